@@ -1,0 +1,1 @@
+"""Tenure's library: tables, statistics, checks, charts and PDFs. It imports no Django."""

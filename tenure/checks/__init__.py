@@ -1,0 +1,1 @@
+"""Checks: each is one class with typed parameters, listed in `catalogue`."""

@@ -1,0 +1,94 @@
+"""The one shape that every check returns. Pages, PDFs, the API and the command line are derived from it."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Verdict = Literal["pass", "warn", "fail", "insufficient", "error"]
+WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "insufficient", "warn", "pass")
+
+# A result reaches mail, ledger and PDFs, so it quotes a cell's value only if this many rows share it.
+QUOTABLE_ROWS = 10
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=WORST_FIRST.index, default="pass")
+
+
+class Part(BaseModel):
+    # Results are strict JSON: an undefined number is None with a reason, never NaN.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Signal(Part):
+    """One thing that did not pass, as a sentence that says what changed and by how much."""
+
+    check: str
+    verdict: Verdict
+    columns: list[str] = []
+    period: date | None = None
+    message: str
+
+
+class Metric(Part):
+    """A number with its 95% interval, or None with the reason."""
+
+    label: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+    style: Literal["number", "share", "count"] = "number"
+
+
+class Listing(Part):
+    """A table for people to read."""
+
+    title: str
+    headers: list[str]
+    rows: list[list[str | int | float | None]]
+
+
+class Series(Part):
+    """`guide` is a dashed line for a limit or an ideal, and `alarms` marks points that broke a rule."""
+
+    name: str
+    style: Literal["line", "points", "bars", "guide", "alarms"]
+    x: list[float] | list[str]
+    y: list[float | None]
+    low: list[float | None] | None = None
+    high: list[float | None] | None = None
+
+
+class Chart(Part):
+    """With `x_kind` of `date`, each x is an ISO date; with `category`, a name."""
+
+    title: str
+    x_label: str
+    y_label: str
+    x_kind: Literal["number", "category", "date"] = "number"
+    series: list[Series]
+
+
+class Result(Part):
+    verdict: Verdict
+    summary: str
+    advice: str = ""
+    rows_used: int = 0
+    signals: list[Signal] = []
+    metrics: dict[str, Metric] = {}
+    tables: list[Listing] = []
+    charts: list[Chart] = []
+    # What was left out and why, which includes any gap between rows read and rows used.
+    notes: list[str] = []
+    # Numbers that the same check needs again in later periods, such as a control chart's running sum.
+    carried: dict[str, float] = {}
+
+    # Filled in by `Check.evaluate`.
+    check: str = ""
+    title: str = ""
+    period: date | None = None
+    rows_read: int = 0
+    warnings: list[str] = []
