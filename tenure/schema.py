@@ -28,6 +28,12 @@ class Schema(BaseModel):
     # Settles dates such as 01/09/2018 where no row does.
     day_first: bool | None = None
 
+    def column(self, name: str) -> Column:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise KeyError(name)
+
     def named(self, role: Role) -> str | None:
         """The column with a role that at most one can hold: prediction, target, time or id."""
         return next((column.name for column in self.columns if column.role == role), None)

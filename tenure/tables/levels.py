@@ -1,0 +1,126 @@
+"""Categories, text and ids: a small whole number for each row, and each distinct value once."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+class Levels:
+    """`codes` index `labels`, with -1 for missing. A table gives only the labels that its rows use."""
+
+    def __init__(self, codes: np.ndarray, labels: Sequence[str] | pa.Array) -> None:
+        self.codes = codes
+        # Ten million ids would take 600 MB as Python strings, so they stay in Arrow until asked for.
+        self.dictionary: pa.Array = labels if isinstance(labels, pa.Array) else pa.array(labels, pa.string())
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return self.dictionary.to_pylist()
+
+    @property
+    def distinct(self) -> int:
+        """The number of labels, without the cost of listing them."""
+        return len(self.dictionary)
+
+    @classmethod
+    def of(cls, text: pa.Array) -> Self:
+        encoded = text.dictionary_encode()
+        return cls(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary)
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Levels"]) -> "Levels":
+        offsets = np.cumsum([0, *(part.distinct for part in parts)]).tolist()
+        codes = [np.where(part.codes < 0, -1, part.codes + start) for part, start in zip(parts, offsets, strict=False)]
+        labels = pa.concat_arrays([part.dictionary for part in parts])
+        return cls(np.concatenate(codes), labels).relabelled(labels)
+
+    def counts(self) -> np.ndarray:
+        """How many rows hold each label."""
+        return np.bincount(self.codes + 1, minlength=self.distinct + 1)[1:]
+
+    def spread(self, per_label: np.ndarray, missing: object) -> np.ndarray:
+        """Give each row the value that belongs to its label."""
+        return np.append(per_label, np.array([missing], per_label.dtype))[self.codes]
+
+    def relabelled(self, labels: pa.Array) -> "Levels":
+        """Rename each label. Equal names merge, and a null makes its rows missing."""
+        renamed = Levels.of(labels)
+        if renamed.distinct == self.distinct:
+            return Levels(self.codes, labels)
+        return Levels(self.spread(renamed.codes, -1), renamed.dictionary)
+
+    def sorted(self) -> "Levels":
+        order = pc.sort_indices(self.dictionary).to_numpy()
+        if (order == np.arange(len(order))).all():
+            return self
+        return Levels(self.spread(np.argsort(order).astype(np.int32), -1), self.dictionary.take(order))
+
+    def compacted(self) -> "Levels":
+        """Without the labels that no row uses."""
+        if self.distinct > 8 * len(self.codes):
+            used = np.unique(self.codes[self.codes >= 0])
+            codes = np.where(self.codes < 0, -1, np.searchsorted(used, self.codes)).astype(np.int32)
+            return Levels(codes, self.dictionary.take(used))
+        present = np.zeros(self.distinct + 1, bool)
+        present[self.codes] = True
+        present = present[:-1]
+        if present.all():
+            return self
+        return Levels(self.spread(np.cumsum(present, dtype=np.int32) - 1, -1), self.dictionary.filter(present))
+
+    def positions_in(self, other: "Levels") -> np.ndarray:
+        """For each row, the code that `other` gives to the same label, or -1."""
+        return self.spread(pc.index_in(self.dictionary, other.dictionary).fill_null(-1).to_numpy(), -1)
+
+    def to_arrow(self) -> pa.DictionaryArray:
+        return pa.DictionaryArray.from_arrays(pa.array(self.codes, mask=self.codes < 0), self.dictionary)
+
+
+def encoded(cells: pa.ChunkedArray) -> Levels:
+    """Cells of any type as text, exactly as they stand."""
+    if not pa.types.is_dictionary(cells.type):
+        if pa.types.is_null(cells.type):
+            return Levels(np.full(len(cells), -1, np.int32), [])
+        cells = cells.dictionary_encode()
+    whole = cells.unify_dictionaries().combine_chunks()
+    codes = whole.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    return Levels(codes, _as_text(whole.dictionary))
+
+
+def read_levels(cells: pa.ChunkedArray) -> Levels:
+    """Cells of any type as labels that do not depend on the format they were saved in."""
+    levels = encoded(cells)
+    return levels.relabelled(plain_labels(levels.dictionary)).compacted()
+
+
+def plain_labels(text: pa.Array) -> pa.Array:
+    """Undo what saving does to a label: padding, 1.0 for 1, and TRUE for true. Empty text becomes null."""
+    text = pc.utf8_trim_whitespace(text)
+    if pc.any(pc.or_(pc.ends_with(text, ".0"), pc.ends_with(text, ",0"))).as_py():
+        text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]0$", r"\1")
+    truths = pc.is_in(text, pa.array(["True", "TRUE", "False", "FALSE"]))
+    if truths.true_count:
+        text = pc.if_else(truths, pc.ascii_lower(text), text)
+    empty = pc.equal(text, "")
+    return pc.if_else(empty, None, text) if empty.true_count else text
+
+
+def plain_label(value: object) -> str:
+    return plain_labels(pa.array([str(value)]))[0].as_py() or ""
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_floating(values.type):
+        # Arrow writes a large whole number as 1e+15, which would no longer match the same id in a CSV file.
+        whole = pc.and_(pc.equal(values, pc.floor(values)), pc.less(pc.abs(values), 2.0**63))
+        digits = pc.if_else(whole, values, None).cast(pa.int64(), safe=False).cast(pa.string())
+        return pc.if_else(pc.is_nan(values), None, pc.coalesce(digits, values.cast(pa.string())))
+    if pa.types.is_timestamp(values.type):
+        return pc.replace_substring_regex(values.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+    if pa.types.is_decimal(values.type):
+        return pc.replace_substring_regex(values.cast(pa.string()), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
+    return values.cast(pa.string())

@@ -1,0 +1,19 @@
+"""The most that Tenure will read. Ten million rows of fifty columns fit within all of these."""
+
+MAX_FILE_BYTES = 16 * 2**30
+MAX_UNPACKED_BYTES = 32 * 2**30
+# A sheet is held in memory whole, unlike the other formats.
+MAX_WORKBOOK_UNPACKED_BYTES = 2**30
+MAX_SHEET_CELLS = 30_000_000
+MAX_COLUMNS = 2_000
+MAX_ROWS = 100_000_000
+MAX_LINE_BYTES = 4 * 2**20
+
+# Outside these years, a time is a stand-in for "unknown" or a slip of the hand.
+FIRST_YEAR = 1950
+LAST_YEAR = 2099
+MAX_PERIODS = 10_000
+
+
+def size_in_words(size: int) -> str:
+    return f"{size / 2**30:.3g} GB" if size >= 2**30 else f"{size / 2**20:.3g} MB"

@@ -1,0 +1,61 @@
+"""The Parquet file in which a typed table is stored. The same table always gives the same bytes."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tenure.errors import Refused
+from tenure.schema import Column, Schema
+from tenure.tables.levels import Levels, encoded
+from tenure.tables.stores import Decoded, Shelf, Store, Values
+
+EXTRA_KEY = b"tenure.extra"
+CELLS_PER_ROW_GROUP = 8_000_000
+TYPES = {"number": pa.float64(), "time": pa.timestamp("us", "UTC"), "category": pa.string(), "text": pa.string()}
+
+
+def write_saved(path: Path, store: Store, columns: Sequence[Column], extra: Sequence[str]) -> None:
+    layout = pa.schema([(column.name, TYPES[column.kind]) for column in columns], {EXTRA_KEY: json.dumps(extra)})
+    step = CELLS_PER_ROW_GROUP // max(len(columns), 1)
+    categories = [column.name for column in columns if column.kind == "category"]
+    try:
+        with pq.ParquetWriter(path, layout, use_dictionary=categories) as writer:
+            for first in range(0, store.rows, step):
+                rows = None if store.rows <= step else np.arange(first, min(first + step, store.rows))
+                arrays = [_to_arrow(store.read(column, rows)) for column in columns]
+                writer.write_table(pa.Table.from_arrays(arrays, schema=layout), row_group_size=step)
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[str]]:
+    """The file's columns, and the names that the schema lacks. No file stays open, as there may be thousands."""
+    metadata = pq.read_metadata(path)
+    layout = metadata.schema.to_arrow_schema()
+    kinds = {column.name: column.kind for column in schema.columns}
+    for field in layout:
+        if field.name in kinds and field.type != TYPES[kinds[field.name]]:
+            raise Refused(f"{field.name} was not a {kinds[field.name]} column when these rows were stored.")
+
+    def decode(column: Column) -> Values:
+        as_dictionary = [column.name] if column.kind == "category" else None
+        with pq.ParquetFile(path, metadata=metadata, read_dictionary=as_dictionary) as file:
+            cells = file.read([column.name], use_threads=False).column(column.name)
+        if column.kind in ("number", "time"):
+            return cells.to_numpy()
+        return encoded(cells).sorted() if column.kind == "category" else encoded(cells)
+
+    extra = json.loads((layout.metadata or {}).get(EXTRA_KEY, "[]"))
+    extra += [name for name in layout.names if name not in kinds]
+    return Decoded(metadata.num_rows, kinds.keys() & layout.names, decode, shelf), extra
+
+
+def _to_arrow(values: Values) -> pa.Array:
+    if isinstance(values, Levels):
+        return values.to_arrow().dictionary_decode()
+    return pa.array(values, TYPES["time" if values.dtype.kind == "M" else "number"])

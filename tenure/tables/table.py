@@ -1,0 +1,195 @@
+"""Rows of a model's data, typed by its schema and read one column at a time."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from tenure.errors import Refused
+from tenure.periods import Period, Unit, periods_between
+from tenure.schema import Column, Role, Schema
+from tenure.tables import limits
+from tenure.tables.levels import Levels
+from tenure.tables.saved import open_saved, write_saved
+from tenure.tables.stores import (
+    Decoded,
+    Overlaid,
+    Selected,
+    Shelf,
+    Stacked,
+    Store,
+    Values,
+    all_missing,
+    chosen,
+    stacked,
+)
+
+
+class Table:
+    """Made by `read_table` or `load_tables`. Arrays that it returns are not to be changed."""
+
+    def __init__(self, schema: Schema, store: Store, extra: Sequence[str] = ()) -> None:
+        self.schema = schema
+        self.rows = store.rows
+        # Columns of the file that the schema lacks.
+        self.extra = list(extra)
+        self._store = store
+
+    def has(self, name: str | None) -> bool:
+        return name in self._store.names
+
+    def numbers(self, name: str) -> np.ndarray:
+        """float64. NaN is missing, and an infinity is invalid: itself, or text that is no number."""
+        return self._array(name, "number")
+
+    def times(self, name: str) -> np.ndarray:
+        """datetime64[us] in UTC. NaT is missing."""
+        return self._array(name, "time")
+
+    def levels(self, name: str) -> Levels:
+        """A category, text or id column. A category's labels are sorted."""
+        values = self._values(name)
+        if not isinstance(values, Levels):
+            raise TypeError(f"{name} is a {self.schema.column(name).kind} column, which has no levels.")
+        return values
+
+    def take(self, indices: np.ndarray | Sequence[int]) -> "Table":
+        """The rows at these positions, or those where a mask is true."""
+        rows = np.asarray(indices)
+        if rows.dtype == bool:
+            if len(rows) != self.rows:
+                raise IndexError(f"A mask of {len(rows)} rows does not fit a table of {self.rows}.")
+            rows = np.flatnonzero(rows)
+        rows = rows.astype(np.intp, copy=False)
+        if len(rows) and rows.min() < 0:
+            rows = np.where(rows < 0, rows + self.rows, rows)
+        if len(rows) and not 0 <= rows.min() <= rows.max() < self.rows:
+            raise IndexError(f"The table has only {self.rows} rows.")
+        return self._over(Selected(self._store, rows, self._store.names))
+
+    def without(self, name: str | None) -> "Table":
+        return self._over(Selected(self._store, None, {other for other in self._store.names if other != name}))
+
+    def span(self) -> tuple[datetime, datetime] | None:
+        """The first and last time, or None without any."""
+        return self._span
+
+    def during(self, period: Period) -> "Table":
+        """The period's rows, in the order they came."""
+        order, times = self._timeline
+        first, after = np.searchsorted(times, [_to_numpy(period.start), _to_numpy(period.end)])
+        return self.take(np.arange(first, after) if order is None else np.sort(order[first:after]))
+
+    def by_period(self, unit: Unit) -> dict[Period, "Table"]:
+        """Every period from the first row's to the last row's, empty ones too."""
+        if (span := self.span()) is None:
+            return {}
+        periods = list(islice(periods_between(*span, unit, self.schema.zone), limits.MAX_PERIODS + 1))
+        if len(periods) > limits.MAX_PERIODS:
+            raise Refused(
+                f"The times run from {span[0].year} to {span[1].year}, which is more than {limits.MAX_PERIODS:,} "
+                f"{unit}s. Check the earliest and latest times, or choose a longer period."
+            )
+        return {period: self.during(period) for period in periods}
+
+    def last_time_before(self, moment: datetime) -> datetime | None:
+        _, times = self._timeline
+        earlier = np.searchsorted(times, _to_numpy(moment))
+        return _to_datetime(times[earlier - 1]) if earlier else None
+
+    def sharing_ids(self, other: "Table") -> "Table":
+        """The rows whose id is also in `other`."""
+        return self.take(self._ids().positions_in(other._ids()) >= 0)
+
+    def with_outcomes(self, outcomes: "Table") -> "Table":
+        """Join the target by id. An id's last non-empty outcome wins, even over one that came with these rows."""
+        if not outcomes.rows or not outcomes.has(self.schema.named("target")):
+            return self
+        self._required("id")
+        target = self._required("target")
+        joined = Decoded(self.rows, {target.name}, lambda column: self._joined(column, outcomes), Shelf())
+        return self._over(Overlaid(self._store, joined))
+
+    def save(self, path: Path | str) -> None:
+        """Write Parquet for `load_tables`. A bad cell raises Refused and leaves no file."""
+        columns = [column for column in self.schema.columns if self.has(column.name)]
+        write_saved(Path(path), self._store, columns, self.extra)
+
+    def _over(self, store: Store) -> "Table":
+        return Table(self.schema, store, self.extra)
+
+    def _values(self, name: str) -> Values:
+        if not self.has(name) and self.rows:
+            raise KeyError(name)
+        return self._or_missing(self.schema.column(name))
+
+    def _or_missing(self, column: Column) -> Values:
+        return self._store.read(column, None) if self.has(column.name) else all_missing(column, self.rows)
+
+    def _array(self, name: str, kind: str) -> np.ndarray:
+        values = self._values(name)
+        if isinstance(values, Levels) or self.schema.column(name).kind != kind:
+            raise TypeError(f"{name} is a {self.schema.column(name).kind} column, not a {kind} column.")
+        return values
+
+    def _required(self, role: Role) -> Column:
+        if (name := self.schema.named(role)) is None:
+            raise Refused(f"Rows cannot be matched, because no column is marked as the {role}.")
+        return self.schema.column(name)
+
+    def _ids(self) -> Levels:
+        name = self._required("id").name
+        return self.levels(name) if self.has(name) else Levels(np.full(self.rows, -1, np.int32), [])
+
+    def _joined(self, target: Column, outcomes: "Table") -> Values:
+        late, late_ids = outcomes._values(target.name), outcomes._ids()
+        known = late.codes >= 0 if isinstance(late, Levels) else ~np.isnan(late)
+        usable = np.flatnonzero(known & (late_ids.codes >= 0))
+        # The spare last place, which stays -1, answers for ids that have no outcome.
+        last_row = np.full(late_ids.distinct + 1, -1)
+        np.maximum.at(last_row, late_ids.codes[usable], usable)
+        match = last_row[self._ids().positions_in(late_ids)]
+        both = stacked([self._or_missing(target), late], target)
+        return chosen(both, np.where(match < 0, np.arange(self.rows), self.rows + match))
+
+    def _all_times(self) -> np.ndarray:
+        name = self.schema.named("time")
+        return self.times(name) if name and self.has(name) else np.empty(0, "datetime64[us]")
+
+    @cached_property
+    def _span(self) -> tuple[datetime, datetime] | None:
+        times = self._all_times()
+        if np.isnat(times).all():
+            return None
+        return _to_datetime(np.fmin.reduce(times)), _to_datetime(np.fmax.reduce(times))
+
+    @cached_property
+    def _timeline(self) -> tuple[np.ndarray | None, np.ndarray]:
+        """The order that sorts the rows by time (None if they are sorted), and the sorted times. NaT comes last."""
+        times = self._all_times()
+        if (times[:-1] <= times[1:]).all():
+            return None, times
+        order = np.argsort(times)
+        return order.astype(np.int32), times[order]
+
+
+def load_tables(paths: Sequence[Path | str], schema: Schema) -> Table:
+    """Files written by `Table.save`, as one table. A column that a file lacks is missing in its rows."""
+    shelf = Shelf()
+    opened = [open_saved(Path(path), schema, shelf) for path in paths]
+    stores = [store for store, _ in opened]
+    extra = dict.fromkeys(name for _, names in opened for name in names)
+    return Table(schema, stores[0] if len(stores) == 1 else Stacked(stores), list(extra))
+
+
+def _to_numpy(moment: datetime) -> np.datetime64:
+    if moment.tzinfo is None:
+        raise ValueError("The moment needs a zone.")
+    return np.datetime64(moment.astimezone(UTC).replace(tzinfo=None), "us")
+
+
+def _to_datetime(moment: np.datetime64) -> datetime:
+    return moment.astype(datetime).replace(tzinfo=UTC)
