@@ -1,0 +1,245 @@
+"""Draws a result's chart data as SVG, for pages and PDFs alike."""
+
+import base64
+import io
+import itertools
+import textwrap
+import threading
+import warnings
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+from tenure.formats import one_line
+from tenure.results import Chart, Series
+
+NAVY, BLUE, SLATE, RED = "#1e3a5f", "#2563eb", "#64748b", "#b91c1c"
+COLOURS = (BLUE, NAVY, "#0d9488", "#b45309", "#7c3aed", SLATE)
+PALE = "#94a3b8"
+MARKERS = "os^Dv"
+DASHES = ((0, (5, 3)), (0, (1.5, 2)), (0, (6, 2, 1.5, 2)))
+WIDTH, HEIGHT = 6.4, 3.0
+# Characters of tick label that fit side by side under the plot.
+LABEL_ROOM = 60
+MOST_SIDEWAYS = 30
+
+STYLE = {
+    # Text stays text, so that it can be searched and the reader's fonts supply any script.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "tenure",
+    "text.parse_math": False,
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 11,
+    "text.color": "#334155",
+    "axes.labelcolor": "#475569",
+    "axes.edgecolor": PALE,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e2e8f0",
+    "xtick.color": PALE,
+    "ytick.color": PALE,
+    "xtick.labelcolor": "#475569",
+    "ytick.labelcolor": "#475569",
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    "legend.handlelength": 1.6,
+    "legend.borderpad": 0,
+}
+# matplotlib's settings and fonts are shared by the whole process.
+_drawing = threading.Lock()
+warnings.filterwarnings("ignore", message="Glyph .* missing from font")
+
+
+def chart_svg(chart: Chart) -> str:
+    """The same chart always gives the same text. The title is left for the caption."""
+    svg = io.StringIO()
+    with _drawing, matplotlib.style.context(["default", STYLE]):
+        _draw(chart).savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    text = svg.getvalue()
+    return text[text.index("<svg") :]
+
+
+def chart_uri(chart: Chart) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(chart_svg(chart).encode()).decode()
+
+
+def _draw(chart: Chart) -> Figure:
+    drawn = [series for series in chart.series if any(y is not None for y in series.y)]
+    names = list(dict.fromkeys(str(x) for series in drawn for x in series.x)) if chart.x_kind == "category" else []
+    sideways = _lies_sideways(names, drawn)
+    figure = Figure(figsize=(WIDTH, max(HEIGHT, 0.9 + 0.22 * len(names)) if sideways else HEIGHT), layout="constrained")
+    axes = figure.add_subplot()
+    if not drawn:
+        axes.set_axis_off()
+        axes.text(0.5, 0.5, "No values to show", ha="center", va="center", color=SLATE)
+        return figure
+
+    places = [_places(series, chart.x_kind, names) for series in drawn]
+    legend = _plot(axes, drawn, places, sideways)
+    along, across = (axes.yaxis, axes.xaxis) if sideways else (axes.xaxis, axes.yaxis)
+    along.set_label_text(_shortened(chart.x_label, 36 if sideways else 80))
+    across.set_label_text(_shortened(chart.y_label, 60) if sideways else _wrapped(chart.y_label, 30))
+    across.grid(True)
+    _number_ticks(across, np.concatenate([_floats(series.y) for series in drawn]))
+    if chart.x_kind == "category":
+        _name_ticks(axes, names, sideways)
+    elif chart.x_kind == "date":
+        _date_ticks(axes, np.concatenate(places))
+    else:
+        _number_ticks(along, np.concatenate(places))
+    if len(legend) > 1:
+        _legend(figure, legend)
+    return figure
+
+
+def _lies_sideways(names: list[str], drawn: list[Series]) -> bool:
+    """Names too long to stand side by side go down the left, unless a line shows that they are a sequence."""
+    crowded = len(names) * (max(map(len, names), default=0) + 1) > LABEL_ROOM
+    return crowded and len(names) <= MOST_SIDEWAYS and all(series.style != "line" for series in drawn)
+
+
+def _places(series: Series, kind: str, names: list[str]) -> np.ndarray:
+    if kind == "category":
+        place = {name: index for index, name in enumerate(names)}
+        return np.array([place[str(x)] for x in series.x], dtype=float)
+    if kind == "date":
+        return dates.date2num([datetime.fromisoformat(str(x)) for x in series.x])
+    return np.array(series.x, dtype=float)
+
+
+def _floats(values: Sequence[float | None]) -> np.ndarray:
+    return np.array(values, dtype=float)
+
+
+def _plot(axes: Axes, drawn: list[Series], places: list[np.ndarray], sideways: bool) -> dict[str, Artist]:
+    """Draw every series, and return one mark for each name."""
+    bar_places = [x for series, x in zip(drawn, places, strict=True) if series.style == "bars"]
+    # Of a pair of bars the first is the reference, which should recede.
+    bar_colours = itertools.cycle((PALE, BLUE) if len(bar_places) == 2 else COLOURS)
+    colours = itertools.cycle(COLOURS[1:] if bar_places else COLOURS)
+    markers, dashes, slots = itertools.cycle(MARKERS), itertools.cycle(DASHES), itertools.count()
+    dash_of: dict[str, Any] = {}
+    legend: dict[str, Artist] = {}
+    for series, x in zip(drawn, places, strict=True):
+        y = _floats(series.y)
+        if series.style == "bars":
+            width = 0.8 * _least_gap(np.concatenate(bar_places)) / len(bar_places)
+            x = x + (next(slots) - (len(bar_places) - 1) / 2) * width
+            mark = (axes.barh if sideways else axes.bar)(x, np.nan_to_num(y), width, color=next(bar_colours))[0]
+            _interval(axes, series, x, NAVY, sideways)
+        elif series.style == "guide":
+            if series.name not in dash_of:
+                dash_of[series.name] = next(dashes)
+            mark = _guide(axes, x, y, dash_of[series.name], sideways)
+        elif series.style == "alarms":
+            (mark,) = axes.plot(*_turned(x, y, sideways), "X", color=RED, ms=9, mec="white", mew=0.5, zorder=5)
+        else:
+            colour = next(colours)
+            mark = _trace(axes, series, x, colour, next(markers), sideways)
+            _interval(axes, series, x, colour, sideways)
+        legend.setdefault(series.name, mark)
+    return legend
+
+
+def _turned(x: np.ndarray, y: np.ndarray, sideways: bool) -> tuple[np.ndarray, np.ndarray]:
+    return (y, x) if sideways else (x, y)
+
+
+def _least_gap(places: np.ndarray) -> float:
+    gaps = np.diff(np.unique(places))
+    return float(gaps.min()) if len(gaps) else 1.0
+
+
+def _trace(axes: Axes, series: Series, x: np.ndarray, colour: str, marker: str, sideways: bool) -> Artist:
+    y = _floats(series.y)
+    points = _turned(x, y, sideways)
+    if series.style == "points":
+        return axes.plot(*points, linestyle="none", marker=marker, color=colour, ms=5.5 if len(x) <= 60 else 2.5)[0]
+    # A long line needs no markers, except where a point has no neighbour to be joined to.
+    known = np.pad(np.isfinite(y), 1)
+    marked = known[1:-1] if len(x) <= 40 else known[1:-1] & ~known[:-2] & ~known[2:]
+    return axes.plot(*points, color=colour, lw=1.6, marker=marker if marked.any() else "", ms=4, markevery=marked)[0]
+
+
+def _guide(axes: Axes, x: np.ndarray, y: np.ndarray, dash: Any, sideways: bool) -> Artist:
+    look: dict[str, Any] = {"color": SLATE, "lw": 1.1, "linestyle": dash}
+    if np.all(y == y[0]):
+        return (axes.axvline if sideways else axes.axhline)(y[0], **look)
+    return axes.plot(*_turned(x, y, sideways), **look)[0]
+
+
+def _interval(axes: Axes, series: Series, x: np.ndarray, colour: str, sideways: bool) -> None:
+    if series.low is None or series.high is None:
+        return
+    low, high = _floats(series.low), _floats(series.high)
+    if series.style == "line" and np.isfinite(low).sum() > 1:
+        axes.fill_between(x, low, high, color=colour, alpha=0.13, lw=0)
+    else:
+        (axes.hlines if sideways else axes.vlines)(x, low, high, color=colour, lw=1.1)
+
+
+def _number_ticks(axis: Axis, values: np.ndarray) -> None:
+    known = values[np.isfinite(values)]
+    whole = bool(np.all(known == np.round(known)) and np.abs(known).max() > 1)
+    axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_formatter(lambda value, _: f"{value + 0.0:,.10g}")
+
+
+def _name_ticks(axes: Axes, names: list[str], sideways: bool) -> None:
+    if sideways:
+        axes.set_yticks(range(len(names)), [_shortened(name, 34) for name in names])
+        axes.set_ylim(len(names) - 0.4, -0.6)
+        axes.tick_params(axis="y", length=0)
+        return
+    longest = min(16, max(map(len, names)))
+    step = -(-len(names) * (longest + 1) // LABEL_ROOM)
+    room = max(longest, LABEL_ROOM // len(names))
+    axes.set_xticks(range(0, len(names), step), [_wrapped(name, room) for name in names[::step]])
+    margin = 0.6 if len(names) > 2 else 1.2
+    axes.set_xlim(-margin, len(names) - 1 + margin)
+
+
+def _date_ticks(axes: Axes, days: np.ndarray) -> None:
+    distinct = np.unique(days)
+    if len(distinct) == 1:
+        axes.set_xlim(distinct[0] - 3, distinct[0] + 3)
+    if np.ptp(distinct) < 7 and np.all(distinct == np.round(distinct)):
+        axes.set_xticks(distinct, [f"{day.day} {day:%b}\n{day.year}" for day in dates.num2date(distinct)])
+        return
+    locator = dates.AutoDateLocator(minticks=3, maxticks=8)
+    formatter = dates.ConciseDateFormatter(locator)
+    formatter.formats[2] = "%d %b"
+    formatter.zero_formats[1:4] = ["%b\n%Y", "%d %b", "%d %b"]
+    formatter.offset_formats = ["", "%Y", "%Y", *["%d %b %Y"] * 3]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(formatter)
+
+
+def _legend(figure: Figure, marks: dict[str, Artist]) -> None:
+    names = [_shortened(name, 32) for name in marks][:12]
+    fits_one_row = sum(len(name) + 6 for name in names) <= 84
+    columns = len(names) if fits_one_row else max(2, 78 // (max(map(len, names)) + 6))
+    legend = figure.legend(list(marks.values())[:12], ["-"] * len(names), loc="outside upper right", ncols=columns)
+    # Named afterwards, since some versions of matplotlib drop an entry that starts with an underscore.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(name)
+
+
+def _shortened(text: str, most: int) -> str:
+    """Cut from the middle, since long names tend to differ at their ends."""
+    text = one_line(text)
+    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+
+
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(_shortened(text, 2 * width), width)

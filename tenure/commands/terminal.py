@@ -1,0 +1,74 @@
+"""Results as a person reads them in a terminal."""
+
+import shutil
+import textwrap
+from collections.abc import Sequence
+
+import click
+
+from tenure.formats import counted, format_interval, format_value, one_line
+from tenure.overview import Track, by_check
+from tenure.results import Result, Verdict
+
+COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "red", "insufficient": "magenta"}
+MOST_PERIODS = 8
+MOST_SIGNALS = 12
+MOST_SIGNALS_A_PERIOD = 2
+MOST_METRICS = 6
+
+
+def print_results(verdict: Verdict, rows: int, results: Sequence[Result]) -> None:
+    tracks = by_check(results)
+    for track in tracks:
+        click.echo(f"{_badge(track.verdict)}  {click.style(one_line(track.title), bold=True)}")
+        if len(track.results) == 1:
+            _print_one(track.results[0])
+        else:
+            _print_periods(track)
+        if track.alarms and track.telling.advice:
+            _say(f"What to do: {track.telling.advice}")
+        click.echo()
+    scope = [counted(rows, "row"), counted(len(tracks), "check")]
+    if periods := {result.period for result in results if result.period}:
+        scope.append(counted(len(periods), "period"))
+    click.echo(f"Verdict: {_badge(verdict)} ({', '.join(scope)})")
+
+
+def _print_one(result: Result) -> None:
+    _say(result.summary)
+    _print_signals([signal.message for signal in result.signals if signal.message != result.summary], MOST_SIGNALS)
+    for metric in list(result.metrics.values())[:MOST_METRICS]:
+        if metric.value is not None:
+            interval = "" if metric.low is None else f" (95% interval {format_interval(metric)})"
+            _say(f"{metric.label}: {format_value(metric)}{interval}")
+    for note in result.notes:
+        _say(f"Note: {note}")
+
+
+def _print_periods(track: Track) -> None:
+    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in track.counts.items())
+    _say(f"{counted(len(track.results), 'period')}: {counts}.")
+    alarms = track.alarms
+    for result in alarms[:MOST_PERIODS]:
+        _say(f"{result.period or 'All rows'} {result.verdict}")
+        _print_signals([signal.message for signal in result.signals], MOST_SIGNALS_A_PERIOD)
+    if len(alarms) > MOST_PERIODS:
+        _say(f"{counted(len(alarms) - MOST_PERIODS, 'more period')} did not pass; --json gives them all.")
+
+
+def _print_signals(messages: list[str], most: int) -> None:
+    for message in messages[:most]:
+        _say(message, lead="    - ")
+    if len(messages) > most:
+        _say(f"and {len(messages) - most:,} more; --json gives them all.", lead="    - ")
+
+
+def _badge(verdict: Verdict) -> str:
+    return click.style(verdict.upper(), fg=COLOURS[verdict], bold=True)
+
+
+def _say(text: str, lead: str = "    ") -> None:
+    width = max(40, min(shutil.get_terminal_size((120, 24)).columns, 120))
+    click.echo(
+        textwrap.fill(one_line(text), width, initial_indent=lead, subsequent_indent=" " * 6, break_on_hyphens=False)
+    )

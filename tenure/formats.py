@@ -1,0 +1,87 @@
+"""How numbers and verdicts are written, the same on pages, in PDFs and in a terminal."""
+
+import math
+import unicodedata
+
+from tenure.results import Metric
+
+DASH = "–"
+STATUS_LABELS = {
+    "pass": "Pass",
+    "warn": "Warning",
+    "fail": "Fail",
+    "insufficient": "Insufficient data",
+    "error": "Error",
+    "stale": "Stale",
+    "waiting": "Waiting",
+}
+# Line and paragraph separators, and the marks that reverse the direction of the text after them.
+_DISRUPTIVE = frozenset("\u2028\u2029\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff")
+
+
+def format_number(value: float, digits: int = 3) -> str:
+    """To so many significant digits, but with every digit before the point."""
+    if not math.isfinite(value):
+        return DASH
+    if value == 0:
+        return "0"
+    if not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.{digits - 2}e}"
+    if value == int(value):
+        return f"{int(value):,}"
+    exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])
+    return f"{value:,.{max(0, digits - 1 - exponent)}f}"
+
+
+def format_share(share: float, digits: int = 3) -> str:
+    """As per cent. Only none reads 0% and only all reads 100%."""
+    if 0 < share < 0.0001:
+        return "<0.01%"
+    if 0.9999 < share < 1:
+        return ">99.99%"
+    extreme = 0 < abs(share) < 0.001 or 0.999 < share < 1
+    text = f"{share * 100:,.{digits - 2 + extreme}f}"
+    return f"{text.rstrip('0').rstrip('.')}%"
+
+
+def format_cell(value: str | int | float | None) -> str:
+    if value is None:
+        return DASH
+    if isinstance(value, str):
+        return value
+    return f"{value:,}" if isinstance(value, int) else format_number(value)
+
+
+def format_value(metric: Metric) -> str:
+    return DASH if metric.value is None else _styled(metric.value, metric)
+
+
+def format_interval(metric: Metric) -> str:
+    if metric.low is None or metric.high is None:
+        return DASH
+    return f"{_styled(metric.low, metric)} to {_styled(metric.high, metric)}"
+
+
+def digits_to_tell_apart(first: float, second: float) -> int:
+    """The significant digits at which two numbers read differently, as 73.99 and 74.01 need four."""
+    gap = abs(first - second)
+    if not 0 < gap < math.inf:
+        return 3
+    return min(8, max(3, 1 + math.floor(math.log10(max(abs(first), abs(second)))) - math.floor(math.log10(gap))))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def one_line(text: str) -> str:
+    """Text from a file with nothing left that could steer a terminal or break an SVG."""
+    kept = (" " if char in _DISRUPTIVE or unicodedata.category(char) in ("Cc", "Cs") else char for char in text)
+    return " ".join("".join(kept).split())
+
+
+def _styled(value: float, metric: Metric) -> str:
+    if metric.style == "count":
+        return f"{round(value):,}"
+    digits = 3 if metric.low is None or metric.high is None else digits_to_tell_apart(metric.low, metric.high)
+    return format_share(value, digits) if metric.style == "share" else format_number(value, digits)
