@@ -1,1 +1,20 @@
 """Tenure's library: tables, statistics, checks, charts and PDFs. It imports no Django."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tenure.errors import Refused
+
+if TYPE_CHECKING:
+    from tenure.baseline import Baseline, Report
+
+__all__ = ["Baseline", "Refused", "Report"]
+
+# Loaded on first use, so that `tenure --help` does not wait for NumPy and Arrow.
+_HOMES = {"Baseline": "tenure.baseline", "Report": "tenure.baseline"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tenure' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reference:
     """The rows that a model was validated on, and what checks have learned from them."""
 
@@ -56,6 +56,13 @@ class Window:
     trusted: Table | None = None
     # This check's results for up to `Check.history` earlier periods, oldest first.
     earlier: Sequence[Result] = ()
+    _learned: dict[Hashable, Any] = field(default_factory=dict, repr=False, compare=False)
+
+    def learn(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something from these rows once. Copies made with `dataclasses.replace` share the answer."""
+        if (self.table, key) not in self._learned:
+            self._learned[self.table, key] = compute()
+        return self._learned[self.table, key]
 
 
 class Check(BaseModel, ABC):

@@ -1,0 +1,155 @@
+"""Check new rows against a reference, with no database."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, get_args
+
+import numpy as np
+
+from tenure.checks.base import Check, Reference, Window
+from tenure.checks.catalogue import proposed_checks
+from tenure.errors import Refused
+from tenure.formats import counted
+from tenure.periods import Unit
+from tenure.results import WORST_FIRST, Metric, Result, Signal, Verdict, worst
+from tenure.schema import Schema
+from tenure.tables import Table, propose_schema, read_table
+
+ESTIMATE = "estimate"
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: Verdict
+    rows: int
+    # In order of period, then of check.
+    results: list[Result]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def signals(self) -> list[Signal]:
+        """Whatever did not pass, gravest first."""
+        signals = (signal for result in self.results for signal in result.signals)
+        return sorted(signals, key=lambda signal: (signal.verdict == "insufficient", WORST_FIRST.index(signal.verdict)))
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        """Those of the last period. Where two checks use one name, the earlier check has it."""
+        last = [result for result in self.results if result.period == self.results[-1].period]
+        metrics: dict[str, Metric] = {}
+        for result in last:
+            metrics |= {name: metric for name, metric in result.metrics.items() if name not in metrics}
+        return metrics
+
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON: no NaN, and dates as ISO text."""
+        return {
+            "verdict": self.verdict,
+            "rows": self.rows,
+            "signals": [signal.model_dump(mode="json") for signal in self.signals],
+            "metrics": {name: metric.model_dump(mode="json") for name, metric in self.metrics.items()},
+            "notes": list(self.notes),
+            "results": [result.model_dump(mode="json", exclude={"charts", "carried"}) for result in self.results],
+        }
+
+
+class Baseline:
+    """The rows that a model was validated on, against which later rows are judged."""
+
+    def __init__(self, reference: Reference) -> None:
+        self.reference = reference
+
+    @classmethod
+    def fit(cls, reference: Any, *, seed: int = 0, **roles: Any) -> Self:
+        """`reference` is a DataFrame or a path, and `roles` are the keywords of `tenure.tables.propose_schema`."""
+        table = read_table(reference, propose_schema(reference, **roles))
+        if not table.rows:
+            raise Refused("The reference has no rows.")
+        return cls(Reference(table, seed))
+
+    @property
+    def schema(self) -> Schema:
+        return self.reference.schema
+
+    def check(
+        self, current: Any, period: Unit | None = None, checks: Sequence[Check] | None = None, trusted: Any = None
+    ) -> Report:
+        """Judge `current` whole, or each day, week or month of it. `trusted` holds verified values, matched by id."""
+        table = read_table(current, self.schema)
+        verified = None if trusted is None else read_table(trusted, self.schema)
+        if verified is not None and not verified.has(self.schema.named("id")):
+            raise Refused("The trusted sample is matched by id, so name the id column and include it in the sample.")
+        windows = self._windows(table, period, verified)
+        chosen, notes = _applicable(proposed_checks(self.schema) if checks is None else checks, table, checks is None)
+
+        tracks: list[list[Result]] = [[] for _ in chosen]
+        results = []
+        dated_rows = 0
+        for window in windows:
+            dated_rows += window.table.rows
+            for check, track in zip(chosen, tracks, strict=True):
+                if window.table.rows or not period or check.judges_empty_periods:
+                    earlier = track[-check.history :] if check.history else ()
+                    track.append(check.evaluate(self.reference, replace(window, earlier=earlier)))
+                    results.append(track[-1])
+
+        verdicts = [_overall(track) for track in tracks]
+        if dated_rows < table.rows:
+            results.insert(0, self._undated(table.rows - dated_rows, table.rows))
+            verdicts.append(results[0].verdict)
+        return Report(worst(verdicts) if verdicts else "insufficient", table.rows, results, notes)
+
+    def _windows(self, table: Table, unit: Unit | None, trusted: Table | None) -> Iterator[Window]:
+        span = table.span()
+        if unit is None:
+            yield Window(table, feed_span=span, trusted=trusted)
+            return
+        if unit not in get_args(Unit):
+            raise Refused(f"The period must be day, week or month, not {unit}.")
+        if (time := self.schema.named("time")) is None:
+            raise Refused("Checking by period needs a time column, and none was named.")
+        if span is None:
+            raise Refused(f"The rows cannot be split by {unit}, because none has a time in {time}.")
+        for period, rows in table.by_period(unit).items():
+            yield Window(rows, period, span, table.last_time_before(period.start), trusted=trusted)
+
+    def _undated(self, undated: int, rows: int) -> Result:
+        time = self.schema.named("time") or ""
+        verdict: Verdict = "fail" if undated > rows / 2 else "warn"
+        summary = f"{time} is missing in {counted(undated, 'row')} of {rows:,}, which no period's checks could see."
+        return Result(
+            verdict=verdict,
+            summary=summary,
+            advice="Give every row a time, or check the file without periods.",
+            signals=[Signal(check="missing", verdict=verdict, columns=[time], message=summary)],
+            check="undated",
+            title="Rows without a time",
+            rows_read=undated,
+        )
+
+
+def _applicable(checks: Sequence[Check], table: Table, by_default: bool) -> tuple[list[Check], list[str]]:
+    """Without outcomes, leave out what needs them. With them, an estimate that nobody asked for has no use."""
+    if _has_outcomes(table):
+        return [check for check in checks if not (by_default and check.key == ESTIMATE)], []
+    waiting = [check.name for check in checks if check.needs_outcomes]
+    notes = [f"These rows have no outcomes, so these checks were left out: {', '.join(waiting)}."] if waiting else []
+    return [check for check in checks if not check.needs_outcomes], notes
+
+
+def _has_outcomes(table: Table) -> bool:
+    for target in table.schema.having("target"):
+        if table.has(target.name):
+            if target.kind == "number":
+                return not np.isnan(table.numbers(target.name)).all()
+            return table.levels(target.name).distinct > 0
+    return False
+
+
+def _overall(track: list[Result]) -> Verdict:
+    """One check's verdict over all periods. A few thin periods do not decide it, but most of the rows do."""
+    judged = [result for result in track if result.verdict != "insufficient"]
+    verdict = worst(result.verdict for result in judged)
+    if not judged or 2 * sum(result.rows_read for result in judged) < sum(result.rows_read for result in track):
+        return worst([verdict, "insufficient"])
+    return verdict
