@@ -1,0 +1,1 @@
+"""What the calibration, performance and estimate checks share."""

@@ -1,0 +1,194 @@
+"""The rows that have a usable prediction and outcome, and an account of those that do not."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tenure.checks.base import Reference
+from tenure.formats import counted
+from tenure.results import QUOTABLE_ROWS
+from tenure.schema import Schema
+from tenure.tables import Table
+
+# Beyond this the variance of a squared error overflows.
+LARGEST = 1e60
+
+
+@dataclass(frozen=True)
+class Group:
+    column: str
+    # None for the rows that have no value.
+    label: str | None
+
+    def __str__(self) -> str:
+        return f"{self.column} is {'missing' if self.label is None else f'“{self.label}”'}"
+
+
+@dataclass(frozen=True)
+class Cases:
+    """`observed` is boolean for a binary task. For a multiclass task both arrays index `classes`."""
+
+    observed: np.ndarray
+    predicted: np.ndarray
+    classes: list[str] = field(default_factory=list)
+    group: Group | None = None
+
+    def __len__(self) -> int:
+        return len(self.observed)
+
+    def within(self, group: Group, places: np.ndarray) -> "Cases":
+        return Cases(self.observed[places], self.predicted[places], self.classes, group)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A table's cases. `usable` marks the rows that they came from."""
+
+    table: Table
+    cases: Cases
+    usable: np.ndarray
+    labelled: int
+    notes: list[str]
+
+    def groups(self, column: str) -> dict[Group, np.ndarray]:
+        """Each subgroup's places among the cases, largest first."""
+        if not self.table.has(column):
+            return {}
+        levels = self.table.levels(column)
+        codes = levels.codes[self.usable] + 1
+        counts = np.bincount(codes)
+        places = np.split(np.argsort(codes, kind="stable").astype(np.int32), np.cumsum(counts)[:-1])
+        labels = [None, *levels.labels]
+        return {Group(column, labels[i]): places[i] for i in np.argsort(-counts, kind="stable") if counts[i]}
+
+
+def columns_of(schema: Schema) -> tuple[str, str]:
+    """The names of the prediction and the outcome."""
+    return schema.named("prediction") or "", schema.named("target") or ""
+
+
+def unscorable(schema: Schema) -> str | None:
+    """Why predictions and outcomes of this shape cannot be compared."""
+    prediction, target = columns_of(schema)
+    if not prediction or not target:
+        return "This check needs a prediction column and an outcome column."
+    kind = schema.column(prediction).kind
+    if schema.task == "multiclass" and kind != "category":
+        return f"{target} has several classes and none is marked positive, so {prediction} must hold a predicted class."
+    if schema.task != "multiclass" and kind != "number":
+        return f"{prediction} must hold numbers: a probability, a score or a predicted amount."
+    return None
+
+
+def are_probabilities(reference: Reference) -> bool:
+    """Settled by the reference: a binary model whose predictions there ever leave 0 to 1 gives scores."""
+
+    def settle() -> bool:
+        values = _numbers(reference.table, columns_of(reference.schema)[0])
+        return not (np.isfinite(values) & ((values < 0) | (values > 1))).any()
+
+    return reference.schema.task == "binary" and reference.learn("are probabilities", settle)
+
+
+def validated(reference: Reference) -> Scored:
+    """The reference's own cases."""
+    return reference.learn("scored", lambda: score(reference, reference.table))
+
+
+def validated_within(reference: Reference, group: Group | None) -> Cases:
+    scored = validated(reference)
+    if group is None:
+        return scored.cases
+    groups = reference.learn(("scored groups", group.column), lambda: scored.groups(group.column))
+    return scored.cases.within(group, groups.get(group, np.empty(0, int)))
+
+
+def score(reference: Reference, table: Table) -> Scored:
+    classes = known_classes(reference)
+    observed, labelled, outcome_notes = _read_outcomes(reference, table, classes)
+    predicted, valid, prediction_notes = read_predictions(reference, table, classes)
+    usable = labelled & valid
+    if not usable.all():
+        observed, predicted = observed[usable], predicted[usable]
+    cases = Cases(observed, predicted, list(classes))
+    return Scored(table, cases, usable, int(labelled.sum()), outcome_notes + prediction_notes)
+
+
+def known_classes(reference: Reference) -> dict[str, int]:
+    """A number for each class that the reference has as an outcome or a prediction. Empty unless multiclass."""
+
+    def collect() -> list[str]:
+        table = reference.table
+        names = [name for name in columns_of(reference.schema) if table.has(name)]
+        return sorted({label for name in names for label in table.levels(name).labels})
+
+    labels = reference.learn("classes", collect) if reference.schema.task == "multiclass" else []
+    return {label: number for number, label in enumerate(labels)}
+
+
+def read_predictions(
+    reference: Reference, table: Table, classes: dict[str, int]
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The predictions, which of them are usable, and notes on the rest. New classes are added to `classes`."""
+    name = columns_of(reference.schema)[0]
+    if reference.schema.task == "multiclass":
+        values = _class_numbers(table, name, classes)
+        return values, values >= 0, _left_out(table, name, {"no prediction": values < 0})
+    values = _numbers(table, name)
+    missing, finite = np.isnan(values), np.abs(values) < LARGEST
+    valid = (values >= 0) & (values <= 1) if are_probabilities(reference) else finite
+    faults = {
+        "no prediction": missing,
+        "a prediction that is not a usable number": ~finite & ~missing,
+        "a prediction outside 0 to 1, which cannot be a probability": finite & ~valid,
+    }
+    return values, valid, _left_out(table, name, faults)
+
+
+def quotable(label: str, rows: int) -> str:
+    return f"“{label}”" if rows >= QUOTABLE_ROWS else "a rare class"
+
+
+def _read_outcomes(
+    reference: Reference, table: Table, classes: dict[str, int]
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    name = columns_of(reference.schema)[1]
+    if reference.schema.task == "regression":
+        values = _numbers(table, name)
+        missing, valid = np.isnan(values), np.abs(values) < LARGEST
+        faults = {"no outcome": missing, "an outcome that is not a usable number": ~valid & ~missing}
+        return values, valid, _left_out(table, name, faults)
+    if reference.schema.task == "multiclass":
+        values = _class_numbers(table, name, classes)
+        return values, values >= 0, _left_out(table, name, {"no outcome": values < 0})
+
+    # Counting an unknown label such as "pending" as a non-event would bias every figure.
+    known = {reference.schema.positive or "": 0}
+    for label in reference.learn("outcome labels", lambda: _labels(reference.table, name)):
+        known.setdefault(label, len(known))
+    count = max(len(known), 2)
+    values = _class_numbers(table, name, known)
+    faults = {"no outcome": values < 0, "an outcome that the reference never had": values >= count}
+    return values == 0, (values >= 0) & (values < count), _left_out(table, name, faults)
+
+
+def _labels(table: Table, name: str) -> list[str]:
+    return table.levels(name).labels if table.has(name) else []
+
+
+def _numbers(table: Table, name: str) -> np.ndarray:
+    return table.numbers(name) if table.has(name) else np.full(table.rows, np.nan)
+
+
+def _class_numbers(table: Table, name: str, classes: dict[str, int]) -> np.ndarray:
+    if not table.has(name):
+        return np.full(table.rows, -1, np.int32)
+    levels = table.levels(name)
+    return levels.spread(np.array([classes.setdefault(label, len(classes)) for label in levels.labels], np.int32), -1)
+
+
+def _left_out(table: Table, name: str, faults: dict[str, np.ndarray]) -> list[str]:
+    if not table.has(name):
+        return [f"These rows have no {name} column."]
+    counts = {fault: int(rows.sum()) for fault, rows in faults.items()}
+    return [f"Left out: {counted(count, 'row')} with {fault} ({name})." for fault, count in counts.items() if count]

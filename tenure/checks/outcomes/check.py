@@ -1,0 +1,224 @@
+"""The course that every check on outcomes follows: score, measure overall and by subgroup, then judge."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from pydantic import Field
+
+from tenure.checks.base import Check, Reference, Window
+from tenure.checks.outcomes.cases import Cases, Group, Scored, columns_of, score, unscorable, validated_within
+from tenure.checks.outcomes.reading import Reading, Trial, sentence
+from tenure.formats import STATUS_LABELS, counted, format_interval, format_share, format_value
+from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Result, Signal, Verdict, worst
+from tenure.schema import Schema
+
+MOST_SIGNALS = 8
+MOST_GROUPS_LISTED = 40
+# An agreed limit fails overall on the evidence of an ordinary 95% interval.
+AGREED_CHANCE = 0.025
+
+
+@dataclass(frozen=True)
+class Breach:
+    trial: Trial
+    group: Group | None
+    verdict: Verdict
+    # The reference was beyond the same limit, and this is not a whole limit worse.
+    standing: bool
+
+    @property
+    def message(self) -> str:
+        clause = f"where {self.group}, {self.trial.message}" if self.group else self.trial.message
+        remarks = [
+            " Chance could explain that in a sample of this size." * (self.verdict == "warn"),
+            " The reference was already beyond this limit." * self.standing,
+        ]
+        return sentence(clause) + "".join(remarks)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    scored: Scored
+    overall: Reading = field(default_factory=Reading)
+    # Why no verdict can be given.
+    shortfall: str | None = None
+    subgroups: dict[Group, Reading] = field(default_factory=dict)
+    sizes: dict[Group, int] = field(default_factory=dict)
+    breaches: list[Breach] = field(default_factory=list)
+
+
+class OutcomeCheck(Check):
+    least_rows: int = Field(
+        50,
+        ge=QUOTABLE_ROWS,
+        title="Least cases",
+        description="With fewer cases that have a prediction and an outcome, a period or subgroup is not judged.",
+    )
+    least_coverage: float = Field(
+        0.8,
+        ge=0,
+        le=1,
+        title="Least label coverage",
+        description="The share of rows that must have an outcome and a prediction. Those that lack one may differ.",
+    )
+    false_alarm_rate: float = Field(
+        0.002,
+        gt=0,
+        le=0.2,
+        title="False-alarm rate",
+        description="How often a sound model may fail by chance, over every measure and subgroup together.",
+    )
+
+    # What a pass has failed to find, as in "No loss of performance is shown".
+    fault: ClassVar[str]
+    remedy: ClassVar[str]
+
+    @property
+    def needs_outcomes(self) -> bool:
+        return True
+
+    def unsuited(self, schema: Schema) -> str | None:
+        return unscorable(schema)
+
+    @abstractmethod
+    def measure(self, reference: Reference, cases: Cases) -> Reading:
+        """Given at least one case."""
+
+    @abstractmethod
+    def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
+        """Charts, tables and notes on at least one case."""
+
+    def run(self, reference: Reference, window: Window) -> Result:
+        found = self.assess(reference, window)
+        scored, rows = found.scored, window.table.rows
+        verdict, summary, advice = self._conclusion(found)
+        charts, tables, notes = self.exhibits(reference, scored.cases) if len(scored.cases) else ([], [], [])
+        coverage = Metric(
+            label="Label coverage",
+            value=scored.labelled / rows if rows else None,
+            reason=None if rows else "There are no rows.",
+            style="share",
+        )
+        for column in reference.schema.having("group"):
+            if not window.table.has(column.name):
+                notes.append(f"These rows have no {column.name} column, so its subgroups were not judged.")
+            elif found.sizes:
+                tables.append(self._subgroup_table(column.name, found))
+        if (unsaid := len(found.breaches) - MOST_SIGNALS) > 0:
+            notes.append(f"{unsaid:,} more departures are not spelt out. The subgroup tables mark them.")
+        return Result(
+            verdict=verdict,
+            summary=summary,
+            advice=advice,
+            rows_used=len(scored.cases),
+            signals=[self._signal(reference.schema, breach) for breach in found.breaches[:MOST_SIGNALS]],
+            metrics=found.overall.metrics | {"label_coverage": coverage},
+            tables=tables,
+            charts=charts,
+            notes=scored.notes + found.overall.gaps + notes,
+        )
+
+    def assess(self, reference: Reference, window: Window) -> Assessment:
+        return window.learn((self, reference), lambda: self._assess(reference, window))
+
+    def _assess(self, reference: Reference, window: Window) -> Assessment:
+        scored = score(reference, window.table)
+        overall = self.measure(reference, scored.cases) if len(scored.cases) else Reading()
+        if shortfall := self._shortfall(scored, overall):
+            return Assessment(scored, overall, shortfall)
+        sizes, subgroups = {}, {}
+        for column in reference.schema.having("group"):
+            for group, places in scored.groups(column.name).items():
+                sizes[group] = len(places)
+                if len(places) >= self.least_rows:
+                    subgroups[group] = self.measure(reference, scored.cases.within(group, places))
+        return Assessment(scored, overall, None, subgroups, sizes, self._breaches(reference, overall, subgroups))
+
+    def _shortfall(self, scored: Scored, overall: Reading) -> str | None:
+        rows, cases = scored.table.rows, len(scored.cases)
+        if not scored.labelled:
+            return "No row has a usable outcome." if rows else "There are no rows."
+        if cases / rows < self.least_coverage:
+            having = "an outcome" if cases == scored.labelled else "both an outcome and a usable prediction"
+            return (
+                f"Only {format_share(cases / rows)} of {counted(rows, 'row')} have {having}; "
+                f"at least {format_share(self.least_coverage)} must."
+            )
+        if cases < self.least_rows:
+            return f"Only {counted(cases, 'case')} can be scored; at least {self.least_rows:,} are needed."
+        return None if overall.trials else " ".join(overall.gaps)
+
+    def _breaches(self, reference: Reference, overall: Reading, subgroups: dict[Group, Reading]) -> list[Breach]:
+        """Bonferroni's rule, with half the false-alarm rate kept for the whole sample however many subgroups it has."""
+        parts = [(group, trial) for group, reading in subgroups.items() for trial in reading.trials]
+        rate = self.false_alarm_rate / (2 if parts else 1)
+        breaches = []
+        for trial in overall.trials:
+            beyond_chance = trial.chance <= (AGREED_CHANCE if trial.agreed else rate / len(overall.trials))
+            if trial.material and (beyond_chance or trial.agreed):
+                verdict: Verdict = "fail" if beyond_chance else "warn"
+                breaches.append(Breach(trial, None, verdict, self._standing(reference, None, trial)))
+        for group, trial in sorted(parts, key=lambda part: part[1].chance):
+            if trial.material and trial.chance <= rate / len(parts):
+                breaches.append(Breach(trial, group, "fail", self._standing(reference, group, trial)))
+        return sorted(breaches, key=lambda breach: breach.verdict != "fail")
+
+    def _standing(self, reference: Reference, group: Group | None, trial: Trial) -> bool:
+        def measured() -> list[Trial]:
+            cases = validated_within(reference, group)
+            return self.measure(reference, cases).trials if len(cases) >= self.least_rows else []
+
+        return any(
+            old.key == trial.key
+            and old.material
+            and old.departure * trial.departure > 0
+            and abs(trial.departure) < abs(old.departure) + 1
+            for old in reference.learn((self, group), measured)
+        )
+
+    def _conclusion(self, found: Assessment) -> tuple[Verdict, str, str]:
+        if found.shortfall:
+            advice = "Supply what is missing, or judge a longer period so that it holds more cases."
+            return "insufficient", found.shortfall, advice
+        if found.breaches:
+            first = found.breaches[0]
+            advice = self.remedy
+            if first.verdict == "warn":
+                advice = "Watch the next period, or judge a longer one to settle whether the limit is truly crossed."
+            elif first.group:
+                advice = f"The fault shows in a subgroup, so review the decisions made for it first. {advice}"
+            return worst(breach.verdict for breach in found.breaches), first.message, advice
+        cases = counted(len(found.scored.cases), "case")
+        summary = f"No {self.fault} beyond the limits is shown in {cases}: {found.overall.headline}."
+        caveat = "" if found.overall.conclusive else " A sample of this size cannot rule it out."
+        return "pass", summary + caveat, ""
+
+    def _signal(self, schema: Schema, breach: Breach) -> Signal:
+        columns = [breach.group.column] if breach.group else list(columns_of(schema))
+        return Signal(check=self.key, verdict=breach.verdict, columns=columns, message=breach.message)
+
+    def _subgroup_table(self, column: str, found: Assessment) -> Listing:
+        keys = [key for key, figure in found.overall.metrics.items() if figure.value is not None][:2]
+        failed = {breach.group for breach in found.breaches}
+        groups = [group for group in found.sizes if group.column == column]
+        listed = [
+            group
+            for place, group in enumerate(groups)
+            if group in failed or (place < MOST_GROUPS_LISTED and found.sizes[group] >= QUOTABLE_ROWS)
+        ]
+        rows: list[list[str | int | float | None]] = []
+        for group in listed:
+            reading = found.subgroups.get(group)
+            figures = [reading.metrics[key] if reading else Metric(label="", value=None) for key in keys]
+            cells = [write(figure) for figure in figures for write in (format_value, format_interval)]
+            status = STATUS_LABELS["fail" if group in failed else "pass"]
+            if reading is None or not reading.trials:
+                status = "Too small to judge" if reading is None else "Nothing to judge it against"
+            rows.append([group.label or "(missing)", found.sizes[group], *cells, status])
+        if rest := set(groups) - set(listed):
+            status = "None failed" if rest & found.subgroups.keys() else "Too small to judge"
+            cases = sum(found.sizes[group] for group in rest)
+            rows.append([f"({counted(len(rest), 'smaller group')})", cases, *[None] * (2 * len(keys)), status])
+        headers = [header for key in keys for header in (found.overall.metrics[key].label, "95% interval")]
+        return Listing(title=f"By {column}", headers=[column, "Cases", *headers, "Verdict"], rows=rows)

@@ -1,0 +1,72 @@
+"""What was measured on one set of cases, and the ways in which it might be beyond a limit."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tenure.formats import format_interval, format_value
+from tenure.results import Metric
+from tenure.stats.estimates import Estimate
+
+Style = Literal["number", "share"]
+ONE_CLASS = "Every case had the same outcome."
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One comparison with a limit. `departure` and `reach` are in units of that limit, so 1 is on it."""
+
+    key: str
+    # The p-value.
+    chance: float
+    # Signed, where a limit has two sides.
+    departure: float
+    # The furthest departure within the 95% interval.
+    reach: float
+    # A clause without its full stop, said if the trial is failed.
+    message: str
+    # Whether people agreed this limit for this model, rather than leaving it to a default.
+    agreed: bool = False
+
+    @property
+    def material(self) -> bool:
+        return abs(self.departure) > 1
+
+
+@dataclass
+class Reading:
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    # Most telling first.
+    trials: list[Trial] = field(default_factory=list)
+    # The main figure as a clause, said when nothing is wrong.
+    headline: str = ""
+    # What could not be tested, and why.
+    gaps: list[str] = field(default_factory=list)
+
+    @property
+    def conclusive(self) -> bool:
+        """Whether the sample is large enough to rule out a departure beyond the limits."""
+        return bool(self.trials) and not self.gaps and all(trial.reach <= 1 for trial in self.trials)
+
+
+def metric(label: str, estimate: Estimate | None, reason: str = "", style: Style = "number") -> Metric:
+    """`reason` is given only if there is no estimate."""
+    if estimate is None:
+        return Metric(label=label, value=None, reason=reason, style=style)
+    low, high = (estimate.low, estimate.high) if math.isfinite(estimate.high - estimate.low) else (None, None)
+    return Metric(label=label, value=estimate.value, low=low, high=high, style=style)
+
+
+def with_interval(figure: Metric) -> str:
+    if figure.low is None:
+        return format_value(figure)
+    return f"{format_value(figure)} (95% interval {format_interval(figure)})"
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def in_limits(amount: float, limit: float) -> float:
+    """amount / limit, where any amount is beyond a limit of nothing."""
+    return amount / max(limit, 1e-12)

@@ -1,0 +1,243 @@
+"""Whether predictions can be taken at face value. Rows are taken to be independent.
+
+`events` is a boolean array and `risks` holds the predicted probabilities. The level, slope and curve are the weak and
+moderate calibration of Van Calster et al. 2016.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from tenure.stats.estimates import Z95, Estimate, mean, normal, tail, wilson
+
+# The variance of a count of events below which a chi-squared test's far tail cannot be trusted.
+LEAST_BIN_VARIANCE = 5
+
+
+def log_odds(risks: np.ndarray) -> np.ndarray:
+    """log(p / (1 − p)). An exact 0 or 1 moves in by half the nearest other prediction's margin, at most 0.005."""
+    margins = np.minimum(risks, 1 - risks)
+    edge = max(float(margins.min(where=margins > 0, initial=0.01)) / 2, 1e-12)
+    return special.logit(np.clip(risks, edge, 1 - edge))
+
+
+def shift_to_total(logits: np.ndarray, total: float) -> float:
+    """The a for which Σ expit(logit + a) = total, by Newton's method within a shrinking bracket."""
+    level = float(special.logit(total / len(logits)))
+    low, high = level - float(logits.max()), level - float(logits.min())
+    shift = min(max(0.0, low), high)
+    for _ in range(100):
+        risks = special.expit(logits + shift)
+        excess = float(risks.sum()) - total
+        step = excess / max(float(risks @ (1 - risks)), 1e-300)
+        if abs(step) < 1e-7 or high - low < 1e-10:
+            return min(max(shift - step, low), high)
+        low, high = (low, shift) if excess > 0 else (shift, high)
+        shift = shift - step if low < shift - step < high else (low + high) / 2
+    return shift
+
+
+def intercept(events: np.ndarray, logits: np.ndarray) -> Estimate | None:
+    """The a of logit P(event) = a + logit p, with Wald's interval. None with one class only."""
+    total = int(events.sum())
+    if total in (0, len(events)):
+        return None
+    shift = shift_to_total(logits, total)
+    risks = special.expit(logits + shift)
+    return normal(shift, 1 / math.sqrt(max(float(risks @ (1 - risks)), 1e-300)), len(events))
+
+
+def event_rate(events: np.ndarray, logits: np.ndarray) -> Estimate:
+    """The share of events, with Wilson's interval given these predictions.
+
+    Predictions that tell cases apart leave less to chance: the variance is Σ q(1 − q), with q the predictions shifted
+    to the observed total. Where the residuals Σ (y − q)² show more, they are used, up to the binomial variance.
+    """
+    rows, total = len(events), int(events.sum())
+    rate = total / rows
+    variance = binomial = rows * rate * (1 - rate)
+    if binomial:
+        risks = special.expit(logits + shift_to_total(logits, total))
+        variance = min(max(float(risks @ (1 - risks)), float(np.square(events - risks).sum()), 1e-12), binomial)
+    size = rows * binomial / variance if binomial else rows
+    return Estimate(rate, *wilson(rate, size), math.sqrt(variance) / rows, size)
+
+
+def chance_of_total(total: int, logits: np.ndarray) -> float:
+    """Two-sided p-value for this many events if the predictions are right.
+
+    The total is Poisson-binomial. Its tail is Φ(−w − log(u/w)/w), the saddlepoint approximation with continuity
+    correction (Daniels 1987), which holds where a normal test fails: far out, with a few events expected.
+    """
+    expected = float(special.expit(logits).sum())
+    if total < expected:
+        total, expected, logits = len(logits) - total, len(logits) - expected, -logits
+    if total - 0.5 <= expected:
+        return 1.0
+    tilt = shift_to_total(logits, total - 0.5)
+    tilted = special.expit(logits + tilt)
+    cumulant = float((_softplus(logits + tilt) - _softplus(logits)).sum())
+    w = math.sqrt(max(2 * (tilt * (total - 0.5) - cumulant), 0))
+    u = 2 * math.sinh(tilt / 2) * math.sqrt(float(tilted @ (1 - tilted)))
+    if w < 0.01 or u <= 0:
+        return 1.0
+    return min(2 * float(special.ndtr(-w - math.log(u / w) / w)), 1.0)
+
+
+@dataclass(frozen=True)
+class Line:
+    """A fitted calibration line, and the two-sided p-value for its slope being 1."""
+
+    intercept: float
+    slope: Estimate
+    chance: float
+
+
+def logistic_line(events: np.ndarray, logits: np.ndarray) -> Line | None:
+    """logit P(event) = a + b logit p (Cox 1958), with Wald's interval for b and a likelihood-ratio test of b = 1.
+
+    None where no finite fit exists: one class, one prediction, or classes that the predictions separate.
+    """
+    ones, zeros = logits[events], logits[~events]
+    if not len(ones) or not len(zeros) or ones.min() >= zeros.max() or zeros.min() >= ones.max():
+        return None
+    centre = float(logits.mean())
+    x = logits - centre
+    observed = np.array([len(ones), float(x[events].sum())])
+
+    def likelihood(line: np.ndarray) -> float:
+        return float(line @ observed - _softplus(line[0] + line[1] * x).sum())
+
+    level = np.array([shift_to_total(x, len(ones)), 1.0])
+    flat = np.array([special.logit(len(ones) / len(x)), 0.0])
+    at_level, at_flat = likelihood(level), likelihood(flat)
+    line, best = (level, at_level) if at_level > at_flat else (flat, at_flat)
+    for _ in range(100):
+        risks = special.expit(line[0] + line[1] * x)
+        weights = risks * (1 - risks)
+        moment = weights * x
+        information = np.array([[weights.sum(), moment.sum()], [moment.sum(), moment @ x]])
+        if np.linalg.cond(information) > 1e13:
+            return None
+        covariance = np.linalg.inv(information)
+        step = covariance @ (observed - [risks.sum(), risks @ x])
+        if np.abs(step).max() < 1e-7:
+            a, b = map(float, line + step)
+            slope = normal(b, math.sqrt(covariance[1, 1]), len(x))
+            return Line(a - b * centre, slope, float(special.chdtrc(1, max(2 * (best - at_level), 0))))
+        while (reached := likelihood(line + step)) < best - 1e-10 * (1 + abs(best)):
+            step /= 2
+        line, best = line + step, reached
+    return None
+
+
+def straight_line(observed: np.ndarray, predicted: np.ndarray) -> Line | None:
+    """observed = a + b predicted by least squares. None with fewer than three rows or one prediction.
+
+    The error of b is HC3 (MacKinnon and White 1985), which lets the noise grow with the prediction. It rests on the
+    rows far from the mean, so the t test's degrees of freedom are their effective number, (Σx²)² / Σx⁴.
+    """
+    rows = len(observed)
+    if rows < 3 or predicted.min() == predicted.max():
+        return None
+    x, y = predicted - predicted.mean(), observed - observed.mean()
+    squares = float(x @ x)
+    slope = float(x @ y) / squares
+    pull = x * x / squares
+    residuals = (y - slope * x) / np.maximum(1 - 1 / rows - pull, 1e-6)
+    error = math.sqrt(float(pull @ np.square(residuals)) / squares)
+    freedom = max(min(1 / float(pull @ pull), rows - 2), 1)
+    reach = float(special.stdtrit(freedom, 0.975)) * error
+    return Line(
+        float(observed.mean() - slope * predicted.mean()),
+        Estimate(slope, slope - reach, slope + reach, error, rows),
+        min(2 * tail(abs(slope - 1), error, freedom), 1.0),
+    )
+
+
+def mean_error(observed: np.ndarray, predicted: np.ndarray) -> tuple[Estimate, float]:
+    """The mean of observed − predicted, and the two-sided p-value for its being 0.
+
+    A sample of skewed errors that misses their tail has both a wrong mean and too small a spread. So the t test takes
+    its error from the skew-corrected interval's reach towards 0, where that is the larger.
+    """
+    bias = mean(observed - predicted)
+    reach = bias.value - bias.low if bias.value > 0 else bias.high - bias.value
+    return bias, min(2 * tail(abs(bias.value), max(bias.error, reach / Z95), bias.size - 1), 1.0)
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Sums over rows binned by prediction. Bins are closed on the right, and empty ones are kept."""
+
+    edges: np.ndarray
+    rows: np.ndarray
+    observed: np.ndarray
+    expected: np.ndarray
+
+
+def equal_width_edges(count: int) -> np.ndarray:
+    return np.arange(count + 1) / count
+
+
+def equal_count_edges(predicted: np.ndarray, count: int) -> np.ndarray:
+    return np.quantile(predicted, equal_width_edges(count))
+
+
+def bin_of(predicted: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    return np.searchsorted(edges[1:-1], predicted, side="left")
+
+
+def binned(observed: np.ndarray, predicted: np.ndarray, edges: np.ndarray) -> Bins:
+    places, count = bin_of(predicted, edges), len(edges) - 1
+    return Bins(edges, *(np.bincount(places, weights, count) for weights in (None, observed, predicted)))
+
+
+def calibration_error(bins: Bins) -> Estimate:
+    """ECE = Σ |observed − expected| / n over the bins (Naeini et al. 2015).
+
+    Noise alone makes it positive, so the interval is for the true error and often starts at 0. It holds each multiple
+    of the bins' gaps under which, with binomial noise added, the measured ECE is within 1.96 standard deviations.
+    """
+    filled = bins.rows > 0
+    rows, observed, expected = bins.rows[filled], bins.observed[filled], bins.expected[filled]
+    total = int(rows.sum())
+    gaps = np.abs(observed - expected) / total
+    value = float(gaps.sum())
+    rates = (observed + 2 * np.clip(expected / rows, 0.01, 0.99)) / (rows + 2)
+    noise = np.sqrt(rows * rates * (1 - rates)) / total
+    error = math.sqrt(float(noise @ noise))
+    truths = np.linspace(max(value - noise.sum() - 3 * error, 0), value + 3 * error, 400)
+    centres = np.outer(truths, gaps / value if value else rows / total)
+    z = centres / noise
+    folded = noise * math.sqrt(2 / math.pi) * np.exp(-z * z / 2) + centres * special.erf(z / math.sqrt(2))
+    spread = np.sqrt(np.maximum(centres**2 + noise**2 - folded**2, 0).sum(axis=1))
+    fitting = truths[np.abs(value - folded.sum(axis=1)) <= Z95 * spread]
+    low, high = (float(fitting[0]), float(fitting[-1])) if len(fitting) else (0.0, value)
+    return Estimate(value, min(low, value), min(max(high, value), 1.0), error, total)
+
+
+def chance_of_bins(bins: Bins) -> float:
+    """P-value for the bins' totals if the predictions are right: the deviance form of Hosmer and Lemeshow's test.
+
+    Nothing was fitted to these rows, so each bin is a degree of freedom. Thin bins join their neighbours first.
+    """
+    merged: list[np.ndarray] = []
+    pending = np.zeros(3)
+    for sums in zip(bins.rows, bins.observed, bins.expected, strict=True):
+        pending = pending + sums
+        if pending[0] and pending[2] * (1 - pending[2] / pending[0]) >= LEAST_BIN_VARIANCE:
+            merged.append(pending)
+            pending = np.zeros(3)
+    if not merged:
+        return 1.0
+    merged[-1] = merged[-1] + pending
+    rows, observed, expected = np.array(merged).T
+    deviance = 2 * (special.rel_entr(observed, expected) + special.rel_entr(rows - observed, rows - expected)).sum()
+    return float(special.chdtrc(len(merged), max(deviance, 0)))
+
+
+def _softplus(values: np.ndarray) -> np.ndarray:
+    return np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))

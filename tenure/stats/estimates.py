@@ -1,0 +1,105 @@
+"""Shares and means with 95% intervals, and tests of one against another. Rows are taken to be independent."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+Z95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value, its 95% interval, its standard error, and the effective number of rows behind it."""
+
+    value: float
+    low: float
+    high: float
+    error: float
+    size: float
+    # Set for a share of counted rows, which can then be tested exactly.
+    hits: int | None = None
+
+
+def normal(value: float, error: float, size: float, least: float = -math.inf, most: float = math.inf) -> Estimate:
+    """value ± 1.96 × error, cut to the range that the value can take."""
+    return Estimate(value, max(value - Z95 * error, least), min(value + Z95 * error, most), error, size)
+
+
+def wilson(rate: float, size: float) -> tuple[float, float]:
+    """The true rates from which `rate` lies within 1.96 standard errors (Wilson 1927)."""
+    pull = Z95**2 / size
+    centre = (rate + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    return min(max(centre - reach, 0.0), rate), max(min(centre + reach, 1.0), rate)
+
+
+def share(hits: int, rows: int) -> Estimate | None:
+    """hits / rows with Wilson's interval. None without rows."""
+    if not rows:
+        return None
+    rate = float(hits / rows)
+    return Estimate(rate, *wilson(rate, rows), math.sqrt(rate * (1 - rate) / rows), int(rows), int(hits))
+
+
+def mean(values: np.ndarray, least: float = -math.inf, most: float = math.inf) -> Estimate:
+    """The mean, with a t interval corrected for skew, since losses have a long upper tail.
+
+    With a = skew / (3 √n), T + aT² + a²T³/3 + a/2 is closer to symmetric than T is (Hall 1992).
+    """
+    rows, value = len(values), float(values.mean())
+    if rows < 2:
+        return Estimate(value, least, most, math.inf, rows)
+    spread = float(values.std(ddof=1))
+    if spread == 0:
+        return Estimate(value, value, value, 0.0, rows)
+    standard = (values - value) / spread
+    bend = float(np.mean(standard * standard * standard)) / (3 * math.sqrt(rows))
+    ends = special.stdtrit(rows - 1, np.array([0.975, 0.025]))
+    if abs(bend) > 1e-6:
+        ends = (np.cbrt(1 + 3 * bend * (ends - bend / 2)) - 1) / bend
+    error = spread / math.sqrt(rows)
+    low, high = value - error * ends
+    return Estimate(value, max(float(low), least), min(float(high), most), error, rows)
+
+
+def root(squared: Estimate) -> Estimate:
+    """The square root of a mean square. Its error is that of the square over twice the root."""
+    value = math.sqrt(squared.value)
+    error = squared.error / (2 * value) if value else 0.0
+    return Estimate(value, math.sqrt(max(squared.low, 0)), math.sqrt(squared.high), error, squared.size)
+
+
+def tail(distance: float, error: float, freedom: float = math.inf) -> float:
+    """The chance that a t variable exceeds distance / error."""
+    if error == 0:
+        return 0.0 if distance > 1e-12 else 1.0
+    return float(special.stdtr(min(max(freedom, 1), 1e9), -distance / error))
+
+
+def difference_error(first: Estimate, second: Estimate) -> float:
+    """The standard error of the gap between two samples: s √(1/n + 1/m), with s the larger spread per row.
+
+    A small sample of skewed values often misses their tail, and would otherwise understate its own error.
+    """
+    spread = max(first.error * math.sqrt(first.size), second.error * math.sqrt(second.size))
+    return spread * math.sqrt(1 / first.size + 1 / second.size)
+
+
+def chance_above(first: Estimate, second: Estimate) -> float:
+    """One-sided p-value for `first` exceeding `second`: Fisher's exact test for shares, otherwise a t test."""
+    if first.hits is None or second.hits is None:
+        return tail(first.value - second.value, difference_error(first, second), min(first.size, second.size) - 1)
+    from scipy.stats import hypergeom
+
+    return float(hypergeom.sf(first.hits - 1, first.size + second.size, first.hits + second.hits, first.size))
+
+
+def chance_beyond(estimate: Estimate, limit: float, *, above: bool) -> float:
+    """One-sided p-value for lying above, or below, a fixed limit: binomial for a share, otherwise a t test."""
+    if estimate.hits is None:
+        return tail(estimate.value - limit if above else limit - estimate.value, estimate.error, estimate.size - 1)
+    if above:
+        return float(special.bdtrc(estimate.hits - 1, int(estimate.size), limit))
+    return float(special.bdtr(estimate.hits, int(estimate.size), limit))
