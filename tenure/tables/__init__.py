@@ -1,8 +1,23 @@
-"""Files and DataFrames as typed tables."""
+"""Files and DataFrames as typed tables. docs/files.md says what is read and what is refused."""
 
-from tenure.tables.first import propose_schema, read_table
+from tenure.tables.formats import SUFFIXES, Source
 from tenure.tables.levels import Levels
 from tenure.tables.limits import MAX_FILE_BYTES
+from tenure.tables.previews import Preview, preview
+from tenure.tables.proposal import propose_schema, settle_schema
+from tenure.tables.reading import read_table
 from tenure.tables.table import Table, load_tables
 
-__all__ = ["MAX_FILE_BYTES", "Levels", "Table", "load_tables", "propose_schema", "read_table"]
+__all__ = [
+    "MAX_FILE_BYTES",
+    "SUFFIXES",
+    "Levels",
+    "Preview",
+    "Source",
+    "Table",
+    "load_tables",
+    "preview",
+    "propose_schema",
+    "read_table",
+    "settle_schema",
+]

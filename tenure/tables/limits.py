@@ -8,6 +8,8 @@ MAX_SHEET_CELLS = 30_000_000
 MAX_COLUMNS = 2_000
 MAX_ROWS = 100_000_000
 MAX_LINE_BYTES = 4 * 2**20
+# Telling one encoding from another takes the whole file in memory. A larger file must be UTF-8.
+MAX_GUESSED_ENCODING_BYTES = 64 * 2**20
 
 # Outside these years, a time is a stand-in for "unknown" or a slip of the hand.
 FIRST_YEAR = 1950

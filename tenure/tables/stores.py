@@ -131,6 +131,10 @@ class Decoded(Store):
             self._kept[column.name] = self._shelf.write(values)
         return values
 
+    def forget_source(self) -> None:
+        """Free the undecoded cells, once every column is kept."""
+        del self._decode
+
 
 class Stacked(Store):
     """Several stores, one below another. A read touches only those that hold the rows it wants."""

@@ -1,0 +1,123 @@
+"""Parquet files and DataFrames. Their columns are fetched only when asked for."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tenure.errors import Refused
+from tenure.tables import limits
+from tenure.tables.raw import Raw, check_shape, check_unpacked, tidy_header
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PANDAS_ROW_LABELS = re.compile(r"__index_level_\d+__")
+
+
+def open_parquet(path: Path, name: str, expected: Collection[str]) -> Raw:
+    # Holding the file open lets the table outlive an upload's temporary name.
+    handle = pa.OSFile(str(path))
+    try:
+        metadata = pq.read_metadata(handle)
+        check_shape(name, metadata.num_rows, metadata.num_columns)
+        unpacked = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+        check_unpacked(name, max(unpacked, 8 * metadata.num_rows * metadata.num_columns), limits.MAX_UNPACKED_BYTES)
+        fields = [field for field in metadata.schema.to_arrow_schema() if not PANDAS_ROW_LABELS.fullmatch(field.name)]
+        text = [field.name for field in fields if field.type in (pa.string(), pa.large_string(), pa.string_view())]
+        file = pq.ParquetFile(handle, metadata=metadata, read_dictionary=text, pre_buffer=False)
+    except (pa.ArrowException, OSError, UnicodeError):
+        raise Refused(f"{name} is not a whole Parquet file. It may be cut short, or in another format.") from None
+    headers = [tidy_header(field.name) for field in fields]
+    by_header = dict(zip(headers, fields, strict=True))
+
+    def cells(header: str) -> pa.ChunkedArray:
+        stored = by_header[header].name
+        damaged = Refused(f"{name}, column {header}: the file is damaged. Save it again.")
+        try:
+            column = file.read([stored], use_threads=False).column(stored)
+            if pa.types.is_dictionary(column.type):
+                column.validate(full=True)
+        except (pa.ArrowException, OSError):
+            raise damaged from None
+        if len(column) != metadata.num_rows:
+            raise damaged
+        return _plain(column)
+
+    return Raw(
+        name,
+        headers,
+        metadata.num_rows,
+        cells,
+        _row,
+        parsed=False,
+        numeric=frozenset(header for header, field in by_header.items() if is_numeric(field.type)),
+        categorical=frozenset(header for header, field in by_header.items() if pa.types.is_dictionary(field.type)),
+    )
+
+
+def open_frame(frame: "pd.DataFrame", name: str) -> Raw:
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise Refused(f"Give a DataFrame or the path of a file, not a {type(frame).__name__}.")
+    named_index = [level for level in frame.index.names if level is not None and level not in frame.columns]
+    # Either way this is a new frame, which pandas shields from the caller's later edits.
+    frame = frame.reset_index(named_index) if named_index else frame.copy(deep=False)
+    headers = [tidy_header(column) for column in frame.columns]
+    types = dict(zip(headers, frame.dtypes, strict=True))
+
+    def cells(header: str) -> pa.ChunkedArray:
+        series = frame.iloc[:, headers.index(header)]
+        try:
+            array = pa.array(series, from_pandas=True)
+        except (pa.ArrowException, OverflowError, TypeError):
+            array = pa.array(series.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
+        return _plain(array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array]))
+
+    return Raw(
+        name,
+        headers,
+        len(frame),
+        cells,
+        _row,
+        parsed=False,
+        numeric=frozenset(header for header, dtype in types.items() if dtype.kind in "iuf"),
+        categorical=frozenset(header for header, dtype in types.items() if isinstance(dtype, pd.CategoricalDtype)),
+    )
+
+
+def is_numeric(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Rarer types as numbers, times or text, which are all that the readers of cells know."""
+    kind = cells.type
+    if pa.types.is_dictionary(kind):
+        is_text = kind.value_type in (pa.string(), pa.large_string())
+        return cells if is_text else _plain(pa.chunked_array([chunk.dictionary_decode() for chunk in cells.chunks]))
+    if pa.types.is_float16(kind):
+        return cells.cast(pa.float32())
+    if pa.types.is_duration(kind):
+        return pa.chunked_array([pa.array(cells.to_pandas().dt.total_seconds())])
+    if pa.types.is_string_view(kind) or pa.types.is_time(kind) or pa.types.is_null(kind):
+        return cells.cast(pa.string())
+    if getattr(kind, "extension_name", None) == "pandas.period":
+        return pa.chunked_array([pa.array(cells.to_pandas().dt.start_time)])
+    known = is_numeric(kind) or pa.types.is_temporal(kind) or kind in (pa.string(), pa.large_string(), pa.bool_())
+    return cells if known else pa.chunked_array([_spelled(chunk) for chunk in cells.chunks], pa.string())
+
+
+def _spelled(cells: pa.Array) -> pa.Array:
+    values = (
+        value.decode(errors="backslashreplace") if isinstance(value, bytes) else value for value in cells.tolist()
+    )
+    return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+def _row(row: int) -> str:
+    return f"row {row + 1}"

@@ -1,0 +1,156 @@
+"""CSV and TSV. Every cell is read as text, and every row keeps its line number."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from tenure.errors import Refused
+from tenure.tables import limits
+from tenure.tables.formats.grid import HEADER_SEARCH_ROWS, Grid, find_header
+from tenure.tables.formats.text import Lines, open_lines
+from tenure.tables.raw import Raw
+
+# In order of preference: a comma within a value is far commoner than a tab or semicolon.
+DELIMITERS = "\t;,|"
+DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
+
+
+def open_delimited(path: Path, name: str, expected: Collection[str]) -> Raw:
+    with open_lines(path, name) as lines:
+        opening = lines.peek()
+        if opening and (declared := DECLARED_DELIMITER.fullmatch(opening[0])):
+            delimiter = declared[1]
+            next(lines)
+            opening = opening[1:]
+        else:
+            delimiter = max(DELIMITERS, key=lambda candidate: _agreement(_first_rows(opening, candidate)))
+        rows = _first_rows(opening, delimiter)
+        position = find_header(rows, expected)
+        if position is None:
+            raise Refused(f"{name} has no rows of data.")
+        for _ in islice(_reader(lines, delimiter), position + 1):
+            pass
+        grid = Grid(name, _padded(rows[position], rows[position + 1 :]), "line", delimiter)
+        _Body(grid, lines, delimiter).read()
+    return grid.finish()
+
+
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _first_rows(lines: list[str], delimiter: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    # A fault here is met again, and named, when the rows are read in earnest.
+    with suppress(csv.Error):
+        rows.extend(islice(_reader(lines, delimiter), HEADER_SEARCH_ROWS))
+    return rows
+
+
+def _agreement(rows: list[list[str]]) -> tuple[int, bool]:
+    """How many rows a delimiter splits into the same number of cells, and whether it splits the first."""
+    widths = [len(row) for row in rows if row]
+    most = max(Counter(width for width in widths if width > 1).values(), default=0)
+    return most, bool(widths) and widths[0] > 1
+
+
+def _padded(header: list[str], below: list[list[str]]) -> list[str]:
+    """Some programs end every row but the header with a delimiter."""
+    filled = [row for row in below if any(row)]
+    if filled and all(len(row) == len(header) + 1 and not row[-1].strip() for row in filled):
+        return [*header, ""]
+    return header
+
+
+class _Body:
+    """Reads the rows below the header: with Arrow where a block is one plain row to a line, else one by one."""
+
+    def __init__(self, grid: Grid, lines: Lines, delimiter: str) -> None:
+        self._grid = grid
+        self._lines = lines
+        self._delimiter = delimiter
+        self._width = len(grid.headers)
+        self._named = max(index for index, header in enumerate(grid.headers) if header or not index) + 1
+        self._after_blank = False
+        # A line of text set off by a blank line is a footnote, unless more rows follow it.
+        self._footnote: Refused | None = None
+
+    def read(self) -> None:
+        while block := self._lines.peek():
+            first = self._lines.number + 1
+            if (columns := self._plain_columns(block)) is None:
+                self._read_slowly(last=self._lines.number + len(block))
+            else:
+                self._lines.skip_block()
+                self._grid.add(columns, np.arange(first, first + len(block)))
+
+    def _plain_columns(self, block: list[str]) -> list[pa.Array] | None:
+        from pyarrow import csv as arrow_csv
+
+        text = "".join(block)
+        if self._width == 1 or self._footnote or text.count('"') % 2 or f'{self._delimiter} "' in text:
+            return None
+        names = [str(index) for index in range(self._width)]
+        data = text.encode()
+        try:
+            table = arrow_csv.read_csv(
+                io.BytesIO(data),
+                arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+                arrow_csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=True, ignore_empty_lines=False),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            )
+        except (pa.ArrowInvalid, ValueError):
+            return None
+        self._after_blank = not block[-1].strip()
+        return [column.combine_chunks() for column in table.columns] if table.num_rows == len(block) else None
+
+    def _read_slowly(self, last: int) -> None:
+        reader = _reader(self._lines, self._delimiter, strict=True)
+        rows, numbers = [], []
+        while self._lines.number < last:
+            number = self._lines.number + 1
+            try:
+                row = next(reader)
+            except csv.Error:
+                raise Refused(
+                    f"{self._grid.name}, line {number}: a quotation mark opens a cell and does not close it at its "
+                    "end. Put the whole cell in quotation marks, and double those within it."
+                ) from None
+            if self._is_data(row, number):
+                rows.append(row + [""] * (self._width - len(row)))
+                numbers.append(number)
+        self._grid.add_rows(rows, numbers)
+
+    def _is_data(self, row: list[str], number: int) -> bool:
+        blank = not any(cell.strip() for cell in row)
+        after_blank, self._after_blank = self._after_blank, blank
+        if blank:
+            return len(row) == self._width == 1
+        if self._named <= len(row) <= self._width:
+            if self._footnote:
+                raise self._footnote
+            return True
+        fix = (
+            "A value that holds the separator needs quotation marks round it."
+            if len(row) > self._width
+            else "The row may be cut short. An empty cell still needs its separator."
+        )
+        cells = "1 cell" if len(row) == 1 else f"{len(row)} cells"
+        fault = Refused(
+            f"{self._grid.name}, line {number}: the row has {cells}, but the header has {self._named}. {fix}"
+        )
+        is_prose = len(row) == 1 and " " in row[0].strip() and re.search(r"[^\W\d]{2}", row[0])
+        if not (is_prose and (after_blank or self._footnote)):
+            raise fault
+        self._footnote = self._footnote or fault
+        return False

@@ -1,0 +1,111 @@
+"""Excel workbooks. The table is on the sheet that has the expected columns, or else on the fullest."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import reduce
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from tenure.errors import Refused
+from tenure.tables import limits
+from tenure.tables.formats.grid import HEADER_SEARCH_ROWS, Grid, find_header, names_shared
+from tenure.tables.raw import Raw, check_unpacked, folded, listed
+
+BLOCK_CELLS = 200_000
+CELL_COLUMN = re.compile(rb""" r=["']([A-Z]{1,3})\d""")
+ROW_NUMBER = re.compile(rb"""row r=["'](\d{1,9})""")
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    cells: Any
+    header: list[str]
+    header_row: int
+
+
+def open_workbook(path: Path, name: str, expected: Collection[str]) -> Raw:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        if zipfile.is_zipfile(path):
+            _check_archive(path, name)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            sheets = [
+                book.get_sheet_by_name(sheet.name)
+                for sheet in book.sheets_metadata
+                if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+            ]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        raise Refused(
+            f"{name} cannot be opened as an Excel workbook. It may be damaged, locked by a password, "
+            "or in another format."
+        ) from None
+    sheet = _choose([found for cells in sheets if (found := _with_header(cells, expected))], name, expected)
+    grid = Grid(f"{name}, sheet {sheet.cells.name}" if len(sheets) > 1 else name, sheet.header, "row")
+    below = islice(enumerate(sheet.cells.iter_rows(), 1), sheet.header_row, None)
+    while block := list(islice(below, max(BLOCK_CELLS // len(sheet.header), 1))):
+        grid.add_rows([_spelled(row) for _, row in block], [number for number, _ in block])
+    return grid.finish()
+
+
+def _with_header(cells: Any, expected: Collection[str]) -> _Sheet | None:
+    rows = [_spelled(row) for row in islice(cells.iter_rows(), HEADER_SEARCH_ROWS)] if cells.height else []
+    position = find_header(rows, expected)
+    return None if position is None else _Sheet(cells, rows[position], position + 1)
+
+
+def _choose(sheets: Sequence[_Sheet], name: str, expected: Collection[str]) -> _Sheet:
+    if not sheets:
+        raise Refused(f"{name} has no rows of data.")
+    best = max(sheets, key=lambda sheet: (names_shared(sheet.header, expected), sheet.cells.height * sheet.cells.width))
+    alike = [sheet.cells.name for sheet in sheets if _names(sheet) == _names(best)]
+    if len(alike) > 1:
+        raise Refused(f"{name} has the same columns on the sheets {listed(alike)}. Save each as a file of its own.")
+    return best
+
+
+def _names(sheet: _Sheet) -> set[str]:
+    return {folded(cell) for cell in sheet.header if cell}
+
+
+def _spelled(row: Sequence[object]) -> list[str]:
+    return [cell if isinstance(cell, str) else _text(cell) for cell in row]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:
+        return str(int(cell))
+    return str(cell)
+
+
+def _check_archive(path: Path, name: str) -> None:
+    with zipfile.ZipFile(path) as archive:
+        parts = archive.infolist()
+        check_unpacked(name, sum(part.file_size for part in parts), limits.MAX_WORKBOOK_UNPACKED_BYTES)
+        cells = 0
+        for part in parts:
+            if "worksheets/" in part.filename:
+                with archive.open(part) as sheet:
+                    cells += _extent(sheet)
+    if cells > limits.MAX_SHEET_CELLS:
+        raise Refused(
+            f"{name} spans {cells:,} cells, and the limit is {limits.MAX_SHEET_CELLS:,}. "
+            "Delete any stray cell far from the table, or save it as CSV."
+        )
+
+
+def _extent(sheet: IO[bytes]) -> int:
+    """Rows times columns. The reader sets memory aside for all of them, however few are filled."""
+    rows, columns, overlap = 0, {b"A"}, b""
+    while chunk := sheet.read(2**20):
+        text, overlap = overlap + chunk, chunk[-32:]
+        columns.update(CELL_COLUMN.findall(text))
+        rows = max([rows, *map(int, ROW_NUMBER.findall(text))])
+    return rows * max(reduce(lambda number, letter: 26 * number + letter - 64, letters, 0) for letters in columns)

@@ -1,0 +1,97 @@
+"""What a column seems to hold."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenure.schema import Kind
+from tenure.tables.dates import parse_date
+from tenure.tables.formats.columnar import is_numeric
+from tenure.tables.levels import Levels, read_levels
+from tenure.tables.numbers import is_missing, is_number
+from tenure.tables.raw import Raw
+from tenure.tables.times import PARTS
+
+SAMPLE_ROWS = 20_000
+# A few bad cells do not change what a column is. They are named when it is read.
+MOSTLY = 0.9
+FEW_VALUES = 10
+ENOUGH_ROWS = 20
+ID_WORDS = frozenset({"id", "uuid", "guid", "identifier"})
+
+
+def words_in(header: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
+
+
+def is_named_as_id(header: str) -> bool:
+    words = words_in(header)
+    return bool(words) and (words[-1] in ID_WORDS or words[0] in ID_WORDS or words == ["unnamed", "0"])
+
+
+def sample(cells: pa.ChunkedArray) -> Levels:
+    """Labels from rows all through the column."""
+    if len(cells) > SAMPLE_ROWS:
+        rows = np.sort(np.random.default_rng(0).choice(len(cells), SAMPLE_ROWS, replace=False))
+        if (levels := read_levels(cells.take(rows))).distinct:
+            return levels
+    return read_levels(cells)
+
+
+def propose_kind(raw: Raw, header: str) -> Kind:
+    if header in raw.numeric and not is_named_as_id(header):
+        return "number"
+    if header in raw.categorical:
+        return "category"
+    cells = raw.cells(header)
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        return "time"
+    levels = sample(cells)
+    counts = np.where(is_missing(levels.dictionary), 0, levels.counts())
+    if not counts.any():
+        return "category" if "None" in levels.labels else "number"
+    numbers = np.ones(levels.distinct, bool) if is_numeric(cells.type) else is_number(levels.dictionary)
+    if _mostly(numbers, counts) and not _are_codes(levels, header):
+        return "number"
+    if _mostly(_are_times(levels) & ~numbers, counts):
+        return "time"
+    return "text" if _is_free(levels, is_named_as_id(header)) else "category"
+
+
+def are_whole(levels: Levels) -> bool:
+    return bool((_matches(levels, r"^-?\d+$") | is_missing(levels.dictionary)).all())
+
+
+def _mostly(fits: np.ndarray, counts: np.ndarray) -> bool:
+    fitting, others = np.count_nonzero(counts[fits]), np.count_nonzero(counts[~fits])
+    if not others:
+        return True
+    # Among few distinct values, as in 1, 2, 3, X, the odd one is a label like the rest.
+    return fitting > FEW_VALUES and counts[fits].sum() >= MOSTLY * counts.sum()
+
+
+def _are_codes(levels: Levels, header: str) -> bool:
+    """Digits that name something: with leading zeros, too long for a number to hold, or headed as an id."""
+    return are_whole(levels) and (is_named_as_id(header) or bool(_matches(levels, r"^0\d+$|^\d{17,}$").any()))
+
+
+def _are_times(levels: Levels) -> np.ndarray:
+    dates = Levels.of(pc.extract_regex(pc.utf8_lower(levels.dictionary), PARTS).field("date"))
+    readable = [bool(parse_date(label, True) or parse_date(label, False)) for label in dates.labels]
+    return dates.spread(np.array(readable, bool), False)
+
+
+def _is_free(levels: Levels, named_as_id: bool) -> bool:
+    """Whether values hardly repeat, as with ids and notes."""
+    filled = levels.counts().sum()
+    share = levels.distinct / filled
+    if named_as_id:
+        return share > 0.5 or levels.distinct > 1_000
+    is_prose = _matches(levels, r"(\S+\s+){4}\S").mean() > 0.5
+    return filled >= ENOUGH_ROWS and share > (0.5 if is_prose or levels.distinct > 1_000 else 0.95)
+
+
+def _matches(levels: Levels, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(levels.dictionary, pattern).to_numpy(zero_copy_only=False)

@@ -1,0 +1,146 @@
+"""Cells as numbers, however a locale or a spreadsheet wrote them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenure.schema import DecimalMark
+from tenure.tables.formats.columnar import is_numeric
+from tenure.tables.levels import encoded
+from tenure.tables.raw import BadCell, quoted
+
+# What R, pandas, SQL, SAS and spreadsheets write for a missing number or time, in lower case.
+MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", ".", "-", "–", "—", "?")
+NUMBER_WORDS = {"true": 1.0, "false": 0.0} | {
+    sign + word: float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "infinity")
+}
+SPACES = r" \x{a0}\x{202f}\x{2009}"
+MARKS: tuple[DecimalMark, DecimalMark] = (".", ",")
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    group = f"[{thousands}'’{SPACES}]"
+    # The last form is the Indian 12,34,567.
+    whole = rf"\d+|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}}"
+    return rf"^[-+]?(({whole})([{decimal}]\d*)?|[{decimal}]\d+)(e[-+]?\d+)?$"
+
+
+PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+class Numbers(NamedTuple):
+    # Text that is no number is +inf.
+    values: np.ndarray
+    # The rows that hold such text.
+    unreadable: np.ndarray = np.empty(0, np.intp)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What is known of a file's decimal mark, for a column that does not show its own."""
+
+    mark: DecimalMark | None = None
+    # Whether 1.234 is surely a fraction. It is not in a file with semicolons, which come with the decimal comma.
+    trusts_point: bool = True
+
+
+def read_numbers(cells: pa.ChunkedArray, notation: Notation) -> Numbers:
+    if is_numeric(cells.type) or pa.types.is_boolean(cells.type):
+        # Arrow's direct route from decimals can be off in the last digit.
+        exact = cells.cast(pa.string()) if pa.types.is_decimal(cells.type) else cells
+        return Numbers(exact.cast(pa.float64(), safe=False).to_numpy())
+    if pa.types.is_string(cells.type) and (plain := _plain_numbers(cells, notation)) is not None:
+        return Numbers(plain)
+
+    levels = encoded(cells).compacted()
+    text = _Spellings(levels.dictionary)
+    mark = text.shown_mark(levels.counts()) or text.assumed_mark(notation)
+    if mark is None:
+        row = np.argmax(levels.spread(text.ambiguous, False))
+        raise BadCell(row, _ambiguity(levels.dictionary[levels.codes[row]].as_py()))
+    values, readable = text.values(mark)
+    return Numbers(levels.spread(values, np.nan), np.flatnonzero(levels.spread(~readable, False)))
+
+
+def shown_mark(columns: Iterable[pa.Array]) -> DecimalMark | None:
+    """The decimal mark that these columns of text show, if they agree."""
+    marks = {_Spellings(cells).shown_mark(np.ones(len(cells))) for cells in columns} - {None}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def is_missing(text: pa.Array) -> np.ndarray:
+    words = pc.utf8_lower(pc.utf8_trim_whitespace(text.fill_null("")))
+    return _flags(pc.is_in(words, pa.array(MISSING_WORDS)))
+
+
+def is_number(text: pa.Array) -> np.ndarray:
+    """Whether each is a number under either decimal mark. True and false are not."""
+    spellings = _Spellings(text)
+    return spellings.fits["."] | spellings.fits[","] | _flags(pc.match_substring_regex(spellings.bare, "^[-+]?inf$"))
+
+
+def _plain_numbers(cells: pa.ChunkedArray, notation: Notation) -> np.ndarray | None:
+    """The quick way, for a column that holds nothing but 1234.5 and the usual blanks."""
+    blank = pc.is_in(cells, pa.array(["", "NA", "NULL"]))
+    try:
+        values = (pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells).cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    if notation.trusts_point or not pc.any(pc.match_substring_regex(cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")).as_py():
+        return values
+    return None
+
+
+class _Spellings:
+    """Distinct pieces of text, and the decimal marks under which each is a number."""
+
+    def __init__(self, text: pa.Array) -> None:
+        self.missing = is_missing(text)
+        self.bare = pc.utf8_lower(pc.utf8_trim_whitespace(text.fill_null("")))
+        self.percent = _flags(pc.ends_with(self.bare, "%"))
+        if pc.any(pc.match_substring_regex(self.bare, r"[^-+.,\de]|-$")).as_py():
+            for ornament, plain in (
+                (rf"[{SPACES}]*[$€£¥₹][{SPACES}]*|[{SPACES}]*%$|^'", ""),
+                ("^[−–]", "-"),
+                (r"^\(([\d.,].*)\)$", r"-\1"),
+                (r"^(\d[\d.,]*)-$", r"-\1"),
+            ):
+                self.bare = pc.replace_substring_regex(self.bare, ornament, plain)
+        self.fits = {mark: _flags(pc.match_substring_regex(self.bare, PATTERNS[mark])) for mark in MARKS}
+        self.holds = {mark: _flags(pc.match_substring(self.bare, mark)) for mark in MARKS}
+        self.ambiguous = self.fits["."] & self.fits[","] & (self.holds["."] | self.holds[","])
+
+    def shown_mark(self, counts: np.ndarray) -> DecimalMark | None:
+        points = counts[self.fits["."] & ~self.fits[","]].sum()
+        commas = counts[self.fits[","] & ~self.fits["."]].sum()
+        return None if not points + commas else "." if points >= commas else ","
+
+    def assumed_mark(self, notation: Notation) -> DecimalMark | None:
+        if not self.ambiguous.any() or (notation.trusts_point and not (self.ambiguous & self.holds[","]).any()):
+            return "."
+        return notation.mark
+
+    def values(self, mark: DecimalMark) -> tuple[np.ndarray, np.ndarray]:
+        """Each one's value, and whether it could be read."""
+        digits = pc.replace_substring_regex(pc.if_else(self.fits[mark], self.bare, None), rf"[^-+\de{mark}]", "")
+        values = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+        values = np.where(self.percent, values / 100, values)
+        word = pc.index_in(self.bare, pa.array(list(NUMBER_WORDS))).fill_null(-1).to_numpy()
+        values = np.where(word < 0, values, np.array(list(NUMBER_WORDS.values()))[word])
+        readable = self.fits[mark] | self.missing | (word >= 0)
+        return np.where(readable, values, np.inf), readable
+
+
+def _flags(mask: pa.Array) -> np.ndarray:
+    return mask.to_numpy(zero_copy_only=False)
+
+
+def _ambiguity(text: str) -> str:
+    return (
+        f"{quoted(text)} could be a fraction or a number of thousands, and nothing else in the file says which. "
+        "Save the numbers without thousands separators, or with a number of decimals other than three."
+    )

@@ -1,0 +1,136 @@
+"""A first look at a reference file, for its owner to confirm or correct."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenure.schema import Column, Kind, Role, Schema
+from tenure.tables.formats import Source, open_source
+from tenure.tables.kinds import is_named_as_id, propose_kind, sample, words_in
+from tenure.tables.levels import encoded
+from tenure.tables.numbers import MISSING_WORDS
+from tenure.tables.outcomes import NOT_YET_KNOWN, classes_of, evident_positive
+from tenure.tables.proposal import propose_columns, shown_day_order
+from tenure.tables.raw import BadCell, Raw
+from tenure.tables.reading import Reader
+from tenure.tables.times import OpenDayOrder, check_plausible, read_times
+
+EXAMPLES = 5
+EXAMPLE_CHARACTERS = 60
+# Likeliest first. A word of one or two letters counts only as the whole name.
+PREDICTION_WORDS = "prediction predicted pred yhat hat probability proba prob p pd forecast score risk"
+TARGET_WORDS = "target outcome label y true truth actual observed class defaulted default churned churn died event"
+TIME_WORDS = "timestamp datetime scored time date period day month week"
+LIFE_EVENTS = frozenset({"birth", "dob", "born", "death"})
+
+
+@dataclass(frozen=True)
+class Preview:
+    rows: int
+    # Kinds are proposed and roles are guessed. `positive` is None unless it is evident.
+    schema: Schema
+    # Each column's commonest values.
+    examples: dict[str, list[str]]
+    # The share of each column's cells that are missing.
+    missing: dict[str, float]
+    # Whether some date could have the day or the month first, with no row to settle it.
+    asks_day_first: bool
+
+
+def preview(source: Source, name: str | None = None) -> Preview:
+    """Refuses only a file that cannot be read as a table. Open questions are left for `settle_schema`."""
+    raw = open_source(source, name)
+    kinds = {header: propose_kind(raw, header) for header in raw.headers}
+    schema = Schema.checked(columns=propose_columns(raw, kinds, _guess_roles(raw, kinds)))
+    day_first = shown_day_order(Reader(raw, schema))
+    positive, asks_day_first, examples, missing = None, False, {}, {}
+    for column in schema.columns:
+        cells = raw.cells(column.name)
+        levels = sample(cells)
+        commonest = np.argsort(-levels.counts(), kind="stable")[:EXAMPLES]
+        examples[column.name] = [label[:EXAMPLE_CHARACTERS] for label in levels.dictionary.take(commonest).to_pylist()]
+        missing[column.name] = _missing_share(cells, column)
+        if column.role == "target" and column.kind == "category":
+            positive = evident_positive(classes_of(levels))
+        if column.kind == "time" and day_first is None:
+            asks_day_first |= _leaves_order_open(cells)
+    schema = Schema.checked(columns=schema.columns, positive=positive, day_first=day_first)
+    return Preview(raw.rows, schema, examples, missing, asks_day_first)
+
+
+def _guess_roles(raw: Raw, kinds: Mapping[str, Kind]) -> dict[str, Role]:
+    roles: dict[str, Role] = {}
+
+    def free(*suitable: Kind) -> list[str]:
+        return [header for header, kind in kinds.items() if kind in suitable and header not in roles]
+
+    def assign(role: Role, candidates: list[str]) -> None:
+        roles.update(dict.fromkeys(candidates[:1], role))
+
+    named_ids = [header for header in free("text") if is_named_as_id(header)]
+    assign("id", [header for header in [*named_ids, *free("text")[:1]] if _identifies(raw, header)])
+    dated = [header for header in free("time") if LIFE_EVENTS.isdisjoint(words_in(header))]
+    assign("time", [header for header in [*_ranked(dated, TIME_WORDS), *dated] if _can_place_rows(raw, header)])
+    assign("prediction", [h for h in _ranked(free("number", "category"), PREDICTION_WORDS) if _predicts(h, kinds[h])])
+    assign("target", _ranked(free("number", "category"), TARGET_WORDS))
+    return roles
+
+
+def _ranked(headers: list[str], vocabulary: str) -> list[str]:
+    """The headers that use one of these words, likeliest first."""
+    ranks = []
+    for header in headers:
+        words = words_in(header)
+        for rank, word in enumerate(vocabulary.split()):
+            if words == [word] or (len(word) > 2 and word in words):
+                ranks.append((rank, len(words), header))
+    return [header for _, _, header in sorted(ranks)]
+
+
+def _predicts(header: str, kind: Kind) -> bool:
+    """A credit score or a risk group is more often an input than the model's own output."""
+    words = set(words_in(header))
+    if words & {"score", "risk"} and not words & set(PREDICTION_WORDS.split()[:-2]):
+        return kind == "number" and words <= {"score", "risk", "model", "y"}
+    return True
+
+
+def _identifies(raw: Raw, header: str) -> bool:
+    levels = sample(raw.cells(header))
+    return levels.distinct > 0.9 * len(levels.codes) and not any(" " in label for label in levels.labels)
+
+
+def _can_place_rows(raw: Raw, header: str) -> bool:
+    try:
+        times = read_times(raw.cells(header), "UTC", True).values
+        known = times[~np.isnat(times)]
+        if len(known) < 0.9 * len(times):
+            return False
+        check_plausible(np.sort(known)[[len(known) // 2]], "UTC")
+    except BadCell:
+        return False
+    return True
+
+
+def _leaves_order_open(cells: pa.ChunkedArray) -> bool:
+    try:
+        read_times(cells, "UTC", None)
+    except BadCell as fault:
+        return isinstance(fault, OpenDayOrder)
+    return False
+
+
+def _missing_share(cells: pa.ChunkedArray, column: Column) -> float:
+    if pa.types.is_dictionary(cells.type):
+        levels = encoded(cells)
+        return float(levels.spread(_blank(levels.dictionary, column).to_numpy(zero_copy_only=False), True).mean())
+    is_text = cells.type in (pa.string(), pa.large_string())
+    return pc.mean(_blank(cells, column) if is_text else pc.is_null(cells, nan_is_null=True)).as_py()
+
+
+def _blank(text: pa.Array | pa.ChunkedArray, column: Column) -> pa.Array:
+    words = MISSING_WORDS if column.kind in ("number", "time") else NOT_YET_KNOWN if column.role == "target" else [""]
+    return pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(text.fill_null(""))), pa.array(list(words)))

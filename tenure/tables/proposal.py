@@ -1,0 +1,179 @@
+"""Making a schema from a reference, and filling in what the reference settles for later files."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+import pyarrow.compute as pc
+
+from tenure.errors import Refused
+from tenure.schema import Column, DecimalMark, Kind, Role, Schema
+from tenure.tables.formats import Source, open_source
+from tenure.tables.kinds import FEW_VALUES, are_whole, propose_kind, sample
+from tenure.tables.levels import plain_label, read_levels
+from tenure.tables.outcomes import classes_of, evident_positive, same_class
+from tenure.tables.raw import BadCell, Raw, listed, quoted
+from tenure.tables.reading import Reader
+from tenure.tables.times import read_times
+
+KIND_OF_ROLE: dict[Role, Kind] = {"time": "time", "id": "text", "group": "category"}
+MAX_CLASSES = 1_000
+
+
+def propose_schema(
+    source: Source,
+    *,
+    name: str | None = None,
+    target: str | None = None,
+    prediction: str | None = None,
+    positive: object = None,
+    time: str | None = None,
+    id: str | None = None,
+    group: Iterable[str] = (),
+    categorical: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    zone: str = "UTC",
+    day_first: bool | None = None,
+    decimal: DecimalMark | None = None,
+) -> Schema:
+    """Propose each column's kind from the reference, and give it the role stated here or else `input`."""
+    asked: dict[Role, list[str]] = {
+        "target": _names(target),
+        "prediction": _names(prediction),
+        "time": _names(time),
+        "id": _names(id),
+        "group": _names(group),
+        "ignore": _names(ignore),
+    }
+    declared = _names(categorical)
+    wanted = [*(column for columns in asked.values() for column in columns), *declared]
+    raw = open_source(source, name, wanted)
+    header_of = {column: _header(raw, column) for column in wanted}
+    roles: dict[str, Role] = {}
+    for role, columns in asked.items():
+        for column in columns:
+            if (other := roles.setdefault(header_of[column], role)) != role:
+                raise Refused(f"{column} is given as both {other} and {role}. A column has one role.")
+    categories = {header_of[column] for column in declared}
+    kinds = {header: "category" if header in categories else propose_kind(raw, header) for header in raw.headers}
+    label = None if positive is None else plain_label(positive)
+    columns_found = propose_columns(raw, kinds, roles, has_positive=label is not None)
+    return _settle(
+        raw, Schema.checked(columns=columns_found, positive=label, zone=zone, day_first=day_first, decimal=decimal)
+    )
+
+
+def settle_schema(source: Source, schema: Schema, name: str | None = None) -> Schema:
+    """Check a confirmed schema against the reference, and add what later files are to be read by."""
+    return _settle(open_source(source, name, [column.name for column in schema.columns]), schema)
+
+
+def propose_columns(
+    raw: Raw, kinds: Mapping[str, Kind], roles: Mapping[str, Role], has_positive: bool = False
+) -> tuple[Column, ...]:
+    """Columns with these roles, their kinds adjusted to suit."""
+    kinds = dict(kinds) | {header: KIND_OF_ROLE[role] for header, role in roles.items() if role in KIND_OF_ROLE}
+    holder = {role: header for header, role in roles.items()}
+    target, prediction = holder.get("target"), holder.get("prediction")
+    if prediction and kinds[prediction] != "category":
+        kinds[prediction] = "category" if kinds[prediction] == "text" and not target else "number"
+    if target:
+        scored = (
+            prediction is not None and kinds[prediction] == "number" and not are_whole(sample(raw.cells(prediction)))
+        )
+        classes = classes_of(sample(raw.cells(target)))
+        is_quantity = kinds[target] == "number" and not has_positive and _is_quantity(raw, target, classes, scored)
+        kinds[target] = "number" if is_quantity else "category"
+        if prediction:
+            is_multiclass = not is_quantity and not has_positive and len(classes) > 2
+            kinds[prediction] = "category" if is_multiclass and not scored else "number"
+    return tuple(Column(name=header, kind=kinds[header], role=roles.get(header, "input")) for header in raw.headers)
+
+
+def _is_quantity(raw: Raw, target: str, values: list[str], scored: bool) -> bool:
+    """A few whole numbers are classes, unless the model predicts values between them."""
+    if len(values) <= 2:
+        return False
+    return scored or len(values) > FEW_VALUES or not are_whole(sample(raw.cells(target)))
+
+
+def _names(given: str | Iterable[str] | None) -> list[str]:
+    if given is None:
+        return []
+    return [str(name) for name in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
+
+
+def _header(raw: Raw, name: str) -> str:
+    if found := raw.matching([name]):
+        return found[name]
+    raise Refused(f"{raw.name} has no column named {quoted(name)}. Its columns are {listed(raw.headers, 30)}.")
+
+
+def _settle(raw: Raw, schema: Schema) -> Schema:
+    reader = Reader(raw, schema)
+    reader.require(column.name for column in schema.columns if column.role not in ("ignore", "target"))
+    positive, classes = _outcomes(reader)
+    day_first = shown_day_order(reader) if schema.day_first is None else schema.day_first
+    settled = Schema.checked(
+        columns=schema.columns,
+        zone=schema.zone,
+        positive=positive,
+        classes=classes,
+        day_first=day_first,
+        decimal=schema.decimal or _lasting_mark(reader),
+    )
+    for column in settled.having("time"):
+        Reader(raw, settled).decode(column)
+    return settled
+
+
+def shown_day_order(reader: Reader) -> bool | None:
+    """The order of day and month in the time column, or else in the first other column that shows one."""
+    dated = [column for column in reader.columns if column.kind == "time" and column.role != "ignore"]
+    for column in sorted(dated, key=lambda column: column.role != "time"):
+        with suppress(BadCell):
+            if (shown := read_times(reader.cells(column), "UTC", True).day_first) is not None:
+                return shown
+    return None
+
+
+def _lasting_mark(reader: Reader) -> DecimalMark | None:
+    """A bare decimal point is not remembered: the next file may come from a spreadsheet that writes 1.234 for 1234."""
+    if reader.shown_mark != "." or reader.raw.delimiter == ";":
+        return reader.shown_mark
+    numbers = [reader.raw.opening[reader.headers[column.name]] for column in reader.columns if column.kind == "number"]
+    return "." if any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in numbers) else None
+
+
+def _outcomes(reader: Reader) -> tuple[str | None, tuple[str, ...]]:
+    """The positive class and all the classes, as the reference spells them."""
+    schema = reader.schema
+    target = next((column for column in reader.columns if column.role == "target"), None)
+    given = None if schema.positive is None else plain_label(schema.positive) or None
+    if target is None or target.kind == "number":
+        return given, ()
+    where = f"{reader.raw.name}, column {target.name}"
+    levels = read_levels(reader.cells(target))
+    if levels.distinct > MAX_CLASSES:
+        raise Refused(f"{where}: {levels.distinct:,} different values are too many for classes. Is this the target?")
+    classes = classes_of(levels)
+    if not classes:
+        return given, ()
+    if given is None:
+        positive = evident_positive(classes)
+        if positive is None and len(classes) <= 2:
+            raise Refused(f"{where}: say which outcome is the positive one. The column holds {listed(classes)}.")
+    elif (positive := same_class(given, classes)) is None:
+        if given not in levels.labels:
+            raise Refused(f"{where}: the positive outcome {quoted(given)} never occurs. It holds {listed(classes)}.")
+        positive, classes = given, sorted([*classes, given])
+    for prediction in schema.having("prediction"):
+        if positive is None and prediction.kind == "number":
+            raise Refused(
+                f"{where}: there are {len(classes)} outcomes ({listed(classes)}) and {prediction.name} is a number. "
+                f"Say which outcome is the positive one, or mark {prediction.name} as a category."
+            )
+        if positive is not None and prediction.kind != "number":
+            raise Refused(
+                f"With a positive outcome, {prediction.name} is its probability or score. Mark it as a number."
+            )
+    return positive, tuple(classes)

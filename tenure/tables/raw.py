@@ -1,0 +1,135 @@
+"""A file's cells before they are typed, whatever its format."""
+
+import re
+import tempfile
+import unicodedata
+import weakref
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from tenure.errors import Refused
+from tenure.tables import limits
+
+SPOOL_MEMORY_BYTES = 8 * 2**20
+QUOTED_CHARACTERS = 40
+
+
+class BadCell(Exception):
+    """A cell that cannot be read. The cause is a sentence, and whoever knows the file adds the place."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(cause)
+        self.row = int(row)
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Raw:
+    name: str
+    headers: Sequence[str]
+    rows: int
+    cells: Callable[[str], pa.ChunkedArray]
+    # Where the user sees a row, such as "line 12".
+    place: Callable[[int], str]
+    # Whether the cells were all parsed on opening, so that nothing is gained by typing them later.
+    parsed: bool = True
+    # Columns stored as numbers, which need no reading to be sure of it.
+    numeric: frozenset[str] = frozenset()
+    # Columns that their maker declared to be categories.
+    categorical: frozenset[str] = frozenset()
+    # For delimited text: the separator, and the first rows, which show how the file writes numbers.
+    delimiter: str | None = None
+    opening: dict[str, pa.Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_shape(self.name, self.rows, len(self.headers))
+        if not self.rows or not self.headers:
+            raise Refused(f"{self.name} has no rows of data.")
+        header, count = Counter(self.headers).most_common(1)[0]
+        if count > 1:
+            raise Refused(f"{self.name} has {count} columns named {quoted(header)}. Give each its own name.")
+
+    def refusal(self, header: str, fault: BadCell) -> Refused:
+        return Refused(f"{self.name}, {self.place(fault.row)}, column {header}: {fault.cause}")
+
+    def matching(self, names: Iterable[str]) -> dict[str, str]:
+        """Each name's header in this file. Padding, letter case, and spaces for underscores do not matter."""
+        names, headers = list(names), set(self.headers)
+        found = {name: name for name in names if name in headers}
+        loose = defaultdict(list)
+        for header in self.headers:
+            if header not in found:
+                loose[folded(header)].append(header)
+        for name in names:
+            if name not in found and (alike := loose.pop(folded(name), None)):
+                if len(alike) > 1:
+                    raise Refused(f"{self.name} has two columns that could be {name}: {listed(alike)}. Rename one.")
+                found[name] = alike[0]
+        return found
+
+
+class Spool:
+    """Columns of text, written a block of rows at a time and read back a column at a time."""
+
+    LAYOUT = pa.schema([("cells", pa.string())])
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._file = tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES)  # noqa: SIM115
+        self._blocks: list[tuple[int, dict[int, tuple[int, int]]]] = []
+        weakref.finalize(self, self._file.close)
+
+    def append(self, columns: Sequence[pa.Array]) -> None:
+        self._file.seek(0, 2)
+        places = {}
+        for index, cells in enumerate(columns):
+            packed = pa.record_batch([cells], self.LAYOUT).serialize()
+            places[index] = (self._file.tell(), self._file.write(packed))
+        self._blocks.append((len(columns[0]), places))
+        self.rows += len(columns[0])
+
+    def column(self, index: int) -> pa.ChunkedArray:
+        """A column that a block lacks is null there."""
+        chunks = [self._read(*at[index]) if index in at else pa.nulls(rows, pa.string()) for rows, at in self._blocks]
+        return pa.chunked_array(chunks, pa.string())
+
+    def _read(self, offset: int, size: int) -> pa.Array:
+        self._file.seek(offset)
+        return pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), self.LAYOUT).column(0)
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    if columns > limits.MAX_COLUMNS:
+        raise Refused(f"{name} has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}.")
+    if rows > limits.MAX_ROWS:
+        raise Refused(f"{name} has more than the limit of {limits.MAX_ROWS:,} rows. Split it into several files.")
+
+
+def check_unpacked(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise Refused(
+            f"{name} unpacks to {limits.size_in_words(size)}, and the limit is {limits.size_in_words(limit)}. "
+            "Split it into several files."
+        )
+
+
+def tidy_header(header: object) -> str:
+    text = str(header).replace("\ufeff", "").replace("\u200b", "").replace("\0", "")
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def folded(header: str) -> str:
+    return re.sub(r"[ _]+", " ", tidy_header(header).casefold())
+
+
+def quoted(value: object) -> str:
+    text = " ".join(str(value).replace("\0", "").split())
+    return f'"{text}"' if len(text) <= QUOTED_CHARACTERS else f'"{text[:QUOTED_CHARACTERS]}…"'
+
+
+def listed(values: Sequence[str], most: int = 8) -> str:
+    shown = ", ".join(quoted(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

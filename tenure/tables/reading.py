@@ -1,0 +1,152 @@
+"""Typing a file's cells by a schema."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from tenure.errors import Refused
+from tenure.schema import Column, DecimalMark, Schema
+from tenure.tables.formats import Source, open_source
+from tenure.tables.levels import Levels, plain_label, read_levels
+from tenure.tables.numbers import Notation, read_numbers, shown_mark
+from tenure.tables.outcomes import read_outcomes, same_class
+from tenure.tables.raw import BadCell, Raw, listed, quoted
+from tenure.tables.stores import Decoded, Shelf, Values, all_missing
+from tenure.tables.table import Table
+from tenure.tables.times import check_plausible, read_times
+
+EXACTING_ROLES = ("time", "target", "prediction")
+
+
+def read_table(
+    source: Source, schema: Schema, name: str | None = None, strict: bool = False, required: Iterable[str] = ()
+) -> Table:
+    """Read a DataFrame or a file, or raise Refused.
+
+    `name` is the file's name as its user knows it. With `strict`, for a reference, an unreadable input is refused
+    and not kept as invalid. `required` names the columns that must be there.
+    """
+    raw = open_source(source, name, [column.name for column in schema.columns])
+    reader = Reader(raw, schema, strict)
+    reader.require(required)
+    store = Decoded(raw.rows, reader.headers.keys(), reader.decode, Shelf())
+    for column in reader.columns:
+        if raw.parsed or reader.may_refuse(column):
+            store.decode(column, keep=raw.parsed or column.kind == "number")
+    if raw.parsed:
+        store.forget_source()
+    used = set(reader.headers.values())
+    return Table(schema, store, [header for header in raw.headers if header not in used])
+
+
+@dataclass(frozen=True)
+class Reader:
+    raw: Raw
+    schema: Schema
+    strict: bool = False
+
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        """The file's header for each of the schema's columns that it has."""
+        return self.raw.matching(column.name for column in self.schema.columns)
+
+    @property
+    def columns(self) -> list[Column]:
+        return [column for column in self.schema.columns if column.name in self.headers]
+
+    @cached_property
+    def shown_mark(self) -> DecimalMark | None:
+        numbers = [self.headers[column.name] for column in self.columns if column.kind == "number"]
+        return shown_mark(self.raw.opening[header] for header in numbers) if self.raw.delimiter else None
+
+    @cached_property
+    def notation(self) -> Notation:
+        mark = self.shown_mark or self.schema.decimal
+        # The reference's decimal comma says nothing about a point in a comma-separated file or a typed format.
+        unmarked = self.shown_mark is None and self.raw.delimiter in (None, ",")
+        return Notation(mark, trusts_point=unmarked or mark == "." or (mark is None and self.raw.delimiter != ";"))
+
+    def require(self, names: Iterable[str]) -> None:
+        found = f"Its columns are {listed(self.raw.headers)}."
+        if not self.headers:
+            wanted = listed([column.name for column in self.schema.columns])
+            raise Refused(f"{self.raw.name} has none of this model's columns, which are {wanted}. {found}")
+        if absent := [name for name in names if name not in self.headers]:
+            raise Refused(f"{self.raw.name} has no column named {listed(absent)}. {found}")
+
+    def cells(self, column: Column) -> pa.ChunkedArray:
+        return self.raw.cells(self.headers[column.name])
+
+    def may_refuse(self, column: Column) -> bool:
+        if column.role == "ignore":
+            return False
+        if column.kind == "number":
+            return self.headers[column.name] not in self.raw.numeric
+        return column.kind == "time" or column.role in EXACTING_ROLES
+
+    def decode(self, column: Column) -> Values:
+        cells = self.cells(column)
+        try:
+            if column.kind == "number":
+                return self._numbers(column, cells)
+            return self._times(column, cells) if column.kind == "time" else self._levels(column, cells)
+        except BadCell as fault:
+            if column.role == "ignore":
+                return all_missing(column, self.raw.rows)
+            raise self.raw.refusal(self.headers[column.name], fault) from None
+
+    def _is_exacting(self, column: Column) -> bool:
+        return column.role in EXACTING_ROLES or (self.strict and column.role != "ignore")
+
+    def _numbers(self, column: Column, cells: pa.ChunkedArray) -> np.ndarray:
+        values, unreadable = read_numbers(cells, self.notation)
+        if not len(unreadable) or not self._is_exacting(column):
+            return values
+        if column.role == "prediction" and (decisions := self._decisions(read_levels(cells))) is not None:
+            return decisions
+        fix = "Correct it or leave it empty."
+        if column.role not in EXACTING_ROLES:
+            fix += " If the column holds labels, mark it as a category."
+        raise BadCell(unreadable[0], f"{quoted(cells[unreadable[0]].as_py())} is not a number. {fix}")
+
+    def _decisions(self, levels: Levels) -> np.ndarray | None:
+        """A binary model that gives only its predicted class is read as predicting 1 or 0."""
+        classes = self.schema.classes
+        if self.schema.positive is None or not classes or levels.distinct > 4 * len(classes):
+            return None
+        predicted = [same_class(label, classes) for label in levels.labels]
+        if None in predicted:
+            return None
+        positive = plain_label(self.schema.positive)
+        return levels.spread(np.array([label == positive for label in predicted], float), np.nan)
+
+    def _times(self, column: Column, cells: pa.ChunkedArray) -> np.ndarray:
+        times = read_times(cells, self.schema.zone, self.schema.day_first)
+        if len(times.unreadable) and self._is_exacting(column):
+            row = times.unreadable[0]
+            raise BadCell(
+                row, f"{quoted(cells[row].as_py())} is not a time. Write it as 2026-03-02 or 2026-03-02 14:30."
+            )
+        if column.role != "time":
+            return times.values
+        if (empty := np.isnat(times.values)).any():
+            raise BadCell(np.argmax(empty), "the time is missing. Every row needs one, to be placed in a period.")
+        # A feed that has changed its order would have its dates up to the 12th misread without a sign.
+        if {times.day_first, self.schema.day_first} == {True, False}:
+            first, usual = ("day", "month") if times.day_first else ("month", "day")
+            raise BadCell(
+                times.settling_row,
+                f"{quoted(cells[times.settling_row].as_py())} has the {first} first, but this model's dates have the "
+                f"{usual} first. Write the dates in that order, or as year-month-day.",
+            )
+        check_plausible(times.values, self.schema.zone)
+        return times.values
+
+    def _levels(self, column: Column, cells: pa.ChunkedArray) -> Levels:
+        levels = read_levels(cells)
+        if column.role in ("target", "prediction"):
+            levels = read_outcomes(levels, self.schema)
+        return levels.sorted() if column.kind == "category" else levels

@@ -1,0 +1,151 @@
+"""Cells as moments in UTC. A time with no zone is read in the model's zone, never the host's."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenure.tables import limits
+from tenure.tables.dates import parse_clock, parse_date, parse_offset
+from tenure.tables.levels import Levels, read_levels
+from tenure.tables.numbers import is_missing
+from tenure.tables.raw import BadCell, quoted
+
+NAT = np.datetime64("NaT", "us")
+PARTS = (
+    r"(?s)^(?P<date>.*?)(?:(?:t|,? +|_| at )(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:[.,](?P<fraction>\d{1,9}))?"
+    r"(?P<half> ?[ap]\.?m\.?)? ?(?P<offset>(?:z|utc|gmt)?(?:[-+][\d:]{1,5})?))?$"
+)
+# Unix time in seconds, milliseconds, microseconds and nanoseconds, told apart by the number of digits.
+EPOCH_MICROSECONDS = {r"^\d{10}(\.\d+)?$": 1e6, r"^\d{13}$": 1e3, r"^\d{16}$": 1.0, r"^\d{19}$": 1e-3}
+STRAY_YEARS = 10
+STRAY_SHARE = 0.1
+
+
+class Times(NamedTuple):
+    values: np.ndarray
+    # The rows whose text is no time. Their value is NaT.
+    unreadable: np.ndarray = np.empty(0, np.intp)
+    # The order of day and month that the column itself shows, and a row that shows it.
+    day_first: bool | None = None
+    settling_row: int = 0
+
+
+class OpenDayOrder(BadCell):
+    """Only the user can say whether the day or the month comes first."""
+
+
+def read_times(cells: pa.ChunkedArray, zone: str, day_first: bool | None) -> Times:
+    """`day_first` applies where no row settles the order."""
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        stated = getattr(cells.type, "tz", None)
+        moments = cells.cast(pa.timestamp("us", stated), safe=False).to_numpy()
+        return Times(moments if stated else _in_utc(moments, zone))
+    if pa.types.is_string(cells.type) and (moments := _iso_times(cells, zone)) is not None:
+        return Times(moments)
+    return _written_times(read_levels(cells), zone, day_first)
+
+
+def check_plausible(times: np.ndarray, zone: str) -> None:
+    """Refuse stand-ins such as 1900-01-01 and slips such as 2062 for 2026, which would open years of empty periods."""
+    bounds = np.array([f"{limits.FIRST_YEAR}-01-01", f"{limits.LAST_YEAR + 1}-01-01"], "datetime64[us]")
+    earliest, after = _in_utc(bounds, zone)
+    if (outside := (times < earliest) | (times >= after)).any():
+        raise BadCell(
+            np.argmax(outside),
+            f"the time is not between {limits.FIRST_YEAR} and {limits.LAST_YEAR}. Give the row its real time.",
+        )
+    gap = np.timedelta64(365 * STRAY_YEARS, "D")
+    if times.max() - times.min() <= gap:
+        return
+    days = np.unique(times.astype("datetime64[D]"))
+    for resumed in days[1:][np.diff(days) > gap]:
+        later = times >= resumed
+        stray = later if later.mean() < 0.5 else ~later
+        if stray.mean() <= STRAY_SHARE:
+            raise BadCell(
+                np.argmax(stray),
+                f"the time is more than {STRAY_YEARS} years from the other rows. Correct it, or remove the row.",
+            )
+
+
+def _iso_times(cells: pa.ChunkedArray, zone: str) -> np.ndarray | None:
+    """The quick way, for a column that is all ISO 8601, either with offsets or without."""
+    for stated in (None, "UTC"):
+        try:
+            moments = cells.cast(pa.timestamp("us", stated)).to_numpy()
+        except pa.ArrowInvalid:
+            continue
+        return moments if stated else _in_utc(moments, zone)
+    return None
+
+
+def _written_times(levels: Levels, zone: str, day_first: bool | None) -> Times:
+    # Even where every time differs there are few distinct dates and clock readings, so each is parsed once.
+    text = pc.replace_substring_regex(pc.utf8_lower(levels.dictionary), r"[\s\x{a0}\x{202f}]+", " ")
+    parts = pc.extract_regex(text, PARTS)
+    epoch = _epoch_times(text)
+    dates = Levels.of(pc.if_else(np.isnat(epoch), parts.field("date"), None))
+    by_row = Levels(levels.spread(dates.codes, -1), dates.dictionary)
+    days, shown, settling_row = _days(by_row, day_first)
+
+    clock = _seconds(pc.binary_join_element_wise(parts.field("clock"), parts.field("half"), ""), parse_clock)
+    fraction = pc.utf8_slice_codeunits(pc.utf8_rpad(parts.field("fraction"), 6, "0"), 0, 6).cast(pa.int64())
+    local = dates.spread(days, NAT) + clock + fraction.to_numpy().astype("timedelta64[us]")
+    stated = pc.not_equal(parts.field("offset"), "").to_numpy(zero_copy_only=False)
+    moments = np.where(stated, local - _seconds(parts.field("offset"), parse_offset), _in_utc(local, zone))
+    moments = np.where(np.isnat(epoch), moments, epoch)
+    unreadable = np.isnat(moments) & ~is_missing(text)
+    return Times(levels.spread(moments, NAT), np.flatnonzero(levels.spread(unreadable, False)), shown, settling_row)
+
+
+def _days(dates: Levels, day_first: bool | None) -> tuple[np.ndarray, bool | None, int]:
+    """Each distinct date's midnight, the order that the column shows, and a row that shows it."""
+    read = {
+        order: np.array([parse_date(label, order) for label in dates.labels], "datetime64[us]")
+        for order in (True, False)
+    }
+    only = {order: dates.spread(~np.isnat(read[order]) & np.isnat(read[not order]), False) for order in read}
+    if only[True].any() or only[False].any():
+        shown = bool(only[True].sum() >= only[False].sum())
+        if only[not shown].any():
+            row, example = np.argmax(only[not shown]), np.argmax(only[shown])
+            raise BadCell(
+                row,
+                f"{quoted(dates.labels[dates.codes[row]])} has day and month in the other order from "
+                f"{quoted(dates.labels[dates.codes[example]])}. Write every date as year-month-day.",
+            )
+        return read[shown], shown, int(np.argmax(only[shown]))
+    differs = dates.spread(~np.isnat(read[True]) & (read[True] != read[False]), False)
+    if day_first is None and differs.any():
+        row = np.argmax(differs)
+        raise OpenDayOrder(
+            row,
+            f"{quoted(dates.labels[dates.codes[row]])} could have the day or the month first, and no row settles it. "
+            "Say which comes first, or write the dates as year-month-day.",
+        )
+    return read[bool(day_first)], None, 0
+
+
+def _seconds(text: pa.Array, parse: Callable[[str], int | None]) -> np.ndarray:
+    levels = Levels.of(text)
+    return levels.spread(np.array([parse(label) for label in levels.labels], "timedelta64[s]"), "NaT")
+
+
+def _epoch_times(text: pa.Array) -> np.ndarray:
+    moments = np.full(len(text), NAT)
+    for pattern, scale in EPOCH_MICROSECONDS.items():
+        fits = pc.match_substring_regex(text, pattern)
+        counts = text.filter(fits).cast(pa.float64()).to_numpy()
+        moments[fits.to_numpy(zero_copy_only=False)] = np.rint(counts * scale).astype(np.int64).view("datetime64[us]")
+    return moments
+
+
+def _in_utc(local: np.ndarray, zone: str) -> np.ndarray:
+    """An hour that occurs twice is read as the first, and one that was skipped as the moment the clocks moved."""
+    if zone == "UTC":
+        return local
+    moments = pc.assume_timezone(pa.array(local), zone, ambiguous="earliest", nonexistent="latest")
+    return moments.to_numpy(zero_copy_only=False)
