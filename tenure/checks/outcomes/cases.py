@@ -6,7 +6,6 @@ import numpy as np
 
 from tenure.checks.base import Reference
 from tenure.formats import counted
-from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Schema
 from tenure.tables import Table
 
@@ -143,10 +142,6 @@ def read_predictions(
         "a prediction outside 0 to 1, which cannot be a probability": finite & ~valid,
     }
     return values, valid, _left_out(table, name, faults)
-
-
-def quotable(label: str, rows: int) -> str:
-    return f"“{label}”" if rows >= QUOTABLE_ROWS else "a rare class"
 
 
 def _read_outcomes(

@@ -1,0 +1,242 @@
+"""Whether the model is as accurate as it was on the reference, and as accurate as was agreed."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from tenure.checks.base import Reference, Window
+from tenure.checks.calibration import Calibration
+from tenure.checks.outcomes import confusion, measures
+from tenure.checks.outcomes.cases import Cases, Group, are_probabilities, columns_of, validated_within
+from tenure.checks.outcomes.check import OutcomeCheck
+from tenure.checks.outcomes.measures import MEASURES, Estimates, Measure
+from tenure.checks.outcomes.reading import Reading, Trial, in_limits, with_interval
+from tenure.checks.outcomes.reliability import reliability_chart
+from tenure.formats import counted, format_interval, format_value
+from tenure.results import QUOTABLE_ROWS, Chart, Listing
+from tenure.schema import Schema, Task
+from tenure.stats.estimates import Estimate, chance_above, chance_beyond, share
+
+# Of each outcome. With fewer, the AUC's standard error means little.
+LEAST_FOR_AUC = 5
+MOST_CLASSES_JUDGED = 50
+AT_THRESHOLD = ("least_sensitivity", "least_specificity", "least_ppv", "least_npv")
+# Each is named for the measure that it limits.
+AGREED_LIMITS: dict[Task, tuple[str, ...]] = {
+    "binary": ("least_auc", "most_brier", *AT_THRESHOLD),
+    "multiclass": ("least_accuracy",),
+    "regression": ("most_rmse", "most_mae"),
+}
+
+
+def _agreed(title: str, models: str, most: float | None = 1) -> Any:
+    return Field(None, ge=0, le=most, title=title, description=f"An agreed limit, for {models}. Empty for none.")
+
+
+class Performance(OutcomeCheck):
+    key: ClassVar[str] = "performance"
+    title: ClassVar[str] = "Performance"
+    purpose: ClassVar[str] = "Whether the model is as accurate as it was on the reference, and as was agreed."
+    fault: ClassVar[str] = "loss of performance"
+    remedy: ClassVar[str] = (
+        "Rule out a fault in the inputs or the outcomes first, with the quality and drift checks. If the data is "
+        "sound, decide whether to retrain the model, restrict its use or suspend it."
+    )
+
+    most_drop: float = Field(
+        0.05,
+        gt=0,
+        le=1,
+        title="Greatest drop",
+        description="How far the AUC, accuracy or another figure between 0 and 1 may fall below the reference's.",
+    )
+    most_rise: float = Field(
+        0.25,
+        gt=0,
+        le=100,
+        title="Greatest rise in error",
+        description="How far an error or the Brier score may exceed the reference's, as a share of it.",
+    )
+    threshold: float | None = Field(
+        None,
+        title="Decision threshold",
+        description="The prediction at or above which people act. Needed for the confusion matrix of a binary model.",
+    )
+    least_auc: float | None = _agreed("Least AUC", "a binary model")
+    most_brier: float | None = _agreed("Greatest Brier score", "probabilities")
+    least_sensitivity: float | None = _agreed("Least sensitivity", "a model with a threshold")
+    least_specificity: float | None = _agreed("Least specificity", "a model with a threshold")
+    least_ppv: float | None = _agreed("Least positive predictive value", "a model with a threshold")
+    least_npv: float | None = _agreed("Least negative predictive value", "a model with a threshold")
+    least_accuracy: float | None = _agreed("Least accuracy", "a multiclass model")
+    most_rmse: float | None = _agreed("Greatest root mean squared error", "a regression", None)
+    most_mae: float | None = _agreed("Greatest mean absolute error", "a regression", None)
+
+    @model_validator(mode="after")
+    def _has_threshold_where_needed(self) -> Self:
+        if self.threshold is None and any(getattr(self, name) is not None for name in AT_THRESHOLD):
+            raise ValueError("A limit on sensitivity, specificity or a predictive value needs a decision threshold.")
+        return self
+
+    def unsuited(self, schema: Schema) -> str | None:
+        for task, names in AGREED_LIMITS.items():
+            for name in (*names, "threshold") if task == "binary" else names:
+                if schema.task not in (task, None) and getattr(self, name) is not None:
+                    return f"“{type(self).model_fields[name].title}” does not apply to a {schema.task} model."
+        return super().unsuited(schema)
+
+    def measure(self, reference: Reference, cases: Cases) -> Reading:
+        now, before = self._estimates(reference, cases), self._before(reference, cases.group)
+        reading = Reading({key: MEASURES[key].metric(estimate) for key, estimate in now.items()})
+        if "auc" in now and min(cases.observed.sum(), (~cases.observed).sum()) < LEAST_FOR_AUC:
+            now["auc"] = None
+            reading.gaps.append(f"The AUC was not judged, since it needs {LEAST_FOR_AUC} cases of each outcome.")
+        if not before:
+            reading.gaps.append(f"The reference has under {self.least_rows:,} cases to compare with.")
+
+        for name in AGREED_LIMITS[reference.schema.task or "binary"]:
+            key, limit = name.partition("_")[2], getattr(self, name)
+            if limit is not None and (estimate := now[key]):
+                reading.trials.append(self._against_limit(key, estimate, limit))
+            elif limit is not None and key != "auc":
+                reading.gaps.append(f"The limit on {MEASURES[key].name} was not judged. {MEASURES[key].reason}")
+        for key, estimate in now.items():
+            # Balanced accuracy jumps when a rare class comes or goes, so each class's recall is judged instead.
+            if estimate and (old := before.get(key)) and key != "balanced_accuracy":
+                trial = self._against_reference(key, MEASURES[key], estimate, old)
+                if key == "brier":
+                    trial = self._unless_case_mix(trial, reference, cases, estimate, old)
+                reading.trials.append(trial)
+        if reference.schema.task == "multiclass" and before and cases.group is None:
+            reading.trials += self._recall_trials(cases, validated_within(reference, None))
+
+        if key := next((key for key, estimate in now.items() if estimate), ""):
+            reading.headline = f"{MEASURES[key].name} is {with_interval(reading.metrics[key])}"
+            if old := before.get(key):
+                reading.headline += f", against {MEASURES[key].write(old.value)} in the reference"
+        return reading
+
+    def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
+        schema, old = reference.schema, validated_within(reference, None)
+        before, notes = self._before(reference, None), []
+        rows: list[list[str | int | float | None]] = []
+        for key, estimate in self._estimates(reference, cases).items():
+            now, then = MEASURES[key].metric(estimate), MEASURES[key].metric(before.get(key))
+            rows.append([now.label, format_value(now), format_interval(now), format_value(then)])
+        headers = ["Measure", "These cases", "95% interval", "Reference"]
+        tables = [Listing(title="Against the reference", headers=headers, rows=rows)]
+
+        if schema.task == "multiclass":
+            charts, more = confusion.class_exhibits(cases, old)
+            return charts, tables + more, notes
+        if schema.task == "regression":
+            target = columns_of(schema)[1]
+            notes = [f"A large error is over {1 + self.most_rise:g} times the 90th percentile of the reference's."]
+            charts = reliability_chart(cases, 20, f"Predicted {target}", f"Observed {target}")
+            return [chart.model_copy(update={"title": "Observed against predicted"}) for chart in charts], tables, notes
+        if self.threshold is None:
+            notes = ["No decision threshold is set, so there is no confusion matrix, sensitivity or specificity."]
+        else:
+            tables.append(confusion.threshold_matrix(cases, self.threshold, schema.positive or ""))
+        curves = confusion.roc_curves(cases, "These cases")
+        curves += reference.learn("roc curve", lambda: confusion.roc_curves(old, "Reference"))
+        return confusion.roc_chart(curves), tables, notes
+
+    def _estimates(self, reference: Reference, cases: Cases) -> Estimates:
+        if reference.schema.task == "binary":
+            return measures.binary(cases, are_probabilities(reference), self.threshold)
+        if reference.schema.task == "multiclass":
+            return measures.multiclass(cases)
+
+        def ninetieth() -> float | None:
+            old = validated_within(reference, cases.group)
+            return float(np.quantile(np.abs(old.observed - old.predicted), 0.9)) if len(old) else None
+
+        usual = reference.learn(("ninetieth error", cases.group), ninetieth)
+        return measures.regression(cases, None if usual is None else usual * (1 + self.most_rise))
+
+    def _before(self, reference: Reference, group: Group | None) -> Estimates:
+        """The same subgroup's figures in the reference. Empty where it has too few cases."""
+
+        def measured() -> Estimates:
+            cases = validated_within(reference, group)
+            return self._estimates(reference, cases) if len(cases) >= self.least_rows else {}
+
+        return reference.learn((self, "before", group), measured)
+
+    def _against_reference(self, key: str, measure: Measure, now: Estimate, old: Estimate) -> Trial:
+        allowance = measure.allowance(old.value, self.most_drop, self.most_rise)
+        departure, *ends = (in_limits(measure.loss(old.value, x), allowance) for x in (now.value, now.low, now.high))
+        message = (
+            f"{measure.name} {measure.worsened} from {measure.write(old.value)} in the reference to "
+            f"{with_interval(measure.metric(now))}, past the limit of "
+            f"{measure.write(measure.limit(old.value, allowance))}. The model {measure.harm}"
+        )
+        chance = chance_above(now, old) if measure.lower_is_better else chance_above(old, now)
+        return Trial(key, chance, departure, max(ends), message)
+
+    def _against_limit(self, key: str, now: Estimate, limit: float) -> Trial:
+        measure = MEASURES[key]
+        allowance = measure.allowance(limit, self.most_drop, self.most_rise)
+
+        def departure(value: float) -> float:
+            loss = measure.loss(limit, value)
+            return 1 + in_limits(loss, allowance) if loss else 0
+
+        message = (
+            f"{measure.name} is {with_interval(measure.metric(now))}, "
+            f"{'above' if measure.lower_is_better else 'below'} the agreed limit of {measure.write(limit)}"
+        )
+        chance = chance_beyond(now, limit, above=measure.lower_is_better)
+        reach = max(departure(now.low), departure(now.high))
+        return Trial(f"agreed {key}", chance, departure(now.value), reach, message, agreed=True)
+
+    def _unless_case_mix(self, trial: Trial, reference: Reference, cases: Cases, now: Estimate, old: Estimate) -> Trial:
+        old_rate = reference.learn(
+            ("event rate", cases.group), lambda: float(validated_within(reference, cases.group).observed.mean())
+        )
+        lost, at_worst = (
+            measures.skill_lost((old.value, old_rate), (score, float(cases.observed.mean())), self.most_drop)
+            for score in (now.value, now.high)
+        )
+        return replace(trial, departure=min(trial.departure, lost), reach=min(trial.reach, at_worst))
+
+    def _recall_trials(self, cases: Cases, before: Cases) -> list[Trial]:
+        (right, rows), (old_right, old_rows) = measures.class_counts(cases), measures.class_counts(before)
+        trials = []
+        for number in np.argsort(-old_rows, kind="stable")[:MOST_CLASSES_JUDGED]:
+            now, old = share(right[number], rows[number]), share(old_right[number], old_rows[number])
+            if now and old and min(now.size, old.size) >= QUOTABLE_ROWS:
+                name = f"the share of “{cases.classes[number]}” cases predicted rightly"
+                measure = Measure("Recall", name, "misses more of them", "share")
+                trials.append(self._against_reference(name, measure, now, old))
+        return trials
+
+
+@dataclass(frozen=True)
+class Harm:
+    """`shown` is false both where harm is ruled out and where it is unknown. The sentence says which."""
+
+    shown: bool
+    sentence: str
+
+
+def harm(reference: Reference, window: Window) -> Harm | None:
+    """Whether performance or calibration, at their defaults, is worse than it was. None without usable outcomes."""
+    checks = [check for check in (Performance(), Calibration()) if not check.unsuited(reference.schema)]
+    found = [check.assess(reference, window) for check in checks]
+    if not found or not (cases := len(found[0].scored.cases)):
+        return None
+    breaches = sorted((b for part in found for b in part.breaches), key=lambda breach: breach.group is not None)
+    if fresh := next((breach for breach in breaches if not breach.standing), None):
+        return Harm(True, f"It hurts. {fresh.message}")
+    if shortfall := next((part.shortfall for part in found if part.shortfall), None):
+        return Harm(False, f"Harm unknown. {shortfall}")
+    if breaches:
+        return Harm(False, "No new harm is shown, but the model is miscalibrated, as it was in the reference.")
+    if not all(part.overall.conclusive for part in found):
+        return Harm(False, f"Harm unknown: none is shown, but {counted(cases, 'outcome')} are too few to rule it out.")
+    subjects = " and ".join(check.key for check in checks)
+    return Harm(False, f"No harm is shown: {cases:,} outcomes put overall {subjects} within the limits.")
