@@ -40,44 +40,45 @@ class Calibration(OutcomeCheck):
     title: ClassVar[str] = "Calibration"
     purpose: ClassVar[str] = "Whether outcomes happen as often, or are as large, as the model predicts."
     fault: ClassVar[str] = "miscalibration"
+    by_subgroup: ClassVar[tuple[str, ...]] = ("observed_expected", "mean_error", "calibration_slope", "ece")
     remedy: ClassVar[str] = (
         "Confirm that the outcomes are complete and recorded as before. If they are, do not take the predictions at "
         "face value: recalibrate on recent cases, or retrain if performance has fallen too."
     )
 
     ratio_limit: float = Field(
-        1.25,
+        default=1.25,
         gt=1,
         le=10,
         title="Limit on observed / expected",
         description="How many times more, or less, than predicted the outcomes may be. 1.25 allows 0.8 to 1.25.",
     )
     least_slope: float = Field(
-        0.7, ge=0, lt=1, title="Least slope", description="Below this, the predictions are too extreme."
+        default=0.7, ge=0, lt=1, title="Least slope", description="Below this, the predictions are too extreme."
     )
     most_slope: float = Field(
-        1.4, gt=1, le=10, title="Greatest slope", description="Above this, the predictions are too cautious."
+        default=1.4, gt=1, le=10, title="Greatest slope", description="Above this, the predictions are too cautious."
     )
     most_ece: float = Field(
-        0.05,
+        default=0.05,
         gt=0,
         le=1,
         title="Greatest calibration error",
         description="The average gap allowed between predicted and observed rates. 0.05 is five percentage points.",
     )
     most_bias: float = Field(
-        0.2,
+        default=0.2,
         gt=0,
         le=10,
         title="Greatest mean error",
         description="For a regression: the mean error allowed, in standard deviations of the period's outcomes.",
     )
-    bins: int = Field(10, ge=2, le=100, title="Bins", description="For the diagram, the table and the error.")
+    bins: int = Field(default=10, ge=2, le=100, title="Bins", description="For the diagram, the table and the error.")
     binning: Literal["equal width", "equal count"] = Field(
-        "equal width", title="Binning", description="How probabilities are binned for the table and the error."
+        default="equal width", title="Binning", description="How probabilities are binned for the table and the error."
     )
     scores: bool = Field(
-        False,
+        default=False,
         title="Predictions are scores",
         description="Set this if the predictions lie between 0 and 1 but are not meant as probabilities.",
     )
@@ -97,7 +98,7 @@ class Calibration(OutcomeCheck):
             target = columns_of(reference.schema)[1]
             charts = reliability_chart(cases, self.bins, f"Predicted {target}", f"Observed {target}")
             return charts, [amount_table(cases, self.bins)], []
-        charts, notes, x_label = [], [], "Predicted probability"
+        notes, x_label = [], "Predicted probability"
         if self._has_scores(reference):
             cause = "" if self.scores else " Some in the reference lie outside 0 to 1."
             notes = [f"{SCORES}{cause} Each is read as the outcome rate that like scores had in the reference."]
@@ -145,7 +146,7 @@ class Calibration(OutcomeCheck):
             f"range of predictions; the limit is {100 * self.most_ece:g}"
         )
         departure, reach = ece.value / self.most_ece, ece.high / self.most_ece
-        reading.trials.append(Trial("ece", stats.chance_of_bins(bins), departure, reach, message))
+        reading.trials.append(Trial("ece", stats.chance_of_bins(bins), departure, reach, message, fallback=True))
         return reading
 
     def _scores(self, reference: Reference, cases: Cases) -> Reading:
@@ -171,14 +172,13 @@ class Calibration(OutcomeCheck):
             return max(self._ratio(observed, expected), -self._ratio(1 - observed, 1 - expected), key=abs)
 
         ratio = metric(LABELS["observed_expected"], _divided(rate, expected), "No case was expected to occur.")
-        target = columns_of(reference.schema)[1]
+        event = f"{columns_of(reference.schema)[1]} is “{reference.schema.positive}”"
         rates = f"{format_share(rate.value)} of {counted(len(cases), 'case')}, where {source} {format_share(expected)}"
-        message = f"{_event(reference, target)} in {rates}, so the model "
+        message = f"the outcome ({event}) occurred in {rates}, so the model "
         message += f"{'understates' if rate.value > expected else 'overstates'} its likelihood"
         if abs(self._ratio(rate.value, expected)) <= 1:
-            message += (
-                f". Cases without that outcome differ from the number expected by over {self.ratio_limit:g} times"
-            )
+            others = format_number((1 - rate.value) / max(1 - expected, 1e-12))
+            message += f". Among cases without it, observed / expected is {others}; {self._ratio_limits()}"
         elif ratio.value is not None:
             message += f". Observed / expected is {with_interval(ratio)}; {self._ratio_limits()}"
         reach = max(abs(departure(rate.low)), abs(departure(rate.high)))
@@ -247,14 +247,11 @@ class Calibration(OutcomeCheck):
         return f"the limits are {1 / self.ratio_limit:.3g} to {self.ratio_limit:g}"
 
 
-def _event(reference: Reference, target: str) -> str:
-    return f"the outcome ({target} is “{reference.schema.positive}”) occurred"
-
-
 def _divided(level: Estimate, expected: float) -> Estimate | None:
     if expected < 1e-100:
         return None
-    return Estimate(*(part / expected for part in (level.value, level.low, level.high, level.error)), level.size)
+    value, low, high, error = (part / expected for part in (level.value, level.low, level.high, level.error))
+    return Estimate(value, low, high, error, level.size)
 
 
 def _score_logits(reference: Reference, cases: Cases) -> np.ndarray:

@@ -28,34 +28,34 @@ class EstimatedPerformance(Check):
     purpose: ClassVar[str] = "An estimate of performance from predictions alone, for use until outcomes arrive."
 
     most_drop: float = Field(
-        0.05,
+        default=0.05,
         gt=0,
         le=1,
         title="Greatest drop",
         description="How far the estimated AUC or accuracy may fall below the reference's.",
     )
     most_rise: float = Field(
-        0.25,
+        default=0.25,
         gt=0,
         le=100,
         title="Greatest rise in error",
         description="How far an estimated error or Brier score may exceed the reference's, as a share of it.",
     )
     most_unfamiliar: float = Field(
-        0.1,
+        default=0.1,
         gt=0,
         le=1,
         title="Greatest share of unfamiliar predictions",
         description="The share of predictions that may lie beyond the reference's, where nothing can be estimated.",
     )
     least_reference_rows: int = Field(
-        50,
+        default=50,
         ge=QUOTABLE_ROWS,
         title="Least reference cases",
         description="The cases with a prediction and an outcome that the reference needs for an estimate.",
     )
     false_alarm_rate: float = Field(
-        0.001,
+        default=0.001,
         gt=0,
         le=0.2,
         title="False-alarm rate",

@@ -32,7 +32,9 @@ AGREED_LIMITS: dict[Task, tuple[str, ...]] = {
 
 
 def _agreed(title: str, models: str, most: float | None = 1) -> Any:
-    return Field(None, ge=0, le=most, title=title, description=f"An agreed limit, for {models}. Empty for none.")
+    return Field(
+        default=None, ge=0, le=most, title=title, description=f"An agreed limit, for {models}. Empty for none."
+    )
 
 
 class Performance(OutcomeCheck):
@@ -40,27 +42,28 @@ class Performance(OutcomeCheck):
     title: ClassVar[str] = "Performance"
     purpose: ClassVar[str] = "Whether the model is as accurate as it was on the reference, and as was agreed."
     fault: ClassVar[str] = "loss of performance"
+    by_subgroup: ClassVar[tuple[str, ...]] = ("auc", "sensitivity", "brier", "accuracy", "rmse", "mae")
     remedy: ClassVar[str] = (
         "Rule out a fault in the inputs or the outcomes first, with the quality and drift checks. If the data is "
         "sound, decide whether to retrain the model, restrict its use or suspend it."
     )
 
     most_drop: float = Field(
-        0.05,
+        default=0.05,
         gt=0,
         le=1,
         title="Greatest drop",
         description="How far the AUC, accuracy or another figure between 0 and 1 may fall below the reference's.",
     )
     most_rise: float = Field(
-        0.25,
+        default=0.25,
         gt=0,
         le=100,
         title="Greatest rise in error",
         description="How far an error or the Brier score may exceed the reference's, as a share of it.",
     )
     threshold: float | None = Field(
-        None,
+        default=None,
         title="Decision threshold",
         description="The prediction at or above which people act. Needed for the confusion matrix of a binary model.",
     )
@@ -120,7 +123,7 @@ class Performance(OutcomeCheck):
 
     def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
         schema, old = reference.schema, validated_within(reference, None)
-        before, notes = self._before(reference, None), []
+        before = self._before(reference, None)
         rows: list[list[str | int | float | None]] = []
         for key, estimate in self._estimates(reference, cases).items():
             now, then = MEASURES[key].metric(estimate), MEASURES[key].metric(before.get(key))
@@ -130,12 +133,13 @@ class Performance(OutcomeCheck):
 
         if schema.task == "multiclass":
             charts, more = confusion.class_exhibits(cases, old)
-            return charts, tables + more, notes
+            return charts, tables + more, []
         if schema.task == "regression":
             target = columns_of(schema)[1]
-            notes = [f"A large error is over {1 + self.most_rise:g} times the 90th percentile of the reference's."]
+            notes = [f"An error is large if it is over {1 + self.most_rise:g} times the reference's 90th percentile."]
             charts = reliability_chart(cases, 20, f"Predicted {target}", f"Observed {target}")
             return [chart.model_copy(update={"title": "Observed against predicted"}) for chart in charts], tables, notes
+        notes = []
         if self.threshold is None:
             notes = ["No decision threshold is set, so there is no confusion matrix, sensitivity or specificity."]
         else:
@@ -225,7 +229,7 @@ class Harm:
 
 def harm(reference: Reference, window: Window) -> Harm | None:
     """Whether performance or calibration, at their defaults, is worse than it was. None without usable outcomes."""
-    checks = [check for check in (Performance(), Calibration()) if not check.unsuited(reference.schema)]
+    checks = [check for check in (Calibration(), Performance()) if not check.unsuited(reference.schema)]
     found = [check.assess(reference, window) for check in checks]
     if not found or not (cases := len(found[0].scored.cases)):
         return None

@@ -36,6 +36,15 @@ class Breach:
         ]
         return sentence(clause) + "".join(remarks)
 
+    def repeats(self, other: "Breach") -> bool:
+        """Whether the other says it already: for the whole sample, or more exactly."""
+        mine, theirs = self.trial, other.trial
+        if other is self or other.verdict != "fail" or other.group not in (None, self.group):
+            return False
+        if mine.key == theirs.key:
+            return mine.departure * theirs.departure > 0
+        return mine.fallback and not theirs.fallback
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -50,20 +59,20 @@ class Assessment:
 
 class OutcomeCheck(Check):
     least_rows: int = Field(
-        50,
+        default=50,
         ge=QUOTABLE_ROWS,
         title="Least cases",
         description="With fewer cases that have a prediction and an outcome, a period or subgroup is not judged.",
     )
     least_coverage: float = Field(
-        0.8,
+        default=0.8,
         ge=0,
         le=1,
         title="Least label coverage",
         description="The share of rows that must have an outcome and a prediction. Those that lack one may differ.",
     )
     false_alarm_rate: float = Field(
-        0.002,
+        default=0.002,
         gt=0,
         le=0.2,
         title="False-alarm rate",
@@ -73,6 +82,8 @@ class OutcomeCheck(Check):
     # What a pass has failed to find, as in "No loss of performance is shown".
     fault: ClassVar[str]
     remedy: ClassVar[str]
+    # The first two of these that are defined overall are tabulated for each subgroup.
+    by_subgroup: ClassVar[tuple[str, ...]]
 
     @property
     def needs_outcomes(self) -> bool:
@@ -105,14 +116,15 @@ class OutcomeCheck(Check):
                 notes.append(f"These rows have no {column.name} column, so its subgroups were not judged.")
             elif found.sizes:
                 tables.append(self._subgroup_table(column.name, found))
-        if (unsaid := len(found.breaches) - MOST_SIGNALS) > 0:
-            notes.append(f"{unsaid:,} more departures are not spelt out. The subgroup tables mark them.")
+        distinct = [breach for breach in found.breaches if not any(map(breach.repeats, found.breaches))]
+        if len(distinct) > MOST_SIGNALS:
+            notes.append(f"Only {MOST_SIGNALS} of {len(distinct):,} departures are spelt out. See the tables.")
         return Result(
             verdict=verdict,
             summary=summary,
             advice=advice,
             rows_used=len(scored.cases),
-            signals=[self._signal(reference.schema, breach) for breach in found.breaches[:MOST_SIGNALS]],
+            signals=[self._signal(reference.schema, breach) for breach in distinct[:MOST_SIGNALS]],
             metrics=found.overall.metrics | {"label_coverage": coverage},
             tables=tables,
             charts=charts,
@@ -159,7 +171,7 @@ class OutcomeCheck(Check):
             if trial.material and (beyond_chance or trial.agreed):
                 verdict: Verdict = "fail" if beyond_chance else "warn"
                 breaches.append(Breach(trial, None, verdict, self._standing(reference, None, trial)))
-        for group, trial in sorted(parts, key=lambda part: part[1].chance):
+        for group, trial in sorted(parts, key=lambda part: (part[1].fallback, part[1].chance)):
             if trial.material and trial.chance <= rate / len(parts):
                 breaches.append(Breach(trial, group, "fail", self._standing(reference, group, trial)))
         return sorted(breaches, key=lambda breach: breach.verdict != "fail")
@@ -199,7 +211,8 @@ class OutcomeCheck(Check):
         return Signal(check=self.key, verdict=breach.verdict, columns=columns, message=breach.message)
 
     def _subgroup_table(self, column: str, found: Assessment) -> Listing:
-        keys = [key for key, figure in found.overall.metrics.items() if figure.value is not None][:2]
+        defined = {key for key, figure in found.overall.metrics.items() if figure.value is not None}
+        keys = [key for key in self.by_subgroup if key in defined][:2]
         failed = {breach.group for breach in found.breaches}
         groups = [group for group in found.sizes if group.column == column]
         listed = [

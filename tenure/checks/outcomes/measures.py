@@ -53,7 +53,7 @@ MEASURES = {
     "brier": Measure(
         "Brier score",
         "the Brier score",
-        "gives probabilities further from what happened",
+        "gives less accurate probabilities",
         lower_is_better=True,
         reason="The predictions are scores, not probabilities.",
     ),
@@ -75,12 +75,14 @@ MEASURES = {
     ),
     "accuracy": Measure("Accuracy", "accuracy", "picks the wrong class more often", "share"),
     "balanced_accuracy": Measure("Balanced accuracy", "balanced accuracy", "picks the wrong class more often", "share"),
-    "rmse": Measure("Root mean squared error", "the root mean squared error", "is further out", lower_is_better=True),
-    "mae": Measure("Mean absolute error", "the mean absolute error", "is further out", lower_is_better=True),
+    "rmse": Measure(
+        "Root mean squared error", "the root mean squared error", "makes larger errors", lower_is_better=True
+    ),
+    "mae": Measure("Mean absolute error", "the mean absolute error", "makes larger errors", lower_is_better=True),
     "large_errors": Measure(
         "Share of large errors",
         "the share of large errors",
-        "is far out more often",
+        "is badly wrong more often",
         "share",
         lower_is_better=True,
         reason="The reference has no outcomes to show what a large error is.",

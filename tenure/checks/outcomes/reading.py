@@ -27,6 +27,8 @@ class Trial:
     message: str
     # Whether people agreed this limit for this model, rather than leaving it to a default.
     agreed: bool = False
+    # A catch-all, which is worth saying only where no other trial has named the fault.
+    fallback: bool = False
 
     @property
     def material(self) -> bool:
