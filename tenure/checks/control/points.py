@@ -1,0 +1,196 @@
+"""One period's rows, reduced to the point that is plotted."""
+
+import math
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Self
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from tenure.checks.base import Reference, Window
+from tenure.checks.control.settings import ChartSettings
+from tenure.checks.control.stability import Bins
+from tenure.checks.outcomes.cases import score
+from tenure.formats import counted
+from tenure.stats import accuracy, distances, estimates
+from tenure.stats.estimates import Estimate
+from tenure.tables import Table
+from tenure.tables.levels import plain_label
+
+# With fewer of either outcome the AUC moves in jumps that no limit describes.
+FEWEST_OF_A_CLASS = 5
+# A feed that spans less of a period than this began or ended inside it.
+WHOLE_PERIOD = 0.9
+
+
+class Unplottable(Exception):
+    """The period gives no point. The message says why."""
+
+
+@dataclass(frozen=True)
+class Point:
+    value: float
+    # What the point's variance is inversely proportional to: usually its rows.
+    size: float
+    rows: int
+    range: float = 0
+    # The period's first day as an ordinal, or the batch's number.
+    place: int = 0
+    interval: tuple[float, float] | None = None
+
+    @classmethod
+    def of(cls, estimate: Estimate, rows: int) -> Self:
+        bounded = math.isfinite(estimate.low) and math.isfinite(estimate.high)
+        return cls(estimate.value, estimate.size, rows, interval=(estimate.low, estimate.high) if bounded else None)
+
+    @classmethod
+    def restored(cls, carried: dict[str, float]) -> Self:
+        return cls(carried["value"], carried["size"], int(carried["rows"]), carried["range"], int(carried["place"]))
+
+    def carried(self) -> dict[str, float]:
+        return {"value": self.value, "size": self.size, "rows": self.rows, "range": self.range, "place": self.place}
+
+
+def measure(chart: ChartSettings, reference: Reference, table: Table, *, in_reference: bool = False) -> Point:
+    with np.errstate(over="ignore", invalid="ignore"):
+        if chart.statistic == "rows":
+            point = Point(table.rows, 1, table.rows)
+        elif chart.measured.task:
+            point = _metric(chart, reference, table)
+        elif chart.is_share:
+            point = _share(chart, table)
+        elif chart.statistic == "psi":
+            point = _stability(chart, reference, table, in_reference)
+        else:
+            point = _of_numbers(chart, table)
+    # Limits are made of squares, which must stay finite too.
+    if not abs(point.value) + point.range < 1e150:
+        raise Unplottable(f"The {chart.label} is too large to chart.")
+    return point
+
+
+def reference_points(chart: ChartSettings, reference: Reference, window: Window) -> list[Point]:
+    if window.period is None:
+        return []
+    points = []
+    span = reference.table.span()
+    for period, table in reference.table.by_period(window.period.unit).items():
+        if chart.is_count and partly_covered(Window(table, period, span)):
+            continue
+        try:
+            point = measure(chart, reference, table, in_reference=True)
+        except Unplottable:
+            continue
+        points.append(replace(point, place=period.first_day.toordinal()))
+    return points
+
+
+def partly_covered(window: Window) -> bool:
+    """Whether the data starts or ends well inside the period. A live feed has no end: a quiet spell there is real."""
+    if window.period is None or window.feed_span is None:
+        return False
+    period, (first, last) = window.period, window.feed_span
+    start, end = max(first, period.start), period.end
+    if window.received_at is None and last < period.end:
+        local = last.astimezone(ZoneInfo(period.zone))
+        if local.time() != local.min.time():
+            end = last
+        elif local.date() < (final := date.fromordinal(period.following.first_day.toordinal() - 1)):
+            # A date with no time of day stands for the whole day.
+            end = period.end - (final - local.date())
+    return (end - start) / (period.end - period.start) < WHOLE_PERIOD
+
+
+def finite_numbers(table: Table, name: str) -> np.ndarray:
+    values = table.numbers(name) if table.has(name) else np.empty(0)
+    return values[np.isfinite(values)]
+
+
+def _holding(table: Table, name: str, level: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows hold the level, and which hold any."""
+    levels, label = table.levels(name), plain_label(level)
+    return levels.spread(np.array([other == label for other in levels.labels], bool), False), levels.codes >= 0
+
+
+def _require(chart: ChartSettings, rows: int) -> None:
+    needed = max(chart.min_rows, 2 if chart.statistic == "spread" else 1)
+    if chart.chart == "xbar_r":
+        needed = chart.subgroup
+    if rows < needed:
+        raise Unplottable(f"The {chart.label} needs {counted(needed, 'usable row')}, and there are {rows:,}.")
+
+
+def _of_numbers(chart: ChartSettings, table: Table) -> Point:
+    values = finite_numbers(table, chart.column or "")
+    rows = len(values)
+    if chart.statistic == "total" and not table.rows:
+        return Point(0, 1, 0)
+    _require(chart, rows)
+    if chart.chart == "xbar_r":
+        subgroup = values[((np.arange(chart.subgroup) + 0.5) * rows / chart.subgroup).astype(int)]
+        return Point(float(subgroup.mean()), chart.subgroup, chart.subgroup, range=float(np.ptp(subgroup)))
+    if chart.statistic == "mean":
+        return Point.of(estimates.mean(values), rows)
+    if chart.statistic == "median":
+        return Point(float(np.median(values)), rows, rows)
+    if chart.statistic == "spread":
+        return Point(float(values.std(ddof=1)), rows, rows)
+    if values.min() < 0 or (values != np.round(values)).any():
+        raise Unplottable(f"{chart.column} holds negative numbers or fractions, so it is no count. Chart its mean.")
+    return Point(float(values.sum()), 1, rows) if chart.is_count else Point(float(values.mean()), rows, rows)
+
+
+def _share(chart: ChartSettings, table: Table) -> Point:
+    name = chart.column or ""
+    if chart.statistic == "missing":
+        hits, rows = _missing(table, name), table.rows
+    elif table.has(name):
+        hits, rows = (int(mask.sum()) for mask in _holding(table, name, chart.level))
+    else:
+        hits = rows = 0
+    _require(chart, rows)
+    return Point(hits / rows, rows, rows, interval=estimates.wilson(hits / rows, rows))
+
+
+def _missing(table: Table, name: str) -> int:
+    if not table.has(name):
+        return table.rows
+    kind = table.schema.column(name).kind
+    if kind == "number":
+        return int(np.isnan(table.numbers(name)).sum())
+    return int((np.isnat(table.times(name)) if kind == "time" else table.levels(name).codes < 0).sum())
+
+
+def _stability(chart: ChartSettings, reference: Reference, table: Table, in_reference: bool) -> Point:
+    bins = Bins.learned(reference, chart.column or "")
+    counts = bins.counts(table)
+    rows = int(counts.sum())
+    _require(chart, rows)
+    # A period of the reference is set against the other periods, or it would resemble the reference too well.
+    expected = bins.reference - counts if in_reference else bins.reference
+    if not expected.any():
+        raise Unplottable(f"The reference has no values of {chart.column} to compare with.")
+    return Point(distances.psi(expected, counts), rows, rows)
+
+
+def _metric(chart: ChartSettings, reference: Reference, table: Table) -> Point:
+    cases = score(reference, table).cases
+    observed, predicted = cases.observed, cases.predicted
+    rows = len(observed)
+    _require(chart, rows)
+    if chart.statistic in ("rmse", "mae"):
+        return Point.of((accuracy.rmse if chart.statistic == "rmse" else accuracy.mae)(observed, predicted), rows)
+    events = int(observed.sum())
+    if chart.statistic == "auc":
+        area = accuracy.auc(observed, predicted)
+        if area is None or min(events, rows - events) < FEWEST_OF_A_CLASS:
+            raise Unplottable(f"The AUC needs {FEWEST_OF_A_CLASS} cases of each outcome, and the rarer has fewer.")
+        return Point.of(area, rows)
+    if predicted.min() < 0 or predicted.max() > 1:
+        raise Unplottable(f"The {chart.label} needs probabilities, and some predictions lie outside 0 to 1.")
+    if chart.statistic == "brier":
+        return Point.of(accuracy.brier(observed, predicted), rows)
+    if not (expected := float(predicted.sum())):
+        raise Unplottable("The observed/expected ratio is undefined, because every prediction is 0.")
+    return Point(events / expected, expected, rows)
