@@ -69,7 +69,7 @@ def _mostly(fits: np.ndarray, counts: np.ndarray) -> bool:
     if not others:
         return True
     # Among few distinct values, as in 1, 2, 3, X, the odd one is a label like the rest.
-    return fitting > FEW_VALUES and counts[fits].sum() >= MOSTLY * counts.sum()
+    return bool(fitting > FEW_VALUES and counts[fits].sum() >= MOSTLY * counts.sum())
 
 
 def _are_codes(levels: Levels, header: str) -> bool:

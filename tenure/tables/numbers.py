@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tenure.schema import DecimalMark
-from tenure.tables.formats.columnar import is_numeric
+from tenure.tables.formats.columnar import is_numeric, is_text
 from tenure.tables.levels import encoded
 from tenure.tables.raw import BadCell, quoted
 
@@ -53,7 +53,7 @@ def read_numbers(cells: pa.ChunkedArray, notation: Notation) -> Numbers:
         # Arrow's direct route from decimals can be off in the last digit.
         exact = cells.cast(pa.string()) if pa.types.is_decimal(cells.type) else cells
         return Numbers(exact.cast(pa.float64(), safe=False).to_numpy())
-    if pa.types.is_string(cells.type) and (plain := _plain_numbers(cells, notation)) is not None:
+    if is_text(cells.type) and (plain := _plain_numbers(cells, notation)) is not None:
         return Numbers(plain)
 
     levels = encoded(cells).compacted()
@@ -85,6 +85,7 @@ def is_number(text: pa.Array) -> np.ndarray:
 
 def _plain_numbers(cells: pa.ChunkedArray, notation: Notation) -> np.ndarray | None:
     """The quick way, for a column that holds nothing but 1234.5 and the usual blanks."""
+    cells = cells.cast(pa.string())
     blank = pc.is_in(cells, pa.array(["", "NA", "NULL"]))
     try:
         values = (pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells).cast(pa.float64()).to_numpy()

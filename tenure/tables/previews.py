@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from tenure.schema import Column, Kind, Role, Schema
 from tenure.tables.formats import Source, open_source
+from tenure.tables.formats.columnar import is_text
 from tenure.tables.kinds import is_named_as_id, propose_kind, sample, words_in
 from tenure.tables.levels import encoded
 from tenure.tables.numbers import MISSING_WORDS
@@ -127,8 +128,7 @@ def _missing_share(cells: pa.ChunkedArray, column: Column) -> float:
     if pa.types.is_dictionary(cells.type):
         levels = encoded(cells)
         return float(levels.spread(_blank(levels.dictionary, column).to_numpy(zero_copy_only=False), True).mean())
-    is_text = cells.type in (pa.string(), pa.large_string())
-    return pc.mean(_blank(cells, column) if is_text else pc.is_null(cells, nan_is_null=True)).as_py()
+    return pc.mean(_blank(cells, column) if is_text(cells.type) else pc.is_null(cells, nan_is_null=True)).as_py()
 
 
 def _blank(text: pa.Array | pa.ChunkedArray, column: Column) -> pa.Array:

@@ -7,6 +7,7 @@ import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import SupportsInt
 
 import pyarrow as pa
 
@@ -20,7 +21,7 @@ QUOTED_CHARACTERS = 40
 class BadCell(Exception):
     """A cell that cannot be read. The cause is a sentence, and whoever knows the file adds the place."""
 
-    def __init__(self, row: int, cause: str) -> None:
+    def __init__(self, row: SupportsInt, cause: str) -> None:
         super().__init__(cause)
         self.row = int(row)
         self.cause = cause

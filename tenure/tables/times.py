@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from tenure.tables import limits
 from tenure.tables.dates import parse_clock, parse_date, parse_offset
+from tenure.tables.formats.columnar import is_text
 from tenure.tables.levels import Levels, read_levels
 from tenure.tables.numbers import is_missing
 from tenure.tables.raw import BadCell, quoted
@@ -43,7 +44,7 @@ def read_times(cells: pa.ChunkedArray, zone: str, day_first: bool | None) -> Tim
         stated = getattr(cells.type, "tz", None)
         moments = cells.cast(pa.timestamp("us", stated), safe=False).to_numpy()
         return Times(moments if stated else _in_utc(moments, zone))
-    if pa.types.is_string(cells.type) and (moments := _iso_times(cells, zone)) is not None:
+    if is_text(cells.type) and (moments := _iso_times(cells.cast(pa.string()), zone)) is not None:
         return Times(moments)
     return _written_times(read_levels(cells), zone, day_first)
 

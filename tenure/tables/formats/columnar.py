@@ -94,12 +94,17 @@ def is_numeric(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
 
 
+def is_text(kind: pa.DataType) -> bool:
+    return (kind.value_type if pa.types.is_dictionary(kind) else kind) in (pa.string(), pa.large_string())
+
+
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Rarer types as numbers, times or text, which are all that the readers of cells know."""
     kind = cells.type
+    if is_text(kind):
+        return cells
     if pa.types.is_dictionary(kind):
-        is_text = kind.value_type in (pa.string(), pa.large_string())
-        return cells if is_text else _plain(pa.chunked_array([chunk.dictionary_decode() for chunk in cells.chunks]))
+        return _plain(pa.chunked_array([chunk.dictionary_decode() for chunk in cells.chunks]))
     if pa.types.is_float16(kind):
         return cells.cast(pa.float32())
     if pa.types.is_duration(kind):
@@ -108,7 +113,7 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return cells.cast(pa.string())
     if getattr(kind, "extension_name", None) == "pandas.period":
         return pa.chunked_array([pa.array(cells.to_pandas().dt.start_time)])
-    known = is_numeric(kind) or pa.types.is_temporal(kind) or kind in (pa.string(), pa.large_string(), pa.bool_())
+    known = is_numeric(kind) or pa.types.is_temporal(kind) or pa.types.is_boolean(kind)
     return cells if known else pa.chunked_array([_spelled(chunk) for chunk in cells.chunks], pa.string())
 
 

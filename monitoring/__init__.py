@@ -1,0 +1,1 @@
+"""Datasets, sources, scheduled checks and their runs."""
