@@ -1,9 +1,16 @@
 """Every kind of check. To add one, write its class and list it here."""
 
 from tenure.checks.base import Check
+from tenure.checks.calibration import Calibration
+from tenure.checks.control_chart import ControlChart
+from tenure.checks.drift import Drift
+from tenure.checks.estimate import EstimatedPerformance
+from tenure.checks.feed import Feed
+from tenure.checks.performance import Performance
+from tenure.checks.quality import Quality
 from tenure.schema import Schema
 
-_KINDS: tuple[type[Check], ...] = ()
+_KINDS: tuple[type[Check], ...] = (Quality, Feed, Drift, Calibration, Performance, EstimatedPerformance, ControlChart)
 
 CHECKS: dict[str, type[Check]] = {kind.key: kind for kind in _KINDS}
 

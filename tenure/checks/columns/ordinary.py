@@ -1,0 +1,167 @@
+"""Asks whether a change is one that the reference's own periods show all the time."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tenure.checks.base import Reference, Window
+from tenure.checks.columns.references import Share, reference_bins
+from tenure.checks.columns.timeline import DAYS_IN, Timeline, first_days, reference_timeline, window_timeline
+from tenure.periods import Unit
+from tenure.schema import Column
+from tenure.stats.distances import arcsine
+from tenure.stats.variation import FEWEST_PERIODS, YEAR, Variation, learn_variation
+
+# With fewer periods than this, a shorter unit is used where it gives more.
+_ENOUGH_PERIODS = 8
+_UNITS: tuple[Unit, ...] = ("day", "week", "month")
+
+
+@dataclass(frozen=True)
+class Split:
+    """The reference's rows by period. Periods without rows are left out."""
+
+    unit: Unit
+    # Each row's period, or -1 if it has no time.
+    index: np.ndarray
+    sizes: np.ndarray
+    middle_days: np.ndarray
+
+    @classmethod
+    def of(cls, timeline: Timeline, rows: int, unit: Unit) -> Self:
+        _, dated, sizes = np.unique(first_days(timeline.days, unit), return_inverse=True, return_counts=True)
+        index = np.full(rows, -1, np.int32)
+        index[timeline.rows] = dated
+        return cls(unit, index, sizes, np.bincount(dated, timeline.days) / sizes)
+
+    def tally(self, bins: np.ndarray, size: int) -> np.ndarray:
+        """Counts with a row per period and a column per bin. A bin of -1 is not counted."""
+        counted = (self.index >= 0) & (bins >= 0)
+        cells = self.index[counted].astype(np.intp) * size + bins[counted]
+        return np.bincount(cells, minlength=len(self.sizes) * size).reshape(-1, size)
+
+    def members(self) -> list[np.ndarray]:
+        order = np.argsort(self.index, kind="stable")
+        return np.split(order[len(order) - self.sizes.sum() :], np.cumsum(self.sizes)[:-1])
+
+
+# Gives a statistic for each period of the reference, and its sampling variance. NaN skips a period.
+Measure = Callable[[Split], tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Departure:
+    unusual: bool
+    # Whether the statistic follows the seasons in the reference.
+    seasonal: bool = False
+    # How many periods of the reference were set aside for doing much the same.
+    precedents: int = 0
+
+
+@dataclass(frozen=True)
+class Ordinary:
+    """The reference, cut into periods as long as the window. With no `split`, every change is unusual."""
+
+    reference: Reference
+    split: Split | None
+    # The days of the window that have rows, and its length in periods.
+    days: np.ndarray
+    periods: float = 1
+
+    @classmethod
+    def of(cls, reference: Reference, window: Window) -> Self:
+        known, current = reference_timeline(reference), window_timeline(window)
+        if known is None:
+            return cls(reference, None, np.empty(0))
+
+        def split(unit: Unit) -> Split:
+            return reference.learn(("split", unit), lambda: Split.of(known, reference.table.rows, unit))
+
+        if current is None:
+            days = np.unique(known.days)
+            length = window.table.rows / np.median(split("day").sizes)
+        else:
+            days = np.unique(current.days)
+            length = float(np.ptp(days) + 1)
+        if known.grain in ("week", "month"):
+            length += DAYS_IN[known.grain] - 1
+        place = 0 if length < 5 else 1 if length < 21 else 2
+        chosen = split(_UNITS[max(place, _UNITS.index(known.grain or "day"))])
+        for shorter in reversed(_UNITS[:place]):
+            if len(chosen.sizes) < min(_ENOUGH_PERIODS, len(split(shorter).sizes)):
+                chosen = split(shorter)
+        enough = len(chosen.sizes) >= FEWEST_PERIODS
+        return cls(reference, chosen if enough else None, days.astype(float), length / DAYS_IN[chosen.unit])
+
+    @property
+    def note(self) -> str:
+        if self.split is None:
+            cause = "has no times" if not len(self.days) else "covers too short a time"
+            return f"The reference {cause}, so rows are taken as independent and no ordinary variation is allowed for."
+        count, unit = len(self.split.sizes), self.split.unit
+        rough = " So few give only a rough idea of it." if count < _ENOUGH_PERIODS else ""
+        return f"Ordinary variation was learned from {count:,} {unit}s of the reference.{rough}"
+
+    @property
+    def season_covered(self) -> bool:
+        """Whether the reference has rows from within a month of this time of year."""
+        if self.split is None:
+            return False
+        apart = (self.split.middle_days - self.days.mean()) % YEAR
+        return bool(np.minimum(apart, YEAR - apart).min() <= 31)
+
+    def tally(self, column: Column) -> np.ndarray:
+        """The column's counts per period and bin."""
+        split = self.split
+        assert split is not None
+        key = ("tally", split.unit, column.name)
+        return self.reference.learn(key, lambda: split.tally(*reference_bins(self.reference, column)))
+
+    def variation(self, key: Hashable, measure: Measure) -> Variation | None:
+        """None where the periods are too few, or differ only by chance."""
+        if (split := self.split) is None:
+            return None
+        variation = self.reference.learn(
+            ("variation", split.unit, key),
+            lambda: learn_variation(*measure(split), split.middle_days, daily=split.unit == "day"),
+        )
+        return variation if variation and (variation.real or len(variation.incidents)) else None
+
+    def judge(
+        self, key: Hashable, measure: Measure, value: float, variance: float, away: float, alpha: float
+    ) -> Departure:
+        """`away` is the window's change from the whole reference. It must depart from the ordinary the same way."""
+        if (variation := self.variation(key, measure)) is None:
+            return Departure(True)
+        unusual = not variation.real or (
+            (value - variation.expected(self.days)) * away > 0
+            and variation.p_value(value, variance, self.days, self.periods) < alpha
+        )
+        return Departure(unusual, variation.pattern.waves > 0, variation.precedents(value, self.days))
+
+    def judge_share(
+        self, key: Hashable, counts: Callable[[Split], np.ndarray], share: Share, away: float, alpha: float
+    ) -> Departure:
+        """`counts` gives, for each period, the rows that are not marked and those that are."""
+
+        def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
+            tally = counts(split)
+            rows = np.where(tally.any(axis=1), tally.sum(axis=1), np.nan)
+            return arcsine(tally[:, 1] / rows), 1 / rows
+
+        return self.judge(key, measure, float(arcsine(share.value)), 1 / share.rows, away, alpha)
+
+    def judge_new_levels(self, column: Column, share: Share, alpha: float) -> Departure:
+        """A period's level counts as new if no other period has it, as with a column that names the month."""
+
+        def counts(split: Split) -> np.ndarray:
+            levels = self.reference.table.levels(column.name)
+            usable = (levels.codes >= 0) & (split.index >= 0)
+            first, last = np.full(levels.distinct, len(split.sizes)), np.full(levels.distinct, -1)
+            np.minimum.at(first, levels.codes[usable], split.index[usable])
+            np.maximum.at(last, levels.codes[usable], split.index[usable])
+            return split.tally(levels.spread((first == last).astype(int), -1), 2)
+
+        return self.judge_share((column.name, "new"), counts, share, 1, alpha)

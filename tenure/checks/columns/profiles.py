@@ -1,0 +1,130 @@
+"""A window's column, read and sorted once and reduced to the little that the checks need."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tenure.checks.base import Reference, Window
+from tenure.checks.columns.references import (
+    WINDOW_SAMPLE,
+    KnownLevels,
+    KnownNumbers,
+    finite_part,
+    known_levels,
+    known_numbers,
+    sampled_rows,
+)
+from tenure.results import QUOTABLE_ROWS
+from tenure.schema import Column
+from tenure.stats.distances import ks_and_wasserstein
+from tenure.stats.scale import score_moments
+from tenure.stats.validity import magnitudes
+from tenure.tables import Levels
+
+# How many of the lowest and highest values are kept, to count absurd ones.
+EXTREMES = 1_000
+_BLOCK = 1_000_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Finite numbers against the reference's."""
+
+    counts: np.ndarray
+    mix: np.ndarray
+    # The mean and standard deviation of the normal scores.
+    location: float
+    spread: float
+    ks: float
+    wasserstein: float
+    # The score of each sampled row.
+    sample: np.ndarray
+
+
+class NumberProfile:
+    def __init__(self, values: np.ndarray, known: KnownNumbers, sample: np.ndarray) -> None:
+        self.known = known
+        sampled = values[sample]
+        rows = len(values)
+        values = np.sort(values)
+        ordered, self.missing = finite_part(values)
+        self.valid = len(ordered)
+        self.invalid = rows - self.valid - self.missing
+        self.comparison: Comparison | None = None
+        if not self.valid:
+            return
+        # A value that fills a twentieth of the rows must be one of these.
+        self.quantiles = ordered[np.arange(21) * (self.valid - 1) // 20]
+        sizes = np.searchsorted(ordered, self.quantiles, "right") - np.searchsorted(ordered, self.quantiles, "left")
+        self.repeated = dict(zip(self.quantiles.tolist(), sizes.tolist(), strict=True))
+        self.median = float(self.quantiles[10])
+        self.lowest, self.highest = ordered[:EXTREMES].copy(), ordered[-EXTREMES:].copy()
+        self.magnitudes, self.nonzero = magnitudes(ordered)
+        with np.errstate(over="ignore", invalid="ignore"):
+            self.mean = float(ordered.mean())
+            if known.valid:
+                self.fractions = int(np.count_nonzero(ordered != np.floor(ordered))) if known.whole else 0
+                self.comparison = _compare(ordered, known, sampled)
+
+
+def _compare(ordered: np.ndarray, known: KnownNumbers, sampled: np.ndarray) -> Comparison:
+    scale = known.scale
+    counts = scale.count(ordered)
+    location, spread = score_moments(scale.scores, counts)
+    outside = (ordered[: counts[0]], ordered[len(ordered) - counts[-1] :])
+    excess = sum(scale.excess(side[at : at + _BLOCK]).sum() for side in outside for at in range(0, len(side), _BLOCK))
+    ks, wasserstein = ks_and_wasserstein(known.ordered, ordered)
+    return Comparison(
+        counts=counts,
+        mix=scale.by_tenth(counts),
+        location=float(location + excess / len(ordered)),
+        spread=float(spread),
+        ks=ks,
+        wasserstein=wasserstein,
+        sample=scale.score(sampled).astype(np.float32),
+    )
+
+
+class LevelProfile:
+    def __init__(self, levels: Levels, known: KnownLevels, sample: np.ndarray) -> None:
+        self.known = known
+        counts, places = levels.counts(), known.places(levels)
+        self.valid = int(counts.sum())
+        self.missing = len(levels.codes) - self.valid
+        self.mix = known.mix_of(places, counts)
+        self.sample = known.bins(places, levels.codes[sample])
+        new = np.flatnonzero(places < 0)
+        self.new_levels = len(new)
+        commonest = new[np.argsort(-counts[new], kind="stable")[:3]]
+        self.quotable_new = {
+            levels.dictionary[int(code)].as_py(): int(counts[code])
+            for code in commonest
+            if counts[code] >= QUOTABLE_ROWS
+        }
+        self.constant = levels.distinct == 1
+
+
+def window_sample(reference: Reference, window: Window) -> np.ndarray:
+    return window.learn(
+        ("sample", reference.seed), lambda: sampled_rows(window.table.rows, WINDOW_SAMPLE, reference.seed)
+    )
+
+
+def number_profile(reference: Reference, window: Window, name: str) -> NumberProfile:
+    def measure() -> NumberProfile:
+        known = known_numbers(reference, name)
+        return NumberProfile(window.table.numbers(name), known, window_sample(reference, window))
+
+    return window.learn((reference, "numbers", name), measure)
+
+
+def level_profile(reference: Reference, window: Window, name: str) -> LevelProfile:
+    def measure() -> LevelProfile:
+        known = known_levels(reference, name)
+        return LevelProfile(window.table.levels(name), known, window_sample(reference, window))
+
+    return window.learn((reference, "levels", name), measure)
+
+
+def profile(reference: Reference, window: Window, column: Column) -> NumberProfile | LevelProfile:
+    return (number_profile if column.kind == "number" else level_profile)(reference, window, column.name)

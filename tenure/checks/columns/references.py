@@ -1,0 +1,151 @@
+"""What is learned about each column of the reference."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tenure.checks.base import Reference
+from tenure.results import QUOTABLE_ROWS
+from tenure.schema import Column, Schema
+from tenure.stats.scale import Scale, score_moments
+from tenure.stats.validity import Tail, magnitudes, tails
+from tenure.tables import Levels, Table
+
+# A level is compared on its own if it has this share of the reference. The rest are pooled.
+COMMON_SHARE = 0.005
+REFERENCE_SAMPLE = 8_000
+WINDOW_SAMPLE = 4_000
+
+
+def watched(schema: Schema) -> list[Column]:
+    """The numbers and categories that the model takes or gives."""
+    columns = schema.having("input", "group", "prediction")
+    return [column for column in columns if column.kind in ("number", "category")]
+
+
+def sampled_rows(rows: int, most: int, seed: int) -> np.ndarray:
+    """Rows in a seeded random order, for the checks that take all columns together."""
+    return np.random.default_rng([seed, rows]).choice(rows, min(rows, most), replace=False)
+
+
+def absent(table: Table, column: Column) -> np.ndarray:
+    if column.kind == "number":
+        return np.isnan(table.numbers(column.name))
+    return np.isnat(table.times(column.name)) if column.kind == "time" else table.levels(column.name).codes < 0
+
+
+def finite_part(ordered: np.ndarray) -> tuple[np.ndarray, int]:
+    """The finite values of a sorted column, and the number that are missing."""
+    first, after, present = np.searchsorted(ordered, [-np.finfo(float).max, np.inf, np.nan])
+    return ordered[first:after], int(len(ordered) - present)
+
+
+class KnownNumbers:
+    def __init__(self, values: np.ndarray) -> None:
+        self.ordered, self.missing = finite_part(np.sort(values))
+        self.valid = len(self.ordered)
+        self.invalid = len(values) - self.valid - self.missing
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale.of(self.ordered)
+
+    @cached_property
+    def mix(self) -> np.ndarray:
+        return self.scale.by_tenth(self.scale.counts)
+
+    @cached_property
+    def spread(self) -> float:
+        return float(score_moments(self.scale.scores, self.scale.counts)[1])
+
+    @cached_property
+    def mean(self) -> float:
+        return float((self.ordered / self.valid).sum())
+
+    @cached_property
+    def distinct(self) -> int:
+        return int(np.count_nonzero(np.diff(self.ordered))) + 1
+
+    @cached_property
+    def whole(self) -> bool:
+        return bool((self.ordered == np.floor(self.ordered)).all())
+
+    @cached_property
+    def tails(self) -> tuple[Tail, Tail] | None:
+        return tails(self.ordered, self.whole)
+
+    @cached_property
+    def magnitudes(self) -> np.ndarray:
+        return magnitudes(self.ordered)[0]
+
+    def count(self, value: float) -> int:
+        return int(np.searchsorted(self.ordered, value, "right") - np.searchsorted(self.ordered, value, "left"))
+
+
+class KnownLevels:
+    """The bins are the common levels, commonest first, then one for rare levels and one for new."""
+
+    def __init__(self, levels: Levels) -> None:
+        self.counts = levels.counts()
+        self.valid = int(self.counts.sum())
+        self.missing = len(levels.codes) - self.valid
+        self.vocabulary = Levels(np.empty(0, np.int32), levels.dictionary)
+        order = np.argsort(-self.counts, kind="stable")
+        common = order[self.counts[order] >= max(QUOTABLE_ROWS, COMMON_SHARE * self.valid)]
+        self.names: list[str] = levels.dictionary.take(common).to_pylist()
+        # The spare last place answers for a level that the reference never had.
+        self._bins = np.append(np.full(levels.distinct, len(common)), len(common) + 1)
+        self._bins[common] = np.arange(len(common))
+        self.mix = self.mix_of(np.arange(levels.distinct), self.counts)
+        # Sound data brings new levels at the rate of those seen only once (Good and Turing).
+        once = np.count_nonzero(self.counts == 1)
+        self.expected_mix = self.mix + np.concatenate([np.zeros(len(common), int), [-once, once]])
+
+    def places(self, levels: Levels) -> np.ndarray:
+        """For each of these labels, its code in the reference, or -1."""
+        return Levels(np.arange(levels.distinct, dtype=np.int32), levels.dictionary).positions_in(self.vocabulary)
+
+    def mix_of(self, places: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        return np.bincount(self._bins[places], counts, len(self.names) + 2).astype(np.int64)
+
+    def bins(self, places: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Each row's bin, or -1 where it is missing."""
+        return np.append(self._bins[places], -1)[codes]
+
+
+def known_numbers(reference: Reference, name: str) -> KnownNumbers:
+    def learn() -> KnownNumbers:
+        table = reference.table
+        return KnownNumbers(table.numbers(name) if table.has(name) else np.full(table.rows, np.nan))
+
+    return reference.learn(("numbers", name), learn)
+
+
+def known_levels(reference: Reference, name: str) -> KnownLevels:
+    def learn() -> KnownLevels:
+        table = reference.table
+        return KnownLevels(table.levels(name) if table.has(name) else Levels(np.full(table.rows, -1, np.int32), []))
+
+    return reference.learn(("levels", name), learn)
+
+
+def reference_bins(reference: Reference, column: Column) -> tuple[np.ndarray, int]:
+    """Each reference row's bin, with -1 for none, and the number of bins."""
+    if column.kind == "number":
+        scale = known_numbers(reference, column.name).scale
+        return scale.bins(reference.table.numbers(column.name)), len(scale.counts)
+    known, levels = known_levels(reference, column.name), reference.table.levels(column.name)
+    return known.bins(np.arange(levels.distinct), levels.codes), len(known.mix)
+
+
+@dataclass(frozen=True)
+class Share:
+    """So many rows out of so many."""
+
+    count: int
+    rows: int
+
+    @property
+    def value(self) -> float:
+        return self.count / self.rows if self.rows else 0.0

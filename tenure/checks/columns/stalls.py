@@ -1,0 +1,74 @@
+"""Finds a column that keeps one value for longer than it ever ordinarily does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tenure.checks.base import Reference, Window
+from tenure.checks.columns.references import known_levels
+from tenure.checks.columns.timeline import Timeline, reference_timeline, window_timeline
+from tenure.checks.columns.wording import quoted
+from tenure.formats import format_number
+from tenure.results import QUOTABLE_ROWS
+from tenure.schema import Column
+from tenure.stats.holds import Habits, runs
+from tenure.tables import Table
+
+
+@dataclass(frozen=True)
+class Stall:
+    # As it is written in a message.
+    value: str
+    rows: int
+    # Whether it fills the window.
+    throughout: bool
+    # Its first and last time, as in `Timeline`.
+    span: tuple[int, int] | None
+
+
+def longest_stall(
+    reference: Reference, window: Window, column: Column, least_share: float, alpha: float
+) -> Stall | None:
+    """Among holds that fill at least that share of the window's rows."""
+    known, current = reference_timeline(reference), window_timeline(window)
+    timed = known is not None and current is not None
+    values, times = _sequence(window.table, column, current if timed else None)
+    least = max(QUOTABLE_ROWS, int(least_share * len(values)))
+    # A run so long must show in every so-manieth row.
+    probes = values[:: least // 2]
+    if not reference.table.has(column.name) or not (probes[1:] == probes[:-1]).any():
+        return None
+    first, after = runs(values, times)
+    long = np.flatnonzero(after - first >= least)
+    for run in long[np.argsort((first - after)[long], kind="stable")]:
+        start, end = int(first[run]), int(after[run])
+        span = None if times is None else (int(times[start]), int(times[end - 1]))
+        if column.kind == "number":
+            value, text = float(values[start]), format_number(float(values[start]), 4)
+        else:
+            levels = window.table.levels(column.name)
+            value = float(known_levels(reference, column.name).places(levels)[values[start]])
+            text = quoted(levels.dictionary[int(values[start])].as_py())
+        habits = _habits(reference, column, known if timed else None)
+        lasted, step = (span[1] - span[0], known.step) if span and known else (0, 0.0)
+        if habits and habits.p_value(value, end - start, lasted, len(values), step) < alpha:
+            return Stall(text, end - start, end - start == len(values), span)
+    return None
+
+
+def _habits(reference: Reference, column: Column, timeline: Timeline | None) -> Habits | None:
+    def learn() -> Habits | None:
+        values, times = _sequence(reference.table, column, timeline)
+        return Habits.of(values, times) if len(values) else None
+
+    return reference.learn(("habits", column.name, timeline is None), learn)
+
+
+def _sequence(table: Table, column: Column, timeline: Timeline | None) -> tuple[np.ndarray, np.ndarray | None]:
+    """The column's usable values in order of time, and their times."""
+    values = table.numbers(column.name) if column.kind == "number" else table.levels(column.name).codes
+    if timeline:
+        values = values[timeline.rows]
+    usable = np.isfinite(values) if column.kind == "number" else values >= 0
+    kept = slice(None) if usable.all() else usable
+    return values[kept], timeline.times[kept] if timeline else None

@@ -1,0 +1,64 @@
+"""Phrases that the quality, feed and drift checks have in common."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from tenure.formats import counted, digits_to_tell_apart, format_number, format_share
+from tenure.results import WORST_FIRST, Signal
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def quoted(label: str) -> str:
+    return f'"{label if len(label) <= 60 else label[:59] + "…"}"'
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    shown = [*names[: most - 1], f"{len(names) - most + 1:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def share_or_none(share: float) -> str:
+    return format_share(share) if share else "none"
+
+
+def told_apart(first: float, second: float) -> tuple[str, str]:
+    digits = digits_to_tell_apart(first, second)
+    return format_number(first, digits), format_number(second, digits)
+
+
+def written_day(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
+
+
+def day_from_number(day: int) -> date:
+    return EPOCH.date() + timedelta(days=day)
+
+
+def written_time(time: int, zone: str, with_clock: bool) -> str:
+    moment = (EPOCH + timedelta(microseconds=time)).astimezone(ZoneInfo(zone))
+    return f"{moment:%H:%M} on {written_day(moment.date())}" if with_clock else written_day(moment.date())
+
+
+def written_hours(hours: float) -> str:
+    if hours < 2:
+        return counted(round(hours * 60), "minute")
+    return counted(round(hours), "hour") if hours < 72 else counted(round(hours / 24), "day")
+
+
+def with_precedents(message: str, precedents: int) -> str:
+    return f"{message} The reference had {counted(precedents, 'such period')} too." if precedents else message
+
+
+def gravest_first(signals: Sequence[Signal]) -> list[Signal]:
+    return sorted(signals, key=lambda signal: WORST_FIRST.index(signal.verdict))
+
+
+def headline(signals: Sequence[Signal]) -> str:
+    """The first signal, and how much else there is."""
+    if len(signals) == 1:
+        return signals[0].message
+    columns = list(dict.fromkeys(name for signal in signals[1:] for name in signal.columns))
+    others = "There is 1 more problem" if len(signals) == 2 else f"There are {len(signals) - 1:,} more problems"
+    return f"{signals[0].message} {others}{', in ' + listed(columns) if columns else ''}."

@@ -1,0 +1,241 @@
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from tenure.checks.base import Check, Reference, Window
+from tenure.checks.columns.ordinary import Ordinary
+from tenure.checks.columns.profiles import LevelProfile, profile
+from tenure.checks.columns.references import watched
+from tenure.checks.columns.wording import gravest_first, listed, with_precedents
+from tenure.checks.drift import display, story
+from tenure.checks.drift.single import Judge, Movement
+from tenure.checks.drift.together import Findings, Together
+from tenure.formats import counted, format_number
+from tenure.results import Metric, Result, Signal, worst
+from tenure.schema import Column, Schema
+from tenure.stats.chance import mix_change_p
+
+# How the false-alarm rate is spent.
+_COLUMNS, _CORRELATIONS, _MULTIVARIATE, _OUTLIERS = 0.8, 0.1, 0.05, 0.05
+_SIGNALS = {"prediction": "prediction_drift", "target": "outcome_drift"}
+_SUBJECTS = {"prediction": "The prediction {}", "target": "The outcome {}", "group": "The group {}"}
+
+
+class Drift(Check):
+    key = "drift"
+    title = "Drift"
+    purpose = "Whether inputs, predictions or outcomes have moved by more than chance and ordinary variation explain."
+    # A year of weeks, to recognise a season that the reference does not cover.
+    history = 53
+
+    columns: list[str] = Field(
+        default=[],
+        title="Columns",
+        description="Leave empty to compare every number and category.",
+        json_schema_extra={"column": True},
+    )
+    false_alarm_rate: float = Field(
+        default=0.005,
+        ge=1e-6,
+        le=0.2,
+        title="False-alarm rate",
+        description="The most that a healthy batch may risk of any alarm from this check, over all its columns.",
+    )
+    smallest_change: float = Field(
+        default=0.2,
+        ge=0,
+        le=5,
+        title="Smallest change that matters",
+        description="In standard deviations, or the equal for shares. 0.2 is a PSI of about 0.04, and 0.5 about 0.25.",
+    )
+    smallest_correlation_change: float = Field(
+        default=0.2,
+        ge=0,
+        le=2,
+        title="Smallest change in a correlation",
+        description="A correlation that changes by less raises no alarm.",
+    )
+    separability_limit: float = Field(
+        default=0.62,
+        ge=0.5,
+        le=1,
+        title="Limit for the multivariate test",
+        description="The AUC of a classifier that tells new rows from the reference. 0.5 is guessing.",
+    )
+    psi_limit: float | None = Field(
+        default=None,
+        gt=0,
+        le=100,
+        title="Agreed limit on PSI",
+        description="A column above it, and beyond chance, fails. Ordinary variation never widens this limit.",
+    )
+    min_rows: int = Field(
+        default=20, ge=10, le=1_000_000, title="Fewest rows", description="A column with fewer values is not judged."
+    )
+
+    def unsuited(self, schema: Schema) -> str | None:
+        comparable = [column.name for column in _comparable(schema)]
+        if unknown := [name for name in self.columns if name not in comparable]:
+            return (
+                f"Drift needs a number or category that is an input, prediction or outcome: {listed(unknown)} is not."
+            )
+        return None if comparable else "Drift needs at least one column of numbers or categories."
+
+    def run(self, reference: Reference, window: Window) -> Result:
+        rows = window.table.rows
+        if rows < self.min_rows:
+            return Result(
+                verdict="insufficient",
+                summary=f"Drift needs {self.min_rows:,} rows, and there {'is' if rows == 1 else 'are'} only {rows:,}.",
+                advice="If this is usual, check longer periods.",
+            )
+        ordinary = Ordinary.of(reference, window)
+        movements, skipped = self._compare(reference, window, ordinary)
+        ranked = sorted(movements, key=lambda movement: (movement.alarm is None, -movement.size))
+        table = display.distances(ranked, skipped, self.smallest_change)
+        notes = [ordinary.note, *_left_out(reference.schema, movements, skipped)]
+        if not movements:
+            summary = f"No column has {self.min_rows:,} usable values both here and in the reference."
+            return Result(verdict="insufficient", summary=summary, tables=[table], notes=notes)
+
+        moved = [movement for movement in ranked if movement.alarm]
+        found = self._together(ordinary, movements, rows)
+        breaches = self._breaches(ranked)
+        named = [each.column.name for each in moved] + [n for s in (*breaches, *found.signals) for n in s.columns]
+        names = list(dict.fromkeys(named))
+        carried = story.carried_on(window, names, moved)
+        signals = gravest_first([*breaches, *(_signal(each, window, carried) for each in moved), *found.signals])
+        summary, advice = _steady(ranked), ""
+        if signals:
+            harm, advice = story.harm_and_advice(reference, window)
+            opening = _opening(signals, names, len(movements), story.since(window, carried, names))
+            summary = " ".join(
+                filter(None, [opening, story.group_mix(movements), story.season(window, ordinary, moved), harm])
+            )
+            if harm.startswith("Harm unknown"):
+                signals = [
+                    each.model_copy(update={"message": f"{each.message[:-1]}; harm unknown."}) for each in signals
+                ]
+        return Result(
+            verdict=worst(signal.verdict for signal in signals),
+            summary=summary,
+            advice=advice,
+            rows_used=rows,
+            signals=signals,
+            metrics={
+                "columns_moved": Metric(label="Columns that have drifted", value=len(names), style="count"),
+                "largest_psi": Metric(label="Largest PSI", value=max(movement.psi for movement in movements)),
+                **found.metrics,
+            },
+            tables=[table, *found.tables],
+            charts=[display.comparison_chart(movement) for movement in moved[: display.MOST_CHARTS] or ranked[:1]],
+            notes=notes + found.notes,
+            carried=carried,
+        )
+
+    def _compare(
+        self, reference: Reference, window: Window, ordinary: Ordinary
+    ) -> tuple[list[Movement], dict[Column, str]]:
+        columns = [
+            column for column in _comparable(reference.schema) if not self.columns or column.name in self.columns
+        ]
+        judge = Judge(ordinary, self.false_alarm_rate * _COLUMNS / len(columns), self.smallest_change)
+        movements, skipped = [], {}
+        for column in columns:
+            if not window.table.has(column.name):
+                skipped[column] = "No outcomes yet" if column.role == "target" else "Absent from these rows"
+                continue
+            now = profile(reference, window, column)
+            if now.known.valid < self.min_rows:
+                skipped[column] = f"Not assessable: {'too few values' if now.known.valid else 'empty'} in the reference"
+            elif now.valid < self.min_rows:
+                empty = "No outcomes yet" if column.role == "target" else "100% missing"
+                skipped[column] = empty if now.missing == window.table.rows else "Too few usable values"
+            elif isinstance(now, LevelProfile):
+                movements.append(judge.levels(column, now))
+            elif now.comparison:
+                movements.append(judge.numbers(column, now, now.comparison))
+        return movements, skipped
+
+    def _together(self, ordinary: Ordinary, movements: Sequence[Movement], rows: int) -> Findings:
+        inputs = [movement for movement in movements if movement.column.role in ("input", "group")]
+        if not inputs:
+            return Findings()
+        together = Together(ordinary, inputs)
+        moved = {movement.column.name for movement in inputs if movement.alarm}
+        together.correlations(moved, self.smallest_correlation_change, self.false_alarm_rate * _CORRELATIONS)
+        found = together.found
+        together.outliers(self.smallest_change, self.false_alarm_rate * _OUTLIERS, bool(moved or found.signals))
+        together.separability(
+            self.separability_limit, self.false_alarm_rate * _MULTIVARIATE, bool(moved or found.signals)
+        )
+        here, there = len(together.features), len(together.sample.rows)
+        if here < rows or there < ordinary.reference.table.rows:
+            found.notes.append(
+                f"Each column's figures use every row. Correlations, outliers and the multivariate test use {here:,} "
+                f"of these rows and {there:,} of the reference, drawn with seed {ordinary.reference.seed}."
+            )
+        return found
+
+    def _breaches(self, movements: Sequence[Movement]) -> list[Signal]:
+        return [
+            Signal(
+                check="psi_limit",
+                verdict="fail",
+                columns=[each.column.name],
+                message=f"{each.column.name} has a PSI of {format_number(each.psi)}, above the agreed {self.psi_limit:g}.",
+            )
+            for each in movements
+            if self.psi_limit is not None
+            and each.psi > self.psi_limit
+            and mix_change_p(each.before, each.after) < self.false_alarm_rate / len(movements)
+        ]
+
+
+def _comparable(schema: Schema) -> list[Column]:
+    return watched(schema) + [column for column in schema.having("target") if column.kind in ("number", "category")]
+
+
+def _signal(movement: Movement, window: Window, carried: dict[str, float]) -> Signal:
+    column, change = movement.column, movement.alarm
+    assert change is not None
+    subject = _SUBJECTS.get(column.role, "{}").format(column.name)
+    message = f"{subject} {change.clause} (PSI {format_number(movement.psi, 2)})."
+    if began := story.since(window, carried, [column.name]):
+        message += f" It has differed {began}."
+    return Signal(
+        check=_SIGNALS.get(column.role, "drift"),
+        verdict="warn",
+        columns=[column.name],
+        message=with_precedents(message, change.departure.precedents),
+    )
+
+
+def _opening(signals: Sequence[Signal], names: Sequence[str], compared: int, began: str) -> str:
+    if len(signals) == 1:
+        return signals[0].message
+    count = f"{len(names):,} of {counted(compared, 'column')} {'has' if len(names) == 1 else 'have'} drifted"
+    opening = f"{count}{', the earliest ' + began if began else ''}: {listed(names, 6)}."
+    return f"{signals[0].message} {opening}" if signals[0].verdict == "fail" else opening
+
+
+def _steady(movements: Sequence[Movement]) -> str:
+    summary = f"No drift in {counted(len(movements), 'column')}."
+    for seasonal, how in ((True, "as is usual at this time of year"), (False, "within ordinary variation")):
+        names = [m.column.name for m in movements if m.changes and m.changes[0].departure.seasonal == seasonal]
+        if names:
+            summary += f" {listed(names)} {'differs' if len(names) == 1 else 'differ'} from the whole reference {how}."
+    return summary
+
+
+def _left_out(schema: Schema, movements: Sequence[Movement], skipped: dict[Column, str]) -> list[str]:
+    notes = []
+    other = [c.name for c in schema.having("id", "input", "group") if c.role == "id" or c.kind in ("text", "time")]
+    if other:
+        notes.append(f"Ids, free text and dates are left out of drift: {listed(other, 10)}.")
+    pooled = [m.column.name for m in movements if isinstance(m.profile, LevelProfile) and m.profile.known.mix[-2]]
+    if pooled:
+        notes.append(f"Rare levels are pooled in {listed(pooled, 10)}.")
+    for reason in dict.fromkeys(skipped.values()):
+        notes.append(f"{reason}: {listed([column.name for column in skipped if skipped[column] == reason], 10)}.")
+    return notes

@@ -1,0 +1,194 @@
+"""Has one column moved? Each aspect of it must be large, beyond chance and out of the ordinary."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tenure.checks.columns.ordinary import Departure, Ordinary, Split
+from tenure.checks.columns.profiles import Comparison, LevelProfile, NumberProfile
+from tenure.checks.columns.references import Share
+from tenure.checks.columns.wording import quoted, share_or_none, told_apart
+from tenure.formats import format_share
+from tenure.schema import Column
+from tenure.stats.chance import mean_change_p, mix_change_p, share_change_p
+from tenure.stats.distances import arcsine, jensen_shannon, mix_distance, psi
+from tenure.stats.scale import score_moments
+
+# How a column's part of the false-alarm rate is spent. Most real drift moves the level, so that test gets the most.
+_LEVEL, _SPREAD, _SHAPE = 0.7, 0.1, 0.2
+_EACH_CATEGORY, _ALL_CATEGORIES = 0.6, 0.4
+
+
+@dataclass(frozen=True)
+class Change:
+    """A difference from the reference that is material and beyond chance."""
+
+    # In standard deviations or their equal, with the sign of the movement.
+    effect: float
+    departure: Departure
+    # Completes a sentence that begins with the column's name.
+    clause: str
+
+
+@dataclass(frozen=True)
+class Movement:
+    column: Column
+    profile: NumberProfile | LevelProfile
+    # Counts per band or level, in the reference and now.
+    before: np.ndarray
+    after: np.ndarray
+    # The largest effect of any aspect, whether or not it is beyond chance.
+    size: float
+    changes: list[Change]
+
+    @property
+    def alarm(self) -> Change | None:
+        return next((change for change in self.changes if change.departure.unusual), None)
+
+    @property
+    def psi(self) -> float:
+        return psi(self.before, self.after)
+
+    @property
+    def jensen_shannon(self) -> float:
+        return jensen_shannon(self.before, self.after)
+
+
+@dataclass(frozen=True)
+class Judge:
+    ordinary: Ordinary
+    # The false-alarm rate for one column.
+    alpha: float
+    material: float
+
+    def numbers(self, column: Column, profile: NumberProfile, now: Comparison) -> Movement:
+        distance = float(mix_distance(profile.known.mix, now.mix))
+        size = max(abs(now.location), abs(now.spread - profile.known.spread), distance)
+        changes = list(self._number_changes(column, profile, now, distance)) if size >= self.material else []
+        return Movement(column, profile, profile.known.mix, now.mix, size, changes)
+
+    def levels(self, column: Column, profile: LevelProfile) -> Movement:
+        known = profile.known
+        distance = float(mix_distance(known.expected_mix, profile.mix))
+        effects = arcsine(profile.mix / profile.valid) - arcsine(known.expected_mix / known.valid)
+        size = max(distance, float(np.abs(effects).max()))
+        changes = list(self._level_changes(column, profile, effects, distance)) if size >= self.material else []
+        return Movement(column, profile, known.expected_mix, profile.mix, size, changes)
+
+    def _number_changes(
+        self, column: Column, profile: NumberProfile, now: Comparison, distance: float
+    ) -> Iterator[Change]:
+        known, scale = profile.known, profile.known.scale
+        # Values that all but one row share still vary a little, as far as sampling goes.
+        noise = max(known.spread, 0.3) ** 2
+
+        def moment(which: int, variance: float, split: Split) -> tuple[np.ndarray, np.ndarray]:
+            tally = self.ordinary.tally(column)
+            rows = np.where(tally.sum(axis=1) > which, tally.sum(axis=1), np.nan)
+            return score_moments(scale.scores, tally)[which], variance / rows
+
+        if self._real(now.location, scale.scores, scale.counts, now.counts, _LEVEL):
+            level = partial(moment, 0, noise)
+            departure = self.ordinary.judge(
+                (column.name, "level"), level, now.location, noise / profile.valid, now.location, self.alpha * _LEVEL
+            )
+            yield Change(now.location, departure, _level_clause(profile, now))
+
+        widening = now.spread - known.spread
+        # A column that has left the reference's range fills one bin, which says nothing about its spread.
+        inside = now.counts[1:-1].sum() >= profile.valid / 2 or now.spread > known.spread
+        if inside and self._real(widening, (scale.scores - now.location / 2) ** 2, scale.counts, now.counts, _SPREAD):
+            spread = partial(moment, 1, 0.5)
+            departure = self.ordinary.judge(
+                (column.name, "spread"), spread, now.spread, 0.5 / profile.valid, widening, self.alpha * _SPREAD
+            )
+            yield Change(widening, departure, _spread_clause(profile, widening))
+
+        if distance >= self.material and mix_change_p(known.mix, now.mix) < self.alpha * _SHAPE:
+            departure = self._mix_departure(column, profile, distance, self.alpha * _SHAPE)
+            yield Change(distance, departure, f"has changed shape: {_displaced(known.mix, now.mix)} another band")
+
+    def _real(self, effect: float, scores: np.ndarray, before: np.ndarray, after: np.ndarray, part: float) -> bool:
+        return abs(effect) >= self.material and mean_change_p(scores, before, after) < self.alpha * part
+
+    def _level_changes(
+        self, column: Column, profile: LevelProfile, effects: np.ndarray, distance: float
+    ) -> Iterator[Change]:
+        known = profile.known
+        alpha = self.alpha * _EACH_CATEGORY / max(1, int(np.count_nonzero(known.mix)))
+
+        def counts(place: int, split: Split) -> np.ndarray:
+            tally = self.ordinary.tally(column)
+            return np.column_stack([tally.sum(axis=1) - tally[:, place], tally[:, place]])
+
+        # A rise reads better than the fall that mirrors it, so it comes first.
+        for place in np.argsort(-np.abs(effects) * np.where(effects > 0, 1.5, 1)).tolist():
+            share = Share(int(profile.mix[place]), profile.valid)
+            effect = float(effects[place])
+            if abs(effect) < self.material:
+                continue
+            if share_change_p(share.count, share.rows, int(known.expected_mix[place]), known.valid) < alpha:
+                if place == len(known.mix) - 1:
+                    departure = self.ordinary.judge_new_levels(column, share, alpha)
+                else:
+                    key = (column.name, place)
+                    departure = self.ordinary.judge_share(key, partial(counts, place), share, effect, alpha)
+                yield Change(effect, departure, _category_clause(profile, place))
+
+        if distance >= self.material and mix_change_p(known.expected_mix, profile.mix) < self.alpha * _ALL_CATEGORIES:
+            departure = self._mix_departure(column, profile, distance, self.alpha * _ALL_CATEGORIES)
+            yield Change(
+                distance, departure, f"has a new mix: {_displaced(known.expected_mix, profile.mix)} another level"
+            )
+
+    def _mix_departure(
+        self, column: Column, profile: NumberProfile | LevelProfile, distance: float, alpha: float
+    ) -> Departure:
+        noise = 1 + np.sqrt(np.count_nonzero(profile.known.mix)) / 2
+
+        def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
+            tally = self.ordinary.tally(column)
+            if isinstance(profile, NumberProfile):
+                tally = profile.known.scale.by_tenth(tally)
+            rows = np.where(tally.any(axis=1), tally.sum(axis=1), np.nan)
+            return mix_distance(tally.sum(axis=0) - tally, tally), noise / rows
+
+        return self.ordinary.judge((column.name, "mix"), measure, distance, noise / profile.valid, 1, alpha)
+
+
+def _level_clause(profile: NumberProfile, now: Comparison) -> str:
+    known, risen = profile.known, now.location > 0
+    # The median stands still in a column that is mostly one value, or has few.
+    by_median = known.distinct > 20 and (profile.median - known.scale.median) * now.location > 0
+    measure, values = (
+        ("median", (profile.median, known.scale.median)) if by_median else ("mean", (profile.mean, known.mean))
+    )
+    after, before = told_apart(*values)
+    return f"has {'risen' if risen else 'fallen'}: its {measure} is {after}, against {before} in the reference"
+
+
+def _spread_clause(profile: NumberProfile, widening: float) -> str:
+    known = profile.known
+    low, high = known.ordered[np.array([1, 19]) * (known.valid - 1) // 20]
+    clause = f"is {'more' if widening > 0 else 'less'} spread out than in the reference"
+    width = profile.quantiles[19] - profile.quantiles[1]
+    if (width - (high - low)) * widening <= 0:
+        return clause
+    after, before = told_apart(float(width), float(high - low))
+    return f"{clause}: the middle 90% of its values span {after}, against {before}"
+
+
+def _category_clause(profile: LevelProfile, place: int) -> str:
+    known = profile.known
+    after, before = profile.mix[place] / profile.valid, known.expected_mix[place] / known.valid
+    if place == len(known.mix) - 1:
+        return f"holds levels that the reference never had in {format_share(after)} of rows"
+    level = f"is {quoted(known.names[place])}" if place < len(known.names) else "holds a rare level"
+    return f"{level} in {format_share(after)} of rows, against {share_or_none(before)} in the reference"
+
+
+def _displaced(before: np.ndarray, after: np.ndarray) -> str:
+    share = np.abs(after / after.sum() - before / before.sum()).sum() / 2
+    return f"to match the reference, {format_share(share, 2)} of rows would have to move to"

@@ -1,0 +1,282 @@
+"""Have the inputs moved together? Correlations, a multivariate test and the share of outliers, on a seeded sample."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import numpy as np
+
+from tenure.checks.base import Reference
+from tenure.checks.columns.ordinary import Ordinary, Split
+from tenure.checks.columns.profiles import LevelProfile
+from tenure.checks.columns.references import (
+    REFERENCE_SAMPLE,
+    WINDOW_SAMPLE,
+    Share,
+    known_levels,
+    known_numbers,
+    sampled_rows,
+)
+from tenure.checks.columns.wording import listed, with_precedents
+from tenure.checks.drift.single import Movement
+from tenure.formats import format_share
+from tenure.results import Listing, Metric, Signal
+from tenure.schema import Column
+from tenure.stats.chance import share_rise_p
+from tenure.stats.distances import arcsine
+from tenure.stats.joint import Discriminant, Envelope, correlation_change_p, correlations, fisher_z
+from tenure.stats.variation import FEWEST_PERIODS
+
+FEWEST_ROWS = 100
+_FEWEST_PAIRED = 20
+_MOST_PAIRS = 10
+_MOST_PERIODS = 24
+_LEVELS_USED = 3
+
+
+class Sample:
+    """Rows of the reference as features: a number's normal score and its size, and a category's commonest levels."""
+
+    def __init__(self, reference: Reference, columns: Sequence[Column]) -> None:
+        self.reference = reference
+        self.columns = columns
+        self.numeric = [column for column in columns if column.kind == "number"]
+        self.rows = sampled_rows(reference.table.rows, REFERENCE_SAMPLE, reference.seed)
+        self.owners = np.repeat(np.arange(len(columns)), [2 if c.kind == "number" else _LEVELS_USED for c in columns])
+
+    def encoded(self, column: Column, rows: np.ndarray | slice) -> np.ndarray:
+        """Scores for a number, and bins for a category."""
+        table = self.reference.table
+        if column.kind == "number":
+            scale = known_numbers(self.reference, column.name).scale
+            return scale.score(table.numbers(column.name)[rows]).astype(np.float32)
+        levels = table.levels(column.name)
+        return known_levels(self.reference, column.name).bins(np.arange(levels.distinct), levels.codes[rows])
+
+    def features(self, encoded: Sequence[np.ndarray]) -> np.ndarray:
+        parts = []
+        for column, values in zip(self.columns, encoded, strict=True):
+            if column.kind == "number":
+                parts += [values, np.abs(values)]
+            else:
+                parts += [np.where(values < 0, np.nan, values == level) for level in range(_LEVELS_USED)]
+        return np.array(parts, np.float32).T
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        firsts = np.searchsorted(self.owners, np.arange(len(self.columns)))
+        return features[:, firsts[[column.kind == "number" for column in self.columns]]]
+
+    def features_of(self, rows: np.ndarray) -> np.ndarray:
+        return self.features([self.encoded(column, rows) for column in self.columns])
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return self.features_of(self.rows)
+
+    @cached_property
+    def correlations(self) -> tuple[np.ndarray, np.ndarray]:
+        return correlations(self.scores(self.known))
+
+    @cached_property
+    def discriminant(self) -> Discriminant:
+        return Discriminant.of(self.known)
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        return Envelope.of(self.scores(self.known))
+
+
+@dataclass
+class Findings:
+    signals: list[Signal] = field(default_factory=list)
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    tables: list[Listing] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Together:
+    def __init__(self, ordinary: Ordinary, movements: Sequence[Movement]) -> None:
+        """`movements` are those of the inputs."""
+        reference, columns = ordinary.reference, tuple(movement.column for movement in movements)
+        self.ordinary = ordinary
+        self.movements = movements
+        self.sample = reference.learn(("sample", columns), lambda: Sample(reference, columns))
+        self.features = self.sample.features([_sampled(movement) for movement in movements])
+        self.scores = self.sample.scores(self.features)
+        self.found = Findings()
+
+    def correlations(self, moved: Collection[str], material: float, alpha: float) -> None:
+        """A column that moved is left out: it would drag its partners into the alarm."""
+        names = [column.name for column in self.sample.numeric]
+        if len(names) < 2:
+            return
+        known = self.sample.scores(self.sample.known)
+        (before, m), (after, n) = self.sample.correlations, correlations(np.clip(self.scores, -4, 4))
+        steady = np.array([name not in moved for name in names])
+        judged = np.triu(np.outer(steady, steady), 1) & (np.minimum(m, n) >= _FEWEST_PAIRED) & ~np.isnan(after - before)
+        change = np.where(judged, np.abs(after - before), 0)
+        alpha /= max(1, judged.sum())
+        z = np.abs(fisher_z(after) - fisher_z(before)) / np.sqrt(1 / np.maximum(m - 3, 1) + 1 / np.maximum(n - 3, 1))
+        # No pair can pass the exact test without passing this rough one, which is far cheaper.
+        suspects = np.argwhere((change >= material) & (z**2 > -2 * np.log(alpha) - 8))
+        rows: list[list[str | int | float | None]] = []
+        for i, j in sorted(suspects.tolist(), key=lambda pair: -z[pair[0], pair[1]])[: 5 * _MOST_PAIRS]:
+            if correlation_change_p(known[:, [i, j]], np.clip(self.scores[:, [i, j]], -4, 4)) >= alpha:
+                continue
+            measure = partial(self._correlation_by_period, self.sample.numeric[i], self.sample.numeric[j])
+            now, away = float(fisher_z(after[i, j])), after[i, j] - before[i, j]
+            departure = self.ordinary.judge((names[i], names[j], "r"), measure, now, 1 / (n[i, j] - 3), away, alpha)
+            if departure.unusual and len(rows) < _MOST_PAIRS:
+                rows.append([names[i], names[j], round(float(before[i, j]), 2), round(float(after[i, j]), 2)])
+                message = (
+                    f"{names[i]} and {names[j]} no longer relate as they did: their correlation is "
+                    f"{after[i, j]:.2f}, against {before[i, j]:.2f} in the reference."
+                )
+                self._signal("correlation", [names[i], names[j]], with_precedents(message, departure.precedents))
+        if judged.any():
+            self.found.metrics["correlation_change"] = Metric(
+                label="Largest change in a correlation", value=change.max()
+            )
+        if rows:
+            headers = ["Column", "With", "In the reference", "Now"]
+            self.found.tables.append(Listing(title="Changed correlations", headers=headers, rows=rows))
+
+    def outliers(self, material: float, alpha: float, explained: bool) -> None:
+        """Where single columns have already `explained` a change, this only measures."""
+        if not self.sample.numeric or len(self.sample.rows) < 2 * FEWEST_ROWS:
+            return
+        envelope = self.sample.envelope
+        outside = envelope.outside(self.scores)
+        share, usual = Share(int(outside.sum()), len(outside)), Share(envelope.outliers, envelope.rows)
+        self.found.metrics["outlier_share"] = Metric(label="Share of outliers", value=share.value, style="share")
+        if explained or arcsine(share.value) - arcsine(max(usual.value, 0.01)) < material:
+            return
+        if share_rise_p(share.count, share.rows, max(usual.count, usual.rows // 100), usual.rows) >= alpha:
+            return
+        departure = self.ordinary.judge_share(
+            ("outliers", self.sample.columns), self._outliers_by_period, share, 1, alpha
+        )
+        # A column that has moved within its ordinary variation makes outliers too, and they are no news.
+        usual_movers = {movement.column.name for movement in self.movements if movement.changes}
+        names = _heaviest(self.sample.numeric, envelope.weights(self.scores[outside]))
+        if departure.unusual and not usual_movers.intersection(names):
+            message = f"{format_share(share.value)} of rows are outliers, against 1% of the reference{_mainly(names)}."
+            self._signal("outliers", names, with_precedents(message, departure.precedents))
+
+    def separability(self, limit: float, alpha: float, explained: bool) -> None:
+        label = "How well a classifier tells these rows from the reference (AUC)"
+        if min(len(self.features), len(self.sample.rows)) < FEWEST_ROWS:
+            reason = f"It needs {FEWEST_ROWS} rows in both."
+            self.found.metrics["separability"] = Metric(label=label, value=None, reason=reason)
+            return
+        bound, dependent = self._period_effects()
+        comparable = np.array([not _missingness_changed(movement) for movement in self.movements]) & ~bound
+        used = comparable[self.sample.owners]
+        found = self.sample.discriminant.separate(self.features, used)
+        margin = 1.96 * found.standard_error
+        self.found.metrics["separability"] = Metric(
+            label=label, value=found.auc, low=max(0, found.auc - margin), high=min(1, found.auc + margin)
+        )
+        if explained or found.auc < limit or found.p_value >= alpha:
+            return
+        if dependent and not self._more_separable_than_usual(~bound[self.sample.owners], used, alpha):
+            return
+        names = _heaviest(self.sample.columns, np.bincount(self.sample.owners, found.weights))
+        message = (
+            f"No column has moved much alone, but together the inputs have{_mainly(names)}: a classifier tells these "
+            f"rows from the reference with an AUC of {found.auc:.2f}, where 0.5 is guessing."
+        )
+        self._signal("multivariate", names, message)
+
+    def _signal(self, check: str, columns: list[str], message: str) -> None:
+        self.found.signals.append(Signal(check=check, verdict="warn", columns=columns, message=message))
+
+    def _period_effects(self) -> tuple[np.ndarray, bool]:
+        """Which columns all but give away their period, as a month's name does, and whether any depends on it."""
+        if (split := self.ordinary.split) is None:
+            return np.zeros(len(self.movements), bool), False
+
+        def learn() -> tuple[np.ndarray, bool]:
+            periods = split.index[self.sample.rows]
+            sizes = np.bincount(periods + 1)
+            shares = np.zeros(len(self.movements))
+            for owner, values in zip(self.sample.owners, self.sample.known.T, strict=True):
+                values = np.ma.masked_invalid(values).anom().filled(0).astype(float)
+                among = (np.bincount(periods + 1, values) ** 2 / np.maximum(sizes, 1)).sum()
+                shares[owner] = max(shares[owner], among / max(values @ values, 1e-9))
+            by_chance = np.count_nonzero(sizes) / len(periods)
+            beyond = (shares - by_chance) / max(1 - by_chance, 1e-9)
+            return beyond > 0.5, bool(beyond.max() > 6 * np.sqrt(2 * by_chance / len(periods)))
+
+        return self.ordinary.reference.learn(("period effects", split.unit, self.sample.columns), learn)
+
+    def _more_separable_than_usual(self, usually_used: np.ndarray, used: np.ndarray, alpha: float) -> bool:
+        """A classifier learns more from more rows, so the window is cut to the size of the reference's periods."""
+        split = self.ordinary.split
+        assert split is not None
+        big = np.flatnonzero(split.sizes >= FEWEST_ROWS)
+        if len(big) < FEWEST_PERIODS:
+            self.found.notes.append(
+                "The reference's periods are too small to say what AUC is ordinary, so it cannot alarm."
+            )
+            return False
+        size = min(WINDOW_SAMPLE // 2, int(np.median(split.sizes[big])))
+
+        def separate(features: np.ndarray, among: np.ndarray) -> tuple[float, float]:
+            auc = self.sample.discriminant.separate(features[:size], among).auc
+            return float(arcsine(auc)), 2 / (3 * min(size, len(features)))
+
+        def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
+            rng, members = np.random.default_rng(self.ordinary.reference.seed), split.members()
+            chosen = big[np.unique(np.linspace(0, len(big) - 1, _MOST_PERIODS).astype(int))]
+            rows = [rng.permutation(members[period])[:size] for period in chosen]
+            parts = np.split(self.sample.features_of(np.concatenate(rows)), np.cumsum([len(r) for r in rows])[:-1])
+            measured = np.full((len(members), 2), np.nan)
+            measured[chosen] = [separate(part, usually_used) for part in parts]
+            return measured[:, 0], measured[:, 1]
+
+        key = ("separability", self.sample.columns)
+        return self.ordinary.judge(key, measure, *separate(self.features, used), 1, alpha).unusual
+
+    def _correlation_by_period(self, first: Column, second: Column, split: Split) -> tuple[np.ndarray, np.ndarray]:
+        x, y = (self.sample.encoded(column, slice(None)).astype(float) for column in (first, second))
+        usable = (split.index >= 0) & ~np.isnan(x + y)
+        x, y, periods = x[usable], y[usable], split.index[usable]
+        total = partial(np.bincount, periods, minlength=len(split.sizes))
+        rows = np.where(total() > 4, total(), np.nan)
+        xy, xx, yy = (
+            total(weights=a * b) - total(weights=a) * total(weights=b) / rows for a, b in ((x, y), (x, x), (y, y))
+        )
+        return fisher_z(xy / np.sqrt(np.where(np.minimum(xx, yy) > 1e-6, xx * yy, np.nan))), 1 / (rows - 3)
+
+    def _outliers_by_period(self, split: Split) -> np.ndarray:
+        rows = sampled_rows(len(split.index), 10 * REFERENCE_SAMPLE, self.ordinary.reference.seed)
+        scores = np.array([self.sample.encoded(column, rows) for column in self.sample.numeric]).T
+        marks = np.full(len(split.index), -1)
+        marks[rows] = self.sample.envelope.outside(scores)
+        return split.tally(marks, 2)
+
+
+def _sampled(movement: Movement) -> np.ndarray:
+    profile = movement.profile
+    if isinstance(profile, LevelProfile):
+        return profile.sample
+    assert profile.comparison is not None
+    return profile.comparison.sample
+
+
+def _missingness_changed(movement: Movement) -> bool:
+    """Missing values thin out a column's relations with all the others. They are the quality check's business."""
+    now, before = (part.valid / (part.valid + part.missing) for part in (movement.profile, movement.profile.known))
+    return abs(now - before) > 0.1
+
+
+def _heaviest(columns: Sequence[Column], weights: np.ndarray) -> list[str]:
+    """The columns that carry far more than their part."""
+    order = np.argsort(-weights)[:4]
+    least = max(weights.max() / 2, weights.sum() * min(0.3, 2.5 / len(weights)))
+    return [columns[place].name for place in order if weights[place] >= least]
+
+
+def _mainly(names: list[str]) -> str:
+    return f", mainly in {listed(names)}" if names else ""

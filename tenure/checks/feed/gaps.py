@@ -1,0 +1,70 @@
+"""Pauses in a feed whose times are finer than dates."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from tenure.checks.base import Reference, Window
+from tenure.checks.columns.timeline import DAY, HOUR, Timeline, distinct, wall_clock, window_timeline
+from tenure.checks.columns.wording import EPOCH
+from tenure.stats.volume import Pace
+
+# A pause must be this many times the longest ordinary one.
+_MARGIN = 2
+
+
+@dataclass(frozen=True)
+class Gap:
+    # The last time before it and the first after, as in `Timeline`.
+    start: int
+    end: int
+    # Whether it was still going on when the period ended.
+    open: bool
+    # The days that it touches.
+    days: range
+
+    @property
+    def hours(self) -> float:
+        return (self.end - self.start) / HOUR
+
+
+def microseconds(moment: datetime) -> int:
+    return (moment - EPOCH) // timedelta(microseconds=1)
+
+
+def reference_pace(reference: Reference, known: Timeline) -> Pace:
+    return reference.learn("pace", lambda: Pace.of(np.unique(wall_clock(distinct(known.times), known.zone)) / HOUR))
+
+
+def find_gaps(pace: Pace, window: Window, least_hours: float, alpha: float) -> list[Gap]:
+    """Longest first. The edges of the feed are not gaps, and one across the start of a period is measured whole."""
+    current, period = window_timeline(window), window.period
+    if current is None:
+        return []
+    stamps = distinct(current.times)
+    before = [microseconds(window.previous_time)] if window.previous_time else []
+    goes_on = period is not None and window.feed_span is not None and window.feed_span[1] >= period.end
+    after = [microseconds(period.end)] if period and goes_on else []
+    edges = np.concatenate([before, stamps, after]).astype(np.int64)
+    local = wall_clock(edges, current.zone)
+    busy = pace.busy(local / HOUR)
+    pauses = np.diff(busy)
+    # What lies before the period was that period's to report.
+    inside = (
+        np.diff(np.maximum(busy, pace.busy(wall_clock(np.array([microseconds(period.start)]), current.zone) / HOUR)))
+        if period
+        else pauses
+    )
+    long = (np.diff(edges) >= least_hours * HOUR) & (pauses > _MARGIN * pace.usual) & (inside > pace.usual)
+    gaps = [
+        Gap(
+            int(edges[at]),
+            int(edges[at + 1]),
+            bool(after) and at == len(pauses) - 1,
+            range(local[at] // DAY, (local[at + 1] - 1) // DAY + 1),
+        )
+        for at in np.flatnonzero(long).tolist()
+        if pace.p_value(pauses[at], busy[-1] - busy[0], len(stamps)) < alpha
+    ]
+    return sorted(gaps, key=lambda gap: -gap.hours)

@@ -1,0 +1,50 @@
+"""Lost columns and missing values."""
+
+from collections.abc import Iterator
+
+from tenure.checks.columns.profiles import profile
+from tenure.checks.columns.references import Share, absent
+from tenure.checks.columns.wording import listed, share_or_none, with_precedents
+from tenure.checks.quality.inspection import Inspection
+from tenure.formats import format_share
+from tenure.results import Signal
+from tenure.schema import Column
+
+
+def missing_shares(at: Inspection, column: Column) -> tuple[Share, Share]:
+    """Now and in the reference."""
+    known, table = at.reference.table, at.window.table
+    if column.kind in ("number", "category") and column.role != "id":
+        now = profile(at.reference, at.window, column)
+        return Share(now.missing, table.rows), Share(now.known.missing, known.rows)
+    before = at.reference.learn(
+        ("missing", column.name), lambda: int(absent(known, column).sum()) if known.has(column.name) else known.rows
+    )
+    return Share(int(absent(table, column).sum()), table.rows), Share(before, known.rows)
+
+
+def lost_columns(at: Inspection, lost: list[str]) -> Iterator[Signal]:
+    if lost:
+        message = f"{listed(lost, 10)} {'is' if len(lost) == 1 else 'are'} absent from these rows."
+        if extra := at.window.table.extra:
+            message += f" They bring {listed(extra)} instead, so a column may have been renamed."
+        yield Signal(check="lost_column", verdict="fail", columns=lost, message=message)
+
+
+def missing_values(at: Inspection, column: Column, now: Share, before: Share, limit: float) -> Iterator[Signal]:
+    if before.count == before.rows:
+        return
+    departure = at.departure((column.name, "missing"), now, before, lambda: absent(at.reference.table, column))
+    if not departure.unusual:
+        return
+    rise = now.value - before.value
+    amount = f"{format_share(now.value)} of rows" if now.count else "no rows"
+    message = f"{column.name} is missing in {amount}; the reference has {share_or_none(before.value)}."
+    if rise < 0:
+        message += " Blanks may now be filled in upstream."
+    yield Signal(
+        check="missing",
+        verdict="fail" if rise >= limit or now.count == now.rows else "warn",
+        columns=[column.name],
+        message=with_precedents(message, departure.precedents),
+    )

@@ -1,0 +1,38 @@
+"""What every dimension of quality works from."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tenure.checks.base import Reference, Window
+from tenure.checks.columns.ordinary import Departure, Ordinary
+from tenure.checks.columns.references import Share
+from tenure.stats.chance import share_change_p
+from tenure.stats.distances import arcsine
+
+
+@dataclass(frozen=True)
+class Inspection:
+    reference: Reference
+    window: Window
+    ordinary: Ordinary
+    # The false-alarm rate for one test of one column.
+    alpha: float
+    # The smallest share that matters, where the reference has none.
+    smallest_share: float
+
+    def differs(self, now: Share, before: Share) -> bool:
+        """Materially, and beyond chance. A share must move further to matter when it is already large."""
+        effect = abs(arcsine(now.value) - arcsine(before.value))
+        return (
+            bool(effect >= arcsine(self.smallest_share) * 0.999 and effect > 0)
+            and share_change_p(now.count, now.rows, before.count, before.rows) < 2 * self.alpha
+        )
+
+    def departure(self, key: Hashable, now: Share, before: Share, marks: Callable[[], np.ndarray]) -> Departure:
+        """`marks` gives 1 for each reference row that counts, 0 for one that does not, and -1 for one left out."""
+        if not self.differs(now, before):
+            return Departure(False)
+        away = now.value - before.value
+        return self.ordinary.judge_share(key, lambda split: split.tally(marks().astype(int), 2), now, away, self.alpha)

@@ -1,0 +1,172 @@
+"""Values of the wrong type, in the wrong units, far out of range, or at levels that the reference never had."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tenure.checks.columns.ordinary import Split
+from tenure.checks.columns.profiles import EXTREMES, Comparison, LevelProfile, NumberProfile
+from tenure.checks.columns.references import Share
+from tenure.checks.columns.wording import listed, quoted, share_or_none, told_apart
+from tenure.checks.quality.inspection import Inspection
+from tenure.formats import counted, format_number, format_share
+from tenure.results import Signal, Verdict
+from tenure.schema import Column
+from tenure.stats.validity import unit_factor
+
+
+def invalid_values(at: Inspection, column: Column, now: NumberProfile, limit: float) -> Iterator[Signal]:
+    """No chance puts text among numbers, so one is enough where the reference has none."""
+    share, before = Share(now.invalid, at.window.table.rows), Share(now.known.invalid, at.reference.table.rows)
+    if share.value > before.value and (not before.count or at.differs(share, before)):
+        message = (
+            f"{column.name} is infinite or not a number in {_rows(share)}; the reference has "
+            f"{share_or_none(before.value)}. The other values were scored."
+        )
+        yield _signal("invalid", "fail" if share.value - before.value >= limit else "warn", column, message)
+
+
+def fractions(at: Inspection, column: Column, now: NumberProfile) -> Iterator[Signal]:
+    share = Share(now.fractions, now.valid)
+    if share.count and now.known.distinct > 1 and at.differs(share, Share(0, now.known.valid)):
+        message = f"{column.name} has fractions in {_rows(share)}, and the reference has only whole numbers."
+        yield _signal("type", "warn", column, message)
+
+
+def changed_unit(at: Inspection, column: Column, now: NumberProfile, least: float) -> Iterator[Signal]:
+    factor = unit_factor(now.known.magnitudes, now.magnitudes, least, at.alpha)
+    if factor is None:
+        return
+    noise = 2 * float(now.known.magnitudes.var()) + 1e-4
+
+    def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
+        sizes = np.abs(at.reference.table.numbers(column.name))
+        parts = [np.log(part[np.isfinite(part) & (part > 0)]) for part in (sizes[rows] for rows in split.members())]
+        medians = np.array([np.median(part) if len(part) else np.nan for part in parts])
+        return medians, noise / np.array([max(1, len(part)) for part in parts])
+
+    middle = float(np.median(now.magnitudes))
+    if not at.ordinary.judge((column.name, "unit"), measure, middle, noise / now.nonzero, factor - 1, at.alpha).unusual:
+        return
+    times = format_number(float(f"{max(factor, 1 / factor):.2g}"), 2)
+    message = (
+        f"{column.name} is about {times} times {'larger' if factor > 1 else 'smaller'} than in the reference, "
+        "which looks like a change of unit."
+    )
+    yield _signal("unit", "fail", column, message)
+
+
+def absurd_values(at: Inspection, column: Column, now: NumberProfile) -> Iterator[Signal]:
+    """Far beyond both the reference and the window's own bulk. A column that moves as a whole is drift."""
+    if now.known.tails is None:
+        return
+    low, high = (tail.reach(at.alpha / now.valid) for tail in now.known.tails)
+    median, (first, last) = now.known.scale.median, now.known.scale.cuts[[0, -1]]
+    if now.valid >= 5 and not first <= now.median <= last:
+        low, high = (reach + 10 * abs(now.median - median) for reach in (low, high))
+    counts = {"below": int((now.lowest < median - low).sum()), "above": int((now.highest > median + high).sum())}
+    for side, bound in (("below", median - low), ("above", median + high)):
+        if count := counts[side]:
+            message = (
+                f"{column.name} has {'at least ' if count == EXTREMES else ''}{counted(count, 'absurd value')}, {side} "
+                f"{format_number(float(f'{bound:.3g}'))}, where the reference's median is {format_number(median)}."
+            )
+            yield _signal("absurd", "fail", column, message)
+
+
+def piled_up(at: Inspection, column: Column, now: NumberProfile, limit: float) -> Iterator[Signal]:
+    """One value that has taken over a measurement, as a default does when it stands in for blanks."""
+    known = now.known
+    if known.distinct < 20:
+        return
+    value = max(now.repeated, key=lambda each: now.repeated[each] / now.valid - known.count(each) / known.valid)
+    share, before = Share(now.repeated[value], now.valid), Share(known.count(value), known.valid)
+    if share.count < 10 or share.value - before.value < limit or before.value > limit or not at.differs(share, before):
+        return
+
+    def fullest(split: Split) -> np.ndarray:
+        values = at.reference.table.numbers(column.name)
+        tally = np.zeros((len(split.sizes), 2))
+        for period, rows in enumerate(split.members()):
+            held, counts = np.unique(values[rows][np.isfinite(values[rows])], return_counts=True)
+            overall = np.searchsorted(known.ordered, held, "right") - np.searchsorted(known.ordered, held, "left")
+            # A value that is common in all the other periods too is no pile.
+            rare = overall - counts <= limit * (known.valid - counts.sum())
+            tally[period] = counts.sum() - counts[rare].max(initial=0), counts[rare].max(initial=0)
+        return tally
+
+    # Any of the column's values might have been the one.
+    alpha = at.alpha / min(known.distinct, 100)
+    if at.ordinary.judge_share((column.name, "pile", limit), fullest, share, 1, alpha).unusual:
+        message = (
+            f"{column.name} is exactly {format_number(value, 4)} in {_rows(share)}; the reference has "
+            f"{share_or_none(before.value)}. It may be a default that stands in for missing values."
+        )
+        yield _signal("default_value", "fail" if before.value < 0.02 else "warn", column, message)
+
+
+def out_of_range(at: Inspection, column: Column, now: NumberProfile, compared: Comparison) -> Iterator[Signal]:
+    for side, place, way in (("below", 0, -1), ("above", -1, 1)):
+        share = Share(int(compared.counts[place]), now.valid)
+        if share.count and at.differs(share, Share(0, now.known.valid)) and _unusually_far(at, column, now, share, way):
+            after, before = told_apart(now.median, now.known.scale.median)
+            medians = f" Its median is {after}, against {before}." if share.value > 0.5 else ""
+            message = f"{column.name} is {side} anything in the reference in {_rows(share)}.{medians}"
+            yield _signal("range", "warn", column, message)
+
+
+def _unusually_far(at: Inspection, column: Column, now: NumberProfile, share: Share, way: int) -> bool:
+    """Where periods differ, each has a fair chance of setting a record, so a record must be set by some distance."""
+    scale = now.known.scale
+
+    def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
+        tally = at.ordinary.tally(column)
+        rows = np.where(tally.any(axis=1), tally.sum(axis=1), np.nan)
+        return tally @ scale.scores / rows, max(now.known.spread, 0.3) ** 2 / rows
+
+    variation = at.ordinary.variation((column.name, "level"), measure)
+    if variation is None or not variation.real:
+        return True
+    extremes = now.highest[::-1] if way > 0 else now.lowest
+    typical = max(extremes[min(len(extremes), share.count) // 2] * way, now.median * way)
+    edge = scale.cuts[-1] if way > 0 else -scale.cuts[0]
+    bulk = np.ptp(now.known.ordered[np.array([1, 19]) * (now.known.valid - 1) // 20])
+    # The middle 90% of a normal sample spans 3.3 standard deviations.
+    sway = np.sqrt(variation.between) * bulk / 3.3
+    reach = edge - way * scale.median
+    return bool(typical - edge > (sway if share.value > 0.5 else max(3 * sway, reach / 2)))
+
+
+def new_levels(at: Inspection, column: Column, now: LevelProfile, limit: float) -> Iterator[Signal]:
+    known = now.known
+    share, before = Share(int(now.mix[-1]), now.valid), Share(int(known.expected_mix[-1]), known.valid)
+    if share.value <= before.value or not at.differs(share, before):
+        return
+    expected = not at.ordinary.judge_new_levels(column, share, at.alpha).unusual
+    if expected and not now.quotable_new:
+        return
+    named = [f"{quoted(label)} ({format_share(count / now.valid)})" for label, count in now.quotable_new.items()]
+    if now.new_levels == 1 and named:
+        message = (
+            f"{column.name} is {quoted(*now.quotable_new)} in {_rows(share)}, a level that the reference never had."
+        )
+    else:
+        message = (
+            f"{column.name} has {counted(now.new_levels, 'level')} that the reference never had, in {_rows(share)}"
+        )
+        message += f", led by {listed(named)}." if named else "."
+    if expected:
+        message += " The reference's own periods brought new levels too."
+    # Where the reference has one level, as for a site or a year, another is news but not damage.
+    recoded = share.value - before.value >= limit and not expected and len(known.counts) > 1
+    yield _signal("new_level", "fail" if recoded else "warn", column, message)
+
+
+def _rows(share: Share) -> str:
+    if share.count == share.rows:
+        return f"all {share.rows:,} rows" if share.rows > 1 else "the only row"
+    return f"{counted(share.count, 'row')} ({format_share(share.value)})"
+
+
+def _signal(check: str, verdict: Verdict, column: Column, message: str) -> Signal:
+    return Signal(check=check, verdict=verdict, columns=[column.name], message=message)
