@@ -1,5 +1,6 @@
 """Categories, text and ids: a small whole number for each row, and each distinct value once."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
@@ -98,8 +99,11 @@ def read_levels(cells: pa.ChunkedArray) -> Levels:
 
 
 def plain_labels(text: pa.Array) -> pa.Array:
-    """Undo what saving does to a label: padding, 1.0 for 1, and TRUE for true. Empty text becomes null."""
-    text = pc.utf8_trim_whitespace(text)
+    """Undo what saving does to a label: padding, split accents, 1.0 for 1 and TRUE for true. Empty becomes null."""
+    if pc.string_is_ascii(text).false_count:
+        text = pa.array([label and unicodedata.normalize("NFC", label) for label in text.to_pylist()], pa.string())
+        text = pc.replace_substring(text, "\xa0", " ")
+    text = pc.utf8_trim_whitespace(pc.replace_substring(text, "\0", ""))
     if pc.any(pc.or_(pc.ends_with(text, ".0"), pc.ends_with(text, ",0"))).as_py():
         text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]0$", r"\1")
     truths = pc.is_in(text, pa.array(["True", "TRUE", "False", "FALSE"]))

@@ -19,6 +19,7 @@ NUMBER_WORDS = {"true": 1.0, "false": 0.0} | {
     sign + word: float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "infinity")
 }
 SPACES = r" \x{a0}\x{202f}\x{2009}"
+FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-+"}
 MARKS: tuple[DecimalMark, DecimalMark] = (".", ",")
 
 
@@ -104,6 +105,8 @@ class _Spellings:
         self.bare = pc.utf8_lower(pc.utf8_trim_whitespace(text.fill_null("")))
         self.percent = _flags(pc.ends_with(self.bare, "%"))
         if pc.any(pc.match_substring_regex(self.bare, r"[^-+.,\de]|-$")).as_py():
+            for wide, plain in FULL_WIDTH.items():
+                self.bare = pc.replace_substring(self.bare, wide, plain)
             for ornament, plain in (
                 (rf"[{SPACES}]*[$€£¥₹][{SPACES}]*|[{SPACES}]*%$|^'", ""),
                 ("^[−–]", "-"),

@@ -11,6 +11,7 @@ from tenure.errors import Refused
 from tenure.tables import limits
 
 BLOCK_CHARACTERS = 4 * 2**20
+SAVE_AS_TEXT = "Save it as UTF-8, and check that its name ends as its format does."
 
 
 class Lines:
@@ -35,7 +36,8 @@ class Lines:
         if not self._block:
             text = self._file.read(BLOCK_CHARACTERS) + self._file.readline(limits.MAX_LINE_BYTES + 1)
             if "\0" in text:
-                raise _not_text(self._name)
+                number = self.number + text.count("\n", 0, text.index("\0")) + 1
+                raise Refused(f"{self._name}, line {number}: a zero byte cannot be read as text. {SAVE_AS_TEXT}")
             self._block = deque(StringIO(text if self.number else text.lstrip("\ufeff")))
             if self._block and len(self._block[-1]) > limits.MAX_LINE_BYTES:
                 raise Refused(
@@ -73,4 +75,4 @@ def _encoding(path: Path, name: str) -> str:
 
 
 def _not_text(name: str) -> Refused:
-    return Refused(f"{name} cannot be read as text. Save it as UTF-8, and check that its name ends as its format does.")
+    return Refused(f"{name} cannot be read as text. {SAVE_AS_TEXT}")

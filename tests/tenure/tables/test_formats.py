@@ -1,0 +1,205 @@
+import zipfile
+from datetime import date, datetime
+from decimal import Decimal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+
+from tenure.errors import Refused
+from tenure.tables import limits, preview, propose_schema, read_table
+
+FRAME = pd.DataFrame(
+    {
+        "id": ["00012", "13", "14"],
+        "at": pd.to_datetime(["2026-03-02 09:30", "2026-03-03 00:00", "2026-07-01 12:00"]),
+        "region": ["NA", "None", None],
+        "grade": [1, None, 2],
+        "member": [True, False, True],
+        "income": [0.1, None, 1e21],
+        "y": [1, 0, None],
+    }
+)
+ROLES = {"id": "id", "time": "at", "target": "y", "categorical": ["grade"], "zone": "Europe/London"}
+CELLS = {
+    "id": ["00012", "13", "14"],
+    "at": ["2026-03-02 09:30:00", "2026-03-03", "2026-07-01 11:00:00"],
+    "region": ["NA", "None", None],
+    "grade": ["1", None, "2"],
+    "member": ["true", "false", "true"],
+    "income": [0.1, None, 1e21],
+    "y": ["1", "0", None],
+}
+WRITERS = {
+    "csv": lambda path: FRAME.to_csv(path),
+    "tsv": lambda path: FRAME.to_csv(path, sep="\t", index=False),
+    "parquet": lambda path: FRAME.set_axis([7, 3, 5]).to_parquet(path),
+    "xlsx": lambda path: FRAME.to_excel(path, index=False, engine="xlsxwriter"),
+    "jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True, date_format="iso"),
+}
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def write(corner=(0, 0), **sheets):
+        with xlsxwriter.Workbook(tmp_path / "book.xlsx", {"default_date_format": "dd/mm/yyyy"}) as book:
+            for name, rows in sheets.items():
+                sheet = book.add_worksheet(name)
+                for number, row in enumerate(rows, corner[0]):
+                    sheet.write_row(number, corner[1], row)
+        return tmp_path / "book.xlsx"
+
+    return write
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_every_format_gives_the_same_schema_and_table_as_the_dataframe(suffix, tmp_path, cells):
+    WRITERS[suffix](tmp_path / f"data.{suffix}")
+    upload, name = (tmp_path / f"data.{suffix}").rename(tmp_path / "upload"), f"March.{suffix.upper()}"
+    schema = propose_schema(FRAME, **ROLES)
+    table = read_table(upload, schema, name=name, strict=True)
+    assert propose_schema(upload, name=name, **ROLES) == schema
+    upload.unlink()
+    assert cells(table) == cells(read_table(FRAME, schema)) == CELLS
+    assert table.extra == []
+
+
+def test_the_rarer_column_types_are_read(tmp_path, cells):
+    columns = {
+        "money": pa.array([Decimal("0.10"), None]),
+        "day": pa.array([date(2026, 3, 2), None]),
+        "zoned": pa.array([0, None], pa.timestamp("ns", "Asia/Tokyo")),
+        "small": pa.array([1.5, None], pa.float16()),
+        "bytes": pa.array([b"abc", None]),
+        "list": pa.array([[1, 2], None]),
+        "nothing": pa.nulls(2),
+        "wait": pa.array([90, None], pa.duration("s")),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    table = read_table(tmp_path / "a.parquet", preview(tmp_path / "a.parquet").schema)
+    assert [values[0] for values in cells(table).values()] == [
+        0.1,
+        "2026-03-02",
+        "1970-01-01",
+        1.5,
+        "abc",
+        "[1, 2]",
+        None,
+        90,
+    ]
+
+
+def test_a_dataframe_may_have_a_named_index_periods_mixed_objects_and_numbered_columns(cells):
+    frame = pd.DataFrame(
+        {0: [1, "a", None], 1: pd.Categorical([3, 1, 3])}, pd.period_range("2009-03", periods=3, freq="M")
+    )
+    frame = frame.rename_axis("month")
+    assert cells(read_table(frame, propose_schema(frame, time="month"))) == {
+        "month": ["2009-03-01", "2009-04-01", "2009-05-01"],
+        "0": ["1", "a", None],
+        "1": ["3", "1", "3"],
+    }
+
+
+def test_editing_a_dataframe_later_does_not_change_its_table():
+    frame = pd.DataFrame({"x": [1.0, 2.0]})
+    table = read_table(frame, propose_schema(frame))
+    frame.loc[0, "x"] = 9
+    assert table.numbers("x").tolist() == [1, 2]
+
+
+def test_a_long_id_is_the_same_as_integer_float_and_text(saved):
+    frames = [pd.DataFrame({"id": [value]}) for value in (10**15, 1e15, "1000000000000000")]
+    schema = propose_schema(frames[0], id="id")
+    sources = [*frames, saved('{"id": 1000000000000000}', "a.jsonl")]
+    assert {read_table(source, schema).levels("id").labels[0] for source in sources} == {"1000000000000000"}
+
+
+def test_the_table_is_found_among_sheets_and_below_a_title(workbook, cells):
+    rows = [["Loans"], [], ["day", "x"], [datetime(2026, 3, 2), 1], [], ["2026-03-03", "2"]]  # noqa: DTZ001
+    path = workbook((2, 1), Notes=[["Read me"]], Empty=[], Data=rows)
+    assert cells(read_table(path, propose_schema(path))) == {"day": ["2026-03-02", "2026-03-03"], "x": [1, 2]}
+
+
+def test_a_bad_cell_in_a_workbook_is_named_by_sheet_and_row(workbook):
+    path = workbook((2, 1), Notes=[["Read me"]], Data=[["x", "p"], [1, 0.5], [], [2, "high"]])
+    with pytest.raises(Refused, match=r'book\.xlsx, sheet Data, row 6, column p: "high" is not a number'):
+        read_table(path, propose_schema(pd.DataFrame({"x": [1], "p": [0.5]}), prediction="p"))
+
+
+def test_two_sheets_of_the_same_columns_are_refused_so_that_neither_is_lost(workbook):
+    with pytest.raises(Refused, match='same columns on the sheets "March", "April"'):
+        preview(workbook(March=[["x"], [1]], April=[["x"], [2]]))
+
+
+def test_a_stray_cell_in_a_far_corner_is_refused_before_memory_is_set_aside(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "x")
+        sheet.write("CV400000", 1)
+    with pytest.raises(Refused, match="spans 40,000,000 cells"):
+        preview(tmp_path / "a.xlsx")
+
+
+def test_json_lines_may_lack_keys_and_gain_them(read, cells):
+    table = read('{"a": 1}\n\n{"b": true, "a": NaN}\n{"a": "3", "b": null}\n', "a.jsonl")
+    assert cells(table) == {"a": [1, None, 3], "b": [None, "true", None]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.jsonl", '{"a": 1}\n\n{"a": ', "line 3: the line is not one whole JSON object"),
+        ("a.json", '[{"a": 1}]', "line 1: the line is not one whole JSON object"),
+        ("a.jsonl", "{}\n", "has no rows"),
+        ("a.parquet", "x\n1\n", "not a whole Parquet file"),
+        ("a.xlsx", "x\n1\n", "cannot be opened as an Excel workbook"),
+        ("a.pickle", "x", "not a kind of file that Tenure reads"),
+    ],
+)
+def test_a_file_that_is_not_what_its_name_says_is_refused(name, content, cause, saved):
+    with pytest.raises(Refused, match=cause):
+        preview(saved(content, name))
+
+
+def test_other_things_than_a_table_are_refused(tmp_path):
+    zipfile.ZipFile(tmp_path / "a.xlsx", "w").close()
+    for source, cause in [
+        (tmp_path / "absent.csv", "does not exist"),
+        (tmp_path, "is not a file"),
+        (tmp_path / "a.xlsx", "cannot be opened"),
+        (FRAME.head(0), "has no rows"),
+        ([1, 2], "Give a DataFrame"),
+    ]:
+        with pytest.raises(Refused, match=cause):
+            preview(source)
+
+
+def test_damage_inside_a_parquet_file_is_refused_on_saving_and_leaves_nothing(tmp_path):
+    path = tmp_path / "a.parquet"
+    pd.DataFrame({"x": range(1_000)}).to_parquet(path)
+    schema = propose_schema(path)
+    path.write_bytes(b"PAR1" + bytes(200) + path.read_bytes()[204:])
+    with pytest.raises(Refused, match="column x: the file is damaged"):
+        read_table(path, schema).save(tmp_path / "saved")
+    assert not (tmp_path / "saved").exists()
+
+
+@pytest.mark.parametrize(
+    ("limit", "suffixes", "cause"),
+    [
+        ("MAX_FILE_BYTES", WRITERS, "and the limit is"),
+        ("MAX_COLUMNS", WRITERS, "columns, and the limit is 2"),
+        ("MAX_ROWS", WRITERS, "limit of 2 rows"),
+        ("MAX_UNPACKED_BYTES", ["parquet"], "unpacks to"),
+        ("MAX_WORKBOOK_UNPACKED_BYTES", ["xlsx"], "unpacks to"),
+    ],
+)
+def test_each_limit_is_enforced(limit, suffixes, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, limit, 2)
+    for suffix in suffixes:
+        WRITERS[suffix](tmp_path / f"data.{suffix}")
+        with pytest.raises(Refused, match=cause):
+            preview(tmp_path / f"data.{suffix}")
