@@ -21,6 +21,7 @@ from tenure.stats.estimates import Estimate, chance_above, chance_beyond, share
 
 # Of each outcome. With fewer, the AUC's standard error means little.
 LEAST_FOR_AUC = 5
+LEAST_FOR_INTERVAL = 20
 MOST_CLASSES_JUDGED = 50
 AT_THRESHOLD = ("least_sensitivity", "least_specificity", "least_ppv", "least_npv")
 # Each is named for the measure that it limits.
@@ -140,8 +141,10 @@ class Performance(OutcomeCheck):
             charts = reliability_chart(cases, 20, f"Predicted {target}", f"Observed {target}")
             return [chart.model_copy(update={"title": "Observed against predicted"}) for chart in charts], tables, notes
         notes = []
+        if 0 < min(cases.observed.sum(), (~cases.observed).sum()) < LEAST_FOR_INTERVAL:
+            notes.append(f"With under {LEAST_FOR_INTERVAL} cases of one outcome, the AUC's interval is too narrow.")
         if self.threshold is None:
-            notes = ["No decision threshold is set, so there is no confusion matrix, sensitivity or specificity."]
+            notes.append("No decision threshold is set, so there is no confusion matrix, sensitivity or specificity.")
         else:
             tables.append(confusion.threshold_matrix(cases, self.threshold, schema.positive or ""))
         curves = confusion.roc_curves(cases, "These cases")

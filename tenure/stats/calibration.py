@@ -137,10 +137,11 @@ def straight_line(observed: np.ndarray, predicted: np.ndarray) -> Line | None:
     """observed = a + b predicted by least squares. None with fewer than three rows or one prediction.
 
     The error of b is HC3 (MacKinnon and White 1985), which lets the noise grow with the prediction. It rests on the
-    rows far from the mean, so the t test's degrees of freedom are their effective number, (Σx²)² / Σx⁴.
+    rows far from the mean, so the t test's degrees of freedom are their effective number, (Σx²)² / Σx⁴. Skewed noise
+    still fools that test, so the p-value is the larger of it and one on the covariance of errors with predictions.
     """
     rows = len(observed)
-    if rows < 3 or predicted.min() == predicted.max():
+    if rows < 3 or np.ptp(predicted) < 1e-60:
         return None
     x, y = predicted - predicted.mean(), observed - observed.mean()
     squares = float(x @ x)
@@ -153,19 +154,29 @@ def straight_line(observed: np.ndarray, predicted: np.ndarray) -> Line | None:
     return Line(
         float(observed.mean() - slope * predicted.mean()),
         Estimate(slope, slope - reach, slope + reach, error, rows),
-        min(2 * tail(abs(slope - 1), error, freedom), 1.0),
+        max(min(2 * tail(abs(slope - 1), error, freedom), 1.0), _chance_of_zero(mean(x * (y - x)))),
     )
 
 
 def mean_error(observed: np.ndarray, predicted: np.ndarray) -> tuple[Estimate, float]:
     """The mean of observed − predicted, and the two-sided p-value for its being 0.
 
-    A sample of skewed errors that misses their tail has both a wrong mean and too small a spread. So the t test takes
-    its error from the skew-corrected interval's reach towards 0, where that is the larger.
+    Amounts that are never negative tend to vary in proportion to their size, so a sample that is low by luck also
+    looks too steady. Where they fall short, the test scales their spread up to what it would be at the predicted level.
     """
     bias = mean(observed - predicted)
-    reach = bias.value - bias.low if bias.value > 0 else bias.high - bias.value
-    return bias, min(2 * tail(abs(bias.value), max(bias.error, reach / Z95), bias.size - 1), 1.0)
+    chance = _chance_of_zero(bias)
+    if bias.value < 0 and len(observed) > 1 and observed.min() >= 0 and observed.any():
+        scaled = observed * (predicted.sum() / observed.sum())
+        error = float((scaled - predicted).std(ddof=1)) / math.sqrt(len(observed))
+        chance = max(chance, min(2 * tail(-bias.value, error, len(observed) - 1), 1.0))
+    return bias, chance
+
+
+def _chance_of_zero(estimate: Estimate) -> float:
+    """A two-sided t test. Its error is the skew-corrected interval's reach towards 0, where that is the larger."""
+    reach = estimate.value - estimate.low if estimate.value > 0 else estimate.high - estimate.value
+    return min(2 * tail(abs(estimate.value), max(estimate.error, reach / Z95), estimate.size - 1), 1.0)
 
 
 @dataclass(frozen=True)
@@ -206,8 +217,8 @@ def calibration_error(bins: Bins) -> Estimate:
     total = int(rows.sum())
     gaps = np.abs(observed - expected) / total
     value = float(gaps.sum())
-    rates = (observed + 2 * np.clip(expected / rows, 0.01, 0.99)) / (rows + 2)
-    noise = np.sqrt(rows * rates * (1 - rates)) / total
+    rates = np.array([observed, expected]) / rows
+    noise = np.sqrt(rows * np.maximum((rates * (1 - rates)).max(axis=0), 0.1 / total)) / total
     error = math.sqrt(float(noise @ noise))
     truths = np.linspace(max(value - noise.sum() - 3 * error, 0), value + 3 * error, 400)
     centres = np.outer(truths, gaps / value if value else rows / total)

@@ -153,22 +153,9 @@ def _read_outcomes(
         missing, valid = np.isnan(values), np.abs(values) < LARGEST
         faults = {"no outcome": missing, "an outcome that is not a usable number": ~valid & ~missing}
         return values, valid, _left_out(table, name, faults)
-    if reference.schema.task == "multiclass":
-        values = _class_numbers(table, name, classes)
-        return values, values >= 0, _left_out(table, name, {"no outcome": values < 0})
-
-    # Counting an unknown label such as "pending" as a non-event would bias every figure.
-    known = {reference.schema.positive or "": 0}
-    for label in reference.learn("outcome labels", lambda: _labels(reference.table, name)):
-        known.setdefault(label, len(known))
-    count = max(len(known), 2)
-    values = _class_numbers(table, name, known)
-    faults = {"no outcome": values < 0, "an outcome that the reference never had": values >= count}
-    return values == 0, (values >= 0) & (values < count), _left_out(table, name, faults)
-
-
-def _labels(table: Table, name: str) -> list[str]:
-    return table.levels(name).labels if table.has(name) else []
+    binary = reference.schema.task == "binary"
+    values = _class_numbers(table, name, {reference.schema.positive or "": 0} if binary else classes)
+    return values == 0 if binary else values, values >= 0, _left_out(table, name, {"no outcome": values < 0})
 
 
 def _numbers(table: Table, name: str) -> np.ndarray:
