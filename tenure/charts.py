@@ -22,8 +22,8 @@ from tenure.formats import one_line
 from tenure.results import Chart, Series
 
 NAVY, BLUE, SLATE, RED = "#1e3a5f", "#2563eb", "#64748b", "#b91c1c"
-COLOURS = (BLUE, NAVY, "#0d9488", "#b45309", "#7c3aed", SLATE)
 PALE = "#94a3b8"
+COLOURS = (BLUE, PALE, NAVY, "#0d9488", "#b45309", "#7c3aed")
 MARKERS = "os^Dv"
 DASHES = ((0, (5, 3)), (0, (1.5, 2)), (0, (6, 2, 1.5, 2)))
 WIDTH, HEIGHT = 6.4, 3.0
@@ -126,7 +126,7 @@ def _plot(axes: Axes, drawn: list[Series], places: list[np.ndarray], sideways: b
     bar_places = [x for series, x in zip(drawn, places, strict=True) if series.style == "bars"]
     # Of a pair of bars the first is the reference, which should recede.
     bar_colours = itertools.cycle((PALE, BLUE) if len(bar_places) == 2 else COLOURS)
-    colours = itertools.cycle(COLOURS[1:] if bar_places else COLOURS)
+    colours = itertools.cycle(COLOURS[2:] if bar_places else COLOURS)
     markers, dashes, slots = itertools.cycle(MARKERS), itertools.cycle(DASHES), itertools.count()
     dash_of: dict[str, Any] = {}
     legend: dict[str, Artist] = {}
@@ -142,7 +142,8 @@ def _plot(axes: Axes, drawn: list[Series], places: list[np.ndarray], sideways: b
                 dash_of[series.name] = next(dashes)
             mark = _guide(axes, x, y, dash_of[series.name], sideways)
         elif series.style == "alarms":
-            (mark,) = axes.plot(*_turned(x, y, sideways), "X", color=RED, ms=9, mec="white", mew=0.5, zorder=5)
+            size = 9 if len(x) <= 30 else 6
+            (mark,) = axes.plot(*_turned(x, y, sideways), "X", color=RED, ms=size, mec="white", mew=0.5, zorder=5)
         else:
             colour = next(colours)
             mark = _trace(axes, series, x, colour, next(markers), sideways)
@@ -168,7 +169,8 @@ def _trace(axes: Axes, series: Series, x: np.ndarray, colour: str, marker: str, 
     # A long line needs no markers, except where a point has no neighbour to be joined to.
     known = np.pad(np.isfinite(y), 1)
     marked = known[1:-1] if len(x) <= 40 else known[1:-1] & ~known[:-2] & ~known[2:]
-    return axes.plot(*points, color=colour, lw=1.6, marker=marker if marked.any() else "", ms=4, markevery=marked)[0]
+    width = 1.6 if len(x) <= 120 else 1
+    return axes.plot(*points, color=colour, lw=width, marker=marker if marked.any() else "", ms=4, markevery=marked)[0]
 
 
 def _guide(axes: Axes, x: np.ndarray, y: np.ndarray, dash: Any, sideways: bool) -> Artist:
@@ -213,16 +215,21 @@ def _date_ticks(axes: Axes, days: np.ndarray) -> None:
     distinct = np.unique(days)
     if len(distinct) == 1:
         axes.set_xlim(distinct[0] - 3, distinct[0] + 3)
-    if np.ptp(distinct) < 7 and np.all(distinct == np.round(distinct)):
-        axes.set_xticks(distinct, [f"{day.day} {day:%b}\n{day.year}" for day in dates.num2date(distinct)])
-        return
-    locator = dates.AutoDateLocator(minticks=3, maxticks=8)
-    formatter = dates.ConciseDateFormatter(locator)
-    formatter.formats[2] = "%d %b"
-    formatter.zero_formats[1:4] = ["%b\n%Y", "%d %b", "%d %b"]
-    formatter.offset_formats = ["", "%Y", "%Y", *["%d %b %Y"] * 3]
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(formatter)
+    if np.ptp(distinct) < 7:
+        ticks = np.unique(np.floor(distinct))
+    else:
+        first, last = axes.get_xlim()
+        ticks = np.array(dates.AutoDateLocator(minticks=3, maxticks=8).tick_values(*dates.num2date([first, last])))
+        ticks = ticks[(ticks >= first) & (ticks <= last)]
+    moments = dates.num2date(ticks)
+    monthly = np.ptp(distinct) >= 7 and all(moment.day == 1 for moment in moments)
+    yearly = monthly and all(moment.month == 1 for moment in moments)
+    labels = []
+    for index, moment in enumerate(moments):
+        day = "" if yearly else f"{moment:%b}" if monthly else f"{moment.day} {moment:%b}"
+        new_year = index == 0 or moment.year != moments[index - 1].year
+        labels.append(f"{day}\n{moment.year}".strip() if new_year else day)
+    axes.set_xticks(ticks, labels)
 
 
 def _legend(figure: Figure, marks: dict[str, Artist]) -> None:

@@ -1,9 +1,10 @@
 """How numbers and verdicts are written, the same on pages, in PDFs and in a terminal."""
 
 import math
+import re
 import unicodedata
 
-from tenure.results import Metric
+from tenure.results import Listing, Metric
 
 DASH = "–"
 STATUS_LABELS = {
@@ -15,6 +16,8 @@ STATUS_LABELS = {
     "stale": "Stale",
     "waiting": "Waiting",
 }
+_FIGURE = r"[-−+<>]?\d[\d,.]*(e[-+]\d+)?%?"
+_FIGURES = re.compile(rf"{_FIGURE}( to {_FIGURE})?")
 # Line and paragraph separators, and the marks that reverse the direction of the text after them.
 _DISRUPTIVE = frozenset("\u2028\u2029\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff")
 
@@ -60,6 +63,16 @@ def format_interval(metric: Metric) -> str:
     if metric.low is None or metric.high is None:
         return DASH
     return f"{_styled(metric.low, metric)} to {_styled(metric.high, metric)}"
+
+
+def numeric_columns(listing: Listing) -> set[int]:
+    """The columns to align on the right: those of numbers, shares or intervals, except a first that names the rows."""
+    numeric = set()
+    for index, cells in enumerate(zip(*listing.rows, strict=False)):
+        filled = [text for text in map(format_cell, cells) if text not in ("", DASH)]
+        if index and all(map(_FIGURES.fullmatch, filled)):
+            numeric.add(index)
+    return numeric
 
 
 def digits_to_tell_apart(first: float, second: float) -> int:

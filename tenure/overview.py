@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 
-from tenure.results import WORST_FIRST, Chart, Result, Series, Verdict, worst
+from tenure.results import WORST_FIRST, Chart, Result, Series, Verdict, overall
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Track:
 
     @property
     def verdict(self) -> Verdict:
-        return worst(result.verdict for result in self.results)
+        return overall(self.results)
 
     @property
     def counts(self) -> dict[Verdict, int]:
@@ -25,15 +26,17 @@ class Track:
         return {verdict: found[verdict] for verdict in WORST_FIRST if found[verdict]}
 
     @property
-    def alarms(self) -> list[Result]:
-        """The results that did not pass: failures, errors and warnings before those that had too little to judge."""
-        missed = [result for result in self.results if result.verdict != "pass"]
-        return sorted(missed, key=lambda result: (result.verdict == "insufficient", WORST_FIRST.index(result.verdict)))
+    def spells(self) -> list[list[Result]]:
+        """Unbroken runs of one verdict other than pass, the gravest first and those with too little to judge last."""
+        runs = [list(run) for verdict, run in groupby(self.results, lambda result: result.verdict) if verdict != "pass"]
+        return sorted(runs, key=lambda run: (run[0].verdict == "insufficient", WORST_FIRST.index(run[0].verdict)))
 
     @property
     def telling(self) -> Result:
-        """The first result of the gravest kind, or the latest if all passed."""
-        return self.alarms[0] if self.alarms else self.results[-1]
+        """The first result of the gravest kind, or the latest pass if the check passed."""
+        if self.verdict == "pass":
+            return next(result for result in reversed(self.results) if result.verdict == "pass")
+        return self.spells[0][0]
 
     def trend(self) -> Chart | None:
         """The first metric, period by period."""
@@ -50,7 +53,8 @@ class Track:
             return [None if value is None else value * scale for value in values]
 
         days = [str(result.period) for result in self.results if result.period]
-        failed = [str(result.period) for result in measured if result.verdict == "fail"]
+        gravest, name = ("fail", "Fail") if "fail" in self.counts else ("warn", "Warning")
+        marked = [str(result.period) for result in measured if result.verdict == gravest]
         y, low, high = (column(part, days) for part in ("value", "low", "high"))
         return Chart(
             title=f"{first.label}, by period",
@@ -59,7 +63,7 @@ class Track:
             x_kind="date",
             series=[
                 Series(name=first.label, style="line", x=days, y=y, low=low, high=high),
-                Series(name="Failed", style="alarms", x=failed, y=column("value", failed)),
+                Series(name=name, style="alarms", x=marked, y=column("value", marked)),
             ],
         )
 

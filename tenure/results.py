@@ -1,6 +1,6 @@
 """The one shape that every check returns. Pages, PDFs, the API and the command line are derived from it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Literal
 
@@ -92,3 +92,12 @@ class Result(Part):
     period: date | None = None
     rows_read: int = 0
     warnings: list[str] = []
+
+
+def overall(results: Sequence[Result]) -> Verdict:
+    """One check's verdict over all periods. A few thin periods do not decide it, but most of the rows do."""
+    judged = [result for result in results if result.verdict != "insufficient"]
+    verdict = worst(result.verdict for result in judged)
+    if not judged or 2 * sum(result.rows_read for result in judged) < sum(result.rows_read for result in results):
+        return worst([verdict, "insufficient"])
+    return verdict

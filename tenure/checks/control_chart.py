@@ -84,7 +84,7 @@ class ControlChart(ChartSettings):
         if len(baseline) < self.baseline_periods:
             summary = (
                 f"The chart has no limits yet. The reference does not hold {self.baseline_periods} usable {points}, "
-                f"so they will be learned from the feed's first {self.baseline_periods}; this is number {len(baseline)}."
+                f"so they will come from the feed's first {self.baseline_periods}; this is number {len(baseline)}."
             )
         else:
             summary = f"The limits are now set from the feed's first {len(baseline)} {points}. The next is judged."

@@ -60,17 +60,17 @@ def check(
 
     plan = read_checks(checks_file) if checks_file else None
     baseline = Baseline.fit(reference, **roles)
-    checks = plan.for_schema(baseline.schema) if plan else None
+    checks = plan.checks_for(baseline.reference, current) if plan else None
     report = baseline.check(current, period=period, checks=checks, trusted=trusted)
 
     if pdf:
         facts = {"Reference": reference.name, "Checked": f"{current.name}, {report.rows:,} rows"}
         facts |= _settings(roles, period, trusted, checks_file)
-        _write_pdf(pdf, f"Check of {current.name}", list(report.results), facts)
+        _write_pdf(pdf, f"Check of {current.name}", report.results, facts, report.notes)
     if as_json:
         click.echo(json.dumps(report.to_dict(), indent=2, allow_nan=False))
     else:
-        print_results(report.verdict, report.rows, report.results)
+        print_results(report.verdict, report.rows, report.results, report.notes)
     click.get_current_context().exit(0 if report.verdict in ("pass", "warn") else 1)
 
 
@@ -97,14 +97,14 @@ def _settings(roles: dict[str, Any], period: str | None, trusted: Path | None, c
     return {name: value for name, value in settings.items() if value}
 
 
-def _write_pdf(path: Path, title: str, results: "list[Result]", facts: dict[str, str]) -> None:
+def _write_pdf(path: Path, title: str, results: "list[Result]", facts: dict[str, str], notes: list[str]) -> None:
     from tenure.pdf import results_pdf
 
     # matplotlib would otherwise leave folders of its own in the user's home.
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.setdefault("MPLCONFIGDIR", scratch)
         try:
-            document = results_pdf(title, results, facts)
+            document = results_pdf(title, results, facts, notes)
         finally:
             if os.environ["MPLCONFIGDIR"] == scratch:
                 del os.environ["MPLCONFIGDIR"]

@@ -11,13 +11,13 @@ from tenure.overview import Track, by_check
 from tenure.results import Result, Verdict
 
 COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "red", "insufficient": "magenta"}
-MOST_PERIODS = 8
+MOST_SPELLS = 6
 MOST_SIGNALS = 12
 MOST_SIGNALS_A_PERIOD = 2
 MOST_METRICS = 6
 
 
-def print_results(verdict: Verdict, rows: int, results: Sequence[Result]) -> None:
+def print_results(verdict: Verdict, rows: int, results: Sequence[Result], notes: Sequence[str] = ()) -> None:
     tracks = by_check(results)
     for track in tracks:
         click.echo(f"{_badge(track.verdict)}  {click.style(one_line(track.title), bold=True)}")
@@ -25,9 +25,11 @@ def print_results(verdict: Verdict, rows: int, results: Sequence[Result]) -> Non
             _print_one(track.results[0])
         else:
             _print_periods(track)
-        if track.alarms and track.telling.advice:
+        if track.verdict != "pass" and track.telling.advice:
             _say(f"What to do: {track.telling.advice}")
         click.echo()
+    for note in notes:
+        _say(f"Note: {note}", lead="")
     scope = [counted(rows, "row"), counted(len(tracks), "check")]
     if periods := {result.period for result in results if result.period}:
         scope.append(counted(len(periods), "period"))
@@ -48,12 +50,13 @@ def _print_one(result: Result) -> None:
 def _print_periods(track: Track) -> None:
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in track.counts.items())
     _say(f"{counted(len(track.results), 'period')}: {counts}.")
-    alarms = track.alarms
-    for result in alarms[:MOST_PERIODS]:
-        _say(f"{result.period or 'All rows'} {result.verdict}")
+    spells = track.spells
+    for result, *rest in spells[:MOST_SPELLS]:
+        until = f" to {rest[-1].period}" if rest else ""
+        _say(f"{result.period or 'All rows'}{until}: {result.verdict}{'. At first:' if rest else ''}")
         _print_signals([signal.message for signal in result.signals], MOST_SIGNALS_A_PERIOD)
-    if len(alarms) > MOST_PERIODS:
-        _say(f"{counted(len(alarms) - MOST_PERIODS, 'more period')} did not pass; --json gives them all.")
+    if len(spells) > MOST_SPELLS:
+        _say(f"{counted(len(spells) - MOST_SPELLS, 'more spell')} did not pass; --json gives them all.")
 
 
 def _print_signals(messages: list[str], most: int) -> None:

@@ -50,6 +50,7 @@ def render_html(template: str, context: dict[str, Any], templates: Path | None =
         value=formats.format_value,
         interval=formats.format_interval,
         counted=formats.counted,
+        numeric_columns=formats.numeric_columns,
         chart_uri=_chart_uri,
     )
     return environment.get_template(template).render(context)

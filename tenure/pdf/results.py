@@ -10,7 +10,7 @@ from tenure.pdf.render import render_pdf
 from tenure.results import Result, Verdict, worst
 
 # However long the feed, the report stays short enough to read and quick to lay out.
-LISTED_PERIODS = 12
+LISTED_SPELLS = 8
 GRID_COLUMNS = 31
 GRID_PERIODS = 12 * GRID_COLUMNS
 
@@ -27,12 +27,13 @@ def results_context(title: str, results: list[Result], facts: dict[str, str], no
         "footer": "Produced by Tenure",
         "facts": facts,
         "notes": notes,
-        "verdict": worst(result.verdict for result in results) if results else "insufficient",
+        "verdict": worst(track.verdict for track in tracks) if tracks else "insufficient",
         "tracks": tracks,
         "periods": periods,
+        "monthly": all(period.day == 1 for period in periods),
         "grid": _grid(tracks, periods[-GRID_PERIODS:]),
         "grid_periods": GRID_PERIODS,
-        "listed_periods": LISTED_PERIODS,
+        "listed_spells": LISTED_SPELLS,
     }
 
 

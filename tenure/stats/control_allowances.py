@@ -87,6 +87,16 @@ def median_reach(ordered: np.ndarray, size: float, sigmas: float) -> float:
     return float(max(high - middle, middle - low))
 
 
+def root_mean_square_reach(root: float, variation: float, skew: float, size: float, sigmas: float) -> float:
+    """How far above `root` the root of a mean of `size` squares strays by chance.
+
+    The squares have this coefficient of variation and skew. Their mean reaches z + skew (z^2 - 1) / (6 sqrt(size))
+    standard errors (Cornish and Fisher 1938), which for long tails is far more than z.
+    """
+    errors = sigmas + max(0.0, skew) * (sigmas**2 - 1) / (6 * math.sqrt(size))
+    return root * (math.sqrt(1 + errors * variation / math.sqrt(size)) - 1)
+
+
 def psi_by_chance(bins: int, size: float, reference_size: float, sigmas: float) -> float:
     """The PSI that chance alone reaches: it is about (1/n + 1/m) times chi-squared (Yurdakul 2018)."""
     return float(special.chdtri(max(1, bins - 1), special.ndtr(-sigmas))) * (1 / size + 1 / reference_size)

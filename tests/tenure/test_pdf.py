@@ -96,7 +96,7 @@ def test_hundreds_of_periods_give_a_short_report_that_keeps_the_one_failure():
         Result(
             check="feed",
             title="Feed",
-            verdict="fail" if day == 150 else "warn",
+            verdict="fail" if day == 150 else "warn" if day % 10 < 5 else "pass",
             summary=f"Finding of day {day}.",
             period=date(2025, 1, 1) + timedelta(day),
             metrics={"rows": Metric(label="Rows", value=day)},
@@ -106,7 +106,7 @@ def test_hundreds_of_periods_give_a_short_report_that_keeps_the_one_failure():
     pdf = results_pdf("A long feed", results, {})
     assert len(PdfReader(io.BytesIO(pdf)).pages) <= 3
     assert "Finding of day 150." in text_of(pdf)
-    assert "12 of the 200 periods that did not pass" in text_of(pdf)
+    assert "8 of the 21 spells that did not pass" in text_of(pdf)
 
 
 def test_two_checks_with_one_title_stay_apart():

@@ -38,6 +38,9 @@ class Point:
     # The period's first day as an ordinal, or the batch's number.
     place: int = 0
     interval: tuple[float, float] | None = None
+    # For the root of a mean square: the means of the terms' fourth and sixth powers, in units of that root.
+    fourth: float = 1
+    sixth: float = 1
 
     @classmethod
     def of(cls, estimate: Estimate, rows: int) -> Self:
@@ -46,10 +49,17 @@ class Point:
 
     @classmethod
     def restored(cls, carried: dict[str, float]) -> Self:
-        return cls(carried["value"], carried["size"], int(carried["rows"]), carried["range"], int(carried["place"]))
+        point = cls(carried["value"], carried["size"], int(carried["rows"]), carried["range"], int(carried["place"]))
+        return replace(point, fourth=carried["fourth"], sixth=carried["sixth"])
 
     def carried(self) -> dict[str, float]:
-        return {"value": self.value, "size": self.size, "rows": self.rows, "range": self.range, "place": self.place}
+        return {name: float(value) for name, value in vars(self).items() if name != "interval"}
+
+    def with_tails(self, terms: np.ndarray) -> Self:
+        if not 0 < (mean_square := float(np.mean(terms**2))) < math.inf:
+            return self
+        squares = terms**2 / mean_square
+        return replace(self, fourth=float(np.mean(squares**2)), sixth=float(np.mean(squares**3)))
 
 
 def measure(chart: ChartSettings, reference: Reference, table: Table, *, in_reference: bool = False) -> Point:
@@ -135,7 +145,7 @@ def _of_numbers(chart: ChartSettings, table: Table) -> Point:
     if chart.statistic == "median":
         return Point(float(np.median(values)), rows, rows)
     if chart.statistic == "spread":
-        return Point(float(values.std(ddof=1)), rows, rows)
+        return Point(float(values.std(ddof=1)), rows, rows).with_tails(values - values.mean())
     if values.min() < 0 or (values != np.round(values)).any():
         raise Unplottable(f"{chart.column} holds negative numbers or fractions, so it is no count. Chart its mean.")
     return Point(float(values.sum()), 1, rows) if chart.is_count else Point(float(values.mean()), rows, rows)
@@ -179,8 +189,10 @@ def _metric(chart: ChartSettings, reference: Reference, table: Table) -> Point:
     observed, predicted = cases.observed, cases.predicted
     rows = len(observed)
     _require(chart, rows)
-    if chart.statistic in ("rmse", "mae"):
-        return Point.of((accuracy.rmse if chart.statistic == "rmse" else accuracy.mae)(observed, predicted), rows)
+    if chart.statistic == "rmse":
+        return Point.of(accuracy.rmse(observed, predicted), rows).with_tails(observed - predicted)
+    if chart.statistic == "mae":
+        return Point.of(accuracy.mae(observed, predicted), rows)
     events = int(observed.sum())
     if chart.statistic == "auc":
         area = accuracy.auc(observed, predicted)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass, fields, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from tenure.stats import control_limits as charts
 
 # Charts that measure the variation between periods, where the others deduce it from the rows within one.
 MEASURED = ("individuals", "laney_p", "laney_u")
+ROOTS = ("spread", "rmse")
 UNBOUNDED = 1e18
 
 
@@ -32,6 +34,9 @@ class Process:
     correlation: float = 0
     mean_range: float = 0
     range_sigma: float = 0
+    # Of the squares behind a standard deviation or an RMSE.
+    variation: float = 0
+    skew: float = 0
 
     @classmethod
     def restored(cls, carried: dict[str, float]) -> Self | None:
@@ -65,6 +70,8 @@ def learn(chart: ChartSettings, points: list[Point]) -> Process:
         return replace(process, freedom=0.9 * len(values) * (chart.subgroup - 1))
     if chart.limits_as not in MEASURED:
         return process
+    if chart.statistic in ROOTS:
+        process = _with_tails(process, list(compress(points, kept)))
 
     centre = float(np.average(values, weights=weights))
     residuals = (values - centre) * np.sqrt(weights)
@@ -77,6 +84,17 @@ def learn(chart: ChartSettings, points: list[Point]) -> Process:
         freedom=len(values) - 1,
         correlation=allowances.serial_correlation(residuals),
     )
+
+
+def _with_tails(process: Process, points: list[Point]) -> Process:
+    """Pool the periods' moments into those of all their rows."""
+    values, sizes, fourths, sixths = np.array([(each.value, each.size, each.fourth, each.sixth) for each in points]).T
+    if not (mean_square := np.average(values**2, weights=sizes)):
+        return process
+    scales = values**2 / mean_square
+    fourth, sixth = np.average(fourths * scales**2, weights=sizes), np.average(sixths * scales**3, weights=sizes)
+    variation = math.sqrt(max(fourth - 1, 1e-9))
+    return replace(process, variation=variation, skew=float(sixth - 3 * fourth + 2) / variation**3)
 
 
 def _by_the_book(chart: ChartSettings, values: np.ndarray, sizes: np.ndarray, ranges: np.ndarray) -> Process:
@@ -116,6 +134,8 @@ def reach_of_chance(chart: ChartSettings, reference: Reference, process: Process
     if chart.statistic == "observed_expected":
         risk = min(1, process.centre * point.size / point.rows)
         return allowances.rate_reach(process.centre, point.size, process.total_size, sigmas) * math.sqrt(1 - risk)
+    if chart.statistic in ROOTS:
+        return allowances.root_mean_square_reach(process.centre, process.variation, process.skew, point.size, sigmas)
     if chart.statistic == "median":
         ordered = reference.learn(("control quantiles", column), lambda: _thinned(reference, column))
         return allowances.median_reach(ordered, point.size, sigmas) if len(ordered) else 0

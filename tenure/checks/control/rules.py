@@ -54,7 +54,7 @@ class Course:
     @cached_property
     def smoothed(self) -> tuple[np.ndarray, np.ndarray]:
         """The EWMA, and the distance from the centre to its limits."""
-        weight, limit = self.chart.ewma_weight, self.chart.sigmas
+        weight, limit = self.chart.ewma_weight, self.chart.ewma_sigmas
         widths = limit * control_rules.ewma_sigmas(self.sigmas_for((2 - weight) / weight, limit), weight)
         return control_rules.ewma(self.values, self.process.centre, weight), np.maximum(widths, self.chart.min_change)
 
@@ -116,16 +116,21 @@ class Course:
             found.append(Breach("trend", side, trend))
         return found
 
+    @property
+    def _run_sigmas(self) -> float:
+        """Where neighbours are alike runs are common, so a run's size must supply more of the evidence."""
+        return self.chart.run_sigmas * (1 + self.process.correlation / 2)
+
     def _run_matters(self, points: int) -> bool:
         """Seven on one side comes by chance once in 64 periods, and oftener about an estimated centre."""
-        distances, needed = self.distances[-points:], self.chart.run_sigmas
+        distances, needed = self.distances[-points:], self._run_sigmas
         if abs(distances.mean()) < self.chart.min_change:
             return False
         scores = distances / self.sigmas_for(points, needed)[-points:]
         return self.chart.textbook or abs(scores.mean()) * math.sqrt(points) >= needed
 
     def _trend_matters(self, points: int, side: int) -> bool:
-        climb, needed = abs(self.values[-1] - self.values[-points]), self.chart.run_sigmas
+        climb, needed = abs(self.values[-1] - self.values[-points]), self._run_sigmas
         if climb < self.chart.min_change:
             return False
         # A steady return to the centre is a recovery.

@@ -131,11 +131,14 @@ class ChartSettings(Check):
         5, ge=2, le=25, title="X-bar and R: subgroup", description="Rows taken from each period, evenly spaced."
     )
     ewma_weight: float = Field(0.2, ge=0.05, le=1, title="EWMA: weight", description="The weight of the newest point.")
+    ewma_sigmas: float = Field(
+        2.5, ge=1, le=6, title="EWMA: limit", description="In the average's own standard deviations from the centre."
+    )
     cusum_slack: float = Field(
         0.5, ge=0.1, le=3, title="CUSUM: slack", description="Half the shift to be found, in standard deviations."
     )
     cusum_limit: float = Field(
-        5, ge=1, le=20, title="CUSUM: limit", description="The sum that signals, in standard deviations."
+        4, ge=1, le=20, title="CUSUM: limit", description="The sum that signals, in standard deviations."
     )
 
     @property
