@@ -215,14 +215,16 @@ def _date_ticks(axes: Axes, days: np.ndarray) -> None:
     distinct = np.unique(days)
     if len(distinct) == 1:
         axes.set_xlim(distinct[0] - 3, distinct[0] + 3)
-    if np.ptp(distinct) < 7:
-        ticks = np.unique(np.floor(distinct))
+    # matplotlib's own choice of days crowds the turn of a month.
+    step = next((days for days in (1, 2, 7, 14) if np.ptp(distinct) < 7 * days), None)
+    if step:
+        ticks = np.arange(np.floor(distinct[0]), distinct[-1] + 0.01, step)
     else:
         first, last = axes.get_xlim()
         ticks = np.array(dates.AutoDateLocator(minticks=3, maxticks=8).tick_values(*dates.num2date([first, last])))
         ticks = ticks[(ticks >= first) & (ticks <= last)]
     moments = dates.num2date(ticks)
-    monthly = np.ptp(distinct) >= 7 and all(moment.day == 1 for moment in moments)
+    monthly = not step and all(moment.day == 1 for moment in moments)
     yearly = monthly and all(moment.month == 1 for moment in moments)
     labels = []
     for index, moment in enumerate(moments):

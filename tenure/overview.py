@@ -38,8 +38,8 @@ class Track:
             return next(result for result in reversed(self.results) if result.verdict == "pass")
         return self.spells[0][0]
 
-    def trend(self) -> Chart | None:
-        """The first metric, period by period."""
+    def trend(self, periods: Sequence[date]) -> Chart | None:
+        """The first metric over these periods, with a gap for each that has no value."""
         measured = [result for result in self.results if result.metrics and result.period]
         if len(measured) < 2:
             return None
@@ -52,7 +52,7 @@ class Track:
             values = (getattr(metrics.get(day), part, None) for day in days)
             return [None if value is None else value * scale for value in values]
 
-        days = [str(result.period) for result in self.results if result.period]
+        days = [str(period) for period in periods]
         gravest, name = ("fail", "Fail") if "fail" in self.counts else ("warn", "Warning")
         marked = [str(result.period) for result in measured if result.verdict == gravest]
         y, low, high = (column(part, days) for part in ("value", "low", "high"))

@@ -1,7 +1,7 @@
 import pytest
 
-from tenure.formats import format_cell, format_interval, format_share, format_value, one_line
-from tenure.results import Metric
+from tenure.formats import format_cell, format_interval, format_share, format_value, numeric_columns, one_line
+from tenure.results import Listing, Metric
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,11 @@ def test_a_metric_is_written_in_its_style():
 def test_a_narrow_interval_gains_digits_until_its_ends_differ():
     metric = Metric(label="Diameter", value=74.0012, low=73.9981, high=74.0043)
     assert (format_value(metric), format_interval(metric)) == ("74.001", "73.998 to 74.004")
+
+
+def test_columns_of_numbers_shares_and_intervals_count_as_numeric():
+    rows = [["1", 3, "5.9%", "-0.21 to 1.6", "Fail"], ["2", None, "–", "", "7"]]
+    assert numeric_columns(Listing(title="", headers=list("abcde"), rows=rows)) == {1, 2, 3}
 
 
 def test_one_line_drops_what_could_steer_a_terminal():

@@ -75,6 +75,11 @@ class Course:
         width = max(width, self.chart.min_change)
         return max(0, self.process.mean_range - width), self.process.mean_range + width
 
+    @cached_property
+    def run(self) -> int:
+        """How many points in a row have been above the centre, or minus how many below."""
+        return int(control_rules.runs_on_one_side(self.values, self.process.centre)[-1])
+
     def breaches(self) -> list[Breach]:
         """The rules that the newest point breaks, the plainest first."""
         found = [breach for side in self.chart.sides for breach in self._breaches_on(side)]
@@ -108,7 +113,7 @@ class Course:
             return [breach] if abs(self.distances[self.onset(breach) :].mean()) >= chart.min_change else []
 
         found = [Breach("limit", side)] if side * self.distances[-1] > self.widths[-1] else []
-        run = side * int(control_rules.runs_on_one_side(self.values, self.process.centre)[-1])
+        run = side * self.run
         if 0 < chart.run_length <= run and self._run_matters(run):
             found.append(Breach("run", side, run))
         trend = side * int(control_rules.runs_in_one_direction(self.values)[-1])

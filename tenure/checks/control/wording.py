@@ -62,7 +62,12 @@ class Account:
 
     def in_control(self) -> str:
         value, centre = self._written(self.points[-1].value), self._written(self.course.process.centre)
-        return f"The {self.chart.label} is {value} against a centre of {centre}, and the chart gives no signal."
+        calm = f"The {self.chart.label} is {value} against a centre of {centre}, and the chart gives no signal."
+        run = self.course.run
+        if not 0 < self.chart.run_length <= abs(run) or np.sign(run) not in self.chart.sides:
+            return calm
+        side = "above" if run > 0 else "below"
+        return f"{calm} It has been {side} the centre for {self._span(abs(run))}, but not far enough to count."
 
     def breach(self, breach: Breach) -> str:
         course, label = self.course, self.chart.label

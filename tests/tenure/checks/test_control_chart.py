@@ -145,7 +145,9 @@ def test_each_statistic_passes_healthy_days_and_signals_the_day_of_a_fault(param
 def test_seven_on_one_side_signal_when_the_run_is_large_enough_or_by_the_textbook():
     assert alarms(charted(steady(), exact([-1] + [1.5, 1.6] * 4))) == [8, 9]
     slight = exact([-1] + [0.1, 0.2] * 4)
-    assert alarms(charted(steady(), slight)) == []
+    results = charted(steady(), slight)
+    assert alarms(results) == []
+    assert "above the centre for 8 days, but not far enough" in results[-1].summary
     assert alarms(charted(steady(), slight, textbook=True)) == [8, 9]
     assert alarms(charted(steady(), slight, textbook=True, run_length=0)) == []
 
