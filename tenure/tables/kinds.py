@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from tenure.schema import Kind
 from tenure.tables.dates import parse_date
 from tenure.tables.formats.columnar import is_numeric
-from tenure.tables.levels import Levels, read_levels
+from tenure.tables.levels import Levels, is_text, read_levels
 from tenure.tables.numbers import is_missing, is_number
 from tenure.tables.raw import Raw
 from tenure.tables.times import PARTS
@@ -34,8 +34,11 @@ def is_named_as_id(header: str) -> bool:
 def sample(cells: pa.ChunkedArray) -> Levels:
     """Labels from rows all through the column."""
     if len(cells) > SAMPLE_ROWS:
-        rows = np.sort(np.random.default_rng(0).choice(len(cells), SAMPLE_ROWS, replace=False))
-        if (levels := read_levels(cells.take(rows))).distinct:
+        mask = np.zeros(len(cells), bool)
+        mask[np.random.default_rng(0).choice(len(cells), SAMPLE_ROWS, replace=False)] = True
+        # Unlike take, filter does not first join the column's chunks into one.
+        picked = cells.filter(mask)
+        if (levels := read_levels(picked.cast(pa.string()) if is_text(cells.type) else picked)).distinct:
             return levels
     return read_levels(cells)
 
@@ -53,7 +56,9 @@ def propose_kind(raw: Raw, header: str) -> Kind:
     if not counts.any():
         return "category" if "None" in levels.labels else "number"
     numbers = np.ones(levels.distinct, bool) if is_numeric(cells.type) else is_number(levels.dictionary)
-    if _mostly(numbers, counts) and not _are_codes(levels, header):
+    has_fractions = (numbers & _matches(levels, r"[.,]\d")).any()
+    is_measured = has_fractions and 2 * counts[numbers].sum() > counts.sum()
+    if (is_measured or _mostly(numbers, counts)) and not _are_codes(levels, header):
         return "number"
     if _mostly(_are_times(levels) & ~numbers, counts):
         return "time"

@@ -81,21 +81,27 @@ class Levels:
         return pa.DictionaryArray.from_arrays(pa.array(self.codes, mask=self.codes < 0), self.dictionary)
 
 
+def is_text(kind: pa.DataType) -> bool:
+    return (kind.value_type if pa.types.is_dictionary(kind) else kind) in (pa.string(), pa.large_string())
+
+
 def encoded(cells: pa.ChunkedArray) -> Levels:
     """Cells of any type as text, exactly as they stand."""
-    if not pa.types.is_dictionary(cells.type):
-        if pa.types.is_null(cells.type):
-            return Levels(np.full(len(cells), -1, np.int32), [])
-        cells = cells.dictionary_encode()
-    whole = cells.unify_dictionaries().combine_chunks()
-    codes = whole.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-    return Levels(codes, _as_text(whole.dictionary))
+    if not len(cells):
+        return Levels(np.empty(0, np.int32), [])
+    # Either way, every chunk ends up with the same dictionary.
+    chunks = (cells.unify_dictionaries() if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()).chunks
+    codes = np.concatenate([chunk.indices.cast(pa.int32()).fill_null(-1).to_numpy() for chunk in chunks])
+    return Levels(codes, _as_text(chunks[-1].dictionary))
 
 
 def read_levels(cells: pa.ChunkedArray) -> Levels:
     """Cells of any type as labels that do not depend on the format they were saved in."""
     levels = encoded(cells)
-    return levels.relabelled(plain_labels(levels.dictionary)).compacted()
+    plain = plain_labels(levels.dictionary)
+    # Numbers that differ may share a spelling, as 0 and -0 do. Distinct text needs no second pass.
+    unchanged = is_text(cells.type) and not plain.null_count and plain.equals(levels.dictionary)
+    return (levels if unchanged else levels.relabelled(plain)).compacted()
 
 
 def plain_labels(text: pa.Array) -> pa.Array:
@@ -103,7 +109,9 @@ def plain_labels(text: pa.Array) -> pa.Array:
     if pc.string_is_ascii(text).false_count:
         text = pa.array([label and unicodedata.normalize("NFC", label) for label in text.to_pylist()], pa.string())
         text = pc.replace_substring(text, "\xa0", " ")
-    text = pc.utf8_trim_whitespace(pc.replace_substring(text, "\0", ""))
+    if pc.match_substring(text, "\0").true_count:
+        text = pc.replace_substring(text, "\0", "")
+    text = pc.utf8_trim_whitespace(text)
     if pc.any(pc.or_(pc.ends_with(text, ".0"), pc.ends_with(text, ",0"))).as_py():
         text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]0$", r"\1")
     truths = pc.is_in(text, pa.array(["True", "TRUE", "False", "FALSE"]))

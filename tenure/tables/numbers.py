@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tenure.schema import DecimalMark
-from tenure.tables.formats.columnar import is_numeric, is_text
-from tenure.tables.levels import encoded
+from tenure.tables.formats.columnar import is_numeric
+from tenure.tables.levels import encoded, is_text
 from tenure.tables.raw import BadCell, quoted
 
 # What R, pandas, SQL, SAS and spreadsheets write for a missing number or time, in lower case.

@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 
 from tenure.schema import Column, Kind, Role, Schema
 from tenure.tables.formats import Source, open_source
-from tenure.tables.formats.columnar import is_text
 from tenure.tables.kinds import is_named_as_id, propose_kind, sample, words_in
-from tenure.tables.levels import encoded
+from tenure.tables.levels import is_text
 from tenure.tables.numbers import MISSING_WORDS
 from tenure.tables.outcomes import NOT_YET_KNOWN, classes_of, evident_positive
 from tenure.tables.proposal import propose_columns, shown_day_order
@@ -125,12 +124,9 @@ def _leaves_order_open(cells: pa.ChunkedArray) -> bool:
 
 
 def _missing_share(cells: pa.ChunkedArray, column: Column) -> float:
-    if pa.types.is_dictionary(cells.type):
-        levels = encoded(cells)
-        return float(levels.spread(_blank(levels.dictionary, column).to_numpy(zero_copy_only=False), True).mean())
-    return pc.mean(_blank(cells, column) if is_text(cells.type) else pc.is_null(cells, nan_is_null=True)).as_py()
-
-
-def _blank(text: pa.Array | pa.ChunkedArray, column: Column) -> pa.Array:
+    if not is_text(cells.type):
+        return pc.mean(pc.is_null(cells, nan_is_null=True)).as_py()
     words = MISSING_WORDS if column.kind in ("number", "time") else NOT_YET_KNOWN if column.role == "target" else [""]
-    return pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(text.fill_null(""))), pa.array(list(words)))
+    blanks = pa.array(list(words))
+    texts = (pc.ascii_lower(pc.utf8_trim_whitespace(chunk.cast(pa.string()).fill_null(""))) for chunk in cells.chunks)
+    return sum(pc.is_in(text, blanks).true_count for text in texts) / len(cells)

@@ -53,8 +53,9 @@ def propose_schema(
         for column in columns:
             if (other := roles.setdefault(header_of[column], role)) != role:
                 raise Refused(f"{column} is given as both {other} and {role}. A column has one role.")
-    categories = {header_of[column] for column in declared}
-    kinds = {header: "category" if header in categories else propose_kind(raw, header) for header in raw.headers}
+    stated: dict[str, Kind] = {header_of[column]: "category" for column in declared}
+    stated |= {header: KIND_OF_ROLE[role] for header, role in roles.items() if role in KIND_OF_ROLE}
+    kinds = {header: stated.get(header) or propose_kind(raw, header) for header in raw.headers}
     label = None if positive is None else plain_label(positive)
     columns_found = propose_columns(raw, kinds, roles, has_positive=label is not None)
     return _settle(
@@ -140,8 +141,7 @@ def _lasting_mark(reader: Reader) -> DecimalMark | None:
     """A bare decimal point is not remembered: the next file may come from a spreadsheet that writes 1.234 for 1234."""
     if reader.shown_mark != "." or reader.raw.delimiter == ";":
         return reader.shown_mark
-    numbers = [reader.raw.opening[reader.headers[column.name]] for column in reader.columns if column.kind == "number"]
-    return "." if any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in numbers) else None
+    return "." if any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in reader.written_numbers) else None
 
 
 def _outcomes(reader: Reader) -> tuple[str | None, tuple[str, ...]]:

@@ -41,8 +41,8 @@ class Raw:
     numeric: frozenset[str] = frozenset()
     # Columns that their maker declared to be categories.
     categorical: frozenset[str] = frozenset()
-    # For delimited text: the separator, and the first rows, which show how the file writes numbers.
     delimiter: str | None = None
+    # The first rows of the columns that a locale may have written, which show how the file writes numbers.
     opening: dict[str, pa.Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -120,6 +120,10 @@ def check_unpacked(name: str, size: int, limit: int) -> None:
 def tidy_header(header: object) -> str:
     text = str(header).replace("\ufeff", "").replace("\u200b", "").replace("\0", "")
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def tidy_headers(headers: Iterable[object]) -> list[str]:
+    return [tidy_header(header) or f"column {number}" for number, header in enumerate(headers, 1)]
 
 
 def folded(header: str) -> str:

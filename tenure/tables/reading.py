@@ -57,17 +57,24 @@ class Reader:
     def columns(self) -> list[Column]:
         return [column for column in self.schema.columns if column.name in self.headers]
 
-    @cached_property
-    def shown_mark(self) -> DecimalMark | None:
-        numbers = [self.headers[column.name] for column in self.columns if column.kind == "number"]
-        return shown_mark(self.raw.opening[header] for header in numbers) if self.raw.delimiter else None
+    @property
+    def written_numbers(self) -> list[pa.Array]:
+        """The first rows of the number columns that a locale may have written."""
+        headers = [self.headers[column.name] for column in self.columns if column.kind == "number"]
+        return [self.raw.opening[header] for header in headers if header in self.raw.opening]
 
     @cached_property
-    def notation(self) -> Notation:
+    def shown_mark(self) -> DecimalMark | None:
+        return shown_mark(self.written_numbers)
+
+    def notation(self, column: Column) -> Notation:
+        if self.headers[column.name] not in self.raw.opening:
+            return Notation(self.schema.decimal)
         mark = self.shown_mark or self.schema.decimal
-        # The reference's decimal comma says nothing about a point in a comma-separated file or a typed format.
-        unmarked = self.shown_mark is None and self.raw.delimiter in (None, ",")
-        return Notation(mark, trusts_point=unmarked or mark == "." or (mark is None and self.raw.delimiter != ";"))
+        # A comma-separated file is unlikely to come from where the reference's decimal comma did.
+        if mark is None or (self.shown_mark is None and self.raw.delimiter == ","):
+            return Notation(mark, trusts_point=self.raw.delimiter != ";")
+        return Notation(mark, trusts_point=mark == ".")
 
     def require(self, names: Iterable[str]) -> None:
         found = f"Its columns are {listed(self.raw.headers)}."
@@ -97,12 +104,16 @@ class Reader:
             if column.role == "ignore":
                 return all_missing(column, self.raw.rows)
             raise self.raw.refusal(self.headers[column.name], fault) from None
+        except pa.ArrowCapacityError:
+            raise Refused(
+                f"{self.raw.name}, column {column.name}: it holds over 2 GB of text. Split the file."
+            ) from None
 
     def _is_exacting(self, column: Column) -> bool:
         return column.role in EXACTING_ROLES or (self.strict and column.role != "ignore")
 
     def _numbers(self, column: Column, cells: pa.ChunkedArray) -> np.ndarray:
-        values, unreadable = read_numbers(cells, self.notation)
+        values, unreadable = read_numbers(cells, self.notation(column))
         if not len(unreadable) or not self._is_exacting(column):
             return values
         if column.role == "prediction" and (decisions := self._decisions(read_levels(cells))) is not None:

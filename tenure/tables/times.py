@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from tenure.tables import limits
 from tenure.tables.dates import parse_clock, parse_date, parse_offset
-from tenure.tables.formats.columnar import is_text
-from tenure.tables.levels import Levels, read_levels
+from tenure.tables.levels import Levels, is_text, read_levels
 from tenure.tables.numbers import is_missing
 from tenure.tables.raw import BadCell, quoted
 

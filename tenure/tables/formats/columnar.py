@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 
 from tenure.errors import Refused
 from tenure.tables import limits
-from tenure.tables.raw import Raw, check_shape, check_unpacked, tidy_header
+from tenure.tables.levels import is_text
+from tenure.tables.raw import Raw, check_shape, check_unpacked, tidy_headers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +32,7 @@ def open_parquet(path: Path, name: str, expected: Collection[str]) -> Raw:
         file = pq.ParquetFile(handle, metadata=metadata, read_dictionary=text, pre_buffer=False)
     except (pa.ArrowException, OSError, UnicodeError):
         raise Refused(f"{name} is not a whole Parquet file. It may be cut short, or in another format.") from None
-    headers = [tidy_header(field.name) for field in fields]
+    headers = tidy_headers(field.name for field in fields)
     by_header = dict(zip(headers, fields, strict=True))
 
     def cells(header: str) -> pa.ChunkedArray:
@@ -67,7 +68,7 @@ def open_frame(frame: "pd.DataFrame", name: str) -> Raw:
     named_index = [level for level in frame.index.names if level is not None and level not in frame.columns]
     # Either way this is a new frame, which pandas shields from the caller's later edits.
     frame = frame.reset_index(named_index) if named_index else frame.copy(deep=False)
-    headers = [tidy_header(column) for column in frame.columns]
+    headers = tidy_headers(frame.columns)
     types = dict(zip(headers, frame.dtypes, strict=True))
 
     def cells(header: str) -> pa.ChunkedArray:
@@ -94,10 +95,6 @@ def is_numeric(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
 
 
-def is_text(kind: pa.DataType) -> bool:
-    return (kind.value_type if pa.types.is_dictionary(kind) else kind) in (pa.string(), pa.large_string())
-
-
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Rarer types as numbers, times or text, which are all that the readers of cells know."""
     kind = cells.type
@@ -113,6 +110,11 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return cells.cast(pa.string())
     if getattr(kind, "extension_name", None) == "pandas.period":
         return pa.chunked_array([pa.array(cells.to_pandas().dt.start_time)])
+    if getattr(kind, "extension_name", None) == "pandas.interval":
+        opening = "[" if kind.closed in ("left", "both") else "("
+        closing = "]" if kind.closed in ("right", "both") else ")"
+        bands = [band and f"{opening}{band['left']}, {band['right']}{closing}" for band in cells.to_pylist()]
+        return pa.chunked_array([pa.array(bands, pa.string())])
     known = is_numeric(kind) or pa.types.is_temporal(kind) or pa.types.is_boolean(kind)
     return cells if known else pa.chunked_array([_spelled(chunk) for chunk in cells.chunks], pa.string())
 

@@ -98,7 +98,7 @@ class _Body:
         from pyarrow import csv as arrow_csv
 
         text = "".join(block)
-        if self._width == 1 or self._footnote or text.count('"') % 2 or f'{self._delimiter} "' in text:
+        if self._width == 1 or self._footnote or ('"' in text and self._is_oddly_quoted(text)):
             return None
         names = [str(index) for index in range(self._width)]
         data = text.encode()
@@ -113,6 +113,10 @@ class _Body:
             return None
         self._after_blank = not block[-1].strip()
         return [column.combine_chunks() for column in table.columns] if table.num_rows == len(block) else None
+
+    def _is_oddly_quoted(self, text: str) -> bool:
+        """Arrow would let an unclosed quotation run to the block's end, and keep the marks of one after a space."""
+        return text.count('"') % 2 == 1 or f'{self._delimiter} "' in text
 
     def _read_slowly(self, last: int) -> None:
         reader = _reader(self._lines, self._delimiter, strict=True)

@@ -49,7 +49,7 @@ def names_shared(row: Sequence[str], expected: Collection[str]) -> int:
 
 
 def _is_title(cells: list[str]) -> bool:
-    return len(cells) == 1 or cells[0].startswith("# ") or (len(cells) == 2 and cells[0].endswith(":"))
+    return len(cells) == 1 or (len(cells) == 2 and cells[0].endswith(":"))
 
 
 def _figures(cells: dict[int, str]) -> list[str]:

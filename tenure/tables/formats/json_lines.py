@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tenure.errors import Refused
 from tenure.tables.formats.text import open_lines
-from tenure.tables.raw import Raw, Spool, check_shape, tidy_header
+from tenure.tables.raw import Raw, Spool, check_shape, tidy_headers
 
 # Numbers stay as written, since a long id would lose digits as a float.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda word: "" if word == "NaN" else word)
@@ -31,7 +31,7 @@ def open_json_lines(path: Path, name: str, expected: Collection[str]) -> Raw:
             check_shape(name, spool.rows, len(keys))
             spool.append([pa.array([_text(row.get(key)) for row in records.values()], pa.string()) for key in keys])
             numbered.append(np.fromiter(records, np.uint32))
-    headers = [tidy_header(key) for key in keys]
+    headers = tidy_headers(keys)
     numbers = np.concatenate(numbered)
     return Raw(
         name,

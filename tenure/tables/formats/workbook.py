@@ -4,7 +4,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import reduce
 from itertools import islice
@@ -36,7 +36,7 @@ def open_workbook(path: Path, name: str, expected: Collection[str]) -> Raw:
             _check_archive(path, name)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = [
-                book.get_sheet_by_name(sheet.name)
+                book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
             ]
@@ -48,9 +48,14 @@ def open_workbook(path: Path, name: str, expected: Collection[str]) -> Raw:
     sheet = _choose([found for cells in sheets if (found := _with_header(cells, expected))], name, expected)
     grid = Grid(f"{name}, sheet {sheet.cells.name}" if len(sheets) > 1 else name, sheet.header, "row")
     below = islice(enumerate(sheet.cells.iter_rows(), 1), sheet.header_row, None)
+    fractional: set[int] = set()
     while block := list(islice(below, max(BLOCK_CELLS // len(sheet.header), 1))):
         grid.add_rows([_spelled(row) for _, row in block], [number for number, _ in block])
-    return grid.finish()
+        fractional.update(at for _, row in block for at, cell in enumerate(row) if isinstance(cell, float) and cell % 1)
+    raw = grid.finish()
+    # The point in a true number is ours, and says nothing of how numbers stored as text were written.
+    typed = {grid.headers[at] for at in fractional}
+    return replace(raw, opening={header: cells for header, cells in raw.opening.items() if header not in typed})
 
 
 def _with_header(cells: Any, expected: Collection[str]) -> _Sheet | None:

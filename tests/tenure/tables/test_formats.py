@@ -103,6 +103,11 @@ def test_a_dataframe_may_have_a_named_index_periods_mixed_objects_and_numbered_c
     }
 
 
+def test_bands_cut_by_pandas_keep_their_labels(cells):
+    frame = pd.DataFrame({"": pd.cut([5, 15, 99], [0, 10, 20])})
+    assert cells(read_table(frame, propose_schema(frame))) == {"column 1": ["(0, 10]", "(10, 20]", None]}
+
+
 def test_editing_a_dataframe_later_does_not_change_its_table():
     frame = pd.DataFrame({"x": [1.0, 2.0]})
     table = read_table(frame, propose_schema(frame))
@@ -121,6 +126,11 @@ def test_the_table_is_found_among_sheets_and_below_a_title(workbook, cells):
     rows = [["Loans"], [], ["day", "x"], [datetime(2026, 3, 2), 1], [], ["2026-03-03", "2"]]  # noqa: DTZ001
     path = workbook((2, 1), Notes=[["Read me"]], Empty=[], Data=rows)
     assert cells(read_table(path, propose_schema(path))) == {"day": ["2026-03-02", "2026-03-03"], "x": [1, 2]}
+
+
+def test_numbers_stored_as_text_follow_the_sheets_notation_and_true_numbers_do_not(workbook, cells):
+    path = workbook(Data=[["balance", "rate", "weight"], ["22.832", "0,5", 1.234]])
+    assert cells(read_table(path, propose_schema(path))) == {"balance": [22_832], "rate": [0.5], "weight": [1.234]}
 
 
 def test_a_bad_cell_in_a_workbook_is_named_by_sheet_and_row(workbook):

@@ -53,6 +53,11 @@ def test_roles_that_do_not_fit_the_file_are_refused(roles, cause, read):
         read("a,b\n1,x\n", **roles)
 
 
+def test_one_slip_in_a_short_column_of_measurements_is_named_and_not_taken_for_a_label(read):
+    with pytest.raises(Refused, match='line 4, column y: "oops" is not a number'):
+        read("y,x\n1.5,1\n2.5,1\noops,1\n3.5,1\n", target="y")
+
+
 def test_required_columns_are_demanded(saved):
     schema = propose_schema(saved("id,y,x\na,1,2\nb,0,3\n"), id="id", target="y")
     assert read_table(saved("ID,Y\na,1\n"), schema, required=["id", "y"]).rows == 1
