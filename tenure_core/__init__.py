@@ -1,0 +1,1 @@
+"""People and roles, the ledger, signatures, stored files, jobs, mail and the page shell."""

@@ -1,0 +1,74 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from tenure_core.access import colleagues, restrict, teams_where
+from tenure_core.models import Signature, Team, User
+
+
+class PersonField(serializers.SlugRelatedField):
+    """A person, by username."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(slug_field="username", **options)
+
+    def get_queryset(self) -> QuerySet[User]:
+        return colleagues(self.context["request"].user)
+
+
+class TeamField(serializers.SlugRelatedField):
+    """A team, by name."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(slug_field="name", **options)
+
+    def get_queryset(self) -> QuerySet[Team]:
+        return teams_where(self.context["request"].user, "view")
+
+
+class VisibleRecordField(serializers.PrimaryKeyRelatedField):
+    """A record that the caller may not see is refused like one that does not exist."""
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return restrict(super().get_queryset(), self.context["request"].user)
+
+
+class SignatureSerializer(serializers.ModelSerializer):
+    signed_at = serializers.DateTimeField(source="created_at")
+
+    class Meta:
+        model = Signature
+        fields = ["signer_name", "signed_at", "meaning", "self_approved", "content_digest"]
+
+
+class RecordSerializer(serializers.ModelSerializer):
+    """Parses a request for a service, which does the validating and saving.
+
+    A record's `editable_fields` can be written, and `Meta.given_once` when it is created. The rest is read-only.
+    """
+
+    serializer_related_field = VisibleRecordField
+
+    revision = serializers.IntegerField(
+        required=False, help_text="Send back the one that you read, and a change made meanwhile gives 409."
+    )
+
+    def get_extra_kwargs(self) -> dict[str, Any]:
+        meta: Any = self.Meta
+        writable = {*meta.model.editable_fields, *getattr(meta, "given_once", ())}
+        return {name: {"read_only": True} for name in meta.fields if name not in writable} | super().get_extra_kwargs()
+
+    def get_validators(self) -> list[Any]:
+        return []
+
+    def get_uniqueness_extra_kwargs(self, *args: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        return {}, {}
+
+
+class SignSerializer(serializers.Serializer):
+    password = serializers.CharField(trim_whitespace=False, help_text="A token alone cannot sign.")
+
+
+class ReasonSerializer(serializers.Serializer):
+    reason = serializers.CharField()

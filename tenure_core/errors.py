@@ -1,0 +1,23 @@
+from dataclasses import dataclass
+from typing import Any
+
+
+class UngovernedWrite(RuntimeError):
+    """Code tried to change a governed row without going through `ledger.write.writing`."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    field: str
+    label: str
+    saved: Any
+    yours: Any
+
+
+class Conflict(Exception):
+    """Someone else saved the record first. Both texts travel with the error, so that neither is lost."""
+
+    def __init__(self, revision: int, differences: list[Difference]) -> None:
+        super().__init__("Someone else changed this while you were editing it.")
+        self.revision = revision
+        self.differences = differences

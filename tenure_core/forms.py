@@ -1,0 +1,155 @@
+from typing import Any, ClassVar
+
+from django import forms
+from django.db import models
+
+from .models import Governed, Grant, Installation, Team, User
+from .roles import Role
+
+
+class DateInput(forms.DateInput):
+    input_type = "date"
+
+    def __init__(self) -> None:
+        super().__init__(format="%Y-%m-%d")
+
+
+class LongText(forms.CharField):
+    """Browsers send a line break as two characters, which would make every saved form look changed."""
+
+    widget = forms.Textarea(attrs={"rows": 3})
+
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
+
+def password_field(label: str, *, new: bool = False, **options: Any) -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": "new-password" if new else "current-password"})
+    return forms.CharField(label=label, strip=False, widget=widget, **options)
+
+
+def signing_password(**options: Any) -> forms.CharField:
+    return password_field("Your password", **{"help_text": "Entering it is your signature.", **options})
+
+
+def form_field(field: models.Field) -> forms.Field | None:
+    if isinstance(field, models.TextField):
+        return field.formfield(form_class=LongText, widget=LongText.widget)
+    if isinstance(field, models.DateField):
+        return field.formfield(widget=DateInput())
+    return field.formfield()
+
+
+class RecordForm(forms.Form):
+    """Collects a record's editable fields for a service. Unlike a ModelForm it never touches the record."""
+
+    model: ClassVar[type[Governed]]
+
+    revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, *args: Any, user: User, record: Governed | None = None, **kwargs: Any) -> None:
+        self.user, self.record = user, record
+        names = self.model.editable_fields
+        if record is not None:
+            kwargs["initial"] = {name: getattr(record, name) for name in (*names, "revision")} | kwargs.get(
+                "initial", {}
+            )
+        super().__init__(*args, **kwargs)
+        self.fields = forms.fields_for_model(self.model, names, formfield_callback=form_field) | self.fields
+        self.adjust()
+
+    def adjust(self) -> None:
+        """Narrow choices, or drop fields, for this person and record."""
+
+    def offer(self, name: str, choices: models.QuerySet, empty: str | None = None) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ModelChoiceField)
+        # The saved choice stays on offer, so that editing something else does not change it.
+        kept = getattr(self.record, f"{name}_id", None)
+        field.queryset = choices.model.objects.filter(models.Q(pk__in=choices.values("pk")) | models.Q(pk=kept))
+        field.empty_label = empty
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: value for name, value in self.cleaned_data.items() if name in self.model.editable_fields}
+
+    @property
+    def seen_revision(self) -> int | None:
+        return self.cleaned_data["revision"]
+
+
+class SignForm(forms.Form):
+    content = forms.CharField(widget=forms.HiddenInput)
+    password = signing_password()
+
+
+class ReasonForm(forms.Form):
+    reason = LongText(help_text="It is kept in the model’s history.")
+
+
+class PersonForm(RecordForm):
+    model = User
+
+    password = password_field("Password", new=True, help_text="At least 12 characters. They can change it later.")
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.VIEWER, help_text="Add more under Roles.")
+    team = forms.ModelChoiceField(Team.objects.all(), required=False, empty_label="Every team")
+
+    def adjust(self) -> None:
+        if self.record:
+            del self.fields["role"], self.fields["team"]
+            self.fields["password"] = password_field(
+                "New password", new=True, required=False, help_text="Leave empty to keep the present one."
+            )
+        else:
+            del self.fields["is_active"]
+            self.fields["team"].initial = Team.objects.first()
+
+
+class TeamForm(RecordForm):
+    model = Team
+
+
+class GrantForm(RecordForm):
+    model = Grant
+
+    def adjust(self) -> None:
+        self.offer("user", User.objects.filter(is_active=True))
+        self.offer("team", Team.objects.all(), empty="Every team")
+        self.fields["team"].help_text = ""
+
+
+class InstallationForm(RecordForm):
+    model = Installation
+
+
+class RepeatedPassword(forms.Form):
+    password = password_field("Password", new=True, help_text="At least 12 characters. You also sign with it.")
+    repeated = password_field("Password again", new=True)
+
+    def clean_repeated(self) -> str:
+        if self.cleaned_data["repeated"] != self.data.get("password"):
+            raise forms.ValidationError("The two passwords differ.")
+        return self.cleaned_data["repeated"]
+
+
+class OwnPasswordForm(RepeatedPassword):
+    field_order = ["present"]
+
+    present = password_field("Present password")
+
+
+class SetupForm(RepeatedPassword):
+    field_order = ["mode", "organisation", "name", "username", "email"]
+
+    mode = forms.ChoiceField(
+        label="Who will use Tenure?",
+        widget=forms.RadioSelect,
+        choices=[
+            ("alone", "Just me: one account holds every role, and its approvals read “self-approved”."),
+            ("team", "A team: I will add colleagues, and nobody approves their own work."),
+        ],
+    )
+    organisation = forms.CharField(max_length=200, help_text="Printed on the cover of every audit PDF.")
+    name = forms.CharField(label="Your full name", max_length=200)
+    username = forms.CharField(max_length=150)
+    email = forms.EmailField(label="Email address", required=False)

@@ -1,0 +1,38 @@
+"""What an app declares to have work done on schedule. Kinds are listed under the `jobs` hook."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import datetime
+from typing import ClassVar, NamedTuple
+
+from tenure_core.hooks import providers
+from tenure_core.ledger.write import Write
+
+from .lease import Lease
+
+
+class Due(NamedTuple):
+    target: int
+    slot: str
+
+
+class JobKind(ABC):
+    name: ClassVar[str]
+
+    @abstractmethod
+    def due(self, now: datetime) -> Iterable[Due]:
+        """Asked on every tick, so it must be quick. A slot is run once, however often it is returned."""
+
+    def scheduled(self, due: Due, now: datetime) -> None:  # noqa: B027
+        """Move the schedule on, in the transaction that inserts the job."""
+
+    @abstractmethod
+    def run(self, target: int, lease: Lease) -> None:
+        """May be cut off and run again, so it must be safe to repeat."""
+
+    def give_up(self, write: Write, target: int) -> None:  # noqa: B027
+        """Record that every attempt was lost or raised."""
+
+
+def job_kinds() -> dict[str, JobKind]:
+    return {kind.name: kind() for kind in providers("jobs")}

@@ -1,0 +1,100 @@
+"""The tick, which turns due work into jobs and recovers lost ones, and the running of one job."""
+
+import logging
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from tenure_core.ledger.write import writing
+from tenure_core.models import SYSTEM, Job
+
+from .kinds import Due, JobKind, job_kinds
+from .lease import Lease, LeaseLost
+
+MOST_ATTEMPTS = 3
+RETRY_AFTER = timedelta(seconds=30)
+# A broker can lose a message. Sending an id twice is harmless, since only one claim succeeds.
+RESEND_AFTER = timedelta(minutes=2)
+KEEP_ENDED = timedelta(days=7)
+logger = logging.getLogger(__name__)
+
+
+def tick() -> list[int]:
+    """Returns the ids of the jobs to hand to workers. They are committed by then."""
+    now = timezone.now()
+    Job.objects.filter(expires_at__lte=now).exclude(state__in=Job.ACTIVE).delete()
+    for job in Job.objects.filter(state=Job.State.RUNNING, expires_at__lte=now):
+        with suppress(LeaseLost):
+            _retry_or_give_up(Lease(job), now, only_if_lapsed=True)
+    for kind in job_kinds().values():
+        try:
+            busy = set(Job.objects.filter(kind=kind.name, state__in=Job.ACTIVE).values_list("target", flat=True))
+            for due in kind.due(now):
+                if due.target not in busy:
+                    _insert(kind, due, now)
+        except Exception:
+            logger.exception("Could not schedule %s jobs", kind.name)
+    unsent = Job.objects.filter(state=Job.State.QUEUED, expires_at__lte=now)
+    ids = list(unsent.order_by("pk").values_list("pk", flat=True))
+    unsent.filter(pk__in=ids).update(expires_at=now + RESEND_AFTER)
+    return ids
+
+
+def run_job(job_id: int) -> None:
+    lease = Lease.claim(job_id)
+    if lease is None:
+        return
+    with suppress(LeaseLost):
+        try:
+            with lease.kept_alive():
+                job_kinds()[lease.job.kind].run(lease.job.target, lease)
+        except LeaseLost:
+            raise
+        except Exception:
+            logger.exception("The %s job %s failed on attempt %s", lease.job.kind, job_id, lease.job.attempts)
+            _retry_or_give_up(lease, timezone.now() + RETRY_AFTER * lease.job.attempts)
+        else:
+            lease.update_job(state=Job.State.DONE, expires_at=timezone.now() + KEEP_ENDED)
+
+
+def run_due_work(except_kinds: Collection[str] = ()) -> list[Job]:
+    """Tick and work in this process, without a broker, until nothing is due. Returns the jobs as they ended."""
+    worked: set[int] = set()
+    while True:
+        tick()
+        ready = Job.objects.filter(state=Job.State.QUEUED, ready_at__lte=timezone.now()).exclude(kind__in=except_kinds)
+        ids = list(ready.order_by("pk").values_list("pk", flat=True))
+        if not ids:
+            return list(Job.objects.in_bulk(worked).values())
+        for job_id in ids:
+            run_job(job_id)
+        worked.update(ids)
+
+
+def _insert(kind: JobKind, due: Due, now: datetime) -> None:
+    # Another scheduler may get there first, and the constraints then let only one through.
+    with suppress(IntegrityError), transaction.atomic():
+        _, created = Job.objects.get_or_create(
+            kind=kind.name, target=due.target, slot=due.slot, defaults={"ready_at": now, "expires_at": now}
+        )
+        if created:
+            kind.scheduled(due, now)
+
+
+def _retry_or_give_up(lease: Lease, retry_at: datetime, only_if_lapsed: bool = False) -> None:
+    job = lease.job
+    with writing(SYSTEM, "administer") as write:
+        if only_if_lapsed and not Job.objects.filter(pk=job.pk, expires_at=job.expires_at).exists():
+            return
+        if job.attempts < MOST_ATTEMPTS:
+            lease.update_job(state=Job.State.QUEUED, ready_at=retry_at, expires_at=retry_at)
+            return
+        lease.update_job(state=Job.State.FAILED, expires_at=timezone.now() + KEEP_ENDED)
+        try:
+            with transaction.atomic():
+                job_kinds()[job.kind].give_up(write, job.target)
+        except Exception:
+            logger.exception("Could not record that the %s job %s failed", job.kind, job.pk)

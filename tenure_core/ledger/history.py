@@ -1,0 +1,101 @@
+"""Ledger entries as sentences: who changed what, from what, and why."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cache
+from typing import Any
+
+from django.apps import apps
+from django.db import models
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.utils import formats, timezone
+from django.utils.text import capfirst
+
+from tenure_core.models import Entry, StoredFileField
+
+UNSHOWN_FIELDS = {"revision", "signature"}
+
+
+@dataclass(frozen=True)
+class Change:
+    label: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Event:
+    sequence: int
+    at: datetime
+    actor: str
+    what: str
+    label: str
+    reason: str
+    changes: list[Change]
+
+
+def with_previous_body(entries: QuerySet[Entry]) -> QuerySet[Entry]:
+    earlier = Entry.objects.filter(
+        record_type=OuterRef("record_type"), record_id=OuterRef("record_id"), sequence__lt=OuterRef("sequence")
+    )
+    return entries.annotate(previous_body=Subquery(earlier.values("body")[:1]))
+
+
+def describe(entries: Iterable[Any]) -> list[Event]:
+    """Takes entries from `with_previous_body`."""
+    name_of = cache(lambda model, pk: str(model.objects.filter(pk=pk).first()))
+
+    def show(field: Any, value: Any) -> str:
+        if value is None or value == "":
+            return "(empty)"
+        if field.related_model:
+            return name_of(field.related_model, value)
+        return _as_text(dict(field.flatchoices).get(value, field.to_python(value)))
+
+    events = []
+    for entry in entries:
+        model, content = apps.get_model(entry.record_type), entry.content
+        after = content["state"]
+        before = Entry(body=entry.previous_body).content["state"] if entry.previous_body else after
+        changes = []
+        for field in model._meta.concrete_fields:
+            old, new = before.get(field.name), after.get(field.name)
+            if old == new or field.name in UNSHOWN_FIELDS or isinstance(field, StoredFileField):
+                continue
+            if isinstance(field, models.JSONField):
+                changes += _setting_changes(old, new)
+            else:
+                changes.append(Change(capfirst(field.verbose_name), show(field, old), show(field, new)))
+        what = f"{capfirst(content['verb'])} {model._meta.verbose_name}"
+        events.append(
+            Event(entry.sequence, entry.at, content["actor"], what, content["label"], content["reason"], changes)
+        )
+    return events
+
+
+def _setting_changes(old: Any, new: Any) -> list[Change]:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return []
+    return [
+        Change(capfirst(name.replace("_", " ")), _as_text(old.get(name)), _as_text(new.get(name)))
+        for name in sorted(old.keys() | new.keys())
+        if old.get(name) != new.get(name)
+    ]
+
+
+def _as_text(value: Any) -> str:
+    match value:
+        case None | []:
+            return "(empty)"
+        case bool():
+            return "Yes" if value else "No"
+        case datetime():
+            return formats.date_format(timezone.localtime(value), "DATETIME_FORMAT")
+        case date():
+            return formats.date_format(value)
+        case list():
+            return ", ".join(map(_as_text, value))
+        case dict():
+            return " ".join(map(_as_text, value.values()))
+    return str(value)

@@ -1,0 +1,119 @@
+"""The base of every record that the ledger vouches for."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+from operator import attrgetter
+from typing import Any, ClassVar, NoReturn, TypeVar
+
+from django.apps import apps
+from django.db import models
+from django.utils import timezone
+
+from tenure_core.errors import UngovernedWrite
+
+M = TypeVar("M", bound="Governed")
+
+
+def canonical_json(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def plain(value: Any) -> Any:
+    """A field's value as JSON can hold it."""
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat()
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def refuse_write(model: type[models.Model]) -> NoReturn:
+    raise UngovernedWrite(f"{model.__name__} is governed: change it through a service, which writes the ledger.")
+
+
+class StoredFileField(models.CharField):
+    """The SHA-256 that names a file in `tenure_core.files`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **{**kwargs, "max_length": 64})
+
+
+class GovernedQuerySet(models.QuerySet[M]):
+    def update(self, **values: Any) -> int:
+        if not values.keys() <= self.model.working_fields:
+            refuse_write(self.model)
+        return super().update(**values)
+
+    def delete(self) -> NoReturn:
+        refuse_write(self.model)
+
+    def bulk_create(self, *args: Any, **kwargs: Any) -> NoReturn:
+        refuse_write(self.model)
+
+    def bulk_update(self, *args: Any, **kwargs: Any) -> NoReturn:
+        refuse_write(self.model)
+
+
+class Governed(models.Model):
+    # The lookup from this record to the predictive model that it concerns: "" for the model itself, None for
+    # records such as people. It decides who sees the record, and whose history shows it.
+    subject_path: ClassVar[str | None] = None
+    # Secrets and values that Tenure derives, such as due times. They change freely and stay out of the ledger.
+    working_fields: ClassVar[frozenset[str]] = frozenset()
+    # What a person may type in, by form or API.
+    editable_fields: ClassVar[tuple[str, ...]] = ()
+    # A column that, once set, says that the record's files were erased.
+    erasure_field: ClassVar[str | None] = None
+
+    revision = models.PositiveIntegerField(default=0, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    objects: ClassVar[models.Manager[Any]] = GovernedQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+        base_manager_name = "objects"
+
+    def save(self, *args: Any, update_fields: Iterable[str] | None = None, **kwargs: Any) -> None:
+        if update_fields is None or not set(update_fields) <= self.working_fields:
+            refuse_write(type(self))
+        super().save(*args, update_fields=update_fields, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        refuse_write(type(self))
+
+    @property
+    def subject(self) -> Any:
+        if self.subject_path is None:
+            return None
+        return attrgetter(self.subject_path.replace("__", "."))(self) if self.subject_path else self
+
+    @property
+    def subject_pk(self) -> int | None:
+        return getattr(self.subject, "pk", None)
+
+    @property
+    def frozen(self) -> bool:
+        return False
+
+    def recorded_state(self) -> dict[str, Any]:
+        """Everything that the ledger records of this row."""
+        fields = (field for field in self._meta.concrete_fields if field.name not in self.working_fields)
+        return {field.name: plain(getattr(self, field.attname)) for field in fields}
+
+    @classmethod
+    def file_fields(cls) -> list[str]:
+        return [field.name for field in cls._meta.concrete_fields if isinstance(field, StoredFileField)]
+
+    def kept_files(self) -> list[str]:
+        if self.erasure_field and getattr(self, self.erasure_field):
+            return []
+        return [digest for name in self.file_fields() if (digest := getattr(self, name))]
+
+
+def governed_models() -> list[type[Governed]]:
+    return [model for model in apps.get_models() if issubclass(model, Governed)]

@@ -1,0 +1,27 @@
+from django.db import models
+
+from .governed import Governed
+
+
+class Installation(Governed):
+    """The one row of settings that people change in the admin."""
+
+    editable_fields = ("organisation", "allows_self_approval")
+
+    organisation = models.CharField(max_length=200, help_text="Printed on the cover of every audit PDF.")
+    allows_self_approval = models.BooleanField(
+        "allow self-approval",
+        default=False,
+        help_text="For someone who works alone. Signatures on one’s own work then read “self-approved”.",
+    )
+    is_demo = models.BooleanField("demo", default=False)
+
+    class Meta(Governed.Meta):
+        verbose_name = "installation"
+
+    def __str__(self) -> str:
+        return self.organisation
+
+    @classmethod
+    def get(cls) -> "Installation":
+        return cls.objects.first() or cls()

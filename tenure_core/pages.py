@@ -1,0 +1,129 @@
+"""Base classes for pages inside the admin's shell."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar, cast
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.mixins import LoginRequiredMixin
+from django.core.exceptions import ValidationError
+from django.core.paginator import Page as PageOfRows
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.utils.decorators import method_decorator
+from django.views.decorators.cache import never_cache
+from django.views.generic import TemplateView
+
+from tenure.errors import Refused
+
+from .errors import Conflict
+from .forms import RecordForm
+from .models import User
+
+Crumb = tuple[str, str]
+
+
+def signed_in(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def show_refusal(form: forms.BaseForm, error: ValidationError | Refused) -> None:
+    """Put a service's refusal beside the field that it names, or else above the form."""
+    if isinstance(error, ValidationError) and hasattr(error, "error_dict"):
+        for name, errors in error.message_dict.items():
+            form.add_error(name if name in form.fields else None, ValidationError(errors))
+    else:
+        form.add_error(None, error if isinstance(error, ValidationError) else str(error))
+
+
+@method_decorator(never_cache, name="dispatch")
+class Page(LoginRequiredMixin, TemplateView):
+    title = ""
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if request.user.is_authenticated:
+            self.user = signed_in(request)
+            self.load(**kwargs)
+        return super().dispatch(request, *args, **kwargs)
+
+    def load(self, **kwargs: Any) -> None:
+        """Fetch what the address names and check access, before any handler runs."""
+
+    def crumbs(self) -> list[Crumb]:
+        return []
+
+    def shell(self) -> dict[str, Any]:
+        return {**admin.site.each_context(self.request), "title": self.title, "crumbs": self.crumbs()}
+
+    def context(self) -> dict[str, Any]:
+        return {}
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return {**self.shell(), **self.context(), **kwargs}
+
+    def paged(self, rows: Any, size: int = 25, parameter: str = "page") -> PageOfRows:
+        return Paginator(rows, size).get_page(self.request.GET.get(parameter))
+
+
+class FormPage(Page):
+    """Shows a form, hands what it collected to a service, and shows the service's refusal if there is one."""
+
+    template_name = "tenure_core/form.html"
+    form_class: type[forms.Form] = forms.Form
+    intro = ""
+    button = "Save"
+    done = "Saved."
+    dangerous: ClassVar[bool] = False
+
+    def form_options(self) -> dict[str, Any]:
+        return {}
+
+    def submit(self, form: Any) -> Any:
+        """Call the service. Return the address to go to, or a record that has one."""
+        raise NotImplementedError
+
+    def back(self) -> str:
+        crumbs = self.crumbs()
+        return crumbs[-1][1] if crumbs else "/"
+
+    def make_form(self, *data: Any) -> forms.Form:
+        options = self.form_options()
+        if issubclass(self.form_class, RecordForm):
+            options["user"] = self.user
+        return self.form_class(*data, **options)
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.show(self.make_form())
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        form = self.make_form(request.POST.copy(), request.FILES)
+        if not form.is_valid():
+            return self.show(form)
+        try:
+            destination = self.submit(form)
+        except Conflict as conflict:
+            # Having seen both texts, the person may save again.
+            cast(dict[str, Any], form.data)["revision"] = conflict.revision
+            return self.show(form, conflict.differences)
+        except (ValidationError, Refused) as error:
+            show_refusal(form, error)
+            return self.show(form)
+        if self.done:
+            messages.success(request, self.done)
+        return redirect(destination)
+
+    def show(self, form: forms.Form, differences: Iterable[Any] = ()) -> HttpResponse:
+        return self.render_to_response(self.get_context_data(form=form, differences=differences, page=self))
+
+
+class ButtonPage(FormPage):
+    """What a single button does. It has no page of its own, and reports a refusal on the page it came from."""
+
+    http_method_names = ["post"]
+
+    def show(self, form: forms.Form, differences: Iterable[Any] = ()) -> HttpResponse:
+        for errors in form.errors.values():
+            messages.error(self.request, " ".join(map(str, errors)))
+        return redirect(self.back())

@@ -1,0 +1,31 @@
+"""What every page's frame shows."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from .access import can
+from .models import Installation
+from .notices import inbox
+from .pages import signed_in
+from .services import setup_code
+
+
+def shell_context(request: HttpRequest) -> dict[str, Any]:
+    if not request.user.is_authenticated:
+        return {"awaits_setup": setup_code() is not None}
+    installation = Installation.get()
+    return {
+        "installation": installation,
+        "site_subheader": installation.organisation,
+        "sends_mail": settings.TENURE_SENDS_MAIL,
+    }
+
+
+def is_administrator(request: HttpRequest) -> bool:
+    return can(signed_in(request), "administer")
+
+
+def unread_count(request: HttpRequest) -> int:
+    return inbox(signed_in(request)).filter(read_at=None).count()

@@ -1,0 +1,63 @@
+"""A signature needs the password again, and is bound to the content that the signer saw."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from django.core.exceptions import PermissionDenied, ValidationError
+
+from .access import require
+from .ledger.write import Write, writing
+from .models import Actor, Governed, Installation, Signature, Signed, User
+from .roles import Action
+
+S = TypeVar("S", bound=Signed)
+
+
+class SigningWrite(Write):
+    user: User
+
+    def sign(self, record: S, seen_digest: str | None = None) -> S:
+        require(self.actor, record.signing_action, record)
+        if record.frozen:
+            raise ValidationError("This is already signed.")
+        if unfinished := record.unfinished():
+            raise ValidationError(unfinished)
+        digest = record.content_digest()
+        if seen_digest is not None and seen_digest != digest:
+            raise ValidationError("This changed after you opened it. Read it again, then sign.")
+        signature = Signature(
+            signer=self.user,
+            signer_name=self.user.name,
+            meaning=record.meaning,
+            self_approved=is_self_approval(self.user, record.authors()),
+            content_digest=digest,
+            subject_id=record.subject.pk,
+        )
+        return self.change(record, {"signature": self.add(signature)}, "signed")
+
+
+@contextmanager
+def signing(actor: Actor, action: Action, record: Governed, password: str) -> Iterator[SigningWrite]:
+    """`writing`, for a person who has just given their password."""
+    if not isinstance(actor, User):
+        raise PermissionDenied("Only a person can sign.")
+    require(actor, action, record)
+    if not actor.check_password(password):
+        raise ValidationError({"password": "That is not your password."})
+    with writing(actor, action, record):
+        yield SigningWrite(actor)
+
+
+def sign_record(actor: Actor, record: S, password: str, seen_digest: str | None = None) -> S:
+    with signing(actor, record.signing_action, record, password) as write:
+        return write.sign(record, seen_digest)
+
+
+def is_self_approval(user: User, authors: set[int]) -> bool:
+    """Refuses it, unless the installation allows it."""
+    if user.pk not in authors:
+        return False
+    if not Installation.get().allows_self_approval:
+        raise ValidationError("This is your own model or your own work, so someone else must sign it off.")
+    return True

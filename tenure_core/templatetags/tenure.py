@@ -1,0 +1,75 @@
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+
+from tenure import formats
+
+register = template.Library()
+
+# A status is never told by colour alone: each tone has its own icon, and the badge says the word.
+ICONS = {"good": "check_circle", "caution": "warning", "bad": "cancel", "unknown": "help", "info": "schedule"}
+TONES = {
+    "good": ("pass", "live", "signed", "met", "closed", "L"),
+    "caution": ("warn", "stale", "suspended", "partly", "medium", "M"),
+    "bad": ("fail", "error", "not_met", "overdue", "open", "high", "H"),
+    "unknown": ("insufficient", "unmonitored"),
+    "info": ("waiting", "draft", "validation", "approved"),
+}
+TONE_OF = {status: tone for tone, statuses in TONES.items() for status in statuses}
+
+
+@register.simple_tag
+def badge(status: str, label: str = "") -> str:
+    tone = TONE_OF.get(status, "plain")
+    mark = icon(ICONS[tone]) if tone in ICONS else ""
+    return format_html(
+        '<span class="t-badge t-{}">{}{}</span>', tone, mark, label or status.replace("_", " ").capitalize()
+    )
+
+
+@register.simple_tag
+def status_link(status: str, label: str, address: str) -> str:
+    """A badge too small for words, which go in its tooltip."""
+    tone, text = TONE_OF[status], f"{label}: {status}"
+    return format_html(
+        '<a class="t-{0}" href="{1}" title="{2}" aria-label="{2}">{3}</a>', tone, address, text, icon(ICONS[tone])
+    )
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return format_html('<span class="material-symbols-outlined" aria-hidden="true" data-icon="{}"></span>', name)
+
+
+@register.inclusion_tag("tenure_core/button.html", takes_context=True)
+def post_button(context: Any, label: str, address: str, style: str = "") -> dict[str, Any]:
+    return {"label": label, "address": address, "style": style, "csrf_token": context.get("csrf_token")}
+
+
+@register.inclusion_tag("tenure_core/pager.html", takes_context=True)
+def pager(context: Any, page: Any, parameter: str = "page") -> dict[str, Any]:
+    def address(number: int) -> str:
+        query = context["request"].GET.copy()
+        query[parameter] = number
+        return f"?{query.urlencode()}"
+
+    return {"page": page, "newer": address(page.number - 1), "older": address(page.number + 1)}
+
+
+@register.filter
+def chart_uri(chart: Any) -> str:
+    from tenure import charts
+
+    return charts.chart_uri(chart)
+
+
+register.filter("cell", formats.format_cell)
+register.filter("value", formats.format_value)
+register.filter("interval", formats.format_interval)
+
+
+@register.filter
+def numeric_columns(listing: Any) -> set[int]:
+    """The positions of a listing's columns that hold numbers, and so are set flush right."""
+    return {index for row in listing.rows for index, cell in enumerate(row) if isinstance(cell, int | float)}

@@ -1,0 +1,148 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import DatabaseError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.cache import never_cache
+from knox.models import AuthToken
+
+from . import notices, services
+from .access import require
+from .forms import InstallationForm, OwnPasswordForm, SetupForm
+from .ledger.history import describe, with_previous_body
+from .models import Entry, Head, Installation
+from .pages import ButtonPage, FormPage, Page, show_refusal
+
+
+def healthz(request: HttpRequest) -> JsonResponse:
+    try:
+        Head.objects.get()
+    except DatabaseError:
+        return JsonResponse({"status": "database unavailable"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+@never_cache
+def setup(request: HttpRequest, code: str) -> HttpResponse:
+    expected = services.setup_code()
+    if expected is None or not constant_time_compare(code, expected):
+        raise Http404
+    form = SetupForm(request.POST or None)
+    if form.is_valid():
+        values = form.cleaned_data
+        person = {name: values[name] for name in ("username", "name", "email")}
+        try:
+            user = services.set_up(values["organisation"], person, values["password"], values["mode"] == "alone")
+        except ValidationError as error:
+            show_refusal(form, error)
+        else:
+            login(request, user)
+            return redirect("/")
+    return render(
+        request, "tenure_core/setup.html", {**admin.site.each_context(request), "title": "Set up", "form": form}
+    )
+
+
+def refusal_page(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """A hidden record and one that does not exist get the same answer."""
+    if isinstance(exception, PermissionDenied):
+        status, title, text = 403, "You cannot do this", str(exception) or "Your roles do not allow it."
+    else:
+        status, title, text = (
+            404,
+            "Nothing here",
+            "This page does not exist, or it belongs to a team that you are not in.",
+        )
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": text}, status=status)
+    context = {**admin.site.each_context(request), "title": title, "text": text}
+    return render(request, "tenure_core/refusal.html", context, status=status)
+
+
+class Inbox(Page):
+    template_name = "tenure_core/inbox.html"
+    title = "Inbox"
+
+    def context(self) -> dict[str, Any]:
+        return {"notices": self.paged(notices.inbox(self.user))}
+
+
+class OpenNotice(Page):
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        notice = notices.inbox(self.user).filter(pk=kwargs["pk"])
+        notices.mark_read(notice)
+        return redirect(get_object_or_404(notice).link)
+
+
+class MarkAllRead(ButtonPage):
+    done = ""
+
+    def submit(self, form: Any) -> str:
+        notices.mark_read(notices.inbox(self.user))
+        return reverse("core:inbox")
+
+
+class ChangeOwnPassword(FormPage):
+    title = "Change your password"
+    form_class = OwnPasswordForm
+    done = "Your password is changed."
+
+    def submit(self, form: OwnPasswordForm) -> str:
+        if not self.user.check_password(form.cleaned_data["present"]):
+            raise ValidationError({"present": "That is not your password."})
+        update_session_auth_hash(
+            self.request, services.set_password(self.user, self.user, form.cleaned_data["password"])
+        )
+        return "/"
+
+
+class NewToken(FormPage):
+    template_name = "tenure_core/token.html"
+    title = "API token"
+
+    def context(self) -> dict[str, Any]:
+        return {"tokens": AuthToken.objects.filter(user=self.user).count()}
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        messages.success(request, "Copy the token now. Tenure keeps only its hash, and cannot show it again.")
+        return self.render_to_response(self.get_context_data(token=services.issue_token(self.user, self.user)))
+
+
+class RevokeTokens(ButtonPage):
+    done = "Your tokens no longer work."
+
+    def submit(self, form: Any) -> str:
+        services.revoke_tokens(self.user)
+        return reverse("core:token")
+
+
+class Settings(FormPage):
+    title = "Settings"
+    form_class = InstallationForm
+
+    def load(self, **kwargs: Any) -> None:
+        require(self.user, "administer")
+
+    def form_options(self) -> dict[str, Any]:
+        return {"record": Installation.get()}
+
+    def submit(self, form: InstallationForm) -> str:
+        services.administer(self.user, Installation.get(), form.values, form.seen_revision)
+        return reverse("core:settings")
+
+
+class Ledger(Page):
+    template_name = "tenure_core/ledger.html"
+    title = "Ledger"
+
+    def load(self, **kwargs: Any) -> None:
+        require(self.user, "administer")
+
+    def context(self) -> dict[str, Any]:
+        page = self.paged(with_previous_body(Entry.objects.all()), 50)
+        return {"rows": page, "events": describe(page), "checkpoint": Head.objects.get().checkpoint}
