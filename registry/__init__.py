@@ -1,0 +1,1 @@
+"""The inventory: models, versions, stages, findings, agreements, decisions and reminders."""

@@ -1,0 +1,41 @@
+"""The API names a model by its key and a version as KEY/NUMBER, so that scripts need no ids."""
+
+import re
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from registry.models import PredictiveModel, Version
+from tenure_core.access import restrict
+
+
+class ModelField(serializers.SlugRelatedField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(slug_field="key", **options)
+
+    def get_queryset(self) -> QuerySet[PredictiveModel]:
+        return restrict(PredictiveModel.objects.all(), self.context["request"].user)
+
+
+@extend_schema_field({"type": "string", "description": "KEY/NUMBER, or KEY alone for the newest version."})
+class VersionField(serializers.RelatedField):
+    def get_queryset(self) -> QuerySet[Version]:
+        return restrict(Version.objects.all(), self.context["request"].user)
+
+    def to_representation(self, version: Version) -> str:
+        return f"{version.model.key}/{version.number}"
+
+    def to_internal_value(self, data: Any) -> Version:
+        if version := find_version(self.get_queryset(), str(data)):
+            return version
+        raise serializers.ValidationError("There is no such version. Give KEY/NUMBER, or KEY for the newest.")
+
+
+def find_version(versions: QuerySet[Version], name: str) -> Version | None:
+    match = re.fullmatch(r"([\w-]+)(?:/(\d{1,9}))?", name)
+    if match is None:
+        return None
+    versions = versions.filter(model__key=match[1])
+    return (versions.filter(number=match[2]) if match[2] else versions).first()

@@ -1,0 +1,91 @@
+"""What the registry asks of the apps above it. `TENURE_HOOKS` lists the providers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, ClassVar, TypedDict
+
+from django.db.models import QuerySet
+
+from tenure_core.hooks import providers
+from tenure_core.models import User
+from tenure_core.roles import Action
+
+from .models import PredictiveModel, Version
+
+
+@dataclass(frozen=True, order=True)
+class Step:
+    """Something to do next. Lower `urgency` comes first."""
+
+    urgency: int
+    text: str
+    link: str
+    action: Action
+    # Whether an approver would expect it to be done before release.
+    before_release: bool = False
+
+
+@dataclass(frozen=True)
+class Card:
+    template: str
+    context: dict[str, Any] = field(default_factory=dict)
+
+
+class Section:
+    """An app's share of a version's page (the `sections` hook)."""
+
+    label: ClassVar[str]
+    url_name: ClassVar[str]
+
+    def steps(self, version: Version) -> Iterable[Step]:
+        return ()
+
+    def cards(self, version: Version) -> Iterable[Card]:
+        return ()
+
+    def buttons(self, version: Version) -> Iterable[tuple[str, str]]:
+        """Label and address of buttons for the page's heading. They are posted to."""
+        return ()
+
+
+@dataclass(frozen=True)
+class DueItem:
+    """Something with a date, of which its owner is reminded (the `due_items` hook)."""
+
+    key: str
+    what: str
+    due_on: date
+    model: PredictiveModel
+    owner: User
+    link: str
+    # The day on which the owner was told of it some other way. Reminders begin after that.
+    known_since: date | None = None
+
+
+class Guard(TypedDict):
+    """A failure mode that an alarm watches for (the `guards` hook)."""
+
+    failure_mode: str
+    effect: str
+    reaction: str
+    severity: int | None
+    owner: int | None
+
+
+def sections() -> list[Section]:
+    return [section() for section in providers("sections")]
+
+
+def next_steps(version: Version) -> list[Step]:
+    return [] if version.is_retired else sorted(step for section in sections() for step in section.steps(version))
+
+
+def due_items(models: QuerySet[PredictiveModel], until: date) -> list[DueItem]:
+    items = [item for provide in providers("due_items") for item in provide(models, until)]
+    return sorted(items, key=lambda item: item.due_on)
+
+
+def guards_of(watcher: Any) -> list[Guard]:
+    """The failure modes that a record, such as a check, watches for."""
+    return [guard for provide in providers("guards") for guard in provide(watcher)]

@@ -1,0 +1,72 @@
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from tenure_core.models import Governed, User
+
+from .inventory import Version
+
+
+class Finding(Governed):
+    class Severity(models.TextChoices):
+        HIGH = "high"
+        MEDIUM = "medium"
+        LOW = "low"
+
+    subject_path = "version__model"
+    editable_fields = ("title", "description", "severity", "owner", "due_on")
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="findings")
+    title = models.CharField(max_length=300)
+    description = models.TextField(blank=True)
+    severity = models.CharField(max_length=10, choices=Severity, default=Severity.MEDIUM)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    due_on = models.DateField("due")
+    # What raised it, such as one check. Further alarms from the same source join it. Empty if a person did.
+    source = models.CharField(max_length=100, blank=True)
+    # The failure modes that the alarm guards and the reactions agreed for them, as worded at the time.
+    guards = models.JSONField(default=list, blank=True)
+    closed_at = models.DateTimeField("closed", null=True, blank=True)
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    closed_by_owner = models.BooleanField("self-approved", default=False)
+    resolution = models.TextField(blank=True)
+
+    class Meta(Governed.Meta):
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["source"], condition=Q(closed_at=None) & ~Q(source=""), name="one_open_finding_per_source"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("registry:finding", args=[self.pk])
+
+    @property
+    def status(self) -> str:
+        if self.closed_at:
+            return "closed"
+        return "overdue" if self.due_on < timezone.localdate() else "open"
+
+
+class FindingNote(Governed):
+    """A person's comment, or, without an author, an alarm that belongs to the finding."""
+
+    subject_path = "finding__version__model"
+
+    finding = models.ForeignKey(Finding, models.PROTECT, related_name="notes")
+    author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    heading = models.CharField(max_length=300, blank=True)
+    text = models.TextField()
+    link = models.CharField(max_length=300, blank=True)
+
+    class Meta(Governed.Meta):
+        verbose_name = "note on finding"
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.finding.title + (f" ({self.heading})" if self.heading else "")

@@ -1,0 +1,100 @@
+"""Base classes for pages about one version of a model. They share its heading and tabs."""
+
+from typing import Any, ClassVar
+
+from django.core.exceptions import ValidationError
+from django.urls import reverse
+
+from tenure_core.access import allowed_actions, require, visible_or_404
+from tenure_core.forms import SignForm
+from tenure_core.models import Governed
+from tenure_core.pages import ButtonPage, Crumb, FormPage, Page
+from tenure_core.roles import Action
+from tenure_core.signing import is_self_approval, sign_record
+
+from .hooks import sections
+from .models import Version
+
+
+class VersionPage(Page):
+    """The address holds either a model's key and version number, or the id of a `record_type`."""
+
+    tab = "registry:overview"
+    action: ClassVar[Action] = "view"
+    record_type: ClassVar[type[Governed] | None] = None
+
+    def load(self, **kwargs: Any) -> None:
+        self.record: Any = None
+        if self.record_type and "pk" in kwargs:
+            self.record = visible_or_404(self.record_type.objects.all(), self.user, pk=kwargs["pk"])
+            self.version: Version = getattr(self.record, "version", None) or self.record.subject.leading
+        else:
+            versions = Version.objects.select_related("model")
+            self.version = visible_or_404(versions, self.user, model__key=kwargs["key"], number=kwargs["number"])
+        self.model = self.version.model
+        self.may = allowed_actions(self.user, self.model.team_id)
+        if self.action not in self.may:
+            require(self.user, self.action, self.version)
+
+    def crumbs(self) -> list[Crumb]:
+        return [
+            ("Models", reverse("admin:registry_predictivemodel_changelist")),
+            (self.model.name, self.version.url(self.tab)),
+        ]
+
+    def shell(self) -> dict[str, Any]:
+        version, parts = self.version, sections()
+        return super().shell() | {
+            "model": self.model,
+            "version": version,
+            "record": self.record,
+            "may": self.may,
+            "can_edit": "edit" in self.may and not version.is_retired,
+            "can_assess": "assess" in self.may and not version.is_retired,
+            "tabs": [(part.label, version.url(part.url_name), part.url_name == self.tab) for part in parts],
+            "heading_buttons": [button for part in parts for button in part.buttons(version)],
+            "versions": [(each, each.url(self.tab)) for each in self.model.versions.all()],
+        }
+
+
+class VersionFormPage(VersionPage, FormPage):
+    pass
+
+
+class VersionButton(VersionPage, ButtonPage):
+    pass
+
+
+class SignPage(VersionFormPage):
+    """Shows what is about to be signed, and binds the signature to exactly that."""
+
+    template_name = "registry/sign.html"
+    form_class: type[Any] = SignForm
+    summary_template: ClassVar[str]
+    button = "Sign"
+    done = "Signed."
+
+    def form_options(self) -> dict[str, Any]:
+        return {"initial": {"content": self.record.content_digest()}}
+
+    def context(self) -> dict[str, Any]:
+        obstacles, own_work = self.record.unfinished(), False
+        if self.record.signature:
+            obstacles = [f"This is already signed: {self.record.signature}."]
+        try:
+            own_work = is_self_approval(self.user, self.record.authors())
+        except ValidationError as refusal:
+            obstacles += refusal.messages
+        return {"obstacles": obstacles, "own_work": own_work}
+
+    def sign(self, password: str, seen_digest: str) -> Any:
+        return sign_record(self.user, self.record, password, seen_digest)
+
+    def submit(self, form: Any) -> Any:
+        return self.sign(form.cleaned_data["password"], form.cleaned_data["content"])
+
+    def show(self, form: Any, differences: Any = ()) -> Any:
+        if form.is_bound:
+            # The page now shows the present content, so that is what a second try signs.
+            form.data["content"] = self.record.content_digest()
+        return super().show(form, differences)

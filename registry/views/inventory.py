@@ -1,0 +1,133 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.urls import reverse
+
+from registry.forms import ModelForm, MoveForm, NewVersionForm, RegisterForm, VersionForm
+from registry.hooks import next_steps, sections
+from registry.models import Agreement, PredictiveModel
+from registry.pages import VersionFormPage, VersionPage
+from registry.services import inventory, lifecycle
+from tenure_core.access import teams_where, visible_or_404
+from tenure_core.ledger.history import describe, with_previous_body
+from tenure_core.models import Entry, User
+from tenure_core.pages import Crumb, FormPage, Page
+from tenure_core.roles import ROLES_FOR
+
+
+def ways_to_register(user: User) -> list[tuple[str, str]]:
+    if not teams_where(user, "edit").exists():
+        return []
+    return [(label, reverse(name)) for label, name in settings.TENURE_WAYS_TO_REGISTER]
+
+
+class Register(FormPage):
+    title = "Register a model"
+    intro = "Only the name is needed now. Tenure adds version 1 and then shows what to do next."
+    form_class: type[Any] = RegisterForm
+    button = "Register"
+    done = "The model is registered."
+
+    def load(self, **kwargs: Any) -> None:
+        if not ways_to_register(self.user):
+            raise PermissionDenied("Registering a model needs the role of owner or administrator.")
+
+    def crumbs(self) -> list[Crumb]:
+        return [("Models", reverse("admin:registry_predictivemodel_changelist"))]
+
+    def submit(self, form: Any) -> Any:
+        return inventory.register_model(self.user, form.values, form.cleaned_data["key"], form.cleaned_data["stage"])
+
+
+class OpenModel(Page):
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect(visible_or_404(PredictiveModel.objects.all(), self.user, key=kwargs["key"]).leading)
+
+
+class Overview(VersionPage):
+    template_name = "registry/overview.html"
+    title = "Overview"
+
+    def context(self) -> dict[str, Any]:
+        cards = (card for section in sections() for card in section.cards(self.version))
+        return {
+            "steps": [(step, ROLES_FOR[step.action][0]) for step in next_steps(self.version)],
+            "cards": [render_to_string(card.template, card.context | {"version": self.version}) for card in cards],
+            "findings": self.version.findings.filter(closed_at=None).select_related("owner"),
+            "agreement": Agreement.in_force(self.model),
+        }
+
+
+class EditModel(VersionFormPage):
+    title = "Edit the model"
+    action = "edit"
+    form_class = ModelForm
+
+    def form_options(self) -> dict[str, Any]:
+        return {"record": self.model}
+
+    def submit(self, form: ModelForm) -> Any:
+        inventory.change_model(self.user, self.model, form.values, form.seen_revision)
+        return self.version
+
+
+class EditVersion(VersionFormPage):
+    title = "Describe this version"
+    action = "edit"
+    form_class = VersionForm
+
+    def form_options(self) -> dict[str, Any]:
+        return {"record": self.version}
+
+    def submit(self, form: VersionForm) -> Any:
+        return inventory.change_version(self.user, self.version, form.values, form.seen_revision)
+
+
+class AddVersion(VersionFormPage):
+    title = "Add a version"
+    intro = "Each version has its own stage, audit, FMEA and monitoring. The others are not affected."
+    action = "edit"
+    form_class = NewVersionForm
+    button = "Add the version"
+    done = "The version is added."
+
+    def submit(self, form: NewVersionForm) -> Any:
+        return inventory.add_version(self.user, self.model, form.values["description"], form.cleaned_data["stage"])
+
+
+class Move(VersionFormPage):
+    template_name = "registry/move.html"
+    title = "Change the stage"
+    action = "propose"
+    form_class = MoveForm
+    button = "Change the stage"
+    done = "The stage is changed."
+
+    def form_options(self) -> dict[str, Any]:
+        moves = lifecycle.MOVES[self.version.stage]
+        return {"stages": [stage for stage in moves if "approve" in self.may or stage not in lifecycle.NEED_SIGNATURE]}
+
+    def context(self) -> dict[str, Any]:
+        releasing = set(lifecycle.MOVES[self.version.stage]) & set(lifecycle.NEED_SIGNATURE)
+        return {"releasing": releasing, "outstanding": lifecycle.outstanding_before_release(self.version)}
+
+    def submit(self, form: MoveForm) -> Any:
+        given = form.cleaned_data
+        lifecycle.move_version(self.user, self.version, given["stage"], given["reason"], given.get("password", ""))
+        return self.version
+
+
+class History(VersionPage):
+    template_name = "registry/history.html"
+    title = "History"
+    tab = "registry:history"
+
+    def context(self) -> dict[str, Any]:
+        entries = Entry.objects.filter(subject_id=self.model.pk)
+        everything = "all" in self.request.GET
+        page = self.paged(with_previous_body(entries if everything else entries.exclude(actor_id=None)), 50)
+        return {"rows": page, "events": describe(page), "everything": everything}
