@@ -1,0 +1,175 @@
+"""The job that brings one check's runs up to date with its data."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from monitoring.models import Baseline, Check, Dataset, Feed, Run
+from monitoring.services.health import refresh_health
+from monitoring.services.runs import draft_run, make_current, record_run, report_repeated_error
+from monitoring.tables import match_new_datasets, table_of
+from registry.models import Stage
+from tenure.checks import base
+from tenure.results import Result
+from tenure_core.jobs.kinds import Due, JobKind
+from tenure_core.jobs.lease import Lease
+from tenure_core.ledger.write import Write
+from tenure_core.models.governed import canonical_json, plain, sha256
+
+from .plan import Plan, Slice, make_plan
+from .windows import Windows
+
+# New data and changed settings make a check due at once. This is only the longest that it sleeps.
+LONGEST_SLEEP = timedelta(days=1)
+RETRY_ERROR_AFTER = timedelta(minutes=10)
+INFLUENCE_NOTES: dict[str, str] = {
+    Feed.Influence.HIDES: "The model’s own decisions hide some outcomes, so this says nothing of the cases it turned away.",
+    Feed.Influence.ALTERS: "The model’s own decisions alter outcomes, so a model that works can look wrong here.",
+}
+
+
+class Overtaken(Exception):
+    """Settings or data changed during the job. Whoever changed them has made the check due again."""
+
+
+class RunCheck(JobKind):
+    name = "check"
+
+    def due(self, now: datetime) -> Iterable[Due]:
+        checks = Check.objects.filter(due_at__lte=now, enabled=True).exclude(version__stage=Stage.RETIRED)
+        return [Due(pk, due_at.isoformat()) for pk, due_at in checks.values_list("pk", "due_at")]
+
+    def scheduled(self, due: Due, now: datetime) -> None:
+        Check.objects.filter(pk=due.target, due_at=due.slot).update(due_at=now + LONGEST_SLEEP)
+
+    def run(self, target: int, lease: Lease) -> None:
+        check, began = Check.objects.select_related("version__model").get(pk=target), timezone.now()
+        method, feed, baseline = check.method, Feed.of(check.version), Baseline.of(check.version)
+        plan = Plan([], waiting_for="No value has been typed in yet." if check.is_typed_in else "It needs a reference.")
+        try:
+            if isinstance(method, base.Check) and feed and baseline:
+                match_new_datasets(feed)
+                plan = make_plan(check, method, feed, began)
+                Evaluation(check, method, feed, baseline, plan, lease).bring_up_to_date()
+        except Overtaken:
+            return
+        with lease.writing() as write:
+            Check.objects.filter(pk=target).update(waiting_for=plan.waiting_for)
+            refresh_health(write, check)
+            retry = timezone.now() + RETRY_ERROR_AFTER if _erred_once(check) else None
+            for wake_at in (plan.wake_at, check.health_expires_at, retry):
+                if wake_at and wake_at > began:
+                    Check.objects.filter(pk=target, due_at__gt=wake_at).update(due_at=wake_at)
+
+    def give_up(self, write: Write, target: int) -> None:
+        check = Check.objects.get(pk=target)
+        summary = "The worker was lost or failed each time that it tried this check. The server’s log has the cause."
+        result = Result(check=check.kind, title=check.name, verdict="error", summary=summary)
+        run = record_run(write, draft_run(check, result, "unfinished", "Unfinished", timezone.now()))
+        report_repeated_error(write, run)
+        refresh_health(write, check)
+
+
+def _erred_once(check: Check) -> bool:
+    verdicts = list(check.runs.order_by("-pk").values_list("verdict", flat=True)[:2])
+    return verdicts[:1] == ["error"] and verdicts[1:] != ["error"]
+
+
+class Evaluation:
+    def __init__(
+        self, check: Check, method: base.Check, feed: Feed, baseline: Baseline, plan: Plan, lease: Lease
+    ) -> None:
+        self.check, self.method, self.feed, self.baseline, self.plan, self.lease = (
+            check,
+            method,
+            feed,
+            baseline,
+            plan,
+            lease,
+        )
+        self.reference = base.Reference(table_of([baseline.dataset], feed.schema), baseline.seed)
+        self.windows = Windows(plan, feed.schema)
+
+    def bring_up_to_date(self) -> None:
+        current = {run.period_key: run for run in self.check.current_runs()}
+        history = self.method.history
+        comparable: list[Run] = []
+        for position, piece in enumerate(self.plan.slices):
+            earlier = comparable[-history:] if history else []
+            # New settings or a new baseline apply to the newest period, and to those that its result builds on.
+            is_recent = position >= len(self.plan.slices) - history - 1
+            run = current.pop(piece.key, None)
+            if run is None or self._is_outdated(run, piece, earlier, is_recent):
+                run = self._judge(piece, earlier)
+            if self._has_present_settings(run) and run.verdict != "error":
+                comparable.append(run)
+        for unplanned in current.values():
+            with self.lease.writing() as write:
+                self._refuse_if_overtaken([])
+                if self.check.current_runs().filter(pk=unplanned.pk).exists():
+                    write.change(unplanned, {"state": Run.State.SUPERSEDED}, "set aside")
+
+    def _has_present_settings(self, run: Run) -> bool:
+        present = (self.check.edition, self.baseline.pk, self.method.method_version)
+        return (run.edition, run.baseline_id, run.method_version) == present
+
+    def _is_outdated(self, run: Run, piece: Slice, earlier: list[Run], is_recent: bool) -> bool:
+        if run.verdict == "error" or run.data_digest != piece.data_digest:
+            return True
+        if self._has_present_settings(run):
+            return run.inputs_digest != self._inputs_digest(piece, earlier)
+        return is_recent
+
+    def _inputs_digest(self, piece: Slice, earlier: list[Run]) -> str:
+        return sha256(
+            canonical_json([piece.data_digest, self.method.method_version, [run.result_file for run in earlier]])
+        )
+
+    def _judge(self, piece: Slice, earlier: list[Run]) -> Run:
+        identity = {"baseline": self.baseline, "inputs_digest": self._inputs_digest(piece, earlier)}
+        # Withdrawing a file can bring a period back to inputs that were judged before.
+        same = self.check.runs.filter(
+            edition=self.check.edition, period_key=piece.key, state=Run.State.SUPERSEDED, **identity
+        )
+        if judged_before := same.exclude(verdict="error").first():
+            with self.lease.writing() as write:
+                self._refuse_if_overtaken(piece.datasets)
+                return make_current(write, judged_before)
+        window = self.windows.of(piece, [run.result for run in earlier])
+        result = self.method.evaluate(self.reference, window)
+        if self.method.needs_outcomes and (note := INFLUENCE_NOTES.get(self.feed.influence)):
+            result = result.model_copy(update={"notes": [note, *result.notes]})
+        inputs = {
+            "datasets": [
+                {"id": each.pk, "kind": each.kind, "name": each.name, "sha256": each.original}
+                for each in (self.baseline.dataset, *piece.datasets)
+            ],
+            "seed": self.baseline.seed,
+            "outcomes_due": piece.outcomes_due,
+            "feed_span": [plain(edge) for edge in window.feed_span or ()],
+            "previous_time": plain(window.previous_time),
+            "earlier_runs": [run.pk for run in earlier],
+        }
+        run = draft_run(
+            self.check,
+            result,
+            piece.key,
+            piece.label,
+            piece.starts_at,
+            inputs=inputs,
+            data_digest=piece.data_digest,
+            **identity,
+        )
+        with self.lease.writing() as write:
+            self._refuse_if_overtaken(piece.datasets)
+            return record_run(write, run)
+
+    def _refuse_if_overtaken(self, datasets: list[Dataset]) -> None:
+        unchanged = Check.objects.filter(pk=self.check.pk, edition=self.check.edition, enabled=True)
+        if (
+            not unchanged.exclude(version__stage=Stage.RETIRED).exists()
+            or Baseline.of(self.check.version) != self.baseline
+            or Dataset.objects.filter(pk__in=[each.pk for each in datasets]).exclude(withdrawn_at=None).exists()
+        ):
+            raise Overtaken

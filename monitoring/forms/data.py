@@ -1,0 +1,156 @@
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.conf import settings
+
+from monitoring.locations import Location
+from monitoring.models import Dataset, Feed, Source
+from registry.forms import RegisterForm
+from tenure.schema import KINDS_FOR_ROLE, Schema
+from tenure.tables import SUFFIXES, Preview
+from tenure_core.forms import LongText, RecordForm
+
+KINDS = [("number", "Number"), ("category", "Category"), ("time", "Date or time"), ("text", "Text")]
+ROLES = [
+    ("input", "Input"),
+    ("group", "Input and subgroup"),
+    ("prediction", "Prediction"),
+    ("target", "Outcome"),
+    ("time", "Time of the case"),
+    ("id", "Case id"),
+    ("ignore", "Leave out"),
+]
+FORMATS = "CSV, TSV, Excel, Parquet or JSON Lines, with one row per case."
+
+
+def data_file(help_text: str = FORMATS) -> forms.FileField:
+    return forms.FileField(help_text=help_text, widget=forms.FileInput({"accept": ",".join(SUFFIXES)}))
+
+
+@cache
+def zones() -> list[tuple[str, str]]:
+    return [
+        (name, name.replace("_", " "))
+        for name in ["UTC", *sorted(available_timezones())]
+        if name == "UTC" or "/" in name
+    ]
+
+
+class FileForm(forms.Form):
+    file = data_file()
+
+
+class NewBaselineForm(FileForm):
+    reason = LongText(help_text="Checks will compare with this file from now on. Earlier results are kept.")
+
+
+class DataForm(forms.Form):
+    kind = forms.ChoiceField(label="The file holds", widget=forms.RadioSelect, initial=Dataset.Kind.BATCH)
+    file = data_file()
+
+    def __init__(self, *args: Any, schema: Schema) -> None:
+        super().__init__(*args)
+        choices = [(Dataset.Kind.BATCH, "A batch: new cases with their predictions, and outcomes if they are known")]
+        if case_id := schema.named("id"):
+            if target := schema.named("target"):
+                choices.append((Dataset.Kind.OUTCOMES, f"Outcomes of earlier cases: {case_id} and {target}"))
+            choices.append((Dataset.Kind.TRUSTED, f"A trusted sample: verified values for some cases, by {case_id}"))
+        field: Any = self.fields["kind"]
+        field.choices = choices
+
+
+class FeedForm(RecordForm):
+    model = Feed
+
+
+class ColumnsForm(FeedForm):
+    """The preview of a first reference file, to confirm or correct."""
+
+    positive = forms.CharField(
+        label="Positive outcome",
+        required=False,
+        help_text="For a yes-or-no outcome: the value whose probability the model predicts, as written in the file.",
+    )
+    zone = forms.ChoiceField(label="Time zone", choices=zones, help_text="For times that name none.")
+    day_order = forms.ChoiceField(
+        label="01/09/2018 means", widget=forms.RadioSelect, choices=[("day", "1 September"), ("month", "9 January")]
+    )
+    propose_checks = forms.BooleanField(label="Set up the checks that suit this data", initial=True, required=False)
+
+    def __init__(self, *args: Any, preview: Preview, **kwargs: Any) -> None:
+        self.preview = preview
+        super().__init__(*args, **kwargs)
+
+    def adjust(self) -> None:
+        proposed = self.preview.schema
+        self.fields["positive"].initial = proposed.positive
+        self.fields["zone"].initial = settings.TIME_ZONE
+        if not self.preview.asks_day_first:
+            del self.fields["day_order"]
+        for number, column in enumerate(proposed.columns):
+            for name, label, choices in (("kind", "Type", KINDS), ("role", "Role", ROLES)):
+                widget = forms.Select({"aria-label": f"{label} of {column.name}"})
+                self.fields[f"{name}_{number}"] = forms.ChoiceField(
+                    choices=choices, initial=getattr(column, name), widget=widget
+                )
+
+    def column_rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "name": column.name,
+                "examples": self.preview.examples[column.name],
+                "missing": f"{self.preview.missing[column.name]:.1%}" if self.preview.missing[column.name] else "",
+                "kind": self[f"kind_{number}"],
+                "role": self[f"role_{number}"],
+            }
+            for number, column in enumerate(self.preview.schema.columns)
+        ]
+
+    def other_fields(self) -> list[forms.BoundField]:
+        return [field for field in self.visible_fields() if not field.name.startswith(("kind_", "role_"))]
+
+    def schema(self) -> Schema:
+        given, columns = self.cleaned_data, []
+        for number, column in enumerate(self.preview.schema.columns):
+            kind, role = given[f"kind_{number}"], given[f"role_{number}"]
+            # Choosing a role, such as case id, says enough about the type.
+            suitable = KINDS_FOR_ROLE.get(role, (kind,))
+            if role == "target" and given["positive"]:
+                suitable = ("category",)
+            columns.append({"name": column.name, "kind": kind if kind in suitable else suitable[0], "role": role})
+        day_first = given["day_order"] == "day" if "day_order" in given else self.preview.schema.day_first
+        return Schema.checked(
+            columns=columns, positive=given["positive"] or None, zone=given["zone"], day_first=day_first
+        )
+
+
+class RegisterWithColumnsForm(ColumnsForm):
+    """The same, with the few facts that registering a model needs."""
+
+    MODEL_FIELDS = ("name", "purpose", "team", "owner")
+
+    def adjust(self) -> None:
+        super().adjust()
+        del self.fields["propose_checks"]
+        registration = RegisterForm(user=self.user).fields
+        self.fields = {name: registration[name] for name in self.MODEL_FIELDS} | self.fields
+
+    @property
+    def model_values(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.MODEL_FIELDS}
+
+
+class SourceForm(RecordForm):
+    model = Source
+
+    def __init__(self, *args: Any, locations: dict[str, Location], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.record is None:
+            choices = [
+                (name, f"{name}: {place.description}" if place.description else name)
+                for name, place in locations.items()
+            ]
+            self.fields = {"location": forms.ChoiceField(choices=choices)} | self.fields
+            del self.fields["enabled"]

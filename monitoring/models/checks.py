@@ -1,0 +1,185 @@
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from registry.models import HasHealth, Health, Version
+from tenure.checks import base
+from tenure.checks.catalogue import CHECKS
+from tenure.checks.typed_metric import TypedMetric
+from tenure.results import WORST_FIRST, Metric, Result
+from tenure_core import files
+from tenure_core.models import Governed, StoredFileField, User
+
+from .data import Baseline
+
+Method = base.Check | TypedMetric
+METHODS: dict[str, type[Method]] = {**CHECKS, TypedMetric.key: TypedMetric}
+
+
+def labelled_parameters(kind: str, parameters: dict[str, Any]) -> list[tuple[str, str]]:
+    """The parameters that are set, as people read them."""
+    fields = METHODS[kind].model_fields
+    labelled = []
+    for name in [
+        *(name for name in fields if name in parameters),
+        *(name for name in parameters if name not in fields),
+    ]:
+        value = parameters[name]
+        if isinstance(value, bool):
+            value = "Yes" if value else "No"
+        elif isinstance(value, list):
+            value = "; ".join(value)
+        if value not in (None, ""):
+            labelled.append(((name in fields and fields[name].title) or name, str(value)))
+    return labelled
+
+
+class Check(HasHealth):
+    class Period(models.TextChoices):
+        BATCH = "batch", "Each batch"
+        DAY = "day", "Each day"
+        WEEK = "week", "Each week"
+        MONTH = "month", "Each month"
+
+    subject_path = "version__model"
+    working_fields = HasHealth.working_fields | {"due_at", "told_health", "told_at", "told_overdue_at", "waiting_for"}
+    editable_fields = ("parameters", "period", "enabled")
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    # A key of METHODS. It has no choices here, so that a new kind of check needs no migration.
+    kind = models.CharField(max_length=40)
+    name = models.CharField(max_length=300)
+    parameters = models.JSONField(default=dict, blank=True)
+    period = models.CharField("judges", max_length=10, choices=Period)
+    # Rises when the parameters or the period change, so that a run says which settings it had.
+    edition = models.PositiveIntegerField(default=1)
+    enabled = models.BooleanField(default=True)
+
+    due_at = models.DateTimeField(default=timezone.now, db_index=True)
+    waiting_for = models.TextField(blank=True)
+    # What people last heard, so that they hear of each change once.
+    told_health = models.CharField(max_length=15, default=Health.PASS)
+    told_at = models.DateTimeField(default=timezone.now)
+    told_overdue_at = models.DateTimeField(null=True)
+
+    class Meta(HasHealth.Meta):
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("monitoring:check", args=[self.pk])
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.kind].model_validate(self.parameters)
+
+    @property
+    def is_running(self) -> bool:
+        return self.enabled and not self.version.is_retired
+
+    @property
+    def is_typed_in(self) -> bool:
+        return self.kind == TypedMetric.key
+
+    @property
+    def frequency(self) -> str:
+        return f"Every {self.parameters['every_days']} days" if self.is_typed_in else self.get_period_display()
+
+    @property
+    def settings(self) -> list[tuple[str, str]]:
+        return labelled_parameters(self.kind, self.parameters)
+
+    @property
+    def alarm_source(self) -> str:
+        return f"check:{self.pk}"
+
+    def current_runs(self) -> models.QuerySet["Run"]:
+        """Newest period first."""
+        return self.runs.filter(state=Run.State.CURRENT)
+
+
+class Run(Governed):
+    """One check's result for one period, with all that is needed to repeat it."""
+
+    class State(models.TextChoices):
+        CURRENT = "current"
+        SUPERSEDED = "superseded"
+        VOID = "void"
+
+    subject_path = "of_check__version__model"
+    # The PDF is drawn from the result afterwards, so that an alarm never waits for it.
+    working_fields = frozenset({"pdf"})
+
+    # Not `check`, which is a method of every Django model.
+    of_check = models.ForeignKey(Check, models.PROTECT, related_name="runs", verbose_name="check")
+    edition = models.PositiveIntegerField()
+    parameters = models.JSONField(blank=True)
+    method_version = models.PositiveIntegerField()
+    baseline = models.ForeignKey(Baseline, models.PROTECT, null=True, blank=True, related_name="+")
+    period_key = models.CharField(max_length=40)
+    period_label = models.CharField(max_length=300)
+    # The data's time. The clock's is `created_at`.
+    starts_at = models.DateTimeField()
+    inputs = models.JSONField(default=dict, blank=True)
+    # Of the period's own data; and of that together with the method's version and the earlier results consulted.
+    data_digest = models.CharField(max_length=64, blank=True)
+    inputs_digest = models.CharField(max_length=64, blank=True)
+    entered_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    state = models.CharField(max_length=12, choices=State, default=State.CURRENT)
+    verdict = models.CharField(max_length=15, choices=[(verdict, verdict.capitalize()) for verdict in WORST_FIRST])
+    summary = models.TextField()
+    rows_read = models.PositiveBigIntegerField(default=0)
+    rows_used = models.PositiveBigIntegerField(default=0)
+    # The result's first metric, kept here for lists and trends.
+    headline = models.JSONField(null=True, blank=True)
+    result_file = StoredFileField()
+    pdf = StoredFileField(blank=True)
+
+    class Meta(Governed.Meta):
+        ordering = ["-starts_at", "-pk"]
+        indexes = [
+            models.Index(fields=["of_check", "state", "-starts_at"]),
+            models.Index(fields=["id"], condition=Q(pdf=""), name="runs_without_pdf"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["of_check", "edition", "baseline", "period_key", "inputs_digest"],
+                condition=~Q(state="void") & ~Q(verdict="error"),
+                name="one_run_per_input",
+            ),
+            models.UniqueConstraint(
+                fields=["of_check", "period_key"], condition=Q(state="current"), name="one_current_run_per_period"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.of_check}, {self.period_label}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("monitoring:run", args=[self.pk])
+
+    @property
+    def version(self) -> Version:
+        return self.of_check.version
+
+    @cached_property
+    def result(self) -> Result:
+        return Result.model_validate_json(files.path(self.result_file).read_bytes())
+
+    @property
+    def headline_metric(self) -> Metric | None:
+        return Metric.model_validate(self.headline) if self.headline else None
+
+    @property
+    def settings(self) -> list[tuple[str, str]]:
+        return labelled_parameters(self.of_check.kind, self.parameters)
+
+    def used(self, dataset_id: int) -> bool:
+        return any(each["id"] == dataset_id for each in self.inputs.get("datasets", []))

@@ -1,0 +1,189 @@
+from datetime import date
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.utils import formats, timezone
+
+from registry.models import Version
+from tenure.schema import Schema
+from tenure_core.models import Governed, StoredFileField, User
+
+
+class Feed(Governed):
+    """What a version's data looks like and how it arrives."""
+
+    class Interval(models.IntegerChoices):
+        DAY = 1, "Every day"
+        WEEK = 7, "Every week"
+        MONTH = 31, "Every month"
+        QUARTER = 92, "Every quarter"
+        YEAR = 366, "Every year"
+
+    class Influence(models.TextChoices):
+        NONE = "none", "No: every case has its outcome, whatever the model said"
+        HIDES = "hides", "They hide some: a refused loan, say, has no outcome"
+        ALTERS = "alters", "They alter some: an alert, say, leads to treatment"
+
+    subject_path = "version__model"
+    editable_fields = ("batch_days", "outcome_days", "influence")
+
+    version = models.OneToOneField(Version, models.PROTECT, related_name="+")
+    layout = models.JSONField()
+    batch_days = models.PositiveSmallIntegerField(
+        "new data arrives", choices=Interval, default=Interval.MONTH, help_text="Checks go stale when a batch is late."
+    )
+    outcome_days = models.PositiveSmallIntegerField(
+        "days until an outcome is known",
+        default=0,
+        validators=[MaxValueValidator(3660)],
+        help_text="Only cases this old are judged, because early outcomes are rarely typical.",
+    )
+    influence = models.CharField(
+        "do the model’s own decisions affect outcomes?", max_length=10, choices=Influence, default=Influence.NONE
+    )
+
+    class Meta(Governed.Meta):
+        verbose_name = "data feed"
+
+    def __str__(self) -> str:
+        return f"Version {self.version.number}"
+
+    @property
+    def schema(self) -> Schema:
+        return Schema.model_validate(self.layout)
+
+    @classmethod
+    def of(cls, version: Version) -> "Feed | None":
+        return cls.objects.filter(version=version).first()
+
+
+class Source(Governed):
+    """A scheduled pull from a location that an administrator has named."""
+
+    class Holds(models.TextChoices):
+        BATCH = "batch", "Batches of predictions"
+        OUTCOMES = "outcomes", "Outcomes"
+
+    subject_path = "version__model"
+    working_fields = frozenset({"position", "due_at", "pulled_at", "problem", "refused"})
+    editable_fields = ("holds", "every_minutes", "enabled")
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    location = models.CharField(max_length=200)
+    holds = models.CharField(max_length=10, choices=Holds, default=Holds.BATCH)
+    every_minutes = models.PositiveIntegerField(
+        "minutes between pulls", default=60, validators=[MinValueValidator(1), MaxValueValidator(44_640)]
+    )
+    enabled = models.BooleanField(default=True)
+    # The location's own note of what has been read.
+    position = models.JSONField(default=dict)
+    due_at = models.DateTimeField(default=timezone.now, db_index=True)
+    pulled_at = models.DateTimeField(null=True)
+    # Why the location could not be read at the last pull.
+    problem = models.TextField(blank=True)
+    # Why each file that was turned away was, by name. A cause may quote a cell, so only senders of data see it.
+    refused = models.JSONField(default=dict)
+
+    class Meta(Governed.Meta):
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["version", "location"],
+                name="one_source_per_location",
+                violation_error_message="This version already pulls from that location.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.location
+
+
+class Dataset(Governed):
+    class Kind(models.TextChoices):
+        REFERENCE = "reference", "Reference"
+        BATCH = "batch", "Batch"
+        OUTCOMES = "outcomes", "Outcomes"
+        TRUSTED = "trusted", "Trusted sample"
+
+    subject_path = "version__model"
+    working_fields = frozenset({"matched"})
+    erasure_field = "erased_at"
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.CharField(max_length=255)
+    original = StoredFileField()
+    # The same rows as Parquet, typed by the feed's schema. Checks read this one.
+    table = StoredFileField()
+    rows = models.PositiveBigIntegerField()
+    first_at = models.DateTimeField(null=True, blank=True)
+    last_at = models.DateTimeField(null=True, blank=True)
+    # ISO dates, in the feed's zone, that have rows. They tell which periods the file touches without opening it.
+    days = models.JSONField(default=list, blank=True)
+    sent_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    source = models.ForeignKey(Source, models.PROTECT, null=True, blank=True, related_name="+")
+    withdrawn_at = models.DateTimeField("withdrawn", null=True, blank=True)
+    withdrawal_reason = models.TextField(blank=True)
+    erased_at = models.DateTimeField("erased", null=True, blank=True)
+    # Whether its `Match` rows have been worked out.
+    matched = models.BooleanField(default=False)
+
+    class Meta(Governed.Meta):
+        verbose_name = "data file"
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["version", "kind", "original"], condition=Q(withdrawn_at=None), name="one_dataset_per_file"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def coverage(self) -> str:
+        """The days that it spans, or how many known cases it adds to."""
+        if self.kind in (self.Kind.OUTCOMES, self.Kind.TRUSTED):
+            return f"{sum(match.cases for match in self.matches.all()):,} known cases" if self.matched else ""
+        edges = dict.fromkeys(self.days[:1] + self.days[-1:])
+        return " to ".join(formats.date_format(date.fromisoformat(day)) for day in edges)
+
+    @classmethod
+    def in_use(cls, version: Version) -> models.QuerySet["Dataset"]:
+        return cls.objects.filter(version=version, withdrawn_at=None)
+
+
+class Match(models.Model):
+    """Says that a file of outcomes or trusted values names cases of a batch, and on which days those fall."""
+
+    batch = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
+    addition = models.ForeignKey(Dataset, models.PROTECT, related_name="matches")
+    cases = models.PositiveBigIntegerField()
+    days = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "addition"], name="one_match_per_pair")]
+
+
+class Baseline(Governed):
+    """The reference that checks compare with. It never changes: a new one takes its place, with a reason."""
+
+    subject_path = "version__model"
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
+    seed = models.PositiveIntegerField(default=0)
+    reason = models.TextField(blank=True)
+    set_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    class Meta(Governed.Meta):
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.dataset.name
+
+    @classmethod
+    def of(cls, version: Version) -> "Baseline | None":
+        newest = cls.objects.filter(version=version).select_related("dataset").first()
+        return newest if newest and newest.dataset.withdrawn_at is None else None

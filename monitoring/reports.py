@@ -1,0 +1,103 @@
+"""A run's PDF, and the charts of a check over time."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from django.utils import formats, timezone
+
+from tenure.results import Chart, Series
+from tenure_core import files
+from tenure_core.jobs.kinds import Due, JobKind
+from tenure_core.jobs.lease import Lease
+
+from .models import Check, Dataset, Run
+
+PDFS_PER_JOB = 5
+TREND_POINTS = 120
+
+
+def provenance(run: Run) -> dict[str, str]:
+    """What someone would need in order to repeat the run."""
+    facts = {
+        "Model": str(run.version),
+        "Period": run.period_label,
+        "Run on": formats.date_format(timezone.localtime(run.created_at), "DATETIME_FORMAT"),
+    }
+    if run.entered_by:
+        return facts | {"Typed in by": str(run.entered_by)}
+    facts["Rows"] = f"{run.rows_read:,} read, {run.rows_used:,} used"
+    facts["Method"] = f"Version {run.method_version}, seed {run.inputs.get('seed', 0)}"
+    for kind, label in Dataset.Kind.choices:
+        used = [each for each in run.inputs.get("datasets", []) if each["kind"] == kind]
+        if used:
+            facts[str(label)] = "; ".join(f"{each['name']} (SHA-256 {each['sha256'][:12]}…)" for each in used)
+    return facts
+
+
+def pdf_of(run: Run) -> str:
+    """The stored PDF's digest. It is drawn now if the worker has not got to it."""
+    from tenure.pdf import results_pdf
+
+    if not run.pdf:
+        facts = provenance(run) | {"Settings": "; ".join(f"{label}: {value}" for label, value in run.settings)}
+        digest = files.store_bytes(results_pdf(str(run), [run.result], facts))
+        Run.objects.filter(pk=run.pk, pdf="").update(pdf=digest)
+        run.refresh_from_db(fields=["pdf"])
+    return run.pdf
+
+
+def pdf_name(run: Run) -> str:
+    state = "" if run.state == Run.State.CURRENT else f" ({run.state})"
+    return f"{run.version.model.key} v{run.version.number} {run}{state}.pdf".replace("/", "-")
+
+
+class AttachPdfs(JobKind):
+    """One job at a time, newest runs first, so that a backlog of PDFs never holds up the checks."""
+
+    name = "run-pdfs"
+
+    def due(self, now: datetime) -> Iterable[Due]:
+        newest = Run.objects.filter(pdf="").order_by("-pk").values_list("pk", flat=True).first()
+        return [Due(0, f"{now:%Y-%m-%dT%H}:{newest}")] if newest else []
+
+    def run(self, target: int, lease: Lease) -> None:
+        for run in Run.objects.filter(pdf="").order_by("-pk")[:PDFS_PER_JOB]:
+            pdf_of(run)
+
+
+def trend_chart(check: Check, runs: Sequence[Run] | None = None) -> Chart | None:
+    """The check's first metric over time, with the periods that alarmed marked."""
+    runs = check.current_runs()[:TREND_POINTS] if runs is None else runs
+    measured = [(run, metric) for run in reversed(list(runs)) if (metric := run.headline_metric)]
+    measured = [(run, metric) for run, metric in measured if metric.label == measured[-1][1].label]
+    if sum(metric.value is not None for _, metric in measured) < 2:
+        return None
+    by_batch = check.period == Check.Period.BATCH and not check.is_typed_in
+    x = [
+        f"{n}. {run.period_label}" if by_batch else run.period_key.partition(":")[2]
+        for n, (run, _) in enumerate(measured, 1)
+    ]
+    metrics, label = [metric for _, metric in measured], measured[-1][1].label
+    values = [metric.value for metric in metrics]
+    series = [
+        Series(
+            name=label,
+            style="line",
+            x=x,
+            y=values,
+            low=[each.low for each in metrics],
+            high=[each.high for each in metrics],
+        )
+    ]
+    alarms = [
+        value if run.verdict in ("warn", "fail") else None for (run, _), value in zip(measured, values, strict=True)
+    ]
+    if any(value is not None for value in alarms):
+        series.append(Series(name="Warned or failed", style="alarms", x=x, y=alarms))
+    return Chart(
+        title=f"{label} over time",
+        x_label="Batch" if by_batch else "Period",
+        y_label=label,
+        x_kind="category" if by_batch else "date",
+        series=series,
+    )

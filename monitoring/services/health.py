@@ -1,0 +1,89 @@
+"""The standing of a check and of its version, and telling people when it changes."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Max
+from django.utils import formats, timezone
+
+from monitoring.models import Check, Dataset, Feed, Run
+from registry.models import Health, Stage, Version
+from registry.recipients import responsible_for
+from registry.services.findings import Alarm, open_finding_from, raise_alarm
+from tenure_core.ledger.write import Write
+from tenure_core.notices import notify
+
+# A batch is late after its interval and this share of it again, but never less than a day more.
+GRACE_SHARE = 0.25
+NEWS = {
+    Health.PASS: "passes again",
+    Health.WARN: "warns",
+    Health.INSUFFICIENT: "has too little data to judge",
+    Health.ERROR: "could not run",
+    Health.FAIL: "fails",
+}
+
+
+def refresh_health(write: Write, check: Check) -> None:
+    check.refresh_from_db()
+    latest = check.current_runs().first()
+    check.health = latest.verdict if latest else Health.WAITING
+    last_heard, check.health_expires_at = _last_heard_and_expiry(check, latest)
+    if check.is_running:
+        _tell_of_change(check, latest)
+        _report_if_overdue(write, check, last_heard)
+    check.save(update_fields=["health", "health_expires_at", "told_health", "told_at", "told_overdue_at"])
+    _refresh_version(check.version)
+
+
+def _last_heard_and_expiry(check: Check, latest: Run | None) -> tuple[datetime | None, datetime]:
+    if check.is_typed_in:
+        days, last_heard = check.parameters["every_days"], latest.starts_at if latest else None
+    else:
+        days = Feed.objects.get(version=check.version).batch_days
+        batches = Dataset.in_use(check.version).filter(kind=Dataset.Kind.BATCH)
+        last_heard = batches.aggregate(last=Max("created_at"))["last"]
+    return last_heard, (last_heard or check.created_at) + timedelta(days=days + max(1, days * GRACE_SHARE))
+
+
+def _tell_of_change(check: Check, latest: Run | None) -> None:
+    if latest is None or check.health == check.told_health:
+        return
+    finding = open_finding_from(check.alarm_source)
+    just_opened = finding is not None and finding.created_at > check.told_at
+    told_by_finding = just_opened and check.health in (Health.FAIL, Health.ERROR)
+    check.told_health, check.told_at = check.health, timezone.now()
+    if not told_by_finding:
+        notify(
+            responsible_for(check.version.model),
+            check,
+            key=f"run:{latest.pk}",
+            title=f"{check.version.model}: {check} {NEWS[Health(check.health)]}",
+            body=f"{check.version}, {latest.period_label}.\n\n{latest.summary}\n\n{latest.result.advice}".strip(),
+            link=latest.get_absolute_url(),
+        )
+
+
+def _report_if_overdue(write: Write, check: Check, last_heard: datetime | None) -> None:
+    version, expiry = check.version, check.health_expires_at
+    # No data is expected of a suspended version, nor of one that is not live and never sent any.
+    expected = version.stage == Stage.LIVE or (last_heard and version.stage != Stage.SUSPENDED)
+    if not expected or expiry is None or expiry > timezone.now() or check.told_overdue_at == expiry:
+        return
+    check.told_overdue_at = expiry
+    what = "value" if check.is_typed_in else "batch"
+    since = f"since {formats.date_format(timezone.localtime(last_heard))}" if last_heard else "yet"
+    # One stopped feed makes all of a version's checks stale, and they share one finding.
+    source, title = (
+        (check.alarm_source, f"{check} is overdue")
+        if check.is_typed_in
+        else (f"feed:{version.pk}", "The feed has stopped")
+    )
+    text = f"No {what} has arrived {since}, so the model is not being watched."
+    raise_alarm(write, version, Alarm(source, check, title, f"{check} is stale"[:300], text, check.get_absolute_url()))
+
+
+def _refresh_version(version: Version) -> None:
+    checks = list(Check.objects.filter(version=version, enabled=True))
+    version.health = min((check.health for check in checks), key=Health.values.index, default=Health.UNMONITORED)
+    version.health_expires_at = min(filter(None, (check.health_expires_at for check in checks)), default=None)
+    version.save(update_fields=["health", "health_expires_at"])

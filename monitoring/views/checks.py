@@ -1,0 +1,141 @@
+from typing import Any
+
+from django.http import Http404, HttpRequest
+from django.urls import reverse
+from django.utils import timezone
+
+from monitoring import reports
+from monitoring.evaluation.job import RunCheck
+from monitoring.forms.checks import CheckForm, ValueForm
+from monitoring.hooks import checks_with_latest_run
+from monitoring.models import METHODS, Baseline, Check, Feed, Run
+from monitoring.services import checks, runs
+from registry.hooks import guards_of
+from registry.pages import VersionButton, VersionFormPage, VersionPage
+from registry.services.findings import open_finding_from
+from tenure.checks.typed_metric import TypedMetric
+from tenure_core import files
+from tenure_core.models import Job
+
+TAB = "monitoring:tab"
+RECENT_PERIODS = 24
+
+
+class MonitoringTab(VersionPage):
+    template_name = "monitoring/tab.html"
+    title = "Monitoring"
+    tab = TAB
+
+    def context(self) -> dict[str, Any]:
+        feed, baseline, rows = Feed.of(self.version), Baseline.of(self.version), checks_with_latest_run(self.version)
+        running = [check for check, _ in rows if check.is_running]
+        jobs = Job.objects.filter(kind=RunCheck.name, target__in=[check.pk for check in running], state__in=Job.ACTIVE)
+        return {
+            "baseline": baseline,
+            "checks": [(check, run, list(check.current_runs()[:RECENT_PERIODS])[::-1]) for check, run in rows],
+            "proposals": checks.missing_proposals(feed) if feed and baseline else [],
+            "working": any(check.due_at <= timezone.now() for check in running) or jobs.exists(),
+        }
+
+
+class ChooseCheck(VersionPage):
+    template_name = "monitoring/choose.html"
+    title = "Add a check"
+    tab = TAB
+    action = "edit"
+
+    def context(self) -> dict[str, Any]:
+        has_data, place = Baseline.of(self.version) is not None, [self.model.key, self.version.number]
+        return {
+            "kinds": [
+                (
+                    kind.title,
+                    kind.purpose,
+                    (has_data or kind is TypedMetric) and reverse("monitoring:add-check", args=[*place, key]),
+                )
+                for key, kind in METHODS.items()
+            ]
+        }
+
+
+class EditCheck(VersionFormPage):
+    tab = TAB
+    action = "edit"
+    form_class = CheckForm
+    record_type = Check
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        self.kind = self.record.kind if self.record else kwargs["kind"]
+        if self.kind not in METHODS:
+            raise Http404
+        self.title, self.intro = METHODS[self.kind].title, METHODS[self.kind].purpose
+
+    def form_options(self) -> dict[str, Any]:
+        feed = Feed.of(self.version)
+        period = self.record.period if self.record else checks.default_period(feed)
+        return {"kind": self.kind, "schema": feed and feed.schema, "period": period, "check": self.record}
+
+    def submit(self, form: CheckForm) -> Any:
+        given = form.cleaned_data
+        if self.record is None:
+            return checks.add_check(self.user, self.version, self.kind, form.parameters, given["period"])
+        values = {"parameters": form.parameters, "period": given["period"], "enabled": given["enabled"]}
+        return checks.change_check(self.user, self.record, values, given["revision"], given["reason"])
+
+
+class AddProposedChecks(VersionButton):
+    tab = TAB
+    action = "edit"
+    done = "The checks are set up."
+
+    def submit(self, form: Any) -> Any:
+        checks.add_proposed_checks(self.user, self.version)
+        return self.back()
+
+
+class ShowCheck(VersionFormPage):
+    template_name = "monitoring/check.html"
+    tab = TAB
+    record_type = Check
+    form_class = ValueForm
+    done = "The value is recorded."
+
+    def context(self) -> dict[str, Any]:
+        check, everything = self.record, "all" in self.request.GET
+        return {
+            "title": check.name,
+            "purpose": METHODS[check.kind].purpose,
+            "trend": reports.trend_chart(check),
+            "runs": self.paged(check.runs.all() if everything else check.current_runs()),
+            "everything": everything,
+            "guards": guards_of(check),
+            "finding": open_finding_from(check.alarm_source),
+        }
+
+    def submit(self, form: ValueForm) -> Any:
+        runs.enter_value(self.user, self.record, **form.cleaned_data)
+        return self.record
+
+
+class ShowRun(VersionPage):
+    template_name = "monitoring/run.html"
+    tab = TAB
+    record_type = Run
+
+    def context(self) -> dict[str, Any]:
+        run = self.record
+        return {
+            "title": str(run),
+            "result": run.result,
+            "signals": [signal for signal in run.result.signals if signal.message != run.summary],
+            "provenance": reports.provenance(run),
+            "successor": run.of_check.current_runs().filter(period_key=run.period_key).exclude(pk=run.pk).first(),
+        }
+
+
+class DownloadRunPdf(VersionPage):
+    record_type = Run
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return files.download(reports.pdf_of(self.record), reports.pdf_name(self.record))

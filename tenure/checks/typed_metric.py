@@ -1,0 +1,54 @@
+"""For a model with no feed: a number that someone measures elsewhere and types in."""
+
+from datetime import date
+from typing import ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from tenure.results import Metric, Result, Signal
+
+
+class TypedMetric(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    key: ClassVar[str] = "typed_metric"
+    title: ClassVar[str] = "Typed-in metric"
+    purpose: ClassVar[str] = (
+        "Holds a number that is measured elsewhere, such as in a vendor's report, to agreed limits."
+    )
+    method_version: ClassVar[int] = 1
+
+    name: str = Field(
+        title="Metric", description="For example, “AUC in the vendor's report”.", min_length=1, max_length=150
+    )
+    least: float | None = Field(None, title="Fail below")
+    most: float | None = Field(None, title="Fail above")
+    every_days: int = Field(
+        31, title="Days between values", description="The check goes stale if one is late.", ge=1, le=1830
+    )
+
+    @model_validator(mode="after")
+    def _has_usable_limits(self) -> Self:
+        if self.least is None and self.most is None:
+            raise ValueError("Give at least one limit.")
+        if self.least is not None and self.most is not None and self.least > self.most:
+            raise ValueError("The lower limit is above the upper one.")
+        return self
+
+    def judge(self, value: float, day: date) -> Result:
+        breach = None
+        if self.least is not None and value < self.least:
+            breach = f"below the agreed limit of {self.least:,.10g}"
+        elif self.most is not None and value > self.most:
+            breach = f"above the agreed limit of {self.most:,.10g}"
+        summary = f"{self.name} is {value:,.10g}, {breach or 'within the agreed limits'}."
+        return Result(
+            check=self.key,
+            title=self.name,
+            period=day,
+            verdict="fail" if breach else "pass",
+            summary=summary,
+            advice="Confirm the figure with its source, then follow the agreed reaction." if breach else "",
+            signals=[Signal(check=self.key, verdict="fail", period=day, message=summary)] if breach else [],
+            metrics={"value": Metric(label=self.name, value=value)},
+        )
