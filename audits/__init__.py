@@ -1,0 +1,1 @@
+"""Checklists, audits, and the audit PDF that goes to a regulator."""

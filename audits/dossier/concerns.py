@@ -1,0 +1,82 @@
+"""What a reader of the audit PDF should know first: whatever is wrong or missing, in plain sentences."""
+
+from collections.abc import Iterator
+
+from django.utils import formats, timezone
+
+from audits.models import Answer, Audit
+from fmea.models import Worksheet
+from monitoring.models import Check
+from registry.models import Agreement, Finding, Health, PredictiveModel, Stage, Version
+from tenure_core.models import Signature
+
+HEALTH_CONCERNS = {
+    Health.FAIL: "fails",
+    Health.ERROR: "cannot run",
+    Health.STALE: "is stale: its next result is overdue",
+    Health.INSUFFICIENT: "has too little data to judge",
+    Health.WARN: "warns",
+    Health.WAITING: "has no result yet",
+}
+
+
+def concerns(model: PredictiveModel) -> list[str]:
+    found = list(_open_findings(model))
+    versions = list(model.versions.exclude(stage=Stage.RETIRED))
+    for version in versions:
+        prefix = f"Version {version.number}: " if model.versions.count() > 1 else ""
+        found += [prefix + text for text in (*_monitoring(version), *_audits(version), *_fmea(version))]
+    if versions:
+        found += _agreement(model)
+    if count := Signature.objects.filter(subject_id=model.pk, self_approved=True).count():
+        found.append(f"Signatures that are self-approved, with no independent second person: {count}.")
+    return found
+
+
+def _open_findings(model: PredictiveModel) -> Iterator[str]:
+    for finding in Finding.objects.filter(version__model=model, closed_at=None).order_by("pk"):
+        modes = "; ".join(guard["failure_mode"] for guard in finding.guards)
+        yield (
+            f"A finding of {finding.severity} severity is {finding.status}: “{finding}”"
+            f"{f', under the failure mode “{modes}”' if modes else ''}. An answer is due by {formats.date_format(finding.due_on)}."
+        )
+
+
+def _monitoring(version: Version) -> Iterator[str]:
+    checks = list(Check.objects.filter(version=version, enabled=True))
+    if not checks:
+        yield "No check watches the model."
+    for check in checks:
+        if concern := HEALTH_CONCERNS.get(check.health_now):
+            latest = check.current_runs().first()
+            yield f"The check “{check}” {concern}" + (f" (latest: {latest.period_label})." if latest else ".")
+
+
+def _audits(version: Version) -> Iterator[str]:
+    audit = Audit.objects.filter(version=version).exclude(signature=None).first()
+    if audit is None:
+        yield "There is no signed audit."
+        return
+    for value in (Answer.Value.NOT_MET, Answer.Value.PARTLY):
+        if tasks := [f"“{answer}”" for answer in audit.answers.filter(answer=value)]:
+            yield f"The audit found {value.label.lower()}: {', '.join(tasks)}."
+
+
+def _fmea(version: Version) -> Iterator[str]:
+    worksheet = Worksheet.in_force(version)
+    if worksheet is None or not worksheet.frozen:
+        yield "There is no approved FMEA."
+    if worksheet:
+        working = (each for each in worksheet.controls() if each.by_check is None or each.by_check.enabled)
+        controlled = {control.failure_mode_id for control in working}
+        for row in worksheet.rows():
+            if row.action_priority == "H" and row.pk not in controlled:
+                yield f"The high-priority failure mode “{row}” has no working control."
+
+
+def _agreement(model: PredictiveModel) -> Iterator[str]:
+    agreement = Agreement.in_force(model)
+    if agreement is None or not agreement.frozen:
+        yield "There is no signed retraining agreement."
+    if model.next_review_on and model.next_review_on < timezone.localdate():
+        yield f"The periodic review has been overdue since {formats.date_format(model.next_review_on)}."

@@ -1,0 +1,1 @@
+"""Failure mode and effects analysis: worksheets and their control plans."""

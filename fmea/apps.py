@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class FmeaConfig(AppConfig):
+    name = "fmea"
+    verbose_name = "FMEA"
