@@ -1,0 +1,1 @@
+"""Settings, addresses, the Celery app, the command line and the demo."""

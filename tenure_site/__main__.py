@@ -1,0 +1,3 @@
+from tenure_site.cli import main
+
+main(prog_name="tenure")

@@ -1,0 +1,70 @@
+"""The admin's navigation and colours."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest
+from django.templatetags.static import static
+from django.urls import reverse_lazy
+
+ADMINISTRATOR = "tenure_core.shell.is_administrator"
+BLUES = "#eff6ff #dbeafe #bfdbfe #93c5fd #60a5fa #60a5fa #2563eb #1d4ed8 #1e40af #1e3a8a #172554"
+WEIGHTS = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
+
+
+def _link(title: str, icon: str, url_name: str, **options: Any) -> dict[str, Any]:
+    return {"title": title, "icon": icon, "link": reverse_lazy(url_name), **options}
+
+
+def _asset(name: str) -> Callable[[HttpRequest], str]:
+    return lambda request: static(f"tenure/{name}")
+
+
+def _is_about_a_model(request: HttpRequest) -> bool:
+    match = request.resolver_match
+    if match is None or match.url_name == "dashboard":
+        return False
+    return match.namespace not in ("admin", "core") or str(match.url_name).startswith("registry_predictivemodel")
+
+
+UNFOLD = {
+    "SITE_TITLE": "Tenure",
+    "SITE_HEADER": "Tenure",
+    "SITE_URL": None,
+    "SITE_ICON": _asset("icon.svg"),
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": _asset("icon.svg")}],
+    "STYLES": [_asset("tenure.css")],
+    "GLOBAL_CALLBACK": "tenure_core.shell.shell_context",
+    "COLORS": {"primary": {str(weight): colour for weight, colour in zip(WEIGHTS, BLUES.split(), strict=True)}},
+    "ACCOUNT": {
+        "navigation": [
+            {"title": "Change password", "link": reverse_lazy("core:password")},
+            {"title": "API token", "link": reverse_lazy("core:token")},
+        ]
+    },
+    "SIDEBAR": {
+        "navigation": [
+            {
+                "items": [
+                    _link("Dashboard", "space_dashboard", "registry:dashboard"),
+                    _link(
+                        "Models", "inventory_2", "admin:registry_predictivemodel_changelist", active=_is_about_a_model
+                    ),
+                    _link("Findings", "flag", "admin:registry_finding_changelist"),
+                    _link("Inbox", "inbox", "core:inbox", badge="tenure_core.shell.unread_count"),
+                ]
+            },
+            {
+                "title": "Administration",
+                "separator": True,
+                "items": [
+                    _link("People", "person", "admin:tenure_core_user_changelist", permission=ADMINISTRATOR),
+                    _link("Teams", "groups", "admin:tenure_core_team_changelist", permission=ADMINISTRATOR),
+                    _link("Roles", "badge", "admin:tenure_core_grant_changelist", permission=ADMINISTRATOR),
+                    _link("Ledger", "history_edu", "core:ledger", permission=ADMINISTRATOR),
+                    _link("Settings", "settings", "core:settings", permission=ADMINISTRATOR),
+                ],
+            },
+        ]
+    },
+}

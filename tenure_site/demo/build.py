@@ -1,0 +1,188 @@
+"""Sets up the demo through the same services that people use. Nothing is backdated and no result is typed in."""
+
+import io
+import secrets
+import shutil
+import tempfile
+import tomllib
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+from sklearn.metrics import roc_auc_score
+
+from audits import services as audits
+from audits.models import Audit
+from fmea import services as fmea
+from fmea.models import Control, FailureMode, Worksheet
+from monitoring.models import Check, Dataset, Feed
+from monitoring.reports import AttachPdfs
+from monitoring.services import checks, datasets
+from registry.models import PredictiveModel, Stage, Version
+from registry.services import agreements, decisions, inventory, lifecycle
+from tenure.errors import Refused
+from tenure.tables import propose_schema
+from tenure_core import files, services
+from tenure_core.jobs.runner import run_due_work
+from tenure_core.models import SYSTEM, Installation, Team, User
+from tenure_core.signing import sign_record
+from tenure_site.home import home
+
+from . import bundled, flights, replay
+
+USERNAMES = ("admin", "owner", "validator", "approver")
+WEEKS_AT_START = 9
+DAYS_TO_FIRST_REVIEW = 21
+
+
+def prepare_demo(say: Callable[[str], None]) -> str:
+    """Returns a new password for the demo's users. Examples from an earlier start are kept."""
+    password = secrets.token_urlsafe(12)
+    if Installation.get().is_demo:
+        for user in User.objects.filter(username__in=USERNAMES):
+            services.set_password(SYSTEM, user, password)
+    elif User.objects.exists() or PredictiveModel.objects.exists():
+        raise Refused(
+            f"{home()} holds real records, so the demo will not use it. Unset TENURE_HOME, or name an empty folder."
+        )
+    else:
+        say("Training the example models and checking their data…")
+        # All or nothing, so that an interrupted start leaves no half-made demo.
+        with transaction.atomic(), tempfile.TemporaryDirectory(dir=files.scratch_folder()) as folder:
+            Builder(password, Path(folder)).build()
+    # The worker draws the runs' PDFs while people look around.
+    run_due_work(except_kinds=[AttachPdfs.name])
+    return password
+
+
+def example(text: str) -> str:
+    return f"Example: {text}"
+
+
+def examples(values: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: example(value) if name in names else value for name, value in values.items()}
+
+
+class Builder:
+    def __init__(self, password: str, folder: Path) -> None:
+        self.password, self.folder = password, folder
+        self.text = tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
+        first = {"username": "admin", "name": "Demo administrator"}
+        admin = services.set_up("Example organisation", first, password, alone=False, demo=True)
+        self.owner, self.validator, self.approver = (
+            services.add_person(admin, {"username": role, "name": f"Demo {role}"}, password, role, Team.objects.get())
+            for role in USERNAMES[1:]
+        )
+
+    def build(self) -> None:
+        self.flight_delay()
+        self.biopsy_triage()
+        self.diabetes_progression()
+
+    def flight_delay(self) -> None:
+        reference, weeks = flights.scored_flights()
+        version = self.register(replay.KEY)
+        roles = {"target": "late", "prediction": "risk", "time": "departure", "id": "flight_id", "group": ["origin"]}
+        self.monitor(version, reference, Feed.Interval.WEEK, zone=flights.ZONE, **roles)
+        shutil.rmtree(replay.weeks_folder(), ignore_errors=True)
+        replay.weeks_folder().mkdir()
+        for monday, week in weeks.items():
+            week.to_parquet(replay.weeks_folder() / f"flights-{monday}.parquet", index=False)
+        for _ in range(WEEKS_AT_START):
+            replay.deliver_next_week(version)
+
+        audit = self.audit(version)
+        figures = File(io.BytesIO(_validation_figures(reference).encode()), name="validation-by-airport.csv")
+        audits.attach_evidence(self.validator, audit.answers.get(question_id="assess"), figures)
+        sign_record(self.validator, audit, self.password)
+        fmea.approve_worksheet(self.approver, self.worksheet(version), self.password)
+        terms = examples(self.text[replay.KEY]["agreement"], "retrain_when")
+        terms["first_review_on"] = timezone.localdate() + timedelta(days=DAYS_TO_FIRST_REVIEW)
+        agreements.sign_agreement(
+            self.approver, agreements.draft_agreement(self.owner, version.model, terms), self.password
+        )
+        reason = example("The audit, FMEA and agreement are signed.")
+        lifecycle.move_version(self.approver, version, Stage.LIVE, reason, self.password)
+
+    def biopsy_triage(self) -> None:
+        version = self.register("biopsy-triage")
+        reference, shadow = bundled.biopsy_cases()
+        self.monitor(version, reference, target="diagnosis", positive="malignant", prediction="risk", id="patient")
+        datasets.add_data(self.owner, version, Dataset.Kind.BATCH, self.upload(shadow, "shadow-batch.csv"))
+        self.audit(version)
+        self.worksheet(version)
+
+    def diabetes_progression(self) -> None:
+        first = self.register("diabetes-progression")
+        plan = examples(self.text["diabetes-progression"]["retirement"], "reason")
+        plan |= {"version": first, "last_day": timezone.localdate()}
+        second = inventory.add_version(self.owner, first.model, "Adds two blood tests to the inputs of version 1.")
+        reference, held_out = bundled.diabetes_cases()
+        self.monitor(second, reference, target="progression", prediction="predicted", id="patient")
+        datasets.add_data(self.owner, second, Dataset.Kind.BATCH, self.upload(held_out, "held-out-patients.csv"))
+        decisions.sign_retirement(
+            self.approver, decisions.propose_retirement(self.owner, first.model, plan), self.password
+        )
+
+    def register(self, key: str) -> Version:
+        text = self.text[key]
+        return inventory.register_model(
+            self.owner, text["model"], key, Stage.VALIDATION, text["version"]["description"]
+        ).leading
+
+    def upload(self, rows: pd.DataFrame, name: str) -> datasets.Upload:
+        rows.to_csv(self.folder / name, index=False)
+        return datasets.Upload(self.folder / name, name)
+
+    def monitor(
+        self, version: Version, reference: pd.DataFrame, interval: int = Feed.Interval.QUARTER, **roles: Any
+    ) -> None:
+        upload = self.upload(reference, "reference.csv")
+        datasets.set_reference(
+            self.owner, version, upload, propose_schema(upload.path, **roles), {"batch_days": interval}
+        )
+        checks.add_proposed_checks(self.owner, version)
+
+    def audit(self, version: Version) -> Audit:
+        text, audit = self.text[version.model.key]["audit"], audits.start_audit(self.validator, version)
+        for question_id, (answer, notes) in text["answers"].items():
+            values = {"answer": answer, "notes": example(notes)}
+            audits.answer_question(self.validator, audit.answers.get(question_id=question_id), values)
+        if "conclusion" in text:
+            audits.change_audit(self.validator, audit, {"conclusion": example(text["conclusion"])})
+        return audit
+
+    def worksheet(self, version: Version) -> Worksheet:
+        worksheet = fmea.start_worksheet(self.owner, version)
+        for text in self.text[version.model.key]["failure_modes"]:
+            values = examples(text, "failure_mode", "reaction")
+            row = fmea.add_failure_mode(self.owner, worksheet, _only(values, FailureMode.editable_fields))
+            if "reaction" in values:
+                check = Check.objects.get(version=version, kind=values["check"]) if "check" in values else None
+                fmea.add_control(
+                    self.owner, _only(values, Control.editable_fields) | {"failure_mode": row, "by_check": check}
+                )
+        return worksheet
+
+
+def _only(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name in names}
+
+
+def _validation_figures(reference: pd.DataFrame) -> str:
+    rows = [
+        {
+            "airport": airport,
+            "flights": len(group),
+            "share late": group["late"].mean(),
+            "mean predicted": group["risk"].mean(),
+            "AUC": roc_auc_score(group["late"], group["risk"]),
+        }
+        for airport, group in reference.groupby("origin")
+    ]
+    return pd.DataFrame(rows).round(3).to_csv(index=False)

@@ -1,0 +1,185 @@
+"""Everything that differs between installations comes from the environment. Importing this creates nothing."""
+
+from urllib.parse import urlsplit
+
+import environ
+
+from tenure_site.appearance import UNFOLD
+from tenure_site.home import KEY_FILE, home
+
+__all__ = ["UNFOLD"]
+
+env = environ.Env()
+
+TENURE_HOME = home()
+TENURE_URL = env.str("TENURE_URL", default="http://127.0.0.1:8000").rstrip("/")
+TENURE_SOURCES = env.str("TENURE_SOURCES", default=str(TENURE_HOME / "sources.toml"))
+TENURE_TICK_SECONDS = env.float("TENURE_TICK_SECONDS", default=5)
+
+# What lower packages ask of higher ones.
+TENURE_SUBJECT_MODEL = "registry.PredictiveModel"
+TENURE_WAYS_TO_REGISTER = [
+    ("Register from a data file", "monitoring:register"),
+    ("Register by form", "admin:registry_predictivemodel_add"),
+]
+TENURE_HOOKS = {
+    "jobs": [
+        "tenure_core.notices.SendMail",
+        "registry.reminders.SendReminders",
+        "monitoring.pulling.PullSource",
+        "monitoring.evaluation.job.RunCheck",
+        "monitoring.reports.AttachPdfs",
+        "tenure_core.jobs.housekeeping.Housekeeping",
+        "tenure_site.broker.PruneBroker",
+        "tenure_site.demo.replay.ReplayFlights",
+    ],
+    "sections": [
+        "registry.sections.Overview",
+        "audits.hooks.Audits",
+        "fmea.hooks.Fmea",
+        "monitoring.hooks.Monitoring",
+        "monitoring.hooks.Data",
+        "registry.sections.Findings",
+        "registry.sections.Decisions",
+        "registry.sections.History",
+    ],
+    "due_items": ["registry.reminders.registry_due_items"],
+    "guards": ["fmea.hooks.guards_of_check"],
+}
+
+DEBUG = False
+SECRET_KEY = (TENURE_HOME / KEY_FILE).read_text() if (TENURE_HOME / KEY_FILE).exists() else ""
+_address = urlsplit(TENURE_URL)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", _address.hostname]
+CSRF_TRUSTED_ORIGINS = [f"{_address.scheme}://{_address.netloc}"]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _address.scheme == "https"
+# Browsers share cookies among a host's ports, so a demo beside a real installation would sign its users out.
+SESSION_COOKIE_NAME = f"tenure_session_{_address.port or _address.scheme}"
+CSRF_COOKIE_NAME = f"tenure_csrf_{_address.port or _address.scheme}"
+
+INSTALLED_APPS = [
+    # Before Unfold, so that its templates can stand in for Unfold's.
+    "tenure_core",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "knox",
+    "django_filters",
+    "drf_spectacular",
+    "registry",
+    "monitoring",
+    "fmea",
+    "audits",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "tenure_site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["tenure_core.templatetags.tenure", "django.contrib.humanize.templatetags.humanize"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+if env.str("DATABASE_URL", default=""):
+    DATABASES = {"default": env.db("DATABASE_URL")}
+else:
+    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": TENURE_HOME / "tenure.sqlite3"}}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # With any of the three missing, simultaneous writers fail as "database is locked".
+    DATABASES["default"]["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "tenure_core.User"
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = LOGIN_URL
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+LANGUAGE_CODE = "en-gb"
+TIME_ZONE = env.str("TENURE_TIME_ZONE", default="UTC")
+FORMAT_MODULE_PATH = "tenure_site.formats"
+
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+FILE_UPLOAD_TEMP_DIR = TENURE_HOME / "scratch"
+# The page that confirms a file's columns posts two fields for each.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 25_000
+
+TENURE_SENDS_MAIL = bool(env.str("EMAIL_URL", default=""))
+if TENURE_SENDS_MAIL:
+    globals().update(env.email("EMAIL_URL"))
+DEFAULT_FROM_EMAIL = env.str("TENURE_MAIL_FROM", default="tenure@localhost")
+EMAIL_TIMEOUT = 30
+
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or f"sqla+sqlite:///{TENURE_HOME / 'broker.sqlite3'}"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BEAT_SCHEDULE = {
+    # A tick that waited behind busy workers is dropped, since the next one does the same.
+    "tick": {"task": "tenure_core.tasks.tick", "schedule": TENURE_TICK_SECONDS, "options": {"expires": 60}}
+}
+
+REST_FRAMEWORK = {
+    # The FMEA grid and the audit form save through the API with the page's session.
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "knox.auth.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_FILTER_BACKENDS": ["tenure_core.api.filters.RecordFilters"],
+    "DEFAULT_PAGINATION_CLASS": "tenure_core.api.paging.Pages",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "tenure_core.api.errors.handle_exception",
+}
+REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer"}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Tenure",
+    "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}

@@ -1,0 +1,63 @@
+"""Runs web, worker and scheduler as three processes, and stops them together."""
+
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from tenure.errors import Refused
+
+LOOPBACK = "127.0.0.1"
+# A job that is cut off is run again, so there is no need to wait for a long one.
+PATIENCE_SECONDS = 5
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+def require_free_port(port: int) -> None:
+    if is_listening(port):
+        raise Refused(f"Port {port} is in use. Choose another with --port.")
+
+
+def supervise(port: int, on_ready: Callable[[], None]) -> int:
+    """Returns the exit status: 0 if asked to stop, 1 if a process ended by itself."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    commands = {"web": ["--port", str(port)], "worker": [], "scheduler": []}
+    # -P keeps the working directory off the import path, where a user's own `registry` or `monitoring` could be.
+    processes = {
+        name: subprocess.Popen([sys.executable, "-P", "-m", "tenure_site", name, *options], stdin=subprocess.DEVNULL)
+        for name, options in commands.items()
+    }
+    try:
+        announced = False
+        while not stopping.wait(0.2):
+            for name, process in processes.items():
+                if process.poll() is not None and not stopping.is_set():
+                    print(f"The {name} process ended with status {process.returncode}. Stopping.", file=sys.stderr)
+                    return 1
+            if not announced and is_listening(port):
+                announced = True
+                on_ready()
+        return 0
+    finally:
+        _stop(list(processes.values()))
+
+
+def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
+    # Celery takes the first as "finish what you are doing" and the second as "stop now".
+    for number in (signal.SIGTERM, signal.SIGQUIT, signal.SIGKILL):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        for process in processes:
+            process.send_signal(number)
+        for process in processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(0, deadline - time.monotonic()))

@@ -1,0 +1,34 @@
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularAPIView
+from rest_framework.routers import DefaultRouter
+
+import audits.api
+import fmea.api
+import monitoring.api.routes
+import registry.api.routes
+import tenure_core.api.routes
+
+router = DefaultRouter()
+router.include_format_suffixes = False
+for module in (tenure_core.api.routes, registry.api.routes, monitoring.api.routes, fmea.api, audits.api):
+    for prefix, viewset in module.ROUTES.items():
+        router.register(prefix, viewset, basename=prefix)
+
+# The admin sits at the root, and its catch-all would take every mistyped address for a login.
+admin.site.final_catch_all_view = False
+handler403 = handler404 = "tenure_core.views.refusal_page"
+
+urlpatterns = [
+    path("api/v1/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/v1/", include((router.urls, "api"))),
+    path("", include("tenure_core.urls")),
+    path("", include("registry.urls")),
+    path("", include("monitoring.urls")),
+    path("", include("fmea.urls")),
+    path("", include("audits.urls")),
+    path("admin/", RedirectView.as_view(url="/")),
+    path("models/", RedirectView.as_view(pattern_name="admin:registry_predictivemodel_changelist")),
+    path("", admin.site.urls),
+]
