@@ -225,9 +225,7 @@ class OutcomeCheck(Check):
             reading = found.subgroups.get(group)
             figures = [reading.metrics[key] if reading else Metric(label="", value=None) for key in keys]
             cells = [write(figure) for figure in figures for write in (format_value, format_interval)]
-            status = STATUS_LABELS["fail" if group in failed else "pass"]
-            if reading is None or not reading.trials:
-                status = "Too small to judge" if reading is None else "Nothing to judge it against"
+            status = STATUS_LABELS["fail"] if group in failed else _unfailed(reading)
             rows.append([group.label or "(missing)", found.sizes[group], *cells, status])
         if rest := set(groups) - set(listed):
             status = "None failed" if rest & found.subgroups.keys() else "Too small to judge"
@@ -235,3 +233,12 @@ class OutcomeCheck(Check):
             rows.append([f"({counted(len(rest), 'smaller group')})", cases, *[None] * (2 * len(keys)), status])
         headers = [header for key in keys for header in (found.overall.metrics[key].label, "95% interval")]
         return Listing(title=f"By {column}", headers=[column, "Cases", *headers, "Verdict"], rows=rows)
+
+
+def _unfailed(reading: Reading | None) -> str:
+    if reading is None:
+        return "Too small to judge"
+    if not reading.trials:
+        return "Nothing to judge it against"
+    doubtful = any(trial.material and not trial.fallback for trial in reading.trials)
+    return "Inconclusive" if doubtful else STATUS_LABELS["pass"]

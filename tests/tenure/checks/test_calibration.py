@@ -137,6 +137,11 @@ def test_small_groups_are_not_judged_and_rare_ones_not_named():
     assert "secret" not in result.model_dump_json()
 
 
+def test_a_group_beyond_the_limit_but_within_chance_is_inconclusive():
+    rows = pd.DataFrame({"p": 0.1, "y": ["yes"] * 9 + ["no"] * 51, "site": "north"})
+    assert judge(Calibration(), reference_of(rows), rows).tables[-1].rows[0][-1] == "Inconclusive"
+
+
 def test_every_bin_is_returned_with_its_count():
     rows = pd.DataFrame({"p": [0.1, 0.9], "y": ["no", "yes"]})
     assert [row[1] for row in judge(Calibration(bins=3), reference_of(rows), rows).tables[0].rows] == [1, 0, 1]
