@@ -69,5 +69,15 @@ def mix_change_p(reference: np.ndarray, current: np.ndarray) -> float:
     return float(chdtrc(freedom, max(0.0, statistic) / williams))
 
 
+def dependence_p(table: np.ndarray) -> float:
+    """Pearson's test that the rows of a table of counts share one distribution, leaving out its rarest columns."""
+    table = table[:, table.sum(axis=0) >= max(1, 0.02 * table.sum())]
+    table = table[table.any(axis=1)]
+    if min(table.shape) < 2:
+        return 1.0
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    return float(chdtrc((len(table) - 1) * (table.shape[1] - 1), ((table - expected) ** 2 / expected).sum()))
+
+
 def _log_choose(n: int, k: np.ndarray | int) -> np.ndarray:
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)

@@ -1,41 +1,68 @@
 """How far apart two samples are."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import rel_entr
 
 # A bin counts as holding at least this share of the reference, so that a rare one cannot dominate `mix_distance`.
 SMALLEST_SHARE = 0.005
+_BLOCK = 60_000
 
 
-def ks_and_wasserstein(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
-    """The exact Kolmogorov-Smirnov statistic, sup |F - G|, and Wasserstein distance, the integral of |F - G|.
+def kolmogorov_smirnov(first: np.ndarray, second: np.ndarray) -> float:
+    """The exact sup |F - G| of two samples that are sorted, finite and not empty.
 
-    Both samples are sorted, finite and not empty. The integral equals that of the gap between the quantile functions,
-    which is summed over the steps of the smaller sample, so the larger is only searched and accumulated.
+    It is reached at a value of the smaller sample. Every so-manieth of these is tried first, and since both functions
+    only rise, that rules out most of the stretches in between.
     """
-    few, many = (first, second) if len(first) <= len(second) else (second, first)
-    steps = np.linspace(0, len(many), len(few) + 1)
-    below = np.searchsorted(many, few, "left")
-    through = below.copy()
-    tied = many[np.minimum(below, len(many) - 1)] == few
-    through[tied] = np.searchsorted(many, few[tied], "right")
-    ks = max(0.0, (below - steps[:-1]).max(), (steps[1:] - through).max()) / len(many)
+    few, many = sorted((first, second), key=len)
+    stride = max(1, len(few) // 2_000)
 
-    # Centring keeps the running sum precise where values are large and close together.
-    centre = many[len(many) // 2]
-    running = np.empty(len(many) + 1)
-    running[0] = 0
-    np.subtract(many, centre, out=running[1:])
-    np.cumsum(running, out=running)
+    def measure(places: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        values = few[places]
+        lower = np.searchsorted(many, values, "left")
+        upper = np.searchsorted(many, values, "right") if (many.take(lower, mode="clip") == values).any() else lower
+        below, through = lower / len(many), upper / len(many)
+        gap = np.maximum(below - places / len(few), (places + 1) / len(few) - through).max(initial=0)
+        return float(gap), below, through
 
-    def integral(up_to: np.ndarray) -> np.ndarray:
-        whole = np.minimum(up_to.astype(np.intp), len(many) - 1)
-        return running[whole] + (up_to - whole) * (many[whole] - centre)
+    marks = np.append(np.arange(0, len(few) - 1, stride), len(few) - 1)
+    largest, below, through = measure(marks)
+    if stride == 1:
+        return largest
+    bounds = np.maximum(below[1:] - marks[:-1] / len(few), (marks[1:] + 1) / len(few) - through[:-1])
+    between = (marks[:-1][bounds > largest, None] + np.arange(1, stride)).ravel()
+    return max(largest, measure(between[between < len(few)])[0])
 
-    crossing = np.clip(below, steps[:-1], steps[1:])
-    at_steps = integral(steps)
-    areas = (few - centre) * (2 * crossing - steps[:-1] - steps[1:]) + at_steps[:-1] + at_steps[1:]
-    return float(ks), max(0.0, float((areas - 2 * integral(crossing)).sum() / len(many)))
+
+def wasserstein(first: np.ndarray, second: np.ndarray) -> float:
+    """The exact integral of |F - G| for two samples that are sorted, finite and not empty.
+
+    It equals the mean gap between their quantile functions. Each value of the larger sample is paired with the step of
+    the smaller in which it begins, and those that overhang into the next step are then corrected.
+    """
+    few, many = sorted((first, second), key=len)
+    starts, lengths, overhangs = _pairing(len(few), len(many))
+    total = 0.0
+    # A block at a time stays in the processor's cache.
+    block = max(1, _BLOCK * len(few) // len(many))
+    for at in range(0, len(few), block):
+        steps = slice(at, min(at + block, len(few)))
+        gaps = np.repeat(few[steps], lengths[steps])
+        gaps -= many[starts[at] : starts[steps.stop]]
+        total += np.abs(gaps, out=gaps).sum()
+        crossing = at + np.flatnonzero(overhangs[steps])
+        last = many[starts[crossing + 1] - 1]
+        total += overhangs[crossing] @ (np.abs(last - few[crossing + 1]) - np.abs(last - few[crossing]))
+    return float(total / len(many))
+
+
+@lru_cache(maxsize=1)
+def _pairing(few: int, many: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each step's first value, its number of values, and its last value's overhang. A table's columns share them."""
+    whole, part = np.divmod(np.arange(few + 1) * -many, few)
+    return -whole, -np.diff(whole), part[1:] / few
 
 
 def psi(reference: np.ndarray, current: np.ndarray) -> float:

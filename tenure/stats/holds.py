@@ -7,7 +7,8 @@ import numpy as np
 
 # The longest holds are incidents, not habit, until they cover this share of the rows.
 _INCIDENTS = 0.02
-_MARGIN = 1.5
+# How many times the longest ordinary hold a run must last, if it fills the batch and if it is one of many in it.
+_WHOLE_MARGIN, _PART_MARGIN = 1.5, 3
 _FEWEST_NEIGHBOURS = 20
 
 
@@ -73,6 +74,9 @@ class Habits:
             return cls(distinct, shares, both, both)
         return cls(distinct, shares, *(_Habit.of(values, times, shares[codes], rows) for rows in (common, ~common)))
 
+    def share(self, value: float) -> float:
+        return float(self.shares[self.values == value].sum())
+
     def p_value(self, value: float, length: int, lasted: float, among: int, step: float = 0) -> float:
         """A bound on the chance of a run of `length` rows, somewhere `among` so many, if values form a Markov chain.
 
@@ -81,9 +85,10 @@ class Habits:
         """
         habit = self.commonest if value == self.values[self.shares.argmax()] else self.others
         pairs = int(np.searchsorted(habit.waits, lasted, "right"))
-        if pairs < _FEWEST_NEIGHBOURS or (habit.longest >= 0 and lasted + step <= _MARGIN * (habit.longest + step)):
+        margin = _WHOLE_MARGIN if length == among else _PART_MARGIN
+        if pairs < _FEWEST_NEIGHBOURS or (habit.longest >= 0 and lasted + step <= margin * (habit.longest + step)):
             return 1.0
-        rate = max(self.shares[self.values == value].sum(), habit.repeats[pairs - 1] / pairs)
+        rate = max(self.share(value), habit.repeats[pairs - 1] / pairs)
         rate = min(1.0, rate + 2 * np.sqrt((1 - rate) * rate / pairs) + 2 / pairs)
         # A value that nearly always repeats can be judged only against the length of its usual hold.
         if rate > 0.95 and habit.longest < 0:

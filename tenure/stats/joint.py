@@ -10,7 +10,7 @@ from tenure.stats.chance import mean_change_p
 
 
 def correlations(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pearson's r for each pair over the rows that have both, NaN if either is constant there, and those rows' count."""
+    """Pearson's r for each pair over the rows that have both, NaN if either is constant there, and their number."""
     known = ~np.isnan(scores)
     filled = np.where(known, scores, 0.0).astype(float, copy=False)
     if known.all():

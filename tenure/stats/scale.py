@@ -10,6 +10,8 @@ from scipy.special import ndtr, ndtri
 _RANKS = np.concatenate([np.arange(1, 10) / 10, ndtr(np.linspace(-3, 3, 30))])
 # A value that has been through single precision is still inside the range.
 _ROUNDING = 2e-7
+# So is one that is beyond it by this share of the middle 90%, about a tenth of a standard deviation.
+_SLACK = 0.03
 _FURTHEST = 2.0
 
 
@@ -38,9 +40,11 @@ class Scale:
         lower, upper = ordered[ranks[1:-1] - 1], ordered[ranks[1:-1]]
         between = np.minimum(lower / 2 + upper / 2, np.nextafter(upper, -np.inf))
         low, high = ordered[0], ordered[-1]
-        cuts = np.concatenate(
-            [[np.nextafter(low - abs(low) * _ROUNDING, -np.inf)], between, [high + abs(high) * _ROUNDING]]
-        )
+        slack = _SLACK * (ordered[(size - 1) * 19 // 20] - ordered[(size - 1) // 20])
+        floor = low - slack - abs(low) * _ROUNDING
+        # However near, a negative value is out of range where the reference has none.
+        floor = max(floor, 0) if low >= 0 else floor
+        cuts = np.concatenate([[np.nextafter(floor, -np.inf)], between, [high + slack + abs(high) * _ROUNDING]])
         shares = ranks / size
         density = np.exp(-(ndtri(shares) ** 2) / 2) / np.sqrt(2 * np.pi)
         edge = -ndtri(0.3 / (size + 1))

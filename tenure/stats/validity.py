@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from tenure.stats.distances import ks_and_wasserstein
+from tenure.stats.distances import kolmogorov_smirnov
 
 _SKETCH = 500
 # Nothing is absurd until it is this many times as far from the median as the reference's third furthest value.
@@ -81,7 +81,7 @@ def unit_factor(reference: np.ndarray, current: np.ndarray, least: float, chance
     if abs(shift) < np.log(least):
         return None
     noise = np.sqrt(1 / len(reference) + 1 / len(current))
-    apart, _ = ks_and_wasserstein(reference, current)
+    apart = kolmogorov_smirnov(reference, current)
     if apart < max(0.5 if abs(shift) >= np.log(8) else 0.8, noise * np.sqrt(np.log(2 / chance) / 2)):
         return None
     if abs(shift) < np.log(50):

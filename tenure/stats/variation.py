@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, stdtr, stdtrit
+from scipy.special import chdtrc, ndtri, stdtr, stdtrit
 
 FEWEST_PERIODS = 3
 YEAR = 365.25
 # No more than this share of the periods can be set aside as incidents.
 _INCIDENTS = 0.15
 # With fewer degrees of freedom the t limit is so wide that no change would ever show.
-_LEAST_FREEDOM = 10
+_LEAST_FREEDOM = 6
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,32 @@ class Variation:
 
     def p_value(self, value: float, sampling_variance: float, days: np.ndarray, periods: float = 1) -> float:
         """Two-sided, for a value measured over `days`, which make up so many periods. Satterthwaite's t."""
+        variance = self._variance(sampling_variance, days, periods)
+        return self._tail(value - self.expected(days), variance)
+
+    def distance_p_value(self, distance: float, sampling_variance: float, days: np.ndarray) -> float:
+        """For a statistic that is never negative, which at worst is the size of one normal deviate.
+
+        Its variance is doubled, since sizes do not show when neighbouring periods lean the same way.
+        """
+        return self._tail(
+            distance, self._variance(sampling_variance, days, 1) + 2 * self.expected(days) ** 2 + self.between
+        )
+
+    def _variance(self, sampling_variance: float, days: np.ndarray, periods: float) -> float:
+        """Where neighbours are alike, a stretch of periods counts as one, and a fit hides part of their spread."""
+        stretch = (1 + self.persistence) / (1 - self.persistence)
+        count = self.freedom + len(self.coefficients)
+        slow_terms = 1 + 2 * self.pattern.waves
+        hidden = (count - slow_terms) / max(count - slow_terms * stretch, count / 2)
         terms = self.pattern.terms(days).mean(axis=0)
-        independent = max(1.0, periods * (1 - self.persistence) / (1 + self.persistence))
-        variance = sampling_variance + self.between / independent + terms @ self.covariance @ terms
-        freedom = max(_LEAST_FREEDOM, self.freedom * max(1.0, variance / self.typical) ** 2)
-        return float(2 * stdtr(freedom, -abs(value - terms @ self.coefficients) / np.sqrt(variance)))
+        fitting = terms @ self.covariance @ terms * min(stretch, count / (2 * slow_terms))
+        return float(sampling_variance + max(1, hidden) * (self.between / max(1, periods / stretch) + fitting))
+
+    def _tail(self, departure: float, variance: float) -> float:
+        freedom = self.freedom * (1 - self.persistence**2) / (1 + self.persistence**2)
+        freedom *= max(1.0, (variance - self.between) / self.typical) ** 2
+        return float(2 * stdtr(max(_LEAST_FREEDOM, freedom), -abs(departure) / np.sqrt(variance)))
 
     def precedents(self, value: float, days: np.ndarray) -> int:
         """How many of the periods set aside went at least two thirds as far in the same direction."""
@@ -104,7 +125,7 @@ def _fit(pattern: Pattern, values: np.ndarray, variances: np.ndarray, days: np.n
         residuals = values - terms @ coefficients
     while True:
         leverage = np.einsum("ij,jk,ik->i", terms, covariance, terms)
-        limit = -stdtrit(freedom, 0.01 / count) * np.sqrt(variances + between + leverage)
+        limit = -stdtrit(freedom, 0.01 / count) * np.sqrt(variances + between / _left_by_trimming(kept) + leverage)
         returning = ~kept & (np.abs(residuals) <= limit)
         if not returning.any():
             break
@@ -128,6 +149,14 @@ def _fit(pattern: Pattern, values: np.ndarray, variances: np.ndarray, days: np.n
         real=bool(uneven) or pattern != Pattern(),
     )
     return variation, kept
+
+
+def _left_by_trimming(kept: np.ndarray) -> float:
+    """The share of a normal variance that remains when only the central values are kept."""
+    if kept.all():
+        return 1.0
+    cut = ndtri((1 + kept.mean()) / 2)
+    return float(1 - 2 * cut * np.exp(-(cut**2) / 2) / np.sqrt(2 * np.pi) / kept.mean())
 
 
 def _regress(terms: np.ndarray, values: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, int]:

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from tenure.checks.base import Reference, Window
-from tenure.checks.columns.references import Share, reference_bins
+from tenure.checks.columns.references import Share, known_column, known_numbers, reference_bins, watched
 from tenure.checks.columns.timeline import DAYS_IN, Timeline, first_days, reference_timeline, window_timeline
 from tenure.periods import Unit
 from tenure.schema import Column
+from tenure.stats.chance import dependence_p
 from tenure.stats.distances import arcsine
 from tenure.stats.variation import FEWEST_PERIODS, YEAR, Variation, learn_variation
 
@@ -51,6 +52,26 @@ class Split:
 Measure = Callable[[Split], tuple[np.ndarray, np.ndarray]]
 
 
+def rows_of(tally: np.ndarray, fewest: int = 1) -> np.ndarray:
+    """Each period's rows, or NaN where they are too few."""
+    rows = tally.sum(axis=1)
+    return np.where(rows >= fewest, rows, np.nan)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A statistic of the window, beside that of the whole reference."""
+
+    value: float
+    whole: float
+    # The value's sampling variance.
+    variance: float
+    # The smallest departure that matters.
+    material: float = 0
+    # A distance from the reference, which has a size but no direction.
+    is_distance: bool = False
+
+
 @dataclass(frozen=True)
 class Departure:
     unusual: bool
@@ -58,6 +79,8 @@ class Departure:
     seasonal: bool = False
     # How many periods of the reference were set aside for doing much the same.
     precedents: int = 0
+    # Far enough out to be unusual if it lasts.
+    leaning: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,6 +135,25 @@ class Ordinary:
         apart = (self.split.middle_days - self.days.mean()) % YEAR
         return bool(np.minimum(apart, YEAR - apart).min() <= 31)
 
+    @property
+    def dependent(self) -> bool:
+        """Whether any column's distribution depends on the period."""
+        if self.split is None:
+            return False
+
+        def learn() -> bool:
+            columns = [
+                column for column in watched(self.reference.schema) if known_column(self.reference, column).valid
+            ]
+            return any(dependence_p(self.bands(column)) < 0.01 / len(columns) for column in columns)
+
+        return self.reference.learn(("dependent", self.split.unit), learn)
+
+    def bands(self, column: Column) -> np.ndarray:
+        """As `tally`, but with a number's bins gathered into tenths."""
+        tally = self.tally(column)
+        return known_numbers(self.reference, column.name).scale.by_tenth(tally) if column.kind == "number" else tally
+
     def tally(self, column: Column) -> np.ndarray:
         """The column's counts per period and bin."""
         split = self.split
@@ -120,40 +162,82 @@ class Ordinary:
         return self.reference.learn(key, lambda: split.tally(*reference_bins(self.reference, column)))
 
     def variation(self, key: Hashable, measure: Measure) -> Variation | None:
-        """None where the periods are too few, or differ only by chance."""
+        """None where the periods are too few."""
         if (split := self.split) is None:
             return None
-        variation = self.reference.learn(
+        return self.reference.learn(
             ("variation", split.unit, key),
             lambda: learn_variation(*measure(split), split.middle_days, daily=split.unit == "day"),
         )
-        return variation if variation and (variation.real or len(variation.incidents)) else None
 
-    def judge(
-        self, key: Hashable, measure: Measure, value: float, variance: float, away: float, alpha: float
-    ) -> Departure:
-        """`away` is the window's change from the whole reference. It must depart from the ordinary the same way."""
+    def judge(self, key: Hashable, measure: Measure, now: Reading, alpha: float) -> Departure:
+        """To be unusual, the window must depart from its expected level the same way as from the whole reference."""
         if (variation := self.variation(key, measure)) is None:
             return Departure(True)
-        unusual = not variation.real or (
-            (value - variation.expected(self.days)) * away > 0
-            and variation.p_value(value, variance, self.days, self.periods) < alpha
-        )
-        return Departure(unusual, variation.pattern.waves > 0, variation.precedents(value, self.days))
+        away, beyond = now.value - now.whole, now.value - variation.expected(self.days)
+        if not variation.real and not self.dependent and abs(beyond - away) < abs(away) / 2:
+            # The periods are as alike as random samples, so the test of chance has said all there is to say.
+            p_value = 0.0
+        elif beyond * away <= 0 or abs(beyond) < now.material:
+            p_value = 1.0
+        elif now.is_distance:
+            p_value = variation.distance_p_value(away, now.variance, self.days)
+        else:
+            p_value = variation.p_value(now.value, now.variance, self.days, self.periods)
+        precedents = variation.precedents(now.value, self.days)
+        return Departure(p_value < alpha, variation.pattern.waves > 0, precedents, leaning=p_value < alpha**0.5)
 
     def judge_share(
-        self, key: Hashable, counts: Callable[[Split], np.ndarray], share: Share, away: float, alpha: float
+        self,
+        key: Hashable,
+        counts: Callable[[Split], np.ndarray],
+        now: Share,
+        whole: float,
+        alpha: float,
+        material: float = 0,
     ) -> Departure:
         """`counts` gives, for each period, the rows that are not marked and those that are."""
 
         def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
             tally = counts(split)
-            rows = np.where(tally.any(axis=1), tally.sum(axis=1), np.nan)
+            rows = rows_of(tally)
             return arcsine(tally[:, 1] / rows), 1 / rows
 
-        return self.judge(key, measure, float(arcsine(share.value)), 1 / share.rows, away, alpha)
+        return self.judge(
+            key, measure, Reading(float(arcsine(now.value)), float(arcsine(whole)), 1 / now.rows, material), alpha
+        )
 
-    def judge_new_levels(self, column: Column, share: Share, alpha: float) -> Departure:
+    def level_by_period(self, column: Column) -> Measure:
+        """A number's mean normal score."""
+        known = known_numbers(self.reference, column.name)
+
+        def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
+            tally = self.tally(column)
+            return tally @ known.scale.scores / rows_of(tally), known.noise / rows_of(tally)
+
+        return measure
+
+    def sway(self, column: Column) -> float:
+        """The standard deviation of a number's level among periods, roughly, in its own units."""
+        variation = self.variation((column.name, "level"), self.level_by_period(column))
+        if variation is None or not variation.real:
+            return 0.0
+        # The middle 90% of a normal sample spans 3.3 standard deviations.
+        return float(np.sqrt(variation.between) * known_numbers(self.reference, column.name).bulk / 3.3)
+
+    def has_left_range(self, column: Column, median: float) -> bool:
+        """Whether most rows lie well outside the reference. A few periods can make even that look ordinary."""
+        low, high = known_numbers(self.reference, column.name).scale.cuts[[0, -1]]
+        return not low <= median <= high and max(low - median, median - high) > 1.5 * self.sway(column)
+
+    def names_the_period(self, column: Column) -> bool:
+        """Whether the column has one value throughout nearly every period, as a month or a holiday has."""
+        if self.split is None:
+            return False
+        tally = self.tally(column)
+        return bool(np.mean(tally.max(axis=1) >= 0.95 * tally.sum(axis=1)) >= 0.8)
+
+    def judge_new_levels(self, column: Column, share: Share, whole: float, alpha: float) -> Departure:
         """A period's level counts as new if no other period has it, as with a column that names the month."""
 
         def counts(split: Split) -> np.ndarray:
@@ -164,4 +248,4 @@ class Ordinary:
             np.maximum.at(last, levels.codes[usable], split.index[usable])
             return split.tally(levels.spread((first == last).astype(int), -1), 2)
 
-        return self.judge_share((column.name, "new"), counts, share, 1, alpha)
+        return self.judge_share((column.name, "new"), counts, share, whole, alpha)

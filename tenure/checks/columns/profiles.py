@@ -16,7 +16,7 @@ from tenure.checks.columns.references import (
 )
 from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Column
-from tenure.stats.distances import ks_and_wasserstein
+from tenure.stats.distances import kolmogorov_smirnov, wasserstein
 from tenure.stats.scale import score_moments
 from tenure.stats.validity import magnitudes
 from tenure.tables import Levels
@@ -73,14 +73,13 @@ def _compare(ordered: np.ndarray, known: KnownNumbers, sampled: np.ndarray) -> C
     location, spread = score_moments(scale.scores, counts)
     outside = (ordered[: counts[0]], ordered[len(ordered) - counts[-1] :])
     excess = sum(scale.excess(side[at : at + _BLOCK]).sum() for side in outside for at in range(0, len(side), _BLOCK))
-    ks, wasserstein = ks_and_wasserstein(known.ordered, ordered)
     return Comparison(
         counts=counts,
         mix=scale.by_tenth(counts),
         location=float(location + excess / len(ordered)),
         spread=float(spread),
-        ks=ks,
-        wasserstein=wasserstein,
+        ks=kolmogorov_smirnov(known.ordered, ordered),
+        wasserstein=wasserstein(known.ordered, ordered),
         sample=scale.score(sampled).astype(np.float32),
     )
 
@@ -95,13 +94,16 @@ class LevelProfile:
         self.sample = known.bins(places, levels.codes[sample])
         new = np.flatnonzero(places < 0)
         self.new_levels = len(new)
-        commonest = new[np.argsort(-counts[new], kind="stable")[:3]]
-        self.quotable_new = {
-            levels.dictionary[int(code)].as_py(): int(counts[code])
-            for code in commonest
-            if counts[code] >= QUOTABLE_ROWS
-        }
+        self.quotable_new = _commonest(levels, counts, new)
+        self.quotable_rare = _commonest(levels, counts, np.flatnonzero(known.are_rare(places)))
         self.constant = levels.distinct == 1
+
+
+def _commonest(levels: Levels, counts: np.ndarray, codes: np.ndarray) -> dict[str, int]:
+    """The counts of up to three of these levels, among those that may be named."""
+    codes = codes[counts[codes] >= QUOTABLE_ROWS]
+    chosen = codes[np.argsort(-counts[codes], kind="stable")[:3]].tolist()
+    return {levels.dictionary[code].as_py(): int(counts[code]) for code in chosen}
 
 
 def window_sample(reference: Reference, window: Window) -> np.ndarray:

@@ -59,17 +59,28 @@ class KnownNumbers:
     def spread(self) -> float:
         return float(score_moments(self.scale.scores, self.scale.counts)[1])
 
+    @property
+    def noise(self) -> float:
+        """The variance of one row's score. The floor allows for a column that is nearly always one value."""
+        return max(self.spread, 0.3) ** 2
+
+    @cached_property
+    def bulk(self) -> float:
+        """The width of the middle 90%."""
+        return float(np.ptp(self.ordered[np.array([1, 19]) * (self.valid - 1) // 20]))
+
     @cached_property
     def mean(self) -> float:
         return float((self.ordered / self.valid).sum())
 
     @cached_property
     def distinct(self) -> int:
-        return int(np.count_nonzero(np.diff(self.ordered))) + 1
+        return int(np.count_nonzero(self.ordered[1:] != self.ordered[:-1])) + 1
 
     @cached_property
     def whole(self) -> bool:
-        return bool((self.ordered == np.floor(self.ordered)).all())
+        # The first few values settle it for most columns.
+        return all((part == np.floor(part)).all() for part in (self.ordered[:: self.valid // 10 + 1], self.ordered))
 
     @cached_property
     def tails(self) -> tuple[Tail, Tail] | None:
@@ -109,6 +120,9 @@ class KnownLevels:
     def mix_of(self, places: np.ndarray, counts: np.ndarray) -> np.ndarray:
         return np.bincount(self._bins[places], counts, len(self.names) + 2).astype(np.int64)
 
+    def are_rare(self, places: np.ndarray) -> np.ndarray:
+        return self._bins[places] == len(self.names)
+
     def bins(self, places: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Each row's bin, or -1 where it is missing."""
         return np.append(self._bins[places], -1)[codes]
@@ -128,6 +142,10 @@ def known_levels(reference: Reference, name: str) -> KnownLevels:
         return KnownLevels(table.levels(name) if table.has(name) else Levels(np.full(table.rows, -1, np.int32), []))
 
     return reference.learn(("levels", name), learn)
+
+
+def known_column(reference: Reference, column: Column) -> KnownNumbers | KnownLevels:
+    return (known_numbers if column.kind == "number" else known_levels)(reference, column.name)
 
 
 def reference_bins(reference: Reference, column: Column) -> tuple[np.ndarray, int]:

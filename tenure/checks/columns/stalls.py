@@ -9,10 +9,12 @@ from tenure.checks.columns.references import known_levels
 from tenure.checks.columns.timeline import Timeline, reference_timeline, window_timeline
 from tenure.checks.columns.wording import quoted
 from tenure.formats import format_number
-from tenure.results import QUOTABLE_ROWS
+from tenure.results import QUOTABLE_ROWS, Verdict
 from tenure.schema import Column
 from tenure.stats.holds import Habits, runs
 from tenure.tables import Table
+
+_MOSTLY = 0.6
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,8 @@ class Stall:
     # As it is written in a message.
     value: str
     rows: int
-    # Whether it fills the window.
-    throughout: bool
+    # A column that is mostly one value anyway may really have lost its other values, so that only warns.
+    verdict: Verdict
     # Its first and last time, as in `Timeline`.
     span: tuple[int, int] | None
 
@@ -29,11 +31,11 @@ class Stall:
 def longest_stall(
     reference: Reference, window: Window, column: Column, least_share: float, alpha: float
 ) -> Stall | None:
-    """Among holds that fill at least that share of the window's rows."""
+    """Among holds that fill at least that share of the window's rows. A share of 1 means all that have a value."""
     known, current = reference_timeline(reference), window_timeline(window)
     timed = known is not None and current is not None
     values, times = _sequence(window.table, column, current if timed else None)
-    least = max(QUOTABLE_ROWS, int(least_share * len(values)))
+    least = max(QUOTABLE_ROWS, len(values) if least_share == 1 else int(least_share * window.table.rows))
     # A run so long must show in every so-manieth row.
     probes = values[:: least // 2]
     if not reference.table.has(column.name) or not (probes[1:] == probes[:-1]).any():
@@ -52,7 +54,7 @@ def longest_stall(
         habits = _habits(reference, column, known if timed else None)
         lasted, step = (span[1] - span[0], known.step) if span and known else (0, 0.0)
         if habits and habits.p_value(value, end - start, lasted, len(values), step) < alpha:
-            return Stall(text, end - start, end - start == len(values), span)
+            return Stall(text, end - start, "warn" if habits.share(value) > _MOSTLY else "fail", span)
     return None
 
 

@@ -6,7 +6,7 @@ from tenure.checks.base import Check, Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.profiles import LevelProfile, profile
 from tenure.checks.columns.references import watched
-from tenure.checks.columns.wording import gravest_first, listed, with_precedents
+from tenure.checks.columns.wording import gravest_first, listed
 from tenure.checks.drift import display, story
 from tenure.checks.drift.single import Judge, Movement
 from tenure.checks.drift.together import Findings, Together
@@ -91,6 +91,7 @@ class Drift(Check):
             )
         ordinary = Ordinary.of(reference, window)
         movements, skipped = self._compare(reference, window, ordinary)
+        movements = [story.with_lasting_changes(window, movement) for movement in movements]
         ranked = sorted(movements, key=lambda movement: (movement.alarm is None, -movement.size))
         table = display.distances(ranked, skipped, self.smallest_change)
         notes = [ordinary.note, *_left_out(reference.schema, movements, skipped)]
@@ -103,7 +104,7 @@ class Drift(Check):
         breaches = self._breaches(ranked)
         named = [each.column.name for each in moved] + [n for s in (*breaches, *found.signals) for n in s.columns]
         names = list(dict.fromkeys(named))
-        carried = story.carried_on(window, names, moved)
+        carried = story.carried_on(window, names, movements)
         signals = gravest_first([*breaches, *(_signal(each, window, carried) for each in moved), *found.signals])
         summary, advice = _steady(ranked), ""
         if signals:
@@ -183,7 +184,7 @@ class Drift(Check):
                 check="psi_limit",
                 verdict="fail",
                 columns=[each.column.name],
-                message=f"{each.column.name} has a PSI of {format_number(each.psi)}, above the agreed {self.psi_limit:g}.",
+                message=f"{each.column.name} has a PSI of {format_number(each.psi)}; the limit is {self.psi_limit:g}.",
             )
             for each in movements
             if self.psi_limit is not None
@@ -200,15 +201,13 @@ def _signal(movement: Movement, window: Window, carried: dict[str, float]) -> Si
     column, change = movement.column, movement.alarm
     assert change is not None
     subject = _SUBJECTS.get(column.role, "{}").format(column.name)
-    message = f"{subject} {change.clause} (PSI {format_number(movement.psi, 2)})."
+    details = [f"PSI {format_number(movement.psi, 2)}"]
     if began := story.since(window, carried, [column.name]):
-        message += f" It has differed {began}."
-    return Signal(
-        check=_SIGNALS.get(column.role, "drift"),
-        verdict="warn",
-        columns=[column.name],
-        message=with_precedents(message, change.departure.precedents),
-    )
+        details.append(f"drifting {began}")
+    if precedents := change.departure.precedents:
+        details.append(f"the reference had {counted(precedents, 'such period')}")
+    message = f"{subject} {change.clause} ({'; '.join(details)})."
+    return Signal(check=_SIGNALS.get(column.role, "drift"), verdict="warn", columns=[column.name], message=message)
 
 
 def _opening(signals: Sequence[Signal], names: Sequence[str], compared: int, began: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def _band_labels(known: KnownNumbers) -> list[str]:
     scale = known.scale
     edges = np.concatenate([[-np.inf], scale.cuts, [np.inf]])
     inner = scale.cuts[np.diff(scale.tenths) > 0]
-    digits = max((digits_to_tell_apart(*pair) for pair in zip(inner, inner[1:], strict=False)), default=3)
+    digits = max((digits_to_tell_apart(*pair) for pair in pairwise(inner)), default=3)
     labels = [""] * 10
     for tenth in np.unique(scale.tenths):
         bins = np.flatnonzero(scale.tenths == tenth)

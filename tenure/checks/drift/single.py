@@ -1,12 +1,12 @@
 """Has one column moved? Each aspect of it must be large, beyond chance and out of the ordinary."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from tenure.checks.columns.ordinary import Departure, Ordinary, Split
+from tenure.checks.columns.ordinary import Departure, Ordinary, Reading, Split, rows_of
 from tenure.checks.columns.profiles import Comparison, LevelProfile, NumberProfile
 from tenure.checks.columns.references import Share
 from tenure.checks.columns.wording import quoted, share_or_none, told_apart
@@ -19,6 +19,10 @@ from tenure.stats.scale import score_moments
 # How a column's part of the false-alarm rate is spent. Most real drift moves the level, so that test gets the most.
 _LEVEL, _SPREAD, _SHAPE = 0.7, 0.1, 0.2
 _EACH_CATEGORY, _ALL_CATEGORIES = 0.6, 0.4
+# The sampling variance of the standard deviation of n normal scores is this over n.
+_SPREAD_NOISE = 0.5
+# A mean score this large puts the typical row beyond 99% of the reference.
+_FAR_TAIL = 2.33
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Change:
     departure: Departure
     # Completes a sentence that begins with the column's name.
     clause: str
+    # What moved up or down, such as the level. Empty for a change that has no direction.
+    aspect: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,35 +86,39 @@ class Judge:
     def _number_changes(
         self, column: Column, profile: NumberProfile, now: Comparison, distance: float
     ) -> Iterator[Change]:
-        known, scale = profile.known, profile.known.scale
-        # Values that all but one row share still vary a little, as far as sampling goes.
-        noise = max(known.spread, 0.3) ** 2
-
-        def moment(which: int, variance: float, split: Split) -> tuple[np.ndarray, np.ndarray]:
-            tally = self.ordinary.tally(column)
-            rows = np.where(tally.sum(axis=1) > which, tally.sum(axis=1), np.nan)
-            return score_moments(scale.scores, tally)[which], variance / rows
-
+        known, scale, ordinary = profile.known, profile.known.scale, self.ordinary
         if self._real(now.location, scale.scores, scale.counts, now.counts, _LEVEL):
-            level = partial(moment, 0, noise)
-            departure = self.ordinary.judge(
-                (column.name, "level"), level, now.location, noise / profile.valid, now.location, self.alpha * _LEVEL
+            reading = Reading(now.location, 0, known.noise / profile.valid, self.material)
+            departure = ordinary.judge(
+                (column.name, "level"), ordinary.level_by_period(column), reading, self.alpha * _LEVEL
             )
-            yield Change(now.location, departure, _level_clause(profile, now))
+            if ordinary.has_left_range(column, profile.median):
+                departure = Departure(True, leaning=True)
+            elif abs(now.location) >= _FAR_TAIL and not departure.seasonal:
+                departure = replace(departure, leaning=True)
+            yield Change(now.location, self._excused(column, departure), _level_clause(profile, now), "level")
+
+        def spreads(split: Split) -> tuple[np.ndarray, np.ndarray]:
+            tally = ordinary.tally(column)
+            return score_moments(scale.scores, tally)[1], _SPREAD_NOISE / rows_of(tally, 2)
 
         widening = now.spread - known.spread
         # A column that has left the reference's range fills one bin, which says nothing about its spread.
-        inside = now.counts[1:-1].sum() >= profile.valid / 2 or now.spread > known.spread
+        inside = now.counts[1:-1].sum() >= profile.valid / 2 or widening > 0
         if inside and self._real(widening, (scale.scores - now.location / 2) ** 2, scale.counts, now.counts, _SPREAD):
-            spread = partial(moment, 1, 0.5)
-            departure = self.ordinary.judge(
-                (column.name, "spread"), spread, now.spread, 0.5 / profile.valid, widening, self.alpha * _SPREAD
-            )
-            yield Change(widening, departure, _spread_clause(profile, widening))
+            reading = Reading(now.spread, known.spread, _SPREAD_NOISE / profile.valid, self.material)
+            departure = ordinary.judge((column.name, "spread"), spreads, reading, self.alpha * _SPREAD)
+            yield Change(widening, self._excused(column, departure), _spread_clause(profile, widening))
 
         if distance >= self.material and mix_change_p(known.mix, now.mix) < self.alpha * _SHAPE:
             departure = self._mix_departure(column, profile, distance, self.alpha * _SHAPE)
             yield Change(distance, departure, f"has changed shape: {_displaced(known.mix, now.mix)} another band")
+
+    def _excused(self, column: Column, departure: Departure) -> Departure:
+        """In a column that names its period, a rare value such as a holiday is no incident."""
+        if departure.precedents and self.ordinary.names_the_period(column):
+            return Departure(False)
+        return departure
 
     def _real(self, effect: float, scores: np.ndarray, before: np.ndarray, after: np.ndarray, part: float) -> bool:
         return abs(effect) >= self.material and mean_change_p(scores, before, after) < self.alpha * part
@@ -130,14 +140,21 @@ class Judge:
             if abs(effect) < self.material:
                 continue
             if share_change_p(share.count, share.rows, int(known.expected_mix[place]), known.valid) < alpha:
+                whole = known.expected_mix[place] / known.valid
                 if place == len(known.mix) - 1:
-                    departure = self.ordinary.judge_new_levels(column, share, alpha)
+                    departure = self.ordinary.judge_new_levels(column, share, whole, alpha)
                 else:
-                    key = (column.name, place)
-                    departure = self.ordinary.judge_share(key, partial(counts, place), share, effect, alpha)
-                yield Change(effect, departure, _category_clause(profile, place))
+                    tallies = partial(counts, place)
+                    departure = self.ordinary.judge_share(
+                        (column.name, place), tallies, share, whole, alpha, self.material
+                    )
+                yield Change(
+                    effect, self._excused(column, departure), _category_clause(profile, place), f"share {place}"
+                )
 
-        if distance >= self.material and mix_change_p(known.expected_mix, profile.mix) < self.alpha * _ALL_CATEGORIES:
+        if np.count_nonzero(known.expected_mix + profile.mix) <= 2 or distance < self.material:
+            return
+        if mix_change_p(known.expected_mix, profile.mix) < self.alpha * _ALL_CATEGORIES:
             departure = self._mix_departure(column, profile, distance, self.alpha * _ALL_CATEGORIES)
             yield Change(
                 distance, departure, f"has a new mix: {_displaced(known.expected_mix, profile.mix)} another level"
@@ -149,13 +166,11 @@ class Judge:
         noise = 1 + np.sqrt(np.count_nonzero(profile.known.mix)) / 2
 
         def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
-            tally = self.ordinary.tally(column)
-            if isinstance(profile, NumberProfile):
-                tally = profile.known.scale.by_tenth(tally)
-            rows = np.where(tally.any(axis=1), tally.sum(axis=1), np.nan)
-            return mix_distance(tally.sum(axis=0) - tally, tally), noise / rows
+            tally = self.ordinary.bands(column)
+            return mix_distance(tally.sum(axis=0) - tally, tally), noise / rows_of(tally)
 
-        return self.ordinary.judge((column.name, "mix"), measure, distance, noise / profile.valid, 1, alpha)
+        reading = Reading(distance, 0, noise / profile.valid, self.material, is_distance=True)
+        return self._excused(column, self.ordinary.judge((column.name, "mix"), measure, reading, alpha))
 
 
 def _level_clause(profile: NumberProfile, now: Comparison) -> str:
@@ -170,13 +185,11 @@ def _level_clause(profile: NumberProfile, now: Comparison) -> str:
 
 
 def _spread_clause(profile: NumberProfile, widening: float) -> str:
-    known = profile.known
-    low, high = known.ordered[np.array([1, 19]) * (known.valid - 1) // 20]
     clause = f"is {'more' if widening > 0 else 'less'} spread out than in the reference"
     width = profile.quantiles[19] - profile.quantiles[1]
-    if (width - (high - low)) * widening <= 0:
+    if (width - profile.known.bulk) * widening <= 0:
         return clause
-    after, before = told_apart(float(width), float(high - low))
+    after, before = told_apart(float(width), profile.known.bulk)
     return f"{clause}: the middle 90% of its values span {after}, against {before}"
 
 
@@ -184,11 +197,17 @@ def _category_clause(profile: LevelProfile, place: int) -> str:
     known = profile.known
     after, before = profile.mix[place] / profile.valid, known.expected_mix[place] / known.valid
     if place == len(known.mix) - 1:
-        return f"holds levels that the reference never had in {format_share(after)} of rows"
-    level = f"is {quoted(known.names[place])}" if place < len(known.names) else "holds a rare level"
+        new = f"holds a level that the reference never had{_led_by(profile.quotable_new)}"
+        return f"{new} in {format_share(after)} of rows"
+    rare = f"holds a once rare level{_led_by(profile.quotable_rare)}"
+    level = f"is {quoted(known.names[place])}" if place < len(known.names) else rare
     return f"{level} in {format_share(after)} of rows, against {share_or_none(before)} in the reference"
+
+
+def _led_by(counts: dict[str, int]) -> str:
+    return f", above all {quoted(next(iter(counts)))}," if counts else ""
 
 
 def _displaced(before: np.ndarray, after: np.ndarray) -> str:
     share = np.abs(after / after.sum() - before / before.sum()).sum() / 2
-    return f"to match the reference, {format_share(share, 2)} of rows would have to move to"
+    return f"to match the reference, {format_share(share)} of rows would have to move to"

@@ -1,26 +1,71 @@
 """What a reader asks next about drift: since when, is it the season, is it the mix of groups, and does it hurt."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
+from itertools import takewhile
 
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
-from tenure.checks.columns.wording import listed, written_day
-from tenure.checks.drift.single import Movement
+from tenure.checks.columns.wording import listed, written_slot
+from tenure.checks.drift.single import Change, Movement
 from tenure.checks.performance import harm
-from tenure.periods import Period
+from tenure.results import Result
 
-SINCE, DIRECTION = "since:", "direction:"
+SINCE, LEANING = "since:", "leaning:"
+_LASTING = 3
+_MOST_ASPECTS = 3
 
 
-def carried_on(window: Window, names: Sequence[str], moved: Sequence[Movement]) -> dict[str, float]:
-    """When each of these columns began to alarm without a break, and which way it went."""
+def with_lasting_changes(window: Window, movement: Movement) -> Movement:
+    """A change that is nearly unusual for the third period running, the same way, is unusual."""
+    changes = [
+        replace(change, departure=replace(change.departure, unusual=True))
+        if len(_leaning_before(window, movement, change)) >= _LASTING - 1
+        else change
+        for change in movement.changes
+    ]
+    return replace(movement, changes=changes)
+
+
+def carried_on(window: Window, names: Sequence[str], movements: Sequence[Movement]) -> dict[str, float]:
+    """When each of the `names` began to drift, and which way each column differs from the reference.
+
+    A spell of drift lasts while the column differs, even through a period in which that is not enough to alarm.
+    """
     if window.period is None:
         return {}
-    judged = [result for result in window.earlier if result.verdict not in ("insufficient", "error")]
+    judged = _judged(window)
     last = judged[-1].carried if judged else {}
     carried = {SINCE + name: last.get(SINCE + name, window.period.first_day.toordinal()) for name in names}
-    return carried | {DIRECTION + each.column.name: each.alarm.effect for each in moved if each.alarm}
+    for movement in movements:
+        key = SINCE + movement.column.name
+        if movement.changes and key in last:
+            carried[key] = last[key]
+        elif movement.alarm and (lead_up := _leaning_before(window, movement, movement.alarm)):
+            carried[key] = lead_up[-1].toordinal()
+        for change in [change for change in movement.changes if change.aspect][:_MOST_ASPECTS]:
+            carried[_direction(movement, change)] = change.effect
+            if change.departure.leaning:
+                carried[LEANING + _direction(movement, change)] = change.effect
+    return carried
+
+
+def _judged(window: Window) -> list[Result]:
+    return [result for result in window.earlier if result.verdict not in ("insufficient", "error")]
+
+
+def _leaning_before(window: Window, movement: Movement, change: Change) -> list[date]:
+    """The unbroken run of earlier periods that leant as this one does, latest first."""
+    if not change.departure.leaning:
+        return []
+    key = LEANING + _direction(movement, change)
+    run = takewhile(lambda result: result.carried.get(key, 0) * change.effect > 0, reversed(_judged(window)))
+    return [result.period for result in run if result.period]
+
+
+def _direction(movement: Movement, change: Change) -> str:
+    return f"{change.aspect}:{movement.column.name}"
 
 
 def since(window: Window, carried: dict[str, float], names: Sequence[str]) -> str:
@@ -30,9 +75,7 @@ def since(window: Window, carried: dict[str, float], names: Sequence[str]) -> st
     first_day = date.fromordinal(int(min(carried[SINCE + name] for name in names)))
     if first_day == window.period.first_day:
         return ""
-    if window.period.unit == "week":
-        return f"since the week of {written_day(first_day)}"
-    return f"since {Period(first_day, window.period.unit).label}"
+    return f"since {written_slot(first_day, window.period.unit)}"
 
 
 def season(window: Window, ordinary: Ordinary, moved: Sequence[Movement]) -> str:
@@ -53,7 +96,8 @@ def _as_last_year(window: Window, moved: Sequence[Movement]) -> list[str]:
     between = [result for age, result in ages if age < 357 and result.verdict in ("pass", "warn", "fail")]
 
     def went_this_way(movement: Movement, carried: dict[str, float]) -> bool:
-        return bool(movement.alarm and carried.get(DIRECTION + movement.column.name, 0) * movement.alarm.effect > 0)
+        change = movement.alarm
+        return change is not None and carried.get(_direction(movement, change), 0) * change.effect > 0
 
     return [
         movement.column.name
@@ -73,10 +117,12 @@ def group_mix(movements: Sequence[Movement]) -> str:
 def harm_and_advice(reference: Reference, window: Window) -> tuple[str, str]:
     found = harm(reference, window)
     if found is None:
+        predicted = reference.schema.named("prediction") or not reference.schema.named("target")
+        lacking = "outcomes" if predicted else "predictions"
         return (
-            "Harm unknown: there are no outcomes to judge it by.",
-            "Ask the data's owners whether the population or the way it is recorded has changed, and obtain outcomes "
-            "for these cases as soon as you can.",
+            f"Harm unknown: there are no {lacking} to judge the model by.",
+            "Ask the data's owners whether the population or the way it is recorded has changed, and obtain "
+            f"{lacking} for these cases as soon as you can.",
         )
     if found.shown:
         return (

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from tenure.checks.base import Reference
-from tenure.checks.columns.ordinary import Ordinary, Split
+from tenure.checks.columns.ordinary import Ordinary, Reading, Split
 from tenure.checks.columns.profiles import LevelProfile
 from tenure.checks.columns.references import (
     REFERENCE_SAMPLE,
@@ -124,8 +124,8 @@ class Together:
             if correlation_change_p(known[:, [i, j]], np.clip(self.scores[:, [i, j]], -4, 4)) >= alpha:
                 continue
             measure = partial(self._correlation_by_period, self.sample.numeric[i], self.sample.numeric[j])
-            now, away = float(fisher_z(after[i, j])), after[i, j] - before[i, j]
-            departure = self.ordinary.judge((names[i], names[j], "r"), measure, now, 1 / (n[i, j] - 3), away, alpha)
+            reading = Reading(float(fisher_z(after[i, j])), float(fisher_z(before[i, j])), 1 / (n[i, j] - 3), material)
+            departure = self.ordinary.judge((names[i], names[j], "r"), measure, reading, alpha)
             if departure.unusual and len(rows) < _MOST_PAIRS:
                 rows.append([names[i], names[j], round(float(before[i, j]), 2), round(float(after[i, j]), 2)])
                 message = (
@@ -154,7 +154,7 @@ class Together:
         if share_rise_p(share.count, share.rows, max(usual.count, usual.rows // 100), usual.rows) >= alpha:
             return
         departure = self.ordinary.judge_share(
-            ("outliers", self.sample.columns), self._outliers_by_period, share, 1, alpha
+            ("outliers", self.sample.columns), self._outliers_by_period, share, usual.value, alpha, material
         )
         # A column that has moved within its ordinary variation makes outliers too, and they are no news.
         usual_movers = {movement.column.name for movement in self.movements if movement.changes}
@@ -169,7 +169,7 @@ class Together:
             reason = f"It needs {FEWEST_ROWS} rows in both."
             self.found.metrics["separability"] = Metric(label=label, value=None, reason=reason)
             return
-        bound, dependent = self._period_effects()
+        bound = self._bound_to_period()
         comparable = np.array([not _missingness_changed(movement) for movement in self.movements]) & ~bound
         used = comparable[self.sample.owners]
         found = self.sample.discriminant.separate(self.features, used)
@@ -179,11 +179,11 @@ class Together:
         )
         if explained or found.auc < limit or found.p_value >= alpha:
             return
-        if dependent and not self._more_separable_than_usual(~bound[self.sample.owners], used, alpha):
+        if self.ordinary.dependent and not self._more_separable_than_usual(~bound[self.sample.owners], used, alpha):
             return
         names = _heaviest(self.sample.columns, np.bincount(self.sample.owners, found.weights))
         message = (
-            f"No column has moved much alone, but together the inputs have{_mainly(names)}: a classifier tells these "
+            f"The inputs have drifted in combination{_mainly(names)}, though none has alone: a classifier tells these "
             f"rows from the reference with an AUC of {found.auc:.2f}, where 0.5 is guessing."
         )
         self._signal("multivariate", names, message)
@@ -191,12 +191,12 @@ class Together:
     def _signal(self, check: str, columns: list[str], message: str) -> None:
         self.found.signals.append(Signal(check=check, verdict="warn", columns=columns, message=message))
 
-    def _period_effects(self) -> tuple[np.ndarray, bool]:
-        """Which columns all but give away their period, as a month's name does, and whether any depends on it."""
+    def _bound_to_period(self) -> np.ndarray:
+        """Which columns all but give away their period, as a month's name does."""
         if (split := self.ordinary.split) is None:
-            return np.zeros(len(self.movements), bool), False
+            return np.zeros(len(self.movements), bool)
 
-        def learn() -> tuple[np.ndarray, bool]:
+        def learn() -> np.ndarray:
             periods = split.index[self.sample.rows]
             sizes = np.bincount(periods + 1)
             shares = np.zeros(len(self.movements))
@@ -205,8 +205,7 @@ class Together:
                 among = (np.bincount(periods + 1, values) ** 2 / np.maximum(sizes, 1)).sum()
                 shares[owner] = max(shares[owner], among / max(values @ values, 1e-9))
             by_chance = np.count_nonzero(sizes) / len(periods)
-            beyond = (shares - by_chance) / max(1 - by_chance, 1e-9)
-            return beyond > 0.5, bool(beyond.max() > 6 * np.sqrt(2 * by_chance / len(periods)))
+            return shares - by_chance > 0.5 * (1 - by_chance) + 1e-6
 
         return self.ordinary.reference.learn(("period effects", split.unit, self.sample.columns), learn)
 
@@ -224,7 +223,7 @@ class Together:
 
         def separate(features: np.ndarray, among: np.ndarray) -> tuple[float, float]:
             auc = self.sample.discriminant.separate(features[:size], among).auc
-            return float(arcsine(auc)), 2 / (3 * min(size, len(features)))
+            return float(arcsine(auc) - arcsine(0.5)), 2 / (3 * min(size, len(features)))
 
         def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
             rng, members = np.random.default_rng(self.ordinary.reference.seed), split.members()
@@ -236,7 +235,8 @@ class Together:
             return measured[:, 0], measured[:, 1]
 
         key = ("separability", self.sample.columns)
-        return self.ordinary.judge(key, measure, *separate(self.features, used), 1, alpha).unusual
+        value, variance = separate(self.features, used)
+        return self.ordinary.judge(key, measure, Reading(value, 0, variance, is_distance=True), alpha).unusual
 
     def _correlation_by_period(self, first: Column, second: Column, split: Split) -> tuple[np.ndarray, np.ndarray]:
         x, y = (self.sample.encoded(column, slice(None)).astype(float) for column in (first, second))

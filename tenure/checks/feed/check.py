@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from pydantic import Field
@@ -11,15 +11,15 @@ from tenure.checks.columns.wording import (
     day_from_number,
     gravest_first,
     headline,
-    written_day,
     written_hours,
+    written_slot,
+    written_stretch,
     written_time,
 )
 from tenure.checks.feed.gaps import Gap, find_gaps, reference_pace
 from tenure.checks.feed.volumes import Expectation, Slots, expectation, reference_slots, window_slots
-from tenure.formats import counted, format_number
-from tenure.periods import Period, Unit
-from tenure.results import Chart, Metric, Result, Series, Signal, Verdict, worst
+from tenure.formats import counted
+from tenure.results import Chart, Metric, Result, Series, Signal, worst
 from tenure.schema import Schema
 
 # How the false-alarm rate is spent.
@@ -28,6 +28,8 @@ _MOST_OF_A_KIND = 10
 _MOST_CHARTED = 400
 # With this many empty days in the reference, the feed evidently has holidays.
 _HOLIDAYS = 3
+# However much its volume varies, a slot that usually has this many rows is never empty by chance.
+_NEVER_EMPTY = 20
 _ADVICE = {
     "fail": "Ask the feed's owner what happened, and whether the model scored the missing or stale cases.",
     "warn": "Ask the feed's owner whether cases were lost or sent twice, or whether demand really changed.",
@@ -66,7 +68,7 @@ class Feed(Check):
         default=3, gt=0, le=10_000, title="Shortest gap, in hours", description="A shorter pause raises no alarm."
     )
     stall_share: float = Field(
-        default=0.02,
+        default=0.05,
         gt=0,
         le=1,
         title="Shortest stall",
@@ -110,9 +112,7 @@ class Feed(Check):
         verdict = worst(signal.verdict for signal in signals)
         return Result(
             verdict=verdict,
-            summary=headline(signals)
-            if signals
-            else f"{counted(window.table.rows, 'row')}, with no gap, stall or unusual volume.",
+            summary=headline(signals) if signals else _sound(window.table.rows),
             advice=_ADVICE.get(verdict, ""),
             rows_used=len(current.times) if current else 0,
             signals=signals,
@@ -129,13 +129,8 @@ class Feed(Check):
         alpha = self.false_alarm_rate * _SLOTS / len(slots.counts)
         faults = [self._fault(slots.only(slice(at, at + 1)), usual, alpha) for at in range(len(slots.counts))]
         overall = self._fault(slots, usual, self.false_alarm_rate * _TOTAL)
-        if (
-            (overall
-            and faults.count(None) <= len(faults) / 2
-            and (overall == "gap" or "gap" not in faults))
-            or (overall
-            and not any(faults))
-        ):
+        widespread = 2 * faults.count(None) <= len(faults) and (overall == "gap" or "gap" not in faults)
+        if overall and (widespread or not any(faults)):
             yield _volume_signal(overall, slots, usual)
             return
         # A thin day beside an empty one is the start or end of the same gap.
@@ -152,6 +147,8 @@ class Feed(Check):
 
     def _fault(self, slots: Slots, usual: Expectation, alpha: float) -> str | None:
         count, expected = int(slots.counts.sum()), float(usual.rhythm.expected(slots.first_days).sum())
+        if not count and expected * usual.low >= _NEVER_EMPTY * len(slots.counts):
+            return "gap"
         if count * self.volume_factor <= expected * usual.low:
             if usual.rhythm.p_value(count, slots.first_days, usual.low) < alpha / 2:
                 return "gap" if count <= self.gap_share * expected * usual.low else "dip"
@@ -168,19 +165,27 @@ class Feed(Check):
         stalls = {name: stall for name, stall in found.items() if stall}
         for name, stall in stalls.items():
             others = ", while other columns went on changing" if len(stalls) < len(columns) else ""
-            message = f"{name} stalled at {stall.value} for {stall.rows:,} rows in a row{_when(stall, known)}{others}."
-            yield Signal(check="stalled", verdict="fail", columns=[name], message=message)
+            message = (
+                f"{name} stalled at {stall.value} for {stall.rows:,} consecutive rows{_when(stall, known)}{others}."
+            )
+            yield Signal(check="stalled", verdict=stall.verdict, columns=[name], message=message)
+
+
+def _sound(rows: int) -> str:
+    if not rows:
+        return "There are no rows, which is not unusual for such a period."
+    return f"{counted(rows, 'row')}, with no gap, stall or unusual volume."
 
 
 def _when(stall: Stall, known: Timeline) -> str:
     if stall.span is None:
         return ""
-    first, last = (written_time(time, known.zone, known.grain is None) for time in stall.span)
-    return f" on {first}" if first == last and known.grain else f" from {first} to {last}"
+    first, last = (written_time(time, known.zone, known.grain) for time in stall.span)
+    return f" {written_stretch(first, last, known.grain)}"
 
 
 def _gap_signal(gap: Gap, zone: str) -> Signal:
-    start, end = (written_time(time, zone, True) for time in (gap.start, gap.end))
+    start, end = (written_time(time, zone) for time in (gap.start, gap.end))
     until = "to the end of the period" if gap.open else f"until {end}"
     message = (
         f"There is a gap of {'at least ' if gap.open else ''}{written_hours(gap.hours)}: no rows after {start} {until}."
@@ -190,25 +195,18 @@ def _gap_signal(gap: Gap, zone: str) -> Signal:
 
 def _volume_signal(fault: str, slots: Slots, usual: Expectation) -> Signal:
     count = int(slots.counts.sum())
-    expected = float(usual.rhythm.expected(slots.first_days).sum()) * ((fault == "spike" and usual.high) or usual.low)
-    when, norm = _stretch(slots.first_days.tolist(), slots.unit), format_number(round(expected))
+    scale = usual.high if fault == "spike" and usual.high else usual.low
+    expected = round(usual.rhythm.expected(slots.first_days).sum() * scale)
+    first, last = (written_slot(day_from_number(day), slots.unit) for day in slots.first_days[[0, -1]].tolist())
+    when, norm = written_stretch(first, last, slots.unit), f"where about {expected:,} are usual"
     if fault != "gap":
-        message = f"Volume {'spiked' if fault == 'spike' else 'dipped'} {when}: {counted(count, 'row')}, where about {norm} are usual."
+        message = f"Volume {'spiked' if fault == 'spike' else 'dipped'} {when}: {counted(count, 'row')}, {norm}."
         return Signal(check="volume", verdict="warn", message=message)
-    message = f"There is a gap {when}: {'only ' + counted(count, 'row') if count else 'no rows'}, where about {norm} are usual."
-    verdict: Verdict = "fail"
+    message = f"There is a gap {when}: {'only ' + counted(count, 'row') if count else 'no rows'}, {norm}."
     if usual.rhythm.closures >= _HOLIDAYS and slots.unit == "day" and len(slots.counts) <= 2:
-        verdict = "warn"
         message += f" It may be a holiday, as the feed has had {usual.rhythm.closures:,} such days before."
-    return Signal(check="gap", verdict=verdict, message=message)
-
-
-def _stretch(days: Sequence[int], unit: Unit) -> str:
-    first, last = (day_from_number(day) for day in (days[0], days[-1]))
-    start, end = (
-        f"the week of {written_day(day)}" if unit == "week" else Period(day, unit).label for day in (first, last)
-    )
-    return f"from {start} to {end}" if first != last else f"{'on' if unit == 'day' else 'in'} {start}"
+        return Signal(check="gap", verdict="warn", message=message)
+    return Signal(check="gap", verdict="fail", message=message)
 
 
 def _volume_chart(slots: Slots, expected: np.ndarray) -> list[Chart]:

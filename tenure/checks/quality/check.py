@@ -8,7 +8,7 @@ from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile
 from tenure.checks.columns.references import Share
 from tenure.checks.columns.stalls import longest_stall
-from tenure.checks.columns.wording import gravest_first, headline, listed, written_hours
+from tenure.checks.columns.wording import gravest_first, headline, listed, rows_and_share, written_hours
 from tenure.checks.quality import completeness, uniqueness, validity
 from tenure.checks.quality.accuracy import disagreements
 from tenure.checks.quality.inspection import Inspection
@@ -206,7 +206,7 @@ class Quality(Check):
             if not broken.rows:
                 found.notes.append(f"The rule “{rule.text}” was not applied, as no row has all its values.")
             elif broken.value > self.rule_limit:
-                message = f"The rule “{rule.text}” is broken in {counted(broken.count, 'row')} ({format_share(broken.value)})."
+                message = f"The rule “{rule.text}” is broken in {rows_and_share(broken)}."
                 found.signals.append(Signal(check="rule", verdict="fail", columns=rule.columns, message=message))
 
     def _timeliness(self, window: Window, found: _Found) -> None:
@@ -258,8 +258,8 @@ def _inspectable(schema: Schema) -> list[Column]:
 
 def _stuck(at: Inspection, column: Column) -> Iterator[Signal]:
     if stall := longest_stall(at.reference, at.window, column, 1, at.alpha):
-        message = f"{column.name} is stuck at {stall.value} in all {stall.rows:,} rows that have it; in the reference it varies."
-        yield Signal(check="stuck", verdict="fail", columns=[column.name], message=message)
+        message = f"{column.name} is stuck at {stall.value} in all {stall.rows:,} rows; in the reference it varies."
+        yield Signal(check="stuck", verdict=stall.verdict, columns=[column.name], message=message)
 
 
 def _dimensions(signals: Sequence[Signal], unjudged: dict[str, str]) -> Listing:

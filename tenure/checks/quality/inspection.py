@@ -34,5 +34,6 @@ class Inspection:
         """`marks` gives 1 for each reference row that counts, 0 for one that does not, and -1 for one left out."""
         if not self.differs(now, before):
             return Departure(False)
-        away = now.value - before.value
-        return self.ordinary.judge_share(key, lambda split: split.tally(marks().astype(int), 2), now, away, self.alpha)
+        return self.ordinary.judge_share(
+            key, lambda split: split.tally(marks().astype(int), 2), now, before.value, self.alpha
+        )

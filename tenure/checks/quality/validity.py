@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tenure.checks.columns.ordinary import Split
+from tenure.checks.columns.ordinary import Reading, Split
 from tenure.checks.columns.profiles import EXTREMES, Comparison, LevelProfile, NumberProfile
 from tenure.checks.columns.references import Share
-from tenure.checks.columns.wording import listed, quoted, share_or_none, told_apart
+from tenure.checks.columns.wording import listed, quoted, rows_and_share, share_or_none, told_apart
 from tenure.checks.quality.inspection import Inspection
 from tenure.formats import counted, format_number, format_share
 from tenure.results import Signal, Verdict
 from tenure.schema import Column
 from tenure.stats.validity import unit_factor
+
+_WANDERING = 0.05
+_BEYOND_WANDERING = 9
 
 
 def invalid_values(at: Inspection, column: Column, now: NumberProfile, limit: float) -> Iterator[Signal]:
@@ -20,7 +23,7 @@ def invalid_values(at: Inspection, column: Column, now: NumberProfile, limit: fl
     share, before = Share(now.invalid, at.window.table.rows), Share(now.known.invalid, at.reference.table.rows)
     if share.value > before.value and (not before.count or at.differs(share, before)):
         message = (
-            f"{column.name} is infinite or not a number in {_rows(share)}; the reference has "
+            f"{column.name} is infinite or not a number in {rows_and_share(share)}; the reference has "
             f"{share_or_none(before.value)}. The other values were scored."
         )
         yield _signal("invalid", "fail" if share.value - before.value >= limit else "warn", column, message)
@@ -29,7 +32,7 @@ def invalid_values(at: Inspection, column: Column, now: NumberProfile, limit: fl
 def fractions(at: Inspection, column: Column, now: NumberProfile) -> Iterator[Signal]:
     share = Share(now.fractions, now.valid)
     if share.count and now.known.distinct > 1 and at.differs(share, Share(0, now.known.valid)):
-        message = f"{column.name} has fractions in {_rows(share)}, and the reference has only whole numbers."
+        message = f"{column.name} has fractions in {rows_and_share(share)}, and the reference has only whole numbers."
         yield _signal("type", "warn", column, message)
 
 
@@ -45,8 +48,14 @@ def changed_unit(at: Inspection, column: Column, now: NumberProfile, least: floa
         medians = np.array([np.median(part) if len(part) else np.nan for part in parts])
         return medians, noise / np.array([max(1, len(part)) for part in parts])
 
-    middle = float(np.median(now.magnitudes))
-    if not at.ordinary.judge((column.name, "unit"), measure, middle, noise / now.nonzero, factor - 1, at.alpha).unusual:
+    middle, whole = float(np.median(now.magnitudes)), float(np.median(now.known.magnitudes))
+    if not at.ordinary.judge(
+        (column.name, "unit"), measure, Reading(middle, whole, noise / now.nonzero), at.alpha
+    ).unusual:
+        return
+    # A quantity that wanders from period to period, such as an interest rate, can really fall to a quarter.
+    wandering = at.ordinary.sway(column) > _WANDERING * now.known.bulk
+    if wandering and max(factor, 1 / factor) < _BEYOND_WANDERING:
         return
     times = format_number(float(f"{max(factor, 1 / factor):.2g}"), 2)
     message = (
@@ -77,7 +86,7 @@ def absurd_values(at: Inspection, column: Column, now: NumberProfile) -> Iterato
 def piled_up(at: Inspection, column: Column, now: NumberProfile, limit: float) -> Iterator[Signal]:
     """One value that has taken over a measurement, as a default does when it stands in for blanks."""
     known = now.known
-    if known.distinct < 20:
+    if max(now.repeated.values()) < limit * now.valid or known.distinct < 20:
         return
     value = max(now.repeated, key=lambda each: now.repeated[each] / now.valid - known.count(each) / known.valid)
     share, before = Share(now.repeated[value], now.valid), Share(known.count(value), known.valid)
@@ -97,9 +106,9 @@ def piled_up(at: Inspection, column: Column, now: NumberProfile, limit: float) -
 
     # Any of the column's values might have been the one.
     alpha = at.alpha / min(known.distinct, 100)
-    if at.ordinary.judge_share((column.name, "pile", limit), fullest, share, 1, alpha).unusual:
+    if at.ordinary.judge_share((column.name, "pile", limit), fullest, share, before.value, alpha).unusual:
         message = (
-            f"{column.name} is exactly {format_number(value, 4)} in {_rows(share)}; the reference has "
+            f"{column.name} is exactly {format_number(value, 4)} in {rows_and_share(share)}; the reference has "
             f"{share_or_none(before.value)}. It may be a default that stands in for missing values."
         )
         yield _signal("default_value", "fail" if before.value < 0.02 else "warn", column, message)
@@ -111,30 +120,19 @@ def out_of_range(at: Inspection, column: Column, now: NumberProfile, compared: C
         if share.count and at.differs(share, Share(0, now.known.valid)) and _unusually_far(at, column, now, share, way):
             after, before = told_apart(now.median, now.known.scale.median)
             medians = f" Its median is {after}, against {before}." if share.value > 0.5 else ""
-            message = f"{column.name} is {side} anything in the reference in {_rows(share)}.{medians}"
+            message = f"{column.name} is {side} anything in the reference in {rows_and_share(share)}.{medians}"
             yield _signal("range", "warn", column, message)
 
 
 def _unusually_far(at: Inspection, column: Column, now: NumberProfile, share: Share, way: int) -> bool:
     """Where periods differ, each has a fair chance of setting a record, so a record must be set by some distance."""
-    scale = now.known.scale
-
-    def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
-        tally = at.ordinary.tally(column)
-        rows = np.where(tally.any(axis=1), tally.sum(axis=1), np.nan)
-        return tally @ scale.scores / rows, max(now.known.spread, 0.3) ** 2 / rows
-
-    variation = at.ordinary.variation((column.name, "level"), measure)
-    if variation is None or not variation.real:
+    if not (sway := at.ordinary.sway(column)) or at.ordinary.has_left_range(column, now.median):
         return True
+    scale = now.known.scale
     extremes = now.highest[::-1] if way > 0 else now.lowest
-    typical = max(extremes[min(len(extremes), share.count) // 2] * way, now.median * way)
+    typical = extremes[min(len(extremes), share.count) // 2] * way
     edge = scale.cuts[-1] if way > 0 else -scale.cuts[0]
-    bulk = np.ptp(now.known.ordered[np.array([1, 19]) * (now.known.valid - 1) // 20])
-    # The middle 90% of a normal sample spans 3.3 standard deviations.
-    sway = np.sqrt(variation.between) * bulk / 3.3
-    reach = edge - way * scale.median
-    return bool(typical - edge > (sway if share.value > 0.5 else max(3 * sway, reach / 2)))
+    return bool(typical - edge > max(3 * sway, (edge - way * scale.median) / 2))
 
 
 def new_levels(at: Inspection, column: Column, now: LevelProfile, limit: float) -> Iterator[Signal]:
@@ -142,30 +140,21 @@ def new_levels(at: Inspection, column: Column, now: LevelProfile, limit: float) 
     share, before = Share(int(now.mix[-1]), now.valid), Share(int(known.expected_mix[-1]), known.valid)
     if share.value <= before.value or not at.differs(share, before):
         return
-    expected = not at.ordinary.judge_new_levels(column, share, at.alpha).unusual
+    expected = not at.ordinary.judge_new_levels(column, share, before.value, at.alpha).unusual
     if expected and not now.quotable_new:
         return
     named = [f"{quoted(label)} ({format_share(count / now.valid)})" for label, count in now.quotable_new.items()]
+    rows = rows_and_share(share)
     if now.new_levels == 1 and named:
-        message = (
-            f"{column.name} is {quoted(*now.quotable_new)} in {_rows(share)}, a level that the reference never had."
-        )
+        message = f"{column.name} is {quoted(*now.quotable_new)} in {rows}, a level that the reference never had."
     else:
-        message = (
-            f"{column.name} has {counted(now.new_levels, 'level')} that the reference never had, in {_rows(share)}"
-        )
+        message = f"{column.name} has {counted(now.new_levels, 'level')} that the reference never had, in {rows}"
         message += f", led by {listed(named)}." if named else "."
     if expected:
         message += " The reference's own periods brought new levels too."
     # Where the reference has one level, as for a site or a year, another is news but not damage.
     recoded = share.value - before.value >= limit and not expected and len(known.counts) > 1
     yield _signal("new_level", "fail" if recoded else "warn", column, message)
-
-
-def _rows(share: Share) -> str:
-    if share.count == share.rows:
-        return f"all {share.rows:,} rows" if share.rows > 1 else "the only row"
-    return f"{counted(share.count, 'row')} ({format_share(share.value)})"
 
 
 def _signal(check: str, verdict: Verdict, column: Column, message: str) -> Signal:
