@@ -1,0 +1,1 @@
+"""Diagnostics: what a validator asks of a model. Each is one class with typed parameters, listed in `catalogue`."""

@@ -1,0 +1,64 @@
+"""What checks and diagnostics have in common."""
+
+import logging
+import traceback
+import warnings
+from abc import ABC
+from collections.abc import Callable
+from datetime import date
+from typing import ClassVar, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from tenure.errors import Refused
+from tenure.results import Result, Signal
+
+logger = logging.getLogger(__name__)
+R = TypeVar("R", bound=Result)
+
+
+class Method(BaseModel, ABC):
+    """A subclass's fields are its parameters. Forms and the API are built from their types, titles and bounds."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    purpose: ClassVar[str]
+    # Raise it whenever the same input could give another result.
+    method_version: ClassVar[int] = 1
+
+    @property
+    def name(self) -> str:
+        """The title, made particular where one model may have several of the kind."""
+        return self.title
+
+    def guarded(self, run: Callable[[], R], shape: type[R], rows: int, period: date | None = None) -> R:
+        """Run it and complete its result. A crash becomes an `error`, so that it stops nothing else."""
+        with warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("always")
+            result = self._attempt(run, shape)
+        signals = result.signals
+        if result.verdict != "pass" and not signals:
+            signals = [Signal(check=self.key, verdict=result.verdict, message=result.summary)]
+        return result.model_copy(
+            update={
+                "check": self.key,
+                "title": self.name,
+                "period": period,
+                "rows_read": rows,
+                "signals": [signal.model_copy(update={"period": period}) for signal in signals],
+                "warnings": sorted({*result.warnings, *(str(warning.message) for warning in raised)}),
+            }
+        )
+
+    def _attempt(self, run: Callable[[], R], shape: type[R]) -> R:
+        try:
+            return run()
+        except Refused as refusal:
+            return shape(verdict="error", summary=str(refusal))
+        except Exception as error:
+            # An exception's own text may quote a cell, so only its type and place are passed on.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("%s crashed with %s at\n%s", self.key, type(error).__name__, place)
+            return shape(verdict="error", summary=f"{self.name} stopped with {type(error).__name__}. See the log.")
