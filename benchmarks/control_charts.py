@@ -84,6 +84,7 @@ HEALTHY = [
     Scenario("Spread, lognormal", lognormal, of("spread")),
     Scenario("Missing 0.1%", missing(0.001), of("missing")),
     Scenario("Missing 10%", missing(0.1), of("missing")),
+    Scenario("Missing 10%, plain p chart", missing(0.1), of("missing", chart="p")),
     Scenario("Missing 10%, wandering, 100,000 rows", missing(0.1), of("missing"), rows=100_000, wander=0.05),
     Scenario(
         "Missing 10%, wandering, 10,000 rows, plain p chart",

@@ -1,6 +1,7 @@
 """How much wider than the textbook's a limit must be to keep the false-alarm rate that its sigmas promise."""
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy import special
@@ -35,6 +36,14 @@ def widening(sigmas: float, averaged: float, learned_from: float, freedom: float
     quantile = float(special.stdtrit(freedom, special.ndtr(sigmas))) if math.isfinite(freedom) else sigmas
     variance = variance_of_mean(averaged, correlation) + variance_of_mean(learned_from, correlation)
     return quantile / sigmas * math.sqrt(variance * averaged)
+
+
+@cache
+def range_by_chance(size: int, freedom: float, sigmas: float) -> float:
+    """The range of `size` normal values that chance reaches, in estimated sigmas: the Studentised range."""
+    from scipy import stats
+
+    return float(stats.studentized_range.isf(special.ndtr(-sigmas), size, freedom))
 
 
 def gross_outliers(values: np.ndarray, tail: float = 0.001) -> np.ndarray:

@@ -64,7 +64,13 @@ def learn(chart: ChartSettings, points: list[Point]) -> Process:
     weights = np.minimum(sizes, usual)
     kept = ~allowances.gross_outliers((values - np.median(values)) * np.sqrt(weights))
     values, sizes, ranges, weights = values[kept], sizes[kept], ranges[kept], weights[kept]
-    process = replace(_by_the_book(chart, values, sizes, ranges), left_out=len(points) - len(values))
+    centre = float(np.average(values, weights=weights))
+    residuals = (values - centre) * np.sqrt(weights)
+    process = replace(
+        _by_the_book(chart, values, sizes, ranges),
+        left_out=len(points) - len(values),
+        correlation=allowances.serial_correlation(residuals),
+    )
     if chart.chart == "xbar_r":
         # The mean range is about nine tenths as efficient as a pooled standard deviation.
         return replace(process, freedom=0.9 * len(values) * (chart.subgroup - 1))
@@ -72,9 +78,6 @@ def learn(chart: ChartSettings, points: list[Point]) -> Process:
         return process
     if chart.statistic in ROOTS:
         process = _with_tails(process, list(compress(points, kept)))
-
-    centre = float(np.average(values, weights=weights))
-    residuals = (values - centre) * np.sqrt(weights)
     return replace(
         process,
         centre=centre,
@@ -82,7 +85,6 @@ def learn(chart: ChartSettings, points: list[Point]) -> Process:
         least_size=0,
         most_size=usual,
         freedom=len(values) - 1,
-        correlation=allowances.serial_correlation(residuals),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from tenure.checks.control.process import Process
 from tenure.checks.control.settings import ChartSettings
 from tenure.stats import control_rules
+from tenure.stats.control_allowances import range_by_chance
 
 Rule = Literal["limit", "run", "trend", "ewma", "cusum", "range"]
 # A sum, in standard deviations, beyond which an episode is certain. Held there, it drains soon after the episode.
@@ -69,11 +70,13 @@ class Course:
 
     @cached_property
     def range_limits(self) -> tuple[float, float]:
-        width = self.chart.sigmas * self.process.range_sigma
-        if not self.chart.textbook:
-            width *= self.process.widening(self.chart.sigmas, 1)
-        width = max(width, self.chart.min_change)
-        return max(0, self.process.mean_range - width), self.process.mean_range + width
+        chart, process = self.chart, self.process
+        width = chart.sigmas * process.range_sigma
+        if not chart.textbook:
+            most = process.sigma * range_by_chance(chart.subgroup, process.freedom, chart.sigmas)
+            width = max(width, most - process.mean_range)
+        width = max(width, chart.min_change)
+        return max(0, process.mean_range - width), process.mean_range + width
 
     @cached_property
     def run(self) -> int:

@@ -76,7 +76,7 @@ class ChartSettings(Check):
         "auto",
         title="Chart",
         description="Auto takes Laney's chart for shares and rates, otherwise individuals. "
-        "EWMA and CUSUM are quicker to see a small shift that lasts.",
+        "Given a long baseline, EWMA and CUSUM are surer to see a small shift that lasts.",
     )
     direction: Literal["auto", "both", "up", "down"] = Field(
         "auto", title="Direction", description="Auto watches a metric only for getting worse, and the rest both ways."

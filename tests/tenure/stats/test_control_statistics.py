@@ -166,6 +166,12 @@ def test_widened_limits_keep_their_promise_when_learned_from_eight_points():
     assert np.mean(z > 3 * allowances.widening(3, 1, 8, 7, 0)) == pytest.approx(0.0027, abs=0.0004)
 
 
+def test_the_range_limit_keeps_its_promise_when_sigma_is_an_estimate():
+    rng = np.random.default_rng(6)
+    ranges = np.ptp(rng.normal(size=(200_000, 5)), axis=1) / np.sqrt(rng.chisquare(40, 200_000) / 40)
+    assert np.mean(ranges > allowances.range_by_chance(5, 40, 3)) == pytest.approx(0.00135, abs=0.0003)
+
+
 def test_correlated_neighbours_are_recognised_and_raise_the_variance_of_a_mean():
     series = signal.lfilter([0.8], [1, -0.6], np.random.default_rng(3).normal(size=70_000))
     assert allowances.serial_correlation(series) == pytest.approx(0.6, abs=0.02)
