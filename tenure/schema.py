@@ -1,27 +1,47 @@
 """What each column of a model's data is and what it is for. Confirmed once, it governs every later file."""
 
+import re
 from collections import Counter
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from tenure.errors import Refused
 
 Kind = Literal["number", "category", "time", "text"]
-Role = Literal["input", "group", "prediction", "target", "time", "id", "ignore"]
-Task = Literal["binary", "multiclass", "regression"]
+Role = Literal[
+    "input",
+    "group",
+    "prediction",
+    "target",
+    "time",
+    "id",
+    "ignore",
+    # How long a case was followed. The target then says whether that ended in the event.
+    "duration",
+    # Whose row it is, where one person has several.
+    "subject",
+    # One column for each class of a multiclass model.
+    "class_probability",
+    # Kept for diagnostics, but no input: a rival's predictions, ensemble members, a site that the model does not see.
+    "aside",
+]
+Task = Literal["binary", "multiclass", "regression", "survival"]
 DecimalMark = Literal[".", ","]
 
-SINGLE_ROLES: tuple[Role, ...] = ("prediction", "target", "time", "id")
-# Inputs and ignored columns may be of any kind.
+SINGLE_ROLES: tuple[Role, ...] = ("prediction", "target", "time", "id", "duration", "subject")
+# Inputs, columns set aside and ignored columns may be of any kind.
 KINDS_FOR_ROLE: dict[Role, tuple[Kind, ...]] = {
     "group": ("category",),
     "prediction": ("number", "category"),
     "target": ("number", "category"),
     "time": ("time",),
     "id": ("text", "category"),
+    "duration": ("number",),
+    "subject": ("text", "category"),
+    "class_probability": ("number",),
 }
 
 
@@ -59,6 +79,10 @@ class Schema(BaseModel):
     decimal: DecimalMark | None = None
     # The target's classes as the reference spells them, so that another spelling is matched or refused.
     classes: tuple[str, ...] = ()
+    # Of a survival model: the time by which it predicts the event, in the units of the duration.
+    horizon: float | None = Field(None, gt=0, allow_inf_nan=False)
+    # Where the prediction is a named band: the names, lowest risk first. They are read as the scores 1, 2, 3 and so on.
+    band_order: tuple[str, ...] = ()
 
     @classmethod
     def checked(cls, **fields: Any) -> Self:
@@ -99,6 +123,24 @@ class Schema(BaseModel):
                 raise _fault(f"{self.named('target')} is a number, so {self.named('prediction')} must be one too.")
         return self
 
+    @model_validator(mode="after")
+    def _task_is_complete(self) -> Self:
+        duration = self.named("duration")
+        if duration and self.horizon is None:
+            raise _fault(f"{duration} is a follow-up time, so give the horizon by which the model predicts the event.")
+        if self.horizon is not None and not duration:
+            raise _fault("A horizon belongs to a survival model. Mark the follow-up time as the duration.")
+        if duration and self.task != "survival":
+            raise _fault(f"{duration} is a follow-up time, so the target must be a category: did the event happen?")
+        if given := self.having("class_probability"):
+            if self.task != "multiclass":
+                raise _fault("Class probabilities need a target with three or more classes and no positive outcome.")
+            if self.classes and len(given) != len(self.classes):
+                raise _fault(f"There are {len(self.classes)} classes, but {len(given)} columns of class probabilities.")
+        if len({band.casefold() for band in self.band_order}) < len(self.band_order):
+            raise _fault("Each band can have only one place in the order of bands.")
+        return self
+
     def column(self, name: str) -> Column:
         for column in self.columns:
             if column.name == name:
@@ -106,7 +148,7 @@ class Schema(BaseModel):
         raise KeyError(name)
 
     def named(self, role: Role) -> str | None:
-        """The column with a role that at most one can hold: prediction, target, time or id."""
+        """The column with a role that at most one can hold: one of `SINGLE_ROLES`."""
         return next((column.name for column in self.columns if column.role == role), None)
 
     def having(self, *roles: Role) -> list[Column]:
@@ -118,5 +160,18 @@ class Schema(BaseModel):
         for target in self.having("target"):
             if target.kind == "number":
                 return "regression"
+            if self.named("duration"):
+                return "survival"
             return "multiclass" if self.positive is None else "binary"
         return None
+
+    @property
+    def class_columns(self) -> list[str]:
+        """The probability column of each of `classes`: by name where each ends in its class, or else in order."""
+        names = [column.name for column in self.having("class_probability")]
+        by_class = {self._class_named_in(name): name for name in names}
+        return [by_class[label] for label in self.classes] if names and by_class.keys() == set(self.classes) else names
+
+    def _class_named_in(self, name: str) -> str | None:
+        endings = [label for label in self.classes if re.search(rf"{re.escape(label)}\W*$", name, re.IGNORECASE)]
+        return max(endings, key=len, default=None)

@@ -7,16 +7,26 @@ import pyarrow.compute as pc
 
 from tenure.errors import Refused
 from tenure.schema import Column, DecimalMark, Kind, Role, Schema
+from tenure.tables.bands import evident_order
 from tenure.tables.formats import Source, open_source
 from tenure.tables.kinds import FEW_VALUES, are_whole, propose_kind, sample
 from tenure.tables.levels import plain_label, read_levels
-from tenure.tables.outcomes import classes_of, evident_positive, same_class
+from tenure.tables.numbers import is_number
+from tenure.tables.outcomes import NOT_YET_KNOWN, classes_of, evident_positive, same_class
 from tenure.tables.raw import BadCell, Raw, listed, quoted
 from tenure.tables.reading import Reader
 from tenure.tables.times import read_times
 
-KIND_OF_ROLE: dict[Role, Kind] = {"time": "time", "id": "text", "group": "category"}
+KIND_OF_ROLE: dict[Role, Kind] = {
+    "time": "time",
+    "id": "text",
+    "group": "category",
+    "duration": "number",
+    "subject": "text",
+    "class_probability": "number",
+}
 MAX_CLASSES = 1_000
+MAX_BANDS = 30
 
 
 def propose_schema(
@@ -31,6 +41,12 @@ def propose_schema(
     group: Iterable[str] = (),
     categorical: Iterable[str] = (),
     ignore: Iterable[str] = (),
+    duration: str | None = None,
+    horizon: float | None = None,
+    subject: str | None = None,
+    class_probability: Iterable[str] = (),
+    aside: Iterable[str] = (),
+    band_order: Iterable[str] = (),
     zone: str = "UTC",
     day_first: bool | None = None,
     decimal: DecimalMark | None = None,
@@ -43,6 +59,10 @@ def propose_schema(
         "id": _names(id),
         "group": _names(group),
         "ignore": _names(ignore),
+        "duration": _names(duration),
+        "subject": _names(subject),
+        "class_probability": _names(class_probability),
+        "aside": _names(aside),
     }
     declared = _names(categorical)
     wanted = [*(column for columns in asked.values() for column in columns), *declared]
@@ -58,9 +78,16 @@ def propose_schema(
     kinds = {header: stated.get(header) or propose_kind(raw, header) for header in raw.headers}
     label = None if positive is None else plain_label(positive)
     columns_found = propose_columns(raw, kinds, roles, has_positive=label is not None)
-    return _settle(
-        raw, Schema.checked(columns=columns_found, positive=label, zone=zone, day_first=day_first, decimal=decimal)
+    schema = Schema.checked(
+        columns=columns_found,
+        positive=label,
+        zone=zone,
+        day_first=day_first,
+        decimal=decimal,
+        horizon=horizon,
+        band_order=[plain_label(band) for band in _names(band_order)],
     )
+    return _settle(raw, schema)
 
 
 def settle_schema(source: Source, schema: Schema, name: str | None = None) -> Schema:
@@ -82,7 +109,8 @@ def propose_columns(
             prediction is not None and kinds[prediction] == "number" and not are_whole(sample(raw.cells(prediction)))
         )
         classes = classes_of(sample(raw.cells(target)))
-        is_quantity = kinds[target] == "number" and not has_positive and _is_quantity(raw, target, classes, scored)
+        has_classes = has_positive or "duration" in holder or "class_probability" in holder
+        is_quantity = kinds[target] == "number" and not has_classes and _is_quantity(raw, target, classes, scored)
         kinds[target] = "number" if is_quantity else "category"
         if prediction:
             is_multiclass = not is_quantity and not has_positive and len(classes) > 2
@@ -111,7 +139,7 @@ def _header(raw: Raw, name: str) -> str:
 
 def _settle(raw: Raw, schema: Schema) -> Schema:
     reader = Reader(raw, schema)
-    reader.require(column.name for column in schema.columns if column.role not in ("ignore", "target"))
+    reader.require(column.name for column in schema.columns if column.role not in ("ignore", "target", "duration"))
     positive, classes = _outcomes(reader)
     day_first = shown_day_order(reader) if schema.day_first is None else schema.day_first
     settled = Schema.checked(
@@ -121,10 +149,32 @@ def _settle(raw: Raw, schema: Schema) -> Schema:
         classes=classes,
         day_first=day_first,
         decimal=schema.decimal or _lasting_mark(reader),
+        horizon=schema.horizon,
+        band_order=schema.band_order or _band_order(reader, positive, classes),
     )
     for column in settled.having("time"):
         Reader(raw, settled).decode(column)
     return settled
+
+
+def _band_order(reader: Reader, positive: str | None, classes: tuple[str, ...]) -> list[str]:
+    """Where a yes-or-no outcome is predicted by words that are not its classes, they are bands."""
+    column = next((column for column in reader.columns if column.role == "prediction"), None)
+    if column is None or positive is None or reader.headers[column.name] in reader.raw.numeric:
+        return []
+    levels = sample(reader.cells(column))
+    if not 1 < levels.distinct <= MAX_BANDS or is_number(levels.dictionary).any():
+        return []
+    words = read_levels(reader.cells(column))
+    labels = [label for label in words.labels if label.casefold() not in NOT_YET_KNOWN]
+    if any(same_class(label, classes) for label in labels):
+        return []
+    if (order := evident_order(labels)) is None:
+        raise Refused(
+            f"{reader.raw.name}, column {column.name}: it holds {listed(labels)}, which are not numbers. "
+            "If they are risk bands, give their order from the lowest risk to the highest."
+        )
+    return order
 
 
 def shown_day_order(reader: Reader) -> bool | None:
@@ -158,6 +208,8 @@ def _outcomes(reader: Reader) -> tuple[str | None, tuple[str, ...]]:
     classes = classes_of(levels)
     if not classes:
         return given, ()
+    if schema.named("duration") and len(classes) > 2:
+        raise Refused(f"{where}: a survival model's target is the event or its absence, not {listed(classes)}.")
     if given is None:
         positive = evident_positive(classes)
         if positive is None and len(classes) <= 2:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tenure.errors import Refused
 from tenure.schema import Column, DecimalMark, Schema
+from tenure.tables.bands import read_bands
 from tenure.tables.formats import Source, open_source
 from tenure.tables.levels import Levels, plain_label, read_levels
 from tenure.tables.numbers import Notation, read_numbers, shown_mark
@@ -18,7 +19,7 @@ from tenure.tables.stores import Decoded, Shelf, Values, all_missing
 from tenure.tables.table import Table
 from tenure.tables.times import check_plausible, read_times
 
-EXACTING_ROLES = ("time", "target", "prediction")
+EXACTING_ROLES = ("time", "target", "prediction", "duration", "class_probability")
 
 
 def read_table(
@@ -32,6 +33,9 @@ def read_table(
     raw = open_source(source, name, [column.name for column in schema.columns])
     reader = Reader(raw, schema, strict)
     reader.require(required)
+    # An event means nothing without the time over which it was looked for.
+    if (duration := schema.named("duration")) and schema.named("target") in reader.headers:
+        reader.require([duration])
     store = Decoded(raw.rows, reader.headers.keys(), reader.decode, Shelf())
     for column in reader.columns:
         if raw.parsed or reader.may_refuse(column):
@@ -90,6 +94,8 @@ class Reader:
     def may_refuse(self, column: Column) -> bool:
         if column.role == "ignore":
             return False
+        if column.role == "prediction" and self.schema.band_order:
+            return True
         if column.kind == "number":
             return self.headers[column.name] not in self.raw.numeric
         return column.kind == "time" or column.role in EXACTING_ROLES
@@ -113,6 +119,8 @@ class Reader:
         return column.role in EXACTING_ROLES or (self.strict and column.role != "ignore")
 
     def _numbers(self, column: Column, cells: pa.ChunkedArray) -> np.ndarray:
+        if column.role == "prediction" and self.schema.band_order:
+            return read_bands(read_levels(cells), self.schema.band_order)
         values, unreadable = read_numbers(cells, self.notation(column))
         if not len(unreadable) or not self._is_exacting(column):
             return values

@@ -1,6 +1,6 @@
 """Rows of a model's data, typed by its schema and read one column at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
@@ -105,13 +105,21 @@ class Table:
         return self.take(self._ids().positions_in(other._ids()) >= 0)
 
     def with_outcomes(self, outcomes: "Table") -> "Table":
-        """Join the target by id. An id's last non-empty outcome wins, even over one that came with these rows."""
+        """Join the target by id. An id's last non-empty outcome wins, even over one that came with these rows.
+
+        A survival model's duration comes from the same row as its event.
+        """
         if not outcomes.rows or not outcomes.has(self.schema.named("target")):
             return self
         self._required("id")
-        target = self._required("target")
-        joined = Decoded(self.rows, {target.name}, lambda column: self._joined(column, outcomes), Shelf())
+        names = {column.name for column in self.schema.having("target", "duration")}
+        joined = Decoded(self.rows, names, lambda column: self._joined(column, outcomes), Shelf())
         return self._over(Overlaid(self._store, joined))
+
+    def with_columns(self, values: Mapping[str, Values], schema: Schema | None = None) -> "Table":
+        """With these columns added or replaced. `schema` must describe any that are new."""
+        given = Decoded(self.rows, values.keys(), lambda column: values[column.name], Shelf())
+        return Table(schema or self.schema, Overlaid(self._store, given), self.extra)
 
     def save(self, path: Path | str) -> None:
         """Write Parquet for `load_tables`. A bad cell raises Refused and leaves no file."""
@@ -144,15 +152,15 @@ class Table:
         name = self._required("id").name
         return self.levels(name) if self.has(name) else Levels(np.full(self.rows, -1, np.int32), [])
 
-    def _joined(self, target: Column, outcomes: "Table") -> Values:
-        late, late_ids = outcomes._values(target.name), outcomes._ids()
+    def _joined(self, column: Column, outcomes: "Table") -> Values:
+        late, late_ids = outcomes._values(self._required("target").name), outcomes._ids()
         known = late.codes >= 0 if isinstance(late, Levels) else ~np.isnan(late)
         usable = np.flatnonzero(known & (late_ids.codes >= 0))
         # The spare last place, which stays -1, answers for ids that have no outcome.
         last_row = np.full(late_ids.distinct + 1, -1)
         np.maximum.at(last_row, late_ids.codes[usable], usable)
         match = last_row[self._ids().positions_in(late_ids)]
-        both = stacked([self._or_missing(target), late], target)
+        both = stacked([self._or_missing(column), outcomes._or_missing(column)], column)
         return chosen(both, np.where(match < 0, np.arange(self.rows), self.rows + match))
 
     def _all_times(self) -> np.ndarray:

@@ -1,0 +1,154 @@
+"""The rows that have a usable outcome and prediction, as arrays, and an account of those that do not."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tenure.diagnostics.base import Study
+from tenure.formats import counted
+from tenure.schema import Schema
+from tenure.tables import Table
+
+# Beyond this the variance of a squared error overflows.
+LARGEST = 1e60
+# Probabilities that were rounded for export need not add up exactly.
+ROUNDING = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    # Positions in the table.
+    rows: np.ndarray
+    # 0 or 1 (for survival, whether follow-up ended in the event), an index into `classes`, or a value.
+    outcomes: np.ndarray
+    # A probability, score or value. For a multiclass model, an index into `classes`.
+    predictions: np.ndarray
+    # Of a multiclass model that gives them: one column for each of `classes`.
+    probabilities: np.ndarray | None = None
+    is_probability: bool = False
+    # Whole follow-up times, not cut at the horizon.
+    durations: np.ndarray | None = None
+    # Whole numbers from 0. A row with no subject is one of its own.
+    subjects: np.ndarray | None = None
+    # Of a multiclass model: the schema's classes, then any others that these rows hold.
+    classes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, places: np.ndarray) -> "Cases":
+        """The cases at these places, or those where a mask is true."""
+        return replace(
+            self, **{name: part[places] for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        )
+
+
+def cases_of(study: Study, table: Table | None = None) -> Cases:
+    """The cases of the study's own table, or of another such as its training data."""
+    chosen = study.table if table is None else table
+    return study.learn(("cases", chosen), lambda: _Reading(chosen).cases())
+
+
+def has_predictions(table: Table) -> bool:
+    columns = table.schema.class_columns
+    return table.has(table.schema.named("prediction")) or (bool(columns) and all(map(table.has, columns)))
+
+
+def unscored(study: Study) -> str | None:
+    """Why predictions cannot be compared with outcomes, for a diagnostic's `unsuited`."""
+    if not study.table.has(study.schema.named("target")):
+        return "It needs the outcomes."
+    return None if has_predictions(study.table) else "It needs the model's predictions, or a model to make them."
+
+
+class _Reading:
+    """Reads one column after another, and notes each dropped row under the first fault that it has."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.schema: Schema = table.schema
+        self.usable = np.ones(table.rows, bool)
+        self.notes: list[str] = []
+        self.classes = {label: index for index, label in enumerate(self.schema.classes)}
+
+    def cases(self) -> Cases:
+        task = self.schema.task
+        outcomes = self._outcomes()
+        durations = self._durations() if task == "survival" else None
+        probabilities = None
+        if task == "multiclass":
+            predictions, probabilities = self._predicted_classes()
+        else:
+            predictions = self._numbers(self.schema.named("prediction"), "prediction")
+        classes = list(self.classes) if task == "multiclass" else []
+        cases = Cases(np.arange(self.table.rows), outcomes, predictions, probabilities, durations=durations)
+        if not self.usable.all():
+            cases = cases.take(self.usable)
+        within_unit = bool(((cases.predictions >= 0) & (cases.predictions <= 1)).all())
+        is_probability = within_unit if task in ("binary", "survival") else probabilities is not None
+        if self.schema.band_order:
+            is_probability = False
+            self.notes.append(f"The bands are scored from 1, lowest risk first: {', '.join(self.schema.band_order)}.")
+        return replace(
+            cases, is_probability=is_probability, subjects=self._subjects(cases.rows), classes=classes, notes=self.notes
+        )
+
+    def _drop(self, faulty: np.ndarray, fault: str, column: str | None) -> None:
+        if count := int((faulty & self.usable).sum()):
+            self.notes.append(f"Left out: {counted(count, 'row')} with {fault}{f' ({column})' if column else ''}.")
+            self.usable &= ~faulty
+
+    def _numbers(self, name: str | None, noun: str) -> np.ndarray:
+        is_number = name and self.table.has(name) and self.schema.column(name).kind == "number"
+        values = self.table.numbers(name) if name and is_number else np.full(self.table.rows, np.nan)
+        self._drop(np.isnan(values), f"no {noun}", name)
+        self._drop(np.abs(values) >= LARGEST, f"an unusable {noun}", name)
+        return values
+
+    def _class_indices(self, name: str | None, noun: str) -> np.ndarray:
+        indices = np.full(self.table.rows, -1)
+        if name and self.table.has(name):
+            levels = self.table.levels(name)
+            known = [self.classes.setdefault(label, len(self.classes)) for label in levels.labels]
+            indices = levels.spread(np.array(known, int), -1)
+        self._drop(indices < 0, f"no {noun}", name)
+        return indices
+
+    def _outcomes(self) -> np.ndarray:
+        target = self.schema.named("target")
+        if self.schema.task == "regression":
+            return self._numbers(target, "outcome")
+        indices = self._class_indices(target, "outcome")
+        if self.schema.task == "multiclass":
+            return indices
+        return (indices == self.classes.get(self.schema.positive or "", -2)).astype(int)
+
+    def _durations(self) -> np.ndarray:
+        name = self.schema.named("duration")
+        durations = self._numbers(name, "follow-up time")
+        self._drop(durations < 0, "a negative follow-up time", name)
+        return durations
+
+    def _predicted_classes(self) -> tuple[np.ndarray, np.ndarray | None]:
+        name, columns = self.schema.named("prediction"), self.schema.class_columns
+        if not columns or not all(map(self.table.has, columns)):
+            return self._class_indices(name, "prediction"), None
+        given = np.column_stack([self._numbers(column, "probability") for column in columns])
+        given[~self.usable] = 0
+        totals = given.sum(axis=1)
+        self._drop((given < 0).any(axis=1), "a negative probability", None)
+        self._drop(np.abs(totals - 1) > ROUNDING, "class probabilities that do not add up to 1", None)
+        given[self.usable] /= totals[self.usable, None]
+        pairs = (f"{column} for {label}" for column, label in zip(columns, self.schema.classes, strict=True))
+        self.notes.append(f"The probabilities are read from {', '.join(pairs)}.")
+        predicted = self._class_indices(name, "prediction") if self.table.has(name) else given.argmax(axis=1)
+        unforeseen = len(self.classes) - len(columns)
+        return predicted, np.pad(given, ((0, 0), (0, unforeseen))) if unforeseen else given
+
+    def _subjects(self, rows: np.ndarray) -> np.ndarray | None:
+        name = self.schema.named("subject")
+        if not name or not self.table.has(name):
+            return None
+        codes = self.table.levels(name).codes[rows]
+        return np.unique(np.where(codes < 0, -1 - np.arange(len(rows)), codes), return_inverse=True)[1]
