@@ -20,6 +20,8 @@ class Model(ABC):
     not_refittable: str | None = "Only a scikit-learn estimator or a skops file can be fitted again."
     # Of a model that `refit` returned: what was raised while fitting it.
     warnings: Sequence[str] = ()
+    # What had to be taken on trust in order to call it, as sentences for a result's notes.
+    assumptions: Sequence[str] = ()
 
     @abstractmethod
     def predict(self, rows: "pd.DataFrame") -> np.ndarray:
@@ -29,7 +31,7 @@ class Model(ABC):
         """
 
     def refit(self, rows: "pd.DataFrame", outcomes: np.ndarray, seed: int) -> "Model":
-        """A fresh copy of the whole pipeline, fitted on these rows. Outcomes are 0 or 1, a class's index, or a value."""
+        """A fresh copy of the whole pipeline, fitted on these rows. An outcome is 0 or 1, a class index or a value."""
         raise NotImplementedError
 
     def parameters(self) -> Mapping[str, float]:
