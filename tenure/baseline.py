@@ -9,7 +9,6 @@ import numpy as np
 from tenure.checks.base import Check, Reference, Window
 from tenure.checks.catalogue import proposed_checks
 from tenure.errors import Refused
-from tenure.formats import counted
 from tenure.periods import Unit
 from tenure.results import WORST_FIRST, Metric, Result, Signal, Verdict, worst
 from tenure.schema import Schema
@@ -84,9 +83,7 @@ class Baseline:
 
         tracks: list[list[Result]] = [[] for _ in chosen]
         results = []
-        dated_rows = 0
         for window in windows:
-            dated_rows += window.table.rows
             for check, track in zip(chosen, tracks, strict=True):
                 if window.table.rows or not period or check.judges_empty_periods:
                     earlier = track[-check.history :] if check.history else ()
@@ -94,9 +91,6 @@ class Baseline:
                     results.append(track[-1])
 
         verdicts = [_overall(track) for track in tracks]
-        if dated_rows < table.rows:
-            results.insert(0, self._undated(table.rows - dated_rows, table.rows))
-            verdicts.append(results[0].verdict)
         return Report(worst(verdicts) if verdicts else "insufficient", table.rows, results, notes)
 
     def _windows(self, table: Table, unit: Unit | None, trusted: Table | None) -> Iterator[Window]:
@@ -112,20 +106,6 @@ class Baseline:
             raise Refused(f"The rows cannot be split by {unit}, because none has a time in {time}.")
         for period, rows in table.by_period(unit).items():
             yield Window(rows, period, span, table.last_time_before(period.start), trusted=trusted)
-
-    def _undated(self, undated: int, rows: int) -> Result:
-        time = self.schema.named("time") or ""
-        verdict: Verdict = "fail" if undated > rows / 2 else "warn"
-        summary = f"{time} is missing in {counted(undated, 'row')} of {rows:,}, which no period's checks could see."
-        return Result(
-            verdict=verdict,
-            summary=summary,
-            advice="Give every row a time, or check the file without periods.",
-            signals=[Signal(check="missing", verdict=verdict, columns=[time], message=summary)],
-            check="undated",
-            title="Rows without a time",
-            rows_read=undated,
-        )
 
 
 def _applicable(checks: Sequence[Check], table: Table, by_default: bool) -> tuple[list[Check], list[str]]:

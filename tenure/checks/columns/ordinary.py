@@ -16,7 +16,8 @@ from tenure.stats.distances import arcsine
 from tenure.stats.variation import FEWEST_PERIODS, YEAR, Variation, learn_variation
 
 # With fewer periods than this, a shorter unit is used where it gives more.
-_ENOUGH_PERIODS = 8
+_ENOUGH_PERIODS: dict[Unit, int] = {"day": 8, "week": 8, "month": 24}
+_ROUGH_BELOW = 12
 _UNITS: tuple[Unit, ...] = ("day", "week", "month")
 
 
@@ -113,7 +114,7 @@ class Ordinary:
         place = 0 if length < 5 else 1 if length < 21 else 2
         chosen = split(_UNITS[max(place, _UNITS.index(known.grain or "day"))])
         for shorter in reversed(_UNITS[:place]):
-            if len(chosen.sizes) < min(_ENOUGH_PERIODS, len(split(shorter).sizes)):
+            if len(chosen.sizes) < min(_ENOUGH_PERIODS[chosen.unit], len(split(shorter).sizes)):
                 chosen = split(shorter)
         enough = len(chosen.sizes) >= FEWEST_PERIODS
         return cls(reference, chosen if enough else None, days.astype(float), length / DAYS_IN[chosen.unit])
@@ -124,7 +125,7 @@ class Ordinary:
             cause = "has no times" if not len(self.days) else "covers too short a time"
             return f"The reference {cause}, so rows are taken as independent and no ordinary variation is allowed for."
         count, unit = len(self.split.sizes), self.split.unit
-        rough = " So few give only a rough idea of it." if count < _ENOUGH_PERIODS else ""
+        rough = " So few give only a rough idea of it." if count < _ROUGH_BELOW else ""
         return f"Ordinary variation was learned from {count:,} {unit}s of the reference.{rough}"
 
     @property

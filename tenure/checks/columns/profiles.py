@@ -23,6 +23,8 @@ from tenure.tables import Levels
 
 # How many of the lowest and highest values are kept, to count absurd ones.
 EXTREMES = 1_000
+# A level is compared on its own if it has this share of the rows.
+COMMON_SHARE = 0.005
 _BLOCK = 1_000_000
 
 
@@ -94,16 +96,19 @@ class LevelProfile:
         self.sample = known.bins(places, levels.codes[sample])
         new = np.flatnonzero(places < 0)
         self.new_levels = len(new)
-        self.quotable_new = _commonest(levels, counts, new)
-        self.quotable_rare = _commonest(levels, counts, np.flatnonzero(known.are_rare(places)))
+        commonest = new[np.argsort(-counts[new], kind="stable")[:3]].tolist()
+        self.quotable_new: dict[str, int] = {
+            levels.dictionary[code].as_py(): int(counts[code]) for code in commonest if counts[code] >= QUOTABLE_ROWS
+        }
         self.constant = levels.distinct == 1
+        # Chosen on both samples at once. Levels chosen on the reference alone would be those that were lucky in it.
+        both = (known.mix + self.mix)[:-2]
+        self.common = np.flatnonzero(both >= max(QUOTABLE_ROWS, COMMON_SHARE * (known.valid + self.valid)))
 
-
-def _commonest(levels: Levels, counts: np.ndarray, codes: np.ndarray) -> dict[str, int]:
-    """The counts of up to three of these levels, among those that may be named."""
-    codes = codes[counts[codes] >= QUOTABLE_ROWS]
-    chosen = codes[np.argsort(-counts[codes], kind="stable")[:3]].tolist()
-    return {levels.dictionary[code].as_py(): int(counts[code]) for code in chosen}
+    def pooled(self, mix: np.ndarray) -> np.ndarray:
+        """Counts per bin (the last axis) as those of the common levels, and one for all rare and new levels."""
+        own = mix[..., self.common]
+        return np.concatenate([own, (mix.sum(axis=-1) - own.sum(axis=-1))[..., None]], axis=-1)
 
 
 def window_sample(reference: Reference, window: Window) -> np.ndarray:

@@ -6,14 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from tenure.checks.base import Reference
-from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Column, Schema
 from tenure.stats.scale import Scale, score_moments
 from tenure.stats.validity import Tail, magnitudes, tails
 from tenure.tables import Levels, Table
 
-# A level is compared on its own if it has this share of the reference. The rest are pooled.
-COMMON_SHARE = 0.005
+MOST_LEVELS = 250
 REFERENCE_SAMPLE = 8_000
 WINDOW_SAMPLE = 4_000
 
@@ -95,23 +93,21 @@ class KnownNumbers:
 
 
 class KnownLevels:
-    """The bins are the common levels, commonest first, then one for rare levels and one for new."""
+    """The bins are the commonest levels in order, then one for any others and one for new levels."""
 
     def __init__(self, levels: Levels) -> None:
         self.counts = levels.counts()
         self.valid = int(self.counts.sum())
         self.missing = len(levels.codes) - self.valid
         self.vocabulary = Levels(np.empty(0, np.int32), levels.dictionary)
-        order = np.argsort(-self.counts, kind="stable")
-        common = order[self.counts[order] >= max(QUOTABLE_ROWS, COMMON_SHARE * self.valid)]
+        common = np.argsort(-self.counts, kind="stable")[:MOST_LEVELS]
         self.names: list[str] = levels.dictionary.take(common).to_pylist()
         # The spare last place answers for a level that the reference never had.
         self._bins = np.append(np.full(levels.distinct, len(common)), len(common) + 1)
         self._bins[common] = np.arange(len(common))
         self.mix = self.mix_of(np.arange(levels.distinct), self.counts)
-        # Sound data brings new levels at the rate of those seen only once (Good and Turing).
-        once = np.count_nonzero(self.counts == 1)
-        self.expected_mix = self.mix + np.concatenate([np.zeros(len(common), int), [-once, once]])
+        # Sound data brings new levels at the rate of those seen once (Good and Turing). Those seen twice add a margin.
+        self.likely_new = int(self.counts[self.counts <= 2].sum())
 
     def places(self, levels: Levels) -> np.ndarray:
         """For each of these labels, its code in the reference, or -1."""
@@ -119,9 +115,6 @@ class KnownLevels:
 
     def mix_of(self, places: np.ndarray, counts: np.ndarray) -> np.ndarray:
         return np.bincount(self._bins[places], counts, len(self.names) + 2).astype(np.int64)
-
-    def are_rare(self, places: np.ndarray) -> np.ndarray:
-        return self._bins[places] == len(self.names)
 
     def bins(self, places: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Each row's bin, or -1 where it is missing."""

@@ -232,7 +232,7 @@ def _left_out(schema: Schema, movements: Sequence[Movement], skipped: dict[Colum
     other = [c.name for c in schema.having("id", "input", "group") if c.role == "id" or c.kind in ("text", "time")]
     if other:
         notes.append(f"Ids, free text and dates are left out of drift: {listed(other, 10)}.")
-    pooled = [m.column.name for m in movements if isinstance(m.profile, LevelProfile) and m.profile.known.mix[-2]]
+    pooled = [m.column.name for m in movements if isinstance(m.profile, LevelProfile) and m.before[-1]]
     if pooled:
         notes.append(f"Rare levels are pooled in {listed(pooled, 10)}.")
     for reason in dict.fromkeys(skipped.values()):

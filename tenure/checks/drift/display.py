@@ -49,7 +49,7 @@ def comparison_chart(movement: Movement) -> Chart:
     before, after = (100 * counts / counts.sum() for counts in (movement.before, movement.after))
     used = np.flatnonzero(before + after > 0)
     if isinstance(movement.profile, LevelProfile):
-        labels = [*movement.profile.known.names, "(rare levels)", "(new levels)"]
+        labels = [*(movement.profile.known.names[level] for level in movement.profile.common), "(rare or new)"]
         used = np.sort(used[np.argsort(-np.abs(after - before)[used], kind="stable")[:_MOST_BARS]])
     else:
         labels = _band_labels(movement.profile.known)

@@ -76,12 +76,12 @@ class Judge:
         return Movement(column, profile, profile.known.mix, now.mix, size, changes)
 
     def levels(self, column: Column, profile: LevelProfile) -> Movement:
-        known = profile.known
-        distance = float(mix_distance(known.expected_mix, profile.mix))
-        effects = arcsine(profile.mix / profile.valid) - arcsine(known.expected_mix / known.valid)
+        before, after = profile.pooled(profile.known.mix), profile.pooled(profile.mix)
+        distance = float(mix_distance(before, after))
+        effects = arcsine(after / after.sum()) - arcsine(before / before.sum())
         size = max(distance, float(np.abs(effects).max()))
         changes = list(self._level_changes(column, profile, effects, distance)) if size >= self.material else []
-        return Movement(column, profile, known.expected_mix, profile.mix, size, changes)
+        return Movement(column, profile, before, after, size, changes)
 
     def _number_changes(
         self, column: Column, profile: NumberProfile, now: Comparison, distance: float
@@ -126,51 +126,52 @@ class Judge:
     def _level_changes(
         self, column: Column, profile: LevelProfile, effects: np.ndarray, distance: float
     ) -> Iterator[Change]:
-        known = profile.known
-        alpha = self.alpha * _EACH_CATEGORY / max(1, int(np.count_nonzero(known.mix)))
+        before, after = profile.pooled(profile.known.mix), profile.pooled(profile.mix)
+        alpha = self.alpha * _EACH_CATEGORY / len(before)
 
         def counts(place: int, split: Split) -> np.ndarray:
-            tally = self.ordinary.tally(column)
+            tally = profile.pooled(self.ordinary.tally(column))
             return np.column_stack([tally.sum(axis=1) - tally[:, place], tally[:, place]])
 
         # A rise reads better than the fall that mirrors it, so it comes first.
         for place in np.argsort(-np.abs(effects) * np.where(effects > 0, 1.5, 1)).tolist():
-            share = Share(int(profile.mix[place]), profile.valid)
-            effect = float(effects[place])
-            if abs(effect) < self.material:
+            now, usual = Share(int(after[place]), profile.valid), Share(int(before[place]), profile.known.valid)
+            if (
+                abs(effects[place]) < self.material
+                or share_change_p(now.count, now.rows, usual.count, usual.rows) >= alpha
+            ):
                 continue
-            if share_change_p(share.count, share.rows, int(known.expected_mix[place]), known.valid) < alpha:
-                whole = known.expected_mix[place] / known.valid
-                if place == len(known.mix) - 1:
-                    departure = self.ordinary.judge_new_levels(column, share, whole, alpha)
-                else:
-                    tallies = partial(counts, place)
-                    departure = self.ordinary.judge_share(
-                        (column.name, place), tallies, share, whole, alpha, self.material
-                    )
-                yield Change(
-                    effect, self._excused(column, departure), _category_clause(profile, place), f"share {place}"
+            # A level keeps its bin from one window to the next, but the pool is whatever the common levels leave.
+            level = int(profile.common[place]) if place < len(profile.common) else None
+            if level is None and effects[place] > 0 and 2 * profile.mix[-1] > now.count:
+                new = Share(int(profile.mix[-1]), profile.valid)
+                departure, clause = self.ordinary.judge_new_levels(column, new, 0, alpha), _new_clause(profile, new)
+            else:
+                key = (column.name, "share", profile.common.tobytes() if level is None else level)
+                departure = self.ordinary.judge_share(
+                    key, partial(counts, place), now, usual.value, alpha, self.material
                 )
+                clause = _category_clause(profile, level, now, usual)
+            yield Change(float(effects[place]), self._excused(column, departure), clause, f"share {level}")
 
-        if np.count_nonzero(known.expected_mix + profile.mix) <= 2 or distance < self.material:
-            return
-        if mix_change_p(known.expected_mix, profile.mix) < self.alpha * _ALL_CATEGORIES:
+        several = np.count_nonzero(before + after) > 2
+        if several and distance >= self.material and mix_change_p(before, after) < self.alpha * _ALL_CATEGORIES:
             departure = self._mix_departure(column, profile, distance, self.alpha * _ALL_CATEGORIES)
-            yield Change(
-                distance, departure, f"has a new mix: {_displaced(known.expected_mix, profile.mix)} another level"
-            )
+            yield Change(distance, departure, f"has a new mix: {_displaced(before, after)} another level")
 
     def _mix_departure(
         self, column: Column, profile: NumberProfile | LevelProfile, distance: float, alpha: float
     ) -> Departure:
-        noise = 1 + np.sqrt(np.count_nonzero(profile.known.mix)) / 2
+        levels = profile if isinstance(profile, LevelProfile) else None
+        noise = 1 + np.sqrt(len(levels.common) if levels else np.count_nonzero(profile.known.mix)) / 2
 
         def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
-            tally = self.ordinary.bands(column)
+            tally = levels.pooled(self.ordinary.tally(column)) if levels else self.ordinary.bands(column)
             return mix_distance(tally.sum(axis=0) - tally, tally), noise / rows_of(tally)
 
         reading = Reading(distance, 0, noise / profile.valid, self.material, is_distance=True)
-        return self._excused(column, self.ordinary.judge((column.name, "mix"), measure, reading, alpha))
+        key = (column.name, "mix", levels and levels.common.tobytes())
+        return self._excused(column, self.ordinary.judge(key, measure, reading, alpha))
 
 
 def _level_clause(profile: NumberProfile, now: Comparison) -> str:
@@ -193,19 +194,18 @@ def _spread_clause(profile: NumberProfile, widening: float) -> str:
     return f"{clause}: the middle 90% of its values span {after}, against {before}"
 
 
-def _category_clause(profile: LevelProfile, place: int) -> str:
-    known = profile.known
-    after, before = profile.mix[place] / profile.valid, known.expected_mix[place] / known.valid
-    if place == len(known.mix) - 1:
-        new = f"holds a level that the reference never had{_led_by(profile.quotable_new)}"
-        return f"{new} in {format_share(after)} of rows"
-    rare = f"holds a once rare level{_led_by(profile.quotable_rare)}"
-    level = f"is {quoted(known.names[place])}" if place < len(known.names) else rare
-    return f"{level} in {format_share(after)} of rows, against {share_or_none(before)} in the reference"
+def _category_clause(profile: LevelProfile, level: int | None, now: Share, usual: Share) -> str:
+    subject = "holds rare levels" if level is None else f"is {quoted(profile.known.names[level])}"
+    return f"{subject} in {format_share(now.value)} of rows, against {share_or_none(usual.value)} in the reference"
 
 
-def _led_by(counts: dict[str, int]) -> str:
-    return f", above all {quoted(next(iter(counts)))}," if counts else ""
+def _new_clause(profile: LevelProfile, new: Share) -> str:
+    if profile.new_levels == 1 and profile.quotable_new:
+        level = f"is {quoted(*profile.quotable_new)}, which the reference never had,"
+    else:
+        example = f", such as {quoted(next(iter(profile.quotable_new)))}," if profile.quotable_new else ""
+        level = f"holds levels that the reference never had{example}"
+    return f"{level} in {format_share(new.value)} of rows"
 
 
 def _displaced(before: np.ndarray, after: np.ndarray) -> str:

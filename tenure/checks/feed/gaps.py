@@ -50,21 +50,23 @@ def find_gaps(pace: Pace, window: Window, least_hours: float, alpha: float) -> l
     local = wall_clock(edges, current.zone)
     busy = pace.busy(local / HOUR)
     pauses = np.diff(busy)
-    # What lies before the period was that period's to report.
-    inside = (
-        np.diff(np.maximum(busy, pace.busy(wall_clock(np.array([microseconds(period.start)]), current.zone) / HOUR)))
-        if period
-        else pauses
-    )
-    long = (np.diff(edges) >= least_hours * HOUR) & (pauses > _MARGIN * pace.usual) & (inside > pace.usual)
+
+    def is_gap(pause: float) -> bool:
+        return pause > _MARGIN * pace.usual and pace.p_value(pause, busy[-1] - busy[0], len(stamps)) < alpha
+
+    found = [at for at in np.flatnonzero(np.diff(edges) >= least_hours * HOUR).tolist() if is_gap(pauses[at])]
+    if period and before and found[:1] == [0]:
+        # A gap that earlier periods have reported is news only if it has eaten into this one too.
+        opening = pace.busy(wall_clock(np.array([microseconds(period.start)]), current.zone) / HOUR)[0]
+        if is_gap(opening - busy[0]) and not is_gap(busy[1] - opening):
+            del found[0]
     gaps = [
         Gap(
-            int(edges[at]),
-            int(edges[at + 1]),
-            bool(after) and at == len(pauses) - 1,
-            range(local[at] // DAY, (local[at + 1] - 1) // DAY + 1),
+            start=int(edges[at]),
+            end=int(edges[at + 1]),
+            open=goes_on and at == len(pauses) - 1,
+            days=range(local[at] // DAY, (local[at + 1] - 1) // DAY + 1),
         )
-        for at in np.flatnonzero(long).tolist()
-        if pace.p_value(pauses[at], busy[-1] - busy[0], len(stamps)) < alpha
+        for at in found
     ]
     return sorted(gaps, key=lambda gap: -gap.hours)

@@ -137,7 +137,7 @@ def _unusually_far(at: Inspection, column: Column, now: NumberProfile, share: Sh
 
 def new_levels(at: Inspection, column: Column, now: LevelProfile, limit: float) -> Iterator[Signal]:
     known = now.known
-    share, before = Share(int(now.mix[-1]), now.valid), Share(int(known.expected_mix[-1]), known.valid)
+    share, before = Share(int(now.mix[-1]), now.valid), Share(known.likely_new, known.valid)
     if share.value <= before.value or not at.differs(share, before):
         return
     expected = not at.ordinary.judge_new_levels(column, share, before.value, at.alpha).unusual

@@ -1,0 +1,249 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from tenure import Baseline
+from tenure.checks.drift import Drift
+
+
+def cases(rows, seed):
+    rng = np.random.default_rng(seed)
+    age = rng.normal(50, 10, rows)
+    risk = 1 / (1 + np.exp(-(age - 60) / 8))
+    return pd.DataFrame(
+        {
+            "age": age,
+            "pressure": age + rng.normal(80, 8, rows),
+            "income": rng.lognormal(10, 0.7, rows),
+            "site": rng.choice(["north", "south", "east"], rows, p=[0.6, 0.3, 0.1]),
+            "risk": risk,
+            "event": (rng.random(rows) < risk).astype(int),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def baseline():
+    return Baseline.fit(cases(5_000, 0), target="event", prediction="risk", group=["site"])
+
+
+def drift(baseline, current, **parameters):
+    (result,) = baseline.check(current, checks=[Drift(**parameters)]).results
+    return result
+
+
+def between(reference, current, **roles):
+    return drift(Baseline.fit(pd.DataFrame(reference), **roles), pd.DataFrame(current))
+
+
+def alarms(result):
+    return {(signal.check, *signal.columns) for signal in result.signals}
+
+
+def row(result, name):
+    table = result.tables[0]
+    return next(dict(zip(table.headers, cells, strict=True)) for cells in table.rows if cells[0] == name)
+
+
+def test_healthy_batches_pass(baseline):
+    assert {drift(baseline, cases(rows, rows)).verdict for rows in (30, 100, 1_000, 20_000)} == {"pass"}
+
+
+def test_a_change_that_is_certain_but_tiny_passes(baseline):
+    current = cases(50_000, 1)
+    assert drift(baseline, current.assign(income=current.income * 1.07)).verdict == "pass"
+
+
+def test_a_shift_warns_and_says_how_far_and_that_harm_is_unknown(baseline):
+    current = cases(500, 2).drop(columns="event")
+    result = drift(baseline, current.assign(income=current.income * 1.5))
+    assert (result.verdict, alarms(result)) == ("warn", {("drift", "income")})
+    assert f"income has risen: its median is {np.sort(current.income * 1.5)[249]:,.0f}" in result.summary
+    assert "harm unknown" in result.signals[0].message
+    assert "harmless" not in result.model_dump_json()
+    assert result.charts[0].title.startswith("income")
+
+
+def test_the_reported_distances_are_scipys(baseline):
+    current = cases(700, 3)
+    figures = row(drift(baseline, current), "income")
+    assert figures["KS"] == pytest.approx(stats.ks_2samp(cases(5_000, 0).income, current.income).statistic)
+    assert figures["Wasserstein"] == pytest.approx(stats.wasserstein_distance(cases(5_000, 0).income, current.income))
+
+
+def test_harm_is_reported_but_left_to_the_outcome_checks_to_fail(baseline):
+    current = cases(2_000, 4)
+    result = drift(baseline, current.assign(event=np.maximum(current.event, np.arange(2_000) % 3 == 0)))
+    assert (result.verdict, alarms(result)) == ("warn", {("outcome_drift", "event")})
+    assert "It hurts" in result.summary
+
+
+def test_a_moved_mix_of_groups_is_named(baseline):
+    current = cases(2_000, 5)
+    assert (
+        "The mix of groups has moved (site)"
+        in drift(baseline, current[(current.site != "north") | (current.index < 400)]).summary
+    )
+
+
+def test_a_wider_spread_is_drift(baseline):
+    current = cases(1_000, 6)
+    result = drift(baseline, current.assign(income=np.exp(10 + 1.6 * (np.log(current.income) - 10))))
+    assert alarms(result) == {("drift", "income")}
+    assert "more spread out" in result.summary
+
+
+def test_a_broken_correlation_names_both_columns(baseline):
+    current = cases(300, 7)
+    result = drift(baseline, current.assign(pressure=current.pressure.to_numpy()[::-1]))
+    assert alarms(result) == {("correlation", "age", "pressure")}
+
+
+def test_the_multivariate_test_sees_a_category_that_has_come_to_depend_on_a_number(baseline):
+    current = cases(2_000, 8).sort_values("income")
+    result = drift(baseline, current.assign(site=np.sort(current.site)))
+    assert [(signal.check, set(signal.columns)) for signal in result.signals] == [("multivariate", {"income", "site"})]
+
+
+def test_rows_that_are_odd_only_in_combination_are_outliers():
+    rng = np.random.default_rng(9)
+    reference, current = (rng.standard_normal((rows, 1)) + rng.normal(0, 0.2, (rows, 6)) for rows in (4_000, 2_000))
+    current[:160, 0] *= -1
+    result = between(*(pd.DataFrame(values, columns=list("abcdef")) for values in (reference, current)))
+    assert alarms(result) == {("outliers", "a")}
+
+
+def test_an_agreed_limit_on_psi_fails(baseline):
+    current = cases(1_000, 10)
+    assert drift(baseline, current.assign(income=current.income * 2), psi_limit=0.25).verdict == "fail"
+    assert drift(baseline, cases(25, 11), psi_limit=0.25).verdict == "pass"
+
+
+def test_too_few_rows_are_insufficient(baseline):
+    assert drift(baseline, cases(5, 12)).verdict == "insufficient"
+
+
+def test_a_category_with_one_level_has_no_drift_and_finite_numbers():
+    result = between({"kind": ["a"] * 300}, {"kind": ["a"] * 120})
+    assert result.verdict == "pass"
+    assert (row(result, "kind")["PSI"], row(result, "kind")["Jensen-Shannon"]) == (0, 0)
+
+
+def test_an_empty_reference_column_is_not_assessable_and_the_others_are_scored():
+    result = between({"blank": [np.nan] * 300, "x": np.arange(300) % 7}, {"blank": [1.5] * 70, "x": np.arange(70) % 7})
+    assert row(result, "blank")["Reading"].startswith("Not assessable")
+    assert (result.verdict, row(result, "x")["Reading"]) == ("pass", "Steady")
+
+
+def test_an_empty_batch_column_is_wholly_missing_with_no_distance(baseline):
+    figures = row(drift(baseline, cases(200, 13).assign(income=np.nan)), "income")
+    assert (figures["Reading"], figures["PSI"], figures["KS"]) == ("100% missing", None, None)
+
+
+def test_infinities_are_left_out_and_the_finite_values_scored(baseline):
+    current = cases(400, 14)
+    current.loc[:9, "income"] = [np.inf, -np.inf] * 5
+    result = drift(baseline, current)
+    assert row(result, "income")["KS"] == pytest.approx(
+        stats.ks_2samp(cases(5_000, 0).income, current.income[10:]).statistic
+    )
+    assert json.dumps(result.model_dump(mode="json"), allow_nan=False)
+
+
+@pytest.mark.parametrize(("before", "after"), [((99_999, 1), (100_000, 0)), ((10, 50), (5, 25))])
+def test_level_counts_in_the_same_proportion_have_no_drift(before, after):
+    result = between(*({"kind": np.repeat(["a", "b"], counts)} for counts in (before, after)))
+    assert result.verdict == "pass"
+    assert row(result, "kind")["PSI"] < 1e-4
+
+
+def test_rare_postcodes_are_pooled_and_ids_and_text_are_left_out():
+    def people(rows, seed):
+        rng = np.random.default_rng(seed)
+        weights = 1 / np.arange(1, 201)
+        return {
+            "case": [f"{seed}-{number}" for number in range(rows)],
+            "postcode": [f"AB{code}" for code in rng.choice(200, rows, p=weights / weights.sum())],
+            "remark": [f"Rang the customer about invoice {number}" for number in rng.integers(0, 10**9, rows)],
+        }
+
+    result = between(people(3_000, 1), people(500, 2), id="case")
+    assert (result.verdict, [cells[0] for cells in result.tables[0].rows]) == ("pass", ["postcode"])
+    assert "Rare levels are pooled in postcode." in result.notes
+    assert any("left out of drift: case and remark" in note for note in result.notes)
+
+
+def test_levels_on_the_edge_of_being_pooled_raise_no_alarm():
+    rng = np.random.default_rng(17)
+    verdicts = [
+        between(*({"ward": rng.integers(0, 30, rows)} for rows in (300, 3_000)), categorical=["ward"]).verdict
+        for _ in range(30)
+    ]
+    assert verdicts.count("pass") >= 29
+
+
+def test_a_declared_category_of_codes_is_compared_by_level():
+    result = between({"grade": [0, 1, 2] * 200}, {"grade": [0, 2] * 100}, categorical=["grade"])
+    assert row(result, "grade")["KS"] is None
+    assert 'grade is "1" in 0% of rows' in result.summary
+
+
+def test_two_hundred_moved_columns_give_a_result_of_bounded_size():
+    rng = np.random.default_rng(15)
+    names = [f"x{number}" for number in range(200)]
+    result = between(*(pd.DataFrame(rng.normal(mean, 1, (150, 200)), columns=names) for mean in (0, 2)))
+    assert (len(result.signals), len(result.tables[0].rows), len(result.charts)) == (200, 50, 4)
+    assert len(result.summary) < 300
+
+
+def weeks(levels, first=0, rows=150):
+    """One level for each week from the start of 2023."""
+    rng = np.random.default_rng([first, len(levels)])
+    days = 7 * (first + np.repeat(np.arange(len(levels)), rows)) + rng.integers(0, 7, rows * len(levels))
+    values = np.repeat(levels, rows) + rng.standard_normal(len(days))
+    return pd.DataFrame({"day": pd.Timestamp("2023-01-02") + pd.to_timedelta(days, unit="D"), "x": values})
+
+
+def weekly(reference, current, **parameters):
+    return Baseline.fit(reference, time="day").check(current, period="week", checks=[Drift(**parameters)]).results
+
+
+def test_weeks_that_differ_as_the_references_did_pass_unless_a_limit_was_agreed():
+    reference, current = weeks(np.random.default_rng(16).normal(0, 0.4, 40)), weeks([0.7, -0.7, 3], first=40)
+    assert [result.verdict for result in weekly(reference, current)] == ["pass", "pass", "warn"]
+    assert [result.verdict for result in weekly(reference, current, psi_limit=0.2)] == ["fail"] * 3
+
+
+def test_broken_weeks_in_the_reference_do_not_hide_a_shift():
+    levels = np.zeros(40)
+    levels[[5, 17, 30]] = 5
+    assert weekly(weeks(levels), weeks([1], first=40))[0].verdict == "warn"
+
+
+def test_a_seasonal_level_passes_in_its_season_only():
+    reference = weeks(1.5 * np.sin(2 * np.pi * np.arange(52) / 52))
+    (in_season,), (out_of_season,) = (weekly(reference, weeks([1.5], first=first)) for first in (65, 91))
+    assert (in_season.verdict, out_of_season.verdict) == ("pass", "warn")
+    assert "as is usual at this time of year" in in_season.summary
+    assert "does not look seasonal" in out_of_season.summary
+
+
+def test_lasting_drift_says_since_when():
+    results = weekly(weeks(np.zeros(12)), weeks([0, 1, 1, 1], first=12))
+    assert "drifting since the week of 3 April 2023" in results[-1].signals[0].message
+
+
+def test_a_change_too_small_for_one_week_alarms_in_its_third():
+    reference = weeks(np.tile([0.3, -0.3, 0, 0.15, -0.15], 8), rows=600)
+    results = weekly(reference, weeks([0.55] * 3, first=40, rows=600))
+    assert [result.verdict for result in results] == ["pass", "pass", "warn"]
+    assert "drifting since the week of 9 October 2023" in results[-1].summary
+
+
+def test_drift_that_came_and_went_a_year_ago_looks_seasonal():
+    results = weekly(weeks(np.zeros(12)), weeks([2] * 3 + [0] * 49 + [2], first=26, rows=40))
+    assert "may be seasonal" in results[0].summary
+    assert "It looks seasonal in x" in results[-1].summary
