@@ -53,6 +53,8 @@ class Study:
     seed: int = 0
     # Long work calls it every second or so with the share that is done. It may raise Cancelled.
     progress: Callable[[float], None] = lambda share: None
+    # False where the suite had the model make the predictions in `table`, so that they say nothing of production.
+    predictions_logged: bool = True
     _learned: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @property

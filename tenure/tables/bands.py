@@ -18,7 +18,7 @@ SCALES = (
 
 
 def evident_order(labels: Sequence[str]) -> list[str] | None:
-    """Low to high, green to red, or grades from A. The outcomes are not consulted, since that would flatter the bands."""
+    """Low to high, green to red, or grades from A. Ordering them by their outcomes would flatter them."""
     for scale in SCALES:
         place_of = {word: place for place, words in enumerate(scale.split(", ")) for word in words.split("|")}
         spellings = {label.casefold(): label for label in labels}.values()

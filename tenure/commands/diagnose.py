@@ -1,0 +1,179 @@
+"""`tenure diagnose`: run the diagnostic suite on a file."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tenure.commands.check import FILE, _settings, _vet_destination, _write_pdf, check
+from tenure.errors import Refused
+
+if TYPE_CHECKING:
+    from tenure.diagnostics.base import Diagnostic
+    from tenure.diagnostics.suite import SuiteReport
+
+AS_FOR_CHECK = "target prediction positive time id group categorical ignore zone day_first as_json pdf"
+
+
+def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, str]]:
+    if any("=" not in text for text in given):
+        raise click.BadParameter(f"write it as {option.metavar}.")
+    # A question's key may hold a column's name, and so any character. A parameter's value may too.
+    parts = (text.rpartition("=") if option.name == "answers" else text.partition("=") for text in given)
+    return [(name.strip(), value.strip()) for name, _, value in parts]
+
+
+def _list_diagnostics(context: click.Context, option: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from tenure.commands.diagnostic_choices import described
+
+        click.echo(described())
+        context.exit()
+
+
+@click.command(params=[option for option in check.params if option.name in AS_FOR_CHECK.split()])
+@click.argument("data", type=FILE)
+@click.option("--subject", metavar="COLUMN", help="Whose row it is, where one person has several.")
+@click.option("--duration", metavar="COLUMN", help="A survival model's follow-up time. Needs --horizon.")
+@click.option("--horizon", type=float, metavar="TIME", help="The time by which a survival model predicts the event.")
+@click.option("--class-probability", metavar="COLUMN", multiple=True, help="One for each class. Repeatable.")
+@click.option("--aside", metavar="COLUMN", multiple=True, help="Keep it for diagnostics, but as no input. Repeatable.")
+@click.option("--band-order", metavar="NAME", multiple=True, help="Named bands, lowest risk first. Repeatable.")
+@click.option("--model", type=FILE, help="A skops or ONNX file.")
+@click.option("--threshold", type=float, metavar="P", help="The prediction at or above which people act.")
+@click.option("--band", "bands", type=float, metavar="P", multiple=True, help="Where a risk band starts. Repeatable.")
+@click.option(
+    "--split",
+    type=click.Choice(["training", "validation", "test", "external", "production"]),
+    default="validation",
+    show_default=True,
+    help="What the rows of DATA are.",
+)
+@click.option("--training", type=FILE, help="The rows that the model was fitted on.")
+@click.option("--validation", type=FILE, help="The rows that it was validated on, where DATA holds others.")
+@click.option(
+    "--rival", "rivals", type=FILE, multiple=True, help="Another version's model file or scored cases. Repeatable."
+)
+@click.option("--earlier-uses", type=click.IntRange(0), default=0, help="How many models were judged on DATA before.")
+@click.option("--only", metavar="KEY", multiple=True, help="Run just this diagnostic. Repeatable.")
+@click.option("--skip", metavar="KEY", multiple=True, help="Leave this diagnostic out. Repeatable.")
+@click.option(
+    "--set",
+    "parameters",
+    metavar="KEY.PARAMETER=VALUE",
+    multiple=True,
+    callback=_pairs,
+    help="Set a parameter. Repeat it for each line of a list.",
+)
+@click.option(
+    "--answer", "answers", metavar="QUESTION=ANSWER", multiple=True, callback=_pairs, help="Answer one. Repeatable."
+)
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For whatever is drawn at random.")
+@click.option(
+    "--attachments",
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
+    help="Save downloadable tables in this folder. Some show single cases.",
+)
+@click.option(
+    "--list",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_list_diagnostics,
+    help="Show the diagnostics and their parameters, then exit.",
+)
+def diagnose(
+    data: Path,
+    rivals: tuple[Path, ...],
+    only: tuple[str, ...],
+    skip: tuple[str, ...],
+    parameters: list[tuple[str, str]],
+    answers: list[tuple[str, str]],
+    attachments: Path | None,
+    as_json: bool,
+    pdf: Path | None,
+    **options: Any,
+) -> None:
+    """Judge a model on the rows of DATA, as a validator would.
+
+    Exits with 0 for pass or warn, 1 for fail, insufficient or error, and 2 for refused input.
+    """
+    inputs = [data, *rivals, *(value for value in options.values() if isinstance(value, Path))]
+    for destination in filter(None, (pdf, attachments)):
+        _vet_destination(destination, inputs)
+
+    from tenure.commands.diagnostic_choices import chosen_diagnostics
+    from tenure.commands.terminal import print_results
+    from tenure.diagnostics import suite
+
+    names = [path.name for path in rivals]
+    report = suite.diagnose(
+        data,
+        rivals={path.name if names.count(path.name) == 1 else str(path): path for path in rivals},
+        answers=dict(answers),
+        diagnostics=chosen_diagnostics(only, skip, parameters),
+        on_start=_show_start if sys.stderr.isatty() else None,
+        **options,
+    )
+    notes = [*report.notes, *_not_run(report)]
+    if attachments:
+        _save_attachments(report, attachments, inputs)
+    if pdf:
+        facts = {"Data": f"{data.name}, {report.rows:,} rows ({options['split']})"}
+        facts |= _facts(options, {"Rivals": names, "Only": only, "Skipped": skip}, parameters, answers)
+        _write_pdf(pdf, f"Diagnostics of {data.name}", list(report.results), facts, notes)
+    if as_json:
+        click.echo(json.dumps(report.to_dict(), indent=2, allow_nan=False))
+    else:
+        print_results(report.verdict, report.rows, report.results, [*notes, *_open_questions(report, dict(answers))])
+    click.get_current_context().exit(0 if report.verdict in ("pass", "warn") else 1)
+
+
+def _show_start(diagnostic: "Diagnostic") -> None:
+    click.echo(f"Running: {diagnostic.name}", err=True)
+
+
+def _not_run(report: "SuiteReport") -> list[str]:
+    titles: dict[str, list[str]] = {}
+    for title, reason in report.not_run.items():
+        titles.setdefault(reason, []).append(title)
+    return [f"Not run: {'; '.join(alike)}. {reason}" for reason, alike in titles.items()]
+
+
+def _open_questions(report: "SuiteReport", answers: dict[str, str]) -> list[str]:
+    return [
+        f"{question.text} Reply with --answer '{question.key}={'|'.join(question.choices) or 'TEXT'}'."
+        for question in report.questions
+        if question.key not in answers
+    ]
+
+
+def _facts(
+    options: dict[str, Any], lists: dict[str, Any], parameters: list[tuple[str, str]], answers: list[tuple[str, str]]
+) -> dict[str, str]:
+    facts = _settings(options, None, None, None)
+    del facts["Checks and limits"]
+    own = "model training validation subject duration horizon class_probability aside threshold bands earlier_uses seed"
+    given = {name.replace("_", " ").capitalize(): options[name] for name in own.split()} | lists
+    given["Parameters"], given["Answers"] = ([" = ".join(pair) for pair in pairs] for pairs in (parameters, answers))
+    for label, value in given.items():
+        parts = value if isinstance(value, list | tuple) else [] if value is None else [value]
+        if parts:
+            facts[label] = ", ".join(part.name if isinstance(part, Path) else str(part) for part in parts)
+    return facts
+
+
+def _save_attachments(report: "SuiteReport", folder: Path, inputs: list[Path]) -> None:
+    from tenure.diagnostics.attachments import attachment_csv, attachment_filename
+
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        for result in report.results:
+            for attachment in result.attachments:
+                path = folder / attachment_filename(result.check, attachment)
+                _vet_destination(path, inputs)
+                path.write_bytes(attachment_csv(attachment))
+    except OSError as error:
+        raise Refused(f"Cannot write to {folder}: {error.strerror}.") from error

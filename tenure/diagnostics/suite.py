@@ -1,0 +1,146 @@
+"""Run every diagnostic that applies to a model, with no database."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from tenure.baseline import Report
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, Rival, Split, Study
+from tenure.diagnostics.cases import has_predictions
+from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.diagnostics.predictions import with_predictions
+from tenure.errors import Refused
+from tenure.models.base import Model
+from tenure.results import Signal, worst
+from tenure.schema import Schema
+from tenure.tables import SUFFIXES, propose_schema, read_table
+
+
+@dataclass(frozen=True)
+class SuiteReport(Report):
+    results: list[Diagnosis]  # type: ignore[assignment]
+    # The reason for each, by title.
+    not_run: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def questions(self) -> list[Question]:
+        return [question for result in self.results for question in result.questions]
+
+    def to_dict(self) -> dict[str, Any]:
+        questions = [question.model_dump(mode="json") for question in self.questions]
+        return super().to_dict() | {"not_run": dict(self.not_run), "questions": questions}
+
+
+def run_suite(
+    study: Study,
+    diagnostics: Sequence[Diagnostic] | None = None,
+    on_start: Callable[[Diagnostic], None] | None = None,
+) -> SuiteReport:
+    """By default, the whole catalogue with its default parameters. Only `Cancelled` stops it."""
+    chosen = [kind() for kind in DIAGNOSTICS.values()] if diagnostics is None else diagnostics
+    results: list[Diagnosis] = []
+    try:
+        study = with_predictions(study)
+    except Refused as refusal:
+        results.append(_scoring_error(refusal, study.table.rows))
+        study = replace(study, model=None)
+
+    not_run, due = {}, []
+    for diagnostic in chosen:
+        if reason := diagnostic.not_run_because(study):
+            not_run[diagnostic.name] = reason
+        else:
+            due.append(diagnostic)
+    for done, diagnostic in enumerate(due):
+        if on_start:
+            on_start(diagnostic)
+        progress = _part_of(study.progress, done, len(due))
+        progress(0)
+        results.append(diagnostic.evaluate(replace(study, progress=progress)))
+    study.progress(1)
+
+    verdict = worst(result.verdict for result in results) if results else "insufficient"
+    notes = [] if has_predictions(study.table) else ["There are no predictions, so only the data was judged."]
+    return SuiteReport(verdict, study.table.rows, results, notes, not_run)
+
+
+def diagnose(
+    data: Any,
+    *,
+    model: Any = None,
+    threshold: float | None = None,
+    bands: Iterable[float] = (),
+    training: Any = None,
+    validation: Any = None,
+    split: Split = "validation",
+    rivals: Mapping[str, Any] | None = None,
+    earlier_uses: int = 0,
+    answers: Mapping[str, str] | None = None,
+    diagnostics: Sequence[Diagnostic] | None = None,
+    seed: int = 0,
+    on_start: Callable[[Diagnostic], None] | None = None,
+    **roles: Any,
+) -> SuiteReport:
+    """Judge a model on `data`, which like `training` and `validation` is a DataFrame or a path.
+
+    `model` is an estimator, a Model or the path of a model file. Each rival is one of those, or its scored cases.
+    `roles` are the keywords of `tenure.tables.propose_schema`.
+    """
+    cuts = tuple(sorted(set(map(float, bands))))
+    if not all(map(math.isfinite, (*cuts, threshold or 0))):
+        raise Refused("The threshold and the cut points between bands must be finite numbers.")
+    if split not in get_args(Split):
+        raise Refused(f"The split must be one of {', '.join(get_args(Split))}, not {split}.")
+    if not roles.get("target"):
+        raise Refused("Name the target: a model is judged against the outcomes that it predicts.")
+    schema = propose_schema(data, **roles)
+    table = read_table(data, schema)
+    if not table.rows:
+        raise Refused("The data has no rows.")
+    with ExitStack() as opened:
+        study = Study(
+            table,
+            split,
+            training=None if training is None else read_table(training, schema),
+            validation=None if validation is None else read_table(validation, schema),
+            threshold=None if threshold is None else float(threshold),
+            bands=cuts,
+            model=None if model is None else _model(model, schema, opened),
+            rivals={name: _rival(given, schema, opened) for name, given in (rivals or {}).items()},
+            earlier_uses=earlier_uses,
+            answers=answers or {},
+            seed=seed,
+        )
+        return run_suite(study, diagnostics, on_start)
+
+
+def _model(given: Any, schema: Schema, opened: ExitStack) -> Model:
+    from tenure.models.estimator import Estimator
+    from tenure.models.loading import open_model
+
+    if isinstance(given, str | PathLike):
+        return opened.enter_context(open_model(Path(given), schema))
+    return given if isinstance(given, Model) else Estimator(given, schema)
+
+
+def _rival(given: Any, schema: Schema, opened: ExitStack) -> Rival:
+    is_path = isinstance(given, str | PathLike)
+    if Path(given).suffix.lower() in SUFFIXES if is_path else hasattr(given, "columns"):
+        return Rival(table=read_table(given, schema))
+    return Rival(model=_model(given, schema, opened))
+
+
+def _part_of(progress: Callable[[float], None], done: int, parts: int) -> Callable[[float], None]:
+    return lambda share: progress((done + min(max(share, 0), 1)) / parts)
+
+
+def _scoring_error(refusal: Refused, rows: int) -> Diagnosis:
+    summary = f"The model could not score the rows. {refusal}"
+    signal = Signal(check="scoring", verdict="error", message=summary)
+    return Diagnosis(
+        verdict="error", summary=summary, signals=[signal], check="scoring", title="Scoring", rows_read=rows
+    )
