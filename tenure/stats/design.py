@@ -1,0 +1,96 @@
+"""How much less a sample says when its rows are weighted or come in clusters. Clusters are whole numbers from 0."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from tenure.stats.estimates import Estimate, mean, tail, wilson
+
+
+def design_effect(deviations: np.ndarray, clusters: np.ndarray | None) -> float:
+    """Σ (cluster's sum)² / Σ deviation², and at least 1: the factor on the variance of a total (Kish 1965)."""
+    if clusters is None:
+        return 1.0
+    centred = deviations - deviations.mean()
+    sums, squares = np.bincount(clusters, centred), float(centred @ centred)
+    count = np.count_nonzero(np.bincount(clusters))
+    if count < 2 or squares < 1e-200:
+        # Nothing shows how alike a cluster's rows are, so each cluster counts as one row.
+        return len(deviations) / count
+    return max(float(sums @ sums) / squares * count / (count - 1), 1.0)
+
+
+def widened(estimate: Estimate, effect: float, least: float = -math.inf, most: float = math.inf) -> Estimate:
+    """The same value, with the uncertainty of a sample that is `effect` times smaller."""
+    if effect <= 1:
+        return estimate
+    value, scale = estimate.value, math.sqrt(effect)
+    low, high = (value + (end - value) * scale for end in (estimate.low, estimate.high))
+    return Estimate(value, max(low, least), min(high, most), estimate.error * scale, estimate.size / effect)
+
+
+def chance_in_clusters(chance: float, effect: float, clusters: int, freedom: int = 1) -> float:
+    """A chi-squared test's p-value with its statistic divided by the design effect (Rao and Scott 1981).
+
+    It is read from the F distribution, since the effect is itself estimated from the clusters.
+    """
+    statistic = float(special.chdtri(freedom, max(chance, 1e-300))) / effect
+    return float(special.fdtrc(freedom, max(clusters - 1, 1), statistic / freedom))
+
+
+def average(values: np.ndarray, weights: np.ndarray | None = None, clusters: np.ndarray | None = None) -> Estimate:
+    """The weighted mean of at least one value, with a linearised variance.
+
+    Booleans give a share, with Wilson's interval on the effective number of rows and `hits` to match.
+    """
+    rows = len(values)
+    relative = np.ones(rows) if weights is None else weights / weights.mean()
+    value = float(relative @ values) / rows
+    deviations = relative * (values - value)
+    effect = design_effect(deviations, clusters)
+    if values.dtype != bool:
+        return widened(mean(value + deviations), effect, least=0 if values.min() >= 0 else -math.inf)
+    value = 1.0 if values.all() else value
+    size = rows**2 / float(relative @ relative) / effect
+    if weights is not None and 0 < value < 1:
+        size = min(size, value * (1 - value) * rows**2 / float(deviations @ deviations) / effect)
+    size = max(round(size), 1)
+    return Estimate(value, *wilson(value, size), math.sqrt(value * (1 - value) / size), size, round(value * size))
+
+
+def chance_of_positive(estimate: Estimate) -> float:
+    """One-sided p-value for a mean above 0. Skew that stretches the interval downwards counts against it."""
+    return tail(estimate.value, max(estimate.error, (estimate.value - estimate.low) / 1.96), estimate.size - 1)
+
+
+def ratio_of_means(
+    above: np.ndarray, below: np.ndarray, weights: np.ndarray | None, clusters: np.ndarray | None
+) -> Estimate:
+    """mean(above) / mean(below) on the same rows, by the delta method. The lower mean must be above 0."""
+    base = float(np.average(below, weights=weights))
+    ratio = float(np.average(above, weights=weights)) / base
+    return average(ratio + (above - ratio * below) / base, weights, clusters)
+
+
+def as_share(estimate: Estimate) -> Estimate:
+    value, low, high = (min(max(part, 0.0), 1.0) for part in (estimate.value, estimate.low, estimate.high))
+    return replace(estimate, value=value, low=low, high=high)
+
+
+def hidden_effect(residuals: np.ndarray, clusters: np.ndarray, known: np.ndarray | None = None) -> Estimate:
+    """The design effect of these clusters over and above that of the `known` ones, which is 1 for independent rows.
+
+    It is 1 + Σ T / Σ r², where a cluster's T sums the products of residuals over its pairs of rows that are not in one
+    known cluster. Each T has mean 0 under independence, so √Σ T² is their total's standard error.
+    """
+    own, squares = np.bincount(clusters, residuals**2), float(residuals @ residuals)
+    if known is not None:
+        span = int(known.max()) + 1
+        cells, places = np.unique(clusters.astype(np.int64) * span + known, return_inverse=True)
+        own = np.bincount(cells // span, np.bincount(places, residuals) ** 2)
+        squares = float(np.square(np.bincount(known, residuals)).sum())
+    products = (np.bincount(clusters, residuals) ** 2 - own) / max(squares, 1e-200)
+    value, error = 1 + float(products.sum()), math.sqrt(float(products @ products))
+    return Estimate(value, max(value - 1.96 * error, min(value, 0)), value + 1.96 * error, error, len(products))
