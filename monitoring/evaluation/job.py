@@ -24,7 +24,7 @@ from .windows import Windows
 LONGEST_SLEEP = timedelta(days=1)
 RETRY_ERROR_AFTER = timedelta(minutes=10)
 INFLUENCE_NOTES: dict[str, str] = {
-    Feed.Influence.HIDES: "The model’s own decisions hide some outcomes, so this says nothing of the cases it turned away.",
+    Feed.Influence.HIDES: "The model’s own decisions hide some outcomes, so this says nothing of cases turned away.",
     Feed.Influence.ALTERS: "The model’s own decisions alter outcomes, so a model that works can look wrong here.",
 }
 
@@ -94,13 +94,13 @@ class Evaluation:
     def bring_up_to_date(self) -> None:
         current = {run.period_key: run for run in self.check.current_runs()}
         history = self.method.history
+        # New settings or a new baseline apply from the newest period, so that they rewrite no history needlessly.
+        first_recent = len(self.plan.slices) - 1 - (history if self.method.needs_history else 0)
         comparable: list[Run] = []
         for position, piece in enumerate(self.plan.slices):
             earlier = comparable[-history:] if history else []
-            # New settings or a new baseline apply to the newest period, and to those that its result builds on.
-            is_recent = position >= len(self.plan.slices) - history - 1
             run = current.pop(piece.key, None)
-            if run is None or self._is_outdated(run, piece, earlier, is_recent):
+            if run is None or self._is_outdated(run, piece, earlier, position >= first_recent):
                 run = self._judge(piece, earlier)
             if self._has_present_settings(run) and run.verdict != "error":
                 comparable.append(run)

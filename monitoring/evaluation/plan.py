@@ -116,7 +116,8 @@ def _by_period(plan: Plan, matches: list[Match], unit: Unit, zone: str) -> list[
 
     span = plan.feed_span
     assert span, "A check judges periods only where every batch has times."
-    batches, additions = defaultdict(list), defaultdict(dict[int, Dataset])
+    batches: dict[Period, list[Dataset]] = defaultdict(list)
+    additions: dict[Period, dict[int, Dataset]] = defaultdict(dict)
     for batch in plan.batches:
         for period in periods_of(batch.days):
             batches[period].append(batch)

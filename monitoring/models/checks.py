@@ -7,16 +7,15 @@ from django.urls import reverse
 from django.utils import timezone
 
 from registry.models import HasHealth, Health, Version
-from tenure.checks import base
 from tenure.checks.catalogue import CHECKS
 from tenure.checks.typed_metric import TypedMetric
+from tenure.methods import Method
 from tenure.results import WORST_FIRST, Metric, Result
 from tenure_core import files
 from tenure_core.models import Governed, StoredFileField, User
 
 from .data import Baseline
 
-Method = base.Check | TypedMetric
 METHODS: dict[str, type[Method]] = {**CHECKS, TypedMetric.key: TypedMetric}
 
 

@@ -5,11 +5,12 @@ import pydantic
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from monitoring.models import METHODS, Check, Feed, Method
+from monitoring.models import METHODS, Check, Feed
 from monitoring.validation import explain
 from registry.models import Version
 from tenure.checks import base
 from tenure.checks.catalogue import proposed_checks
+from tenure.methods import Method
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 

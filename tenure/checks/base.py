@@ -1,23 +1,18 @@
 """What a check is given, and what it must declare."""
 
-import logging
-import traceback
-import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict
-
 from tenure.errors import Refused
+from tenure.methods import Method
 from tenure.periods import Period
-from tenure.results import Result, Signal
+from tenure.results import Result
 from tenure.schema import Schema
 from tenure.tables import Table
 
-logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
@@ -65,18 +60,13 @@ class Window:
         return self._learned[self.table, key]
 
 
-class Check(BaseModel, ABC):
-    """A subclass's fields are its parameters. Forms and the API are built from their types, titles and bounds."""
+class Check(Method):
+    """Judges one period or batch against the reference."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    key: ClassVar[str]
-    title: ClassVar[str]
-    purpose: ClassVar[str]
-    # Raise it whenever the same input could give another result.
-    method_version: ClassVar[int] = 1
     # How many earlier results `run` is given.
     history: ClassVar[int] = 0
+    # Whether it cannot judge without them, so that new settings must be applied to those periods too.
+    needs_history: ClassVar[bool] = False
     # Whether a period with no rows is judged too.
     judges_empty_periods: ClassVar[bool] = False
 
@@ -85,11 +75,6 @@ class Check(BaseModel, ABC):
         """What belongs in the default set for this data."""
         check = cls()
         return [] if check.unsuited(schema) else [check]
-
-    @property
-    def name(self) -> str:
-        """The title, made particular where one model may have several of the kind."""
-        return self.title
 
     @property
     def needs_outcomes(self) -> bool:
@@ -105,36 +90,10 @@ class Check(BaseModel, ABC):
 
     def evaluate(self, reference: Reference, window: Window) -> Result:
         """Run the check. A crash becomes an `error` result, so that it stops no other check."""
-        with warnings.catch_warnings(record=True) as raised:
-            warnings.simplefilter("always")
-            result = self._attempt(reference, window)
-        period = window.period.first_day if window.period else None
-        signals = result.signals
-        if result.verdict != "pass" and not signals:
-            signals = [Signal(check=self.key, verdict=result.verdict, message=result.summary)]
-        return result.model_copy(
-            update={
-                "check": self.key,
-                "title": self.name,
-                "period": period,
-                "rows_read": window.table.rows,
-                "signals": [signal.model_copy(update={"period": period}) for signal in signals],
-                "warnings": sorted({str(warning.message) for warning in raised}),
-            }
-        )
 
-    def _attempt(self, reference: Reference, window: Window) -> Result:
-        if reason := self.unsuited(reference.schema):
-            return Result(verdict="error", summary=reason)
-        try:
+        def run_if_suited() -> Result:
+            if reason := self.unsuited(reference.schema):
+                raise Refused(reason)
             return self.run(reference, window)
-        except Refused as refusal:
-            return Result(verdict="error", summary=str(refusal))
-        except Exception as error:
-            # An exception's own text may quote a cell, so only its type and place are passed on.
-            logger.error("%s crashed with %s at\n%s", self.key, type(error).__name__, _place(error))
-            return Result(verdict="error", summary=f"{self.name} stopped with {type(error).__name__}. See the log.")
 
-
-def _place(error: Exception) -> str:
-    return "".join(traceback.format_tb(error.__traceback__))
+        return self.guarded(run_if_suited, Result, window.table.rows, window.period and window.period.first_day)

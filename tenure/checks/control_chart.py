@@ -27,6 +27,7 @@ class ControlChart(ChartSettings):
     title: ClassVar[str] = "Control chart"
     purpose: ClassVar[str] = "Follows one statistic or metric over time, and says when it left its ordinary variation."
     history: ClassVar[int] = 100
+    needs_history: ClassVar[bool] = True
 
     @classmethod
     def proposed(cls, schema: Schema) -> list[Self]:

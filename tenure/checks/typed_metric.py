@@ -3,22 +3,20 @@
 from datetime import date
 from typing import ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
+from tenure.methods import Method
 from tenure.results import Metric, Result, Signal
 
 
-class TypedMetric(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class TypedMetric(Method):
     key: ClassVar[str] = "typed_metric"
     title: ClassVar[str] = "Typed-in metric"
     purpose: ClassVar[str] = (
         "Holds a number that is measured elsewhere, such as in a vendor's report, to agreed limits."
     )
-    method_version: ClassVar[int] = 1
 
-    name: str = Field(
+    metric: str = Field(
         title="Metric", description="For example, “AUC in the vendor's report”.", min_length=1, max_length=150
     )
     least: float | None = Field(None, title="Fail below")
@@ -26,6 +24,10 @@ class TypedMetric(BaseModel):
     every_days: int = Field(
         31, title="Days between values", description="The check goes stale if one is late.", ge=1, le=1830
     )
+
+    @property
+    def name(self) -> str:
+        return self.metric
 
     @model_validator(mode="after")
     def _has_usable_limits(self) -> Self:

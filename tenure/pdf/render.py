@@ -70,10 +70,10 @@ def _weasyprint() -> ModuleType:
         with contextlib.redirect_stdout(sys.stderr):
             import weasyprint
     except OSError as error:
-        raise Refused(f"PDFs need the Pango library, which is missing. Install it with: {_pango_command()}") from error
+        raise Refused(f"PDFs need the Pango library, which is missing. Install it with: {pango_command()}") from error
     return weasyprint
 
 
-def _pango_command() -> str:
+def pango_command() -> str:
     usual = {"darwin": "brew", "win32": "pacman"}.get(sys.platform, "apt-get")
     return PANGO_COMMANDS[next(filter(shutil.which, PANGO_COMMANDS), usual)]
