@@ -23,7 +23,7 @@ from tenure.tables import Levels
 
 # How many of the lowest and highest values are kept, to count absurd ones.
 EXTREMES = 1_000
-# A level is compared on its own if it has this share of the rows.
+# A level is compared on its own if it has this share of all rows, or could fill a tenth of the smaller sample.
 COMMON_SHARE = 0.005
 _BLOCK = 1_000_000
 
@@ -103,7 +103,8 @@ class LevelProfile:
         self.constant = levels.distinct == 1
         # Chosen on both samples at once. Levels chosen on the reference alone would be those that were lucky in it.
         both = (known.mix + self.mix)[:-2]
-        self.common = np.flatnonzero(both >= max(QUOTABLE_ROWS, COMMON_SHARE * (known.valid + self.valid)))
+        enough = min(COMMON_SHARE * (known.valid + self.valid), min(known.valid, self.valid) / 10)
+        self.common = np.flatnonzero(both >= max(QUOTABLE_ROWS, enough))
 
     def pooled(self, mix: np.ndarray) -> np.ndarray:
         """Counts per bin (the last axis) as those of the common levels, and one for all rare and new levels."""
