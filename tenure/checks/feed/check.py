@@ -112,7 +112,7 @@ class Feed(Check):
         verdict = worst(signal.verdict for signal in signals)
         return Result(
             verdict=verdict,
-            summary=headline(signals) if signals else _sound(window.table.rows),
+            summary=headline(signals) if signals else self._sound(window.table.rows, metrics.get("usual_rows")),
             advice=_ADVICE.get(verdict, ""),
             rows_used=len(current.times) if current else 0,
             signals=signals,
@@ -121,6 +121,14 @@ class Feed(Check):
             notes=notes,
             carried=carried,
         )
+
+    def _sound(self, rows: int, usual: Metric | None) -> str:
+        if not rows:
+            return "There are no rows, which is not unusual for such a period."
+        summary = f"{counted(rows, 'row')}, with no gap, stall or unusual volume."
+        if usual and usual.value and rows * self.volume_factor <= usual.value:
+            summary += f" About {usual.value:,.0f} are usual, but the volume ordinarily varies this much."
+        return summary
 
     def _volume(self, slots: Slots, usual: Expectation) -> Iterator[Signal]:
         """Neighbouring slots with one fault make one signal. The total speaks where no slot does, or most do."""
@@ -169,12 +177,6 @@ class Feed(Check):
                 f"{name} stalled at {stall.value} for {stall.rows:,} consecutive rows{_when(stall, known)}{others}."
             )
             yield Signal(check="stalled", verdict=stall.verdict, columns=[name], message=message)
-
-
-def _sound(rows: int) -> str:
-    if not rows:
-        return "There are no rows, which is not unusual for such a period."
-    return f"{counted(rows, 'row')}, with no gap, stall or unusual volume."
 
 
 def _when(stall: Stall, known: Timeline) -> str:
