@@ -18,7 +18,9 @@ Names = Sequence[str | None]
 def spellings_in(step: Any, names: Names) -> dict[str, Spelling]:
     """Follow each column to the encoder that lists its levels. None stands for a column made on the way."""
     found: dict[str, Spelling] = {}
-    if hasattr(step, "steps"):
+    if hasattr(step, "spellings_"):
+        found = step.spellings_
+    elif hasattr(step, "steps"):
         for _, part in step.steps:
             found = spellings_in(part, names) | found
             names = [None if name in found else name for name in _names_after(part, names)]

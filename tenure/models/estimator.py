@@ -15,10 +15,9 @@ from tenure.formats import one_line
 from tenure.models.anatomy import dropped_by, parameters_of, spellings_in
 from tenure.models.base import Model
 from tenure.models.classes import arranged, checked, no_predictions, outcomes_named, positive_among
-from tenure.models.frames import columns_in_order, columns_named, order_assumed
+from tenure.models.frames import columns_in_order, columns_named, only, order_assumed
 from tenure.models.spellings import Spelling, as_read_by_pandas
 from tenure.schema import Schema
-from tenure.tables.raw import listed
 
 LONGEST_MESSAGE = 300
 
@@ -90,11 +89,9 @@ class Estimator(Model):
         return shown
 
     def _as_fitted(self, rows: pd.DataFrame) -> pd.DataFrame | np.ndarray:
-        if absent := [name for name in self.inputs if name not in rows]:
-            raise Refused(f"The model takes {listed(absent)}, which the data lacks.")
-        columns = {}
+        rows, columns = only(rows, self.inputs), {}
         for name, feature in zip(self.inputs, self._features, strict=True):
-            column, kind = rows[name].reset_index(drop=True), self.schema.column(name).kind
+            column, kind = rows[name], self.schema.column(name).kind
             if feature in self._spellings:
                 column = self._spellings[feature].applied(column)
             elif kind == "category":

@@ -24,8 +24,7 @@ def inputs_of(table: Table, names: Iterable[str]) -> "pd.DataFrame":
     import pandas as pd
 
     names = list(names)
-    if absent := [name for name in names if not table.has(name)]:
-        raise Refused(f"The model takes {listed(absent)}, which the data lacks.")
+    _refuse_absent([name for name in names if not table.has(name)])
     columns = {}
     for name in names:
         kind = table.schema.column(name).kind
@@ -39,6 +38,11 @@ def inputs_of(table: Table, names: Iterable[str]) -> "pd.DataFrame":
             levels = table.levels(name)
             columns[name] = pd.Series(levels.spread(np.array(levels.labels, object), None), dtype=object)
     return pd.DataFrame(columns, index=pd.RangeIndex(table.rows))
+
+
+def only(rows: "pd.DataFrame", names: Sequence[str]) -> "pd.DataFrame":
+    _refuse_absent([name for name in names if name not in rows])
+    return rows[list(names)].reset_index(drop=True)
 
 
 def columns_named(features: Sequence[str], schema: Schema) -> list[str]:
@@ -72,6 +76,11 @@ def columns_in_order(count: int | None, schema: Schema) -> list[str]:
 
 def order_assumed(names: Sequence[str]) -> str:
     return f"The model does not name its inputs, so it was given them in the data's order: {listed(names, 30)}."
+
+
+def _refuse_absent(absent: list[str]) -> None:
+    if absent:
+        raise Refused(f"The model takes {listed(absent)}, which the data lacks.")
 
 
 def _bare(name: str) -> str:

@@ -24,6 +24,8 @@ class Spelling:
     known: Sequence[Any]
     # "category" or "object", where the model picks columns by their type.
     dtype: str | None = None
+    # For a model that takes text but may not list it.
+    as_text: bool = False
 
     def applied(self, column: pd.Series) -> pd.Series:
         codes, found = pd.factorize(column)
@@ -58,7 +60,7 @@ class Spelling:
 
     @cached_property
     def _is_text(self) -> bool:
-        return any(isinstance(value, str) for value in self._present)
+        return self.as_text or any(isinstance(value, str) for value in self._present)
 
     @cached_property
     def _by_label(self) -> dict[str, list[Any]]:

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -15,6 +14,7 @@ from tenure.errors import Refused
 from tenure.models.estimator import Estimator
 from tenure.models.frames import inputs_of
 from tenure.tables import propose_schema, read_table
+from tests.support.loans import encoding, loans
 
 LEVELS = {
     "integers": [1, 2, 10],
@@ -26,19 +26,6 @@ LEVELS = {
     "padded": [" a", " b", " c"],
     "nan": ["a", np.nan, "c"],
 }
-
-
-def loans(levels=("a", "b", "c"), classes=(0, 1)):
-    random = np.random.default_rng(0)
-    grade, size = random.integers(3, size=150), random.normal(size=150)
-    bad = (size + 2 * (grade == 1) + random.normal(size=150) > 0.7).astype(int)
-    return pd.DataFrame({"size": size, "grade": [levels[i] for i in grade], "y": [classes[i] for i in bad]})
-
-
-def encoding(columns=("grade",), last=None):
-    columns = columns if callable(columns) else list(columns)
-    first = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), columns), remainder="passthrough")
-    return make_pipeline(first, last or LogisticRegression())
 
 
 def wrapped(estimator, data, example=None, **roles):
