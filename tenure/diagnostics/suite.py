@@ -109,8 +109,8 @@ def diagnose(
             validation=None if validation is None else read_table(validation, schema),
             threshold=None if threshold is None else float(threshold),
             bands=cuts,
-            model=None if model is None else _model(model, schema, opened),
-            rivals={name: _rival(given, schema, opened) for name, given in (rivals or {}).items()},
+            model=None if model is None else _model(model, schema, opened, data),
+            rivals={name: _rival(given, schema, opened, data) for name, given in (rivals or {}).items()},
             earlier_uses=earlier_uses,
             answers=answers or {},
             seed=seed,
@@ -118,20 +118,20 @@ def diagnose(
         return run_suite(study, diagnostics, on_start)
 
 
-def _model(given: Any, schema: Schema, opened: ExitStack) -> Model:
+def _model(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Model:
     from tenure.models.estimator import Estimator
     from tenure.models.loading import open_model
 
     if isinstance(given, str | PathLike):
         return opened.enter_context(open_model(Path(given), schema))
-    return given if isinstance(given, Model) else Estimator(given, schema)
+    return given if isinstance(given, Model) else Estimator(given, schema, data if hasattr(data, "columns") else None)
 
 
-def _rival(given: Any, schema: Schema, opened: ExitStack) -> Rival:
+def _rival(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Rival:
     is_path = isinstance(given, str | PathLike)
     if Path(given).suffix.lower() in SUFFIXES if is_path else hasattr(given, "columns"):
         return Rival(table=read_table(given, schema))
-    return Rival(model=_model(given, schema, opened))
+    return Rival(model=_model(given, schema, opened, data))
 
 
 def _part_of(progress: Callable[[float], None], done: int, parts: int) -> Callable[[float], None]:

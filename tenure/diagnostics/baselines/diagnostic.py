@@ -1,0 +1,231 @@
+"""The verdict on a model against its baselines."""
+
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.reading import metric, sentence, with_interval
+from tenure.diagnostics import accuracy
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, Study
+from tenure.diagnostics.baselines.permutation import shuffle_outcomes
+from tenure.diagnostics.baselines.rivals import Comparison, compare_with_column, compare_with_version
+from tenure.diagnostics.cases import Cases, cases_of, unscored
+from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
+from tenure.diagnostics.performance.figures import Figures, interval_series
+from tenure.diagnostics.strata import at_most
+from tenure.errors import Refused
+from tenure.formats import format_interval, format_number, format_value
+from tenure.results import Chart, Listing, Metric
+from tenure.stats import pulls
+from tenure.stats.estimates import Estimate, tail
+
+SHUFFLED_ROWS = 5_000
+# The p-values for a difference that is likely, clear and beyond doubt.
+LIKELY, CLEAR, BEYOND_DOUBT = 0.05, 0.01, 0.002
+PLAUSIBLE = "plausible"
+
+
+class Baselines(Diagnostic):
+    key: ClassVar[str] = "baselines"
+    title: ClassVar[str] = "Against baselines"
+    purpose: ClassVar[str] = (
+        "Whether the model beats guessing and what it would replace, and is not too good to be true."
+    )
+
+    current_practice: list[str] = Field(
+        default=[],
+        max_length=20,
+        title="Current practice",
+        description="Columns of the scores, bands or decisions that the model should do at least as well as.",
+        json_schema_extra={"column": True},
+    )
+    shuffles: int = Field(
+        default=999, ge=199, le=99_999, title="Shuffles", description="How many times the outcomes are shuffled."
+    )
+    useful_gain: float = Field(
+        default=0.1,
+        gt=0,
+        le=1,
+        title="Useful gain over guessing",
+        description="A model that does not beat guessing fails if a gain this large is ruled out. Otherwise there is "
+        "too little data.",
+    )
+    most_deficit: float = Field(
+        default=0.02,
+        ge=0,
+        le=1,
+        title="Greatest deficit",
+        description="How far the AUC, concordance or balanced accuracy may fall short of a rival's.",
+    )
+    most_extra_error: float = Field(
+        default=0.05,
+        ge=0,
+        le=100,
+        title="Greatest extra error",
+        description="How far a regression's error may exceed a rival's, as a share of it.",
+    )
+    implausible: float = Field(
+        default=0.98,
+        gt=0.5,
+        le=1,
+        title="Implausibly good",
+        description="The AUC, concordance, balanced accuracy or R² above which a leak is suspected.",
+    )
+
+    def unsuited(self, study: Study) -> str | None:
+        return unscored(study)
+
+    def run(self, study: Study) -> Diagnosis:
+        cases, schema = cases_of(study), study.schema
+        notes, yardstick = accuracy.case_notes(cases), accuracy.yardstick_for(schema, cases)
+        lack = accuracy.shortfall(cases, schema)
+        gain = None if lack else accuracy.gain_over_chance(study, cases)
+        if gain is None:
+            concern = too_little(lack or "no two cases that can be compared")
+            return conclude(self.key, [concern], "", rows_used=len(cases), notes=notes)
+
+        strata = None if yardstick.is_error else accuracy.states(cases, schema)[0] if schema.horizon else cases.outcomes
+        sample = at_most(cases, SHUFFLED_ROWS, study.seed, strata)
+        shuffles = shuffle_outcomes(study, sample, self.shuffles)
+        chance = shuffles.chance
+        if sample is not cases:
+            notes.append(f"Outcomes were shuffled in a sample of {len(sample):,} cases.")
+            if chance > CLEAR:
+                # All the cases may show a gain too slight for the sample.
+                chance = tail(gain.value, gain.error, gain.size - 1)
+        figures = Figures(charts=[shuffles.chart()])
+        figures.metrics["gain_over_null"] = yardstick.metric(gain, "Gain over the null model in {}")
+        if yardstick.is_error:
+            name, level, figure = "R²", 0.0, metric("R²", gain)
+            figures.metrics["gain_over_null"] = metric("Gain over the null model (R²)", gain)
+        else:
+            name, level = yardstick.name, accuracy.chance_level(yardstick, cases)
+            figure = yardstick.metric(accuracy.measured(study, cases, yardstick))
+        figures.metrics["permutation_p"] = Metric(label="Permutation p-value", value=shuffles.chance)
+        standing = f"{name} is {with_interval(figure)} against {yardstick.write(level)} for guessing"
+
+        concerns = self._against_guessing(gain, chance, standing) + _against_average(study, cases, figures)
+        comparisons = self._comparisons(study, concerns, notes)
+        concerns += [concern for comparison in comparisons if (concern := self._behind(comparison))]
+        _show(comparisons, figures)
+        questions = []
+        if gain.value + level > self.implausible:
+            concerns += self._too_good(study, f"{name} is {with_interval(figure)}", notes)
+            text = f"Is a result as good as {format_value(figure)} real, rather than a leak of the outcome?"
+            questions.append(Question(key=PLAUSIBLE, text=text, choices=["yes", "no"]))
+        all_well = sentence("; ".join([f"{standing} ({format_chance(chance)})", *_told(comparisons)]))
+        return conclude(
+            self.key, concerns, all_well, rows_used=len(cases), notes=notes, questions=questions, **vars(figures)
+        )
+
+    def _against_guessing(self, gain: Estimate, chance: float, standing: str) -> list[Concern]:
+        if chance <= CLEAR:
+            return []
+        more = "Gather more cases before relying on it."
+        if chance <= LIKELY:
+            message = f"The evidence that the model beats guessing is weak ({format_chance(chance)}): {standing}."
+            return [Concern("warn", message, more)]
+        if gain.high >= self.useful_gain:
+            return [Concern("insufficient", f"Too few cases show whether the model beats guessing: {standing}.", more)]
+        advice = "Check that each prediction is beside its own outcome, and that higher means the positive outcome."
+        return [Concern("fail", f"The model does no better than guessing: {standing}.", advice)]
+
+    def _comparisons(self, study: Study, concerns: list[Concern], notes: list[str]) -> list[Comparison]:
+        attempts = [(name, partial(compare_with_column, study, name)) for name in dict.fromkeys(self.current_practice)]
+        attempts += [(name, partial(compare_with_version, study, name, rival)) for name, rival in study.rivals.items()]
+        if not attempts:
+            notes.append("No current practice or rival version was given to compare with.")
+        comparisons = []
+        for name, attempt in attempts:
+            study.progress(1)
+            try:
+                comparisons.append(attempt())
+            except Refused as refusal:
+                message = f"The model could not be compared with {name}. {refusal}"
+                concerns.append(Concern("warn", message, "Give both sets of predictions for the same cases."))
+        notes += [
+            f"{each.name} was read as lower for higher risk, as it does better so."
+            for each in comparisons
+            if each.turned
+        ]
+        return comparisons
+
+    def _behind(self, comparison: Comparison) -> Concern | None:
+        yardstick, theirs = comparison.yardstick, comparison.theirs.value
+        limit = self.most_extra_error * theirs if yardstick.is_error else self.most_deficit
+        if -comparison.lead.value <= limit or comparison.chance >= LIKELY:
+            return None
+        message = (
+            f"The model does worse than {comparison.name}: on the same {comparison.rows:,} cases {yardstick.name} is "
+            f"{yardstick.write(comparison.ours.value)} against {yardstick.write(theirs)} "
+            f"({format_chance(comparison.chance)})."
+        )
+        advice = f"Keep to {comparison.name}, unless the model has some other merit that outweighs this."
+        columns = [comparison.name] if comparison.name in self.current_practice else []
+        return Concern("fail" if comparison.chance < BEYOND_DOUBT else "warn", message, advice, columns)
+
+    def _too_good(self, study: Study, standing: str, notes: list[str]) -> list[Concern]:
+        answer = study.answers.get(PLAUSIBLE, "").strip().casefold()
+        if answer == "yes":
+            notes.append("A result this good often comes from a leak, but it is recorded as confirmed.")
+            return []
+        advice = "Look for an input that is known only after the outcome, and for cases that were also trained on."
+        if answer == "no":
+            return [Concern("fail", sentence(f"{standing}, which is recorded as too good to be real"), advice)]
+        return [Concern("warn", sentence(f"{standing}, which is implausibly good"), advice)]
+
+
+def _against_average(study: Study, cases: Cases, figures: Figures) -> list[Concern]:
+    """Ranking well is not enough where the values are so far off that one average for all would be nearer."""
+    if study.schema.task == "multiclass":
+        commonest = cases.outcomes == np.bincount(cases.outcomes).argmax()
+        lead = pulls.mean_score(cases.outcomes == cases.predictions) - pulls.mean_score(commonest)
+        label = "Gain in accuracy over the commonest class"
+        figures.metrics["gain_over_commonest"] = metric(label, pulls.symmetric(lead, cases.subjects), style="share")
+    errors = accuracy.squared_errors(cases, study.schema)
+    if not errors or (score := pulls.skill_score(*errors)) is None:
+        return []
+    skill = pulls.skewed(score, cases.subjects, most=1.0)
+    is_regression = study.schema.task == "regression"
+    figure = metric("R²" if is_regression else "Brier skill", skill)
+    if not is_regression:
+        figures.metrics["brier_skill"] = figure
+    if skill.high >= 0 or tail(-skill.value, skill.error, skill.size - 1) >= BEYOND_DOUBT:
+        return []
+    message = f"Giving every case the average would be more accurate: {figure.label} is {with_interval(figure)}."
+    advice = "Check the scale of the predictions, and recalibrate them before anyone takes them at face value."
+    return [Concern("fail" if is_regression else "warn", message, advice)]
+
+
+def _told(comparisons: list[Comparison]) -> list[str]:
+    stands: dict[str, list[str]] = {}
+    for each in comparisons:
+        side = "ahead of" if each.lead.value > 0 else "slightly behind"
+        stands.setdefault(side if each.chance < LIKELY else "not clearly different from", []).append(each.name)
+    return [f"it is {stand} {' and '.join(names)}" for stand, names in stands.items()]
+
+
+def _show(comparisons: list[Comparison], figures: Figures) -> None:
+    if not comparisons:
+        return
+    rows: list[list[str | int | float | None]] = []
+    for number, each in enumerate(comparisons, 1):
+        key = "rival" if number == 1 else f"rival_{number}"
+        lead = metric(f"Lead over {each.name}", each.lead, style=each.yardstick.style)
+        same = None if each.z is not None else "The two differ by the same amount in every resample."
+        figures.metrics |= {
+            f"{key}_lead": lead,
+            f"{key}_z": Metric(label=f"Paired z against {each.name}", value=each.z, reason=same),
+            f"{key}_p": Metric(label=f"Paired p-value against {each.name}", value=each.chance),
+        }
+        values = (each.yardstick.write(side.value) for side in (each.ours, each.theirs))
+        cells = [format_value(lead), format_interval(lead), format_number(each.chance, 2)]
+        rows.append([each.name, each.yardstick.label, each.rows, *values, *cells])
+    headers = ["Against", "Measure", "Cases", "The model", "The other", "Lead", "95% interval", "p-value"]
+    figures.tables.append(Listing(title="Paired comparisons", headers=headers, rows=rows))
+    leads = interval_series("Lead", [each.name for each in comparisons], [each.lead for each in comparisons], bars=True)
+    figures.charts.append(
+        Chart(title="The model's lead", x_label="", y_label="Lead", x_kind="category", series=[leads])
+    )

@@ -1,0 +1,142 @@
+"""Current practice and other versions, each paired with the model on the cases that both have."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from tenure.diagnostics.accuracy import Yardstick, shortfall, yardstick_for
+from tenure.diagnostics.base import Rival, Study
+from tenure.diagnostics.cases import Cases, cases_of, has_predictions
+from tenure.diagnostics.predictions import scored_by
+from tenure.errors import Refused
+from tenure.schema import Column
+from tenure.stats import pulls
+from tenure.stats.estimates import Estimate, tail
+from tenure.tables import Levels, Table
+from tenure.tables.bands import evident_order, read_bands
+from tenure.tables.outcomes import same_class
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    yardstick: Yardstick
+    rows: int
+    ours: Estimate
+    theirs: Estimate
+    # Positive where the model is the better.
+    lead: Estimate
+    # Whether the rival was read as lower for higher risk.
+    turned: bool
+    # Infinite for independent rows, as in DeLong's test.
+    freedom: float
+
+    @property
+    def z(self) -> float | None:
+        return self.lead.value / self.lead.error if self.lead.error else None
+
+    @property
+    def chance(self) -> float:
+        return min(2 * tail(abs(self.lead.value), self.lead.error, self.freedom), 1.0)
+
+
+def compare_with_column(study: Study, name: str) -> Comparison:
+    """A score in current use may run either way, as a credit score does, so it gets the better of the two."""
+    table = study.table
+    if not table.has(name):
+        raise Refused("The data has no such column.")
+    column = study.schema.column(name)
+    if column.role in ("target", "duration", "prediction") or column.kind not in ("number", "category"):
+        raise Refused("It must be a column of scores, bands or decisions, other than the model's own or the outcome.")
+    values = _as_predictions(table, column)
+    for own in study.schema.class_columns:
+        table = table.without(own)
+    schema, prediction = study.schema.model_copy(update={"band_order": ()}), study.schema.named("prediction")
+    if prediction is None:
+        roles = [c.model_copy(update={"role": "prediction"}) if c is column else c for c in schema.columns]
+        schema, prediction = schema.model_copy(update={"columns": tuple(roles)}), name
+    theirs = cases_of(study, table.with_columns({prediction: values}, schema))
+    return _paired(study, name, theirs, may_turn=schema.task in ("binary", "survival"))
+
+
+def compare_with_version(study: Study, name: str, rival: Rival) -> Comparison:
+    """Its own scored cases are used where they can be matched, and otherwise its model is called."""
+    try:
+        table = _matched(study, rival.table)
+    except Refused:
+        if rival.model is None:
+            raise
+        table = scored_by(rival.model, study.table, lambda: study.progress(1))
+    return _paired(study, name, cases_of(study, table), may_turn=False)
+
+
+def _as_predictions(table: Table, column: Column) -> np.ndarray | Levels:
+    schema = table.schema
+    if schema.task == "multiclass":
+        if column.kind != "category":
+            raise Refused("It must hold predicted classes, so read it as a category.")
+        levels = table.levels(column.name)
+        return levels.relabelled(
+            pa.array([same_class(name, schema.classes) or name for name in levels.labels], pa.string())
+        )
+    if column.kind == "number":
+        return table.numbers(column.name)
+    levels = table.levels(column.name)
+    if schema.task != "regression":
+        # Either of two decisions may stand for the event, since the column is turned if need be.
+        order = levels.labels if levels.distinct == 2 else evident_order(levels.labels)
+        if order:
+            return read_bands(levels, order)
+    raise Refused("Its values have no evident order. Give them as numbers.")
+
+
+def _matched(study: Study, theirs: Table | None) -> Table:
+    """The study's rows and outcomes with the rival's predictions, which are missing where it has no such case."""
+    ours, key = study.table, study.schema.named("id")
+    if theirs is None or not has_predictions(theirs):
+        raise Refused("It has no predictions.")
+    their_key = theirs.schema.named("id")
+    if not key or not their_key or not ours.has(key) or not theirs.has(their_key):
+        raise Refused("Cases are matched by id, so both need an id column.")
+    if (theirs.schema.task, theirs.schema.positive) != (ours.schema.task, ours.schema.positive):
+        raise Refused("It predicts another kind of outcome.")
+    ids = theirs.levels(their_key)
+    if ids.counts().max(initial=0) > 1:
+        raise Refused("Some of its ids occur more than once, so its cases cannot be matched.")
+    row_of = np.full(ids.distinct + 1, -1)
+    row_of[ids.codes[ids.codes >= 0]] = np.flatnonzero(ids.codes >= 0)
+    match = row_of[ours.levels(key).positions_in(ids)]
+    if not (match >= 0).any():
+        raise Refused("It shares no id with these cases.")
+
+    outputs = [c for c in theirs.schema.having("prediction", "class_probability") if theirs.has(c.name)]
+    if any(c.role == "class_probability" for c in outputs) and theirs.schema.classes != ours.schema.classes:
+        raise Refused("It predicts other classes.")
+    values: dict[str, np.ndarray | Levels] = {}
+    for column in outputs:
+        if column.kind == "number":
+            values[column.name] = np.where(match < 0, np.nan, theirs.numbers(column.name)[match])
+        else:
+            levels = theirs.levels(column.name)
+            values[column.name] = Levels(np.where(match < 0, -1, levels.codes[match]), levels.dictionary)
+    kept = ours.schema.having("target", "duration", "subject")
+    return ours.with_columns(values, ours.schema.model_copy(update={"columns": (*kept, *outputs)}))
+
+
+def _paired(study: Study, name: str, theirs: Cases, may_turn: bool) -> Comparison:
+    ours = cases_of(study)
+    _, our_places, their_places = np.intersect1d(ours.rows, theirs.rows, assume_unique=True, return_indices=True)
+    ours, theirs = ours.take(our_places), theirs.take(their_places)
+    if lack := shortfall(ours, study.schema):
+        raise Refused(f"Between them, the two have {lack}.")
+    yardstick = yardstick_for(study.schema, ours, theirs)
+    own, other = (yardstick.score(cases, study.schema) for cases in (ours, theirs))
+    if own is None or other is None:
+        raise Refused("The two share too few cases that can be compared.")
+    if turned := may_turn and other.value < 0.5:
+        other = replace(other, value=1 - other.value, pulls=-other.pulls)
+    lead = pulls.symmetric(other - own if yardstick.is_error else own - other, ours.subjects)
+    freedom = np.inf if ours.subjects is None else lead.size - 1
+    both = (yardstick.estimate(own, ours), yardstick.estimate(other, ours))
+    return Comparison(name, yardstick, len(ours), *both, lead, turned, freedom)

@@ -1,0 +1,5 @@
+"""How well the predictions match the outcomes."""
+
+from tenure.diagnostics.performance.diagnostic import Performance
+
+__all__ = ["Performance"]

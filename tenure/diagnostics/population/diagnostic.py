@@ -1,0 +1,213 @@
+"""The verdict on a model in a new population."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.reading import metric, sentence
+from tenure.diagnostics import accuracy
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
+from tenure.diagnostics.cases import Cases, cases_of, has_predictions, unscored
+from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
+from tenure.diagnostics.performance.figures import Figures, interval_series, rate_among
+from tenure.diagnostics.population.differences import Account, Difference, Populations
+from tenure.diagnostics.strata import at_most
+from tenure.formats import format_interval, format_share, format_value
+from tenure.results import Chart, Listing, Metric, Verdict
+from tenure.stats import pulls
+from tenure.stats.estimates import Estimate, tail
+
+# Of a loss this large arising by sampling alone, for a warning and for a failure.
+WARN_CHANCE, FAIL_CHANCE = 0.005, 0.001
+# The part of the limit from which a real loss is worth a warning.
+WORTH_A_WARNING = 0.4
+# The part of the loss that a difference must account for to be named as a cause.
+WORTH_NAMING = 0.2
+EXPLAINED_ROWS = 30_000
+MOST_DIFFERENCES = 10
+
+
+class Population(Diagnostic):
+    key: ClassVar[str] = "population"
+    title: ClassVar[str] = "New population"
+    purpose: ClassVar[str] = "Whether the model does worse here than where it was validated, and what explains that."
+
+    most_drop: float = Field(
+        default=0.05,
+        gt=0,
+        le=1,
+        title="Greatest drop",
+        description="How far the AUC, concordance or balanced accuracy may fall below that on the validation data.",
+    )
+    most_rise: float = Field(
+        default=0.25,
+        gt=0,
+        le=100,
+        title="Greatest rise in error",
+        description="How far a regression's error may exceed that on the validation data, as a share of it.",
+    )
+
+    def unsuited(self, study: Study) -> str | None:
+        if study.split == "training":
+            return "The training data is no new population. Performance gives its gap to the validation data."
+        if study.validation is None:
+            return "It needs cases from a new population, and the validation data to compare them with."
+        if not study.validation.has(study.schema.named("target")) or not has_predictions(study.validation):
+            return "It needs predictions and outcomes in the validation data."
+        return unscored(study)
+
+    def run(self, study: Study) -> Diagnosis:
+        assert study.validation is not None
+        old, new = cases_of(study, study.validation), cases_of(study)
+        notes, yardstick = accuracy.case_notes(new), accuracy.yardstick_for(study.schema, old, new)
+        notes += [f"In the validation data: {note}" for note in old.notes if note not in new.notes]
+        estimates = []
+        for name, cases in (("The validation data", old), ("The new population", new)):
+            estimate, lack = accuracy.measured(study, cases, yardstick), accuracy.shortfall(cases, study.schema)
+            if lack or estimate is None:
+                concern = too_little(lack or "no two cases that can be compared", name)
+                return conclude(self.key, [concern], "", rows_used=len(new), notes=notes)
+            estimates.append(estimate)
+        before, now = estimates
+        loss = yardstick.loss(before, now)
+        chance = tail(loss.value, loss.error, loss.size)
+        limit = self.most_rise * before.value if yardstick.is_error else self.most_drop
+
+        figures = Figures({"population_loss": yardstick.metric(loss, "Loss in {}")})
+        figures.metrics["population_p"] = Metric(label="Chance of such a loss by sampling alone", value=chance)
+        figures.tables.append(_side_by_side(study, yardstick, old, new))
+        points = interval_series(yardstick.label, ["Validation", "These cases"], estimates)
+        figures.charts.append(
+            Chart(title="By population", x_label="", y_label=yardstick.label, x_kind="category", series=[points])
+        )
+        samples = [at_most(cases, EXPLAINED_ROWS, study.seed) for cases in (old, new)]
+        if max(len(old), len(new)) > EXPLAINED_ROWS:
+            notes.append(f"Differences were sought in samples of up to {EXPLAINED_ROWS:,} cases of each population.")
+        populations = Populations(study, [study.validation, study.table], samples, yardstick)
+        causes, explanation = _explain(populations, loss, figures)
+
+        standing = (
+            f"{yardstick.name} is {yardstick.told(now)} here against {yardstick.write(before.value)} in validation"
+        )
+        concerns = []
+        if chance < WARN_CHANCE and loss.value > WORTH_A_WARNING * limit:
+            verdict: Verdict = "fail" if chance < FAIL_CHANCE and loss.value > limit else "warn"
+            message = sentence(f"{standing}, a loss beyond sampling variation ({format_chance(chance)}); {explanation}")
+            advice = (
+                "Check that each column is recorded and coded here as it was in validation. If so, refit the model "
+                "for this population, or keep it to cases like those that it was validated on."
+            )
+            concerns.append(Concern(verdict, message, advice, causes))
+        elif loss.high > limit:
+            notes.append(f"These cases cannot rule out a loss as large as {yardstick.write(loss.high)}.")
+        if loss.value <= 0:
+            reading = "so nothing is lost"
+        elif chance < WARN_CHANCE:
+            reading = "a loss that is real but small"
+        else:
+            reading = f"a loss not clearly beyond sampling variation ({format_chance(chance)})"
+        return conclude(
+            self.key, concerns, sentence(f"{standing}, {reading}"), rows_used=len(new), notes=notes, **vars(figures)
+        )
+
+
+def _explain(populations: Populations, loss: Estimate, figures: Figures) -> tuple[list[str], str]:
+    """Add the account of the loss to the figures. Returns the columns to blame, and a clause that names them."""
+    differences = populations.differences()[:MOST_DIFFERENCES]
+    if not differences:
+        return [], "no recorded column differs, so look to the outcomes or to something unrecorded"
+    accounts: list[tuple[Difference, Account | None]] = []
+    for difference in differences:
+        populations.study.progress((1 + len(accounts) / len(differences)) / 2)
+        accounts.append((difference, populations.account([difference])))
+    accounts.sort(key=lambda pair: -pair[1].explained.value if pair[1] else np.inf)
+    together = populations.account([difference for difference, account in accounts if account] or differences)
+    _show(accounts, together, populations.yardstick, figures)
+
+    causes = [
+        difference.column
+        for difference, account in accounts
+        if account and account.explained.low > 0 and account.explained.value > WORTH_NAMING * loss.value
+    ]
+    disjoint = [difference.column for difference, account in accounts if account is None]
+    clauses = []
+    if together and together.explained.low > 0 and loss.value > 0:
+        part = together.explained.value / loss.value
+        amount = "all" if part >= 0.95 else f"about {format_share(round(part, 2))}"
+        chiefly = f", chiefly in {' and '.join(causes[:3])}," if causes else ""
+        clauses.append(f"differences in the mix of cases{chiefly} account for {amount} of it")
+    elif causes:
+        clauses.append(f"the difference in {' and '.join(causes[:3])} accounts for part of it")
+    elif len(disjoint) < len(accounts):
+        clauses.append("the mix of cases does not clearly account for it")
+    if disjoint:
+        clauses.append(f"the populations hardly overlap in {' and '.join(disjoint[:3])}, which may be a cause")
+    return [*causes, *disjoint], ", and ".join(clauses)
+
+
+def _show(
+    accounts: list[tuple[Difference, Account | None]],
+    together: Account | None,
+    yardstick: accuracy.Yardstick,
+    figures: Figures,
+) -> None:
+    no_overlap = "The populations hardly overlap."
+    for key, label in (("explained", "Loss that the mix of cases explains"), ("left", "Loss among like cases")):
+        part = getattr(together, key, None)
+        figures.metrics[f"population_{key}"] = metric(label, part, no_overlap, yardstick.style)
+    parts = [yardstick.metric(account and account.explained) for _, account in accounts]
+    rows: list[list[str | int | float | None]] = [
+        [
+            each.column,
+            each.change,
+            each.psi,
+            format_value(part) if account else "Too little overlap",
+            format_interval(part),
+        ]
+        for (each, account), part in zip(accounts, parts, strict=True)
+    ]
+    headers = ["Column", "From validation to here", "PSI", "Loss that it explains alone", "95% interval"]
+    figures.tables.append(Listing(title="How the populations differ", headers=headers, rows=rows))
+    if any(account for _, account in accounts):
+        bars = interval_series("Loss explained", [each.column for each, _ in accounts], parts, bars=True)
+        figures.charts.append(
+            Chart(title="What explains the loss", x_label="", y_label=yardstick.label, x_kind="category", series=[bars])
+        )
+
+
+def _side_by_side(study: Study, yardstick: accuracy.Yardstick, old: Cases, new: Cases) -> Listing:
+    columns = [_profile(study, yardstick, cases) for cases in (old, new)]
+    rows: list[list[str | int | float | None]] = [
+        [first.label, *(write(figure) for figure in (first, second) for write in (format_value, format_interval))]
+        for first, second in zip(*columns, strict=True)
+        if first.value is not None or second.value is not None
+    ]
+    headers = ["Measure", "Validation", "95% interval", "These cases", "95% interval"]
+    return Listing(title="Side by side", headers=headers, rows=rows)
+
+
+def _profile(study: Study, yardstick: accuracy.Yardstick, cases: Cases) -> list[Metric]:
+    schema = study.schema
+
+    def average(label: str, values: np.ndarray) -> Metric:
+        return metric(label, pulls.skewed(pulls.mean_score(values), cases.subjects))
+
+    figures = [
+        Metric(label="Cases", value=len(cases), style="count"),
+        yardstick.metric(accuracy.measured(study, cases, yardstick)),
+    ]
+    if schema.task == "regression":
+        return [*figures, average("Mean outcome", cases.outcomes), average("Mean prediction", cases.predictions)]
+    errors = accuracy.squared_errors(cases, schema)
+    figures.append(metric("Brier score", pulls.skewed(errors[0], cases.subjects, 0.0) if errors else None))
+    if schema.task == "multiclass":
+        return figures
+    events, weights = accuracy.states(cases, schema)
+    rate = rate_among(events, np.ones(len(cases)) if weights is None else weights, cases)
+    known = accuracy.reaches_horizon(cases, schema)
+    return [
+        *figures,
+        metric("Event rate", rate if known else None, style="share"),
+        average("Mean prediction", cases.predictions),
+    ]

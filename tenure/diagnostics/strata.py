@@ -1,0 +1,62 @@
+"""A column cut into a few bins, in the same way for one sample of rows or several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tenure.diagnostics.cases import Cases
+from tenure.results import QUOTABLE_ROWS
+from tenure.schema import Column
+from tenure.stats.calibration import bin_of, equal_count_edges
+from tenure.stats.splitting import bounded
+from tenure.tables import Levels, Table
+
+MOST_LEVELS = 20
+MISSING = 0
+
+
+@dataclass(frozen=True)
+class Strata:
+    # Each sample's bins. Bin 0 holds what is missing or invalid.
+    bins: list[np.ndarray]
+    count: int
+    # Of a category: each bin's name. Levels that too few rows share are pooled.
+    names: Sequence[str] = ()
+
+    def shares(self) -> list[np.ndarray]:
+        return [np.bincount(bins, minlength=self.count) / len(bins) for bins in self.bins]
+
+
+def number_strata(samples: Sequence[np.ndarray], count: int = 10) -> Strata:
+    """Cut at the quantiles of every sample, so that each is finely divided where it lies."""
+    known = [values[np.isfinite(values)] for values in samples]
+    cuts = np.unique(np.concatenate([[], *(equal_count_edges(part, count)[1:-1] for part in known if len(part))]))
+    edges = np.concatenate([[-np.inf], cuts, [np.inf]])
+    return Strata([np.where(np.isfinite(values), bin_of(values, edges) + 1, MISSING) for values in samples], len(edges))
+
+
+def column_strata(column: Column, tables: Sequence[Table], count: int = 10) -> Strata:
+    if column.kind == "number":
+        return number_strata([table.numbers(column.name) for table in tables], count)
+    if column.kind == "time":
+        seconds = [(table.times(column.name) - np.datetime64(0, "s")) / np.timedelta64(1, "s") for table in tables]
+        return number_strata(seconds, count)
+    levels = Levels.stacked([table.levels(column.name) for table in tables])
+    counts = levels.counts()
+    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    named = commonest[counts[commonest] >= QUOTABLE_ROWS]
+    places = np.ones(levels.distinct, int)
+    places[named] = np.arange(len(named)) + 2
+    names = ["missing", "rarer levels", *(f"“{label}”" for label in levels.dictionary.take(named).to_pylist())]
+    ends = np.cumsum([table.rows for table in tables])[:-1]
+    return Strata(np.split(levels.spread(places, MISSING), ends), len(names), names)
+
+
+def at_most(cases: Cases, most: int, seed: int, classes: np.ndarray | None = None) -> Cases:
+    """A sample of whole subjects. Given classes, a rare one gets more than its share."""
+    if len(cases) <= most:
+        return cases
+    units = np.arange(len(cases)) if cases.subjects is None else cases.subjects
+    strata = np.zeros(len(cases), int) if classes is None else classes.astype(int)
+    return cases.take(bounded(units, strata, most, np.random.default_rng(seed)))

@@ -1,0 +1,248 @@
+"""What happens when people act on the model: at its own threshold, and in each of its risk bands."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.measures import MEASURES
+from tenure.checks.outcomes.reading import metric, with_interval
+from tenure.diagnostics.accuracy import case_notes, reaches_horizon, shortfall, states
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
+from tenure.diagnostics.cases import Cases, cases_of, unscored
+from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, too_little
+from tenure.diagnostics.performance.figures import Figures, interval_series, rate_among
+from tenure.formats import counted, format_interval, format_number, format_share, format_value
+from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
+from tenure.stats import pulls
+from tenure.stats.estimates import Estimate, difference_error, tail
+
+# Predictions with no more values than this are points or grades, and each value is a band.
+MOST_POINTS = 30
+# Of calling sound bands out of order, over all pairs of them.
+ORDER_CHANCE = 0.004
+RATES = ("sensitivity", "specificity", "ppv", "npv")
+LIMITS = {*(f"least_{rate}" for rate in RATES), "most_alerts_per_100"}
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    cases: Cases
+    events: np.ndarray
+    # 1 each, or what allows for censoring.
+    weights: np.ndarray
+
+    def rate(self, hits: np.ndarray, among: np.ndarray) -> Estimate | None:
+        return rate_among(hits, among * self.weights, self.cases)
+
+    def at(self, cut: float) -> dict[str, Metric]:
+        events, alerts = self.events, self.cases.predictions >= cut
+        pairs = ((alerts, events), (~alerts, ~events), (events, alerts), (~events, ~alerts))
+        metrics = {key: MEASURES[key].metric(self.rate(*pair)) for key, pair in zip(RATES, pairs, strict=True)}
+        raised = rate_among(alerts, np.ones(len(alerts), bool), self.cases)
+        per_100 = raised and replace(raised, value=100 * raised.value, low=100 * raised.low, high=100 * raised.high)
+        return metrics | {"alerts_per_100": metric("Alerts per 100 cases", per_100)}
+
+
+@dataclass(frozen=True)
+class Band:
+    name: str
+    start: float
+    rows: int
+    # None where there are too few cases to show it.
+    rate: Estimate | None
+
+
+class Threshold(Diagnostic):
+    key: ClassVar[str] = "threshold"
+    title: ClassVar[str] = "Threshold and risk bands"
+    purpose: ClassVar[str] = "Who is caught, missed and needlessly alerted at the model's own threshold or bands."
+
+    least_gain: float = Field(
+        default=0.05,
+        ge=0,
+        le=1,
+        title="Least gain over random alerts",
+        description="How far sensitivity should exceed the share of other cases that are alerted.",
+    )
+    most_reversal: float = Field(
+        default=0.1,
+        ge=0,
+        le=1,
+        title="Greatest reversal of bands",
+        description="How far a band's event rate may lie below that of a lower band, as a share of the latter.",
+    )
+    least_sensitivity: float | None = agreed_limit("Least sensitivity")
+    least_specificity: float | None = agreed_limit("Least specificity")
+    least_ppv: float | None = agreed_limit("Least positive predictive value")
+    least_npv: float | None = agreed_limit("Least negative predictive value")
+    most_alerts_per_100: float | None = agreed_limit("Most alerts per 100 cases", 100)
+
+    def unsuited(self, study: Study) -> str | None:
+        if reason := unscored(study):
+            return reason
+        if study.schema.task == "multiclass":
+            return "A multiclass model has no one threshold. Performance gives its confusion matrix."
+        if study.schema.task == "regression" and study.threshold is None:
+            return "It needs the predicted amount at or above which people act."
+        if study.threshold is None and not study.bands and not len(_points(cases_of(study))):
+            return "It needs the model's own threshold or risk bands. Tenure does not assume one."
+        return None
+
+    def run(self, study: Study) -> Diagnosis:
+        cases, schema, threshold = cases_of(study), study.schema, study.threshold
+        if not len(cases) or not reaches_horizon(cases, schema):
+            lack = "nobody followed as far as the horizon" if len(cases) else "no row with a prediction and an outcome"
+            return conclude(self.key, [too_little(lack)], "", notes=cases.notes)
+        notes, figures, concerns, all_well = case_notes(cases), Figures(), [], ""
+        events, weights = states(cases, schema)
+        event = f"{schema.named('target')} is {schema.positive}"
+        if schema.task == "regression" and threshold is not None:
+            events, event = cases.outcomes >= threshold, f"{schema.named('target')} is {threshold:g} or more"
+        if weights is not None:
+            event += f" by {schema.horizon:g}"
+            notes.append("Counts and rates are estimates that allow for cases lost before the horizon.")
+        outcomes = Outcomes(cases, events, np.ones(len(cases)) if weights is None else weights)
+
+        cuts = sorted(set(study.bands)) or _points(cases)[1:].tolist()
+        if threshold is None and len(cuts) == 1:
+            threshold = cuts[0]
+            notes.append("There are two bands, so the higher is taken as the alert.")
+        if cuts:
+            bands = _bands(outcomes, cuts, study)
+            _show_bands(outcomes, bands, figures)
+            concerns += self._reversals(bands)
+            all_well = _band_summary(bands)
+        if threshold is not None:
+            _show_threshold(outcomes, threshold, event, figures)
+            all_well = _threshold_summary(threshold, figures.metrics)
+            concerns += self._idle(outcomes, threshold, all_well)
+        else:
+            figures.metrics |= {key: metric(MEASURES[key].label, None, "No threshold is set.") for key in RATES}
+        advice = "Move the threshold, or improve the model, or have the limit agreed afresh."
+        concerns += against_limits(self.model_dump(include=LIMITS), figures.metrics, advice)
+        if lack := shortfall(cases, schema) or (not all_well and f"under two bands with {QUOTABLE_ROWS} cases each"):
+            concerns = [too_little(lack)]
+        return conclude(self.key, concerns, all_well, rows_used=len(cases), notes=notes, **vars(figures))
+
+    def _idle(self, outcomes: Outcomes, threshold: float, summary: str) -> list[Concern]:
+        alerts = outcomes.cases.predictions >= threshold
+        advice = "Check that the threshold is on the scale of the predictions, and that higher means more risk."
+        if alerts.all() or not alerts.any():
+            which = "Every" if alerts.any() else "No"
+            return [Concern("fail", f"{which} case reaches the threshold of {threshold:g}, so it sorts none.", advice)]
+        sides = [side * outcomes.weights for side in (outcomes.events, ~outcomes.events)]
+        if not all(side.any() for side in sides):
+            return []
+        gain = pulls.mean_score(alerts, sides[0]) - pulls.mean_score(alerts, sides[1])
+        if pulls.symmetric(gain, outcomes.cases.subjects).high >= self.least_gain:
+            return []
+        return [Concern("warn", f"{summary[:-1]}, which is little or no better than alerting at random.", advice)]
+
+    def _reversals(self, bands: list[Band]) -> list[Concern]:
+        pairs = list(combinations([(band.name, band.rate) for band in bands if band.rate], 2))
+        found = []
+        for (lower, above), (higher, below) in pairs:
+            fall = above.value - below.value
+            chance = tail(fall, difference_error(above, below), min(above.size, below.size) - 1)
+            if fall > self.most_reversal * above.value and chance < ORDER_CHANCE / len(pairs):
+                message = (
+                    f"The bands are out of order: the event rate is {format_share(below.value)} in “{higher}” but "
+                    f"{format_share(above.value)} in the lower band “{lower}”."
+                )
+                found.append((chance, message))
+        advice = "Check the order of the bands. If it is right, merge or redraw them before anyone acts on them."
+        return [Concern("warn", min(found)[1], advice)] if found else []
+
+
+def _points(cases: Cases) -> np.ndarray:
+    """The lowest value, then each that enough cases share to be shown. Empty unless the predictions are points."""
+    values, counts = np.unique(cases.predictions, return_counts=True)
+    common = counts >= QUOTABLE_ROWS
+    if len(values) > MOST_POINTS or common.sum() < 2:
+        return values[:0]
+    return np.append(values[0], values[common][1:])
+
+
+def _bands(outcomes: Outcomes, cuts: list[float], study: Study) -> list[Band]:
+    predictions, order = outcomes.cases.predictions, study.schema.band_order
+    places = np.searchsorted(cuts, predictions, side="right")
+    bands = []
+    for place, (start, end) in enumerate(pairwise([-np.inf, *cuts, np.inf])):
+        inside = places == place
+        rows, held = int(inside.sum()), predictions[inside]
+        if order:
+            name = " or ".join(band for score, band in enumerate(order, 1) if start <= score < end) or "None"
+        elif not study.bands and not np.ptp(held):
+            name = f"{held[0]:g}"
+        elif place == 0:
+            name = f"below {end:g}"
+        else:
+            name = f"{start:g} or more" if place == len(cuts) else f"{start:g} to under {end:g}"
+        bands.append(Band(name, start, rows, outcomes.rate(outcomes.events, inside) if rows >= QUOTABLE_ROWS else None))
+    return bands
+
+
+def _show_bands(outcomes: Outcomes, bands: list[Band], figures: Figures) -> None:
+    rows: list[list[str | int | float | None]] = []
+    cut_rows: list[list[str | int | float | None]] = []
+    for band in bands:
+        rate = metric("", band.rate, style="share")
+        part = format_share(band.rows / len(outcomes.cases))
+        rows.append([band.name, band.rows, part, format_value(rate), format_interval(rate)])
+        if band is not bands[0]:
+            at_cut = outcomes.at(band.start).values()
+            cut_rows.append([band.name, *(with_interval(figure).replace("95% interval ", "") for figure in at_cut)])
+    headers = ["Band", "Cases", "Share of cases", "Event rate", "95% interval"]
+    cut_headers = ["Alert from", *(MEASURES[key].label for key in RATES), "Alerts per 100 cases"]
+    figures.tables += [
+        Listing(title="By band", headers=headers, rows=rows),
+        Listing(title="Acting on each band and those above, with 95% intervals", headers=cut_headers, rows=cut_rows),
+    ]
+    bars = interval_series("Event rate", [band.name for band in bands], [band.rate for band in bands], bars=True)
+    figures.charts.append(
+        Chart(title="Event rate by band", x_label="Band", y_label="Event rate", x_kind="category", series=[bars])
+    )
+    for end, band in (("highest", bands[-1]), ("lowest", bands[0])):
+        reason = f"The band has under {QUOTABLE_ROWS} cases."
+        figures.metrics[f"{end}_band_rate"] = metric(f"Event rate in the {end} band", band.rate, reason, "share")
+
+
+def _show_threshold(outcomes: Outcomes, threshold: float, event: str, figures: Figures) -> None:
+    metrics = outcomes.at(threshold)
+    cells = np.bincount(2 * outcomes.events + (outcomes.cases.predictions >= threshold), outcomes.weights, 4)
+    cleared, false_alerts, missed, caught = (round(float(cell)) for cell in cells)
+    matrix = Listing(
+        title="Confusion matrix",
+        headers=["Outcome", f"Predicted {threshold:g} or more", f"Predicted below {threshold:g}"],
+        rows=[[event, caught, missed], ["Otherwise", false_alerts, cleared]],
+    )
+    rates = [metrics[key] for key in RATES]
+    bars = interval_series("Rate", [rate.label for rate in rates], rates, bars=True)
+    chart = Chart(
+        title=f"At the threshold of {threshold:g}", x_label="", y_label="Rate", x_kind="category", series=[bars]
+    )
+    figures.metrics = metrics | figures.metrics
+    figures.tables.insert(0, matrix)
+    figures.charts.insert(0, chart)
+
+
+def _threshold_summary(threshold: float, metrics: dict[str, Metric]) -> str:
+    return (
+        f"At the threshold of {threshold:g} there are {format_number(metrics['alerts_per_100'].value or 0)} alerts per "
+        f"100 cases, which catch {format_value(metrics['sensitivity'])} of events, and "
+        f"{format_value(metrics['ppv'])} of alerts are right."
+    )
+
+
+def _band_summary(bands: list[Band]) -> str:
+    shown = [(band.name, format_share(band.rate.value)) for band in bands if band.rate]
+    if len(shown) < 2:
+        return ""
+    (lowest, first), (highest, last) = shown[0], shown[-1]
+    return (
+        f"Over {counted(len(bands), 'band')}, the event rate runs from {first} in “{lowest}” to {last} in “{highest}”, "
+        "with none clearly out of order."
+    )

@@ -1,0 +1,45 @@
+"""Comparing like with like across bins of a column. Bins are whole numbers from 0."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+SWEEPS = 25
+
+
+def overlap_weights(columns: Sequence[np.ndarray], is_new: np.ndarray) -> np.ndarray:
+    """Weights that give two samples the same mix of every column's bins (Li, Morgan and Zaslavsky 2018).
+
+    A row's weight is its chance of belonging to the other sample, were the two of one size, under a logistic model
+    that adds an effect for each bin. A kind of row that only one sample has gets almost none.
+    """
+    evened = np.where(is_new, 1 / is_new.sum(), 1 / (~is_new).sum())
+    logits = np.zeros(len(is_new))
+    for _ in range(SWEEPS):
+        for bins in columns:
+            chances = special.expit(logits)
+            slope = np.bincount(bins, evened * (is_new - chances))
+            curvature = np.bincount(bins, evened * chances * (1 - chances))
+            logits += np.clip(slope / (curvature + 1e-12), -1, 1)[bins]
+    return special.expit(np.where(is_new, -logits, logits))
+
+
+def residual_pattern(residuals: np.ndarray, bins: np.ndarray, subjects: np.ndarray | None) -> tuple[float, float]:
+    """The share of the residuals' variance that lies between bins, less what chance gives, and its p-value.
+
+    A bin's total T of centred residuals has the variance V = Σ (a subject's total there)². The share is
+    Σ (T² − V) / n over Σ residual², and Σ T² / V is referred to chi-squared. The spread may differ from bin to bin.
+    """
+    centred, count = residuals - residuals.mean(), int(bins.max()) + 1
+    parts, owners = centred, bins
+    if subjects is not None:
+        cells, places = np.unique(subjects.astype(np.int64) * count + bins, return_inverse=True)
+        parts, owners = np.bincount(places, centred), cells % count
+    totals, variances = np.bincount(owners, parts), np.bincount(owners, parts * parts)
+    used = variances > 0
+    if used.sum() < 2:
+        return 0.0, 1.0
+    squares, variances = totals[used] ** 2, variances[used]
+    share = ((squares - variances) / np.bincount(bins)[used]).sum() / float(centred @ centred)
+    return max(float(share), 0.0), float(special.chdtrc(used.sum(), (squares / variances).sum()))
