@@ -94,3 +94,23 @@ def hidden_effect(residuals: np.ndarray, clusters: np.ndarray, known: np.ndarray
     products = (np.bincount(clusters, residuals) ** 2 - own) / max(squares, 1e-200)
     value, error = 1 + float(products.sum()), math.sqrt(float(products @ products))
     return Estimate(value, max(value - 1.96 * error, min(value, 0)), value + 1.96 * error, error, len(products))
+
+
+def within_strata(first: np.ndarray, second: np.ndarray, strata: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each row's term of the covariance within strata, summed over the paired columns of two arrays.
+
+    It is (x − x̄)(y − ȳ) × m / (m − 1), with the means and the effective size m of the row's own stratum.
+    """
+    mass = np.bincount(strata, weights)[strata]
+    sizes = mass**2 / np.bincount(strata, weights**2)[strata]
+
+    def centred(values: np.ndarray) -> np.ndarray:
+        return values - np.bincount(strata, weights * values)[strata] / mass
+
+    products = sum(centred(x) * centred(y) for x, y in zip(first.T, second.T, strict=True))
+    return products * sizes / np.maximum(sizes - 1, 1e-9)
+
+
+def expected_best(count: int) -> float:
+    """The mean of the largest of so many independent standard normal values, by Blom's (1958) approximation."""
+    return float(special.ndtri((count - 0.375) / (count + 0.25)))

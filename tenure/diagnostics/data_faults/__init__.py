@@ -1,0 +1,1 @@
+"""Faults in the data that make a model look better than it is."""

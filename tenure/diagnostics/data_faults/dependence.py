@@ -1,0 +1,120 @@
+"""Whether rows err together, so that the cases are worth fewer than their number."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.reading import metric, with_interval
+from tenure.diagnostics.base import Diagnosis, Study
+from tenure.diagnostics.data_faults.matching import fingerprints
+from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, points, too_few
+from tenure.diagnostics.trust.places import like_predictions
+from tenure.diagnostics.trust.sample import Sample, own_units, sample_of
+from tenure.results import Chart, Listing
+from tenure.stats.design import hidden_effect
+from tenure.stats.estimates import tail
+from tenure.stats.splitting import renumbered
+
+RUN = 20
+# A column with fewer levels marks groups, not people.
+LEAST_CLUSTERS = 30
+
+
+class Dependence(Judged):
+    key: ClassVar[str] = "dependence"
+    title: ClassVar[str] = "Dependence between rows"
+    purpose: ClassVar[str] = "Whether rows err together, which would make every interval too narrow."
+
+    most_effect: float = Field(
+        default=1.5,
+        gt=1,
+        le=100,
+        title="Greatest design effect",
+        description="How many times fewer independent cases the rows may be worth than their number.",
+    )
+
+    def run(self, study: Study) -> Diagnosis:
+        sample = sample_of(study)
+        if short := too_few(sample, 100):
+            return short
+        outcomes = sample.outcomes == sample.predictions if sample.task == "multiclass" else sample.outcomes
+        # Against like predictions, so that neither miscalibration nor the scale of a score looks like dependence.
+        residuals = outcomes - like_predictions(sample, outcomes)
+        if sample.task == "regression":
+            errors = sample.outcomes - sample.predictions
+            residuals = errors - like_predictions(sample, errors)
+        residuals = residuals if sample.weights is None else residuals * sample.weights
+        figures, concerns, notes = {}, [], list(sample.notes)
+        if sample.subjects is not None:
+            effect = metric("", hidden_effect(residuals, sample.subjects))
+            notes.append(f"Rows of one subject have a design effect of {with_interval(effect)}, which is allowed for.")
+        for name, columns, clusters in _clusterings(study, sample):
+            found = hidden_effect(residuals, clusters, sample.subjects)
+            figures[name] = metric(f"Design effect of rows {name}", found)
+            message = (
+                f"rows {name} err together: the design effect is {with_interval(figures[name])}, so the "
+                f"{len(sample):,} cases are worth about {len(sample) / max(found.value, 1):,.0f} and intervals are too narrow"
+            )
+            chance = tail(found.value - 1, found.error, found.size - 1)
+            concerns.append(Concern(message, found.value > self.most_effect, chance, columns=columns))
+        if not figures:
+            summary = "No id, time or repeated value links these rows, and the file is in order of outcome."
+            return self.conclude([], summary, "", rows_used=len(sample), notes=notes)
+        names = sorted(figures, key=lambda name: -(figures[name].value or 0))
+        labels, top = [f"Rows {name}" for name in names], figures[names[0]]
+        rows: list[Row] = [[label, *cells(figures[name])] for label, name in zip(labels, names, strict=True)]
+        series = [points("With 95% interval", labels, [figures[n] for n in names]), guide("Independent", labels, 1)]
+        title = "How far rows err together"
+        return self.conclude(
+            sorted(self.upheld(concerns), key=lambda concern: concern.chance),
+            f"Rows are not shown to err together: the largest design effect is {with_interval(top)}, where 1 means "
+            "independence.",
+            "Mark the column that links such rows as the subject, or add one such as the day, so that intervals allow "
+            "for it. Keep linked rows on one side of every split.",
+            rows_used=len(sample),
+            metrics={"design_effect": top},
+            tables=[Listing(title=title, headers=["Linked", "Design effect", "95% interval"], rows=rows)],
+            charts=[Chart(title=title, x_label="", y_label="Design effect", x_kind="category", series=series)],
+            notes=notes,
+        )
+
+
+def _clusterings(study: Study, sample: Sample) -> Iterator[tuple[str, list[str], np.ndarray]]:
+    """Each way in which rows may be linked: its name, its columns, and each row's cluster."""
+    table, schema, count = study.table, study.schema, len(sample)
+    if (name := schema.named("time")) and table.has(name):
+        # Ties are shuffled, since a file may be sorted by outcome within a day.
+        shuffled = np.random.default_rng(study.seed).permutation(count)
+        order = shuffled[np.argsort(table.times(name)[sample.rows][shuffled], kind="stable")]
+        runs = np.empty(count, int)
+        runs[order] = np.arange(count) // RUN
+        yield "close in time", [name], runs
+    elif not _in_order_of_outcome(sample):
+        yield "close together in the file", [], np.arange(count) // RUN
+    for column in schema.having("id", "input", "group", "aside", "ignore"):
+        if column.kind in ("category", "text") and table.has(column.name):
+            levels = table.levels(column.name)
+            if LEAST_CLUSTERS <= levels.distinct < table.rows:
+                codes = levels.codes[sample.rows]
+                yield f"with the same {column.name}", [column.name], own_units(codes)
+    if inputs := [column for column in schema.having("input", "group") if table.has(column.name)]:
+        patterns = renumbered(fingerprints(table, inputs)[sample.rows])
+        # Where few patterns are possible, sharing one makes rows no more than alike.
+        if max(count / 50, LEAST_CLUSTERS) <= patterns.max() + 1 < count:
+            yield "with identical inputs", [], patterns
+
+
+def _in_order_of_outcome(sample: Sample) -> bool:
+    """As a file is when it was sorted, or put together from its events and the rest."""
+
+    def is_sorted(values: np.ndarray) -> bool:
+        steps = np.diff(values)
+        return bool(min((steps > 0).mean(), (steps < 0).mean()) < 0.01)
+
+    if sample.task == "regression":
+        return is_sorted(sample.outcomes)
+    if sample.durations is not None and sample.outcomes.sum() > 1 and is_sorted(sample.durations[sample.outcomes]):
+        return True
+    return bool(np.count_nonzero(np.diff(sample.outcomes)) <= 3 * len(np.unique(sample.outcomes)))

@@ -1,0 +1,77 @@
+"""Which rows of one table are also in another: by id, by subject, or by their values."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tenure.diagnostics.base import Study
+from tenure.diagnostics.cases import cases_of
+from tenure.diagnostics.trust.sample import Sample, as_sample
+from tenure.formats import counted
+from tenure.schema import Column, Role
+from tenure.tables import Table
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def common_columns(first: Table, second: Table, *roles: Role) -> list[Column]:
+    return [column for column in first.schema.having(*roles) if first.has(column.name) and second.has(column.name)]
+
+
+def fingerprints(table: Table, columns: Sequence[Column], shuffler: np.random.Generator | None = None) -> np.ndarray:
+    """A 64-bit hash of each row's values. With a shuffler, of rows made up by shuffling each column apart."""
+    from pandas.util import hash_array
+
+    prints = np.zeros(table.rows, np.uint64)
+    for column in columns:
+        if column.kind == "number":
+            # Single precision, so that a row which was rounded on export still matches. Adding 0 makes −0 into 0.
+            numbers = np.clip(table.numbers(column.name), -3e38, 3e38).astype(np.float32) + np.float32(0)
+            hashed = hash_array(np.where(np.isnan(numbers), np.float32(np.inf), numbers))
+        elif column.kind == "time":
+            hashed = hash_array(table.times(column.name).view(np.int64))
+        else:
+            levels = table.levels(column.name)
+            hashed = levels.spread(hash_array(np.array(levels.labels, object), categorize=False), 0)
+        prints = hash_array(prints * _MIXER + (shuffler.permutation(hashed) if shuffler else hashed))
+    return prints
+
+
+def named_in(table: Table, other: Table, role: Role) -> np.ndarray | None:
+    """Whether each row's id, or subject, is also in the other table. None without that column."""
+    for column in common_columns(table, other, role):
+        return table.levels(column.name).positions_in(other.levels(column.name)) >= 0
+    return None
+
+
+def have_twins(prints: np.ndarray) -> np.ndarray:
+    _, places, counts = np.unique(prints, return_inverse=True, return_counts=True)
+    return counts[places] > 1
+
+
+def unshared_validation(study: Study) -> Sample:
+    """The validation cases to fit on, without any that are also among the study's own."""
+
+    def find() -> Sample:
+        own, validation = study.table, study.validation
+        assert validation is not None
+        columns = common_columns(validation, own, "id", "input", "group", "time", "target", "prediction")
+        prints = fingerprints(validation, columns)
+        shared = np.isin(prints, fingerprints(own, columns))
+        # Where few values are possible, rows are alike by coincidence, as much within a table as between two.
+        if not common_columns(validation, own, "id") and shared.mean() <= 2 * have_twins(prints).mean() + 0.05:
+            shared[:] = False
+        if (subjects := named_in(validation, own, "subject")) is not None:
+            shared |= subjects
+        cases = cases_of(study, validation)
+        kept = cases.take(~shared[cases.rows])
+        notes = [f"In the validation data: {note}" for note in cases.notes if note.startswith("Left out")]
+        if dropped := len(cases) - len(kept):
+            notes.append(f"Left out: {counted(dropped, 'validation case')} also in the {study.split} data.")
+        return as_sample(study, replace(kept, notes=notes))
+
+    assert study.validation is not None
+    if not study.validation.rows:
+        return as_sample(study, cases_of(study, study.validation))
+    return study.learn("unshared validation", find)

@@ -1,0 +1,161 @@
+"""Rows or people that are on both sides of a split, so that the model is judged on what it has seen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.reading import metric
+from tenure.diagnostics.base import Attachment, Diagnosis, Study
+from tenure.diagnostics.data_faults.matching import common_columns, fingerprints, have_twins, named_in
+from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, points
+from tenure.formats import counted, format_share
+from tenure.results import Chart, Listing, Metric, Verdict
+from tenure.stats.chance import share_rise_p
+from tenure.stats.estimates import share
+from tenure.stats.splitting import are_copies, renumbered
+from tenure.tables import Table
+
+MOST_LISTED = 10_000
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The rows of the later split that match the earlier one in some way."""
+
+    later: str
+    earlier: str
+    way: str
+    rows: np.ndarray
+    # The share that coincidence explains.
+    by_chance: float = 0.0
+    chance: float = 0.0
+    verdict: Verdict = "fail"
+    meaning: str = "so the model is judged partly on what it has already seen"
+
+    @property
+    def figure(self) -> Metric:
+        label = f"Share of {self.later} rows with {self.way} as a {self.earlier} row"
+        return metric(label, share(int(self.rows.sum()), len(self.rows)), style="share")
+
+    @property
+    def excess(self) -> float:
+        return float(self.rows.mean()) - self.by_chance
+
+
+class SharedRows(Judged):
+    key: ClassVar[str] = "shared_rows"
+    title: ClassVar[str] = "Rows shared between splits"
+    purpose: ClassVar[str] = "Whether the cases that judge the model are also among those that made it."
+
+    most_shared: float = Field(
+        default=0.01,
+        ge=0,
+        lt=1,
+        title="Greatest share",
+        description="Of a split's rows, the share that may also be in an earlier split, beyond coincidence.",
+    )
+
+    def unsuited(self, study: Study) -> str | None:
+        pairs = list(_pairs(study))
+        if not pairs:
+            return "It needs the training or validation data as well."
+        if not any(common_columns(later, earlier, "id", "subject", "input", "group") for *_, later, earlier in pairs):
+            return "It needs an id, a subject or inputs by which to match rows."
+        return None
+
+    def run(self, study: Study) -> Diagnosis:
+        overlaps = [overlap for pair in _pairs(study) for overlap in _overlaps(study, *pair)]
+        overlaps.sort(key=lambda overlap: -overlap.excess)
+        concerns = [self._concern(overlap) for overlap in overlaps]
+        most = overlaps[0]
+        all_well = "No row is shared between the splits."
+        if most.rows.any() or any(overlap.rows.any() for overlap in overlaps):
+            all_well = f"No more than {format_share(self.most_shared)} of rows are shown to be shared between the "
+            all_well += "splits, beyond coincidence and customers or patients who return."
+        names = [f"{each.later.capitalize()} and {each.earlier}: {each.way}" for each in overlaps]
+        rows: list[Row] = [
+            [name, int(each.rows.sum()), *cells(each.figure), format_share(each.by_chance)]
+            for name, each in zip(names, overlaps, strict=True)
+        ]
+        headers = ["Compared", "Rows", "Share", "95% interval", "Expected by coincidence"]
+        series = [points("With 95% interval", names, [each.figure for each in overlaps])]
+        faults = self.upheld(concerns)
+        listed: list[Row] = [
+            [each.later, int(row) + 1, each.earlier, each.way]
+            for each, concern in zip(overlaps, concerns, strict=True)
+            if concern in faults
+            for row in np.flatnonzero(each.rows)[:MOST_LISTED]
+        ]
+        title = f"Shared rows, up to {MOST_LISTED:,} of each kind"
+        attachment = Attachment(
+            name="shared-rows", title=title, headers=["split", "row", "also_in", "with"], rows=listed, about_cases=True
+        )
+        return self.conclude(
+            faults,
+            all_well,
+            "Split the data again so that each person or case is on one side only, before any oversampling. Then refit "
+            "the model and judge it afresh.",
+            rows_used=study.table.rows,
+            metrics={"shared_rows": most.figure},
+            tables=[Listing(title="Rows in two splits", headers=headers, rows=rows)],
+            charts=[Chart(title="Rows in two splits", x_label="", y_label="Share", x_kind="category", series=series)],
+            attachments=[attachment] if listed else [],
+        )
+
+    def _concern(self, overlap: Overlap) -> Concern:
+        count = counted(int(overlap.rows.sum()), f"{overlap.later} row")
+        message = f"{count} ({format_share(float(overlap.rows.mean()))}) have {overlap.way} as a {overlap.earlier} row"
+        if overlap.by_chance:
+            message += f", where coincidence would give {format_share(overlap.by_chance)}"
+        material = overlap.verdict != "pass" and overlap.excess > self.most_shared
+        return Concern(f"{message}, {overlap.meaning}", material, overlap.chance, overlap.verdict)
+
+
+def _pairs(study: Study) -> Iterator[tuple[str, str, Table, Table]]:
+    splits = {"training": study.training, "validation": study.validation} | {study.split: study.table}
+    known = [(name, table) for name, table in splits.items() if table is not None and table.rows]
+    for place, (name, later) in enumerate(known):
+        for earlier_name, earlier in known[:place]:
+            yield name, earlier_name, later, earlier
+
+
+def _overlaps(study: Study, name: str, earlier_name: str, later: Table, earlier: Table) -> Iterator[Overlap]:
+    def overlap(way: str, rows: np.ndarray, **details: object) -> Overlap:
+        return Overlap(name, earlier_name, way, rows, **details)  # type: ignore[arg-type]
+
+    if (subjects := named_in(later, earlier, "subject")) is not None:
+        # People come back in service, and that is no fault of the split.
+        yield overlap("the same subject", subjects, verdict="pass" if name == "production" else "fail")
+    inputs = common_columns(later, earlier, "input", "group")
+    columns = inputs + common_columns(later, earlier, "time", "target")
+    own, theirs = fingerprints(later, columns), fingerprints(earlier, columns)
+    if (ids := named_in(later, earlier, "id")) is not None:
+        keyed = columns + common_columns(later, earlier, "id")
+        if not ids.any() or np.isin(fingerprints(later, keyed), fingerprints(earlier, keyed))[ids].mean() > 0.9:
+            yield overlap("the same id", ids)
+        else:
+            meaning = "though with other values: either the same people are in both, or each file is numbered afresh"
+            yield overlap("the same id", ids, verdict="warn", meaning=meaning)
+    if not inputs:
+        return
+    same, twins = np.isin(own, theirs), have_twins(theirs)
+    # A new row matches by coincidence as often as an earlier row matches another (Good and Turing). Twins come in
+    # pairs, so they count as half as many independent rows.
+    chance = share_rise_p(int(same.sum()) // 2, later.rows // 2, int(twins.sum()) // 2, max(earlier.rows // 2, 1))
+    if twins.any() and same.mean() > 0.01 and _were_copied(study, later, earlier):
+        yield overlap("the same values", same, meaning="as when rows are copied before the data is split")
+    elif twins.any():
+        yield overlap("the same values", same, by_chance=float(twins.mean()), chance=chance)
+    else:
+        yield overlap("the same values", same, chance=0.0 if earlier.rows > 1_000 else chance)
+
+
+def _were_copied(study: Study, later: Table, earlier: Table) -> bool:
+    """Copies made before the split have twins within it too, so they must be told from coincidence another way."""
+    inputs, target = common_columns(later, earlier, "input", "group"), common_columns(later, earlier, "target")
+    shuffled = fingerprints(earlier, inputs, np.random.default_rng(study.seed))
+    patterns, outcomes = (renumbered(fingerprints(earlier, columns)) for columns in (inputs, target))
+    return bool(target) and are_copies(patterns, outcomes, len(shuffled) - len(np.unique(shuffled)))

@@ -1,0 +1,129 @@
+"""Whether a model's skill comes from where or when a case arose, rather than from the case."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.reading import metric, with_interval
+from tenure.diagnostics.base import Diagnosis, Question, Study
+from tenure.diagnostics.cases import unscored
+from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, points, too_few
+from tenure.diagnostics.trust.expected import require_category
+from tenure.diagnostics.trust.places import group_columns
+from tenure.diagnostics.trust.sample import Sample, sample_of
+from tenure.results import Chart, Listing
+from tenure.stats.design import as_share, chance_of_positive, ratio_of_means, within_strata
+from tenure.stats.mappings import even_cuts
+
+MOST_CASES = 200_000
+PERIODS = 12
+# A share of the skill means something only where the skill is this many standard errors above none.
+LEAST_SKILL = 3.0
+
+
+class Shortcuts(Judged):
+    key: ClassVar[str] = "shortcuts"
+    title: ClassVar[str] = "Shortcuts such as site or timing"
+    purpose: ClassVar[str] = "Whether the model tells cases apart, or only their sites, groups and times."
+
+    columns: list[str] = Field(
+        default=[],
+        title="Columns",
+        description="Categories that may be shortcuts. By default, the groups and those set aside. Time is always tried.",
+        json_schema_extra={"column": True},
+    )
+    most_share: float = Field(
+        default=0.5,
+        gt=0,
+        lt=1,
+        title="Greatest share of the skill",
+        description="How much of the model's skill may vanish when cases are compared within one site or time.",
+    )
+
+    def unsuited(self, study: Study) -> str | None:
+        has_any = self.columns or group_columns(study) or study.table.has(study.schema.named("time"))
+        return unscored(study) or (None if has_any else "It needs a group, a site or a time.")
+
+    def run(self, study: Study) -> Diagnosis:
+        sample = sample_of(study).at_most(MOST_CASES // max(len(study.schema.classes) // 4, 1), study.seed)
+        if short := too_few(sample, 50):
+            return short
+        said, seen = _standing(sample), sample.targets
+        mass = np.ones(len(sample)) if sample.weights is None else sample.weights
+        skill = within_strata(said, seen, np.zeros(len(sample), int), mass)
+        # Some scores fall as the risk rises.
+        direction = -1 if mass @ skill < 0 else 1
+        skill, parts = direction * skill, {"rows_used": len(sample), "notes": list(sample.notes)}
+        if (overall := sample.average(skill)).value <= LEAST_SKILL * overall.error:
+            return self.conclude([], "The model shows no clear skill for a shortcut to explain.", "", **parts)
+        concerns, figures, notes = [], {}, list(sample.notes)
+        for column, name, strata in self._strata(study, sample):
+            sizes = np.bincount(strata)
+            if np.count_nonzero(sizes) < 2 or (sizes[strata] < 2).mean() > 0.1:
+                continue
+            # A case alone in its stratum shows nothing either way, so it counts as skill within.
+            between = np.where(sizes[strata] > 1, skill - direction * within_strata(said, seen, strata, mass), 0)
+            part = as_share(ratio_of_means(between, skill, sample.weights, sample.subjects))
+            figures[name] = metric(f"Share of the skill that is owed to {name}", part, style="share")
+            message = (
+                f"The model may rely on a shortcut: {with_interval(figures[name])} of its skill vanishes when cases "
+                f"with the same {name} are compared."
+            )
+            chance = chance_of_positive(sample.average(between - self.most_share / 2 * skill))
+            concerns.append(Concern(message, part.value > self.most_share, chance, columns=[column]))
+        if not figures:
+            return self.conclude([], "No site, group or time divides these cases, so none is a shortcut.", "", **parts)
+        suspects = self.upheld(concerns)
+        meant = [each for each in suspects if study.answers.get(f"intended:{each.columns[0]}", "").lower() == "yes"]
+        notes += [f"{each.message} It is recorded that this is intended." for each in meant]
+        names = sorted(figures, key=lambda name: -(figures[name].value or 0))
+        series = [
+            points("With 95% interval", names, [figures[n] for n in names]),
+            guide("Limit", names, self.most_share),
+        ]
+        rows: list[Row] = [[name, *cells(figures[name])] for name in names]
+        title = "Skill that is owed to site, group or time"
+        return self.conclude(
+            [each for each in suspects if each not in meant],
+            f"No {'unintended ' * bool(meant)}shortcut is shown: at most {with_interval(figures[names[0]])} of the "
+            f"model's skill is owed to {names[0]}.",
+            "Judge the model within each site or period, and on a site or period that it was not trained on. That is "
+            "the skill to expect in use.",
+            rows_used=len(sample),
+            metrics={"shortcut_share": figures[names[0]]},
+            tables=[Listing(title=title, headers=["Owed to", "Share of the skill", "95% interval"], rows=rows)],
+            charts=[Chart(title=title, x_label="", y_label="Share of the skill", x_kind="category", series=series)],
+            notes=notes,
+            questions=[
+                Question(key=f"intended:{name}", text=f"Is the model meant to rely on {name}?", choices=["yes", "no"])
+                for name in dict.fromkeys(each.columns[0] for each in suspects)
+            ],
+        )
+
+    def _strata(self, study: Study, sample: Sample) -> Iterator[tuple[str, str, np.ndarray]]:
+        for column in self.columns or group_columns(study):
+            require_category(study, column)
+            yield column, column, study.table.levels(column).codes[sample.rows] + 1
+        if (column := study.schema.named("time") or "") and study.table.has(column):
+            import pandas as pd
+
+            times = pd.DatetimeIndex(study.table.times(column)[sample.rows], tz="UTC").tz_convert(study.schema.zone)
+            moments, known = times.asi8.astype(float), ~times.isna()
+            periods = np.searchsorted(even_cuts(moments[known], PERIODS), moments)
+            for name, values in {"period": periods, "hour of the day": times.hour, "weekday": times.weekday}.items():
+                yield column, name, np.where(known, np.asarray(values, float) + 1, 0).astype(int)
+
+
+def _standing(sample: Sample) -> np.ndarray:
+    """The predictions, in a column for each of the sample's targets. Risks become ranks, so that skill is the Gini."""
+    from scipy.stats import rankdata
+
+    if sample.task == "regression":
+        return sample.predictions[:, None]
+    if sample.task != "multiclass":
+        return rankdata(sample.predictions)[:, None] / len(sample)
+    if sample.probabilities is None:
+        return (sample.predictions[:, None] == sample.common_classes).astype(float)
+    return sample.probabilities[:, sample.common_classes]

@@ -1,0 +1,115 @@
+"""Disagreement among the members of an ensemble, or among dropout passes, given as columns."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tenure.checks.outcomes.reading import metric, with_interval
+from tenure.diagnostics.base import Attachment, Study
+from tenure.diagnostics.trust.concerns import Concern, Row, cells
+from tenure.diagnostics.trust.sample import Sample, values_of
+from tenure.errors import Refused
+from tenure.formats import counted, format_share
+from tenure.results import Listing, Metric
+from tenure.stats.conformal import disagreement
+from tenure.stats.design import as_share, ratio_of_means
+from tenure.stats.estimates import chance_beyond, root
+from tenure.stats.mappings import even_cuts
+
+_MEMBER = re.compile(r"(member|ensemble|dropout|pass)\D*\d+$", re.IGNORECASE)
+MOST_CELLS = 5_000_000
+MOST_DISPUTED = 100
+
+
+@dataclass
+class Dispute:
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    concerns: list[Concern] = field(default_factory=list)
+    tables: list[Listing] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def members_named_so(study: Study) -> list[str]:
+    names = [c.name for c in study.schema.having("aside") if _MEMBER.search(c.name) and study.table.has(c.name)]
+    return names if len(names) > 1 else []
+
+
+def dispute(study: Study, sample: Sample, names: list[str], limit: float) -> Dispute:
+    if not names:
+        return Dispute()
+    sample = sample.at_most(MOST_CELLS // len(names), study.seed)
+    members = _members(study, sample, names)
+    numeric = members.dtype.kind == "f"
+    complete = (np.isfinite(members) if numeric else members >= 0).all(axis=1)
+    sample, members = sample.take(complete), members[complete]
+    if len(sample) < 50:
+        return Dispute(notes=["Too few cases have a prediction from every member to measure their disagreement."])
+    within, total = disagreement(members)
+    found = Dispute(notes=[f"Disagreement is among {len(names)} members, on {counted(len(sample), 'case')}."])
+    if not total.any():
+        return found
+    part = as_share(ratio_of_means(within, total, sample.weights, sample.subjects))
+    found.metrics["disagreement"] = metric("Share of the members' variation that is disagreement", part, style="share")
+    if numeric:
+        found.metrics["member_spread"] = metric("Standard deviation among members", root(sample.average(within)))
+    if not numeric or (study.threshold is not None and sample.task != "multiclass"):
+        sides = members >= (study.threshold or 0) if numeric else members
+        split = sample.average((sides != sides[:, :1]).any(axis=1))
+        found.metrics["members_split"] = metric("Cases on which the members decide differently", split, style="share")
+    message = (
+        f"the {len(names)} members disagree widely: {with_interval(found.metrics['disagreement'])} of the variation in "
+        f"their predictions is among members on the same case; the limit is {format_share(limit)}"
+    )
+    found.concerns.append(Concern(message, part.value > limit, chance_beyond(part, limit, above=True), columns=names))
+    spread = np.sqrt(within) if numeric else 2 * within
+    found.tables = _error_by_disagreement(sample, spread)
+    found.attachments = [_most_disputed(study, sample, spread)]
+    return found
+
+
+def _members(study: Study, sample: Sample, names: list[str]) -> np.ndarray:
+    if missing := [name for name in names if not study.table.has(name)]:
+        raise Refused(f"The data has no column named {missing[0]}, which is given as a member.")
+    columns = [study.schema.column(name) for name in names]
+    if len(set(names)) < 2 or {column.kind for column in columns} not in ({"number"}, {"category"}):
+        raise Refused("Give two or more members, which are all columns of numbers or all columns of classes.")
+    if columns[0].kind == "number":
+        return np.column_stack([values_of(study.table, column, sample.rows) for column in columns])
+    known: dict[str, int] = {}
+    coded = []
+    for levels in map(study.table.levels, names):
+        codes = np.array([known.setdefault(label, len(known)) for label in levels.labels], int)
+        coded.append(levels.spread(codes, -1)[sample.rows])
+    return np.column_stack(coded)
+
+
+def _error_by_disagreement(sample: Sample, spread: np.ndarray) -> list[Listing]:
+    """Whether disagreement is a useful warning of error."""
+    if sample.task == "multiclass":
+        name, errors = "Error rate", sample.outcomes != sample.predictions
+    elif sample.task == "regression" or sample.is_probability:
+        name, errors = "Mean absolute error", np.abs(sample.outcomes - sample.predictions)
+    else:
+        return []
+    places = np.searchsorted(even_cuts(spread, 5), spread)
+    rows: list[Row] = []
+    for place in np.unique(places):
+        inside = places == place
+        error = metric("", sample.average_within(errors, inside), style="share" if errors.dtype == bool else "number")
+        rows.append([float(spread[inside].mean()), int(inside.sum()), *cells(error)])
+    headers = ["Mean disagreement", "Cases", name, "95% interval"]
+    return [Listing(title="Error by the members' disagreement", headers=headers, rows=rows)]
+
+
+def _most_disputed(study: Study, sample: Sample, spread: np.ndarray) -> Attachment:
+    top = np.argsort(-spread, kind="stable")[:MOST_DISPUTED]
+    headers, rows = ["row", "disagreement"], list[Row]()
+    rows += [[int(sample.rows[place]) + 1, float(spread[place])] for place in top]
+    if (name := study.schema.named("id")) and study.table.has(name):
+        ids = study.table.take(sample.rows[top]).levels(name)
+        headers.append(name)
+        rows = [[*row, ids.labels[code] if code >= 0 else None] for row, code in zip(rows, ids.codes, strict=True)]
+    title = "The cases on which the members disagree most"
+    return Attachment(name="disputed-cases", title=title, headers=headers, rows=rows, about_cases=True)

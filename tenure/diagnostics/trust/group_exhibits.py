@@ -1,0 +1,116 @@
+"""Groups side by side: the worst of them, and their tables and charts."""
+
+import math
+from collections.abc import Iterator
+
+from tenure.checks.outcomes.check import MOST_GROUPS_LISTED
+from tenure.checks.outcomes.reading import metric
+from tenure.diagnostics.base import Attachment
+from tenure.diagnostics.trust import profiles
+from tenure.diagnostics.trust.concerns import Row, cells, guide, points
+from tenure.diagnostics.trust.profiles import Profile, Profiler
+from tenure.formats import STATUS_LABELS, counted
+from tenure.results import Chart, Listing, Metric, Verdict
+from tenure.stats.estimates import Z95, Estimate
+
+TOO_SMALL = "Too small to judge"
+
+
+def most_selected(judged: list[Profile], label: str) -> Profile:
+    return max(judged, key=lambda each: each.selection[label].value)
+
+
+def selection_ratio(own: Estimate, top: Estimate) -> Estimate | None:
+    """With the interval of its logarithm (Katz et al. 1978)."""
+    if not top.value:
+        return None
+    value = own.value / top.value
+    if own is top or not value:
+        return Estimate(value, value, value if value else own.high / top.value, 0, own.size)
+    error = math.hypot(own.error / own.value, top.error / top.value)
+    return Estimate(value, value * math.exp(-Z95 * error), value * math.exp(Z95 * error), value * error, own.size)
+
+
+def worst_of(profiler: Profiler, by_column: dict[str, list[Profile]]) -> tuple[dict[str, Metric], str]:
+    yardstick = profiler.yardstick
+    label, metrics, clause = yardstick.label, {}, ""
+    judged = [[each for each in found if each.judged] for found in by_column.values()]
+    if scored := [each for found in judged for each in found if label in each.errors]:
+        last = (max if yardstick.is_error else min)(scored, key=lambda each: each.errors[label].value)
+        metrics["worst_group"] = yardstick.metric(last.errors[label], f"{{}} in the worst group, where {last.group}")
+        clause = f": at worst, where {last.group}, {yardstick.name} is {yardstick.told(last.errors[label])}"
+    ratios = [
+        (ratio, each)
+        for found in judged
+        for each in found
+        for name, own in each.selection.items()
+        if len(found) > 1 and (ratio := selection_ratio(own, most_selected(found, name).selection[name]))
+    ]
+    if ratios:
+        ratio, each = min(ratios, key=lambda pair: pair[0].value)
+        metrics["selection_ratio"] = metric(f"Lowest selection ratio, where {each.group}", ratio)
+    return metrics, clause
+
+
+def _figures(profiler: Profiler, each: Profile, top: dict[str, Estimate]) -> dict[str, dict[str, Metric]]:
+    """By the table that they go in."""
+    selection = {label: profiler.metric(label, rate) for label, rate in (each.outcomes | each.selection).items()}
+    for label, rate in top.items():
+        ratio = label.replace(profiles.SELECTION, "Ratio to the highest")
+        selection[ratio] = metric(ratio, selection_ratio(each.selection[label], rate), "Nobody is selected.")
+    wanted = ("observed_expected", "calibration_intercept", "calibration_slope", "ece")
+    return {
+        "Errors": {label: profiler.metric(label, found) for label, found in each.errors.items()},
+        "Calibration": {figure.label: figure for key in wanted if (figure := each.calibration.metrics.get(key))},
+        "Outcomes and selection": selection,
+    }
+
+
+def group_tables(
+    column: str, profiler: Profiler, whole: Profile, found: list[Profile], rest: list[int], verdicts: dict[int, Verdict]
+) -> Iterator[Listing]:
+    judged = [each for each in found if each.judged]
+    top = {label: most_selected(judged, label).selection[label] for label in whole.selection if judged}
+    shown = [
+        each for at, each in enumerate(found) if at < MOST_GROUPS_LISTED or verdicts.get(id(each), "pass") != "pass"
+    ]
+    rest = rest + [each.size for each in found if not any(each is other for other in shown)]
+    figures = [(each, _figures(profiler, each, top)) for each in (whole, *shown)]
+    for title, labels in figures[0][1].items():
+        # Intervals would make a table of many classes too wide to read. The attachment has them all.
+        width = 2 if len(labels) <= 4 else 1
+        headers = [column, "Cases", *(header for label in labels for header in (label, "95% interval")[:width])]
+        rows: list[Row] = []
+        for each, own in figures:
+            values = (cells(own[title].get(label, Metric(label="", value=None)))[:width] for label in labels)
+            status = STATUS_LABELS[verdicts[id(each)]] if id(each) in verdicts else TOO_SMALL if each.group else None
+            rows.append([each.name, each.size, *(cell for pair in values for cell in pair), status])
+        if rest:
+            status = TOO_SMALL if max(rest) < profiler.least_rows else None
+            rows.append([f"({counted(len(rest), 'smaller group')})", sum(rest), *[None] * (len(headers) - 2), status])
+        if labels:
+            yield Listing(title=f"{title} by {column}", headers=[*headers, "Group's verdict"], rows=rows)
+    if whole.counts:
+        rows = [[each.name, *each.counts.values()] for each in (whole, *shown)]
+        yield Listing(title=f"Decisions by {column}", headers=[column, *whole.counts], rows=rows)
+
+
+def group_charts(column: str, profiler: Profiler, whole: Profile, found: list[Profile]) -> Iterator[Chart]:
+    shown = [each for each in found if each.judged][:20]
+    names = [each.name for each in shown]
+    for label in (profiler.yardstick.label, profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE):
+        if shown and label in whole.errors:
+            figures = [profiler.metric(label, each.errors.get(label)) for each in shown]
+            series = [points("With 95% interval", names, figures), guide("All cases", names, whole.errors[label].value)]
+            yield Chart(title=f"{label} by {column}", x_label=column, y_label=label, x_kind="category", series=series)
+
+
+def group_attachment(profiler: Profiler, found: list[Profile]) -> Attachment:
+    rows: list[Row] = [
+        [each.group.column if each.group else None, each.name, each.size, label, figure.value, figure.low, figure.high]
+        for each in found
+        for figures in _figures(profiler, each, {}).values()
+        for label, figure in figures.items()
+    ]
+    headers = ["column", "group", "cases", "measure", "value", "low", "high"]
+    return Attachment(name="subgroups", title="Every group's figures", headers=headers, rows=rows)

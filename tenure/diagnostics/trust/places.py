@@ -1,0 +1,110 @@
+"""Named sets of cases: ranges of the prediction, regions of the inputs, and groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tenure.checks.columns.wording import quoted
+from tenure.checks.outcomes.cases import Cases as Pairs
+from tenure.checks.outcomes.cases import Group, Scored
+from tenure.diagnostics.base import Study
+from tenure.diagnostics.trust.sample import Sample
+from tenure.results import QUOTABLE_ROWS
+from tenure.stats.mappings import even_cuts
+from tenure.stats.partitions import Rule
+from tenure.tables import Table
+
+MOST_CLASSES = 15
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Ranges of the prediction. Of a multiclass model: ranges of its confidence, or else the class that it predicts."""
+
+    names: list[str]
+    cuts: np.ndarray
+    # Whether a prediction equal to a cut belongs above it, as with a version's own bands.
+    cuts_begin: bool = False
+    classes: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, study: Study, sample: Sample, count: int, least_rows: int) -> "Outputs":
+        if sample.task == "multiclass" and sample.probabilities is None:
+            sizes = np.bincount(sample.predictions)
+            common = np.argsort(-sizes, kind="stable")[: min((sizes >= QUOTABLE_ROWS).sum(), MOST_CLASSES)]
+            names = [f"the prediction is {quoted(sample.classes[index])}" for index in common]
+            return cls([*names, "another class is predicted"], np.empty(0), classes=common)
+        noun = "the prediction" if sample.probabilities is None else "the highest probability"
+        own = bool(study.bands) and sample.task != "multiclass"
+        cuts = np.array(study.bands) if own else even_cuts(output_of(sample), count, least_rows)
+        ends = [None, *cuts.tolist(), None]
+        names = [f"{noun} is {_between(low, high, own)}" for low, high in zip(ends, ends[1:], strict=False)]
+        return cls(names, cuts, own)
+
+    def apply(self, sample: Sample) -> np.ndarray:
+        if self.classes is None:
+            return np.searchsorted(self.cuts, output_of(sample), "right" if self.cuts_begin else "left")
+        places = np.full(max(sample.predictions.max(initial=0), self.classes.max(initial=0)) + 1, len(self.classes))
+        places[self.classes] = np.arange(len(self.classes))
+        return places[sample.predictions]
+
+
+def output_of(sample: Sample) -> np.ndarray:
+    return sample.predictions if sample.probabilities is None else sample.probabilities.max(axis=1)
+
+
+def like_predictions(sample: Sample, values: np.ndarray) -> np.ndarray:
+    """For each case, the mean of these values among the cases with predictions like its own."""
+    count = int(np.clip(len(sample) // 50, 2, 100))
+    if sample.task == "multiclass":
+        count = max(count // len(np.unique(sample.predictions)), 1) if sample.probabilities is not None else 1
+    places = np.searchsorted(even_cuts(output_of(sample).astype(float), count), output_of(sample))
+    if sample.task == "multiclass":
+        places = places + (places.max() + 1) * sample.predictions
+    mass = np.ones(len(sample)) if sample.weights is None else sample.weights
+    return np.bincount(places, mass * values)[places] / np.bincount(places, mass)[places]
+
+
+def described(rules: tuple[Rule, ...], table: Table) -> str:
+    """A region's rules in words, with those on one column put together."""
+    clauses = []
+    for name in dict.fromkeys(rule.column for rule in rules):
+        own = [rule for rule in rules if rule.column == name]
+        if any(rule.test == "missing" and rule.met for rule in own):
+            clauses.append(f"{name} is missing")
+        elif cuts := [rule for rule in own if rule.test == "above"]:
+            low = max((rule.value for rule in cuts if rule.met), default=None)
+            high = min((rule.value for rule in cuts if not rule.met), default=None)
+            gaps = low is None and len(cuts) == len(own) and not np.isfinite(table.numbers(name)).all()
+            clauses.append(f"{name} is {_between(low, high, False)}{' or missing' * gaps}")
+        else:
+            met = [rule for rule in own if rule.met]
+            labels = [
+                "missing" if rule.test == "missing" else quoted(table.levels(name).labels[int(rule.value)])
+                for rule in met or own
+            ]
+            clauses.append(f"{name} is {'' if met else 'not '}{' or '.join(labels)}")
+    return " and ".join(clauses)
+
+
+def groups_of(table: Table, rows: np.ndarray, column: str) -> dict[Group, np.ndarray]:
+    """Each group's places among these rows, largest first."""
+    return Scored(table, Pairs(rows, rows), rows, 0, []).groups(column)
+
+
+def group_columns(study: Study) -> list[str]:
+    """Those marked as groups, and categories set aside that are not predictions of the outcome's classes."""
+    table, classes = study.table, set(study.schema.classes)
+    return [
+        column.name
+        for column in study.schema.having("group", "aside")
+        if column.kind == "category"
+        and table.has(column.name)
+        and (column.role == "group" or not set(table.levels(column.name).labels) <= classes)
+    ]
+
+
+def _between(low: float | None, high: float | None, cuts_begin: bool) -> str:
+    above, below = ("at least", "below") if cuts_begin else ("above", "at most")
+    ends = [f"{word} {end:,.10g}" for word, end in ((above, low), (below, high)) if end is not None]
+    return " and ".join(ends) or "anything"

@@ -1,0 +1,101 @@
+"""What is measured in each group, and how it is tabulated."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tenure.checks.outcomes.cases import Group
+from tenure.checks.outcomes.reading import Reading, Style, metric
+from tenure.diagnostics.accuracy import Yardstick, shortfall
+from tenure.diagnostics.base import Study
+from tenure.diagnostics.cases import Cases
+from tenure.diagnostics.trust.readings import Gauge, promises_rates
+from tenure.diagnostics.trust.sample import as_sample
+from tenure.results import QUOTABLE_ROWS, Metric
+from tenure.stats.accuracy import confusion
+from tenure.stats.design import average
+from tenure.stats.estimates import Estimate
+
+OUTCOME_RATE, MEAN_OUTCOME = "Outcome rate", "Mean outcome"
+SELECTION = "Selection rate"
+FALSE_POSITIVES, FALSE_NEGATIVES, ERROR_RATE = "False positive rate", "False negative rate", "Error rate"
+PRECISION, ABSOLUTE_ERROR = "Positive predictive value", "Mean absolute error"
+COUNTS = ("True negatives", "False positives", "False negatives", "True positives")
+
+
+@dataclass
+class Profile:
+    """The figures of one group, or of all cases, by label. One that is undefined is absent."""
+
+    group: Group | None
+    size: int
+    # Whether it is large enough to judge.
+    judged: bool
+    errors: dict[str, Estimate] = field(default_factory=dict)
+    outcomes: dict[str, Estimate] = field(default_factory=dict)
+    selection: dict[str, Estimate] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
+    calibration: Reading = field(default_factory=Reading)
+
+    @property
+    def name(self) -> str:
+        return "(all)" if self.group is None else self.group.label or "(missing)"
+
+
+@dataclass(frozen=True)
+class Profiler:
+    study: Study
+    yardstick: Yardstick
+    gauge: Gauge
+    least_rows: int
+    # A prediction at or above it selects the case.
+    threshold: float | None
+    # The classes whose rates are shown.
+    classes: dict[str, int]
+
+    def profile(self, group: Group | None, cases: Cases) -> Profile:
+        units = len(cases) if cases.subjects is None else np.count_nonzero(np.bincount(cases.subjects))
+        found = Profile(group, len(cases), len(cases) >= self.least_rows and units >= QUOTABLE_ROWS)
+        if not shortfall(cases, self.study.schema) and (score := self.yardstick.score(cases, self.study.schema)):
+            found.errors[self.yardstick.label] = self.yardstick.estimate(score, cases)
+        if promises_rates(self.study, cases):
+            found.calibration = self.gauge.read(self.study, cases)
+        sample = as_sample(self.study, cases)
+        if sample.task == "multiclass":
+            found.errors[ERROR_RATE] = sample.average(sample.outcomes != sample.predictions)
+            for name, index in self.classes.items():
+                found.outcomes[f"{OUTCOME_RATE} of {name}"] = sample.average(sample.outcomes == index)
+                found.selection[f"{SELECTION} for {name}"] = sample.average(sample.predictions == index)
+            return found
+        if self.threshold is not None:
+            found.selection[SELECTION] = average(cases.predictions >= self.threshold, None, cases.subjects)
+        if sample.task == "regression":
+            found.errors[ABSOLUTE_ERROR] = sample.average(np.abs(sample.outcomes - sample.predictions))
+            found.outcomes[MEAN_OUTCOME] = sample.average(sample.outcomes)
+        elif len(sample):
+            found.outcomes[OUTCOME_RATE] = sample.average(sample.outcomes)
+        if sample.task != "regression" and self.threshold is not None:
+            events, flagged = sample.outcomes, sample.predictions >= self.threshold
+            rates = {
+                FALSE_POSITIVES: sample.average_within(flagged, ~events),
+                FALSE_NEGATIVES: sample.average_within(~flagged, events),
+                PRECISION: sample.average_within(events, flagged),
+            }
+            found.errors |= {label: rate for label, rate in rates.items() if rate}
+            if sample.task == "binary":
+                found.counts = dict(zip(COUNTS, confusion(events, flagged, 2).ravel().tolist(), strict=True))
+        return found
+
+    def metric(self, label: str, estimate: Estimate | None) -> Metric:
+        is_share = estimate is not None and estimate.hits is not None
+        style: Style = self.yardstick.style if label == self.yardstick.label else "share" if is_share else "number"
+        return metric(label, estimate, "Too few cases.", style)
+
+
+def pooled(estimates: list[Estimate]) -> Estimate:
+    """The mean of independent estimates by size. Shares pool exactly. Its interval is not worked out."""
+    sizes, values, errors = np.array([(each.size, each.value, each.error) for each in estimates]).T
+    weights = sizes / sizes.sum()
+    value, error = float(weights @ values), float(np.linalg.norm(weights * errors))
+    hits = None if estimates[0].hits is None else sum(each.hits or 0 for each in estimates)
+    return Estimate(value, value, value, error, float(sizes.sum()), hits)

@@ -1,0 +1,267 @@
+"""Where a version is reliable and where it is not, found on half of the cases and confirmed on the other half."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.reading import Style, metric, sentence, with_interval
+from tenure.diagnostics.base import Diagnosis, Study
+from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, points, too_few
+from tenure.diagnostics.trust.places import Outputs, described, like_predictions
+from tenure.diagnostics.trust.sample import TRAINED_ON, Sample, input_columns, sample_of, values_of
+from tenure.formats import counted, format_number, format_share, format_value
+from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
+from tenure.stats.design import chance_of_positive
+from tenure.stats.estimates import Estimate, chance_beyond
+from tenure.stats.mappings import fit_sigmoid
+from tenure.stats.partitions import fit_partition
+
+MOST_CASES = 200_000
+# Cells of input held at once, which bounds the cases where there are many columns.
+MOST_CELLS = 10_000_000
+LEAST_ROWS = 30
+# An excess below this share of the overall error is too small to matter, whatever its ratio.
+LEAST_EXCESS = 0.25
+RELIABLE, UNRELIABLE, UNCONFIRMED = "Reliable", "Unreliable", "Not confirmed"
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Each case's error, and what its prediction gave reason to expect."""
+
+    name: str
+    style: Style
+    made: np.ndarray
+    expected: np.ndarray
+    # Completes "where ... 12%".
+    basis: str
+
+    def metric(self, estimate: Estimate | None) -> Metric:
+        return metric(self.name, estimate, "Too few cases.", self.style)
+
+    def write(self, value: float) -> str:
+        return format_share(value) if self.style == "share" else format_number(value)
+
+    @property
+    def phrase(self) -> str:
+        return f"the {self.name if self.name.startswith('Brier') else self.name.lower()}"
+
+
+@dataclass(frozen=True)
+class Region:
+    name: str
+    columns: list[str]
+    # A mask over both halves.
+    inside: np.ndarray
+    found: Estimate | None
+    confirmed: Estimate | None
+
+
+class Regions(Judged):
+    key: ClassVar[str] = "regions"
+    title: ClassVar[str] = "Reliable and unreliable regions"
+    purpose: ClassVar[str] = "For which predictions, and which kinds of case, the model can be relied on."
+
+    error_ratio: float = Field(
+        default=1.5,
+        gt=1,
+        le=10,
+        title="Limit on the error ratio",
+        description="A region is unreliable if its error is this many times the overall one, and warns if it is this "
+        "many times what its predictions imply.",
+    )
+    most_error: float | None = Field(
+        default=None,
+        gt=0,
+        title="Greatest acceptable error",
+        description="An agreed limit on a region's error rate, Brier score or mean absolute error. Crossing it warns.",
+    )
+    least_share: float = Field(
+        default=0.05, ge=0.005, le=0.5, title="Smallest region", description="As a share of the cases."
+    )
+    depth: int = Field(default=3, ge=1, le=5, title="Most rules", description="In one region of the inputs.")
+    bands: int = Field(
+        default=5, ge=2, le=20, title="Ranges of the prediction", description="Used where the version has no bands."
+    )
+
+    def run(self, study: Study) -> Diagnosis:
+        inputs = input_columns(study)
+        most = int(np.clip(MOST_CELLS // max(len(inputs), 1), 10_000, MOST_CASES))
+        sample = sample_of(study).at_most(most, study.seed)
+        if short := too_few(sample, 100, least_subjects=20):
+            return short
+        first = sample.shuffled(study.seed) < 0.5
+        errors = _errors(study, sample, first)
+        least = max(LEAST_ROWS, int(self.least_share * first.sum()))
+        columns = {column.name: values_of(study.table, column, sample.rows) for column in inputs}
+
+        def region(name: str, names: list[str], inside: np.ndarray) -> Region:
+            halves = (inside & first, inside & ~first)
+            found, confirmed = (
+                sample.average_within(errors.made, half) if half.sum() >= QUOTABLE_ROWS else None for half in halves
+            )
+            return Region(name, names, inside, found, confirmed)
+
+        def search(losses: np.ndarray) -> list[Region]:
+            losses = losses[first].astype(float)
+            if sample.weights is not None:
+                losses = (losses - np.average(losses, weights=sample.weights[first])) * sample.weights[first]
+            partition = fit_partition({name: part[first] for name, part in columns.items()}, losses, self.depth, least)
+            places = partition.apply(columns, len(sample))
+            return [
+                region(described(rules, study.table), list(dict.fromkeys(r.column for r in rules)), places == place)
+                for place, rules in enumerate(partition.regions)
+                if rules
+            ]
+
+        outputs = Outputs.of(study, sample.take(first), self.bands, least)
+        places = outputs.apply(sample)
+        spaces = {
+            "predictions": [region(name, [], places == at) for at, name in enumerate(outputs.names) if at in places],
+            "inputs": search(errors.made),
+        }
+        study.progress(0.5)
+        # The first search mostly finds the hard cases, which the predictions already show. This one finds surprises.
+        surprises = [
+            each for each in search(errors.made - errors.expected) if self._excess(each, errors, sample, first)
+        ]
+        return self._judged(study, sample, first, errors, spaces, surprises)
+
+    def _excess(self, region: Region, errors: Errors, sample: Sample, half: np.ndarray) -> bool:
+        made, expected = (sample.average_within(part, region.inside & half) for part in (errors.made, errors.expected))
+        if made is None or expected is None:
+            return False
+        least = LEAST_EXCESS * float(errors.made.mean())
+        return made.value > self.error_ratio * expected.value and made.value - expected.value > least
+
+    def _judged(
+        self,
+        study: Study,
+        sample: Sample,
+        first: np.ndarray,
+        errors: Errors,
+        spaces: dict[str, list[Region]],
+        surprises: list[Region],
+    ) -> Diagnosis:
+        second = sample.take(~first)
+        overall = second.average(errors.made[~first])
+        limit = self.most_error or self.error_ratio * float(errors.made[first].mean())
+        listed = [*spaces["predictions"], *spaces["inputs"]]
+        hidden = {region.name: region for region in (*surprises, *listed)}.values()
+        concerns = [c for r in hidden for c in self._concerns(r, errors, sample, first, limit)]
+        faults = sorted(self.upheld(concerns), key=lambda concern: (not concern.columns, concern.chance))
+
+        def standing(region: Region) -> str:
+            if region.found is None or region.confirmed is None:
+                return UNCONFIRMED
+            if region.found.value <= limit:
+                return RELIABLE if region.confirmed.high <= limit else UNCONFIRMED
+            clearly = region.confirmed.low > (self.most_error or overall.value)
+            return UNRELIABLE if clearly and region.confirmed.value > limit else UNCONFIRMED
+
+        def share(regions: list[Region], label: str = "") -> Metric:
+            inside = np.any([np.zeros(len(sample), bool), *(region.inside for region in regions)], axis=0)
+            return metric(label, second.average(inside[~first]), style="share")
+
+        def table(title: str, regions: list[Region], surprising: bool = False) -> Listing:
+            rows: list[Row] = []
+            for each in regions:
+                expected = sample.average_within(errors.expected, each.inside & ~first) if each.confirmed else None
+                warned = any(fault.message.startswith(f"where {each.name},") for fault in faults)
+                figures = [format_value(errors.metric(each.found)), *cells(errors.metric(each.confirmed))]
+                status = UNRELIABLE if warned else UNCONFIRMED if surprising else standing(each)
+                implied = format_value(errors.metric(expected))
+                rows.append([f"Where {each.name}", format_value(share([each])), *figures, implied, status])
+            headers = [f"{errors.name} when found", "On other cases", "95% interval", "Implied by the predictions"]
+            return Listing(title=title, headers=["Region", "Share of cases", *headers, "Standing"], rows=rows)
+
+        def chart(space: str, regions: list[Region]) -> Chart:
+            names = [sentence(region.name)[:-1] if not region.columns else region.name for region in regions]
+            figures = [errors.metric(region.confirmed) for region in regions]
+            series = [points("On other cases, with 95% interval", names, figures), guide("Limit", names, limit)]
+            title = f"Regions of the {space}"
+            return Chart(title=title, x_label="Region", y_label=errors.name, x_kind="category", series=series)
+
+        alarmed = [r for r in hidden if any(fault.message.startswith(f"where {r.name},") for fault in faults)]
+        unreliable = share([r for r in listed if standing(r) == UNRELIABLE] + alarmed, "Cases in unreliable regions")
+        reliable = share(
+            [r for r in spaces["predictions"] if standing(r) == RELIABLE], "Cases with reliable predictions"
+        )
+        notes = [*sample.notes, *[TRAINED_ON] * (study.split == "training")]
+        notes.append(
+            f"Regions were found on {counted(int(first.sum()), 'case')} and confirmed on the other {len(second):,}. "
+            f"One is reliable if {errors.phrase} is at most {errors.write(limit)}."
+        )
+        if not spaces["inputs"]:
+            notes.append("No input marks out a region." if input_columns(study) else "There are no inputs to search.")
+        hard = f"{format_value(unreliable)} of cases lie in regions confirmed as unreliable"
+        tables = [table(f"Regions of the {space}", regions) for space, regions in spaces.items() if regions]
+        if surprises:
+            tables.insert(0, table("Regions with more error than their predictions imply", surprises, True))
+        return self.conclude(
+            faults,
+            "No region is shown to have much more error than its predictions imply, and "
+            + (f"{hard}." if unreliable.value else "none is confirmed as unreliable."),
+            "Withhold or review predictions in that region, and find out what the model lacks there.",
+            rows_used=len(sample),
+            metrics={
+                "unreliable_share": unreliable,
+                "reliable_share": reliable,
+                "overall_error": errors.metric(overall).model_copy(update={"label": f"{errors.name} overall"}),
+            },
+            tables=tables,
+            charts=[chart(space, regions) for space, regions in spaces.items() if regions],
+            notes=notes,
+        )
+
+    def _concerns(
+        self, region: Region, errors: Errors, sample: Sample, first: np.ndarray, limit: float
+    ) -> list[Concern]:
+        """Only what the first half suggests is tested on the second."""
+        held = region.inside & ~first
+        if region.found is None or region.confirmed is None:
+            return []
+        size = f"which is {format_share(held.sum() / (~first).sum())} of cases"
+        lead = f"where {region.name}, {size}, {errors.phrase} is {with_interval(errors.metric(region.confirmed))}"
+        concerns, concern = [], Concern("", False, columns=region.columns)
+        excess = sample.average_within(errors.made - errors.expected, held)
+        if excess and self._excess(region, errors, sample, first):
+            message = f"{lead}, though {errors.basis} {errors.write(max(region.confirmed.value - excess.value, 0))}"
+            material = self._excess(region, errors, sample, ~first)
+            concerns.append(replace(concern, message=message, material=material, chance=chance_of_positive(excess)))
+        if self.most_error and region.found.value > limit:
+            message = f"{lead}; the agreed limit is {errors.write(limit)}"
+            material = region.confirmed.value > limit
+            chance = chance_beyond(region.confirmed, limit, above=True) if material else 1.0
+            concerns.append(replace(concern, message=message, material=material, chance=chance))
+        return concerns
+
+
+def _errors(study: Study, sample: Sample, first: np.ndarray) -> Errors:
+    outcomes, predictions, promised = sample.outcomes, sample.predictions, None
+    style: Style = "share"
+    if sample.task == "regression":
+        name, style, made = "Mean absolute error", "number", np.abs(outcomes - predictions)
+    elif sample.task == "multiclass":
+        name, made = "Error rate", outcomes != predictions
+        if sample.probabilities is not None:
+            promised = 1 - sample.probabilities[np.arange(len(sample)), predictions]
+    elif study.threshold is not None:
+        flagged = predictions >= study.threshold
+        name, made = "Error rate", outcomes != flagged
+        promised = np.where(flagged, 1 - predictions, predictions) if sample.is_probability else None
+    else:
+        if sample.is_probability:
+            promised = predictions * (1 - predictions)
+        else:
+            finding = sample.take(first)
+            predictions = fit_sigmoid(finding.outcomes, finding.predictions, False, finding.weights).apply(predictions)
+        name, style, made = "Brier score", "number", np.square(outcomes - predictions)
+    if promised is not None:
+        return Errors(name, style, made, promised, "the model's own probabilities imply")
+    expected = np.empty(len(sample))
+    for half in (first, ~first):
+        expected[half] = like_predictions(sample.take(half), made[half])
+    return Errors(name, style, made, expected, "cases with like predictions have")

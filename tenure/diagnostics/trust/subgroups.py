@@ -1,0 +1,209 @@
+"""Whether a version serves each group or site as well as the others."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from tenure.checks.outcomes.reading import metric, with_interval
+from tenure.diagnostics.accuracy import yardstick_for
+from tenure.diagnostics.base import Diagnosis, Study
+from tenure.diagnostics.cases import Cases, cases_of, unscored
+from tenure.diagnostics.trust import expected, profiles
+from tenure.diagnostics.trust.concerns import Concern, insufficient, too_few
+from tenure.diagnostics.trust.group_exhibits import (
+    group_attachment,
+    group_charts,
+    group_tables,
+    most_selected,
+    selection_ratio,
+    worst_of,
+)
+from tenure.diagnostics.trust.places import group_columns, groups_of
+from tenure.diagnostics.trust.profiles import Profile, Profiler, pooled
+from tenure.diagnostics.trust.readings import CalibrationLimits, concerns_of
+from tenure.formats import counted, format_value
+from tenure.results import QUOTABLE_ROWS, worst
+from tenure.stats.estimates import chance_above
+
+MOST_GROUPS = 200
+MOST_CLASSES = 6
+
+
+class Subgroups(CalibrationLimits):
+    key: ClassVar[str] = "subgroups"
+    title: ClassVar[str] = "Subgroups and sites"
+    purpose: ClassVar[str] = (
+        "Whether the model serves each group as well as the others, and the groups are as expected."
+    )
+
+    columns: list[str] = Field(
+        default=[],
+        title="Columns",
+        description="The groups or sites to compare. By default, every group column and every category set aside.",
+        json_schema_extra={"column": True},
+    )
+    least_rows: int = Field(
+        default=50, ge=QUOTABLE_ROWS, title="Least cases", description="A smaller group is too small to judge."
+    )
+    most_gap: float = Field(
+        default=0.1,
+        gt=0,
+        le=1,
+        title="Greatest gap",
+        description="How much worse than the other groups' a group's error rate or AUC may be. 0.1 is ten points.",
+    )
+    most_error_ratio: float = Field(
+        default=1.5,
+        gt=1,
+        le=10,
+        title="Greatest error ratio",
+        description="For a regression: how many times the other groups' error a group's may be.",
+    )
+    least_selection_ratio: float = Field(
+        default=0.8,
+        ge=0,
+        le=1,
+        title="Least selection ratio",
+        description="A group's selection rate over the highest group's. Set 0 where rates ought to differ.",
+    )
+    expected_population: list[str] = Field(
+        default=[],
+        title="Expected population",
+        description=f"One group a line, such as {expected.EXAMPLE}. For amounts write mean 3.5, and for one of several "
+        "classes, rate of CLASS 12%.",
+    )
+    expected_ratio: float = Field(
+        default=1.25,
+        gt=1,
+        le=10,
+        title="Limit against the expected population",
+        description="How many times more, or less, than expected a group's share or outcome rate may be.",
+    )
+
+    @field_validator("expected_population")
+    @classmethod
+    def _lines_can_be_read(cls, lines: list[str]) -> list[str]:
+        for line in lines:
+            expected.parse(line)
+        return lines
+
+    def unsuited(self, study: Study) -> str | None:
+        return unscored(study) or (None if self._columns(study) else "It needs a column marked as a group or site.")
+
+    def _columns(self, study: Study) -> list[str]:
+        stated = [each.group.column for line in self.expected_population for each in expected.parse(line)]
+        return list(dict.fromkeys([*(self.columns or group_columns(study)), *stated]))
+
+    def run(self, study: Study) -> Diagnosis:
+        cases, columns = cases_of(study), self._columns(study)
+        if short := too_few(cases, self.least_rows):
+            return short
+        profiler, notes = self._profiler(study, cases)
+        whole, by_column, unlisted = profiler.profile(None, cases), {}, {}
+        for done, column in enumerate(columns):
+            study.progress(done / len(columns))
+            expected.require_category(study, column)
+            groups = list(groups_of(study.table, cases.rows, column).items())
+            by_column[column] = [
+                profiler.profile(group, cases.take(places))
+                for group, places in groups[:MOST_GROUPS]
+                if len(places) >= QUOTABLE_ROWS
+            ]
+            unlisted[column] = [len(places) for _, places in groups[len(by_column[column]) :]]
+            if any(size >= self.least_rows for size in unlisted[column]):
+                notes.append(f"Only the {MOST_GROUPS} largest groups of {column} were judged.")
+        judged = [each for found in by_column.values() for each in found if each.judged]
+
+        stated, stated_tables = expected.compare(study, cases, self.expected_population, self.expected_ratio)
+        gaps = [pair for found in by_column.values() for pair in self._gaps(profiler, found)]
+        trials = [
+            (each, pair)
+            for each in judged
+            for pair in concerns_of(
+                each.calibration, [each.group.column] if each.group else [], f"where {each.group}, "
+            )
+        ]
+        third = self.model_copy(update={"false_alarm_rate": self.false_alarm_rate / 3})
+        faults = sorted(third.miscalibrations([pair for _, pair in trials]), key=lambda fault: fault.chance)
+        faults += sorted(third.upheld([concern for _, concern in gaps]), key=lambda fault: fault.chance)
+        faults += third.upheld(stated)
+        blamed = [(each, fault) for each, fault in (*gaps, *((e, c) for e, (_, c) in trials)) if fault in faults]
+        verdicts = {id(each): worst(fault.verdict for own, fault in blamed if own is each) for each in judged}
+
+        tables = [
+            table
+            for column, found in by_column.items()
+            for table in group_tables(column, profiler, whole, found, unlisted[column], verdicts)
+        ]
+        parts = {"tables": tables + stated_tables, "notes": list(dict.fromkeys(notes)), "rows_used": len(cases)}
+        if not judged and not faults:
+            summary = f"No group has the {counted(self.least_rows, 'case')} that are needed to judge it."
+            return insufficient(summary, cases).model_copy(update=parts)
+        metrics, weakest = worst_of(profiler, by_column)
+        small = sum(len(found) + len(unlisted[column]) for column, found in by_column.items()) - len(judged)
+        summary = f"None of {counted(len(judged), 'group')} is shown to be served worse than the limits allow{weakest}"
+        return self.conclude(
+            faults,
+            summary + (f", and {small:,} more could not be judged." if small else "."),
+            "Review the decisions made for that group, and how its cases and outcomes came to be recorded. Where the "
+            "difference is justified, record why.",
+            metrics=metrics,
+            charts=[
+                chart for column, found in by_column.items() for chart in group_charts(column, profiler, whole, found)
+            ],
+            attachments=[
+                group_attachment(profiler, [whole, *(each for found in by_column.values() for each in found)])
+            ],
+            **parts,
+        )
+
+    def _profiler(self, study: Study, cases: Cases) -> tuple[Profiler, list[str]]:
+        threshold, notes, classes = study.threshold, list(cases.notes), {}
+        if study.schema.task == "multiclass":
+            sizes = np.bincount(cases.outcomes)
+            common = np.argsort(-sizes, kind="stable")[:MOST_CLASSES]
+            classes = {cases.classes[index]: int(index) for index in common if sizes[index] >= QUOTABLE_ROWS}
+        elif threshold is None and study.bands:
+            threshold = max(study.bands)
+            notes.append(f"A case counts as selected if it is in the highest band, from {threshold:g}.")
+        elif threshold is None and study.schema.task != "regression":
+            notes.append("Error rates and selection rates need the version's threshold or bands, and it has neither.")
+        yardstick = yardstick_for(study.schema, cases)
+        return Profiler(study, yardstick, self.gauge, self.least_rows, threshold, classes), notes
+
+    def _gaps(self, profiler: Profiler, found: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
+        """Each group against the other groups of its column together, and its selection rate against the highest."""
+        judged, yardstick = [each for each in found if each.judged], profiler.yardstick
+        for each in judged:
+            columns = [each.group.column] if each.group else []
+            for label in (profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE, yardstick.label):
+                others = [other.errors[label] for other in judged if other is not each and label in other.errors]
+                if others and (own := each.errors.get(label)):
+                    rest, is_main = pooled(others), label == yardstick.label
+                    higher, lower = (rest, own) if is_main and not yardstick.is_error else (own, rest)
+                    material = higher.value - lower.value > self.most_gap
+                    if is_main and yardstick.is_error:
+                        material = higher.value > self.most_error_ratio * lower.value
+                    message = (
+                        f"where {each.group}, {yardstick.name if is_main else f'the {label.lower()}'} is "
+                        f"{with_interval(profiler.metric(label, own))}, against "
+                        f"{format_value(profiler.metric(label, rest))} in the other groups"
+                    )
+                    yield (
+                        each,
+                        Concern(message, material, chance_above(higher, lower) if material else 1, "warn", columns),
+                    )
+            for label, own in each.selection.items():
+                top = most_selected(judged, label)
+                if ratio := selection_ratio(own, top.selection[label]):
+                    material = ratio.value < self.least_selection_ratio
+                    # The highest of several rates is partly the luckiest.
+                    chance = chance_above(top.selection[label], own) * (len(judged) - 1) if material else 1
+                    message = (
+                        f"where {each.group}, the {label[0].lower()}{label[1:]} is "
+                        f"{format_value(profiler.metric(label, own))}, which is {with_interval(metric('', ratio))} "
+                        f"times that where {top.group}; the limit is {self.least_selection_ratio:g}"
+                    )
+                    yield each, Concern(message, material, chance, "warn", columns)

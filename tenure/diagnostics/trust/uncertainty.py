@@ -1,0 +1,275 @@
+"""Intervals and class sets around a version's predictions, and whether they cover as often as they claim."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.reading import Style, metric, with_interval
+from tenure.diagnostics.base import Attachment, Diagnosis, Study
+from tenure.diagnostics.cases import has_predictions, unscored
+from tenure.diagnostics.data_faults.matching import unshared_validation
+from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, insufficient, points, too_few
+from tenure.diagnostics.trust.ensemble import dispute, members_named_so
+from tenure.diagnostics.trust.places import Outputs, group_columns, groups_of
+from tenure.diagnostics.trust.sample import Sample, sample_of
+from tenure.formats import counted, format_share, format_value
+from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
+from tenure.stats.chance import share_rise_p
+from tenure.stats.conformal import ClassSets, Intervals, credible_interval
+from tenure.stats.mappings import fit_sigmoid
+
+MOST_CASES = 200_000
+MOST_CELLS = 4_000_000
+LEAST_ROWS = 50
+MOST_GROUPS = 20
+
+
+@dataclass(frozen=True)
+class Cover:
+    """What was fitted, as it does on the other cases."""
+
+    noun: str
+    covered: np.ndarray
+    # The coverage that each case is due. A set is not meant to hold the same share in every region.
+    due: np.ndarray
+    # The width of each interval, or the number of classes in each set.
+    sizes: np.ndarray
+    # The effective number of cases that it was fitted on.
+    basis: float
+    attachment: Attachment
+
+
+class Uncertainty(Judged):
+    key: ClassVar[str] = "uncertainty"
+    title: ClassVar[str] = "Uncertainty"
+    purpose: ClassVar[str] = "How far an outcome may lie from its prediction, and whether that claim holds."
+
+    coverage: float = Field(
+        default=0.9,
+        ge=0.5,
+        le=0.99,
+        title="Coverage",
+        description="How often an interval or set is to hold the outcome.",
+    )
+    most_shortfall: float = Field(
+        default=0.05,
+        gt=0,
+        le=0.5,
+        title="Greatest shortfall",
+        description="How far coverage may fall below its aim. A group or a range of predictions is allowed twice this.",
+    )
+    each_class: bool = Field(
+        default=False,
+        title="Cover each class",
+        description="Hold the coverage for every class, however rare. The sets become larger.",
+    )
+    members: list[str] = Field(
+        default=[],
+        title="Ensemble members or dropout passes",
+        description="One column for each. By default, the columns set aside with names such as member_1 or pass_2.",
+        json_schema_extra={"column": True},
+    )
+    most_disagreement: float = Field(
+        default=0.25,
+        gt=0,
+        le=1,
+        title="Greatest disagreement",
+        description="The share of the variation in the members' predictions that may be among members on one case.",
+    )
+
+    def unsuited(self, study: Study) -> str | None:
+        if study.split == "training":
+            return "Errors on training data are too small to set intervals by. Use validation data."
+        return unscored(study)
+
+    def run(self, study: Study) -> Diagnosis:
+        classes = len(study.schema.classes) if study.schema.task == "multiclass" else 1
+        most = min(MOST_CASES, MOST_CELLS // max(classes, 1))
+        sample = sample_of(study).at_most(most, study.seed)
+        if short := too_few(sample, 2 * LEAST_ROWS, least_subjects=20):
+            return short
+        fitting, checked, how = _parts(study, sample, most)
+        if min(len(fitting), len(checked)) < max(LEAST_ROWS - 10, 2 / (1 - self.coverage)):
+            return insufficient(f"There are too few cases for {format_share(self.coverage)} coverage.", sample)
+        cover = (
+            self._intervals(fitting, checked) if sample.task == "regression" else self._sets(study, fitting, checked)
+        )
+        overall = metric(f"Coverage of the {cover.noun}", checked.average(cover.covered), style="share")
+        sized = "Mean width of an interval" if sample.task == "regression" else "Mean classes in a set"
+        size = metric(sized, checked.average(cover.sizes))
+        metrics = {"coverage": overall, "interval_width" if sample.task == "regression" else "set_size": size}
+        if sample.task != "regression":
+            metrics["single_class"] = metric("Sets of one class", checked.average(cover.sizes == 1), style="share")
+
+        outputs = Outputs.of(study, fitting, 5, LEAST_ROWS // 2)
+        concerns = [self._concern(cover, checked, np.arange(len(checked)), "", [])]
+        names, figures, rows = ["All cases"], [overall], list[Row]()
+        for name, columns, inside, judged in _portions(study, checked, outputs):
+            figure = metric("", checked.average_within(cover.covered, inside), style="share")
+            rows.append([f"Where {name}", len(inside), *cells(figure), float(cover.sizes[inside].mean())])
+            if judged and len(inside) >= LEAST_ROWS:
+                concerns.append(self._concern(cover, checked, inside, f"where {name}, ", columns))
+            if judged and not columns:
+                names, figures = [*names, name[0].upper() + name[1:]], [*figures, figure]
+        members = dispute(study, sample, self.members or members_named_so(study), self.most_disagreement)
+        faults = self.upheld(concerns + members.concerns)
+        if concerns[0] in faults:
+            faults = [fault for fault in faults if fault not in concerns[1:]]
+        series = [points("Coverage, with 95% interval", names, figures), guide("Aim", names, self.coverage)]
+        extent = f"are {format_value(size)} wide" if sample.task == "regression" else f"hold {size.value:.2f} classes"
+        return self.conclude(
+            faults,
+            f"The {cover.noun} held the outcome in {with_interval(overall)} of {counted(len(checked), 'other case')}, "
+            f"and {extent} on average.",
+            "Do not quote this uncertainty for those cases. Fit it again on cases like them, and have someone review "
+            "any on which members disagree.",
+            rows_used=len(sample),
+            metrics=metrics | members.metrics,
+            charts=[
+                Chart(title="Coverage", x_label="Cases", y_label="Share covered", x_kind="category", series=series)
+            ],
+            tables=[
+                Listing(title="Coverage", headers=["Region", "Cases", "Covered", "95% interval", sized], rows=rows),
+                _credible(sample, outputs),
+                *members.tables,
+            ],
+            attachments=[cover.attachment, *members.attachments],
+            notes=[*dict.fromkeys(sample.notes + fitting.notes), how, *members.notes],
+        )
+
+    def _concern(self, cover: Cover, checked: Sample, inside: np.ndarray, lead: str, columns: list[str]) -> Concern:
+        """Fisher's exact test, since the limit was itself set from a sample."""
+        covered = checked.take(inside).average(cover.covered[inside])
+        due = min(float(cover.due[inside].mean()), self.coverage) if lead else self.coverage
+        size, basis = int(covered.size), max(round(cover.basis), 1)
+        chance = share_rise_p(size - (covered.hits or 0), size, round((1 - due) * basis), basis)
+        held = with_interval(metric("", covered, style="share"))
+        message = f"{lead}the {cover.noun} held the outcome in only {held} of {counted(len(inside), 'other case')}"
+        return Concern(message, due - covered.value > self.most_shortfall * (2 if lead else 1), chance, columns=columns)
+
+    def _intervals(self, fitting: Sample, checked: Sample) -> Cover:
+        fitted = Intervals.fit(fitting.outcomes, fitting.predictions, self.coverage)
+        ends = [None, *fitted.reach.cuts.tolist(), None]
+        attachment = Attachment(
+            name="intervals",
+            title=f"{format_share(self.coverage)} intervals: the prediction, plus or minus the reach for its range",
+            headers=["above", "up_to", "reach"],
+            rows=[list(row) for row in zip(ends, ends[1:], fitted.reach.values.tolist(), strict=False)],
+        )
+        return Cover(
+            f"{format_share(self.coverage)} intervals",
+            fitted.covers(checked.outcomes, checked.predictions),
+            np.full(len(checked), self.coverage),
+            2 * fitted.reach.apply(checked.predictions),
+            fitting.average(fitted.covers(fitting.outcomes, fitting.predictions)).size,
+            attachment,
+        )
+
+    def _sets(self, study: Study, fitting: Sample, checked: Sample) -> Cover:
+        positive = study.schema.positive
+        names = (
+            [*study.schema.classes, "(other)"] if checked.task == "multiclass" else [f"Not {positive}", f"{positive}"]
+        )
+        fitting, checked = (
+            replace(part, outcomes=np.minimum(part.outcomes, len(names) - 1)) for part in (fitting, checked)
+        )
+        learning, headers, extra = None, ["class", "least_probability"], list[float]()
+        if not (fitting.is_probability and checked.is_probability):
+            # Cases that show what a score or a predicted class means cannot also set the limit.
+            learning, fitting = fitting.halves(study.seed)
+        seen, given = (_probabilities(part, learning, len(names)) for part in (fitting, checked))
+        fitted = ClassSets.fit(fitting.outcomes, seen, self.coverage, fitting.weights, self.each_class)
+        sets = fitted.apply(given)
+        title = f"{format_share(self.coverage)} sets: the likeliest class, and every class that reaches its probability"
+        rows: list[Row] = [[name, float(floor)] for name, floor in zip(names, fitted.floors, strict=True)]
+        if learning is not None and checked.task == "multiclass":
+            headers, known = (
+                ["predicted", "class_in_set"],
+                np.unique(np.minimum(checked.predictions, len(names) - 1), True),
+            )
+            title = f"{format_share(self.coverage)} sets for each predicted class"
+            rows = [
+                [names[at], names[held]] for at, row in zip(*known, strict=True) for held in np.flatnonzero(sets[row])
+            ]
+        elif learning is not None:
+            curve = fit_sigmoid(learning.outcomes.astype(bool), learning.predictions, False, learning.weights)
+            headers, extra = [*headers, "log_odds_intercept", "log_odds_slope"], [curve.intercept, curve.slope]
+            rows = [[*row, *extra] for row in rows]
+        return Cover(
+            f"{format_share(self.coverage)} class sets",
+            sets[np.arange(len(checked)), checked.outcomes],
+            (given * sets).sum(axis=1),
+            sets.sum(axis=1).astype(float),
+            fitting.average(fitted.apply(seen)[np.arange(len(fitting)), fitting.outcomes]).size,
+            Attachment(name="class-sets", title=title, headers=headers, rows=rows),
+        )
+
+
+def _parts(study: Study, sample: Sample, most: int) -> tuple[Sample, Sample, str]:
+    """The cases to fit on and those to check on, as unlike each other as later use will be."""
+    if study.split != "validation" and study.validation and has_predictions(study.validation):
+        fitting = unshared_validation(study).at_most(most, study.seed)
+        return fitting, sample, f"It was fitted on {counted(len(fitting), 'validation case')} and checked on these."
+    if (name := study.schema.named("time")) and study.table.has(name):
+        times = study.table.times(name)[sample.rows]
+        if not np.isnat(times).any():
+            moments = times.astype(np.int64)
+            if sample.subjects is not None:
+                starts = np.full(sample.subjects.max() + 1, moments.max())
+                np.minimum.at(starts, sample.subjects, moments)
+                moments = starts[sample.subjects]
+            early = moments <= np.median(moments)
+            if early.mean() < 0.6:
+                how = f"It was fitted on the earlier {counted(int(early.sum()), 'case')} and checked on the later ones."
+                return sample.take(early), sample.take(~early), how
+    return *sample.halves(study.seed), "It was fitted on a random half of the cases and checked on the other half."
+
+
+def _probabilities(sample: Sample, learning: Sample | None, classes: int) -> np.ndarray:
+    """One column for each class. Where the model gives none, they are learned from the `learning` cases."""
+    if sample.task != "multiclass":
+        risks = sample.predictions
+        if learning is not None:
+            risks = fit_sigmoid(learning.outcomes.astype(bool), learning.predictions, False, learning.weights).apply(
+                risks
+            )
+        return np.column_stack([1 - risks, risks])
+    if learning is None and sample.probabilities is not None:
+        return np.pad(sample.probabilities[:, : classes - 1], ((0, 0), (0, 1)))
+    assert learning is not None
+    counts = np.eye(classes) / 2 + 0.5 / classes
+    np.add.at(counts, (np.minimum(learning.predictions, classes - 1), learning.outcomes), 1)
+    return (counts / counts.sum(axis=1, keepdims=True))[np.minimum(sample.predictions, classes - 1)]
+
+
+def _portions(study: Study, checked: Sample, outputs: Outputs) -> Iterator[tuple[str, list[str], np.ndarray, bool]]:
+    """Each one's name, columns and places, and whether it is judged. Sets promise nothing to a single class."""
+    places = outputs.apply(checked)
+    found = [(name, list[str](), np.flatnonzero(places == place), True) for place, name in enumerate(outputs.names)]
+    for column in group_columns(study):
+        largest = list(groups_of(study.table, checked.rows, column).items())[:MOST_GROUPS]
+        found += [(str(group), [column], inside, True) for group, inside in largest]
+    if checked.task != "regression":
+        names = checked.classes or [f"not “{study.schema.positive}”", f"“{study.schema.positive}”"]
+        for index in checked.common_classes:
+            name = f"“{names[index]}”" if checked.classes else names[index]
+            found.append((f"the outcome is {name}", [], np.flatnonzero(checked.outcomes == index), False))
+    return (portion for portion in found if len(portion[2]) >= QUOTABLE_ROWS)
+
+
+def _credible(sample: Sample, outputs: Outputs) -> Listing:
+    values = sample.outcomes == sample.predictions if sample.task == "multiclass" else sample.outcomes
+    label = {"multiclass": "Share right", "regression": "Mean outcome"}.get(sample.task, "Outcome rate")
+    style: Style = "number" if sample.task == "regression" else "share"
+    places, rows = outputs.apply(sample), list[Row]()
+    for place, name in enumerate(outputs.names):
+        inside = places == place
+        if inside.sum() >= QUOTABLE_ROWS and (found := sample.average_within(values, inside)):
+            low, high = credible_interval(found)
+            figure = Metric(label=label, value=found.value, low=low, high=high, style=style)
+            rows.append([f"Where {name}", int(inside.sum()), *cells(figure)])
+    headers = ["Region", "Cases", label, "95% credible interval"]
+    return Listing(title="What to expect in each region", headers=headers, rows=rows)
