@@ -1,0 +1,87 @@
+"""How often the diagnostics that refit alarm on sound models, and what they cost.
+
+Usage: python -m benchmarks.refit alarms [REPEATS] [SCENARIO]...
+       python -m benchmarks.refit cost
+"""
+
+import sys
+import time
+from collections import Counter
+
+import numpy as np
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from tenure.diagnostics.refit import REFIT_DIAGNOSTICS
+from tests.tenure.diagnostics.refit.pipelines import held_out, simulate
+
+WEIGHTS = (1, -0.8, 0.6, 0.4, 0.2, 0)
+
+
+def with_gaps(frame, seed):
+    return frame.assign(x0=frame["x0"].mask(np.random.default_rng([seed, 1]).random(len(frame)) < 0.15))
+
+
+def skewed(seed):
+    frame = simulate(2000, seed, "regression", WEIGHTS)
+    return frame.assign(y=np.exp(frame["y"] / 40))
+
+
+def forest():
+    return RandomForestClassifier(20, min_samples_leaf=10)
+
+
+# Half of each scenario's rows train the model, and the rest are the study's cases.
+SCENARIOS = {
+    "binary": lambda seed: (simulate(2000, seed, weights=WEIGHTS), None),
+    "small": lambda seed: (simulate(400, seed, weights=WEIGHTS), None),
+    "rare": lambda seed: (simulate(3000, seed, weights=WEIGHTS, base=-4), None),
+    "correlated": lambda seed: (simulate(2000, seed, weights=WEIGHTS, correlation=0.5), None),
+    "multiclass": lambda seed: (simulate(2000, seed, "multiclass", WEIGHTS), None),
+    "gaps": lambda seed: (
+        with_gaps(simulate(1000, seed, "regression", WEIGHTS), seed),
+        make_pipeline(SimpleImputer(), Ridge()),
+    ),
+    "skewed": lambda seed: (skewed(seed), None),
+    "forest": lambda seed: (simulate(2000, seed, weights=WEIGHTS), forest()),
+}
+
+
+def results_of(study):
+    diagnostics = [kind() for kind in REFIT_DIAGNOSTICS]
+    return (diagnostic.evaluate(study) for diagnostic in diagnostics if not diagnostic.not_run_because(study))
+
+
+def alarms(repeats=25, *names):
+    for name in names or SCENARIOS:
+        counts = Counter()
+        for seed in range(int(repeats)):
+            study = held_out(*SCENARIOS[name](seed), give_training=seed % 2 == 0, seed=seed)
+            counts.update(f"{result.check} {result.verdict}" for result in results_of(study) if result.signals)
+        print(f"{name}, {repeats} models: {dict(counts) or 'all pass'}", flush=True)
+
+
+def cost():
+    numbers = [f"x{index}" for index in range(9)]
+    for name, rows, last in [
+        ("logistic", 1000, LogisticRegression()),
+        ("boosted trees", 50_000, HistGradientBoostingClassifier()),
+    ]:
+        frame = with_gaps(simulate(2 * rows, weights=(*WEIGHTS, 0, 0, 0)), 0)
+        frame["site"] = np.random.default_rng(1).choice(list("nsew"), len(frame))
+        filled = make_pipeline(SimpleImputer(), StandardScaler())
+        pipeline = make_pipeline(make_column_transformer((filled, numbers), (OneHotEncoder(), ["site"])), last)
+        study, start = held_out(frame, pipeline), time.process_time()
+        pipeline.fit(frame[:rows][[*numbers, "site"]], frame["y"][:rows])
+        one_fit, start = time.process_time() - start, time.process_time()
+        verdicts = Counter(result.verdict for result in results_of(study))
+        spent = time.process_time() - start
+        print(f"{name}, {rows:,} rows: {spent:.1f} CPU seconds, {spent / one_fit:.0f} times one fit, {dict(verdicts)}")
+
+
+if __name__ == "__main__":
+    {"alarms": alarms, "cost": cost}[sys.argv[1]](*sys.argv[2:])
