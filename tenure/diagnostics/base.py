@@ -91,7 +91,7 @@ class Attachment(Part):
 
 class Diagnosis(Result):
     questions: list[Question] = []
-    attachments: list[Attachment] = Field([], exclude=True)
+    attachments: list[Attachment] = Field(default=[], exclude=True)
 
 
 class Diagnostic(Method):

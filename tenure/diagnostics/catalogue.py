@@ -2,10 +2,37 @@
 
 from tenure.diagnostics.base import Diagnostic
 from tenure.diagnostics.baselines import Baselines
+from tenure.diagnostics.data_faults.dependence import Dependence
+from tenure.diagnostics.data_faults.leakage import Leakage
+from tenure.diagnostics.data_faults.reuse import Reuse
+from tenure.diagnostics.data_faults.shared_rows import SharedRows
+from tenure.diagnostics.data_faults.shortcuts import Shortcuts
 from tenure.diagnostics.performance import Performance
 from tenure.diagnostics.population import Population
+from tenure.diagnostics.refit import REFIT_DIAGNOSTICS
 from tenure.diagnostics.threshold import Threshold
+from tenure.diagnostics.trust.calibration import Calibration
+from tenure.diagnostics.trust.recalibration import Recalibration
+from tenure.diagnostics.trust.regions import Regions
+from tenure.diagnostics.trust.subgroups import Subgroups
+from tenure.diagnostics.trust.uncertainty import Uncertainty
 
-_KINDS: tuple[type[Diagnostic], ...] = (Performance, Threshold, Baselines, Population)
+_KINDS: tuple[type[Diagnostic], ...] = (
+    Performance,
+    Threshold,
+    Baselines,
+    Calibration,
+    Recalibration,
+    Regions,
+    Uncertainty,
+    Subgroups,
+    Population,
+    SharedRows,
+    Leakage,
+    Shortcuts,
+    Dependence,
+    Reuse,
+    *REFIT_DIAGNOSTICS,
+)
 
 DIAGNOSTICS: dict[str, type[Diagnostic]] = {kind.key: kind for kind in _KINDS}

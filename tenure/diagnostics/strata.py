@@ -8,7 +8,7 @@ import numpy as np
 from tenure.diagnostics.cases import Cases
 from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Column
-from tenure.stats.calibration import bin_of, equal_count_edges
+from tenure.stats.calibration import bin_of
 from tenure.stats.splitting import bounded
 from tenure.tables import Levels, Table
 
@@ -31,7 +31,11 @@ class Strata:
 def number_strata(samples: Sequence[np.ndarray], count: int = 10) -> Strata:
     """Cut at the quantiles of every sample, so that each is finely divided where it lies."""
     known = [values[np.isfinite(values)] for values in samples]
-    cuts = np.unique(np.concatenate([[], *(equal_count_edges(part, count)[1:-1] for part in known if len(part))]))
+    ranks = np.arange(1, count) / count
+    if len(samples) > 1:
+        # Otherwise the top of one sample and the foot of another would share a bin, however far apart.
+        ranks = np.append(ranks, [0, 0.01, 0.99, 1])
+    cuts = np.unique(np.concatenate([[], *(np.quantile(part, ranks) for part in known if len(part))]))
     edges = np.concatenate([[-np.inf], cuts, [np.inf]])
     return Strata([np.where(np.isfinite(values), bin_of(values, edges) + 1, MISSING) for values in samples], len(edges))
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 SWEEPS = 25
+THIN_BIN = 10
 
 
 def overlap_weights(columns: Sequence[np.ndarray], is_new: np.ndarray) -> np.ndarray:
@@ -29,7 +30,8 @@ def residual_pattern(residuals: np.ndarray, bins: np.ndarray, subjects: np.ndarr
     """The share of the residuals' variance that lies between bins, less what chance gives, and its p-value.
 
     A bin's total T of centred residuals has the variance V = Σ (a subject's total there)². The share is
-    Σ (T² − V) / n over Σ residual², and Σ T² / V is referred to chi-squared. The spread may differ from bin to bin.
+    Σ (T² − V) / n over Σ residual², and the test is Cochran's Q on the means T / n, whose spread may differ from bin
+    to bin. Thin bins are left out.
     """
     centred, count = residuals - residuals.mean(), int(bins.max()) + 1
     parts, owners = centred, bins
@@ -37,9 +39,12 @@ def residual_pattern(residuals: np.ndarray, bins: np.ndarray, subjects: np.ndarr
         cells, places = np.unique(subjects.astype(np.int64) * count + bins, return_inverse=True)
         parts, owners = np.bincount(places, centred), cells % count
     totals, variances = np.bincount(owners, parts), np.bincount(owners, parts * parts)
-    used = variances > 0
+    sizes = np.bincount(bins)
+    used = (variances > 0) & (sizes >= THIN_BIN)
     if used.sum() < 2:
         return 0.0, 1.0
-    squares, variances = totals[used] ** 2, variances[used]
-    share = ((squares - variances) / np.bincount(bins)[used]).sum() / float(centred @ centred)
-    return max(float(share), 0.0), float(special.chdtrc(used.sum(), (squares / variances).sum()))
+    totals, variances, sizes = totals[used], variances[used], sizes[used]
+    share = ((totals**2 - variances) / sizes).sum() / float(centred @ centred)
+    means, precisions = totals / sizes, sizes**2 / variances
+    q = precisions @ np.square(means - np.average(means, weights=precisions))
+    return max(float(share), 0.0), float(special.chdtrc(len(means) - 1, q))

@@ -22,7 +22,8 @@ from tenure.tables import Table
 # Of listing any column that does not differ.
 CHANCE = 0.01
 LEAST_PSI = 0.05
-# With fewer cases' worth of overlap in either population, like cannot be compared with like.
+# With a smaller share in common, or fewer cases' worth in either population, like cannot be compared with like.
+LEAST_SHARED = 0.05
 LEAST_OVERLAP = 30
 
 
@@ -71,8 +72,10 @@ class Populations:
         alike, moved = [], []
         for cases, score, side in zip(self.samples, self.scores, (~self.is_new, self.is_new), strict=True):
             own = weights[side]
+            if 2 * own.mean() < LEAST_SHARED or own.sum() ** 2 / (own @ own) < LEAST_OVERLAP:
+                return None
             weighted = self.yardstick.score(cases, self.study.schema, own)
-            if score is None or weighted is None or min(own.sum() ** 2 / (own @ own), 4 * own.sum()) < LEAST_OVERLAP:
+            if score is None or weighted is None:
                 return None
             alike.append(pulls.symmetric(weighted, cases.subjects))
             moved.append(pulls.symmetric(score - weighted, cases.subjects))

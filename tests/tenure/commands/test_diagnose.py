@@ -1,0 +1,81 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tenure.commands.diagnose import diagnose
+from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.errors import Refused
+from tests.tenure.diagnostics.scored_cases import scored
+
+ROLES = ("--target", "y", "--prediction", "p")
+
+
+@pytest.fixture
+def run(tmp_path):
+    def invoke(*options, rows=None):
+        (scored() if rows is None else rows).to_csv(tmp_path / "cases.csv", index=False)
+        return CliRunner().invoke(diagnose, list(map(str, [tmp_path / "cases.csv", *options])), catch_exceptions=False)
+
+    return invoke
+
+
+def test_a_sound_model_exits_with_0_and_says_what_was_not_run(run, tmp_path):
+    outcome = run(*ROLES, "--threshold", "0.4")
+    assert outcome.exit_code == 0
+    assert "Verdict: PASS (600 rows" in outcome.stdout
+    assert "Not run: New population" in outcome.stdout
+    assert [path.name for path in tmp_path.iterdir()] == ["cases.csv"]
+
+
+def test_parameters_reach_their_diagnostic_and_a_failure_exits_with_1(run):
+    lines = ("--set", "baselines.current_practice=x", "--set", "baselines.current_practice=z")
+    only = ("--only", "performance", "--only", "baselines")
+    outcome = run(*ROLES, *only, *lines, "--set", "performance.least_auc=0.95", "--json")
+    report = json.loads(outcome.stdout)
+    assert (outcome.exit_code, [result["verdict"] for result in report["results"]]) == (1, ["fail", "pass"])
+    assert report["metrics"]["rival_2_lead"]["label"] == "Lead over z"
+
+
+def test_a_question_is_shown_until_it_is_answered(run):
+    leaked = scored().assign(p=lambda rows: 0.9 * rows.y + rows.p / 10)
+    assert "plausible=yes|no" in run(*ROLES, "--only", "baselines", rows=leaked).stdout
+    answered = run(*ROLES, "--only", "baselines", "--answer", "plausible=no", rows=leaked)
+    assert (answered.exit_code, "plausible=yes|no" in answered.stdout) == (1, False)
+
+
+def test_a_survival_model_gets_a_pdf(run, tmp_path):
+    options = ("--duration", "years", "--horizon", "1", "--only", "performance", "--pdf", tmp_path / "report.pdf")
+    assert "concordance" in run(*ROLES, *options, rows=scored("survival")).stdout
+    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_attachments_are_saved_in_the_folder(run, tmp_path):
+    run(*ROLES, "--only", "recalibration", "--attachments", tmp_path / "saved")
+    assert {path.suffix for path in (tmp_path / "saved").iterdir()} == {".csv"}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--only", "nothing"), "no diagnostic called nothing"),
+        (("--set", "performance.colour=red"), "no parameter colour"),
+        (("--set", "performance.least_auc=2"), "performance.least_auc: "),
+        (("--skip", "performance", "--set", "performance.least_auc=0.5"), "left out"),
+        (("--subject", "nobody"), "no column named"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_cause(run, options, cause):
+    with pytest.raises(Refused, match=cause):
+        run(*ROLES, *options)
+
+
+def test_a_parameter_without_a_value_is_a_usage_error(run):
+    outcome = run(*ROLES, "--set", "performance")
+    assert (outcome.exit_code, outcome.stdout) == (2, "")
+    assert "KEY.PARAMETER=VALUE" in outcome.stderr
+
+
+def test_the_list_names_every_parameter():
+    listed = CliRunner().invoke(diagnose, ["--list"]).stdout
+    assert all(f"{key}.{name}:" in listed for key, kind in DIAGNOSTICS.items() for name in kind.model_fields)
