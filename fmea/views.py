@@ -1,7 +1,8 @@
-from typing import Any
+from typing import Any, ClassVar
 
 from registry.pages import SignPage, VersionButton, VersionFormPage, VersionPage
 from tenure_core.access import people_who_can
+from tenure_core.models import Governed
 
 from . import rating, services
 from .api import FailureModeSerializer
@@ -68,7 +69,7 @@ class AddControl(VersionFormPage):
     tab = TAB
     action = "assess"
     form_class = ControlForm
-    record_type: Any = Worksheet
+    record_type: ClassVar[type[Governed]] = Worksheet
 
     def form_options(self) -> dict[str, Any]:
         return {"worksheet": self.record}

@@ -1,6 +1,6 @@
 """A run's PDF, and the charts of a check over time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 
 from django.utils import formats, timezone
@@ -65,9 +65,9 @@ class AttachPdfs(JobKind):
             pdf_of(run)
 
 
-def trend_chart(check: Check, runs: Sequence[Run] | None = None) -> Chart | None:
+def trend_chart(check: Check) -> Chart | None:
     """The check's first metric over time, with the periods that alarmed marked."""
-    runs = check.current_runs()[:TREND_POINTS] if runs is None else runs
+    runs = check.current_runs()[:TREND_POINTS]
     measured = [(run, metric) for run in reversed(list(runs)) if (metric := run.headline_metric)]
     measured = [(run, metric) for run, metric in measured if metric.label == measured[-1][1].label]
     if sum(metric.value is not None for _, metric in measured) < 2:

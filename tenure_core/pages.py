@@ -11,7 +11,7 @@ from django.core.paginator import Page as PageOfRows
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 from django.views.generic import TemplateView
@@ -27,6 +27,11 @@ Crumb = tuple[str, str]
 
 def signed_in(request: HttpRequest) -> User:
     return cast(User, request.user)
+
+
+def explanation(request: HttpRequest, title: str, text: str, status: int) -> HttpResponse:
+    context = {**admin.site.each_context(request), "title": title, "text": text}
+    return render(request, "tenure_core/refusal.html", context, status=status)
 
 
 def show_refusal(form: forms.BaseForm, error: ValidationError | Refused) -> None:
@@ -46,7 +51,10 @@ class Page(LoginRequiredMixin, TemplateView):
         if request.user.is_authenticated:
             self.user = signed_in(request)
             self.load(**kwargs)
-        return super().dispatch(request, *args, **kwargs)
+        try:
+            return super().dispatch(request, *args, **kwargs)
+        except Refused as refusal:
+            return explanation(request, "Tenure cannot do this", str(refusal), 400)
 
     def load(self, **kwargs: Any) -> None:
         """Fetch what the address names and check access, before any handler runs."""

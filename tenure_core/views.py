@@ -16,7 +16,7 @@ from .access import require
 from .forms import InstallationForm, OwnPasswordForm, SetupForm
 from .ledger.history import describe, with_previous_body
 from .models import Entry, Head, Installation
-from .pages import ButtonPage, FormPage, Page, show_refusal
+from .pages import ButtonPage, FormPage, Page, explanation, show_refusal
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
@@ -60,8 +60,7 @@ def refusal_page(request: HttpRequest, exception: Exception) -> HttpResponse:
         )
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": text}, status=status)
-    context = {**admin.site.each_context(request), "title": title, "text": text}
-    return render(request, "tenure_core/refusal.html", context, status=status)
+    return explanation(request, title, text, status)
 
 
 class Inbox(Page):

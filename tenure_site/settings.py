@@ -4,10 +4,8 @@ from urllib.parse import urlsplit
 
 import environ
 
-from tenure_site.appearance import UNFOLD
+from tenure_site import appearance
 from tenure_site.home import KEY_FILE, home
-
-__all__ = ["UNFOLD"]
 
 env = environ.Env()
 
@@ -15,6 +13,7 @@ TENURE_HOME = home()
 TENURE_URL = env.str("TENURE_URL", default="http://127.0.0.1:8000").rstrip("/")
 TENURE_SOURCES = env.str("TENURE_SOURCES", default=str(TENURE_HOME / "sources.toml"))
 TENURE_TICK_SECONDS = env.float("TENURE_TICK_SECONDS", default=5)
+TENURE_DEMO_SECONDS = env.float("TENURE_DEMO_SECONDS", default=90)
 
 # What lower packages ask of higher ones.
 TENURE_SUBJECT_MODEL = "registry.PredictiveModel"
@@ -102,6 +101,7 @@ TEMPLATES = [
         },
     }
 ]
+UNFOLD = appearance.UNFOLD
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 

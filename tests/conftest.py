@@ -2,8 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 
 from tests.support.servers import postgres_server, smtp_server, spare_port
+
+pytest_plugins = ["tests.support.cast"]
 
 
 @pytest.fixture(scope="session")
@@ -16,8 +19,14 @@ def shared():
 
 @pytest.fixture(scope="session")
 def postgres():
-    with postgres_server(spare_port()) as server:
+    with postgres_server(settings.POSTGRES_PORT or spare_port()) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if settings.POSTGRES_PORT:
+        request.getfixturevalue("postgres")
 
 
 @pytest.fixture

@@ -36,9 +36,10 @@ def concerns(model: PredictiveModel) -> list[str]:
 def _open_findings(model: PredictiveModel) -> Iterator[str]:
     for finding in Finding.objects.filter(version__model=model, closed_at=None).order_by("pk"):
         modes = "; ".join(guard["failure_mode"] for guard in finding.guards)
+        under = f", under the failure mode “{modes}”" if modes else ""
         yield (
-            f"A finding of {finding.severity} severity is {finding.status}: “{finding}”"
-            f"{f', under the failure mode “{modes}”' if modes else ''}. An answer is due by {formats.date_format(finding.due_on)}."
+            f"A finding of {finding.severity} severity is {finding.status}: “{finding}”{under}. "
+            f"An answer is due by {formats.date_format(finding.due_on)}."
         )
 
 

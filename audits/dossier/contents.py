@@ -14,7 +14,7 @@ from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.reports import trend_chart
 from registry.models import Agreement, Decision, Finding, PredictiveModel, StageChange, Version
 from tenure.results import WORST_FIRST, Chart
-from tenure_core.ledger.history import describe, with_previous_body
+from tenure_core.ledger.history import by_people, describe, with_previous_body
 from tenure_core.models import Actor, Entry, Head, Installation, Notice, Outbox
 
 from .concerns import concerns
@@ -28,7 +28,6 @@ DETAIL_TYPES = (
     "fmea.failuremode",
     "fmea.control",
     "registry.stagechange",
-    "tenure_core.signature",
 )
 
 
@@ -57,7 +56,7 @@ class VersionRecord:
 def gather(model: PredictiveModel, actor: Actor) -> dict[str, Any]:
     model = PredictiveModel.objects.get(pk=model.pk)
     installation, now = Installation.get(), timezone.now()
-    by_people = Entry.objects.filter(subject_id=model.pk).exclude(actor_id=None).exclude(record_type__in=DETAIL_TYPES)
+    entries = by_people(Entry.objects.filter(subject_id=model.pk)).exclude(record_type__in=DETAIL_TYPES)
     findings = Finding.objects.filter(version__model=model).order_by("pk").prefetch_related("notes__author")
     return {
         "heading": f"{model.name}: model audit report",
@@ -75,8 +74,8 @@ def gather(model: PredictiveModel, actor: Actor) -> dict[str, Any]:
         "decisions": list(Decision.objects.filter(version__model=model).order_by("pk")),
         "retirements": list(model.retirements.filter(withdrawn=False).order_by("pk")),
         "moves": list(StageChange.objects.filter(version__model=model).order_by("pk")),
-        "events": describe(with_previous_body(by_people)[:LISTED_EVENTS])[::-1],
-        "event_count": by_people.count(),
+        "events": describe(with_previous_body(entries)[:LISTED_EVENTS])[::-1],
+        "event_count": entries.count(),
         "checkpoint": Head.objects.get().checkpoint,
         "show_time": show_time,
         "show_day": show_day,

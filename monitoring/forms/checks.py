@@ -26,7 +26,11 @@ def parameter_field(described: dict[str, Any], required: bool, columns: list[str
     options = described.get("anyOf", [described])
     optional = {"type": "null"} in options
     shape = next(option for option in options if option != {"type": "null"})
-    common = {"label": described["title"], "help_text": described.get("description", ""), "required": required}
+    common: dict[str, Any] = {
+        "label": described["title"],
+        "help_text": described.get("description", ""),
+        "required": required,
+    }
     if shape.get("type") == "boolean":
         return forms.BooleanField(**common)
     if shape.get("type") == "array":
@@ -59,7 +63,8 @@ class CheckForm(forms.Form):
             if not field.is_required()
         }
         saved = check.parameters | {"revision": check.revision, "enabled": check.enabled} if check else {}
-        super().__init__(*args, initial=defaults | {"period": period} | saved)
+        super().__init__(*args)
+        self.initial = defaults | {"period": period} | saved
         if method is TypedMetric or schema is None or schema.named("time") is None:
             self.fields["period"].widget = forms.HiddenInput()
         columns = [column.name for column in schema.columns if column.role != "ignore"] if schema else []

@@ -31,11 +31,8 @@ def data_file(help_text: str = FORMATS) -> forms.FileField:
 
 @cache
 def zones() -> list[tuple[str, str]]:
-    return [
-        (name, name.replace("_", " "))
-        for name in ["UTC", *sorted(available_timezones())]
-        if name == "UTC" or "/" in name
-    ]
+    places = sorted(name for name in available_timezones() if "/" in name)
+    return [(name, name.replace("_", " ")) for name in ["UTC", *places]]
 
 
 class FileForm(forms.Form):

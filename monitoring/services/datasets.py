@@ -80,9 +80,7 @@ def set_reference(
     require(actor, "edit", version)
     if columns_are_settled(version):
         if schema is not None:
-            raise ValidationError(
-                "This version’s columns are already confirmed. To change them, withdraw all its data."
-            )
+            raise ValidationError("The columns are already confirmed. To change them, withdraw all the data.")
         schema = Feed.objects.get(version=version).schema
     elif schema is None:
         raise ValidationError("Say what the columns are with the first reference.")
@@ -128,7 +126,7 @@ def withdraw_dataset(actor: Actor, dataset: Dataset, reason: str) -> Dataset:
 
 
 def erase_dataset(actor: Actor, dataset: Dataset, reason: str) -> bool:
-    """Withdraw the file and destroy its rows. False if they stay on disk because another record holds the same bytes."""
+    """Withdraw the file and destroy its rows. False if they stay because another record holds the same bytes."""
     with writing(actor, "administer", dataset) as write:
         if not dataset.withdrawn_at:
             _withdraw(write, dataset, reason)

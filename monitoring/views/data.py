@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
@@ -26,6 +26,7 @@ from tenure.errors import Refused
 from tenure.tables import preview
 from tenure_core import files
 from tenure_core.forms import ReasonForm
+from tenure_core.roles import Action
 
 TAB = "monitoring:data"
 REFERENCE_INTRO = (
@@ -94,7 +95,7 @@ class DataTab(VersionPage):
 
 class DataPage(VersionFormPage):
     tab = TAB
-    action = "edit"
+    action: ClassVar[Action] = "edit"
 
 
 class UploadReference(DataPage):

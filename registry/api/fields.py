@@ -24,7 +24,7 @@ class VersionField(serializers.RelatedField):
     def get_queryset(self) -> QuerySet[Version]:
         return restrict(Version.objects.all(), self.context["request"].user)
 
-    def to_representation(self, version: Version) -> str:
+    def to_representation(self, version: Any) -> str:
         return f"{version.model.key}/{version.number}"
 
     def to_internal_value(self, data: Any) -> Version:

@@ -2,7 +2,6 @@ from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Case, F, Q, Value, When
-from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils import timezone
 
@@ -20,7 +19,7 @@ class Stage(models.TextChoices):
 
     @classmethod
     def at_registration(cls) -> list[tuple[str, str]]:
-        return [(stage.value, stage.label) for stage in (cls.PROPOSED, cls.DEVELOPMENT, cls.VALIDATION)]
+        return [(stage.value, str(stage.label)) for stage in (cls.PROPOSED, cls.DEVELOPMENT, cls.VALIDATION)]
 
 
 class Health(models.TextChoices):
@@ -59,7 +58,7 @@ class HasHealth(Governed):
 
 def health_now(prefix: str) -> Case:
     """`HasHealth.health_now` for a query."""
-    expired = Q(**{f"{prefix}health_expires_at__lte": Now(), f"{prefix}health__in": PERISHABLE})
+    expired = Q(**{f"{prefix}health_expires_at__lte": timezone.now(), f"{prefix}health__in": PERISHABLE})
     return Case(When(expired, then=Value(Health.STALE.value)), default=F(f"{prefix}health"))
 
 

@@ -13,7 +13,7 @@ from registry.models import Agreement, PredictiveModel
 from registry.pages import VersionFormPage, VersionPage
 from registry.services import inventory, lifecycle
 from tenure_core.access import teams_where, visible_or_404
-from tenure_core.ledger.history import describe, with_previous_body
+from tenure_core.ledger.history import by_people, describe, with_previous_body
 from tenure_core.models import Entry, User
 from tenure_core.pages import Crumb, FormPage, Page
 from tenure_core.roles import ROLES_FOR
@@ -129,5 +129,5 @@ class History(VersionPage):
     def context(self) -> dict[str, Any]:
         entries = Entry.objects.filter(subject_id=self.model.pk)
         everything = "all" in self.request.GET
-        page = self.paged(with_previous_body(entries if everything else entries.exclude(actor_id=None)), 50)
+        page = self.paged(with_previous_body(entries if everything else by_people(entries)), 50)
         return {"rows": page, "events": describe(page), "everything": everything}

@@ -1,12 +1,14 @@
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from tenure_core.access import colleagues, restrict, teams_where
 from tenure_core.models import Signature, Team, User
 
 
+@extend_schema_field(str)
 class PersonField(serializers.SlugRelatedField):
     """A person, by username."""
 
@@ -17,6 +19,7 @@ class PersonField(serializers.SlugRelatedField):
         return colleagues(self.context["request"].user)
 
 
+@extend_schema_field(str)
 class TeamField(serializers.SlugRelatedField):
     """A team, by name."""
 
@@ -31,7 +34,7 @@ class VisibleRecordField(serializers.PrimaryKeyRelatedField):
     """A record that the caller may not see is refused like one that does not exist."""
 
     def get_queryset(self) -> QuerySet[Any]:
-        return restrict(super().get_queryset(), self.context["request"].user)
+        return restrict(cast(QuerySet[Any], super().get_queryset()), self.context["request"].user)
 
 
 class SignatureSerializer(serializers.ModelSerializer):
@@ -62,8 +65,8 @@ class RecordSerializer(serializers.ModelSerializer):
     def get_validators(self) -> list[Any]:
         return []
 
-    def get_uniqueness_extra_kwargs(self, *args: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        return {}, {}
+    def get_uniqueness_extra_kwargs(self, field_names: Any, declared_fields: Any, extra_kwargs: Any) -> Any:
+        return extra_kwargs, {}
 
 
 class SignSerializer(serializers.Serializer):

@@ -12,7 +12,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import formats, timezone
 from django.utils.text import capfirst
 
-from tenure_core.models import Entry, StoredFileField
+from tenure_core.models import Entry, Signature, StoredFileField
 
 UNSHOWN_FIELDS = {"revision", "signature"}
 
@@ -33,6 +33,11 @@ class Event:
     label: str
     reason: str
     changes: list[Change]
+
+
+def by_people(entries: QuerySet[Entry]) -> QuerySet[Entry]:
+    """Leaves out what Tenure did itself, and signatures, each of which also shows as the signing of its record."""
+    return entries.exclude(actor_id=None).exclude(record_type=Signature._meta.label_lower)
 
 
 def with_previous_body(entries: QuerySet[Entry]) -> QuerySet[Entry]:

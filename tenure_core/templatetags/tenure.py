@@ -10,7 +10,7 @@ register = template.Library()
 # A status is never told by colour alone: each tone has its own icon, and the badge says the word.
 ICONS = {"good": "check_circle", "caution": "warning", "bad": "cancel", "unknown": "help", "info": "schedule"}
 TONES = {
-    "good": ("pass", "live", "signed", "met", "closed", "L"),
+    "good": ("pass", "live", "signed", "met", "closed"),
     "caution": ("warn", "stale", "suspended", "partly", "medium", "M"),
     "bad": ("fail", "error", "not_met", "overdue", "open", "high", "H"),
     "unknown": ("insufficient", "unmonitored"),
@@ -67,9 +67,4 @@ def chart_uri(chart: Any) -> str:
 register.filter("cell", formats.format_cell)
 register.filter("value", formats.format_value)
 register.filter("interval", formats.format_interval)
-
-
-@register.filter
-def numeric_columns(listing: Any) -> set[int]:
-    """The positions of a listing's columns that hold numbers, and so are set flush right."""
-    return {index for row in listing.rows for index, cell in enumerate(row) if isinstance(cell, int | float)}
+register.filter("numeric_columns", formats.numeric_columns)

@@ -62,7 +62,10 @@ def demo(port: int, no_serve: bool) -> None:
             _greet(address)
         click.echo(f"\n  Users:    {', '.join(USERNAMES)}\n  Password: {password}\n")
 
-    sys.exit(greet() if no_serve else supervise(port, greet))
+    if no_serve:
+        greet()
+    else:
+        sys.exit(supervise(port, greet))
 
 
 @click.command()

@@ -72,8 +72,8 @@ class Builder:
     def __init__(self, password: str, folder: Path) -> None:
         self.password, self.folder = password, folder
         self.text = tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
-        first = {"username": "admin", "name": "Demo administrator"}
-        admin = services.set_up("Example organisation", first, password, alone=False, demo=True)
+        first = {"username": "admin", "name": "Demo admin"}
+        admin = services.set_up("Example Ltd", first, password, alone=False, demo=True)
         self.owner, self.validator, self.approver = (
             services.add_person(admin, {"username": role, "name": f"Demo {role}"}, password, role, Team.objects.get())
             for role in USERNAMES[1:]

@@ -14,7 +14,6 @@ from tenure_core.jobs.lease import Lease
 from tenure_core.models import SYSTEM, Installation
 
 KEY = "flight-delay"
-PAUSE = timedelta(seconds=90)
 
 
 def weeks_folder() -> Path:
@@ -35,7 +34,12 @@ class ReplayFlights(JobKind):
         if week is None or not Installation.get().is_demo:
             return []
         version = Version.objects.filter(model__key=KEY, number=1, stage=Stage.LIVE).first()
-        if version is None or Dataset.in_use(version).filter(created_at__gt=now - PAUSE).exists():
+        if (
+            version is None
+            or Dataset.in_use(version)
+            .filter(created_at__gt=now - timedelta(seconds=settings.TENURE_DEMO_SECONDS))
+            .exists()
+        ):
             return []
         return [Due(version.pk, week.name)]
 

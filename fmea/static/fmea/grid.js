@@ -2,7 +2,7 @@ import { Autosave } from "../tenure/autosave.js";
 
 const grid = document.querySelector("#grid");
 const { worksheet, rows, priorities, priorityNames, graveSeverity } = JSON.parse(document.querySelector("#grid-data").textContent);
-const TONES = { H: "t-bad", M: "t-caution", L: "t-good" };
+const TONES = { H: "t-bad", M: "t-caution" };
 
 function ratingIn(input) {
   const text = input.value.trim();

@@ -1,0 +1,264 @@
+"""One person goes round the whole loop in a browser, against `tenure serve` with nothing but SQLite."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from urllib.parse import urljoin
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.support.cast import PASSWORD
+from tests.support.installation import Installation
+from tests.support.pdfs import text_of
+from tests.support.portfolio import loans
+from tests.support.servers import wait_until
+
+
+class Visitor:
+    def __init__(self, page, picture, folder):
+        self.page, self.picture, self.folder = page, picture, folder
+
+    def press(self, name):
+        self.page.locator("main").get_by_role("button", name=name, exact=True).click()
+
+    def follow(self, name):
+        self.page.get_by_role("link", name=name).first.click()
+
+    def tab(self, name):
+        self.page.locator(".t-tabs").get_by_role("link", name=name).click()
+
+    def fill(self, **by_label):
+        for label, value in by_label.items():
+            self.page.get_by_label(re.compile(f"^{label.replace('_', ' ')}", re.IGNORECASE)).first.fill(value)
+
+    def sees(self, text, picture=None):
+        expect(self.page.locator("#main, main").first).to_contain_text(text)
+        if picture:
+            self.picture(picture)
+
+    def sign(self, picture=None):
+        self.sees("self-approved", picture)
+        self.fill(your_password=PASSWORD)
+        self.press("Sign")
+        self.sees("(self-approved)")
+
+    def download(self, click):
+        with self.page.expect_download() as download:
+            click()
+        return Path(download.value.path()).read_bytes()
+
+    def reloads_until(self, text):
+        wait_until(lambda: self.page.reload() and text in self.page.inner_text("main"), text)
+
+
+def create_the_first_account(me, link):
+    me.page.goto(link)
+    me.page.get_by_label("Just me").check()
+    me.fill(organisation="Test bank", your_full_name="Sole user", username="me", email="me@example.org")
+    me.fill(password=PASSWORD, password_again=PASSWORD)
+    me.picture("setup")
+    me.press("Create the account")
+    me.sees("Register your first model", "empty-dashboard")
+
+
+def register_by_form_and_see_empty_pages(me):
+    me.follow("Register by form")
+    me.fill(name="Vendor score")
+    me.press("Register")
+    me.sees("Upload reference data to start monitoring", "new-model")
+    for tab, words in [
+        ("Audits", "No audit yet"),
+        ("FMEA", "No FMEA yet"),
+        ("Monitoring", "Nothing watches this version yet"),
+        ("Data", "Start with reference data"),
+        ("Findings", "No findings"),
+        ("Decisions", "No retraining agreement"),
+    ]:
+        me.tab(tab)
+        me.sees(words, f"empty-{tab.lower()}")
+
+
+def register_from_a_file(me):
+    pd.concat(loans(f"2024-{month:02}") for month in range(7, 13)).to_csv(me.folder / "loans.csv", index=False)
+    me.follow("Dashboard")
+    me.follow("Register from a data file")
+    me.page.get_by_label("File").set_input_files(me.folder / "loans.csv")
+    me.press("Continue")
+    expect(me.page.get_by_label("Role of risk")).to_have_value("prediction")
+    me.page.get_by_label("Role of region").select_option("group")
+    me.fill(name="Loan default", purpose="Prices personal loans.")
+    me.picture("columns")
+    me.press("Register")
+    me.sees("Upload a first batch of predictions")
+
+
+def fill_in_the_audit(me):
+    me.tab("Audits")
+    me.press("Start the audit")
+    questions = me.page.locator(".t-question")
+    expect(questions).to_have_count(24)
+    for question in questions.all():
+        question.get_by_label("Met", exact=True).check()
+    first = questions.first
+    first.get_by_label("Partly met").check()
+    first.get_by_label("Notes").fill("The sponsor has not signed the brief.")
+    (me.folder / "brief.txt").write_text("The brief")
+    first.locator("[type=file]").set_input_files(me.folder / "brief.txt")
+    assert me.download(first.get_by_role("link", name="brief.txt").click) == b"The brief"
+    me.sees("24 of 24 answered")
+    me.page.get_by_label("Conclusion").fill("Fit for pricing.")
+    me.follow("Sign the audit")
+    me.sign("sign-audit")
+    me.sees("The sponsor has not signed the brief.")
+
+
+def fill_in_the_fmea(me):
+    me.tab("FMEA")
+    me.press("Start the FMEA")
+    row = me.page.locator("#grid tbody").first
+    for label, value in {
+        "Failure mode": "Risk is understated",
+        "Severity": "8",
+        "Occurrence": "6",
+        "Detection": "1",
+    }.items():
+        row.get_by_label(label, exact=True).fill(value)
+    expect(row.get_by_label("RPN")).to_have_text("48")
+    expect(row.get_by_label("Action Priority")).to_have_text("Medium")
+    row.get_by_label("Detection", exact=True).fill("11")
+    expect(row).to_contain_text("A rating is a whole number from 1 to 10.")
+    row.get_by_label("Detection", exact=True).fill("3")
+    expect(row.get_by_label("RPN")).to_have_text("144")
+    expect(row.get_by_label("Action Priority")).to_have_text("High")
+
+    me.follow("Add a control")
+    me.page.get_by_label("Check").select_option(label="Calibration")
+    me.fill(agreed_reaction="Stop automatic pricing.")
+    me.picture("control")
+    me.press("Save")
+    keep_both_texts_in_a_conflict(me)
+    me.follow("Approve the FMEA")
+    me.sign("sign-fmea")
+
+
+def keep_both_texts_in_a_conflict(me):
+    row = me.page.locator("#grid tbody").first
+    expect(row.get_by_label("Severity")).to_have_value("8")
+    me.page.evaluate(
+        """async () => {
+            const { send } = await import("/static/tenure/autosave.js");
+            const { rows } = JSON.parse(document.querySelector("#grid-data").textContent);
+            await send("PATCH", `/api/v1/failure-modes/${rows[0].id}/`, { effect: "Theirs", cause: "A recession" });
+        }"""
+    )
+    row.get_by_label("Effect").fill("Loans are priced too low")
+    me.sees("Effect: Theirs", "conflict")
+    me.press("Save mine over it")
+    expect(row.get_by_label("Cause")).to_have_value("A recession")
+
+
+def upload_batches_and_read_the_results(me):
+    loans("2025-01").to_parquet(me.folder / "january.parquet")
+    loans("2025-02", worse_by=1.5).assign(income=lambda rows: rows.income + 0.8).to_csv(
+        me.folder / "february.csv", index=False
+    )
+    (me.folder / "broken.csv").write_text(loans("2025-03").to_csv(index=False) + "1,2,3,4,5,6,7\n")
+    for name, answer in [
+        ("broken.csv", "line 402"),
+        ("january.parquet", "400 rows are stored"),
+        ("february.csv", "400 rows"),
+    ]:
+        me.page.goto(urljoin(me.page.url, "/models/loan-default/v1/data/upload/"))
+        me.page.get_by_label("File", exact=True).set_input_files(me.folder / name)
+        me.press("Upload")
+        me.sees(re.compile(answer, re.IGNORECASE), name)
+    rows = me.page.get_by_role("row")
+    expect(rows.filter(has_text=re.compile(r"^\s*Drift"))).to_contain_text("income")
+    expect(rows.filter(has_text=re.compile(r"^\s*Calibration"))).to_contain_text("Fail")
+    expect(me.page.get_by_text("Checks are queued or running")).to_have_count(0)
+    me.picture("monitoring")
+    rows.filter(has_text=re.compile(r"^\s*Calibration")).get_by_role("link", name="February 2025").first.click()
+    chart = me.page.get_by_alt_text("Chart: Reliability diagram")
+    expect(chart).to_be_visible()
+    assert chart.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
+    assert "Observed / expected" in text_of(me.download(lambda: me.follow("Download the PDF")))
+
+
+def answer_the_finding(me):
+    me.tab("Findings")
+    me.follow("Calibration failed")
+    me.sees("Risk is understated")
+    me.sees("Stop automatic pricing.")
+    me.follow("Record a decision")
+    me.page.get_by_label("Recalibrate").check()
+    me.fill(rationale="Defaults have risen everywhere.", your_password=PASSWORD)
+    me.picture("decision")
+    me.press("Sign the decision")
+    me.sees("Decided by Sole user", "finding")
+
+
+def agree_on_retraining(me, smtp):
+    me.tab("Decisions")
+    me.follow("Record an agreement")
+    soon = datetime.now(UTC).date() + timedelta(days=5)
+    me.fill(months_between="6", first_review=soon.isoformat(), retrain_when="Calibration fails twice.")
+    me.picture("agreement")
+    me.press("Save")
+    me.follow("Sign the agreement")
+    me.sign()
+    me.follow("Change the stage")
+    me.page.get_by_label("Live", exact=True).check()
+    me.fill(reason="Needed until its successor is ready.", your_password=PASSWORD)
+    me.picture("stage")
+    me.press("Change the stage")
+    me.sees("The stage is changed.", "overview")
+    me.follow("Inbox")
+    me.reloads_until("Periodic review is due")
+    me.picture("inbox")
+    wait_until(
+        lambda: any("Periodic review is due" in subject for subject in smtp.subjects("me@example.org")), "the mail"
+    )
+    me.follow("Periodic review is due")
+
+
+def retire_it(me):
+    me.follow("Record a retirement")
+    me.fill(reason="The product is withdrawn.", replacement="Pricing by hand")
+    me.picture("retirement")
+    me.press("Save")
+    me.follow("Sign the retirement")
+    me.sign()
+    me.sees("Version 1 Retired", "retired")
+
+
+def test_one_person_takes_a_model_from_registration_to_retirement(tmp_path, page, picture, smtp):
+    me = Visitor(page, picture, tmp_path)
+    with Installation(tmp_path, EMAIL_URL=smtp.url).running() as tenure:
+        link = tenure.printed(r"http\S+/setup/\S+")
+        create_the_first_account(me, link)
+        register_by_form_and_see_empty_pages(me)
+        register_from_a_file(me)
+        fill_in_the_audit(me)
+        fill_in_the_fmea(me)
+        upload_batches_and_read_the_results(me)
+        answer_the_finding(me)
+        agree_on_retraining(me, smtp)
+        retire_it(me)
+        from_page = me.download(lambda: me.press("Export audit PDF"))
+        assert page.goto(link).status == 404
+
+    tenure.run("report", "loan-default", "--out", "report.pdf")
+    for pdf in (from_page, (tmp_path / "report.pdf").read_bytes()):
+        text = text_of(pdf)
+        for words in (
+            "Test bank",
+            "brief.txt",
+            "Risk is understated",
+            "Calibration failed",
+            "Pricing by hand",
+            "self-approved",
+        ):
+            assert words in text
+    tenure.run("verify", "--ledger")
+    assert {path.stat().st_mode & 0o077 for path in (tenure.home, *tenure.home.rglob("*"))} == {0}

@@ -1,0 +1,27 @@
+"""The real settings, with a throwaway home. TENURE_TEST_DATABASE=postgresql puts the suite on its own PostgreSQL."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+from tests.support.servers import HOST, spare_port
+
+for name in ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "TENURE_URL", "TENURE_SOURCES", "TENURE_TIME_ZONE"):
+    os.environ.pop(name, None)
+os.environ["TENURE_HOME"] = tempfile.mkdtemp(prefix="tenure-tests-")
+atexit.register(shutil.rmtree, os.environ["TENURE_HOME"])
+# Test processes already fill the cores.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+from tenure_site.home import create_home  # noqa: E402
+
+create_home()
+
+from tenure_site.settings import *  # noqa: E402, F403
+
+POSTGRES_PORT = spare_port() if os.environ.get("TENURE_TEST_DATABASE") == "postgresql" else None
+if POSTGRES_PORT:
+    connection = {"HOST": HOST, "PORT": POSTGRES_PORT, "USER": "tenure", "NAME": "postgres"}
+    DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", **connection}}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
