@@ -1,6 +1,7 @@
-"""How often the diagnostics that refit alarm on sound models, and what they cost.
+"""How often the diagnostics that refit alarm on sound models, how often they expose optimism, and what they cost.
 
 Usage: python -m benchmarks.refit alarms [REPEATS] [SCENARIO]...
+       python -m benchmarks.refit optimism [REPEATS]
        python -m benchmarks.refit cost
 """
 
@@ -11,13 +12,15 @@ from collections import Counter
 import numpy as np
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from tenure.diagnostics.refit import REFIT_DIAGNOSTICS
-from tests.tenure.diagnostics.refit.pipelines import held_out, simulate
+from tenure.diagnostics.refit import REFIT_DIAGNOSTICS, Reshuffling
+from tests.tenure.diagnostics.refit.pipelines import fitted, held_out, scored, simulate, study_of
 
 WEIGHTS = (1, -0.8, 0.6, 0.4, 0.2, 0)
 
@@ -65,6 +68,27 @@ def alarms(repeats=25, *names):
         print(f"{name}, {repeats} models: {dict(counts) or 'all pass'}", flush=True)
 
 
+def optimistic_studies(seed):
+    noise = simulate(100, seed, weights=[0] * 300)
+    whole = fitted(make_pipeline(SelectKBest(k=10), LogisticRegression()), noise)
+    best = list(whole[0].get_feature_names_out())
+    claimed = cross_val_predict(LogisticRegression(), noise[best], noise["y"], method="predict_proba")[:, 1]
+    yield "selection before cross-validation, pipeline includes it", study_of(noise.assign(p=claimed), whole)
+    yield "selection before cross-validation, pipeline lacks it", study_of(noise, fitted(None, noise, best))
+    frame = simulate(500, seed, weights=WEIGHTS)
+    model = fitted(forest(), frame)
+    yield "predictions in sample", study_of(scored(model, frame), model)
+    yield "rows copied before the split", held_out(frame.sample(1000, replace=True, random_state=seed), forest())
+
+
+def optimism(repeats=20):
+    counts = Counter()
+    for seed in range(int(repeats)):
+        counts.update((name, Reshuffling().evaluate(study).verdict) for name, study in optimistic_studies(seed))
+    for (name, verdict), count in sorted(counts.items()):
+        print(f"{name}: {verdict} in {count} of {repeats}")
+
+
 def cost():
     numbers = [f"x{index}" for index in range(9)]
     for name, rows, last in [
@@ -84,4 +108,4 @@ def cost():
 
 
 if __name__ == "__main__":
-    {"alarms": alarms, "cost": cost}[sys.argv[1]](*sys.argv[2:])
+    {"alarms": alarms, "optimism": optimism, "cost": cost}[sys.argv[1]](*sys.argv[2:])

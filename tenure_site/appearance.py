@@ -34,7 +34,7 @@ UNFOLD = {
     "SITE_ICON": _asset("icon.svg"),
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": _asset("icon.svg")}],
     "STYLES": [_asset("tenure.css")],
-    "SCRIPTS": [_asset("busy.js")],
+    "SCRIPTS": [_asset("shell.js")],
     "GLOBAL_CALLBACK": "tenure_core.shell.shell_context",
     "COLORS": {"primary": {str(weight): colour for weight, colour in zip(WEIGHTS, BLUES.split(), strict=True)}},
     "ACCOUNT": {

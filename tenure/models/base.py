@@ -7,8 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tenure.errors import Refused
+
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class Declined(Refused):
+    """The model is in working order, but would not take these rows: it cannot score a missing value, say."""
 
 
 class Model(ABC):

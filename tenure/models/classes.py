@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tenure.errors import Refused
+from tenure.models.base import Declined
 from tenure.schema import Schema
 from tenure.tables.levels import plain_label
 from tenure.tables.outcomes import evident_positive, same_class
@@ -58,7 +59,7 @@ def checked(predictions: object, rows: int, schema: Schema) -> np.ndarray:
     if values.shape != shape:
         raise Refused(f"The model gave predictions of shape {values.shape}, where {shape} was expected.")
     if undefined := int((~np.isfinite(values)).reshape(rows, -1).any(axis=1).sum()) if rows else 0:
-        raise Refused(f"The model gave a missing or infinite prediction for {undefined:,} of {rows:,} rows.")
+        raise Declined(f"The model gave a missing or infinite prediction for {undefined:,} of {rows:,} rows.")
     return values
 
 

@@ -8,16 +8,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 from urllib.parse import SplitResult, urlsplit
 
 from pydantic import Field
 
+from tenure.models.base import Declined, Model
 from tenure.schema import Schema
 from tenure.settings_file import Listed, Secret, read_sections
-
-if TYPE_CHECKING:
-    from tenure.models.base import Model
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -30,8 +28,9 @@ class Endpoint(Listed):
     token: Secret | None = None
     # The columns to send. By default, the inputs and the groups.
     inputs: list[str] = []
-    # Columns whose levels look like numbers but must be sent as text.
+    # A category whose levels are digits must be in one of these, to be sent as "1" or as 1.
     text: list[str] = []
+    numbers: list[str] = []
     # The class of each probability, where it answers with a list for each row.
     classes: list[str | int | bool] = []
     # The field to read, where it answers with a record for each row.
@@ -42,7 +41,7 @@ class Endpoint(Listed):
     seconds: float = Field(default=30, gt=0, le=600)
 
     @contextmanager
-    def open(self, schema: Schema) -> Iterator["Model"]:
+    def open(self, schema: Schema) -> Iterator[Model]:
         """Nothing is sent until the model is first used."""
         from tenure.models.served import Served
 
@@ -56,7 +55,8 @@ class Endpoint(Listed):
         if status in (401, 403):
             raise self.refusal(f"did not accept Tenure's credential (HTTP {status}). Tell an administrator.")
         if status != 200:
-            raise self.refusal(f"could not score the rows (HTTP {status}). Its own log should say why.")
+            refusal = self.refusal(f"could not score the rows (HTTP {status}). Its own log should say why.")
+            raise Declined(str(refusal)) if status in (400, 422, 500) else refusal
         if len(body) > MAX_RESPONSE_BYTES:
             raise self.refusal("sent too long an answer. An administrator can lower its batch_rows.")
         try:

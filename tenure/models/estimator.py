@@ -13,7 +13,7 @@ import pandas as pd
 from tenure.errors import Refused
 from tenure.formats import one_line
 from tenure.models.anatomy import dropped_by, parameters_of, spellings_in
-from tenure.models.base import Model
+from tenure.models.base import Declined, Model
 from tenure.models.classes import arranged, checked, no_predictions, outcomes_named, positive_among
 from tenure.models.frames import columns_in_order, columns_named, only, order_assumed
 from tenure.models.spellings import Spelling, as_read_by_pandas
@@ -153,7 +153,7 @@ def _refusing(action: str, rows: pd.DataFrame) -> Iterator[None]:
     except (Refused, MemoryError):
         raise
     except Exception as error:
-        raise Refused(f"The model could not {action}. {_without_cells(type(error), str(error), rows)}") from None
+        raise Declined(f"The model could not {action}. {_without_cells(type(error), str(error), rows)}") from None
 
 
 def _without_cells(kind: type, message: str, rows: pd.DataFrame) -> str:

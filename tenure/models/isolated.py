@@ -21,7 +21,7 @@ from pydantic import BaseModel
 from tenure.errors import Refused
 from tenure.formats import one_line
 from tenure.models import wire
-from tenure.models.base import Model
+from tenure.models.base import Declined, Model
 from tenure.models.child import OUT_OF_MEMORY
 from tenure.models.classes import checked, no_predictions
 from tenure.models.frames import only
@@ -108,7 +108,7 @@ class Process:
         finally:
             timer.cancel()
         if reply.refused is not None:
-            raise Refused(_tamed(reply.refused))
+            raise Declined(_tamed(reply.refused))
         return reply, content
 
     def close(self) -> None:

@@ -42,15 +42,27 @@ class Served(Model):
         return np.concatenate(batches)
 
     def _cells(self, column: pd.Series) -> list[Any]:
-        kind, as_text = self.schema.column(str(column.name)).kind, column.name in self.endpoint.text
-        if kind == "category" and not as_text and not column.dropna().astype(str).str.match(r"0\d").any():
-            column = as_read_by_pandas(column)
+        name = str(column.name)
+        kind, as_text = self.schema.column(name).kind, name in self.endpoint.text
+        if kind == "category" and not as_text:
+            column = self._typed(name, column)
         cells = [None if pd.isna(cell) else cell.isoformat() if kind == "time" else cell for cell in column.tolist()]
         # Written as 3.0, a whole number may be refused where the model's signature says long.
         cells = [
             int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell for cell in cells
         ]
         return [None if cell is None else str(cell) for cell in cells] if as_text else cells
+
+    def _typed(self, name: str, levels: pd.Series) -> pd.Series:
+        """An encoder that is sent "1" for 1 may ignore it without a sign, so the choice is never guessed."""
+        read = as_read_by_pandas(levels)
+        if read.dtype.kind not in "iuf" or name in self.endpoint.numbers:
+            return read
+        if read.isna().all():
+            return levels
+        raise self.endpoint.refusal(
+            f"may take the levels of {name} as numbers or as text. An administrator must list it under one of those."
+        )
 
     def _numbers(self, predictions: list[Any]) -> Any:
         first, classes = predictions[0], self.endpoint.classes

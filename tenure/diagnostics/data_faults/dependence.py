@@ -17,7 +17,8 @@ from tenure.stats.design import hidden_effect
 from tenure.stats.estimates import tail
 from tenure.stats.splitting import renumbered
 
-RUN = 20
+# Short runs show dependence between neighbours, and long ones a slow wander.
+RUNS = (5, 40)
 # A column with fewer levels marks groups, not people.
 LEAST_CLUSTERS = 30
 
@@ -42,7 +43,7 @@ class Dependence(Judged):
         outcomes = sample.outcomes == sample.predictions if sample.task == "multiclass" else sample.outcomes
         # Against like predictions, so that neither miscalibration nor the scale of a score looks like dependence.
         residuals = outcomes - like_predictions(sample, outcomes)
-        if sample.task == "regression":
+        if sample.task == "regression" or (sample.is_probability and sample.task != "multiclass"):
             errors = sample.outcomes - sample.predictions
             residuals = errors - like_predictions(sample, errors)
         residuals = residuals if sample.weights is None else residuals * sample.weights
@@ -55,7 +56,8 @@ class Dependence(Judged):
             figures[name] = metric(f"Design effect of rows {name}", found)
             message = (
                 f"rows {name} err together: the design effect is {with_interval(figures[name])}, so the "
-                f"{len(sample):,} cases are worth about {len(sample) / max(found.value, 1):,.0f} and intervals are too narrow"
+                f"{len(sample):,} cases are worth about {len(sample) / max(found.value, 1):,.0f} and intervals "
+                "are too narrow"
             )
             chance = tail(found.value - 1, found.error, found.size - 1)
             concerns.append(Concern(message, found.value > self.most_effect, chance, columns=columns))
@@ -84,15 +86,15 @@ class Dependence(Judged):
 def _clusterings(study: Study, sample: Sample) -> Iterator[tuple[str, list[str], np.ndarray]]:
     """Each way in which rows may be linked: its name, its columns, and each row's cluster."""
     table, schema, count = study.table, study.schema, len(sample)
+    runs = [run for run in RUNS if count // run >= LEAST_CLUSTERS // 2]
     if (name := schema.named("time")) and table.has(name):
         # Ties are shuffled, since a file may be sorted by outcome within a day.
         shuffled = np.random.default_rng(study.seed).permutation(count)
         order = shuffled[np.argsort(table.times(name)[sample.rows][shuffled], kind="stable")]
-        runs = np.empty(count, int)
-        runs[order] = np.arange(count) // RUN
-        yield "close in time", [name], runs
+        ranks = np.argsort(order)
+        yield from ((f"in runs of {run} by time", [name], ranks // run) for run in runs)
     elif not _in_order_of_outcome(sample):
-        yield "close together in the file", [], np.arange(count) // RUN
+        yield from ((f"in runs of {run} in the file", [], np.arange(count) // run) for run in runs)
     for column in schema.having("id", "input", "group", "aside", "ignore"):
         if column.kind in ("category", "text") and table.has(column.name):
             levels = table.levels(column.name)

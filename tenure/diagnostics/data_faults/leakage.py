@@ -237,6 +237,10 @@ def _strength(name: str, values: np.ndarray, sample: Sample, folds: np.ndarray) 
             scores = [pulls.auc_score(t > 0, g, sample.weights) for t, g in zip(targets.T, guesses.T, strict=True)]
             known = [pulls.symmetric(score, sample.subjects, 0, 1) for score in scores if score]
             found.append(_mean_of(known))
+    if values.dtype.kind == "f" and sample.outcomes.dtype == bool and not np.isnan(values).any():
+        # Bins lose a little of a column that simply rises, or falls, with the risk.
+        scores = [pulls.auc_score(sample.outcomes, sign * values, sample.weights) for sign in (1, -1)]
+        found += [pulls.symmetric(score, sample.subjects, 0, 1) for score in scores if score]
     return Strength(name, max(found, key=lambda each: each.value), coarse)
 
 

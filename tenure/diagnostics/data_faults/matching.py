@@ -60,7 +60,11 @@ def unshared_validation(study: Study) -> Sample:
         prints = fingerprints(validation, columns)
         shared = np.isin(prints, fingerprints(own, columns))
         # Where few values are possible, rows are alike by coincidence, as much within a table as between two.
-        if not common_columns(validation, own, "id") and shared.mean() <= 2 * have_twins(prints).mean() + 0.05:
+        if (
+            shared.any()
+            and not common_columns(validation, own, "id")
+            and shared.mean() <= 2 * have_twins(prints).mean() + 0.05
+        ):
             shared[:] = False
         if (subjects := named_in(validation, own, "subject")) is not None:
             shared |= subjects
@@ -71,7 +75,4 @@ def unshared_validation(study: Study) -> Sample:
             notes.append(f"Left out: {counted(dropped, 'validation case')} also in the {study.split} data.")
         return as_sample(study, replace(kept, notes=notes))
 
-    assert study.validation is not None
-    if not study.validation.rows:
-        return as_sample(study, cases_of(study, study.validation))
     return study.learn("unshared validation", find)

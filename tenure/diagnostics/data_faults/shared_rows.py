@@ -11,7 +11,7 @@ from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Attachment, Diagnosis, Study
 from tenure.diagnostics.data_faults.matching import common_columns, fingerprints, have_twins, named_in
 from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, points
-from tenure.formats import counted, format_share
+from tenure.formats import counted, format_share, format_value
 from tenure.results import Chart, Listing, Metric, Verdict
 from tenure.stats.chance import share_rise_p
 from tenure.stats.estimates import share
@@ -72,9 +72,9 @@ class SharedRows(Judged):
         concerns = [self._concern(overlap) for overlap in overlaps]
         most = overlaps[0]
         all_well = "No row is shared between the splits."
-        if most.rows.any() or any(overlap.rows.any() for overlap in overlaps):
+        if any(overlap.rows.any() for overlap in overlaps):
             all_well = f"No more than {format_share(self.most_shared)} of rows are shown to be shared between the "
-            all_well += "splits, beyond coincidence and customers or patients who return."
+            all_well += f"splits, beyond coincidence{' and subjects who return' * (study.split == 'production')}."
         names = [f"{each.later.capitalize()} and {each.earlier}: {each.way}" for each in overlaps]
         rows: list[Row] = [
             [name, int(each.rows.sum()), *cells(each.figure), format_share(each.by_chance)]
@@ -107,7 +107,8 @@ class SharedRows(Judged):
 
     def _concern(self, overlap: Overlap) -> Concern:
         count = counted(int(overlap.rows.sum()), f"{overlap.later} row")
-        message = f"{count} ({format_share(float(overlap.rows.mean()))}) have {overlap.way} as a {overlap.earlier} row"
+        verb = "has" if overlap.rows.sum() == 1 else "have"
+        message = f"{count} ({format_value(overlap.figure)}) {verb} {overlap.way} as a {overlap.earlier} row"
         if overlap.by_chance:
             message += f", where coincidence would give {format_share(overlap.by_chance)}"
         material = overlap.verdict != "pass" and overlap.excess > self.most_shared
@@ -133,7 +134,11 @@ def _overlaps(study: Study, name: str, earlier_name: str, later: Table, earlier:
     columns = inputs + common_columns(later, earlier, "time", "target")
     own, theirs = fingerprints(later, columns), fingerprints(earlier, columns)
     if (ids := named_in(later, earlier, "id")) is not None:
-        keyed = columns + common_columns(later, earlier, "id")
+        keyed = (
+            columns
+            + common_columns(later, earlier, "id")
+            + ([] if inputs else common_columns(later, earlier, "prediction"))
+        )
         if not ids.any() or np.isin(fingerprints(later, keyed), fingerprints(earlier, keyed))[ids].mean() > 0.9:
             yield overlap("the same id", ids)
         else:
@@ -144,13 +149,12 @@ def _overlaps(study: Study, name: str, earlier_name: str, later: Table, earlier:
     same, twins = np.isin(own, theirs), have_twins(theirs)
     # A new row matches by coincidence as often as an earlier row matches another (Good and Turing). Twins come in
     # pairs, so they count as half as many independent rows.
-    chance = share_rise_p(int(same.sum()) // 2, later.rows // 2, int(twins.sum()) // 2, max(earlier.rows // 2, 1))
+    by = 2 if twins.any() else 1
+    chance = share_rise_p(int(same.sum()) // by, later.rows // by, int(twins.sum()) // by, earlier.rows // by)
     if twins.any() and same.mean() > 0.01 and _were_copied(study, later, earlier):
         yield overlap("the same values", same, meaning="as when rows are copied before the data is split")
-    elif twins.any():
-        yield overlap("the same values", same, by_chance=float(twins.mean()), chance=chance)
     else:
-        yield overlap("the same values", same, chance=0.0 if earlier.rows > 1_000 else chance)
+        yield overlap("the same values", same, by_chance=float(twins.mean()), chance=chance)
 
 
 def _were_copied(study: Study, later: Table, earlier: Table) -> bool:

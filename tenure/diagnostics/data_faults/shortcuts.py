@@ -19,6 +19,8 @@ from tenure.stats.mappings import even_cuts
 
 MOST_CASES = 200_000
 PERIODS = 12
+# In microseconds.
+DAY = 86_400e6
 # A share of the skill means something only where the skill is this many standard errors above none.
 LEAST_SKILL = 3.0
 
@@ -31,7 +33,7 @@ class Shortcuts(Judged):
     columns: list[str] = Field(
         default=[],
         title="Columns",
-        description="Categories that may be shortcuts. By default, the groups and those set aside. Time is always tried.",
+        description="Categories to try besides time. By default, the groups and those set aside.",
         json_schema_extra={"column": True},
     )
     most_share: float = Field(
@@ -110,9 +112,16 @@ class Shortcuts(Judged):
             import pandas as pd
 
             times = pd.DatetimeIndex(study.table.times(column)[sample.rows], tz="UTC").tz_convert(study.schema.zone)
-            moments, known = times.asi8.astype(float), ~times.isna()
+            moments, known = times.to_numpy("datetime64[us]").astype(np.int64).astype(float), np.asarray(times.notna())
             periods = np.searchsorted(even_cuts(moments[known], PERIODS), moments)
-            for name, values in {"period": periods, "hour of the day": times.hour, "weekday": times.weekday}.items():
+            timings = {"period": periods}
+            # Dates alone have no hour, and the first days of months fall on weekdays by accident.
+            if times.hour.nunique() > 2:
+                timings["hour of the day"] = times.hour.to_numpy()
+            days = np.unique(moments[known] // DAY)
+            if len(days) >= 14 and np.median(np.diff(days)) == 1:
+                timings["weekday"] = times.weekday.to_numpy()
+            for name, values in timings.items():
                 yield column, name, np.where(known, np.asarray(values, float) + 1, 0).astype(int)
 
 

@@ -83,8 +83,7 @@ class Influence(RefitDiagnostic):
 
     def _removals(self, bench: Bench) -> dict[str, Removal]:
         sample, whole = bench.sample, bench.whole()
-        standard = features.standardised(features.as_numbers(sample.inputs))
-        leverage = np.square(standard).sum(axis=1)
+        leverage = _leverage(features.as_numbers(sample.inputs))
         if whole.predictions.ndim == 2:
             errors = 1 - whole.predictions[np.arange(len(sample)), sample.outcomes]
         elif sample.is_regression or 0 <= whole.predictions.min() <= whole.predictions.max() <= 1:
@@ -115,6 +114,14 @@ class Influence(RefitDiagnostic):
             members = order[classes[order] == each]
             allowed[members[: len(members) // 10]] = True
         return order[allowed[order]][: math.ceil(self.share * len(order))]
+
+
+def _leverage(values: np.ndarray) -> np.ndarray:
+    """Squared distance from the middle, scaled without the tails so that one wild value cannot hide another."""
+    inner = values.clip(*np.quantile(values, [0.025, 0.975], axis=0))
+    inner = np.where(np.ptp(inner, axis=0) > 0, inner, values)
+    spread = np.where(np.ptp(inner, axis=0) > 0, inner.std(axis=0), np.inf)
+    return np.square((values - inner.mean(axis=0)) / spread).sum(axis=1)
 
 
 def _attachment(bench: Bench, removals: dict[str, Removal]) -> Attachment:

@@ -66,7 +66,9 @@ class Reshuffling(RefitDiagnostic):
         leaks = self._leaks(bench, real, null, split)
         doubts = self._preselection(bench, real, chosen)
         (leaks if claim and claim.in_sample else doubts).extend(self._optimism(bench, claim))
-        signals = [*leaks, *self._as_answered(bench, doubts), *self._no_signal(bench, real, null.scores, p_value)]
+        signals = [*leaks, *self._as_answered(bench, doubts)]
+        if p_value > 0.05:
+            signals.append(self._no_signal(bench, real, null.scores, has_findings=bool(signals)))
 
         scores = {"real": real, "reshuffled": mean(null.scores)}
         tried = {"own_split": split, "chosen_on_all_rows": chosen}
@@ -160,9 +162,7 @@ class Reshuffling(RefitDiagnostic):
             return [doubt.model_copy(update={"verdict": "fail"}) for doubt in doubts]
         return [] if answer == "no" and bench.study.training is None else doubts
 
-    def _no_signal(self, bench: Bench, real: Estimate, null: np.ndarray, p_value: float) -> list[Signal]:
-        if p_value <= 0.05:
-            return []
+    def _no_signal(self, bench: Bench, real: Estimate, null: np.ndarray, has_findings: bool) -> Signal:
         message = (
             f"Refitted, the pipeline has an {bench.sample.measure} of {figure(real)}, which "
             f"{int((null >= real.value).sum())} of {counted(len(null), 'reshuffle')} of the labels matched"
@@ -170,9 +170,10 @@ class Reshuffling(RefitDiagnostic):
         is_trained_here = bench.study.training is not None or bench.study.split == "training"
         is_whole = is_trained_here and len(bench.sample) == bench.sample.drawn_from
         if real.high >= bench.sample.chance + self.useful_skill:
-            return [self.signal("insufficient", f"{message}; there are too few cases to say whether it finds signal.")]
+            message += "; there are too few cases to say whether it finds signal."
+            return self.signal("warn" if has_findings else "insufficient", message)
         # The model itself may have had more rows to learn from.
-        return [self.signal("fail" if is_whole else "warn", f"{message}, so it finds no signal in these rows.")]
+        return self.signal("fail" if is_whole else "warn", f"{message}, so it finds no signal in these rows.")
 
 
 def _notes(bench: Bench, claim: Claim | None, doubts: list[Signal]) -> list[str]:

@@ -42,7 +42,7 @@ def dispute(study: Study, sample: Sample, names: list[str], limit: float) -> Dis
     sample = sample.at_most(MOST_CELLS // len(names), study.seed)
     members = _members(study, sample, names)
     numeric = members.dtype.kind == "f"
-    complete = (np.isfinite(members) if numeric else members >= 0).all(axis=1)
+    complete = np.flatnonzero((np.isfinite(members) if numeric else members >= 0).all(axis=1))
     sample, members = sample.take(complete), members[complete]
     if len(sample) < 50:
         return Dispute(notes=["Too few cases have a prediction from every member to measure their disagreement."])

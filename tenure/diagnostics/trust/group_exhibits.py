@@ -35,7 +35,7 @@ def worst_of(profiler: Profiler, by_column: dict[str, list[Profile]]) -> tuple[d
     yardstick = profiler.yardstick
     label, metrics, clause = yardstick.label, {}, ""
     judged = [[each for each in found if each.judged] for found in by_column.values()]
-    if scored := [each for found in judged for each in found if label in each.errors]:
+    if scored := [each for found in judged for each in found if each.comparable(label, label)]:
         last = (max if yardstick.is_error else min)(scored, key=lambda each: each.errors[label].value)
         metrics["worst_group"] = yardstick.metric(last.errors[label], f"{{}} in the worst group, where {last.group}")
         clause = f": at worst, where {last.group}, {yardstick.name} is {yardstick.told(last.errors[label])}"
@@ -57,7 +57,9 @@ def _figures(profiler: Profiler, each: Profile, top: dict[str, Estimate]) -> dic
     selection = {label: profiler.metric(label, rate) for label, rate in (each.outcomes | each.selection).items()}
     for label, rate in top.items():
         ratio = label.replace(profiles.SELECTION, "Ratio to the highest")
-        selection[ratio] = metric(ratio, selection_ratio(each.selection[label], rate), "Nobody is selected.")
+        selection[ratio] = metric(
+            ratio, selection_ratio(each.selection[label], rate) if each.group else None, "None applies."
+        )
     wanted = ("observed_expected", "calibration_intercept", "calibration_slope", "ece")
     return {
         "Errors": {label: profiler.metric(label, found) for label, found in each.errors.items()},

@@ -1,6 +1,7 @@
 """Named sets of cases: ranges of the prediction, regions of the inputs, and groups."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Outputs:
         own = bool(study.bands) and sample.task != "multiclass"
         cuts = np.array(study.bands) if own else even_cuts(output_of(sample), count, least_rows)
         ends = [None, *cuts.tolist(), None]
-        names = [f"{noun} is {_between(low, high, own)}" for low, high in zip(ends, ends[1:], strict=False)]
+        names = [f"{noun} is {_between(low, high, own)}" for low, high in pairwise(ends)]
         return cls(names, cuts, own)
 
     def apply(self, sample: Sample) -> np.ndarray:

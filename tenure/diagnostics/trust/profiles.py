@@ -31,11 +31,20 @@ class Profile:
     size: int
     # Whether it is large enough to judge.
     judged: bool
+    # Whether it has enough of each outcome for the main measure, such as the AUC, to be compared.
+    rankable: bool = False
     errors: dict[str, Estimate] = field(default_factory=dict)
     outcomes: dict[str, Estimate] = field(default_factory=dict)
     selection: dict[str, Estimate] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
     calibration: Reading = field(default_factory=Reading)
+
+    def comparable(self, label: str, main: str) -> Estimate | None:
+        return self.errors.get(label) if self.judged and (self.rankable or label != main) else None
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.group.column] if self.group else []
 
     @property
     def name(self) -> str:
@@ -54,9 +63,10 @@ class Profiler:
     classes: dict[str, int]
 
     def profile(self, group: Group | None, cases: Cases) -> Profile:
-        units = len(cases) if cases.subjects is None else np.count_nonzero(np.bincount(cases.subjects))
+        units = len(cases) if cases.subjects is None else int(np.count_nonzero(np.bincount(cases.subjects)))
         found = Profile(group, len(cases), len(cases) >= self.least_rows and units >= QUOTABLE_ROWS)
-        if not shortfall(cases, self.study.schema) and (score := self.yardstick.score(cases, self.study.schema)):
+        found.rankable = not shortfall(self._distinct(cases), self.study.schema)
+        if score := self.yardstick.score(cases, self.study.schema):
             found.errors[self.yardstick.label] = self.yardstick.estimate(score, cases)
         if promises_rates(self.study, cases):
             found.calibration = self.gauge.read(self.study, cases)
@@ -85,6 +95,12 @@ class Profiler:
             if sample.task == "binary":
                 found.counts = dict(zip(COUNTS, confusion(events, flagged, 2).ravel().tolist(), strict=True))
         return found
+
+    def _distinct(self, cases: Cases) -> Cases:
+        """One row for each subject and outcome, since five events of one person are not five events."""
+        if cases.subjects is None or self.study.schema.task == "regression":
+            return cases
+        return cases.take(np.unique(cases.subjects * (cases.outcomes.max() + 1) + cases.outcomes, return_index=True)[1])
 
     def metric(self, label: str, estimate: Estimate | None) -> Metric:
         is_share = estimate is not None and estimate.hits is not None

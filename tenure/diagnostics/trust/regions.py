@@ -6,16 +6,16 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import Style, metric, sentence, with_interval
+from tenure.checks.outcomes.reading import metric, sentence, with_interval
 from tenure.diagnostics.base import Diagnosis, Study
 from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, points, too_few
-from tenure.diagnostics.trust.places import Outputs, described, like_predictions
+from tenure.diagnostics.trust.errors import Errors, errors_of
+from tenure.diagnostics.trust.places import Outputs, described
 from tenure.diagnostics.trust.sample import TRAINED_ON, Sample, input_columns, sample_of, values_of
-from tenure.formats import counted, format_number, format_share, format_value
+from tenure.formats import counted, format_share, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
 from tenure.stats.design import chance_of_positive
 from tenure.stats.estimates import Estimate, chance_beyond
-from tenure.stats.mappings import fit_sigmoid
 from tenure.stats.partitions import fit_partition
 
 MOST_CASES = 200_000
@@ -25,28 +25,6 @@ LEAST_ROWS = 30
 # An excess below this share of the overall error is too small to matter, whatever its ratio.
 LEAST_EXCESS = 0.25
 RELIABLE, UNRELIABLE, UNCONFIRMED = "Reliable", "Unreliable", "Not confirmed"
-
-
-@dataclass(frozen=True)
-class Errors:
-    """Each case's error, and what its prediction gave reason to expect."""
-
-    name: str
-    style: Style
-    made: np.ndarray
-    expected: np.ndarray
-    # Completes "where ... 12%".
-    basis: str
-
-    def metric(self, estimate: Estimate | None) -> Metric:
-        return metric(self.name, estimate, "Too few cases.", self.style)
-
-    def write(self, value: float) -> str:
-        return format_share(value) if self.style == "share" else format_number(value)
-
-    @property
-    def phrase(self) -> str:
-        return f"the {self.name if self.name.startswith('Brier') else self.name.lower()}"
 
 
 @dataclass(frozen=True)
@@ -93,7 +71,7 @@ class Regions(Judged):
         if short := too_few(sample, 100, least_subjects=20):
             return short
         first = sample.shuffled(study.seed) < 0.5
-        errors = _errors(study, sample, first)
+        errors = errors_of(study, sample, first)
         least = max(LEAST_ROWS, int(self.least_share * first.sum()))
         columns = {column.name: values_of(study.table, column, sample.rows) for column in inputs}
 
@@ -149,11 +127,16 @@ class Regions(Judged):
         overall = second.average(errors.made[~first])
         limit = self.most_error or self.error_ratio * float(errors.made[first].mean())
         listed = [*spaces["predictions"], *spaces["inputs"]]
-        hidden = {region.name: region for region in (*surprises, *listed)}.values()
-        concerns = [c for r in hidden for c in self._concerns(r, errors, sample, first, limit)]
-        faults = sorted(self.upheld(concerns), key=lambda concern: (not concern.columns, concern.chance))
+        every = {region.name: region for region in (*surprises, *listed)}
+        concerns = [
+            (name, c) for name, each in every.items() for c in self._concerns(each, errors, sample, first, limit)
+        ]
+        faults = sorted(self.upheld([c for _, c in concerns]), key=lambda fault: (not fault.columns, fault.chance))
+        alarmed = {name for name, concern in concerns if concern in faults}
 
         def standing(region: Region) -> str:
+            if region.name in alarmed:
+                return UNRELIABLE
             if region.found is None or region.confirmed is None:
                 return UNCONFIRMED
             if region.found.value <= limit:
@@ -161,19 +144,21 @@ class Regions(Judged):
             clearly = region.confirmed.low > (self.most_error or overall.value)
             return UNRELIABLE if clearly and region.confirmed.value > limit else UNCONFIRMED
 
-        def share(regions: list[Region], label: str = "") -> Metric:
-            inside = np.any([np.zeros(len(sample), bool), *(region.inside for region in regions)], axis=0)
+        def within(status: str) -> np.ndarray:
+            masks = [each.inside for each in every.values() if standing(each) == status]
+            return np.any([np.zeros(len(sample), bool), *masks], axis=0)
+
+        def share(inside: np.ndarray, label: str = "") -> Metric:
             return metric(label, second.average(inside[~first]), style="share")
 
         def table(title: str, regions: list[Region], surprising: bool = False) -> Listing:
             rows: list[Row] = []
             for each in regions:
                 expected = sample.average_within(errors.expected, each.inside & ~first) if each.confirmed else None
-                warned = any(fault.message.startswith(f"where {each.name},") for fault in faults)
                 figures = [format_value(errors.metric(each.found)), *cells(errors.metric(each.confirmed))]
-                status = UNRELIABLE if warned else UNCONFIRMED if surprising else standing(each)
+                status = UNCONFIRMED if surprising and each.name not in alarmed else standing(each)
                 implied = format_value(errors.metric(expected))
-                rows.append([f"Where {each.name}", format_value(share([each])), *figures, implied, status])
+                rows.append([f"Where {each.name}", format_value(share(each.inside)), *figures, implied, status])
             headers = [f"{errors.name} when found", "On other cases", "95% interval", "Implied by the predictions"]
             return Listing(title=title, headers=["Region", "Share of cases", *headers, "Standing"], rows=rows)
 
@@ -184,11 +169,8 @@ class Regions(Judged):
             title = f"Regions of the {space}"
             return Chart(title=title, x_label="Region", y_label=errors.name, x_kind="category", series=series)
 
-        alarmed = [r for r in hidden if any(fault.message.startswith(f"where {r.name},") for fault in faults)]
-        unreliable = share([r for r in listed if standing(r) == UNRELIABLE] + alarmed, "Cases in unreliable regions")
-        reliable = share(
-            [r for r in spaces["predictions"] if standing(r) == RELIABLE], "Cases with reliable predictions"
-        )
+        unreliable = share(within(UNRELIABLE), "Cases in an unreliable region")
+        reliable = share(within(RELIABLE) & ~within(UNRELIABLE), "Cases in reliable regions only")
         notes = [*sample.notes, *[TRAINED_ON] * (study.split == "training")]
         notes.append(
             f"Regions were found on {counted(int(first.sum()), 'case')} and confirmed on the other {len(second):,}. "
@@ -237,31 +219,3 @@ class Regions(Judged):
             chance = chance_beyond(region.confirmed, limit, above=True) if material else 1.0
             concerns.append(replace(concern, message=message, material=material, chance=chance))
         return concerns
-
-
-def _errors(study: Study, sample: Sample, first: np.ndarray) -> Errors:
-    outcomes, predictions, promised = sample.outcomes, sample.predictions, None
-    style: Style = "share"
-    if sample.task == "regression":
-        name, style, made = "Mean absolute error", "number", np.abs(outcomes - predictions)
-    elif sample.task == "multiclass":
-        name, made = "Error rate", outcomes != predictions
-        if sample.probabilities is not None:
-            promised = 1 - sample.probabilities[np.arange(len(sample)), predictions]
-    elif study.threshold is not None:
-        flagged = predictions >= study.threshold
-        name, made = "Error rate", outcomes != flagged
-        promised = np.where(flagged, 1 - predictions, predictions) if sample.is_probability else None
-    else:
-        if sample.is_probability:
-            promised = predictions * (1 - predictions)
-        else:
-            finding = sample.take(first)
-            predictions = fit_sigmoid(finding.outcomes, finding.predictions, False, finding.weights).apply(predictions)
-        name, style, made = "Brier score", "number", np.square(outcomes - predictions)
-    if promised is not None:
-        return Errors(name, style, made, promised, "the model's own probabilities imply")
-    expected = np.empty(len(sample))
-    for half in (first, ~first):
-        expected[half] = like_predictions(sample.take(half), made[half])
-    return Errors(name, style, made, expected, "cases with like predictions have")

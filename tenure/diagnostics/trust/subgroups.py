@@ -24,7 +24,7 @@ from tenure.diagnostics.trust.places import group_columns, groups_of
 from tenure.diagnostics.trust.profiles import Profile, Profiler, pooled
 from tenure.diagnostics.trust.readings import CalibrationLimits, concerns_of
 from tenure.formats import counted, format_value
-from tenure.results import QUOTABLE_ROWS, worst
+from tenure.results import QUOTABLE_ROWS, Verdict, worst
 from tenure.stats.estimates import chance_above
 
 MOST_GROUPS = 200
@@ -117,20 +117,24 @@ class Subgroups(CalibrationLimits):
         judged = [each for found in by_column.values() for each in found if each.judged]
 
         stated, stated_tables = expected.compare(study, cases, self.expected_population, self.expected_ratio)
-        gaps = [pair for found in by_column.values() for pair in self._gaps(profiler, found)]
+        errors, selections = (
+            [pair for found in by_column.values() for pair in compare(profiler, found)]
+            for compare in (self._error_gaps, self._selection_gaps)
+        )
         trials = [
-            (each, pair)
+            (each, trial, concern)
             for each in judged
-            for pair in concerns_of(
-                each.calibration, [each.group.column] if each.group else [], f"where {each.group}, "
-            )
+            for trial, concern in concerns_of(each.calibration, each.columns, f"where {each.group}, ")
         ]
-        third = self.model_copy(update={"false_alarm_rate": self.false_alarm_rate / 3})
-        faults = sorted(third.miscalibrations([pair for _, pair in trials]), key=lambda fault: fault.chance)
-        faults += sorted(third.upheld([concern for _, concern in gaps]), key=lambda fault: fault.chance)
-        faults += third.upheld(stated)
-        blamed = [(each, fault) for each, fault in (*gaps, *((e, c) for e, (_, c) in trials)) if fault in faults]
-        verdicts = {id(each): worst(fault.verdict for own, fault in blamed if own is each) for each in judged}
+        # The four kinds of test share the false-alarm rate.
+        part = self.model_copy(update={"false_alarm_rate": self.false_alarm_rate / 4})
+        kinds = [part.miscalibrations([(trial, concern) for _, trial, concern in trials])]
+        kinds += [part.upheld([concern for _, concern in pairs]) for pairs in (errors, selections)]
+        faults = [fault for kind in (*kinds, part.upheld(stated)) for fault in sorted(kind, key=lambda c: c.chance)]
+        verdicts: dict[int, Verdict] = {id(each): "pass" for each in judged}
+        for each, *_, concern in (*errors, *selections, *trials):
+            if concern in faults:
+                verdicts[id(each)] = worst([verdicts[id(each)], concern.verdict])
 
         tables = [
             table
@@ -173,37 +177,39 @@ class Subgroups(CalibrationLimits):
         yardstick = yardstick_for(study.schema, cases)
         return Profiler(study, yardstick, self.gauge, self.least_rows, threshold, classes), notes
 
-    def _gaps(self, profiler: Profiler, found: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
-        """Each group against the other groups of its column together, and its selection rate against the highest."""
-        judged, yardstick = [each for each in found if each.judged], profiler.yardstick
-        for each in judged:
-            columns = [each.group.column] if each.group else []
-            for label in (profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE, yardstick.label):
-                others = [other.errors[label] for other in judged if other is not each and label in other.errors]
-                if others and (own := each.errors.get(label)):
-                    rest, is_main = pooled(others), label == yardstick.label
-                    higher, lower = (rest, own) if is_main and not yardstick.is_error else (own, rest)
-                    material = higher.value - lower.value > self.most_gap
-                    if is_main and yardstick.is_error:
-                        material = higher.value > self.most_error_ratio * lower.value
-                    message = (
-                        f"where {each.group}, {yardstick.name if is_main else f'the {label.lower()}'} is "
-                        f"{with_interval(profiler.metric(label, own))}, against "
-                        f"{format_value(profiler.metric(label, rest))} in the other groups"
-                    )
-                    yield (
-                        each,
-                        Concern(message, material, chance_above(higher, lower) if material else 1, "warn", columns),
-                    )
-            for label, own in each.selection.items():
-                top = most_selected(judged, label)
-                if ratio := selection_ratio(own, top.selection[label]):
-                    material = ratio.value < self.least_selection_ratio
-                    # The highest of several rates is partly the luckiest.
-                    chance = chance_above(top.selection[label], own) * (len(judged) - 1) if material else 1
-                    message = (
-                        f"where {each.group}, the {label[0].lower()}{label[1:]} is "
-                        f"{format_value(profiler.metric(label, own))}, which is {with_interval(metric('', ratio))} "
-                        f"times that where {top.group}; the limit is {self.least_selection_ratio:g}"
-                    )
-                    yield each, Concern(message, material, chance, "warn", columns)
+    def _error_gaps(self, profiler: Profiler, found: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
+        """Each group against the other groups of its column together."""
+        yardstick = profiler.yardstick
+        for label in (profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE, yardstick.label):
+            is_main = label == yardstick.label
+            known = [(each, own) for each in found if (own := each.comparable(label, yardstick.label))]
+            for each, own in known if len(known) > 1 else []:
+                rest = pooled([theirs for other, theirs in known if other is not each])
+                higher, lower = (rest, own) if is_main and not yardstick.is_error else (own, rest)
+                material = higher.value - lower.value > self.most_gap
+                if is_main and yardstick.is_error:
+                    material = higher.value > self.most_error_ratio * lower.value
+                message = (
+                    f"where {each.group}, {yardstick.name if is_main else f'the {label.lower()}'} is "
+                    f"{with_interval(profiler.metric(label, own))}, against "
+                    f"{format_value(profiler.metric(label, rest))} in the other groups"
+                )
+                chance = chance_above(higher, lower) if material else 1
+                yield each, Concern(message, material, chance, columns=each.columns)
+
+    def _selection_gaps(self, profiler: Profiler, found: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
+        judged = [each for each in found if each.judged]
+        for label in judged[0].selection if judged else []:
+            top = most_selected(judged, label)
+            for each in judged:
+                if each is top or not (ratio := selection_ratio(each.selection[label], top.selection[label])):
+                    continue
+                own, material = each.selection[label], ratio.value < self.least_selection_ratio
+                # The highest of several rates is partly the luckiest.
+                chance = chance_above(top.selection[label], own) * (len(judged) - 1) if material else 1
+                message = (
+                    f"where {each.group}, the {label[0].lower()}{label[1:]} is "
+                    f"{format_value(profiler.metric(label, own))}, which is {with_interval(metric('', ratio))} "
+                    f"times that where {top.group}; the limit is {self.least_selection_ratio:g}"
+                )
+                yield each, Concern(message, material, chance, columns=each.columns)

@@ -1,45 +1,29 @@
 """Intervals and class sets around a version's predictions, and whether they cover as often as they claim."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from tenure.checks.outcomes.reading import Style, metric, with_interval
-from tenure.diagnostics.base import Attachment, Diagnosis, Study
+from tenure.diagnostics.base import Diagnosis, Study
 from tenure.diagnostics.cases import has_predictions, unscored
 from tenure.diagnostics.data_faults.matching import unshared_validation
 from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, insufficient, points, too_few
+from tenure.diagnostics.trust.covers import Cover, class_sets, intervals
 from tenure.diagnostics.trust.ensemble import dispute, members_named_so
 from tenure.diagnostics.trust.places import Outputs, group_columns, groups_of
 from tenure.diagnostics.trust.sample import Sample, sample_of
 from tenure.formats import counted, format_share, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
 from tenure.stats.chance import share_rise_p
-from tenure.stats.conformal import ClassSets, Intervals, credible_interval
-from tenure.stats.mappings import fit_sigmoid
+from tenure.stats.conformal import credible_interval
 
 MOST_CASES = 200_000
 MOST_CELLS = 4_000_000
 LEAST_ROWS = 50
 MOST_GROUPS = 20
-
-
-@dataclass(frozen=True)
-class Cover:
-    """What was fitted, as it does on the other cases."""
-
-    noun: str
-    covered: np.ndarray
-    # The coverage that each case is due. A set is not meant to hold the same share in every region.
-    due: np.ndarray
-    # The width of each interval, or the number of classes in each set.
-    sizes: np.ndarray
-    # The effective number of cases that it was fitted on.
-    basis: float
-    attachment: Attachment
 
 
 class Uncertainty(Judged):
@@ -94,9 +78,10 @@ class Uncertainty(Judged):
         fitting, checked, how = _parts(study, sample, most)
         if min(len(fitting), len(checked)) < max(LEAST_ROWS - 10, 2 / (1 - self.coverage)):
             return insufficient(f"There are too few cases for {format_share(self.coverage)} coverage.", sample)
-        cover = (
-            self._intervals(fitting, checked) if sample.task == "regression" else self._sets(study, fitting, checked)
-        )
+        if sample.task == "regression":
+            cover = intervals(fitting, checked, self.coverage)
+        else:
+            cover = class_sets(study, fitting, checked, self.coverage, self.each_class)
         overall = metric(f"Coverage of the {cover.noun}", checked.average(cover.covered), style="share")
         sized = "Mean width of an interval" if sample.task == "regression" else "Mean classes in a set"
         size = metric(sized, checked.average(cover.sizes))
@@ -106,12 +91,16 @@ class Uncertainty(Judged):
 
         outputs = Outputs.of(study, fitting, 5, LEAST_ROWS // 2)
         concerns = [self._concern(cover, checked, np.arange(len(checked)), "", [])]
-        names, figures, rows = ["All cases"], [overall], list[Row]()
+        names, figures, rows, caveats = ["All cases"], [overall], list[Row](), []
+        if concerns[0].chance < 0.025:
+            caveats.append("that is short of the aim, though not shown to be beyond the limit")
         for name, columns, inside, judged in _portions(study, checked, outputs):
             figure = metric("", checked.average_within(cover.covered, inside), style="share")
             rows.append([f"Where {name}", len(inside), *cells(figure), float(cover.sizes[inside].mean())])
             if judged and len(inside) >= LEAST_ROWS:
                 concerns.append(self._concern(cover, checked, inside, f"where {name}, ", columns))
+            if not judged and (figure.high or 0) < 0.5:
+                caveats.append(f"where {name} they held it in only {format_value(figure)}")
             if judged and not columns:
                 names, figures = [*names, name[0].upper() + name[1:]], [*figures, figure]
         members = dispute(study, sample, self.members or members_named_so(study), self.most_disagreement)
@@ -123,7 +112,7 @@ class Uncertainty(Judged):
         return self.conclude(
             faults,
             f"The {cover.noun} held the outcome in {with_interval(overall)} of {counted(len(checked), 'other case')}, "
-            f"and {extent} on average.",
+            f"and {extent} on average{''.join(f'; {caveat}' for caveat in caveats[:2])}.",
             "Do not quote this uncertainty for those cases. Fit it again on cases like them, and have someone review "
             "any on which members disagree.",
             rows_used=len(sample),
@@ -150,63 +139,6 @@ class Uncertainty(Judged):
         message = f"{lead}the {cover.noun} held the outcome in only {held} of {counted(len(inside), 'other case')}"
         return Concern(message, due - covered.value > self.most_shortfall * (2 if lead else 1), chance, columns=columns)
 
-    def _intervals(self, fitting: Sample, checked: Sample) -> Cover:
-        fitted = Intervals.fit(fitting.outcomes, fitting.predictions, self.coverage)
-        ends = [None, *fitted.reach.cuts.tolist(), None]
-        attachment = Attachment(
-            name="intervals",
-            title=f"{format_share(self.coverage)} intervals: the prediction, plus or minus the reach for its range",
-            headers=["above", "up_to", "reach"],
-            rows=[list(row) for row in zip(ends, ends[1:], fitted.reach.values.tolist(), strict=False)],
-        )
-        return Cover(
-            f"{format_share(self.coverage)} intervals",
-            fitted.covers(checked.outcomes, checked.predictions),
-            np.full(len(checked), self.coverage),
-            2 * fitted.reach.apply(checked.predictions),
-            fitting.average(fitted.covers(fitting.outcomes, fitting.predictions)).size,
-            attachment,
-        )
-
-    def _sets(self, study: Study, fitting: Sample, checked: Sample) -> Cover:
-        positive = study.schema.positive
-        names = (
-            [*study.schema.classes, "(other)"] if checked.task == "multiclass" else [f"Not {positive}", f"{positive}"]
-        )
-        fitting, checked = (
-            replace(part, outcomes=np.minimum(part.outcomes, len(names) - 1)) for part in (fitting, checked)
-        )
-        learning, headers, extra = None, ["class", "least_probability"], list[float]()
-        if not (fitting.is_probability and checked.is_probability):
-            # Cases that show what a score or a predicted class means cannot also set the limit.
-            learning, fitting = fitting.halves(study.seed)
-        seen, given = (_probabilities(part, learning, len(names)) for part in (fitting, checked))
-        fitted = ClassSets.fit(fitting.outcomes, seen, self.coverage, fitting.weights, self.each_class)
-        sets = fitted.apply(given)
-        title = f"{format_share(self.coverage)} sets: the likeliest class, and every class that reaches its probability"
-        rows: list[Row] = [[name, float(floor)] for name, floor in zip(names, fitted.floors, strict=True)]
-        if learning is not None and checked.task == "multiclass":
-            headers, known = (
-                ["predicted", "class_in_set"],
-                np.unique(np.minimum(checked.predictions, len(names) - 1), True),
-            )
-            title = f"{format_share(self.coverage)} sets for each predicted class"
-            rows = [
-                [names[at], names[held]] for at, row in zip(*known, strict=True) for held in np.flatnonzero(sets[row])
-            ]
-        elif learning is not None:
-            curve = fit_sigmoid(learning.outcomes.astype(bool), learning.predictions, False, learning.weights)
-            headers, extra = [*headers, "log_odds_intercept", "log_odds_slope"], [curve.intercept, curve.slope]
-            rows = [[*row, *extra] for row in rows]
-        return Cover(
-            f"{format_share(self.coverage)} class sets",
-            sets[np.arange(len(checked)), checked.outcomes],
-            (given * sets).sum(axis=1),
-            sets.sum(axis=1).astype(float),
-            fitting.average(fitted.apply(seen)[np.arange(len(fitting)), fitting.outcomes]).size,
-            Attachment(name="class-sets", title=title, headers=headers, rows=rows),
-        )
-
 
 def _parts(study: Study, sample: Sample, most: int) -> tuple[Sample, Sample, str]:
     """The cases to fit on and those to check on, as unlike each other as later use will be."""
@@ -226,23 +158,6 @@ def _parts(study: Study, sample: Sample, most: int) -> tuple[Sample, Sample, str
                 how = f"It was fitted on the earlier {counted(int(early.sum()), 'case')} and checked on the later ones."
                 return sample.take(early), sample.take(~early), how
     return *sample.halves(study.seed), "It was fitted on a random half of the cases and checked on the other half."
-
-
-def _probabilities(sample: Sample, learning: Sample | None, classes: int) -> np.ndarray:
-    """One column for each class. Where the model gives none, they are learned from the `learning` cases."""
-    if sample.task != "multiclass":
-        risks = sample.predictions
-        if learning is not None:
-            risks = fit_sigmoid(learning.outcomes.astype(bool), learning.predictions, False, learning.weights).apply(
-                risks
-            )
-        return np.column_stack([1 - risks, risks])
-    if learning is None and sample.probabilities is not None:
-        return np.pad(sample.probabilities[:, : classes - 1], ((0, 0), (0, 1)))
-    assert learning is not None
-    counts = np.eye(classes) / 2 + 0.5 / classes
-    np.add.at(counts, (np.minimum(learning.predictions, classes - 1), learning.outcomes), 1)
-    return (counts / counts.sum(axis=1, keepdims=True))[np.minimum(sample.predictions, classes - 1)]
 
 
 def _portions(study: Study, checked: Sample, outputs: Outputs) -> Iterator[tuple[str, list[str], np.ndarray, bool]]:

@@ -5,9 +5,20 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from tenure.diagnostics.base import Study
+from tenure.diagnostics.data_faults.dependence import Dependence
+from tenure.diagnostics.data_faults.leakage import Leakage
+from tenure.diagnostics.data_faults.reuse import Reuse
+from tenure.diagnostics.data_faults.shared_rows import SharedRows
+from tenure.diagnostics.data_faults.shortcuts import Shortcuts
+from tenure.diagnostics.trust.calibration import Calibration
+from tenure.diagnostics.trust.recalibration import Recalibration
+from tenure.diagnostics.trust.regions import Regions
+from tenure.diagnostics.trust.subgroups import Subgroups
+from tenure.diagnostics.trust.uncertainty import Uncertainty
 from tenure.schema import Column, Schema
 from tenure.tables import read_table
 
+KINDS = (Calibration, Recalibration, Regions, Uncertainty, Subgroups, SharedRows, Leakage, Shortcuts, Dependence, Reuse)
 MODELS = ("binary", "rare", "scores", "multiclass", "labels", "regression", "skewed", "survival")
 CLASSES = ("a", "b", "c")
 SITES = ["north", "south", "east", "west"]

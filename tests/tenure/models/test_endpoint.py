@@ -48,6 +48,7 @@ def server():
 
 def scored(server, data=DATA, positive=None, **settings):
     settings = {"url": f"http://127.0.0.1:{server.server_port}/invocations", "token": "made-up"} | settings
+    settings = {"numbers": ["grade"], "text": ["branch"]} | settings
     schema = propose_schema(data, target="y", positive=positive, categorical=["grade"])
     with Endpoint(name="scorer", models=["loans"], **settings).open(schema) as model:
         return model.predict(inputs_of(read_table(data, schema), model.inputs))
@@ -64,6 +65,8 @@ def test_an_administrator_can_choose_the_columns_and_send_digits_as_text(server)
     server.answer = lambda rows: [0.5] * 3
     scored(server, inputs=["grade"], text=["grade"])
     assert server.seen[0][2]["dataframe_split"]["data"] == [["1"], ["2"], ["2"]]
+    with pytest.raises(Refused, match="levels of grade as numbers or as text"):
+        scored(server, numbers=[])
 
 
 @pytest.mark.parametrize(

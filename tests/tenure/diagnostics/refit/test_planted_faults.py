@@ -96,9 +96,9 @@ def test_a_rare_level_is_neither_refused_nor_quoted():
 
 
 @pytest.mark.parametrize("column", ["x0", "y"])
-def test_wildly_wrong_rows_are_found_and_listed_only_in_the_attachment(column):
+def test_rows_in_the_wrong_unit_are_found_and_listed_only_in_the_attachment(column):
     frame = simulate(400, task="regression").assign(id=[f"case{number}" for number in range(400)])
-    frame.loc[[7, 70, 170], column] = 100 * frame[column].max()
+    frame.loc[[7, 70, 170], column] *= 100
     result = refit.Influence().evaluate(trained_on(frame))
     assert result.verdict == "warn"
     assert result.attachments[0].about_cases

@@ -47,7 +47,7 @@ def test_predictions_made_in_sample_fail_unless_they_are_declared_as_training_da
 
 
 def test_a_claim_from_features_chosen_before_cross_validation_is_not_reproduced():
-    frame = simulate(100, weights=[0] * 80)
+    frame = simulate(100, weights=[0] * 150)
     best = frame[chosen_on_all_rows(frame, 12)]
     claimed = cross_val_predict(GaussianNB(), best, frame["y"], method="predict_proba")[:, 1]
     study = study_of(frame.assign(p=claimed), fitted(make_pipeline(SelectKBest(k=12), GaussianNB()), frame))

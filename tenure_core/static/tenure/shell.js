@@ -9,3 +9,8 @@ addEventListener("submit", (event) => {
   button.ariaBusy = "true";
   setTimeout(() => (button.ariaBusy = "false"), BUSY_MILLISECONDS);
 });
+
+// Unfold takes every file input for its own widget and writes into the nearest text input, unless this is set.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const input of document.querySelectorAll(".t [type=file]")) input.hasChangeListener = true;
+});

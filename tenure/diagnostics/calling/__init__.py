@@ -1,0 +1,1 @@
+"""Diagnostics that call the model: stress tests, counterfactuals, importance and implementation."""

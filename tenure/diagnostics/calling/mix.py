@@ -1,0 +1,156 @@
+"""What a different mix of groups or outcomes would do to performance, found by reweighting the cases."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.reading import metric, with_interval
+from tenure.diagnostics.accuracy import shortfall, states
+from tenure.diagnostics.base import Diagnosis, Study
+from tenure.diagnostics.calling.resilience import Stressed, Sturdiness, bar_chart
+from tenure.diagnostics.calling.trial import Trial, cells
+from tenure.diagnostics.cases import cases_of, unscored
+from tenure.diagnostics.concerns import Concern, conclude, too_little
+from tenure.formats import DASH, format_number, format_share
+from tenure.results import QUOTABLE_ROWS, Listing
+
+ADVICE = (
+    "Find out how likely the mix is to shift that way, and monitor this group's share. The subgroups diagnostic shows "
+    "how the model does within it."
+)
+MOST_CHARTED = 15
+
+
+class MixShift(Sturdiness):
+    key: ClassVar[str] = "mix_shift"
+    title: ClassVar[str] = "Shifts of mix"
+    purpose: ClassVar[str] = "How the model would perform if a group or an outcome became commoner or rarer."
+
+    factor: float = Field(
+        default=3,
+        gt=1,
+        le=100,
+        title="Size of the shift",
+        description="How many times the odds of a case's being in it.",
+    )
+    most_levels: int = Field(
+        default=10,
+        ge=1,
+        le=50,
+        title="Most groups a column",
+        description="The largest are shifted, and so for classes.",
+    )
+    most_rows: int = Field(default=20_000, ge=100, le=1_000_000, title="Most cases", description="More are sampled.")
+
+    def unsuited(self, study: Study) -> str | None:
+        if study.schema.task == "survival" and not _group_columns(study):
+            return "For a survival model it needs a group column, since not every case's outcome is known."
+        return unscored(study)
+
+    def run(self, study: Study) -> Diagnosis:
+        trial = Trial.of(study, cases_of(study), self.most_rows)
+        if lack := shortfall(trial.cases, study.schema):
+            return conclude(self.key, [too_little(lack)], "", notes=trial.notes)
+        groups = [self._shifted(trial, *shift) for shift in self._group_shifts(trial)]
+        results = [*groups, *(self._shifted(trial, *shift) for shift in self._outcome_shifts(trial))]
+        if not results:
+            return conclude(self.key, [too_little(f"no two groups of {QUOTABLE_ROWS} cases")], "", notes=trial.notes)
+        results.sort(key=lambda each: -round(each.harm, 9))
+        concerns = [
+            Concern("warn", f"Performance depends on the mix of cases: {_told(each)}.", ADVICE, each.columns)
+            for each in results
+            if each in groups and trial.loses(each.after, self.most_loss, self.least_harm, len(groups))
+        ]
+        worst = next((each for each in results if each in groups), None)
+        if worst:
+            all_well = self.all_well("shift in the mix of groups", _told(worst))
+        else:
+            worst = results[0]
+            all_well = f"With no groups to shift, only the mix of outcomes was changed: {_told(worst)}."
+        note = "Shifts of the outcomes are shown but not judged, since they move these measures for any model."
+        shown = results[:MOST_CHARTED]
+        names, drops = [each.name for each in shown], [each.drop for each in shown]
+        return conclude(
+            self.key,
+            concerns,
+            all_well,
+            rows_used=len(trial.cases),
+            metrics={"mix_drop": worst.drop.model_copy(update={"label": f"{trial.drop_label} under the worst shift"})},
+            charts=[bar_chart("Performance lost under another mix", trial.drop_label, names, drops)],
+            tables=[_listing(trial, results)],
+            notes=[*trial.notes, note],
+        )
+
+    def _shifted(self, trial: Trial, name: str, among: np.ndarray, factor: float, *columns: str) -> Stressed:
+        weights = trial.weights * np.where(among, factor, 1)
+        old, new = (format_share(float(np.average(among, weights=each))) for each in (trial.weights, weights))
+        return Stressed(f"{name} from {old} to {new}", "mild", trial, replace(trial, weights=weights), columns)
+
+    def _group_shifts(self, trial: Trial) -> Iterator[tuple[Any, ...]]:
+        table = trial.study.table.take(trial.cases.rows)
+        for column in _group_columns(trial.study):
+            levels = table.levels(column)
+            for code in self._largest(levels.codes):
+                trial.study.progress(0)
+                yield f"{column} = {levels.labels[code]}", levels.codes == code, self.factor, column
+
+    def _outcome_shifts(self, trial: Trial) -> Iterator[tuple[Any, ...]]:
+        outcomes, schema = trial.cases.outcomes, trial.study.schema
+        target = schema.named("target")
+        if schema.task == "binary":
+            for factor in (self.factor, 1 / self.factor):
+                yield f"{target} = {schema.positive}", outcomes == 1, factor
+        elif schema.task == "multiclass":
+            for code in self._largest(outcomes):
+                yield f"{target} = {trial.cases.classes[code]}", outcomes == code, self.factor
+        elif schema.task == "regression":
+            yield f"High {target}", outcomes >= np.quantile(outcomes, 0.75), self.factor
+            yield f"Low {target}", outcomes <= np.quantile(outcomes, 0.25), self.factor
+
+    def _largest(self, codes: np.ndarray) -> list[int]:
+        counts = np.bincount(codes[codes >= 0])
+        order = np.argsort(-counts, kind="stable")[: self.most_levels]
+        return [int(code) for code in order if QUOTABLE_ROWS <= counts[code] < len(codes)]
+
+
+def _group_columns(study: Study) -> list[str]:
+    return [column.name for column in study.schema.having("group") if study.table.has(column.name)]
+
+
+def _told(shift: Stressed) -> str:
+    yardstick = shift.before.yardstick
+    before, after = (yardstick.write(trial.score.value) for trial in (shift.before, shift.after))
+    if abs(shift.harm) < 1e-9:
+        return f"with {shift.name} of cases, {yardstick.name} stays at {before}"
+    change = f"goes from {before} to {after}, worse by {with_interval(shift.drop)}"
+    return f"with {shift.name} of cases, {yardstick.name} {change}"
+
+
+def _listing(trial: Trial, results: list[Stressed]) -> Listing:
+    write, headers = trial.yardstick.write, ["Mix", trial.yardstick.label, "Worse by", "95% interval"]
+    rows: list[list[Any]] = [["As it is", write(trial.score.value), DASH, DASH, *_practical(trial).values()]]
+    for each in results:
+        rows.append([each.name, write(each.after.score.value), *cells(each.drop), *_practical(each.after).values()])
+    return Listing(title="Other mixes", headers=[*headers, *_practical(trial)], rows=rows)
+
+
+def _practical(trial: Trial) -> dict[str, str]:
+    """The measures that a change of mix moves even when the ranking of cases holds."""
+    cases, study = trial.cases, trial.study
+    if cases.classes:
+        return {"Accuracy": with_interval(metric("", trial.share(cases.outcomes == cases.predictions), style="share"))}
+    if study.schema.task == "regression":
+        error = np.average(cases.outcomes - cases.predictions, weights=trial.weights)
+        return {"Mean of observed − predicted": format_number(float(error))}
+    events, known = states(cases, study.schema)
+    weights, figures = trial.weights * (1 if known is None else known), {}
+    if cases.is_probability:
+        expected = float(weights @ cases.predictions)
+        figures["Observed / expected"] = format_number(float(weights @ events) / expected) if expected else DASH
+    if study.threshold is not None:
+        alerts = weights * (cases.predictions >= study.threshold)
+        figures["Positive predictive value"] = format_share(alerts @ events / alerts.sum()) if alerts.any() else DASH
+    return figures

@@ -1,0 +1,188 @@
+"""What stress did to a model's predictions, whether Tenure applied it or was given the results."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from tenure.checks.outcomes.reading import metric, with_interval
+from tenure.diagnostics.base import Attachment, Diagnostic
+from tenure.diagnostics.calling.inputs import case_labels
+from tenure.diagnostics.calling.trial import Trial, cells
+from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit
+from tenure.formats import DASH, format_number, format_share
+from tenure.results import Chart, Listing, Metric, Series
+
+# Only mild stress is judged by default. A sound model should react to the other two.
+Severity = Literal["mild", "harsh", "saved"]
+NO_CLASSES = "Without a threshold or risk bands, a case has no class to keep."
+UNSTABLE_CASES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Stressed:
+    name: str
+    severity: Severity
+    before: Trial
+    after: Trial
+    columns: tuple[str, ...] = ()
+
+    @cached_property
+    def drop(self) -> Metric:
+        before = self.before
+        return metric(before.drop_label, before.estimate(before.drop_to(self.after)), style=before.yardstick.style)
+
+    @cached_property
+    def held(self) -> np.ndarray | None:
+        """Whether each case kept its class, or for a regression, has an error no higher than before."""
+        study, old, new = self.before.study, self.before.cases, self.after.cases
+        if study.schema.task == "regression":
+            slack = 1e-9 * old.outcomes.std()
+            return np.abs(new.predictions - old.outcomes) <= np.abs(old.predictions - old.outcomes) + slack
+        cuts = sorted(study.bands) if study.threshold is None else [study.threshold]
+        if cuts and not old.classes:
+            return np.digitize(old.predictions, cuts) == np.digitize(new.predictions, cuts)
+        are_classes = (
+            old.classes or study.schema.band_order or np.isin([old.predictions, new.predictions], (0, 1)).all()
+        )
+        return old.predictions == new.predictions if are_classes else None
+
+    @cached_property
+    def resilience(self) -> Metric:
+        share = None if self.held is None else self.before.share(self.held)
+        return metric("Resilience rate", share, NO_CLASSES, "share")
+
+    @property
+    def harm(self) -> float:
+        return self.drop.value or 0
+
+    def told(self) -> str:
+        yardstick = self.before.yardstick
+        before, after = (yardstick.write(trial.score.value) for trial in (self.before, self.after))
+        clause = f"under “{self.name}” {yardstick.name} goes from {before} to {after}"
+        if self.held is None:
+            return clause
+        kept = "have no larger an error" if yardstick.is_error else "keep their class"
+        return f"{clause}, and {with_interval(self.resilience)} of cases {kept}"
+
+
+class Sturdiness(Diagnostic):
+    most_loss: float = Field(
+        default=0.25,
+        gt=0,
+        le=1,
+        title="Greatest loss",
+        description="The share of its lead over guessing that the model may lose under mild stress.",
+    )
+    least_harm: float = Field(
+        default=0.02,
+        ge=0,
+        le=1,
+        title="Least harm that matters",
+        description="A smaller loss of AUC, concordance, balanced accuracy or R² raises no warning.",
+    )
+
+    def all_well(self, change: str, worst: str) -> str:
+        loss = f"over {format_share(self.most_loss)} of its lead over guessing"
+        return f"No {change} clearly costs the model {loss}: at worst, {worst}."
+
+
+class StressTest(Sturdiness):
+    least_resilience: float | None = agreed_limit("Least resilience rate under mild stress")
+
+    def concerns(self, results: list[Stressed], metrics: dict[str, Metric], advice: str) -> list[Concern]:
+        mild = sorted((each for each in results if each.severity == "mild"), key=lambda each: -each.harm)
+        concerns = [
+            Concern(
+                "warn",
+                f"The model is fragile: {each.told()}. That is over {format_share(self.most_loss)} of its lead over "
+                "guessing lost.",
+                advice,
+                each.columns,
+            )
+            for each in mild
+            if each.before.loses(each.after, self.most_loss, self.least_harm, len(mild))
+        ]
+        limits = {name: value for name, value in self if name.startswith("least_") and name.endswith("resilience")}
+        return concerns + against_limits(limits, metrics, advice)
+
+
+def worst_of(results: list[Stressed], *severities: Severity) -> Stressed | None:
+    return max((each for each in results if each.severity in severities), key=lambda each: each.harm, default=None)
+
+
+def lowest_resilience(results: list[Stressed], severity: Severity) -> Metric:
+    label = f"Lowest resilience rate under {'saved scenarios' if severity == 'saved' else f'{severity} stress'}"
+    figures = [each.resilience for each in results if each.severity == severity]
+    lowest = min(figures, key=lambda figure: figure.value or 0, default=metric("", None, "None was run.", "share"))
+    return lowest.model_copy(update={"label": label})
+
+
+def exhibits(results: list[Stressed]) -> dict[str, Any]:
+    """The parts of a Diagnosis, for at least one result."""
+    trial, worst = results[0].before, worst_of(results, "mild")
+    metrics = {"resilience": lowest_resilience(results, "mild")}
+    if worst:
+        drop = worst.drop.model_copy(update={"label": f"Greatest {trial.drop_label[0].lower()}{trial.drop_label[1:]}"})
+        metrics = {"drop": drop} | metrics
+    names = [each.name for each in results]
+    charts = [bar_chart("Performance lost under stress", trial.drop_label, names, [each.drop for each in results])]
+    notes = list(trial.notes)
+    if any(each.held is None for each in results):
+        notes.append(f"There is no resilience rate. {NO_CLASSES}")
+    else:
+        charts.append(bar_chart("Resilience", "Share of cases", names, [each.resilience for each in results]))
+    if trial.yardstick.is_error:
+        notes.append("Any small change raises the error in about half of cases, so a resilience near 50% is usual.")
+    return {
+        "rows_used": len(trial.cases),
+        "metrics": metrics,
+        "charts": charts,
+        "tables": [_listing(results)],
+        "notes": notes,
+        "attachments": [_most_unstable(results)],
+    }
+
+
+def bar_chart(title: str, label: str, names: list[str], figures: list[Metric]) -> Chart:
+    values, low, high = ([getattr(figure, part) for figure in figures] for part in ("value", "low", "high"))
+    series = Series(name=label, style="bars", x=names, y=values, low=low, high=high)
+    return Chart(title=title, x_label="", y_label=label, x_kind="category", series=[series])
+
+
+def _listing(results: list[Stressed]) -> Listing:
+    def mean_prediction(trial: Trial) -> str:
+        return DASH if trial.cases.classes else format_number(float(np.average(trial.outputs, weights=trial.weights)))
+
+    trial = results[0].before
+    write = trial.yardstick.write
+    rows: list[list[Any]] = [["As it is", DASH, write(trial.score.value), *[DASH] * 4, mean_prediction(trial)]]
+    for each in results:
+        figures = [write(each.after.score.value), *cells(each.drop), *cells(each.resilience)]
+        rows.append([each.name, each.severity.capitalize(), *figures, mean_prediction(each.after)])
+    headers = ["Scenario", "Stress", trial.yardstick.label, "Worse by", "95% interval", "Resilience", "95% interval"]
+    return Listing(title="Scenarios", headers=[*headers, "Mean prediction"], rows=rows)
+
+
+def _most_unstable(results: list[Stressed]) -> Attachment:
+    results = [each for each in results if each.severity == "mild"] or results
+    trial = results[0].before
+    moves = np.array([trial.moves_to(each.after) for each in results])
+    places = [
+        place for place in np.argsort(-moves.max(axis=0), kind="stable")[:UNSTABLE_CASES] if moves[:, place].any()
+    ]
+
+    def prediction(of: Trial, place: int) -> str | float:
+        value = of.cases.predictions[place]
+        return of.cases.classes[int(value)] if of.cases.classes else float(value)
+
+    rows: list[list[Any]] = []
+    for place, label in zip(places, case_labels(trial.study, trial.cases.rows[places]), strict=True):
+        worst = results[moves[:, place].argmax()]
+        failed = sum(int(not each.held[place]) for each in results if each.held is not None)
+        move = float(moves[:, place].max())
+        rows.append([label, prediction(trial, place), worst.name, prediction(worst.after, place), move, failed])
+    headers = ["Case", "Prediction", "Scenario that moves it most", "Stressed", "Move", "Scenarios not withstood"]
+    return Attachment(name="unstable-cases", title="Most unstable cases", headers=headers, rows=rows, about_cases=True)

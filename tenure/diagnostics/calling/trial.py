@@ -1,0 +1,135 @@
+"""A sample of cases on which to compare a model's predictions before and after something is changed."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import special
+
+from tenure.diagnostics.accuracy import Yardstick, case_notes, chance_level, yardstick_for
+from tenure.diagnostics.base import Study
+from tenure.diagnostics.calling.inputs import model_of, rows_at, scorable
+from tenure.diagnostics.cases import Cases, cases_of
+from tenure.diagnostics.predictions import with_predictions
+from tenure.diagnostics.strata import at_most
+from tenure.errors import Refused
+from tenure.formats import format_interval, format_value
+from tenure.results import Metric
+from tenure.stats import pulls
+from tenure.stats.estimates import Estimate
+from tenure.stats.held_out import Score
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Of an alarm by luck when the truth is on the limit, over all the comparisons of one diagnostic.
+ALARM_CHANCE = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    study: Study
+    cases: Cases
+    # These undo the extra share that a rare class has in the sample.
+    weights: np.ndarray
+    notes: list[str]
+
+    @classmethod
+    def of(cls, study: Study, cases: Cases, most: int) -> "Trial":
+        by_class = study.schema.task in ("binary", "multiclass")
+        sample = at_most(cases, most, study.seed, cases.outcomes if by_class else None)
+        weights, notes = np.ones(len(sample)), case_notes(sample)
+        if len(sample) < len(cases):
+            notes.append(f"A random {len(sample):,} of the {len(cases):,} cases were used, weighted to stand for all.")
+            if by_class:
+                weights = np.bincount(cases.outcomes)[sample.outcomes] / np.bincount(sample.outcomes)[sample.outcomes]
+        return cls(study, sample, weights, notes)
+
+    @cached_property
+    def yardstick(self) -> Yardstick:
+        return yardstick_for(self.study.schema, self.cases)
+
+    @property
+    def outputs(self) -> np.ndarray:
+        return self.cases.predictions if self.cases.probabilities is None else self.cases.probabilities
+
+    @cached_property
+    def score(self) -> Score:
+        score = self.yardstick.score(self.cases, self.study.schema, self.weights)
+        if score is None:
+            raise Refused("The cases have too few of each outcome for performance to be measured.")
+        return score
+
+    def giving(self, outputs: np.ndarray) -> "Trial":
+        """The same cases with other predictions, as `Model.predict` gives them."""
+        if outputs.ndim == 1:
+            return replace(self, cases=replace(self.cases, predictions=outputs, probabilities=None))
+        padded = np.pad(outputs, ((0, 0), (0, len(self.cases.classes) - outputs.shape[1])))
+        return replace(self, cases=replace(self.cases, predictions=outputs.argmax(axis=1), probabilities=padded))
+
+    def take(self, places: np.ndarray) -> "Trial":
+        return replace(self, cases=self.cases.take(places), weights=self.weights[places])
+
+    def drop_to(self, other: "Trial") -> Score:
+        """How much worse the other is, in the yardstick's units."""
+        drop = other.score - self.score if self.yardstick.is_error else self.score - other.score
+        # Otherwise a measure that has not moved would be shown as 2e-16 worse.
+        is_dust = max(abs(drop.value), np.abs(drop.pulls).max()) <= 1e-12 * self.score.value
+        return Score(0.0, np.zeros(len(self.cases))) if is_dust else drop
+
+    def lead(self, other: "Trial | None" = None) -> Score:
+        """How far performance is above guessing. For a regression, R² against the variance of this trial's outcomes."""
+        score = (other or self).score
+        if not self.yardstick.is_error:
+            return Score(score.value - chance_level(self.yardstick, self.cases), score.pulls)
+        variance = float(self.cases.outcomes.var())
+        return Score(1 - score.value**2 / variance, -2 * score.value * score.pulls / variance)
+
+    def estimate(self, score: Score) -> Estimate:
+        return pulls.symmetric(score, self.cases.subjects)
+
+    def share(self, marked: np.ndarray) -> Estimate:
+        score = pulls.mean_score(marked, self.weights)
+        return pulls.proportion(score, self.cases.subjects, np.ones(len(marked), bool))
+
+    def surely_above(self, score: Score, limit: float, comparisons: int) -> bool:
+        estimate = self.estimate(score)
+        reach = special.stdtrit(max(estimate.size - 1, 1), 1 - ALARM_CHANCE / comparisons) * estimate.error
+        return bool(estimate.value - reach > limit)
+
+    def loses(self, other: "Trial", share: float, least: float, comparisons: int) -> bool:
+        """Whether the other is worse by `least`, and beyond chance by over this share of the lead over guessing."""
+        lead = self.lead()
+        lost = lead - self.lead(other)
+        allowed = Score(share * lead.value, share * lead.pulls) if lead.value > 0 else Score(0, 0 * lead.pulls)
+        return lost.value > least and self.surely_above(lost - allowed, 0, comparisons)
+
+    def moves_to(self, other: "Trial") -> np.ndarray:
+        """How far each prediction moved. For classes, the probability that changed hands, or else 0 or 1."""
+        if self.outputs.ndim == 2:
+            return np.abs(other.outputs - self.outputs).sum(axis=1) / 2
+        return 1.0 * (other.outputs != self.outputs) if self.cases.classes else np.abs(other.outputs - self.outputs)
+
+    @property
+    def drop_label(self) -> str:
+        return f"{'Rise' if self.yardstick.is_error else 'Drop'} in {self.yardstick.name}"
+
+
+def called(study: Study, most: int) -> tuple[Trial, "pd.DataFrame"]:
+    """Sampled cases with the model's own predictions, whatever was logged, and their inputs."""
+    model = model_of(study)
+    study = with_predictions(study)
+    trial = Trial.of(study, cases_of(study), most)
+    rows = rows_at(study, trial.cases.rows)
+    kept, outputs, notes = scorable(model, rows)
+    trial = replace(trial.take(kept).giving(outputs), notes=[*trial.notes, *notes])
+    return trial, rows[kept].reset_index(drop=True)
+
+
+def lacks_outcomes(study: Study) -> str | None:
+    return None if study.table.has(study.schema.named("target")) else "It needs the outcomes."
+
+
+def cells(figure: Metric) -> list[str]:
+    return [format_value(figure), format_interval(figure)]

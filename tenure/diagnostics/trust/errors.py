@@ -1,0 +1,65 @@
+"""What counts as a case's error for each kind of model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tenure.checks.outcomes.reading import Style, metric
+from tenure.diagnostics.base import Study
+from tenure.diagnostics.trust.places import like_predictions
+from tenure.diagnostics.trust.sample import Sample
+from tenure.formats import format_number, format_share
+from tenure.results import Metric
+from tenure.stats.estimates import Estimate
+from tenure.stats.mappings import fit_sigmoid
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Each case's error, and what its prediction gave reason to expect."""
+
+    name: str
+    style: Style
+    made: np.ndarray
+    expected: np.ndarray
+    # Says where `expected` comes from, as in "though ... 12%".
+    basis: str
+
+    def metric(self, estimate: Estimate | None) -> Metric:
+        return metric(self.name, estimate, "Too few cases.", self.style)
+
+    def write(self, value: float) -> str:
+        return format_share(value) if self.style == "share" else format_number(value)
+
+    @property
+    def phrase(self) -> str:
+        return f"the {self.name if self.name.startswith('Brier') else self.name.lower()}"
+
+
+def errors_of(study: Study, sample: Sample, first: np.ndarray) -> Errors:
+    """`first` marks the half of the cases on which anything may be fitted."""
+    outcomes, predictions, promised = sample.outcomes, sample.predictions, None
+    style: Style = "share"
+    if sample.task == "regression":
+        name, style, made = "Mean absolute error", "number", np.abs(outcomes - predictions)
+    elif sample.task == "multiclass":
+        name, made = "Error rate", outcomes != predictions
+        if sample.probabilities is not None:
+            promised = 1 - sample.probabilities[np.arange(len(sample)), predictions]
+    elif study.threshold is not None:
+        flagged = predictions >= study.threshold
+        name, made = "Error rate", outcomes != flagged
+        promised = np.where(flagged, 1 - predictions, predictions) if sample.is_probability else None
+    else:
+        if sample.is_probability:
+            promised = predictions * (1 - predictions)
+        else:
+            finding = sample.take(first)
+            predictions = fit_sigmoid(finding.outcomes, finding.predictions, False, finding.weights).apply(predictions)
+        name, style, made = "Brier score", "number", np.square(outcomes - predictions)
+    if promised is not None:
+        return Errors(name, style, made, promised, "the model's own probabilities imply")
+    expected = np.empty(len(sample))
+    for half in (first, ~first):
+        expected[half] = like_predictions(sample.take(half), made[half])
+    return Errors(name, style, made, expected, "cases with like predictions have")

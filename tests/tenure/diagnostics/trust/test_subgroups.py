@@ -1,0 +1,94 @@
+import json
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from tenure.diagnostics.base import Study
+from tenure.diagnostics.trust.subgroups import Subgroups
+from tenure.tables import propose_schema, read_table
+from tests.tenure.diagnostics.trusted_models import MODELS, judge, simulate, yes_or_no
+
+
+def test_compas_matches_the_published_figures(shared):
+    expected = json.loads((shared / "data/fairness/expected.json").read_text())
+    path = shared / "data/fairness/compas_two_year.csv"
+    schema = propose_schema(path, target="two_year_recid", prediction="decile_score", group=["race"])
+    result = Subgroups().evaluate(Study(read_table(path, schema), threshold=5))
+    tables = {table.title: {row[0]: row[1:] for row in table.rows} for table in result.tables}
+    figures = {(group, measure): value for _, group, _, measure, value, *_ in result.attachments[0].rows}
+    for source in ("published", "computed"):
+        for name, known in expected[source]["value"].items():
+            group = "(all)" if name == "All" else name
+            assert tables["Decisions by race"][group] == [known[cell] for cell in ("tn", "fp", "fn", "tp")]
+            assert 100 * figures[group, "False positive rate"] == pytest.approx(known["fpr_pct"], abs=0.0051)
+            assert 100 * figures[group, "False negative rate"] == pytest.approx(known["fnr_pct"], abs=0.0051)
+            if source == "computed":
+                assert figures[group, "Positive predictive value"] == pytest.approx(known["ppv"], abs=0.000051)
+                assert figures[group, "AUC"] == pytest.approx(known["auc"], abs=0.000051)
+    assert result.verdict == "warn"
+    assert result.summary.startswith("Where race is “African-American”, the false positive rate is 44.8%")
+    small = {name for name, row in tables["Errors by race"].items() if row[-1] == "Too small to judge"}
+    assert small == {"Asian", "Native American"}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_sound_model_passes_and_its_worst_group_is_named(model):
+    result = judge(Subgroups(), simulate(model, 3_000, 1), threshold=0.3 if model in ("binary", "survival") else None)
+    assert result.verdict == "pass"
+    assert "where site is" in result.metrics["worst_group"].label
+
+
+@pytest.mark.parametrize("model", ["binary", "scores", "multiclass", "labels", "regression", "survival"])
+def test_a_site_where_the_model_has_no_skill_is_found(model):
+    frame = simulate(model, 6_000, 1, lambda frame, signal: np.where(frame.site == "west", frame.x5, signal))
+    result = judge(Subgroups(), frame)
+    assert result.verdict == ("warn" if model in ("scores", "labels") else "fail")
+    assert all(signal.message.startswith("Where site is “west”") for signal in result.signals)
+    assert "west" in result.metrics["worst_group"].label
+
+
+def test_a_group_that_is_seldom_selected_warns_unless_rates_are_meant_to_differ():
+    frame = simulate("scores", 6_000, 1)
+    frame = frame[(frame.site != "west") | (frame.p < 620) | (frame.index % 3 == 0)]
+    rates = (frame.p >= 620).groupby(frame.site).mean()
+    result = judge(Subgroups(most_gap=1), frame, threshold=620)
+    assert "selection rate" in result.summary
+    assert result.metrics["selection_ratio"].value == pytest.approx(rates.min() / rates.max())
+    assert judge(Subgroups(most_gap=1, least_selection_ratio=0), frame, threshold=620).verdict == "pass"
+
+
+def test_labels_that_are_biased_pass_on_error_rates_but_not_against_the_expected_population():
+    frame = simulate("binary", 10_000, 1)
+    stated = Subgroups(expected_population=["site = west: share 10%, rate 28%", "site = north: share 0.4"])
+    assert judge(stated, frame).verdict == "pass"
+    # Half of one site's outcomes go unrecorded, and the model has learned as much.
+    west = frame.site == "west"
+    biased = frame.assign(p=frame.p.mask(west, frame.p / 2), y=yes_or_no((frame.y == "yes") & (~west | (frame.x5 > 0))))
+    assert judge(Subgroups(), biased).verdict == "pass"
+    assert "labels may be biased" in judge(stated, biased).summary
+
+
+def test_an_expected_group_that_is_absent_warns():
+    result = judge(Subgroups(expected_population=["site = isles: share 5%"]), simulate("binary", 1_000, 1))
+    assert "the share of cases is 0%" in result.summary
+
+
+@pytest.mark.parametrize(("model", "figure"), [("regression", "mean 30"), ("multiclass", "rate of a 70%")])
+def test_other_models_state_their_expected_outcome_in_their_own_way(model, figure):
+    result = judge(Subgroups(expected_population=[f"site = north: {figure}"]), simulate(model, 1_000, 1))
+    assert "labels may be biased" in result.summary
+
+
+@pytest.mark.parametrize("line", ["site: share 5%", "site = a: share 120%", "site = a: share five", ""])
+def test_a_line_that_cannot_be_read_is_refused(line):
+    with pytest.raises(ValidationError):
+        Subgroups(expected_population=[line])
+
+
+def test_a_group_of_fewer_than_ten_is_never_named():
+    frame = simulate("binary", 1_000, 1).astype({"site": str})
+    frame.loc[:8, "site"] = "Little Hamlet"
+    result = judge(Subgroups(), frame, threshold=0.3)
+    assert "Hamlet" not in result.model_dump_json() + str(result.attachments)
+    assert result.tables[0].rows[-1][:2] == ["(1 smaller group)", 9]
