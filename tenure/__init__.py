@@ -7,11 +7,12 @@ from tenure.errors import Refused
 
 if TYPE_CHECKING:
     from tenure.baseline import Baseline, Report
+    from tenure.diagnostics.suite import diagnose
 
-__all__ = ["Baseline", "Refused", "Report"]
+__all__ = ["Baseline", "Refused", "Report", "diagnose"]
 
 # Loaded on first use, so that `tenure --help` does not wait for NumPy and Arrow.
-_HOMES = {"Baseline": "tenure.baseline", "Report": "tenure.baseline"}
+_HOMES = {"Baseline": "tenure.baseline", "Report": "tenure.baseline", "diagnose": "tenure.diagnostics.suite"}
 
 
 def __getattr__(name: str) -> Any:

@@ -80,7 +80,7 @@ def yardstick_for(schema: Schema, *samples: Cases) -> Yardstick:
 def measured(study: Study, cases: Cases, yardstick: Yardstick) -> Estimate | None:
     def compute() -> Estimate | None:
         score = yardstick.score(cases, study.schema) if len(cases) else None
-        return score and yardstick.estimate(score, cases)
+        return yardstick.estimate(score, cases) if score else None
 
     return study.learn((cases, yardstick), compute)
 

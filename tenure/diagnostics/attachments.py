@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 
 from tenure.diagnostics.base import Attachment
 
@@ -14,7 +15,8 @@ def attachment_csv(attachment: Attachment) -> bytes:
     text = io.StringIO()
     # All text is quoted, or a spreadsheet that splits at semicolons could find a formula inside a cell.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    for row in (attachment.headers, *attachment.rows):
+    rows: list[Sequence[object]] = [attachment.headers, *attachment.rows]
+    for row in rows:
         writer.writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row)
     return text.getvalue().encode("utf-8-sig")
 

@@ -137,7 +137,7 @@ class _Reading:
         given = np.column_stack([self._numbers(column, "probability") for column in columns])
         given[~self.usable] = 0
         totals = given.sum(axis=1)
-        self._drop((given < 0).any(axis=1), "a negative probability", None)
+        self._drop(given.min(axis=1) < 0, "a negative probability", None)
         self._drop(np.abs(totals - 1) > ROUNDING, "class probabilities that do not add up to 1", None)
         given[self.usable] /= totals[self.usable, None]
         pairs = (f"{column} for {label}" for column, label in zip(columns, self.schema.classes, strict=True))

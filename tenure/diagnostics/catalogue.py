@@ -2,6 +2,12 @@
 
 from tenure.diagnostics.base import Diagnostic
 from tenure.diagnostics.baselines import Baselines
+from tenure.diagnostics.calling.counterfactuals import Counterfactuals
+from tenure.diagnostics.calling.implementation import Implementation
+from tenure.diagnostics.calling.importance import Importance
+from tenure.diagnostics.calling.mix import MixShift
+from tenure.diagnostics.calling.paired import PairedStress
+from tenure.diagnostics.calling.stress import Stress
 from tenure.diagnostics.data_faults.dependence import Dependence
 from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.diagnostics.data_faults.reuse import Reuse
@@ -32,6 +38,12 @@ _KINDS: tuple[type[Diagnostic], ...] = (
     Shortcuts,
     Dependence,
     Reuse,
+    MixShift,
+    PairedStress,
+    Stress,
+    Counterfactuals,
+    Importance,
+    Implementation,
     *REFIT_DIAGNOSTICS,
 )
 

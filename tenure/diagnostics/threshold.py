@@ -123,8 +123,9 @@ class Threshold(Diagnostic):
             figures.metrics |= {key: metric(MEASURES[key].label, None, "No threshold is set.") for key in RATES}
         advice = "Move the threshold, or improve the model, or have the limit agreed afresh."
         concerns += against_limits(self.model_dump(include=LIMITS), figures.metrics, advice)
-        if lack := shortfall(cases, schema) or (not all_well and f"under two bands with {QUOTABLE_ROWS} cases each"):
-            concerns = [too_little(lack)]
+        few_bands = None if all_well else f"under two bands with {QUOTABLE_ROWS} cases each"
+        if wanting := shortfall(cases, schema) or few_bands:
+            concerns = [too_little(wanting)]
         return conclude(self.key, concerns, all_well, rows_used=len(cases), notes=notes, **vars(figures))
 
     def _idle(self, outcomes: Outcomes, threshold: float, summary: str) -> list[Concern]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tenure.diagnostics.base import Study
 from tenure.diagnostics.calling.inputs import input_named, model_of, value_of
-from tenure.diagnostics.calling.search import Counterfactual, Goal, Search, across, run_searches, to_class
+from tenure.diagnostics.calling.search import Counterfactual, Goal, Search, across, from_class, run_searches, to_class
 from tenure.diagnostics.calling.space import Bounds, Space, told
 from tenure.errors import Refused
 from tenure.tables.levels import plain_label
@@ -40,7 +40,7 @@ def counterfactuals(
 ) -> list[Counterfactual]:
     """Up to `count` ways to flip the case, easiest first, and none if no plausible one is found.
 
-    A multiclass case is flipped to the class `goal`, or else to its second likeliest. `bounds` limit new values.
+    A multiclass case is flipped to the class `goal`, or else to any other. `bounds` limit new values.
     """
     if reason := lacks_decision(study):
         raise Refused(reason)
@@ -57,10 +57,11 @@ def lacks_decision(study: Study) -> str | None:
 def goal_for(study: Study, output: np.ndarray, goal: str | None) -> Goal:
     if not output.ndim:
         return across(study.threshold or 0, float(output))
-    first, second = np.argsort(-output, kind="stable")[:2]
-    if (wanted := class_index(study, goal) if goal else second) == first:
+    if not goal:
+        return from_class(int(output.argmax()))
+    if (wanted := class_index(study, goal)) == output.argmax():
         raise Refused(f"The model already predicts {goal} for this case.")
-    return to_class(int(wanted))
+    return to_class(wanted)
 
 
 def class_index(study: Study, goal: str) -> int:

@@ -54,7 +54,7 @@ class _Host:
         if request["format"] == "skops":
             from tenure.models.skops_file import load
         else:
-            from tenure.models.onnx_file import load  # type: ignore[assignment]
+            from tenure.models.onnx_file import load
 
         limit_memory(request["memory_bytes"])
         schema = Schema.model_validate(request["schema"])

@@ -126,7 +126,7 @@ def proportion(score: Score, subjects: np.ndarray | None, among: np.ndarray) -> 
         size = value * (1 - value) / error**2
         if subjects is not None:
             size *= (units - 1) / units * (special.stdtrit(rows - 1, 0.975) / special.stdtrit(units - 1, 0.975)) ** 2
-        size = min(max(float(size), 1.0), rows)
+        size = min(max(float(size), 1.0), float(rows))
     return Estimate(value, *wilson(value, size), math.sqrt(value * (1 - value) / size), size)
 
 

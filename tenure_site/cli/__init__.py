@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from tenure.commands.check import check
+from tenure.commands.diagnose import diagnose
 from tenure.errors import Refused
 
 from . import processes, records
@@ -22,7 +23,7 @@ class Commands(click.Group):
             raise Refusal(str(refusal)) from None
 
 
-@click.group(cls=Commands, commands=[check, *processes.COMMANDS, *records.COMMANDS])
+@click.group(cls=Commands, commands=[check, diagnose, *processes.COMMANDS, *records.COMMANDS])
 @click.version_option(package_name="tenure")
 def main() -> None:
     """Govern predictive models for their whole life."""

@@ -108,7 +108,7 @@ class Baselines(Diagnostic):
 
         concerns = self._against_guessing(gain, chance, standing) + _against_average(study, cases, figures)
         comparisons = self._comparisons(study, concerns, notes)
-        concerns += [concern for comparison in comparisons if (concern := self._behind(comparison))]
+        concerns += filter(None, map(self._behind, comparisons))
         _show(comparisons, figures)
         questions = []
         if gain.value + level > self.implausible:

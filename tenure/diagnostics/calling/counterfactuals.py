@@ -51,7 +51,7 @@ class Counterfactuals(Diagnostic):
         default="at or above the threshold", title="Cases to flip", description="The side that people would leave."
     )
     goal: str | None = Field(
-        default=None, title="Class to reach", description="For a multiclass model. By default, each case's second."
+        default=None, title="Class to reach", description="For a multiclass model. By default, any other."
     )
     least_recourse: float = Field(
         default=0.5,

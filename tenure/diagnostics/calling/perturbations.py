@@ -97,5 +97,5 @@ def _typo(word: str, share: float, random: np.random.Generator) -> str:
     if len(word) < 2 or random.random() >= share:
         return word
     at = int(random.integers(len(word) - 1))
-    first, second = word[at : at + 2]
+    first, second = word[at], word[at + 1]
     return word[:at] + (second, first + first + second, second + first)[random.integers(3)] + word[at + 2 :]

@@ -58,6 +58,15 @@ class Stressed:
     def harm(self) -> float:
         return self.drop.value or 0
 
+    @cached_property
+    def move(self) -> float:
+        """The mean move of a prediction over their mean deviation. The AUC is blind to a move that all cases share."""
+        outputs = self.before.outputs
+        if self.before.cases.classes and outputs.ndim == 1:
+            return 0.0
+        deviation = float(np.abs(outputs - outputs.mean(axis=0)).mean())
+        return float(np.abs(self.after.outputs - outputs).mean()) / deviation if deviation else 0.0
+
     def told(self) -> str:
         yardstick = self.before.yardstick
         before, after = (yardstick.write(trial.score.value) for trial in (self.before, self.after))
@@ -91,6 +100,13 @@ class Sturdiness(Diagnostic):
 
 class StressTest(Sturdiness):
     least_resilience: float | None = agreed_limit("Least resilience rate under mild stress")
+    most_move: float = Field(
+        default=0.5,
+        gt=0,
+        le=100,
+        title="Greatest move",
+        description="How far mild stress on one column may move predictions, as a share of how far they differ.",
+    )
 
     def concerns(self, results: list[Stressed], metrics: dict[str, Metric], advice: str) -> list[Concern]:
         mild = sorted((each for each in results if each.severity == "mild"), key=lambda each: -each.harm)
@@ -104,6 +120,17 @@ class StressTest(Sturdiness):
             )
             for each in mild
             if each.before.loses(each.after, self.most_loss, self.least_harm, len(mild))
+        ]
+        concerns += [
+            Concern(
+                "warn",
+                f"The model is oversensitive: “{each.name}” moves its predictions {format_number(each.move, 2)} times "
+                "as far as they usually lie from their mean.",
+                advice,
+                each.columns,
+            )
+            for each in mild
+            if each.columns and each.move > self.most_move
         ]
         limits = {name: value for name, value in self if name.startswith("least_") and name.endswith("resilience")}
         return concerns + against_limits(limits, metrics, advice)

@@ -20,7 +20,8 @@ MOST_COMBINED = 6
 NEIGHBOURS = 8
 KEPT = 12
 SHRINKING_ROUNDS = 4
-STEPS = np.linspace(0, 1, 17)[1:-1, None]
+# Shares of a change to try: evenly spaced, then ever nearer the whole, so that the last rounds can be fine.
+STEPS = np.append(np.linspace(0, 1, 17)[1:-1], 1 - 0.5 ** np.arange(5, 9))[:, None]
 # Having to change one more thing counts as half a standard deviation.
 COST_OF_A_CHANGE = 0.5
 
@@ -49,6 +50,14 @@ def to_class(index: int) -> Goal:
     def goal(outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         margin = outputs[:, index] - np.delete(outputs, index, axis=1).max(axis=1)
         return margin, margin > 0
+
+    return goal
+
+
+def from_class(index: int) -> Goal:
+    def goal(outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        margin, _ = to_class(index)(outputs)
+        return -margin, margin < 0
 
     return goal
 

@@ -159,7 +159,7 @@ class Stress(StressTest):
         tried = [trial, trial.giving(model.predict(by.moving(directions))), *(each.after for each in singles)]
         worst = np.argmax([_wrongness(each) for each in tried], axis=0)
         outputs = np.array([each.outputs for each in tried])[worst, np.arange(len(worst))]
-        run.results.append(max(singles, key=lambda each: (each.harm, trial.moves_to(each.after).sum())))
+        run.results.append(max(singles, key=lambda each: (each.move > self.most_move, each.harm, each.move)))
         run.results.append(Stressed("Worst-case small changes", "harsh", trial, trial.giving(outputs)))
 
     def _most_sensitive(self, model: Model, by: Perturber, run: Run, keep_alive: Callable[[], None]) -> list[str]:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Diagnosis, Study
+from tenure.diagnostics.cases import cases_of
 from tenure.diagnostics.data_faults.matching import fingerprints
 from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, points, too_few
 from tenure.diagnostics.trust.places import like_predictions
@@ -93,7 +94,7 @@ def _clusterings(study: Study, sample: Sample) -> Iterator[tuple[str, list[str],
         order = shuffled[np.argsort(table.times(name)[sample.rows][shuffled], kind="stable")]
         ranks = np.argsort(order)
         yield from ((f"in runs of {run} by time", [name], ranks // run) for run in runs)
-    elif not _in_order_of_outcome(sample):
+    elif not (_in_order_of_outcome(sample) or _in_blocks(cases_of(study).outcomes, sample.task)):
         yield from ((f"in runs of {run} in the file", [], np.arange(count) // run) for run in runs)
     for column in schema.having("id", "input", "group", "aside", "ignore"):
         if column.kind in ("category", "text") and table.has(column.name):
@@ -119,4 +120,9 @@ def _in_order_of_outcome(sample: Sample) -> bool:
         return is_sorted(sample.outcomes)
     if sample.durations is not None and sample.outcomes.sum() > 1 and is_sorted(sample.durations[sample.outcomes]):
         return True
-    return bool(np.count_nonzero(np.diff(sample.outcomes)) <= 3 * len(np.unique(sample.outcomes)))
+    return _in_blocks(sample.outcomes, sample.task)
+
+
+def _in_blocks(outcomes: np.ndarray, task: str) -> bool:
+    """Whether each class comes in a few unbroken stretches."""
+    return task != "regression" and bool(np.count_nonzero(np.diff(outcomes)) <= 3 * len(np.unique(outcomes)))

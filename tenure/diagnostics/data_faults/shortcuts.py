@@ -120,7 +120,7 @@ class Shortcuts(Judged):
                 timings["hour of the day"] = times.hour.to_numpy()
             days = np.unique(moments[known] // DAY)
             if len(days) >= 14 and np.median(np.diff(days)) == 1:
-                timings["weekday"] = times.weekday.to_numpy()
+                timings["weekday"] = times.day_of_week.to_numpy()
             for name, values in timings.items():
                 yield column, name, np.where(known, np.asarray(values, float) + 1, 0).astype(int)
 

@@ -20,6 +20,7 @@ from tenure.stats import pulls
 from tenure.stats.censoring import risk_by
 from tenure.stats.concordance import concordance
 from tenure.stats.estimates import Estimate
+from tenure.stats.held_out import Score
 
 NOT_PROBABILITIES = "The predictions are not probabilities."
 NOT_FOLLOWED = "Nobody was followed as far as the horizon."
@@ -138,6 +139,10 @@ def _regression(study: Study, cases: Cases) -> Figures:
     return Figures(metrics, [chart.model_copy(update={"title": "Observed against predicted"}) for chart in charts])
 
 
+def _within_unit(score: Score | None, cases: Cases) -> Estimate | None:
+    return pulls.symmetric(score, cases.subjects, 0, 1) if score else None
+
+
 def _survival(study: Study, cases: Cases) -> Figures:
     assert cases.durations is not None
     horizon, durations, events = study.schema.horizon or 0, cases.durations, cases.outcomes == 1
@@ -148,12 +153,8 @@ def _survival(study: Study, cases: Cases) -> Figures:
     no_pairs = "No case had the event while another was still followed."
     metrics = {
         "concordance": accuracy.CONCORDANCE.metric(measured(study, cases, accuracy.CONCORDANCE), reason=no_pairs),
-        "uno_concordance": metric("Uno’s concordance", uno and pulls.symmetric(uno, cases.subjects, 0, 1), no_pairs),
-        "auc": metric(
-            "AUC at the horizon",
-            auc and pulls.symmetric(auc, cases.subjects, 0, 1),
-            TOO_FEW if reached else NOT_FOLLOWED,
-        ),
+        "uno_concordance": metric("Uno’s concordance", _within_unit(uno, cases), no_pairs),
+        "auc": metric("AUC at the horizon", _within_unit(auc, cases), TOO_FEW if reached else NOT_FOLLOWED),
         "brier": _brier(study, cases, "Brier score at the horizon"),
         "events": Metric(label="Events by the horizon", value=int(struck.sum()), style="count"),
     }
@@ -164,7 +165,8 @@ def _survival(study: Study, cases: Cases) -> Figures:
     for number, inside in enumerate(groups, 1):
         risks = [risk_by(time, durations[inside], events[inside]) for time in times[1:]]
         name = f"Group {number}" + {1: " (lowest predicted)", len(groups): " (highest predicted)"}.get(number, "")
-        series.append(Series(name=name, style="line", x=times, y=[0.0, *(risk and risk.value for risk in risks)]))
+        heights = [0.0, *(risk.value if risk else None for risk in risks)]
+        series.append(Series(name=name, style="line", x=times, y=heights))
     follow_up = study.schema.named("duration") or ""
     chart = Chart(title="Events over time, by predicted risk", x_label=follow_up, y_label="Risk", series=series)
     return Figures(metrics, [chart] if series else [])

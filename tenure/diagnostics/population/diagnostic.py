@@ -156,7 +156,7 @@ def _show(
     for key, label in (("explained", "Loss that the mix of cases explains"), ("left", "Loss among like cases")):
         part = getattr(together, key, None)
         figures.metrics[f"population_{key}"] = metric(label, part, no_overlap, yardstick.style)
-    parts = [yardstick.metric(account and account.explained) for _, account in accounts]
+    parts = [yardstick.metric(account.explained if account else None) for _, account in accounts]
     rows: list[list[str | int | float | None]] = [
         [
             each.column,

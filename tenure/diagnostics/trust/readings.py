@@ -1,6 +1,7 @@
 """The monitoring check's measures of calibration, extended to subjects, several classes and censored follow-up."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -187,14 +188,18 @@ class Gauge(Calibration):
 
 def together(readings: dict[str | None, Reading]) -> Reading:
     trials = [
-        replace(trial, message=f"for {LIKELIEST if name is None else f'“{name}”'}, {trial.message}")
-        if trial.key != "level"
-        else trial
-        for name, reading in readings.items()
-        for trial in reading.trials
+        replace(trial, message=_of_class(name, trial)) for name, reading in readings.items() for trial in reading.trials
     ]
+    # Predictions that are too extreme also put the likeliest class's level out, so the cause comes before its effect.
+    trials.sort(key=lambda trial: trial.key != "slope")
     headline = readings[None].headline.replace("the outcome occurred", f"{LIKELIEST} was right")
     return replace(readings[None], trials=trials, headline=headline)
+
+
+def _of_class(name: str | None, trial: Trial) -> str:
+    if trial.key != "level":
+        return f"for {LIKELIEST if name is None else f'“{name}”'}, {trial.message}"
+    return re.sub(rf"^the outcome \(.*?{LIKELIEST}.\) occurred", f"{LIKELIEST} was right", trial.message, flags=re.I)
 
 
 def effect_of(pairs: Pairs, subjects: np.ndarray | None) -> float:
@@ -232,4 +237,4 @@ def _wider(key: str, figure: Metric, effect: float) -> Metric:
 def _naming(study: Study, positive: str) -> Reference:
     """A reference with no rows, from which the check learns only what to call the outcome."""
     target = Column(name=study.schema.named("target") or "", kind="category", role="target")
-    return Reference(load_tables([], Schema(columns=(target,), positive=positive)))
+    return Reference(load_tables([], Schema(columns=(target,), positive=positive, horizon=None)))

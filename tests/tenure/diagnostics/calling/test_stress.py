@@ -36,7 +36,7 @@ def test_a_sound_model_withstands_stress_and_a_fragile_one_does_not(task):
     assert (sound.verdict, fragile.verdict) == ("pass", "warn")
     assert {"a", "twin"} & {column for signal in fragile.signals for column in signal.columns}
     assert len(sound.tables[0].rows) == 9
-    assert sound.metrics["harsh_resilience"].value < sound.metrics["resilience"].value
+    assert float(rows_of(sound.tables[0])["Worst-case small changes"]["Worse by"]) > sound.metrics["drop"].value
     assert sound.attachments[0].about_cases and sound.attachments[0].rows
 
 

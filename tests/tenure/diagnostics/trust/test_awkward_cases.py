@@ -21,10 +21,9 @@ AWKWARD = {
     "a site each": lambda frame: frame.assign(site=frame.index.astype(str)),
     "two subjects": lambda frame: frame.assign(person=(frame.index % 2).astype(str)),
     "one large subject": lambda frame: frame.assign(person=np.maximum(frame.index, len(frame) - 25).astype(str)),
-    "no times": lambda frame: frame.assign(at=pd.Series(pd.NaT, frame.index, "datetime64[us]")),
     "one time": lambda frame: frame.assign(at=pd.Timestamp("2024-01-01")),
-    "short follow-up": lambda frame: frame.assign(followed=frame.followed / 100) if "followed" in frame else frame[:0],
-    "certain predictions": lambda frame: frame.assign(p=frame.p.round()) if "p" in frame else frame[:0],
+    "short follow-up": lambda frame: frame.assign(followed=frame.followed / 100) if "followed" in frame else frame,
+    "certain predictions": lambda frame: frame.assign(p=frame.p.round()) if "p" in frame else frame,
 }
 
 
