@@ -7,10 +7,10 @@ from typing import Any, Self, get_args
 import numpy as np
 
 from tenure.checks.base import Check, Reference, Window
-from tenure.checks.catalogue import proposed_checks
+from tenure.checks.catalogue import left_out, proposed_checks
 from tenure.errors import Refused
 from tenure.periods import Unit
-from tenure.results import WORST_FIRST, Metric, Result, Signal, Verdict, worst
+from tenure.results import WORST_FIRST, Metric, Result, Signal, Verdict, overall, worst
 from tenure.schema import Schema
 from tenure.tables import Table, propose_schema, read_table
 
@@ -80,6 +80,8 @@ class Baseline:
             raise Refused("The trusted sample is matched by id, so name the id column and include it in the sample.")
         windows = self._windows(table, period, verified)
         chosen, notes = _applicable(proposed_checks(self.schema) if checks is None else checks, table, checks is None)
+        if checks is None:
+            notes += left_out(self.schema)
 
         tracks: list[list[Result]] = [[] for _ in chosen]
         results = []
@@ -90,7 +92,7 @@ class Baseline:
                     track.append(check.evaluate(self.reference, replace(window, earlier=earlier)))
                     results.append(track[-1])
 
-        verdicts = [_overall(track) for track in tracks]
+        verdicts = [overall(track) for track in tracks]
         return Report(worst(verdicts) if verdicts else "insufficient", table.rows, results, notes)
 
     def _windows(self, table: Table, unit: Unit | None, trusted: Table | None) -> Iterator[Window]:
@@ -124,12 +126,3 @@ def _has_outcomes(table: Table) -> bool:
                 return not np.isnan(table.numbers(target.name)).all()
             return table.levels(target.name).distinct > 0
     return False
-
-
-def _overall(track: list[Result]) -> Verdict:
-    """One check's verdict over all periods. A few thin periods do not decide it, but most of the rows do."""
-    judged = [result for result in track if result.verdict != "insufficient"]
-    verdict = worst(result.verdict for result in judged)
-    if not judged or 2 * sum(result.rows_read for result in judged) < sum(result.rows_read for result in track):
-        return worst([verdict, "insufficient"])
-    return verdict

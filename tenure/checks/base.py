@@ -96,4 +96,5 @@ class Check(Method):
                 raise Refused(reason)
             return self.run(reference, window)
 
-        return self.guarded(run_if_suited, Result, window.table.rows, window.period and window.period.first_day)
+        first_day = window.period.first_day if window.period else None
+        return self.guarded(run_if_suited, Result, window.table.rows, first_day)

@@ -84,6 +84,8 @@ class Calibration(OutcomeCheck):
     )
 
     def unsuited(self, schema: Schema) -> str | None:
+        if schema.class_columns:
+            return "Only the diagnostics judge the calibration of several classes."
         if schema.task == "multiclass":
             return "Calibration needs a probability or an amount, and this model predicts one of several classes."
         return super().unsuited(schema)

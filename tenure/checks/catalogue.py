@@ -18,3 +18,14 @@ CHECKS: dict[str, type[Check]] = {kind.key: kind for kind in _KINDS}
 def proposed_checks(schema: Schema) -> list[Check]:
     """The default set for data of this shape."""
     return [check for kind in _KINDS for check in kind.proposed(schema)]
+
+
+def left_out(schema: Schema) -> list[str]:
+    """Why the default set cannot judge a model by its outcomes, where it has both those and predictions."""
+    if not schema.named("target") or not schema.having("prediction", "class_probability"):
+        return []
+    titles: dict[str, list[str]] = {}
+    for check in (Calibration(), Performance()):
+        if reason := check.unsuited(schema):
+            titles.setdefault(reason, []).append(check.title)
+    return [f"Not checked: {' and '.join(names).lower()}. {reason}" for reason, names in titles.items()]

@@ -9,7 +9,14 @@ from pydantic import Field
 
 from tenure.checks.base import Check, Reference, Window
 from tenure.checks.outcomes.bands import Banding, banding
-from tenure.checks.outcomes.cases import columns_of, known_classes, read_predictions, unscorable, validated
+from tenure.checks.outcomes.cases import (
+    known_classes,
+    prediction_columns,
+    read_predictions,
+    unscorable,
+    validated,
+    without_repeats,
+)
 from tenure.checks.outcomes.measures import MEASURES, skill_lost
 from tenure.checks.outcomes.reading import metric, sentence, with_interval
 from tenure.formats import counted, format_interval, format_share, format_value
@@ -68,7 +75,8 @@ class EstimatedPerformance(Check):
     def run(self, reference: Reference, window: Window) -> Result:
         known = validated(reference).cases
         predicted, usable, notes = read_predictions(reference, window.table, known_classes(reference))
-        predicted = predicted[usable]
+        usable, repeat_notes = without_repeats(reference, window.table, usable)
+        predicted, notes = predicted[usable], notes + repeat_notes
         if len(known) < self.least_reference_rows:
             cause = f"the reference has under {self.least_reference_rows:,} cases with a prediction and an outcome"
             return _unknown(cause, "Supply a reference with more outcomes.", notes)
@@ -105,14 +113,14 @@ class EstimatedPerformance(Check):
         if not defined and not messages:
             return _unknown("like scores in the reference all had the same outcome", ADVICE, notes)
         summary = messages[0] if messages else _steady(*next(iter(defined.items())))
-        column = columns_of(reference.schema)[0]
+        columns = prediction_columns(reference.schema)
         return Result(
             verdict="warn" if messages else "pass",
             summary=f"{summary} {BLIND_SPOT}",
             advice=ADVICE if messages else "",
             rows_used=int(counts.sum()),
             signals=[
-                Signal(check=self.key, verdict="warn", columns=[column], message=f"{message} {BLIND_SPOT}")
+                Signal(check=self.key, verdict="warn", columns=columns, message=f"{message} {BLIND_SPOT}")
                 for message in messages
             ],
             metrics=metrics,

@@ -1,23 +1,25 @@
 """Whether the model is as accurate as it was on the reference, and as accurate as was agreed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from tenure.checks.base import Reference, Window
-from tenure.checks.calibration import Calibration
+from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.outcomes import confusion, measures
+from tenure.checks.outcomes.assessment import LASTING
 from tenure.checks.outcomes.cases import Cases, Group, are_probabilities, columns_of, validated_within
 from tenure.checks.outcomes.check import OutcomeCheck
 from tenure.checks.outcomes.measures import MEASURES, Estimates, Measure
 from tenure.checks.outcomes.reading import Reading, Trial, in_limits, with_interval
 from tenure.checks.outcomes.reliability import reliability_chart
-from tenure.formats import counted, format_interval, format_value
+from tenure.checks.outcomes.swings import Swings
+from tenure.formats import format_interval, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing
 from tenure.schema import Schema, Task
-from tenure.stats.estimates import Estimate, chance_above, chance_beyond, share
+from tenure.stats.estimates import Estimate, chance_above, chance_beyond
 
 # Of each outcome. With fewer, the AUC's standard error means little.
 LEAST_FOR_AUC = 5
@@ -42,6 +44,8 @@ class Performance(OutcomeCheck):
     key: ClassVar[str] = "performance"
     title: ClassVar[str] = "Performance"
     purpose: ClassVar[str] = "Whether the model is as accurate as it was on the reference, and as was agreed."
+    method_version: ClassVar[int] = 2
+    history: ClassVar[int] = LASTING - 1
     fault: ClassVar[str] = "loss of performance"
     by_subgroup: ClassVar[tuple[str, ...]] = ("auc", "sensitivity", "brier", "accuracy", "rmse", "mae")
     remedy: ClassVar[str] = (
@@ -62,6 +66,14 @@ class Performance(OutcomeCheck):
         le=100,
         title="Greatest rise in error",
         description="How far an error or the Brier score may exceed the reference's, as a share of it.",
+    )
+    most_swing: float = Field(
+        default=4,
+        ge=1,
+        le=100,
+        title="Greatest ordinary swing",
+        description="In multiples of those two limits. A larger overall loss fails however much the reference's "
+        "periods differ. 1 allows nothing for their differences.",
     )
     threshold: float | None = Field(
         default=None,
@@ -121,6 +133,23 @@ class Performance(OutcomeCheck):
             if old := before.get(key):
                 reading.headline += f", against {MEASURES[key].write(old.value)} in the reference"
         return reading
+
+    def measure_in(self, reference: Reference, window: Window, cases: Cases) -> Reading:
+        """A comparison with the reference allows for its ordinary variation. An agreed limit never does."""
+        reading = self.measure(reference, cases)
+        suspects = [t for t in reading.trials if t.material and not t.agreed and t.chance <= self.false_alarm_rate]
+        if cases.group is None:
+            suspects = [t for t in suspects if t.departure <= self.most_swing or t.key not in MEASURES]
+        if not suspects or self.most_swing == 1:
+            return reading
+
+        def figures(part: Cases) -> Estimates:
+            return self._estimates(reference, part) | (measures.recalls(part) if part.classes else {})
+
+        ordinary = Ordinary.of(reference, window)
+        swings, now = Swings(ordinary, self, figures), figures(cases)
+        chances = {t.key: swings.chance(t.key, cases.group, figure) for t in suspects if (figure := now[t.key])}
+        return replace(reading, trials=[replace(t, among_periods=chances.get(t.key, 0)) for t in reading.trials])
 
     def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
         schema, old = reference.schema, validated_within(reference, None)
@@ -211,39 +240,10 @@ class Performance(OutcomeCheck):
         return replace(trial, departure=min(trial.departure, lost), reach=min(trial.reach, at_worst))
 
     def _recall_trials(self, cases: Cases, before: Cases) -> list[Trial]:
-        (right, rows), (old_right, old_rows) = measures.class_counts(cases), measures.class_counts(before)
-        trials = []
-        for number in np.argsort(-old_rows, kind="stable")[:MOST_CLASSES_JUDGED]:
-            now, old = share(right[number], rows[number]), share(old_right[number], old_rows[number])
-            if now and old and min(now.size, old.size) >= QUOTABLE_ROWS:
-                name = f"the share of “{cases.classes[number]}” cases predicted rightly"
-                measure = Measure("Recall", name, "misses more of them", "share")
-                trials.append(self._against_reference(name, measure, now, old))
-        return trials
-
-
-@dataclass(frozen=True)
-class Harm:
-    """`shown` is false both where harm is ruled out and where it is unknown. The sentence says which."""
-
-    shown: bool
-    sentence: str
-
-
-def harm(reference: Reference, window: Window) -> Harm | None:
-    """Whether performance or calibration, at their defaults, is worse than it was. None without usable outcomes."""
-    checks = [check for check in (Calibration(), Performance()) if not check.unsuited(reference.schema)]
-    found = [check.assess(reference, window) for check in checks]
-    if not found or not (cases := len(found[0].scored.cases)):
-        return None
-    breaches = sorted((b for part in found for b in part.breaches), key=lambda breach: breach.group is not None)
-    if fresh := next((breach for breach in breaches if not breach.standing), None):
-        return Harm(True, f"It hurts. {fresh.message}")
-    if shortfall := next((part.shortfall for part in found if part.shortfall), None):
-        return Harm(False, f"Harm unknown. {shortfall}")
-    if breaches:
-        return Harm(False, "No new harm is shown, but the model is miscalibrated, as it was in the reference.")
-    if not all(part.overall.conclusive for part in found):
-        return Harm(False, f"Harm unknown: none is shown, but {counted(cases, 'outcome')} are too few to rule it out.")
-    subjects = " and ".join(check.key for check in checks)
-    return Harm(False, f"No harm is shown: {cases:,} outcomes put overall {subjects} within the limits.")
+        now = measures.recalls(cases)
+        known = [(name, old) for name, old in measures.recalls(before).items() if old]
+        return [
+            self._against_reference(name, Measure("Recall", name, "misses more of them", "share"), recall, old)
+            for name, old in sorted(known, key=lambda pair: -pair[1].size)[:MOST_CLASSES_JUDGED]
+            if (recall := now[name]) and min(recall.size, old.size) >= QUOTABLE_ROWS
+        ]

@@ -11,8 +11,6 @@ import pytest
 import tenure
 from tenure import Baseline, Refused
 from tenure.checks.drift import Drift
-from tenure.checks.feed import Feed
-from tenure.checks.quality import Quality
 
 
 def scored(rows, seed):
@@ -91,16 +89,17 @@ def test_no_odd_little_table_breaks_a_check(seed):
     json.dumps(report.to_dict(), allow_nan=False)
 
 
-@pytest.mark.parametrize("with_hours", [False, True])
-def test_the_bike_feeds_gap_and_stuck_sensor_are_found(shared, with_hours):
+@pytest.mark.parametrize(("with_hours", "first", "last"), [(False, "01-01", "12-31"), (True, "08-10", "11-10")])
+def test_the_bike_feeds_gap_and_stuck_sensor_are_found(shared, with_hours, first, last):
     rows = pd.read_csv(shared / "data/drift/bike_hour.csv", parse_dates=["dteday"])
     rows["dteday"] += pd.to_timedelta(rows.hr * with_hours, unit="h")
     rows = rows[["dteday", "temp", "atemp", "hum", "windspeed"]]
     baseline = Baseline.fit(rows[rows.dteday < "2012"], time="dteday")
-    report = baseline.check(rows[rows.dteday.between("2012-08-10", "2012-11-10")], "day", [Quality(), Feed(), Drift()])
+    report = baseline.check(rows[rows.dteday.between(f"2012-{first}", f"2012-{last}")], "day")
     failures = {(signal.check, signal.period, *signal.columns) for signal in report.signals if signal.verdict == "fail"}
     assert {("gap", date(2012, 10, 29)), ("stuck", date(2012, 8, 17), "atemp")} <= failures
-    assert len({signal.period for signal in report.signals if {"temp", "hum", "windspeed"} & set(signal.columns)}) <= 4
+    weather = {signal.period for signal in report.signals if {"temp", "hum", "windspeed"} & set(signal.columns)}
+    assert len(weather) <= 0.05 * len({result.period for result in report.results})
 
 
 def test_swiss_cholesterol_is_named_as_zero(shared):

@@ -12,8 +12,8 @@ from tenure.checks.columns.references import (
     finite_part,
     known_levels,
     known_numbers,
-    sampled_rows,
 )
+from tenure.checks.columns.subjects import independent_sample
 from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Column
 from tenure.stats.distances import kolmogorov_smirnov, wasserstein
@@ -114,7 +114,7 @@ class LevelProfile:
 
 def window_sample(reference: Reference, window: Window) -> np.ndarray:
     return window.learn(
-        ("sample", reference.seed), lambda: sampled_rows(window.table.rows, WINDOW_SAMPLE, reference.seed)
+        ("sample", reference.seed), lambda: independent_sample(window.table, WINDOW_SAMPLE, reference.seed)
     )
 
 

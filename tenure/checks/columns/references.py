@@ -18,7 +18,7 @@ WINDOW_SAMPLE = 4_000
 
 def watched(schema: Schema) -> list[Column]:
     """The numbers and categories that the model takes or gives."""
-    columns = schema.having("input", "group", "prediction")
+    columns = schema.having("input", "group", "prediction", "class_probability")
     return [column for column in columns if column.kind in ("number", "category")]
 
 

@@ -178,6 +178,8 @@ class ChartSettings(Check):
         if not measured.kinds:
             if self.column:
                 return f"The {self.label} is not taken from a chosen column. Clear the column or change the statistic."
+            if measured.task and schema.task == "survival":
+                return unscorable(schema)
             if measured.task and (schema.task != measured.task or not schema.named("prediction")):
                 outcome = "a yes-or-no" if measured.task == "binary" else "a numeric"
                 return f"The {self.label} needs a prediction and {outcome} outcome."

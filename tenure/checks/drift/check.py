@@ -6,6 +6,7 @@ from tenure.checks.base import Check, Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.profiles import LevelProfile, profile
 from tenure.checks.columns.references import watched
+from tenure.checks.columns.subjects import Chance
 from tenure.checks.columns.wording import gravest_first, listed
 from tenure.checks.drift import display, story
 from tenure.checks.drift.single import Judge, Movement
@@ -13,12 +14,16 @@ from tenure.checks.drift.together import Findings, Together
 from tenure.formats import counted, format_number
 from tenure.results import Metric, Result, Signal, worst
 from tenure.schema import Column, Schema
-from tenure.stats.chance import mix_change_p
 
 # How the false-alarm rate is spent.
 _COLUMNS, _CORRELATIONS, _MULTIVARIATE, _OUTLIERS = 0.8, 0.1, 0.05, 0.05
-_SIGNALS = {"prediction": "prediction_drift", "target": "outcome_drift"}
-_SUBJECTS = {"prediction": "The prediction {}", "target": "The outcome {}", "group": "The group {}"}
+_SIGNALS = {"prediction": "prediction_drift", "class_probability": "prediction_drift", "target": "outcome_drift"}
+_SUBJECTS = {
+    "prediction": "The prediction {}",
+    "class_probability": "The prediction {}",
+    "target": "The outcome {}",
+    "group": "The group {}",
+}
 
 
 class Drift(Check):
@@ -27,6 +32,7 @@ class Drift(Check):
     purpose = "Whether inputs, predictions or outcomes have moved by more than chance and ordinary variation explain."
     # A year of weeks, to recognise a season that the reference does not cover.
     history = 53
+    method_version = 2
 
     columns: list[str] = Field(
         default=[],
@@ -89,19 +95,19 @@ class Drift(Check):
                 summary=f"Drift needs {self.min_rows:,} rows, and there {'is' if rows == 1 else 'are'} only {rows:,}.",
                 advice="If this is usual, check longer periods.",
             )
-        ordinary = Ordinary.of(reference, window)
-        movements, skipped = self._compare(reference, window, ordinary)
+        ordinary, chance = Ordinary.of(reference, window), Chance.of(reference, window)
+        movements, skipped = self._compare(reference, window, ordinary, chance)
         movements = [story.with_lasting_changes(window, movement) for movement in movements]
         ranked = sorted(movements, key=lambda movement: (movement.alarm is None, -movement.size))
         table = display.distances(ranked, skipped, self.smallest_change)
-        notes = [ordinary.note, *_left_out(reference.schema, movements, skipped)]
+        notes = [ordinary.note, *chance.notes, *_left_out(reference.schema, movements, skipped)]
         if not movements:
             summary = f"No column has {self.min_rows:,} usable values both here and in the reference."
             return Result(verdict="insufficient", summary=summary, tables=[table], notes=notes)
 
         moved = [movement for movement in ranked if movement.alarm]
         found = self._together(ordinary, movements, rows)
-        breaches = self._breaches(ranked)
+        breaches = self._breaches(ranked, chance)
         named = [each.column.name for each in moved] + [n for s in (*breaches, *found.signals) for n in s.columns]
         names = list(dict.fromkeys(named))
         carried = story.carried_on(window, names, movements)
@@ -135,12 +141,12 @@ class Drift(Check):
         )
 
     def _compare(
-        self, reference: Reference, window: Window, ordinary: Ordinary
+        self, reference: Reference, window: Window, ordinary: Ordinary, chance: Chance
     ) -> tuple[list[Movement], dict[Column, str]]:
         columns = [
             column for column in _comparable(reference.schema) if not self.columns or column.name in self.columns
         ]
-        judge = Judge(ordinary, self.false_alarm_rate * _COLUMNS / len(columns), self.smallest_change)
+        judge = Judge(ordinary, chance, self.false_alarm_rate * _COLUMNS / len(columns), self.smallest_change)
         movements, skipped = [], {}
         for column in columns:
             if not window.table.has(column.name):
@@ -178,7 +184,7 @@ class Drift(Check):
             )
         return found
 
-    def _breaches(self, movements: Sequence[Movement]) -> list[Signal]:
+    def _breaches(self, movements: Sequence[Movement], chance: Chance) -> list[Signal]:
         return [
             Signal(
                 check="psi_limit",
@@ -189,12 +195,12 @@ class Drift(Check):
             for each in movements
             if self.psi_limit is not None
             and each.psi > self.psi_limit
-            and mix_change_p(each.before, each.after) < self.false_alarm_rate / len(movements)
+            and chance.of_mix(each.before, each.after) < self.false_alarm_rate / len(movements)
         ]
 
 
 def _comparable(schema: Schema) -> list[Column]:
-    return watched(schema) + [column for column in schema.having("target") if column.kind in ("number", "category")]
+    return watched(schema) + (schema.having("target") if schema.task != "survival" else [])
 
 
 def _signal(movement: Movement, window: Window, carried: dict[str, float]) -> Signal:
@@ -229,9 +235,13 @@ def _steady(movements: Sequence[Movement]) -> str:
 
 def _left_out(schema: Schema, movements: Sequence[Movement], skipped: dict[Column, str]) -> list[str]:
     notes = []
-    other = [c.name for c in schema.having("id", "input", "group") if c.role == "id" or c.kind in ("text", "time")]
+    other = [c.name for c in schema.having("id", "subject", "input") if c.role != "input" or c.kind in ("text", "time")]
     if other:
         notes.append(f"Ids, free text and dates are left out of drift: {listed(other, 10)}.")
+    if aside := [column.name for column in schema.having("aside")]:
+        notes.append(f"Columns set aside are left out of drift: {listed(aside, 10)}.")
+    if schema.task == "survival":
+        notes.append("The outcome is left out of drift, since newer cases have been followed for less time.")
     pooled = [m.column.name for m in movements if isinstance(m.profile, LevelProfile) and m.before[-1]]
     if pooled:
         notes.append(f"Rare levels are pooled in {listed(pooled, 10)}.")

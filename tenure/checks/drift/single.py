@@ -9,10 +9,11 @@ import numpy as np
 from tenure.checks.columns.ordinary import Departure, Ordinary, Reading, Split, rows_of
 from tenure.checks.columns.profiles import Comparison, LevelProfile, NumberProfile
 from tenure.checks.columns.references import Share
+from tenure.checks.columns.subjects import Chance
 from tenure.checks.columns.wording import quoted, share_or_none, told_apart
+from tenure.checks.drift.bands import band_labels
 from tenure.formats import format_share
 from tenure.schema import Column
-from tenure.stats.chance import mean_change_p, mix_change_p, share_change_p
 from tenure.stats.distances import arcsine, jensen_shannon, mix_distance, psi
 from tenure.stats.scale import score_moments
 
@@ -23,6 +24,8 @@ _EACH_CATEGORY, _ALL_CATEGORIES = 0.6, 0.4
 _SPREAD_NOISE = 0.5
 # A mean score this large puts the typical row beyond 99% of the reference.
 _FAR_TAIL = 2.33
+# A plain shift changes the share of every band too, by a distance of at most about 1.3 times its own size.
+_MOSTLY_LEVEL = 0.6
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class Movement:
 @dataclass(frozen=True)
 class Judge:
     ordinary: Ordinary
+    chance: Chance
     # The false-alarm rate for one column.
     alpha: float
     material: float
@@ -110,9 +114,12 @@ class Judge:
             departure = ordinary.judge((column.name, "spread"), spreads, reading, self.alpha * _SPREAD)
             yield Change(widening, self._excused(column, departure), _spread_clause(profile, widening))
 
-        if distance >= self.material and mix_change_p(known.mix, now.mix) < self.alpha * _SHAPE:
+        if distance >= self.material and self.chance.of_mix(known.mix, now.mix) < self.alpha * _SHAPE:
             departure = self._mix_departure(column, profile, distance, self.alpha * _SHAPE)
-            yield Change(distance, departure, f"has changed shape: {_displaced(known.mix, now.mix)} another band")
+            clause = f"has changed shape: {_largest_move(profile, known.mix, now.mix)}"
+            if abs(now.location) >= max(self.material, _MOSTLY_LEVEL * distance):
+                clause = _level_clause(profile, now)
+            yield Change(distance, departure, clause)
 
     def _excused(self, column: Column, departure: Departure) -> Departure:
         """In a column that names its period, a rare value such as a holiday is no incident."""
@@ -121,7 +128,7 @@ class Judge:
         return departure
 
     def _real(self, effect: float, scores: np.ndarray, before: np.ndarray, after: np.ndarray, part: float) -> bool:
-        return abs(effect) >= self.material and mean_change_p(scores, before, after) < self.alpha * part
+        return abs(effect) >= self.material and self.chance.of_mean(scores, before, after) < self.alpha * part
 
     def _level_changes(
         self, column: Column, profile: LevelProfile, effects: np.ndarray, distance: float
@@ -136,10 +143,7 @@ class Judge:
         # A rise reads better than the fall that mirrors it, so it comes first.
         for place in np.argsort(-np.abs(effects) * np.where(effects > 0, 1.5, 1)).tolist():
             now, usual = Share(int(after[place]), profile.valid), Share(int(before[place]), profile.known.valid)
-            if (
-                abs(effects[place]) < self.material
-                or share_change_p(now.count, now.rows, usual.count, usual.rows) >= alpha
-            ):
+            if abs(effects[place]) < self.material or self.chance.of_share(usual, now) >= alpha:
                 continue
             # A level keeps its bin from one window to the next, but the pool is whatever the common levels leave.
             level = int(profile.common[place]) if place < len(profile.common) else None
@@ -155,9 +159,9 @@ class Judge:
             yield Change(float(effects[place]), self._excused(column, departure), clause, f"share {level}")
 
         several = np.count_nonzero(before + after) > 2
-        if several and distance >= self.material and mix_change_p(before, after) < self.alpha * _ALL_CATEGORIES:
+        if several and distance >= self.material and self.chance.of_mix(before, after) < self.alpha * _ALL_CATEGORIES:
             departure = self._mix_departure(column, profile, distance, self.alpha * _ALL_CATEGORIES)
-            yield Change(distance, departure, f"has a new mix: {_displaced(before, after)} another level")
+            yield Change(distance, departure, f"has a new mix: {_largest_move(profile, before, after)}")
 
     def _mix_departure(
         self, column: Column, profile: NumberProfile | LevelProfile, distance: float, alpha: float
@@ -208,6 +212,13 @@ def _new_clause(profile: LevelProfile, new: Share) -> str:
     return f"{level} in {format_share(new.value)} of rows"
 
 
-def _displaced(before: np.ndarray, after: np.ndarray) -> str:
-    share = np.abs(after / after.sum() - before / before.sum()).sum() / 2
-    return f"to match the reference, {format_share(share)} of rows would have to move to"
+def _largest_move(profile: NumberProfile | LevelProfile, before: np.ndarray, after: np.ndarray) -> str:
+    """The band or level whose share has changed most."""
+    usual, now = before / before.sum(), after / after.sum()
+    place = int(np.argmax(np.abs(now - usual)))
+    label = band_labels(profile)[place]
+    if isinstance(profile, LevelProfile):
+        where = f"are {quoted(label)}" if place < len(profile.common) else "hold rare or new levels"
+    else:
+        where = f"are in the band {quoted(label.lower())}"
+    return f"{format_share(now[place])} of rows {where}, against {share_or_none(usual[place])} in the reference"

@@ -9,7 +9,7 @@ from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.wording import listed, written_slot
 from tenure.checks.drift.single import Change, Movement
-from tenure.checks.performance import harm
+from tenure.checks.harm import harm
 from tenure.results import Result
 
 SINCE, LEANING = "since:", "leaning:"
@@ -117,7 +117,12 @@ def group_mix(movements: Sequence[Movement]) -> str:
 def harm_and_advice(reference: Reference, window: Window) -> tuple[str, str]:
     found = harm(reference, window)
     if found is None:
-        predicted = reference.schema.named("prediction") or not reference.schema.named("target")
+        predicted = reference.schema.having("prediction", "class_probability") or not reference.schema.named("target")
+        if predicted and reference.schema.task == "survival":
+            return (
+                "Harm unknown: these checks do not judge a survival model by its outcomes.",
+                "Find out what changed, and run the diagnostics on these cases once they have reached the horizon.",
+            )
         lacking = "outcomes" if predicted else "predictions"
         return (
             f"Harm unknown: there are no {lacking} to judge the model by.",

@@ -17,6 +17,7 @@ from tenure.checks.columns.references import (
     known_numbers,
     sampled_rows,
 )
+from tenure.checks.columns.subjects import independent_sample
 from tenure.checks.columns.wording import listed, with_precedents
 from tenure.checks.drift.single import Movement
 from tenure.formats import format_share
@@ -41,7 +42,7 @@ class Sample:
         self.reference = reference
         self.columns = columns
         self.numeric = [column for column in columns if column.kind == "number"]
-        self.rows = sampled_rows(reference.table.rows, REFERENCE_SAMPLE, reference.seed)
+        self.rows = independent_sample(reference.table, REFERENCE_SAMPLE, reference.seed)
         self.owners = np.repeat(np.arange(len(columns)), [2 if c.kind == "number" else _LEVELS_USED for c in columns])
 
     def encoded(self, column: Column, rows: np.ndarray | slice) -> np.ndarray:

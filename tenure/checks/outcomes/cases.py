@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tenure.checks.base import Reference
+from tenure.checks.columns.subjects import one_row_each
 from tenure.formats import counted
 from tenure.schema import Schema
 from tenure.tables import Table
@@ -35,7 +36,7 @@ class Cases:
     def __len__(self) -> int:
         return len(self.observed)
 
-    def within(self, group: Group, places: np.ndarray) -> "Cases":
+    def within(self, group: Group | None, places: np.ndarray | slice) -> "Cases":
         return Cases(self.observed[places], self.predicted[places], self.classes, group)
 
 
@@ -48,6 +49,8 @@ class Scored:
     usable: np.ndarray
     labelled: int
     notes: list[str]
+    # Rows that could be scored, but for another of the same subject.
+    repeats: int = 0
 
     def groups(self, column: str) -> dict[Group, np.ndarray]:
         """Each subgroup's places among the cases, largest first."""
@@ -62,13 +65,21 @@ class Scored:
 
 
 def columns_of(schema: Schema) -> tuple[str, str]:
-    """The names of the prediction and the outcome."""
+    """The names of the prediction and the outcome. The first is empty where class probabilities stand in."""
     return schema.named("prediction") or "", schema.named("target") or ""
+
+
+def prediction_columns(schema: Schema) -> list[str]:
+    return [name] if (name := schema.named("prediction")) else schema.class_columns
 
 
 def unscorable(schema: Schema) -> str | None:
     """Why predictions and outcomes of this shape cannot be compared."""
     prediction, target = columns_of(schema)
+    if schema.task == "survival":
+        return "A survival model's follow-up can end before its horizon, which only the diagnostics allow for."
+    if schema.class_columns and not prediction:
+        return None
     if not prediction or not target:
         return "This check needs a prediction column and an outcome column."
     kind = schema.column(prediction).kind
@@ -94,23 +105,35 @@ def validated(reference: Reference) -> Scored:
     return reference.learn("scored", lambda: score(reference, reference.table))
 
 
-def validated_within(reference: Reference, group: Group | None) -> Cases:
-    scored = validated(reference)
+def validated_places(reference: Reference, group: Group | None) -> np.ndarray | slice:
     if group is None:
-        return scored.cases
-    groups = reference.learn(("scored groups", group.column), lambda: scored.groups(group.column))
-    return scored.cases.within(group, groups.get(group, np.empty(0, int)))
+        return slice(None)
+    groups = reference.learn(("scored groups", group.column), lambda: validated(reference).groups(group.column))
+    return groups.get(group, np.empty(0, int))
+
+
+def validated_within(reference: Reference, group: Group | None) -> Cases:
+    return validated(reference).cases.within(group, validated_places(reference, group))
 
 
 def score(reference: Reference, table: Table) -> Scored:
     classes = known_classes(reference)
     observed, labelled, outcome_notes = _read_outcomes(reference, table, classes)
     predicted, valid, prediction_notes = read_predictions(reference, table, classes)
-    usable = labelled & valid
+    usable, repeat_notes = without_repeats(reference, table, labelled & valid)
     if not usable.all():
         observed, predicted = observed[usable], predicted[usable]
     cases = Cases(observed, predicted, list(classes))
-    return Scored(table, cases, usable, int(labelled.sum()), outcome_notes + prediction_notes)
+    notes = outcome_notes + prediction_notes + repeat_notes
+    return Scored(table, cases, usable, int(labelled.sum()), notes, int((labelled & valid).sum()) - len(cases))
+
+
+def without_repeats(reference: Reference, table: Table, usable: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """The usable rows with one kept for each subject, which makes them independent, and a note on the rest."""
+    kept = one_row_each(table, usable, reference.seed)
+    repeats = int(usable.sum() - kept.sum())
+    note = f"One row of each subject is used, drawn with seed {reference.seed}. Left out: {counted(repeats, 'row')}."
+    return kept, [note] if repeats else []
 
 
 def known_classes(reference: Reference) -> dict[str, int]:
@@ -119,7 +142,8 @@ def known_classes(reference: Reference) -> dict[str, int]:
     def collect() -> list[str]:
         table = reference.table
         names = [name for name in columns_of(reference.schema) if table.has(name)]
-        return sorted({label for name in names for label in table.levels(name).labels})
+        foreseen = reference.schema.classes if reference.schema.class_columns else ()
+        return sorted({*foreseen, *(label for name in names for label in table.levels(name).labels)})
 
     labels = reference.learn("classes", collect) if reference.schema.task == "multiclass" else []
     return {label: number for number, label in enumerate(labels)}
@@ -130,6 +154,8 @@ def read_predictions(
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """The predictions, which of them are usable, and notes on the rest. New classes are added to `classes`."""
     name = columns_of(reference.schema)[0]
+    if not name and reference.schema.class_columns:
+        return _likeliest_classes(reference.schema, table, classes)
     if reference.schema.task == "multiclass":
         values = _class_numbers(table, name, classes)
         return values, values >= 0, _left_out(table, name, {"no prediction": values < 0})
@@ -142,6 +168,21 @@ def read_predictions(
         "a prediction outside 0 to 1, which cannot be a probability": finite & ~valid,
     }
     return values, valid, _left_out(table, name, faults)
+
+
+def _likeliest_classes(
+    schema: Schema, table: Table, classes: dict[str, int]
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    likeliest, highest = np.zeros(table.rows, np.int32), np.full(table.rows, -np.inf)
+    valid = np.ones(table.rows, bool)
+    for label, name in zip(schema.classes, schema.class_columns, strict=False):
+        given = _numbers(table, name)
+        valid &= (given >= 0) & (given <= 1)
+        likeliest[given > highest] = classes[label]
+        highest = np.fmax(highest, given)
+    lacking = int((~valid).sum())
+    note = f"Left out: {counted(lacking, 'row')} without a probability from 0 to 1 for every class."
+    return likeliest, valid, [note] if lacking else []
 
 
 def _read_outcomes(

@@ -1,60 +1,33 @@
 """The course that every check on outcomes follows: score, measure overall and by subgroup, then judge."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field
 from typing import ClassVar
 
 from pydantic import Field
 
 from tenure.checks.base import Check, Reference, Window
-from tenure.checks.outcomes.cases import Cases, Group, Scored, columns_of, score, unscorable, validated_within
-from tenure.checks.outcomes.reading import Reading, Trial, sentence
+from tenure.checks.outcomes.assessment import Assessment, Breach
+from tenure.checks.outcomes.cases import (
+    Cases,
+    Group,
+    Scored,
+    columns_of,
+    prediction_columns,
+    score,
+    unscorable,
+    validated_within,
+)
+from tenure.checks.outcomes.reading import Reading, Trial
 from tenure.formats import STATUS_LABELS, counted, format_interval, format_share, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Result, Signal, Verdict, worst
 from tenure.schema import Schema
 
 MOST_SIGNALS = 8
+MOST_SWINGS = 3
 MOST_GROUPS_LISTED = 40
 # An agreed limit fails overall on the evidence of an ordinary 95% interval.
 AGREED_CHANCE = 0.025
-
-
-@dataclass(frozen=True)
-class Breach:
-    trial: Trial
-    group: Group | None
-    verdict: Verdict
-    # The reference was beyond the same limit, and this is not a whole limit worse.
-    standing: bool
-
-    @property
-    def message(self) -> str:
-        clause = f"where {self.group}, {self.trial.message}" if self.group else self.trial.message
-        remarks = [
-            " Chance could explain that in a sample of this size." * (self.verdict == "warn"),
-            " The reference was already beyond this limit." * self.standing,
-        ]
-        return sentence(clause) + "".join(remarks)
-
-    def repeats(self, other: "Breach") -> bool:
-        """Whether the other says it already: for the whole sample, or more exactly."""
-        mine, theirs = self.trial, other.trial
-        if other is self or other.verdict != "fail" or other.group not in (None, self.group):
-            return False
-        if mine.key == theirs.key:
-            return mine.departure * theirs.departure > 0
-        return mine.fallback and not theirs.fallback
-
-
-@dataclass(frozen=True)
-class Assessment:
-    scored: Scored
-    overall: Reading = field(default_factory=Reading)
-    # Why no verdict can be given.
-    shortfall: str | None = None
-    subgroups: dict[Group, Reading] = field(default_factory=dict)
-    sizes: dict[Group, int] = field(default_factory=dict)
-    breaches: list[Breach] = field(default_factory=list)
+SWUNG = "A figure is past its limit, but within the ordinary variation of the reference's own periods."
 
 
 class OutcomeCheck(Check):
@@ -100,8 +73,12 @@ class OutcomeCheck(Check):
     def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
         """Charts, tables and notes on at least one case."""
 
+    def measure_in(self, reference: Reference, window: Window, cases: Cases) -> Reading:
+        """As `measure`, for a check that also allows for when the cases happened."""
+        return self.measure(reference, cases)
+
     def run(self, reference: Reference, window: Window) -> Result:
-        found = self.assess(reference, window)
+        found = self.assess(reference, window).after(window.earlier)
         scored, rows = found.scored, window.table.rows
         verdict, summary, advice = self._conclusion(found)
         charts, tables, notes = self.exhibits(reference, scored.cases) if len(scored.cases) else ([], [], [])
@@ -117,6 +94,7 @@ class OutcomeCheck(Check):
             elif found.sizes:
                 tables.append(self._subgroup_table(column.name, found))
         distinct = [breach for breach in found.breaches if not any(map(breach.repeats, found.breaches))]
+        notes += [f"Within ordinary variation: {swing.message}" for swing in found.swings[:MOST_SWINGS]]
         if len(distinct) > MOST_SIGNALS:
             notes.append(f"Only {MOST_SIGNALS} of {len(distinct):,} departures are spelt out. See the tables.")
         return Result(
@@ -129,6 +107,7 @@ class OutcomeCheck(Check):
             tables=tables,
             charts=charts,
             notes=scored.notes + found.overall.gaps + notes,
+            carried=found.carried,
         )
 
     def assess(self, reference: Reference, window: Window) -> Assessment:
@@ -136,7 +115,7 @@ class OutcomeCheck(Check):
 
     def _assess(self, reference: Reference, window: Window) -> Assessment:
         scored = score(reference, window.table)
-        overall = self.measure(reference, scored.cases) if len(scored.cases) else Reading()
+        overall = self.measure_in(reference, window, scored.cases) if len(scored.cases) else Reading()
         if shortfall := self._shortfall(scored, overall):
             return Assessment(scored, overall, shortfall)
         sizes, subgroups = {}, {}
@@ -144,37 +123,46 @@ class OutcomeCheck(Check):
             for group, places in scored.groups(column.name).items():
                 sizes[group] = len(places)
                 if len(places) >= self.least_rows:
-                    subgroups[group] = self.measure(reference, scored.cases.within(group, places))
-        return Assessment(scored, overall, None, subgroups, sizes, self._breaches(reference, overall, subgroups))
+                    subgroups[group] = self.measure_in(reference, window, scored.cases.within(group, places))
+        return Assessment(scored, overall, None, subgroups, sizes, *self._breaches(reference, overall, subgroups))
 
     def _shortfall(self, scored: Scored, overall: Reading) -> str | None:
         rows, cases = scored.table.rows, len(scored.cases)
         if not scored.labelled:
             return "No row has a usable outcome." if rows else "There are no rows."
-        if cases / rows < self.least_coverage:
-            having = "an outcome" if cases == scored.labelled else "both an outcome and a usable prediction"
+        if (covered := cases + scored.repeats) / rows < self.least_coverage:
+            having = "an outcome" if covered == scored.labelled else "both an outcome and a usable prediction"
             return (
-                f"Only {format_share(cases / rows)} of {counted(rows, 'row')} have {having}; "
+                f"Only {format_share(covered / rows)} of {counted(rows, 'row')} have {having}; "
                 f"at least {format_share(self.least_coverage)} must."
             )
         if cases < self.least_rows:
             return f"Only {counted(cases, 'case')} can be scored; at least {self.least_rows:,} are needed."
         return None if overall.trials else " ".join(overall.gaps)
 
-    def _breaches(self, reference: Reference, overall: Reading, subgroups: dict[Group, Reading]) -> list[Breach]:
-        """Bonferroni's rule, with half the false-alarm rate kept for the whole sample however many subgroups it has."""
+    def _breaches(
+        self, reference: Reference, overall: Reading, subgroups: dict[Group, Reading]
+    ) -> tuple[list[Breach], list[Breach]]:
+        """The faults, and the ordinary swings.
+
+        By Bonferroni's rule, with half the false-alarm rate kept for the whole sample however many subgroups it has.
+        """
         parts = [(group, trial) for group, reading in subgroups.items() for trial in reading.trials]
+        parts.sort(key=lambda part: (part[1].fallback, part[1].chance))
         rate = self.false_alarm_rate / (2 if parts else 1)
-        breaches = []
-        for trial in overall.trials:
-            beyond_chance = trial.chance <= (AGREED_CHANCE if trial.agreed else rate / len(overall.trials))
-            if trial.material and (beyond_chance or trial.agreed):
-                verdict: Verdict = "fail" if beyond_chance else "warn"
-                breaches.append(Breach(trial, None, verdict, self._standing(reference, None, trial)))
-        for group, trial in sorted(parts, key=lambda part: (part[1].fallback, part[1].chance)):
-            if trial.material and trial.chance <= rate / len(parts):
-                breaches.append(Breach(trial, group, "fail", self._standing(reference, group, trial)))
-        return sorted(breaches, key=lambda breach: breach.verdict != "fail")
+        tested: list[tuple[Group | None, Trial, float]] = [
+            *((None, trial, AGREED_CHANCE if trial.agreed else rate / len(overall.trials)) for trial in overall.trials),
+            *((group, trial, rate / len(parts)) for group, trial in parts),
+        ]
+        breaches: list[Breach] = []
+        swings: list[Breach] = []
+        for group, trial, alpha in tested:
+            if trial.material and (trial.chance <= alpha or (trial.agreed and group is None)):
+                verdict: Verdict = "fail" if trial.chance <= alpha else "warn"
+                leaning = 0 < trial.among_periods <= alpha**0.5
+                breach = Breach(trial, group, verdict, self._standing(reference, group, trial), leaning)
+                (breaches if trial.among_periods <= alpha else swings).append(breach)
+        return sorted(breaches, key=lambda breach: breach.verdict != "fail"), swings
 
     def _standing(self, reference: Reference, group: Group | None, trial: Trial) -> bool:
         def measured() -> list[Trial]:
@@ -202,18 +190,21 @@ class OutcomeCheck(Check):
                 advice = f"The fault shows in a subgroup, so review the decisions made for it first. {advice}"
             return worst(breach.verdict for breach in found.breaches), first.message, advice
         cases = counted(len(found.scored.cases), "case")
+        if found.swings:
+            return "pass", f"No unusual {self.fault} is shown in {cases}: {found.overall.headline}. {SWUNG}", ""
         summary = f"No {self.fault} beyond the limits is shown in {cases}: {found.overall.headline}."
         caveat = "" if found.overall.conclusive else " A sample of this size cannot rule it out."
         return "pass", summary + caveat, ""
 
     def _signal(self, schema: Schema, breach: Breach) -> Signal:
-        columns = [breach.group.column] if breach.group else list(columns_of(schema))
+        columns = [breach.group.column] if breach.group else [*prediction_columns(schema), columns_of(schema)[1]]
         return Signal(check=self.key, verdict=breach.verdict, columns=columns, message=breach.message)
 
     def _subgroup_table(self, column: str, found: Assessment) -> Listing:
         defined = {key for key, figure in found.overall.metrics.items() if figure.value is not None}
         keys = [key for key in self.by_subgroup if key in defined][:2]
         failed = {breach.group for breach in found.breaches}
+        swung = {swing.group for swing in found.swings}
         groups = [group for group in found.sizes if group.column == column]
         listed = [
             group
@@ -225,7 +216,7 @@ class OutcomeCheck(Check):
             reading = found.subgroups.get(group)
             figures = [reading.metrics[key] if reading else Metric(label="", value=None) for key in keys]
             cells = [write(figure) for figure in figures for write in (format_value, format_interval)]
-            status = STATUS_LABELS["fail"] if group in failed else _unfailed(reading)
+            status = STATUS_LABELS["fail"] if group in failed else _unfailed(reading, group in swung)
             rows.append([group.label or "(missing)", found.sizes[group], *cells, status])
         if rest := set(groups) - set(listed):
             status = "None failed" if rest & found.subgroups.keys() else "Too small to judge"
@@ -235,7 +226,9 @@ class OutcomeCheck(Check):
         return Listing(title=f"By {column}", headers=[column, "Cases", *headers, "Verdict"], rows=rows)
 
 
-def _unfailed(reading: Reading | None) -> str:
+def _unfailed(reading: Reading | None, swung: bool) -> str:
+    if swung:
+        return "Within ordinary variation"
     if reading is None:
         return "Too small to judge"
     if not reading.trials:

@@ -130,3 +130,12 @@ def skill_lost(before: tuple[float, float], now: tuple[float, float], most_drop:
     """
     old, new = accuracy.brier_skill(*before), accuracy.brier_skill(*now)
     return np.inf if old is None or new is None else in_limits(max(old - new, 0), most_drop)
+
+
+def recalls(cases: Cases) -> Estimates:
+    """By how a sentence names each."""
+    right, rows = class_counts(cases)
+    return {
+        f"the share of “{label}” cases predicted rightly": share(right[number], rows[number])
+        for number, label in enumerate(cases.classes)
+    }

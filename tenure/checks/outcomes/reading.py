@@ -29,6 +29,8 @@ class Trial:
     agreed: bool = False
     # A catch-all, which is worth saying only where no other trial has named the fault.
     fallback: bool = False
+    # The p-value among the reference's own periods, where they differ by more than sampling explains.
+    among_periods: float = 0
 
     @property
     def material(self) -> bool:

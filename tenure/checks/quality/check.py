@@ -6,8 +6,9 @@ from pydantic import Field
 from tenure.checks.base import Check, Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile
-from tenure.checks.columns.references import Share
+from tenure.checks.columns.references import Share, watched
 from tenure.checks.columns.stalls import longest_stall
+from tenure.checks.columns.subjects import Chance
 from tenure.checks.columns.wording import gravest_first, headline, listed, rows_and_share, written_hours
 from tenure.checks.quality import completeness, uniqueness, validity
 from tenure.checks.quality.accuracy import disagreements
@@ -59,6 +60,7 @@ class Quality(Check):
     key = "quality"
     title = "Data quality"
     purpose = "Whether the rows are complete, unique, timely, valid, consistent and accurate."
+    method_version = 2
 
     columns: list[str] = Field(
         default=[],
@@ -116,7 +118,7 @@ class Quality(Check):
     def unsuited(self, schema: Schema) -> str | None:
         inspectable = [column.name for column in _inspectable(schema)]
         if unknown := [name for name in self.columns if name not in inspectable]:
-            return f"Data quality cannot inspect {listed(unknown)}: no such column, or it is the outcome or ignored."
+            return f"Data quality cannot inspect {listed(unknown)}: no such column, or the model does not use it."
         if self.max_lag_hours and not schema.named("time"):
             return "A limit on delay needs a time column."
         try:
@@ -137,11 +139,11 @@ class Quality(Check):
         at = Inspection(reference, window, Ordinary.of(reference, window), alpha, self.smallest_share)
         missing = {column: completeness.missing_shares(at, column) for column in columns if table.has(column.name)}
 
-        found = _Found()
+        found, valued = _Found(), set(watched(reference.schema))
         found.signals += completeness.lost_columns(at, [column.name for column in columns if column not in missing])
         for column, (now, before) in missing.items():
             found.signals += completeness.missing_values(at, column, now, before, self.missing_limit)
-            if column.role in ("input", "group", "prediction") and column.kind in ("number", "category"):
+            if column in valued:
                 found.signals += self._values(at, column)
         found.signals += uniqueness.repeated_ids(at, self.duplicate_limit)
         found.signals += uniqueness.repeated_rows(at, self.duplicate_limit)
@@ -170,7 +172,7 @@ class Quality(Check):
             },
             tables=[_dimensions(signals, found.unjudged)],
             charts=_missing_chart(missing),
-            notes=[at.ordinary.note, *found.notes],
+            notes=[at.ordinary.note, *Chance.of(reference, window).notes, *found.notes],
         )
 
     def _values(self, at: Inspection, column: Column) -> Iterator[Signal]:
@@ -253,7 +255,7 @@ class Quality(Check):
 
 def _inspectable(schema: Schema) -> list[Column]:
     """Outcomes come later, and their coverage is the outcome checks' business."""
-    return schema.having("input", "group", "prediction", "time", "id")
+    return schema.having("input", "group", "prediction", "class_probability", "time", "id", "subject")
 
 
 def _stuck(at: Inspection, column: Column) -> Iterator[Signal]:

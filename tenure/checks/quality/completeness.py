@@ -14,7 +14,7 @@ from tenure.schema import Column
 def missing_shares(at: Inspection, column: Column) -> tuple[Share, Share]:
     """Now and in the reference."""
     known, table = at.reference.table, at.window.table
-    if column.kind in ("number", "category") and column.role != "id":
+    if column.kind in ("number", "category") and column.role not in ("id", "subject"):
         now = profile(at.reference, at.window, column)
         return Share(now.missing, table.rows), Share(now.known.missing, known.rows)
     before = at.reference.learn(

@@ -8,7 +8,7 @@ import numpy as np
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Departure, Ordinary
 from tenure.checks.columns.references import Share
-from tenure.stats.chance import share_change_p
+from tenure.checks.columns.subjects import Chance
 from tenure.stats.distances import arcsine
 
 
@@ -27,7 +27,7 @@ class Inspection:
         effect = abs(arcsine(now.value) - arcsine(before.value))
         return (
             bool(effect >= arcsine(self.smallest_share) * 0.999 and effect > 0)
-            and share_change_p(now.count, now.rows, before.count, before.rows) < 2 * self.alpha
+            and Chance.of(self.reference, self.window).of_share(before, now) < 2 * self.alpha
         )
 
     def departure(self, key: Hashable, now: Share, before: Share, marks: Callable[[], np.ndarray]) -> Departure:

@@ -33,12 +33,15 @@ def repeated_ids(at: Inspection, limit: float) -> Iterator[Signal]:
 
 
 def repeated_rows(at: Inspection, limit: float) -> Iterator[Signal]:
-    """Rows agree by chance more often as a batch grows, so what is compared is the rate per pair of rows."""
+    """Rows agree by chance more often as a batch grows, so the rate per pair of rows must have risen.
+
+    So must the share of rows, since copies that a feed always makes do not thin out in a small batch.
+    """
     known, table = at.reference.table, at.window.table
     columns = [
         column
         for column in at.reference.schema.columns
-        if column.role not in ("id", "target") and table.has(column.name) and known.has(column.name)
+        if column.role not in ("id", "target", "duration") and table.has(column.name) and known.has(column.name)
     ]
     # Numbers usually tell rows apart soonest, which saves reading the rest.
     columns.sort(key=lambda column: column.kind != "number")
@@ -48,13 +51,16 @@ def repeated_rows(at: Inspection, limit: float) -> Iterator[Signal]:
     rate, before = at.reference.learn(("repeats", tuple(columns)), lambda: _agreement(at, columns))
     timed = any(column.role == "time" for column in columns)
     expected = rate * _possible_pairs(table.rows, window_timeline(at.window) if timed else None)
-    if copies > 2 * expected and pdtrc(copies - 1, 2 * expected) < at.alpha:
-        share = copies / table.rows
+    now = Share(copies, table.rows)
+    beyond_usual = not before.count or (now.value > before.value and at.differs(now, before))
+    if beyond_usual and copies > 2 * expected and pdtrc(copies - 1, 2 * expected) < at.alpha:
+        share = now.value
         message = (
             f"{counted(copies, 'row')} ({format_share(share)}) {'is a copy' if copies == 1 else 'are copies'} of "
-            f"another; the reference has {share_or_none(before)}."
+            f"another; the reference has {share_or_none(before.value)}."
         )
-        yield Signal(check="duplicate_rows", verdict=_verdict(share - expected / table.rows, limit), message=message)
+        excess = share - max(expected / table.rows, before.value)
+        yield Signal(check="duplicate_rows", verdict=_verdict(excess, limit), message=message)
 
 
 def _verdict(share: float, limit: float) -> Verdict:
@@ -67,7 +73,7 @@ def _id_repeats(table: Table, name: str) -> Share:
     return Share(present - ids.distinct, present)
 
 
-def _agreement(at: Inspection, columns: Sequence[Column]) -> tuple[float, float]:
+def _agreement(at: Inspection, columns: Sequence[Column]) -> tuple[float, Share]:
     """A high estimate of the chance that two rows of one time agree, and the reference's share of copies."""
     known = at.reference.table
     timed = any(column.role == "time" for column in columns)
@@ -79,7 +85,7 @@ def _agreement(at: Inspection, columns: Sequence[Column]) -> tuple[float, float]
     alone = [(_pairs(_group_sizes(known, [column])) + 1) / everyone for column in columns if column.role != "time"]
     bound = (pairs + 3 + 2 * np.sqrt(pairs)) / max(1, possible)
     rate = min(bound, max(2 * observed, float(np.sqrt(np.prod(alone)))))
-    return rate, float((sizes - 1).sum() / known.rows)
+    return rate, Share(int((sizes - 1).sum()), known.rows)
 
 
 def _pairs(sizes: np.ndarray) -> float:

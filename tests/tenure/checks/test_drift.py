@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -247,3 +248,17 @@ def test_drift_that_came_and_went_a_year_ago_looks_seasonal():
     results = weekly(weeks(np.zeros(12)), weeks([2] * 3 + [0] * 49 + [2], first=26, rows=40))
     assert "may be seasonal" in results[0].summary
     assert "It looks seasonal in x" in results[-1].summary
+
+
+def test_a_new_shape_names_the_band_that_changed_most():
+    rng = np.random.default_rng(18)
+    flat = rng.integers(1, 11, 5_000)
+    result = between({"x": flat}, {"x": np.where(rng.random(5_000) < 0.2, 5, flat[::-1])})
+    assert re.match(r'x has changed shape: 2[789][.\d]*% of rows are in the band "5", against (9|10)', result.summary)
+
+
+def test_a_shift_is_never_called_a_change_of_shape():
+    reference = weeks(np.tile([0.8, -0.8], 20), rows=600)
+    results = weekly(reference, weeks(np.arange(0, 6, 0.25), first=40, rows=600))
+    messages = [signal.message for result in results for signal in result.signals]
+    assert messages and all(message.startswith("x has risen") for message in messages)

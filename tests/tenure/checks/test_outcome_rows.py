@@ -7,7 +7,8 @@ import pytest
 from tenure.checks.base import Window
 from tenure.checks.calibration import Calibration
 from tenure.checks.estimate import EstimatedPerformance
-from tenure.checks.performance import Performance, harm
+from tenure.checks.harm import harm
+from tenure.checks.performance import Performance
 from tests.tenure.checks.simulated_models import MODELS, judge, reference_of, simulate, window_of
 
 MEASURED = (Calibration(), Performance())

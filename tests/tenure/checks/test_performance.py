@@ -4,7 +4,8 @@ import pytest
 from pydantic import ValidationError
 from sklearn import metrics
 
-from tenure.checks.performance import Performance, harm
+from tenure.checks.harm import harm
+from tenure.checks.performance import Performance
 from tests.tenure.checks.simulated_models import MODELS, judge, reference_of, simulate, window_of
 
 

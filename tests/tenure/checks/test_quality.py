@@ -198,3 +198,13 @@ def test_a_rule_counts_the_rows_that_break_it(rule, broken):
 )
 def test_a_rule_that_makes_no_sense_is_refused_with_its_cause(rule):
     assert "cannot be used: " in Quality(rules=[rule]).unsuited(Baseline.fit(PEOPLE).schema)
+
+
+def test_copies_at_the_references_own_share_pass_in_a_small_batch():
+    def with_copies(rows, seed, share):
+        frame = loans(rows, seed).drop(columns="loan")
+        return pd.concat([frame, frame[: int(share * rows)]])
+
+    baseline = Baseline.fit(with_copies(5_000, 0, 0.08))
+    usual, doubled = (baseline.check(with_copies(300, 1, share), checks=[Quality()]) for share in (0.09, 1))
+    assert (usual.verdict, [(s.check, s.verdict) for s in doubled.signals]) == ("pass", [("duplicate_rows", "fail")])

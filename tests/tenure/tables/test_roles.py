@@ -11,7 +11,6 @@ from tenure.tables import load_tables, propose_schema, read_table, settle_schema
 from tests.tenure.diagnostics.scored_cases import ROLES, scored
 
 SURVIVAL = {"target": "y", **ROLES["survival"]}
-UNGUARDED = pytest.mark.xfail(strict=True, reason="`unscorable` does not yet turn a survival model away.")
 
 
 def with_extras(task, seed=0):
@@ -78,13 +77,12 @@ def test_bands_with_no_evident_order_ask_for_one_and_then_refuse_a_stranger():
         read_table(rows.assign(p="panic"), schema)
 
 
-@pytest.mark.parametrize("task", ["binary", "multiclass", pytest.param("survival", marks=UNGUARDED)])
+@pytest.mark.parametrize("task", ["binary", "multiclass", "survival"])
 def test_monitoring_passes_sound_rows_that_have_these_roles(task):
     report = Baseline.fit(with_extras(task), **roles_for(task)).check(with_extras(task, seed=1))
     assert (report.verdict, report.signals) == ("pass", [])
 
 
-@UNGUARDED
 def test_monitoring_does_not_take_censored_outcomes_for_classes():
     schema = propose_schema(scored("survival"), **SURVIVAL)
     assert [check.key for check in proposed_checks(schema) if check.needs_outcomes] == []

@@ -1,0 +1,80 @@
+"""Models whose accuracy has a level of its own in each week."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tenure import Baseline
+from tenure.checks.drift import Drift
+from tenure.checks.performance import Performance
+from tests.tenure.checks.simulated_models import simulate
+
+# The share of each week's outcomes that belong to some other case.
+UNEVEN = np.tile([0.0, 0.3, 0.15, 0.45, 0.1, 0.25, 0.05, 0.35], 3)
+
+
+def weeks(model, noises, first=0, rows=2_000, **fault):
+    monday = pd.Timestamp("2024-01-01")
+    return pd.concat(
+        simulate(model, rows, [first, week], noise=noise, **fault).assign(
+            day=monday + pd.to_timedelta(7 * (first + week) + np.arange(rows) % 7, unit="D")
+        )
+        for week, noise in enumerate(noises)
+    )
+
+
+def fitted(model, noises):
+    return Baseline.fit(weeks(model, noises), target="y", prediction="p", time="day", group=["site"])
+
+
+def weekly(baseline, rows, check=None):
+    return baseline.check(rows, "week", [check or Performance()]).results
+
+
+def verdicts(baseline, rows, check=None):
+    return [result.verdict for result in weekly(baseline, rows, check)]
+
+
+@pytest.fixture(scope="module")
+def uneven():
+    return fitted("binary", UNEVEN)
+
+
+@pytest.mark.parametrize("model", ["binary", "multiclass", "regression"])
+def test_a_week_as_bad_as_the_references_worst_passes_and_says_so(model):
+    baseline, week = fitted(model, UNEVEN), weeks(model, [0.55], first=30)
+    (result,) = weekly(baseline, week)
+    assert result.verdict == "pass"
+    assert "within the ordinary variation" in result.summary
+    assert verdicts(baseline, week, Performance(most_swing=1)) == ["fail"]
+
+
+def test_the_same_week_fails_where_the_references_weeks_are_alike():
+    assert verdicts(fitted("binary", [0.2] * 24), weeks("binary", [0.55], first=30)) == ["fail"]
+
+
+def test_an_agreed_limit_is_never_widened(uneven):
+    (result,) = weekly(uneven, weeks("binary", [0.55], first=30), Performance(least_auc=0.7))
+    assert result.verdict == "fail" and "below the agreed limit" in result.summary
+
+
+def test_a_loss_that_one_week_could_have_fails_in_its_third(uneven):
+    results = weekly(uneven, weeks("binary", [0.65, 0.65, 0.65, 0.2, 0.65], first=30, rows=5_000))
+    assert [result.verdict for result in results] == ["pass", "pass", "fail", "pass", "pass"]
+    assert "3 periods running" in results[2].summary
+
+
+def test_a_collapse_fails_however_wild_the_reference():
+    baseline, week = fitted("binary", [0, 0.9] * 3), weeks("binary", [0.3], first=30, slope=-0.6)
+    assert (verdicts(baseline, week), verdicts(baseline, week, Performance(most_swing=100))) == (["fail"], ["pass"])
+
+
+def test_a_site_that_collapses_alone_is_still_found(uneven):
+    (result,) = weekly(uneven, weeks("binary", [0], first=30, site="east", slope=-1))
+    assert result.verdict == "fail" and "Where site is “east”" in result.summary
+
+
+def test_an_ordinary_swing_is_not_called_harmless():
+    baseline = Baseline.fit(weeks("scores", UNEVEN).assign(x=0.0), target="y", prediction="p", time="day")
+    (result,) = weekly(baseline, weeks("scores", [0.55], first=30).assign(x=1.0), Drift())
+    assert "Harm unknown: performance is down" in result.summary
