@@ -19,6 +19,7 @@ from tenure.stats.held_out import Score
 LEAST_CASES = 20
 LEAST_OF_EACH = 5
 LEAST_SUBJECTS = 10
+NOT_FOLLOWED = "No case was followed as far as the horizon."
 
 
 @dataclass(frozen=True)
@@ -134,8 +135,8 @@ def shortfall(cases: Cases, schema: Schema) -> str | None:
     """What these cases lack for a judgement, as a clause."""
     if len(cases) < LEAST_CASES:
         return f"only {counted(len(cases), 'row')} with both a prediction and an outcome, of the {LEAST_CASES} needed"
-    if cases.subjects is not None and (count := np.count_nonzero(np.bincount(cases.subjects))) < LEAST_SUBJECTS:
-        return f"only {counted(int(count), 'subject')}, of the {LEAST_SUBJECTS} needed"
+    if cases.subjects is not None and cases.units < LEAST_SUBJECTS:
+        return f"only {counted(cases.units, 'subject')}, of the {LEAST_SUBJECTS} needed"
     if schema.task == "regression":
         return None if np.ptp(cases.outcomes) else "the same outcome in every case"
     if schema.task == "survival":
@@ -150,5 +151,11 @@ def shortfall(cases: Cases, schema: Schema) -> str | None:
 def case_notes(cases: Cases) -> list[str]:
     if cases.subjects is None:
         return list(cases.notes)
-    count = int(np.count_nonzero(np.bincount(cases.subjects)))
-    return [*cases.notes, f"Intervals are those of resampling whole subjects, of whom there are {count:,}."]
+    return [*cases.notes, f"Intervals are those of resampling whole subjects, of whom there are {cases.units:,}."]
+
+
+def rate_among(hits: np.ndarray, among: np.ndarray, cases: Cases) -> Estimate | None:
+    """The share of hits among the cases that `among` marks or weights. None if there are none."""
+    if not among.any():
+        return None
+    return pulls.proportion(pulls.mean_score(hits, among), cases.subjects, among > 0)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, TypeVar
 
 from pydantic import Field
 
+from tenure.errors import Refused
 from tenure.methods import Method
 from tenure.models.base import Model
 from tenure.results import Part, Result
@@ -16,6 +17,7 @@ from tenure.tables import Table
 T = TypeVar("T")
 Split = Literal["training", "validation", "test", "external", "production"]
 Needs = Literal["predictions", "model", "refit"]
+NO_MODEL = "It needs a model that Tenure can call."
 
 
 class Cancelled(BaseException):
@@ -68,6 +70,12 @@ class Study:
         return self._learned[key]
 
 
+def model_of(study: Study) -> Model:
+    if study.model is None:
+        raise Refused(NO_MODEL)
+    return study.model
+
+
 class Question(Part):
     """Something that only a person can say. The answer comes back in `Study.answers`, and may change the verdict."""
 
@@ -111,7 +119,7 @@ class Diagnostic(Method):
 
     def not_run_because(self, study: Study) -> str | None:
         if self.needs != "predictions" and study.model is None:
-            return "It needs a model that Tenure can call."
+            return NO_MODEL
         if self.needs == "refit" and study.model and study.model.not_refittable:
             return study.model.not_refittable
         return self.unsuited(study)

@@ -1,12 +1,14 @@
 """The rows that have a usable outcome and prediction, as arrays, and an account of those that do not."""
 
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from tenure.diagnostics.base import Study
 from tenure.formats import counted
 from tenure.schema import Schema
+from tenure.stats.splitting import bounded, renumbered
 from tenure.tables import Table
 
 # Beyond this the variance of a squared error overflows.
@@ -37,7 +39,20 @@ class Cases:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, places: np.ndarray) -> "Cases":
+    @property
+    def units(self) -> int:
+        """The number of subjects, or else of cases."""
+        return len(self) if self.subjects is None else int(np.count_nonzero(np.bincount(self.subjects)))
+
+    def at_most(self, most: int, seed: int, classes: np.ndarray | None = None) -> Self:
+        """A sample of whole subjects. Given classes, a rare one gets more than its share."""
+        if len(self) <= most:
+            return self
+        units = np.arange(len(self)) if self.subjects is None else self.subjects
+        strata = np.zeros(len(self), int) if classes is None else classes.astype(int)
+        return self.take(bounded(units, strata, most, np.random.default_rng(seed)))
+
+    def take(self, places: np.ndarray) -> Self:
         """The cases at these places, or those where a mask is true."""
         return replace(
             self, **{name: part[places] for name, part in vars(self).items() if isinstance(part, np.ndarray)}
@@ -50,15 +65,34 @@ def cases_of(study: Study, table: Table | None = None) -> Cases:
     return study.learn(("cases", chosen), lambda: _Reading(chosen).cases())
 
 
+def cases_with_outcomes(table: Table) -> Cases:
+    """Every row that has an outcome, for judging the data alone or fitting to it. The predictions are all 0."""
+    return _Reading(table).outcomes_only()
+
+
+def subjects_at(table: Table, rows: np.ndarray) -> np.ndarray | None:
+    name = table.schema.named("subject")
+    return own_units(table.levels(name).codes[rows]) if name and table.has(name) else None
+
+
+def own_units(codes: np.ndarray) -> np.ndarray:
+    """Level codes numbered afresh from 0, with a new one for each row that has none."""
+    return renumbered(np.where(codes < 0, -1 - np.arange(len(codes)), codes))
+
+
 def has_predictions(table: Table) -> bool:
     columns = table.schema.class_columns
     return table.has(table.schema.named("prediction")) or (bool(columns) and all(map(table.has, columns)))
 
 
+def lacks_outcomes(study: Study) -> str | None:
+    return None if study.table.has(study.schema.named("target")) else "It needs the outcomes."
+
+
 def unscored(study: Study) -> str | None:
     """Why predictions cannot be compared with outcomes, for a diagnostic's `unsuited`."""
-    if not study.table.has(study.schema.named("target")):
-        return "It needs the outcomes."
+    if reason := lacks_outcomes(study):
+        return reason
     return None if has_predictions(study.table) else "It needs the model's predictions, or a model to make them."
 
 
@@ -81,7 +115,6 @@ class _Reading:
             predictions, probabilities = self._predicted_classes()
         else:
             predictions = self._numbers(self.schema.named("prediction"), "prediction")
-        classes = list(self.classes) if task == "multiclass" else []
         cases = Cases(np.arange(self.table.rows), outcomes, predictions, probabilities, durations=durations)
         if not self.usable.all():
             cases = cases.take(self.usable)
@@ -90,9 +123,16 @@ class _Reading:
         if self.schema.band_order:
             is_probability = False
             self.notes.append(f"The bands are scored from 1, lowest risk first: {', '.join(self.schema.band_order)}.")
-        return replace(
-            cases, is_probability=is_probability, subjects=self._subjects(cases.rows), classes=classes, notes=self.notes
-        )
+        return replace(self._completed(cases), is_probability=is_probability)
+
+    def outcomes_only(self) -> Cases:
+        rows, outcomes = self.table.rows, self._outcomes()
+        durations = self._durations() if self.schema.task == "survival" else None
+        return self._completed(Cases(np.arange(rows), outcomes, np.zeros(rows), durations=durations).take(self.usable))
+
+    def _completed(self, cases: Cases) -> Cases:
+        classes = list(self.classes) if self.schema.task == "multiclass" else []
+        return replace(cases, subjects=subjects_at(self.table, cases.rows), classes=classes, notes=self.notes)
 
     def _drop(self, faulty: np.ndarray, fault: str, column: str | None) -> None:
         if count := int((faulty & self.usable).sum()):
@@ -145,10 +185,3 @@ class _Reading:
         predicted = self._class_indices(name, "prediction") if self.table.has(name) else given.argmax(axis=1)
         unforeseen = len(self.classes) - len(columns)
         return predicted, np.pad(given, ((0, 0), (0, unforeseen))) if unforeseen else given
-
-    def _subjects(self, rows: np.ndarray) -> np.ndarray | None:
-        name = self.schema.named("subject")
-        if not name or not self.table.has(name):
-            return None
-        codes = self.table.levels(name).codes[rows]
-        return np.unique(np.where(codes < 0, -1 - np.arange(len(rows)), codes), return_inverse=True)[1]

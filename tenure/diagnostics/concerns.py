@@ -7,31 +7,84 @@ from typing import Any
 from pydantic import Field
 
 from tenure.checks.outcomes.reading import sentence, with_interval
-from tenure.diagnostics.base import Diagnosis
-from tenure.formats import format_number, format_share
+from tenure.diagnostics.accuracy import NOT_FOLLOWED
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
+from tenure.diagnostics.cases import Cases, unscored
+from tenure.formats import counted, format_number, format_share
 from tenure.results import WORST_FIRST, Metric, Signal, Verdict
+
+MOST_SIGNALS = 8
+MORE_CASES = "Gather more cases with known outcomes."
 
 
 @dataclass(frozen=True)
 class Concern:
     verdict: Verdict
+    # Whole sentences, or a clause that starts in lower case and lacks its full stop.
     message: str
-    advice: str
+    # Where it differs from the diagnostic's usual advice.
+    advice: str = ""
     columns: Sequence[str] = ()
+    # Of one that `Judged.upheld` is yet to weigh: whether it is large enough to matter, and its p-value.
+    material: bool = True
+    chance: float = 0.0
 
 
-def conclude(key: str, concerns: Sequence[Concern], all_well: str, **parts: Any) -> Diagnosis:
-    """The gravest concern speaks for the whole, and each becomes a signal."""
+class Judged(Diagnostic):
+    """A diagnostic of many tests. A fault counts only if it is both large enough to matter and beyond chance."""
+
+    false_alarm_rate: float = Field(
+        default=0.002,
+        gt=0,
+        le=0.2,
+        title="False-alarm rate",
+        description="How often a sound model may raise an alarm by chance, over all of this diagnostic's tests.",
+    )
+
+    def unsuited(self, study: Study) -> str | None:
+        return unscored(study)
+
+    def upheld(self, concerns: Sequence[Concern]) -> list[Concern]:
+        """By Bonferroni's rule."""
+        return [each for each in concerns if each.material and each.chance * len(concerns) <= self.false_alarm_rate]
+
+
+def conclude(key: str, concerns: Sequence[Concern], all_well: str, advice: str = "", **parts: Any) -> Diagnosis:
+    """The first of the gravest concerns speaks for the whole, and each becomes a signal. `parts` are the rest."""
     if not concerns:
         return Diagnosis(verdict="pass", summary=all_well, **parts)
     ordered = sorted(concerns, key=lambda concern: WORST_FIRST.index(concern.verdict))
-    signals = [Signal(check=key, verdict=c.verdict, columns=list(c.columns), message=c.message) for c in ordered]
-    first = ordered[0]
-    return Diagnosis(verdict=first.verdict, summary=first.message, advice=first.advice, signals=signals, **parts)
+    if len(ordered) > MOST_SIGNALS:
+        parts["notes"] = [*parts.get("notes", []), f"Only {MOST_SIGNALS} of {len(ordered):,} faults are spelt out."]
+    signals = [_signal(key, concern) for concern in ordered[:MOST_SIGNALS]]
+    first = signals[0]
+    advice = ordered[0].advice or advice
+    return Diagnosis(verdict=first.verdict, summary=first.message, advice=advice, signals=signals, **parts)
+
+
+def _signal(key: str, concern: Concern) -> Signal:
+    message = concern.message if concern.message.endswith((".", "?", ".”")) else sentence(concern.message)
+    return Signal(check=key, verdict=concern.verdict, columns=list(concern.columns), message=message)
+
+
+def too_few(cases: Cases, least: int, least_subjects: int = 10) -> Diagnosis | None:
+    if len(cases) < least:
+        summary = f"Only {counted(len(cases), 'case')} can be used; at least {least:,} are needed."
+    elif cases.subjects is not None and cases.units < least_subjects:
+        summary = f"The cases come from only {counted(cases.units, 'subject')}; at least {least_subjects} are needed."
+    else:
+        return None
+    return insufficient(NOT_FOLLOWED if NOT_FOLLOWED in cases.notes else summary, cases)
+
+
+def insufficient(summary: str, cases: Cases) -> Diagnosis:
+    return Diagnosis(
+        verdict="insufficient", summary=summary, advice=MORE_CASES, rows_used=len(cases), notes=cases.notes
+    )
 
 
 def too_little(lack: str, subject: str = "The data") -> Concern:
-    return Concern("insufficient", f"{subject} has {lack}.", "Gather more cases with known outcomes.")
+    return Concern("insufficient", f"{subject} has {lack}.", MORE_CASES)
 
 
 def agreed_limit(title: str, most: float | None = 1) -> Any:

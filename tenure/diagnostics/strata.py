@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenure.diagnostics.cases import Cases
 from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Column
 from tenure.stats.calibration import bin_of
-from tenure.stats.splitting import bounded
 from tenure.tables import Levels, Table
 
 MOST_LEVELS = 20
@@ -55,12 +53,3 @@ def column_strata(column: Column, tables: Sequence[Table], count: int = 10) -> S
     names = ["missing", "rarer levels", *(f"“{label}”" for label in levels.dictionary.take(named).to_pylist())]
     ends = np.cumsum([table.rows for table in tables])[:-1]
     return Strata(np.split(levels.spread(places, MISSING), ends), len(names), names)
-
-
-def at_most(cases: Cases, most: int, seed: int, classes: np.ndarray | None = None) -> Cases:
-    """A sample of whole subjects. Given classes, a rare one gets more than its share."""
-    if len(cases) <= most:
-        return cases
-    units = np.arange(len(cases)) if cases.subjects is None else cases.subjects
-    strata = np.zeros(len(cases), int) if classes is None else classes.astype(int)
-    return cases.take(bounded(units, strata, most, np.random.default_rng(seed)))

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from tenure.checks.outcomes.measures import MEASURES
 from tenure.checks.outcomes.reading import metric, with_interval
-from tenure.diagnostics.accuracy import case_notes, reaches_horizon, shortfall, states
+from tenure.diagnostics.accuracy import case_notes, rate_among, reaches_horizon, shortfall, states
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
 from tenure.diagnostics.cases import Cases, cases_of, unscored
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, too_little
-from tenure.diagnostics.performance.figures import Figures, interval_series, rate_among
+from tenure.diagnostics.exhibits import Figures, Row, interval_series
 from tenure.formats import counted, format_interval, format_number, format_share, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
 from tenure.stats import pulls
@@ -187,8 +187,8 @@ def _bands(outcomes: Outcomes, cuts: list[float], study: Study) -> list[Band]:
 
 
 def _show_bands(outcomes: Outcomes, bands: list[Band], figures: Figures) -> None:
-    rows: list[list[str | int | float | None]] = []
-    cut_rows: list[list[str | int | float | None]] = []
+    rows: list[Row] = []
+    cut_rows: list[Row] = []
     for band in bands:
         rate = metric("", band.rate, style="share")
         part = format_share(band.rows / len(outcomes.cases))
@@ -202,7 +202,7 @@ def _show_bands(outcomes: Outcomes, bands: list[Band], figures: Figures) -> None
         Listing(title="By band", headers=headers, rows=rows),
         Listing(title="Acting on each band and those above, with 95% intervals", headers=cut_headers, rows=cut_rows),
     ]
-    bars = interval_series("Event rate", [band.name for band in bands], [band.rate for band in bands], bars=True)
+    bars = interval_series("Event rate", [band.name for band in bands], [band.rate for band in bands], "bars")
     figures.charts.append(
         Chart(title="Event rate by band", x_label="Band", y_label="Event rate", x_kind="category", series=[bars])
     )
@@ -221,7 +221,7 @@ def _show_threshold(outcomes: Outcomes, threshold: float, event: str, figures: F
         rows=[[event, caught, missed], ["Otherwise", false_alerts, cleared]],
     )
     rates = [metrics[key] for key in RATES]
-    bars = interval_series("Rate", [rate.label for rate in rates], rates, bars=True)
+    bars = interval_series("Rate", [rate.label for rate in rates], rates, "bars")
     chart = Chart(
         title=f"At the threshold of {threshold:g}", x_label="", y_label="Rate", x_kind="category", series=[bars]
     )

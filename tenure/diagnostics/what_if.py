@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.calling.inputs import input_named, model_of, value_of
+from tenure.diagnostics.base import Study, model_of
+from tenure.diagnostics.calling.inputs import input_named, value_of
 from tenure.diagnostics.calling.search import Counterfactual, Goal, Search, across, from_class, run_searches, to_class
 from tenure.diagnostics.calling.space import Bounds, Space, told
 from tenure.errors import Refused

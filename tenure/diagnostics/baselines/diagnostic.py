@@ -13,8 +13,7 @@ from tenure.diagnostics.baselines.permutation import shuffle_outcomes
 from tenure.diagnostics.baselines.rivals import Comparison, compare_with_column, compare_with_version
 from tenure.diagnostics.cases import Cases, cases_of, unscored
 from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
-from tenure.diagnostics.performance.figures import Figures, interval_series
-from tenure.diagnostics.strata import at_most
+from tenure.diagnostics.exhibits import Figures, Row, interval_series
 from tenure.errors import Refused
 from tenure.formats import format_interval, format_number, format_value
 from tenure.results import Chart, Listing, Metric
@@ -87,7 +86,7 @@ class Baselines(Diagnostic):
             return conclude(self.key, [concern], "", rows_used=len(cases), notes=notes)
 
         strata = None if yardstick.is_error else accuracy.states(cases, schema)[0] if schema.horizon else cases.outcomes
-        sample = at_most(cases, SHUFFLED_ROWS, study.seed, strata)
+        sample = cases.at_most(SHUFFLED_ROWS, study.seed, strata)
         shuffles = shuffle_outcomes(study, sample, self.shuffles)
         chance = shuffles.chance
         if sample is not cases:
@@ -210,7 +209,7 @@ def _told(comparisons: list[Comparison]) -> list[str]:
 def _show(comparisons: list[Comparison], figures: Figures) -> None:
     if not comparisons:
         return
-    rows: list[list[str | int | float | None]] = []
+    rows: list[Row] = []
     for number, each in enumerate(comparisons, 1):
         key = "rival" if number == 1 else f"rival_{number}"
         lead = metric(f"Lead over {each.name}", each.lead, style=each.yardstick.style)
@@ -225,7 +224,7 @@ def _show(comparisons: list[Comparison], figures: Figures) -> None:
         rows.append([each.name, each.yardstick.label, each.rows, *values, *cells])
     headers = ["Against", "Measure", "Cases", "The model", "The other", "Lead", "95% interval", "p-value"]
     figures.tables.append(Listing(title="Paired comparisons", headers=headers, rows=rows))
-    leads = interval_series("Lead", [each.name for each in comparisons], [each.lead for each in comparisons], bars=True)
+    leads = interval_series("Lead", [each.name for each in comparisons], [each.lead for each in comparisons], "bars")
     figures.charts.append(
         Chart(title="The model's lead", x_label="", y_label="Lead", x_kind="category", series=[leads])
     )

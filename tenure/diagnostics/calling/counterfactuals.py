@@ -2,20 +2,21 @@
 
 import re
 from collections import Counter
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic, Study
-from tenure.diagnostics.calling.inputs import Choice, case_labels, replaced, some_of, subjects_at
-from tenure.diagnostics.calling.resilience import bar_chart
+from tenure.diagnostics.calling.inputs import Choice, replaced, some_of
 from tenure.diagnostics.calling.scenarios import NUMBER
 from tenure.diagnostics.calling.search import Counterfactual, Search, run_searches
 from tenure.diagnostics.calling.space import Bounds, Space
-from tenure.diagnostics.calling.trial import cells
+from tenure.diagnostics.cases import subjects_at
+from tenure.diagnostics.columns import case_labels
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude
+from tenure.diagnostics.exhibits import Row, bar_chart, cells
 from tenure.diagnostics.what_if import checked_limits, class_index, goal_for, lacks_decision
 from tenure.errors import Refused
 from tenure.formats import counted
@@ -88,7 +89,7 @@ class Counterfactuals(Diagnostic):
             for place in places
         ]
         found = run_searches(searches, self.count, lambda: study.progress(0.5))
-        subjects = subjects_at(study, space.positions[places])
+        subjects = subjects_at(study.table, space.positions[places])
         recourse = average(np.array([bool(ways) for ways in found]), clusters=subjects)
         metrics = {"recourse": metric("Cases with a plausible way to flip", recourse, style="share")}
         metrics |= _effort(found, subjects) | {"group_flips": _group_flips(study, space, groups)}
@@ -104,7 +105,7 @@ class Counterfactuals(Diagnostic):
         notes = [*space.notes, "The changes show how the model decides. Making them need not change the real outcome."]
         if held := [name for name in space.model.inputs if name in frozen or name not in space.names]:
             notes.append(f"Held as they are: {', '.join(held)}.")
-        table: list[list[Any]] = [[name, *cells(share), *_typical(found, name)] for name, share in uses.items()]
+        table: list[Row] = [[name, *cells(share), *_typical(found, name)] for name, share in uses.items()]
         headers = ["Input", "Cases that can use it", "95% interval", "Raised", "Lowered"]
         return conclude(
             self.key,
@@ -169,7 +170,7 @@ def _group_flips(study: Study, space: Space, groups: list[str]) -> Metric:
                 study.progress(0.9)
                 rows = replaced(space.rows, {name: np.full(len(flips), level, object)})
                 flips |= decisions(space.model.predict(rows)) != decisions(space.outputs)
-    share = average(flips, clusters=subjects_at(study, space.positions)) if groups else None
+    share = average(flips, clusters=subjects_at(study.table, space.positions)) if groups else None
     return metric("Decisions reversed by group alone", share, "No column is marked as a group.", "share")
 
 
@@ -191,7 +192,7 @@ def _typical(found: list[list[Counterfactual]], name: str) -> list[int | None]:
 
 
 def _attachment(labels: list[str], found: list[list[Counterfactual]]) -> Attachment:
-    rows: list[list[Any]] = []
+    rows: list[Row] = []
     for label, ways in zip(labels, found, strict=True):
         rows += [] if ways else [[label, None, "None found", None, None, None]]
         for number, way in enumerate(ways, 1):

@@ -1,18 +1,19 @@
 """Whether the model gives one answer for one input, and whether it is the model that made the logged predictions."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric, with_interval
-from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic, Study
-from tenure.diagnostics.calling.inputs import case_labels, model_of, rows_at, scorable, some_of, subjects_at
+from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic, Study, model_of
+from tenure.diagnostics.calling.inputs import rows_at, scorable, some_of
 from tenure.diagnostics.calling.logged import Logged, compare_with_log
-from tenure.diagnostics.calling.resilience import bar_chart
-from tenure.diagnostics.calling.trial import cells
+from tenure.diagnostics.cases import subjects_at
+from tenure.diagnostics.columns import case_labels
 from tenure.diagnostics.concerns import Concern, conclude, too_little
+from tenure.diagnostics.exhibits import Row, bar_chart, cells
 from tenure.formats import counted, format_number
 from tenure.results import Listing, Metric
 from tenure.stats.design import average
@@ -82,7 +83,7 @@ class Implementation(Diagnostic):
         if isinstance(logged, Logged):
             comparisons.append(Comparison(LOGGED, logged.places, logged.gaps, logged.differs))
             notes.append(logged.note)
-        subjects = subjects_at(study, positions)
+        subjects = subjects_at(study.table, positions)
         shares = {each.name: _share(each, subjects) for each in comparisons}
 
         worst = max(repeats, key=lambda each: each.differs.mean())
@@ -104,7 +105,7 @@ class Implementation(Diagnostic):
             if logged.differs.any():
                 concerns.append(self._mismatch(logged, shares[LOGGED]))
                 attachments.append(_mismatched_cases(study, positions, logged))
-        table: list[list[Any]] = [
+        table: list[Row] = [
             [each.name, len(each.places), int(each.differs.sum()), *cells(shares[each.name]), _largest(each)]
             for each in comparisons
         ]

@@ -1,19 +1,20 @@
 """Which inputs the model relies on and which way each pushes, for an expert to judge."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.accuracy import shortfall
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, Study
-from tenure.diagnostics.calling.dependence import Dependence
-from tenure.diagnostics.calling.inputs import input_named, model_of, predict_each, profiles_of, replaced, some_of
-from tenure.diagnostics.calling.resilience import bar_chart
-from tenure.diagnostics.calling.trial import Trial, called, cells, lacks_outcomes
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, Study, model_of
+from tenure.diagnostics.calling.inputs import input_named, predict_each, profiles_of, replaced, some_of
+from tenure.diagnostics.calling.partial_dependence import PartialDependence
+from tenure.diagnostics.calling.trial import Trial, called
+from tenure.diagnostics.cases import lacks_outcomes
 from tenure.diagnostics.concerns import Concern, conclude, too_little
+from tenure.diagnostics.exhibits import Row, bar_chart, cells
 from tenure.errors import Refused
 from tenure.formats import DASH, counted, format_share
 from tenure.results import Listing, Metric
@@ -146,13 +147,15 @@ class Importance(Diagnostic):
         importance = metric(name, trial.estimate(drop), style=trial.yardstick.style)
         return Reliance(name, importance, gain, float(np.mean([trial.moves_to(each) for each in after])))
 
-    def _effects(self, trial: Trial, rows: "pd.DataFrame", used: list[str], asked: list[str]) -> dict[str, Dependence]:
+    def _effects(
+        self, trial: Trial, rows: "pd.DataFrame", used: list[str], asked: list[str]
+    ) -> dict[str, PartialDependence]:
         profiles, places = profiles_of(trial.study, rows), some_of(len(rows), CURVE_CASES, trial.study.seed)
         names = dict.fromkeys([*[name for name in used if name in profiles][: self.curves], *asked])
         effects = {}
         for done, name in enumerate(name for name in names if name in profiles):
             trial.study.progress(0.8 + 0.2 * done / len(names))
-            if effect := Dependence.of(trial.take(places), rows.iloc[places], name, profiles[name]):
+            if effect := PartialDependence.of(trial.take(places), rows.iloc[places], name, profiles[name]):
                 effects[name] = effect
         return effects
 
@@ -191,7 +194,7 @@ def _review(study: Study) -> list[Concern]:
     return [Concern("fail", message, "Explain the effect in question, or constrain or refit the model.")]
 
 
-def _contradictions(expected: dict[str, int], effects: dict[str, Dependence], trial: Trial) -> list[Concern]:
+def _contradictions(expected: dict[str, int], effects: dict[str, PartialDependence], trial: Trial) -> list[Concern]:
     concerns = []
     for name, way in expected.items():
         effect = effects.get(name)
@@ -206,7 +209,7 @@ def _contradictions(expected: dict[str, int], effects: dict[str, Dependence], tr
     return concerns
 
 
-def _doubts(found: list[Reliance], effects: dict[str, Dependence]) -> dict[str, list[str]]:
+def _doubts(found: list[Reliance], effects: dict[str, PartialDependence]) -> dict[str, list[str]]:
     doubts, most = {}, max(each.movement for each in found)
     for each in (each for each in found if each.movement > IN_USE * most):
         reasons = effects[each.name].doubts if each.name in effects else []
@@ -225,10 +228,10 @@ def _overlaps(rows: "pd.DataFrame") -> dict[str, str]:
 
 
 def _listing(
-    found: list[Reliance], effects: dict[str, Dependence], doubts: dict[str, list[str]], overlaps: dict[str, str]
+    found: list[Reliance], effects: dict[str, PartialDependence], doubts: dict[str, list[str]], overlaps: dict[str, str]
 ) -> Listing:
     total = sum(max(each.importance.value or 0, 0) for each in found)
-    rows: list[list[Any]] = []
+    rows: list[Row] = []
     for each in found:
         share = format_share(max(each.importance.value or 0, 0) / total) if total else DASH
         effect = effects[each.name].told() if each.name in effects else DASH if each.movement else "None"

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
+from tenure.diagnostics.base import Study, model_of
 from tenure.errors import Refused
 from tenure.models.base import Declined, Model
 from tenure.models.frames import inputs_of
@@ -69,12 +69,6 @@ def profiles_of(study: Study, rows: "pd.DataFrame") -> dict[str, Amount | Choice
     return profiles
 
 
-def model_of(study: Study) -> Model:
-    if study.model is None:
-        raise Refused("It needs a model that Tenure can call.")
-    return study.model
-
-
 def some_of(count: int, most: int, seed: int) -> np.ndarray:
     """Positions of a simple random sample, in order."""
     return np.sort(np.random.default_rng(seed).choice(count, min(most, count), replace=False))
@@ -94,21 +88,6 @@ def scorable(model: Model, rows: "pd.DataFrame") -> tuple[np.ndarray, np.ndarray
 
 def rows_at(study: Study, positions: np.ndarray, names: Sequence[str] | None = None) -> "pd.DataFrame":
     return inputs_of(study.table.take(positions), model_of(study).inputs if names is None else names)
-
-
-def case_labels(study: Study, positions: np.ndarray) -> list[str]:
-    """For an attachment about single cases: each one's id, or else its row."""
-    name = study.schema.named("id")
-    ids = rows_at(study, positions, [name])[name] if name and study.table.has(name) else [None] * len(positions)
-    return [label or f"row {position + 1}" for label, position in zip(ids, positions, strict=True)]
-
-
-def subjects_at(study: Study, positions: np.ndarray) -> np.ndarray | None:
-    name = study.schema.named("subject")
-    if not name or not study.table.has(name):
-        return None
-    codes = study.table.take(positions).levels(name).codes
-    return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
 
 
 def replaced(rows: "pd.DataFrame", columns: dict[str, np.ndarray]) -> "pd.DataFrame":

@@ -10,10 +10,12 @@ from pydantic import Field
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.accuracy import shortfall, states
 from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.calling.resilience import Stressed, Sturdiness, bar_chart
-from tenure.diagnostics.calling.trial import Trial, cells
+from tenure.diagnostics.calling.resilience import Stressed, Sturdiness
+from tenure.diagnostics.calling.trial import Trial
 from tenure.diagnostics.cases import cases_of, unscored
+from tenure.diagnostics.columns import group_columns
 from tenure.diagnostics.concerns import Concern, conclude, too_little
+from tenure.diagnostics.exhibits import Row, bar_chart, cells
 from tenure.formats import DASH, format_number, format_share
 from tenure.results import QUOTABLE_ROWS, Listing
 
@@ -46,7 +48,7 @@ class MixShift(Sturdiness):
     most_rows: int = Field(default=20_000, ge=100, le=1_000_000, title="Most cases", description="More are sampled.")
 
     def unsuited(self, study: Study) -> str | None:
-        if study.schema.task == "survival" and not _group_columns(study):
+        if study.schema.task == "survival" and not group_columns(study):
             return "For a survival model it needs a group column, since not every case's outcome is known."
         return unscored(study)
 
@@ -91,7 +93,7 @@ class MixShift(Sturdiness):
 
     def _group_shifts(self, trial: Trial) -> Iterator[tuple[Any, ...]]:
         table = trial.study.table.take(trial.cases.rows)
-        for column in _group_columns(trial.study):
+        for column in group_columns(trial.study):
             levels = table.levels(column)
             for code in self._largest(levels.codes):
                 trial.study.progress(0)
@@ -116,10 +118,6 @@ class MixShift(Sturdiness):
         return [int(code) for code in order if QUOTABLE_ROWS <= counts[code] < len(codes)]
 
 
-def _group_columns(study: Study) -> list[str]:
-    return [column.name for column in study.schema.having("group") if study.table.has(column.name)]
-
-
 def _told(shift: Stressed) -> str:
     yardstick = shift.before.yardstick
     before, after = (yardstick.write(trial.score.value) for trial in (shift.before, shift.after))
@@ -131,7 +129,7 @@ def _told(shift: Stressed) -> str:
 
 def _listing(trial: Trial, results: list[Stressed]) -> Listing:
     write, headers = trial.yardstick.write, ["Mix", trial.yardstick.label, "Worse by", "95% interval"]
-    rows: list[list[Any]] = [["As it is", write(trial.score.value), DASH, DASH, *_practical(trial).values()]]
+    rows: list[Row] = [["As it is", write(trial.score.value), DASH, DASH, *_practical(trial).values()]]
     for each in results:
         rows.append([each.name, write(each.after.score.value), *cells(each.drop), *_practical(each.after).values()])
     return Listing(title="Other mixes", headers=[*headers, *_practical(trial)], rows=rows)

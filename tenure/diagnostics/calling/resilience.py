@@ -9,11 +9,12 @@ from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Attachment, Diagnostic
-from tenure.diagnostics.calling.inputs import case_labels
-from tenure.diagnostics.calling.trial import Trial, cells
+from tenure.diagnostics.calling.trial import Trial
+from tenure.diagnostics.columns import case_labels
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit
+from tenure.diagnostics.exhibits import Row, bar_chart, cells
 from tenure.formats import DASH, format_number, format_share
-from tenure.results import Chart, Listing, Metric, Series
+from tenure.results import Listing, Metric
 
 # Only mild stress is judged by default. A sound model should react to the other two.
 Severity = Literal["mild", "harsh", "saved"]
@@ -173,19 +174,13 @@ def exhibits(results: list[Stressed]) -> dict[str, Any]:
     }
 
 
-def bar_chart(title: str, label: str, names: list[str], figures: list[Metric]) -> Chart:
-    values, low, high = ([getattr(figure, part) for figure in figures] for part in ("value", "low", "high"))
-    series = Series(name=label, style="bars", x=names, y=values, low=low, high=high)
-    return Chart(title=title, x_label="", y_label=label, x_kind="category", series=[series])
-
-
 def _listing(results: list[Stressed]) -> Listing:
     def mean_prediction(trial: Trial) -> str:
         return DASH if trial.cases.classes else format_number(float(np.average(trial.outputs, weights=trial.weights)))
 
     trial = results[0].before
     write = trial.yardstick.write
-    rows: list[list[Any]] = [["As it is", DASH, write(trial.score.value), *[DASH] * 4, mean_prediction(trial)]]
+    rows: list[Row] = [["As it is", DASH, write(trial.score.value), *[DASH] * 4, mean_prediction(trial)]]
     for each in results:
         figures = [write(each.after.score.value), *cells(each.drop), *cells(each.resilience)]
         rows.append([each.name, each.severity.capitalize(), *figures, mean_prediction(each.after)])
@@ -205,7 +200,7 @@ def _most_unstable(results: list[Stressed]) -> Attachment:
         value = of.cases.predictions[place]
         return of.cases.classes[int(value)] if of.cases.classes else float(value)
 
-    rows: list[list[Any]] = []
+    rows: list[Row] = []
     for place, label in zip(places, case_labels(trial.study, trial.cases.rows[places]), strict=True):
         worst = results[moves[:, place].argmax()]
         failed = sum(int(not each.held[place]) for each in results if each.held is not None)

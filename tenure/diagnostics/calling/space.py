@@ -6,17 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.calling.inputs import (
-    Amount,
-    Choice,
-    model_of,
-    predict_each,
-    profiles_of,
-    rows_at,
-    scorable,
-    some_of,
-)
+from tenure.diagnostics.base import Study, model_of
+from tenure.diagnostics.calling.inputs import Amount, Choice, predict_each, profiles_of, rows_at, scorable, some_of
 from tenure.errors import Refused
 
 if TYPE_CHECKING:

@@ -8,21 +8,15 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from tenure.diagnostics.accuracy import shortfall, states
-from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.calling.inputs import model_of, predict_each, rows_at
+from tenure.diagnostics.base import Diagnosis, Study, model_of
+from tenure.diagnostics.calling.inputs import predict_each, rows_at
 from tenure.diagnostics.calling.perturbations import Perturber
-from tenure.diagnostics.calling.resilience import (
-    Severity,
-    Stressed,
-    StressTest,
-    bar_chart,
-    exhibits,
-    lowest_resilience,
-    worst_of,
-)
+from tenure.diagnostics.calling.resilience import Severity, Stressed, StressTest, exhibits, lowest_resilience, worst_of
 from tenure.diagnostics.calling.scenarios import Scenario
-from tenure.diagnostics.calling.trial import Trial, called, cells, lacks_outcomes
+from tenure.diagnostics.calling.trial import Trial, called
+from tenure.diagnostics.cases import lacks_outcomes
 from tenure.diagnostics.concerns import Concern, agreed_limit, conclude, too_little
+from tenure.diagnostics.exhibits import Row, bar_chart, cells
 from tenure.errors import Refused
 from tenure.formats import DASH, format_share, format_value
 from tenure.models.base import Declined, Model
@@ -185,7 +179,7 @@ class Stress(StressTest):
                 runs.append((name, self._run(model, trial.giving(model.predict(rows)), rows, progress)))
             except Refused as refusal:
                 parts["notes"].append(f"{name} could not be set beside this version. {refusal}")
-        table: list[list[Any]] = []
+        table: list[Row] = []
         equals = {}
         for name, run in runs:
             if (worst := worst_of(run.results, "mild", "saved")) is None:

@@ -8,14 +8,11 @@ import numpy as np
 from scipy import special
 
 from tenure.diagnostics.accuracy import Yardstick, case_notes, chance_level, yardstick_for
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.calling.inputs import model_of, rows_at, scorable
+from tenure.diagnostics.base import Study, model_of
+from tenure.diagnostics.calling.inputs import rows_at, scorable
 from tenure.diagnostics.cases import Cases, cases_of
 from tenure.diagnostics.predictions import with_predictions
-from tenure.diagnostics.strata import at_most
 from tenure.errors import Refused
-from tenure.formats import format_interval, format_value
-from tenure.results import Metric
 from tenure.stats import pulls
 from tenure.stats.estimates import Estimate
 from tenure.stats.held_out import Score
@@ -38,7 +35,7 @@ class Trial:
     @classmethod
     def of(cls, study: Study, cases: Cases, most: int) -> "Trial":
         by_class = study.schema.task in ("binary", "multiclass")
-        sample = at_most(cases, most, study.seed, cases.outcomes if by_class else None)
+        sample = cases.at_most(most, study.seed, cases.outcomes if by_class else None)
         weights, notes = np.ones(len(sample)), case_notes(sample)
         if len(sample) < len(cases):
             notes.append(f"A random {len(sample):,} of the {len(cases):,} cases were used, weighted to stand for all.")
@@ -125,11 +122,3 @@ def called(study: Study, most: int) -> tuple[Trial, "pd.DataFrame"]:
     kept, outputs, notes = scorable(model, rows)
     trial = replace(trial.take(kept).giving(outputs), notes=[*trial.notes, *notes])
     return trial, rows[kept].reset_index(drop=True)
-
-
-def lacks_outcomes(study: Study) -> str | None:
-    return None if study.table.has(study.schema.named("target")) else "It needs the outcomes."
-
-
-def cells(figure: Metric) -> list[str]:
-    return [format_value(figure), format_interval(figure)]

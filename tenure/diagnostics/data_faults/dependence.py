@@ -8,12 +8,12 @@ from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.cases import cases_of
+from tenure.diagnostics.cases import cases_of, own_units
+from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
 from tenure.diagnostics.data_faults.matching import fingerprints
-from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, points, too_few
-from tenure.diagnostics.trust.places import like_predictions
-from tenure.diagnostics.trust.sample import Sample, own_units, sample_of
-from tenure.results import Chart, Listing
+from tenure.diagnostics.exhibits import Row, cells, comparison_chart
+from tenure.diagnostics.sample import Sample, like_predictions, sample_of
+from tenure.results import Listing
 from tenure.stats.design import hidden_effect
 from tenure.stats.estimates import tail
 from tenure.stats.splitting import renumbered
@@ -61,16 +61,19 @@ class Dependence(Judged):
                 "are too narrow"
             )
             chance = tail(found.value - 1, found.error, found.size - 1)
-            concerns.append(Concern(message, found.value > self.most_effect, chance, columns=columns))
+            concerns.append(
+                Concern("warn", message, material=found.value > self.most_effect, chance=chance, columns=columns)
+            )
         if not figures:
             summary = "No id, time or repeated value links these rows, and the file is in order of outcome."
-            return self.conclude([], summary, "", rows_used=len(sample), notes=notes)
+            return conclude(self.key, [], summary, "", rows_used=len(sample), notes=notes)
         names = sorted(figures, key=lambda name: -(figures[name].value or 0))
         labels, top = [f"Rows {name}" for name in names], figures[names[0]]
         rows: list[Row] = [[label, *cells(figures[name])] for label, name in zip(labels, names, strict=True)]
-        series = [points("With 95% interval", labels, [figures[n] for n in names]), guide("Independent", labels, 1)]
+        charted = {label: figures[name] for label, name in zip(labels, names, strict=True)}
         title = "How far rows err together"
-        return self.conclude(
+        return conclude(
+            self.key,
             sorted(self.upheld(concerns), key=lambda concern: concern.chance),
             f"Rows are not shown to err together: the largest design effect is {with_interval(top)}, where 1 means "
             "independence.",
@@ -79,7 +82,7 @@ class Dependence(Judged):
             rows_used=len(sample),
             metrics={"design_effect": top},
             tables=[Listing(title=title, headers=["Linked", "Design effect", "95% interval"], rows=rows)],
-            charts=[Chart(title=title, x_label="", y_label="Design effect", x_kind="category", series=series)],
+            charts=[comparison_chart(title, "", "Design effect", charted, ("Independent", 1))],
             notes=notes,
         )
 

@@ -9,10 +9,13 @@ from pydantic import Field
 from tenure.checks.columns.wording import listed
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Diagnosis, Question, Study
-from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, insufficient, points, too_few
-from tenure.diagnostics.trust.sample import Sample, input_columns, labelled_sample, values_of
+from tenure.diagnostics.cases import cases_with_outcomes, lacks_outcomes
+from tenure.diagnostics.columns import input_columns, values_of
+from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
+from tenure.diagnostics.exhibits import Row, cells, comparison_chart
+from tenure.diagnostics.sample import Sample, as_sample
 from tenure.formats import format_share, format_value
-from tenure.results import Chart, Listing, Metric
+from tenure.results import Listing, Metric
 from tenure.stats import pulls
 from tenure.stats.additive import Additive, bin_means_elsewhere, in_bins
 from tenure.stats.design import as_share, chance_of_positive, ratio_of_means
@@ -76,16 +79,14 @@ class Leakage(Judged):
     )
 
     def unsuited(self, study: Study) -> str | None:
-        if not study.table.has(study.schema.named("target")):
-            return "It needs the outcomes."
-        return None if input_columns(study) else "It needs the model's inputs."
+        return lacks_outcomes(study) or (None if input_columns(study) else "It needs the model's inputs.")
 
     def run(self, study: Study) -> Diagnosis:
-        sample = labelled_sample(study).at_most(MOST_CASES, study.seed)
+        sample = as_sample(study, cases_with_outcomes(study.table)).at_most(MOST_CASES, study.seed)
         inputs = input_columns(study)
         answers = {column.name: study.answers.get(_key(column.name), "").strip().lower() for column in inputs}
         denied = [
-            Concern(f"The input {name} is recorded as not known at prediction time.", True, 0, "fail", [name])
+            Concern("fail", f"The input {name} is recorded as not known at prediction time.", columns=[name])
             for name, answer in answers.items()
             if answer == "no"
         ]
@@ -95,7 +96,7 @@ class Leakage(Judged):
             short = insufficient("Every case had the same outcome.", sample)
         if short:
             questions = [_question(fault.columns[0]) for fault in denied]
-            return self.conclude(denied, "", advice, questions=questions) if denied else short
+            return conclude(self.key, denied, "", advice, questions=questions) if denied else short
 
         folds, strengths = sample.folds(FOLDS, study.seed), []
         for done, column in enumerate(inputs):
@@ -136,20 +137,15 @@ class Leakage(Judged):
         rows: list[Row] = [[name, *cells(lost[name]), *cells(alone[name])] for name in names]
         headers = ["Input", "Lost without it", "95% interval", f"{measure} alone", "95% interval"]
         charts = [
-            Chart(
-                title=title,
-                x_label="Input",
-                y_label=label,
-                x_kind="category",
-                series=[points("With 95% interval", names, [figures[name] for name in names])],
-            )
+            comparison_chart(title, "Input", label, {name: figures[name] for name in names})
             for title, label, figures in [
                 ("What is lost without each input", "Share of all that the inputs explain", lost),
                 ("Each input alone", measure, alone),
             ]
             if figures[names[0]].value is not None
         ]
-        return self.conclude(
+        return conclude(
+            self.key,
             list(faults.values()),
             all_well,
             advice,
@@ -167,7 +163,9 @@ class Leakage(Judged):
         # The estimate must be beyond the limit, and beyond chance it must be within as much again of perfection.
         chance = chance_beyond(alone, 1 - 3 * (1 - self.most_alone), above=True)
         figure = with_interval(metric("", alone))
-        return Concern(message + figure, alone.value > self.most_alone, chance, columns=[strength.name])
+        return Concern(
+            "warn", message + figure, material=alone.value > self.most_alone, chance=chance, columns=[strength.name]
+        )
 
     def _dominant(
         self,
@@ -188,7 +186,9 @@ class Leakage(Judged):
             f"The input {name} is a dominant column: without it{twins}, {with_interval(lost[name])} of all that the "
             f"inputs explain is lost, and without any other at most {format_value(lost[second.names[0]])}"
         )
-        return Concern(message, material and whole > 0, chance_of_positive(lead), columns=top.names)
+        return Concern(
+            "warn", message, material=material and whole > 0, chance=chance_of_positive(lead), columns=top.names
+        )
 
     def _sums(self, study: Study, sample: Sample) -> list[Concern]:
         """Parts of an amount, which together give it exactly."""
@@ -208,7 +208,7 @@ class Leakage(Judged):
         fit = 1 - float(np.square(outcomes - terms @ effects).mean())
         names = [columns[at].name for at, size in zip(np.flatnonzero(usable), effects, strict=True) if abs(size) > 0.01]
         message = f"A weighted sum of {listed(names)} gives {format_share(min(fit, 1))} of the outcome's variation"
-        return [Concern(message, fit > 1 - 1e-6 and len(names) > 1, columns=names)]
+        return [Concern("warn", message, material=fit > 1 - 1e-6 and len(names) > 1, columns=names)]
 
 
 def _key(name: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tenure.diagnostics.base import Study
 from tenure.diagnostics.cases import cases_of
-from tenure.diagnostics.trust.sample import Sample, as_sample
+from tenure.diagnostics.sample import Sample, as_sample
 from tenure.formats import counted
 from tenure.schema import Column, Role
 from tenure.tables import Table

@@ -9,10 +9,11 @@ from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Attachment, Diagnosis, Study
+from tenure.diagnostics.concerns import Concern, Judged, conclude
 from tenure.diagnostics.data_faults.matching import common_columns, fingerprints, have_twins, named_in
-from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, points
+from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.formats import counted, format_share, format_value
-from tenure.results import Chart, Listing, Metric, Verdict
+from tenure.results import Listing, Metric, Verdict
 from tenure.stats.chance import share_rise_p
 from tenure.stats.estimates import share
 from tenure.stats.splitting import are_copies, renumbered
@@ -81,7 +82,7 @@ class SharedRows(Judged):
             for name, each in zip(names, overlaps, strict=True)
         ]
         headers = ["Compared", "Rows", "Share", "95% interval", "Expected by coincidence"]
-        series = [points("With 95% interval", names, [each.figure for each in overlaps])]
+        charted = {name: each.figure for name, each in zip(names, overlaps, strict=True)}
         faults = self.upheld(concerns)
         listed: list[Row] = [
             [each.later, int(row) + 1, each.earlier, each.way]
@@ -93,7 +94,8 @@ class SharedRows(Judged):
         attachment = Attachment(
             name="shared-rows", title=title, headers=["split", "row", "also_in", "with"], rows=listed, about_cases=True
         )
-        return self.conclude(
+        return conclude(
+            self.key,
             faults,
             all_well,
             "Split the data again so that each person or case is on one side only, before any oversampling. Then refit "
@@ -101,7 +103,7 @@ class SharedRows(Judged):
             rows_used=study.table.rows,
             metrics={"shared_rows": most.figure},
             tables=[Listing(title="Rows in two splits", headers=headers, rows=rows)],
-            charts=[Chart(title="Rows in two splits", x_label="", y_label="Share", x_kind="category", series=series)],
+            charts=[comparison_chart("Rows in two splits", "", "Share", charted)],
             attachments=[attachment] if listed else [],
         )
 
@@ -112,7 +114,7 @@ class SharedRows(Judged):
         if overlap.by_chance:
             message += f", where coincidence would give {format_share(overlap.by_chance)}"
         material = overlap.verdict != "pass" and overlap.excess > self.most_shared
-        return Concern(f"{message}, {overlap.meaning}", material, overlap.chance, overlap.verdict)
+        return Concern(overlap.verdict, f"{message}, {overlap.meaning}", material=material, chance=overlap.chance)
 
 
 def _pairs(study: Study) -> Iterator[tuple[str, str, Table, Table]]:

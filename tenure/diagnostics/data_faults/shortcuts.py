@@ -9,11 +9,11 @@ from pydantic import Field
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Diagnosis, Question, Study
 from tenure.diagnostics.cases import unscored
-from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, points, too_few
-from tenure.diagnostics.trust.expected import require_category
-from tenure.diagnostics.trust.places import group_columns
-from tenure.diagnostics.trust.sample import Sample, sample_of
-from tenure.results import Chart, Listing
+from tenure.diagnostics.columns import group_columns, require_category
+from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
+from tenure.diagnostics.exhibits import Row, cells, comparison_chart
+from tenure.diagnostics.sample import Sample, sample_of
+from tenure.results import Listing
 from tenure.stats.design import as_share, chance_of_positive, ratio_of_means, within_strata
 from tenure.stats.mappings import even_cuts
 
@@ -59,7 +59,7 @@ class Shortcuts(Judged):
         direction = -1 if mass @ skill < 0 else 1
         skill, parts = direction * skill, {"rows_used": len(sample), "notes": list(sample.notes)}
         if (overall := sample.average(skill)).value <= LEAST_SKILL * overall.error:
-            return self.conclude([], "The model shows no clear skill for a shortcut to explain.", "", **parts)
+            return conclude(self.key, [], "The model shows no clear skill for a shortcut to explain.", "", **parts)
         concerns, figures, notes = [], {}, list(sample.notes)
         for column, name, strata in self._strata(study, sample):
             sizes = np.bincount(strata)
@@ -74,20 +74,22 @@ class Shortcuts(Judged):
                 f"with the same {name} are compared."
             )
             chance = chance_of_positive(sample.average(between - self.most_share / 2 * skill))
-            concerns.append(Concern(message, part.value > self.most_share, chance, columns=[column]))
+            concerns.append(
+                Concern("warn", message, material=part.value > self.most_share, chance=chance, columns=[column])
+            )
         if not figures:
-            return self.conclude([], "No site, group or time divides these cases, so none is a shortcut.", "", **parts)
+            return conclude(
+                self.key, [], "No site, group or time divides these cases, so none is a shortcut.", "", **parts
+            )
         suspects = self.upheld(concerns)
         meant = [each for each in suspects if study.answers.get(f"intended:{each.columns[0]}", "").lower() == "yes"]
         notes += [f"{each.message} It is recorded that this is intended." for each in meant]
         names = sorted(figures, key=lambda name: -(figures[name].value or 0))
-        series = [
-            points("With 95% interval", names, [figures[n] for n in names]),
-            guide("Limit", names, self.most_share),
-        ]
+        charted = {name: figures[name] for name in names}
         rows: list[Row] = [[name, *cells(figures[name])] for name in names]
         title = "Skill that is owed to site, group or time"
-        return self.conclude(
+        return conclude(
+            self.key,
             [each for each in suspects if each not in meant],
             f"No {'unintended ' * bool(meant)}shortcut is shown: at most {with_interval(figures[names[0]])} of the "
             f"model's skill is owed to {names[0]}.",
@@ -96,7 +98,7 @@ class Shortcuts(Judged):
             rows_used=len(sample),
             metrics={"shortcut_share": figures[names[0]]},
             tables=[Listing(title=title, headers=["Owed to", "Share of the skill", "95% interval"], rows=rows)],
-            charts=[Chart(title=title, x_label="", y_label="Share of the skill", x_kind="category", series=series)],
+            charts=[comparison_chart(title, "", "Share of the skill", charted, ("Limit", self.most_share))],
             notes=notes,
             questions=[
                 Question(key=f"intended:{name}", text=f"Is the model meant to rely on {name}?", choices=["yes", "no"])

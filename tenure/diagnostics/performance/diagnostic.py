@@ -9,9 +9,9 @@ from tenure.diagnostics.accuracy import case_notes, gain_over_chance, measured, 
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
 from tenure.diagnostics.cases import Cases, cases_of, has_predictions, unscored
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, too_little
-from tenure.diagnostics.performance.figures import Figures, figures_of
+from tenure.diagnostics.exhibits import Figures, Row
+from tenure.diagnostics.performance.figures import figures_of
 from tenure.diagnostics.performance.residuals import review_residuals
-from tenure.diagnostics.strata import at_most
 from tenure.formats import counted, format_interval, format_number, format_share, format_value
 from tenure.results import Listing
 from tenure.stats.estimates import tail
@@ -90,7 +90,7 @@ class Performance(Diagnostic):
                 concerns.append(Concern("warn", message, "Check the columns and which outcome is the positive one."))
             concerns += self._gap(study, figures, notes) + self._dropped(study, cases)
             if study.schema.task == "regression":
-                sample = at_most(cases, RESIDUAL_ROWS, study.seed)
+                sample = cases.at_most(RESIDUAL_ROWS, study.seed)
                 patterned, remarks = review_residuals(study, sample, self.most_pattern, figures)
                 concerns += patterned
                 notes += remarks
@@ -159,7 +159,7 @@ def _by_split(study: Study) -> Listing:
     scored = {name: table for name, table in tables.items() if table and has_predictions(table)}
     samples = {name: cases_of(study, table) for name, table in scored.items()}
     yardstick = yardstick_for(study.schema, *samples.values())
-    rows: list[list[str | int | float | None]] = []
+    rows: list[Row] = []
     for name, cases in samples.items():
         figure, read = yardstick.metric(measured(study, cases, yardstick)), scored[name].rows
         rows.append([name, read, len(cases), read - len(cases), format_value(figure), format_interval(figure)])

@@ -1,7 +1,6 @@
 """The figures, charts and tables of performance for each kind of model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,9 +9,10 @@ from tenure.checks.outcomes import confusion
 from tenure.checks.outcomes.reading import ONE_CLASS, metric
 from tenure.checks.outcomes.reliability import reliability_chart
 from tenure.diagnostics import accuracy
-from tenure.diagnostics.accuracy import measured
+from tenure.diagnostics.accuracy import NOT_FOLLOWED, measured, rate_among
 from tenure.diagnostics.base import Study
 from tenure.diagnostics.cases import Cases
+from tenure.diagnostics.exhibits import Figures, Row, interval_series
 from tenure.diagnostics.strata import number_strata
 from tenure.formats import format_interval, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Series
@@ -23,35 +23,12 @@ from tenure.stats.estimates import Estimate
 from tenure.stats.held_out import Score
 
 NOT_PROBABILITIES = "The predictions are not probabilities."
-NOT_FOLLOWED = "Nobody was followed as far as the horizon."
 TOO_FEW = "It needs at least two cases with the outcome and two without."
-
-
-@dataclass
-class Figures:
-    metrics: dict[str, Metric] = field(default_factory=dict)
-    charts: list[Chart] = field(default_factory=list)
-    tables: list[Listing] = field(default_factory=list)
 
 
 def figures_of(study: Study, cases: Cases) -> Figures:
     makers = {"binary": _binary, "multiclass": _multiclass, "regression": _regression, "survival": _survival}
     return makers[study.schema.task or "binary"](study, cases)
-
-
-def rate_among(hits: np.ndarray, among: np.ndarray, cases: Cases) -> Estimate | None:
-    """The share of hits among the cases that `among` marks or weights. None if there are none."""
-    if not among.any():
-        return None
-    return pulls.proportion(pulls.mean_score(hits, among), cases.subjects, among > 0)
-
-
-def interval_series(
-    name: str, x: list[float] | list[str], points: Sequence[Estimate | Metric | None], bars: bool = False
-) -> Series:
-    figures = [point if isinstance(point, Metric) else metric(name, point) for point in points]
-    y, low, high = ([getattr(figure, part) for figure in figures] for part in ("value", "low", "high"))
-    return Series(name=name, style="bars" if bars else "points", x=x, y=y, low=low, high=high)
 
 
 def _binary(study: Study, cases: Cases) -> Figures:
@@ -105,7 +82,7 @@ def _multiclass(study: Study, cases: Cases) -> Figures:
     }
     sizes = np.bincount(cases.outcomes)
     shown = sorted(i for i in np.argsort(-sizes, kind="stable")[: confusion.MOST_CLASSES] if sizes[i] >= QUOTABLE_ROWS)
-    rows: list[list[str | int | float | None]] = []
+    rows: list[Row] = []
     recalls = []
     for index in shown:
         observed, predicted = cases.outcomes == index, cases.predictions == index
@@ -119,7 +96,7 @@ def _multiclass(study: Study, cases: Cases) -> Figures:
     headers = [text for name in ("Recall", "Specificity", "Precision") for text in (name, "95% interval")]
     as_monitored = monitored.Cases(cases.outcomes, cases.predictions, cases.classes)
     matrix = confusion.class_exhibits(as_monitored, as_monitored)[1][0]
-    bars = interval_series("Recall", [cases.classes[index] for index in shown], recalls, bars=True)
+    bars = interval_series("Recall", [cases.classes[index] for index in shown], recalls, "bars")
     chart = Chart(title="Recall by class", x_label="Class", y_label="Recall", x_kind="category", series=[bars])
     return Figures(
         metrics, [chart], [matrix, Listing(title="By class", headers=["Class", "Cases", *headers], rows=rows)]

@@ -7,7 +7,7 @@ import numpy as np
 from tenure.diagnostics.base import Study
 from tenure.diagnostics.cases import Cases
 from tenure.diagnostics.concerns import Concern
-from tenure.diagnostics.performance.figures import Figures, interval_series
+from tenure.diagnostics.exhibits import Figures, Row, interval_series
 from tenure.diagnostics.strata import column_strata, number_strata
 from tenure.formats import format_number, format_share
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Series
@@ -47,7 +47,7 @@ def review_residuals(study: Study, cases: Cases, limit: float, figures: Figures)
     patterns.sort(key=lambda pattern: -pattern.share)
     real = [pattern for pattern in patterns if pattern.chance < CHANCE / len(patterns)]
 
-    rows: list[list[str | int | float | None]] = [
+    rows: list[Row] = [
         [pattern.name, format_share(pattern.share), "Yes" if pattern in real else "No"] for pattern in patterns[:LISTED]
     ]
     headers = ["Residuals by", "Share of their variance", "Beyond chance"]

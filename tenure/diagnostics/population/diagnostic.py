@@ -7,12 +7,12 @@ from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric, sentence
 from tenure.diagnostics import accuracy
+from tenure.diagnostics.accuracy import rate_among
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
 from tenure.diagnostics.cases import Cases, cases_of, has_predictions, unscored
 from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
-from tenure.diagnostics.performance.figures import Figures, interval_series, rate_among
+from tenure.diagnostics.exhibits import Figures, Row, interval_series
 from tenure.diagnostics.population.differences import Account, Difference, Populations
-from tenure.diagnostics.strata import at_most
 from tenure.formats import format_interval, format_share, format_value
 from tenure.results import Chart, Listing, Metric, Verdict
 from tenure.stats import pulls
@@ -81,7 +81,7 @@ class Population(Diagnostic):
         figures.charts.append(
             Chart(title="By population", x_label="", y_label=yardstick.label, x_kind="category", series=[points])
         )
-        samples = [at_most(cases, EXPLAINED_ROWS, study.seed) for cases in (old, new)]
+        samples = [cases.at_most(EXPLAINED_ROWS, study.seed) for cases in (old, new)]
         if max(len(old), len(new)) > EXPLAINED_ROWS:
             notes.append(f"Differences were sought in samples of up to {EXPLAINED_ROWS:,} cases of each population.")
         populations = Populations(study, [study.validation, study.table], samples, yardstick)
@@ -157,7 +157,7 @@ def _show(
         part = getattr(together, key, None)
         figures.metrics[f"population_{key}"] = metric(label, part, no_overlap, yardstick.style)
     parts = [yardstick.metric(account.explained if account else None) for _, account in accounts]
-    rows: list[list[str | int | float | None]] = [
+    rows: list[Row] = [
         [
             each.column,
             each.change,
@@ -170,7 +170,7 @@ def _show(
     headers = ["Column", "From validation to here", "PSI", "Loss that it explains alone", "95% interval"]
     figures.tables.append(Listing(title="How the populations differ", headers=headers, rows=rows))
     if any(account for _, account in accounts):
-        bars = interval_series("Loss explained", [each.column for each, _ in accounts], parts, bars=True)
+        bars = interval_series("Loss explained", [each.column for each, _ in accounts], parts, "bars")
         figures.charts.append(
             Chart(title="What explains the loss", x_label="", y_label=yardstick.label, x_kind="category", series=[bars])
         )
@@ -178,7 +178,7 @@ def _show(
 
 def _side_by_side(study: Study, yardstick: accuracy.Yardstick, old: Cases, new: Cases) -> Listing:
     columns = [_profile(study, yardstick, cases) for cases in (old, new)]
-    rows: list[list[str | int | float | None]] = [
+    rows: list[Row] = [
         [first.label, *(write(figure) for figure in (first, second) for write in (format_value, format_interval))]
         for first, second in zip(*columns, strict=True)
         if first.value is not None or second.value is not None

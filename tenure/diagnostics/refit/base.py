@@ -1,21 +1,15 @@
 """What the diagnostics that refit have in common: their bounds, and the account of what was refitted on."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from pydantic import Field
 
-from tenure.checks.columns.wording import gravest_first
-from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Needs, Study
 from tenure.diagnostics.refit.bench import Bench
-from tenure.diagnostics.refit.sample import source_of
-from tenure.formats import counted, format_interval
-from tenure.results import Chart, Metric, Series, Signal, Verdict, worst
-from tenure.stats.estimates import Estimate
-
-MOST_CHARTED = 20
+from tenure.diagnostics.refit.fitting_set import source_of
+from tenure.formats import counted
+from tenure.results import Metric
 
 
 def rows_bound(default: int) -> Any:
@@ -68,9 +62,6 @@ class RefitDiagnostic(Diagnostic):
         }
         return found.model_copy(update=update)
 
-    def signal(self, verdict: Verdict, message: str, columns: Sequence[str] = ()) -> Signal:
-        return Signal(check=self.key, verdict=verdict, message=message, columns=list(columns))
-
     def _account(self, bench: Bench) -> list[str]:
         study, sample = bench.study, bench.sample
         work = f"The pipeline was refitted {counted(bench.refits, 'time')}, within {counted(len(sample), 'row')} of"
@@ -86,46 +77,3 @@ class RefitDiagnostic(Diagnostic):
         if study.schema.task == "multiclass":
             notes.append("The AUC is the mean of each class's against the rest.")
         return notes
-
-
-def concluded(signals: Sequence[Signal], otherwise: str, advice: str, **parts: Any) -> Diagnosis:
-    """The gravest signal is the summary, and `otherwise` is that of a pass."""
-    ordered = gravest_first(signals)
-    return Diagnosis(
-        verdict=worst(signal.verdict for signal in signals),
-        summary=ordered[0].message if ordered else otherwise,
-        advice=advice if ordered else "",
-        signals=ordered,
-        **parts,
-    )
-
-
-def figure(estimate: Estimate, style: Literal["number", "share"] = "number") -> str:
-    return with_interval(metric("", estimate, style=style))
-
-
-def cells(estimate: Estimate) -> list[str | int | float | None]:
-    """The value and its interval, for a table."""
-    return [estimate.value, format_interval(metric("", estimate))]
-
-
-def series_of(name: str, style: Literal["line", "points"], x: Any, estimates: Sequence[Estimate]) -> Series:
-    return Series(
-        name=name,
-        style=style,
-        x=x,
-        y=[each.value for each in estimates],
-        low=[each.low for each in estimates],
-        high=[each.high for each in estimates],
-    )
-
-
-def comparison_chart(
-    title: str, x_label: str, y_label: str, estimates: Mapping[str, Estimate], guide: tuple[str, float]
-) -> Chart:
-    names = list(estimates)[:MOST_CHARTED]
-    series = [
-        series_of(y_label, "points", names, [estimates[name] for name in names]),
-        Series(name=guide[0], style="guide", x=names, y=[guide[1]] * len(names)),
-    ]
-    return Chart(title=title, x_label=x_label, y_label=y_label, x_kind="category", series=series)

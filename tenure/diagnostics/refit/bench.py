@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from tenure.diagnostics.base import Study
+from tenure.diagnostics.base import Study, model_of
 from tenure.diagnostics.refit import features
-from tenure.diagnostics.refit.sample import Sample, model_of, random_for, sample_of, source_of
+from tenure.diagnostics.refit.fitting_set import FittingSet, fitting_set_of, random_for, source_of
 from tenure.errors import Refused
 from tenure.models.base import Model
 from tenure.stats.estimates import Estimate
@@ -53,7 +53,7 @@ class Bench:
     def __init__(self, study: Study, most_rows: int, folds: int, expected_refits: int) -> None:
         self.study, self.most_rows, self.fold_count = study, most_rows, folds
         self.table = source_of(study)
-        self.sample: Sample = sample_of(study, self.table, most_rows)
+        self.sample: FittingSet = fitting_set_of(study, self.table, most_rows)
         self.names: list[str] = list(self.sample.inputs.columns)
         self.refits = 0
         self._expected = expected_refits
@@ -72,7 +72,7 @@ class Bench:
     def ranks(self) -> np.ndarray:
         return features.standard_ranks(self.sample.inputs)
 
-    def folds_of(self, sample: Sample, count: int) -> np.ndarray:
+    def folds_of(self, sample: FittingSet, count: int) -> np.ndarray:
         return (sample.dealt(self.random("folds")) * count).astype(int)
 
     def random(self, purpose: str) -> np.random.Generator:
@@ -100,7 +100,7 @@ class Bench:
 
     def validate(
         self,
-        sample: Sample | None = None,
+        sample: FittingSet | None = None,
         *,
         inputs: pd.DataFrame | None = None,
         outcomes: np.ndarray | None = None,

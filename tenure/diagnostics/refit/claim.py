@@ -6,8 +6,8 @@ import numpy as np
 
 from tenure.diagnostics.cases import cases_of, has_predictions
 from tenure.diagnostics.refit.bench import Bench
+from tenure.diagnostics.refit.fitting_set import FittingSet, fitting_set_of
 from tenure.diagnostics.refit.protocols import training_and_cases
-from tenure.diagnostics.refit.sample import Sample, sample_of
 from tenure.errors import Refused
 from tenure.stats.estimates import Estimate
 from tenure.stats.pulls import symmetric
@@ -35,7 +35,7 @@ def claim_of(bench: Bench, most_rows: int, least_rows: int, least_of_each: int) 
     study = bench.study
     if not has_predictions(study.table) or not study.table.has(study.schema.named("target")):
         return None
-    sample, cases = sample_of(study, study.table, most_rows), cases_of(study)
+    sample, cases = fitting_set_of(study, study.table, most_rows), cases_of(study)
     claimed = cases.probabilities if study.schema.task == "multiclass" else cases.predictions
     predicted = np.isin(sample.rows, cases.rows)
     if claimed is None or (judged := sample.take(predicted)).too_few(least_rows, least_of_each):
@@ -49,11 +49,13 @@ def claim_of(bench: Bench, most_rows: int, least_rows: int, least_of_each: int) 
     training = both.take(~np.isin(both.units, both.units[is_case]))
     if training.too_few(least_rows, least_of_each):
         return _against_cross_validation(bench, judged, claimed)
-    is_whole = len(training) == sample_of(study, bench.table, most_rows).drawn_from
+    is_whole = len(training) == fitting_set_of(study, bench.table, most_rows).drawn_from
     return _against_training(bench, judged, claimed, training, is_whole)
 
 
-def _against_training(bench: Bench, judged: Sample, claimed: np.ndarray, training: Sample, is_whole: bool) -> Claim:
+def _against_training(
+    bench: Bench, judged: FittingSet, claimed: np.ndarray, training: FittingSet, is_whole: bool
+) -> Claim:
     folds = np.zeros(len(judged), int)
     honest = bench.fit(training.inputs, training.outcomes).predict(judged.inputs)
     allowance = 0.0
@@ -67,7 +69,7 @@ def _against_training(bench: Bench, judged: Sample, claimed: np.ndarray, trainin
     return _compared(judged, claimed, honest, folds, allowance, in_sample=False)
 
 
-def _against_cross_validation(bench: Bench, judged: Sample, claimed: np.ndarray) -> Claim:
+def _against_cross_validation(bench: Bench, judged: FittingSet, claimed: np.ndarray) -> Claim:
     count = min(FOLDS, judged.second_outcome // LEAST_IN_FOLD) if len(judged) <= bench.most_rows else 0
     folds = bench.folds_of(judged, max(count, bench.fold_count))
     honest = bench.validate(judged, folds=folds)
@@ -84,7 +86,7 @@ def _against_cross_validation(bench: Bench, judged: Sample, claimed: np.ndarray)
 
 
 def _compared(
-    judged: Sample, claimed: np.ndarray, honest: np.ndarray, folds: np.ndarray, allowance: float, in_sample: bool
+    judged: FittingSet, claimed: np.ndarray, honest: np.ndarray, folds: np.ndarray, allowance: float, in_sample: bool
 ) -> Claim:
     """If the shortfall falls as 1 / √rows, all the rows in the world gain what the last fourfold rise did."""
     first, second, units = judged.score(claimed, folds), judged.score(honest, folds), judged.units

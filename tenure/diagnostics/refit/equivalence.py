@@ -8,11 +8,13 @@ from pydantic import Field
 from tenure.checks.columns.wording import listed
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis
-from tenure.diagnostics.refit.base import RefitDiagnostic, cells, comparison_chart, concluded, figure, score_limit
+from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.exhibits import cells, comparison_chart, told
+from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.diagnostics.refit.single_predictors import features_bound, scores_alone
 from tenure.formats import counted
-from tenure.results import Listing, Metric, Signal
+from tenure.results import Listing, Metric
 from tenure.stats.equivalent_sets import Features, equivalent_sets, prefixes
 from tenure.stats.held_out import Score
 
@@ -69,7 +71,7 @@ class Equivalence(RefitDiagnostic):
                 others = f"no choice that matters separates it from the {counted(len(found) - 1, 'other')} found"
             summary = (
                 f"A minimal set of features is {listed(members[first], 8)}, with an {measure} of "
-                f"{figure(bench.estimate(found[first]))}, and {others}{' before the search stopped' if cut else ''}."
+                f"{told(bench.estimate(found[first]))}, and {others}{' before the search stopped' if cut else ''}."
             )
         estimates = {f"Set {number}": bench.estimate(score) for number, score in enumerate(found.values(), 1)}
         rows = [
@@ -81,7 +83,8 @@ class Equivalence(RefitDiagnostic):
             always = [name for name in ranked if all(name in features for features in found)]
             notes.append(f"In every set found: {listed(always, len(ranked)) or 'no feature'}.")
         charted, guide = {"All features": bench.estimate(whole)} | estimates, ("Bar", best.value - self.tolerance)
-        return concluded(
+        return conclude(
+            self.key,
             self._choices(bench, found, members),
             summary,
             "Do not present the model's features as the causes, or as the only ones that work. Choose among the sets "
@@ -124,7 +127,7 @@ class Equivalence(RefitDiagnostic):
             return found, "refits"
         return found, None
 
-    def _choices(self, bench: Bench, found: dict[Features, Score], members: dict[Features, list[str]]) -> list[Signal]:
+    def _choices(self, bench: Bench, found: dict[Features, Score], members: dict[Features, list[str]]) -> list[Concern]:
         """Sets that differ only in marginal features are to be expected. It matters if what they share falls short."""
         for first, second in list(combinations(found, 2))[:MOST_PAIRS]:
             if (shared := bench.using(first & second)) is None:
@@ -137,7 +140,7 @@ class Equivalence(RefitDiagnostic):
                 message = (
                     f"{len(found)} different minimal sets of features predict equally well: for instance "
                     f"{listed(others)} can stand in for {listed(ones)}, though leaving out both lowers the "
-                    f"{bench.sample.measure} by {figure(stake)}."
+                    f"{bench.sample.measure} by {told(stake)}."
                 )
-                return [self.signal("warn", message, [*ones, *others])]
+                return [Concern("warn", message, columns=[*ones, *others])]
         return []

@@ -7,7 +7,9 @@ from typing import ClassVar
 
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis, Question
-from tenure.diagnostics.refit.base import RefitDiagnostic, concluded, rows_bound
+from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.exhibits import Row
+from tenure.diagnostics.refit.base import RefitDiagnostic, rows_bound
 from tenure.diagnostics.refit.bench import Bench
 from tenure.formats import counted, one_line
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Series
@@ -41,28 +43,27 @@ class FitWarnings(RefitDiagnostic):
             counts.update(kinds.keys())
         texts = dict(sorted(texts.items()))
         answers = {key: one_line(bench.study.answers.get(key, "")) for key in texts}
-        signals = [
-            self.signal("warn", f"{counts[key]} of {len(fits)} fits raised a warning that needs explaining: “{text}”")
+        concerns = [
+            Concern("warn", f"{counts[key]} of {len(fits)} fits raised a warning that needs explaining: “{text}”")
             for key, text in texts.items()
             if not answers[key]
         ]
-        rows: list[list[str | int | float | None]] = [
-            [text, counts[key], answers[key] or None] for key, text in texts.items()
-        ]
+        rows: list[Row] = [[text, counts[key], answers[key] or None] for key, text in texts.items()]
         table = Listing(title="Warnings", headers=["Warning", "Fits that raised it", "Explanation"], rows=rows)
         bars = {"None": sum(not raised for raised in fits)}
         bars |= {
             f"{number}: {text.partition(':')[0]}": counts[key] for number, (key, text) in enumerate(texts.items(), 1)
         }
         series = Series(name="Fits", style="bars", x=list(bars), y=list(bars.values()))
-        return concluded(
-            signals,
+        return conclude(
+            self.key,
+            concerns,
             f"Fitting raised {counted(len(texts), 'kind')} of warning, and an explanation is recorded for each."
             if texts
             else f"None of {len(fits)} fits raised a warning.",
             "Remove the cause, or record why the warning does no harm.",
             metrics={
-                "unexplained": Metric(label="Kinds of warning not explained", value=len(signals), style="count"),
+                "unexplained": Metric(label="Kinds of warning not explained", value=len(concerns), style="count"),
                 "fits_warning": metric("Fits that raised one", share(sum(map(bool, fits)), len(fits)), style="share"),
             },
             tables=[table] if rows else [],

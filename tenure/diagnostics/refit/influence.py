@@ -9,8 +9,10 @@ from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Attachment, Diagnosis
+from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.exhibits import cells, comparison_chart, told
 from tenure.diagnostics.refit import features
-from tenure.diagnostics.refit.base import RefitDiagnostic, cells, comparison_chart, concluded, figure, score_limit
+from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.formats import counted, format_number
 from tenure.results import Listing, Metric
@@ -61,14 +63,15 @@ class Influence(RefitDiagnostic):
         kind, removal = max((harmful or suspects).items(), key=lambda pair: pair[1].gain.value)
         effect = (
             f"Refitting without the {counted(len(removal.rows), 'row')} with the {kind.lower()} changes the "
-            f"{measure} on the others by {figure(removal.gain)} and moves their predictions by "
+            f"{measure} on the others by {told(removal.gain)} and moves their predictions by "
             f"{format_number(removal.moved, 2)} standard deviations"
         )
         rows = [[name, len(each.rows), *cells(each.gain), each.moved] for name, each in removals.items()]
         headers = ["Rows removed", "Count", f"Change in {measure}", "95% interval", "Movement in standard deviations"]
         gains = {name: each.gain for name, each in removals.items()}
-        return concluded(
-            [self.signal("warn", f"{effect}, so those few steer the fit.")] if harmful else [],
+        return conclude(
+            self.key,
+            [Concern("warn", f"{effect}, so those few steer the fit.")] if harmful else [],
             f"{effect}, against {format_number(control.moved, 2)} without as many random rows.",
             "Check the listed rows for errors of entry or unit. If they are right, cap or transform extreme values "
             "inside the pipeline, or fit with a robust loss.",

@@ -8,7 +8,9 @@ from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis
-from tenure.diagnostics.refit.base import RefitDiagnostic, cells, concluded, figure, rows_bound, score_limit, series_of
+from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.exhibits import cells, interval_series, told
+from tenure.diagnostics.refit.base import RefitDiagnostic, rows_bound, score_limit
 from tenure.diagnostics.refit.bench import Bench, in_row_order, matters
 from tenure.errors import Refused
 from tenure.results import Chart, Listing, Series
@@ -52,18 +54,19 @@ class LearningCurve(RefitDiagnostic):
 
         before, last = points[-2:]
         gain = bench.difference(last.held_out, before.held_out)
-        change = f"Doubling the rows from {before.rows:,} to {last.rows:,} changes the {measure} by {figure(gain)}"
-        signals = []
+        change = f"Doubling the rows from {before.rows:,} to {last.rows:,} changes the {measure} by {told(gain)}"
+        concerns = []
         if matters(gain, self.most_gain):
-            signals.append(self.signal("warn", f"{change}, so the pipeline is still short of data."))
+            concerns.append(Concern("warn", f"{change}, so the pipeline is still short of data."))
         levelled = "so the curve has largely levelled off" if gain.high < self.most_gain else "which may be chance"
         sizes, held_out = [float(point.rows) for point in points], [bench.estimate(point.held_out) for point in points]
         own = Series(name="Rows fitted on", style="line", x=sizes, y=[point.on_own_rows for point in points])
-        series = [series_of("Held-out rows", "line", sizes, held_out), own]
+        series = [interval_series("Held-out rows", sizes, held_out, "line"), own]
         rows = [[point.rows, *cells(score), point.on_own_rows] for point, score in zip(points, held_out, strict=True)]
         headers = ["Rows fitted on", f"Held-out {measure}", "95% interval", f"{measure} on those rows"]
-        return concluded(
-            signals,
+        return conclude(
+            self.key,
+            concerns,
             f"{change}, {levelled}.",
             "Collect more cases, or use fewer features or a simpler model. Expect retraining to change it markedly.",
             metrics={

@@ -8,11 +8,13 @@ from pydantic import Field
 
 from tenure.checks.columns.wording import listed
 from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Diagnosis, Study
+from tenure.diagnostics.base import Diagnosis, Study, model_of
+from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.exhibits import cells, comparison_chart, told
 from tenure.diagnostics.refit import features
-from tenure.diagnostics.refit.base import RefitDiagnostic, cells, comparison_chart, concluded, figure, score_limit
+from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, in_row_order, matters
-from tenure.diagnostics.refit.sample import model_of, sample_of, source_of
+from tenure.diagnostics.refit.fitting_set import fitting_set_of, source_of
 from tenure.errors import Refused
 from tenure.formats import format_number, format_share
 from tenure.results import Listing
@@ -38,7 +40,7 @@ class MissingValues(RefitDiagnostic):
             return reason
         table = source_of(study)
         if all(map(table.has, model_of(study).inputs)):
-            inputs = sample_of(study, table, self.most_rows).inputs
+            inputs = fitting_set_of(study, table, self.most_rows).inputs
             if not _partly_missing(inputs):
                 return "No input has gaps in the rows that would be refitted on."
         return None
@@ -55,19 +57,19 @@ class MissingValues(RefitDiagnostic):
         changes = {way: bench.difference(score, scores[OWN]) for way, score in scores.items() if way != OWN}
         best = max(changes, key=lambda way: changes[way].value)
         loss = bench.difference(scores[OWN], scores[DRAWN])
-        signals = []
+        concerns = []
         if matters(changes[best], self.most_change):
             message = (
                 f"Handling the gaps in {listed(gappy)} another way ({best.lower()}) raises the {measure} by "
-                f"{figure(changes[best])}, so the pipeline's own way costs performance."
+                f"{told(changes[best])}, so the pipeline's own way costs performance."
             )
-            signals.append(self.signal("warn", message, gappy))
+            concerns.append(Concern("warn", message, columns=gappy))
         if matters(loss, self.most_change):
             message = (
-                f"Hiding which values of {listed(gappy)} are missing lowers the {measure} by {figure(loss)}, so the "
+                f"Hiding which values of {listed(gappy)} are missing lowers the {measure} by {told(loss)}, so the "
                 "model leans on how the data was recorded."
             )
-            signals.append(self.signal("warn", message, gappy))
+            concerns.append(Concern("warn", message, columns=gappy))
         incomplete = share(int((~complete).sum()), len(sample))
         largest = max(changes.values(), key=lambda change: abs(change.value))
         estimates = {way: bench.estimate(score) for way, score in scores.items()}
@@ -76,11 +78,12 @@ class MissingValues(RefitDiagnostic):
             for way, change in changes.items()
         ]
         headers = ["Handling", measure, "95% interval", "Change", "95% interval", "Movement in standard deviations"]
-        return concluded(
-            signals,
+        return conclude(
+            self.key,
+            concerns,
             f"{format_share(float((~complete).mean()))} of rows have gaps; the {measure} is "
             f"{format_number(scores[OWN].value)}, and the best other way of handling them changes it by "
-            f"{figure(changes[best])}.",
+            f"{told(changes[best])}.",
             "Find out why the values are missing, and whether they will be missing for the same reasons in service. "
             "Choose the handling on that basis, and monitor the share that is missing.",
             metrics={

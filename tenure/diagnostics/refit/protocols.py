@@ -7,7 +7,7 @@ import pandas as pd
 
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.bench import Bench
-from tenure.diagnostics.refit.sample import Sample, sample_of
+from tenure.diagnostics.refit.fitting_set import FittingSet, fitting_set_of
 from tenure.models.frames import inputs_of
 from tenure.stats import splitting
 
@@ -29,12 +29,12 @@ def cross_validated(bench: Bench, times: int) -> Reshuffles:
     return Reshuffles(scores[:, 0], scores[:, 1])
 
 
-def training_and_cases(bench: Bench, most_rows: int) -> tuple[Sample, np.ndarray] | None:
+def training_and_cases(bench: Bench, most_rows: int) -> tuple[FittingSet, np.ndarray] | None:
     """Both sets as one sample, and a mask of the study's own cases. None unless there are both."""
     study = bench.study
     if study.training is None or not study.table.has(study.schema.named("target")):
         return None
-    training, cases = (sample_of(study, table, most_rows) for table in (study.training, study.table))
+    training, cases = (fitting_set_of(study, table, most_rows) for table in (study.training, study.table))
     both = study.learn(("refit both", training, cases), lambda: training.followed_by(cases))
     return (both, np.arange(len(both)) >= len(training)) if len(cases) else None
 

@@ -11,8 +11,10 @@ from scipy.special import ndtr
 from tenure.checks.columns.wording import listed
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis
+from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.exhibits import cells, comparison_chart, told
 from tenure.diagnostics.refit import features
-from tenure.diagnostics.refit.base import RefitDiagnostic, cells, comparison_chart, concluded, figure
+from tenure.diagnostics.refit.base import RefitDiagnostic
 from tenure.diagnostics.refit.bench import BEYOND_CHANCE, Bench
 from tenure.formats import counted, format_share
 from tenure.results import Listing, Verdict
@@ -68,18 +70,18 @@ class Recovery(RefitDiagnostic):
         recovered = _recovered(bench, trials)
         message = (
             f"On {counted(len(trials), 'simulated outcome')} with a simple known signal, the pipeline recovers "
-            f"{figure(recovered, 'share')} of the skill that the true formula has"
+            f"{told(recovered, 'share')} of the skill that the true formula has"
         )
         labels = [f"{number}: {listed(trial.planted)}" for number, trial in enumerate(trials, 1)]
         shares = {label: _recovered(bench, [trial]) for label, trial in zip(labels, trials, strict=True)}
         worst, least = min(zip(trials, shares.values(), strict=True), key=lambda pair: _at_most(pair[1]))
-        signals = []
+        concerns = []
         if _at_most(recovered) < self.least_recovered:
             verdict: Verdict = "fail" if _at_most(recovered) < self.broken_below else "warn"
-            signals.append(self.signal(verdict, f"{message}; it should recover {format_share(self.least_recovered)}."))
+            concerns.append(Concern(verdict, f"{message}; it should recover {format_share(self.least_recovered)}."))
         elif _at_most(least) < self.least_recovered:
-            missed = f"{message}, but only {figure(least, 'share')} when the signal is in {listed(worst.planted)}."
-            signals.append(self.signal("warn", missed, worst.planted))
+            missed = f"{message}, but only {told(least, 'share')} when the signal is in {listed(worst.planted)}."
+            concerns.append(Concern("warn", missed, columns=worst.planted))
         rows = [
             [label, trial.possible.value, *cells(bench.estimate(trial.found)), format_share(shares[label].value)]
             for label, trial in zip(labels, trials, strict=True)
@@ -87,8 +89,9 @@ class Recovery(RefitDiagnostic):
         measure = sample.measure
         headers = ["Signal in", f"True formula's {measure}", f"Pipeline's {measure}", "95% interval", "Recovered"]
         guide = ("Limit", self.least_recovered)
-        return concluded(
-            signals,
+        return conclude(
+            self.key,
+            concerns,
             f"{message}.",
             "Look for a step that discards or scrambles features, features on very different scales, or a penalty "
             "so strong that nothing is learned. The table shows which features' signals were missed.",

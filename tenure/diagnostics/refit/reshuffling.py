@@ -1,5 +1,6 @@
 """The label reshuffling test of the whole pipeline, and of the protocol by which it was evaluated."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -7,12 +8,14 @@ from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis, Question
+from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.exhibits import comparison_chart, told
 from tenure.diagnostics.refit import protocols
-from tenure.diagnostics.refit.base import RefitDiagnostic, comparison_chart, concluded, figure, score_limit
+from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.diagnostics.refit.claim import FOLDS, Claim, claim_of
 from tenure.formats import counted, format_number
-from tenure.results import Metric, Signal
+from tenure.results import Metric
 from tenure.stats.estimates import Estimate, mean
 
 USED = Question(
@@ -66,9 +69,9 @@ class Reshuffling(RefitDiagnostic):
         leaks = self._leaks(bench, real, null, split)
         doubts = self._preselection(bench, real, chosen)
         (leaks if claim and claim.in_sample else doubts).extend(self._optimism(bench, claim))
-        signals = [*leaks, *self._as_answered(bench, doubts)]
+        concerns = [*leaks, *self._as_answered(bench, doubts)]
         if p_value > 0.05:
-            signals.append(self._no_signal(bench, real, null.scores, has_findings=bool(signals)))
+            concerns.append(self._no_signal(bench, real, null.scores, has_findings=bool(concerns)))
 
         scores = {"real": real, "reshuffled": mean(null.scores)}
         tried = {"own_split": split, "chosen_on_all_rows": chosen}
@@ -80,9 +83,10 @@ class Reshuffling(RefitDiagnostic):
             metrics["optimism"] = metric(f"Optimism of the study's own {measure}", claim.gap)
         charted = {LABELS[key]: score for key, score in scores.items()}
         guide = ("Chance", bench.sample.chance)
-        return concluded(
-            signals,
-            f"Refitted, the pipeline has an {measure} of {figure(real)}, against "
+        return conclude(
+            self.key,
+            concerns,
+            f"Refitted, the pipeline has an {measure} of {told(real)}, against "
             f"{format_number(float(null.scores.mean()))} on reshuffled labels, and no optimism was established.",
             "Do not rely on the reported performance. Put every step that looks at the outcome inside the pipeline, "
             "split by subject before any resampling, and evaluate again on cases that played no part in development.",
@@ -107,16 +111,16 @@ class Reshuffling(RefitDiagnostic):
 
     def _leaks(
         self, bench: Bench, real: Estimate, null: protocols.Reshuffles, split: np.ndarray | None
-    ) -> list[Signal]:
+    ) -> list[Concern]:
         measure, chance = bench.sample.measure, bench.sample.chance
         causes = {
             "it has some way of seeing the outcomes of held-out rows": null.scores,
             "the training data and these cases share subjects or copied rows, which it memorises": split,
         }
-        signals = [
-            self.signal(
+        concerns = [
+            Concern(
                 "fail",
-                f"On reshuffled labels the pipeline has an {measure} of {figure(mean(scores))} where chance gives "
+                f"On reshuffled labels the pipeline has an {measure} of {told(mean(scores))} where chance gives "
                 f"{chance:g}, because {cause}.",
             )
             for cause, scores in causes.items()
@@ -126,57 +130,57 @@ class Reshuffling(RefitDiagnostic):
         if self._above_chance(bench, null.against_real) and kept > REMEMBERED * (real.value - chance) > 0:
             message = (
                 f"Fitted on reshuffled labels, the pipeline still predicts the real ones with an {measure} of "
-                f"{figure(mean(null.against_real))}, so some step is not refitted and cross-validation cannot test it."
+                f"{told(mean(null.against_real))}, so some step is not refitted and cross-validation cannot test it."
             )
-            signals.append(self.signal("warn", message))
-        return signals
+            concerns.append(Concern("warn", message))
+        return concerns
 
-    def _preselection(self, bench: Bench, real: Estimate, chosen: np.ndarray | None) -> list[Signal]:
+    def _preselection(self, bench: Bench, real: Estimate, chosen: np.ndarray | None) -> list[Concern]:
         if chosen is None or not self._above_chance(bench, chosen):
             return []
         if real.value > chosen.mean() + 3 * chosen.std(ddof=1):
             return []
         message = (
             f"The model's features are those that follow the outcome best in these very rows, and choosing features "
-            f"so gives an {bench.sample.measure} of {figure(mean(chosen))} even on reshuffled labels, which could "
+            f"so gives an {bench.sample.measure} of {told(mean(chosen))} even on reshuffled labels, which could "
             f"explain its own {format_number(real.value)}."
         )
-        return [self.signal("warn", message)]
+        return [Concern("warn", message)]
 
-    def _optimism(self, bench: Bench, claim: Claim | None) -> list[Signal]:
+    def _optimism(self, bench: Bench, claim: Claim | None) -> list[Concern]:
         if not claim or not matters(claim.gap, self.most_optimism + claim.allowance):
             return []
         message = (
             f"The study's own predictions have an {bench.sample.measure} of {format_number(claim.claimed.value)}, "
-            f"but honest refits reach only {figure(claim.honest)}"
+            f"but honest refits reach only {told(claim.honest)}"
         )
         if not claim.in_sample:
-            return [self.signal("warn", f"{message}, as happens when cases help to choose features or fit the model.")]
+            return [Concern("warn", f"{message}, as happens when cases help to choose features or fit the model.")]
         message += ", and they closely follow a fit to these same cases, which therefore helped to build the model."
-        return [self.signal("warn" if bench.study.split == "training" else "fail", message)]
+        return [Concern("warn" if bench.study.split == "training" else "fail", message)]
 
-    def _as_answered(self, bench: Bench, doubts: list[Signal]) -> list[Signal]:
+    def _as_answered(self, bench: Bench, doubts: list[Concern]) -> list[Concern]:
         """Only the developer knows whether a better result came from other data or from these cases."""
         answer = bench.study.answers.get(USED.key, "").strip().casefold()
         if answer == "yes" and bench.study.split != "training":
-            return [doubt.model_copy(update={"verdict": "fail"}) for doubt in doubts]
+            return [replace(doubt, verdict="fail") for doubt in doubts]
         return [] if answer == "no" and bench.study.training is None else doubts
 
-    def _no_signal(self, bench: Bench, real: Estimate, null: np.ndarray, has_findings: bool) -> Signal:
+    def _no_signal(self, bench: Bench, real: Estimate, null: np.ndarray, has_findings: bool) -> Concern:
         message = (
-            f"Refitted, the pipeline has an {bench.sample.measure} of {figure(real)}, which "
+            f"Refitted, the pipeline has an {bench.sample.measure} of {told(real)}, which "
             f"{int((null >= real.value).sum())} of {counted(len(null), 'reshuffle')} of the labels matched"
         )
         is_trained_here = bench.study.training is not None or bench.study.split == "training"
         is_whole = is_trained_here and len(bench.sample) == bench.sample.drawn_from
         if real.high >= bench.sample.chance + self.useful_skill:
             message += "; there are too few cases to say whether it finds signal."
-            return self.signal("warn" if has_findings else "insufficient", message)
+            return Concern("warn" if has_findings else "insufficient", message)
         # The model itself may have had more rows to learn from.
-        return self.signal("fail" if is_whole else "warn", f"{message}, so it finds no signal in these rows.")
+        return Concern("fail" if is_whole else "warn", f"{message}, so it finds no signal in these rows.")
 
 
-def _notes(bench: Bench, claim: Claim | None, doubts: list[Signal]) -> list[str]:
+def _notes(bench: Bench, claim: Claim | None, doubts: list[Concern]) -> list[str]:
     if claim is None:
         notes = ["No claim was reproduced, for want of enough cases with an outcome and a score or probability."]
     else:

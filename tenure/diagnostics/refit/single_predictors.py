@@ -7,7 +7,9 @@ from pydantic import Field
 from tenure.checks.columns.wording import listed
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis
-from tenure.diagnostics.refit.base import RefitDiagnostic, cells, comparison_chart, concluded, figure, score_limit
+from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.exhibits import cells, comparison_chart, told
+from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.errors import Refused
 from tenure.formats import format_number
@@ -62,23 +64,26 @@ class SinglePredictors(RefitDiagnostic):
         alone = {name: bench.estimate(score) for name, score in scores.items()}
         best = next(iter(scores))
         gain = bench.difference(whole, scores[best])
-        signals = [
-            self.signal("warn", f"{name} alone gives an {measure} of {figure(score)}, so may leak the outcome.", [name])
+        concerns = [
+            Concern(
+                "warn", f"{name} alone gives an {measure} of {told(score)}, so may leak the outcome.", columns=[name]
+            )
             for name, score in alone.items()
             if score.low >= self.implausible and bench.study.answers.get(f"known:{name}") != "yes"
         ]
         comparison = (
-            f"{best} alone gives an {measure} of {figure(alone[best])}, and all the features together "
+            f"{best} alone gives an {measure} of {told(alone[best])}, and all the features together "
             f"{format_number(whole.value)}"
         )
         if matters(bench.difference(scores[best], whole), self.most_shortfall):
-            signals.append(self.signal("warn", f"{comparison}, so the others do harm.", [best]))
+            concerns.append(Concern("warn", f"{comparison}, so the others do harm.", columns=[best]))
         needless = ", which is no clear gain" if gain.low <= 0 and len(bench.names) > 1 else ""
         rows = [[name, *cells(alone[name]), *cells(bench.difference(whole, score))] for name, score in scores.items()]
         headers = ["Feature", measure, "95% interval", "The full model gains", "95% interval"]
         guide = ("All features", whole.value)
-        return concluded(
-            signals,
+        return conclude(
+            self.key,
+            concerns,
             f"The best single feature is {best}: it{comparison.removeprefix(best)}{needless}.",
             "Confirm that the feature is known when the prediction is made. If it is, prefer a simpler model.",
             metrics={

@@ -8,11 +8,13 @@ from pydantic import Field
 from tenure.checks.columns.wording import listed
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis
-from tenure.diagnostics.refit.base import RefitDiagnostic, cells, comparison_chart, concluded, figure, score_limit
+from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.exhibits import cells, comparison_chart, told
+from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.diagnostics.refit.parameters import Parameter, traced
 from tenure.formats import counted, format_share
-from tenure.results import Chart, Listing, Series, Signal
+from tenure.results import Chart, Listing, Series
 from tenure.stats.estimates import Estimate
 from tenure.stats.pulls import mean_score, symmetric
 from tenure.stats.refit_stability import luck_share, over_fits, selection_stability
@@ -62,10 +64,10 @@ class Stability(RefitDiagnostic):
         predictions, parameters = np.array(predicted), traced(bench, fitted)
 
         luck = over_fits(luck_share, predictions, 0, 1)
-        share = f"{figure(luck, 'share')} of the variation in predictions depends on which cases were fitted on"
-        signals = [*self._interchanged(bench, parameters), *self._accidental(bench, parameters)]
+        share = f"{told(luck, 'share')} of the variation in predictions depends on which cases were fitted on"
+        concerns = [*self._interchanged(bench, parameters), *self._accidental(bench, parameters)]
         if luck.low > self.most_luck:
-            signals.insert(0, self.signal("warn", f"{share}; the limit is {format_share(self.most_luck)}."))
+            concerns.insert(0, Concern("warn", f"{share}; the limit is {format_share(self.most_luck)}."))
         metrics = {"luck": metric("Share of variation due to the sample", luck, style="share")}
         if changed := _decisions_changed(bench, predictions):
             metrics["decisions_changed"] = metric("Decisions on which two refits differ", changed, style="share")
@@ -87,8 +89,9 @@ class Stability(RefitDiagnostic):
             charts.append(comparison_chart("Parameters", "Parameter", "Value", estimates, ("No effect", 0)))
         if hidden := len(parameters) - len(shown):
             notes.append(f"Not listed: {counted(hidden, 'parameter')}, being small or named after a rare value.")
-        return concluded(
-            signals,
+        return conclude(
+            self.key,
+            concerns,
             f"Over {self.resamples} refits, {share}.",
             "Do not read meaning into one fit's coefficients or choice of features. If predictions are unsteady too, "
             "regularise the model, average several, or collect more cases.",
@@ -98,7 +101,7 @@ class Stability(RefitDiagnostic):
             notes=notes,
         )
 
-    def _interchanged(self, bench: Bench, parameters: list[Parameter]) -> list[Signal]:
+    def _interchanged(self, bench: Bench, parameters: list[Parameter]) -> list[Concern]:
         """Groups of nearly identical features that matter, and of which no one keeps its place."""
         steadiness: dict[str, float] = {}
         for parameter in parameters:
@@ -111,7 +114,7 @@ class Stability(RefitDiagnostic):
             is_new = len(group) > 1 and not any(name in other for other in groups)
             if is_new and max(steadiness.get(member, 0) for member in group) < self.least_steadiness:
                 groups.append(group)
-        signals = []
+        concerns = []
         for group in groups[:MOST_GROUPS]:
             if self._is_needed(bench, group):
                 steadiest = format_share(max(steadiness.get(member, 0) for member in group))
@@ -119,14 +122,14 @@ class Stability(RefitDiagnostic):
                     f"{listed(group)} are interchangeable, and refits swap between them: none is chosen with the "
                     f"same sign in more than {steadiest}."
                 )
-                signals.append(self.signal("warn", message, group))
-        return signals
+                concerns.append(Concern("warn", message, columns=group))
+        return concerns
 
     def _is_needed(self, bench: Bench, group: list[str]) -> bool:
         score = bench.using(group)
         return score is not None and matters(bench.skill(score), self.least_skill)
 
-    def _accidental(self, bench: Bench, parameters: list[Parameter]) -> list[Signal]:
+    def _accidental(self, bench: Bench, parameters: list[Parameter]) -> list[Concern]:
         """Levels and words come and go with the sample, so a feature is chosen if any of its parameters is."""
         chosen: dict[str, np.ndarray] = {}
         for parameter in parameters:
@@ -141,7 +144,7 @@ class Stability(RefitDiagnostic):
             f"Of the {counted(len(kept), 'feature')} chosen on all the rows, fewer than half of the refits choose "
             f"{listed(fickle)}, so the choice is largely an accident of the sample."
         )
-        return [self.signal("warn", message, fickle)]
+        return [Concern("warn", message, columns=fickle)]
 
 
 def _decisions_changed(bench: Bench, predictions: np.ndarray) -> Estimate | None:

@@ -14,9 +14,10 @@ from tenure.checks.outcomes.reading import Reading, metric
 from tenure.checks.outcomes.reliability import amount_table, bin_table, reliability_chart
 from tenure.diagnostics.base import Diagnosis, Study
 from tenure.diagnostics.cases import Cases, cases_of, unscored
+from tenure.diagnostics.concerns import conclude, insufficient, too_few
+from tenure.diagnostics.exhibits import Row, cells
+from tenure.diagnostics.sample import TRAINED_ON
 from tenure.diagnostics.trust import readings
-from tenure.diagnostics.trust.concerns import Row, cells, insufficient, too_few
-from tenure.diagnostics.trust.sample import TRAINED_ON
 from tenure.formats import counted, format_share
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Series
 from tenure.stats import calibration as stats
@@ -65,7 +66,8 @@ class Calibration(readings.CalibrationLimits):
         if short := too_few(cases, self.least_rows) or (not reading.trials and insufficient(reading.gaps[0], cases)):
             return short.model_copy(update=parts)
         caveat = "" if reading.conclusive else " A sample of this size cannot rule it out."
-        return self.conclude(
+        return conclude(
+            self.key,
             self.miscalibrations(readings.concerns_of(reading, [name for name in columns_of(study.schema) if name])),
             f"No miscalibration beyond the limits is shown in {counted(len(cases), 'case')}: {reading.headline}."
             + caveat,

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tenure.diagnostics.base import Attachment, Study
-from tenure.diagnostics.trust.concerns import Row
-from tenure.diagnostics.trust.sample import Sample
+from tenure.diagnostics.exhibits import Row
+from tenure.diagnostics.sample import Sample
 from tenure.formats import format_share
 from tenure.stats.conformal import ClassSets, Intervals
 from tenure.stats.mappings import Formula, fit_sigmoid

@@ -7,8 +7,10 @@ import numpy as np
 
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Attachment, Study
-from tenure.diagnostics.trust.concerns import Concern, Row, cells
-from tenure.diagnostics.trust.sample import Sample, values_of
+from tenure.diagnostics.columns import case_labels, values_of
+from tenure.diagnostics.concerns import Concern
+from tenure.diagnostics.exhibits import Row, cells
+from tenure.diagnostics.sample import Sample
 from tenure.errors import Refused
 from tenure.formats import counted, format_share
 from tenure.results import Listing, Metric
@@ -62,7 +64,11 @@ def dispute(study: Study, sample: Sample, names: list[str], limit: float) -> Dis
         f"the {len(names)} members disagree widely: {with_interval(found.metrics['disagreement'])} of the variation in "
         f"their predictions is among members on the same case; the limit is {format_share(limit)}"
     )
-    found.concerns.append(Concern(message, part.value > limit, chance_beyond(part, limit, above=True), columns=names))
+    found.concerns.append(
+        Concern(
+            "warn", message, material=part.value > limit, chance=chance_beyond(part, limit, above=True), columns=names
+        )
+    )
     spread = np.sqrt(within) if numeric else 2 * within
     found.tables = _error_by_disagreement(sample, spread)
     found.attachments = [_most_disputed(study, sample, spread)]
@@ -105,11 +111,7 @@ def _error_by_disagreement(sample: Sample, spread: np.ndarray) -> list[Listing]:
 
 def _most_disputed(study: Study, sample: Sample, spread: np.ndarray) -> Attachment:
     top = np.argsort(-spread, kind="stable")[:MOST_DISPUTED]
-    headers, rows = ["row", "disagreement"], list[Row]()
-    rows += [[int(sample.rows[place]) + 1, float(spread[place])] for place in top]
-    if (name := study.schema.named("id")) and study.table.has(name):
-        ids = study.table.take(sample.rows[top]).levels(name)
-        headers.append(name)
-        rows = [[*row, ids.labels[code] if code >= 0 else None] for row, code in zip(rows, ids.codes, strict=True)]
+    labels = case_labels(study, sample.rows[top])
+    rows: list[Row] = [[label, float(spread[place])] for label, place in zip(labels, top, strict=True)]
     title = "The cases on which the members disagree most"
-    return Attachment(name="disputed-cases", title=title, headers=headers, rows=rows, about_cases=True)
+    return Attachment(name="disputed-cases", title=title, headers=["Case", "Disagreement"], rows=rows, about_cases=True)

@@ -6,8 +6,7 @@ import numpy as np
 
 from tenure.checks.outcomes.reading import Style, metric
 from tenure.diagnostics.base import Study
-from tenure.diagnostics.trust.places import like_predictions
-from tenure.diagnostics.trust.sample import Sample
+from tenure.diagnostics.sample import Sample, like_predictions
 from tenure.formats import format_number, format_share
 from tenure.results import Metric
 from tenure.stats.estimates import Estimate

@@ -8,8 +8,10 @@ from tenure.checks.outcomes.cases import Group
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Study
 from tenure.diagnostics.cases import Cases
-from tenure.diagnostics.trust.concerns import Concern, Row, cells
-from tenure.diagnostics.trust.sample import as_sample
+from tenure.diagnostics.columns import require_category
+from tenure.diagnostics.concerns import Concern
+from tenure.diagnostics.exhibits import Row, cells
+from tenure.diagnostics.sample import as_sample
 from tenure.errors import Refused
 from tenure.formats import format_number, format_share
 from tenure.results import QUOTABLE_ROWS, Listing
@@ -68,7 +70,7 @@ def compare(study: Study, cases: Cases, lines: list[str], limit: float) -> tuple
             f"where {stated.group}, the {name} is {with_interval(figure)} against {expected} in the expected "
             f"population, so {meaning}"
         )
-        concerns.append(Concern(message, material, chance, columns=[stated.group.column]))
+        concerns.append(Concern("warn", message, material=material, chance=chance, columns=[stated.group.column]))
     headers = ["Group", "Measure", "Expected", "Found", "95% interval"]
     return concerns, [Listing(title="Against the expected population", headers=headers, rows=rows)] if rows else []
 
@@ -92,8 +94,3 @@ def _measure(study: Study, cases: Cases, stated: Expectation) -> tuple[Estimate 
         return None, name
     values = sample.outcomes == cases.classes.index(stated.outcome) if stated.outcome else sample.outcomes
     return sample.average(values), name
-
-
-def require_category(study: Study, name: str) -> None:
-    if not study.table.has(name) or study.schema.column(name).kind != "category":
-        raise Refused(f"The data has no column of categories named {name}.")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tenure.checks.outcomes.check import MOST_GROUPS_LISTED
 from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Attachment
+from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.diagnostics.trust import profiles
-from tenure.diagnostics.trust.concerns import Row, cells, guide, points
 from tenure.diagnostics.trust.profiles import Profile, Profiler
 from tenure.formats import STATUS_LABELS, counted
 from tenure.results import Chart, Listing, Metric, Verdict
@@ -98,13 +98,12 @@ def group_tables(
 
 
 def group_charts(column: str, profiler: Profiler, whole: Profile, found: list[Profile]) -> Iterator[Chart]:
-    shown = [each for each in found if each.judged][:20]
-    names = [each.name for each in shown]
+    shown = [each for each in found if each.judged]
     for label in (profiler.yardstick.label, profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE):
         if shown and label in whole.errors:
-            figures = [profiler.metric(label, each.errors.get(label)) for each in shown]
-            series = [points("With 95% interval", names, figures), guide("All cases", names, whole.errors[label].value)]
-            yield Chart(title=f"{label} by {column}", x_label=column, y_label=label, x_kind="category", series=series)
+            figures = {each.name: each.errors.get(label) for each in shown}
+            overall = ("All cases", whole.errors[label].value)
+            yield comparison_chart(f"{label} by {column}", column, label, figures, overall)
 
 
 def group_attachment(profiler: Profiler, found: list[Profile]) -> Attachment:

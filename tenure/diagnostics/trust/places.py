@@ -9,7 +9,7 @@ from tenure.checks.columns.wording import quoted
 from tenure.checks.outcomes.cases import Cases as Pairs
 from tenure.checks.outcomes.cases import Group, Scored
 from tenure.diagnostics.base import Study
-from tenure.diagnostics.trust.sample import Sample
+from tenure.diagnostics.sample import Sample, output_of
 from tenure.results import QUOTABLE_ROWS
 from tenure.stats.mappings import even_cuts
 from tenure.stats.partitions import Rule
@@ -50,22 +50,6 @@ class Outputs:
         return places[sample.predictions]
 
 
-def output_of(sample: Sample) -> np.ndarray:
-    return sample.predictions if sample.probabilities is None else sample.probabilities.max(axis=1)
-
-
-def like_predictions(sample: Sample, values: np.ndarray) -> np.ndarray:
-    """For each case, the mean of these values among the cases with predictions like its own."""
-    count = int(np.clip(len(sample) // 50, 2, 100))
-    if sample.task == "multiclass":
-        count = max(count // len(np.unique(sample.predictions)), 1) if sample.probabilities is not None else 1
-    places = np.searchsorted(even_cuts(output_of(sample).astype(float), count), output_of(sample))
-    if sample.task == "multiclass":
-        places = places + (places.max() + 1) * sample.predictions
-    mass = np.ones(len(sample)) if sample.weights is None else sample.weights
-    return np.bincount(places, mass * values)[places] / np.bincount(places, mass)[places]
-
-
 def described(rules: tuple[Rule, ...], table: Table) -> str:
     """A region's rules in words, with those on one column put together."""
     clauses = []
@@ -91,18 +75,6 @@ def described(rules: tuple[Rule, ...], table: Table) -> str:
 def groups_of(table: Table, rows: np.ndarray, column: str) -> dict[Group, np.ndarray]:
     """Each group's places among these rows, largest first."""
     return Scored(table, Pairs(rows, rows), rows, 0, []).groups(column)
-
-
-def group_columns(study: Study) -> list[str]:
-    """Those marked as groups, and categories set aside that are not predictions of the outcome's classes."""
-    table, classes = study.table, set(study.schema.classes)
-    return [
-        column.name
-        for column in study.schema.having("group", "aside")
-        if column.kind == "category"
-        and table.has(column.name)
-        and (column.role == "group" or not set(table.levels(column.name).labels) <= classes)
-    ]
 
 
 def _between(low: float | None, high: float | None, cuts_begin: bool) -> str:

@@ -9,8 +9,8 @@ from tenure.checks.outcomes.reading import Reading, Style, metric
 from tenure.diagnostics.accuracy import Yardstick, shortfall
 from tenure.diagnostics.base import Study
 from tenure.diagnostics.cases import Cases
+from tenure.diagnostics.sample import as_sample
 from tenure.diagnostics.trust.readings import Gauge, promises_rates
-from tenure.diagnostics.trust.sample import as_sample
 from tenure.results import QUOTABLE_ROWS, Metric
 from tenure.stats.accuracy import confusion
 from tenure.stats.design import average
@@ -63,8 +63,7 @@ class Profiler:
     classes: dict[str, int]
 
     def profile(self, group: Group | None, cases: Cases) -> Profile:
-        units = len(cases) if cases.subjects is None else int(np.count_nonzero(np.bincount(cases.subjects)))
-        found = Profile(group, len(cases), len(cases) >= self.least_rows and units >= QUOTABLE_ROWS)
+        found = Profile(group, len(cases), len(cases) >= self.least_rows and cases.units >= QUOTABLE_ROWS)
         found.rankable = not shortfall(self._distinct(cases), self.study.schema)
         if score := self.yardstick.score(cases, self.study.schema):
             found.errors[self.yardstick.label] = self.yardstick.estimate(score, cases)

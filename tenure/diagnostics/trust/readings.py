@@ -11,11 +11,10 @@ from tenure.checks.base import Reference
 from tenure.checks.calibration import LABELS, LEAST_FOR_SLOPE, Calibration
 from tenure.checks.outcomes.cases import Cases as Pairs
 from tenure.checks.outcomes.reading import Reading, Trial, in_limits, metric, with_interval
-from tenure.diagnostics.accuracy import states
+from tenure.diagnostics.accuracy import NOT_FOLLOWED, states
 from tenure.diagnostics.base import Study
 from tenure.diagnostics.cases import Cases
-from tenure.diagnostics.trust.concerns import Concern, Judged
-from tenure.diagnostics.trust.sample import NOT_FOLLOWED
+from tenure.diagnostics.concerns import Concern, Judged
 from tenure.formats import format_number
 from tenure.results import QUOTABLE_ROWS, Metric
 from tenure.schema import Column, Schema
@@ -49,7 +48,10 @@ class CalibrationLimits(Judged):
 
 
 def concerns_of(reading: Reading, columns: list[str], lead: str = "") -> list[tuple[Trial, Concern]]:
-    return [(t, Concern(lead + t.message, t.material, t.chance, "fail", columns)) for t in reading.trials]
+    return [
+        (t, Concern("fail", lead + t.message, material=t.material, chance=t.chance, columns=columns))
+        for t in reading.trials
+    ]
 
 
 def promises_rates(study: Study, cases: Cases) -> bool:

@@ -10,10 +10,11 @@ from tenure.checks.outcomes.cases import Cases as Pairs
 from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Attachment, Diagnosis, Study
 from tenure.diagnostics.cases import cases_of, has_predictions, unscored
+from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
 from tenure.diagnostics.data_faults.matching import unshared_validation
-from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, insufficient, too_few
+from tenure.diagnostics.exhibits import Row, cells
+from tenure.diagnostics.sample import Sample, sample_of
 from tenure.diagnostics.trust.readings import promises_rates
-from tenure.diagnostics.trust.sample import Sample, sample_of
 from tenure.formats import counted, format_share
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Series
 from tenure.stats import mappings
@@ -108,7 +109,7 @@ class Recalibration(Judged):
             all_well = f"The {name} map turns the scores into probabilities, and against giving every case the same "
             all_well += f"rate it {effect}." if gains[chosen].value > 0 else "rate it gains nothing."
         material = promised and gains[chosen].value > self.least_gain
-        concern = Concern(f"the predictions can be improved: the {name} map {effect}", material)
+        concern = Concern("warn", f"the predictions can be improved: the {name} map {effect}", material=material)
         rows: list[Row] = [
             [
                 _named(method, judged).capitalize() + " (chosen)" * (method == chosen),
@@ -121,7 +122,8 @@ class Recalibration(Judged):
         rows.insert(0, [start, *cells(metric("", judged.average(before))), None, None])
         headers = ["Predictions", loss[0].upper() + loss[1:], "95% interval", "Fall", "95% interval"]
         source = f"{FOLDS}-fold cross-validation" if fitting is judged else f"the {study.split} cases"
-        return self.conclude(
+        return conclude(
+            self.key,
             self.upheld([replace(concern, chance=chance_of_positive(gains[chosen]))]),
             all_well,
             "Download the map and apply it to the predictions as a new version. Review any threshold, since the same "

@@ -8,10 +8,12 @@ from pydantic import Field
 
 from tenure.checks.outcomes.reading import metric, sentence, with_interval
 from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, points, too_few
+from tenure.diagnostics.columns import input_columns, values_of
+from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
+from tenure.diagnostics.exhibits import Row, cells, guide, interval_series
+from tenure.diagnostics.sample import TRAINED_ON, Sample, sample_of
 from tenure.diagnostics.trust.errors import Errors, errors_of
 from tenure.diagnostics.trust.places import Outputs, described
-from tenure.diagnostics.trust.sample import TRAINED_ON, Sample, input_columns, sample_of, values_of
 from tenure.formats import counted, format_share, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
 from tenure.stats.design import chance_of_positive
@@ -165,7 +167,10 @@ class Regions(Judged):
         def chart(space: str, regions: list[Region]) -> Chart:
             names = [sentence(region.name)[:-1] if not region.columns else region.name for region in regions]
             figures = [errors.metric(region.confirmed) for region in regions]
-            series = [points("On other cases, with 95% interval", names, figures), guide("Limit", names, limit)]
+            series = [
+                interval_series("On other cases, with 95% interval", names, figures),
+                guide("Limit", names, limit),
+            ]
             title = f"Regions of the {space}"
             return Chart(title=title, x_label="Region", y_label=errors.name, x_kind="category", series=series)
 
@@ -182,7 +187,8 @@ class Regions(Judged):
         tables = [table(f"Regions of the {space}", regions) for space, regions in spaces.items() if regions]
         if surprises:
             tables.insert(0, table("Regions with more error than their predictions imply", surprises, True))
-        return self.conclude(
+        return conclude(
+            self.key,
             faults,
             "No region is shown to have much more error than its predictions imply, and "
             + (f"{hard}." if unreliable.value else "none is confirmed as unreliable."),
@@ -207,7 +213,7 @@ class Regions(Judged):
             return []
         size = f"which is {format_share(held.sum() / (~first).sum())} of cases"
         lead = f"where {region.name}, {size}, {errors.phrase} is {with_interval(errors.metric(region.confirmed))}"
-        concerns, concern = [], Concern("", False, columns=region.columns)
+        concerns, concern = [], Concern("warn", "", material=False, columns=region.columns)
         excess = sample.average_within(errors.made - errors.expected, held)
         if excess and self._excess(region, errors, sample, first):
             message = f"{lead}, though {errors.basis} {errors.write(max(region.confirmed.value - excess.value, 0))}"

@@ -10,8 +10,9 @@ from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.accuracy import yardstick_for
 from tenure.diagnostics.base import Diagnosis, Study
 from tenure.diagnostics.cases import Cases, cases_of, unscored
+from tenure.diagnostics.columns import group_columns
+from tenure.diagnostics.concerns import Concern, conclude, insufficient, too_few
 from tenure.diagnostics.trust import expected, profiles
-from tenure.diagnostics.trust.concerns import Concern, insufficient, too_few
 from tenure.diagnostics.trust.group_exhibits import (
     group_attachment,
     group_charts,
@@ -20,7 +21,7 @@ from tenure.diagnostics.trust.group_exhibits import (
     selection_ratio,
     worst_of,
 )
-from tenure.diagnostics.trust.places import group_columns, groups_of
+from tenure.diagnostics.trust.places import groups_of
 from tenure.diagnostics.trust.profiles import Profile, Profiler, pooled
 from tenure.diagnostics.trust.readings import CalibrationLimits, concerns_of
 from tenure.formats import counted, format_value
@@ -148,7 +149,8 @@ class Subgroups(CalibrationLimits):
         metrics, weakest = worst_of(profiler, by_column)
         small = sum(len(found) + len(unlisted[column]) for column, found in by_column.items()) - len(judged)
         summary = f"None of {counted(len(judged), 'group')} is shown to be served worse than the limits allow{weakest}"
-        return self.conclude(
+        return conclude(
+            self.key,
             faults,
             summary + (f", and {small:,} more could not be judged." if small else "."),
             "Review the decisions made for that group, and how its cases and outcomes came to be recorded. Where the "
@@ -195,7 +197,7 @@ class Subgroups(CalibrationLimits):
                     f"{format_value(profiler.metric(label, rest))} in the other groups"
                 )
                 chance = chance_above(higher, lower) if material else 1
-                yield each, Concern(message, material, chance, columns=each.columns)
+                yield each, Concern("warn", message, material=material, chance=chance, columns=each.columns)
 
     def _selection_gaps(self, profiler: Profiler, found: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
         judged = [each for each in found if each.judged]
@@ -212,4 +214,4 @@ class Subgroups(CalibrationLimits):
                     f"{format_value(profiler.metric(label, own))}, which is {with_interval(metric('', ratio))} "
                     f"times that where {top.group}; the limit is {self.least_selection_ratio:g}"
                 )
-                yield each, Concern(message, material, chance, columns=each.columns)
+                yield each, Concern("warn", message, material=material, chance=chance, columns=each.columns)

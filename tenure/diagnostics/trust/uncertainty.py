@@ -9,12 +9,14 @@ from pydantic import Field
 from tenure.checks.outcomes.reading import Style, metric, with_interval
 from tenure.diagnostics.base import Diagnosis, Study
 from tenure.diagnostics.cases import has_predictions, unscored
+from tenure.diagnostics.columns import group_columns
+from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
 from tenure.diagnostics.data_faults.matching import unshared_validation
-from tenure.diagnostics.trust.concerns import Concern, Judged, Row, cells, guide, insufficient, points, too_few
+from tenure.diagnostics.exhibits import Row, cells, guide, interval_series
+from tenure.diagnostics.sample import Sample, sample_of
 from tenure.diagnostics.trust.covers import Cover, class_sets, intervals
 from tenure.diagnostics.trust.ensemble import dispute, members_named_so
-from tenure.diagnostics.trust.places import Outputs, group_columns, groups_of
-from tenure.diagnostics.trust.sample import Sample, sample_of
+from tenure.diagnostics.trust.places import Outputs, groups_of
 from tenure.formats import counted, format_share, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
 from tenure.stats.chance import share_rise_p
@@ -107,9 +109,10 @@ class Uncertainty(Judged):
         faults = self.upheld(concerns + members.concerns)
         if concerns[0] in faults:
             faults = [fault for fault in faults if fault not in concerns[1:]]
-        series = [points("Coverage, with 95% interval", names, figures), guide("Aim", names, self.coverage)]
+        series = [interval_series("Coverage, with 95% interval", names, figures), guide("Aim", names, self.coverage)]
         extent = f"are {format_value(size)} wide" if sample.task == "regression" else f"hold {size.value:.2f} classes"
-        return self.conclude(
+        return conclude(
+            self.key,
             faults,
             f"The {cover.noun} held the outcome in {with_interval(overall)} of {counted(len(checked), 'other case')}, "
             f"and {extent} on average{''.join(f'; {caveat}' for caveat in caveats[:2])}.",
@@ -137,7 +140,13 @@ class Uncertainty(Judged):
         chance = share_rise_p(size - (covered.hits or 0), size, round((1 - due) * basis), basis)
         held = with_interval(metric("", covered, style="share"))
         message = f"{lead}the {cover.noun} held the outcome in only {held} of {counted(len(inside), 'other case')}"
-        return Concern(message, due - covered.value > self.most_shortfall * (2 if lead else 1), chance, columns=columns)
+        return Concern(
+            "warn",
+            message,
+            material=due - covered.value > self.most_shortfall * (2 if lead else 1),
+            chance=chance,
+            columns=columns,
+        )
 
 
 def _parts(study: Study, sample: Sample, most: int) -> tuple[Sample, Sample, str]:

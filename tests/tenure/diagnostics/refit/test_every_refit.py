@@ -46,7 +46,7 @@ def test_rows_without_an_outcome_and_rows_beyond_the_bound_are_accounted_for():
     result = refit.FitWarnings(most_rows=300).evaluate(trained_on(frame))
     assert result.rows_read == 1000
     assert result.rows_used == pytest.approx(300, abs=2)
-    assert "10 rows with no usable outcome" in result.notes[1]
+    assert "10 rows with no outcome" in result.notes[1]
     assert "of 990" in result.notes[2]
 
 

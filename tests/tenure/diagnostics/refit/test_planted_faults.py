@@ -39,7 +39,7 @@ def test_a_model_that_one_of_its_features_beats_warns():
 
 def test_single_predictors_explain_what_theory_says():
     study = trained_on(simulate(3000, task="regression", weights=(1.2, 0)))
-    scores = {row[0]: row[1] for row in refit.SinglePredictors().evaluate(study).tables[0].rows}
+    scores = {row[0]: float(row[1]) for row in refit.SinglePredictors().evaluate(study).tables[0].rows}
     assert scores == pytest.approx({"x0": 0.5, "x1": 0}, abs=0.03)
 
 

@@ -8,11 +8,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import LARGEST
-from tenure.errors import Refused
+from tenure.diagnostics.base import Study, model_of
+from tenure.diagnostics.cases import cases_with_outcomes
 from tenure.formats import counted
-from tenure.models.base import Model
 from tenure.models.frames import inputs_of
 from tenure.stats import splitting
 from tenure.stats.fold_scores import auc_within_folds, r_squared
@@ -21,7 +19,7 @@ from tenure.tables import Table
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class FittingSet:
     # Positions in the table.
     rows: np.ndarray
     inputs: pd.DataFrame
@@ -90,13 +88,13 @@ class Sample:
             return f"Refitting needs {least_of_each:,} separate cases of a second outcome, and there are {varied:,}."
         return None
 
-    def take(self, kept: np.ndarray) -> "Sample":
+    def take(self, kept: np.ndarray) -> "FittingSet":
         inputs = self.inputs[kept].reset_index(drop=True)
         parts = self.rows[kept], inputs, self.outcomes[kept], self.subjects[kept]
-        return Sample(*parts, self.is_regression, self.drawn_from, self.notes)
+        return FittingSet(*parts, self.is_regression, self.drawn_from, self.notes)
 
-    def followed_by(self, other: "Sample") -> "Sample":
-        return Sample(
+    def followed_by(self, other: "FittingSet") -> "FittingSet":
+        return FittingSet(
             np.append(self.rows, other.rows),
             pd.concat([self.inputs, other.inputs], ignore_index=True),
             np.append(self.outcomes, other.outcomes),
@@ -104,12 +102,6 @@ class Sample:
             self.is_regression,
             self.drawn_from + other.drawn_from,
         )
-
-
-def model_of(study: Study) -> Model:
-    if study.model is None:
-        raise Refused("There is no model to fit again.")
-    return study.model
 
 
 def source_of(study: Study) -> Table:
@@ -121,41 +113,30 @@ def random_for(study: Study, purpose: str) -> np.random.Generator:
     return np.random.default_rng([study.seed, zlib.crc32(purpose.encode())])
 
 
-def sample_of(study: Study, table: Table, most_rows: int) -> Sample:
+def fitting_set_of(study: Study, table: Table, most_rows: int) -> FittingSet:
     most_rows = min(most_rows, table.rows)
     return study.learn(
         ("refit sample", study.model, table, most_rows, study.seed), lambda: _drawn(study, table, most_rows)
     )
 
 
-def _drawn(study: Study, table: Table, most_rows: int) -> Sample:
-    outcomes, is_regression = _outcomes(table), table.schema.task == "regression"
-    rows = np.flatnonzero(np.abs(outcomes) < LARGEST)
-    usable = len(rows)
-    notes = [f"Left out: {counted(table.rows - usable, 'row')} with no usable outcome."] if usable < table.rows else []
-    outcomes = outcomes if is_regression else np.nan_to_num(outcomes).astype(int)
+def _drawn(study: Study, table: Table, most_rows: int) -> FittingSet:
+    cases, is_regression = cases_with_outcomes(table), table.schema.task == "regression"
+    notes = list(cases.notes)
+    if len(cases.classes) > len(table.schema.classes):
+        known = cases.outcomes < len(table.schema.classes)
+        notes.append(f"Left out: {counted(int((~known).sum()), 'row')} of a class that the model does not predict.")
+        cases = cases.take(known)
+    usable = len(cases)
     subjects = _subjects(table, random_for(study, f"subjects of {'cases' if table is study.table else 'training'}"))
     if usable > most_rows:
-        classes = np.zeros(usable, int) if is_regression else outcomes[rows]
-        units = splitting.renumbered(subjects[rows])
-        rows = rows[splitting.bounded(units, classes, most_rows, random_for(study, "sample"))]
+        classes = np.zeros(usable, int) if is_regression else cases.outcomes
+        units = splitting.renumbered(subjects[cases.rows])
+        cases = cases.take(splitting.bounded(units, classes, most_rows, random_for(study, "sample")))
         rare = "" if is_regression else ", in which a rare outcome may have more than its share"
-        notes.append(f"The bound on rows left a random sample of {len(rows):,} of {usable:,}{rare}.")
-    inputs = inputs_of(table.take(rows), model_of(study).inputs)
-    return Sample(rows, inputs, outcomes[rows], subjects[rows], is_regression, usable, notes)
-
-
-def _outcomes(table: Table) -> np.ndarray:
-    """NaN where there is none. Unlike `cases_of`, this keeps rows that have no prediction."""
-    schema = table.schema
-    target = str(schema.named("target"))
-    if schema.task == "regression":
-        return table.numbers(target)
-    levels = table.levels(target)
-    if schema.task == "binary":
-        return levels.spread(np.array([label == schema.positive for label in levels.labels], float), np.nan)
-    indices = {label: index for index, label in enumerate(schema.classes)}
-    return levels.spread(np.array([indices.get(label, np.nan) for label in levels.labels], float), np.nan)
+        notes.append(f"The bound on rows left a random sample of {len(cases):,} of {usable:,}{rare}.")
+    inputs = inputs_of(table.take(cases.rows), model_of(study).inputs)
+    return FittingSet(cases.rows, inputs, cases.outcomes, subjects[cases.rows], is_regression, usable, notes)
 
 
 def _subjects(table: Table, random: np.random.Generator) -> np.ndarray:

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tenure.diagnostics.calling.inputs import Amount, Choice, model_of, predict_each, replaced
+from tenure.diagnostics.base import model_of
+from tenure.diagnostics.calling.inputs import Amount, Choice, predict_each, replaced
 from tenure.diagnostics.calling.trial import Trial
+from tenure.diagnostics.exhibits import interval_series
 from tenure.formats import format_cell, format_number, format_share
-from tenure.results import QUOTABLE_ROWS, Chart, Series
+from tenure.results import QUOTABLE_ROWS, Chart
 from tenure.stats import pulls
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ DISSENT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Dependence:
+class PartialDependence:
     trial: Trial
     name: str
     grid: np.ndarray
@@ -33,7 +35,7 @@ class Dependence:
     curves: np.ndarray
 
     @classmethod
-    def of(cls, trial: Trial, rows: "pd.DataFrame", name: str, profile: Amount | Choice) -> "Dependence | None":
+    def of(cls, trial: Trial, rows: "pd.DataFrame", name: str, profile: Amount | Choice) -> "PartialDependence | None":
         if isinstance(profile, Amount):
             # The ends stay clear of the extremes, which belong to single cases.
             tail = min(max(0.05, QUOTABLE_ROWS / len(profile.values)), 0.5)
@@ -105,11 +107,8 @@ class Dependence:
         x: Any = self.grid.tolist()
         for index in self._classes:
             points = [self.trial.estimate(pulls.mean_score(at[:, index], self.trial.weights)) for at in self.curves]
-            y, low, high = ([getattr(point, part) for point in points] for part in ("value", "low", "high"))
             name = classes[index] if classes else "Mean prediction"
-            series.append(
-                Series(name=name, style="line" if self.is_ordered else "points", x=x, y=y, low=low, high=high)
-            )
+            series.append(interval_series(name, x, points, "line" if self.is_ordered else "points"))
         return Chart(
             title=f"Effect of {self.name}",
             x_label=self.name,
