@@ -1,8 +1,9 @@
-"""How often the diagnostic suite alarms on sound models, and how it scales.
+"""How often the diagnostic suite alarms on sound models, whether its intervals cover, and how it scales.
 
-Usage: python benchmarks/diagnostic_suite.py alarms [REPEATS]      from predictions alone
-       python benchmarks/diagnostic_suite.py callable [REPEATS]    with the model, refittable except for survival
-       python benchmarks/diagnostic_suite.py scale [TASK]...       100,000 rows against 1,000,000
+Usage: python -m benchmarks.diagnostic_suite alarms [MODELS]      of each task, from predictions alone
+       python -m benchmarks.diagnostic_suite callable [MODELS]    with the model, refittable except for survival
+       python -m benchmarks.diagnostic_suite coverage [MODELS]    of conformal intervals and class sets
+       python -m benchmarks.diagnostic_suite scale [TASK]...      100,000 rows against 1,000,000
 """
 
 import json
@@ -11,132 +12,73 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy import special
 
-from tenure.diagnostics.suite import diagnose
+from benchmarks.diagnostic_worlds import TASKS, World, fitted
+from tenure.diagnostics.suite import SuiteReport, diagnose
+from tenure.diagnostics.trust.uncertainty import Uncertainty
 
-TASKS = ("binary", "multiclass", "regression", "survival")
-CLASSES = np.array(["a", "b", "c"])
 SIZES = (300, 1_000, 3_000, 10_000)
+SPLITS = ("external", "validation", "test")
 TRAINING_ROWS = 4_000
 SCALES = (100_000, 1_000_000)
+PROGRAM = (sys.executable, "-m", "benchmarks.diagnostic_suite")
 
 
-class World:
-    """A population with a known law: skewed and related inputs, some of no use, and sometimes repeated subjects."""
-
-    def __init__(self, task: str, seed: int, numbers: int | None = None, visits: int | None = None) -> None:
-        self.task, self.random, self.drawn = task, np.random.default_rng([TASKS.index(task), seed]), 0
-        self.numbers = [f"x{place}" for place in range(numbers or self.random.integers(4, 9))]
-        self.feature_names_in_ = [*self.numbers, "channel", "sex"]
-        effects = self.random.uniform(0.5, 1, len(self.numbers)) * self.random.choice([-1, 1], len(self.numbers))
-        effects[-1] = 0
-        self.effects = effects / np.linalg.norm(effects) * self.random.uniform(0.9, 1.8)
-        self.base = self.random.uniform(-2.2, 0)
-        self.visits = visits or self.random.choice([1, 1, 1, 3])
-
-    def predict(self, rows: pd.DataFrame) -> np.ndarray:
-        signal = rows[self.numbers].fillna(0).to_numpy() @ self.effects + 0.4 * (rows.channel == "web").to_numpy()
-        if self.task == "multiclass":
-            return special.softmax(np.outer(signal, [-1, 0, 1]) + np.array([0, 0.3, self.base / 2]), axis=1)
-        if self.task == "survival":
-            return -np.expm1(-np.exp(np.minimum(0.7 * signal + self.base / 2 - 0.5, 3)))
-        return special.expit(signal + self.base) if self.task == "binary" else 10 + signal
-
-    def sample(self, rows: int) -> pd.DataFrame:
-        random, who = self.random, np.arange(rows) // self.visits
-
-        def alike_within_subjects() -> np.ndarray:
-            return (random.normal(size=rows)[who] + random.normal(size=rows)) / np.sqrt(2)
-
-        frame = pd.DataFrame({name: alike_within_subjects() for name in self.numbers})
-        frame["x0"], frame["x1"] = np.expm1(frame.x0 / 2) * 1.7, 0.8 * frame.x1 + 0.4 * frame.x2
-        frame["channel"] = random.choice(["web", "branch", "phone"], rows, p=[0.5, 0.35, 0.15])
-        frame["sex"] = random.choice(["F", "M"], rows)[who]
-        frame["case"], frame["who"] = self.drawn + np.arange(rows), self.drawn + who
-        frame["day"] = np.datetime64("2025-01-01") + random.integers(0, 365, rows).astype("timedelta64[D]")
-        self.drawn += rows
-        truth, noise = self.predict(frame), alike_within_subjects()
-        luck = special.ndtr(noise)
-        if self.task == "multiclass":
-            return frame.assign(y=CLASSES[(luck[:, None] > truth.cumsum(axis=1)[:, :2]).sum(axis=1)])
-        if self.task == "survival":
-            event, loss = np.log1p(-luck) / np.log1p(-truth), random.exponential(3, rows)
-            return frame.assign(y=(event <= loss).astype(int), years=np.minimum(event, loss))
-        return frame.assign(y=(luck < truth).astype(int) if self.task == "binary" else truth + noise)
-
-    def scored(self, frame: pd.DataFrame, model: Any) -> pd.DataFrame:
-        given = getattr(model, "predict_proba", model.predict)(frame[self.feature_names_in_])
-        if self.task == "multiclass":
-            return frame.assign(**{f"p_{name}": given[:, place] for place, name in enumerate(CLASSES)})
-        return frame.assign(p=given[:, 1] if given.ndim == 2 else given)
-
-    def options(self) -> dict[str, Any]:
-        options: dict[str, Any] = {"target": "y", "id": "case", "time": "day", "group": ["sex"]}
-        options |= {"subject": "who"} if self.visits > 1 else {"ignore": ["who"]}
-        if self.task == "multiclass":
-            return options | {"class_probability": [f"p_{name}" for name in CLASSES]}
-        if self.task == "survival":
-            options |= {"duration": "years", "horizon": 1}
-        cuts = {"threshold": 11} if self.task == "regression" else {"threshold": 0.3, "bands": [0.15, 0.3, 0.5]}
-        return options | cuts | {"prediction": "p"}
+def judged(task: str, seed: int, with_model: bool) -> tuple[str, SuiteReport]:
+    """Sizes, splits and kinds of model come round in cycles that share no factor."""
+    world, rows, split = World(task, seed), SIZES[seed % len(SIZES)], SPLITS[seed % len(SPLITS)]
+    kind = "the true law" if task == "survival" else "boosted trees" if seed % 5 == 4 else "linear"
+    training = world.sample(TRAINING_ROWS)
+    model = fitted(world, training, kind == "boosted trees")
+    cases, others = world.scored(world.sample(rows), model), {"training": world.scored(training, model)}
+    if split != "validation":
+        others["validation"] = world.scored(world.sample(rows), model)
+    options = world.options() | {"model": model if with_model else None, "split": split, "seed": seed}
+    if task != "multiclass":
+        cases, options["aside"] = world.stressed(cases, model), ["stressed"]
+    return kind, diagnose(cases, **others, **options)
 
 
-def fitted(world: World, training: pd.DataFrame) -> Any:
-    from sklearn.compose import make_column_transformer
-    from sklearn.impute import SimpleImputer
-    from sklearn.linear_model import LogisticRegression, Ridge
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder
+def alarms(models: int, with_model: bool) -> None:
+    verdicts: dict[str, Counter[str]] = defaultdict(Counter)
+    blamed, ran = Counter[str](), set[str]()
+    for task, seed in product(TASKS, range(models)):
+        kind, report = judged(task, seed, with_model)
+        for name in ("all", task, kind):
+            verdicts[name][report.verdict] += 1
+        for result in report.results:
+            ran.add(result.check)
+            if result.verdict != "pass" or result.warnings:
+                blamed[f"{result.check} {result.verdict}"] += 1
+                print(task, seed, kind, report.rows, result.check, result.summary, *result.warnings, file=sys.stderr)
+    for name, counts in verdicts.items():
+        print(f"{name:14} {shares(counts)}")
+    print(f"{len(ran)} diagnostics ran. Alarms: {', '.join(f'{name} {n}' for name, n in blamed.most_common())}")
 
-    if world.task == "survival":
-        return world
-    columns = make_column_transformer(
-        (SimpleImputer(), world.numbers), (OneHotEncoder(handle_unknown="ignore"), ["channel", "sex"])
-    )
-    last = Ridge() if world.task == "regression" else LogisticRegression()
-    return make_pipeline(columns, last).fit(training[world.feature_names_in_], training.y)
 
-
-def alarms(repeats: int, with_model: bool) -> None:
-    everything: Counter[str] = Counter()
+def coverage(models: int) -> None:
     for task in TASKS:
-        verdicts, blamed = Counter(), Counter()
-        for seed in range(repeats):
-            world, rows = World(task, seed), SIZES[seed % len(SIZES)]
-            training = world.sample(TRAINING_ROWS)
-            model = fitted(world, training)
-            others = {"training": world.scored(training, model)}
-            if is_external := seed % 3 == 0:
-                others["validation"] = world.scored(world.sample(rows), model)
-            report = diagnose(
-                world.scored(world.sample(rows), model),
-                model=model if with_model else None,
-                split="external" if is_external else "validation",
-                seed=seed,
-                **others,
-                **world.options(),
-            )
-            verdicts[report.verdict] += 1
-            for result in report.results:
-                if result.verdict != "pass":
-                    blamed[f"{result.check} {result.verdict}"] += 1
-                    print(f"{task}, seed {seed}, {rows} rows, {result.check}: {result.summary}", file=sys.stderr)
-        everything += verdicts
-        print(f"{task:11} {shares(verdicts)}; {', '.join(f'{name} {count}' for name, count in blamed.most_common())}")
-    print(f"{'all':11} {shares(everything)}")
+        found = []
+        for rows in SIZES[:3]:
+            held = []
+            for seed in range(models):
+                world = World(task, seed)
+                cases = world.scored(world.sample(rows), world)
+                report = diagnose(cases, diagnostics=[Uncertainty()], seed=seed, **world.options())
+                held += [figure.value for key, figure in report.metrics.items() if key == "coverage"]
+            found.append(f"{np.mean(held):.1%} at {rows:,} rows ({len(held)} models)")
+        print(f"{task:11} {', '.join(found)}")
 
 
 def shares(verdicts: Counter[str]) -> str:
     kinds = ("fail", "warn", "insufficient", "error")
     return f"{verdicts.total()} models: " + ", ".join(
-        f"{kind} {verdicts[kind] / verdicts.total():.1%}" for kind in kinds
+        f"{kind} {verdicts[kind]} ({verdicts[kind] / verdicts.total():.1%})" for kind in kinds
     )
 
 
@@ -167,8 +109,8 @@ def scale(tasks: list[str]) -> None:
         times = []
         for rows in SCALES:
             with tempfile.TemporaryDirectory() as folder:
-                subprocess.run([sys.executable, __file__, "write", task, str(rows), folder], check=True)
-                output = subprocess.check_output([sys.executable, __file__, "run", task, folder])
+                subprocess.run([*PROGRAM, "write", task, str(rows), folder], check=True)
+                output = subprocess.check_output([*PROGRAM, "run", task, folder])
             seconds, peak, count, verdict = json.loads(output)
             times.append(seconds)
             print(f"{task:11} {rows:>9,} rows {seconds:6.1f} CPU s {peak:5,.0f} MB, {count} diagnostics, {verdict}")
@@ -177,8 +119,10 @@ def scale(tasks: list[str]) -> None:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case [("alarms" | "callable") as mode, *repeats]:
-            alarms(int(repeats[0]) if repeats else 100, with_model=mode == "callable")
+        case [("alarms" | "callable") as mode, *models]:
+            alarms(int(models[0]) if models else 100, with_model=mode == "callable")
+        case ["coverage", *models]:
+            coverage(int(models[0]) if models else 200)
         case ["scale", *tasks]:
             scale(tasks or list(TASKS))
         case ["write", task, rows, folder]:

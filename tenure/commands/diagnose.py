@@ -13,6 +13,7 @@ from tenure.errors import Refused
 if TYPE_CHECKING:
     from tenure.diagnostics.base import Diagnostic
     from tenure.diagnostics.suite import SuiteReport
+    from tenure.models.endpoint import Endpoint
 
 AS_FOR_CHECK = "target prediction positive time id group categorical ignore zone day_first as_json pdf"
 
@@ -42,6 +43,8 @@ def _list_diagnostics(context: click.Context, option: click.Parameter, wanted: b
 @click.option("--aside", metavar="COLUMN", multiple=True, help="Keep it for diagnostics, but as no input. Repeatable.")
 @click.option("--band-order", metavar="NAME", multiple=True, help="Named bands, lowest risk first. Repeatable.")
 @click.option("--model", type=FILE, help="A skops or ONNX file.")
+@click.option("--endpoint", metavar="NAME", help="A scoring endpoint to call in place of a model file.")
+@click.option("--endpoints", type=FILE, help="The TOML file that lists it.")
 @click.option("--threshold", type=float, metavar="P", help="The prediction at or above which people act.")
 @click.option("--band", "bands", type=float, metavar="P", multiple=True, help="Where a risk band starts. Repeatable.")
 @click.option(
@@ -87,6 +90,8 @@ def _list_diagnostics(context: click.Context, option: click.Parameter, wanted: b
 def diagnose(
     data: Path,
     rivals: tuple[Path, ...],
+    endpoint: str | None,
+    endpoints: Path | None,
     only: tuple[str, ...],
     skip: tuple[str, ...],
     parameters: list[tuple[str, str]],
@@ -100,54 +105,53 @@ def diagnose(
 
     Exits with 0 for pass or warn, 1 for fail, insufficient or error, and 2 for refused input.
     """
-    inputs = [data, *rivals, *(value for value in options.values() if isinstance(value, Path))]
+    if bool(endpoint) != bool(endpoints) or (endpoint and options["model"]):
+        raise click.UsageError("Give either --model, or both --endpoint and --endpoints.")
+    inputs = [data, *rivals, *(value for value in (endpoints, *options.values()) if isinstance(value, Path))]
     for destination in filter(None, (pdf, attachments)):
         _vet_destination(destination, inputs)
 
     from tenure.commands.diagnostic_choices import chosen_diagnostics
-    from tenure.commands.terminal import print_results
+    from tenure.commands.diagnostic_report import not_run_notes, print_report, with_questions
     from tenure.diagnostics import suite
 
     names = [path.name for path in rivals]
+    served: dict[str, Any] = {"model": _listed_endpoint(endpoint, endpoints)} if endpoint and endpoints else {}
     report = suite.diagnose(
         data,
         rivals={path.name if names.count(path.name) == 1 else str(path): path for path in rivals},
         answers=dict(answers),
         diagnostics=chosen_diagnostics(only, skip, parameters),
         on_start=_show_start if sys.stderr.isatty() else None,
-        **options,
+        **options | served,
     )
-    notes = [*report.notes, *_not_run(report)]
+    notes = [*report.notes, *not_run_notes(report)]
     if attachments:
         _save_attachments(report, attachments, inputs)
     if pdf:
         facts = {"Data": f"{data.name}, {report.rows:,} rows ({options['split']})"}
-        facts |= _facts(options, {"Rivals": names, "Only": only, "Skipped": skip}, parameters, answers)
-        _write_pdf(pdf, f"Diagnostics of {data.name}", list(report.results), facts, notes)
+        facts |= _facts(
+            options, {"Endpoint": endpoint, "Rivals": names, "Only": only, "Skipped": skip}, parameters, answers
+        )
+        _write_pdf(pdf, f"Diagnostics of {data.name}", with_questions(report.results, dict(answers)), facts, notes)
     if as_json:
         click.echo(json.dumps(report.to_dict(), indent=2, allow_nan=False))
     else:
-        print_results(report.verdict, report.rows, report.results, [*notes, *_open_questions(report, dict(answers))])
+        print_report(report, notes, dict(answers))
     click.get_current_context().exit(0 if report.verdict in ("pass", "warn") else 1)
+
+
+def _listed_endpoint(name: str, listing: Path) -> "Endpoint":
+    from tenure.models.endpoint import load_endpoints
+
+    endpoints = load_endpoints(listing)
+    if name not in endpoints:
+        raise Refused(f"{listing.name} lists no endpoint called {name}. It has {', '.join(endpoints) or 'none'}.")
+    return endpoints[name]
 
 
 def _show_start(diagnostic: "Diagnostic") -> None:
     click.echo(f"Running: {diagnostic.name}", err=True)
-
-
-def _not_run(report: "SuiteReport") -> list[str]:
-    titles: dict[str, list[str]] = {}
-    for title, reason in report.not_run.items():
-        titles.setdefault(reason, []).append(title)
-    return [f"Not run: {'; '.join(alike)}. {reason}" for reason, alike in titles.items()]
-
-
-def _open_questions(report: "SuiteReport", answers: dict[str, str]) -> list[str]:
-    return [
-        f"{question.text} Reply with --answer '{question.key}={'|'.join(question.choices) or 'TEXT'}'."
-        for question in report.questions
-        if question.key not in answers
-    ]
 
 
 def _facts(

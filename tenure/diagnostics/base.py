@@ -63,6 +63,10 @@ class Study:
     def schema(self) -> Schema:
         return self.table.schema
 
+    def answer(self, key: str) -> str:
+        """The recorded choice in lower case, or "" if there is none."""
+        return self.answers.get(key, "").strip().casefold()
+
     def learn(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something once for all diagnostics. Copies made with `dataclasses.replace` share the answer."""
         if key not in self._learned:

@@ -15,6 +15,7 @@ from tenure.tables import Table
 LARGEST = 1e60
 # Probabilities that were rounded for export need not add up exactly.
 ROUNDING = 0.02
+NO_PREDICTIONS = "It needs the model's predictions, or a model to make them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ def unscored(study: Study) -> str | None:
     """Why predictions cannot be compared with outcomes, for a diagnostic's `unsuited`."""
     if reason := lacks_outcomes(study):
         return reason
-    return None if has_predictions(study.table) else "It needs the model's predictions, or a model to make them."
+    return None if has_predictions(study.table) else NO_PREDICTIONS
 
 
 class _Reading:

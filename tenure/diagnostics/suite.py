@@ -1,7 +1,7 @@
 """Run every diagnostic that applies to a model, with no database."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any, get_args
 
 from tenure.baseline import Report
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, Rival, Split, Study
-from tenure.diagnostics.cases import has_predictions
+from tenure.diagnostics.base import NO_MODEL, Diagnosis, Diagnostic, Question, Rival, Split, Study
+from tenure.diagnostics.cases import NO_PREDICTIONS, has_predictions
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.predictions import with_predictions
 from tenure.errors import Refused
+from tenure.formats import one_line
 from tenure.models.base import Model
 from tenure.results import Signal, worst
 from tenure.schema import Schema
 from tenure.tables import SUFFIXES, propose_schema, read_table
+
+NOT_SCORED = "The model could not score the rows."
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ def run_suite(
     chosen = [kind() for kind in DIAGNOSTICS.values()] if diagnostics is None else diagnostics
     results: list[Diagnosis] = []
     try:
+        # A model that cannot be loaded is one error, and not one for each diagnostic that would call it.
+        if study.model and not study.model.inputs:
+            raise Refused("It takes no inputs.")
         study = with_predictions(study)
     except Refused as refusal:
         results.append(_scoring_error(refusal, study.table.rows))
@@ -52,7 +58,7 @@ def run_suite(
     not_run, due = {}, []
     for diagnostic in chosen:
         if reason := diagnostic.not_run_because(study):
-            not_run[diagnostic.name] = reason
+            not_run[diagnostic.name] = NOT_SCORED if results and reason in (NO_MODEL, NO_PREDICTIONS) else reason
         else:
             due.append(diagnostic)
     for done, diagnostic in enumerate(due):
@@ -87,8 +93,8 @@ def diagnose(
 ) -> SuiteReport:
     """Judge a model on `data`, which like `training` and `validation` is a DataFrame or a path.
 
-    `model` is an estimator, a Model or the path of a model file. Each rival is one of those, or its scored cases.
-    `roles` are the keywords of `tenure.tables.propose_schema`.
+    `model` is an estimator, an Endpoint, a Model or the path of a model file. Each rival is one of those, or its
+    scored cases. `roles` are the keywords of `tenure.tables.propose_schema`.
     """
     cuts = tuple(sorted(set(map(float, bands))))
     if not all(map(math.isfinite, (*cuts, threshold or 0))):
@@ -115,15 +121,29 @@ def diagnose(
             answers=answers or {},
             seed=seed,
         )
-        return run_suite(study, diagnostics, on_start)
+        report = run_suite(study, diagnostics, on_start)
+    return replace(report, notes=[*report.notes, *_unheard(study, report.questions)])
+
+
+def _unheard(study: Study, questions: list[Question]) -> Iterator[str]:
+    """A mistyped answer must not pass for one that was taken into account."""
+    choices = {question.key: question.choices for question in questions}
+    for key in study.answers:
+        if key not in choices:
+            yield one_line(f"The answer to {key} was not used, as no diagnostic asked that.")
+        elif choices[key] and study.answer(key) not in choices[key]:
+            yield one_line(f"The answer to {key} was not used: it must be {' or '.join(choices[key])}.")
 
 
 def _model(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Model:
+    from tenure.models.endpoint import Endpoint
     from tenure.models.estimator import Estimator
     from tenure.models.loading import open_model
 
     if isinstance(given, str | PathLike):
         return opened.enter_context(open_model(Path(given), schema))
+    if isinstance(given, Endpoint):
+        return opened.enter_context(given.open(schema))
     return given if isinstance(given, Model) else Estimator(given, schema, data if hasattr(data, "columns") else None)
 
 
@@ -139,7 +159,7 @@ def _part_of(progress: Callable[[float], None], done: int, parts: int) -> Callab
 
 
 def _scoring_error(refusal: Refused, rows: int) -> Diagnosis:
-    summary = f"The model could not score the rows. {refusal}"
+    summary = str(refusal) if str(refusal).startswith(NOT_SCORED) else f"{NOT_SCORED} {refusal}"
     signal = Signal(check="scoring", verdict="error", message=summary)
     return Diagnosis(
         verdict="error", summary=summary, signals=[signal], check="scoring", title="Scoring", rows_read=rows

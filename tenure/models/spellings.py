@@ -30,6 +30,8 @@ class Spelling:
     def applied(self, column: pd.Series) -> pd.Series:
         codes, found = pd.factorize(column)
         labels = _labels(found)
+        if column.dtype.kind == "M" and self._is_text:
+            labels = [self._by_time.get(moment, label) for moment, label in zip(found, labels, strict=True)]
         if any(len(self._by_label.get(label, ())) > 1 for label in labels if label):
             raise Refused(
                 f"The model tells apart levels of {column.name} that differ only in padding or type, "
@@ -40,7 +42,7 @@ class Spelling:
         if len(present) > 1 and self._present and not set(present) & set(self._present):
             raise Refused(
                 f"The model knows none of the levels that the data has in {column.name}. "
-                "Write them as they were written when it was fitted."
+                "Write them as they were written when it was fitted, and have the column read as a category."
             )
         spelled = pd.Series(np.array([*values, self._missing], object)[codes], column.index, object)
         if self.dtype == "category":
@@ -68,6 +70,12 @@ class Spelling:
         for label, value in zip(_labels(self._present), self._present, strict=True):
             by_label.setdefault(label, []).append(value)
         return by_label
+
+    @cached_property
+    def _by_time(self) -> dict[pd.Timestamp, str]:
+        """Months such as 2008-06 are read as times, though the model may know them as levels."""
+        moments = pd.to_datetime(list(self._by_label), format="ISO8601", errors="coerce", utc=True).tz_localize(None)
+        return dict(zip(moments, self._by_label, strict=True))
 
     @cached_property
     def _missing(self) -> Any:

@@ -99,6 +99,8 @@ def symmetric(score: Score, subjects: np.ndarray | None, least: float = -math.in
     """value ± 1.96 standard errors, or by subject, the t interval on their number."""
     totals = _totals(score, subjects)
     count, error = len(totals), math.sqrt(float(totals @ totals))
+    # What rounding leaves of a measure that cannot vary, such as an AUC of 1.
+    error = 0.0 if error < 1e-13 * abs(score.value) else error
     if subjects is None:
         return normal(score.value, error, count, least, most)
     if count < 2:

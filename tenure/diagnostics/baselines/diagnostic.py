@@ -166,7 +166,7 @@ class Baselines(Diagnostic):
         return Concern("fail" if comparison.chance < BEYOND_DOUBT else "warn", message, advice, columns)
 
     def _too_good(self, study: Study, standing: str, notes: list[str]) -> list[Concern]:
-        answer = study.answers.get(PLAUSIBLE, "").strip().casefold()
+        answer = study.answer(PLAUSIBLE)
         if answer == "yes":
             notes.append("A result this good often comes from a leak, but it is recorded as confirmed.")
             return []

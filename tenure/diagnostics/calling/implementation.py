@@ -13,7 +13,7 @@ from tenure.diagnostics.calling.logged import Logged, compare_with_log
 from tenure.diagnostics.cases import subjects_at
 from tenure.diagnostics.columns import case_labels
 from tenure.diagnostics.concerns import Concern, conclude, too_little
-from tenure.diagnostics.exhibits import Row, bar_chart, cells
+from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.formats import counted, format_number
 from tenure.results import Listing, Metric
 from tenure.stats.design import average
@@ -117,7 +117,7 @@ class Implementation(Diagnostic):
             rows_used=len(rows),
             metrics=metrics,
             tables=[Listing(title="Comparisons", headers=headers, rows=table)],
-            charts=[bar_chart("Predictions that differ", "Share of cases", list(shares), list(shares.values()))],
+            charts=[comparison_chart("Predictions that differ", "", "Share of cases", shares)],
             notes=notes,
             attachments=attachments,
         )
@@ -135,7 +135,7 @@ def _repeats(study: Study, rows: "pd.DataFrame", outputs: np.ndarray, allowed: n
     shuffled = np.random.default_rng(study.seed).permutation(count)
     batchings = {
         "Scored again": [np.arange(count)],
-        "In another order and smaller batches": np.array_split(shuffled, min(4, count)),
+        "In smaller, shuffled batches": np.array_split(shuffled, min(4, count)),
         "One case at a time": list(shuffled[:SINGLE_CASES, None]),
     }
     comparisons = []

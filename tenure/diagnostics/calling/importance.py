@@ -106,7 +106,7 @@ class Importance(Diagnostic):
         top = found[0]
         all_well = f"The model relies most on {top.name}: shuffling it makes {trial.yardstick.name} worse by "
         all_well += with_interval(top.importance)
-        all_well += f". The figures for {counted(len(doubts), 'input')} are unstable." if doubts else "."
+        all_well += f", and the figures for {counted(len(doubts), 'input')} are unstable." if doubts else "."
         shown = found[:MOST_CHARTED]
         bars = [each.name for each in shown], [each.importance for each in shown]
         return conclude(
@@ -188,7 +188,7 @@ def _directions(lines: list[str]) -> dict[str, int]:
 
 
 def _review(study: Study) -> list[Concern]:
-    if study.answers.get(FACE_VALIDITY.key) != "no":
+    if study.answer(FACE_VALIDITY.key) != "no":
         return []
     message = "A reviewer has recorded that the inputs which the model relies on, or their effects, are not plausible."
     return [Concern("fail", message, "Explain the effect in question, or constrain or refit the model.")]

@@ -71,10 +71,10 @@ class MixShift(Sturdiness):
             all_well = self.all_well("shift in the mix of groups", _told(worst))
         else:
             worst = results[0]
-            all_well = f"With no groups to shift, only the mix of outcomes was changed: {_told(worst)}."
+            all_well = f"There are no groups, so only the outcomes were shifted: {_told(worst)}."
         note = "Shifts of the outcomes are shown but not judged, since they move these measures for any model."
         shown = results[:MOST_CHARTED]
-        names, drops = [each.name for each in shown], [each.drop for each in shown]
+        names, drops = [_label(each) for each in shown], [each.drop for each in shown]
         return conclude(
             self.key,
             concerns,
@@ -116,6 +116,12 @@ class MixShift(Sturdiness):
         counts = np.bincount(codes[codes >= 0])
         order = np.argsort(-counts, kind="stable")[: self.most_levels]
         return [int(code) for code in order if QUOTABLE_ROWS <= counts[code] < len(codes)]
+
+
+def _label(shift: Stressed) -> str:
+    """Short enough for a chart."""
+    name, _, shares = shift.name.rpartition(" from ")
+    return f"{name} at {shares.partition(' to ')[2]}"
 
 
 def _told(shift: Stressed) -> str:

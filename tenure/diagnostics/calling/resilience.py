@@ -114,8 +114,8 @@ class StressTest(Sturdiness):
         concerns = [
             Concern(
                 "warn",
-                f"The model is fragile: {each.told()}. That is over {format_share(self.most_loss)} of its lead over "
-                "guessing lost.",
+                f"The model is fragile, losing over {format_share(self.most_loss)} of its lead over guessing: "
+                f"{each.told()}.",
                 advice,
                 each.columns,
             )

@@ -84,7 +84,7 @@ class Leakage(Judged):
     def run(self, study: Study) -> Diagnosis:
         sample = as_sample(study, cases_with_outcomes(study.table)).at_most(MOST_CASES, study.seed)
         inputs = input_columns(study)
-        answers = {column.name: study.answers.get(_key(column.name), "").strip().lower() for column in inputs}
+        answers = {column.name: study.answer(_key(column.name)) for column in inputs}
         denied = [
             Concern("fail", f"The input {name} is recorded as not known at prediction time.", columns=[name])
             for name, answer in answers.items()

@@ -82,7 +82,7 @@ class Shortcuts(Judged):
                 self.key, [], "No site, group or time divides these cases, so none is a shortcut.", "", **parts
             )
         suspects = self.upheld(concerns)
-        meant = [each for each in suspects if study.answers.get(f"intended:{each.columns[0]}", "").lower() == "yes"]
+        meant = [each for each in suspects if study.answer(f"intended:{each.columns[0]}") == "yes"]
         notes += [f"{each.message} It is recorded that this is intended." for each in meant]
         names = sorted(figures, key=lambda name: -(figures[name].value or 0))
         charted = {name: figures[name] for name in names}

@@ -62,6 +62,9 @@ class RefitDiagnostic(Diagnostic):
         }
         return found.model_copy(update=update)
 
+    def evaluate(self, study: Study) -> Diagnosis:
+        return self.guarded(lambda: self.run(study), Diagnosis, source_of(study).rows)
+
     def _account(self, bench: Bench) -> list[str]:
         study, sample = bench.study, bench.sample
         work = f"The pipeline was refitted {counted(bench.refits, 'time')}, within {counted(len(sample), 'row')} of"

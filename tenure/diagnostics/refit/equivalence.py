@@ -82,7 +82,10 @@ class Equivalence(RefitDiagnostic):
         if len(found) > 1:
             always = [name for name in ranked if all(name in features for features in found)]
             notes.append(f"In every set found: {listed(always, len(ranked)) or 'no feature'}.")
-        charted, guide = {"All features": bench.estimate(whole)} | estimates, ("Bar", best.value - self.tolerance)
+        charted, guide = (
+            {"All features": bench.estimate(whole)} | estimates,
+            ("Least that counts as equal", best.value - self.tolerance),
+        )
         return conclude(
             self.key,
             self._choices(bench, found, members),

@@ -50,7 +50,7 @@ class FitWarnings(RefitDiagnostic):
         ]
         rows: list[Row] = [[text, counts[key], answers[key] or None] for key, text in texts.items()]
         table = Listing(title="Warnings", headers=["Warning", "Fits that raised it", "Explanation"], rows=rows)
-        bars = {"None": sum(not raised for raised in fits)}
+        bars = {"No warning": sum(not raised for raised in fits)}
         bars |= {
             f"{number}: {text.partition(':')[0]}": counts[key] for number, (key, text) in enumerate(texts.items(), 1)
         }
@@ -67,7 +67,15 @@ class FitWarnings(RefitDiagnostic):
                 "fits_warning": metric("Fits that raised one", share(sum(map(bool, fits)), len(fits)), style="share"),
             },
             tables=[table] if rows else [],
-            charts=[Chart(title="Warnings", x_label="Warning", y_label="Fits", x_kind="category", series=[series])],
+            charts=[
+                Chart(
+                    title="Fits by the warnings that they raised",
+                    x_label="",
+                    y_label="Fits",
+                    x_kind="category",
+                    series=[series],
+                )
+            ],
             questions=[
                 Question(key=key, text=f"Fitting raised “{text}” Why, and what does it mean for the model?")
                 for key, text in texts.items()

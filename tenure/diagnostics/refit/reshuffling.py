@@ -26,9 +26,9 @@ USED = Question(
 LABELS = {
     "real": "Real labels, cross-validated",
     "reshuffled": "Reshuffled labels",
-    "own_split": "Reshuffled, the study's own split",
+    "own_split": "Reshuffled, the given split",
     "chosen_on_all_rows": "Reshuffled, features chosen on all rows",
-    "claimed": "The study's own predictions",
+    "claimed": "The model's own predictions",
     "reproduced": "Honest refits, same cases",
 }
 # The share of its skill that a pipeline fitted on reshuffled labels may keep before it is said to remember.
@@ -54,7 +54,7 @@ class Reshuffling(RefitDiagnostic):
         ge=100,
         le=1_000_000,
         title="Most rows for reproducing the claim",
-        description="The few refits that are compared with the study's own predictions may take this many.",
+        description="The few refits that are compared with the model's own predictions may take this many.",
     )
 
     def expected_refits(self, features: int) -> int:
@@ -80,7 +80,7 @@ class Reshuffling(RefitDiagnostic):
         metrics = {key: metric(f"{measure}: {_lower(LABELS[key])}", score) for key, score in scores.items()}
         metrics["p_value"] = Metric(label="p-value against reshuffled labels", value=p_value)
         if claim:
-            metrics["optimism"] = metric(f"Optimism of the study's own {measure}", claim.gap)
+            metrics["optimism"] = metric(f"Optimism of the model's own {measure}", claim.gap)
         charted = {LABELS[key]: score for key, score in scores.items()}
         guide = ("Chance", bench.sample.chance)
         return conclude(
@@ -151,7 +151,7 @@ class Reshuffling(RefitDiagnostic):
         if not claim or not matters(claim.gap, self.most_optimism + claim.allowance):
             return []
         message = (
-            f"The study's own predictions have an {bench.sample.measure} of {format_number(claim.claimed.value)}, "
+            f"The model's own predictions have an {bench.sample.measure} of {format_number(claim.claimed.value)}, "
             f"but honest refits reach only {told(claim.honest)}"
         )
         if not claim.in_sample:
@@ -161,7 +161,7 @@ class Reshuffling(RefitDiagnostic):
 
     def _as_answered(self, bench: Bench, doubts: list[Concern]) -> list[Concern]:
         """Only the developer knows whether a better result came from other data or from these cases."""
-        answer = bench.study.answers.get(USED.key, "").strip().casefold()
+        answer = bench.study.answer(USED.key)
         if answer == "yes" and bench.study.split != "training":
             return [replace(doubt, verdict="fail") for doubt in doubts]
         return [] if answer == "no" and bench.study.training is None else doubts
@@ -184,10 +184,10 @@ def _notes(bench: Bench, claim: Claim | None, doubts: list[Concern]) -> list[str
     if claim is None:
         notes = ["No claim was reproduced, for want of enough cases with an outcome and a score or probability."]
     else:
-        notes = [f"The study's own predictions were compared with refits that never saw its {claim.rows:,} cases."]
+        notes = [f"The model's own predictions were compared with refits that never saw its {claim.rows:,} cases."]
         if claim.allowance:
             notes.append(f"A gap of {format_number(claim.allowance)} is allowed for rows that the refits lacked.")
-    if doubts and (answer := bench.study.answers.get(USED.key)):
+    if doubts and (answer := bench.study.answer(USED.key)):
         notes += [f"{doubt.message} Asked whether these cases were used, the answer was {answer}." for doubt in doubts]
     return notes
 

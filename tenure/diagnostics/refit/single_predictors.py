@@ -69,7 +69,7 @@ class SinglePredictors(RefitDiagnostic):
                 "warn", f"{name} alone gives an {measure} of {told(score)}, so may leak the outcome.", columns=[name]
             )
             for name, score in alone.items()
-            if score.low >= self.implausible and bench.study.answers.get(f"known:{name}") != "yes"
+            if score.low >= self.implausible and bench.study.answer(f"known:{name}") != "yes"
         ]
         comparison = (
             f"{best} alone gives an {measure} of {told(alone[best])}, and all the features together "

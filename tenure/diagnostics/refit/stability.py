@@ -65,7 +65,7 @@ class Stability(RefitDiagnostic):
 
         luck = over_fits(luck_share, predictions, 0, 1)
         share = f"{told(luck, 'share')} of the variation in predictions depends on which cases were fitted on"
-        concerns = [*self._interchanged(bench, parameters), *self._accidental(bench, parameters)]
+        concerns = [*self._interchanged(bench, parameters), *self._accidental(parameters)]
         if luck.low > self.most_luck:
             concerns.insert(0, Concern("warn", f"{share}; the limit is {format_share(self.most_luck)}."))
         metrics = {"luck": metric("Share of variation due to the sample", luck, style="share")}
@@ -75,9 +75,9 @@ class Stability(RefitDiagnostic):
         notes = [f"Each of {self.resamples} refits took a random half of the cases, and predicted the other half."]
         if parameters:
             chosen = np.array([parameter.values != 0 for parameter in parameters]).T
-            unchosen = len(set(bench.names) - {parameter.feature for parameter in parameters})
             if all(parameter.feature for parameter in parameters):
-                chosen = np.pad(chosen, ((0, 0), (0, unchosen)))
+                marks, never = _features_chosen(parameters), np.zeros(self.resamples + 1, bool)
+                chosen = np.array([marks.get(name, never)[1:] for name in bench.names]).T
             if not chosen.all():
                 index = over_fits(selection_stability, chosen, -1, 1)
                 metrics["selection_stability"] = metric("Stability of the features chosen", index)
@@ -129,13 +129,8 @@ class Stability(RefitDiagnostic):
         score = bench.using(group)
         return score is not None and matters(bench.skill(score), self.least_skill)
 
-    def _accidental(self, bench: Bench, parameters: list[Parameter]) -> list[Concern]:
-        """Levels and words come and go with the sample, so a feature is chosen if any of its parameters is."""
-        chosen: dict[str, np.ndarray] = {}
-        for parameter in parameters:
-            if parameter.feature:
-                marks = np.append(parameter.on_all_rows, parameter.values) != 0
-                chosen[parameter.feature] = chosen.get(parameter.feature, marks) | marks
+    def _accidental(self, parameters: list[Parameter]) -> list[Concern]:
+        chosen = _features_chosen(parameters)
         kept = [name for name, marks in chosen.items() if marks[0]]
         fickle = [name for name in kept if chosen[name][1:].mean() < 0.5]
         if 2 * len(fickle) <= len(kept):
@@ -145,6 +140,16 @@ class Stability(RefitDiagnostic):
             f"{listed(fickle)}, so the choice is largely an accident of the sample."
         )
         return [Concern("warn", message, columns=fickle)]
+
+
+def _features_chosen(parameters: list[Parameter]) -> dict[str, np.ndarray]:
+    """By the fit to all rows, then by each refit. Levels come and go with the sample, so any one parameter counts."""
+    chosen: dict[str, np.ndarray] = {}
+    for parameter in parameters:
+        if parameter.feature:
+            marks = np.append(parameter.on_all_rows, parameter.values) != 0
+            chosen[parameter.feature] = chosen.get(parameter.feature, marks) | marks
+    return chosen
 
 
 def _decisions_changed(bench: Bench, predictions: np.ndarray) -> Estimate | None:

@@ -65,12 +65,12 @@ class Calibration(readings.CalibrationLimits):
         parts = {"metrics": metrics, "charts": charts, "tables": tables, "notes": notes + reading.gaps}
         if short := too_few(cases, self.least_rows) or (not reading.trials and insufficient(reading.gaps[0], cases)):
             return short.model_copy(update=parts)
-        caveat = "" if reading.conclusive else " A sample of this size cannot rule it out."
+        caveat = "" if reading.conclusive else ", though so few cases cannot rule it out"
         return conclude(
             self.key,
             self.miscalibrations(readings.concerns_of(reading, [name for name in columns_of(study.schema) if name])),
-            f"No miscalibration beyond the limits is shown in {counted(len(cases), 'case')}: {reading.headline}."
-            + caveat,
+            f"No miscalibration beyond the limits is shown in {counted(len(cases), 'case')}: {reading.headline}"
+            f"{caveat}.",
             "Do not take the predictions at face value. Recalibrate them on validation data, and judge the result on "
             "other cases.",
             rows_used=len(cases),

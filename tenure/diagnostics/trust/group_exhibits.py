@@ -60,7 +60,9 @@ def _figures(profiler: Profiler, each: Profile, top: dict[str, Estimate]) -> dic
         selection[ratio] = metric(
             ratio, selection_ratio(each.selection[label], rate) if each.group else None, "None applies."
         )
-    wanted = ("observed_expected", "calibration_intercept", "calibration_slope", "ece")
+    # Either gives the level, and a table with both is too wide for a page.
+    is_amount = profiler.study.schema.task == "regression"
+    wanted = ("calibration_intercept" if is_amount else "observed_expected", "calibration_slope", "ece")
     return {
         "Errors": {label: profiler.metric(label, found) for label, found in each.errors.items()},
         "Calibration": {figure.label: figure for key in wanted if (figure := each.calibration.metrics.get(key))},
@@ -91,7 +93,7 @@ def group_tables(
             status = TOO_SMALL if max(rest) < profiler.least_rows else None
             rows.append([f"({counted(len(rest), 'smaller group')})", sum(rest), *[None] * (len(headers) - 2), status])
         if labels:
-            yield Listing(title=f"{title} by {column}", headers=[*headers, "Group's verdict"], rows=rows)
+            yield Listing(title=f"{title} by {column}", headers=[*headers, "Group overall"], rows=rows)
     if whole.counts:
         rows = [[each.name, *each.counts.values()] for each in (whole, *shown)]
         yield Listing(title=f"Decisions by {column}", headers=[column, *whole.counts], rows=rows)

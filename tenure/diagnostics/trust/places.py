@@ -23,6 +23,8 @@ class Outputs:
     """Ranges of the prediction. Of a multiclass model: ranges of its confidence, or else the class that it predicts."""
 
     names: list[str]
+    # The same, short enough for a chart.
+    labels: list[str]
     cuts: np.ndarray
     # Whether a prediction equal to a cut belongs above it, as with a version's own bands.
     cuts_begin: bool = False
@@ -34,13 +36,14 @@ class Outputs:
             sizes = np.bincount(sample.predictions)
             common = np.argsort(-sizes, kind="stable")[: min((sizes >= QUOTABLE_ROWS).sum(), MOST_CLASSES)]
             names = [f"the prediction is {quoted(sample.classes[index])}" for index in common]
-            return cls([*names, "another class is predicted"], np.empty(0), classes=common)
+            labels = [f"Predicted {sample.classes[index]}" for index in common]
+            return cls([*names, "another class is predicted"], [*labels, "Another class"], np.empty(0), classes=common)
         noun = "the prediction" if sample.probabilities is None else "the highest probability"
         own = bool(study.bands) and sample.task != "multiclass"
         cuts = np.array(study.bands) if own else even_cuts(output_of(sample), count, least_rows)
         ends = [None, *cuts.tolist(), None]
         names = [f"{noun} is {_between(low, high, own)}" for low, high in pairwise(ends)]
-        return cls(names, cuts, own)
+        return cls(names, [_span(low, high) for low, high in pairwise(ends)], cuts, own)
 
     def apply(self, sample: Sample) -> np.ndarray:
         if self.classes is None:
@@ -75,6 +78,12 @@ def described(rules: tuple[Rule, ...], table: Table) -> str:
 def groups_of(table: Table, rows: np.ndarray, column: str) -> dict[Group, np.ndarray]:
     """Each group's places among these rows, largest first."""
     return Scored(table, Pairs(rows, rows), rows, 0, []).groups(column)
+
+
+def _span(low: float | None, high: float | None) -> str:
+    if low is None:
+        return "Any" if high is None else f"Up to {high:,.10g}"
+    return f"From {low:,.10g}" if high is None else f"{low:,.10g} to {high:,.10g}"
 
 
 def _between(low: float | None, high: float | None, cuts_begin: bool) -> str:

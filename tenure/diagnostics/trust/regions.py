@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric, sentence, with_interval
+from tenure.checks.outcomes.reading import metric, with_interval
 from tenure.diagnostics.base import Diagnosis, Study
 from tenure.diagnostics.columns import input_columns, values_of
 from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
-from tenure.diagnostics.exhibits import Row, cells, guide, interval_series
+from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.diagnostics.sample import TRAINED_ON, Sample, sample_of
 from tenure.diagnostics.trust.errors import Errors, errors_of
 from tenure.diagnostics.trust.places import Outputs, described
@@ -18,7 +18,7 @@ from tenure.formats import counted, format_share, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
 from tenure.stats.design import chance_of_positive
 from tenure.stats.estimates import Estimate, chance_beyond
-from tenure.stats.partitions import fit_partition
+from tenure.stats.partitions import Rule, fit_partition
 
 MOST_CASES = 200_000
 # Cells of input held at once, which bounds the cases where there are many columns.
@@ -32,6 +32,8 @@ RELIABLE, UNRELIABLE, UNCONFIRMED = "Reliable", "Unreliable", "Not confirmed"
 @dataclass(frozen=True)
 class Region:
     name: str
+    # How a chart names it.
+    label: str
     columns: list[str]
     # A mask over both halves.
     inside: np.ndarray
@@ -77,12 +79,12 @@ class Regions(Judged):
         least = max(LEAST_ROWS, int(self.least_share * first.sum()))
         columns = {column.name: values_of(study.table, column, sample.rows) for column in inputs}
 
-        def region(name: str, names: list[str], inside: np.ndarray) -> Region:
+        def region(name: str, label: str, names: list[str], inside: np.ndarray) -> Region:
             halves = (inside & first, inside & ~first)
             found, confirmed = (
                 sample.average_within(errors.made, half) if half.sum() >= QUOTABLE_ROWS else None for half in halves
             )
-            return Region(name, names, inside, found, confirmed)
+            return Region(name, label, names, inside, found, confirmed)
 
         def search(losses: np.ndarray) -> list[Region]:
             losses = losses[first].astype(float)
@@ -91,7 +93,7 @@ class Regions(Judged):
             partition = fit_partition({name: part[first] for name, part in columns.items()}, losses, self.depth, least)
             places = partition.apply(columns, len(sample))
             return [
-                region(described(rules, study.table), list(dict.fromkeys(r.column for r in rules)), places == place)
+                region(described(rules, study.table), f"Region {place + 1}", _columns_of(rules), places == place)
                 for place, rules in enumerate(partition.regions)
                 if rules
             ]
@@ -99,7 +101,11 @@ class Regions(Judged):
         outputs = Outputs.of(study, sample.take(first), self.bands, least)
         places = outputs.apply(sample)
         spaces = {
-            "predictions": [region(name, [], places == at) for at, name in enumerate(outputs.names) if at in places],
+            "predictions": [
+                region(name, outputs.labels[at], [], places == at)
+                for at, name in enumerate(outputs.names)
+                if at in places
+            ],
             "inputs": search(errors.made),
         }
         study.progress(0.5)
@@ -160,19 +166,15 @@ class Regions(Judged):
                 figures = [format_value(errors.metric(each.found)), *cells(errors.metric(each.confirmed))]
                 status = UNCONFIRMED if surprising and each.name not in alarmed else standing(each)
                 implied = format_value(errors.metric(expected))
-                rows.append([f"Where {each.name}", format_value(share(each.inside)), *figures, implied, status])
+                lead = f"{each.label}: where" if each.columns and not surprising else "Where"
+                rows.append([f"{lead} {each.name}", format_value(share(each.inside)), *figures, implied, status])
             headers = [f"{errors.name} when found", "On other cases", "95% interval", "Implied by the predictions"]
             return Listing(title=title, headers=["Region", "Share of cases", *headers, "Standing"], rows=rows)
 
         def chart(space: str, regions: list[Region]) -> Chart:
-            names = [sentence(region.name)[:-1] if not region.columns else region.name for region in regions]
-            figures = [errors.metric(region.confirmed) for region in regions]
-            series = [
-                interval_series("On other cases, with 95% interval", names, figures),
-                guide("Limit", names, limit),
-            ]
-            title = f"Regions of the {space}"
-            return Chart(title=title, x_label="Region", y_label=errors.name, x_kind="category", series=series)
+            figures = {region.label: region.confirmed for region in regions}
+            axis = "Prediction" if space == "predictions" else ""
+            return comparison_chart(f"Regions of the {space}", axis, errors.name, figures, ("Limit", limit))
 
         unreliable = share(within(UNRELIABLE), "Cases in an unreliable region")
         reliable = share(within(RELIABLE) & ~within(UNRELIABLE), "Cases in reliable regions only")
@@ -183,15 +185,15 @@ class Regions(Judged):
         )
         if not spaces["inputs"]:
             notes.append("No input marks out a region." if input_columns(study) else "There are no inputs to search.")
-        hard = f"{format_value(unreliable)} of cases lie in regions confirmed as unreliable"
+        hard = f"though {format_value(unreliable)} of cases lie in regions where errors are confirmed to be high"
         tables = [table(f"Regions of the {space}", regions) for space, regions in spaces.items() if regions]
         if surprises:
             tables.insert(0, table("Regions with more error than their predictions imply", surprises, True))
         return conclude(
             self.key,
             faults,
-            "No region is shown to have much more error than its predictions imply, and "
-            + (f"{hard}." if unreliable.value else "none is confirmed as unreliable."),
+            "No region is shown to have much more error than its predictions imply, "
+            + (f"{hard}." if unreliable.value else "and none is confirmed as unreliable."),
             "Withhold or review predictions in that region, and find out what the model lacks there.",
             rows_used=len(sample),
             metrics={
@@ -225,3 +227,7 @@ class Regions(Judged):
             chance = chance_beyond(region.confirmed, limit, above=True) if material else 1.0
             concerns.append(replace(concern, message=message, material=material, chance=chance))
         return concerns
+
+
+def _columns_of(rules: tuple[Rule, ...]) -> list[str]:
+    return list(dict.fromkeys(rule.column for rule in rules))

@@ -12,13 +12,13 @@ from tenure.diagnostics.cases import has_predictions, unscored
 from tenure.diagnostics.columns import group_columns
 from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
 from tenure.diagnostics.data_faults.matching import unshared_validation
-from tenure.diagnostics.exhibits import Row, cells, guide, interval_series
+from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.diagnostics.sample import Sample, sample_of
 from tenure.diagnostics.trust.covers import Cover, class_sets, intervals
 from tenure.diagnostics.trust.ensemble import dispute, members_named_so
 from tenure.diagnostics.trust.places import Outputs, groups_of
 from tenure.formats import counted, format_share, format_value
-from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
+from tenure.results import QUOTABLE_ROWS, Listing, Metric
 from tenure.stats.chance import share_rise_p
 from tenure.stats.conformal import credible_interval
 
@@ -93,7 +93,7 @@ class Uncertainty(Judged):
 
         outputs = Outputs.of(study, fitting, 5, LEAST_ROWS // 2)
         concerns = [self._concern(cover, checked, np.arange(len(checked)), "", [])]
-        names, figures, rows, caveats = ["All cases"], [overall], list[Row](), []
+        charted, rows, caveats = {"All cases": overall}, list[Row](), []
         if concerns[0].chance < 0.025:
             caveats.append("that is short of the aim, though not shown to be beyond the limit")
         for name, columns, inside, judged in _portions(study, checked, outputs):
@@ -104,12 +104,11 @@ class Uncertainty(Judged):
             if not judged and (figure.high or 0) < 0.5:
                 caveats.append(f"where {name} they held it in only {format_value(figure)}")
             if judged and not columns:
-                names, figures = [*names, name[0].upper() + name[1:]], [*figures, figure]
+                charted[outputs.labels[outputs.names.index(name)]] = figure
         members = dispute(study, sample, self.members or members_named_so(study), self.most_disagreement)
         faults = self.upheld(concerns + members.concerns)
         if concerns[0] in faults:
             faults = [fault for fault in faults if fault not in concerns[1:]]
-        series = [interval_series("Coverage, with 95% interval", names, figures), guide("Aim", names, self.coverage)]
         extent = f"are {format_value(size)} wide" if sample.task == "regression" else f"hold {size.value:.2f} classes"
         return conclude(
             self.key,
@@ -120,9 +119,7 @@ class Uncertainty(Judged):
             "any on which members disagree.",
             rows_used=len(sample),
             metrics=metrics | members.metrics,
-            charts=[
-                Chart(title="Coverage", x_label="Cases", y_label="Share covered", x_kind="category", series=series)
-            ],
+            charts=[comparison_chart("Coverage", "Prediction", "Share covered", charted, ("Aim", self.coverage))],
             tables=[
                 Listing(title="Coverage", headers=["Region", "Cases", "Covered", "95% interval", sized], rows=rows),
                 _credible(sample, outputs),

@@ -2,10 +2,12 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from scipy.special import expit
 
 from tenure.commands.diagnose import diagnose
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.errors import Refused
+from tests.support.scorer import scoring_server
 from tests.tenure.diagnostics.scored_cases import scored
 
 ROLES = ("--target", "y", "--prediction", "p")
@@ -79,3 +81,38 @@ def test_a_parameter_without_a_value_is_a_usage_error(run):
 def test_the_list_names_every_parameter():
     listed = CliRunner().invoke(diagnose, ["--list"]).stdout
     assert all(f"{key}.{name}:" in listed for key, kind in DIAGNOSTICS.items() for name in kind.model_fields)
+
+
+def test_a_mistyped_answer_is_pointed_out(run):
+    leaked = scored().assign(p=lambda rows: 0.9 * rows.y + rows.p / 10)
+    answers = ("--answer", "plausible=nope", "--answer", "plausable=no")
+    report = json.loads(run(*ROLES, "--only", "baselines", *answers, "--json", rows=leaked).stdout)
+    assert report["notes"] == [
+        "The answer to plausible was not used: it must be yes or no.",
+        "The answer to plausable was not used, as no diagnostic asked that.",
+    ]
+
+
+def test_the_gravest_result_is_printed_last(run):
+    printed = run(*ROLES, "--only", "performance", "--only", "baselines", "--set", "performance.least_auc=0.95").stdout
+    assert printed.index("PASS  Against baselines") < printed.index("FAIL  Performance")
+
+
+def test_the_bank_datas_duration_warns_until_a_recorded_no_fails_it(shared):
+    arguments = [str(shared / "data/drift/bank_additional_full.csv"), "--target", "y", "--json"]
+    asked, answered = (CliRunner().invoke(diagnose, arguments + more) for more in ([], ["--answer=known:duration=no"]))
+    for outcome, status, verdict in ((asked, 0, "warn"), (answered, 1, "fail")):
+        (signal,) = json.loads(outcome.stdout)["signals"]
+        assert (outcome.exit_code, signal["verdict"], signal["columns"]) == (status, verdict, ["duration"])
+    assert "Is duration known at prediction time?" in asked.stdout
+
+
+@pytest.mark.parametrize(("slope", "verdict"), [(1.5, "pass"), (1.4, "fail")])
+def test_a_listed_endpoint_is_compared_with_the_logged_predictions(run, tmp_path, slope, verdict):
+    with scoring_server(lambda rows: {"predictions": [expit(slope * x - 0.5) for x, _ in rows]}) as server:
+        listing = tmp_path / "endpoints.toml"
+        listing.write_text(f'[risk]\nurl = "http://127.0.0.1:{server.server_port}/invocations"\nmodels = ["risk"]\n')
+        outcome = run(*ROLES, "--endpoint", "risk", "--endpoints", listing, "--only", "implementation", "--json")
+        assert json.loads(outcome.stdout)["verdict"] == verdict
+        with pytest.raises(Refused, match="no endpoint called other"):
+            run(*ROLES, "--endpoint", "other", "--endpoints", listing)

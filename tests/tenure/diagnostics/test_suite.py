@@ -16,6 +16,7 @@ from tenure.diagnostics.performance import Performance
 from tenure.diagnostics.suite import diagnose, run_suite
 from tenure.errors import Refused
 from tenure.tables import propose_schema, read_table
+from tests.support.called import Formula
 from tests.tenure.diagnostics.scored_cases import ROLES, TASKS, scored
 
 
@@ -135,3 +136,23 @@ def test_an_attachment_is_safe_to_open_and_to_name():
     assert (header[0], row) == ("'+h", ["'=1+1", "' @x", "'-a", "é;=b", "-1.5", ""])
     assert pd.read_csv(io.BytesIO(data)).d[0] == -1.5
     assert attachment_filename("stress", attachment) == "stress-a-b.csv"
+
+
+def test_a_model_that_cannot_be_loaded_is_one_error_and_the_logged_predictions_are_still_judged():
+    class Unloadable(Formula):
+        def __init__(self):
+            pass
+
+        @property
+        def inputs(self):
+            raise Refused("It was saved with another version.")
+
+    report = run_suite(study(model=Unloadable()))
+    assert [(signal.check, signal.verdict) for signal in report.signals] == [("scoring", "error")]
+    assert "another version" in report.signals[0].message
+    assert "auc" in report.metrics
+    assert report.not_run["Stress tests"] == "The model could not score the rows."
+
+
+def test_the_package_offers_diagnose():
+    assert tenure.diagnose is diagnose

@@ -1,9 +1,3 @@
-import json
-import threading
-import time
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,37 +7,17 @@ from tenure.models import endpoint as module
 from tenure.models.endpoint import Endpoint, load_endpoints
 from tenure.models.frames import inputs_of
 from tenure.tables import propose_schema, read_table
+from tests.support.scorer import scoring_server
 
 DATA = pd.DataFrame(
     {"size": [1.0, 2.5, np.nan], "grade": [1, 2, 2], "branch": ["01", "02", "10"], "y": ["no", "yes", "no"]}
 )
 
 
-class Scorer(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append((self.path, self.headers["Authorization"], request))
-        body = json.dumps(self.server.answer(request["dataframe_split"]["data"])).encode()
-        self.send_response(self.server.status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        with suppress(OSError):
-            for byte in body:
-                self.wfile.write(bytes([byte]))
-                time.sleep(self.server.pause)
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Scorer) as server:
-        server.seen, server.status, server.pause = [], 200, 0
-        server.answer = lambda rows: {"predictions": [row[1] / 10 for row in rows]}
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with scoring_server(lambda rows: {"predictions": [row[1] / 10 for row in rows]}) as server:
         yield server
-        server.shutdown()
 
 
 def scored(server, data=DATA, positive=None, **settings):

@@ -149,3 +149,11 @@ def test_refitting_is_seeded_keeps_warnings_and_leaves_the_original():
     forest, rows = wrapped(RandomForestClassifier(3).fit(data[["size"]], data.y), data)
     first, again, other = (forest.refit(rows, data.y.to_numpy(), seed).predict(rows) for seed in (1, 1, 2))
     assert (first == again).all() and (first != other).any()
+
+
+def test_months_that_are_read_as_times_reach_the_estimator_as_the_levels_it_knows():
+    data = loans(["2008-05", "2008-06", "2009-01"])
+    fitted = encoding().fit(data[["grade", "size"]], data.y)
+    model, rows = wrapped(fitted, data)
+    assert rows.grade.dtype.kind == "M"
+    assert model.predict(rows) == pytest.approx(fitted.predict_proba(data[["grade", "size"]])[:, 1])
