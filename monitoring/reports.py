@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django.utils import formats, timezone
 
@@ -27,11 +28,20 @@ def provenance(run: Run) -> dict[str, str]:
         return facts | {"Typed in by": str(run.entered_by)}
     facts["Rows"] = f"{run.rows_read:,} read, {run.rows_used:,} used"
     facts["Method"] = f"Version {run.method_version}, seed {run.inputs.get('seed', 0)}"
-    for kind, label in Dataset.Kind.choices:
-        used = [each for each in run.inputs.get("datasets", []) if each["kind"] == kind]
-        if used:
-            facts[str(label)] = "; ".join(f"{each['name']} (SHA-256 {each['sha256'][:12]}…)" for each in used)
-    return facts
+    return facts | cited_files(run.inputs.get("datasets", []))
+
+
+def cited_files(citations: list[dict[str, Any]]) -> dict[str, str]:
+    """By kind of file."""
+    return {
+        str(label): "; ".join(with_hash(each["name"], each["sha256"]) for each in used)
+        for kind, label in Dataset.Kind.choices
+        if (used := [each for each in citations if each["kind"] == kind])
+    }
+
+
+def with_hash(name: str, digest: str) -> str:
+    return f"{name} (SHA-256 {digest[:12]}…)"
 
 
 def pdf_of(run: Run) -> str:

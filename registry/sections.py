@@ -20,7 +20,11 @@ class Overview(Section):
     def steps(self, version: Version) -> Iterator[Step]:
         findings = list(version.findings.filter(closed_at=None).order_by("due_on", "pk"))
         for finding in findings[:LISTED_FINDINGS]:
-            yield Step(0, f"Answer the finding “{finding}”", finding.get_absolute_url(), "comment", True)
+            link = finding.get_absolute_url()
+            if finding.decisions.exists():
+                yield Step(0, f"Close the finding “{finding}” once it is resolved", link, "review", True)
+            else:
+                yield Step(0, f"Answer the finding “{finding}”", link, "comment", True)
         if len(findings) > LISTED_FINDINGS:
             more = len(findings) - LISTED_FINDINGS
             yield Step(1, f"Answer {more} more open", version.url("registry:findings"), "comment", True)

@@ -4,9 +4,9 @@ import logging
 import traceback
 import warnings
 from abc import ABC
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -32,6 +32,21 @@ class Method(BaseModel, ABC):
     def name(self) -> str:
         """The title, made particular where one model may have several of the kind."""
         return self.title
+
+    @classmethod
+    def labelled(cls, parameters: Mapping[str, Any]) -> list[tuple[str, str]]:
+        """The parameters that are set, as people read them. A stored one may be from an older method version."""
+        titles = {name: field.title for name, field in cls.model_fields.items()}
+        labelled = []
+        for name in dict.fromkeys([*titles, *parameters]):
+            value = parameters.get(name)
+            if isinstance(value, bool):
+                value = "Yes" if value else "No"
+            elif isinstance(value, list):
+                value = "; ".join(value)
+            if value not in (None, ""):
+                labelled.append((titles.get(name) or name, str(value)))
+        return labelled
 
     def guarded(self, run: Callable[[], R], shape: type[R], rows: int, period: date | None = None) -> R:
         """Run it and complete its result. A crash becomes an `error`, so that it stops nothing else."""

@@ -93,6 +93,11 @@ class Result(Part):
     rows_read: int = 0
     warnings: list[str] = []
 
+    @property
+    def further_signals(self) -> list[Signal]:
+        """Those that the summary does not already say word for word."""
+        return [signal for signal in self.signals if signal.message != self.summary]
+
 
 def overall(results: Sequence[Result]) -> Verdict:
     """One check's verdict over all periods. A few thin periods do not decide it, but most of the rows do."""

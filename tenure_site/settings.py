@@ -12,6 +12,7 @@ env = environ.Env()
 TENURE_HOME = home()
 TENURE_URL = env.str("TENURE_URL", default="http://127.0.0.1:8000").rstrip("/")
 TENURE_SOURCES = env.str("TENURE_SOURCES", default=str(TENURE_HOME / "sources.toml"))
+TENURE_ENDPOINTS = env.str("TENURE_ENDPOINTS", default=str(TENURE_HOME / "endpoints.toml"))
 TENURE_TICK_SECONDS = env.float("TENURE_TICK_SECONDS", default=5)
 TENURE_DEMO_SECONDS = env.float("TENURE_DEMO_SECONDS", default=90)
 
@@ -28,6 +29,8 @@ TENURE_HOOKS = {
         "monitoring.pulling.PullSource",
         "monitoring.evaluation.job.RunCheck",
         "monitoring.reports.AttachPdfs",
+        "diagnostics.jobs.StartOnSchedule",
+        "diagnostics.jobs.RunAssessment",
         "tenure_core.jobs.housekeeping.Housekeeping",
         "tenure_site.broker.PruneBroker",
         "tenure_site.demo.replay.ReplayFlights",
@@ -36,6 +39,7 @@ TENURE_HOOKS = {
         "registry.sections.Overview",
         "audits.hooks.Audits",
         "fmea.hooks.Fmea",
+        "diagnostics.hooks.Diagnostics",
         "monitoring.hooks.Monitoring",
         "monitoring.hooks.Data",
         "registry.sections.Findings",
@@ -44,6 +48,8 @@ TENURE_HOOKS = {
     ],
     "due_items": ["registry.reminders.registry_due_items"],
     "guards": ["fmea.hooks.guards_of_check"],
+    "withdrawals": ["diagnostics.services.assessments.void_assessments_that_used"],
+    "erasures": ["diagnostics.services.assessments.erase_case_tables_from"],
 }
 
 DEBUG = False
@@ -73,6 +79,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "registry",
     "monitoring",
+    "diagnostics",
     "fmea",
     "audits",
 ]

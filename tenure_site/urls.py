@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import DefaultRouter
 
 import audits.api
+import diagnostics.api.routes
 import fmea.api
 import monitoring.api.routes
 import registry.api.routes
@@ -12,7 +13,14 @@ import tenure_core.api.routes
 
 router = DefaultRouter()
 router.include_format_suffixes = False
-for module in (tenure_core.api.routes, registry.api.routes, monitoring.api.routes, fmea.api, audits.api):
+for module in (
+    tenure_core.api.routes,
+    registry.api.routes,
+    monitoring.api.routes,
+    diagnostics.api.routes,
+    fmea.api,
+    audits.api,
+):
     for prefix, viewset in module.ROUTES.items():
         router.register(prefix, viewset, basename=prefix)
 
@@ -26,6 +34,7 @@ urlpatterns = [
     path("", include("tenure_core.urls")),
     path("", include("registry.urls")),
     path("", include("monitoring.urls")),
+    path("", include("diagnostics.urls")),
     path("", include("fmea.urls")),
     path("", include("audits.urls")),
     path("admin/", RedirectView.as_view(url="/")),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.utils import formats, timezone
 
 from audits.models import Answer, Audit
+from diagnostics.models import Assessment
 from fmea.models import Worksheet
 from monitoring.models import Check
 from registry.models import Agreement, Finding, Health, PredictiveModel, Stage, Version
@@ -25,7 +26,10 @@ def concerns(model: PredictiveModel) -> list[str]:
     versions = list(model.versions.exclude(stage=Stage.RETIRED))
     for version in versions:
         prefix = f"Version {version.number}: " if model.versions.count() > 1 else ""
-        found += [prefix + text for text in (*_monitoring(version), *_audits(version), *_fmea(version))]
+        found += [
+            prefix + text
+            for text in (*_monitoring(version), *_diagnostics(version), *_audits(version), *_fmea(version))
+        ]
     if versions:
         found += _agreement(model)
     if count := Signature.objects.filter(subject_id=model.pk, self_approved=True).count():
@@ -51,6 +55,15 @@ def _monitoring(version: Version) -> Iterator[str]:
         if concern := HEALTH_CONCERNS.get(check.health_now):
             latest = check.current_runs().first()
             yield f"The check “{check}” {concern}" + (f" (latest: {latest.period_label})." if latest else ".")
+
+
+def _diagnostics(version: Version) -> Iterator[str]:
+    assessments = Assessment.latest_of_each(version)
+    if not assessments:
+        yield "The diagnostics have not been run."
+    for assessment in assessments:
+        if assessment.verdict != "pass":
+            yield f"{assessment}. {assessment.summary}"
 
 
 def _audits(version: Version) -> Iterator[str]:

@@ -9,6 +9,8 @@ from django.db.models import Count, OuterRef, Subquery
 from django.utils import formats, timezone
 
 from audits.models import Audit
+from diagnostics.models import Assessment, Reply
+from diagnostics.reports import provenance, reasons_not_run
 from fmea.models import Worksheet
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.reports import trend_chart
@@ -25,6 +27,7 @@ LISTED_EVENTS = 150
 DETAIL_TYPES = (
     "audits.answer",
     "audits.evidence",
+    "diagnostics.reply",
     "fmea.failuremode",
     "fmea.control",
     "registry.stagechange",
@@ -51,6 +54,9 @@ class VersionRecord:
     baselines: list[Baseline]
     withdrawn: list[Dataset]
     checks: list[CheckRecord]
+    assessments: list[Assessment]
+    assessment_count: int
+    replies: list[Reply]
 
 
 def gather(model: PredictiveModel, actor: Actor) -> dict[str, Any]:
@@ -77,6 +83,8 @@ def gather(model: PredictiveModel, actor: Actor) -> dict[str, Any]:
         "events": describe(with_previous_body(entries)[:LISTED_EVENTS])[::-1],
         "event_count": entries.count(),
         "checkpoint": Head.objects.get().checkpoint,
+        "provenance": provenance,
+        "reasons_not_run": reasons_not_run,
         "show_time": show_time,
         "show_day": show_day,
     }
@@ -108,6 +116,9 @@ def _version_record(version: Version) -> VersionRecord:
         baselines=list(Baseline.objects.filter(version=version).order_by("pk")),
         withdrawn=list(Dataset.objects.filter(version=version).exclude(withdrawn_at=None).order_by("pk")),
         checks=[_check_record(check) for check in Check.objects.filter(version=version)],
+        assessments=Assessment.latest_of_each(version),
+        assessment_count=Assessment.objects.filter(version=version).count(),
+        replies=list(Reply.objects.filter(version=version)),
     )
 
 

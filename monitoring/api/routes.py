@@ -11,6 +11,7 @@ from monitoring import reports, uploads
 from monitoring.models import METHODS, Check, Dataset, Feed, Run, Source
 from monitoring.services import checks, datasets, runs, sources
 from registry.api.serializers import ModelSerializer
+from tenure.methods import Method
 from tenure.schema import Schema
 from tenure.tables import propose_schema
 from tenure_core import files
@@ -20,7 +21,7 @@ from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
 
 from . import serializers as shapes
 
-ROLES = ("target", "prediction", "positive", "time", "id", "group", "categorical", "ignore", "zone", "day_first")
+ROLES = tuple(shapes.RolesSerializer().fields)
 
 
 def _take(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
@@ -32,6 +33,10 @@ def _schema(upload: datasets.Upload, roles: dict[str, Any]) -> Schema:
     return propose_schema(upload.path, name=upload.name, **roles)
 
 
+def described(kind: type[Method]) -> dict[str, Any]:
+    return {"key": kind.key, "title": kind.title, "purpose": kind.purpose, "parameters": kind.model_json_schema()}
+
+
 class Datasets(RecordViewSet):
     queryset = Dataset.objects.select_related("version__model", "sent_by")
     serializer_class = shapes.DatasetSerializer
@@ -39,7 +44,7 @@ class Datasets(RecordViewSet):
 
     @extend_schema(responses={200: shapes.DatasetSerializer, 201: shapes.DatasetSerializer})
     def create(self, request: Request) -> Response:
-        """Send a batch, outcomes or a trusted sample. Sending the same rows again changes nothing and gives 200."""
+        """Send any kind of file but a reference. Sending the same rows again changes nothing and gives 200."""
         given = self.given()
         dataset, is_new = datasets.add_data(self.user, given["version"], given["kind"], uploads.received(given["file"]))
         return self.answer(dataset, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
@@ -137,12 +142,7 @@ class Checks(Creates, Changes):
 class CheckKinds(viewsets.ViewSet):
     @extend_schema(responses=shapes.CheckKindSerializer(many=True))
     def list(self, request: Request) -> Response:
-        return Response(
-            [
-                {"key": key, "title": kind.title, "purpose": kind.purpose, "parameters": kind.model_json_schema()}
-                for key, kind in METHODS.items()
-            ]
-        )
+        return Response([described(kind) for kind in METHODS.values()])
 
 
 class Runs(RecordViewSet):

@@ -10,20 +10,33 @@ from registry.models import Health, Stage
 from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField
 
 
-class ColumnsSerializer(serializers.Serializer):
-    """What the columns of a first reference are, and how later data will arrive."""
+def _names() -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), required=False)
 
-    file = serializers.FileField()
+
+class RolesSerializer(serializers.Serializer):
     target = serializers.CharField(required=False)
     prediction = serializers.CharField(required=False)
     positive = serializers.CharField(required=False)
     time = serializers.CharField(required=False)
     id = serializers.CharField(required=False)
-    group = serializers.ListField(child=serializers.CharField(), required=False)
-    categorical = serializers.ListField(child=serializers.CharField(), required=False)
-    ignore = serializers.ListField(child=serializers.CharField(), required=False)
+    group = _names()
+    categorical = _names()
+    ignore = _names()
+    aside = _names()
+    class_probability = _names()
+    band_order = _names()
+    subject = serializers.CharField(required=False)
+    duration = serializers.CharField(required=False)
+    horizon = serializers.FloatField(required=False)
     zone = serializers.CharField(required=False)
     day_first = serializers.BooleanField(required=False, allow_null=True)
+
+
+class ColumnsSerializer(RolesSerializer):
+    """What the columns of a first reference are, and how later data will arrive."""
+
+    file = serializers.FileField()
     batch_days = serializers.ChoiceField(Feed.Interval.choices, required=False)
     outcome_days = serializers.IntegerField(required=False)
     influence = serializers.ChoiceField(Feed.Influence.choices, required=False)

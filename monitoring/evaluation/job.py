@@ -23,10 +23,6 @@ from .windows import Windows
 # New data and changed settings make a check due at once. This is only the longest that it sleeps.
 LONGEST_SLEEP = timedelta(days=1)
 RETRY_ERROR_AFTER = timedelta(minutes=10)
-INFLUENCE_NOTES: dict[str, str] = {
-    Feed.Influence.HIDES: "The model’s own decisions hide some outcomes, so this says nothing of cases turned away.",
-    Feed.Influence.ALTERS: "The model’s own decisions alter outcomes, so a model that works can look wrong here.",
-}
 
 
 class Overtaken(Exception):
@@ -138,13 +134,10 @@ class Evaluation:
                 return make_current(write, judged_before)
         window = self.windows.of(piece, [run.result for run in earlier])
         result = self.method.evaluate(self.reference, window)
-        if self.method.needs_outcomes and (note := INFLUENCE_NOTES.get(self.feed.influence)):
+        if self.method.needs_outcomes and (note := self.feed.caveat):
             result = result.model_copy(update={"notes": [note, *result.notes]})
         inputs = {
-            "datasets": [
-                {"id": each.pk, "kind": each.kind, "name": each.name, "sha256": each.original}
-                for each in (self.baseline.dataset, *piece.datasets)
-            ],
+            "datasets": [each.citation for each in (self.baseline.dataset, *piece.datasets)],
             "seed": self.baseline.seed,
             "outcomes_due": piece.outcomes_due,
             "feed_span": [plain(edge) for edge in window.feed_span or ()],

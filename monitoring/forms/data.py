@@ -5,6 +5,7 @@ from zoneinfo import available_timezones
 from django import forms
 from django.conf import settings
 
+from monitoring.forms.parameters import Lines
 from monitoring.locations import Location
 from monitoring.models import Dataset, Feed, Source
 from registry.forms import RegisterForm
@@ -20,6 +21,10 @@ ROLES = [
     ("target", "Outcome"),
     ("time", "Time of the case"),
     ("id", "Case id"),
+    ("subject", "Person or subject id"),
+    ("class_probability", "Probability of a class"),
+    ("duration", "Follow-up time"),
+    ("aside", "Keep, but not an input"),
     ("ignore", "Leave out"),
 ]
 FORMATS = "CSV, TSV, Excel, Parquet or JSON Lines, with one row per case."
@@ -54,6 +59,12 @@ class DataForm(forms.Form):
             if target := schema.named("target"):
                 choices.append((Dataset.Kind.OUTCOMES, f"Outcomes of earlier cases: {case_id} and {target}"))
             choices.append((Dataset.Kind.TRUSTED, f"A trusted sample: verified values for some cases, by {case_id}"))
+        if schema.named("target"):
+            choices += [
+                (Dataset.Kind.TRAINING, "For diagnostics: the data that the model was trained on"),
+                (Dataset.Kind.TEST, "For diagnostics: a test set, kept back for the final judgement"),
+                (Dataset.Kind.EXTERNAL, "For diagnostics: cases from another site or population"),
+            ]
         field: Any = self.fields["kind"]
         field.choices = choices
 
@@ -65,10 +76,20 @@ class FeedForm(RecordForm):
 class ColumnsForm(FeedForm):
     """The preview of a first reference file, to confirm or correct."""
 
+    RARE_FIELDS = ("band_order", "horizon")
+
     positive = forms.CharField(
         label="Positive outcome",
         required=False,
         help_text="For a yes-or-no outcome: the value whose probability the model predicts, as written in the file.",
+    )
+    band_order = Lines(
+        label="Order of named bands",
+        required=False,
+        help_text="If the prediction is a word, such as amber: each one on a line of its own, lowest risk first.",
+    )
+    horizon = forms.FloatField(
+        required=False, help_text="For a survival model: by when it predicts the event, in the follow-up time’s units."
     )
     zone = forms.ChoiceField(label="Time zone", choices=zones, help_text="For times that name none.")
     day_order = forms.ChoiceField(
@@ -106,20 +127,30 @@ class ColumnsForm(FeedForm):
         ]
 
     def other_fields(self) -> list[forms.BoundField]:
-        return [field for field in self.visible_fields() if not field.name.startswith(("kind_", "role_"))]
+        shown_elsewhere = ("kind_", "role_", *self.RARE_FIELDS)
+        return [field for field in self.visible_fields() if not field.name.startswith(shown_elsewhere)]
+
+    def rare_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.RARE_FIELDS]
 
     def schema(self) -> Schema:
         given, columns = self.cleaned_data, []
+        is_yes_or_no = given["positive"] or given["band_order"] or given["horizon"]
         for number, column in enumerate(self.preview.schema.columns):
             kind, role = given[f"kind_{number}"], given[f"role_{number}"]
             # Choosing a role, such as case id, says enough about the type.
             suitable = KINDS_FOR_ROLE.get(role, (kind,))
-            if role == "target" and given["positive"]:
+            if role == "target" and is_yes_or_no:
                 suitable = ("category",)
+            elif role == "prediction" and is_yes_or_no:
+                suitable = ("number",)
             columns.append({"name": column.name, "kind": kind if kind in suitable else suitable[0], "role": role})
         day_first = given["day_order"] == "day" if "day_order" in given else self.preview.schema.day_first
         return Schema.checked(
-            columns=columns, positive=given["positive"] or None, zone=given["zone"], day_first=day_first
+            columns=columns,
+            positive=given["positive"] or None,
+            day_first=day_first,
+            **{name: given[name] for name in ("zone", *self.RARE_FIELDS)},
         )
 
 

@@ -1,5 +1,4 @@
 from functools import cached_property
-from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -17,24 +16,6 @@ from tenure_core.models import Governed, StoredFileField, User
 from .data import Baseline
 
 METHODS: dict[str, type[Method]] = {**CHECKS, TypedMetric.key: TypedMetric}
-
-
-def labelled_parameters(kind: str, parameters: dict[str, Any]) -> list[tuple[str, str]]:
-    """The parameters that are set, as people read them."""
-    fields = METHODS[kind].model_fields
-    labelled = []
-    for name in [
-        *(name for name in fields if name in parameters),
-        *(name for name in parameters if name not in fields),
-    ]:
-        value = parameters[name]
-        if isinstance(value, bool):
-            value = "Yes" if value else "No"
-        elif isinstance(value, list):
-            value = "; ".join(value)
-        if value not in (None, ""):
-            labelled.append(((name in fields and fields[name].title) or name, str(value)))
-    return labelled
 
 
 class Check(HasHealth):
@@ -92,7 +73,7 @@ class Check(HasHealth):
 
     @property
     def settings(self) -> list[tuple[str, str]]:
-        return labelled_parameters(self.kind, self.parameters)
+        return METHODS[self.kind].labelled(self.parameters)
 
     @property
     def alarm_source(self) -> str:
@@ -178,7 +159,7 @@ class Run(Governed):
 
     @property
     def settings(self) -> list[tuple[str, str]]:
-        return labelled_parameters(self.of_check.kind, self.parameters)
+        return METHODS[self.of_check.kind].labelled(self.parameters)
 
     def used(self, dataset_id: int) -> bool:
         return any(each["id"] == dataset_id for each in self.inputs.get("datasets", []))

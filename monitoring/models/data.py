@@ -1,4 +1,5 @@
 from datetime import date
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -53,6 +54,15 @@ class Feed(Governed):
     def schema(self) -> Schema:
         return Schema.model_validate(self.layout)
 
+    @property
+    def caveat(self) -> str:
+        """What every result that rests on outcomes has to repeat."""
+        if self.influence == self.Influence.HIDES:
+            return "The model’s own decisions hide some outcomes, so this says nothing of cases turned away."
+        if self.influence == self.Influence.ALTERS:
+            return "The model’s own decisions alter outcomes, so a model that works can look wrong here."
+        return ""
+
     @classmethod
     def of(cls, version: Version) -> "Feed | None":
         return cls.objects.filter(version=version).first()
@@ -105,6 +115,12 @@ class Dataset(Governed):
         BATCH = "batch", "Batch"
         OUTCOMES = "outcomes", "Outcomes"
         TRUSTED = "trusted", "Trusted sample"
+        TRAINING = "training", "Training data"
+        TEST = "test", "Test set"
+        EXTERNAL = "external", "External validation set"
+
+    # These add to the cases of batches, by id.
+    ADDITIONS = (Kind.OUTCOMES, Kind.TRUSTED)
 
     subject_path = "version__model"
     working_fields = frozenset({"matched"})
@@ -144,10 +160,15 @@ class Dataset(Governed):
     @property
     def coverage(self) -> str:
         """The days that it spans, or how many known cases it adds to."""
-        if self.kind in (self.Kind.OUTCOMES, self.Kind.TRUSTED):
+        if self.kind in self.ADDITIONS:
             return f"{sum(match.cases for match in self.matches.all()):,} known cases" if self.matched else ""
         edges = dict.fromkeys(self.days[:1] + self.days[-1:])
         return " to ".join(formats.date_format(date.fromisoformat(day)) for day in edges)
+
+    @property
+    def citation(self) -> dict[str, Any]:
+        """How a result names the file among its inputs."""
+        return {"id": self.pk, "kind": self.kind, "name": self.name, "sha256": self.original}
 
     @classmethod
     def in_use(cls, version: Version) -> models.QuerySet["Dataset"]:

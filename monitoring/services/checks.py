@@ -1,12 +1,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import pydantic
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from monitoring.models import METHODS, Check, Feed
-from monitoring.validation import explain
+from monitoring.validation import configured
 from registry.models import Version
 from tenure.checks import base
 from tenure.checks.catalogue import proposed_checks
@@ -83,10 +82,7 @@ def _add(write: Write, version: Version, method: Method, period: str) -> Check:
 def _usable_method(kind: str, parameters: Mapping[str, Any], period: str, feed: Feed | None) -> Method:
     if kind not in METHODS:
         raise ValidationError({"kind": f"The kinds of check are {', '.join(METHODS)}."})
-    try:
-        method = METHODS[kind].model_validate(parameters)
-    except pydantic.ValidationError as error:
-        raise explain(error) from None
+    method = configured(METHODS[kind], parameters)
     if isinstance(method, base.Check):
         schema = _feed_or_refuse(feed).schema
         if reason := method.unsuited(schema):

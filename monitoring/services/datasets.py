@@ -21,6 +21,7 @@ from tenure.schema import Role, Schema
 from tenure.tables import load_tables, read_table, settle_schema
 from tenure_core import files
 from tenure_core.access import require, teams_where
+from tenure_core.hooks import providers
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor
 
@@ -32,8 +33,11 @@ FURTHEST_AHEAD = timedelta(days=366)
 NEEDED_ROLES: dict[str, tuple[Role, ...]] = {
     Dataset.Kind.REFERENCE: ("prediction",),
     Dataset.Kind.BATCH: ("time", "id"),
-    Dataset.Kind.OUTCOMES: ("id", "target"),
+    Dataset.Kind.OUTCOMES: ("id", "target", "duration"),
     Dataset.Kind.TRUSTED: ("id",),
+    Dataset.Kind.TRAINING: ("target", "duration"),
+    Dataset.Kind.TEST: ("target", "duration"),
+    Dataset.Kind.EXTERNAL: ("target", "duration"),
 }
 
 
@@ -93,15 +97,15 @@ def set_reference(
 def add_data(
     actor: Actor, version: Version, kind: str, upload: Upload, source: Source | None = None
 ) -> tuple[Dataset, bool]:
-    """A batch, outcomes or a trusted sample. The flag is False if the same rows were already there."""
+    """Any kind of file but a reference. The flag is False if the same rows were already there."""
     require(actor, "edit", version)
     if kind == Dataset.Kind.REFERENCE or not columns_are_settled(version):
         raise ValidationError("Upload the reference data first: it tells Tenure what the columns are.")
     schema = Feed.objects.get(version=version).schema
-    if kind != Dataset.Kind.BATCH and (lacking := [role for role in NEEDED_ROLES[kind] if not schema.named(role)]):
-        raise ValidationError(
-            f"This file is joined to batches by id, but the version’s data has no {lacking[0]} column."
-        )
+    if kind in Dataset.ADDITIONS and not schema.named("id"):
+        raise ValidationError("This file is joined to batches by id, but the version’s data has no id column.")
+    if "target" in NEEDED_ROLES[kind] and not schema.named("target"):
+        raise ValidationError("This file holds outcomes, but the version’s data has no target column.")
     with _read(upload, schema, kind) as dataset, writing(actor, "edit", version) as write:
         _refuse_if_columns_changed(version, schema)
         dataset.source = source
@@ -131,7 +135,8 @@ def erase_dataset(actor: Actor, dataset: Dataset, reason: str) -> bool:
         if not dataset.withdrawn_at:
             _withdraw(write, dataset, reason)
         write.change(dataset, {"erased_at": dataset.erased_at or timezone.now()}, "erased", reason)
-    return _erase_files(dataset)
+        derived = [digest for erase in providers("erasures") for digest in erase(write, dataset)]
+    return erase_files(dataset.original, dataset.table, *derived)
 
 
 @contextmanager
@@ -153,12 +158,13 @@ def _read(upload: Upload, schema: Schema, kind: str) -> Iterator[Dataset]:
         yield dataset
     finally:
         if not Dataset.objects.filter(pk=dataset.pk, original=dataset.original).exists():
-            _erase_files(dataset)
+            erase_files(dataset.original, dataset.table)
 
 
-def _erase_files(dataset: Dataset) -> bool:
+def erase_files(*digests: str) -> bool:
+    """False if any has to stay because a record still needs it."""
     with writing(SYSTEM, "administer"):
-        erased = [files.erase_unless_needed(digest) for digest in (dataset.original, dataset.table)]
+        erased = [files.erase_unless_needed(digest) for digest in digests]
     return all(erased)
 
 
@@ -209,4 +215,6 @@ def _withdraw(write: Write, dataset: Dataset, reason: str) -> None:
         write.change(run, {"state": Run.State.VOID}, "voided", f"{dataset} was withdrawn.")
     for check in Check.objects.filter(version=dataset.version):
         refresh_health(write, check)
+    for void_what_used in providers("withdrawals"):
+        void_what_used(write, dataset)
     make_checks_due(dataset.version)

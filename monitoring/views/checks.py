@@ -128,7 +128,6 @@ class ShowRun(VersionPage):
         return {
             "title": str(run),
             "result": run.result,
-            "signals": [signal for signal in run.result.signals if signal.message != run.summary],
             "provenance": reports.provenance(run),
             "successor": run.of_check.current_runs().filter(period_key=run.period_key).exclude(pk=run.pk).first(),
         }

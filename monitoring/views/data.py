@@ -169,11 +169,13 @@ class UploadData(FeedPage):
     def submit(self, form: DataForm) -> Any:
         upload = uploads.received(form.cleaned_data["file"])
         dataset, is_new = datasets.add_data(self.user, self.version, form.cleaned_data["kind"], upload)
+        is_checked = dataset.kind in (Dataset.Kind.BATCH, *Dataset.ADDITIONS)
         if is_new:
-            messages.success(self.request, f"{dataset.rows:,} rows are stored. The checks will run in a moment.")
+            sequel = "The checks will run in a moment." if is_checked else "Diagnostics can now use them."
+            messages.success(self.request, f"{dataset.rows:,} rows are stored. {sequel}")
         else:
             messages.info(self.request, f"These rows are already here, as {dataset}. Nothing was added.")
-        return self.version.url("monitoring:tab")
+        return self.version.url("monitoring:tab") if is_checked else self.back()
 
 
 class EditFeed(FeedPage):

@@ -22,14 +22,14 @@ KEEP_ENDED = timedelta(days=7)
 logger = logging.getLogger(__name__)
 
 
-def tick() -> list[int]:
+def tick(except_kinds: Collection[str] = ()) -> list[int]:
     """Returns the ids of the jobs to hand to workers. They are committed by then."""
     now = timezone.now()
     Job.objects.filter(expires_at__lte=now).exclude(state__in=Job.ACTIVE).delete()
     for job in Job.objects.filter(state=Job.State.RUNNING, expires_at__lte=now):
         with suppress(LeaseLost):
             _retry_or_give_up(Lease(job), now, only_if_lapsed=True)
-    for kind in job_kinds().values():
+    for kind in (kind for kind in job_kinds().values() if kind.name not in except_kinds):
         try:
             busy = set(Job.objects.filter(kind=kind.name, state__in=Job.ACTIVE).values_list("target", flat=True))
             for due in kind.due(now):
@@ -64,7 +64,7 @@ def run_due_work(except_kinds: Collection[str] = ()) -> list[Job]:
     """Tick and work in this process, without a broker, until nothing is due. Returns the jobs as they ended."""
     worked: set[int] = set()
     while True:
-        tick()
+        tick(except_kinds)
         ready = Job.objects.filter(state=Job.State.QUEUED, ready_at__lte=timezone.now()).exclude(kind__in=except_kinds)
         ids = list(ready.order_by("pk").values_list("pk", flat=True))
         if not ids:

@@ -69,7 +69,7 @@ def describe(entries: Iterable[Any]) -> list[Event]:
             if old == new or field.name in UNSHOWN_FIELDS or isinstance(field, StoredFileField):
                 continue
             if isinstance(field, models.JSONField):
-                changes += _setting_changes(old, new)
+                changes += _setting_changes(field.verbose_name, old, new)
             else:
                 changes.append(Change(capfirst(field.verbose_name), show(field, old), show(field, new)))
         what = f"{capfirst(content['verb'])} {model._meta.verbose_name}"
@@ -79,14 +79,15 @@ def describe(entries: Iterable[Any]) -> list[Event]:
     return events
 
 
-def _setting_changes(old: Any, new: Any) -> list[Change]:
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return []
-    return [
-        Change(capfirst(name.replace("_", " ")), _as_text(old.get(name)), _as_text(new.get(name)))
-        for name in sorted(old.keys() | new.keys())
-        if old.get(name) != new.get(name)
-    ]
+def _setting_changes(label: Any, old: Any, new: Any, within: str = "") -> list[Change]:
+    """A mapping's changes are named by their keys, with those of the mappings around them."""
+    if not isinstance(new, dict):
+        return [] if old == new else [Change(capfirst(label), _as_text(old), _as_text(new))]
+    old, changes = old or {}, []
+    for key in sorted(old.keys() | new.keys()):
+        name = within + key.replace("_", " ")
+        changes += _setting_changes(name, old.get(key), new.get(key), f"{name}: ")
+    return changes
 
 
 def _as_text(value: Any) -> str:

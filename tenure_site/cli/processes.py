@@ -47,7 +47,14 @@ def demo(port: int, no_serve: bool) -> None:
     if not os.environ.get("TENURE_HOME"):
         os.environ["TENURE_HOME"] = str(demo_home())
         # These belong to some other application, or to the real installation.
-        for name in ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "TENURE_URL", "TENURE_SOURCES"):
+        for name in (
+            "DATABASE_URL",
+            "CELERY_BROKER_URL",
+            "EMAIL_URL",
+            "TENURE_URL",
+            "TENURE_SOURCES",
+            "TENURE_ENDPOINTS",
+        ):
             os.environ.pop(name, None)
     address = _claim_address(port)
     create_or_upgrade_installation()
@@ -57,7 +64,7 @@ def demo(port: int, no_serve: bool) -> None:
 
     def greet() -> None:
         if no_serve:
-            click.echo(f"The demo is set up in {home()}.")
+            click.echo(f"The demo is set up in {home()}. A worker, or `tenure tick`, will run its diagnostics.")
         else:
             _greet(address)
         click.echo(f"\n  Users:    {', '.join(USERNAMES)}\n  Password: {password}\n")

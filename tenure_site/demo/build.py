@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import skops.io
 from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
@@ -18,6 +19,10 @@ from sklearn.metrics import roc_auc_score
 
 from audits import services as audits
 from audits.models import Audit
+from diagnostics.cases import whole_files
+from diagnostics.jobs import RunAssessment
+from diagnostics.models import Setup
+from diagnostics.services import assessments, setups
 from fmea import services as fmea
 from fmea.models import Control, FailureMode, Worksheet
 from monitoring.models import Check, Dataset, Feed
@@ -34,6 +39,7 @@ from tenure_core.signing import sign_record
 from tenure_site.home import home
 
 from . import bundled, flights, replay
+from .trained import Trained
 
 USERNAMES = ("admin", "owner", "validator", "approver")
 WEEKS_AT_START = 9
@@ -55,8 +61,8 @@ def prepare_demo(say: Callable[[str], None]) -> str:
         # All or nothing, so that an interrupted start leaves no half-made demo.
         with transaction.atomic(), tempfile.TemporaryDirectory(dir=files.scratch_folder()) as folder:
             Builder(password, Path(folder)).build()
-    # The worker draws the runs' PDFs while people look around.
-    run_due_work(except_kinds=[AttachPdfs.name])
+    # The worker runs the diagnostics and draws the PDFs while people look around.
+    run_due_work(except_kinds=[AttachPdfs.name, RunAssessment.name])
     return password
 
 
@@ -72,6 +78,7 @@ class Builder:
     def __init__(self, password: str, folder: Path) -> None:
         self.password, self.folder = password, folder
         self.text = tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
+        self.to_assess: list[Version] = []
         first = {"username": "admin", "name": "Demo admin"}
         admin = services.set_up("Example Ltd", first, password, alone=False, demo=True)
         self.owner, self.validator, self.approver = (
@@ -83,21 +90,25 @@ class Builder:
         self.flight_delay()
         self.biopsy_triage()
         self.diabetes_progression()
+        # The small ones first, so that there is soon something to read.
+        for version in reversed(self.to_assess):
+            assessments.request_assessment(self.validator, version, whole_files(version)[0])
 
     def flight_delay(self) -> None:
-        reference, weeks = flights.scored_flights()
+        trained = flights.flight_delay()
         version = self.register(replay.KEY)
         roles = {"target": "late", "prediction": "risk", "time": "departure", "id": "flight_id", "group": ["origin"]}
-        self.monitor(version, reference, Feed.Interval.WEEK, zone=flights.ZONE, **roles)
+        self.monitor(version, trained.reference, Feed.Interval.WEEK, zone=flights.ZONE, **roles)
+        self.diagnose(version, trained, threshold=0.3, every_days=Setup.Schedule.QUARTER)
         shutil.rmtree(replay.weeks_folder(), ignore_errors=True)
         replay.weeks_folder().mkdir()
-        for monday, week in weeks.items():
+        for monday, week in flights.by_week(trained.later).items():
             week.to_parquet(replay.weeks_folder() / f"flights-{monday}.parquet", index=False)
         for _ in range(WEEKS_AT_START):
             replay.deliver_next_week(version)
 
         audit = self.audit(version)
-        figures = File(io.BytesIO(_validation_figures(reference).encode()), name="validation-by-airport.csv")
+        figures = File(io.BytesIO(_validation_figures(trained.reference).encode()), name="validation-by-airport.csv")
         audits.attach_evidence(self.validator, audit.answers.get(question_id="assess"), figures)
         sign_record(self.validator, audit, self.password)
         fmea.approve_worksheet(self.approver, self.worksheet(version), self.password)
@@ -111,9 +122,11 @@ class Builder:
 
     def biopsy_triage(self) -> None:
         version = self.register("biopsy-triage")
-        reference, shadow = bundled.biopsy_cases()
-        self.monitor(version, reference, target="diagnosis", positive="malignant", prediction="risk", id="patient")
-        datasets.add_data(self.owner, version, Dataset.Kind.BATCH, self.upload(shadow, "shadow-batch.csv"))
+        trained = bundled.biopsy_triage()
+        roles = {"target": "diagnosis", "positive": "malignant", "prediction": "risk", "id": "patient"}
+        self.monitor(version, trained.reference, Feed.Interval.QUARTER, **roles)
+        self.diagnose(version, trained, threshold=0.2)
+        datasets.add_data(self.owner, version, Dataset.Kind.BATCH, self.upload(trained.later, "shadow-batch.csv"))
         self.audit(version)
         self.worksheet(version)
 
@@ -122,9 +135,11 @@ class Builder:
         plan = examples(self.text["diabetes-progression"]["retirement"], "reason")
         plan |= {"version": first, "last_day": timezone.localdate()}
         second = inventory.add_version(self.owner, first.model, "Adds two blood tests to the inputs of version 1.")
-        reference, held_out = bundled.diabetes_cases()
-        self.monitor(second, reference, target="progression", prediction="predicted", id="patient")
-        datasets.add_data(self.owner, second, Dataset.Kind.BATCH, self.upload(held_out, "held-out-patients.csv"))
+        trained = bundled.diabetes_progression()
+        roles = {"target": "progression", "prediction": "predicted", "id": "patient"}
+        self.monitor(second, trained.reference, Feed.Interval.QUARTER, **roles)
+        self.diagnose(second, trained, threshold=200)
+        datasets.add_data(self.owner, second, Dataset.Kind.BATCH, self.upload(trained.later, "held-out-patients.csv"))
         decisions.sign_retirement(
             self.approver, decisions.propose_retirement(self.owner, first.model, plan), self.password
         )
@@ -139,14 +154,20 @@ class Builder:
         rows.to_csv(self.folder / name, index=False)
         return datasets.Upload(self.folder / name, name)
 
-    def monitor(
-        self, version: Version, reference: pd.DataFrame, interval: int = Feed.Interval.QUARTER, **roles: Any
-    ) -> None:
+    def monitor(self, version: Version, reference: pd.DataFrame, interval: int, **roles: Any) -> None:
         upload = self.upload(reference, "reference.csv")
         datasets.set_reference(
             self.owner, version, upload, propose_schema(upload.path, **roles), {"batch_days": interval}
         )
         checks.add_proposed_checks(self.owner, version)
+
+    def diagnose(self, version: Version, trained: Trained, **setup: Any) -> None:
+        datasets.add_data(self.owner, version, Dataset.Kind.TRAINING, self.upload(trained.training, "training.csv"))
+        model_file = self.folder / f"{version.model.key}.skops"
+        skops.io.dump(trained.model, model_file)
+        setups.attach_model(self.owner, version, datasets.Upload(model_file, model_file.name))
+        setups.change_setup(self.owner, version, setup)
+        self.to_assess.append(version)
 
     def audit(self, version: Version) -> Audit:
         text, audit = self.text[version.model.key]["audit"], audits.start_audit(self.validator, version)

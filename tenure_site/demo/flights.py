@@ -6,6 +6,8 @@ from pathlib import Path
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from .trained import Trained
+
 ZONE = "America/New_York"
 CATEGORIES = ["carrier", "origin"]
 WEATHER = ["temp", "humid", "wind_speed", "precip", "visib"]
@@ -15,20 +17,22 @@ LATE_MINUTES = 15
 REFERENCE_FROM, REPLAY_FROM, REPLAY_UNTIL = "2013-03-04", "2013-05-06", "2013-12-30"
 
 
-def scored_flights() -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """The reference, and the later weeks by their first day. The model saw none of these rows in training."""
+def flight_delay() -> Trained:
     flights = _read_flights()
-    training = flights[flights["departure"] < REFERENCE_FROM]
+    flights = flights[flights["departure"] < REPLAY_UNTIL]
+    in_training, replayed = flights["departure"] < REFERENCE_FROM, flights["departure"] >= REPLAY_FROM
     model = HistGradientBoostingClassifier(
         max_iter=60, max_depth=3, min_samples_leaf=300, early_stopping=False, random_state=0
     )
-    model.fit(training[INPUTS], training["late"])
-    later = flights[(flights["departure"] >= REFERENCE_FROM) & (flights["departure"] < REPLAY_UNTIL)]
-    scored = later.assign(risk=model.predict_proba(later[INPUTS])[:, 1].round(4))
+    model.fit(flights.loc[in_training, INPUTS], flights.loc[in_training, "late"])
+    scored = flights.assign(risk=model.predict_proba(flights[INPUTS])[:, 1].round(4))
     scored = scored[["flight_id", "departure", *INPUTS, "risk", "late"]]
-    replayed = scored[scored["departure"] >= REPLAY_FROM]
-    mondays = replayed["departure"].dt.to_period("W").dt.start_time.dt.strftime("%Y-%m-%d")
-    return scored[scored["departure"] < REPLAY_FROM], {str(day): week for day, week in replayed.groupby(mondays)}
+    return Trained(model, scored[in_training], scored[~in_training & ~replayed], scored[replayed])
+
+
+def by_week(flights: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    mondays = flights["departure"].dt.to_period("W").dt.start_time.dt.strftime("%Y-%m-%d")
+    return {str(day): week for day, week in flights.groupby(mondays)}
 
 
 def _read_flights() -> pd.DataFrame:

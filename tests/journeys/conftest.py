@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.servers import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
-PATIENCE_MILLISECONDS = 60_000
+PATIENCE_MILLISECONDS = 120_000
 
 
 @pytest.fixture

@@ -29,6 +29,8 @@ def test_the_demo_shows_computed_results_and_new_weeks_keep_arriving(tmp_path, p
         at_first = judged_weeks()
         wait_until(lambda: judged_weeks() > at_first, "another week")
         assert api.all("runs/?verdict=error") == []
+        wait_until(lambda: api.all("assessments/?state=done"), "an assessment")
+        assert api.all("assessments/?verdict=error") == []
         history = api.all("models/flight-delay/history/?page_size=500")
         assert min(datetime.fromisoformat(event["at"]) for event in history) > began
     tenure.run("verify", "--ledger")

@@ -70,6 +70,7 @@ def register_by_form_and_see_empty_pages(me):
     for tab, words in [
         ("Audits", "No audit yet"),
         ("FMEA", "No FMEA yet"),
+        ("Diagnostics", "Upload reference data first"),
         ("Monitoring", "Nothing watches this version yet"),
         ("Data", "Start with reference data"),
         ("Findings", "No findings"),
@@ -185,6 +186,17 @@ def upload_batches_and_read_the_results(me):
     assert "Observed / expected" in text_of(me.download(lambda: me.follow("Download the PDF")))
 
 
+def run_the_diagnostics(me):
+    me.tab("Diagnostics")
+    me.follow("Edit")
+    me.fill(decision_threshold="0.4")
+    me.press("Save")
+    me.press("Run the diagnostics")
+    me.sees("At the threshold of 0.4", "assessment")
+    me.follow("Recalibration")
+    me.sees("Tables to download", "diagnosis")
+
+
 def answer_the_finding(me):
     me.tab("Findings")
     me.follow("Calibration failed")
@@ -242,6 +254,7 @@ def test_one_person_takes_a_model_from_registration_to_retirement(tmp_path, page
         fill_in_the_audit(me)
         fill_in_the_fmea(me)
         upload_batches_and_read_the_results(me)
+        run_the_diagnostics(me)
         answer_the_finding(me)
         agree_on_retraining(me, smtp)
         retire_it(me)
@@ -256,6 +269,7 @@ def test_one_person_takes_a_model_from_registration_to_retirement(tmp_path, page
             "brief.txt",
             "Risk is understated",
             "Calibration failed",
+            "At the threshold of 0.4",
             "Pricing by hand",
             "self-approved",
         ):

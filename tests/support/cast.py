@@ -14,6 +14,7 @@ def home(db, settings, tmp_path):
     settings.TENURE_HOME = tmp_path / "home"
     settings.TENURE_HOME.mkdir()
     settings.TENURE_SOURCES = settings.TENURE_HOME / "sources.toml"
+    settings.TENURE_ENDPOINTS = settings.TENURE_HOME / "endpoints.toml"
     return settings.TENURE_HOME
 
 

@@ -81,7 +81,7 @@ class Api:
     def post(self, route, **body):
         return self._send(route, json.dumps(body).encode(), "application/json")
 
-    def upload(self, route, name, content, **fields):
+    def upload(self, route, name, content, /, **fields):
         body = encode_multipart(BOUNDARY, fields | {"file": SimpleUploadedFile(name, content)})
         return self._send(route, body, MULTIPART_CONTENT)
 

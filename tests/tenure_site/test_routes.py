@@ -10,11 +10,13 @@ from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
 from audits import services as audits
+from diagnostics.services import setups
 from fmea import services as fmea
 from monitoring.services import sources
 from registry.services import agreements, decisions, inventory, lifecycle
 from tenure_core.models import Head
 from tenure_core.models.governed import governed_models
+from tests.support.assessed import ask, model_file, only
 from tests.support.cast import PASSWORD, work
 from tests.support.portfolio import loans, send, start_monitoring
 
@@ -53,6 +55,10 @@ def addresses(cast, model, version, settings, tmp_path):
     row = fmea.add_failure_mode(cast.owner, fmea.start_worksheet(cast.owner, version), {"failure_mode": MARKUP})
     fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": MARKUP})
     send(version, loans("2025-01", worse_by=2), name="<script>x.csv")
+    only(version, "performance", "recalibration")
+    setups.attach_model(cast.owner, version, model_file(name="<script>x.skops"))
+    ask(version, send(version, loans("2025-02"), "external", "<script>x.csv"))
+    ask(version)
     work()
     answer = audits.start_audit(cast.validator, version).answers.first()
     audits.answer_question(cast.validator, answer, {"notes": MARKUP})
@@ -67,7 +73,7 @@ def addresses(cast, model, version, settings, tmp_path):
     for name, pattern in all_routes():
         if name in PUBLIC | ELSEWHERE:
             continue
-        known = {"key": model.key, "number": 1, "kind": "drift"}
+        known = {"key": model.key, "number": 1, "kind": "drift", "diagnostic": "performance"}
         parts = pattern.pattern.regex.groupindex
         found[name] = reverse(
             name, kwargs={part: known.get(part) or record_type_of(pattern).objects.first().pk for part in parts}

@@ -1,0 +1,102 @@
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from diagnostics.models import Assessment, Download, Setup
+from monitoring.api.serializers import CheckKindSerializer
+from monitoring.models import Dataset
+from registry.api.fields import VersionField
+from tenure_core.api.serializers import PersonField, RecordSerializer, VisibleRecordField
+
+
+class SetupSerializer(RecordSerializer):
+    version = VersionField()
+    bands = serializers.ListField(child=serializers.FloatField(), required=False)
+    rivals = serializers.ListField(child=serializers.IntegerField(), required=False, help_text="Version numbers.")
+
+    class Meta:
+        model = Setup
+        fields = ["id", "version", *model.editable_fields, "model_name", "model_file", "parameters", "left_out"]
+        fields += ["due_at", "revision"]
+
+
+class ModelFileSerializer(serializers.Serializer):
+    version = VersionField()
+    file = serializers.FileField()
+    reason = serializers.CharField(default="", help_text="Needed to replace a file.")
+
+
+class ConfigurationSerializer(serializers.Serializer):
+    version = VersionField()
+    key = serializers.CharField(help_text="See diagnostic-kinds/.")
+    parameters = serializers.DictField(required=False, help_text="Those left out keep their values.")
+    enabled = serializers.BooleanField(required=False, allow_null=True)
+    reason = serializers.CharField(required=False)
+
+
+class DiagnosticKindSerializer(CheckKindSerializer):
+    needs = serializers.ChoiceField(["predictions", "model", "refit"])
+
+
+class DownloadSerializer(RecordSerializer):
+    class Meta:
+        model = Download
+        fields = ["id", "assessment", "diagnostic", "name", "title", "about_cases", "erased_at"]
+
+
+class AssessmentSerializer(RecordSerializer):
+    version = VersionField()
+    dataset = VisibleRecordField(
+        queryset=Dataset.objects.all(),
+        required=False,
+        allow_null=True,
+        help_text="Leave it out for the reference. Null stands for recent production cases.",
+    )
+    requested_by = PersonField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Assessment
+        fields = ["id", "version", "dataset", "requested_by", "created_at", "state", "progress", "step"]
+        fields += ["finished_at", "verdict", "summary", "rows"]
+
+
+class AssessmentDetailSerializer(AssessmentSerializer):
+    report = serializers.SerializerMethodField()
+    downloads = DownloadSerializer(many=True, read_only=True)
+
+    class Meta(AssessmentSerializer.Meta):
+        fields = [*AssessmentSerializer.Meta.fields, "inputs", "model_file", "report", "downloads"]
+
+    @extend_schema_field(OpenApiTypes.OBJECT)
+    def get_report(self, assessment: Assessment) -> dict[str, Any]:
+        return assessment.report.model_dump(mode="json")
+
+
+class AnswersSerializer(serializers.Serializer):
+    answers = serializers.DictField(child=serializers.CharField(), help_text="By the key of each question.")
+
+
+class WhatIfSerializer(serializers.Serializer):
+    version = VersionField()
+    case = serializers.DictField(child=serializers.CharField(allow_null=True, allow_blank=True))
+    frozen = serializers.ListField(child=serializers.CharField(), required=False)
+    bounds = serializers.DictField(
+        child=serializers.ListField(child=serializers.FloatField(allow_null=True), min_length=2, max_length=2),
+        required=False,
+        help_text="The least and the most for each input. Either may be null.",
+    )
+    goal = serializers.CharField(required=False)
+
+
+class WaySerializer(serializers.Serializer):
+    changes = serializers.DictField(help_text="The old and the new value of each input that changes.")
+    prediction = serializers.JSONField()
+    distance = serializers.FloatField()
+
+
+class WhatIfAnswerSerializer(serializers.Serializer):
+    prediction = serializers.JSONField()
+    ways = WaySerializer(many=True)
+    obstacle = serializers.CharField(allow_null=True)

@@ -1,0 +1,105 @@
+"""Which stored rows a version can be diagnosed on."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from monitoring.models import Baseline, Dataset, Feed, Match
+from monitoring.tables import match_new_datasets, table_of
+from registry.models import Version
+from tenure.diagnostics.base import Split
+from tenure.errors import Refused
+from tenure.tables import Table
+
+SPLITS: dict[str, Split] = {
+    Dataset.Kind.REFERENCE: "validation",
+    Dataset.Kind.TEST: "test",
+    Dataset.Kind.EXTERNAL: "external",
+    Dataset.Kind.TRAINING: "training",
+}
+
+
+@dataclass(frozen=True)
+class Cases:
+    table: Table
+    split: Split
+    datasets: list[Dataset]
+
+
+def feed_with_outcomes(version: Version) -> Feed:
+    feed = Feed.of(version)
+    if feed is None or Baseline.of(version) is None:
+        raise Refused("Upload reference data first: diagnostics judge a model on cases whose outcomes are known.")
+    if feed.schema.task is None:
+        raise Refused("The version’s data has no outcome column, and a model is judged against its outcomes.")
+    return feed
+
+
+def whole_files(version: Version) -> list[Dataset]:
+    """The reference that is the baseline, then the test, external and training sets."""
+    baseline = Baseline.of(version)
+    others = Dataset.in_use(version).filter(kind__in=SPLITS).exclude(kind=Dataset.Kind.REFERENCE)
+    return [baseline.dataset, *sorted(others, key=lambda each: list(SPLITS).index(each.kind))] if baseline else []
+
+
+def matured_batches(feed: Feed) -> QuerySet[Dataset]:
+    """Those with cases old enough to have outcomes. A batch without times is as old as its arrival."""
+    due = _matured_by(feed)
+    batches = Dataset.in_use(feed.version).filter(kind=Dataset.Kind.BATCH)
+    return batches.filter(Q(first_at__lte=due) | Q(first_at=None, created_at__lte=due)).order_by("pk")
+
+
+def file_cases(dataset: Dataset, feed: Feed) -> Cases:
+    return Cases(table_of([dataset], feed.schema), SPLITS[dataset.kind], [dataset])
+
+
+def production_cases(feed: Feed, days: int) -> Cases:
+    batches, schema = list(matured_batches(feed)), feed.schema
+    if not batches:
+        raise Refused("No production case is old enough to have its outcome.")
+    until = min(_matured_by(feed), max(_newest_time(batch) for batch in batches))
+    since = until - timedelta(days=days)
+    batches = [batch for batch in batches if _newest_time(batch) > since]
+    table = table_of(batches, schema)
+    if time := schema.named("time"):
+        times = table.times(time)
+        table = table.take((times > _as_numpy(since)) & (times <= _as_numpy(until)))
+    match_new_datasets(feed)
+    matched = Match.objects.filter(batch__in=batches).values("addition")
+    outcomes = list(Dataset.in_use(feed.version).filter(kind=Dataset.Kind.OUTCOMES, pk__in=matched).order_by("pk"))
+    if outcomes:
+        table = table.with_outcomes(table_of(outcomes, schema))
+    return Cases(table, "production", batches + outcomes)
+
+
+def digest_of_cases(table: Table) -> str:
+    """Of the outcomes, in the order of the ids where there are any. It leaves out inputs and predictions."""
+    schema = table.schema
+    target, case_id = schema.named("target"), schema.named("id")
+    if target is None or not table.has(target):
+        return ""
+    outcomes = table.numbers(target).astype(str) if schema.task == "regression" else _labels(table, target)
+    if case_id and table.has(case_id):
+        outcomes = np.sort(np.char.add(_labels(table, case_id), np.char.add(",", outcomes)))
+    return hashlib.sha256("\n".join(outcomes.tolist()).encode()).hexdigest()
+
+
+def _labels(table: Table, name: str) -> np.ndarray:
+    levels = table.levels(name)
+    return levels.spread(np.array(levels.labels, object), "").astype(np.dtypes.StringDType())
+
+
+def _matured_by(feed: Feed) -> datetime:
+    return timezone.now() - timedelta(days=feed.outcome_days)
+
+
+def _newest_time(batch: Dataset) -> datetime:
+    return batch.last_at or batch.created_at
+
+
+def _as_numpy(moment: datetime) -> np.datetime64:
+    return np.datetime64(moment.astimezone(UTC).replace(tzinfo=None), "us")

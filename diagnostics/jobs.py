@@ -1,0 +1,164 @@
+"""The worker's part: running the suite, and starting it on schedule."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from monitoring.models import Feed
+from monitoring.services.datasets import erase_files
+from registry.models import Stage
+from tenure.diagnostics.attachments import attachment_csv, attachment_filename
+from tenure.diagnostics.base import Cancelled, Diagnosis, Diagnostic
+from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.errors import Refused
+from tenure.results import WORST_FIRST, Verdict
+from tenure_core import files
+from tenure_core.jobs.kinds import Due, JobKind
+from tenure_core.jobs.lease import Lease
+from tenure_core.ledger.write import Write
+
+from . import reports
+from .cases import feed_with_outcomes, matured_batches, whole_files
+from .models import Assessment, Download, Setup, StoredReport
+from .services.assessments import queue_assessment, record_result
+from .studies import gathered
+
+PROGRESS_SECONDS = 1
+OUTCOME_WORDS: dict[Verdict, str] = {
+    "fail": "Failed",
+    "error": "Could not run",
+    "insufficient": "Too little data",
+    "warn": "Warned",
+}
+
+
+class RunAssessment(JobKind):
+    """One at a time, oldest first, so that a long one never takes every worker from the checks."""
+
+    name = "assessment"
+
+    def due(self, now: datetime) -> Iterable[Due]:
+        pending = Assessment.objects.filter(state=Assessment.State.PENDING).order_by("pk")
+        return [Due(pk, "run") for pk in pending.values_list("pk", flat=True)[:1]]
+
+    def run(self, target: int, lease: Lease) -> None:
+        assessment = Assessment.objects.select_related("version__model", "dataset").get(pk=target)
+        with suppress(Cancelled):
+            try:
+                outcome, downloads = _assess(assessment)
+            except Refused as refusal:
+                outcome, downloads = _error(str(refusal)), []
+            try:
+                with lease.writing() as write:
+                    record_result(write, assessment, outcome, downloads)
+            finally:
+                # Tables about single cases must not outlive a result that was not recorded.
+                erase_files(*(download.file for download in downloads))
+        if finished := Assessment.objects.filter(pk=target, state=Assessment.State.DONE).first():
+            reports.pdf_of(finished)
+
+    def give_up(self, write: Write, target: int) -> None:
+        cause = "The worker was lost or failed each time that it tried. The server’s log has the cause."
+        record_result(write, Assessment.objects.get(pk=target), _error(cause), [])
+
+
+class StartOnSchedule(JobKind):
+    name = "assessment-schedule"
+
+    def due(self, now: datetime) -> Iterable[Due]:
+        setups = Setup.objects.filter(due_at__lte=now).exclude(version__stage=Stage.RETIRED)
+        return [Due(pk, due_at.isoformat()) for pk, due_at in setups.values_list("pk", "due_at")]
+
+    def scheduled(self, due: Due, now: datetime) -> None:
+        setup = Setup.objects.filter(pk=due.target, due_at=due.slot)
+        for days in setup.values_list("every_days", flat=True):
+            setup.update(due_at=now + timedelta(days=days))
+
+    def run(self, target: int, lease: Lease) -> None:
+        with lease.writing() as write:
+            version = Setup.objects.get(pk=target).version
+            if version.is_retired:
+                return
+            try:
+                in_production = matured_batches(feed_with_outcomes(version)).exists()
+            except Refused as refusal:
+                record_result(write, write.add(Assessment(version=version), "began"), _error(str(refusal)), [])
+            else:
+                queue_assessment(write, version, None if in_production else whole_files(version)[0])
+
+
+class Progress:
+    """Shows how far the work has come, and stops it once the assessment is no longer wanted."""
+
+    def __init__(self, assessment: Assessment) -> None:
+        self.wanted = Assessment.objects.filter(pk=assessment.pk, state=Assessment.State.PENDING)
+        self._show(step="Reading the data", progress=0)
+
+    def start(self, diagnostic: Diagnostic) -> None:
+        self._show(step=diagnostic.name)
+
+    def advance(self, share: float) -> None:
+        if time.monotonic() - self.shown_at >= PROGRESS_SECONDS:
+            self._show(progress=share)
+
+    def _show(self, **values: Any) -> None:
+        if not self.wanted.update(**values):
+            raise Cancelled
+        self.shown_at = time.monotonic()
+
+
+def _assess(assessment: Assessment) -> tuple[dict[str, Any], list[Download]]:
+    from tenure.diagnostics.suite import run_suite
+
+    progress, setup = Progress(assessment), Setup.of(assessment.version)
+    chosen = setup.chosen_diagnostics()
+    with gathered(setup, assessment.dataset) as given:
+        report = run_suite(replace(given.study, progress=progress.advance), chosen, progress.start)
+    left_out = {
+        kind.title: "It is left out in the set-up." for key, kind in DIAGNOSTICS.items() if key in setup.left_out
+    }
+    caveat = Feed.objects.get(version=assessment.version).caveat
+    stored = StoredReport(
+        results=report.results, notes=list(filter(None, [caveat, *report.notes])), not_run=report.not_run | left_out
+    )
+    methods = {
+        "parameters": {each.key: each.model_dump(mode="json") for each in chosen},
+        "method_versions": {each.key: each.method_version for each in chosen},
+    }
+    outcome = _outcome(stored, report.verdict) | {
+        "rows": report.rows,
+        "inputs": given.inputs | methods,
+        "model_file": setup.model_file,
+        "cases_digest": given.cases_digest,
+    }
+    downloads = [
+        Download(
+            assessment=assessment,
+            diagnostic=result.check,
+            name=attachment_filename(result.check, attachment),
+            title=attachment.title,
+            file=files.store_bytes(attachment_csv(attachment)),
+            about_cases=attachment.about_cases,
+        )
+        for result in report.results
+        for attachment in result.attachments
+    ]
+    return outcome, downloads
+
+
+def _error(cause: str) -> dict[str, Any]:
+    result = Diagnosis(check="study", title="Data and model", verdict="error", summary=cause)
+    return _outcome(StoredReport(results=[result]), "error") | {"summary": cause}
+
+
+def _outcome(report: StoredReport, verdict: Verdict) -> dict[str, Any]:
+    titles = {each: [result.title for result in report.results if result.verdict == each] for each in WORST_FIRST}
+    sentences = [f"{words}: {'; '.join(titles[each])}." for each, words in OUTCOME_WORDS.items() if titles[each]]
+    return {
+        "verdict": verdict,
+        "summary": " ".join([f"{len(titles['pass'])} of {len(report.results)} diagnostics passed.", *sentences]),
+        "report_file": files.store_bytes(report.model_dump_json().encode()),
+    }

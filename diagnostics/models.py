@@ -1,0 +1,218 @@
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+from pydantic import BaseModel
+
+from monitoring.models import Dataset
+from registry.models import Version
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
+from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.results import WORST_FIRST
+from tenure_core import files
+from tenure_core.models import Governed, StoredFileField, User
+
+PRODUCTION = "Recent production cases"
+
+
+class Setup(Governed):
+    """How a version is diagnosed. A version that has none is diagnosed with the defaults."""
+
+    class Schedule(models.IntegerChoices):
+        NEVER = 0, "Only on demand"
+        WEEK = 7, "Every week"
+        MONTH = 30, "Every 30 days"
+        QUARTER = 91, "Every quarter"
+        YEAR = 365, "Every year"
+
+    subject_path = "version__model"
+    working_fields = frozenset({"due_at"})
+    editable_fields = ("threshold", "bands", "rivals", "every_days", "production_days", "endpoint")
+
+    version = models.OneToOneField(Version, models.PROTECT, related_name="+")
+    threshold = models.FloatField(
+        "decision threshold",
+        null=True,
+        blank=True,
+        help_text="The prediction at or above which people act. Tenure never assumes one.",
+    )
+    bands = models.JSONField("risk bands start at", default=list, blank=True)
+    # Numbers of other versions of the same model.
+    rivals = models.JSONField("compare with versions", default=list, blank=True)
+    every_days = models.PositiveSmallIntegerField(
+        "run",
+        choices=Schedule,
+        default=Schedule.NEVER,
+        help_text="A scheduled run judges recent production cases, or the reference while there are none.",
+    )
+    production_days = models.PositiveSmallIntegerField(
+        "days of production cases",
+        default=91,
+        validators=[MinValueValidator(1), MaxValueValidator(3660)],
+        help_text="Counted back from the newest case that is old enough to have its outcome.",
+    )
+    model_file = StoredFileField(blank=True)
+    model_name = models.CharField("model file", max_length=255, blank=True)
+    endpoint = models.CharField("scoring endpoint", max_length=200, blank=True)
+    # By the diagnostic's key. One that is absent has its defaults.
+    parameters = models.JSONField(default=dict, blank=True)
+    left_out = models.JSONField(default=list, blank=True)
+    due_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta(Governed.Meta):
+        verbose_name = "diagnostic set-up"
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Version {self.version.number}"
+
+    @classmethod
+    def of(cls, version: Version) -> "Setup":
+        """Unsaved, if the version has none."""
+        return cls.objects.filter(version=version).first() or cls(version=version)
+
+    @property
+    def can_call_model(self) -> bool:
+        return bool(self.model_file or self.endpoint)
+
+    def chosen_diagnostics(self) -> list[Diagnostic]:
+        return [
+            kind.model_validate(self.parameters.get(key, {}))
+            for key, kind in DIAGNOSTICS.items()
+            if key not in self.left_out
+        ]
+
+
+class StoredReport(BaseModel):
+    results: list[Diagnosis] = []
+    notes: list[str] = []
+    # The reason for each, by title.
+    not_run: dict[str, str] = {}
+
+
+class Assessment(Governed):
+    """One run of the suite on one set of cases, with all that is needed to repeat it."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        CANCELLED = "cancelled"
+        VOID = "void"
+
+    subject_path = "version__model"
+    working_fields = frozenset({"progress", "step", "pdf"})
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    # None stands for recent production cases.
+    dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, blank=True, related_name="+")
+    # None if it ran on schedule.
+    requested_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
+    progress = models.FloatField(default=0)
+    # What the worker is doing. Empty while it waits its turn.
+    step = models.CharField(max_length=200, blank=True)
+
+    finished_at = models.DateTimeField(null=True, blank=True)
+    verdict = models.CharField(max_length=15, blank=True, choices=[(each, each.capitalize()) for each in WORST_FIRST])
+    summary = models.TextField(blank=True)
+    rows = models.PositiveBigIntegerField(default=0)
+    inputs = models.JSONField(default=dict, blank=True)
+    model_file = StoredFileField(blank=True)
+    # The same for the same cases, whichever model scored them. It shows a test set being used again.
+    cases_digest = models.CharField(max_length=64, blank=True)
+    report_file = StoredFileField(blank=True)
+    pdf = StoredFileField(blank=True)
+
+    class Meta(Governed.Meta):
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.dataset.get_kind_display()}: {self.dataset}" if self.dataset else PRODUCTION
+
+    def get_absolute_url(self) -> str:
+        return reverse("diagnostics:assessment", args=[self.pk])
+
+    @classmethod
+    def latest_of_each(cls, version: Version) -> list["Assessment"]:
+        """The newest finished one for each set of cases, newest first."""
+        done = cls.objects.filter(version=version, state=cls.State.DONE)
+        newest = done.order_by().values("dataset").annotate(newest=models.Max("pk")).values("newest")
+        return list(done.filter(pk__in=newest).select_related("dataset"))
+
+    @cached_property
+    def report(self) -> StoredReport:
+        if not self.report_file:
+            return StoredReport()
+        return StoredReport.model_validate_json(files.path(self.report_file).read_bytes())
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = Counter(result.verdict for result in self.report.results)
+        return {verdict: counts[verdict] for verdict in WORST_FIRST if counts[verdict]}
+
+    @property
+    def questions(self) -> list[Question]:
+        return list({each.key: each for result in self.report.results for each in result.questions}.values())
+
+    @property
+    def open_questions(self) -> list[Question]:
+        answered = Reply.in_force(self.version)
+        return [question for question in self.questions if question.key not in answered]
+
+    def settings_of(self, key: str) -> list[tuple[str, str]]:
+        parameters: dict[str, Any] = self.inputs.get("parameters", {}).get(key, {})
+        return DIAGNOSTICS.get(key, Diagnostic).labelled(parameters)
+
+    def used(self, dataset: Dataset) -> bool:
+        return dataset.pk in (self.dataset_id, *(each["id"] for each in self.inputs.get("datasets", [])))
+
+
+class Download(Governed):
+    """A table that a diagnostic made. One about single cases is row data, and is erased with its source."""
+
+    subject_path = "assessment__version__model"
+    erasure_field = "erased_at"
+
+    assessment = models.ForeignKey(Assessment, models.PROTECT, related_name="downloads")
+    diagnostic = models.CharField(max_length=40)
+    name = models.CharField(max_length=255)
+    title = models.TextField()
+    file = StoredFileField()
+    about_cases = models.BooleanField()
+    erased_at = models.DateTimeField("erased", null=True, blank=True)
+
+    class Meta(Governed.Meta):
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def version(self) -> Version:
+        return self.assessment.version
+
+
+class Reply(Governed):
+    """A person's answer to a diagnostic's question. It holds for the version until a newer one replaces it."""
+
+    subject_path = "version__model"
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    key = models.TextField()
+    question = models.TextField()
+    answer = models.TextField()
+    given_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    class Meta(Governed.Meta):
+        verbose_name = "answer to a diagnostic"
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.question} {self.answer}"
+
+    @classmethod
+    def in_force(cls, version: Version) -> dict[str, "Reply"]:
+        return {reply.key: reply for reply in cls.objects.filter(version=version).select_related("given_by")}

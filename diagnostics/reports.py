@@ -1,0 +1,99 @@
+"""An assessment's PDF, and the account of how it was computed."""
+
+from datetime import datetime
+
+from django.http import FileResponse, Http404
+from django.utils import formats, timezone
+
+from monitoring.reports import cited_files, with_hash
+from tenure.diagnostics.base import Diagnosis
+from tenure_core import files
+from tenure_core.access import require
+from tenure_core.models import Actor
+
+from .models import Assessment, Download
+
+
+def provenance(assessment: Assessment) -> dict[str, str]:
+    """What someone would need in order to repeat it."""
+    inputs = assessment.inputs
+    span = " to ".join(formats.date_format(datetime.fromisoformat(edge)) for edge in inputs.get("span", []))
+    facts = {
+        "Model": str(assessment.version),
+        "Cases": ", ".join(filter(None, [str(assessment), assessment.rows and f"{assessment.rows:,} rows", span])),
+        "Run on": formats.date_format(timezone.localtime(assessment.finished_at), "DATETIME_FORMAT"),
+        "Asked for by": str(assessment.requested_by or "The schedule"),
+        "Model file": assessment.model_file and with_hash(inputs["model_name"], assessment.model_file),
+        "Scoring endpoint": inputs.get("endpoint"),
+        "Decision threshold": inputs.get("threshold"),
+        "Risk bands start at": ", ".join(map(str, inputs.get("bands", []))),
+        "Compared with": ", ".join(inputs.get("rivals", {})),
+        **cited_files(inputs.get("datasets", [])),
+        "Seed": inputs.get("seed"),
+    }
+    return {label: str(value) for label, value in facts.items() if value not in (None, "")}
+
+
+def reasons_not_run(assessment: Assessment) -> dict[str, list[str]]:
+    titles: dict[str, list[str]] = {}
+    for title, reason in assessment.report.not_run.items():
+        titles.setdefault(reason, []).append(title)
+    return titles
+
+
+def result_or_404(assessment: Assessment, key: str) -> Diagnosis:
+    for result in assessment.report.results:
+        if result.check == key:
+            return result
+    raise Http404
+
+
+def pdf_of(assessment: Assessment) -> str:
+    """The stored PDF's digest. It is drawn now if the worker has not got to it."""
+    if not assessment.pdf:
+        notes = [f"Not run: {'; '.join(titles)}. {reason}" for reason, titles in reasons_not_run(assessment).items()]
+        digest = files.store_bytes(_draw(assessment, "Diagnostics", assessment.report.results, notes))
+        Assessment.objects.filter(pk=assessment.pk, pdf="").update(pdf=digest)
+        assessment.refresh_from_db(fields=["pdf"])
+    return assessment.pdf
+
+
+def pdf_download(assessment: Assessment, key: str | None = None) -> FileResponse:
+    """Of the whole assessment, or of the diagnostic with this key."""
+    if not assessment.report_file:
+        raise Http404
+    version, state = assessment.version, "" if assessment.state == Assessment.State.DONE else f" ({assessment.state})"
+    name = f"{version.model.key} v{version.number} {key or 'diagnostics'} {assessment.finished_at:%Y-%m-%d}{state}.pdf"
+    if key is None:
+        return files.download(pdf_of(assessment), name)
+    result = result_or_404(assessment, key)
+    return files.download(files.store_bytes(_draw(assessment, result.title, [result], [])), name)
+
+
+def table_download(actor: Actor, download: Download) -> FileResponse:
+    if download.about_cases:
+        require(actor, "download_rows", download)
+    if download.erased_at:
+        raise Http404
+    return files.download(download.file, download.name)
+
+
+def _draw(assessment: Assessment, title: str, results: list[Diagnosis], notes: list[str]) -> bytes:
+    from tenure.pdf import results_pdf
+
+    answers = assessment.inputs.get("answers", {})
+    asked = {question.key: question.text for result in results for question in result.questions}
+    notes = [
+        *assessment.report.notes,
+        *(f"{text} Answer: {answers.get(key, 'none yet')}" for key, text in asked.items()),
+        *notes,
+    ]
+    described = [
+        result.model_copy(update={"notes": [*result.notes, *_settings_note(assessment, result)]}) for result in results
+    ]
+    return results_pdf(f"{title}: {assessment.version}", list(described), provenance(assessment), notes)
+
+
+def _settings_note(assessment: Assessment, result: Diagnosis) -> list[str]:
+    settings = "; ".join(f"{label}: {value}" for label, value in assessment.settings_of(result.check))
+    return [f"Settings. {settings}."] if settings else []

@@ -1,0 +1,129 @@
+"""Asking for an assessment, answering its questions, and recording its result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from diagnostics.cases import feed_with_outcomes, matured_batches, whole_files
+from diagnostics.models import Assessment, Download, Reply
+from monitoring.models import Dataset
+from registry.models import Version
+from registry.recipients import responsible_for
+from registry.services.findings import Alarm, raise_alarm
+from tenure_core.ledger.write import Write, writing
+from tenure_core.models import Actor, User
+from tenure_core.notices import notify
+
+LONGEST_ANSWER = 5_000
+
+
+def request_assessment(actor: Actor, version: Version, dataset: Dataset | None) -> Assessment:
+    """`dataset` None stands for recent production cases. Asking again while one waits its turn gives that one."""
+    with writing(actor, "assess", version) as write:
+        return queue_assessment(write, version, dataset)
+
+
+def queue_assessment(write: Write, version: Version, dataset: Dataset | None) -> Assessment:
+    version.refuse_if_retired()
+    feed = feed_with_outcomes(version)
+    if dataset is None and not matured_batches(feed).exists():
+        raise ValidationError("No production case is old enough to have its outcome.")
+    if dataset is not None and dataset not in whole_files(version):
+        raise ValidationError({"dataset": "Choose this version’s reference, or a test, external or training set."})
+    waiting = Assessment.objects.filter(version=version, dataset=dataset, state=Assessment.State.PENDING, step="")
+    return waiting.first() or write.add(Assessment(version=version, dataset=dataset, requested_by=write.user), "began")
+
+
+def cancel_assessment(actor: Actor, assessment: Assessment) -> Assessment:
+    with writing(actor, "assess", assessment) as write:
+        if assessment.state != Assessment.State.PENDING:
+            raise ValidationError("It has already ended.")
+        return write.change(assessment, {"state": Assessment.State.CANCELLED}, "cancelled")
+
+
+def answer_questions(actor: User, assessment: Assessment, answers: Mapping[str, str]) -> Assessment:
+    """An answer may change a verdict, so the same cases are assessed again. Returns that new assessment."""
+    with writing(actor, "assess", assessment) as write:
+        asked, in_force = {each.key: each for each in assessment.questions}, Reply.in_force(assessment.version)
+        changed = {}
+        for key, typed in answers.items():
+            if key not in asked:
+                raise ValidationError(f"This assessment did not ask {key}.")
+            choices, answer = asked[key].choices, typed.strip()
+            if (choices and answer not in choices) or not 0 < len(answer) <= LONGEST_ANSWER:
+                allowed = " or ".join(choices) or f"in up to {LONGEST_ANSWER:,} characters"
+                raise ValidationError(f"{asked[key].text} Answer {allowed}.")
+            if key not in in_force or in_force[key].answer != answer:
+                changed[key] = answer
+        if not changed:
+            raise ValidationError("No answer is new.")
+        for key, answer in changed.items():
+            reply = Reply(version=assessment.version, key=key, question=asked[key].text, answer=answer, given_by=actor)
+            write.add(reply, "gave an")
+        return queue_assessment(write, assessment.version, assessment.dataset)
+
+
+def record_result(write: Write, assessment: Assessment, outcome: Mapping[str, Any], downloads: list[Download]) -> None:
+    """Nothing is recorded if it was cancelled or made void meanwhile."""
+    if not Assessment.objects.filter(pk=assessment.pk, state=Assessment.State.PENDING).exists():
+        return
+    used = [each["id"] for each in outcome.get("inputs", {}).get("datasets", [])]
+    if Dataset.objects.filter(pk__in=used).exclude(withdrawn_at=None).exists():
+        write.change(assessment, {"state": Assessment.State.VOID}, "voided", "A file was withdrawn while it ran.")
+        return
+    write.change(assessment, {**outcome, "state": Assessment.State.DONE, "finished_at": timezone.now()}, "recorded")
+    for download in downloads:
+        write.add(download)
+    _tell(write, assessment)
+
+
+def void_assessments_that_used(write: Write, dataset: Dataset) -> None:
+    for assessment in _that_used(dataset):
+        if assessment.state in (Assessment.State.PENDING, Assessment.State.DONE):
+            write.change(assessment, {"state": Assessment.State.VOID}, "voided", f"{dataset} was withdrawn.")
+
+
+def erase_case_tables_from(write: Write, dataset: Dataset) -> list[str]:
+    """Returns the files to destroy once the transaction has committed."""
+    downloads = list(Download.objects.filter(assessment__in=_that_used(dataset), about_cases=True))
+    for download in downloads:
+        write.change(download, {"erased_at": download.erased_at or timezone.now()}, "erased", f"{dataset} was erased.")
+    return [download.file for download in downloads]
+
+
+def _that_used(dataset: Dataset) -> list[Assessment]:
+    # Another version's assessment may have used the file as a rival's.
+    assessments = Assessment.objects.filter(version__model=dataset.version.model)
+    return [assessment for assessment in assessments if assessment.used(dataset)]
+
+
+def _tell(write: Write, assessment: Assessment) -> None:
+    """Whoever asked hears that it has ended. Of scheduled ones the owner hears when the verdict changes."""
+    version, link = assessment.version, assessment.get_absolute_url()
+    alike = Assessment.objects.filter(version=version, dataset=assessment.dataset, state=Assessment.State.DONE)
+    before = alike.filter(pk__lt=assessment.pk).values_list("verdict", flat=True).first() or "pass"
+    erred_again = assessment.requested_by is None and assessment.verdict == before == "error"
+    if assessment.verdict == "fail" or erred_again:
+        said = [
+            f"{each.title}: {each.summary}" for each in assessment.report.results if each.verdict == assessment.verdict
+        ]
+        title = "Diagnostics cannot run" if erred_again else "Diagnostics failed"
+        alarm = Alarm(f"diagnostics:{version.pk}", assessment, title, str(assessment)[:300], "\n".join(said), link)
+        raise_alarm(write, version, alarm)
+    elif assessment.requested_by is None and assessment.verdict != before:
+        _notify(responsible_for(version.model), assessment)
+    if assessment.requested_by:
+        _notify([assessment.requested_by], assessment)
+
+
+def _notify(people: list[User], assessment: Assessment) -> None:
+    notify(
+        people,
+        assessment,
+        key=f"assessment:{assessment.pk}",
+        title=f"{assessment.version.model}: diagnostics ended with “{assessment.verdict}”",
+        body=f"{assessment.version}. {assessment}.\n\n{assessment.summary}",
+        link=assessment.get_absolute_url(),
+    )

@@ -1,0 +1,106 @@
+"""Saying how a version is to be diagnosed."""
+
+import math
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from diagnostics.models import Setup
+from diagnostics.studies import endpoints_for
+from monitoring.services.datasets import Upload
+from monitoring.validation import configured
+from registry.models import Version
+from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.models.loading import vet_model_file
+from tenure_core import files
+from tenure_core.access import require
+from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.models import Actor
+
+MOST_BANDS = 30
+NO_MODEL_FILE = {"model_file": "", "model_name": ""}
+
+
+def change_setup(actor: Actor, version: Version, values: Mapping[str, Any], seen_revision: int | None = None) -> Setup:
+    changes = typed_in(Setup, values)
+    if not math.isfinite(changes.get("threshold") or 0):
+        raise ValidationError({"threshold": "Enter a number."})
+    if "bands" in changes:
+        changes["bands"] = sorted(set(changes["bands"]))
+        if len(changes["bands"]) > MOST_BANDS or not all(map(math.isfinite, changes["bands"])):
+            raise ValidationError({"bands": f"Give at most {MOST_BANDS} numbers."})
+    with writing(actor, "assess", version) as write:
+        setup = Setup.of(version)
+        if "rivals" in changes:
+            changes["rivals"] = _other_versions(version, changes["rivals"])
+        if changes.get("endpoint", setup.endpoint) != setup.endpoint:
+            # Which model stands for the version is the owner's to say.
+            require(actor, "edit", version)
+            if changes["endpoint"]:
+                if changes["endpoint"] not in endpoints_for(version.model):
+                    raise ValidationError({"endpoint": "An administrator has not opened it to this model."})
+                changes |= NO_MODEL_FILE
+        interval = setup.every_days
+        _save(write, setup, changes, seen_revision=seen_revision)
+        if setup.every_days != interval:
+            setup.due_at = timezone.now() + timedelta(days=setup.every_days) if setup.every_days else None
+            setup.save(update_fields=["due_at"])
+    return setup
+
+
+def attach_model(actor: Actor, version: Version, upload: Upload, reason: str = "") -> Setup:
+    """The file is only looked at here. It is loaded later, in a confined process."""
+    require(actor, "edit", version)
+    vet_model_file(upload.path, upload.name)
+    digest = files.store_file(upload.path)
+    with writing(actor, "edit", version) as write:
+        setup = Setup.of(version)
+        if setup.model_file not in ("", digest) and not reason.strip():
+            raise ValidationError({"reason": "This version already has a model file. Say why it is replaced."})
+        return _save(write, setup, {"model_file": digest, "model_name": upload.name[-255:], "endpoint": ""}, reason)
+
+
+def configure_diagnostic(
+    actor: Actor,
+    version: Version,
+    key: str,
+    parameters: Mapping[str, Any] | None = None,
+    enabled: bool | None = None,
+    reason: str = "",
+    seen_revision: int | None = None,
+) -> Setup:
+    """Parameters that are not given keep their values."""
+    if key not in DIAGNOSTICS:
+        raise ValidationError({"diagnostic": f"The diagnostics are {', '.join(DIAGNOSTICS)}."})
+    with writing(actor, "assess", version) as write:
+        setup = Setup.of(version)
+        diagnostic = configured(DIAGNOSTICS[key], setup.parameters.get(key, {}) | dict(parameters or {}))
+        changes: dict[str, Any] = {
+            "parameters": setup.parameters | {key: diagnostic.model_dump(mode="json", exclude_defaults=True)}
+        }
+        if enabled is not None:
+            if not enabled and key not in setup.left_out and not reason.strip():
+                raise ValidationError({"reason": "Say why it is left out."})
+            changes["left_out"] = sorted({*setup.left_out, key} - ({key} if enabled else set()))
+        return _save(write, setup, changes, reason, seen_revision)
+
+
+def _save(
+    write: Write, setup: Setup, changes: Mapping[str, Any], reason: str = "", seen_revision: int | None = None
+) -> Setup:
+    setup.version.refuse_if_retired()
+    if setup.pk is None:
+        # Added bare, so that the history shows the first choices as changes from the defaults.
+        write.add(setup, "began")
+        seen_revision = None
+    return write.change(setup, changes, reason=reason, seen_revision=seen_revision)
+
+
+def _other_versions(version: Version, numbers: list[int]) -> list[int]:
+    others = set(version.model.versions.exclude(pk=version.pk).values_list("number", flat=True))
+    if not others.issuperset(numbers):
+        raise ValidationError({"rivals": "Choose among the other versions of this model."})
+    return sorted(set(numbers))

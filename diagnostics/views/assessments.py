@@ -1,0 +1,113 @@
+from typing import Any
+
+from django.http import HttpRequest
+
+from diagnostics import reports
+from diagnostics.cases import feed_with_outcomes
+from diagnostics.forms import AnswersForm, RunForm
+from diagnostics.models import Assessment, Download, Setup
+from diagnostics.services import assessments
+from registry.pages import VersionButton, VersionFormPage, VersionPage
+from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.errors import Refused
+
+from .setups import TAB
+
+
+class DiagnosticsTab(VersionFormPage):
+    template_name = "diagnostics/tab.html"
+    title = "Diagnostics"
+    tab = TAB
+    form_class = RunForm
+    done = ""
+
+    def form_options(self) -> dict[str, Any]:
+        return {"version": self.version}
+
+    def context(self) -> dict[str, Any]:
+        rows = Assessment.objects.filter(version=self.version).select_related("dataset", "requested_by")
+        try:
+            feed_with_outcomes(self.version)
+            obstacle = ""
+        except Refused as refusal:
+            obstacle = str(refusal)
+        return {
+            "obstacle": obstacle,
+            "setup": Setup.of(self.version),
+            "assessments": self.paged(rows),
+            "working": rows.filter(state=Assessment.State.PENDING).exists(),
+        }
+
+    def submit(self, form: RunForm) -> Any:
+        return assessments.request_assessment(self.user, self.version, form.dataset)
+
+
+class ShowAssessment(VersionFormPage):
+    template_name = "diagnostics/assessment.html"
+    tab = TAB
+    record_type = Assessment
+    form_class = AnswersForm
+    done = "The answers are recorded, and the diagnostics run again with them."
+
+    def form_options(self) -> dict[str, Any]:
+        return {"assessment": self.record}
+
+    def context(self) -> dict[str, Any]:
+        assessment = self.record
+        alike = Assessment.objects.filter(version=self.version, dataset=assessment.dataset, pk__gt=assessment.pk)
+        return {
+            "title": str(assessment),
+            "provenance": reports.provenance(assessment) if assessment.report_file else {},
+            "not_run": reports.reasons_not_run(assessment),
+            "successor": alike.filter(state=Assessment.State.DONE).first(),
+        }
+
+    def submit(self, form: AnswersForm) -> Any:
+        return assessments.answer_questions(self.user, self.record, form.answers)
+
+
+class CancelAssessment(VersionButton):
+    tab = TAB
+    action = "assess"
+    record_type = Assessment
+    done = "It is cancelled."
+
+    def submit(self, form: Any) -> Any:
+        assessments.cancel_assessment(self.user, self.record)
+        return self.back()
+
+
+class ShowDiagnosis(VersionPage):
+    template_name = "diagnostics/diagnosis.html"
+    tab = TAB
+    record_type = Assessment
+
+    def context(self) -> dict[str, Any]:
+        assessment, key = self.record, self.kwargs["diagnostic"]
+        result, results = reports.result_or_404(assessment, key), assessment.report.results
+        position, method_version = results.index(result), assessment.inputs.get("method_versions", {}).get(key)
+        facts = {"Rows": f"{result.rows_read:,} read, {result.rows_used:,} used", "Method": f"Version {method_version}"}
+        return {
+            "title": result.title,
+            "purpose": DIAGNOSTICS[key].purpose if key in DIAGNOSTICS else "",
+            "result": result,
+            "settings": assessment.settings_of(key),
+            "provenance": reports.provenance(assessment) | (facts if method_version else {}),
+            "downloads": assessment.downloads.filter(diagnostic=key),
+            "previous": results[position - 1] if position else None,
+            "next": next(iter(results[position + 1 :]), None),
+        }
+
+
+class DownloadPdf(VersionPage):
+    record_type = Assessment
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return reports.pdf_download(self.record, kwargs.get("diagnostic"))
+
+
+class DownloadTable(VersionPage):
+    record_type = Download
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return reports.table_download(self.user, self.record)

@@ -1,0 +1,76 @@
+import pickle
+
+import pytest
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.urls import reverse
+
+from diagnostics.forms import DiagnosticForm
+from diagnostics.models import Setup
+from diagnostics.services import setups
+from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.errors import Refused
+from tests.support.assessed import assess, model_file, only
+from tests.support.portfolio import start_monitoring, upload
+from tests.support.scorer import scoring_server
+
+
+def test_a_pickle_is_refused_with_the_way_to_convert_it_and_is_not_stored(cast, version, home):
+    file = upload("", "model.skops")
+    file.path.write_bytes(pickle.dumps({"a": 1}))
+    with pytest.raises(Refused, match=r"skops\.io\.dump"):
+        setups.attach_model(cast.owner, version, file)
+    assert not list(home.glob("files/*/*"))
+
+
+def test_a_validator_sets_limits_but_only_the_owner_says_which_model_it_is(cast, version, settings):
+    settings.TENURE_ENDPOINTS.write_text('[scorer]\nurl = "http://127.0.0.1:1/"\nmodels = ["loan-default"]\n')
+    assert setups.change_setup(cast.validator, version, {"bands": [0.5, 0.1, 0.5]}).bands == [0.1, 0.5]
+    with pytest.raises(PermissionDenied):
+        setups.change_setup(cast.validator, version, {"endpoint": "scorer"})
+    with pytest.raises(PermissionDenied):
+        setups.attach_model(cast.validator, version, model_file())
+    with pytest.raises(PermissionDenied):
+        setups.change_setup(cast.viewer, version, {"threshold": 0.1})
+
+
+def test_an_endpoint_is_called_only_while_an_administrator_lists_it_for_the_model(cast, version, settings):
+    start_monitoring(version)
+    only(version, "implementation")
+    with scoring_server(lambda rows: [1 / (1 + 2.718281828 ** (1 + row[0])) for row in rows]) as server:
+
+        def list_for(key):
+            url = f"http://127.0.0.1:{server.server_port}/invocations"
+            settings.TENURE_ENDPOINTS.write_text(f'[scorer]\nurl = "{url}"\nmodels = ["{key}"]\n')
+
+        list_for("another-model")
+        with pytest.raises(ValidationError, match="not opened"):
+            setups.change_setup(cast.owner, version, {"endpoint": "scorer"})
+        list_for("loan-default")
+        setups.change_setup(cast.owner, version, {"endpoint": "scorer"})
+        assert assess(version).verdict == "pass"
+        list_for("another-model")
+        calls, assessment = len(server.seen), assess(version)
+    assert (assessment.verdict, len(server.seen)) == ("error", calls)
+    assert "no longer open" in assessment.summary
+
+
+@pytest.mark.parametrize("key", DIAGNOSTICS)
+def test_saving_a_diagnostics_form_untouched_keeps_its_defaults(key):
+    blank = DiagnosticForm(key=key, setup=Setup(), schema=None)
+    typed = {field.name: field.value() for field in blank if field.value() is not None}
+    form = DiagnosticForm(typed, key=key, setup=Setup(), schema=None)
+    assert form.is_valid(), form.errors
+    assert DIAGNOSTICS[key](**form.parameters) == DIAGNOSTICS[key]()
+
+
+def test_a_limit_is_checked_used_and_shown_in_the_history(cast, model, version, browse):
+    start_monitoring(version)
+    only(version, "performance")
+    with pytest.raises(ValidationError, match="least_auc"):
+        setups.configure_diagnostic(cast.validator, version, "performance", {"least_auc": 7})
+    with pytest.raises(ValidationError, match="Say why"):
+        setups.configure_diagnostic(cast.owner, version, "performance", enabled=False)
+    setups.configure_diagnostic(cast.validator, version, "performance", {"least_auc": 0.95})
+    assert assess(version).verdict == "fail"
+    history = browse(cast.viewer).get(reverse("registry:history", args=[model.key, 1])).text
+    assert "Performance: least auc" in history and "0.95" in history
