@@ -11,7 +11,7 @@ CLASSES = np.array(["a", "b", "c"])
 
 
 class World:
-    """A population with a known law: skewed and related inputs, one of no use, and sometimes gaps or repeated subjects."""
+    """Skewed and related inputs, one of no use, and sometimes gaps or several rows a subject."""
 
     def __init__(self, task: str, seed: int, numbers: int | None = None, visits: int | None = None) -> None:
         self.task, self.random, self.drawn = task, np.random.default_rng([TASKS.index(task), seed]), 0
