@@ -1,6 +1,6 @@
 """How often the calibration, performance and estimate checks alarm, and how often their intervals cover the truth.
 
-Usage: python -m benchmarks.outcome_alarms [REPEATS] [healthy|faults|coverage|million]...
+Usage: python -m benchmarks.outcome_alarms [REPEATS] [healthy|faults|coverage|million|swings]...
 
 Each repeat draws a new 10,000-row reference. Every batch has two subgroup columns, of four and eight levels.
 """
@@ -17,7 +17,7 @@ from tenure.checks.calibration import Calibration
 from tenure.checks.estimate import EstimatedPerformance
 from tenure.checks.performance import Performance
 from tenure.results import Metric, Result
-from tests.tenure.checks.simulated_models import MODELS, judge, reference_of, simulate, window_of
+from tests.tenure.checks.simulated_models import MODELS, fitted, judge, reference_of, simulate, weeks, window_of
 
 CHECKS = (Calibration(), Performance(), EstimatedPerformance())
 REFERENCE_ROWS = 10_000
@@ -100,7 +100,24 @@ def million(_: int) -> None:
         print(f"{model:12}", *cells, sep="   ", flush=True)
 
 
+def swings(repeats: int) -> None:
+    """A week's share of mismatched outcomes is 25% ± 15 points. After twelve such weeks come three of 80%."""
+    print("\nWeeks that fail performance: ordinary, the same with most_swing = 1, the first bad one, any of the three")
+    for number, model in enumerate(("binary", "multiclass", "regression")):
+        for known in (9, 26):
+            allowed, unallowed = [], []
+            for repeat in range(max(repeats // 10, 1)):
+                noises = np.random.default_rng([8, number, known, repeat]).normal(0.25, 0.15, known + 12).clip(0, 1)
+                baseline = fitted(model, noises[:known], repeat)
+                rows = weeks(model, [*noises[known:], 0.8, 0.8, 0.8], known, seed=repeat)
+                for failed, check in ((allowed, Performance()), (unallowed, Performance(most_swing=1))):
+                    failed.append([each.verdict == "fail" for each in baseline.check(rows, "week", [check]).results])
+            fails = np.array(allowed)
+            shares = (fails[:, :12], np.array(unallowed)[:, :12], fails[:, 12], fails[:, 12:].any(axis=1))
+            print(f"{model:12}{known:3} weeks", *(f"{share.mean():8.1%}" for share in shares), flush=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (healthy, faults, coverage, million)}
+    parts = {part.__name__: part for part in (healthy, faults, coverage, million, swings)}
     for name in sys.argv[2:] or parts:
         parts[name](int(sys.argv[1]) if len(sys.argv) > 1 else 1_000)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, Self, get_args
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -71,14 +73,26 @@ class Baseline:
         return self.reference.schema
 
     def check(
-        self, current: Any, period: Unit | None = None, checks: Sequence[Check] | None = None, trusted: Any = None
+        self,
+        current: Any,
+        period: Unit | None = None,
+        checks: Sequence[Check] | None = None,
+        trusted: Any = None,
+        received: datetime | None = None,
     ) -> Report:
-        """Judge `current` whole, or each day, week or month of it. `trusted` holds verified values, matched by id."""
+        """Judge `current` whole, or each day, week or month of it.
+
+        `trusted` holds verified values, matched by id. `received` is when the newest rows arrived.
+        """
         table = read_table(current, self.schema)
         verified = None if trusted is None else read_table(trusted, self.schema)
         if verified is not None and not verified.has(self.schema.named("id")):
             raise Refused("The trusted sample is matched by id, so name the id column and include it in the sample.")
-        windows = self._windows(table, period, verified)
+        if received and not self.schema.named("time"):
+            raise Refused("The delay of these rows is measured from their time, so name the time column.")
+        if received and not received.tzinfo:
+            received = received.replace(tzinfo=ZoneInfo(self.schema.zone))
+        windows = self._windows(table, period, verified, received)
         chosen, notes = _applicable(proposed_checks(self.schema) if checks is None else checks, table, checks is None)
         if checks is None:
             notes += left_out(self.schema)
@@ -95,10 +109,12 @@ class Baseline:
         verdicts = [overall(track) for track in tracks]
         return Report(worst(verdicts) if verdicts else "insufficient", table.rows, results, notes)
 
-    def _windows(self, table: Table, unit: Unit | None, trusted: Table | None) -> Iterator[Window]:
+    def _windows(
+        self, table: Table, unit: Unit | None, trusted: Table | None, received: datetime | None
+    ) -> Iterator[Window]:
         span = table.span()
         if unit is None:
-            yield Window(table, feed_span=span, trusted=trusted)
+            yield Window(table, feed_span=span, received_at=received, trusted=trusted)
             return
         if unit not in get_args(Unit):
             raise Refused(f"The period must be day, week or month, not {unit}.")
@@ -107,7 +123,9 @@ class Baseline:
         if span is None:
             raise Refused(f"The rows cannot be split by {unit}, because none has a time in {time}.")
         for period, rows in table.by_period(unit).items():
-            yield Window(rows, period, span, table.last_time_before(period.start), trusted=trusted)
+            # When the earlier periods arrived is not known.
+            arrival = received if period.end > span[1] else None
+            yield Window(rows, period, span, table.last_time_before(period.start), arrival, trusted)
 
 
 def _applicable(checks: Sequence[Check], table: Table, by_default: bool) -> tuple[list[Check], list[str]]:

@@ -45,7 +45,7 @@ class Window:
     feed_span: tuple[datetime, datetime] | None = None
     # The feed's last time before this period, so that a gap across midnight is seen whole.
     previous_time: datetime | None = None
-    # When the newest of these rows reached Tenure. None outside the app.
+    # When the newest of these rows reached Tenure, where that is known.
     received_at: datetime | None = None
     # Verified values for some cases, matched by id.
     trusted: Table | None = None

@@ -16,6 +16,8 @@ from tenure.results import Metric, Result, Signal
 from tenure.schema import Schema
 from tenure.tables.levels import plain_label
 
+# From this correlation between neighbouring periods, limits are far wider than the baseline's spread suggests.
+WANDERING = 0.7
 ADVICE = (
     "Find out what changed in the data, the people or the process at about that time. "
     "If the new level is right and will last, record a new baseline."
@@ -143,6 +145,8 @@ class ControlChart(ChartSettings):
     def _notes(self, reference: Reference, window: Window, process: Process, point: Point, source: str) -> list[str]:
         periods = counted(int(process.periods), window.period.unit) if window.period else f"{process.periods:g} batches"
         notes = [f"The limits were learned from {periods} of {source}, and do not move."]
+        if process.correlation >= WANDERING:
+            notes.append("Those periods trend or wander, so the limits are wide. A longer baseline would settle them.")
         if process.left_out:
             notes.append(f"{counted(int(process.left_out), 'further point')} lay too far out to be learned from.")
         if self.chart == "xbar_r" and point.rows < window.table.rows:

@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
     from tenure.results import Result
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
+    try:
+        return None if text is None else datetime.now(UTC) if text == "now" else datetime.fromisoformat(text)
+    except ValueError:
+        raise click.BadParameter("write it as 2026-03-02T14:30, or as now.") from None
 
 
 @click.command()
@@ -38,6 +46,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--day-first/--month-first", default=None, help="How to read 01/09/2018 where no row settles it.")
 @click.option("--period", type=click.Choice(["day", "week", "month"]), help="Judge each period apart. Needs --time.")
 @click.option("--trusted", type=FILE, help="Verified values for some cases, matched by --id.")
+@click.option("--received", metavar="TIME", callback=_moment, help="When CURRENT arrived, or now. Judges timeliness.")
 @click.option("--checks", "checks_file", type=FILE, help="A TOML file of the checks to run and their limits.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
 @click.option("--pdf", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write a report here.")
@@ -46,6 +55,7 @@ def check(
     current: Path,
     period: "Unit | None",
     trusted: Path | None,
+    received: datetime | None,
     checks_file: Path | None,
     as_json: bool,
     pdf: Path | None,
@@ -67,11 +77,11 @@ def check(
     plan = read_checks(checks_file) if checks_file else None
     baseline = Baseline.fit(reference, **roles)
     checks = plan.checks_for(baseline.reference, current) if plan else None
-    report = baseline.check(current, period=period, checks=checks, trusted=trusted)
+    report = baseline.check(current, period=period, checks=checks, trusted=trusted, received=received)
 
     if pdf:
         facts = {"Reference": reference.name, "Checked": f"{current.name}, {report.rows:,} rows"}
-        facts |= _settings(roles, period, trusted, checks_file)
+        facts |= _settings(roles, period, trusted, checks_file) | _further_facts(roles, received)
         _write_pdf(pdf, f"Check of {current.name}", report.results, facts, report.notes)
     if as_json:
         click.echo(json.dumps(report.to_dict(), indent=2, allow_nan=False))
@@ -101,6 +111,18 @@ def _settings(roles: dict[str, Any], period: str | None, trusted: Path | None, c
         "Checks and limits": checks.name if checks else "Tenure's defaults",
     }
     return {name: value for name, value in settings.items() if value}
+
+
+def _further_facts(roles: dict[str, Any], received: datetime | None) -> dict[str, str]:
+    facts = {
+        "Subject": roles["subject"],
+        "Follow-up time": roles["duration"] and f"{roles['duration']}, to a horizon of {roles['horizon']:g}",
+        "Class probabilities": ", ".join(roles["class_probability"]),
+        "Set aside": ", ".join(roles["aside"]),
+        "Order of bands": ", ".join(roles["band_order"]),
+        "Received": received and received.isoformat(" ", "minutes"),
+    }
+    return {name: value for name, value in facts.items() if value}
 
 
 def _write_pdf(path: Path, title: str, results: "list[Result]", facts: dict[str, str], notes: list[str]) -> None:

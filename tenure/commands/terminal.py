@@ -53,8 +53,9 @@ def _print_periods(track: Track) -> None:
     spells = track.spells
     for result, *rest in spells[:MOST_SPELLS]:
         until = f" to {rest[-1].period}" if rest else ""
-        _say(f"{result.period or 'All rows'}{until}: {result.verdict}{'. At first:' if rest else ''}")
-        _print_signals([signal.message for signal in result.signals], MOST_SIGNALS_A_PERIOD)
+        _say(f"{result.period or 'All rows'}{until}: {result.verdict}.{' At first:' * bool(rest)} {result.summary}")
+        unsaid = [signal.message for signal in result.signals if signal.message not in result.summary]
+        _print_signals(unsaid, MOST_SIGNALS_A_PERIOD)
     if len(spells) > MOST_SPELLS:
         _say(f"{counted(len(spells) - MOST_SPELLS, 'more spell')} did not pass; --json gives them all.")
 

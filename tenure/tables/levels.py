@@ -9,6 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# Arrow's hash table takes about 80 bytes a distinct value, so more values than this are matched a part at a time.
+MANY_LABELS = 1_000_000
+_PARTS = 16
+
 
 class Levels:
     """`codes` index `labels`, with -1 for missing. A table gives only the labels that its rows use."""
@@ -29,15 +33,22 @@ class Levels:
 
     @classmethod
     def of(cls, text: pa.Array) -> Self:
+        if len(text) > MANY_LABELS and text.type == pa.string() and not text.null_count:
+            firsts = _first_places(text)
+            is_first = firsts == np.arange(len(text), dtype=np.int32)
+            if is_first.all():
+                return cls(firsts, text)
+            return cls((np.cumsum(is_first, dtype=np.int32) - 1)[firsts], text.filter(is_first))
         encoded = text.dictionary_encode()
         return cls(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary)
 
     @classmethod
     def stacked(cls, parts: Sequence["Levels"]) -> "Levels":
         offsets = np.cumsum([0, *(part.distinct for part in parts)]).tolist()
-        codes = [np.where(part.codes < 0, -1, part.codes + start) for part, start in zip(parts, offsets, strict=False)]
+        shifted = (np.where(part.codes < 0, -1, part.codes + at) for part, at in zip(parts, offsets, strict=False))
+        codes = np.concatenate(list(shifted))
         labels = pa.concat_arrays([part.dictionary for part in parts])
-        return cls(np.concatenate(codes), labels).relabelled(labels)
+        return cls(codes, labels).relabelled(labels)
 
     def counts(self) -> np.ndarray:
         """How many rows hold each label."""
@@ -81,6 +92,29 @@ class Levels:
         return pa.DictionaryArray.from_arrays(pa.array(self.codes, mask=self.codes < 0), self.dictionary)
 
 
+def _first_places(text: pa.Array) -> np.ndarray:
+    """Where each string first occurs. Equal strings end alike, so their last bytes split the search."""
+    parts = np.concatenate([_ending(text.slice(at, MANY_LABELS)) % _PARTS for at in range(0, len(text), MANY_LABELS)])
+    firsts = np.empty(len(text), np.int32)
+    for part in range(_PARTS):
+        places = np.flatnonzero(parts == part)
+        codes = text.take(places).dictionary_encode().indices.to_numpy()
+        # Codes are given in order of first appearance.
+        firsts[places] = places[np.diff(np.maximum.accumulate(codes), prepend=-1) > 0][codes]
+    return firsts
+
+
+def _ending(text: pa.Array) -> np.ndarray:
+    """A byte made of each string's last three."""
+    _, offsets, data = text.buffers()
+    ends = np.frombuffer(offsets, np.int32)[text.offset : text.offset + len(text) + 1]
+    mixed = np.zeros(len(text), np.uint8)
+    for back, weight in ((1, 1), (2, 3), (3, 7)):
+        long_enough = np.diff(ends) >= back
+        mixed[long_enough] += np.frombuffer(data or b"", np.uint8)[ends[1:][long_enough] - back] * np.uint8(weight)
+    return mixed
+
+
 def is_text(kind: pa.DataType) -> bool:
     return (kind.value_type if pa.types.is_dictionary(kind) else kind) in (pa.string(), pa.large_string())
 
@@ -89,6 +123,11 @@ def encoded(cells: pa.ChunkedArray) -> Levels:
     """Cells of any type as text, exactly as they stand."""
     if not len(cells):
         return Levels(np.empty(0, np.int32), [])
+    if len(cells) > MANY_LABELS and cells.num_chunks > 1 and is_text(cells.type):
+        cells = pa.chunked_array([chunk.dictionary_encode() for chunk in cells.chunks])
+        labels = pa.chunked_array([chunk.dictionary for chunk in cells.chunks])
+        if MANY_LABELS < len(labels) <= len(cells) and labels.nbytes < 2**31:
+            return Levels.stacked([encoded(pa.chunked_array([chunk])) for chunk in cells.chunks])
     # Either way, every chunk ends up with the same dictionary.
     chunks = (cells.unify_dictionaries() if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()).chunks
     codes = np.concatenate([chunk.indices.cast(pa.int32()).fill_null(-1).to_numpy() for chunk in chunks])

@@ -37,7 +37,6 @@ def _tenths(known: KnownNumbers) -> list[str]:
             start, end = (math.floor(low) + 1 if known.whole and low > -np.inf else low), high
             end = math.floor(high) if known.whole and high < np.inf else high
             first, last = format_number(start, digits), format_number(end, digits)
-            labels[tenth] = (
-                f"Up to {last}" if low == -np.inf else f"From {first}" if high == np.inf else f"{first} to {last}"
-            )
+            between = first if first == last else f"{first} to {last}"
+            labels[tenth] = f"Up to {last}" if low == -np.inf else f"From {first}" if high == np.inf else between
     return labels

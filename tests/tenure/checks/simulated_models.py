@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from tenure import Baseline
 from tenure.checks.base import Reference, Window
 from tenure.schema import Column, Schema
 from tenure.tables import read_table
@@ -58,3 +59,18 @@ def judge(check, reference, frame):
     result = check.evaluate(reference, window_of(reference, frame))
     assert not result.warnings
     return result
+
+
+def weeks(model, noises, first=0, rows=2_000, seed=0, **fault):
+    """Each week has its own share of outcomes that belong to some other case."""
+    monday = pd.Timestamp("2024-01-01")
+    return pd.concat(
+        simulate(model, rows, [first, week, seed], noise=noise, **fault).assign(
+            day=monday + pd.to_timedelta(7 * (first + week) + np.arange(rows) % 7, unit="D")
+        )
+        for week, noise in enumerate(noises)
+    )
+
+
+def fitted(model, noises, seed=0):
+    return Baseline.fit(weeks(model, noises, seed=seed), target="y", prediction="p", time="day", group=["site"])

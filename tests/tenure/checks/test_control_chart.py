@@ -248,3 +248,8 @@ def test_healthy_days_seldom_signal_with_limits_from_twelve():
 )
 def test_a_wrong_combination_is_explained(parameters, reason):
     assert reason in ControlChart(**parameters).unsuited(Baseline.fit(cases(1, 50, 0), **BINARY).schema)
+
+
+def test_a_baseline_with_a_trend_says_that_its_limits_are_wide():
+    (rising,), (level,) = (charted(reference, exact([0])) for reference in (exact(range(12), "2025-12-20"), steady()))
+    assert [any("limits are wide" in note for note in result.notes) for result in (rising, level)] == [True, False]

@@ -1,30 +1,14 @@
 """Models whose accuracy has a level of its own in each week."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from tenure import Baseline
 from tenure.checks.drift import Drift
 from tenure.checks.performance import Performance
-from tests.tenure.checks.simulated_models import simulate
+from tests.tenure.checks.simulated_models import fitted, weeks
 
-# The share of each week's outcomes that belong to some other case.
 UNEVEN = np.tile([0.0, 0.3, 0.15, 0.45, 0.1, 0.25, 0.05, 0.35], 3)
-
-
-def weeks(model, noises, first=0, rows=2_000, **fault):
-    monday = pd.Timestamp("2024-01-01")
-    return pd.concat(
-        simulate(model, rows, [first, week], noise=noise, **fault).assign(
-            day=monday + pd.to_timedelta(7 * (first + week) + np.arange(rows) % 7, unit="D")
-        )
-        for week, noise in enumerate(noises)
-    )
-
-
-def fitted(model, noises):
-    return Baseline.fit(weeks(model, noises), target="y", prediction="p", time="day", group=["site"])
 
 
 def weekly(baseline, rows, check=None):

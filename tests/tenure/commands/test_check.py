@@ -158,3 +158,19 @@ def test_one_thin_period_does_not_decide_a_check_but_most_of_the_rows_do():
         return track.verdict
 
     assert (verdict(3), verdict(300)) == ("pass", "insufficient")
+
+
+@pytest.mark.parametrize(
+    ("received", "late"),
+    [("2026-02-10 11:00", []), ("2026-02-10T11:00-05:00", ["2026-02-09"]), ("now", ["2026-02-09"])],
+)
+def test_the_newest_period_is_late_if_it_arrived_after_the_limit(run, received, late):
+    options = ("--time", "day", "--period", "week", "--received", received, "--json")
+    outcome = run(*options, checks="defaults = false\n[quality]\nmax_lag_hours = 36")
+    assert [signal["period"] for signal in json.loads(outcome.stdout)["signals"] if signal["check"] == "late"] == late
+
+
+def test_a_spell_of_drift_says_whether_it_hurts(run):
+    options = ("--time", "day", "--period", "week", "--ignore", "y")
+    outcome = run(*options, change=lambda rows: rows.assign(income=rows.income + 4))
+    assert "there are no outcomes to judge the model by" in " ".join(outcome.stdout.split())

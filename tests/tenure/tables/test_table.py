@@ -145,3 +145,15 @@ def test_a_year_of_daily_views_decodes_a_big_column_only_a_few_times(stored, tmp
         seen = cells(view.without("unused"))
         assert (seen["x"], seen["site"]) == (rows["x"].tolist(), rows["site"].tolist())
     assert (reads["x"], reads["site"], reads["unused"]) == (stores.READS_BEFORE_SHELVING,) * 2 + (0,)
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_many_ids_matched_in_parts_give_the_same_levels(repeats, tmp_path, monkeypatch):
+    ids = [f"é{number}"[: 1 + number % 7] if repeats else f"{number:x}" for number in range(500)]
+    ids = ["", None, *ids] if repeats else ids
+    pd.DataFrame({"case": ids}).to_parquet(tmp_path / "ids.parquet", row_group_size=64)
+    schema = propose_schema(tmp_path / "ids.parquet", id="case")
+    monkeypatch.setattr("tenure.tables.levels.MANY_LABELS", 10)
+    levels = read_table(tmp_path / "ids.parquet", schema).levels("case")
+    codes, labels = pd.factorize(pd.Series([label or None for label in ids]))
+    assert (levels.codes.tolist(), levels.labels) == (codes.tolist(), labels.tolist())
