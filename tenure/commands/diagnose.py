@@ -165,8 +165,12 @@ def _facts(
     for label, value in given.items():
         parts = value if isinstance(value, list | tuple) else [] if value is None else [value]
         if parts:
-            facts[label] = ", ".join(part.name if isinstance(part, Path) else str(part) for part in parts)
+            facts[label] = ", ".join(map(_written, parts))
     return facts
+
+
+def _written(value: object) -> str:
+    return value.name if isinstance(value, Path) else str(value).removesuffix(".0" * isinstance(value, float))
 
 
 def _save_attachments(report: "SuiteReport", folder: Path, inputs: list[Path]) -> None:

@@ -42,8 +42,9 @@ def described() -> str:
         lines.append(f"{key}: {kind.purpose}")
         for name, field in kind.model_fields.items():
             default = field.get_default(call_default_factory=True)
-            shown = "" if default in (None, "", []) else f" Default: {default}."
-            lines.append(f"    {key}.{name}: {field.description or field.title}{shown}")
+            written = f"{default:g}" if isinstance(default, float) else default
+            shown = "" if default in (None, "", []) else f" ({written})"
+            lines.append(f"    {key}.{name}: {field.title}{shown}. {field.description or ''}")
     return "\n".join(textwrap.fill(line, 120, subsequent_indent=" " * 8) for line in lines)
 
 

@@ -81,6 +81,11 @@ def own_units(codes: np.ndarray) -> np.ndarray:
     return renumbered(np.where(codes < 0, -1 - np.arange(len(codes)), codes))
 
 
+def probability_column(label: str) -> str:
+    """Where the suite puts a class's probability when it has the model score the rows."""
+    return f"probability of {label}"
+
+
 def has_predictions(table: Table) -> bool:
     columns = table.schema.class_columns
     return table.has(table.schema.named("prediction")) or (bool(columns) and all(map(table.has, columns)))
@@ -181,8 +186,10 @@ class _Reading:
         self._drop(given.min(axis=1) < 0, "a negative probability", None)
         self._drop(np.abs(totals - 1) > ROUNDING, "class probabilities that do not add up to 1", None)
         given[self.usable] /= totals[self.usable, None]
-        pairs = (f"{column} for {label}" for column, label in zip(columns, self.schema.classes, strict=True))
-        self.notes.append(f"The probabilities are read from {', '.join(pairs)}.")
+        pairs = list(zip(columns, self.schema.classes, strict=True))
+        if any(column != probability_column(label) for column, label in pairs):
+            read = ", ".join(f"{column} for {label}" for column, label in pairs)
+            self.notes.append(f"The probabilities are read from {read}.")
         predicted = self._class_indices(name, "prediction") if self.table.has(name) else given.argmax(axis=1)
         unforeseen = len(self.classes) - len(columns)
         return predicted, np.pad(given, ((0, 0), (0, unforeseen))) if unforeseen else given

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import has_predictions
+from tenure.diagnostics.cases import has_predictions, probability_column
 from tenure.models.base import Model
 from tenure.models.frames import inputs_of
 from tenure.schema import Column, Schema
@@ -45,7 +45,7 @@ def scored_by(model: Model, table: Table, keep_alive: Callable[[], None]) -> Tab
 def _with_outputs(schema: Schema) -> Schema:
     """The schema, with columns for the model's output if it has none."""
     if schema.task == "multiclass":
-        wanted = [] if schema.class_columns else [f"probability of {label}" for label in schema.classes]
+        wanted = [] if schema.class_columns else list(map(probability_column, schema.classes))
     else:
         wanted = [] if schema.named("prediction") else ["prediction"]
     taken = {column.name for column in schema.columns}

@@ -121,7 +121,8 @@ def proportion(score: Score, subjects: np.ndarray | None, among: np.ndarray) -> 
 
     That number is at most that of the rows marked by `among`. At 0 or 1 it is the number of their subjects.
     """
-    value, rows = min(max(score.value, 0.0), 1.0), np.count_nonzero(among)
+    # Weights that add up to 1 less a rounding error would show all cases as nearly all.
+    value, rows = 1.0 if score.value > 1 - 1e-12 else max(score.value, 0.0), np.count_nonzero(among)
     units = rows if subjects is None else np.count_nonzero(np.bincount(subjects, among))
     error, size = math.sqrt(float(np.square(_totals(score, subjects)).sum())), float(units)
     if error > 1e-12 and units > 1:

@@ -13,10 +13,10 @@ from tenure.diagnostics.baselines.permutation import shuffle_outcomes
 from tenure.diagnostics.baselines.rivals import Comparison, compare_with_column, compare_with_version
 from tenure.diagnostics.cases import Cases, cases_of, unscored
 from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
-from tenure.diagnostics.exhibits import Figures, Row, interval_series
+from tenure.diagnostics.exhibits import Figures, Row, comparison_chart
 from tenure.errors import Refused
 from tenure.formats import format_interval, format_number, format_value
-from tenure.results import Chart, Listing, Metric
+from tenure.results import Listing, Metric
 from tenure.stats import pulls
 from tenure.stats.estimates import Estimate, tail
 
@@ -224,7 +224,5 @@ def _show(comparisons: list[Comparison], figures: Figures) -> None:
         rows.append([each.name, each.yardstick.label, each.rows, *values, *cells])
     headers = ["Against", "Measure", "Cases", "The model", "The other", "Lead", "95% interval", "p-value"]
     figures.tables.append(Listing(title="Paired comparisons", headers=headers, rows=rows))
-    leads = interval_series("Lead", [each.name for each in comparisons], [each.lead for each in comparisons], "bars")
-    figures.charts.append(
-        Chart(title="The model's lead", x_label="", y_label="Lead", x_kind="category", series=[leads])
-    )
+    leads = {each.name: each.lead for each in comparisons}
+    figures.charts.append(comparison_chart("The model's lead", "", "Lead", leads, ("Equal", 0)))

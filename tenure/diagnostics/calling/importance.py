@@ -234,10 +234,11 @@ def _listing(
     rows: list[Row] = []
     for each in found:
         share = format_share(max(each.importance.value or 0, 0) / total) if total else DASH
-        effect = effects[each.name].told() if each.name in effects else DASH if each.movement else "None"
-        cautions = [f"Unstable: {'; '.join(doubts[each.name])}."] if each.name in doubts else []
+        remarks = [f"{effects[each.name].told()}."] if each.name in effects else [] if each.movement else ["None."]
+        if each.name in doubts:
+            remarks.append(f"Unstable: {'; '.join(doubts[each.name])}.")
         if each.name in overlaps and each.movement:
-            cautions.append(f"Closely tied to {overlaps[each.name]}, so read the two together.")
-        rows.append([each.name, *cells(each.importance), share, effect, " ".join(cautions)])
-    headers = ["Input", "Importance", "95% interval", "Share", "Effect", "Caution"]
+            remarks.append(f"Closely tied to {overlaps[each.name]}, so read the two together.")
+        rows.append([each.name, *cells(each.importance), share, " ".join(remarks) or DASH])
+    headers = ["Input", "Importance", "95% interval", "Share", "Effect"]
     return Listing(title="For review: does each input matter as it should?", headers=headers, rows=rows)

@@ -11,7 +11,7 @@ from tenure.diagnostics.accuracy import rate_among
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
 from tenure.diagnostics.cases import Cases, cases_of, has_predictions, unscored
 from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
-from tenure.diagnostics.exhibits import Figures, Row, interval_series
+from tenure.diagnostics.exhibits import Figures, Row, bar_chart, interval_series
 from tenure.diagnostics.population.differences import Account, Difference, Populations
 from tenure.formats import format_interval, format_share, format_value
 from tenure.results import Chart, Listing, Metric, Verdict
@@ -170,10 +170,8 @@ def _show(
     headers = ["Column", "From validation to here", "PSI", "Loss that it explains alone", "95% interval"]
     figures.tables.append(Listing(title="How the populations differ", headers=headers, rows=rows))
     if any(account for _, account in accounts):
-        bars = interval_series("Loss explained", [each.column for each, _ in accounts], parts, "bars")
-        figures.charts.append(
-            Chart(title="What explains the loss", x_label="", y_label=yardstick.label, x_kind="category", series=[bars])
-        )
+        names = [each.column for each, _ in accounts]
+        figures.charts.append(bar_chart("What explains the loss", f"Loss in {yardstick.name}", names, parts))
 
 
 def _side_by_side(study: Study, yardstick: accuracy.Yardstick, old: Cases, new: Cases) -> Listing:

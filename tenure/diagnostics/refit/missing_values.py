@@ -81,7 +81,7 @@ class MissingValues(RefitDiagnostic):
         return conclude(
             self.key,
             concerns,
-            f"{format_share(float((~complete).mean()))} of rows have gaps; the {measure} is "
+            f"{format_share(float((~complete).mean()))} of the rows fitted on have gaps; the {measure} is "
             f"{format_number(scores[OWN].value)}, and the best other way of handling them changes it by "
             f"{told(changes[best])}.",
             "Find out why the values are missing, and whether they will be missing for the same reasons in service. "

@@ -1,5 +1,6 @@
 """What counts as a case's error for each kind of model."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,12 @@ class Errors:
     expected: np.ndarray
     # Says where `expected` comes from, as in "though ... 12%".
     basis: str
+    # The error of a blind guess.
+    blind: float = math.inf
+
+    def tolerated(self, overall: float, ratio: float) -> float:
+        """So many times the overall error, but no more than halfway from that to a blind guess's."""
+        return min(ratio * overall, (overall + self.blind) / 2)
 
     def metric(self, estimate: Estimate | None) -> Metric:
         return metric(self.name, estimate, "Too few cases.", self.style)
@@ -39,15 +46,17 @@ def errors_of(study: Study, sample: Sample, first: np.ndarray) -> Errors:
     """`first` marks the half of the cases on which anything may be fitted."""
     outcomes, predictions, promised = sample.outcomes, sample.predictions, None
     style: Style = "share"
+    blind = math.inf
     if sample.task == "regression":
         name, style, made = "Mean absolute error", "number", np.abs(outcomes - predictions)
     elif sample.task == "multiclass":
         name, made = "Error rate", outcomes != predictions
+        blind = 1 - 1 / len(sample.classes)
         if sample.probabilities is not None:
             promised = 1 - sample.probabilities[np.arange(len(sample)), predictions]
     elif study.threshold is not None:
         flagged = predictions >= study.threshold
-        name, made = "Error rate", outcomes != flagged
+        name, made, blind = "Error rate", outcomes != flagged, 0.5
         promised = np.where(flagged, 1 - predictions, predictions) if sample.is_probability else None
     else:
         if sample.is_probability:
@@ -57,8 +66,8 @@ def errors_of(study: Study, sample: Sample, first: np.ndarray) -> Errors:
             predictions = fit_sigmoid(finding.outcomes, finding.predictions, False, finding.weights).apply(predictions)
         name, style, made = "Brier score", "number", np.square(outcomes - predictions)
     if promised is not None:
-        return Errors(name, style, made, promised, "the model's own probabilities imply")
+        return Errors(name, style, made, promised, "the model's own probabilities imply", blind)
     expected = np.empty(len(sample))
     for half in (first, ~first):
         expected[half] = like_predictions(sample.take(half), made[half])
-    return Errors(name, style, made, expected, "cases with like predictions have")
+    return Errors(name, style, made, expected, "cases with like predictions have", blind)

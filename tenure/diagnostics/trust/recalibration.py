@@ -27,6 +27,8 @@ FOLDS = 5
 # Predictions to map, counting each class's as one.
 MOST_PREDICTIONS = 200_000
 LEAST_OF_EACH = 10
+# With fewer, the diagram's four lines are a tangle of noise.
+ROWS_PER_POINT = 80
 
 
 @dataclass(frozen=True)
@@ -176,12 +178,12 @@ class Recalibration(Judged):
         return mapped
 
     def _diagram(self, sample: Sample, given: dict[str, np.ndarray], mapped: dict[str, np.ndarray]) -> Chart:
-        series, ends = [], []
+        series, ends, bins = [], [], min(self.bins, max(len(sample) // ROWS_PER_POINT, 3))
         for name, values in (given | {_named(m, sample).capitalize(): mapped[m] for m in METHODS}).items():
             observed = sample.outcomes
             if values.ndim == 2:
                 observed, values = sample.outcomes == values.argmax(axis=1), values.max(axis=1)
-            places = np.searchsorted(mappings.even_cuts(values, self.bins, QUOTABLE_ROWS), values)
+            places = np.searchsorted(mappings.even_cuts(values, bins, QUOTABLE_ROWS), values)
             mass = np.ones(len(values)) if sample.weights is None else sample.weights
             x, y = (
                 (np.bincount(places, mass * part) / np.bincount(places, mass)).tolist() for part in (values, observed)

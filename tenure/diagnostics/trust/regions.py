@@ -133,7 +133,7 @@ class Regions(Judged):
     ) -> Diagnosis:
         second = sample.take(~first)
         overall = second.average(errors.made[~first])
-        limit = self.most_error or self.error_ratio * float(errors.made[first].mean())
+        limit = self.most_error or errors.tolerated(float(errors.made[first].mean()), self.error_ratio)
         listed = [*spaces["predictions"], *spaces["inputs"]]
         every = {region.name: region for region in (*surprises, *listed)}
         concerns = [

@@ -16,6 +16,7 @@ from tenure.diagnostics.performance import Performance
 from tenure.diagnostics.suite import diagnose, run_suite
 from tenure.errors import Refused
 from tenure.tables import propose_schema, read_table
+from tests.support import called
 from tests.support.called import Formula
 from tests.tenure.diagnostics.scored_cases import ROLES, TASKS, scored
 
@@ -156,3 +157,24 @@ def test_a_model_that_cannot_be_loaded_is_one_error_and_the_logged_predictions_a
 
 def test_the_package_offers_diagnose():
     assert tenure.diagnose is diagnose
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_each_result_has_a_sentence_a_chart_and_an_interval_and_quotes_no_rare_value(task):
+    def rows(seed):
+        data = called.cases(task, 400, seed)
+        regions = data.region.where(data.index >= 9, "Rarotonga")
+        return data.assign(region=regions, case=[f"patient-{seed}-{n}" for n in data.index])
+
+    follow_up = {"duration": "followed", "horizon": 1} if task == "survival" else {}
+    known = {"training": rows(1), "validation": rows(2), "split": "test", "threshold": 0.5, **follow_up}
+    model = Formula(called.truth, task)
+    report = diagnose(rows(3), target="y", id="case", group=["region"], model=model, **known)
+    assert len(report.results) >= 18
+    for result in report.results:
+        assert result.summary.endswith(".") and ". " not in result.summary, result.summary
+        assert result.charts, result.check
+        # How often a test set was used is a count, not an estimate.
+        assert result.check == "test_reuse" or any(each.low is not None for each in result.metrics.values())
+        shared = result.model_dump_json() + str([each.rows for each in result.attachments if not each.about_cases])
+        assert "Rarotonga" not in shared and "patient-" not in shared, result.check

@@ -24,7 +24,7 @@ def test_importance_and_effect_are_those_of_the_formula():
     assert all(low < y < high for low, y, high in zip(curve.low, curve.y, curve.high, strict=True))
     review = rows_of(found.tables[0])
     assert "rises" in review["a"]["Effect"] and "falls" in review["b"]["Effect"]
-    assert review["region"]["Effect"].endswith("at north")
+    assert review["region"]["Effect"].endswith("at north.")
     assert found.metrics["unstable_inputs"].value == 0
 
 
@@ -32,8 +32,8 @@ def test_unstable_and_overlapping_inputs_are_flagged():
     data = cases().assign(twin=lambda data: data.a)
     model = Formula(lambda rows: rows.a * rows.b + np.sin(6 * rows.idle), inputs=["a", "b", "idle", "twin"])
     review = rows_of(Importance().run(study_of(data, model)).tables[0])
-    assert "jagged" in review["idle"]["Caution"] and "may be nil" in review["idle"]["Caution"]
-    assert "move the other way" in review["a"]["Caution"] and "tied to twin" in review["a"]["Caution"]
+    assert "jagged" in review["idle"]["Effect"] and "may be nil" in review["idle"]["Effect"]
+    assert "move the other way" in review["a"]["Effect"] and "tied to twin" in review["a"]["Effect"]
 
 
 def test_an_experts_expectations_and_answer_count():

@@ -3,7 +3,7 @@ import pytest
 
 from tenure.diagnostics.sample import sample_of
 from tenure.diagnostics.trust.regions import Regions
-from tests.tenure.diagnostics.trusted_models import MODELS, judge, simulate, study_of
+from tests.tenure.diagnostics.trusted_models import MODELS, judge, simulate, study_of, yes_or_no
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -52,4 +52,14 @@ def test_a_fault_in_the_finding_half_alone_is_not_confirmed():
     frame.loc[(sample_of(study_of(frame)).shuffled(0) < 0.5) & (frame.x5 > 1), "y"] += 40
     result = judge(Regions(), frame)
     assert result.verdict == "pass"
-    assert {row[-1] for row in result.tables[0].rows if "x5 is above" in row[0]} == {"Not confirmed"}
+    assert {row[-1] for row in result.tables[0].rows if "x5 is above" in row[0]} == {"Unreliable"}
+
+
+def test_a_region_that_is_no_better_than_a_coin_is_never_called_reliable():
+    """The model is calibrated, but so weak that one and a half times its error rate is over 50%."""
+    frame = simulate("binary", 8_000, 1)
+    risks = np.where(frame.x5 > -0.8, 0.5, 0.1)
+    frame = frame.assign(p=risks, y=yes_or_no(np.random.default_rng(0).random(len(frame)) < risks))
+    tables = judge(Regions(), frame, threshold=0.5).tables
+    standings = [(float(row[3].rstrip("%")), row[-1]) for table in tables for row in table.rows]
+    assert {standing for error, standing in standings if error > 48} == {"Unreliable"}
