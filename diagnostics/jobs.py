@@ -70,7 +70,7 @@ class StartOnSchedule(JobKind):
 
     def due(self, now: datetime) -> Iterable[Due]:
         setups = Setup.objects.filter(due_at__lte=now).exclude(version__stage=Stage.RETIRED)
-        return [Due(pk, due_at.isoformat()) for pk, due_at in setups.values_list("pk", "due_at")]
+        return [Due(pk, due_at.isoformat()) for pk, due_at in setups.values_list("pk", "due_at") if due_at]
 
     def scheduled(self, due: Due, now: datetime) -> None:
         setup = Setup.objects.filter(pk=due.target, due_at=due.slot)

@@ -7,6 +7,7 @@ from django.utils import formats, timezone
 
 from monitoring.reports import cited_files, with_hash
 from tenure.diagnostics.base import Diagnosis
+from tenure.formats import counted
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.models import Actor
@@ -20,7 +21,9 @@ def provenance(assessment: Assessment) -> dict[str, str]:
     span = " to ".join(formats.date_format(datetime.fromisoformat(edge)) for edge in inputs.get("span", []))
     facts = {
         "Model": str(assessment.version),
-        "Cases": ", ".join(filter(None, [str(assessment), assessment.rows and f"{assessment.rows:,} rows", span])),
+        "Cases": ", ".join(
+            filter(None, [str(assessment), counted(assessment.rows, "row") if assessment.rows else "", span])
+        ),
         "Run on": formats.date_format(timezone.localtime(assessment.finished_at), "DATETIME_FORMAT"),
         "Asked for by": str(assessment.requested_by or "The schedule"),
         "Model file": assessment.model_file and with_hash(inputs["model_name"], assessment.model_file),

@@ -59,7 +59,7 @@ def starting_case(table: Table, case_id: str = "") -> dict[str, Any]:
         if ids is None or case_id not in ids.labels:
             raise Refused("The reference has no case with that id.")
         table = table.take(ids.codes == ids.labels.index(case_id))
-    case = {}
+    case: dict[str, Any] = {}
     for name in names:
         known = inputs_of(table, [name])[name].dropna()
         if known.empty:

@@ -46,7 +46,8 @@ def parameter_field(described: dict[str, Any], required: bool, columns: list[str
     if shape.get("type") == "string":
         return forms.CharField(empty_value=None if optional else "", **common)
     number = forms.IntegerField if shape.get("type") == "integer" else forms.FloatField
-    return number(min_value=shape.get("minimum"), max_value=shape.get("maximum"), **common | {"required": not optional})
+    common["required"] = not optional
+    return number(min_value=shape.get("minimum"), max_value=shape.get("maximum"), **common)
 
 
 class ParametersForm(forms.Form):
