@@ -130,11 +130,11 @@ class Ordinary:
 
     @property
     def season_covered(self) -> bool:
-        """Whether the reference has rows from within a month of this time of year."""
+        """Whether the reference has rows from within a month of this time of year, in another year."""
         if self.split is None:
             return False
-        apart = (self.split.middle_days - self.days.mean()) % YEAR
-        return bool(np.minimum(apart, YEAR - apart).min() <= 31)
+        years = (self.split.middle_days - self.days.mean()) / YEAR
+        return bool(((np.round(years) != 0) & (np.abs(years - np.round(years)) * YEAR <= 31)).any())
 
     @property
     def dependent(self) -> bool:

@@ -235,6 +235,7 @@ def test_a_seasonal_level_passes_in_its_season_only():
 def test_lasting_drift_says_since_when():
     results = weekly(weeks(np.zeros(12)), weeks([0, 1, 1, 1], first=12))
     assert "drifting since the week of 3 April 2023" in results[-1].signals[0].message
+    assert "may be seasonal" in results[1].summary
 
 
 def test_a_change_too_small_for_one_week_alarms_in_its_third():
