@@ -47,12 +47,11 @@ def test_an_agreed_limit_on_the_error_warns_even_where_the_model_expects_that_er
 
 
 def test_a_fault_in_the_finding_half_alone_is_not_confirmed():
-
     frame = simulate("regression", 4_000, 1)
     frame.loc[(sample_of(study_of(frame)).shuffled(0) < 0.5) & (frame.x5 > 1), "y"] += 40
     result = judge(Regions(), frame)
     assert result.verdict == "pass"
-    assert {row[-1] for row in result.tables[0].rows if "x5 is above" in row[0]} == {"Unreliable"}
+    assert {row[-1] for row in result.tables[0].rows if "x5 is above" in row[0]} == {"Not confirmed"}
 
 
 def test_a_region_that_is_no_better_than_a_coin_is_never_called_reliable():
