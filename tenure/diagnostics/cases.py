@@ -102,6 +102,10 @@ def unscored(study: Study) -> str | None:
     return None if has_predictions(study.table) else NO_PREDICTIONS
 
 
+def _are_decisions(predictions: np.ndarray) -> bool:
+    return bool(np.isin(predictions, (0, 1)).all() and predictions.any() and not predictions.all())
+
+
 class _Reading:
     """Reads one column after another, and notes each dropped row under the first fault that it has."""
 
@@ -129,6 +133,9 @@ class _Reading:
         if self.schema.band_order:
             is_probability = False
             self.notes.append(f"The bands are scored from 1, lowest risk first: {', '.join(self.schema.band_order)}.")
+        elif within_unit and task in ("binary", "survival") and _are_decisions(cases.predictions):
+            is_probability = False
+            self.notes.append("The predictions are all 0 or 1, so they are read as decisions and not as probabilities.")
         return replace(self._completed(cases), is_probability=is_probability)
 
     def outcomes_only(self) -> Cases:

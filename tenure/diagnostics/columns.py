@@ -21,6 +21,10 @@ def input_columns(study: Study) -> list[Column]:
     ]
 
 
+def lacks_adjustable_inputs(study: Study) -> str | None:
+    return None if input_columns(study) else "It needs an input that is a number or a category."
+
+
 def values_of(table: Table, column: Column, rows: np.ndarray) -> np.ndarray:
     """Numbers with NaN for whatever is unusable, or level codes with −1 for missing."""
     if column.kind != "number":

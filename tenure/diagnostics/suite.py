@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
+
+import numpy as np
 
 from tenure.baseline import Report
 from tenure.diagnostics.base import NO_MODEL, Diagnosis, Diagnostic, Question, Rival, Split, Study
@@ -15,10 +17,11 @@ from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.predictions import with_predictions
 from tenure.errors import Refused
 from tenure.formats import one_line
-from tenure.models.base import Model
+from tenure.models.base import Declined, Model
+from tenure.models.frames import inputs_of
 from tenure.results import Signal, worst
 from tenure.schema import Schema
-from tenure.tables import SUFFIXES, propose_schema, read_table
+from tenure.tables import SUFFIXES, Table, propose_schema, read_table
 
 NOT_SCORED = "The model could not score the rows."
 
@@ -47,9 +50,8 @@ def run_suite(
     chosen = [kind() for kind in DIAGNOSTICS.values()] if diagnostics is None else diagnostics
     results: list[Diagnosis] = []
     try:
-        # A model that cannot be loaded is one error, and not one for each diagnostic that would call it.
-        if study.model and not study.model.inputs:
-            raise Refused("It takes no inputs.")
+        if study.model:
+            _try_out(study.model, study.table, any(each.needs != "predictions" for each in chosen))
         study = with_predictions(study)
     except Refused as refusal:
         results.append(_scoring_error(refusal, study.table.rows))
@@ -152,6 +154,14 @@ def _rival(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Rival:
     if Path(given).suffix.lower() in SUFFIXES if is_path else hasattr(given, "columns"):
         return Rival(table=read_table(given, schema))
     return Rival(model=_model(given, schema, opened, data))
+
+
+def _try_out(model: Model, table: Table, is_called: bool) -> None:
+    """So that a broken model is one error, and not one for each diagnostic. It may well decline a single row."""
+    inputs = model.inputs
+    if is_called and table.rows:
+        with suppress(Declined):
+            model.predict(inputs_of(table.take(np.arange(1)), inputs))
 
 
 def _part_of(progress: Callable[[float], None], done: int, parts: int) -> Callable[[float], None]:

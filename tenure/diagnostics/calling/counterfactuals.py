@@ -14,7 +14,7 @@ from tenure.diagnostics.calling.scenarios import NUMBER
 from tenure.diagnostics.calling.search import Counterfactual, Search, run_searches
 from tenure.diagnostics.calling.space import Bounds, Space
 from tenure.diagnostics.cases import subjects_at
-from tenure.diagnostics.columns import case_labels
+from tenure.diagnostics.columns import case_labels, lacks_adjustable_inputs
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude
 from tenure.diagnostics.exhibits import Row, bar_chart, cells
 from tenure.diagnostics.what_if import checked_limits, class_index, goal_for, lacks_decision
@@ -72,7 +72,7 @@ class Counterfactuals(Diagnostic):
         return lines
 
     def unsuited(self, study: Study) -> str | None:
-        return lacks_decision(study)
+        return lacks_decision(study) or lacks_adjustable_inputs(study)
 
     def run(self, study: Study) -> Diagnosis:
         groups = [column.name for column in study.schema.having("group")]

@@ -86,7 +86,8 @@ class Performance(Diagnostic):
             concerns = against_limits(self.model_dump(include=LIMITS), figures.metrics, advice)
             gain = gain_over_chance(study, cases)
             if gain and gain.high < self.least_gain:
-                message = f"{all_well[:-1]}, which is little or no better than guessing."
+                standing = "worse" if gain.high < 0 else "little or no better"
+                message = f"{all_well[:-1]}, which is {standing} than guessing."
                 concerns.append(Concern("warn", message, "Check the columns and which outcome is the positive one."))
             concerns += self._gap(study, figures, notes) + self._dropped(study, cases)
             if study.schema.task == "regression":

@@ -10,7 +10,8 @@ from scipy.special import ndtr
 
 from tenure.checks.columns.wording import listed
 from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Diagnosis
+from tenure.diagnostics.base import Diagnosis, Study
+from tenure.diagnostics.columns import lacks_adjustable_inputs
 from tenure.diagnostics.concerns import Concern, conclude
 from tenure.diagnostics.exhibits import cells, comparison_chart, told
 from tenure.diagnostics.refit import features
@@ -56,6 +57,9 @@ class Recovery(RefitDiagnostic):
     broken_below: float = Field(
         default=0.2, ge=0, le=1, title="Share that fails", description="Recovering less than this fails."
     )
+
+    def unsuited(self, study: Study) -> str | None:
+        return super().unsuited(study) or lacks_adjustable_inputs(study)
 
     def expected_refits(self, features: int) -> int:
         return self.simulations * self.folds + 1

@@ -6,7 +6,10 @@ import pkgutil
 
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import tenure.diagnostics
 from tenure.diagnostics.attachments import attachment_csv, attachment_filename
@@ -178,3 +181,26 @@ def test_each_result_has_a_sentence_a_chart_and_an_interval_and_quotes_no_rare_v
         assert result.check == "test_reuse" or any(each.low is not None for each in result.metrics.values())
         shared = result.model_dump_json() + str([each.rows for each in result.attachments if not each.about_cases])
         assert "Rarotonga" not in shared and "patient-" not in shared, result.check
+
+
+def test_decisions_of_0_and_1_are_not_judged_as_probabilities():
+    report = diagnose(scored().assign(p=lambda rows: 1.0 * (rows.p > 0.4)), target="y", prediction="p")
+    assert (report.verdict, report.metrics["brier"].value) == ("pass", None)
+    assert "Calibration" in report.not_run and report.metrics["sensitivity"].value > 0.6
+
+
+def test_an_unfitted_estimator_is_one_error():
+    report = diagnose(scored(), target="y", prediction="p", model=LogisticRegression())
+    assert ["Is it fitted?" in signal.message for signal in report.signals] == [True]
+
+
+def test_a_model_of_text_alone_is_told_why_its_inputs_are_not_changed():
+    rows = scored().assign(note=lambda rows: [f"seen on ward {n} in {'pain' * int(x > 0)}" for n, x in rows.x.items()])
+    words = make_column_transformer((CountVectorizer(min_df=10), "note"))
+    model = make_pipeline(words, LogisticRegression()).fit(rows[["note"]], rows.y)
+    chosen = [DIAGNOSTICS[key]() for key in ("stress", "counterfactuals", "recovery")]
+    report = diagnose(rows[["note", "y"]], target="y", model=model, threshold=0.5, diagnostics=chosen)
+    assert (report.verdict, list(report.not_run.values())) == (
+        "pass",
+        2 * ["It needs an input that is a number or a category."],
+    )
