@@ -7,14 +7,13 @@ from django.core.files import File
 from registry.models import PredictiveModel, Version
 from tenure_core import files
 from tenure_core.access import require
+from tenure_core.evidence import stored_evidence
 from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import SYSTEM, Actor
 
 from .checklists import DEFAULT_CHECKLIST, newest_checklists
 from .dossier import render_dossier
 from .models import Answer, Audit, Dossier, Evidence
-
-MOST_EVIDENCE_MB = 200
 
 
 def start_audit(actor: Actor, version: Version, checklist_id: str = DEFAULT_CHECKLIST) -> Audit:
@@ -51,17 +50,9 @@ def answer_question(
 
 def attach_evidence(actor: Actor, answer: Answer, file: File) -> Evidence:
     require(actor, "assess", answer)
-    if file.size > MOST_EVIDENCE_MB * 1024**2:
-        raise ValidationError({"file": f"An evidence file may be at most {MOST_EVIDENCE_MB} MB."})
-    evidence = Evidence(answer=answer, name=str(file.name)[-255:], file=files.store(file), size=file.size)
-    try:
-        with writing(actor, "assess", answer) as write:
-            answer.audit.version.refuse_if_retired()
-            return write.add(evidence, "attached")
-    except ValidationError:
-        with writing(SYSTEM, "administer"):
-            files.erase_unless_needed(evidence.file)
-        raise
+    with stored_evidence(file) as digest, writing(actor, "assess", answer) as write:
+        answer.audit.version.refuse_if_retired()
+        return write.add(Evidence(answer=answer, name=str(file.name)[-255:], file=digest, size=file.size), "attached")
 
 
 def change_evidence(actor: Actor, evidence: Evidence, values: Mapping[str, Any]) -> Evidence:

@@ -8,7 +8,7 @@ from registry.models import Version
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.schema import Column, Schema
 from tenure.tables import Table
-from tenure_core.forms import LongText, RecordForm
+from tenure_core.forms import LongText, RecordForm, change_reason, ticks
 
 from .cases import matured_batches, whole_files
 from .models import PRODUCTION, Assessment, Reply, Setup
@@ -31,13 +31,8 @@ class SetupForm(RecordForm):
     def __init__(self, *args: Any, version: Version, endpoints: dict[str, str], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         others = [(each.number, f"Version {each.number}") for each in version.model.versions.exclude(pk=version.pk)]
-        self.fields["rivals"] = forms.TypedMultipleChoiceField(
-            label="Compare with",
-            choices=others,
-            coerce=int,
-            required=False,
-            widget=forms.CheckboxSelectMultiple,
-            help_text="By its own predictions for the same ids, or by calling its model.",
+        self.fields["rivals"] = ticks(
+            "Compare with", others, int, help_text="By its own predictions for the same ids, or by calling its model."
         )
         self.fields["endpoint"] = forms.ChoiceField(
             label="Scoring endpoint",
@@ -47,7 +42,7 @@ class SetupForm(RecordForm):
         )
         for name, choices in (("rivals", others), ("endpoint", endpoints)):
             if not choices:
-                del self.fields[name]
+                self.drop(name)
 
 
 class ModelFileForm(forms.Form):
@@ -66,9 +61,7 @@ class DiagnosticForm(ParametersForm):
         saved = setup.parameters.get(key, {}) | {"revision": setup.revision, "enabled": key not in setup.left_out}
         self.add_parameters(DIAGNOSTICS[key], schema, saved)
         self.fields["enabled"] = forms.BooleanField(label="Run this diagnostic", required=False)
-        self.fields["reason"] = LongText(
-            label="Reason for the change", required=False, help_text="It is kept in the model’s history."
-        )
+        self.fields["reason"] = change_reason()
 
 
 class RunForm(forms.Form):

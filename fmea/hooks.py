@@ -1,23 +1,32 @@
 """What the FMEA gives to the registry."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from django.urls import reverse
 
 from monitoring.models import Check
-from registry.hooks import Card, Guard, Section, Step
+from registry.hooks import Card, Evidence, Gate, Guard, Obstacle, Section, Step
 from registry.models import Version
+from registry.observed import inherits_from
 
 from .models import Worksheet
 
 TOP_RISKS = 4
 
 
+def worksheet_for(version: Version) -> Worksheet | None:
+    """Its own, or else the one that it inherits by a change review."""
+    return Worksheet.in_force(version) or next(filter(None, map(Worksheet.in_force, inherits_from(version))), None)
+
+
 def guards_of_check(watcher: Any) -> list[Guard]:
-    worksheet = Worksheet.in_force(watcher.version) if isinstance(watcher, Check) else None
+    worksheet = worksheet_for(watcher.version) if isinstance(watcher, Check) else None
     if worksheet is None:
         return []
+    # An inherited control plan names the earlier version's checks.
+    same = {"by_check": watcher} if worksheet.version == watcher.version else {"by_check__name": watcher.name}
     return [
         Guard(
             failure_mode=control.failure_mode.failure_mode,
@@ -26,7 +35,7 @@ def guards_of_check(watcher: Any) -> list[Guard]:
             severity=control.failure_mode.severity,
             owner=control.owner_id,
         )
-        for control in worksheet.controls().filter(by_check=watcher)
+        for control in worksheet.controls().filter(**same)
     ]
 
 
@@ -36,21 +45,20 @@ class Fmea(Section):
 
     def steps(self, version: Version) -> Iterator[Step]:
         worksheet, link = Worksheet.objects.filter(version=version).first(), version.url(self.url_name)
+        if worksheet is None and inherits_from(version):
+            return
         if worksheet is None or not worksheet.rows().exists():
-            yield Step(40, "List how the model could fail, in an FMEA", link, "assess", True)
+            yield Step(40, "List how the model could fail, in an FMEA", link, "assess")
         elif not worksheet.frozen:
-            first = worksheet.number == 1
             if worksheet.unfinished():
-                yield Step(40, "Finish rating the FMEA", link, "assess", first)
+                yield Step(40, "Finish rating the FMEA", link, "assess")
             elif not worksheet.controls().exclude(by_check=None).exists():
-                yield Step(
-                    40, "Tie a failure mode to a check in the control plan", f"{link}#control-plan", "assess", first
-                )
+                yield Step(40, "Tie a failure mode to a check in the control plan", f"{link}#control-plan", "assess")
             else:
-                yield Step(45, "Approve the FMEA", reverse("fmea:approve", args=[worksheet.pk]), "approve", first)
+                yield Step(45, "Approve the FMEA", reverse("fmea:approve", args=[worksheet.pk]), "approve")
 
     def cards(self, version: Version) -> Iterator[Card]:
-        worksheet = Worksheet.in_force(version)
+        worksheet = worksheet_for(version)
         if worksheet is None:
             yield Card("fmea/card.html")
             return
@@ -60,3 +68,18 @@ class Fmea(Section):
             for row in worksheet.rows_by_risk()[:TOP_RISKS]
         ]
         yield Card("fmea/card.html", {"risks": risks})
+
+    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
+        worksheet, text = worksheet_for(version), "There is no approved FMEA."
+        if worksheet and worksheet.signature:
+            high = [f"“{row}”" for row in worksheet.rows_by_risk() if row.action_priority == "H"]
+            text = f"{worksheet.signature}. Of high priority: {', '.join(high) or 'none'}."
+        yield Evidence(topic="FMEA", text=text, link=version.url(self.url_name))
+
+
+class ApprovedFmea(Gate):
+    key, title, inheritable = "fmea", "Approved FMEA", True
+
+    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+        if not Worksheet.objects.filter(version=version).exclude(signature=None).exists():
+            yield Obstacle("fmea", "No FMEA of this version is approved.", version.url("fmea:tab"))

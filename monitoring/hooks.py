@@ -1,9 +1,12 @@
+from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 
 from django.db.models import OuterRef, Subquery
 
-from registry.hooks import Card, Section, Step
-from registry.models import Version
+from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
+from registry.models import Health, Version
+from tenure.results import WORST_FIRST
 
 from .models import Baseline, Check, Dataset, Run
 
@@ -23,20 +26,52 @@ class Monitoring(Section):
         checks = list(Check.objects.filter(version=version, enabled=True))
         if Baseline.of(version) is None:
             if not any(check.is_typed_in for check in checks):
-                yield Step(
-                    20, "Upload reference data to start monitoring", version.url("monitoring:reference"), "edit", True
-                )
+                yield Step(20, "Upload reference data to start monitoring", version.url("monitoring:reference"), "edit")
         elif not checks:
-            yield Step(20, "Set up the checks", version.url("monitoring:tab"), "edit", True)
+            yield Step(20, "Set up the checks", version.url("monitoring:tab"), "edit")
         elif not Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH).exists():
-            yield Step(20, "Upload a first batch of predictions", version.url("monitoring:upload"), "edit", True)
+            yield Step(20, "Upload a first batch of predictions", version.url("monitoring:upload"), "edit")
         for check in checks:
             if check.is_typed_in and check.health_now in ("waiting", "stale"):
-                yield Step(20, f"Type in a value for “{check}”", check.get_absolute_url(), "edit", True)
+                yield Step(20, f"Type in a value for “{check}”", check.get_absolute_url(), "edit")
 
     def cards(self, version: Version) -> Iterator[Card]:
         checks = [(check, run) for check, run in checks_with_latest_run(version) if check.enabled]
         yield Card("monitoring/card.html", {"checks": checks})
+
+    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
+        checks = checks_with_latest_run(version)
+        for check, latest in checks:
+            verdicts = Counter(check.current_runs().filter(created_at__gte=since).values_list("verdict", flat=True))
+            tally = ", ".join(f"{verdicts[each]} {each}" for each in WORST_FIRST if verdicts[each]) or "no result"
+            now = check.health_now.label.lower() if check.enabled else "switched off"
+            detail = f" {latest.period_label}: {latest.summary}" if latest and latest.verdict != "pass" else ""
+            text = f"In the period: {tally}. Now: {now}.{detail}"
+            yield Evidence(topic=check.name, text=text, link=check.get_absolute_url())
+        if not checks:
+            yield Evidence(topic="Monitoring", text="No check watches the model.", link=version.url(self.url_name))
+
+
+class WorkingMonitoring(Gate):
+    key, title = "monitoring", "Working monitoring"
+
+    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+        checks, link = list(Check.objects.filter(version=version, enabled=True)), version.url("monitoring:tab")
+        batches = Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH)
+        fitted_on = Dataset.objects.filter(version=version, kind__in=[Dataset.Kind.REFERENCE, Dataset.Kind.TRAINING])
+        if not checks:
+            yield Obstacle("checks", "No check is enabled.", link)
+        elif not all(check.is_typed_in for check in checks):
+            if not batches.exclude(table__in=fitted_on.values("table")).exists():
+                text = (
+                    "The checks have seen no held-out or shadow batch, one that is not the reference or training data."
+                )
+                yield Obstacle("batch", text, link)
+                checks = [check for check in checks if check.is_typed_in]
+        for check in checks:
+            if check.health_now not in (Health.PASS, Health.WARN):
+                text = f"“{check}” stands at “{check.health_now.label.lower()}”. {check.waiting_for}".strip()
+                yield Obstacle(f"check:{check.pk}:{check.health_now}", text, check.get_absolute_url())
 
 
 class Data(Section):

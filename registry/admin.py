@@ -1,16 +1,20 @@
+from datetime import date
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from tenure_core.access import teams_where
 from tenure_core.admin.base import GovernedAdmin, VisibleChoices
 from tenure_core.pages import signed_in
 from tenure_core.templatetags.tenure import badge
 
 from .listing import STOPPED, with_standing
-from .models import Finding, Health, PredictiveModel
+from .models import CustomField, Finding, Health, Impact, PredictiveModel
+from .views.findings import RecordEvent
 from .views.inventory import Register, ways_to_register
+from .views.policies import CustomFieldPage
 
 
 class HealthFilter(admin.SimpleListFilter):
@@ -81,3 +85,34 @@ class FindingAdmin(GovernedAdmin):
     @admin.display(description="Severity", ordering="severity")
     def how_severe(self, finding: Finding) -> str:
         return finding.get_severity_display()
+
+
+@admin.register(Impact)
+class EventAdmin(GovernedAdmin):
+    add_page = RecordEvent
+    list_display = ["event", "model", "takes_effect", "review_by", "reviewed_on"]
+    list_filter = ["event__kind", ("reviewed_on", admin.EmptyFieldListFilter)]
+    list_select_related = ["event", "model"]
+    search_fields = ["event__title", "event__description", "model__name"]
+    empty_title = "No outside events"
+    empty_text = "Record a new law, a new variant or a vendor’s release once, against all the models that it touches."
+
+    def buttons(self, request: HttpRequest) -> list[tuple[str, str]]:
+        return [("Record an event", "add/")] if teams_where(signed_in(request), "comment").exists() else []
+
+    @admin.display(ordering="event__happened_on")
+    def takes_effect(self, impact: Impact) -> date:
+        return impact.event.happened_on
+
+    @admin.display(ordering="event__review_by")
+    def review_by(self, impact: Impact) -> date:
+        return impact.event.review_by
+
+
+@admin.register(CustomField)
+class CustomFieldAdmin(GovernedAdmin):
+    add_page = change_page = CustomFieldPage
+    list_display = ["name", "kind", "is_active"]
+    search_fields = ["name"]
+    empty_title = "No custom fields"
+    empty_text = "Add whatever your organisation records of a model beyond Tenure’s own fields."

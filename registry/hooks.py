@@ -1,12 +1,14 @@
 """What the registry asks of the apps above it. `TENURE_HOOKS` lists the providers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import date
-from typing import Any, ClassVar, TypedDict
+from datetime import date, datetime
+from typing import Any, ClassVar, NamedTuple, TypedDict
 
 from django.db.models import QuerySet
 
+from tenure.results import Metric
 from tenure_core.hooks import providers
 from tenure_core.models import User
 from tenure_core.roles import Action
@@ -22,8 +24,6 @@ class Step:
     text: str
     link: str
     action: Action
-    # Whether an approver would expect it to be done before release.
-    before_release: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Section:
         return ()
 
     def cards(self, version: Version) -> Iterable[Card]:
+        return ()
+
+    def review_evidence(self, version: Version, since: datetime) -> Iterable["Evidence"]:
+        """What a periodic review should weigh of the time since then."""
         return ()
 
     def buttons(self, version: Version) -> Iterable[tuple[str, str]]:
@@ -63,6 +67,65 @@ class DueItem:
     known_since: date | None = None
 
 
+class Evidence(TypedDict):
+    topic: str
+    text: str
+    link: str
+
+
+class Obstacle(NamedTuple):
+    # The same for as long as it is the same thing that is missing. A waiver covers obstacles by key.
+    key: str
+    text: str
+    link: str
+
+
+class Gate(ABC):
+    """Something that a version needs in order to go live (the `gates` hook)."""
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    # False for one that no policy can do without.
+    optional: ClassVar[bool] = True
+    # Whether a change review lets a version pass on its predecessor's evidence.
+    inheritable: ClassVar[bool] = False
+
+    @abstractmethod
+    def obstacles(self, version: Version) -> Iterable[Obstacle]: ...
+
+
+class Reading(NamedTuple):
+    at: datetime
+    metric: Metric
+    link: str
+
+
+class Observer:
+    """What an app has measured of a version (the `observers` hook)."""
+
+    def check_names(self, version: Version) -> Iterable[str]:
+        """Of its enabled checks."""
+        return ()
+
+    def typed_measures(self, version: Version) -> Iterable[str]:
+        return ()
+
+    def last_checked_at(self, version: Version) -> datetime | None:
+        return None
+
+    def series(self, version: Version, measure: str) -> list[Reading]:
+        """In service, oldest first."""
+        return []
+
+    def validation(self, version: Version, measure: str) -> Reading | None:
+        """On held-out cases."""
+        return None
+
+    def make_up(self, version: Version) -> dict[str, str]:
+        """What the version consists of beside its training record, such as its inputs."""
+        return {}
+
+
 class Guard(TypedDict):
     """A failure mode that an alarm watches for (the `guards` hook)."""
 
@@ -75,6 +138,10 @@ class Guard(TypedDict):
 
 def sections() -> list[Section]:
     return [section() for section in providers("sections")]
+
+
+def observers() -> list[Observer]:
+    return [observer() for observer in providers("observers")]
 
 
 def next_steps(version: Version) -> list[Step]:

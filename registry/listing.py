@@ -6,7 +6,7 @@ from django.db.models import Case, Count, OuterRef, QuerySet, Subquery, Value, W
 from django.db.models.functions import Coalesce
 
 from .models import Finding, Health, PredictiveModel, Stage
-from .models.inventory import health_now
+from .models.health import health_now
 
 STOPPED = "stopped"
 

@@ -13,7 +13,8 @@ from tenure_core.roles import Action
 from tenure_core.signing import is_self_approval, sign_record
 
 from .hooks import sections
-from .models import Version
+from .models import Stage, Version
+from .services.lifecycle import MOVES
 
 
 class VersionPage(Page):
@@ -52,6 +53,8 @@ class VersionPage(Page):
             "can_edit": "edit" in self.may and not version.is_retired,
             "can_assess": "assess" in self.may and not version.is_retired,
             "tabs": [(part.label, version.url(part.url_name), part.url_name == self.tab) for part in parts],
+            "can_suspend": "propose" in self.may and version.stage == Stage.LIVE,
+            "can_go_live": Stage.LIVE in MOVES[version.stage],
             "heading_buttons": [button for part in parts for button in part.buttons(version)],
             "versions": [(each, each.url(self.tab)) for each in self.model.versions.all()],
         }
@@ -65,36 +68,40 @@ class VersionButton(VersionPage, ButtonPage):
     pass
 
 
-class SignPage(VersionFormPage):
-    """Shows what is about to be signed, and binds the signature to exactly that."""
+class SeenContentPage(VersionFormPage):
+    """Binds a signature to exactly what the page showed, through the form's hidden `content`."""
 
+    def shown_digest(self) -> str:
+        raise NotImplementedError
+
+    def show(self, form: Any, differences: Any = ()) -> Any:
+        # After a refusal the page shows the present content, so that is what a second try signs.
+        (form.data if form.is_bound else form.initial)["content"] = self.shown_digest()
+        return super().show(form, differences)
+
+
+class SignPage(SeenContentPage):
     template_name = "registry/sign.html"
     form_class: type[Any] = SignForm
     summary_template: ClassVar[str]
     button = "Sign"
     done = "Signed."
 
-    def form_options(self) -> dict[str, Any]:
-        return {"initial": {"content": self.record.content_digest()}}
+    def shown_digest(self) -> str:
+        return self.record.content_digest()
 
     def context(self) -> dict[str, Any]:
         obstacles, own_work = self.record.unfinished(), False
         if self.record.signature:
             obstacles = [f"This is already signed: {self.record.signature}."]
         try:
-            own_work = is_self_approval(self.user, self.record.authors())
+            own_work = is_self_approval(self.user, self.record, self.record.authors())
         except ValidationError as refusal:
             obstacles += refusal.messages
-        return {"obstacles": obstacles, "own_work": own_work}
+        return {"obstacles": obstacles, "own_work": own_work, "meaning": self.record.meaning}
 
     def sign(self, password: str, seen_digest: str) -> Any:
         return sign_record(self.user, self.record, password, seen_digest)
 
     def submit(self, form: Any) -> Any:
         return self.sign(form.cleaned_data["password"], form.cleaned_data["content"])
-
-    def show(self, form: Any, differences: Any = ()) -> Any:
-        if form.is_bound:
-            # The page now shows the present content, so that is what a second try signs.
-            form.data["content"] = self.record.content_digest()
-        return super().show(form, differences)

@@ -1,6 +1,6 @@
 """A reminder is "due and not yet sent", so an outage delays it but never loses it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
 from django.db.models import QuerySet
@@ -13,34 +13,11 @@ from tenure_core.models.governed import sha256
 from tenure_core.notices import notify
 
 from .hooks import DueItem, due_items
-from .models import Finding, PredictiveModel, Retirement, Stage
+from .models import PredictiveModel, Stage
 from .recipients import responsible_for
 
 DAYS_BEFORE = (30, 7, 1)
 OVERDUE_EVERY_DAYS = 7
-
-
-def registry_due_items(models: QuerySet[PredictiveModel], until: date) -> Iterator[DueItem]:
-    for model in models.filter(next_review_on__lte=until).select_related("owner", "leading_version__model"):
-        assert model.next_review_on
-        link = model.leading.url("registry:decisions")
-        yield DueItem(f"review:{model.pk}", "Periodic review", model.next_review_on, model, model.owner, link)
-    findings = Finding.objects.filter(version__model__in=models, closed_at=None, due_on__lte=until)
-    for finding in findings.exclude(version__stage=Stage.RETIRED).select_related("owner", "version__model"):
-        yield DueItem(
-            f"finding:{finding.pk}",
-            f"Finding “{finding}”",
-            finding.due_on,
-            finding.version.model,
-            finding.owner,
-            finding.get_absolute_url(),
-            known_since=timezone.localdate(finding.created_at),
-        )
-    retirements = Retirement.objects.filter(model__in=models, last_day__lte=until).exclude(signature=None)
-    for retirement in retirements.exclude(version__stage=Stage.RETIRED).select_related("model__owner"):
-        if retirement.still_in_use().exists():
-            model, link = retirement.model, retirement.get_absolute_url()
-            yield DueItem(f"retirement:{retirement.pk}", str(retirement), retirement.last_day, model, model.owner, link)
 
 
 def models_in_use() -> QuerySet[PredictiveModel]:

@@ -1,13 +1,22 @@
 """The registry's own share of a version's page."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import formats, timezone
 
-from .hooks import Section, Step
-from .models import Stage, Version
+from tenure.formats import counted
+
+from . import ageing
+from .changes import predecessor_of
+from .dependencies import graph_of
+from .gates import lapsing_waivers
+from .hooks import Evidence, Section, Step
+from .keeping import clauses_of
+from .models import Decision, Finding, Stage, Version
+from .observed import valid_change_review
 from .reminders import DAYS_BEFORE
 
 LISTED_FINDINGS = 3
@@ -18,26 +27,101 @@ class Overview(Section):
     url_name = "registry:overview"
 
     def steps(self, version: Version) -> Iterator[Step]:
-        findings = list(version.findings.filter(closed_at=None).order_by("due_on", "pk"))
-        for finding in findings[:LISTED_FINDINGS]:
-            link = finding.get_absolute_url()
-            if finding.decisions.exists():
-                yield Step(0, f"Close the finding “{finding}” once it is resolved", link, "review", True)
-            else:
-                yield Step(0, f"Answer the finding “{finding}”", link, "comment", True)
-        if len(findings) > LISTED_FINDINGS:
-            more = len(findings) - LISTED_FINDINGS
-            yield Step(1, f"Answer {more} more open", version.url("registry:findings"), "comment", True)
-        move = version.url("registry:move")
         if version.stage in (Stage.PROPOSED, Stage.DEVELOPMENT):
-            yield Step(80, "Move the version to validation when it is ready", move, "propose")
+            yield Step(80, "Move the version to validation when it is ready", version.url("registry:move"), "propose")
         elif version.stage in (Stage.VALIDATION, Stage.APPROVED):
-            yield Step(80, "Approve the version for live use", move, "approve")
+            yield Step(80, "See what it needs to go live", version.url("registry:release"), "view")
+        elif version.lacks_approval:
+            text = "Review it: it is live, and no approval is on record"
+            yield Step(4, text, version.url("registry:review"), "approve")
+        for waiver in lapsing_waivers(version) if version.stage == Stage.LIVE else ():
+            when = f"{'expired' if waiver.has_expired else 'expires'} on {formats.date_format(waiver.expires_on)}"
+            text = f"Make good “{waiver.title}”, whose waiver {when}"
+            yield Step(3 if waiver.has_expired else 15, text, version.url("registry:release"), "view")
+
+    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
+        for waiver in lapsing_waivers(version):
+            text = f"“{waiver.title}” is still missing. It was waived until {formats.date_format(waiver.expires_on)}."
+            yield Evidence(topic="Waiver", text=text, link=version.url("registry:release"))
+        if version.restrictions:
+            yield Evidence(topic="Restrictions", text=version.restrictions, link="")
+
+
+class Record(Section):
+    label = "Inventory"
+    url_name = "registry:record"
+
+    def steps(self, version: Version) -> Iterator[Step]:
+        if not version.model.tier:
+            yield Step(10, "Rate the model’s risk", version.url("registry:tier"), "comment")
+
+    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
+        for node in graph_of(version.model, None).trouble_upstream:
+            yield Evidence(topic="Upstream", text=f"{node.name}. {node.trouble}.", link=version.url(self.url_name))
 
 
 class Findings(Section):
     label = "Findings"
     url_name = "registry:findings"
+
+    def steps(self, version: Version) -> Iterator[Step]:
+        still_open = list(version.findings.filter(closed_at=None).order_by("due_on", "pk"))
+        for finding in still_open:
+            if finding.report_by and not finding.reported_on:
+                text = f"Report the incident “{finding}” by {formats.date_format(finding.report_by)}"
+                yield Step(-1, text, finding.get_absolute_url(), "comment")
+        findings = [finding for finding in still_open if not finding.is_accepted]
+        for finding in findings[:LISTED_FINDINGS]:
+            link = finding.get_absolute_url()
+            if finding.decisions.exists():
+                yield Step(0, f"Close the finding “{finding}” once it is resolved", link, "review")
+            else:
+                yield Step(0, f"Answer the finding “{finding}”", link, "comment")
+        if len(findings) > LISTED_FINDINGS:
+            yield Step(1, f"Answer {len(findings) - LISTED_FINDINGS} more open", version.url(self.url_name), "comment")
+
+    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
+        findings = Finding.objects.filter(Q(closed_at=None) | Q(closed_at__gte=since), version__model=version.model)
+        for finding in findings.order_by("pk"):
+            extended = f", extended {counted(finding.extensions, 'time')}" * bool(finding.extensions)
+            text = f"“{finding}” is {finding.status}, of {finding.severity} severity{extended}."
+            topic = "Incident" if finding.is_incident else "Finding"
+            yield Evidence(topic=topic, text=text, link=finding.get_absolute_url())
+        if not findings:
+            yield Evidence(topic="Findings", text="None was open in the period.", link="")
+        for impact in version.model.impacts.filter(reviewed_on=None).order_by("pk"):
+            yield Evidence(topic="Outside event", text=f"{impact}. {impact.event.description}", link="")
+
+
+class Retraining(Section):
+    label = "Retraining"
+    url_name = "registry:retraining"
+
+    def steps(self, version: Version) -> Iterator[Step]:
+        model, link, newest = version.model, version.url(self.url_name), version.model.agreements.first()
+        if newest is None:
+            yield Step(60, "Record a retraining agreement", version.url("registry:agreement"), "propose")
+        elif newest != model.agreement:
+            signers = ", ".join(map(str, newest.awaited_users() if newest.signature else [model.owner]))
+            yield Step(60, f"Have the retraining agreement signed by {signers}", link, "view")
+        if task := version.retraining_tasks.filter(closed_at=None).first():
+            yield Step(2, f"Retrain the model by {formats.date_format(task.due_on)}", link, "edit")
+        may_inherit = version.stage == Stage.VALIDATION and model.agreement and predecessor_of(version)
+        if may_inherit and not valid_change_review(version):
+            yield Step(28, "See whether it can inherit the audit and FMEA", link, "view")
+
+    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
+        agreement, link = version.model.agreement, version.url(self.url_name)
+        if agreement is None:
+            yield Evidence(topic="Agreement", text="No retraining agreement is in force.", link=link)
+            return
+        if clauses := clauses_of(version.model):
+            broken = " ".join(f"Not kept: {each['asks']}. {each['found']}" for each in clauses if not each["kept"])
+            yield Evidence(topic="Agreement", text=broken or "It is being kept.", link=link)
+        for outlook in ageing.outlooks(agreement, version):
+            yield Evidence(topic="Ageing", text=f"{outlook.limit}. {outlook.sentence}", link=link)
+        for task in version.retraining_tasks.filter(Q(closed_at=None) | Q(closed_at__gte=since)):
+            yield Evidence(topic="Retraining", text=f"{task.cause} {task.outcome or 'The task is open.'}", link=link)
 
 
 class Decisions(Section):
@@ -45,16 +129,12 @@ class Decisions(Section):
     url_name = "registry:decisions"
 
     def steps(self, version: Version) -> Iterator[Step]:
-        model, today = version.model, timezone.localdate()
-        newest = model.agreements.first()
-        if newest is None:
-            yield Step(60, "Record a retraining agreement", version.url("registry:agreement"), "propose", True)
-        elif newest.signature_id is None:
-            link = reverse("registry:sign-agreement", args=[newest.pk])
-            yield Step(60, "Sign the retraining agreement", link, "approve", newest.number == 1)
-        if model.next_review_on and model.next_review_on <= today + timedelta(days=max(DAYS_BEFORE)):
-            text = f"Hold the periodic review, due on {formats.date_format(model.next_review_on)}"
-            yield Step(5, text, version.url("registry:decide") + "?review", "approve")
+        model, soon = version.model, timezone.localdate() + timedelta(days=max(DAYS_BEFORE))
+        impact = model.impacts.filter(reviewed_on=None).first()
+        if version == model.leading and model.next_review_on and (impact or model.next_review_on <= soon):
+            which = f"review that “{impact}” calls for" if impact else "periodic review"
+            text = f"Hold the {which}, due on {formats.date_format(model.next_review_on)}"
+            yield Step(5, text, version.url("registry:review"), "approve")
         for retirement in model.retirements.filter(withdrawn=False):
             if version not in retirement.still_in_use():
                 continue
@@ -64,6 +144,11 @@ class Decisions(Section):
             else:
                 text = f"Complete the retirement after {formats.date_format(retirement.last_day)}"
                 yield Step(6, text, retirement.get_absolute_url(), "propose")
+
+    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
+        for decision in Decision.objects.filter(version__model=version.model, created_at__gte=since).order_by("pk"):
+            text = f"{decision}: {decision.rationale} {decision.signature}."
+            yield Evidence(topic="Earlier decision", text=text, link=version.url(self.url_name))
 
 
 class History(Section):

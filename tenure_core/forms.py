@@ -23,6 +23,16 @@ class LongText(forms.CharField):
         return str(super().to_python(value)).replace("\r\n", "\n")
 
 
+def ticks(label: str, choices: Any, coerce: Any = str, **options: Any) -> forms.TypedMultipleChoiceField:
+    return forms.TypedMultipleChoiceField(
+        label=label,
+        choices=choices,
+        coerce=coerce,
+        widget=forms.CheckboxSelectMultiple,
+        **{"required": False, **options},
+    )
+
+
 def password_field(label: str, *, new: bool = False, **options: Any) -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": "new-password" if new else "current-password"})
     return forms.CharField(label=label, strip=False, widget=widget, **options)
@@ -44,6 +54,8 @@ class RecordForm(forms.Form):
     """Collects a record's editable fields for a service. Unlike a ModelForm it never touches the record."""
 
     model: ClassVar[type[Governed]]
+    # By the name of the field that each one stands above.
+    headings: ClassVar[dict[str, str]] = {}
 
     revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
@@ -69,6 +81,10 @@ class RecordForm(forms.Form):
         field.queryset = choices.model.objects.filter(models.Q(pk__in=choices.values("pk")) | models.Q(pk=kept))
         field.empty_label = empty
 
+    def drop(self, *names: str) -> None:
+        for name in names:
+            del self.fields[name]
+
     @property
     def values(self) -> dict[str, Any]:
         return {name: value for name, value in self.cleaned_data.items() if name in self.model.editable_fields}
@@ -81,6 +97,10 @@ class RecordForm(forms.Form):
 class SignForm(forms.Form):
     content = forms.CharField(widget=forms.HiddenInput)
     password = signing_password()
+
+
+def change_reason() -> LongText:
+    return LongText(label="Reason for the change", required=False, help_text="It is kept in the model’s history.")
 
 
 class ReasonForm(forms.Form):

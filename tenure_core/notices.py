@@ -27,6 +27,13 @@ def notify(people: Iterable[User], about: Governed, *, key: str, title: str, bod
             Outbox.objects.create(notice=notice)
 
 
+def send_letter(address: str, about: Governed, *, key: str, title: str, body: str) -> None:
+    """To someone without an account, so it has no link. Call it inside the write that causes it."""
+    if settings.TENURE_SENDS_MAIL:
+        content = {"subject_id": about.subject_pk, "title": " ".join(title.split()), "body": body}
+        Outbox.objects.get_or_create(key=key, address=address.lower(), defaults=content)
+
+
 def inbox(user: User) -> QuerySet[Notice]:
     return Notice.objects.filter(user=user, subject_id__in=visible_subjects(user).values("pk"))
 
@@ -56,11 +63,11 @@ class SendMail(JobKind):
         notice = mail.notice
         mail.attempts += 1
         mail.due_at = None
-        if not (notice.user.email and inbox(notice.user).filter(pk=notice.pk).exists()):
+        if notice and not (notice.user.email and inbox(notice.user).filter(pk=notice.pk).exists()):
             mail.last_error = "Not sent: the person has no address or may no longer see the model."
         else:
             try:
-                _message(notice).send()
+                _message(mail).send()
                 mail.sent_at = timezone.now()
             except OSError as error:  # smtplib's errors are OSErrors too.
                 mail.last_error = str(error)
@@ -68,8 +75,8 @@ class SendMail(JobKind):
         mail.save()
 
 
-def _message(notice: Notice) -> EmailMessage:
-    body = f"{notice.body}\n\n{settings.TENURE_URL}{notice.link}\n"
-    return EmailMessage(
-        f"[Tenure] {notice.title}", body, to=[notice.user.email], headers={"Auto-Submitted": "auto-generated"}
-    )
+def _message(mail: Outbox) -> EmailMessage:
+    address, title, body = mail.address, mail.title, mail.body
+    if notice := mail.notice:
+        address, title, body = notice.user.email, notice.title, f"{notice.body}\n\n{settings.TENURE_URL}{notice.link}"
+    return EmailMessage(f"[Tenure] {title}", f"{body}\n", to=[address], headers={"Auto-Submitted": "auto-generated"})

@@ -8,9 +8,10 @@ from django.core.exceptions import PermissionDenied, ValidationError
 
 from .access import require
 from .ledger.write import Write, writing
-from .models import Actor, Governed, Installation, Signature, Signed, User
+from .models import Actor, Governed, Signature, Signed, User
 from .roles import Action
 
+CHANGED_SINCE_SEEN = "This changed after you opened it. Read it again, then sign."
 S = TypeVar("S", bound=Signed)
 
 
@@ -25,12 +26,12 @@ class SigningWrite(Write):
             raise ValidationError(unfinished)
         digest = record.content_digest()
         if seen_digest is not None and seen_digest != digest:
-            raise ValidationError("This changed after you opened it. Read it again, then sign.")
+            raise ValidationError(CHANGED_SINCE_SEEN)
         signature = Signature(
             signer=self.user,
             signer_name=self.user.name,
             meaning=record.meaning,
-            self_approved=is_self_approval(self.user, record.authors()),
+            self_approved=is_self_approval(self.user, record, record.authors()),
             content_digest=digest,
             subject_id=record.subject.pk,
         )
@@ -54,10 +55,10 @@ def sign_record(actor: Actor, record: S, password: str, seen_digest: str | None 
         return write.sign(record, seen_digest)
 
 
-def is_self_approval(user: User, authors: set[int]) -> bool:
-    """Refuses it, unless the installation allows it."""
+def is_self_approval(user: User, record: Governed, authors: set[int]) -> bool:
+    """Refuses it, unless the installation or the policy for the record's model allows it."""
     if user.pk not in authors:
         return False
-    if not Installation.get().allows_self_approval:
+    if record.subject.needs_second_person:
         raise ValidationError("This is your own model or your own work, so someone else must sign it off.")
     return True

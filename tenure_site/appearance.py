@@ -22,7 +22,7 @@ def _asset(name: str) -> Callable[[HttpRequest], str]:
 
 def _is_about_a_model(request: HttpRequest) -> bool:
     match = request.resolver_match
-    if match is None or match.url_name == "dashboard":
+    if match is None or match.url_name in ("dashboard", "policies", "policy"):
         return False
     return match.namespace not in ("admin", "core") or str(match.url_name).startswith("registry_predictivemodel")
 
@@ -52,6 +52,7 @@ UNFOLD = {
                         "Models", "inventory_2", "admin:registry_predictivemodel_changelist", active=_is_about_a_model
                     ),
                     _link("Findings", "flag", "admin:registry_finding_changelist"),
+                    _link("Outside events", "public", "admin:registry_impact_changelist"),
                     _link("Inbox", "inbox", "core:inbox", badge="tenure_core.shell.unread_count"),
                 ]
             },
@@ -62,6 +63,8 @@ UNFOLD = {
                     _link("People", "person", "admin:tenure_core_user_changelist", permission=ADMINISTRATOR),
                     _link("Teams", "groups", "admin:tenure_core_team_changelist", permission=ADMINISTRATOR),
                     _link("Roles", "badge", "admin:tenure_core_grant_changelist", permission=ADMINISTRATOR),
+                    _link("Tier policies", "policy", "registry:policies", permission=ADMINISTRATOR),
+                    _link("Custom fields", "tune", "admin:registry_customfield_changelist", permission=ADMINISTRATOR),
                     _link("Ledger", "history_edu", "core:ledger", permission=ADMINISTRATOR),
                     _link("Settings", "settings", "core:settings", permission=ADMINISTRATOR),
                 ],

@@ -6,9 +6,12 @@ from django.utils import formats, timezone
 
 from audits.models import Answer, Audit
 from diagnostics.models import Assessment
-from fmea.models import Worksheet
+from fmea.hooks import worksheet_for
 from monitoring.models import Check
-from registry.models import Agreement, Finding, Health, PredictiveModel, Stage, Version
+from registry.gates import lapsing_waivers
+from registry.keeping import clauses_of
+from registry.models import Finding, Health, PredictiveModel, Stage, Version
+from registry.observed import inherits_from
 from tenure_core.models import Signature
 
 HEALTH_CONCERNS = {
@@ -28,7 +31,13 @@ def concerns(model: PredictiveModel) -> list[str]:
         prefix = f"Version {version.number}: " if model.versions.count() > 1 else ""
         found += [
             prefix + text
-            for text in (*_monitoring(version), *_diagnostics(version), *_audits(version), *_fmea(version))
+            for text in (
+                *_standing(version),
+                *_monitoring(version),
+                *_diagnostics(version),
+                *_audits(version),
+                *_fmea(version),
+            )
         ]
     if versions:
         found += _agreement(model)
@@ -45,6 +54,16 @@ def _open_findings(model: PredictiveModel) -> Iterator[str]:
             f"A finding of {finding.severity} severity is {finding.status}: “{finding}”{under}. "
             f"An answer is due by {formats.date_format(finding.due_on)}."
         )
+
+
+def _standing(version: Version) -> Iterator[str]:
+    if version.lacks_approval:
+        yield "It is live, and no approval is on record."
+    if version.restrictions:
+        yield f"Its use is restricted: {version.restrictions}"
+    for waiver in lapsing_waivers(version):
+        state = "expired after" if waiver.has_expired else "runs until"
+        yield f"The gate “{waiver.title}” is not met. Its waiver {state} {formats.date_format(waiver.expires_on)}."
 
 
 def _monitoring(version: Version) -> Iterator[str]:
@@ -67,7 +86,7 @@ def _diagnostics(version: Version) -> Iterator[str]:
 
 
 def _audits(version: Version) -> Iterator[str]:
-    audit = Audit.objects.filter(version=version).exclude(signature=None).first()
+    audit = Audit.objects.filter(version__in=[version, *inherits_from(version)]).exclude(signature=None).first()
     if audit is None:
         yield "There is no signed audit."
         return
@@ -77,7 +96,7 @@ def _audits(version: Version) -> Iterator[str]:
 
 
 def _fmea(version: Version) -> Iterator[str]:
-    worksheet = Worksheet.in_force(version)
+    worksheet = worksheet_for(version)
     if worksheet is None or not worksheet.frozen:
         yield "There is no approved FMEA."
     if worksheet:
@@ -89,8 +108,12 @@ def _fmea(version: Version) -> Iterator[str]:
 
 
 def _agreement(model: PredictiveModel) -> Iterator[str]:
-    agreement = Agreement.in_force(model)
-    if agreement is None or not agreement.frozen:
+    if model.agreement is None:
         yield "There is no signed retraining agreement."
+    for clause in clauses_of(model):
+        if not clause["kept"]:
+            yield f"The retraining agreement is not kept. {clause['asks']}: {clause['found']}"
+    for impact in model.impacts.filter(reviewed_on=None):
+        yield f"An outside event has not been reviewed: “{impact}”."
     if model.next_review_on and model.next_review_on < timezone.localdate():
         yield f"The periodic review has been overdue since {formats.date_format(model.next_review_on)}."

@@ -14,10 +14,22 @@ from diagnostics.reports import provenance, reasons_not_run
 from fmea.models import Worksheet
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.reports import trend_chart
-from registry.models import Agreement, Decision, Finding, PredictiveModel, StageChange, Version
+from registry import facts
+from registry.keeping import clauses_of
+from registry.models import (
+    ChangeReview,
+    Decision,
+    Finding,
+    PredictiveModel,
+    RetrainingTask,
+    StageChange,
+    Version,
+    Waiver,
+)
+from registry.observed import inherits_from
 from tenure.results import WORST_FIRST, Chart
 from tenure_core.ledger.history import by_people, describe, with_previous_body
-from tenure_core.models import Actor, Entry, Head, Installation, Notice, Outbox
+from tenure_core.models import Actor, Entry, Governed, Head, Installation, Notice, Outbox
 
 from .concerns import concerns
 
@@ -48,6 +60,7 @@ class CheckRecord:
 @dataclass
 class VersionRecord:
     version: Version
+    inherits: bool
     audits: list[Audit]
     worksheet: Worksheet | None
     feed: Feed | None
@@ -64,6 +77,10 @@ def gather(model: PredictiveModel, actor: Actor) -> dict[str, Any]:
     installation, now = Installation.get(), timezone.now()
     entries = by_people(Entry.objects.filter(subject_id=model.pk)).exclude(record_type__in=DETAIL_TYPES)
     findings = Finding.objects.filter(version__model=model).order_by("pk").prefetch_related("notes__author")
+
+    def of_the_model(kind: type[Governed]) -> list[Governed]:
+        return list(kind.objects.filter(version__model=model).order_by("pk"))
+
     return {
         "heading": f"{model.name}: model audit report",
         "footer": f"{installation.organisation}. Issued {show_time(now)}.",
@@ -76,10 +93,18 @@ def gather(model: PredictiveModel, actor: Actor) -> dict[str, Any]:
         "findings": list(findings),
         "told": _told_of_findings(model),
         "agreements": list(model.agreements.all()),
-        "in_force": Agreement.in_force(model),
-        "decisions": list(Decision.objects.filter(version__model=model).order_by("pk")),
+        "keeping": clauses_of(model),
+        "tasks": of_the_model(RetrainingTask),
+        "change_reviews": of_the_model(ChangeReview),
+        "waivers": of_the_model(Waiver),
+        "impacts": list(model.impacts.order_by("pk")),
+        "dependencies": list(model.dependencies.filter(removed=False)),
+        "listed_users": list(model.listed_users.filter(removed=False)),
+        "letters": _letters_sent(model),
+        "facts": facts,
+        "decisions": of_the_model(Decision),
         "retirements": list(model.retirements.filter(withdrawn=False).order_by("pk")),
-        "moves": list(StageChange.objects.filter(version__model=model).order_by("pk")),
+        "moves": of_the_model(StageChange),
         "events": describe(with_previous_body(entries)[:LISTED_EVENTS])[::-1],
         "event_count": entries.count(),
         "checkpoint": Head.objects.get().checkpoint,
@@ -107,9 +132,17 @@ def _told_of_findings(model: PredictiveModel) -> dict[str, list[Notice]]:
     return told
 
 
+def _letters_sent(model: PredictiveModel) -> dict[str, list[str]]:
+    sent = defaultdict(list)
+    for letter in Outbox.objects.filter(subject_id=model.pk, notice=None).order_by("pk"):
+        sent[letter.key].append(f"{letter.address}, {show_time(letter.sent_at) if letter.sent_at else 'not sent yet'}")
+    return sent
+
+
 def _version_record(version: Version) -> VersionRecord:
     return VersionRecord(
         version=version,
+        inherits=bool(inherits_from(version)),
         audits=list(Audit.objects.filter(version=version)),
         worksheet=Worksheet.in_force(version),
         feed=Feed.of(version),

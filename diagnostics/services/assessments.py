@@ -9,7 +9,7 @@ from django.utils import timezone
 from diagnostics.cases import feed_with_outcomes, matured_batches, whole_files
 from diagnostics.models import Assessment, Download, Reply
 from monitoring.models import Dataset
-from registry.models import Version
+from registry.models import Finding, Version
 from registry.recipients import responsible_for
 from registry.services.findings import Alarm, raise_alarm
 from tenure_core.ledger.write import Write, writing
@@ -110,7 +110,15 @@ def _tell(write: Write, assessment: Assessment) -> None:
             f"{each.title}: {each.summary}" for each in assessment.report.results if each.verdict == assessment.verdict
         ]
         title = "Diagnostics cannot run" if erred_again else "Diagnostics failed"
-        alarm = Alarm(f"diagnostics:{version.pk}", assessment, title, str(assessment)[:300], "\n".join(said), link)
+        alarm = Alarm(
+            f"diagnostics:{version.pk}",
+            assessment,
+            title,
+            str(assessment)[:300],
+            "\n".join(said),
+            link,
+            Finding.Severity.HIGH,
+        )
         raise_alarm(write, version, alarm)
     elif assessment.requested_by is None and assessment.verdict != before:
         _notify(responsible_for(version.model), assessment)

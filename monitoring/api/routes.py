@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from monitoring import reports, uploads
 from monitoring.models import METHODS, Check, Dataset, Feed, Run, Source
 from monitoring.services import checks, datasets, runs, sources
-from registry.api.serializers import ModelSerializer
+from registry.api.inventory import ModelSerializer
 from tenure.methods import Method
 from tenure.schema import Schema
 from tenure.tables import propose_schema

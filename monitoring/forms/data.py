@@ -8,7 +8,7 @@ from django.conf import settings
 from monitoring.forms.parameters import Lines
 from monitoring.locations import Location
 from monitoring.models import Dataset, Feed, Source
-from registry.forms import RegisterForm
+from registry.forms.inventory import RegisterForm
 from tenure.schema import KINDS_FOR_ROLE, Schema
 from tenure.tables import SUFFIXES, Preview
 from tenure_core.forms import LongText, RecordForm

@@ -9,6 +9,7 @@ from django.utils import formats, timezone
 
 from monitoring.models import METHODS, Check, Run
 from registry.services.findings import Alarm, open_finding_from, raise_alarm
+from registry.services.retraining import watch_result
 from tenure.checks.typed_metric import TypedMetric
 from tenure.results import Result
 from tenure_core import files
@@ -48,6 +49,8 @@ def record_run(write: Write, run: Run) -> Run:
         _raise_alarm(write, run, f"{run.of_check} failed")
     elif run.verdict == "error" and last and last.verdict == "error":
         report_repeated_error(write, run)
+    if run == run.of_check.current_runs().first():
+        watch_result(write, run.version, run.of_check.name, run.period_label, run.result, run.get_absolute_url())
     return run
 
 

@@ -11,6 +11,7 @@ from registry.models import PredictiveModel, Version
 from tenure_core.access import restrict
 
 
+@extend_schema_field({"type": "string", "description": "A model's key."})
 class ModelField(serializers.SlugRelatedField):
     def __init__(self, **options: Any) -> None:
         super().__init__(slug_field="key", **options)
@@ -39,3 +40,7 @@ def find_version(versions: QuerySet[Version], name: str) -> Version | None:
         return None
     versions = versions.filter(model__key=match[1])
     return (versions.filter(number=match[2]) if match[2] else versions).first()
+
+
+def change_reason() -> serializers.CharField:
+    return serializers.CharField(write_only=True, required=False, help_text="Why it is changed, for the history.")

@@ -1,8 +1,12 @@
 import django.core.validators
 import django.db.models.deletion
+import django.db.models.functions.text
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
+
+import registry.models.policies
+import tenure_core.models.governed
 
 
 class Migration(migrations.Migration):
@@ -14,6 +18,212 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="TierPolicy",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "tier",
+                    models.CharField(
+                        choices=[("high", "High"), ("medium", "Medium"), ("low", "Low")], max_length=10, unique=True
+                    ),
+                ),
+                (
+                    "review_months",
+                    models.PositiveSmallIntegerField(
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(120),
+                        ],
+                        verbose_name="most months between reviews",
+                    ),
+                ),
+                (
+                    "required_evidence",
+                    models.JSONField(
+                        blank=True,
+                        default=registry.models.policies.default_evidence,
+                        verbose_name="required before going live",
+                    ),
+                ),
+                (
+                    "needs_second_person",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Without this, people may sign off their own work, and the signature reads “self-approved”.",
+                        verbose_name="a second person must sign",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "tier policy",
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="Agreement",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "review_months",
+                    models.PositiveSmallIntegerField(
+                        default=12,
+                        help_text="The tier’s policy applies where it is shorter.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(120),
+                        ],
+                        verbose_name="months between reviews",
+                    ),
+                ),
+                (
+                    "first_review_on",
+                    models.DateField(
+                        blank=True,
+                        help_text="Leave empty to count the interval from today.",
+                        verbose_name="first review",
+                    ),
+                ),
+                (
+                    "check_days",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="On new data, while it is live.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(3660),
+                        ],
+                        verbose_name="most days between checks",
+                    ),
+                ),
+                (
+                    "expected_life_months",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="Tenure shows this beside the measured trend.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(120),
+                        ],
+                        verbose_name="months until it needs retraining, in the expert’s view",
+                    ),
+                ),
+                (
+                    "retrain_months",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="Counted from the day that a version goes live.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(120),
+                        ],
+                        verbose_name="months between retrainings",
+                    ),
+                ),
+                (
+                    "trigger_checks",
+                    models.JSONField(blank=True, default=list, verbose_name="when one of these checks fails"),
+                ),
+                (
+                    "trigger_limits",
+                    models.JSONField(blank=True, default=list, verbose_name="when a measure leaves these limits"),
+                ),
+                (
+                    "retrain_when",
+                    models.TextField(
+                        blank=True, help_text="Anything else, which people must watch for.", verbose_name="retrain when"
+                    ),
+                ),
+                (
+                    "days_to_retrain",
+                    models.PositiveSmallIntegerField(
+                        default=60,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(3660),
+                        ],
+                        verbose_name="days to retrain once triggered",
+                    ),
+                ),
+                (
+                    "allowed_changes",
+                    models.JSONField(blank=True, default=list, verbose_name="may change without a new audit"),
+                ),
+                ("change_protocol", models.TextField(blank=True, verbose_name="how changes are made and tested")),
+                ("criteria", models.JSONField(blank=True, default=list, verbose_name="acceptance criteria")),
+                (
+                    "other_criteria",
+                    models.TextField(blank=True, help_text="Whatever the reviewer must judge beside these."),
+                ),
+                (
+                    "rollback",
+                    models.TextField(blank=True, help_text="What happens if the new version turns out worse."),
+                ),
+                ("users", models.JSONField(blank=True, default=list, verbose_name="signs for those who use it")),
+                (
+                    "signature",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenure_core.signature",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "retraining agreement",
+                "ordering": ["model_id", "-number"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="CustomField",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("name", models.CharField(max_length=300)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("text", "Text"), ("number", "Number"), ("date", "Date"), ("choice", "One of a list")],
+                        default="text",
+                        max_length=10,
+                    ),
+                ),
+                ("options", models.TextField(blank=True, help_text="For one of a list: one to a line.")),
+                ("help_text", models.CharField(blank=True, max_length=300, verbose_name="guidance")),
+                (
+                    "is_active",
+                    models.BooleanField(
+                        default=True, help_text="Untick to stop asking for it. Its values stay.", verbose_name="active"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.text.Lower("name"),
+                        name="one_custom_field_per_name",
+                        violation_error_message="That name is taken.",
+                    )
+                ],
+            },
+        ),
         migrations.CreateModel(
             name="Finding",
             fields=[
@@ -31,6 +241,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("due_on", models.DateField(verbose_name="due")),
+                ("extensions", models.PositiveSmallIntegerField(default=0)),
+                ("root_cause", models.TextField(blank=True)),
+                ("accepted_until", models.DateField(blank=True, null=True, verbose_name="risk accepted until")),
+                ("report_by", models.DateField(blank=True, null=True, verbose_name="to be reported by")),
+                ("reported_on", models.DateField(blank=True, null=True, verbose_name="reported")),
+                ("reported_to", models.TextField(blank=True)),
                 ("source", models.CharField(blank=True, max_length=100)),
                 ("guards", models.JSONField(blank=True, default=list)),
                 ("closed_at", models.DateTimeField(blank=True, null=True, verbose_name="closed")),
@@ -68,6 +284,8 @@ class Migration(migrations.Migration):
                 ("heading", models.CharField(blank=True, max_length=300)),
                 ("text", models.TextField()),
                 ("link", models.CharField(blank=True, max_length=300)),
+                ("file", tenure_core.models.governed.StoredFileField(blank=True, max_length=64)),
+                ("file_name", models.CharField(blank=True, max_length=255, verbose_name="evidence")),
                 (
                     "author",
                     models.ForeignKey(
@@ -88,6 +306,52 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "note on finding",
                 "ordering": ["pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="OutsideEvent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("title", models.CharField(max_length=300)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("law", "Law or regulation"),
+                            ("world", "A change in the world, such as a new variant or a crash"),
+                            ("vendor", "A vendor’s release"),
+                            ("data", "A change to a data source"),
+                            ("other", "Something else"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "description",
+                    models.TextField(
+                        help_text="Every team that it touches can read this, and so can the listed users."
+                    ),
+                ),
+                ("happened_on", models.DateField(verbose_name="takes effect")),
+                ("review_by", models.DateField(verbose_name="review the models by")),
+                ("source", models.CharField(blank=True, max_length=300, verbose_name="data source")),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
                 "abstract": False,
                 "base_manager_name": "objects",
             },
@@ -117,6 +381,52 @@ class Migration(migrations.Migration):
                     models.TextField(blank=True, help_text="What it predicts, and which decision that informs."),
                 ),
                 (
+                    "problem",
+                    models.TextField(
+                        blank=True,
+                        help_text="Each review asks whether this problem still exists.",
+                        verbose_name="problem that it solves",
+                    ),
+                ),
+                ("tags", models.CharField(blank=True, help_text="Separate them with commas.", max_length=1000)),
+                (
+                    "reviewer",
+                    models.CharField(blank=True, help_text="The person or unit that validates it.", max_length=300),
+                ),
+                (
+                    "approver",
+                    models.CharField(blank=True, help_text="The person or committee that approves it.", max_length=300),
+                ),
+                (
+                    "origin",
+                    models.CharField(
+                        choices=[
+                            ("in_house", "Built in house"),
+                            ("vendor", "From a vendor"),
+                            ("joint", "Built with a vendor"),
+                            ("open_source", "Open source"),
+                        ],
+                        default="in_house",
+                        max_length=15,
+                    ),
+                ),
+                ("developer", models.CharField(blank=True, help_text="The people who built it.", max_length=300)),
+                ("vendor", models.CharField(blank=True, max_length=300)),
+                ("approved_uses", models.TextField(blank=True)),
+                (
+                    "population",
+                    models.TextField(
+                        blank=True, help_text="The cases that it is meant for.", verbose_name="intended population"
+                    ),
+                ),
+                (
+                    "operating_limits",
+                    models.TextField(blank=True, help_text="The ranges and conditions within which it may be used."),
+                ),
+                ("limitations", models.TextField(blank=True, help_text="Where it is known or suspected not to work.")),
+                ("fallback", models.TextField(blank=True, help_text="What is used while the model is not.")),
+                ("custom", models.JSONField(blank=True, default=dict, verbose_name="custom fields")),
+                (
                     "tier",
                     models.CharField(
                         blank=True,
@@ -125,21 +435,27 @@ class Migration(migrations.Migration):
                         verbose_name="risk tier",
                     ),
                 ),
+                ("tier_answers", models.JSONField(blank=True, default=dict, verbose_name="answers on risk")),
+                ("tier_reason", models.TextField(blank=True, verbose_name="reason for overriding the tier")),
+                ("last_review_on", models.DateField(blank=True, null=True, verbose_name="last review")),
                 (
-                    "origin",
-                    models.CharField(
-                        choices=[("in_house", "Built in house"), ("vendor", "From a vendor")],
-                        default="in_house",
-                        max_length=10,
+                    "planned_review_on",
+                    models.DateField(blank=True, null=True, verbose_name="review planned before Tenure"),
+                ),
+                ("next_review_on", models.DateField(blank=True, db_index=True, null=True, verbose_name="next review")),
+                ("voided_at", models.DateTimeField(blank=True, null=True, verbose_name="voided")),
+                ("void_reason", models.TextField(blank=True, verbose_name="reason for voiding")),
+                (
+                    "agreement",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="registry.agreement",
+                        verbose_name="agreement in force",
                     ),
                 ),
-                (
-                    "developer",
-                    models.CharField(blank=True, help_text="The team or vendor that built it.", max_length=300),
-                ),
-                ("approved_uses", models.TextField(blank=True)),
-                ("limitations", models.TextField(blank=True, help_text="Where it is known or suspected not to work.")),
-                ("next_review_on", models.DateField(blank=True, db_index=True, null=True, verbose_name="next review")),
                 (
                     "owner",
                     models.ForeignKey(
@@ -162,6 +478,114 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "model",
                 "ordering": ["name", "pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="ListedUser",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "name",
+                    models.CharField(help_text="A person, or a group with an address of its own.", max_length=200),
+                ),
+                ("email", models.EmailField(max_length=254, verbose_name="email address")),
+                ("use", models.CharField(blank=True, max_length=300, verbose_name="what they use it for")),
+                ("removed", models.BooleanField(default=False)),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="listed_users",
+                        to="registry.predictivemodel",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name", "pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="Dependency",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("source", models.CharField(blank=True, db_index=True, max_length=300, verbose_name="data source")),
+                ("note", models.CharField(blank=True, max_length=300, verbose_name="what it takes from there")),
+                ("removed", models.BooleanField(default=False)),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="dependencies",
+                        to="registry.predictivemodel",
+                    ),
+                ),
+                (
+                    "upstream",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="registry.predictivemodel",
+                        verbose_name="another model",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "dependencies",
+                "ordering": ["pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.AddField(
+            model_name="agreement",
+            name="model",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="agreements", to="registry.predictivemodel"
+            ),
+        ),
+        migrations.CreateModel(
+            name="RiskAcceptance",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("reason", models.TextField(help_text="Why the risk can be borne, and what limits it meanwhile.")),
+                (
+                    "expires_on",
+                    models.DateField(
+                        help_text="At most a year ahead. The finding then falls due again.", verbose_name="last day"
+                    ),
+                ),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="acceptances", to="registry.finding"
+                    ),
+                ),
+                (
+                    "signature",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenure_core.signature",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "acceptance of risk",
+                "ordering": ["pk"],
                 "abstract": False,
                 "base_manager_name": "objects",
             },
@@ -195,7 +619,7 @@ class Migration(migrations.Migration):
                 (
                     "description",
                     models.TextField(
-                        blank=True, help_text="Method, training data, what changed.", verbose_name="about this version"
+                        blank=True, help_text="What is new in it, and why.", verbose_name="about this version"
                     ),
                 ),
                 (
@@ -214,6 +638,49 @@ class Migration(migrations.Migration):
                         max_length=15,
                     ),
                 ),
+                (
+                    "architecture",
+                    models.TextField(
+                        blank=True,
+                        help_text="The kind of model, such as gradient-boosted trees.",
+                        verbose_name="architecture",
+                    ),
+                ),
+                ("settings", models.TextField(blank=True, help_text="Its hyperparameters.", verbose_name="settings")),
+                (
+                    "preprocessing",
+                    models.TextField(
+                        blank=True,
+                        help_text="How inputs are cleaned, encoded and scaled.",
+                        verbose_name="preprocessing",
+                    ),
+                ),
+                (
+                    "seeds",
+                    models.TextField(blank=True, help_text="Whatever fixes its random draws.", verbose_name="seeds"),
+                ),
+                (
+                    "training_data",
+                    models.TextField(
+                        blank=True, help_text="Which rows, from where and when.", verbose_name="training data"
+                    ),
+                ),
+                (
+                    "code_revision",
+                    models.TextField(blank=True, help_text="The repository and commit.", verbose_name="code revision"),
+                ),
+                (
+                    "environment",
+                    models.TextField(
+                        blank=True,
+                        help_text="The language and libraries, with their versions.",
+                        verbose_name="environment",
+                    ),
+                ),
+                ("deployed_on", models.DateField(blank=True, null=True, verbose_name="first deployed")),
+                ("approved_on", models.DateField(blank=True, null=True, verbose_name="approved")),
+                ("approved_before_tenure", models.BooleanField(default=False, verbose_name="approved before Tenure")),
+                ("restrictions", models.TextField(blank=True, verbose_name="restrictions on use")),
                 (
                     "model",
                     models.ForeignKey(
@@ -266,7 +733,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("reason", models.TextField()),
-                ("outstanding", models.JSONField(blank=True, default=list)),
+                ("fallback", models.TextField(blank=True, verbose_name="used in its place")),
+                ("gates", models.JSONField(blank=True, default=list)),
                 (
                     "moved_by",
                     models.ForeignKey(
@@ -301,6 +769,33 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="RetrainingTask",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("occasion", models.CharField(max_length=400)),
+                ("cause", models.TextField()),
+                ("link", models.CharField(blank=True, max_length=300)),
+                ("due_on", models.DateField(verbose_name="due")),
+                ("closed_at", models.DateTimeField(blank=True, null=True, verbose_name="ended")),
+                ("outcome", models.TextField(blank=True)),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="retraining_tasks",
+                        to="registry.version",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Retirement",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -316,7 +811,12 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, help_text="The model or process that takes over.", max_length=300),
                 ),
                 ("last_day", models.DateField(verbose_name="last day of use")),
-                ("informed", models.TextField(blank=True, verbose_name="who was told")),
+                (
+                    "informed",
+                    models.TextField(
+                        blank=True, help_text="Beside the listed users, whom Tenure mails.", verbose_name="who was told"
+                    ),
+                ),
                 (
                     "keep_years",
                     models.PositiveSmallIntegerField(
@@ -328,6 +828,7 @@ class Migration(migrations.Migration):
                         verbose_name="years to keep the records",
                     ),
                 ),
+                ("acknowledged", models.JSONField(blank=True, default=list, verbose_name="dependants acknowledged")),
                 ("withdrawn", models.BooleanField(default=False)),
                 (
                     "model",
@@ -397,7 +898,9 @@ class Migration(migrations.Migration):
                             ("carry_on", "Carry on"),
                             ("recalibrate", "Recalibrate"),
                             ("retrain", "Retrain"),
+                            ("restrict", "Restrict"),
                             ("suspend", "Suspend"),
+                            ("retire", "Retire"),
                         ],
                         max_length=15,
                         verbose_name="decision",
@@ -405,13 +908,37 @@ class Migration(migrations.Migration):
                 ),
                 ("rationale", models.TextField(help_text="The evidence weighed, and why it leads here.")),
                 (
-                    "completes_review",
-                    models.BooleanField(
-                        default=False,
-                        help_text="The next one is then counted from today.",
-                        verbose_name="this completes the periodic review",
+                    "restrictions",
+                    models.TextField(
+                        blank=True,
+                        help_text="To restrict: where or how it may no longer be used. This replaces earlier restrictions.",
                     ),
                 ),
+                (
+                    "fallback",
+                    models.TextField(
+                        blank=True, help_text="To suspend: what is used meanwhile.", verbose_name="used in its place"
+                    ),
+                ),
+                (
+                    "lifts_restrictions",
+                    models.BooleanField(default=False, verbose_name="lift the present restrictions"),
+                ),
+                (
+                    "ends_retraining",
+                    models.BooleanField(default=False, verbose_name="end the open retraining task without retraining"),
+                ),
+                ("completes_review", models.BooleanField(default=False, verbose_name="periodic review")),
+                (
+                    "problem",
+                    models.CharField(
+                        blank=True,
+                        choices=[("exists", "Yes"), ("changed", "It has changed"), ("gone", "No")],
+                        max_length=10,
+                        verbose_name="does the problem still exist?",
+                    ),
+                ),
+                ("evidence", models.JSONField(blank=True, default=list)),
                 (
                     "signature",
                     models.OneToOneField(
@@ -447,46 +974,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Agreement",
+            name="ChangeReview",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("revision", models.PositiveIntegerField(default=0, editable=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("number", models.PositiveIntegerField()),
+                ("comparison", models.JSONField()),
+                ("version_digest", models.CharField(max_length=64)),
                 (
-                    "review_months",
-                    models.PositiveSmallIntegerField(
-                        default=12,
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(60),
-                        ],
-                        verbose_name="months between reviews",
+                    "conclusion",
+                    models.TextField(help_text="Why the earlier audit and FMEA still describe this version."),
+                ),
+                (
+                    "agreement",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="registry.agreement"
                     ),
-                ),
-                (
-                    "first_review_on",
-                    models.DateField(
-                        blank=True,
-                        help_text="Leave empty to count the interval from today.",
-                        verbose_name="first review",
-                    ),
-                ),
-                (
-                    "retrain_when",
-                    models.TextField(help_text="The calendar dates, checks or limits that call for retraining."),
-                ),
-                (
-                    "allowed_changes",
-                    models.TextField(blank=True, help_text="What retraining may change without a new audit."),
-                ),
-                (
-                    "acceptance_criteria",
-                    models.TextField(blank=True, help_text="What a retrained version must show before release."),
-                ),
-                (
-                    "rollback",
-                    models.TextField(blank=True, help_text="What happens if the new version turns out worse."),
                 ),
                 (
                     "signature",
@@ -499,21 +1002,140 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "predecessor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="registry.version"
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="change_reviews",
+                        to="registry.version",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="Waiver",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("gate", models.CharField(max_length=40)),
+                ("title", models.CharField(max_length=200)),
+                ("covers", models.JSONField()),
+                ("reason", models.TextField(help_text="Why it cannot wait, and what limits the risk meanwhile.")),
+                (
+                    "expires_on",
+                    models.DateField(
+                        help_text="At most a year ahead. The owner is reminded before it.", verbose_name="last day"
+                    ),
+                ),
+                (
+                    "signature",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenure_core.signature",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="waivers", to="registry.version"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="Countersignature",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("agreement_digest", models.CharField(max_length=64)),
+                (
+                    "agreement",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="countersignatures",
+                        to="registry.agreement",
+                    ),
+                ),
+                (
+                    "signature",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenure_core.signature",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "user’s agreement",
+                "ordering": ["pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+                "constraints": [
+                    models.UniqueConstraint(fields=("agreement", "user"), name="one_countersignature_each")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Impact",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("reviewed_on", models.DateField(blank=True, null=True, verbose_name="reviewed")),
+                (
+                    "event",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="impacts", to="registry.outsideevent"
+                    ),
+                ),
+                (
                     "model",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="agreements",
+                        related_name="impacts",
                         to="registry.predictivemodel",
                     ),
                 ),
             ],
             options={
-                "verbose_name": "retraining agreement",
-                "ordering": ["model_id", "-number"],
+                "verbose_name": "outside event",
+                "ordering": ["-pk"],
                 "abstract": False,
                 "base_manager_name": "objects",
-                "constraints": [models.UniqueConstraint(fields=("model", "number"), name="one_agreement_per_number")],
+                "constraints": [models.UniqueConstraint(fields=("event", "model"), name="one_impact_per_model")],
             },
+        ),
+        migrations.AddConstraint(
+            model_name="agreement",
+            constraint=models.UniqueConstraint(fields=("model", "number"), name="one_agreement_per_number"),
         ),
         migrations.AddConstraint(
             model_name="version",
@@ -523,6 +1145,12 @@ class Migration(migrations.Migration):
             model_name="version",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("stage", "live")), fields=("model",), name="one_live_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="retrainingtask",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("closed_at", None)), fields=("version",), name="one_open_retraining_task"
             ),
         ),
         migrations.AddConstraint(

@@ -1,17 +1,35 @@
-from .decisions import Agreement, Decision, Retirement, StageChange
-from .findings import Finding, FindingNote
-from .inventory import HasHealth, Health, PredictiveModel, Stage, Version
+from .agreements import Agreement, ChangeReview, Countersignature, RetrainingTask
+from .decisions import Decision, Retirement
+from .events import Impact, OutsideEvent
+from .findings import Finding, FindingNote, RiskAcceptance
+from .health import HasHealth, Health
+from .inventory import PredictiveModel, Stage, Version
+from .lifecycle import StageChange, Waiver
+from .policies import CustomField, Tier, TierPolicy
+from .relations import Dependency, ListedUser
 
 __all__ = [
     "Agreement",
+    "ChangeReview",
+    "Countersignature",
+    "CustomField",
     "Decision",
+    "Dependency",
     "Finding",
     "FindingNote",
     "HasHealth",
     "Health",
+    "Impact",
+    "ListedUser",
+    "OutsideEvent",
     "PredictiveModel",
     "Retirement",
+    "RetrainingTask",
+    "RiskAcceptance",
     "Stage",
     "StageChange",
+    "Tier",
+    "TierPolicy",
     "Version",
+    "Waiver",
 ]

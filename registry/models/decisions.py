@@ -1,75 +1,14 @@
-"""What people agree and decide about a model."""
+"""What an approver decides about a model."""
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from tenure_core.models import Signed, User
+from tenure_core.models import Signed
 
 from .findings import Finding
 from .inventory import PredictiveModel, Stage, Version
-
-
-class StageChange(Signed):
-    subject_path = "version__model"
-
-    version = models.ForeignKey(Version, models.PROTECT, related_name="stage_changes")
-    from_stage = models.CharField(max_length=15, choices=Stage)
-    to_stage = models.CharField(max_length=15, choices=Stage)
-    reason = models.TextField()
-    moved_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
-    # The steps towards release that were still undone when the approver signed.
-    outstanding = models.JSONField(default=list, blank=True)
-
-    class Meta(Signed.Meta):
-        ordering = ["-pk"]
-
-    def __str__(self) -> str:
-        return (
-            f"Version {self.version.number}: {self.get_from_stage_display()} to {self.get_to_stage_display().lower()}"
-        )
-
-
-class Agreement(Signed):
-    subject_path = "model"
-    meaning = "Agreed"
-    editable_fields = (
-        "review_months",
-        "first_review_on",
-        "retrain_when",
-        "allowed_changes",
-        "acceptance_criteria",
-        "rollback",
-    )
-
-    model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="agreements")
-    number = models.PositiveIntegerField()
-    review_months = models.PositiveSmallIntegerField(
-        "months between reviews", default=12, validators=[MinValueValidator(1), MaxValueValidator(60)]
-    )
-    first_review_on = models.DateField(
-        "first review", blank=True, help_text="Leave empty to count the interval from today."
-    )
-    retrain_when = models.TextField(help_text="The calendar dates, checks or limits that call for retraining.")
-    allowed_changes = models.TextField(blank=True, help_text="What retraining may change without a new audit.")
-    acceptance_criteria = models.TextField(blank=True, help_text="What a retrained version must show before release.")
-    rollback = models.TextField(blank=True, help_text="What happens if the new version turns out worse.")
-
-    class Meta(Signed.Meta):
-        verbose_name = "retraining agreement"
-        ordering = ["model_id", "-number"]
-        constraints = [models.UniqueConstraint(fields=["model", "number"], name="one_agreement_per_number")]
-
-    def __str__(self) -> str:
-        return f"Revision {self.number}"
-
-    def get_absolute_url(self) -> str:
-        return self.model.leading.url("registry:decisions")
-
-    @classmethod
-    def in_force(cls, model: PredictiveModel) -> "Agreement | None":
-        """The newest signed revision. Until there is one, the draft sets the reminders."""
-        return model.agreements.exclude(signature=None).first() or model.agreements.first()
+from .relations import Dependency
 
 
 class Decision(Signed):
@@ -77,11 +16,21 @@ class Decision(Signed):
         CARRY_ON = "carry_on", "Carry on"
         RECALIBRATE = "recalibrate", "Recalibrate"
         RETRAIN = "retrain", "Retrain"
+        RESTRICT = "restrict", "Restrict"
         SUSPEND = "suspend", "Suspend"
+        RETIRE = "retire", "Retire"
+
+    class Problem(models.TextChoices):
+        EXISTS = "exists", "Yes"
+        CHANGED = "changed", "It has changed"
+        GONE = "gone", "No"
 
     subject_path = "version__model"
     meaning = "Decided"
-    editable_fields = ("outcome", "rationale", "finding", "completes_review")
+    editable_fields = (
+        *("completes_review", "problem", "outcome", "rationale", "finding"),
+        *("restrictions", "fallback", "lifts_restrictions", "ends_retraining"),
+    )
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="decisions")
     outcome = models.CharField("decision", max_length=15, choices=Outcome)
@@ -89,9 +38,16 @@ class Decision(Signed):
     finding = models.ForeignKey(
         Finding, models.PROTECT, null=True, blank=True, related_name="decisions", verbose_name="answers the finding"
     )
-    completes_review = models.BooleanField(
-        "this completes the periodic review", default=False, help_text="The next one is then counted from today."
+    restrictions = models.TextField(
+        blank=True, help_text="To restrict: where or how it may no longer be used. This replaces earlier restrictions."
     )
+    fallback = models.TextField("used in its place", blank=True, help_text="To suspend: what is used meanwhile.")
+    lifts_restrictions = models.BooleanField("lift the present restrictions", default=False)
+    ends_retraining = models.BooleanField("end the open retraining task without retraining", default=False)
+    completes_review = models.BooleanField("periodic review", default=False)
+    problem = models.CharField("does the problem still exist?", max_length=10, choices=Problem, blank=True)
+    # Of a periodic review: what was before the approver.
+    evidence = models.JSONField(default=list, blank=True)
 
     class Meta(Signed.Meta):
         ordering = ["-pk"]
@@ -102,12 +58,19 @@ class Decision(Signed):
     def clean(self) -> None:
         if self.finding and self.finding.version.model_id != self.version.model_id:
             raise ValidationError({"finding": "That finding belongs to another model."})
+        if self.completes_review and not self.problem:
+            raise ValidationError({"problem": "A review has to say whether the problem still exists."})
+        if (self.outcome == self.Outcome.RESTRICT) != bool(self.restrictions.strip()):
+            raise ValidationError({"restrictions": "State the restrictions if, and only if, you decide to restrict."})
 
 
 class Retirement(Signed):
     subject_path = "model"
     meaning = "Retirement approved"
-    editable_fields = ("version", "reason", "options_weighed", "replacement", "last_day", "informed", "keep_years")
+    editable_fields = (
+        *("version", "reason", "options_weighed", "replacement", "last_day"),
+        *("informed", "keep_years", "acknowledged"),
+    )
 
     model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="retirements")
     version = models.ForeignKey(
@@ -119,10 +82,12 @@ class Retirement(Signed):
     )
     replacement = models.CharField(max_length=300, blank=True, help_text="The model or process that takes over.")
     last_day = models.DateField("last day of use")
-    informed = models.TextField("who was told", blank=True)
+    informed = models.TextField("who was told", blank=True, help_text="Beside the listed users, whom Tenure mails.")
     keep_years = models.PositiveSmallIntegerField(
         "years to keep the records", default=10, validators=[MinValueValidator(1), MaxValueValidator(100)]
     )
+    # Ids of the live models that depend on it.
+    acknowledged = models.JSONField("dependants acknowledged", default=list, blank=True)
     withdrawn = models.BooleanField(default=False)
 
     class Meta(Signed.Meta):
@@ -145,3 +110,16 @@ class Retirement(Signed):
         if self.signature:
             versions = versions.filter(created_at__lte=self.signature.created_at)
         return versions.filter(pk=self.version_id) if self.version_id else versions
+
+    def live_dependants(self) -> models.QuerySet[PredictiveModel]:
+        """None while another version of the model stays in service for them."""
+        in_service = self.model.in_service
+        if self.version and in_service and self.version != in_service:
+            return PredictiveModel.objects.none()
+        dependants = Dependency.objects.filter(upstream=self.model, removed=False).values("model")
+        return PredictiveModel.objects.filter(pk__in=dependants, leading_version__stage=Stage.LIVE)
+
+    def unfinished(self) -> list[str]:
+        if self.live_dependants().exclude(pk__in=self.acknowledged).exists():
+            return ["Live models depend on this one. Edit the retirement, and acknowledge each of them."]
+        return []

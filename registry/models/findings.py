@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from tenure_core.models import Governed, User
+from tenure_core.models import Governed, Signed, StoredFileField, User
 
 from .inventory import Version
 
@@ -15,7 +15,7 @@ class Finding(Governed):
         LOW = "low"
 
     subject_path = "version__model"
-    editable_fields = ("title", "description", "severity", "owner", "due_on")
+    editable_fields = ("title", "description", "severity", "owner", "due_on", "root_cause", "report_by")
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="findings")
     title = models.CharField(max_length=300)
@@ -23,6 +23,13 @@ class Finding(Governed):
     severity = models.CharField(max_length=10, choices=Severity, default=Severity.MEDIUM)
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
     due_on = models.DateField("due")
+    extensions = models.PositiveSmallIntegerField(default=0)
+    root_cause = models.TextField(blank=True)
+    accepted_until = models.DateField("risk accepted until", null=True, blank=True)
+    # An incident is a finding that has this deadline.
+    report_by = models.DateField("to be reported by", null=True, blank=True)
+    reported_on = models.DateField("reported", null=True, blank=True)
+    reported_to = models.TextField(blank=True)
     # What raised it, such as one check. Further alarms from the same source join it. Empty if a person did.
     source = models.CharField(max_length=100, blank=True)
     # The failure modes that the alarm guards and the reactions agreed for them, as worded at the time.
@@ -47,9 +54,23 @@ class Finding(Governed):
         return reverse("registry:finding", args=[self.pk])
 
     @property
+    def is_incident(self) -> bool:
+        return self.report_by is not None
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.accepted_until is not None and self.accepted_until >= timezone.localdate()
+
+    @property
+    def blocks_release(self) -> bool:
+        return self.severity == self.Severity.HIGH and self.status in ("open", "overdue")
+
+    @property
     def status(self) -> str:
         if self.closed_at:
             return "closed"
+        if self.is_accepted:
+            return "accepted"
         return "overdue" if self.due_on < timezone.localdate() else "open"
 
 
@@ -63,6 +84,8 @@ class FindingNote(Governed):
     heading = models.CharField(max_length=300, blank=True)
     text = models.TextField()
     link = models.CharField(max_length=300, blank=True)
+    file = StoredFileField(blank=True)
+    file_name = models.CharField("evidence", max_length=255, blank=True)
 
     class Meta(Governed.Meta):
         verbose_name = "note on finding"
@@ -70,3 +93,29 @@ class FindingNote(Governed):
 
     def __str__(self) -> str:
         return self.finding.title + (f" ({self.heading})" if self.heading else "")
+
+    @property
+    def version(self) -> Version:
+        return self.finding.version
+
+
+class RiskAcceptance(Signed):
+    """The finding stays open, but neither blocks release nor counts as overdue until this expires."""
+
+    subject_path = "finding__version__model"
+    meaning = "Risk accepted"
+    editable_fields = ("reason", "expires_on")
+
+    finding = models.ForeignKey(Finding, models.PROTECT, related_name="acceptances")
+    reason = models.TextField(help_text="Why the risk can be borne, and what limits it meanwhile.")
+    expires_on = models.DateField("last day", help_text="At most a year ahead. The finding then falls due again.")
+
+    class Meta(Signed.Meta):
+        verbose_name = "acceptance of risk"
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.finding.title
+
+    def authors(self) -> set[int]:
+        return super().authors() | {self.finding.owner_id}

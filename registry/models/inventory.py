@@ -1,11 +1,15 @@
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
-from django.db.models import Case, F, Q, Value, When
+from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
-from tenure_core.models import Governed, Team, User
+from tenure_core.models import Governed, Installation, Team, User
+
+from .health import HasHealth
+from .policies import Tier, TierPolicy
 
 
 class Stage(models.TextChoices):
@@ -22,68 +26,21 @@ class Stage(models.TextChoices):
         return [(stage.value, str(stage.label)) for stage in (cls.PROPOSED, cls.DEVELOPMENT, cls.VALIDATION)]
 
 
-class Health(models.TextChoices):
-    """Worst first."""
-
-    FAIL = "fail", "Fail"
-    ERROR = "error", "Error"
-    STALE = "stale", "Stale"
-    INSUFFICIENT = "insufficient", "Insufficient"
-    WARN = "warn", "Warn"
-    WAITING = "waiting", "Waiting"
-    UNMONITORED = "unmonitored", "Not monitored"
-    PASS = "pass", "Pass"
-
-
-# Silence is never green: these turn stale once the next result is overdue. Worse states stay as they are.
-PERISHABLE = (Health.INSUFFICIENT, Health.WARN, Health.WAITING, Health.PASS)
-
-
-class HasHealth(Governed):
-    """Health is stored with its expiry, so that it goes stale by itself even when the scheduler is down."""
-
-    working_fields = frozenset({"health", "health_expires_at"})
-
-    health = models.CharField(max_length=15, choices=Health, default=Health.UNMONITORED, editable=False)
-    health_expires_at = models.DateTimeField(null=True, editable=False)
-
-    class Meta(Governed.Meta):
-        abstract = True
-
-    @property
-    def health_now(self) -> Health:
-        expired = self.health_expires_at is not None and self.health_expires_at <= timezone.now()
-        return Health.STALE if expired and self.health in PERISHABLE else Health(self.health)
-
-
-def health_now(prefix: str) -> Case:
-    """`HasHealth.health_now` for a query."""
-    expired = Q(**{f"{prefix}health_expires_at__lte": timezone.now(), f"{prefix}health__in": PERISHABLE})
-    return Case(When(expired, then=Value(Health.STALE.value)), default=F(f"{prefix}health"))
-
-
 class PredictiveModel(Governed):
-    class Tier(models.TextChoices):
-        HIGH = "high"
-        MEDIUM = "medium"
-        LOW = "low"
-
     class Origin(models.TextChoices):
         IN_HOUSE = "in_house", "Built in house"
         VENDOR = "vendor", "From a vendor"
+        JOINT = "joint", "Built with a vendor"
+        OPEN_SOURCE = "open_source", "Open source"
 
     subject_path = ""
     working_fields = frozenset({"leading_version"})
     editable_fields = (
-        "name",
-        "purpose",
-        "team",
-        "owner",
-        "tier",
-        "origin",
-        "developer",
-        "approved_uses",
-        "limitations",
+        *("name", "purpose", "problem", "tags"),
+        *("team", "owner", "reviewer", "approver"),
+        *("origin", "developer", "vendor"),
+        *("approved_uses", "population", "operating_limits", "limitations", "fallback"),
+        "custom",
     )
 
     key = models.CharField(
@@ -94,14 +51,40 @@ class PredictiveModel(Governed):
     )
     name = models.CharField(max_length=300)
     purpose = models.TextField(blank=True, help_text="What it predicts, and which decision that informs.")
+    problem = models.TextField(
+        "problem that it solves", blank=True, help_text="Each review asks whether this problem still exists."
+    )
+    # Kept as "one, two", which both databases can search.
+    tags = models.CharField(max_length=1000, blank=True, help_text="Separate them with commas.")
     team = models.ForeignKey(Team, models.PROTECT, related_name="+", help_text="Only this team can see the model.")
     owner = models.ForeignKey(User, models.PROTECT, related_name="+", help_text="Receives its alarms and reminders.")
-    tier = models.CharField("risk tier", max_length=10, choices=Tier, blank=True)
-    origin = models.CharField(max_length=10, choices=Origin, default=Origin.IN_HOUSE)
-    developer = models.CharField(max_length=300, blank=True, help_text="The team or vendor that built it.")
+    reviewer = models.CharField(max_length=300, blank=True, help_text="The person or unit that validates it.")
+    approver = models.CharField(max_length=300, blank=True, help_text="The person or committee that approves it.")
+    origin = models.CharField(max_length=15, choices=Origin, default=Origin.IN_HOUSE)
+    developer = models.CharField(max_length=300, blank=True, help_text="The people who built it.")
+    vendor = models.CharField(max_length=300, blank=True)
     approved_uses = models.TextField(blank=True)
+    population = models.TextField("intended population", blank=True, help_text="The cases that it is meant for.")
+    operating_limits = models.TextField(blank=True, help_text="The ranges and conditions within which it may be used.")
     limitations = models.TextField(blank=True, help_text="Where it is known or suspected not to work.")
+    fallback = models.TextField(blank=True, help_text="What is used while the model is not.")
+    # Text, by the name of a CustomField.
+    custom = models.JSONField("custom fields", default=dict, blank=True)
+
+    tier = models.CharField("risk tier", max_length=10, choices=Tier, blank=True)
+    # The chosen answer's score, by the id of each question.
+    tier_answers = models.JSONField("answers on risk", default=dict, blank=True)
+    tier_reason = models.TextField("reason for overriding the tier", blank=True)
+
+    last_review_on = models.DateField("last review", null=True, blank=True)
+    # A date brought in from before Tenure. It stands in for the tier's interval until a review is held.
+    planned_review_on = models.DateField("review planned before Tenure", null=True, blank=True)
     next_review_on = models.DateField("next review", null=True, blank=True, db_index=True)
+    agreement = models.ForeignKey(
+        "Agreement", models.PROTECT, null=True, blank=True, related_name="+", verbose_name="agreement in force"
+    )
+    voided_at = models.DateTimeField("voided", null=True, blank=True)
+    void_reason = models.TextField("reason for voiding", blank=True)
     # The version that speaks for the model in lists: the one in service, or else the newest that is not retired.
     leading_version = models.ForeignKey("Version", models.PROTECT, null=True, editable=False, related_name="+")
 
@@ -120,15 +103,52 @@ class PredictiveModel(Governed):
         assert self.leading_version is not None, "A model is registered together with its first version."
         return self.leading_version
 
+    @property
+    def tag_list(self) -> list[str]:
+        return self.tags.split(", ") if self.tags else []
+
+    @property
+    def policy(self) -> TierPolicy:
+        return TierPolicy.of(self.tier)
+
+    @property
+    def needs_second_person(self) -> bool:
+        return self.policy.needs_second_person and not Installation.get().allows_self_approval
+
+    @property
+    def in_service(self) -> "Version | None":
+        return self.leading if self.leading.stage in (Stage.LIVE, Stage.SUSPENDED) else None
+
+
+def training_field(label: str, help_text: str) -> Any:
+    return models.TextField(label, blank=True, help_text=help_text)
+
 
 class Version(HasHealth):
+    TRAINING_RECORD = (
+        *("architecture", "settings", "preprocessing", "seeds"),
+        *("training_data", "code_revision", "environment"),
+    )
+
     subject_path = "model"
-    editable_fields = ("description",)
+    editable_fields = ("description", *TRAINING_RECORD)
 
     model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="versions")
     number = models.PositiveIntegerField()
-    description = models.TextField("about this version", blank=True, help_text="Method, training data, what changed.")
+    description = models.TextField("about this version", blank=True, help_text="What is new in it, and why.")
     stage = models.CharField(max_length=15, choices=Stage, default=Stage.DEVELOPMENT)
+    architecture = training_field("architecture", "The kind of model, such as gradient-boosted trees.")
+    settings = training_field("settings", "Its hyperparameters.")
+    preprocessing = training_field("preprocessing", "How inputs are cleaned, encoded and scaled.")
+    seeds = training_field("seeds", "Whatever fixes its random draws.")
+    training_data = training_field("training data", "Which rows, from where and when.")
+    code_revision = training_field("code revision", "The repository and commit.")
+    environment = training_field("environment", "The language and libraries, with their versions.")
+
+    deployed_on = models.DateField("first deployed", null=True, blank=True)
+    approved_on = models.DateField("approved", null=True, blank=True)
+    approved_before_tenure = models.BooleanField("approved before Tenure", default=False)
+    restrictions = models.TextField("restrictions on use", blank=True)
 
     class Meta(Governed.Meta):
         ordering = ["model_id", "-number"]
@@ -153,3 +173,8 @@ class Version(HasHealth):
     def refuse_if_retired(self) -> None:
         if self.is_retired:
             raise ValidationError(f"Version {self.number} is retired. Its record stays as it is.")
+
+    @property
+    def lacks_approval(self) -> bool:
+        """Only a version that was imported as live can."""
+        return self.stage == Stage.LIVE and self.approved_on is None and not self.approved_before_tenure

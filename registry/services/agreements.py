@@ -1,17 +1,22 @@
-"""Retraining agreements, and the review date that follows from them."""
+"""Drafting and signing retraining agreements, and reviewing a change under one."""
 
 from collections.abc import Mapping
-from datetime import date
 from typing import Any
 
-from dateutil.relativedelta import relativedelta
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.urls import reverse
 from django.utils import timezone
 
-from registry.models import Agreement, Decision, PredictiveModel
-from tenure_core.ledger.write import Write, typed_in, writing
+from registry.changes import compare
+from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version
+from registry.observed import make_up_digest
+from tenure_core.access import people_who_can
+from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import Actor
-from tenure_core.signing import signing
+from tenure_core.notices import notify
+from tenure_core.signing import CHANGED_SINCE_SEEN, signing
+
+from .schedule import months_after, schedule_review
 
 
 def draft_agreement(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> Agreement:
@@ -20,8 +25,10 @@ def draft_agreement(actor: Actor, model: PredictiveModel, values: Mapping[str, A
         if model.agreements.filter(signature=None).exists():
             raise ValidationError("This model already has a draft agreement. Change that one, or sign it.")
         agreement = Agreement(model=model, number=model.agreements.count() + 1, **typed_in(Agreement, values))
-        agreement.first_review_on = agreement.first_review_on or _months_from_today(agreement.review_months)
-        _apply(write, write.add(agreement, "drafted"))
+        if not agreement.first_review_on:
+            agreement.first_review_on = months_after(timezone.localdate(), agreement.review_months)
+        _check_users(write.add(agreement, "drafted"))
+        schedule_review(write, model)
     return agreement
 
 
@@ -31,35 +38,71 @@ def change_agreement(
     changes = typed_in(Agreement, values)
     with writing(actor, "propose", agreement) as write:
         if "first_review_on" in changes and not changes["first_review_on"]:
-            changes["first_review_on"] = _months_from_today(changes.get("review_months", agreement.review_months))
-        _apply(write, write.change(agreement, changes, seen_revision=seen_revision))
+            months = changes.get("review_months", agreement.review_months)
+            changes["first_review_on"] = months_after(timezone.localdate(), months)
+        _check_users(write.change(agreement, changes, seen_revision=seen_revision))
+        schedule_review(write, agreement.model)
     return agreement
 
 
 def sign_agreement(actor: Actor, agreement: Agreement, password: str, seen_digest: str | None = None) -> Agreement:
-    with signing(actor, "approve", agreement, password) as write:
-        _apply(write, write.sign(agreement, seen_digest))
+    """The owner signs first, and then each user that it names."""
+    with signing(actor, "view", agreement, password) as write:
+        model = agreement.model
+        model.leading.refuse_if_retired()
+        if reason := why_not_theirs_to_sign(actor, agreement):
+            raise PermissionDenied(reason)
+        if agreement.signature is None:
+            write.sign(agreement, seen_digest)
+            notify(
+                agreement.awaited_users(),
+                agreement,
+                key=f"agreement:{agreement.pk}",
+                title=f"{model}: please sign the retraining agreement",
+                body=f"{model.owner} has signed it as owner, and names you to sign for those who use the model.",
+                link=reverse("registry:sign-agreement", args=[agreement.pk]),
+            )
+        else:
+            digest = agreement.content_digest()
+            if seen_digest not in (None, digest):
+                raise ValidationError(CHANGED_SINCE_SEEN)
+            write.sign(write.add(Countersignature(agreement=agreement, user=write.user, agreement_digest=digest)))
+        if not agreement.awaited_users().exists():
+            write.change(model, {"agreement": agreement}, "put the agreement in force for")
+            schedule_review(write, model)
     return agreement
 
 
-def complete_review(write: Write, model: PredictiveModel) -> None:
-    agreement = Agreement.in_force(model)
-    if agreement is None:
-        raise ValidationError({"completes_review": "No review is due, since the model has no retraining agreement."})
-    write.change(model, {"next_review_on": _months_from_today(agreement.review_months)}, "completed the review of")
+def why_not_theirs_to_sign(actor: Actor, agreement: Agreement) -> str | None:
+    if agreement != agreement.model.agreements.first():
+        return "A newer revision has taken its place."
+    if agreement.signature is None:
+        return None if actor == agreement.model.owner else f"The model’s owner, {agreement.model.owner}, signs first."
+    return None if actor in agreement.awaited_users() else "It is not waiting for your signature."
 
 
-def _apply(write: Write, agreement: Agreement) -> None:
-    model = agreement.model
-    if Agreement.in_force(model) != agreement:
-        return
-    due = agreement.first_review_on
-    # A review held while the agreement was a draft must not fall due a second time.
-    reviews = Decision.objects.filter(version__model=model, completes_review=True)
-    if held := reviews.filter(created_at__gte=agreement.created_at).first():
-        due = timezone.localdate(held.created_at) + relativedelta(months=agreement.review_months)
-    write.change(model, {"next_review_on": due}, "scheduled the review of")
+def review_change(
+    actor: Actor, version: Version, conclusion: str, password: str, seen_digest: str | None = None
+) -> ChangeReview:
+    with signing(actor, "review", version, password) as write:
+        version.refuse_if_retired()
+        comparison = compare(version)
+        if comparison.obstacles:
+            raise ValidationError(comparison.obstacles)
+        if seen_digest not in (None, comparison.digest):
+            raise ValidationError(CHANGED_SINCE_SEEN)
+        assert comparison.predecessor and version.model.agreement
+        review = ChangeReview(
+            version=version,
+            predecessor=comparison.predecessor,
+            agreement=version.model.agreement,
+            comparison=comparison.clauses,
+            version_digest=make_up_digest(version),
+            conclusion=conclusion,
+        )
+        return write.sign(write.add(review, "recorded"))
 
 
-def _months_from_today(months: int) -> date:
-    return timezone.localdate() + relativedelta(months=months)
+def _check_users(agreement: Agreement) -> None:
+    if people_who_can("view", agreement.model.team_id).filter(pk__in=agreement.users).count() != len(agreement.users):
+        raise ValidationError({"users": "Choose people with a role in the model’s team. Viewer is enough."})

@@ -1,4 +1,4 @@
-"""Signed decisions: to carry on, recalibrate, retrain, suspend or retire."""
+"""Signed decisions, whether on a finding or at a periodic review."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,26 +6,40 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from registry.models import Decision, PredictiveModel, Retirement, Stage, Version
-from registry.recipients import responsible_for
-from tenure_core.ledger.write import Write, typed_in, writing
+from registry.models import Decision, Retirement, Stage, Version
+from registry.recipients import responsible_for, tell_everyone_affected
+from registry.reviews import evidence_digest, period_evidence
+from tenure_core.ledger.write import Write, typed_in
 from tenure_core.models import Actor
 from tenure_core.notices import notify
-from tenure_core.signing import signing
+from tenure_core.signing import CHANGED_SINCE_SEEN, signing
 
-from .agreements import complete_review
-from .lifecycle import check_move, record_move
+from .lifecycle import suspend
+from .retraining import end_tasks, open_task
+from .schedule import schedule_review
+
+Outcome = Decision.Outcome
 
 
-def decide(actor: Actor, version: Version, values: Mapping[str, Any], password: str) -> Decision:
+def decide(
+    actor: Actor, version: Version, values: Mapping[str, Any], password: str, seen_digest: str | None = None
+) -> Decision:
+    """`seen_digest` is that of the evidence which a reviewer was shown."""
+    decision = Decision(version=version, **typed_in(Decision, values))
     with signing(actor, "approve", version, password) as write:
         version.refuse_if_retired()
-        decision = write.sign(write.add(Decision(version=version, **typed_in(Decision, values)), "recorded"))
-        if decision.outcome == Decision.Outcome.SUSPEND and version.stage != Stage.SUSPENDED:
-            check_move(version, Stage.SUSPENDED)
-            record_move(write, version, Stage.SUSPENDED, decision.rationale)
         if decision.completes_review:
-            complete_review(write, version.model)
+            if version != version.model.leading:
+                raise ValidationError(f"A review is of the version in use, which is {version.model.leading.number}.")
+            decision.evidence = period_evidence(version)
+            if seen_digest not in (None, evidence_digest(decision.evidence)):
+                raise ValidationError(CHANGED_SINCE_SEEN)
+        if decision.outcome != Outcome.SUSPEND:
+            decision.fallback = ""
+        write.sign(write.add(decision, "recorded"))
+        _carry_out(write, decision)
+        if decision.completes_review:
+            _complete_review(write, decision)
         notify(
             set(responsible_for(version.model)) - {write.user},
             decision,
@@ -37,60 +51,36 @@ def decide(actor: Actor, version: Version, values: Mapping[str, Any], password: 
     return decision
 
 
-def propose_retirement(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> Retirement:
-    """Nothing stops until an approver signs it."""
-    with writing(actor, "propose", model) as write:
-        retirement = write.add(Retirement(model=model, **typed_in(Retirement, values)), "drafted")
-        _refuse_if_nothing_to_retire(retirement)
-    return retirement
+def _carry_out(write: Write, decision: Decision) -> None:
+    version = decision.version
+    if decision.ends_retraining:
+        end_tasks(write, version.retraining_tasks.all(), f"{decision.signature}: {decision.rationale}")
+    if decision.restrictions or (decision.lifts_restrictions and version.restrictions):
+        write.change(version, {"restrictions": decision.restrictions}, "changed the restrictions on")
+        tell_everyone_affected(
+            version.model,
+            key=f"decision:{decision.pk}",
+            title=f"{version} is {'restricted' if decision.restrictions else 'no longer restricted'}",
+            body=f"{decision.restrictions}\n\n{decision.rationale}".strip(),
+            link=version.url("registry:decisions"),
+        )
+    if decision.outcome in (Outcome.RETRAIN, Outcome.RECALIBRATE):
+        cause = f"The decision is to {decision.get_outcome_display().lower()}: {decision.rationale}"
+        open_task(write, version, f"decision: {decision.pk}", cause, version.url("registry:decisions"))
+    elif decision.outcome == Outcome.SUSPEND and version.stage != Stage.SUSPENDED:
+        suspend(write, version, decision.rationale, decision.fallback)
+    elif decision.outcome == Outcome.RETIRE:
+        # The last day, the replacement and the dependants are still to be settled, so this is only a draft.
+        retirement = Retirement(model=version.model, reason=decision.rationale, last_day=timezone.localdate())
+        retirement.version = None if decision.completes_review else version
+        write.add(retirement, "drafted")
 
 
-def change_retirement(
-    actor: Actor, retirement: Retirement, values: Mapping[str, Any], seen_revision: int | None = None
-) -> Retirement:
-    with writing(actor, "propose", retirement) as write:
-        _refuse_withdrawn(retirement)
-        return write.change(retirement, typed_in(Retirement, values), seen_revision=seen_revision)
-
-
-def withdraw_retirement(actor: Actor, retirement: Retirement, reason: str) -> Retirement:
-    with writing(actor, "propose", retirement) as write:
-        return write.change(retirement, {"withdrawn": True}, "withdrew", reason)
-
-
-def sign_retirement(actor: Actor, retirement: Retirement, password: str, seen_digest: str | None = None) -> Retirement:
-    """If the last day of use is still to come, checks go on until a person completes the retirement."""
-    with signing(actor, "approve", retirement, password) as write:
-        _refuse_withdrawn(retirement)
-        _refuse_if_nothing_to_retire(retirement)
-        write.sign(retirement, seen_digest)
-        if retirement.last_day <= timezone.localdate():
-            _retire(write, retirement)
-    return retirement
-
-
-def complete_retirement(actor: Actor, retirement: Retirement) -> Retirement:
-    with writing(actor, "propose", retirement) as write:
-        if retirement.signature is None:
-            raise ValidationError("An approver must sign the retirement first.")
-        _refuse_if_nothing_to_retire(retirement)
-        _retire(write, retirement)
-    return retirement
-
-
-def _refuse_withdrawn(retirement: Retirement) -> None:
-    if retirement.withdrawn:
-        raise ValidationError("This proposal was withdrawn.")
-
-
-def _refuse_if_nothing_to_retire(retirement: Retirement) -> None:
-    if not retirement.still_in_use().exists():
-        raise ValidationError("That is already retired.")
-
-
-def _retire(write: Write, retirement: Retirement) -> None:
-    for version in retirement.still_in_use():
-        record_move(write, version, Stage.RETIRED, retirement.reason)
-    model = retirement.model
-    if not model.versions.exclude(stage=Stage.RETIRED).exists():
-        write.change(model, {"next_review_on": None}, "ended the reviews of")
+def _complete_review(write: Write, decision: Decision) -> None:
+    model, today = decision.version.model, timezone.localdate()
+    for impact in model.impacts.filter(reviewed_on=None):
+        write.change(impact, {"reviewed_on": today}, "reviewed")
+    write.change(model, {"last_review_on": today, "planned_review_on": None}, "completed the review of")
+    if decision.version.lacks_approval and decision.outcome != Outcome.RETIRE:
+        write.change(decision.version, {"approved_on": today}, "approved")
+    schedule_review(write, model)

@@ -1,19 +1,24 @@
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
+from django.core.files import File
+from django.utils import formats, timezone
 
 from registry.hooks import Guard, guards_of
-from registry.models import Finding, FindingNote, Version
+from registry.models import Finding, FindingNote, RiskAcceptance, Version
 from registry.recipients import responsible_for
-from tenure_core.access import can
+from tenure_core.access import can, require
+from tenure_core.evidence import stored_evidence
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, Governed, User
 from tenure_core.notices import notify
-from tenure_core.signing import is_self_approval
+from tenure_core.signing import is_self_approval, signing
+
+from .lifecycle import check_expiry
 
 DAYS_TO_ANSWER = {Finding.Severity.HIGH: 14, Finding.Severity.MEDIUM: 30, Finding.Severity.LOW: 90}
 # An FMEA severity from which a finding is high.
@@ -28,6 +33,8 @@ class Alarm:
     heading: str
     text: str
     link: str
+    # Otherwise the failure modes that it guards decide.
+    severity: Finding.Severity | None = None
 
 
 def raise_alarm(write: Write, version: Version, alarm: Alarm) -> Finding:
@@ -37,7 +44,7 @@ def raise_alarm(write: Write, version: Version, alarm: Alarm) -> Finding:
     if finding:
         name_guards(write, finding, guards)
     else:
-        severity = _severity(guards)
+        severity = alarm.severity or _severity(guards)
         finding = Finding(
             version=version,
             title=alarm.title,
@@ -61,11 +68,13 @@ def name_guards(write: Write, finding: Finding, guards: list[Guard]) -> None:
     """Add failure modes that the finding does not name yet."""
     named = {guard["failure_mode"] for guard in finding.guards}
     if new := [guard for guard in guards if guard["failure_mode"] not in named]:
-        write.change(finding, {"guards": finding.guards + new}, "named the failure mode of")
+        graver = {"severity": Finding.Severity.HIGH} if _severity(new) == Finding.Severity.HIGH else {}
+        write.change(finding, {"guards": finding.guards + new, **graver}, "named the failure mode of")
 
 
 def open_finding(actor: Actor, version: Version, values: Mapping[str, Any]) -> Finding:
     with writing(actor, "comment", version) as write:
+        version.refuse_if_retired()
         finding = Finding(version=version, **{"owner": version.model.owner} | typed_in(Finding, values))
         _check_owner(finding)
         _announce(write.add(finding, "opened"))
@@ -73,36 +82,79 @@ def open_finding(actor: Actor, version: Version, values: Mapping[str, Any]) -> F
 
 
 def change_finding(
-    actor: Actor, finding: Finding, values: Mapping[str, Any], seen_revision: int | None = None
+    actor: Actor, finding: Finding, values: Mapping[str, Any], seen_revision: int | None = None, reason: str = ""
 ) -> Finding:
-    """For reviewers only, so that an owner cannot put off or play down a finding on their own model."""
-    with writing(actor, "review", finding) as write:
+    """Anyone at work on it may give the root cause. The rest is for reviewers, so that an owner cannot play it down."""
+    with writing(actor, "comment", finding) as write:
         _refuse_closed(finding)
-        former_owner = finding.owner
-        write.change(finding, typed_in(Finding, values), seen_revision=seen_revision)
-        if finding.owner != former_owner:
+        changes = {name: value for name, value in typed_in(Finding, values).items() if value != getattr(finding, name)}
+        if changes.keys() - {"root_cause"}:
+            require(actor, "review", finding)
+            _is_own(write, finding)
+        if "report_by" in changes and finding.is_incident and changes["report_by"] is None:
+            raise ValidationError({"report_by": "An incident stays one. Record its report, or why none is needed."})
+        is_extended = changes.get("due_on", finding.due_on) > finding.due_on
+        if not reason.strip() and (is_extended or changes.keys() & {"severity", "report_by"}):
+            raise ValidationError({"reason": "Say why the deadline or the severity changes."})
+        if is_extended:
+            changes["extensions"] = finding.extensions + 1
+            heading = f"Extended from {formats.date_format(finding.due_on)} to {formats.date_format(changes['due_on'])}"
+            write.add(FindingNote(finding=finding, author=write.user, heading=heading, text=reason))
+        write.change(finding, changes, reason=reason, seen_revision=seen_revision)
+        if "owner" in changes:
             _check_owner(finding)
             _announce(finding)
     return finding
 
 
-def comment_on_finding(actor: User, finding: Finding, text: str) -> FindingNote:
+def comment_on_finding(actor: User, finding: Finding, text: str, file: File | None = None) -> FindingNote:
+    require(actor, "comment", finding)
+    with stored_evidence(file) if file else nullcontext("") as digest, writing(actor, "comment", finding) as write:
+        name = str(file.name)[-255:] if file else ""
+        return write.add(FindingNote(finding=finding, author=actor, text=text, file=digest, file_name=name))
+
+
+def record_report(actor: Actor, finding: Finding, reported_on: date, reported_to: str) -> Finding:
     with writing(actor, "comment", finding) as write:
-        return write.add(FindingNote(finding=finding, author=actor, text=text))
+        if not finding.is_incident or finding.reported_on:
+            raise ValidationError("This is not an incident that waits to be reported.")
+        if reported_on > timezone.localdate():
+            raise ValidationError({"reported_on": "That day is still to come."})
+        if not reported_to.strip():
+            raise ValidationError({"reported_to": "Say who was told, or why no report is needed."})
+        return write.change(finding, {"reported_on": reported_on, "reported_to": reported_to}, "reported")
 
 
-def close_finding(actor: User, finding: Finding, resolution: str) -> Finding:
+def accept_risk(actor: Actor, finding: Finding, values: Mapping[str, Any], password: str) -> RiskAcceptance:
+    with signing(actor, "approve", finding, password) as write:
+        _refuse_closed(finding)
+        acceptance = write.add(RiskAcceptance(finding=finding, **typed_in(RiskAcceptance, values)), "recorded")
+        check_expiry(acceptance.expires_on)
+        write.change(finding, {"accepted_until": acceptance.expires_on}, "accepted the risk of", acceptance.reason)
+        return write.sign(acceptance)
+
+
+def close_finding(actor: User, finding: Finding, resolution: str, root_cause: str = "") -> Finding:
     with writing(actor, "review", finding) as write:
         _refuse_closed(finding)
-        if not resolution.strip():
-            raise ValidationError({"resolution": "Say how the finding was resolved."})
         closure = {
             "closed_at": timezone.now(),
             "closed_by": actor,
-            "closed_by_owner": is_self_approval(actor, {finding.owner_id, finding.version.model.owner_id}),
-            "resolution": resolution,
+            "closed_by_owner": _is_own(write, finding),
+            "resolution": resolution.strip(),
+            "root_cause": root_cause.strip() or finding.root_cause,
         }
+        if lacking := [name for name in ("root_cause", "resolution") if not closure[name]]:
+            raise ValidationError(dict.fromkeys(lacking, "A finding cannot be closed without this."))
+        if finding.is_incident and not finding.reported_on:
+            raise ValidationError("Record the incident’s report first, or why none is needed.")
         return write.change(finding, closure, "closed")
+
+
+def _is_own(write: Write, finding: Finding) -> bool:
+    """Refuses it where a second person is needed."""
+    owners = {finding.owner_id, finding.version.model.owner_id}
+    return write.user is not None and is_self_approval(write.user, finding, owners)
 
 
 def _severity(guards: list[Guard]) -> Finding.Severity:
@@ -123,6 +175,8 @@ def _check_owner(finding: Finding) -> None:
 def _announce(finding: Finding) -> None:
     model = finding.version.model
     paragraphs = [f"A finding is open on {finding.version}.", finding.description]
+    if finding.report_by:
+        paragraphs.append(f"It is an incident, to be reported by {formats.date_format(finding.report_by)}.")
     paragraphs += [
         f"Failure mode: {guard['failure_mode']}\nAgreed reaction: {guard['reaction']}" for guard in finding.guards
     ]

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.utils.text import slugify
 
-from registry.models import PredictiveModel, Stage, Version
+from registry.models import CustomField, PredictiveModel, Stage, Version
 from tenure_core.access import can, require, teams_where
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, Team, User
@@ -15,40 +15,45 @@ def register_model(
     actor: Actor, values: Mapping[str, Any], key: str = "", stage: str = Stage.DEVELOPMENT, description: str = ""
 ) -> PredictiveModel:
     """Adds the model together with its first version. The owner is the actor unless another is named."""
-    model = PredictiveModel(**{"owner": actor if isinstance(actor, User) else None} | typed_in(PredictiveModel, values))
+    model = PredictiveModel(**{"owner": actor if isinstance(actor, User) else None} | _tidied(values, {}))
     if model.team_id is None:
         model.team = _only_team(actor)
     with writing(actor, "edit", model) as write:
         _check_owner(model)
         model.key = key or _free_key(model.name)
         write.add(model, "registered")
-        _add_version(write, model, stage, description)
+        _add_version(write, model, stage, {"description": description})
     return model
 
 
 def change_model(
-    actor: Actor, model: PredictiveModel, values: Mapping[str, Any], seen_revision: int | None = None
+    actor: Actor, model: PredictiveModel, values: Mapping[str, Any], seen_revision: int | None = None, reason: str = ""
 ) -> PredictiveModel:
+    """Custom fields that are not given keep their values."""
     with writing(actor, "edit", model) as write:
+        _refuse_if_void(model)
         held = model.team_id, model.owner_id
-        write.change(model, typed_in(PredictiveModel, values), seen_revision=seen_revision)
+        write.change(model, _tidied(values, model.custom), reason=reason, seen_revision=seen_revision)
         if held != (model.team_id, model.owner_id):
             require(actor, "edit", model)
             _check_owner(model)
     return model
 
 
-def add_version(actor: Actor, model: PredictiveModel, description: str = "", stage: str = Stage.DEVELOPMENT) -> Version:
+def add_version(
+    actor: Actor, model: PredictiveModel, description: str = "", stage: str = Stage.DEVELOPMENT, **training: str
+) -> Version:
     with writing(actor, "edit", model) as write:
-        return _add_version(write, model, stage, description)
+        _refuse_if_void(model)
+        return _add_version(write, model, stage, {"description": description, **training})
 
 
 def change_version(
-    actor: Actor, version: Version, values: Mapping[str, Any], seen_revision: int | None = None
+    actor: Actor, version: Version, values: Mapping[str, Any], seen_revision: int | None = None, reason: str = ""
 ) -> Version:
     with writing(actor, "edit", version) as write:
         version.refuse_if_retired()
-        return write.change(version, typed_in(Version, values), seen_revision=seen_revision)
+        return write.change(version, typed_in(Version, values), reason=reason, seen_revision=seen_revision)
 
 
 def choose_leading_version(model: PredictiveModel) -> None:
@@ -57,13 +62,42 @@ def choose_leading_version(model: PredictiveModel) -> None:
     model.save(update_fields=["leading_version"])
 
 
-def _add_version(write: Write, model: PredictiveModel, stage: str, description: str) -> Version:
+def _add_version(write: Write, model: PredictiveModel, stage: str, values: Mapping[str, Any]) -> Version:
     if stage not in dict(Stage.at_registration()):
         raise ValidationError({"stage": "A version starts as proposed, in development or in validation."})
-    version = Version(model=model, number=model.versions.count() + 1, stage=stage, description=description)
+    version = Version(model=model, number=model.versions.count() + 1, stage=stage, **typed_in(Version, values))
     write.add(version, "registered")
     choose_leading_version(model)
     return version
+
+
+def _tidied(values: Mapping[str, Any], custom: Mapping[str, str]) -> dict[str, Any]:
+    tidied = typed_in(PredictiveModel, values)
+    if "tags" in tidied:
+        tags = (" ".join(tag.split()) for tag in tidied["tags"].split(","))
+        tidied["tags"] = ", ".join({tag.casefold(): tag for tag in tags if tag}.values())
+    if "custom" in tidied:
+        given = {name: "" if value is None else str(value).strip() for name, value in tidied["custom"].items()}
+        changed = {name: _custom_value(name, text) for name, text in given.items() if text != custom.get(name, "")}
+        tidied["custom"] = {name: text for name, text in {**custom, **changed}.items() if text}
+    return tidied
+
+
+def _custom_value(name: str, text: str) -> str:
+    field = CustomField.objects.filter(name=name, is_active=True).first()
+    if field is None:
+        raise ValidationError({"custom": f"There is no custom field named {name}. An administrator can add it."})
+    try:
+        return text and field.as_stored(text)
+    except ValueError:
+        kinds = {"number": "a number", "date": "a date such as 2026-03-02"}
+        wanted = kinds.get(field.kind, f"one of {', '.join(field.listed_options)}")
+        raise ValidationError({"custom": f"{name} must be {wanted}."}) from None
+
+
+def _refuse_if_void(model: PredictiveModel) -> None:
+    if model.voided_at:
+        raise ValidationError("This registration is void. Its record stays as it is.")
 
 
 def _only_team(actor: Actor) -> Team:

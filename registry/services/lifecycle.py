@@ -1,16 +1,22 @@
 """Moving a version from stage to stage."""
 
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
-from registry.hooks import next_steps
-from registry.models import PredictiveModel, Stage, StageChange, Version
-from tenure_core.ledger.write import Write, writing
-from tenure_core.models import Actor
+from registry.gates import standings
+from registry.models import PredictiveModel, Stage, StageChange, Version, Waiver
+from registry.recipients import tell_everyone_affected
+from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.models import Actor, Signature
 from tenure_core.signing import signing
 
 from .inventory import choose_leading_version
+from .retraining import end_tasks
+from .schedule import months_after, schedule_review
 
 # Retirement is not among these: it follows only from a signed retirement decision.
 MOVES: dict[str, tuple[Stage, ...]] = {
@@ -23,24 +29,65 @@ MOVES: dict[str, tuple[Stage, ...]] = {
     Stage.RETIRED: (),
 }
 NEED_SIGNATURE = (Stage.APPROVED, Stage.LIVE)
+LONGEST_EXCEPTION_MONTHS = 12
 
 
-def move_version(actor: Actor, version: Version, stage: str, reason: str, password: str = "") -> StageChange:
-    if stage not in NEED_SIGNATURE:
-        with writing(actor, "propose", version) as write:
-            check_move(version, stage)
-            return record_move(write, version, stage, reason)
-    with signing(actor, "approve", version, password) as signed_write:
+def move_version(
+    actor: Actor, version: Version, stage: str, reason: str, password: str = "", fallback: str = ""
+) -> StageChange:
+    if stage in NEED_SIGNATURE:
+        return _approve(actor, version, stage, reason, password)
+    with writing(actor, "propose", version) as write:
+        if stage == Stage.SUSPENDED:
+            return suspend(write, version, reason, fallback)
         check_move(version, stage)
-        outstanding = outstanding_before_release(version)
-        if stage == Stage.LIVE:
-            for replaced in version.model.versions.filter(stage=Stage.LIVE):
-                record_move(signed_write, replaced, Stage.APPROVED, f"Version {version.number} took its place.")
-        return signed_write.sign(record_move(signed_write, version, stage, reason, outstanding))
+        return record_move(write, version, stage, reason)
 
 
-def outstanding_before_release(version: Version) -> list[str]:
-    return [step.text for step in next_steps(version) if step.before_release]
+def suspend(write: Write, version: Version, reason: str, fallback: str) -> StageChange:
+    """Without a `fallback`, the one in the model's record is named."""
+    check_move(version, Stage.SUSPENDED)
+    fallback = fallback.strip() or version.model.fallback
+    if not fallback:
+        raise ValidationError({"fallback": "Say what is used in its place."})
+    change = record_move(write, version, Stage.SUSPENDED, reason, fallback=fallback)
+    _announce(change, "is suspended", f"Stop using it now. {reason}\n\nUse this in its place: {fallback}")
+    return change
+
+
+def waive_gate(actor: Actor, version: Version, gate: str, values: Mapping[str, Any], password: str) -> Waiver:
+    with signing(actor, "approve", version, password) as write:
+        version.refuse_if_retired()
+        standing = next((each for each in standings(version) if each.key == gate), None)
+        if standing is None or standing.state not in ("blocked", "waived"):
+            raise ValidationError({"gate": "No such gate stands in this version’s way."})
+        covers = {obstacle.key: obstacle.text for obstacle in standing.obstacles}
+        waiver = Waiver(version=version, gate=gate, title=standing.title, covers=covers, **typed_in(Waiver, values))
+        write.add(waiver, "granted")
+        check_expiry(waiver.expires_on)
+        return write.sign(waiver)
+
+
+def check_expiry(last_day: date) -> None:
+    today = timezone.localdate()
+    if not today <= last_day <= months_after(today, LONGEST_EXCEPTION_MONTHS):
+        raise ValidationError({"expires_on": "Choose a day between today and a year from now."})
+
+
+def void_model(actor: Actor, model: PredictiveModel, reason: str) -> PredictiveModel:
+    """For a registration that should never have been made. The record stays, out of the inventory."""
+    with writing(actor, "edit", model) as write:
+        if model.voided_at:
+            raise ValidationError("This registration is already void.")
+        if Signature.objects.filter(subject_id=model.pk).exists():
+            raise ValidationError("People have signed for this model, so it is no mistake. Retire it instead.")
+        if not reason.strip():
+            raise ValidationError({"reason": "Say why."})
+        write.change(model, {"voided_at": timezone.now(), "void_reason": reason}, "voided", reason)
+        for version in model.versions.exclude(stage=Stage.RETIRED):
+            record_move(write, version, Stage.RETIRED, f"The registration is void. {reason}")
+    model.refresh_from_db()
+    return model
 
 
 def check_move(version: Version, stage: str) -> None:
@@ -51,20 +98,16 @@ def check_move(version: Version, stage: str) -> None:
         )
 
 
-def record_move(
-    write: Write, version: Version, stage: str, reason: str, outstanding: list[str] | None = None
-) -> StageChange:
+def record_move(write: Write, version: Version, stage: str, reason: str, **details: Any) -> StageChange:
     change = StageChange(
-        version=version,
-        from_stage=version.stage,
-        to_stage=stage,
-        reason=reason,
-        moved_by=write.user,
-        outstanding=outstanding or [],
+        version=version, from_stage=version.stage, to_stage=stage, reason=reason, moved_by=write.user, **details
     )
     write.add(change, "recorded")
     write.change(version, {"stage": stage}, "moved", reason)
     choose_leading_version(version.model)
+    if stage == Stage.RETIRED:
+        end_tasks(write, version.retraining_tasks.all(), "The version was retired.")
+    schedule_review(write, version.model)
     return change
 
 
@@ -72,3 +115,31 @@ def live_at(model: PredictiveModel, moment: datetime) -> Version | None:
     changes = StageChange.objects.filter(version__model=model, created_at__lte=moment).order_by("pk")
     stages = {change.version: change.to_stage for change in changes.select_related("version")}
     return next((version for version, stage in stages.items() if stage == Stage.LIVE), None)
+
+
+def _approve(actor: Actor, version: Version, stage: str, reason: str, password: str) -> StageChange:
+    with signing(actor, "approve", version, password) as write:
+        check_move(version, stage)
+        today = timezone.localdate()
+        if stage == Stage.APPROVED:
+            write.change(version, {"approved_on": today}, "approved")
+            return write.sign(record_move(write, version, stage, reason))
+        gates = standings(version)
+        if blocked := [gate for gate in gates if gate.state == "blocked"]:
+            raise ValidationError([f"{gate.title}: {each.text}" for gate in blocked for each in gate.obstacles])
+        write.change(version, {"approved_on": today, "deployed_on": version.deployed_on or today}, "approved")
+        was_suspended = version.model.versions.filter(stage=Stage.SUSPENDED).exists()
+        for other in version.model.versions.exclude(pk=version.pk):
+            if other.stage == Stage.LIVE:
+                record_move(write, other, Stage.APPROVED, f"Version {version.number} took its place.")
+            end_tasks(write, other.retraining_tasks.all(), f"Version {version.number} went live.")
+        change = write.sign(record_move(write, version, stage, reason, gates=[gate.recorded() for gate in gates]))
+        if was_suspended:
+            _announce(change, "is live", f"The model may be used again. {reason}")
+        return change
+
+
+def _announce(change: StageChange, news: str, body: str) -> None:
+    version = change.version
+    link = version.url("registry:decisions")
+    tell_everyone_affected(version.model, key=f"move:{change.pk}", title=f"{version} {news}", body=body, link=link)

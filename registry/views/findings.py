@@ -1,13 +1,27 @@
 from datetime import timedelta
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import F
+from django.http import Http404, HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 
-from registry.forms import CloseFindingForm, CommentForm, FindingForm
-from registry.models import Finding
+from registry.forms.findings import (
+    AcceptanceForm,
+    CloseFindingForm,
+    CommentForm,
+    EventForm,
+    FindingForm,
+    IncidentForm,
+    ReportForm,
+)
+from registry.models import Finding, FindingNote
 from registry.pages import VersionFormPage, VersionPage
-from registry.services import findings
+from registry.services import events, findings
+from tenure_core import files
+from tenure_core.access import teams_where
+from tenure_core.pages import Crumb, FormPage
 
 
 class FindingsTab(VersionPage):
@@ -17,7 +31,7 @@ class FindingsTab(VersionPage):
 
     def context(self) -> dict[str, Any]:
         rows = self.version.findings.select_related("owner").order_by(F("closed_at").desc(nulls_first=True), "-pk")
-        return {"findings": self.paged(rows)}
+        return {"findings": self.paged(rows), "impacts": self.model.impacts.select_related("event")}
 
 
 class FindingPage(VersionFormPage):
@@ -38,14 +52,14 @@ class ShowFinding(FindingPage):
         return {"notes": self.record.notes.select_related("author"), "decisions": self.record.decisions.all()}
 
     def submit(self, form: CommentForm) -> Any:
-        findings.comment_on_finding(self.user, self.record, form.cleaned_data["text"])
+        findings.comment_on_finding(self.user, self.record, **form.cleaned_data)
         return self.record
 
 
 class RaiseFinding(FindingPage):
     title = "Raise a finding"
     action = "comment"
-    form_class = FindingForm
+    form_class: type[FindingForm] = FindingForm
     button = "Raise the finding"
     done = "The finding is open, and its owner has been told."
 
@@ -57,16 +71,50 @@ class RaiseFinding(FindingPage):
         return findings.open_finding(self.user, self.version, form.values)
 
 
+class RaiseIncident(RaiseFinding):
+    title = button = "Record an incident"
+    intro = "An incident is a finding that must be reported by a deadline. Tenure reminds you, and you make the report."
+    form_class = IncidentForm
+    done = "The incident is open, and its owner has been told."
+
+    def form_options(self) -> dict[str, Any]:
+        due = timezone.localdate() + timedelta(days=findings.DAYS_TO_ANSWER[Finding.Severity.HIGH])
+        return {"version": self.version, "initial": {"due_on": due, "severity": Finding.Severity.HIGH}}
+
+
 class EditFinding(FindingPage):
     title = "Edit the finding"
-    action = "review"
+    action = "comment"
     form_class = FindingForm
 
     def form_options(self) -> dict[str, Any]:
         return {"version": self.version, "record": self.record}
 
     def submit(self, form: FindingForm) -> Any:
-        return findings.change_finding(self.user, self.record, form.values, form.seen_revision)
+        reason = form.cleaned_data.get("reason", "")
+        return findings.change_finding(self.user, self.record, form.values, form.seen_revision, reason)
+
+
+class RecordReport(FindingPage):
+    title = "Record the incident’s report"
+    action = "comment"
+    form_class = ReportForm
+
+    def submit(self, form: ReportForm) -> Any:
+        return findings.record_report(self.user, self.record, **form.cleaned_data)
+
+
+class AcceptRisk(FindingPage):
+    title = "Accept the risk for a time"
+    intro = "The finding stays open. Until the last day it neither blocks a release nor counts as overdue."
+    action = "approve"
+    form_class = AcceptanceForm
+    button = "Sign the acceptance"
+    done = "The risk is accepted."
+
+    def submit(self, form: AcceptanceForm) -> Any:
+        findings.accept_risk(self.user, self.record, form.values, form.cleaned_data["password"])
+        return self.record
 
 
 class CloseFinding(FindingPage):
@@ -77,5 +125,40 @@ class CloseFinding(FindingPage):
     button = "Close the finding"
     done = "The finding is closed."
 
+    def form_options(self) -> dict[str, Any]:
+        return {"initial": {"root_cause": self.record.root_cause}}
+
     def submit(self, form: CloseFindingForm) -> Any:
-        return findings.close_finding(self.user, self.record, form.cleaned_data["resolution"])
+        return findings.close_finding(self.user, self.record, **form.cleaned_data)
+
+
+class DownloadEvidence(VersionPage):
+    record_type = FindingNote
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if not self.record.file:
+            raise Http404
+        return files.download(self.record.file, self.record.file_name)
+
+
+class RecordEvent(FormPage):
+    title = "Record an outside event"
+    intro = "Each model that it touches is called for review, and its owner and listed users are told."
+    form_class = EventForm
+    button = "Record the event"
+    done = "The event is recorded."
+
+    def load(self, **kwargs: Any) -> None:
+        if not teams_where(self.user, "comment").exists():
+            raise PermissionDenied("Viewers cannot record events.")
+
+    def crumbs(self) -> list[Crumb]:
+        return [("Outside events", reverse("admin:registry_impact_changelist"))]
+
+    def form_options(self) -> dict[str, Any]:
+        today = timezone.localdate()
+        return {"initial": {"happened_on": today, "review_by": today + timedelta(days=30)}}
+
+    def submit(self, form: EventForm) -> Any:
+        events.record_event(self.user, form.values, form.cleaned_data["models"])
+        return self.back()

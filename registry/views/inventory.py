@@ -7,12 +7,14 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from registry.forms import ModelForm, MoveForm, NewVersionForm, RegisterForm, VersionForm
+from registry.dependencies import graph_of
+from registry.forms.inventory import ModelForm, NewVersionForm, RegisterForm, VersionForm
 from registry.hooks import next_steps, sections
-from registry.models import Agreement, PredictiveModel
+from registry.models import PredictiveModel
 from registry.pages import VersionFormPage, VersionPage
 from registry.services import inventory, lifecycle
 from tenure_core.access import teams_where, visible_or_404
+from tenure_core.forms import ReasonForm
 from tenure_core.ledger.history import by_people, describe, with_previous_body
 from tenure_core.models import Entry, User
 from tenure_core.pages import Crumb, FormPage, Page
@@ -58,12 +60,13 @@ class Overview(VersionPage):
             "steps": [(step, ROLES_FOR[step.action][0]) for step in next_steps(self.version)],
             "cards": [render_to_string(card.template, card.context | {"version": self.version}) for card in cards],
             "findings": self.version.findings.filter(closed_at=None).select_related("owner"),
-            "agreement": Agreement.in_force(self.model),
+            "upstream": graph_of(self.model, self.user).trouble_upstream,
         }
 
 
 class EditModel(VersionFormPage):
     title = "Edit the model"
+    tab = "registry:record"
     action = "edit"
     form_class = ModelForm
 
@@ -71,12 +74,13 @@ class EditModel(VersionFormPage):
         return {"record": self.model}
 
     def submit(self, form: ModelForm) -> Any:
-        inventory.change_model(self.user, self.model, form.values, form.seen_revision)
-        return self.version
+        inventory.change_model(self.user, self.model, form.values, form.seen_revision, form.cleaned_data["reason"])
+        return self.back()
 
 
 class EditVersion(VersionFormPage):
     title = "Describe this version"
+    tab = "registry:record"
     action = "edit"
     form_class = VersionForm
 
@@ -84,41 +88,43 @@ class EditVersion(VersionFormPage):
         return {"record": self.version}
 
     def submit(self, form: VersionForm) -> Any:
-        return inventory.change_version(self.user, self.version, form.values, form.seen_revision)
+        inventory.change_version(self.user, self.version, form.values, form.seen_revision, form.cleaned_data["reason"])
+        return self.back()
 
 
 class AddVersion(VersionFormPage):
     title = "Add a version"
-    intro = "Each version has its own stage, audit, FMEA and monitoring. The others are not affected."
+    intro = (
+        "Each version has its own stage, audit, FMEA and monitoring. The training record below is a copy: "
+        "change whatever differs."
+    )
     action = "edit"
     form_class = NewVersionForm
     button = "Add the version"
     done = "The version is added."
 
-    def submit(self, form: NewVersionForm) -> Any:
-        return inventory.add_version(self.user, self.model, form.values["description"], form.cleaned_data["stage"])
-
-
-class Move(VersionFormPage):
-    template_name = "registry/move.html"
-    title = "Change the stage"
-    action = "propose"
-    form_class = MoveForm
-    button = "Change the stage"
-    done = "The stage is changed."
-
     def form_options(self) -> dict[str, Any]:
-        moves = lifecycle.MOVES[self.version.stage]
-        return {"stages": [stage for stage in moves if "approve" in self.may or stage not in lifecycle.NEED_SIGNATURE]}
+        return {"initial": {name: getattr(self.version, name) for name in self.version.TRAINING_RECORD}}
 
-    def context(self) -> dict[str, Any]:
-        releasing = set(lifecycle.MOVES[self.version.stage]) & set(lifecycle.NEED_SIGNATURE)
-        return {"releasing": releasing, "outstanding": lifecycle.outstanding_before_release(self.version)}
+    def submit(self, form: NewVersionForm) -> Any:
+        return inventory.add_version(self.user, self.model, stage=form.cleaned_data["stage"], **form.values)
 
-    def submit(self, form: MoveForm) -> Any:
-        given = form.cleaned_data
-        lifecycle.move_version(self.user, self.version, given["stage"], given["reason"], given.get("password", ""))
-        return self.version
+
+class VoidModel(VersionFormPage):
+    title = "Void this registration"
+    intro = (
+        "For a model that should never have been registered, such as a duplicate. It leaves the inventory for good, "
+        "and its record is kept. A model that people have signed for is retired instead."
+    )
+    tab = "registry:record"
+    action = "edit"
+    form_class = ReasonForm
+    button = "Void the registration"
+    done = "The registration is void."
+    dangerous = True
+
+    def submit(self, form: ReasonForm) -> Any:
+        return lifecycle.void_model(self.user, self.model, form.cleaned_data["reason"])
 
 
 class History(VersionPage):

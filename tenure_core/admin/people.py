@@ -29,7 +29,7 @@ class AdministrationPage(FormPage):
         return [
             (
                 str(options.verbose_name_plural).capitalize(),
-                reverse(f"admin:tenure_core_{options.model_name}_changelist"),
+                reverse(f"admin:{options.app_label}_{options.model_name}_changelist"),
             )
         ]
 
@@ -73,8 +73,8 @@ class TeamPage(AdministrationPage):
 class GrantPage(AdministrationPage):
     form_class = GrantForm
     intro = (
-        "Owners register models and send data. Validators sign audits. Approvers sign worksheets, agreements and "
-        "decisions. Viewers read. Administrators manage people, and can edit but not sign."
+        "Owners register models and send data. Validators sign audits. Approvers sign worksheets, releases and "
+        "decisions. Viewers read, and sign agreements that name them. Administrators manage people, and can edit but not sign."
     )
 
     def add(self, form: RecordForm) -> None:

@@ -69,6 +69,16 @@ class RecordSerializer(serializers.ModelSerializer):
         return extra_kwargs, {}
 
 
+class SignedSerializer(RecordSerializer):
+    signature = SignatureSerializer(read_only=True, allow_null=True)
+
+
+class SignedAtOnceSerializer(SignedSerializer):
+    """For a record that is signed as it is made."""
+
+    password = serializers.CharField(write_only=True, trim_whitespace=False)
+
+
 class SignSerializer(serializers.Serializer):
     password = serializers.CharField(trim_whitespace=False, help_text="A token alone cannot sign.")
 

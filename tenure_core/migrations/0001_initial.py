@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
                     "allows_self_approval",
                     models.BooleanField(
                         default=False,
-                        help_text="For someone who works alone. Signatures on one’s own work then read “self-approved”.",
+                        help_text="For someone who works alone. It overrides every tier’s policy. Signatures on one’s own work then read “self-approved”.",
                         verbose_name="allow self-approval",
                     ),
                 ),
@@ -201,6 +201,11 @@ class Migration(migrations.Migration):
             name="Outbox",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(blank=True, max_length=200)),
+                ("subject_id", models.BigIntegerField(null=True)),
+                ("address", models.EmailField(blank=True, max_length=254)),
+                ("title", models.TextField(blank=True)),
+                ("body", models.TextField(blank=True)),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now, null=True)),
                 ("sent_at", models.DateTimeField(null=True)),
@@ -208,7 +213,10 @@ class Migration(migrations.Migration):
                 (
                     "notice",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="tenure_core.notice"
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenure_core.notice",
                     ),
                 ),
             ],

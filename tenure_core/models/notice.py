@@ -23,9 +23,15 @@ class Notice(models.Model):
 
 
 class Outbox(models.Model):
-    """A notice on its way by mail. It is marked sent only after the mail server has taken it."""
+    """A notice, or a letter to someone without an account. It is marked sent only once the mail server has taken it."""
 
-    notice = models.OneToOneField(Notice, models.PROTECT, related_name="+")
+    notice = models.OneToOneField(Notice, models.PROTECT, null=True, related_name="+")
+    # Of a letter.
+    key = models.CharField(max_length=200, blank=True)
+    subject_id = models.BigIntegerField(null=True)
+    address = models.EmailField(blank=True)
+    title = models.TextField(blank=True)
+    body = models.TextField(blank=True)
     attempts = models.PositiveIntegerField(default=0)
     # Null once there is nothing more to do.
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)

@@ -10,9 +10,9 @@ register = template.Library()
 # A status is never told by colour alone: each tone has its own icon, and the badge says the word.
 ICONS = {"good": "check_circle", "caution": "warning", "bad": "cancel", "unknown": "help", "info": "schedule"}
 TONES = {
-    "good": ("pass", "live", "signed", "met", "closed"),
-    "caution": ("warn", "stale", "suspended", "partly", "medium", "M"),
-    "bad": ("fail", "error", "not_met", "overdue", "open", "high", "H"),
+    "good": ("pass", "live", "signed", "met", "closed", "passed", "kept"),
+    "caution": ("warn", "stale", "suspended", "partly", "medium", "M", "waived", "accepted", "restricted"),
+    "bad": ("fail", "error", "not_met", "overdue", "open", "high", "H", "blocked", "broken"),
     "unknown": ("insufficient", "unmonitored"),
     "info": ("waiting", "draft", "validation", "approved"),
 }

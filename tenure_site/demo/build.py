@@ -28,8 +28,9 @@ from fmea.models import Control, FailureMode, Worksheet
 from monitoring.models import Check, Dataset, Feed
 from monitoring.reports import AttachPdfs
 from monitoring.services import checks, datasets
+from registry.gates import standings
 from registry.models import PredictiveModel, Stage, Version
-from registry.services import agreements, decisions, inventory, lifecycle
+from registry.services import agreements, inventory, lifecycle, policies, relations, retirement
 from tenure.errors import Refused
 from tenure.tables import propose_schema
 from tenure_core import files, services
@@ -44,6 +45,8 @@ from .trained import Trained
 USERNAMES = ("admin", "owner", "validator", "approver")
 WEEKS_AT_START = 9
 DAYS_TO_FIRST_REVIEW = 21
+# These are slow, and can be done while people look around.
+LEFT_TO_THE_WORKER = (AttachPdfs.name, RunAssessment.name)
 
 
 def prepare_demo(say: Callable[[str], None]) -> str:
@@ -61,8 +64,7 @@ def prepare_demo(say: Callable[[str], None]) -> str:
         # All or nothing, so that an interrupted start leaves no half-made demo.
         with transaction.atomic(), tempfile.TemporaryDirectory(dir=files.scratch_folder()) as folder:
             Builder(password, Path(folder)).build()
-    # The worker runs the diagnostics and draws the PDFs while people look around.
-    run_due_work(except_kinds=[AttachPdfs.name, RunAssessment.name])
+    run_due_work(except_kinds=LEFT_TO_THE_WORKER)
     return password
 
 
@@ -104,8 +106,8 @@ class Builder:
         replay.weeks_folder().mkdir()
         for monday, week in flights.by_week(trained.later).items():
             week.to_parquet(replay.weeks_folder() / f"flights-{monday}.parquet", index=False)
-        for _ in range(WEEKS_AT_START):
-            replay.deliver_next_week(version)
+        # The first week is the shadow batch that the release waits for.
+        replay.deliver_next_week(version)
 
         audit = self.audit(version)
         figures = File(io.BytesIO(_validation_figures(trained.reference).encode()), name="validation-by-airport.csv")
@@ -114,9 +116,24 @@ class Builder:
         fmea.approve_worksheet(self.approver, self.worksheet(version), self.password)
         terms = examples(self.text[replay.KEY]["agreement"], "retrain_when")
         terms["first_review_on"] = timezone.localdate() + timedelta(days=DAYS_TO_FIRST_REVIEW)
-        agreements.sign_agreement(
-            self.approver, agreements.draft_agreement(self.owner, version.model, terms), self.password
-        )
+        agreement = agreements.draft_agreement(self.owner, version.model, terms | {"users": [self.approver.pk]})
+        for signer in (self.owner, self.approver):
+            agreements.sign_agreement(signer, agreement, self.password)
+        self.release(version)
+        for _ in range(WEEKS_AT_START - 1):
+            replay.deliver_next_week(version)
+        proposal = self.register("missed-connection", Stage.PROPOSED)
+        relations.add_dependency(self.owner, proposal.model, {"upstream": version.model, "note": "The risk of delay"})
+
+    def release(self, version: Version) -> None:
+        run_due_work(except_kinds=LEFT_TO_THE_WORKER)
+        waiver = {
+            "reason": example("The fallback does worse, and operations staff check each warning."),
+            "expires_on": timezone.localdate() + timedelta(days=DAYS_TO_FIRST_REVIEW),
+        }
+        for gate in standings(version):
+            if gate.state == "blocked":
+                lifecycle.waive_gate(self.approver, version, gate.key, waiver, self.password)
         reason = example("The audit, FMEA and agreement are signed.")
         lifecycle.move_version(self.approver, version, Stage.LIVE, reason, self.password)
 
@@ -140,15 +157,17 @@ class Builder:
         self.monitor(second, trained.reference, Feed.Interval.QUARTER, **roles)
         self.diagnose(second, trained, threshold=200)
         datasets.add_data(self.owner, second, Dataset.Kind.BATCH, self.upload(trained.later, "held-out-patients.csv"))
-        decisions.sign_retirement(
-            self.approver, decisions.propose_retirement(self.owner, first.model, plan), self.password
+        retirement.sign_retirement(
+            self.approver, retirement.propose_retirement(self.owner, first.model, plan), self.password
         )
 
-    def register(self, key: str) -> Version:
+    def register(self, key: str, stage: str = Stage.VALIDATION) -> Version:
         text = self.text[key]
-        return inventory.register_model(
-            self.owner, text["model"], key, Stage.VALIDATION, text["version"]["description"]
-        ).leading
+        model = inventory.register_model(self.owner, text["model"], key, stage)
+        policies.rate_model(self.owner, model, text["risk"])
+        for source in text["sources"]:
+            relations.add_dependency(self.owner, model, {"source": source})
+        return inventory.change_version(self.owner, model.leading, text["version"])
 
     def upload(self, rows: pd.DataFrame, name: str) -> datasets.Upload:
         rows.to_csv(self.folder / name, index=False)

@@ -28,12 +28,15 @@ def page():
 
 
 @pytest.fixture
-def picture(page, request):
-    """Saves a screenshot, if TENURE_SCREENSHOTS names a folder."""
-    folder, numbers = os.environ.get("TENURE_SCREENSHOTS"), count(1)
+def keep():
+    """Saves a file for people to look at, if TENURE_SCREENSHOTS names a folder."""
+    folder = os.environ.get("TENURE_SCREENSHOTS")
+    return lambda name, make: folder and (Path(folder) / name).write_bytes(make())
 
-    def take(name):
-        if folder:
-            page.screenshot(path=Path(folder) / f"{request.path.stem}-{next(numbers):02}-{name}.png", full_page=True)
 
-    return take
+@pytest.fixture
+def picture(page, request, keep):
+    numbers = count(1)
+    return lambda name: keep(
+        f"{request.path.stem}-{next(numbers):02}-{name}.png", lambda: page.screenshot(full_page=True)
+    )

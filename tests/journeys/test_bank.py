@@ -1,8 +1,6 @@
 """A model trained on 2008 meets 2009 and 2010, through a real scheduler and worker on PostgreSQL and Redis."""
 
 import json
-import os
-from pathlib import Path
 
 import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -44,7 +42,9 @@ def scored_calls(shared):
     return calls[in_2008], calls[~in_2008]
 
 
-def test_calibration_fails_in_march_2009_and_one_finding_gathers_the_later_failures(shared, tmp_path, postgres, smtp):
+def test_calibration_fails_in_march_2009_and_one_finding_gathers_the_later_failures(
+    shared, tmp_path, postgres, smtp, keep
+):
     reference, later = scored_calls(shared)
     with redis_server(tmp_path) as broker:
         tenure = Installation(
@@ -74,8 +74,7 @@ def test_calibration_fails_in_march_2009_and_one_finding_gathers_the_later_failu
             runs, findings = current_runs(), owner.all("findings/")
     tenure.run("report", "term-deposit", "--out", "report.pdf")
     tenure.run("verify", "--ledger")
-    if folder := os.environ.get("TENURE_SCREENSHOTS"):
-        (Path(folder) / "bank.pdf").write_bytes((tmp_path / "report.pdf").read_bytes())
+    keep("bank.pdf", (tmp_path / "report.pdf").read_bytes)
 
     assert (runs[0]["period_label"], runs[0]["verdict"]) == ("March 2009", "fail")
     failed = [run["period_label"] for run in runs if run["verdict"] == "fail"]

@@ -20,7 +20,12 @@ def test_the_demo_shows_computed_results_and_new_weeks_keep_arriving(tmp_path, p
 
         api = Api(tenure, tenure.run("token", "owner").stdout.strip())
         stages = {model["key"]: model["stage"] for model in api.all("models/")}
-        assert stages == {"flight-delay": "live", "biopsy-triage": "validation", "diabetes-progression": "development"}
+        assert stages == {
+            "flight-delay": "live",
+            "biopsy-triage": "validation",
+            "diabetes-progression": "development",
+            "missed-connection": "proposed",
+        }
         assert {person["username"] for person in api.all("people/")} == {"admin", "owner", "validator", "approver"}
 
         def judged_weeks():

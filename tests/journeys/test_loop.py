@@ -2,7 +2,6 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from urllib.parse import urljoin
 
 import pandas as pd
@@ -13,43 +12,7 @@ from tests.support.installation import Installation
 from tests.support.pdfs import text_of
 from tests.support.portfolio import loans
 from tests.support.servers import wait_until
-
-
-class Visitor:
-    def __init__(self, page, picture, folder):
-        self.page, self.picture, self.folder = page, picture, folder
-
-    def press(self, name):
-        self.page.locator("main").get_by_role("button", name=name, exact=True).click()
-
-    def follow(self, name):
-        self.page.get_by_role("link", name=name).first.click()
-
-    def tab(self, name):
-        self.page.locator(".t-tabs").get_by_role("link", name=name).click()
-
-    def fill(self, **by_label):
-        for label, value in by_label.items():
-            self.page.get_by_label(re.compile(f"^{label.replace('_', ' ')}", re.IGNORECASE)).first.fill(value)
-
-    def sees(self, text, picture=None):
-        expect(self.page.locator("#main, main").first).to_contain_text(text)
-        if picture:
-            self.picture(picture)
-
-    def sign(self, picture=None):
-        self.sees("self-approved", picture)
-        self.fill(your_password=PASSWORD)
-        self.press("Sign")
-        self.sees("(self-approved)")
-
-    def download(self, click):
-        with self.page.expect_download() as download:
-            click()
-        return Path(download.value.path()).read_bytes()
-
-    def reloads_until(self, text):
-        wait_until(lambda: self.page.reload() and text in self.page.inner_text("main"), text)
+from tests.support.visitor import Visitor
 
 
 def create_the_first_account(me, link):
@@ -74,7 +37,9 @@ def register_by_form_and_see_empty_pages(me):
         ("Monitoring", "Nothing watches this version yet"),
         ("Data", "Start with reference data"),
         ("Findings", "No findings"),
-        ("Decisions", "No retraining agreement"),
+        ("Retraining", "No retraining agreement"),
+        ("Decisions", "None yet"),
+        ("Inventory", "Not rated"),
     ]:
         me.tab(tab)
         me.sees(words, f"empty-{tab.lower()}")
@@ -211,20 +176,16 @@ def answer_the_finding(me):
 
 
 def agree_on_retraining(me, smtp):
-    me.tab("Decisions")
+    me.tab("Retraining")
     me.follow("Record an agreement")
     soon = datetime.now(UTC).date() + timedelta(days=5)
-    me.fill(months_between="6", first_review=soon.isoformat(), retrain_when="Calibration fails twice.")
+    me.fill(months_between_reviews="6", first_review=soon.isoformat(), retrain_when="Calibration fails twice.")
     me.picture("agreement")
     me.press("Save")
     me.follow("Sign the agreement")
     me.sign()
-    me.follow("Change the stage")
-    me.page.get_by_label("Live", exact=True).check()
-    me.fill(reason="Needed until its successor is ready.", your_password=PASSWORD)
-    me.picture("stage")
-    me.press("Change the stage")
-    me.sees("The stage is changed.", "overview")
+    me.tab("Overview")
+    me.sees("Hold the periodic review", "overview")
     me.follow("Inbox")
     me.reloads_until("Periodic review is due")
     me.picture("inbox")
@@ -235,6 +196,7 @@ def agree_on_retraining(me, smtp):
 
 
 def retire_it(me):
+    me.page.goto(urljoin(me.page.url, "/models/loan-default/v1/decisions/"))
     me.follow("Record a retirement")
     me.fill(reason="The product is withdrawn.", replacement="Pricing by hand")
     me.picture("retirement")

@@ -6,13 +6,14 @@ from django.utils import timezone
 
 from monitoring.services import checks, runs
 from registry.models import Finding, Version
-from registry.services import findings, lifecycle
+from registry.services import findings
 from tenure.checks.calibration import Calibration
 from tenure_core.jobs import runner
 from tenure_core.jobs.lease import Lease
 from tenure_core.models import Job
 from tenure_core.notices import inbox
-from tests.support.cast import PASSWORD, work
+from tests.support.cast import work
+from tests.support.governance import go_live
 from tests.support.portfolio import loans, send, start_monitoring, verdicts
 
 
@@ -54,7 +55,7 @@ def test_failures_share_one_finding_and_people_hear_only_when_the_state_changes(
 def test_a_failure_after_a_finding_was_closed_opens_a_new_one(cast, version):
     start_monitoring(version, "calibration")
     feed_months(version, 2)
-    findings.close_finding(cast.validator, Finding.objects.get(), "Recalibrated")
+    findings.close_finding(cast.validator, Finding.objects.get(), "Recalibrated", "Rates rose")
     feed_months(version, 2, start=2)
     assert [finding.status for finding in Finding.objects.all()] == ["open", "closed"]
 
@@ -62,7 +63,7 @@ def test_a_failure_after_a_finding_was_closed_opens_a_new_one(cast, version):
 def test_judging_a_failed_period_again_does_not_reopen_what_was_answered(cast, version):
     [check] = start_monitoring(version, "calibration")
     feed_months(version, 2)
-    findings.close_finding(cast.validator, Finding.objects.get(), "Recalibrated")
+    findings.close_finding(cast.validator, Finding.objects.get(), "Recalibrated", "Rates rose")
     send(version, loans("2025-01", worse_by=2)[["loan_id", "defaulted"]], "outcomes")
     work()
     assert (check.runs.count(), Finding.objects.count()) == (2, 1)
@@ -110,7 +111,7 @@ def test_a_live_version_that_never_sent_data_gets_a_finding(cast, version, clock
     clock(days=50)
     work()
     assert not Finding.objects.exists()
-    lifecycle.move_version(cast.approver, version, "live", "Ready", PASSWORD)
+    go_live(cast, version)
     clock(days=1)
     work()
     assert "No batch has arrived yet" in Finding.objects.get().description

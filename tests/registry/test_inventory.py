@@ -1,18 +1,18 @@
+from itertools import product
+
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import IntegrityError, connection, transaction
+from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
 from registry.hooks import next_steps
-from registry.models import PredictiveModel, Version
-from registry.services import inventory, lifecycle
+from registry.models import PredictiveModel
+from registry.services import inventory, lifecycle, policies
+from registry.tiering import QUESTIONS, tier_from
 from tenure_core import services
-from tests.support.cast import PASSWORD
-
-
-def go_live(cast, version):
-    return lifecycle.move_version(cast.approver, version, "live", "Ready", PASSWORD)
+from tenure_core.notices import inbox
+from tests.support.cast import work
+from tests.support.governance import agree, draft_agreement, fresh, in_days
 
 
 def test_a_name_is_enough_to_register_a_model_with_its_first_version(cast):
@@ -42,59 +42,14 @@ def test_the_review_date_cannot_be_typed_in(cast, model):
         inventory.change_model(cast.owner, model, {"next_review_on": None})
 
 
-def test_going_live_needs_an_approver_and_their_password(cast, version):
-    with pytest.raises(PermissionDenied):
-        lifecycle.move_version(cast.owner, version, "live", "Ready", PASSWORD)
-    with pytest.raises(ValidationError, match="not your password"):
-        lifecycle.move_version(cast.approver, version, "live", "Ready", "guess")
-    assert Version.objects.get().stage == "validation"
-
-
-def test_an_owner_who_is_also_an_approver_cannot_release_their_own_model(cast, version):
-    services.grant_role(cast.admin, {"user": cast.owner, "role": "approver"})
-    with pytest.raises(ValidationError, match="someone else must sign"):
-        lifecycle.move_version(cast.owner, version, "live", "Ready", PASSWORD)
-    assert Version.objects.get().stage == "validation"
-
-
-def test_a_release_records_what_was_still_undone(cast, version):
-    assert "Record a retraining agreement" in go_live(cast, version).outstanding
-
-
-def test_a_version_cannot_skip_validation_or_retire_without_a_decision(cast, model):
-    second = inventory.add_version(cast.owner, model)
-    for stage in ("live", "retired"):
-        with pytest.raises(ValidationError, match="cannot move"):
-            lifecycle.move_version(cast.approver, second, stage, "Hurry", PASSWORD)
-
-
-def test_promoting_version_2_leaves_one_live_and_yesterday_still_answers_version_1(cast, model, version, clock, api):
-    go_live(cast, version)
-    second = inventory.add_version(cast.owner, model, stage="validation")
-    assert PredictiveModel.objects.get().leading == version
-    yesterday = timezone.now()
-    clock(days=1)
-    go_live(cast, second)
-
-    assert dict(model.versions.values_list("number", "stage")) == {1: "approved", 2: "live"}
-    live = api(cast.viewer).get
-    assert live("/api/v1/models/loan-default/live/").json()["number"] == 2
-    assert live("/api/v1/models/loan-default/live/", {"at": yesterday.isoformat()}).json()["number"] == 1
-
-
-def test_the_database_refuses_two_live_versions(cast, model):
-    inventory.add_version(cast.owner, model)
-    with pytest.raises(IntegrityError), transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("UPDATE registry_version SET stage = 'live'")
-
-
 def test_a_new_version_is_told_what_to_do_first(version):
     assert [step.text for step in next_steps(version)] == [
+        "Rate the model’s risk",
         "Upload reference data to start monitoring",
         "Audit the version against CRISP-DM",
         "List how the model could fail, in an FMEA",
         "Record a retraining agreement",
-        "Approve the version for live use",
+        "See what it needs to go live",
     ]
 
 
@@ -128,3 +83,85 @@ def test_search_and_filters_show_nothing_of_another_team(cast, model, browse):
     for address in ("/", "/registry/predictivemodel/", "/registry/predictivemodel/?q=loan", "/search/?s=loan&extended"):
         text = browse(cast.outsider).get(address).text
         assert "Loan default" not in text and "Modelling" not in text
+
+
+def scores(**raised):
+    return dict.fromkeys(QUESTIONS, 0) | raised
+
+
+@pytest.mark.parametrize(
+    ("answers", "tier"),
+    [
+        (scores(), "low"),
+        (scores(reach=2, oversight=1), "low"),
+        (scores(reach=2, oversight=2), "medium"),
+        (scores(harm=1), "medium"),
+        (scores(harm=1, reach=2, oversight=2, opacity=2), "high"),
+        (scores(harm=2), "high"),
+    ],
+)
+def test_the_answers_give_the_tier(answers, tier):
+    assert tier_from(answers) == tier
+
+
+def test_a_riskier_answer_never_lowers_the_tier():
+    rank = ["low", "medium", "high"].index
+    for answers in (dict(zip(QUESTIONS, each, strict=True)) for each in product(range(3), repeat=len(QUESTIONS))):
+        for key in (key for key, score in answers.items() if score < 2):
+            assert rank(tier_from(answers | {key: answers[key] + 1})) >= rank(tier_from(answers))
+
+
+def test_overriding_the_tier_needs_a_reason_and_lowering_it_a_reviewer(cast, model):
+    with pytest.raises(ValidationError, match="answers give low"):
+        policies.rate_model(cast.owner, model, scores(), "high")
+    assert policies.rate_model(cast.owner, model, scores(), "high", "The regulator asks.").tier == "high"
+    with pytest.raises(ValidationError, match="can lower"):
+        policies.rate_model(cast.owner, model, scores())
+    with pytest.raises(ValidationError, match="cannot be set"):
+        inventory.change_model(cast.owner, model, {"tier": "low"})
+    assert fresh(model).tier == "high"
+    assert (policies.rate_model(cast.validator, model, scores()).tier, model.tier_reason) == ("low", "")
+
+
+def test_custom_fields_are_typed_and_keep_their_values_when_switched_off(cast, model, version, browse):
+    since = policies.add_custom_field(cast.admin, "In the register since", "date")
+    policies.add_custom_field(cast.admin, "Desk", "choice", options="Retail\nWholesale")
+    for wrong in ({"Desk": "Other"}, {"In the register since": "soon"}, {"Absent": "x"}):
+        with pytest.raises(ValidationError, match="custom"):
+            inventory.change_model(cast.owner, model, {"custom": wrong})
+    inventory.change_model(cast.owner, model, {"custom": {"In the register since": "2020-02-29"}})
+    services.administer(cast.admin, since, {"is_active": False})
+    inventory.change_model(cast.owner, model, {"custom": {"Desk": "Retail"}, "tags": " credit,,Retail  bank, credit"})
+
+    assert (model.custom, model.tag_list) == (
+        {"In the register since": "2020-02-29", "Desk": "Retail"},
+        ["credit", "Retail bank"],
+    )
+    assert "2020-02-29" in browse(cast.viewer).get(version.url("registry:record")).text
+
+
+def test_the_history_says_who_changed_what_from_what_and_why(cast, model, api):
+    api(cast.teammate).patch("/api/v1/models/loan-default/", {"vendor": "Acme", "reason": "It was bought in."})
+    event = api(cast.viewer).get("/api/v1/models/loan-default/history/").json()["results"][0]
+    assert (event["actor"], event["reason"], event["changes"]) == (
+        "Teammate",
+        "It was bought in.",
+        [{"field": "Vendor", "before": "(empty)", "after": "Acme"}],
+    )
+
+
+def test_a_voided_registration_leaves_the_inventory_and_reminds_nobody_but_is_kept(cast, model, api):
+    draft_agreement(cast, model, first_review_on=in_days(1))
+    lifecycle.void_model(cast.owner, model, "A duplicate.")
+    work()
+    assert not inbox(cast.owner).exists()
+    assert api(cast.owner).get("/api/v1/models/").json()["count"] == 0
+    assert api(cast.owner).get("/api/v1/models/loan-default/").json()["voided_at"]
+    with pytest.raises(ValidationError, match="void"):
+        inventory.add_version(cast.owner, model)
+
+
+def test_a_model_that_people_have_signed_for_cannot_be_voided(cast, model):
+    agree(cast, model)
+    with pytest.raises(ValidationError, match="Retire it"):
+        lifecycle.void_model(cast.owner, model, "Inconvenient.")

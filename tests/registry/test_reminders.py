@@ -43,7 +43,10 @@ def test_after_an_outage_one_reminder_arrives_late_rather_than_none_or_several(c
 
 def test_holding_the_review_ends_its_reminders(cast, version, agreed, clock):
     decisions.decide(
-        cast.approver, version, {"outcome": "carry_on", "rationale": "Fine", "completes_review": True}, PASSWORD
+        cast.approver,
+        version,
+        {"outcome": "carry_on", "rationale": "Fine", "completes_review": True, "problem": "exists"},
+        PASSWORD,
     )
     clock(to=datetime(2030, 3, 5, 9, tzinfo=UTC))
     work()

@@ -7,7 +7,7 @@ from django.db import DatabaseError, connection, transaction
 from monitoring.models import Dataset
 from monitoring.services.checks import add_check
 from registry.models import PredictiveModel
-from registry.services import agreements, inventory
+from registry.services import inventory
 from tenure.errors import Refused
 from tenure_core import files, services
 from tenure_core.errors import Conflict, UngovernedWrite
@@ -16,6 +16,7 @@ from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Entry, Head, Team, User
 from tenure_core.models.governed import governed_models
 from tests.support.cast import PASSWORD
+from tests.support.governance import agree
 from tests.support.portfolio import start_monitoring
 
 
@@ -78,13 +79,13 @@ def test_a_change_records_the_actor_and_the_whole_new_state(cast, model):
 
 
 def test_history_says_what_changed_from_what_in_words(cast, model):
-    inventory.change_model(cast.owner, model, {"owner": cast.teammate, "tier": "high"})
+    inventory.change_model(cast.owner, model, {"owner": cast.teammate, "origin": "vendor"})
 
     [event] = describe(with_previous_body(Entry.objects.all())[:1])
     assert (event.actor, event.what) == ("Owner", "Changed model")
     assert [(change.label, change.before, change.after) for change in event.changes] == [
         ("Owner", "Owner", "Teammate"),
-        ("Risk tier", "(empty)", "High"),
+        ("Origin", "Built in house", "From a vendor"),
     ]
 
 
@@ -118,9 +119,9 @@ def test_two_people_editing_at_once_get_a_conflict_with_both_texts(cast, model):
 def test_a_stale_copy_does_not_undo_another_persons_change(cast, model):
     stale = PredictiveModel.objects.get()
     inventory.change_model(cast.teammate, model, {"purpose": "Theirs"})
-    inventory.change_model(cast.owner, stale, {"tier": "low"})
+    inventory.change_model(cast.owner, stale, {"vendor": "Acme"})
 
-    assert PredictiveModel.objects.values_list("purpose", "tier").get() == ("Theirs", "low")
+    assert PredictiveModel.objects.values_list("purpose", "vendor").get() == ("Theirs", "Acme")
 
 
 def test_numbers_that_postgres_rewrites_in_json_still_verify(cast, version):
@@ -162,8 +163,7 @@ def test_a_mistyped_checkpoint_is_refused_and_not_taken_for_tampering(cast):
 
 
 def test_a_signed_record_edited_in_the_database_is_caught(cast, model):
-    agreement = agreements.draft_agreement(cast.owner, model, {"retrain_when": "Yearly"})
-    agreements.sign_agreement(cast.approver, agreement, PASSWORD)
+    agreement = agree(cast, model)
     sql("UPDATE registry_agreement SET retrain_when = 'Never'")
 
     assert [problem.split(f"{agreement.pk} ")[1] for problem in verify_ledger()] == [

@@ -62,10 +62,22 @@ def test_the_whole_loop_works_through_the_api(cast, api):
 
     today = timezone.localdate().isoformat()
     agreement = owner.post(
-        "agreements", model="loan-default", review_months=6, first_review_on=today, retrain_when="Yearly"
+        "agreements",
+        model="loan-default",
+        review_months=6,
+        first_review_on=today,
+        retrain_when="Yearly",
+        users=["approver"],
+        trigger_limits=[{"measure": "observed_expected", "most": 1.25}],
     )
-    approver.post(f"agreements/{agreement['id']}/sign", password=PASSWORD)
+    for signer in (owner, approver):
+        signer.post(f"agreements/{agreement['id']}/sign", password=PASSWORD)
     owner.post("datasets", version="loan-default", file=file_of(loans("2025-01", worse_by=1.5)))
+    gates = owner.get(f"versions/{owner.get('versions')['results'][0]['id']}/gates")
+    assert [gate["key"] for gate in gates if gate["state"] == "blocked"] == ["monitoring"]
+    approver.post(
+        "waivers", version="loan-default", gate="monitoring", reason="Soon", expires_on=today, password=PASSWORD
+    )
     approver.post("stage-changes", version="loan-default", to_stage="live", reason="Ready", password=PASSWORD)
     work()
 
@@ -76,6 +88,7 @@ def test_the_whole_loop_works_through_the_api(cast, api):
     assert finding["guards"][0]["reaction"] == "Stop lending"
     assert any("Periodic review" in notice["title"] for notice in owner.get("inbox")["results"])
     assert owner.get("models/loan-default")["health"] == "fail"
+    assert owner.get("retraining-tasks")["count"] == 1
 
     owner.post(f"findings/{finding['id']}/comment", text="Rates have risen")
     approver.post(
@@ -83,14 +96,17 @@ def test_the_whole_loop_works_through_the_api(cast, api):
         version="loan-default",
         outcome="suspend",
         rationale="Too risky",
+        fallback="The rate card",
         finding=finding["id"],
         password=PASSWORD,
     )
-    validator.post(f"findings/{finding['id']}/close", resolution="No longer in use")
+    validator.post(f"findings/{finding['id']}/close", resolution="No longer in use", root_cause="Rates rose")
     retirement = owner.post("retirements", model="loan-default", reason="Beyond repair", last_day=today)
     approver.post(f"retirements/{retirement['id']}/sign", password=PASSWORD)
     assert owner.get("models/loan-default")["stage"] == "retired"
-    assert owner.get("models/loan-default/history")["results"][1]["changes"][0]["after"] == "Retired"
+    assert "Retired" in [
+        change["after"] for each in owner.get("models/loan-default/history")["results"] for change in each["changes"]
+    ]
 
     text = text_of(owner.get(f"dossiers/{owner.post('dossiers', model='loan-default')['id']}/pdf"))
     for words in ("Fit for use", "review.txt", "Risk is understated", "Rates have risen", "Too risky", "Beyond repair"):

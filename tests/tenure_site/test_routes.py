@@ -1,29 +1,42 @@
-"""Every route is found from the URL configuration, so a new one cannot be left out."""
+"""Every role against every route. Routes come from the URL configuration, so a new one cannot be left out.
+
+The tables in `roles/` say who may use each method of each route: A administrator, O owner, V validator, P approver,
+and * all of these and viewers too. A `body` is sent where the route reads it before it asks for a role. In it, $file
+is an upload, $password the caller's, and $Name the id of a record of that kind.
+"""
 
 import re
-from datetime import date
+import tomllib
+from contextlib import contextmanager
+from pathlib import Path
 
-import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.test import Client
+from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
-from django.utils import timezone
+from rest_framework.test import APIClient
 
-from audits import services as audits
-from diagnostics.services import setups
-from fmea import services as fmea
-from monitoring.services import sources
-from registry.services import agreements, decisions, inventory, lifecycle
 from tenure_core.models import Head
 from tenure_core.models.governed import governed_models
-from tests.support.assessed import ask, model_file, only
-from tests.support.cast import PASSWORD, work
-from tests.support.portfolio import loans, send, start_monitoring
+from tests.support.cast import PASSWORD
+from tests.support.furnished import furnish
+from tests.support.portfolio import loans
 
-MARKUP = "<script>x</script>"
+TABLE = tomllib.loads("".join(path.read_text() for path in sorted(Path(__file__).with_name("roles").iterdir())))
+ROLES = {"A": "admin", "O": "owner", "V": "validator", "P": "approver", "viewer": "viewer"}
+METHODS = ("get", "post", "put", "patch", "delete")
 PUBLIC = {"core:healthz", "core:setup", "admin:login", "schema"}
 # These take a secret or another person's id, and have tests of their own.
 ELSEWHERE = {"core:notice", "monitoring:register-columns", "monitoring:columns", "admin:view_on_site", "admin:app_list"}
+NAMED = {
+    "key": "loan-default",
+    "number": 1,
+    "kind": "drift",
+    "diagnostic": "performance",
+    "gate": "audit",
+    "tier": "low",
+}
+# Rows of these belong to no model, so an outsider may know of them.
+SHARED = ("admin:tenure_core", "admin:registry_customfield", "api:custom-fields")
 
 
 def all_routes(patterns=None, namespace=""):
@@ -41,86 +54,96 @@ def record_type_of(pattern):
     if hasattr(view, "cls"):
         return view.cls.queryset.model
     return next(
-        each for each in governed_models() if pattern.name == f"{each._meta.app_label}_{each._meta.model_name}_change"
+        each for each in governed_models() if pattern.name == f"{each._meta.label_lower.replace('.', '_')}_change"
     )
 
 
-@pytest.fixture
-def addresses(cast, model, version, settings, tmp_path):
-    """One address for each route, on a model that has one of everything, with markup in whatever people type."""
-    inventory.change_model(cast.owner, model, {"name": f"Loan default {MARKUP}", "purpose": MARKUP})
-    [check] = start_monitoring(version, "calibration")
-    settings.TENURE_SOURCES.write_text(f'[drop]\nkind = "folder"\npath = "{tmp_path}"\nmodels = ["{model.key}"]\n')
-    sources.add_source(cast.owner, version, "drop", {"enabled": False})
-    row = fmea.add_failure_mode(cast.owner, fmea.start_worksheet(cast.owner, version), {"failure_mode": MARKUP})
-    fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": MARKUP})
-    send(version, loans("2025-01", worse_by=2), name="<script>x.csv")
-    only(version, "performance", "recalibration")
-    setups.attach_model(cast.owner, version, model_file(name="<script>x.skops"))
-    ask(version, send(version, loans("2025-02"), "external", "<script>x.csv"))
-    ask(version)
-    work()
-    answer = audits.start_audit(cast.validator, version).answers.first()
-    audits.answer_question(cast.validator, answer, {"notes": MARKUP})
-    audits.attach_evidence(cast.validator, answer, SimpleUploadedFile("<script>x.txt", b"Evidence"))
-    agreements.draft_agreement(cast.owner, model, {"retrain_when": MARKUP, "first_review_on": timezone.localdate()})
-    decisions.propose_retirement(cast.owner, model, {"reason": MARKUP, "last_day": date(2050, 1, 1)})
-    decisions.decide(cast.approver, version, {"outcome": "retrain", "rationale": MARKUP}, PASSWORD)
-    lifecycle.move_version(cast.approver, version, "live", MARKUP, PASSWORD)
-    audits.issue_dossier(cast.owner, model)
-
-    found = {}
-    for name, pattern in all_routes():
-        if name in PUBLIC | ELSEWHERE:
-            continue
-        known = {"key": model.key, "number": 1, "kind": "drift", "diagnostic": "performance"}
-        parts = pattern.pattern.regex.groupindex
-        found[name] = reverse(
-            name, kwargs={part: known.get(part) or record_type_of(pattern).objects.first().pk for part in parts}
-        )
-    return found
+def newest(record_type):
+    # Of assessments, the newest is the one with a table to download.
+    return record_type.objects.latest("pk").pk
 
 
-def names_a_record(address):
-    return bool(re.search(r"/(\d+|loan-default)/", address))
+def address_of(name, pattern):
+    parts = pattern.pattern.regex.groupindex
+    return reverse(name, kwargs={part: NAMED.get(part) or newest(record_type_of(pattern)) for part in parts})
 
 
-def test_every_route_keeps_out_strangers_and_outsiders_and_changes_nothing_for_a_viewer(cast, addresses, browse):
-    before = Head.objects.get().checkpoint
-    for name, address in addresses.items():
-        for method in ("get", "post", "patch"):
-            stranger = getattr(Client(), method)(address)
-            assert stranger.status_code == 401 or stranger.url.startswith(("/login/", "/")), (name, method)
-            if name in ("admin:logout", "core:token", "core:revoke-tokens"):
-                continue
-            outsider = getattr(browse(cast.outsider), method)(address)
-            assert b"Loan default" not in outsider.getvalue() and b"loan-default" not in outsider.getvalue(), (
-                name,
-                method,
+def filled_in(value):
+    if value == "$file":
+        return SimpleUploadedFile("loans.csv", loans("2025-03", 50).to_csv(index=False).encode())
+    if value == "$password":
+        return PASSWORD
+    if str(value).startswith("$"):
+        return newest(next(each for each in governed_models() if each.__name__ == value[1:]))
+    return value
+
+
+@contextmanager
+def undone_afterwards():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def attempt(person, method, name, address, row):
+    """The response, and whether it wrote to the ledger."""
+    client, before = APIClient(), Head.objects.get().sequence
+    body = {} if method == "get" else {field: filled_in(value) for field, value in row.get("body", {}).items()}
+    as_json = name.startswith("api:") and "file" not in body
+    with undone_afterwards():
+        if person:
+            client.force_login(person)
+        response = getattr(client, method)(address, body, format="json" if as_json else "multipart")
+        return response, Head.objects.get().sequence != before
+
+
+def test_the_tables_name_every_route_and_every_method():
+    routes = dict(all_routes())
+    assert TABLE.keys() == routes.keys() - PUBLIC - ELSEWHERE
+    for name, row in TABLE.items():
+        view = routes[name].callback
+        if hasattr(view, "actions"):
+            assert row.keys() - {"body"} == view.actions.keys() - {"head"}, name
+        elif page := getattr(view, "view_class", None):
+            assert row.keys() - {"body"} == {m for m in METHODS if m in page.http_method_names and hasattr(page, m)}, (
+                name
             )
-            if names_a_record(address) and not name.startswith("admin:tenure_core"):
-                assert outsider.status_code in (404, 405), (name, method)
-            if method != "get" and name != "audits:export":
-                assert getattr(browse(cast.viewer), method)(address).status_code < 500, (name, method)
-    assert Head.objects.get().checkpoint == before
 
 
-def test_every_page_opens_for_someone_and_shows_peoples_text_as_text(cast, addresses, browse):
-    for name, address in addresses.items():
-        responses = [browse(person).get(address, follow=True) for person in (cast.admin, cast.approver, cast.validator)]
-        statuses = {response.status_code for response in responses}
-        assert (statuses <= {200, 403, 405} and (200 in statuses or 405 in statuses)) or name == "admin:autocomplete", (
-            name
-        )
-        for response in responses:
-            if response.get("Content-Type", "").startswith("text/html"):
-                assert "<script>x" not in response.text, name
+def test_each_role_can_do_what_its_table_says_and_no_more(cast, model, monkeypatch):
+    furnish(cast, model)
+    # Drawing a PDF for each role would take most of the time, and what PDFs hold is tested elsewhere.
+    monkeypatch.setattr("audits.services.render_dossier", lambda *_: (b"%PDF", "checkpoint"))
+    # Rolling an attempt back would not bring an erased file back.
+    monkeypatch.setattr("tenure_core.files.erase_unless_needed", lambda digest: True)
+    routes, wrong = dict(all_routes()), []
+    for name, row in TABLE.items():
+        address = address_of(name, routes[name])
+        for method in row.keys() - {"body"}:
+            for role, person in ROLES.items():
+                response, wrote = attempt(getattr(cast, person), method, name, address, row)
+                allowed = row[method] == "*" or role in row[method]
+                if (
+                    (response.status_code not in (200, 201, 204, 302, 400))
+                    if allowed
+                    else (response.status_code != 403 or wrote)
+                ):
+                    wrong.append((name, method, person, response.status_code))
+                if response.get("Content-Type", "").startswith("text/html") and "<script>x" in response.text:
+                    wrong.append((name, method, person, "markup"))
 
-
-def test_administration_is_for_administrators_only(cast, addresses, browse):
-    for name, address in addresses.items():
-        if name.startswith("admin:tenure_core") or name in ("core:ledger", "core:settings"):
-            assert browse(cast.owner).get(address).status_code == 403, name
+            stranger, wrote = attempt(None, method, name, address, row)
+            if wrote or stranger.status_code not in (302, 401):
+                wrong.append((name, method, "stranger", stranger.status_code))
+            outsider, wrote = attempt(cast.outsider, method, name, address, row)
+            is_ours = re.search(r"/(\d+|loan-default)/", address) and not name.startswith(SHARED)
+            # A refusal may repeat the key that the outsider sent.
+            leak = b"Loan default" if method != "get" else b"Loan default|loan-default"
+            if (is_ours and outsider.status_code != 404) or re.search(leak, outsider.getvalue()):
+                wrong.append((name, method, "outsider", outsider.status_code))
+            if wrote and name not in ("core:token", "core:revoke-tokens"):
+                wrong.append((name, method, "outsider", "wrote"))
+    assert not wrong, "\n".join(map(str, wrong))
 
 
 def test_health_and_the_api_description_answer_without_a_login(db, client):

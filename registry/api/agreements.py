@@ -1,0 +1,114 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from registry.models import (
+    Agreement,
+    ChangeReview,
+    RetrainingTask,
+)
+from registry.models.agreements import CHANGES
+from registry.services import (
+    agreements,
+)
+from tenure_core.api.serializers import (
+    PersonField,
+    RecordSerializer,
+    SignatureSerializer,
+    SignedAtOnceSerializer,
+    SignedSerializer,
+)
+from tenure_core.api.viewsets import Changes, Creates, RecordViewSet, Signs
+from tenure_core.models import User
+
+from .fields import ModelField, VersionField
+
+
+class LimitSerializer(serializers.Serializer):
+    measure = serializers.CharField(help_text="A metric's key, such as auc, or the name of a typed-in metric.")
+    least = serializers.FloatField(allow_null=True, default=None)
+    most = serializers.FloatField(allow_null=True, default=None)
+
+
+@extend_schema_field({"type": "array", "items": {"type": "string"}, "description": "Usernames."})
+class PeopleField(serializers.Field):
+    def to_representation(self, ids: list[int]) -> list[str]:
+        return [each.username for each in User.objects.filter(pk__in=ids)]
+
+    def to_internal_value(self, usernames: Any) -> list[int]:
+        people = PersonField(many=True)
+        people.bind("users", self.parent)
+        return sorted({each.pk for each in people.to_internal_value(usernames)})
+
+
+class CountersignatureSerializer(serializers.Serializer):
+    signature = SignatureSerializer()
+
+
+class AgreementSerializer(SignedSerializer):
+    model = ModelField()
+    trigger_checks = serializers.ListField(child=serializers.CharField(), required=False, help_text="Names of checks.")
+    trigger_limits = serializers.ListField(child=LimitSerializer(), required=False)
+    allowed_changes = serializers.ListField(child=serializers.ChoiceField(list(CHANGES)), required=False)
+    criteria = serializers.ListField(child=LimitSerializer(), required=False)
+    users = PeopleField(required=False)
+    countersignatures = CountersignatureSerializer(many=True, read_only=True)
+    in_force = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Agreement
+        fields = ["id", "model", "number", *model.editable_fields, "signature", "countersignatures", "in_force"]
+        fields += ["revision"]
+
+    def get_in_force(self, agreement: Agreement) -> bool:
+        return agreement.model.agreement_id == agreement.pk
+
+
+class TaskSerializer(RecordSerializer):
+    version = VersionField(read_only=True)
+
+    class Meta:
+        model = RetrainingTask
+        fields = ["id", "version", "cause", "created_at", "due_on", "closed_at", "outcome"]
+
+
+class ChangeReviewSerializer(SignedAtOnceSerializer):
+    version = VersionField()
+    predecessor = VersionField(read_only=True)
+
+    class Meta:
+        model = ChangeReview
+        fields = ["id", "version", "predecessor", "agreement", "comparison", "conclusion", "signature", "password"]
+
+
+class Agreements(Creates, Changes, Signs):
+    """The owner signs first, and then each of `users`."""
+
+    queryset = Agreement.objects.select_related("model", "signature")
+    serializer_class = AgreementSerializer
+
+    def add(self, values: dict[str, Any]) -> Agreement:
+        return agreements.draft_agreement(self.user, values.pop("model"), values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Agreement:
+        return agreements.change_agreement(self.user, record, values, seen_revision)
+
+    def sign_off(self, record: Any, password: str) -> Agreement:
+        return agreements.sign_agreement(self.user, record, password)
+
+
+class Tasks(RecordViewSet):
+    queryset = RetrainingTask.objects.select_related("version__model")
+    serializer_class = TaskSerializer
+
+
+class ChangeReviews(Creates):
+    queryset = ChangeReview.objects.select_related("version__model", "predecessor__model", "signature")
+    serializer_class = ChangeReviewSerializer
+
+    def add(self, values: dict[str, Any]) -> ChangeReview:
+        return agreements.review_change(self.user, **values)
+
+
+ROUTES = {"agreements": Agreements, "retraining-tasks": Tasks, "change-reviews": ChangeReviews}

@@ -1,0 +1,159 @@
+from typing import Any
+
+from django.http import FileResponse, Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from registry.models import (
+    Finding,
+    FindingNote,
+    Impact,
+    OutsideEvent,
+    RiskAcceptance,
+)
+from registry.services import (
+    events,
+    findings,
+)
+from tenure_core import files
+from tenure_core.api.serializers import (
+    PersonField,
+    RecordSerializer,
+    SignedAtOnceSerializer,
+)
+from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
+
+from .fields import ModelField, VersionField, change_reason
+
+
+class NoteSerializer(RecordSerializer):
+    author = PersonField(read_only=True, allow_null=True)
+    file = serializers.FileField(write_only=True, required=False)
+
+    class Meta:
+        model = FindingNote
+        fields = ["id", "author", "heading", "text", "link", "file", "file_name", "created_at"]
+        given_once = ["text"]
+
+
+class AcceptanceSerializer(SignedAtOnceSerializer):
+    class Meta:
+        model = RiskAcceptance
+        fields = [*model.editable_fields, "signature", "password"]
+
+
+class FindingSerializer(RecordSerializer):
+    version = VersionField()
+    owner = PersonField(required=False)
+    status = serializers.CharField(read_only=True)
+    closed_by = PersonField(read_only=True, allow_null=True)
+    notes = NoteSerializer(many=True, read_only=True)
+    acceptances = AcceptanceSerializer(many=True, read_only=True)
+    reason = change_reason()
+
+    class Meta:
+        model = Finding
+        fields = ["id", "version", *model.editable_fields, "status", "guards", "notes", "created_at", "extensions"]
+        fields += ["reported_on", "reported_to", "acceptances", "closed_at", "closed_by", "resolution"]
+        fields += ["reason", "revision"]
+
+
+class ReportSerializer(serializers.Serializer):
+    reported_on = serializers.DateField()
+    reported_to = serializers.CharField()
+
+
+class ResolutionSerializer(serializers.Serializer):
+    resolution = serializers.CharField()
+    root_cause = serializers.CharField(required=False, help_text="Needed unless the finding has one.")
+
+
+class OutsideEventSerializer(RecordSerializer):
+    models = serializers.ListField(child=ModelField(), write_only=True, required=False)
+
+    class Meta:
+        model = OutsideEvent
+        fields = ["id", *model.editable_fields, "models"]
+
+
+class ImpactSerializer(RecordSerializer):
+    model = ModelField(read_only=True)
+    event = OutsideEventSerializer(read_only=True)
+
+    class Meta:
+        model = Impact
+        fields = ["id", "model", "event", "reviewed_on"]
+
+
+class Findings(Creates, Changes):
+    """An incident is a finding with `report_by`. A later `due_on` counts as an extension, and needs a `reason`."""
+
+    queryset = Finding.objects.select_related("version__model", "owner", "closed_by").prefetch_related(
+        "notes__author", "acceptances__signature"
+    )
+    serializer_class = FindingSerializer
+    filter_by = ("severity",)
+
+    def add(self, values: dict[str, Any]) -> Finding:
+        return findings.open_finding(self.user, values.pop("version"), values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Finding:
+        return findings.change_finding(self.user, record, values, seen_revision, values.pop("reason", ""))
+
+    @extend_schema(request=NoteSerializer)
+    @action(detail=True, methods=["post"])
+    def comment(self, request: Request, pk: str) -> Response:
+        findings.comment_on_finding(self.user, self.get_object(), **self.given(NoteSerializer))
+        return self.answer(self.get_object())
+
+    @extend_schema(request=ReportSerializer)
+    @action(detail=True, methods=["post"])
+    def report(self, request: Request, pk: str) -> Response:
+        """Record that an incident was reported."""
+        return self.answer(findings.record_report(self.user, self.get_object(), **self.given(ReportSerializer)))
+
+    @extend_schema(request=AcceptanceSerializer)
+    @action(detail=True, methods=["post"])
+    def accept(self, request: Request, pk: str) -> Response:
+        """Accept the risk until a day."""
+        finding, given = self.get_object(), self.given(AcceptanceSerializer)
+        findings.accept_risk(self.user, finding, given, given.pop("password"))
+        return self.answer(self.get_object())
+
+    @extend_schema(request=ResolutionSerializer)
+    @action(detail=True, methods=["post"])
+    def close(self, request: Request, pk: str) -> Response:
+        return self.answer(findings.close_finding(self.user, self.get_object(), **self.given(ResolutionSerializer)))
+
+
+class Notes(RecordViewSet):
+    queryset = FindingNote.objects.select_related("author")
+    serializer_class = NoteSerializer
+    filter_by = ("finding",)
+
+    @extend_schema(responses=A_FILE)
+    @action(detail=True)
+    def file(self, request: Request, pk: str) -> FileResponse:
+        note = self.get_object()
+        if not note.file:
+            raise Http404
+        return files.download(note.file, note.file_name)
+
+
+class OutsideEvents(RecordViewSet):
+    """An event is listed once for each model that it touches."""
+
+    queryset = Impact.objects.select_related("model", "event")
+    serializer_class = ImpactSerializer
+
+    @extend_schema(request=OutsideEventSerializer, responses={201: OutsideEventSerializer})
+    def create(self, request: Request) -> Response:
+        given = self.given(OutsideEventSerializer)
+        event = events.record_event(self.user, given, given.pop("models", ()))
+        return Response(OutsideEventSerializer(event).data, status.HTTP_201_CREATED)
+
+
+ROUTES = {"findings": Findings, "finding-notes": Notes, "outside-events": OutsideEvents}

@@ -1,0 +1,132 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from registry.dependencies import HIDDEN
+from registry.models import (
+    Decision,
+    Retirement,
+    StageChange,
+    Waiver,
+)
+from registry.services import (
+    decisions,
+    lifecycle,
+    retirement,
+)
+from tenure_core.access import can
+from tenure_core.api.serializers import (
+    PersonField,
+    ReasonSerializer,
+    SignedAtOnceSerializer,
+    SignedSerializer,
+)
+from tenure_core.api.viewsets import Changes, Creates, Signs
+
+from .fields import ModelField, VersionField
+
+
+class StageChangeSerializer(SignedSerializer):
+    version = VersionField()
+    moved_by = PersonField(read_only=True)
+    password = serializers.CharField(
+        write_only=True, required=False, trim_whitespace=False, help_text="Needed for approved and live."
+    )
+
+    class Meta:
+        model = StageChange
+        fields = ["id", "version", "from_stage", "to_stage", "reason", "fallback", "moved_by", "gates", "signature"]
+        fields += ["created_at", "password"]
+        given_once = ["to_stage", "reason", "fallback"]
+
+
+class WaiverSerializer(SignedAtOnceSerializer):
+    version = VersionField()
+
+    class Meta:
+        model = Waiver
+        fields = ["id", "version", "gate", "title", "covers", *model.editable_fields, "signature", "password"]
+        given_once = ["gate"]
+
+
+class DecisionSerializer(SignedAtOnceSerializer):
+    version = VersionField()
+
+    class Meta:
+        model = Decision
+        fields = ["id", "version", *model.editable_fields, "evidence", "signature", "password"]
+
+
+class RetirementSerializer(SignedSerializer):
+    model = ModelField()
+    version = VersionField(required=False, allow_null=True, help_text="Absent for the whole model.")
+    acknowledged = serializers.ListField(child=serializers.IntegerField(), required=False)
+    live_dependants = serializers.SerializerMethodField(help_text="Each id must be in `acknowledged` before signing.")
+
+    class Meta:
+        model = Retirement
+        fields = ["id", "model", *model.editable_fields, "live_dependants", "withdrawn", "signature", "revision"]
+
+    def get_live_dependants(self, record: Retirement) -> dict[int, str]:
+        user = self.context["request"].user
+        return {each.pk: each.key if can(user, "view", each) else HIDDEN for each in record.live_dependants()}
+
+
+class StageChanges(Creates):
+    """Post one to move a version to another stage."""
+
+    queryset = StageChange.objects.select_related("version__model", "moved_by", "signature")
+    serializer_class = StageChangeSerializer
+
+    def add(self, values: dict[str, Any]) -> StageChange:
+        return lifecycle.move_version(self.user, stage=values.pop("to_stage"), **values)
+
+
+class Waivers(Creates):
+    queryset = Waiver.objects.select_related("version__model", "signature")
+    serializer_class = WaiverSerializer
+
+    def add(self, values: dict[str, Any]) -> Waiver:
+        return lifecycle.waive_gate(
+            self.user, values.pop("version"), values.pop("gate"), values, values.pop("password")
+        )
+
+
+class Decisions(Creates):
+    queryset = Decision.objects.select_related("version__model", "signature")
+    serializer_class = DecisionSerializer
+
+    def add(self, values: dict[str, Any]) -> Decision:
+        return decisions.decide(self.user, values.pop("version"), values, values.pop("password"))
+
+
+class Retirements(Creates, Changes, Signs):
+    queryset = Retirement.objects.select_related("model", "version__model", "signature")
+    serializer_class = RetirementSerializer
+
+    def add(self, values: dict[str, Any]) -> Retirement:
+        return retirement.propose_retirement(self.user, values.pop("model"), values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Retirement:
+        return retirement.change_retirement(self.user, record, values, seen_revision)
+
+    def sign_off(self, record: Any, password: str) -> Retirement:
+        return retirement.sign_retirement(self.user, record, password)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"])
+    def withdraw(self, request: Request, pk: str) -> Response:
+        return self.answer(retirement.withdraw_retirement(self.user, self.get_object(), **self.given(ReasonSerializer)))
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def complete(self, request: Request, pk: str) -> Response:
+        """Take the versions out of use, where the decision was signed before their last day."""
+        return self.answer(retirement.complete_retirement(self.user, self.get_object()))
+
+
+ROUTES = {"stage-changes": StageChanges, "waivers": Waivers, "decisions": Decisions, "retirements": Retirements}

@@ -1,0 +1,112 @@
+"""Whether a version may go live, and what stands in its way."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import formats
+
+from tenure_core.hooks import providers
+
+from .hooks import Gate, Obstacle
+from .models import Finding, Version, Waiver
+from .observed import inherits_from
+
+logger = logging.getLogger(__name__)
+
+
+class SignedAgreement(Gate):
+    key, title = "agreement", "Signed retraining agreement"
+
+    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+        if version.model.agreement_id is None:
+            text = "No retraining agreement is signed by the owner and by those who use the model."
+            yield Obstacle("agreement", text, version.url("registry:retraining"))
+
+
+class NoBlockingFinding(Gate):
+    key, title, optional = "findings", "No blocking finding", False
+
+    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+        # A retrained version is often the answer to its predecessor's findings, so only its own count.
+        for finding in Finding.objects.filter(version=version, closed_at=None).order_by("pk"):
+            if finding.blocks_release:
+                text = f"“{finding}” is open and of high severity."
+                yield Obstacle(f"finding:{finding.pk}", text, finding.get_absolute_url())
+
+
+@dataclass(frozen=True)
+class Standing:
+    key: str
+    title: str
+    required: bool
+    obstacles: list[Obstacle]
+    # One that is in date and covers every obstacle.
+    waiver: Waiver | None = None
+    inherited_from: Version | None = None
+
+    @property
+    def state(self) -> str:
+        if not self.obstacles:
+            return "passed"
+        return "not_required" if not self.required else "waived" if self.waiver else "blocked"
+
+    @property
+    def remarks(self) -> list[str]:
+        if self.inherited_from:
+            return [f"Inherited from version {self.inherited_from.number} by a signed change review."]
+        if self.waiver and self.state == "waived":
+            until = formats.date_format(self.waiver.expires_on)
+            return [f"{self.waiver.signature}, until {until}: {self.waiver.reason}"]
+        return []
+
+    def recorded(self) -> dict[str, Any]:
+        said = [*(obstacle.text for obstacle in self.obstacles), *self.remarks]
+        return {"key": self.key, "title": self.title, "state": self.state, "text": " ".join(said)}
+
+
+def gates() -> dict[str, Gate]:
+    return {gate.key: gate() for gate in providers("gates")}
+
+
+def standings(version: Version) -> list[Standing]:
+    """A gate that the policy requires blocks also when nothing provides it."""
+    known, required = gates(), version.model.policy.required_evidence
+    absent = Obstacle("absent", "The policy requires this, but nothing installed can judge it.", "")
+    return [standing(version, gate, gate.key in required or not gate.optional) for gate in known.values()] + [
+        _waived(version, key, key, True, [absent]) for key in required if key not in known
+    ]
+
+
+def standing(version: Version, gate: Gate, required: bool = True) -> Standing:
+    obstacles = _obstacles(gate, version)
+    if obstacles and gate.inheritable:
+        for earlier in inherits_from(version):
+            if not _obstacles(gate, earlier):
+                return Standing(gate.key, gate.title, required, [], inherited_from=earlier)
+    return _waived(version, gate.key, gate.title, required, obstacles)
+
+
+def lapsing_waivers(version: Version) -> list[Waiver]:
+    """For each gate, the longest waiver of something that is still missing."""
+    waivers, lapsing = list(version.waivers.order_by("-expires_on")), []
+    for each in standings(version) if waivers else ():
+        missing = {obstacle.key for obstacle in each.obstacles} if each.required else set()
+        lapsing += [waiver for waiver in waivers if waiver.gate == each.key and missing & waiver.covers.keys()][:1]
+    return lapsing
+
+
+def _obstacles(gate: Gate, version: Version) -> list[Obstacle]:
+    try:
+        return list(gate.obstacles(version))
+    except Exception:
+        logger.exception("The gate %s could not judge version %s", gate.key, version.pk)
+        return [Obstacle("error", "Tenure could not judge this. The server’s log has the cause.", "")]
+
+
+def _waived(version: Version, key: str, title: str, required: bool, obstacles: list[Obstacle]) -> Standing:
+    missing = {obstacle.key for obstacle in obstacles}
+    waivers = version.waivers.filter(gate=key).order_by("-expires_on") if missing else ()
+    covering = (waiver for waiver in waivers if not waiver.has_expired and missing <= waiver.covers.keys())
+    return Standing(key, title, required, obstacles, next(covering, None))

@@ -1,0 +1,76 @@
+"""Agreed limits on a measure of a model, as a retraining agreement states them."""
+
+from typing import Any
+
+import pydantic
+
+from tenure.formats import format_number
+from tenure.results import Metric
+
+# Checks and diagnostics report these under the same keys.
+MEASURES = {
+    "auc": "AUC",
+    "brier": "Brier score",
+    "observed_expected": "Observed / expected",
+    "calibration_slope": "Calibration slope",
+    "ece": "Expected calibration error",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "accuracy": "Accuracy",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "concordance": "Concordance",
+}
+SHARES = ("auc", "brier", "ece", "sensitivity", "specificity", "accuracy", "concordance")
+
+
+class Limit(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # A key of MEASURES, or the name of a typed-in metric.
+    measure: str = pydantic.Field(min_length=1, max_length=300)
+    least: float | None = None
+    most: float | None = None
+
+    @property
+    def label(self) -> str:
+        return MEASURES.get(self.measure, self.measure)
+
+    @property
+    def edges(self) -> list[float]:
+        return [edge for edge in (self.least, self.most) if edge is not None]
+
+    def __str__(self) -> str:
+        words = "between {} and {}" if len(self.edges) == 2 else "at least {}" if self.most is None else "at most {}"
+        return f"{self.label} {words.format(*(f'{edge:g}' for edge in self.edges))}"
+
+    def allows(self, value: float) -> bool:
+        return (self.least is None or value >= self.least) and (self.most is None or value <= self.most)
+
+    def is_clearly_crossed_by(self, metric: Metric) -> bool:
+        """The whole interval must lie outside, or small batches would call for retraining by chance."""
+        if metric.value is None:
+            return False
+        low, high = (metric.value if edge is None else edge for edge in (metric.low, metric.high))
+        return (self.least is not None and high < self.least) or (self.most is not None and low > self.most)
+
+
+def limits_from(stored: Any) -> list[Limit]:
+    """Raises ValueError with a sentence for people."""
+    try:
+        limits = pydantic.TypeAdapter(list[Limit]).validate_python(stored)
+    except pydantic.ValidationError:
+        raise ValueError("Give each limit a measure, and its least or most as a number.") from None
+    for limit in limits:
+        if not limit.edges:
+            raise ValueError(f"Give the least or the most for {limit.label}.")
+        if limit.edges != sorted(limit.edges):
+            raise ValueError(f"The least for {limit.label} is above the most.")
+        if limit.measure in SHARES and not all(0 <= edge <= 1 for edge in limit.edges):
+            raise ValueError(f"{limit.label} runs from 0 to 1, so {format_number(limit.edges[-1])} cannot be a limit.")
+    return limits
+
+
+def metric_key(measure: str, check: str) -> str:
+    """Where this check's results hold the measure. A typed-in metric goes by its check's name."""
+    return "value" if measure == check else measure

@@ -1,0 +1,190 @@
+"""The retraining agreement, and what follows from it."""
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+
+from registry.limits import Limit, limits_from
+from tenure_core.models import Governed, Signed, User
+
+from .inventory import PredictiveModel, Version
+from .policies import months_field
+
+# What may differ between two versions. All but the inputs are fields of the training record.
+CHANGES = {
+    "training_data": "Training data",
+    "seeds": "Seeds",
+    "settings": "Settings",
+    "code_revision": "Code revision",
+    "environment": "Environment",
+    "preprocessing": "Preprocessing",
+    "inputs": "Inputs",
+    "architecture": "Architecture",
+}
+DAYS = [MinValueValidator(1), MaxValueValidator(3660)]
+
+
+class Agreement(Signed):
+    """The owner's signature freezes it. It comes into force when each user that it names has signed too."""
+
+    subject_path = "model"
+    signing_action = "edit"
+    meaning = "Agreed as owner"
+    editable_fields = (
+        *("review_months", "first_review_on", "check_days", "expected_life_months"),
+        *("retrain_months", "trigger_checks", "trigger_limits", "retrain_when", "days_to_retrain"),
+        *("allowed_changes", "change_protocol", "criteria", "other_criteria", "rollback", "users"),
+    )
+
+    model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="agreements")
+    number = models.PositiveIntegerField()
+    review_months = months_field(
+        "months between reviews", default=12, help_text="The tier’s policy applies where it is shorter."
+    )
+    first_review_on = models.DateField(
+        "first review", blank=True, help_text="Leave empty to count the interval from today."
+    )
+    check_days = models.PositiveSmallIntegerField(
+        "most days between checks", null=True, blank=True, validators=DAYS, help_text="On new data, while it is live."
+    )
+    expected_life_months = months_field(
+        "months until it needs retraining, in the expert’s view",
+        null=True,
+        blank=True,
+        help_text="Tenure shows this beside the measured trend.",
+    )
+    retrain_months = months_field(
+        "months between retrainings", null=True, blank=True, help_text="Counted from the day that a version goes live."
+    )
+    # Names of checks, since each version has checks of its own.
+    trigger_checks = models.JSONField("when one of these checks fails", default=list, blank=True)
+    trigger_limits = models.JSONField("when a measure leaves these limits", default=list, blank=True)
+    retrain_when = models.TextField("retrain when", blank=True, help_text="Anything else, which people must watch for.")
+    days_to_retrain = models.PositiveSmallIntegerField("days to retrain once triggered", default=60, validators=DAYS)
+    # Keys of CHANGES.
+    allowed_changes = models.JSONField("may change without a new audit", default=list, blank=True)
+    change_protocol = models.TextField("how changes are made and tested", blank=True)
+    criteria = models.JSONField("acceptance criteria", default=list, blank=True)
+    other_criteria = models.TextField(blank=True, help_text="Whatever the reviewer must judge beside these.")
+    rollback = models.TextField(blank=True, help_text="What happens if the new version turns out worse.")
+    # Ids of people.
+    users = models.JSONField("signs for those who use it", default=list, blank=True)
+
+    class Meta(Signed.Meta):
+        verbose_name = "retraining agreement"
+        ordering = ["model_id", "-number"]
+        constraints = [models.UniqueConstraint(fields=["model", "number"], name="one_agreement_per_number")]
+
+    def __str__(self) -> str:
+        return f"Revision {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return self.model.leading.url("registry:retraining")
+
+    def clean(self) -> None:
+        for name in ("trigger_limits", "criteria"):
+            try:
+                setattr(self, name, [limit.model_dump() for limit in limits_from(getattr(self, name))])
+            except ValueError as error:
+                raise ValidationError({name: str(error)}) from None
+        if not set(self.allowed_changes) <= CHANGES.keys():
+            raise ValidationError({"allowed_changes": f"Choose among {', '.join(CHANGES)}."})
+        if not (self.retrain_months or self.trigger_checks or self.trigger_limits or self.retrain_when.strip()):
+            raise ValidationError("Say what calls for retraining: the calendar, a check, a limit or something else.")
+
+    def authors(self) -> set[int]:
+        return set() if self.named_users().exclude(pk=self.model.owner_id).exists() else super().authors()
+
+    def unfinished(self) -> list[str]:
+        if self.authors() and self.model.needs_second_person:
+            return ["Name someone other than the owner to sign for those who use the model."]
+        return []
+
+    def named_users(self) -> models.QuerySet[User]:
+        return User.objects.filter(pk__in=self.users)
+
+    def awaited_users(self) -> models.QuerySet[User]:
+        signed = [self.signature.signer_id] if self.signature else []
+        return self.named_users().exclude(pk__in=[*signed, *self.countersignatures.values_list("user", flat=True)])
+
+    @property
+    def triggers(self) -> list[Limit]:
+        return limits_from(self.trigger_limits)
+
+    @property
+    def acceptance(self) -> list[Limit]:
+        return limits_from(self.criteria)
+
+
+class Countersignature(Signed):
+    subject_path = "agreement__model"
+    signing_action = "view"
+    meaning = "Agreed as user"
+
+    agreement = models.ForeignKey(Agreement, models.PROTECT, related_name="countersignatures")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    agreement_digest = models.CharField(max_length=64)
+
+    class Meta(Signed.Meta):
+        verbose_name = "user’s agreement"
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["agreement", "user"], name="one_countersignature_each")]
+
+    def __str__(self) -> str:
+        return str(self.agreement)
+
+    def authors(self) -> set[int]:
+        return set()
+
+
+class RetrainingTask(Governed):
+    """It ends when another version goes live, when the model is retired, or by a signed decision."""
+
+    subject_path = "version__model"
+
+    # The version that is to be replaced.
+    version = models.ForeignKey(Version, models.PROTECT, related_name="retraining_tasks")
+    # Names what set it off, so that the same occasion opens no second task.
+    occasion = models.CharField(max_length=400)
+    cause = models.TextField()
+    link = models.CharField(max_length=300, blank=True)
+    due_on = models.DateField("due")
+    closed_at = models.DateTimeField("ended", null=True, blank=True)
+    outcome = models.TextField(blank=True)
+
+    class Meta(Governed.Meta):
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["version"], condition=Q(closed_at=None), name="one_open_retraining_task")
+        ]
+
+    def __str__(self) -> str:
+        return f"Retrain version {self.version.number}"
+
+    def get_absolute_url(self) -> str:
+        return self.version.url("registry:retraining")
+
+
+class ChangeReview(Signed):
+    """Lets a retrained version inherit the audit and the FMEA of an earlier one."""
+
+    subject_path = "version__model"
+    signing_action = "review"
+    meaning = "Change reviewed"
+    editable_fields = ("conclusion",)
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="change_reviews")
+    predecessor = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    agreement = models.ForeignKey(Agreement, models.PROTECT, related_name="+")
+    # The clauses as the reviewer saw them.
+    comparison = models.JSONField()
+    # Of what the version was then. If that changes, the review no longer holds.
+    version_digest = models.CharField(max_length=64)
+    conclusion = models.TextField(help_text="Why the earlier audit and FMEA still describe this version.")
+
+    class Meta(Signed.Meta):
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Version {self.version.number} against version {self.predecessor.number}"

@@ -1,0 +1,53 @@
+from django.db import models
+from django.utils import timezone
+
+from tenure_core.models import Signed, User
+
+from .inventory import Stage, Version
+
+
+class StageChange(Signed):
+    subject_path = "version__model"
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="stage_changes")
+    from_stage = models.CharField(max_length=15, choices=Stage)
+    to_stage = models.CharField(max_length=15, choices=Stage)
+    reason = models.TextField()
+    moved_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    fallback = models.TextField("used in its place", blank=True)
+    # How each gate stood at the moment of going live: its title, its state, and what was missing or waived.
+    gates = models.JSONField(default=list, blank=True)
+
+    class Meta(Signed.Meta):
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return (
+            f"Version {self.version.number}: {self.get_from_stage_display()} to {self.get_to_stage_display().lower()}"
+        )
+
+
+class Waiver(Signed):
+    """Lets a version through one gate until it expires. It covers only what was missing when it was signed."""
+
+    subject_path = "version__model"
+    meaning = "Waived"
+    editable_fields = ("reason", "expires_on")
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="waivers")
+    gate = models.CharField(max_length=40)
+    title = models.CharField(max_length=200)
+    # The text of each obstacle, by its key.
+    covers = models.JSONField()
+    reason = models.TextField(help_text="Why it cannot wait, and what limits the risk meanwhile.")
+    expires_on = models.DateField("last day", help_text="At most a year ahead. The owner is reminded before it.")
+
+    class Meta(Signed.Meta):
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.title} (version {self.version.number})"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_on < timezone.localdate()

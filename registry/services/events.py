@@ -1,0 +1,41 @@
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils import formats
+
+from registry.models import Dependency, Impact, OutsideEvent, PredictiveModel, Stage
+from registry.recipients import tell_everyone_affected
+from tenure_core.access import require, restrict
+from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.models import SYSTEM, Actor
+
+from .schedule import schedule_review
+
+
+def record_event(actor: Actor, values: Mapping[str, Any], models: Iterable[PredictiveModel] = ()) -> OutsideEvent:
+    """If it names a data source, it also touches each of the actor's models that depends on that."""
+    event = OutsideEvent(**typed_in(OutsideEvent, values))
+    with writing(SYSTEM, "comment"):
+        write, touched = Write(actor), set(models)
+        if event.source:
+            users = Dependency.objects.filter(source=event.source, removed=False)
+            users = users.exclude(model__leading_version__stage=Stage.RETIRED)
+            touched |= {dependency.model for dependency in restrict(users, actor, "comment")}
+        if not touched:
+            raise ValidationError({"models": "Choose the models that it touches, or a data source that they use."})
+        event.recorded_by = write.user
+        write.add(event, "recorded")
+        for model in sorted(touched, key=lambda model: model.pk):
+            require(actor, "comment", model)
+            model.leading.refuse_if_retired()
+            impact = write.add(Impact(event=event, model=model), "recorded")
+            schedule_review(write, model)
+            tell_everyone_affected(
+                model,
+                key=f"impact:{impact.pk}",
+                title=f"{model} may be affected: {event}",
+                body=f"{event.description}\n\nThe model is to be reviewed by {formats.date_format(event.review_by)}.",
+                link=impact.get_absolute_url(),
+            )
+    return event

@@ -1,0 +1,40 @@
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from django.core.exceptions import ValidationError
+
+from registry.dependencies import source_names
+from registry.models import Dependency, ListedUser, PredictiveModel
+from tenure_core.access import require
+from tenure_core.ledger.write import typed_in, writing
+from tenure_core.models import Actor
+
+R = TypeVar("R", Dependency, ListedUser)
+
+
+def add_dependency(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> Dependency:
+    dependency = Dependency(model=model, **typed_in(Dependency, values))
+    with writing(actor, "edit", model) as write:
+        model.leading.refuse_if_retired()
+        if dependency.upstream:
+            require(actor, "view", dependency.upstream)
+        typed = " ".join(dependency.source.split())
+        dependency.source = next((name for name in source_names(actor) if name.casefold() == typed.casefold()), typed)
+        if model.dependencies.filter(upstream=dependency.upstream, source=dependency.source, removed=False).exists():
+            raise ValidationError("The model already depends on that.")
+        return write.add(dependency)
+
+
+def list_user(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> ListedUser:
+    user = ListedUser(model=model, **typed_in(ListedUser, values))
+    with writing(actor, "edit", model) as write:
+        model.leading.refuse_if_retired()
+        if model.listed_users.filter(email__iexact=user.email, removed=False).exists():
+            raise ValidationError({"email": "That address is already listed."})
+        return write.add(user)
+
+
+def remove(actor: Actor, record: R) -> R:
+    with writing(actor, "edit", record) as write:
+        record.model.leading.refuse_if_retired()
+        return write.change(record, {"removed": True}, "removed")

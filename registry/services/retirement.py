@@ -1,0 +1,87 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils import formats, timezone
+
+from registry.models import PredictiveModel, Retirement, Stage
+from registry.recipients import tell_everyone_affected
+from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.models import Actor
+from tenure_core.signing import signing
+
+from .lifecycle import record_move
+
+
+def propose_retirement(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> Retirement:
+    """Nothing stops until an approver signs it."""
+    with writing(actor, "propose", model) as write:
+        retirement = write.add(Retirement(model=model, **typed_in(Retirement, values)), "drafted")
+        _refuse_if_nothing_to_retire(retirement)
+    return retirement
+
+
+def change_retirement(
+    actor: Actor, retirement: Retirement, values: Mapping[str, Any], seen_revision: int | None = None
+) -> Retirement:
+    with writing(actor, "propose", retirement) as write:
+        _refuse_withdrawn(retirement)
+        return write.change(retirement, typed_in(Retirement, values), seen_revision=seen_revision)
+
+
+def withdraw_retirement(actor: Actor, retirement: Retirement, reason: str) -> Retirement:
+    with writing(actor, "propose", retirement) as write:
+        return write.change(retirement, {"withdrawn": True}, "withdrew", reason)
+
+
+def sign_retirement(actor: Actor, retirement: Retirement, password: str, seen_digest: str | None = None) -> Retirement:
+    """If the last day of use is still to come, checks go on until a person completes the retirement."""
+    with signing(actor, "approve", retirement, password) as write:
+        _refuse_withdrawn(retirement)
+        _refuse_if_nothing_to_retire(retirement)
+        write.sign(retirement, seen_digest)
+        _announce(retirement)
+        if retirement.last_day <= timezone.localdate():
+            _retire(write, retirement)
+    return retirement
+
+
+def complete_retirement(actor: Actor, retirement: Retirement) -> Retirement:
+    with writing(actor, "propose", retirement) as write:
+        if retirement.signature is None:
+            raise ValidationError("An approver must sign the retirement first.")
+        _refuse_if_nothing_to_retire(retirement)
+        if retirement.unfinished():
+            raise ValidationError("A model that depends on this one has gone live since. Record a new retirement.")
+        _retire(write, retirement)
+    return retirement
+
+
+def _refuse_withdrawn(retirement: Retirement) -> None:
+    if retirement.withdrawn:
+        raise ValidationError("This proposal was withdrawn.")
+
+
+def _refuse_if_nothing_to_retire(retirement: Retirement) -> None:
+    if not retirement.still_in_use().exists():
+        raise ValidationError("That is already retired.")
+
+
+def _announce(retirement: Retirement) -> None:
+    """Nobody relies on a version that another has replaced in service, so its retirement is no news."""
+    if retirement.version and retirement.version != retirement.model.leading:
+        return
+    replacement = retirement.replacement and f"Its replacement: {retirement.replacement}"
+    last_day = f"Its last day of use is {formats.date_format(retirement.last_day)}."
+    tell_everyone_affected(
+        retirement.model,
+        key=f"retirement:{retirement.pk}",
+        title=f"{retirement.version or retirement.model} is being retired",
+        body="\n\n".join(filter(None, [last_day, retirement.reason, replacement])),
+        link=retirement.get_absolute_url(),
+    )
+
+
+def _retire(write: Write, retirement: Retirement) -> None:
+    for version in retirement.still_in_use():
+        record_move(write, version, Stage.RETIRED, retirement.reason)

@@ -1,0 +1,45 @@
+"""When a model's next periodic review falls due."""
+
+from datetime import date
+
+from dateutil.relativedelta import relativedelta
+from django.utils import timezone
+
+from registry.models import Decision, PredictiveModel
+from tenure_core.ledger.write import Write
+
+
+def schedule_review(write: Write, model: PredictiveModel) -> None:
+    """Call it after anything that the date depends on has changed."""
+    model.refresh_from_db()
+    write.change(model, {"next_review_on": _next_review(model)}, "scheduled the review of")
+
+
+def months_after(day: date, months: int) -> date:
+    return day + relativedelta(months=months)
+
+
+def _next_review(model: PredictiveModel) -> date | None:
+    """The earliest that the tier's policy, the agreement or an outside event asks for."""
+    if model.leading.is_retired:
+        return None
+    dates = list(model.impacts.filter(reviewed_on=None).values_list("event__review_by", flat=True))
+    months = model.policy.review_months
+    # Until an agreement is in force, its draft sets the reminders.
+    if agreement := model.agreement or model.agreements.first():
+        reviews = Decision.objects.filter(version__model=model, completes_review=True)
+        if reviews.filter(created_at__gte=agreement.created_at).exists():
+            months = min(months, agreement.review_months)
+        else:
+            dates.append(agreement.first_review_on)
+    if model.planned_review_on:
+        dates.append(model.planned_review_on)
+    elif since := model.last_review_on or _first_in_service(model):
+        dates.append(months_after(since, months))
+    return min(dates, default=None)
+
+
+def _first_in_service(model: PredictiveModel) -> date | None:
+    """Retraining does not put a review off, so it is the first version's day that counts."""
+    days = [version.deployed_on for version in model.versions.all() if version.deployed_on]
+    return min(days, default=timezone.localdate(model.created_at) if model.in_service else None)

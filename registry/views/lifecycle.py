@@ -1,0 +1,93 @@
+from datetime import timedelta
+from typing import Any
+
+from django.http import Http404
+from django.utils import timezone
+
+from registry.forms.lifecycle import MoveForm, ReleaseForm, SuspendForm, WaiverForm
+from registry.gates import standings
+from registry.models import Stage
+from registry.pages import VersionFormPage
+from registry.services import lifecycle
+
+USUAL_WAIVER = timedelta(days=90)
+
+
+class Move(VersionFormPage):
+    template_name = "registry/move.html"
+    title = "Change the stage"
+    action = "propose"
+    form_class = MoveForm
+    button = "Change the stage"
+    done = "The stage is changed."
+
+    def form_options(self) -> dict[str, Any]:
+        # Going live and suspending have pages of their own.
+        elsewhere = (Stage.LIVE, Stage.SUSPENDED, *[Stage.APPROVED] * ("approve" not in self.may))
+        return {"stages": [stage for stage in lifecycle.MOVES[self.version.stage] if stage not in elsewhere]}
+
+    def submit(self, form: MoveForm) -> Any:
+        given = form.cleaned_data
+        lifecycle.move_version(self.user, self.version, given["stage"], given["reason"], given.get("password", ""))
+        return self.version
+
+
+class Release(VersionFormPage):
+    template_name = "registry/release.html"
+    title = "Going live"
+    form_class = ReleaseForm
+    done = "The version is live."
+
+    def context(self) -> dict[str, Any]:
+        gates = standings(self.version)
+        return {
+            "gates": gates,
+            "blocked": sum(gate.state == "blocked" for gate in gates),
+            "replaced": self.model.versions.filter(stage=Stage.LIVE).exclude(pk=self.version.pk).first(),
+        }
+
+    def submit(self, form: ReleaseForm) -> Any:
+        lifecycle.move_version(self.user, self.version, Stage.LIVE, **form.cleaned_data)
+        return self.version
+
+
+class Waive(VersionFormPage):
+    template_name = "registry/waive.html"
+    action = "approve"
+    form_class = WaiverForm
+    button = "Sign the waiver"
+    done = "The waiver is signed."
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        found = [gate for gate in standings(self.version) if gate.key == kwargs["gate"]]
+        if not found:
+            raise Http404
+        self.gate, self.title = found[0], f"Waive “{found[0].title}”"
+
+    def back(self) -> str:
+        return self.version.url("registry:release")
+
+    def form_options(self) -> dict[str, Any]:
+        return {"initial": {"expires_on": timezone.localdate() + USUAL_WAIVER}}
+
+    def submit(self, form: WaiverForm) -> Any:
+        lifecycle.waive_gate(self.user, self.version, self.gate.key, form.values, form.cleaned_data["password"])
+        return self.back()
+
+
+class Suspend(VersionFormPage):
+    title = "Suspend this version"
+    intro = "It takes effect at once, and the owner, the listed users and the owners of dependent models are told."
+    action = "propose"
+    form_class = SuspendForm
+    button = "Suspend now"
+    done = "The version is suspended."
+    dangerous = True
+
+    def form_options(self) -> dict[str, Any]:
+        return {"initial": {"fallback": self.model.fallback}}
+
+    def submit(self, form: SuspendForm) -> Any:
+        lifecycle.move_version(self.user, self.version, Stage.SUSPENDED, **form.cleaned_data)
+        return self.version

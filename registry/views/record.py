@@ -1,0 +1,101 @@
+"""The Inventory tab: a model's record, tier, dependencies and listed users."""
+
+from typing import Any, ClassVar
+
+from django.contrib import messages
+
+from registry import facts
+from registry.dependencies import HIDDEN, graph_of
+from registry.drawing import BOX_HEIGHT, BOX_WIDTH, draw
+from registry.forms.inventory import DependencyForm, ListedUserForm, TierForm
+from registry.models import Dependency, ListedUser
+from registry.pages import VersionButton, VersionFormPage, VersionPage
+from registry.services import policies, relations
+from tenure_core.access import can
+from tenure_core.models import Governed
+
+TAB = "registry:record"
+
+
+class RecordTab(VersionPage):
+    template_name = "registry/record.html"
+    title = "Inventory record"
+    tab = TAB
+
+    def context(self) -> dict[str, Any]:
+        graph = graph_of(self.model, self.user)
+        dependencies = self.model.dependencies.filter(removed=False).select_related("upstream")
+        return {
+            "model_facts": facts.model_facts(self.model),
+            "tier_facts": facts.tier_facts(self.model),
+            "version_facts": facts.version_facts(self.version),
+            "drawing": draw(graph) if graph.edges else None,
+            "box": {"width": BOX_WIDTH, "height": BOX_HEIGHT},
+            "dependencies": [(each, self._name(each)) for each in dependencies],
+            "listed_users": self.model.listed_users.filter(removed=False),
+        }
+
+    def _name(self, dependency: Dependency) -> str:
+        upstream = dependency.upstream
+        return dependency.source or (str(upstream) if can(self.user, "view", upstream) else HIDDEN)
+
+
+class RateModel(VersionFormPage):
+    title = "Rate the model’s risk"
+    intro = "The tier decides how often the model is reviewed, and what it needs before going live."
+    tab = TAB
+    action = "comment"
+    form_class = TierForm
+    done = ""
+
+    def form_options(self) -> dict[str, Any]:
+        return {"model": self.model}
+
+    def submit(self, form: TierForm) -> Any:
+        policies.rate_model(
+            self.user, self.model, form.answers, form.cleaned_data["override"], form.cleaned_data["reason"]
+        )
+        messages.success(self.request, f"The model’s risk is rated {self.model.tier}.")
+        return self.back()
+
+
+class AddDependency(VersionFormPage):
+    title = "Add a dependency"
+    intro = "Name one model or one data source that this model relies on. Trouble there will show here."
+    tab = TAB
+    action = "edit"
+    form_class = DependencyForm
+
+    def form_options(self) -> dict[str, Any]:
+        return {"version": self.version}
+
+    def submit(self, form: DependencyForm) -> Any:
+        relations.add_dependency(self.user, self.model, form.values)
+        return f"{self.back()}#dependencies"
+
+
+class ListUser(VersionFormPage):
+    title = "List a user"
+    intro = "They are mailed about outside events, restrictions, suspension and retirement. They need no account."
+    tab = TAB
+    action = "edit"
+    form_class = ListedUserForm
+
+    def submit(self, form: ListedUserForm) -> Any:
+        relations.list_user(self.user, self.model, form.values)
+        return self.back()
+
+
+class RemoveDependency(VersionButton):
+    tab = TAB
+    action = "edit"
+    record_type: ClassVar[type[Governed]] = Dependency
+    done = "Removed."
+
+    def submit(self, form: Any) -> Any:
+        relations.remove(self.user, self.record)
+        return self.back()
+
+
+class RemoveListedUser(RemoveDependency):
+    record_type = ListedUser

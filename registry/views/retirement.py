@@ -1,0 +1,70 @@
+from typing import Any
+
+from django.utils import timezone
+
+from registry import facts
+from registry.forms.lifecycle import RetirementForm
+from registry.models import Retirement
+from registry.pages import SignPage, VersionButton, VersionFormPage
+from registry.services import retirement
+from tenure_core.forms import ReasonForm
+
+from .decisions import TAB
+
+
+class DraftRetirement(VersionFormPage):
+    title = "Retirement decision"
+    intro = "Nothing stops until an approver signs. Checks and reminders then end, and the record stays whole."
+    tab = TAB
+    action = "propose"
+    form_class = RetirementForm
+    record_type = Retirement
+    done = "The retirement is recorded, and waits for an approver’s signature."
+
+    def form_options(self) -> dict[str, Any]:
+        if self.record:
+            return {"version": self.version, "record": self.record}
+        one_of_several = self.version if self.model.versions.count() > 1 else None
+        return {"version": self.version, "initial": {"last_day": timezone.localdate(), "version": one_of_several}}
+
+    def submit(self, form: RetirementForm) -> Any:
+        if self.record:
+            return retirement.change_retirement(self.user, self.record, form.values, form.seen_revision)
+        return retirement.propose_retirement(self.user, self.model, form.values)
+
+
+class SignRetirement(SignPage):
+    title = "Sign the retirement decision"
+    tab = TAB
+    action = "approve"
+    record_type = Retirement
+    summary_template = "tenure_core/facts.html"
+
+    def context(self) -> dict[str, Any]:
+        return super().context() | {"facts": facts.retirement_facts(self.record)}
+
+    def sign(self, password: str, seen_digest: str) -> Any:
+        return retirement.sign_retirement(self.user, self.record, password, seen_digest)
+
+
+class WithdrawRetirement(VersionFormPage):
+    title = "Withdraw the proposal to retire"
+    tab = TAB
+    action = "propose"
+    form_class = ReasonForm
+    record_type = Retirement
+    button = "Withdraw"
+    done = "The proposal is withdrawn."
+
+    def submit(self, form: ReasonForm) -> Any:
+        return retirement.withdraw_retirement(self.user, self.record, form.cleaned_data["reason"])
+
+
+class CompleteRetirement(VersionButton):
+    tab = TAB
+    action = "propose"
+    record_type = Retirement
+    done = "Retired. Checks and reminders have stopped."
+
+    def submit(self, form: Any) -> Any:
+        return retirement.complete_retirement(self.user, self.record)

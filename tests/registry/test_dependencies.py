@@ -1,0 +1,65 @@
+import pytest
+from django.core.exceptions import PermissionDenied, ValidationError
+
+from registry.dependencies import HIDDEN, downstream_of_trouble, graph_of
+from registry.services import (
+    inventory,
+    relations,
+)
+from tenure_core.notices import inbox
+from tests.support.cast import work
+from tests.support.governance import retire
+from tests.support.pdfs import text_of
+from tests.support.portfolio import loans, send, start_monitoring
+
+
+@pytest.fixture
+def chain(cast, model):
+    """Reserves depends on Pricing, which depends on the loan model."""
+    pricing = inventory.register_model(cast.owner, {"name": "Pricing"})
+    reserves = inventory.register_model(cast.owner, {"name": "Reserves"})
+    relations.add_dependency(cast.owner, pricing, {"upstream": model})
+    relations.add_dependency(cast.owner, reserves, {"upstream": pricing})
+    return pricing, reserves
+
+
+def fail_a_check(version):
+    start_monitoring(version, "calibration")
+    send(version, loans("2025-01", worse_by=2))
+    work()
+
+
+def test_trouble_shows_two_steps_downstream_until_the_link_is_removed(cast, version, chain, browse):
+    pricing, reserves = chain
+    assert downstream_of_trouble() == set()
+    fail_a_check(version)
+    assert downstream_of_trouble() == {pricing.pk, reserves.pk}
+    assert "Loan default (Health: fail)" in browse(cast.viewer).get(reserves.leading.get_absolute_url()).text
+    relations.remove(cast.owner, pricing.dependencies.get())
+    assert downstream_of_trouble() == set() and graph_of(reserves, cast.owner).trouble_upstream == []
+
+
+def test_a_feedback_loop_is_drawn_and_a_model_cannot_depend_on_itself(cast, model, version, chain, browse):
+    relations.add_dependency(cast.owner, model, {"upstream": chain[1]})
+    assert browse(cast.owner).get(version.url("registry:record")).text.count("marker-end") == 3
+    for values in ({"upstream": model}, {}, {"upstream": chain[1]}):
+        with pytest.raises(ValidationError):
+            relations.add_dependency(cast.owner, model, values)
+
+
+def test_another_teams_model_shows_its_trouble_but_never_its_name(cast, version, chain, browse, api):
+    theirs = inventory.register_model(cast.outsider, {"name": "Theirs"})
+    with pytest.raises(PermissionDenied):
+        relations.add_dependency(cast.outsider, theirs, {"upstream": chain[0]})
+    relations.add_dependency(cast.admin, theirs, {"upstream": chain[0]})
+    fail_a_check(version)
+    retire(cast, chain[0])
+
+    assert [node.name for node in graph_of(theirs, cast.outsider).trouble_upstream] == [HIDDEN]
+    client = api(cast.outsider)
+    dossier = client.post("/api/v1/dossiers/", {"model": "theirs"}).json()["id"]
+    seen = [text_of(client.get(f"/api/v1/dossiers/{dossier}/pdf/").getvalue()), inbox(cast.outsider).get().body]
+    seen += [client.get(f"/api/v1/{route}/").text for route in ("dependencies", "models/theirs/history")]
+    for page in ("overview", "record", "history", "review"):
+        seen.append(browse(cast.outsider).get(theirs.leading.url(f"registry:{page}")).text)
+    assert not any(name in text.lower() for text in seen for name in ("pricing", "loan default"))

@@ -1,0 +1,103 @@
+import pytest
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from registry.dependencies import downstream_of_trouble, graph_of
+from registry.hooks import due_items
+from registry.models import Finding, PredictiveModel
+from registry.services import events, findings, inventory, relations
+from tenure_core import services
+from tests.support.cast import PASSWORD, work
+from tests.support.governance import fresh, gates_of, in_days, raise_finding, review
+
+
+def due():
+    return [(item.what, item.due_on) for item in due_items(PredictiveModel.objects.all(), in_days(400))]
+
+
+def test_an_owner_gives_the_root_cause_but_can_neither_close_nor_put_off_the_finding(cast, version):
+    finding = raise_finding(cast, version)
+    findings.change_finding(cast.owner, finding, {"root_cause": "A late feed."})
+    with pytest.raises(PermissionDenied):
+        findings.change_finding(cast.owner, finding, {"due_on": in_days(90)}, reason="Busy")
+    services.grant_role(cast.admin, {"user": cast.owner, "role": "validator"})
+    with pytest.raises(ValidationError, match="someone else"):
+        findings.change_finding(cast.owner, finding, {"severity": "low"}, reason="Trivial")
+    with pytest.raises(ValidationError, match="someone else"):
+        findings.close_finding(cast.owner, finding, "Nothing to see")
+    assert findings.close_finding(cast.validator, finding, "Mended").root_cause == "A late feed."
+
+
+def test_closing_needs_a_root_cause(cast, version):
+    with pytest.raises(ValidationError, match="root_cause"):
+        findings.close_finding(cast.validator, raise_finding(cast, version), "Mended")
+
+
+def test_only_a_later_deadline_counts_as_an_extension_and_it_needs_a_reason(cast, version):
+    finding = raise_finding(cast, version)
+    with pytest.raises(ValidationError, match="Say why"):
+        findings.change_finding(cast.validator, finding, {"due_on": in_days(60)})
+    for days in (60, 50, 90):
+        findings.change_finding(cast.validator, finding, {"due_on": in_days(days)}, reason="The vendor is late.")
+    assert (finding.extensions, finding.notes.count()) == (2, 2)
+
+
+def test_an_accepted_risk_neither_blocks_nor_is_overdue_until_it_expires(cast, version, clock):
+    finding = raise_finding(cast, version, severity="high", due_on=in_days(1))
+    last_day = in_days(90)
+    findings.accept_risk(cast.approver, finding, {"reason": "Small sums.", "expires_on": last_day}, PASSWORD)
+    clock(days=90)
+    assert (finding.status, gates_of(version)["findings"]) == ("accepted", "passed")
+    assert due() == [("Finding “Gap”, whose accepted risk expires", last_day)]
+    clock(days=1)
+    assert (finding.status, gates_of(version)["findings"]) == ("overdue", "blocked")
+
+
+def test_an_incident_has_a_reporting_deadline_and_cannot_be_closed_unreported(cast, version, browse):
+    typed = {"title": "Harm", "severity": "high", "owner": cast.owner.pk, "due_on": in_days(30)}
+    browse(cast.owner).post(version.url("registry:raise-incident"), typed | {"known_on": in_days(-3), "days": 10})
+    incident = Finding.objects.get()
+    assert ("Report of the incident “Harm”", in_days(7)) in due()
+    with pytest.raises(ValidationError, match="report first"):
+        findings.close_finding(cast.validator, incident, "Mended", "A bug")
+    findings.record_report(cast.owner, incident, in_days(0), "The supervisor")
+    assert len(due()) == 1
+    assert findings.close_finding(cast.validator, incident, "Mended", "A bug").status == "closed"
+
+
+def test_evidence_is_attached_to_a_comment_and_comes_back_as_a_download(cast, version, browse):
+    finding = raise_finding(cast, version)
+    file = SimpleUploadedFile("log.html", b"<b>Log</b>")
+    browse(cast.owner).post(finding.get_absolute_url(), {"text": "See the log.", "file": file})
+    download = browse(cast.viewer).get(f"/finding-notes/{finding.notes.get().pk}/file/")
+    assert (download.getvalue(), download["Content-Disposition"][:10]) == (b"<b>Log</b>", "attachment")
+
+
+def event(**values):
+    usual = {"title": "New law", "kind": "law", "description": "It bans postcodes.", "happened_on": in_days(0)}
+    return usual | {"review_by": in_days(45)} | values
+
+
+def test_an_event_is_recorded_once_and_calls_each_model_for_review(cast, model, version, mail, api):
+    theirs = inventory.register_model(cast.outsider, {"name": "Theirs"})
+    relations.list_user(cast.owner, model, {"name": "Lending desk", "email": "desk@example.org"})
+    with pytest.raises(PermissionDenied):
+        events.record_event(cast.owner, event(), [model, theirs])
+    events.record_event(cast.admin, event(), [model, theirs])
+    work()
+
+    assert due() == [("Periodic review", in_days(45))] * 2
+    assert mail.subjects("desk@example.org") == ["[Tenure] Loan default may be affected: New law"]
+    assert [each["model"] for each in api(cast.outsider).get("/api/v1/outside-events/").json()["results"]] == ["theirs"]
+    assert any("bans postcodes" in each["text"] for each in review(cast, version).evidence)
+    assert fresh(model).next_review_on > in_days(360) and fresh(theirs).next_review_on == in_days(45)
+
+
+def test_an_event_on_a_data_source_touches_the_models_that_use_it(cast, model, version):
+    second, unrelated = (inventory.register_model(cast.owner, {"name": name}) for name in ("Second", "Unrelated"))
+    relations.add_dependency(cast.owner, model, {"source": "Credit bureau"})
+    relations.add_dependency(cast.owner, second, {"source": " credit  BUREAU"})
+    recorded = events.record_event(cast.owner, event(source="Credit bureau"))
+    assert {impact.model for impact in recorded.impacts.all()} == {model, second}
+    assert [node.name for node in graph_of(model, cast.owner).trouble_upstream] == ["Credit bureau"]
+    assert unrelated.pk not in downstream_of_trouble() and model.pk in downstream_of_trouble()

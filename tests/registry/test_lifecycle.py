@@ -1,0 +1,191 @@
+import pytest
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import IntegrityError, connection, transaction
+from django.utils import timezone
+
+from registry.hooks import due_items
+from registry.models import PredictiveModel, Version
+from registry.services import inventory, lifecycle, policies, relations
+from tenure_core import services
+from tenure_core.ledger.verify import verify_ledger
+from tests.support.assessed import assess, only
+from tests.support.cast import PASSWORD, work
+from tests.support.governance import (
+    agree,
+    approve_fmea,
+    fresh,
+    gates_of,
+    go_live,
+    in_days,
+    raise_finding,
+    sign_audit,
+    waive,
+)
+from tests.support.portfolio import loans, send, start_monitoring, verdicts
+
+
+def release(cast, version):
+    return lifecycle.move_version(cast.approver, version, "live", "Ready", PASSWORD)
+
+
+@pytest.fixture
+def ready(cast, model, version):
+    sign_audit(cast, version)
+    approve_fmea(cast, version)
+    agree(cast, model)
+    start_monitoring(version, "calibration")
+    send(version, loans("2025-01"))
+    work()
+    return version
+
+
+def test_a_version_with_nothing_is_blocked_by_each_gate_by_name(cast, version):
+    with pytest.raises(ValidationError) as refusal:
+        release(cast, version)
+    assert [message.split(":")[0] for message in refusal.value.messages] == [
+        "Signed audit",
+        "Approved FMEA",
+        "Working monitoring",
+        "Signed retraining agreement",
+    ]
+    assert (fresh(version).stage, fresh(version).approved_on) == ("validation", None)
+
+
+def test_a_version_with_everything_goes_live_and_the_gates_are_signed_with_it(cast, ready):
+    change = release(cast, ready)
+    assert [gate["state"] for gate in change.gates] == ["passed", "passed", "not_required", *["passed"] * 3]
+    assert (ready.deployed_on, change.signature.signer, verify_ledger()) == (in_days(0), cast.approver, [])
+
+
+def test_gates_are_judged_again_at_the_moment_of_signing(cast, ready, browse):
+    client, address = browse(cast.approver), ready.url("registry:release")
+    assert "Sign it live" in client.get(address).text
+    raise_finding(cast, ready, severity="high")
+    assert "It cannot go live" in client.post(address, {"reason": "Ready", "password": PASSWORD}).text
+    assert fresh(ready).stage == "validation"
+
+
+def test_monitoring_must_be_fresh_and_must_pass(cast, ready, clock):
+    clock(days=60)
+    assert gates_of(ready)["monitoring"] == "blocked"
+    send(ready, loans("2025-02"))
+    work()
+    assert gates_of(ready)["monitoring"] == "passed"
+    send(ready, loans("2025-03", worse_by=2))
+    work()
+    assert gates_of(ready)["monitoring"] == "blocked"
+
+
+def test_the_reference_sent_again_is_no_held_out_batch(version):
+    [check] = start_monitoring(version, "calibration")
+    send(version, loans("2024-12", 2000))
+    work()
+    assert (verdicts(check), gates_of(version)["monitoring"]) == ({"December 2024": "pass"}, "blocked")
+
+
+def test_a_required_gate_that_is_missing_or_raises_blocks(cast, ready, settings, monkeypatch):
+    monkeypatch.setattr("audits.hooks.SignedAudit.obstacles", lambda *_: 1 / 0)
+    settings.TENURE_HOOKS = settings.TENURE_HOOKS | {"gates": ["audits.hooks.SignedAudit"]}
+    assert gates_of(ready) == dict.fromkeys(["audit", "fmea", "monitoring", "agreement"], "blocked")
+
+
+def test_a_waiver_needs_an_approver_an_expiry_within_a_year_and_something_to_waive(cast, version):
+    terms = {"reason": "Urgent", "expires_on": in_days(10)}
+    with pytest.raises(PermissionDenied):
+        lifecycle.waive_gate(cast.validator, version, "audit", terms, PASSWORD)
+    for gate, days in [("audit", 367), ("audit", -1), ("findings", 10), ("absent", 10)]:
+        with pytest.raises(ValidationError):
+            waive(cast, version, gate, days)
+    assert not version.waivers.exists()
+
+
+def test_a_waiver_ends_with_its_last_day_and_covers_nothing_that_comes_later(cast, version, clock):
+    raise_finding(cast, version, severity="high")
+    waive(cast, version, "audit", 10)
+    waive(cast, version, "findings")
+    clock(days=10)
+    assert (gates_of(version)["audit"], gates_of(version)["findings"]) == ("waived", "waived")
+    clock(days=1)
+    raise_finding(cast, version, severity="high")
+    assert (gates_of(version)["audit"], gates_of(version)["findings"]) == ("blocked", "blocked")
+
+
+def test_a_live_versions_waiver_is_due_until_the_gap_is_made_good(cast, version):
+    def waived_and_due():
+        return [item.what for item in due_items(PredictiveModel.objects.all(), in_days(30))]
+
+    waive(cast, version, "audit", 10)
+    go_live(cast, version)
+    assert waived_and_due() == ["Waived gate “Signed audit”"]
+    sign_audit(cast, version)
+    assert waived_and_due() == []
+
+
+def test_the_tiers_policy_says_what_is_required_and_whether_an_owner_may_sign(cast, model, version):
+    services.grant_role(cast.admin, {"user": cast.owner, "role": "approver"})
+    policies.change_policy(cast.admin, "low", {"required_evidence": [], "needs_second_person": False})
+    policies.change_policy(cast.admin, "high", {"required_evidence": []})
+    with pytest.raises(ValidationError, match="someone else must sign"):
+        lifecycle.move_version(cast.owner, version, "live", "Ready", PASSWORD)
+    policies.rate_model(cast.validator, model, dict.fromkeys(["harm", "reach", "oversight", "opacity", "feedback"], 0))
+    change = lifecycle.move_version(cast.owner, fresh(version), "live", "Ready", PASSWORD)
+    assert str(change.signature).endswith("(self-approved)")
+
+
+def test_a_policy_can_require_diagnostics(cast, version):
+    policies.change_policy(cast.admin, "high", {"required_evidence": ["diagnostics"]})
+    start_monitoring(version)
+    only(version, "performance")
+    assert gates_of(version)["diagnostics"] == "blocked"
+    assess(version)
+    assert gates_of(version)["diagnostics"] == "passed"
+
+
+def test_suspension_names_the_fallback_and_reaches_users_without_an_account(cast, model, version, mail):
+    relations.list_user(cast.owner, model, {"name": "Lending desk", "email": "desk@example.org"})
+    go_live(cast, version)
+    with pytest.raises(ValidationError, match="in its place"):
+        lifecycle.move_version(cast.owner, version, "suspended", "Prices are wrong.")
+    inventory.change_model(cast.owner, model, {"fallback": "The rate card"})
+    lifecycle.move_version(cast.owner, version, "suspended", "Prices are wrong.")
+    go_live(cast, version)
+    work()
+
+    suspended, resumed = (message for message in mail.messages if message["To"] == "desk@example.org")
+    assert (suspended["Subject"][-12:], resumed["Subject"][-7:]) == ("is suspended", "is live")
+    assert "The rate card" in suspended.get_content() and "http" not in suspended.get_content()
+
+
+def test_going_live_needs_an_approver_and_their_password(cast, version):
+    with pytest.raises(PermissionDenied):
+        lifecycle.move_version(cast.owner, version, "live", "Ready", PASSWORD)
+    with pytest.raises(ValidationError, match="not your password"):
+        lifecycle.move_version(cast.approver, version, "live", "Ready", "guess")
+    assert Version.objects.get().stage == "validation"
+
+
+def test_a_version_cannot_skip_validation_or_retire_without_a_decision(cast, model):
+    second = inventory.add_version(cast.owner, model)
+    for stage in ("live", "retired"):
+        with pytest.raises(ValidationError, match="cannot move"):
+            lifecycle.move_version(cast.approver, second, stage, "Hurry", PASSWORD)
+
+
+def test_promoting_version_2_leaves_one_live_and_yesterday_still_answers_version_1(cast, model, version, clock, api):
+    go_live(cast, version)
+    second = inventory.add_version(cast.owner, model, stage="validation")
+    assert PredictiveModel.objects.get().leading == version
+    yesterday = timezone.now()
+    clock(days=1)
+    go_live(cast, second)
+
+    assert dict(model.versions.values_list("number", "stage")) == {1: "approved", 2: "live"}
+    live = api(cast.viewer).get
+    assert live("/api/v1/models/loan-default/live/").json()["number"] == 2
+    assert live("/api/v1/models/loan-default/live/", {"at": yesterday.isoformat()}).json()["number"] == 1
+
+
+def test_the_database_refuses_two_live_versions(cast, model):
+    inventory.add_version(cast.owner, model)
+    with pytest.raises(IntegrityError), transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("UPDATE registry_version SET stage = 'live'")

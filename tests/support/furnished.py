@@ -1,0 +1,70 @@
+"""A model that has one of every kind of record, with markup in whatever people type."""
+
+from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from audits import services as audits
+from diagnostics.services import setups
+from fmea import services as fmea
+from monitoring.services import sources
+from registry.services import agreements, events, findings, inventory, policies, relations
+from tests.support import governance
+from tests.support.assessed import ask, model_file, only
+from tests.support.cast import PASSWORD, work
+from tests.support.governance import in_days
+from tests.support.portfolio import loans, send, start_monitoring
+
+MARKUP = "<script>x</script>"
+
+
+def furnish(cast, model):
+    version, record = model.leading, {"architecture": MARKUP, "training_data": MARKUP}
+    policies.add_custom_field(cast.admin, MARKUP)
+    inventory.change_model(cast.owner, model, {"name": f"Loan default {MARKUP}", "purpose": MARKUP, "tags": MARKUP})
+    inventory.change_model(cast.owner, model, {"custom": {MARKUP: MARKUP}}, reason=MARKUP)
+    inventory.change_version(cast.owner, version, record)
+    relations.add_dependency(cast.owner, model, {"source": MARKUP, "note": MARKUP})
+    relations.list_user(cast.owner, model, {"name": MARKUP, "email": "desk@example.org"})
+    check = _data(cast, version)
+    _worksheets_and_audit(cast, version, check)
+
+    governance.agree(cast, model, retrain_when=MARKUP, other_criteria=MARKUP, allowed_changes=["inputs"])
+    governance.go_live(cast, version)
+    second = inventory.add_version(cast.owner, model, MARKUP, "validation", **record)
+    agreements.review_change(cast.validator, second, MARKUP, PASSWORD)
+    governance.draft_agreement(cast, model, trigger_checks=[MARKUP], criteria=[{"measure": MARKUP, "least": 1}])
+    governance.review(cast, version, "retrain", rationale=MARKUP)
+    governance.propose_retirement(cast, model, reason=MARKUP, last_day=in_days(900))
+    incident = governance.raise_finding(cast, version, title=MARKUP, report_by=in_days(15))
+    findings.comment_on_finding(cast.owner, incident, MARKUP, _evidence())
+    news = {"title": MARKUP, "kind": "data", "description": MARKUP, "source": MARKUP}
+    events.record_event(cast.owner, news | {"happened_on": in_days(0), "review_by": in_days(5)})
+    work()
+    audits.issue_dossier(cast.owner, model)
+
+
+def _data(cast, version):
+    [check] = start_monitoring(version, "calibration")
+    folder = settings.TENURE_HOME.parent
+    settings.TENURE_SOURCES.write_text(f'[drop]\nkind = "folder"\npath = "{folder}"\nmodels = ["loan-default"]\n')
+    sources.add_source(cast.owner, version, "drop", {"enabled": False})
+    send(version, loans("2025-01", worse_by=2), name="<script>x.csv")
+    only(version, "performance", "recalibration")
+    ask(version, send(version, loans("2025-02"), "external", "<script>x.csv"))
+    ask(version)
+    work()
+    setups.attach_model(cast.owner, version, model_file(name="<script>x.skops"))
+    return check
+
+
+def _worksheets_and_audit(cast, version, check):
+    governance.approve_fmea(cast, version)
+    row = fmea.add_failure_mode(cast.owner, fmea.start_worksheet(cast.owner, version), {"failure_mode": MARKUP})
+    fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": MARKUP})
+    answer = audits.start_audit(cast.validator, version).answers.first()
+    audits.answer_question(cast.validator, answer, {"notes": MARKUP})
+    audits.attach_evidence(cast.validator, answer, _evidence())
+
+
+def _evidence():
+    return SimpleUploadedFile("<script>x.txt", b"Evidence")

@@ -1,0 +1,89 @@
+"""Short ways through the life of a model, for tests that are about something else."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from audits import services as audits
+from fmea import services as fmea
+from registry.gates import standings
+from registry.services import agreements, decisions, findings, lifecycle, retirement
+from tenure_core.signing import sign_record
+from tests.support.cast import PASSWORD
+
+
+def in_days(days):
+    return timezone.localdate() + timedelta(days)
+
+
+def fresh(record):
+    return type(record).objects.get(pk=record.pk)
+
+
+def gates_of(version):
+    return {gate.key: gate.state for gate in standings(fresh(version))}
+
+
+def waive(cast, version, gate, days=365):
+    terms = {"reason": "It cannot wait.", "expires_on": in_days(days)}
+    return lifecycle.waive_gate(cast.approver, version, gate, terms, PASSWORD)
+
+
+def go_live(cast, version):
+    """Waives whatever stands in the way."""
+    for gate, state in gates_of(version).items():
+        if state == "blocked":
+            waive(cast, version, gate)
+    return lifecycle.move_version(cast.approver, version, "live", "Ready", PASSWORD)
+
+
+def draft_agreement(cast, model, **terms):
+    usual = {"retrain_when": "The product changes.", "users": [cast.viewer.pk]}
+    return agreements.draft_agreement(model.owner, model, usual | terms)
+
+
+def sign_agreement(cast, agreement):
+    for signer in (agreement.model.owner, cast.viewer):
+        agreements.sign_agreement(signer, agreement, PASSWORD)
+    return agreement
+
+
+def agree(cast, model, **terms):
+    return sign_agreement(cast, draft_agreement(cast, model, **terms))
+
+
+def sign_audit(cast, version):
+    audit = audits.start_audit(cast.validator, version)
+    for answer in audit.answers.all():
+        audits.answer_question(cast.validator, answer, {"answer": "met"})
+    audits.change_audit(cast.validator, audit, {"conclusion": "Fit for use."})
+    return sign_record(cast.validator, audit, PASSWORD)
+
+
+def approve_fmea(cast, version, check=None):
+    worksheet = fmea.start_worksheet(cast.owner, version)
+    ratings = {"severity": 8, "occurrence": 2, "detection": 3}
+    row = fmea.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Risk is understated", **ratings})
+    if check:
+        fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending."})
+    return fmea.approve_worksheet(cast.approver, worksheet, PASSWORD)
+
+
+def raise_finding(cast, version, **values):
+    return findings.open_finding(cast.validator, version, {"title": "Gap", "due_on": in_days(30)} | values)
+
+
+def decide(cast, version, outcome="carry_on", **values):
+    return decisions.decide(cast.approver, version, {"outcome": outcome, "rationale": "Weighed."} | values, PASSWORD)
+
+
+def review(cast, version, outcome="carry_on", **values):
+    return decide(cast, version, outcome, completes_review=True, problem="exists", **values)
+
+
+def propose_retirement(cast, model, **plan):
+    return retirement.propose_retirement(model.owner, model, {"reason": "Replaced", "last_day": in_days(0)} | plan)
+
+
+def retire(cast, model, **plan):
+    return retirement.sign_retirement(cast.approver, propose_retirement(cast, model, **plan), PASSWORD)
