@@ -59,15 +59,13 @@ class WorkingMonitoring(Gate):
         checks, link = list(Check.objects.filter(version=version, enabled=True)), version.url("monitoring:tab")
         batches = Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH)
         fitted_on = Dataset.objects.filter(version=version, kind__in=[Dataset.Kind.REFERENCE, Dataset.Kind.TRAINING])
+        typed_in = [check for check in checks if check.is_typed_in]
         if not checks:
             yield Obstacle("checks", "No check is enabled.", link)
-        elif not all(check.is_typed_in for check in checks):
-            if not batches.exclude(table__in=fitted_on.values("table")).exists():
-                text = (
-                    "The checks have seen no held-out or shadow batch, one that is not the reference or training data."
-                )
-                yield Obstacle("batch", text, link)
-                checks = [check for check in checks if check.is_typed_in]
+        elif checks != typed_in and not batches.exclude(table__in=fitted_on.values("table")).exists():
+            text = "The checks have seen no held-out or shadow batch, one that is not the reference or training data."
+            yield Obstacle("batch", text, link)
+            checks = typed_in
         for check in checks:
             if check.health_now not in (Health.PASS, Health.WARN):
                 text = f"“{check}” stands at “{check.health_now.label.lower()}”. {check.waiting_for}".strip()

@@ -73,8 +73,8 @@ def graph_of(model: PredictiveModel, actor: Actor | None) -> Graph:
             state = each.leading.get_stage_display()
             nodes.append(Node(key, each.name, depth, each.get_absolute_url(), state, trouble_of(each)))
         else:
-            troubled = depth < 0 and (trouble_of(models[key]) or behind_hidden[key])
-            nodes.append(Node(key, HIDDEN, depth, trouble="In trouble" if troubled else ""))
+            in_trouble = depth < 0 and (trouble_of(models[key]) or behind_hidden[key])
+            nodes.append(Node(key, HIDDEN, depth, trouble="In trouble" if in_trouble else ""))
     return Graph(nodes, sorted(edges, key=str))
 
 

@@ -54,7 +54,7 @@ def tier_facts(model: PredictiveModel) -> Facts:
 
 
 def version_facts(version: Version) -> Facts:
-    approval = version.approved_on and formats.date_format(version.approved_on)
+    approval = formats.date_format(version.approved_on) if version.approved_on else ""
     if version.approved_before_tenure:
         approval = ", ".join(filter(None, ["Approved before Tenure", approval]))
     elif version.lacks_approval:

@@ -78,7 +78,7 @@ def gather(model: PredictiveModel, actor: Actor) -> dict[str, Any]:
     entries = by_people(Entry.objects.filter(subject_id=model.pk)).exclude(record_type__in=DETAIL_TYPES)
     findings = Finding.objects.filter(version__model=model).order_by("pk").prefetch_related("notes__author")
 
-    def of_the_model(kind: type[Governed]) -> list[Governed]:
+    def of_the_model(kind: Any) -> list[Governed]:
         return list(kind.objects.filter(version__model=model).order_by("pk"))
 
     return {

@@ -2,6 +2,7 @@
 
 import math
 from datetime import date
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -24,8 +25,8 @@ def default_evidence() -> list[str]:
     return ["audit", "fmea", "monitoring", "agreement"]
 
 
-def months_field(label: str, **options: object) -> models.PositiveSmallIntegerField:
-    return models.PositiveSmallIntegerField(label, validators=[MinValueValidator(1), MaxValueValidator(120)], **options)  # type: ignore[arg-type]
+def months_field(label: str, **options: Any) -> Any:
+    return models.PositiveSmallIntegerField(label, validators=[MinValueValidator(1), MaxValueValidator(120)], **options)
 
 
 class TierPolicy(Governed):

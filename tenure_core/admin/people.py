@@ -74,7 +74,8 @@ class GrantPage(AdministrationPage):
     form_class = GrantForm
     intro = (
         "Owners register models and send data. Validators sign audits. Approvers sign worksheets, releases and "
-        "decisions. Viewers read, and sign agreements that name them. Administrators manage people, and can edit but not sign."
+        "decisions. Viewers read, and sign agreements that name them. "
+        "Administrators manage people, and can edit but not sign."
     )
 
     def add(self, form: RecordForm) -> None:

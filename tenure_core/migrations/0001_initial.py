@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
                     "allows_self_approval",
                     models.BooleanField(
                         default=False,
-                        help_text="For someone who works alone. It overrides every tier’s policy. Signatures on one’s own work then read “self-approved”.",
+                        help_text="For someone who works alone, whatever a tier’s policy says. Signatures then read “self-approved”.",
                         verbose_name="allow self-approval",
                     ),
                 ),

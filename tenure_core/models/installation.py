@@ -12,7 +12,7 @@ class Installation(Governed):
     allows_self_approval = models.BooleanField(
         "allow self-approval",
         default=False,
-        help_text="For someone who works alone. It overrides every tier’s policy. Signatures on one’s own work then read “self-approved”.",
+        help_text="For someone who works alone, whatever a tier’s policy says. Signatures then read “self-approved”.",
     )
     is_demo = models.BooleanField("demo", default=False)
 

@@ -20,10 +20,10 @@ from tests.support import governance, portfolio
 
 admin = services.set_up("Test bank", dict(username="admin", name="Admin"), "{PASSWORD}", alone=False)
 cast = SimpleNamespace(**{{
-    role: services.add_person(admin, dict(username=role, name=role.title(), email=role + "@example.org"), "{PASSWORD}", role)
+    role: services.add_person(admin, dict(username=role, name=role.title()), "{PASSWORD}", role)
     for role in ("owner", "validator", "approver", "viewer")
 }})
-model = inventory.register_model(cast.owner, dict(name="Loan default", problem="Loans are mispriced."), stage="validation")
+model = inventory.register_model(cast.owner, dict(name="Loan default", problem="Mispricing"), stage="validation")
 inventory.change_version(cast.owner, model.leading, dict(architecture="Logistic regression", training_data="2023"))
 [check] = portfolio.start_monitoring(model.leading, "calibration")
 governance.sign_audit(cast, model.leading)
