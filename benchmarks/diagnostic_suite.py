@@ -20,17 +20,23 @@ import numpy as np
 
 from benchmarks.diagnostic_worlds import TASKS, World, fitted
 from tenure.diagnostics.suite import SuiteReport, diagnose
+from tenure.diagnostics.trust.calibration import Calibration
+from tenure.diagnostics.trust.subgroups import Subgroups
 from tenure.diagnostics.trust.uncertainty import Uncertainty
 
 SIZES = (300, 1_000, 3_000, 10_000)
 SPLITS = ("external", "validation", "test")
 TRAINING_ROWS = 4_000
+CONFIRMING_ROWS = 200_000
 SCALES = (100_000, 1_000_000)
 PROGRAM = (sys.executable, "-m", "benchmarks.diagnostic_suite")
 
 
-def judged(task: str, seed: int, with_model: bool) -> tuple[str, SuiteReport]:
-    """Sizes, splits and kinds of model come round in cycles that share no factor."""
+def judged(task: str, seed: int, with_model: bool) -> tuple[str, SuiteReport, bool]:
+    """Sizes, splits and kinds of model come round in cycles that share no factor.
+
+    A fitted model need not be sound. The last item says that it failed, and is miscalibrated on many fresh cases too.
+    """
     world, rows, split = World(task, seed), SIZES[seed % len(SIZES)], SPLITS[seed % len(SPLITS)]
     kind = "the true law" if task == "survival" else "boosted trees" if seed % 5 == 4 else "linear"
     training = world.sample(TRAINING_ROWS)
@@ -41,14 +47,20 @@ def judged(task: str, seed: int, with_model: bool) -> tuple[str, SuiteReport]:
     options = world.options() | {"model": model if with_model else None, "split": split, "seed": seed}
     if task != "multiclass":
         cases, options["aside"] = world.stressed(cases, model), ["stressed"]
-    return kind, diagnose(cases, **others, **options)
+    report = diagnose(cases, **others, **options)
+    if report.verdict != "fail":
+        return kind, report, False
+    fresh = world.scored(world.sample(CONFIRMING_ROWS), model)
+    again = diagnose(fresh, diagnostics=[Calibration(), Subgroups()], **world.options())
+    return kind, report, again.verdict == "fail"
 
 
 def alarms(models: int, with_model: bool) -> None:
     verdicts: dict[str, Counter[str]] = defaultdict(Counter)
-    blamed, ran = Counter[str](), set[str]()
+    blamed, ran, confirmed = Counter[str](), set[str](), 0
     for task, seed in product(TASKS, range(models)):
-        kind, report = judged(task, seed, with_model)
+        kind, report, is_faulty = judged(task, seed, with_model)
+        confirmed += is_faulty
         for name in ("all", task, kind):
             verdicts[name][report.verdict] += 1
         for result in report.results:
@@ -58,6 +70,7 @@ def alarms(models: int, with_model: bool) -> None:
                 print(task, seed, kind, report.rows, result.check, result.summary, *result.warnings, file=sys.stderr)
     for name, counts in verdicts.items():
         print(f"{name:14} {shares(counts)}")
+    print(f"{confirmed} of those that failed are miscalibrated on {CONFIRMING_ROWS:,} fresh cases too")
     print(f"{len(ran)} diagnostics ran. Alarms: {', '.join(f'{name} {n}' for name, n in blamed.most_common())}")
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tenure.commands.check import FILE, _settings, _vet_destination, _write_pdf, check
+from tenure.commands.check import FILE, _further_facts, _settings, _vet_destination, _write_pdf, check
 from tenure.errors import Refused
 
 if TYPE_CHECKING:
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from tenure.diagnostics.suite import SuiteReport
     from tenure.models.endpoint import Endpoint
 
-AS_FOR_CHECK = "target prediction positive time id group categorical ignore zone day_first as_json pdf"
+AS_FOR_CHECK = (
+    "target prediction positive time id group categorical ignore subject duration horizon class_probability aside "
+    "band_order zone day_first as_json pdf"
+)
 
 
 def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -36,12 +39,6 @@ def _list_diagnostics(context: click.Context, option: click.Parameter, wanted: b
 
 @click.command(params=[option for option in check.params if option.name in AS_FOR_CHECK.split()])
 @click.argument("data", type=FILE)
-@click.option("--subject", metavar="COLUMN", help="Whose row it is, where one person has several.")
-@click.option("--duration", metavar="COLUMN", help="A survival model's follow-up time. Needs --horizon.")
-@click.option("--horizon", type=float, metavar="TIME", help="The time by which a survival model predicts the event.")
-@click.option("--class-probability", metavar="COLUMN", multiple=True, help="One for each class. Repeatable.")
-@click.option("--aside", metavar="COLUMN", multiple=True, help="Keep it for diagnostics, but as no input. Repeatable.")
-@click.option("--band-order", metavar="NAME", multiple=True, help="Named bands, lowest risk first. Repeatable.")
 @click.option("--model", type=FILE, help="A skops or ONNX file.")
 @click.option("--endpoint", metavar="NAME", help="A scoring endpoint to call in place of a model file.")
 @click.option("--endpoints", type=FILE, help="The TOML file that lists it.")
@@ -157,9 +154,9 @@ def _show_start(diagnostic: "Diagnostic") -> None:
 def _facts(
     options: dict[str, Any], lists: dict[str, Any], parameters: list[tuple[str, str]], answers: list[tuple[str, str]]
 ) -> dict[str, str]:
-    facts = _settings(options, None, None, None)
+    facts = _settings(options, None, None, None) | _further_facts(options, None)
     del facts["Checks and limits"]
-    own = "model training validation subject duration horizon class_probability aside threshold bands earlier_uses seed"
+    own = "model training validation threshold bands earlier_uses seed"
     given = {name.replace("_", " ").capitalize(): options[name] for name in own.split()} | lists
     given["Parameters"], given["Answers"] = ([" = ".join(pair) for pair in pairs] for pairs in (parameters, answers))
     for label, value in given.items():

@@ -15,13 +15,14 @@ from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.diagnostics.sample import Sample, like_predictions, sample_of
 from tenure.results import Listing
 from tenure.stats.design import hidden_effect
-from tenure.stats.estimates import tail
+from tenure.stats.estimates import Estimate, tail
 from tenure.stats.splitting import renumbered
 
 # Short runs show dependence between neighbours, and long ones a slow wander.
 RUNS = (5, 40)
 # A column with fewer levels marks groups, not people.
 LEAST_CLUSTERS = 30
+MOST_CLASSES = 4
 
 
 class Dependence(Judged):
@@ -41,26 +42,20 @@ class Dependence(Judged):
         sample = sample_of(study)
         if short := too_few(sample, 100):
             return short
-        outcomes = sample.outcomes == sample.predictions if sample.task == "multiclass" else sample.outcomes
-        # Against like predictions, so that neither miscalibration nor the scale of a score looks like dependence.
-        residuals = outcomes - like_predictions(sample, outcomes)
-        if sample.task == "regression" or (sample.is_probability and sample.task != "multiclass"):
-            errors = sample.outcomes - sample.predictions
-            residuals = errors - like_predictions(sample, errors)
-        residuals = residuals if sample.weights is None else residuals * sample.weights
+        kinds = list(_residuals(sample))
         figures, concerns, notes = {}, [], list(sample.notes)
         if sample.subjects is not None:
-            effect = metric("", hidden_effect(residuals, sample.subjects))
+            effect = metric("", _largest_effect(kinds, sample.subjects))
             notes.append(f"Rows of one subject have a design effect of {with_interval(effect)}, which is allowed for.")
         for name, columns, clusters in _clusterings(study, sample):
-            found = hidden_effect(residuals, clusters, sample.subjects)
+            found = _largest_effect(kinds, clusters, sample.subjects)
             figures[name] = metric(f"Design effect of rows {name}", found)
             message = (
                 f"rows {name} err together: the design effect is {with_interval(figures[name])}, so the "
                 f"{len(sample):,} cases are worth about {len(sample) / max(found.value, 1):,.0f} and intervals "
                 "are too narrow"
             )
-            chance = tail(found.value - 1, found.error, found.size - 1)
+            chance = len(kinds) * tail(found.value - 1, found.error, found.size - 1)
             concerns.append(
                 Concern("warn", message, material=found.value > self.most_effect, chance=chance, columns=columns)
             )
@@ -85,6 +80,26 @@ class Dependence(Judged):
             charts=[comparison_chart(title, "", "Design effect", charted, ("Independent", 1))],
             notes=notes,
         )
+
+
+def _residuals(sample: Sample) -> Iterator[np.ndarray]:
+    """Against like predictions, so that neither miscalibration nor the scale of a score looks like dependence."""
+    if sample.task == "multiclass":
+        # Rows that lean together towards one class are not wrong together, so each class is looked at.
+        given = sample.probabilities
+        classes = sample.common_classes[:MOST_CLASSES]
+        kinds = [(sample.outcomes == each) - (0.0 if given is None else given[:, each]) for each in classes]
+    elif sample.task == "regression" or sample.is_probability:
+        kinds = [sample.outcomes - sample.predictions]
+    else:
+        kinds = [sample.outcomes]
+    for errors in kinds:
+        residuals = errors - like_predictions(sample, errors)
+        yield residuals if sample.weights is None else residuals * sample.weights
+
+
+def _largest_effect(kinds: list[np.ndarray], clusters: np.ndarray, known: np.ndarray | None = None) -> Estimate:
+    return max((hidden_effect(residuals, clusters, known) for residuals in kinds), key=lambda effect: effect.value)
 
 
 def _clusterings(study: Study, sample: Sample) -> Iterator[tuple[str, list[str], np.ndarray]]:

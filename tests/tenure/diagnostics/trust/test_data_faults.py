@@ -160,3 +160,9 @@ def test_a_test_set_used_again_and_again_warns_but_validation_data_is_there_for_
     assert 0 < few.metrics["optimism"].value < many.metrics["optimism"].value
     assert judge(Reuse(), frame, earlier_uses=20).verdict == "pass"
     assert Reuse().not_run_because(study_of(frame))
+
+
+def test_neighbours_that_lean_towards_one_class_warn():
+    shocks = np.random.default_rng(0).normal(size=300)
+    frame = simulate("multiclass", 3_000, 1, lambda frame, signal: signal + shocks[frame.index // 10])
+    assert "in the file err together" in judge(Dependence(), frame).summary
