@@ -18,7 +18,8 @@ LEAST_RECORD = ("architecture", "training_data")
 
 class Clause(TypedDict):
     asks: str
-    kept: bool
+    # None where the records do not say.
+    kept: bool | None
     found: str
     link: str
 
@@ -49,7 +50,7 @@ def compare(version: Version) -> Comparison:
     if predecessor is None:
         return Comparison(None, [], ["No earlier version was approved."])
     clauses = [*_changes(agreement, version, predecessor), *criteria_clauses(agreement, version)]
-    obstacles = [f"{clause['asks']}: {clause['found']}" for clause in clauses if not clause["kept"]]
+    obstacles = [f"{clause['asks']}: {clause['found']}" for clause in clauses if clause["kept"] is False]
     if not agreement.criteria and not agreement.other_criteria:
         obstacles.append("The agreement sets no acceptance criteria.")
     if all(standing(predecessor, gate).obstacles for gate in gates().values() if gate.inheritable):
@@ -80,5 +81,7 @@ def _changes(agreement: Agreement, version: Version, predecessor: Version) -> It
         elif now != before:
             found = f"Changed from “{before or 'not recorded'}” to “{now or 'not recorded'}”."
             yield Clause(asks=asks, kept=allowed, found=found, link="")
-        else:
-            yield Clause(asks=asks, kept=True, found="The same." if now else "Recorded for neither.", link="")
+        elif now:
+            yield Clause(asks=asks, kept=True, found="The same.", link="")
+        elif not allowed:
+            yield Clause(asks=asks, kept=None, found="Neither version records it, so the reviewer must ask.", link="")

@@ -15,7 +15,7 @@ from .dependencies import graph_of
 from .gates import lapsing_waivers
 from .hooks import Evidence, Section, Step
 from .keeping import clauses_of
-from .models import Decision, Finding, Stage, Version
+from .models import Decision, Finding, RetrainingTask, Stage, StageChange, Version
 from .observed import valid_change_review
 from .reminders import DAYS_BEFORE
 
@@ -84,7 +84,8 @@ class Findings(Section):
         findings = Finding.objects.filter(Q(closed_at=None) | Q(closed_at__gte=since), version__model=version.model)
         for finding in findings.order_by("pk"):
             extended = f", extended {counted(finding.extensions, 'time')}" * bool(finding.extensions)
-            text = f"“{finding}” is {finding.status}, of {finding.severity} severity{extended}."
+            on = f" on version {finding.version.number}" * (finding.version != version)
+            text = f"“{finding}”{on} is {finding.status}, of {finding.severity} severity{extended}."
             topic = "Incident" if finding.is_incident else "Finding"
             yield Evidence(topic=topic, text=text, link=finding.get_absolute_url())
         if not findings:
@@ -120,7 +121,8 @@ class Retraining(Section):
             yield Evidence(topic="Agreement", text=broken or "It is being kept.", link=link)
         for outlook in ageing.outlooks(agreement, version):
             yield Evidence(topic="Ageing", text=f"{outlook.limit}. {outlook.sentence}", link=link)
-        for task in version.retraining_tasks.filter(Q(closed_at=None) | Q(closed_at__gte=since)):
+        tasks = RetrainingTask.objects.filter(version__model=version.model).order_by("pk")
+        for task in tasks.filter(Q(closed_at=None) | Q(closed_at__gte=since)):
             yield Evidence(topic="Retraining", text=f"{task.cause} {task.outcome or 'The task is open.'}", link=link)
 
 
@@ -149,6 +151,10 @@ class Decisions(Section):
         for decision in Decision.objects.filter(version__model=version.model, created_at__gte=since).order_by("pk"):
             text = f"{decision}: {decision.rationale} {decision.signature}."
             yield Evidence(topic="Earlier decision", text=text, link=version.url(self.url_name))
+        moves = StageChange.objects.filter(version__model=version.model, created_at__gte=since)
+        for move in moves.filter(to_stage__in=[Stage.LIVE, Stage.SUSPENDED]).order_by("pk"):
+            text = f"{move}, on {formats.date_format(timezone.localdate(move.created_at))}. {move.reason}"
+            yield Evidence(topic="Change of stage", text=text, link=version.url(self.url_name))
 
 
 class History(Section):

@@ -65,8 +65,10 @@ def _tell_of_change(check: Check, latest: Run | None) -> None:
 
 def _report_if_overdue(write: Write, check: Check, last_heard: datetime | None) -> None:
     version, expiry = check.version, check.health_expires_at
-    # No data is expected of a suspended version, nor of one that is not live and never sent any.
-    expected = version.stage == Stage.LIVE or (last_heard and version.stage != Stage.SUSPENDED)
+    # Data is expected of a live version, and of one that has begun to run in shadow. Not of one that has left service.
+    expected = version.stage == Stage.LIVE or (
+        last_heard and not version.deployed_on and version.stage != Stage.SUSPENDED
+    )
     if not expected or expiry is None or expiry > timezone.now() or check.told_overdue_at == expiry:
         return
     check.told_overdue_at = expiry

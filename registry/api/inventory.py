@@ -118,7 +118,7 @@ class EvidenceLineSerializer(ObstacleSerializer):
 
 class ClauseSerializer(serializers.Serializer):
     asks = serializers.CharField()
-    kept = serializers.BooleanField()
+    kept = serializers.BooleanField(allow_null=True)
     found = serializers.CharField()
 
 

@@ -74,7 +74,9 @@ class DecisionForm(VersionRecordForm):
 
     @property
     def values(self) -> dict[str, Any]:
-        return super().values | {"completes_review": self.review}
+        # The page hides the restrictions under any other decision, and what is hidden must not be signed.
+        hidden = {} if self.cleaned_data["outcome"] == Decision.Outcome.RESTRICT else {"restrictions": ""}
+        return super().values | hidden | {"completes_review": self.review}
 
 
 class RetirementForm(VersionRecordForm):

@@ -1,7 +1,5 @@
 """A team takes a model through a blocked release, a waived one, a triggered retraining and its retirement."""
 
-import re
-
 from playwright.sync_api import expect
 
 from tests.support.cast import PASSWORD
@@ -133,7 +131,7 @@ def review_it_and_retire_it(team):
     team.sees("acknowledge each of them")
     team.follow("Back")
     team.follow("Edit")
-    team.page.get_by_label(re.compile("^ *Pricing")).check()
+    team.page.get_by_label("Pricing, owned by").check()
     team.press("Save")
     team.follow("Sign the retirement")
     team.sign_with("Sign")

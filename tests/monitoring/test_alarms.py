@@ -7,6 +7,7 @@ from django.utils import timezone
 from monitoring.services import checks, runs
 from registry.models import Finding, Version
 from registry.services import findings
+from registry.services.inventory import add_version
 from tenure.checks.calibration import Calibration
 from tenure_core.jobs import runner
 from tenure_core.jobs.lease import Lease
@@ -104,6 +105,17 @@ def test_a_stopped_feed_opens_one_finding_for_all_its_checks(cast, version, cloc
     assert heard(cast.owner) == ["The feed has stopped"]
     feed_months(version, 0, start=2)
     assert health() == "pass"
+
+
+def test_no_data_is_expected_of_a_version_that_another_has_replaced(cast, model, version, clock):
+    start_monitoring(version, "calibration")
+    send(version, loans("2025-01"))
+    work()
+    go_live(cast, version)
+    go_live(cast, add_version(cast.owner, model, stage="validation"))
+    clock(days=60)
+    work()
+    assert not Finding.objects.exists()
 
 
 def test_a_live_version_that_never_sent_data_gets_a_finding(cast, version, clock):

@@ -50,6 +50,7 @@ class Visitor:
         self.page.goto(address)
         self.fill(username=username, password=PASSWORD)
         self.page.get_by_role("button", name="Sign in").click()
+        self.page.wait_for_url(address)
 
     def sign_with(self, button, picture=None, **by_label):
         self.fill(**by_label, your_password=PASSWORD)
