@@ -8,7 +8,7 @@ from tenure_core.api.serializers import PersonField, RecordSerializer, Signature
 from tenure_core.api.viewsets import Changes, Creates, Signs
 
 from . import rating, services
-from .models import Control, FailureMode, Worksheet
+from .models import ActionClosure, Control, FailureMode, Worksheet
 
 
 class WorksheetSerializer(RecordSerializer):
@@ -51,6 +51,15 @@ class ControlSerializer(RecordSerializer):
         ]
 
 
+class ActionClosureSerializer(RecordSerializer):
+    closed_by = PersonField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = ActionClosure
+        fields = ["id", "failure_mode", "outcome", "note", "closed_by", "created_at"]
+        given_once = ["failure_mode"]
+
+
 class Worksheets(Creates, Signs):
     """Posting one starts a revision, as a copy of the last."""
 
@@ -88,4 +97,19 @@ class Controls(Creates, Changes):
         return services.change_control(self.user, record, values, seen_revision)
 
 
-ROUTES = {"worksheets": Worksheets, "failure-modes": FailureModes, "controls": Controls}
+class ActionClosures(Creates):
+    """Posting one marks a failure mode's action as done or dropped."""
+
+    queryset = ActionClosure.objects.select_related("closed_by")
+    serializer_class = ActionClosureSerializer
+
+    def add(self, values: dict[str, Any]) -> ActionClosure:
+        return services.close_action(self.user, values.pop("failure_mode"), values)
+
+
+ROUTES = {
+    "worksheets": Worksheets,
+    "failure-modes": FailureModes,
+    "action-closures": ActionClosures,
+    "controls": Controls,
+}

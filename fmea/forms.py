@@ -4,7 +4,11 @@ from monitoring.models import Check
 from tenure_core.access import people_who_can
 from tenure_core.forms import RecordForm
 
-from .models import Control, Worksheet
+from .models import ActionClosure, Control, Worksheet
+
+
+class ClosureForm(RecordForm):
+    model = ActionClosure
 
 
 class ControlForm(RecordForm):

@@ -10,6 +10,7 @@ from django.urls import reverse
 from monitoring.models import Check
 from registry.models import Version
 from tenure_core.models import Entry, Governed, Signed, User
+from tenure_core.models.governed import canonical_json, sha256
 
 from . import rating
 
@@ -114,6 +115,10 @@ class FailureMode(Governed):
         return self.worksheet.frozen
 
     @property
+    def version(self) -> Version:
+        return self.worksheet.version
+
+    @property
     def rpn(self) -> int | None:
         return (
             self.severity * self.occurrence * self.detection
@@ -132,6 +137,40 @@ class FailureMode(Governed):
     @property
     def is_grave(self) -> bool:
         return (self.severity or 0) >= rating.GRAVE_SEVERITY
+
+    @property
+    def action_key(self) -> str:
+        """The same in each revision that copies the action unchanged."""
+        parts = [self.worksheet.version_id, self.failure_mode, self.action, str(self.action_due_on)]
+        return sha256(canonical_json(parts))
+
+
+class ActionClosure(Governed):
+    """The end of a failure mode's action. It is a record of its own, since an approved worksheet is frozen."""
+
+    class Outcome(models.TextChoices):
+        DONE = "done"
+        DROPPED = "dropped"
+
+    subject_path = "failure_mode__worksheet__version__model"
+    editable_fields = ("outcome", "note")
+
+    failure_mode = models.ForeignKey(FailureMode, models.PROTECT, related_name="+")
+    action_key = models.CharField(max_length=64, unique=True)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.DONE)
+    note = models.TextField(help_text="What was done, or why it is no longer needed.")
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    class Meta(Governed.Meta):
+        verbose_name = "end of an FMEA action"
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.failure_mode.action
+
+    @property
+    def version(self) -> Version:
+        return self.failure_mode.worksheet.version
 
 
 class Control(Governed):

@@ -5,13 +5,13 @@ from django.core.exceptions import ValidationError
 
 from registry.models import Version
 from registry.services.findings import name_guards, open_finding_from
-from tenure_core.access import can
+from tenure_core.access import can, require
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, Governed, User
 from tenure_core.signing import signing
 
 from .hooks import guards_of_check
-from .models import Control, FailureMode, Worksheet
+from .models import ActionClosure, Control, FailureMode, Worksheet
 
 
 def start_worksheet(actor: Actor, version: Version) -> Worksheet:
@@ -55,6 +55,26 @@ def change_failure_mode(
             _check_person(values.get("action_owner"), row, "action_owner")
         verb = "removed" if values.get("removed") else "changed"
         return write.change(row, typed_in(FailureMode, values), verb, seen_revision=seen_revision)
+
+
+def close_action(actor: Actor, row: FailureMode, values: Mapping[str, Any]) -> ActionClosure:
+    """It ends the action's reminders, and leaves the worksheet as it was signed."""
+    with writing(actor, "view", row) as write:
+        require_may_close(actor, row)
+        row.worksheet.version.refuse_if_retired()
+        if not row.action.strip():
+            raise ValidationError("This failure mode has no action.")
+        if ActionClosure.objects.filter(action_key=row.action_key).exists():
+            raise ValidationError("This action is already closed.")
+        closure = ActionClosure(failure_mode=row, action_key=row.action_key, **typed_in(ActionClosure, values))
+        closure.closed_by = write.user
+        return write.add(closure, "recorded")
+
+
+def require_may_close(actor: Actor, row: FailureMode) -> None:
+    """An action's owner may, whatever their role."""
+    if actor != row.action_owner:
+        require(actor, "assess", row)
 
 
 def add_control(actor: Actor, values: Mapping[str, Any]) -> Control:

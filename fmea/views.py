@@ -6,8 +6,8 @@ from tenure_core.models import Governed
 
 from . import rating, services
 from .api import FailureModeSerializer
-from .forms import ControlForm
-from .models import Control, Worksheet
+from .forms import ClosureForm, ControlForm
+from .models import ActionClosure, Control, FailureMode, Worksheet
 
 TAB = "fmea:tab"
 
@@ -31,6 +31,7 @@ class ShowWorksheet(VersionPage):
             "is_newest": worksheet == revisions[0],
             "editable": "assess" in self.may and not worksheet.frozen and not self.version.is_retired,
             "people": sorted(people, key=str),
+            "actions": self.actions(worksheet, rows),
             "scales": rating.SCALES,
             "grid": {
                 "worksheet": worksheet.pk,
@@ -40,6 +41,35 @@ class ShowWorksheet(VersionPage):
                 "graveSeverity": rating.GRAVE_SEVERITY,
             },
         }
+
+    def actions(self, worksheet: Worksheet, rows: list[FailureMode]) -> list[tuple[FailureMode, Any, bool]]:
+        """Each row that has an action, its closure, and whether this person can close it."""
+        closures = ActionClosure.objects.filter(failure_mode__worksheet__version=worksheet.version_id)
+        by_key = {closure.action_key: closure for closure in closures.select_related("closed_by")}
+        in_use, assesses = not self.version.is_retired, "assess" in self.may
+        return [
+            (row, by_key.get(row.action_key), in_use and (assesses or row.action_owner == self.user))
+            for row in rows
+            if row.action
+        ]
+
+
+class CloseAction(VersionFormPage):
+    title = "Close the action"
+    tab = TAB
+    form_class = ClosureForm
+    record_type = FailureMode
+    button = "Close the action"
+    done = "The action is closed, and its reminders have stopped."
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        services.require_may_close(self.user, self.record)
+        self.intro = f"{self.record.action} (against “{self.record}”)"
+
+    def submit(self, form: ClosureForm) -> Any:
+        services.close_action(self.user, self.record, form.values)
+        return f"{self.record.worksheet.get_absolute_url()}#actions"
 
 
 class StartWorksheet(VersionButton):

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import date
+from functools import partial
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from .gates import lapsing_waivers
 from .hooks import DueItem
 from .models import Finding, PredictiveModel, Retirement, RetrainingTask, Stage, Version, Waiver
+from .remembered import remembered
 from .services.retraining import on_a_calendar
 
 Models = QuerySet[PredictiveModel]
@@ -29,39 +31,41 @@ def findings(models: Models, until: date) -> Iterator[DueItem]:
         opened_on = timezone.localdate(finding.created_at)
         if finding.report_by and finding.report_by <= until and not finding.reported_on:
             what = f"Report of the incident “{finding}”"
-            yield DueItem(f"incident:{finding.pk}", what, finding.report_by, model, owner, link, opened_on)
+            yield DueItem(f"incident:{finding.pk}", what, finding.report_by, model, owner, link, opened_on, "Finding")
         due_on = max(finding.due_on, finding.accepted_until or date.min)
         if due_on <= until:
             what = f"Finding “{finding}”" + ", whose accepted risk expires" * (due_on == finding.accepted_until)
-            yield DueItem(f"finding:{finding.pk}", what, due_on, model, owner, link, opened_on)
+            yield DueItem(f"finding:{finding.pk}", what, due_on, model, owner, link, opened_on, "Finding")
 
 
 def retrainings(models: Models, until: date) -> Iterator[DueItem]:
+    retraining = partial(DueItem, kind="Retraining")
     tasks = RetrainingTask.objects.filter(version__model__in=models, closed_at=None, due_on__lte=until)
     for task in tasks.select_related("version__model__owner"):
         model, opened_on = task.version.model, timezone.localdate(task.created_at)
         link = task.get_absolute_url()
-        yield DueItem(f"retraining:{task.pk}", "Retraining", task.due_on, model, model.owner, link, opened_on)
-    for model, day in on_a_calendar(models):
+        yield retraining(f"retraining:{task.pk}", "Retraining", task.due_on, model, model.owner, link, opened_on)
+    for model, day in on_a_calendar(models.prefetch_related("leading_version__retraining_tasks")):
         if day <= until:
-            link = model.leading.url("registry:retraining")
-            yield DueItem(
-                f"calendar:{model.leading.pk}", "Start of scheduled retraining", day, model, model.owner, link
-            )
+            key, link = f"calendar:{model.leading.pk}", model.leading.url("registry:retraining")
+            yield retraining(key, "Start of scheduled retraining", day, model, model.owner, link)
 
 
 def waivers(models: Models, until: date) -> Iterator[DueItem]:
     near = Waiver.objects.filter(version__model__in=models, version__stage=Stage.LIVE, expires_on__lte=until)
-    for version in Version.objects.filter(pk__in=near.values("version")).select_related("model__owner"):
-        model, link = version.model, version.url("registry:release")
-        for waiver in (each for each in lapsing_waivers(version) if each.expires_on <= until):
+    versions = Version.objects.filter(pk__in=near.values("version"))
+    lapsing = remembered("lapsing waivers", versions, lambda version: [each.pk for each in lapsing_waivers(version)])
+    for waiver in near.select_related("version__model__owner"):
+        if waiver.pk in lapsing.get(waiver.version_id, ()):
+            model, link = waiver.version.model, waiver.version.url("registry:release")
             what = f"Waived gate “{waiver.title}”"
-            yield DueItem(f"waiver:{waiver.pk}", what, waiver.expires_on, model, model.owner, link)
+            yield DueItem(f"waiver:{waiver.pk}", what, waiver.expires_on, model, model.owner, link, kind="Waiver")
 
 
 def retirements(models: Models, until: date) -> Iterator[DueItem]:
-    signed = Retirement.objects.filter(model__in=models, last_day__lte=until).exclude(signature=None)
-    for retirement in signed.exclude(version__stage=Stage.RETIRED).select_related("model__owner"):
-        if retirement.still_in_use().exists():
-            model, link = retirement.model, retirement.get_absolute_url()
-            yield DueItem(f"retirement:{retirement.pk}", str(retirement), retirement.last_day, model, model.owner, link)
+    covered = Version.objects.filter(model=OuterRef("model"), created_at__lte=OuterRef("signature__created_at"))
+    signed = Retirement.objects.filter(Exists(covered.exclude(stage=Stage.RETIRED)), model__in=models)
+    near = signed.filter(last_day__lte=until).exclude(version__stage=Stage.RETIRED)
+    for each in near.select_related("model__owner", "model__leading_version__model", "version__model"):
+        model, link = each.model, each.get_absolute_url()
+        yield DueItem(f"retirement:{each.pk}", str(each), each.last_day, model, model.owner, link, kind="Retirement")

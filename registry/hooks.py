@@ -65,6 +65,30 @@ class DueItem:
     link: str
     # The day on which the owner was told of it some other way. Reminders begin after that.
     known_since: date | None = None
+    # What lists group it under.
+    kind: str = "Review"
+
+
+class Errand(NamedTuple):
+    """Something that waits for one person's signature or role (the `errands` hook)."""
+
+    what: str
+    model: PredictiveModel
+    link: str
+    since: datetime | None = None
+    due_on: date | None = None
+
+
+class Risk(NamedTuple):
+    """A way in which a model could fail (the `risks` hook). A higher `rank` is worse."""
+
+    rank: tuple[int, ...]
+    model: PredictiveModel
+    what: str
+    priority: str
+    rating: str
+    is_approved: bool
+    link: str
 
 
 class Evidence(TypedDict):
@@ -151,6 +175,15 @@ def next_steps(version: Version) -> list[Step]:
 def due_items(models: QuerySet[PredictiveModel], until: date) -> list[DueItem]:
     items = [item for provide in providers("due_items") for item in provide(models, until)]
     return sorted(items, key=lambda item: item.due_on)
+
+
+def errands(models: QuerySet[PredictiveModel], user: User) -> list[Errand]:
+    return [errand for provide in providers("errands") for errand in provide(models, user)]
+
+
+def top_risks(models: QuerySet[PredictiveModel], count: int) -> list[Risk]:
+    risks = [risk for provide in providers("risks") for risk in provide(models, count)]
+    return sorted(risks, key=lambda risk: risk.rank, reverse=True)[:count]
 
 
 def guards_of(watcher: Any) -> list[Guard]:

@@ -1,7 +1,15 @@
+"""Whom to tell."""
+
+from datetime import date
+from functools import cache
+
 from tenure_core.access import can, people_who_can
 from tenure_core.models import User
 from tenure_core.notices import notify, send_letter
+from tenure_core.webhooks.announcing import News, announce
 
+from .cadence import TO_APPROVERS_AFTER, TO_MODEL_OWNER_AFTER
+from .hooks import DueItem
 from .models import Dependency, PredictiveModel, Stage
 
 
@@ -11,9 +19,32 @@ def responsible_for(model: PredictiveModel, owner: User | None = None) -> list[U
     return [owner] if can(owner, "view", model) else list(people_who_can("edit", model.team_id))
 
 
+class Audience:
+    """Who is reminded of due items. It looks up each team's roles once, however many items there are."""
+
+    def __init__(self) -> None:
+        self._who_can = cache(lambda action, team: frozenset(people_who_can(action, team)))
+
+    def of(self, item: DueItem, today: date) -> dict[User, str]:
+        """Each person, and why it comes to them if it is not their own."""
+        team, late = item.model.team_id, (today - item.due_on).days
+        stands_in = f"Its owner, {item.owner}, has left the team, so it comes to you."
+        people = {person: "" if person == item.owner else stands_in for person in self._or_team(item.owner, team)}
+        above: set[User] = set()
+        if late >= TO_MODEL_OWNER_AFTER:
+            above |= self._or_team(item.model.owner, team)
+        if late >= TO_APPROVERS_AFTER:
+            above |= self._who_can("approve", team) or self._who_can("administer", team)
+        return dict.fromkeys(above, f"Escalated to you. Its owner is {item.owner}.") | people
+
+    def _or_team(self, owner: User, team: int) -> frozenset[User]:
+        return frozenset([owner]) if owner in self._who_can("view", team) else self._who_can("edit", team)
+
+
 def tell_everyone_affected(model: PredictiveModel, *, key: str, title: str, body: str, link: str) -> None:
-    """The owner, the listed users, and the owners of the models that depend on it."""
+    """The owner, the listed users, the webhooks, and the owners of the models that depend on it."""
     notify(responsible_for(model), model, key=key, title=title, body=body, link=link)
+    announce("lifecycle", [News(model, key, title, body, link)])
     for listed in model.listed_users.filter(removed=False):
         why = f"You are listed as a user of {model}. Its owner is {model.owner}."
         send_letter(listed.email, model, key=key, title=title, body=f"{body}\n\n{why}")

@@ -1,67 +1,103 @@
-"""A reminder is "due and not yet sent", so an outage delays it but never loses it."""
+"""A reminder is "due and not yet sent", so an outage delays it but never loses or repeats it."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 
-from django.db.models import QuerySet
-from django.utils import formats, timezone
+from django.db import transaction
+from django.db.models import QuerySet, prefetch_related_objects
+from django.utils import timezone
 
+from tenure_core.digests import add_to_digest, queue_digest_mails
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
-from tenure_core.models import Notice
-from tenure_core.models.governed import sha256
-from tenure_core.notices import notify
+from tenure_core.models import Head, Job, Reminder, User
+from tenure_core.webhooks.announcing import News, announce
+from tenure_core.webhooks.delivery import GIVE_UP_AFTER
 
+from .cadence import DAYS_BEFORE, horizon, latest_step
 from .hooks import DueItem, due_items
-from .models import PredictiveModel, Stage
-from .recipients import responsible_for
+from .models import PredictiveModel, Stage, StageChange
+from .recipients import Audience
+from .waiting import ready_for_release
 
-DAYS_BEFORE = (30, 7, 1)
-OVERDUE_EVERY_DAYS = 7
+# Between two looks at a changing inventory, the job rests a second for each so many models.
+MODELS_PER_SECOND_OF_REST = 50
 
 
 def models_in_use() -> QuerySet[PredictiveModel]:
     return PredictiveModel.objects.exclude(leading_version__stage=Stage.RETIRED)
 
 
-def unsent_reminders(today: date) -> dict[str, DueItem]:
-    """By notice key. After an outage only the latest step is sent, not each one that was missed."""
-    items = due_items(models_in_use(), today + timedelta(days=max(DAYS_BEFORE)))
-    reminders = {
-        f"due:{item.key}:{item.due_on}:{step}": item
-        for item in items
-        if (step := _latest_step(item.due_on, today)) > (item.known_since or date.min)
-    }
-    sent = set(Notice.objects.filter(key__in=reminders).values_list("key", flat=True))
-    return {key: item for key, item in reminders.items() if key not in sent}
-
-
-def _latest_step(due_on: date, today: date) -> date:
-    """The last day, up to today, on which a reminder fell due."""
-    late = (today - due_on).days
-    if late > 0:
-        return today - timedelta(days=(late - 1) % OVERDUE_EVERY_DAYS)
-    return due_on - timedelta(days=min(days for days in DAYS_BEFORE if days >= -late))
-
-
 class SendReminders(JobKind):
     name = "reminders"
 
     def due(self, now: datetime) -> Iterable[Due]:
-        unsent = unsent_reminders(timezone.localdate(now))
-        # The hour is in the slot so that reminders whose job failed are tried again.
-        return [Due(0, f"{now:%Y-%m-%dT%H}:{sha256(' '.join(sorted(unsent)))}")] if unsent else []
+        """What is due changes only with the date or the ledger, so the tick need not look at the items."""
+        rest = timedelta(seconds=PredictiveModel.objects.count() // MODELS_PER_SECOND_OF_REST)
+        if rest and Job.objects.filter(kind=self.name, ready_at__range=(now - rest, now)).exists():
+            return []
+        # With the hour in the slot, a job that failed is tried again and a new webhook is noticed.
+        return [Due(0, f"{timezone.localtime(now):%Y-%m-%dT%H%z} {Head.objects.get().sequence}")]
 
     def run(self, target: int, lease: Lease) -> None:
         today = timezone.localdate()
-        for key, item in unsent_reminders(today).items():
-            when = f"{'was' if item.due_on < today else 'is'} due on {formats.date_format(item.due_on)}"
-            with lease.writing():
-                notify(
-                    responsible_for(item.model, item.owner),
-                    item.model,
-                    key=key,
-                    title=f"{item.model}: {item.what} {when}",
-                    body=f"{item.what} of {item.model} {when}.",
-                    link=item.link,
-                )
+        items = due_items(models_in_use(), horizon(today))
+        ripe = [item for item in items if latest_step(item.due_on, today) > (item.known_since or date.min)]
+        unsent = _unsent(ripe, today)
+        # One transaction, so that no mail leaves with half of the day's reminders.
+        with transaction.atomic():
+            lease.renew()
+            for person, reminders in unsent.items():
+                add_to_digest(person, reminders)
+            queue_digest_mails({_dated_key(item) for item in items})
+        announce("due", _due_news(ripe, today))
+        announce("lifecycle", _releases())
+        # So that the first approver to open their work does not wait for every gate to be judged.
+        ready_for_release(models_in_use())
+
+
+def _dated_key(item: DueItem) -> str:
+    return f"{item.key}:{item.due_on}"
+
+
+def _reminder(item: DueItem, today: date, why: str = "") -> Reminder:
+    return Reminder(
+        item=_dated_key(item),
+        step=latest_step(item.due_on, today),
+        subject_id=item.model.pk,
+        what=" ".join(f"{item.model}: {item.what}".split()),
+        due_on=item.due_on,
+        link=item.link,
+        why=why,
+    )
+
+
+def _unsent(items: list[DueItem], today: date) -> dict[User, list[Reminder]]:
+    recent = Reminder.objects.filter(step__gte=today - timedelta(days=max(DAYS_BEFORE))).order_by()
+    sent = set(recent.values_list("user", "item", "step"))
+    audience, unsent = Audience(), defaultdict(list)
+    for item in items:
+        key, step = _dated_key(item), latest_step(item.due_on, today)
+        for person, why in audience.of(item, today).items():
+            if (person.pk, key, step) not in sent:
+                unsent[person].append(_reminder(item, today, why))
+    return unsent
+
+
+def _due_news(items: list[DueItem], today: date) -> Iterator[News]:
+    prefetch_related_objects([item.model for item in items], "team")
+    for item in items:
+        line = _reminder(item, today)
+        yield News(
+            item.model, f"due:{line.item}:{line.step}", str(line), f"Owner: {item.owner}", item.link, item.due_on
+        )
+
+
+def _releases() -> Iterator[News]:
+    """Going live reaches no inbox, so no notice carries it to the webhooks."""
+    lately = StageChange.objects.filter(to_stage=Stage.LIVE, created_at__gte=timezone.now() - GIVE_UP_AFTER)
+    for change in lately.exclude(signature=None).select_related("version__model__team", "signature"):
+        version, body = change.version, f"{change.reason}\n\n{change.signature}"
+        link = version.url("registry:decisions")
+        yield News(version.model, f"move:{change.pk}", f"{version} is live", body, link, happened_at=change.created_at)

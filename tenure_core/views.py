@@ -16,7 +16,7 @@ from .access import require
 from .forms import InstallationForm, OwnPasswordForm, SetupForm
 from .ledger.history import describe, with_previous_body
 from .models import Entry, Head, Installation
-from .pages import ButtonPage, FormPage, Page, explanation, show_refusal
+from .pages import ButtonPage, Crumb, FormPage, Page, explanation, show_refusal
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
@@ -72,10 +72,20 @@ class Inbox(Page):
 
 
 class OpenNotice(Page):
+    """Leads to what the notice is about. A digest of several reminders has a page of its own."""
+
+    template_name = "tenure_core/digest.html"
+
+    def crumbs(self) -> list[Crumb]:
+        return [("Inbox", reverse("core:inbox"))]
+
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        notice = notices.inbox(self.user).filter(pk=kwargs["pk"])
-        notices.mark_read(notice)
-        return redirect(get_object_or_404(notice).link)
+        opened = notices.inbox(self.user).filter(pk=kwargs["pk"])
+        notices.mark_read(opened)
+        notice: Any = get_object_or_404(opened)
+        if notice.subject_id:
+            return redirect(notice.link)
+        return self.render_to_response(self.get_context_data(title=notice.title, lines=notice.lines))
 
 
 class MarkAllRead(ButtonPage):

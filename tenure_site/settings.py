@@ -13,6 +13,7 @@ TENURE_HOME = home()
 TENURE_URL = env.str("TENURE_URL", default="http://127.0.0.1:8000").rstrip("/")
 TENURE_SOURCES = env.str("TENURE_SOURCES", default=str(TENURE_HOME / "sources.toml"))
 TENURE_ENDPOINTS = env.str("TENURE_ENDPOINTS", default=str(TENURE_HOME / "endpoints.toml"))
+TENURE_WEBHOOKS = env.str("TENURE_WEBHOOKS", default=str(TENURE_HOME / "webhooks.toml"))
 TENURE_TICK_SECONDS = env.float("TENURE_TICK_SECONDS", default=5)
 TENURE_DEMO_SECONDS = env.float("TENURE_DEMO_SECONDS", default=90)
 
@@ -22,9 +23,18 @@ TENURE_WAYS_TO_REGISTER = [
     ("Register from a data file", "monitoring:register"),
     ("Register by form", "admin:registry_predictivemodel_add"),
 ]
+# A notice about a record of one of these kinds also goes to the webhooks that take its topic.
+TENURE_WEBHOOK_TOPICS = {
+    "registry.Finding": "alarms",
+    "monitoring.Check": "alarms",
+    "monitoring.Source": "alarms",
+    "registry.Decision": "lifecycle",
+    "registry.RetrainingTask": "lifecycle",
+}
 TENURE_HOOKS = {
     "jobs": [
-        "tenure_core.notices.SendMail",
+        "tenure_core.mail.SendMail",
+        "tenure_core.webhooks.delivery.PostToWebhooks",
         "registry.services.retraining.OpenCalendarTasks",
         "registry.reminders.SendReminders",
         "monitoring.pulling.PullSource",
@@ -55,7 +65,20 @@ TENURE_HOOKS = {
         "registry.due.retrainings",
         "registry.due.waivers",
         "registry.due.retirements",
+        "audits.due.repeat_audits",
+        "fmea.due.actions",
     ],
+    "errands": [
+        "registry.waiting.agreements",
+        "audits.due.unsigned_audits",
+        "fmea.due.unapproved_worksheets",
+        "registry.waiting.releases",
+        "registry.waiting.retirements",
+        "registry.waiting.reviews",
+        "registry.waiting.findings",
+        "fmea.due.undated_actions",
+    ],
+    "risks": ["fmea.due.top_risks"],
     "gates": [
         "audits.hooks.SignedAudit",
         "fmea.hooks.ApprovedFmea",

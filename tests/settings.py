@@ -7,7 +7,16 @@ import tempfile
 
 from tests.support.servers import HOST, spare_port
 
-for name in ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "TENURE_URL", "TENURE_SOURCES", "TENURE_ENDPOINTS", "TENURE_TIME_ZONE"):
+for name in (
+    "DATABASE_URL",
+    "CELERY_BROKER_URL",
+    "EMAIL_URL",
+    "TENURE_URL",
+    "TENURE_SOURCES",
+    "TENURE_ENDPOINTS",
+    "TENURE_WEBHOOKS",
+    "TENURE_TIME_ZONE",
+):
     os.environ.pop(name, None)
 os.environ["TENURE_HOME"] = tempfile.mkdtemp(prefix="tenure-tests-")
 atexit.register(shutil.rmtree, os.environ["TENURE_HOME"])

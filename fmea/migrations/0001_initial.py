@@ -151,6 +151,42 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ActionClosure",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("action_key", models.CharField(max_length=64, unique=True)),
+                (
+                    "outcome",
+                    models.CharField(choices=[("done", "Done"), ("dropped", "Dropped")], default="done", max_length=10),
+                ),
+                ("note", models.TextField(help_text="What was done, or why it is no longer needed.")),
+                (
+                    "closed_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "failure_mode",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="fmea.failuremode"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "end of an FMEA action",
+                "ordering": ["pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Worksheet",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

@@ -188,6 +188,19 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="CalendarFeed",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("nonce", models.CharField(max_length=32, unique=True)),
+                (
+                    "user",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="CustomField",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -445,6 +458,8 @@ class Migration(migrations.Migration):
                 ("next_review_on", models.DateField(blank=True, db_index=True, null=True, verbose_name="next review")),
                 ("voided_at", models.DateTimeField(blank=True, null=True, verbose_name="voided")),
                 ("void_reason", models.TextField(blank=True, verbose_name="reason for voiding")),
+                ("imported_on", models.DateField(blank=True, null=True, verbose_name="imported")),
+                ("import_digest", models.CharField(blank=True, editable=False, max_length=64)),
                 (
                     "agreement",
                     models.ForeignKey(
@@ -867,6 +882,21 @@ class Migration(migrations.Migration):
                 "base_manager_name": "objects",
             },
         ),
+        migrations.CreateModel(
+            name="RememberedAnswer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("question", models.CharField(max_length=40)),
+                ("stamp", models.CharField(max_length=100)),
+                ("answer", models.JSONField()),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="registry.version"
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="predictivemodel",
             name="leading_version",
@@ -1152,6 +1182,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("closed_at", None)), fields=("version",), name="one_open_retraining_task"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="rememberedanswer",
+            constraint=models.UniqueConstraint(fields=("question", "version"), name="one_remembered_answer"),
         ),
         migrations.AddConstraint(
             model_name="finding",

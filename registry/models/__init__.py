@@ -7,9 +7,11 @@ from .inventory import PredictiveModel, Stage, Version
 from .lifecycle import StageChange, Waiver
 from .policies import CustomField, Tier, TierPolicy
 from .relations import Dependency, ListedUser
+from .reminders import CalendarFeed, RememberedAnswer
 
 __all__ = [
     "Agreement",
+    "CalendarFeed",
     "ChangeReview",
     "Countersignature",
     "CustomField",
@@ -23,6 +25,7 @@ __all__ = [
     "ListedUser",
     "OutsideEvent",
     "PredictiveModel",
+    "RememberedAnswer",
     "Retirement",
     "RetrainingTask",
     "RiskAcceptance",

@@ -8,7 +8,7 @@ from rest_framework import mixins, serializers, viewsets
 
 from tenure_core import notices
 from tenure_core.access import colleagues, teams_where
-from tenure_core.models import Notice, Team, User
+from tenure_core.models import Notice, Reminder, Team, User
 from tenure_core.pages import signed_in
 
 
@@ -21,10 +21,18 @@ class BearerScheme(OpenApiAuthenticationExtension):
         return {"type": "http", "scheme": "bearer"}
 
 
+class ReminderSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Reminder
+        fields = ["what", "due_on", "link", "why"]
+
+
 class NoticeSerializer(serializers.ModelSerializer):
+    reminders = ReminderSerializer(source="lines", many=True, help_text="Empty unless it is a digest.")
+
     class Meta:
         model = Notice
-        fields = ["id", "title", "body", "link", "created_at", "read_at"]
+        fields = ["id", "title", "body", "link", "reminders", "created_at", "read_at"]
 
 
 class TeamSerializer(serializers.ModelSerializer):

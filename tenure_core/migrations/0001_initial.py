@@ -1,3 +1,5 @@
+import uuid
+
 import django.contrib.auth.validators
 import django.db.models.deletion
 import django.db.models.functions.text
@@ -12,6 +14,18 @@ class Migration(migrations.Migration):
     dependencies = []
 
     operations = [
+        migrations.CreateModel(
+            name="Channel",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField(unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("next_try_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("tried_at", models.DateTimeField(null=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("last_error", models.TextField(blank=True)),
+            ],
+        ),
         migrations.CreateModel(
             name="Head",
             fields=[
@@ -180,7 +194,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(max_length=200)),
-                ("subject_id", models.BigIntegerField()),
+                ("subject_id", models.BigIntegerField(null=True)),
                 ("title", models.TextField()),
                 ("body", models.TextField()),
                 ("link", models.CharField(max_length=300)),
@@ -206,10 +220,12 @@ class Migration(migrations.Migration):
                 ("address", models.EmailField(blank=True, max_length=254)),
                 ("title", models.TextField(blank=True)),
                 ("body", models.TextField(blank=True)),
+                ("message_id", models.UUIDField(default=uuid.uuid4)),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now, null=True)),
                 ("sent_at", models.DateTimeField(null=True)),
                 ("last_error", models.TextField(blank=True)),
+                ("given_up_at", models.DateTimeField(null=True)),
                 (
                     "notice",
                     models.OneToOneField(
@@ -219,7 +235,54 @@ class Migration(migrations.Migration):
                         to="tenure_core.notice",
                     ),
                 ),
+                (
+                    "reader",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Reminder",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("item", models.CharField(max_length=200)),
+                ("step", models.DateField(db_index=True)),
+                ("subject_id", models.BigIntegerField()),
+                ("what", models.TextField()),
+                ("due_on", models.DateField()),
+                ("link", models.CharField(max_length=300)),
+                ("why", models.TextField(blank=True)),
+                ("awaits_mail", models.BooleanField(db_index=True, default=False)),
+                (
+                    "digest",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="reminders", to="tenure_core.notice"
+                    ),
+                ),
+                (
+                    "mail",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenure_core.outbox",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["due_on", "pk"],
+            },
         ),
         migrations.CreateModel(
             name="Signature",
@@ -295,9 +358,50 @@ class Migration(migrations.Migration):
                 "base_manager_name": "objects",
             },
         ),
+        migrations.CreateModel(
+            name="Announcement",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=250)),
+                ("topic", models.CharField(max_length=20)),
+                ("subject_id", models.BigIntegerField()),
+                ("title", models.TextField()),
+                ("body", models.TextField(blank=True)),
+                ("link", models.CharField(max_length=300)),
+                ("due_on", models.DateField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("message_id", models.UUIDField(null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("sent", "Sent"), ("dropped", "Dropped")],
+                        db_index=True,
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="announcements",
+                        to="tenure_core.channel",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("channel", "key"), name="one_announcement_per_occasion")
+                ],
+            },
+        ),
         migrations.AddConstraint(
             model_name="notice",
             constraint=models.UniqueConstraint(fields=("key", "user"), name="one_notice_per_occasion"),
+        ),
+        migrations.AddConstraint(
+            model_name="reminder",
+            constraint=models.UniqueConstraint(fields=("user", "item", "step"), name="one_reminder_per_step"),
         ),
         migrations.AddConstraint(
             model_name="grant",

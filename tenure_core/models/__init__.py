@@ -2,13 +2,16 @@ from .governed import Governed, GovernedQuerySet, StoredFileField
 from .installation import Installation
 from .job import Job
 from .ledger import Entry, Head
-from .notice import Notice, Outbox
+from .notice import Notice, Outbox, Reminder
 from .people import SYSTEM, Actor, Grant, Team, User
 from .signature import Signature, Signed
+from .webhook import Announcement, Channel
 
 __all__ = [
     "SYSTEM",
     "Actor",
+    "Announcement",
+    "Channel",
     "Entry",
     "Governed",
     "GovernedQuerySet",
@@ -18,6 +21,7 @@ __all__ = [
     "Job",
     "Notice",
     "Outbox",
+    "Reminder",
     "Signature",
     "Signed",
     "StoredFileField",

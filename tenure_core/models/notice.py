@@ -1,5 +1,7 @@
+from uuid import uuid4
+
 from django.db import models
-from django.utils import timezone
+from django.utils import formats, timezone
 
 from .people import User
 
@@ -10,7 +12,8 @@ class Notice(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     # Names the occasion, so that nobody is told of it twice.
     key = models.CharField(max_length=200)
-    subject_id = models.BigIntegerField()
+    # Null for a digest of several reminders. Its own text names no model, and each reminder has its subject.
+    subject_id = models.BigIntegerField(null=True)
     title = models.TextField()
     body = models.TextField()
     link = models.CharField(max_length=300)
@@ -23,17 +26,52 @@ class Notice(models.Model):
 
 
 class Outbox(models.Model):
-    """A notice, or a letter to someone without an account. It is marked sent only once the mail server has taken it."""
+    """A notice, a digest, or a letter to someone without an account. It is marked sent once the server has taken it."""
 
     notice = models.OneToOneField(Notice, models.PROTECT, null=True, related_name="+")
+    # Of a digest.
+    reader = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     # Of a letter.
     key = models.CharField(max_length=200, blank=True)
     subject_id = models.BigIntegerField(null=True)
     address = models.EmailField(blank=True)
     title = models.TextField(blank=True)
     body = models.TextField(blank=True)
+    # The same on every attempt, so that a mailbox can drop a second copy.
+    message_id = models.UUIDField(default=uuid4)
     attempts = models.PositiveIntegerField(default=0)
     # Null once there is nothing more to do.
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     sent_at = models.DateTimeField(null=True)
     last_error = models.TextField(blank=True)
+    given_up_at = models.DateTimeField(null=True)
+
+
+class Reminder(models.Model):
+    """One line of a digest."""
+
+    digest = models.ForeignKey(Notice, models.PROTECT, related_name="reminders")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # Names what is due and its date, so that a new date starts the reminders afresh.
+    item = models.CharField(max_length=200)
+    # The day on which this reminder fell due. After an outage it is sent later.
+    step = models.DateField(db_index=True)
+    subject_id = models.BigIntegerField()
+    what = models.TextField()
+    due_on = models.DateField()
+    link = models.CharField(max_length=300)
+    # Why it comes to someone other than its owner.
+    why = models.TextField(blank=True)
+    awaits_mail = models.BooleanField(default=False, db_index=True)
+    mail = models.ForeignKey(Outbox, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["due_on", "pk"]
+        constraints = [models.UniqueConstraint(fields=["user", "item", "step"], name="one_reminder_per_step")]
+
+    def __str__(self) -> str:
+        return f"{self.what} {'was' if self.is_overdue else 'is'} due on {formats.date_format(self.due_on)}"
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.due_on < timezone.localdate()

@@ -54,6 +54,7 @@ def demo(port: int, no_serve: bool) -> None:
             "TENURE_URL",
             "TENURE_SOURCES",
             "TENURE_ENDPOINTS",
+            "TENURE_WEBHOOKS",
         ):
             os.environ.pop(name, None)
     address = _claim_address(port)

@@ -15,6 +15,7 @@ def home(db, settings, tmp_path):
     settings.TENURE_HOME.mkdir()
     settings.TENURE_SOURCES = settings.TENURE_HOME / "sources.toml"
     settings.TENURE_ENDPOINTS = settings.TENURE_HOME / "endpoints.toml"
+    settings.TENURE_WEBHOOKS = settings.TENURE_HOME / "webhooks.toml"
     return settings.TENURE_HOME
 
 

@@ -95,7 +95,7 @@ def test_a_fault_is_named_without_the_address_or_token(server, monkeypatch, beha
 
 
 def test_a_token_is_not_sent_in_the_clear_beyond_this_machine(server, monkeypatch):
-    monkeypatch.setattr(module, "LOOPBACK", ())
+    monkeypatch.setattr("tenure.posting.LOOPBACK", ())
     with pytest.raises(Refused, match="https"):
         scored(server)
     assert not server.seen

@@ -1,0 +1,102 @@
+"""What in the registry waits for a person's signature or role."""
+
+from collections.abc import Iterator
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from tenure_core.access import restrict
+from tenure_core.models import Installation, User
+from tenure_core.roles import Action
+
+from .cadence import horizon
+from .gates import standings
+from .hooks import Errand
+from .models import (
+    Agreement,
+    Countersignature,
+    Decision,
+    Finding,
+    PredictiveModel,
+    Retirement,
+    Stage,
+    Tier,
+    TierPolicy,
+    Version,
+)
+from .remembered import remembered
+
+Models = QuerySet[PredictiveModel]
+# `Version.lacks_approval`, for a query of models.
+WITHOUT_APPROVAL = Q(
+    leading_version__stage=Stage.LIVE, leading_version__approved_on=None, leading_version__approved_before_tenure=False
+)
+
+
+def signable(models: Models, user: User, action: Action) -> Models:
+    """Those on which the person has the role, without their own unless the policy allows self-approval."""
+    return restrict(models, user, action).filter(~Q(owner=user) | _allows_self_approval(""))
+
+
+def _allows_self_approval(prefix: str) -> Q:
+    everywhere = Installation.get().allows_self_approval
+    tiers = [tier for tier in ("", *Tier.values) if everywhere or not TierPolicy.of(tier).needs_second_person]
+    return Q(**{f"{prefix}tier__in": tiers})
+
+
+def agreements(models: Models, user: User) -> Iterator[Errand]:
+    newer = Agreement.objects.filter(model=OuterRef("model"), number__gt=OuterRef("number"))
+    signed_by_them = Countersignature.objects.filter(agreement=OuterRef("pk"), user=user)
+    pending = Agreement.objects.filter(~Exists(newer), ~Exists(signed_by_them), model__in=models)
+    in_force = models.exclude(agreement=None).values("agreement")
+    for agreement in pending.exclude(pk__in=in_force).select_related("model", "signature"):
+        signature, link = agreement.signature, reverse("registry:sign-agreement", args=[agreement.pk])
+        if signature is None and agreement.model.owner_id == user.pk:
+            yield Errand("Sign the retraining agreement as owner", agreement.model, link, agreement.created_at)
+        elif signature and signature.signer_id != user.pk and user.pk in agreement.users:
+            yield Errand("Sign the retraining agreement as a user", agreement.model, link, signature.created_at)
+
+
+def retirements(models: Models, user: User) -> Iterator[Errand]:
+    drafts = Retirement.objects.filter(model__in=signable(models, user, "approve"), signature=None, withdrawn=False)
+    for draft in drafts.exclude(version__stage=Stage.RETIRED).select_related("model"):
+        link = reverse("registry:sign-retirement", args=[draft.pk])
+        yield Errand("Sign the retirement decision", draft.model, link, draft.created_at)
+
+
+def reviews(models: Models, user: User) -> Iterator[Errand]:
+    called_for = Q(next_review_on__lte=horizon(timezone.localdate())) | WITHOUT_APPROVAL
+    for model in signable(models, user, "approve").filter(called_for).select_related("leading_version__model"):
+        unapproved = model.leading.lacks_approval
+        what = "Review it: it is live with no approval on record" if unapproved else "Hold the periodic review"
+        link = model.leading.url("registry:review")
+        yield Errand(what, model, link, due_on=None if unapproved else model.next_review_on)
+
+
+def ready_for_release(models: Models) -> list[int]:
+    """The ids of the versions that have never been live and that no gate blocks."""
+    candidates = Version.objects.filter(
+        model__in=models, stage__in=(Stage.VALIDATION, Stage.APPROVED), deployed_on=None
+    )
+    ready = remembered("is ready", candidates, lambda each: all(gate.state != "blocked" for gate in standings(each)))
+    return [pk for pk, is_ready in ready.items() if is_ready]
+
+
+def releases(models: Models, user: User) -> Iterator[Errand]:
+    ready = ready_for_release(signable(models, user, "approve"))
+    for version in Version.objects.filter(pk__in=ready).select_related("model"):
+        what = f"Release version {version.number}: no gate blocks it"
+        yield Errand(what, version.model, version.url("registry:release"))
+
+
+def findings(models: Models, user: User) -> Iterator[Errand]:
+    answered = Finding.objects.filter(
+        Exists(Decision.objects.filter(finding=OuterRef("pk"))),
+        ~Q(owner=user) | _allows_self_approval("version__model__"),
+        version__model__in=signable(models, user, "review"),
+        closed_at=None,
+    )
+    for finding in answered.select_related("version__model"):
+        what = f"Close the finding “{finding}” once it is resolved"
+        yield Errand(what, finding.version.model, finding.get_absolute_url(), finding.created_at)
