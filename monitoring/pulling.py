@@ -17,10 +17,11 @@ from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
 from tenure_core.models import SYSTEM
 from tenure_core.notices import notify
+from tenure_core.uploads import Upload
 
 from .locations import Location, Pulled
 from .models import Source
-from .services.datasets import Upload, add_data
+from .services.datasets import add_data
 from .services.sources import locations_for
 
 REFUSALS_KEPT = 20

@@ -11,9 +11,9 @@ from diagnostics import reports, what_if
 from diagnostics.cases import feed_with_outcomes, whole_files
 from diagnostics.models import Assessment, Download, Setup
 from diagnostics.services import assessments, setups
-from monitoring import uploads
 from monitoring.api.routes import described
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure_core import uploads
 from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
 
 from . import serializers as shapes

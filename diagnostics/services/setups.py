@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from diagnostics.models import Setup
 from diagnostics.studies import endpoints_for
-from monitoring.services.datasets import Upload
 from monitoring.validation import configured
 from registry.models import Version
 from tenure.diagnostics.catalogue import DIAGNOSTICS
@@ -19,6 +18,7 @@ from tenure_core import files
 from tenure_core.access import require
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
+from tenure_core.uploads import Upload
 
 MOST_BANDS = 30
 NO_MODEL_FILE = {"model_file": "", "model_name": ""}

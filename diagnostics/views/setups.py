@@ -8,11 +8,11 @@ from diagnostics.forms import DiagnosticForm, ModelFileForm, SetupForm
 from diagnostics.models import Setup
 from diagnostics.services import setups
 from diagnostics.studies import endpoints_for
-from monitoring import uploads
 from monitoring.models import Feed
 from registry.pages import VersionFormPage, VersionPage
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.errors import Refused
+from tenure_core import uploads
 from tenure_core.roles import Action
 
 TAB = "diagnostics:tab"

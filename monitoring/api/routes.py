@@ -7,14 +7,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from monitoring import reports, uploads
+from monitoring import reports
 from monitoring.models import METHODS, Check, Dataset, Feed, Run, Source
 from monitoring.services import checks, datasets, runs, sources
 from registry.api.inventory import ModelSerializer
 from tenure.methods import Method
 from tenure.schema import Schema
 from tenure.tables import propose_schema
-from tenure_core import files
+from tenure_core import files, uploads
 from tenure_core.access import require
 from tenure_core.api.serializers import ReasonSerializer
 from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
@@ -29,7 +29,7 @@ def _take(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name, value in taken.items() if value is not None and value != []}
 
 
-def _schema(upload: datasets.Upload, roles: dict[str, Any]) -> Schema:
+def _schema(upload: uploads.Upload, roles: dict[str, Any]) -> Schema:
     return propose_schema(upload.path, name=upload.name, **roles)
 
 

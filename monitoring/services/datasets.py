@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -24,6 +23,7 @@ from tenure_core.access import require, teams_where
 from tenure_core.hooks import providers
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor
+from tenure_core.uploads import Upload
 
 from .checks import add_proposed_checks, make_checks_due
 from .health import refresh_health
@@ -39,12 +39,6 @@ NEEDED_ROLES: dict[str, tuple[Role, ...]] = {
     Dataset.Kind.TEST: ("target", "duration"),
     Dataset.Kind.EXTERNAL: ("target", "duration"),
 }
-
-
-@dataclass(frozen=True)
-class Upload:
-    path: Path
-    name: str
 
 
 def columns_are_settled(version: Version) -> bool:

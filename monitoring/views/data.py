@@ -6,7 +6,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from monitoring import uploads
 from monitoring.forms.data import (
     KINDS,
     ROLES,
@@ -24,7 +23,7 @@ from registry.pages import VersionFormPage, VersionPage
 from registry.views.inventory import Register
 from tenure.errors import Refused
 from tenure.tables import preview
-from tenure_core import files
+from tenure_core import files, uploads
 from tenure_core.forms import ReasonForm
 from tenure_core.roles import Action
 

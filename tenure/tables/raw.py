@@ -1,5 +1,6 @@
 """A file's cells before they are typed, whatever its format."""
 
+import itertools
 import re
 import tempfile
 import unicodedata
@@ -44,14 +45,14 @@ class Raw:
     delimiter: str | None = None
     # The first rows of the columns that a locale may have written, which show how the file writes numbers.
     opening: dict[str, pa.Array] = field(default_factory=dict)
+    # How many columns share each header that the file repeats. In `headers` they are numbered.
+    repeated: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_shape(self.name, self.rows, len(self.headers))
         if not self.rows or not self.headers:
             raise Refused(f"{self.name} has no rows of data.")
-        header, count = Counter(self.headers).most_common(1)[0]
-        if count > 1:
-            raise Refused(f"{self.name} has {count} columns named {quoted(header)}. Give each its own name.")
+        refuse_repeats(self.name, repeats(self.headers))
 
     def refusal(self, header: str, fault: BadCell) -> Refused:
         return Refused(f"{self.name}, {self.place(fault.row)}, column {header}: {fault.cause}")
@@ -100,6 +101,27 @@ class Spool:
     def _read(self, offset: int, size: int) -> pa.Array:
         self._file.seek(offset)
         return pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), self.LAYOUT).column(0)
+
+
+def repeats(headers: Iterable[str | None]) -> dict[str, int]:
+    return {header: count for header, count in Counter(headers).most_common() if header and count > 1}
+
+
+def refuse_repeats(name: str, repeated: dict[str, int]) -> None:
+    for header, count in repeated.items():
+        raise Refused(f"{name} has {count} columns named {quoted(header)}. Give each its own name.")
+
+
+def numbered(headers: Sequence[str | None]) -> list[str | None]:
+    """A second "Notes" becomes "Notes (2)"."""
+    taken, seen, distinct = set(headers), set(), []
+    for header in headers:
+        if header and header in seen:
+            header = next(name for number in itertools.count(2) if (name := f"{header} ({number})") not in taken)
+            taken.add(header)
+        seen.add(header)
+        distinct.append(header)
+    return distinct
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:

@@ -7,11 +7,12 @@ from pathlib import Path
 from django.conf import settings
 
 from monitoring.models import Dataset
-from monitoring.services.datasets import Upload, add_data
+from monitoring.services.datasets import add_data
 from registry.models import Stage, Version
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.models import SYSTEM, Installation
+from tenure_core.uploads import Upload
 
 KEY = "flight-delay"
 

@@ -11,7 +11,7 @@ from tenure.tables.formats.columnar import open_frame, open_parquet
 from tenure.tables.formats.delimited import open_delimited
 from tenure.tables.formats.json_lines import open_json_lines
 from tenure.tables.formats.workbook import open_workbook
-from tenure.tables.raw import Raw
+from tenure.tables.raw import Raw, refuse_repeats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,8 +27,11 @@ OPENERS = {
 SUFFIXES = tuple(OPENERS)
 
 
-def open_source(source: Source, name: str | None = None, expected: Collection[str] = ()) -> Raw:
-    """`expected` names columns to look for, which helps to find the header and the sheet."""
+def open_source(source: Source, name: str | None = None, expected: Collection[str] = (), repeats: bool = False) -> Raw:
+    """`expected` names columns to look for, which helps to find the header and the sheet.
+
+    With `repeats`, columns of a CSV file or workbook may share a header, and are numbered.
+    """
     if not isinstance(source, str | os.PathLike):
         return open_frame(source, name or "The data")
     path = Path(source)
@@ -40,7 +43,10 @@ def open_source(source: Source, name: str | None = None, expected: Collection[st
             raise Refused(
                 f"{name} is not a kind of file that Tenure reads. Its name must end in {', '.join(SUFFIXES)}."
             )
-        return opener(path, name, expected)
+        raw = opener(path, name, expected)
+        if not repeats:
+            refuse_repeats(raw.name, raw.repeated)
+        return raw
     except (FileNotFoundError, NotADirectoryError):
         raise Refused(f"{name} does not exist.") from None
     except PermissionError:

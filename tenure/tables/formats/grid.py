@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tenure.errors import Refused
-from tenure.tables.raw import Raw, Spool, check_shape, folded, listed, quoted, tidy_header
+from tenure.tables.raw import Raw, Spool, check_shape, folded, listed, numbered, quoted, repeats, tidy_header
 
 HEADER_SEARCH_ROWS = 100
 OPENING_ROWS = 2_000
@@ -98,7 +98,8 @@ class Grid:
             raise Refused(f"{self.name} has no rows of data.")
         lines = np.concatenate(self._lines)
         rows = self._spool.rows - self._ends_with_totals()
-        names = [header or self._unnamed(index, lines[:rows]) for index, header in enumerate(self.headers)]
+        written = [header or self._unnamed(index, lines[:rows]) for index, header in enumerate(self.headers)]
+        names = numbered(written)
         positions = {name: index for index, name in enumerate(names) if name}
         return Raw(
             self.name,
@@ -108,6 +109,7 @@ class Grid:
             place=lambda row: f"{self._unit} {lines[row]}",
             delimiter=self._delimiter,
             opening={name: self._opening[index] for name, index in positions.items()},
+            repeated=repeats(written),
         )
 
     def _ends_with_totals(self) -> bool:
@@ -125,8 +127,7 @@ class Grid:
             return None
         if index == 0:
             # pandas and R save their row numbers under an empty heading.
-            numbered = pc.all(pc.ascii_is_decimal(cells)).as_py()
-            return None if numbered else "column 1"
+            return None if pc.all(pc.ascii_is_decimal(cells)).as_py() else "column 1"
         raise Refused(
             f"{self.name}, {self._unit} {lines[row]}: {quoted(cells[row].as_py())} is in column {index + 1}, "
             "which has no name. Name the column, or remove the cell."

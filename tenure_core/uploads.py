@@ -1,15 +1,20 @@
-"""Uploaded files, and keeping one while its sender confirms the columns."""
+"""Uploaded files, and keeping one while its sender confirms how to read it."""
 
 import secrets
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from django.http import Http404, HttpRequest
 
-from tenure_core import files
+from . import files
 
-from .services.datasets import Upload
+
+@dataclass(frozen=True)
+class Upload:
+    path: Path
+    name: str
 
 
 def received(file: Any) -> Upload:
