@@ -18,11 +18,23 @@ from .models import SYSTEM, Actor, Governed, Grant, Installation, Team, User
 from .roles import Role
 
 TOKEN_LIFE = timedelta(days=365)
+FIRST_TEAM = "Modelling"
+STAND_IN_USERNAME = "first-account"
+
+
+def is_set_up() -> bool:
+    return Installation.objects.exists() or User.objects.exclude(username=STAND_IN_USERNAME).exists()
+
+
+def stand_in() -> User:
+    """Owns what is imported before anyone has an account. Nobody can sign in as it, and `set_up` takes it over."""
+    unsaved = User(username=STAND_IN_USERNAME, name="The first account", password=make_password(None))
+    return User.objects.filter(username=STAND_IN_USERNAME).first() or unsaved
 
 
 def setup_code() -> str | None:
     """The secret in the link that creates the first account. Accounts are never deleted, so it works once."""
-    return None if User.objects.exists() else salted_hmac("first-run", "", algorithm="sha256").hexdigest()
+    return None if is_set_up() else salted_hmac("first-run", "", algorithm="sha256").hexdigest()
 
 
 def setup_link() -> str | None:
@@ -33,13 +45,19 @@ def setup_link() -> str | None:
 def set_up(organisation: str, person: Mapping[str, Any], password: str, alone: bool, demo: bool = False) -> User:
     user = _with_password(User(**typed_in(User, person)), password)
     with writing(SYSTEM, "administer") as write:
-        if User.objects.exists():
+        if is_set_up():
             raise ValidationError("Tenure is already set up.")
         write.add(Installation(organisation=organisation, allows_self_approval=alone, is_demo=demo), "set up")
-        write.add(user)
-        write.add(Team(name="My models" if alone else "Modelling"))
+        if (waiting := stand_in()).pk:
+            User.objects.filter(pk=waiting.pk).update(password=user.password)
+            user = write.change(waiting, {name: getattr(user, name) for name in User.editable_fields}, "took over")
+        else:
+            write.add(user)
+        if not Team.objects.exists():
+            write.add(Team(name="My models" if alone else FIRST_TEAM))
         for role in Role if alone else [Role.ADMINISTRATOR]:
-            write.add(Grant(user=user, role=role), "granted")
+            if not user.grants.filter(role=role).exists():
+                write.add(Grant(user=user, role=role), "granted")
     return user
 
 

@@ -34,7 +34,7 @@ class PredictiveModel(Governed):
         OPEN_SOURCE = "open_source", "Open source"
 
     subject_path = ""
-    working_fields = frozenset({"leading_version"})
+    working_fields = frozenset({"leading_version", "import_digest"})
     editable_fields = (
         *("name", "purpose", "problem", "tags"),
         *("team", "owner", "reviewer", "approver"),
@@ -85,6 +85,9 @@ class PredictiveModel(Governed):
     )
     voided_at = models.DateTimeField("voided", null=True, blank=True)
     void_reason = models.TextField("reason for voiding", blank=True)
+    imported_on = models.DateField("imported", null=True, blank=True)
+    # Of the spreadsheet row that it was last read from, by which a repeated import knows it without a key.
+    import_digest = models.CharField(max_length=64, blank=True, editable=False)
     # The version that speaks for the model in lists: the one in service, or else the newest that is not retired.
     leading_version = models.ForeignKey("Version", models.PROTECT, null=True, editable=False, related_name="+")
 

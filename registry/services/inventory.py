@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count
 from typing import Any
 
@@ -57,9 +57,24 @@ def change_version(
 
 
 def choose_leading_version(model: PredictiveModel) -> None:
-    rank = {Stage.LIVE: 0, Stage.SUSPENDED: 1, Stage.RETIRED: 3}
-    model.leading_version = min(model.versions.all(), key=lambda version: rank.get(Stage(version.stage), 2))
+    model.leading_version = leading_among(model.versions.all())
     model.save(update_fields=["leading_version"])
+
+
+def leading_among(versions: Iterable[Version]) -> Version:
+    rank = {Stage.LIVE: 0, Stage.SUSPENDED: 1, Stage.RETIRED: 3}
+    return min(versions, key=lambda version: (rank.get(Stage(version.stage), 2), -version.number))
+
+
+def tidy_tags(typed: str) -> str:
+    tags = (" ".join(tag.split()) for tag in typed.split(","))
+    return ", ".join({tag.casefold(): tag for tag in tags if tag}.values())
+
+
+def keys_for(name: str) -> Iterator[str]:
+    """Without end, the best first."""
+    stem = slugify(name)[:70].strip("-_") or "model"
+    return chain([stem], (f"{stem}-{number}" for number in count(2)))
 
 
 def _add_version(write: Write, model: PredictiveModel, stage: str, values: Mapping[str, Any]) -> Version:
@@ -74,8 +89,7 @@ def _add_version(write: Write, model: PredictiveModel, stage: str, values: Mappi
 def _tidied(values: Mapping[str, Any], custom: Mapping[str, str]) -> dict[str, Any]:
     tidied = typed_in(PredictiveModel, values)
     if "tags" in tidied:
-        tags = (" ".join(tag.split()) for tag in tidied["tags"].split(","))
-        tidied["tags"] = ", ".join({tag.casefold(): tag for tag in tags if tag}.values())
+        tidied["tags"] = tidy_tags(tidied["tags"])
     if "custom" in tidied:
         given = {name: "" if value is None else str(value).strip() for name, value in tidied["custom"].items()}
         changed = {name: _custom_value(name, text) for name, text in given.items() if text != custom.get(name, "")}
@@ -115,6 +129,4 @@ def _check_owner(model: PredictiveModel) -> None:
 
 
 def _free_key(name: str) -> str:
-    stem = slugify(name)[:70].strip("-") or "model"
-    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
-    return next(key for key in candidates if not PredictiveModel.objects.filter(key=key).exists())
+    return next(key for key in keys_for(name) if not PredictiveModel.objects.filter(key=key).exists())
