@@ -20,7 +20,10 @@ def reviews(models: Models, until: date) -> Iterator[DueItem]:
     for model in models.filter(next_review_on__lte=until).select_related("owner", "leading_version__model"):
         assert model.next_review_on
         link = model.leading.url("registry:review")
-        yield DueItem(f"review:{model.pk}", "Periodic review", model.next_review_on, model, model.owner, link)
+        # An import's summary has told the owner of whatever was near or overdue on its day.
+        yield DueItem(
+            f"review:{model.pk}", "Periodic review", model.next_review_on, model, model.owner, link, model.imported_on
+        )
 
 
 def findings(models: Models, until: date) -> Iterator[DueItem]:

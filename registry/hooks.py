@@ -7,7 +7,9 @@ from datetime import date, datetime
 from typing import Any, ClassVar, NamedTuple, TypedDict
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
+from tenure.formats import counted
 from tenure.results import Metric
 from tenure_core.hooks import providers
 from tenure_core.models import User
@@ -67,6 +69,10 @@ class DueItem:
     known_since: date | None = None
     # What lists group it under.
     kind: str = "Review"
+
+    @property
+    def lateness(self) -> str:
+        return f"{counted((timezone.localdate() - self.due_on).days, 'day')} late"
 
 
 class Errand(NamedTuple):

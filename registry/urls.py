@@ -1,6 +1,6 @@
 from django.urls import path
 
-from .views import agreements, decisions, findings, inventory, lifecycle, policies, record, retirement
+from .views import agreements, bulk, decisions, findings, inventory, lifecycle, policies, record, retirement, work
 from .views.dashboard import Dashboard
 
 VERSION = "models/<slug:key>/v<int:number>/"
@@ -8,8 +8,17 @@ VERSION = "models/<slug:key>/v<int:number>/"
 app_name = "registry"
 urlpatterns = [
     path("", Dashboard.as_view(), name="dashboard"),
+    path("due/", work.DueList.as_view(), name="due"),
+    path("work/", work.MyWork.as_view(), name="work"),
+    path("work/calendar/", work.RenewCalendar.as_view(), name="renew-calendar"),
+    path("work/calendar/revoke/", work.RevokeCalendar.as_view(), name="revoke-calendar"),
+    path("calendar/<str:secret>.ics", work.calendar, name="calendar"),
     path("policies/", policies.Policies.as_view(), name="policies"),
     path("policies/<slug:tier>/", policies.EditPolicy.as_view(), name="policy"),
+    path("inventory/import/", bulk.ChooseInventory.as_view(), name="import"),
+    path("inventory/import/<slug:ticket>/", bulk.PreviewInventory.as_view(), name="import-preview"),
+    path("inventory/reassign/", bulk.Reassign.as_view(), name="reassign"),
+    path("inventory/as-of/", bulk.AsOf.as_view(), name="as-of"),
     path("models/<slug:key>/", inventory.OpenModel.as_view(), name="model"),
     path(VERSION, inventory.Overview.as_view(), name="overview"),
     path(VERSION + "edit/", inventory.EditModel.as_view(), name="edit"),

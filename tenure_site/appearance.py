@@ -22,7 +22,7 @@ def _asset(name: str) -> Callable[[HttpRequest], str]:
 
 def _is_about_a_model(request: HttpRequest) -> bool:
     match = request.resolver_match
-    if match is None or match.url_name in ("dashboard", "policies", "policy"):
+    if match is None or match.url_name in ("dashboard", "work", "due", "policies", "policy"):
         return False
     return match.namespace not in ("admin", "core") or str(match.url_name).startswith("registry_predictivemodel")
 
@@ -48,6 +48,7 @@ UNFOLD = {
             {
                 "items": [
                     _link("Dashboard", "space_dashboard", "registry:dashboard"),
+                    _link("My work", "task_alt", "registry:work"),
                     _link(
                         "Models", "inventory_2", "admin:registry_predictivemodel_changelist", active=_is_about_a_model
                     ),

@@ -22,6 +22,7 @@ TENURE_SUBJECT_MODEL = "registry.PredictiveModel"
 TENURE_WAYS_TO_REGISTER = [
     ("Register from a data file", "monitoring:register"),
     ("Register by form", "admin:registry_predictivemodel_add"),
+    ("Import a spreadsheet", "registry:import"),
 ]
 # A notice about a record of one of these kinds also goes to the webhooks that take its topic.
 TENURE_WEBHOOK_TOPICS = {
@@ -33,10 +34,11 @@ TENURE_WEBHOOK_TOPICS = {
 }
 TENURE_HOOKS = {
     "jobs": [
+        # Before mail, so that a digest that was held up leaves with today's reminders in it.
+        "registry.reminders.SendReminders",
         "tenure_core.mail.SendMail",
         "tenure_core.webhooks.delivery.PostToWebhooks",
         "registry.services.retraining.OpenCalendarTasks",
-        "registry.reminders.SendReminders",
         "monitoring.pulling.PullSource",
         "monitoring.evaluation.job.RunCheck",
         "monitoring.reports.AttachPdfs",

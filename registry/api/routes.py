@@ -1,3 +1,11 @@
-from . import agreements, findings, inventory, lifecycle, policies
+from . import agreements, bulk, findings, inventory, lifecycle, policies, work
 
-ROUTES = {**inventory.ROUTES, **policies.ROUTES, **lifecycle.ROUTES, **findings.ROUTES, **agreements.ROUTES}
+ROUTES = {
+    **inventory.ROUTES,
+    **bulk.ROUTES,
+    **policies.ROUTES,
+    **lifecycle.ROUTES,
+    **findings.ROUTES,
+    **agreements.ROUTES,
+    **work.ROUTES,
+}

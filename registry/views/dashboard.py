@@ -1,21 +1,26 @@
-from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count
 from django.utils import timezone
 
-from registry.hooks import due_items
+from registry import committee
+from registry.cadence import horizon
+from registry.committee import Figure, due_link, findings_link, models_link
+from registry.dependencies import downstream_of_trouble
+from registry.hooks import due_items, top_risks
 from registry.listing import with_standing
-from registry.models import Finding, Health, PredictiveModel, Stage
-from registry.reminders import DAYS_BEFORE, models_in_use
+from registry.models import Finding, PredictiveModel, Stage
+from registry.models.health import TROUBLE
+from registry.reminders import models_in_use
+from registry.waiting import WITHOUT_APPROVAL
 from tenure_core.access import can, restrict
-from tenure_core.models import Outbox, User
+from tenure_core.mail import mail_troubles
+from tenure_core.models import User
 from tenure_core.pages import Page
+from tenure_core.webhooks.delivery import webhook_troubles
 
 from .inventory import ways_to_register
 
-SHOWN = 8
-TROUBLE = (Health.FAIL, Health.ERROR, Health.STALE)
+SHOWN = 6
 
 
 class Dashboard(Page):
@@ -23,25 +28,49 @@ class Dashboard(Page):
     title = "Dashboard"
 
     def context(self) -> dict[str, Any]:
-        today = timezone.localdate()
-        in_use = restrict(models_in_use(), self.user)
-        standing = with_standing(in_use)
-        by_health = dict(standing.order_by().values_list("health").annotate(Count("pk")))
-        findings = restrict(Finding.objects.filter(closed_at=None), self.user)
-        due = due_items(in_use, today + timedelta(days=max(DAYS_BEFORE)))
         administers = can(self.user, "administer")
-        return {
-            "has_models": restrict(PredictiveModel.objects.all(), self.user).exists(),
+        has_models = restrict(PredictiveModel.objects.filter(voided_at=None), self.user).exists()
+        return (self.figures() if has_models else {}) | {
+            "has_models": has_models,
             "ways_to_register": ways_to_register(self.user),
             "needs_colleagues": administers and User.objects.count() == 1,
-            "stuck_mail": administers and Outbox.objects.exclude(due_at=None).exclude(last_error="").last(),
-            "in_use": sum(by_health.values()),
-            "live": in_use.filter(leading_version__stage=Stage.LIVE).count(),
-            "in_trouble": sum(by_health.get(health, 0) for health in TROUBLE),
-            "models": standing.order_by("health_rank", "name")[:SHOWN],
-            "open_findings": findings.count(),
-            "findings": findings.select_related("version__model").order_by("due_on", "pk")[:SHOWN],
-            "due": due[:SHOWN],
-            "overdue": sum(item.due_on < today for item in due),
+            "troubles": [*mail_troubles(), *webhook_troubles()] if administers else [],
+        }
+
+    def figures(self) -> dict[str, Any]:
+        today, in_use = timezone.localdate(), restrict(models_in_use(), self.user)
+        standing, downstream = with_standing(in_use), downstream_of_trouble()
+        due = due_items(in_use, horizon(today))
+        overdue = [item for item in due if item.due_on < today]
+        tiers, health = committee.tier_mix(in_use), committee.health_mix(standing)
+        findings = restrict(Finding.objects.filter(closed_at=None, version__model__voided_at=None), self.user)
+        ages = committee.findings_by_age(findings, today)
+        live = Figure(
+            "live", sum(bar.parts[0].count for bar in tiers.bars), models_link(leading_version__stage__exact=Stage.LIVE)
+        )
+        grave = Figure(
+            "of high severity", sum(bar.parts[0].count for bar in ages.bars), findings_link(severity__exact="high")
+        )
+        soon = Figure("due within 30 days", len(due) - len(overdue), due_link(when="soon"))
+        in_trouble = sum(bar.count for bar in health.bars if bar.key in TROUBLE)
+        upstream = len(downstream.intersection(in_use.values_list("pk", flat=True)))
+        unapproved = in_use.filter(WITHOUT_APPROVAL).count()
+        return {
             "today": today,
+            "tiles": [
+                Figure("Models in use", sum(bar.count for bar in tiers.bars), models_link(), parts=(live,)),
+                Figure("Open findings", sum(bar.count for bar in ages.bars), findings_link(), parts=(grave,)),
+                Figure("Overdue", len(overdue), due_link(when="overdue"), "alarming", (soon,)),
+                Figure("Failing or stale", in_trouble, models_link(health="trouble"), "alarming"),
+                Figure("Trouble upstream", upstream, models_link(flag="upstream"), "alarming"),
+                Figure("Live without approval", unapproved, models_link(flag="unapproved"), "alarming"),
+            ],
+            "tiers": tiers,
+            "health": health,
+            "ages": ages,
+            "due": due[:SHOWN],
+            "overdue_kinds": committee.overdue_by_kind(overdue),
+            "risks": top_risks(in_use, SHOWN),
+            "models": standing.order_by("health_rank", "-open_findings", "name")[:SHOWN],
+            "downstream": downstream,
         }

@@ -48,13 +48,13 @@ def post_button(context: Any, label: str, address: str, style: str = "") -> dict
 
 
 @register.inclusion_tag("tenure_core/pager.html", takes_context=True)
-def pager(context: Any, page: Any, parameter: str = "page") -> dict[str, Any]:
+def pager(context: Any, page: Any, parameter: str = "page", back: str = "Newer", on: str = "Older") -> dict[str, Any]:
     def address(number: int) -> str:
         query = context["request"].GET.copy()
         query[parameter] = number
         return f"?{query.urlencode()}"
 
-    return {"page": page, "newer": address(page.number - 1), "older": address(page.number + 1)}
+    return {"page": page, "newer": address(page.number - 1), "older": address(page.number + 1), "back": back, "on": on}
 
 
 @register.filter

@@ -3,10 +3,14 @@ from datetime import UTC, date, datetime
 import pytest
 from django.utils import timezone
 
+from registry.hooks import DueItem
+from registry.reminders import SendReminders
 from registry.services import agreements, decisions, findings
+from registry.services.inventory import change_model, register_model
 from tenure_core import services
 from tenure_core.notices import inbox
 from tests.support.cast import PASSWORD, work
+from tests.support.governance import draft_agreement, in_days, raise_finding
 
 
 @pytest.fixture
@@ -65,3 +69,124 @@ def test_a_new_finding_is_not_followed_at_once_by_a_reminder_of_itself(cast, ver
     findings.open_finding(cast.validator, version, {"title": "Gap", "due_on": date(2030, 1, 15)})
     live_through(clock, date(2030, 1, 9))
     assert days_told(cast.owner) == ["01 Jan", "08 Jan"]
+
+
+def due_for_review(cast, name, days):
+    model = register_model(cast.owner, {"name": name})
+    draft_agreement(cast, model, first_review_on=in_days(days))
+    return model
+
+
+@pytest.fixture
+def morning(clock):
+    clock(to=datetime(2030, 1, 1, 9, tzinfo=UTC))
+
+
+def test_an_overdue_item_goes_up_to_the_models_owner_and_then_to_the_approvers(cast, version, morning, clock):
+    raise_finding(cast, version, owner=cast.teammate, due_on=date(2030, 1, 2))
+    live_through(clock, date(2030, 1, 18))
+    assert days_told(cast.teammate) == ["01 Jan", "03 Jan", "10 Jan", "17 Jan"]
+    assert days_told(cast.owner) == ["10 Jan", "17 Jan"]
+    assert days_told(cast.approver) == ["17 Jan"]
+    assert inbox(cast.approver).get().body == "Escalated to you. Its owner is Teammate."
+    assert days_told(cast.validator) == days_told(cast.admin) == []
+
+
+def test_several_items_make_one_digest_by_mail_inbox_and_api(cast, morning, mail, browse, api):
+    for name, days in (("Fraud", 20), ("Churn", -1), ("Pricing", 40)):
+        due_for_review(cast, name, days)
+    work()
+
+    [message], [digest] = mail.messages, inbox(cast.owner)
+    assert message["Subject"] == "[Tenure] 2 reminders, 1 overdue"
+    assert message.get_content().splitlines()[:2] == [
+        "Churn: Periodic review was due on 31 Dec 2029.",
+        "http://127.0.0.1:8000/models/churn/v1/review/",
+    ]
+    page = browse(cast.owner).get(digest.link).text
+    assert "Churn: Periodic" in page and "Fraud: Periodic" in page and "Pricing" not in page
+    [listed] = api(cast.owner).get("/api/v1/inbox/").json()["results"]
+    assert [line["due_on"] for line in listed["reminders"]] == ["2029-12-31", "2030-01-21"]
+
+
+def test_later_items_join_the_days_digest_at_once_and_are_mailed_next_day(cast, morning, mail, clock, browse):
+    due_for_review(cast, "Fraud", 20)
+    work()
+    browse(cast.owner).post("/inbox/read/")
+    for name in ("Churn", "Pricing"):
+        due_for_review(cast, name, 20)
+        work()
+    [digest] = inbox(cast.owner)
+    assert (len(digest.lines), digest.read_at, len(mail.messages)) == (3, None, 1)
+
+    clock(days=1)
+    work()
+    assert mail.subjects()[1:] == ["[Tenure] 2 reminders"]
+    assert "Fraud" not in mail.messages[1].get_content()
+
+
+def test_a_reminder_that_awaits_its_mail_is_left_out_once_the_item_is_done(cast, morning, mail, clock):
+    due_for_review(cast, "Fraud", 20)
+    work()
+    churn = due_for_review(cast, "Churn", 20)
+    work()
+    agreements.change_agreement(cast.owner, churn.agreements.get(), {"first_review_on": in_days(200)})
+    clock(days=1)
+    work()
+    assert len(mail.messages) == 1
+
+
+def test_a_digest_shows_nothing_of_a_model_that_has_moved_to_another_team(cast, morning, mail, clock, browse, api):
+    moved, kept = due_for_review(cast, "Fraud", 20), due_for_review(cast, "Churn", 20)
+    mail.refusing = True
+    work()
+    elsewhere = {"team": cast.other_team, "owner": cast.outsider}
+    change_model(cast.admin, moved, elsewhere)
+    mail.refusing = False
+    clock(hours=2)
+    work()
+
+    client, [message] = browse(cast.owner), [each for each in mail.messages if each["To"] == cast.owner.email]
+    shown = [client.get("/inbox/").text, client.get(inbox(cast.owner).get().link).text, str(message)]
+    for text in (*shown, api(cast.owner).get("/api/v1/inbox/").text):
+        assert "Churn" in text and "fraud" not in text.lower()
+    change_model(cast.admin, kept, elsewhere)
+    assert not inbox(cast.owner).exists()
+
+
+def test_a_new_owner_is_reminded_without_waiting_for_the_next_step(cast, morning):
+    model = due_for_review(cast, "Fraud", 20)
+    work()
+    change_model(cast.owner, model, {"owner": cast.teammate})
+    work()
+    assert inbox(cast.teammate).filter(title__contains="Periodic review").count() == 1
+
+
+def known_since_new_year(models, until):
+    for model in models:
+        yield DueItem("known", "Something", date(2029, 6, 1), model, model.owner, "/", known_since=date(2030, 1, 1))
+
+
+def test_an_item_that_is_already_known_waits_for_its_next_step(cast, model, morning, clock, monkeypatch):
+    monkeypatch.setattr("registry.reminders.due_items", lambda *asked: list(known_since_new_year(*asked)))
+    live_through(clock, date(2030, 1, 6))
+    assert days_told(cast.owner) == days_told(cast.approver) == ["05 Jan"]
+
+
+def test_the_tick_asks_the_same_few_questions_however_much_is_due(cast, morning, django_assert_num_queries):
+    for number in range(5):
+        due_for_review(cast, f"Model {number}", -number)
+    with django_assert_num_queries(2):
+        assert len(list(SendReminders().due(timezone.now()))) == 1
+
+
+def test_a_large_inventory_is_not_looked_through_again_after_every_change(cast, morning, clock, monkeypatch):
+    monkeypatch.setattr("registry.reminders.MODELS_PER_SECOND_OF_REST", 0.01)
+    due_for_review(cast, "Fraud", 20)
+    work()
+    due_for_review(cast, "Churn", 20)
+    work()
+    assert len(inbox(cast.owner).get().lines) == 1
+    clock(minutes=4)
+    work()
+    assert len(inbox(cast.owner).get().lines) == 2

@@ -60,6 +60,9 @@ def _data(cast, version):
 def _worksheets_and_audit(cast, version, check):
     governance.approve_fmea(cast, version)
     row = fmea.add_failure_mode(cast.owner, fmea.start_worksheet(cast.owner, version), {"failure_mode": MARKUP})
+    fmea.change_failure_mode(cast.owner, row, {"action": MARKUP, "action_due_on": in_days(3)})
+    fmea.close_action(cast.owner, row, {"note": MARKUP})
+    fmea.change_failure_mode(cast.owner, row, {"action_due_on": in_days(4)})
     fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": MARKUP})
     answer = audits.start_audit(cast.validator, version).answers.first()
     audits.answer_question(cast.validator, answer, {"notes": MARKUP})

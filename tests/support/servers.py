@@ -109,6 +109,12 @@ class Mailbox:
         self.url = f"smtp://{HOST}:{self.port}"
         self.messages = []
         self.refusing = False
+        # The answer that each of these addresses gets.
+        self.refused = {}
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        envelope.rcpt_tos.append(address)
+        return self.refused.get(address, "250 OK")
 
     async def handle_DATA(self, server, session, envelope):
         if self.refusing:

@@ -26,7 +26,15 @@ ROLES = {"A": "admin", "O": "owner", "V": "validator", "P": "approver", "viewer"
 METHODS = ("get", "post", "put", "patch", "delete")
 PUBLIC = {"core:healthz", "core:setup", "admin:login", "schema"}
 # These take a secret or another person's id, and have tests of their own.
-ELSEWHERE = {"core:notice", "monitoring:register-columns", "monitoring:columns", "admin:view_on_site", "admin:app_list"}
+ELSEWHERE = {
+    "registry:calendar",
+    "core:notice",
+    "monitoring:register-columns",
+    "monitoring:columns",
+    "registry:import-preview",
+    "admin:view_on_site",
+    "admin:app_list",
+}
 NAMED = {
     "key": "loan-default",
     "number": 1,
@@ -141,7 +149,7 @@ def test_each_role_can_do_what_its_table_says_and_no_more(cast, model, monkeypat
             leak = b"Loan default" if method != "get" else b"Loan default|loan-default"
             if (is_ours and outsider.status_code != 404) or re.search(leak, outsider.getvalue()):
                 wrong.append((name, method, "outsider", outsider.status_code))
-            if wrote and name not in ("core:token", "core:revoke-tokens"):
+            if wrote and name not in ("core:token", "core:revoke-tokens", "registry:renew-calendar"):
                 wrong.append((name, method, "outsider", "wrote"))
     assert not wrong, "\n".join(map(str, wrong))
 
