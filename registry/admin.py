@@ -3,62 +3,95 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import formats, timezone
+from django.utils.html import format_html
 
 from tenure_core.access import teams_where
-from tenure_core.admin.base import GovernedAdmin, VisibleChoices
+from tenure_core.admin.base import GovernedAdmin
+from tenure_core.admin.filters import VisibleChoices
+from tenure_core.exports import Export
 from tenure_core.pages import signed_in
 from tenure_core.templatetags.tenure import badge
 
-from .listing import STOPPED, with_standing
+from . import filters
+from .dependencies import downstream_of_trouble
+from .exports import export_findings, export_models
+from .listing import SEARCHED, STOPPED, search, with_standing, with_trouble_upstream
 from .models import CustomField, Finding, Health, Impact, PredictiveModel
 from .views.findings import RecordEvent
 from .views.inventory import Register, ways_to_register
 from .views.policies import CustomFieldPage
 
 
-class HealthFilter(admin.SimpleListFilter):
-    title = parameter_name = "health"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
-        return Health.choices
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(health=self.value()) if self.value() else queryset
-
-
-class StatusFilter(admin.SimpleListFilter):
-    title = parameter_name = "status"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
-        return [("open", "Open"), ("closed", "Closed")]
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(closed_at__isnull=self.value() == "open") if self.value() else queryset
+def _marked(value: str, warning: str) -> str:
+    return format_html('<span class="t-marked">{}{}</span>', value, warning and badge("warn", warning))
 
 
 @admin.register(PredictiveModel)
 class InventoryAdmin(GovernedAdmin):
     add_page = Register
-    list_display = ["name", "stage", "health", "open_findings", "tier", "owner", "team", "next_review_on"]
-    list_filter = ["leading_version__stage", HealthFilter, "tier", ("team", VisibleChoices), ("owner", VisibleChoices)]
-    search_fields = ["name", "key", "purpose", "owner__name"]
+    list_display = ["name", "stage", "health", "open_findings", "risk_tier", "owner", "team", "next_review"]
+    list_filter = [
+        *(filters.AttentionFilter, "leading_version__stage", filters.HealthFilter, filters.TierFilter),
+        *(("team", VisibleChoices), ("owner", VisibleChoices), filters.TagFilter, "origin", filters.VoidFilter),
+    ]
+    search_fields = SEARCHED
+    actions = ["reassign"]
     empty_title = "No models yet"
-    empty_text = "Start with a data file that holds a model’s predictions, and Tenure sets up its monitoring too."
+    empty_text = "Import the spreadsheet that you keep today, or start with a data file of one model’s predictions."
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return with_standing(super().get_queryset(request))
+        # The list and several of its filters each ask for the queryset.
+        kept = vars(request)
+        if "troubled_models" not in kept:
+            kept["troubled_models"] = downstream_of_trouble()
+        return with_trouble_upstream(with_standing(super().get_queryset(request)), kept["troubled_models"])
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
+        return search(queryset, search_term), False
+
+    def export(self, request: HttpRequest, records: QuerySet[Any]) -> Export:
+        return export_models(signed_in(request), records)
+
+    def links(self, request: HttpRequest) -> list[tuple[str, str]]:
+        reassign = ("Reassign these", f"{reverse('registry:reassign')}?{request.GET.urlencode()}")
+        return [("View an earlier day", reverse("registry:as-of")), *[reassign] * self.has_reassign_permission(request)]
+
+    def has_reassign_permission(self, request: HttpRequest) -> bool:
+        return teams_where(signed_in(request), "edit").exists()
+
+    @admin.action(description="Reassign", permissions=["reassign"])
+    def reassign(self, request: HttpRequest, ticked: QuerySet[Any]) -> HttpResponse:
+        query = request.GET.copy()
+        if request.POST.get("select_across") != "1":
+            query["id__in"] = ",".join(str(pk) for pk in ticked.values_list("pk", flat=True))
+        return redirect(f"{reverse('registry:reassign')}?{query.urlencode()}")
 
     def buttons(self, request: HttpRequest) -> list[tuple[str, str]]:
         return ways_to_register(signed_in(request))
 
     @admin.display(ordering="leading_version__stage")
     def stage(self, model: PredictiveModel) -> str:
-        return badge(model.leading.stage, model.leading.get_stage_display())
+        version = model.leading
+        stage = badge("void") if model.voided_at else badge(version.stage, version.get_stage_display())
+        return _marked(stage, "No approval" * version.lacks_approval)
 
     @admin.display(ordering="health_rank")
     def health(self, model: Any) -> str:
-        return badge(STOPPED) if model.health == STOPPED else badge(model.health, str(Health(model.health).label))
+        health = badge(STOPPED) if model.health == STOPPED else badge(model.health, str(Health(model.health).label))
+        return _marked(health, "Trouble upstream" * model.trouble_upstream)
+
+    @admin.display(ordering="tier_rank")
+    def risk_tier(self, model: PredictiveModel) -> str:
+        return model.get_tier_display() or "Not rated"
+
+    @admin.display(ordering="next_review_on")
+    def next_review(self, model: PredictiveModel) -> str | None:
+        day = model.next_review_on
+        return _marked(formats.date_format(day), "Overdue" * (day < timezone.localdate())) if day else None
 
     @admin.display(description="Open findings", ordering="open_findings")
     def open_findings(self, model: Any) -> int:
@@ -68,11 +101,14 @@ class InventoryAdmin(GovernedAdmin):
 @admin.register(Finding)
 class FindingAdmin(GovernedAdmin):
     list_display = ["title", "on", "status", "how_severe", "owner", "due_on"]
-    list_filter = [StatusFilter, "severity", ("owner", VisibleChoices)]
+    list_filter = [filters.StatusFilter, filters.IncidentFilter, "severity", ("owner", VisibleChoices)]
     list_select_related = ["version__model", "owner"]
     search_fields = ["title", "description", "version__model__name"]
     empty_title = "No findings"
     empty_text = "A failed check opens one by itself. To raise your own, open a model and go to its Findings tab."
+
+    def export(self, request: HttpRequest, records: QuerySet[Any]) -> Export:
+        return export_findings(records)
 
     @admin.display(description="Model", ordering="version__model__name")
     def on(self, finding: Finding) -> str:
@@ -80,7 +116,7 @@ class FindingAdmin(GovernedAdmin):
 
     @admin.display(ordering="closed_at")
     def status(self, finding: Finding) -> str:
-        return badge(finding.status)
+        return _marked(badge(finding.status), "Incident" * finding.is_incident)
 
     @admin.display(description="Severity", ordering="severity")
     def how_severe(self, finding: Finding) -> str:
@@ -94,6 +130,10 @@ class EventAdmin(GovernedAdmin):
     list_filter = ["event__kind", ("reviewed_on", admin.EmptyFieldListFilter)]
     list_select_related = ["event", "model"]
     search_fields = ["event__title", "event__description", "model__name"]
+    export_columns = {
+        **{name: f"event.{name}" for name in ("title", "kind", "description", "source", "happened_on", "review_by")},
+        **{"model": "model.key", "model_name": "model.name", "reviewed_on": "reviewed_on"},
+    }
     empty_title = "No outside events"
     empty_text = "Record a new law, a new variant or a vendor’s release once, against all the models that it touches."
 
@@ -114,5 +154,6 @@ class CustomFieldAdmin(GovernedAdmin):
     add_page = change_page = CustomFieldPage
     list_display = ["name", "kind", "is_active"]
     search_fields = ["name"]
+    export_columns = {name: name for name in ("name", "kind", *CustomField.editable_fields)}
     empty_title = "No custom fields"
     empty_text = "Add whatever your organisation records of a model beyond Tenure’s own fields."

@@ -110,6 +110,7 @@ class GrantAdmin(GovernedAdmin):
     list_filter = ["role", "team", "is_active"]
     list_select_related = ["user", "team"]
     search_fields = ["user__name", "user__username"]
+    export_columns = {"user": "user.username", "name": "user", "role": "role", "team": "team", "is_active": "is_active"}
 
     @admin.display(description="Team", ordering="team__name")
     def where(self, grant: Grant) -> str:

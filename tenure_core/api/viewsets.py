@@ -19,17 +19,10 @@ from .serializers import SignSerializer
 A_FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
 
 
-class RecordViewSet(viewsets.ReadOnlyModelViewSet):
-    # Query parameters beside `model`: a field's name, or `parameter=lookup`.
-    filter_by: ClassVar[tuple[str, ...]] = ()
-
+class ActorViewSet(viewsets.GenericViewSet):
     @property
     def user(self) -> User:
         return cast(User, self.request.user)
-
-    def get_queryset(self) -> QuerySet[Any]:
-        records = super().get_queryset()
-        return records.none() if getattr(self, "swagger_fake_view", False) else restrict(records, self.user)
 
     def given(self, serializer_class: type[serializers.BaseSerializer] | None = None, **options: Any) -> dict[str, Any]:
         """The request's body, parsed."""
@@ -37,6 +30,15 @@ class RecordViewSet(viewsets.ReadOnlyModelViewSet):
         serializer = serializer_class(data=self.request.data, context=self.get_serializer_context(), **options)
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
+
+
+class RecordViewSet(ActorViewSet, viewsets.ReadOnlyModelViewSet):
+    # Query parameters beside `model`: a field's name, or `parameter=lookup`.
+    filter_by: ClassVar[tuple[str, ...]] = ()
+
+    def get_queryset(self) -> QuerySet[Any]:
+        records = super().get_queryset()
+        return records.none() if getattr(self, "swagger_fake_view", False) else restrict(records, self.user)
 
     def answer(self, record: Governed, code: int = status.HTTP_200_OK) -> Response:
         return Response(self.get_serializer(record).data, status=code)

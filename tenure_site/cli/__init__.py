@@ -8,7 +8,7 @@ from tenure.commands.check import check
 from tenure.commands.diagnose import diagnose
 from tenure.errors import Refused
 
-from . import processes, records
+from . import processes, records, spreadsheets
 
 
 class Refusal(click.ClickException):
@@ -23,7 +23,7 @@ class Commands(click.Group):
             raise Refusal(str(refusal)) from None
 
 
-@click.group(cls=Commands, commands=[check, diagnose, *processes.COMMANDS, *records.COMMANDS])
+@click.group(cls=Commands, commands=[check, diagnose, *processes.COMMANDS, *records.COMMANDS, *spreadsheets.COMMANDS])
 @click.version_option(package_name="tenure")
 def main() -> None:
     """Govern predictive models for their whole life."""

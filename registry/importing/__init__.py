@@ -1,0 +1,1 @@
+"""Planning an import of the inventory. Nothing here writes: `services.importing` carries the plan out."""

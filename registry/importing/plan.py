@@ -1,0 +1,151 @@
+"""From a sheet and a person's choices to a plan. It only reads, so it needs no lock."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import date
+
+from django.core.exceptions import PermissionDenied
+
+from registry.exports import CUSTOM_PREFIX
+from registry.models import CustomField, PredictiveModel, Stage
+from tenure.errors import Refused
+from tenure.formats import counted
+from tenure.tables.raw import folded, listed, quoted
+from tenure_core.access import can, restrict, teams_where
+from tenure_core.importing.mapping import Choices, Questions, Target, map_columns
+from tenure_core.importing.sheet import BadDate, Sheet, read_days, says_nothing
+from tenure_core.models import Actor, Head, User
+
+from .drafts import Draft, Options, Plan
+from .fields import DATES, DERIVED, OPTIONS, TARGETS
+from .links import link_rows
+from .matching import NAMESAKE, match_rows
+from .people import Directory
+from .reading import read_row
+from .rules import settle_new, settle_registered
+
+FORMER_OWNER = "Owner before Tenure"
+LONGEST_FIELD_NAME = 300
+LONGEST_TEAM_NAME = 200
+
+
+def require_importer(actor: Actor) -> None:
+    if isinstance(actor, User) and not teams_where(actor, "edit").exists():
+        raise PermissionDenied("Importing models needs the role of owner or administrator.")
+
+
+def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) -> Plan:
+    require_importer(actor)
+    if others := choices.values.keys() - {*OPTIONS, "owner", "team", NAMESAKE.name}:
+        raise Refused(f"Values can be mapped for {', '.join(OPTIONS)}, owner and team, not for {min(others)}.")
+    sequence = Head.objects.get().sequence
+    custom = {field.name: field for field in CustomField.objects.all()}
+    targets = [*TARGETS.values(), *(Target(CUSTOM_PREFIX + name, name) for name in custom)]
+    if "key" in sheet.headers and "name" in sheet.headers:
+        decided = {*choices.fields.values(), *choices.extra, *choices.left_out}
+        derived = [header for header in DERIVED if header in sheet.headers and header not in decided]
+        choices = replace(choices, left_out=[*choices.left_out, *derived])
+    plan = Plan(sheet, targets, map_columns(sheet, targets, choices), sequence=sequence)
+    if not plan.columns.fields.keys() & {"name", "key"}:
+        plan.problems.append(f"Say which column holds each model’s name. The file has {listed(sheet.headers)}.")
+        return plan
+
+    headers = plan.columns.fields | _keep_extra(actor, plan, custom, options)
+    for row in sheet.rows:
+        cells = {name: row.cells[header] for name, header in headers.items()}
+        plan.outcomes.append(Draft(row.place, cells.get("name", ""), cells=cells))
+    questions = Questions(choices)
+    visible = list(restrict(PredictiveModel.objects.select_related("leading_version", "owner", "team"), actor))
+    match_rows(plan.outcomes, visible, questions, options.same_name)
+    link_rows(actor, plan.outcomes, visible)
+    directory = Directory(actor, options, questions)
+    days = _read_days(plan, custom, choices.day_first)
+    for draft in (each for each in plan.outcomes if not each.is_repeat):
+        read_row(draft, questions, days, custom)
+        _assign(draft, directory, custom)
+        if draft.model:
+            draft.label = draft.label or draft.model.name
+            settle_registered(draft, draft.model, directory)
+        else:
+            settle_new(draft, directory)
+    plan.questions = list(questions.asked.values())
+    _sum_up(plan, custom)
+    return plan
+
+
+def _keep_extra(actor: Actor, plan: Plan, custom: dict[str, CustomField], options: Options) -> dict[str, str]:
+    """Adds an unsaved field to `custom` for each column that would otherwise be lost. Returns their headers."""
+    filled = [header for header in plan.columns.extra if plan.sheet.examples(header)]
+    if options.leave_out_extra or not filled:
+        plan.notes += [f"Left out, having no field: {listed(filled, 3)}."] * bool(filled)
+        return {}
+    if not can(actor, "administer"):
+        plan.problems.append(
+            f"Tenure has no field for {listed(filled, 3)}, and only an administrator can add custom fields. "
+            "Ask one to import the file, choose a field for each, or leave them out."
+        )
+        return {}
+    headers = {}
+    for header in filled:
+        name = header.removeprefix(CUSTOM_PREFIX).strip()[:LONGEST_FIELD_NAME] or header
+        name = next((known for known in custom if known.casefold() == name.casefold()), name)
+        if CUSTOM_PREFIX + name in headers | plan.columns.fields:
+            plan.problems.append(f"Two columns would fill the custom field {quoted(name)}. Rename one.")
+        custom.setdefault(name, CustomField(name=name))
+        headers[CUSTOM_PREFIX + name] = header
+    return headers
+
+
+def _read_days(plan: Plan, custom: dict[str, CustomField], day_first: bool | None) -> dict[str, date] | None:
+    names = [*DATES, *(CUSTOM_PREFIX + name for name, field in custom.items() if field.kind == CustomField.Kind.DATE)]
+    if all(draft.is_repeat for draft in plan.outcomes):
+        return {}
+    cells = [(draft.cells.get(name, ""), draft) for draft in plan.outcomes for name in names]
+    try:
+        return read_days((text for text, _ in cells), day_first)
+    except BadDate as fault:
+        next(draft for text, draft in cells if text == fault.text).problems.append(str(fault))
+        return None
+
+
+def _assign(draft: Draft, directory: Directory, custom: dict[str, CustomField]) -> None:
+    owner, stands_in = directory.owner(draft)
+    team = directory.team(draft, owner)
+    draft.values |= {"team": team, "owner": owner}
+    if len(team.name) > LONGEST_TEAM_NAME:
+        draft.problems.append(f"A team’s name can have {LONGEST_TEAM_NAME} characters.")
+    for name, spellings in {"team": [team.name], "owner": [owner.username, owner.name]}.items():
+        text = draft.cells.get(name, "")
+        if not says_nothing(text) and folded(text) not in map(folded, spellings):
+            draft.wording.append(f"{TARGETS[name].label}: “{text}”.")
+    if stands_in and directory.takes_strangers:
+        named = draft.cells["owner"]
+        draft.notes.append(f"{quoted(named)} has no account that can own it, so it is with {owner}.")
+        if draft.is_new and directory.can(directory.actor, "administer"):
+            known = next((name for name in custom if name.casefold() == FORMER_OWNER.casefold()), FORMER_OWNER)
+            draft.custom.setdefault(custom.setdefault(known, CustomField(name=known)).name, named)
+
+
+def _sum_up(plan: Plan, custom: dict[str, CustomField]) -> None:
+    written = [draft for draft in plan.outcomes if draft.action != "unchanged"]
+    new = [draft for draft in written if draft.is_new]
+    used = {name for draft in written for name in draft.custom}
+    plan.new_fields = [field for name, field in custom.items() if field.pk is None and name in used]
+    teams = {team.name: team for draft in written if (team := draft.values.get("team"))}
+    plan.new_teams = [team for team in teams.values() if team.pk is None]
+    if plan.new_fields:
+        names = listed([field.name for field in plan.new_fields], 3)
+        plan.notes.append(
+            f"So that nothing is lost, Tenure adds {counted(len(plan.new_fields), 'custom field')}: {names}."
+        )
+    if plan.new_teams:
+        plan.notes.append(f"New teams: {listed([team.name for team in plan.new_teams])}.")
+    if plan.columns.left_out:
+        plan.notes.append(f"Columns left out: {listed(plan.columns.left_out)}.")
+    for name in ("owner", "team"):
+        unnamed = Counter(str(draft.values[name]) for draft in new if says_nothing(draft.cells.get(name, "")))
+        for usual, count in unnamed.items():
+            plan.notes.append(f"The file names no {name} for {counted(count, 'model')}, which “{usual}” takes.")
+    live = (draft for draft in new if draft.standing["stage"] == Stage.LIVE)
+    if count := sum(not draft.standing["approved_before_tenure"] for draft in live):
+        plan.notes.append(f"Flagged as live with no approval on record: {counted(count, 'model')}.")

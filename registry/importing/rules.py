@@ -1,0 +1,103 @@
+"""What an import may do to a new model and to a registered one. It is no way round the gates or the tier."""
+
+from operator import attrgetter
+from typing import Any
+
+from django.utils import formats
+
+from registry.exports import MODEL_COLUMNS
+from registry.models import PredictiveModel, Stage, Tier
+from tenure.tables.raw import quoted
+from tenure_core.importing.sheet import tidy_text
+
+from .drafts import Draft
+from .fields import OPTIONS, TARGETS, VERSION_TEXTS
+from .people import Directory
+
+RATED_BEFORE = "Rated before Tenure."
+APPROVALS = ("approved_on", "approved_before_tenure", "last_review_on")
+
+
+def settle_new(draft: Draft, directory: Directory) -> None:
+    standing, team, actor = draft.standing, draft.values["team"], directory.actor
+    if not draft.label:
+        draft.problems.append("The name is empty.")
+    stage = standing.setdefault("stage", Stage.DEVELOPMENT)
+    is_past_validation = stage not in dict(Stage.at_registration())
+    claims_approval = is_past_validation or any(standing.get(name) for name in APPROVALS)
+    if claims_approval and not (directory.can(actor, "administer") or directory.can(actor, "approve", team)):
+        draft.problems.append(
+            "Only an administrator or approver can bring in a stage after validation, an approval or a past review."
+        )
+    was_reviewed = is_past_validation and "last_review_on" in standing
+    said = standing.get("approved_before_tenure", was_reviewed)
+    standing["approved_before_tenure"] = said or stage == Stage.APPROVED or "approved_on" in standing
+    if standing.get("tier"):
+        standing.setdefault("tier_reason", RATED_BEFORE)
+    _check_owner(draft, directory, draft.values["owner"], team)
+
+    facts = [Stage(stage).label, f"{Tier(standing['tier']).label} risk" if standing.get("tier") else "Not rated"]
+    draft.details.append(" · ".join(map(str, [*facts, draft.values["owner"], team])))
+    if standing["approved_before_tenure"]:
+        draft.details.append("Approved before Tenure")
+    elif stage == Stage.LIVE:
+        draft.details.append("Flagged: no approval on record")
+    for name in ("deployed_on", "approved_on", "last_review_on", "next_review_on"):
+        if name in standing:
+            draft.details.append(f"{TARGETS[name].label}: {formats.date_format(standing[name])}")
+    draft.details += _links(draft)
+
+
+def settle_registered(draft: Draft, model: PredictiveModel, directory: Directory) -> None:
+    """Narrows the draft to what differs and may change."""
+    version = model.leading
+    draft.values = {name: value for name, value in draft.values.items() if _differs(getattr(model, name), value)}
+    draft.version = {name: text for name, text in draft.version.items() if _differs(getattr(version, name), text)}
+    differing = {
+        name: value for name, value in draft.standing.items() if _differs(attrgetter(MODEL_COLUMNS[name])(model), value)
+    }
+    draft.standing = {}
+    if differing.get("tier") and not model.tier:
+        draft.standing = {"tier": differing.pop("tier"), "tier_reason": differing.pop("tier_reason", RATED_BEFORE)}
+        draft.details.append(f"Risk tier: {draft.standing['tier']}")
+    if differing:
+        labels = "; ".join(TARGETS[name].label for name in differing)
+        draft.notes.append(f"Left as in Tenure, since an import cannot change it for a registered model: {labels}.")
+
+    columns = {field: name for name, field in VERSION_TEXTS.items()}
+    for name, new in draft.values.items():
+        words = OPTIONS.get(name, {})
+        old = getattr(model, name)
+        draft.details.append(_change(TARGETS[name].label, words.get(old, old), words.get(str(new), new)))
+    draft.details += [
+        _change(TARGETS[columns[name]].label, getattr(version, name), new) for name, new in draft.version.items()
+    ]
+    draft.details += [_change(name, model.custom.get(name), new) for name, new in draft.custom.items()]
+    draft.details += _links(draft)
+    if not draft.details:
+        return
+    draft.action = "change"
+    if version.is_retired:
+        draft.problems.append(f"{model.key} is {'void' if model.voided_at else 'retired'}. Its record stays as it is.")
+    elif not directory.can(directory.actor, "edit", model.team):
+        draft.problems.append(f"Changing {model.key} needs the role of owner in {model.team}.")
+    elif draft.values.keys() & {"owner", "team"}:
+        _check_owner(draft, directory, draft.values.get("owner", model.owner), draft.values.get("team", model.team))
+
+
+def _differs(kept: Any, given: Any) -> bool:
+    return (tidy_text(kept) if isinstance(kept, str) else kept) != given
+
+
+def _change(label: str, old: Any, new: Any) -> str:
+    return f"{label}: from {quoted(old)} to {quoted(new)}" if old else f"{label}: {quoted(new)}"
+
+
+def _links(draft: Draft) -> list[str]:
+    names = [each.key for each in draft.upstream] + draft.sources
+    return [f"Depends on {'; '.join(names)}"] if names else []
+
+
+def _check_owner(draft: Draft, directory: Directory, owner: Any, team: Any) -> None:
+    if not draft.problems and not directory.can(owner, "edit", team):
+        draft.problems.append(f"{owner} does not hold the role of owner in {team}.")

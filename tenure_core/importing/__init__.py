@@ -1,0 +1,1 @@
+"""What every import from a spreadsheet shares: reading it, mapping its columns and values, and the preview."""

@@ -1,0 +1,138 @@
+"""Which column fills which field, and what the words in it mean. Tenure proposes, and a person's choice overrules."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from tenure.errors import Refused
+from tenure.tables.raw import folded, listed, quoted
+
+from .sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Target:
+    """A field that a column can fill."""
+
+    name: str
+    label: str
+    # A pattern for the `words` of its usual headers.
+    usual: str = ""
+
+
+@dataclass(frozen=True)
+class Choices:
+    # A header by the field that it fills. An empty one leaves the field unfilled.
+    fields: Mapping[str, str] = field(default_factory=dict)
+    # Headers that fill no field, whatever they look like.
+    extra: Collection[str] = ()
+    left_out: Collection[str] = ()
+    # By field, and then by the text in the file.
+    values: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    day_first: bool | None = None
+
+
+def typed_choices(
+    fields: Iterable[str], values: Iterable[str], left_out: Collection[str], first: str | None
+) -> Choices:
+    """From FIELD=HEADER and FIELD:TEXT=MEANING, as commands and the API take them. `first` is "day" or "month"."""
+    headers, meanings = {}, defaultdict[str, dict[str, str]](dict)
+    for typed in fields:
+        name, equals, header = typed.partition("=")
+        if not equals:
+            raise Refused(f"Write {quoted(typed)} as FIELD=HEADER.")
+        headers[name.strip()] = header.strip()
+    for typed in values:
+        if not (parts := re.fullmatch(r"(\w+):(.+)=(.+)", typed, re.DOTALL)):
+            raise Refused(f"Write {quoted(typed)} as FIELD:TEXT=MEANING.")
+        meanings[parts[1]][parts[2]] = parts[3].strip()
+    return Choices(headers, (), left_out, meanings, first == "day" if first else None)
+
+
+@dataclass(frozen=True)
+class Columns:
+    fields: dict[str, str]
+    extra: list[str]
+    left_out: list[str]
+
+
+def words(text: str) -> str:
+    """Without case or punctuation."""
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def map_columns(sheet: Sheet, targets: Sequence[Target], choices: Choices) -> Columns:
+    fields = {_target(targets, name): header and _header(sheet, header) for name, header in choices.fields.items()}
+    left_out = [_header(sheet, header) for header in choices.left_out]
+    taken = {*fields.values(), *left_out, *choices.extra}
+    for fits in (
+        lambda target, header: header == target.name,
+        lambda target, header: folded(header) == folded(target.name),
+        lambda target, header: not target.usual and folded(header) == folded(target.label),
+        lambda target, header: words(header) in (words(target.name), words(target.label)) and target.usual,
+        lambda target, header: target.usual and re.fullmatch(target.usual, words(header)),
+    ):
+        for target in (each for each in targets if each.name not in fields):
+            if found := next((each for each in sheet.headers if each not in taken and fits(target, each)), None):
+                fields[target.name] = found
+                taken.add(found)
+    extra = [header for header in sheet.headers if header not in (*fields.values(), *left_out)]
+    return Columns({name: header for name, header in fields.items() if header}, extra, left_out)
+
+
+def _target(targets: Sequence[Target], name: str) -> str:
+    for spelling in (lambda target: target.name, lambda target: target.label):
+        if found := next((each for each in targets if folded(spelling(each)) == folded(name)), None):
+            return found.name
+    names = ", ".join(each.name for each in targets if each.usual)
+    raise Refused(f"There is no field named {quoted(name)}. Choose among {names}.")
+
+
+def _header(sheet: Sheet, name: str) -> str:
+    alike = [header for header in sheet.headers if folded(header) == folded(name)]
+    if not alike:
+        raise Refused(f"{sheet.name} has no column named {quoted(name)}. It has {listed(sheet.headers)}.")
+    return name if name in alike else alike[0]
+
+
+@dataclass
+class Question:
+    """What one text in a column stands for."""
+
+    field: str
+    topic: str
+    text: str
+    # Labels by value.
+    options: Mapping[str, str]
+    answer: str
+    # What happens without an answer.
+    otherwise: str
+    rows: int = 0
+
+
+class Questions:
+    """Collects each distinct text that needed interpreting, so that the preview can show it and take a correction."""
+
+    def __init__(self, choices: Choices) -> None:
+        self.asked: dict[tuple[str, str], Question] = {}
+        self._chosen = {
+            (name, folded(text)): answer for name, answers in choices.values.items() for text, answer in answers.items()
+        }
+
+    def answer(
+        self, target: Target, text: str, options: Mapping[str, str], proposed: str = "", otherwise: str = "Choose…"
+    ) -> str:
+        """Empty if nothing was chosen or proposed, or if what was chosen is not on offer."""
+        key = (target.name, folded(text))
+        if key not in self.asked:
+            answer = self._chosen.get(key) or proposed
+            answer = answer if answer in options else ""
+            self.asked[key] = Question(target.name, target.label, text, options, answer, otherwise)
+        self.asked[key].rows += 1
+        return self.asked[key].answer
+
+
+def meaning_of(text: str, vocabulary: Mapping[str, str]) -> str:
+    """`vocabulary` has a pattern of `words` for each value."""
+    return next((value for value, pattern in vocabulary.items() if re.fullmatch(pattern, words(text))), "")

@@ -1,0 +1,67 @@
+"""What an import would do, row by row, before anything is written."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
+
+from tenure.errors import Refused
+from tenure.formats import counted, one_line
+from tenure_core.models.governed import canonical_json, sha256
+
+from .mapping import Columns, Question, Target
+from .sheet import Sheet
+
+Action = Literal["add", "change", "unchanged"]
+PROBLEMS_SHOWN = 50
+
+
+@dataclass(eq=False)
+class Outcome:
+    place: str
+    label: str
+    action: Action = "add"
+    # What it will be, or what will change.
+    details: list[str] = field(default_factory=list)
+    # Worth knowing, but no reason to stop.
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+R = TypeVar("R", bound=Outcome)
+
+
+@dataclass
+class Preview(Generic[R]):
+    sheet: Sheet
+    targets: Sequence[Target]
+    columns: Columns
+    questions: list[Question] = field(default_factory=list)
+    outcomes: list[R] = field(default_factory=list)
+    # Of the file as a whole.
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def all_problems(self) -> list[str]:
+        return self.problems + [
+            f"{each.place.capitalize()}: {text}" for each in self.outcomes for text in each.problems
+        ]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = Counter[str](each.action for each in self.outcomes if not each.problems)
+        return {action: counts[action] for action in ("add", "change", "unchanged")}
+
+    @property
+    def digest(self) -> str:
+        """Differs whenever the person would have been shown something else."""
+        rows = [(each.action, each.details, each.notes) for each in self.outcomes]
+        return sha256(canonical_json([vars(self.columns), [each.answer for each in self.questions], rows, self.notes]))
+
+    def refuse_if_faulty(self) -> None:
+        if problems := self.all_problems:
+            lines = [f"{self.sheet.name} has {counted(len(problems), 'problem')}, so nothing is imported."]
+            lines += problems[:PROBLEMS_SHOWN]
+            lines += [f"And {len(problems) - PROBLEMS_SHOWN:,} more."] * (len(problems) > PROBLEMS_SHOWN)
+            raise Refused("\n".join(map(one_line, lines)))

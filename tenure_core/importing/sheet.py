@@ -1,0 +1,90 @@
+"""A spreadsheet of records, as text."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+
+from tenure.errors import Refused
+from tenure.spreadsheets import unguarded
+from tenure.tables import limits
+from tenure.tables.formats import open_source
+from tenure.tables.numbers import MISSING_WORDS
+from tenure.tables.raw import BadCell
+from tenure.tables.times import read_times
+from tenure_core.uploads import Upload
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
+MAX_BYTES = 20 * 2**20
+# An import is one transaction, and everyone else's changes wait for it.
+MAX_ROWS = 2_000
+MAX_COLUMNS = 200
+
+
+@dataclass(frozen=True)
+class Row:
+    # Where the person sees it, such as "line 12".
+    place: str
+    # By header.
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    headers: list[str]
+    rows: list[Row]
+
+    def examples(self, header: str) -> list[str]:
+        return list(dict.fromkeys(row.cells[header] for row in self.rows if row.cells[header]))[:3]
+
+
+def read_sheet(upload: Upload, expected: Collection[str]) -> Sheet:
+    """`expected` are usual headers, which help to find the table under a title or among several sheets."""
+    if upload.path.is_file():
+        if Path(upload.name).suffix.lower() not in SUFFIXES:
+            raise Refused(f"{upload.name} is neither CSV nor Excel. Its name must end in {', '.join(SUFFIXES)}.")
+        if upload.path.stat().st_size > MAX_BYTES:
+            raise Refused(f"{upload.name} is over the limit of {limits.size_in_words(MAX_BYTES)}. Split it.")
+    raw = open_source(upload.path, upload.name, expected, repeats=True)
+    if raw.rows > MAX_ROWS:
+        raise Refused(f"{raw.name} has {raw.rows:,} rows, and one import takes {MAX_ROWS:,}. Split it.")
+    if len(raw.headers) > MAX_COLUMNS:
+        raise Refused(f"{raw.name} has {len(raw.headers):,} columns, and an import takes {MAX_COLUMNS}.")
+    as_typed = unguarded if raw.delimiter else str
+    headers = [as_typed(header) for header in raw.headers]
+    columns = [[tidy_text(as_typed(cell or "")) for cell in raw.cells(header).to_pylist()] for header in raw.headers]
+    rows = (dict(zip(headers, cells, strict=True)) for cells in zip(*columns, strict=True))
+    return Sheet(raw.name, headers, [Row(raw.place(at), cells) for at, cells in enumerate(rows) if any(cells.values())])
+
+
+def tidy_text(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").strip()
+
+
+def says_nothing(text: str) -> bool:
+    """For cells that should hold a date, a person or a choice. In free text, "N/A" is kept as written."""
+    return text.casefold() in (*MISSING_WORDS, "tbd", "tbc", "unknown", "not applicable")
+
+
+def read_days(texts: Iterable[str], day_first: bool | None) -> dict[str, date]:
+    """Those of the texts that are dates. They share one order of day and month: `day_first`, unless one shows it."""
+    distinct = [text for text in dict.fromkeys(texts) if not says_nothing(text)]
+    if not distinct:
+        return {}
+    try:
+        times = read_times(pa.chunked_array([distinct], pa.string()), "UTC", day_first)
+    except BadCell as fault:
+        raise BadDate(distinct[fault.row], fault.cause) from None
+    days = zip(distinct, times.values.astype("datetime64[D]").tolist(), strict=True)
+    return {text: day for text, day in days if isinstance(day, date)}
+
+
+class BadDate(Exception):
+    """A date that leaves the order of day and month open for the whole file."""
+
+    def __init__(self, text: str, cause: str) -> None:
+        super().__init__(cause)
+        self.text = text

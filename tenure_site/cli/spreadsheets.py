@@ -1,0 +1,131 @@
+"""Commands that read and write spreadsheets of records."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tenure.errors import Refused
+from tenure.formats import counted, one_line
+
+from .startup import create_or_upgrade_installation, open_installation
+
+if TYPE_CHECKING:
+    from tenure_core.exports import Export
+    from tenure_core.importing.preview import Preview
+
+out_option = click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="FILE.csv or FILE.xlsx."
+)
+
+
+@click.group("import")
+def import_() -> None:
+    """Read records from a CSV file or workbook."""
+
+
+@import_.command("models")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--map", "fields", multiple=True, metavar="FIELD=HEADER", help="Which column fills a field.")
+@click.option("--value", "values", multiple=True, metavar="FIELD:TEXT=MEANING", help="Such as 'tier:1=high'.")
+@click.option("--leave-out", multiple=True, metavar="HEADER", help="A column to ignore.")
+@click.option("--leave-out-extra", is_flag=True, help="Make no custom fields of the columns that fill no field.")
+@click.option("--first", type=click.Choice(["day", "month"]), help="In dates, if none shows the order.")
+@click.option("--owner", default="", metavar="USERNAME", help="For rows with no owner or an unknown one.")
+@click.option("--team", default="", metavar="NAME", help="For rows with no team or an unknown one.")
+@click.option("--add-teams", is_flag=True, help="Add the teams that Tenure does not have.")
+@click.option(
+    "--same-name",
+    type=click.Choice(["add", "update"]),
+    help="For a row without a key that is named like a registered model.",
+)
+@click.option("--dry-run", is_flag=True, help="Show what would happen, and save nothing.")
+def import_inventory(
+    file: Path, fields: list[str], values: list[str], leave_out: list[str], first: str, dry_run: bool, **options: Any
+) -> None:
+    """Import an inventory, all of it or none. Repeating it changes nothing."""
+    create_or_upgrade_installation()
+    from registry.importing.drafts import Options
+    from registry.importing.fields import USUAL_HEADERS
+    from registry.importing.plan import plan_import
+    from registry.services.importing import import_models, summary_of
+    from tenure_core.importing.mapping import typed_choices
+    from tenure_core.importing.sheet import read_sheet
+    from tenure_core.models import SYSTEM
+    from tenure_core.services import is_set_up
+    from tenure_core.uploads import Upload
+
+    sheet = read_sheet(Upload(file, file.name), USUAL_HEADERS)
+    plan = plan_import(SYSTEM, sheet, typed_choices(fields, values, leave_out, first), Options(**options))
+    _show(plan, every_row=dry_run)
+    plan.refuse_if_faulty()
+    if dry_run:
+        click.echo(f"Nothing is saved. Without --dry-run: {summary_of(plan)}")
+        return
+    import_models(SYSTEM, plan)
+    click.echo(summary_of(plan))
+    if not is_set_up():
+        click.echo("Run `tenure serve` and follow its link. The account that it creates will own these models.")
+
+
+def _show(preview: "Preview[Any]", every_row: bool) -> None:
+    lines = [
+        f"{name} is read from the column “{header}”."
+        for name, header in preview.columns.fields.items()
+        if header != name
+    ]
+    lines += [
+        f"{each.topic} “{each.text}” is read as {each.answer}."
+        for each in preview.questions
+        if each.answer not in ("", each.text)
+    ]
+    for row in (each for each in preview.outcomes if not each.problems):
+        if every_row or row.notes or row.action == "change":
+            said = [f"{row.place.capitalize()}, {row.action}: {row.label}", *row.details, *row.notes]
+            lines.append(" | ".join(said))
+    for line in (*lines, *preview.notes):
+        click.echo(one_line(line))
+
+
+@click.group()
+def export() -> None:
+    """Write records to a CSV file or workbook."""
+
+
+@export.command("models")
+@out_option
+@click.option("--as-of", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="As at the end of that day.")
+def export_inventory(out: Path, as_of: datetime | None) -> None:
+    """Export the inventory, without void registrations."""
+    open_installation()
+    from registry.exports import export_models
+    from registry.listing import with_standing
+    from registry.models import PredictiveModel
+    from registry.past import PastInventory
+    from tenure_core.models import SYSTEM
+
+    models = with_standing(PredictiveModel.objects.filter(voided_at=None))
+    _write(PastInventory(SYSTEM, as_of.date()).export() if as_of else export_models(SYSTEM, models), out, "model")
+
+
+@export.command("findings")
+@out_option
+def export_all_findings(out: Path) -> None:
+    """Export all findings, open and closed."""
+    open_installation()
+    from registry.exports import export_findings
+    from registry.models import Finding
+
+    _write(export_findings(Finding.objects.all()), out, "finding")
+
+
+def _write(records: "Export", out: Path, noun: str) -> None:
+    try:
+        out.write_bytes(records.as_bytes(out.suffix.lower().removeprefix(".")))
+    except OSError as error:
+        raise Refused(f"Cannot write {out}: {error.strerror}.") from None
+    click.echo(f"Wrote {counted(len(records.rows), noun)} to {out}.")
+
+
+COMMANDS = [import_, export]

@@ -1,0 +1,33 @@
+"""Inventories as small files, imported through the service."""
+
+import csv
+import io
+from pathlib import Path
+from tempfile import mkdtemp
+
+from django.conf import settings
+
+from registry.importing.drafts import Options
+from registry.importing.fields import USUAL_HEADERS
+from registry.importing.plan import plan_import
+from registry.services.importing import import_models
+from tenure_core.importing.mapping import typed_choices
+from tenure_core.importing.sheet import read_sheet
+from tenure_core.uploads import Upload
+
+
+def planned(actor, content, name="models.csv", fields=(), values=(), first=None, **options):
+    path = Path(mkdtemp(dir=settings.TENURE_HOME.parent)) / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    sheet = read_sheet(Upload(path, name), USUAL_HEADERS)
+    return plan_import(actor, sheet, typed_choices(fields, values, (), first), Options(**options))
+
+
+def imported(actor, content, **options):
+    plan = planned(actor, content, **options)
+    import_models(actor, plan)
+    return plan
+
+
+def rows_of(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
