@@ -86,7 +86,7 @@ class InventoryAdmin(GovernedAdmin):
 
     @admin.display(ordering="tier_rank")
     def risk_tier(self, model: PredictiveModel) -> str:
-        return model.get_tier_display() or "Not rated"
+        return _marked(model.get_tier_display() or "Not rated", "")
 
     @admin.display(ordering="next_review_on")
     def next_review(self, model: PredictiveModel) -> str | None:

@@ -12,6 +12,7 @@ from tenure_core.admin.filters import ConditionFilter, Conditions
 
 from .listing import LACKS_APPROVAL
 from .models import Health, Tier
+from .models.health import TROUBLE
 
 
 class HealthFilter(ConditionFilter):
@@ -34,6 +35,7 @@ class AttentionFilter(ConditionFilter):
     def conditions(self) -> Conditions:
         return {
             "review_overdue": ("Review overdue", Q(next_review_on__lt=timezone.localdate())),
+            "unhealthy": ("Failing or stale", Q(health__in=TROUBLE)),
             "trouble_upstream": ("Trouble upstream", Q(trouble_upstream=True)),
             "no_approval": ("Live without approval", LACKS_APPROVAL),
         }

@@ -72,7 +72,7 @@ class PastModelSerializer(ModelSerializer):
         # The ledger does not hold health.
         fields = [name for name in ModelSerializer.Meta.fields if name != "health"]
 
-    health = None
+    health: Any = None
 
 
 class Inventory(ActorViewSet):

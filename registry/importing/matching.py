@@ -1,14 +1,14 @@
 """Which rows are models that Tenure already has. A shared name alone never decides it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from django.utils.text import slugify
 
 from registry.models import PredictiveModel
 from registry.services.inventory import keys_for
 from tenure.tables.raw import folded, quoted
-from tenure_core.importing.mapping import Questions, Target
+from tenure_core.importing.mapping import MUST_CHOOSE, Questions, Target
 from tenure_core.importing.sheet import says_nothing
 from tenure_core.models.governed import canonical_json, sha256
 
@@ -41,11 +41,14 @@ def match_rows(
     _refuse_doubles(drafts)
     taken |= {draft.key for draft in drafts}
     names = Counter(folded(draft.label) for draft in drafts)
+    # By stem, so that thousands of names with no Latin letters do not each count up from the start.
+    keys: dict[str, Iterator[str]] = {}
     for draft in drafts:
         if draft.model:
             draft.action, draft.key = "unchanged", draft.model.key
             continue
-        draft.key = draft.key or next(key for key in keys_for(draft.label) if key not in taken)
+        candidates = keys.setdefault(slugify(draft.label), keys_for(draft.label))
+        draft.key = draft.key or next(key for key in candidates if key not in taken)
         taken.add(draft.key)
         if draft.label and (count := names[folded(draft.label)]) > 1:
             draft.notes.append(f"{count} rows have this name. Each is a model of its own, and this is {draft.key}.")
@@ -81,7 +84,7 @@ def _match_keys(drafts: Sequence[Draft], by_key: dict[str, PredictiveModel], tak
 def _ask(draft: Draft, alike: Sequence[PredictiveModel], questions: Questions, same_name: str) -> None:
     options = {SEPARATE: SAME_NAME["add"]} | {model.key: f"Update {model.key}" for model in alike}
     usual = SEPARATE if same_name == "add" else alike[0].key if same_name == "update" and len(alike) == 1 else ""
-    otherwise = options.get(usual, "Choose…")
+    otherwise = options.get(usual, MUST_CHOOSE)
     answer = questions.answer(NAMESAKE, f"{draft.label} ({draft.place})", options, otherwise=otherwise) or usual
     draft.model = next((model for model in alike if model.key == answer), None)
     keys = ", ".join(model.key for model in alike)

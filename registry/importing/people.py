@@ -7,7 +7,7 @@ from django.db.models import Q
 from tenure.errors import Refused
 from tenure.tables.raw import folded, quoted
 from tenure_core.access import allowed_actions, people_who_can, teams_where
-from tenure_core.importing.mapping import Questions, words
+from tenure_core.importing.mapping import MUST_CHOOSE, Questions, words
 from tenure_core.importing.sheet import says_nothing
 from tenure_core.models import Actor, Team, User
 from tenure_core.roles import Action
@@ -53,7 +53,7 @@ class Directory:
         if text in self.people or says_nothing(text):
             return self.people.get(text, self.usual_owner), False
         alike = self._spellings.get(text.casefold()) or self._spellings.get(_any_order(text)) or set()
-        otherwise = f"Give them to {self.usual_owner}" if self.takes_strangers else "Choose…"
+        otherwise = f"Give them to {self.usual_owner}" if self.takes_strangers else MUST_CHOOSE
         proposed = min(alike) if len(alike) == 1 else ""
         answer = self.questions.answer(TARGETS["owner"], text, self._owner_options, proposed, otherwise)
         if not answer and not self.takes_strangers:
@@ -68,7 +68,7 @@ class Directory:
         if text in self._team_options or says_nothing(text):
             return self.teams.get(text) or self._usual_team(owner)
         proposed = next((name for name in self._team_options if folded(name) == folded(text)), "")
-        otherwise = f"Put them in {self._given_team}" if self._given_team else "Choose…"
+        otherwise = f"Put them in {self._given_team}" if self._given_team else MUST_CHOOSE
         otherwise = "Add this team" if self.adds_teams else otherwise
         if answer := self.questions.answer(TARGETS["team"], text, self._team_options, proposed, otherwise):
             return self.teams[answer]

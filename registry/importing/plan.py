@@ -27,6 +27,8 @@ from .rules import settle_new, settle_registered
 FORMER_OWNER = "Owner before Tenure"
 LONGEST_FIELD_NAME = 300
 LONGEST_TEAM_NAME = 200
+# An import is one transaction, and everyone else's changes wait for it. Whoever holds the server may take longer.
+MOST_WRITTEN = 1_000
 
 
 def require_importer(actor: Actor) -> None:
@@ -70,6 +72,10 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
             settle_new(draft, directory)
     plan.questions = list(questions.asked.values())
     _sum_up(plan, custom)
+    if isinstance(actor, User) and sum(draft.action != "unchanged" for draft in plan.outcomes) > MOST_WRITTEN:
+        plan.problems.append(
+            f"One import can add or change {MOST_WRITTEN:,} models. Split the file, or use `tenure import models`."
+        )
     return plan
 
 
@@ -85,7 +91,7 @@ def _keep_extra(actor: Actor, plan: Plan, custom: dict[str, CustomField], option
             "Ask one to import the file, choose a field for each, or leave them out."
         )
         return {}
-    headers = {}
+    headers: dict[str, str] = {}
     for header in filled:
         name = header.removeprefix(CUSTOM_PREFIX).strip()[:LONGEST_FIELD_NAME] or header
         name = next((known for known in custom if known.casefold() == name.casefold()), name)
@@ -145,7 +151,10 @@ def _sum_up(plan: Plan, custom: dict[str, CustomField]) -> None:
     for name in ("owner", "team"):
         unnamed = Counter(str(draft.values[name]) for draft in new if says_nothing(draft.cells.get(name, "")))
         for usual, count in unnamed.items():
-            plan.notes.append(f"The file names no {name} for {counted(count, 'model')}, which “{usual}” takes.")
+            plan.notes.append(f"{TARGETS[name].label} of {counted(count, 'model')} with none in the file: {usual}.")
+    for name, usual in (("stage", "in development"), ("origin", "built in house")):
+        if count := sum(says_nothing(draft.cells.get(name, "")) for draft in new):
+            plan.notes.append(f"{TARGETS[name].label} of {counted(count, 'model')} with none in the file: {usual}.")
     live = (draft for draft in new if draft.standing["stage"] == Stage.LIVE)
     if count := sum(not draft.standing["approved_before_tenure"] for draft in live):
         plan.notes.append(f"Flagged as live with no approval on record: {counted(count, 'model')}.")

@@ -57,7 +57,7 @@ def _choice(draft: Draft, name: str, questions: Questions) -> str:
         return ""
     answer = questions.answer(target, text, options, meaning_of(text, VOCABULARY[name]))
     if not answer:
-        draft.problems.append(f"{target.label}: say which of {', '.join(options)} is meant by {quoted(text)}.")
+        draft.problems.append(f"Say which {target.label.lower()} {quoted(text)} means: {', '.join(options)}.")
     elif words(text) not in (words(answer), words(options[answer])):
         draft.wording.append(f"{target.label}: “{text}”.")
     return answer

@@ -15,7 +15,7 @@ from tenure_core.notices import notify
 from .inventory import change_model
 
 # It is one transaction, and everyone else's changes wait for it.
-MOST_MODELS = 2_000
+MOST_MODELS = 1_000
 
 
 def reassign_models(

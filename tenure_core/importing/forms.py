@@ -81,7 +81,9 @@ class MappingForm(forms.Form):
         for each in sorted(preview.questions, key=lambda each: (each.topic, -each.rows)):
             name = f"{VALUE_PREFIX}{each.field}:{folded(each.text)}"
             options = [("", each.otherwise)] * (not each.answer) + list(each.options.items())
-            rows.append({"question": each, "select": _select(name, each.answer, options, each.text)})
+            rows.append(
+                {"question": each, "select": _select(name, each.answer, options, each.text) | {"is_open": each.is_open}}
+            )
         return rows
 
     def _headers_by_target(self) -> dict[str, list[str]]:

@@ -10,6 +10,8 @@ from tenure.tables.raw import folded, listed, quoted
 
 from .sheet import Sheet
 
+MUST_CHOOSE = "Choose…"
+
 
 @dataclass(frozen=True)
 class Target:
@@ -110,6 +112,10 @@ class Question:
     otherwise: str
     rows: int = 0
 
+    @property
+    def is_open(self) -> bool:
+        return not self.answer and self.otherwise == MUST_CHOOSE
+
 
 class Questions:
     """Collects each distinct text that needed interpreting, so that the preview can show it and take a correction."""
@@ -121,7 +127,7 @@ class Questions:
         }
 
     def answer(
-        self, target: Target, text: str, options: Mapping[str, str], proposed: str = "", otherwise: str = "Choose…"
+        self, target: Target, text: str, options: Mapping[str, str], proposed: str = "", otherwise: str = MUST_CHOOSE
     ) -> str:
         """Empty if nothing was chosen or proposed, or if what was chosen is not on offer."""
         key = (target.name, folded(text))

@@ -18,8 +18,7 @@ from tenure_core.uploads import Upload
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
 MAX_BYTES = 20 * 2**20
-# An import is one transaction, and everyone else's changes wait for it.
-MAX_ROWS = 2_000
+MAX_ROWS = 10_000
 MAX_COLUMNS = 200
 
 

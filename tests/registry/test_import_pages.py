@@ -61,7 +61,7 @@ def test_a_changed_mapping_is_previewed_before_it_is_imported(cast, browse):
     address = choose(client, b"Thing,Band\n<script>x,1\n").url
     assert "Say which column holds" in client.get(address).text
     mapping = {"column:0": "name", "column:1": "tier"}
-    assert "say which of high, medium, low" in client.post(address, mapping).text
+    assert "means: high, medium, low" in client.post(address, mapping).text
     seen = client.post(address, mapping | {"value:tier:1": "low"})
     assert "<script>x" not in seen.text
     changed = client.post(address, mapping | {"value:tier:1": "high", "import": seen.context["preview"].digest})
@@ -84,7 +84,7 @@ def test_a_held_file_is_for_its_sender_alone(cast, browse):
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
-    [("m.pdf", b"x", "neither CSV nor Excel"), ("m.csv", b"name\n" + b"A\n" * 2001, "one import takes 2,000")],
+    [("m.pdf", b"x", "neither CSV nor Excel"), ("m.csv", b"name\n" + b"A\n" * 10_001, "one import takes 10,000")],
     ids=["kind", "length"],
 )
 def test_an_unfit_file_is_refused_at_once(cast, browse, name, content, cause):

@@ -104,6 +104,13 @@ def test_an_edited_row_finds_its_own_model_among_namesakes(cast):
     assert planned(cast.owner, "name,purpose\nTwin,Three\n", same_name="update").all_problems
 
 
+def test_only_the_command_may_hold_the_ledger_for_over_a_thousand_models(cast):
+    text = "name\n" + "模型\n" * 1001
+    assert "can add or change 1,000 models" in planned(cast.admin, text).all_problems[0]
+    plan = planned(SYSTEM, text)
+    assert (plan.all_problems, plan.outcomes[-1].key) == ([], "model-1001")
+
+
 def test_two_rows_cannot_share_a_key(cast):
     assert "and so is line 2" in planned(cast.owner, "key,name\nm1,A\nM1,B\n").all_problems[0]
 
