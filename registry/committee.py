@@ -15,7 +15,7 @@ from .models import Finding, Health, Stage, Tier
 
 # The youngest and oldest age in days.
 AGES = {"0–30": (0, 30), "31–90": (31, 90), "91–180": (91, 180), "Over 180": (181, None)}
-IN_USE = {"status": "in_use"}
+IN_USE = {"leading_version__stage__in": ",".join(stage for stage in Stage.values if stage != Stage.RETIRED)}
 
 
 class Figure(NamedTuple):
@@ -36,7 +36,7 @@ class Chart(NamedTuple):
 
 
 def models_link(**filters: Any) -> str:
-    return f"{reverse('admin:registry_predictivemodel_changelist')}?{urlencode(IN_USE | filters)}"
+    return f"{reverse('admin:registry_predictivemodel_changelist')}?{urlencode(IN_USE | filters, safe=',')}"
 
 
 def findings_link(**filters: Any) -> str:

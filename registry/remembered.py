@@ -19,6 +19,8 @@ from .observed import inherits_from
 
 def remembered(question: str, versions: QuerySet[Version], work_out: Callable[[Version], Any]) -> dict[int, Any]:
     """By the id of each version. `work_out` returns something that JSON can hold, other than None."""
+    if not versions.exists():
+        return {}
     policies = Entry.objects.filter(record_type=TierPolicy._meta.label_lower).values_list("sequence", flat=True).first()
     last_entry = Subquery(Entry.objects.filter(subject_id=OuterRef("model")).values("sequence")[:1])
     states = versions.annotate(last_entry=last_entry, now=health_now("")).values_list("pk", "last_entry", "now")

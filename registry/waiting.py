@@ -13,6 +13,7 @@ from tenure_core.roles import Action
 from .cadence import horizon
 from .gates import standings
 from .hooks import Errand
+from .listing import LACKS_APPROVAL
 from .models import (
     Agreement,
     Countersignature,
@@ -28,10 +29,6 @@ from .models import (
 from .remembered import remembered
 
 Models = QuerySet[PredictiveModel]
-# `Version.lacks_approval`, for a query of models.
-WITHOUT_APPROVAL = Q(
-    leading_version__stage=Stage.LIVE, leading_version__approved_on=None, leading_version__approved_before_tenure=False
-)
 
 
 def signable(models: Models, user: User, action: Action) -> Models:
@@ -66,7 +63,7 @@ def retirements(models: Models, user: User) -> Iterator[Errand]:
 
 
 def reviews(models: Models, user: User) -> Iterator[Errand]:
-    called_for = Q(next_review_on__lte=horizon(timezone.localdate())) | WITHOUT_APPROVAL
+    called_for = Q(next_review_on__lte=horizon(timezone.localdate())) | LACKS_APPROVAL
     for model in signable(models, user, "approve").filter(called_for).select_related("leading_version__model"):
         unapproved = model.leading.lacks_approval
         what = "Review it: it is live with no approval on record" if unapproved else "Hold the periodic review"

@@ -7,11 +7,10 @@ from registry.cadence import horizon
 from registry.committee import Figure, due_link, findings_link, models_link
 from registry.dependencies import downstream_of_trouble
 from registry.hooks import due_items, top_risks
-from registry.listing import with_standing
+from registry.listing import LACKS_APPROVAL, with_standing
 from registry.models import Finding, PredictiveModel, Stage
 from registry.models.health import TROUBLE
 from registry.reminders import models_in_use
-from registry.waiting import WITHOUT_APPROVAL
 from tenure_core.access import can, restrict
 from tenure_core.mail import mail_troubles
 from tenure_core.models import User
@@ -54,16 +53,16 @@ class Dashboard(Page):
         soon = Figure("due within 30 days", len(due) - len(overdue), due_link(when="soon"))
         in_trouble = sum(bar.count for bar in health.bars if bar.key in TROUBLE)
         upstream = len(downstream.intersection(in_use.values_list("pk", flat=True)))
-        unapproved = in_use.filter(WITHOUT_APPROVAL).count()
+        unapproved = in_use.filter(LACKS_APPROVAL).count()
         return {
             "today": today,
             "tiles": [
                 Figure("Models in use", sum(bar.count for bar in tiers.bars), models_link(), parts=(live,)),
                 Figure("Open findings", sum(bar.count for bar in ages.bars), findings_link(), parts=(grave,)),
                 Figure("Overdue", len(overdue), due_link(when="overdue"), "alarming", (soon,)),
-                Figure("Failing or stale", in_trouble, models_link(health="trouble"), "alarming"),
-                Figure("Trouble upstream", upstream, models_link(flag="upstream"), "alarming"),
-                Figure("Live without approval", unapproved, models_link(flag="unapproved"), "alarming"),
+                Figure("Failing or stale", in_trouble, models_link(health__in=",".join(TROUBLE)), "alarming"),
+                Figure("Trouble upstream", upstream, models_link(attention="trouble_upstream"), "alarming"),
+                Figure("Live without approval", unapproved, models_link(attention="no_approval"), "alarming"),
             ],
             "tiers": tiers,
             "health": health,

@@ -27,7 +27,13 @@ def days(first, last):
 
 OUTAGE = days(date(2030, 6, 24), date(2030, 6, 30))
 REFUSING = days(date(2030, 10, 28), date(2030, 11, 7)) + days(date(2031, 2, 27), date(2031, 3, 2))
-RUNNING = [day for day in days(FIRST, LAST) if day not in OUTAGE]
+# To keep the test short, Tenure runs daily only around these and at the turn of each month, and otherwise on Mondays.
+EVENTFUL = {day + timedelta(offset) for day in [*CLOCK_CHANGES, *OUTAGE, *REFUSING] for offset in range(-2, 4)}
+RUNNING = [
+    day
+    for day in days(FIRST, LAST)
+    if day not in OUTAGE and (day in EVENTFUL or day in MONTH_ENDS or day.day == 1 or day.weekday() == 0)
+]
 
 
 class Item(NamedTuple):
@@ -42,10 +48,10 @@ def expected_in_inboxes(items):
     told = set()
     for item in items:
         for offset in (-30, -7, -1, *range(1, 730, 7)):
-            day = item.due + timedelta(offset)
-            day = OUTAGE[-1] + timedelta(1) if day in OUTAGE else day
+            step = item.due + timedelta(offset)
+            day = next((each for each in RUNNING if each >= step), date.max)
             late = (day - item.due).days
-            if FIRST < day <= LAST and day < item.done:
+            if step > FIRST and day < item.done:
                 people = {item.owner, *["owner"] * (late >= 8), *["approver"] * (late >= 15)}
                 told |= {(person, day, item) for person in people}
     return told
@@ -116,7 +122,7 @@ def test_two_years_with_month_ends_clock_changes_an_outage_and_refused_mail_lose
             clock(to=moment.timestamp() + 60)
             while deeds[day]:
                 deeds[day].pop()()
-            if day not in OUTAGE:
+            if day in RUNNING:
                 assert {job.state for job in run_due_work(other_work)} <= {"done"}
         arrived += [(day, message) for message in mail.messages[len(arrived) :]]
 
@@ -133,4 +139,4 @@ def test_two_years_with_month_ends_clock_changes_an_outage_and_refused_mail_lose
     assert mailed == as_lines(expected_by_mail(told))
     assert max(digests.values()) == 1
     assert len({message["Message-ID"] for _, message in arrived}) == len(arrived)
-    assert len(told) > mailed.total() > 300
+    assert len(told) > mailed.total() > 200
