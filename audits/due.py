@@ -27,8 +27,8 @@ def repeat_audits(models: QuerySet[PredictiveModel], until: date) -> Iterator[Du
     )
     signed = defaultdict(list)
     audits = Audit.objects.filter(version__model__in=models).exclude(signature=None)
-    for version_id, *audit in audits.values_list("version", "signature__created_at", "checklist_id"):
-        signed[version_id].append(audit)
+    for version_id, signed_at, checklist in audits.values_list("version", "signature__created_at", "checklist_id"):
+        signed[version_id].append((signed_at, checklist))
     intervals = {tier: TierPolicy.of(tier).review_months for tier in ("", *Tier.values)}
     lineage = lineages(in_service)
     for version in in_service.filter(model__in=audits.values("version__model")).select_related("model__owner"):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -18,7 +19,8 @@ AGES = {"0–30": (0, 30), "31–90": (31, 90), "91–180": (91, 180), "Over 180
 IN_USE = {"leading_version__stage__in": ",".join(stage for stage in Stage.values if stage != Stage.RETIRED)}
 
 
-class Figure(NamedTuple):
+@dataclass(frozen=True)
+class Figure:
     label: str
     count: int
     link: str

@@ -22,7 +22,14 @@ def reviews(models: Models, until: date) -> Iterator[DueItem]:
         link = model.leading.url("registry:review")
         # An import's summary has told the owner of whatever was near or overdue on its day.
         yield DueItem(
-            f"review:{model.pk}", "Periodic review", model.next_review_on, model, model.owner, link, model.imported_on
+            f"review:{model.pk}",
+            "Periodic review",
+            model.next_review_on,
+            model,
+            model.owner,
+            link,
+            model.imported_on,
+            kind="Review",
         )
 
 
@@ -55,10 +62,11 @@ def retrainings(models: Models, until: date) -> Iterator[DueItem]:
 
 
 def waivers(models: Models, until: date) -> Iterator[DueItem]:
-    near = Waiver.objects.filter(version__model__in=models, version__stage=Stage.LIVE, expires_on__lte=until)
-    versions = Version.objects.filter(pk__in=near.values("version"))
+    granted = Waiver.objects.filter(version__model__in=models, version__stage=Stage.LIVE)
+    # Distant ones too, so that the reminders job leaves the answers ready for the pages that list them.
+    versions = Version.objects.filter(pk__in=granted.values("version"))
     lapsing = remembered("lapsing waivers", versions, lambda version: [each.pk for each in lapsing_waivers(version)])
-    for waiver in near.select_related("version__model__owner"):
+    for waiver in granted.filter(expires_on__lte=until).select_related("version__model__owner"):
         if waiver.pk in lapsing.get(waiver.version_id, ()):
             model, link = waiver.version.model, waiver.version.url("registry:release")
             what = f"Waived gate “{waiver.title}”"

@@ -68,7 +68,7 @@ class DueItem:
     # The day on which the owner was told of it some other way. Reminders begin after that.
     known_since: date | None = None
     # What lists group it under.
-    kind: str = "Review"
+    kind: str = "Other"
 
     @property
     def lateness(self) -> str:

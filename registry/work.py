@@ -23,4 +23,5 @@ def own_items(user: User, until: date = date.max) -> list[tuple[DueItem, str]]:
 
 
 def own_errands(user: User) -> list[Errand]:
-    return errands(restrict(models_in_use(), user), user)
+    """Those with a due date come first, earliest first."""
+    return sorted(errands(restrict(models_in_use(), user), user), key=lambda errand: errand.due_on or date.max)

@@ -24,7 +24,9 @@ def add_to_digest(person: User, reminders: Sequence[Reminder]) -> None:
         digest.subject_id, digest.title, digest.body, digest.link = first.subject_id, str(first), first.why, first.link
     else:
         digest.subject_id, digest.title, digest.body = None, f"Reminders of {formats.date_format(today)}", ""
-        digest.link, digest.read_at = reverse("core:notice", args=[digest.pk]), None
+        digest.link = reverse("core:notice", args=[digest.pk])
+        # It has something new in it, so it returns to the top of the inbox.
+        digest.read_at, digest.created_at = None, timezone.now()
     digest.save()
     for reminder in reminders:
         reminder.digest, reminder.user, reminder.awaits_mail = digest, person, gets_mail(person)

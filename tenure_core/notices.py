@@ -43,7 +43,7 @@ def inbox(user: User) -> QuerySet[Notice]:
     visible = Q(subject_id__in=visible_subjects(user).values("pk"))
     lines = Reminder.objects.filter(visible)
     notices = Notice.objects.filter(visible | Q(Exists(lines.filter(digest=OuterRef("pk")))), user=user)
-    return notices.prefetch_related(Prefetch("reminders", lines, to_attr="lines"))
+    return notices.order_by("-created_at", "-pk").prefetch_related(Prefetch("reminders", lines, to_attr="lines"))
 
 
 def mark_read(notices: QuerySet[Notice]) -> None:

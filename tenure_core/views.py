@@ -7,6 +7,7 @@ from django.db import DatabaseError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from knox.models import AuthToken
@@ -85,7 +86,8 @@ class OpenNotice(Page):
         notice: Any = get_object_or_404(opened)
         if notice.subject_id:
             return redirect(notice.link)
-        return self.render_to_response(self.get_context_data(title=notice.title, lines=notice.lines))
+        sent_on = timezone.localdate(notice.created_at)
+        return self.render_to_response(self.get_context_data(title=notice.title, lines=notice.lines, sent_on=sent_on))
 
 
 class MarkAllRead(ButtonPage):

@@ -50,7 +50,7 @@ class Dashboard(Page):
         grave = Figure(
             "of high severity", sum(bar.parts[0].count for bar in ages.bars), findings_link(severity__exact="high")
         )
-        soon = Figure("due within 30 days", len(due) - len(overdue), due_link(when="soon"))
+        soon = Figure("more due soon", len(due) - len(overdue), due_link(when="soon"))
         in_trouble = sum(bar.count for bar in health.bars if bar.key in TROUBLE)
         upstream = len(downstream.intersection(in_use.values_list("pk", flat=True)))
         unapproved = in_use.filter(LACKS_APPROVAL).count()
@@ -60,7 +60,7 @@ class Dashboard(Page):
                 Figure("Models in use", sum(bar.count for bar in tiers.bars), models_link(), parts=(live,)),
                 Figure("Open findings", sum(bar.count for bar in ages.bars), findings_link(), parts=(grave,)),
                 Figure("Overdue", len(overdue), due_link(when="overdue"), "alarming", (soon,)),
-                Figure("Failing or stale", in_trouble, models_link(health__in=",".join(TROUBLE)), "alarming"),
+                Figure("Failing or stale", in_trouble, models_link(attention="unhealthy"), "alarming"),
                 Figure("Trouble upstream", upstream, models_link(attention="trouble_upstream"), "alarming"),
                 Figure("Live without approval", unapproved, models_link(attention="no_approval"), "alarming"),
             ],

@@ -40,6 +40,7 @@ class DueList(Page):
         return {
             "rows": self.paged([row for row in of_kind if when in ("", row[2])], 50),
             "has_items": bool(rows),
+            "today": today,
             "when": when,
             "kind": kind,
             "periods": [(key, label, by_period[key]) for key, label in PERIODS.items()],

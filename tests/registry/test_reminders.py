@@ -125,6 +125,15 @@ def test_later_items_join_the_days_digest_at_once_and_are_mailed_next_day(cast, 
     assert "Fraud" not in mail.messages[1].get_content()
 
 
+def test_a_digest_that_grows_returns_to_the_top_of_the_inbox(cast, version, morning):
+    due_for_review(cast, "Fraud", 20)
+    work()
+    raise_finding(cast, version)
+    due_for_review(cast, "Churn", 20)
+    work()
+    assert [notice.title for notice in inbox(cast.owner)] == ["Reminders of 1 Jan 2030", "Loan default: Gap"]
+
+
 def test_a_reminder_that_awaits_its_mail_is_left_out_once_the_item_is_done(cast, morning, mail, clock):
     due_for_review(cast, "Fraud", 20)
     work()

@@ -76,10 +76,10 @@ def test_validators_and_approvers_each_see_what_their_role_can_sign(cast, model,
     closing = "Close the finding “Gap” once it is resolved"
     assert waiting_for(cast.validator) == ["Finish the audit of version 1", closing]
     assert waiting_for(cast.approver) == [
+        "Hold the periodic review",
         "Approve the FMEA of version 1",
         "Release version 1: no gate blocks it",
         "Sign the retirement decision",
-        "Hold the periodic review",
         closing,
     ]
     assert waiting_for(cast.viewer) == waiting_for(cast.outsider) == []
