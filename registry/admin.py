@@ -107,6 +107,9 @@ class FindingAdmin(GovernedAdmin):
     empty_title = "No findings"
     empty_text = "A failed check opens one by itself. To raise your own, open a model and go to its Findings tab."
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).filter(version__model__voided_at=None)
+
     def export(self, request: HttpRequest, records: QuerySet[Any]) -> Export:
         return export_findings(records)
 

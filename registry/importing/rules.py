@@ -21,7 +21,9 @@ APPROVALS = ("approved_on", "approved_before_tenure", "last_review_on")
 def settle_new(draft: Draft, directory: Directory) -> None:
     standing, team, actor = draft.standing, draft.values["team"], directory.actor
     if not draft.label:
-        draft.problems.append("The name is empty.")
+        draft.problems.append(
+            "The name is empty." if "name" in draft.cells else "It is new, so it needs a name column."
+        )
     stage = standing.setdefault("stage", Stage.DEVELOPMENT)
     is_past_validation = stage not in dict(Stage.at_registration())
     claims_approval = is_past_validation or any(standing.get(name) for name in APPROVALS)

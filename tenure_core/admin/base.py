@@ -23,6 +23,10 @@ from tenure_core.pages import FormPage, explanation, signed_in
 class FilteredList(ChangeList):
     def active_filters(self) -> Iterator[tuple[str, str]]:
         """What each is called, and the address of the list without it."""
+        offered = {name for spec in self.filter_specs for name in spec.expected_parameters()}
+        # Such as the ages of findings behind one of the dashboard's bars.
+        if others := list(self.get_filters_params().keys() - offered):
+            yield "Narrowed by the link that led here", self.get_query_string(remove=others)
         for spec in self.filter_specs:
             unfiltered, *choices = spec.choices(self)
             for choice in (each for each in choices if each["selected"]):

@@ -112,12 +112,12 @@ def export_inventory(out: Path, as_of: datetime | None) -> None:
 @export.command("findings")
 @out_option
 def export_all_findings(out: Path) -> None:
-    """Export all findings, open and closed."""
+    """Export findings, open and closed, except those of void registrations."""
     open_installation()
     from registry.exports import export_findings
     from registry.models import Finding
 
-    _write(export_findings(Finding.objects.all()), out, "finding")
+    _write(export_findings(Finding.objects.filter(version__model__voided_at=None)), out, "finding")
 
 
 def _write(records: "Export", out: Path, noun: str) -> None:

@@ -43,7 +43,9 @@ def test_the_list_and_its_export_follow_the_search_and_filters(cast, browse, mod
     for query, names in expected.items():
         assert "".join(map(str, client.get(f"{MODELS}?{query}").context["cl"].result_list)) == names, query
         assert "".join(row["name"] for row in rows_of(client.get(f"{MODELS}?{query}&export=csv").content)) == names
+    assert "Narrowed by the link" in client.get(f"{MODELS}?leading_version__stage__in=live,approved").text
     page = client.get(MODELS).text
+    assert "Narrowed by the link" not in page
     assert (page.count("</span>Trouble upstream"), page.count("</span>No approval")) == (2, 1)
     assert rows_of(browse(cast.outsider).get(f"{MODELS}?export=csv").content) == []
 
