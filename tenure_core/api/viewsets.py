@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, cast
 
 from django.db.models import QuerySet
+from django.http import QueryDict
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status, viewsets
@@ -29,7 +30,19 @@ class ActorViewSet(viewsets.GenericViewSet):
         serializer_class = serializer_class or self.get_serializer_class()
         serializer = serializer_class(data=self.request.data, context=self.get_serializer_context(), **options)
         serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
+        values = dict(serializer.validated_data)
+        if isinstance(self.request.data, QueryDict):
+            _as_a_script_means_it(values, cast(serializers.Serializer, serializer), self.request.data)
+        return values
+
+
+def _as_a_script_means_it(values: dict[str, Any], serializer: serializers.Serializer, form: QueryDict) -> None:
+    """A form is read as a browser would send it: an absent box is unticked, and text for an object is passed over."""
+    for name, field in serializer.fields.items():
+        if isinstance(field, serializers.BooleanField) and name not in form:
+            values.pop(name, None)
+        elif isinstance(field, serializers.DictField) and name in form:
+            raise serializers.ValidationError({name: [f"Send the request as JSON, or each value as {name}.KEY."]})
 
 
 class RecordViewSet(ActorViewSet, viewsets.ReadOnlyModelViewSet):

@@ -10,6 +10,7 @@ import tomllib
 from contextlib import contextmanager
 from pathlib import Path
 
+from django.contrib.contenttypes.models import ContentType
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
@@ -152,6 +153,11 @@ def test_each_role_can_do_what_its_table_says_and_no_more(cast, model, monkeypat
             if wrote and name not in ("core:token", "core:revoke-tokens", "registry:renew-calendar"):
                 wrong.append((name, method, "outsider", "wrote"))
     assert not wrong, "\n".join(map(str, wrong))
+
+
+def test_the_admins_shortcut_reveals_no_address(cast, model, browse):
+    address = reverse("admin:view_on_site", args=[ContentType.objects.get_for_model(model).pk, model.pk])
+    assert browse(cast.outsider).get(address).status_code == 404
 
 
 def test_health_and_the_api_description_answer_without_a_login(db, client):
