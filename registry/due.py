@@ -36,7 +36,7 @@ def reviews(models: Models, until: date) -> Iterator[DueItem]:
 def findings(models: Models, until: date) -> Iterator[DueItem]:
     still_open = Finding.objects.filter(version__model__in=models, closed_at=None).exclude(version__stage=Stage.RETIRED)
     near = Q(due_on__lte=until) | Q(report_by__lte=until, reported_on=None)
-    for finding in still_open.filter(near).select_related("owner", "version__model"):
+    for finding in still_open.filter(near).select_related("owner", "version__model__owner"):
         model, owner, link = finding.version.model, finding.owner, finding.get_absolute_url()
         opened_on = timezone.localdate(finding.created_at)
         if finding.report_by and finding.report_by <= until and not finding.reported_on:

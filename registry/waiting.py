@@ -37,9 +37,11 @@ def signable(models: Models, user: User, action: Action) -> Models:
 
 
 def _allows_self_approval(prefix: str) -> Q:
-    everywhere = Installation.get().allows_self_approval
-    tiers = [tier for tier in ("", *Tier.values) if everywhere or not TierPolicy.of(tier).needs_second_person]
-    return Q(**{f"{prefix}tier__in": tiers})
+    tiers = list(TierPolicy.objects.filter(needs_second_person=False).values_list("tier", flat=True))
+    if Installation.get().allows_self_approval:
+        tiers = Tier.values
+    # A model that is not rated yet is held to the policy for high risk.
+    return Q(**{f"{prefix}tier__in": [*tiers, ""] if Tier.HIGH in tiers else tiers})
 
 
 def agreements(models: Models, user: User) -> Iterator[Errand]:

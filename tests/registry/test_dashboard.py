@@ -96,21 +96,22 @@ def test_each_figure_leads_to_a_list_of_that_many_rows(cast, portfolio, browse):
         assert (listed["cl"].result_count if "cl" in listed else listed["rows"].paginator.count) == figure.count, figure
 
 
-def test_the_dashboard_and_my_work_ask_no_more_of_the_database_as_models_are_added(cast, browse):
+def test_the_dashboard_and_my_work_ask_no_more_of_the_database_as_models_are_added(cast, browse, clock):
     def add_busy_model(number):
         model = register(cast, f"Model {number}", "high")
         first = model.leading
-        governance.agree(cast, model, retrain_months=1, first_review_on=in_days(5), other_criteria="Looks right")
+        governance.agree(cast, model, retrain_months=2, first_review_on=in_days(5), other_criteria="Looks right")
         fmea.approve_worksheet(cast.approver, rate(cast, model, drift=(8, 4, 4)), PASSWORD)
         governance.sign_audit(cast, first)
         governance.waive(cast, first, "monitoring", days=10)
         governance.go_live(cast, first)
-        raise_finding(cast, first)
+        raise_finding(cast, first, owner=cast.teammate, due_on=in_days(0))
         governance.retire(cast, model, last_day=in_days(20))
         governance.draft_agreement(cast, model)
         inventory.add_version(cast.owner, model, "Next", "validation")
 
     def queries():
+        clock(days=15)
         work()
         asked = []
         for person, address in ((cast.admin, "/"), (cast.owner, "/work/"), (cast.approver, "/work/")):
