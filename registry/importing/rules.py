@@ -15,6 +15,8 @@ from .fields import OPTIONS, TARGETS, VERSION_TEXTS
 from .people import Directory
 
 RATED_BEFORE = "Rated before Tenure."
+# They ask for less than a model that is not rated, and an import has no questionnaire to justify them.
+LOWER_TIERS = (Tier.MEDIUM, Tier.LOW)
 APPROVALS = ("approved_on", "approved_before_tenure", "last_review_on")
 
 
@@ -30,6 +32,12 @@ def settle_new(draft: Draft, directory: Directory) -> None:
     if claims_approval and not (directory.can(actor, "administer") or directory.can(actor, "approve", team)):
         draft.problems.append(
             "Only an administrator or approver can bring in a stage after validation, an approval or a past review."
+        )
+    if standing.get("tier") in LOWER_TIERS and not (
+        directory.can(actor, "administer") or directory.can(actor, "review", team)
+    ):
+        draft.problems.append(
+            "Only an administrator, validator or approver can bring in a tier below high. Leave the model not rated."
         )
     was_reviewed = is_past_validation and "last_review_on" in standing
     said = standing.get("approved_before_tenure", was_reviewed)
@@ -59,7 +67,8 @@ def settle_registered(draft: Draft, model: PredictiveModel, directory: Directory
         name: value for name, value in draft.standing.items() if _differs(attrgetter(MODEL_COLUMNS[name])(model), value)
     }
     draft.standing = {}
-    if differing.get("tier") and not model.tier:
+    may_rate = differing.get("tier") not in LOWER_TIERS or directory.can(directory.actor, "review", model.team)
+    if differing.get("tier") and not model.tier and may_rate:
         draft.standing = {"tier": differing.pop("tier"), "tier_reason": differing.pop("tier_reason", RATED_BEFORE)}
         draft.details.append(f"Risk tier: {draft.standing['tier']}")
     if differing:

@@ -57,7 +57,7 @@ def test_the_federal_inventory_imports_by_command_into_an_empty_home_and_exports
 
 
 def test_a_changed_mapping_is_previewed_before_it_is_imported(cast, browse):
-    client = browse(cast.owner)
+    client = browse(cast.admin)
     address = choose(client, b"Thing,Band\n<script>x,1\n").url
     assert "Say which column holds" in client.get(address).text
     mapping = {"column:0": "name", "column:1": "tier"}
@@ -94,7 +94,7 @@ def test_an_unfit_file_is_refused_at_once(cast, browse, name, content, cause):
 def test_the_api_previews_reports_rows_and_imports(cast, api):
     def send(**fields):
         file = SimpleUploadedFile("m.csv", b"Thing,tier\nA,1\n")
-        return api(cast.owner).post(
+        return api(cast.admin).post(
             "/api/v1/inventory/import/", {"file": file, "map": "name=Thing", **fields}, "multipart"
         )
 

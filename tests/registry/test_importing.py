@@ -135,9 +135,17 @@ def test_an_import_leaves_a_registered_models_stage_tier_and_reviews_alone(cast,
     assert "Stage; Risk tier; Date of approval; Next review" in plan.outcomes[0].notes[0]
 
 
-@pytest.mark.parametrize("text", ["name,stage\nA,live\n", "name,last review\nA,2024-01-01\n"])
+def test_only_a_reviewer_can_import_a_lower_tier_for_a_model_that_is_not_rated(cast, model):
+    text = "key,tier\nloan-default,low\n"
+    assert imported(cast.owner, text).counts["unchanged"] == 1
+    services.grant_role(cast.admin, {"user": cast.owner, "role": "validator", "team": cast.team})
+    imported(cast.owner, text)
+    assert (fresh(model).tier, fresh(model).tier_reason) == ("low", "Rated before Tenure.")
+
+
+@pytest.mark.parametrize("text", ["name,stage\nA,live\n", "name,last review\nA,2024-01-01\n", "name,tier\nA,low\n"])
 def test_an_owner_cannot_vouch_for_the_past_unless_also_an_approver(cast, text):
-    assert "administrator or approver" in planned(cast.owner, text).all_problems[0]
+    assert "Only an administrator" in planned(cast.owner, text).all_problems[0]
     services.grant_role(cast.admin, {"user": cast.owner, "role": "approver", "team": cast.team})
     assert imported(cast.owner, text).counts["add"] == 1
     with pytest.raises(PermissionDenied):
