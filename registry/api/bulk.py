@@ -85,7 +85,7 @@ class Inventory(ActorViewSet):
         """Import a CSV file or workbook. If any row has a problem, nothing is imported and the status is 400."""
         require_importer(self.user)
         given = self.given(ModelImportSerializer)
-        sheet, dry_run = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS), given.pop("dry_run")
+        sheet, dry_run = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS), given.pop("dry_run", False)
         choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
         plan = plan_import(self.user, sheet, choices, Options(**given))
         if not plan.all_problems and not dry_run:

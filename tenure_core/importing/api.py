@@ -15,7 +15,7 @@ class SheetSerializer(serializers.Serializer):
     value = _texts("Each is FIELD:TEXT=MEANING.", default=list)
     leave_out = _texts("Headers of columns to ignore.", default=list)
     first = serializers.ChoiceField(["day", "month"], default=None, help_text="In dates, if none shows the order.")
-    dry_run = serializers.BooleanField(default=False)
+    dry_run = serializers.BooleanField(required=False)
 
 
 class RowSerializer(serializers.Serializer):
