@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from registry.models import PredictiveModel, Version
+from registry.observed import take_snapshot
 from tenure_core.models import Governed, Signed, StoredFileField, User
 
 from .checklists import Checklist, Phase, Question, checklists
@@ -48,6 +49,9 @@ class Audit(Signed):
 
     def parts(self) -> Iterable[Governed]:
         return [*self.answers.all(), *Evidence.objects.filter(answer__audit=self, removed=False)]
+
+    def signed(self) -> None:
+        take_snapshot(self.version, "audit")
 
     def unfinished(self) -> list[str]:
         answers = list(self.answers.all())

@@ -8,6 +8,7 @@ from registry.hooks import Card, Evidence, Gate, Observer, Obstacle, Reading, Se
 from registry.models import Version
 from tenure.formats import counted
 
+from .cases import whole_files
 from .models import Assessment, Setup
 
 
@@ -44,8 +45,10 @@ class Diagnostics(Section):
 def held_out_assessments(version: Version) -> list[Assessment]:
     """The latest on each test set, external set or reference, in that order, with the model file now attached."""
     order: list[str] = [Dataset.Kind.TEST, Dataset.Kind.EXTERNAL, Dataset.Kind.REFERENCE]
-    model_file = Setup.of(version).model_file
-    latest = [each for each in Assessment.latest_of_each(version) if each.model_file == model_file]
+    model_file, in_use = Setup.of(version).model_file, whole_files(version)
+    latest = [
+        each for each in Assessment.latest_of_each(version) if each.model_file == model_file and each.dataset in in_use
+    ]
     return [each for kind in order for each in latest if each.dataset and each.dataset.kind == kind]
 
 
@@ -70,4 +73,6 @@ class Assessed(Observer):
         return None
 
     def make_up(self, version: Version) -> dict[str, str]:
-        return {"model_file": Setup.of(version).model_file}
+        setup = Setup.of(version)
+        threshold = "" if setup.threshold is None else str(setup.threshold)
+        return {"model_file": setup.model_file, "endpoint": setup.endpoint, "threshold": threshold}

@@ -7,6 +7,7 @@ from django.utils import formats, timezone
 
 from monitoring.reports import cited_files, with_hash
 from tenure.diagnostics.base import Diagnosis
+from tenure.diagnostics.presenting import not_run_notes, with_questions
 from tenure.formats import counted
 from tenure_core import files
 from tenure_core.access import require
@@ -37,13 +38,6 @@ def provenance(assessment: Assessment) -> dict[str, str]:
     return {label: str(value) for label, value in facts.items() if value not in (None, "")}
 
 
-def reasons_not_run(assessment: Assessment) -> dict[str, list[str]]:
-    titles: dict[str, list[str]] = {}
-    for title, reason in assessment.report.not_run.items():
-        titles.setdefault(reason, []).append(title)
-    return titles
-
-
 def result_or_404(assessment: Assessment, key: str) -> Diagnosis:
     for result in assessment.report.results:
         if result.check == key:
@@ -54,8 +48,8 @@ def result_or_404(assessment: Assessment, key: str) -> Diagnosis:
 def pdf_of(assessment: Assessment) -> str:
     """The stored PDF's digest. It is drawn now if the worker has not got to it."""
     if not assessment.pdf:
-        notes = [f"Not run: {'; '.join(titles)}. {reason}" for reason, titles in reasons_not_run(assessment).items()]
-        digest = files.store_bytes(_draw(assessment, "Diagnostics", assessment.report.results, notes))
+        omitted = not_run_notes(assessment.report.not_run)
+        digest = files.store_bytes(_draw(assessment, "Diagnostics", assessment.report.results, omitted))
         Assessment.objects.filter(pk=assessment.pk, pdf="").update(pdf=digest)
         assessment.refresh_from_db(fields=["pdf"])
     return assessment.pdf
@@ -81,20 +75,16 @@ def table_download(actor: Actor, download: Download) -> FileResponse:
     return files.download(download.file, download.name)
 
 
-def _draw(assessment: Assessment, title: str, results: list[Diagnosis], notes: list[str]) -> bytes:
+def _draw(assessment: Assessment, title: str, results: list[Diagnosis], omitted: list[str]) -> bytes:
     from tenure.pdf import results_pdf
 
-    answers = assessment.inputs.get("answers", {})
-    asked = {question.key: question.text for result in results for question in result.questions}
-    notes = [
-        *assessment.report.notes,
-        *(f"{text} Answer: {answers.get(key, 'none yet')}" for key, text in asked.items()),
-        *notes,
-    ]
     described = [
         result.model_copy(update={"notes": [*result.notes, *_settings_note(assessment, result)]}) for result in results
     ]
-    return results_pdf(f"{title}: {assessment.version}", list(described), provenance(assessment), notes)
+    asked = with_questions(described, assessment.inputs.get("answers", {}))
+    return results_pdf(
+        f"{title}: {assessment.version}", asked, provenance(assessment), assessment.report.notes, omitted
+    )
 
 
 def _settings_note(assessment: Assessment, result: Diagnosis) -> list[str]:

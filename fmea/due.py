@@ -70,8 +70,11 @@ def _rank(severity: int, occurrence: int, detection: int) -> tuple[int, ...]:
 def _rows_in_force(models: Models, versions: QuerySet[Version]) -> QuerySet[FailureMode]:
     """As `hooks.worksheet_for` chooses them, for many versions in a few queries."""
     oldest_first = Worksheet.objects.filter(version__model__in=models).order_by("pk").values_list("version", "pk")
-    in_force = dict(oldest_first.filter(signature=None)) | dict(oldest_first.exclude(signature=None))
-    chosen = {next(filter(None, map(in_force.get, lineage)), 0) for lineage in lineages(versions).values()}
+    drafts, approved = dict(oldest_first.filter(signature=None)), dict(oldest_first.exclude(signature=None))
+    chosen = {
+        next(filter(None, map(approved.get, lineage)), drafts.get(version, 0))
+        for version, lineage in lineages(versions).items()
+    }
     return FailureMode.objects.filter(worksheet__in=chosen, removed=False)
 
 

@@ -17,8 +17,12 @@ TOP_RISKS = 4
 
 
 def worksheet_for(version: Version) -> Worksheet | None:
-    """Its own, or else the one that it inherits by a change review."""
-    return Worksheet.in_force(version) or next(filter(None, map(Worksheet.in_force, inherits_from(version))), None)
+    """Its own approved one, or else the one that it inherits by a change review, or else its draft."""
+    own = Worksheet.in_force(version)
+    if own and own.frozen:
+        return own
+    inherited = map(Worksheet.in_force, inherits_from(version))
+    return next((each for each in inherited if each and each.frozen), own)
 
 
 def guards_of_check(watcher: Any) -> list[Guard]:

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from monitoring.models import Check
 from registry.models import Version
+from registry.observed import take_snapshot
 from tenure_core.models import Entry, Governed, Signed, User
 from tenure_core.models.governed import canonical_json, sha256
 
@@ -63,6 +64,9 @@ class Worksheet(Signed):
         written |= Q(record_type=Control._meta.label_lower, record_id__in=self.controls().values("pk"))
         writers = Entry.objects.filter(written).order_by().values_list("actor_id", flat=True)
         return super().authors() | {writer for writer in writers if writer}
+
+    def signed(self) -> None:
+        take_snapshot(self.version, "fmea")
 
     def unfinished(self) -> list[str]:
         rows = list(self.rows())

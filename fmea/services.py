@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from monitoring.models import Check
 from registry.models import Version
 from registry.services.findings import name_guards, open_finding_from
 from tenure_core.access import can, require
@@ -10,24 +11,29 @@ from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, Governed, User
 from tenure_core.signing import signing
 
-from .hooks import guards_of_check
+from .hooks import guards_of_check, worksheet_for
 from .models import ActionClosure, Control, FailureMode, Worksheet
 
 
 def start_worksheet(actor: Actor, version: Version) -> Worksheet:
-    """The first revision is empty. A later one starts as a copy of the last, which stays in force meanwhile."""
+    """It starts as a copy of the last revision, or of an inherited one, which stays in force meanwhile."""
     with writing(actor, "assess", version) as write:
         version.refuse_if_retired()
         last = Worksheet.objects.filter(version=version).first()
         if last and not last.frozen:
             raise ValidationError("This version already has a draft worksheet.")
-        worksheet = write.add(Worksheet(version=version, number=last.number + 1 if last else 1), "started")
+        number, last = last.number + 1 if last else 1, last or worksheet_for(version)
+        worksheet = write.add(Worksheet(version=version, number=number), "started")
         if last:
             copies = {
                 row.pk: write.add(FailureMode(worksheet=worksheet, **_content(row)), "copied") for row in last.rows()
             }
             for control in last.controls():
-                write.add(Control(**_content(control) | {"failure_mode": copies[control.failure_mode_id]}), "copied")
+                copy = Control(**_content(control) | {"failure_mode": copies[control.failure_mode_id]})
+                if control.by_check and control.by_check.version != version:
+                    copy.by_check = Check.objects.filter(version=version, name=control.by_check.name).first()
+                    copy.watched = copy.watched or ("" if copy.by_check else control.by_check.name)
+                write.add(copy, "copied")
     return worksheet
 
 

@@ -55,7 +55,7 @@ def compare(version: Version) -> Comparison:
         obstacles.append("The agreement sets no acceptance criteria.")
     if all(standing(predecessor, gate).obstacles for gate in gates().values() if gate.inheritable):
         obstacles.append(f"Version {predecessor.number} has neither a signed audit nor an approved FMEA to pass on.")
-    return Comparison(predecessor, clauses, obstacles, observed.make_up_digest(version))
+    return Comparison(predecessor, clauses, obstacles, observed.make_up_digest(version, predecessor))
 
 
 def criteria_clauses(agreement: Agreement, version: Version) -> Iterator[Clause]:

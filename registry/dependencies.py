@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from django.db.models import Exists, OuterRef
+
 from tenure_core.access import restrict
 from tenure_core.models import Actor
 
-from .models import Dependency, Impact, PredictiveModel, Stage
+from .models import Dependency, Impact, PredictiveModel, Stage, StageChange
 from .models.health import TROUBLE
 
 # A model's id, or a data source's name.
@@ -40,6 +42,12 @@ class Graph:
 def source_names(actor: Actor) -> list[str]:
     named = restrict(Dependency.objects.filter(removed=False).exclude(source=""), actor)
     return sorted(set(named.values_list("source", flat=True)), key=str.casefold)
+
+
+def known_source(actor: Actor, typed: str) -> str:
+    """The name as it is already spelled, if it is."""
+    typed = " ".join(typed.split())
+    return next((name for name in source_names(actor) if name.casefold() == typed.casefold()), typed)
 
 
 def graph_of(model: PredictiveModel, actor: Actor | None) -> Graph:
@@ -82,6 +90,8 @@ def trouble_of(model: PredictiveModel) -> str:
     version = model.leading
     if version.stage in (Stage.SUSPENDED, Stage.RETIRED):
         return "Void" if model.voided_at else version.get_stage_display()
+    if version.stage != Stage.LIVE and model.has_served:
+        return "Out of service"
     if version.health_now in TROUBLE:
         return f"Health: {version.health_now.label.lower()}"
     return "Restricted" if version.restrictions else ""
@@ -93,6 +103,8 @@ def downstream_of_trouble() -> set[int]:
     for model, upstream, source in Dependency.objects.filter(removed=False).values_list("model", "upstream", "source"):
         dependants[upstream or source].append(model)
     relied_on = PredictiveModel.objects.filter(pk__in=Dependency.objects.filter(removed=False).values("upstream"))
+    service = StageChange.objects.filter(version__model=OuterRef("pk"), to_stage__in=[Stage.LIVE, Stage.SUSPENDED])
+    relied_on = relied_on.annotate(has_served=Exists(service))  # type: ignore[no-redef]
     frontier: list[Key] = [each.pk for each in relied_on.select_related("leading_version") if trouble_of(each)]
     events = Impact.objects.filter(reviewed_on=None).exclude(event__source="")
     troubled = set(events.exclude(model__leading_version__stage=Stage.RETIRED).values_list("model", flat=True))

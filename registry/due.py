@@ -75,7 +75,9 @@ def waivers(models: Models, until: date) -> Iterator[DueItem]:
 
 def retirements(models: Models, until: date) -> Iterator[DueItem]:
     covered = Version.objects.filter(model=OuterRef("model"), created_at__lte=OuterRef("signature__created_at"))
-    signed = Retirement.objects.filter(Exists(covered.exclude(stage=Stage.RETIRED)), model__in=models)
+    signed = Retirement.objects.filter(
+        Exists(covered.exclude(stage=Stage.RETIRED)), model__in=models, called_off_by=None
+    )
     near = signed.filter(last_day__lte=until).exclude(version__stage=Stage.RETIRED)
     for each in near.select_related("model__owner", "model__leading_version__model", "version__model"):
         model, link = each.model, each.get_absolute_url()

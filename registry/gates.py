@@ -8,10 +8,11 @@ from typing import Any
 from django.utils import formats
 
 from tenure_core.hooks import providers
+from tenure_core.models.governed import canonical_json, sha256
 
 from .hooks import Gate, Obstacle
 from .models import Finding, Version, Waiver
-from .observed import inherits_from
+from .observed import changed_since_signed, inherits_from
 
 logger = logging.getLogger(__name__)
 
@@ -66,6 +67,10 @@ class Standing:
         return {"key": self.key, "title": self.title, "state": self.state, "text": " ".join(said)}
 
 
+def digest_of(*standings: Standing) -> str:
+    return sha256(canonical_json([each.recorded() for each in standings]))
+
+
 def gates() -> dict[str, Gate]:
     return {gate.key: gate() for gate in providers("gates")}
 
@@ -99,10 +104,29 @@ def lapsing_waivers(version: Version) -> list[Waiver]:
 
 def _obstacles(gate: Gate, version: Version) -> list[Obstacle]:
     try:
-        return list(gate.obstacles(version))
+        return list(gate.obstacles(version)) or list(_outdated(gate, version))
     except Exception:
         logger.exception("The gate %s could not judge version %s", gate.key, version.pk)
         return [Obstacle("error", "Tenure could not judge this. The server’s log has the cause.", "")]
+
+
+def outdated_evidence(version: Version) -> list[str]:
+    """Signed evidence that describes the version as it no longer is."""
+    said = [f"{gate.title}: {each.text}" for gate in gates().values() for each in _outdated(gate, version)]
+    if version.change_reviews.exists() and any(standing(version, gate).obstacles for gate in _inheritable()):
+        said += [] if inherits_from(version) else ["The change review no longer holds: a version has changed since."]
+    return said
+
+
+def _inheritable() -> list[Gate]:
+    return [gate for gate in gates().values() if gate.inheritable]
+
+
+def _outdated(gate: Gate, version: Version) -> Iterator[Obstacle]:
+    if gate.inheritable and (changed := changed_since_signed(version, gate.key)):
+        parts = ", ".join(name.replace("_", " ") for name in changed)
+        text = f"Since it was signed, this version has changed in its {parts}."
+        yield Obstacle(f"changed:{sha256(canonical_json(changed))}", text, version.url("registry:history"))
 
 
 def _waived(version: Version, key: str, title: str, required: bool, obstacles: list[Obstacle]) -> Standing:

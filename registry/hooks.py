@@ -117,7 +117,8 @@ class Gate(ABC):
     title: ClassVar[str]
     # False for one that no policy can do without.
     optional: ClassVar[bool] = True
-    # Whether a change review lets a version pass on its predecessor's evidence.
+    # Whether its evidence describes what the version consists of. It is then outdated by a change to that, and a
+    # change review can pass it on to the next version.
     inheritable: ClassVar[bool] = False
 
     @abstractmethod

@@ -2,10 +2,12 @@
 
 from datetime import datetime
 
+from tenure_core.ledger.write import writing
+from tenure_core.models import SYSTEM
 from tenure_core.models.governed import canonical_json, sha256
 
 from .hooks import Reading, observers
-from .models import ChangeReview, Version
+from .models import ChangeReview, Snapshot, Version
 
 
 def check_names(version: Version) -> list[str]:
@@ -35,13 +37,27 @@ def make_up(version: Version) -> dict[str, str]:
     return parts
 
 
-def make_up_digest(version: Version) -> str:
-    return sha256(canonical_json({name: text for name, text in make_up(version).items() if text}))
+def make_up_digest(*versions: Version) -> str:
+    return sha256(canonical_json([{name: text for name, text in make_up(each).items() if text} for each in versions]))
+
+
+def take_snapshot(version: Version, gate: str) -> None:
+    with writing(SYSTEM, "administer") as write:
+        write.add(Snapshot(version=version, gate=gate, make_up=make_up(version)), "took a")
+
+
+def changed_since_signed(version: Version, gate: str) -> dict[str, str]:
+    """Each part as it is now. Recording something that was blank then is no change."""
+    snapshot = version.snapshots.filter(gate=gate).first()
+    if snapshot is None:
+        return {}
+    now = make_up(version)
+    return {name: now.get(name, "") for name, text in snapshot.make_up.items() if text and now.get(name) != text}
 
 
 def valid_change_review(version: Version) -> ChangeReview | None:
     review = version.change_reviews.first()
-    return review if review and review.version_digest == make_up_digest(version) else None
+    return review if review and review.version_digest == make_up_digest(version, review.predecessor) else None
 
 
 def inherits_from(version: Version) -> list[Version]:

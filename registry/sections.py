@@ -12,7 +12,7 @@ from tenure.formats import counted
 from . import ageing
 from .changes import predecessor_of
 from .dependencies import graph_of
-from .gates import lapsing_waivers
+from .gates import lapsing_waivers, outdated_evidence
 from .hooks import Evidence, Section, Step
 from .keeping import clauses_of
 from .models import Decision, Finding, RetrainingTask, Stage, StageChange, Version
@@ -34,6 +34,9 @@ class Overview(Section):
         elif version.lacks_approval:
             text = "Review it: it is live, and no approval is on record"
             yield Step(4, text, version.url("registry:review"), "approve")
+        if outdated_evidence(version):
+            text = "It has changed since it was audited: sign the audit and FMEA afresh, or make it a new version"
+            yield Step(3, text, version.url("registry:release"), "view")
         for waiver in lapsing_waivers(version) if version.stage == Stage.LIVE else ():
             when = f"{'expired' if waiver.has_expired else 'expires'} on {formats.date_format(waiver.expires_on)}"
             text = f"Make good “{waiver.title}”, whose waiver {when}"
@@ -43,6 +46,8 @@ class Overview(Section):
         for waiver in lapsing_waivers(version):
             text = f"“{waiver.title}” is still missing. It was waived until {formats.date_format(waiver.expires_on)}."
             yield Evidence(topic="Waiver", text=text, link=version.url("registry:release"))
+        for text in outdated_evidence(version):
+            yield Evidence(topic="Outdated evidence", text=text, link=version.url("registry:release"))
         if version.restrictions:
             yield Evidence(topic="Restrictions", text=version.restrictions, link="")
 

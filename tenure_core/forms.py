@@ -95,7 +95,9 @@ class RecordForm(forms.Form):
 
 
 class SignForm(forms.Form):
-    content = forms.CharField(widget=forms.HiddenInput)
+    """`content` is the digest of what the page showed."""
+
+    content = forms.CharField(widget=forms.HiddenInput, required=False)
     password = signing_password()
 
 

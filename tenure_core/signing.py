@@ -11,7 +11,6 @@ from .ledger.write import Write, writing
 from .models import Actor, Governed, Signature, Signed, User
 from .roles import Action
 
-CHANGED_SINCE_SEEN = "This changed after you opened it. Read it again, then sign."
 S = TypeVar("S", bound=Signed)
 
 
@@ -25,8 +24,7 @@ class SigningWrite(Write):
         if unfinished := record.unfinished():
             raise ValidationError(unfinished)
         digest = record.content_digest()
-        if seen_digest is not None and seen_digest != digest:
-            raise ValidationError(CHANGED_SINCE_SEEN)
+        require_as_seen(seen_digest, digest)
         signature = Signature(
             signer=self.user,
             signer_name=self.user.name,
@@ -35,7 +33,8 @@ class SigningWrite(Write):
             content_digest=digest,
             subject_id=record.subject.pk,
         )
-        return self.change(record, {"signature": self.add(signature)}, "signed")
+        self.change(record, {"signature": self.add(signature)}, "signed").signed()
+        return record
 
 
 @contextmanager
@@ -53,6 +52,12 @@ def signing(actor: Actor, action: Action, record: Governed, password: str) -> It
 def sign_record(actor: Actor, record: S, password: str, seen_digest: str | None = None) -> S:
     with signing(actor, record.signing_action, record, password) as write:
         return write.sign(record, seen_digest)
+
+
+def require_as_seen(seen_digest: str | None, digest: str) -> None:
+    """A page says what it showed. A script, which was shown nothing, gives None."""
+    if seen_digest not in (None, digest):
+        raise ValidationError("This changed after you opened it. Read it again, then sign.")
 
 
 def is_self_approval(user: User, record: Governed, authors: set[int]) -> bool:

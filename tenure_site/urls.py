@@ -1,5 +1,6 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.http import Http404
+from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import DefaultRouter
@@ -10,6 +11,7 @@ import fmea.api
 import monitoring.api.routes
 import registry.api.routes
 import tenure_core.api.routes
+from tenure_core.views import refusal_page
 
 router = DefaultRouter()
 router.include_format_suffixes = False
@@ -39,5 +41,7 @@ urlpatterns = [
     path("", include("audits.urls")),
     path("admin/", RedirectView.as_view(url="/")),
     path("models/", RedirectView.as_view(pattern_name="admin:registry_predictivemodel_changelist")),
+    # The admin's shortcut to a record's page would reveal the addresses of records that the person may not see.
+    re_path("^r/", refusal_page, {"exception": Http404()}),
     path("", admin.site.urls),
 ]

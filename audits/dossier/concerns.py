@@ -8,7 +8,7 @@ from audits.models import Answer, Audit
 from diagnostics.models import Assessment
 from fmea.hooks import worksheet_for
 from monitoring.models import Check
-from registry.gates import lapsing_waivers
+from registry.gates import lapsing_waivers, outdated_evidence
 from registry.keeping import clauses_of
 from registry.models import Finding, Health, PredictiveModel, Stage, Version
 from registry.observed import inherits_from
@@ -61,6 +61,7 @@ def _standing(version: Version) -> Iterator[str]:
         yield "It is live, and no approval is on record."
     if version.restrictions:
         yield f"Its use is restricted: {version.restrictions}"
+    yield from outdated_evidence(version)
     for waiver in lapsing_waivers(version):
         state = "expired after" if waiver.has_expired else "runs until"
         yield f"The gate “{waiver.title}” is not met. Its waiver {state} {formats.date_format(waiver.expires_on)}."

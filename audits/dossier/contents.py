@@ -10,7 +10,7 @@ from django.utils import formats, timezone
 
 from audits.models import Audit
 from diagnostics.models import Assessment, Reply
-from diagnostics.reports import provenance, reasons_not_run
+from diagnostics.reports import provenance
 from fmea.models import Worksheet
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.reports import trend_chart
@@ -27,6 +27,7 @@ from registry.models import (
     Waiver,
 )
 from registry.observed import inherits_from
+from tenure.diagnostics.presenting import not_run_notes
 from tenure.results import WORST_FIRST, Chart
 from tenure_core.ledger.history import by_people, describe, with_previous_body
 from tenure_core.models import Actor, Entry, Governed, Head, Installation, Notice, Outbox
@@ -109,7 +110,7 @@ def gather(model: PredictiveModel, actor: Actor) -> dict[str, Any]:
         "event_count": entries.count(),
         "checkpoint": Head.objects.get().checkpoint,
         "provenance": provenance,
-        "reasons_not_run": reasons_not_run,
+        "not_run_notes": not_run_notes,
         "show_time": show_time,
         "show_day": show_day,
     }

@@ -69,6 +69,9 @@ def record_result(write: Write, assessment: Assessment, outcome: Mapping[str, An
     """Nothing is recorded if it was cancelled or made void meanwhile."""
     if not Assessment.objects.filter(pk=assessment.pk, state=Assessment.State.PENDING).exists():
         return
+    if Version.objects.get(pk=assessment.version_id).is_retired:
+        write.change(assessment, {"state": Assessment.State.CANCELLED}, "cancelled", "The version was retired.")
+        return
     used = [each["id"] for each in outcome.get("inputs", {}).get("datasets", [])]
     if Dataset.objects.filter(pk__in=used).exclude(withdrawn_at=None).exists():
         write.change(assessment, {"state": Assessment.State.VOID}, "voided", "A file was withdrawn while it ran.")

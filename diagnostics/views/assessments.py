@@ -9,6 +9,7 @@ from diagnostics.models import Assessment, Download, Setup
 from diagnostics.services import assessments
 from registry.pages import VersionButton, VersionFormPage, VersionPage
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.diagnostics.presenting import titles_by_reason
 from tenure.errors import Refused
 
 from .setups import TAB
@@ -58,7 +59,7 @@ class ShowAssessment(VersionFormPage):
         return {
             "title": str(assessment),
             "provenance": reports.provenance(assessment) if assessment.report_file else {},
-            "not_run": reports.reasons_not_run(assessment),
+            "not_run": titles_by_reason(assessment.report.not_run),
             "successor": alike.filter(state=Assessment.State.DONE).first(),
         }
 

@@ -156,7 +156,7 @@ class Evaluation:
         )
         with self.lease.writing() as write:
             self._refuse_if_overtaken(piece.datasets)
-            return record_run(write, run)
+            return record_run(write, run, catching_up=piece is not self.plan.slices[-1])
 
     def _refuse_if_overtaken(self, datasets: list[Dataset]) -> None:
         unchanged = Check.objects.filter(pk=self.check.pk, edition=self.check.edition, enabled=True)

@@ -54,6 +54,18 @@ def change_check(
     return check
 
 
+def fit_checks_to(write: Write, feed: Feed) -> None:
+    """After the columns were declared afresh. A check that no longer suits them is switched off."""
+    for check in Check.objects.filter(version=feed.version):
+        if not isinstance(method := check.method, base.Check):
+            continue
+        if check.period != Check.Period.BATCH and feed.schema.named("time") is None:
+            by_batch = {"period": Check.Period.BATCH, "edition": check.edition + 1}
+            write.change(check, by_batch, reason="The data no longer has a time column.")
+        if reason := method.unsuited(feed.schema):
+            refresh_health(write, write.change(check, {"enabled": False}, reason=reason))
+
+
 def make_checks_due(version: Version) -> None:
     Check.objects.filter(version=version).update(due_at=timezone.now())
 

@@ -25,7 +25,7 @@ from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor
 from tenure_core.uploads import Upload
 
-from .checks import add_proposed_checks, make_checks_due
+from .checks import add_proposed_checks, fit_checks_to, make_checks_due
 from .health import refresh_health
 
 # A forecast may be dated ahead, but a time beyond this is a slip that would otherwise add years of periods.
@@ -183,6 +183,7 @@ def _save_reference(
         declared = {"layout": schema.model_dump(mode="json"), **typed_in(Feed, feed_values)}
         if feed := Feed.of(version):
             write.change(feed, declared)
+            fit_checks_to(write, feed)
         else:
             write.add(Feed(version=version, **declared), "described")
         baseline = Baseline.of(version)

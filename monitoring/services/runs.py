@@ -40,7 +40,8 @@ def draft_run(check: Check, result: Result, period_key: str, label: str, starts_
     )
 
 
-def record_run(write: Write, run: Run) -> Run:
+def record_run(write: Write, run: Run, catching_up: bool = False) -> Run:
+    """`catching_up` says that later periods are about to be judged."""
     last = run.of_check.runs.order_by("-pk").first()
     replaced = _supersede(write, run)
     write.add(run, "recorded")
@@ -49,8 +50,9 @@ def record_run(write: Write, run: Run) -> Run:
         _raise_alarm(write, run, f"{run.of_check} failed")
     elif run.verdict == "error" and last and last.verdict == "error":
         report_repeated_error(write, run)
-    if run == run.of_check.current_runs().first():
-        watch_result(write, run.version, run.of_check.name, run.period_label, run.result, run.get_absolute_url())
+    if not catching_up and run == run.of_check.current_runs().first():
+        occasion, link = f"{run.of_check.alarm_source}:{run.period_key}", run.get_absolute_url()
+        watch_result(write, run.version, occasion, run.of_check.name, run.period_label, run.result, link)
     return run
 
 

@@ -8,7 +8,7 @@ from registry.limits import MEASURES
 from registry.models import Agreement, ChangeReview
 from registry.models.agreements import CHANGES
 from tenure_core.access import people_who_can
-from tenure_core.forms import RecordForm, signing_password, ticks
+from tenure_core.forms import RecordForm, SignForm, ticks
 
 from .base import VersionRecordForm
 
@@ -79,8 +79,5 @@ class AgreementForm(VersionRecordForm):
             self.drop("users")
 
 
-class ChangeReviewForm(RecordForm):
+class ChangeReviewForm(RecordForm, SignForm):
     model = ChangeReview
-
-    content = forms.CharField(widget=forms.HiddenInput)
-    password = signing_password()

@@ -8,7 +8,7 @@ from registry.dependencies import source_names
 from registry.models import Finding, OutsideEvent, RiskAcceptance
 from registry.reminders import models_in_use
 from tenure_core.access import can, people_who_can, restrict
-from tenure_core.forms import DateInput, LongText, RecordForm, change_reason, signing_password
+from tenure_core.forms import DateInput, LongText, RecordForm, SignForm, change_reason
 
 from .base import VersionRecordForm
 
@@ -66,10 +66,8 @@ class ReportForm(forms.Form):
     reported_to = LongText(help_text="Who was told and under what reference, or why no report is needed.")
 
 
-class AcceptanceForm(RecordForm):
+class AcceptanceForm(RecordForm, SignForm):
     model = RiskAcceptance
-
-    password = signing_password()
 
 
 class CloseFindingForm(forms.Form):

@@ -5,7 +5,7 @@ from django import forms
 from registry.dependencies import HIDDEN
 from registry.models import Decision, PredictiveModel, Retirement, Stage, Waiver
 from tenure_core.access import can
-from tenure_core.forms import LongText, RecordForm, signing_password, ticks
+from tenure_core.forms import LongText, RecordForm, SignForm, signing_password, ticks
 
 from .base import VersionRecordForm
 
@@ -24,9 +24,10 @@ class MoveForm(forms.Form):
             del self.fields["password"]
 
 
-class ReleaseForm(forms.Form):
+class ReleaseForm(SignForm):
+    field_order = ["reason"]
+
     reason = LongText(help_text="Why it is fit for use.")
-    password = signing_password()
 
 
 class SuspendForm(forms.Form):
@@ -34,17 +35,12 @@ class SuspendForm(forms.Form):
     fallback = LongText(label="Used in its place")
 
 
-class WaiverForm(RecordForm):
+class WaiverForm(RecordForm, SignForm):
     model = Waiver
 
-    password = signing_password()
 
-
-class DecisionForm(VersionRecordForm):
+class DecisionForm(VersionRecordForm, SignForm):
     model = Decision
-
-    content = forms.CharField(widget=forms.HiddenInput, required=False)
-    password = signing_password()
 
     def __init__(self, *args: Any, review: bool, **kwargs: Any) -> None:
         self.review = review
@@ -62,7 +58,12 @@ class DecisionForm(VersionRecordForm):
         )
         self.fields["fallback"].initial = version.model.fallback
         self.offer("finding", version.findings.filter(closed_at=None), empty="None")
+        to_come = [
+            each.pk for each in version.model.retirements.exclude(signature=None) if each.still_in_use().exists()
+        ]
+        self.offer("calls_off", Retirement.objects.filter(pk__in=to_come), empty="Nothing")
         applies = {
+            "calls_off": to_come,
             "completes_review": False,
             "problem": self.review,
             "finding": not self.review,

@@ -4,7 +4,7 @@ from .events import Impact, OutsideEvent
 from .findings import Finding, FindingNote, RiskAcceptance
 from .health import HasHealth, Health
 from .inventory import PredictiveModel, Stage, Version
-from .lifecycle import StageChange, Waiver
+from .lifecycle import Snapshot, StageChange, Waiver
 from .policies import CustomField, Tier, TierPolicy
 from .relations import Dependency, ListedUser
 from .reminders import CalendarFeed, RememberedAnswer
@@ -29,6 +29,7 @@ __all__ = [
     "Retirement",
     "RetrainingTask",
     "RiskAcceptance",
+    "Snapshot",
     "Stage",
     "StageChange",
     "Tier",

@@ -11,7 +11,7 @@ from tenure_core.models import Governed, Signed, User
 from .inventory import PredictiveModel, Version
 from .policies import months_field
 
-# What may differ between two versions. All but the inputs are fields of the training record.
+# What may differ between two versions. They are keys of `observed.make_up`.
 CHANGES = {
     "training_data": "Training data",
     "seeds": "Seeds",
@@ -19,6 +19,7 @@ CHANGES = {
     "code_revision": "Code revision",
     "environment": "Environment",
     "preprocessing": "Preprocessing",
+    "threshold": "Decision threshold",
     "inputs": "Inputs",
     "architecture": "Architecture",
 }
@@ -179,7 +180,7 @@ class ChangeReview(Signed):
     agreement = models.ForeignKey(Agreement, models.PROTECT, related_name="+")
     # The clauses as the reviewer saw them.
     comparison = models.JSONField()
-    # Of what the version was then. If that changes, the review no longer holds.
+    # Of what both versions were then. If that changes, the review no longer holds.
     version_digest = models.CharField(max_length=64)
     conclusion = models.TextField(help_text="Why the earlier audit and FMEA still describe this version.")
 

@@ -29,7 +29,7 @@ class Decision(Signed):
     meaning = "Decided"
     editable_fields = (
         *("completes_review", "problem", "outcome", "rationale", "finding"),
-        *("restrictions", "fallback", "lifts_restrictions", "ends_retraining"),
+        *("restrictions", "fallback", "lifts_restrictions", "ends_retraining", "calls_off"),
     )
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="decisions")
@@ -44,6 +44,9 @@ class Decision(Signed):
     fallback = models.TextField("used in its place", blank=True, help_text="To suspend: what is used meanwhile.")
     lifts_restrictions = models.BooleanField("lift the present restrictions", default=False)
     ends_retraining = models.BooleanField("end the open retraining task without retraining", default=False)
+    calls_off = models.OneToOneField(
+        "Retirement", models.PROTECT, null=True, blank=True, related_name="called_off_by", verbose_name="calls off"
+    )
     completes_review = models.BooleanField("periodic review", default=False)
     problem = models.CharField("does the problem still exist?", max_length=10, choices=Problem, blank=True)
     # Of a periodic review: what was before the approver.
@@ -58,6 +61,8 @@ class Decision(Signed):
     def clean(self) -> None:
         if self.finding and self.finding.version.model_id != self.version.model_id:
             raise ValidationError({"finding": "That finding belongs to another model."})
+        if self.calls_off and self.calls_off.model_id != self.version.model_id:
+            raise ValidationError({"calls_off": "That retirement belongs to another model."})
         if self.completes_review and not self.problem:
             raise ValidationError({"problem": "A review has to say whether the problem still exists."})
         if (self.outcome == self.Outcome.RESTRICT) != bool(self.restrictions.strip()):
@@ -104,9 +109,15 @@ class Retirement(Signed):
         if self.version and self.version.model_id != self.model_id:
             raise ValidationError({"version": "That version belongs to another model."})
 
+    @property
+    def is_called_off(self) -> bool:
+        return self.pk is not None and Decision.objects.filter(calls_off=self).exists()
+
     def still_in_use(self) -> models.QuerySet[Version]:
         """The versions that this covers and that are not yet retired. Versions added after signing are not covered."""
         versions = self.model.versions.exclude(stage=Stage.RETIRED)
+        if self.is_called_off:
+            return versions.none()
         if self.signature:
             versions = versions.filter(created_at__lte=self.signature.created_at)
         return versions.filter(pk=self.version_id) if self.version_id else versions

@@ -118,4 +118,4 @@ class RiskAcceptance(Signed):
         return self.finding.title
 
     def authors(self) -> set[int]:
-        return super().authors() | {self.finding.owner_id}
+        return {self.finding.owner_id, *self.subject.owners_of(self.finding.version)}

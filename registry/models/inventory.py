@@ -1,3 +1,5 @@
+from functools import cached_property
+from itertools import dropwhile
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -6,7 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from tenure_core.models import Governed, Installation, Team, User
+from tenure_core.models import Entry, Governed, Installation, Team, User
 
 from .health import HasHealth
 from .policies import Tier, TierPolicy
@@ -117,6 +119,23 @@ class PredictiveModel(Governed):
     @property
     def needs_second_person(self) -> bool:
         return self.policy.needs_second_person and not Installation.get().allows_self_approval
+
+    def owners_of(self, version: "Version | None") -> set[int]:
+        """Whoever has owned the model in that version's life, so that lending it to a colleague changes nothing.
+
+        Someone who only held it because they imported it is not among them.
+        """
+        since, owners, importer = (version or self.leading).created_at, list[int](), None
+        for entry in Entry.objects.filter(record_type=self._meta.label_lower, record_id=self.pk).order_by("sequence"):
+            owner = entry.content["state"]["owner"]
+            owners = [owner] if entry.at <= since else [*owners, owner]
+            if entry.content["verb"] == "imported":
+                importer = entry.actor_id
+        return {*dropwhile(lambda owner: owner == importer, owners), self.owner_id}
+
+    @cached_property
+    def has_served(self) -> bool:
+        return self.versions.filter(stage_changes__to_stage__in=[Stage.LIVE, Stage.SUSPENDED]).exists()
 
     @property
     def in_service(self) -> "Version | None":

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from tenure_core.models import Signed, User
+from tenure_core.models import Governed, Signed, User
 
 from .inventory import Stage, Version
 
@@ -51,3 +51,19 @@ class Waiver(Signed):
     @property
     def has_expired(self) -> bool:
         return self.expires_on < timezone.localdate()
+
+
+class Snapshot(Governed):
+    """What a version consisted of when evidence for one of its gates was signed."""
+
+    subject_path = "version__model"
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="snapshots")
+    gate = models.CharField(max_length=40)
+    make_up = models.JSONField(blank=True)
+
+    class Meta(Governed.Meta):
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Version {self.version.number}, at the signing of its {self.gate}"

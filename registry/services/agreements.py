@@ -9,12 +9,11 @@ from django.utils import timezone
 
 from registry.changes import compare
 from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version
-from registry.observed import make_up_digest
 from tenure_core.access import people_who_can
 from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import Actor
 from tenure_core.notices import notify
-from tenure_core.signing import CHANGED_SINCE_SEEN, signing
+from tenure_core.signing import require_as_seen, signing
 
 from .schedule import months_after, schedule_review
 
@@ -64,8 +63,7 @@ def sign_agreement(actor: Actor, agreement: Agreement, password: str, seen_diges
             )
         else:
             digest = agreement.content_digest()
-            if seen_digest not in (None, digest):
-                raise ValidationError(CHANGED_SINCE_SEEN)
+            require_as_seen(seen_digest, digest)
             write.sign(write.add(Countersignature(agreement=agreement, user=write.user, agreement_digest=digest)))
         if not agreement.awaited_users().exists():
             write.change(model, {"agreement": agreement}, "put the agreement in force for")
@@ -89,15 +87,14 @@ def review_change(
         comparison = compare(version)
         if comparison.obstacles:
             raise ValidationError(comparison.obstacles)
-        if seen_digest not in (None, comparison.digest):
-            raise ValidationError(CHANGED_SINCE_SEEN)
+        require_as_seen(seen_digest, comparison.digest)
         assert comparison.predecessor and version.model.agreement
         review = ChangeReview(
             version=version,
             predecessor=comparison.predecessor,
             agreement=version.model.agreement,
             comparison=comparison.clauses,
-            version_digest=make_up_digest(version),
+            version_digest=comparison.make_up,
             conclusion=conclusion,
         )
         return write.sign(write.add(review, "recorded"))

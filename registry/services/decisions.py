@@ -12,7 +12,7 @@ from registry.reviews import evidence_digest, period_evidence
 from tenure_core.ledger.write import Write, typed_in
 from tenure_core.models import Actor
 from tenure_core.notices import notify
-from tenure_core.signing import CHANGED_SINCE_SEEN, signing
+from tenure_core.signing import require_as_seen, signing
 
 from .lifecycle import suspend
 from .retraining import end_tasks, open_task
@@ -32,8 +32,9 @@ def decide(
             if version != version.model.leading:
                 raise ValidationError(f"A review is of the version in use, which is {version.model.leading.number}.")
             decision.evidence = period_evidence(version)
-            if seen_digest not in (None, evidence_digest(decision.evidence)):
-                raise ValidationError(CHANGED_SINCE_SEEN)
+            require_as_seen(seen_digest, evidence_digest(decision.evidence))
+        if decision.calls_off and not (decision.calls_off.signature and decision.calls_off.still_in_use().exists()):
+            raise ValidationError({"calls_off": "Only a signed retirement that is still to come can be called off."})
         if decision.outcome != Outcome.SUSPEND:
             decision.fallback = ""
         write.sign(write.add(decision, "recorded"))
@@ -55,6 +56,11 @@ def _carry_out(write: Write, decision: Decision) -> None:
     version = decision.version
     if decision.ends_retraining:
         end_tasks(write, version.retraining_tasks.all(), f"{decision.signature}: {decision.rationale}")
+    if decision.calls_off:
+        title, link = f"{version.model} is no longer being retired", version.url("registry:decisions")
+        tell_everyone_affected(
+            version.model, key=f"called-off:{decision.pk}", title=title, body=decision.rationale, link=link
+        )
     if decision.restrictions or (decision.lifts_restrictions and version.restrictions):
         write.change(version, {"restrictions": decision.restrictions}, "changed the restrictions on")
         tell_everyone_affected(

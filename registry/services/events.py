@@ -4,6 +4,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import formats
 
+from registry.dependencies import known_source
 from registry.models import Dependency, Impact, OutsideEvent, PredictiveModel, Stage
 from registry.recipients import tell_everyone_affected
 from tenure_core.access import require, restrict
@@ -19,6 +20,7 @@ def record_event(actor: Actor, values: Mapping[str, Any], models: Iterable[Predi
     with writing(SYSTEM, "comment"):
         write, touched = Write(actor), set(models)
         if event.source:
+            event.source = known_source(actor, event.source)
             users = Dependency.objects.filter(source=event.source, removed=False)
             users = users.exclude(model__leading_version__stage=Stage.RETIRED)
             touched |= {dependency.model for dependency in restrict(users, actor, "comment")}

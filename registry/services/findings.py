@@ -16,7 +16,7 @@ from tenure_core.evidence import stored_evidence
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, Governed, User
 from tenure_core.notices import notify
-from tenure_core.signing import is_self_approval, signing
+from tenure_core.signing import is_self_approval, require_as_seen, signing
 
 from .lifecycle import check_expiry
 
@@ -125,9 +125,12 @@ def record_report(actor: Actor, finding: Finding, reported_on: date, reported_to
         return write.change(finding, {"reported_on": reported_on, "reported_to": reported_to}, "reported")
 
 
-def accept_risk(actor: Actor, finding: Finding, values: Mapping[str, Any], password: str) -> RiskAcceptance:
+def accept_risk(
+    actor: Actor, finding: Finding, values: Mapping[str, Any], password: str, seen_digest: str | None = None
+) -> RiskAcceptance:
     with signing(actor, "approve", finding, password) as write:
         _refuse_closed(finding)
+        require_as_seen(seen_digest, str(finding.revision))
         acceptance = write.add(RiskAcceptance(finding=finding, **typed_in(RiskAcceptance, values)), "recorded")
         check_expiry(acceptance.expires_on)
         write.change(finding, {"accepted_until": acceptance.expires_on}, "accepted the risk of", acceptance.reason)
@@ -153,7 +156,7 @@ def close_finding(actor: User, finding: Finding, resolution: str, root_cause: st
 
 def _is_own(write: Write, finding: Finding) -> bool:
     """Refuses it where a second person is needed."""
-    owners = {finding.owner_id, finding.version.model.owner_id}
+    owners = {finding.owner_id, *finding.version.model.owners_of(finding.version)}
     return write.user is not None and is_self_approval(write.user, finding, owners)
 
 

@@ -7,12 +7,13 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from registry.gates import standings
+from registry.gates import digest_of, standings
 from registry.models import PredictiveModel, Stage, StageChange, Version, Waiver
 from registry.recipients import tell_everyone_affected
+from tenure_core.access import can, require
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, Signature
-from tenure_core.signing import signing
+from tenure_core.signing import require_as_seen, signing
 
 from .inventory import choose_leading_version
 from .retraining import end_tasks
@@ -33,10 +34,16 @@ LONGEST_EXCEPTION_MONTHS = 12
 
 
 def move_version(
-    actor: Actor, version: Version, stage: str, reason: str, password: str = "", fallback: str = ""
+    actor: Actor,
+    version: Version,
+    stage: str,
+    reason: str,
+    password: str = "",
+    fallback: str = "",
+    seen_digest: str | None = None,
 ) -> StageChange:
     if stage in NEED_SIGNATURE:
-        return _approve(actor, version, stage, reason, password)
+        return _approve(actor, version, stage, reason, password, seen_digest)
     with writing(actor, "propose", version) as write:
         if stage == Stage.SUSPENDED:
             return suspend(write, version, reason, fallback)
@@ -55,12 +62,15 @@ def suspend(write: Write, version: Version, reason: str, fallback: str) -> Stage
     return change
 
 
-def waive_gate(actor: Actor, version: Version, gate: str, values: Mapping[str, Any], password: str) -> Waiver:
+def waive_gate(
+    actor: Actor, version: Version, gate: str, values: Mapping[str, Any], password: str, seen_digest: str | None = None
+) -> Waiver:
     with signing(actor, "approve", version, password) as write:
         version.refuse_if_retired()
         standing = next((each for each in standings(version) if each.key == gate), None)
         if standing is None or standing.state not in ("blocked", "waived"):
             raise ValidationError({"gate": "No such gate stands in this version’s way."})
+        require_as_seen(seen_digest, digest_of(standing))
         covers = {obstacle.key: obstacle.text for obstacle in standing.obstacles}
         waiver = Waiver(version=version, gate=gate, title=standing.title, covers=covers, **typed_in(Waiver, values))
         write.add(waiver, "granted")
@@ -76,7 +86,9 @@ def check_expiry(last_day: date) -> None:
 
 def void_model(actor: Actor, model: PredictiveModel, reason: str) -> PredictiveModel:
     """For a registration that should never have been made. The record stays, out of the inventory."""
-    with writing(actor, "edit", model) as write:
+    with writing(actor, "propose", model) as write:
+        if model.in_service and not can(actor, "administer"):
+            require(actor, "approve", model)
         if model.voided_at:
             raise ValidationError("This registration is already void.")
         if Signature.objects.filter(subject_id=model.pk).exists():
@@ -84,6 +96,9 @@ def void_model(actor: Actor, model: PredictiveModel, reason: str) -> PredictiveM
         if not reason.strip():
             raise ValidationError({"reason": "Say why."})
         write.change(model, {"voided_at": timezone.now(), "void_reason": reason}, "voided", reason)
+        if model.in_service:
+            news = {"title": f"The registration of {model} is void", "body": reason, "link": model.get_absolute_url()}
+            tell_everyone_affected(model, key=f"void:{model.pk}", **news)
         for version in model.versions.exclude(stage=Stage.RETIRED):
             record_move(write, version, Stage.RETIRED, f"The registration is void. {reason}")
     model.refresh_from_db()
@@ -117,7 +132,9 @@ def live_at(model: PredictiveModel, moment: datetime) -> Version | None:
     return next((version for version, stage in stages.items() if stage == Stage.LIVE), None)
 
 
-def _approve(actor: Actor, version: Version, stage: str, reason: str, password: str) -> StageChange:
+def _approve(
+    actor: Actor, version: Version, stage: str, reason: str, password: str, seen_digest: str | None
+) -> StageChange:
     with signing(actor, "approve", version, password) as write:
         check_move(version, stage)
         today = timezone.localdate()
@@ -127,14 +144,15 @@ def _approve(actor: Actor, version: Version, stage: str, reason: str, password: 
         gates = standings(version)
         if blocked := [gate for gate in gates if gate.state == "blocked"]:
             raise ValidationError([f"{gate.title}: {each.text}" for gate in blocked for each in gate.obstacles])
+        require_as_seen(seen_digest, digest_of(*gates))
         write.change(version, {"approved_on": today, "deployed_on": version.deployed_on or today}, "approved")
-        was_suspended = version.model.versions.filter(stage=Stage.SUSPENDED).exists()
+        returns = version.model.has_served and not version.model.versions.filter(stage=Stage.LIVE).exists()
         for other in version.model.versions.exclude(pk=version.pk):
             if other.stage == Stage.LIVE:
                 record_move(write, other, Stage.APPROVED, f"Version {version.number} took its place.")
             end_tasks(write, other.retraining_tasks.all(), f"Version {version.number} went live.")
         change = write.sign(record_move(write, version, stage, reason, gates=[gate.recorded() for gate in gates]))
-        if was_suspended:
+        if returns:
             _announce(change, "is live", f"The model may be used again. {reason}")
         return change
 

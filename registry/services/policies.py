@@ -26,11 +26,13 @@ def rate_model(
     rating = {"tier": override or tier_from(answers), "tier_answers": dict(answers), "tier_reason": reason * overridden}
     with writing(actor, "comment", model) as write:
         model.leading.refuse_if_retired()
-        before = model.tier
+        floor = min(filter(None, [model.tier, tier_from(answers)]), key=Tier.values.index)
         write.change(model, rating, "rated the risk of", reason)
         # A lower tier may ask for less, so those whom it would spare cannot lower it.
-        if before and Tier.values.index(model.tier) > Tier.values.index(before) and not can(actor, "review", model):
-            raise ValidationError(f"The model is rated {before}. Only a validator or approver can lower that.")
+        if Tier.values.index(model.tier) > Tier.values.index(floor) and not can(actor, "review", model):
+            raise ValidationError(
+                f"Its tier or these answers give {floor}. Only a validator or approver can lower that."
+            )
         schedule_review(write, model)
     return model
 

@@ -3,7 +3,7 @@ from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 
-from registry.dependencies import source_names
+from registry.dependencies import known_source
 from registry.models import Dependency, ListedUser, PredictiveModel
 from tenure_core.access import require
 from tenure_core.ledger.write import typed_in, writing
@@ -18,8 +18,7 @@ def add_dependency(actor: Actor, model: PredictiveModel, values: Mapping[str, An
         model.leading.refuse_if_retired()
         if dependency.upstream:
             require(actor, "view", dependency.upstream)
-        typed = " ".join(dependency.source.split())
-        dependency.source = next((name for name in source_names(actor) if name.casefold() == typed.casefold()), typed)
+        dependency.source = known_source(actor, dependency.source)
         if model.dependencies.filter(upstream=dependency.upstream, source=dependency.source, removed=False).exists():
             raise ValidationError("The model already depends on that.")
         return write.add(dependency)

@@ -53,6 +53,8 @@ def complete_retirement(actor: Actor, retirement: Retirement) -> Retirement:
         _refuse_if_nothing_to_retire(retirement)
         if retirement.unfinished():
             raise ValidationError("A model that depends on this one has gone live since. Record a new retirement.")
+        if retirement.last_day > timezone.localdate():
+            raise ValidationError(f"Its users were told that it runs until {formats.date_format(retirement.last_day)}.")
         _retire(write, retirement)
     return retirement
 
@@ -64,7 +66,7 @@ def _refuse_withdrawn(retirement: Retirement) -> None:
 
 def _refuse_if_nothing_to_retire(retirement: Retirement) -> None:
     if not retirement.still_in_use().exists():
-        raise ValidationError("That is already retired.")
+        raise ValidationError("That is already retired, or the retirement was called off.")
 
 
 def _announce(retirement: Retirement) -> None:

@@ -44,7 +44,9 @@ def end_tasks(write: Write, tasks: QuerySet[RetrainingTask], outcome: str) -> No
         write.change(task, {"closed_at": timezone.now(), "outcome": outcome}, "ended")
 
 
-def watch_result(write: Write, version: Version, check: str, period: str, result: Result, link: str) -> None:
+def watch_result(
+    write: Write, version: Version, occasion: str, check: str, period: str, result: Result, link: str
+) -> None:
     """Give it the result for a check's newest period."""
     agreement = version.model.agreement
     if agreement is None or version.stage != Stage.LIVE:
@@ -57,7 +59,7 @@ def watch_result(write: Write, version: Version, check: str, period: str, result
     if check in agreement.trigger_checks and result.verdict == "fail":
         causes.append(f"{period}: the check “{check}” failed. {result.summary}")
     if causes:
-        open_task(write, version, f"{period}: {check}"[:400], "\n".join(causes), link)
+        open_task(write, version, occasion, "\n".join(causes), link)
 
 
 def next_calendar_retraining(model: PredictiveModel) -> date | None:

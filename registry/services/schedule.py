@@ -32,6 +32,9 @@ def _next_review(model: PredictiveModel) -> date | None:
             months = min(months, agreement.review_months)
         else:
             dates.append(agreement.first_review_on)
+            if model.in_service and (in_service_since := _first_in_service(model)):
+                since_both = max(in_service_since, timezone.localdate(agreement.created_at))
+                dates.append(months_after(since_both, agreement.review_months))
     if model.planned_review_on:
         dates.append(model.planned_review_on)
     elif since := model.last_review_on or _first_in_service(model):

@@ -17,7 +17,7 @@ from registry.forms.findings import (
     ReportForm,
 )
 from registry.models import Finding, FindingNote
-from registry.pages import VersionFormPage, VersionPage
+from registry.pages import SeenContentPage, VersionFormPage, VersionPage
 from registry.services import events, findings
 from tenure_core import files
 from tenure_core.access import teams_where
@@ -104,7 +104,7 @@ class RecordReport(FindingPage):
         return findings.record_report(self.user, self.record, **form.cleaned_data)
 
 
-class AcceptRisk(FindingPage):
+class AcceptRisk(FindingPage, SeenContentPage):
     title = "Accept the risk for a time"
     intro = "The finding stays open. Until the last day it neither blocks a release nor counts as overdue."
     action = "approve"
@@ -112,8 +112,13 @@ class AcceptRisk(FindingPage):
     button = "Sign the acceptance"
     done = "The risk is accepted."
 
+    def shown_digest(self) -> str:
+        self.intro = f"“{self.record}”, of {self.record.severity} severity. {self.record.description}\n\n{self.intro}"
+        return str(self.record.revision)
+
     def submit(self, form: AcceptanceForm) -> Any:
-        findings.accept_risk(self.user, self.record, form.values, form.cleaned_data["password"])
+        given = form.cleaned_data
+        findings.accept_risk(self.user, self.record, form.values, given["password"], given["content"])
         return self.record
 
 

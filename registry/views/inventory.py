@@ -117,7 +117,7 @@ class VoidModel(VersionFormPage):
         "and its record is kept. A model that people have signed for is retired instead."
     )
     tab = "registry:record"
-    action = "edit"
+    action = "propose"
     form_class = ReasonForm
     button = "Void the registration"
     done = "The registration is void."

@@ -5,9 +5,9 @@ from django.http import Http404
 from django.utils import timezone
 
 from registry.forms.lifecycle import MoveForm, ReleaseForm, SuspendForm, WaiverForm
-from registry.gates import standings
+from registry.gates import digest_of, standings
 from registry.models import Stage
-from registry.pages import VersionFormPage
+from registry.pages import SeenContentPage, VersionFormPage
 from registry.services import lifecycle
 
 USUAL_WAIVER = timedelta(days=90)
@@ -32,26 +32,32 @@ class Move(VersionFormPage):
         return self.version
 
 
-class Release(VersionFormPage):
+class Release(SeenContentPage):
     template_name = "registry/release.html"
     title = "Going live"
     form_class = ReleaseForm
     done = "The version is live."
 
+    def shown_digest(self) -> str:
+        self.gates = standings(self.version)
+        return digest_of(*self.gates)
+
     def context(self) -> dict[str, Any]:
-        gates = standings(self.version)
         return {
-            "gates": gates,
-            "blocked": sum(gate.state == "blocked" for gate in gates),
+            "gates": self.gates,
+            "blocked": sum(gate.state == "blocked" for gate in self.gates),
             "replaced": self.model.versions.filter(stage=Stage.LIVE).exclude(pk=self.version.pk).first(),
         }
 
     def submit(self, form: ReleaseForm) -> Any:
-        lifecycle.move_version(self.user, self.version, Stage.LIVE, **form.cleaned_data)
+        given = form.cleaned_data
+        lifecycle.move_version(
+            self.user, self.version, Stage.LIVE, given["reason"], given["password"], seen_digest=given["content"]
+        )
         return self.version
 
 
-class Waive(VersionFormPage):
+class Waive(SeenContentPage):
     template_name = "registry/waive.html"
     action = "approve"
     form_class = WaiverForm
@@ -65,6 +71,9 @@ class Waive(VersionFormPage):
             raise Http404
         self.gate, self.title = found[0], f"Waive “{found[0].title}”"
 
+    def shown_digest(self) -> str:
+        return digest_of(self.gate)
+
     def back(self) -> str:
         return self.version.url("registry:release")
 
@@ -72,7 +81,8 @@ class Waive(VersionFormPage):
         return {"initial": {"expires_on": timezone.localdate() + USUAL_WAIVER}}
 
     def submit(self, form: WaiverForm) -> Any:
-        lifecycle.waive_gate(self.user, self.version, self.gate.key, form.values, form.cleaned_data["password"])
+        given = form.cleaned_data
+        lifecycle.waive_gate(self.user, self.version, self.gate.key, form.values, given["password"], given["content"])
         return self.back()
 
 

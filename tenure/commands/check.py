@@ -125,14 +125,14 @@ def _further_facts(roles: dict[str, Any], received: datetime | None) -> dict[str
     return {name: value for name, value in facts.items() if value}
 
 
-def _write_pdf(path: Path, title: str, results: "list[Result]", facts: dict[str, str], notes: list[str]) -> None:
+def _write_pdf(path: Path, title: str, results: "list[Result]", facts: dict[str, str], *notes: list[str]) -> None:
     from tenure.pdf import results_pdf
 
     # matplotlib would otherwise leave folders of its own in the user's home.
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.setdefault("MPLCONFIGDIR", scratch)
         try:
-            document = results_pdf(title, results, facts, notes)
+            document = results_pdf(title, results, facts, *notes)
         finally:
             if os.environ["MPLCONFIGDIR"] == scratch:
                 del os.environ["MPLCONFIGDIR"]

@@ -109,8 +109,9 @@ def diagnose(
         _vet_destination(destination, inputs)
 
     from tenure.commands.diagnostic_choices import chosen_diagnostics
-    from tenure.commands.diagnostic_report import not_run_notes, print_report, with_questions
+    from tenure.commands.diagnostic_report import print_report
     from tenure.diagnostics import suite
+    from tenure.diagnostics.presenting import not_run_notes, with_questions
 
     names = [path.name for path in rivals]
     served: dict[str, Any] = {"model": _listed_endpoint(endpoint, endpoints)} if endpoint and endpoints else {}
@@ -122,7 +123,7 @@ def diagnose(
         on_start=_show_start if sys.stderr.isatty() else None,
         **options | served,
     )
-    notes = [*report.notes, *not_run_notes(report)]
+    omitted = not_run_notes(report.not_run)
     if attachments:
         _save_attachments(report, attachments, inputs)
     if pdf:
@@ -130,11 +131,18 @@ def diagnose(
         facts |= _facts(
             options, {"Endpoint": endpoint, "Rivals": names, "Only": only, "Skipped": skip}, parameters, answers
         )
-        _write_pdf(pdf, f"Diagnostics of {data.name}", with_questions(report.results, dict(answers)), facts, notes)
+        _write_pdf(
+            pdf,
+            f"Diagnostics of {data.name}",
+            with_questions(report.results, dict(answers)),
+            facts,
+            report.notes,
+            omitted,
+        )
     if as_json:
         click.echo(json.dumps(report.to_dict(), indent=2, allow_nan=False))
     else:
-        print_report(report, notes, dict(answers))
+        print_report(report, [*report.notes, *omitted], dict(answers))
     click.get_current_context().exit(0 if report.verdict in ("pass", "warn") else 1)
 
 

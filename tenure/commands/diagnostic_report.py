@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from tenure.commands.terminal import print_results
-from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.suite import SuiteReport
-from tenure.results import WORST_FIRST, Result
+from tenure.results import WORST_FIRST
 
 
 def print_report(report: SuiteReport, notes: Sequence[str], answers: Mapping[str, str]) -> None:
@@ -21,19 +20,3 @@ def print_report(report: SuiteReport, notes: Sequence[str], answers: Mapping[str
         if not answers.get(question.key)
     ]
     print_results(report.verdict, report.rows, shown, [*notes, *prompts])
-
-
-def not_run_notes(report: SuiteReport) -> list[str]:
-    titles: dict[str, list[str]] = {}
-    for title, reason in report.not_run.items():
-        titles.setdefault(reason, []).append(title)
-    return [f"Not run: {'; '.join(alike)}. {reason}" for reason, alike in titles.items()]
-
-
-def with_questions(results: Sequence[Diagnosis], answers: Mapping[str, str]) -> list[Result]:
-    """Each result with what it asked, and the answer, among its notes."""
-
-    def asked(result: Diagnosis) -> list[str]:
-        return [f"Asked: {each.text} Answer: {answers.get(each.key) or 'none yet'}." for each in result.questions]
-
-    return [result.model_copy(update={"notes": [*asked(result), *result.notes]}) for result in results]

@@ -15,8 +15,11 @@ GRID_COLUMNS = 31
 GRID_PERIODS = 12 * GRID_COLUMNS
 
 
-def results_pdf(title: str, results: list[Result], facts: dict[str, str], notes: Sequence[str] = ()) -> bytes:
-    return render_pdf("results.html", results_context(title, results, facts, notes))
+def results_pdf(
+    title: str, results: list[Result], facts: dict[str, str], notes: Sequence[str] = (), omitted: Sequence[str] = ()
+) -> bytes:
+    """`notes` stand above the results, and `omitted`, on what was not run, below their overview."""
+    return render_pdf("results.html", results_context(title, results, facts, notes) | {"omitted": omitted})
 
 
 def results_context(title: str, results: list[Result], facts: dict[str, str], notes: Sequence[str]) -> dict[str, Any]:
@@ -27,6 +30,7 @@ def results_context(title: str, results: list[Result], facts: dict[str, str], no
         "footer": "Produced by Tenure",
         "facts": facts,
         "notes": notes,
+        "omitted": (),
         "verdict": worst(track.verdict for track in tracks) if tracks else "insufficient",
         "tracks": tracks,
         "periods": periods,

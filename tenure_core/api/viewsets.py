@@ -39,7 +39,7 @@ class ActorViewSet(viewsets.GenericViewSet):
 def _as_a_script_means_it(values: dict[str, Any], serializer: serializers.Serializer, form: QueryDict) -> None:
     """A form is read as a browser would send it: an absent box is unticked, and text for an object is passed over."""
     for name, field in serializer.fields.items():
-        if isinstance(field, serializers.BooleanField) and name not in form:
+        if isinstance(field, serializers.BooleanField) and name not in form and field.default is serializers.empty:
             values.pop(name, None)
         elif isinstance(field, serializers.DictField) and name in form:
             raise serializers.ValidationError({name: [f"Send the request as JSON, or each value as {name}.KEY."]})

@@ -51,7 +51,10 @@ class Signed(Governed):
 
     def authors(self) -> set[int]:
         """The people whose own work this is, and who therefore cannot sign it independently."""
-        return {self.subject.owner_id}
+        return self.subject.owners_of(getattr(self, "version", None))
+
+    def signed(self) -> None:
+        """Called in the transaction that signs it."""
 
     def unfinished(self) -> list[str]:
         """What must be done before the record can be signed."""

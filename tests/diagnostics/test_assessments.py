@@ -16,8 +16,9 @@ from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Job, Notice
 from tests.support.assessed import ask, assess, finished, model_file, only, result
 from tests.support.cast import work
+from tests.support.governance import gates_of, retire
 from tests.support.pdfs import text_of
-from tests.support.portfolio import loans, send, start_monitoring
+from tests.support.portfolio import loans, send, start_monitoring, upload
 
 
 @pytest.fixture(autouse=True)
@@ -229,3 +230,20 @@ def test_only_suitable_cases_can_be_assessed(cast, model, version):
             ask(version, dataset)
     with pytest.raises(Refused, match="defaulted"):
         send(version, loans("2025-01").drop(columns="defaulted"), "test")
+
+
+def test_a_version_that_was_retired_meanwhile_gets_no_result(cast, model, version):
+    start_monitoring(version, reference=loans("2024-12", 2000, worse_by=1.5))
+    only(version, "calibration")
+    assessment = ask(version)
+    retire(cast, model)
+    assert finished(assessment).state == "cancelled" and not Finding.objects.exists()
+
+
+def test_a_replaced_reference_no_longer_counts_at_the_gate(cast, version):
+    start_monitoring(version, reference=loans("2024-12", 2000, worse_by=1.5))
+    only(version, "calibration")
+    assess(version)
+    datasets.set_reference(cast.owner, version, upload(loans("2025-01", 2000)), reason="The outcomes were wrong.")
+    assess(version)
+    assert gates_of(version)["diagnostics"] == "passed"

@@ -12,6 +12,7 @@ from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Entry
 from tests.support.cast import work
+from tests.support.governance import fresh
 from tests.support.portfolio import ROLES, loans, send, start_monitoring, upload, verdicts
 
 
@@ -151,3 +152,12 @@ def test_downloading_rows_is_a_permission_of_its_own(cast, version, browse, api)
     for person, status in [(cast.validator, 200), (cast.viewer, 403), (cast.approver, 403), (cast.admin, 403)]:
         assert browse(person).get(f"/datasets/{pk}/download/").status_code == status
         assert api(person).get(f"/api/v1/datasets/{pk}/file/").status_code == status
+
+
+def test_checks_follow_columns_that_are_declared_afresh(cast, version):
+    drift, calibration = start_monitoring(version, "drift", "calibration")
+    datasets.withdraw_dataset(cast.owner, Dataset.objects.get(), "The roles were wrong.")
+    start_monitoring(version, roles={"prediction": "risk"})
+    send(version, loans("2025-01"))
+    work()
+    assert list(verdicts(drift)) == ["loans.csv"] and not fresh(calibration).enabled

@@ -99,3 +99,10 @@ def test_a_decision_cannot_answer_another_models_finding(cast, version):
     finding = raise_finding(cast, inventory.register_model(cast.owner, {"name": "Other"}).leading)
     with pytest.raises(ValidationError, match="another model"):
         decide(cast, version, "retrain", finding=finding)
+
+
+def test_a_distant_first_review_does_not_outlast_the_agreed_interval(cast, model, version, clock):
+    clock(to=datetime(2030, 1, 15, 12, tzinfo=UTC))
+    agree(cast, model, review_months=3, first_review_on=date(2035, 1, 1))
+    go_live(cast, version)
+    assert fresh(model).next_review_on == date(2030, 4, 15)

@@ -4,11 +4,12 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from registry.dependencies import HIDDEN, downstream_of_trouble, graph_of
 from registry.services import (
     inventory,
+    lifecycle,
     relations,
 )
 from tenure_core.notices import inbox
 from tests.support.cast import work
-from tests.support.governance import retire
+from tests.support.governance import fresh, go_live, retire
 from tests.support.pdfs import text_of
 from tests.support.portfolio import loans, send, start_monitoring
 
@@ -63,3 +64,12 @@ def test_another_teams_model_shows_its_trouble_but_never_its_name(cast, version,
     for page in ("overview", "record", "history", "review"):
         seen.append(browse(cast.outsider).get(theirs.leading.url(f"registry:{page}")).text)
     assert not any(name in text.lower() for text in seen for name in ("pricing", "loan default"))
+
+
+def test_a_model_that_has_left_service_is_trouble_until_it_is_live_again(cast, version, chain):
+    go_live(cast, version)
+    lifecycle.move_version(cast.owner, version, "suspended", "Harm", fallback="The rate card")
+    lifecycle.move_version(cast.owner, version, "validation", "To be looked into")
+    assert chain[0].pk in downstream_of_trouble()
+    go_live(cast, fresh(version))
+    assert downstream_of_trouble() == set() and inbox(cast.owner).filter(title__endswith="is live").exists()

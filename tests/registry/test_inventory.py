@@ -114,6 +114,8 @@ def test_a_riskier_answer_never_lowers_the_tier():
 def test_overriding_the_tier_needs_a_reason_and_lowering_it_a_reviewer(cast, model):
     with pytest.raises(ValidationError, match="answers give low"):
         policies.rate_model(cast.owner, model, scores(), "high")
+    with pytest.raises(ValidationError, match="can lower"):
+        policies.rate_model(cast.owner, model, scores(harm=2), "low", "It suits me.")
     assert policies.rate_model(cast.owner, model, scores(), "high", "The regulator asks.").tier == "high"
     with pytest.raises(ValidationError, match="can lower"):
         policies.rate_model(cast.owner, model, scores())

@@ -3,12 +3,16 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
+from audits.dossier.concerns import concerns
+from diagnostics.services import setups
+from monitoring.models import Check
+from monitoring.services import checks
 from registry.hooks import due_items
 from registry.models import PredictiveModel, Version
 from registry.services import inventory, lifecycle, policies, relations
 from tenure_core import services
 from tenure_core.ledger.verify import verify_ledger
-from tests.support.assessed import assess, only
+from tests.support.assessed import assess, model_file, only
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import (
     agree,
@@ -189,3 +193,43 @@ def test_the_database_refuses_two_live_versions(cast, model):
     inventory.add_version(cast.owner, model)
     with pytest.raises(IntegrityError), transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("UPDATE registry_version SET stage = 'live'")
+
+
+def test_a_version_that_changes_after_its_audit_no_longer_passes_on_it(cast, model, version):
+    inventory.change_version(cast.owner, version, {"architecture": "Logistic regression"})
+    sign_audit(cast, version)
+    inventory.change_version(cast.owner, version, {"seeds": "0"})
+    setups.attach_model(cast.owner, version, model_file())
+    assert gates_of(version)["audit"] == "passed"
+    sign_audit(cast, version)
+    go_live(cast, version)
+    setups.attach_model(cast.owner, version, model_file(slope=-2.0), "Retrained on the quiet.")
+    assert gates_of(version)["audit"] == "blocked"
+    assert "Signed audit: Since it was signed, this version has changed in its model file." in concerns(fresh(model))
+
+
+def test_switching_off_a_failing_check_does_not_clear_the_gate(cast, ready):
+    checks.add_check(cast.owner, ready, "quality")
+    send(ready, loans("2025-02", worse_by=2))
+    work()
+    checks.change_check(cast.owner, Check.objects.get(kind="calibration"), {"enabled": False})
+    assert gates_of(ready)["monitoring"] == "blocked"
+
+
+def test_lending_the_model_to_a_colleague_does_not_make_its_owner_a_second_person(cast, model, version):
+    services.grant_role(cast.admin, {"user": cast.owner, "role": "approver"})
+    inventory.change_model(cast.owner, model, {"owner": cast.teammate})
+    with pytest.raises(ValidationError, match="someone else must sign"):
+        lifecycle.move_version(cast.owner, version, "approved", "Ready", PASSWORD)
+    theirs = inventory.add_version(cast.teammate, model, stage="validation")
+    assert not lifecycle.move_version(cast.owner, theirs, "approved", "Ready", PASSWORD).signature.self_approved
+
+
+def test_a_waiver_is_refused_if_more_is_missing_than_its_page_showed(cast, version, browse):
+    raise_finding(cast, version, severity="high")
+    client, address = browse(cast.approver), version.url("registry:release") + "waive/findings/"
+    shown = client.get(address).context["form"]["content"].value()
+    raise_finding(cast, version, severity="high")
+    typed = {"reason": "Urgent", "expires_on": in_days(5), "password": PASSWORD, "content": shown}
+    assert "changed after you opened it" in client.post(address, typed).text
+    assert not version.waivers.exists()

@@ -8,7 +8,7 @@ from registry.models import PredictiveModel, Version
 from registry.services import inventory, relations, retirement
 from tenure_core.notices import inbox
 from tests.support.cast import PASSWORD, work
-from tests.support.governance import draft_agreement, fresh, go_live, in_days, propose_retirement, retire
+from tests.support.governance import decide, draft_agreement, fresh, go_live, in_days, propose_retirement, retire
 from tests.support.portfolio import loans, send, start_monitoring, verdicts
 
 
@@ -79,3 +79,15 @@ def test_a_dependant_that_went_live_after_the_signature_stops_the_retirement(cas
     go_live(cast, dependant.leading)
     with pytest.raises(ValidationError, match="gone live since"):
         retirement.complete_retirement(cast.owner, signed)
+
+
+def test_a_signed_retirement_waits_for_its_last_day_and_a_decision_can_call_it_off(cast, model, version, clock):
+    signed = retire(cast, model, last_day=in_days(30))
+    with pytest.raises(ValidationError, match="runs until"):
+        retirement.complete_retirement(cast.owner, signed)
+    decide(cast, version, calls_off=signed)
+    clock(days=31)
+    work()
+    with pytest.raises(ValidationError, match="called off"):
+        retirement.complete_retirement(cast.owner, signed)
+    assert not inbox(cast.owner).filter(title__contains="due").exists()

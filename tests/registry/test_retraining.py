@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
+from fmea import services as fmea
 from fmea.hooks import guards_of_check
 from monitoring.services import checks, runs
 from registry import ageing
@@ -115,7 +116,7 @@ def test_a_named_check_opens_one_task_on_the_live_version_only(cast, model, vers
     go_live(cast, version)
     for month in ("2025-02", "2025-03"):
         send(version, loans(month, worse_by=2))
-    work()
+        work()
 
     [task] = open_tasks()
     assert (task.due_on, task.cause[:13]) == (in_days(45), "February 2025")
@@ -242,3 +243,42 @@ def test_a_version_outside_the_agreement_cannot_inherit(cast, retrained, record,
     assert obstacle in found
     with pytest.raises(ValidationError):
         review_change(cast, retrained)
+
+
+def test_rewriting_the_predecessor_does_not_make_a_new_version_the_same(cast, version, retrained):
+    measure(retrained)
+    for each in (version, retrained):
+        inventory.change_version(cast.owner, each, {"architecture": "A neural network"})
+    with pytest.raises(ValidationError, match="to pass on"):
+        review_change(cast, retrained)
+
+
+def test_a_draft_starts_from_the_inherited_fmea_which_stays_in_force(cast, retrained):
+    check = measure(retrained)
+    review_change(cast, retrained)
+    [control] = fmea.start_worksheet(cast.owner, retrained).controls()
+    fmea.change_control(cast.owner, control, {"reaction": "Do nothing."})
+    assert control.by_check == check
+    assert [guard["reaction"] for guard in guards_of_check(check)] == ["Stop lending."]
+
+
+def test_an_old_failure_that_a_new_check_catches_up_on_triggers_nothing(cast, model, version):
+    start_monitoring(version)
+    agree(cast, model, trigger_checks=["Calibration"])
+    go_live(cast, version)
+    send(version, loans("2025-01", worse_by=2))
+    send(version, loans("2025-02"))
+    checks.add_check(cast.owner, version, "calibration")
+    work()
+    assert open_tasks() == []
+
+
+def test_batches_that_share_a_file_name_each_trigger(cast, model, version):
+    start_monitoring(version, "calibration", roles={"target": "defaulted", "prediction": "risk"})
+    agree(cast, model, trigger_checks=["Calibration"])
+    go_live(cast, version)
+    for month in ("2025-01", "2025-02"):
+        send(version, loans(month, worse_by=2))
+        work()
+        decide(cast, version, ends_retraining=True)
+    assert RetrainingTask.objects.count() == 2

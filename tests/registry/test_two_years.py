@@ -80,7 +80,7 @@ def moments(day):
 def plan(cast, model):
     """The items, and what people do on each day."""
     version, deeds = model.leading, defaultdict(list)
-    governance.agree(cast, model, review_months=6, first_review_on=date(2030, 8, 31))
+    governance.agree(cast, model, review_months=6)
     governance.sign_audit(cast, version)
     worksheet = fmea.start_worksheet(cast.owner, version)
     action = {"action": "Add a rule", "action_owner": cast.validator, "action_due_on": date(2030, 6, 25)}
@@ -88,7 +88,7 @@ def plan(cast, model):
     governance.waive(cast, version, "fmea", days=303)
     governance.go_live(cast, version)
     items = [
-        Item("Periodic review", "owner", date(2030, 8, 31), done=date(2030, 8, 31)),
+        Item("Periodic review", "owner", date(2030, 7, 1), done=date(2030, 8, 31)),
         Item("Periodic review", "owner", date(2031, 2, 28), done=date(2031, 3, 31)),
         Item("Periodic review", "owner", date(2031, 9, 30), done=date(2031, 10, 2)),
         Item("FMEA action “Add a rule”", "validator", date(2030, 6, 25), done=date(2030, 7, 20)),

@@ -86,7 +86,7 @@ def test_the_whole_loop_works_through_the_api(cast, api):
     assert "Observed / expected" in text_of(owner.get(f"runs/{run['id']}/pdf"))
     [finding] = [each for each in owner.get("findings")["results"] if each["guards"]]
     assert finding["guards"][0]["reaction"] == "Stop lending"
-    assert any("Periodic review" in notice["title"] for notice in owner.get("inbox")["results"])
+    assert any("Periodic review" in notice["body"] for notice in owner.get("inbox")["results"])
     assert owner.get("models/loan-default")["health"] == "fail"
     assert owner.get("retraining-tasks")["count"] == 1
 
@@ -152,3 +152,10 @@ def test_another_teams_model_is_refused_like_one_that_does_not_exist(cast, model
 def test_the_openapi_document_is_valid_and_complete(db, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     assert "/api/v1/runs/{id}/pdf/" in (tmp_path / "schema.yaml").read_text()
+
+
+def test_a_form_keeps_the_defaults_of_what_it_leaves_out_and_drops_nothing_silently(cast, version, api):
+    added = api(cast.admin).post("/api/v1/custom-fields/", {"name": "Desk"}, format="multipart")
+    assert added.json()["is_active"] is True
+    check = {"version": "loan-default", "kind": "drift", "parameters": '{"bins": 5}'}
+    assert "as JSON" in api(cast.owner).post("/api/v1/checks/", check, format="multipart").json()["parameters"][0]

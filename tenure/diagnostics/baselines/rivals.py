@@ -17,6 +17,9 @@ from tenure.tables import Levels, Table
 from tenure.tables.bands import evident_order, read_bands
 from tenure.tables.outcomes import same_class
 
+# The share of outcomes that may have been corrected since the rival's file was made.
+MOST_CORRECTED = 0.02
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -109,6 +112,8 @@ def _matched(study: Study, theirs: Table | None) -> Table:
     match = row_of[ours.levels(key).positions_in(ids)]
     if not (match >= 0).any():
         raise Refused("It shares no id with these cases.")
+    if _share_of_other_outcomes(ours, theirs, match) > MOST_CORRECTED:
+        raise Refused("Its outcomes differ from these for the same ids, so the ids do not name the same cases.")
 
     outputs = [c for c in theirs.schema.having("prediction", "class_probability") if theirs.has(c.name)]
     if any(c.role == "class_probability" for c in outputs) and theirs.schema.classes != ours.schema.classes:
@@ -122,6 +127,26 @@ def _matched(study: Study, theirs: Table | None) -> Table:
             values[column.name] = Levels(np.where(match < 0, -1, levels.codes[match]), levels.dictionary)
     kept = ours.schema.having("target", "duration", "subject")
     return ours.with_columns(values, ours.schema.model_copy(update={"columns": (*kept, *outputs)}))
+
+
+def _share_of_other_outcomes(ours: Table, theirs: Table, match: np.ndarray) -> float:
+    """Two files may each number their cases from one."""
+    if not theirs.has(theirs.schema.named("target")):
+        return 0
+    mine, other = _outcomes(ours)[match >= 0], _outcomes(theirs)[match[match >= 0]]
+    known = ~np.isnan(mine) & ~np.isnan(other)
+    return float(np.mean(~np.isclose(mine[known], other[known]))) if known.any() else 0
+
+
+def _outcomes(table: Table) -> np.ndarray:
+    """A class as a number that is the same in every table."""
+    target = table.schema.named("target") or ""
+    if table.schema.task == "regression":
+        return table.numbers(target)
+    levels, classes = table.levels(target), sorted(table.schema.classes)
+    return levels.spread(
+        np.array([classes.index(each) if each in classes else np.nan for each in levels.labels]), np.nan
+    )
 
 
 def _paired(study: Study, name: str, theirs: Cases, may_turn: bool) -> Comparison:

@@ -65,7 +65,11 @@ class Calibration(readings.CalibrationLimits):
         parts = {"metrics": metrics, "charts": charts, "tables": tables, "notes": notes + reading.gaps}
         if short := too_few(cases, self.least_rows) or (not reading.trials and insufficient(reading.gaps[0], cases)):
             return short.model_copy(update=parts)
-        caveat = "" if reading.conclusive else ", though so few cases cannot rule it out"
+        caveat = (
+            ""
+            if reading.conclusive
+            else ", though the figures are too near a limit, for this many cases, to rule it out"
+        )
         return conclude(
             self.key,
             self.miscalibrations(readings.concerns_of(reading, [name for name in columns_of(study.schema) if name])),

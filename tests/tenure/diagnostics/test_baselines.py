@@ -75,6 +75,14 @@ def test_a_rival_version_is_matched_by_id_whatever_its_order(task):
     assert ahead.metrics["rival_lead"].value == pytest.approx(-behind.metrics["rival_lead"].value)
 
 
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_a_rival_whose_ids_name_other_cases_is_not_compared(task):
+    ours = scored(task).assign(case=lambda rows: rows.index)
+    others = ours[::-1].assign(case=ours.case.to_numpy())
+    result = judged(QUICK, ours, task, id="case", rivals={"version 1": others})
+    assert "rival_lead" not in result.metrics and "do not name the same cases" in result.model_dump_json()
+
+
 def test_a_rival_that_can_be_called_is_scored_on_the_same_cases():
     rows = scored()
     rival = LogisticRegression().fit(rows[["x"]], rows.y)
