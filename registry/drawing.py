@@ -1,13 +1,18 @@
 """Lays a dependency graph out in columns, upstream on the left."""
 
 from collections import defaultdict
+from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from .dependencies import Graph, Key, Node
 
 BOX_WIDTH, BOX_HEIGHT = 210, 52
 COLUMN, ROW = 270, 66
 MARGIN = 4
+Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -20,33 +25,54 @@ class Drawing:
 
 
 def draw(graph: Graph) -> Drawing:
-    columns: dict[int, list[Node]] = defaultdict(list)
-    for node in graph.nodes:
-        columns[node.depth].append(node)
-    tallest = max(map(len, columns.values()))
-    places: dict[Key, tuple[int, int]] = {}
-    # Outwards from the middle, so that each box can be put level with those that lead to it.
-    for depth in sorted(columns, key=abs):
-        ordered = sorted(columns[depth], key=lambda node: (_level_of_neighbours(node, graph, places), node.name))
-        top = MARGIN + (tallest - len(ordered)) * ROW // 2
-        places |= {
-            node.key: (MARGIN + (depth - min(columns)) * COLUMN, top + row * ROW) for row, node in enumerate(ordered)
-        }
+    depths: dict[Hashable, int] = dict(_depths(graph).items())
+    # An arrow that skips columns takes a row of its own in each, so that it passes behind no box.
+    routes: list[list[Hashable]] = []
+    for start, end in graph.edges:
+        between = {(start, end, depth): depth for depth in range(depths[start] + 1, depths[end])}
+        depths.update(between.items())
+        routes.append([start, *between, end])
+    places = _places(depths, [pair for route in routes for pair in pairwise(route)])
     troubled = {node.key for node in graph.nodes if node.trouble}
     return Drawing(
-        width=2 * MARGIN + (len(columns) - 1) * COLUMN + BOX_WIDTH,
-        height=2 * MARGIN + (tallest - 1) * ROW + BOX_HEIGHT,
+        width=max(x for x, _ in places.values()) + BOX_WIDTH + MARGIN,
+        height=max(y for _, y in places.values()) + BOX_HEIGHT + MARGIN,
         boxes=[(node, *places[node.key]) for node in graph.nodes],
-        arrows=[(_curve(places[start], places[end]), start in troubled) for start, end in graph.edges],
+        arrows=[(_path([places[key] for key in route]), route[0] in troubled) for route in routes],
     )
 
 
-def _level_of_neighbours(node: Node, graph: Graph, places: dict[Key, tuple[int, int]]) -> float:
-    levels = [places[key][1] for edge in graph.edges if node.key in edge for key in edge if key in places]
-    return sum(levels) / len(levels) if levels else 0
+def _depths(graph: Graph) -> dict[Key, int]:
+    """Each is left of all that depend on it. In a feedback loop that cannot be, so the nearest way decides."""
+    depths, dependants = {node.key: node.depth for node in graph.nodes}, defaultdict(list)
+    for start, end in graph.edges:
+        dependants[start].append(end)
+    with suppress(CycleError):
+        for key in list(TopologicalSorter(dependants).static_order()):
+            depths[key] = min([depths[key], *(depths[each] - 1 for each in dependants[key])])
+    return depths
 
 
-def _curve(start: tuple[int, int], end: tuple[int, int]) -> str:
-    (x1, y1), (x2, y2) = (start[0] + BOX_WIDTH, start[1] + BOX_HEIGHT // 2), (end[0], end[1] + BOX_HEIGHT // 2)
-    bend = (COLUMN - BOX_WIDTH) // 2
-    return f"M{x1} {y1} C{x1 + bend} {y1} {x2 - bend} {y2} {x2} {y2}"
+def _places(depths: dict[Hashable, int], links: list[tuple[Hashable, Hashable]]) -> dict[Hashable, Place]:
+    columns = defaultdict(list)
+    for key, depth in depths.items():
+        columns[depth].append(key)
+    tallest, places = max(map(len, columns.values())), dict[Hashable, Place]()
+
+    def level_of_neighbours(key: Hashable) -> float:
+        levels = [places[each][1] for link in links if key in link for each in link if each in places]
+        return sum(levels) / len(levels) if levels else 0
+
+    for depth in sorted(columns, reverse=True):
+        ordered = sorted(columns[depth], key=level_of_neighbours)
+        x, top = MARGIN + (depth - min(columns)) * COLUMN, MARGIN + (tallest - len(ordered)) * ROW // 2
+        places |= {key: (x, top + row * ROW) for row, key in enumerate(ordered)}
+    return places
+
+
+def _path(places: list[Place]) -> str:
+    bend, curves = (COLUMN - BOX_WIDTH) // 2, []
+    for (left, y1), (x2, y2) in pairwise((x, y + BOX_HEIGHT // 2) for x, y in places):
+        x1 = left + BOX_WIDTH
+        curves.append(f"{x1} {y1} C{x1 + bend} {y1} {x2 - bend} {y2} {x2} {y2}")
+    return "M" + " L".join(curves)

@@ -12,7 +12,7 @@ from registry.models import Dependency, ListedUser
 from registry.pages import VersionButton, VersionFormPage, VersionPage
 from registry.services import policies, relations
 from tenure_core.access import can
-from tenure_core.models import Governed
+from tenure_core.models import Governed, Signature
 
 TAB = "registry:record"
 
@@ -29,6 +29,7 @@ class RecordTab(VersionPage):
             "model_facts": facts.model_facts(self.model),
             "tier_facts": facts.tier_facts(self.model),
             "version_facts": facts.version_facts(self.version),
+            "is_signed_for": Signature.objects.filter(subject_id=self.model.pk).exists(),
             "drawing": draw(graph) if graph.edges else None,
             "box": {"width": BOX_WIDTH, "height": BOX_HEIGHT},
             "dependencies": [(each, self._name(each)) for each in dependencies],

@@ -1,4 +1,4 @@
-"""A suite's results, arranged for a terminal or a PDF."""
+"""A suite's results, arranged for a terminal."""
 
 from collections.abc import Mapping, Sequence
 

@@ -127,6 +127,7 @@ class Builder:
 
     def release(self, version: Version) -> None:
         run_due_work(except_kinds=LEFT_TO_THE_WORKER)
+        version.refresh_from_db()
         waiver = {
             "reason": example("The fallback does worse, and operations staff check each warning."),
             "expires_on": timezone.localdate() + timedelta(days=DAYS_TO_FIRST_REVIEW),

@@ -2,6 +2,7 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
 from registry.dependencies import HIDDEN, downstream_of_trouble, graph_of
+from registry.drawing import draw
 from registry.services import (
     inventory,
     lifecycle,
@@ -38,6 +39,14 @@ def test_trouble_shows_two_steps_downstream_until_the_link_is_removed(cast, vers
     assert "Loan default (Health: fail)" in browse(cast.viewer).get(reserves.leading.get_absolute_url()).text
     relations.remove(cast.owner, pricing.dependencies.get())
     assert downstream_of_trouble() == set() and graph_of(reserves, cast.owner).trouble_upstream == []
+
+
+def test_every_arrow_points_right_and_no_two_boxes_overlap(cast, model, chain):
+    for each in (model, chain[1]):
+        relations.add_dependency(cast.owner, each, {"source": "Credit bureau"})
+    graph = graph_of(chain[1], cast.owner)
+    places = {node.key: (x, y) for node, x, y in draw(graph).boxes}
+    assert all(places[start][0] < places[end][0] for start, end in graph.edges) and len(set(places.values())) == 4
 
 
 def test_a_feedback_loop_is_drawn_and_a_model_cannot_depend_on_itself(cast, model, version, chain, browse):

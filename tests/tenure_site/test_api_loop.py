@@ -86,7 +86,9 @@ def test_the_whole_loop_works_through_the_api(cast, api):
     assert "Observed / expected" in text_of(owner.get(f"runs/{run['id']}/pdf"))
     [finding] = [each for each in owner.get("findings")["results"] if each["guards"]]
     assert finding["guards"][0]["reaction"] == "Stop lending"
-    assert any("Periodic review" in notice["body"] for notice in owner.get("inbox")["results"])
+    assert "Loan default: Periodic review" in [
+        line["what"] for notice in owner.get("inbox")["results"] for line in notice["reminders"]
+    ]
     assert owner.get("models/loan-default")["health"] == "fail"
     assert owner.get("retraining-tasks")["count"] == 1
 

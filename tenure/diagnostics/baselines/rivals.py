@@ -145,7 +145,7 @@ def _outcomes(table: Table) -> np.ndarray:
         return table.numbers(target)
     levels, classes = table.levels(target), sorted(table.schema.classes)
     return levels.spread(
-        np.array([classes.index(each) if each in classes else np.nan for each in levels.labels]), np.nan
+        np.array([classes.index(each) if each in classes else np.nan for each in levels.labels], float), np.nan
     )
 
 
