@@ -37,6 +37,13 @@ def test_my_work_lists_what_i_own_and_what_is_escalated_to_me(cast, version, bro
     assert "9 days late" in browse(cast.owner).get("/work/").text
 
 
+def test_due_items_export_as_filtered(cast, model, version, browse):
+    raise_finding(cast, version, due_on=in_days(-1))
+    governance.draft_agreement(cast, model, first_review_on=in_days(100))
+    [_, line] = browse(cast.viewer).get("/due/?when=overdue&export=csv").text.splitlines()
+    assert all(cell in line for cell in ("loan-default", "Finding “Gap”", str(in_days(-1))))
+
+
 def test_the_api_gives_due_items_and_what_waits_for_the_caller(cast, model, version, api):
     finding = raise_finding(cast, version, owner=cast.teammate)
     governance.draft_agreement(cast, model, first_review_on=in_days(100))
