@@ -16,7 +16,7 @@ from .tiering import QUESTIONS, tier_from
 
 Facts = list[tuple[str, str]]
 # The inventory fields of OSFI E-23 that people type in. They are shown even when empty.
-EXPECTED = ("purpose", "developer", "reviewer", "approver", "approved_uses", "limitations")
+EXPECTED = ("purpose", "origin", "developer", "reviewer", "approver", "approved_uses", "limitations")
 
 
 def facts_of(record: Governed, names: Iterable[str], expected: Iterable[str] = (), **worded: Any) -> Facts:

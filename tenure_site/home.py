@@ -9,6 +9,11 @@ from platformdirs import user_data_path
 from tenure.errors import Refused
 
 KEY_FILE = "secret-key"
+# These point outside the folder, so whatever must keep to a folder of its own clears them.
+OUTSIDE_SETTINGS = (
+    *("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "TENURE_URL"),
+    *("TENURE_SOURCES", "TENURE_ENDPOINTS", "TENURE_WEBHOOKS"),
+)
 
 
 def home() -> Path:

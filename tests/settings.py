@@ -5,25 +5,15 @@ import os
 import shutil
 import tempfile
 
+from tenure_site.home import OUTSIDE_SETTINGS, create_home
 from tests.support.servers import HOST, spare_port
 
-for name in (
-    "DATABASE_URL",
-    "CELERY_BROKER_URL",
-    "EMAIL_URL",
-    "TENURE_URL",
-    "TENURE_SOURCES",
-    "TENURE_ENDPOINTS",
-    "TENURE_WEBHOOKS",
-    "TENURE_TIME_ZONE",
-):
+for name in (*OUTSIDE_SETTINGS, "TENURE_TIME_ZONE"):
     os.environ.pop(name, None)
 os.environ["TENURE_HOME"] = tempfile.mkdtemp(prefix="tenure-tests-")
 atexit.register(shutil.rmtree, os.environ["TENURE_HOME"])
 # Test processes already fill the cores.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
-from tenure_site.home import create_home  # noqa: E402
 
 create_home()
 

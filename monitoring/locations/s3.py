@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from pydantic import Field, HttpUrl
 
-from monitoring.locations.base import Secret
 from monitoring.locations.files import Changed, FileLocation, Listed, Unreadable
+from tenure.settings_file import Secret
 
 CONNECT_SECONDS = 10
 READ_SECONDS = 60

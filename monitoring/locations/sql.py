@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field
 
-from monitoring.locations.base import Location, Pulled, Secret, State, new_file
+from monitoring.locations.base import Location, Pulled, State, new_file
 from monitoring.locations.watermark import PARSERS, Watermark
+from tenure.settings_file import Secret
 from tenure.tables import limits
 
 if TYPE_CHECKING:

@@ -152,7 +152,7 @@ def _sum_up(plan: Plan, custom: dict[str, CustomField]) -> None:
         unnamed = Counter(str(draft.values[name]) for draft in new if says_nothing(draft.cells.get(name, "")))
         for usual, count in unnamed.items():
             plan.notes.append(f"{TARGETS[name].label} of {counted(count, 'model')} with none in the file: {usual}.")
-    for name, usual in (("stage", "in development"), ("origin", "built in house")):
+    for name, usual in (("stage", "in development"), ("origin", "not stated")):
         if count := sum(says_nothing(draft.cells.get(name, "")) for draft in new):
             plan.notes.append(f"{TARGETS[name].label} of {counted(count, 'model')} with none in the file: {usual}.")
     live = (draft for draft in new if draft.standing["stage"] == Stage.LIVE)

@@ -413,13 +413,13 @@ class Migration(migrations.Migration):
                 (
                     "origin",
                     models.CharField(
+                        blank=True,
                         choices=[
                             ("in_house", "Built in house"),
                             ("vendor", "From a vendor"),
                             ("joint", "Built with a vendor"),
                             ("open_source", "Open source"),
                         ],
-                        default="in_house",
                         max_length=15,
                     ),
                 ),

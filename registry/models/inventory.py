@@ -62,7 +62,7 @@ class PredictiveModel(Governed):
     owner = models.ForeignKey(User, models.PROTECT, related_name="+", help_text="Receives its alarms and reminders.")
     reviewer = models.CharField(max_length=300, blank=True, help_text="The person or unit that validates it.")
     approver = models.CharField(max_length=300, blank=True, help_text="The person or committee that approves it.")
-    origin = models.CharField(max_length=15, choices=Origin, default=Origin.IN_HOUSE)
+    origin = models.CharField(max_length=15, choices=Origin, blank=True)
     developer = models.CharField(max_length=300, blank=True, help_text="The people who built it.")
     vendor = models.CharField(max_length=300, blank=True)
     approved_uses = models.TextField(blank=True)

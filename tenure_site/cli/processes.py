@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from tenure_site.home import KEY_FILE, create_home, demo_home, home
+from tenure_site.home import KEY_FILE, OUTSIDE_SETTINGS, create_home, demo_home, home
 from tenure_site.supervisor import LOOPBACK, require_free_port, supervise
 
 from .startup import create_or_upgrade_installation, load_django, open_installation
@@ -47,15 +47,7 @@ def demo(port: int, no_serve: bool) -> None:
     if not os.environ.get("TENURE_HOME"):
         os.environ["TENURE_HOME"] = str(demo_home())
         # These belong to some other application, or to the real installation.
-        for name in (
-            "DATABASE_URL",
-            "CELERY_BROKER_URL",
-            "EMAIL_URL",
-            "TENURE_URL",
-            "TENURE_SOURCES",
-            "TENURE_ENDPOINTS",
-            "TENURE_WEBHOOKS",
-        ):
+        for name in OUTSIDE_SETTINGS:
             os.environ.pop(name, None)
     address = _claim_address(port)
     create_or_upgrade_installation()

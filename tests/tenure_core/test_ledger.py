@@ -85,7 +85,7 @@ def test_history_says_what_changed_from_what_in_words(cast, model):
     assert (event.actor, event.what) == ("Owner", "Changed model")
     assert [(change.label, change.before, change.after) for change in event.changes] == [
         ("Owner", "Owner", "Teammate"),
-        ("Origin", "Built in house", "From a vendor"),
+        ("Origin", "(empty)", "From a vendor"),
     ]
 
 
