@@ -83,7 +83,7 @@ def _diagnostics(version: Version) -> Iterator[str]:
         yield "The diagnostics have not been run."
     for assessment in assessments:
         if assessment.verdict != "pass":
-            yield f"{assessment}. {assessment.summary}"
+            yield f"Diagnostics on “{assessment}”: {assessment.summary}"
 
 
 def _audits(version: Version) -> Iterator[str]:

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from django import forms
@@ -49,6 +49,11 @@ class IncidentForm(FindingForm):
         help_text="These are the periods in Article 73 of the EU AI Act.",
     )
     other_deadline = forms.DateField(label="Or by this day, under another rule", widget=DateInput(), required=False)
+
+    def clean_known_on(self) -> date:
+        if self.cleaned_data["known_on"] > timezone.localdate():
+            raise forms.ValidationError("That day is still to come.")
+        return self.cleaned_data["known_on"]
 
     @property
     def values(self) -> dict[str, Any]:
