@@ -7,7 +7,7 @@ from typing import Any
 from django.urls import reverse
 
 from monitoring.models import Check
-from registry.hooks import Card, Evidence, Gate, Guard, Obstacle, Section, Step
+from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step, WatchedMode
 from registry.models import Version
 from registry.observed import inherits_from
 
@@ -25,14 +25,14 @@ def worksheet_for(version: Version) -> Worksheet | None:
     return next((each for each in inherited if each and each.frozen), own)
 
 
-def guards_of_check(watcher: Any) -> list[Guard]:
+def watched_by_check(watcher: Any) -> list[WatchedMode]:
     worksheet = worksheet_for(watcher.version) if isinstance(watcher, Check) else None
     if worksheet is None:
         return []
     # An inherited control plan names the earlier version's checks.
     same = {"by_check": watcher} if worksheet.version == watcher.version else {"by_check__name": watcher.name}
     return [
-        Guard(
+        WatchedMode(
             failure_mode=control.failure_mode.failure_mode,
             effect=control.failure_mode.effect,
             reaction=control.reaction,

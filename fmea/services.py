@@ -5,13 +5,13 @@ from django.core.exceptions import ValidationError
 
 from monitoring.models import Check
 from registry.models import Version
-from registry.services.findings import name_guards, open_finding_from
+from registry.services.findings import name_failure_modes, open_finding_from
 from tenure_core.access import can, require
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, Governed, User
 from tenure_core.signing import signing
 
-from .hooks import guards_of_check, worksheet_for
+from .hooks import watched_by_check, worksheet_for
 from .models import ActionClosure, Control, FailureMode, Worksheet
 
 
@@ -121,4 +121,4 @@ def _check_person(person: User | None, record: Governed, field: str) -> None:
 def _explain_open_finding(write: Write, control: Control) -> None:
     """The check may have failed before anyone tied it to a failure mode."""
     if control.by_check and (finding := open_finding_from(control.by_check.alarm_source)):
-        name_guards(write, finding, guards_of_check(control.by_check))
+        name_failure_modes(write, finding, watched_by_check(control.by_check))

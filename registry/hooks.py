@@ -157,8 +157,8 @@ class Observer:
         return {}
 
 
-class Guard(TypedDict):
-    """A failure mode that an alarm watches for (the `guards` hook)."""
+class WatchedMode(TypedDict):
+    """A failure mode that an alarm watches for (the `watched_modes` hook)."""
 
     failure_mode: str
     effect: str
@@ -193,6 +193,6 @@ def top_risks(models: QuerySet[PredictiveModel], count: int) -> list[Risk]:
     return sorted(risks, key=lambda risk: risk.rank, reverse=True)[:count]
 
 
-def guards_of(watcher: Any) -> list[Guard]:
+def modes_watched_by(watcher: Any) -> list[WatchedMode]:
     """The failure modes that a record, such as a check, watches for."""
-    return [guard for provide in providers("guards") for guard in provide(watcher)]
+    return [mode for provide in providers("watched_modes") for mode in provide(watcher)]

@@ -7,12 +7,20 @@ from tenure.errors import Refused
 
 if TYPE_CHECKING:
     from tenure.baseline import Baseline, Report
+    from tenure.client import Client
     from tenure.diagnostics.suite import diagnose
+    from tenure.guard import Guard
 
-__all__ = ["Baseline", "Refused", "Report", "diagnose"]
+__all__ = ["Baseline", "Client", "Guard", "Refused", "Report", "diagnose"]
 
 # Loaded on first use, so that `tenure --help` does not wait for NumPy and Arrow.
-_HOMES = {"Baseline": "tenure.baseline", "Report": "tenure.baseline", "diagnose": "tenure.diagnostics.suite"}
+_HOMES = {
+    "Client": "tenure.client",
+    "Guard": "tenure.guard",
+    "Baseline": "tenure.baseline",
+    "Report": "tenure.baseline",
+    "diagnose": "tenure.diagnostics.suite",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 import environ
 
-from tenure_site import appearance
+from tenure_site import appearance, wiring
 from tenure_site.home import KEY_FILE, home
 
 env = environ.Env()
@@ -90,7 +90,7 @@ TENURE_HOOKS = {
         "registry.gates.NoBlockingFinding",
     ],
     "observers": ["diagnostics.hooks.Assessed", "monitoring.observer.Monitored"],
-    "guards": ["fmea.hooks.guards_of_check"],
+    "watched_modes": ["fmea.hooks.watched_by_check"],
     "withdrawals": ["diagnostics.services.assessments.void_assessments_that_used"],
     "erasures": ["diagnostics.services.assessments.erase_case_tables_from"],
 }
@@ -123,6 +123,7 @@ INSTALLED_APPS = [
     "registry",
     "monitoring",
     "diagnostics",
+    "guards",
     "fmea",
     "audits",
 ]
@@ -233,3 +234,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
 }
+
+for _area in wiring.AREAS:
+    _area.configure(globals())

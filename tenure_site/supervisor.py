@@ -1,5 +1,6 @@
 """Runs web, worker and scheduler as three processes, and stops them together."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -33,8 +34,11 @@ def supervise(port: int, on_ready: Callable[[], None]) -> int:
         signal.signal(number, lambda *_: stopping.set())
     commands = {"web": ["--port", str(port)], "worker": [], "scheduler": []}
     # -P keeps the working directory off the import path, where a user's own `registry` or `monitoring` could be.
+    # In groups of their own they do not hear Ctrl-C, so each is told to stop once, from here.
     processes = {
-        name: subprocess.Popen([sys.executable, "-P", "-m", "tenure_site", name, *options], stdin=subprocess.DEVNULL)
+        name: subprocess.Popen(
+            [sys.executable, "-P", "-m", "tenure_site", name, *options], stdin=subprocess.DEVNULL, process_group=0
+        )
         for name, options in commands.items()
     }
     try:
@@ -53,11 +57,12 @@ def supervise(port: int, on_ready: Callable[[], None]) -> int:
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
-    # Celery takes the first as "finish what you are doing" and the second as "stop now".
-    for number in (signal.SIGTERM, signal.SIGQUIT, signal.SIGKILL):
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        for process in processes:
-            process.send_signal(number)
-        for process in processes:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(max(0, deadline - time.monotonic()))
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    for process in processes:
+        process.terminate()
+    for process in processes:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(max(0, deadline - time.monotonic()))
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.contrib import admin
 from django.http import Http404
 from django.urls import include, path, re_path
@@ -12,6 +14,7 @@ import monitoring.api.routes
 import registry.api.routes
 import tenure_core.api.routes
 from tenure_core.views import refusal_page
+from tenure_site import wiring
 
 router = DefaultRouter()
 router.include_format_suffixes = False
@@ -22,6 +25,7 @@ for module in (
     diagnostics.api.routes,
     fmea.api,
     audits.api,
+    *(import_module(name) for area in wiring.AREAS for name in area.API),
 ):
     for prefix, viewset in module.ROUTES.items():
         router.register(prefix, viewset, basename=prefix)
@@ -31,6 +35,7 @@ admin.site.final_catch_all_view = False
 handler403 = handler404 = "tenure_core.views.refusal_page"
 
 urlpatterns = [
+    *(path("", include(name)) for area in wiring.AREAS for name in area.URLS),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/v1/", include((router.urls, "api"))),
     path("", include("tenure_core.urls")),

@@ -48,7 +48,7 @@ def concerns(model: PredictiveModel) -> list[str]:
 
 def _open_findings(model: PredictiveModel) -> Iterator[str]:
     for finding in Finding.objects.filter(version__model=model, closed_at=None).order_by("pk"):
-        modes = "; ".join(guard["failure_mode"] for guard in finding.guards)
+        modes = "; ".join(mode["failure_mode"] for mode in finding.failure_modes)
         under = f", under the failure mode “{modes}”" if modes else ""
         yield (
             f"A finding of {finding.severity} severity is {finding.status}: “{finding}”{under}. "

@@ -10,7 +10,7 @@ from monitoring.forms.checks import CheckForm, ValueForm
 from monitoring.hooks import checks_with_latest_run
 from monitoring.models import METHODS, Baseline, Check, Feed, Run
 from monitoring.services import checks, runs
-from registry.hooks import guards_of
+from registry.hooks import modes_watched_by
 from registry.pages import VersionButton, VersionFormPage, VersionPage
 from registry.services.findings import open_finding_from
 from tenure.checks.typed_metric import TypedMetric
@@ -109,7 +109,7 @@ class ShowCheck(VersionFormPage):
             "trend": reports.trend_chart(check),
             "runs": self.paged(check.runs.all() if everything else check.current_runs()),
             "everything": everything,
-            "guards": guards_of(check),
+            "failure_modes": modes_watched_by(check),
             "finding": open_finding_from(check.alarm_source),
         }
 

@@ -56,7 +56,16 @@ class FindingSerializer(RecordSerializer):
 
     class Meta:
         model = Finding
-        fields = ["id", "version", *model.editable_fields, "status", "guards", "notes", "created_at", "extensions"]
+        fields = [
+            "id",
+            "version",
+            *model.editable_fields,
+            "status",
+            "failure_modes",
+            "notes",
+            "created_at",
+            "extensions",
+        ]
         fields += ["reported_on", "reported_to", "acceptances", "closed_at", "closed_by", "resolution"]
         fields += ["reason", "revision"]
 

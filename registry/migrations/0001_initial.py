@@ -261,7 +261,7 @@ class Migration(migrations.Migration):
                 ("reported_on", models.DateField(blank=True, null=True, verbose_name="reported")),
                 ("reported_to", models.TextField(blank=True)),
                 ("source", models.CharField(blank=True, max_length=100)),
-                ("guards", models.JSONField(blank=True, default=list)),
+                ("failure_modes", models.JSONField(blank=True, default=list)),
                 ("closed_at", models.DateTimeField(blank=True, null=True, verbose_name="closed")),
                 ("closed_by_owner", models.BooleanField(default=False, verbose_name="self-approved")),
                 ("resolution", models.TextField(blank=True)),

@@ -32,8 +32,8 @@ class Finding(Governed):
     reported_to = models.TextField(blank=True)
     # What raised it, such as one check. Further alarms from the same source join it. Empty if a person did.
     source = models.CharField(max_length=100, blank=True)
-    # The failure modes that the alarm guards and the reactions agreed for them, as worded at the time.
-    guards = models.JSONField(default=list, blank=True)
+    # The failure modes that the alarm watches for and the reactions agreed for them, as worded at the time.
+    failure_modes = models.JSONField(default=list, blank=True)
     closed_at = models.DateTimeField("closed", null=True, blank=True)
     closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     closed_by_owner = models.BooleanField("self-approved", default=False)

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.utils import formats, timezone
 
-from registry.hooks import Guard, guards_of
+from registry.hooks import WatchedMode, modes_watched_by
 from registry.models import Finding, FindingNote, RiskAcceptance, Version
 from registry.recipients import responsible_for
 from tenure_core.access import can, require
@@ -33,18 +33,18 @@ class Alarm:
     heading: str
     text: str
     link: str
-    # Otherwise the failure modes that it guards decide.
+    # Otherwise the failure modes that it watches for decide.
     severity: Finding.Severity | None = None
 
 
 def raise_alarm(write: Write, version: Version, alarm: Alarm) -> Finding:
     """Open a finding, or join the one that is open for the same source. People are told only when it opens."""
-    guards = guards_of(alarm.watcher)
+    failure_modes = modes_watched_by(alarm.watcher)
     finding = open_finding_from(alarm.source)
     if finding:
-        name_guards(write, finding, guards)
+        name_failure_modes(write, finding, failure_modes)
     else:
-        severity = alarm.severity or _severity(guards)
+        severity = alarm.severity or _severity(failure_modes)
         finding = Finding(
             version=version,
             title=alarm.title,
@@ -53,7 +53,7 @@ def raise_alarm(write: Write, version: Version, alarm: Alarm) -> Finding:
             owner=version.model.owner,
             due_on=timezone.localdate() + timedelta(days=DAYS_TO_ANSWER[severity]),
             source=alarm.source,
-            guards=guards,
+            failure_modes=failure_modes,
         )
         _announce(write.add(finding, "opened"))
     write.add(FindingNote(finding=finding, heading=alarm.heading, text=alarm.text, link=alarm.link))
@@ -64,12 +64,12 @@ def open_finding_from(source: str) -> Finding | None:
     return Finding.objects.filter(source=source, closed_at=None).first()
 
 
-def name_guards(write: Write, finding: Finding, guards: list[Guard]) -> None:
+def name_failure_modes(write: Write, finding: Finding, failure_modes: list[WatchedMode]) -> None:
     """Add failure modes that the finding does not name yet."""
-    named = {guard["failure_mode"] for guard in finding.guards}
-    if new := [guard for guard in guards if guard["failure_mode"] not in named]:
+    named = {mode["failure_mode"] for mode in finding.failure_modes}
+    if new := [mode for mode in failure_modes if mode["failure_mode"] not in named]:
         graver = {"severity": Finding.Severity.HIGH} if _severity(new) == Finding.Severity.HIGH else {}
-        write.change(finding, {"guards": finding.guards + new, **graver}, "named the failure mode of")
+        write.change(finding, {"failure_modes": finding.failure_modes + new, **graver}, "named the failure mode of")
 
 
 def open_finding(actor: Actor, version: Version, values: Mapping[str, Any]) -> Finding:
@@ -160,8 +160,8 @@ def _is_own(write: Write, finding: Finding) -> bool:
     return write.user is not None and is_self_approval(write.user, finding, owners)
 
 
-def _severity(guards: list[Guard]) -> Finding.Severity:
-    worst = max((guard["severity"] or 0 for guard in guards), default=0)
+def _severity(failure_modes: list[WatchedMode]) -> Finding.Severity:
+    worst = max((mode["severity"] or 0 for mode in failure_modes), default=0)
     return Finding.Severity.HIGH if worst >= HIGH_SEVERITY else Finding.Severity.MEDIUM
 
 
@@ -181,9 +181,9 @@ def _announce(finding: Finding) -> None:
     if finding.report_by:
         paragraphs.append(f"It is an incident, to be reported by {formats.date_format(finding.report_by)}.")
     paragraphs += [
-        f"Failure mode: {guard['failure_mode']}\nAgreed reaction: {guard['reaction']}" for guard in finding.guards
+        f"Failure mode: {mode['failure_mode']}\nAgreed reaction: {mode['reaction']}" for mode in finding.failure_modes
     ]
-    control_owners = User.objects.filter(pk__in=[guard["owner"] for guard in finding.guards])
+    control_owners = User.objects.filter(pk__in=[mode["owner"] for mode in finding.failure_modes])
     notify(
         {*responsible_for(model, finding.owner), *control_owners},
         finding,

@@ -18,6 +18,8 @@ class Due(NamedTuple):
 
 class JobKind(ABC):
     name: ClassVar[str]
+    # Heavy jobs have a queue of their own, so that a reminder never waits behind one.
+    heavy: ClassVar[bool] = False
 
     @abstractmethod
     def due(self, now: datetime) -> Iterable[Due]:

@@ -7,8 +7,9 @@ import click
 from tenure.commands.check import check
 from tenure.commands.diagnose import diagnose
 from tenure.errors import Refused
+from tenure_site import wiring
 
-from . import processes, records, spreadsheets
+from . import people, processes, records, spreadsheets
 
 
 class Refusal(click.ClickException):
@@ -23,7 +24,18 @@ class Commands(click.Group):
             raise Refusal(str(refusal)) from None
 
 
-@click.group(cls=Commands, commands=[check, diagnose, *processes.COMMANDS, *records.COMMANDS, *spreadsheets.COMMANDS])
+@click.group(
+    cls=Commands,
+    commands=[
+        check,
+        diagnose,
+        *processes.COMMANDS,
+        *records.COMMANDS,
+        *people.COMMANDS,
+        *wiring.commands(),
+        *spreadsheets.COMMANDS,
+    ],
+)
 @click.version_option(package_name="tenure")
 def main() -> None:
     """Govern predictive models for their whole life."""

@@ -1,6 +1,7 @@
 """Commands that run Tenure."""
 
 import os
+import signal
 import sys
 
 import click
@@ -110,12 +111,21 @@ def worker(concurrency: int) -> None:
     )
 
 
+def _end_at_once_when_asked(**_: object) -> None:
+    """Beat's own handler raises, and Python drops an exception that lands in a finaliser. Beat has nothing to save."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os._exit(0))
+
+
 @click.command()
 def scheduler() -> None:
     """Run the scheduler alone."""
     open_installation()
+    from celery.signals import beat_init
+
     from tenure_site.celery import app
 
+    beat_init.connect(_end_at_once_when_asked)
     # The schedule is one entry and the database holds the rest, so beat needs no file of its own.
     app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
 

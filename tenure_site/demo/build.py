@@ -1,10 +1,8 @@
 """Sets up the demo through the same services that people use. Nothing is backdated and no result is typed in."""
 
-import io
 import secrets
 import shutil
 import tempfile
-import tomllib
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
@@ -12,20 +10,14 @@ from typing import Any
 
 import pandas as pd
 import skops.io
-from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
-from sklearn.metrics import roc_auc_score
 
-from audits import services as audits
-from audits.models import Audit
 from diagnostics.cases import whole_files
 from diagnostics.jobs import RunAssessment
 from diagnostics.models import Setup
 from diagnostics.services import assessments, setups
-from fmea import services as fmea
-from fmea.models import Control, FailureMode, Worksheet
-from monitoring.models import Check, Dataset, Feed
+from monitoring.models import Dataset, Feed
 from monitoring.reports import AttachPdfs
 from monitoring.services import checks, datasets
 from registry.gates import standings
@@ -36,11 +28,11 @@ from tenure.tables import propose_schema
 from tenure_core import files, services
 from tenure_core.jobs.runner import run_due_work
 from tenure_core.models import SYSTEM, Installation, Team, User
-from tenure_core.signing import sign_record
 from tenure_site.home import home
 
-from . import bundled, flights, replay
+from . import audits, bundled, flights, guards, replay, worksheets
 from .trained import Trained
+from .wording import example, examples, texts
 
 USERNAMES = ("admin", "owner", "validator", "approver")
 WEEKS_AT_START = 9
@@ -68,18 +60,10 @@ def prepare_demo(say: Callable[[str], None]) -> str:
     return password
 
 
-def example(text: str) -> str:
-    return f"Example: {text}"
-
-
-def examples(values: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {name: example(value) if name in names else value for name, value in values.items()}
-
-
 class Builder:
     def __init__(self, password: str, folder: Path) -> None:
         self.password, self.folder = password, folder
-        self.text = tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
+        self.text = texts("examples")
         self.to_assess: list[Version] = []
         first = {"username": "admin", "name": "Demo admin"}
         admin = services.set_up("Example Ltd", first, password, alone=False, demo=True)
@@ -109,11 +93,9 @@ class Builder:
         # The first week is the shadow batch that the release waits for.
         replay.deliver_next_week(version)
 
-        audit = self.audit(version)
-        figures = File(io.BytesIO(_validation_figures(trained.reference).encode()), name="validation-by-airport.csv")
-        audits.attach_evidence(self.validator, audit.answers.get(question_id="assess"), figures)
-        sign_record(self.validator, audit, self.password)
-        fmea.approve_worksheet(self.approver, self.worksheet(version), self.password)
+        audits.sign_off(self, version, trained)
+        worksheets.approve(self, version)
+        guards.fit_and_approve(self, version, trained)
         terms = examples(self.text[replay.KEY]["agreement"], "retrain_when")
         terms["first_review_on"] = timezone.localdate() + timedelta(days=DAYS_TO_FIRST_REVIEW)
         agreement = agreements.draft_agreement(self.owner, version.model, terms | {"users": [self.approver.pk]})
@@ -122,6 +104,8 @@ class Builder:
         self.release(version)
         for _ in range(WEEKS_AT_START - 1):
             replay.deliver_next_week(version)
+        worksheets.while_live(self, version)
+        audits.while_live(self, version)
         proposal = self.register("missed-connection", Stage.PROPOSED)
         relations.add_dependency(self.owner, proposal.model, {"upstream": version.model, "note": "The risk of delay"})
 
@@ -145,8 +129,8 @@ class Builder:
         self.monitor(version, trained.reference, Feed.Interval.QUARTER, **roles)
         self.diagnose(version, trained, threshold=0.2)
         datasets.add_data(self.owner, version, Dataset.Kind.BATCH, self.upload(trained.later, "shadow-batch.csv"))
-        self.audit(version)
-        self.worksheet(version)
+        audits.begin(self, version)
+        worksheets.draft(self, version)
 
     def diabetes_progression(self) -> None:
         first = self.register("diabetes-progression")
@@ -188,42 +172,3 @@ class Builder:
         setups.attach_model(self.owner, version, datasets.Upload(model_file, model_file.name))
         setups.change_setup(self.owner, version, setup)
         self.to_assess.append(version)
-
-    def audit(self, version: Version) -> Audit:
-        text, audit = self.text[version.model.key]["audit"], audits.start_audit(self.validator, version)
-        for question_id, (answer, notes) in text["answers"].items():
-            values = {"answer": answer, "notes": example(notes)}
-            audits.answer_question(self.validator, audit.answers.get(question_id=question_id), values)
-        if "conclusion" in text:
-            audits.change_audit(self.validator, audit, {"conclusion": example(text["conclusion"])})
-        return audit
-
-    def worksheet(self, version: Version) -> Worksheet:
-        worksheet = fmea.start_worksheet(self.owner, version)
-        for text in self.text[version.model.key]["failure_modes"]:
-            values = examples(text, "failure_mode", "reaction")
-            row = fmea.add_failure_mode(self.owner, worksheet, _only(values, FailureMode.editable_fields))
-            if "reaction" in values:
-                check = Check.objects.get(version=version, kind=values["check"]) if "check" in values else None
-                fmea.add_control(
-                    self.owner, _only(values, Control.editable_fields) | {"failure_mode": row, "by_check": check}
-                )
-        return worksheet
-
-
-def _only(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if name in names}
-
-
-def _validation_figures(reference: pd.DataFrame) -> str:
-    rows = [
-        {
-            "airport": airport,
-            "flights": len(group),
-            "share late": group["late"].mean(),
-            "mean predicted": group["risk"].mean(),
-            "AUC": roc_auc_score(group["late"], group["risk"]),
-        }
-        for airport, group in reference.groupby("origin")
-    ]
-    return pd.DataFrame(rows).round(3).to_csv(index=False)

@@ -97,7 +97,7 @@ def test_a_failed_check_names_its_failure_mode_and_reaction_to_both_owners(cast,
     control(cast, row, check, owner=cast.teammate)
     finding = fail(version)
 
-    assert [(guard["failure_mode"], guard["reaction"]) for guard in finding.guards] == [
+    assert [(mode["failure_mode"], mode["reaction"]) for mode in finding.failure_modes] == [
         ("Risk is understated", "Stop lending")
     ]
     assert finding.severity == "high"
@@ -110,19 +110,19 @@ def test_the_approved_reaction_applies_and_not_a_drafts(cast, version, worksheet
     services.approve_worksheet(cast.approver, worksheet, PASSWORD)
     draft = services.start_worksheet(cast.owner, version)
     services.change_control(cast.owner, draft.controls().get(), {"reaction": "Ignore it"})
-    assert fail(version).guards[0]["reaction"] == "Stop lending"
+    assert fail(version).failure_modes[0]["reaction"] == "Stop lending"
 
 
 def test_a_control_added_after_the_failure_explains_the_open_finding(cast, version, row, check):
-    assert fail(version).guards == []
+    assert fail(version).failure_modes == []
     control(cast, row, check)
-    assert Finding.objects.get().guards[0]["failure_mode"] == "Risk is understated"
+    assert Finding.objects.get().failure_modes[0]["failure_mode"] == "Risk is understated"
 
 
 def test_a_removed_failure_mode_takes_its_controls_with_it(cast, version, row, check):
     control(cast, row, check)
     services.change_failure_mode(cast.owner, row, {"removed": True})
-    assert fail(version).guards == []
+    assert fail(version).failure_modes == []
 
 
 def test_a_control_cannot_use_another_models_check(cast, row):

@@ -80,7 +80,9 @@ def test_calibration_fails_in_march_2009_and_one_finding_gathers_the_later_failu
     failed = [run["period_label"] for run in runs if run["verdict"] == "fail"]
     assert len(runs) == 19 and failed[-1] == "November 2010"
     [finding] = [each for each in findings if "Calibration" in each["title"]]
-    assert [(guard["failure_mode"], guard["reaction"]) for guard in finding["guards"]] == [FAILURE_MODES["calibration"]]
+    assert [(mode["failure_mode"], mode["reaction"]) for mode in finding["failure_modes"]] == [
+        FAILURE_MODES["calibration"]
+    ]
     assert [note["heading"] for note in finding["notes"]] == failed
 
     [message] = [message for message in smtp.messages if "Calibration" in message["Subject"]]

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.journeys.audit_steps import export_the_dossier
 from tests.support.cast import PASSWORD
 from tests.support.installation import Api, Installation
 from tests.support.pdfs import text_of
@@ -152,7 +153,7 @@ def test_a_team_takes_a_model_through_its_life(tmp_path, page, picture, keep, sm
         wait_until(
             lambda: smtp.subjects("desk@example.org") == ["[Tenure] Loan default is being retired"], "the letter"
         )
-        pdf = team.download(lambda: team.press("Export audit PDF"))
+        pdf = export_the_dossier(team)
         page.goto(f"{tenure.address}/models/pricing/")
         team.sees("Loan default (Retired)", "downstream")
 

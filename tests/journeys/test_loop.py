@@ -7,6 +7,8 @@ from urllib.parse import urljoin
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.journeys.audit_steps import export_the_dossier, fill_in_the_audit
+from tests.journeys.fmea_steps import fill_in_the_fmea
 from tests.support.cast import PASSWORD
 from tests.support.installation import Installation
 from tests.support.pdfs import text_of
@@ -57,71 +59,6 @@ def register_from_a_file(me):
     me.picture("columns")
     me.press("Register")
     me.sees("Upload a first batch of predictions")
-
-
-def fill_in_the_audit(me):
-    me.tab("Audits")
-    me.press("Start the audit")
-    questions = me.page.locator(".t-question")
-    expect(questions).to_have_count(24)
-    for question in questions.all():
-        question.get_by_label("Met", exact=True).check()
-    first = questions.first
-    first.get_by_label("Partly met").check()
-    first.get_by_label("Notes").fill("The sponsor has not signed the brief.")
-    (me.folder / "brief.txt").write_text("The brief")
-    first.locator("[type=file]").set_input_files(me.folder / "brief.txt")
-    assert me.download(first.get_by_role("link", name="brief.txt").click) == b"The brief"
-    me.sees("24 of 24 answered")
-    me.page.get_by_label("Conclusion").fill("Fit for pricing.")
-    me.follow("Sign the audit")
-    me.sign("sign-audit")
-    me.sees("The sponsor has not signed the brief.")
-
-
-def fill_in_the_fmea(me):
-    me.tab("FMEA")
-    me.press("Start the FMEA")
-    row = me.page.locator("#grid tbody").first
-    for label, value in {
-        "Failure mode": "Risk is understated",
-        "Severity": "8",
-        "Occurrence": "6",
-        "Detection": "1",
-    }.items():
-        row.get_by_label(label, exact=True).fill(value)
-    expect(row.get_by_label("RPN")).to_have_text("48")
-    expect(row.get_by_label("Action Priority")).to_have_text("Medium")
-    row.get_by_label("Detection", exact=True).fill("11")
-    expect(row).to_contain_text("A rating is a whole number from 1 to 10.")
-    row.get_by_label("Detection", exact=True).fill("3")
-    expect(row.get_by_label("RPN")).to_have_text("144")
-    expect(row.get_by_label("Action Priority")).to_have_text("High")
-
-    me.follow("Add a control")
-    me.page.get_by_label("Check").select_option(label="Calibration")
-    me.fill(agreed_reaction="Stop automatic pricing.")
-    me.picture("control")
-    me.press("Save")
-    keep_both_texts_in_a_conflict(me)
-    me.follow("Approve the FMEA")
-    me.sign("sign-fmea")
-
-
-def keep_both_texts_in_a_conflict(me):
-    row = me.page.locator("#grid tbody").first
-    expect(row.get_by_label("Severity")).to_have_value("8")
-    me.page.evaluate(
-        """async () => {
-            const { send } = await import("/static/tenure/autosave.js");
-            const { rows } = JSON.parse(document.querySelector("#grid-data").textContent);
-            await send("PATCH", `/api/v1/failure-modes/${rows[0].id}/`, { effect: "Theirs", cause: "A recession" });
-        }"""
-    )
-    row.get_by_label("Effect").fill("Loans are priced too low")
-    me.sees("Effect: Theirs", "conflict")
-    me.press("Save mine over it")
-    expect(row.get_by_label("Cause")).to_have_value("A recession")
 
 
 def upload_batches_and_read_the_results(me):
@@ -220,7 +157,7 @@ def test_one_person_takes_a_model_from_registration_to_retirement(tmp_path, page
         answer_the_finding(me)
         agree_on_retraining(me, smtp)
         retire_it(me)
-        from_page = me.download(lambda: me.press("Export audit PDF"))
+        from_page = export_the_dossier(me)
         assert page.goto(link).status == 404
 
     tenure.run("report", "loan-default", "--out", "report.pdf")

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+MARKUP = "<script>x</script>"
 PASSWORD = "a long test password"
 
 

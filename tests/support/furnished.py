@@ -3,18 +3,14 @@
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from audits import services as audits
 from diagnostics.services import setups
-from fmea import services as fmea
 from monitoring.services import sources
 from registry.services import agreements, events, findings, inventory, policies, relations
-from tests.support import governance
+from tests.support import accounts, audits, governance, guards, pipelines, worksheets
 from tests.support.assessed import ask, model_file, only
-from tests.support.cast import PASSWORD, work
+from tests.support.cast import MARKUP, PASSWORD, work
 from tests.support.governance import in_days
 from tests.support.portfolio import loans, send, start_monitoring
-
-MARKUP = "<script>x</script>"
 
 
 def furnish(cast, model):
@@ -26,7 +22,11 @@ def furnish(cast, model):
     relations.add_dependency(cast.owner, model, {"source": MARKUP, "note": MARKUP})
     relations.list_user(cast.owner, model, {"name": MARKUP, "email": "desk@example.org"})
     check = _data(cast, version)
-    _worksheets_and_audit(cast, version, check)
+    worksheets.furnish(cast, version, check)
+    audits.furnish(cast, version)
+    guards.furnish(cast, version)
+    accounts.furnish(cast, version)
+    pipelines.furnish(cast, version)
 
     governance.agree(cast, model, retrain_when=MARKUP, other_criteria=MARKUP, allowed_changes=["inputs"])
     governance.go_live(cast, version)
@@ -40,7 +40,7 @@ def furnish(cast, model):
     news = {"title": MARKUP, "kind": "data", "description": MARKUP, "source": MARKUP}
     events.record_event(cast.owner, news | {"happened_on": in_days(0), "review_by": in_days(5)})
     work()
-    audits.issue_dossier(cast.owner, model)
+    audits.furnish_dossiers(cast, model)
 
 
 def _data(cast, version):
@@ -55,18 +55,6 @@ def _data(cast, version):
     work()
     setups.attach_model(cast.owner, version, model_file(name="<script>x.skops"))
     return check
-
-
-def _worksheets_and_audit(cast, version, check):
-    governance.approve_fmea(cast, version)
-    row = fmea.add_failure_mode(cast.owner, fmea.start_worksheet(cast.owner, version), {"failure_mode": MARKUP})
-    fmea.change_failure_mode(cast.owner, row, {"action": MARKUP, "action_due_on": in_days(3)})
-    fmea.close_action(cast.owner, row, {"note": MARKUP})
-    fmea.change_failure_mode(cast.owner, row, {"action_due_on": in_days(4)})
-    fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": MARKUP})
-    answer = audits.start_audit(cast.validator, version).answers.first()
-    audits.answer_question(cast.validator, answer, {"notes": MARKUP})
-    audits.attach_evidence(cast.validator, answer, _evidence())
 
 
 def _evidence():

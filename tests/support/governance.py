@@ -4,12 +4,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from audits import services as audits
-from fmea import services as fmea
 from registry.gates import standings
 from registry.services import agreements, decisions, findings, lifecycle, retirement
-from tenure_core.signing import sign_record
+from tests.support.audits import sign_audit  # noqa: F401
 from tests.support.cast import PASSWORD
+from tests.support.worksheets import approve_fmea  # noqa: F401
 
 
 def in_days(days):
@@ -50,23 +49,6 @@ def sign_agreement(cast, agreement):
 
 def agree(cast, model, **terms):
     return sign_agreement(cast, draft_agreement(cast, model, **terms))
-
-
-def sign_audit(cast, version):
-    audit = audits.start_audit(cast.validator, version)
-    for answer in audit.answers.all():
-        audits.answer_question(cast.validator, answer, {"answer": "met"})
-    audits.change_audit(cast.validator, audit, {"conclusion": "Fit for use."})
-    return sign_record(cast.validator, audit, PASSWORD)
-
-
-def approve_fmea(cast, version, check=None):
-    worksheet = fmea.start_worksheet(cast.owner, version)
-    ratings = {"severity": 8, "occurrence": 2, "detection": 3}
-    row = fmea.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Risk is understated", **ratings})
-    if check:
-        fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending."})
-    return fmea.approve_worksheet(cast.approver, worksheet, PASSWORD)
 
 
 def raise_finding(cast, version, **values):

@@ -52,18 +52,20 @@ class Installation:
             yield self
             os.killpg(process.pid, signal.SIGINT)
             assert process.wait(60) == 0
-            wait_until(lambda: not _running_in_group(process.pid), "every process to end", 20)
+            wait_until(lambda: not processes_of_session(process.pid), "every process to end", 20)
             assert "Traceback" not in self.log.read_text()
         finally:
             print(self.log.read_text())
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            for pid in processes_of_session(process.pid):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
             process.wait()
 
 
-def _running_in_group(group):
-    listed = subprocess.run(["ps", "-A", "-o", "pgid=,stat="], capture_output=True, text=True, check=True).stdout
-    return any(int(pgid) == group and not state.startswith("Z") for pgid, state in map(str.split, listed.splitlines()))
+def processes_of_session(leader):
+    listed = subprocess.run(["ps", "-A", "-o", "pid=,sess=,stat="], capture_output=True, text=True, check=True).stdout
+    rows = map(str.split, listed.splitlines())
+    return [int(pid) for pid, session, state in rows if int(session) == leader and not state.startswith("Z")]
 
 
 class Api:

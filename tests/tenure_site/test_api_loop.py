@@ -84,8 +84,8 @@ def test_the_whole_loop_works_through_the_api(cast, api):
     [run] = owner.get("runs", check=check["id"], state="current")["results"]
     assert owner.get(f"runs/{run['id']}")["result"]["metrics"]["observed_expected"]["low"] > 1.25
     assert "Observed / expected" in text_of(owner.get(f"runs/{run['id']}/pdf"))
-    [finding] = [each for each in owner.get("findings")["results"] if each["guards"]]
-    assert finding["guards"][0]["reaction"] == "Stop lending"
+    [finding] = [each for each in owner.get("findings")["results"] if each["failure_modes"]]
+    assert finding["failure_modes"][0]["reaction"] == "Stop lending"
     assert "Loan default: Periodic review" in [
         line["what"] for notice in owner.get("inbox")["results"] for line in notice["reminders"]
     ]

@@ -1,0 +1,1 @@
+"""Guards: the limits within which a version may answer, and the cases that it withheld."""

@@ -1,0 +1,2 @@
+def furnish(cast, version):
+    pass
