@@ -23,3 +23,8 @@ def furnish(cast, version):
 
 def furnish_dossiers(cast, model):
     audits.issue_dossier(cast.owner, model)
+
+
+def skip_typesetting(monkeypatch):
+    """Drawing PDFs would take most of a test's time, and what they hold is tested elsewhere."""
+    monkeypatch.setattr("audits.services.render_dossier", lambda *_: (b"%PDF", "checkpoint"))

@@ -5,6 +5,7 @@ and * all of these and viewers too. A `body` is sent where the route reads it be
 is an upload, $password the caller's, and $Name the id of a record of that kind.
 """
 
+import os
 import re
 import tomllib
 from contextlib import contextmanager
@@ -18,24 +19,19 @@ from rest_framework.test import APIClient
 
 from tenure_core.models import Head
 from tenure_core.models.governed import governed_models
+from tests.support import audits
 from tests.support.cast import PASSWORD
 from tests.support.furnished import furnish
 from tests.support.portfolio import loans
 
-TABLE = tomllib.loads("".join(path.read_text() for path in sorted(Path(__file__).with_name("roles").iterdir())))
+ROWS = tomllib.loads("".join(path.read_text() for path in sorted(Path(__file__).with_name("roles").iterdir())))
 ROLES = {"A": "admin", "O": "owner", "V": "validator", "P": "approver", "viewer": "viewer"}
+# `named` fills parts of the address, and `shared` marks what belongs to no model or to the caller alone.
+NOTES = {"body", "named", "shared"}
 METHODS = ("get", "post", "put", "patch", "delete")
-PUBLIC = {"core:healthz", "core:setup", "admin:login", "schema"}
-# These take a secret or another person's id, and have tests of their own.
-ELSEWHERE = {
-    "registry:calendar",
-    "core:notice",
-    "monitoring:register-columns",
-    "monitoring:columns",
-    "registry:import-preview",
-    "admin:view_on_site",
-    "admin:app_list",
-}
+# `public` routes need no login. Those `elsewhere` take a secret or another person's id, and have tests of their own.
+PUBLIC, ELSEWHERE = ({name for name, row in ROWS.items() if row == kind} for kind in ("public", "elsewhere"))
+TABLE = {name: row for name, row in ROWS.items() if isinstance(row, dict)}
 NAMED = {
     "key": "loan-default",
     "number": 1,
@@ -73,8 +69,8 @@ def newest(record_type):
 
 
 def address_of(name, pattern):
-    parts = pattern.pattern.regex.groupindex
-    return reverse(name, kwargs={part: NAMED.get(part) or newest(record_type_of(pattern)) for part in parts})
+    parts, named = pattern.pattern.regex.groupindex, NAMED | TABLE[name].get("named", {})
+    return reverse(name, kwargs={part: named.get(part) or newest(record_type_of(pattern)) for part in parts})
 
 
 def filled_in(value):
@@ -112,23 +108,22 @@ def test_the_tables_name_every_route_and_every_method():
     for name, row in TABLE.items():
         view = routes[name].callback
         if hasattr(view, "actions"):
-            assert row.keys() - {"body"} == view.actions.keys() - {"head"}, name
+            assert row.keys() - NOTES == view.actions.keys() - {"head"}, name
         elif page := getattr(view, "view_class", None):
-            assert row.keys() - {"body"} == {m for m in METHODS if m in page.http_method_names and hasattr(page, m)}, (
-                name
-            )
+            assert row.keys() - NOTES == {m for m in METHODS if m in page.http_method_names and hasattr(page, m)}, name
 
 
 def test_each_role_can_do_what_its_table_says_and_no_more(cast, model, monkeypatch):
     furnish(cast, model)
-    # Drawing a PDF for each role would take most of the time, and what PDFs hold is tested elsewhere.
-    monkeypatch.setattr("audits.services.render_dossier", lambda *_: (b"%PDF", "checkpoint"))
+    audits.skip_typesetting(monkeypatch)
     # Rolling an attempt back would not bring an erased file back.
     monkeypatch.setattr("tenure_core.files.erase_unless_needed", lambda digest: True)
     routes, wrong = dict(all_routes()), []
     for name, row in TABLE.items():
+        if not re.search(os.environ.get("ROUTES_ONLY", ""), name):
+            continue
         address = address_of(name, routes[name])
-        for method in row.keys() - {"body"}:
+        for method in row.keys() - NOTES:
             for role, person in ROLES.items():
                 response, wrote = attempt(getattr(cast, person), method, name, address, row)
                 allowed = row[method] == "*" or role in row[method]
@@ -145,12 +140,12 @@ def test_each_role_can_do_what_its_table_says_and_no_more(cast, model, monkeypat
             if wrote or stranger.status_code not in (302, 401):
                 wrong.append((name, method, "stranger", stranger.status_code))
             outsider, wrote = attempt(cast.outsider, method, name, address, row)
-            is_ours = re.search(r"/(\d+|loan-default)/", address) and not name.startswith(SHARED)
+            is_ours = re.search(r"/(\d+|loan-default)/", address) and not (name.startswith(SHARED) or row.get("shared"))
             # A refusal may repeat the key that the outsider sent.
             leak = b"Loan default" if method != "get" else b"Loan default|loan-default"
             if (is_ours and outsider.status_code != 404) or re.search(leak, outsider.getvalue()):
                 wrong.append((name, method, "outsider", outsider.status_code))
-            if wrote and name not in ("core:token", "core:revoke-tokens", "registry:renew-calendar"):
+            if wrote and not row.get("shared"):
                 wrong.append((name, method, "outsider", "wrote"))
     assert not wrong, "\n".join(map(str, wrong))
 
