@@ -7,4 +7,4 @@ COMMANDS: list[str] = []
 
 
 def configure(settings: dict[str, Any]) -> None:
-    pass
+    settings["TENURE_HOOKS"]["check_equipment"] = []
