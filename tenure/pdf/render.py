@@ -1,12 +1,17 @@
 """From a template to PDF/A-3b, with no access to files or the network."""
 
+import base64
 import contextlib
+import io
+import re
 import shutil
 import sys
 import threading
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -26,19 +31,62 @@ PANGO_COMMANDS = {
 # WeasyPrint does not promise that two documents can be laid out at once.
 _laying_out = threading.Lock()
 
+Folders = Path | Sequence[Path] | None
 
-def render_pdf(template: str, context: dict[str, Any], templates: Path | None = None) -> bytes:
+
+class Attachment(NamedTuple):
+    name: str
+    description: str
+    content: bytes
+
+
+def render_pdf(
+    template: str,
+    context: dict[str, Any],
+    templates: Folders = None,
+    attachments: Sequence[Attachment] = (),
+) -> bytes:
     """`template` is looked for in `templates` and then among Tenure's own, so it can extend `base.html`."""
+    return typeset(render_html(template, context, templates), attachments)
+
+
+def typeset(html: str, attachments: Sequence[Attachment] = ()) -> bytes:
+    """A character that no installed font has is printed as its code point. PDF/A forbids the usual empty box."""
     with _laying_out:
-        weasyprint = _weasyprint()
-        fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
-        document = weasyprint.HTML(string=render_html(template, context, templates), url_fetcher=fetcher)
-        return document.write_pdf(pdf_variant="pdf/a-3b")
+        pdf, undrawable = _write(html, attachments)
+        return _write(_spelled_out(html, undrawable), attachments)[0] if undrawable else pdf
 
 
-def render_html(template: str, context: dict[str, Any], templates: Path | None = None) -> str:
+def _write(html: str, attachments: Sequence[Attachment]) -> tuple[bytes, set[int]]:
+    weasyprint, now = _weasyprint(), datetime.now(UTC)
+    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
+    attached = [
+        weasyprint.Attachment(
+            file_obj=io.BytesIO(content), name=name, description=about, created=now, modified=now, relationship="Data"
+        )
+        for name, about, content in attachments
+    ]
+    options = {"pdf_variant": "pdf/a-3b", "attachments": attached}
+    document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(**options)
+    pdf = document.write_pdf(**options)
+    return pdf, {code for font in document.fonts.values() for code in font.missing}
+
+
+def _spelled_out(html: str, codes: set[int]) -> str:
+    spelling = {code: f"[U+{code:04X}]" for code in codes}
+
+    def in_chart(found: re.Match[str]) -> str:
+        svg = base64.b64decode(found[2]).decode().translate(spelling)
+        return f'{found[1]}{base64.b64encode(svg.encode()).decode()}"'
+
+    # People's text cannot match, since its quotation marks are escaped.
+    return re.sub(r'(<img src="data:image/svg\+xml;base64,)([^"]+)"', in_chart, html).translate(spelling)
+
+
+def render_html(template: str, context: dict[str, Any], templates: Folders = None) -> str:
+    folders = [templates] if isinstance(templates, Path) else templates or []
     environment = Environment(
-        loader=FileSystemLoader([templates, TEMPLATES] if templates else TEMPLATES),
+        loader=FileSystemLoader([*folders, TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -7,4 +7,10 @@ COMMANDS: list[str] = []
 
 
 def configure(settings: dict[str, Any]) -> None:
-    pass
+    env, home = settings["env"], settings["TENURE_HOME"]
+    settings["TENURE_SIGNING_KEY"] = env.str("TENURE_SIGNING_KEY", default="") or home / "signing-key.pem"
+    settings["TENURE_SIGNING_CERTIFICATE"] = (
+        env.str("TENURE_SIGNING_CERTIFICATE", default="") or home / "signing-certificate.pem"
+    )
+    settings["TENURE_SIGNING_PASSPHRASE"] = env.str("TENURE_SIGNING_PASSPHRASE", default="")
+    settings["TENURE_VERIFY_HOURS"] = env.float("TENURE_VERIFY_HOURS", default=24)

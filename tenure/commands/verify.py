@@ -1,0 +1,84 @@
+"""`tenure verify FILE.pdf`: whether a dossier is intact, and who signed it."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tenure.errors import Refused
+from tenure.formats import one_line
+
+if TYPE_CHECKING:
+    from tenure.sealing.verifying import Verification
+
+LARGEST_MB = 1024
+A_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+trust_option = click.option(
+    "--trust",
+    metavar="CERT",
+    type=A_FILE,
+    multiple=True,
+    help="The issuer's certificate, or its authority's, which you got by another way than the PDF.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+@click.command()
+@click.argument("file", metavar="FILE.pdf", type=A_FILE)
+@trust_option
+@json_option
+def verify(file: Path, trust: tuple[Path, ...], as_json: bool) -> None:
+    """Check that a dossier is as it was signed. This needs no database and no network."""
+    verify_file(file, trust, as_json)
+
+
+def verify_file(file: Path, trust: tuple[Path, ...], as_json: bool) -> None:
+    from tenure.sealing.keys import read_certificates
+    from tenure.sealing.verifying import verify_dossier
+
+    if file.stat().st_size > LARGEST_MB * 1024**2:
+        raise Refused(f"{file} is larger than {LARGEST_MB:,} MB, which no dossier is.")
+    found = verify_dossier(file.read_bytes(), [each for path in trust for each in read_certificates(path)])
+    click.echo(_as_json(found) if as_json else "\n".join(map(one_line, _lines(found))))
+    sys.exit(0 if found.intact and found.trusted is not False else 1)
+
+
+def _lines(found: "Verification") -> list[str]:
+    trusted = {
+        True: "yes.",
+        False: "NO.",
+        None: "not checked. Anyone can sign a PDF, so give the issuer's certificate with --trust.",
+    }
+    lines = [
+        "Intact: yes." if found.intact else f"Intact: NO. {' '.join(found.problems)}",
+        f"Signed by a certificate you trust: {trusted[found.trusted]}",
+    ]
+    if found.signer:
+        lines += ["", f"Signer, as it names itself: {found.signer}", f"Certificate SHA-256: {found.fingerprint}"]
+    if found.signed_at:
+        lines.append(f"Signed, by the signer's clock: {found.signed_at:%Y-%m-%d %H:%M %z}")
+    if found.intact and found.extract:
+        lines += [
+            f"Dossier: {found.title}",
+            f"Ledger entries: {found.extract.shown:,} shown and {found.extract.withheld:,} withheld, in an unbroken chain.",
+            f"Ledger checkpoint: {found.extract.checkpoint}",
+        ]
+    return lines
+
+
+def _as_json(found: "Verification") -> str:
+    return json.dumps(
+        {
+            "intact": found.intact,
+            "trusted": found.trusted,
+            "problems": found.problems,
+            "signer": found.signer or None,
+            "fingerprint": found.fingerprint or None,
+            "signed_at": found.signed_at and found.signed_at.isoformat(),
+            "title": found.title or None,
+            "checkpoint": found.extract and found.extract.checkpoint,
+        },
+        indent=2,
+    )
