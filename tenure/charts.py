@@ -6,7 +6,7 @@ import itertools
 import textwrap
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -62,15 +62,47 @@ warnings.filterwarnings("ignore", message="Glyph .* missing from font")
 
 def chart_svg(chart: Chart) -> str:
     """The same chart always gives the same text. The title is left for the caption."""
+    return _svg(lambda: _draw(chart))
+
+
+def chart_uri(chart: Chart) -> str:
+    return _uri(chart_svg(chart))
+
+
+def pareto_uri(chart: Chart, totals: Sequence[float]) -> str:
+    """A chart of bars, with a line for each series' running share of its total."""
+    return _uri(_svg(lambda: _draw_pareto(chart, totals)))
+
+
+def _svg(draw: Callable[[], Figure]) -> str:
     svg = io.StringIO()
     with _drawing, matplotlib.style.context(["default", STYLE]):
-        _draw(chart).savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        draw().savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     text = svg.getvalue()
     return text[text.index("<svg") :]
 
 
-def chart_uri(chart: Chart) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(chart_svg(chart).encode()).decode()
+def _uri(svg: str) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def _draw_pareto(chart: Chart, totals: Sequence[float]) -> Figure:
+    figure = Figure(figsize=(WIDTH, HEIGHT + 0.4), layout="constrained")
+    axes, places = figure.add_subplot(), np.arange(len(chart.series[0].x), dtype=float)
+    legend = _plot(axes, chart.series, [places] * len(chart.series), sideways=False)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    axes.set_xticks(places, list(map(str, chart.series[0].x)))
+    _number_ticks(axes.yaxis, _floats(chart.series[0].y))
+    running = axes.twinx()
+    running.set_ylim(0, 104)
+    running.yaxis.set_major_formatter(ticker.PercentFormatter())
+    for series, total, dash in zip(chart.series, totals, ("solid", DASHES[0]), strict=False):
+        shares = 100 * np.cumsum(_floats(series.y)) / total
+        (legend[f"{series.name}, running share"],) = running.plot(
+            places, shares, color=NAVY, linestyle=dash, marker="."
+        )
+    _legend(figure, legend)
+    return figure
 
 
 def _draw(chart: Chart) -> Figure:

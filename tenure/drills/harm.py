@@ -1,0 +1,87 @@
+"""What a fault does to predictions and decisions while nobody has noticed it."""
+
+import numpy as np
+
+from tenure.checks.base import Reference, Window
+from tenure.checks.calibration import Calibration
+from tenure.checks.performance import Performance
+from tenure.errors import Refused
+from tenure.formats import format_number, format_share, format_value
+from tenure.results import Metric
+from tenure.tables import Table
+
+from .fault import Fault
+from .faults import OutcomeRate
+from .injection import Injection
+from .pool import Draw, Pool
+from .report import Harm, Loss
+
+MOST_ROWS = 50_000
+MEASURES = ("auc", "brier", "accuracy", "rmse", "mae", "observed_expected")
+
+
+def harm_of(injection: Injection, reference: Reference, threshold: float | None, seed: int) -> Harm:
+    fault, pool, rewriting = injection.fault, injection.pool, injection.rewriting
+    assert fault is not None
+    if fault.evident_harm:
+        return Harm(brief=fault.evident_harm.rstrip("."), sentence=fault.evident_harm)
+    healthy, faulty = _sample(fault, pool, min(MOST_ROWS, pool.rows), np.random.default_rng([seed, 4]))
+    if rewriting.declined:
+        share = format_share(float(faulty.faulty.mean()), 2)
+        return Harm(brief=f"{share} cannot be scored", sentence=f"{rewriting.unscored} That is {share} of cases.")
+    if rewriting.unscored:
+        return Harm(sentence=f"Unknown. {rewriting.unscored}")
+    time = pool.schema.named("time")
+    before, after = Injection(pool).table(healthy).without(time), injection.table(faulty).without(time)
+    old, new = _measured(reference, before), _measured(reference, after)
+    losses = [Loss(before=old[key], after=new[key]) for key in MEASURES if key in old and key in new]
+    changes = [
+        f"{each.before.label} goes from {format_value(each.before)} to {format_value(each.after)}" for each in losses
+    ]
+    same_cases = np.array_equal(healthy.rows, faulty.rows) and not fault.changes_outcomes
+    changed, moves = _moves(before, after, threshold) if same_cases else (None, [])
+    if isinstance(fault, OutcomeRate):
+        changes.reverse()
+    said = [*moves, *changes]
+    if not said:
+        return Harm(sentence="Unknown. It takes predictions and outcomes to measure it.")
+    sentence = " ".join(f"{each[0].upper()}{each[1:]}." for each in said)
+    return Harm(brief=said[0], sentence=sentence, decisions_changed=changed, losses=losses)
+
+
+def _sample(fault: Fault, pool: Pool, count: int, random: np.random.Generator) -> tuple[Draw, Draw]:
+    healthy = Draw.of(np.sort(random.choice(pool.rows, count, replace=False)), np.zeros(count, int))
+    try:
+        return healthy, fault.strike(healthy, pool, random)
+    except Refused:
+        # A changed mix takes its cases from the rest of the pool.
+        return _sample(fault, pool, count // 2, random)
+
+
+def _measured(reference: Reference, table: Table) -> dict[str, Metric]:
+    checks = [check for check in (Performance(), Calibration()) if not check.unsuited(reference.schema)]
+    readings = [check.assess(reference, Window(table)).overall.metrics for check in checks]
+    return {key: metric for metrics in readings for key, metric in metrics.items() if metric.value is not None}
+
+
+def _moves(before: Table, after: Table, threshold: float | None) -> tuple[float | None, list[str]]:
+    """The share of decisions that change, where that can be told, and clauses on how predictions move."""
+    name = before.schema.named("prediction") or ""
+    if not before.has(name):
+        return None, []
+    if not after.has(name):
+        return None, ["no case has a prediction"]
+    if before.schema.column(name).kind != "number":
+        was, now = before.levels(name), after.levels(name)
+        changed = float(np.mean(now.positions_in(was) != was.codes))
+        return changed, [f"{format_share(changed)} of predicted classes change"]
+    old, new = before.numbers(name), after.numbers(name)
+    known, lost = np.isfinite(old) & np.isfinite(new), float(np.mean(np.isfinite(old) & ~np.isfinite(new)))
+    clauses = [f"{format_share(lost)} of cases lose their prediction"] if lost else []
+    if lost or not known.any():
+        return None, clauses
+    clauses.append(f"predictions move by {format_number(float(np.abs(new - old)[known].mean()), 2)} on average")
+    if threshold is None:
+        return None, clauses
+    changed = float(np.mean((old[known] >= threshold) != (new[known] >= threshold)))
+    return changed, [f"{format_share(changed)} of decisions change", *clauses]

@@ -1,0 +1,118 @@
+"""The rows that batches are drawn from, and one batch as positions among them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from tenure.schema import Column, Schema
+from tenure.tables import Levels, Table
+from tenure.tables.stores import Decoded, Shelf, Values, all_missing, stacked
+
+# Where more of the baseline's rows than this have a twin, two rows being alike does not make them one case.
+MOST_TWINS = 0.01
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    schema: Schema
+    columns: dict[str, Values]
+    rows: int
+    # The rows of a usual batch.
+    batch_rows: int
+    _learned: dict[Hashable, np.ndarray] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, tables: Sequence[Table], schema: Schema, batch_rows: int) -> Self:
+        """Without ids, since files may each number their cases from one."""
+        held = [each for each in schema.columns if each.role != "id" and any(table.has(each.name) for table in tables)]
+        columns = {each.name: stacked([values_of(table, each) for table in tables], each) for each in held}
+        return cls(schema, columns, sum(table.rows for table in tables), batch_rows)
+
+    def learn(self, key: Hashable, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        if key not in self._learned:
+            self._learned[key] = compute()
+        return self._learned[key]
+
+    def numbers(self, name: str) -> np.ndarray:
+        values = self.columns[name]
+        assert isinstance(values, np.ndarray)
+        return values
+
+    def table(self, changed: dict[str, Values] | None = None) -> Table:
+        columns = self.columns | (changed or {})
+        return Table(self.schema, Decoded(self.rows, columns, lambda column: columns[column.name], Shelf()))
+
+    def shuffled(self, random: np.random.Generator) -> np.ndarray:
+        """An order that mixes each row with its neighbours in time, so that a batch keeps its distribution."""
+        return np.argsort(np.arange(self.rows) // self.batch_rows + random.random(self.rows))
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Rows of a pool, in order of their new times."""
+
+    rows: np.ndarray
+    # Microseconds since 1970 in UTC.
+    times: np.ndarray
+    # Rows that share a number are one case.
+    cases: np.ndarray
+    # Which of them the fault has touched.
+    faulty: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, times: np.ndarray) -> Self:
+        return cls(rows, times, np.arange(len(rows)), np.zeros(len(rows), bool))
+
+    @classmethod
+    def joined(cls, draws: Sequence["Draw"]) -> "Draw":
+        if len(draws) == 1:
+            return draws[0]
+        apart = [replace(draw, cases=draw.cases * len(draws) + place) for place, draw in enumerate(draws)]
+        return cls(*(np.concatenate(parts) for parts in zip(*(vars(draw).values() for draw in apart), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def only(self, kept: np.ndarray | slice) -> "Draw":
+        return Draw(self.rows[kept], self.times[kept], self.cases[kept], self.faulty[kept])
+
+
+def values_of(table: Table, column: Column) -> Values:
+    if not table.has(column.name):
+        return all_missing(column, table.rows)
+    if column.kind in ("number", "time"):
+        return table.numbers(column.name) if column.kind == "number" else table.times(column.name)
+    return table.levels(column.name)
+
+
+def in_baseline(table: Table, baseline: Table) -> np.ndarray:
+    """The rows that fitted the baseline: those with the time and inputs of one of its rows.
+
+    Where those do not tell cases apart, the id must match too. Without one, only a whole copy is recognised.
+    """
+    shared = [each for each in table.schema.columns if table.has(each.name) and baseline.has(each.name)]
+    for roles in (("time", "input", "group"), ("time", "input", "group", "prediction", "id")):
+        columns = [each for each in shared if each.role in roles]
+        known, given = _fingerprints(baseline, columns), _fingerprints(table, columns)
+        if len(np.unique(known)) >= (1 - MOST_TWINS) * len(known):
+            return np.isin(given, known)
+    return np.full(table.rows, np.array_equal(np.sort(known), np.sort(given)))
+
+
+def _fingerprints(table: Table, columns: Sequence[Column]) -> np.ndarray:
+    from pandas.util import hash_array
+
+    digests = np.zeros(table.rows, np.uint64)
+    for column in columns:
+        values = values_of(table, column)
+        if isinstance(values, Levels):
+            hashed = values.spread(hash_array(np.array(values.labels, object)), 0)
+        else:
+            # In single precision, since saving a file again may change a number's last digits.
+            with np.errstate(over="ignore"):
+                hashed = hash_array(values.astype(np.float32) if column.kind == "number" else values)
+        digests = (digests ^ hashed) * _MIXER
+    return digests
