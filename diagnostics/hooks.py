@@ -18,11 +18,10 @@ class Diagnostics(Section):
 
     def steps(self, version: Version) -> Iterator[Step]:
         feed, assessments = Feed.of(version), Assessment.latest_of_each(version)
-        if assessments:
-            if questions := assessments[0].open_questions:
-                text = f"Answer {counted(len(questions), 'question')} from the diagnostics"
-                yield Step(25, text, f"{assessments[0].get_absolute_url()}#questions", "assess")
-        elif feed and feed.schema.task and Baseline.of(version):
+        if assessments and (questions := assessments[0].open_questions):
+            text = f"Answer {counted(len(questions), 'question')} from the diagnostics"
+            yield Step(25, text, f"{assessments[0].get_absolute_url()}#questions", "assess")
+        if all(each.supplied for each in assessments) and feed and feed.schema.task and Baseline.of(version):
             pending = Assessment.objects.filter(version=version, state=Assessment.State.PENDING).exists()
             yield Step(
                 25,
@@ -42,12 +41,17 @@ class Diagnostics(Section):
             yield Evidence(topic="Diagnostics", text=text, link=assessment.get_absolute_url())
 
 
-def held_out_assessments(version: Version) -> list[Assessment]:
-    """The latest on each test set, external set or reference, in that order, with the model file now attached."""
+def held_out_assessments(version: Version, supplied: bool = False) -> list[Assessment]:
+    """The latest on each test set, external set or reference, in that order.
+
+    They are those that Tenure ran with the model file now attached, or else those that the owner supplied.
+    """
     order: list[str] = [Dataset.Kind.TEST, Dataset.Kind.EXTERNAL, Dataset.Kind.REFERENCE]
-    model_file, in_use = Setup.of(version).model_file, whole_files(version)
+    wanted, in_use = (supplied, "" if supplied else Setup.of(version).model_file), whole_files(version)
     latest = [
-        each for each in Assessment.latest_of_each(version) if each.model_file == model_file and each.dataset in in_use
+        each
+        for each in Assessment.latest_of_each(version)
+        if (each.supplied, each.model_file) == wanted and each.dataset in in_use
     ]
     return [each for kind in order for each in latest if each.dataset and each.dataset.kind == kind]
 
@@ -56,11 +60,13 @@ class SoundDiagnostics(Gate):
     key, title = "diagnostics", "Diagnostics on held-out cases"
 
     def obstacles(self, version: Version) -> Iterator[Obstacle]:
-        assessments = held_out_assessments(version)
-        if not assessments:
-            yield Obstacle("none", "The diagnostics have not been run.", version.url("diagnostics:tab"))
-        for each in assessments:
-            if each.verdict not in ("pass", "warn"):
+        """What the owner supplied can count against a version, but never for it."""
+        own, supplied = held_out_assessments(version), held_out_assessments(version, supplied=True)
+        if not own:
+            only = " Those that the owner supplied do not stand in for Tenure’s own." if supplied else ""
+            yield Obstacle("none", f"The diagnostics have not been run.{only}", version.url("diagnostics:tab"))
+        for each in [*own, *supplied]:
+            if each.verdict == "fail" or not (each.supplied or each.verdict in ("pass", "warn")):
                 yield Obstacle(f"assessment:{each.pk}", f"{each}. {each.summary}", each.get_absolute_url())
 
 

@@ -8,14 +8,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from monitoring.models import Feed
-from monitoring.services.datasets import erase_files
 from registry.models import Stage
-from tenure.diagnostics.attachments import attachment_csv, attachment_filename
 from tenure.diagnostics.base import Cancelled, Diagnosis, Diagnostic
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.errors import Refused
-from tenure.results import WORST_FIRST, Verdict
-from tenure_core import files
+from tenure_core.erasing import erase_files
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
@@ -23,22 +20,18 @@ from tenure_core.ledger.write import Write
 from . import reports
 from .cases import feed_with_outcomes, matured_batches, whole_files
 from .models import Assessment, Download, Setup, StoredReport
+from .outcomes import download_of, outcome_of
 from .services.assessments import queue_assessment, record_result
 from .studies import gathered
 
 PROGRESS_SECONDS = 1
-OUTCOME_WORDS: dict[Verdict, str] = {
-    "fail": "Failed",
-    "error": "Could not run",
-    "insufficient": "Too little data",
-    "warn": "Warned",
-}
 
 
 class RunAssessment(JobKind):
     """One at a time, oldest first, so that a long one never takes every worker from the checks."""
 
     name = "assessment"
+    heavy = True
 
     def due(self, now: datetime) -> Iterable[Due]:
         pending = Assessment.objects.filter(state=Assessment.State.PENDING).order_by("pk")
@@ -124,41 +117,17 @@ def _assess(assessment: Assessment) -> tuple[dict[str, Any], list[Download]]:
     stored = StoredReport(
         results=report.results, notes=list(filter(None, [caveat, *report.notes])), not_run=report.not_run | left_out
     )
-    methods = {
-        "parameters": {each.key: each.model_dump(mode="json") for each in chosen},
-        "method_versions": {each.key: each.method_version for each in chosen},
-    }
-    outcome = _outcome(stored, report.verdict) | {
+    methods = report.conditions.model_dump(mode="json", include={"parameters", "method_versions"})
+    outcome = outcome_of(stored, report.verdict) | {
         "rows": report.rows,
         "inputs": given.inputs | methods,
         "model_file": setup.model_file,
         "cases_digest": given.cases_digest,
     }
-    downloads = [
-        Download(
-            assessment=assessment,
-            diagnostic=result.check,
-            name=attachment_filename(result.check, attachment),
-            title=attachment.title,
-            file=files.store_bytes(attachment_csv(attachment)),
-            about_cases=attachment.about_cases,
-        )
-        for result in report.results
-        for attachment in result.attachments
-    ]
+    downloads = [download_of(assessment, each.check, table) for each in report.results for table in each.attachments]
     return outcome, downloads
 
 
 def _error(cause: str) -> dict[str, Any]:
     result = Diagnosis(check="study", title="Data and model", verdict="error", summary=cause)
-    return _outcome(StoredReport(results=[result]), "error") | {"summary": cause}
-
-
-def _outcome(report: StoredReport, verdict: Verdict) -> dict[str, Any]:
-    titles = {each: [result.title for result in report.results if result.verdict == each] for each in WORST_FIRST}
-    sentences = [f"{words}: {'; '.join(titles[each])}." for each, words in OUTCOME_WORDS.items() if titles[each]]
-    return {
-        "verdict": verdict,
-        "summary": " ".join([f"{len(titles['pass'])} of {len(report.results)} diagnostics passed.", *sentences]),
-        "report_file": files.store_bytes(report.model_dump_json().encode()),
-    }
+    return outcome_of(StoredReport(results=[result]), "error") | {"summary": cause}

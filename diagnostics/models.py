@@ -110,6 +110,8 @@ class Assessment(Governed):
     dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, blank=True, related_name="+")
     # None if it ran on schedule.
     requested_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    # It ran in the owner's process, and Tenure has only its report.
+    supplied = models.BooleanField("supplied by the owner", default=False)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
     progress = models.FloatField(default=0)
     # What the worker is doing. Empty while it waits its turn.
@@ -130,16 +132,21 @@ class Assessment(Governed):
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        return f"{self.dataset.get_kind_display()}: {self.dataset}" if self.dataset else PRODUCTION
+        cases = f"{self.dataset.get_kind_display()}: {self.dataset}" if self.dataset else PRODUCTION
+        return f"{cases} (supplied by the owner)" if self.supplied else cases
 
     def get_absolute_url(self) -> str:
         return reverse("diagnostics:assessment", args=[self.pk])
 
+    @property
+    def heading(self) -> str:
+        return "Diagnostics supplied by the owner" if self.supplied else "Diagnostics"
+
     @classmethod
     def latest_of_each(cls, version: Version) -> list["Assessment"]:
-        """The newest finished one for each set of cases, newest first."""
+        """The newest finished one for each set of cases, newest first. One that was supplied never hides Tenure's."""
         done = cls.objects.filter(version=version, state=cls.State.DONE)
-        newest = done.order_by().values("dataset").annotate(newest=models.Max("pk")).values("newest")
+        newest = done.order_by().values("dataset", "supplied").annotate(newest=models.Max("pk")).values("newest")
         return list(done.filter(pk__in=newest).select_related("dataset"))
 
     @cached_property

@@ -25,9 +25,13 @@ def provenance(assessment: Assessment) -> dict[str, str]:
         "Cases": ", ".join(
             filter(None, [str(assessment), counted(assessment.rows, "row") if assessment.rows else "", span])
         ),
-        "Run on": formats.date_format(timezone.localtime(assessment.finished_at), "DATETIME_FORMAT"),
-        "Asked for by": str(assessment.requested_by or "The schedule"),
+        "Uploaded on" if assessment.supplied else "Run on": formats.date_format(
+            timezone.localtime(assessment.finished_at), "DATETIME_FORMAT"
+        ),
+        "Uploaded by" if assessment.supplied else "Asked for by": str(assessment.requested_by or "The schedule"),
         "Model file": assessment.model_file and with_hash(inputs["model_name"], assessment.model_file),
+        "Model, as the owner says": inputs.get("model_name") if assessment.supplied else "",
+        "Environment, as the owner says": ", ".join(inputs.get("environment", "").splitlines()),
         "Scoring endpoint": inputs.get("endpoint"),
         "Decision threshold": inputs.get("threshold"),
         "Risk bands start at": ", ".join(map(str, inputs.get("bands", []))),
@@ -49,7 +53,7 @@ def pdf_of(assessment: Assessment) -> str:
     """The stored PDF's digest. It is drawn now if the worker has not got to it."""
     if not assessment.pdf:
         omitted = not_run_notes(assessment.report.not_run)
-        digest = files.store_bytes(_draw(assessment, "Diagnostics", assessment.report.results, omitted))
+        digest = files.store_bytes(_draw(assessment, assessment.heading, assessment.report.results, omitted))
         Assessment.objects.filter(pk=assessment.pk, pdf="").update(pdf=digest)
         assessment.refresh_from_db(fields=["pdf"])
     return assessment.pdf
@@ -64,7 +68,8 @@ def pdf_download(assessment: Assessment, key: str | None = None) -> FileResponse
     if key is None:
         return files.download(pdf_of(assessment), name)
     result = result_or_404(assessment, key)
-    return files.download(files.store_bytes(_draw(assessment, result.title, [result], [])), name)
+    title = f"{result.title} (supplied by the owner)" if assessment.supplied else result.title
+    return files.download(files.store_bytes(_draw(assessment, title, [result], [])), name)
 
 
 def table_download(actor: Actor, download: Download) -> FileResponse:

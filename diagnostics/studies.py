@@ -67,7 +67,7 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
             threshold=setup.threshold,
             bands=tuple(setup.bands),
             model=opened.enter_context(callable_model(setup, feed.schema)),
-            earlier_uses=_earlier_uses(setup, digest),
+            earlier_uses=earlier_uses(setup, digest),
             answers=answers,
         )
         rivals, rival_models = {}, {}
@@ -110,7 +110,7 @@ def _same_cases(rival: Version, cases: Cases) -> Cases | None:
     return max(alike, key=lambda theirs: theirs.table.sharing_ids(cases.table).rows, default=None)
 
 
-def _earlier_uses(setup: Setup, digest: str) -> int:
+def earlier_uses(setup: Setup, digest: str) -> int:
     """Attaching a file to a version that was judged without one does not make it another model."""
     if not digest:
         return 0

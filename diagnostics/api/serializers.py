@@ -4,10 +4,10 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from diagnostics.models import Assessment, Download, Setup
+from diagnostics.models import Assessment, Download, Reply, Setup
 from monitoring.api.serializers import CheckKindSerializer
 from monitoring.models import Dataset
-from registry.api.fields import VersionField
+from registry.api.fields import OneVersionSerializer, VersionField
 from tenure_core.api.serializers import PersonField, RecordSerializer, VisibleRecordField
 
 
@@ -58,7 +58,7 @@ class AssessmentSerializer(RecordSerializer):
 
     class Meta:
         model = Assessment
-        fields = ["id", "version", "dataset", "requested_by", "created_at", "state", "progress", "step"]
+        fields = ["id", "version", "dataset", "supplied", "requested_by", "created_at", "state", "progress", "step"]
         fields += ["finished_at", "verdict", "summary", "rows"]
 
 
@@ -72,6 +72,48 @@ class AssessmentDetailSerializer(AssessmentSerializer):
     @extend_schema_field(OpenApiTypes.OBJECT)
     def get_report(self, assessment: Assessment) -> dict[str, Any]:
         return assessment.report.model_dump(mode="json")
+
+
+class PlanFilters(OneVersionSerializer):
+    dataset = VisibleRecordField(
+        queryset=Dataset.objects.all(), required=False, help_text="A test, external or training set, or the reference."
+    )
+
+
+class SuppliedSerializer(PlanFilters):
+    file = serializers.FileField(help_text="The report as JSON, as `tenure.Client` writes it.")
+
+
+class DiagnosticPlanSerializer(serializers.Serializer):
+    dataset = serializers.IntegerField()
+    split = serializers.CharField()
+    reference = serializers.IntegerField()
+    training = serializers.IntegerField(allow_null=True)
+    layout = serializers.DictField()
+    threshold = serializers.FloatField(allow_null=True)
+    bands = serializers.ListField(child=serializers.FloatField())
+    parameters = serializers.DictField(help_text="By the key of each diagnostic that is not left out.")
+    answers = serializers.DictField(child=serializers.CharField())
+    earlier_uses = serializers.IntegerField()
+    can_call_model = serializers.BooleanField()
+    scikit_learn = serializers.CharField(help_text="A skops file must have been saved with this version.")
+
+
+class ReplySerializer(RecordSerializer):
+    version = VersionField(read_only=True)
+    given_by = PersonField(read_only=True)
+
+    class Meta:
+        model = Reply
+        fields = ["id", "version", "key", "question", "answer", "given_by", "created_at"]
+
+
+class StartingCaseSerializer(OneVersionSerializer):
+    case_id = serializers.CharField(default="", help_text="Of a case in the reference. Leave it out for a typical one.")
+
+
+class OneCaseSerializer(serializers.Serializer):
+    case = serializers.DictField()
 
 
 class AnswersSerializer(serializers.Serializer):

@@ -44,7 +44,10 @@ def cancel_assessment(actor: Actor, assessment: Assessment) -> Assessment:
 
 
 def answer_questions(actor: User, assessment: Assessment, answers: Mapping[str, str]) -> Assessment:
-    """An answer may change a verdict, so the same cases are assessed again. Returns that new assessment."""
+    """An answer may change a verdict, so the same cases are assessed again. Returns that new assessment.
+
+    Only the owner can repeat one that they supplied, so that one is returned as it is.
+    """
     with writing(actor, "assess", assessment) as write:
         asked, in_force = {each.key: each for each in assessment.questions}, Reply.in_force(assessment.version)
         changed = {}
@@ -62,7 +65,8 @@ def answer_questions(actor: User, assessment: Assessment, answers: Mapping[str, 
         for key, answer in changed.items():
             reply = Reply(version=assessment.version, key=key, question=asked[key].text, answer=answer, given_by=actor)
             write.add(reply, "gave an")
-        return queue_assessment(write, assessment.version, assessment.dataset)
+        assessment.version.refuse_if_retired()
+        return assessment if assessment.supplied else queue_assessment(write, assessment.version, assessment.dataset)
 
 
 def record_result(write: Write, assessment: Assessment, outcome: Mapping[str, Any], downloads: list[Download]) -> None:
@@ -106,13 +110,13 @@ def _tell(write: Write, assessment: Assessment) -> None:
     """Whoever asked hears that it has ended. Of scheduled ones the owner hears when the verdict changes."""
     version, link = assessment.version, assessment.get_absolute_url()
     alike = Assessment.objects.filter(version=version, dataset=assessment.dataset, state=Assessment.State.DONE)
-    before = alike.filter(pk__lt=assessment.pk).values_list("verdict", flat=True).first() or "pass"
+    before = alike.filter(pk__lt=assessment.pk, supplied=False).values_list("verdict", flat=True).first() or "pass"
     erred_again = assessment.requested_by is None and assessment.verdict == before == "error"
     if assessment.verdict == "fail" or erred_again:
         said = [
             f"{each.title}: {each.summary}" for each in assessment.report.results if each.verdict == assessment.verdict
         ]
-        title = "Diagnostics cannot run" if erred_again else "Diagnostics failed"
+        title = "Diagnostics cannot run" if erred_again else f"{assessment.heading} failed"
         alarm = Alarm(
             f"diagnostics:{version.pk}",
             assessment,
@@ -125,7 +129,7 @@ def _tell(write: Write, assessment: Assessment) -> None:
         raise_alarm(write, version, alarm)
     elif assessment.requested_by is None and assessment.verdict != before:
         _notify(responsible_for(version.model), assessment)
-    if assessment.requested_by:
+    if assessment.requested_by and not assessment.supplied:
         _notify([assessment.requested_by], assessment)
 
 

@@ -60,10 +60,12 @@ class ShowAssessment(VersionFormPage):
             "title": str(assessment),
             "provenance": reports.provenance(assessment) if assessment.report_file else {},
             "not_run": titles_by_reason(assessment.report.not_run),
-            "successor": alike.filter(state=Assessment.State.DONE).first(),
+            "successor": alike.filter(state=Assessment.State.DONE, supplied=assessment.supplied).first(),
         }
 
     def submit(self, form: AnswersForm) -> Any:
+        if self.record.supplied:
+            self.done = "The answers are recorded. They count once the owner runs the diagnostics again."
         return assessments.answer_questions(self.user, self.record, form.answers)
 
 

@@ -4,14 +4,25 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from monitoring.models import METHODS, Check, Dataset, Feed, Run, Source
-from registry.api.fields import VersionField
-from registry.models import Health, Stage
-from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField
+from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run, Source
+from registry.api.fields import OneVersionSerializer, VersionField
+from registry.models import Health, Stage, Version
+from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField, VisibleRecordField
 
 
 def _names() -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), required=False)
+
+
+@extend_schema_field(str)
+class JsonTextField(serializers.JSONField):
+    """An object, which a form carries as JSON text."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            return super().to_internal_value(data)
+        except RecursionError:
+            self.fail("invalid")
 
 
 class RolesSerializer(serializers.Serializer):
@@ -31,12 +42,21 @@ class RolesSerializer(serializers.Serializer):
     horizon = serializers.FloatField(required=False)
     zone = serializers.CharField(required=False)
     day_first = serializers.BooleanField(required=False, allow_null=True)
+    decimal = serializers.ChoiceField([".", ","], required=False)
+    layout = JsonTextField(required=False, help_text="In place of all the other roles. See datasets/columns/.")
 
 
-class ColumnsSerializer(RolesSerializer):
+class FileWithRolesSerializer(RolesSerializer):
+    file = serializers.FileField()
+
+
+class LayoutSerializer(serializers.Serializer):
+    layout = serializers.DictField(help_text="Each column’s kind and role, and how cells are read.")
+
+
+class ColumnsSerializer(FileWithRolesSerializer):
     """What the columns of a first reference are, and how later data will arrive."""
 
-    file = serializers.FileField()
     batch_days = serializers.ChoiceField(Feed.Interval.choices, required=False)
     outcome_days = serializers.IntegerField(required=False)
     influence = serializers.ChoiceField(Feed.Influence.choices, required=False)
@@ -56,6 +76,13 @@ class RegistrationSerializer(ColumnsSerializer):
     stage = serializers.ChoiceField(Stage.at_registration(), required=False)
 
 
+class VersionRegistrationSerializer(RegistrationSerializer):
+    name = serializers.CharField(help_text="The model’s name, or the key of one that exists.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {name: serializers.CharField(required=False) for name in Version.editable_fields}
+
+
 class DatasetSerializer(RecordSerializer):
     version = VersionField()
     kind = serializers.ChoiceField(Dataset.Kind.choices, default=Dataset.Kind.BATCH)
@@ -71,6 +98,20 @@ class DatasetSerializer(RecordSerializer):
 
 class ErasureSerializer(serializers.Serializer):
     destroyed = serializers.BooleanField(help_text="False if the bytes stay because another upload holds the same.")
+
+
+class BaselineSerializer(RecordSerializer):
+    version = VersionField(read_only=True)
+    set_by = PersonField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Baseline
+        fields = ["id", "version", "dataset", "seed", "reason", "set_by", "created_at"]
+
+
+class PlaceSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    description = serializers.CharField()
 
 
 class FeedSerializer(RecordSerializer):
@@ -101,21 +142,8 @@ class CheckSerializer(RecordSerializer):
 
     class Meta:
         model = Check
-        fields = [
-            "id",
-            "version",
-            "kind",
-            "name",
-            *model.editable_fields,
-            "health",
-            "waiting_for",
-            "reason",
-            "revision",
-        ]
-
-
-class VersionOnlySerializer(serializers.Serializer):
-    version = VersionField()
+        fields = ["id", "version", "kind", "name", *model.editable_fields, "health", "waiting_for"]
+        fields += ["reason", "revision"]
 
 
 class ValueSerializer(serializers.Serializer):
@@ -151,3 +179,26 @@ class RunDetailSerializer(RunSerializer):
     @extend_schema_field(OpenApiTypes.OBJECT)
     def get_result(self, run: Run) -> dict[str, Any]:
         return run.result.model_dump(mode="json")
+
+
+class StandingFilters(OneVersionSerializer):
+    dataset = serializers.ListField(
+        child=VisibleRecordField(queryset=Dataset.objects.all()),
+        required=False,
+        max_length=200,
+        help_text="Give the results for the periods that these files touch, in place of each check’s latest.",
+    )
+
+
+class CheckStandingSerializer(serializers.Serializer):
+    check = serializers.IntegerField(source="check.pk")
+    name = serializers.CharField(source="check.name")
+    verdict = serializers.ChoiceField(Health.choices)
+    waiting_for = serializers.CharField(source="check.waiting_for")
+    runs = RunDetailSerializer(many=True)
+
+
+class StandingSerializer(serializers.Serializer):
+    working = serializers.BooleanField(help_text="While a check is due or running, `checks` is empty.")
+    verdict = serializers.ChoiceField(Health.choices, help_text="The worst of the checks’.")
+    checks = CheckStandingSerializer(many=True)

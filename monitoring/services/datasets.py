@@ -20,6 +20,7 @@ from tenure.schema import Role, Schema
 from tenure.tables import load_tables, read_table, settle_schema
 from tenure_core import files
 from tenure_core.access import require, teams_where
+from tenure_core.erasing import erase_files
 from tenure_core.hooks import providers
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor
@@ -46,6 +47,11 @@ def columns_are_settled(version: Version) -> bool:
     return Dataset.in_use(version).exists()
 
 
+def require_registrar(actor: Actor) -> None:
+    if not teams_where(actor, "edit").exists():
+        raise PermissionDenied("Registering a model needs the role of owner or administrator.")
+
+
 def register_from_file(
     actor: Actor,
     model_values: Mapping[str, Any],
@@ -56,12 +62,11 @@ def register_from_file(
     stage: str = Stage.VALIDATION,
 ) -> PredictiveModel:
     """A model, its first version, its baseline and the proposed checks: all of them or none."""
-    if not teams_where(actor, "edit").exists():
-        raise PermissionDenied("Registering a model needs the role of owner or administrator.")
+    require_registrar(actor)
     schema = settle_schema(upload.path, schema, name=upload.name)
-    with _read(upload, schema, Dataset.Kind.REFERENCE) as dataset, writing(SYSTEM, "edit"):
+    with read_dataset(upload, schema, Dataset.Kind.REFERENCE) as dataset, writing(SYSTEM, "edit"):
         model = register_model(actor, model_values, key, stage)
-        _save_reference(actor, model.leading, dataset, schema, feed_values, "")
+        save_reference(actor, model.leading, dataset, schema, feed_values, "")
         add_proposed_checks(actor, model.leading)
     return model
 
@@ -77,15 +82,16 @@ def set_reference(
     """The first reference comes with the confirmed `schema`. A later one is read by that, and needs a `reason`."""
     require(actor, "edit", version)
     if columns_are_settled(version):
-        if schema is not None:
+        confirmed = Feed.objects.get(version=version).schema
+        if schema not in (None, confirmed):
             raise ValidationError("The columns are already confirmed. To change them, withdraw all the data.")
-        schema = Feed.objects.get(version=version).schema
+        schema = confirmed
     elif schema is None:
         raise ValidationError("Say what the columns are with the first reference.")
     else:
         schema = settle_schema(upload.path, schema, name=upload.name)
-    with _read(upload, schema, Dataset.Kind.REFERENCE) as dataset:
-        return _save_reference(actor, version, dataset, schema, feed_values or {}, reason)
+    with read_dataset(upload, schema, Dataset.Kind.REFERENCE) as dataset:
+        return save_reference(actor, version, dataset, schema, feed_values or {}, reason)
 
 
 def add_data(
@@ -100,7 +106,7 @@ def add_data(
         raise ValidationError("This file is joined to batches by id, but the version’s data has no id column.")
     if "target" in NEEDED_ROLES[kind] and not schema.named("target"):
         raise ValidationError("This file holds outcomes, but the version’s data has no target column.")
-    with _read(upload, schema, kind) as dataset, writing(actor, "edit", version) as write:
+    with read_dataset(upload, schema, kind) as dataset, writing(actor, "edit", version) as write:
         _refuse_if_columns_changed(version, schema)
         dataset.source = source
         return _add_once(write, version, dataset)
@@ -134,7 +140,7 @@ def erase_dataset(actor: Actor, dataset: Dataset, reason: str) -> bool:
 
 
 @contextmanager
-def _read(upload: Upload, schema: Schema, kind: str) -> Iterator[Dataset]:
+def read_dataset(upload: Upload, schema: Schema, kind: str) -> Iterator[Dataset]:
     """An unsaved dataset whose files are stored. They are removed again unless it gets saved."""
     required = [name for role in NEEDED_ROLES[kind] if (name := schema.named(role))]
     strict = kind == Dataset.Kind.REFERENCE
@@ -155,13 +161,6 @@ def _read(upload: Upload, schema: Schema, kind: str) -> Iterator[Dataset]:
             erase_files(dataset.original, dataset.table)
 
 
-def erase_files(*digests: str) -> bool:
-    """False if any has to stay because a record still needs it."""
-    with writing(SYSTEM, "administer"):
-        erased = [files.erase_unless_needed(digest) for digest in digests]
-    return all(erased)
-
-
 def _add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset, bool]:
     version.refuse_if_retired()
     same = Q(original=dataset.original) | Q(table=dataset.table)
@@ -174,7 +173,7 @@ def _add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset
     return dataset, True
 
 
-def _save_reference(
+def save_reference(
     actor: Actor, version: Version, dataset: Dataset, schema: Schema, feed_values: Mapping[str, Any], reason: str
 ) -> Dataset:
     with writing(actor, "edit", version) as write:

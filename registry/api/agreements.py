@@ -1,17 +1,14 @@
+from functools import cached_property
 from typing import Any
 
+import django_filters
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from registry.models import (
-    Agreement,
-    ChangeReview,
-    RetrainingTask,
-)
+from registry.models import Agreement, ChangeReview, RetrainingTask
 from registry.models.agreements import CHANGES
-from registry.services import (
-    agreements,
-)
+from registry.services import agreements
+from tenure_core.api.filters import YesOrNoFilter
 from tenure_core.api.serializers import (
     PersonField,
     RecordSerializer,
@@ -33,8 +30,12 @@ class LimitSerializer(serializers.Serializer):
 
 @extend_schema_field({"type": "array", "items": {"type": "string"}, "description": "Usernames."})
 class PeopleField(serializers.Field):
+    @cached_property
+    def usernames(self) -> dict[int, str]:
+        return dict(User.objects.values_list("pk", "username"))
+
     def to_representation(self, ids: list[int]) -> list[str]:
-        return [each.username for each in User.objects.filter(pk__in=ids)]
+        return [self.usernames[pk] for pk in ids]
 
     def to_internal_value(self, usernames: Any) -> list[int]:
         people = PersonField(many=True)
@@ -85,7 +86,7 @@ class ChangeReviewSerializer(SignedAtOnceSerializer):
 class Agreements(Creates, Changes, Signs):
     """The owner signs first, and then each of `users`."""
 
-    queryset = Agreement.objects.select_related("model", "signature")
+    queryset = Agreement.objects.select_related("model", "signature").prefetch_related("countersignatures__signature")
     serializer_class = AgreementSerializer
 
     def add(self, values: dict[str, Any]) -> Agreement:
@@ -101,6 +102,9 @@ class Agreements(Creates, Changes, Signs):
 class Tasks(RecordViewSet):
     queryset = RetrainingTask.objects.select_related("version__model")
     serializer_class = TaskSerializer
+
+    def more_filters(self) -> dict[str, django_filters.Filter]:
+        return {"open": YesOrNoFilter("closed_at", "isnull")}
 
 
 class ChangeReviews(Creates):

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -17,10 +17,12 @@ from registry.importing.plan import plan_import, require_importer
 from registry.past import PastInventory
 from registry.services.importing import import_models
 from registry.services.reassignment import reassign_models
+from tenure.formats import counted
 from tenure.spreadsheets import WRITERS
 from tenure_core import uploads
+from tenure_core.api.errors import RefusedWithReport
 from tenure_core.api.serializers import PersonField, ReasonSerializer, TeamField
-from tenure_core.api.viewsets import A_FILE, ActorViewSet
+from tenure_core.api.viewsets import A_SPREADSHEET, ActorViewSet
 from tenure_core.importing.api import PreviewSerializer, RowSerializer, SheetSerializer
 from tenure_core.importing.mapping import typed_choices
 from tenure_core.importing.sheet import read_sheet
@@ -88,10 +90,12 @@ class Inventory(ActorViewSet):
         sheet, dry_run = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS), given.pop("dry_run", False)
         choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
         plan = plan_import(self.user, sheet, choices, Options(**given))
-        if not plan.all_problems and not dry_run:
+        if plan.all_problems:
+            detail = f"Nothing is imported. {counted(len(plan.all_problems), 'problem')}, first: {plan.all_problems[0]}"
+            raise RefusedWithReport(detail, ModelPreviewSerializer(plan).data)
+        if not dry_run:
             import_models(self.user, plan)
-        code = status.HTTP_400_BAD_REQUEST if plan.all_problems else status.HTTP_200_OK
-        return Response(ModelPreviewSerializer(plan).data, code)
+        return Response(ModelPreviewSerializer(plan).data)
 
     @extend_schema(request=ReassignmentSerializer, responses=ReassignedSerializer)
     @action(detail=False, methods=["post"])
@@ -104,20 +108,14 @@ class Inventory(ActorViewSet):
     @action(detail=False, url_path="as-of")
     def as_of(self, request: Request) -> Response:
         """The models as the ledger had them at the end of a day."""
-        models: Any = PastInventory(self.user, self._asked(DaySerializer)["day"]).models()
-        return self.get_paginated_response(self.get_serializer(self.paginate_queryset(models), many=True).data)
+        return self.page_of(PastInventory(self.user, self.asked(DaySerializer)["day"]).models())
 
-    @extend_schema(parameters=[PastExportSerializer], responses=A_FILE)
+    @extend_schema(parameters=[PastExportSerializer], responses=A_SPREADSHEET)
     @action(detail=False)
     def export(self, request: Request) -> HttpResponse:
         """The same as a spreadsheet."""
-        asked = self._asked(PastExportSerializer)
+        asked = self.asked(PastExportSerializer)
         return PastInventory(self.user, asked["day"]).export().download(f"models-as-of-{asked['day']}", asked["kind"])
-
-    def _asked(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
-        query = serializer_class(data=self.request.query_params)
-        query.is_valid(raise_exception=True)
-        return dict(query.validated_data)
 
 
 ROUTES = {"inventory": Inventory}

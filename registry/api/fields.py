@@ -10,6 +10,8 @@ from rest_framework import serializers
 from registry.models import PredictiveModel, Version
 from tenure_core.access import restrict
 
+VERSION_NAME = "KEY/NUMBER, or KEY alone for the newest version."
+
 
 @extend_schema_field({"type": "string", "description": "A model's key."})
 class ModelField(serializers.SlugRelatedField):
@@ -20,7 +22,7 @@ class ModelField(serializers.SlugRelatedField):
         return restrict(PredictiveModel.objects.all(), self.context["request"].user)
 
 
-@extend_schema_field({"type": "string", "description": "KEY/NUMBER, or KEY alone for the newest version."})
+@extend_schema_field({"type": "string", "description": VERSION_NAME})
 class VersionField(serializers.RelatedField):
     def get_queryset(self) -> QuerySet[Version]:
         return restrict(Version.objects.all(), self.context["request"].user)
@@ -32,6 +34,10 @@ class VersionField(serializers.RelatedField):
         if version := find_version(self.get_queryset(), str(data)):
             return version
         raise serializers.ValidationError("There is no such version. Give KEY/NUMBER, or KEY for the newest.")
+
+
+class OneVersionSerializer(serializers.Serializer):
+    version = VersionField()
 
 
 def find_version(versions: QuerySet[Version], name: str) -> Version | None:

@@ -1,5 +1,7 @@
 from typing import Any
 
+import django_filters
+from django.db.models import QuerySet
 from django.http import FileResponse, Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -7,24 +9,17 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from registry.models import (
-    Finding,
-    FindingNote,
-    Impact,
-    OutsideEvent,
-    RiskAcceptance,
-)
-from registry.services import (
-    events,
-    findings,
-)
+from registry import filters
+from registry.admin import EventAdmin
+from registry.exports import export_findings
+from registry.models import Finding, FindingNote, Impact, OutsideEvent, RiskAcceptance
+from registry.services import events, findings
 from tenure_core import files
-from tenure_core.api.serializers import (
-    PersonField,
-    RecordSerializer,
-    SignedAtOnceSerializer,
-)
-from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
+from tenure_core.api.filters import YesOrNoFilter, by_condition, by_words, in_order
+from tenure_core.api.receipts import IDEMPOTENCY_KEY
+from tenure_core.api.serializers import PersonField, RecordSerializer, SignedAtOnceSerializer
+from tenure_core.api.viewsets import A_FILE, Changes, Creates, Exports, RecordViewSet
+from tenure_core.exports import Export, export_of
 
 from .fields import ModelField, VersionField, change_reason
 
@@ -97,25 +92,42 @@ class ImpactSerializer(RecordSerializer):
         fields = ["id", "model", "event", "reviewed_on"]
 
 
-class Findings(Creates, Changes):
+class Findings(Creates, Changes, Exports):
     """An incident is a finding with `report_by`. A later `due_on` counts as an extension, and needs a `reason`."""
 
     queryset = Finding.objects.select_related("version__model", "owner", "closed_by").prefetch_related(
         "notes__author", "acceptances__signature"
     )
     serializer_class = FindingSerializer
-    filter_by = ("severity",)
+    filter_by = ("severity", "owner=owner__username")
+
+    def get_queryset(self) -> QuerySet[Any]:
+        visible = super().get_queryset()
+        return visible if self.detail else visible.filter(version__model__voided_at=None)
+
+    def more_filters(self) -> dict[str, django_filters.Filter]:
+        return {
+            "status": by_condition(filters.StatusFilter),
+            "incident": by_condition(filters.IncidentFilter),
+            "search": by_words("title", "description", "version__model__name"),
+            "order": in_order(due_on="due_on", created_at="created_at"),
+        }
+
+    def spreadsheet(self, records: QuerySet[Any]) -> Export:
+        return export_findings(records.prefetch_related(None))
 
     def add(self, values: dict[str, Any]) -> Finding:
+        values.pop("reason", None)
         return findings.open_finding(self.user, values.pop("version"), values)
 
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Finding:
         return findings.change_finding(self.user, record, values, seen_revision, values.pop("reason", ""))
 
-    @extend_schema(request=NoteSerializer)
+    @extend_schema(request=NoteSerializer, parameters=[IDEMPOTENCY_KEY])
     @action(detail=True, methods=["post"])
     def comment(self, request: Request, pk: str) -> Response:
-        findings.comment_on_finding(self.user, self.get_object(), **self.given(NoteSerializer))
+        finding = self.get_object()
+        self.once(lambda: findings.comment_on_finding(self.user, finding, **self.given(NoteSerializer)))
         return self.answer(self.get_object())
 
     @extend_schema(request=ReportSerializer)
@@ -152,16 +164,28 @@ class Notes(RecordViewSet):
         return files.download(note.file, note.file_name)
 
 
-class OutsideEvents(RecordViewSet):
+class OutsideEvents(Exports):
     """An event is listed once for each model that it touches."""
 
     queryset = Impact.objects.select_related("model", "event")
     serializer_class = ImpactSerializer
+    filter_by = ("event_kind=event__kind",)
 
-    @extend_schema(request=OutsideEventSerializer, responses={201: OutsideEventSerializer})
+    def more_filters(self) -> dict[str, django_filters.Filter]:
+        return {
+            "unreviewed": YesOrNoFilter("reviewed_on", "isnull"),
+            "search": by_words("event__title", "event__description", "model__name"),
+        }
+
+    def spreadsheet(self, records: QuerySet[Any]) -> Export:
+        return export_of(records, EventAdmin.export_columns)
+
+    @extend_schema(
+        request=OutsideEventSerializer, responses={201: OutsideEventSerializer}, parameters=[IDEMPOTENCY_KEY]
+    )
     def create(self, request: Request) -> Response:
         given = self.given(OutsideEventSerializer)
-        event = events.record_event(self.user, given, given.pop("models", ()))
+        event = self.once(lambda: events.record_event(self.user, given, given.pop("models", ())))
         return Response(OutsideEventSerializer(event).data, status.HTTP_201_CREATED)
 
 

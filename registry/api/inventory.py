@@ -1,46 +1,36 @@
 from typing import Any
 
+import django_filters
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Concat
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from registry.changes import compare
-from registry.dependencies import HIDDEN
-from registry.gates import standings
+from registry import ageing, filters
+from registry.dependencies import downstream_of_trouble, graph_of
+from registry.exports import export_models
 from registry.keeping import clauses_of
-from registry.models import (
-    Dependency,
-    Health,
-    ListedUser,
-    PredictiveModel,
-    Stage,
-    Tier,
-    Version,
-)
+from registry.listing import search, with_standing, with_trouble_upstream
+from registry.models import Health, PredictiveModel, Stage, Tier
 from registry.reviews import period_evidence
-from registry.services import (
-    inventory,
-    lifecycle,
-    policies,
-    relations,
-)
+from registry.services import inventory, lifecycle, policies
 from registry.tiering import QUESTIONS
-from tenure_core.access import can
-from tenure_core.api.serializers import (
-    PersonField,
-    ReasonSerializer,
-    RecordSerializer,
-    TeamField,
-)
-from tenure_core.api.viewsets import Changes, Creates
-from tenure_core.ledger.history import describe, with_previous_body
+from tenure_core.api.filters import by_condition, by_text, in_order
+from tenure_core.api.history import EventSerializer, page_of_events
+from tenure_core.api.serializers import PersonField, ReasonSerializer, RecordSerializer, TeamField
+from tenure_core.api.viewsets import UNPAGED, Changes, Creates, Exports
+from tenure_core.exports import Export
+from tenure_core.ledger.history import by_people
 from tenure_core.models import Entry
 
-from .fields import ModelField, VersionField, change_reason
+from .fields import VersionField, change_reason
+from .relations import GraphSerializer
+from .versions import ClauseSerializer, VersionSerializer
 
 
 class ModelSerializer(RecordSerializer):
@@ -61,111 +51,75 @@ class ModelSerializer(RecordSerializer):
 
 class RatingSerializer(serializers.Serializer):
     answers = serializers.DictField(
-        child=serializers.IntegerField(), help_text=f"0, 1 or 2 for {', '.join(QUESTIONS)}."
+        child=serializers.IntegerField(), help_text=f"0, 1 or 2 for {', '.join(QUESTIONS)}. See risk-questions/."
     )
     override = serializers.ChoiceField(Tier.choices, required=False)
     reason = serializers.CharField(required=False)
-
-
-class VersionSerializer(RecordSerializer):
-    model = ModelField()
-    health = serializers.ChoiceField(Health.choices, source="health_now", read_only=True)
-    reason = change_reason()
-
-    class Meta:
-        model = Version
-        fields = ["id", "model", "number", *model.editable_fields, "stage", "health", "restrictions", "deployed_on"]
-        fields += ["approved_on", "approved_before_tenure", "created_at", "reason", "revision"]
-        given_once = ["stage"]
 
 
 class MomentSerializer(serializers.Serializer):
     at = serializers.DateTimeField(required=False, help_text="Now, when absent.")
 
 
-class ChangeSerializer(serializers.Serializer):
-    field = serializers.CharField(source="label")
-    before = serializers.CharField()
-    after = serializers.CharField()
+class HistoryFilters(serializers.Serializer):
+    by_people = serializers.BooleanField(default=False, help_text="Leave out what Tenure did by itself.")
 
 
-class EventSerializer(serializers.Serializer):
-    sequence = serializers.IntegerField()
-    at = serializers.DateTimeField()
-    actor = serializers.CharField()
-    what = serializers.CharField()
-    record = serializers.CharField(source="label")
-    reason = serializers.CharField()
-    changes = ChangeSerializer(many=True)
-
-
-class ObstacleSerializer(serializers.Serializer):
+class EvidenceLineSerializer(serializers.Serializer):
+    topic = serializers.CharField()
     text = serializers.CharField()
     link = serializers.CharField()
 
 
-class GateSerializer(serializers.Serializer):
-    key = serializers.CharField()
-    title = serializers.CharField()
-    state = serializers.ChoiceField(["passed", "waived", "not_required", "blocked"])
-    obstacles = ObstacleSerializer(many=True)
-    remarks = serializers.ListField(child=serializers.CharField())
+class OutlookSerializer(serializers.Serializer):
+    limit = serializers.CharField()
+    sentence = serializers.CharField()
 
 
-class EvidenceLineSerializer(ObstacleSerializer):
-    topic = serializers.CharField()
+class AgeingSerializer(serializers.Serializer):
+    estimate = serializers.CharField(help_text="The expert’s, from the agreement.")
+    outlooks = OutlookSerializer(many=True)
 
 
-class ClauseSerializer(serializers.Serializer):
-    asks = serializers.CharField()
-    kept = serializers.BooleanField(allow_null=True)
-    found = serializers.CharField()
-
-
-class ComparisonSerializer(serializers.Serializer):
-    predecessor = VersionField(read_only=True, allow_null=True)
-    clauses = ClauseSerializer(many=True)
-    obstacles = serializers.ListField(child=serializers.CharField())
-
-
-class UpstreamField(ModelField):
-    def to_representation(self, model: Any) -> str:
-        return model.key if can(self.context["request"].user, "view", model) else HIDDEN
-
-
-class DependencySerializer(RecordSerializer):
-    model = ModelField()
-    upstream = UpstreamField(required=False, allow_null=True)
-
-    class Meta:
-        model = Dependency
-        fields = ["id", "model", *model.editable_fields]
-
-
-class ListedUserSerializer(RecordSerializer):
-    model = ModelField()
-
-    class Meta:
-        model = ListedUser
-        fields = ["id", "model", *model.editable_fields]
-
-
-UNPAGED: dict[str, Any] = {"detail": True, "filter_backends": [], "pagination_class": None}
-
-
-class Models(Creates, Changes):
+class Models(Creates, Changes, Exports):
     """The inventory. Registering a model adds its first version."""
 
     queryset = PredictiveModel.objects.select_related("team", "owner", "leading_version__model")
     serializer_class = ModelSerializer
     lookup_field = "key"
-    filter_by = ("tier", "stage=leading_version__stage")
+    filter_by = ("name", "tier", "stage=leading_version__stage", "origin", "team=team__name", "owner=owner__username")
+    sending_actions = ("retrieve", "live")
 
-    def get_queryset(self) -> Any:
-        return super().get_queryset().filter(voided_at=None) if self.action == "list" else super().get_queryset()
+    def get_queryset(self) -> QuerySet[Any]:
+        models = super().get_queryset()
+        if self.action not in ("list", "export") or getattr(self, "swagger_fake_view", False):
+            return models
+        query = self.request.query_params
+        models = with_standing(models if query.get("void") else models.filter(voided_at=None))
+        return with_trouble_upstream(models, downstream_of_trouble()) if "attention" in query else models
+
+    def more_filters(self) -> dict[str, django_filters.Filter]:
+        return {
+            "search": by_text(search, "Words, or phrases in quotation marks, that must all occur"),
+            "tag": by_text(_tagged, "One tag"),
+            "health": by_condition(filters.HealthFilter),
+            "attention": by_condition(filters.AttentionFilter),
+            "void": by_condition(filters.VoidFilter),
+            "order": in_order(
+                name="name",
+                health="health_rank",
+                tier="tier_rank",
+                open_findings="open_findings",
+                next_review_on="next_review_on",
+            ),
+        }
+
+    def spreadsheet(self, records: QuerySet[Any]) -> Export:
+        return export_models(self.user, records)
 
     def add(self, values: dict[str, Any]) -> PredictiveModel:
         first_version = values.pop("leading_version", {})
+        values.pop("reason", None)
         return inventory.register_model(self.user, values, values.pop("key", ""), **first_version)
 
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> PredictiveModel:
@@ -180,86 +134,60 @@ class Models(Creates, Changes):
     @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])
     def void(self, request: Request, key: str) -> Response:
+        """For a registration that should never have been made."""
         return self.answer(lifecycle.void_model(self.user, self.get_object(), **self.given(ReasonSerializer)))
 
     @extend_schema(parameters=[MomentSerializer], responses=VersionSerializer)
     @action(detail=True)
     def live(self, request: Request, key: str) -> Response:
         """The version that is live, or that was live at a given time."""
-        query = MomentSerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        version = lifecycle.live_at(self.get_object(), query.validated_data.get("at", timezone.now()))
+        version = lifecycle.live_at(self.get_object(), self.asked(MomentSerializer).get("at", timezone.now()))
         if version is None:
-            raise NotFound("No version was live then.")
+            raise NotFound("No version was live then." if "at" in request.query_params else "No version is live.")
         return Response(VersionSerializer(version).data)
 
-    @extend_schema(responses=EventSerializer(many=True))
+    @extend_schema(parameters=[HistoryFilters], responses=EventSerializer(many=True))
     @action(detail=True, filter_backends=[])
     def history(self, request: Request, key: str) -> Response:
-        entries = with_previous_body(Entry.objects.filter(subject_id=self.get_object().pk))
-        page = describe(self.paginate_queryset(entries) or [])
-        return self.get_paginated_response(EventSerializer(page, many=True).data)
+        """The model's entries in the ledger, newest first."""
+        entries = Entry.objects.filter(subject_id=self.get_object().pk)
+        return page_of_events(self, by_people(entries) if self.asked(HistoryFilters)["by_people"] else entries)
+
+    @extend_schema(responses=GraphSerializer)
+    @action(detail=True)
+    def graph(self, request: Request, key: str) -> Response:
+        """What it depends on and what depends on it, with any trouble there."""
+        return Response(GraphSerializer(graph_of(self.get_object(), self.user)).data)
 
     @extend_schema(responses=ClauseSerializer(many=True))
-    @action(**UNPAGED)
+    @action(detail=True, **UNPAGED)
     def keeping(self, request: Request, key: str) -> Response:
         """Whether the retraining agreement is being kept, clause by clause."""
         return Response(ClauseSerializer(clauses_of(self.get_object()), many=True).data)
 
+    @extend_schema(responses=AgeingSerializer)
+    @action(detail=True)
+    def ageing(self, request: Request, key: str) -> Response:
+        """When the version in service would cross each agreed limit, on its trend so far."""
+        model = self.get_object()
+        agreement, version = model.agreement, model.in_service
+        if not (agreement and version):
+            return Response({"estimate": "", "outlooks": []})
+        found = {
+            "estimate": ageing.experts_estimate(agreement, version),
+            "outlooks": ageing.outlooks(agreement, version),
+        }
+        return Response(AgeingSerializer(found).data)
+
     @extend_schema(responses=EvidenceLineSerializer(many=True))
-    @action(**UNPAGED, url_path="review-evidence")
+    @action(detail=True, url_path="review-evidence", **UNPAGED)
     def review_evidence(self, request: Request, key: str) -> Response:
         """What a periodic review held now would have before it."""
         return Response(period_evidence(self.get_object().leading))
 
 
-class Versions(Creates, Changes):
-    queryset = Version.objects.select_related("model")
-    serializer_class = VersionSerializer
-    filter_by = ("number", "stage")
-
-    def add(self, values: dict[str, Any]) -> Version:
-        values.pop("reason", None)
-        return inventory.add_version(self.user, **values)
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Version:
-        return inventory.change_version(self.user, record, values, seen_revision, values.pop("reason", ""))
-
-    @extend_schema(responses=GateSerializer(many=True))
-    @action(**UNPAGED)
-    def gates(self, request: Request, pk: str) -> Response:
-        """What it needs in order to go live."""
-        return Response(GateSerializer(standings(self.get_object()), many=True).data)
-
-    @extend_schema(responses=ComparisonSerializer)
-    @action(detail=True)
-    def comparison(self, request: Request, pk: str) -> Response:
-        """Against the version before it, and the retraining agreement."""
-        return Response(ComparisonSerializer(compare(self.get_object())).data)
+def _tagged(models: QuerySet[Any], tag: str) -> QuerySet[Any]:
+    return models.alias(fenced=Concat(Value(", "), "tags", Value(", "))).filter(fenced__icontains=f", {tag}, ")
 
 
-class Removable(Creates):
-    def destroy(self, request: Request, pk: str) -> Response:
-        """It stays in the model's history."""
-        relations.remove(self.user, self.get_object())
-        return Response(status=status.HTTP_204_NO_CONTENT)
-
-
-class Dependencies(Removable):
-    queryset = Dependency.objects.filter(removed=False).select_related("model", "upstream")
-    serializer_class = DependencySerializer
-    filter_by = ("source",)
-
-    def add(self, values: dict[str, Any]) -> Dependency:
-        return relations.add_dependency(self.user, values.pop("model"), values)
-
-
-class ListedUsers(Removable):
-    queryset = ListedUser.objects.filter(removed=False).select_related("model")
-    serializer_class = ListedUserSerializer
-
-    def add(self, values: dict[str, Any]) -> ListedUser:
-        return relations.list_user(self.user, values.pop("model"), values)
-
-
-ROUTES = {"models": Models, "versions": Versions, "dependencies": Dependencies, "listed-users": ListedUsers}
+ROUTES = {"models": Models}

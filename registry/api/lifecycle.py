@@ -7,23 +7,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from registry.dependencies import HIDDEN
-from registry.models import (
-    Decision,
-    Retirement,
-    StageChange,
-    Waiver,
-)
-from registry.services import (
-    decisions,
-    lifecycle,
-    retirement,
-)
+from registry.models import Decision, Retirement, StageChange, Waiver
+from registry.services import decisions, lifecycle, retirement
 from tenure_core.access import can
 from tenure_core.api.serializers import (
     PersonField,
     ReasonSerializer,
     SignedAtOnceSerializer,
     SignedSerializer,
+    password_field,
 )
 from tenure_core.api.viewsets import Changes, Creates, Signs
 
@@ -33,9 +25,7 @@ from .fields import ModelField, VersionField
 class StageChangeSerializer(SignedSerializer):
     version = VersionField()
     moved_by = PersonField(read_only=True)
-    password = serializers.CharField(
-        write_only=True, required=False, trim_whitespace=False, help_text="Needed for approved and live."
-    )
+    password = password_field("Needed for approved and live, in a signed-in session. A token cannot sign.")
 
     class Meta:
         model = StageChange
@@ -65,11 +55,17 @@ class RetirementSerializer(SignedSerializer):
     model = ModelField()
     version = VersionField(required=False, allow_null=True, help_text="Absent for the whole model.")
     acknowledged = serializers.ListField(child=serializers.IntegerField(), required=False)
-    live_dependants = serializers.SerializerMethodField(help_text="Each id must be in `acknowledged` before signing.")
 
     class Meta:
         model = Retirement
-        fields = ["id", "model", *model.editable_fields, "live_dependants", "withdrawn", "signature", "revision"]
+        fields = ["id", "model", *model.editable_fields, "withdrawn", "signature", "revision"]
+
+
+class RetirementDetailSerializer(RetirementSerializer):
+    live_dependants = serializers.SerializerMethodField(help_text="Each id must be in `acknowledged` before signing.")
+
+    class Meta(RetirementSerializer.Meta):
+        fields = [*RetirementSerializer.Meta.fields, "live_dependants"]
 
     def get_live_dependants(self, record: Retirement) -> dict[int, str]:
         user = self.context["request"].user
@@ -81,6 +77,7 @@ class StageChanges(Creates):
 
     queryset = StageChange.objects.select_related("version__model", "moved_by", "signature")
     serializer_class = StageChangeSerializer
+    filter_by = ("to_stage",)
 
     def add(self, values: dict[str, Any]) -> StageChange:
         return lifecycle.move_version(self.user, stage=values.pop("to_stage"), **values)
@@ -89,6 +86,7 @@ class StageChanges(Creates):
 class Waivers(Creates):
     queryset = Waiver.objects.select_related("version__model", "signature")
     serializer_class = WaiverSerializer
+    filter_by = ("gate",)
 
     def add(self, values: dict[str, Any]) -> Waiver:
         return lifecycle.waive_gate(
@@ -99,6 +97,7 @@ class Waivers(Creates):
 class Decisions(Creates):
     queryset = Decision.objects.select_related("version__model", "signature")
     serializer_class = DecisionSerializer
+    filter_by = ("outcome", "finding")
 
     def add(self, values: dict[str, Any]) -> Decision:
         return decisions.decide(self.user, values.pop("version"), values, values.pop("password"))
@@ -106,7 +105,10 @@ class Decisions(Creates):
 
 class Retirements(Creates, Changes, Signs):
     queryset = Retirement.objects.select_related("model", "version__model", "signature")
-    serializer_class = RetirementSerializer
+    filter_by = ("withdrawn",)
+
+    def get_serializer_class(self) -> Any:
+        return RetirementSerializer if self.action == "list" else RetirementDetailSerializer
 
     def add(self, values: dict[str, Any]) -> Retirement:
         return retirement.propose_retirement(self.user, values.pop("model"), values)

@@ -5,19 +5,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from registry.models import (
-    CustomField,
-    Tier,
-    TierPolicy,
-)
-from registry.services import (
-    policies,
-)
+from registry.models import CustomField, Tier, TierPolicy
+from registry.services import policies
+from registry.tiering import QUESTIONS
 from tenure_core import services
-from tenure_core.api.serializers import (
-    RecordSerializer,
-)
-from tenure_core.api.viewsets import Changes, Creates
+from tenure_core.api.serializers import RecordSerializer
+from tenure_core.api.viewsets import ActorViewSet, Changes, Creates
 
 
 class PolicySerializer(RecordSerializer):
@@ -35,6 +28,23 @@ class CustomFieldSerializer(RecordSerializer):
         given_once = ["name", "kind"]
 
 
+class RiskQuestionSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    text = serializers.CharField()
+    answers = serializers.ListField(child=serializers.CharField(), help_text="They score 0, 1 and 2.")
+
+
+class RiskQuestions(ActorViewSet):
+    """The questionnaire that gives a model its tier."""
+
+    serializer_class = RiskQuestionSerializer
+    filter_backends = ()
+    pagination_class = None
+
+    def list(self, request: Request) -> Response:
+        return Response([{"key": key, **question._asdict()} for key, question in QUESTIONS.items()])
+
+
 class Policies(Changes):
     """Everyone may read them, and administrators change them."""
 
@@ -49,8 +59,7 @@ class Policies(Changes):
         return TierPolicy.of(self.kwargs["tier"])
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        page = self.paginate_queryset([TierPolicy.of(tier) for tier in Tier.values])
-        return self.get_paginated_response(self.get_serializer(page, many=True).data)
+        return self.page_of([TierPolicy.of(tier) for tier in Tier.values])
 
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> TierPolicy:
         return policies.change_policy(self.user, record.tier, values, seen_revision)
@@ -73,4 +82,4 @@ class CustomFields(Creates, Changes):
         return services.administer(self.user, record, values, seen_revision)
 
 
-ROUTES = {"tier-policies": Policies, "custom-fields": CustomFields}
+ROUTES = {"tier-policies": Policies, "risk-questions": RiskQuestions, "custom-fields": CustomFields}

@@ -1,11 +1,7 @@
-from . import agreements, bulk, findings, inventory, lifecycle, policies, work
+from . import agreements, bulk, dashboard, findings, inventory, lifecycle, policies, relations, versions, work
 
 ROUTES = {
-    **inventory.ROUTES,
-    **bulk.ROUTES,
-    **policies.ROUTES,
-    **lifecycle.ROUTES,
-    **findings.ROUTES,
-    **agreements.ROUTES,
-    **work.ROUTES,
+    prefix: viewset
+    for module in (inventory, versions, relations, bulk, policies, lifecycle, findings, agreements, work, dashboard)
+    for prefix, viewset in module.ROUTES.items()
 }

@@ -1,15 +1,26 @@
 """What is due, and what waits for the caller."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from registry import calendar_feed
+from registry.hooks import DueItem
+from registry.views.work import EXPORTED
 from registry.work import own_errands, own_items, visible_items
-from tenure_core.pages import signed_in
+from tenure.spreadsheets import WRITERS
+from tenure_core.access import teams_where
+from tenure_core.api.viewsets import A_SPREADSHEET, ActorViewSet, Single
+from tenure_core.exports import export_of
 
 
 class ErrandSerializer(serializers.Serializer):
@@ -30,37 +41,76 @@ class DueFilters(serializers.Serializer):
     until = serializers.DateField(required=False, help_text="The last due date to include.")
     mine = serializers.BooleanField(default=False, help_text="Only those of which you are reminded.")
     model = serializers.CharField(required=False, help_text="A model’s key.")
+    about = serializers.CharField(required=False, help_text="One `kind` of item.")
 
 
-class ComputedList(viewsets.GenericViewSet):
-    filter_backends = []
-
-    def page_of(self, rows: Any) -> Response:
-        return self.get_paginated_response(self.get_serializer(self.paginate_queryset(rows), many=True).data)
+class DueExportFilters(DueFilters):
+    kind = serializers.ChoiceField(list(WRITERS), default="csv")
 
 
-class DueItems(ComputedList):
+class CalendarSerializer(serializers.Serializer):
+    address = serializers.CharField(allow_null=True, help_text="Whoever has it can read your due items.")
+
+
+class DueItems(ActorViewSet):
     """Everything with a due date among the models that you may see, earliest first."""
 
     serializer_class = DueItemSerializer
+    filter_backends = ()
+
+    def items(self, asked: dict[str, Any]) -> Sequence[DueItem]:
+        until = asked.get("until", date.max)
+        items = [item for item, _ in own_items(self.user, until)] if asked["mine"] else visible_items(self.user, until)
+        of_model = [item for item in items if asked.get("model") in (None, item.model.key)]
+        return [item for item in of_model if asked.get("about") in (None, item.kind)]
 
     @extend_schema(parameters=[DueFilters])
     def list(self, request: Request) -> Response:
-        filters = DueFilters(data=request.query_params)
-        filters.is_valid(raise_exception=True)
-        asked, user = filters.validated_data, signed_in(request)
-        until = asked.get("until", date.max)
-        items = [item for item, _ in own_items(user, until)] if asked["mine"] else visible_items(user, until)
-        return self.page_of([item for item in items if asked.get("model") in (None, item.model.key)])
+        return self.page_of(self.items(self.asked(DueFilters)))
+
+    @extend_schema(parameters=[DueExportFilters], responses=A_SPREADSHEET)
+    @action(detail=False)
+    def export(self, request: Request) -> HttpResponse:
+        """The same as a spreadsheet."""
+        asked = self.asked(DueExportFilters)
+        return export_of(self.items(asked), EXPORTED).download(f"due-{timezone.localdate()}", asked["kind"])
 
 
-class Errands(ComputedList):
+class Errands(ActorViewSet):
     """What waits for your signature or role."""
 
     serializer_class = ErrandSerializer
+    filter_backends = ()
 
     def list(self, request: Request) -> Response:
-        return self.page_of(own_errands(signed_in(request)))
+        return self.page_of(own_errands(self.user))
 
 
-ROUTES = {"due": DueItems, "waiting": Errands}
+class Calendar(Single):
+    """The secret address of your calendar of due items."""
+
+    serializer_class = CalendarSerializer
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        if not teams_where(self.user, "view").exists():
+            raise PermissionDenied("The calendar covers all your models, so it is closed to access limited to some.")
+
+    def list(self, request: Request) -> Response:
+        return Response({"address": calendar_feed.feed_address(self.user)})
+
+    @extend_schema(request=None)
+    @action(detail=False, methods=["post"])
+    def renew(self, request: Request) -> Response:
+        """Any earlier address stops working."""
+        calendar_feed.renew_feed(self.user)
+        return self.list(request)
+
+    @extend_schema(request=None)
+    @action(detail=False, methods=["post"])
+    def revoke(self, request: Request) -> Response:
+        calendar_feed.revoke_feed(self.user)
+        return self.list(request)
+
+
+ROUTES = {"due": DueItems, "waiting": Errands, "calendar": Calendar}

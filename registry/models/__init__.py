@@ -1,3 +1,5 @@
+from tenure_core.models import receipt  # noqa: F401
+
 from .agreements import Agreement, ChangeReview, Countersignature, RetrainingTask
 from .decisions import Decision, Retirement
 from .events import Impact, OutsideEvent

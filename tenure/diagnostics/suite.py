@@ -15,6 +15,8 @@ from tenure.diagnostics.base import NO_MODEL, Diagnosis, Diagnostic, Question, R
 from tenure.diagnostics.cases import NO_PREDICTIONS, has_predictions
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.predictions import with_predictions
+from tenure.diagnostics.presenting import not_run_notes
+from tenure.diagnostics.supplied import Conditions
 from tenure.errors import Refused
 from tenure.formats import one_line
 from tenure.models.base import Declined, Model
@@ -31,6 +33,7 @@ class SuiteReport(Report):
     results: list[Diagnosis]  # type: ignore[assignment]
     # The reason for each, by title.
     not_run: dict[str, str] = field(default_factory=dict)
+    conditions: Conditions = field(default_factory=Conditions)
 
     @property
     def questions(self) -> list[Question]:
@@ -39,6 +42,11 @@ class SuiteReport(Report):
     def to_dict(self) -> dict[str, Any]:
         questions = [question.model_dump(mode="json") for question in self.questions]
         return super().to_dict() | {"not_run": dict(self.not_run), "questions": questions}
+
+    def _repr_html_(self) -> str:
+        from tenure.notebook import report_html
+
+        return report_html("Diagnostics", self.verdict, self.results, [*self.notes, *not_run_notes(self.not_run)])
 
 
 def run_suite(
@@ -73,7 +81,14 @@ def run_suite(
 
     verdict = worst(result.verdict for result in results) if results else "insufficient"
     notes = [] if has_predictions(study.table) else ["There are no predictions, so only the data was judged."]
-    return SuiteReport(verdict, study.table.rows, results, notes, not_run)
+    conditions = Conditions.model_construct(
+        **{name: getattr(study, name) for name in ("split", "threshold", "seed", "earlier_uses")},
+        bands=list(study.bands),
+        answers=dict(study.answers),
+        parameters={each.key: each.model_dump(mode="json") for each in chosen},
+        method_versions={each.key: each.method_version for each in chosen},
+    )
+    return SuiteReport(verdict, study.table.rows, results, notes, not_run, conditions)
 
 
 def diagnose(
@@ -91,21 +106,22 @@ def diagnose(
     diagnostics: Sequence[Diagnostic] | None = None,
     seed: int = 0,
     on_start: Callable[[Diagnostic], None] | None = None,
+    schema: Schema | None = None,
     **roles: Any,
 ) -> SuiteReport:
     """Judge a model on `data`, which like `training` and `validation` is a DataFrame or a path.
 
     `model` is an estimator, an Endpoint, a Model or the path of a model file. Each rival is one of those, or its
-    scored cases. `roles` are the keywords of `tenure.tables.propose_schema`.
+    scored cases. `roles` are the keywords of `tenure.tables.propose_schema`, or `schema` says it all.
     """
     cuts = tuple(sorted(set(map(float, bands))))
     if not all(map(math.isfinite, (*cuts, threshold or 0))):
         raise Refused("The threshold and the cut points between bands must be finite numbers.")
     if split not in get_args(Split):
         raise Refused(f"The split must be one of {', '.join(get_args(Split))}, not {split}.")
-    if not roles.get("target"):
+    if not (schema.named("target") if schema else roles.get("target")):
         raise Refused("Name the target: a model is judged against the outcomes that it predicts.")
-    schema = propose_schema(data, **roles)
+    schema = schema or propose_schema(data, **roles)
     table = read_table(data, schema)
     if not table.rows:
         raise Refused("The data has no rows.")

@@ -14,6 +14,7 @@ from tenure.errors import Refused
 from tenure.formats import one_line
 from tenure.models.anatomy import dropped_by, parameters_of, spellings_in
 from tenure.models.base import Declined, Model
+from tenure.models.boosters import as_estimator, feature_names_of
 from tenure.models.classes import arranged, checked, no_predictions, outcomes_named, positive_among
 from tenure.models.frames import columns_in_order, columns_named, only, order_assumed
 from tenure.models.spellings import Spelling, as_read_by_pandas
@@ -32,9 +33,10 @@ class Estimator(Model):
     def __init__(self, estimator: Any, schema: Schema, example: pd.DataFrame | None = None) -> None:
         if not any(hasattr(estimator, method) for method in ("predict", "predict_proba", "decision_function")):
             raise Refused(f"A {type(estimator).__name__} is not a model: it has no predict method.")
+        estimator = as_estimator(estimator, schema)
         self.estimator, self.schema = estimator, schema
         count = getattr(estimator, "n_features_in_", None)
-        features = [str(name) for name in getattr(estimator, "feature_names_in_", ())]
+        features = feature_names_of(estimator)
         self._takes_array = not features and count is not None
         if features:
             dropped = dropped_by(estimator)

@@ -37,6 +37,13 @@ class VisibleRecordField(serializers.PrimaryKeyRelatedField):
         return restrict(cast(QuerySet[Any], super().get_queryset()), self.context["request"].user)
 
 
+def password_field(help_text: str = "Yours, given again in a signed-in session. A token cannot sign.") -> Any:
+    """Someone who signs in through OpenID Connect has none, and signs after a fresh login."""
+    return serializers.CharField(
+        write_only=True, allow_blank=True, default="", trim_whitespace=False, help_text=help_text
+    )
+
+
 class SignatureSerializer(serializers.ModelSerializer):
     signed_at = serializers.DateTimeField(source="created_at")
 
@@ -62,6 +69,11 @@ class RecordSerializer(serializers.ModelSerializer):
         writable = {*meta.model.editable_fields, *getattr(meta, "given_once", ())}
         return {name: {"read_only": True} for name in meta.fields if name not in writable} | super().get_extra_kwargs()
 
+    def include_extra_kwargs(self, kwargs: Any, extra_kwargs: Any) -> Any:
+        # A read-only choice can still be blank, and the OpenAPI document has to say so.
+        blank = {"allow_blank": True} if kwargs.get("allow_blank") else {}
+        return {**super().include_extra_kwargs(kwargs, extra_kwargs), **blank}
+
     def get_validators(self) -> list[Any]:
         return []
 
@@ -76,11 +88,11 @@ class SignedSerializer(RecordSerializer):
 class SignedAtOnceSerializer(SignedSerializer):
     """For a record that is signed as it is made."""
 
-    password = serializers.CharField(write_only=True, trim_whitespace=False)
+    password = password_field()
 
 
 class SignSerializer(serializers.Serializer):
-    password = serializers.CharField(trim_whitespace=False, help_text="A token alone cannot sign.")
+    password = password_field()
 
 
 class ReasonSerializer(serializers.Serializer):

@@ -1,23 +1,36 @@
 """API routes that read under the visibility rule and write through services."""
 
-from typing import Any, ClassVar, cast
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar, cast
 
+import django_filters
 from django.db.models import QuerySet
-from django.http import QueryDict
+from django.http import Http404, HttpResponse
+from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from tenure_core.access import restrict
+from tenure_core.exports import CONTENT_TYPES, Export
 from tenure_core.models import Governed, User
 from tenure_core.signing import sign_record
 
+from .parsing import UNSTORABLE, parsed, refuse_unstorable
+from .receipts import IDEMPOTENCY_KEY, made_once
 from .serializers import SignSerializer
 
-A_FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
+R = TypeVar("R")
+A_PDF = {(200, "application/pdf"): OpenApiTypes.BINARY}
+# A stored file goes out as a PDF if it is named like one.
+A_FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY, **A_PDF}
+A_SPREADSHEET = {(200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in CONTENT_TYPES.values()}
+SPREADSHEET_KIND = OpenApiParameter("kind", enum=list(CONTENT_TYPES), default="csv")
+# Options of an action that answers with a short list, whole.
+UNPAGED: dict[str, Any] = {"filter_backends": [], "pagination_class": None}
 
 
 class ActorViewSet(viewsets.GenericViewSet):
@@ -25,29 +38,52 @@ class ActorViewSet(viewsets.GenericViewSet):
     def user(self) -> User:
         return cast(User, self.request.user)
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if UNSTORABLE.search(request.path):
+            raise Http404
+        refuse_unstorable(request.query_params)
+
     def given(self, serializer_class: type[serializers.BaseSerializer] | None = None, **options: Any) -> dict[str, Any]:
         """The request's body, parsed."""
-        serializer_class = serializer_class or self.get_serializer_class()
-        serializer = serializer_class(data=self.request.data, context=self.get_serializer_context(), **options)
-        serializer.is_valid(raise_exception=True)
-        values = dict(serializer.validated_data)
-        if isinstance(self.request.data, QueryDict):
-            _as_a_script_means_it(values, cast(serializers.Serializer, serializer), self.request.data)
+        shape: Any = serializer_class or self.get_serializer_class()
+        values = parsed(shape(data=self.request.data, context=self.get_serializer_context(), **options))
+        if self.action == "create":
+            values.pop("revision", None)
         return values
 
+    def asked(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
+        """The query string, parsed."""
+        query = self.request.query_params.copy()
+        for name in ("page", "page_size"):
+            query.pop(name, None)
+        return parsed(serializer_class(data=query, context=self.get_serializer_context()))
 
-def _as_a_script_means_it(values: dict[str, Any], serializer: serializers.Serializer, form: QueryDict) -> None:
-    """A form is read as a browser would send it: an absent box is unticked, and text for an object is passed over."""
-    for name, field in serializer.fields.items():
-        if isinstance(field, serializers.BooleanField) and name not in form and field.default is serializers.empty:
-            values.pop(name, None)
-        elif isinstance(field, serializers.DictField) and name in form:
-            raise serializers.ValidationError({name: [f"Send the request as JSON, or each value as {name}.KEY."]})
+    def once(self, make: Callable[[], R]) -> R:
+        """The record that `make` adds, or the one that it added for the same request and idempotency key."""
+        return made_once(self.request, self.user, make)
+
+    def page_of(self, rows: Any, serializer_class: type[serializers.BaseSerializer] | None = None) -> Response:
+        shape = serializer_class or self.get_serializer_class()
+        page = shape(self.paginate_queryset(rows), many=True, context=self.get_serializer_context())
+        return self.get_paginated_response(page.data)
+
+
+class Single(ActorViewSet):
+    """A route whose `list` gives one object, such as the dashboard."""
+
+    filter_backends = ()
+    pagination_class = None
+    is_single = True
 
 
 class RecordViewSet(ActorViewSet, viewsets.ReadOnlyModelViewSet):
-    # Query parameters beside `model`: a field's name, or `parameter=lookup`.
+    # Query parameters beside those that every list has: a field's name, or `parameter=lookup`.
     filter_by: ClassVar[tuple[str, ...]] = ()
+
+    def more_filters(self) -> dict[str, django_filters.Filter]:
+        """Those that are more than a field's exact value."""
+        return {}
 
     def get_queryset(self) -> QuerySet[Any]:
         records = super().get_queryset()
@@ -61,10 +97,9 @@ class Creates(RecordViewSet):
     def add(self, values: dict[str, Any]) -> Governed:
         raise NotImplementedError
 
+    @extend_schema(parameters=[IDEMPOTENCY_KEY])
     def create(self, request: Request) -> Response:
-        values = self.given()
-        values.pop("revision", None)
-        return self.answer(self.add(values), status.HTTP_201_CREATED)
+        return self.answer(self.once(lambda: self.add(self.given())), status.HTTP_201_CREATED)
 
 
 class Changes(RecordViewSet):
@@ -84,4 +119,17 @@ class Signs(RecordViewSet):
     @extend_schema(request=SignSerializer)
     @action(detail=True, methods=["post"])
     def sign(self, request: Request, **lookup: Any) -> Response:
+        """Needs a signed-in session. A token cannot sign."""
         return self.answer(self.sign_off(self.get_object(), self.given(SignSerializer)["password"]))
+
+
+class Exports(RecordViewSet):
+    def spreadsheet(self, records: QuerySet[Any]) -> Export:
+        raise NotImplementedError
+
+    @extend_schema(parameters=[SPREADSHEET_KIND], responses=A_SPREADSHEET, filters=True)
+    @action(detail=False)
+    def export(self, request: Request) -> HttpResponse:
+        """The whole list as a spreadsheet, under the same filters."""
+        export = self.spreadsheet(self.filter_queryset(self.get_queryset()))
+        return export.download(f"{self.basename}-{timezone.localdate()}", request.query_params.get("kind", "csv"))

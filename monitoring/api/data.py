@@ -1,0 +1,176 @@
+"""Files of rows, what their columns are, and where they come from."""
+
+from typing import Any
+
+import django_filters
+from django.http import FileResponse, Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from monitoring.models import Baseline, Dataset, Feed, Source
+from monitoring.services import datasets, registration, sources
+from registry.api.fields import OneVersionSerializer
+from registry.api.inventory import ModelSerializer
+from registry.api.versions import VersionSerializer
+from registry.models import Version
+from tenure.schema import Schema
+from tenure.tables import propose_schema
+from tenure_core import files, uploads
+from tenure_core.access import require, restrict
+from tenure_core.api.filters import YesOrNoFilter
+from tenure_core.api.parsing import refuse_unknown, taken
+from tenure_core.api.receipts import IDEMPOTENCY_KEY
+from tenure_core.api.serializers import ReasonSerializer
+from tenure_core.api.viewsets import A_FILE, UNPAGED, Changes, Creates, RecordViewSet
+
+from . import serializers as shapes
+
+ROLES = tuple(shapes.RolesSerializer().fields)
+
+
+def _schema(upload: uploads.Upload, roles: dict[str, Any]) -> Schema:
+    if "layout" not in roles:
+        return propose_schema(upload.path, name=upload.name, **roles)
+    if len(roles) > 1 or not isinstance(roles["layout"], dict):
+        raise serializers.ValidationError({"layout": ["Give it as one JSON object, in place of the columns’ roles."]})
+    refuse_unknown(roles["layout"], Schema.model_fields)
+    return Schema.checked(**roles["layout"])
+
+
+class Datasets(RecordViewSet):
+    queryset = Dataset.objects.select_related("version__model", "sent_by")
+    serializer_class = shapes.DatasetSerializer
+    filter_by = ("kind", "sha256=original")
+    sending_actions = ("create", "list", "retrieve")
+
+    def more_filters(self) -> dict[str, django_filters.Filter]:
+        return {"in_use": YesOrNoFilter("withdrawn_at", "isnull")}
+
+    @extend_schema(responses={200: shapes.DatasetSerializer, 201: shapes.DatasetSerializer})
+    def create(self, request: Request) -> Response:
+        """Send any kind of file but a reference. Sending the same rows again changes nothing and gives 200."""
+        given = self.given()
+        dataset, is_new = datasets.add_data(self.user, given["version"], given["kind"], uploads.received(given["file"]))
+        return self.answer(dataset, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
+
+    @extend_schema(request=shapes.FileWithRolesSerializer, responses=shapes.LayoutSerializer)
+    @action(detail=False, methods=["post"])
+    def columns(self, request: Request) -> Response:
+        """How Tenure would read a reference file. Correct it, and send it back as `layout`. Nothing is stored."""
+        if not restrict(Version.objects.all(), self.user, "edit").exists():
+            datasets.require_registrar(self.user)
+        given = self.given(shapes.FileWithRolesSerializer)
+        schema = _schema(uploads.received(given["file"]), taken(given, ROLES))
+        return Response({"layout": schema.model_dump(mode="json")})
+
+    @extend_schema(request=shapes.ReferenceSerializer, responses={201: shapes.DatasetSerializer})
+    @action(detail=False, methods=["post"])
+    def reference(self, request: Request) -> Response:
+        """Set a version's baseline. The first says what the columns are. Sending the same again changes nothing."""
+        given = self.given(shapes.ReferenceSerializer)
+        version, upload, roles = given["version"], uploads.received(given["file"]), taken(given, ROLES)
+        require(self.user, "edit", version)
+        schema = _schema(upload, roles) if roles or not datasets.columns_are_settled(version) else None
+        feed = taken(given, Feed.editable_fields)
+        dataset = datasets.set_reference(self.user, version, upload, schema, feed, given.get("reason", ""))
+        return self.answer(dataset, status.HTTP_201_CREATED)
+
+    @extend_schema(
+        request=shapes.RegistrationSerializer, responses={201: ModelSerializer}, parameters=[IDEMPOTENCY_KEY]
+    )
+    @action(detail=False, methods=["post"])
+    def register(self, request: Request) -> Response:
+        """Register a new model from its reference data, with a first version and the proposed checks."""
+        given = self.given(shapes.RegistrationSerializer)
+        datasets.require_registrar(self.user)
+        upload = uploads.received(given.pop("file"))
+        schema, feed = _schema(upload, taken(given, ROLES)), taken(given, Feed.editable_fields)
+        naming = taken(given, ("key", "stage"))
+        model = self.once(lambda: datasets.register_from_file(self.user, given, upload, schema, feed, **naming))
+        return Response(ModelSerializer(model).data, status.HTTP_201_CREATED)
+
+    @extend_schema(
+        request=shapes.VersionRegistrationSerializer, responses={200: VersionSerializer, 201: VersionSerializer}
+    )
+    @action(detail=False, methods=["post"], url_path="register-version")
+    def register_version(self, request: Request) -> Response:
+        """Add a version, with its reference data and the proposed checks, to the model that has this key or name.
+
+        A model that does not exist is registered, and only then are `purpose`, `team` and `owner` used. If the newest
+        version has this training record and this reference, nothing changes and the status is 200.
+        """
+        given = self.given(shapes.VersionRegistrationSerializer)
+        registration.require_may_register(self.user, given["name"], given.get("key", ""))
+        upload = uploads.received(given.pop("file"))
+        schema, feed = _schema(upload, taken(given, ROLES)), taken(given, Feed.editable_fields)
+        record, naming = taken(given, Version.editable_fields), taken(given, ("key", "stage"))
+        version, is_new = registration.register_version(self.user, given, record, upload, schema, feed, **naming)
+        return Response(VersionSerializer(version).data, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"])
+    def withdraw(self, request: Request, pk: str) -> Response:
+        """Results that used the file become void, and their periods are judged again without it."""
+        return self.answer(datasets.withdraw_dataset(self.user, self.get_object(), **self.given(ReasonSerializer)))
+
+    @extend_schema(request=ReasonSerializer, responses=shapes.ErasureSerializer)
+    @action(detail=True, methods=["post"])
+    def erase(self, request: Request, pk: str) -> Response:
+        """Withdraw the file and destroy its rows. Its name and hash stay on record."""
+        destroyed = datasets.erase_dataset(self.user, self.get_object(), **self.given(ReasonSerializer))
+        return Response({"destroyed": destroyed})
+
+    @extend_schema(responses=A_FILE)
+    @action(detail=True)
+    def file(self, request: Request, pk: str) -> FileResponse:
+        dataset = self.get_object()
+        require(self.user, "download_rows", dataset)
+        if dataset.erased_at:
+            raise Http404
+        return files.download(dataset.original, dataset.name)
+
+
+class Baselines(RecordViewSet):
+    """A version's newest is the one that its checks compare with."""
+
+    queryset = Baseline.objects.select_related("version__model", "set_by")
+    serializer_class = shapes.BaselineSerializer
+
+
+class Feeds(Changes):
+    """What a version's data looks like and how it arrives."""
+
+    queryset = Feed.objects.select_related("version__model").order_by("pk")
+    serializer_class = shapes.FeedSerializer
+    sending_actions = ("list", "retrieve")
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Feed:
+        return datasets.change_feed(self.user, record, values, seen_revision)
+
+
+class Sources(Creates, Changes):
+    """Scheduled pulls from the locations that an administrator has listed."""
+
+    queryset = Source.objects.select_related("version__model")
+    serializer_class = shapes.SourceSerializer
+    filter_by = ("enabled",)
+
+    def add(self, values: dict[str, Any]) -> Source:
+        return sources.add_source(self.user, values.pop("version"), values.pop("location"), values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Source:
+        return sources.change_source(self.user, record, values, seen_revision)
+
+    @extend_schema(parameters=[OneVersionSerializer], responses=shapes.PlaceSerializer(many=True))
+    @action(detail=False, **UNPAGED)
+    def locations(self, request: Request) -> Response:
+        """Those that are open to the version's model."""
+        version = self.asked(OneVersionSerializer)["version"]
+        require(self.user, "edit", version)
+        return Response(shapes.PlaceSerializer(sources.locations_for(version.model).values(), many=True).data)
+
+
+ROUTES = {"datasets": Datasets, "baselines": Baselines, "feeds": Feeds, "sources": Sources}

@@ -1,0 +1,74 @@
+"""Registering a version from a pipeline, which may well run twice."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from monitoring.models import Baseline, Dataset, Feed
+from registry.models import PredictiveModel, Stage, Version
+from registry.services.inventory import add_version, change_version, register_model
+from tenure.schema import Schema
+from tenure.tables import settle_schema
+from tenure_core.access import require, restrict
+from tenure_core.ledger.write import writing
+from tenure_core.models import SYSTEM, Actor
+from tenure_core.uploads import Upload
+
+from .checks import add_proposed_checks
+from .datasets import read_dataset, require_registrar, save_reference
+
+
+def require_may_register(actor: Actor, name: str, key: str) -> None:
+    if model := _known_model(actor, name, key):
+        require(actor, "edit", model)
+    else:
+        require_registrar(actor)
+
+
+def register_version(
+    actor: Actor,
+    model_values: Mapping[str, Any],
+    record: Mapping[str, str],
+    upload: Upload,
+    schema: Schema,
+    feed_values: Mapping[str, Any],
+    key: str = "",
+    stage: str = Stage.VALIDATION,
+) -> tuple[Version, bool]:
+    """A version with its training record, baseline and proposed checks, and its model if that is new: all or none.
+
+    The flag is False if the newest version already has this record and this reference.
+    """
+    require_may_register(actor, model_values["name"], key)
+    schema = settle_schema(upload.path, schema, name=upload.name)
+    with read_dataset(upload, schema, Dataset.Kind.REFERENCE) as dataset, writing(SYSTEM, "edit"):
+        model = _known_model(actor, model_values["name"], key)
+        if model is None:
+            version = change_version(actor, register_model(actor, model_values, key, stage).leading, record)
+        elif _is_same(newest := model.versions.latest("number"), record, dataset, schema):
+            return newest, False
+        else:
+            version = add_version(actor, model, stage=stage, **record)
+        save_reference(actor, version, dataset, schema, feed_values, "")
+        add_proposed_checks(actor, version)
+    return version, True
+
+
+def _known_model(actor: Actor, name: str, key: str) -> PredictiveModel | None:
+    models = restrict(PredictiveModel.objects.filter(voided_at=None), actor)
+    by_key = models.filter(key=key or name).first()
+    if key or by_key:
+        return by_key
+    named = list(models.filter(name__iexact=name))
+    if len(named) > 1:
+        raise ValidationError({"key": f"Several models have that name. Choose {' or '.join(m.key for m in named)}."})
+    return named[0] if named else None
+
+
+def _is_same(version: Version, record: Mapping[str, str], dataset: Dataset, schema: Schema) -> bool:
+    baseline, feed = Baseline.of(version), Feed.of(version)
+    if version.is_retired or baseline is None or feed is None:
+        return False
+    has_record = all(getattr(version, name) == text for name, text in record.items())
+    return has_record and baseline.dataset.table == dataset.table and feed.schema == schema

@@ -1,0 +1,54 @@
+"""What has become of the data that a script sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from registry.models import Health, Version
+from tenure.results import overall
+from tenure_core.models import Job
+
+from .evaluation.job import RunCheck
+from .models import Check, Dataset, Run
+
+
+@dataclass(frozen=True)
+class CheckStanding:
+    check: Check
+    verdict: str
+    # Oldest period first.
+    runs: list[Run]
+
+
+@dataclass(frozen=True)
+class Standing:
+    working: bool
+    checks: list[CheckStanding]
+
+    @property
+    def verdict(self) -> str:
+        if self.working:
+            return Health.WAITING
+        return min((each.verdict for each in self.checks), key=Health.values.index, default=Health.UNMONITORED)
+
+
+def standing_of(version: Version, datasets: Sequence[Dataset] = ()) -> Standing:
+    """Each check's results for the periods that these files touch, or else its latest result."""
+    enabled = Check.objects.filter(version=version, enabled=True).select_related("version__model")
+    # In this order, because a check stops being due in the transaction that adds its job.
+    is_due = not version.is_retired and enabled.filter(due_at__lte=timezone.now()).exists()
+    if is_due or Job.objects.filter(kind=RunCheck.name, target__in=enabled, state__in=Job.ACTIVE).exists():
+        return Standing(True, [])
+    if not datasets:
+        return Standing(
+            False, [CheckStanding(each, each.health_now, list(each.current_runs()[:1])) for each in enabled]
+        )
+    return Standing(False, [_on_files(check, datasets) for check in enabled if not check.is_typed_in])
+
+
+def _on_files(check: Check, datasets: Sequence[Dataset]) -> CheckStanding:
+    since = check.current_runs().filter(created_at__gte=min(each.created_at for each in datasets))
+    # A check that gave up has a run with no inputs, and must not pass for one that is merely waiting.
+    runs = [run for run in since.reverse() if not run.inputs or any(run.used(each.pk) for each in datasets)]
+    return CheckStanding(check, overall([run.result for run in runs]) if runs else Health.WAITING, runs)

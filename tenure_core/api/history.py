@@ -1,0 +1,61 @@
+"""The ledger, as people read it."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from tenure_core.access import require
+from tenure_core.ledger.history import describe, with_previous_body
+from tenure_core.models import Entry, Head
+
+from .viewsets import ActorViewSet
+
+
+class ChangeSerializer(serializers.Serializer):
+    field = serializers.CharField(source="label")
+    before = serializers.CharField()
+    after = serializers.CharField()
+
+
+class EventSerializer(serializers.Serializer):
+    sequence = serializers.IntegerField()
+    at = serializers.DateTimeField()
+    actor = serializers.CharField()
+    what = serializers.CharField()
+    record = serializers.CharField(source="label")
+    reason = serializers.CharField()
+    changes = ChangeSerializer(many=True)
+
+
+class CheckpointSerializer(serializers.Serializer):
+    checkpoint = serializers.CharField(help_text="Keep it elsewhere, for `tenure verify --ledger --checkpoint`.")
+
+
+def page_of_events(view: ActorViewSet, entries: QuerySet[Entry]) -> Response:
+    events = describe(view.paginate_queryset(with_previous_body(entries)) or [])
+    return view.get_paginated_response(EventSerializer(events, many=True).data)
+
+
+class Ledger(ActorViewSet):
+    """Every entry, newest first. For administrators."""
+
+    serializer_class = EventSerializer
+    filter_backends = ()
+
+    def list(self, request: Request) -> Response:
+        require(self.user, "administer")
+        return page_of_events(self, Entry.objects.all())
+
+    @extend_schema(responses=CheckpointSerializer)
+    @action(detail=False)
+    def checkpoint(self, request: Request) -> Response:
+        require(self.user, "administer")
+        return Response({"checkpoint": Head.objects.get().checkpoint})
+
+
+ROUTES: dict[str, Any] = {"ledger": Ledger}
