@@ -33,7 +33,7 @@ class VersionPage(Page):
             versions = Version.objects.select_related("model")
             self.version = visible_or_404(versions, self.user, model__key=kwargs["key"], number=kwargs["number"])
         self.model = self.version.model
-        self.may = allowed_actions(self.user, self.model.team_id)
+        self.may = allowed_actions(self.user, self.model.team_id, self.model.key)
         if self.action not in self.may:
             require(self.user, self.action, self.version)
 

@@ -1,28 +1,65 @@
-"""The one rule for who sees and does what. Pages, API, files, search and mail all come here."""
+"""The one rule for who sees and does what. Pages, API, files, search and mail all come here.
 
-from typing import Any, TypeVar
+A role reaches the models of a team, or of every team. A regulator's reaches named models, and a token can narrow any.
+"""
+
+from datetime import date
+from typing import Any, NamedTuple, TypeVar
 
 from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from .models import Actor, Governed, Grant, Team, User
-from .roles import ROLES_FOR, Action
+from .roles import ROLES_FOR, SENDING_ACTIONS, Action, Role
 
 G = TypeVar("G", bound=Governed)
 
 
-def _grants(action: Action) -> QuerySet[Grant]:
-    return Grant.objects.filter(role__in=ROLES_FOR[action], is_active=True, user__is_active=True)
+class Reach(NamedTuple):
+    """The models on which someone may do one thing. Each part narrows them, and None does not."""
+
+    teams: set[int] | None
+    keys: set[str] | None
+
+    def covers(self, team: int | None, key: str) -> bool:
+        return (self.teams is None or team in self.teams) and (self.keys is None or key in self.keys)
+
+
+NOTHING = Reach(set(), None)
+
+
+def _reaches(actor: Actor) -> dict[Action, Reach]:
+    """In one query. It is never kept, so that a role that is taken away ends at once."""
+    if not isinstance(actor, User):
+        return dict.fromkeys(ROLES_FOR, Reach(None, None))
+    grants = Grant.objects.filter(user=actor, is_active=True, user__is_active=True).order_by()
+    held = list(grants.values_list("role", "team", "model_keys", "expires_on"))
+    reaches = {}
+    for action, roles in ROLES_FOR.items():
+        teams: set[Any] = {team for role, team, *_ in held if role in roles}
+        reaches[action] = Reach(None if None in teams else teams, None)
+    today = timezone.localdate()
+    if named := {key for *_, keys, last_day in held if last_day and last_day >= today for key in keys}:
+        reaches["view"] = Reach(None, named)
+    if token := actor.token:
+        for action, (within, keys) in reaches.items():
+            if token.sends_only and action not in SENDING_ACTIONS:
+                reaches[action] = NOTHING
+            elif token.model_key:
+                reaches[action] = Reach(within, {token.model_key} if keys is None else keys & {token.model_key})
+    return reaches
 
 
 def teams_where(actor: Actor, action: Action) -> QuerySet[Team]:
-    if not isinstance(actor, User):
-        return Team.objects.all()
-    held = set(_grants(action).filter(user=actor).values_list("team", flat=True))
-    return Team.objects.all() if None in held else Team.objects.filter(pk__in=held)
+    """Those in which the actor may act on any model. Access to named models gives none."""
+    teams, keys = _reaches(actor)[action]
+    if keys is not None:
+        return Team.objects.none()
+    return Team.objects.all() if teams is None else Team.objects.filter(pk__in=teams)
 
 
 def restrict(records: QuerySet[G], actor: Actor, action: Action = "view") -> QuerySet[G]:
@@ -30,40 +67,67 @@ def restrict(records: QuerySet[G], actor: Actor, action: Action = "view") -> Que
     path = records.model.subject_path
     if path is None:
         return records if can(actor, "administer") else records.none()
-    return records.filter(**{f"{path}__team__in".removeprefix("__"): teams_where(actor, action)})
+    teams, keys = _reaches(actor)[action]
+    conditions = {"pk__isnull": False, "team__in": teams, "key__in": keys}
+    return records.filter(
+        **{f"{path}__{lookup}".removeprefix("__"): value for lookup, value in conditions.items() if value is not None}
+    )
 
 
 def visible_or_404(records: QuerySet[G], actor: Actor, **lookup: Any) -> G:
     return get_object_or_404(restrict(records, actor), **lookup)
 
 
+def all_subjects() -> QuerySet[Any]:
+    return apps.get_model(settings.TENURE_SUBJECT_MODEL).objects.all()
+
+
 def visible_subjects(actor: Actor) -> QuerySet[Any]:
-    return restrict(apps.get_model(settings.TENURE_SUBJECT_MODEL).objects.all(), actor)
+    return restrict(all_subjects(), actor)
 
 
-def allowed_actions(actor: Actor, team: Team | int | None = None) -> set[Action]:
-    if not isinstance(actor, User):
-        return set(ROLES_FOR)
-    held = set(_grants("view").filter(Q(team=None) | Q(team=team), user=actor).values_list("role", flat=True))
-    return {action for action, roles in ROLES_FOR.items() if held.intersection(roles)}
+def allowed_actions(actor: Actor, team: Team | int | None = None, key: str = "") -> set[Action]:
+    """On the model with that key or, without one, on any model of the team."""
+    team_id = team.pk if isinstance(team, Team) else team
+    return {action for action, reach in _reaches(actor).items() if reach.covers(team_id, key)}
 
 
 def can(actor: Actor, action: Action, record: Governed | None = None) -> bool:
     subject = record.subject if record else None
-    return action in allowed_actions(actor, subject.team_id if subject else None)
+    return action in (allowed_actions(actor, subject.team_id, subject.key) if subject else allowed_actions(actor))
 
 
 def require(actor: Actor, action: Action, record: Governed | None = None) -> None:
-    if not can(actor, action, record):
-        roles = " or ".join(ROLES_FOR[action])
-        raise PermissionDenied(f"This needs the role of {roles}. An administrator can grant it.")
+    if can(actor, action, record):
+        return
+    if isinstance(actor, User) and actor.token and actor.token.is_limited:
+        raise PermissionDenied(f"This token may not do that. It is limited to {actor.token.limits}.")
+    roles = " or ".join(ROLES_FOR[action])
+    raise PermissionDenied(f"This needs the role of {roles}. An administrator can grant it.")
+
+
+def require_session(actor: Actor, doing: str) -> None:
+    """For signing, and for whatever would turn a token into a way to sign in."""
+    if isinstance(actor, User) and actor.token:
+        raise PermissionDenied(f"A token cannot {doing}. Sign in and do it there.")
+
+
+def regulators_last_day(user: User) -> date | None:
+    """None for someone who is not a regulator."""
+    grants = Grant.objects.filter(user=user, role=Role.REGULATOR, is_active=True)
+    return grants.aggregate(last_day=Max("expires_on"))["last_day"]
 
 
 def people_who_can(action: Action, *teams: Team | int) -> QuerySet[User]:
-    holders = _grants(action).filter(Q(team=None) | Q(team__in=teams))
-    return User.objects.filter(pk__in=holders.values("user"))
+    """Regulators are never among them, so they are not offered work or sent reminders."""
+    grants = Grant.objects.filter(role__in=ROLES_FOR[action], is_active=True, user__is_active=True)
+    return User.objects.filter(pk__in=grants.filter(Q(team=None) | Q(team__in=teams)).values("user"))
 
 
 def colleagues(actor: Actor) -> QuerySet[User]:
     """The people whom the actor may name, for instance as an owner."""
-    return people_who_can("view", *teams_where(actor, "view"))
+    # "download_files" is what every member of a team may do, and no regulator.
+    teams = list(teams_where(actor, "download_files").values_list("pk", flat=True))
+    if isinstance(actor, User) and actor.token and actor.token.model_key:
+        teams = list(restrict(all_subjects(), actor, "download_files").values_list("team", flat=True))
+    return people_who_can("view", *teams) if teams else User.objects.none()

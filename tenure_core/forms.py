@@ -3,8 +3,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.db import models
 
-from .models import Governed, Grant, Installation, Team, User
-from .roles import Role
+from .models import Governed, Installation, User
 
 
 class DateInput(forms.DateInput):
@@ -38,8 +37,19 @@ def password_field(label: str, *, new: bool = False, **options: Any) -> forms.Ch
     return forms.CharField(label=label, strip=False, widget=widget, **options)
 
 
+class SigningPassword(forms.CharField):
+    """Someone who uses single sign-on is not asked for it: a fresh login at the provider takes its place."""
+
+    provider = ""
+
+    def leave_to(self, provider: str) -> None:
+        self.provider, self.required = provider, False
+
+
 def signing_password(**options: Any) -> forms.CharField:
-    return password_field("Your password", **{"help_text": "Entering it is your signature.", **options})
+    widget = forms.PasswordInput({"autocomplete": "current-password"})
+    options = {"help_text": "Entering it is your signature.", **options}
+    return SigningPassword(label="Your password", strip=False, widget=widget, **options)
 
 
 def form_field(field: models.Field) -> forms.Field | None:
@@ -109,37 +119,6 @@ class ReasonForm(forms.Form):
     reason = LongText(help_text="It is kept in the model’s history.")
 
 
-class PersonForm(RecordForm):
-    model = User
-
-    password = password_field("Password", new=True, help_text="At least 12 characters. They can change it later.")
-    role = forms.ChoiceField(choices=Role.choices, initial=Role.VIEWER, help_text="Add more under Roles.")
-    team = forms.ModelChoiceField(Team.objects.all(), required=False, empty_label="Every team")
-
-    def adjust(self) -> None:
-        if self.record:
-            del self.fields["role"], self.fields["team"]
-            self.fields["password"] = password_field(
-                "New password", new=True, required=False, help_text="Leave empty to keep the present one."
-            )
-        else:
-            del self.fields["is_active"]
-            self.fields["team"].initial = Team.objects.first()
-
-
-class TeamForm(RecordForm):
-    model = Team
-
-
-class GrantForm(RecordForm):
-    model = Grant
-
-    def adjust(self) -> None:
-        self.offer("user", User.objects.filter(is_active=True))
-        self.offer("team", Team.objects.all(), empty="Every team")
-        self.fields["team"].help_text = ""
-
-
 class InstallationForm(RecordForm):
     model = Installation
 
@@ -152,12 +131,6 @@ class RepeatedPassword(forms.Form):
         if self.cleaned_data["repeated"] != self.data.get("password"):
             raise forms.ValidationError("The two passwords differ.")
         return self.cleaned_data["repeated"]
-
-
-class OwnPasswordForm(RepeatedPassword):
-    field_order = ["present"]
-
-    present = password_field("Present password")
 
 
 class SetupForm(RepeatedPassword):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar, cast
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth.mixins import LoginRequiredMixin
 from django.core.exceptions import ValidationError
@@ -19,7 +20,7 @@ from django.views.generic import TemplateView
 from tenure.errors import Refused
 
 from .errors import Conflict
-from .forms import RecordForm
+from .forms import RecordForm, SigningPassword
 from .models import User
 
 Crumb = tuple[str, str]
@@ -46,6 +47,8 @@ def show_refusal(form: forms.BaseForm, error: ValidationError | Refused) -> None
 @method_decorator(never_cache, name="dispatch")
 class Page(LoginRequiredMixin, TemplateView):
     title = ""
+    # Whether a regulator, who otherwise only reads, may post to it.
+    open_to_regulators: ClassVar[bool] = False
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if request.user.is_authenticated:
@@ -89,7 +92,7 @@ class FormPage(Page):
         return {}
 
     def submit(self, form: Any) -> Any:
-        """Call the service. Return the address to go to, or a record that has one."""
+        """Call the service. Return the address to go to, a record that has one, or a response."""
         raise NotImplementedError
 
     def back(self) -> str:
@@ -100,7 +103,11 @@ class FormPage(Page):
         options = self.form_options()
         if issubclass(self.form_class, RecordForm):
             options["user"] = self.user
-        return self.form_class(*data, **options)
+        form = self.form_class(*data, **options)
+        for field in form.fields.values():
+            if isinstance(field, SigningPassword) and self.user.single_sign_on:
+                field.leave_to(settings.TENURE_OIDC["name"])
+        return form
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return self.show(self.make_form())
@@ -120,7 +127,7 @@ class FormPage(Page):
             return self.show(form)
         if self.done:
             messages.success(request, self.done)
-        return redirect(destination)
+        return destination if isinstance(destination, HttpResponse) else redirect(destination)
 
     def show(self, form: forms.Form, differences: Iterable[Any] = ()) -> HttpResponse:
         return self.render_to_response(self.get_context_data(form=form, differences=differences, page=self))

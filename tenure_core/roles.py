@@ -11,14 +11,28 @@ class Role(models.TextChoices):
     VALIDATOR = "validator"
     APPROVER = "approver"
     VIEWER = "viewer"
+    # Reads named models until a set day. It belongs to no team, so the table below leaves it out.
+    REGULATOR = "regulator"
 
+
+STAFF_ROLES = tuple(role for role in Role if role != Role.REGULATOR)
 
 Action = Literal[
-    "view", "edit", "assess", "propose", "comment", "validate", "approve", "review", "download_rows", "administer"
+    "view",
+    "edit",
+    "assess",
+    "propose",
+    "comment",
+    "validate",
+    "approve",
+    "review",
+    "download_files",
+    "download_rows",
+    "administer",
 ]
 
 ROLES_FOR: dict[Action, tuple[Role, ...]] = {
-    "view": tuple(Role),
+    "view": STAFF_ROLES,
     # Register models, send data, set up checks.
     "edit": (Role.OWNER, Role.ADMINISTRATOR),
     # Fill in audits and worksheets.
@@ -30,6 +44,11 @@ ROLES_FOR: dict[Action, tuple[Role, ...]] = {
     "approve": (Role.APPROVER,),
     # Close findings.
     "review": (Role.VALIDATOR, Role.APPROVER),
+    # Evidence and other uploads, of which Tenure cannot tell whether they hold rows.
+    "download_files": STAFF_ROLES,
     "download_rows": (Role.OWNER, Role.VALIDATOR),
     "administer": (Role.ADMINISTRATOR,),
 }
+
+# The most that a token for sending data keeps. A view's `sending_actions` narrow it further.
+SENDING_ACTIONS: tuple[Action, ...] = ("view", "download_files", "edit", "assess", "comment")

@@ -1,23 +1,27 @@
-"""People, teams, roles and the installation's settings."""
+"""People, teams, roles, tokens and the installation's settings."""
 
+import secrets
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
-from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
-from knox.models import AuthToken
 
-from .access import people_who_can, require
+from .access import require, require_session, visible_subjects
+from .accounts import grants, passwords, trail
 from .ledger.write import Write, typed_in, writing
-from .models import SYSTEM, Actor, Governed, Grant, Installation, Team, User
-from .roles import Role
+from .models import SYSTEM, Actor, Governed, Grant, GroupRule, Installation, SignInPolicy, Team, Token, User
+from .models.governed import sha256
+from .roles import STAFF_ROLES, Role
 
-TOKEN_LIFE = timedelta(days=365)
+MOST_TOKEN_DAYS = 365
+# It lets a scanner for leaked secrets recognise one.
+TOKEN_PREFIX = "tenure_"
 FIRST_TEAM = "Modelling"
 STAND_IN_USERNAME = "first-account"
 
@@ -43,7 +47,8 @@ def setup_link() -> str | None:
 
 
 def set_up(organisation: str, person: Mapping[str, Any], password: str, alone: bool, demo: bool = False) -> User:
-    user = _with_password(User(**typed_in(User, person)), password)
+    user = User(**typed_in(User, person))
+    user.password = passwords.hashed(password, user)
     with writing(SYSTEM, "administer") as write:
         if is_set_up():
             raise ValidationError("Tenure is already set up.")
@@ -55,21 +60,31 @@ def set_up(organisation: str, person: Mapping[str, Any], password: str, alone: b
             write.add(user)
         if not Team.objects.exists():
             write.add(Team(name="My models" if alone else FIRST_TEAM))
-        for role in Role if alone else [Role.ADMINISTRATOR]:
+        for role in STAFF_ROLES if alone else [Role.ADMINISTRATOR]:
             if not user.grants.filter(role=role).exists():
-                write.add(Grant(user=user, role=role), "granted")
+                grants.add(write, Grant(user=user, role=role))
     return user
 
 
 def add_person(
-    actor: Actor, person: Mapping[str, Any], password: str, role: str | None = None, team: Team | None = None
+    actor: Actor,
+    person: Mapping[str, Any],
+    password: str | None = None,
+    role: str | None = None,
+    team: Team | None = None,
+    **regulators_terms: Any,
 ) -> User:
+    """Without a password, they choose their own by a link: see `accounts.passwords`."""
     require(actor, "administer")
-    user = _with_password(User(**typed_in(User, person)), password)
+    user = User(**typed_in(User, person))
+    if user.single_sign_on:
+        _require_provider()
+    user.password = make_password(None) if password is None else passwords.hashed(password, user)
     with writing(actor, "administer") as write:
         write.add(user)
+        trail.record(actor, "account", f"Added {user.username}")
         if role:
-            write.add(Grant(user=user, role=role, team=team), "granted")
+            grants.add(write, Grant(user=user, role=role, team=team, **typed_in(Grant, regulators_terms)))
     return user
 
 
@@ -80,50 +95,110 @@ def add_team(actor: Actor, values: Mapping[str, Any]) -> Team:
 
 def grant_role(actor: Actor, values: Mapping[str, Any]) -> Grant:
     with writing(actor, "administer") as write:
-        return write.add(Grant(**typed_in(Grant, values)), "granted")
+        return grants.add(write, Grant(**typed_in(Grant, values)))
+
+
+def add_group_rule(actor: Actor, values: Mapping[str, Any]) -> GroupRule:
+    with writing(actor, "administer") as write:
+        rule = write.add(GroupRule(**typed_in(GroupRule, values)))
+        trail.record(actor, "role", f"Added the rule: {rule}")
+    return rule
 
 
 def administer(actor: Actor, record: Governed, values: Mapping[str, Any], seen_revision: int | None = None) -> Governed:
-    """Change a person, team, role or the installation."""
+    """Change a person, team, role, group rule or the installation."""
     with writing(actor, "administer") as write:
-        write.change(record, typed_in(type(record), values), seen_revision=seen_revision)
-        if not people_who_can("administer").exists():
-            raise ValidationError("Tenure needs at least one active administrator.")
+        record.refresh_from_db()
+        given = typed_in(type(record), values)
+        if not (changes := {name: value for name, value in given.items() if getattr(record, name) != value}):
+            return record
+        match record:
+            case User():
+                _change_person(write, record, changes, seen_revision)
+            case Grant():
+                grants.change(write, record, changes, seen_revision)
+            case GroupRule():
+                grants.change_rule(write, record, changes, seen_revision)
+            case _:
+                write.change(record, changes, seen_revision=seen_revision)
+        grants.require_an_administrator()
     return record
 
 
+def _change_person(write: Write, user: User, changes: dict[str, Any], seen_revision: int | None) -> None:
+    if changes.keys() & {"username", "email", "single_sign_on"}:
+        require_session(write.actor, "change how someone signs in")
+    if changes.get("single_sign_on"):
+        _require_provider()
+    labels = ", ".join(f"{name}: {value}" for name, value in changes.items())
+    trail.record(write.actor, "account", f"Changed {user.username} ({labels})")
+    write.change(user, changes | ({"identity": ""} if "single_sign_on" in changes else {}), seen_revision=seen_revision)
+    if "single_sign_on" in changes:
+        passwords.forget_credentials(user)
+    if changes.keys() & {"email", "is_active"}:
+        passwords.withdraw_links(user)
+    if not user.is_active:
+        # They stay revoked if the person comes back.
+        user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def _require_provider() -> None:
+    if not settings.TENURE_OIDC["issuer"]:
+        raise ValidationError({"single_sign_on": "No provider is configured. Set TENURE_OIDC_ISSUER first."})
+
+
+def change_sign_in_policy(actor: Actor, values: Mapping[str, Any], seen_revision: int | None = None) -> SignInPolicy:
+    require_session(actor, "change how people sign in")
+    changes = typed_in(SignInPolicy, values)
+    with writing(actor, "administer") as write:
+        policy = SignInPolicy.get()
+        if policy.pk is None:
+            # The defaults go into the ledger first, so that its history shows what was changed.
+            seen_revision, policy = None, write.add(policy)
+        return write.change(policy, changes, seen_revision=seen_revision)
+
+
 def set_password(actor: Actor, user: User, password: str) -> User:
+    require_session(actor, "set a password")
     if actor != user:
         require(actor, "administer")
-    hashed = _with_password(user, password).password
-    with writing(SYSTEM, "administer"):
-        User.objects.filter(pk=user.pk).update(password=hashed)
-        # Whoever sets a password can sign with it, so the ledger shows who did.
-        Write(actor).note(user, "set the password of")
+    hashed = passwords.hashed(password, user)
+    with writing(SYSTEM, "administer", user):
+        passwords.store(Write(actor), user, hashed)
     return user
 
 
-def issue_token(actor: Actor, user: User) -> str:
-    """Only the token's hash is stored."""
+def issue_token(
+    actor: Actor, user: User, name: str = "", days: int = MOST_TOKEN_DAYS, model: str = "", sends_only: bool = False
+) -> str:
+    """Returns the secret, of which only the hash is stored. `model` is a key."""
+    require_session(actor, "issue another token")
     if actor != user:
         require(actor, "administer")
+    if not 1 <= days <= MOST_TOKEN_DAYS:
+        raise ValidationError({"days": f"A token lasts between 1 and {MOST_TOKEN_DAYS} days."})
+    secret = TOKEN_PREFIX + secrets.token_hex(32)
+    token = Token(user=user, digest=sha256(secret), model_key=model, sends_only=sends_only)
+    token.name, token.expires_at = " ".join(name.split()) or "Unnamed", token.created_at + timedelta(days)
     with writing(SYSTEM, "administer", user):
         if not user.is_active:
             raise ValidationError(f"{user.username} is deactivated.")
+        if model and not visible_subjects(user).filter(key=model).exists():
+            raise ValidationError({"model": f"{user.username} can see no model with the key {model}."})
+        token.full_clean(exclude=["last_used_at", "revoked_at"])
+        token.save()
         Write(actor).note(user, "issued an API token for")
-        return AuthToken.objects.create(user, expiry=TOKEN_LIFE)[1]
+        limits = f", limited to {token.limits}" * token.is_limited
+        trail.record(actor, "token", f"Issued “{token}” for {user.username}{limits}")
+    return secret
 
 
-def revoke_tokens(user: User) -> None:
+def revoke_token(actor: Actor, token: Token) -> Token:
+    if actor != token.user:
+        require(actor, "administer")
     with writing(SYSTEM, "administer"):
-        Write(user).note(user, "revoked the API tokens of")
-        AuthToken.objects.filter(user=user).delete()
-
-
-def _with_password(user: User, password: str) -> User:
-    try:
-        validate_password(password, user)
-    except ValidationError as error:
-        raise ValidationError({"password": error.messages}) from None
-    user.password = make_password(password)
-    return user
+        if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+            Write(actor).note(token.user, "revoked an API token of")
+            trail.record(actor, "token", f"Revoked “{token}” of {token.user.username}")
+    token.refresh_from_db()
+    return token

@@ -20,11 +20,20 @@ def shell_context(request: HttpRequest) -> dict[str, Any]:
         "installation": installation,
         "site_subheader": installation.organisation,
         "sends_mail": settings.TENURE_SENDS_MAIL,
+        "regulators_last_day": getattr(request, "regulators_last_day", None),
     }
 
 
 def is_administrator(request: HttpRequest) -> bool:
-    return can(signed_in(request), "administer")
+    # Each link of the sidebar asks.
+    kept = vars(request)
+    if "is_administrator" not in kept:
+        kept["is_administrator"] = can(signed_in(request), "administer")
+    return kept["is_administrator"]
+
+
+def uses_single_sign_on(request: HttpRequest) -> bool:
+    return bool(settings.TENURE_OIDC["issuer"]) and is_administrator(request)
 
 
 def unread_count(request: HttpRequest) -> int:

@@ -1,4 +1,4 @@
-"""A signature needs the password again, and is bound to the content that the signer saw."""
+"""A signature needs the password again, or a fresh login, and is bound to the content that the signer saw."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied, ValidationError
 
-from .access import require
+from .access import require, require_session
+from .accounts.confirmation import confirm_identity
 from .ledger.write import Write, writing
 from .models import Actor, Governed, Signature, Signed, User
 from .roles import Action
@@ -39,12 +40,15 @@ class SigningWrite(Write):
 
 @contextmanager
 def signing(actor: Actor, action: Action, record: Governed, password: str) -> Iterator[SigningWrite]:
-    """`writing`, for a person who has just given their password."""
+    """`writing`, for a person who has just proved who they are.
+
+    Call it outside any transaction, whose rollback would undo the count of wrong passwords.
+    """
     if not isinstance(actor, User):
         raise PermissionDenied("Only a person can sign.")
+    require_session(actor, "sign")
     require(actor, action, record)
-    if not actor.check_password(password):
-        raise ValidationError({"password": "That is not your password."})
+    confirm_identity(actor, password)
     with writing(actor, action, record):
         yield SigningWrite(actor)
 

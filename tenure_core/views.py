@@ -1,31 +1,22 @@
 from typing import Any
 
-from django.contrib import admin, messages
-from django.contrib.auth import login, update_session_auth_hash
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import DatabaseError
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
-from knox.models import AuthToken
 
 from . import notices, services
 from .access import require
-from .forms import InstallationForm, OwnPasswordForm, SetupForm
+from .accounts.sessions import sign_in
+from .api.errors import error_response
+from .forms import InstallationForm, SetupForm
 from .ledger.history import describe, with_previous_body
 from .models import Entry, Head, Installation
 from .pages import ButtonPage, Crumb, FormPage, Page, explanation, show_refusal
-
-
-def healthz(request: HttpRequest) -> JsonResponse:
-    try:
-        Head.objects.get()
-    except DatabaseError:
-        return JsonResponse({"status": "database unavailable"}, status=503)
-    return JsonResponse({"status": "ok"})
 
 
 @never_cache
@@ -42,7 +33,7 @@ def setup(request: HttpRequest, code: str) -> HttpResponse:
         except ValidationError as error:
             show_refusal(form, error)
         else:
-            login(request, user)
+            sign_in(request, user, "At set-up")
             return redirect("/")
     return render(
         request, "tenure_core/setup.html", {**admin.site.each_context(request), "title": "Set up", "form": form}
@@ -60,7 +51,7 @@ def refusal_page(request: HttpRequest, exception: Exception) -> HttpResponse:
             "This page does not exist, or it belongs to a team that you are not in.",
         )
     if request.path.startswith("/api/"):
-        return JsonResponse({"detail": text}, status=status)
+        return error_response(status, text)
     return explanation(request, title, text, status)
 
 
@@ -92,44 +83,11 @@ class OpenNotice(Page):
 
 class MarkAllRead(ButtonPage):
     done = ""
+    open_to_regulators = True
 
     def submit(self, form: Any) -> str:
         notices.mark_read(notices.inbox(self.user))
         return reverse("core:inbox")
-
-
-class ChangeOwnPassword(FormPage):
-    title = "Change your password"
-    form_class = OwnPasswordForm
-    done = "Your password is changed."
-
-    def submit(self, form: OwnPasswordForm) -> str:
-        if not self.user.check_password(form.cleaned_data["present"]):
-            raise ValidationError({"present": "That is not your password."})
-        update_session_auth_hash(
-            self.request, services.set_password(self.user, self.user, form.cleaned_data["password"])
-        )
-        return "/"
-
-
-class NewToken(FormPage):
-    template_name = "tenure_core/token.html"
-    title = "API token"
-
-    def context(self) -> dict[str, Any]:
-        return {"tokens": AuthToken.objects.filter(user=self.user).count()}
-
-    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        messages.success(request, "Copy the token now. Tenure keeps only its hash, and cannot show it again.")
-        return self.render_to_response(self.get_context_data(token=services.issue_token(self.user, self.user)))
-
-
-class RevokeTokens(ButtonPage):
-    done = "Your tokens no longer work."
-
-    def submit(self, form: Any) -> str:
-        services.revoke_tokens(self.user)
-        return reverse("core:token")
 
 
 class Settings(FormPage):

@@ -138,6 +138,7 @@ class CloseFinding(FindingPage):
 
 
 class DownloadEvidence(VersionPage):
+    action = "download_files"
     record_type = FindingNote
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:

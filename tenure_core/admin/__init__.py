@@ -1,10 +1,9 @@
 import django.contrib.auth.admin
-import knox.admin
 from django.contrib import admin
 
-from . import people
+from . import access_log, people
 
-__all__ = ["people"]
+__all__ = ["access_log", "people"]
 
-# Their stock pages would write around the ledger, and Tenure's roles take the place of groups.
-admin.site.unregister([django.contrib.auth.models.Group, knox.models.AuthToken])
+# Its stock page would write around the ledger, and Tenure's roles take the place of groups.
+admin.site.unregister(django.contrib.auth.models.Group)

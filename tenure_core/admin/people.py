@@ -1,16 +1,19 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 
 from tenure_core import services
 from tenure_core.access import require, visible_or_404
-from tenure_core.forms import GrantForm, PersonForm, RecordForm, TeamForm
-from tenure_core.models import Grant, Team, User
+from tenure_core.accounts.forms import GrantForm, GroupRuleForm, PersonForm, TeamForm
+from tenure_core.accounts.views.administration import hand_over_link
+from tenure_core.forms import RecordForm
+from tenure_core.models import Grant, GroupRule, Team, User
+from tenure_core.notices import gets_mail
 from tenure_core.pages import Crumb, FormPage
+from tenure_core.roles import Role
 
 from .base import GovernedAdmin
 
@@ -34,9 +37,13 @@ class AdministrationPage(FormPage):
         ]
 
     def form_options(self) -> dict[str, Any]:
-        return {"record": self.record}
+        return {"record": self.record, "initial": {} if self.record else self.suggested()}
 
-    def submit(self, form: RecordForm) -> str:
+    def suggested(self) -> dict[str, str]:
+        """What the link that led here has chosen."""
+        return {name: self.request.GET[name] for name in ("role", "user") if name in self.request.GET}
+
+    def submit(self, form: Any) -> Any:
         if self.record:
             services.administer(self.user, self.record, form.values, form.seen_revision)
         else:
@@ -49,17 +56,29 @@ class AdministrationPage(FormPage):
 
 class PersonPage(AdministrationPage):
     form_class = PersonForm
+    template_name = "tenure_core/accounts/person.html"
 
-    def add(self, form: RecordForm) -> None:
-        given = form.cleaned_data
-        team = None if given["role"] == "administrator" else given["team"]
-        services.add_person(self.user, form.values, given["password"], given["role"], team)
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        if self.record is None:
+            self.title, self.button, self.done = "Invite a person", "Invite", ""
+            self.intro = "They choose their own password, by a link. If Tenure cannot mail it, it shows it to you."
 
-    @transaction.atomic
-    def submit(self, form: RecordForm) -> str:
-        if isinstance(self.record, User) and form.cleaned_data["password"]:
-            services.set_password(self.user, self.record, form.cleaned_data["password"])
-        return super().submit(form)
+    def context(self) -> dict[str, Any]:
+        if not isinstance(person := self.record, User):
+            return {}
+        return {
+            "person": person,
+            "gets_mail": gets_mail(person),
+            "grants": person.grants.filter(is_active=True).select_related("team", "rule"),
+            "tokens": self.paged(person.tokens.all(), 10),
+        }
+
+    def submit(self, form: PersonForm) -> Any:
+        if self.record:
+            return super().submit(form)
+        person = services.add_person(self.user, form.values, role=form.cleaned_data["role"], **form.terms)
+        return self.back() if person.single_sign_on else hand_over_link(self, person)
 
 
 class TeamPage(AdministrationPage):
@@ -75,19 +94,40 @@ class GrantPage(AdministrationPage):
     intro = (
         "Owners register models and send data. Validators sign audits. Approvers sign worksheets, releases and "
         "decisions. Viewers read, and sign agreements that name them. "
-        "Administrators manage people, and can edit but not sign."
+        "Administrators manage people, and can edit but not sign. Regulators read named models until a set day."
     )
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        if isinstance(self.record, Grant) and self.record.rule:
+            self.intro = (
+                f"This role comes from the group {self.record.rule.group}, and changes only with the group or its rule."
+            )
 
     def add(self, form: RecordForm) -> None:
         services.grant_role(self.user, form.values)
 
 
+class GroupRulePage(AdministrationPage):
+    form_class = GroupRuleForm
+    intro = (
+        "Members gain the role when they next sign in. If you change the rule, those who had the role lose it at once."
+    )
+
+    def add(self, form: RecordForm) -> None:
+        services.add_group_rule(self.user, form.values)
+
+
 @admin.register(User)
 class PersonAdmin(GovernedAdmin):
     add_page = change_page = PersonPage
-    list_display = ["name", "username", "email", "roles", "is_active"]
-    list_filter = ["is_active"]
+    list_display = ["name", "username", "email", "roles", "signs_in_with", "is_active"]
+    list_filter = ["is_active", "single_sign_on"]
     search_fields = ["name", "username", "email"]
+    export_columns = {name: name for name in ("name", "username", "email", "signs_in_with", "last_login", "is_active")}
+
+    def buttons(self, request: HttpRequest) -> list[tuple[str, str]]:
+        return [("Invite a person", "add/"), ("Invite a regulator", f"add/?role={Role.REGULATOR}")]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return super().get_queryset(request).prefetch_related("grants")
@@ -106,12 +146,33 @@ class TeamAdmin(GovernedAdmin):
 @admin.register(Grant)
 class GrantAdmin(GovernedAdmin):
     add_page = change_page = GrantPage
-    list_display = ["user", "role", "where", "is_active"]
+    list_display = ["user", "role", "where", "from_group", "is_active"]
     list_filter = ["role", "team", "is_active"]
-    list_select_related = ["user", "team"]
+    list_select_related = ["user", "team", "rule"]
     search_fields = ["user__name", "user__username"]
-    export_columns = {"user": "user.username", "name": "user", "role": "role", "team": "team", "is_active": "is_active"}
+    export_columns = {
+        **{"user": "user.username", "name": "user", "role": "role", "where": "extent"},
+        **{"from_group": "rule.group", "is_active": "is_active"},
+    }
 
-    @admin.display(description="Team", ordering="team__name")
+    @admin.display(ordering="team__name")
     def where(self, grant: Grant) -> str:
-        return str(grant.team or "Every team")
+        return grant.extent if grant.team or grant.expires_on else "Every team"
+
+    def from_group(self, grant: Grant) -> str | None:
+        return grant.rule.group if grant.rule else None
+
+
+@admin.register(GroupRule)
+class GroupRuleAdmin(GovernedAdmin):
+    add_page = change_page = GroupRulePage
+    list_display = ["group", "role", "where", "is_active"]
+    list_select_related = ["team"]
+    search_fields = ["group"]
+    export_columns = {name: name for name in GroupRule.editable_fields}
+    empty_title = "No group rules"
+    empty_text = "Say which role, in which team, each group of your single sign-on provider gives its members."
+
+    @admin.display(ordering="team__name")
+    def where(self, rule: GroupRule) -> str:
+        return str(rule.team or "Every team")

@@ -1,24 +1,18 @@
-"""The API's routes for people and their inbox."""
-
-from typing import Any
+"""The API's routes for people, their access and their inbox."""
 
 from django.db.models import QuerySet
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework import mixins, serializers, viewsets
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from tenure_core import notices
-from tenure_core.access import colleagues, teams_where
-from tenure_core.models import Notice, Reminder, Team, User
-from tenure_core.pages import signed_in
+from tenure_core.access import colleagues
+from tenure_core.accounts.api import installation, people, tokens
+from tenure_core.models import Notice, Reminder, User
 
-
-class BearerScheme(OpenApiAuthenticationExtension):
-    target_class = "knox.auth.TokenAuthentication"
-    name = "token"
-    priority = 1
-
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
+from .viewsets import ActorViewSet
 
 
 class ReminderSerializer(serializers.ModelSerializer):
@@ -35,44 +29,49 @@ class NoticeSerializer(serializers.ModelSerializer):
         fields = ["id", "title", "body", "link", "reminders", "created_at", "read_at"]
 
 
-class TeamSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = Team
-        fields = ["name", "description"]
-
-
 class PersonSerializer(serializers.ModelSerializer):
     class Meta:
         model = User
         fields = ["username", "name"]
 
 
-class OwnList(mixins.ListModelMixin, viewsets.GenericViewSet):
-    filter_backends = []
+class OwnList(mixins.ListModelMixin, ActorViewSet):
+    filter_backends = ()
 
 
 class InboxViewSet(OwnList):
+    """It is empty for a token that is limited to a model, since a notice may speak of others."""
+
     queryset = Notice.objects.none()
     serializer_class = NoticeSerializer
+    open_to_regulators = True
 
     def get_queryset(self) -> QuerySet[Notice]:
-        return notices.inbox(signed_in(self.request))
+        if getattr(self, "swagger_fake_view", False) or (self.user.token and self.user.token.is_limited):
+            return self.queryset
+        return notices.inbox(self.user)
 
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def read(self, request: Request, pk: str) -> Response:
+        notices.mark_read(self.get_queryset().filter(pk=self.get_object().pk))
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
-class TeamViewSet(OwnList):
-    queryset = Team.objects.none()
-    serializer_class = TeamSerializer
-
-    def get_queryset(self) -> QuerySet[Team]:
-        return teams_where(signed_in(self.request), "view")
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=False, methods=["post"], url_path="read-all")
+    def read_all(self, request: Request) -> Response:
+        notices.mark_read(self.get_queryset())
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class PersonViewSet(OwnList):
+    """The people whom you may name, for instance as an owner."""
+
     queryset = User.objects.none()
     serializer_class = PersonSerializer
 
     def get_queryset(self) -> QuerySet[User]:
-        return colleagues(signed_in(self.request))
+        return colleagues(self.user).order_by("name", "pk")
 
 
-ROUTES = {"inbox": InboxViewSet, "teams": TeamViewSet, "people": PersonViewSet}
+ROUTES = {"inbox": InboxViewSet, "people": PersonViewSet, **people.ROUTES, **tokens.ROUTES, **installation.ROUTES}

@@ -1,30 +1,42 @@
+from .credentials import Attempt, OneTimeSecret, Token
 from .governed import Governed, GovernedQuerySet, StoredFileField
 from .installation import Installation
 from .job import Job
 from .ledger import Entry, Head
 from .notice import Notice, Outbox, Reminder
-from .people import SYSTEM, Actor, Grant, Team, User
+from .operations import Fingerprint, NewFile, Pulse
+from .people import SYSTEM, Actor, Grant, GroupRule, Team, User
+from .sign_in import AccessEvent, SignInPolicy
 from .signature import Signature, Signed
 from .webhook import Announcement, Channel
 
 __all__ = [
     "SYSTEM",
+    "AccessEvent",
     "Actor",
     "Announcement",
+    "Attempt",
     "Channel",
     "Entry",
+    "Fingerprint",
     "Governed",
     "GovernedQuerySet",
     "Grant",
+    "GroupRule",
     "Head",
     "Installation",
     "Job",
+    "NewFile",
     "Notice",
+    "OneTimeSecret",
     "Outbox",
+    "Pulse",
     "Reminder",
+    "SignInPolicy",
     "Signature",
     "Signed",
     "StoredFileField",
     "Team",
+    "Token",
     "User",
 ]

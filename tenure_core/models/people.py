@@ -1,4 +1,4 @@
-from typing import ClassVar, Final
+from typing import TYPE_CHECKING, ClassVar, Final
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
@@ -6,10 +6,15 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
+from django.utils import formats
+from django.utils.crypto import salted_hmac
 
-from tenure_core.roles import Role
+from tenure_core.roles import STAFF_ROLES, Role
 
 from .governed import Governed, GovernedQuerySet
+
+if TYPE_CHECKING:
+    from .credentials import Token
 
 
 class UserManager(BaseUserManager["User"]):
@@ -19,13 +24,28 @@ class UserManager(BaseUserManager["User"]):
 
 class User(Governed, AbstractBaseUser):
     USERNAME_FIELD = "username"
-    working_fields = frozenset({"password", "last_login"})
-    editable_fields = ("username", "name", "email", "is_active")
+    working_fields = frozenset({"password", "last_login", "totp_seed", "totp_step"})
+    editable_fields = ("username", "name", "email", "single_sign_on", "is_active")
+
+    # How the request in hand came. They are set on the request's own object, and are not stored.
+    token: "Token | None" = None
+    address = ""
 
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField("full name", max_length=200, help_text="Shown on signatures and in reports.")
     email = models.EmailField("email address", blank=True, help_text="Reminders and alarms go here.")
     is_active = models.BooleanField("active", default=True, help_text="Untick when someone leaves. Their work stays.")
+    single_sign_on = models.BooleanField(
+        "uses single sign-on",
+        default=False,
+        help_text="They then have no password here. Their username must be the one that your provider gives.",
+    )
+    # The provider's issuer and subject, from their first sign-in on.
+    identity = models.CharField("identity at the provider", max_length=800, blank=True)
+    # With the installation's key this gives the authenticator's, which a copy of the database alone does not.
+    totp_seed = models.CharField(max_length=32, blank=True)
+    # The time step of the last code accepted, so that none is accepted twice.
+    totp_step = models.BigIntegerField(default=0)
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -36,7 +56,8 @@ class User(Governed, AbstractBaseUser):
         constraints = [
             models.UniqueConstraint(
                 Lower("username"), name="one_spelling_per_username", violation_error_message="That username is taken."
-            )
+            ),
+            models.UniqueConstraint(fields=["identity"], condition=~Q(identity=""), name="one_person_per_identity"),
         ]
 
     def __str__(self) -> str:
@@ -44,6 +65,22 @@ class User(Governed, AbstractBaseUser):
 
     def get_full_name(self) -> str:
         return self.name
+
+    def get_session_auth_hash(self) -> str:
+        """A change of second factor ends other sessions, as a change of password does."""
+        return salted_hmac("session", super().get_session_auth_hash() + self.totp_seed, algorithm="sha256").hexdigest()
+
+    @property
+    def has_second_factor(self) -> bool:
+        return bool(self.totp_seed)
+
+    @property
+    def signs_in_with(self) -> str:
+        if self.single_sign_on:
+            return "Single sign-on"
+        if not self.has_usable_password():
+            return "No password yet"
+        return "Password and code" if self.has_second_factor else "Password"
 
     @property
     def is_staff(self) -> bool:
@@ -75,31 +112,84 @@ class Team(Governed):
         return self.name
 
 
+def _administrators_have_no_team(name: str) -> models.CheckConstraint:
+    return models.CheckConstraint(
+        condition=~Q(role=Role.ADMINISTRATOR) | Q(team=None),
+        name=name,
+        violation_error_message="An administrator looks after every team, so leave the team empty.",
+    )
+
+
+class GroupRule(Governed):
+    """Gives a role to whoever signs in through the provider as a member of a group."""
+
+    editable_fields = ("group", "role", "team", "is_active")
+
+    group = models.CharField(max_length=300, help_text="Exactly as your provider spells it in the groups claim.")
+    role = models.CharField(max_length=20, choices=[(role.value, role.label) for role in STAFF_ROLES])
+    team = models.ForeignKey(
+        Team, models.PROTECT, null=True, blank=True, related_name="+", help_text="Leave empty for every team."
+    )
+    is_active = models.BooleanField("active", default=True, help_text="Untick to take the role from its members.")
+
+    class Meta(Governed.Meta):
+        ordering = ["group", "pk"]
+        constraints = [_administrators_have_no_team("administrator_groups_have_no_team")]
+
+    def __str__(self) -> str:
+        return f"Members of {self.group}, {self.role} in {self.team or 'every team'}"
+
+
 class Grant(Governed):
-    editable_fields = ("user", "role", "team", "is_active")
+    editable_fields = ("user", "role", "team", "model_keys", "expires_on", "is_active")
 
     user = models.ForeignKey(User, models.PROTECT, related_name="grants", verbose_name="person")
     role = models.CharField(max_length=20, choices=Role)
     team = models.ForeignKey(
         Team, models.PROTECT, null=True, blank=True, related_name="+", help_text="Leave empty for every team."
     )
+    # A regulator's, and nobody else's.
+    model_keys = models.JSONField("models", default=list, blank=True)
+    expires_on = models.DateField("last day", null=True, blank=True)
+    rule = models.ForeignKey(GroupRule, models.PROTECT, null=True, blank=True, related_name="grants")
     is_active = models.BooleanField("active", default=True, help_text="Untick to take the role away.")
 
     class Meta(Governed.Meta):
         verbose_name = "role"
-        ordering = ["user__name", "role"]
-        constraints = [
-            models.CheckConstraint(
-                condition=~Q(role=Role.ADMINISTRATOR) | Q(team=None),
-                name="administrators_have_no_team",
-                violation_error_message="An administrator looks after every team, so leave the team empty.",
-            )
-        ]
+        ordering = ["user__name", "role", "pk"]
+        constraints = [_administrators_have_no_team("administrators_have_no_team")]
 
     def __str__(self) -> str:
-        return f"{self.user}, {self.role} in {self.team or 'every team'}"
+        return f"{self.user}, {self.role} {'of' if self.model_keys else 'in'} {self.extent}"
+
+    @property
+    def extent(self) -> str:
+        if self.expires_on:
+            return f"{', '.join(self.model_keys)} until {formats.date_format(self.expires_on)}"
+        return str(self.team or "every team")
 
     def clean(self) -> None:
-        same = Grant.objects.filter(user=self.user_id, role=self.role, team=self.team_id, is_active=True)
-        if self.is_active and same.exclude(pk=self.pk).exists():
+        is_regulator = self.role == Role.REGULATOR
+        if is_regulator:
+            self._clean_regulator()
+        elif self.model_keys or self.expires_on:
+            raise ValidationError("Only a regulator’s role has named models and a last day.")
+        if not self.is_active:
+            return
+        others = Grant.objects.filter(user=self.user_id, is_active=True).exclude(pk=self.pk)
+        if others.filter(role__in=STAFF_ROLES if is_regulator else [Role.REGULATOR]).exists():
+            raise ValidationError("A regulator holds no other role. Take the other one away first.")
+        # One given by hand outlasts one that comes from a group, so a person may have both.
+        if not is_regulator and others.filter(role=self.role, team=self.team_id, rule=self.rule_id).exists():
             raise ValidationError("This person already holds that role.")
+
+    def _clean_regulator(self) -> None:
+        problems = {}
+        if self.team_id:
+            problems["team"] = "A regulator is given models, so leave the team empty."
+        if not self.model_keys:
+            problems["model_keys"] = "Name the models that the regulator may read."
+        if not self.expires_on:
+            problems["expires_on"] = "A regulator’s access needs a last day."
+        if problems:
+            raise ValidationError(problems)

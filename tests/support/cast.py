@@ -60,14 +60,31 @@ def version(model):
 @pytest.fixture
 def api():
     """Gives an API client that carries the person's own token."""
+    from django.utils import timezone
     from rest_framework.test import APIClient
 
     from tenure_core.services import issue_token
 
+    def client_of(person, **terms):
+        client = APIClient()
+        client.default_format = "json"
+        client.credentials(HTTP_AUTHORIZATION=f"Bearer {issue_token(person, person, **terms)}")
+        # So that its first request, which would note the use, takes as many queries as the next.
+        person.tokens.filter(pk=person.tokens.first().pk).update(last_used_at=timezone.now())
+        return client
+
+    return client_of
+
+
+@pytest.fixture
+def session_api():
+    """Gives an API client that is signed in, as one must be to sign."""
+    from rest_framework.test import APIClient
+
     def client_of(person):
         client = APIClient()
         client.default_format = "json"
-        client.credentials(HTTP_AUTHORIZATION=f"Bearer {issue_token(person, person)}")
+        client.force_login(person)
         return client
 
     return client_of

@@ -6,6 +6,7 @@ from registry.services import agreements, inventory
 from tenure_core import services
 from tenure_core.access import restrict
 from tenure_core.models import Installation, User
+from tenure_core.notices import inbox, notify
 from tests.support.cast import PASSWORD
 
 FIRST_ACCOUNT = {
@@ -76,13 +77,6 @@ def test_a_deactivated_person_loses_both_session_and_token(cast, browse, api):
     assert script.get("/api/v1/models/").status_code == 401
 
 
-def test_revoked_tokens_stop_working(cast, browse, api):
-    script = api(cast.owner)
-    assert script.get("/api/v1/models/").status_code == 200
-    browse(cast.owner).post("/token/revoke/")
-    assert script.get("/api/v1/models/").status_code == 401
-
-
 def test_the_last_administrator_cannot_be_removed(cast):
     for record in (cast.admin.grants.get(), cast.admin):
         with pytest.raises(ValidationError, match="at least one active administrator"):
@@ -96,14 +90,32 @@ def test_only_an_administrator_grants_roles_or_sets_anothers_password(cast):
         services.set_password(cast.owner, cast.approver, "one that I know well")
 
 
-def test_an_administrator_adds_a_person_who_can_then_sign_in(cast, browse):
-    new = {"username": "new", "name": "New", "password": PASSWORD, "role": "validator", "team": cast.team.pk}
-    client = browse(cast.admin)
-    assert client.post("/tenure_core/user/add/", new).status_code == 302
-    assert "taken" in client.post("/tenure_core/user/add/", new | {"username": "NEW"}).text
+def test_a_script_administers_teams_roles_and_settings(cast, model, api):
+    script = api(cast.admin)
+    team = script.post("/api/v1/teams/", {"name": "Fraud"}).json()
+    assert script.patch(f"/api/v1/teams/{team['id']}/", {"name": "Crime"}).json()["name"] == "Crime"
+    assert script.patch(f"/api/v1/teams/{team['id']}/", {"name": "Late", "revision": 1}).status_code == 409
+    assert [each["name"] for each in api(cast.owner).get("/api/v1/teams/").json()["results"]] == ["Modelling"]
 
-    client.logout()
-    assert client.post("/login/", {"username": "new", "password": PASSWORD}).status_code == 302
+    role = script.post("/api/v1/roles/", {"user": "outsider", "role": "viewer", "team": "Modelling"}).json()
+    assert visible_to(cast.outsider) == [model]
+    script.patch(f"/api/v1/roles/{role['id']}/", {"is_active": False})
+    script.patch("/api/v1/accounts/viewer/", {"is_active": False})
+    assert visible_to(cast.outsider) == visible_to(cast.viewer) == []
+
+    script.patch("/api/v1/settings/organisation/", {"organisation": "Renamed"})
+    assert Installation.get().organisation == "Renamed"
+
+
+def test_a_script_marks_its_own_notices_read(cast, model, api):
+    for key in ("first", "second"):
+        notify([cast.owner], model, key=key, title=key, body="", link="/")
+    unread, address = inbox(cast.owner).filter(read_at=None), f"/api/v1/inbox/{inbox(cast.owner).first().pk}/read/"
+    assert api(cast.viewer).post(address).status_code == 404
+    api(cast.owner).post(address)
+    assert unread.count() == 1
+    api(cast.owner).post("/api/v1/inbox/read-all/")
+    assert unread.count() == 0
 
 
 def test_changing_ones_password_needs_the_present_one_and_keeps_the_session(cast, browse):

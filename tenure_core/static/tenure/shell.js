@@ -14,3 +14,16 @@ addEventListener("submit", (event) => {
 document.addEventListener("DOMContentLoaded", () => {
   for (const input of document.querySelectorAll(".t [type=file]")) input.hasChangeListener = true;
 });
+
+// A signature's form, on its way back from a fresh login.
+document.addEventListener("DOMContentLoaded", () => document.querySelector("[data-presses-itself]")?.click());
+
+// Typing is not idleness, but the server cannot see it. Without this, a long text could be lost to the session's end.
+const REPORT_MILLISECONDS = 120_000;
+let reportedAt = Date.now();
+
+addEventListener("input", () => {
+  if (Date.now() - reportedAt < REPORT_MILLISECONDS || !document.getElementById("logout-form")) return;
+  reportedAt = Date.now();
+  fetch("/api/v1/", { method: "HEAD" }).catch(() => {});
+});

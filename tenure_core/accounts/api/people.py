@@ -1,0 +1,145 @@
+"""What the People, Teams, Roles and Group rules pages do."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from tenure_core import services
+from tenure_core.access import require, teams_where
+from tenure_core.accounts import passwords, second_factor
+from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField
+from tenure_core.api.viewsets import Changes, Creates
+from tenure_core.models import Governed, Grant, GroupRule, Team, User
+
+
+class Administered(Creates, Changes):
+    open_actions: tuple[str, ...] = ()
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        if self.action not in self.open_actions:
+            require(self.user, "administer")
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Governed:
+        return services.administer(self.user, record, values, seen_revision)
+
+
+class AccountSerializer(RecordSerializer):
+    signs_in_with = serializers.CharField(read_only=True)
+
+    class Meta:
+        model = User
+        fields = [*model.editable_fields, "signs_in_with", "last_login", "revision"]
+
+
+class LinkRequestSerializer(serializers.Serializer):
+    by_mail = serializers.BooleanField(default=True, help_text="If it cannot be mailed, it is returned all the same.")
+
+
+class PasswordLinkSerializer(serializers.Serializer):
+    link = serializers.CharField(allow_null=True, help_text="Null if it was mailed.")
+    expires_at = serializers.DateTimeField()
+
+
+class Accounts(Administered):
+    """Everyone, for administrators. To invite someone, add them, give them a role, and ask for a password link."""
+
+    queryset = User.objects.order_by("name", "pk")
+    serializer_class = AccountSerializer
+    lookup_field = "username"
+    lookup_value_regex = "[^/]+"
+    filter_by = ("is_active", "single_sign_on")
+
+    def add(self, values: dict[str, Any]) -> User:
+        return services.add_person(self.user, values)
+
+    @extend_schema(request=LinkRequestSerializer, responses=PasswordLinkSerializer)
+    @action(detail=True, methods=["post"], url_path="password-link")
+    def password_link(self, request: Request, username: str) -> Response:
+        """A token can ask for one only while the person has never had a password."""
+        issued = passwords.issue_link(self.user, self.get_object(), **self.given(LinkRequestSerializer))
+        return Response(PasswordLinkSerializer(issued).data)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="reset-second-factor")
+    def reset_second_factor(self, request: Request, username: str) -> Response:
+        """Needs a signed-in session."""
+        person = self.get_object()
+        second_factor.reset(self.user, person)
+        return self.answer(person)
+
+
+class TeamSerializer(RecordSerializer):
+    class Meta:
+        model = Team
+        fields = ["id", *model.editable_fields, "revision"]
+
+
+class Teams(Administered):
+    """Those in which you have a role. Administrators add and change them."""
+
+    queryset = Team.objects.none()
+    serializer_class = TeamSerializer
+    open_actions = ("list",)
+
+    def get_queryset(self) -> QuerySet[Team]:
+        return self.queryset if getattr(self, "swagger_fake_view", False) else teams_where(self.user, "view")
+
+    def add(self, values: dict[str, Any]) -> Team:
+        return services.add_team(self.user, values)
+
+
+class AnyPersonField(PersonField):
+    """Also one who has no role yet."""
+
+    def get_queryset(self) -> QuerySet[User]:
+        return User.objects.all()
+
+
+class RoleSerializer(RecordSerializer):
+    user = AnyPersonField()
+    team = TeamField(required=False, allow_null=True, help_text="Null for every team.")
+    model_keys = serializers.ListField(
+        child=serializers.CharField(max_length=80), required=False, help_text="The models that a regulator may read."
+    )
+
+    class Meta:
+        model = Grant
+        fields = ["id", *model.editable_fields, "rule", "revision"]
+
+
+class Roles(Administered):
+    """A regulator's has `model_keys` and `expires_on`. To take a role away, set `is_active` to false."""
+
+    queryset = Grant.objects.select_related("user", "team")
+    serializer_class = RoleSerializer
+    filter_by = ("user=user__username", "role", "is_active")
+
+    def add(self, values: dict[str, Any]) -> Grant:
+        return services.grant_role(self.user, values)
+
+
+class GroupRuleSerializer(RecordSerializer):
+    team = TeamField(required=False, allow_null=True, help_text="Null for every team.")
+
+    class Meta:
+        model = GroupRule
+        fields = ["id", *model.editable_fields, "revision"]
+
+
+class GroupRules(Administered):
+    """Which role each group of the single sign-on provider gives."""
+
+    queryset = GroupRule.objects.select_related("team")
+    serializer_class = GroupRuleSerializer
+
+    def add(self, values: dict[str, Any]) -> GroupRule:
+        return services.add_group_rule(self.user, values)
+
+
+ROUTES = {"accounts": Accounts, "teams": Teams, "roles": Roles, "group-rules": GroupRules}

@@ -1,0 +1,41 @@
+"""For pages, what `permission` does for the API. No token reaches a page."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+
+from tenure_core.access import regulators_last_day
+from tenure_core.models import User
+
+from .confirmation import FreshLoginNeeded
+from .permission import hold_back_regulator, owes_second_factor
+from .views.provider import ask_for_fresh_login
+
+# The ways in and out, which work whatever else is refused.
+DOORS = {"core:login", "core:code", "core:sso", "core:sso-return", "core:choose-password", "admin:logout"}
+
+
+class LimitPages:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
+        name = request.resolver_match.view_name if request.resolver_match else ""
+        is_api = hasattr(view, "cls")
+        if is_api or name in DOORS or not isinstance(request.user, User):
+            return None
+        last_day = vars(request)["regulators_last_day"] = regulators_last_day(request.user)
+        is_open = getattr(getattr(view, "view_class", None), "open_to_regulators", False)
+        hold_back_regulator(last_day, request.method, is_open)
+        if owes_second_factor(request, request.user) and name != "core:second-factor":
+            return redirect("core:second-factor")
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return ask_for_fresh_login(request) if isinstance(error, FreshLoginNeeded) else None

@@ -1,0 +1,40 @@
+"""What is closed unless a view opens it: everything to a token for sending data, and every change to a regulator."""
+
+from datetime import date
+from typing import Any, cast
+
+from django.core.exceptions import PermissionDenied
+from django.utils import formats, timezone
+from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
+from rest_framework.request import Request
+
+from tenure_core.access import regulators_last_day
+from tenure_core.models import User
+
+
+def hold_back_regulator(last_day: date | None, method: str | None, is_open: bool) -> None:
+    if last_day and last_day < timezone.localdate():
+        raise PermissionDenied(f"Your access ended on {formats.date_format(last_day)}. An administrator can extend it.")
+    if last_day and method not in SAFE_METHODS and not is_open:
+        raise PermissionDenied("A regulator’s access is read-only.")
+
+
+def owes_second_factor(request: Any, user: User) -> bool:
+    exempt = user.token or user.single_sign_on or user.has_second_factor
+    return not exempt and request.sign_in_policy.requires_second_factor
+
+
+class WithinLimits(IsAuthenticated):
+    """A view lists actions in `sending_actions` and `open_to_regulators`."""
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if not super().has_permission(request, view):
+            return False
+        user, action = cast(User, request.user), getattr(view, "action", str(request.method).lower())
+        if owes_second_factor(request, user):
+            raise PermissionDenied("Set up your second factor first.")
+        if user.token and user.token.sends_only and action not in getattr(view, "sending_actions", ()):
+            raise PermissionDenied(f"This token may not do that. It is limited to {user.token.limits}.")
+        opened = getattr(view, "open_to_regulators", ())
+        hold_back_regulator(regulators_last_day(user), request.method, opened is True or action in (opened or ()))
+        return True

@@ -1,0 +1,43 @@
+"""The access log: sign-ins, refusals, exports, and changes to roles, accounts and tokens."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.utils.http import parse_header_parameters
+
+from tenure_core.models import AccessEvent, Actor, User
+
+Kind = Literal["sign_in", "sign_out", "refusal", "export", "role", "account", "token"]
+LONGEST_DETAIL = 2000
+
+
+def address_of(request: HttpRequest) -> str:
+    """Never from a header, which anyone can send. The web server puts what a trusted proxy says here."""
+    return request.META.get("REMOTE_ADDR", "")[:64]
+
+
+def record(actor: Actor | None, kind: Kind, detail: str, address: str = "") -> None:
+    """`actor` is None for a visitor who named no account."""
+    user = actor if isinstance(actor, User) else None
+    who = str(actor or "Unknown")
+    if user:
+        who = user.username + (f", by the token “{user.token}”" if user.token else "")
+        address = address or user.address
+    detail = detail[:LONGEST_DETAIL].replace("\0", "")
+    AccessEvent.objects.create(kind=kind, user_id=user and user.pk, who=who, address=address, detail=detail)
+
+
+class RecordExports:
+    """Every file leaves as an attachment, so this one place sees them all, from pages and API alike."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        response = self.get_response(request)
+        disposition, parameters = parse_header_parameters(response.get("Content-Disposition") or "")
+        if disposition == "attachment" and request.method != "HEAD" and isinstance(request.user, User):
+            record(request.user, "export", f"{parameters.get('filename', 'A file')} from {request.get_full_path()}")
+        return response

@@ -1,0 +1,59 @@
+"""What people prove themselves with. Only hashes are kept, and the rows stay out of the ledger."""
+
+from django.db import models
+from django.utils import timezone
+
+from .people import User
+
+
+class Token(models.Model):
+    user = models.ForeignKey(User, models.PROTECT, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    model_key = models.CharField(max_length=80, blank=True)
+    sends_only = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def state(self) -> str:
+        return "revoked" if self.revoked_at else "expired" if self.expires_at <= timezone.now() else "active"
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.model_key or self.sends_only)
+
+    @property
+    def limits(self) -> str:
+        limits = [self.model_key and f"the model {self.model_key}", "sending data" * self.sends_only]
+        return " and ".join(filter(None, limits))
+
+
+class OneTimeSecret(models.Model):
+    class Purpose(models.TextChoices):
+        PASSWORD_LINK = "password_link"
+        RECOVERY_CODE = "recovery_code"
+        FRESH_LOGIN = "fresh_login"
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    purpose = models.CharField(max_length=20, choices=Purpose)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField(null=True)
+
+
+class Attempt(models.Model):
+    """A try at a secret that has failed, or is still being checked."""
+
+    purpose = models.CharField(max_length=20)
+    # A keyed hash, since people now and then type their password as their username.
+    person = models.CharField(max_length=64, db_index=True)
+    network = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
