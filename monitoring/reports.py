@@ -10,10 +10,11 @@ from tenure.results import Chart, Series
 from tenure_core import files
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
+from tenure_core.models import Job
 
 from .models import Check, Dataset, Run
 
-PDFS_PER_JOB = 5
+PDFS_AT_A_TIME = 5
 TREND_POINTS = 120
 
 
@@ -62,17 +63,18 @@ def pdf_name(run: Run) -> str:
 
 
 class AttachPdfs(JobKind):
-    """One job at a time, newest runs first, so that a backlog of PDFs never holds up the checks."""
+    """A few at a time, newest first, so that a backlog of them holds up no drill or dossier."""
 
     name = "run-pdfs"
+    heavy = True
 
     def due(self, now: datetime) -> Iterable[Due]:
-        newest = Run.objects.filter(pdf="").order_by("-pk").values_list("pk", flat=True).first()
-        return [Due(0, f"{now:%Y-%m-%dT%H}:{newest}")] if newest else []
+        given_up = Job.objects.filter(kind=self.name, state=Job.State.FAILED).values("target")
+        lacking = Run.objects.filter(pdf="").exclude(pk__in=given_up).order_by("-pk")
+        return [Due(pk, "draw") for pk in lacking.values_list("pk", flat=True)[:PDFS_AT_A_TIME]]
 
     def run(self, target: int, lease: Lease) -> None:
-        for run in Run.objects.filter(pdf="").order_by("-pk")[:PDFS_PER_JOB]:
-            pdf_of(run)
+        pdf_of(Run.objects.get(pk=target))
 
 
 def trend_chart(check: Check) -> Chart | None:

@@ -14,7 +14,7 @@ from .models.health import TROUBLE
 
 # A model's id, or a data source's name.
 Key = int | str
-HIDDEN = "A model of another team"
+HIDDEN = "A model that you may not see"
 
 
 @dataclass(frozen=True)

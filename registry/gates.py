@@ -79,7 +79,7 @@ def standings(version: Version) -> list[Standing]:
     """A gate that the policy requires blocks also when nothing provides it."""
     known, required = gates(), version.model.policy.required_evidence
     absent = Obstacle("absent", "The policy requires this, but nothing installed can judge it.", "")
-    return [standing(version, gate, gate.key in required or not gate.optional) for gate in known.values()] + [
+    return [standing(version, gate, gate.key in required or gate.binds(version)) for gate in known.values()] + [
         _waived(version, key, key, True, [absent]) for key in required if key not in known
     ]
 

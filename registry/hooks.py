@@ -1,7 +1,7 @@
 """What the registry asks of the apps above it. `TENURE_HOOKS` lists the providers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, ClassVar, NamedTuple, TypedDict
@@ -15,7 +15,7 @@ from tenure_core.hooks import providers
 from tenure_core.models import User
 from tenure_core.roles import Action
 
-from .models import PredictiveModel, Version
+from .models import Finding, PredictiveModel, Version
 
 
 @dataclass(frozen=True, order=True)
@@ -48,6 +48,10 @@ class Section:
 
     def review_evidence(self, version: Version, since: datetime) -> Iterable["Evidence"]:
         """What a periodic review should weigh of the time since then."""
+        return ()
+
+    def finding_links(self, finding: Finding, may: Collection[Action]) -> Iterable[tuple[str, str]]:
+        """Label and address of links for a finding's page."""
         return ()
 
     def buttons(self, version: Version) -> Iterable[tuple[str, str]]:
@@ -120,6 +124,10 @@ class Gate(ABC):
     # Whether its evidence describes what the version consists of. It is then outdated by a change to that, and a
     # change review can pass it on to the next version.
     inheritable: ClassVar[bool] = False
+
+    def binds(self, version: Version) -> bool:
+        """Whether it holds for this version even where the policy does not require it."""
+        return not self.optional
 
     @abstractmethod
     def obstacles(self, version: Version) -> Iterable[Obstacle]: ...

@@ -31,6 +31,7 @@ def models_in_use() -> QuerySet[PredictiveModel]:
 
 class SendReminders(JobKind):
     name = "reminders"
+    urgent = True
 
     def due(self, now: datetime) -> Iterable[Due]:
         """What is due changes only with the date or the ledger, so the tick need not look at the items."""

@@ -62,7 +62,9 @@ class Record(Section):
 
     def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
         for node in graph_of(version.model, None).trouble_upstream:
-            yield Evidence(topic="Upstream", text=f"{node.name}. {node.trouble}.", link=version.url(self.url_name))
+            # A signed review keeps this text, and a regulator who reads it may not see the other model.
+            name = node.name if isinstance(node.key, str) else "A model that it depends on"
+            yield Evidence(topic="Upstream", text=f"{name}. {node.trouble}.", link=version.url(self.url_name))
 
 
 class Findings(Section):

@@ -7,8 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 
 from . import files
-from .ledger.write import writing
-from .models import SYSTEM
+from .erasing import erase_files
 
 MOST_EVIDENCE_MB = 200
 
@@ -22,6 +21,5 @@ def stored_evidence(file: File) -> Iterator[str]:
     try:
         yield digest
     except ValidationError:
-        with writing(SYSTEM, "administer"):
-            files.erase_unless_needed(digest)
+        erase_files(digest)
         raise

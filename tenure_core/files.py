@@ -2,27 +2,50 @@
 
 import hashlib
 import io
-import os
-import shutil
-import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from django.conf import settings
+from django.db.models import QuerySet
 from django.http import FileResponse
 
 from .models.governed import governed_models
+from .models.operations import NewFile
+from .stores import draft_of, file_store
+from .stores import scratch_folder as scratch_folder
+
+CHUNK_BYTES = 2**20
+
+
+def key_of(digest: str) -> str:
+    return f"{digest[:2]}/{digest}"
 
 
 def path(digest: str) -> Path:
-    return Path(settings.TENURE_HOME) / "files" / digest[:2] / digest
+    """To read from, on this machine."""
+    return file_store().path(key_of(digest))
 
 
-def scratch_folder() -> Path:
-    """For work in progress: as private as the stored files, and on the same disk."""
-    folder = Path(settings.TENURE_HOME) / "scratch"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return folder
+def exists(digest: str) -> bool:
+    return file_store().exists(key_of(digest))
+
+
+def chunks(digest: str) -> Iterator[bytes]:
+    """What the store holds now. Raises FileNotFoundError if it holds nothing."""
+    with closing(file_store().open(key_of(digest))) as stream:
+        yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
+
+
+def fault_of(digest: str) -> str:
+    """Empty if the store holds the very bytes."""
+    found = hashlib.sha256()
+    try:
+        for chunk in chunks(digest):
+            found.update(chunk)
+    except FileNotFoundError:
+        return "is missing"
+    return "" if found.hexdigest() == digest else "was replaced"
 
 
 def digest_of(file: Path) -> str:
@@ -31,16 +54,12 @@ def digest_of(file: Path) -> str:
 
 
 def store(stream: IO[bytes]) -> str:
-    """A file appears under its name only once it is whole and on disk."""
-    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
-        draft = Path(folder) / "draft"
-        with draft.open("wb") as copy:
-            shutil.copyfileobj(stream, copy)
-            copy.flush()
-            os.fsync(copy.fileno())
+    with draft_of(stream) as draft:
         digest = digest_of(draft)
-        path(digest).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft.replace(path(digest))
+        NewFile.objects.bulk_create(
+            [NewFile(digest=digest)], update_conflicts=True, unique_fields=["digest"], update_fields=["stored_at"]
+        )
+        file_store().put(key_of(digest), draft)
     return digest
 
 
@@ -53,13 +72,27 @@ def store_file(file: Path) -> str:
         return store(stream)
 
 
-def erase_unless_needed(digest: str) -> bool:
-    """Call it inside `writing`, so that no record can come to name the file meanwhile."""
+def naming_columns() -> Iterator[tuple[QuerySet[Any], str]]:
+    """Each column that names files, with the records that still keep theirs."""
     for model in governed_models():
         kept = model.objects.filter(**{model.erasure_field: None}) if model.erasure_field else model.objects.all()
-        if any(kept.filter(**{field: digest}).exists() for field in model.file_fields()):
-            return False
-    path(digest).unlink(missing_ok=True)
+        for field in model.file_fields():
+            yield kept.order_by(), field
+
+
+def needed(digests: Collection[str]) -> set[str]:
+    return {
+        digest
+        for kept, field in naming_columns()
+        for digest in kept.filter(**{f"{field}__in": digests}).values_list(field, flat=True).distinct()
+    }
+
+
+def erase_unless_needed(digest: str) -> bool:
+    """Call it inside `writing`, so that no record can come to name the file meanwhile."""
+    if needed([digest]):
+        return False
+    file_store().delete(key_of(digest))
     return True
 
 

@@ -30,6 +30,7 @@ def pause_after(failures: int) -> timedelta:
 
 class SendMail(JobKind):
     name = "mail"
+    urgent = True
 
     def due(self, now: datetime) -> Iterable[Due]:
         if not settings.TENURE_SENDS_MAIL:

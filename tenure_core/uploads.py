@@ -1,14 +1,15 @@
 """Uploaded files, and keeping one while its sender confirms how to read it."""
 
 import secrets
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from django.http import Http404, HttpRequest
 
-from . import files
+from .stores import draft_of, file_store
+
+HELD = "held"
 
 
 @dataclass(frozen=True)
@@ -25,22 +26,19 @@ def received(file: Any) -> Upload:
 def hold(request: HttpRequest, upload: Upload) -> str:
     """Returns a ticket that only this session can redeem. Housekeeping removes what is never confirmed."""
     ticket = secrets.token_hex(16)
-    shutil.copyfile(upload.path, _held_path(ticket))
+    with upload.path.open("rb") as stream, draft_of(stream) as draft:
+        file_store().put(f"{HELD}/{ticket}", draft)
     request.session[f"upload:{ticket}"] = upload.name
     return ticket
 
 
 def held(request: HttpRequest, ticket: str) -> Upload:
     name = request.session.get(f"upload:{ticket}")
-    if name is None or not _held_path(ticket).exists():
+    if name is None or not file_store().exists(f"{HELD}/{ticket}"):
         raise Http404
-    return Upload(_held_path(ticket), name)
+    return Upload(file_store().path(f"{HELD}/{ticket}"), name)
 
 
 def release(request: HttpRequest, ticket: str) -> None:
-    _held_path(ticket).unlink(missing_ok=True)
-    request.session.pop(f"upload:{ticket}", None)
-
-
-def _held_path(ticket: str) -> Path:
-    return files.scratch_folder() / f"upload-{ticket}"
+    if request.session.pop(f"upload:{ticket}", None) is not None:
+        file_store().delete(f"{HELD}/{ticket}")

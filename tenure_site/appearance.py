@@ -22,7 +22,18 @@ def _asset(name: str) -> Callable[[HttpRequest], str]:
 
 def _is_about_a_model(request: HttpRequest) -> bool:
     match = request.resolver_match
-    if match is None or match.url_name in ("dashboard", "work", "due", "policies", "policy"):
+    if match is None or match.url_name in (
+        "dashboard",
+        "work",
+        "due",
+        "policies",
+        "policy",
+        "library",
+        "add-entry",
+        "entry",
+        "scales",
+        "scale",
+    ):
         return False
     return match.namespace not in ("admin", "core") or str(match.url_name).startswith("registry_predictivemodel")
 

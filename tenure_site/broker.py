@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import chain
+from pathlib import Path
 
 from django.conf import settings
 
@@ -15,11 +17,13 @@ def uses_sql_broker() -> bool:
 
 def create_broker_tables() -> None:
     """Worker and scheduler would race to create them."""
-    from .celery import app
+    file = Path(settings.CELERY_BROKER_URL.removeprefix("sqla+sqlite:///"))
+    if uses_sql_broker() and not file.exists():
+        from .celery import QUEUES_OF, app
 
-    if uses_sql_broker():
         with app.connection_for_write() as connection:
-            connection.default_channel.queue_declare(app.conf.task_default_queue)
+            for queue in chain(*QUEUES_OF.values()):
+                connection.default_channel.queue_declare(queue)
 
 
 class PruneBroker(JobKind):

@@ -1,13 +1,15 @@
 """Everything that differs between installations comes from the environment. Importing this creates nothing."""
 
+import logging
 from urllib.parse import urlsplit
 
 import environ
 
 from tenure_site import appearance, wiring
-from tenure_site.home import KEY_FILE, home
+from tenure_site.home import DATABASE_FILE, home, secret_key
 
-env = environ.Env()
+# Any variable can instead be read from the file that NAME_FILE names.
+env = environ.FileAwareEnv()
 
 TENURE_HOME = home()
 TENURE_URL = env.str("TENURE_URL", default="http://127.0.0.1:8000").rstrip("/")
@@ -15,7 +17,15 @@ TENURE_SOURCES = env.str("TENURE_SOURCES", default=str(TENURE_HOME / "sources.to
 TENURE_ENDPOINTS = env.str("TENURE_ENDPOINTS", default=str(TENURE_HOME / "endpoints.toml"))
 TENURE_WEBHOOKS = env.str("TENURE_WEBHOOKS", default=str(TENURE_HOME / "webhooks.toml"))
 TENURE_TICK_SECONDS = env.float("TENURE_TICK_SECONDS", default=5)
+TENURE_LEASE_SECONDS = env.float("TENURE_LEASE_SECONDS", default=90)
+TENURE_METRICS_TOKEN = env.str("TENURE_METRICS_TOKEN", default="").strip()
 TENURE_DEMO_SECONDS = env.float("TENURE_DEMO_SECONDS", default=90)
+TENURE_BUCKET = env.str("TENURE_BUCKET_URL", default="") and {
+    "url": env.str("TENURE_BUCKET_URL"),
+    "region": env.str("TENURE_BUCKET_REGION", default="us-east-1"),
+    "access_key": env.str("TENURE_BUCKET_ACCESS_KEY").strip(),
+    "secret_key": env.str("TENURE_BUCKET_SECRET_KEY").strip(),
+}
 
 # What lower packages ask of higher ones.
 TENURE_SUBJECT_MODEL = "registry.PredictiveModel"
@@ -91,16 +101,22 @@ TENURE_HOOKS = {
     ],
     "observers": ["diagnostics.hooks.Assessed", "monitoring.observer.Monitored"],
     "watched_modes": ["fmea.hooks.watched_by_check"],
+    "keys": ["tenure_core.operations.agreement.secret_key"],
+    "metrics": ["tenure_core.operations.metrics.work", "registry.metrics.inventory"],
     "withdrawals": ["diagnostics.services.assessments.void_assessments_that_used"],
     "erasures": ["diagnostics.services.assessments.erase_case_tables_from"],
 }
 
 DEBUG = False
-SECRET_KEY = (TENURE_HOME / KEY_FILE).read_text() if (TENURE_HOME / KEY_FILE).exists() else ""
+SECRET_KEY = secret_key()
 _address = urlsplit(TENURE_URL)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", _address.hostname]
 CSRF_TRUSTED_ORIGINS = [f"{_address.scheme}://{_address.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _address.scheme == "https"
+TENURE_HAS_TLS = _address.scheme == "https"
+TENURE_PROXY = env.str("TENURE_PROXY", default="127.0.0.1" if TENURE_HAS_TLS else "")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = TENURE_HAS_TLS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = TENURE_HAS_TLS
+SECURE_HSTS_SECONDS = 365 * 86_400 if TENURE_HAS_TLS else 0
 # Browsers share cookies among a host's ports, so a demo beside a real installation would sign its users out.
 SESSION_COOKIE_NAME = f"tenure_session_{_address.port or _address.scheme}"
 CSRF_COOKIE_NAME = f"tenure_csrf_{_address.port or _address.scheme}"
@@ -128,6 +144,7 @@ INSTALLED_APPS = [
     "audits",
 ]
 MIDDLEWARE = [
+    "tenure_core.operations.middleware.Operations",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -148,6 +165,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "tenure_core.operations.pulses.banner",
             ],
         },
     }
@@ -159,7 +177,7 @@ WHITENOISE_USE_FINDERS = True
 if env.str("DATABASE_URL", default=""):
     DATABASES = {"default": env.db("DATABASE_URL")}
 else:
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": TENURE_HOME / "tenure.sqlite3"}}
+    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": TENURE_HOME / DATABASE_FILE}}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # With any of the three missing, simultaneous writers fail as "database is locked".
     DATABASES["default"]["OPTIONS"] = {
@@ -167,6 +185,10 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
     }
+else:
+    # Otherwise it waits over two minutes for a server that does not answer.
+    DATABASES["default"]["OPTIONS"] = {"connect_timeout": 10} | DATABASES["default"].get("OPTIONS", {})
+    DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "tenure_core.User"
@@ -199,9 +221,15 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# Without these, sending to a Redis that vanished would wait for ever. The SQLite transport rejects them.
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {} if CELERY_BROKER_URL.startswith("sqla+") else {"socket_timeout": 30, "socket_connect_timeout": 10}
+)
+CELERY_TASK_DEFAULT_QUEUE = "urgent"
 CELERY_BEAT_SCHEDULE = {
     # A tick that waited behind busy workers is dropped, since the next one does the same.
-    "tick": {"task": "tenure_core.tasks.tick", "schedule": TENURE_TICK_SECONDS, "options": {"expires": 60}}
+    "tick": {"task": "tenure_core.tasks.tick", "schedule": TENURE_TICK_SECONDS, "options": {"expires": 60}},
+    "pulse": {"task": "tenure_core.tasks.heavy_pulse", "schedule": 30, "options": {"expires": 60, "queue": "heavy"}},
 }
 
 REST_FRAMEWORK = {
@@ -226,13 +254,28 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
+_log_format = env.str("TENURE_LOG_FORMAT", default="plain")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(process)d %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": "time",
+            # Django and Celery attach whole requests and task contexts, which may hold secrets.
+            "reserved_attrs": [*vars(logging.makeLogRecord({})), "message", "asctime", "request", "data"],
+        },
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        "tenure_core": {"level": "INFO" if _log_format == "json" else "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
 }
 
 for _area in wiring.AREAS:

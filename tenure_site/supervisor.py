@@ -1,4 +1,4 @@
-"""Runs web, worker and scheduler as three processes, and stops them together."""
+"""Runs parts of Tenure as processes, and stops them together."""
 
 import os
 import signal
@@ -27,33 +27,29 @@ def require_free_port(port: int) -> None:
         raise Refused(f"Port {port} is in use. Choose another with --port.")
 
 
-def supervise(port: int, on_ready: Callable[[], None]) -> int:
+def supervise(commands: list[list[str]], port: int | None = None, on_ready: Callable[[], None] | None = None) -> int:
     """Returns the exit status: 0 if asked to stop, 1 if a process ended by itself."""
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    commands = {"web": ["--port", str(port)], "worker": [], "scheduler": []}
     # -P keeps the working directory off the import path, where a user's own `registry` or `monitoring` could be.
+    python = [sys.executable, "-P", "-m", "tenure_site"]
     # In groups of their own they do not hear Ctrl-C, so each is told to stop once, from here.
-    processes = {
-        name: subprocess.Popen(
-            [sys.executable, "-P", "-m", "tenure_site", name, *options], stdin=subprocess.DEVNULL, process_group=0
-        )
-        for name, options in commands.items()
-    }
+    processes = [
+        subprocess.Popen([*python, *command], stdin=subprocess.DEVNULL, process_group=0) for command in commands
+    ]
     try:
-        announced = False
         while not stopping.wait(0.2):
-            for name, process in processes.items():
+            for (name, *_), process in zip(commands, processes, strict=True):
                 if process.poll() is not None and not stopping.is_set():
                     print(f"The {name} process ended with status {process.returncode}. Stopping.", file=sys.stderr)
                     return 1
-            if not announced and is_listening(port):
-                announced = True
+            if on_ready and port and is_listening(port):
                 on_ready()
+                on_ready = None
         return 0
     finally:
-        _stop(list(processes.values()))
+        _stop(processes)
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings
+from django.db import connection
 
-from tests.support.servers import postgres_server, smtp_server, spare_port
+from tests.support.servers import postgres_server, s3_server, smtp_server, spare_port
 
 pytest_plugins = ["tests.support.cast"]
 
@@ -27,6 +28,21 @@ def postgres():
 def django_db_modify_db_settings(request):
     if settings.POSTGRES_PORT:
         request.getfixturevalue("postgres")
+
+
+@pytest.fixture(scope="session")
+def s3():
+    with s3_server() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
+def without_triggers(db):
+    """What someone with the database's own password could do."""
+    names = ["ledger_refuses ON tenure_core_entry"]
+    with connection.cursor() as cursor:
+        for name in ["ledger_refuses_update", "ledger_refuses_delete"] if connection.vendor == "sqlite" else names:
+            cursor.execute(f"DROP TRIGGER {name}")
 
 
 @pytest.fixture

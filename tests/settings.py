@@ -5,11 +5,11 @@ import os
 import shutil
 import tempfile
 
-from tenure_site.home import OUTSIDE_SETTINGS, create_home
+from tenure_site.home import create_home, forget_outside_settings
 from tests.support.servers import HOST, spare_port
 
-for name in (*OUTSIDE_SETTINGS, "TENURE_TIME_ZONE"):
-    os.environ.pop(name, None)
+forget_outside_settings()
+os.environ.pop("TENURE_TIME_ZONE", None)
 os.environ["TENURE_HOME"] = tempfile.mkdtemp(prefix="tenure-tests-")
 atexit.register(shutil.rmtree, os.environ["TENURE_HOME"])
 # Test processes already fill the cores.

@@ -11,10 +11,8 @@ from pydantic import Field, HttpUrl
 
 from monitoring.locations.files import Changed, FileLocation, Listed, Unreadable
 from tenure.settings_file import Secret
+from tenure_core.s3 import error_code, s3_client
 
-CONNECT_SECONDS = 10
-READ_SECONDS = 60
-ATTEMPTS = 3
 PAGE_OBJECTS = 1_000
 
 
@@ -38,31 +36,14 @@ class S3Prefix(FileLocation):
             with closing(self._client()) as client:
                 yield list(self._objects(client))
         except ClientError as error:
-            raise self.refusal(f"was refused by its store ({_code(error)}). Tell an administrator.") from None
+            raise self.refusal(f"was refused by its store ({error_code(error)}). Tell an administrator.") from None
         except BotoCoreError as error:
             raise self.refusal(f"could not reach its store ({type(error).__name__}). Tell an administrator.") from None
 
     def _client(self) -> Any:
-        from botocore.config import Config
-        from botocore.session import Session
-
-        # Left to itself, botocore asks the cloud's instance-metadata address for whatever is not stated: credentials,
-        # and in the "auto" defaults mode the region. So all are stated, and its search for credentials is emptied.
-        session = Session()
-        session.get_component("credential_provider").providers.clear()
-        return session.create_client(
-            "s3",
-            endpoint_url=str(self.endpoint),
-            region_name=self.region,
-            aws_access_key_id=self.reveal(self.access_key),
-            aws_secret_access_key=self.reveal(self.secret_key),
-            aws_session_token=self.reveal(self.session_token) if self.session_token else None,
-            config=Config(
-                defaults_mode="legacy",
-                connect_timeout=CONNECT_SECONDS,
-                read_timeout=READ_SECONDS,
-                retries={"mode": "standard", "total_max_attempts": ATTEMPTS},
-            ),
+        token = self.reveal(self.session_token) if self.session_token else None
+        return s3_client(
+            str(self.endpoint), self.region, self.reveal(self.access_key), self.reveal(self.secret_key), token
         )
 
     def _objects(self, client: Any) -> Iterator[Listed]:
@@ -83,14 +64,8 @@ class S3Prefix(FileLocation):
         try:
             body = client.get_object(Bucket=self.bucket, Key=key, IfMatch=tag)["Body"]
         except ClientError as error:
-            if _code(error) in ("PreconditionFailed", "NoSuchKey"):
+            if error_code(error) in ("PreconditionFailed", "NoSuchKey"):
                 raise Changed from None
-            raise Unreadable(f"was refused by the store ({_code(error)}).") from None
+            raise Unreadable(f"was refused by the store ({error_code(error)}).") from None
         with closing(body), target.open("wb") as copy:
             shutil.copyfileobj(body, copy)
-
-
-def _code(error: Any) -> str:
-    """The store's name for a fault. Its message is left out, as it may quote the access key."""
-    code = str(error.response.get("Error", {}).get("Code", ""))
-    return code if code.isalnum() and len(code) <= 40 else "unknown error"

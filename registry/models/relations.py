@@ -27,10 +27,8 @@ class Dependency(Governed):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        # This goes into the history, which people who may not see the other team's model can read.
-        if self.upstream and self.upstream.team_id != self.model.team_id:
-            return "A model of another team"
-        return str(self.upstream or self.source)
+        # This goes into the history, which people who may not see the other model can read.
+        return self.source or "Another model"
 
     def clean(self) -> None:
         if bool(self.upstream) == bool(self.source):

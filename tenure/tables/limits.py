@@ -5,6 +5,9 @@ MAX_UNPACKED_BYTES = 32 * 2**30
 # A sheet is held in memory whole, unlike the other formats.
 MAX_WORKBOOK_UNPACKED_BYTES = 2**30
 MAX_SHEET_CELLS = 30_000_000
+MAX_WORKBOOK_TEXTS = 5_000_000
+# A Parquet file is read one whole column at a time.
+MAX_COLUMN_BYTES = 2 * 2**30
 MAX_COLUMNS = 2_000
 MAX_ROWS = 100_000_000
 MAX_LINE_BYTES = 4 * 2**20

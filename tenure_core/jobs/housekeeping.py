@@ -1,20 +1,23 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from shutil import rmtree
 
 from django.core.management import call_command
 from django.utils import timezone
 
 from tenure_core import files
+from tenure_core.models.operations import NewFile
+from tenure_core.stores import file_store
+from tenure_core.uploads import HELD
 
 from .kinds import Due, JobKind
 from .lease import Lease
 
-KEEP_SCRATCH = timedelta(hours=12)
+KEEP_UNCLAIMED = timedelta(hours=12)
+FILES_AT_A_TIME = 500
 
 
 class Housekeeping(JobKind):
-    """Removes uploads that nobody confirmed, leftovers of killed work, and expired sessions."""
+    """Removes uploads that nobody confirmed, files that killed work stored, and expired sessions."""
 
     name = "housekeeping"
 
@@ -22,8 +25,15 @@ class Housekeeping(JobKind):
         return [Due(0, f"{now:%Y-%m-%dT%H}")]
 
     def run(self, target: int, lease: Lease) -> None:
-        oldest = (timezone.now() - KEEP_SCRATCH).timestamp()
-        for leftover in files.scratch_folder().iterdir():
-            if leftover.stat().st_mtime < oldest:
-                rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+        oldest, store = timezone.now() - KEEP_UNCLAIMED, file_store()
+        for key in list(store.older_than(HELD, oldest)):
+            store.delete(key)
+        # The store is never searched for files without a record: with a wrong database, that would be all of them.
+        old = NewFile.objects.filter(stored_at__lt=oldest)
+        while old.exists():
+            with lease.writing():
+                digests = set(old.values_list("digest", flat=True)[:FILES_AT_A_TIME])
+                for digest in digests - files.needed(digests):
+                    store.delete(files.key_of(digest))
+                old.filter(digest__in=digests).delete()
         call_command("clearsessions")

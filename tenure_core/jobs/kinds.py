@@ -20,6 +20,12 @@ class JobKind(ABC):
     name: ClassVar[str]
     # Heavy jobs have a queue of their own, so that a reminder never waits behind one.
     heavy: ClassVar[bool] = False
+    # Urgent ones share their workers with checks, but do not wait for a backlog of them.
+    urgent: ClassVar[bool] = False
+
+    @property
+    def queue(self) -> str:
+        return "heavy" if self.heavy else "urgent" if self.urgent else "checks"
 
     @abstractmethod
     def due(self, now: datetime) -> Iterable[Due]:

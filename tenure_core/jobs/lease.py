@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
+from django.conf import settings
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Job
+from tenure_core.operations.pulses import Part, note_pulse_now_and_then
 
-LEASE = timedelta(seconds=90)
+LEASE = timedelta(seconds=settings.TENURE_LEASE_SECONDS)
 logger = logging.getLogger(__name__)
 
 
@@ -55,13 +57,14 @@ class Lease:
             yield write
 
     @contextmanager
-    def kept_alive(self) -> Iterator[None]:
+    def kept_alive(self, worker: Part) -> Iterator[None]:
         finished = threading.Event()
 
         def renew_until_finished() -> None:
             while not finished.wait(LEASE.total_seconds() / 4):
                 try:
                     self.renew()
+                    note_pulse_now_and_then(worker)
                 except LeaseLost:
                     return
                 except DatabaseError:

@@ -1,23 +1,28 @@
 """The tick, which turns due work into jobs and recovers lost ones, and the running of one job."""
 
 import logging
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Job
+from tenure_core.operations.outages import outage_behind
 
 from .kinds import Due, JobKind, job_kinds
-from .lease import Lease, LeaseLost
+from .lease import LEASE, Lease, LeaseLost
 
 MOST_ATTEMPTS = 3
-RETRY_AFTER = timedelta(seconds=30)
+# With the growing pause, this rides out about seven hours.
+MOST_OUTAGES = 50
+RETRY_AFTER = LEASE / 3
+LONGEST_PAUSE = RETRY_AFTER * 20
 # A broker can lose a message. Sending an id twice is harmless, since only one claim succeeds.
-RESEND_AFTER = timedelta(minutes=2)
+RESEND_AFTER = LEASE * 4 / 3
 KEEP_ENDED = timedelta(days=7)
 logger = logging.getLogger(__name__)
 
@@ -47,17 +52,24 @@ def run_job(job_id: int) -> None:
     lease = Lease.claim(job_id)
     if lease is None:
         return
+    job, began = lease.job, time.perf_counter()
+    facts = {"job": job.pk, "kind": job.kind, "target": job.target, "attempt": job.attempts}
     with suppress(LeaseLost):
         try:
-            with lease.kept_alive():
-                job_kinds()[lease.job.kind].run(lease.job.target, lease)
+            kind = job_kinds()[job.kind]
+            with lease.kept_alive("heavy" if kind.heavy else "light"):
+                kind.run(job.target, lease)
         except LeaseLost:
             raise
-        except Exception:
-            logger.exception("The %s job %s failed on attempt %s", lease.job.kind, job_id, lease.job.attempts)
-            _retry_or_give_up(lease, timezone.now() + RETRY_AFTER * lease.job.attempts)
+        except Exception as error:
+            logger.exception("The %s job %s failed on attempt %s", job.kind, job.pk, job.attempts, extra=facts)
+            if outage_behind(error):
+                _wait_out_the_outage(lease)
+            else:
+                _retry_or_give_up(lease, _next_try(job))
         else:
             lease.update_job(state=Job.State.DONE, expires_at=timezone.now() + KEEP_ENDED)
+            logger.info("Job done", extra=facts | {"seconds": round(time.perf_counter() - began, 3)})
 
 
 def run_due_work(except_kinds: Collection[str] = ()) -> list[Job]:
@@ -84,12 +96,26 @@ def _insert(kind: JobKind, due: Due, now: datetime) -> None:
             kind.scheduled(due, now)
 
 
+def _next_try(job: Job) -> datetime:
+    return timezone.now() + min(RETRY_AFTER * job.attempts, LONGEST_PAUSE)
+
+
+def _wait_out_the_outage(lease: Lease) -> None:
+    """If the database stays away too long for this to be noted, the lease lapses and the attempt counts."""
+    job = lease.job
+    job.outages = min(job.outages + 1, MOST_OUTAGES)
+    if not connection.in_atomic_block:
+        connection.close()
+    lease.update_job(outages=job.outages)
+    _retry_or_give_up(lease, _next_try(job))
+
+
 def _retry_or_give_up(lease: Lease, retry_at: datetime, only_if_lapsed: bool = False) -> None:
     job = lease.job
     with writing(SYSTEM, "administer") as write:
         if only_if_lapsed and not Job.objects.filter(pk=job.pk, expires_at=job.expires_at).exists():
             return
-        if job.attempts < MOST_ATTEMPTS:
+        if job.attempts - job.outages < MOST_ATTEMPTS:
             lease.update_job(state=Job.State.QUEUED, ready_at=retry_at, expires_at=retry_at)
             return
         lease.update_job(state=Job.State.FAILED, expires_at=timezone.now() + KEEP_ENDED)

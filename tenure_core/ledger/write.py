@@ -66,7 +66,7 @@ class Write:
     def _save(self, record: G, verb: str, reason: str) -> G:
         record.revision += 1
         record.full_clean(exclude=record.working_fields)
-        if not all(files.path(digest).exists() for digest in record.kept_files()):
+        if not all(map(files.exists, record.kept_files())):
             raise ValidationError("The file was erased while it was being saved. Send it again.")
         # Working fields change without the ledger's lock, so writing them back could undo someone's update.
         changed = None if record._state.adding else [name for name in record.recorded_state() if name != "id"]

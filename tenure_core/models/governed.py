@@ -39,7 +39,7 @@ class StoredFileField(models.CharField):
     """The SHA-256 that names a file in `tenure_core.files`."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **{**kwargs, "max_length": 64})
+        super().__init__(*args, **{**kwargs, "max_length": 64, "db_index": True})
 
 
 class GovernedQuerySet(models.QuerySet[M]):

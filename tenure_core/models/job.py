@@ -19,11 +19,14 @@ class Job(models.Model):
     slot = models.CharField(max_length=100)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     attempts = models.PositiveSmallIntegerField(default=0)
+    # Of these, how many met an outage, which says nothing against the job.
+    outages = models.PositiveSmallIntegerField(default=0)
     ready_at = models.DateTimeField()
     # Queued: when to send the id again. Running: when the lease ends. Ended: when to prune the row.
     expires_at = models.DateTimeField(db_index=True)
 
     class Meta:
+        indexes = [models.Index(fields=["state", "kind"]), models.Index(fields=["kind", "ready_at"])]
         constraints = [
             models.UniqueConstraint(fields=["kind", "target", "slot"], name="one_job_per_slot"),
             models.UniqueConstraint(

@@ -9,7 +9,7 @@ from tenure.commands.diagnose import diagnose
 from tenure.errors import Refused
 from tenure_site import wiring
 
-from . import people, processes, records, spreadsheets
+from . import keeping, people, processes, records, spreadsheets
 
 
 class Refusal(click.ClickException):
@@ -32,6 +32,7 @@ class Commands(click.Group):
         *processes.COMMANDS,
         *records.COMMANDS,
         *people.COMMANDS,
+        *keeping.COMMANDS,
         *wiring.commands(),
         *spreadsheets.COMMANDS,
     ],

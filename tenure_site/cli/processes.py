@@ -6,18 +6,21 @@ import sys
 
 import click
 
-from tenure_site.home import KEY_FILE, OUTSIDE_SETTINGS, create_home, demo_home, home
+from tenure_site.home import create_home, demo_home, forget_outside_settings, home, secret_key
 from tenure_site.supervisor import LOOPBACK, require_free_port, supervise
 
-from .startup import create_or_upgrade_installation, load_django, open_installation
+from .startup import create_or_upgrade_installation, load_django, open_installation, prepare_upgrade
 
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
-# Room for the other fields of a form that carries a file of the greatest size.
-FORM_BYTES = 1024**2
+WORKERS = [["worker", "--jobs", "light"], ["worker", "--jobs", "heavy"]]
 
 
 def _claim_address(port: int) -> str:
     return os.environ.setdefault("TENURE_URL", f"http://{LOOPBACK}:{port}").rstrip("/")
+
+
+def _everything(port: int) -> list[list[str]]:
+    return [["web", "--port", str(port)], *WORKERS, ["scheduler"]]
 
 
 def _greet(address: str) -> None:
@@ -35,7 +38,7 @@ def serve(port: int) -> None:
     require_free_port(port)
     address = _claim_address(port)
     create_or_upgrade_installation()
-    sys.exit(supervise(port, lambda: _greet(address)))
+    sys.exit(supervise(_everything(port), port, lambda: _greet(address)))
 
 
 @click.command()
@@ -48,8 +51,7 @@ def demo(port: int, no_serve: bool) -> None:
     if not os.environ.get("TENURE_HOME"):
         os.environ["TENURE_HOME"] = str(demo_home())
         # These belong to some other application, or to the real installation.
-        for name in OUTSIDE_SETTINGS:
-            os.environ.pop(name, None)
+        forget_outside_settings()
     address = _claim_address(port)
     create_or_upgrade_installation()
     from tenure_site.demo.build import USERNAMES, prepare_demo
@@ -66,7 +68,7 @@ def demo(port: int, no_serve: bool) -> None:
     if no_serve:
         greet()
     else:
-        sys.exit(supervise(port, greet))
+        sys.exit(supervise(_everything(port), port, greet))
 
 
 @click.command()
@@ -76,39 +78,38 @@ def web(port: int, host: str) -> None:
     """Run the web server alone."""
     _claim_address(port)
     open_installation()
-    import waitress
-    from django.core.wsgi import get_wsgi_application
-    from django.urls import resolve
+    from tenure_site.web import serve_pages
 
-    from tenure.errors import Refused
-    from tenure.tables import MAX_FILE_BYTES
-
-    application = get_wsgi_application()
-    # Loads every view now, so that the first visitor does not wait for it.
-    resolve("/")
-    try:
-        waitress.serve(application, host=host, port=port, threads=8, max_request_body_size=MAX_FILE_BYTES + FORM_BYTES)
-    except OSError as error:
-        raise Refused(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+    serve_pages(host, port)
 
 
 @click.command()
-@click.option("--concurrency", default=2, show_default=True, type=click.IntRange(1), help="Jobs at a time.")
-def worker(concurrency: int) -> None:
-    """Run a Celery worker alone."""
+@click.option("--jobs", type=click.Choice(["light", "heavy"]), help="Without it, one worker of each kind.")
+@click.option("--concurrency", default=2, show_default=True, type=click.IntRange(1), help="Jobs at a time in each.")
+def worker(jobs: str | None, concurrency: int) -> None:
+    """Run Celery workers alone. Light jobs are checks, reminders and mail; heavy ones diagnostics, drills and PDFs."""
     open_installation()
-    from tenure_site.celery import app
+    if jobs is None:
+        sys.exit(supervise([[*command, f"--concurrency={concurrency}"] for command in WORKERS]))
+    from celery.signals import task_postrun
+    from django.db import connections
 
-    app.start(
-        [
-            "--quiet",
-            "worker",
-            f"--concurrency={concurrency}",
-            "--without-gossip",
-            "--without-mingle",
-            "--without-heartbeat",
-        ]
-    )
+    from tenure_core.operations.tidying import tidy_now_and_then
+    from tenure_site.celery import QUEUES_OF, app
+
+    connections.close_all()
+    task_postrun.connect(tidy_now_and_then)
+    options = [f"--concurrency={concurrency}", f"--queues={','.join(QUEUES_OF[jobs])}", f"--hostname={jobs}@%h"]
+    app.start(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+
+
+def _note_scheduler_pulse(**_: object) -> None:
+    from django.db import close_old_connections
+
+    from tenure_core.operations.pulses import note_pulse_now_and_then
+
+    close_old_connections()
+    note_pulse_now_and_then("scheduler")
 
 
 def _end_at_once_when_asked(**_: object) -> None:
@@ -121,12 +122,13 @@ def _end_at_once_when_asked(**_: object) -> None:
 def scheduler() -> None:
     """Run the scheduler alone."""
     open_installation()
-    from celery.signals import beat_init
+    from celery.signals import after_task_publish, beat_init
 
     from tenure_site.celery import app
 
+    after_task_publish.connect(_note_scheduler_pulse)
     beat_init.connect(_end_at_once_when_asked)
-    # The schedule is one entry and the database holds the rest, so beat needs no file of its own.
+    # The schedule is two fixed entries and the database holds the rest, so beat needs no file of its own.
     app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
 
 
@@ -136,8 +138,12 @@ def tick() -> None:
     open_installation()
     from tenure_core.jobs.runner import run_due_work
     from tenure_core.models import Job
+    from tenure_core.operations.pulses import note_pulse
+    from tenure_core.operations.tidying import tidy_now_and_then
 
     jobs = run_due_work()
+    note_pulse("scheduler", "light", "heavy")
+    tidy_now_and_then()
     unfinished = sum(job.state != Job.State.DONE for job in jobs)
     click.echo(f"Jobs done: {len(jobs) - unfinished}." + (f" Jobs that failed: {unfinished}." if unfinished else ""))
     sys.exit(1 if unfinished else 0)
@@ -148,9 +154,11 @@ def tick() -> None:
 def manage(arguments: tuple[str, ...]) -> None:
     """Run a Django management command."""
     # Migrating a folder that is in use is left to the person, who may be asking to see the plan or to go back.
-    if (home() / KEY_FILE).exists() or arguments[:1] == ("makemigrations",):
+    if secret_key() or arguments[:1] == ("makemigrations",):
         create_home()
         load_django()
+        if arguments[:1] == ("migrate",) and not {"--plan", "--check"}.intersection(arguments):
+            prepare_upgrade()
     else:
         create_or_upgrade_installation()
     from django.core.management import execute_from_command_line

@@ -1,6 +1,10 @@
 """Getting Django ready for a command."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
 
 from tenure.errors import Refused
 from tenure_site.home import create_home, require_home
@@ -8,38 +12,78 @@ from tenure_site.home import create_home, require_home
 
 def load_django() -> None:
     import django
+    from django.core.exceptions import ImproperlyConfigured
 
     # Everything that Tenure writes is for its owner alone.
     os.umask(0o077)
     os.environ["DJANGO_SETTINGS_MODULE"] = "tenure_site.settings"
-    django.setup()
+    try:
+        django.setup()
+    except (ImproperlyConfigured, OSError) as error:
+        raise Refused(f"A setting is wrong: {error}") from None
+
+
+@contextmanager
+def outages_refused() -> Iterator[None]:
+    from django.db import OperationalError
+
+    from tenure_core.stores import StoreUnavailable
+
+    try:
+        yield
+    except OperationalError as error:
+        raise Refused(f"Cannot use the database: {error}") from None
+    except StoreUnavailable as error:
+        raise Refused(str(error)) from None
+
+
+def open_database() -> None:
+    require_home()
+    load_django()
+    from tenure_core.operations.upgrades import require_up_to_date
+
+    with outages_refused():
+        require_up_to_date()
 
 
 def open_installation() -> None:
-    require_home()
-    load_django()
-    if has_pending_migrations():
-        raise Refused("The database is not up to date. Run `tenure manage migrate`.")
+    open_database()
+    join_installation()
 
 
 def create_or_upgrade_installation() -> None:
     create_home()
     load_django()
+    upgrade_database()
+    join_installation()
+
+
+def upgrade_database() -> None:
     from django.core.management import call_command
 
+    if prepare_upgrade():
+        call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def prepare_upgrade() -> bool:
+    """Whether there is anything to migrate."""
+    from tenure_core.operations.upgrades import copy_sqlite_before_upgrade, needs_upgrade
+
+    with outages_refused():
+        if not needs_upgrade():
+            return False
+    if copy := copy_sqlite_before_upgrade():
+        click.echo(f"Upgrading the database. It is kept as it was in {copy}.", err=True)
+    return True
+
+
+def join_installation() -> None:
+    from tenure_core.operations.agreement import require_same_keys, require_same_store
+    from tenure_core.operations.pulses import expect_pulses
     from tenure_site.broker import create_broker_tables
 
-    if has_pending_migrations():
-        call_command("migrate", verbosity=0, skip_checks=True)
+    with outages_refused():
+        require_same_store()
+        require_same_keys()
+        expect_pulses()
     create_broker_tables()
-
-
-def has_pending_migrations() -> bool:
-    from django.db import OperationalError, connection
-    from django.db.migrations.executor import MigrationExecutor
-
-    try:
-        executor = MigrationExecutor(connection)
-    except OperationalError as error:
-        raise Refused(f"Cannot open the database: {error}") from None
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

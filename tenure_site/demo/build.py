@@ -38,7 +38,7 @@ USERNAMES = ("admin", "owner", "validator", "approver")
 WEEKS_AT_START = 9
 DAYS_TO_FIRST_REVIEW = 21
 # These are slow, and can be done while people look around.
-LEFT_TO_THE_WORKER = (AttachPdfs.name, RunAssessment.name)
+LEFT_TO_THE_WORKER = (AttachPdfs.name, RunAssessment.name, "drill")
 
 
 def prepare_demo(say: Callable[[str], None]) -> str:

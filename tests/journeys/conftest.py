@@ -21,6 +21,7 @@ def page():
         page.set_default_timeout(PATIENCE_MILLISECONDS)
         expect.set_options(timeout=PATIENCE_MILLISECONDS)
         page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
         page.on("request", lambda request: request.url.startswith("http://127.0.0.1") or problems.append(request.url))
         yield page
         browser.close()

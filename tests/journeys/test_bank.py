@@ -1,7 +1,5 @@
 """A model trained on 2008 meets 2009 and 2010, through a real scheduler and worker on PostgreSQL and Redis."""
 
-import json
-
 import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -19,14 +17,19 @@ FAILURE_MODES = {
     "drift": ("The campaign calls other kinds of client", "Compare with calibration before acting."),
 }
 PEOPLE = f"""
-import json
 from tenure_core import services
 admin = services.set_up("Test bank", dict(username="admin", name="Admin"), "{PASSWORD}", alone=False)
 people = [
     services.add_person(admin, dict(username=role, name=role.title(), email=role + "@example.org"), "{PASSWORD}", role)
     for role in ("owner", "approver")
 ]
-print(json.dumps([services.issue_token(person, person) for person in people]))
+print(services.issue_token(people[0], people[0]))
+"""
+APPROVE = f"""
+from fmea.models import Worksheet
+from fmea.services import approve_worksheet
+from tenure_core.models import User
+approve_worksheet(User.objects.get(username="approver"), Worksheet.objects.get(), "{PASSWORD}")
 """
 
 
@@ -48,9 +51,9 @@ def test_calibration_fails_in_march_2009_and_one_finding_gathers_the_later_failu
     reference, later = scored_calls(shared)
     with redis_server(tmp_path) as broker:
         tenure = Installation(
-            tmp_path, DATABASE_URL=postgres.new_database(), CELERY_BROKER_URL=broker, EMAIL_URL=smtp.url
+            tmp_path, DATABASE_URL=postgres.new_database(), CELERY_BROKER_URL=broker.url, EMAIL_URL=smtp.url
         )
-        owner, approver = (Api(tenure, token) for token in json.loads(tenure.python(PEOPLE)))
+        owner = Api(tenure, tenure.python(PEOPLE))
         with tenure.running():
             roles = {"target": "y", "prediction": "p", "time": "period"}
             owner.upload(
@@ -59,10 +62,10 @@ def test_calibration_fails_in_march_2009_and_one_finding_gathers_the_later_failu
             checks = {check["kind"]: check["id"] for check in owner.all("checks/")}
             worksheet = owner.post("worksheets/", version="term-deposit")["id"]
             for kind, (failure_mode, reaction) in FAILURE_MODES.items():
-                ratings = {"severity": 7, "occurrence": 6, "detection": 3}
+                ratings = {"severity": 7, "occurrence": 6, "detection": 3, "action": "Recalibrate every quarter"}
                 row = owner.post("failure-modes/", worksheet=worksheet, failure_mode=failure_mode, **ratings)
                 owner.post("controls/", failure_mode=row["id"], check=checks[kind], reaction=reaction)
-            approver.post(f"worksheets/{worksheet}/sign/", password=PASSWORD)
+            tenure.python(APPROVE)
 
             def current_runs():
                 return owner.all(f"runs/?check={checks['calibration']}&state=current")[::-1]

@@ -39,7 +39,7 @@ def test_a_parameter_out_of_bounds_or_unsuited_to_the_data_is_explained(cast, ve
         "kind": "control_chart",
         "parameters": {"statistic": "mean", "column": "region"},
     }
-    assert "region" in api(cast.owner).post("/api/v1/checks/", unsuited).json()["non_field_errors"][0]
+    assert "region" in api(cast.owner).post("/api/v1/checks/", unsuited).json()["detail"]
     assert not Check.objects.exists()
 
 

@@ -111,7 +111,7 @@ def test_importing_an_export_changes_nothing(cast, browse, models, kind):
             .get_sheet_by_index(0, load_merged_cells=False)
             .to_python()[1]
         )
-        assert {"=1+1\nTwo", "007", in_days(-1), "b\nA model of another team"} <= set(row)
+        assert {"=1+1\nTwo", "007", in_days(-1), "b\nA model that you may not see"} <= set(row)
     else:
         assert rows_of(content)[0]["name"] == "'=1+1\nTwo"
 

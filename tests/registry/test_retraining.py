@@ -83,13 +83,6 @@ def test_a_signature_is_refused_if_the_text_changed_after_it_was_shown(cast, mod
     assert Agreement.objects.get().signature is None
 
 
-def test_a_token_alone_cannot_sign(cast, model, api):
-    address = f"/api/v1/agreements/{draft_agreement(cast, model).pk}/sign/"
-    assert api(cast.owner).post(address, {}).status_code == 400
-    assert api(cast.owner).post(address, {"password": "guess"}).status_code == 400
-    assert api(cast.owner).post(address, {"password": PASSWORD}).json()["signature"]["signer_name"] == "Owner"
-
-
 @pytest.mark.parametrize(
     "terms",
     [

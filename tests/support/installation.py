@@ -75,20 +75,22 @@ class Api:
         self.root, self.token = f"{installation.address}/api/v1/", token
 
     def get(self, route):
-        return self._send(route)
+        return self.send(route)
 
     def all(self, route):
         return self.get(route)["results"]
 
     def post(self, route, **body):
-        return self._send(route, json.dumps(body).encode(), "application/json")
+        return self.send(route, json.dumps(body).encode(), "application/json")
 
     def upload(self, route, name, content, /, **fields):
         body = encode_multipart(BOUNDARY, fields | {"file": SimpleUploadedFile(name, content)})
-        return self._send(route, body, MULTIPART_CONTENT)
+        return self.send(route, body, MULTIPART_CONTENT)
 
-    def _send(self, route, body=None, content_type=""):
+    def send(self, route, body=None, content_type="", method=None):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(urllib.request.Request(self.root + route, body, headers), timeout=120) as response:
+        with opener.open(
+            urllib.request.Request(self.root + route, body, headers, method=method), timeout=120
+        ) as response:
             return json.load(response) if response.headers.get_content_type() == "application/json" else response.read()

@@ -1,5 +1,6 @@
 """Real servers that tests start for themselves, on spare loopback ports."""
 
+import logging
 import os
 import pwd
 import shutil
@@ -8,14 +9,18 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from email import message_from_bytes, policy
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
+from uuid import uuid4
 
 import psycopg
 import pytest
 from aiosmtpd.controller import Controller
+
+from tenure_core.s3 import s3_client
 
 HOST = "127.0.0.1"
 
@@ -47,9 +52,35 @@ def is_listening(port):
         return probe.connect_ex((HOST, port)) == 0
 
 
+class Process:
+    """A program in a process group of its own, which can be killed whole and started again."""
+
+    def __init__(self, command, **options):
+        self.command, self.options, self.popen = command, options, None
+
+    def start(self):
+        self.popen = subprocess.Popen(self.command, process_group=0, stdin=subprocess.DEVNULL, **self.options)
+        return self
+
+    @property
+    def has_ended(self):
+        return self.popen.poll() is not None
+
+    def children(self):
+        listed = subprocess.run(["pgrep", "-P", str(self.popen.pid)], capture_output=True, text=True, check=False)
+        return [int(pid) for pid in listed.stdout.split()]
+
+    def kill(self):
+        # PostgreSQL puts each of its children in a group of its own.
+        for pid in [-self.popen.pid, *([] if self.has_ended else self.children())]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        self.popen.wait()
+
+
 class Postgres:
-    def __init__(self, port):
-        self.url = f"postgresql://tenure@{HOST}:{port}"
+    def __init__(self, port, process):
+        self.url, self.process = f"postgresql://tenure@{HOST}:{port}", process
         self.numbers = count()
 
     def answers(self):
@@ -67,10 +98,10 @@ class Postgres:
 
 
 @contextmanager
-def postgres_server(port):
+def postgres_server(port, within=None):
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb = Path(program("initdb", folders=debian)).resolve()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=within) as folder:
         # PostgreSQL refuses to run as root.
         account = {"cwd": folder}
         if os.geteuid() == 0:
@@ -80,25 +111,49 @@ def postgres_server(port):
         create = [initdb, "-D", folder, "-U", "tenure", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
         subprocess.run(create, check=True, capture_output=True, **account)
         serve = [initdb.with_name("postgres"), "-D", folder, "-h", HOST, "-p", str(port), "-k", "", "-F"]
-        with subprocess.Popen(serve, stderr=subprocess.DEVNULL, **account) as process:
-            try:
-                server = Postgres(port)
-                wait_until(server.answers, "PostgreSQL")
-                yield server
-            finally:
-                process.send_signal(signal.SIGINT)
+        server = Postgres(port, Process(serve, stderr=subprocess.DEVNULL, **account).start())
+        try:
+            wait_until(server.answers, "PostgreSQL")
+            yield server
+        finally:
+            server.process.popen.send_signal(signal.SIGINT)
+            server.process.popen.wait()
 
 
 @contextmanager
 def redis_server(folder):
     port = spare_port()
     command = [program("redis-server"), "--bind", HOST, "--port", str(port), "--save", "", "--dir", folder]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    process = Process(command, stdout=subprocess.DEVNULL).start()
+    try:
+        wait_until(lambda: is_listening(port), "Redis")
+        yield SimpleNamespace(url=f"redis://{HOST}:{port}/0", process=process)
+    finally:
+        process.kill()
+
+
+@contextmanager
+def s3_server():
+    """The address of a store that takes any key."""
+    from moto.server import ThreadedMotoServer
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("no_proxy", HOST)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        server = ThreadedMotoServer(HOST, 0, verbose=False)
+        server.start()
         try:
-            wait_until(lambda: is_listening(port), "Redis")
-            yield f"redis://{HOST}:{port}/0"
+            yield f"http://{HOST}:{server.get_host_and_port()[1]}"
         finally:
-            process.terminate()
+            server.stop()
+
+
+def new_bucket(endpoint):
+    """As the setting TENURE_BUCKET holds it."""
+    name, keys = uuid4().hex, {"region": "us-east-1", "access_key": "EXAMPLEKEYID", "secret_key": "example-secret"}
+    s3_client(endpoint, **keys).create_bucket(Bucket=name)
+    return {"url": f"{endpoint}/{name}/tenure", **keys}
 
 
 class Mailbox:

@@ -1,3 +1,5 @@
+import errno
+
 import pytest
 
 from tenure_core.jobs import runner
@@ -15,7 +17,7 @@ class Chore(JobKind):
     def run(self, target, lease):
         self.log.append("ran")
         if self.raises:
-            raise RuntimeError
+            raise self.raises if isinstance(self.raises, Exception) else RuntimeError
 
     def give_up(self, write, target):
         self.log.append("gave up")
@@ -107,3 +109,15 @@ def test_ended_jobs_are_pruned(chore, clock):
     clock(days=8)
     runner.tick()
     assert not Job.objects.exists()
+
+
+def test_an_outage_uses_up_none_of_a_jobs_attempts_until_it_has_lasted_hours(chore, clock):
+    chore.raises = OSError(errno.ENOSPC, "No space left on device")
+    for _ in range(runner.MOST_OUTAGES):
+        runner.run_due_work()
+        clock(minutes=10)
+    assert chore.log == ["ran"] * runner.MOST_OUTAGES
+    for _ in range(runner.MOST_ATTEMPTS):
+        runner.run_due_work()
+        clock(minutes=10)
+    assert chore.log[-2:] == ["ran", "gave up"]

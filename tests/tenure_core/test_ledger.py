@@ -25,16 +25,6 @@ def sql(statement, *values):
         cursor.execute(statement, values)
 
 
-@pytest.fixture
-def without_triggers(db):
-    """What someone with the database's own password could do."""
-    if connection.vendor == "sqlite":
-        sql("DROP TRIGGER ledger_refuses_update")
-        sql("DROP TRIGGER ledger_refuses_delete")
-    else:
-        sql("DROP TRIGGER ledger_refuses ON tenure_core_entry")
-
-
 @pytest.mark.parametrize(
     "write",
     [

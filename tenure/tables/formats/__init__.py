@@ -27,10 +27,17 @@ OPENERS = {
 SUFFIXES = tuple(OPENERS)
 
 
-def open_source(source: Source, name: str | None = None, expected: Collection[str] = (), repeats: bool = False) -> Raw:
+def open_source(
+    source: Source,
+    name: str | None = None,
+    expected: Collection[str] = (),
+    repeats: bool = False,
+    fill_merged: bool = False,
+) -> Raw:
     """`expected` names columns to look for, which helps to find the header and the sheet.
 
-    With `repeats`, columns of a CSV file or workbook may share a header, and are numbered.
+    With `repeats`, columns of a CSV file or workbook may share a header, and are numbered. With `fill_merged`,
+    a merged cell counts in every row that it covers.
     """
     if not isinstance(source, str | os.PathLike):
         return open_frame(source, name or "The data")
@@ -43,7 +50,11 @@ def open_source(source: Source, name: str | None = None, expected: Collection[st
             raise Refused(
                 f"{name} is not a kind of file that Tenure reads. Its name must end in {', '.join(SUFFIXES)}."
             )
-        raw = opener(path, name, expected)
+        raw = (
+            open_workbook(path, name, expected, fill_merged)
+            if opener is open_workbook
+            else opener(path, name, expected)
+        )
         if not repeats:
             refuse_repeats(raw.name, raw.repeated)
         return raw

@@ -1,11 +1,13 @@
 """Parquet files and DataFrames. Their columns are fetched only when asked for."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tenure.errors import Refused
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PANDAS_ROW_LABELS = re.compile(r"__index_level_\d+__")
+# Lists are spelled out through Python's own objects.
+LISTED_VALUE_BYTES = 64
+TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def open_parquet(path: Path, name: str, expected: Collection[str]) -> Raw:
@@ -25,10 +30,12 @@ def open_parquet(path: Path, name: str, expected: Collection[str]) -> Raw:
     try:
         metadata = pq.read_metadata(handle)
         check_shape(name, metadata.num_rows, metadata.num_columns)
-        unpacked = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
-        check_unpacked(name, max(unpacked, 8 * metadata.num_rows * metadata.num_columns), limits.MAX_UNPACKED_BYTES)
+        sizes = _unpacked_sizes(metadata)
+        check_unpacked(name, sizes.total(), limits.MAX_UNPACKED_BYTES)
+        for column, size in sizes.most_common(1):
+            check_unpacked(f"{name}, column {column},", size, limits.MAX_COLUMN_BYTES)
         fields = [field for field in metadata.schema.to_arrow_schema() if not PANDAS_ROW_LABELS.fullmatch(field.name)]
-        text = [field.name for field in fields if field.type in (pa.string(), pa.large_string(), pa.string_view())]
+        text = [at for at in range(metadata.num_columns) if metadata.schema.column(at).physical_type == "BYTE_ARRAY"]
         file = pq.ParquetFile(handle, metadata=metadata, read_dictionary=text, pre_buffer=False)
     except (pa.ArrowException, OSError, UnicodeError):
         raise Refused(f"{name} is not a whole Parquet file. It may be cut short, or in another format.") from None
@@ -42,10 +49,13 @@ def open_parquet(path: Path, name: str, expected: Collection[str]) -> Raw:
             column = file.read([stored], use_threads=False).column(stored)
             if pa.types.is_dictionary(column.type):
                 column.validate(full=True)
+        except MemoryError:
+            raise
         except (pa.ArrowException, OSError):
             raise damaged from None
         if len(column) != metadata.num_rows:
             raise damaged
+        check_unpacked(f"{name}, column {header},", sum(map(_repeated_bytes, column.chunks)), limits.MAX_COLUMN_BYTES)
         return _plain(column)
 
     return Raw(
@@ -58,6 +68,25 @@ def open_parquet(path: Path, name: str, expected: Collection[str]) -> Raw:
         numeric=frozenset(header for header, field in by_header.items() if is_numeric(field.type)),
         categorical=frozenset(header for header, field in by_header.items() if pa.types.is_dictionary(field.type)),
     )
+
+
+def _unpacked_sizes(metadata: pq.FileMetaData) -> Counter[str]:
+    sizes = Counter[str]()
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for at in range(metadata.num_columns):
+            values, in_lists = group.column(at), metadata.schema.column(at).max_repetition_level
+            least = values.num_values * (LISTED_VALUE_BYTES if in_lists else 8)
+            sizes[values.path_in_schema] += max(values.total_uncompressed_size, least)
+    return sizes
+
+
+def _repeated_bytes(cells: pa.Array) -> int:
+    """A file keeps a repeated text once, so its sizes do not say what the text comes to in every row."""
+    if pa.types.is_dictionary(cells.type) and cells.type.value_type in TEXTS:
+        return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+    if pa.types.is_struct(cells.type):
+        return sum(map(_repeated_bytes, cells.flatten()))
+    return _repeated_bytes(cells.values) if pa.types.is_nested(cells.type) else 0
 
 
 def open_frame(frame: "pd.DataFrame", name: str) -> Raw:

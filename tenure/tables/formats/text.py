@@ -66,9 +66,9 @@ def _encoding(path: Path, name: str) -> str:
     if path.stat().st_size > limits.MAX_GUESSED_ENCODING_BYTES:
         return "utf_8"
     # Rows of figures and codes look like noise to its measure of mess, so no reading is rejected for that.
-    match = from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
+    readings = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False)
+    # They come best first, but by that measure a garbled “€” can win, and bytes are not valid UTF-8 by chance.
+    match = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if match is None:
         raise _not_text(name)
     return match.encoding

@@ -1,24 +1,21 @@
 """Excel workbooks. The table is on the sheet that has the expected columns, or else on the fullest."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import reduce
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from tenure.errors import Refused
-from tenure.tables import limits
 from tenure.tables.formats.grid import HEADER_SEARCH_ROWS, Grid, find_header, names_shared
-from tenure.tables.raw import Raw, check_unpacked, folded, listed
+from tenure.tables.formats.merged import FilledDown
+from tenure.tables.formats.workbook_size import check_workbook
+from tenure.tables.raw import Raw, folded, listed
 
 BLOCK_CELLS = 200_000
-CELL_COLUMN = re.compile(rb""" r=["']([A-Z]{1,3})\d""")
-ROW_NUMBER = re.compile(rb"""row r=["'](\d{1,9})""")
 
 
 @dataclass(frozen=True)
@@ -28,15 +25,15 @@ class _Sheet:
     header_row: int
 
 
-def open_workbook(path: Path, name: str, expected: Collection[str]) -> Raw:
+def open_workbook(path: Path, name: str, expected: Collection[str], fill_merged: bool = False) -> Raw:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
         if zipfile.is_zipfile(path):
-            _check_archive(path, name)
+            check_workbook(path, name)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = [
-                book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+                book.get_sheet_by_name(sheet.name, load_merged_cells=fill_merged)
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
             ]
@@ -45,7 +42,8 @@ def open_workbook(path: Path, name: str, expected: Collection[str]) -> Raw:
             f"{name} cannot be opened as an Excel workbook. It may be damaged, locked by a password, "
             "or in another format."
         ) from None
-    sheet = _choose([found for cells in sheets if (found := _with_header(cells, expected))], name, expected)
+    tables = [FilledDown(cells) for cells in sheets] if fill_merged else sheets
+    sheet = _choose([found for cells in tables if (found := _with_header(cells, expected))], name, expected)
     grid = Grid(f"{name}, sheet {sheet.cells.name}" if len(sheets) > 1 else name, sheet.header, "row")
     below = islice(enumerate(sheet.cells.iter_rows(), 1), sheet.header_row, None)
     fractional: set[int] = set()
@@ -88,29 +86,3 @@ def _text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:
         return str(int(cell))
     return str(cell)
-
-
-def _check_archive(path: Path, name: str) -> None:
-    with zipfile.ZipFile(path) as archive:
-        parts = archive.infolist()
-        check_unpacked(name, sum(part.file_size for part in parts), limits.MAX_WORKBOOK_UNPACKED_BYTES)
-        cells = 0
-        for part in parts:
-            if "worksheets/" in part.filename:
-                with archive.open(part) as sheet:
-                    cells += _extent(sheet)
-    if cells > limits.MAX_SHEET_CELLS:
-        raise Refused(
-            f"{name} spans {cells:,} cells, and the limit is {limits.MAX_SHEET_CELLS:,}. "
-            "Delete any stray cell far from the table, or save it as CSV."
-        )
-
-
-def _extent(sheet: IO[bytes]) -> int:
-    """Rows times columns. The reader sets memory aside for all of them, however few are filled."""
-    rows, columns, overlap = 0, {b"A"}, b""
-    while chunk := sheet.read(2**20):
-        text, overlap = overlap + chunk, chunk[-32:]
-        columns.update(CELL_COLUMN.findall(text))
-        rows = max([rows, *map(int, ROW_NUMBER.findall(text))])
-    return rows * max(reduce(lambda number, letter: 26 * number + letter - 64, letters, 0) for letters in columns)

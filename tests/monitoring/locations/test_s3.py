@@ -6,23 +6,16 @@ from uuid import uuid4
 import pytest
 from botocore.config import Config
 from botocore.session import Session
-from moto.server import ThreadedMotoServer
 
-from monitoring.locations import s3
+from monitoring.locations import s3 as location
 from tenure.errors import Refused
 
 KEYS = {"access_key": "EXAMPLEKEYID", "secret_key": "example-secret"}
 
 
 @pytest.fixture(scope="module")
-def endpoint():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("no_proxy", "127.0.0.1")
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-        server.start()
-        yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-        server.stop()
+def endpoint(s3):
+    return s3
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +65,7 @@ def test_only_finished_files_under_the_prefix_are_taken(feed_with, put):
 
 
 def test_a_listing_of_several_pages_is_read_to_its_end(feed_with, put, monkeypatch):
-    monkeypatch.setattr(s3, "PAGE_OBJECTS", 2)
+    monkeypatch.setattr(location, "PAGE_OBJECTS", 2)
     for number in range(5):
         put(f"loans/{number}.csv")
     assert len(feed_with().contents()) == 5
@@ -97,7 +90,7 @@ def test_a_missing_bucket_is_refused_by_its_code_alone(feed_with):
 
 
 def test_a_store_that_is_down_is_refused_without_its_address(feed_with, monkeypatch):
-    monkeypatch.setattr(s3, "ATTEMPTS", 1)
+    monkeypatch.setattr("tenure_core.s3.ATTEMPTS", 1)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         with pytest.raises(Refused, match="could not reach its store") as refusal:

@@ -116,7 +116,7 @@ def test_whatever_the_standard_writer_saves_is_read_back(tmp_path_factory, notes
     assert [levels.labels[code] for code in levels.codes] == notes
 
 
-@pytest.mark.parametrize("town", ["Zürich", "São João", "€5 café", "Œuvre – “x”", "Ærø", "É"])
+@pytest.mark.parametrize("town", ["Zürich", "São João", "€5 café", "Œuvre – “x”", "Ærø", "É", "x€x"])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_a_single_accented_name_far_down_the_file_survives(town, encoding, read):
     content = "town,age\n" + "Bern,41\n" * 3_000 + f"{town},7\n"

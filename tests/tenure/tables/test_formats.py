@@ -1,4 +1,5 @@
 import zipfile
+from contextlib import nullcontext
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -149,7 +150,7 @@ def test_a_stray_cell_in_a_far_corner_is_refused_before_memory_is_set_aside(tmp_
         sheet = book.add_worksheet()
         sheet.write("A1", "x")
         sheet.write("CV400000", 1)
-    with pytest.raises(Refused, match="spans 40,000,000 cells"):
+    with pytest.raises(Refused, match="spans at least 40,000,000 cells"):
         preview(tmp_path / "a.xlsx")
 
 
@@ -204,6 +205,8 @@ def test_damage_inside_a_parquet_file_is_refused_on_saving_and_leaves_nothing(tm
         ("MAX_COLUMNS", WRITERS, "columns, and the limit is 2"),
         ("MAX_ROWS", WRITERS, "limit of 2 rows"),
         ("MAX_UNPACKED_BYTES", ["parquet"], "unpacks to"),
+        ("MAX_COLUMN_BYTES", ["parquet"], "column .* unpacks to"),
+        ("MAX_WORKBOOK_TEXTS", ["xlsx"], "different texts"),
         ("MAX_WORKBOOK_UNPACKED_BYTES", ["xlsx"], "unpacks to"),
     ],
 )
@@ -213,3 +216,18 @@ def test_each_limit_is_enforced(limit, suffixes, cause, tmp_path, monkeypatch):
         WRITERS[suffix](tmp_path / f"data.{suffix}")
         with pytest.raises(Refused, match=cause):
             preview(tmp_path / f"data.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [("a.xlsx", "x" * 5000), ("a.parquet", "x" * 5000), ("a.parquet", [{"note": b"x" * 5000}])],
+    ids=len,
+)
+def test_a_text_that_is_stored_once_counts_in_every_row_that_shows_it(name, cell, tmp_path, monkeypatch):
+    for limit in ("MAX_COLUMN_BYTES", "MAX_WORKBOOK_UNPACKED_BYTES"):
+        monkeypatch.setattr(limits, limit, 1_000_000)
+    for rows in (100, 300):
+        table = pd.DataFrame({"number": range(rows), "note": [cell] * rows})
+        table.to_parquet(tmp_path / name) if name.endswith("parquet") else table.to_excel(tmp_path / name, index=False)
+        with pytest.raises(Refused, match=r"unpacks to 1\.4") if rows == 300 else nullcontext():
+            preview(tmp_path / name)

@@ -1,0 +1,93 @@
+"""Fills an empty database and file store from a backup. One that is cut off can be run again."""
+
+import json
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+from zipfile import ZipFile
+
+from django.conf import settings
+from django.core.management.color import no_style
+from django.db import DataError, connection, models, transaction
+from django.db.migrations.executor import MigrationExecutor
+
+from tenure.errors import Refused
+from tenure_core import files
+from tenure_core.models import Entry
+from tenure_core.operations.agreement import STORE, mark_store, store_mark
+from tenure_core.operations.upgrades import applied_steps
+from tenure_core.stores import draft_of, file_store
+
+from .layout import FILES, HOME, TABLES, Manifest, tables_after
+
+ROWS_AT_A_TIME = 2000
+
+
+def restore(archive: ZipFile, manifest: Manifest) -> None:
+    """Leaves the database in the shape that it had. Upgrading it is the caller's next step."""
+    mark = _mark_of(archive)
+    _refuse_to_overwrite(archive, manifest, mark)
+    for name in manifest.members:
+        if name.startswith(FILES):
+            with archive.open(name) as stream, draft_of(stream) as draft:
+                file_store().put(files.key_of(name.removeprefix(FILES)), draft)
+        elif name.startswith(HOME):
+            _in_home(name).write_bytes(archive.read(name))
+    if mark:
+        mark_store(mark)
+    executor = MigrationExecutor(connection)
+    applied = applied_steps()
+    executor.migrate(_last_of_each_app(executor, set(manifest.migrations) - applied))
+    tables = tables_after(manifest.migrations)
+    # Both databases check foreign keys at the commit, so the order of the tables does not matter.
+    with transaction.atomic(), connection.cursor() as cursor:
+        for name, model in tables.items():
+            with archive.open(name) as lines:
+                _load(model, lines)
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
+            cursor.execute(statement)
+
+
+def _last_of_each_app(executor: MigrationExecutor, steps: set[tuple[str, str]]) -> list[Any]:
+    nodes = executor.loader.graph.node_map
+    return sorted(step for step in steps if not any(child.key in steps for child in nodes[step].children))
+
+
+def _in_home(name: str) -> Path:
+    return Path(settings.TENURE_HOME) / name.removeprefix(HOME)
+
+
+def _mark_of(archive: ZipFile) -> str | None:
+    _, *rows = map(json.loads, archive.read(f"{TABLES}tenure_core.fingerprint.jsonl").splitlines())
+    return dict(rows).get(STORE)
+
+
+def _refuse_to_overwrite(archive: ZipFile, manifest: Manifest, mark: str | None) -> None:
+    has_records = Entry._meta.db_table in connection.introspection.table_names() and Entry.objects.exists()
+    if has_records or applied_steps() - set(manifest.migrations):
+        raise Refused("The database is in use. Restore into an empty TENURE_HOME, and an empty database.")
+    if store_mark() not in (None, mark):
+        raise Refused("The file store belongs to another installation. Restore into an empty TENURE_HOME or bucket.")
+    for name in (name for name in manifest.members if name.startswith(HOME)):
+        if _in_home(name).exists() and _in_home(name).read_bytes() != archive.read(name):
+            raise Refused(f"{_in_home(name)} differs from the backup’s. Restore into an empty TENURE_HOME.")
+
+
+def _load(model: type[models.Model], lines: IO[bytes]) -> None:
+    table = models.QuerySet(model)
+    if model._meta.db_table != Entry._meta.db_table:
+        # The ledger's head, and whatever a first start left.
+        table._raw_delete(connection.alias)
+    by_column = {field.attname: field for field in model._meta.concrete_fields}
+    fields: list[Any] = [by_column[column] for column in json.loads(next(lines))]
+    for field in fields:
+        # These would stamp each row with the time of the restore.
+        field.auto_now = field.auto_now_add = False
+    while rows := list(islice(lines, ROWS_AT_A_TIME)):
+        try:
+            table.bulk_create(
+                model(**{field.attname: field.to_python(value) for field, value in zip(fields, row, strict=True)})
+                for row in map(json.loads, rows)
+            )
+        except DataError as error:
+            raise Refused(f"This database cannot hold a value in {model._meta.db_table}: {error}") from None

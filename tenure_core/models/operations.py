@@ -1,0 +1,25 @@
+"""What an installation's processes know of each other."""
+
+from django.db import models
+from django.utils import timezone
+
+
+class Pulse(models.Model):
+    """When a part of Tenure was last seen at work."""
+
+    part = models.CharField(max_length=20, primary_key=True)
+    at = models.DateTimeField()
+
+
+class Fingerprint(models.Model):
+    """Of something that every process must have in common, such as a key."""
+
+    name = models.CharField(max_length=40, primary_key=True)
+    value = models.CharField(max_length=64)
+
+
+class NewFile(models.Model):
+    """A file stored lately. If its process is killed before a record names it, this is how it is found and erased."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    stored_at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -1,0 +1,61 @@
+"""Whether the scheduler and workers are at work. A pulse comes from work done, so a stuck process gives none."""
+
+import logging
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from django.db import DatabaseError
+from django.http import HttpRequest
+from django.utils import formats, timezone
+
+from tenure_core.models.operations import Pulse
+
+from .seldom import is_time_for
+
+Part = Literal["scheduler", "light", "heavy"]
+EVERY_SECONDS = 20
+SILENT_AFTER = timedelta(minutes=5)
+# The scheduler is first because idle workers hear nothing without it.
+SILENCES: dict[Part, tuple[str, str]] = {
+    "scheduler": ("The scheduler", "No checks, reminders or mail go out"),
+    "light": ("The worker for checks and reminders", "No checks, reminders or mail go out"),
+    "heavy": ("The worker for heavy jobs", "Diagnostics, drills and PDFs wait"),
+}
+logger = logging.getLogger(__name__)
+
+
+def note_pulse(*parts: Part) -> None:
+    pulses = [Pulse(part=part, at=timezone.now()) for part in parts]
+    Pulse.objects.bulk_create(pulses, update_conflicts=True, unique_fields=["part"], update_fields=["at"])
+
+
+def note_pulse_now_and_then(part: Part) -> None:
+    if is_time_for(("pulse", part), EVERY_SECONDS):
+        try:
+            note_pulse(part)
+        except DatabaseError as error:
+            logger.warning("Could not note that the %s part is at work: %s", part, error)
+
+
+def expect_pulses() -> None:
+    """A part that never starts is then silent from now."""
+    Pulse.objects.bulk_create([Pulse(part=part, at=timezone.now()) for part in SILENCES], ignore_conflicts=True)
+
+
+def last_pulses() -> dict[str, datetime]:
+    return dict(Pulse.objects.values_list("part", "at"))
+
+
+def silences() -> list[str]:
+    last, now, said = last_pulses(), timezone.now(), []
+    for part, (who, effect) in SILENCES.items():
+        if now - last.get(part, now) > SILENT_AFTER:
+            since = formats.date_format(timezone.localtime(last[part]), "DATETIME_FORMAT")
+            said.append(f"{who} has been silent since {since}. {effect} until an administrator starts it again.")
+            if part == "scheduler":
+                break
+    return said
+
+
+def banner(request: HttpRequest) -> dict[str, Any]:
+    return {"silences": silences}

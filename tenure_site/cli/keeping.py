@@ -1,0 +1,74 @@
+"""Commands that keep an installation safe: backups and keys."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from tenure.errors import Refused
+from tenure.formats import counted
+from tenure_site.home import create_home, home, secret_key
+
+from .startup import load_django, open_database, open_installation, outages_refused, upgrade_database
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Copy the whole installation into FILE, while it runs. The file holds row data and keys."""
+    open_installation()
+    from tenure_core.accounts.trail import record
+    from tenure_core.backups.taking import take_backup
+    from tenure_core.models import SYSTEM
+
+    with outages_refused():
+        taken = take_backup(file)
+    click.echo(f"Wrote {file}, with {counted(taken.file_count, 'stored file')}. Its checkpoint:\n{taken.checkpoint}")
+    record(SYSTEM, "export", "A backup")
+    _end_with(taken.problems)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def restore(file: Path) -> None:
+    """Check a backup, and fill an empty installation from it. The database may be of the other kind."""
+    create_home(with_key=False)
+    load_django()
+    from tenure_core.backups import restoring
+    from tenure_core.backups.reading import verified
+    from tenure_core.ledger.verify import verify_ledger
+
+    with verified(file) as (archive, manifest), outages_refused():
+        try:
+            restoring.restore(archive, manifest)
+        except OSError as error:
+            raise Refused(f"The restore did not finish, and can be run again: {error.strerror or error}.") from None
+    upgrade_database()
+    click.echo(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC into {home()}.")
+    _end_with(verify_ledger(manifest.checkpoint))
+    click.echo(
+        f"The ledger, records and files agree. Compare this with a checkpoint that you kept:\n{manifest.checkpoint}"
+    )
+    if not secret_key():
+        click.echo("The backup holds no secret key. Set TENURE_SECRET_KEY as it was before you start Tenure.")
+
+
+@click.command("accept-keys")
+def accept_keys() -> None:
+    """Make this process's keys the installation's, after replacing one. Then restart every process."""
+    open_database()
+    from tenure_core.operations import agreement
+
+    changed = agreement.accept_keys()
+    click.echo(
+        f"Accepted the new {' and '.join(changed)}. Restart every process." if changed else "No key has changed."
+    )
+
+
+def _end_with(problems: list[str]) -> None:
+    if problems:
+        click.echo("\n".join(problems), err=True)
+        sys.exit(1)
+
+
+COMMANDS = [backup, restore, accept_keys]

@@ -1,0 +1,45 @@
+"""The web server."""
+
+import tempfile
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.signals import request_started
+from django.core.wsgi import get_wsgi_application
+from django.urls import resolve
+
+from tenure.errors import Refused
+from tenure.tables import MAX_FILE_BYTES
+from tenure_core.operations.tidying import tidy_now_and_then
+from tenure_core.stores import scratch_folder
+
+# Room for the other fields of a form that carries a file of the greatest size.
+FORM_BYTES = 1024**2
+THREADS = 8
+
+
+def serve_pages(host: str, port: int) -> None:
+    application = get_wsgi_application()
+    # Loads every view now, so that the first visitor does not wait for it.
+    resolve("/")
+    request_started.connect(tidy_now_and_then)
+    # Waitress spools each request's body there, and the system's folder may be small or held in memory.
+    tempfile.tempdir = str(scratch_folder())
+    options: dict[str, Any] = {"url_scheme": "https" if settings.TENURE_HAS_TLS else "http"}
+    if settings.TENURE_PROXY:
+        options |= {
+            "trusted_proxy": settings.TENURE_PROXY,
+            "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+        }
+    try:
+        waitress.serve(
+            application,
+            host=host,
+            port=port,
+            threads=THREADS,
+            max_request_body_size=MAX_FILE_BYTES + FORM_BYTES,
+            **options,
+        )
+    except OSError as error:
+        raise Refused(f"Cannot listen on {host}:{port}: {error.strerror}.") from None

@@ -1,0 +1,124 @@
+"""Backing up, restoring, moving to PostgreSQL and upgrading, with the commands that an administrator types."""
+
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.installation import Installation
+from tests.support.servers import HOST, new_bucket
+
+# Made by scripts/store-installation. Every later release must open each of these whole, so none is ever replaced.
+STORED = sorted(Path(__file__).with_name("stored").glob("*.zip"))
+# Writes go on in another thread for as long as the backup takes.
+BACK_UP_WHILE_WRITING = """
+import threading
+from pathlib import Path
+from registry.models import PredictiveModel
+from registry.services.inventory import add_version
+from tenure_core.backups.taking import take_backup
+
+model, done, written = PredictiveModel.objects.first(), threading.Event(), []
+def write():
+    while not done.wait(0.01):
+        written.append(add_version(model.owner, model))
+writer = threading.Thread(target=write)
+writer.start()
+try:
+    print(take_backup(Path("busy.zip")).problems, len(written) > 1)
+finally:
+    done.set()
+    writer.join()
+"""
+OPEN_EVERYTHING = """
+import json
+from django.apps import apps
+from django.test import Client
+from tenure_core.models import User
+from tenure_core.models.governed import governed_models
+
+counts = {model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}
+client, failed = Client(headers={"host": "localhost"}), []
+client.force_login(User.objects.get(username="owner"))
+for model in (model for model in governed_models() if hasattr(model, "get_absolute_url") and model.subject_path is not None):
+    for record in model.objects.all():
+        if client.get(record.get_absolute_url(), follow=True).status_code != 200:
+            failed.append(record.get_absolute_url())
+print(json.dumps([counts, failed]))
+"""
+
+
+def installation(folder, name, **environment):
+    return Installation(
+        folder, TENURE_HOME=str(folder / name), TENURE_SECRET_KEY="stored", no_proxy=HOST, **environment
+    )
+
+
+def rewritten(source, target, name, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for member in old.namelist():
+            new.writestr(member, change(old.read(member)) if member == name else old.read(member))
+    return target
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.stem)
+def test_a_stored_installation_opens_whole(tmp_path, stored):
+    tenure = installation(tmp_path, "home")
+    assert "agree" in tenure.run("restore", stored).stdout
+    counts, failed = json.loads(tenure.python(OPEN_EVERYTHING))
+    with zipfile.ZipFile(stored) as archive:
+        for name in (name for name in archive.namelist() if name.startswith("tables/")):
+            assert counts[Path(name).stem] >= archive.read(name).count(b"\n") - 1, name
+    assert failed == []
+
+
+def test_an_installation_in_use_moves_to_postgresql_and_a_bucket_and_back(tmp_path, postgres, s3):
+    bucket = {f"TENURE_BUCKET_{name.upper()}": value for name, value in new_bucket(s3).items()}
+    first, last = installation(tmp_path, "first"), installation(tmp_path, "last")
+    moved = installation(tmp_path, "moved", DATABASE_URL=postgres.new_database(), **bucket)
+    first.run("restore", STORED[-1])
+    for source, target in ((first, moved), (moved, last)):
+        (tmp_path / "busy.zip").unlink(missing_ok=True)
+        assert source.python(BACK_UP_WHILE_WRITING) == "[] True"
+        assert "agree" in target.run("restore", "busy.zip").stdout
+    assert "in use" in moved.run("restore", "busy.zip", expect=2).stderr
+
+
+def test_a_backup_carries_the_keys_and_a_damaged_one_restores_nothing(tmp_path):
+    source, target = (Installation(tmp_path, TENURE_HOME=str(tmp_path / name)) for name in ("source", "target"))
+    source.python(
+        "from tenure_core.services import set_up; set_up('A', dict(username='me', name='Me'), 'x' * 20, True)"
+    )
+    checkpoint = source.run("backup", "a.zip").stdout.split()[-1]
+    assert (tmp_path / "a.zip").stat().st_mode & 0o077 == 0
+    assert "exists already" in source.run("backup", "a.zip", expect=2).stderr
+
+    edited = rewritten(
+        tmp_path / "a.zip", tmp_path / "b.zip", "tables/tenure_core.user.jsonl", lambda text: text.replace(b"Me", b"He")
+    )
+    newer = rewritten(
+        tmp_path / "a.zip",
+        tmp_path / "c.zip",
+        "manifest.json",
+        lambda text: text.replace(b"0002_ledger", b"9999_ledger"),
+    )
+    (tmp_path / "d.zip").write_bytes((tmp_path / "a.zip").read_bytes()[:-100])
+    for backup, cause in ((edited, "is not what was saved"), (newer, "newer release"), ("d.zip", "is damaged")):
+        assert cause in target.run("restore", backup, expect=2).stderr
+    assert [path.name for path in (tmp_path / "target").iterdir()] == ["scratch"]
+
+    target.run("restore", "a.zip")
+    target.run("verify", "--ledger", "--checkpoint", checkpoint)
+
+
+def test_an_upgrade_keeps_a_copy_of_sqlite_as_it_was(tmp_path):
+    tenure = Installation(tmp_path)
+    tenure.run("manage", "migrate", "sessions", "zero")
+    assert "not up to date" in tenure.run("tick", expect=2).stderr
+    copy = tenure.run("manage", "migrate").stderr.split()[-1].rstrip(".")
+    with closing(sqlite3.connect(copy)) as before:
+        tables = {name for (name,) in before.execute("SELECT name FROM sqlite_master")}
+    assert "tenure_core_entry" in tables and "django_session" not in tables
