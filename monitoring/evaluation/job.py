@@ -11,12 +11,14 @@ from monitoring.services.runs import draft_run, make_current, record_run, report
 from monitoring.tables import match_new_datasets, table_of
 from registry.models import Stage
 from tenure.checks import base
+from tenure.errors import Refused
 from tenure.results import Result
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
 from tenure_core.models.governed import canonical_json, plain, sha256
 
+from .equipment import equipped
 from .plan import Plan, Slice, make_plan
 from .windows import Windows
 
@@ -41,8 +43,12 @@ class RunCheck(JobKind):
 
     def run(self, target: int, lease: Lease) -> None:
         check, began = Check.objects.select_related("version__model").get(pk=target), timezone.now()
-        method, feed, baseline = check.method, Feed.of(check.version), Baseline.of(check.version)
+        feed, baseline = Feed.of(check.version), Baseline.of(check.version)
         plan = Plan([], waiting_for="No value has been typed in yet." if check.is_typed_in else "It needs a reference.")
+        try:
+            method = equipped(check)
+        except Refused as lack:
+            method, plan = None, Plan([], waiting_for=str(lack))
         try:
             if isinstance(method, base.Check) and feed and baseline:
                 match_new_datasets(feed)

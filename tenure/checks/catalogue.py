@@ -8,9 +8,19 @@ from tenure.checks.estimate import EstimatedPerformance
 from tenure.checks.feed import Feed
 from tenure.checks.performance import Performance
 from tenure.checks.quality import Quality
+from tenure.checks.withheld import Withheld
 from tenure.schema import Schema
 
-_KINDS: tuple[type[Check], ...] = (Quality, Feed, Drift, Calibration, Performance, EstimatedPerformance, ControlChart)
+_KINDS: tuple[type[Check], ...] = (
+    Quality,
+    Feed,
+    Drift,
+    Calibration,
+    Performance,
+    EstimatedPerformance,
+    ControlChart,
+    Withheld,
+)
 
 CHECKS: dict[str, type[Check]] = {kind.key: kind for kind in _KINDS}
 

@@ -1,0 +1,91 @@
+"""What guards give to the registry and to monitoring."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from monitoring.models import Baseline, Check
+from registry.hooks import Card, Errand, Evidence, Gate, Obstacle, Section, Step
+from registry.models import PredictiveModel, Stage, Version
+from registry.observed import changed_since_signed
+from registry.waiting import signable
+from tenure.checks.withheld import InForce, Withheld
+from tenure.errors import Refused
+from tenure.methods import Method
+from tenure_core.models import User
+from tenure_core.models.governed import canonical_json, sha256
+
+from .models import GuardRevision
+from .services import GATE
+from .serving import suspensions
+from .summary import summary_of
+
+
+class Guards(Section):
+    label = "Guard"
+    url_name = "guards:tab"
+
+    def steps(self, version: Version) -> Iterator[Step]:
+        if draft := GuardRevision.draft(version):
+            yield Step(45, "Approve the guard", reverse("guards:approve", args=[draft.pk]), "approve")
+        elif record := GuardRevision.in_force(version):
+            if outdated(record):
+                yield Step(30, "Fit the guard again", version.url(self.url_name), "edit")
+            if Baseline.of(version) and not Check.objects.filter(version=version, kind=Withheld.key).exists():
+                link = reverse("monitoring:add-check", args=[version.model.key, version.number, Withheld.key])
+                yield Step(30, "Monitor the share of cases that the guard withholds", link, "edit")
+
+    def cards(self, version: Version) -> Iterator[Card]:
+        if summary := summary_of(version):
+            yield Card("guards/card.html", {"guard_summary": summary})
+
+    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
+        if summary := summary_of(version):
+            text = " ".join([summary.text, *(each.text for each in outdated(summary.revision))])
+            yield Evidence(topic="Guard", text=text, link=summary.revision.get_absolute_url())
+
+
+def outdated(record: GuardRevision) -> list[Obstacle]:
+    """Why the guard in force may no longer describe its version. It stays in force until another is approved."""
+    found, link = [], record.get_absolute_url()
+    if record.lost_its_data:
+        found.append(Obstacle(f"data:{record.pk}", "The data that the guard was fitted on has been withdrawn.", link))
+    if changed := changed_since_signed(record.version, GATE):
+        parts = ", ".join(name.replace("_", " ") for name in changed)
+        text = f"Since the guard was approved, this version has changed in its {parts}."
+        found.append(Obstacle(f"changed:{sha256(canonical_json(changed))}", text, link))
+    return found
+
+
+class ApprovedGuard(Gate):
+    """Not inheritable: a guard describes one fitted model's errors."""
+
+    key, title = GATE, "Approved guard"
+
+    def binds(self, version: Version) -> bool:
+        return GuardRevision.objects.filter(version=version, discarded=False).exists()
+
+    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+        if record := GuardRevision.in_force(version):
+            yield from outdated(record)
+        else:
+            yield Obstacle("guard", "No guard of this version is approved.", version.url("guards:tab"))
+
+
+def unapproved_guards(models: QuerySet[PredictiveModel], user: User) -> Iterator[Errand]:
+    drafts = GuardRevision.objects.filter(
+        version__model__in=signable(models, user, "approve"), signature=None, discarded=False
+    )
+    for draft in drafts.exclude(version__stage=Stage.RETIRED).select_related("version__model"):
+        what, link = f"Approve the guard of version {draft.version.number}", reverse("guards:approve", args=[draft.pk])
+        yield Errand(what, draft.version.model, link, draft.created_at)
+
+
+def equip_check(version: Version, method: Method) -> Method:
+    if not isinstance(method, Withheld):
+        return method
+    if (record := GuardRevision.in_force(version)) is None:
+        raise Refused("It needs an approved guard.")
+    return method.under(InForce(record.guard, f"{record.citation} was applied to every row.", suspensions(version)))

@@ -1,0 +1,122 @@
+from functools import lru_cache
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from monitoring.models import Dataset
+from registry.models import Version
+from tenure.guard import Guard
+from tenure_core import files
+from tenure_core.models import Entry, Signed, StoredFileField
+
+
+@lru_cache(maxsize=32)
+def _stored(digest: str) -> Guard:
+    return Guard.load(files.path(digest))
+
+
+class GuardRevision(Signed):
+    """A version's guard. The newest that is signed is in force, and any change to that makes a new draft."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        IN_FORCE = "in_force", "In force"
+        SUPERSEDED = "superseded"
+        DISCARDED = "discarded"
+
+    subject_path = "version__model"
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    file = StoredFileField()
+    # None if its owner fitted it elsewhere and uploaded it.
+    dataset = models.ForeignKey(
+        Dataset, models.PROTECT, null=True, blank=True, related_name="+", verbose_name="fitted on"
+    )
+    # Copies of what the file holds, so that the history shows each change.
+    limits = models.JSONField()
+    wording = models.JSONField()
+    reason = models.TextField("reason for the revision", blank=True)
+    discarded = models.BooleanField(default=False)
+
+    class Meta(Signed.Meta):
+        verbose_name = "guard"
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["version", "number"], name="one_guard_per_number"),
+            models.UniqueConstraint(
+                fields=["version"], condition=Q(signature=None, discarded=False), name="one_draft_guard"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Revision {self.number} (version {self.version.number})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("guards:revision", args=[self.pk])
+
+    @classmethod
+    def approved(cls, version: Version) -> models.QuerySet["GuardRevision"]:
+        return cls.objects.filter(version=version).exclude(signature=None).select_related("signature", "dataset")
+
+    @classmethod
+    def in_force(cls, version: Version) -> "GuardRevision | None":
+        return cls.approved(version).first()
+
+    @classmethod
+    def draft(cls, version: Version) -> "GuardRevision | None":
+        return cls.objects.filter(version=version, signature=None, discarded=False).first()
+
+    @classmethod
+    def with_state(cls) -> models.QuerySet["GuardRevision"]:
+        """Lets a list show `state` without a query for each."""
+        later = cls.objects.filter(version=models.OuterRef("version"), number__gt=models.OuterRef("number"))
+        listed = cls.objects.annotate(is_superseded=models.Exists(later.exclude(signature=None)))
+        return listed.select_related("version__model", "signature", "dataset")
+
+    @property
+    def state(self) -> "GuardRevision.State":
+        if not self.frozen:
+            return self.State.DISCARDED if self.discarded else self.State.DRAFT
+        superseded = getattr(self, "is_superseded", None)
+        if superseded is None:
+            superseded = self != self.in_force(self.version)
+        return self.State.SUPERSEDED if superseded else self.State.IN_FORCE
+
+    @property
+    def guard(self) -> Guard:
+        """Shared by the whole process, so it must not be suspended."""
+        return _stored(self.file)
+
+    @property
+    def origin(self) -> str:
+        if self.dataset is None:
+            return "Supplied by the owner, with figures that Tenure did not measure"
+        return f"{self.dataset.get_kind_display()}: {self.dataset}"
+
+    @property
+    def citation(self) -> str:
+        return f"Revision {self.number} of the guard (SHA-256 {self.file[:12]}…)"
+
+    @property
+    def file_name(self) -> str:
+        state = "" if self.frozen else "-unapproved"
+        return f"{self.version.model.key}-v{self.version.number}-guard-{self.number}{state}.json"
+
+    @property
+    def lost_its_data(self) -> bool:
+        return self.dataset is not None and self.dataset.withdrawn_at is not None
+
+    def authors(self) -> set[int]:
+        """Its editors too, since limits are a judgement of their own."""
+        edits = Entry.objects.filter(record_type=self._meta.label_lower, record_id=self.pk).exclude(actor_id=None)
+        return super().authors() | {pk for pk in edits.values_list("actor_id", flat=True) if pk}
+
+    def unfinished(self) -> list[str]:
+        faults = {
+            "This draft was discarded.": self.discarded,
+            "The version is retired.": self.version.is_retired,
+            "The data that it was fitted on has been withdrawn. Fit it again.": self.lost_its_data,
+        }
+        return [fault for fault, holds in faults.items() if holds]

@@ -1,0 +1,36 @@
+"""What a guard would withhold of a version's stored cases. Unlike its own record, this shows every limit at work."""
+
+import numpy as np
+
+from monitoring.models import Baseline, Dataset, Feed
+from monitoring.tables import table_of
+from registry.models import Version
+from tenure.checks.columns.references import sampled_rows
+from tenure.checks.withholding import Withholding
+from tenure.formats import format_share
+from tenure.guard import Guard
+from tenure.guard.choices import CAUSE_LABELS, CAUSES
+from tenure.results import Listing
+
+MOST_ROWS = 20_000
+
+
+def trial_table(version: Version, guard: Guard) -> Listing | None:
+    feed, baseline = Feed.of(version), Baseline.of(version)
+    if feed is None or baseline is None:
+        return None
+    newest = Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH).first()
+    tried = {}
+    for label, dataset in (("Reference", baseline.dataset), ("Newest batch", newest)):
+        if dataset:
+            table = table_of([dataset], feed.schema)
+            tried[label] = Withholding.of(table.take(np.sort(sampled_rows(table.rows, MOST_ROWS, 0))), guard)
+    reasons = {CAUSE_LABELS[cause]: cause for cause in CAUSES if cause != "suspended"} | {"In all": None}
+    return Listing(
+        title="Withheld of the stored cases",
+        headers=["Reason", *tried],
+        rows=[
+            [label, *(format_share(each.share(cause=cause).value) for each in tried.values())]
+            for label, cause in reasons.items()
+        ],
+    )

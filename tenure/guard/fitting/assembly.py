@@ -1,0 +1,213 @@
+"""Fitting, from the first step to the last."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tenure.diagnostics.base import Study
+from tenure.diagnostics.columns import input_columns
+from tenure.diagnostics.sample import Sample
+from tenure.diagnostics.trust.places import described
+from tenure.errors import Refused
+from tenure.formats import counted
+from tenure.guard.choices import Limits
+from tenure.guard.fitting.inputs import learn_inputs, learn_relations
+from tenure.guard.fitting.predictions import model_samples, predictor_of, too_few, validation_cases
+from tenure.guard.fitting.recalibration import FOLDS, Recalibration
+from tenure.guard.fitting.regions import Losses, Recorder, Survey, error_kind
+from tenure.guard.judging import preference
+from tenure.guard.reading import CaseReader
+from tenure.guard.screening import Screen
+from tenure.guard.spec import CONFIDENCE, LevelInput, NumberInput, Region, Spec
+from tenure.schema import Column, Schema
+from tenure.stats.conformal import ClassSets
+from tenure.stats.partitions import Partition
+from tenure.tables import Levels, Table, propose_schema, read_table
+from tenure.tables.raw import folded
+
+MOST_CASES = 100_000
+# Cells of input held at once, which bounds the cases where there are many columns.
+MOST_CELLS = 10_000_000
+# An amount's interval widens with its region's error, so only a greater excess calls for withholding.
+ERROR_RATIO_OF_AMOUNTS = 2.0
+EVERY_CASE = "the case is of any kind"
+
+
+def validation_table(
+    source: Any, target: str, prediction: str | None, rivals: Sequence[Any], roles: Mapping[str, Any]
+) -> tuple[Table, list[str]]:
+    """The table, and the rivals as it spells them."""
+    aside = [roles["aside"]] if isinstance(roles.get("aside"), str) else roles.get("aside", [])
+    schema = propose_schema(source, target=target, prediction=prediction, **{**roles, "aside": [*aside, *rivals]})
+    spelled = {folded(column.name): column.name for column in schema.having("aside")}
+    return read_table(source, schema), list(dict.fromkeys(spelled[folded(str(name))] for name in rivals))
+
+
+def fit_spec(
+    table: Table,
+    rivals: Sequence[str] = (),
+    coverage: float = 0.9,
+    threshold: float | None = None,
+    seed: int = 0,
+    ignore: Collection[str] = (),
+) -> Spec:
+    """`rivals` are columns of other models' predictions, and `ignore` names inputs that are not to be watched."""
+    if not 0.5 <= coverage <= 0.999:
+        raise Refused("The coverage must be between 0.5 and 0.999.")
+    if threshold is not None and not math.isfinite(threshold):
+        raise Refused("The threshold must be a number.")
+    whole = validation_cases(table, rivals)
+    task = "binary" if whole.task == "survival" else whole.task
+    threshold = threshold if task == "binary" else None
+    columns = [each for each in input_columns(Study(table)) if each.name not in (*ignore, *rivals)]
+    sample = whole.at_most(int(np.clip(MOST_CELLS // max(len(columns), 1), 10_000, MOST_CASES)), seed)
+    samples = model_samples(table, sample, rivals, coverage)
+    limits = Limits(error_ratio=ERROR_RATIO_OF_AMOUNTS) if task == "regression" else Limits()
+
+    inputs, cases = learn_inputs(table, columns, whole.rows), table.take(sample.rows)
+    values, folds = np.vstack(list(CaseReader(inputs).blocks(cases))), sample.folds(2 * FOLDS, seed)
+    relations, most_missing = learn_relations(inputs, values, folds % FOLDS), int(np.isnan(values).sum(axis=1).max())
+    distances = Screen(inputs, most_missing, relations, limits).apply(values).worst()
+
+    # Among several models, a rule on one's prediction would say nothing where that one gave none.
+    scores = (
+        {}
+        if rivals
+        else {CONFIDENCE if task == "multiclass" else name: own.predictions for name, own in samples.items()}
+    )
+    survey = Survey(sample, _by_name(inputs, values) | scores, folds < FOLDS, coverage)
+    models = _Models(samples, folds % FOLDS, threshold)
+    broad, partition = _draw(survey, models.losses, [each.name for each in inputs])
+    name, style = error_kind(task, threshold)
+    held_out = ~survey.first if len(partition.regions) > 1 else np.ones(len(sample), bool)
+    recorder = Recorder(held_out, distances, coverage, name, style)
+    labelled = _labelled(cases, inputs, survey.columns)
+    regions = _regions(survey, broad, partition, models.losses, recorder, labelled)
+    # What a model does where it is not used must not bend its map where it is.
+    errors = np.array([preference(region, limits) for region in regions])[survey.places(partition)]
+    if models.refit(np.where(errors.min(axis=1) < np.inf, errors.argmin(axis=1), -1), coverage):
+        regions = _regions(survey, broad, partition, models.losses, recorder, labelled)
+
+    return Spec.checked(
+        format="tenure-guard/1",
+        task=task,
+        coverage=coverage,
+        cases=len(sample),
+        threshold=threshold,
+        error_name=name,
+        error_style=style,
+        inputs=inputs,
+        most_missing=most_missing,
+        relations=relations,
+        predictors=[
+            predictor_of(model, samples[model], fitted, table.schema, coverage, seed)
+            for model, fitted in models.recalibrations.items()
+        ],
+        regions=regions,
+        notes=[*sample.notes, *_notes(table, survey, partition)],
+        limits=limits,
+        **_classes(table.schema, sample, coverage),
+    )
+
+
+class _Models:
+    """Each model's map, and its errors under that map."""
+
+    def __init__(self, samples: dict[str, Sample], folds: np.ndarray, threshold: float | None) -> None:
+        self.samples, self.folds, self.threshold = samples, folds, threshold
+        self.recalibrations = {
+            name: Recalibration.fit(sample, ~np.isnan(sample.predictions), folds) for name, sample in samples.items()
+        }
+
+    @property
+    def losses(self) -> list[Losses]:
+        return [
+            Losses.of(self.samples[name], each.crossed, self.threshold) for name, each in self.recalibrations.items()
+        ]
+
+    def refit(self, chosen: np.ndarray, coverage: float) -> bool:
+        """Fit each map to the cases for which its model is chosen, if they are enough. True if any map changed."""
+        changed = False
+        for place, (name, sample) in enumerate(self.samples.items()):
+            known = ~np.isnan(sample.predictions)
+            own = known & (chosen == place)
+            if own.sum() < known.sum() and not too_few(sample, own, coverage):
+                self.recalibrations[name], changed = Recalibration.fit(sample, own, self.folds), True
+        return changed
+
+
+def _by_name(inputs: Sequence[NumberInput | LevelInput], values: np.ndarray) -> dict[str, np.ndarray]:
+    """As `fit_partition` takes them."""
+    return {
+        each.name: np.where(np.isfinite(column), column, np.nan)
+        if isinstance(each, NumberInput)
+        else np.where(np.isfinite(column), column, -1).astype(np.int32)
+        for each, column in zip(inputs, values.T, strict=True)
+    }
+
+
+def _draw(survey: Survey, models: Sequence[Losses], inputs: Sequence[str]) -> tuple[Partition, Partition]:
+    """Broad regions, which differ in their best model or in surprises; and those split by how hard their cases are."""
+    by_model = survey.by_best_model(models, inputs)
+    made = np.array([each.made for each in models])
+    best = survey.best_model(by_model, np.nan_to_num(made, nan=2 * float(np.nanmean(made, axis=1).max())))
+    broad = survey.refined(by_model, np.choose(best, [each.judged - each.expected for each in models]), 3, inputs)
+    return broad, survey.refined(broad, np.choose(best, made), 3, list(survey.columns))
+
+
+def _regions(
+    survey: Survey,
+    broad: Partition,
+    partition: Partition,
+    models: Sequence[Losses],
+    recorder: Recorder,
+    labelled: Table,
+) -> list[Region]:
+    """An excess is confirmed over the whole of a broad region, whose parts may be too small to show it."""
+    places, parents = survey.places(partition), survey.places(broad)
+    excesses = [
+        [each.excess((parents == parent) & recorder.held_out) if rules else None for each in models]
+        for parent, rules in enumerate(broad.regions)
+    ]
+    regions = []
+    for place, rules in enumerate(partition.regions):
+        inside = places == place
+        own = excesses[parents[inside.argmax()]]
+        regions.append(
+            Region(
+                name=described(rules, labelled) or EVERY_CASE,
+                rules=list(rules),
+                share=survey.sample.average(inside).value,
+                records=[recorder.record(each, inside, excess) for each, excess in zip(models, own, strict=True)],
+            )
+        )
+    return regions
+
+
+def _labelled(cases: Table, inputs: Sequence[NumberInput | LevelInput], columns: Mapping[str, np.ndarray]) -> Table:
+    """The columns under the guard's own codes, by which a region's rules are put into words."""
+    labels = {each.name: [*each.levels, "a rare value"] for each in inputs if isinstance(each, LevelInput)}
+    schema = Schema(
+        columns=tuple(Column(name=name, kind="category" if name in labels else "number") for name in columns)
+    )
+    coded = {name: Levels(values, labels[name]) if name in labels else values for name, values in columns.items()}
+    return cases.with_columns(coded, schema)
+
+
+def _classes(schema: Schema, sample: Sample, coverage: float) -> dict[str, Any]:
+    if sample.probabilities is None:
+        return {}
+    floors = ClassSets.fit(sample.outcomes, sample.probabilities, coverage).floors
+    return {"classes": list(schema.classes), "class_floor": min(float(floors[0]), 1.0)}
+
+
+def _notes(table: Table, survey: Survey, partition: Partition) -> list[str]:
+    notes = []
+    if unread := [each.name for each in table.schema.having("input") if each.kind in ("time", "text")]:
+        notes.append(f"Times and free text are not watched: {', '.join(unread)}.")
+    if len(partition.regions) > 1:
+        drawn, rest = int(survey.first.sum()), int((~survey.first).sum())
+        notes.append(f"Regions were drawn on {counted(drawn, 'case')}, and their record taken on the other {rest:,}.")
+    return notes

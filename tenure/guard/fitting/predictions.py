@@ -1,0 +1,106 @@
+"""The validation cases of one or several models, each as a number that predicts an amount or an event."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tenure.diagnostics.base import Study
+from tenure.diagnostics.cases import LARGEST, has_predictions
+from tenure.diagnostics.sample import Sample, sample_of
+from tenure.errors import Refused
+from tenure.formats import counted, format_share
+from tenure.guard.fitting.recalibration import Recalibration
+from tenure.guard.spec import MOST_MODELS, Predictor
+from tenure.schema import Schema
+from tenure.stats.fences import Tail
+from tenure.tables import Table
+
+LEAST_CASES = 40
+LEAST_OF_EACH = 5
+
+
+def validation_cases(table: Table, rivals: Sequence[str]) -> Sample:
+    """Those with an outcome, and a prediction from any of the models."""
+    schema = table.schema
+    if schema.task is None or not table.has(schema.named("target")) or not has_predictions(table):
+        raise Refused("A guard is fitted on cases that have both the model's prediction and the outcome.")
+    if schema.task == "multiclass" and (rivals or not schema.class_columns):
+        raise Refused(
+            "A guard for several classes takes one model, with a probability for each class. Name those columns as "
+            "class_probability, or name the positive outcome."
+        )
+    if len(rivals) >= MOST_MODELS:
+        raise Refused(f"A guard chooses among at most {MOST_MODELS} models.")
+    if rivals and (name := schema.named("prediction")):
+        any_given = table.numbers(name)
+        for rival in rivals:
+            if not table.has(rival) or schema.column(rival).kind != "number" or rival == name:
+                raise Refused(f"{rival} must be a column of numbers that holds another model's predictions.")
+            any_given = np.where(np.abs(any_given) < LARGEST, any_given, table.numbers(rival))
+        table = table.with_columns({name: any_given})
+    return sample_of(Study(table))
+
+
+def model_samples(table: Table, sample: Sample, rivals: Sequence[str], coverage: float) -> dict[str, Sample]:
+    """The same cases for each model, with NaN where it gave no prediction.
+
+    A multiclass model is taken as predicting, by its highest probability, that its likeliest class is right.
+    """
+    schema, samples = table.schema, {}
+    if sample.probabilities is not None:
+        right = sample.outcomes == sample.probabilities.argmax(axis=1)
+        confidence = sample.probabilities.max(axis=1)
+        samples["the class probabilities"] = replace(sample, outcomes=right, predictions=confidence, probabilities=None)
+    else:
+        for name in (schema.named("prediction") or "", *rivals):
+            given = table.numbers(name)[sample.rows]
+            known = given[np.abs(given) < LARGEST]
+            is_probability = sample.task != "regression" and bool(((known >= 0) & (known <= 1)).all())
+            is_probability &= not np.isin(known, (0, 1)).all()
+            predictions = np.where(np.abs(given) < LARGEST, given, np.nan)
+            samples[name] = replace(sample, predictions=predictions, is_probability=is_probability)
+    for name, own in samples.items():
+        if shortfall := too_few(own, ~np.isnan(own.predictions), coverage):
+            raise Refused(f"{shortfall} The validation data has too few for {name}.")
+    return samples
+
+
+def too_few(sample: Sample, inside: np.ndarray, coverage: float) -> str | None:
+    least = max(LEAST_CASES, math.ceil(2 / (1 - coverage) - 1e-9) if sample.task == "regression" else 0)
+    if inside.sum() < least:
+        return f"A guard with {format_share(coverage)} intervals needs {counted(least, 'case')} with an outcome."
+    events = int(sample.outcomes[inside].sum()) if sample.task in ("binary", "survival") else LEAST_OF_EACH
+    if min(events, inside.sum() - events) < LEAST_OF_EACH:
+        return f"A guard needs {LEAST_OF_EACH} cases of each outcome."
+    return None
+
+
+def predictor_of(
+    name: str, sample: Sample, recalibration: Recalibration, schema: Schema, coverage: float, seed: int
+) -> Predictor:
+    is_own = name == schema.named("prediction")
+    words = {band.casefold(): float(place) for place, band in enumerate(schema.band_order * is_own, 1)}
+    known = sample.predictions[~np.isnan(sample.predictions)]
+    is_decision = sample.task != "regression" and bool(np.isin(known, (0, 1)).all())
+    if is_decision and sample.task != "multiclass":
+        words = {label.casefold(): float(label == schema.positive) for label in schema.classes if not label.isdigit()}
+    if sample.is_probability or is_decision:
+        least, most = 0.0, 1.0
+    elif words:
+        least, most = 1.0, float(len(words))
+    else:
+        # Only an absurd prediction is invalid, such as one in other units. Odd inputs have fences of their own.
+        centre, span = float(np.median(known)), float(np.ptp(known))
+        below, above = (max(2 * Tail.of(sign * (known - centre), 1e-4).fence(), span) for sign in (-1, 1))
+        least, most = centre - below, centre + above
+    return Predictor(
+        name=name,
+        columns=schema.class_columns if sample.task == "multiclass" else [name],
+        words=words,
+        least=max(least, -LARGEST),
+        most=min(most, LARGEST),
+        recalibration=recalibration.saved(),
+        doubt=None if sample.task == "regression" else recalibration.doubt(coverage, seed),
+    )

@@ -1,0 +1,97 @@
+"""The map from a model's prediction to the outcome to expect, and how sure that map is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from tenure.diagnostics.sample import Sample
+from tenure.guard.spec import Curve
+from tenure.stats.design import design_effect
+from tenure.stats.fences import NORMAL_SCORES
+from tenure.stats.mappings import Formula, Knots, even_cuts, fit_isotonic, fit_line, fit_sigmoid
+
+FOLDS = 5
+RESAMPLES = 40
+# The sigmoid gives way to the isotonic map if a sigmoid truth would fit as badly less often than this.
+MISFIT_CHANCE = 0.01
+AS_IT_IS = Formula("linear", 0.0, 1.0)
+Method = Callable[[Sample, np.ndarray | None], Formula | Knots]
+
+
+def _unchanged(sample: Sample, weights: np.ndarray | None) -> Formula:
+    return AS_IT_IS
+
+
+def _line(sample: Sample, weights: np.ndarray | None) -> Formula:
+    return fit_line(sample.outcomes, sample.predictions)
+
+
+def _sigmoid(sample: Sample, weights: np.ndarray | None) -> Formula:
+    return fit_sigmoid(sample.outcomes, sample.predictions, sample.is_probability, weights)
+
+
+def _isotonic(sample: Sample, weights: np.ndarray | None) -> Knots:
+    return fit_isotonic(sample.outcomes, sample.predictions, weights)
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    sample: Sample
+    method: Method
+    # For each case of the whole sample, what a map that had not seen it would give. NaN without a prediction.
+    crossed: np.ndarray
+
+    @classmethod
+    def fit(cls, sample: Sample, learning: np.ndarray, folds: np.ndarray) -> "Recalibration":
+        """Learned from the cases that the mask `learning` marks."""
+        own = sample.take(learning)
+
+        def crossed(method: Method) -> np.ndarray:
+            mapped = np.full(len(sample), np.nan)
+            for fold in np.unique(folds):
+                others = learning & (folds != fold)
+                rest, inside = sample.take(others if others.any() else learning), folds == fold
+                mapped[inside] = method(rest, rest.weights).apply(sample.predictions[inside])
+            return mapped
+
+        if sample.task != "regression":
+            method: Method = _isotonic if _sigmoid_misfits(own) else _sigmoid
+            return cls(own, method, crossed(method))
+        lined = crossed(_line)
+        gain = own.average(np.abs(own.outcomes - own.predictions) - np.abs(own.outcomes - lined[learning]))
+        return cls(own, _line, lined) if gain.value > gain.error else cls(own, _unchanged, sample.predictions)
+
+    def saved(self) -> Formula | Curve:
+        fitted = self.method(self.sample, self.sample.weights)
+        return Curve(x=fitted.x.tolist(), y=fitted.y.tolist()) if isinstance(fitted, Knots) else fitted
+
+    def doubt(self, coverage: float, seed: int) -> Curve:
+        """Half the width of a probability's interval in log odds, from refits under random weights (Rubin 1981)."""
+        sample, random = self.sample, np.random.default_rng(seed)
+        shares = special.ndtr(np.linspace(NORMAL_SCORES[0], NORMAL_SCORES[-1], 21))
+        grid = np.unique(np.quantile(sample.predictions, shares))
+        units = np.arange(len(sample)) if sample.subjects is None else sample.subjects
+        weights = 1.0 if sample.weights is None else sample.weights
+        refits = [
+            self.method(sample, weights * random.exponential(size=units.max() + 1)[units]).apply(grid)
+            for _ in range(RESAMPLES)
+        ]
+        spread = special.logit(np.clip(refits, 1e-12, 1 - 1e-12)).std(axis=0, ddof=1)
+        return Curve(x=grid.tolist(), y=(special.stdtrit(RESAMPLES - 1, (1 + coverage) / 2) * spread).tolist())
+
+
+def _sigmoid_misfits(sample: Sample) -> bool:
+    """Hosmer and Lemeshow's test, in bins that each hold about twenty cases of the rarer outcome."""
+    rarer = int(min(sample.outcomes.sum(), (~sample.outcomes).sum()))
+    cuts = even_cuts(sample.predictions, int(np.clip(rarer // 20, 2, 10)))
+    if len(cuts) < 2:
+        return False
+    risks, bins = _sigmoid(sample, sample.weights).apply(sample.predictions), np.searchsorted(cuts, sample.predictions)
+    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+    residuals = weights * (sample.outcomes - risks)
+    # One more case's variance in each bin keeps a single event, where none was expected, from deciding it.
+    variances = np.bincount(bins, weights**2 * risks * (1 - risks)) + 0.25
+    statistic = (np.bincount(bins, residuals) ** 2 / variances).sum() / design_effect(residuals, sample.subjects)
+    return bool(special.chdtrc(len(cuts) - 1, statistic) < MISFIT_CHANCE)
