@@ -1,3 +1,4 @@
+from registry.mlflow.models import MlflowLink, MlflowModel, MlflowVersion
 from tenure_core.models import receipt  # noqa: F401
 
 from .agreements import Agreement, ChangeReview, Countersignature, RetrainingTask
@@ -25,6 +26,9 @@ __all__ = [
     "Health",
     "Impact",
     "ListedUser",
+    "MlflowLink",
+    "MlflowModel",
+    "MlflowVersion",
     "OutsideEvent",
     "PredictiveModel",
     "RememberedAnswer",

@@ -1,12 +1,14 @@
 from typing import Any
 
 # Modules that have `urlpatterns`, `ROUTES` and `COMMANDS`.
-URLS: list[str] = ["tenure_core.api.urls"]
+URLS: list[str] = ["tenure_core.api.urls", "registry.mlflow.urls"]
 API: list[str] = ["tenure_core.api.history"]
-COMMANDS: list[str] = []
+COMMANDS: list[str] = ["tenure_site.cli.gate"]
 
 
 def configure(settings: dict[str, Any]) -> None:
+    from django.urls import reverse_lazy
+
     settings["INSTALLED_APPS"].append("drf_spectacular_sidecar")
     settings["REST_FRAMEWORK"].update(
         DEFAULT_FILTER_BACKENDS=["registry.api.filters.VersionFilters"],
@@ -23,4 +25,11 @@ def configure(settings: dict[str, Any]) -> None:
         "Send a token as `Authorization: Bearer TOKEN`.",
         SCHEMA_PATH_PREFIX="/api/v1",
     )
-    settings["UNFOLD"]["ACCOUNT"]["navigation"].append({"title": "API reference", "link": "/api/v1/docs/"})
+    settings["UNFOLD"]["ACCOUNT"]["navigation"].append({"title": "API reference", "link": reverse_lazy("api-viewer")})
+    settings["TENURE_MLFLOW"] = settings["env"].str(
+        "TENURE_MLFLOW", default=str(settings["TENURE_HOME"] / "mlflow.toml")
+    )
+    settings["TENURE_HOOKS"]["jobs"].append("registry.mlflow.links.ReadMlflow")
+    administrator = "tenure_core.shell.is_administrator"
+    link = {"title": "MLflow", "icon": "link", "link": reverse_lazy("mlflow:servers"), "permission": administrator}
+    settings["UNFOLD"]["SIDEBAR"]["navigation"][1]["items"].insert(-2, link)

@@ -1,0 +1,1 @@
+"""The optional link to MLflow's model registry. It only reads."""

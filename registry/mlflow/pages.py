@@ -1,0 +1,82 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.urls import reverse
+
+from registry.hooks import Card
+from registry.models import Version
+from registry.pages import VersionFormPage
+from tenure.errors import Refused
+from tenure_core.access import require
+from tenure_core.forms import LongText
+from tenure_core.pages import ButtonPage, Page
+
+from .links import linked_servers, read_now
+from .matching import match_version
+from .models import MlflowLink, MlflowVersion
+
+
+def mlflow_cards(version: Version) -> Iterator[Card]:
+    for record in MlflowVersion.objects.filter(version=version).select_related("registered_model"):
+        link = MlflowLink.objects.filter(name=record.registered_model.server).first()
+        values = {"parameters": sorted(record.parameters.items()), "metrics": sorted(record.metrics.items())}
+        yield Card("registry/mlflow_card.html", {"record": record, "link": link, **values})
+
+
+class Servers(Page):
+    template_name = "registry/mlflow.html"
+    title = "MLflow"
+
+    def load(self, **kwargs: Any) -> None:
+        require(self.user, "administer")
+
+    def context(self) -> dict[str, Any]:
+        try:
+            return {"servers": [(each, sorted(each.link.skipped.items())) for each in linked_servers()]}
+        except Refused as refusal:
+            return {"fault": str(refusal)}
+
+
+class ReadNow(ButtonPage):
+    done = "They will be read in a moment."
+
+    def back(self) -> str:
+        return reverse("mlflow:servers")
+
+    def submit(self, form: Any) -> str:
+        read_now(self.user)
+        return self.back()
+
+
+class MatchForm(forms.Form):
+    version = forms.ModelChoiceField(None, label="It is the same as")
+    reason = LongText(help_text="How you know, such as the run, the commit or the file’s hash.")
+
+    def __init__(self, *args: Any, record: MlflowVersion) -> None:
+        super().__init__(*args)
+        field: Any = self.fields["version"]
+        field.queryset = record.version.model.versions.exclude(pk=record.version_id)
+        field.label_from_instance = lambda each: f"Version {each.number} ({each.get_stage_display().lower()})"
+
+
+class MatchVersion(VersionFormPage):
+    action = "review"
+    record_type = MlflowVersion
+    form_class = MatchForm
+    intro = (
+        "Tenure never assumes that a version in MLflow is one that it already has, so it may have added this one twice. "
+        "Say which it is, and its aliases are judged by that version’s approval. Then retire the spare version."
+    )
+    button = "Match"
+    done = "They are matched. Any finding stays open until someone closes it."
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        self.title = f"Match {self.record} in MLflow"
+
+    def form_options(self) -> dict[str, Any]:
+        return {"record": self.record}
+
+    def submit(self, form: MatchForm) -> Any:
+        return match_version(self.user, self.record, **form.cleaned_data).version

@@ -1,0 +1,27 @@
+from dataclasses import dataclass
+from typing import Any, Self
+
+from tenure.formats import one_line
+
+
+@dataclass(frozen=True, repr=False)
+class Clearance:
+    """Whether a version may be deployed now. It is true only if so."""
+
+    version: str
+    deployable: bool
+    reasons: list[str]
+    restrictions: str
+
+    @classmethod
+    def of(cls, answer: dict[str, Any]) -> Self:
+        reasons = [each["text"] for each in answer["obstacles"]]
+        return cls(answer["version"], answer["deployable"] is True, reasons, answer["restrictions"])
+
+    def __bool__(self) -> bool:
+        return self.deployable
+
+    def __repr__(self) -> str:
+        lines = [f"{self.version} may be deployed." if self else f"{self.version} may not be deployed:"]
+        lines += [f"- {one_line(reason)}" for reason in self.reasons]
+        return "\n".join([*lines, f"Restrictions on use: {one_line(self.restrictions)}"] if self.restrictions else lines)

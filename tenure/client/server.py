@@ -1,0 +1,122 @@
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+from tenure.client.connection import Connection
+from tenure.client.forms import Form
+from tenure.client.record import training_record
+from tenure.client.rows import as_file, scored_reference
+from tenure.client.version import ModelVersion
+from tenure.errors import Refused
+
+USUAL_URL = "http://127.0.0.1:8000"
+
+
+class Client:
+    """A Tenure server. The address and token come from TENURE_URL and TENURE_TOKEN unless they are given.
+
+    `patience` is how many seconds to spend waiting between tries, and `timeout` how long one answer may take.
+    `progress` None shows a bar for large uploads only.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        patience: float = 60,
+        timeout: float = 900,
+        progress: bool | None = None,
+    ) -> None:
+        token = token or os.environ.get("TENURE_TOKEN")
+        if not token:
+            raise Refused("Give an API token, or set TENURE_TOKEN. Tenure’s account menu issues one.")
+        allow_http = os.environ.get("TENURE_ALLOW_HTTP") == "1"
+        url = url or os.environ.get("TENURE_URL") or USUAL_URL
+        self.connection, self.progress = Connection(url, token, patience, timeout, allow_http), progress
+
+    def register(
+        self, name: str, reference: Any, *, model: Any = None, training: Any = None, attach: bool = True, **fields: Any
+    ) -> ModelVersion:
+        """Add a version to the model of this name or key, which is registered too if it is new.
+
+        `reference` and `training` are DataFrames or paths. `model` is fitted: it gives the training record, scores the
+        rows if they have no predictions, and is uploaded if Tenure can load it and `attach` is true. `fields` are the
+        columns' roles and the other fields of `datasets/register-version/`. Registering the same again adds nothing.
+        """
+        reference, fields = scored_reference(reference, model, fields)
+        record = training_record(model)
+        with ExitStack() as files:
+            path = files.enter_context(as_file(reference, "reference"))
+            if training is not None:
+                training = files.enter_context(as_file(training, "training"))
+                record["training_data"] = _cited(training)
+            found = self.upload("datasets/register-version", path, repeatable=True, name=name, **record | fields)
+            version = ModelVersion(self, found, model)
+            if training is not None:
+                version.send(training, kind="training")
+        if attach and model is not None and fields.get("target"):
+            version.attach_if_loadable()
+        return version
+
+    def version(self, key: str, number: int | None = None, *, model: Any = None) -> ModelVersion:
+        """By its number, or else the newest. `model` is the fitted one, for scoring and diagnostics."""
+        if number is None and "/" in key:
+            key, _, typed = key.partition("/")
+            number = int(typed) if typed.isdecimal() else -1
+        found = self.get("versions", model=key, number=number, page_size=1)["results"]
+        # An empty key is no filter at all, and would give some other model's version.
+        if not found or found[0]["model"] != key:
+            which = "" if number is None else f" with a version {number}"
+            raise Refused(f"No model that you may see has the key {key}{which}.")
+        return ModelVersion(self, found[0], model)
+
+    def live(self, key: str, *, model: Any = None) -> ModelVersion:
+        return ModelVersion(self, self.get(f"models/{quote(key, safe='')}/live"), model)
+
+    def get(self, route: str, /, **query: Any) -> Any:
+        """Any route of the API, such as "models/loan-default"."""
+        return self.connection.get(route, **query)
+
+    def each(self, route: str, /, **filters: Any) -> Iterator[Any]:
+        """Every row of a list, page after page."""
+        return self.connection.each(route, **filters)
+
+    def post(self, route: str, /, *, repeatable: bool = False, **body: Any) -> Any:
+        """With `repeatable`, a request whose answer was lost is sent again under the same idempotency key."""
+        return self.connection.send("POST", route, body, repeatable)
+
+    def patch(self, route: str, /, **body: Any) -> Any:
+        return self.connection.send("PATCH", route, body, repeatable=False)
+
+    def delete(self, route: str, /) -> None:
+        self.connection.send("DELETE", route, {}, repeatable=False)
+
+    def upload(self, route: str, file: str | os.PathLike[str], /, *, repeatable: bool = False, **fields: Any) -> Any:
+        return self.connection.send("POST", route, Form(fields, Path(file), self.progress), repeatable)
+
+    def download(self, route: str, destination: str | os.PathLike[str], /, **query: Any) -> Path:
+        return self.connection.download(route, destination, **query)
+
+    def close(self) -> None:
+        self.connection.session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Client({self.connection.url!r})"
+
+
+def _cited(path: Path) -> str:
+    if not path.is_file():
+        raise Refused(f"{path} is not a file.")
+    with path.open("rb") as file:
+        return f"{path.name}, SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()}"

@@ -1,0 +1,151 @@
+"""One version of a model on the server, and what a pipeline does with it."""
+
+import html
+import os
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tenure.client.clearance import Clearance
+from tenure.client.rows import as_file, frame_of, is_path, scored, scored_reference
+from tenure.errors import Refused
+
+if TYPE_CHECKING:
+    from tenure.client.results import CheckResults
+    from tenure.client.server import Client
+    from tenure.diagnostics.suite import SuiteReport
+
+CHECKED_KINDS = ("batch", "outcomes", "trusted")
+# The server's limit on the files that one question may name.
+MOST_AWAITED = 200
+LONGEST_POLL_SECONDS = 3
+
+
+class ModelVersion:
+    def __init__(self, client: "Client", record: dict[str, Any], model: Any = None) -> None:
+        self.client, self.record, self.model = client, record, model
+        self.key: str = record["model"]
+        self.number: int = record["number"]
+        self.name = f"{self.key}/{self.number}"
+        self.url = f"{client.connection.url}/models/{self.key}/v{self.number}/"
+        # Whatever `register` could not do, such as attach the model.
+        self.notes: list[str] = []
+        self._awaited: list[int] = []
+        self._has_waited = False
+
+    def set_reference(self, rows: Any, **fields: Any) -> dict[str, Any]:
+        """For a version that has none, with the columns' roles. To replace one, give a `reason` and no roles."""
+        rows, fields = (self._scored(rows), fields) if "reason" in fields else scored_reference(rows, self.model, fields)
+        with as_file(rows, "reference") as path:
+            dataset = self.client.upload("datasets/reference", path, repeatable=True, version=self.name, **fields)
+        if "reason" not in fields:
+            self.client.post("checks/propose", repeatable=True, version=self.name)
+        return dataset
+
+    def send(self, rows: Any, kind: str = "batch", name: str | None = None) -> dict[str, Any]:
+        """A DataFrame or a path. The same rows are stored once, however often they are sent.
+
+        `kind` may also be outcomes, trusted, training, test or external. `name` is what pages call a DataFrame.
+        """
+        if kind in ("batch", "test", "external"):
+            rows = self._scored(rows)
+        stamp = f" {datetime.now(UTC):%Y-%m-%d %H%M%S}" if kind in CHECKED_KINDS else ""
+        with as_file(rows, name or kind + stamp) as path:
+            dataset = self.client.upload("datasets", path, repeatable=True, version=self.name, kind=kind)
+        if kind in CHECKED_KINDS:
+            earlier = [] if self._has_waited else self._awaited
+            self._awaited, self._has_waited = [*earlier, dataset["id"]][-MOST_AWAITED:], False
+        return dataset
+
+    def send_outcomes(self, rows: Any, name: str | None = None) -> dict[str, Any]:
+        """The id and the outcome of earlier cases."""
+        return self.send(rows, "outcomes", name)
+
+    def wait(self, timeout: float = 600) -> "CheckResults":
+        """Until the checks have run. Gives their results on what was last sent, or else each one's latest."""
+        from tenure.client.results import CheckResults
+
+        standing = _poll(
+            lambda: self.client.get("checks/standing", version=self.name, dataset=self._awaited),
+            lambda answer: not answer["working"],
+            f"The checks of {self.name}",
+            timeout,
+        )
+        self._has_waited = True
+        return CheckResults.of(self.name, standing)
+
+    def assess(self, rows: Any = None, kind: str = "test", timeout: float = 3600) -> "SuiteReport":
+        """Have Tenure run the diagnostics on the reference, or on these held-out rows, and wait for them."""
+        from tenure.client.results import suite_report_of
+
+        cases = {} if rows is None else {"dataset": self.send(rows, kind)["id"]}
+        route = f"assessments/{self.client.post('assessments', repeatable=True, version=self.name, **cases)['id']}"
+        ended = _poll(lambda: self.client.get(route), lambda each: each["state"] != "pending", "The diagnostics", timeout)
+        if ended["state"] != "done":
+            raise Refused(f"The assessment is {ended['state']}, so it has no result.")
+        return suite_report_of(ended)
+
+    def diagnose(self, model: Any = None, rows: Any = None, kind: str = "test", **options: Any) -> "SuiteReport":
+        """Run the diagnostics in this process, on anything with `predict`, and upload the report as the owner's.
+
+        They judge the reference, or else these rows, with the version's own limits. `options` go to `tenure.diagnose`.
+        """
+        from tenure.client.diagnosing import diagnose_and_upload
+
+        model = self.model if model is None else model
+        if model is None:
+            raise Refused("Give the fitted model. To have Tenure judge the predictions alone, use assess.")
+        dataset = None if rows is None else self.send(self._scored(rows, model), kind)["id"]
+        return diagnose_and_upload(self, model, dataset, options)
+
+    def upload_diagnostics(self, report: "SuiteReport", dataset: int | None = None) -> dict[str, Any]:
+        """A report from `tenure.diagnose`, on the reference or on the data file with this id."""
+        from tenure.client.diagnosing import upload_report
+
+        return upload_report(self, report, self.model, dataset)
+
+    def attach_if_loadable(self) -> None:
+        from tenure.client.diagnosing import attach
+
+        if obstacle := attach(self, self.model):
+            self.notes.append(f"The model is not uploaded: {obstacle} Its diagnostics can run here, with diagnose().")
+
+    def clearance(self) -> Clearance:
+        return Clearance.of(self.client.get(f"versions/{self.record['id']}/clearance"))
+
+    def dossier(self, destination: str | os.PathLike[str] = ".", **options: Any) -> Path:
+        """Issue the model's audit PDF and download it. `options` are fields of `dossiers/`."""
+        issued = self.client.post("dossiers", repeatable=True, model=self.key, **options)
+        return self.client.download(f"dossiers/{issued['id']}/pdf", destination)
+
+    def _scored(self, rows: Any, model: Any = None) -> Any:
+        model = self.model if model is None else model
+        if model is None or is_path(rows):
+            return rows
+        from tenure.schema import Schema
+
+        frame = frame_of(rows)
+        for feed in self.client.each("feeds", version=self.name):
+            schema = Schema.model_validate(feed["layout"])
+            if (column := schema.named("prediction")) and column not in frame:
+                return scored(frame, model, schema, column, schema.class_columns)
+        return frame
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self.name} ({self.record['stage']}): {self.url}", *self.notes])
+
+    def _repr_html_(self) -> str:
+        link = f'<a href="{html.escape(self.url)}">{html.escape(self.name)}</a> ({html.escape(self.record["stage"])})'
+        return "".join(f"<p>{text}</p>" for text in [link, *map(html.escape, self.notes)])
+
+
+def _poll(ask: Callable[[], Any], has_ended: Callable[[Any], bool], what: str, timeout: float) -> Any:
+    deadline, pause = time.monotonic() + timeout, 0.2
+    while not has_ended(answer := ask()):
+        if time.monotonic() >= deadline:
+            raise TimeoutError(f"{what} did not end within {timeout:g} seconds. Are the worker and scheduler running?")
+        time.sleep(pause)
+        pause = min(1.5 * pause, LONGEST_POLL_SECONDS)
+    return answer
