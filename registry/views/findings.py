@@ -16,6 +16,7 @@ from registry.forms.findings import (
     IncidentForm,
     ReportForm,
 )
+from registry.hooks import sections
 from registry.models import Finding, FindingNote
 from registry.pages import SeenContentPage, VersionFormPage, VersionPage
 from registry.services import events, findings
@@ -49,7 +50,11 @@ class ShowFinding(FindingPage):
     done = "Your comment is added."
 
     def context(self) -> dict[str, Any]:
-        return {"notes": self.record.notes.select_related("author"), "decisions": self.record.decisions.all()}
+        return {
+            "notes": self.record.notes.select_related("author"),
+            "decisions": self.record.decisions.all(),
+            "links": [link for part in sections() for link in part.finding_links(self.record, self.may)],
+        }
 
     def submit(self, form: CommentForm) -> Any:
         findings.comment_on_finding(self.user, self.record, **form.cleaned_data)

@@ -6,6 +6,7 @@ from .ledger import Entry, Head
 from .notice import Notice, Outbox, Reminder
 from .operations import Fingerprint, NewFile, Pulse
 from .people import SYSTEM, Actor, Grant, GroupRule, Team, User
+from .receipt import Receipt
 from .sign_in import AccessEvent, SignInPolicy
 from .signature import Signature, Signed
 from .webhook import Announcement, Channel
@@ -31,6 +32,7 @@ __all__ = [
     "OneTimeSecret",
     "Outbox",
     "Pulse",
+    "Receipt",
     "Reminder",
     "SignInPolicy",
     "Signature",

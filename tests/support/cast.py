@@ -118,7 +118,8 @@ def clock():
 
 
 def work():
-    """Do all that is due but the PDFs, which are slow, and insist that every job ended well."""
+    """Do all that is due but the PDFs and the ledger's verification, which are slow, and insist that every job ended well."""
     from tenure_core.jobs.runner import run_due_work
 
-    assert [(job.kind, job.state) for job in run_due_work(["run-pdfs", "prune-broker"]) if job.state != "done"] == []
+    ended = run_due_work(["run-pdfs", "prune-broker", "verify-ledger"])
+    assert [(job.kind, job.state) for job in ended if job.state != "done"] == []

@@ -53,7 +53,8 @@ def ask_for_fresh_login(request: HttpRequest) -> HttpResponse:
 @require_GET
 def come_back(request: HttpRequest) -> HttpResponse:
     trip = request.session.get(TRIP, {})
-    is_awaited = trip and trip["state"] == request.GET.get("state")
+    # A refusal signs nobody in, and some providers leave the state out of it.
+    is_awaited = trip and (trip["state"] == request.GET.get("state") or "error" in request.GET)
     if not is_awaited or timezone.now().timestamp() - trip["began"] > SECONDS_FOR_TRIP:
         return explanation(
             request, "Start again", "This login began elsewhere, took too long, or is already over.", 400
