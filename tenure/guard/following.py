@@ -10,13 +10,13 @@ import weakref
 from typing import NamedTuple
 
 import pydantic
-import requests
 
+from tenure.client import Client
+from tenure.client.connection import Connection
 from tenure.errors import Refused
 from tenure.guard.choices import Halt
 from tenure.guard.guard import Guard
 from tenure.guard.judging import Judge
-from tenure.posting import usable_address
 
 logger = logging.getLogger("tenure.guard")
 TIMEOUT_SECONDS = 5
@@ -35,49 +35,25 @@ class Registry:
     def __init__(self, version: str, url: str | None, token: str | None) -> None:
         if not re.fullmatch(r"[\w-]+/\d+", version):
             raise Refused("Name the version that this process runs as KEY/NUMBER, since each has its own guard.")
-        url, self._token = url or os.environ.get("TENURE_URL", ""), token or os.environ.get("TENURE_TOKEN", "")
-        if not url or not self._token:
-            raise Refused("Give Tenure's address and a token, or set TENURE_URL and TENURE_TOKEN.")
-        if usable_address(url, carries_secret=True) is None:
-            raise Refused("Tenure's address must begin with https://, unless it is on this machine.")
-        self.version, self._root = version, f"{url.rstrip('/')}/api/v1/guards/"
+        self.version, self._url, self._token = version, url, token
 
     def status(self) -> Status:
         try:
-            return Status.model_validate_json(self._get("status/", version=self.version))
+            return Status.model_validate(self._connection().get("guards/status", version=self.version))
         except pydantic.ValidationError:
             raise Refused(f"The answer about {self.version} did not come from Tenure.") from None
 
     def guard(self, status: Status) -> Guard:
         if status.guard is None:
             raise Refused(f"{self.version} has no approved guard.")
-        content = self._get(f"{status.guard}/file/")
+        content = self._connection()._request("GET", f"guards/{status.guard}/file", True).content
         if hashlib.sha256(content).hexdigest() != status.sha256:
             raise Refused(f"The guard of {self.version} did not arrive as it was approved.")
         return Guard.from_json(content)
 
-    def _get(self, route: str, **query: str) -> bytes:
-        try:
-            # A header would lose to an entry in .netrc, which `auth` does not.
-            response = requests.get(
-                self._root + route, query, auth=self._authorised, timeout=TIMEOUT_SECONDS, allow_redirects=False
-            )
-        except (requests.RequestException, ValueError) as error:
-            raise Refused(f"Tenure could not be reached ({type(error).__name__}).") from None
-        if response.status_code != 200:
-            raise Refused(f"Tenure answered {response.status_code} about {self.version}. {_detail(response)}".strip())
-        return response.content
-
-    def _authorised(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        request.headers["Authorization"] = f"Bearer {self._token.strip()}"
-        return request
-
-
-def _detail(response: requests.Response) -> str:
-    try:
-        return str(response.json()["detail"])
-    except (ValueError, KeyError, TypeError):
-        return ""
+    def _connection(self) -> Connection:
+        """A new one each time, since forked workers must not share a socket. The next poll is the retry."""
+        return Client(self._url, self._token, patience=0, timeout=TIMEOUT_SECONDS).connection
 
 
 class News(NamedTuple):
@@ -109,7 +85,7 @@ class FollowingGuard(Guard):
                 if status.halt:
                     self._news = last._replace(status=status.model_copy(update={"sha256": last.status.sha256}))
                 self._judge = Judge(self._registry.guard(status).spec)
-        except Refused as refusal:
+        except (Refused, OSError) as refusal:
             logger.warning("No news of %s. %s", self._registry.version, refusal)
             return False
         self._news = News(status, asked_at)

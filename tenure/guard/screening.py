@@ -56,7 +56,10 @@ class Screen:
     def apply(self, values: np.ndarray) -> Screened:
         missing = np.isnan(values)
         invalid = (values < self.lowest) | (values > self.highest) | (self.whole & (values > np.floor(values)))
-        lacking = missing & (self.needed | (missing.sum(axis=1, keepdims=True) > self.most_missing))
+        lacking = missing & self.needed
+        # Each may be spared, but not all at once. If one cannot be spared at all, only that one is named.
+        too_many = (missing.sum(axis=1) > self.most_missing) & ~lacking.any(axis=1)
+        lacking |= missing & too_many[:, None]
         values = np.where(invalid, np.nan, values)
         away = values - self.centre
         distance = np.maximum(away * self.above, -away * self.below)

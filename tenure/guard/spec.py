@@ -118,6 +118,20 @@ class Predictor(Part):
     # Of a probability: half the width of its interval in log odds, by prediction.
     doubt: Curve | None = None
 
+    @model_validator(mode="after")
+    def _cannot_overflow(self) -> Self:
+        if isinstance(formula := self.recalibration, Formula):
+            is_bounded = max(abs(formula.intercept), abs(formula.slope)) <= LARGEST
+            has_margin = formula.form != "log odds" or 1e-15 <= formula.margin <= 0.5
+            _require(is_bounded and has_margin, "The recalibration is out of range.")
+        return self
+
+    @property
+    def gives_probabilities(self) -> bool:
+        if isinstance(saved := self.recalibration, Formula):
+            return saved.form != "linear"
+        return all(0 <= value <= 1 for value in saved.y)
+
 
 class Record(Part):
     """How one model did in one region, on cases that played no part in drawing the region."""
@@ -199,6 +213,7 @@ class Spec(Part):
         for each in self.predictors:
             _require(len(each.columns) == max(len(self.classes), 1), "A model has the wrong number of columns.")
             _require((each.doubt is None) == (self.task == "regression"), "A model's interval does not suit its task.")
+            _require(self.task == "regression" or each.gives_probabilities, "A model's map does not suit its task.")
         known = {self.score_name, *(each.name for each in self.inputs)}
         for region in self.regions:
             _require(len(region.records) == len(self.predictors), "A region needs a record for each model.")

@@ -1,0 +1,50 @@
+from guards import services
+from monitoring.models import Check
+from monitoring.reports import pdf_of
+from monitoring.services.checks import add_check
+from registry.models import Finding
+from tenure_core import files
+from tests.support.cast import work
+from tests.support.governance import fresh
+from tests.support.guards import approve, guarded
+from tests.support.pdfs import text_of
+from tests.support.portfolio import ROLES, loans, send, start_monitoring, verdicts
+
+
+def test_approval_starts_a_check_whose_failure_opens_a_finding_and_has_a_pdf(cast, version):
+    start_monitoring(version, roles=ROLES | {"group": ["region"]})
+    record, february = guarded(cast, version), loans("2025-02")
+    send(version, loans("2025-01"))
+    send(version, february.assign(income=february.income.mask(february.region == "south")))
+    work()
+
+    check = Check.objects.get()
+    assert verdicts(check) == {"January 2025": "pass", "February 2025": "fail"}
+    assert "income has not been measured" in Finding.objects.get().description
+    text = text_of(files.path(pdf_of(check.current_runs().first())).read_bytes())
+    assert "Withheld by subgroup and reason" in text and "region is “south”" in text and record.file[:12] in text
+
+
+def test_new_limits_apply_from_the_newest_period_and_earlier_ones_keep_their_guard(cast, version):
+    start_monitoring(version)
+    first = guarded(cast, version)
+    for month in ("2025-01", "2025-02"):
+        send(version, loans(month))
+    work()
+    approve(cast, services.adjust_guard(cast.owner, first, {"ranges": {"income": (0, None)}}, reason="Earners only"))
+    work()
+
+    february, january = Check.objects.get().current_runs()
+    assert january.result.notes[0].startswith("Revision 1") and january.headline["value"] < 0.01
+    assert february.result.notes[0].startswith("Revision 2") and february.headline["value"] > 0.4
+
+
+def test_the_check_waits_for_an_approved_guard(cast, version):
+    start_monitoring(version)
+    check, draft = add_check(cast.owner, version, "withheld"), services.fit_guard(cast.owner, version)
+    send(version, loans("2025-01"))
+    work()
+    assert (fresh(check).health, fresh(check).waiting_for) == ("waiting", "It needs an approved guard.")
+    approve(cast, draft)
+    work()
+    assert Check.objects.get().health == "pass"
