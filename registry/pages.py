@@ -54,7 +54,7 @@ class VersionPage(Page):
             "can_assess": "assess" in self.may and not version.is_retired,
             "tabs": [(part.label, version.url(part.url_name), part.url_name == self.tab) for part in parts],
             "can_suspend": "propose" in self.may and version.stage == Stage.LIVE,
-            "can_go_live": Stage.LIVE in MOVES[version.stage],
+            "can_go_live": Stage.LIVE in MOVES[version.stage] and self.may != {"view"},
             "heading_buttons": [button for part in parts for button in part.buttons(version)],
             "versions": [(each, each.url(self.tab)) for each in self.model.versions.all()],
         }

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.apps import apps
 from django.conf import settings
+from django.contrib.admin.utils import get_fields_from_path
 from django.core.exceptions import PermissionDenied
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from .models import Actor, Governed, Grant, Team, User
-from .roles import ROLES_FOR, SENDING_ACTIONS, Action, Role
+from .roles import ROLES_FOR, SENDING_ACTIONS, Action
 
 G = TypeVar("G", bound=Governed)
 
@@ -68,7 +69,10 @@ def restrict(records: QuerySet[G], actor: Actor, action: Action = "view") -> Que
     if path is None:
         return records if can(actor, "administer") else records.none()
     teams, keys = _reaches(actor)[action]
-    conditions = {"pk__isnull": False, "team__in": teams, "key__in": keys}
+    conditions: dict[str, Any] = {"team__in": teams, "key__in": keys}
+    # Asked only where it can matter, so that someone who sees every model costs no join.
+    if path and any(link.null for link in get_fields_from_path(records.model, path)):
+        conditions["isnull"] = False
     return records.filter(
         **{f"{path}__{lookup}".removeprefix("__"): value for lookup, value in conditions.items() if value is not None}
     )
@@ -113,9 +117,11 @@ def require_session(actor: Actor, doing: str) -> None:
 
 
 def regulators_last_day(user: User) -> date | None:
-    """None for someone who is not a regulator."""
-    grants = Grant.objects.filter(user=user, role=Role.REGULATOR, is_active=True)
-    return grants.aggregate(last_day=Max("expires_on"))["last_day"]
+    """None for someone who is not a regulator, and long past for one whose access was taken away."""
+    grants = list(Grant.objects.filter(user=user).order_by().values_list("is_active", "expires_on"))
+    if active := [last_day for is_active, last_day in grants if is_active]:
+        return max(filter(None, active), default=None)
+    return date.min if any(last_day for _, last_day in grants) else None
 
 
 def people_who_can(action: Action, *teams: Team | int) -> QuerySet[User]:

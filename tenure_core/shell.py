@@ -32,9 +32,5 @@ def is_administrator(request: HttpRequest) -> bool:
     return kept["is_administrator"]
 
 
-def uses_single_sign_on(request: HttpRequest) -> bool:
-    return bool(settings.TENURE_OIDC["issuer"]) and is_administrator(request)
-
-
 def unread_count(request: HttpRequest) -> int:
     return inbox(signed_in(request)).filter(read_at=None).count()

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from tenure_core.access import all_subjects, regulators_last_day
+from tenure_core.access import all_subjects
 from tenure_core.ledger.write import Write
 from tenure_core.models import Grant, GroupRule, User
 from tenure_core.roles import Role
@@ -44,8 +44,8 @@ def change_rule(write: Write, rule: GroupRule, changes: Mapping[str, Any], seen_
 
 def follow_groups(write: Write, user: User, groups: Collection[str]) -> None:
     """Roles that an administrator gave by hand stay as they are, and a regulator gains none."""
-    rules = [] if regulators_last_day(user) else GroupRule.objects.filter(is_active=True)
-    wanted = {rule for rule in rules if rule.group in groups}
+    is_regulator = user.grants.filter(role=Role.REGULATOR, is_active=True).exists()
+    wanted = {rule for rule in GroupRule.objects.filter(is_active=True) if rule.group in groups and not is_regulator}
     held = {grant.rule: grant for grant in user.grants.filter(is_active=True) if grant.rule}
     for rule in held.keys() - wanted:
         _take_away(write, held[rule], f"No longer in the group {rule.group}.")

@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
-from django.utils import formats, timezone
+from django.utils import timezone
 from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
 from rest_framework.request import Request
 
@@ -14,7 +14,7 @@ from tenure_core.models import User
 
 def hold_back_regulator(last_day: date | None, method: str | None, is_open: bool) -> None:
     if last_day and last_day < timezone.localdate():
-        raise PermissionDenied(f"Your access ended on {formats.date_format(last_day)}. An administrator can extend it.")
+        raise PermissionDenied("Your access has ended. An administrator can extend it.")
     if last_day and method not in SAFE_METHODS and not is_open:
         raise PermissionDenied("A regulator’s access is read-only.")
 

@@ -26,7 +26,7 @@ def record(actor: Actor | None, kind: Kind, detail: str, address: str = "") -> N
         who = user.username + (f", by the token “{user.token}”" if user.token else "")
         address = address or user.address
     detail = detail[:LONGEST_DETAIL].replace("\0", "")
-    AccessEvent.objects.create(kind=kind, user_id=user and user.pk, who=who, address=address, detail=detail)
+    AccessEvent.objects.create(kind=kind, user=user, who=who, address=address, detail=detail)
 
 
 class RecordExports:

@@ -61,7 +61,8 @@ class PersonPage(AdministrationPage):
     def load(self, **kwargs: Any) -> None:
         super().load(**kwargs)
         if self.record is None:
-            self.title, self.button, self.done = "Invite a person", "Invite", ""
+            whom = "regulator" if self.suggested().get("role") == Role.REGULATOR else "person"
+            self.title, self.button, self.done = f"Invite a {whom}", "Invite", ""
             self.intro = "They choose their own password, by a link. If Tenure cannot mail it, it shows it to you."
 
     def context(self) -> dict[str, Any]:

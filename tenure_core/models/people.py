@@ -33,7 +33,7 @@ class User(Governed, AbstractBaseUser):
 
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField("full name", max_length=200, help_text="Shown on signatures and in reports.")
-    email = models.EmailField("email address", blank=True, help_text="Reminders and alarms go here.")
+    email = models.EmailField("email address", blank=True, help_text="Password links, reminders and alarms go here.")
     is_active = models.BooleanField("active", default=True, help_text="Untick when someone leaves. Their work stays.")
     single_sign_on = models.BooleanField(
         "uses single sign-on",

@@ -61,5 +61,5 @@ class AccessEvent(models.Model):
 
     class Meta:
         verbose_name = "access log entry"
-        verbose_name_plural = "access log"
+        verbose_name_plural = "access log entries"
         ordering = ["-pk"]

@@ -2,6 +2,8 @@ from typing import Any
 
 from django.urls import reverse_lazy
 
+from tenure_site.appearance import ADMINISTRATOR
+
 # Modules that have `urlpatterns`, `ROUTES` and `COMMANDS`.
 URLS: list[str] = []
 API: list[str] = []
@@ -57,14 +59,11 @@ def configure(settings: dict[str, Any]) -> None:
         {"title": "API tokens", "link": reverse_lazy("core:token")},
     ]
     administration = settings["UNFOLD"]["SIDEBAR"]["navigation"][-1]["items"]
-    administration.insert(
-        3, _link("Group rules", "group_work", "admin:tenure_core_grouprule_changelist", "uses_single_sign_on")
-    )
     administration[-1:-1] = [
         _link("Access log", "fingerprint", "admin:tenure_core_accessevent_changelist"),
         _link("Signing in", "lock", "core:sign-in-policy"),
     ]
 
 
-def _link(title: str, icon: str, url_name: str, shown_if: str = "is_administrator") -> dict[str, Any]:
-    return {"title": title, "icon": icon, "link": reverse_lazy(url_name), "permission": f"tenure_core.shell.{shown_if}"}
+def _link(title: str, icon: str, url_name: str) -> dict[str, Any]:
+    return {"title": title, "icon": icon, "link": reverse_lazy(url_name), "permission": ADMINISTRATOR}

@@ -43,6 +43,7 @@ def make_a_token(me, tenure):
 
 
 def add_a_group_rule(me):
+    me.follow("Signing in")
     me.follow("Group rules")
     me.follow("Add a group rule")
     me.fill(group="risk-committee")
@@ -100,12 +101,12 @@ def sign_by_single_sign_on(me, tenure):
 
     me.page.context.clear_cookies()
     me.page.goto(f"{tenure.address}/models/loan-default/v1/review/")
-    me.follow("Continue with Bank ID")
+    me.follow("Continue with Staff login")
     log_in_at_the_provider()
     me.page.locator("[name=outcome][value=carry_on]").check()
     me.page.locator("[name=problem][value=exists]").check()
     me.fill(rationale="First line\nSecond “line”")
-    me.sees("log in to Bank ID again", "signing")
+    me.sees("log in to Staff login again", "signing")
     me.page.locator("main form .t-primary").last.click()
     log_in_at_the_provider()
     me.sees("by Chair", "signed")
@@ -142,7 +143,7 @@ def runs_an_inline_script(browser, address):
 def test_people_get_in_by_invitation_second_factor_and_single_sign_on(tmp_path, page, picture):
     with oidc_provider() as provider:
         tenure, me = Installation(tmp_path, no_proxy="127.0.0.1"), Visitor(page, picture, tmp_path)
-        told = provider.register(tenure.address) | {"name": "Bank ID"}
+        told = provider.register(tenure.address) | {"name": "Staff login"}
         tenure.environment |= {f"TENURE_OIDC_{name.upper()}": value for name, value in told.items()}
         provider.has("chair", groups=["risk-committee"])
         tenure.python(PREPARE)

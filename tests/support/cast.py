@@ -118,7 +118,7 @@ def clock():
 
 
 def work():
-    """Do all that is due but the PDFs and the ledger's verification, which are slow, and insist that every job ended well."""
+    """Do all that is due but the slow PDFs and verification, and insist that every job ended well."""
     from tenure_core.jobs.runner import run_due_work
 
     ended = run_due_work(["run-pdfs", "prune-broker", "verify-ledger"])

@@ -46,17 +46,21 @@ def test_a_regulator_may_view_and_nothing_else(cast, model, regulator):
         findings.open_finding(regulator, model.leading, {"title": "Gap", "due_on": in_days(30)})
 
 
-def test_access_lasts_through_its_last_day_and_can_be_extended(cast, model, regulator, browse, api, clock):
+def test_access_lasts_through_its_last_day_and_can_be_extended_or_taken_away(
+    cast, model, regulator, browse, api, clock
+):
     script = api(regulator)
     clock(days=30)
     assert list(restrict(PredictiveModel.objects.all(), regulator)) == [model]
     clock(days=1)
     assert not restrict(PredictiveModel.objects.all(), regulator).exists()
     for response in (browse(regulator).get(reverse("registry:policies")), script.get("/api/v1/tier-policies/")):
-        assert response.status_code == 403 and "Your access ended" in response.text
+        assert response.status_code == 403 and "Your access has ended" in response.text
 
     services.administer(cast.admin, regulator.grants.get(), {"expires_on": in_days(1)})
     assert script.get("/api/v1/models/loan-default/").status_code == 200
+    services.administer(cast.admin, regulator.grants.get(), {"is_active": False})
+    assert script.get("/api/v1/tier-policies/").status_code == 403
 
 
 def test_each_grant_expires_by_itself(cast, model, regulator, clock):
