@@ -84,10 +84,14 @@ class Workload:
 
         from registry.services.inventory import register_model
         from tenure_core.ledger.write import writing
-        from tenure_core.models import SYSTEM
+        from tenure_core.models import SYSTEM, Grant, User
 
         with suppress(Error), writing(SYSTEM, "administer") as write:
-            model = register_model(self.owner, {"name": f"Due {next(self.numbers)}"})
+            # A person gets one digest a day, so each review has an owner of its own.
+            name = f"person{(number := next(self.numbers))}"
+            owner = write.add(User(username=name, name=name, email=f"{name}@example.org", password="!"))
+            write.add(Grant(user=owner, role="owner"))
+            model = register_model(owner, {"name": f"Due {number}"})
             write.change(model, {"next_review_on": timezone.localdate()})
         connection.close()
 
@@ -109,7 +113,7 @@ class Workload:
             for thread in threads:
                 thread.join()
 
-    def settle(self, seconds: float = 900) -> bool:
+    def settle(self, seconds: float = 240) -> bool:
         """Waits for the promises to hold, and prints how things stand."""
         from django.db import connection
 

@@ -2,10 +2,12 @@ from django.urls import path
 
 from registry.urls import VERSION
 
+from .retention.pages import RetentionPage
 from .views import checks, data
 
 app_name = "monitoring"
 urlpatterns = [
+    path("retention/", RetentionPage.as_view(), name="retention"),
     path("register/", data.RegisterFromFile.as_view(), name="register"),
     path("register/<slug:ticket>/", data.ConfirmAndRegister.as_view(), name="register-columns"),
     path(VERSION + "data/", data.DataTab.as_view(), name="data"),

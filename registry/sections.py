@@ -13,8 +13,9 @@ from . import ageing
 from .changes import predecessor_of
 from .dependencies import graph_of
 from .gates import lapsing_waivers, outdated_evidence
-from .hooks import Evidence, Section, Step
+from .hooks import Card, Evidence, Section, Step
 from .keeping import clauses_of
+from .mlflow.pages import mlflow_cards
 from .models import Decision, Finding, RetrainingTask, Stage, StageChange, Version
 from .observed import valid_change_review
 from .reminders import DAYS_BEFORE
@@ -59,6 +60,9 @@ class Record(Section):
     def steps(self, version: Version) -> Iterator[Step]:
         if not version.model.tier:
             yield Step(10, "Rate the model’s risk", version.url("registry:tier"), "comment")
+
+    def cards(self, version: Version) -> Iterator[Card]:
+        return mlflow_cards(version)
 
     def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
         for node in graph_of(version.model, None).trouble_upstream:

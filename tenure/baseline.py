@@ -42,6 +42,11 @@ class Report:
             metrics |= {name: metric for name, metric in result.metrics.items() if name not in metrics}
         return metrics
 
+    def _repr_html_(self) -> str:
+        from tenure.notebook import report_html
+
+        return report_html("Checks", self.verdict, self.results, self.notes)
+
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON: no NaN, and dates as ISO text."""
         return {

@@ -53,12 +53,16 @@ def digest_of(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def watch(*digests: str) -> None:
+    """Housekeeping erases these later unless a record names them, in case this process is killed first."""
+    watched = [NewFile(digest=digest) for digest in set(digests)]
+    NewFile.objects.bulk_create(watched, update_conflicts=True, unique_fields=["digest"], update_fields=["stored_at"])
+
+
 def store(stream: IO[bytes]) -> str:
     with draft_of(stream) as draft:
         digest = digest_of(draft)
-        NewFile.objects.bulk_create(
-            [NewFile(digest=digest)], update_conflicts=True, unique_fields=["digest"], update_fields=["stored_at"]
-        )
+        watch(digest)
         file_store().put(key_of(digest), draft)
     return digest
 

@@ -32,6 +32,8 @@ def _is_about_a_model(request: HttpRequest) -> bool:
         "add-entry",
         "entry",
         "scales",
+        "servers",
+        "retention",
         "scale",
     ):
         return False
@@ -77,6 +79,7 @@ UNFOLD = {
                     _link("Roles", "badge", "admin:tenure_core_grant_changelist", permission=ADMINISTRATOR),
                     _link("Tier policies", "policy", "registry:policies", permission=ADMINISTRATOR),
                     _link("Custom fields", "tune", "admin:registry_customfield_changelist", permission=ADMINISTRATOR),
+                    _link("Retention", "auto_delete", "monitoring:retention", permission=ADMINISTRATOR),
                     _link("Ledger", "history_edu", "core:ledger", permission=ADMINISTRATOR),
                     _link("Settings", "settings", "core:settings", permission=ADMINISTRATOR),
                 ],

@@ -11,6 +11,7 @@ import audits.api
 import diagnostics.api.routes
 import fmea.api
 import monitoring.api.routes
+import monitoring.retention.api
 import registry.api.routes
 import tenure_core.api.routes
 from tenure_core.views import refusal_page
@@ -22,6 +23,7 @@ for module in (
     tenure_core.api.routes,
     registry.api.routes,
     monitoring.api.routes,
+    monitoring.retention.api,
     diagnostics.api.routes,
     fmea.api,
     audits.api,

@@ -24,3 +24,5 @@ if POSTGRES_PORT:
     connection = {"HOST": HOST, "PORT": POSTGRES_PORT, "USER": "tenure", "NAME": "postgres"}
     DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", **connection}}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each new test client lists every static file.
+WHITENOISE_AUTOREFRESH = True

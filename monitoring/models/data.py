@@ -171,8 +171,13 @@ class Dataset(Governed):
         return {"id": self.pk, "kind": self.kind, "name": self.name, "sha256": self.original}
 
     @classmethod
-    def in_use(cls, version: Version) -> models.QuerySet["Dataset"]:
+    def not_withdrawn(cls, version: Version) -> models.QuerySet["Dataset"]:
+        """Their results stand, though the rows of some may have been purged."""
         return cls.objects.filter(version=version, withdrawn_at=None)
+
+    @classmethod
+    def in_use(cls, version: Version) -> models.QuerySet["Dataset"]:
+        return cls.not_withdrawn(version).filter(erased_at=None)
 
 
 class Match(models.Model):
@@ -207,4 +212,4 @@ class Baseline(Governed):
     @classmethod
     def of(cls, version: Version) -> "Baseline | None":
         newest = cls.objects.filter(version=version).select_related("dataset").first()
-        return newest if newest and newest.dataset.withdrawn_at is None else None
+        return newest if newest and not (newest.dataset.withdrawn_at or newest.dataset.erased_at) else None

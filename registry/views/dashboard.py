@@ -12,10 +12,9 @@ from registry.models import Finding, PredictiveModel, Stage
 from registry.models.health import TROUBLE
 from registry.reminders import models_in_use
 from tenure_core.access import can, restrict
-from tenure_core.mail import mail_troubles
+from tenure_core.hooks import providers
 from tenure_core.models import User
 from tenure_core.pages import Page
-from tenure_core.webhooks.delivery import webhook_troubles
 
 from .inventory import ways_to_register
 
@@ -33,7 +32,7 @@ class Dashboard(Page):
             "has_models": has_models,
             "ways_to_register": ways_to_register(self.user),
             "needs_colleagues": administers and User.objects.count() == 1,
-            "troubles": [*mail_troubles(), *webhook_troubles()] if administers else [],
+            "troubles": [text for provide in providers("troubles") for text in provide()] if administers else [],
         }
 
     def figures(self) -> dict[str, Any]:

@@ -4,14 +4,9 @@ from typing import Any
 
 from django.db import models
 
-from .governed import sha256
+from tenure.sealing.extract import link_digest as link_digest
 
 GENESIS = "0" * 64
-
-
-def link_digest(sequence: int, previous: str, body_digest: str) -> str:
-    """The link takes the body's digest, not the body, so that an extract can withhold other models' entries."""
-    return sha256(f"{sequence}:{previous}:{body_digest}")
 
 
 class Head(models.Model):

@@ -19,7 +19,7 @@ class Fingerprint(models.Model):
 
 
 class NewFile(models.Model):
-    """A file stored lately. If its process is killed before a record names it, this is how it is found and erased."""
+    """A file lately stored or let go of. If its process is killed midway, this is how it is found and erased."""
 
     digest = models.CharField(max_length=64, primary_key=True)
     stored_at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -6,22 +6,10 @@ import click
 
 from tenure.commands.check import check
 from tenure.commands.diagnose import diagnose
-from tenure.errors import Refused
+from tenure.commands.main import Commands
 from tenure_site import wiring
 
 from . import keeping, people, processes, records, spreadsheets
-
-
-class Refusal(click.ClickException):
-    exit_code = 2
-
-
-class Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except Refused as refusal:
-            raise Refusal(str(refusal)) from None
 
 
 @click.group(

@@ -43,8 +43,8 @@ from tenure_core.models.governed import governed_models
 counts = {model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}
 client, failed = Client(headers={"host": "localhost"}), []
 client.force_login(User.objects.get(username="owner"))
-for model in (model for model in governed_models() if hasattr(model, "get_absolute_url") and model.subject_path is not None):
-    for record in model.objects.all():
+for model in (model for model in governed_models() if model.subject_path is not None):
+    for record in model.objects.all() if hasattr(model, "get_absolute_url") else ():
         if client.get(record.get_absolute_url(), follow=True).status_code != 200:
             failed.append(record.get_absolute_url())
 print(json.dumps([counts, failed]))

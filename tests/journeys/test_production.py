@@ -49,7 +49,7 @@ def test_processes_that_share_no_disk_do_the_work_and_light_jobs_never_wait_for_
     first.upload("datasets/register/", "reference.csv", reference, name="Loans", **ROLES)
     sent = second.upload("datasets/", "batch.csv", batch, version="loans")
     run, *_ = wait_until(lambda: first.all("runs/?kind=calibration"), "the run")
-    assert run["verdict"] == "pass" and first.get(f"datasets/{sent['id']}/download/") == batch
+    assert run["verdict"] == "pass" and first.get(f"datasets/{sent['id']}/file/") == batch
 
     def pdf_jobs(state):
         _, text = fetch(f"{stack.address}/metrics", Authorization="Bearer t")

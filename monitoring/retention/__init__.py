@@ -1,0 +1,1 @@
+"""Purging row data on a schedule, leaving its hashes and results."""

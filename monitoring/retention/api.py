@@ -1,0 +1,37 @@
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from monitoring.models import Retention
+from tenure_core.access import require
+from tenure_core.api.viewsets import ActorViewSet
+
+from .schedule import set_retention
+
+
+class RetentionSerializer(serializers.ModelSerializer):
+    revision = serializers.IntegerField(required=False, min_value=0)
+
+    class Meta:
+        model = Retention
+        fields = ["keep_days", "begins_on", "revision"]
+        read_only_fields = ["begins_on"]
+
+
+class RetentionViewSet(ActorViewSet):
+    """How long row data is kept. For administrators."""
+
+    serializer_class = RetentionSerializer
+    filter_backends = []
+
+    @action(detail=False, methods=["get", "patch"])
+    def rows(self, request: Request) -> Response:
+        require(self.user, "administer")
+        if request.method == "PATCH":
+            values = self.given(instance=Retention.get(), partial=True)
+            set_retention(self.user, values, values.pop("revision", None))
+        return Response(self.get_serializer(Retention.get()).data)
+
+
+ROUTES = {"retention": RetentionViewSet}

@@ -1,0 +1,43 @@
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.utils import timezone
+
+from monitoring.models import Dataset, Retention
+from tenure_core import files
+from tenure_core.erasing import erase_files
+from tenure_core.hooks import providers
+from tenure_core.jobs.kinds import Due, JobKind
+from tenure_core.jobs.lease import Lease
+from tenure_core.ledger.write import Write
+
+from .schedule import expired
+
+
+def mark_erased(write: Write, dataset: Dataset, verb: str, reason: str) -> list[str]:
+    """Returns the files to destroy once the transaction has committed: its own, and row data that came from it."""
+    write.change(dataset, {"erased_at": dataset.erased_at or timezone.now()}, verb, reason)
+    derived = [digest for erase in providers("erasures") for digest in erase(write, dataset)]
+    digests = [dataset.original, dataset.table, *derived]
+    files.watch(*digests)
+    return digests
+
+
+class PurgeRows(JobKind):
+    name = "purge-rows"
+    heavy = True
+
+    def due(self, now: datetime) -> Iterable[Due]:
+        today = timezone.localdate(now)
+        return [Due(0, str(today))] if Retention.objects.filter(begins_on__lte=today).exists() else []
+
+    def run(self, target: int, lease: Lease) -> None:
+        retention = Retention.get()
+        if not (retention.keep_days and self.due(timezone.now())):
+            return
+        for dataset in expired(retention.keep_days, timezone.now()):
+            with lease.writing() as write:
+                if Retention.get().revision != retention.revision:
+                    return
+                digests = mark_erased(write, dataset, "purged the rows of", f"{retention}.")
+            erase_files(*digests)
