@@ -34,8 +34,8 @@ ROLES = tuple(shapes.RolesSerializer().fields)
 def _schema(upload: uploads.Upload, roles: dict[str, Any]) -> Schema:
     if "layout" not in roles:
         return propose_schema(upload.path, name=upload.name, **roles)
-    if len(roles) > 1 or not isinstance(roles["layout"], dict):
-        raise serializers.ValidationError({"layout": ["Give it as one JSON object, in place of the columns’ roles."]})
+    if len(roles) > 1:
+        raise serializers.ValidationError({"layout": ["Give either this or the columns’ roles."]})
     refuse_unknown(roles["layout"], Schema.model_fields)
     return Schema.checked(**roles["layout"])
 

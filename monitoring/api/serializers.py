@@ -20,9 +20,12 @@ class JsonTextField(serializers.JSONField):
 
     def to_internal_value(self, data: Any) -> Any:
         try:
-            return super().to_internal_value(data)
+            value = super().to_internal_value(data)
         except RecursionError:
-            self.fail("invalid")
+            value = None
+        if not isinstance(value, dict):
+            raise serializers.ValidationError("Give one JSON object.")
+        return value
 
 
 class RolesSerializer(serializers.Serializer):
@@ -124,7 +127,7 @@ class FeedSerializer(RecordSerializer):
 
 class SourceSerializer(RecordSerializer):
     version = VersionField()
-    refused = serializers.ListField(source="refused.keys", child=serializers.CharField(), read_only=True)
+    refused = serializers.ListField(child=serializers.CharField(), read_only=True, help_text="The names of the files.")
 
     class Meta:
         model = Source

@@ -35,6 +35,10 @@ def refresh_health(write: Write, check: Check) -> None:
     _refresh_version(check.version)
 
 
+def days_until_stale(interval: int) -> float:
+    return interval + max(1, interval * GRACE_SHARE)
+
+
 def _last_heard_and_expiry(check: Check, latest: Run | None) -> tuple[datetime | None, datetime]:
     if check.is_typed_in:
         days, last_heard = check.parameters["every_days"], latest.starts_at if latest else None
@@ -42,7 +46,7 @@ def _last_heard_and_expiry(check: Check, latest: Run | None) -> tuple[datetime |
         days = Feed.objects.get(version=check.version).batch_days
         batches = Dataset.in_use(check.version).filter(kind=Dataset.Kind.BATCH)
         last_heard = batches.aggregate(last=Max("created_at"))["last"]
-    return last_heard, (last_heard or check.created_at) + timedelta(days=days + max(1, days * GRACE_SHARE))
+    return last_heard, (last_heard or check.created_at) + timedelta(days=days_until_stale(days))
 
 
 def _tell_of_change(check: Check, latest: Run | None) -> None:

@@ -15,6 +15,7 @@ from registry.exports import export_findings
 from registry.models import Finding, FindingNote, Impact, OutsideEvent, RiskAcceptance
 from registry.services import events, findings
 from tenure_core import files
+from tenure_core.access import require
 from tenure_core.api.filters import YesOrNoFilter, by_condition, by_words, in_order
 from tenure_core.api.receipts import IDEMPOTENCY_KEY
 from tenure_core.api.serializers import PersonField, RecordSerializer, SignedAtOnceSerializer
@@ -159,6 +160,7 @@ class Notes(RecordViewSet):
     @action(detail=True)
     def file(self, request: Request, pk: str) -> FileResponse:
         note = self.get_object()
+        require(self.user, "download_files", note)
         if not note.file:
             raise Http404
         return files.download(note.file, note.file_name)

@@ -2,6 +2,18 @@ from . import agreements, bulk, dashboard, findings, inventory, lifecycle, mlflo
 
 ROUTES = {
     prefix: viewset
-    for module in (inventory, versions, relations, bulk, policies, lifecycle, findings, agreements, work, dashboard, mlflow)
+    for module in (
+        inventory,
+        versions,
+        relations,
+        bulk,
+        policies,
+        lifecycle,
+        findings,
+        agreements,
+        work,
+        dashboard,
+        mlflow,
+    )
     for prefix, viewset in module.ROUTES.items()
 }

@@ -65,8 +65,8 @@ class MatchVersion(VersionFormPage):
     record_type = MlflowVersion
     form_class = MatchForm
     intro = (
-        "Tenure never assumes that a version in MLflow is one that it already has, so it may have added this one twice. "
-        "Say which it is, and its aliases are judged by that version’s approval. Then retire the spare version."
+        "Tenure never assumes that a version in MLflow is one that it already has, so it may have added this one "
+        "twice. Say which it is, and its aliases are judged by that version’s approval. Then retire the spare one."
     )
     button = "Match"
     done = "They are matched. Any finding stays open until someone closes it."

@@ -92,7 +92,9 @@ class Declined(Refused):
 class Reader:
     def __init__(self, server: Server) -> None:
         if usable_address(server.url, carries_secret=bool(server.token or server.password)) is None:
-            raise server.refusal("needs a url that holds no user name, and begins with https:// if it has a credential.")
+            raise server.refusal(
+                "needs a url that holds no user name, and begins with https:// if it has a credential."
+            )
         self.server, self.session = server, requests.Session()
         # Neither a proxy nor .netrc has a say: only what the administrator listed.
         self.session.trust_env = False
@@ -124,11 +126,15 @@ class Reader:
         details = Details()
         for each in logged:
             for pair in each.params[:MOST_VALUES]:
-                details.parameters[pair.key] = "(withheld)" if SECRET_NAME.search(pair.key) else pair.value[:LONGEST_VALUE]
+                details.parameters[pair.key] = (
+                    "(withheld)" if SECRET_NAME.search(pair.key) else pair.value[:LONGEST_VALUE]
+                )
             latest = {metric.key: metric.value for metric in sorted(each.metrics, key=lambda m: (m.step, m.timestamp))}
             for name, value in list(latest.items())[:MOST_VALUES]:
                 details.metrics[name] = value if math.isfinite(value) else None
-            details.commit = next((tag.value for tag in each.tags if tag.key == "mlflow.source.git.commit"), details.commit)
+            details.commit = next(
+                (tag.value for tag in each.tags if tag.key == "mlflow.source.git.commit"), details.commit
+            )
         return details
 
     def _logged(self, kind: str, route: str, **query: str) -> Logged:

@@ -133,11 +133,15 @@ class Sync:
         }
         with self.lease.writing() as write:
             if version := version_for(registered, found):
-                change_version(SYSTEM, version, {name: text for name, text in said.items() if not getattr(version, name)})
+                change_version(
+                    SYSTEM, version, {name: text for name, text in said.items() if not getattr(version, name)}
+                )
             else:
                 version = add_version(SYSTEM, registered.model, **said)
             identity = {"number": found.version, "registered_at": found.registered_at, "run_id": found.run_id[:100]}
-            record = write.add(MlflowVersion(version=version, registered_model=registered, **identity, **state), "linked")
+            record = write.add(
+                MlflowVersion(version=version, registered_model=registered, **identity, **state), "linked"
+            )
         self.added.append(version)
         return record
 

@@ -1,5 +1,4 @@
 from registry.mlflow.models import MlflowLink, MlflowModel, MlflowVersion
-from tenure_core.models import receipt  # noqa: F401
 
 from .agreements import Agreement, ChangeReview, Countersignature, RetrainingTask
 from .decisions import Decision, Retirement

@@ -24,4 +24,6 @@ class Clearance:
     def __repr__(self) -> str:
         lines = [f"{self.version} may be deployed." if self else f"{self.version} may not be deployed:"]
         lines += [f"- {one_line(reason)}" for reason in self.reasons]
-        return "\n".join([*lines, f"Restrictions on use: {one_line(self.restrictions)}"] if self.restrictions else lines)
+        return "\n".join(
+            [*lines, f"Restrictions on use: {one_line(self.restrictions)}"] if self.restrictions else lines
+        )

@@ -21,6 +21,7 @@ from tenure.formats import one_line
 from tenure.posting import usable_address
 
 CONNECT_SECONDS = 10
+PAGE_SIZE = 500
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15
 # A gateway or an outage. The request may have been carried out all the same.
 PASSING_TROUBLE = (502, 503, 504)
@@ -61,9 +62,13 @@ class Connection:
     def get(self, route: str, **query: Any) -> Any:
         return self._json(self._request("GET", route, True, params=query))
 
+    def content(self, route: str) -> bytes:
+        """A small file, for a process that may have no disk to write to."""
+        return self._request("GET", route, True).content
+
     def each(self, route: str, **query: Any) -> Iterator[Any]:
         """Pages go by number, since the server's own link may name a host that only its proxy knows."""
-        page = {"page": 1, "page_size": 500}
+        page = {"page": 1, "page_size": PAGE_SIZE}
         while True:
             answer = self.get(route, **query | page)
             yield from answer if isinstance(answer, list) else answer["results"]

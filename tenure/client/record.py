@@ -72,7 +72,9 @@ def code_revision() -> str:
 def _git(folder: Path, *arguments: str) -> str:
     with suppress(OSError, subprocess.SubprocessError):
         command = ["git", "--no-optional-locks", *arguments]
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=20, check=True).stdout.strip()
+        return subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, timeout=20, check=True
+        ).stdout.strip()
     return ""
 
 

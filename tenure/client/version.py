@@ -2,6 +2,7 @@
 
 import html
 import os
+import tempfile
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -13,9 +14,12 @@ from tenure.client.rows import as_file, frame_of, is_path, scored, scored_refere
 from tenure.errors import Refused
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from tenure.client.results import CheckResults
     from tenure.client.server import Client
     from tenure.diagnostics.suite import SuiteReport
+    from tenure.guard import Guard
 
 CHECKED_KINDS = ("batch", "outcomes", "trusted")
 # The server's limit on the files that one question may name.
@@ -37,7 +41,9 @@ class ModelVersion:
 
     def set_reference(self, rows: Any, **fields: Any) -> dict[str, Any]:
         """For a version that has none, with the columns' roles. To replace one, give a `reason` and no roles."""
-        rows, fields = (self._scored(rows), fields) if "reason" in fields else scored_reference(rows, self.model, fields)
+        rows, fields = (
+            (self._scored(rows), fields) if "reason" in fields else scored_reference(rows, self.model, fields)
+        )
         with as_file(rows, "reference") as path:
             dataset = self.client.upload("datasets/reference", path, repeatable=True, version=self.name, **fields)
         if "reason" not in fields:
@@ -76,13 +82,15 @@ class ModelVersion:
         self._has_waited = True
         return CheckResults.of(self.name, standing)
 
-    def assess(self, rows: Any = None, kind: str = "test", timeout: float = 3600) -> "SuiteReport":
+    def run_diagnostics(self, rows: Any = None, kind: str = "test", timeout: float = 3600) -> "SuiteReport":
         """Have Tenure run the diagnostics on the reference, or on these held-out rows, and wait for them."""
         from tenure.client.results import suite_report_of
 
         cases = {} if rows is None else {"dataset": self.send(rows, kind)["id"]}
         route = f"assessments/{self.client.post('assessments', repeatable=True, version=self.name, **cases)['id']}"
-        ended = _poll(lambda: self.client.get(route), lambda each: each["state"] != "pending", "The diagnostics", timeout)
+        ended = _poll(
+            lambda: self.client.get(route), lambda each: each["state"] != "pending", "The diagnostics", timeout
+        )
         if ended["state"] != "done":
             raise Refused(f"The assessment is {ended['state']}, so it has no result.")
         return suite_report_of(ended)
@@ -96,7 +104,7 @@ class ModelVersion:
 
         model = self.model if model is None else model
         if model is None:
-            raise Refused("Give the fitted model. To have Tenure judge the predictions alone, use assess.")
+            raise Refused("Give the fitted model. To have Tenure judge the predictions alone, use run_diagnostics.")
         dataset = None if rows is None else self.send(self._scored(rows, model), kind)["id"]
         return diagnose_and_upload(self, model, dataset, options)
 
@@ -111,6 +119,29 @@ class ModelVersion:
 
         if obstacle := attach(self, self.model):
             self.notes.append(f"The model is not uploaded: {obstacle} Its diagnostics can run here, with diagnose().")
+
+    def upload_guard(self, guard: "Guard", reason: str = "") -> dict[str, Any]:
+        """It becomes the version's draft guard, for an approver to sign. Replacing one needs a `reason`."""
+        with tempfile.TemporaryDirectory() as folder:
+            guard.save(path := Path(folder) / "guard.json")
+            return self.client.upload("guards/upload", path, repeatable=True, version=self.name, reason=reason or None)
+
+    def guard(self, **options: Any) -> "Guard":
+        """The approved guard, to run in this process. `options` go to `Guard.follow`."""
+        from tenure.guard import Guard
+
+        return Guard.follow(self.name, self.client.connection.url, self.client.connection.token, **options)
+
+    def assess(self, rows: Any) -> "pd.DataFrame":
+        """Ask the approved guard, on the server, whether to use each prediction. Nothing is stored."""
+        import pandas as pd
+
+        from tenure.client.cases import in_parts
+
+        answers = []
+        for part in in_parts(frame_of(rows)):
+            answers += self.client.post("guards/assess", repeatable=True, version=self.name, cases=part)["answers"]
+        return pd.DataFrame(answers or {"use": [], "reason": []}, index=getattr(rows, "index", None))
 
     def clearance(self) -> Clearance:
         return Clearance.of(self.client.get(f"versions/{self.record['id']}/clearance"))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.plumbing import force_instance
+from drf_spectacular.plumbing import force_instance, get_lib_doc_excludes
 from rest_framework import serializers
 
 from .errors import CODES, IN_PROGRESS
@@ -44,6 +44,14 @@ class ErrorSerializer(serializers.Serializer):
             "revision": serializers.IntegerField(required=False, help_text="Of a conflict: the one now saved."),
             "differences": DifferenceSerializer(many=True, required=False, help_text="Of a conflict: both texts."),
         }
+
+
+def undescribed_bases() -> list[type]:
+    """Classes whose docstrings are for programmers, and must not describe every route and record."""
+    from .serializers import RecordSerializer, SignedAtOnceSerializer
+    from .viewsets import Single
+
+    return [*get_lib_doc_excludes(), RecordSerializer, SignedAtOnceSerializer, Single]
 
 
 class Description(AutoSchema):

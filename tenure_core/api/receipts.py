@@ -15,9 +15,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from tenure_core.access import visible_or_404
-from tenure_core.models import User
+from tenure_core.models import Receipt, User
 from tenure_core.models.governed import sha256
-from tenure_core.models.receipt import Receipt
 
 from .errors import InProgress
 from .parsing import refuse_unstorable

@@ -23,6 +23,7 @@ def configure(settings: dict[str, Any]) -> None:
     settings["SPECTACULAR_SETTINGS"].update(
         DESCRIPTION="A model goes by its key, a version by `KEY/NUMBER`, a person by username and a team by name. "
         "Send a token as `Authorization: Bearer TOKEN`.",
+        GET_LIB_DOC_EXCLUDES="tenure_core.api.description.undescribed_bases",
         SCHEMA_PATH_PREFIX="/api/v1",
     )
     settings["UNFOLD"]["ACCOUNT"]["navigation"].append({"title": "API reference", "link": reverse_lazy("api-viewer")})

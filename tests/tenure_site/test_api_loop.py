@@ -32,8 +32,8 @@ class Script:
         return response.getvalue() if response.streaming else response.json()
 
 
-def test_the_whole_loop_works_through_the_api(cast, api):
-    owner, validator, approver = (Script(api(person)) for person in (cast.owner, cast.validator, cast.approver))
+def test_the_whole_loop_works_through_the_api(cast, session_api):
+    owner, validator, approver = (Script(session_api(each)) for each in (cast.owner, cast.validator, cast.approver))
     model = owner.post(
         "datasets/register", name="Loan default", file=file_of(loans("2024-12", 2000)), group=["region"], **ROLES
     )
@@ -54,6 +54,7 @@ def test_the_whole_loop_works_through_the_api(cast, api):
         severity=8,
         occurrence=6,
         detection=3,
+        action="Recalibrate every quarter",
     )
     assert (row["rpn"], row["action_priority"]) == (144, "H")
     [check] = owner.get("checks", model="loan-default", kind="calibration")["results"]
@@ -160,4 +161,4 @@ def test_a_form_keeps_the_defaults_of_what_it_leaves_out_and_drops_nothing_silen
     added = api(cast.admin).post("/api/v1/custom-fields/", {"name": "Desk"}, format="multipart")
     assert added.json()["is_active"] is True
     check = {"version": "loan-default", "kind": "drift", "parameters": '{"bins": 5}'}
-    assert "as JSON" in api(cast.owner).post("/api/v1/checks/", check, format="multipart").json()["parameters"][0]
+    assert "as JSON" in api(cast.owner).post("/api/v1/checks/", check, format="multipart").json()["detail"]

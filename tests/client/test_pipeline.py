@@ -1,0 +1,171 @@
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from diagnostics.models import Setup
+from monitoring.models import Dataset, Feed
+from monitoring.tables import table_of
+from registry.models import Version
+from tenure import Guard, Refused
+from tenure.client import ApiError
+from tenure_core.ledger.verify import verify_ledger
+from tests.support.cast import MARKUP, PASSWORD, work
+from tests.support.governance import go_live
+from tests.support.portfolio import ROLES, loans, start_monitoring
+
+UNSCORED = {"target": "defaulted", "time": "applied", "id": "loan_id"}
+
+
+def unscored(month, rows=1000, **options):
+    return loans(month, rows, **options).drop(columns="risk")
+
+
+def stored(kind, column):
+    dataset = Dataset.objects.filter(kind=kind).first()
+    return table_of([dataset], Feed.of(dataset.version).schema).numbers(column)
+
+
+def test_registering_a_pipeline_scores_the_reference_and_records_how_it_was_trained(owner, pipeline):
+    reference = unscored("2024-12")
+    registered = owner.register("Credit risk", reference, model=pipeline, training=unscored("2024-11"), **UNSCORED)
+
+    version = Version.objects.get()
+    assert (registered.name, registered.notes, version.stage) == ("credit-risk/1", [], "validation")
+    assert stored("reference", "prediction") == pytest.approx(pipeline.predict_proba(reference)[:, 1])
+    assert (version.architecture, version.settings) == ("LogisticRegression (sklearn)", "C = 0.5")
+    assert version.seeds == "logisticregression__random_state = 7"
+    assert "OneHotEncoder(handle_unknown='ignore')" in version.preprocessing
+    assert f"scikit-learn=={sklearn.__version__}" in version.environment.splitlines()
+    assert Dataset.objects.get(kind="training").original in version.training_data
+    assert Setup.of(version).model_name == "credit-risk-v1.skops"
+    assert verify_ledger() == []
+
+
+def test_running_the_script_again_adds_nothing_but_a_refitted_model_is_a_new_version(owner, pipeline):
+    reference = unscored("2024-12")
+
+    def register(name):
+        return owner.register(name, reference, model=pipeline, attach=False, **UNSCORED).name
+
+    assert [register("Credit risk"), register("Credit risk")] == ["credit-risk/1"] * 2
+    pipeline.fit(reference[["income", "region"]], reference["defaulted"])
+    assert [register("credit RISK"), register("credit-risk")] == ["credit-risk/2"] * 2
+    assert Dataset.objects.count() == 2
+
+
+def test_a_refused_registration_leaves_nothing_and_names_the_slip(owner):
+    with pytest.raises(ApiError, match="Did you mean target") as refusal:
+        owner.register("Credit risk", loans("2024-12"), prediction="risk", taget="defaulted")
+    assert (refusal.value.status, refusal.value.code, list(refusal.value.fields)) == (400, "invalid", ["taget"])
+    with pytest.raises(ApiError, match="outcome_days"):
+        owner.register("Credit risk", loans("2024-12"), outcome_days=99_999, **ROLES)
+    assert not Version.objects.exists()
+
+
+def test_another_teams_model_of_the_same_name_gains_no_version(cast, model, client_of):
+    theirs = client_of(cast.outsider).register("Loan default", loans("2024-12"), **ROLES)
+    assert (theirs.key, model.versions.count()) == ("loan-default-2", 1)
+    with pytest.raises(ApiError, match="role of owner"):
+        client_of(cast.validator).register("Loan default", loans("2024-12"), **ROLES)
+
+
+def test_models_of_a_value_and_of_several_classes_are_scored_as_they_score_themselves(owner):
+    rows = loans("2024-12")[["income"]].assign(visits=lambda rows: (rows["income"] + 1.5).clip(0, 3).round())
+    counting = LinearRegression().fit(rows[["income"]], rows["visits"])
+    owner.register("Visits", rows, model=counting, target="visits", attach=False)
+    assert stored("reference", "prediction") == pytest.approx(counting.predict(rows[["income"]]))
+
+    rows = rows[["income"]].assign(grade=pd.cut(rows["income"], [-9, -0.5, 0.5, 9], labels=["c", "a", "b"]))
+    grading = LogisticRegression().fit(rows[["income"]], rows["grade"])
+    owner.register("Grade", rows, model=grading, target="grade", attach=False).send(rows[["income"]].head(50))
+    assert stored("batch", "probability_c") == pytest.approx(grading.predict_proba(rows[["income"]].head(50))[:, 2])
+
+
+def test_a_token_that_only_sends_data_waits_for_the_checks_on_a_batch_and_its_outcomes(cast, version, client_of):
+    start_monitoring(version, "drift", "calibration")
+    sender = client_of(cast.owner, model="loan-default", sends_only=True).version("loan-default")
+    january = loans("2025-01", 1500, worse_by=1.5)
+    sender.send(january.drop(columns="defaulted"))
+    with pytest.raises(TimeoutError, match="worker"):
+        sender.wait(timeout=0)
+    work()
+    assert not sender.wait().ok
+
+    sender.send_outcomes(january.set_index("loan_id")[["defaulted"]])
+    work()
+    results = sender.wait()
+    assert (results.verdict, results.rows, results.checks["Calibration"]) == ("fail", 1500, "fail")
+    expected = january["defaulted"].sum() / january["risk"].sum()
+    assert results.metrics["observed_expected"].value == pytest.approx(expected)
+    assert not sender.clearance()
+    with pytest.raises(ApiError) as refusal:
+        sender.dossier()
+    assert refusal.value.code == "forbidden"
+
+
+def test_waiting_reports_on_what_was_sent_and_not_on_the_latest_period(version, owner):
+    start_monitoring(version, "calibration")
+    ours = owner.version("loan-default/1")
+    ours.send(pd.concat([loans("2025-01", 1500, worse_by=1.5), loans("2025-02", 1500)]))
+    ours.send(loans("2025-03", 1500))
+    work()
+    assert [str(result.period) for result in ours.wait().results] == ["2025-01-01", "2025-02-01", "2025-03-01"]
+    assert ours.wait().verdict == "fail"
+
+    # Its period has not ended, so no check has judged it.
+    ours.send(loans("2025-04").assign(applied=pd.Timestamp.now().normalize() + pd.Timedelta(days=40)))
+    work()
+    results = ours.wait()
+    assert (results.verdict, results.ok, results.results) == ("waiting", False, [])
+    assert "is judged once it is complete" in repr(results)
+
+
+def test_a_notebook_shows_results_with_charts_and_keeps_text_as_text(owner):
+    def marked(rows):
+        return rows.rename(columns={"income": MARKUP})
+
+    ours = owner.register("Credit risk", marked(loans("2024-12", 2000)), **ROLES)
+    ours.send(marked(loans("2025-01", 1000).assign(income=lambda rows: rows["income"] + 2)))
+    work()
+    shown = ours.wait()._repr_html_()
+    assert "&lt;script&gt;x" in shown and MARKUP not in shown
+    assert "data:image/svg+xml" in shown
+
+
+def test_awkward_frames_arrive_as_the_library_would_read_them(version, owner):
+    start_monitoring(version)
+    rows = loans("2025-01", 4).assign(region=["north", 7, None, "NA"], income=[np.inf, np.nan, 1, 2])
+    ours = owner.version("loan-default")
+    first = ours.send(rows.set_index("loan_id"), name='a/"b"\n')
+    table = table_of([Dataset.objects.get(pk=first["id"])], Feed.of(version).schema)
+    assert sorted(table.levels("region").labels) == ["7", "NA", "north"]
+    assert (first["name"], ours.send(rows)["id"]) == ("a--b--.parquet", first["id"])
+    with pytest.raises(Refused, match="not a list"):
+        ours.send([1, 2])
+
+
+def test_a_version_that_is_not_there_is_never_taken_for_another(version, owner):
+    for key in ("", "absent", "loan-default/2", "loan-default/x"):
+        with pytest.raises(Refused, match="No model that you may see"):
+            owner.version(key)
+    with pytest.raises(ApiError, match="No version is live"):
+        owner.live("loan-default")
+
+
+def test_the_guard_on_the_server_answers_as_the_one_that_was_uploaded(cast, version, owner, session_api, monkeypatch):
+    reference, ours = loans("2024-12", 2000), owner.version("loan-default")
+    ours.set_reference(reference, **ROLES)
+    guard = Guard.fit(reference, **ROLES)
+    signed = session_api(cast.approver).post(
+        f"/api/v1/guards/{ours.upload_guard(guard)['id']}/sign/", {"password": PASSWORD}
+    )
+    assert signed.status_code == 200
+    go_live(cast, version)
+
+    monkeypatch.setattr("tenure.client.cases.MOST_CASES", 2)
+    cases = loans("2025-01", 5).assign(income=[0.1, np.nan, np.inf, 50, -0.3]).set_axis(list("abcde"))
+    remote, local = ours.assess(cases), guard.assess(cases)
+    assert list(remote["use"]) == [True, False, False, False, True]
+    assert remote["reason"].to_dict() == local["reason"].to_dict()

@@ -1,0 +1,99 @@
+"""The examples in docs/client.md and docs/api.md, run as they are written against a real installation.
+
+scripts/check-client sets CLIENT_ENVIRONMENT, to run the client's in an environment that has only tenure-client.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from tests.support.cast import PASSWORD
+from tests.support.installation import Api, Installation
+from tests.support.pdfs import text_of
+from tests.support.portfolio import loans
+from tests.support.servers import HOST, program
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+PROGRAMS = Path(os.environ.get("CLIENT_ENVIRONMENT", sys.prefix)) / "bin"
+SET_UP = f"""
+from tenure_core import services
+owner = services.set_up("Test organisation", dict(username="owner", name="Owner"), {PASSWORD!r}, alone=True)
+print(services.issue_token(owner, owner))
+"""
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def live(tmp_path_factory):
+    installation = Installation(tmp_path_factory.mktemp("docs"))
+    token = installation.python(SET_UP)
+    january = loans("2025-01", 1500)
+    tables = {"reference": loans("2024-12", 2000), "batch": january.drop(columns="defaulted")}
+    unscored = {"training": loans("2024-11", 3000), "validation": loans("2024-12", 600), "january": tables["batch"]}
+    unscored["february"] = loans("2025-02", 1500, worse_by=1.5)
+    tables |= {name: rows.drop(columns="risk") for name, rows in unscored.items()}
+    for name, rows in (tables | {"outcomes": january[["loan_id", "defaulted"]]}).items():
+        rows.to_csv(installation.folder / f"{name}.csv", index=False)
+
+    def run(*command, expect=0):
+        environment = {
+            "PATH": os.environ["PATH"],
+            "NO_PROXY": HOST,
+            "OMP_NUM_THREADS": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        environment |= {"TENURE_URL": installation.address, "TENURE_TOKEN": token, "HOME": str(installation.folder)}
+        ended = subprocess.run(
+            command, env=environment, cwd=installation.folder, capture_output=True, text=True, timeout=900
+        )
+        assert ended.returncode == expect, ended.stdout + ended.stderr
+        return ended.stdout
+
+    with installation.running():
+        yield installation, Api(installation, token), run
+
+
+def test_the_clients_examples(live):
+    installation, api, run = live
+    blocks = examples("client.md", "python")
+    [whole_way] = [block for block in blocks if "dossier(" in block]
+    assert len(whole_way.splitlines()) <= 10
+    printed = run(PROGRAMS / "python", "-c", "\n".join(blocks))
+
+    assert re.match(r"loan-default/1: \w+ \(1,500 rows\)", printed)
+    assert re.search(r"^fail .*", printed, re.MULTILINE) and "400 {'due_on'" in printed
+    dossier = text_of((installation.folder / "dossier.pdf").read_bytes())
+    assert "LogisticRegression (sklearn)" in dossier and "January 2025" in dossier
+    [assessment] = api.all("assessments/?version=loan-default/2")
+    verdicts = {
+        each["check"]: each["verdict"] for each in api.get(f"assessments/{assessment['id']}/")["report"]["results"]
+    }
+    assert assessment["supplied"] and {"importance", "learning_curve"} <= verdicts.keys()
+    assert "error" not in verdicts.values()
+
+    refusal = run(PROGRAMS / "tenure", "gate", "loan-default", "1", expect=1)
+    assert refusal.startswith("loan-default/1 may not be deployed:\n- Version 1 is in validation")
+    assert installation.run("gate", "loan-default", "1", expect=1).stdout == refusal
+
+
+def test_the_apis_examples(live):
+    installation, api, run = live
+    program("curl")
+    [script], (listed, refused) = examples("api.md", "sh"), map(json.loads, examples("api.md", "json"))
+    run("bash", "-euo", "pipefail", "-c", script)
+
+    [calibration] = api.all("runs/?version=card-default&kind=calibration&state=current")
+    assert calibration["rows_used"] == 1500
+    sheet = CalamineWorkbook.from_path(installation.folder / "findings.xlsx").get_sheet_by_index(0).to_python()
+    assert any("No test set" in row for row in sheet)
+    assert api.get("models/?name=Card+default") | {"results": listed["results"]} == listed
+    assert json.loads(run("bash", "-c", f"{script.splitlines()[0]}; api models/ -X POST", expect=22)) == refused
