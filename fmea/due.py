@@ -3,9 +3,10 @@
 import heapq
 from collections.abc import Iterator
 from datetime import date
+from functools import reduce
+from operator import or_
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.urls import reverse
 from django.utils.text import Truncator
 
 from registry.hooks import DueItem, Errand, Risk
@@ -15,26 +16,42 @@ from registry.waiting import signable
 from tenure_core.models import User
 
 from . import rating
-from .models import ActionClosure, FailureMode, Worksheet
+from .models import ActionClosure, Control, ControlLog, FailureMode, Worksheet
 
 Models = QuerySet[PredictiveModel]
-UNRATED = Q(severity=None) | Q(occurrence=None) | Q(detection=None)
+UNRATED = reduce(
+    or_, (Q(worksheet__method=key, **{name: None}) for key, method in rating.METHODS.items() for name in method.fields)
+)
 QUOTED_LENGTH = 120
 
 
 def actions(models: Models, until: date) -> Iterator[DueItem]:
     for row in _open_actions(models, Q(action_due_on__lte=until)):
         assert row.action_due_on
-        model, key, link = row.worksheet.version.model, f"action:{row.action_key[:32]}", _link(row)
-        owner = row.action_owner or model.owner
-        yield DueItem(key, f"FMEA action “{_quoted(row)}”", row.action_due_on, model, owner, link, kind="FMEA action")
+        model, key, link = row.worksheet.version.model, f"action:{row.action_key[:32]}", row.worksheet.url("actions")
+        what, owner = f"FMEA action “{_quoted(row.action)}”", row.action_owner or model.owner
+        yield DueItem(key, what, row.action_due_on, model, owner, link, kind="FMEA action")
+
+
+def manual_controls(models: Models, until: date) -> Iterator[DueItem]:
+    rows = _rows_in_force(models, _current(models))
+    controls = Control.objects.filter(failure_mode__in=rows, removed=False, by_check=None).exclude(watched="")
+    logs = ControlLog.latest(ControlLog.objects.filter(version__model__in=models))
+    for control in controls.select_related("owner", "failure_mode__worksheet__version__model"):
+        version, link = control.version, control.failure_mode.worksheet.url("plan")
+        log = logs.get((version.pk, control.key))
+        due_on = control.due_on(log and log.done_on)
+        if control.is_manual and due_on <= until:
+            key, what = f"control:{version.pk}:{control.key}", f"Manual control “{_quoted(control.watched)}”"
+            known_since = log.done_on if log else control.since
+            yield DueItem(key, what, due_on, version.model, control.owner, link, known_since, "Manual control")
 
 
 def undated_actions(models: Models, user: User) -> Iterator[Errand]:
     theirs = Q(action_owner=user) | Q(action_owner=None, worksheet__version__model__owner=user)
     for row in _open_actions(models, theirs & Q(action_due_on=None)):
-        what = f"Carry out the FMEA action “{_quoted(row)}”, which has no date"
-        yield Errand(what, row.worksheet.version.model, _link(row), row.created_at)
+        what = f"Carry out the FMEA action “{_quoted(row.action)}”, which has no date"
+        yield Errand(what, row.worksheet.version.model, row.worksheet.url("actions"), row.created_at)
 
 
 def unapproved_worksheets(models: Models, user: User) -> Iterator[Errand]:
@@ -42,56 +59,43 @@ def unapproved_worksheets(models: Models, user: User) -> Iterator[Errand]:
     drafts = Worksheet.objects.filter(version__model__in=signable(models, user, "approve"), signature=None)
     rated = drafts.filter(Exists(rows), ~Exists(rows.filter(UNRATED))).exclude(version__stage=Stage.RETIRED)
     for worksheet in rated.select_related("version__model"):
-        version, link = worksheet.version, reverse("fmea:approve", args=[worksheet.pk])
+        version, link = worksheet.version, worksheet.url("approve")
         yield Errand(f"Approve the FMEA of version {version.number}", version.model, link, worksheet.created_at)
 
 
 def top_risks(models: Models, count: int) -> Iterator[Risk]:
-    rows = _rows_in_force(models, Version.objects.filter(pk__in=models.values("leading_version")))
-    ratings = rows.exclude(UNRATED).values_list("pk", "severity", "occurrence", "detection")
-    worst = heapq.nlargest(count, ratings, key=lambda row: _rank(*row[1:]))
-    for row in FailureMode.objects.filter(pk__in=[pk for pk, *_ in worst]).select_related("worksheet__version__model"):
-        yield Risk(
-            rank=_rank(row.severity, row.occurrence, row.detection),
-            model=row.worksheet.version.model,
-            what=row.failure_mode,
-            priority=row.priority_name,
-            rating=f"S{row.severity} × O{row.occurrence} × D{row.detection} = {row.rpn}",
-            is_approved=row.worksheet.frozen,
-            link=row.worksheet.get_absolute_url(),
-        )
+    rows = _rows_in_force(models, Version.objects.filter(pk__in=models.values("leading_version"))).exclude(UNRATED)
+    ranked = (
+        (method.rank(method.judge(*ratings)), ratings[0], pk)
+        for key, method in rating.METHODS.items()
+        for pk, *ratings in rows.filter(worksheet__method=key).values_list("pk", *method.fields)
+    )
+    worst = [pk for *_, pk in heapq.nlargest(count, ranked)]
+    for row in FailureMode.objects.filter(pk__in=worst).select_related("worksheet__version__model"):
+        assert row.risk
+        worksheet = row.worksheet
+        link = worksheet.get_absolute_url()
+        yield Risk(row.rank, worksheet.version.model, str(row), row.risk.name, row.risk.text, worksheet.frozen, link)
 
 
-def _rank(severity: int, occurrence: int, detection: int) -> tuple[int, ...]:
-    priority = rating.action_priority(severity, occurrence, detection)
-    return "LMH".index(priority), severity * occurrence * detection, severity
+def _current(models: Models) -> QuerySet[Version]:
+    """The version in service and any that is to follow it. One that was replaced has no more to do."""
+    current = Version.objects.filter(model__in=models, number__gte=F("model__leading_version__number"))
+    return current.exclude(stage=Stage.RETIRED)
 
 
 def _rows_in_force(models: Models, versions: QuerySet[Version]) -> QuerySet[FailureMode]:
-    """As `hooks.worksheet_for` chooses them, for many versions in a few queries."""
-    oldest_first = Worksheet.objects.filter(version__model__in=models).order_by("pk").values_list("version", "pk")
-    drafts, approved = dict(oldest_first.filter(signature=None)), dict(oldest_first.exclude(signature=None))
-    chosen = {
-        next(filter(None, map(approved.get, lineage)), drafts.get(version, 0))
-        for version, lineage in lineages(versions).items()
-    }
+    chosen = Worksheet.ids_in_force(Worksheet.objects.filter(version__model__in=models), lineages(versions))
     return FailureMode.objects.filter(worksheet__in=chosen, removed=False)
 
 
 def _open_actions(models: Models, which: Q) -> list[FailureMode]:
-    """Of the version in service and any that is to follow it. One that was replaced has no more to do."""
-    current = Version.objects.filter(model__in=models, number__gte=F("model__leading_version__number"))
-    rows = _rows_in_force(models, current.exclude(stage=Stage.RETIRED)).filter(which).exclude(action="")
+    rows = _rows_in_force(models, _current(models)).filter(which, action_taken="").exclude(action="")
     closures = ActionClosure.objects.filter(failure_mode__worksheet__version__model__in=models)
     closed = set(closures.values_list("action_key", flat=True))
-    by_key = {row.action_key: row for row in rows.select_related("action_owner", "worksheet__version__model__owner")}
-    return [row for key, row in by_key.items() if key not in closed]
+    loaded = rows.select_related("action_owner", "worksheet__version__model__owner")
+    return [row for row in loaded if row.action_key not in closed]
 
 
-def _quoted(row: FailureMode) -> str:
-    return Truncator(" ".join(row.action.split())).chars(QUOTED_LENGTH)
-
-
-def _link(row: FailureMode) -> str:
-    """The worksheet, since someone who is reminded by escalation may not close the action."""
-    return f"{row.worksheet.get_absolute_url()}#actions"
+def _quoted(text: str) -> str:
+    return Truncator(" ".join(text.split())).chars(QUOTED_LENGTH)

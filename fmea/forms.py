@@ -1,14 +1,44 @@
 from typing import Any
 
-from monitoring.models import Check
-from tenure_core.access import people_who_can
-from tenure_core.forms import RecordForm
+from django import forms
 
-from .models import ActionClosure, Control, Worksheet
+from monitoring.models import Check
+from tenure.checks.catalogue import CHECKS
+from tenure.drills.fault import Fault
+from tenure.drills.faults import FAULTS
+from tenure.schema import Schema
+from tenure_core.access import people_who_can
+from tenure_core.forms import LongText, RecordForm, SignForm, ticks
+from tenure_core.importing.forms import MappingForm
+
+from . import rating
+from .library.traits import TRAITS
+from .models import ActionClosure, Control, ControlLog, FailureMode, LibraryEntry, Scale, Worksheet
+from .models.organisation import LONGEST_STEP
+
+FAULT_CHOICES = [("", "None"), *((key, kind.title) for key, kind in FAULTS.items())]
 
 
 class ClosureForm(RecordForm):
     model = ActionClosure
+
+
+class ControlLogForm(RecordForm):
+    model = ControlLog
+
+
+class StartForm(forms.Form):
+    method = forms.ChoiceField(choices=[(key, key) for key in rating.METHODS], required=False)
+
+
+class SettingsForm(RecordForm):
+    model = Worksheet
+
+
+class JustificationForm(SignForm):
+    field_order = ["text"]
+
+    text = LongText(label="Justification")
 
 
 class ControlForm(RecordForm):
@@ -19,11 +49,113 @@ class ControlForm(RecordForm):
         super().__init__(*args, **kwargs)
 
     def adjust(self) -> None:
-        version = self.worksheet.version
-        self.offer("failure_mode", self.worksheet.rows())
+        version, rows = self.worksheet.version, self.worksheet.rows()
+        numbers = {pk: number for number, pk in enumerate(rows.values_list("pk", flat=True), 1)}
+        self.offer("failure_mode", rows)
+        choice: Any = self.fields["failure_mode"]
+        choice.label_from_instance = lambda row: f"{numbers.get(row.pk, '–')}. {row}"[:120]
         self.offer("by_check", Check.objects.filter(version=version, enabled=True), empty="None: a person does it")
         self.offer("owner", people_who_can("view", version.model.team_id))
         self.fields["owner"].initial = version.model.owner
         self.order_fields(["failure_mode", "by_check", "reaction", "owner"])
         if self.record is None:
-            del self.fields["removed"]
+            self.drop("removed")
+
+
+class FaultForm(RecordForm):
+    model = FailureMode
+
+    def __init__(self, *args: Any, schema: Schema | None, **kwargs: Any) -> None:
+        self.schema = schema
+        super().__init__(*args, **kwargs)
+
+    def adjust(self) -> None:
+        self.fields = {name: self.fields[name] for name in (*FailureMode.DRILL, "revision")}
+        self.fields["drill_fault"] = forms.ChoiceField(label="Fault", choices=FAULT_CHOICES, required=False)
+        if self.schema:
+            names = [each.name for each in FAULTS["values_missing"].columns_in(self.schema)]
+            choices = [("", "Choose…"), *zip(names, names, strict=True)]
+            self.fields["drill_column"] = forms.ChoiceField(choices=choices, required=False)
+        for name, label in (("drill_column", "Column"), ("drill_detail", "Detail"), ("drill_size", "Size")):
+            self.fields[name].label = label
+
+    def clean(self) -> None:
+        fault = None if self.errors else FailureMode(**self.values).fault
+        if fault and self.schema and (reason := fault.unsuited(self.schema)):
+            raise forms.ValidationError(reason)
+
+    @property
+    def guide(self) -> dict[str, Any]:
+        """What each fault asks for, so that the page can show only that."""
+        return {key: self._asks(kind) for key, kind in FAULTS.items()}
+
+    def _asks(self, kind: type[Fault]) -> dict[str, Any]:
+        size = kind.sizes and f"{kind.sizes.label}: {kind.sizes.rule}. Empty for {kind.usual_size:g}."
+        columns = [each.name for each in kind.columns_in(self.schema)] if self.schema else []
+        return {
+            "drill_size": size,
+            "drill_detail": kind.detail_label,
+            "drill_column": bool(kind.kinds),
+            "columns": columns,
+        }
+
+
+class UnforeseenForm(RecordForm):
+    model = FailureMode
+
+    reaction = LongText(label="Agreed reaction", required=False)
+
+    def __init__(self, *args: Any, check: Check | None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields = {name: self.fields[name] for name in ("failure_mode", "effect", "cause", "reaction")}
+        if check is None:
+            self.drop("reaction")
+        else:
+            self.fields["reaction"].help_text = f"Give one, and the check “{check}” joins the control plan for it."
+
+
+class PickForm(forms.Form):
+    def __init__(self, *args: Any, keys: list[str]) -> None:
+        super().__init__(*args)
+        nothing = {"required": "Tick at least one failure mode."}
+        self.fields["keys"] = ticks("", list(zip(keys, keys, strict=True)), required=True, error_messages=nothing)
+
+
+class ImportForm(MappingForm):
+    extra_label = "Keep it in the notes"
+
+    leave_out_ratings = forms.BooleanField(
+        label="Leave the ratings out", required=False, help_text="For a file with other scales. The rows come unrated."
+    )
+    ratings_as_written = forms.BooleanField(
+        label="The ratings are right as they stand",
+        required=False,
+        help_text="They are out of ten, and a detection of 1 means almost surely caught.",
+    )
+
+
+class LibraryEntryForm(RecordForm):
+    model = LibraryEntry
+
+    applies_to = ticks("Suggest it for a model that", list(TRAITS.items()), help_text="With none, for every model.")
+    check_kind = forms.ChoiceField(
+        label="Suggested check",
+        choices=[("", "None"), *((key, kind.title) for key, kind in CHECKS.items())],
+        required=False,
+    )
+    drill_fault = forms.ChoiceField(label="Fault to drill", choices=FAULT_CHOICES, required=False)
+
+
+class ScaleForm(forms.Form):
+    revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, *args: Any, scale: Scale) -> None:
+        super().__init__(*args, initial={"revision": scale.revision})
+        names = rating.HAZARD_NAMES.get(scale.key)
+        for at, step in enumerate(scale.steps):
+            label = names[at] if names else f"Rating {at + 1}"
+            self.fields[f"step_{at + 1}"] = forms.CharField(label=label, initial=step, max_length=LONGEST_STEP)
+
+    @property
+    def steps(self) -> list[str]:
+        return [text for name, text in self.cleaned_data.items() if name != "revision"]

@@ -1,6 +1,6 @@
 """What the FMEA gives to the registry."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -8,39 +8,42 @@ from django.urls import reverse
 
 from monitoring.models import Check
 from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step, WatchedMode
-from registry.models import Version
+from registry.models import Finding, Version
 from registry.observed import inherits_from
+from tenure.formats import counted
+from tenure_core.roles import Action
 
-from .models import Worksheet
+from .models import Control, FailureMode, Worksheet
+from .standing import standing_of
 
 TOP_RISKS = 4
 
 
 def worksheet_for(version: Version) -> Worksheet | None:
-    """Its own approved one, or else the one that it inherits by a change review, or else its draft."""
-    own = Worksheet.in_force(version)
-    if own and own.frozen:
-        return own
-    inherited = map(Worksheet.in_force, inherits_from(version))
-    return next((each for each in inherited if each and each.frozen), own)
+    return Worksheet.in_force(version, inherits_from(version))
+
+
+def watched_mode(row: FailureMode, reaction: str, owner: int | None) -> WatchedMode:
+    return WatchedMode(
+        failure_mode=row.failure_mode, effect=row.effect, reaction=reaction, severity=row.gravity, owner=owner
+    )
 
 
 def watched_by_check(watcher: Any) -> list[WatchedMode]:
+    if isinstance(watcher, Control):
+        return [watched_mode(watcher.failure_mode, watcher.reaction, watcher.owner_id)]
     worksheet = worksheet_for(watcher.version) if isinstance(watcher, Check) else None
     if worksheet is None:
         return []
     # An inherited control plan names the earlier version's checks.
     same = {"by_check": watcher} if worksheet.version == watcher.version else {"by_check__name": watcher.name}
-    return [
-        WatchedMode(
-            failure_mode=control.failure_mode.failure_mode,
-            effect=control.failure_mode.effect,
-            reaction=control.reaction,
-            severity=control.failure_mode.severity,
-            owner=control.owner_id,
-        )
-        for control in worksheet.controls().filter(**same)
-    ]
+    # Of several causes that share a reaction and an owner, the gravest speaks.
+    controls = sorted(worksheet.controls().filter(**same), key=lambda each: -(each.failure_mode.gravity or 0))
+    modes: dict[tuple[object, ...], WatchedMode] = {}
+    for each in controls:
+        mode = watched_mode(each.failure_mode, each.reaction, each.owner_id)
+        modes.setdefault((mode["failure_mode"], each.reaction, each.owner_id), mode)
+    return list(modes.values())
 
 
 class Fmea(Section):
@@ -51,33 +54,42 @@ class Fmea(Section):
         worksheet, link = Worksheet.objects.filter(version=version).first(), version.url(self.url_name)
         if worksheet is None and inherits_from(version):
             return
-        if worksheet is None or not worksheet.rows().exists():
+        sheet = worksheet and standing_of(worksheet)
+        if worksheet is None or sheet is None or not sheet.rows:
             yield Step(40, "List how the model could fail, in an FMEA", link, "assess")
-        elif not worksheet.frozen:
-            if worksheet.unfinished():
-                yield Step(40, "Finish rating the FMEA", link, "assess")
-            elif not worksheet.controls().exclude(by_check=None).exists():
-                yield Step(40, "Tie a failure mode to a check in the control plan", f"{link}#control-plan", "assess")
-            else:
-                yield Step(45, "Approve the FMEA", reverse("fmea:approve", args=[worksheet.pk]), "approve")
+        elif any(row.gap and not row.gap.signature for row in sheet.rows):
+            yield Step(40, "Mend or justify a control that its drill found weak", worksheet.url("drills"), "assess")
+        elif worksheet.frozen:
+            return
+        elif sheet.obstacles:
+            is_rated = all(row.risk for row in sheet.rows)
+            text = "Give each High priority an action or a justification" if is_rated else "Finish rating the FMEA"
+            yield Step(40, text, link, "assess")
+        elif not any(control.check for row in sheet.rows for control in row.controls):
+            yield Step(40, "Tie a failure mode to a check in the control plan", worksheet.url("plan"), "assess")
+        else:
+            yield Step(45, "Approve the FMEA", worksheet.url("approve"), "approve")
 
     def cards(self, version: Version) -> Iterator[Card]:
         worksheet = worksheet_for(version)
-        if worksheet is None:
-            yield Card("fmea/card.html")
-            return
-        controls = list(worksheet.controls())
-        risks = [
-            (row, [control for control in controls if control.failure_mode_id == row.pk])
-            for row in worksheet.rows_by_risk()[:TOP_RISKS]
-        ]
-        yield Card("fmea/card.html", {"risks": risks})
+        rows = standing_of(worksheet).rows if worksheet else []
+        if worksheet:
+            rows.sort(key=lambda row: worksheet.rated_by.rank(row.risk), reverse=True)
+        yield Card("fmea/card.html", {"risks": rows[:TOP_RISKS]})
+
+    def finding_links(self, finding: Finding, may: Collection[Action]) -> Iterable[tuple[str, str]]:
+        if "assess" not in may or finding.version.is_retired:
+            return []
+        return [("Add the failure mode that nobody foresaw", reverse("fmea:unforeseen", args=[finding.pk]))]
 
     def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
         worksheet, text = worksheet_for(version), "There is no approved FMEA."
         if worksheet and worksheet.signature:
-            high = [f"“{row}”" for row in worksheet.rows_by_risk() if row.action_priority == "H"]
+            sheet = standing_of(worksheet)
+            high = dict.fromkeys(f"“{row.failure_mode}”" for row in sheet.rows if row.priority == "H")
             text = f"{worksheet.signature}. Of high priority: {', '.join(high) or 'none'}."
+            if unguarded := len(sheet.unguarded):
+                text += f" Important, with no working control: {counted(unguarded, 'row')}."
         yield Evidence(topic="FMEA", text=text, link=version.url(self.url_name))
 
 

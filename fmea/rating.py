@@ -1,8 +1,20 @@
-"""Risk priority number and Action Priority, and the scales that ratings are given on."""
+"""The three ways to rate a failure mode. Each gives a score and a priority of H, M or L."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import product
+from typing import Literal
 
-RATINGS = range(1, 11)
+from tenure.results import Part
+
+Priority = Literal["H", "M", "L"]
+PRIORITY_NAMES = {"H": "High", "M": "Medium", "L": "Low"}
+# Such an effect is not always a High priority, so it is flagged apart.
+GRAVE_SEVERITY = 9
+# A measured detection rating this much worse than the team's needs a justification.
+GAP = 3
+# From this measured rating, a control does not count as working.
+BLIND = 8
 
 # AIAG-VDA 2019. Each band is named by its lowest rating. A row is one band of severity; a group within it is one band
 # of occurrence; and a group's letters go through the bands of detection.
@@ -16,32 +28,48 @@ PRIORITIES = (
     ("MMLL", "LLLL", "LLLL", "LLLL", "LLLL"),
     ("LLLL", "LLLL", "LLLL", "LLLL", "LLLL"),
 )
-PRIORITY_NAMES = {"H": "High", "M": "Medium", "L": "Low"}
-# Such an effect is not always a High priority, so it is flagged apart.
-GRAVE_SEVERITY = 9
 
-SCALES = {
-    "Severity of the effect": [
-        ("9–10", "Someone may be harmed, or a law broken"),
-        ("7–8", "Many wrong decisions, or a large loss"),
-        ("4–6", "Some wrong decisions, which can be put right"),
-        ("2–3", "A nuisance that changes few decisions"),
-        ("1", "Nobody would notice"),
-    ],
-    "Occurrence of the cause": [
-        ("8–10", "Most months"),
-        ("6–7", "A few times a year"),
-        ("4–5", "About once in the model’s life"),
-        ("2–3", "Known from other models, unlikely here"),
-        ("1", "Ruled out by design"),
-    ],
-    "Detection by present controls": [
-        ("7–10", "Missed, or found only by complaint"),
-        ("5–6", "A manual review would probably find it, late"),
-        ("2–4", "A scheduled check finds it in time"),
-        ("1", "Caught before any decision is made"),
-    ],
+# DCB0129 and DCB0160. A row is one likelihood, from very low, and its digits go through the severities.
+HAZARD_RISKS = ("11223", "12234", "22334", "23345", "34455")
+HAZARD_NAMES = {
+    "hazard_severity": ("Minor", "Significant", "Considerable", "Major", "Catastrophic"),
+    "hazard_likelihood": ("Very low", "Low", "Medium", "High", "Very high"),
 }
+
+
+class Risk(Part):
+    score: int
+    priority: Priority
+    text: str
+
+    @property
+    def name(self) -> str:
+        return PRIORITY_NAMES[self.priority]
+
+
+@dataclass(frozen=True)
+class RatingMethod:
+    label: str
+    # What a worksheet that is rated this way is called.
+    title: str
+    # The first says how bad the effect is.
+    fields: tuple[str, ...]
+    steps: int
+    score_label: str
+    top_score: int
+    judge: Callable[..., Risk]
+
+    def risk(self, ratings: Sequence[int | None]) -> Risk | None:
+        return self.judge(*ratings) if all(ratings) else None
+
+    def rank(self, risk: Risk | None) -> tuple[int, int]:
+        """Higher is worse, whichever the method."""
+        return ("LMH".index(risk.priority), 1000 * risk.score // self.top_score) if risk else (-1, 0)
+
+    def table(self) -> list[tuple[int, str]]:
+        """Every answer, with the last rating turning fastest, for the grid to look up as people type."""
+        risks = (self.judge(*ratings) for ratings in product(range(1, self.steps + 1), repeat=len(self.fields)))
+        return [(risk.score, risk.priority) for risk in risks]
 
 
 def action_priority(severity: int, occurrence: int, detection: int) -> str:
@@ -49,10 +77,49 @@ def action_priority(severity: int, occurrence: int, detection: int) -> str:
     return row[_band(occurrence, OCCURRENCE_BANDS)][_band(detection, DETECTION_BANDS)]
 
 
-def priority_table() -> str:
-    """All 1,000 answers in the order severity, occurrence, detection, for the grid to look up as people type."""
-    return "".join(action_priority(*ratings) for ratings in product(RATINGS, repeat=3))
-
-
 def _band(rating: int, bands: tuple[int, ...]) -> int:
     return next(index for index, lowest in enumerate(bands) if rating >= lowest)
+
+
+def _by_three(severity: int, occurrence: int, detection: int) -> Risk:
+    rpn, priority = severity * occurrence * detection, action_priority(severity, occurrence, detection)
+    return Risk(score=rpn, priority=priority, text=f"S{severity} × O{occurrence} × D{detection} = {rpn}")
+
+
+def _overall(score: int) -> Risk:
+    return Risk(score=score, priority="HML"[_band(score, (8, 4, 1))], text=f"{score} out of 10")
+
+
+def _by_matrix(severity: int, likelihood: int) -> Risk:
+    risk = int(HAZARD_RISKS[likelihood - 1][severity - 1])
+    how_bad, how_likely = (
+        names[at - 1] for names, at in zip(HAZARD_NAMES.values(), (severity, likelihood), strict=True)
+    )
+    text = f"{how_bad}, {how_likely.lower()} likelihood: risk {risk}"
+    return Risk(score=risk, priority="HML"[_band(risk, (3, 2, 1))], text=text)
+
+
+SOD, OVERALL, HAZARD = "sod", "priority", "hazard"
+METHODS = {
+    SOD: RatingMethod(
+        "Severity, occurrence and detection, with RPN and Action Priority",
+        "FMEA",
+        ("severity", "occurrence", "detection"),
+        10,
+        "RPN",
+        1000,
+        _by_three,
+    ),
+    OVERALL: RatingMethod(
+        "One overall priority out of ten, for a quick workshop",
+        "FMEA",
+        ("overall_priority",),
+        10,
+        "Score",
+        10,
+        _overall,
+    ),
+    HAZARD: RatingMethod("The NHS 5 × 5 hazard matrix", "Hazard log", tuple(HAZARD_NAMES), 5, "Risk", 5, _by_matrix),
+}
+# The highest rating of each field that holds one.
+STEPS = {name: method.steps for method in METHODS.values() for name in method.fields}

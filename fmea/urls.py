@@ -2,15 +2,41 @@ from django.urls import path
 
 from registry.urls import VERSION
 
-from . import views
+from .views import controls, importing, organisation, rows, worksheets
+
+WORKSHEET, ROW, CONTROL = "worksheets/<int:pk>/", "failure-modes/<int:pk>/", "controls/<int:pk>/"
 
 app_name = "fmea"
 urlpatterns = [
-    path(VERSION + "fmea/", views.ShowWorksheet.as_view(), name="tab"),
-    path(VERSION + "fmea/start/", views.StartWorksheet.as_view(), name="start"),
-    path("worksheets/<int:pk>/", views.ShowWorksheet.as_view(), name="worksheet"),
-    path("worksheets/<int:pk>/approve/", views.ApproveWorksheet.as_view(), name="approve"),
-    path("worksheets/<int:pk>/controls/add/", views.AddControl.as_view(), name="add-control"),
-    path("failure-modes/<int:pk>/close-action/", views.CloseAction.as_view(), name="close-action"),
-    path("controls/<int:pk>/", views.EditControl.as_view(), name="control"),
+    path(VERSION + "fmea/", worksheets.ShowWorksheet.as_view(), name="tab"),
+    path(VERSION + "fmea/start/", worksheets.StartWorksheet.as_view(), name="start"),
+    path(VERSION + "fmea/import/", importing.ChooseWorksheet.as_view(), name="import"),
+    path(VERSION + "fmea/import/<slug:ticket>/", importing.PreviewWorksheet.as_view(), name="import-preview"),
+    path(WORKSHEET, worksheets.ShowWorksheet.as_view(), name="worksheet"),
+    path(WORKSHEET + "actions/", worksheets.ShowActions.as_view(), name="actions"),
+    path(WORKSHEET + "revisions/", worksheets.ShowRevisions.as_view(), name="revisions"),
+    path(WORKSHEET + "settings/", worksheets.EditSettings.as_view(), name="settings"),
+    path(WORKSHEET + "library/", worksheets.PickFromLibrary.as_view(), name="pick"),
+    path(WORKSHEET + "approve/", worksheets.ApproveWorksheet.as_view(), name="approve"),
+    path(WORKSHEET + "export/", worksheets.ExportWorksheet.as_view(), name="export"),
+    path(WORKSHEET + "controls/", controls.ShowPlan.as_view(), name="plan"),
+    path(WORKSHEET + "controls/add/", controls.AddControl.as_view(), name="add-control"),
+    path(WORKSHEET + "drills/", controls.ShowDrills.as_view(), name="drills"),
+    path(WORKSHEET + "drills/run/", controls.RunDrills.as_view(), name="run-drills"),
+    path(ROW, rows.ShowRow.as_view(), name="row"),
+    path(ROW + "fault/", rows.EditFault.as_view(), name="fault"),
+    path(ROW + "drill/", rows.RunDrill.as_view(), name="run-drill"),
+    path(ROW + "remedy/", rows.ApplyRemedy.as_view(), name="remedy"),
+    path(ROW + "justify/<slug:about>/", rows.Justify.as_view(), name="justify"),
+    path(ROW + "close-action/", rows.CloseAction.as_view(), name="close-action"),
+    path(ROW + "suggested-control/", controls.AddSuggestedControl.as_view(), name="suggested-control"),
+    path(CONTROL, controls.EditControl.as_view(), name="control"),
+    path(CONTROL + "set-up/", controls.SetUpCheck.as_view(), name="set-up-check"),
+    path(CONTROL + "record/", controls.LogControl.as_view(), name="log-control"),
+    path("findings/<int:pk>/failure-mode/", rows.AddUnforeseen.as_view(), name="unforeseen"),
+    path("library/", organisation.ShowLibrary.as_view(), name="library"),
+    path("library/add/", organisation.EditEntry.as_view(), name="add-entry"),
+    path("library/<int:pk>/", organisation.EditEntry.as_view(), name="entry"),
+    path("scales/", organisation.ShowScales.as_view(), name="scales"),
+    path("scales/<slug:scale>/", organisation.EditScale.as_view(), name="scale"),
 ]

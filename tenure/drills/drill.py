@@ -18,7 +18,7 @@ from .harm import harm_of
 from .injection import UNCALLABLE, Injector
 from .rates import Rate, detection_rating
 from .remedies import candidates
-from .report import RELIABLY, DrillReport, Remedy, written
+from .report import RELIABLY, DrillReport, Remedy
 from .series import Exercise, Series
 from .trials import Stage
 
@@ -173,7 +173,7 @@ def _advice(detection: Rate, false_alarms: Rate, remedy: Remedy | None, slow_day
         )
     if remedy:
         sentences.append(
-            f"{remedy.text}. In the same trials that caught {written(remedy.detection)}, which rates {remedy.rating}, "
+            f"{remedy.text}. In the same trials that caught {remedy.detection}, which rates {remedy.rating}, "
             f"and alarmed on {format_share(remedy.false_alarms.value)} of batches without the fault."
         )
     elif detection.value < RELIABLY:

@@ -27,7 +27,7 @@ def harm_of(injection: Injection, reference: Reference, threshold: float | None,
         return Harm(brief=fault.evident_harm.rstrip("."), sentence=fault.evident_harm)
     healthy, faulty = _sample(fault, pool, min(MOST_ROWS, pool.rows), np.random.default_rng([seed, 4]))
     if rewriting.declined:
-        share = format_share(float(faulty.faulty.mean()), 2)
+        share = format_share(float(faulty.faulty.mean()))
         return Harm(brief=f"{share} cannot be scored", sentence=f"{rewriting.unscored} That is {share} of cases.")
     if rewriting.unscored:
         return Harm(sentence=f"Unknown. {rewriting.unscored}")

@@ -4,6 +4,7 @@ import math
 
 from scipy.special import ndtr, ndtri
 
+from tenure.formats import format_share
 from tenure.results import Part
 from tenure.stats.estimates import Z95, wilson
 
@@ -19,6 +20,17 @@ class Rate(Part):
     value: float
     low: float
     high: float
+
+    @property
+    def share(self) -> str:
+        return format_share(self.value)
+
+    @property
+    def interval(self) -> str:
+        return f"{format_share(self.low)} to {format_share(self.high)}"
+
+    def __str__(self) -> str:
+        return f"{self.share} ({self.interval})"
 
 
 def rate_of(hits: int, trials: int, worth: float = math.inf, distinct: float = math.inf) -> Rate:

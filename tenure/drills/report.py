@@ -10,10 +10,6 @@ from .rates import Rate
 RELIABLY = 0.9
 
 
-def written(rate: Rate) -> str:
-    return f"{format_share(rate.value)} ({format_share(rate.low)} to {format_share(rate.high)})"
-
-
 class Loss(Part):
     before: Metric
     after: Metric
@@ -79,7 +75,9 @@ class DrillReport(Part):
     @property
     def facts(self) -> list[tuple[str, str]]:
         when = f"within {counted(self.within_days, 'day')}" if self.within_days else f"in the first {self.period}"
-        caught = f"{written(self.detection)} {when}, in {self.batches:,} trials of about {self.batch_rows:,} rows."
+        caught = f"{self.detection} {when}, in {self.batches:,} trials of about {self.batch_rows:,} rows."
+        if self.any_alarm > self.detection.value + 0.02:
+            caught += f" With the alarms that would have sounded anyway, {format_share(self.any_alarm)}."
         if self.detection.value > self.opens_finding:
             some = f"{format_share(self.opens_finding)} would open a finding, and the others only warn."
             caught += f" {some}" if self.opens_finding else " The alarm is a warning, which opens no finding."
@@ -87,10 +85,17 @@ class DrillReport(Part):
             ("Fault", f"{self.fault}."),
             ("Caught", caught),
             ("Time to detection", self.timing),
-            ("Alarms without the fault", f"{written(self.false_alarms)} in a {self.period}."),
+            ("Alarms without the fault", f"{self.false_alarms} in a {self.period}."),
             ("Smallest reliably caught", self.smallest),
             ("Harm", self.harm.sentence),
         ]
+
+    @property
+    def each_check(self) -> str:
+        return "\n".join(
+            f"{each.name}: {format_share(each.detection)} caught, {format_share(each.false_alarms)} false alarms."
+            for each in self.checks
+        )
 
     @property
     def timing(self) -> str:

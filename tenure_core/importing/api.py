@@ -4,6 +4,11 @@ from typing import Any
 
 from rest_framework import serializers
 
+from tenure.formats import counted
+from tenure_core.api.errors import RefusedWithReport
+
+from .preview import Preview
+
 
 def _texts(help_text: str = "", **options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), help_text=help_text, **options)
@@ -41,3 +46,9 @@ class PreviewSerializer(serializers.Serializer):
     columns = serializers.DictField(child=serializers.CharField(), source="columns.fields")
     values = MeaningSerializer(source="questions", many=True)
     rows = RowSerializer(source="outcomes", many=True)
+
+
+def refuse_with_preview(preview: Preview[Any], shape: type[PreviewSerializer]) -> None:
+    if problems := preview.all_problems:
+        detail = f"Nothing is imported. {counted(len(problems), 'problem')}, first: {problems[0]}"
+        raise RefusedWithReport(detail, shape(preview).data)

@@ -40,14 +40,14 @@ class Sheet:
         return list(dict.fromkeys(row.cells[header] for row in self.rows if row.cells[header]))[:3]
 
 
-def read_sheet(upload: Upload, expected: Collection[str]) -> Sheet:
+def read_sheet(upload: Upload, expected: Collection[str], fill_merged: bool = False) -> Sheet:
     """`expected` are usual headers, which help to find the table under a title or among several sheets."""
     if upload.path.is_file():
         if Path(upload.name).suffix.lower() not in SUFFIXES:
             raise Refused(f"{upload.name} is neither CSV nor Excel. Its name must end in {', '.join(SUFFIXES)}.")
         if upload.path.stat().st_size > MAX_BYTES:
             raise Refused(f"{upload.name} is over the limit of {limits.size_in_words(MAX_BYTES)}. Split it.")
-    raw = open_source(upload.path, upload.name, expected, repeats=True)
+    raw = open_source(upload.path, upload.name, expected, repeats=True, fill_merged=fill_merged)
     if raw.rows > MAX_ROWS:
         raise Refused(f"{raw.name} has {raw.rows:,} rows, and one import takes {MAX_ROWS:,}. Split it.")
     if len(raw.headers) > MAX_COLUMNS:

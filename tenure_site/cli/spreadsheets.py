@@ -1,5 +1,6 @@
 """Commands that read and write spreadsheets of records."""
 
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,12 +13,32 @@ from tenure.formats import counted, one_line
 from .startup import create_or_upgrade_installation, open_installation
 
 if TYPE_CHECKING:
+    from registry.models import Version
     from tenure_core.exports import Export
     from tenure_core.importing.preview import Preview
 
 out_option = click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="FILE.csv or FILE.xlsx."
 )
+model_option = click.option(
+    "--model", "name", required=True, metavar="KEY", help="KEY for the newest version, or KEY/NUMBER."
+)
+SHEET_OPTIONS = (
+    click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
+    click.option("--map", "fields", multiple=True, metavar="FIELD=HEADER", help="Which column fills a field."),
+    click.option(
+        "--value", "values", multiple=True, metavar="FIELD:TEXT=MEANING", help="What a cell’s text stands for."
+    ),
+    click.option("--leave-out", multiple=True, metavar="HEADER", help="A column to ignore."),
+    click.option("--first", type=click.Choice(["day", "month"]), help="In dates, if none shows the order."),
+    click.option("--dry-run", is_flag=True, help="Show what would happen, and save nothing."),
+)
+
+
+def sheet_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(SHEET_OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.group("import")
@@ -26,12 +47,8 @@ def import_() -> None:
 
 
 @import_.command("models")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--map", "fields", multiple=True, metavar="FIELD=HEADER", help="Which column fills a field.")
-@click.option("--value", "values", multiple=True, metavar="FIELD:TEXT=MEANING", help="Such as 'tier:1=high'.")
-@click.option("--leave-out", multiple=True, metavar="HEADER", help="A column to ignore.")
+@sheet_options
 @click.option("--leave-out-extra", is_flag=True, help="Make no custom fields of the columns that fill no field.")
-@click.option("--first", type=click.Choice(["day", "month"]), help="In dates, if none shows the order.")
 @click.option("--owner", default="", metavar="USERNAME", help="For rows with no owner or an unknown one.")
 @click.option("--team", default="", metavar="NAME", help="For rows with no team or an unknown one.")
 @click.option("--add-teams", is_flag=True, help="Add the teams that Tenure does not have.")
@@ -40,7 +57,6 @@ def import_() -> None:
     type=click.Choice(["add", "update"]),
     help="For a row without a key that is named like a registered model.",
 )
-@click.option("--dry-run", is_flag=True, help="Show what would happen, and save nothing.")
 def import_inventory(
     file: Path, fields: list[str], values: list[str], leave_out: list[str], first: str, dry_run: bool, **options: Any
 ) -> None:
@@ -67,6 +83,51 @@ def import_inventory(
     click.echo(summary_of(plan))
     if not is_set_up():
         click.echo("Run `tenure serve` and follow its link. The account that it creates will own these models.")
+
+
+@import_.command("fmea")
+@sheet_options
+@model_option
+@click.option("--leave-out-ratings", is_flag=True, help="For a file with other scales. The rows come unrated.")
+@click.option("--ratings-as-written", is_flag=True, help="Vouch for ratings that look like another scale.")
+def import_fmea(
+    file: Path,
+    name: str,
+    fields: list[str],
+    values: list[str],
+    leave_out: list[str],
+    first: str,
+    dry_run: bool,
+    **options: bool,
+) -> None:
+    """Import an FMEA or hazard log into a version's draft, all of it or none. Repeating it changes nothing."""
+    create_or_upgrade_installation()
+    from fmea.importing.fields import USUAL_HEADERS
+    from fmea.importing.plan import plan_import
+    from fmea.services.importing import import_worksheet, summary_of
+    from tenure_core.importing.mapping import typed_choices
+    from tenure_core.importing.sheet import read_sheet
+    from tenure_core.models import SYSTEM
+    from tenure_core.uploads import Upload
+
+    version, sheet = _version(name), read_sheet(Upload(file, file.name), USUAL_HEADERS, fill_merged=True)
+    plan = plan_import(version, sheet, typed_choices(fields, values, leave_out, first), **options)
+    _show(plan, every_row=dry_run)
+    plan.refuse_if_faulty()
+    if dry_run:
+        click.echo(f"Nothing is saved. Without --dry-run: {summary_of(plan)}")
+        return
+    worksheet = import_worksheet(SYSTEM, version, plan)
+    click.echo(f"{worksheet} of {one_line(str(version))}: {summary_of(plan)}")
+
+
+def _version(name: str) -> "Version":
+    from registry.api.fields import find_version
+    from registry.models import Version
+
+    if version := find_version(Version.objects.all(), name):
+        return version
+    raise Refused(f"There is no model or version {one_line(name)}. `tenure export models` lists the keys.")
 
 
 def _show(preview: "Preview[Any]", every_row: bool) -> None:
@@ -120,12 +181,38 @@ def export_all_findings(out: Path) -> None:
     _write(export_findings(Finding.objects.filter(version__model__voided_at=None)), out, "finding")
 
 
+@export.command("fmea")
+@model_option
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="FILE.csv, .xlsx or .pdf.")
+@click.option("--revision", type=click.IntRange(1, 10**9), help="The newest, when absent.")
+def export_fmea(name: str, out: Path, revision: int | None) -> None:
+    """Export a version's worksheet with its control plan."""
+    open_installation()
+    from fmea.exports import file_of
+    from fmea.models import Worksheet
+
+    version = _version(name)
+    revisions = Worksheet.objects.filter(version=version)
+    if (worksheet := (revisions.filter(number=revision) if revision else revisions).first()) is None:
+        raise Refused(f"{one_line(str(version))} has no {'such revision' if revision else 'FMEA'}.")
+    _save(lambda kind: file_of(worksheet, kind), out, counted(worksheet.rows().count(), "row"))
+
+
 def _write(records: "Export", out: Path, noun: str) -> None:
+    _save(records.as_bytes, out, counted(len(records.rows), noun))
+
+
+def _save(content_as: Callable[[str], bytes], out: Path, what: str) -> None:
+    from tenure_core.accounts.trail import record
+    from tenure_core.models import SYSTEM
+
+    content = content_as(out.suffix.lower().removeprefix("."))
     try:
-        out.write_bytes(records.as_bytes(out.suffix.lower().removeprefix(".")))
+        out.write_bytes(content)
     except OSError as error:
         raise Refused(f"Cannot write {out}: {error.strerror}.") from None
-    click.echo(f"Wrote {counted(len(records.rows), noun)} to {out}.")
+    record(SYSTEM, "export", out.name)
+    click.echo(f"Wrote {what} to {out}.")
 
 
 COMMANDS = [import_, export]

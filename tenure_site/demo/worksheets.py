@@ -1,22 +1,34 @@
-"""The demo's FMEA worksheets."""
+"""The demo's FMEA worksheets. The ratings are examples, and the drills are real."""
 
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from django.utils import timezone
+
 from fmea import services as fmea
+from fmea.drilling.job import carry_out_drills
 from fmea.models import Control, FailureMode, Worksheet
+from fmea.standing import standing_of_row
 from monitoring.models import Check
 from registry.models import Version
+from tenure_core.ledger.write import writing
+from tenure_core.models import SYSTEM
 
 from .wording import examples, texts
 
 if TYPE_CHECKING:
     from .build import Builder
 
+# Fewer than usual for the drills that people wait for. The worker does the rest in full.
+TRIALS_AT_START = 60
+
 
 def draft(demo: "Builder", version: Version) -> Worksheet:
     worksheet = fmea.start_worksheet(demo.owner, version)
-    for text in texts("worksheets")[version.model.key]["failure_modes"]:
+    for text in _rows(version):
         values = examples(text, "failure_mode", "reaction")
+        if days := values.get("action_days"):
+            values |= {"action_owner": demo.owner, "action_due_on": timezone.localdate() + timedelta(days=days)}
         row = fmea.add_failure_mode(demo.owner, worksheet, _only(values, FailureMode.editable_fields))
         if "reaction" in values:
             check = Check.objects.get(version=version, kind=values["check"]) if "check" in values else None
@@ -31,7 +43,20 @@ def approve(demo: "Builder", version: Version) -> None:
 
 
 def while_live(demo: "Builder", version: Version) -> None:
-    pass
+    """Two controls that were rated 2 are drilled. The approved revision keeps both, and the next one mends one."""
+    rows = list(zip(Worksheet.objects.get(version=version).rows(), _rows(version), strict=True))
+    for row in (row for row, text in rows if "mend" in text):
+        fmea.request_drill(demo.validator, row, TRIALS_AT_START)
+    carry_out_drills(version, lambda: writing(SYSTEM, "administer"))
+    for row, text in rows:
+        if text.get("mend") and (drill := standing_of_row(row).drill) and drill.report.remedy:
+            fmea.apply_remedy(demo.owner, row)
+        elif row.fault and "mend" not in text:
+            fmea.request_drill(demo.validator, row)
+
+
+def _rows(version: Version) -> list[dict[str, Any]]:
+    return texts("worksheets")[version.model.key]["failure_modes"]
 
 
 def _only(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 from typing import Any
 
+from django.urls import reverse_lazy
+
 # Modules that have `urlpatterns`, `ROUTES` and `COMMANDS`.
 URLS: list[str] = []
 API: list[str] = []
@@ -7,4 +9,8 @@ COMMANDS: list[str] = []
 
 
 def configure(settings: dict[str, Any]) -> None:
-    pass
+    settings["TENURE_HOOKS"]["jobs"].append("fmea.drilling.job.RunDrills")
+    settings["TENURE_HOOKS"]["due_items"].append("fmea.due.manual_controls")
+    settings["UNFOLD"]["SIDEBAR"]["navigation"][0]["items"].insert(
+        -1, {"title": "Failure modes", "icon": "menu_book", "link": reverse_lazy("fmea:library")}
+    )

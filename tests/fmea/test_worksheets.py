@@ -2,10 +2,16 @@ import csv
 
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from fmea import rating, services
-from fmea.models import Worksheet
-from registry.models import Finding
+from fmea import pictures, rating, services
+from fmea.comparison import compare
+from fmea.models import Justification, Worksheet
+from fmea.standing import standing_of
+from monitoring.services.checks import change_check
+from registry.hooks import top_risks
+from registry.models import Finding, PredictiveModel
 from registry.services import inventory
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.services import grant_role
@@ -13,16 +19,12 @@ from tests.support.cast import PASSWORD, work
 from tests.support.portfolio import loans, send, start_monitoring
 
 RATED = {"failure_mode": "Risk is understated", "severity": 8, "occurrence": 6, "detection": 3}
-
-
-@pytest.fixture
-def worksheet(cast, version):
-    return services.start_worksheet(cast.owner, version)
+ACTION = {"action": "Recalibrate every quarter"}
 
 
 @pytest.fixture
 def row(cast, worksheet):
-    return services.add_failure_mode(cast.owner, worksheet, RATED)
+    return services.add_failure_mode(cast.owner, worksheet, RATED | ACTION)
 
 
 @pytest.fixture
@@ -45,7 +47,7 @@ def test_all_1000_action_priorities_match_the_published_table(shared):
         table = {(int(s), int(o), int(d)): priority for s, o, d, priority in list(csv.reader(file))[1:]}
     assert len(table) == 1000
     assert {ratings: rating.action_priority(*ratings) for ratings in table} == table
-    assert rating.priority_table() == "".join(table[ratings] for ratings in sorted(table))
+    assert rating.METHODS["sod"].table() == [(s * o * d, table[s, o, d]) for s, o, d in sorted(table)]
 
 
 @pytest.mark.parametrize("severity", [0, 11])
@@ -129,3 +131,138 @@ def test_a_control_cannot_use_another_models_check(cast, row):
     [theirs] = start_monitoring(inventory.register_model(cast.owner, {"name": "Other"}).leading, "calibration")
     with pytest.raises(ValidationError, match="another model"):
         control(cast, row, theirs)
+
+
+def test_the_hazard_matrix_is_that_of_the_nhs_standards():
+    by_likelihood = {5: "3 4 4 5 5", 4: "2 3 3 4 5", 3: "2 2 3 3 4", 2: "1 2 2 3 4", 1: "1 1 2 2 3"}
+    judge = rating.METHODS["hazard"].judge
+    assert {at: " ".join(str(judge(bad, at).score) for bad in range(1, 6)) for at in range(1, 6)} == by_likelihood
+
+
+def test_each_way_to_rate_has_its_own_ratings_and_the_dashboard_ranks_them_together(cast, worksheet, row):
+    services.change_worksheet(cast.owner, worksheet, {"method": "priority"})
+    assert worksheet.unfinished() == ["Rate row 1, “Risk is understated”."]
+    services.change_failure_mode(cast.owner, row, {"overall_priority": 5})
+    log = services.start_worksheet(
+        cast.owner, inventory.register_model(cast.owner, {"name": "Sepsis"}).leading, {"method": "hazard"}
+    )
+    services.add_failure_mode(cast.owner, log, {"failure_mode": "Missed", "hazard_severity": 4, "hazard_likelihood": 2})
+
+    assert [(risk.priority, risk.rating) for risk in top_risks(PredictiveModel.objects.all(), 5)] == [
+        ("High", "Major, low likelihood: risk 3"),
+        ("Medium", "5 out of 10"),
+    ]
+    services.change_worksheet(cast.owner, worksheet, {"method": "sod"})
+    assert worksheet.rows().get().rpn == 144
+
+
+def test_a_high_priority_needs_an_action_or_a_justification_signed_for_these_very_ratings(cast, version, worksheet):
+    row = services.add_failure_mode(cast.owner, worksheet, RATED | {"priority_justification": "Only typed"})
+    with pytest.raises(ValidationError, match="needs an action or a signed justification"):
+        services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    with pytest.raises(ValidationError, match="password"):
+        services.justify(cast.owner, row, "priority", "Each loan is reviewed.", "wrong")
+
+    services.justify(cast.owner, row, "priority", "Each loan is reviewed.", PASSWORD)
+    for change, undo in (({"severity": 9}, {"severity": 8}), ({"priority_justification": "Other words"}, None)):
+        assert worksheet.unfinished() == []
+        services.change_failure_mode(cast.owner, row, change)
+        assert worksheet.unfinished()
+        services.change_failure_mode(cast.owner, row, undo or {"priority_justification": "Each loan is reviewed."})
+    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    assert services.start_worksheet(cast.owner, version).unfinished() == []
+    assert str(Justification.objects.get().signature).startswith("Justified by Owner")
+    assert verify_ledger() == []
+
+
+def test_an_action_that_was_dropped_no_longer_answers_a_high_priority(cast, worksheet, row):
+    services.close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
+    assert "needs an action" in worksheet.unfinished()[0]
+
+
+def test_the_charts_show_each_row_before_and_after_its_action(cast, worksheet, row):
+    services.change_failure_mode(cast.owner, row, {"new_occurrence": 2})
+    services.add_failure_mode(cast.owner, worksheet, dict(zip(RATED, ("Worse", 8, 6, 5), strict=True)))
+    services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Unrated"})
+    sheet = standing_of(worksheet)
+
+    before, after = pictures.pareto(sheet).chart.series
+    assert (before.x, before.y, after.y) == (["2", "1"], [240, 144], [240, 48])
+    filled = [
+        {
+            (int(label), at, cell.count, cell.priority)
+            for label, cells in each.rows
+            for at, cell in enumerate(cells, 1)
+            if cell.count
+        }
+        for each in pictures.matrices(sheet)
+    ]
+    assert filled == [{(6, 8, 2, "H")}, {(6, 8, 1, "H"), (2, 8, 1, "L")}]
+
+
+def test_a_comparison_follows_a_row_through_a_change_of_name(cast, version, worksheet, row, check):
+    gone = services.add_failure_mode(cast.owner, worksheet, RATED | ACTION | {"failure_mode": "Obsolete"})
+    services.add_failure_mode(cast.owner, worksheet, RATED | ACTION | {"failure_mode": "Untouched"})
+    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    draft = services.start_worksheet(cast.owner, version)
+    assert compare(worksheet, draft) == []
+    renamed = services.change_failure_mode(cast.owner, draft.rows().get(key=row.key), {"failure_mode": "Too low"})
+    control(cast, renamed, check)
+    services.change_failure_mode(cast.owner, draft.rows().get(key=gone.key), {"removed": True})
+    services.add_failure_mode(cast.owner, draft, {"failure_mode": "New"})
+
+    changes = compare(worksheet, draft)
+    assert [(each.failure_mode, each.change) for each in changes] == [
+        ("Too low", "changed"),
+        ("New", "added"),
+        ("Obsolete", "removed"),
+    ]
+    assert [(field.before, field.after) for field in changes[0].fields] == [
+        ("Risk is understated", "Too low"),
+        ("", "Calibration (each month; Owner): Stop lending"),
+    ]
+
+
+def test_a_new_version_starts_from_a_copy_whose_checks_are_set_up_as_they_were(cast, model, worksheet, row, check):
+    change_check(cast.owner, check, {"parameters": {"ratio_limit": 1.1}})
+    control(cast, row, check)
+    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    second = inventory.add_version(cast.owner, model)
+    copy = services.start_worksheet(cast.owner, second)
+
+    [copied] = standing_of(copy).rows
+    assert (copy.number, copied.rating, copied.is_unguarded) == (1, "S8 × O6 × D3 = 144", True)
+    start_monitoring(second)
+    made = services.set_up_planned_check(cast.owner, copy.controls().get()).by_check
+    assert (made.version, made.parameters["ratio_limit"]) == (second, 1.1)
+
+
+def test_an_edited_scale_shows_on_drafts_and_leaves_an_approved_revision_as_it_was(cast, version, worksheet, row):
+    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    with pytest.raises(PermissionDenied):
+        services.change_scale(cast.owner, "severity", ["Ours"] * 10)
+    with pytest.raises(ValidationError, match="each of the 10"):
+        services.change_scale(cast.admin, "severity", ["Ours"] * 9)
+    services.change_scale(cast.admin, "severity", ["Ours"] * 10)
+    draft = services.start_worksheet(cast.owner, version)
+    assert [standing_of(each).scales[0].steps[0] for each in (worksheet, draft)] == ["No decision changes", "Ours"]
+
+
+def test_no_page_asks_more_of_the_database_as_rows_are_added(cast, worksheet, check, browse):
+    def queries_after_adding(count):
+        for _ in range(count):
+            services.add_failure_mode(cast.owner, worksheet, RATED | {"drill_fault": "duplicates"})
+            values = RATED | ACTION | {"action_owner": cast.teammate, "drill_fault": "outcome_rate"}
+            row = services.add_failure_mode(cast.owner, worksheet, values)
+            control(cast, row, check)
+            services.log_control(cast.owner, control(cast, row, None, watched="By eye"), {"note": "Seen"})
+        asked, client = [], browse(cast.owner)
+        pages = [worksheet.url(name) for name in ("worksheet", "actions", "plan", "drills", "export")]
+        for address in (*pages, "/api/v1/failure-modes/", "/api/v1/controls/"):
+            with CaptureQueriesContext(connection) as captured:
+                assert client.get(address).status_code == 200
+            asked.append(len(captured))
+        return asked
+
+    queries_after_adding(1)
+    assert queries_after_adding(1) == queries_after_adding(4)

@@ -1,58 +1,94 @@
-import { Autosave } from "../tenure/autosave.js";
+// Starts the worksheet's grid, and runs the bars above and below it.
+import { element, saveBeforeLeaving } from "../tenure/autosave.js";
+import { Cursor } from "./cursor.js";
+import { listen } from "./keys.js";
+import { columnOf, isTyped, setup } from "./setup.js";
+import { Sheet } from "./sheet.js";
 
-const grid = document.querySelector("#grid");
-const { worksheet, rows, priorities, priorityNames, graveSeverity } = JSON.parse(document.querySelector("#grid-data").textContent);
-const TONES = { H: "t-bad", M: "t-caution" };
+const find = (selector) => document.querySelector(selector);
+const sheet = new Sheet(find("#grid"));
+const cursor = new Cursor(sheet);
+// What a further cause or effect shares with its failure mode.
+const SHARED = {
+  cause: ["step", "failure_mode", "effect", "severity", "hazard_severity"],
+  effect: ["step", "failure_mode", "cause", "prevention", "occurrence", "detection_control", "detection"],
+};
 
-function ratingIn(input) {
-  const text = input.value.trim();
-  const valid = /^([1-9]|10)$/.test(text);
-  input.setAttribute("aria-invalid", text !== "" && !valid);
-  return valid ? Number(text) : null;
+function showColumns(view) {
+  cursor.finish();
+  for (const button of document.querySelectorAll("[data-view]")) button.ariaPressed = button.dataset.view === view;
+  sheet.showColumns(view);
 }
 
-function showRisk(row) {
-  const [severity, occurrence, detection] = [...row.querySelectorAll("input.t-rating")].map(ratingIn);
-  const rpn = severity * occurrence * detection;
-  const priority = rpn ? priorities[(severity - 1) * 100 + (occurrence - 1) * 10 + detection - 1] : null;
-  row.querySelector("[data-rpn]").value = rpn || "–";
-  const badge = row.querySelector("[data-priority]");
-  badge.value = priorityNames[priority] ?? "Unrated";
-  badge.className = `t-badge ${TONES[priority] ?? "t-plain"}`;
-  row.querySelector("[data-grave]").hidden = severity < graveSeverity;
+function addRow(field = "failure_mode", sibling = null) {
+  const shared = (SHARED[field] ?? []).filter((name) => sibling.values[name]);
+  if (!sheet.columns.includes(columnOf[field])) showColumns("analysis");
+  const row = sheet.add(Object.fromEntries(shared.map((name) => [name, sibling.values[name]])), sibling);
+  sheet.arrange();
+  cursor.go(row, columnOf[field]);
+  row.save();
 }
 
-function addRow(saved = {}) {
-  const row = document.querySelector("#row").content.firstElementChild.cloneNode(true);
-  for (const input of row.querySelectorAll("[data-field]")) input.value = saved[input.dataset.field] ?? "";
-  const record = new Autosave(row, grid.dataset.api, {
-    id: saved.id,
-    revision: saved.revision,
-    extra: { worksheet },
-    onSaved: () => showRisk(row),
-    ready() {
-      if (!record.value("failure_mode").trim()) record.show("Not saved", "Name the failure mode, and the row will be saved.");
-      else if (row.querySelector("[aria-invalid=true]")) record.show("Not saved", "A rating is a whole number from 1 to 10.");
-      else return true;
-      return false;
-    },
+async function removeRows() {
+  const { rows } = cursor.block;
+  const which = rows.length > 1 ? `these ${rows.length} rows and their` : `row ${rows[0]?.number} and its`;
+  if (rows.some((row) => row.id) && !confirm(`Remove ${which} controls? The model’s history keeps the text.`)) return;
+  const place = sheet.shown.indexOf(rows[0]);
+  for (const row of rows) if (await row.remove()) sheet.drop(row);
+  sheet.arrange();
+  cursor.go(sheet.shown[place] ?? sheet.shown.at(-1), cursor.column);
+}
+
+// The scale of a rating, or the whole of a text.
+function explain() {
+  const { row, column } = cursor;
+  if (!row) return;
+  const scale = setup.scales[column.scale];
+  const text = isTyped(column) ? row.text(column.field) : [...cursor.cell.querySelectorAll("div, span, .f-score")].map((part) => part.textContent).join(" · ");
+  const steps = scale?.steps.map((meaning, at) => {
+    const choose = () => {
+      cursor.finish(false);
+      cursor.fill(() => String(at + 1));
+    };
+    const properties = { type: "button", tabIndex: -1, disabled: !setup.editable, ariaPressed: row.values[column.field] === at + 1 };
+    // Pressing it leaves the focus in the cell.
+    return element("button", { ...properties, onmousedown: (event) => event.preventDefault(), onclick: choose }, element("b", {}, String(at + 1)), meaning);
   });
-  row.addEventListener("input", () => showRisk(row));
-  row.querySelector("[data-remove]").addEventListener("click", async () => {
-    await record.queue;
-    if (record.id) {
-      if (!confirm("Remove this failure mode and its controls? The model’s history keeps its text.")) return;
-      record.changed.clear();
-      record.ready = () => true;
-      if (!(await record.save({ removed: true }))) return;
-    }
-    record.forget();
-    row.remove();
-  });
-  showRisk(row);
-  grid.append(row);
-  return row;
+  find("#guide").replaceChildren(element("b", {}, `Row ${row.number}: ${scale?.title ?? column.label}`), element("div", { className: scale ? "f-steps" : "" }, ...(steps ?? [text])));
 }
 
-(rows.length ? rows : [{}]).forEach(addRow);
-document.querySelector("#add-row").addEventListener("click", () => addRow().querySelector("textarea").focus());
+function report() {
+  const { rows, shown } = sheet;
+  const count = (holds, words) => (rows.some(holds) ? [`${rows.filter(holds).length} ${words}`] : []);
+  const total = `${shown.length < rows.length ? `${shown.length} of ` : ""}${rows.length} row${rows.length === 1 ? "" : "s"}`;
+  find("#tally").textContent = [total, ...count((row) => row.risk()?.priority === "H", "high"), ...count((row) => !row.risk(), "unrated"), ...count((row) => row.needsAttention, "for attention")].join(" · ");
+  const [refused] = count((row) => row.problems.length, "not saved");
+  find("#saving").textContent = refused ?? (rows.some((row) => row.unsaved) ? "Saving…" : setup.editable ? "All saved" : "");
+}
+
+for (const name of ["arranged", "saved"]) sheet.addEventListener(name, report);
+for (const name of ["moved", "written"]) cursor.addEventListener(name, explain);
+cursor.addEventListener("written", report);
+for (const button of document.querySelectorAll("[data-view]")) button.addEventListener("click", () => showColumns(button.dataset.view));
+for (const input of [find("#find"), find("#only")]) {
+  input.addEventListener("input", () => {
+    sheet.filter = { words: find("#find").value, only: find("#only").value };
+    sheet.select();
+  });
+}
+const addSibling = (field) => cursor.row?.values.failure_mode && addRow(field, cursor.row);
+const COMMANDS = { add: () => addRow(), cause: () => addSibling("cause"), effect: () => addSibling("effect"), remove: removeRows };
+for (const button of document.querySelectorAll("[data-do]")) button.addEventListener("click", COMMANDS[button.dataset.do]);
+
+saveBeforeLeaving({
+  get unsaved() {
+    return Boolean(cursor.editor) || sheet.rows.some((row) => row.unsaved);
+  },
+  save() {
+    cursor.finish();
+    return Promise.all(sheet.rows.filter((row) => row.unsaved).map((row) => row.save()));
+  },
+});
+listen(sheet, cursor, { addRow, showColumns });
+showColumns(location.hash === "#actions" ? "actions" : "analysis");
+if (setup.editable && !sheet.rows.length) addRow();

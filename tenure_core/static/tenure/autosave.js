@@ -17,7 +17,7 @@ export async function send(method, address, body) {
 }
 
 export function reasons(data) {
-  return Object.values(data).flat().join(" ");
+  return data.detail;
 }
 
 export function element(tag, properties, ...children) {
@@ -26,12 +26,17 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
+// `record` has `unsaved` and `save()`.
+export function saveBeforeLeaving(record) {
+  records.add(record);
+}
+
 export class Autosave {
   // `root` holds inputs marked data-field, a .t-state for the status, and a [data-problem] for refusals.
   // Without an `id`, the first save creates the record, with `extra` added.
   constructor(root, collection, { id, revision, extra = {}, ready = () => true, onSaved = () => {} }) {
     Object.assign(this, { root, collection, id, revision, extra, ready, onSaved, changed: new Set(), queue: Promise.resolve() });
-    records.add(this);
+    saveBeforeLeaving(this);
     root.addEventListener("input", ({ target }) => {
       if (!target.dataset.field) return;
       this.changed.add(target.dataset.field);

@@ -1,0 +1,108 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from fmea import library, services
+from fmea.comparison import ChangedRow, compare
+from fmea.exports import download
+from fmea.importing.fields import USUAL_HEADERS
+from fmea.importing.plan import plan_import
+from fmea.models import Worksheet
+from fmea.records import WorksheetStanding
+from fmea.services.importing import import_worksheet
+from fmea.standing import standing_of
+from tenure.results import Part
+from tenure_core import uploads
+from tenure_core.access import require
+from tenure_core.api.viewsets import A_PDF, A_SPREADSHEET, UNPAGED, Changes, Creates, Signs
+from tenure_core.importing.api import PreviewSerializer, refuse_with_preview
+from tenure_core.importing.mapping import typed_choices
+from tenure_core.importing.sheet import read_sheet
+
+from . import serializers as shapes
+
+
+class WorksheetComparison(Part):
+    rows: list[ChangedRow]
+
+
+class LibraryOffers(Part):
+    offers: list[library.OfferedMode]
+
+
+class Worksheets(Creates, Changes, Signs):
+    """Posting one starts a revision, as a copy of the last or of an earlier version's."""
+
+    queryset = Worksheet.objects.select_related("version__model", "signature")
+    serializer_class = shapes.WorksheetSerializer
+
+    def add(self, values: dict[str, Any]) -> Worksheet:
+        return services.start_worksheet(self.user, values.pop("version"), values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Worksheet:
+        return services.change_worksheet(self.user, record, values, seen_revision)
+
+    def sign_off(self, record: Any, password: str) -> Worksheet:
+        return services.approve_worksheet(self.user, record, password)
+
+    @extend_schema(responses=WorksheetStanding)
+    @action(detail=True, **UNPAGED)
+    def standing(self, request: Request, **lookup: Any) -> Response:
+        """Every row with its risk before and after, its controls' health, its drill, and what stops approval."""
+        return Response(standing_of(self.get_object()).model_dump(mode="json"))
+
+    @extend_schema(parameters=[shapes.ComparedWithSerializer], responses=WorksheetComparison)
+    @action(detail=True, **UNPAGED)
+    def changes(self, request: Request, **lookup: Any) -> Response:
+        """What differs from another revision."""
+        worksheet, earlier = self.get_object(), self.asked(shapes.ComparedWithSerializer)["earlier"]
+        if earlier.subject != worksheet.subject:
+            raise ValidationError({"earlier": "That worksheet belongs to another model."})
+        return Response(WorksheetComparison(rows=compare(earlier, worksheet)).model_dump(mode="json"))
+
+    @extend_schema(responses=LibraryOffers)
+    @action(detail=True, **UNPAGED)
+    def suggestions(self, request: Request, **lookup: Any) -> Response:
+        """The library, with whether and why each entry fits this model."""
+        return Response(LibraryOffers(offers=library.offered(self.get_object())).model_dump(mode="json"))
+
+    @extend_schema(request=shapes.LibraryKeysSerializer, responses={201: shapes.FailureModeSerializer(many=True)})
+    @action(detail=True, methods=["post"], url_path="add-from-library", **UNPAGED)
+    def add_from_library(self, request: Request, **lookup: Any) -> Response:
+        worksheet = self.get_object()
+        rows = services.add_from_library(self.user, worksheet, self.given(shapes.LibraryKeysSerializer)["keys"])
+        return Response(shapes.FailureModeSerializer(rows, many=True).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=shapes.TrialsSerializer, responses={201: shapes.DrillSerializer(many=True)})
+    @action(detail=True, methods=["post"], **UNPAGED)
+    def drill(self, request: Request, **lookup: Any) -> Response:
+        """Ask the worker to drill every row that names a fault."""
+        drills = services.drill_worksheet(self.user, self.get_object(), **self.given(shapes.TrialsSerializer))
+        return Response(shapes.DrillSerializer(drills, many=True).data, status.HTTP_201_CREATED)
+
+    @extend_schema(parameters=[shapes.WorksheetKindSerializer], responses=A_SPREADSHEET | A_PDF)
+    @action(detail=True, **UNPAGED)
+    def export(self, request: Request, **lookup: Any) -> HttpResponse:
+        return download(self.get_object(), self.asked(shapes.WorksheetKindSerializer)["kind"])
+
+    @extend_schema(request=shapes.WorksheetImportSerializer, responses=PreviewSerializer)
+    @action(detail=False, methods=["post"], url_path="import", url_name="import", parser_classes=[MultiPartParser])
+    def import_file(self, request: Request) -> Response:
+        """Import a CSV file or workbook into a version's draft. With any problem, nothing is imported."""
+        given = self.given(shapes.WorksheetImportSerializer)
+        version, dry_run = given.pop("version"), given.pop("dry_run", False)
+        require(self.user, "assess", version)
+        sheet = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS, fill_merged=True)
+        choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
+        plan = plan_import(version, sheet, choices, **given)
+        refuse_with_preview(plan, PreviewSerializer)
+        if not dry_run:
+            import_worksheet(self.user, version, plan)
+        return Response(PreviewSerializer(plan).data)

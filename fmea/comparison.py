@@ -1,0 +1,61 @@
+"""What differs between two revisions, of one version or of two."""
+
+from collections import defaultdict
+from typing import Literal
+
+from django.utils.text import capfirst
+
+from tenure.results import Part
+
+from .models import FailureMode, Worksheet
+
+
+class ChangedField(Part):
+    label: str
+    before: str
+    after: str
+
+
+class ChangedRow(Part):
+    # Empty for the worksheet's own settings.
+    key: str
+    failure_mode: str
+    change: Literal["added", "removed", "changed"]
+    fields: list[ChangedField]
+
+
+def compare(earlier: Worksheet, later: Worksheet) -> list[ChangedRow]:
+    before, after = _described(earlier), _described(later)
+    changed = []
+    for key in after | before:
+        old, new = before.get(key, {}), after.get(key, {})
+        fields = [
+            ChangedField(label=label, before=old.get(label, ""), after=new.get(label, ""))
+            for label in new | old
+            if old.get(label, "") != new.get(label, "")
+        ]
+        if fields:
+            name = (new or old).get("Failure mode", "Settings")
+            change = "changed" if old and new else "added" if new else "removed"
+            changed.append(ChangedRow(key=key, failure_mode=name, change=change, fields=fields))
+    return changed
+
+
+def label_of(name: str) -> str:
+    return capfirst(str(getattr(FailureMode._meta.get_field(name), "verbose_name", name)))
+
+
+def _described(worksheet: Worksheet) -> dict[str, dict[str, str]]:
+    controls = defaultdict(list)
+    for each in worksheet.controls():
+        limit = f", limit: {each.limit}" * bool(each.limit)
+        controls[each.failure_mode_id].append(
+            f"{each.name} ({each.frequency.lower()}{limit}; {each.owner}): {each.reaction}"
+        )
+    settings = {"Way to rate": worksheet.rated_by.label, "Rows in a production batch": str(worksheet.batch_rows or "")}
+    described = {"": settings}
+    for row in worksheet.rows():
+        texts = {label_of(name): "" if value is None else str(value) for name, value in row.content.items()}
+        risk = f"{row.risk.name}: {row.risk.text}" if row.risk else ""
+        described[row.key] = texts | {"Priority": risk, "Controls": "\n".join(controls[row.pk])}
+    return described

@@ -1,0 +1,58 @@
+"""What a drill depends on, and so when it is stale."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from diagnostics.models import Setup
+from fmea.models import Control, FailureMode
+from monitoring.models import METHODS, Baseline, Check, Feed
+from registry.models import Version
+from tenure.drills.drill import METHOD_VERSION
+from tenure_core.models.governed import canonical_json, sha256
+
+SUBJECTS = {
+    "fault": "the fault",
+    "checks": "a check",
+    "baseline": "the baseline",
+    "schedule": "the schedule or size of the data",
+    "model": "the model or its threshold",
+    "method": "Tenure’s way of drilling",
+}
+
+
+def drilled_checks(controls: Iterable[Control]) -> list[Check]:
+    """Those that judge the data by themselves."""
+    checks = {each.by_check_id: each.by_check for each in controls if each.by_check}
+    return [check for check in checks.values() if check.enabled and not check.is_typed_in]
+
+
+def is_left_to_people(controls: list[Control]) -> bool:
+    """A drill cannot say how well a person would do."""
+    by_people = (each.is_manual or (each.by_check and each.by_check.is_typed_in) for each in controls)
+    return any(by_people) and not drilled_checks(controls)
+
+
+class Inputs:
+    def __init__(self, version: Version) -> None:
+        self.feed, self.baseline, self.setup = Feed.of(version), Baseline.of(version), Setup.of(version)
+
+    def of(self, row: FailureMode, controls: Iterable[Control]) -> dict[str, Any]:
+        feed, setup, fault = self.feed, self.setup, row.fault
+        checks = ([each.pk, each.edition, METHODS[each.kind].method_version] for each in drilled_checks(controls))
+        return {
+            "fault": fault and [fault.key, fault.column, fault.detail, float(fault.size), row.drill_within_days],
+            "checks": sorted(checks),
+            "baseline": self.baseline and self.baseline.pk,
+            "schedule": feed and [feed.batch_days, feed.outcome_days, row.worksheet.batch_rows],
+            "model": [setup.model_file, setup.endpoint, setup.threshold],
+            "method": METHOD_VERSION,
+        }
+
+
+def digest_of(inputs: Mapping[str, Any]) -> str:
+    return sha256(canonical_json(inputs))
+
+
+def staleness(then: Mapping[str, Any], now: Mapping[str, Any]) -> str:
+    changed = [subject for name, subject in SUBJECTS.items() if then.get(name) != now[name]]
+    return f"Changed since this drill: {', '.join(changed)}." if changed else ""

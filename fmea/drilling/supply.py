@@ -1,0 +1,105 @@
+"""Chooses the stored rows that drills draw on."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
+from typing import cast
+
+import numpy as np
+from django.utils import timezone
+
+from monitoring.models import Baseline, Dataset, Feed, Match, Run
+from monitoring.services.health import days_until_stale
+from monitoring.tables import match_new_datasets, table_of
+from tenure.checks.base import Reference
+from tenure.checks.feed import Feed as FeedCheck
+from tenure.checks.quality import Quality
+from tenure.drills.batches import LEAST_WORTH, Supply
+from tenure.periods import Period, Unit
+from tenure.tables import Table
+
+# The newest files are taken until they hold this many cells, but never fewer than a drill needs.
+MOST_CELLS = 10_000_000
+MOST_FILES = 400
+Kind = Dataset.Kind
+
+
+def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[Supply, list[int]]:
+    """And the ids of the files that it holds."""
+    schema, in_use = feed.schema, Dataset.in_use(feed.version)
+    due = timezone.now() - timedelta(days=feed.outcome_days)
+    newest = list(in_use.filter(kind=Kind.BATCH)[: 4 * MOST_FILES])
+    ripe = [each for each in newest if (each.first_at or each.created_at) <= due]
+    room = MOST_CELLS // len(schema.columns)
+    batches = sorted({*_enough(newest, room), *_enough(ripe, room)}, key=lambda each: each.pk)
+    match_new_datasets(feed)
+    matched = Match.objects.filter(batch__in=batches).values("addition")
+    outcomes = list(in_use.filter(kind=Kind.OUTCOMES, pk__in=matched).order_by("pk"))
+    production = table_of(batches, schema)
+    if outcomes:
+        production = production.with_outcomes(table_of(outcomes, schema))
+    spare = _enough(list(in_use.filter(kind__in=[Kind.TEST, Kind.EXTERNAL])), room)
+    supply = Supply(
+        reference=Reference(table_of([baseline.dataset], schema), baseline.seed),
+        production=production,
+        sound=_sound(feed, batches, production),
+        matured=_matured(feed, batches, production, due),
+        file_rows=[each.rows for each in batches],
+        file_days=[_days_spanned(each) for each in batches if each.days],
+        spare=[table_of([each], schema) for each in spare],
+        stated_rows=stated_rows,
+        every_days=feed.batch_days,
+        outcome_days=feed.outcome_days,
+        stale_days=days_until_stale(feed.batch_days),
+    )
+    return supply, [each.pk for each in (*batches, *outcomes, *spare)]
+
+
+def _enough(newest_first: Sequence[Dataset], room: int) -> list[Dataset]:
+    fitting = int(np.searchsorted(np.cumsum([each.rows for each in newest_first]), room, "right"))
+    return list(newest_first[: min(MOST_FILES, max(LEAST_WORTH + 1, fitting))])
+
+
+def _days_spanned(dataset: Dataset) -> int:
+    return (date.fromisoformat(dataset.days[-1]) - date.fromisoformat(dataset.days[0])).days + 1
+
+
+def _each_row(batches: Sequence[Dataset], flags: Sequence[bool]) -> np.ndarray:
+    return np.repeat(np.array(flags, bool), [each.rows for each in batches])
+
+
+def _before(production: Table, moment: datetime) -> np.ndarray:
+    times = production.times(production.schema.named("time") or "")
+    return times < np.datetime64(moment.astimezone(UTC).replace(tzinfo=None), "us")
+
+
+def _sound(feed: Feed, batches: Sequence[Dataset], production: Table) -> np.ndarray:
+    """Periods of broken data are not healthy. Those with other alarms stay, or false alarms could not be counted."""
+    failed = Run.objects.filter(
+        of_check__version=feed.version,
+        of_check__kind__in=[Quality.key, FeedCheck.key],
+        state=Run.State.CURRENT,
+        verdict="fail",
+    )
+    broken = {tuple(key.split(":")) for key in failed.values_list("period_key", flat=True)}
+    sound = _each_row(batches, [("batch", str(each.pk)) not in broken for each in batches])
+    for unit, day in broken:
+        if unit != "batch" and feed.schema.named("time"):
+            period = Period(date.fromisoformat(day), cast(Unit, unit), feed.schema.zone)
+            sound &= _before(production, period.start) | ~_before(production, period.end)
+    return sound
+
+
+def _matured(feed: Feed, batches: Sequence[Dataset], production: Table, due: datetime) -> np.ndarray:
+    """Rows that are old enough, in files whose outcomes have begun to arrive."""
+    target = feed.schema.named("target") or ""
+    if not production.has(target):
+        return np.zeros(production.rows, bool)
+    is_amount = feed.schema.task == "regression"
+    known = ~np.isnan(production.numbers(target)) if is_amount else production.levels(target).codes >= 0
+    by_file = np.split(known, np.cumsum([each.rows for each in batches])[:-1])
+    labelled = _each_row(batches, [each.any() for each in by_file])
+    if not feed.outcome_days:
+        return labelled
+    if feed.schema.named("time"):
+        return labelled & _before(production, due)
+    return labelled & _each_row(batches, [each.created_at <= due for each in batches])

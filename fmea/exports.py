@@ -1,0 +1,96 @@
+"""A worksheet as a spreadsheet that an import reads back whole, or as a PDF."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from tenure.errors import Refused
+from tenure.spreadsheets import WRITERS
+from tenure_core.exports import CONTENT_TYPES, Export
+
+from . import rating
+from .importing.fields import CONTROL_PARTS, control_header
+from .models import Control, FailureMode, Worksheet
+from .printing import worksheet_pdf
+from .records import RowStanding
+from .services.worksheets import rows_with_closures
+from .standing import standing_of
+
+KINDS = (*WRITERS, "pdf")
+# In the order that a quality engineer expects.
+HEADERS = (
+    *("step", "failure_mode", "effect", "severity", "cause", "prevention", "occurrence", "detection_control"),
+    *("detection", "rpn", "overall_priority", "hazard_severity", "hazard_likelihood", "hazard_risk", "action_priority"),
+    *("action", "action_owner", "action_due_on", "action_state", "action_taken"),
+    *(f"new_{name}" for name in (*rating.STEPS, "rpn", "hazard_risk", "action_priority")),
+    *("priority_justification", "detection_justification", "notes"),
+    *("measured_detection", "measured_occurrence", "measured_harm"),
+    *FailureMode.DRILL,
+)
+LAST_HEADERS = ("library_key", "rating_method", "batch_rows", "row_key")
+# Left out where they are empty and the worksheet is rated another way.
+OPTIONAL = ("overall_priority", "hazard_severity", "hazard_likelihood", "hazard_risk")
+
+
+def file_of(worksheet: Worksheet, kind: str) -> bytes:
+    if kind not in KINDS:
+        raise Refused(f"A worksheet is exported as {', '.join(KINDS)}.")
+    return worksheet_pdf(worksheet) if kind == "pdf" else export_worksheet(worksheet).as_bytes(kind)
+
+
+def download(worksheet: Worksheet, kind: str) -> HttpResponse:
+    version, content = worksheet.version, file_of(worksheet, kind)
+    name = f"fmea-{version.model.key}-v{version.number}-r{worksheet.number}.{kind}"
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(content, CONTENT_TYPES.get(kind, "application/pdf"), headers=headers)
+
+
+def export_worksheet(worksheet: Worksheet) -> Export:
+    standings, controls = {row.id: row for row in standing_of(worksheet).rows}, defaultdict(list)
+    for control in worksheet.controls():
+        controls[control.failure_mode_id].append(control)
+    rows = [_cells(row, standings[row.pk], controls[row.pk]) for row in rows_with_closures(worksheet)]
+
+    def is_wanted(name: str) -> bool:
+        plain = name.removeprefix("new_")
+        return plain not in OPTIONAL or plain in worksheet.rated_by.fields or any(row[name] for row in rows)
+
+    numbers = range(1, max([1, *map(len, controls.values())]) + 1)
+    plan = [control_header(part, number) for number in numbers for part in CONTROL_PARTS]
+    headers = [*filter(is_wanted, HEADERS), *plan, *LAST_HEADERS]
+    return Export(headers, [[row.get(name) for name in headers] for row in rows])
+
+
+def _cells(row: FailureMode, standing: RowStanding, controls: list[Control]) -> dict[str, Any]:
+    worksheet, drill = row.worksheet, standing.drill
+    report = drill.report if drill and not drill.stale else None
+    cells = row.content | {
+        "action_owner": row.action_owner and row.action_owner.username,
+        "action_state": standing.action and standing.action.state,
+        "measured_detection": report and report.rating,
+        "measured_occurrence": standing.measured_occurrence.rating,
+        "measured_harm": report and report.harm.sentence,
+        "rating_method": worksheet.method,
+        "batch_rows": worksheet.batch_rows,
+        "row_key": row.key,
+    }
+    for new, risk in (("", row.risk), ("new_", row.new_risk)):
+        cells[f"{new}action_priority"] = risk and risk.priority
+        for name, method in (("rpn", rating.SOD), ("hazard_risk", rating.HAZARD)):
+            cells[new + name] = risk.score if risk and worksheet.method == method else None
+    for number, control in enumerate(controls, 1):
+        settings = {name: value for name, value in control.recipe.items() if name != "name"}
+        parts = {
+            "check": control.recipe.get("name"),
+            "settings": json.dumps(settings, sort_keys=True, ensure_ascii=False) if settings else None,
+            "manual": control.watched,
+            "limit": control.limit,
+            "every_days": control.every_days if control.is_manual else None,
+            "owner": control.owner.username,
+            "reaction": control.reaction,
+        }
+        cells |= {control_header(part, number): value for part, value in parts.items()}
+    return cells

@@ -1,0 +1,1 @@
+"""Reads a worksheet from a spreadsheet, by the mapping and preview that the inventory uses."""

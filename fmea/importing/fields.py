@@ -1,0 +1,127 @@
+"""The columns of an export, and the headers that people give the same things."""
+
+import re
+from collections.abc import Iterable
+
+from tenure_core.importing.mapping import Target, words
+
+_KIND = r"( (rating|rank|ranking|score|value|index|level|factor))?( [sodpl]| sev| occ| det)?( 1 (to )?(10|5))?"
+_AFTER = r"(new|revised|residual|final|resulting|post|after|mitigated)"
+_RATINGS = {
+    "severity": r"(s|sev|severity|seriousness|gravity)",
+    "occurrence": r"(o|occ|p|l|prob|occur+[ae]nce|probability|likelihood|likeliness|frequency)( of occurrence)?",
+    "detection": r"(d|det|detection|detectability|detectable)",
+}
+_POTENTIAL, _OF_FAILURE = r"(potential |possible )?", r"( s)?( of (the )?failure| of (the )?failure mode)?"
+
+
+def _anew(pattern: str) -> str:
+    """A header that is repeated has been numbered."""
+    return rf"{_AFTER} {pattern}{_KIND}|{pattern}{_KIND} ({_AFTER}( action| actions| mitigation)?|2)|{pattern}2"
+
+
+def _own(name: str, label: str) -> Target:
+    """Only an export has it."""
+    return Target(name, label, re.escape(words(name)))
+
+
+# A header goes to the first that it fits, so the new ratings come before the plain ones.
+FIELDS = [
+    Target("step", "Step", r"(process )?steps?( function)?|process|component|item( function)?|stage|part|(sub)?system"),
+    Target("function", "Function (joined to the step)", r"f[uo]nctions?|requirement|process function"),
+    Target(
+        "failure_mode",
+        "Failure mode",
+        rf"{_POTENTIAL}(failure modes?( s| fm)?|failures?|fault|problem|hazard( name| description)?)"
+        r"|what could go wrong",
+    ),
+    Target(
+        "effect",
+        "Effect",
+        rf"{_POTENTIAL}(failure |local )?(effects?|consequences?|(clinical )?impact|harm){_OF_FAILURE}( fe)?",
+    ),
+    Target(
+        "further_effect",
+        "Further effect",
+        r"(global|end|system|final|next level|next higher level) effects?|effects? 2",
+    ),
+    Target("cause", "Cause", rf"{_POTENTIAL}(failure |root )?causes?( s)?( mechanisms?)?{_OF_FAILURE}( fc)?"),
+    Target("further_cause", "Further cause", r"(other|further|root) causes?|causes? 2"),
+    Target(
+        "prevention", "Prevention control", r".*\bprevent(ion|ive|ative)\b(?! action).*|existing controls?|safeguards?"
+    ),
+    Target(
+        "detection_control",
+        "Detection control",
+        r".*\b(controls? detection|detection (controls?|methods?|means))\b.*|failure detection|how detected"
+        r"|(current )?(process |design )?controls?",
+    ),
+    *(Target(f"new_{name}", f"New {name}", _anew(pattern)) for name, pattern in _RATINGS.items()),
+    *(
+        Target(name, name.capitalize(), rf"(initial )?{pattern}{_KIND}|{name} (?!.*(control|method|justif|desc))\w+")
+        for name, pattern in _RATINGS.items()
+    ),
+    Target("new_overall_priority", "New overall priority", _anew("priority")),
+    _own("overall_priority", "Overall priority"),
+    *(
+        _own(f"{new}hazard_{name}", f"{new[:3]} hazard {name}".strip().capitalize())
+        for new in ("", "new_")
+        for name in ("severity", "likelihood")
+    ),
+    Target(
+        "action",
+        "Action",
+        r"(recommended |corrective |preventive |planned )?actions?( s)?( recommended)?"
+        r"|mitigations?|additional controls?",
+    ),
+    Target("action_owner", "Action owner", r"owner|responsib(le|ility)( person| s name)?|assigned to|who"),
+    Target("action_due_on", "Target date", r"(target|due|planned)( completion)? date|due|deadline|when"),
+    Target("action_taken", "Action taken", r"actions?( s)? (taken|completed|results?)"),
+    Target("notes", "Notes", r"notes?|remarks?|comments?"),
+    _own("priority_justification", "Justification for taking no action"),
+    _own("detection_justification", "Justification of the detection rating"),
+    _own("drill_fault", "Drill: fault"),
+    _own("drill_column", "Drill: column"),
+    _own("drill_detail", "Drill: detail"),
+    _own("drill_size", "Drill: size"),
+    _own("drill_within_days", "Drill: days allowed"),
+    _own("library_key", "Library entry"),
+    _own("row_key", "Row key"),
+    _own("rating_method", "Way to rate"),
+    _own("batch_rows", "Rows in a production batch"),
+]
+# Tenure works these out, whatever the file says.
+DERIVED = [
+    Target("new_rpn", "New RPN (worked out afresh)", _anew("(rpn|risk)")),
+    Target("rpn", "RPN (worked out afresh)", r".*\brpn\b.*|risk priority number"),
+    Target("new_action_priority", "New Action Priority (worked out afresh)", _anew("(ap|action priority)")),
+    Target("action_priority", "Action Priority (worked out afresh)", r"ap|(risk )?priority( 1 10| out of (10|ten))?"),
+    Target("hazard_risk", "Hazard risk (worked out afresh)", r"(initial )?risk (rating|score|level)|initial risk"),
+    *(_own(name, f"{words(name).capitalize()} (not imported)") for name in ("new_hazard_risk", "action_state")),
+    *(_own(f"measured_{name}", f"Measured {name} (not imported)") for name in ("detection", "occurrence", "harm")),
+]
+CONTROL_PARTS = ("check", "settings", "manual", "limit", "every_days", "owner", "reaction")
+# These help to find the header among titles.
+USUAL_HEADERS = [
+    *(target.name for target in (*FIELDS, *DERIVED)),
+    *("S", "Sev", "O", "Occ", "Probability", "Likelihood", "D", "Det", "Detectability", "AP"),
+    *("Potential failure mode", "Problem", "Hazard", "Consequence", "Effects", "Causes", "Component", "Process step"),
+]
+
+
+def control_header(part: str, number: int) -> str:
+    return f"control_{part}" if number == 1 else f"control_{part}_{number}"
+
+
+def control_numbers(headers: Iterable[str]) -> list[int]:
+    found = (re.fullmatch(r"control (?:check|manual) (\d{1,3})", words(header)) for header in headers)
+    return sorted({1, *(int(each[1]) for each in found if each)})
+
+
+def targets_for(headers: Iterable[str]) -> list[Target]:
+    controls = [
+        _own(control_header(part, number), f"Control {number}: {words(part)}")
+        for number in control_numbers(headers)
+        for part in CONTROL_PARTS
+    ]
+    return [*FIELDS, *controls, *DERIVED]

@@ -1,0 +1,166 @@
+"""What importing a spreadsheet would do to a version's worksheet. It writes nothing."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from fmea import rating
+from fmea.comparison import label_of
+from fmea.models import Control, FailureMode, Worksheet
+from fmea.models.worksheets import MOST_ROWS
+from fmea.services.worksheets import rows_with_closures, starting_point
+from registry.models import Version
+from tenure.formats import counted
+from tenure.tables.raw import listed, quoted
+from tenure_core.importing.mapping import Choices, Questions, map_columns
+from tenure_core.importing.preview import Preview
+from tenure_core.importing.sheet import BadDate, Sheet, read_days
+
+from .cells import CellReader, Draft
+from .fields import control_numbers, targets_for
+from .ratings import given, number_in, scale_problems, settle_columns
+
+# Without a key, rows that agree in these are the same row.
+IDENTITY = ("step", "failure_mode", "effect", "cause")
+# In a sheet that people laid out, a blank stands for the value above until something further left changes.
+LEVELS = (("step",), ("function",), ("failure_mode",), ("effect", "further_effect", "severity", "hazard_severity"))
+
+
+@dataclass
+class Plan(Preview[Draft]):
+    # Changes to the worksheet itself.
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def plan_import(
+    version: Version, sheet: Sheet, choices: Choices, leave_out_ratings: bool = False, ratings_as_written: bool = False
+) -> Plan:
+    base, targets, questions = starting_point(version), targets_for(sheet.headers), Questions(choices)
+    plan = Plan(sheet, targets, map_columns(sheet, targets, choices))
+    is_export, method = "row_key" in plan.columns.fields, base.method if base else rating.SOD
+    if not is_export:
+        settle_columns(sheet, plan.columns, choices, method)
+    fields = dict(plan.columns.fields)
+    if "failure_mode" not in fields:
+        plan.problems.append(f"Say which column names the failure mode. The file has {listed(sheet.headers)}.")
+    if len(sheet.rows) > MOST_ROWS:
+        plan.problems.append(f"The file has {len(sheet.rows):,} rows, and a worksheet holds up to {MOST_ROWS:,}.")
+    if leave_out_ratings:
+        fields = {name: header for name, header in fields.items() if name not in FailureMode.RATINGS}
+        plan.notes.append("The ratings are left out.")
+    plan.problems += scale_problems(sheet, fields, ratings_as_written or is_export)
+    try:
+        days = read_days(given(sheet, fields["action_due_on"]) if "action_due_on" in fields else [], choices.day_first)
+    except BadDate as fault:
+        plan.problems.append(f"In the column {quoted(fields['action_due_on'])}, {fault}")
+    if plan.problems:
+        return plan
+
+    rows = rows_with_closures(base) if base else []
+    plan.settings = _settings(plan, fields, base, bool(rows))
+    reader = CellReader(version, questions, days, control_numbers(sheet.headers))
+    for draft, extra in _drafts(plan, fields, is_export):
+        reader.read(draft, extra)
+        plan.outcomes.append(draft)
+    plan.questions = list(questions.asked.values())
+    _match(plan, rows, base, Worksheet(method=plan.settings.get("method", method)))
+    if len(rows) + plan.counts["add"] > MOST_ROWS:
+        plan.problems.append(f"With the {len(rows):,} that it has, the worksheet would be over {MOST_ROWS:,} rows.")
+    if "detection" in fields and not is_export:
+        plan.notes.append("Detection is read as written: 1 is almost surely caught, and 10 is missed.")
+    if "overall_priority" in fields and not is_export:
+        plan.notes.append("The priority is read as written: 10 is the most urgent.")
+    if plan.columns.extra:
+        plan.notes.append(f"Kept in each row’s notes: {listed(plan.columns.extra)}.")
+    return plan
+
+
+def same_control(controls: list[Control], values: Mapping[str, Any]) -> Control | None:
+    """It is taken from the list, so that no two of the file's stand for one."""
+    wanted = Control(**values)
+    found = next((each for each in controls if (each.name, each.is_manual) == (wanted.name, wanted.is_manual)), None)
+    if found:
+        controls.remove(found)
+    return found
+
+
+def _settings(plan: Plan, fields: Mapping[str, str], base: Worksheet | None, has_rows: bool) -> dict[str, Any]:
+    said = {name: cells[0] for name in fields if (cells := given(plan.sheet, fields[name]))}
+    shown = next((key for key, method in rating.METHODS.items() if said.keys() & set(method.fields)), None)
+    settings = {"method": said.get("rating_method", shown), "batch_rows": said.get("batch_rows")}
+    try:
+        worksheet = Worksheet(**(settings := {name: value for name, value in settings.items() if value}))
+        worksheet.clean_fields(exclude=["version", "number"])
+    except ValidationError as error:
+        plan.problems += error.messages
+        return {}
+    if base and has_rows and "rating_method" not in said and settings.pop("method", base.method) != base.method:
+        plan.notes.append(
+            "The worksheet is rated another way. These ratings show once that is changed in its settings."
+        )
+    return {
+        name: getattr(worksheet, name) for name in settings if getattr(worksheet, name) != getattr(base, name, None)
+    }
+
+
+def _drafts(plan: Plan, fields: Mapping[str, str], is_export: bool) -> Iterator[tuple[Draft, dict[str, str]]]:
+    above, filled, passed_over = dict[str, str](), 0, []
+    for row in plan.sheet.rows:
+        cells = {name: row.cells[header] for name, header in fields.items()}
+        says_more = any(text for name, text in cells.items() if name not in ("step", "function", "rpn", "new_rpn"))
+        if not is_export:
+            own = next((at for at, level in enumerate(LEVELS) if cells.get(level[0])), len(LEVELS))
+            blanks = {name: above.get(name, "") for level in LEVELS[:own] for name in level if cells.get(name) == ""}
+            cells |= blanks
+            filled += says_more and any(blanks.values())
+            above = cells if says_more or own < len(LEVELS) else above
+        draft = Draft(row.place, cells["failure_mode"], cells=cells, key=cells.get("row_key", ""))
+        if not says_more:
+            passed_over.append(row.place)
+        elif not draft.label:
+            draft.problems.append("It names no failure mode.")
+            plan.outcomes.append(draft)
+        else:
+            yield draft, {header: row.cells[header] for header in plan.columns.extra}
+    if filled:
+        plan.notes.append(
+            f"In {counted(filled, 'row')}, a blank step, failure mode or effect is taken from the row above."
+        )
+    if passed_over:
+        plan.notes.append(f"Passed over as headings or remarks: {listed(passed_over)}.")
+
+
+def _match(plan: Plan, rows: list[FailureMode], base: Worksheet | None, rated_as: Worksheet) -> None:
+    """Gives each draft the key of the row that it changes, or one of its own, and says what it will do."""
+    unclaimed, used = {row.key: row for row in rows}, set[str]()
+    alike: dict[tuple[str, ...], deque[FailureMode]] = defaultdict(deque)
+    controls = defaultdict(list)
+    for control in base.controls() if base else ():
+        controls[control.failure_mode_id].append(control)
+    keyed = {draft.key for draft in plan.outcomes}
+    for each in (each for each in rows if each.key not in keyed):
+        alike[tuple(getattr(each, name) for name in IDENTITY)].append(each)
+    for draft in (each for each in plan.outcomes if not each.problems):
+        twins = alike[tuple(draft.values.get(name, "") for name in IDENTITY)]
+        row = unclaimed.pop(draft.key, None) or (twins.popleft() if twins else None)
+        # A row that was copied in a spreadsheet carries its original's key.
+        is_usable = draft.key not in used and draft.key.isalnum() and len(draft.key) <= 20
+        draft.key = row.key if row else draft.key if is_usable else ""
+        used.add(draft.key)
+        after = FailureMode(worksheet=rated_as, **(row.content if row else {}) | draft.values)
+        if row is None:
+            draft.details = [f"{after.risk.name}: {after.risk.text}" if after.risk else "Unrated"]
+        else:
+            changed = [label_of(name) for name, value in draft.values.items() if value != getattr(row, name)]
+            changed += ["Controls"] * any(_differs(controls[row.pk], values) for values in draft.controls)
+            draft.action, draft.details = ("change", [", ".join(changed)]) if changed else ("unchanged", [])
+        if after.rpn and (written := number_in(draft.cells.get("rpn", ""))) and written != after.rpn:
+            draft.notes.append(f"The file’s RPN is {written:g}, but its ratings give {after.rpn}.")
+
+
+def _differs(controls: list[Control], values: Mapping[str, Any]) -> bool:
+    control = same_control(controls, values)
+    return control is None or any(getattr(control, name) != value for name, value in values.items())

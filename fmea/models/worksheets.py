@@ -1,0 +1,321 @@
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.text import Truncator
+
+from fmea import rating
+from registry.models import Finding, Version
+from registry.observed import take_snapshot
+from tenure.drills.fault import Fault
+from tenure.drills.faults import FAULTS
+from tenure_core.models import Entry, Governed, Signed, User
+from tenure_core.models.governed import canonical_json, sha256
+
+from .fields import check_fault, new_key, rating_field
+
+if TYPE_CHECKING:
+    from .controls import Control
+
+MOST_ROWS = 2_000
+
+
+class Worksheet(Signed):
+    subject_path = "version__model"
+    editable_fields = ("method", "batch_rows")
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    method = models.CharField(
+        "way to rate",
+        max_length=10,
+        choices=[(key, method.label) for key, method in rating.METHODS.items()],
+        default=rating.SOD,
+        help_text="Ratings that were given another way are kept, and show again if you switch back.",
+    )
+    batch_rows = models.PositiveIntegerField(
+        "rows in a production batch",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(100_000_000)],
+        help_text="For drills before any batch has arrived. Leave it empty to take the size from the data.",
+    )
+
+    class Meta(Signed.Meta):
+        verbose_name = "FMEA worksheet"
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint(fields=["version", "number"], name="one_worksheet_per_number")]
+
+    def __str__(self) -> str:
+        return f"Revision {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return self.url("worksheet")
+
+    def url(self, name: str) -> str:
+        return reverse(f"fmea:{name}", args=[self.pk])
+
+    @property
+    def rated_by(self) -> rating.RatingMethod:
+        return rating.METHODS[self.method]
+
+    @classmethod
+    def ids_in_force(cls, among: models.QuerySet["Worksheet"], lineages: Mapping[int, Sequence[int]]) -> set[int]:
+        """For each version: its newest approved revision, or else one that it inherits, or else its draft.
+
+        A lineage is a version's id, and then those of the versions that it inherits from.
+        """
+        drafts, approved = dict[int, int](), dict[int, int]()
+        for version, pk, signature in among.order_by("pk").values_list("version", "pk", "signature"):
+            (approved if signature else drafts)[version] = pk
+        chosen = (next(filter(None, map(approved.get, each)), drafts.get(own)) for own, each in lineages.items())
+        return set(filter(None, chosen))
+
+    @classmethod
+    def in_force(cls, version: Version, inherited: Iterable[Version] = ()) -> "Worksheet | None":
+        lineage = [version.pk, *(each.pk for each in inherited)]
+        chosen = cls.ids_in_force(cls.objects.filter(version__in=lineage), {version.pk: lineage})
+        return cls.objects.filter(pk__in=chosen).first()
+
+    def rows(self) -> models.QuerySet["FailureMode"]:
+        return self.failure_modes.filter(removed=False).select_related("action_owner")
+
+    def rows_by_risk(self) -> list["FailureMode"]:
+        return sorted(self.rows(), key=lambda row: row.rank, reverse=True)
+
+    def controls(self) -> models.QuerySet["Control"]:
+        from .controls import Control
+
+        controls = Control.objects.filter(failure_mode__worksheet=self, failure_mode__removed=False, removed=False)
+        return controls.select_related("failure_mode__worksheet", "by_check__version", "owner")
+
+    def parts(self) -> Iterable[Governed]:
+        return [*self.rows(), *self.controls()]
+
+    def authors(self) -> set[int]:
+        written = Q(record_type=FailureMode._meta.label_lower, record_id__in=self.failure_modes.values("pk"))
+        written |= Q(record_type="fmea.control", record_id__in=self.controls().values("pk"))
+        writers = Entry.objects.filter(written).order_by().values_list("actor_id", flat=True)
+        return super().authors() | {writer for writer in writers if writer}
+
+    def signed(self) -> None:
+        take_snapshot(self.version, "fmea")
+
+    def unfinished(self) -> list[str]:
+        from fmea.standing import standing_of
+
+        return standing_of(self).obstacles
+
+
+class FailureMode(Governed):
+    """One row: a failure mode with one cause and effect. Rows that share its name give it more of either."""
+
+    subject_path = "worksheet__version__model"
+    RATINGS = (*rating.STEPS, *(f"new_{name}" for name in rating.STEPS))
+    DRILL = ("drill_fault", "drill_column", "drill_detail", "drill_size", "drill_within_days")
+    # All that a copy or an export carries.
+    CONTENT = (
+        *("step", "failure_mode", "effect", "cause", "prevention", "detection_control"),
+        *("action", "action_owner", "action_due_on", "action_taken"),
+        *RATINGS,
+        *("priority_justification", "detection_justification", "notes"),
+        *DRILL,
+        "library_key",
+    )
+    editable_fields = (*CONTENT, "position", "removed")
+
+    worksheet = models.ForeignKey(Worksheet, models.PROTECT, related_name="failure_modes")
+    # The same in each copy of the row, in later revisions and versions.
+    key = models.CharField(max_length=20, default=new_key)
+    position = models.PositiveIntegerField(default=0, help_text="Rows are shown in this order, and then by age.")
+    step = models.TextField(blank=True)
+    failure_mode = models.TextField()
+    effect = models.TextField(blank=True)
+    cause = models.TextField(blank=True)
+    prevention = models.TextField("prevention control", blank=True)
+    detection_control = models.TextField(blank=True)
+    severity = rating_field()
+    occurrence = rating_field()
+    detection = rating_field()
+    overall_priority = rating_field()
+    hazard_severity = rating_field(5)
+    hazard_likelihood = rating_field(5)
+
+    action = models.TextField(blank=True)
+    action_owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    action_due_on = models.DateField("target date", null=True, blank=True)
+    action_taken = models.TextField(blank=True)
+    new_severity = rating_field()
+    new_occurrence = rating_field()
+    new_detection = rating_field()
+    new_overall_priority = rating_field()
+    new_hazard_severity = rating_field(5)
+    new_hazard_likelihood = rating_field(5)
+    # These count once a `Justification` has signed them.
+    priority_justification = models.TextField("justification for taking no action", blank=True)
+    detection_justification = models.TextField("justification of the detection rating", blank=True)
+    notes = models.TextField(blank=True)
+
+    # A key of FAULTS. It has no choices here, so that a new fault needs no migration.
+    drill_fault = models.CharField("fault", max_length=40, blank=True)
+    drill_column = models.CharField("fault’s column", max_length=300, blank=True)
+    drill_detail = models.CharField("fault’s detail", max_length=300, blank=True)
+    drill_size = models.FloatField("fault’s size", null=True, blank=True)
+    drill_within_days = models.PositiveSmallIntegerField(
+        "days allowed to catch it",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(3660)],
+        help_text="A later alarm counts as a miss. Leave it empty to count alarms on the first faulty batch.",
+    )
+
+    library_key = models.CharField("library entry", max_length=60, blank=True)
+    finding = models.ForeignKey(Finding, models.PROTECT, null=True, blank=True, related_name="+")
+    removed = models.BooleanField(default=False)
+
+    class Meta(Governed.Meta):
+        ordering = ["position", "pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["worksheet", "key"], condition=Q(removed=False), name="one_row_per_key")
+        ]
+
+    def __str__(self) -> str:
+        return self.failure_mode
+
+    def get_absolute_url(self) -> str:
+        return reverse("fmea:row", args=[self.pk])
+
+    def clean(self) -> None:
+        check_fault(self.drill_fault, self.drill_size)
+
+    @property
+    def frozen(self) -> bool:
+        return self.worksheet.frozen
+
+    @property
+    def version(self) -> Version:
+        return self.worksheet.version
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.CONTENT}
+
+    @property
+    def ratings(self) -> list[int | None]:
+        return [getattr(self, name) for name in self.worksheet.rated_by.fields]
+
+    @property
+    def new_ratings(self) -> list[int | None]:
+        """After the action. A rating that it does not change need not be repeated."""
+        return [getattr(self, f"new_{name}") or getattr(self, name) for name in self.worksheet.rated_by.fields]
+
+    @property
+    def risk(self) -> rating.Risk | None:
+        return self.worksheet.rated_by.risk(self.ratings)
+
+    @property
+    def new_risk(self) -> rating.Risk | None:
+        is_rated_anew = any(getattr(self, f"new_{name}") for name in self.worksheet.rated_by.fields)
+        return self.worksheet.rated_by.risk(self.new_ratings) if is_rated_anew else None
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        return *self.worksheet.rated_by.rank(self.risk), self.gravity or 0
+
+    @property
+    def rpn(self) -> int | None:
+        return risk.score if self.worksheet.method == rating.SOD and (risk := self.risk) else None
+
+    @property
+    def action_priority(self) -> str | None:
+        return risk.priority if (risk := self.risk) else None
+
+    @property
+    def priority_name(self) -> str:
+        return risk.name if (risk := self.risk) else "Unrated"
+
+    @property
+    def gravity(self) -> int | None:
+        """How bad the effect is, out of ten."""
+        return (first := self.ratings[0]) and first * 10 // self.worksheet.rated_by.steps
+
+    @property
+    def is_grave(self) -> bool:
+        return self.worksheet.method != rating.OVERALL and (self.gravity or 0) >= rating.GRAVE_SEVERITY
+
+    @property
+    def fault(self) -> Fault | None:
+        if (kind := FAULTS.get(self.drill_fault)) is None:
+            return None
+        size = self.drill_size if kind.sizes and self.drill_size else kind.usual_size
+        return kind(size, self.drill_column if kind.kinds else "", self.drill_detail if kind.detail_label else "")
+
+    @property
+    def action_key(self) -> str:
+        """The same in each revision that copies the action unchanged."""
+        return sha256(canonical_json([self.worksheet.version_id, self.key, self.action, str(self.action_due_on)]))
+
+
+class ActionClosure(Governed):
+    """The end of a failure mode's action. It is a record of its own, since an approved worksheet is frozen."""
+
+    class Outcome(models.TextChoices):
+        DONE = "done"
+        DROPPED = "dropped"
+
+    subject_path = "failure_mode__worksheet__version__model"
+    editable_fields = ("outcome", "note")
+
+    failure_mode = models.ForeignKey(FailureMode, models.PROTECT, related_name="+")
+    action_key = models.CharField(max_length=64, unique=True)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.DONE)
+    note = models.TextField(help_text="What was done, or why it is no longer needed.")
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    class Meta(Governed.Meta):
+        verbose_name = "end of an FMEA action"
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.failure_mode.action
+
+    @property
+    def version(self) -> Version:
+        return self.failure_mode.worksheet.version
+
+    @classmethod
+    def by_key(cls, worksheet: Worksheet) -> dict[str, "ActionClosure"]:
+        closures = cls.objects.filter(failure_mode__worksheet__version=worksheet.version_id)
+        return {closure.action_key: closure for closure in closures.select_related("closed_by")}
+
+
+class Justification(Signed):
+    """It holds in any revision of the version for as long as the row's text and ratings are those that were signed."""
+
+    class About(models.TextChoices):
+        PRIORITY = "priority", "A High priority with no action"
+        DETECTION = "detection", "A detection rating that the drill does not bear out"
+
+    subject_path = "version__model"
+    signing_action = "assess"
+    meaning = "Justified"
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    failure_mode = models.ForeignKey(FailureMode, models.PROTECT, related_name="+")
+    about = models.CharField(max_length=10, choices=About)
+    # The ratings that it explains, such as "Rated 2, measured 9".
+    basis = models.CharField(max_length=100)
+    text = models.TextField()
+
+    class Meta(Signed.Meta):
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{Truncator(str(self.failure_mode)).chars(120)} ({self.basis})"
+
+    def authors(self) -> set[int]:
+        """People sign their own. The second person is whoever approves the worksheet."""
+        return set()

@@ -1,0 +1,70 @@
+"""How often a failure mode has been seen, from the findings on record."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from django.db.models import Count, Min
+from django.utils import timezone
+
+from monitoring.models import Feed, Run
+from registry.models import Finding, Version
+from tenure.checks.columns.timeline import DAYS_IN
+from tenure.drills.rates import occurrence_rating
+from tenure.formats import counted
+
+from .control_health import JUDGING
+from .models import Control, ControlLog, FailureMode
+from .records import MeasuredOccurrence
+
+LONG_ENOUGH_DAYS = 180
+
+
+class Occurrences:
+    def __init__(self, version: Version, feed: Feed | None, controls: Mapping[int, list[Control]]) -> None:
+        self.version, self.feed, self.controls = version, feed, controls
+        self.findings = list(Finding.objects.filter(version=version).values_list("pk", "source", "failure_modes"))
+        runs = Run.objects.filter(of_check__version=version, state=Run.State.CURRENT, verdict__in=JUDGING)
+        tally = runs.order_by().values_list("of_check", "verdict").annotate(Count("pk"))
+        self.runs = Counter({(check, verdict): count for check, verdict, count in tally})
+        logs = ControlLog.objects.filter(version=version).order_by().values_list("control_key")
+        self.logged_days = dict(logs.annotate(Count("created_at__date", distinct=True)))
+        self.first_logged = dict(logs.annotate(Min("created_at")))
+        self.rows_watched = Counter(each.by_check_id for plan in controls.values() for each in plan)
+
+    def of(self, row: FailureMode, working: Sequence[Control]) -> MeasuredOccurrence:
+        checks = [each.by_check for each in self.controls[row.pk] if each.by_check]
+        sources = {check.alarm_source for check in checks}
+        if checks and row.fault and row.fault.outage_days:
+            sources.add(f"feed:{self.version.pk}")
+        found = sum(self._concerns(row, sources, *finding) for finding in self.findings)
+        seen = counted(found, "finding") if found else "No finding"
+        days = max(map(self._days_watched, working), default=0)
+        if not working:
+            return MeasuredOccurrence(rating=None, text=f"Unknown: no working control watches for it. {seen} so far.")
+        if days < LONG_ENOUGH_DAYS:
+            text = f"Unknown: watched for {days:,.0f} of the {LONG_ENOUGH_DAYS} days needed. {seen} so far."
+            return MeasuredOccurrence(rating=None, text=text)
+        if not found and (warned := sum(self.runs[check.pk, "warn"] for check in checks)):
+            text = f"Unknown: its checks gave {counted(warned, 'warning')}, and a warning opens no finding."
+            return MeasuredOccurrence(rating=None, text=text)
+        text = f"{seen} in {days:,.0f} days of watching."
+        if found and any(self.rows_watched[check.pk] > 1 for check in checks):
+            text += " Other rows share its checks, so some may be theirs."
+        return MeasuredOccurrence(rating=occurrence_rating(found, days), text=text)
+
+    def _concerns(self, row: FailureMode, sources: set[str], pk: int, source: str, named: list[dict]) -> bool:
+        if pk == row.finding_id or source in sources:
+            return True
+        # A stopped feed's finding names whatever the stale checks watch for, none of which has been seen.
+        return not source.startswith("feed:") and any(each["failure_mode"] == row.failure_mode for each in named)
+
+    def _days_watched(self, control: Control) -> float:
+        """The time that its judged periods cover."""
+        if (check := control.by_check) is None:
+            since = (timezone.now() - self.first_logged[control.key]).days
+            return min(self.logged_days[control.key] * control.every_days, since + control.every_days)
+        if check.is_typed_in or self.feed is None:
+            length = check.parameters["every_days"]
+        else:
+            length = next((days for unit, days in DAYS_IN.items() if unit == check.period), self.feed.batch_days)
+        return length * sum(self.runs[check.pk, verdict] for verdict in JUDGING)

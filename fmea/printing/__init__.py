@@ -1,0 +1,54 @@
+"""Prints a worksheet with its control plan and drills, alone or as a part of the dossier."""
+
+from pathlib import Path
+from typing import Any
+
+from django.utils import formats, timezone
+from markupsafe import Markup
+
+from fmea import pictures, rating
+from fmea.models import Worksheet
+from fmea.records import WorksheetStanding
+from fmea.standing import standing_of
+from registry.models import Version
+from tenure_core.models import Installation
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def gather(version: Version) -> dict[str, Any] | None:
+    """The version's own worksheet in force, as strict JSON. It reads only what the ledger holds, and writes nothing."""
+    worksheet = Worksheet.in_force(version)
+    return standing_of(worksheet).model_dump(mode="json") if worksheet else None
+
+
+def section_html(data: dict[str, Any], heading: str = "") -> Markup:
+    """What `gather` gave, for a landscape page."""
+    return _section(WorksheetStanding.model_validate(data), heading)
+
+
+def worksheet_pdf(worksheet: Worksheet) -> bytes:
+    from tenure.pdf import render_pdf
+
+    sheet, printed = standing_of(worksheet), formats.date_format(timezone.localtime(), "DATETIME_FORMAT")
+    context = {
+        "heading": f"{sheet.title} of {worksheet.version}",
+        "footer": f"{Installation.get().organisation} · Revision {sheet.revision} · Printed {printed}",
+        "concerns": sheet.concerns,
+        "section": _section(sheet, ""),
+    }
+    return render_pdf("fmea.html", context, TEMPLATES)
+
+
+def _section(sheet: WorksheetStanding, heading: str) -> Markup:
+    from tenure.pdf.render import render_html
+
+    context = {
+        "sheet": sheet,
+        "heading": heading,
+        "pareto": pictures.pareto(sheet),
+        "matrices": pictures.matrices(sheet),
+        "hazard_names": list(rating.HAZARD_NAMES.values()),
+        "day": formats.date_format,
+    }
+    return Markup(render_html("fmea_section.html", context, TEMPLATES))

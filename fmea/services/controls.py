@@ -1,0 +1,124 @@
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils import formats, timezone
+
+from fmea.hooks import watched_by_check
+from fmea.library import entries, suggestion_for
+from fmea.models import Control, ControlLog, FailureMode, Worksheet
+from monitoring.models import METHODS, Check, Feed
+from monitoring.services.checks import add_check
+from monitoring.validation import configured
+from registry.models import Version
+from registry.services.findings import Alarm, name_failure_modes, open_finding_from, raise_alarm
+from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.models import Actor
+
+from .rules import check_person, refuse_if_gone, require_own_or_assessor
+
+
+def add_control(actor: Actor, values: Mapping[str, Any]) -> Control:
+    row = values["failure_mode"]
+    with writing(actor, "assess", row) as write:
+        refuse_if_gone(row)
+        control = Control(**{"owner": row.subject.owner} | typed_in(Control, values))
+        check_person(control.owner, row, "owner")
+        explain_open_finding(write, write.add(control))
+    return control
+
+
+def change_control(
+    actor: Actor, control: Control, values: Mapping[str, Any], seen_revision: int | None = None
+) -> Control:
+    changes = typed_in(Control, values)
+    if changes.get("by_check") or changes.get("watched"):
+        changes["planned"] = {}
+    with writing(actor, "assess", control) as write:
+        control.version.refuse_if_retired()
+        if values.get("failure_mode", control.failure_mode).worksheet_id != control.failure_mode.worksheet_id:
+            raise ValidationError({"failure_mode": "That failure mode is on another worksheet."})
+        if values.get("owner") != control.owner:
+            check_person(values.get("owner"), control, "owner")
+        verb = "removed" if values.get("removed") else "changed"
+        explain_open_finding(write, write.change(control, changes, verb, seen_revision=seen_revision))
+    return control
+
+
+def add_suggested_control(actor: Actor, row: FailureMode) -> Control:
+    """A check that the version already has is used. Making a new one takes the right to set up checks."""
+    with writing(actor, "assess", row):
+        feed = Feed.of(row.version)
+        suggestion = suggestion_for(row, entries(), feed and feed.schema)
+        if suggestion is None:
+            raise ValidationError("Tenure suggests a control for a row that is from the library or names a fault.")
+        values: dict[str, Any] = {"failure_mode": row, "reaction": suggestion.reaction}
+        if suggestion.check is None:
+            values |= {"watched": suggestion.name, "every_days": suggestion.every_days}
+        else:
+            recipe = {"kind": suggestion.check.key, "name": suggestion.check.name}
+            present = placed(recipe, checks_of(row.version))["by_check"]
+            values["by_check"] = present or add_check(actor, row.version, recipe["kind"], suggestion.check.model_dump())
+        same = {name: value for name, value in values.items() if name in ("failure_mode", "by_check", "watched")}
+        return Control.objects.filter(removed=False, **same).first() or add_control(actor, values)
+
+
+def set_up_planned_check(actor: Actor, control: Control) -> Control:
+    with writing(actor, "assess", control):
+        if not (recipe := control.planned):
+            raise ValidationError("This control has no check that waits to be set up.")
+        check = placed(recipe, checks_of(control.version))["by_check"]
+        check = check or add_check(actor, control.version, recipe["kind"], recipe["parameters"], recipe["period"])
+        return change_control(actor, control, {"by_check": check})
+
+
+def log_control(actor: Actor, control: Control, values: Mapping[str, Any]) -> ControlLog:
+    """It starts the next interval. A crossed limit opens a finding, as a failed check does."""
+    with writing(actor, "view", control) as write:
+        require_own_or_assessor(actor, control.owner, control)
+        refuse_if_gone(control.failure_mode)
+        if control.removed or not control.is_manual:
+            raise ValidationError("Only a manual control in the plan is carried out by hand.")
+        version, link = control.version, control.failure_mode.worksheet.url("plan")
+        log = ControlLog(version=version, control=control, control_key=control.key, **typed_in(ControlLog, values))
+        log.done_by = write.user
+        log.full_clean()
+        if log.outcome == ControlLog.Outcome.CROSSED:
+            title, day = f"Limit crossed: {control.watched}"[:300], formats.date_format(timezone.localdate())
+            alarm = Alarm(f"control:{version.pk}:{control.key}", control, title, day, log.note, link)
+            log.finding = raise_alarm(write, version, alarm)
+        return write.add(log, "recorded")
+
+
+def checks_of(version: Version) -> list[Check]:
+    return list(Check.objects.filter(version=version, enabled=True))
+
+
+def placed(recipe: Mapping[str, Any], checks: Iterable[Check]) -> dict[str, Any]:
+    """A control's fields for a check that comes from elsewhere: the version's own of that name, or else the plan."""
+    if not recipe:
+        return {"by_check": None, "planned": {}}
+    alike = [each for each in checks if (each.kind, each.name) == (recipe["kind"], recipe["name"])]
+    exact = (
+        each for each in alike if [each.parameters, each.period] == [recipe.get("parameters"), recipe.get("period")]
+    )
+    check = next(exact, None) or next(iter(alike), None)
+    return {"by_check": check, "planned": {} if check else dict(recipe)}
+
+
+def checked_recipe(kind: Any, parameters: Any, period: Any) -> dict[str, Any]:
+    if not isinstance(kind, str) or kind not in METHODS or period not in Check.Period.values:
+        raise ValidationError("Tenure has no such kind of check, or no such period.")
+    method = configured(METHODS[kind], parameters)
+    return {"name": method.name[:300], "kind": kind, "parameters": method.model_dump(mode="json"), "period": period}
+
+
+def explain_open_finding(write: Write, control: Control) -> None:
+    """The check may have failed before anyone tied it to a failure mode."""
+    if control.by_check and (finding := open_finding_from(control.by_check.alarm_source)):
+        name_failure_modes(write, finding, watched_by_check(control.by_check))
+
+
+def explain_open_findings(write: Write, worksheet: Worksheet) -> None:
+    for control in {each.by_check_id: each for each in worksheet.controls()}.values():
+        explain_open_finding(write, control)

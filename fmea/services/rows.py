@@ -1,0 +1,103 @@
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import Count, Max, Q
+
+from fmea.hooks import watched_mode
+from fmea.library import entries, row_values
+from fmea.models import ActionClosure, FailureMode, Justification, Worksheet
+from fmea.models.worksheets import MOST_ROWS
+from fmea.standing import standing_of_row
+from monitoring.models import Check, Feed
+from registry.models import Finding
+from registry.services.findings import name_failure_modes
+from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.models import Actor
+from tenure_core.signing import require_as_seen, signing
+
+from .controls import add_control, checks_of
+from .rules import check_person, refuse_if_gone, require_own_or_assessor
+from .worksheets import draft_of
+
+
+def add_failure_mode(actor: Actor, worksheet: Worksheet, values: Mapping[str, Any]) -> FailureMode:
+    with writing(actor, "assess", worksheet) as write:
+        return _add(write, FailureMode(worksheet=worksheet, **typed_in(FailureMode, values)))
+
+
+def change_failure_mode(
+    actor: Actor, row: FailureMode, values: Mapping[str, Any], seen_revision: int | None = None
+) -> FailureMode:
+    with writing(actor, "assess", row) as write:
+        row.version.refuse_if_retired()
+        if values.get("action_owner") != row.action_owner:
+            check_person(values.get("action_owner"), row, "action_owner")
+        verb = "removed" if values.get("removed") else "changed"
+        return write.change(row, typed_in(FailureMode, values), verb, seen_revision=seen_revision)
+
+
+def add_from_library(actor: Actor, worksheet: Worksheet, keys: Collection[str]) -> list[FailureMode]:
+    """They come unrated, since only the team knows how much each matters here."""
+    known, feed = entries(), Feed.of(worksheet.version)
+    if unknown := [key for key in keys if key not in known]:
+        raise ValidationError({"keys": f"The library has no entry {unknown[0]}."})
+    with writing(actor, "assess", worksheet) as write:
+        rows = (row_values(known[key], feed and feed.schema) for key in dict.fromkeys(keys))
+        return [_add(write, FailureMode(worksheet=worksheet, **values)) for values in rows]
+
+
+def add_unforeseen(actor: Actor, finding: Finding, values: Mapping[str, Any], reaction: str = "") -> FailureMode:
+    """On the draft, which is started if need be. With a `reaction`, the check that raised the finding watches it."""
+    with writing(actor, "assess", finding) as write:
+        worksheet = draft_of(actor, finding.version)
+        row = _add(write, FailureMode(worksheet=worksheet, finding=finding, **typed_in(FailureMode, values)))
+        if not finding.closed_at:
+            name_failure_modes(write, finding, [watched_mode(row, reaction or "None is agreed yet.", None)])
+        if reaction and (check := check_behind(finding)):
+            add_control(actor, {"failure_mode": row, "by_check": check, "reaction": reaction})
+    return row
+
+
+def check_behind(finding: Finding) -> Check | None:
+    return next((check for check in checks_of(finding.version) if check.alarm_source == finding.source), None)
+
+
+def close_action(actor: Actor, row: FailureMode, values: Mapping[str, Any]) -> ActionClosure:
+    """It ends the action's reminders, and leaves the worksheet as it was signed."""
+    with writing(actor, "view", row) as write:
+        require_own_or_assessor(actor, row.action_owner, row)
+        row.version.refuse_if_retired()
+        if not row.action.strip():
+            raise ValidationError("This failure mode has no action.")
+        if ActionClosure.objects.filter(action_key=row.action_key).exists():
+            raise ValidationError("This action is already closed.")
+        closure = ActionClosure(failure_mode=row, action_key=row.action_key, **typed_in(ActionClosure, values))
+        closure.closed_by = write.user
+        return write.add(closure, "recorded")
+
+
+def justify(
+    actor: Actor, row: FailureMode, about: str, text: str, password: str, seen_basis: str | None = None
+) -> Justification:
+    with signing(actor, "assess", row, password) as write:
+        refuse_if_gone(row)
+        needed = next((each for each in standing_of_row(row).justifications if each.about == about), None)
+        if needed is None:
+            raise ValidationError("This row needs no such justification.")
+        if not text.strip():
+            raise ValidationError({"text": "Say why."})
+        require_as_seen(seen_basis, needed.basis)
+        write.change(row, {f"{about}_justification": text})
+        justification = Justification(version=row.version, failure_mode=row, about=about, basis=needed.basis, text=text)
+        return write.sign(write.add(justification, "recorded"))
+
+
+def _add(write: Write, row: FailureMode) -> FailureMode:
+    row.version.refuse_if_retired()
+    check_person(row.action_owner, row, "action_owner")
+    held = row.worksheet.failure_modes.aggregate(last=Max("position"), rows=Count("pk", filter=Q(removed=False)))
+    if held["rows"] >= MOST_ROWS:
+        raise ValidationError(f"A worksheet holds up to {MOST_ROWS:,} rows.")
+    row.position = row.position or (held["last"] or 0) + 1
+    return write.add(row)

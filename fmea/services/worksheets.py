@@ -1,0 +1,83 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from fmea.hooks import worksheet_for
+from fmea.models import ActionClosure, Control, FailureMode, Worksheet
+from registry.models import Version
+from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.models import Actor
+from tenure_core.signing import signing
+
+from .controls import checks_of, explain_open_findings, placed
+
+
+def starting_point(version: Version) -> Worksheet | None:
+    """Its own last revision, or else the one that it inherits, or else that of the nearest earlier version."""
+    if own := Worksheet.objects.filter(version=version).first() or worksheet_for(version):
+        return own
+    earlier = Worksheet.objects.filter(version__model=version.model, version__number__lt=version.number)
+    nearest = earlier.order_by("-version__number").first()
+    return nearest and Worksheet.in_force(nearest.version)
+
+
+def rows_with_closures(worksheet: Worksheet) -> list[FailureMode]:
+    """Unsaved: where an action was closed as done, the note stands as the action taken."""
+    rows, closures = list(worksheet.rows()), ActionClosure.by_key(worksheet)
+    for row in rows:
+        closure = closures.get(row.action_key)
+        if closure and closure.outcome == ActionClosure.Outcome.DONE:
+            row.action_taken = row.action_taken or closure.note
+    return rows
+
+
+def start_worksheet(actor: Actor, version: Version, values: Mapping[str, Any] | None = None) -> Worksheet:
+    """It starts as a copy. An approved revision stays in force meanwhile."""
+    with writing(actor, "assess", version) as write:
+        version.refuse_if_retired()
+        last = starting_point(version)
+        is_own = last is not None and last.version == version
+        if last and is_own and not last.frozen:
+            raise ValidationError("This version already has a draft worksheet.")
+        settings = {name: getattr(last, name) for name in Worksheet.editable_fields if last}
+        settings |= typed_in(Worksheet, values or {})
+        number = last.number + 1 if last and is_own else 1
+        worksheet = write.add(Worksheet(version=version, number=number, **settings), "started")
+        if last:
+            _copy(write, last, worksheet)
+    return worksheet
+
+
+def draft_of(actor: Actor, version: Version) -> Worksheet:
+    """It is started if there is none."""
+    with writing(actor, "assess", version):
+        return Worksheet.objects.filter(version=version, signature=None).first() or start_worksheet(actor, version)
+
+
+def change_worksheet(
+    actor: Actor, worksheet: Worksheet, values: Mapping[str, Any], seen_revision: int | None = None
+) -> Worksheet:
+    with writing(actor, "assess", worksheet) as write:
+        worksheet.version.refuse_if_retired()
+        return write.change(worksheet, typed_in(Worksheet, values), seen_revision=seen_revision)
+
+
+def approve_worksheet(actor: Actor, worksheet: Worksheet, password: str, seen_digest: str | None = None) -> Worksheet:
+    with signing(actor, "approve", worksheet, password) as write:
+        write.sign(worksheet, seen_digest)
+        explain_open_findings(write, worksheet)
+    return worksheet
+
+
+def _copy(write: Write, source: Worksheet, worksheet: Worksheet) -> None:
+    version, copies, checks = worksheet.version, {}, checks_of(worksheet.version)
+    is_own = source.version == version
+    # A closure belongs to its version, so another version takes it over as text.
+    for row in source.rows() if is_own else rows_with_closures(source):
+        kept = {"key": row.key, "position": row.position, "finding_id": row.finding_id if is_own else None}
+        copies[row.pk] = write.add(FailureMode(worksheet=worksheet, **kept, **row.content), "copied")
+    for control in source.controls():
+        kept = {name: getattr(control, name) for name in (*Control.editable_fields, "key", "planned")}
+        kept |= {"since": control.since} if is_own else placed(control.recipe, checks)
+        write.add(Control(**kept | {"failure_mode": copies[control.failure_mode_id]}), "copied")

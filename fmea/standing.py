@@ -1,0 +1,158 @@
+"""Works out a worksheet's standing, in the same number of queries however many rows it has."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils import timezone
+
+from monitoring.models import Dataset
+
+from . import rating
+from .control_health import standing_of_control
+from .drilling.inputs import Inputs, digest_of, is_left_to_people, staleness
+from .models import ActionClosure, Control, ControlLog, Drill, FailureMode, Justification, Scale, Worksheet
+from .occurrence import Occurrences
+from .records import (
+    ActionStanding,
+    DrillStanding,
+    JustificationStanding,
+    RowStanding,
+    ScaleStanding,
+    SignatureStanding,
+    WorksheetStanding,
+)
+
+LEFT_TO_PEOPLE = "Only people watch for this failure mode, and a drill can run only scheduled checks."
+TEXTS = ("step", "failure_mode", "effect", "cause", "prevention", "detection_control", "notes")
+
+
+def standing_of(worksheet: Worksheet) -> WorksheetStanding:
+    signature, method, reader = worksheet.signature, worksheet.rated_by, Reader(worksheet)
+    # An approved revision keeps the scales that it was rated on.
+    scales = Scale.in_use(signature.created_at if signature else None)
+    standing = WorksheetStanding(
+        id=worksheet.pk,
+        title=method.title,
+        revision=worksheet.number,
+        method=worksheet.method,
+        signature=signature
+        and SignatureStanding(
+            text=str(signature),
+            signer=signature.signer_name,
+            signed_at=signature.created_at,
+            self_approved=signature.self_approved,
+            content_digest=signature.content_digest,
+        ),
+        scales=[ScaleStanding(key=key, title=str(scales[key]), steps=scales[key].described) for key in method.fields],
+        rows=[reader.row(row, number) for number, row in enumerate(reader.rows, 1)],
+    )
+    return standing.concluded()
+
+
+def standing_of_row(row: FailureMode) -> RowStanding:
+    reader = Reader(row.worksheet)
+    number = next((number for number, each in enumerate(reader.rows, 1) if each == row), 0)
+    return reader.row(row, number)
+
+
+class Reader:
+    def __init__(self, worksheet: Worksheet) -> None:
+        self.version, self.rows = worksheet.version, list(worksheet.rows())
+        self.controls: dict[int, list[Control]] = defaultdict(list)
+        for control in worksheet.controls():
+            self.controls[control.failure_mode_id].append(control)
+        self.closures = ActionClosure.by_key(worksheet)
+        self.logs = ControlLog.latest(ControlLog.objects.filter(version=self.version))
+        signed = Justification.objects.filter(version=self.version).select_related("signature", "failure_mode")
+        self.signatures = {(j.failure_mode.key, j.about, j.basis, j.text): str(j.signature) for j in signed}
+        inputs = Inputs(self.version)
+        self.inputs = {row.pk: inputs.of(row, self.controls[row.pk]) for row in self.rows if row.fault}
+        self.occurrences = Occurrences(self.version, inputs.feed, self.controls)
+        withdrawn = Dataset.objects.filter(version=self.version).exclude(withdrawn_at=None)
+        self.withdrawn = set(withdrawn.values_list("pk", flat=True))
+        self._read_drills()
+
+    def _read_drills(self) -> None:
+        """A row shows its newest drill with the present inputs, or else its newest."""
+        self.pending: set[str] = set()
+        newest: dict[tuple[str, ...], int] = {}
+        drills = Drill.objects.filter(version=self.version).order_by("pk")
+        for pk, key, state, digest in drills.values_list("pk", "failure_mode__key", "state", "inputs_digest"):
+            if state == Drill.State.PENDING:
+                self.pending.add(key)
+            newest[key, state] = newest[key, state, digest] = pk
+        chosen, refused = {}, {}
+        for row in (each for each in self.rows if each.pk in self.inputs):
+            digest = digest_of(self.inputs[row.pk])
+            chosen[row.pk] = newest.get((row.key, "done", digest)) or newest.get((row.key, "done"), 0)
+            # A drill that was given up has no inputs.
+            last = max(newest.get((row.key, "refused", each), 0) for each in (digest, ""))
+            refused[row.pk] = last if last > chosen[row.pk] else 0
+        loaded = {each.pk: each for each in drills.filter(pk__in=[0, *chosen.values(), *refused.values()])}
+        self.drills = {row: loaded[pk] for row, pk in chosen.items() if pk}
+        self.refusals = {row: loaded[pk].refusal for row, pk in refused.items() if pk}
+
+    def row(self, row: FailureMode, number: int) -> RowStanding:
+        controls, risk, fault = self.controls[row.pk], row.risk, row.fault
+        by_people = is_left_to_people(controls)
+        drill, action = None if by_people else self._drill(row), self._action(row)
+        is_blind = bool(drill and not drill.stale and drill.report.rating >= rating.BLIND)
+        logs = [self.logs.get((self.version.pk, each.key)) for each in controls]
+        plan = [standing_of_control(each, fault, log, is_blind) for each, log in zip(controls, logs, strict=True)]
+        working = [each for each, standing in zip(controls, plan, strict=True) if standing.is_working]
+        return RowStanding(
+            **{name: getattr(row, name) for name in TEXTS},
+            id=row.pk,
+            key=row.key,
+            number=number,
+            ratings=row.ratings,
+            new_ratings=row.new_ratings,
+            risk=risk,
+            new_risk=row.new_risk,
+            priority=risk and risk.priority,
+            priority_name=risk.name if risk else "Unrated",
+            rating=risk.text if risk else "",
+            is_grave=row.is_grave,
+            action=action,
+            justifications=list(self._justifications(row, action, drill)),
+            controls=plan,
+            fault=str(fault or ""),
+            undrilled=LEFT_TO_PEOPLE if fault and by_people else self.refusals.get(row.pk, ""),
+            is_drilling=row.key in self.pending,
+            drill=drill,
+            measured_occurrence=self.occurrences.of(row, working),
+        )
+
+    def _drill(self, row: FailureMode) -> DrillStanding | None:
+        if (drill := self.drills.get(row.pk)) is None:
+            return None
+        stale = staleness(drill.inputs, self.inputs[row.pk])
+        if not stale and self.withdrawn.intersection(drill.datasets):
+            stale = "A file that it drew on has been withdrawn."
+        return DrillStanding(id=drill.pk, finished_at=drill.finished_at, report=drill.report, stale=stale)
+
+    def _action(self, row: FailureMode) -> ActionStanding | None:
+        if not row.action.strip():
+            return None
+        closure = self.closures.get(row.action_key)
+        is_late = row.action_due_on is not None and row.action_due_on < timezone.localdate()
+        state: Any = closure.outcome if closure else "done" if row.action_taken else "overdue" if is_late else "open"
+        taken = f"{closure.note} ({closure.closed_by or 'Tenure'})" if closure else row.action_taken
+        owner = str(row.action_owner or self.version.model.owner)
+        return ActionStanding(text=row.action, owner=owner, due_on=row.action_due_on, state=state, taken=taken)
+
+    def _justifications(
+        self, row: FailureMode, action: ActionStanding | None, drill: DrillStanding | None
+    ) -> Iterator[JustificationStanding]:
+        needed = {}
+        if (risk := row.risk) and risk.priority == "H" and (action is None or action.state == "dropped"):
+            needed["priority"] = risk.text
+        # A stale drill counts too, or changing any setting would make the gap go away unmeasured.
+        rated = row.detection if row.worksheet.method == rating.SOD else None
+        if drill and rated and drill.report.rating - rated >= rating.GAP:
+            needed["detection"] = f"Rated {row.detection}, measured {drill.report.rating}"
+        for about, basis in needed.items():
+            text = getattr(row, f"{about}_justification")
+            signature = self.signatures.get((row.key, about, basis, text))
+            yield JustificationStanding(about=about, basis=basis, text=text, signature=signature)

@@ -1,0 +1,119 @@
+// The chosen cell and the block around it, and editing as in a spreadsheet.
+import { element } from "../tenure/autosave.js";
+import { isTyped, setup } from "./setup.js";
+
+const clamp = (value, count) => Math.max(0, Math.min(count - 1, value));
+const between = (list, one, other) => list.slice(Math.min(one, other), Math.max(one, other) + 1);
+
+export class Cursor extends EventTarget {
+  undoable = [];
+  marked = [];
+
+  constructor(sheet) {
+    super();
+    this.sheet = sheet;
+    sheet.addEventListener("arranged", () => this.#settle());
+  }
+
+  get cell() {
+    return this.row?.cells[this.sheet.columns.indexOf(this.column)];
+  }
+
+  get place() {
+    return [this.sheet.shown.indexOf(this.row), this.sheet.columns.indexOf(this.column)];
+  }
+
+  get block() {
+    const { shown, columns } = this.sheet;
+    if (!this.row) return { rows: [], columns: [] };
+    const [down, across] = this.place;
+    return { rows: between(shown, down, shown.indexOf(this.anchor.row)), columns: between(columns, across, columns.indexOf(this.anchor.column)) };
+  }
+
+  go(row, column, { extend = false, focus = true } = {}) {
+    this.finish();
+    if (this.current) this.current.tabIndex = -1;
+    Object.assign(this, { row, column });
+    if (!extend) this.anchor = { row, column };
+    this.current = this.cell;
+    for (const cell of this.marked) cell.ariaSelected = null;
+    const { rows, columns } = this.block;
+    this.marked = rows.flatMap((each) => columns.map((one) => each.cells[this.sheet.columns.indexOf(one)]));
+    if (this.marked.length > 1) for (const cell of this.marked) cell.ariaSelected = true;
+    if (this.current) this.current.tabIndex = 0;
+    if (!this.current || !focus) return;
+    this.current.focus({ preventScroll: true });
+    this.dispatchEvent(new Event("moved"));
+    this.current.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+
+  move(down, across, options) {
+    const { shown, columns } = this.sheet;
+    const [row, column] = this.place;
+    this.go(shown[clamp(row + down, shown.length)], columns[clamp(column + across, columns.length)], options);
+  }
+
+  // With `afresh`, what is typed next takes the place of the text.
+  edit(afresh = false) {
+    const { row, column, cell } = this;
+    if (!setup.editable || !isTyped(column) || this.editor) return;
+    const editor = column.kind === "person" ? peopleList() : element("textarea", { rows: 1 });
+    Object.assign(editor, { id: "editor", ariaLabel: column.label });
+    editor.value = column.kind === "person" ? (row.values[column.field] ?? "") : afresh ? "" : row.text(column.field);
+    if (column.kind === "date") editor.placeholder = "2 Mar 2026";
+    editor.addEventListener("blur", () => document.hasFocus() && this.finish());
+    Object.assign(this, { editor, afresh });
+    cell.append(editor);
+    editor.focus({ preventScroll: true });
+  }
+
+  finish(keep = true) {
+    const { editor, row, column } = this;
+    if (!editor) return;
+    this.editor = null;
+    if (document.activeElement === editor) this.cell.focus({ preventScroll: true });
+    editor.remove();
+    if (keep) this.write([[row, column.field, editor.value]]);
+  }
+
+  // Each change is a row, a field and its text. They are undone together.
+  write(changes, isUndo = false) {
+    const real = changes.filter(([row, field, text]) => row.text(field) !== text);
+    if (!setup.editable || !real.length) return;
+    if (!isUndo) this.undoable.push(real.map(([row, field]) => [row, field, row.text(field)]));
+    for (const [row, field, text] of real) row.set(field, text);
+    for (const row of new Set(real.map(([each]) => each))) {
+      if (row.body) this.sheet.draw(row);
+      row.save();
+    }
+    this.dispatchEvent(new Event("written"));
+  }
+
+  // `textFor` is given each field of the block.
+  fill(textFor) {
+    const { rows, columns } = this.block;
+    this.write(rows.flatMap((row) => columns.filter(isTyped).map(({ field }) => [row, field, textFor(field)])));
+  }
+
+  fillDown() {
+    const { rows } = this.block;
+    const source = rows.length > 1 ? rows[0] : this.sheet.shown[this.place[0] - 1];
+    if (source) this.fill((field) => source.text(field));
+  }
+
+  undo() {
+    this.write((this.undoable.pop() ?? []).filter(([row]) => this.sheet.rows.includes(row)), true);
+  }
+
+  // After rows or columns have come or gone, there is still one cell that Tab reaches.
+  #settle() {
+    const { shown, columns } = this.sheet;
+    const column = columns.includes(this.column) ? this.column : columns.find(({ field }) => field === "failure_mode");
+    this.go(shown.includes(this.row) ? this.row : shown[0], column, { focus: false });
+  }
+}
+
+function peopleList() {
+  const people = Object.entries(setup.people).sort(([, one], [, other]) => one.localeCompare(other));
+  return element("select", {}, new Option("Nobody", ""), ...people.map(([username, name]) => new Option(name, username)));
+}

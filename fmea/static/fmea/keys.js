@@ -1,0 +1,103 @@
+// The keyboard, the mouse and the clipboard.
+import { plainText } from "./cells.js";
+import { columnOf, isTyped, setup } from "./setup.js";
+import { asClipboard, cellsIn } from "./values.js";
+
+const FAR = 1e6;
+const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [-8, 0], PageDown: [8, 0], Home: [0, -FAR], End: [0, FAR] };
+// The columns that a spreadsheet has too.
+const travels = (column) => isTyped(column) || column.kind === "risk";
+
+export function listen(sheet, cursor, { addRow, showColumns }) {
+  const isInside = () => document.activeElement === cursor.cell || Boolean(cursor.editor);
+
+  // Whether it stayed in the grid. From the first and the last cell, Tab leaves it.
+  function tab(step) {
+    const [down, across] = cursor.place;
+    const next = down * sheet.columns.length + across + step;
+    const row = sheet.shown[Math.floor(next / sheet.columns.length)];
+    if (row) cursor.go(row, sheet.columns[next % sheet.columns.length]);
+    else cursor.finish();
+    return Boolean(row);
+  }
+
+  // Each of these says whether it has dealt with the key.
+  function whileEditing({ key, altKey, shiftKey }) {
+    const { editor, afresh, column } = cursor;
+    if (key === "Escape") cursor.finish(false);
+    else if (key === "Enter" && (altKey || shiftKey) && column.kind === "text") editor.setRangeText("\n", editor.selectionStart, editor.selectionEnd, "end");
+    else if (key === "Enter") {
+      cursor.finish();
+      if (cursor.row === sheet.shown.at(-1) && column.field === "failure_mode" && cursor.row.values.failure_mode) addRow();
+      else cursor.move(1, 0);
+    } else if (key.startsWith("Arrow") && (column.kind === "rating" || (afresh && column.kind !== "person"))) cursor.move(...MOVES[key]);
+    else return false;
+    return true;
+  }
+
+  function whileMoving(event) {
+    const { key, shiftKey } = event;
+    const isCommand = (event.ctrlKey && !event.altKey) || event.metaKey;
+    if (key in MOVES) cursor.move(...MOVES[key].map((step) => (isCommand ? step * FAR : step)), { extend: shiftKey });
+    else if (key === "Enter" && cursor.cell.querySelector("a")) cursor.cell.querySelector("a").click();
+    else if (key === "Enter" || key === "F2") cursor.edit();
+    else if (key === "Delete" || key === "Backspace") cursor.fill(() => "");
+    else if (key === "Escape") document.querySelector(".f-sheet > footer [data-do], #find").focus();
+    else if (isCommand && key === "z") cursor.undo();
+    else if (isCommand && key === "d") cursor.fillDown();
+    else {
+      // The editor takes the focus in time to receive this very key.
+      if (!isCommand && (key.length === 1 || key === "Process" || key === "Dead")) cursor.edit(true);
+      return false;
+    }
+    return true;
+  }
+
+  function paste(block) {
+    const headed = block[0].map((text) => setup.columns.find((column) => [column.field, column.label, column.heading].some((name) => name.toLowerCase() === text.trim().toLowerCase())));
+    const hasHeader = block.length > 1 && headed.filter(Boolean).length >= 2;
+    const onwards = () => sheet.columns.slice(cursor.place[1]).filter(travels);
+    const lines = block.slice(hasHeader ? 1 : 0);
+    const width = Math.max(...lines.map((cells) => cells.length));
+    if (!hasHeader && width > onwards().length) showColumns("all");
+    const columns = hasHeader ? headed : onwards();
+    const first = cursor.place[0];
+    const rows = lines.map((_, at) => sheet.shown[first + at] ?? sheet.add());
+    sheet.arrange();
+    cursor.write(lines.flatMap((cells, at) => cells.flatMap((text, across) => (columns[across] && isTyped(columns[across]) ? [[rows[at], columns[across].field, text]] : []))));
+    cursor.go(cursor.row, cursor.column);
+    const lost = hasHeader ? block[0].filter((text, at) => text && !headed[at]).length : width - columns.length;
+    if (lost > 0) alert(`${lost} of the pasted columns had nowhere to go. Import the file to map its columns, or to keep them in the notes.`);
+  }
+
+  sheet.table.addEventListener("keydown", (event) => {
+    if (!isInside() || event.isComposing) return;
+    const isDealtWith = event.key === "Tab" ? tab(event.shiftKey ? -1 : 1) : cursor.editor ? whileEditing(event) : whileMoving(event);
+    if (isDealtWith) event.preventDefault();
+  });
+  sheet.table.addEventListener("mousedown", (event) => {
+    const cell = event.target.closest("td[data-field]");
+    if (!cell || event.target.closest("#editor, a")) return;
+    event.preventDefault();
+    cursor.go(sheet.rowOf.get(cell.closest("tbody")), columnOf[cell.dataset.field], { extend: event.shiftKey });
+  });
+  sheet.table.addEventListener("dblclick", (event) => event.target.closest("td[data-field]") && cursor.edit());
+  for (const name of ["copy", "cut"]) {
+    document.addEventListener(name, (event) => {
+      if (!isInside() || cursor.editor) return;
+      const { rows, columns } = cursor.block;
+      event.clipboardData.setData("text/plain", asClipboard(rows.map((row) => columns.filter(travels).map((column) => plainText(row, column)))));
+      event.preventDefault();
+      if (name === "cut") cursor.fill(() => "");
+    });
+  }
+  document.addEventListener("paste", (event) => {
+    const text = event.clipboardData.getData("text/plain");
+    if (!setup.editable || !isInside() || !text || (cursor.editor && !text.includes("\t"))) return;
+    event.preventDefault();
+    cursor.finish();
+    const block = cellsIn(text);
+    if (block.flat().length === 1) cursor.fill(() => block[0][0]);
+    else paste(block);
+  });
+}

@@ -1,0 +1,125 @@
+// One row's values, its risk, and saving it.
+import { element, reasons, send } from "../tenure/autosave.js";
+import { columnOf, setup } from "./setup.js";
+import { read, written } from "./values.js";
+
+// One request at a time, so that each carries the revision that the last one returned.
+let queue = Promise.resolve();
+
+export class Row {
+  // `onChange` is called whenever the row has to be drawn again.
+  constructor({ id, revision, position, values = {}, evidence = { controls: [], justified: [] } }, onChange) {
+    Object.assign(this, { id, revision, position, values, evidence, onChange, first: { ...values } });
+    // The fields that wait to be saved, and what was typed in those that cannot be.
+    this.changed = new Set(id ? [] : Object.keys(values));
+    this.unreadable = new Map();
+    this.refusal = [];
+  }
+
+  text(field) {
+    return this.unreadable.get(field)?.typed ?? written(this.values[field], columnOf[field]);
+  }
+
+  set(field, typed) {
+    const { value = null, problem } = read(typed, columnOf[field]);
+    this.unreadable.delete(field);
+    if (problem) this.unreadable.set(field, { typed, problem });
+    else if ((value || null) !== (this.values[field] || null)) {
+      this.values[field] = value;
+      this.changed.add(field);
+    }
+  }
+
+  risk(prefix = "") {
+    const { fields, steps, table } = setup.method;
+    const rated = (field) => (this.unreadable.has(field) ? null : this.values[field]);
+    const ratings = fields.map((field) => rated(prefix + field) ?? rated(field));
+    if (!ratings.every(Boolean) || !fields.some((field) => rated(prefix + field))) return null;
+    const [score, priority] = table[ratings.reduce((place, rating) => place * steps + rating - 1, 0)];
+    return { score, priority };
+  }
+
+  get isGrave() {
+    return setup.method.graveFrom !== null && this.values[setup.method.fields[0]] >= setup.method.graveFrom;
+  }
+
+  // A signature holds only for the ratings that it was given for.
+  isJustified(about) {
+    const fields = about === "detection" ? ["detection"] : setup.method.fields;
+    return this.evidence.justified.includes(about) && fields.every((field) => this.values[field] === this.first[field]);
+  }
+
+  get needsAction() {
+    const hasAction = this.values.action && !(this.evidence.dropped && this.values.action === this.first.action);
+    return this.risk()?.priority === "H" && !hasAction && !this.isJustified("priority");
+  }
+
+  get hasGap() {
+    return Boolean(setup.gap && this.values.detection && this.evidence.detection - this.values.detection >= setup.gap);
+  }
+
+  get isUnguarded() {
+    return (this.risk()?.priority === "H" || this.isGrave) && !this.evidence.controls.some(([, , works]) => works);
+  }
+
+  get needsAttention() {
+    return this.needsAction || this.isUnguarded || (this.hasGap && !this.isJustified("detection")) || this.problems.length > 0;
+  }
+
+  get problems() {
+    const problems = [...new Set([...this.unreadable.values()].map(({ problem }) => `${problem} `))];
+    if (this.changed.size && !this.values.failure_mode) problems.push("Name the failure mode, and the row will be saved.");
+    return [...problems, ...this.refusal];
+  }
+
+  get unsaved() {
+    return this.changed.size > 0 || this.unreadable.size > 0 || Boolean(this.sending);
+  }
+
+  save() {
+    return this.#inTurn(async () => {
+      if (!this.changed.size || !this.values.failure_mode) return;
+      const fields = [...this.changed];
+      this.changed.clear();
+      if (!(await this.#send(Object.fromEntries(fields.map((field) => [field, this.values[field]]))))) {
+        fields.forEach((field) => this.changed.add(field));
+      }
+    });
+  }
+
+  // Whether it is gone.
+  remove() {
+    return this.#inTurn(async () => !this.id || this.#send({ removed: true }));
+  }
+
+  #inTurn(work) {
+    return (queue = queue.then(work).finally(() => this.onChange(this)));
+  }
+
+  async #send(body) {
+    this.sending = true;
+    const { ok, status, data } = this.id
+      ? await send("PATCH", `${setup.api}${this.id}/`, { ...body, revision: this.revision })
+      : await send("POST", setup.api, { ...body, worksheet: setup.worksheet, position: this.position });
+    this.sending = false;
+    this.refusal = ok ? [] : status === 409 ? this.#conflict(data) : [reasons(data)];
+    if (ok) {
+      Object.assign(this, { id: data.id, revision: data.revision });
+      // After a conflict the answer also holds the other person's changes to other fields.
+      for (const field of Object.keys(columnOf)) if (field in data && !this.changed.has(field)) this.values[field] = data[field];
+    }
+    return ok;
+  }
+
+  #conflict({ detail, revision, differences }) {
+    const keepMine = () => {
+      Object.assign(this, { revision, refusal: [] });
+      this.save();
+    };
+    return [
+      `${detail} Your text is in the grid, and this is what is saved:`,
+      ...differences.map(({ label, saved }) => element("div", { className: "t-lines" }, element("b", {}, `${label}: `), saved || "(empty)")),
+      element("button", { type: "button", className: "t-button", onclick: keepMine }, "Save mine over it"),
+    ];
+  }
+}

@@ -1,0 +1,119 @@
+from typing import Any
+
+from django.contrib import messages
+
+from fmea import library, services
+from fmea.forms import ControlForm, ControlLogForm
+from fmea.models import Control, FailureMode
+from fmea.services.rules import require_own_or_assessor
+from monitoring.models import Feed
+from tenure.formats import counted
+from tenure_core.pages import ButtonPage, FormPage
+
+from .base import FmeaPage, WorksheetPage
+
+
+class ShowPlan(WorksheetPage):
+    template_name = "fmea/plan.html"
+    part = "plan"
+
+    def context(self) -> dict[str, Any]:
+        context, known, feed = super().context(), library.entries(), Feed.of(self.version)
+        schema, bare = feed.schema if feed else None, {row.id for row in self.sheet.rows if not row.controls}
+        suggested = {
+            row.pk: library.suggestion_for(row, known, schema) for row in self.worksheet.rows() if row.pk in bare
+        }
+        wanting = [row for row in self.sheet.rows if row.is_unguarded or row.id in bare]
+        return context | {
+            "wanting": [(row, suggested.get(row.id)) for row in sorted(wanting, key=lambda row: not row.is_unguarded)],
+            "planned": [row for row in self.sheet.rows if row.controls],
+            "own_controls": set(self.worksheet.controls().filter(owner=self.user).values_list("pk", flat=True)),
+        }
+
+
+class ShowDrills(WorksheetPage):
+    template_name = "fmea/drills.html"
+    part = "drills"
+
+    def context(self) -> dict[str, Any]:
+        context = super().context()
+        rows = sorted((row for row in self.sheet.rows if row.fault), key=lambda row: row.gap is None)
+        return context | {"drilled": rows, "waiting": sum(row.is_drilling for row in rows)}
+
+
+class RunDrills(FmeaPage, ButtonPage):
+    part = "drills"
+    action = "assess"
+    done = ""
+
+    def submit(self, form: Any) -> Any:
+        drills = services.drill_worksheet(self.user, self.worksheet)
+        messages.success(self.request, f"Asked for {counted(len(drills), 'drill')}.")
+        return self.back()
+
+
+class AddControl(FmeaPage, FormPage):
+    title = "Add a control"
+    intro = "Say what watches for a failure mode, and what happens when it is seen."
+    part = "plan"
+    action = "assess"
+    form_class = ControlForm
+
+    def form_options(self) -> dict[str, Any]:
+        return {"worksheet": self.worksheet, "initial": {"failure_mode": self.request.GET.get("row")}}
+
+    def submit(self, form: ControlForm) -> Any:
+        services.add_control(self.user, form.values)
+        return self.back()
+
+
+class EditControl(AddControl):
+    title = "Edit the control"
+    record_type = Control
+
+    def form_options(self) -> dict[str, Any]:
+        return {"worksheet": self.worksheet, "record": self.record}
+
+    def submit(self, form: ControlForm) -> Any:
+        services.change_control(self.user, self.record, form.values, form.seen_revision)
+        return self.back()
+
+
+class AddSuggestedControl(FmeaPage, ButtonPage):
+    record_type = FailureMode
+    part = "plan"
+    action = "assess"
+    done = "The control is in the plan. Check its owner and its reaction."
+
+    def submit(self, form: Any) -> Any:
+        services.add_suggested_control(self.user, self.record)
+        return self.back()
+
+
+class SetUpCheck(FmeaPage, ButtonPage):
+    record_type = Control
+    part = "plan"
+    action = "assess"
+    done = "The check is set up."
+
+    def submit(self, form: Any) -> Any:
+        services.set_up_planned_check(self.user, self.record)
+        return self.back()
+
+
+class LogControl(FmeaPage, FormPage):
+    title = "Record a manual control"
+    record_type = Control
+    part = "plan"
+    form_class = ControlLogForm
+    button = "Record it"
+    done = "Recorded."
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        control = self.record
+        require_own_or_assessor(self.user, control.owner, control)
+        self.intro = f"{control}." + f"\nLimit: {control.limit}" * bool(control.limit)
+
+    def submit(self, form: ControlLogForm) -> Any:
+        return services.log_control(self.user, self.record, form.values).finding or self.back()

@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.urls import reverse
+
+from fmea.forms import ImportForm
+from fmea.importing.fields import USUAL_HEADERS
+from fmea.importing.plan import Plan, plan_import
+from fmea.services.importing import import_worksheet, summary_of
+from registry.pages import VersionPage
+from tenure_core.importing.pages import ChooseSheet, ImportPage, PreviewSheet
+
+from .base import TAB
+
+
+class WorksheetImport(VersionPage, ImportPage):
+    tab = TAB
+    action = "assess"
+    usual_headers = USUAL_HEADERS
+    fill_merged = True
+
+
+class ChooseWorksheet(WorksheetImport, ChooseSheet):
+    title = "Import an FMEA"
+    intro = (
+        "Choose the FMEA or hazard log that you keep today. Only a column of failure modes is needed. Next you will "
+        "see how Tenure reads it, and can correct that. The rows go on the draft worksheet, and none is removed."
+    )
+
+    def preview_address(self, ticket: str) -> str:
+        return reverse("fmea:import-preview", args=[self.model.key, self.version.number, ticket])
+
+
+class PreviewWorksheet(WorksheetImport, PreviewSheet):
+    form_class = ImportForm
+
+    def plan(self, form: Any) -> Plan:
+        return plan_import(self.version, self.sheet, form.choices, **form.options)
+
+    def carry_out(self, preview: Plan) -> str:
+        import_worksheet(self.user, self.version, preview)
+        return summary_of(preview)

@@ -1,0 +1,149 @@
+from typing import Any
+
+from django.http import Http404
+
+from fmea import library, services
+from fmea.forms import ClosureForm, FaultForm, JustificationForm, UnforeseenForm
+from fmea.models import Drill, FailureMode, Justification
+from fmea.services.rows import check_behind
+from fmea.services.rules import require_own_or_assessor
+from fmea.standing import standing_of_row
+from monitoring.models import Feed
+from registry.models import Finding
+from registry.pages import SeenContentPage, VersionFormPage
+from tenure.schema import Schema
+from tenure_core.pages import ButtonPage, FormPage
+
+from .base import FmeaPage
+
+EARLIER_DRILLS = 10
+
+
+class RowPage(FmeaPage):
+    record_type = FailureMode
+
+    @property
+    def schema(self) -> Schema | None:
+        feed = Feed.of(self.version)
+        return feed.schema if feed else None
+
+    def back(self) -> str:
+        return self.record.get_absolute_url()
+
+
+class ShowRow(RowPage):
+    template_name = "fmea/row.html"
+
+    def context(self) -> dict[str, Any]:
+        row = standing_of_row(self.record)
+        drills = Drill.objects.filter(version=self.version, failure_mode__key=row.key, state=Drill.State.DONE)
+        suggestion = library.suggestion_for(self.record, library.entries(), self.schema)
+        return self.frame() | {
+            "row": row,
+            "editable": self.editable and not self.record.removed,
+            "suggestion": suggestion
+            if suggestion and suggestion.name not in (each.name for each in row.controls)
+            else None,
+            "earlier": drills.exclude(pk=row.drill.id if row.drill else 0)[:EARLIER_DRILLS],
+        }
+
+
+class EditFault(RowPage, FormPage):
+    template_name = "fmea/fault.html"
+    title = "The fault to drill"
+    action = "assess"
+    form_class = FaultForm
+
+    def form_options(self) -> dict[str, Any]:
+        self.intro = f"Say what “{self.record}” would do to the data, and how large it must be to matter."
+        return {"record": self.record, "schema": self.schema}
+
+    def submit(self, form: FaultForm) -> Any:
+        return services.change_failure_mode(self.user, self.record, form.values, form.seen_revision)
+
+
+class RunDrill(RowPage, ButtonPage):
+    action = "assess"
+    done = ""
+
+    def submit(self, form: Any) -> Any:
+        return services.request_drill(self.user, self.record).failure_mode
+
+
+class ApplyRemedy(RowPage, ButtonPage):
+    action = "assess"
+    done = "The change is made, and the row is being drilled again."
+
+    def submit(self, form: Any) -> Any:
+        return services.apply_remedy(self.user, self.record).failure_mode
+
+
+class Justify(RowPage, SeenContentPage):
+    title = "Sign a justification"
+    action = "assess"
+    form_class = JustificationForm
+    button = "Sign"
+    done = "The justification is signed."
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        self.about = kwargs["about"]
+        if self.about not in Justification.About.values:
+            raise Http404
+        needed = (each for each in standing_of_row(self.record).justifications if each.about == self.about)
+        self.basis = next((each.basis for each in needed), "")
+        self.intro = f"“{self.record}” needs no such justification."
+        if self.basis:
+            ask = "the risk can be borne without an action" if self.about == "priority" else "the team’s rating stands"
+            self.intro = f"“{self.record}”: {self.basis}.\nSay why {ask}. Your signature holds while the ratings do."
+
+    def form_options(self) -> dict[str, Any]:
+        return {"initial": {"text": getattr(self.record, f"{self.about}_justification")}}
+
+    def shown_digest(self) -> str:
+        return self.basis
+
+    def submit(self, form: JustificationForm) -> Any:
+        text, password, seen = (form.cleaned_data[name] for name in ("text", "password", "content"))
+        return services.justify(self.user, self.record, self.about, text, password, seen).failure_mode
+
+
+class CloseAction(FmeaPage, FormPage):
+    title = "Close the action"
+    part = "actions"
+    form_class = ClosureForm
+    record_type = FailureMode
+    button = "Close the action"
+    done = "The action is closed, and its reminders have stopped."
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        require_own_or_assessor(self.user, self.record.action_owner, self.record)
+        self.intro = f"{self.record.action} (against “{self.record}”)"
+
+    def submit(self, form: ClosureForm) -> Any:
+        services.close_action(self.user, self.record, form.values)
+        return self.back()
+
+
+class AddUnforeseen(VersionFormPage):
+    title = "Add the failure mode that nobody foresaw"
+    intro = "It goes on the draft worksheet. If there is none, a new revision is started."
+    tab = FmeaPage.tab
+    action = "assess"
+    record_type = Finding
+    form_class = UnforeseenForm
+    button = "Add it"
+    done = "It is on the worksheet. Rate it there, and name a fault to drill."
+
+    def back(self) -> str:
+        return self.record.get_absolute_url()
+
+    def form_options(self) -> dict[str, Any]:
+        finding = self.record
+        initial = {"failure_mode": "" if finding.source else finding.title, "cause": finding.root_cause}
+        self.intro = f"From the finding “{finding}”. {AddUnforeseen.intro}"
+        return {"check": check_behind(finding), "initial": initial}
+
+    def submit(self, form: UnforeseenForm) -> Any:
+        return services.add_unforeseen(self.user, self.record, form.values, form.cleaned_data.get("reaction", ""))

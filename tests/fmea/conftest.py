@@ -1,0 +1,8 @@
+import pytest
+
+from fmea import services
+
+
+@pytest.fixture
+def worksheet(cast, version):
+    return services.start_worksheet(cast.owner, version)

@@ -1,0 +1,137 @@
+import pytest
+from django.core.exceptions import PermissionDenied, ValidationError
+
+from fmea import library, services
+from fmea.library.traits import TRAITS
+from fmea.standing import standing_of, standing_of_row
+from monitoring.models import Check, Feed
+from monitoring.services.checks import change_check
+from registry.models import Finding
+from registry.services import inventory
+from registry.work import own_items
+from tenure.drills.faults import FAULTS
+from tenure_core.notices import inbox
+from tests.support.cast import PASSWORD, work
+from tests.support.governance import in_days
+from tests.support.portfolio import ROLES, loans, send, start_monitoring
+from tests.support.worksheets import approve_fmea
+
+GRAVE = {"failure_mode": "Risk is understated", "severity": 9, "occurrence": 2, "detection": 2}
+
+
+@pytest.fixture
+def row(cast, worksheet):
+    return services.add_failure_mode(cast.owner, worksheet, GRAVE)
+
+
+def watch(cast, row, **values):
+    return services.add_control(cast.owner, {"failure_mode": row, "reaction": "Stop lending"} | values)
+
+
+def state(row):
+    standing = standing_of_row(row)
+    return [control.status_label for control in standing.controls], standing.is_unguarded
+
+
+def test_an_important_row_is_guarded_only_while_its_check_gives_results(cast, version, row, clock):
+    [check] = start_monitoring(version, "calibration")
+    assert state(row) == ([], True)
+    watch(cast, row, by_check=check)
+    assert state(row) == (["Waiting"], True)
+    send(version, loans("2025-01"))
+    work()
+    assert state(row) == (["Pass"], False)
+    assert "Limit on observed / expected: 1.25" in standing_of_row(row).controls[0].limit
+    clock(days=45)
+    assert state(row) == (["Stale"], True)
+    change_check(cast.owner, check, {"enabled": False})
+    assert state(row) == (["Stopped"], True)
+
+
+def test_a_manual_control_reminds_its_owner_through_revisions_and_a_crossed_limit_opens_a_finding(
+    cast, version, worksheet, row, clock
+):
+    control = watch(cast, row, watched="Read ten refusals", every_days=31, owner=cast.viewer)
+    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    clock(days=33)
+    work()
+    assert state(row) == (["Overdue"], True)
+    assert "Manual control “Read ten refusals”" in inbox(cast.viewer).get().title
+
+    with pytest.raises(PermissionDenied):
+        services.log_control(cast.approver, control, {"note": "Fine."})
+    services.log_control(cast.viewer, control, {"note": "Fine."})
+    services.approve_worksheet(cast.approver, services.start_worksheet(cast.owner, version), PASSWORD)
+    assert [item.due_on for item, _ in own_items(cast.viewer)] == [in_days(31)]
+    assert state(row) == (["Done"], False) and not Finding.objects.exists()
+
+    finding = services.log_control(cast.viewer, control, {"outcome": "crossed", "note": "Three were wrong."}).finding
+    assert (finding.severity, finding.failure_modes[0]["reaction"]) == ("high", "Stop lending")
+
+
+def test_occurrence_is_unknown_until_a_working_control_has_watched_for_half_a_year(cast, version, row):
+    watch(cast, row, by_check=start_monitoring(version, "calibration")[0])
+    for month in range(1, 6):
+        send(version, loans(f"2025-0{month}", worse_by=2 * (month == 2)))
+    work()
+    measured = standing_of_row(row).measured_occurrence
+    assert (measured.rating, measured.text) == (
+        None,
+        "Unknown: watched for 152 of the 180 days needed. 1 finding so far.",
+    )
+    send(version, loans("2025-06"))
+    work()
+    # One finding and a half in half a year is three a year.
+    assert standing_of_row(row).measured_occurrence.rating == 7
+    assert row.worksheet.rows().get().occurrence == 2
+
+
+def test_a_finding_leads_to_a_new_revision_with_the_failure_mode_that_nobody_foresaw(cast, version, browse):
+    [check] = start_monitoring(version, "calibration")
+    approved = approve_fmea(cast, version)
+    send(version, loans("2025-01", worse_by=2))
+    work()
+    finding, client = Finding.objects.get(), browse(cast.validator)
+    address = f"/findings/{finding.pk}/failure-mode/"
+    assert address in client.get(finding.get_absolute_url()).text
+
+    row = client.post(address, {"failure_mode": "A recession", "reaction": "Reprice"}, follow=True).context["record"]
+    assert (row.worksheet.number, row.finding, row.worksheet.controls().get().by_check) == (2, finding, check)
+    assert [mode["failure_mode"] for mode in Finding.objects.get().failure_modes] == ["A recession"]
+    assert approved.rows().count() == 1
+
+
+def test_the_library_covers_every_topic_and_fault_and_each_entry_is_whole():
+    entries = library.built_in().values()
+    assert len({entry.title for entry in entries}) >= 40 and len({entry.topic for entry in entries}) == 9
+    assert {entry.fault for entry in entries} == {"", *FAULTS}
+    for entry in entries:
+        assert entry.causes and entry.effects and entry.control and entry.reaction, entry.key
+        assert set(entry.when) <= TRAITS.keys(), entry.key
+
+
+def test_every_suggested_entry_gives_a_fault_that_suits_the_data_and_a_control_in_one_click(cast, version, worksheet):
+    reference = loans("2024-12", 2000).assign(age=lambda rows: 40 + rows.index % 23, branch=lambda rows: rows.region)
+    [drift] = start_monitoring(version, "drift", reference=reference, roles=ROLES | {"group": ["branch"]})
+    keys = [offer.entry.key for offer in library.offered(worksheet) if offer.fits]
+    schema = Feed.of(version).schema
+    for row in services.add_from_library(cast.owner, worksheet, keys):
+        assert row.risk is None and not (row.fault and row.fault.unsuited(schema)), row
+        assert services.add_suggested_control(cast.owner, row) == services.add_suggested_control(cast.owner, row)
+    assert [len(row.controls) for row in standing_of(worksheet).rows] == [1] * len(keys)
+    assert list(Check.objects.filter(kind="drift")) == [drift]
+
+
+def test_suggestions_follow_the_model_and_include_the_organisations_own(cast, model, version, worksheet):
+    def fitting():
+        return {offer.entry.key for offer in library.offered(worksheet) if offer.fits}
+
+    ours = {"title": "The bureau rescales its score", "topic": "Ours", "applies_to": ["vendor"], "check_kind": "drift"}
+    own = f"own-{services.add_library_entry(cast.admin, ours).pk}"
+    specific = {own, "silent-update", "selective-labels", "risk-understated"}
+    assert "purpose-creep" in fitting() and not fitting() & specific
+    inventory.change_model(cast.owner, model, {"origin": "vendor"})
+    start_monitoring(version, influence="hides")
+    assert fitting() >= specific and not fitting() & {"amounts-biased", "target-leakage"}
+    with pytest.raises(ValidationError, match="no entry"):
+        services.add_from_library(cast.owner, worksheet, ["nothing"])
