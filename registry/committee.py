@@ -1,7 +1,5 @@
 """The dashboard's figures, each with the address of the list that it counts. Retired and void models are left out."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
@@ -11,8 +9,8 @@ from django.db.models import Count, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from .hooks import DueItem
 from .models import Finding, Health, Stage, Tier
+from .models.reminders import DueSummary
 
 # The youngest and oldest age in days.
 AGES = {"0–30": (0, 30), "31–90": (31, 90), "91–180": (91, 180), "Over 180": (181, None)}
@@ -86,9 +84,12 @@ def findings_by_age(still_open: QuerySet[Finding], today: date) -> Chart:
     return Chart(bars)
 
 
-def overdue_by_kind(overdue: Iterable[DueItem]) -> list[Figure]:
-    counts = Counter(item.kind for item in overdue)
-    return [Figure(kind, count, due_link(when="overdue", kind=kind)) for kind, count in counts.most_common()]
+def due_counts(due: QuerySet[DueSummary], today: date) -> tuple[list[Figure], Figure]:
+    """What is overdue, by kind, and how much more is coming up."""
+    counts = due.values_list("kind").annotate(late=Count("pk", filter=Q(due_on__lt=today)), all=Count("pk"))
+    counted = list(counts.order_by("-late", "kind"))
+    overdue = [Figure(kind, late, due_link(when="overdue", kind=kind)) for kind, late, _ in counted if late]
+    return overdue, Figure("more due soon", sum(every - late for _, late, every in counted), due_link(when="soon"))
 
 
 def _opened_between(today: date, youngest: int, oldest: int | None) -> dict[str, datetime]:

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 
 from tenure_core.access import restrict
 from tenure_core.models import Actor
 
 from .models import Dependency, Impact, PredictiveModel, Stage, StageChange
-from .models.health import TROUBLE
+from .models.health import TROUBLE, health_now
+from .models.inventory import IN_SERVICE
 
 # A model's id, or a data source's name.
 Key = int | str
@@ -69,7 +71,7 @@ def graph_of(model: PredictiveModel, actor: Actor | None) -> Graph:
                 troubled = downstream_of_trouble()
                 behind_hidden |= {key: key in troubled for key in hidden}
     ids = [key for key in depths if isinstance(key, int)]
-    models = everything.select_related("leading_version").in_bulk(ids)
+    models = with_trouble(everything).select_related("leading_version").in_bulk(ids)
     seen = set(visible.filter(pk__in=ids).values_list("pk", flat=True))
     events = _open_events_by_source(seen)
     nodes = []
@@ -79,33 +81,34 @@ def graph_of(model: PredictiveModel, actor: Actor | None) -> Graph:
         elif key in seen:
             each = models[key]
             state = each.leading.get_stage_display()
-            nodes.append(Node(key, each.name, depth, each.get_absolute_url(), state, trouble_of(each)))
+            nodes.append(Node(key, each.name, depth, each.get_absolute_url(), state, each.trouble))
         else:
-            in_trouble = depth < 0 and (trouble_of(models[key]) or behind_hidden[key])
+            in_trouble = depth < 0 and (models[key].trouble or behind_hidden[key])
             nodes.append(Node(key, HIDDEN, depth, trouble="In trouble" if in_trouble else ""))
     return Graph(nodes, sorted(edges, key=str))
 
 
-def trouble_of(model: PredictiveModel) -> str:
-    version = model.leading
-    if version.stage in (Stage.SUSPENDED, Stage.RETIRED):
-        return "Void" if model.voided_at else version.get_stage_display()
-    if version.stage != Stage.LIVE and model.has_served:
-        return "Out of service"
-    if version.health_now in TROUBLE:
-        return f"Health: {version.health_now.label.lower()}"
-    return "Restricted" if version.restrictions else ""
+def with_trouble(models: QuerySet[PredictiveModel]) -> QuerySet[Any]:
+    """`trouble` says why others should not rely on each model. It is empty if they can."""
+    served = StageChange.objects.filter(version__model=OuterRef("pk"), to_stage__in=IN_SERVICE)
+    reasons = [
+        When(voided_at__isnull=False, then=Value("Void")),
+        *(When(leading_version__stage=each, then=Value(each.label)) for each in (Stage.SUSPENDED, Stage.RETIRED)),
+        When(~Q(leading_version__stage=Stage.LIVE) & Q(Exists(served)), then=Value("Out of service")),
+        *(When(health=each, then=Value(f"Health: {each.label.lower()}")) for each in TROUBLE),
+        When(~Q(leading_version__restrictions=""), then=Value("Restricted")),
+    ]
+    return models.alias(health=health_now("leading_version__")).annotate(trouble=Case(*reasons, default=Value("")))
 
 
 def downstream_of_trouble() -> set[int]:
     """The ids of all models with trouble somewhere upstream, in three queries."""
-    dependants: dict[Key, list[int]] = defaultdict(list)
-    for model, upstream, source in Dependency.objects.filter(removed=False).values_list("model", "upstream", "source"):
-        dependants[upstream or source].append(model)
-    relied_on = PredictiveModel.objects.filter(pk__in=Dependency.objects.filter(removed=False).values("upstream"))
-    service = StageChange.objects.filter(version__model=OuterRef("pk"), to_stage__in=[Stage.LIVE, Stage.SUSPENDED])
-    relied_on = relied_on.annotate(has_served=Exists(service))  # type: ignore[no-redef]
-    frontier: list[Key] = [each.pk for each in relied_on.select_related("leading_version") if trouble_of(each)]
+    dependants: dict[int, list[int]] = defaultdict(list)
+    links = Dependency.objects.filter(removed=False, upstream__isnull=False).order_by()
+    for model, upstream in links.values_list("model", "upstream"):
+        dependants[upstream].append(model)
+    relied_on = with_trouble(PredictiveModel.objects.filter(pk__in=links.values("upstream")).order_by())
+    frontier = list(relied_on.exclude(trouble="").values_list("pk", flat=True))
     events = Impact.objects.filter(reviewed_on=None).exclude(event__source="")
     troubled = set(events.exclude(model__leading_version__stage=Stage.RETIRED).values_list("model", flat=True))
     frontier += troubled

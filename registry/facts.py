@@ -8,7 +8,8 @@ from django.utils import formats, timezone
 from django.utils.text import capfirst
 
 from tenure.formats import counted
-from tenure_core.models import Governed
+from tenure_core.access import restrict
+from tenure_core.models import Actor, Governed
 
 from .models import Agreement, Decision, PredictiveModel, Retirement, Version
 from .models.agreements import CHANGES
@@ -79,13 +80,14 @@ def decision_facts(decision: Decision) -> Facts:
     return facts_of(decision, [name for name in decision.editable_fields if name != "outcome"])
 
 
-def retirement_facts(retirement: Retirement) -> Facts:
-    """Dependants in other teams are only counted."""
-    own = PredictiveModel.objects.filter(pk__in=retirement.acknowledged, team=retirement.model.team_id)
+def retirement_facts(retirement: Retirement, reader: Actor | None = None) -> Facts:
+    """Dependants that the reader may not see are only counted. A stored document has no one reader."""
+    dependants = PredictiveModel.objects.filter(pk__in=retirement.acknowledged)
+    own = restrict(dependants, reader) if reader else dependants.none()
     others = len(retirement.acknowledged) - len(own)
     return facts_of(
         retirement,
         retirement.editable_fields,
         version=retirement.version or "The whole model",
-        acknowledged=[*own, *[f"{counted(others, 'model')} of other teams"] * bool(others)],
+        acknowledged=[*own, *[f"{counted(others, 'model')} not named here"] * bool(others)],
     )

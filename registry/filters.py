@@ -46,7 +46,12 @@ class TagFilter(ConditionFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         listed = (
-            model_admin.get_queryset(request).filter(voided_at=None).exclude(tags="").values_list("tags", flat=True)
+            model_admin.get_queryset(request)
+            .filter(voided_at=None)
+            .exclude(tags="")
+            .order_by()
+            .values_list("tags", flat=True)
+            .distinct()
         )
         tags = {tag.casefold(): tag for text in listed for tag in text.split(", ")}
         return [(tag, tag) for _, tag in sorted(tags.items())]

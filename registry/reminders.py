@@ -15,6 +15,7 @@ from tenure_core.models import Head, Job, Reminder, User
 from tenure_core.webhooks.announcing import News, announce
 from tenure_core.webhooks.delivery import GIVE_UP_AFTER
 
+from . import summaries
 from .cadence import DAYS_BEFORE, horizon, latest_step
 from .hooks import DueItem, due_items
 from .models import PredictiveModel, Stage, StageChange
@@ -56,6 +57,7 @@ class SendReminders(JobKind):
         announce("lifecycle", _releases())
         # So that the first approver to open their work does not wait for every gate to be judged.
         ready_for_release(models_in_use())
+        summaries.bring_up_to_date(at_leisure=True)
 
 
 def _dated_key(item: DueItem) -> str:

@@ -21,26 +21,17 @@ def _asset(name: str) -> Callable[[HttpRequest], str]:
 
 
 def _is_about_a_model(request: HttpRequest) -> bool:
+    """A model's pages have many addresses, so these are the ones that belong to no other link."""
     match = request.resolver_match
-    if match is None or match.url_name in (
-        "dashboard",
-        "work",
-        "due",
-        "policies",
-        "policy",
-        "library",
-        "add-entry",
-        "entry",
-        "scales",
-        "servers",
-        "retention",
-        "scale",
-    ):
+    if match is None or match.url_name in ("dashboard", "due"):
         return False
-    return match.namespace not in ("admin", "core") or str(match.url_name).startswith("registry_predictivemodel")
+    if match.namespace in ("admin", "core"):
+        return str(match.url_name).startswith("registry_predictivemodel")
+    links = {str(item["link"]) for group in UNFOLD["SIDEBAR"]["navigation"] for item in group["items"]}
+    return not request.path.startswith(tuple(links - {"/"}))
 
 
-UNFOLD = {
+UNFOLD: dict[str, Any] = {
     "SITE_TITLE": "Tenure",
     "SITE_HEADER": "Tenure",
     "SITE_URL": None,

@@ -92,6 +92,7 @@ TENURE_HOOKS = {
         "fmea.due.undated_actions",
     ],
     "risks": ["fmea.due.top_risks"],
+    "risk_ranks": [],
     "gates": [
         "audits.hooks.SignedAudit",
         "fmea.hooks.ApprovedFmea",

@@ -1,4 +1,3 @@
-from functools import cached_property
 from itertools import dropwhile
 from typing import Any
 
@@ -26,6 +25,9 @@ class Stage(models.TextChoices):
     @classmethod
     def at_registration(cls) -> list[tuple[str, str]]:
         return [(stage.value, str(stage.label)) for stage in (cls.PROPOSED, cls.DEVELOPMENT, cls.VALIDATION)]
+
+
+IN_SERVICE = (Stage.LIVE, Stage.SUSPENDED)
 
 
 class PredictiveModel(Governed):
@@ -133,13 +135,13 @@ class PredictiveModel(Governed):
                 importer = entry.actor_id
         return {*dropwhile(lambda owner: owner == importer, owners), self.owner_id}
 
-    @cached_property
+    @property
     def has_served(self) -> bool:
-        return self.versions.filter(stage_changes__to_stage__in=[Stage.LIVE, Stage.SUSPENDED]).exists()
+        return self.versions.filter(stage_changes__to_stage__in=IN_SERVICE).exists()
 
     @property
     def in_service(self) -> "Version | None":
-        return self.leading if self.leading.stage in (Stage.LIVE, Stage.SUSPENDED) else None
+        return self.leading if self.leading.stage in IN_SERVICE else None
 
 
 def training_field(label: str, help_text: str) -> Any:

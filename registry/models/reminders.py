@@ -4,7 +4,7 @@ from django.db import models
 
 from tenure_core.models import User
 
-from .inventory import Version
+from .inventory import PredictiveModel, Version
 
 
 class CalendarFeed(models.Model):
@@ -23,3 +23,28 @@ class RememberedAnswer(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["question", "version"], name="one_remembered_answer")]
+
+
+class DueSummary(models.Model):
+    """A copy of a due item, so that the dashboard can count them in the database. See `registry.summaries`."""
+
+    model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="+")
+    due_on = models.DateField(db_index=True)
+    kind = models.CharField(max_length=40)
+    key = models.TextField()
+    what = models.TextField()
+    link = models.TextField()
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+
+class RiskSummary(models.Model):
+    model = models.OneToOneField(PredictiveModel, models.PROTECT, primary_key=True, related_name="+")
+    # Of its worst risk, in digits that sort as the rank does.
+    rank = models.CharField(max_length=40, db_index=True)
+
+
+class SummaryMark(models.Model):
+    """The one row that says how far the summaries have followed the ledger."""
+
+    sequence = models.BigIntegerField()
+    all_redone_at = models.DateTimeField()

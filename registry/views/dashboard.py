@@ -2,11 +2,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from registry import committee
-from registry.cadence import horizon
+from registry import committee, summaries
 from registry.committee import Figure, due_link, findings_link, models_link
 from registry.dependencies import downstream_of_trouble
-from registry.hooks import due_items, top_risks
 from registry.listing import LACKS_APPROVAL, with_standing
 from registry.models import Finding, PredictiveModel, Stage
 from registry.models.health import TROUBLE
@@ -38,8 +36,9 @@ class Dashboard(Page):
     def figures(self) -> dict[str, Any]:
         today, in_use = timezone.localdate(), restrict(models_in_use(), self.user)
         standing, downstream = with_standing(in_use), downstream_of_trouble()
-        due = due_items(in_use, horizon(today))
-        overdue = [item for item in due if item.due_on < today]
+        summaries.bring_up_to_date()
+        due = summaries.due_among(in_use)
+        overdue, soon = committee.due_counts(due, today)
         tiers, health = committee.tier_mix(in_use), committee.health_mix(standing)
         findings = restrict(Finding.objects.filter(closed_at=None, version__model__voided_at=None), self.user)
         ages = committee.findings_by_age(findings, today)
@@ -49,16 +48,15 @@ class Dashboard(Page):
         grave = Figure(
             "of high severity", sum(bar.parts[0].count for bar in ages.bars), findings_link(severity__exact="high")
         )
-        soon = Figure("more due soon", len(due) - len(overdue), due_link(when="soon"))
         in_trouble = sum(bar.count for bar in health.bars if bar.key in TROUBLE)
-        upstream = len(downstream.intersection(in_use.values_list("pk", flat=True)))
+        upstream = in_use.filter(pk__in=downstream).count()
         unapproved = in_use.filter(LACKS_APPROVAL).count()
         return {
             "today": today,
             "tiles": [
                 Figure("Models in use", sum(bar.count for bar in tiers.bars), models_link(), parts=(live,)),
                 Figure("Open findings", sum(bar.count for bar in ages.bars), findings_link(), parts=(grave,)),
-                Figure("Overdue", len(overdue), due_link(when="overdue"), "alarming", (soon,)),
+                Figure("Overdue", sum(kind.count for kind in overdue), due_link(when="overdue"), "alarming", (soon,)),
                 Figure("Failing or stale", in_trouble, models_link(attention="unhealthy"), "alarming"),
                 Figure("Trouble upstream", upstream, models_link(attention="trouble_upstream"), "alarming"),
                 Figure("Live without approval", unapproved, models_link(attention="no_approval"), "alarming"),
@@ -66,9 +64,9 @@ class Dashboard(Page):
             "tiers": tiers,
             "health": health,
             "ages": ages,
-            "due": due[:SHOWN],
-            "overdue_kinds": committee.overdue_by_kind(overdue),
-            "risks": top_risks(in_use, SHOWN),
+            "due": summaries.earliest(due, SHOWN),
+            "overdue_kinds": overdue,
+            "risks": summaries.worst_risks(in_use, SHOWN),
             "models": standing.order_by("health_rank", "-open_findings", "name")[:SHOWN],
             "downstream": downstream,
         }

@@ -25,7 +25,7 @@ class DecisionsTab(VersionPage):
         retirements = self.model.retirements.filter(withdrawn=False)
         return {
             "decisions": [(each, facts.decision_facts(each)) for each in of_the_model(Decision)],
-            "retirements": [(each, facts.retirement_facts(each)) for each in retirements],
+            "retirements": [(each, facts.retirement_facts(each, self.user)) for each in retirements],
             "moves": of_the_model(StageChange),
             "waivers": of_the_model(Waiver),
         }

@@ -41,7 +41,7 @@ class SignRetirement(SignPage):
     summary_template = "tenure_core/facts.html"
 
     def context(self) -> dict[str, Any]:
-        return super().context() | {"facts": facts.retirement_facts(self.record)}
+        return super().context() | {"facts": facts.retirement_facts(self.record, self.user)}
 
     def sign(self, password: str, seen_digest: str) -> Any:
         return retirement.sign_retirement(self.user, self.record, password, seen_digest)

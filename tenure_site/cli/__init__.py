@@ -1,7 +1,5 @@
 """The `tenure` command. Django and Celery are imported only inside the commands that need them."""
 
-from typing import Any
-
 import click
 
 from tenure.commands.check import check

@@ -24,9 +24,12 @@ def _everything(port: int) -> list[list[str]]:
 
 
 def _greet(address: str) -> None:
+    click.echo(f"Tenure is running at {address}/ with its data in {home()}. Ctrl-C stops it.")
+
+
+def _offer_first_account() -> None:
     from tenure_core.services import setup_link
 
-    click.echo(f"Tenure is running at {address}/ with its data in {home()}. Ctrl-C stops it.")
     if link := setup_link():
         click.echo(f"\nCreate the first account with this link, which works once:\n\n  {link}\n")
 
@@ -80,6 +83,7 @@ def web(port: int, host: str) -> None:
     open_installation()
     from tenure_site.web import serve_pages
 
+    _offer_first_account()
     serve_pages(host, port)
 
 

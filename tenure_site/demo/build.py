@@ -93,7 +93,6 @@ class Builder:
         # The first week is the shadow batch that the release waits for.
         replay.deliver_next_week(version)
 
-        audits.sign_off(self, version, trained)
         worksheets.approve(self, version)
         guards.fit_and_approve(self, version, trained)
         terms = examples(self.text[replay.KEY]["agreement"], "retrain_when")
@@ -101,6 +100,7 @@ class Builder:
         agreement = agreements.draft_agreement(self.owner, version.model, terms | {"users": [self.approver.pk]})
         for signer in (self.owner, self.approver):
             agreements.sign_agreement(signer, agreement, self.password)
+        audits.sign_off(self, version, trained)
         self.release(version)
         for _ in range(WEEKS_AT_START - 1):
             replay.deliver_next_week(version)

@@ -92,6 +92,7 @@ def test_calibration_fails_in_march_2009_and_one_finding_gathers_the_later_failu
     assert message["To"] == "owner@example.org"
     assert all(words in message.get_content() for words in ("March 2009", *FAILURE_MODES["calibration"]))
 
-    section = text_of((tmp_path / "report.pdf").read_bytes()).split("Calibration failed Open", 1)[1]
-    for words in (*FAILURE_MODES["calibration"], "Owner, by mail on", "First failure: March 2009", *failed):
+    monitoring, section = text_of((tmp_path / "report.pdf").read_bytes()).split("Calibration failed Open", 1)
+    assert "First failure: March 2009" in monitoring
+    for words in (*FAILURE_MODES["calibration"], "Owner, by mail on", *failed):
         assert words in section

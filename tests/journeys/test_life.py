@@ -163,7 +163,7 @@ def test_a_team_takes_a_model_through_its_life(tmp_path, page, picture, keep, sm
         "Agreed as user by Viewer",
         "Only the data is newer",
         "desk@example.org",
-        "Pricing",
+        "1 model not named here",
     ):
         assert words in text_of(pdf)
     tenure.run("verify", "--ledger")

@@ -9,9 +9,9 @@ from registry.services import (
     relations,
 )
 from tenure_core.notices import inbox
+from tests.support.audits import dossier_text
 from tests.support.cast import work
 from tests.support.governance import fresh, go_live, retire
-from tests.support.pdfs import text_of
 from tests.support.portfolio import loans, send, start_monitoring
 
 
@@ -67,8 +67,7 @@ def test_another_teams_model_shows_its_trouble_but_never_its_name(cast, version,
 
     assert [node.name for node in graph_of(theirs, cast.outsider).trouble_upstream] == [HIDDEN]
     client = api(cast.outsider)
-    dossier = client.post("/api/v1/dossiers/", {"model": "theirs"}).json()["id"]
-    seen = [text_of(client.get(f"/api/v1/dossiers/{dossier}/pdf/").getvalue()), inbox(cast.outsider).get().body]
+    seen = [inbox(cast.outsider).get().body, dossier_text(client, "theirs")]
     seen += [client.get(f"/api/v1/{route}/").text for route in ("dependencies", "models/theirs/history")]
     for page in ("overview", "record", "history", "review"):
         seen.append(browse(cast.outsider).get(theirs.leading.url(f"registry:{page}")).text)

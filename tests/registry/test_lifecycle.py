@@ -205,7 +205,9 @@ def test_a_version_that_changes_after_its_audit_no_longer_passes_on_it(cast, mod
     go_live(cast, version)
     setups.attach_model(cast.owner, version, model_file(slope=-2.0), "Retrained on the quiet.")
     assert gates_of(version)["audit"] == "blocked"
-    assert "Signed audit: Since it was signed, this version has changed in its model file." in concerns(fresh(model))
+    assert "Signed audit: Since it was signed, this version has changed in its model file." in [
+        each.text for each in concerns(fresh(model))
+    ]
 
 
 def test_switching_off_a_failing_check_does_not_clear_the_gate(cast, ready):

@@ -1,0 +1,82 @@
+"""Each model's due items and worst risk, kept in tables so that the dashboard's cost does not grow with the inventory.
+
+They are brought up to date before each use, for just the models that the ledger has heard of since. Reminders, lists
+and gates never rely on them.
+"""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from tenure_core.hooks import providers
+from tenure_core.models import Entry, Head
+
+from .cadence import horizon
+from .hooks import DueItem, Risk, due_items, top_risks
+from .models import PredictiveModel, Stage, TierPolicy
+from .models.reminders import DueSummary, RiskSummary, SummaryMark
+
+# Health can lapse with no entry in the ledger, and a waiver's end then matters.
+REDO_ALL_AFTER = timedelta(hours=1)
+
+
+def bring_up_to_date(at_leisure: bool = False) -> None:
+    """A worker is `at_leisure`, and a page is not."""
+    now, sequence, mark = timezone.now(), Head.objects.get().sequence, SummaryMark.objects.first()
+    news = Entry.objects.filter(sequence__gt=mark.sequence if mark else 0, sequence__lte=sequence).order_by()
+    if (
+        mark is None
+        or timezone.localdate(mark.all_redone_at) != timezone.localdate(now)
+        or (at_leisure and now - mark.all_redone_at > REDO_ALL_AFTER)
+        or (mark.sequence != sequence and news.filter(record_type=TierPolicy._meta.label_lower).exists())
+    ):
+        _redo(PredictiveModel.objects.all(), SummaryMark(pk=1, sequence=sequence, all_redone_at=now))
+    elif mark.sequence != sequence:
+        mark.sequence = sequence
+        _redo(PredictiveModel.objects.filter(pk__in=set(news.values_list("subject_id", flat=True).distinct())), mark)
+
+
+def _redo(models: QuerySet[PredictiveModel], mark: SummaryMark) -> None:
+    in_use = models.exclude(leading_version__stage=Stage.RETIRED)
+    due = [
+        DueSummary(
+            model=item.model,
+            due_on=item.due_on,
+            kind=item.kind,
+            key=item.key,
+            what=item.what,
+            link=item.link,
+            owner=item.owner,
+        )
+        for item in due_items(in_use, horizon(timezone.localdate(mark.all_redone_at)))
+    ]
+    worst: dict[int, tuple[int, ...]] = {}
+    for model, rank in (each for provide in providers("risk_ranks") for each in provide(in_use)):
+        worst[model] = max(rank, worst.get(model, rank))
+    risks = [RiskSummary(model_id=model, rank="".join(f"{part:05}" for part in rank)) for model, rank in worst.items()]
+    with transaction.atomic():
+        # First, which puts those who do this at once in line. A slower one sets the mark back with its older rows.
+        SummaryMark.objects.bulk_create(
+            [mark], update_conflicts=True, unique_fields=["id"], update_fields=["sequence", "all_redone_at"]
+        )
+        DueSummary.objects.filter(model__in=models).delete()
+        DueSummary.objects.bulk_create(due, batch_size=1000)
+        RiskSummary.objects.filter(model__in=models).delete()
+        RiskSummary.objects.bulk_create(risks, batch_size=1000)
+
+
+def due_among(models: QuerySet[PredictiveModel]) -> QuerySet[DueSummary]:
+    return DueSummary.objects.filter(model__in=models)
+
+
+def earliest(due: QuerySet[DueSummary], count: int) -> list[DueItem]:
+    rows = due.select_related("model", "owner").order_by("due_on", "pk")[:count]
+    return [DueItem(row.key, row.what, row.due_on, row.model, row.owner, row.link, kind=row.kind) for row in rows]
+
+
+def worst_risks(models: QuerySet[PredictiveModel], count: int) -> list[Risk]:
+    """The worst so many lie in the so many models with the worst."""
+    leaders = RiskSummary.objects.filter(model__in=models).order_by("-rank").values_list("model", flat=True)[:count]
+    return top_risks(PredictiveModel.objects.filter(pk__in=list(leaders)), count)
