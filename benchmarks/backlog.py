@@ -1,4 +1,4 @@
-"""How much sooner two workers clear a backlog of checks than one: `python -m benchmarks.backlog`. It needs idle cores."""
+"""How much sooner two workers clear a backlog of checks than one: `python -m benchmarks.backlog`."""
 
 import tempfile
 import time

@@ -129,16 +129,22 @@ class Workload:
 
     def broken_promises(self) -> list[str]:
         from monitoring.models import Dataset, Run
+        from tenure_core.models import Job
 
         batches = dict(
             Dataset.objects.filter(kind="batch", version__model__key__in=self.keys).values_list("pk", "original")
         )
         results = Counter(Run.objects.exclude(verdict="error").values_list("period_key", flat=True))
         mailed = self.mailed()
+        # These are tallied. Each is drawn when someone asks for it, or the next day.
+        given_up = Job.objects.filter(kind="run-pdfs", state="failed").values("target")
         return [
             *(f"Upload {pk} is lost." for pk, digest in self.acknowledged.items() if batches.get(pk) != digest),
             *(f"Batch {pk} has {results[f'batch:{pk}']} results." for pk in batches if results[f"batch:{pk}"] != 1),
-            *(f"Run {pk} has no PDF." for pk in Run.objects.filter(pdf="").values_list("pk", flat=True)),
+            *(
+                f"Run {pk} has no PDF."
+                for pk in Run.objects.filter(pdf="").exclude(pk__in=given_up).values_list("pk", flat=True)
+            ),
             *(f"No reminder of {name} was mailed." for name, message_ids in mailed.items() if not message_ids),
         ]
 
@@ -157,11 +163,14 @@ class Workload:
         from tenure_core.models import Job
 
         mailed = self.mailed().values()
-        errors, failed = Run.objects.filter(verdict="error").count(), Job.objects.filter(state="failed").count()
+        errors, failed = (
+            Run.objects.filter(verdict="error").count(),
+            list(Job.objects.filter(state="failed").values_list("kind", flat=True)),
+        )
         return (
             f"{len(self.acknowledged)} uploads acknowledged and {self.unanswered} not; "
             f"{Run.objects.count() - errors} results and {errors} errors; "
             f"{len(mailed)} reminders, {sum(len(ids) > 1 for ids in mailed)} mailed again, "
             f"{sum(len(set(ids)) > 1 for ids in mailed)} of those under a new Message-ID; "
-            f"{Job.objects.filter(attempts__gt=1).count()} jobs run again, {failed} given up."
+            f"{Job.objects.filter(attempts__gt=1).count()} jobs run again, given up: {failed}."
         )

@@ -69,9 +69,10 @@ class AttachPdfs(JobKind):
     heavy = True
 
     def due(self, now: datetime) -> Iterable[Due]:
-        given_up = Job.objects.filter(kind=self.name, state=Job.State.FAILED).values("target")
+        today = f"{now:%Y-%m-%d}"
+        given_up = Job.objects.filter(kind=self.name, state=Job.State.FAILED, slot=today).values("target")
         lacking = Run.objects.filter(pdf="").exclude(pk__in=given_up).order_by("-pk")
-        return [Due(pk, "draw") for pk in lacking.values_list("pk", flat=True)[:PDFS_AT_A_TIME]]
+        return [Due(pk, today) for pk in lacking.values_list("pk", flat=True)[:PDFS_AT_A_TIME]]
 
     def run(self, target: int, lease: Lease) -> None:
         pdf_of(Run.objects.get(pk=target))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
 from tenure_core.ledger.write import writing
@@ -19,6 +19,7 @@ from .lease import LEASE, Lease, LeaseLost
 MOST_ATTEMPTS = 3
 # With the growing pause, this rides out about seven hours.
 MOST_OUTAGES = 50
+SECONDS_TO_AWAIT_DATABASE = 600
 RETRY_AFTER = LEASE / 3
 LONGEST_PAUSE = RETRY_AFTER * 20
 # A broker can lose a message. Sending an id twice is harmless, since only one claim succeeds.
@@ -101,13 +102,16 @@ def _next_try(job: Job) -> datetime:
 
 
 def _wait_out_the_outage(lease: Lease) -> None:
-    """If the database stays away too long for this to be noted, the lease lapses and the attempt counts."""
+    """Noting it needs the database too. If that stays away, the lease lapses and the attempt counts."""
     job = lease.job
     job.outages = min(job.outages + 1, MOST_OUTAGES)
-    if not connection.in_atomic_block:
-        connection.close()
-    lease.update_job(outages=job.outages)
-    _retry_or_give_up(lease, _next_try(job))
+    for _ in range(SECONDS_TO_AWAIT_DATABASE):
+        try:
+            lease.update_job(outages=job.outages)
+            return _retry_or_give_up(lease, _next_try(job))
+        except (OperationalError, InterfaceError):
+            connection.close()
+            time.sleep(1)
 
 
 def _retry_or_give_up(lease: Lease, retry_at: datetime, only_if_lapsed: bool = False) -> None:
