@@ -96,8 +96,8 @@ def read_as_the_regulator(me, link):
 
 def sign_by_single_sign_on(me, tenure):
     def log_in_at_the_provider():
-        me.page.get_by_placeholder("sub").fill("chair")
-        me.page.get_by_role("button", name="Authorize").click()
+        me.page.locator("input[name=sub]:visible").fill("chair")
+        me.page.get_by_role("button", name="Authorize", exact=True).click()
 
     me.page.context.clear_cookies()
     me.page.goto(f"{tenure.address}/models/loan-default/v1/review/")

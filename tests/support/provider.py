@@ -6,7 +6,7 @@ import json
 import re
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from operator import attrgetter
 from unittest.mock import patch
 from urllib.parse import parse_qs, urlsplit
@@ -96,16 +96,15 @@ def _without_none(values):
 
 @contextmanager
 def _fitted_to_authlib():
-    """The mock's last release for Python 3.11 uses parts of Authlib's server side that have since moved."""
-    if not hasattr(OpenIDCode, "get_jwt_config"):
-        yield
-        return
+    """The mock uses parts of Authlib's server side that have since moved. Tenure uses only the client side."""
     request = {name: property(attrgetter(f"payload.{name}")) for name in ("data", "redirect_uri")}
     grant = {
         "get_client_claims": lambda self, client: {"iss": self.get_jwt_config(None)["iss"]},
         "resolve_client_private_key": lambda self, client: self.get_jwt_config(None)["key"],
     }
-    with patch.multiple(FlaskOAuth2Request, create=True, **request), patch.multiple(OpenIDCode, **grant):
+    # Its releases for Python 3.12 have these two.
+    fitted_grant = nullcontext() if "get_client_claims" in vars(OpenIDCode) else patch.multiple(OpenIDCode, **grant)
+    with patch.multiple(FlaskOAuth2Request, create=True, **request), fitted_grant:
         yield
 
 
