@@ -62,7 +62,8 @@ def require_a_second_factor(me):
 
 def set_up_a_second_factor(me):
     me.sees("requires a second factor", "second-factor")
-    me.fill(code=code_for(me.page.inner_text(".t-secret")), your_password=PASSWORD)
+    # The next step's code stays good for over a minute, however slow the machine is.
+    me.fill(code=code_for(me.page.inner_text(".t-secret"), 1), your_password=PASSWORD)
     me.press("Turn it on")
     me.sees("Your recovery codes", "recovery-codes")
     codes = me.page.locator(".t-codes code").all_inner_texts()
