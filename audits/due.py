@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -15,37 +15,58 @@ from registry.services.schedule import months_after
 from registry.waiting import signable
 from tenure_core.models import User
 
-from .models import Answer, Audit
+from .models import Answer, Audit, ChecklistUse
 
-MONTHS_TO_FIRST_REPEAT = 12
+MONTHS_TO_ANNIVERSARY = 12
 
 
-def repeat_audits(models: QuerySet[PredictiveModel], until: date) -> Iterator[DueItem]:
-    """A year after the first signed audit, and then at the tier's interval. An inherited audit counts."""
+def repeat_dates(models: QuerySet[PredictiveModel]) -> Iterator[tuple[Version, dict[str, date]]]:
+    """For each audited version in service, the day on which each checklist falls due. An inherited audit counts."""
     in_service = Version.objects.filter(
         pk__in=models.values("leading_version"), stage__in=(Stage.LIVE, Stage.SUSPENDED)
     )
-    signed = defaultdict(list)
-    audits = Audit.objects.filter(version__model__in=models).exclude(signature=None)
+    audits, signed = Audit.objects.filter(version__model__in=models).exclude(signature=None), defaultdict(list)
     for version_id, signed_at, checklist in audits.values_list("version", "signature__created_at", "checklist_id"):
         signed[version_id].append((signed_at, checklist))
     intervals = {tier: TierPolicy.of(tier).review_months for tier in ("", *Tier.values)}
-    lineage = lineages(in_service)
-    for version in in_service.filter(model__in=audits.values("version__model")).select_related("model__owner"):
-        model, history = version.model, sorted(audit for pk in lineage.get(version.pk, ()) for audit in signed[pk])
-        if not history:
-            continue
-        *earlier, (signed_at, checklist) = history
-        is_first = all(other != checklist for _, other in earlier)
-        months = min(MONTHS_TO_FIRST_REPEAT, intervals[model.tier]) if is_first else intervals[model.tier]
-        if (due_on := months_after(timezone.localdate(signed_at), months)) <= until:
-            link = version.url("audits:tab")
+    audited = {"model__in": audits.values("version__model")}
+    deployed = dict(Version.objects.filter(**audited).exclude(deployed_on=None).values_list("pk", "deployed_on"))
+    lineage, uses = lineages(in_service), ChecklistUse.by_key().values()
+    for version in in_service.filter(**audited).select_related("model__owner"):
+        line, days = lineage.get(version.pk, ()), defaultdict(list)
+        history = sorted(audit for pk in line for audit in signed[pk])
+        for signed_at, checklist in history:
+            days[checklist].append(timezone.localdate(signed_at))
+        released = min((deployed[pk] for pk in line if pk in deployed), default=date.min)
+        # An optional audit is a one-off, unless the model has no other.
+        repeated = [use.key for use in uses if use.binds(version.model) and use.key in days]
+        repeated = repeated or [checklist for _, checklist in history[-1:]]
+        yield version, {key: _next_day(days[key], released, intervals[version.model.tier]) for key in repeated}
+
+
+def _next_day(signed: list[date], released: date, months: int) -> date:
+    """The first anniversary of release, or of a first audit that came after it, and from then on by policy."""
+    if len(signed) == 1 or signed[-1] <= released:
+        return months_after(max(signed[-1], released), min(MONTHS_TO_ANNIVERSARY, months))
+    anniversary = months_after(max(signed[0], released), MONTHS_TO_ANNIVERSARY)
+    by_policy = months_after(signed[-1], months)
+    # A repeat soon after release cannot stand in for the one that looks back on a year of use.
+    is_too_early = signed[-1] < months_after(anniversary, -MONTHS_TO_ANNIVERSARY // 4)
+    return min(anniversary, by_policy) if is_too_early else by_policy
+
+
+def repeat_audits(models: QuerySet[PredictiveModel], until: date) -> Iterator[DueItem]:
+    for version, dates in repeat_dates(models):
+        if dates and (due_on := min(dates.values())) <= until:
+            model, link = version.model, version.url("audits:tab")
             yield DueItem(f"audit:{model.pk}", "Repeat audit", due_on, model, model.owner, link, kind="Audit")
 
 
 def unsigned_audits(models: QuerySet[PredictiveModel], user: User) -> Iterator[Errand]:
-    drafts = Audit.objects.filter(version__model__in=signable(models, user, "validate"), signature=None)
-    unanswered = Exists(Answer.objects.filter(audit=OuterRef("pk"), answer=""))
+    drafts = Audit.objects.filter(
+        version__model__in=signable(models, user, "validate"), signature=None, abandoned=False
+    )
+    unanswered = Exists(Answer.objects.filter(Q(answer="") | Q(carried=True), audit=OuterRef("pk"), removed=False))
     in_use = drafts.exclude(version__stage=Stage.RETIRED).annotate(unanswered=unanswered)
     for audit in in_use.select_related("version__model"):
         version, is_ready = audit.version, audit.conclusion.strip() and not audit.unanswered

@@ -7,9 +7,10 @@ from django.urls import reverse
 
 from registry.hooks import Evidence, Gate, Obstacle, Section, Step
 from registry.models import Version
-from registry.observed import inherits_from
 
+from .checklists.catalogue import catalogue
 from .models import Audit
+from .standing import lacks, signed_audits
 
 
 class Audits(Section):
@@ -17,23 +18,26 @@ class Audits(Section):
     url_name = "audits:tab"
 
     def steps(self, version: Version) -> Iterator[Step]:
-        audits = list(Audit.objects.filter(version=version))
-        if not audits and not inherits_from(version):
-            yield Step(30, "Audit the version against CRISP-DM", version.url(self.url_name), "assess")
-        for audit in (audit for audit in audits if not audit.frozen):
+        drafts = list(Audit.objects.filter(version=version, signature=None, abandoned=False))
+        begun = {audit.checklist_id for audit in drafts}
+        for lack in lacks(version, signed_audits(version)):
+            if lack.checklist not in begun and (lack.checklist or not begun):
+                against = f" against {catalogue()[lack.checklist].checklist.subject}" if lack.checklist else ""
+                yield Step(30, f"Audit the version{against}", version.url(self.url_name), "assess")
+        for audit in drafts:
             if audit.unfinished():
-                text = "Finish the audit ({answered} of {total} answered)".format_map(audit.tally())
-                yield Step(30, text, audit.get_absolute_url(), "assess")
+                progress = "{answered} of {total} answered".format_map(audit.tally())
+                yield Step(30, f"Finish “{audit}” ({progress})", audit.get_absolute_url(), "assess")
             else:
-                yield Step(35, "Sign the audit", reverse("audits:sign", args=[audit.pk]), "validate")
+                yield Step(35, f"Sign “{audit}”", reverse("audits:sign", args=[audit.pk]), "validate")
 
     def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
-        audit = Audit.objects.filter(version__in=[version, *inherits_from(version)]).exclude(signature=None).first()
-        if audit is None:
-            yield Evidence(topic="Audit", text="There is no signed audit.", link=version.url(self.url_name))
-        else:
-            tally = "{met} of {total} tasks were met, {partly} partly and {not_met} not.".format_map(audit.tally())
-            yield Evidence(topic="Audit", text=f"{audit.signature}. {tally}", link=audit.get_absolute_url())
+        signed = signed_audits(version)
+        for lack in lacks(version, signed):
+            yield Evidence(topic="Audit", text=lack.text, link=version.url(self.url_name))
+        for audit in signed.values():
+            tally = "{met} of {total} questions were met, {partly} partly and {not_met} not.".format_map(audit.tally())
+            yield Evidence(topic=audit.title, text=f"{audit.signature}. {tally}", link=audit.get_absolute_url())
 
     def buttons(self, version: Version) -> Iterator[tuple[str, str]]:
         yield "Export audit PDF", version.url("audits:export")
@@ -43,5 +47,5 @@ class SignedAudit(Gate):
     key, title, inheritable = "audit", "Signed audit", True
 
     def obstacles(self, version: Version) -> Iterator[Obstacle]:
-        if not Audit.objects.filter(version=version).exclude(signature=None).exists():
-            yield Obstacle("audit", "No validator has signed an audit of this version.", version.url("audits:tab"))
+        for lack in lacks(version, signed_audits(version, inherited=False)):
+            yield Obstacle(f"audit:{lack.checklist}:{lack.why}", lack.text, version.url("audits:tab"))

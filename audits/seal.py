@@ -8,22 +8,26 @@ from django.conf import settings
 from tenure.sealing import keys
 
 
-def ensure_signing_key() -> None:
-    """Makes a key and a self-signed certificate if there is neither. Any number of processes may call it at once."""
-    keys.create_if_absent(Path(settings.TENURE_SIGNING_KEY), Path(settings.TENURE_SIGNING_CERTIFICATE))
+def signing_key(is_first_start: bool) -> dict[str, str]:
+    """For the `keys` hook. A certificate that has expired stops dossiers, and must not stop the rest of Tenure."""
+    if is_first_start:
+        keys.create_if_absent(*_files())
+    identity = keys.load_identity(*_files(), settings.TENURE_SIGNING_PASSPHRASE)
+    return {"signing certificate": keys.fingerprint_of(identity.certificate).replace(":", "")}
 
 
 def signing_identity() -> keys.Identity:
-    ensure_signing_key()
-    files = Path(settings.TENURE_SIGNING_KEY), Path(settings.TENURE_SIGNING_CERTIFICATE)
-    return keys.load_identity(*files, settings.TENURE_SIGNING_PASSPHRASE)
+    return keys.load_identity(*_files(), settings.TENURE_SIGNING_PASSPHRASE)
 
 
 def certificates() -> list[Certificate]:
     """The signer's, and then those of any authorities above it."""
-    ensure_signing_key()
     return keys.read_certificates(Path(settings.TENURE_SIGNING_CERTIFICATE))
 
 
 def signing_fingerprint() -> str:
     return keys.fingerprint_of(certificates()[0])
+
+
+def _files() -> tuple[Path, Path]:
+    return Path(settings.TENURE_SIGNING_KEY), Path(settings.TENURE_SIGNING_CERTIFICATE)

@@ -1,69 +1,214 @@
-from collections.abc import Mapping
+"""Everything that changes an audit."""
+
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
 
-from registry.models import PredictiveModel, Version
-from tenure_core import files
+from registry.models import Finding, Tier, Version
+from registry.observed import make_up, take_snapshot
+from registry.services.findings import open_finding
 from tenure_core.access import require
 from tenure_core.evidence import stored_evidence
-from tenure_core.ledger.write import typed_in, writing
-from tenure_core.models import SYSTEM, Actor
+from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.models import SYSTEM, Actor, Entry, Governed
 
-from .checklists import DEFAULT_CHECKLIST, newest_checklists
-from .dossier import render_dossier
-from .models import Answer, Audit, Dossier, Evidence
+from .checklists import DEFAULT_CHECKLIST, MOST_QUESTIONS, Checklist
+from .checklists.services import listed_as
+from .models import Answer, Audit, Contradiction, Evidence, Pin, Raised
+from .offers import Offers, contradiction
+from .standing import is_wholly_current
+
+ADDED_FIELDS = ("phase", "question_id", "task", "question", "is_added", "added_by")
 
 
 def start_audit(actor: Actor, version: Version, checklist_id: str = DEFAULT_CHECKLIST) -> Audit:
-    checklist = newest_checklists().get(checklist_id)
-    if checklist is None:
-        raise ValidationError({"checklist": f"The checklists are {', '.join(newest_checklists())}."})
+    """If the model has been audited against this checklist, the new audit starts from that one."""
     with writing(actor, "assess", version) as write:
         version.refuse_if_retired()
-        if Audit.objects.filter(version=version, checklist_id=checklist_id, signature=None).exists():
-            raise ValidationError(f"A {checklist.title} of this version is already under way.")
-        audit = write.add(
-            Audit(version=version, checklist_id=checklist_id, checklist_edition=checklist.edition), "started"
+        listed, tier = listed_as(checklist_id), version.model.tier or Tier.HIGH
+        checklist, audits = listed.checklist, Audit.objects.filter(checklist_id=checklist_id)
+        if not listed.use.offered:
+            raise ValidationError({"checklist": f"“{checklist.title}” is no longer on offer."})
+        if not checklist.depths[tier]:
+            raise ValidationError({"checklist": f"“{checklist.title}” asks nothing of a model of {tier} risk."})
+        if audits.filter(version=version, signature=None, abandoned=False).exists():
+            raise ValidationError(f"“{checklist.title}” is already under way for this version.")
+        earlier = audits.filter(version__model=version.model, version__number__lte=version.number)
+        previous = earlier.exclude(signature=None).order_by("-version__number", "-pk").first()
+        audit = Audit(
+            version=version,
+            checklist_id=checklist_id,
+            checklist_edition=checklist.edition,
+            title=checklist.title,
+            tier=tier,
+            depths=checklist.depths,
+            previous=previous,
+            version_changes=_version_changes(previous, version) if previous else [],
         )
-        # The blank answers are Tenure's doing, and would bury the model's history under the actor's name.
-        with writing(SYSTEM, "assess") as tenure:
-            for question_id in checklist.questions:
-                tenure.add(Answer(audit=audit, question_id=question_id), "prepared")
+        _prepare_answers(write.add(audit, "started"), checklist)
     return audit
 
 
-def change_audit(actor: Actor, audit: Audit, values: Mapping[str, Any], seen_revision: int | None = None) -> Audit:
-    with writing(actor, "assess", audit) as write:
+def _version_changes(previous: Audit, version: Version) -> list[dict[str, str]]:
+    snapshot, now = previous.version.snapshots.filter(gate=previous.snapshot_key).first(), make_up(version)
+    then = snapshot.make_up if snapshot else now
+    return [
+        {"part": name.replace("_", " ").capitalize(), "was": then.get(name, ""), "is": now.get(name, "")}
+        for name in now | then
+        if then.get(name, "") != now.get(name, "")
+    ]
+
+
+def _prepare_answers(audit: Audit, checklist: Checklist) -> None:
+    # This is Tenure's doing, and would bury the model's history under the auditor's name.
+    tenure = Write(SYSTEM)
+    last = {answer.question_id: answer for answer in audit.previous.in_full()} if audit.previous else {}
+    answers = [
+        Answer(
+            position=position,
+            phase=phase.title,
+            question_id=asked.id,
+            topics=asked.evidence,
+            **asked.model_dump(include={"task", "question", "guidance", "needs_name"}),
+        )
+        for position, (phase, asked) in enumerate(checklist.asked_of(audit.tier))
+    ]
+    # A follow-up stays under its question, or under the nearest earlier one that is still asked.
+    by_id, leader = {answer.question_id: answer for answer in answers}, answers[0]
+    for earlier in last.values():
+        leader = by_id.get(earlier.question_id, leader)
+        if earlier.is_added:
+            copied = {name: getattr(earlier, name) for name in ADDED_FIELDS}
+            answers.append(Answer(position=leader.position, **copied | {"phase": leader.phase}))
+    for answer in answers:
+        answer.audit, answer.previous = audit, last.get(answer.question_id)
+        if answer.previous:
+            answer.answer, answer.notes = answer.previous.answer, answer.previous.notes
+            answer.judged_by, answer.carried = answer.previous.judged_by, True
+        tenure.add(answer, "prepared")
+        for each in answer.previous.attached if answer.previous else ():
+            tenure.add(Evidence(answer=answer, name=each.name, file=each.file, size=each.size), "carried over")
+
+
+@contextmanager
+def _working_on(actor: Actor, audit: Audit, record: Governed | None = None) -> Iterator[Write]:
+    with writing(actor, "assess", record or audit) as write:
+        audit.refresh_from_db()
         audit.version.refuse_if_retired()
+        if audit.abandoned:
+            raise ValidationError("This audit was abandoned. Start another.")
+        yield write
+
+
+def change_audit(actor: Actor, audit: Audit, values: Mapping[str, Any], seen_revision: int | None = None) -> Audit:
+    with _working_on(actor, audit) as write:
         return write.change(audit, typed_in(Audit, values), seen_revision=seen_revision)
+
+
+def abandon_audit(actor: Actor, audit: Audit, reason: str) -> Audit:
+    """For validators, so that an owner cannot make an unwelcome draft go away."""
+    require(actor, "validate", audit)
+    with _working_on(actor, audit) as write:
+        if not reason.strip():
+            raise ValidationError({"reason": "Say why it is abandoned."})
+        return write.change(audit, {"abandoned": True}, "abandoned", reason)
 
 
 def answer_question(
     actor: Actor, answer: Answer, values: Mapping[str, Any], seen_revision: int | None = None
 ) -> Answer:
-    with writing(actor, "assess", answer) as write:
-        answer.audit.version.refuse_if_retired()
-        return write.change(answer, typed_in(Answer, values), "gave", seen_revision=seen_revision)
+    """Giving the answer that was carried over confirms it."""
+    with _working_on(actor, answer.audit, answer) as write:
+        changes = typed_in(Answer, values) | ({"carried": False} if "answer" in values else {})
+        if changes.get("removed") and not answer.is_added:
+            raise ValidationError({"removed": "A question of the checklist stays. Answer it as not applicable."})
+        if changes.get("removed") and answer.added_by != write.user:
+            require(actor, "validate", answer)
+        return write.change(answer, changes, "removed" if changes.get("removed") else "gave", "", seen_revision)
+
+
+def skip_phase(actor: Actor, audit: Audit, phase: str, reason: str) -> Audit:
+    """Marks each of its questions as not applicable. Notes that are there are kept below the reason."""
+    with _working_on(actor, audit) as write:
+        answers, reason = audit.answers.filter(phase=phase, removed=False), reason.strip()
+        if not answers:
+            raise ValidationError({"phase": "The audit has no phase of that name."})
+        if not reason:
+            raise ValidationError({"reason": "Say why the phase does not apply."})
+        for answer in answers:
+            notes = answer.notes if answer.notes.startswith(reason) else f"{reason}\n{answer.notes}".strip()
+            write.change(answer, {"answer": Answer.Value.NOT_APPLICABLE, "notes": notes, "carried": False}, "gave")
+    return audit
+
+
+def add_question(actor: Actor, follows: Answer, question: str) -> Answer:
+    with _working_on(actor, follows.audit, follows) as write:
+        if follows.audit.answers.filter(is_added=True).count() >= MOST_QUESTIONS:
+            raise ValidationError(f"At most {MOST_QUESTIONS} questions can be added to an audit.")
+        added = Answer(
+            audit=follows.audit,
+            position=follows.position,
+            phase=follows.phase,
+            question_id=f"added-{secrets.token_hex(6)}",
+            task=follows.task if follows.is_added else f"{follows.task[:180]}: follow-up",
+            question=question.strip(),
+            is_added=True,
+            added_by=write.user,
+        )
+        return write.add(added, "added a question as")
 
 
 def attach_evidence(actor: Actor, answer: Answer, file: File) -> Evidence:
     require(actor, "assess", answer)
-    with stored_evidence(file) as digest, writing(actor, "assess", answer) as write:
-        answer.audit.version.refuse_if_retired()
+    with stored_evidence(file) as digest, _working_on(actor, answer.audit, answer) as write:
         return write.add(Evidence(answer=answer, name=str(file.name)[-255:], file=digest, size=file.size), "attached")
 
 
-def change_evidence(actor: Actor, evidence: Evidence, values: Mapping[str, Any]) -> Evidence:
-    with writing(actor, "assess", evidence) as write:
-        evidence.version.refuse_if_retired()
-        return write.change(evidence, typed_in(Evidence, values), "removed" if values.get("removed") else "restored")
+def pin_evidence(actor: Actor, answer: Answer, offer_id: str) -> Pin:
+    require(actor, "assess", answer)
+    offers = Offers(Version.objects.get(pk=answer.audit.version_id)).on(answer.topics)
+    offer = next((each for each in offers if each.id == offer_id), None)
+    if offer is None or not offer.exists:
+        raise ValidationError({"offer": "That evidence has changed, or is not on offer here. Read it afresh."})
+    with _working_on(actor, answer.audit, answer) as write:
+        if pin := answer.pins.filter(offer=offer.id, removed=False).first():
+            return pin
+        seen = {name: getattr(offer, name) for name in ("topic", "title", "text", "stance", "link")}
+        return write.add(Pin(answer=answer, offer=offer.id, entry=_last_entry(offer.record), **seen), "accepted")
 
 
-def issue_dossier(actor: Actor, model: PredictiveModel) -> Dossier:
-    require(actor, "view", model)
-    pdf, checkpoint = render_dossier(model, actor)
-    digest = files.store_bytes(pdf)
-    with writing(actor, "view", model) as write:
-        return write.add(Dossier(model=model, file=digest, checkpoint=checkpoint, issued_by=write.user), "issued")
+def _last_entry(record: Governed | None) -> int | None:
+    if record is None:
+        return None
+    entries = Entry.objects.filter(record_type=record._meta.label_lower, record_id=record.pk)
+    return entries.values_list("sequence", flat=True).first()
+
+
+def change_evidence(actor: Actor, evidence: Evidence | Pin, values: Mapping[str, Any]) -> Evidence | Pin:
+    with _working_on(actor, evidence.answer.audit, evidence) as write:
+        verb = "removed" if values.get("removed") else "restored"
+        return write.change(evidence, typed_in(type(evidence), values), verb)
+
+
+def raise_finding(actor: Actor, answer: Answer, values: Mapping[str, Any]) -> Finding:
+    with writing(actor, "comment", answer) as write:
+        finding = open_finding(actor, answer.version, values)
+        write.add(Raised(answer=answer, finding=finding), "raised")
+    return finding
+
+
+def record_what_was_signed(audit: Audit) -> None:
+    """Called in the transaction that signs it."""
+    version, tenure = audit.version, Write(SYSTEM)
+    offers = Offers(version)
+    for answer in audit.in_full():
+        if warning := contradiction(answer.answer, offers.on(answer.topics), answer.pinned):
+            tenure.add(Contradiction(answer=answer, text=warning), "noted")
+    take_snapshot(version, audit.snapshot_key)
+    # The gate reads this one, and an audit against some other checklist must not make an outdated one pass again.
+    if is_wholly_current(version):
+        take_snapshot(version, "audit")

@@ -2,15 +2,32 @@ from django.urls import path
 
 from registry.urls import VERSION
 
-from . import views
+from .views import audits, checklists, dossiers
+
+CHECKLIST = "checklists/<slug:checklist>/"
 
 app_name = "audits"
 urlpatterns = [
-    path(VERSION + "audits/", views.AuditsTab.as_view(), name="tab"),
-    path(VERSION + "audits/start/", views.StartAudit.as_view(), name="start"),
-    path(VERSION + "export/", views.ExportDossier.as_view(), name="export"),
-    path("audit/<int:pk>/", views.ShowAudit.as_view(), name="audit"),
-    path("audit/<int:pk>/sign/", views.SignAudit.as_view(), name="sign"),
-    path("evidence/<int:pk>/", views.DownloadEvidence.as_view(), name="evidence"),
-    path("dossiers/<int:pk>/", views.DownloadDossier.as_view(), name="dossier"),
+    path(VERSION + "audits/", audits.AuditsTab.as_view(), name="tab"),
+    path(VERSION + "audits/start/<slug:checklist>/", audits.StartAudit.as_view(), name="start"),
+    path("audit/<int:pk>/", audits.ShowAudit.as_view(), name="audit"),
+    path("audit/<int:pk>/sign/", audits.SignAudit.as_view(), name="sign"),
+    path("audit/<int:pk>/abandon/", audits.AbandonAudit.as_view(), name="abandon"),
+    path("answers/<int:pk>/finding/", audits.RaiseFromAnswer.as_view(), name="raise"),
+    path("evidence/<int:pk>/", audits.DownloadEvidence.as_view(), name="evidence"),
+    path("checklists/", checklists.Checklists.as_view(), name="checklists"),
+    path(CHECKLIST, checklists.ShowChecklist.as_view(), name="checklist"),
+    path(CHECKLIST + "copy/", checklists.CopyChecklist.as_view(), name="checklist-copy"),
+    path(CHECKLIST + "edit/", checklists.EditChecklist.as_view(), name="checklist-edit"),
+    path(CHECKLIST + "use/", checklists.SetUse.as_view(), name="checklist-use"),
+    path(VERSION + "export/", dossiers.ExportDossier.as_view(), name="export"),
+    path(VERSION + "dossier/", dossiers.IssueDossier.as_view(), name="dossier-issue"),
+    path("audit/<int:pk>/report/", dossiers.IssueAuditReport.as_view(), name="dossier-report"),
+    path("dossiers/", dossiers.Dossiers.as_view(), name="dossiers"),
+    path("dossiers/inventory/", dossiers.IssueInventory.as_view(), name="dossier-inventory"),
+    path("dossiers/<int:pk>/", dossiers.ShowDossier.as_view(), name="dossier"),
+    path("dossiers/<int:pk>/pdf/", dossiers.DownloadDossier.as_view(), name="dossier-pdf"),
+    path("dossiers/certificate/", dossiers.DownloadCertificate.as_view(), name="dossier-certificate"),
+    path("dossier-settings/", dossiers.DossierSettings.as_view(), name="dossier-settings"),
+    path("dossier-settings/verify/", dossiers.VerifyNow.as_view(), name="dossier-verify"),
 ]

@@ -1,120 +1,181 @@
-"""What a reader of the audit PDF should know first: whatever is wrong or missing, in plain sentences."""
+"""What a reader of the dossier should know first: whatever is wrong or missing, in plain sentences."""
 
 from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
 
-from django.utils import formats, timezone
+from django.utils import timezone
 
-from audits.models import Answer, Audit
+from audits.due import repeat_dates
+from audits.models import Answer, Audit, Contradiction
+from audits.offers.base import show_day
+from audits.standing import lacks, signed_audits
 from diagnostics.models import Assessment
+from fmea import printing
 from fmea.hooks import worksheet_for
 from monitoring.models import Check
 from registry.gates import lapsing_waivers, outdated_evidence
 from registry.keeping import clauses_of
 from registry.models import Finding, Health, PredictiveModel, Stage, Version
-from registry.observed import inherits_from
+from tenure.formats import counted
 from tenure_core.models import Signature
 
+
+class Kind(IntEnum):
+    WRONG = 0
+    MISSING = 1
+    CAUTION = 2
+
+
+class Concern(NamedTuple):
+    kind: Kind
+    # The part of the dossier that has the detail.
+    section: str
+    text: str
+
+
 HEALTH_CONCERNS = {
-    Health.FAIL: "fails",
-    Health.ERROR: "cannot run",
-    Health.STALE: "is stale: its next result is overdue",
-    Health.INSUFFICIENT: "has too little data to judge",
-    Health.WARN: "warns",
-    Health.WAITING: "has no result yet",
+    Health.FAIL: (Kind.WRONG, "fails"),
+    Health.ERROR: (Kind.WRONG, "cannot run"),
+    Health.STALE: (Kind.WRONG, "is stale: its next result is overdue"),
+    Health.INSUFFICIENT: (Kind.CAUTION, "has too little data to judge"),
+    Health.WARN: (Kind.CAUTION, "warns"),
+    Health.WAITING: (Kind.CAUTION, "has no result yet"),
 }
 
 
-def concerns(model: PredictiveModel) -> list[str]:
-    found = list(_open_findings(model))
+def concerns(model: PredictiveModel) -> list[Concern]:
+    """The gravest first."""
+    found, several = list(_findings(model)), model.versions.count() > 1
     versions = list(model.versions.exclude(stage=Stage.RETIRED))
     for version in versions:
-        prefix = f"Version {version.number}: " if model.versions.count() > 1 else ""
-        found += [
-            prefix + text
-            for text in (
-                *_standing(version),
-                *_monitoring(version),
-                *_diagnostics(version),
-                *_audits(version),
-                *_fmea(version),
-            )
-        ]
+        prefix = f"Version {version.number}: " * several
+        own = (each for part in (_standing, _monitoring, _diagnostics, _audits, _fmea) for each in part(version))
+        found += [each._replace(text=prefix + each.text) for each in own]
     if versions:
-        found += _agreement(model)
+        found += _upkeep(model)
     if count := Signature.objects.filter(subject_id=model.pk, self_approved=True).count():
-        found.append(f"Signatures that are self-approved, with no independent second person: {count}.")
-    return found
+        text = f"Signatures that are self-approved, with no independent second person: {count}."
+        found.append(Concern(Kind.CAUTION, "signatures", text))
+    return sorted(found, key=lambda each: each.kind)
 
 
-def _open_findings(model: PredictiveModel) -> Iterator[str]:
+def audit_concerns(audit: Audit) -> list[Concern]:
+    """For a report on this audit alone, which names each answer that falls short."""
+    found = [] if audit.frozen else [Concern(Kind.MISSING, "audits", f"The audit is {_unsigned_state(audit)}.")]
+    if audit.signature and audit.signature.self_approved:
+        found.append(Concern(Kind.CAUTION, "signatures", "It is self-approved, with no independent second person."))
+    later = signed_audits(audit.version, inherited=False).get(audit.checklist_id)
+    if later and later.pk > audit.pk:
+        found.append(Concern(Kind.CAUTION, "audits", f"A later audit has replaced it. {later.signature}."))
+    kinds: dict[str, Kind] = {Answer.Value.NOT_MET: Kind.WRONG, Answer.Value.PARTLY: Kind.CAUTION}
+    for answer in audit.in_full():
+        if answer.given in kinds:
+            found.append(
+                Concern(kinds[answer.given], "audits", f"{answer}: {answer.given_label.lower()}. {answer.notes}")
+            )
+        found += [Concern(Kind.CAUTION, "audits", f"{answer}. {each}") for each in answer.contradictions.all()]
+    return sorted(found, key=lambda each: each.kind)
+
+
+def _unsigned_state(audit: Audit) -> str:
+    return "abandoned" if audit.abandoned else "a draft, with {answered} of {total} answered".format_map(audit.tally())
+
+
+def _findings(model: PredictiveModel) -> Iterator[Concern]:
+    today = timezone.localdate()
     for finding in Finding.objects.filter(version__model=model, closed_at=None).order_by("pk"):
         modes = "; ".join(mode["failure_mode"] for mode in finding.failure_modes)
         under = f", under the failure mode “{modes}”" if modes else ""
-        yield (
-            f"A finding of {finding.severity} severity is {finding.status}: “{finding}”{under}. "
-            f"An answer is due by {formats.date_format(finding.due_on)}."
-        )
+        said = f"A finding of {finding.severity} severity is {finding.status}: “{finding}”{under}."
+        if finding.is_accepted:
+            yield Concern(
+                Kind.CAUTION, "findings", f"{said} Its risk is borne until {show_day(finding.accepted_until)}."
+            )
+        else:
+            tense = "was" if finding.due_on < today else "is"
+            yield Concern(Kind.WRONG, "findings", f"{said} An answer {tense} due by {show_day(finding.due_on)}.")
+        if finding.report_by and not finding.reported_on:
+            text = f"The incident “{finding}” has not been reported. The deadline is {show_day(finding.report_by)}."
+            yield Concern(Kind.WRONG if finding.report_by < today else Kind.CAUTION, "findings", text)
 
 
-def _standing(version: Version) -> Iterator[str]:
+def _standing(version: Version) -> Iterator[Concern]:
     if version.lacks_approval:
-        yield "It is live, and no approval is on record."
+        yield Concern(Kind.MISSING, "approvals", "It is live, and no approval is on record.")
+    if version.stage == Stage.SUSPENDED:
+        yield Concern(Kind.WRONG, "approvals", "It is suspended.")
     if version.restrictions:
-        yield f"Its use is restricted: {version.restrictions}"
-    yield from outdated_evidence(version)
+        yield Concern(Kind.CAUTION, "reviews", f"Its use is restricted: {version.restrictions}")
+    for text in outdated_evidence(version):
+        yield Concern(Kind.WRONG, "history", text)
     for waiver in lapsing_waivers(version):
-        state = "expired after" if waiver.has_expired else "runs until"
-        yield f"The gate “{waiver.title}” is not met. Its waiver {state} {formats.date_format(waiver.expires_on)}."
+        kind, state = (Kind.WRONG, "expired after") if waiver.has_expired else (Kind.MISSING, "runs until")
+        text = f"The gate “{waiver.title}” is not met. Its waiver {state} {show_day(waiver.expires_on)}."
+        yield Concern(kind, "approvals", text)
 
 
-def _monitoring(version: Version) -> Iterator[str]:
+def _monitoring(version: Version) -> Iterator[Concern]:
     checks = list(Check.objects.filter(version=version, enabled=True))
     if not checks:
-        yield "No check watches the model."
+        yield Concern(Kind.MISSING, "monitoring", "No check watches the model.")
     for check in checks:
-        if concern := HEALTH_CONCERNS.get(check.health_now):
-            latest = check.current_runs().first()
-            yield f"The check “{check}” {concern}" + (f" (latest: {latest.period_label})." if latest else ".")
+        if check.health_now in HEALTH_CONCERNS:
+            (kind, state), latest = HEALTH_CONCERNS[check.health_now], check.current_runs().first()
+            when = f" (latest: {latest.period_label})" if latest else ""
+            yield Concern(kind, "monitoring", f"The check “{check}” {state}{when}.")
 
 
-def _diagnostics(version: Version) -> Iterator[str]:
+def _diagnostics(version: Version) -> Iterator[Concern]:
     assessments = Assessment.latest_of_each(version)
     if not assessments:
-        yield "The diagnostics have not been run."
-    for assessment in assessments:
-        if assessment.verdict != "pass":
-            yield f"Diagnostics on “{assessment}”: {assessment.summary}"
+        yield Concern(Kind.MISSING, "diagnostics", "The diagnostics have not been run.")
+    elif all(each.supplied for each in assessments):
+        yield Concern(Kind.CAUTION, "diagnostics", "The only diagnostics were supplied by the owner. Tenure ran none.")
+    for each in assessments:
+        if each.verdict != "pass":
+            kind = Kind.WRONG if each.verdict == "fail" else Kind.CAUTION
+            yield Concern(kind, "diagnostics", f"Diagnostics on “{each}”: {each.summary}")
 
 
-def _audits(version: Version) -> Iterator[str]:
-    audit = Audit.objects.filter(version__in=[version, *inherits_from(version)]).exclude(signature=None).first()
-    if audit is None:
-        yield "There is no signed audit."
-        return
-    for value in (Answer.Value.NOT_MET, Answer.Value.PARTLY):
-        if tasks := [f"“{answer}”" for answer in audit.answers.filter(answer=value)]:
-            yield f"The audit found {value.label.lower()}: {', '.join(tasks)}."
+def _audits(version: Version) -> Iterator[Concern]:
+    signed = signed_audits(version)
+    for lack in lacks(version, signed):
+        yield Concern(Kind.MISSING, "audits", lack.text)
+    for audit in signed.values():
+        for kind, value in ((Kind.WRONG, Answer.Value.NOT_MET), (Kind.CAUTION, Answer.Value.PARTLY)):
+            if tasks := [f"“{answer}”" for answer in audit.answers.filter(answer=value, removed=False)]:
+                yield Concern(kind, "audits", f"{audit}, {value.label.lower()}: {', '.join(tasks)}.")
+        if count := Contradiction.objects.filter(answer__audit=audit).count():
+            text = f"{audit}: signed with {counted(count, 'answer')} at odds with the evidence that Tenure held."
+            yield Concern(Kind.CAUTION, "audits", text)
 
 
-def _fmea(version: Version) -> Iterator[str]:
+def _fmea(version: Version) -> Iterator[Concern]:
     worksheet = worksheet_for(version)
     if worksheet is None or not worksheet.frozen:
-        yield "There is no approved FMEA."
-    if worksheet:
-        working = (each for each in worksheet.controls() if each.by_check is None or each.by_check.enabled)
-        controlled = {control.failure_mode_id for control in working}
-        for row in worksheet.rows():
-            if row.action_priority == "H" and row.pk not in controlled:
-                yield f"The high-priority failure mode “{row}” has no working control."
+        yield Concern(Kind.MISSING, "fmea", "There is no approved FMEA or hazard log.")
+    if worksheet and (printed := printing.gather(worksheet.version)):
+        yield from (Concern(Kind.WRONG, "fmea", f"{printed['title']}: {text}") for text in printed["concerns"])
 
 
-def _agreement(model: PredictiveModel) -> Iterator[str]:
+def _upkeep(model: PredictiveModel) -> Iterator[Concern]:
+    today = timezone.localdate()
+    if not model.tier:
+        yield Concern(Kind.MISSING, "inventory", "The model’s risk has not been rated.")
     if model.agreement is None:
-        yield "There is no signed retraining agreement."
+        yield Concern(Kind.MISSING, "agreement", "There is no signed retraining agreement.")
     for clause in clauses_of(model):
         if not clause["kept"]:
-            yield f"The retraining agreement is not kept. {clause['asks']}: {clause['found']}"
+            text = f"The retraining agreement is not kept. {clause['asks']}: {clause['found']}"
+            yield Concern(Kind.WRONG, "agreement", text)
     for impact in model.impacts.filter(reviewed_on=None):
-        yield f"An outside event has not been reviewed: “{impact}”."
-    if model.next_review_on and model.next_review_on < timezone.localdate():
-        yield f"The periodic review has been overdue since {formats.date_format(model.next_review_on)}."
+        yield Concern(Kind.CAUTION, "findings", f"An outside event has not been reviewed: “{impact}”.")
+    if model.next_review_on and model.next_review_on < today:
+        text = f"The periodic review has been overdue since {show_day(model.next_review_on)}."
+        yield Concern(Kind.WRONG, "reviews", text)
+    for _, dates in repeat_dates(PredictiveModel.objects.filter(pk=model.pk)):
+        if dates and min(dates.values()) < today:
+            yield Concern(
+                Kind.WRONG, "audits", f"A repeat audit has been overdue since {show_day(min(dates.values()))}."
+            )

@@ -1,20 +1,20 @@
-"""Collects what the audit PDF shows."""
+"""Collects what a dossier shows of one model."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Count, OuterRef, Subquery
 from django.utils import formats, timezone
 
 from audits.models import Audit
+from audits.standing import signed_audits
 from diagnostics.models import Assessment, Reply
-from diagnostics.reports import provenance
-from fmea.models import Worksheet
+from fmea import printing
+from guards.summary import Summary, summary_of
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.reports import trend_chart
-from registry import facts
 from registry.keeping import clauses_of
 from registry.models import (
     ChangeReview,
@@ -27,23 +27,20 @@ from registry.models import (
     Waiver,
 )
 from registry.observed import inherits_from
-from tenure.diagnostics.presenting import not_run_notes
+from tenure.errors import Refused
+from tenure.formats import counted
 from tenure.results import WORST_FIRST, Chart
+from tenure_core import files
 from tenure_core.ledger.history import by_people, describe, with_previous_body
-from tenure_core.models import Actor, Entry, Governed, Head, Installation, Notice, Outbox
-
-from .concerns import concerns
+from tenure_core.models import Entry, Notice, Outbox, Signed
+from tenure_core.models.governed import governed_models
 
 LISTED_PERIODS = 36
 LISTED_EVENTS = 150
 # Each of these is printed in its own section, so the history leaves out the steps by which it was typed in.
 DETAIL_TYPES = (
-    "audits.answer",
-    "audits.evidence",
-    "diagnostics.reply",
-    "fmea.failuremode",
-    "fmea.control",
-    "registry.stagechange",
+    *("audits.answer", "audits.evidence", "audits.pin", "audits.raised", "diagnostics.reply"),
+    *("fmea.failuremode", "fmea.control", "registry.stagechange", "registry.findingnote"),
 )
 
 
@@ -63,7 +60,9 @@ class VersionRecord:
     version: Version
     inherits: bool
     audits: list[Audit]
-    worksheet: Worksheet | None
+    signed_audits: dict[str, Audit]
+    worksheet: dict[str, Any] | None
+    guard: Summary | None
     feed: Feed | None
     baselines: list[Baseline]
     withdrawn: list[Dataset]
@@ -73,84 +72,94 @@ class VersionRecord:
     replies: list[Reply]
 
 
-def gather(model: PredictiveModel, actor: Actor) -> dict[str, Any]:
-    model = PredictiveModel.objects.get(pk=model.pk)
-    installation, now = Installation.get(), timezone.now()
+def gather(model: PredictiveModel) -> dict[str, Any]:
     entries = by_people(Entry.objects.filter(subject_id=model.pk)).exclude(record_type__in=DETAIL_TYPES)
-    findings = Finding.objects.filter(version__model=model).order_by("pk").prefetch_related("notes__author")
+    findings = Finding.objects.filter(version__model=model).select_related("version", "owner", "closed_by")
 
-    def of_the_model(kind: Any) -> list[Governed]:
+    def of_the_model(kind: Any) -> list[Any]:
         return list(kind.objects.filter(version__model=model).order_by("pk"))
 
     return {
-        "heading": f"{model.name}: model audit report",
-        "footer": f"{installation.organisation}. Issued {show_time(now)}.",
-        "installation": installation,
-        "issued_at": now,
-        "issued_by": actor,
         "model": model,
-        "concerns": concerns(model),
         "versions": [_version_record(version) for version in model.versions.all()],
-        "findings": list(findings),
-        "told": _told_of_findings(model),
+        "dependencies": _dependencies(model),
+        "listed_users": list(model.listed_users.filter(removed=False)),
+        "moves": of_the_model(StageChange),
+        "waivers": of_the_model(Waiver),
+        "findings": list(findings.order_by("pk").prefetch_related("notes__author", "acceptances__signature")),
+        "impacts": list(model.impacts.order_by("pk")),
         "agreements": list(model.agreements.all()),
         "keeping": clauses_of(model),
         "tasks": of_the_model(RetrainingTask),
         "change_reviews": of_the_model(ChangeReview),
-        "waivers": of_the_model(Waiver),
-        "impacts": list(model.impacts.order_by("pk")),
-        "dependencies": list(model.dependencies.filter(removed=False)),
-        "listed_users": list(model.listed_users.filter(removed=False)),
-        "letters": _letters_sent(model),
-        "facts": facts,
         "decisions": of_the_model(Decision),
         "retirements": list(model.retirements.filter(withdrawn=False).order_by("pk")),
-        "moves": of_the_model(StageChange),
+        "signed": _signed_records(model),
         "events": describe(with_previous_body(entries)[:LISTED_EVENTS])[::-1],
         "event_count": entries.count(),
-        "checkpoint": Head.objects.get().checkpoint,
-        "provenance": provenance,
-        "not_run_notes": not_run_notes,
-        "show_time": show_time,
-        "show_day": show_day,
     }
+
+
+def messages_sent(model_id: int, until: datetime) -> dict[str, Any]:
+    """Who was told of what. This is no part of the ledger."""
+    mailed_at = Subquery(Outbox.objects.filter(notice=OuterRef("pk"), sent_at__lte=until).values("sent_at"))
+    notices = Notice.objects.filter(subject_id=model_id, key__startswith="finding:", created_at__lte=until)
+    told, letters = defaultdict(list), defaultdict(list)
+    for notice in notices.annotate(mailed_at=mailed_at).select_related("user").order_by("pk"):
+        how = f"by mail on {show_time(notice.mailed_at)}" if notice.mailed_at else "in Tenure’s inbox"
+        told[notice.key].append(f"{notice.user}, {how}")
+    for letter in Outbox.objects.filter(subject_id=model_id, notice=None).order_by("pk"):
+        when = show_time(letter.sent_at) if letter.sent_at and letter.sent_at <= until else "not sent yet"
+        letters[letter.key].append(f"{letter.address}, {when}")
+    return {"told": told, "letters": letters}
 
 
 def show_time(moment: datetime) -> str:
     return formats.date_format(timezone.localtime(moment), "DATETIME_FORMAT")
 
 
-def show_day(day: date) -> str:
-    return formats.date_format(timezone.localdate(day) if isinstance(day, datetime) else day)
+def _dependencies(model: PredictiveModel) -> list[str]:
+    """A model that the dossier may not name is not among the records that it is drawn from."""
+    links = list(model.dependencies.filter(removed=False))
+    names = dict(PredictiveModel.objects.values_list("pk", "name"))
+    named = [(each.source or names.get(each.upstream_id or 0), each.note) for each in links]
+    listed = [f"{name} ({note})" if note else name for name, note in named if name]
+    return listed + [counted(len(links) - len(listed), "other model")] * (len(links) > len(listed))
 
 
-def _told_of_findings(model: PredictiveModel) -> dict[str, list[Notice]]:
-    mailed_at = Subquery(Outbox.objects.filter(notice=OuterRef("pk")).values("sent_at"))
-    notices = Notice.objects.filter(subject_id=model.pk, key__startswith="finding:").annotate(mailed_at=mailed_at)
-    told: dict[str, list[Notice]] = defaultdict(list)
-    for notice in notices.select_related("user").order_by("pk"):
-        told[notice.key].append(notice)
-    return told
+def _signed_records(model: PredictiveModel) -> list[Signed]:
+    kinds = (kind for kind in governed_models() if issubclass(kind, Signed) and kind.subject_path)
+    signed = (kind.objects.filter(**{kind.subject_path or "": model}).exclude(signature=None) for kind in kinds)
+    return sorted((each for of_kind in signed for each in of_kind.select_related("signature")), key=_signature_id)
 
 
-def _letters_sent(model: PredictiveModel) -> dict[str, list[str]]:
-    sent = defaultdict(list)
-    for letter in Outbox.objects.filter(subject_id=model.pk, notice=None).order_by("pk"):
-        sent[letter.key].append(f"{letter.address}, {show_time(letter.sent_at) if letter.sent_at else 'not sent yet'}")
-    return sent
+def _signature_id(record: Signed) -> int:
+    return record.signature_id or 0
+
+
+def _require_whole(digest: str, holder: Any) -> None:
+    if digest and (fault := files.fault_of(digest)):
+        raise Refused(f"The stored result of “{holder}” {fault}, so Tenure will not sign it. Restore it from a backup.")
 
 
 def _version_record(version: Version) -> VersionRecord:
+    assessments, guard = Assessment.latest_of_each(version), summary_of(version)
+    for assessment in assessments:
+        _require_whole(assessment.report_file, assessment)
+    if guard:
+        _require_whole(guard.revision.file, guard.revision)
     return VersionRecord(
         version=version,
         inherits=bool(inherits_from(version)),
         audits=list(Audit.objects.filter(version=version)),
-        worksheet=Worksheet.in_force(version),
+        signed_audits=signed_audits(version),
+        checks=[_check_record(check) for check in Check.objects.filter(version=version)],
+        worksheet=printing.gather(version),
+        guard=guard,
         feed=Feed.of(version),
         baselines=list(Baseline.objects.filter(version=version).order_by("pk")),
         withdrawn=list(Dataset.objects.filter(version=version).exclude(withdrawn_at=None).order_by("pk")),
-        checks=[_check_record(check) for check in Check.objects.filter(version=version)],
-        assessments=Assessment.latest_of_each(version),
+        assessments=assessments,
         assessment_count=Assessment.objects.filter(version=version).count(),
         replies=list(Reply.objects.filter(version=version)),
     )
@@ -165,6 +174,8 @@ def _check_record(check: Check) -> CheckRecord:
         detailed["First failure"] = first_failure
     if runs:
         detailed["Latest result"] = runs[0]
+    for run in detailed.values():
+        _require_whole(run.result_file, run)
     return CheckRecord(
         check=check,
         counts={verdict: counts[verdict] for verdict in WORST_FIRST if counts[verdict]},

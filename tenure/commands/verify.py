@@ -62,7 +62,7 @@ def _lines(found: "Verification") -> list[str]:
     if found.intact and found.extract:
         lines += [
             f"Dossier: {found.title}",
-            f"Ledger entries: {found.extract.shown:,} shown and {found.extract.withheld:,} withheld, in an unbroken chain.",
+            f"Ledger chain: unbroken, with {found.extract.shown:,} entries shown, {found.extract.withheld:,} withheld",
             f"Ledger checkpoint: {found.extract.checkpoint}",
         ]
     return lines

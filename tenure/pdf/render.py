@@ -30,6 +30,9 @@ PANGO_COMMANDS = {
 }
 # WeasyPrint does not promise that two documents can be laid out at once.
 _laying_out = threading.Lock()
+# People's text cannot match, since its angle brackets are escaped.
+_CHART = re.compile(r'(?<=<img src="data:image/svg\+xml;base64,)([^"]+)')
+_UNUSUAL = re.compile("[^\t\n\r -~\xa0-\xff‘’“”–…→−]")  # noqa: RUF001
 
 Folders = Path | Sequence[Path] | None
 
@@ -51,36 +54,36 @@ def render_pdf(
 
 
 def typeset(html: str, attachments: Sequence[Attachment] = ()) -> bytes:
-    """A character that no installed font has is printed as its code point. PDF/A forbids the usual empty box."""
     with _laying_out:
-        pdf, undrawable = _write(html, attachments)
-        return _write(_spelled_out(html, undrawable), attachments)[0] if undrawable else pdf
+        weasyprint, now = _weasyprint(), datetime.now(UTC)
+        attached = [
+            weasyprint.Attachment(
+                file_obj=io.BytesIO(content), name=name, description=why, created=now, modified=now, relationship="Data"
+            )
+            for name, why, content in attachments
+        ]
+        return _page(_drawable(html)).write_pdf(pdf_variant="pdf/a-3b", attachments=attached)
 
 
-def _write(html: str, attachments: Sequence[Attachment]) -> tuple[bytes, set[int]]:
-    weasyprint, now = _weasyprint(), datetime.now(UTC)
-    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
-    attached = [
-        weasyprint.Attachment(
-            file_obj=io.BytesIO(content), name=name, description=about, created=now, modified=now, relationship="Data"
-        )
-        for name, about, content in attachments
-    ]
-    options = {"pdf_variant": "pdf/a-3b", "attachments": attached}
-    document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(**options)
-    pdf = document.write_pdf(**options)
-    return pdf, {code for font in document.fonts.values() for code in font.missing}
+def _page(html: str) -> Any:
+    weasyprint = _weasyprint()
+    return weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
 
 
-def _spelled_out(html: str, codes: set[int]) -> str:
-    spelling = {code: f"[U+{code:04X}]" for code in codes}
+def _drawable(html: str) -> str:
+    """A character that no installed font has becomes its code point, since PDF/A forbids the usual empty box."""
+    charts = {found[1]: base64.b64decode(found[1]).decode() for found in _CHART.finditer(html)}
+    unusual = {char for text in (html, *charts.values()) for char in _UNUSUAL.findall(text)}
+    if not unusual:
+        return html
+    trial = _page(f'<p style="font-family: sans-serif">{" ".join(sorted(unusual))}</p>').render()
+    trial.write_pdf()
+    spelling = {code: f"[U+{code:04X}]" for font in trial.fonts.values() for code in font.missing}
 
-    def in_chart(found: re.Match[str]) -> str:
-        svg = base64.b64decode(found[2]).decode().translate(spelling)
-        return f'{found[1]}{base64.b64encode(svg.encode()).decode()}"'
+    def respelled(found: re.Match[str]) -> str:
+        return base64.b64encode(charts[found[1]].translate(spelling).encode()).decode()
 
-    # People's text cannot match, since its quotation marks are escaped.
-    return re.sub(r'(<img src="data:image/svg\+xml;base64,)([^"]+)"', in_chart, html).translate(spelling)
+    return _CHART.sub(respelled, html).translate(spelling)
 
 
 def render_html(template: str, context: dict[str, Any], templates: Folders = None) -> str:

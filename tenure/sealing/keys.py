@@ -34,6 +34,11 @@ class Identity:
     # Those of the authorities above it.
     chain: list[x509.Certificate]
 
+    def require_in_date(self) -> None:
+        first, last = self.certificate.not_valid_before_utc, self.certificate.not_valid_after_utc
+        if not first <= datetime.now(UTC) <= last:
+            raise Refused(f"The signing certificate is valid only from {first:%Y-%m-%d} to {last:%Y-%m-%d}.")
+
 
 def fingerprint(der: bytes) -> str:
     """SHA-256, written as OpenSSL and PDF readers show it."""
@@ -86,9 +91,6 @@ def load_identity(key_file: Path, certificate_file: Path, passphrase: str = "") 
     certificate, *chain = read_certificates(certificate_file)
     if certificate.public_key() != key.public_key():
         raise Refused(f"The first certificate in {certificate_file} is not that of the key in {key_file}.")
-    first, last = certificate.not_valid_before_utc, certificate.not_valid_after_utc
-    if not first <= datetime.now(UTC) <= last:
-        raise Refused(f"The certificate in {certificate_file} is valid only from {first:%Y-%m-%d} to {last:%Y-%m-%d}.")
     with suppress(x509.ExtensionNotFound):
         usage = certificate.extensions.get_extension_for_class(x509.KeyUsage).value
         if not (usage.digital_signature or usage.content_commitment):

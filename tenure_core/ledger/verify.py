@@ -7,10 +7,11 @@ from typing import Any
 from django.db.models import Max, OuterRef, Subquery
 
 from tenure.errors import Refused
+from tenure.sealing.extract import link_digest
 from tenure_core import files
 from tenure_core.models import Entry, Governed, Head, Signed
 from tenure_core.models.governed import canonical_json, governed_models, plain, sha256
-from tenure_core.models.ledger import GENESIS, link_digest
+from tenure_core.models.ledger import GENESIS
 
 LOOKUP_COLUMNS = ("at", "actor_id", "subject_id", "record_type", "record_id")
 
@@ -96,8 +97,5 @@ def _file_problems() -> Iterator[str]:
         for record in model.objects.order_by("pk").iterator():
             for digest in set(record.kept_files()) - seen:
                 seen.add(digest)
-                holder = f"A file of the {model._meta.verbose_name} with id {record.pk}"
-                if not files.path(digest).exists():
-                    yield f"{holder} is missing."
-                elif files.digest_of(files.path(digest)) != digest:
-                    yield f"{holder} was replaced."
+                if fault := files.fault_of(digest):
+                    yield f"A file of the {model._meta.verbose_name} with id {record.pk} {fault}."

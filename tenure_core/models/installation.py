@@ -1,6 +1,6 @@
 from django.db import models
 
-from .governed import Governed
+from .governed import Governed, StoredFileField
 
 
 class Installation(Governed):
@@ -8,12 +8,14 @@ class Installation(Governed):
 
     editable_fields = ("organisation", "allows_self_approval")
 
-    organisation = models.CharField(max_length=200, help_text="Printed on the cover of every audit PDF.")
+    organisation = models.CharField(max_length=200, help_text="Printed on the cover of every dossier.")
     allows_self_approval = models.BooleanField(
         "allow self-approval",
         default=False,
         help_text="For someone who works alone, whatever a tier’s policy says. Signatures then read “self-approved”.",
     )
+    confidentiality = models.CharField("confidentiality label", max_length=60, blank=True, default="Confidential")
+    logo = StoredFileField(blank=True)
     is_demo = models.BooleanField("demo", default=False)
 
     class Meta(Governed.Meta):

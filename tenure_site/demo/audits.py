@@ -8,8 +8,13 @@ from django.core.files import File
 from sklearn.metrics import roc_auc_score
 
 from audits import services as audits
+from audits.checklists import DEFAULT_CHECKLIST
 from audits.models import Audit
+from audits.offers import Offers
+from monitoring.evaluation.job import RunCheck
 from registry.models import Version
+from tenure_core.jobs.kinds import job_kinds
+from tenure_core.jobs.runner import run_due_work
 from tenure_core.signing import sign_record
 
 from .trained import Trained
@@ -19,17 +24,23 @@ if TYPE_CHECKING:
     from .build import Builder
 
 
-def begin(demo: "Builder", version: Version) -> Audit:
-    text, audit = texts("audits")[version.model.key]["audit"], audits.start_audit(demo.validator, version)
-    for question_id, (answer, notes) in text["answers"].items():
-        values = {"answer": answer, "notes": example(notes)}
-        audits.answer_question(demo.validator, audit.answers.get(question_id=question_id), values)
+def begin(demo: "Builder", version: Version, checklist: str = DEFAULT_CHECKLIST) -> Audit:
+    text, audit = texts("audits")[version.model.key][checklist], audits.start_audit(demo.validator, version, checklist)
+    offers = Offers(Version.objects.get(pk=version.pk))
+    for question_id, (given, notes) in text["answers"].items():
+        answer = audit.answers.get(question_id=question_id)
+        audits.answer_question(demo.validator, answer, {"answer": given, "notes": example(notes)})
+        for offer in offers.on(answer.topics) if question_id in text.get("pinned", ()) else ():
+            if offer.exists:
+                audits.pin_evidence(demo.validator, answer, offer.id)
     if "conclusion" in text:
         audits.change_audit(demo.validator, audit, {"conclusion": example(text["conclusion"])})
     return audit
 
 
 def sign_off(demo: "Builder", version: Version, trained: Trained) -> None:
+    # The shadow batch's results are among the evidence.
+    run_due_work(except_kinds=job_kinds().keys() - {RunCheck.name})
     audit = begin(demo, version)
     figures = File(io.BytesIO(_validation_figures(trained.reference).encode()), name="validation-by-airport.csv")
     audits.attach_evidence(demo.validator, audit.answers.get(question_id="assess"), figures)
@@ -37,7 +48,8 @@ def sign_off(demo: "Builder", version: Version, trained: Trained) -> None:
 
 
 def while_live(demo: "Builder", version: Version) -> None:
-    pass
+    """A draft, for visitors to finish."""
+    begin(demo, version, "safe-deployment")
 
 
 def _validation_figures(reference: pd.DataFrame) -> str:

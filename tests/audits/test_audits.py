@@ -1,16 +1,19 @@
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from audits import services
-from audits.checklists import newest_checklists
 from audits.dossier.concerns import concerns
+from audits.models import Audit
 from registry.services import inventory
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.signing import sign_record
+from tests.support.audits import fill_in
 from tests.support.cast import PASSWORD
-from tests.support.pdfs import text_of
+from tests.support.governance import in_days
 
 
 @pytest.fixture
@@ -18,29 +21,17 @@ def audit(cast, version):
     return services.start_audit(cast.validator, version)
 
 
-def complete(cast, audit):
-    for answer in audit.answers.all():
-        services.answer_question(cast.validator, answer, {"answer": "met"})
-    return services.change_audit(cast.validator, audit, {"conclusion": "Fit for use"})
-
-
-def test_crisp_dm_has_24_tasks_in_six_phases():
-    checklist = newest_checklists()["crisp-dm"]
-    assert [len(phase.questions) for phase in checklist.phases] == [4, 4, 5, 4, 3, 4]
-    assert len(checklist.questions) == 24
-
-
 def test_an_audit_is_signed_only_when_every_answer_is_given_and_explained(cast, audit):
     with pytest.raises(ValidationError, match="Answer every question"):
         sign_record(cast.validator, audit, PASSWORD)
-    complete(cast, audit)
+    fill_in(cast, audit)
     services.answer_question(cast.validator, audit.answers.first(), {"answer": "not_applicable"})
     with pytest.raises(ValidationError, match="why it is not applicable"):
         sign_record(cast.validator, audit, PASSWORD)
 
 
 def test_only_a_validator_signs_and_then_nothing_changes(cast, audit):
-    answer = complete(cast, audit).answers.first()
+    answer = fill_in(cast, audit).answers.first()
     evidence = services.attach_evidence(cast.owner, answer, SimpleUploadedFile("plan.txt", b"The plan"))
     for person in (cast.owner, cast.approver, cast.admin):
         with pytest.raises(PermissionDenied):
@@ -69,27 +60,80 @@ def test_evidence_is_named_by_its_hash_and_served_only_as_a_download(cast, audit
 
 
 def test_an_audit_of_one_version_does_not_clear_the_next(cast, model, audit):
-    sign_record(cast.validator, complete(cast, audit), PASSWORD)
+    sign_record(cast.validator, fill_in(cast, audit), PASSWORD)
     inventory.add_version(cast.owner, model)
-    assert [text for text in concerns(model) if "audit" in text] == ["Version 2: There is no signed audit."]
+    assert [each.text for each in concerns(model) if "signed audit" in each.text] == [
+        "Version 2: There is no signed audit."
+    ]
 
 
-def test_the_pdf_of_a_bare_model_says_what_is_missing_and_nothing_of_other_models(cast, model):
-    inventory.register_model(cast.outsider, {"name": "Secret project"})
-    dossier = services.issue_dossier(cast.viewer, model)
-    text = text_of(files.path(dossier.file).read_bytes())
+def test_a_whole_phase_is_set_aside_at_once_with_a_reason_and_no_note_is_lost(cast, audit):
+    services.answer_question(cast.validator, audit.answers.get(question_id="build"), {"notes": "Asked the vendor."})
+    with pytest.raises(ValidationError, match="Say why"):
+        services.skip_phase(cast.validator, audit, "Modelling", " ")
+    services.skip_phase(cast.validator, audit, "Modelling", "The vendor built it.")
 
-    for gap in ("No check watches", "no signed audit", "no approved FMEA", "no signed retraining agreement"):
-        assert gap in text
-    assert "Secret project" not in text
-    assert dossier.checkpoint in text.replace(" ", "") and verify_ledger(dossier.checkpoint) == []
+    assert (audit.tally()["not_applicable"], audit.tally()["answered"]) == (4, 4)
+    assert audit.answers.get(question_id="build").notes == "The vendor built it.\nAsked the vendor."
 
 
-def test_peoples_text_stays_text_in_the_pdf_and_comes_out_whole(cast, model, audit):
-    markup = '<img src="missing.png"> {{ 7*7 }} <b>Zoë</b>'
-    inventory.change_model(cast.owner, model, {"name": "A <i>model</i>", "purpose": markup})
-    services.answer_question(cast.validator, audit.answers.first(), {"notes": "A long note. " * 900 + "The very end."})
-    text = text_of(files.path(services.issue_dossier(cast.owner, model).file).read_bytes())
+def test_an_added_question_stands_under_its_own_and_must_be_answered(cast, audit):
+    first = fill_in(cast, audit).answers.first()
+    added = services.add_question(cast.validator, first, "Who is the sponsor?")
+    assert audit.asked()[:2] == [first, added] and "follow-up" in audit.unfinished()[0]
 
-    assert markup in text and "A <i>model</i>" in text
-    assert "very end." in text and "Draft: nobody has signed this." in text
+    with pytest.raises(PermissionDenied):
+        services.answer_question(cast.owner, added, {"removed": True})
+    with pytest.raises(ValidationError, match="A question of the checklist stays"):
+        services.answer_question(cast.validator, first, {"removed": True})
+    services.answer_question(cast.validator, added, {"removed": True})
+    assert audit.unfinished() == []
+
+
+def test_a_judgement_must_name_its_judge(cast, version):
+    audit = fill_in(cast, services.start_audit(cast.validator, version, "reliability"))
+    services.answer_question(cast.validator, audit.answers.get(question_id="proxy"), {"judged_by": ""})
+    assert audit.unfinished() == ["Name the person who judged “The outcome as a proxy”."]
+
+
+def test_a_finding_is_raised_from_an_answer_even_after_signing_and_breaks_no_signature(cast, audit, api):
+    answer = sign_record(cast.validator, fill_in(cast, audit), PASSWORD).answers.first()
+    client, address = api(cast.approver), f"/api/v1/answers/{answer.pk}/"
+    finding = client.post(f"{address}finding/", {"title": "No sponsor", "due_on": in_days(30)}).json()
+
+    assert (finding["owner"], client.get(address).json()["findings"]) == ("owner", [finding["id"]])
+    assert verify_ledger() == []
+
+
+def test_an_abandoned_audit_stays_on_record_and_makes_room_for_another(cast, version, audit):
+    with pytest.raises(ValidationError, match="already under way"):
+        services.start_audit(cast.validator, version)
+    services.abandon_audit(cast.validator, fill_in(cast, audit), "Begun by mistake.")
+    for late in (
+        lambda: sign_record(cast.validator, audit, PASSWORD),
+        lambda: services.answer_question(cast.validator, audit.answers.first(), {"notes": "More"}),
+    ):
+        with pytest.raises(ValidationError, match="abandoned"):
+            late()
+    assert services.start_audit(cast.validator, version).previous is None and Audit.objects.count() == 2
+
+
+def test_the_form_and_the_tab_take_no_more_queries_as_an_audit_fills(cast, version, audit, browse):
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            for address in (audit.get_absolute_url(), version.url("audits:tab"), "/api/v1/audits/"):
+                assert client.get(address).status_code == 200
+        return len(made)
+
+    def fill(answers):
+        for answer in answers:
+            services.add_question(cast.validator, answer, "And?")
+            services.attach_evidence(cast.validator, answer, SimpleUploadedFile("plan.txt", b"The plan"))
+            services.raise_finding(cast.validator, answer, {"title": "Gap", "due_on": in_days(3)})
+
+    client, answers = browse(cast.validator), audit.asked()
+    fill(answers[:1])
+    queries()
+    few = queries()
+    fill(answers[1:8])
+    assert queries() == few

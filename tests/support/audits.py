@@ -1,30 +1,69 @@
-"""Audits, for tests that are about something else."""
+"""Audits and dossiers, for tests that are about something else."""
+
+from unittest.mock import patch
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
+from audits import seal
 from audits import services as audits
+from audits.checklists.services import copy_checklist
+from audits.dossier import drawing, issuing
+from audits.models import Answer
+from audits.offers import Offers
+from audits.verification import request_check
+from tenure_core.jobs.kinds import job_kinds
+from tenure_core.jobs.runner import run_due_work
 from tenure_core.signing import sign_record
+from tests.support.accounts import add_regulator
 from tests.support.cast import MARKUP, PASSWORD
+from tests.support.pdfs import text_of
+
+# As at an installation's first start, and before any test has moved the clock.
+seal.signing_key(is_first_start=True)
 
 
-def sign_audit(cast, version):
-    audit = audits.start_audit(cast.validator, version)
+def fill_in(cast, audit):
     for answer in audit.answers.all():
-        audits.answer_question(cast.validator, answer, {"answer": "met"})
-    audits.change_audit(cast.validator, audit, {"conclusion": "Fit for use."})
-    return sign_record(cast.validator, audit, PASSWORD)
+        audits.answer_question(cast.validator, answer, {"answer": "met", "judged_by": "An expert" * answer.needs_name})
+    return audits.change_audit(cast.validator, audit, {"conclusion": "Fit for use."})
+
+
+def sign_audit(cast, version, checklist="crisp-dm"):
+    return sign_record(cast.validator, fill_in(cast, audits.start_audit(cast.validator, version, checklist)), PASSWORD)
 
 
 def furnish(cast, version):
+    copy_checklist(cast.admin, "vendor", MARKUP)
     answer = audits.start_audit(cast.validator, version).answers.first()
-    audits.answer_question(cast.validator, answer, {"notes": MARKUP})
+    audits.answer_question(cast.validator, answer, {"notes": MARKUP, "judged_by": MARKUP})
     audits.attach_evidence(cast.validator, answer, SimpleUploadedFile("<script>x.txt", b"Evidence"))
+    audits.pin_evidence(cast.validator, answer, Offers(Answer.objects.first().version).on(["record:purpose"])[0].id)
+    audits.add_question(cast.validator, answer, MARKUP)
+    request_check(cast.admin)
 
 
 def furnish_dossiers(cast, model):
-    audits.issue_dossier(cast.owner, model)
+    """For a regulator, so that it names no other model and everyone who sees this one may read it."""
+    with patch.object(issuing, "draw", _not_drawn):
+        issuing.issue_dossier(add_regulator(cast, model.key, username="inspector"), model)
 
 
 def skip_typesetting(monkeypatch):
     """Drawing PDFs would take most of a test's time, and what they hold is tested elsewhere."""
-    monkeypatch.setattr("audits.services.render_dossier", lambda *_: (b"%PDF", "checkpoint"))
+    monkeypatch.setattr(issuing, "draw", _not_drawn)
+
+
+def _not_drawn(dossier, names):
+    return drawing.Drawn(b"%PDF", timezone.now(), "checkpoint", "fingerprint")
+
+
+def run_only(*kinds):
+    assert {job.state for job in run_due_work(job_kinds().keys() - set(kinds))} <= {"done"}
+
+
+def dossier_text(client, key):
+    """Through the API and the worker."""
+    dossier = client.post("/api/v1/dossiers/", {"model": key}).json()["id"]
+    run_only("dossier")
+    return text_of(client.get(f"/api/v1/dossiers/{dossier}/pdf/").getvalue())

@@ -1,0 +1,196 @@
+from typing import Any
+
+from django.http import FileResponse, Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from audits import services
+from audits.checklists import DEFAULT_CHECKLIST
+from audits.models import Answer, Audit, Evidence, Pin, Stance
+from audits.offers import Offers, contradiction
+from registry.api.fields import VersionField
+from registry.models import Finding
+from tenure_core import files
+from tenure_core.access import require
+from tenure_core.api.serializers import PersonField, ReasonSerializer, RecordSerializer, SignedSerializer
+from tenure_core.api.viewsets import A_FILE, Changes, Creates, Signs
+
+OF_AN_ANSWER = ("previous", "evidence", "pins", "contradictions", "raised")
+
+
+class AuditEvidenceSerializer(RecordSerializer):
+    file = serializers.FileField(write_only=True)
+    sha256 = serializers.CharField(source="file", read_only=True)
+
+    class Meta:
+        model = Evidence
+        fields = ["id", "answer", "file", "name", "size", "sha256", "removed"]
+        given_once = ["answer"]
+
+
+class PinSerializer(RecordSerializer):
+    class Meta:
+        model = Pin
+        fields = ["id", "answer", "offer", "topic", "title", "text", "stance", "link", "entry", "removed"]
+        given_once = ["answer", "offer"]
+
+
+class AuditAnswerSerializer(RecordSerializer):
+    topics = serializers.ListField(child=serializers.CharField(), read_only=True)
+    change = serializers.CharField(read_only=True, help_text="How it differs from the last audit, if it does.")
+    evidence = AuditEvidenceSerializer(source="attached", many=True, read_only=True)
+    pins = PinSerializer(source="pinned", many=True, read_only=True)
+    contradictions: Any = serializers.StringRelatedField(many=True, help_text="The warnings that stood at signing.")
+    findings: Any = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Answer
+        fields = [
+            *("id", "audit", "phase", "question_id", "task", "question", "guidance", "topics", "needs_name"),
+            *("is_added", *model.editable_fields, "carried", "previous", "change"),
+            *("evidence", "pins", "contradictions", "findings", "revision"),
+        ]
+
+    def get_findings(self, answer: Answer) -> list[int]:
+        return [each.finding_id for each in answer.raised.all()]
+
+
+class AuditSerializer(SignedSerializer):
+    version = VersionField()
+    checklist = serializers.CharField(source="checklist_id", default=DEFAULT_CHECKLIST)
+    version_changes = serializers.ListField(child=serializers.DictField(child=serializers.CharField()), read_only=True)
+    answers = AuditAnswerSerializer(source="asked", many=True, read_only=True)
+
+    class Meta:
+        model = Audit
+        fields = [
+            *("id", "version", "checklist", "checklist_edition", "title", "tier", "previous", "version_changes"),
+            *("conclusion", "abandoned", "signature", "answers", "revision"),
+        ]
+
+
+class SkippedPhaseSerializer(ReasonSerializer):
+    phase = serializers.CharField(help_text="Its title.")
+
+
+class FollowUpSerializer(serializers.Serializer):
+    question = serializers.CharField()
+
+
+class OfferSerializer(serializers.Serializer):
+    id = serializers.CharField(help_text="Post it to `pins` as `offer`. It changes when the evidence does.")
+    topic = serializers.CharField()
+    title = serializers.CharField()
+    text = serializers.CharField()
+    stance = serializers.ChoiceField(Stance.choices)
+    link = serializers.CharField()
+
+
+class OffersSerializer(serializers.Serializer):
+    offers = OfferSerializer(many=True)
+    warning = serializers.CharField(help_text="Empty unless the answer contradicts the evidence.")
+
+
+class FindingFromAnswerSerializer(RecordSerializer):
+    owner = PersonField(required=False)
+
+    class Meta:
+        model = Finding
+        fields = ["id", "title", "description", "severity", "owner", "due_on"]
+
+
+class Audits(Creates, Changes, Signs):
+    queryset = Audit.objects.select_related("version__model", "signature").prefetch_related(
+        *(f"answers__{name}" for name in OF_AN_ANSWER)
+    )
+    serializer_class = AuditSerializer
+    filter_by = ("checklist=checklist_id", "abandoned")
+
+    def add(self, values: dict[str, Any]) -> Audit:
+        audit = services.start_audit(self.user, values.pop("version"), values.pop("checklist_id"))
+        return services.change_audit(self.user, audit, values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Audit:
+        return services.change_audit(self.user, record, values, seen_revision)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"])
+    def abandon(self, request: Request, pk: str) -> Response:
+        return self.answer(services.abandon_audit(self.user, self.get_object(), **self.given(ReasonSerializer)))
+
+    @extend_schema(request=SkippedPhaseSerializer)
+    @action(detail=True, methods=["post"], url_path="skip-phase")
+    def skip_phase(self, request: Request, pk: str) -> Response:
+        """Marks every question of one phase as not applicable."""
+        services.skip_phase(self.user, self.get_object(), **self.given(SkippedPhaseSerializer))
+        return self.answer(self.get_object())
+
+
+class Answers(Changes):
+    """Sending `answer` also confirms one that was carried over from the last audit."""
+
+    queryset = Answer.objects.select_related("audit").prefetch_related(*OF_AN_ANSWER)
+    serializer_class = AuditAnswerSerializer
+    filter_by = ("audit", "answer")
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Answer:
+        return services.answer_question(self.user, record, values, seen_revision)
+
+    @extend_schema(responses=OffersSerializer)
+    @action(detail=True)
+    def offers(self, request: Request, pk: str) -> Response:
+        """The evidence that Tenure holds on this question now."""
+        answer = self.get_object()
+        offers = Offers(answer.version).on(answer.topics)
+        warning = contradiction(answer.answer, offers, answer.pinned)
+        return Response(OffersSerializer({"offers": offers, "warning": warning}).data)
+
+    @extend_schema(request=FollowUpSerializer, responses={201: AuditAnswerSerializer})
+    @action(detail=True, methods=["post"], url_path="follow-up")
+    def follow_up(self, request: Request, pk: str) -> Response:
+        """Adds a question below this one."""
+        added = services.add_question(self.user, self.get_object(), **self.given(FollowUpSerializer))
+        return self.answer(added, status.HTTP_201_CREATED)
+
+    @extend_schema(request=FindingFromAnswerSerializer, responses={201: FindingFromAnswerSerializer})
+    @action(detail=True, methods=["post"])
+    def finding(self, request: Request, pk: str) -> Response:
+        finding = services.raise_finding(self.user, self.get_object(), self.given(FindingFromAnswerSerializer))
+        return Response(FindingFromAnswerSerializer(finding).data, status.HTTP_201_CREATED)
+
+
+class Removable(Creates, Changes):
+    filter_by = ("answer", "removed")
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Evidence | Pin:
+        return services.change_evidence(self.user, record, values)
+
+
+class EvidenceFiles(Removable):
+    queryset = Evidence.objects.all()
+    serializer_class = AuditEvidenceSerializer
+
+    def add(self, values: dict[str, Any]) -> Evidence:
+        return services.attach_evidence(self.user, values["answer"], values["file"])
+
+    @extend_schema(responses=A_FILE)
+    @action(detail=True)
+    def file(self, request: Request, pk: str) -> FileResponse:
+        evidence = self.get_object()
+        require(self.user, "download_files", evidence)
+        if evidence.removed:
+            raise Http404
+        return files.download(evidence.file, evidence.name)
+
+
+class Pins(Removable):
+    """Evidence that Tenure offered and the auditor accepted."""
+
+    queryset = Pin.objects.all()
+    serializer_class = PinSerializer
+
+    def add(self, values: dict[str, Any]) -> Pin:
+        return services.pin_evidence(self.user, values["answer"], values["offer"])

@@ -1,0 +1,101 @@
+"""An organisation's own checklists. Each save is a new edition, so no audit's questions ever change."""
+
+from collections.abc import Mapping
+from itertools import count
+from typing import Any
+
+import pydantic
+from django.core.exceptions import ValidationError
+from django.utils.text import slugify
+
+from audits.models import ChecklistEdition, ChecklistUse
+from audits.offers import TOPICS
+from tenure_core.errors import Conflict, Difference
+from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.models import Actor
+
+from . import Checklist
+from .catalogue import Listed, catalogue
+
+LONGEST_SLUG = 24
+
+
+def listed_as(key: str, field: str = "checklist") -> Listed:
+    known = catalogue()
+    if key not in known:
+        raise ValidationError({field: f"The checklists are {', '.join(known)}."})
+    return known[key]
+
+
+def copy_checklist(actor: Actor, key: str, title: str) -> ChecklistEdition:
+    with writing(actor, "administer") as write:
+        source, known = listed_as(key, "copy_of").checklist, catalogue()
+        # Tenure's own never start like this, so a later release cannot take the key.
+        stem = f"own-{slugify(title).replace('_', '-')[:LONGEST_SLUG].strip('-') or 'checklist'}"
+        key = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in known)
+        content = source.model_dump() | {"id": key, "edition": 1, "title": title}
+        return _add_edition(write, content, f"{source.title}, edition {source.edition}")
+
+
+def revise_checklist(
+    actor: Actor, key: str, values: Mapping[str, Any], seen_edition: int | None = None, reason: str = ""
+) -> ChecklistEdition:
+    with writing(actor, "administer") as write:
+        listed = listed_as(key)
+        if listed.own is None:
+            raise ValidationError("This checklist is one of Tenure’s. Copy it, and change the copy.")
+        saved = listed.checklist
+        wanted = _checked(saved.model_dump() | dict(values) | {"id": key, "edition": saved.edition})
+        if wanted == saved:
+            return listed.own
+        if seen_edition not in (None, saved.edition):
+            raise Conflict(saved.edition, _differences(saved, wanted))
+        return _add_edition(write, wanted.model_dump() | {"edition": saved.edition + 1}, listed.own.copied_from, reason)
+
+
+def set_use(actor: Actor, key: str, values: Mapping[str, Any], seen_revision: int | None = None) -> ChecklistUse:
+    with writing(actor, "administer") as write:
+        use, values = listed_as(key).use, typed_in(ChecklistUse, values)
+        if use.pk:
+            return write.change(use, values, seen_revision=seen_revision)
+        for name, value in values.items():
+            setattr(use, name, value)
+        return write.add(use, "set")
+
+
+def _add_edition(write: Write, content: dict[str, Any], copied_from: str, reason: str = "") -> ChecklistEdition:
+    checklist = _checked(content)
+    if any(each.checklist.title == checklist.title for key, each in catalogue().items() if key != checklist.id):
+        raise ValidationError({"title": "Another checklist has that title."})
+    edition = ChecklistEdition(
+        key=checklist.id,
+        edition=checklist.edition,
+        content=checklist.model_dump(exclude={"id", "edition"}),
+        copied_from=copied_from,
+        saved_by=write.user,
+    )
+    return write.add(edition, "saved", reason)
+
+
+def _checked(content: dict[str, Any]) -> Checklist:
+    try:
+        checklist = Checklist(**content)
+    except pydantic.ValidationError as error:
+        said = ((".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, ")) for each in error.errors())
+        raise ValidationError([f"{place}: {text}" if place else text for place, text in said]) from None
+    if unknown := {topic for each in checklist.questions.values() for topic in each.evidence} - TOPICS.keys():
+        raise ValidationError(f"Tenure holds no evidence called “{min(unknown)}”.")
+    return checklist
+
+
+def _differences(saved: Checklist, wanted: Checklist) -> list[Difference]:
+    def texts(checklist: Checklist) -> dict[str, tuple[str, str]]:
+        asked = {key: (each.task, f"{each.question}\n{each.guidance}") for key, each in checklist.questions.items()}
+        return {"(title)": ("Title", checklist.title), "(about)": ("About", checklist.about), **asked}
+
+    theirs, yours = texts(saved), texts(wanted)
+    return [
+        Difference(key, label, theirs.get(key, ("", ""))[1], yours.get(key, ("", ""))[1])
+        for key, (label, _) in (yours | theirs).items()
+        if theirs.get(key) != yours.get(key)
+    ] or [Difference("phases", "Order, depth or evidence", f"As in edition {saved.edition}", "")]

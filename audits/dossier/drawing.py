@@ -1,0 +1,145 @@
+"""From the ledger to a signed PDF."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.utils import timezone
+from django.utils.text import capfirst
+
+from audits.models import Dossier, LedgerCheck
+from audits.offers.base import show_day
+from audits.seal import signing_identity
+from diagnostics.reports import provenance
+from fmea.printing import section_html
+from registry import facts
+from registry.models import PredictiveModel
+from tenure.diagnostics.presenting import not_run_notes
+from tenure.pdf.render import Attachment, render_html, typeset
+from tenure.sealing.extract import EVIDENCE_NAME, EXTRACT_NAME
+from tenure.sealing.keys import fingerprint_of
+from tenure_core.models import Installation, User
+
+from .contents import messages_sent, show_time
+from .cover import logo_uri
+from .crosswalk import STANDINGS
+from .layout import Section, cut_to, on_one_page
+from .register import inventory_outline, present_health
+from .scopes import Outline, audit_outline, model_outline
+from .sources import Source
+
+TEMPLATES = Path(__file__).parent / "templates"
+EVIDENCE_FORMAT = "tenure-evidence/1"
+HELPERS = {
+    "facts": facts,
+    "provenance": provenance,
+    "not_run_notes": not_run_notes,
+    "worksheet_html": section_html,
+    "show_time": show_time,
+    "show_day": show_day,
+    "cut_to": cut_to,
+    "kind_of": lambda record: capfirst(record._meta.verbose_name),
+    "STANDINGS": STANDINGS,
+}
+
+
+@dataclass(frozen=True)
+class Composed:
+    html: str
+    attachments: list[Attachment]
+    at: datetime
+    checkpoint: str
+
+
+@dataclass(frozen=True)
+class Drawn:
+    pdf: bytes
+    at: datetime
+    checkpoint: str
+    fingerprint: str
+
+
+def draw(dossier: Dossier, names: Collection[int]) -> Drawn:
+    """`names` are the ids of the models that it may name."""
+    from tenure.sealing.signing import sign_pdf
+
+    identity = signing_identity()
+    identity.require_in_date()
+    fingerprint = fingerprint_of(identity.certificate)
+    composed = compose(dossier, names, fingerprint)
+    pdf = sign_pdf(typeset(composed.html, composed.attachments), identity, "Issued by Tenure from its ledger")
+    return Drawn(pdf, composed.at, composed.checkpoint, fingerprint)
+
+
+def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Composed:
+    source, now, installation = Source.of(dossier, names), timezone.now(), Installation.get()
+    frame = HELPERS | {
+        "kind": dossier.get_scope_display(),
+        "installation": installation,
+        "logo": logo_uri(installation),
+        "issued_at": now,
+        "issued_by": str(dossier.issued_by or ""),
+        "as_of": source.moment,
+        "source": source,
+        "fingerprint": fingerprint,
+        "ledger_check": LedgerCheck.objects.exclude(finished_at=None).first(),
+        **(messages_sent(dossier.model_id, source.moment or now) if dossier.model_id else {}),
+    }
+    is_inventory = dossier.scope == Dossier.Scope.INVENTORY
+    health = present_health() if is_inventory and not source.moment else {}
+    is_whole = is_inventory and PredictiveModel.objects.filter(created_at__lte=dossier.created_at).count() <= len(names)
+    with source.opened():
+        if is_inventory:
+            outline = inventory_outline(health, is_whole)
+        else:
+            outline = audit_outline(dossier) if dossier.audit_id else model_outline(dossier)
+        frame["heading"] = f"{frame['kind']}: {installation if is_inventory else outline.name}"
+        html, evidence = _html(outline, frame), _evidence(outline, frame, source)
+    attachments = [
+        Attachment(EVIDENCE_NAME, "The records and results that this document prints", evidence),
+        Attachment(EXTRACT_NAME, "The ledger’s entries behind them, chained to the checkpoint", source.extract),
+    ]
+    return Composed(html, attachments, now, source.checkpoint)
+
+
+def _html(outline: Outline, frame: dict[str, Any]) -> str:
+    summarised = on_one_page(outline.concerns)
+    overflow = {} if summarised == outline.concerns else {"concerns": "All that is wrong or missing"}
+    titles = overflow | outline.sections | {"verifying": "Verifying this document"}
+    context = {"only_audit": None, **outline.context, **frame, "outline": outline, "titles": titles}
+    context["several"] = len(context.get("versions", ())) > 1
+    sections = [
+        Section.of(anchor, number, title, render_html(f"sections/{anchor}.html", context, TEMPLATES))
+        for number, (anchor, title) in enumerate(titles.items(), 1)
+    ]
+    return render_html("dossier.html", context | {"sections": sections, "summarised": summarised}, TEMPLATES)
+
+
+def _evidence(outline: Outline, frame: dict[str, Any], source: Source) -> bytes:
+    records, people = defaultdict(list), set()
+    for entry in source.latest:
+        records[entry.record_type].append(entry.content["state"] | {"ledger_entry": entry.sequence})
+        people |= {entry.actor_id, entry.content["state"].get("owner")}
+    versions = outline.context.get("versions", [])
+    runs = (run for each in versions for check in each.checks for run in check.detailed.values())
+    evidence = {
+        "format": EVIDENCE_FORMAT,
+        "title": frame["heading"],
+        "organisation": str(frame["installation"]),
+        "issued_at": frame["issued_at"],
+        "as_of": source.moment or frame["issued_at"],
+        "checkpoint": source.checkpoint,
+        "concerns": [{"kind": each.kind.name.lower(), "text": each.text} for each in outline.concerns],
+        "crosswalks": [each.as_data() for each in outline.crosswalks.values()],
+        "people": {each.pk: each.name for each in User.objects.all() if each.pk in people},
+        "records": records,
+        "worksheets": [each.worksheet for each in versions if each.worksheet],
+        "assessments": {one.pk: one.report.model_dump(mode="json") for each in versions for one in each.assessments},
+        "runs": {run.pk: run.result.model_dump(mode="json") for run in runs},
+    }
+    return json.dumps(evidence, cls=DjangoJSONEncoder, allow_nan=False, indent=1).encode()

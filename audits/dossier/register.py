@@ -1,0 +1,109 @@
+"""The whole inventory as a dossier."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Max
+from django.utils import timezone
+
+from audits.models import Audit
+from registry.models import Finding, Health, PredictiveModel, Stage, Version
+from registry.models.health import TROUBLE, health_now
+from tenure.formats import counted
+
+from .concerns import Concern, Kind
+from .layout import Tile
+from .scopes import Outline
+
+NAMED_IN_A_CONCERN = 5
+
+
+@dataclass(frozen=True)
+class Line:
+    model: PredictiveModel
+    audited_at: datetime | None
+    open_findings: int
+    overdue_findings: int
+    # None in an inventory of the past.
+    health: Health | None
+
+    @property
+    def is_live(self) -> bool:
+        return self.model.leading.stage == Stage.LIVE
+
+    @property
+    def review_is_overdue(self) -> bool:
+        return bool(self.model.next_review_on and self.model.next_review_on < timezone.localdate())
+
+
+TROUBLES: list[tuple[Kind, str, Callable[[Line], object]]] = [
+    (
+        Kind.WRONG,
+        "Live, with monitoring that fails, cannot run or is stale",
+        lambda x: x.is_live and x.health in TROUBLE,
+    ),
+    (Kind.WRONG, "Overdue for review", lambda x: x.review_is_overdue),
+    (Kind.WRONG, "With an overdue finding", lambda x: x.overdue_findings),
+    (Kind.WRONG, "Suspended", lambda x: x.model.leading.stage == Stage.SUSPENDED),
+    (Kind.MISSING, "Live, with no approval on record", lambda x: x.model.leading.lacks_approval),
+    (Kind.MISSING, "Live, and never audited", lambda x: x.is_live and not x.audited_at),
+    (Kind.MISSING, "Live, and not monitored", lambda x: x.is_live and x.health == Health.UNMONITORED),
+    (Kind.MISSING, "Not rated for risk", lambda x: not x.model.tier and not x.model.leading.is_retired),
+    (Kind.CAUTION, "Restricted in use", lambda x: x.is_live and x.model.leading.restrictions),
+    (Kind.CAUTION, "With an open finding", lambda x: x.open_findings),
+]
+
+
+def present_health() -> dict[int, str]:
+    """By version. The inventory is drawn without the runs, so this is read beforehand."""
+    return dict(Version.objects.annotate(now=health_now("")).values_list("pk", "now"))
+
+
+def inventory_outline(health: Mapping[int, str], is_whole: bool) -> Outline:
+    lines = _lines(health)
+    in_use = [each for each in lines if not each.model.leading.is_retired]
+    tiers = Counter(each.model.tier for each in in_use)
+    tiles = [
+        Tile("Models", f"{len(lines):,}"),
+        Tile("Live", f"{sum(each.is_live for each in lines):,}"),
+        Tile("Retired", f"{len(lines) - len(in_use):,}"),
+        Tile("Open findings", f"{sum(each.open_findings for each in lines):,}"),
+        *(Tile(f"{tier.capitalize()} risk", f"{tiers[tier]:,}", "not retired") for tier in ("high", "medium", "low")),
+        Tile("Not rated", f"{tiers['']:,}", "not retired"),
+    ]
+    found = [
+        Concern(kind, "register", f"{label}: {_named(troubled)}.")
+        for kind, label, applies in TROUBLES
+        if (troubled := [each.model.name for each in lines if applies(each)])
+    ]
+    covers = "Every model on record" if is_whole else "The models that its requester may see"
+    lead = f"{covers}, with those that are retired." + " Monitoring is shown only for the present." * (not health)
+    cover = [("Covers", f"{covers} ({len(lines):,})")]
+    return Outline("Inventory of models", lead, cover, tiles, found, {"register": "The models"}, {"lines": lines})
+
+
+def _lines(health: Mapping[int, str]) -> list[Line]:
+    signed = Audit.objects.exclude(signature=None).order_by().values_list("version__model")
+    audited = dict(signed.annotate(Max("signature__created_at")))
+    findings = Finding.objects.filter(closed_at=None).select_related("version")
+    statuses = [(each.version.model_id, each.status) for each in findings]
+    still_open, by_status = Counter(model_id for model_id, _ in statuses), Counter(statuses)
+    models = PredictiveModel.objects.filter(voided_at=None).exclude(leading_version=None)
+    return [
+        Line(
+            model,
+            audited.get(model.pk),
+            still_open[model.pk],
+            by_status[model.pk, "overdue"],
+            Health(health[model.leading.pk]) if model.leading.pk in health else None,
+        )
+        for model in sorted(models.select_related("leading_version", "owner", "team"), key=lambda x: x.name.casefold())
+    ]
+
+
+def _named(names: list[str]) -> str:
+    more = len(names) - NAMED_IN_A_CONCERN
+    listed = "; ".join(names[:NAMED_IN_A_CONCERN]) + f"; and {more:,} more" * (more > 0)
+    return f"{counted(len(names), 'model')} ({listed})"

@@ -1,0 +1,172 @@
+"""What each kind of dossier holds, and in which order."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from audits.frameworks import frameworks, read_map
+from audits.models import Audit, Dossier, Raised
+from audits.offers import Offers
+from audits.offers.base import show_day
+from fmea.hooks import worksheet_for
+from registry.models import PredictiveModel
+from tenure.errors import Refused
+from tenure.formats import STATUS_LABELS, counted
+from tenure.results import worst
+
+from .concerns import Concern, Kind, audit_concerns, concerns
+from .contents import VersionRecord, gather
+from .crosswalk import Crosswalk
+from .layout import Tile
+
+# By the name of each one's template.
+SECTIONS = {
+    "inventory": "Inventory record",
+    "approvals": "Approvals and waivers",
+    "audits": "Audits",
+    "fmea": "FMEA and control plan",
+    "diagnostics": "Diagnostics",
+    "guard": "Guard",
+    "monitoring": "Monitoring",
+    "findings": "Findings",
+    "agreement": "Retraining agreement",
+    "reviews": "Reviews and decisions",
+    "retirement": "Retirement",
+    "signatures": "Signatures",
+    "history": "History",
+}
+HAZARDS = {"fmea": "Hazard log and controls"}
+SAFETY_SECTIONS = {
+    "argument": "Safety argument",
+    "inventory": "The model and its intended use",
+    **HAZARDS,
+    "diagnostics": "Test evidence",
+    "guard": "Guard",
+    "audits": "Audits",
+    "monitoring": "Monitoring in use",
+    "findings": "Incidents and findings",
+}
+SAFETY_ARGUMENT = Path(__file__).with_name("safety-argument.toml")
+
+
+@dataclass
+class Outline:
+    name: str
+    lead: str
+    cover: list[tuple[str, str]]
+    tiles: list[Tile]
+    concerns: list[Concern]
+    sections: dict[str, str]
+    context: dict[str, Any]
+    # Whether the very thing that it reports on is unsigned.
+    is_draft: bool = False
+    crosswalks: dict[str, Crosswalk] = field(default_factory=dict)
+
+
+def model_outline(dossier: Dossier) -> Outline:
+    model = PredictiveModel.objects.get(pk=dossier.model_id)
+    context = gather(model)
+    versions: list[VersionRecord] = context["versions"]
+    leading = next(each for each in versions if each.version == model.leading)
+    is_hazard_log = any(each.worksheet and each.worksheet["title"] == "Hazard log" for each in versions)
+    sections = SECTIONS | (HAZARDS if is_hazard_log else {})
+    if not any(each.guard for each in versions):
+        del sections["guard"]
+    tiles = _model_tiles(leading, versions, context)
+    outline = Outline(model.name, model.purpose, _cover(model), tiles, concerns(model), sections, context)
+    offers = Offers(model.leading)
+    if dossier.scope == Dossier.Scope.SAFETY_CASE:
+        _as_safety_case(outline, _worksheet_of(leading, versions), offers)
+    if dossier.framework:
+        crosswalk = outline.crosswalks["crosswalk"] = Crosswalk.of(frameworks()[dossier.framework], offers)
+        outline.sections = {"crosswalk": f"Crosswalk to {crosswalk.framework.title}", **outline.sections}
+        _add_gaps(outline, "crosswalk", f"Clauses of {crosswalk.framework.title}")
+    return outline
+
+
+def _as_safety_case(outline: Outline, log: dict[str, Any] | None, offers: Offers) -> None:
+    if log is None or log["title"] != "Hazard log":
+        raise Refused("A safety case is built around a hazard log. Start one on the model’s FMEA tab.")
+    outline.crosswalks["argument"] = Crosswalk.of(read_map(SAFETY_ARGUMENT), offers)
+    ordered = SAFETY_SECTIONS | {key: title for key, title in SECTIONS.items() if key not in SAFETY_SECTIONS}
+    outline.sections = {key: title for key, title in ordered.items() if key == "argument" or key in outline.sections}
+    outline.context["hazard_log"], outline.is_draft = log, log["signature"] is None
+    _add_gaps(outline, "argument", "Claims of the safety argument")
+
+
+def _add_gaps(outline: Outline, section: str, clauses: str) -> None:
+    if gaps := outline.crosswalks[section].clauses_at("gap"):
+        gap = Concern(Kind.MISSING, section, f"{clauses} with no evidence here: {', '.join(gaps)}.")
+        outline.concerns = sorted([gap, *outline.concerns], key=lambda each: each.kind)
+
+
+def audit_outline(dossier: Dossier) -> Outline:
+    audit = Audit.objects.get(pk=dossier.audit_id)
+    model, tally = audit.version.model, audit.tally()
+    context = gather(model)
+    [own] = [each for each in context["versions"] if each.version == audit.version]
+    own.audits = [audit]
+    raised = set(Raised.objects.filter(answer__audit=audit).values_list("finding", flat=True))
+    context |= {
+        "versions": [own],
+        "only_audit": audit,
+        "findings": [each for each in context["findings"] if each.pk in raised],
+        "impacts": [],
+        "signed": [audit] if audit.signature else [],
+    }
+    tiles = [
+        Tile(label, str(tally[value]), f"of {counted(tally['total'], 'question')}")
+        for value, label in audit.answers.model.Value.choices
+    ]
+    cover = [("Audit", f"{audit}, edition {audit.checklist_edition}"), *_cover(model, audit.version)]
+    sections = {"audits": "The audit", "findings": "Findings raised from it", "inventory": "The model"}
+    sections["signatures"] = "Signature"
+    lead = audit.conclusion and f"Conclusion: {audit.conclusion}"
+    return Outline(model.name, lead, cover, tiles, audit_concerns(audit), sections, context, not audit.frozen)
+
+
+def _cover(model: PredictiveModel, version: Any = None) -> list[tuple[str, str]]:
+    version = version or model.leading
+    return [
+        ("Model", f"{model.key}, version {version.number}, {version.get_stage_display().lower()}"),
+        ("Owner", f"{model.owner}, {model.team}"),
+    ]
+
+
+def _worksheet_of(record: VersionRecord, versions: list[VersionRecord]) -> dict[str, Any] | None:
+    """Its own, or the one that it inherits."""
+    worksheet = worksheet_for(record.version)
+    return worksheet and next(each.worksheet for each in versions if each.version == worksheet.version)
+
+
+def _model_tiles(leading: VersionRecord, versions: list[VersionRecord], context: dict[str, Any]) -> list[Tile]:
+    version, worksheet = leading.version, _worksheet_of(leading, versions)
+    model, health = version.model, version.health_now
+    audited = max(
+        (each.signature.created_at for each in leading.signed_audits.values() if each.signature), default=None
+    )
+    has_draft = any(each.is_open for each in leading.audits)
+    verdict = worst(each.verdict for each in leading.assessments) if leading.assessments else None  # type: ignore[misc]
+    still_open = [each for each in context["findings"] if not each.closed_at]
+    running = sum(each.check.is_running for each in leading.checks)
+    return [
+        Tile("Stage", version.get_stage_display(), f"Version {version.number} of {len(versions)}"),
+        Tile("Risk tier", model.get_tier_display() or "Not rated"),
+        Tile("Audit", "Signed" if audited else "Draft" if has_draft else "None", show_day(audited)),
+        Tile(
+            worksheet["title"] if worksheet else "FMEA",
+            "None" if not worksheet else "Approved" if worksheet["signature"] else "Draft",
+            f"Revision {worksheet['revision']}" if worksheet else "",
+        ),
+        Tile(
+            "Diagnostics",
+            STATUS_LABELS[verdict] if verdict else "Not run",
+            show_day(leading.assessments[0].finished_at) if verdict else "",
+            verdict or "",
+        ),
+        Tile("Monitoring", str(health.label), counted(running, "check"), health.value)
+        if running
+        else Tile("Monitoring", "Stopped" if version.is_retired else "None"),
+        Tile("Open findings", str(len(still_open)), f"of {len(context['findings'])} raised"),
+        Tile("Next review", show_day(model.next_review_on) or "None set"),
+    ]

@@ -1,0 +1,291 @@
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
+
+from django.db import models
+from django.urls import reverse
+
+from registry.models import Finding, Tier, Version
+from tenure_core.models import Governed, Signed, StoredFileField, User
+
+LISTED_OPEN = 6
+
+
+class Stance(models.TextChoices):
+    """What a piece of evidence says of a question."""
+
+    AGAINST = "against", "Against"
+    # Something that Tenure would hold if it existed, such as an approved FMEA.
+    MISSING = "missing", "Missing"
+    MIXED = "mixed", "Qualified"
+    SUPPORTS = "supports", "Supports"
+    # Someone's description, which proves nothing either way.
+    CONTEXT = "context", "On record"
+    # Not in Tenure, though it may exist elsewhere.
+    NONE = "none", "Not held"
+
+    @property
+    def tone(self) -> str:
+        """The status whose badge it takes."""
+        return {"against": "fail", "missing": "fail", "mixed": "warn", "supports": "pass"}.get(self, "neutral")
+
+
+class Audit(Signed):
+    subject_path = "version__model"
+    signing_action = "validate"
+    meaning = "Audited"
+    editable_fields = ("conclusion",)
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    checklist_id = models.CharField("checklist", max_length=34)
+    checklist_edition = models.PositiveIntegerField()
+    title = models.CharField(max_length=200)
+    tier = models.CharField("depth", max_length=10, choices=Tier)
+    # How many of the checklist's questions each tier is asked, from which a later change of tier is judged.
+    depths = models.JSONField()
+    # The signed audit that this one repeats.
+    previous = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+    # Each part of the version that differed from then, when this one began.
+    version_changes = models.JSONField(default=list, blank=True)
+    conclusion = models.TextField(blank=True)
+    abandoned = models.BooleanField(default=False)
+
+    class Meta(Signed.Meta):
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("audits:audit", args=[self.pk])
+
+    @property
+    def snapshot_key(self) -> str:
+        return f"audit:{self.checklist_id}"
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.frozen or self.abandoned)
+
+    def is_too_shallow_for(self, tier: str) -> bool:
+        return self.depths[tier or Tier.HIGH] > self.depths[self.tier]
+
+    def asked(self) -> list["Answer"]:
+        return [answer for answer in self.answers.all() if not answer.removed]
+
+    def in_full(self) -> list["Answer"]:
+        """With everything that a page or a dossier shows of them."""
+        answers = self.answers.filter(removed=False).select_related("previous", "added_by")
+        return list(answers.prefetch_related("evidence", "pins", "previous__pins", "contradictions", "raised__finding"))
+
+    def phases(self) -> list[tuple[str, list["Answer"]]]:
+        return [(phase, list(answers)) for phase, answers in groupby(self.in_full(), attrgetter("phase"))]
+
+    def tally(self) -> dict[str, int]:
+        """How many questions have each answer, how many have any, and how many there are."""
+        counts = Counter(answer.given for answer in self.asked())
+        return {value: counts[value] for value in Answer.Value.values} | {
+            "answered": counts.total() - counts[""],
+            "total": counts.total(),
+        }
+
+    def parts(self) -> Iterable[Governed]:
+        standing = {"answer__audit": self, "answer__removed": False, "removed": False}
+        answers = self.answers.filter(removed=False)
+        return [*answers, *Evidence.objects.filter(**standing), *Pin.objects.filter(**standing)]
+
+    def signed(self) -> None:
+        from audits.services import record_what_was_signed
+
+        record_what_was_signed(self)
+
+    def unfinished(self) -> list[str]:
+        if self.abandoned:
+            return ["This audit was abandoned."]
+        answers = list(self.answers.filter(removed=False))
+        reasons = [
+            f"{demand}: {_listed(left)}."
+            for demand, left in (
+                ("Answer every question. Still open", [each for each in answers if not each.answer]),
+                ("Confirm or change the answers from the last audit", [each for each in answers if each.carried]),
+            )
+            if left
+        ]
+        for each in answers:
+            if each.given not in ("", Answer.Value.MET) and not each.notes.strip():
+                reasons.append(f"Add a note to “{each}” that says why it is {each.get_answer_display().lower()}.")
+            if each.needs_name and each.given in (Answer.Value.MET, Answer.Value.PARTLY) and not each.judged_by.strip():
+                reasons.append(f"Name the person who judged “{each}”.")
+        return reasons if self.conclusion.strip() else [*reasons, "Write a conclusion."]
+
+
+def _listed(answers: list["Answer"]) -> str:
+    more = len(answers) - LISTED_OPEN
+    return ", ".join(map(str, answers[:LISTED_OPEN])) + f" and {more} more" * (more > 0)
+
+
+class Answer(Governed):
+    """It holds its question's wording, so that the signature and the ledger cover what was asked."""
+
+    class Value(models.TextChoices):
+        MET = "met", "Met"
+        PARTLY = "partly", "Partly met"
+        NOT_MET = "not_met", "Not met"
+        NOT_APPLICABLE = "not_applicable", "Not applicable"
+
+    subject_path = "audit__version__model"
+    editable_fields = ("answer", "notes", "judged_by", "removed")
+
+    audit = models.ForeignKey(Audit, models.PROTECT, related_name="answers")
+    # An added question shares that of the one which it follows up.
+    position = models.PositiveIntegerField()
+    phase = models.CharField(max_length=200)
+    question_id = models.CharField(max_length=60)
+    task = models.CharField(max_length=200)
+    question = models.TextField()
+    guidance = models.TextField(blank=True)
+    topics = models.JSONField(default=list, blank=True)
+    needs_name = models.BooleanField(default=False)
+    is_added = models.BooleanField("added by the auditor", default=False)
+    added_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    previous = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+
+    answer = models.CharField(max_length=15, choices=Value, blank=True)
+    # Copied from the last audit, and not yet given by a person in this one.
+    carried = models.BooleanField("awaits confirmation", default=False)
+    notes = models.TextField(blank=True)
+    judged_by = models.CharField(max_length=300, blank=True)
+    removed = models.BooleanField(default=False)
+
+    class Meta(Governed.Meta):
+        verbose_name = "audit answer"
+        ordering = ["audit_id", "position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["audit", "question_id"], name="one_answer_per_question")]
+
+    def __str__(self) -> str:
+        return self.task
+
+    def get_absolute_url(self) -> str:
+        return f"{self.audit.get_absolute_url()}#answer-{self.pk}"
+
+    @property
+    def version(self) -> Version:
+        return self.audit.version
+
+    @property
+    def frozen(self) -> bool:
+        return self.audit.frozen
+
+    @property
+    def given(self) -> str:
+        return "" if self.carried else self.answer
+
+    @property
+    def given_label(self) -> str:
+        return self.get_answer_display() if self.given else "Unanswered"
+
+    @property
+    def change(self) -> str:
+        """How it differs from the last audit."""
+        if self.previous is None:
+            return "New question" if self.audit.previous_id else ""
+        if self.given and self.given != self.previous.answer:
+            return f"Was {self.previous.get_answer_display().lower()}"
+        return "Reworded" if self.question != self.previous.question else ""
+
+    @property
+    def attached(self) -> list["Evidence"]:
+        return [evidence for evidence in self.evidence.all() if not evidence.removed]
+
+    @property
+    def pinned(self) -> list["Pin"]:
+        return [pin for pin in self.pins.all() if not pin.removed]
+
+
+class OfAnswer(Governed):
+    subject_path = "answer__audit__version__model"
+
+    answer: "models.ForeignKey[Answer, Answer]"
+
+    class Meta(Governed.Meta):
+        abstract = True
+        ordering = ["pk"]
+
+    @property
+    def version(self) -> Version:
+        return self.answer.version
+
+
+class Evidence(OfAnswer):
+    editable_fields = ("removed",)
+
+    answer = models.ForeignKey(Answer, models.PROTECT, related_name="evidence")
+    name = models.CharField(max_length=255)
+    file = StoredFileField()
+    size = models.PositiveBigIntegerField()
+    removed = models.BooleanField(default=False)
+
+    class Meta(OfAnswer.Meta):
+        verbose_name = "evidence file"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def frozen(self) -> bool:
+        return self.answer.frozen
+
+
+class Pin(OfAnswer):
+    """Evidence that Tenure offered and the auditor accepted, as it was then."""
+
+    editable_fields = ("removed",)
+
+    answer = models.ForeignKey(Answer, models.PROTECT, related_name="pins")
+    offer = models.CharField(max_length=64)
+    topic = models.CharField(max_length=60)
+    title = models.TextField()
+    text = models.TextField()
+    stance = models.CharField(max_length=10, choices=Stance)
+    link = models.CharField(max_length=300, blank=True)
+    # The ledger entry that holds the record as it stood.
+    entry = models.BigIntegerField(null=True, blank=True)
+    removed = models.BooleanField(default=False)
+
+    class Meta(OfAnswer.Meta):
+        verbose_name = "pinned evidence"
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def frozen(self) -> bool:
+        return self.answer.frozen
+
+    @property
+    def said(self) -> Stance:
+        return Stance(self.stance)
+
+
+class Contradiction(OfAnswer):
+    """A warning that stood beside an answer when the audit was signed."""
+
+    answer = models.ForeignKey(Answer, models.PROTECT, related_name="contradictions")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Raised(OfAnswer):
+    """Ties a finding to the answer that it came from. It is no part of the audit, so it can follow the signature."""
+
+    answer = models.ForeignKey(Answer, models.PROTECT, related_name="raised")
+    finding = models.OneToOneField(Finding, models.PROTECT, related_name="+")
+
+    class Meta(OfAnswer.Meta):
+        verbose_name = "finding from an audit"
+
+    def __str__(self) -> str:
+        return self.finding.title

@@ -1,0 +1,72 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from registry.models import PredictiveModel
+from tenure_core.models import Governed, StoredFileField, User
+
+from .audits import Audit
+
+
+class Dossier(Governed):
+    """A signed PDF. Once it is issued its bytes are kept, and never drawn again."""
+
+    class Scope(models.TextChoices):
+        MODEL = "model", "Model dossier"
+        AUDIT = "audit", "Audit report"
+        SAFETY_CASE = "safety_case", "Clinical safety case"
+        INVENTORY = "inventory", "Model inventory"
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        ISSUED = "issued"
+        FAILED = "failed"
+
+    subject_path = "model"
+
+    scope = models.CharField(max_length=15, choices=Scope, default=Scope.MODEL)
+    # None for the inventory.
+    model = models.ForeignKey(PredictiveModel, models.PROTECT, null=True, blank=True, related_name="+")
+    audit = models.ForeignKey(Audit, models.PROTECT, null=True, blank=True, related_name="+")
+    # The end of that day. None for the moment of issue.
+    as_of = models.DateField(null=True, blank=True)
+    framework = models.CharField(max_length=40, blank=True)
+    # Every model that it may name. Only someone who sees all of them sees the dossier.
+    names = models.ManyToManyField(PredictiveModel, related_name="+")
+    issued_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
+    problem = models.TextField(blank=True)
+    issued_at = models.DateTimeField("issued", null=True, blank=True)
+    file = StoredFileField(blank=True)
+    checkpoint = models.CharField(max_length=100, blank=True)
+    fingerprint = models.CharField("certificate", max_length=100, blank=True)
+
+    class Meta(Governed.Meta):
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        day = self.as_of or timezone.localdate(self.issued_at or self.created_at)
+        kind = "dossier" if self.scope == self.Scope.MODEL else self.scope.replace("_", "-")
+        return "-".join(filter(None, [self.model and self.model.key, kind, self.framework, f"{day}.pdf"]))
+
+    def get_absolute_url(self) -> str:
+        return reverse("audits:dossier", args=[self.pk])
+
+    @property
+    def frozen(self) -> bool:
+        return not self._state.adding and self.state != self.State.PENDING
+
+
+class LedgerCheck(models.Model):
+    """One scheduled verification. It is kept outside the ledger, which may be too damaged to take an entry."""
+
+    requested_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, db_index=True)
+    checkpoint = models.CharField(max_length=100, blank=True)
+    problem_count = models.PositiveIntegerField(default=0)
+    # The first few.
+    problems = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["-pk"]

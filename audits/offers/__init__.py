@@ -1,0 +1,46 @@
+"""The evidence that Tenure already holds, by topic. Checklists and crosswalks both name these topics."""
+
+from collections.abc import Iterable, Sequence
+
+from audits.models import Answer, Pin, Stance
+from registry.models import Version
+
+from . import decided, described, measured, risks
+from .base import Holdings, Offer, Topic
+
+TOPICS: dict[str, Topic] = described.TOPICS | risks.TOPICS | measured.TOPICS | decided.TOPICS
+
+
+class Offers:
+    """Of one version. Each topic is worked out once."""
+
+    def __init__(self, version: Version) -> None:
+        self._holdings = Holdings(version)
+        self._found: dict[str, list[Offer]] = {}
+
+    def on(self, topics: Iterable[str]) -> list[Offer]:
+        # An audit may be pinned to a topic that a later release has dropped.
+        return [offer for key in topics if key in TOPICS for offer in self._on(key)]
+
+    def _on(self, key: str) -> list[Offer]:
+        if key not in self._found:
+            topic = TOPICS[key]
+            self._found[key] = [
+                Offer(key, topic.section, held.title or topic.label, held.text, held.stance, held.link, held.record)
+                for held in topic.find(self._holdings)
+            ]
+        return self._found[key]
+
+
+def contradiction(answer: str, offers: Sequence[Offer], pins: Sequence[Pin] = ()) -> str:
+    """The warning that this answer calls for, if any. Pinned evidence counts even if it has since been replaced."""
+    evidence: list[Offer | Pin] = [*offers, *pins]
+    adverse = dict.fromkeys(each.title for each in evidence if each.stance in (Stance.AGAINST, Stance.MISSING))
+    if answer == Answer.Value.MET and adverse:
+        return f"The answer is “met”, but this evidence is against it or missing: {'; '.join(adverse)}."
+    if answer == Answer.Value.NOT_MET and {each.stance for each in evidence} == {Stance.SUPPORTS}:
+        return "The answer is “not met”, but all of Tenure’s evidence supports it being met."
+    return ""
+
+
+__all__ = ["TOPICS", "Offer", "Offers", "contradiction"]

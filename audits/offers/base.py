@@ -1,0 +1,89 @@
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from django.utils import formats, timezone
+
+from audits.models import Stance
+from diagnostics.models import Assessment, Setup
+from fmea.hooks import worksheet_for
+from fmea.models import Worksheet
+from fmea.records import WorksheetStanding
+from fmea.standing import standing_of
+from guards.models import GuardRevision
+from monitoring.hooks import checks_with_latest_run
+from monitoring.models import Check, Run
+from registry.models import Version
+from tenure_core.models import Governed
+from tenure_core.models.governed import canonical_json, sha256
+
+
+class Held(NamedTuple):
+    stance: Stance
+    text: str
+    link: str = ""
+    record: Governed | None = None
+    # Where the topic's label is not exact enough.
+    title: str = ""
+
+
+class Holdings:
+    """What several topics read."""
+
+    def __init__(self, version: Version) -> None:
+        self.version, self.model = version, version.model
+
+    @cached_property
+    def assessments(self) -> list[Assessment]:
+        """Those made with a model file that has since been replaced say nothing of this one."""
+        model_file = Setup.of(self.version).model_file
+        return [each for each in Assessment.latest_of_each(self.version) if each.model_file in ("", model_file)]
+
+    @cached_property
+    def checks(self) -> list[tuple[Check, Run | None]]:
+        return [(check, run) for check, run in checks_with_latest_run(self.version) if check.enabled]
+
+    @cached_property
+    def worksheet(self) -> Worksheet | None:
+        return worksheet_for(self.version)
+
+    @cached_property
+    def sheet(self) -> WorksheetStanding | None:
+        return standing_of(self.worksheet) if self.worksheet else None
+
+    @cached_property
+    def guard(self) -> GuardRevision | None:
+        return GuardRevision.in_force(self.version)
+
+
+class Topic(NamedTuple):
+    label: str
+    # The part of a dossier that sets it out.
+    section: str
+    find: Callable[[Holdings], Iterable[Held]]
+
+
+@dataclass(frozen=True)
+class Offer:
+    topic: str
+    section: str
+    title: str
+    text: str
+    stance: Stance
+    link: str
+    record: Governed | None
+
+    @property
+    def id(self) -> str:
+        """Changes with the evidence, so that what is pinned is what the auditor read."""
+        return sha256(canonical_json([self.topic, self.title, self.text, self.stance, self.link]))[:20]
+
+    @property
+    def exists(self) -> bool:
+        return self.stance not in (Stance.MISSING, Stance.NONE)
+
+
+def show_day(day: date | datetime | None) -> str:
+    return formats.date_format(timezone.localdate(day) if isinstance(day, datetime) else day) if day else ""

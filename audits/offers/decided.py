@@ -1,0 +1,169 @@
+"""Evidence from what people have signed, and from how they have answered trouble."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from django.utils import timezone
+
+from audits.checklists import shipped
+from audits.models import Stance
+from audits.models.checklists import VENDORS
+from audits.standing import signed_audits
+from registry.gates import lapsing_waivers
+from registry.keeping import clauses_of
+from registry.models import ChangeReview, Decision, Finding, Stage, StageChange
+from tenure.formats import counted
+
+from .base import Held, Holdings, Topic, show_day
+
+
+def _audit(key: str | None, held: Holdings) -> Iterator[Held]:
+    audits = [audit for name, audit in signed_audits(held.version).items() if key in (None, name)]
+    for audit in audits:
+        tally, signature = audit.tally(), audit.signature
+        falls_short = tally["not_met"] or tally["partly"] or (signature and signature.self_approved)
+        text = "{met} of {total} met, {partly} partly and {not_met} not.".format_map(tally)
+        stance = Stance.MIXED if falls_short else Stance.SUPPORTS
+        yield Held(stance, f"{signature}. {text}", audit.get_absolute_url(), audit, audit.title)
+    if not audits:
+        yield Held(Stance.NONE, "None is signed.", held.version.url("audits:tab"))
+
+
+def _vendor(held: Holdings) -> Iterator[Held]:
+    model, link = held.model, held.version.url("registry:record")
+    if model.origin in VENDORS:
+        yield from _audit("vendor", held)
+    elif model.origin:
+        yield Held(Stance.CONTEXT, f"It has no vendor. Its origin: {model.get_origin_display().lower()}.", link, model)
+    else:
+        yield Held(Stance.NONE, "The inventory does not say whether it comes from a vendor.", link)
+
+
+def _approval(held: Holdings) -> Iterator[Held]:
+    version, link = held.version, held.version.url("registry:release")
+    moves = version.stage_changes.filter(to_stage__in=[Stage.APPROVED, Stage.LIVE]).exclude(signature=None)
+    if move := moves.first():
+        waived = [gate["title"] for gate in move.gates if gate["state"] == "waived"]
+        text = f"{move}. {move.signature}." + f" Waived: {', '.join(waived)}." * bool(waived)
+        yield Held(Stance.MIXED if waived else Stance.SUPPORTS, text, link, move)
+    elif version.lacks_approval:
+        yield Held(Stance.MISSING, "It is live, and no approval is on record.", link)
+    elif version.approved_on or version.approved_before_tenure:
+        yield Held(Stance.CONTEXT, f"Approved {show_day(version.approved_on) or 'before Tenure'}.", link, version)
+    else:
+        yield Held(Stance.NONE, "This version has not been approved.", link)
+
+
+def _exceptions(held: Holdings) -> Iterator[Held]:
+    version, link = held.version, held.version.url("registry:release")
+    waivers = lapsing_waivers(version)
+    for waiver in waivers:
+        text = f"“{waiver.title}” {'was' if waiver.has_expired else 'is'} waived until {show_day(waiver.expires_on)}."
+        yield Held(Stance.AGAINST if waiver.has_expired else Stance.MIXED, f"{text} {waiver.signature}.", link, waiver)
+    if version.restrictions:
+        yield Held(Stance.CONTEXT, f"Its use is restricted: {version.restrictions}", link, version)
+    elif not waivers:
+        yield Held(Stance.CONTEXT, "No waiver or restriction is in force.", link)
+
+
+def _agreement(held: Holdings) -> Iterator[Held]:
+    agreement, link = held.model.agreement, held.version.url("registry:retraining")
+    if agreement:
+        text = f"{agreement} is in force, with a review every {counted(agreement.review_months, 'month')}."
+        yield Held(Stance.SUPPORTS, f"{text} {agreement.signature}.", link, agreement)
+    else:
+        yield Held(Stance.MISSING, "No signed agreement is in force.", link)
+
+
+def _keeping(held: Holdings) -> Iterator[Held]:
+    clauses, link = clauses_of(held.model), held.version.url("registry:retraining")
+    if broken := [f"{each['asks']}: {each['found']}" for each in clauses if not each["kept"]]:
+        yield Held(Stance.AGAINST, f"Not kept. {' '.join(broken)}", link)
+    elif clauses:
+        yield Held(Stance.SUPPORTS, f"Each of its {counted(len(clauses), 'clause')} is kept.", link)
+    else:
+        yield Held(Stance.NONE, "This is judged once an agreement is in force and a version is live.", link)
+
+
+def _review(held: Holdings) -> Iterator[Held]:
+    due, link = held.model.next_review_on, held.version.url("registry:decisions")
+    last = Decision.objects.filter(version__model=held.model, completes_review=True).first()
+    text = f"The last one: {last.get_outcome_display().lower()}. {last.signature}." if last else "None has been held."
+    if due and due < timezone.localdate():
+        yield Held(Stance.AGAINST, f"{text} The next has been overdue since {show_day(due)}.", link, last)
+    elif due:
+        yield Held(Stance.SUPPORTS if last else Stance.MIXED, f"{text} The next is due on {show_day(due)}.", link, last)
+    else:
+        yield Held(Stance.CONTEXT if last else Stance.NONE, f"{text} None is scheduled.", link, last)
+
+
+def _findings(held: Holdings) -> Iterator[Held]:
+    statuses = [finding.status for finding in Finding.objects.filter(version__model=held.model)]
+    counts = [
+        f"{statuses.count(each)} {each}" for each in ("overdue", "open", "accepted", "closed") if each in statuses
+    ]
+    stance = Stance.AGAINST if "overdue" in statuses else Stance.MIXED if "open" in statuses else Stance.CONTEXT
+    text = f"{counted(len(statuses), 'finding')}: {', '.join(counts)}." if statuses else "None has been raised."
+    yield Held(stance, text, held.version.url("registry:findings"))
+
+
+def _incidents(held: Holdings) -> Iterator[Held]:
+    incidents = list(Finding.objects.filter(version__model=held.model).exclude(report_by=None))
+    late = sum((each.reported_on or timezone.localdate()) > each.report_by for each in incidents)
+    reported = sum(each.reported_on is not None for each in incidents)
+    text = (
+        f"{counted(len(incidents), 'incident')}: {reported} reported, {late} late."
+        if incidents
+        else "None is recorded."
+    )
+    yield Held(Stance.AGAINST if late else Stance.CONTEXT, text, held.version.url("registry:findings"))
+
+
+def _events(held: Holdings) -> Iterator[Held]:
+    impacts, link = list(held.model.impacts.select_related("event")), held.version.url("registry:findings")
+    waiting = [each for each in impacts if each.reviewed_on is None]
+    is_late = any(each.event.review_by < timezone.localdate() for each in waiting)
+    if impacts:
+        text = f"{counted(len(impacts), 'event')} recorded, {len(waiting)} not yet reviewed."
+        yield Held(Stance.AGAINST if is_late else Stance.CONTEXT, text, link)
+    else:
+        yield Held(Stance.NONE, "None is recorded.", link)
+
+
+def _changes(held: Holdings) -> Iterator[Held]:
+    parts = [
+        counted(held.model.versions.count(), "version"),
+        f"{counted(StageChange.objects.filter(version__model=held.model).count(), 'change')} of stage",
+        counted(ChangeReview.objects.filter(version__model=held.model).count(), "signed change review"),
+    ]
+    yield Held(Stance.CONTEXT, f"{', '.join(parts)}, each in the ledger.", held.version.url("registry:history"))
+
+
+def _retirement(held: Holdings) -> Iterator[Held]:
+    link = held.version.url("registry:decisions")
+    signed = held.model.retirements.exclude(signature=None).filter(called_off_by=None)
+    for each in signed:
+        text = f"{each}: last day {show_day(each.last_day)}, records kept for {counted(each.keep_years, 'year')}."
+        yield Held(Stance.SUPPORTS, f"{text} {each.signature}.", link, each)
+    if not signed:
+        yield Held(Stance.CONTEXT, "No retirement has been decided.", link)
+
+
+TOPICS = {
+    "audit": Topic("Signed audit", "audits", partial(_audit, None)),
+    **{
+        f"audit:{key}": Topic(each.title, "audits", partial(_audit, key))
+        for (key, _), each in sorted(shipped().items())
+    },
+    "vendor": Topic("Oversight of the vendor", "audits", _vendor),
+    "approval": Topic("Approval for use", "approvals", _approval),
+    "exceptions": Topic("Waivers and restrictions", "approvals", _exceptions),
+    "agreement": Topic("Retraining agreement", "agreement", _agreement),
+    "keeping": Topic("Keeping the agreement", "agreement", _keeping),
+    "review": Topic("Periodic review", "reviews", _review),
+    "findings": Topic("Findings", "findings", _findings),
+    "incidents": Topic("Incidents", "findings", _incidents),
+    "events": Topic("Outside events", "findings", _events),
+    "changes": Topic("Changes over its life", "history", _changes),
+    "retirement": Topic("Retirement", "retirement", _retirement),
+}

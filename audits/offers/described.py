@@ -1,0 +1,110 @@
+"""Evidence from what people have recorded about the model."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from django.utils.text import capfirst
+
+from audits.models import Stance
+from monitoring.models import Baseline, Feed
+from registry import facts
+from registry.models import PredictiveModel, Version
+from tenure.formats import counted
+
+from .base import Held, Holdings, Topic
+
+MODEL_FIELDS = (
+    *("purpose", "problem", "approved_uses", "population", "operating_limits", "limitations", "fallback"),
+    *("vendor", "developer", "reviewer"),
+)
+
+
+def _field(name: str, held: Holdings) -> Iterator[Held]:
+    record = held.model if name in MODEL_FIELDS else held.version
+    text = getattr(record, name)
+    stance = Stance.CONTEXT if text else Stance.NONE
+    yield Held(stance, text or "Not stated in the inventory.", held.version.url("registry:record"), record)
+
+
+def _complete(held: Holdings, record: Any, names: tuple[str, ...], whole: str) -> Iterator[Held]:
+    blank = [str(record._meta.get_field(name).verbose_name) for name in names if not getattr(record, name)]
+    stance = Stance.NONE if len(blank) == len(names) else Stance.MIXED if blank else Stance.CONTEXT
+    yield Held(
+        stance, f"Not stated: {', '.join(blank)}." if blank else whole, held.version.url("registry:record"), record
+    )
+
+
+def _inventory(held: Holdings) -> Iterator[Held]:
+    whole = "It states the purpose, origin, developer, reviewer, approver, approved uses and limitations."
+    return _complete(held, held.model, ("name", *facts.EXPECTED), whole)
+
+
+def _training_record(held: Holdings) -> Iterator[Held]:
+    whole = "It states the architecture, settings, preprocessing, seeds, data, code revision and environment."
+    return _complete(held, held.version, Version.TRAINING_RECORD, whole)
+
+
+def _roles(held: Holdings) -> Iterator[Held]:
+    model = held.model
+    whole = f"Owner: {model.owner}. Developer: {model.developer}. Reviewer: {model.reviewer}."
+    whole += f" Approver: {model.approver}."
+    return _complete(held, model, ("owner", "developer", "reviewer", "approver"), whole)
+
+
+def _tier(held: Holdings) -> Iterator[Held]:
+    model, link = held.model, held.version.url("registry:record")
+    if model.tier:
+        yield Held(Stance.CONTEXT, f"{model.get_tier_display()} risk. {model.tier_reason}".strip(), link, model)
+    else:
+        yield Held(Stance.NONE, "The model’s risk has not been rated.", link)
+
+
+def _dependencies(held: Holdings) -> Iterator[Held]:
+    """Other models are only counted, since this text may be pinned for a reader who may not see them."""
+    links, link = list(held.model.dependencies.filter(removed=False)), held.version.url("registry:record")
+    sources = [each.source for each in links if each.source]
+    if upstream := len(links) - len(sources):
+        sources.append(counted(upstream, "other model"))
+    yield Held(Stance.CONTEXT, f"{'; '.join(sources)}.", link) if links else Held(Stance.NONE, "None is listed.", link)
+
+
+def _data(held: Holdings) -> Iterator[Held]:
+    baseline, feed, link = Baseline.of(held.version), Feed.of(held.version), held.version.url("monitoring:data")
+    if baseline and feed:
+        size = f"{counted(baseline.dataset.rows, 'row')} and {counted(len(feed.schema.columns), 'typed column')}"
+        yield Held(Stance.CONTEXT, f"{baseline.dataset}, with {size}.", link, baseline.dataset)
+    else:
+        yield Held(Stance.NONE, "No reference data is on record.", link)
+
+
+def _outcomes(held: Holdings) -> Iterator[Held]:
+    feed, link = Feed.of(held.version), held.version.url("monitoring:data")
+    if feed is None or not feed.schema.named("target"):
+        yield Held(Stance.NONE, "No outcome is declared in the data.", link)
+        return
+    delay = f"after {counted(feed.outcome_days, 'day')}" if feed.outcome_days else "at once"
+    influence = feed.caveat or "The model’s decisions are recorded as not affecting it."
+    yield Held(
+        Stance.MIXED if feed.caveat else Stance.CONTEXT, f"The outcome is known {delay}. {influence}", link, feed
+    )
+
+
+def _label(name: str) -> str:
+    field: Any = (PredictiveModel if name in MODEL_FIELDS else Version)._meta.get_field(name)
+    return capfirst(field.verbose_name)
+
+
+TOPICS = {
+    "inventory": Topic("Inventory record", "inventory", _inventory),
+    "roles": Topic("Roles", "inventory", _roles),
+    "tier": Topic("Risk tier", "inventory", _tier),
+    "dependencies": Topic("Data sources and dependencies", "inventory", _dependencies),
+    "training_record": Topic("Training record", "inventory", _training_record),
+    **{
+        f"record:{name}": Topic(_label(name), "inventory", partial(_field, name))
+        for name in (*MODEL_FIELDS, *Version.TRAINING_RECORD)
+    },
+    "data": Topic("Reference data", "monitoring", _data),
+    "outcomes": Topic("How outcomes arise", "monitoring", _outcomes),
+}

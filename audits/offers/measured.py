@@ -1,0 +1,91 @@
+"""Evidence from diagnostics and checks."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from django.urls import reverse
+
+from audits.models import Stance
+from diagnostics.models import Assessment
+from registry.models import Health
+from tenure.checks.catalogue import CHECKS
+from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.formats import STATUS_LABELS, counted
+
+from .base import Held, Holdings, Topic, show_day
+
+STANCES = {"pass": Stance.SUPPORTS, "fail": Stance.AGAINST}
+BLIND = (Health.STALE, Health.ERROR)
+UNPROVEN = (Health.WAITING, Health.INSUFFICIENT)
+
+
+def _assessed(assessment: Assessment, verdict: str, summary: str, link: str) -> Held:
+    text = f"{STATUS_LABELS[verdict]}. {summary} ({assessment}, {show_day(assessment.finished_at)}.)"
+    # A pass that the owner reports is no independent support.
+    is_hearsay = assessment.supplied and verdict == "pass"
+    return Held(Stance.MIXED if is_hearsay else STANCES.get(verdict, Stance.MIXED), text, link, assessment)
+
+
+def _diagnostics(held: Holdings) -> Iterator[Held]:
+    for each in held.assessments:
+        yield _assessed(each, each.verdict, each.summary, each.get_absolute_url())
+    if not held.assessments:
+        yield Held(Stance.NONE, "The diagnostics have not been run.", held.version.url("diagnostics:tab"))
+
+
+def _diagnostic(key: str, held: Holdings) -> Iterator[Held]:
+    found = [(each, result) for each in held.assessments for result in each.report.results if result.check == key]
+    for each, result in found:
+        yield _assessed(each, result.verdict, result.summary, reverse("diagnostics:result", args=[each.pk, key]))
+    if not found:
+        reasons = (each.report.not_run.get(DIAGNOSTICS[key].title) for each in held.assessments)
+        text = f"Not run. {next(filter(None, reasons), '')}".strip()
+        yield Held(Stance.NONE, text, held.version.url("diagnostics:tab"))
+
+
+def _latest_result(kind: str, held: Holdings) -> Iterator[Held]:
+    runs = [(check, run) for check, run in held.checks if check.kind == kind and run]
+    for check, run in runs:
+        is_stale = check.health_now == Health.STALE
+        text = f"{STATUS_LABELS[run.verdict]}, {run.period_label}. {run.summary}" + " The next is overdue." * is_stale
+        stance = Stance.MIXED if is_stale else STANCES.get(run.verdict, Stance.MIXED)
+        yield Held(stance, text, run.get_absolute_url(), run, f"Latest check: {check}")
+    if not runs:
+        yield Held(Stance.NONE, "No such check has a result.", held.version.url("monitoring:tab"))
+
+
+def _watching(kind: str | None, held: Holdings) -> Iterator[Held]:
+    """Whether checks are at work. One that fails is doing its job, and one that is stale is not."""
+    checks = [(check, run) for check, run in held.checks if kind in (None, check.kind)]
+    link = held.version.url("monitoring:tab")
+    if not checks:
+        yield Held(Stance.MISSING, "No such check is enabled." if kind else "No check watches the model.", link)
+        return
+    healths = {check.health_now for check, _ in checks}
+    stance = Stance.AGAINST if healths & {*BLIND} else Stance.MIXED if healths & {*UNPROVEN} else Stance.SUPPORTS
+    states = "; ".join(f"{check}, {check.frequency.lower()}: {check.health_now.label.lower()}" for check, _ in checks)
+    if len(checks) == 1:
+        [(check, run)] = checks
+        yield Held(
+            stance, f"{states}{f' ({run.period_label})' if run else ''}.", check.get_absolute_url(), run or check
+        )
+    else:
+        yield Held(stance, f"{counted(len(checks), 'check')}. {states}.", link)
+
+
+TOPICS = {
+    "diagnostics": Topic("Diagnostics", "diagnostics", _diagnostics),
+    **{
+        f"diagnostic:{key}": Topic(f"Diagnostic: {kind.title}", "diagnostics", partial(_diagnostic, key))
+        for key, kind in DIAGNOSTICS.items()
+    },
+    "monitoring": Topic("Monitoring", "monitoring", partial(_watching, None)),
+    **{
+        f"check:{key}": Topic(f"Latest check: {kind.title}", "monitoring", partial(_latest_result, key))
+        for key, kind in CHECKS.items()
+    },
+    **{
+        f"watch:{key}": Topic(f"Being watched: {kind.title}", "monitoring", partial(_watching, key))
+        for key, kind in CHECKS.items()
+    },
+}

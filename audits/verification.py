@@ -1,0 +1,93 @@
+"""Verifies the ledger on a schedule, and mails its checkpoint, so that copies exist outside the database."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from tenure.formats import counted
+from tenure_core.access import people_who_can, require
+from tenure_core.jobs.kinds import Due, JobKind
+from tenure_core.jobs.lease import Lease
+from tenure_core.ledger.verify import verify_ledger
+from tenure_core.ledger.write import Write, writing
+from tenure_core.models import Actor, Head, Installation
+from tenure_core.notices import send_letter
+
+from .models import LedgerCheck
+from .offers.base import show_day
+
+LISTED_PROBLEMS = 20
+
+
+def last_check() -> LedgerCheck | None:
+    return LedgerCheck.objects.exclude(finished_at=None).first()
+
+
+def request_check(actor: Actor) -> LedgerCheck:
+    require(actor, "administer")
+    with writing(actor, "administer"):
+        return _waiting() or LedgerCheck.objects.create()
+
+
+def ledger_troubles() -> list[str]:
+    check = last_check()
+    if check is None or not check.problem_count:
+        return []
+    found = f"{counted(check.problem_count, 'problem')} on {show_day(check.finished_at)}"
+    return [f"The ledger’s verification found {found}. The first: {check.problems[0]} See Dossier settings."]
+
+
+def _waiting() -> LedgerCheck | None:
+    return LedgerCheck.objects.filter(finished_at=None).first()
+
+
+class VerifyLedger(JobKind):
+    name = "verify-ledger"
+    heavy = True
+
+    def due(self, now: datetime) -> Iterable[Due]:
+        last = last_check()
+        since = last.requested_at if last else Installation.get().created_at
+        is_due = since + timedelta(hours=settings.TENURE_VERIFY_HOURS) <= now
+        return [Due(0, f"after {last.pk if last else 0}")] if is_due or _waiting() else []
+
+    def scheduled(self, due: Due, now: datetime) -> None:
+        if not _waiting():
+            LedgerCheck.objects.create(requested_at=now)
+
+    def run(self, target: int, lease: Lease) -> None:
+        if not _waiting():
+            return
+        sound = LedgerCheck.objects.exclude(finished_at=None).filter(problem_count=0).first()
+        # Read first, so that the checkpoint covers no entry that was not verified.
+        checkpoint = Head.objects.get().checkpoint
+        problems = verify_ledger(sound.checkpoint if sound else None)
+        with lease.writing():
+            _finish(checkpoint, problems)
+
+    def give_up(self, write: Write, target: int) -> None:
+        _finish("", ["The verification could not be finished. The server’s log has the cause."])
+
+
+def _finish(checkpoint: str, problems: list[str]) -> None:
+    check, installation = _waiting(), Installation.get()
+    if check is None:
+        return
+    check.finished_at, check.checkpoint = timezone.now(), "" if problems else checkpoint
+    check.problem_count, check.problems = len(problems), problems[:LISTED_PROBLEMS]
+    check.save()
+    if problems:
+        title = f"The ledger failed its verification: {counted(len(problems), 'problem')}"
+        advice = "Run `tenure verify --ledger` for the whole list, and keep your backups from before today."
+        body = "\n".join([*check.problems, "", advice])
+    else:
+        title = f"Ledger checkpoint of {show_day(check.finished_at)}"
+        body = (
+            f"The ledger, records and files of {installation} agree.\n\n"
+            "Keep this mail. At any later time, this shows whether anything up to now was altered or removed:\n\n"
+            f"tenure verify --ledger --checkpoint {checkpoint}"
+        )
+    for address in people_who_can("administer").exclude(email="").values_list("email", flat=True):
+        send_letter(address, installation, key=f"ledger-check:{check.pk}", title=title, body=body)

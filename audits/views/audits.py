@@ -1,0 +1,170 @@
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import Http404, HttpRequest
+
+from audits import services
+from audits.checklists.catalogue import catalogue
+from audits.dossier.issuing import visible_dossiers
+from audits.due import repeat_dates
+from audits.models import Answer, Audit, Evidence, Pin
+from audits.offers import Offer, Offers, contradiction
+from audits.standing import lacks, signed_audits
+from registry.models import Finding, PredictiveModel
+from registry.pages import SignPage, VersionButton, VersionFormPage, VersionPage
+from registry.views.findings import RaiseFinding
+from tenure_core import files
+from tenure_core.forms import ReasonForm
+
+TAB = "audits:tab"
+
+
+class AuditsTab(VersionPage):
+    template_name = "audits/tab.html"
+    title = "Audits"
+    tab = TAB
+
+    def context(self) -> dict[str, Any]:
+        audits = list(
+            Audit.objects.filter(version=self.version).select_related("signature").prefetch_related("answers")
+        )
+        signed = signed_audits(self.version)
+        lacking = {lack.checklist: lack for lack in lacks(self.version, signed)}
+        due = dict(repeat_dates(PredictiveModel.objects.filter(pk=self.model.pk))).get(self.version, {})
+        earlier = Audit.objects.filter(version__model=self.model, version__number__lte=self.version.number)
+        repeatable = set(earlier.exclude(signature=None).values_list("checklist_id", flat=True))
+        checklists = [
+            {
+                "checklist": listed.checklist,
+                "questions": listed.checklist.depths[self.model.tier or "high"],
+                "required": listed.use.binds(self.model),
+                "signed": signed.get(key),
+                "lack": lacking.get(key),
+                "due_on": due.get(key),
+                "draft": next((each for each in audits if each.checklist_id == key and each.is_open), None),
+                "is_repeat": key in repeatable,
+            }
+            for key, listed in catalogue().items()
+            if listed.use.offered
+        ]
+        return {
+            "audits": audits,
+            "checklists": sorted(checklists, key=lambda row: not row["required"]),
+            "dossiers": self.paged(visible_dossiers(self.user).filter(model=self.model), 10),
+        }
+
+
+class StartAudit(VersionButton):
+    tab = TAB
+    action = "assess"
+    done = ""
+
+    def submit(self, form: Any) -> Any:
+        return services.start_audit(self.user, self.version, self.kwargs["checklist"])
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question with all that stands beside it."""
+
+    answer: Answer
+    offers: list[Offer]
+
+    @property
+    def offered(self) -> list[tuple[Offer, Pin | None, Pin | None]]:
+        """Each offer, its pin if it has one, and what the last audit pinned on that topic if that was different."""
+        pins = {pin.offer: pin for pin in self.answer.pinned}
+        current = {offer.id for offer in self.offers}
+        earlier = self.answer.previous.pinned if self.answer.previous else []
+        then = {pin.topic: pin for pin in earlier if pin.offer not in current}
+        return [(offer, pins.get(offer.id), then.pop(offer.topic, None)) for offer in self.offers]
+
+    @property
+    def outdated_pins(self) -> list[Pin]:
+        return [pin for pin in self.answer.pinned if pin.offer not in {offer.id for offer in self.offers}]
+
+    @property
+    def warnings(self) -> dict[str, str]:
+        """What each answer would be warned of."""
+        said = {value: contradiction(value, self.offers, self.answer.pinned) for value in Answer.Value.values}
+        return {value: text for value, text in said.items() if text}
+
+    @property
+    def warning(self) -> str:
+        if self.answer.frozen:
+            return " ".join(each.text for each in self.answer.contradictions.all())
+        return self.warnings.get(self.answer.given, "")
+
+
+def phases_of(audit: Audit) -> list[tuple[str, list[Asked]]]:
+    offers = Offers(audit.version)
+    return [
+        (phase, [Asked(answer, offers.on(answer.topics) if audit.is_open else []) for answer in answers])
+        for phase, answers in audit.phases()
+    ]
+
+
+class ShowAudit(VersionPage):
+    template_name = "audits/audit.html"
+    tab = TAB
+    record_type = Audit
+
+    def context(self) -> dict[str, Any]:
+        return {
+            "title": str(self.record),
+            "phases": phases_of(self.record),
+            "choices": Answer.Value.choices,
+            "editable": "assess" in self.may and self.record.is_open and not self.version.is_retired,
+        }
+
+
+class SignAudit(SignPage):
+    title = "Sign the audit"
+    tab = TAB
+    action = "validate"
+    record_type = Audit
+    summary_template = "audits/summary.html"
+
+    def context(self) -> dict[str, Any]:
+        return super().context() | {"phases": phases_of(self.record)}
+
+
+class AbandonAudit(VersionFormPage):
+    title = button = "Abandon the audit"
+    intro = "It stays on record as it is, and can no longer be changed or signed."
+    tab = TAB
+    action = "validate"
+    record_type = Audit
+    form_class = ReasonForm
+    dangerous = True
+    done = "The audit is abandoned."
+
+    def submit(self, form: ReasonForm) -> Any:
+        services.abandon_audit(self.user, self.record, form.cleaned_data["reason"])
+        return self.back()
+
+
+class RaiseFromAnswer(RaiseFinding):
+    tab = TAB
+    record_type: Any = Answer
+
+    def form_options(self) -> dict[str, Any]:
+        options, answer = super().form_options(), self.record
+        said = f"{answer.audit}: {answer.question}\n{answer.given_label}. {answer.notes}".strip()
+        severity = Finding.Severity.MEDIUM
+        options["initial"] |= {"title": f"Audit: {answer}", "description": said, "severity": severity}
+        return options
+
+    def submit(self, form: Any) -> Any:
+        services.raise_finding(self.user, self.record, form.values)
+        return self.record
+
+
+class DownloadEvidence(VersionPage):
+    action = "download_files"
+    record_type = Evidence
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if self.record.removed:
+            raise Http404
+        return files.download(self.record.file, self.record.name)

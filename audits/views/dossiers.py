@@ -1,0 +1,138 @@
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from audits import seal
+from audits.dossier.cover import change_cover, logo_uri
+from audits.dossier.issuing import request_dossier, visible_dossiers
+from audits.forms import AsOfForm, CoverForm, DossierForm
+from audits.frameworks import frameworks
+from audits.models import Audit, Dossier, LedgerCheck
+from audits.verification import request_check
+from registry.pages import VersionButton, VersionFormPage
+from tenure.sealing.keys import pem_of
+from tenure_core import files
+from tenure_core.access import require
+from tenure_core.models import Installation
+from tenure_core.pages import ButtonPage, Crumb, FormPage, Page
+
+from .audits import TAB
+
+
+class Issues(FormPage):
+    open_to_regulators = True
+    button = "Issue it"
+    done = ""
+
+
+class ExportDossier(VersionButton, Issues):
+    tab = TAB
+
+    def submit(self, form: Any) -> Any:
+        return request_dossier(self.user, self.model)
+
+
+class IssueAuditReport(ExportDossier):
+    record_type = Audit
+
+    def submit(self, form: Any) -> Any:
+        return request_dossier(self.user, audit=self.record)
+
+
+class IssueDossier(VersionFormPage, Issues):
+    title = "Issue a dossier"
+    intro = "It covers every version of the model. Tenure signs it, and keeps it as it was issued."
+    tab = TAB
+    form_class = DossierForm
+
+    def submit(self, form: DossierForm) -> Any:
+        return request_dossier(self.user, self.model, **form.cleaned_data)
+
+
+class Dossiers(Page):
+    template_name = "audits/dossiers.html"
+    title = "Dossiers"
+
+    def context(self) -> dict[str, Any]:
+        return {"dossiers": self.paged(visible_dossiers(self.user))}
+
+
+class UnderDossiers(Page):
+    def crumbs(self) -> list[Crumb]:
+        return [(Dossiers.title, reverse("audits:dossiers"))]
+
+
+class IssueInventory(UnderDossiers, Issues):
+    title = "Issue the inventory"
+    intro = "A signed list of every model that you may see, with what is overdue or missing said first."
+    form_class = AsOfForm
+
+    def submit(self, form: AsOfForm) -> Any:
+        return request_dossier(self.user, scope=Dossier.Scope.INVENTORY, **form.cleaned_data)
+
+
+class ShowDossier(UnderDossiers):
+    template_name = "audits/dossier.html"
+    record_type = Dossier
+
+    def load(self, **kwargs: Any) -> None:
+        self.record = get_object_or_404(visible_dossiers(self.user), pk=kwargs["pk"])
+        self.title = self.record.get_scope_display()
+
+    def crumbs(self) -> list[Crumb]:
+        model = self.record.model
+        return [*super().crumbs(), *([(model.name, model.leading.url(TAB))] if model else [])]
+
+    def context(self) -> dict[str, Any]:
+        return {"record": self.record, "framework": frameworks().get(self.record.framework)}
+
+
+class DownloadDossier(ShowDossier):
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if not self.record.file:
+            raise Http404
+        return files.download(self.record.file, str(self.record))
+
+
+class DownloadCertificate(Page):
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        named = {"Content-Disposition": 'attachment; filename="tenure-certificate.pem"'}
+        return HttpResponse(pem_of(*seal.certificates()), content_type="application/x-pem-file", headers=named)
+
+
+class DossierSettings(FormPage):
+    template_name = "audits/dossier_settings.html"
+    title = "Dossier settings"
+    form_class = CoverForm
+
+    def load(self, **kwargs: Any) -> None:
+        require(self.user, "administer")
+        self.installation = Installation.get()
+
+    def make_form(self, *data: Any) -> CoverForm:
+        form = CoverForm(*data, initial={"confidentiality": self.installation.confidentiality})
+        if not self.installation.logo:
+            del form.fields["remove_logo"]
+        return form
+
+    def context(self) -> dict[str, Any]:
+        return {
+            "logo": logo_uri(self.installation),
+            "certificate": seal.certificates()[0],
+            "fingerprint": seal.signing_fingerprint(),
+            "checks": self.paged(LedgerCheck.objects.all(), 10),
+        }
+
+    def submit(self, form: CoverForm) -> Any:
+        change_cover(self.user, form.cleaned_data)
+        return reverse("audits:dossier-settings")
+
+
+class VerifyNow(ButtonPage):
+    done = "The verification will begin shortly."
+
+    def submit(self, form: Any) -> Any:
+        request_check(self.user)
+        return reverse("audits:dossier-settings")

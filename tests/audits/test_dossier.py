@@ -1,0 +1,173 @@
+"""What a dossier holds. Typesetting is slow, so these read the page before it is typeset."""
+
+import html
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import connection
+from django.utils import timezone
+
+from audits import services
+from audits.dossier import drawing, issuing
+from audits.models import Dossier
+from fmea import services as fmea
+from registry.models import PredictiveModel
+from registry.services import findings, inventory, relations
+from tenure.errors import Refused
+from tenure.sealing.extract import check_extract
+from tenure_core.ledger.replica import replica
+from tenure_core.ledger.verify import verify_ledger
+from tests.support import governance
+from tests.support.accounts import add_regulator
+from tests.support.audits import run_only, sign_audit, skip_typesetting
+from tests.support.cast import work
+from tests.support.portfolio import loans, send, start_monitoring
+
+
+def composed(actor, model=None, **options):
+    dossier = issuing.request_dossier(actor, model, **options)
+    made = drawing.compose(dossier, set(dossier.names.values_list("pk", flat=True)), "")
+    evidence, extract = (each.content for each in made.attachments)
+    body = re.sub(r"<style>.*?</style>|<[^>]+>", " ", made.html, flags=re.S)
+    return SimpleNamespace(
+        html=made.html,
+        text=" ".join(html.unescape(body).split()),
+        evidence=json.loads(evidence),
+        extract=extract,
+        concerns=" ".join(each["text"] for each in json.loads(evidence)["concerns"]),
+        everything=made.html + evidence.decode() + extract.decode(),
+    )
+
+
+def standings(dossier):
+    return {clause["id"]: clause["standing"] for clause in dossier.evidence["crosswalks"][-1]["clauses"]}
+
+
+def test_a_bare_models_dossier_says_what_is_missing(cast, model):
+    dossier = composed(cast.viewer, model)
+    summary = dossier.text.split("Contents")[0]
+    for gap in ("No check watches", "no signed audit", "no approved FMEA", "no signed retraining agreement"):
+        assert gap in summary
+    checkpoint = check_extract(dossier.extract).checkpoint
+    assert checkpoint in summary and verify_ledger(checkpoint) == []
+
+
+def test_as_of_a_day_it_shows_the_record_and_what_was_overdue_then(cast, model, version, clock):
+    start_monitoring(version, "calibration")
+    send(version, loans("2025-01"))
+    work()
+    finding = governance.raise_finding(cast, version, title="Early gap", due_on=governance.in_days(5))
+    first_day = timezone.localdate()
+    clock(days=100)
+    inventory.change_model(cast.owner, model, {"name": "Later name"})
+    findings.close_finding(cast.validator, finding, "Later mend", "A slip")
+    send(version, loans("2025-02", worse_by=2))
+    work()
+    sign_audit(cast, version)
+
+    then, between, now = (
+        composed(cast.viewer, model, as_of=day) for day in (first_day, first_day + timedelta(90), None)
+    )
+    assert "is open: “Early gap”" in then.concerns and "The check" not in then.concerns
+    assert "is overdue: “Early gap”" in between.concerns and "“Calibration” is stale" in between.concerns
+    assert "Early gap" not in now.concerns and "“Calibration” fails" in now.concerns
+    for later in ("Later name", "Later mend", "February 2025", "Fit for use"):
+        assert (later in then.everything, later in between.everything, later in now.everything) == (False, False, True)
+    assert verify_ledger(then.evidence["checkpoint"]) == []
+
+
+@pytest.mark.parametrize(("days", "complaint"), [(1, "still to come"), (-1, "The record begins on")])
+def test_a_day_outside_the_record_is_refused(cast, model, clock, days, complaint):
+    with pytest.raises(ValidationError, match=complaint):
+        issuing.request_dossier(cast.viewer, model, as_of=timezone.localdate(model.created_at) + timedelta(days * 2))
+
+
+def test_the_replica_and_its_clock_are_this_threads_alone_and_end_with_an_error(model):
+    moment = timezone.now() - timedelta(400)
+    with pytest.raises(ZeroDivisionError), replica([], moment), ThreadPoolExecutor() as other:
+        assert (PredictiveModel.objects.count(), timezone.now()) == (0, moment)
+        assert other.submit(lambda: timezone.now()).result() > model.created_at
+        raise ZeroDivisionError
+    assert PredictiveModel.objects.count() == 1 and timezone.now() > model.created_at
+
+
+def test_it_is_drawn_from_the_ledger_and_not_from_rows_that_were_edited(cast, model, version):
+    sign_audit(cast, version, "vendor")
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE audits_audit SET conclusion = 'Forged'")
+    dossier = composed(cast.viewer, model)
+    assert "Fit for use" in dossier.text and "Forged" not in dossier.everything
+
+
+def test_it_holds_nothing_of_a_model_that_its_requester_may_not_see(cast, model, version, api):
+    neighbour = inventory.register_model(cast.owner, {"name": "Neighbour"})
+    secret = inventory.register_model(cast.outsider, {"name": "Secret", "purpose": "Undisclosed"})
+    for upstream in (neighbour, secret):
+        relations.add_dependency(cast.admin, model, {"upstream": upstream})
+    governance.retire(cast, neighbour)
+    governance.review(cast, version)
+    regulator = add_regulator(cast, model.key)
+
+    for options in ({"model": model, "framework": "e-23"}, {"scope": "inventory"}):
+        for person, hidden in ((regulator, "neighbour|secret"), (cast.viewer, "secret")):
+            dossier = composed(person, **options)
+            assert not re.search(f"{hidden}|undisclosed|outsider|other team", dossier.everything, re.IGNORECASE)
+        assert "Neighbour" in dossier.text and check_extract(dossier.extract).withheld > 0
+    assert "Secret" in composed(cast.admin, scope="inventory").text
+    with pytest.raises(PermissionDenied):
+        issuing.request_dossier(cast.outsider, model)
+
+    # Nor can they read one that was issued to someone who sees more.
+    for person, issuers in ((regulator, {"regulator"}), (cast.viewer, {"regulator", "viewer"}), (cast.outsider, set())):
+        assert {each.issued_by.username for each in issuing.visible_dossiers(person)} == issuers
+    widest = Dossier.objects.get(issued_by=cast.admin)
+    assert api(cast.viewer).get(f"/api/v1/dossiers/{widest.pk}/pdf/").status_code == 404
+
+
+def test_a_crosswalk_tells_evidence_from_gaps_and_from_adverse_evidence(cast, model, version):
+    assert standings(composed(cast.viewer, model, framework="eu-ai-act"))["2(f)"] == "gap"
+    governance.agree(cast, model)
+    start_monitoring(version, "calibration")
+    send(version, loans("2025-01", worse_by=2))
+    work()
+    dossier = composed(cast.viewer, model, framework="eu-ai-act")
+    assert [standings(dossier)[clause] for clause in ("2(f)", "1", "8")] == ["evidence", "partial", "gap"]
+    assert "The map is dated 31 Dec 2026" in dossier.text and "summaries and transcriptions" in dossier.text
+    assert standings(composed(cast.viewer, model, framework="SS1/23"))["4.4"] == "adverse"
+
+
+def test_an_audit_report_holds_that_audit_and_is_a_draft_until_it_is_signed(cast, version):
+    signed, draft = sign_audit(cast, version, "vendor"), services.start_audit(cast.validator, version, "debugging")
+    of_signed, of_draft = (composed(cast.viewer, audit=each) for each in (signed, draft))
+    assert "Leaving the vendor" in of_signed.text and "Traced by hand" not in of_signed.text
+    assert not re.search(r'class="[^"]*draft', of_signed.html)
+    assert "Audit report, draft" in of_draft.text and '<div class="draft">' in of_draft.html
+
+
+def test_a_safety_case_needs_a_hazard_log_and_argues_from_it(cast, model, version):
+    with pytest.raises(Refused, match="built around a hazard log"):
+        composed(cast.viewer, model, scope="safety_case")
+    log = fmea.start_worksheet(cast.owner, version, {"method": "hazard"})
+    fmea.add_failure_mode(cast.owner, log, {"failure_mode": "Sepsis is missed", "severity": 5, "occurrence": 3})
+    dossier = composed(cast.viewer, model, scope="safety_case")
+    assert "Clinical safety case, draft" in dossier.text and standings(dossier)["3"] == "gap"
+    assert "Sepsis is missed" in dossier.text.split("Claims and their evidence")[-2]
+
+
+def test_the_worker_issues_it_once_and_the_bytes_are_kept(cast, model, api, monkeypatch):
+    client = api(cast.viewer)
+    asked, again = (client.post("/api/v1/dossiers/", {"model": model.key}).json() for _ in range(2))
+    address = f"/api/v1/dossiers/{asked['id']}/pdf/"
+    assert asked == again and "still being prepared" in client.get(address).json()["detail"]
+    skip_typesetting(monkeypatch)
+    run_only("dossier")
+
+    monkeypatch.setattr(issuing, "draw", None)
+    inventory.change_model(cast.owner, model, {"name": "Renamed"})
+    run_only("dossier")
+    assert client.get(address).getvalue() == b"%PDF"

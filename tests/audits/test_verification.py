@@ -1,0 +1,109 @@
+import re
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+
+from audits import services
+from audits.dossier.issuing import request_dossier
+from audits.models import Dossier, LedgerCheck
+from audits.verification import ledger_troubles, request_check
+from monitoring.models import Run
+from tenure_core import files
+from tenure_core import services as people
+from tenure_core.ledger.verify import verify_ledger
+from tenure_core.models import Head
+from tenure_core.signing import sign_record
+from tests.support.audits import fill_in, run_only
+from tests.support.cast import PASSWORD, work
+from tests.support.portfolio import loans, send, start_monitoring
+
+
+def sql(statement, *values):
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+
+
+def unguard_the_ledger():
+    """What someone with the database's own password could do."""
+    sqlite = ["ledger_refuses_update", "ledger_refuses_delete"]
+    for trigger in sqlite if connection.vendor == "sqlite" else ["ledger_refuses ON tenure_core_entry"]:
+        sql(f"DROP TRIGGER {trigger}")
+
+
+@pytest.fixture
+def audit(cast, version):
+    audit = fill_in(cast, services.start_audit(cast.validator, version, "vendor"))
+    services.attach_evidence(cast.owner, audit.answers.first(), SimpleUploadedFile("plan.txt", b"The plan"))
+    return sign_record(cast.validator, audit, PASSWORD)
+
+
+def why_no_dossier(cast, model):
+    dossier = request_dossier(cast.owner, model)
+    run_only("dossier")
+    assert Dossier.objects.get(pk=dossier.pk).state == "failed"
+    return Dossier.objects.get(pk=dossier.pk).problem
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "UPDATE audits_audit SET conclusion = 'Unfit'",
+        "UPDATE audits_answer SET answer = 'not_met' WHERE position = 1",
+        "UPDATE audits_answer SET question = 'An easier one?' WHERE position = 1",
+        "UPDATE audits_evidence SET name = 'other.txt'",
+    ],
+)
+def test_an_edited_signed_audit_is_caught(audit, edit):
+    sql(edit)
+    assert f"The audit with id {audit.pk} is not what was signed." in verify_ledger()
+
+
+def test_a_replaced_evidence_file_is_caught(audit):
+    [evidence] = audit.answers.first().attached
+    files.path(evidence.file).write_text("Another plan")
+    assert verify_ledger() == [f"A file of the evidence file with id {evidence.pk} was replaced."]
+
+
+def test_an_edited_ledger_row_is_caught_and_no_dossier_is_signed_over_it(cast, model, audit):
+    unguard_the_ledger()
+    sql("UPDATE tenure_core_entry SET body = REPLACE(body, 'Fit for use', 'Very fit')")
+    assert any(re.fullmatch(r"Entry \d+ was altered\.", problem) for problem in verify_ledger())
+    assert "The ledger has been altered" in why_no_dossier(cast, model)
+
+
+def test_no_dossier_is_signed_over_a_replaced_result(cast, model, version):
+    start_monitoring(version, "calibration")
+    send(version, loans("2025-01", worse_by=2))
+    work()
+    result = files.path(Run.objects.get().result_file)
+    result.write_text(result.read_text().replace('"fail"', '"pass"'))
+    assert "was replaced" in why_no_dossier(cast, model)
+
+
+def test_the_checkpoint_is_mailed_daily_to_administrators_and_shows_a_shortened_ledger(cast, clock, mail, browse):
+    people.administer(cast.admin, cast.admin, {"email": "admin@example.org"})
+    earlier = Head.objects.get()
+    people.issue_token(cast.owner, cast.owner)
+    for hours in (1, 24, 1):
+        clock(hours=hours)
+        run_only("verify-ledger", "mail")
+    [message] = mail.messages
+    kept = message.get_content().split()[-1]
+    assert (message["To"], kept, ledger_troubles()) == ("admin@example.org", Head.objects.get().checkpoint, [])
+
+    unguard_the_ledger()
+    sql("DELETE FROM tenure_core_entry WHERE sequence > %s", earlier.sequence)
+    earlier.save()
+    assert verify_ledger() == [] and "shortened or rewritten" in verify_ledger(kept)[0]
+    for _ in range(2):
+        clock(days=1)
+        run_only("verify-ledger", "mail")
+        assert "shortened or rewritten" in mail.messages[-1].get_content()
+    assert len(mail.messages) == 3 and "shortened or rewritten" in browse(cast.admin).get("/").text
+
+
+def test_an_administrator_can_have_it_verified_now(cast):
+    assert request_check(cast.admin) == request_check(cast.admin)
+    run_only("verify-ledger")
+    assert LedgerCheck.objects.values_list("checkpoint", "problem_count").get() == (Head.objects.get().checkpoint, 0)
