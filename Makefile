@@ -14,6 +14,7 @@ serve: .venv/installed pango
 	$(BIN)/tenure serve $(if $(PORT),--port $(PORT))
 
 test: .venv/installed-dev pango
+	scripts/install-mlflow
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4
 	TENURE_TEST_DATABASE=postgresql $(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(DATABASE_TESTS)
 

@@ -108,7 +108,8 @@ def _wait_out_the_outage(lease: Lease) -> None:
     for _ in range(SECONDS_TO_AWAIT_DATABASE):
         try:
             lease.update_job(outages=job.outages)
-            return _retry_or_give_up(lease, _next_try(job))
+            _retry_or_give_up(lease, _next_try(job))
+            return
         except (OperationalError, InterfaceError):
             connection.close()
             time.sleep(1)

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from playwright.sync_api import expect
 
 from tests.support.installation import Api, Installation
+from tests.support.pdfs import assert_archival_and_signed
 from tests.support.servers import wait_until
 
 
@@ -39,3 +40,5 @@ def test_the_demo_shows_computed_results_and_new_weeks_keep_arriving(tmp_path, p
         history = api.all("models/flight-delay/history/?page_size=500")
         assert min(datetime.fromisoformat(event["at"]) for event in history) > began
     tenure.run("verify", "--ledger")
+    tenure.run("report", "flight-delay", "--out", "demo.pdf", "--framework", "eu-ai-act")
+    assert_archival_and_signed(tmp_path / "demo.pdf")
