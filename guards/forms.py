@@ -103,7 +103,7 @@ class LimitsForm(RevisingForm):
             if isinstance(each, NumberInput):
                 for end, value in zip(("least", "most"), limits.ranges.get(each.name, (None, None)), strict=True):
                     number = forms.NumberInput(
-                        {"aria-label": f"{end.capitalize()} value of {each.name}", "step": "any"}
+                        {"aria-label": f"{end.capitalize()} valid value of {each.name}", "step": "any"}
                     )
                     self.fields[f"{end}_{place}"] = forms.FloatField(required=False, widget=number)
                     self.initial[f"{end}_{place}"] = value

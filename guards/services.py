@@ -149,12 +149,16 @@ def _save(
     version.refuse_if_retired()
     choices = guard.spec.model_dump(mode="json", include={"limits", "wording"})
     content = {"file": digest, "dataset": dataset, **choices}
-    if draft := GuardRevision.draft(version):
-        return write.change(draft, content | {"reason": reason or draft.reason}, verb, reason)
-    if GuardRevision.in_force(version) and not reason.strip():
-        raise ValidationError({"reason": "A guard is already in force. Say why it is to change."})
-    number = GuardRevision.objects.filter(version=version).count() + 1
-    return write.add(GuardRevision(version=version, number=number, reason=reason, **content), verb, reason)
+    draft, number = GuardRevision.draft(version), GuardRevision.objects.filter(version=version).count() + 1
+    if draft is None and (in_force := GuardRevision.in_force(version)):
+        if not reason.strip():
+            raise ValidationError({"reason": "A guard is already in force. Say why it is to change."})
+        # Added as a copy, so that the history shows what is changed.
+        copied = {name: getattr(in_force, name) for name in content}
+        draft = write.add(GuardRevision(version=version, number=number, **copied), "began")
+    if draft is None:
+        return write.add(GuardRevision(version=version, number=number, reason=reason, **content), verb, reason)
+    return write.change(draft, content | {"reason": reason or draft.reason}, verb, reason)
 
 
 def _with_choices_of(earlier: Spec, guard: Guard) -> Guard:

@@ -44,4 +44,4 @@ def summary_of(version: Version, moment: datetime | None = None) -> Summary | No
     """Of the guard that is in force, or that was at that moment. A signed one never changes."""
     approved = GuardRevision.approved(version)
     record = (approved.filter(signature__created_at__lte=moment) if moment else approved).first()
-    return record and Summary(record)
+    return Summary(record) if record else None

@@ -58,7 +58,7 @@ class Drafting(VersionFormPage):
         draft, in_force = GuardRevision.draft(self.version), GuardRevision.in_force(self.version)
         self.earlier, self.revises = draft or in_force, bool(in_force and not draft)
         if draft:
-            self.intro += f" It takes the place of the draft, revision {draft.number}."
+            self.intro += f" The new guard takes the place of the draft, revision {draft.number}."
 
 
 class Fit(Drafting):
@@ -107,7 +107,14 @@ class Approve(SignPage):
     def context(self) -> dict[str, Any]:
         in_force = GuardRevision.in_force(self.version)
         changes = services.differences(in_force.guard.spec, self.record.guard.spec) if in_force else []
-        return super().context() | {"summary": Summary(self.record), "in_force": in_force, "changes": changes}
+        same_fit = in_force and in_force.guard.spec.regions == self.record.guard.spec.regions
+        return super().context() | {
+            "summary": Summary(self.record),
+            "in_force": in_force,
+            "changes": changes,
+            "same_fit": same_fit,
+            "outdated": outdated(in_force) if in_force and same_fit else [],
+        }
 
     def sign(self, password: str, seen_digest: str) -> Any:
         return services.approve_guard(self.user, self.record, password, seen_digest)

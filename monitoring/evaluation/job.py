@@ -71,6 +71,9 @@ class RunCheck(JobKind):
         run = record_run(write, draft_run(check, result, "unfinished", "Unfinished", timezone.now()))
         report_repeated_error(write, run)
         refresh_health(write, check)
+        if _erred_once(check):
+            retry = timezone.now() + RETRY_ERROR_AFTER
+            Check.objects.filter(pk=target, due_at__gt=retry).update(due_at=retry)
 
 
 def _erred_once(check: Check) -> bool:
@@ -102,9 +105,14 @@ class Evaluation:
         for position, piece in enumerate(self.plan.slices):
             earlier = comparable[-history:] if history else []
             run = current.pop(piece.key, None)
-            if run is None or self._is_outdated(run, piece, earlier, position >= first_recent):
+            if any(each.erased_at for each in piece.batches + piece.additions):
+                if run is None or run.data_digest != piece.data_digest:
+                    self.plan.waiting_for = (
+                        f"{piece.label} cannot be judged again, because some of its rows were purged."
+                    )
+            elif run is None or self._is_outdated(run, piece, earlier, position >= first_recent):
                 run = self._judge(piece, earlier)
-            if self._has_present_settings(run) and run.verdict != "error":
+            if run and self._has_present_settings(run) and run.verdict != "error":
                 comparable.append(run)
         for unplanned in current.values():
             with self.lease.writing() as write:

@@ -91,12 +91,12 @@ def inputs_table(spec: Spec) -> Listing:
             each.name,
             accepted(each, spec.limits),
             "Answered" if each.missing >= VALIDATED_WITHOUT and each.name not in spec.limits.required else "Withheld",
-            each.missing,
             "Yes" if place in related else "No",
+            each.missing,
         ]
         for place, each in enumerate(spec.inputs)
     ]
-    headers = ["Input", "Accepted", "If missing", "Missing in validation", "Also judged by the others"]
+    headers = ["Input", "Accepted", "If missing", "Also judged by the others", "Missing in validation"]
     return Listing(title="Inputs", headers=headers, rows=rows)
 
 
@@ -153,13 +153,16 @@ def trade_chart(spec: Spec) -> Chart:
             {"name": name, "style": style, "x": [x for x, _ in points], "y": [y for _, y in points]}
         )
 
+    curves = [
+        series("By greatest error", by_greatest_error(spec), "line"),
+        series("By limit on outliers", by_outlier_limit(spec), "line"),
+    ]
     return Chart(
         title="Cases answered and errors made",
         x_label="Validation cases answered, %",
         y_label=f"Their {error_phrase(spec)}{unit}",
         series=[
-            series("By greatest error", by_greatest_error(spec), "line"),
-            series("By limit on outliers", by_outlier_limit(spec), "line"),
+            *(each for each in curves if len(each.x) > 1),
             series("These limits", [trade_at(spec, spec.limits)], "points"),
         ],
     )

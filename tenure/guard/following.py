@@ -7,7 +7,7 @@ import re
 import threading
 import time
 import weakref
-from typing import NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import pydantic
 
@@ -46,7 +46,7 @@ class Registry:
     def guard(self, status: Status) -> Guard:
         if status.guard is None:
             raise Refused(f"{self.version} has no approved guard.")
-        content = self._connection()._request("GET", f"guards/{status.guard}/file", True).content
+        content = self._connection().content(f"guards/{status.guard}/file")
         if hashlib.sha256(content).hexdigest() != status.sha256:
             raise Refused(f"The guard of {self.version} did not arrive as it was approved.")
         return Guard.from_json(content)
@@ -102,6 +102,9 @@ class FollowingGuard(Guard):
     def resume(self) -> None:
         """Undoes `suspend`. It cannot lift a suspension that Tenure reports."""
         self._suspension = None
+
+    def _changed(self, **parts: Any) -> NoReturn:
+        raise Refused("A copy would not hear of a suspension. Change the guard in Tenure, and this one will follow.")
 
     def _halt(self) -> tuple[Halt | None, str]:
         if self._process != os.getpid() and not self._closed:

@@ -43,8 +43,8 @@ class Guard:
         """
         from tenure.guard.fitting import fit_spec, validation_table
 
-        first, *rivals = [prediction] if isinstance(prediction, str) else list(prediction) or [None]
-        table, rivals = validation_table(validation, target, first, rivals, roles)
+        names = [prediction] if isinstance(prediction, str) else list(prediction)
+        table, rivals = validation_table(validation, target, next(iter(names), None), names[1:], roles)
         return Guard(fit_spec(table, rivals, coverage, threshold, seed))
 
     @staticmethod

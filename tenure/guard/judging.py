@@ -40,6 +40,7 @@ class Judge:
         self.preference = np.array([preference(region, spec.limits) for region in spec.regions])
         self.model_names = np.array([each.name for each in spec.predictors], object)
         self.region_names = np.array([each.name for each in spec.regions], object)
+        self.region_reasons = np.array([_unreliable(each, spec) for each in spec.regions], object)
         self.classes = np.array(spec.classes, object)
         self.rates = self._by_record(self.layout.rates_of, len(self.layout.rates), np.nan)
         bands = max(len(each.reaches) if each else 1 for region in spec.regions for each in region.records)
@@ -134,14 +135,21 @@ class Judge:
                 reasons, said = [], dict[bytes, str]()
                 for row in flags[found]:
                     if (pattern := row.tobytes()) not in said:
-                        said[pattern] = spec.wording.about_inputs(key, [columns[at] for at in np.flatnonzero(row)])
+                        said[pattern] = spec.wording.about_inputs(
+                            key, [columns[at] for at in np.flatnonzero(row).tolist()]
+                        )
                     reasons.append(said[pattern])
                 answers.withhold(cases[found], cause, reasons)
                 left &= ~found
                 if not left.any():
                     return
-        said_of = np.array([spec.wording.about_region(name) for name in self.region_names], object)
-        answers.withhold(cases[left], "region", said_of[regions[cases[left]]])
+        answers.withhold(cases[left], "region", self.region_reasons[regions[cases[left]]])
+
+
+def _unreliable(region: Region, spec: Spec) -> str:
+    """Names the broad region where that is to blame, since it takes fewer words."""
+    by_excess = all(each and (each.excess or 0) > spec.limits.error_ratio for each in region.records)
+    return spec.wording.about_region(region.within if by_excess and region.within else region.name)
 
 
 def _confidence(probabilities: np.ndarray) -> np.ndarray:

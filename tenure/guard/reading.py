@@ -75,7 +75,7 @@ class CaseReader:
                 part = picked.iloc[start : start + self._step]
                 cells = part.to_numpy(object if absent.any() or self._coded else None, copy=True)
                 if absent.any():
-                    cells = np.where(absent, None, cells if cells.size else np.empty((len(part), 1), object))
+                    cells = np.where(absent, np.nan, cells if cells.size else np.empty((len(part), 1), object))
                 yield self._converted(cells)
         else:
             yield self._converted(frame.to_numpy().take(places, axis=1))
@@ -100,7 +100,7 @@ class CaseReader:
         try:
             values[:, self._numeric] = cells[:, self._numeric]
         except (TypeError, ValueError, OverflowError):
-            for at in self._numeric:
+            for at in self._numeric.tolist():
                 values[:, at] = _numbers(cells[:, at].tolist())
         for at, convert in self._coded:
             values[:, at] = convert(cells[:, at].tolist())
@@ -118,7 +118,7 @@ class CaseReader:
             Column(name=name, kind="number" if convert is _numbers else "category")
             for name, convert in self.converters.items()
         ]
-        return read_table(source, Schema(columns=tuple(columns)))
+        return read_table(source, Schema.checked(columns=columns))
 
     def _of_table(self, table: "Table") -> Iterator[np.ndarray]:
         columns = [self._column(table, name) for name in self.names]

@@ -158,6 +158,8 @@ class Record(Part):
 
 class Region(Part):
     name: str
+    # The name of the broad region, this one or one around it, over which an excess of error is confirmed.
+    within: str = ""
     rules: list[Rule] = Field(max_length=50)
     share: float = Field(ge=0, le=1)
     # One for each model. None where it predicted for too few cases here.

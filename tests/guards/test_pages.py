@@ -35,6 +35,7 @@ def test_saving_limits_needs_a_reason_and_the_approver_sees_what_changed(cast, r
     draft = GuardRevision.draft(record.version)
     assert draft.guard.limits.ranges == {"income": (-2.5, None)}
     assert "income: -2.5 to as learned" in browse(cast.approver).get(f"/guards/{draft.pk}/approve/").text
+    assert "-2.5" in browse(cast.viewer).get(record.version.url("registry:history")).text
 
 
 def test_the_wording_is_edited_and_a_slip_is_shown_at_its_field(cast, record, browse):

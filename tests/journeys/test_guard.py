@@ -16,7 +16,8 @@ PEOPLE = f"""
 from tenure_core import services
 admin = services.set_up("Test clinic", dict(username="admin", name="Admin"), "{PASSWORD}", alone=False)
 owner, approver = (
-    services.add_person(admin, dict(username=role, name=role.title()), "{PASSWORD}", role) for role in ("owner", "approver")
+    services.add_person(admin, dict(username=role, name=role.title()), "{PASSWORD}", role)
+    for role in ("owner", "approver")
 )
 print(services.issue_token(owner, owner))
 """
@@ -41,7 +42,8 @@ print(services.issue_token(owner, owner, model=version.model.key, sends_only=Tru
 
 
 def test_a_guard_is_fitted_adjusted_approved_followed_and_suspended(tmp_path, page, picture, monkeypatch):
-    tenure, person, names = Installation(tmp_path), Visitor(page, picture, tmp_path), {}
+    # Nothing here waits for the worker, so it is left idle.
+    tenure, person, names = Installation(tmp_path, TENURE_TICK_SECONDS="3600"), Visitor(page, picture, tmp_path), {}
     first_served = next(place for place, code in enumerate(EXAMPLES) if "Guard.follow" in code)
     tab = f"{tenure.address}/models/diabetes-progression/v1/guard/"
     monkeypatch.chdir(tmp_path)
@@ -56,10 +58,10 @@ def test_a_guard_is_fitted_adjusted_approved_followed_and_suspended(tmp_path, pa
         person.sees("Supplied by the owner", "draft")
         person.follow("Adjust the limits")
         figures = page.locator("#trade strong")
-        page.get_by_label("Limit on outliers").select_option("2")
+        page.get_by_label("Limit on outliers", exact=True).select_option("2")
         expect(figures.first).not_to_have_text(figures.nth(1).inner_text())
         picture("limits")
-        page.get_by_label("Limit on outliers").select_option("4")
+        page.get_by_label("Limit on outliers", exact=True).select_option("4")
         page.get_by_label("Least valid value of age").fill("18")
         person.press("Save the draft")
         person.sees("18 to ")

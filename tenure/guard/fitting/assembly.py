@@ -174,10 +174,12 @@ def _regions(
     regions = []
     for place, rules in enumerate(partition.regions):
         inside = places == place
-        own = excesses[parents[inside.argmax()]]
+        parent = parents[inside.argmax()]
+        own = excesses[parent]
         regions.append(
             Region(
                 name=described(rules, labelled) or EVERY_CASE,
+                within=described(broad.regions[parent], labelled),
                 rules=list(rules),
                 share=survey.sample.average(inside).value,
                 records=[recorder.record(each, inside, excess) for each, excess in zip(models, own, strict=True)],
@@ -189,7 +191,7 @@ def _regions(
 def _labelled(cases: Table, inputs: Sequence[NumberInput | LevelInput], columns: Mapping[str, np.ndarray]) -> Table:
     """The columns under the guard's own codes, by which a region's rules are put into words."""
     labels = {each.name: [*each.levels, "a rare value"] for each in inputs if isinstance(each, LevelInput)}
-    schema = Schema(
+    schema = Schema.checked(
         columns=tuple(Column(name=name, kind="category" if name in labels else "number") for name in columns)
     )
     coded = {name: Levels(values, labels[name]) if name in labels else values for name, values in columns.items()}

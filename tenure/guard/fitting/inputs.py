@@ -62,7 +62,7 @@ class _Number:
         centre, few = float(np.median(values)), len(distinct) <= FEW_VALUES
         self.known["centre"] = centre
         self.known["whole"] = few and len(values) >= 4 * TAIL_ROWS and bool((distinct == np.floor(distinct)).all())
-        if _stops_at_zero(values, centre):
+        if _stops_at_zero(values, centre, chance):
             self.known["least"] = 0.0
         for side, bound, sign, end in (("below", "least", -1, 0), ("above", "most", 1, -1)):
             tail = Tail.of(sign * (values - centre), chance)
@@ -72,13 +72,16 @@ class _Number:
                 self.tails[side] = replace(tail, rows=usable[tail.rows])
 
     def fenced(self, stretch: float) -> NumberInput:
-        return NumberInput(**self.known | {side: tail.fence(stretch) for side, tail in self.tails.items()})
+        return NumberInput.model_validate(self.known | {side: tail.fence(stretch) for side, tail in self.tails.items()})
 
 
-def _stops_at_zero(values: np.ndarray, centre: float) -> bool:
-    """None is negative, though some are 0 or a normal spread would have made five negative."""
+def _stops_at_zero(values: np.ndarray, centre: float, chance: float) -> bool:
+    """None is negative, and either that is evidently no accident or few cases are lost if it is one."""
     lowest, spread = values.min(), side_spread(centre - values)
-    return lowest == 0 or (lowest > 0 and spread > 0 and len(values) * special.ndtr(-centre / spread) >= 5)
+    if lowest <= 0 or spread <= 0:
+        return bool(lowest >= 0)
+    if_normal = float(special.ndtr(-centre / spread))
+    return len(values) * if_normal >= 5 or min(if_normal, 1 / len(values)) <= 4 * chance
 
 
 def _category(table: Table, name: str, rows: np.ndarray) -> LevelInput:

@@ -15,11 +15,13 @@ from tenure.guard.spec import Record
 from tenure.results import QUOTABLE_ROWS
 from tenure.stats.conformal import Intervals
 from tenure.stats.design import chance_of_positive
-from tenure.stats.partitions import Columns, Partition, fit_partition
+from tenure.stats.partitions import Columns, Partition, Rule, fit_partition
 
 LEAST_SHARE = 0.04
 LEAST_ROWS = 40
 EXCESS_CHANCE = 0.01
+# The share of cases that may change sides when a cut is rounded.
+ROUNDING_SHARE = 0.002
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,17 @@ class Survey:
             if (weights := self.sample.weights) is not None:
                 own = (own - np.average(own, weights=weights[inside])) * weights[inside]
             found = fit_partition({name: self.columns[name][inside] for name in names}, own, depth, least)
-            regions += [(*rules, *more) for more in found.regions]
+            regions += [(*rules, *map(self._rounded, more)) for more in found.regions]
         return Partition(tuple(regions))
+
+    def _rounded(self, rule: Rule) -> Rule:
+        """Its cut ends up in a sentence, so it has as few digits as will do."""
+        values = self.columns[rule.column]
+        for digits in range(6 * (rule.test == "above")):
+            cut = float(f"{rule.value:.{digits}e}")
+            if np.mean((values > cut) != (values > rule.value)) <= ROUNDING_SHARE:
+                return replace(rule, value=cut)
+        return rule
 
     def by_best_model(self, models: Sequence[Losses], names: Sequence[str]) -> Partition:
         """Regions within which the same model is the better throughout."""

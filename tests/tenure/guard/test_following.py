@@ -112,6 +112,11 @@ sys.exit(1)
     assert process.returncode == 0
 
 
+def test_it_gives_no_copy_that_would_be_deaf_to_a_suspension(tenure):
+    with pytest.raises(Refused, match="would not hear"):
+        tenure.follow().adjusted(outlier=10)
+
+
 def test_it_will_not_start_on_a_guess(tenure):
     with pytest.raises(Refused, match="KEY/NUMBER"):
         Guard.follow("sepsis", tenure.url, "secret")

@@ -117,6 +117,11 @@ def test_one_wild_validation_value_does_not_open_the_fence():
     assert fit(cases).assess_one({"a": 0, "b": 0, "c": 12, "p": 0})["cause"] == "outlier"
 
 
+def test_an_age_cannot_be_negative_although_zero_is_within_its_fence():
+    guard = fit(amounts(300).assign(c=np.random.default_rng(0).uniform(18, 90, 300)))
+    assert [guard.assess_one({"a": 0, "b": 0, "c": age, "p": 0})["use"] for age in (18, -1)] == [True, False]
+
+
 def test_stated_limits_replace_the_learned_ones(guard):
     limited = guard.adjusted(required=["pulse"], ranges={"lactate": (None, 900), "height": (171, None)})
     assert said(limited, lactate=800) == ("", "") and said(guard, lactate=800)[0] == "outlier"
