@@ -124,7 +124,7 @@ def _assess(assessment: Assessment) -> tuple[dict[str, Any], list[Download]]:
         "model_file": setup.model_file,
         "cases_digest": given.cases_digest,
     }
-    downloads = [download_of(assessment, each.check, table) for each in report.results for table in each.attachments]
+    downloads = [download_of(each.check, table) for each in report.results for table in each.attachments]
     return outcome, downloads
 
 

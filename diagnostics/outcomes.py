@@ -7,7 +7,7 @@ from tenure.diagnostics.base import Attachment
 from tenure.results import WORST_FIRST, Verdict
 from tenure_core import files
 
-from .models import Assessment, Download, StoredReport
+from .models import Download, StoredReport
 
 OUTCOME_WORDS: dict[Verdict, str] = {
     "fail": "Failed",
@@ -27,9 +27,9 @@ def outcome_of(report: StoredReport, verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def download_of(assessment: Assessment, key: str, attachment: Attachment) -> Download:
+def download_of(key: str, attachment: Attachment) -> Download:
+    """Stores the table. `record_result` saves the record."""
     return Download(
-        assessment=assessment,
         diagnostic=key,
         name=attachment_filename(key, attachment),
         title=attachment.title,

@@ -82,6 +82,7 @@ def record_result(write: Write, assessment: Assessment, outcome: Mapping[str, An
         return
     write.change(assessment, {**outcome, "state": Assessment.State.DONE, "finished_at": timezone.now()}, "recorded")
     for download in downloads:
+        download.assessment = assessment
         write.add(download)
     _tell(write, assessment)
 

@@ -46,14 +46,13 @@ def supply_assessment(
         "inputs": report.conditions.model_dump(mode="json") | said,
         "cases_digest": digest_of_cases(file_cases(dataset, feed).table),
     }
-    assessment = Assessment(version=version, dataset=dataset, supplied=True)
-    downloads = [download_of(assessment, key, table) for key, tables in report.tables.items() for table in tables]
+    downloads = [download_of(key, table) for key, tables in report.tables.items() for table in tables]
     with writing(actor, "edit", version) as write:
         version.refuse_if_retired()
         last = Assessment.objects.filter(dataset=_judged_file(version, dataset), supplied=True).first()
         if last and (last.report_file, last.inputs) == (outcome["report_file"], outcome["inputs"]):
             return last, False
-        assessment.requested_by = write.user
+        assessment = Assessment(version=version, dataset=dataset, supplied=True, requested_by=write.user)
         record_result(write, write.add(assessment, "uploaded"), outcome, downloads)
     return assessment, True
 

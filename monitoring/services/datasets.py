@@ -12,6 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from monitoring.models import Baseline, Check, Dataset, Feed, Run, Source
+from monitoring.retention.purging import mark_erased
 from monitoring.tables import days_with_rows
 from registry.models import PredictiveModel, Stage, Version
 from registry.services.inventory import register_model
@@ -44,7 +45,7 @@ NEEDED_ROLES: dict[str, tuple[Role, ...]] = {
 
 def columns_are_settled(version: Version) -> bool:
     """They can be declared afresh only while no file that was read by them is in use."""
-    return Dataset.in_use(version).exists()
+    return Dataset.not_withdrawn(version).exists()
 
 
 def require_registrar(actor: Actor) -> None:
@@ -134,9 +135,8 @@ def erase_dataset(actor: Actor, dataset: Dataset, reason: str) -> bool:
     with writing(actor, "administer", dataset) as write:
         if not dataset.withdrawn_at:
             _withdraw(write, dataset, reason)
-        write.change(dataset, {"erased_at": dataset.erased_at or timezone.now()}, "erased", reason)
-        derived = [digest for erase in providers("erasures") for digest in erase(write, dataset)]
-    return erase_files(dataset.original, dataset.table, *derived)
+        digests = mark_erased(write, dataset, "erased", reason)
+    return erase_files(*digests)
 
 
 @contextmanager
@@ -164,7 +164,7 @@ def read_dataset(upload: Upload, schema: Schema, kind: str) -> Iterator[Dataset]
 def _add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset, bool]:
     version.refuse_if_retired()
     same = Q(original=dataset.original) | Q(table=dataset.table)
-    if existing := Dataset.in_use(version).filter(same, kind=dataset.kind).first():
+    if existing := Dataset.not_withdrawn(version).filter(same, kind=dataset.kind).first():
         return existing, False
     # Its time of arrival decides whether a period is complete, so it is taken under the lock.
     dataset.version, dataset.sent_by, dataset.created_at = version, write.user, timezone.now()

@@ -25,14 +25,26 @@ NEWS = {
 
 def refresh_health(write: Write, check: Check) -> None:
     check.refresh_from_db()
-    latest = check.current_runs().first()
-    check.health = latest.verdict if latest else Health.WAITING
-    last_heard, check.health_expires_at = _last_heard_and_expiry(check, latest)
+    latest, last_heard = _work_out(check)
     if check.is_running:
         _tell_of_change(check, latest)
         _report_if_overdue(write, check, last_heard)
     check.save(update_fields=["health", "health_expires_at", "told_health", "told_at", "told_overdue_at"])
     _refresh_version(check.version)
+
+
+def restore_health(check: Check) -> None:
+    """Work it out from the runs alone, and tell nobody. For records that were rebuilt from the ledger."""
+    _work_out(check)
+    check.save(update_fields=["health", "health_expires_at"])
+    _refresh_version(check.version)
+
+
+def _work_out(check: Check) -> tuple[Run | None, datetime | None]:
+    latest = check.current_runs().first()
+    check.health = latest.verdict if latest else Health.WAITING
+    last_heard, check.health_expires_at = _last_heard_and_expiry(check, latest)
+    return latest, last_heard
 
 
 def days_until_stale(interval: int) -> float:
@@ -44,7 +56,7 @@ def _last_heard_and_expiry(check: Check, latest: Run | None) -> tuple[datetime |
         days, last_heard = check.parameters["every_days"], latest.starts_at if latest else None
     else:
         days = Feed.objects.get(version=check.version).batch_days
-        batches = Dataset.in_use(check.version).filter(kind=Dataset.Kind.BATCH)
+        batches = Dataset.not_withdrawn(check.version).filter(kind=Dataset.Kind.BATCH)
         last_heard = batches.aggregate(last=Max("created_at"))["last"]
     return last_heard, (last_heard or check.created_at) + timedelta(days=days_until_stale(days))
 

@@ -1,5 +1,6 @@
 """Requests to one Tenure server, tried again only where that cannot do anything twice."""
 
+import json
 import os
 import random
 import re
@@ -82,7 +83,7 @@ class Connection:
         if isinstance(body, Form):
             options: dict[str, Any] = {"data": body, "headers": headers | {"Content-Type": body.content_type}}
         else:
-            options = {"json": body, "headers": headers}
+            options = {"data": _as_json(body), "headers": headers | {"Content-Type": "application/json"}}
         response = self._request(method, route, repeatable, **options)
         return self._json(response) if response.content else None
 
@@ -116,8 +117,6 @@ class Connection:
                 doubt = "" if never_sent or method == "GET" else " It may have carried out the request."
                 failure: Refused = Unreachable(f"Tenure did not answer at {self.url} ({type(error).__name__}).{doubt}")
                 may_retry, asked = repeatable or never_sent, 0.0
-            except requests.exceptions.InvalidJSONError as error:
-                raise Refused(f"The request cannot be written as JSON: {error}") from None
             else:
                 if response.status_code < 300:
                     return response
@@ -157,6 +156,18 @@ class Connection:
         except ValueError:
             hint = "If the route gives a file, use download. Otherwise check the address."
             raise Unreachable(f"{self.url} did not answer in JSON. {hint}") from None
+
+
+def _as_json(body: Mapping[str, Any]) -> bytes:
+    def plain(value: Any) -> Any:
+        if hasattr(value, "isoformat") or hasattr(value, "tolist"):
+            return value.isoformat() if hasattr(value, "isoformat") else value.tolist()
+        raise TypeError(f"it holds a {type(value).__name__}")
+
+    try:
+        return json.dumps(body, default=plain, allow_nan=False).encode()
+    except (TypeError, ValueError) as error:
+        raise Refused(f"The request cannot be written as JSON: {error}.") from None
 
 
 def _retry_after(response: requests.Response) -> float:

@@ -87,10 +87,7 @@ class ModelVersion:
         from tenure.client.results import suite_report_of
 
         cases = {} if rows is None else {"dataset": self.send(rows, kind)["id"]}
-        route = f"assessments/{self.client.post('assessments', repeatable=True, version=self.name, **cases)['id']}"
-        ended = _poll(
-            lambda: self.client.get(route), lambda each: each["state"] != "pending", "The diagnostics", timeout
-        )
+        ended = self._made("assessments", "The diagnostics", timeout, version=self.name, **cases)
         if ended["state"] != "done":
             raise Refused(f"The assessment is {ended['state']}, so it has no result.")
         return suite_report_of(ended)
@@ -146,10 +143,15 @@ class ModelVersion:
     def clearance(self) -> Clearance:
         return Clearance.of(self.client.get(f"versions/{self.record['id']}/clearance"))
 
-    def dossier(self, destination: str | os.PathLike[str] = ".", **options: Any) -> Path:
-        """Issue the model's audit PDF and download it. `options` are fields of `dossiers/`."""
-        issued = self.client.post("dossiers", repeatable=True, model=self.key, **options)
+    def dossier(self, destination: str | os.PathLike[str] = ".", timeout: float = 1800, **options: Any) -> Path:
+        """Have the model's signed audit PDF issued, and download it. `options` include `as_of` and `framework`."""
+        issued = self._made("dossiers", "The dossier", timeout, model=self.key, **options)
         return self.client.download(f"dossiers/{issued['id']}/pdf", destination)
+
+    def _made(self, route: str, what: str, timeout: float, **body: Any) -> dict[str, Any]:
+        """Ask for something that the worker makes, and wait until it has."""
+        address = f"{route}/{self.client.post(route, repeatable=True, **body)['id']}"
+        return _poll(lambda: self.client.get(address), lambda record: record["state"] != "pending", what, timeout)
 
     def _scored(self, rows: Any, model: Any = None) -> Any:
         model = self.model if model is None else model

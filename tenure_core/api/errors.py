@@ -11,6 +11,7 @@ from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
 from tenure.errors import Refused
+from tenure_core.accounts.throttle import Throttled
 from tenure_core.errors import Conflict
 
 CODES = {
@@ -69,6 +70,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
             return _invalid("The request has too many parts, or cannot be read.")
         case Refused():
             return _invalid(str(error))
+        case Throttled():
+            return Response(error_body(429, " ".join(error.messages)), 429)
         case ValidationError():
             return _invalid(error.message_dict if hasattr(error, "error_dict") else error.messages)
         case exceptions.ValidationError():

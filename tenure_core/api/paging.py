@@ -60,8 +60,8 @@ class Pages(BasePagination):
                 "description": f"Counting stops {COUNTED_AHEAD:,} rows after this page begins.",
             },
             "count_is_exact": {"type": "boolean", "description": "False if there are more rows than `count`."},
-            "next": {"type": "string", "nullable": True},
-            "previous": {"type": "string", "nullable": True},
+            "next": {"type": ["string", "null"]},
+            "previous": {"type": ["string", "null"]},
             "results": schema,
         }
         return {"type": "object", "required": list(properties), "properties": properties}

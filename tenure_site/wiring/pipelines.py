@@ -23,6 +23,8 @@ def configure(settings: dict[str, Any]) -> None:
     settings["SPECTACULAR_SETTINGS"].update(
         DESCRIPTION="A model goes by its key, a version by `KEY/NUMBER`, a person by username and a team by name. "
         "Send a token as `Authorization: Bearer TOKEN`.",
+        # Some answers are described by pydantic, whose JSON Schema only 3.1 allows.
+        OAS_VERSION="3.1.0",
         GET_LIB_DOC_EXCLUDES="tenure_core.api.description.undescribed_bases",
         SCHEMA_PATH_PREFIX="/api/v1",
     )

@@ -114,12 +114,13 @@ def test_it_can_count_against_a_version_but_never_for_it(cast, version, owner):
     assert "other limits than the set-up’s for: Performance" in " ".join(Assessment.objects.first().report.notes)
 
 
-def test_answers_given_in_tenure_reach_the_owners_next_run(cast, version, owner):
+def test_its_tables_are_kept_and_answers_given_in_tenure_reach_the_owners_next_run(cast, version, owner):
     start_monitoring(version)
-    only(version, "importance")
+    only(version, "importance", "recalibration")
     ours = owner.version("loan-default", model=HandWritten())
     question = ours.diagnose().questions[0]
     asked = Assessment.objects.get()
+    assert [table.diagnostic for table in asked.downloads.all()] == ["recalibration"]
     assert assessments.answer_questions(cast.validator, asked, {question.key: "yes"}) == asked
     assert ours.diagnose().conditions.answers == {question.key: "yes"}
 
@@ -127,7 +128,7 @@ def test_answers_given_in_tenure_reach_the_owners_next_run(cast, version, owner)
 def test_a_report_of_other_rows_is_refused(version, owner):
     start_monitoring(version)
     report = diagnose(loans("2025-01"), diagnostics=[DIAGNOSTICS["performance"]()], **ROLES)
-    with pytest.raises(ApiError, match="is on 400 rows, but reference.csv has 2,000"):
+    with pytest.raises(ApiError, match=r"is on 400 rows, but reference\.csv has 2,000"):
         owner.version("loan-default").upload_diagnostics(report)
 
 

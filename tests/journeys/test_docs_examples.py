@@ -8,16 +8,18 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
-from python_calamine import CalamineWorkbook
+from playwright.sync_api import expect
 
 from tests.support.cast import PASSWORD
 from tests.support.installation import Api, Installation
 from tests.support.pdfs import text_of
 from tests.support.portfolio import loans
 from tests.support.servers import HOST, program
+from tests.support.visitor import Visitor
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 PROGRAMS = Path(os.environ.get("CLIENT_ENVIRONMENT", sys.prefix)) / "bin"
@@ -44,7 +46,7 @@ def live(tmp_path_factory):
     for name, rows in (tables | {"outcomes": january[["loan_id", "defaulted"]]}).items():
         rows.to_csv(installation.folder / f"{name}.csv", index=False)
 
-    def run(*command, expect=0):
+    def run(*command, status=0):
         environment = {
             "PATH": os.environ["PATH"],
             "NO_PROXY": HOST,
@@ -55,7 +57,7 @@ def live(tmp_path_factory):
         ended = subprocess.run(
             command, env=environment, cwd=installation.folder, capture_output=True, text=True, timeout=900
         )
-        assert ended.returncode == expect, ended.stdout + ended.stderr
+        assert ended.returncode == status, ended.stdout + ended.stderr
         return ended.stdout
 
     with installation.running():
@@ -80,7 +82,7 @@ def test_the_clients_examples(live):
     assert assessment["supplied"] and {"importance", "learning_curve"} <= verdicts.keys()
     assert "error" not in verdicts.values()
 
-    refusal = run(PROGRAMS / "tenure", "gate", "loan-default", "1", expect=1)
+    refusal = run(PROGRAMS / "tenure", "gate", "loan-default", "1", status=1)
     assert refusal.startswith("loan-default/1 may not be deployed:\n- Version 1 is in validation")
     assert installation.run("gate", "loan-default", "1", expect=1).stdout == refusal
 
@@ -93,7 +95,17 @@ def test_the_apis_examples(live):
 
     [calibration] = api.all("runs/?version=card-default&kind=calibration&state=current")
     assert calibration["rows_used"] == 1500
-    sheet = CalamineWorkbook.from_path(installation.folder / "findings.xlsx").get_sheet_by_index(0).to_python()
-    assert any("No test set" in row for row in sheet)
+    with zipfile.ZipFile(installation.folder / "findings.xlsx") as workbook:
+        assert any(b"No test set" in workbook.read(part) for part in workbook.namelist())
     assert api.get("models/?name=Card+default") | {"results": listed["results"]} == listed
-    assert json.loads(run("bash", "-c", f"{script.splitlines()[0]}; api models/ -X POST", expect=22)) == refused
+    assert json.loads(run("bash", "-c", f"{script.splitlines()[0]}; api models/ -X POST", status=22)) == refused
+
+
+def test_the_viewer_works_offline_and_can_try_a_route(live, page, picture):
+    installation, api, _ = live
+    Visitor(page, picture, installation.folder).sign_in(f"{installation.address}/", "owner")
+    page.goto(f"{installation.address}/api/v1/docs/#/calendar/calendar_renew_create")
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text(".ics")
+    assert api.get("calendar/")["address"]
