@@ -16,7 +16,7 @@ from fmea.hooks import worksheet_for
 from monitoring.models import Check
 from registry.gates import lapsing_waivers, outdated_evidence
 from registry.keeping import clauses_of
-from registry.models import Finding, Health, PredictiveModel, Stage, Version
+from registry.models import Finding, Health, PredictiveModel, RetrainingTask, Stage, Version
 from tenure.formats import counted
 from tenure_core.models import Signature
 
@@ -29,7 +29,7 @@ class Kind(IntEnum):
 
 class Concern(NamedTuple):
     kind: Kind
-    # The part of the dossier that has the detail.
+    # The anchor in the dossier at which the detail is.
     section: str
     text: str
 
@@ -72,9 +72,15 @@ def audit_concerns(audit: Audit) -> list[Concern]:
     for answer in audit.in_full():
         if answer.given in kinds:
             found.append(
-                Concern(kinds[answer.given], "audits", f"{answer}: {answer.given_label.lower()}. {answer.notes}")
+                Concern(
+                    kinds[answer.given],
+                    f"answer-{answer.pk}",
+                    f"{answer}: {answer.given_label.lower()}. {answer.notes}",
+                )
             )
-        found += [Concern(Kind.CAUTION, "audits", f"{answer}. {each}") for each in answer.contradictions.all()]
+        found += [
+            Concern(Kind.CAUTION, f"answer-{answer.pk}", f"{answer}. {each}") for each in answer.contradictions.all()
+        ]
     return sorted(found, key=lambda each: each.kind)
 
 
@@ -85,19 +91,18 @@ def _unsigned_state(audit: Audit) -> str:
 def _findings(model: PredictiveModel) -> Iterator[Concern]:
     today = timezone.localdate()
     for finding in Finding.objects.filter(version__model=model, closed_at=None).order_by("pk"):
+        place = f"finding-{finding.pk}"
         modes = "; ".join(mode["failure_mode"] for mode in finding.failure_modes)
         under = f", under the failure mode “{modes}”" if modes else ""
         said = f"A finding of {finding.severity} severity is {finding.status}: “{finding}”{under}."
         if finding.is_accepted:
-            yield Concern(
-                Kind.CAUTION, "findings", f"{said} Its risk is borne until {show_day(finding.accepted_until)}."
-            )
+            yield Concern(Kind.CAUTION, place, f"{said} Its risk is borne until {show_day(finding.accepted_until)}.")
         else:
             tense = "was" if finding.due_on < today else "is"
-            yield Concern(Kind.WRONG, "findings", f"{said} An answer {tense} due by {show_day(finding.due_on)}.")
+            yield Concern(Kind.WRONG, place, f"{said} An answer {tense} due by {show_day(finding.due_on)}.")
         if finding.report_by and not finding.reported_on:
             text = f"The incident “{finding}” has not been reported. The deadline is {show_day(finding.report_by)}."
-            yield Concern(Kind.WRONG if finding.report_by < today else Kind.CAUTION, "findings", text)
+            yield Concern(Kind.WRONG if finding.report_by < today else Kind.CAUTION, place, text)
 
 
 def _standing(version: Version) -> Iterator[Concern]:
@@ -123,7 +128,7 @@ def _monitoring(version: Version) -> Iterator[Concern]:
         if check.health_now in HEALTH_CONCERNS:
             (kind, state), latest = HEALTH_CONCERNS[check.health_now], check.current_runs().first()
             when = f" (latest: {latest.period_label})" if latest else ""
-            yield Concern(kind, "monitoring", f"The check “{check}” {state}{when}.")
+            yield Concern(kind, f"check-{check.pk}", f"The check “{check}” {state}{when}.")
 
 
 def _diagnostics(version: Version) -> Iterator[Concern]:
@@ -145,10 +150,10 @@ def _audits(version: Version) -> Iterator[Concern]:
     for audit in signed.values():
         for kind, value in ((Kind.WRONG, Answer.Value.NOT_MET), (Kind.CAUTION, Answer.Value.PARTLY)):
             if tasks := [f"“{answer}”" for answer in audit.answers.filter(answer=value, removed=False)]:
-                yield Concern(kind, "audits", f"{audit}, {value.label.lower()}: {', '.join(tasks)}.")
+                yield Concern(kind, f"audit-{audit.pk}", f"{audit}, {value.label.lower()}: {', '.join(tasks)}.")
         if count := Contradiction.objects.filter(answer__audit=audit).count():
             text = f"{audit}: signed with {counted(count, 'answer')} at odds with the evidence that Tenure held."
-            yield Concern(Kind.CAUTION, "audits", text)
+            yield Concern(Kind.CAUTION, f"audit-{audit.pk}", text)
 
 
 def _fmea(version: Version) -> Iterator[Concern]:
@@ -169,6 +174,9 @@ def _upkeep(model: PredictiveModel) -> Iterator[Concern]:
         if not clause["kept"]:
             text = f"The retraining agreement is not kept. {clause['asks']}: {clause['found']}"
             yield Concern(Kind.WRONG, "agreement", text)
+    for task in RetrainingTask.objects.filter(version__model=model, closed_at=None, due_on__gte=today):
+        text = f"Retraining has been called for, and a new version is due by {show_day(task.due_on)}."
+        yield Concern(Kind.CAUTION, "agreement", text)
     for impact in model.impacts.filter(reviewed_on=None):
         yield Concern(Kind.CAUTION, "findings", f"An outside event has not been reviewed: “{impact}”.")
     if model.next_review_on and model.next_review_on < today:

@@ -16,7 +16,7 @@ from tenure.formats import one_line
 from .concerns import Concern
 
 # Measured in the summary's own type and column, with room to spare for wide letters.
-SUMMARY_LINES = 29
+SUMMARY_LINES = 31
 LINE_WIDTH = 92
 ROW_PADDING_LINES = 0.65
 MOST_LINES_EACH = 3

@@ -12,7 +12,7 @@ from fmea.hooks import worksheet_for
 from registry.models import PredictiveModel
 from tenure.errors import Refused
 from tenure.formats import STATUS_LABELS, counted
-from tenure.results import worst
+from tenure.results import WORST_FIRST
 
 from .concerns import Concern, Kind, audit_concerns, concerns
 from .contents import VersionRecord, gather
@@ -146,7 +146,8 @@ def _model_tiles(leading: VersionRecord, versions: list[VersionRecord], context:
         (each.signature.created_at for each in leading.signed_audits.values() if each.signature), default=None
     )
     has_draft = any(each.is_open for each in leading.audits)
-    verdict = worst(each.verdict for each in leading.assessments) if leading.assessments else None  # type: ignore[misc]
+    # Of equals, Tenure's own speaks before one that the owner supplied.
+    gravest = min(leading.assessments, key=lambda x: (WORST_FIRST.index(x.verdict), x.supplied), default=None)
     still_open = [each for each in context["findings"] if not each.closed_at]
     running = sum(each.check.is_running for each in leading.checks)
     return [
@@ -160,10 +161,12 @@ def _model_tiles(leading: VersionRecord, versions: list[VersionRecord], context:
         ),
         Tile(
             "Diagnostics",
-            STATUS_LABELS[verdict] if verdict else "Not run",
-            show_day(leading.assessments[0].finished_at) if verdict else "",
-            verdict or "",
-        ),
+            STATUS_LABELS[gravest.verdict],
+            "Supplied by the owner" if gravest.supplied else show_day(gravest.finished_at),
+            gravest.verdict,
+        )
+        if gravest
+        else Tile("Diagnostics", "Not run"),
         Tile("Monitoring", str(health.label), counted(running, "check"), health.value)
         if running
         else Tile("Monitoring", "Stopped" if version.is_retired else "None"),

@@ -63,14 +63,19 @@ def _watching(kind: str | None, held: Holdings) -> Iterator[Held]:
         return
     healths = {check.health_now for check, _ in checks}
     stance = Stance.AGAINST if healths & {*BLIND} else Stance.MIXED if healths & {*UNPROVEN} else Stance.SUPPORTS
-    states = "; ".join(f"{check}, {check.frequency.lower()}: {check.health_now.label.lower()}" for check, _ in checks)
     if len(checks) == 1:
         [(check, run)] = checks
+        text = f"“{check}” judges {check.frequency.lower()}. Now: {check.health_now.label.lower()}"
         yield Held(
-            stance, f"{states}{f' ({run.period_label})' if run else ''}.", check.get_absolute_url(), run or check
+            stance, f"{text} ({run.period_label})." if run else f"{text}.", check.get_absolute_url(), run or check
         )
     else:
-        yield Held(stance, f"{counted(len(checks), 'check')}. {states}.", link)
+        states = [
+            f"{health.label}: {', '.join(check.name for check, _ in checks if check.health_now == health)}."
+            for health in Health
+            if health in healths
+        ]
+        yield Held(stance, " ".join([f"{counted(len(checks), 'check')} are enabled.", *states]), link)
 
 
 TOPICS = {

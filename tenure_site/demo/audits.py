@@ -5,16 +5,19 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 from django.core.files import File
+from PIL import Image, ImageDraw
 from sklearn.metrics import roc_auc_score
 
 from audits import services as audits
 from audits.checklists import DEFAULT_CHECKLIST
+from audits.dossier.cover import change_cover
 from audits.models import Audit
 from audits.offers import Offers
 from monitoring.evaluation.job import RunCheck
 from registry.models import Version
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
+from tenure_core.models import SYSTEM
 from tenure_core.signing import sign_record
 
 from .trained import Trained
@@ -48,8 +51,17 @@ def sign_off(demo: "Builder", version: Version, trained: Trained) -> None:
 
 
 def while_live(demo: "Builder", version: Version) -> None:
-    """A draft, for visitors to finish."""
+    """A draft for visitors to finish, and a logo for the dossiers that they issue."""
     begin(demo, version, "safe-deployment")
+    change_cover(SYSTEM, {"logo": _logo()})
+
+
+def _logo() -> File:
+    image, saved = Image.new("RGB", (400, 400), "white"), io.BytesIO()
+    for step, colour in enumerate(("#1e3a5f", "#2563eb", "#93c5fd")):
+        ImageDraw.Draw(image).rectangle((0, 144 * step, 399 - 90 * step, 144 * step + 111), colour)
+    image.save(saved, "PNG")
+    return File(saved, name="logo.png")
 
 
 def _validation_figures(reference: pd.DataFrame) -> str:

@@ -6,6 +6,7 @@ def fill_in_the_audit(me):
     me.press("Start: CRISP-DM audit")
     questions = me.page.locator(".t-question")
     expect(questions).to_have_count(24)
+    me.sees("0 of 24 answered")
     first = questions.first
     first.get_by_label("Partly met").check()
     first.get_by_label("Notes").fill("The sponsor has not signed the brief.")

@@ -1,0 +1,95 @@
+"""CPU seconds to issue the dossier of a model with one year of history, and of one with ten times as much."""
+
+import io
+import os
+import sys
+import tempfile
+import time
+from datetime import timedelta
+from types import SimpleNamespace
+from typing import Any
+
+import time_machine
+from pypdf import PdfReader
+
+from tenure_site.cli.startup import create_or_upgrade_installation
+
+PASSWORD = "a long benchmark password"
+MOST_RATIO = 12
+SENTENCE = "The desk compared a sample of cases with the source system, and recorded what it found. "
+
+
+def live_a_year(admin: Any, version: Any, checks: list[Any], clock: Any) -> None:
+    """Weekly results, and each month a change of record and a finding; two reviews; and an audit."""
+    from django.utils import timezone
+
+    from audits import services as audits
+    from monitoring.services.runs import enter_value
+    from registry.services import decisions, findings, inventory
+    from tenure_core.signing import sign_record
+
+    for week in range(52):
+        clock.shift(timedelta(weeks=1))
+        today = timezone.localdate()
+        for check in checks:
+            enter_value(admin, check, 0.7 + week / 1000, today)
+        if week % 4 == 0:
+            inventory.change_model(admin, version.model, {"limitations": f"As known on {today}."})
+            finding = findings.open_finding(admin, version, {"title": f"Gap of {today}", "due_on": today})
+            for _ in range(3):
+                findings.comment_on_finding(admin, finding, SENTENCE * 2)
+            findings.close_finding(admin, finding, SENTENCE, SENTENCE)
+        if week % 26 == 0:
+            review = {"outcome": "carry_on", "rationale": SENTENCE, "completes_review": True, "problem": "exists"}
+            decisions.decide(admin, version, review, PASSWORD)
+    audit = audits.start_audit(admin, version)
+    for answer in audit.answers.all():
+        audits.answer_question(admin, answer, {"answer": "met", "notes": SENTENCE})
+    sign_record(admin, audits.change_audit(admin, audit, {"conclusion": SENTENCE}), PASSWORD)
+
+
+def issued(model: Any) -> SimpleNamespace:
+    from audits.dossier.issuing import issue_dossier
+    from tenure_core import files
+    from tenure_core.models import SYSTEM, Entry
+
+    started = time.process_time()
+    dossier = issue_dossier(SYSTEM, model)
+    seconds = time.process_time() - started
+    pages = len(PdfReader(io.BytesIO(files.path(dossier.file).read_bytes())).pages)
+    return SimpleNamespace(seconds=seconds, pages=pages, entries=Entry.objects.filter(subject_id=model.pk).count())
+
+
+def measure(clock: Any) -> float:
+    from monitoring.services.checks import add_check
+    from registry.services.inventory import register_model
+    from tenure_core.services import set_up
+
+    admin = set_up("Benchmark", {"username": "admin", "name": "Admin"}, PASSWORD, alone=True)
+    model = register_model(admin, {"name": "Benchmark model"}, stage="validation")
+    limits = {"least": 0.5, "every_days": 7}
+    checks = [add_check(admin, model.leading, "typed_metric", {"metric": name} | limits) for name in ("AUC", "Recall")]
+    # The first dossier pays for imports and fonts, which would flatter the ratio.
+    issued(model)
+    from tenure import charts  # noqa: F401
+
+    timings = []
+    for years in (1, 9):
+        for _ in range(years):
+            live_a_year(admin, model.leading, checks, clock)
+        timings.append(each := issued(model))
+        print(f"{each.entries:,} ledger entries, {each.pages} pages: {each.seconds:.1f} CPU seconds", flush=True)
+    return timings[1].seconds / timings[0].seconds
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, time_machine.travel(time.time()) as traveller:
+        os.environ.update(TENURE_HOME=f"{scratch}/home", DATABASE_URL="", CELERY_BROKER_URL="")
+        create_or_upgrade_installation()
+        from django.conf import settings
+
+        # Signing dozens of records would otherwise take most of the run.
+        settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+        ratio = measure(traveller)
+    print(f"Ten times the history takes {ratio:.1f} times as long. The limit is {MOST_RATIO}.")
+    sys.exit(ratio > MOST_RATIO)
