@@ -42,6 +42,10 @@ class Slice:
         return self.batches + usable
 
     @property
+    def is_purged(self) -> bool:
+        return any(each.erased_at for each in self.batches + self.additions)
+
+    @property
     def data_digest(self) -> str:
         return sha256(canonical_json([[(each.kind, each.table) for each in self.datasets], self.outcomes_due]))
 
@@ -66,11 +70,11 @@ class Plan:
 
 
 def make_plan(check: Check, method: base.Check, feed: Feed, now: datetime) -> Plan:
-    plan = Plan(list(Dataset.in_use(check.version).filter(kind=Dataset.Kind.BATCH).order_by("pk")))
+    plan = Plan(list(Dataset.not_withdrawn(check.version).filter(kind=Dataset.Kind.BATCH).order_by("pk")))
     if not plan.batches:
         plan.waiting_for = "No batch has arrived yet."
         return plan
-    matches = Match.objects.filter(batch__in=Dataset.in_use(check.version), addition__withdrawn_at=None)
+    matches = Match.objects.filter(batch__in=Dataset.not_withdrawn(check.version), addition__withdrawn_at=None)
     matches = matches.select_related("addition").order_by("addition_id")
     if check.period == Check.Period.BATCH:
         slices = _by_batch(plan, list(matches))

@@ -48,5 +48,6 @@ class Windows:
             batch.last_at if batch.last_at < moment else self._open(batch).last_time_before(moment)
             for batch in self.plan.batches
             if batch.first_at and batch.last_at and batch.first_at < moment
+            if batch.last_at < moment or not batch.erased_at
         )
         return max(filter(None, times), default=None)
