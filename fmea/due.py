@@ -63,19 +63,25 @@ def unapproved_worksheets(models: Models, user: User) -> Iterator[Errand]:
         yield Errand(f"Approve the FMEA of version {version.number}", version.model, link, worksheet.created_at)
 
 
+def risk_ranks(models: Models) -> Iterator[tuple[int, tuple[int, ...]]]:
+    return ((model, rank) for rank, _, model in _ranked(models))
+
+
 def top_risks(models: Models, count: int) -> Iterator[Risk]:
-    rows = _rows_in_force(models, Version.objects.filter(pk__in=models.values("leading_version"))).exclude(UNRATED)
-    ranked = (
-        (method.rank(method.judge(*ratings)), ratings[0], pk)
-        for key, method in rating.METHODS.items()
-        for pk, *ratings in rows.filter(worksheet__method=key).values_list("pk", *method.fields)
-    )
-    worst = [pk for *_, pk in heapq.nlargest(count, ranked)]
+    worst = [pk for _, pk, _ in heapq.nlargest(count, _ranked(models))]
     for row in FailureMode.objects.filter(pk__in=worst).select_related("worksheet__version__model"):
         assert row.risk
         worksheet = row.worksheet
         link = worksheet.get_absolute_url()
         yield Risk(row.rank, worksheet.version.model, str(row), row.risk.name, row.risk.text, worksheet.frozen, link)
+
+
+def _ranked(models: Models) -> Iterator[tuple[tuple[int, ...], int, int]]:
+    """The rank of each rated row of a leading version, with its id and its model's."""
+    rows = _rows_in_force(models, Version.objects.filter(pk__in=models.values("leading_version"))).exclude(UNRATED)
+    for key, method in rating.METHODS.items():
+        rated = rows.filter(worksheet__method=key).values_list("pk", "worksheet__version__model", *method.fields)
+        yield from ((method.rank(ratings), pk, model) for pk, model, *ratings in rated)
 
 
 def _current(models: Models) -> QuerySet[Version]:

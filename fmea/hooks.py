@@ -74,7 +74,7 @@ class Fmea(Section):
         worksheet = worksheet_for(version)
         rows = standing_of(worksheet).rows if worksheet else []
         if worksheet:
-            rows.sort(key=lambda row: worksheet.rated_by.rank(row.risk), reverse=True)
+            rows.sort(key=lambda row: worksheet.rated_by.rank(row.ratings), reverse=True)
         yield Card("fmea/card.html", {"risks": rows[:TOP_RISKS]})
 
     def finding_links(self, finding: Finding, may: Collection[Action]) -> Iterable[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Literal
 
@@ -59,17 +60,26 @@ class RatingMethod:
     top_score: int
     judge: Callable[..., Risk]
 
-    def risk(self, ratings: Sequence[int | None]) -> Risk | None:
-        return self.judge(*ratings) if all(ratings) else None
+    @cached_property
+    def _risks(self) -> dict[tuple[int | None, ...], Risk]:
+        return {each: self.judge(*each) for each in product(range(1, self.steps + 1), repeat=len(self.fields))}
 
-    def rank(self, risk: Risk | None) -> tuple[int, int]:
+    def risk(self, ratings: Sequence[int | None]) -> Risk | None:
+        return self._risks.get(tuple(ratings))
+
+    def gravity(self, ratings: Sequence[int | None]) -> int | None:
+        """How bad the effect is, out of ten."""
+        return (first := ratings[0]) and first * 10 // self.steps
+
+    def rank(self, ratings: Sequence[int | None]) -> tuple[int, ...]:
         """Higher is worse, whichever the method."""
-        return ("LMH".index(risk.priority), 1000 * risk.score // self.top_score) if risk else (-1, 0)
+        risk = self.risk(ratings)
+        by_risk = (1 + "LMH".index(risk.priority), 1000 * risk.score // self.top_score) if risk else (0, 0)
+        return *by_risk, self.gravity(ratings) or 0
 
     def table(self) -> list[tuple[int, str]]:
         """Every answer, with the last rating turning fastest, for the grid to look up as people type."""
-        risks = (self.judge(*ratings) for ratings in product(range(1, self.steps + 1), repeat=len(self.fields)))
-        return [(risk.score, risk.priority) for risk in risks]
+        return [(risk.score, risk.priority) for risk in self._risks.values()]
 
 
 def action_priority(severity: int, occurrence: int, detection: int) -> str:

@@ -90,7 +90,7 @@ def _draw_pareto(chart: Chart, totals: Sequence[float]) -> Figure:
     figure = Figure(figsize=(WIDTH, HEIGHT + 0.4), layout="constrained")
     axes, places = figure.add_subplot(), np.arange(len(chart.series[0].x), dtype=float)
     legend = _plot(axes, chart.series, [places] * len(chart.series), sideways=False)
-    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=(-0.6, max(len(places), 5) - 0.4))
     axes.set_xticks(places, list(map(str, chart.series[0].x)))
     _number_ticks(axes.yaxis, _floats(chart.series[0].y))
     running = axes.twinx()

@@ -223,7 +223,7 @@ class FailureMode(Governed):
 
     @property
     def rank(self) -> tuple[int, ...]:
-        return *self.worksheet.rated_by.rank(self.risk), self.gravity or 0
+        return self.worksheet.rated_by.rank(self.ratings)
 
     @property
     def rpn(self) -> int | None:
@@ -239,8 +239,7 @@ class FailureMode(Governed):
 
     @property
     def gravity(self) -> int | None:
-        """How bad the effect is, out of ten."""
-        return (first := self.ratings[0]) and first * 10 // self.worksheet.rated_by.steps
+        return self.worksheet.rated_by.gravity(self.ratings)
 
     @property
     def is_grave(self) -> bool:

@@ -22,6 +22,8 @@ TRIALS = 200
 FOLLOWED, FOLLOWED_BATCHES = 20, 6
 # The most batches over which an alarm can count, however many days are allowed.
 MOST_BATCHES = 12
+# A reliable check misses this many in a row only once in a thousand times.
+HOPELESS = 3
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,13 @@ class Series:
         return Outcome(catches, bool(silences) or any(map(trial.alarms, first)))
 
     def is_reliable(self) -> bool:
-        """It stops as soon as too many are missed."""
-        allowed = round((1 - RELIABLY) * self.exercise.trials)
-        misses = (number for number in range(self.exercise.trials) if not self.trial(number).catches)
-        return next(islice(misses, allowed, None), None) is None
+        """It stops as soon as too many are missed, or all of the first few."""
+        allowed, misses = round((1 - RELIABLY) * self.exercise.trials), 0
+        for number in range(self.exercise.trials):
+            misses += not self.trial(number).catches
+            if misses > allowed or misses == number + 1 == HOPELESS:
+                return False
+        return True
 
     def rate(self, hits: int) -> Rate:
         if self.stage.batches.are_real:

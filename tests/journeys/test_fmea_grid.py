@@ -16,7 +16,6 @@ for name in ("Triples", "Typed", "Hazards"):
     register_model(admin, dict(name=name))
 print(services.issue_token(admin, admin))
 """
-# Real key presses and a real clipboard, which is all that a spreadsheet gives the page.
 COPY = "text => navigator.clipboard.writeText(text)"
 
 
@@ -49,6 +48,13 @@ def press(me, *keys):
         me.page.keyboard.press(key)
 
 
+def type_across(me, first, *others):
+    me.page.keyboard.type(first)
+    for text in others:
+        press(me, "Tab")
+        me.page.keyboard.type(text)
+
+
 def paste(me, text):
     me.page.evaluate(COPY, text)
     press(me, "ControlOrMeta+v")
@@ -74,13 +80,13 @@ def test_all_1000_action_priorities_match_the_published_table_in_the_grid(shared
 
 def test_a_worksheet_is_typed_pasted_sorted_and_shared_as_in_a_spreadsheet(me, tenure):
     start(me, tenure, "typed")
-    me.page.keyboard.type("Drift\tWrong prices")
+    type_across(me, "Drift", "Wrong prices")
     press(me, "Alt+Enter")
-    me.page.keyboard.type("Complaints\t")
+    type_across(me, "Complaints", "")
     me.sees("Many wrong decisions, or a large loss", "scale")
-    me.page.keyboard.type("7\tInflation\t\t6\t\t3\t")
+    type_across(me, "7", "Inflation", "", "6", "", "3")
     me.press("Add a cause")
-    me.page.keyboard.type("A merger\t\t2")
+    type_across(me, "A merger", "", "2")
     press(me, "Enter")
     me.press("Add a failure mode")
     paste(me, f'Outage\t"Two\r\nlines, ""quoted"""\t9\tExpiry\t\t8\t\t5\r\n{MARKUP}\t=1+1\t\t\t\t\t\t\r\n')

@@ -1,0 +1,56 @@
+"""A throwaway installation for the drill benchmarks, driven through the services that people use."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tenure_site.cli.startup import create_or_upgrade_installation
+
+PASSWORD = "a long benchmark password"
+
+
+class Site:
+    def __init__(self, folder: Path) -> None:
+        from tenure_core.services import set_up
+
+        self.folder = folder
+        self.admin = set_up("Benchmark", {"username": "admin", "name": "Admin"}, PASSWORD, alone=True)
+
+    def monitored(self, name: str, reference: pd.DataFrame, feed: dict[str, Any], **roles: Any) -> Any:
+        from monitoring.services.datasets import set_reference
+        from registry.services.inventory import register_model
+        from tenure.tables import propose_schema
+
+        version, upload = register_model(self.admin, {"name": name}).leading, self._upload(reference)
+        set_reference(self.admin, version, upload, propose_schema(upload.path, **roles), feed)
+        return version
+
+    def send(self, version: Any, rows: pd.DataFrame) -> Any:
+        from monitoring.services.datasets import add_data
+
+        return add_data(self.admin, version, "batch", self._upload(rows))[0]
+
+    def work(self) -> None:
+        """All that is due, as the worker would do it, but for the PDFs."""
+        from tenure_core.jobs.runner import run_due_work
+
+        assert all(job.state == "done" for job in run_due_work(["run-pdfs", "prune-broker"]))
+
+    def _upload(self, rows: pd.DataFrame) -> Any:
+        from tenure_core.uploads import Upload
+
+        rows.to_parquet(self.folder / "rows.parquet", index=False)
+        return Upload(self.folder / "rows.parquet", "rows.parquet")
+
+
+@contextmanager
+def throwaway_site() -> Iterator[Site]:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(TENURE_HOME=f"{scratch}/home", DATABASE_URL="", CELERY_BROKER_URL="", EMAIL_URL="")
+        create_or_upgrade_installation()
+        yield Site(Path(scratch))
