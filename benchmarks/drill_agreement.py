@@ -128,9 +128,7 @@ def measure(site: Site, fault: str, scenario: Scenario, random: Random) -> str:
 
 
 if __name__ == "__main__":
-    print(
-        "| Fault | Check | Drill | Pipeline | 99% interval of the difference | Holds zero | False alarms: drill | pipeline |"
-    )
+    print("| Fault | Check | Drill | Pipeline | Difference, 99% | Holds zero | False alarms: drill | pipeline |")
     with throwaway_site() as site:
         for seed, (fault, scenario) in enumerate(SCENARIOS.items()):
             if fault in (sys.argv[1:] or SCENARIOS):

@@ -54,7 +54,7 @@ def _rating(name: str, is_new: bool = False) -> dict[str, Any]:
     more = {"scale": name, "names": rating.HAZARD_NAMES.get(name)}
     if is_new:
         new = f"New {heading if len(heading) == 1 else heading.lower()}"
-        return _column(f"new_{name}", f"New {label.lower()}", "rating", max(width, 40), ACTIONS, heading=new, **more)
+        return _column(f"new_{name}", f"New {label.lower()}", "rating", max(width, 48), ACTIONS, heading=new, **more)
     return _column(name, label, "rating", width, ANALYSIS, heading=heading, **more)
 
 
@@ -64,7 +64,7 @@ def _columns(worksheet: Worksheet) -> list[dict[str, Any]]:
     subject = "Hazard" if worksheet.method == rating.HAZARD else "Failure mode"
     return [
         _column("number", "Row", "number", 36, ANALYSIS, ACTIONS, heading="No."),
-        _column("step", "Step", "text", 72, ANALYSIS),
+        _column("step", "Step", "text", 70, ANALYSIS),
         _column("failure_mode", subject, "text", 140, ANALYSIS, ACTIONS),
         _column("effect", "Effect", "text", 125, ANALYSIS),
         *ratings[: 1 if is_sod else 0],
@@ -73,8 +73,8 @@ def _columns(worksheet: Worksheet) -> list[dict[str, Any]]:
         *ratings[1 : 2 if is_sod else 0],
         _column("detection_control", "Detection control", "text", 90, ANALYSIS),
         *ratings[2 if is_sod else 0 :],
-        _column("risk", f"{method.score_label}, priority", "risk", 78, ANALYSIS, ACTIONS),
-        _column("measured", "Measured", "measured", 124, ANALYSIS),
+        _column("risk", f"{method.score_label}, priority", "risk", 76, ANALYSIS, ACTIONS),
+        _column("measured", "Measured", "measured", 168, ANALYSIS),
         _column("action", "Action", "text", 190, ACTIONS),
         _column("action_owner", "Action owner", "person", 96, ACTIONS),
         _column("action_due_on", "Target date", "date", 96, ACTIONS),

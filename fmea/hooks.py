@@ -23,6 +23,14 @@ def worksheet_for(version: Version) -> Worksheet | None:
     return Worksheet.in_force(version, inherits_from(version))
 
 
+def version_served_by(worksheet: Worksheet) -> Version | None:
+    """Its own, or once that is retired, one that inherits it. Its actions and manual controls run on for that one."""
+    if not worksheet.version.is_retired:
+        return worksheet.version
+    heirs = (each for each in worksheet.subject.versions.all() if not each.is_retired)
+    return next((each for each in heirs if worksheet_for(each) == worksheet), None)
+
+
 def watched_mode(row: FailureMode, reaction: str, owner: int | None) -> WatchedMode:
     return WatchedMode(
         failure_mode=row.failure_mode, effect=row.effect, reaction=reaction, severity=row.gravity, owner=owner

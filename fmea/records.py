@@ -166,7 +166,7 @@ class WorksheetStanding(Part):
 def _unjustified(row: RowStanding, needed: JustificationStanding) -> str:
     if needed.about == "priority":
         return f"A High priority needs an action or a signed justification: {row.quoted}."
-    remedy = row.drill and row.drill.report.remedy
+    remedy = row.drill.report.remedy if row.drill and not row.drill.stale else None
     mend = f" {remedy.text}, and drill it again." if remedy else ""
     return f"{needed.basis} for detection in {row.quoted}. It needs a new rating or a signed justification.{mend}"
 

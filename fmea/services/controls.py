@@ -15,7 +15,7 @@ from registry.services.findings import Alarm, name_failure_modes, open_finding_f
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 
-from .rules import check_person, refuse_if_gone, require_own_or_assessor
+from .rules import check_person, refuse_if_gone, require_own_or_assessor, served_version
 
 
 def add_control(actor: Actor, values: Mapping[str, Any]) -> Control:
@@ -76,8 +76,8 @@ def log_control(actor: Actor, control: Control, values: Mapping[str, Any]) -> Co
     """It starts the next interval. A crossed limit opens a finding, as a failed check does."""
     with writing(actor, "view", control) as write:
         require_own_or_assessor(actor, control.owner, control)
-        refuse_if_gone(control.failure_mode)
-        if control.removed or not control.is_manual:
+        served = served_version(control.failure_mode)
+        if control.removed or control.failure_mode.removed or not control.is_manual:
             raise ValidationError("Only a manual control in the plan is carried out by hand.")
         version, link = control.version, control.failure_mode.worksheet.url("plan")
         log = ControlLog(version=version, control=control, control_key=control.key, **typed_in(ControlLog, values))
@@ -85,8 +85,8 @@ def log_control(actor: Actor, control: Control, values: Mapping[str, Any]) -> Co
         log.full_clean()
         if log.outcome == ControlLog.Outcome.CROSSED:
             title, day = f"Limit crossed: {control.watched}"[:300], formats.date_format(timezone.localdate())
-            alarm = Alarm(f"control:{version.pk}:{control.key}", control, title, day, log.note, link)
-            log.finding = raise_alarm(write, version, alarm)
+            alarm = Alarm(f"control:{served.pk}:{control.key}", control, title, day, log.note, link)
+            log.finding = raise_alarm(write, served, alarm)
         return write.add(log, "recorded")
 
 

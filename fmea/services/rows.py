@@ -17,7 +17,7 @@ from tenure_core.models import Actor
 from tenure_core.signing import require_as_seen, signing
 
 from .controls import add_control, checks_of
-from .rules import check_person, refuse_if_gone, require_own_or_assessor
+from .rules import check_person, refuse_if_gone, require_own_or_assessor, served_version
 from .worksheets import draft_of
 
 
@@ -67,7 +67,7 @@ def close_action(actor: Actor, row: FailureMode, values: Mapping[str, Any]) -> A
     """It ends the action's reminders, and leaves the worksheet as it was signed."""
     with writing(actor, "view", row) as write:
         require_own_or_assessor(actor, row.action_owner, row)
-        row.version.refuse_if_retired()
+        served_version(row)
         if not row.action.strip():
             raise ValidationError("This failure mode has no action.")
         if ActionClosure.objects.filter(action_key=row.action_key).exists():

@@ -2,7 +2,9 @@
 
 from django.core.exceptions import ValidationError
 
+from fmea.hooks import version_served_by
 from fmea.models import FailureMode
+from registry.models import Version
 from tenure_core.access import can, require
 from tenure_core.models import Actor, Governed, User
 
@@ -16,6 +18,12 @@ def require_own_or_assessor(actor: Actor, owner: User | None, record: Governed) 
     """The owner of an action or a control may report on it, whatever their role."""
     if actor != owner:
         require(actor, "assess", record)
+
+
+def served_version(row: FailureMode) -> Version:
+    if (version := version_served_by(row.worksheet)) is None:
+        row.version.refuse_if_retired()
+    return version or row.version
 
 
 def refuse_if_gone(row: FailureMode) -> None:

@@ -9,7 +9,7 @@ from fmea.comparison import compare
 from fmea.exports import download
 from fmea.forms import PickForm, SettingsForm, StartForm
 from fmea.grid import grid_data
-from fmea.hooks import worksheet_for
+from fmea.hooks import version_served_by, worksheet_for
 from fmea.models import Worksheet
 from fmea.services.worksheets import starting_point
 from fmea.standing import standing_of
@@ -44,7 +44,7 @@ class ShowActions(WorksheetPage):
 
     def context(self) -> dict[str, Any]:
         context, own = super().context(), set(self.worksheet.rows().filter(action_owner=self.user).values_list("pk"))
-        assesses, in_use = "assess" in self.may, not self.version.is_retired
+        assesses, in_use = "assess" in self.may, version_served_by(self.worksheet)
         return context | {
             "pareto": pictures.pareto(self.sheet),
             "matrices": pictures.matrices(self.sheet),

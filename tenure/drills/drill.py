@@ -25,7 +25,7 @@ from .trials import Stage
 # Raise it whenever the same inputs could give another report.
 METHOD_VERSION = 1
 # Trials for each size or remedy that is only being screened.
-SCREENING = 40
+SCREENING = 30
 # A check that alarms on more healthy batches than this is soon ignored.
 NOISY = 0.1
 # No remedy is sought beyond one that catches this share.
@@ -102,9 +102,12 @@ class Driller:
     def _stage(self, clock: Clock, with_outcomes: bool) -> Stage:
         return Stage(Batches(self.supply, clock, with_outcomes), self.seed, self.pulse)
 
+    def _screening(self, exercise: Exercise) -> Series:
+        return self.series(replace(exercise, trials=min(SCREENING, exercise.trials)))
+
     def _is_reliable(self, exercise: Exercise) -> bool:
         try:
-            return self.series(replace(exercise, trials=min(SCREENING, exercise.trials))).is_reliable()
+            return self._screening(exercise).is_reliable()
         except Refused:
             return False
 
@@ -131,7 +134,7 @@ class Driller:
         schema, found = self.supply.reference.schema, []
         for step, text, watch in candidates(exercise.fault, schema, exercise.watches, exercise.others, exercise.period):
             alone = replace(exercise, watches=[watch])
-            if not self._is_reliable(alone):
+            if not self._is_reliable(alone) or self._screening(alone).false_alarms().value > 2 * NOISY:
                 continue
             series = self.series(alone)
             if (false_alarms := series.false_alarms()).value > NOISY:
@@ -162,14 +165,9 @@ def _reached(days: Sequence[float], share: float) -> float | None:
 
 def _advice(detection: Rate, false_alarms: Rate, remedy: Remedy | None, slow_days: float | None) -> str:
     sentences = []
-    if false_alarms.value > NOISY:
-        sentences.append(
-            f"The checks already alarm on {format_share(false_alarms.value)} of batches without the fault, and an "
-            "alarm that would have sounded anyway does not count. Settle those alarms first."
-        )
     if detection.value < RELIABLY and slow_days:
         sentences.append(
-            f"It is reliably caught after {counted(round(slow_days), 'day')}. If that is soon enough, allow it."
+            f"It is reliably caught after {counted(round(slow_days), 'day')}. Allow that, if it is soon enough."
         )
     if remedy:
         sentences.append(
@@ -183,4 +181,9 @@ def _advice(detection: Rate, false_alarms: Rate, remedy: Remedy | None, slow_day
         )
     elif detection.low < 0.8:
         sentences.append("The rating is cautious because there is little data. Drill again when more has arrived.")
+    if false_alarms.value > NOISY:
+        sentences.append(
+            f"The checks already alarm on {format_share(false_alarms.value)} of batches without the fault, and an "
+            "alarm that would have sounded anyway does not count."
+        )
     return " ".join(sentences)

@@ -17,9 +17,9 @@ from .rates import Rate, rate_of
 from .report import RELIABLY, CheckRates
 from .trials import Catch, Look, Stage, Trial, Watch, alarms
 
-TRIALS = 200
+TRIALS = 100
 # Where faults are often missed at first, some trials are followed for more batches, to time their detection.
-FOLLOWED, FOLLOWED_BATCHES = 20, 6
+FOLLOWED, FOLLOWED_BATCHES = 12, 6
 # The most batches over which an alarm can count, however many days are allowed.
 MOST_BATCHES = 12
 # A reliable check misses this many in a row only once in a thousand times.

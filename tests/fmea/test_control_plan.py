@@ -10,6 +10,8 @@ from registry.models import Finding
 from registry.services import inventory
 from registry.work import own_items
 from tenure.drills.faults import FAULTS
+from tenure_core.ledger.write import writing
+from tenure_core.models import SYSTEM
 from tenure_core.notices import inbox
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import in_days
@@ -135,3 +137,19 @@ def test_suggestions_follow_the_model_and_include_the_organisations_own(cast, mo
     assert fitting() >= specific and not fitting() & {"amounts-biased", "target-leakage"}
     with pytest.raises(ValidationError, match="no entry"):
         services.add_from_library(cast.owner, worksheet, ["nothing"])
+
+
+def test_an_inherited_manual_control_can_be_carried_out_after_its_own_version_retires(
+    cast, model, version, worksheet, row, monkeypatch
+):
+    control = watch(cast, row, watched="Read ten refusals")
+    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    second = inventory.add_version(cast.owner, model)
+    with writing(SYSTEM, "administer") as write:
+        write.change(version, {"stage": "retired"})
+    crossed = {"outcome": "crossed", "note": "Three were wrong."}
+    with pytest.raises(ValidationError, match="retired"):
+        services.log_control(cast.owner, control, crossed)
+    # Earning a change review takes an assessment, which tests/registry/test_retraining.py goes through.
+    monkeypatch.setattr("fmea.hooks.inherits_from", lambda heir: [version])
+    assert services.log_control(cast.owner, control, crossed).finding.version == second

@@ -24,11 +24,11 @@ function measuredCell(row) {
   const isOpen = row.hasGap && !row.isJustified("detection");
   const rated = row.hasGap ? `Rated ${row.values.detection}, measured ${detection}${isOpen ? "" : ", justified"}` : `Detection ${detection}`;
   const lines = [
-    detection && element("div", { className: isOpen ? "f-flag" : "" }, element("b", {}, rated), ` (${stale ? "stale" : `${caught} caught`})`),
+    detection && element("div", { className: isOpen ? "f-flag" : "" }, element("b", {}, rated), stale ? " (stale)" : row.hasGap ? "" : `, ${caught} caught`),
     drilling && line("t-soft", "Drilling…"),
     (occurrence || controls.length > 0) && line(occurrence ? "" : "t-soft", `Occurrence ${occurrence ?? "unknown"}`),
-    harm && line("t-soft", `Harm: ${harm}`),
-    ...controls.map(([name, status]) => line("t-soft t-clamp", `${name}: ${status.toLowerCase()}`)),
+    harm && line("t-soft f-brief", `Harm: ${harm}`),
+    ...controls.map(([name, status]) => line("t-soft f-brief", `${name}: ${status.toLowerCase()}`)),
     row.isUnguarded ? line("f-flag", "No working control") : !controls.length && line("t-soft", "No control"),
   ];
   return row.id ? [link(row, {}, ...lines.filter(Boolean))] : [];

@@ -30,7 +30,7 @@ export class Cursor extends EventTarget {
     return { rows: between(shown, down, shown.indexOf(this.anchor.row)), columns: between(columns, across, columns.indexOf(this.anchor.column)) };
   }
 
-  go(row, column, { extend = false, focus = true } = {}) {
+  go(row, column, { extend = false, focus = true, scroll = true } = {}) {
     this.finish();
     if (this.current) this.current.tabIndex = -1;
     Object.assign(this, { row, column });
@@ -44,7 +44,7 @@ export class Cursor extends EventTarget {
     if (!this.current || !focus) return;
     this.current.focus({ preventScroll: true });
     this.dispatchEvent(new Event("moved"));
-    this.current.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (scroll) this.current.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   move(down, across, options) {

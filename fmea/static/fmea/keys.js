@@ -79,7 +79,8 @@ export function listen(sheet, cursor, { addRow, showColumns }) {
     const cell = event.target.closest("td[data-field]");
     if (!cell || event.target.closest("#editor, a")) return;
     event.preventDefault();
-    cursor.go(sheet.rowOf.get(cell.closest("tbody")), columnOf[cell.dataset.field], { extend: event.shiftKey });
+    // Scrolling now would move the cell from under a double click.
+    cursor.go(sheet.rowOf.get(cell.closest("tbody")), columnOf[cell.dataset.field], { extend: event.shiftKey, scroll: false });
   });
   sheet.table.addEventListener("dblclick", (event) => event.target.closest("td[data-field]") && cursor.edit());
   for (const name of ["copy", "cut"]) {

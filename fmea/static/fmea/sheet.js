@@ -43,7 +43,7 @@ export class Sheet extends EventTarget {
     this.view = view;
     this.columns = setup.columns.filter((column) => view === "all" || column.views.includes(view));
     const total = this.columns.reduce((sum, column) => sum + column.width, 0);
-    this.table.style.minWidth = `${view === "all" ? total * 1.2 : total - 60}px`;
+    this.table.style.minWidth = `${view === "all" ? total * 1.2 : total - 120}px`;
     this.head = element("thead", {}, element("tr", {}, ...this.columns.map((column) => this.#heading(column, total))));
     for (const row of this.rows) row.body = null;
     this.table.replaceChildren(this.head);
