@@ -1,5 +1,6 @@
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from guards.models import GuardRevision
@@ -111,11 +112,16 @@ class GuardRequestSerializer(GuardedVersionSerializer, GuardCasesSerializer):
     pass
 
 
+@extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
+class PredictionField(serializers.JSONField):
+    pass
+
+
 class GuardAnswerSerializer(serializers.Serializer):
     use = serializers.BooleanField()
     reason = serializers.CharField(allow_blank=True)
     cause = serializers.ChoiceField(CAUSES, allow_blank=True)
-    prediction = serializers.JSONField(allow_null=True, help_text="The recalibrated number, or the likeliest class.")
+    prediction = PredictionField(allow_null=True, help_text="The recalibrated number, or the likeliest class.")
     probability = _figure("That the class is right.", required=False)
     classes = serializers.ListField(child=serializers.CharField(), allow_null=True, required=False)
     low = _figure()

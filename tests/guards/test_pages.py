@@ -58,11 +58,11 @@ def test_the_tab_and_the_list_take_no_more_queries_for_more_revisions(cast, reco
     def queries():
         with CaptureQueriesContext(connection) as taken:
             assert [client.get(address).status_code for address in addresses] == [200, 200]
-        return len(taken)
+        return sum(query["sql"].startswith("SELECT") and "session" not in query["sql"] for query in taken)
 
     client, addresses = browse(cast.viewer), (record.version.url("guards:tab"), "/api/v1/guards/")
     counts = []
     for limit in (3, 5, 6):
         record = approve(cast, services.adjust_guard(cast.owner, fresh(record), {"outlier": limit}, reason="Tuning"))
         counts.append(queries())
-    assert counts[2] <= counts[1]
+    assert counts[2] == counts[1]
