@@ -10,7 +10,7 @@ from registry.models import Version
 
 from .checklists.catalogue import catalogue
 from .models import Audit
-from .standing import lacks, signed_audits
+from .standing import audits_for_the_gate, lacks, signed_audits
 
 
 class Audits(Section):
@@ -47,5 +47,5 @@ class SignedAudit(Gate):
     key, title, inheritable = "audit", "Signed audit", True
 
     def obstacles(self, version: Version) -> Iterator[Obstacle]:
-        for lack in lacks(version, signed_audits(version, inherited=False)):
+        for lack in lacks(version, audits_for_the_gate(version)):
             yield Obstacle(f"audit:{lack.checklist}:{lack.why}", lack.text, version.url("audits:tab"))

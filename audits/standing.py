@@ -25,6 +25,15 @@ def signed_audits(version: Version, inherited: bool = True) -> dict[str, Audit]:
     return found
 
 
+def audits_for_the_gate(version: Version) -> dict[str, Audit]:
+    """The registry judges a version that inherits every audit. One with some of its own may inherit the rest."""
+    own = signed_audits(version, inherited=False)
+    if own.keys().isdisjoint(ChecklistUse.required_of(version.model)):
+        return own
+    inherited = signed_audits(version).items()
+    return {key: each for key, each in inherited if not changed_since_signed(each.version, each.snapshot_key)} | own
+
+
 def lacks(version: Version, signed: Mapping[str, Audit]) -> Iterator[Lack]:
     """Where no checklist is required of the model, any one will do."""
     required, tier = ChecklistUse.required_of(version.model), version.model.tier

@@ -21,8 +21,8 @@ class Row:
         stances = {offer.stance for offer in self.offers}
         if Stance.AGAINST in stances:
             return "adverse"
-        if not any(offer.exists for offer in self.offers):
-            return "gap"
+        if not any(offer.exists and not offer.is_nil for offer in self.offers):
+            return "partial" if stances == {Stance.CONTEXT} else "gap"
         return "evidence" if stances <= {Stance.SUPPORTS, Stance.CONTEXT} and not self.clause.elsewhere else "partial"
 
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from audits.frameworks import framework_named
 from audits.models import Audit, Dossier
+from fmea.hooks import worksheet_for
 from registry.models import PredictiveModel
 from tenure.errors import Refused
 from tenure_core import files
@@ -20,6 +21,7 @@ from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Actor, User
 
 from .drawing import draw
+from .scopes import NO_HAZARD_LOG
 
 Scope = Dossier.Scope
 # For each person, so that nobody can keep the worker to themselves.
@@ -77,6 +79,8 @@ def _planned(
         raise ValidationError({"framework": "A crosswalk needs one model’s whole record."})
     if as_of:
         _check_day(as_of, audit or model)
+    elif model and scope == Scope.SAFETY_CASE and getattr(worksheet_for(model.leading), "method", "") != "hazard":
+        raise Refused(NO_HAZARD_LOG)
     issued_by = actor if isinstance(actor, User) else None
     framework = framework and framework_named(framework).id
     dossier = Dossier(scope=scope, model=model, audit=audit, as_of=as_of, framework=framework, issued_by=issued_by)

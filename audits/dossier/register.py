@@ -79,7 +79,7 @@ def inventory_outline(health: Mapping[int, str], is_whole: bool) -> Outline:
         if (troubled := [each.model.name for each in lines if applies(each)])
     ]
     covers = "Every model on record" if is_whole else "The models that its requester may see"
-    lead = f"{covers}, with those that are retired." + " Monitoring is shown only for the present." * (not health)
+    lead = f"{covers}, including any that are retired." + " Monitoring is shown only for the present." * (not health)
     cover = [("Covers", f"{covers} ({len(lines):,})")]
     return Outline("Inventory of models", lead, cover, tiles, found, {"register": "The models"}, {"lines": lines})
 

@@ -46,6 +46,7 @@ SAFETY_SECTIONS = {
     "monitoring": "Monitoring in use",
     "findings": "Incidents and findings",
 }
+NO_HAZARD_LOG = "A safety case is built around a hazard log. Start one on the model’s FMEA tab."
 SAFETY_ARGUMENT = Path(__file__).with_name("safety-argument.toml")
 
 
@@ -86,7 +87,7 @@ def model_outline(dossier: Dossier) -> Outline:
 
 def _as_safety_case(outline: Outline, log: dict[str, Any] | None, offers: Offers) -> None:
     if log is None or log["title"] != "Hazard log":
-        raise Refused("A safety case is built around a hazard log. Start one on the model’s FMEA tab.")
+        raise Refused(NO_HAZARD_LOG)
     outline.crosswalks["argument"] = Crosswalk.of(read_map(SAFETY_ARGUMENT), offers)
     ordered = SAFETY_SECTIONS | {key: title for key, title in SECTIONS.items() if key not in SAFETY_SECTIONS}
     outline.sections = {key: title for key, title in ordered.items() if key == "argument" or key in outline.sections}

@@ -26,7 +26,7 @@ class Offers:
         if key not in self._found:
             topic = TOPICS[key]
             self._found[key] = [
-                Offer(key, topic.section, held.title or topic.label, held.text, held.stance, held.link, held.record)
+                Offer(key, topic.section, **held._asdict() | {"title": held.title or topic.label})
                 for held in topic.find(self._holdings)
             ]
         return self._found[key]
@@ -35,9 +35,13 @@ class Offers:
 def contradiction(answer: str, offers: Sequence[Offer], pins: Sequence[Pin] = ()) -> str:
     """The warning that this answer calls for, if any. Pinned evidence counts even if it has since been replaced."""
     evidence: list[Offer | Pin] = [*offers, *pins]
-    adverse = dict.fromkeys(each.title for each in evidence if each.stance in (Stance.AGAINST, Stance.MISSING))
+    adverse = [
+        f"{stance.label}: {', '.join(titles)}."
+        for stance in (Stance.AGAINST, Stance.MISSING)
+        if (titles := dict.fromkeys(f"“{each.title}”" for each in evidence if each.stance == stance))
+    ]
     if answer == Answer.Value.MET and adverse:
-        return f"The answer is “met”, but this evidence is against it or missing: {'; '.join(adverse)}."
+        return f"The answer is “met”, but the evidence says otherwise. {' '.join(adverse)}"
     if answer == Answer.Value.NOT_MET and {each.stance for each in evidence} == {Stance.SUPPORTS}:
         return "The answer is “not met”, but all of Tenure’s evidence supports it being met."
     return ""

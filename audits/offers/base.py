@@ -27,6 +27,8 @@ class Held(NamedTuple):
     record: Governed | None = None
     # Where the topic's label is not exact enough.
     title: str = ""
+    # It says only that there was nothing to record, such as no incident.
+    is_nil: bool = False
 
 
 class Holdings:
@@ -74,6 +76,7 @@ class Offer:
     stance: Stance
     link: str
     record: Governed | None
+    is_nil: bool
 
     @property
     def id(self) -> str:

@@ -63,7 +63,7 @@ def _exceptions(held: Holdings) -> Iterator[Held]:
     if version.restrictions:
         yield Held(Stance.CONTEXT, f"Its use is restricted: {version.restrictions}", link, version)
     elif not waivers:
-        yield Held(Stance.CONTEXT, "No waiver or restriction is in force.", link)
+        yield Held(Stance.CONTEXT, "No waiver or restriction is in force.", link, is_nil=True)
 
 
 def _agreement(held: Holdings) -> Iterator[Held]:
@@ -104,7 +104,7 @@ def _findings(held: Holdings) -> Iterator[Held]:
     ]
     stance = Stance.AGAINST if "overdue" in statuses else Stance.MIXED if "open" in statuses else Stance.CONTEXT
     text = f"{counted(len(statuses), 'finding')}: {', '.join(counts)}." if statuses else "None has been raised."
-    yield Held(stance, text, held.version.url("registry:findings"))
+    yield Held(stance, text, held.version.url("registry:findings"), is_nil=not statuses)
 
 
 def _incidents(held: Holdings) -> Iterator[Held]:
@@ -116,7 +116,9 @@ def _incidents(held: Holdings) -> Iterator[Held]:
         if incidents
         else "None is recorded."
     )
-    yield Held(Stance.AGAINST if late else Stance.CONTEXT, text, held.version.url("registry:findings"))
+    yield Held(
+        Stance.AGAINST if late else Stance.CONTEXT, text, held.version.url("registry:findings"), is_nil=not incidents
+    )
 
 
 def _events(held: Holdings) -> Iterator[Held]:
@@ -146,7 +148,7 @@ def _retirement(held: Holdings) -> Iterator[Held]:
         text = f"{each}: last day {show_day(each.last_day)}, records kept for {counted(each.keep_years, 'year')}."
         yield Held(Stance.SUPPORTS, f"{text} {each.signature}.", link, each)
     if not signed:
-        yield Held(Stance.CONTEXT, "No retirement has been decided.", link)
+        yield Held(Stance.CONTEXT, "No retirement has been decided.", link, is_nil=True)
 
 
 TOPICS = {

@@ -33,6 +33,8 @@ _laying_out = threading.Lock()
 # People's text cannot match, since its angle brackets are escaped.
 _CHART = re.compile(r'(?<=<img src="data:image/svg\+xml;base64,)([^"]+)')
 _UNUSUAL = re.compile("[^\t\n\r -~\xa0-\xff‘’“”–…→−]")  # noqa: RUF001
+# A block whose first letter is Hebrew or Arabic. WeasyPrint does not know dir="auto".
+_RIGHT_TO_LEFT = re.compile(r"<(?:dd|div|li|p|td)\b(?=[^<>]*>[\s\d(“]{0,20}[\u0590-\u08ff])")
 
 Folders = Path | Sequence[Path] | None
 
@@ -62,7 +64,9 @@ def typeset(html: str, attachments: Sequence[Attachment] = ()) -> bytes:
             )
             for name, why, content in attachments
         ]
-        return _page(_drawable(html)).write_pdf(pdf_variant="pdf/a-3b", attachments=attached)
+        return _page(_RIGHT_TO_LEFT.sub(r'\g<0> dir="rtl"', _drawable(html))).write_pdf(
+            pdf_variant="pdf/a-3b", attachments=attached
+        )
 
 
 def _page(html: str) -> Any:

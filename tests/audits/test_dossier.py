@@ -153,9 +153,13 @@ def test_a_safety_case_needs_a_hazard_log_and_argues_from_it(cast, model, versio
     with pytest.raises(Refused, match="built around a hazard log"):
         composed(cast.viewer, model, scope="safety_case")
     log = fmea.start_worksheet(cast.owner, version, {"method": "hazard"})
-    fmea.add_failure_mode(cast.owner, log, {"failure_mode": "Sepsis is missed", "severity": 5, "occurrence": 3})
+    fmea.add_failure_mode(
+        cast.owner, log, {"failure_mode": "Sepsis is missed", "hazard_severity": 5, "hazard_likelihood": 3}
+    )
     dossier = composed(cast.viewer, model, scope="safety_case")
-    assert "Clinical safety case, draft" in dossier.text and standings(dossier)["3"] == "gap"
+    assert (
+        "Clinical safety case, draft" in dossier.text and [standings(dossier)[claim] for claim in "379"] == ["gap"] * 3
+    )
     assert "Sepsis is missed" in dossier.text.split("Claims and their evidence")[-2]
 
 

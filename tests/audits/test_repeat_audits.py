@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from audits import services
+from audits.checklists.services import set_use
 from registry.services import agreements, inventory, policies
 from registry.work import visible_items
 from tenure_core.ledger.write import writing
@@ -47,9 +48,14 @@ def test_an_inherited_audit_keeps_its_date_for_as_long_as_the_change_review_hold
     governance.go_live(cast, second)
     assert audit_dates(cast) == [date(2033, 2, 28)]
 
+    set_use(cast.admin, "vendor", {"required_from": "low"})
+    assert governance.gates_of(second)["audit"] == "blocked"
+    governance.sign_audit(cast, second, "vendor")
+    assert governance.gates_of(second)["audit"] == "passed"
+
     with writing(SYSTEM, "edit") as write:
         write.change(second, {"architecture": "A network"})
-    assert audit_dates(cast) == []
+    assert audit_dates(cast) == [date(2033, 6, 8)]
 
 
 def test_the_anniversary_is_that_of_release_and_no_early_or_optional_audit_puts_it_off(cast, version, audited, clock):

@@ -55,7 +55,7 @@ def audit_against_it(me):
     risks, fallback = question(me, "Risks"), question(me, "Working without it")
     expect(me.page.get_by_role("heading", level=3)).to_have_text(["Risks", "Working without it"])
     risks.get_by_label("Met", exact=True).check()
-    expect(risks.get_by_text("against it or missing: FMEA")).to_be_visible()
+    expect(risks.get_by_text("Missing: “FMEA")).to_be_visible()
     fallback.get_by_label("Met", exact=True).check()
     fallback.get_by_label("Accept as evidence").check()
     fallback.get_by_role("button", name="Add a question").click()
@@ -74,7 +74,7 @@ def audit_against_it(me):
     me.page.get_by_role("textbox", name="Conclusion").fill("Not ready.")
     me.follow("Sign the audit")
     me.sign()
-    for kept in ("against it or missing: FMEA", "Fallback: The rate card", "Never."):
+    for kept in ("Missing: “FMEA", "Fallback: The rate card", "Never."):
         me.sees(kept)
 
 

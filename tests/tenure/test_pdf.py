@@ -36,6 +36,20 @@ def test_a_template_extends_the_base_and_gives_numbered_archival_pages(tmp_path)
         assert words in reader.pages[1].extract_text()
 
 
+def test_a_paragraph_that_begins_in_hebrew_runs_from_the_right(tmp_path):
+    places = {}
+    page = PdfReader(io.BytesIO(rendered(tmp_path, "<p>אב Last</p><p>First אב</p>"))).pages[0]
+    page.extract_text(visitor_text=lambda text, _, matrix, *rest: places.update(dict.fromkeys(text.split(), matrix[4])))
+    assert places["Last"] > places["First"] + 400
+
+
+def test_a_character_that_no_font_has_is_spelled_out_in_text_and_in_charts(tmp_path):
+    series = [Series(name="a", style="bars", x=[1], y=[2])]
+    chart = Chart(title="", x_label="Axis\u0379", y_label="", series=series)
+    text = text_of(rendered(tmp_path, 'Zoë\u0378 <img src="{{ chart | chart_uri }}">', chart=chart))
+    assert "Zoë[U+0378]" in text and "Axis[U+0379]" in text
+
+
 def test_a_name_missing_from_the_context_is_an_error(tmp_path):
     with pytest.raises(UndefinedError):
         rendered(tmp_path, "{{ absent }}")
