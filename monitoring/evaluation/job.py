@@ -105,7 +105,7 @@ class Evaluation:
         for position, piece in enumerate(self.plan.slices):
             earlier = comparable[-history:] if history else []
             run = current.pop(piece.key, None)
-            if any(each.erased_at for each in piece.batches + piece.additions):
+            if piece.is_purged:
                 if run is None or run.data_digest != piece.data_digest:
                     self.plan.waiting_for = (
                         f"{piece.label} cannot be judged again, because some of its rows were purged."
