@@ -22,6 +22,10 @@ def home(db, settings, tmp_path):
 
 @pytest.fixture
 def cast(home):
+    return new_cast()
+
+
+def new_cast():
     from tenure_core import services
     from tenure_core.models import Team
 
@@ -47,6 +51,10 @@ def cast(home):
 
 @pytest.fixture
 def model(cast):
+    return new_model(cast)
+
+
+def new_model(cast):
     from registry.services.inventory import register_model
 
     return register_model(cast.owner, {"name": "Loan default"}, stage="validation")
