@@ -31,10 +31,13 @@ TEMPLATE = """
       {% for signal in result.further_signals %}<p>{{ badge(signal.verdict) }} {{ signal.message }}</p>{% endfor %}
       {% if result.advice %}<p><b>What to do.</b> {{ result.advice }}</p>{% endif %}
       {% if result.metrics %}
-      <table style="margin: 8px 0"><tr><th style="text-align: left">Measure</th><th>Value</th><th>95% interval</th></tr>
+      {% set cell = "text-align: left; padding: 2px 16px 2px 4px" %}
+      <table style="margin: 8px 0">
+        <tr>{% for header in ("Measure", "Value", "95% interval") %}<th style="{{ cell }}">{{ header }}</th>
+          {% endfor %}</tr>
         {% for metric in result.metrics.values() %}
-        <tr><td style="text-align: left">{{ metric.label }}</td><td>{{ value(metric) }}</td>
-          <td>{{ metric.reason or interval(metric) }}</td></tr>
+        <tr><td style="{{ cell }}">{{ metric.label }}</td><td style="{{ cell }}">{{ value(metric) }}</td>
+          <td style="{{ cell }}">{{ metric.reason or interval(metric) }}</td></tr>
         {% endfor %}
       </table>
       {% endif %}

@@ -80,6 +80,13 @@ class Description(AutoSchema):
         schema = super()._map_basic_serializer(serializer, direction)
         return schema | {"additionalProperties": False} if schema and direction == "request" else schema
 
+    def _map_serializer_field(self, field: Any, direction: Any, bypass_extensions: bool = False) -> Any:
+        schema = super()._map_serializer_field(field, direction, bypass_extensions)
+        # For any JSON or null, drf-spectacular writes a choice that null fails by matching both sides.
+        if schema and {} in schema.get("oneOf", ()):
+            del schema["oneOf"]
+        return schema
+
     def _refusal(self, meaning: str, declared: Any) -> dict[str, Any]:
         schema = self.resolve_serializer(ErrorSerializer, "response").ref
         if report := (declared or {}).get("content", {}).get("application/json"):

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -47,6 +48,20 @@ class YesOrNoFilter(django_filters.Filter):
     field_class = YesOrNoField
 
 
+class MomentField(forms.Field):
+    def to_python(self, value: Any) -> datetime | None:
+        """In UTC, because PostgreSQL refuses some offsets that ISO 8601 allows."""
+        try:
+            return serializers.DateTimeField().to_internal_value(value).astimezone(UTC) if value else None
+        except (serializers.ValidationError, OverflowError):
+            raise forms.ValidationError("Give a time such as 2026-03-02T09:00:00Z.") from None
+
+
+@extend_schema_field(datetime)
+class MomentFilter(django_filters.Filter):
+    field_class = MomentField
+
+
 class RecordFilters(DjangoFilterBackend):
     """Filters a list by model and time of creation, by the view's `filter_by` and by its `more_filters`."""
 
@@ -59,9 +74,9 @@ class RecordFilters(DjangoFilterBackend):
         return super().filter_queryset(request, queryset, view)
 
     def common_filters(self, record_type: Any) -> dict[str, django_filters.Filter]:
-        filters = {
-            "created_after": django_filters.IsoDateTimeFilter("created_at", "gte", label="Made at or after this time"),
-            "created_before": django_filters.IsoDateTimeFilter("created_at", "lt", label="Made before this time"),
+        filters: dict[str, django_filters.Filter] = {
+            "created_after": MomentFilter("created_at", "gte", label="Made at or after this time"),
+            "created_before": MomentFilter("created_at", "lt", label="Made before this time"),
         }
         if record_type.subject_path is not None:
             key_lookup = f"{record_type.subject_path}__key".removeprefix("__")

@@ -88,6 +88,7 @@ def test_models_are_filtered_searched_sorted_and_exported_as_on_their_page(cast,
     assert keys() == keys(health="unmonitored") == ["churn", "loan-default"]
     assert keys(tag="Pilot") == keys(search='"will leave"') == keys(owner="teammate") == ["churn"]
     assert keys(tag="pil") == keys(attention="review_overdue") == keys(created_after=timezone.now().isoformat()) == []
+    assert keys(created_after="2001-01-01T00:00:00+23:00") == keys()
     assert (keys(void="only"), keys(order="-open_findings")) == (["slip"], ["loan-default", "churn"])
     exported = api(cast.viewer).get(f"{MODELS}export/", {"tag": "retail"}, HTTP_ACCEPT="text/csv").content
     [row] = csv.DictReader(io.StringIO(exported.decode("utf-8-sig")))

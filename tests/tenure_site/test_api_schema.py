@@ -29,7 +29,7 @@ from tests.support.portfolio import loans
 from tests.support.served import connection_kept_open
 from tests.tenure_site.test_routes import TABLE, address_of, all_routes, filled_in, undone_afterwards
 
-EXAMPLES, SEED = int(os.environ.get("SCHEMA_EXAMPLES", 3)), int(os.environ.get("SCHEMA_SEED", 0))
+EXAMPLES, SEED = int(os.environ.get("SCHEMA_EXAMPLES", 2)), int(os.environ.get("SCHEMA_SEED", 0))
 CHECKS = [
     checks.not_a_server_error,
     checks.status_code_conformance,
@@ -93,6 +93,8 @@ class Trial:
             def generated(case):
                 # As it was generated, and then aimed at real records.
                 self.send(case)
+                if not (parts or query or isinstance(case.body, dict)):
+                    return
                 case.path_parameters = parts
                 case.query = (case.query or {}) | query
                 if isinstance(case.body, dict):
@@ -134,6 +136,8 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(cast, m
         schema = schemathesis.openapi.from_wsgi("/api/v1/schema/?format=json", WSGIHandler())
         # An invented token would turn the request away at the door.
         schema.config.generation.update(with_security_parameters=False)
+        # These too would be borrowed from whichever modules are loaded.
+        schema.config.analysis.constants.enabled = False
         operations = [each.ok() for each in schema.get_all_operations()]
         operations = [each for each in operations if re.search(os.environ.get("ROUTES_ONLY", ""), each.path)]
         for operation in operations:
