@@ -8,10 +8,11 @@ from fmea.hooks import watched_by_check
 from fmea.library import entries, suggestion_for
 from fmea.models import Control, ControlLog, FailureMode, Worksheet
 from monitoring.models import METHODS, Check, Feed
-from monitoring.services.checks import add_check
+from monitoring.services.checks import add_check, default_period
 from monitoring.validation import configured
 from registry.models import Version
 from registry.services.findings import Alarm, name_failure_modes, open_finding_from, raise_alarm
+from tenure_core.access import can
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 
@@ -46,21 +47,25 @@ def change_control(
 
 
 def add_suggested_control(actor: Actor, row: FailureMode) -> Control:
-    """A check that the version already has is used. Making a new one takes the right to set up checks."""
-    with writing(actor, "assess", row):
+    """A check that the version has is used. A new one is only planned if there is no data, or no right to make it."""
+    with writing(actor, "assess", row) as write:
+        refuse_if_gone(row)
         feed = Feed.of(row.version)
         suggestion = suggestion_for(row, entries(), feed and feed.schema)
         if suggestion is None:
             raise ValidationError("Tenure suggests a control for a row that is from the library or names a fault.")
-        values: dict[str, Any] = {"failure_mode": row, "reaction": suggestion.reaction}
-        if suggestion.check is None:
-            values |= {"watched": suggestion.name, "every_days": suggestion.every_days}
-        else:
-            recipe = {"kind": suggestion.check.key, "name": suggestion.check.name}
-            present = placed(recipe, checks_of(row.version))["by_check"]
-            values["by_check"] = present or add_check(actor, row.version, recipe["kind"], suggestion.check.model_dump())
-        same = {name: value for name, value in values.items() if name in ("failure_mode", "by_check", "watched")}
-        return Control.objects.filter(removed=False, **same).first() or add_control(actor, values)
+        for control in Control.objects.filter(failure_mode=row, removed=False):
+            if control.name == suggestion.name:
+                return control
+        values: dict[str, Any] = {"watched": suggestion.name, "every_days": suggestion.every_days}
+        if method := suggestion.check:
+            recipe = checked_recipe(method.key, method.model_dump(), default_period(feed))
+            values = placed(recipe, checks_of(row.version))
+            if values["planned"] and feed and can(actor, "edit", row):
+                values = {"by_check": add_check(actor, row.version, method.key, recipe["parameters"])}
+        control = write.add(Control(failure_mode=row, owner=row.subject.owner, reaction=suggestion.reaction, **values))
+        explain_open_finding(write, control)
+    return control
 
 
 def set_up_planned_check(actor: Actor, control: Control) -> Control:

@@ -83,7 +83,7 @@ class AddSuggestedControl(FmeaPage, ButtonPage):
     record_type = FailureMode
     part = "plan"
     action = "assess"
-    done = "The control is in the plan. Check its owner and its reaction."
+    done = "The control is in the plan. Look over its owner, its reaction and its health."
 
     def submit(self, form: Any) -> Any:
         services.add_suggested_control(self.user, self.record)

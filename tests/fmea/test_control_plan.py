@@ -153,3 +153,13 @@ def test_an_inherited_manual_control_can_be_carried_out_after_its_own_version_re
     # Earning a change review takes an assessment, which tests/registry/test_retraining.py goes through.
     monkeypatch.setattr("fmea.hooks.inherits_from", lambda heir: [version])
     assert services.log_control(cast.owner, control, crossed).finding.version == second
+
+
+def test_a_suggested_check_is_only_planned_for_someone_who_may_not_set_up_checks(cast, version, worksheet):
+    start_monitoring(version)
+    [row] = services.add_from_library(cast.validator, worksheet, ["duplicates"])
+    control = services.add_suggested_control(cast.validator, row)
+    assert state(row)[0] == ["Not set up"] and not Check.objects.exists()
+    with pytest.raises(PermissionDenied):
+        services.set_up_planned_check(cast.validator, control)
+    assert services.set_up_planned_check(cast.owner, control).by_check.kind == "quality"

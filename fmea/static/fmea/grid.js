@@ -78,7 +78,14 @@ for (const input of [find("#find"), find("#only")]) {
 }
 const addSibling = (field) => cursor.row?.values.failure_mode && addRow(field, cursor.row);
 const COMMANDS = { add: () => addRow(), cause: () => addSibling("cause"), effect: () => addSibling("effect"), remove: removeRows };
-for (const button of document.querySelectorAll("[data-do]")) button.addEventListener("click", COMMANDS[button.dataset.do]);
+for (const button of document.querySelectorAll("[data-do]")) {
+  // Ending an edit can make a row taller, which would move the button from under a press that has only begun.
+  button.addEventListener("mousedown", (event) => event.preventDefault());
+  button.addEventListener("click", () => {
+    cursor.finish();
+    COMMANDS[button.dataset.do]();
+  });
+}
 
 saveBeforeLeaving({
   get unsaved() {

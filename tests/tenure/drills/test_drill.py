@@ -22,8 +22,9 @@ from tenure.drills.rates import Rate, detection_rating, occurrence_rating, rate_
 from tenure.drills.series import Exercise
 from tenure.drills.trials import Trial, Watch
 from tenure.errors import Refused
+from tenure.models.base import Declined, Model
 from tenure.results import Result
-from tenure.tables import read_table
+from tenure.tables import load_tables, read_table
 
 ROLES = {"target": "y", "prediction": "p", "time": "at", "id": "id"}
 
@@ -238,3 +239,40 @@ def test_too_little_data_is_said_plainly_and_the_same_inputs_give_the_same_repor
     with pytest.raises(Refused, match=r"needs 3 batches’ worth of rows \(2,1\d\d\).* has 1,400"):
         Driller(supply_of(cases("2024-04-01", 2, 1))).run(exercise)
     assert Driller(supply).run(exercise) == Driller(supply).run(exercise)
+
+
+class Doubling(Model):
+    inputs = ("x",)
+
+    def predict(self, rows):
+        if rows["x"].isna().any():
+            raise Declined("No gaps.")
+        return 2 * rows["x"].to_numpy()
+
+
+def test_the_harm_to_a_regression_is_its_loss_of_accuracy_or_its_refusal_to_score():
+    def amounts(frame):
+        return frame.assign(p=2 * frame["x"], y=2 * frame["x"] + (frame["z"] - 50 - 8 * frame["x"]) / 4)
+
+    driller = Driller(supply_of(amounts(cases("2024-04-01", 8, 1)), amounts(cases("2024-01-01", 4, 0))), Doubling())
+    shifted, emptied = (
+        driller.run(Exercise(fault, [Watch(Quality(), "week")], trials=2)).harm
+        for fault in (Shift(5, "x"), FAULTS["values_missing"](1, "x"))
+    )
+    rmse = shifted.losses[0]
+    assert (rmse.before.value, rmse.after.value) == pytest.approx((1, np.hypot(1, 10)), rel=0.05)
+    assert emptied.brief == "100% cannot be scored"
+
+
+def test_before_any_batch_a_test_set_serves_and_the_size_must_be_known():
+    roles = {"target": "y", "prediction": "p", "id": "id", "ignore": ["at"]}
+    known = supply_of(cases("2024-04-01", 6, 1), roles=roles)
+    nothing = np.ones(0, bool)
+    supply = Supply(
+        known.reference, load_tables([], known.reference.schema), nothing, nothing, [], [], [known.production]
+    )
+    exercise = Exercise(OutcomeRate(6), [Watch(Calibration(), "batch")], trials=5)
+    with pytest.raises(Refused, match="size of one is unknown"):
+        Driller(supply).run(exercise)
+    report = Driller(replace(supply, stated_rows=300)).run(exercise)
+    assert (report.batch_rows, report.detection.value) == (300, 1)
