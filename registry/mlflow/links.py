@@ -87,7 +87,7 @@ def mlflow_troubles() -> list[str]:
         linked = linked_servers()
     except Refused as refusal:
         return [f"MLflow is not being read. {refusal}"]
-    troubles = []
+    troubles: list[str] = []
     for each in linked:
         said = {
             "error": each.link.problem,

@@ -50,7 +50,7 @@ class ReadNow(ButtonPage):
 
 
 class MatchForm(forms.Form):
-    version = forms.ModelChoiceField(None, label="It is the same as")
+    version: Any = forms.ModelChoiceField(None, label="It is the same as")
     reason = LongText(help_text="How you know, such as the run, the commit or the file’s hash.")
 
     def __init__(self, *args: Any, record: MlflowVersion) -> None:

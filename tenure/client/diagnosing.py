@@ -55,7 +55,7 @@ def diagnose_and_upload(
     plan = version.client.get("diagnostic-setups/plan", version=version.name, dataset=dataset)
     if unknown := sorted(plan["parameters"].keys() - DIAGNOSTICS.keys()):
         raise Refused(f"The server has diagnostics that this client lacks: {listed(unknown)}. Upgrade the client.")
-    settings = {name: plan[name] for name in AS_SET_UP} | {
+    settings: dict[str, Any] = {name: plan[name] for name in AS_SET_UP} | {
         "schema": Schema.model_validate(plan["layout"]),
         "diagnostics": [DIAGNOSTICS[key].model_validate(given) for key, given in plan["parameters"].items()],
     }

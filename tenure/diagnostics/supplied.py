@@ -31,21 +31,21 @@ class Conditions(Part):
 
     split: Split = "validation"
     threshold: float | None = None
-    bands: list[float] = Field([], max_length=30)
+    bands: list[float] = Field(default=[], max_length=30)
     seed: int = 0
     earlier_uses: int = 0
-    answers: dict[Line, Annotated[str, StringConstraints(max_length=5_000)]] = Field({}, max_length=2_000)
-    parameters: dict[Key, Annotated[dict[Line, Parameter], Field(max_length=50)]] = Field({}, max_length=100)
-    method_versions: dict[Key, int] = Field({}, max_length=100)
+    answers: dict[Line, Annotated[str, StringConstraints(max_length=5_000)]] = Field(default={}, max_length=2_000)
+    parameters: dict[Key, Annotated[dict[Line, Parameter], Field(max_length=50)]] = Field(default={}, max_length=100)
+    method_versions: dict[Key, int] = Field(default={}, max_length=100)
 
 
 class SuppliedReport(Part):
     rows: int = Field(ge=0)
     results: list[Diagnosis] = Field(min_length=1, max_length=100)
-    notes: list[Line] = Field([], max_length=100)
-    not_run: dict[Line, Line] = Field({}, max_length=100)
+    notes: list[Line] = Field(default=[], max_length=100)
+    not_run: dict[Line, Line] = Field(default={}, max_length=100)
     # By the diagnostic's key. Tables about single cases stay with the owner.
-    tables: dict[Key, Annotated[list[Attachment], Field(max_length=20)]] = Field({}, max_length=100)
+    tables: dict[Key, Annotated[list[Attachment], Field(max_length=20)]] = Field(default={}, max_length=100)
     conditions: Conditions = Conditions()
     # The owner's word for what was judged, and where.
     model: Line = ""

@@ -62,7 +62,7 @@ class Description(AutoSchema):
                 operation["responses"][status] = self._refusal(meaning, operation["responses"].get(status))
         return operation
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         is_open = getattr(self.view, "action", None) in getattr(self.view, "sending_actions", ())
         note = "A token that is limited to sending data may call it." if is_open else ""
         return "\n\n".join(filter(None, [super().get_description(), note]))

@@ -29,10 +29,8 @@ class WholeNumberFilter(django_filters.Filter):
     field_class = forms.IntegerField
 
 
-class YesOrNoField(forms.NullBooleanField):
+class YesOrNoField(forms.Field):
     """The stock field reads a word that it does not know as no filter at all."""
-
-    widget = forms.TextInput
 
     def to_python(self, value: Any) -> bool | None:
         if value in self.empty_values:

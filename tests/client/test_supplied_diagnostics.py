@@ -80,7 +80,8 @@ def test_a_supplied_assessment_is_marked_wherever_it_shows(cast, version, owner,
         assert MARK in visitor.get(address).text, address
     for address in (f"{page}pdf/", f"{page}results/performance/pdf/"):
         assert "has not repeated them" in " ".join(text_of(visitor.get(address).getvalue()).split())
-    assert [each["supplied"] for each in owner.each("assessments")] == [True]
+    assert [each["supplied"] for each in owner.each("assessments", supplied=True)] == [True]
+    assert list(owner.each("assessments", supplied=False)) == []
     assert verify_ledger() == []
 
 
@@ -120,7 +121,7 @@ def test_its_tables_are_kept_and_answers_given_in_tenure_reach_the_owners_next_r
     ours = owner.version("loan-default", model=HandWritten())
     question = ours.diagnose().questions[0]
     asked = Assessment.objects.get()
-    assert [table.diagnostic for table in asked.downloads.all()] == ["recalibration"]
+    assert {table.diagnostic for table in asked.downloads.all()} == {"recalibration"}
     assert assessments.answer_questions(cast.validator, asked, {question.key: "yes"}) == asked
     assert ours.diagnose().conditions.answers == {question.key: "yes"}
 
