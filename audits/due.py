@@ -30,7 +30,7 @@ def repeat_dates(models: QuerySet[PredictiveModel]) -> Iterator[tuple[Version, d
         signed[version_id].append((signed_at, checklist))
     intervals = {tier: TierPolicy.of(tier).review_months for tier in ("", *Tier.values)}
     audited = {"model__in": audits.values("version__model")}
-    deployed = dict(Version.objects.filter(**audited).exclude(deployed_on=None).values_list("pk", "deployed_on"))
+    deployed = {pk: day for pk, day in Version.objects.filter(**audited).values_list("pk", "deployed_on") if day}
     lineage, uses = lineages(in_service), ChecklistUse.by_key().values()
     for version in in_service.filter(**audited).select_related("model__owner"):
         line, days = lineage.get(version.pk, ()), defaultdict(list)

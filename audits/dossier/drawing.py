@@ -12,7 +12,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import timezone
 from django.utils.text import capfirst
 
-from audits.models import Dossier, LedgerCheck
+from audits.models import Audit, Dossier, LedgerCheck
 from audits.offers.base import show_day
 from audits.seal import signing_identity
 from diagnostics.reports import provenance
@@ -94,10 +94,13 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
     health = present_health() if is_inventory and not source.moment else {}
     is_whole = is_inventory and PredictiveModel.objects.filter(created_at__lte=dossier.created_at).count() <= len(names)
     with source.opened():
-        if is_inventory:
-            outline = inventory_outline(health, is_whole)
+        # Fetched afresh, since the dossier's own relations lead to today's records.
+        if dossier.audit_id:
+            outline = audit_outline(Audit.objects.get(pk=dossier.audit_id))
+        elif dossier.model_id:
+            outline = model_outline(PredictiveModel.objects.get(pk=dossier.model_id), dossier)
         else:
-            outline = audit_outline(dossier) if dossier.audit_id else model_outline(dossier)
+            outline = inventory_outline(health, is_whole)
         frame["heading"] = f"{frame['kind']}: {installation if is_inventory else outline.name}"
         html, evidence = _html(outline, frame), _evidence(outline, frame, source)
     attachments = [

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from audits.frameworks import frameworks, read_map
-from audits.models import Audit, Dossier, Raised
+from audits.models import Answer, Audit, Dossier, Raised
 from audits.offers import Offers
 from audits.offers.base import show_day
 from fmea.hooks import worksheet_for
-from registry.models import PredictiveModel
+from registry.models import PredictiveModel, Version
 from tenure.errors import Refused
 from tenure.formats import STATUS_LABELS, counted
 from tenure.results import WORST_FIRST
@@ -64,8 +64,7 @@ class Outline:
     crosswalks: dict[str, Crosswalk] = field(default_factory=dict)
 
 
-def model_outline(dossier: Dossier) -> Outline:
-    model = PredictiveModel.objects.get(pk=dossier.model_id)
+def model_outline(model: PredictiveModel, dossier: Dossier) -> Outline:
     context = gather(model)
     versions: list[VersionRecord] = context["versions"]
     leading = next(each for each in versions if each.version == model.leading)
@@ -101,8 +100,7 @@ def _add_gaps(outline: Outline, section: str, clauses: str) -> None:
         outline.concerns = sorted([gap, *outline.concerns], key=lambda each: each.kind)
 
 
-def audit_outline(dossier: Dossier) -> Outline:
-    audit = Audit.objects.get(pk=dossier.audit_id)
+def audit_outline(audit: Audit) -> Outline:
     model, tally = audit.version.model, audit.tally()
     context = gather(model)
     [own] = [each for each in context["versions"] if each.version == audit.version]
@@ -117,7 +115,7 @@ def audit_outline(dossier: Dossier) -> Outline:
     }
     tiles = [
         Tile(label, str(tally[value]), f"of {counted(tally['total'], 'question')}")
-        for value, label in audit.answers.model.Value.choices
+        for value, label in Answer.Value.choices
     ]
     cover = [("Audit", f"{audit}, edition {audit.checklist_edition}"), *_cover(model, audit.version)]
     sections = {"audits": "The audit", "findings": "Findings raised from it", "inventory": "The model"}
@@ -126,7 +124,7 @@ def audit_outline(dossier: Dossier) -> Outline:
     return Outline(model.name, lead, cover, tiles, audit_concerns(audit), sections, context, not audit.frozen)
 
 
-def _cover(model: PredictiveModel, version: Any = None) -> list[tuple[str, str]]:
+def _cover(model: PredictiveModel, version: Version | None = None) -> list[tuple[str, str]]:
     version = version or model.leading
     return [
         ("Model", f"{model.key}, version {version.number}, {version.get_stage_display().lower()}"),
@@ -137,7 +135,7 @@ def _cover(model: PredictiveModel, version: Any = None) -> list[tuple[str, str]]
 def _worksheet_of(record: VersionRecord, versions: list[VersionRecord]) -> dict[str, Any] | None:
     """Its own, or the one that it inherits."""
     worksheet = worksheet_for(record.version)
-    return worksheet and next(each.worksheet for each in versions if each.version == worksheet.version)
+    return next((each.worksheet for each in versions if worksheet and each.version == worksheet.version), None)
 
 
 def _model_tiles(leading: VersionRecord, versions: list[VersionRecord], context: dict[str, Any]) -> list[Tile]:

@@ -68,7 +68,7 @@ class ChecklistUse(Governed):
     def by_key(cls) -> dict[str, "ChecklistUse"]:
         """Until an administrator says otherwise, every model is audited against CRISP-DM."""
         default = cls(key=DEFAULT_CHECKLIST, required_from="low")
-        return {use.key: use for use in (default, *cls.objects.all())}
+        return {default.key: default} | {use.key: use for use in cls.objects.all()}
 
     @classmethod
     def required_of(cls, model: PredictiveModel) -> list[str]:

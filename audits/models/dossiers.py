@@ -48,7 +48,7 @@ class Dossier(Governed):
     def __str__(self) -> str:
         day = self.as_of or timezone.localdate(self.issued_at or self.created_at)
         kind = "dossier" if self.scope == self.Scope.MODEL else self.scope.replace("_", "-")
-        return "-".join(filter(None, [self.model and self.model.key, kind, self.framework, f"{day}.pdf"]))
+        return "-".join(filter(None, [self.model.key if self.model else "", kind, self.framework, f"{day}.pdf"]))
 
     def get_absolute_url(self) -> str:
         return reverse("audits:dossier", args=[self.pk])

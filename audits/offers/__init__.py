@@ -26,7 +26,7 @@ class Offers:
         if key not in self._found:
             topic = TOPICS[key]
             self._found[key] = [
-                Offer(key, topic.section, **held._asdict() | {"title": held.title or topic.label})
+                Offer(key, topic.section, *held._replace(title=held.title or topic.label))
                 for held in topic.find(self._holdings)
             ]
         return self._found[key]

@@ -71,11 +71,12 @@ class Topic(NamedTuple):
 class Offer:
     topic: str
     section: str
-    title: str
-    text: str
+    # The rest is as in `Held`.
     stance: Stance
+    text: str
     link: str
     record: Governed | None
+    title: str
     is_nil: bool
 
     @property

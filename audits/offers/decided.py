@@ -109,7 +109,7 @@ def _findings(held: Holdings) -> Iterator[Held]:
 
 def _incidents(held: Holdings) -> Iterator[Held]:
     incidents = list(Finding.objects.filter(version__model=held.model).exclude(report_by=None))
-    late = sum((each.reported_on or timezone.localdate()) > each.report_by for each in incidents)
+    late = sum((each.reported_on or timezone.localdate()) > each.report_by for each in incidents if each.report_by)
     reported = sum(each.reported_on is not None for each in incidents)
     text = (
         f"{counted(len(incidents), 'incident')}: {reported} reported, {late} late."

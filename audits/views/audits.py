@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from django.http import Http404, HttpRequest
 
@@ -146,7 +146,7 @@ class AbandonAudit(VersionFormPage):
 
 class RaiseFromAnswer(RaiseFinding):
     tab = TAB
-    record_type: Any = Answer
+    record_type: ClassVar[Any] = Answer
 
     def form_options(self) -> dict[str, Any]:
         options, answer = super().form_options(), self.record

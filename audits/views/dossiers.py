@@ -111,8 +111,11 @@ class DossierSettings(FormPage):
         require(self.user, "administer")
         self.installation = Installation.get()
 
-    def make_form(self, *data: Any) -> CoverForm:
-        form = CoverForm(*data, initial={"confidentiality": self.installation.confidentiality})
+    def form_options(self) -> dict[str, Any]:
+        return {"initial": {"confidentiality": self.installation.confidentiality}}
+
+    def make_form(self, *data: Any) -> Any:
+        form = super().make_form(*data)
         if not self.installation.logo:
             del form.fields["remove_logo"]
         return form

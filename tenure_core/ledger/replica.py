@@ -34,7 +34,7 @@ def replica(rows: Iterable[models.Model], moment: datetime | None = None) -> Ite
         with transaction.atomic():
             for kind, of_kind in by_kind.items():
                 # A plain queryset, since a governed one refuses every write.
-                models.QuerySet(kind).bulk_create(of_kind)
+                models.QuerySet[models.Model](kind).bulk_create(of_kind)
         with _clock_at(moment) if moment else nullcontext():
             yield
     finally:

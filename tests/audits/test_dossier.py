@@ -22,8 +22,11 @@ from tenure.errors import Refused
 from tenure.sealing.extract import check_extract
 from tenure_core.ledger.replica import replica
 from tenure_core.ledger.verify import verify_ledger
+from tenure_core.ledger.write import writing
+from tenure_core.models import SYSTEM
 from tests.support import governance
 from tests.support.accounts import add_regulator
+from tests.support.assessed import ask, only
 from tests.support.audits import run_only, sign_audit, skip_typesetting
 from tests.support.cast import work
 from tests.support.portfolio import loans, send, start_monitoring
@@ -161,6 +164,20 @@ def test_a_safety_case_needs_a_hazard_log_and_argues_from_it(cast, model, versio
         "Clinical safety case, draft" in dossier.text and [standings(dossier)[claim] for claim in "379"] == ["gap"] * 3
     )
     assert "Sepsis is missed" in dossier.text.split("Claims and their evidence")[-2]
+
+
+def test_diagnostics_that_the_owner_supplied_are_marked_wherever_they_show(cast, model, version):
+    start_monitoring(version)
+    only(version, "performance")
+    assessment = ask(version)
+    work()
+    assert "upplied by the owner" not in composed(cast.viewer, model).text
+    with writing(SYSTEM, "administer") as write:
+        write.change(assessment, {"supplied": True})
+    dossier = composed(cast.viewer, model, framework="sr-26-2")
+    summary, rest = dossier.text.split("Contents", 1)
+    assert "Diagnostics Pass Supplied by the owner" in summary and "These diagnostics ran outside Tenure" in rest
+    assert standings(dossier)["IV (testing)"] == "partial"
 
 
 def test_the_worker_issues_it_once_and_the_bytes_are_kept(cast, model, api, monkeypatch):
