@@ -1,10 +1,10 @@
-"""Each model's due items and worst risk, kept in tables so that the dashboard's cost does not grow with the inventory.
+"""Each model's due items and worst risk, kept in tables so that the dashboard and API do not slow down with the inventory.
 
-They are brought up to date before each use, for just the models that the ledger has heard of since. Reminders, lists
-and gates never rely on them.
+They are brought up to date before each use, for just the models that the ledger has heard of since. Reminders and
+gates never rely on them.
 """
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,7 +13,6 @@ from django.utils import timezone
 from tenure_core.hooks import providers
 from tenure_core.models import Entry, Head
 
-from .cadence import horizon
 from .hooks import DueItem, Risk, due_items, top_risks
 from .models import PredictiveModel, Stage, TierPolicy
 from .models.reminders import DueSummary, RiskSummary, SummaryMark
@@ -50,7 +49,7 @@ def _redo(models: QuerySet[PredictiveModel], mark: SummaryMark) -> None:
             link=item.link,
             owner=item.owner,
         )
-        for item in due_items(in_use, horizon(timezone.localdate(mark.all_redone_at)))
+        for item in due_items(in_use, date.max)
     ]
     worst: dict[int, tuple[int, ...]] = {}
     for model, rank in (each for provide in providers("risk_ranks") for each in provide(in_use)):
@@ -67,13 +66,15 @@ def _redo(models: QuerySet[PredictiveModel], mark: SummaryMark) -> None:
         RiskSummary.objects.bulk_create(risks, batch_size=1000)
 
 
-def due_among(models: QuerySet[PredictiveModel]) -> QuerySet[DueSummary]:
-    return DueSummary.objects.filter(model__in=models)
+def due_among(models: QuerySet[PredictiveModel], until: date) -> QuerySet[DueSummary]:
+    due = DueSummary.objects.filter(model__in=models, due_on__lte=until)
+    return due.select_related("model", "owner").order_by("due_on", "pk")
 
 
 def earliest(due: QuerySet[DueSummary], count: int) -> list[DueItem]:
-    rows = due.select_related("model", "owner").order_by("due_on", "pk")[:count]
-    return [DueItem(row.key, row.what, row.due_on, row.model, row.owner, row.link, kind=row.kind) for row in rows]
+    return [
+        DueItem(row.key, row.what, row.due_on, row.model, row.owner, row.link, kind=row.kind) for row in due[:count]
+    ]
 
 
 def worst_risks(models: QuerySet[PredictiveModel], count: int) -> list[Risk]:

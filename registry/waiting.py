@@ -48,8 +48,8 @@ def agreements(models: Models, user: User) -> Iterator[Errand]:
     newer = Agreement.objects.filter(model=OuterRef("model"), number__gt=OuterRef("number"))
     signed_by_them = Countersignature.objects.filter(agreement=OuterRef("pk"), user=user)
     pending = Agreement.objects.filter(~Exists(newer), ~Exists(signed_by_them), model__in=models)
-    in_force = models.exclude(agreement=None).values("agreement")
-    for agreement in pending.exclude(pk__in=in_force).select_related("model", "signature"):
+    in_force = PredictiveModel.objects.filter(agreement=OuterRef("pk"))
+    for agreement in pending.filter(~Exists(in_force)).select_related("model", "signature"):
         signature, link = agreement.signature, reverse("registry:sign-agreement", args=[agreement.pk])
         if signature is None and agreement.model.owner_id == user.pk:
             yield Errand("Sign the retraining agreement as owner", agreement.model, link, agreement.created_at)

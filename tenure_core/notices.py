@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from .access import can, visible_subjects
 from .models import Governed, Notice, Outbox, Reminder, User
 from .webhooks.announcing import News, announce
+
+FIRST_LINES = 3
 
 
 def notify(people: Iterable[User], about: Governed, *, key: str, title: str, body: str, link: str) -> None:
@@ -38,12 +41,18 @@ def gets_mail(person: User) -> bool:
     return bool(settings.TENURE_SENDS_MAIL and person.email)
 
 
+def visible_reminders(user: User) -> QuerySet[Reminder]:
+    return Reminder.objects.filter(subject_id__in=visible_subjects(user).values("pk"))
+
+
 def inbox(user: User) -> QuerySet[Notice]:
-    """A digest's `lines` are those of its reminders that the person may still see."""
-    visible = Q(subject_id__in=visible_subjects(user).values("pk"))
-    lines = Reminder.objects.filter(visible)
-    notices = Notice.objects.filter(visible | Q(Exists(lines.filter(digest=OuterRef("pk")))), user=user)
-    return notices.order_by("-created_at", "-pk").prefetch_related(Prefetch("reminders", lines, to_attr="lines"))
+    """A digest's `lines` are the first of its reminders that the person may still see, and `line_count` counts all."""
+    lines = visible_reminders(user)
+    own = lines.filter(digest=OuterRef("pk"))
+    notices = Notice.objects.filter(Q(subject_id__in=visible_subjects(user).values("pk")) | Q(Exists(own)), user=user)
+    count = Coalesce(Subquery(own.order_by().values("digest").annotate(count=Count("pk")).values("count")), 0)
+    first = Prefetch("reminders", lines[:FIRST_LINES], to_attr="lines")
+    return notices.annotate(line_count=count).order_by("-created_at", "-pk").prefetch_related(first)
 
 
 def mark_read(notices: QuerySet[Notice]) -> None:

@@ -78,7 +78,8 @@ class OpenNotice(Page):
         if notice.subject_id:
             return redirect(notice.link)
         sent_on = timezone.localdate(notice.created_at)
-        return self.render_to_response(self.get_context_data(title=notice.title, lines=notice.lines, sent_on=sent_on))
+        lines = notices.visible_reminders(self.user).filter(digest=notice)
+        return self.render_to_response(self.get_context_data(title=notice.title, lines=lines, sent_on=sent_on))
 
 
 class MarkAllRead(ButtonPage):

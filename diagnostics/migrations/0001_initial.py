@@ -23,6 +23,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("revision", models.PositiveIntegerField(default=0, editable=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("supplied", models.BooleanField(default=False, verbose_name="supplied by the owner")),
                 (
                     "state",
                     models.CharField(
@@ -57,10 +58,10 @@ class Migration(migrations.Migration):
                 ("summary", models.TextField(blank=True)),
                 ("rows", models.PositiveBigIntegerField(default=0)),
                 ("inputs", models.JSONField(blank=True, default=dict)),
-                ("model_file", tenure_core.models.governed.StoredFileField(blank=True, max_length=64)),
+                ("model_file", tenure_core.models.governed.StoredFileField(blank=True, db_index=True, max_length=64)),
                 ("cases_digest", models.CharField(blank=True, max_length=64)),
-                ("report_file", tenure_core.models.governed.StoredFileField(blank=True, max_length=64)),
-                ("pdf", tenure_core.models.governed.StoredFileField(blank=True, max_length=64)),
+                ("report_file", tenure_core.models.governed.StoredFileField(blank=True, db_index=True, max_length=64)),
+                ("pdf", tenure_core.models.governed.StoredFileField(blank=True, db_index=True, max_length=64)),
                 (
                     "dataset",
                     models.ForeignKey(
@@ -103,7 +104,7 @@ class Migration(migrations.Migration):
                 ("diagnostic", models.CharField(max_length=40)),
                 ("name", models.CharField(max_length=255)),
                 ("title", models.TextField()),
-                ("file", tenure_core.models.governed.StoredFileField(max_length=64)),
+                ("file", tenure_core.models.governed.StoredFileField(db_index=True, max_length=64)),
                 ("about_cases", models.BooleanField()),
                 ("erased_at", models.DateTimeField(blank=True, null=True, verbose_name="erased")),
                 (
@@ -194,7 +195,7 @@ class Migration(migrations.Migration):
                         verbose_name="days of production cases",
                     ),
                 ),
-                ("model_file", tenure_core.models.governed.StoredFileField(blank=True, max_length=64)),
+                ("model_file", tenure_core.models.governed.StoredFileField(blank=True, db_index=True, max_length=64)),
                 ("model_name", models.CharField(blank=True, max_length=255, verbose_name="model file")),
                 ("endpoint", models.CharField(blank=True, max_length=200, verbose_name="scoring endpoint")),
                 ("parameters", models.JSONField(blank=True, default=dict)),

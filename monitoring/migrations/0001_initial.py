@@ -17,6 +17,33 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Retention",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "keep_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="At least 90. Leave it empty to keep them for ever.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(90),
+                            django.core.validators.MaxValueValidator(36600),
+                        ],
+                        verbose_name="days to keep rows",
+                    ),
+                ),
+                ("begins_on", models.DateField(blank=True, null=True, verbose_name="first purge")),
+            ],
+            options={
+                "verbose_name": "retention schedule",
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Check",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -99,8 +126,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=255)),
-                ("original", tenure_core.models.governed.StoredFileField(max_length=64)),
-                ("table", tenure_core.models.governed.StoredFileField(max_length=64)),
+                ("original", tenure_core.models.governed.StoredFileField(db_index=True, max_length=64)),
+                ("table", tenure_core.models.governed.StoredFileField(db_index=True, max_length=64)),
                 ("rows", models.PositiveBigIntegerField()),
                 ("first_at", models.DateTimeField(blank=True, null=True)),
                 ("last_at", models.DateTimeField(blank=True, null=True)),
@@ -346,8 +373,8 @@ class Migration(migrations.Migration):
                 ("rows_read", models.PositiveBigIntegerField(default=0)),
                 ("rows_used", models.PositiveBigIntegerField(default=0)),
                 ("headline", models.JSONField(blank=True, null=True)),
-                ("result_file", tenure_core.models.governed.StoredFileField(max_length=64)),
-                ("pdf", tenure_core.models.governed.StoredFileField(blank=True, max_length=64)),
+                ("result_file", tenure_core.models.governed.StoredFileField(db_index=True, max_length=64)),
+                ("pdf", tenure_core.models.governed.StoredFileField(blank=True, db_index=True, max_length=64)),
                 (
                     "baseline",
                     models.ForeignKey(

@@ -1,6 +1,6 @@
 """What is due, and what waits for the caller."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
@@ -13,12 +13,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from registry import calendar_feed
-from registry.hooks import DueItem
+from registry import calendar_feed, summaries
 from registry.views.work import EXPORTED
-from registry.work import own_errands, own_items, visible_items
+from registry.work import own_errands, own_items
 from tenure.spreadsheets import WRITERS
-from tenure_core.access import teams_where
+from tenure_core.access import teams_where, visible_subjects
 from tenure_core.api.viewsets import A_SPREADSHEET, ActorViewSet, Single
 from tenure_core.exports import export_of
 
@@ -58,11 +57,15 @@ class DueItems(ActorViewSet):
     serializer_class = DueItemSerializer
     filter_backends = ()
 
-    def items(self, asked: dict[str, Any]) -> Sequence[DueItem]:
-        until = asked.get("until", date.max)
-        items = [item for item, _ in own_items(self.user, until)] if asked["mine"] else visible_items(self.user, until)
-        of_model = [item for item in items if asked.get("model") in (None, item.model.key)]
-        return [item for item in of_model if asked.get("about") in (None, item.kind)]
+    def items(self, asked: dict[str, Any]) -> Iterable[Any]:
+        until, kind = asked.get("until", date.max), asked.get("about")
+        if asked["mine"]:
+            own = [item for item, _ in own_items(self.user, until) if asked.get("model") in (None, item.model.key)]
+            return [item for item in own if kind in (None, item.kind)]
+        summaries.bring_up_to_date()
+        models = visible_subjects(self.user).filter(**{"key": asked["model"]} if "model" in asked else {})
+        due = summaries.due_among(models, until)
+        return due.filter(kind=kind) if kind else due
 
     @extend_schema(parameters=[DueFilters])
     def list(self, request: Request) -> Response:

@@ -19,6 +19,126 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="MlflowLink",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("read_at", models.DateTimeField(null=True)),
+                ("problem", models.TextField(blank=True)),
+                ("skipped", models.JSONField(default=dict)),
+                ("models_listed", models.PositiveIntegerField(default=0)),
+                ("versions_listed", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PredictiveModel",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "key",
+                    models.CharField(
+                        error_messages={"unique": "That key is taken."},
+                        max_length=80,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[a-z0-9][a-z0-9_-]*\\Z", "Use lower-case letters, digits and hyphens."
+                            )
+                        ],
+                    ),
+                ),
+                ("name", models.CharField(max_length=300)),
+                (
+                    "purpose",
+                    models.TextField(blank=True, help_text="What it predicts, and which decision that informs."),
+                ),
+                (
+                    "problem",
+                    models.TextField(
+                        blank=True,
+                        help_text="Each review asks whether this problem still exists.",
+                        verbose_name="problem that it solves",
+                    ),
+                ),
+                ("tags", models.CharField(blank=True, help_text="Separate them with commas.", max_length=1000)),
+                (
+                    "reviewer",
+                    models.CharField(blank=True, help_text="The person or unit that validates it.", max_length=300),
+                ),
+                (
+                    "approver",
+                    models.CharField(blank=True, help_text="The person or committee that approves it.", max_length=300),
+                ),
+                (
+                    "origin",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("in_house", "Built in house"),
+                            ("vendor", "From a vendor"),
+                            ("joint", "Built with a vendor"),
+                            ("open_source", "Open source"),
+                        ],
+                        max_length=15,
+                    ),
+                ),
+                ("developer", models.CharField(blank=True, help_text="The people who built it.", max_length=300)),
+                ("vendor", models.CharField(blank=True, max_length=300)),
+                ("approved_uses", models.TextField(blank=True)),
+                (
+                    "population",
+                    models.TextField(
+                        blank=True, help_text="The cases that it is meant for.", verbose_name="intended population"
+                    ),
+                ),
+                (
+                    "operating_limits",
+                    models.TextField(blank=True, help_text="The ranges and conditions within which it may be used."),
+                ),
+                ("limitations", models.TextField(blank=True, help_text="Where it is known or suspected not to work.")),
+                ("fallback", models.TextField(blank=True, help_text="What is used while the model is not.")),
+                ("custom", models.JSONField(blank=True, default=dict, verbose_name="custom fields")),
+                (
+                    "tier",
+                    models.CharField(
+                        blank=True,
+                        choices=[("high", "High"), ("medium", "Medium"), ("low", "Low")],
+                        max_length=10,
+                        verbose_name="risk tier",
+                    ),
+                ),
+                ("tier_answers", models.JSONField(blank=True, default=dict, verbose_name="answers on risk")),
+                ("tier_reason", models.TextField(blank=True, verbose_name="reason for overriding the tier")),
+                ("last_review_on", models.DateField(blank=True, null=True, verbose_name="last review")),
+                (
+                    "planned_review_on",
+                    models.DateField(blank=True, null=True, verbose_name="review planned before Tenure"),
+                ),
+                ("next_review_on", models.DateField(blank=True, db_index=True, null=True, verbose_name="next review")),
+                ("voided_at", models.DateTimeField(blank=True, null=True, verbose_name="voided")),
+                ("void_reason", models.TextField(blank=True, verbose_name="reason for voiding")),
+                ("imported_on", models.DateField(blank=True, null=True, verbose_name="imported")),
+                ("import_digest", models.CharField(blank=True, editable=False, max_length=64)),
+            ],
+            options={
+                "verbose_name": "model",
+                "ordering": ["name", "pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="SummaryMark",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("sequence", models.BigIntegerField()),
+                ("all_redone_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="TierPolicy",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -297,7 +417,7 @@ class Migration(migrations.Migration):
                 ("heading", models.CharField(blank=True, max_length=300)),
                 ("text", models.TextField()),
                 ("link", models.CharField(blank=True, max_length=300)),
-                ("file", tenure_core.models.governed.StoredFileField(blank=True, max_length=64)),
+                ("file", tenure_core.models.governed.StoredFileField(blank=True, db_index=True, max_length=64)),
                 ("file_name", models.CharField(blank=True, max_length=255, verbose_name="evidence")),
                 (
                     "author",
@@ -370,129 +490,73 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="PredictiveModel",
+            name="RiskSummary",
+            fields=[
+                (
+                    "model",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="registry.predictivemodel",
+                    ),
+                ),
+                ("rank", models.CharField(db_index=True, max_length=40)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="predictivemodel",
+            name="agreement",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="registry.agreement",
+                verbose_name="agreement in force",
+            ),
+        ),
+        migrations.AddField(
+            model_name="predictivemodel",
+            name="owner",
+            field=models.ForeignKey(
+                help_text="Receives its alarms and reminders.",
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="predictivemodel",
+            name="team",
+            field=models.ForeignKey(
+                help_text="Only this team can see the model.",
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="tenure_core.team",
+            ),
+        ),
+        migrations.CreateModel(
+            name="MlflowModel",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("revision", models.PositiveIntegerField(default=0, editable=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("server", models.CharField(db_index=True, max_length=100)),
+                ("name", models.CharField(max_length=300, verbose_name="name in MLflow")),
+                ("registered_at", models.DateTimeField()),
+                ("added_by_link", models.BooleanField(default=False)),
                 (
-                    "key",
-                    models.CharField(
-                        error_messages={"unique": "That key is taken."},
-                        max_length=80,
-                        unique=True,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "^[a-z0-9][a-z0-9_-]*\\Z", "Use lower-case letters, digits and hyphens."
-                            )
-                        ],
-                    ),
-                ),
-                ("name", models.CharField(max_length=300)),
-                (
-                    "purpose",
-                    models.TextField(blank=True, help_text="What it predicts, and which decision that informs."),
-                ),
-                (
-                    "problem",
-                    models.TextField(
-                        blank=True,
-                        help_text="Each review asks whether this problem still exists.",
-                        verbose_name="problem that it solves",
-                    ),
-                ),
-                ("tags", models.CharField(blank=True, help_text="Separate them with commas.", max_length=1000)),
-                (
-                    "reviewer",
-                    models.CharField(blank=True, help_text="The person or unit that validates it.", max_length=300),
-                ),
-                (
-                    "approver",
-                    models.CharField(blank=True, help_text="The person or committee that approves it.", max_length=300),
-                ),
-                (
-                    "origin",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("in_house", "Built in house"),
-                            ("vendor", "From a vendor"),
-                            ("joint", "Built with a vendor"),
-                            ("open_source", "Open source"),
-                        ],
-                        max_length=15,
-                    ),
-                ),
-                ("developer", models.CharField(blank=True, help_text="The people who built it.", max_length=300)),
-                ("vendor", models.CharField(blank=True, max_length=300)),
-                ("approved_uses", models.TextField(blank=True)),
-                (
-                    "population",
-                    models.TextField(
-                        blank=True, help_text="The cases that it is meant for.", verbose_name="intended population"
-                    ),
-                ),
-                (
-                    "operating_limits",
-                    models.TextField(blank=True, help_text="The ranges and conditions within which it may be used."),
-                ),
-                ("limitations", models.TextField(blank=True, help_text="Where it is known or suspected not to work.")),
-                ("fallback", models.TextField(blank=True, help_text="What is used while the model is not.")),
-                ("custom", models.JSONField(blank=True, default=dict, verbose_name="custom fields")),
-                (
-                    "tier",
-                    models.CharField(
-                        blank=True,
-                        choices=[("high", "High"), ("medium", "Medium"), ("low", "Low")],
-                        max_length=10,
-                        verbose_name="risk tier",
-                    ),
-                ),
-                ("tier_answers", models.JSONField(blank=True, default=dict, verbose_name="answers on risk")),
-                ("tier_reason", models.TextField(blank=True, verbose_name="reason for overriding the tier")),
-                ("last_review_on", models.DateField(blank=True, null=True, verbose_name="last review")),
-                (
-                    "planned_review_on",
-                    models.DateField(blank=True, null=True, verbose_name="review planned before Tenure"),
-                ),
-                ("next_review_on", models.DateField(blank=True, db_index=True, null=True, verbose_name="next review")),
-                ("voided_at", models.DateTimeField(blank=True, null=True, verbose_name="voided")),
-                ("void_reason", models.TextField(blank=True, verbose_name="reason for voiding")),
-                ("imported_on", models.DateField(blank=True, null=True, verbose_name="imported")),
-                ("import_digest", models.CharField(blank=True, editable=False, max_length=64)),
-                (
-                    "agreement",
+                    "model",
                     models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="registry.agreement",
-                        verbose_name="agreement in force",
-                    ),
-                ),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        help_text="Receives its alarms and reminders.",
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "team",
-                    models.ForeignKey(
-                        help_text="Only this team can see the model.",
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="tenure_core.team",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="registry.predictivemodel"
                     ),
                 ),
             ],
             options={
-                "verbose_name": "model",
-                "ordering": ["name", "pk"],
+                "verbose_name": "model in MLflow",
+                "ordering": ["pk"],
                 "abstract": False,
                 "base_manager_name": "objects",
             },
@@ -929,6 +993,41 @@ class Migration(migrations.Migration):
                 to="registry.version",
             ),
         ),
+        migrations.CreateModel(
+            name="MlflowVersion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("number", models.PositiveIntegerField(verbose_name="number in MLflow")),
+                ("registered_at", models.DateTimeField()),
+                ("run_id", models.CharField(blank=True, max_length=100, verbose_name="run")),
+                ("parameters", models.JSONField(blank=True, default=dict)),
+                ("metrics", models.JSONField(blank=True, default=dict)),
+                ("details_at", models.DateTimeField(null=True)),
+                ("aliases", models.JSONField(blank=True, default=list)),
+                ("mlflow_stage", models.CharField(blank=True, max_length=40, verbose_name="stage in MLflow")),
+                ("is_listed", models.BooleanField(default=True, verbose_name="still listed")),
+                (
+                    "registered_model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="versions", to="registry.mlflowmodel"
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="registry.version"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "version in MLflow",
+                "ordering": ["-pk"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
         migrations.AddField(
             model_name="finding",
             name="version",
@@ -1195,6 +1294,32 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("event", "model"), name="one_impact_per_model")],
             },
         ),
+        migrations.CreateModel(
+            name="DueSummary",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("due_on", models.DateField()),
+                ("kind", models.CharField(max_length=40)),
+                ("key", models.TextField()),
+                ("what", models.TextField()),
+                ("link", models.TextField()),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="registry.predictivemodel"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["due_on", "id"], name="registry_du_due_on_c5b776_idx")],
+            },
+        ),
         migrations.AddConstraint(
             model_name="agreement",
             constraint=models.UniqueConstraint(fields=("model", "number"), name="one_agreement_per_number"),
@@ -1218,6 +1343,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="rememberedanswer",
             constraint=models.UniqueConstraint(fields=("question", "version"), name="one_remembered_answer"),
+        ),
+        migrations.AddIndex(
+            model_name="predictivemodel",
+            index=models.Index(fields=["name", "id"], name="registry_pr_name_88e641_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="mlflowversion",
+            constraint=models.UniqueConstraint(fields=("registered_model", "number"), name="one_per_mlflow_version"),
         ),
         migrations.AddConstraint(
             model_name="finding",

@@ -98,6 +98,7 @@ class PredictiveModel(Governed):
     class Meta(Governed.Meta):
         verbose_name = "model"
         ordering = ["name", "pk"]
+        indexes = [models.Index(fields=["name", "id"])]
 
     def __str__(self) -> str:
         return self.name

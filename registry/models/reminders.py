@@ -29,12 +29,15 @@ class DueSummary(models.Model):
     """A copy of a due item, so that the dashboard can count them in the database. See `registry.summaries`."""
 
     model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="+")
-    due_on = models.DateField(db_index=True)
+    due_on = models.DateField()
     kind = models.CharField(max_length=40)
     key = models.TextField()
     what = models.TextField()
     link = models.TextField()
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["due_on", "id"])]
 
 
 class RiskSummary(models.Model):

@@ -3,6 +3,7 @@ from typing import Any
 from django.utils import timezone
 
 from registry import committee, summaries
+from registry.cadence import horizon
 from registry.committee import Figure, due_link, findings_link, models_link
 from registry.dependencies import downstream_of_trouble
 from registry.listing import LACKS_APPROVAL, with_standing
@@ -37,7 +38,7 @@ class Dashboard(Page):
         today, in_use = timezone.localdate(), restrict(models_in_use(), self.user)
         standing, downstream = with_standing(in_use), downstream_of_trouble()
         summaries.bring_up_to_date()
-        due = summaries.due_among(in_use)
+        due = summaries.due_among(in_use, horizon(today))
         overdue, soon = committee.due_counts(due, today)
         tiers, health = committee.tier_mix(in_use), committee.health_mix(standing)
         findings = restrict(Finding.objects.filter(closed_at=None, version__model__voided_at=None), self.user)

@@ -22,11 +22,12 @@ class ReminderSerializer(serializers.ModelSerializer):
 
 
 class NoticeSerializer(serializers.ModelSerializer):
-    reminders = ReminderSerializer(source="lines", many=True, help_text="Empty unless it is a digest.")
+    reminders = ReminderSerializer(source="lines", many=True, help_text="The first few of a digest’s.")
+    reminder_count = serializers.IntegerField(source="line_count")
 
     class Meta:
         model = Notice
-        fields = ["id", "title", "body", "link", "reminders", "created_at", "read_at"]
+        fields = ["id", "title", "body", "link", "reminders", "reminder_count", "created_at", "read_at"]
 
 
 class PersonSerializer(serializers.ModelSerializer):
@@ -50,6 +51,11 @@ class InboxViewSet(OwnList):
         if getattr(self, "swagger_fake_view", False) or (self.user.token and self.user.token.is_limited):
             return self.queryset
         return notices.inbox(self.user)
+
+    @extend_schema(responses=ReminderSerializer(many=True))
+    @action(detail=True)
+    def reminders(self, request: Request, pk: str) -> Response:
+        return self.page_of(notices.visible_reminders(self.user).filter(digest=self.get_object()), ReminderSerializer)
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])

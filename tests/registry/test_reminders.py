@@ -107,6 +107,9 @@ def test_several_items_make_one_digest_by_mail_inbox_and_api(cast, morning, mail
     assert "Churn: Periodic" in page and "Fraud: Periodic" in page and "Pricing" not in page
     [listed] = api(cast.owner).get("/api/v1/inbox/").json()["results"]
     assert [line["due_on"] for line in listed["reminders"]] == ["2029-12-31", "2030-01-21"]
+    address = f"/api/v1/inbox/{listed['id']}/reminders/"
+    assert api(cast.owner).get(address).json()["count"] == listed["reminder_count"] == 2
+    assert api(cast.teammate).get(address).status_code == 404
 
 
 def test_later_items_join_the_days_digest_at_once_and_are_mailed_next_day(cast, morning, mail, clock, browse):

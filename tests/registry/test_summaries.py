@@ -31,7 +31,7 @@ def test_summaries_follow_every_change_and_the_calendar(cast, clock):
             clock(days=chance.choice([0, 9]))
         summaries.bring_up_to_date()
         due = due_items(models_in_use(), horizon(timezone.localdate()))
-        summed_up = summaries.earliest(summaries.due_among(models_in_use()), 100)
+        summed_up = summaries.earliest(summaries.due_among(models_in_use(), horizon(timezone.localdate())), 100)
         assert sorted((each.due_on, each.key) for each in summed_up) == sorted((each.due_on, each.key) for each in due)
         risks = top_risks(models_in_use(), 2)
         assert [risk.rank for risk in summaries.worst_risks(models_in_use(), 2)] == [risk.rank for risk in risks]
