@@ -9,6 +9,8 @@ from tenure.results import Part
 
 from .models import FailureMode, Worksheet
 
+Change = Literal["added", "removed", "changed"]
+
 
 class ChangedField(Part):
     label: str
@@ -20,7 +22,7 @@ class ChangedRow(Part):
     # Empty for the worksheet's own settings.
     key: str
     failure_mode: str
-    change: Literal["added", "removed", "changed"]
+    change: Change
     fields: list[ChangedField]
 
 
@@ -36,7 +38,7 @@ def compare(earlier: Worksheet, later: Worksheet) -> list[ChangedRow]:
         ]
         if fields:
             name = (new or old).get("Failure mode", "Settings")
-            change = "changed" if old and new else "added" if new else "removed"
+            change: Change = "changed" if old and new else "added" if new else "removed"
             changed.append(ChangedRow(key=key, failure_mode=name, change=change, fields=fields))
     return changed
 

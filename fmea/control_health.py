@@ -40,7 +40,7 @@ def standing_of_control(
 ) -> ControlStanding:
     check, dates = control.by_check, dict[str, Any]()
     if control.is_manual:
-        dates = {"due_on": control.due_on(log and log.done_on), "last_done_on": log and log.done_on}
+        dates = {"due_on": control.due_on(log), "last_done_on": log and log.done_on}
         status, label, is_working = _manual(log, dates["due_on"] < timezone.localdate())
     elif check is None:
         status, label, is_working = "unmonitored", "Not set up", False

@@ -40,7 +40,7 @@ def manual_controls(models: Models, until: date) -> Iterator[DueItem]:
     for control in controls.select_related("owner", "failure_mode__worksheet__version__model"):
         version, link = control.version, control.failure_mode.worksheet.url("plan")
         log = logs.get((version.pk, control.key))
-        due_on = control.due_on(log and log.done_on)
+        due_on = control.due_on(log)
         if control.is_manual and due_on <= until:
             key, what = f"control:{version.pk}:{control.key}", f"Manual control “{_quoted(control.watched)}”"
             known_since = log.done_on if log else control.since

@@ -150,7 +150,8 @@ class ScaleForm(forms.Form):
     revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, *args: Any, scale: Scale) -> None:
-        super().__init__(*args, initial={"revision": scale.revision})
+        super().__init__(*args)
+        self.initial["revision"] = scale.revision
         names = rating.HAZARD_NAMES.get(scale.key)
         for at, step in enumerate(scale.steps):
             label = names[at] if names else f"Rating {at + 1}"

@@ -62,7 +62,7 @@ class Fmea(Section):
         worksheet, link = Worksheet.objects.filter(version=version).first(), version.url(self.url_name)
         if worksheet is None and inherits_from(version):
             return
-        sheet = worksheet and standing_of(worksheet)
+        sheet = standing_of(worksheet) if worksheet else None
         if worksheet is None or sheet is None or not sheet.rows:
             yield Step(40, "List how the model could fail, in an FMEA", link, "assess")
         elif any(row.gap and not row.gap.signature for row in sheet.rows):

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Literal
+from typing import Literal, cast
 
 from tenure.results import Part
 
 Priority = Literal["H", "M", "L"]
-PRIORITY_NAMES = {"H": "High", "M": "Medium", "L": "Low"}
+PRIORITY_NAMES: dict[str, str] = {"H": "High", "M": "Medium", "L": "Low"}
 # Such an effect is not always a High priority, so it is flagged apart.
 GRAVE_SEVERITY = 9
 # A measured detection rating this much worse than the team's needs a justification.
@@ -82,13 +82,17 @@ class RatingMethod:
         return [(risk.score, risk.priority) for risk in self._risks.values()]
 
 
-def action_priority(severity: int, occurrence: int, detection: int) -> str:
+def action_priority(severity: int, occurrence: int, detection: int) -> Priority:
     row = PRIORITIES[_band(severity, SEVERITY_BANDS)]
-    return row[_band(occurrence, OCCURRENCE_BANDS)][_band(detection, DETECTION_BANDS)]
+    return cast(Priority, row[_band(occurrence, OCCURRENCE_BANDS)][_band(detection, DETECTION_BANDS)])
 
 
 def _band(rating: int, bands: tuple[int, ...]) -> int:
     return next(index for index, lowest in enumerate(bands) if rating >= lowest)
+
+
+def _graded(score: int, high: int, medium: int) -> Priority:
+    return "H" if score >= high else "M" if score >= medium else "L"
 
 
 def _by_three(severity: int, occurrence: int, detection: int) -> Risk:
@@ -97,7 +101,7 @@ def _by_three(severity: int, occurrence: int, detection: int) -> Risk:
 
 
 def _overall(score: int) -> Risk:
-    return Risk(score=score, priority="HML"[_band(score, (8, 4, 1))], text=f"{score} out of 10")
+    return Risk(score=score, priority=_graded(score, high=8, medium=4), text=f"{score} out of 10")
 
 
 def _by_matrix(severity: int, likelihood: int) -> Risk:
@@ -106,7 +110,7 @@ def _by_matrix(severity: int, likelihood: int) -> Risk:
         names[at - 1] for names, at in zip(HAZARD_NAMES.values(), (severity, likelihood), strict=True)
     )
     text = f"{how_bad}, {how_likely.lower()} likelihood: risk {risk}"
-    return Risk(score=risk, priority="HML"[_band(risk, (3, 2, 1))], text=text)
+    return Risk(score=risk, priority=_graded(risk, high=3, medium=2), text=text)
 
 
 SOD, OVERALL, HAZARD = "sod", "priority", "hazard"

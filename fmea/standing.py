@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from django.utils import timezone
 
 from monitoring.models import Dataset
+from tenure_core.models import Signature
 
 from . import rating
 from .control_health import standing_of_control
@@ -36,18 +37,21 @@ def standing_of(worksheet: Worksheet) -> WorksheetStanding:
         title=method.title,
         revision=worksheet.number,
         method=worksheet.method,
-        signature=signature
-        and SignatureStanding(
-            text=str(signature),
-            signer=signature.signer_name,
-            signed_at=signature.created_at,
-            self_approved=signature.self_approved,
-            content_digest=signature.content_digest,
-        ),
+        signature=_signed(signature) if signature else None,
         scales=[ScaleStanding(key=key, title=str(scales[key]), steps=scales[key].described) for key in method.fields],
         rows=[reader.row(row, number) for number, row in enumerate(reader.rows, 1)],
     )
     return standing.concluded()
+
+
+def _signed(signature: Signature) -> SignatureStanding:
+    return SignatureStanding(
+        text=str(signature),
+        signer=signature.signer_name,
+        signed_at=signature.created_at,
+        self_approved=signature.self_approved,
+        content_digest=signature.content_digest,
+    )
 
 
 def standing_of_row(row: FailureMode) -> RowStanding:
@@ -110,7 +114,7 @@ class Reader:
             new_ratings=row.new_ratings,
             risk=risk,
             new_risk=row.new_risk,
-            priority=risk and risk.priority,
+            priority=risk.priority if risk else None,
             priority_name=risk.name if risk else "Unrated",
             rating=risk.text if risk else "",
             is_grave=row.is_grave,
@@ -127,6 +131,7 @@ class Reader:
     def _drill(self, row: FailureMode) -> DrillStanding | None:
         if (drill := self.drills.get(row.pk)) is None:
             return None
+        assert drill.report and drill.finished_at
         stale = staleness(drill.inputs, self.inputs[row.pk])
         if not stale and self.withdrawn.intersection(drill.datasets):
             stale = "A file that it drew on has been withdrawn."
@@ -145,7 +150,7 @@ class Reader:
     def _justifications(
         self, row: FailureMode, action: ActionStanding | None, drill: DrillStanding | None
     ) -> Iterator[JustificationStanding]:
-        needed = {}
+        needed: dict[Literal["priority", "detection"], str] = {}
         if (risk := row.risk) and risk.priority == "H" and (action is None or action.state == "dropped"):
             needed["priority"] = risk.text
         # A stale drill counts too, or changing any setting would make the gap go away unmeasured.

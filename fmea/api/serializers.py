@@ -105,7 +105,8 @@ class JustificationSerializer(SignedAtOnceSerializer):
         given_once = ["failure_mode", "about", "text"]
 
 
-@extend_schema_field(DrillReport)
+# drf-spectacular takes a pydantic model too, though its annotations do not say so.
+@extend_schema_field(DrillReport)  # type: ignore[arg-type]
 class DrillReportField(serializers.JSONField):
     pass
 

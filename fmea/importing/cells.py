@@ -105,7 +105,11 @@ class CellReader:
         if not any(cells.values()):
             return None
         owner = self._person(cells["owner"], f"Give it to {self.version.model.owner}") or self.version.model.owner
-        values = {"watched": cells["manual"], "limit": cells["limit"], "reaction": cells["reaction"] or USUAL_REACTION}
+        values: dict[str, Any] = {
+            "watched": cells["manual"],
+            "limit": cells["limit"],
+            "reaction": cells["reaction"] or USUAL_REACTION,
+        }
         if cells["every_days"]:
             values["every_days"] = int(number_in(cells["every_days"]) or 0)
         control = Control(**values, **(tied := placed(self._recipe(cells), self.checks)))

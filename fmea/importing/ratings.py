@@ -27,7 +27,7 @@ def rating_in(name: str, text: str) -> int | None:
     name = name.removeprefix("new_")
     names = [words(each) for each in rating.HAZARD_NAMES.get(name, ())]
     value = names.index(words(text)) + 1 if words(text) in names else number_in(text)
-    return int(value) if value in range(1, rating.STEPS[name] + 1) else None
+    return int(value) if value and value in range(1, rating.STEPS[name] + 1) else None
 
 
 def given(sheet: Sheet, header: str) -> list[str]:

@@ -83,8 +83,8 @@ class Control(Governed):
     def frequency(self) -> str:
         return self.get_every_days_display() if self.is_manual else (self.by_check or Check(**self.planned)).frequency
 
-    def due_on(self, last_done: date | None) -> date:
-        return (last_done or self.since) + timedelta(days=self.every_days)
+    def due_on(self, last: "ControlLog | None") -> date:
+        return (last.done_on if last else self.since) + timedelta(days=self.every_days)
 
     def clean(self) -> None:
         if self.is_manual and not self.watched:

@@ -51,7 +51,7 @@ def add_suggested_control(actor: Actor, row: FailureMode) -> Control:
     with writing(actor, "assess", row) as write:
         refuse_if_gone(row)
         feed = Feed.of(row.version)
-        suggestion = suggestion_for(row, entries(), feed and feed.schema)
+        suggestion = suggestion_for(row, entries(), feed.schema if feed else None)
         if suggestion is None:
             raise ValidationError("Tenure suggests a control for a row that is from the library or names a fault.")
         for control in Control.objects.filter(failure_mode=row, removed=False):

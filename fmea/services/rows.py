@@ -43,7 +43,7 @@ def add_from_library(actor: Actor, worksheet: Worksheet, keys: Collection[str]) 
     if unknown := [key for key in keys if key not in known]:
         raise ValidationError({"keys": f"The library has no entry {unknown[0]}."})
     with writing(actor, "assess", worksheet) as write:
-        rows = (row_values(known[key], feed and feed.schema) for key in dict.fromkeys(keys))
+        rows = (row_values(known[key], feed.schema if feed else None) for key in dict.fromkeys(keys))
         return [_add(write, FailureMode(worksheet=worksheet, **values)) for values in rows]
 
 

@@ -59,11 +59,9 @@ class ShowRevisions(FmeaPage):
 
     def context(self) -> dict[str, Any]:
         all_of_model = Worksheet.objects.filter(version__model=self.model).select_related("version", "signature")
-        chosen = self.request.GET.get("with", "")
+        other, chosen = all_of_model.filter(pk__lt=self.worksheet.pk).first(), self.request.GET.get("with", "")
         if chosen.isdecimal() and len(chosen) < 19:
             other = get_object_or_404(all_of_model, pk=chosen)
-        else:
-            other = all_of_model.filter(pk__lt=self.worksheet.pk).first()
         pair = sorted([other, self.worksheet], key=lambda each: each.pk) if other else []
         return self.frame() | {
             "revisions": all_of_model,

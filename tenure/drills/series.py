@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ class Series:
     def rates_of(self, watch: Watch, outcomes: Sequence[Outcome]) -> CheckRates:
         caught = [any(catch.watch in (watch, None) for catch in each.catches) for each in outcomes]
         noisy = [watch in watches for watches in self._noisy]
-        return CheckRates(name=watch.method.name, detection=np.mean(caught), false_alarms=np.mean(noisy))
+        return CheckRates(name=watch.method.name, detection=fmean(caught), false_alarms=fmean(noisy))
 
     def days_to_detection(self, outcomes: Sequence[Outcome]) -> tuple[list[float], float]:
         """For each trial that was followed, infinite if it was never caught. And for how many days they were."""
