@@ -43,7 +43,9 @@ class AuditAnswerSerializer(RecordSerializer):
     change = serializers.CharField(read_only=True, help_text="How it differs from the last audit, if it does.")
     evidence = AuditEvidenceSerializer(source="attached", many=True, read_only=True)
     pins = PinSerializer(source="pinned", many=True, read_only=True)
-    contradictions: Any = serializers.StringRelatedField(many=True, help_text="The warnings that stood at signing.")
+    contradictions: Any = serializers.StringRelatedField(
+        many=True, read_only=True, help_text="The warnings that stood at signing."
+    )
     findings: Any = serializers.SerializerMethodField()
 
     class Meta:
