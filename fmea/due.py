@@ -49,7 +49,10 @@ def manual_controls(models: Models, until: date) -> Iterator[DueItem]:
 
 def undated_actions(models: Models, user: User) -> Iterator[Errand]:
     theirs = Q(action_owner=user) | Q(action_owner=None, worksheet__version__model__owner=user)
-    for row in _open_actions(models, theirs & Q(action_due_on=None)):
+    undated = FailureMode.objects.filter(theirs, action_due_on=None, action_taken="").exclude(action="")
+    # Few models have any, and finding the rows in force of all the others is slow.
+    having = models.filter(pk__in=set(undated.order_by().values_list("worksheet__version__model", flat=True)))
+    for row in _open_actions(having, theirs & Q(action_due_on=None)):
         what = f"Carry out the FMEA action “{_quoted(row.action)}”, which has no date"
         yield Errand(what, row.worksheet.version.model, row.worksheet.url("actions"), row.created_at)
 

@@ -16,7 +16,9 @@ from . import serializers as shapes
 class FailureModes(Creates, Changes):
     """The rows of worksheets. Rows that share a failure mode give it several causes and effects."""
 
-    queryset = FailureMode.objects.select_related("action_owner", "worksheet")
+    queryset = FailureMode.objects.select_related("action_owner", "worksheet").order_by(
+        "worksheet_id", "position", "pk"
+    )
     serializer_class = shapes.FailureModeSerializer
     filter_by = ("worksheet", "removed")
 

@@ -178,6 +178,10 @@ class FailureMode(Governed):
 
     class Meta(Governed.Meta):
         ordering = ["position", "pk"]
+        indexes = [
+            models.Index(fields=["worksheet", "position", "id"]),
+            models.Index(fields=["worksheet"], condition=Q(action_due_on=None) & ~Q(action=""), name="undated_actions"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["worksheet", "key"], condition=Q(removed=False), name="one_row_per_key")
         ]

@@ -16,6 +16,10 @@ for name in ("Triples", "Typed", "Hazards"):
     register_model(admin, dict(name=name))
 print(services.issue_token(admin, admin))
 """
+CHANGE_ELSEWHERE = """async ([id, values]) => {
+    const { send } = await import("/static/tenure/autosave.js");
+    await send("PATCH", `/api/v1/failure-modes/${id}/`, values);
+}"""
 COPY = "text => navigator.clipboard.writeText(text)"
 
 
@@ -115,17 +119,16 @@ def test_a_worksheet_is_typed_pasted_sorted_and_shared_as_in_a_spreadsheet(me, t
     expect(me.page.locator("td[data-field=number]")).to_have_text(["2"])
 
     wait_until_saved(me)
-    me.page.evaluate(
-        """async id => {
-            const { send } = await import("/static/tenure/autosave.js");
-            await send("PATCH", `/api/v1/failure-modes/${id}/`, { effect: "Theirs", prevention: "A contract" });
-        }""",
-        saved(tenure, "typed", "id")[1][0],
-    )
+    [row] = saved(tenure, "typed", "id")[1]
+    me.page.evaluate(CHANGE_ELSEWHERE, [row, {"effect": "Theirs", "prevention": "A contract"}])
     type_in(me, "effect", "Mine")
     me.sees("Effect: Theirs", "conflict")
     me.press("Save mine over it")
     expect(cell(me, "prevention")).to_have_text("A contract")
+    me.page.evaluate(CHANGE_ELSEWHERE, [row, {"effect": "Theirs again"}])
+    type_in(me, "effect", "Mine again")
+    me.press("Keep theirs")
+    expect(cell(me, "effect")).to_have_text("Theirs again")
 
     me.page.once("dialog", lambda dialog: dialog.accept())
     me.press("Remove")

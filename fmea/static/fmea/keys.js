@@ -42,7 +42,7 @@ export function listen(sheet, cursor, { addRow, showColumns }) {
     else if (key === "Enter" && cursor.cell.querySelector("a")) cursor.cell.querySelector("a").click();
     else if (key === "Enter" || key === "F2") cursor.edit();
     else if (key === "Delete" || key === "Backspace") cursor.fill(() => "");
-    else if (key === "Escape") document.querySelector(".f-sheet > footer [data-do], #find").focus();
+    else if (key === "Escape") (sheet.table.querySelector(".f-problem button") ?? document.querySelector("[data-do]") ?? document.querySelector("#find")).focus();
     else if (isCommand && key === "z") cursor.undo();
     else if (isCommand && key === "d") cursor.fillDown();
     else {

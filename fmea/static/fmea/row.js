@@ -103,12 +103,14 @@ export class Row {
       : await send("POST", setup.api, { ...body, worksheet: setup.worksheet, position: this.position });
     this.sending = false;
     this.refusal = ok ? [] : status === 409 ? this.#conflict(data) : [reasons(data)];
-    if (ok) {
-      Object.assign(this, { id: data.id, revision: data.revision });
-      // After a conflict the answer also holds the other person's changes to other fields.
-      for (const field of Object.keys(columnOf)) if (field in data && !this.changed.has(field)) this.values[field] = data[field];
-    }
+    if (ok) this.#take(data);
     return ok;
+  }
+
+  // After a conflict the answer also holds the other person's changes.
+  #take(data) {
+    Object.assign(this, { id: data.id, revision: data.revision });
+    for (const field of Object.keys(columnOf)) if (field in data && !this.changed.has(field)) this.values[field] = data[field];
   }
 
   #conflict({ detail, revision, differences }) {
@@ -116,10 +118,19 @@ export class Row {
       Object.assign(this, { revision, refusal: [] });
       this.save();
     };
+    const keepTheirs = async () => {
+      const { ok, data } = await send("GET", `${setup.api}${this.id}/`);
+      if (!ok) return;
+      this.changed.clear();
+      this.refusal = [];
+      this.#take(data);
+    };
     return [
       `${detail} Your text is in the grid, and this is what is saved:`,
       ...differences.map(({ label, saved }) => element("div", { className: "t-lines" }, element("b", {}, `${label}: `), saved || "(empty)")),
       element("button", { type: "button", className: "t-button", onclick: keepMine }, "Save mine over it"),
+      " ",
+      element("button", { type: "button", className: "t-button", onclick: () => this.#inTurn(keepTheirs) }, "Keep theirs"),
     ];
   }
 }
