@@ -19,7 +19,9 @@ from .fields import ModelField
 class UpstreamField(ModelField):
     @cached_property
     def visible(self) -> set[int]:
-        return set(self.get_queryset().values_list("pk", flat=True))
+        shown: Any = self.root.instance
+        upstreams = [each.upstream_id for each in (shown if isinstance(shown, list) else [shown])]
+        return set(self.get_queryset().filter(pk__in=upstreams).values_list("pk", flat=True))
 
     def to_representation(self, model: Any) -> str:
         return model.key if model.pk in self.visible else HIDDEN

@@ -165,8 +165,12 @@ def test_the_graph_and_the_dashboard_show_no_more_than_their_pages(cast, model, 
     relations.add_dependency(cast.admin, model, {"upstream": hidden})
     graph = api(cast.owner).get(f"{MODELS}loan-default/graph/").json()
     assert ([node["name"] for node in graph["nodes"]], graph["edges"]) == (["Loan default", HIDDEN], [[1, 0]])
+    inputs = inventory.register_model(cast.owner, {"name": "Income"})
+    added = api(cast.owner).post("/api/v1/dependencies/", {"model": "loan-default", "upstream": inputs.key}).json()
+    listed = api(cast.owner).get("/api/v1/dependencies/").json()["results"]
+    assert (added["upstream"], {each["upstream"] for each in listed}) == ("income", {"income", HIDDEN})
     totals = {each["name"]: each["count"] for each in api(cast.owner).get("/api/v1/dashboard/").json()["totals"]}
-    assert totals["Models in use"] == 1
+    assert totals["Models in use"] == 2
 
 
 def test_a_token_for_one_model_cannot_get_the_calendar_of_all(cast, model, api, client):
