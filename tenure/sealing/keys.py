@@ -1,6 +1,7 @@
 """The key that signs, and its certificate."""
 
 import hashlib
+import json
 import os
 import secrets
 import tempfile
@@ -69,9 +70,11 @@ def create_if_absent(key_file: Path, certificate_file: Path) -> None:
 def read_certificates(file: Path) -> list[x509.Certificate]:
     content = _read(file)
     try:
-        if b"BEGIN CERTIFICATE" not in content:
+        # PowerShell saves what is redirected to a file as UTF-16.
+        text = content.decode(json.detect_encoding(content), "replace")
+        if "BEGIN CERTIFICATE" not in text:
             return [x509.load_der_x509_certificate(content)]
-        return x509.load_pem_x509_certificates(content)
+        return x509.load_pem_x509_certificates(text.encode())
     except ValueError:
         raise Refused(f"{file} holds no X.509 certificate in PEM or DER form.") from None
 

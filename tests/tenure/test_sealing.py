@@ -159,6 +159,14 @@ def test_processes_that_start_together_end_with_one_private_pair(tmp_path, folde
         keys.load_identity(tmp_path / "key.pem", folder / "certificate.pem")
 
 
+def test_a_certificate_is_read_however_it_was_saved(issuer, tmp_path):
+    text = keys.pem_of(issuer.certificate).decode().replace("\n", "\r\n")
+    der = issuer.certificate.public_bytes(serialization.Encoding.DER)
+    for content in (der, text.encode("utf-16"), f"Our certificate\n{text}".encode("utf-8-sig")):
+        (tmp_path / "saved").write_bytes(content)
+        assert keys.read_certificates(tmp_path / "saved") == [issuer.certificate]
+
+
 def test_the_command_needs_no_django_and_creates_nothing(pdf, folder, tmp_path):
     watch = "import atexit, sys; atexit.register(lambda: print({'django', 'celery'} & sys.modules.keys()))"
     command = [sys.executable, "-c", f"{watch}; from tenure_site.cli import main; main()", "verify"]
