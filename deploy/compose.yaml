@@ -15,6 +15,7 @@ x-tenure: &tenure
     TENURE_PROXY: "*"
   volumes:
     - keys:/var/lib/tenure/keys
+    - ./lists:/etc/tenure/lists:ro
   depends_on:
     upgrade: { condition: service_completed_successfully }
     broker: { condition: service_started }
@@ -34,6 +35,10 @@ services:
     healthcheck:
       test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
       start_period: 60s
+
+  urgent-worker:
+    <<: *tenure
+    command: worker --jobs urgent --concurrency 1
 
   light-worker:
     <<: *tenure

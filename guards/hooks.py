@@ -9,7 +9,7 @@ from django.urls import reverse
 from monitoring.models import Baseline, Check
 from registry.hooks import Card, Errand, Evidence, Gate, Obstacle, Section, Step
 from registry.models import PredictiveModel, Stage, Version
-from registry.observed import changed_since_signed
+from registry.observed import changed_since
 from registry.waiting import signable
 from tenure.checks.withheld import InForce, Withheld
 from tenure.errors import Refused
@@ -52,9 +52,9 @@ def outdated(record: GuardRevision) -> list[Obstacle]:
     found, link = [], record.get_absolute_url()
     if record.lost_its_data:
         found.append(Obstacle(f"data:{record.pk}", "The data that the guard was fitted on has been withdrawn.", link))
-    if changed := changed_since_signed(record.version, GATE):
+    if changed := changed_since(record.make_up, record.version):
         parts = ", ".join(name.replace("_", " ") for name in changed)
-        text = f"Since the guard was approved, this version has changed in its {parts}."
+        text = f"Since the guard was fitted, this version has changed in its {parts}."
         found.append(Obstacle(f"changed:{sha256(canonical_json(changed))}", text, link))
     return found
 

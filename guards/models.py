@@ -37,6 +37,8 @@ class GuardRevision(Signed):
     # Copies of what the file holds, so that the history shows each change.
     limits = models.JSONField()
     wording = models.JSONField()
+    # What the version consisted of when the guard was fitted or uploaded.
+    make_up = models.JSONField("fitted to", default=dict, blank=True)
     reason = models.TextField("reason for the revision", blank=True)
     discarded = models.BooleanField(default=False)
 

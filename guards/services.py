@@ -11,7 +11,7 @@ from monitoring.models import Check, Dataset, Feed
 from monitoring.services.checks import add_check, make_checks_due
 from monitoring.tables import table_of
 from registry.models import Version
-from registry.observed import take_snapshot
+from registry.observed import changed_since, make_up
 from registry.recipients import responsible_for
 from tenure.checks.withheld import Withheld
 from tenure.guard import Guard
@@ -75,7 +75,7 @@ def upload_guard(actor: Actor, version: Version, upload: Upload, reason: str = "
         if absent := [name for name in guard.spec.columns if name not in known]:
             raise ValidationError(f"The guard reads {', '.join(absent[:5])}, which this version’s data does not have.")
     latest = GuardRevision.draft(version) or GuardRevision.in_force(version)
-    if latest and latest.guard.spec == guard.spec:
+    if latest and latest.guard.spec == guard.spec and not changed_since(latest.make_up, version):
         return latest, False
     return _draft(actor, version, guard, None, reason, "uploaded"), True
 
@@ -99,7 +99,15 @@ def adjust_guard(
             raise ValidationError(f"{later}. Make your changes to the newest one.")
         if draft and (record.file != read or seen_revision not in (None, record.revision)):
             raise Conflict(record.revision, differences(record.guard.spec, guard.spec))
-        return _save(write, record.version, guard, digest, record.dataset, reason, "adjusted")
+        return _save(
+            write,
+            record.version,
+            guard,
+            digest,
+            {"dataset": record.dataset, "make_up": record.make_up},
+            reason,
+            "adjusted",
+        )
 
 
 def discard_guard(actor: Actor, record: GuardRevision) -> GuardRevision:
@@ -111,7 +119,6 @@ def discard_guard(actor: Actor, record: GuardRevision) -> GuardRevision:
 def approve_guard(actor: Actor, record: GuardRevision, password: str, seen_digest: str | None = None) -> GuardRevision:
     with signing(actor, "approve", record, password) as write:
         version = write.sign(record, seen_digest).version
-        take_snapshot(version, GATE)
         _watch(write, record)
         notify(
             set(responsible_for(version.model)) - {write.user},
@@ -140,15 +147,15 @@ def _draft(
 ) -> GuardRevision:
     digest = files.store_bytes(guard.to_json().encode())
     with writing(actor, "edit", version) as write:
-        return _save(write, version, guard, digest, dataset, reason, verb)
+        return _save(write, version, guard, digest, {"dataset": dataset, "make_up": make_up(version)}, reason, verb)
 
 
 def _save(
-    write: Write, version: Version, guard: Guard, digest: str, dataset: Dataset | None, reason: str, verb: str
+    write: Write, version: Version, guard: Guard, digest: str, origin: dict[str, Any], reason: str, verb: str
 ) -> GuardRevision:
     version.refuse_if_retired()
     choices = guard.spec.model_dump(mode="json", include={"limits", "wording"})
-    content = {"file": digest, "dataset": dataset, **choices}
+    content = {"file": digest, **origin, **choices}
     draft, number = GuardRevision.draft(version), GuardRevision.objects.filter(version=version).count() + 1
     if draft is None and (in_force := GuardRevision.in_force(version)):
         if not reason.strip():

@@ -4,20 +4,27 @@ import numpy as np
 
 from monitoring.models import Baseline, Dataset, Feed
 from monitoring.tables import table_of
-from registry.models import Version
 from tenure.checks.columns.references import sampled_rows
 from tenure.checks.withholding import Withholding
 from tenure.formats import format_share
 from tenure.guard import Guard
 from tenure.guard.choices import CAUSE_LABELS, CAUSES
 from tenure.results import Listing
+from tenure_core.access import can
+from tenure_core.models import User
+
+from .models import GuardRevision
 
 MOST_ROWS = 20_000
 
 
-def trial_table(version: Version, guard: Guard) -> Listing | None:
+def trial_table(reader: User, record: GuardRevision, guard: Guard) -> Listing | None:
+    """`guard` is the record's, with the limits that the reader is trying."""
+    version = record.version
     feed, baseline = Feed.of(version), Baseline.of(version)
-    if feed is None or baseline is None:
+    # Trying one range after another would find a single row's value.
+    probes_rows = guard.spec.limits.ranges != record.guard.spec.limits.ranges
+    if feed is None or baseline is None or (probes_rows and not can(reader, "download_rows", record)):
         return None
     newest = Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH).first()
     tried = {}

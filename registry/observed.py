@@ -47,12 +47,14 @@ def take_snapshot(version: Version, gate: str) -> None:
 
 
 def changed_since_signed(version: Version, gate: str) -> dict[str, str]:
-    """Each part as it is now. Recording something that was blank then is no change."""
     snapshot = version.snapshots.filter(gate=gate).first()
-    if snapshot is None:
-        return {}
+    return changed_since(snapshot.make_up, version) if snapshot else {}
+
+
+def changed_since(then: dict[str, str], version: Version) -> dict[str, str]:
+    """Each part as it is now. Recording something that was blank then is no change."""
     now = make_up(version)
-    return {name: now.get(name, "") for name, text in snapshot.make_up.items() if text and now.get(name) != text}
+    return {name: now.get(name, "") for name, text in then.items() if text and now.get(name) != text}
 
 
 def valid_change_review(version: Version) -> ChangeReview | None:

@@ -1,4 +1,4 @@
-"""Each model's due items and worst risk, kept in tables so that the dashboard and API do not slow down with the inventory.
+"""Each model's due items and worst risk, kept in tables so that a large inventory slows no dashboard.
 
 They are brought up to date before each use, for just the models that the ledger has heard of since. Reminders and
 gates never rely on them.
@@ -31,13 +31,17 @@ def bring_up_to_date(at_leisure: bool = False) -> None:
         or (at_leisure and now - mark.all_redone_at > REDO_ALL_AFTER)
         or (mark.sequence != sequence and news.filter(record_type=TierPolicy._meta.label_lower).exists())
     ):
-        _redo(PredictiveModel.objects.all(), SummaryMark(pk=1, sequence=sequence, all_redone_at=now))
+        _redo(PredictiveModel.objects.all(), SummaryMark(pk=1, sequence=sequence, all_redone_at=now), since=0)
     elif mark.sequence != sequence:
-        mark.sequence = sequence
-        _redo(PredictiveModel.objects.filter(pk__in=set(news.values_list("subject_id", flat=True).distinct())), mark)
+        since, mark.sequence = mark.sequence, sequence
+        _redo(
+            PredictiveModel.objects.filter(pk__in=set(news.values_list("subject_id", flat=True).distinct())),
+            mark,
+            since,
+        )
 
 
-def _redo(models: QuerySet[PredictiveModel], mark: SummaryMark) -> None:
+def _redo(models: QuerySet[PredictiveModel], mark: SummaryMark, since: int) -> None:
     in_use = models.exclude(leading_version__stage=Stage.RETIRED)
     due = [
         DueSummary(
@@ -56,10 +60,10 @@ def _redo(models: QuerySet[PredictiveModel], mark: SummaryMark) -> None:
         worst[model] = max(rank, worst.get(model, rank))
     risks = [RiskSummary(model_id=model, rank="".join(f"{part:05}" for part in rank)) for model, rank in worst.items()]
     with transaction.atomic():
-        # First, which puts those who do this at once in line. A slower one sets the mark back with its older rows.
-        SummaryMark.objects.bulk_create(
-            [mark], update_conflicts=True, unique_fields=["id"], update_fields=["sequence", "all_redone_at"]
-        )
+        # The lock puts those who do this at once in line. A slower one sets the mark back, with its older rows.
+        SummaryMark.objects.bulk_create([mark], ignore_conflicts=True)
+        if SummaryMark.objects.select_for_update().get().sequence >= since:
+            mark.save()
         DueSummary.objects.filter(model__in=models).delete()
         DueSummary.objects.bulk_create(due, batch_size=1000)
         RiskSummary.objects.filter(model__in=models).delete()

@@ -48,7 +48,7 @@ def _reaches(actor: Actor) -> dict[Action, Reach]:
         reaches["view"] = Reach(None, named)
     if token := actor.token:
         for action, (within, keys) in reaches.items():
-            if token.sends_only and action not in SENDING_ACTIONS:
+            if (token.sends_only and action not in SENDING_ACTIONS) or (token.is_limited and action == "administer"):
                 reaches[action] = NOTHING
             elif token.model_key:
                 reaches[action] = Reach(within, {token.model_key} if keys is None else keys & {token.model_key})

@@ -3,7 +3,6 @@
 import hashlib
 import io
 from collections.abc import Collection, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import IO, Any
 
@@ -33,7 +32,7 @@ def exists(digest: str) -> bool:
 
 def chunks(digest: str) -> Iterator[bytes]:
     """What the store holds now. Raises FileNotFoundError if it holds nothing."""
-    with closing(file_store().open(key_of(digest))) as stream:
+    with file_store().open(key_of(digest)) as stream:
         yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
 
 

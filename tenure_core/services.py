@@ -138,7 +138,8 @@ def _change_person(write: Write, user: User, changes: dict[str, Any], seen_revis
     if changes.keys() & {"email", "is_active"}:
         passwords.withdraw_links(user)
     if not user.is_active:
-        # They stay revoked if the person comes back.
+        # Sessions and tokens stay ended if the person comes back.
+        User.objects.filter(pk=user.pk).update(session_era=user.session_era + 1)
         user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -49,7 +49,7 @@ class Store(ABC):
         """Takes the draft away. The file appears under its key only once it is whole and would survive a crash."""
 
     @abstractmethod
-    def open(self, key: str) -> IO[bytes]:
+    def open(self, key: str) -> AbstractContextManager[IO[bytes]]:
         """What is stored now, never a copy."""
 
     @abstractmethod
@@ -111,9 +111,10 @@ class Bucket(Store):
             transfers.upload(str(draft), self.name, self.prefix + key).result()
         _move(draft, self._copy(key))
 
-    def open(self, key: str) -> IO[bytes]:
-        with _plain_errors(key):
-            return self.client.get_object(**self._object(key))["Body"]
+    @contextmanager
+    def open(self, key: str) -> Iterator[IO[bytes]]:
+        with _plain_errors(key), closing(self.client.get_object(**self._object(key))["Body"]) as stream:
+            yield stream
 
     def path(self, key: str) -> Path:
         copy = self._copy(key)
@@ -121,7 +122,7 @@ class Bucket(Store):
             # Its time says when it was last used.
             os.utime(copy)
         except FileNotFoundError:
-            with _plain_errors(key), closing(self.open(key)) as stream, draft_of(stream) as draft:
+            with self.open(key) as stream, draft_of(stream) as draft:
                 _sync(draft)
                 _move(draft, copy)
         return copy

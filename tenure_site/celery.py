@@ -8,4 +8,4 @@ app = Celery("tenure", include=["tenure_core.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 
 # By kind of worker. One takes from its queues in turn, so a backlog in one does not hold up another.
-QUEUES_OF = {"light": ("urgent", "checks"), "heavy": ("heavy",)}
+QUEUES_OF = {"light": ("urgent", "checks"), "heavy": ("heavy",), "urgent": ("urgent",)}

@@ -18,6 +18,7 @@ TENURE_ENDPOINTS = env.str("TENURE_ENDPOINTS", default=str(TENURE_HOME / "endpoi
 TENURE_WEBHOOKS = env.str("TENURE_WEBHOOKS", default=str(TENURE_HOME / "webhooks.toml"))
 TENURE_TICK_SECONDS = env.float("TENURE_TICK_SECONDS", default=5)
 TENURE_LEASE_SECONDS = env.float("TENURE_LEASE_SECONDS", default=90)
+TENURE_MOST_UPLOAD_MB = env.int("TENURE_MOST_UPLOAD_MB", default=0)
 TENURE_METRICS_TOKEN = env.str("TENURE_METRICS_TOKEN", default="").strip()
 TENURE_DEMO_SECONDS = env.float("TENURE_DEMO_SECONDS", default=90)
 TENURE_BUCKET = env.str("TENURE_BUCKET_URL", default="") and {

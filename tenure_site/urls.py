@@ -35,6 +35,7 @@ for module in (
 # The admin sits at the root, and its catch-all would take every mistyped address for a login.
 admin.site.final_catch_all_view = False
 handler403 = handler404 = "tenure_core.views.refusal_page"
+handler500 = "tenure_core.operations.middleware.server_error"
 
 urlpatterns = [
     *(path("", include(name)) for area in wiring.AREAS for name in area.URLS),

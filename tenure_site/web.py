@@ -38,7 +38,7 @@ def serve_pages(host: str, port: int) -> None:
             host=host,
             port=port,
             threads=THREADS,
-            max_request_body_size=MAX_FILE_BYTES + FORM_BYTES,
+            max_request_body_size=(settings.TENURE_MOST_UPLOAD_MB * 2**20 or MAX_FILE_BYTES) + FORM_BYTES,
             **options,
         )
     except OSError as error:

@@ -81,7 +81,8 @@ def record_result(write: Write, assessment: Assessment, outcome: Mapping[str, An
         write.change(assessment, {"state": Assessment.State.VOID}, "voided", "A file was withdrawn while it ran.")
         return
     write.change(assessment, {**outcome, "state": Assessment.State.DONE, "finished_at": timezone.now()}, "recorded")
-    for download in downloads:
+    was_purged = Dataset.objects.filter(pk__in=used).exclude(erased_at=None).exists()
+    for download in (each for each in downloads if not (each.about_cases and was_purged)):
         download.assessment = assessment
         write.add(download)
     _tell(write, assessment)

@@ -57,7 +57,7 @@ class Guards(Signs):
         record = self.get_object()
         guard = record.guard.adjusted(**self.given(shapes.GuardLimitsSerializer).get("limits", {}))
         spec = guard.spec
-        tables = (trial_table(record.version, guard), describing.regions_table(spec), describing.inputs_table(spec))
+        tables = (trial_table(self.user, record, guard), describing.regions_table(spec), describing.inputs_table(spec))
         trade = {
             "error_name": spec.error_name,
             "at_limits": guard.trade(),

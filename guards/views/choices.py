@@ -66,7 +66,7 @@ class AdjustLimits(Adjusting):
                 (name, format_share(each.answered), describing.written_error(spec, each.error)) for name, each in trades
             ],
             "chart": describing.trade_chart(spec),
-            "trial": trial_table(self.version, guard),
+            "trial": trial_table(self.user, self.record, guard),
             "regions": describing.regions_table(spec),
             "steps": describing.trade_tables(spec),
             "is_newest": self.record == (GuardRevision.draft(self.version) or GuardRevision.in_force(self.version)),

@@ -106,10 +106,8 @@ class Evaluation:
             earlier = comparable[-history:] if history else []
             run = current.pop(piece.key, None)
             if piece.is_purged:
-                if run is None or run.data_digest != piece.data_digest:
-                    self.plan.waiting_for = (
-                        f"{piece.label} cannot be judged again, because some of its rows were purged."
-                    )
+                if run and run.data_digest != piece.data_digest and not self.plan.waiting_for:
+                    self.plan.waiting_for = f"{piece.label} cannot be judged again: some of its rows were purged."
             elif run is None or self._is_outdated(run, piece, earlier, position >= first_recent):
                 run = self._judge(piece, earlier)
             if run and self._has_present_settings(run) and run.verdict != "error":

@@ -3,7 +3,8 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from monitoring.models import Dataset, Retention
+from monitoring.models import Dataset, Feed, Retention
+from monitoring.tables import match_new_datasets
 from tenure_core import files
 from tenure_core.erasing import erase_files
 from tenure_core.hooks import providers
@@ -11,7 +12,7 @@ from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
 
-from .schedule import expired
+from .schedule import expired, unmatched
 
 
 def mark_erased(write: Write, dataset: Dataset, verb: str, reason: str) -> list[str]:
@@ -35,6 +36,8 @@ class PurgeRows(JobKind):
         retention = Retention.get()
         if not (retention.keep_days and self.due(timezone.now())):
             return
+        for feed in Feed.objects.filter(version__in=unmatched().values("version")):
+            match_new_datasets(feed)
         for dataset in expired(retention.keep_days, timezone.now()):
             with lease.writing() as write:
                 if Retention.get().revision != retention.revision:

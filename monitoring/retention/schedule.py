@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from monitoring.models import Dataset, Feed, Match, Retention
@@ -26,6 +26,11 @@ def set_retention(actor: Actor, values: Mapping[str, Any], seen_revision: int | 
         return write.change(retention, changes, seen_revision=seen_revision)
 
 
+def unmatched() -> QuerySet[Dataset]:
+    kinds = [Dataset.Kind.BATCH, *Dataset.ADDITIONS]
+    return Dataset.objects.filter(kind__in=kinds, matched=False, erased_at=None, withdrawn_at=None)
+
+
 def expired(keep_days: int, now: datetime) -> Iterator[Dataset]:
     """Batches first, since a file of outcomes stays for as long as a batch that it belongs to."""
     cutoff = now - timedelta(days=keep_days)
@@ -39,7 +44,9 @@ def expired(keep_days: int, now: datetime) -> Iterator[Dataset]:
         if (batch.last_at or batch.created_at) + timedelta(days=batch.outcome_days) <= cutoff:
             batches.add(batch.pk)
             yield batch
-    for addition in old.exclude(unused).filter(kind__in=Dataset.ADDITIONS):
+    # Until a version's files are matched, nobody knows which batches its outcomes belong to.
+    additions = old.exclude(unused).filter(kind__in=Dataset.ADDITIONS)
+    for addition in additions.exclude(version__in=unmatched().values("version")):
         kept = Match.objects.filter(addition=addition, batch__erased_at=None, batch__withdrawn_at=None)
         if batches.issuperset(kept.values_list("batch", flat=True)):
             yield addition

@@ -46,7 +46,7 @@ class Screen:
         self.above = learned_high * DEVIATIONS / _floats((each.above for each in numbers), np.inf)
         self.least = np.where(learned_low, _floats((each.least for each in numbers), -np.inf), -np.inf)
         self.most = np.where(learned_high, _floats((each.most for each in numbers), np.inf), np.inf)
-        self.whole = np.array([each.whole for each in numbers], bool) & learned_low & learned_high
+        self.whole = np.array([each.whole for each in numbers], bool)
         self.needed = np.array(
             [each.missing < VALIDATED_WITHOUT or each.name in limits.required for each in inputs], bool
         )

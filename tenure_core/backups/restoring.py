@@ -13,7 +13,8 @@ from django.db.migrations.executor import MigrationExecutor
 
 from tenure.errors import Refused
 from tenure_core import files
-from tenure_core.models import Entry
+from tenure_core.models import Entry, Fingerprint
+from tenure_core.models.governed import sha256
 from tenure_core.operations.agreement import STORE, mark_store, store_mark
 from tenure_core.operations.upgrades import applied_steps
 from tenure_core.stores import draft_of, file_store
@@ -23,18 +24,20 @@ from .layout import FILES, HOME, TABLES, Manifest, tables_after
 ROWS_AT_A_TIME = 2000
 
 
-def restore(archive: ZipFile, manifest: Manifest) -> None:
+def restore(archive: ZipFile, manifest: Manifest, take_over_files: bool = False) -> None:
     """Leaves the database in the shape that it had. Upgrading it is the caller's next step."""
-    mark = _mark_of(archive)
-    _refuse_to_overwrite(archive, manifest, mark)
+    # A new mark, so that the original no longer matches this store. It is the same if this restore is run again.
+    database = connection.settings_dict
+    mark = sha256(f"{manifest.made_at} {database['HOST']} {database['PORT']} {database['NAME']}")
+    _refuse_to_overwrite(archive, manifest)
+    _refuse_a_store_in_use(mark, _mark_of(archive), take_over_files)
+    mark_store(mark)
     for name in manifest.members:
         if name.startswith(FILES):
             with archive.open(name) as stream, draft_of(stream) as draft:
                 file_store().put(files.key_of(name.removeprefix(FILES)), draft)
         elif name.startswith(HOME):
             _in_home(name).write_bytes(archive.read(name))
-    if mark:
-        mark_store(mark)
     executor = MigrationExecutor(connection)
     applied = applied_steps()
     executor.migrate(_last_of_each_app(executor, set(manifest.migrations) - applied))
@@ -46,6 +49,7 @@ def restore(archive: ZipFile, manifest: Manifest) -> None:
                 _load(model, lines)
         for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
             cursor.execute(statement)
+        Fingerprint.objects.update_or_create(name=STORE, defaults={"value": mark})
 
 
 def _last_of_each_app(executor: MigrationExecutor, steps: set[tuple[str, str]]) -> list[Any]:
@@ -62,15 +66,25 @@ def _mark_of(archive: ZipFile) -> str | None:
     return dict(rows).get(STORE)
 
 
-def _refuse_to_overwrite(archive: ZipFile, manifest: Manifest, mark: str | None) -> None:
+def _refuse_to_overwrite(archive: ZipFile, manifest: Manifest) -> None:
     has_records = Entry._meta.db_table in connection.introspection.table_names() and Entry.objects.exists()
     if has_records or applied_steps() - set(manifest.migrations):
         raise Refused("The database is in use. Restore into an empty TENURE_HOME, and an empty database.")
-    if store_mark() not in (None, mark):
-        raise Refused("The file store belongs to another installation. Restore into an empty TENURE_HOME or bucket.")
     for name in (name for name in manifest.members if name.startswith(HOME)):
         if _in_home(name).exists() and _in_home(name).read_bytes() != archive.read(name):
             raise Refused(f"{_in_home(name)} differs from the backup’s. Restore into an empty TENURE_HOME.")
+
+
+def _refuse_a_store_in_use(own: str, originals: str | None, take_over: bool) -> None:
+    found = store_mark()
+    if found in (None, own) or (take_over and found == originals):
+        return
+    if found != originals:
+        raise Refused("The file store belongs to another installation. Restore into an empty TENURE_HOME or bucket.")
+    raise Refused(
+        "This is the file store of the installation that was backed up. Restore into an empty TENURE_HOME or bucket, "
+        "or add --take-over-files if that installation is never to run again."
+    )
 
 
 def _load(model: type[models.Model], lines: IO[bytes]) -> None:

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Job
-from tenure_core.operations.pulses import Part, note_pulse_now_and_then
+from tenure_core.operations.pulses import note_pulse_now_and_then
 
 LEASE = timedelta(seconds=settings.TENURE_LEASE_SECONDS)
 logger = logging.getLogger(__name__)
@@ -57,14 +57,16 @@ class Lease:
             yield write
 
     @contextmanager
-    def kept_alive(self, worker: Part) -> Iterator[None]:
+    def kept_alive(self, is_heavy: bool) -> Iterator[None]:
         finished = threading.Event()
 
         def renew_until_finished() -> None:
             while not finished.wait(LEASE.total_seconds() / 4):
                 try:
                     self.renew()
-                    note_pulse_now_and_then(worker)
+                    # A light worker’s pulse is the tick, so that one too busy to tick counts as silent.
+                    if is_heavy:
+                        note_pulse_now_and_then("heavy")
                 except LeaseLost:
                     return
                 except DatabaseError:

@@ -58,7 +58,7 @@ def run_job(job_id: int) -> None:
     with suppress(LeaseLost):
         try:
             kind = job_kinds()[job.kind]
-            with lease.kept_alive("heavy" if kind.heavy else "light"):
+            with lease.kept_alive(kind.heavy):
                 kind.run(job.target, lease)
         except LeaseLost:
             raise

@@ -30,7 +30,8 @@ def _checkpoint_problems(checkpoint: str | None) -> Iterator[str]:
     sequence, _, digest = "".join(checkpoint.split()).lower().partition(":")
     if not sequence.isdecimal() or len(digest) != len(GENESIS):
         raise Refused("A checkpoint is an entry's number, a colon and 64 hexadecimal digits.")
-    if not Entry.objects.filter(sequence=int(sequence), digest=digest).exists():
+    is_start = (int(sequence), digest) == (0, GENESIS)
+    if not (is_start or Entry.objects.filter(sequence=int(sequence), digest=digest).exists()):
         yield f"The ledger has no entry {sequence} with the checkpoint's digest: it was shortened or rewritten."
 
 

@@ -1,7 +1,7 @@
 """The one way to change a governed record: check, validate, save and append to the ledger in one transaction."""
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -54,19 +54,20 @@ class Write:
             return record
         if seen_revision is not None and seen_revision != record.revision:
             raise Conflict(record.revision, differences)
+        files_before = record.kept_files()
         for difference in differences:
             setattr(record, difference.field, difference.yours)
-        return self._save(record, verb, reason)
+        return self._save(record, verb, reason, files_before)
 
     def note(self, record: Governed, verb: str) -> None:
         """Record that something was done to a record whose governed state stays as it is."""
         record.refresh_from_db()
         self._append(record, verb, "")
 
-    def _save(self, record: G, verb: str, reason: str) -> G:
+    def _save(self, record: G, verb: str, reason: str, files_before: Collection[str] = ()) -> G:
         record.revision += 1
         record.full_clean(exclude=record.working_fields)
-        if not all(map(files.exists, record.kept_files())):
+        if not all(map(files.exists, set(record.kept_files()).difference(files_before))):
             raise ValidationError("The file was erased while it was being saved. Send it again.")
         # Working fields change without the ledger's lock, so writing them back could undo someone's update.
         changed = None if record._state.adding else [name for name in record.recorded_state() if name != "id"]

@@ -24,7 +24,7 @@ class UserManager(BaseUserManager["User"]):
 
 class User(Governed, AbstractBaseUser):
     USERNAME_FIELD = "username"
-    working_fields = frozenset({"password", "last_login", "totp_seed", "totp_step"})
+    working_fields = frozenset({"password", "last_login", "totp_seed", "totp_step", "session_era"})
     editable_fields = ("username", "name", "email", "single_sign_on", "is_active")
 
     # How the request in hand came. They are set on the request's own object, and are not stored.
@@ -46,6 +46,8 @@ class User(Governed, AbstractBaseUser):
     totp_seed = models.CharField(max_length=32, blank=True)
     # The time step of the last code accepted, so that none is accepted twice.
     totp_step = models.BigIntegerField(default=0)
+    # Raising it ends every session.
+    session_era = models.PositiveIntegerField(default=0)
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -68,7 +70,9 @@ class User(Governed, AbstractBaseUser):
 
     def get_session_auth_hash(self) -> str:
         """A change of second factor ends other sessions, as a change of password does."""
-        return salted_hmac("session", super().get_session_auth_hash() + self.totp_seed, algorithm="sha256").hexdigest()
+        return salted_hmac(
+            "session", f"{super().get_session_auth_hash()} {self.totp_seed} {self.session_era}", algorithm="sha256"
+        ).hexdigest()
 
     @property
     def has_second_factor(self) -> bool:

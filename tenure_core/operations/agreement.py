@@ -3,10 +3,9 @@
 import io
 import secrets
 from collections.abc import Mapping
-from contextlib import closing
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils.crypto import salted_hmac
 
 from tenure.errors import Refused
@@ -20,6 +19,10 @@ MARK = "marks/installation"
 
 def secret_key(is_first_start: bool) -> Mapping[str, str]:
     return {"secret key": salted_hmac("fingerprint", "", algorithm="sha256").hexdigest()}
+
+
+def has_started() -> bool:
+    return Fingerprint._meta.db_table in connection.introspection.table_names() and Fingerprint.objects.exists()
 
 
 def present_keys() -> dict[str, str]:
@@ -48,7 +51,7 @@ def accept_keys() -> list[str]:
 
 def store_mark() -> str | None:
     try:
-        with closing(file_store().open(MARK)) as stream:
+        with file_store().open(MARK) as stream:
             return stream.read().decode()
     except FileNotFoundError:
         return None

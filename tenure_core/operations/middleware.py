@@ -1,11 +1,15 @@
 """The outermost middleware: probes, a log line and a timing for each request, and a plain answer in an outage."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.template.loader import render_to_string
+
+from tenure_core.api.errors import error_response
 
 from .metrics import REQUEST_SECONDS
 from .outages import outage_behind
@@ -35,16 +39,21 @@ class Operations:
             )
         return response
 
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not (cause := outage_behind(error)):
-            return None
-        logger.error(cause, exc_info=error)
-        return unavailable(request, cause)
 
-
-def unavailable(request: HttpRequest, cause: str) -> HttpResponse:
-    # The usual page frame would need the database.
-    text, headers = f"{cause} Try again in a moment, or tell an administrator.", {"Retry-After": str(RETRY_SECONDS)}
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles whatever a view or a middleware raised. It must not need the database."""
+    error = sys.exception()
+    cause = error and outage_behind(error)
+    text = (
+        f"{cause} Try again in a moment."
+        if cause
+        else "Tenure could not finish this request. The server’s log has the cause."
+    )
+    status = 503 if cause else 500
     if request.path.startswith("/api/"):
-        return JsonResponse({"code": "unavailable", "detail": text, "fields": {}}, status=503, headers=headers)
-    return HttpResponse(text, content_type="text/plain; charset=utf-8", status=503, headers=headers)
+        response: HttpResponse = error_response(status, text)
+    else:
+        response = HttpResponse(render_to_string("500.html", {"text": text}), status=status)
+    if cause:
+        response["Retry-After"] = RETRY_SECONDS
+    return response

@@ -1,4 +1,4 @@
-"""Whether the scheduler and workers are at work. A pulse comes from work done, so a stuck process gives none."""
+"""Whether the scheduler and workers are at work. A pulse comes from work, not from merely running."""
 
 import logging
 from datetime import datetime, timedelta
@@ -51,7 +51,7 @@ def silences() -> list[str]:
     for part, (who, effect) in SILENCES.items():
         if now - last.get(part, now) > SILENT_AFTER:
             since = formats.date_format(timezone.localtime(last[part]), "DATETIME_FORMAT")
-            said.append(f"{who} has been silent since {since}. {effect} until an administrator starts it again.")
+            said.append(f"{who} has been silent since {since}. {effect} until it is back. Tell an administrator.")
             if part == "scheduler":
                 break
     return said

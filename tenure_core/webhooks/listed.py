@@ -3,6 +3,7 @@
 import hmac
 from base64 import b64decode, b64encode
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from pydantic import Field
 
 from tenure.posting import Reply, post_json, usable_address
 from tenure.settings_file import Listed, Secret, read_sections
+from tenure_core.models import Channel
 
 Topic = Literal["due", "alarms", "lifecycle"]
 SECRET_PREFIX = "whsec_"
@@ -58,8 +60,10 @@ class Webhook(Listed):
 
 
 def load_webhooks() -> dict[str, Webhook]:
-    """Each by its name, and none if there is no file."""
-    path = settings.TENURE_WEBHOOKS
+    """Each by its name, and none if there has never been a file."""
+    path = Path(settings.TENURE_WEBHOOKS)
+    if not path.exists() and Channel.objects.exists():
+        raise Refused(f"{path.name} is missing. Every machine needs it. To turn webhooks off, leave it empty.")
     sections = read_sections(path, Webhook.noun)
     webhooks = {name: Webhook.from_section(path, name, section) for name, section in sections.items()}
     for webhook in webhooks.values():

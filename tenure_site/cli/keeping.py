@@ -30,7 +30,8 @@ def backup(file: Path) -> None:
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def restore(file: Path) -> None:
+@click.option("--take-over-files", is_flag=True, help="Use the original’s file store, and shut the original out of it.")
+def restore(file: Path, take_over_files: bool) -> None:
     """Check a backup, and fill an empty installation from it. The database may be of the other kind."""
     create_home(with_key=False)
     load_django()
@@ -40,10 +41,10 @@ def restore(file: Path) -> None:
 
     with verified(file) as (archive, manifest), outages_refused():
         try:
-            restoring.restore(archive, manifest)
+            restoring.restore(archive, manifest, take_over_files)
         except OSError as error:
             raise Refused(f"The restore did not finish, and can be run again: {error.strerror or error}.") from None
-    upgrade_database()
+    upgrade_database(check_keys=False)
     click.echo(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC into {home()}.")
     _end_with(verify_ledger(manifest.checkpoint))
     click.echo(

@@ -9,7 +9,7 @@ import click
 from tenure_site.home import create_home, demo_home, forget_outside_settings, home, secret_key
 from tenure_site.supervisor import LOOPBACK, require_free_port, supervise
 
-from .startup import create_or_upgrade_installation, load_django, open_installation, prepare_upgrade
+from .startup import create_or_upgrade_installation, load_django, open_installation, outages_refused, prepare_upgrade
 
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 WORKERS = [["worker", "--jobs", "light"], ["worker", "--jobs", "heavy"]]
@@ -88,7 +88,7 @@ def web(port: int, host: str) -> None:
 
 
 @click.command()
-@click.option("--jobs", type=click.Choice(["light", "heavy"]), help="Without it, one worker of each kind.")
+@click.option("--jobs", type=click.Choice(["light", "heavy", "urgent"]), help="Without it, one light and one heavy.")
 @click.option("--concurrency", default=2, show_default=True, type=click.IntRange(1), help="Jobs at a time in each.")
 def worker(jobs: str | None, concurrency: int) -> None:
     """Run Celery workers alone. Light jobs are checks, reminders and mail; heavy ones diagnostics, drills and PDFs."""
@@ -157,14 +157,18 @@ def tick() -> None:
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def manage(arguments: tuple[str, ...]) -> None:
     """Run a Django management command."""
-    # Migrating a folder that is in use is left to the person, who may be asking to see the plan or to go back.
-    if secret_key() or arguments[:1] == ("makemigrations",):
-        create_home()
-        load_django()
-        if arguments[:1] == ("migrate",) and not {"--plan", "--check"}.intersection(arguments):
+    is_new_home = not secret_key()
+    create_home()
+    load_django()
+    from tenure_core.operations.upgrades import applied_steps
+
+    only_asks = arguments[:1] == ("makemigrations",) or {"--plan", "--check"}.intersection(arguments)
+    # Migrating a database that is in use is left to the person, who may be asking to go back.
+    with outages_refused():
+        if not only_asks and is_new_home and not applied_steps():
+            create_or_upgrade_installation()
+        elif not only_asks and arguments[:1] == ("migrate",):
             prepare_upgrade()
-    else:
-        create_or_upgrade_installation()
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(["tenure manage", *arguments])

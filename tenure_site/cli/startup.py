@@ -58,20 +58,25 @@ def create_or_upgrade_installation() -> None:
     join_installation()
 
 
-def upgrade_database() -> None:
+def upgrade_database(check_keys: bool = True) -> None:
     from django.core.management import call_command
 
-    if prepare_upgrade():
+    if prepare_upgrade(check_keys):
         call_command("migrate", verbosity=0, skip_checks=True)
 
 
-def prepare_upgrade() -> bool:
+def prepare_upgrade(check_keys: bool = True) -> bool:
     """Whether there is anything to migrate."""
+    from tenure_core.operations.agreement import has_started, require_same_keys, require_same_store
     from tenure_core.operations.upgrades import copy_sqlite_before_upgrade, needs_upgrade
 
     with outages_refused():
         if not needs_upgrade():
             return False
+        # A process that would refuse to start must not upgrade the database first.
+        if check_keys and has_started():
+            require_same_store()
+            require_same_keys()
     if copy := copy_sqlite_before_upgrade():
         click.echo(f"Upgrading the database. It is kept as it was in {copy}.", err=True)
     return True

@@ -113,11 +113,21 @@ def test_a_backup_carries_the_keys_and_a_damaged_one_restores_nothing(tmp_path):
     target.run("restore", "a.zip")
     target.run("verify", "--ledger", "--checkpoint", checkpoint)
 
+    heir = Installation(tmp_path, TENURE_HOME=str(tmp_path / "source"), DATABASE_URL=f"sqlite:///{tmp_path}/heir")
+    assert "--take-over-files" in heir.run("restore", "a.zip", expect=2).stderr
+    heir.run("restore", "a.zip", "--take-over-files")
+    assert "does not hold the files" in source.run("tick", expect=2).stderr
+
 
 def test_an_upgrade_keeps_a_copy_of_sqlite_as_it_was(tmp_path):
     tenure = Installation(tmp_path)
     tenure.run("manage", "migrate", "sessions", "zero")
     assert "not up to date" in tenure.run("tick", expect=2).stderr
+    stranger = Installation(
+        tmp_path, TENURE_HOME=str(tmp_path / "other"), DATABASE_URL=f"sqlite:///{tenure.home}/tenure.sqlite3"
+    )
+    assert "sessions.0001_initial" in stranger.run("manage", "migrate", "--plan").stdout
+    assert "does not hold the files" in stranger.run("manage", "migrate", expect=2).stderr
     copy = tenure.run("manage", "migrate").stderr.split()[-1].rstrip(".")
     with closing(sqlite3.connect(copy)) as before:
         tables = {name for (name,) in before.execute("SELECT name FROM sqlite_master")}

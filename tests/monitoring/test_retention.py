@@ -65,15 +65,21 @@ def test_results_and_hashes_outlive_the_rows_and_checking_goes_on(cast, version,
     assert with_rows() == {"reference.csv", "recent.csv", "new.csv"} and verify_ledger() == []
     assert "Purged" in browse(cast.owner).get(version.url("monitoring:data")).text
 
+    added = checks.add_check(cast.owner, version, "drift")
+    work()
+    added.refresh_from_db()
+    assert (list(verdicts(added)), added.waiting_for) == (["March 2025"], "")
+
     send(version, loans("2025-01", seed=1), name="late.csv")
     work()
     check.refresh_from_db()
-    assert "January 2025" in check.waiting_for and Run.objects.count() == 3
+    assert "January 2025" in check.waiting_for and check.runs.count() == 3
 
 
-def test_a_batch_stays_while_its_outcomes_are_awaited_and_they_stay_as_long_as_it(cast, version, clock):
+@pytest.mark.parametrize("kinds", [["calibration"], []])
+def test_a_batch_stays_while_its_outcomes_are_awaited_and_they_stay_as_long_as_it(cast, version, clock, kinds):
     clock(to=pd.Timestamp("2025-02-01", tz="UTC").to_pydatetime())
-    start_monitoring(version, "calibration", outcome_days=180)
+    start_monitoring(version, *kinds, outcome_days=180)
     january = loans("2025-01")
     send(version, january.drop(columns="defaulted"), name="batch.csv")
     send(version, january[["loan_id", "defaulted"]], "outcomes", "outcomes.csv")
@@ -82,20 +88,22 @@ def test_a_batch_stays_while_its_outcomes_are_awaited_and_they_stay_as_long_as_i
     pass_days(clock, 260)
     assert with_rows() == {"reference.csv", "batch.csv", "outcomes.csv"}
     pass_days(clock, 11)
-    assert with_rows() == {"reference.csv"} and Run.objects.get().verdict == "pass"
+    assert with_rows() == {"reference.csv"} and [run.verdict for run in Run.objects.all()] == ["pass"] * len(kinds)
 
 
 def test_a_retired_versions_rows_go_but_not_bytes_that_another_model_needs(cast, model, clock, browse):
     version, other = model.leading, register_model(cast.owner, {"name": "Twin"}).leading
     start_monitoring(version)
-    only(version, "performance", "regions", "recalibration")
-    ask(version, send(version, loans("2025-02", 2000), "external", "external.csv"))
+    only(version, "shared_rows")
+    send(version, loans("2024-12", 2000).head(500), "training", "training.csv")
+    ask(version)
     work()
+    cases = Download.objects.get(about_cases=True)
     retire(cast, model)
     start_monitoring(other)
     set_retention(cast.admin, {"keep_days": 90})
     pass_days(clock, 91)
-    assert not Dataset.in_use(version).exists() and not Download.objects.filter(about_cases=True, erased_at=None)
+    assert not Dataset.in_use(version).exists() and not files.exists(cases.file)
     assert with_rows() == {"reference.csv"} and verify_ledger() == []
     for tab in ("registry:overview", "monitoring:tab", "monitoring:data", "diagnostics:tab"):
         assert browse(cast.owner).get(version.url(tab)).status_code == 200

@@ -5,6 +5,7 @@ import json
 import logging
 
 import pytest
+from django.db import OperationalError, connection
 from django.db.migrations.recorder import MigrationRecorder
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -62,14 +63,23 @@ def test_a_structured_log_line_has_the_route_and_not_the_secret_in_the_path(home
     assert "a-secret" not in line
 
 
-def test_a_full_disk_is_named_to_pages_and_scripts(cast, browse, api, monkeypatch):
-    def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+@pytest.mark.parametrize(
+    ("error", "status", "words"),
+    [
+        (OSError(errno.ENOSPC, "No space left on device"), 503, "disk is full"),
+        (OperationalError("connection refused"), 503, "database is unavailable"),
+        (KeyError("a bug"), 500, "log has the cause"),
+    ],
+)
+def test_an_outage_is_named_to_pages_and_scripts(cast, browse, api, error, status, words):
+    def fail(*_):
+        raise error
 
-    monkeypatch.setattr("tenure_core.notices.inbox", full)
-    for response in (browse(cast.owner).get("/inbox/"), api(cast.owner).get("/api/v1/inbox/")):
-        assert (response.status_code, response["Retry-After"]) == (503, "30")
-        assert "disk is full" in response.text
+    for client, address in ((browse(cast.owner), "/inbox/"), (api(cast.owner), "/api/v1/inbox/")):
+        client.raise_request_exception = False
+        with connection.execute_wrapper(fail):
+            response = client.get(address)
+        assert (response.status_code, "Retry-After" in response) == (status, status == 503) and words in response.text
 
 
 def test_another_secret_key_is_refused_until_it_is_accepted(home, settings):

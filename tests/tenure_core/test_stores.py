@@ -7,6 +7,7 @@ import time
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from monitoring.services.datasets import withdraw_dataset
 from registry.services.findings import comment_on_finding
 from tenure.errors import Refused
 from tenure_core import files, stores
@@ -16,6 +17,7 @@ from tenure_core.operations import agreement
 from tenure_core.operations.tidying import tidy_this_machine
 from tests.support.cast import work
 from tests.support.governance import raise_finding
+from tests.support.portfolio import loans, send, start_monitoring
 from tests.support.servers import new_bucket
 
 
@@ -124,3 +126,10 @@ def test_a_process_without_the_bucket_or_with_another_database_is_refused(bucket
     Fingerprint.objects.all().delete()
     with pytest.raises(Refused, match="another database"):
         agreement.require_same_store()
+
+
+def test_a_data_file_whose_bytes_were_lost_can_still_be_withdrawn(cast, version):
+    start_monitoring(version)
+    batch = send(version, loans("2025-01"))
+    files.path(batch.table).unlink()
+    assert withdraw_dataset(cast.owner, batch, "It is lost.").withdrawn_at
