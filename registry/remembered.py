@@ -1,18 +1,19 @@
 """Answers that cost many queries for each version, kept so that a page about thousands of them need not ask again.
 
-An answer holds until the model's history or a tier policy gains an entry, the version's health changes, or the day
+An answer holds until the model's history or a policy gains an entry, the version's health changes, or the day
 ends. The reminders job asks after each of these, so a page seldom has any to work out. No gate relies on them.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from tenure_core.models import Entry
 
-from .models import ChangeReview, RememberedAnswer, TierPolicy, Version
+from .models import ChangeReview, RememberedAnswer, Version
 from .models.health import health_now
 from .observed import inherits_from
 
@@ -21,7 +22,9 @@ def remembered(question: str, versions: QuerySet[Version], work_out: Callable[[V
     """By the id of each version. `work_out` returns something that JSON can hold, other than None."""
     if not versions.exists():
         return {}
-    policies = Entry.objects.filter(record_type=TierPolicy._meta.label_lower).values_list("sequence", flat=True).first()
+    policies = (
+        Entry.objects.filter(record_type__in=settings.TENURE_POLICY_RECORDS).values_list("sequence", flat=True).first()
+    )
     last_entry = Subquery(Entry.objects.filter(subject_id=OuterRef("model")).values("sequence")[:1])
     states = versions.annotate(last_entry=last_entry, now=health_now("")).values_list("pk", "last_entry", "now")
     today = timezone.localdate()

@@ -6,6 +6,7 @@ gates never rely on them.
 
 from datetime import date, timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -14,7 +15,7 @@ from tenure_core.hooks import providers
 from tenure_core.models import Entry, Head
 
 from .hooks import DueItem, Risk, due_items, top_risks
-from .models import PredictiveModel, Stage, TierPolicy
+from .models import PredictiveModel, Stage
 from .models.reminders import DueSummary, RiskSummary, SummaryMark
 
 # Health can lapse with no entry in the ledger, and a waiver's end then matters.
@@ -29,7 +30,7 @@ def bring_up_to_date(at_leisure: bool = False) -> None:
         mark is None
         or timezone.localdate(mark.all_redone_at) != timezone.localdate(now)
         or (at_leisure and now - mark.all_redone_at > REDO_ALL_AFTER)
-        or (mark.sequence != sequence and news.filter(record_type=TierPolicy._meta.label_lower).exists())
+        or (mark.sequence != sequence and news.filter(record_type__in=settings.TENURE_POLICY_RECORDS).exists())
     ):
         _redo(PredictiveModel.objects.all(), SummaryMark(pk=1, sequence=sequence, all_redone_at=now), since=0)
     elif mark.sequence != sequence:

@@ -43,6 +43,8 @@ TENURE_WEBHOOK_TOPICS = {
     "registry.Decision": "lifecycle",
     "registry.RetrainingTask": "lifecycle",
 }
+# A change to a record of one of these kinds may change what every model needs.
+TENURE_POLICY_RECORDS = ["registry.tierpolicy", "audits.checklistuse"]
 TENURE_HOOKS = {
     "jobs": [
         # Before mail, so that a digest that was held up leaves with today's reminders in it.

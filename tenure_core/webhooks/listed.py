@@ -10,6 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 from pydantic import Field
 
+from tenure.errors import Refused
 from tenure.posting import Reply, post_json, usable_address
 from tenure.settings_file import Listed, Secret, read_sections
 from tenure_core.models import Channel

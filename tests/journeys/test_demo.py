@@ -37,6 +37,12 @@ def test_the_demo_shows_computed_results_and_new_weeks_keep_arriving(tmp_path, p
         assert api.all("runs/?verdict=error") == []
         wait_until(lambda: api.all("assessments/?state=done"), "an assessment")
         assert api.all("assessments/?verdict=error") == []
+        wait_until(
+            lambda: any(
+                each["report"]["rating"] >= 8 and each["report"]["remedy"] for each in api.all("drills/?state=done")
+            ),
+            "a control that is measured blind, with its remedy",
+        )
         history = api.all("models/flight-delay/history/?page_size=500")
         assert min(datetime.fromisoformat(event["at"]) for event in history) > began
     tenure.run("verify", "--ledger")
