@@ -1,7 +1,8 @@
+from .answers import ActionClosure, Justification
 from .controls import Control, ControlLog
 from .drills import Drill
 from .organisation import LibraryEntry, Scale
-from .worksheets import ActionClosure, FailureMode, Justification, Worksheet
+from .worksheets import FailureMode, Worksheet
 
 __all__ = [
     "ActionClosure",

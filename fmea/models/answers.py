@@ -1,0 +1,71 @@
+"""What answers a risk: the end of its action, or a signed justification."""
+
+from django.db import models
+from django.utils.text import Truncator
+
+from registry.models import Version
+from tenure_core.models import Governed, Signed, User
+
+from .worksheets import FailureMode, Worksheet
+
+
+class ActionClosure(Governed):
+    """The end of a failure mode's action. It is a record of its own, since an approved worksheet is frozen."""
+
+    class Outcome(models.TextChoices):
+        DONE = "done"
+        DROPPED = "dropped"
+
+    subject_path = "failure_mode__worksheet__version__model"
+    editable_fields = ("outcome", "note")
+
+    failure_mode = models.ForeignKey(FailureMode, models.PROTECT, related_name="+")
+    action_key = models.CharField(max_length=64, unique=True)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.DONE)
+    note = models.TextField(help_text="What was done, or why it is no longer needed.")
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    class Meta(Governed.Meta):
+        verbose_name = "end of an FMEA action"
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.failure_mode.action
+
+    @property
+    def version(self) -> Version:
+        return self.failure_mode.worksheet.version
+
+    @classmethod
+    def by_key(cls, worksheet: Worksheet) -> dict[str, "ActionClosure"]:
+        closures = cls.objects.filter(failure_mode__worksheet__version=worksheet.version_id)
+        return {closure.action_key: closure for closure in closures.select_related("closed_by")}
+
+
+class Justification(Signed):
+    """It holds in any revision of the version for as long as the row's text and ratings are those that were signed."""
+
+    class About(models.TextChoices):
+        PRIORITY = "priority", "A High priority with no action"
+        DETECTION = "detection", "A detection rating that the drill does not bear out"
+
+    subject_path = "version__model"
+    signing_action = "assess"
+    meaning = "Justified"
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    failure_mode = models.ForeignKey(FailureMode, models.PROTECT, related_name="+")
+    about = models.CharField(max_length=10, choices=About)
+    # The ratings that it explains, such as "Rated 2, measured 9".
+    basis = models.CharField(max_length=100)
+    text = models.TextField()
+
+    class Meta(Signed.Meta):
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{Truncator(str(self.failure_mode)).chars(120)} ({self.basis})"
+
+    def authors(self) -> set[int]:
+        """People sign their own. The second person is whoever approves the worksheet."""
+        return set()
