@@ -150,6 +150,11 @@ class Assessment(Governed):
         return list(done.filter(pk__in=newest).select_related("dataset"))
 
     @cached_property
+    def is_of_another_file(self) -> bool:
+        """Whether the model file has been attached or replaced since Tenure ran it."""
+        return not self.supplied and self.model_file != Setup.of(self.version).model_file
+
+    @cached_property
     def report(self) -> StoredReport:
         if not self.report_file:
             return StoredReport()

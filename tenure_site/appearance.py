@@ -10,6 +10,21 @@ from django.urls import reverse_lazy
 ADMINISTRATOR = "tenure_core.shell.is_administrator"
 BLUES = "#eff6ff #dbeafe #bfdbfe #93c5fd #60a5fa #60a5fa #2563eb #1d4ed8 #1e40af #1e3a8a #172554"
 WEIGHTS = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
+ADMINISTRATION = (
+    ("People", "person", "admin:tenure_core_user_changelist"),
+    ("Teams", "groups", "admin:tenure_core_team_changelist"),
+    ("Roles", "badge", "admin:tenure_core_grant_changelist"),
+    ("Signing in", "lock", "core:sign-in-policy"),
+    ("Tier policies", "policy", "registry:policies"),
+    ("Checklists", "fact_check", "audits:checklists"),
+    ("Custom fields", "tune", "admin:registry_customfield_changelist"),
+    ("Dossier settings", "approval", "audits:dossier-settings"),
+    ("Retention", "auto_delete", "monitoring:retention"),
+    ("MLflow", "link", "mlflow:servers"),
+    ("Ledger", "history_edu", "core:ledger"),
+    ("Access log", "fingerprint", "admin:tenure_core_accessevent_changelist"),
+    ("Settings", "settings", "core:settings"),
+)
 
 
 def _link(title: str, icon: str, url_name: str, **options: Any) -> dict[str, Any]:
@@ -44,7 +59,9 @@ UNFOLD: dict[str, Any] = {
     "ACCOUNT": {
         "navigation": [
             {"title": "Change password", "link": reverse_lazy("core:password")},
-            {"title": "API token", "link": reverse_lazy("core:token")},
+            {"title": "Second factor", "link": reverse_lazy("core:second-factor")},
+            {"title": "API tokens", "link": reverse_lazy("core:token")},
+            {"title": "API reference", "link": reverse_lazy("api-viewer")},
         ]
     },
     "SIDEBAR": {
@@ -58,22 +75,15 @@ UNFOLD: dict[str, Any] = {
                     ),
                     _link("Findings", "flag", "admin:registry_finding_changelist"),
                     _link("Outside events", "public", "admin:registry_impact_changelist"),
+                    _link("Failure modes", "menu_book", "fmea:library"),
+                    _link("Dossiers", "verified", "audits:dossiers"),
                     _link("Inbox", "inbox", "core:inbox", badge="tenure_core.shell.unread_count"),
                 ]
             },
             {
                 "title": "Administration",
                 "separator": True,
-                "items": [
-                    _link("People", "person", "admin:tenure_core_user_changelist", permission=ADMINISTRATOR),
-                    _link("Teams", "groups", "admin:tenure_core_team_changelist", permission=ADMINISTRATOR),
-                    _link("Roles", "badge", "admin:tenure_core_grant_changelist", permission=ADMINISTRATOR),
-                    _link("Tier policies", "policy", "registry:policies", permission=ADMINISTRATOR),
-                    _link("Custom fields", "tune", "admin:registry_customfield_changelist", permission=ADMINISTRATOR),
-                    _link("Retention", "auto_delete", "monitoring:retention", permission=ADMINISTRATOR),
-                    _link("Ledger", "history_edu", "core:ledger", permission=ADMINISTRATOR),
-                    _link("Settings", "settings", "core:settings", permission=ADMINISTRATOR),
-                ],
+                "items": [_link(*each, permission=ADMINISTRATOR) for each in ADMINISTRATION],
             },
         ]
     },

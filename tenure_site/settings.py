@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import environ
 
-from tenure_site import appearance, wiring
+from tenure_site import appearance, providers
 from tenure_site.home import DATABASE_FILE, home, secret_key
 
 # Any variable can instead be read from the file that NAME_FILE names.
@@ -16,6 +16,13 @@ TENURE_URL = env.str("TENURE_URL", default="http://127.0.0.1:8000").rstrip("/")
 TENURE_SOURCES = env.str("TENURE_SOURCES", default=str(TENURE_HOME / "sources.toml"))
 TENURE_ENDPOINTS = env.str("TENURE_ENDPOINTS", default=str(TENURE_HOME / "endpoints.toml"))
 TENURE_WEBHOOKS = env.str("TENURE_WEBHOOKS", default=str(TENURE_HOME / "webhooks.toml"))
+TENURE_MLFLOW = env.str("TENURE_MLFLOW", default=str(TENURE_HOME / "mlflow.toml"))
+TENURE_SIGNING_KEY = env.str("TENURE_SIGNING_KEY", default="") or str(TENURE_HOME / "signing-key.pem")
+TENURE_SIGNING_CERTIFICATE = env.str("TENURE_SIGNING_CERTIFICATE", default="") or str(
+    TENURE_HOME / "signing-certificate.pem"
+)
+TENURE_SIGNING_PASSPHRASE = env.str("TENURE_SIGNING_PASSPHRASE", default="")
+TENURE_VERIFY_HOURS = env.float("TENURE_VERIFY_HOURS", default=24)
 TENURE_TICK_SECONDS = env.float("TENURE_TICK_SECONDS", default=5)
 TENURE_LEASE_SECONDS = env.float("TENURE_LEASE_SECONDS", default=90)
 TENURE_MOST_UPLOAD_MB = env.int("TENURE_MOST_UPLOAD_MB", default=0)
@@ -26,6 +33,16 @@ TENURE_BUCKET = env.str("TENURE_BUCKET_URL", default="") and {
     "region": env.str("TENURE_BUCKET_REGION", default="us-east-1"),
     "access_key": env.str("TENURE_BUCKET_ACCESS_KEY").strip(),
     "secret_key": env.str("TENURE_BUCKET_SECRET_KEY").strip(),
+}
+_issuer = env.str("TENURE_OIDC_ISSUER", default="").strip()
+TENURE_OIDC = {
+    "issuer": _issuer,
+    "client_id": _issuer and env.str("TENURE_OIDC_CLIENT_ID").strip(),
+    "client_secret": env.str("TENURE_OIDC_CLIENT_SECRET", default="").strip(),
+    "name": env.str("TENURE_OIDC_NAME", default="your organisation’s login"),
+    "scopes": env.str("TENURE_OIDC_SCOPES", default="openid profile email"),
+    "groups_claim": env.str("TENURE_OIDC_GROUPS_CLAIM", default="groups"),
+    "username_claim": env.str("TENURE_OIDC_USERNAME_CLAIM", default="preferred_username"),
 }
 
 # What lower packages ask of higher ones.
@@ -42,80 +59,11 @@ TENURE_WEBHOOK_TOPICS = {
     "monitoring.Source": "alarms",
     "registry.Decision": "lifecycle",
     "registry.RetrainingTask": "lifecycle",
+    "guards.GuardRevision": "lifecycle",
 }
 # A change to a record of one of these kinds may change what every model needs.
 TENURE_POLICY_RECORDS = ["registry.tierpolicy", "audits.checklistuse"]
-TENURE_HOOKS = {
-    "jobs": [
-        # Before mail, so that a digest that was held up leaves with today's reminders in it.
-        "registry.reminders.SendReminders",
-        "tenure_core.mail.SendMail",
-        "tenure_core.webhooks.delivery.PostToWebhooks",
-        "registry.services.retraining.OpenCalendarTasks",
-        "monitoring.pulling.PullSource",
-        "monitoring.evaluation.job.RunCheck",
-        "monitoring.reports.AttachPdfs",
-        "monitoring.retention.purging.PurgeRows",
-        "diagnostics.jobs.StartOnSchedule",
-        "diagnostics.jobs.RunAssessment",
-        "tenure_core.jobs.housekeeping.Housekeeping",
-        "tenure_site.broker.PruneBroker",
-        "tenure_site.demo.replay.ReplayFlights",
-    ],
-    "sections": [
-        "registry.sections.Overview",
-        "registry.sections.Record",
-        "audits.hooks.Audits",
-        "fmea.hooks.Fmea",
-        "diagnostics.hooks.Diagnostics",
-        "monitoring.hooks.Monitoring",
-        "monitoring.hooks.Data",
-        "registry.sections.Findings",
-        "registry.sections.Retraining",
-        "registry.sections.Decisions",
-        "registry.sections.History",
-    ],
-    "due_items": [
-        "registry.due.reviews",
-        "registry.due.findings",
-        "registry.due.retrainings",
-        "registry.due.waivers",
-        "registry.due.retirements",
-        "audits.due.repeat_audits",
-        "fmea.due.actions",
-    ],
-    "errands": [
-        "registry.waiting.agreements",
-        "audits.due.unsigned_audits",
-        "fmea.due.unapproved_worksheets",
-        "registry.waiting.releases",
-        "registry.waiting.retirements",
-        "registry.waiting.reviews",
-        "registry.waiting.findings",
-        "fmea.due.undated_actions",
-    ],
-    "risks": ["fmea.due.top_risks"],
-    "risk_ranks": [],
-    "gates": [
-        "audits.hooks.SignedAudit",
-        "fmea.hooks.ApprovedFmea",
-        "diagnostics.hooks.SoundDiagnostics",
-        "monitoring.hooks.WorkingMonitoring",
-        "registry.gates.SignedAgreement",
-        "registry.gates.NoBlockingFinding",
-    ],
-    "observers": ["diagnostics.hooks.Assessed", "monitoring.observer.Monitored"],
-    "watched_modes": ["fmea.hooks.watched_by_check"],
-    "troubles": [
-        "tenure_core.mail.mail_troubles",
-        "tenure_core.webhooks.delivery.webhook_troubles",
-        "registry.mlflow.links.mlflow_troubles",
-    ],
-    "keys": ["tenure_core.operations.agreement.secret_key"],
-    "metrics": ["tenure_core.operations.metrics.work", "registry.metrics.inventory"],
-    "withdrawals": ["diagnostics.services.assessments.void_assessments_that_used"],
-    "erasures": ["diagnostics.services.assessments.erase_case_tables_from"],
-}
+TENURE_HOOKS = providers.HOOKS
 
 DEBUG = False
 SECRET_KEY = secret_key()
@@ -143,9 +91,11 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "rest_framework",
-    "knox",
     "django_filters",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "csp",
+    "tenure_core.accounts",
     "registry",
     "monitoring",
     "diagnostics",
@@ -156,6 +106,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "tenure_core.operations.middleware.Operations",
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -163,7 +114,23 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "tenure_core.accounts.sessions.ExpireSessions",
+    "tenure_core.accounts.limits.LimitPages",
+    "tenure_core.accounts.trail.RecordExports",
 ]
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        # Unfold's Alpine.js evaluates attributes, and its pages have inline styles.
+        "script-src": ["'self'", "'unsafe-eval'"],
+        "style-src": ["'self'", "'unsafe-inline'"],
+        "img-src": ["'self'", "data:"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
 ROOT_URLCONF = "tenure_site.urls"
 TEMPLATES = [
     {
@@ -245,20 +212,31 @@ CELERY_BEAT_SCHEDULE = {
 REST_FRAMEWORK = {
     # The FMEA grid and the audit form save through the API with the page's session.
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "knox.auth.TokenAuthentication",
+        "tenure_core.accounts.bearer.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PERMISSION_CLASSES": ["tenure_core.accounts.permission.WithinLimits"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_FILTER_BACKENDS": ["tenure_core.api.filters.RecordFilters"],
+    "DEFAULT_FILTER_BACKENDS": ["registry.api.filters.VersionFilters"],
     "DEFAULT_PAGINATION_CLASS": "tenure_core.api.paging.Pages",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "tenure_core.api.description.Description",
+    "DEFAULT_PARSER_CLASSES": [
+        "tenure_core.api.parsing.Json",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "tenure_core.api.parsing.AnyAccept",
     "EXCEPTION_HANDLER": "tenure_core.api.errors.handle_exception",
 }
-REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer"}
 SPECTACULAR_SETTINGS = {
     "TITLE": "Tenure",
     "VERSION": "1",
+    "DESCRIPTION": "A model goes by its key, a version by `KEY/NUMBER`, a person by username and a team by name. "
+    "Send a token as `Authorization: Bearer TOKEN`.",
+    # Some answers are described by pydantic, whose JSON Schema only 3.1 allows.
+    "OAS_VERSION": "3.1.0",
+    "GET_LIB_DOC_EXCLUDES": "tenure_core.api.description.undescribed_bases",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": [],
@@ -287,6 +265,3 @@ LOGGING = {
         "waitress.queue": {"level": "ERROR"},
     },
 }
-
-for _area in wiring.AREAS:
-    _area.configure(globals())

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.contrib import admin
 from django.http import Http404
 from django.urls import include, path, re_path
@@ -10,24 +8,26 @@ from rest_framework.routers import DefaultRouter
 import audits.api
 import diagnostics.api.routes
 import fmea.api
+import guards.api.routes
 import monitoring.api.routes
 import monitoring.retention.api
 import registry.api.routes
+import tenure_core.api.history
 import tenure_core.api.routes
 from tenure_core.views import refusal_page
-from tenure_site import wiring
 
 router = DefaultRouter()
 router.include_format_suffixes = False
 for module in (
     tenure_core.api.routes,
+    tenure_core.api.history,
     registry.api.routes,
     monitoring.api.routes,
     monitoring.retention.api,
     diagnostics.api.routes,
+    guards.api.routes,
     fmea.api,
     audits.api,
-    *(import_module(name) for area in wiring.AREAS for name in area.API),
 ):
     for prefix, viewset in module.ROUTES.items():
         router.register(prefix, viewset, basename=prefix)
@@ -38,13 +38,15 @@ handler403 = handler404 = "tenure_core.views.refusal_page"
 handler500 = "tenure_core.operations.middleware.server_error"
 
 urlpatterns = [
-    *(path("", include(name)) for area in wiring.AREAS for name in area.URLS),
+    path("", include("tenure_core.api.urls")),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/v1/", include((router.urls, "api"))),
     path("", include("tenure_core.urls")),
+    path("", include("registry.mlflow.urls")),
     path("", include("registry.urls")),
     path("", include("monitoring.urls")),
     path("", include("diagnostics.urls")),
+    path("", include("guards.urls")),
     path("", include("fmea.urls")),
     path("", include("audits.urls")),
     path("admin/", RedirectView.as_view(url="/")),

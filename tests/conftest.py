@@ -10,6 +10,13 @@ from tests.support.servers import postgres_server, s3_server, smtp_server, spare
 pytest_plugins = ["tests.support.cast"]
 
 
+def pytest_sessionstart():
+    """As at an installation's first start, and before any test has moved the clock."""
+    from audits.seal import signing_key
+
+    signing_key(is_first_start=True)
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = Path(__file__).resolve().parents[2] / "shared"

@@ -138,6 +138,10 @@ def _diagnostics(version: Version) -> Iterator[Concern]:
     elif all(each.supplied for each in assessments):
         yield Concern(Kind.CAUTION, "diagnostics", "The only diagnostics were supplied by the owner. Tenure ran none.")
     for each in assessments:
+        if each.is_of_another_file:
+            yield Concern(
+                Kind.MISSING, "diagnostics", f"Diagnostics on “{each}” were not run with the present model file."
+            )
         if each.verdict != "pass":
             kind = Kind.WRONG if each.verdict == "fail" else Kind.CAUTION
             yield Concern(kind, "diagnostics", f"Diagnostics on “{each}”: {each.summary}")

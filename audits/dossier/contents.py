@@ -41,8 +41,6 @@ LISTED_EVENTS = 150
 DETAIL_TYPES = (
     *("audits.answer", "audits.evidence", "audits.pin", "audits.raised", "diagnostics.reply"),
     *("fmea.failuremode", "fmea.control", "registry.stagechange", "registry.findingnote"),
-    # Nor does it say who else has asked for a dossier.
-    "audits.dossier",
 )
 
 

@@ -146,7 +146,8 @@ def _model_tiles(leading: VersionRecord, versions: list[VersionRecord], context:
     )
     has_draft = any(each.is_open for each in leading.audits)
     # Of equals, Tenure's own speaks before one that the owner supplied.
-    gravest = min(leading.assessments, key=lambda x: (WORST_FIRST.index(x.verdict), x.supplied), default=None)
+    current = [each for each in leading.assessments if each.verdict != "pass" or not each.is_of_another_file]
+    gravest = min(current, key=lambda x: (WORST_FIRST.index(x.verdict), x.supplied), default=None)
     still_open = [each for each in context["findings"] if not each.closed_at]
     running = sum(each.check.is_running for each in leading.checks)
     return [

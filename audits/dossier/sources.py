@@ -15,7 +15,7 @@ from monitoring.services.health import restore_health
 from registry.models import Finding, PredictiveModel, Version
 from registry.services.inventory import leading_among
 from tenure.errors import Refused
-from tenure_core.ledger.extracts import checkpoint_of, extract_of
+from tenure_core.ledger.extracts import checkpoint_of, extract_of, require_whole
 from tenure_core.ledger.past import rebuilt
 from tenure_core.ledger.replica import replica
 from tenure_core.models import Entry, Governed, Head, Signature
@@ -43,7 +43,8 @@ class Source:
         end = (so_far.filter(at__lte=moment) if moment else so_far).first()
         so_far = so_far.filter(sequence__lte=end.sequence if end else 0).order_by("sequence")
         if dossier.model_id:
-            entries = list(so_far.filter(subject_id=dossier.model_id))
+            # It does not say who else has asked for a dossier.
+            entries = list(so_far.filter(subject_id=dossier.model_id).exclude(record_type=_label(Dossier)))
         else:
             of_kind = so_far.filter(record_type__in=map(_label, INVENTORY_KINDS))
             entries = [entry for entry in of_kind.iterator() if entry.subject_id in names]
@@ -55,6 +56,7 @@ class Source:
         if dossier.model_id:
             neighbours = set(names) - {dossier.model_id}
             background += so_far.filter(record_type=_label(PredictiveModel), record_id__in=neighbours)
+        require_whole([*entries, *background])
         return cls(moment, end, entries, extract_of(entries, end), background)
 
     @property

@@ -12,6 +12,7 @@ from audits.standing import signed_audits
 from registry.gates import lapsing_waivers
 from registry.keeping import clauses_of
 from registry.models import ChangeReview, Decision, Finding, Stage, StageChange
+from registry.observed import changed_since_signed
 from tenure.formats import counted
 
 from .base import Held, Holdings, Topic, show_day
@@ -21,9 +22,13 @@ def _audit(key: str | None, held: Holdings) -> Iterator[Held]:
     audits = [audit for name, audit in signed_audits(held.version).items() if key in (None, name)]
     for audit in audits:
         tally, signature = audit.tally(), audit.signature
-        falls_short = tally["not_met"] or tally["partly"] or (signature and signature.self_approved)
+        is_outdated = changed_since_signed(audit.version, audit.snapshot_key) or audit.is_too_shallow_for(
+            held.model.tier
+        )
+        falls_short = is_outdated or tally["partly"] or (signature and signature.self_approved)
         text = "{met} of {total} met, {partly} partly and {not_met} not.".format_map(tally)
-        stance = Stance.MIXED if falls_short else Stance.SUPPORTS
+        text += " The version or its tier has changed since." * bool(is_outdated)
+        stance = Stance.AGAINST if tally["not_met"] else Stance.MIXED if falls_short else Stance.SUPPORTS
         yield Held(stance, f"{signature}. {text}", audit.get_absolute_url(), audit, audit.title)
     if not audits:
         yield Held(Stance.NONE, "None is signed.", held.version.url("audits:tab"))

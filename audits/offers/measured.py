@@ -21,9 +21,10 @@ UNPROVEN = (Health.WAITING, Health.INSUFFICIENT)
 
 def _assessed(assessment: Assessment, verdict: str, summary: str, link: str) -> Held:
     text = f"{STATUS_LABELS[verdict]}. {summary} ({assessment}, {show_day(assessment.finished_at)}.)"
-    # A pass that the owner reports is no independent support.
-    is_hearsay = assessment.supplied and verdict == "pass"
-    return Held(Stance.MIXED if is_hearsay else STANCES.get(verdict, Stance.MIXED), text, link, assessment)
+    text += " It was not run with the present model file." * assessment.is_of_another_file
+    # A pass that the owner reports, or that another file earned, is no independent support.
+    is_doubtful = (assessment.supplied or assessment.is_of_another_file) and verdict == "pass"
+    return Held(Stance.MIXED if is_doubtful else STANCES.get(verdict, Stance.MIXED), text, link, assessment)
 
 
 def _diagnostics(held: Holdings) -> Iterator[Held]:
@@ -46,9 +47,9 @@ def _diagnostic(key: str, held: Holdings) -> Iterator[Held]:
 def _latest_result(kind: str, held: Holdings) -> Iterator[Held]:
     runs = [(check, run) for check, run in held.checks if check.kind == kind and run]
     for check, run in runs:
-        is_stale = check.health_now == Health.STALE
+        is_stale = check.is_overdue
         text = f"{STATUS_LABELS[run.verdict]}, {run.period_label}. {run.summary}" + " The next is overdue." * is_stale
-        stance = Stance.MIXED if is_stale else STANCES.get(run.verdict, Stance.MIXED)
+        stance = Stance.MIXED if is_stale and run.verdict != "fail" else STANCES.get(run.verdict, Stance.MIXED)
         yield Held(stance, text, run.get_absolute_url(), run, f"Latest check: {check}")
     if not runs:
         yield Held(Stance.NONE, "No such check has a result.", held.version.url("monitoring:tab"))
@@ -62,10 +63,12 @@ def _watching(kind: str | None, held: Holdings) -> Iterator[Held]:
         yield Held(Stance.MISSING, "No such check is enabled." if kind else "No check watches the model.", link)
         return
     healths = {check.health_now for check, _ in checks}
-    stance = Stance.AGAINST if healths & {*BLIND} else Stance.MIXED if healths & {*UNPROVEN} else Stance.SUPPORTS
+    is_blind = healths & {*BLIND} or any(check.is_overdue for check, _ in checks)
+    stance = Stance.AGAINST if is_blind else Stance.MIXED if healths & {*UNPROVEN} else Stance.SUPPORTS
     if len(checks) == 1:
         [(check, run)] = checks
         text = f"“{check}” judges {check.frequency.lower()}. Now: {check.health_now.label.lower()}"
+        text += ", and overdue" * (check.is_overdue and check.health_now != Health.STALE)
         yield Held(
             stance, f"{text} ({run.period_label})." if run else f"{text}.", check.get_absolute_url(), run or check
         )

@@ -35,9 +35,12 @@ class HasHealth(Governed):
         abstract = True
 
     @property
+    def is_overdue(self) -> bool:
+        return self.health_expires_at is not None and self.health_expires_at <= timezone.now()
+
+    @property
     def health_now(self) -> Health:
-        expired = self.health_expires_at is not None and self.health_expires_at <= timezone.now()
-        return Health.STALE if expired and self.health in PERISHABLE else Health(self.health)
+        return Health.STALE if self.is_overdue and self.health in PERISHABLE else Health(self.health)
 
 
 def health_now(prefix: str) -> Case:

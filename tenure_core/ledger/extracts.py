@@ -1,10 +1,17 @@
 """Some models' entries, with just enough of everyone else's to follow the chain through them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tenure.errors import Refused
 from tenure.sealing.extract import BrokenChain, check_extract, write_extract
 from tenure_core.models import Entry
+
+from .verify import is_whole
+
+ALTERED = (
+    "The ledger has been altered, so Tenure will not sign what it holds. "
+    "An administrator can see where with `tenure verify --ledger`."
+)
 
 
 def extract_of(shown: Sequence[Entry], end: Entry) -> bytes:
@@ -14,11 +21,13 @@ def extract_of(shown: Sequence[Entry], end: Entry) -> bytes:
     try:
         check_extract(extract)
     except BrokenChain:
-        raise Refused(
-            "The ledger has been altered, so Tenure will not sign what it holds. "
-            "An administrator can see where with `tenure verify --ledger`."
-        ) from None
+        raise Refused(ALTERED) from None
     return extract
+
+
+def require_whole(entries: Iterable[Entry]) -> None:
+    if not all(map(is_whole, entries)):
+        raise Refused(ALTERED)
 
 
 def checkpoint_of(entry: Entry) -> str:

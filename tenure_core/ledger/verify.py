@@ -42,7 +42,7 @@ def _chain_problems(head: Head) -> Iterator[str]:
             yield f"Entries are missing before entry {entry.sequence}."
         elif entry.previous != previous:
             yield f"Entry {entry.sequence} does not follow from the one before."
-        if not _is_whole(entry):
+        if not is_whole(entry):
             yield f"Entry {entry.sequence} was altered."
         sequence, previous = entry.sequence, entry.digest
     newest = Entry.objects.aggregate(newest=Max("sequence"))["newest"] or 0
@@ -50,7 +50,7 @@ def _chain_problems(head: Head) -> Iterator[str]:
         yield "The ledger does not end where its head says."
 
 
-def _is_whole(entry: Entry) -> bool:
+def is_whole(entry: Entry) -> bool:
     return (
         sha256(entry.body) == entry.body_digest
         and link_digest(entry.sequence, entry.previous, entry.body_digest) == entry.digest
@@ -98,5 +98,6 @@ def _file_problems() -> Iterator[str]:
         for record in model.objects.order_by("pk").iterator():
             for digest in set(record.kept_files()) - seen:
                 seen.add(digest)
-                if fault := files.fault_of(digest):
+                # It may have been erased since the record was read.
+                if (fault := files.fault_of(digest)) and files.needed([digest]):
                     yield f"A file of the {model._meta.verbose_name} with id {record.pk} {fault}."

@@ -5,9 +5,8 @@ import click
 from tenure.commands.check import check
 from tenure.commands.diagnose import diagnose
 from tenure.commands.main import Commands
-from tenure_site import wiring
 
-from . import keeping, people, processes, records, spreadsheets
+from . import gate, keeping, people, processes, records, spreadsheets
 
 
 @click.group(
@@ -19,7 +18,7 @@ from . import keeping, people, processes, records, spreadsheets
         *records.COMMANDS,
         *people.COMMANDS,
         *keeping.COMMANDS,
-        *wiring.commands(),
+        *gate.COMMANDS,
         *spreadsheets.COMMANDS,
     ],
 )

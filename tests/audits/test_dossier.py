@@ -15,6 +15,7 @@ from django.utils import timezone
 from audits import services
 from audits.dossier import drawing, issuing
 from audits.models import Dossier
+from diagnostics.services.setups import attach_model
 from fmea import services as fmea
 from registry.models import PredictiveModel
 from registry.services import findings, inventory, relations
@@ -23,10 +24,10 @@ from tenure.sealing.extract import check_extract
 from tenure_core.ledger.replica import replica
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.ledger.write import writing
-from tenure_core.models import SYSTEM
+from tenure_core.models import SYSTEM, Entry
 from tests.support import governance
 from tests.support.accounts import add_regulator
-from tests.support.assessed import ask, only
+from tests.support.assessed import ask, model_file, only
 from tests.support.audits import run_only, sign_audit, skip_typesetting
 from tests.support.cast import work
 from tests.support.portfolio import loans, send, start_monitoring
@@ -192,3 +193,26 @@ def test_the_worker_issues_it_once_and_the_bytes_are_kept(cast, model, api, monk
     inventory.change_model(cast.owner, model, {"name": "Renamed"})
     run_only("dossier")
     assert client.get(address).getvalue() == b"%PDF"
+
+
+def test_diagnostics_of_another_model_file_are_not_shown_as_a_pass(cast, model, version):
+    start_monitoring(version)
+    only(version, "performance")
+    ask(version)
+    work()
+    assert "Diagnostics Pass" in composed(cast.viewer, model).text
+    attach_model(cast.owner, version, model_file())
+    dossier = composed(cast.viewer, model)
+    assert "not run with the present model file" in dossier.concerns and "Diagnostics Pass" not in dossier.text
+
+
+def test_it_does_not_say_who_else_asked_for_one(cast, model):
+    composed(cast.approver, model)
+    assert "Approver" not in composed(cast.viewer, model).everything
+
+
+def test_an_altered_entry_about_a_person_is_refused_too(without_triggers, cast, model):
+    entry = Entry.objects.filter(record_type="tenure_core.user", record_id=cast.owner.pk).first()
+    Entry.objects.filter(pk=entry.pk).update(body=entry.body.replace("Owner", "Other"))
+    with pytest.raises(Refused, match="altered"):
+        composed(cast.viewer, model)

@@ -51,7 +51,7 @@ def test_results_and_hashes_outlive_the_rows_and_checking_goes_on(cast, version,
     pass_days(clock, 60)
     send(version, february[200:], name="recent.csv")
     work()
-    runs = set(check.current_runs())
+    runs, so_far = set(check.current_runs()), check.runs.count()
     set_retention(cast.admin, {"keep_days": 90})
     pass_days(clock, 31)
     assert with_rows() == {"reference.csv", "recent.csv"}
@@ -61,7 +61,7 @@ def test_results_and_hashes_outlive_the_rows_and_checking_goes_on(cast, version,
     send(version, loans("2025-03"), name="new.csv")
     work()
     assert verdicts(check) == {"January 2025": "fail", "February 2025": "pass", "March 2025": "pass"}
-    assert runs < set(check.current_runs()) and Run.objects.count() == 3
+    assert runs < set(check.current_runs()) and check.runs.count() == so_far + 1
     assert with_rows() == {"reference.csv", "recent.csv", "new.csv"} and verify_ledger() == []
     assert "Purged" in browse(cast.owner).get(version.url("monitoring:data")).text
 
@@ -73,7 +73,7 @@ def test_results_and_hashes_outlive_the_rows_and_checking_goes_on(cast, version,
     send(version, loans("2025-01", seed=1), name="late.csv")
     work()
     check.refresh_from_db()
-    assert "January 2025" in check.waiting_for and check.runs.count() == 3
+    assert "January 2025" in check.waiting_for and check.runs.count() == so_far + 1
 
 
 @pytest.mark.parametrize("kinds", [["calibration"], []])

@@ -68,6 +68,9 @@ def test_a_conflict_on_the_page_keeps_both_texts_and_a_second_save_goes_through(
 @pytest.mark.parametrize("address", ["/", "/registry/predictivemodel/", "/api/v1/models/"])
 def test_lists_take_no_more_queries_with_more_models(cast, model, browse, address, django_assert_num_queries):
     client = browse(cast.owner)
+    # The very first visit also sets up the dashboard's summaries. Each count is of a visit after a change.
+    client.get(address)
+    inventory.register_model(cast.teammate, {"name": "Another"})
     with CaptureQueriesContext(connection) as with_one:
         client.get(address)
     expected = len(with_one)

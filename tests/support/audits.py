@@ -5,7 +5,6 @@ from unittest.mock import patch
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from audits import seal
 from audits import services as audits
 from audits.checklists.services import copy_checklist
 from audits.dossier import drawing, issuing
@@ -18,9 +17,6 @@ from tenure_core.signing import sign_record
 from tests.support.accounts import add_regulator
 from tests.support.cast import MARKUP, PASSWORD
 from tests.support.pdfs import text_of
-
-# As at an installation's first start, and before any test has moved the clock.
-seal.signing_key(is_first_start=True)
 
 
 def fill_in(cast, audit):

@@ -9,6 +9,7 @@ from tenure_core.models.governed import governed_models
 
 # Above every id of the original, so that copy number n of a row has its id plus n times this.
 STRIDE = 1000
+TOLD_APART = {("PredictiveModel", "name"), ("Finding", "source")}
 
 
 def numbers(first, last):
@@ -43,8 +44,8 @@ def multiply(first, last, **varied):
         for field in model._meta.concrete_fields:
             if field.primary_key or field.related_model in copied:
                 changed[field.column] = f'"{field.column}" + n * {STRIDE}'
-            elif field.unique or (model is PredictiveModel and field.name == "name"):
-                changed[field.column] = f"""substr("{field.column}", 1, 50) || '-' || n"""
+            elif field.unique or (model.__name__, field.name) in TOLD_APART:
+                changed[field.column] = f"""COALESCE(NULLIF(substr("{field.column}", 1, 50), '') || '-' || n, '')"""
         copy_rows(model, first, last, changed | varied.get(model.__name__, {}), f"id < {lowest + STRIDE - 1}")
     length = Entry.objects.aggregate(last=Max("sequence"))["last"] + 1
     filler = {"sequence": f"sequence - (n + 1) * {length}", "previous": "''", "digest": "''", "body_digest": "''"}
