@@ -631,6 +631,18 @@ class Migration(migrations.Migration):
             model_name="worksheet",
             constraint=models.UniqueConstraint(fields=("version", "number"), name="one_worksheet_per_number"),
         ),
+        migrations.AddIndex(
+            model_name="failuremode",
+            index=models.Index(fields=["worksheet", "position", "id"], name="fmea_failur_workshe_0e0b95_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="failuremode",
+            index=models.Index(
+                condition=models.Q(("action_due_on", None), models.Q(("action", ""), _negated=True)),
+                fields=["worksheet"],
+                name="undated_actions",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="failuremode",
             constraint=models.UniqueConstraint(

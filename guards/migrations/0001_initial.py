@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                 ("file", tenure_core.models.governed.StoredFileField(db_index=True, max_length=64)),
                 ("limits", models.JSONField()),
                 ("wording", models.JSONField()),
+                ("make_up", models.JSONField(blank=True, default=dict, verbose_name="fitted to")),
                 ("reason", models.TextField(blank=True, verbose_name="reason for the revision")),
                 ("discarded", models.BooleanField(default=False)),
                 (

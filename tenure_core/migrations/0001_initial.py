@@ -210,6 +210,7 @@ class Migration(migrations.Migration):
                 ("identity", models.CharField(blank=True, max_length=800, verbose_name="identity at the provider")),
                 ("totp_seed", models.CharField(blank=True, max_length=32)),
                 ("totp_step", models.BigIntegerField(default=0)),
+                ("session_era", models.PositiveIntegerField(default=0)),
             ],
             options={
                 "verbose_name": "person",
