@@ -10,7 +10,8 @@ from tenure_core.importing.mapping import Choices, Columns, words
 from tenure_core.importing.sheet import Sheet, says_nothing
 
 LEAVE_OUT = (
-    "Correct the file, or import it with its ratings left out (--leave-out-ratings) and rate the rows in Tenure."
+    "Correct the file, or leave its ratings out and rate the rows in Tenure: "
+    "tick that box in the preview, or give the command --leave-out-ratings."
 )
 # With this many rated rows and none above 5, the scale is probably 1 to 5.
 TELLING_ROWS = 5
@@ -73,7 +74,7 @@ def scale_problems(sheet: Sheet, fields: Mapping[str, str], as_written: bool) ->
         yield from filter(None, faults)
         yield f"This file does not use Tenure’s rating scales, and Tenure never rescales or flips a rating. {LEAVE_OUT}"
         return
-    vouch = "If they are right as they stand, say so (--ratings-as-written)."
+    vouch = "If they are right as they stand, tick that box or give --ratings-as-written."
     three = [rating_in(name, text) or 0 for name in rating.METHODS[rating.SOD].fields for text in rated.get(name, ())]
     if not as_written and len(rated.get("severity", ())) >= TELLING_ROWS and max(three) <= 5:
         yield f"No rating is above 5, so the file’s scales seem to end there. Tenure’s go to 10. {LEAVE_OUT} {vouch}"
