@@ -36,7 +36,9 @@ def bring_up_to_date(at_leisure: bool = False) -> None:
     elif mark.sequence != sequence:
         since, mark.sequence = mark.sequence, sequence
         _redo(
-            PredictiveModel.objects.filter(pk__in=set(news.values_list("subject_id", flat=True).distinct())),
+            PredictiveModel.objects.filter(
+                pk__in=set(filter(None, news.values_list("subject_id", flat=True).distinct()))
+            ),
             mark,
             since,
         )

@@ -43,9 +43,12 @@ class ReadMlflow(JobKind):
 
         link = MlflowLink.objects.filter(pk=target)
         try:
-            if server := load_servers().get(link.get().name):
-                with closing(Reader(server)) as reader:
-                    link.update(**Sync(server, reader, lease).run(), read_at=timezone.now(), problem="")
+            if not (server := load_servers().get(link.get().name)):
+                raise Refused(
+                    "The worker’s list of MLflow servers does not name it. Every machine needs the same list."
+                )
+            with closing(Reader(server)) as reader:
+                link.update(**Sync(server, reader, lease).run(), read_at=timezone.now(), problem="")
         except Refused as refusal:
             link.update(problem=str(refusal))
 

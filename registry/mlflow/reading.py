@@ -13,7 +13,7 @@ import requests
 import urllib3
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from tenure.client.record import SECRET_NAME
+from tenure.client.record import without_secrets
 from tenure.errors import Refused
 from tenure.posting import usable_address
 from tenure_core.api.parsing import UNSTORABLE
@@ -126,9 +126,7 @@ class Reader:
         details = Details()
         for each in logged:
             for pair in each.params[:MOST_VALUES]:
-                details.parameters[pair.key] = (
-                    "(withheld)" if SECRET_NAME.search(pair.key) else pair.value[:LONGEST_VALUE]
-                )
+                details.parameters[pair.key] = without_secrets(pair.key, pair.value)[:LONGEST_VALUE]
             latest = {metric.key: metric.value for metric in sorted(each.metrics, key=lambda m: (m.step, m.timestamp))}
             for name, value in list(latest.items())[:MOST_VALUES]:
                 details.metrics[name] = value if math.isfinite(value) else None

@@ -21,7 +21,7 @@ from tenure_core.notices import notify
 from .listed import Server
 from .matching import Inventory, version_for
 from .models import MlflowModel, MlflowVersion
-from .reading import Declined, Details, Reader, RegisteredModel, RegisteredVersion
+from .reading import Details, Reader, RegisteredModel, RegisteredVersion
 
 # The older way to say it, which MLflow still supports beside aliases.
 PRODUCTION_STAGE = "Production"
@@ -119,7 +119,7 @@ class Sync:
         """A run that cannot be read must not keep a version, or its alias, from being seen."""
         try:
             return self.reader.details(found)
-        except Declined as refusal:
+        except Refused as refusal:
             self.skipped[found.name] = f"The parameters of version {found.version} could not be read. {refusal}"
             return None
 

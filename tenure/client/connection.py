@@ -109,10 +109,11 @@ class Connection:
         while True:
             try:
                 response = self._attempt(method, route, into, **options)
-            except requests.exceptions.SSLError:
-                hint = "If your organisation issues its own, set REQUESTS_CA_BUNDLE."
-                raise Unreachable(f"The certificate of {self.url} could not be verified. {hint}") from None
             except LOST as error:
+                # Other faults of TLS, such as a line that drops, are worth another try.
+                if isinstance(error, requests.exceptions.SSLError) and "SSLCertVerificationError" in repr(error):
+                    hint = "If your organisation issues its own, set REQUESTS_CA_BUNDLE."
+                    raise Unreachable(f"The certificate of {self.url} could not be verified. {hint}") from None
                 never_sent = isinstance(getattr(next(iter(error.args), None), "reason", None), ConnectTimeoutError)
                 doubt = "" if never_sent or method == "GET" else " It may have carried out the request."
                 failure: Refused = Unreachable(f"Tenure did not answer at {self.url} ({type(error).__name__}).{doubt}")

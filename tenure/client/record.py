@@ -15,7 +15,12 @@ from typing import Any
 # Recorded once they are imported, since a wrapper can hide them.
 FRAMEWORKS = ("catboost", "jax", "keras", "lightgbm", "onnxruntime", "statsmodels", "tensorflow", "torch", "xgboost")
 SEEDS = ("random_state", "random_seed", "seed")
-SECRET_NAME = re.compile(r"(^|_)(password|secret|token|credentials?|(api|access)_?key)$", re.IGNORECASE)
+SECRET_WORDS = re.compile(
+    r"\b(pass(word|wd|phrase)|pwd|secret|credentials?|authorization|(api|access|private) ?key|token$)\b"
+)
+WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+PASSWORD_IN_ADDRESS = re.compile(r"(://[^/\s:@]*:)[^/\s@]+@")
+WITHHELD = "(withheld)"
 LONGEST_VALUE = 200
 
 
@@ -107,10 +112,16 @@ def _chosen(model: Any) -> dict[str, str]:
         with suppress(TypeError, ValueError):
             defaults |= {name: each.default for name, each in inspect.signature(kind).parameters.items()}
     return {
-        name: "(withheld)" if SECRET_NAME.search(name) else _written(value)
+        name: without_secrets(name, _written(value))
         for name, value in sorted(_parameters(model).items())
         if _written(value) != _written(defaults.get(name))
     }
+
+
+def without_secrets(name: str, text: str) -> str:
+    """A setting's value, as the ledger may keep it for ever."""
+    is_secret = SECRET_WORDS.search(" ".join(WORD.findall(name)).lower())
+    return WITHHELD if is_secret else PASSWORD_IN_ADDRESS.sub(rf"\1{WITHHELD}@", text)
 
 
 def _written(value: Any) -> str:
@@ -118,6 +129,9 @@ def _written(value: Any) -> str:
     if hasattr(value, "get_params") and not isinstance(value, type):
         given = [f"{name}={text}" for name, text in _chosen(value).items() if name not in SEEDS]
         return f"{type(value).__name__}({', '.join(given)})"
+    if isinstance(value, Mapping):
+        pairs = (f"{key!r}: {without_secrets(str(key), _written(each))}" for key, each in value.items())
+        return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_written, value))}]"
     text = " ".join(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value)).split())

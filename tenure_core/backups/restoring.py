@@ -88,7 +88,7 @@ def _refuse_a_store_in_use(own: str, originals: str | None, take_over: bool) -> 
 
 
 def _load(model: type[models.Model], lines: IO[bytes]) -> None:
-    table = models.QuerySet(model)
+    table = models.QuerySet[models.Model](model)
     if model._meta.db_table != Entry._meta.db_table:
         # The ledger's head, and whatever a first start left.
         table._raw_delete(connection.alias)

@@ -207,8 +207,8 @@ def test_diagnostics_of_another_model_file_are_not_shown_as_a_pass(cast, model, 
 
 
 def test_it_does_not_say_who_else_asked_for_one(cast, model):
-    composed(cast.approver, model)
-    assert "Approver" not in composed(cast.viewer, model).everything
+    composed(cast.teammate, model)
+    assert "Teammate" not in composed(cast.viewer, model).everything
 
 
 def test_an_altered_entry_about_a_person_is_refused_too(without_triggers, cast, model):
