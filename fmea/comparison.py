@@ -5,8 +5,10 @@ from typing import Literal
 
 from django.utils.text import capfirst
 
+from monitoring.models import Check
 from tenure.results import Part
 
+from .control_health import limit_of, recipes_when_approved
 from .models import FailureMode, Worksheet
 
 Change = Literal["added", "removed", "changed"]
@@ -48,11 +50,14 @@ def label_of(name: str) -> str:
 
 
 def _described(worksheet: Worksheet) -> dict[str, dict[str, str]]:
-    controls = defaultdict(list)
-    for each in worksheet.controls():
-        limit = f", limit: {each.limit}" * bool(each.limit)
+    controls, plan = defaultdict(list), list(worksheet.controls())
+    approved = recipes_when_approved(worksheet, plan)
+    for each in plan:
+        recipe = approved.get(each.pk, each.recipe)
+        frequency = Check(**recipe).frequency if recipe else each.frequency
+        limit = limit_of(recipe, each.failure_mode.fault) if recipe else each.limit
         controls[each.failure_mode_id].append(
-            f"{each.name} ({each.frequency.lower()}{limit}; {each.owner}): {each.reaction}"
+            f"{each.name} ({'; '.join(filter(None, [frequency.lower(), limit, str(each.owner)]))}): {each.reaction}"
         )
     settings = {"Way to rate": worksheet.rated_by.label, "Rows in a production batch": str(worksheet.batch_rows or "")}
     described = {"": settings}

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from django.db.models import Max
 from django.utils import timezone
 
-from monitoring.models import METHODS
+from monitoring.models import METHODS, Check
 from registry.models import Health
 from tenure.drills.fault import Fault
+from tenure_core.models import Entry
 
-from .models import Control, ControlLog
+from .models import Control, ControlLog, Worksheet
 from .records import ControlStanding
 
 # A check that fails is doing its job.
@@ -25,10 +27,23 @@ MAIN_LIMITS = {
 }
 
 
-def limit_of(control: Control, fault: Fault | None) -> str:
-    if control.is_manual:
-        return control.limit
-    kind, parameters = METHODS[control.recipe["kind"]], control.recipe["parameters"]
+def recipes_when_approved(worksheet: Worksheet, plan: list[Control]) -> dict[int, dict[str, Any]]:
+    """By each control's id, its check's settings as the ledger had them at the signature. A check is not frozen."""
+    if worksheet.signature is None:
+        return {}
+    checks = {control.by_check_id for control in plan if control.by_check_id}
+    entries = Entry.objects.filter(record_type=Check._meta.label_lower, record_id__in=checks).order_by()
+    last = entries.filter(at__lte=worksheet.signature.created_at).values("record_id").annotate(last=Max("sequence"))
+    then = {each.record_id: each.content["state"] for each in entries.filter(sequence__in=last.values("last"))}
+    return {
+        control.pk: {name: then[control.by_check_id][name] for name in control.recipe}
+        for control in plan
+        if control.by_check_id and control.by_check_id in then
+    }
+
+
+def limit_of(recipe: dict[str, Any], fault: Fault | None) -> str:
+    kind, parameters = METHODS[recipe["kind"]], recipe["parameters"]
     shown = (fault and fault.caught_by.get(kind.key)) or MAIN_LIMITS.get(kind.key, tuple(parameters))
     defaults = {name: field.default for name, field in kind.model_fields.items()}
     chosen = {name: value for name, value in parameters.items() if name in shown or value != defaults.get(name)}
@@ -36,7 +51,7 @@ def limit_of(control: Control, fault: Fault | None) -> str:
 
 
 def standing_of_control(
-    control: Control, fault: Fault | None, log: ControlLog | None, is_blind: bool
+    control: Control, fault: Fault | None, log: ControlLog | None, is_blind: bool, approved: dict[str, Any] | None
 ) -> ControlStanding:
     check, dates = control.by_check, dict[str, Any]()
     if control.is_manual:
@@ -49,6 +64,8 @@ def standing_of_control(
     else:
         health = check.health_now
         status, label, is_working = health.value, str(health.label), health in JUDGING
+        if is_working and check.is_overdue:
+            status, label, is_working = "stale", f"{label}, and stale", False
         if is_blind and not check.is_typed_in:
             status, label, is_working = "broken", f"{label}, but blind", False
     return ControlStanding(
@@ -56,7 +73,8 @@ def standing_of_control(
         name=control.name,
         kind="manual" if control.is_manual else "check" if check else "planned",
         check=control.by_check_id,
-        limit=limit_of(control, fault),
+        limit=control.limit if control.is_manual else limit_of(control.recipe, fault),
+        approved_limit=_as_approved(approved, fault) if approved and approved != control.recipe else "",
         frequency=control.frequency,
         owner=str(control.owner),
         reaction=control.reaction,
@@ -65,6 +83,10 @@ def standing_of_control(
         is_working=is_working,
         **dates,
     )
+
+
+def _as_approved(recipe: dict[str, Any], fault: Fault | None) -> str:
+    return f"{Check(**recipe).frequency}. {limit_of(recipe, fault)}"
 
 
 def _manual(log: ControlLog | None, is_late: bool) -> tuple[str, str, bool]:

@@ -13,7 +13,7 @@ from registry.observed import inherits_from
 from tenure.formats import counted
 from tenure_core.roles import Action
 
-from .models import Control, FailureMode, Worksheet
+from .models import ActionClosure, Control, FailureMode, Worksheet
 from .standing import standing_of
 
 TOP_RISKS = 4
@@ -80,7 +80,7 @@ class Fmea(Section):
 
     def cards(self, version: Version) -> Iterator[Card]:
         worksheet = worksheet_for(version)
-        rows = standing_of(worksheet).rows if worksheet else []
+        rows = standing_of(worksheet, version).rows if worksheet else []
         if worksheet:
             rows.sort(key=lambda row: worksheet.rated_by.rank(row.ratings), reverse=True)
         yield Card("fmea/card.html", {"risks": rows[:TOP_RISKS]})
@@ -93,7 +93,7 @@ class Fmea(Section):
     def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
         worksheet, text = worksheet_for(version), "There is no approved FMEA."
         if worksheet and worksheet.signature:
-            sheet = standing_of(worksheet)
+            sheet = standing_of(worksheet, version)
             high = dict.fromkeys(f"“{row.failure_mode}”" for row in sheet.rows if row.priority == "H")
             text = f"{worksheet.signature}. Of high priority: {', '.join(high) or 'none'}."
             if unguarded := len(sheet.unguarded):
@@ -105,5 +105,12 @@ class ApprovedFmea(Gate):
     key, title, inheritable = "fmea", "Approved FMEA", True
 
     def obstacles(self, version: Version) -> Iterator[Obstacle]:
-        if not Worksheet.objects.filter(version=version).exclude(signature=None).exists():
+        approved = Worksheet.objects.filter(version=version).exclude(signature=None).first()
+        dropped = ActionClosure.objects.filter(outcome=ActionClosure.Outcome.DROPPED)
+        if approved is None:
             yield Obstacle("fmea", "No FMEA of this version is approved.", version.url("fmea:tab"))
+        elif dropped.filter(failure_mode__worksheet__version=version).exists():
+            for row in standing_of(approved).rows:
+                if any(each.about == "priority" for each in row.unjustified):
+                    text = f"The action for {row.quoted} was dropped after approval. A High priority needs another."
+                    yield Obstacle(f"dropped:{row.key}", text, approved.url("actions"))

@@ -3,32 +3,41 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from django.db.models import Count, Min
+from django.db.models import Count, Max, Min
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from monitoring.models import Feed, Run
+from monitoring.models import Dataset, Feed, Run
 from registry.models import Finding, Version
 from tenure.checks.columns.timeline import DAYS_IN
 from tenure.drills.rates import occurrence_rating
 from tenure.formats import counted
 
 from .control_health import JUDGING
-from .models import Control, ControlLog, FailureMode
+from .models import Control, ControlLog, FailureMode, Worksheet
 from .records import MeasuredOccurrence
 
 LONG_ENOUGH_DAYS = 180
 
 
 class Occurrences:
-    def __init__(self, version: Version, feed: Feed | None, controls: Mapping[int, list[Control]]) -> None:
+    def __init__(
+        self, worksheet: Worksheet, version: Version, feed: Feed | None, controls: Mapping[int, list[Control]]
+    ) -> None:
         self.version, self.feed, self.controls = version, feed, controls
         self.findings = list(Finding.objects.filter(version=version).values_list("pk", "source", "failure_modes"))
         runs = Run.objects.filter(of_check__version=version, state=Run.State.CURRENT, verdict__in=JUDGING)
         tally = runs.order_by().values_list("of_check", "verdict").annotate(Count("pk"))
         self.runs = Counter({(check, verdict): count for check, verdict, count in tally})
-        logs = ControlLog.objects.filter(version=version).order_by().values_list("control_key")
+        logs = ControlLog.objects.filter(version=worksheet.version).order_by().values_list("control_key")
         self.logged_days = dict(logs.annotate(Count("created_at__date", distinct=True)))
         self.first_logged = dict(logs.annotate(Min("created_at")))
+        edges = (
+            Dataset.not_withdrawn(version)
+            .filter(kind=Dataset.Kind.BATCH)
+            .aggregate(first=Min(Coalesce("first_at", "created_at")), last=Max(Coalesce("last_at", "created_at")))
+        )
+        self.days_spanned = (edges["last"] - edges["first"]).days if edges["first"] else 0
         self.rows_watched = Counter(each.by_check_id for plan in controls.values() for each in plan)
 
     def of(self, row: FailureMode, working: Sequence[Control]) -> MeasuredOccurrence:
@@ -63,8 +72,9 @@ class Occurrences:
         if (check := control.by_check) is None:
             since = (timezone.now() - self.first_logged[control.key]).days
             return min(self.logged_days[control.key] * control.every_days, since + control.every_days)
+        periods = sum(self.runs[check.pk, verdict] for verdict in JUDGING)
         if check.is_typed_in or self.feed is None:
-            length = check.parameters["every_days"]
-        else:
-            length = next((days for unit, days in DAYS_IN.items() if unit == check.period), self.feed.batch_days)
-        return length * sum(self.runs[check.pk, verdict] for verdict in JUDGING)
+            return periods * check.parameters["every_days"]
+        length = next((days for unit, days in DAYS_IN.items() if unit == check.period), self.feed.batch_days)
+        # Six files in one afternoon are not six months.
+        return min(periods * length, self.days_spanned + length)

@@ -19,6 +19,8 @@ class ControlStanding(Part):
     kind: Literal["check", "planned", "manual"]
     check: int | None
     limit: str
+    # The check's settings when the worksheet was approved, if they have changed since.
+    approved_limit: str
     frequency: str
     owner: str
     reaction: str
@@ -105,6 +107,10 @@ class RowStanding(Part):
         return self.is_important and not any(control.is_working for control in self.controls)
 
     @property
+    def has_changed_check(self) -> bool:
+        return any(control.approved_limit for control in self.controls)
+
+    @property
     def gap(self) -> JustificationStanding | None:
         return next((each for each in self.justifications if each.about == "detection"), None)
 
@@ -154,6 +160,7 @@ class WorksheetStanding(Part):
         concerns = [
             *_some([f"No working control watches {row.quoted}, which is important." for row in self.unguarded]),
             *_some(unjustified),
+            *_some([f"A check of {row.quoted} has changed since approval." for row in rows if row.has_changed_check]),
             *_some(
                 [f"The action is overdue for {r.quoted}." for r in rows if r.action and r.action.state == "overdue"]
             ),

@@ -6,11 +6,12 @@ from typing import Any, Literal
 
 from django.utils import timezone
 
-from monitoring.models import Dataset
+from monitoring.models import Check, Dataset
+from registry.models import Version
 from tenure_core.models import Signature
 
 from . import rating
-from .control_health import standing_of_control
+from .control_health import recipes_when_approved, standing_of_control
 from .drilling.inputs import Inputs, digest_of, is_left_to_people, staleness
 from .models import ActionClosure, Control, ControlLog, Drill, FailureMode, Justification, Scale, Worksheet
 from .occurrence import Occurrences
@@ -28,8 +29,9 @@ LEFT_TO_PEOPLE = "Only people watch for this failure mode, and a drill can run o
 TEXTS = ("step", "failure_mode", "effect", "cause", "prevention", "detection_control", "notes")
 
 
-def standing_of(worksheet: Worksheet) -> WorksheetStanding:
-    signature, method, reader = worksheet.signature, worksheet.rated_by, Reader(worksheet)
+def standing_of(worksheet: Worksheet, version: Version | None = None) -> WorksheetStanding:
+    """For a `version` that inherits it, by that version's own checks, findings and drills."""
+    signature, method, reader = worksheet.signature, worksheet.rated_by, Reader(worksheet, version or worksheet.version)
     # An approved revision keeps the scales that it was rated on.
     scales = Scale.in_use(signature.created_at if signature else None)
     standing = WorksheetStanding(
@@ -55,24 +57,34 @@ def _signed(signature: Signature) -> SignatureStanding:
 
 
 def standing_of_row(row: FailureMode) -> RowStanding:
-    reader = Reader(row.worksheet)
+    reader = Reader(row.worksheet, row.version)
     number = next((number for number, each in enumerate(reader.rows, 1) if each == row), 0)
     return reader.row(row, number)
 
 
+def _taken_over(plan: list[Control], heir: Version) -> list[Control]:
+    """Unsaved: each names the heir's check of the same name, or else is only planned."""
+    checks = {check.name: check for check in Check.objects.filter(version=heir, enabled=True).select_related("version")}
+    for control in (each for each in plan if not each.is_manual):
+        control.planned, control.by_check = control.recipe, checks.get(control.name)
+    return plan
+
+
 class Reader:
-    def __init__(self, worksheet: Worksheet) -> None:
-        self.version, self.rows = worksheet.version, list(worksheet.rows())
+    def __init__(self, worksheet: Worksheet, version: Version) -> None:
+        self.version, self.rows = version, list(worksheet.rows())
         self.controls: dict[int, list[Control]] = defaultdict(list)
-        for control in worksheet.controls():
+        plan = list(worksheet.controls())
+        self.approved = recipes_when_approved(worksheet, plan)
+        for control in plan if version == worksheet.version else _taken_over(plan, version):
             self.controls[control.failure_mode_id].append(control)
         self.closures = ActionClosure.by_key(worksheet)
-        self.logs = ControlLog.latest(ControlLog.objects.filter(version=self.version))
-        signed = Justification.objects.filter(version=self.version).select_related("signature", "failure_mode")
-        self.signatures = {(j.failure_mode.key, j.about, j.basis, j.text): str(j.signature) for j in signed}
+        self.logs = ControlLog.latest(ControlLog.objects.filter(version=worksheet.version))
+        signed = Justification.objects.filter(version=worksheet.version).select_related("signature")
+        self.signatures = {(j.row_digest, j.about, j.basis, j.text): str(j.signature) for j in signed}
         inputs = Inputs(self.version)
-        self.inputs = {row.pk: inputs.of(row, self.controls[row.pk]) for row in self.rows if row.fault}
-        self.occurrences = Occurrences(self.version, inputs.feed, self.controls)
+        self.inputs = {row.pk: inputs.of(row, self.controls[row.pk]) for row in self.rows}
+        self.occurrences = Occurrences(worksheet, version, inputs.feed, self.controls)
         withdrawn = Dataset.objects.filter(version=self.version).exclude(withdrawn_at=None)
         self.withdrawn = set(withdrawn.values_list("pk", flat=True))
         self._read_drills()
@@ -87,7 +99,7 @@ class Reader:
                 self.pending.add(key)
             newest[key, state] = newest[key, state, digest] = pk
         chosen, refused = {}, {}
-        for row in (each for each in self.rows if each.pk in self.inputs):
+        for row in self.rows:
             digest = digest_of(self.inputs[row.pk])
             chosen[row.pk] = newest.get((row.key, "done", digest)) or newest.get((row.key, "done"), 0)
             # A drill that was given up has no inputs.
@@ -100,10 +112,13 @@ class Reader:
     def row(self, row: FailureMode, number: int) -> RowStanding:
         controls, risk, fault = self.controls[row.pk], row.risk, row.fault
         by_people = is_left_to_people(controls)
-        drill, action = None if by_people else self._drill(row), self._action(row)
+        drill, action = self._drill(row, by_people), self._action(row)
         is_blind = bool(drill and not drill.stale and drill.report.rating >= rating.BLIND)
-        logs = [self.logs.get((self.version.pk, each.key)) for each in controls]
-        plan = [standing_of_control(each, fault, log, is_blind) for each, log in zip(controls, logs, strict=True)]
+        logs = [self.logs.get((row.worksheet.version_id, each.key)) for each in controls]
+        plan = [
+            standing_of_control(each, fault, log, is_blind, self.approved.get(each.pk))
+            for each, log in zip(controls, logs, strict=True)
+        ]
         working = [each for each, standing in zip(controls, plan, strict=True) if standing.is_working]
         return RowStanding(
             **{name: getattr(row, name) for name in TEXTS},
@@ -128,11 +143,11 @@ class Reader:
             measured_occurrence=self.occurrences.of(row, working),
         )
 
-    def _drill(self, row: FailureMode) -> DrillStanding | None:
+    def _drill(self, row: FailureMode, by_people: bool) -> DrillStanding | None:
         if (drill := self.drills.get(row.pk)) is None:
             return None
         assert drill.report and drill.finished_at
-        stale = staleness(drill.inputs, self.inputs[row.pk])
+        stale = staleness(drill.inputs, self.inputs[row.pk]) or LEFT_TO_PEOPLE * by_people
         if not stale and self.withdrawn.intersection(drill.datasets):
             stale = "A file that it drew on has been withdrawn."
         return DrillStanding(id=drill.pk, finished_at=drill.finished_at, report=drill.report, stale=stale)
@@ -159,5 +174,5 @@ class Reader:
             needed["detection"] = f"Rated {row.detection}, measured {drill.report.rating}"
         for about, basis in needed.items():
             text = getattr(row, f"{about}_justification")
-            signature = self.signatures.get((row.key, about, basis, text))
+            signature = self.signatures.get((row.digest, about, basis, text))
             yield JustificationStanding(about=about, basis=basis, text=text, signature=signature)

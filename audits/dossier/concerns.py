@@ -11,8 +11,8 @@ from audits.models import Answer, Audit, Contradiction
 from audits.offers.base import show_day
 from audits.standing import lacks, signed_audits
 from diagnostics.models import Assessment
-from fmea import printing
 from fmea.hooks import worksheet_for
+from fmea.standing import standing_of
 from monitoring.models import Check
 from registry.gates import lapsing_waivers, outdated_evidence
 from registry.keeping import clauses_of
@@ -164,8 +164,9 @@ def _fmea(version: Version) -> Iterator[Concern]:
     worksheet = worksheet_for(version)
     if worksheet is None or not worksheet.frozen:
         yield Concern(Kind.MISSING, "fmea", "There is no approved FMEA or hazard log.")
-    if worksheet and (printed := printing.gather(worksheet.version)):
-        yield from (Concern(Kind.WRONG, "fmea", f"{printed['title']}: {text}") for text in printed["concerns"])
+    if worksheet:
+        sheet = standing_of(worksheet, version)
+        yield from (Concern(Kind.WRONG, "fmea", f"{sheet.title}: {text}") for text in sheet.concerns)
 
 
 def _upkeep(model: PredictiveModel) -> Iterator[Concern]:

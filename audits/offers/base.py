@@ -53,7 +53,7 @@ class Holdings:
 
     @cached_property
     def sheet(self) -> WorksheetStanding | None:
-        return standing_of(self.worksheet) if self.worksheet else None
+        return standing_of(self.worksheet, self.version) if self.worksheet else None
 
     @cached_property
     def guard(self) -> GuardRevision | None:

@@ -27,6 +27,7 @@ from .ratings import given, number_in, scale_problems, settle_columns
 IDENTITY = ("step", "failure_mode", "effect", "cause")
 # In a sheet that people laid out, a blank stands for the value above until something further left changes.
 LEVELS = (("step",), ("function",), ("failure_mode",), ("effect", "further_effect", "severity", "hazard_severity"))
+HEADINGS = ("step", "function")
 
 
 @dataclass
@@ -110,9 +111,11 @@ def _drafts(plan: Plan, fields: Mapping[str, str], is_export: bool) -> Iterator[
     above, filled, passed_over = dict[str, str](), 0, []
     for row in plan.sheet.rows:
         cells = {name: row.cells[header] for name, header in fields.items()}
-        says_more = any(text for name, text in cells.items() if name not in ("step", "function", "rpn", "new_rpn"))
+        says_more = any(text for name, text in cells.items() if name not in (*HEADINGS, "rpn", "new_rpn"))
         if not is_export:
-            own = next((at for at, level in enumerate(LEVELS) if cells.get(level[0])), len(LEVELS))
+            # A step that is only repeated is nothing new.
+            new = {name for name, text in cells.items() if text and (name not in HEADINGS or text != above.get(name))}
+            own = next((at for at, level in enumerate(LEVELS) if level[0] in new), len(LEVELS))
             blanks = {name: above.get(name, "") for level in LEVELS[:own] for name in level if cells.get(name) == ""}
             cells |= blanks
             filled += says_more and any(blanks.values())
@@ -150,6 +153,8 @@ def _match(plan: Plan, rows: list[FailureMode], base: Worksheet | None, rated_as
         is_usable = draft.key not in used and draft.key.isalnum() and len(draft.key) <= 20
         draft.key = row.key if row else draft.key if is_usable else ""
         used.add(draft.key)
+        if row and "row_key" not in plan.columns.fields:
+            draft.values = _without_erasing(row, draft.values)
         after = FailureMode(worksheet=rated_as, **(row.content if row else {}) | draft.values)
         if row is None:
             draft.details = [f"{after.risk.name}: {after.risk.text}" if after.risk else "Unrated"]
@@ -159,6 +164,15 @@ def _match(plan: Plan, rows: list[FailureMode], base: Worksheet | None, rated_as
             draft.action, draft.details = ("change", [", ".join(changed)]) if changed else ("unchanged", [])
         if after.rpn and (written := number_in(draft.cells.get("rpn", ""))) and written != after.rpn:
             draft.notes.append(f"The file’s RPN is {written:g}, but its ratings give {after.rpn}.")
+
+
+def _without_erasing(row: FailureMode, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Only an export knows what has been typed in Tenure, so a blank in any other file clears nothing."""
+    kept = {name: value for name, value in values.items() if value not in ("", None)}
+    if "notes" in kept and row.notes:
+        lines = row.notes.splitlines()
+        kept["notes"] = "\n".join([row.notes, *(line for line in kept["notes"].splitlines() if line not in lines)])
+    return kept
 
 
 def _differs(controls: list[Control], values: Mapping[str, Any]) -> bool:

@@ -55,6 +55,8 @@ class Justification(Signed):
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="+")
     failure_mode = models.ForeignKey(FailureMode, models.PROTECT, related_name="+")
+    # `FailureMode.digest`, when it was signed.
+    row_digest = models.CharField(max_length=64)
     about = models.CharField(max_length=10, choices=About)
     # The ratings that it explains, such as "Rated 2, measured 9".
     basis = models.CharField(max_length=100)

@@ -256,6 +256,11 @@ class FailureMode(Governed):
         return kind(size, self.drill_column if kind.kinds else "", self.drill_detail if kind.detail_label else "")
 
     @property
+    def digest(self) -> str:
+        """Of what the row is about. A justification holds for no other."""
+        return sha256(canonical_json([self.key, self.failure_mode, self.effect, self.cause]))
+
+    @property
     def action_key(self) -> str:
         """The same in each revision that copies the action unchanged."""
         return sha256(canonical_json([self.worksheet.version_id, self.key, self.action, str(self.action_due_on)]))

@@ -90,6 +90,7 @@ def justify(
         require_as_seen(seen_basis, needed.basis)
         write.change(row, {f"{about}_justification": text})
         justification = Justification(version=row.version, failure_mode=row, about=about, basis=needed.basis, text=text)
+        justification.row_digest = row.digest
         return write.sign(write.add(justification, "recorded"))
 
 

@@ -95,7 +95,7 @@ class Justify(RowPage, SeenContentPage):
         self.intro = f"“{self.record}” needs no such justification."
         if self.basis:
             ask = "the risk can be borne without an action" if self.about == "priority" else "the team’s rating stands"
-            self.intro = f"“{self.record}”: {self.basis}.\nSay why {ask}. Your signature holds while the ratings do."
+            self.intro = f"“{self.record}”: {self.basis}.\nSay why {ask}. Your signature holds while the row stays so."
 
     def form_options(self) -> dict[str, Any]:
         return {"initial": {"text": getattr(self.record, f"{self.about}_justification")}}

@@ -2,10 +2,11 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
 from fmea import library, services
+from fmea.comparison import compare
 from fmea.library.traits import TRAITS
 from fmea.standing import standing_of, standing_of_row
 from monitoring.models import Check, Feed
-from monitoring.services.checks import change_check
+from monitoring.services.checks import add_check, change_check
 from registry.models import Finding
 from registry.services import inventory
 from registry.work import own_items
@@ -163,3 +164,53 @@ def test_a_suggested_check_is_only_planned_for_someone_who_may_not_set_up_checks
     with pytest.raises(PermissionDenied):
         services.set_up_planned_check(cast.validator, control)
     assert services.set_up_planned_check(cast.owner, control).by_check.kind == "quality"
+
+
+def test_an_inherited_plan_is_judged_by_the_heirs_own_checks(cast, model, version, worksheet, row):
+    def guarded(each):
+        return not standing_of(worksheet, each).unguarded
+
+    watch(cast, row, by_check=start_monitoring(version, "quality")[0])
+    second = inventory.add_version(cast.owner, model)
+    send(version, loans("2025-02"))
+    work()
+    assert (guarded(version), guarded(second)) == (True, False)
+    start_monitoring(second, "quality")
+    send(second, loans("2025-03"))
+    work()
+    with writing(SYSTEM, "administer") as write:
+        write.change(version, {"stage": "retired"})
+    assert (guarded(version), guarded(second)) == (False, True)
+
+
+def test_a_limit_changed_after_approval_is_shown_beside_the_approved_one(cast, version, worksheet, row):
+    [check] = start_monitoring(version, "calibration")
+    watch(cast, row, by_check=check)
+    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    assert not standing_of_row(row).has_changed_check
+    change_check(cast.owner, check, {"parameters": {"ratio_limit": 5}})
+
+    sheet = standing_of(worksheet)
+    [control] = sheet.rows[0].controls
+    assert control.limit.endswith(": 5.0") and control.approved_limit.endswith(": 1.25")
+    assert any("changed since approval" in text for text in sheet.concerns)
+    [changed] = compare(worksheet, services.start_worksheet(cast.owner, version))[0].fields
+    assert "1.25" in changed.before and "5.0" in changed.after
+
+
+def test_a_check_that_failed_stops_counting_as_working_when_data_stops(cast, version, row, clock):
+    watch(cast, row, by_check=start_monitoring(version, "calibration")[0])
+    send(version, loans("2025-02", worse_by=3))
+    work()
+    assert state(row) == (["Fail"], False)
+    clock(days=400)
+    assert state(row) == (["Fail, and stale"], True)
+
+
+def test_six_files_in_one_afternoon_are_not_half_a_year_of_watching(cast, version, row):
+    start_monitoring(version)
+    watch(cast, row, by_check=add_check(cast.owner, version, "calibration", period="batch"))
+    for seed in range(6):
+        send(version, loans("2025-02", 100, seed=seed))
+    work()
+    assert standing_of_row(row).measured_occurrence.text.startswith("Unknown: watched for 58 of")

@@ -166,3 +166,13 @@ def test_what_cannot_be_drilled_is_refused_with_the_cause(cast, version, workshe
     refused("For 20%, write 0.2", drill_fault="values_missing", drill_size=20)
     services.add_control(cast.owner, {"failure_mode": row, "watched": "By eye", "reaction": "Tell"})
     refused("Only people", drill_fault="duplicates")
+
+
+def test_a_gap_outlasts_taking_the_fault_or_the_check_off_the_row(cast, worksheet, monitored):
+    row = planned(cast, worksheet, monitored["quality"], **LOST_ROWS)
+    drilled(cast, row)
+    checks.change_check(cast.owner, monitored["quality"], {"enabled": False})
+    services.add_control(cast.owner, {"failure_mode": row, "watched": "By eye", "reaction": "Tell"})
+    assert "Rated 2, measured 10" in worksheet.unfinished()[0]
+    services.change_failure_mode(cast.owner, row, {"drill_fault": ""})
+    assert "Rated 2, measured 10" in worksheet.unfinished()[0] and standing_of_row(row).drill.stale

@@ -199,3 +199,16 @@ def test_the_api_imports_all_of_a_file_or_none(cast, version, api):
     refused = post(b"failure_mode,drill_fault\nDrift,shift\nLoss,gremlins\n")
     assert refused.status_code == 400 and "Line 3" in refused.json()["detail"] and not Worksheet.objects.exists()
     assert post(b"failure_mode,drill_fault\nDrift,shift\n").json()["counts"]["add"] == 1
+
+
+def test_importing_a_file_again_keeps_the_ratings_and_notes_typed_since(cast, load):
+    content = "Failure mode,Effect,S,O,D,Ref\nStops,Unscored,,,,R1\n"
+    [row] = load(content)
+    services.change_failure_mode(cast.owner, row, {"severity": 9, "notes": f"{row.notes}\nThe workshop said so"})
+    [row] = load(content)
+    assert (row.severity, row.notes, load.plan.counts["unchanged"]) == (9, "Ref: R1\nThe workshop said so", 1)
+
+
+def test_a_step_that_is_repeated_does_not_stop_the_filling(load):
+    rows = load("Step,Failure mode,S,Cause\nFeed,Halts,8,Expiry\nFeed,,,Outage\n")
+    assert [(str(row), row.severity) for row in rows] == [("Halts", 8)] * 2

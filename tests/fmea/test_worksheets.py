@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from fmea import pictures, rating, services
 from fmea.comparison import compare
+from fmea.hooks import ApprovedFmea
 from fmea.models import Justification, Worksheet
 from fmea.standing import standing_of
 from monitoring.services.checks import change_check
@@ -219,7 +220,7 @@ def test_a_comparison_follows_a_row_through_a_change_of_name(cast, version, work
     ]
     assert [(field.before, field.after) for field in changes[0].fields] == [
         ("Risk is understated", "Too low"),
-        ("", "Calibration (each month; Owner): Stop lending"),
+        ("", "Calibration (each month; Least cases: 50; Limit on observed / expected: 1.25; Owner): Stop lending"),
     ]
 
 
@@ -266,3 +267,23 @@ def test_no_page_asks_more_of_the_database_as_rows_are_added(cast, worksheet, ch
 
     queries_after_adding(1)
     assert queries_after_adding(1) == queries_after_adding(4)
+
+
+@pytest.mark.parametrize("field", ["failure_mode", "effect", "cause"])
+def test_a_justification_does_not_pass_to_a_row_that_is_rewritten(cast, worksheet, field):
+    row = services.add_failure_mode(cast.owner, worksheet, RATED)
+    services.justify(cast.validator, row, "priority", "It harms nobody.", PASSWORD)
+    services.change_failure_mode(cast.owner, row, {field: "A wrong dose"})
+    assert "signed justification" in worksheet.unfinished()[0]
+
+
+def test_dropping_a_high_prioritys_action_after_approval_blocks_the_gate_until_a_revision_answers_it(
+    cast, version, worksheet, row
+):
+    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    services.close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
+    assert ["was dropped" in each.text for each in ApprovedFmea().obstacles(version)] == [True]
+    draft = services.start_worksheet(cast.owner, version)
+    services.justify(cast.owner, draft.rows().get(), "priority", "Each loan is reviewed.", PASSWORD)
+    services.approve_worksheet(cast.approver, draft, PASSWORD)
+    assert list(ApprovedFmea().obstacles(version)) == []

@@ -43,9 +43,9 @@ export class Row {
     return setup.method.graveFrom !== null && this.values[setup.method.fields[0]] >= setup.method.graveFrom;
   }
 
-  // A signature holds only for the ratings that it was given for.
+  // A signature holds only for the words and ratings that it was given for.
   isJustified(about) {
-    const fields = about === "detection" ? ["detection"] : setup.method.fields;
+    const fields = ["failure_mode", "effect", "cause", ...(about === "detection" ? ["detection"] : setup.method.fields)];
     return this.evidence.justified.includes(about) && fields.every((field) => this.values[field] === this.first[field]);
   }
 
