@@ -19,7 +19,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from benchmarks.workload import LEASE_SECONDS, Workload, installed
-from tests.support.servers import wait_until
+from tests.support.servers import is_listening, wait_until
 
 KILLS = int(os.environ.get("KILLS", 100))
 WRITERS, EDITS_EACH = 8, 15
@@ -52,22 +52,24 @@ def kills(work: Workload) -> None:
     chance, stack, tally = random.Random(0), work.stack, Counter[str]()
     targets = ["web", "scheduler", "light", "heavy", "light job", "light job", "heavy job"]
     targets += ["redis"] * ("redis" in stack.beneath)
-    with work.going_on(pause=2):
+    with work.going_on(pause=3):
         while tally.total() < KILLS:
-            time.sleep(chance.uniform(0.5, 2.5))
+            time.sleep(chance.uniform(0.3, 1.5))
             target = chance.choice(targets)
             name, _, job_only = target.partition(" ")
             part = (stack.parts | stack.beneath)[name]
             # Most moments are idle, so wait a little for one that is not.
             running = Job.objects.filter(state="running", attempts=1)
             running = running.filter(kind="run-pdfs") if name == "heavy" else running.exclude(kind="run-pdfs")
-            for _ in range(100 * (name in ("light", "heavy"))):
+            for _ in range(150 * (name in ("light", "heavy"))):
                 if running.exists():
                     break
                 time.sleep(0.02)
             if not job_only:
                 part.kill()
                 part.start()
+                # Otherwise most kills would meet a process that is still starting.
+                wait_until(part.children if name in ("light", "heavy") else lambda: is_listening(stack.port), name)
             elif children := part.children():
                 with suppress(ProcessLookupError):
                     os.kill(chance.choice(children), signal.SIGKILL)
