@@ -14,7 +14,9 @@ Purpose = OneTimeSecret.Purpose
 def keep(user: User, purpose: Purpose, secret: str, life: timedelta | None = None) -> str:
     now = timezone.now()
     OneTimeSecret.objects.filter(user=user, expires_at__lte=now).delete()
-    OneTimeSecret.objects.create(user=user, purpose=purpose, digest=sha256(secret), expires_at=now + life if life else None)
+    OneTimeSecret.objects.create(
+        user=user, purpose=purpose, digest=sha256(secret), expires_at=now + life if life else None
+    )
     return secret
 
 
