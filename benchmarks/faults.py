@@ -38,14 +38,6 @@ main()
 """
 
 
-def restart_ended(work: Workload) -> None:
-    """What systemd would do."""
-    for part in (*work.stack.beneath.values(), *work.stack.parts.values()):
-        if part.has_ended:
-            part.kill()
-            part.start()
-
-
 def kills(work: Workload) -> None:
     from tenure_core.models import Job
 
@@ -76,7 +68,7 @@ def kills(work: Workload) -> None:
             else:
                 continue
             tally[target] += 1
-    print(f"Killed: {dict(tally)}. Ended by themselves: {[n for n, part in stack.parts.items() if part.has_ended]}")
+    print(f"Killed: {dict(tally)}")
 
 
 def database_restart(work: Workload) -> None:
@@ -88,7 +80,6 @@ def database_restart(work: Workload) -> None:
             time.sleep(seconds)
             postgres.start()
             time.sleep(6)
-    print(f"Ended by themselves: {[name for name, part in work.stack.parts.items() if part.has_ended]}")
 
 
 def full_disk(work: Workload) -> None:
@@ -102,9 +93,7 @@ def full_disk(work: Workload) -> None:
                     pass
             time.sleep(0.2)
         ballast.unlink()
-        parts = work.stack.parts | work.stack.beneath
-        print(f"Ended by themselves: {[name for name, part in parts.items() if part.has_ended]}")
-        restart_ended(work)
+        work.restart_ended()
         time.sleep(10)
 
 

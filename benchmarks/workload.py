@@ -113,6 +113,14 @@ class Workload:
             for thread in threads:
                 thread.join()
 
+    def restart_ended(self) -> None:
+        """What systemd would do."""
+        for name, part in (self.stack.beneath | self.stack.parts).items():
+            if part.has_ended:
+                print(f"The {name} process ended by itself, and is started again.")
+                part.kill()
+                part.start()
+
     def settle(self, seconds: float = 240) -> bool:
         """Waits for the promises to hold, and prints how things stand."""
         from django.db import connection
@@ -123,8 +131,9 @@ class Workload:
         deadline = time.monotonic() + seconds
         while (broken := self.broken_promises()) and time.monotonic() < deadline:
             time.sleep(2)
+            self.restart_ended()
         broken += verify_ledger()
-        print(self.tally(), *broken or ["Every promise holds, and the ledger verifies."], sep="\n", flush=True)
+        print(self.tally(), *broken[:10] or ["Every promise holds, and the ledger verifies."], sep="\n", flush=True)
         return not broken
 
     def broken_promises(self) -> list[str]:

@@ -24,6 +24,9 @@ def create_broker_tables() -> None:
         with app.connection_for_write() as connection:
             for queue in chain(*QUEUES_OF.values()):
                 connection.default_channel.queue_declare(queue)
+            # An SQLite connection must not be carried into a forked worker.
+            connection.default_channel.session.close()
+            connection.default_channel.session.bind.dispose()
 
 
 class PruneBroker(JobKind):

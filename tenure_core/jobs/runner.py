@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
+from django.db.models import Case, When
 from django.utils import timezone
 
 from tenure_core.ledger.write import writing
@@ -45,7 +46,9 @@ def tick(except_kinds: Collection[str] = ()) -> list[int]:
             logger.exception("Could not schedule %s jobs", kind.name)
     unsent = Job.objects.filter(state=Job.State.QUEUED, expires_at__lte=now)
     ids = list(unsent.order_by("pk").values_list("pk", flat=True))
-    unsent.filter(pk__in=ids).update(expires_at=now + RESEND_AFTER)
+    # Behind a long backlog, or a worker that is down, each copy would only lengthen the queue.
+    patience = Case(When(ready_at__lt=now - 5 * RESEND_AFTER, then=now + 10 * RESEND_AFTER), default=now + RESEND_AFTER)
+    unsent.filter(pk__in=ids).update(expires_at=patience)
     return ids
 
 

@@ -95,16 +95,9 @@ def worker(jobs: str | None, concurrency: int) -> None:
     open_installation()
     if jobs is None:
         sys.exit(supervise([[*command, f"--concurrency={concurrency}"] for command in WORKERS]))
-    from celery.signals import task_postrun
-    from django.db import connections
+    from tenure_site.worker import work
 
-    from tenure_core.operations.tidying import tidy_now_and_then
-    from tenure_site.celery import QUEUES_OF, app
-
-    connections.close_all()
-    task_postrun.connect(tidy_now_and_then)
-    options = [f"--concurrency={concurrency}", f"--queues={','.join(QUEUES_OF[jobs])}", f"--hostname={jobs}@%h"]
-    app.start(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+    work(jobs, concurrency)
 
 
 def _note_scheduler_pulse(**_: object) -> None:
