@@ -5,6 +5,9 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 # The tests of these packages use the database, so they run again on PostgreSQL.
 DATABASE_TESTS := tests --ignore=tests/tenure --ignore=tests/journeys --ignore=tests/monitoring/locations
 
+# Work stealing keeps the slow journeys from all falling to one process.
+IN_PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
 .PHONY: demo serve test lint pango requirements
 
 demo: .venv/installed pango
@@ -15,8 +18,8 @@ serve: .venv/installed pango
 
 test: .venv/installed-dev pango
 	scripts/install-mlflow
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4
-	TENURE_TEST_DATABASE=postgresql $(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(DATABASE_TESTS)
+	$(BIN)/pytest $(IN_PARALLEL)
+	TENURE_TEST_DATABASE=postgresql $(BIN)/pytest $(IN_PARALLEL) $(DATABASE_TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

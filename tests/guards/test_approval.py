@@ -90,6 +90,8 @@ def test_a_guard_is_outdated_by_a_change_to_its_version_or_the_loss_of_its_data(
     change_version(cast.owner, version, {"training_data": "Loans of 2024"})
     assert gates_of(version)["guard"] == "blocked"
     approve(cast, services.adjust_guard(cast.owner, first, reason="The record was corrected."))
+    assert gates_of(version)["guard"] == "blocked"
+    approve(cast, services.fit_guard(cast.owner, version, test_set, reason="It was retrained."))
     assert gates_of(version)["guard"] == "passed"
     withdraw_dataset(cast.owner, test_set, "Wrong file")
     assert gates_of(version)["guard"] == "blocked"

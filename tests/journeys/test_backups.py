@@ -40,7 +40,7 @@ from django.test import Client
 from tenure_core.models import User
 from tenure_core.models.governed import governed_models
 
-counts = {model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}
+counts = {model._meta.label_lower: model._base_manager.count() for model in apps.get_models(include_auto_created=True)}
 client, failed = Client(headers={"host": "localhost"}), []
 client.force_login(User.objects.get(username="owner"))
 for model in (model for model in governed_models() if model.subject_path is not None):

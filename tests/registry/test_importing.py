@@ -188,7 +188,12 @@ def test_someone_can_stand_in_for_owners_without_an_account(cast):
 def test_dependencies_may_name_later_rows_and_registered_models(cast, model):
     text = 'name,upstream models,data sources\nA,"B, final; loan-default",Bureau; Core\n"B, final",None,bureau\n'
     imported(cast.owner, text)
-    assert [str(each) for each in by_key()["a"].dependencies.all()] == ["B, final", "Loan default", "Bureau", "Core"]
+    assert [str(each.upstream or each.source) for each in by_key()["a"].dependencies.all()] == [
+        "B, final",
+        "Loan default",
+        "Bureau",
+        "Core",
+    ]
     assert by_key()["b-final"].dependencies.get().source == "Bureau"
 
 

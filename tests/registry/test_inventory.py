@@ -70,7 +70,7 @@ def test_lists_take_no_more_queries_with_more_models(cast, model, browse, addres
     client = browse(cast.owner)
     # The very first visit also sets up the dashboard's summaries. Each count is of a visit after a change.
     client.get(address)
-    inventory.register_model(cast.teammate, {"name": "Another"})
+    inventory.register_model(cast.teammate, {"name": "Pricing"})
     with CaptureQueriesContext(connection) as with_one:
         client.get(address)
     expected = len(with_one)

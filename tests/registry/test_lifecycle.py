@@ -57,7 +57,7 @@ def test_a_version_with_nothing_is_blocked_by_each_gate_by_name(cast, version):
 
 def test_a_version_with_everything_goes_live_and_the_gates_are_signed_with_it(cast, ready):
     change = release(cast, ready)
-    assert [gate["state"] for gate in change.gates] == ["passed", "passed", "not_required", *["passed"] * 3]
+    assert [gate["state"] for gate in change.gates] == ["passed", "passed", *["not_required"] * 2, *["passed"] * 3]
     assert (ready.deployed_on, change.signature.signer, verify_ledger()) == (in_days(0), cast.approver, [])
 
 

@@ -3,6 +3,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from tenure_core.ledger.verify import verify_ledger
+from tests.support.audits import dossier_text
 from tests.support.cast import PASSWORD, work
 from tests.support.pdfs import text_of
 from tests.support.portfolio import ROLES, loans
@@ -111,7 +112,7 @@ def test_the_whole_loop_works_through_the_api(cast, session_api):
         change["after"] for each in owner.get("models/loan-default/history")["results"] for change in each["changes"]
     ]
 
-    text = text_of(owner.get(f"dossiers/{owner.post('dossiers', model='loan-default')['id']}/pdf"))
+    text = dossier_text(owner.client, "loan-default")
     for words in ("Fit for use", "review.txt", "Risk is understated", "Rates have risen", "Too risky", "Beyond repair"):
         assert words in text
     assert verify_ledger() == []

@@ -14,7 +14,8 @@ from tests.support.furnished import furnish
 
 MOST_QUERIES = {"/": 45, "/registry/predictivemodel/": 25, "/models/loan-default/v1/": 120, "tick": 45}
 MOST_FOR_A_LIST = 12
-LISTS = [f"/api/v1/{prefix}/" for prefix, viewset, _ in router.registry if hasattr(viewset, "list")]
+# A full page costs one more query, to count the rest.
+LISTS = [f"/api/v1/{prefix}/?page_size=500" for prefix, viewset, _ in router.registry if hasattr(viewset, "list")]
 
 
 def test_query_counts_are_the_same_for_three_models_as_for_nine(cast, model, browse, monkeypatch):
