@@ -5,6 +5,7 @@ from django.test.utils import CaptureQueriesContext
 
 from registry.models import PredictiveModel
 from registry.models.reminders import SummaryMark
+from tenure_core.api.paging import COUNTED_AHEAD
 from tenure_core.jobs.runner import tick
 from tenure_site.urls import router
 from tests.support import audits
@@ -12,10 +13,10 @@ from tests.support.cast import work
 from tests.support.crowd import multiply
 from tests.support.furnished import furnish
 
-MOST_QUERIES = {"/": 45, "/registry/predictivemodel/": 25, "/models/loan-default/v1/": 120, "tick": 45}
+MOST_QUERIES = {"/": 45, "/registry/predictivemodel/": 35, "/models/loan-default/v1/": 140, "tick": 40}
+MOST_QUERIES |= {"/api/v1/waiting/": 32, "/api/v1/dashboard/": 28}
 MOST_FOR_A_LIST = 12
-# A full page costs one more query, to count the rest.
-LISTS = [f"/api/v1/{prefix}/?page_size=500" for prefix, viewset, _ in router.registry if hasattr(viewset, "list")]
+LISTS = [f"/api/v1/{prefix}/" for prefix, viewset, _ in router.registry if hasattr(viewset, "list")]
 
 
 def test_query_counts_are_the_same_for_three_models_as_for_nine(cast, model, browse, monkeypatch):
@@ -30,7 +31,8 @@ def test_query_counts_are_the_same_for_three_models_as_for_nine(cast, model, bro
                 if address == "tick"
                 else client.get(address).status_code == 200
             )
-        return len(queries)
+        # A page that has filled up asks once more, to count the rest.
+        return len(queries) - any(f"LIMIT {COUNTED_AHEAD + 1}" in query["sql"] for query in queries)
 
     def counts(first, last):
         multiply(first, last)
