@@ -50,10 +50,12 @@ class Served:
         connections["default"] = self.connection
         self.requests.append(f"{environ['REQUEST_METHOD']} {environ['PATH_INFO']}")
         heading = []
-        response = self.handler(environ, lambda *given: heading.extend(given))
-        # Read and closed before the answer goes out, so that only one thread uses the connection at a time.
-        body = b"".join(response)
-        response.close()
+        # For each request, since Django's test client undoes it after any of its own.
+        with connection_kept_open():
+            response = self.handler(environ, lambda *given: heading.extend(given))
+            # Read and closed before the answer goes out, so that only one thread uses the connection at a time.
+            body = b"".join(response)
+            response.close()
         fault = self.faults.pop(0) if self.faults else None
         if fault == "cut":
             raise ConnectionAbortedError
@@ -66,7 +68,7 @@ def served():
     application = Served()
     application.connection.inc_thread_sharing()
     try:
-        with connection_kept_open(), serving(application) as application.url:
+        with serving(application) as application.url:
             yield application
     finally:
         application.connection.dec_thread_sharing()
