@@ -2,19 +2,18 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
-from typing import Any
 
 from django.urls import reverse
 
-from monitoring.models import Check
-from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step, WatchedMode
+from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
 from registry.models import Finding, Version
 from registry.observed import inherits_from
 from tenure.formats import counted
+from tenure_core.dates import show_day
 from tenure_core.roles import Action
 
 from . import rating
-from .models import ActionClosure, Control, Drill, FailureMode, Worksheet
+from .models import ActionClosure, ControlLog, Drill, Worksheet
 from .standing import standing_of
 
 TOP_RISKS = 4
@@ -38,29 +37,6 @@ def version_served_by(worksheet: Worksheet) -> Version | None:
         return worksheet.version
     heirs = (each for each in worksheet.subject.versions.all() if not each.is_retired)
     return next((each for each in heirs if worksheet_for(each) == worksheet), None)
-
-
-def watched_mode(row: FailureMode, reaction: str, owner: int | None) -> WatchedMode:
-    return WatchedMode(
-        failure_mode=row.failure_mode, effect=row.effect, reaction=reaction, severity=row.gravity, owner=owner
-    )
-
-
-def watched_by_check(watcher: Any) -> list[WatchedMode]:
-    if isinstance(watcher, Control):
-        return [watched_mode(watcher.failure_mode, watcher.reaction, watcher.owner_id)]
-    worksheet = worksheet_for(watcher.version) if isinstance(watcher, Check) else None
-    if worksheet is None:
-        return []
-    # An inherited control plan names the earlier version's checks.
-    same = {"by_check": watcher} if worksheet.version == watcher.version else {"by_check__name": watcher.name}
-    # Of several causes that share a reaction and an owner, the gravest speaks.
-    controls = sorted(worksheet.controls().filter(**same), key=lambda each: -(each.failure_mode.gravity or 0))
-    modes: dict[tuple[object, ...], WatchedMode] = {}
-    for each in controls:
-        mode = watched_mode(each.failure_mode, each.reaction, each.owner_id)
-        modes.setdefault((mode["failure_mode"], each.reaction, each.owner_id), mode)
-    return list(modes.values())
 
 
 class Fmea(Section):
@@ -106,14 +82,22 @@ class Fmea(Section):
             {"risks": rows[:TOP_RISKS], "method": worksheet.rated_by if worksheet else method_of(version)},
         )
 
+    def finding_facts(self, finding: Finding) -> Iterator[tuple[str, str]]:
+        logs = list(ControlLog.objects.filter(finding=finding).select_related("control", "done_by"))
+        if logs:
+            yield "Manual control", logs[-1].control.watched
+        for log in logs:
+            yield f"Seen on {show_day(log.done_on)}", f"{log.note} ({log.done_by})" if log.done_by else log.note
+
     def finding_links(self, finding: Finding, may: Collection[Action]) -> Iterator[tuple[str, str]]:
         if {"assess", "review"}.isdisjoint(may) or finding.version.is_retired:
             return
-        subject, is_named = method_of(finding.version).subject, bool(finding.failure_modes)
-        if "assess" in may and not finding.closed_at and worksheet_for(finding.version):
+        subject = method_of(finding.version).subject
+        is_named = bool(finding.causes)
+        if "assess" in may and worksheet_for(finding.version):
             text = f"Name another {subject}" if is_named else f"Name the {subject} behind it"
             yield text, reverse("fmea:name-row", args=[finding.pk])
-        if "review" in may and is_named and not finding.closed_at:
+        if "review" in may and is_named:
             yield f"Take back a {subject}", reverse("fmea:take-back", args=[finding.pk])
         if "assess" in may and not is_named:
             yield f"Add the {subject} that nobody foresaw", reverse("fmea:unforeseen", args=[finding.pk])

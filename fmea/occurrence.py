@@ -1,13 +1,14 @@
-"""How often a failure mode has been seen, from the findings on record."""
+"""How often a failure mode has been seen, from the findings that people have put down to it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from django.db.models import Count, Max, Min
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from monitoring.models import Dataset, Feed, Run
+from monitoring.models import Check, Dataset, Feed, Run
+from registry.failure_modes import Mode, is_same_row, stored_modes
 from registry.models import Finding, Version
 from tenure.checks.columns.timeline import DAYS_IN
 from tenure.drills.rates import occurrence_rating
@@ -20,10 +21,16 @@ from .records import MeasuredOccurrence
 LONG_ENOUGH_DAYS = 180
 
 
-def names_row(finding: Finding, row: FailureMode) -> bool:
-    # A stopped feed's finding names whatever the stale checks watch for, none of which has been seen.
-    named = [] if finding.source.startswith("feed:") else finding.failure_modes
-    return finding.pk == row.finding_id or any(each["failure_mode"] == row.failure_mode for each in named)
+def is_caused_by(row: FailureMode, finding: Finding, modes: list[Mode]) -> bool:
+    """Whether a person said so."""
+    causes = (mode for mode in modes if mode["is_cause"])
+    return finding.pk == row.finding_id or any(is_same_row(mode, row.key, row.failure_mode) for mode in causes)
+
+
+def findings_caused_by(row: FailureMode) -> list[Finding]:
+    findings = list(Finding.objects.filter(version=row.version))
+    modes = stored_modes(findings)
+    return [finding for finding in findings if is_caused_by(row, finding, modes[finding.pk])]
 
 
 class Occurrences:
@@ -32,6 +39,8 @@ class Occurrences:
     ) -> None:
         self.version, self.feed, self.controls = version, feed, controls
         self.findings = list(Finding.objects.filter(version=version).only("source", "failure_modes"))
+        self.modes = stored_modes(self.findings)
+        self.unexplained = [each for each in self.findings if not any(mode["is_cause"] for mode in self.modes[each.pk])]
         runs = Run.objects.filter(of_check__version=version, state=Run.State.CURRENT, verdict__in=JUDGING)
         tally = runs.order_by().values_list("of_check", "verdict").annotate(Count("pk"))
         self.runs = Counter({(check, verdict): count for check, verdict, count in tally})
@@ -44,14 +53,12 @@ class Occurrences:
             .aggregate(first=Min(Coalesce("first_at", "created_at")), last=Max(Coalesce("last_at", "created_at")))
         )
         self.days_spanned = (edges["last"] - edges["first"]).days if edges["first"] else 0
-        self.rows_watched = Counter(each.by_check_id for plan in controls.values() for each in plan)
 
     def of(self, row: FailureMode, working: Sequence[Control]) -> MeasuredOccurrence:
         checks = [each.by_check for each in self.controls[row.pk] if each.by_check]
-        sources = {check.alarm_source for check in checks}
-        if checks and row.fault and row.fault.outage_days:
-            sources.add(f"feed:{self.version.pk}")
-        found = sum(finding.source in sources or names_row(finding, row) for finding in self.findings)
+        caused = [each for each in self.findings if is_caused_by(row, each, self.modes[each.pk])]
+        found = len(caused)
+        open_to_doubt = sum(each not in caused for each in self._alarms_of(row, checks))
         seen = counted(found, "finding") if found else "No finding"
         days = max(map(self._days_watched, working), default=0)
         if not working:
@@ -61,13 +68,28 @@ class Occurrences:
         if days < LONG_ENOUGH_DAYS:
             text = f"Unknown: watched for {days:,.0f} of the {LONG_ENOUGH_DAYS} days needed. {seen} so far."
             return MeasuredOccurrence(rating=None, text=text)
+        rating = occurrence_rating(found, days)
+        text = f"{seen} in {days:,.0f} days of watching."
+        if open_to_doubt:
+            text += f" Its controls opened {counted(open_to_doubt, 'finding')} whose failure mode nobody has named."
+            if (highest := occurrence_rating(found + open_to_doubt, days)) > rating:
+                return MeasuredOccurrence(rating=None, text=f"Unknown: from {rating} to {highest}. {text}")
         if not found and (warned := sum(self.runs[check.pk, "warn"] for check in checks)):
             text = f"Unknown: its checks warned {counted(warned, 'time')}, and only a failure opens a finding."
             return MeasuredOccurrence(rating=None, text=text)
-        text = f"{seen} in {days:,.0f} days of watching."
-        if found and any(self.rows_watched[check.pk] > 1 for check in checks):
-            text += " Other rows share its checks, so some may be theirs."
-        return MeasuredOccurrence(rating=occurrence_rating(found, days), text=text)
+        return MeasuredOccurrence(rating=rating, text=text)
+
+    def _alarms_of(self, row: FailureMode, checks: Sequence[Check]) -> Iterator[Finding]:
+        """The findings with no named cause that its controls opened. Any of them may have been this failure mode."""
+        sources = {check.alarm_source for check in checks}
+        stopped_feed = f"feed:{self.version.pk}"
+        if checks and row.fault and row.fault.outage_days:
+            sources.add(stopped_feed)
+        for finding in self.unexplained:
+            # A stopped feed's finding lists whatever the stale checks watch for, none of which they saw.
+            watched = [] if finding.source == stopped_feed else self.modes[finding.pk]
+            if finding.source in sources or any(is_same_row(mode, row.key, row.failure_mode) for mode in watched):
+                yield finding
 
     def _days_watched(self, control: Control) -> float:
         """The time that its judged periods cover."""

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from django.db.models import OuterRef, Subquery
 
-from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step, modes_watched_by
+from registry.failure_modes import links_watched_by
+from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
 from registry.models import Health, Version
 from registry.services.findings import open_finding_from
 from tenure.results import WORST_FIRST
@@ -75,7 +76,7 @@ class WorkingMonitoring(Gate):
                 text = f"“{check}” stands at “{check.health_now.label.lower()}”. {check.waiting_for}".strip()
                 yield Obstacle(f"check:{check.pk}:{check.health_now}", text, check.get_absolute_url())
         for check in Check.objects.filter(version=version, enabled=False):
-            if open_finding_from(check.alarm_source) or modes_watched_by(check):
+            if open_finding_from(check.alarm_source) or links_watched_by(check):
                 text = f"“{check}” is switched off, although it has an open finding or is in the control plan."
                 yield Obstacle(f"check:{check.pk}:off", text, check.get_absolute_url())
 

@@ -11,6 +11,8 @@ from tenure_core.access import restrict
 from tenure_core.dates import show_day
 from tenure_core.models import Actor, Governed
 
+from .failure_modes import relation_of
+from .hooks import sections
 from .models import Agreement, Decision, Finding, PredictiveModel, Retirement, Version
 from .models.agreements import CHANGES
 from .tiering import answers_in_words, tier_from
@@ -89,8 +91,9 @@ def agreement_facts(agreement: Agreement) -> Facts:
 def finding_facts(finding: Finding) -> Facts:
     """All but its notes."""
     facts = [("What was found", finding.what_was_found), *facts_of(finding, ["occurred_on"])]
-    for mode in finding.failure_modes:
-        facts += [("Failure mode", f"{mode['failure_mode']}\n{mode['effect']}".strip())]
+    facts += [fact for section in sections() for fact in section.finding_facts(finding)]
+    for mode in finding.modes:
+        facts += [(relation_of(mode), f"{mode['failure_mode']}\n{mode['effect']}".strip())]
         facts += [("Agreed reaction", mode["reaction"])]
     extended = f", after {counted(finding.extensions, 'extension')}" * bool(finding.extensions)
     due = f"to be {'closed' if finding.answered_on else 'answered'} by {show_day(finding.due_on)}{extended}"

@@ -55,6 +55,10 @@ class Section:
         """What a periodic review should weigh of the time since then."""
         return ()
 
+    def finding_facts(self, finding: Finding) -> Iterable[tuple[str, str]]:
+        """Label and text of what the app's own records say of a finding."""
+        return ()
+
     def finding_links(self, finding: Finding, may: Collection[Action]) -> Iterable[tuple[str, str]]:
         """Label and address of links for a finding's page."""
         return ()
@@ -199,16 +203,6 @@ class Observer:
         return {}
 
 
-class WatchedMode(TypedDict):
-    """A failure mode that an alarm watches for (the `watched_modes` hook)."""
-
-    failure_mode: str
-    effect: str
-    reaction: str
-    severity: int | None
-    owner: int | None
-
-
 def sections() -> list[Section]:
     return [section() for section in providers("sections")]
 
@@ -235,8 +229,3 @@ def errands(models: QuerySet[PredictiveModel], user: User) -> list[Errand]:
 def top_risks(models: QuerySet[PredictiveModel], count: int) -> list[Risk]:
     risks = [risk for provide in providers("risks") for risk in provide(models, count)]
     return sorted(risks, key=lambda risk: risk.rank, reverse=True)[:count]
-
-
-def modes_watched_by(watcher: Any) -> list[WatchedMode]:
-    """The failure modes that a record, such as a check, watches for."""
-    return [mode for provide in providers("watched_modes") for mode in provide(watcher)]

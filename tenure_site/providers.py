@@ -75,7 +75,8 @@ HOOKS = {
         "registry.gates.SignedAgreement",
     ],
     "observers": ["diagnostics.hooks.Assessed", "monitoring.observer.Monitored"],
-    "watched_modes": ["fmea.hooks.watched_by_check"],
+    "watched_modes": ["fmea.links.watched_by"],
+    "mode_words": ["fmea.links.words_of"],
     "check_equipment": ["guards.hooks.equip_check"],
     "troubles": [
         "tenure_core.mail.mail_troubles",

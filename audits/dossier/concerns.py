@@ -101,7 +101,7 @@ def _findings(version: Version) -> Iterator[Concern]:
     still_open = Finding.objects.filter(version=version, closed_at=None)
     for finding in sorted(still_open, key=lambda each: (Finding.Severity.values.index(each.severity), each.pk)):
         place, label = f"finding-{finding.pk}", "Incident" if finding.is_incident else "Finding"
-        modes = "; ".join(mode["failure_mode"] for mode in finding.failure_modes)
+        modes = "; ".join(finding.causes)
         said = f"“{finding}”, of {finding.severity} severity" + f", put down to “{modes}”" * bool(modes)
         if finding.is_accepted:
             kind, state = Kind.CAUTION, f"Its risk is accepted until {show_day(finding.accepted_until)}."

@@ -40,7 +40,7 @@ class FailureModes(Creates, Changes):
     @extend_schema(request=shapes.NamingFindingSerializer)
     @action(detail=True, methods=["post"], url_path="name-in-finding")
     def name_in_finding(self, request: Request, **lookup: Any) -> Response:
-        """Have an open finding or incident name this row and its agreed reactions."""
+        """Put a finding or incident down to this row. It then gives the row's agreed reactions."""
         row = self.get_object()
         services.name_in_finding(self.user, self.given(shapes.NamingFindingSerializer)["finding"], row)
         return self.answer(row)
@@ -48,7 +48,7 @@ class FailureModes(Creates, Changes):
     @extend_schema(request=shapes.TakingBackSerializer, responses=FindingSerializer)
     @action(detail=False, methods=["post"], url_path="take-back")
     def take_back(self, request: Request) -> Response:
-        """Have an open finding no longer name a failure mode."""
+        """Have a finding no longer put down to a failure mode."""
         finding = services.take_back_from_finding(self.user, **self.given(shapes.TakingBackSerializer))
         return Response(FindingSerializer(finding, context=self.get_serializer_context()).data)
 

@@ -1,7 +1,6 @@
 """What answers a risk: the end of its action, or a signed justification."""
 
 from django.db import models
-from django.utils.text import Truncator
 
 from registry.models import Version
 from tenure_core.models import Governed, Signed, User
@@ -30,7 +29,7 @@ class ActionClosure(Governed):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.failure_mode.action
+        return f"For {self.failure_mode.place}"
 
     @property
     def version(self) -> Version:
@@ -66,7 +65,7 @@ class Justification(Signed):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return f"{Truncator(str(self.failure_mode)).chars(120)} ({self.basis})"
+        return f"For {self.failure_mode.place} ({self.basis})"
 
     def authors(self) -> set[int]:
         """People sign their own. The second person is whoever approves the worksheet."""

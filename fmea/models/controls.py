@@ -55,7 +55,7 @@ class Control(Governed):
         ordering = ["failure_mode_id", "pk"]
 
     def __str__(self) -> str:
-        return f"{self.name}, for “{self.failure_mode}”"
+        return f"{self.watched if self.is_manual else 'A check'}, for {self.failure_mode.place}"
 
     @property
     def frozen(self) -> bool:
@@ -116,7 +116,7 @@ class ControlLog(Governed):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.control.name
+        return f"For {self.control.failure_mode.place}"
 
     @property
     def done_on(self) -> date:

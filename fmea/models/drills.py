@@ -43,7 +43,7 @@ class Drill(Governed):
         indexes = [models.Index(fields=["version"], condition=Q(state="pending"), name="pending_drills")]
 
     def __str__(self) -> str:
-        return str(self.failure_mode)
+        return f"For {self.failure_mode.place}"
 
     @cached_property
     def report(self) -> DrillReport | None:

@@ -222,6 +222,12 @@ class FailureMode(Governed):
         return self.worksheet.version
 
     @property
+    def place(self) -> str:
+        """Names it in another record's label, which must not copy its words."""
+        above = Q(position__lt=self.position) | Q(position=self.position, pk__lt=self.pk)
+        return f"row {self.worksheet.rows().filter(above).count() + 1} of revision {self.worksheet.number}"
+
+    @property
     def content(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.CONTENT}
 

@@ -4,17 +4,15 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from fmea.hooks import watched_by_check
 from fmea.library import entries, schema_of, suggestion_for
-from fmea.models import Control, ControlLog, FailureMode, Worksheet
+from fmea.models import Control, ControlLog, FailureMode
 from monitoring.models import METHODS, Check, Feed
 from monitoring.services.checks import add_check, default_period
 from monitoring.validation import configured
-from registry.models import FindingNote
-from registry.services.findings import Alarm, name_failure_modes, open_finding_from, raise_alarm
+from registry.services.findings import Alarm, raise_alarm
 from tenure_core.access import can
 from tenure_core.dates import show_day
-from tenure_core.ledger.write import Write, typed_in, writing
+from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import Actor
 
 from .rules import check_person, refuse_if_gone, require_own_or_assessor, served_version
@@ -26,8 +24,7 @@ def add_control(actor: Actor, values: Mapping[str, Any]) -> Control:
         refuse_if_gone(row)
         control = Control(**{"owner": row.subject.owner} | typed_in(Control, values))
         check_person(control.owner, row, "owner")
-        explain_open_finding(write, write.add(control))
-    return control
+        return write.add(control)
 
 
 def change_control(
@@ -43,8 +40,7 @@ def change_control(
         if values.get("owner") != control.owner:
             check_person(values.get("owner"), control, "owner")
         verb = "removed" if values.get("removed") else "changed"
-        explain_open_finding(write, write.change(control, changes, verb, seen_revision=seen_revision))
-    return control
+        return write.change(control, changes, verb, seen_revision=seen_revision)
 
 
 def add_suggested_control(actor: Actor, row: FailureMode) -> Control:
@@ -66,9 +62,7 @@ def add_suggested_control(actor: Actor, row: FailureMode) -> Control:
             values = placed(recipe, Check.enabled_for(row.version))
             if values["planned"] and feed and can(actor, "edit", row):
                 values = {"by_check": add_check(actor, row.version, method.key, recipe["parameters"])}
-        control = write.add(Control(failure_mode=row, owner=row.subject.owner, reaction=suggestion.reaction, **values))
-        explain_open_finding(write, control)
-    return control
+        return write.add(Control(failure_mode=row, owner=row.subject.owner, reaction=suggestion.reaction, **values))
 
 
 def set_up_planned_check(actor: Actor, control: Control) -> Control:
@@ -92,12 +86,12 @@ def log_control(actor: Actor, control: Control, values: Mapping[str, Any]) -> Co
         log.done_by = write.user
         log.full_clean()
         if log.outcome == ControlLog.Outcome.CROSSED:
-            title, day = f"Limit crossed: {control.watched}"[:300], show_day(timezone.localdate())
-            # An alarm's text goes out in mail, and what a person typed may identify someone.
+            # The finding reads the control and the note from the log. What a person typed may identify someone.
+            title = "A manual control’s limit is crossed"
+            day = show_day(timezone.localdate())
             text = "Whoever carried out the control found its limit crossed."
             alarm = Alarm(f"control:{served.pk}:{control.key}", control, title, day, text, link)
             log.finding = raise_alarm(write, served, alarm)
-            write.add(FindingNote(finding=log.finding, author=write.user, text=log.note))
         return write.add(log, "recorded")
 
 
@@ -118,14 +112,3 @@ def checked_recipe(kind: Any, parameters: Any, period: Any) -> dict[str, Any]:
         raise ValidationError("Tenure has no such kind of check, or no such period.")
     method = configured(METHODS[kind], parameters)
     return {"name": method.name[:300], "kind": kind, "parameters": method.model_dump(mode="json"), "period": period}
-
-
-def explain_open_finding(write: Write, control: Control) -> None:
-    """The check may have failed before anyone tied it to a failure mode."""
-    if control.by_check and (finding := open_finding_from(control.by_check.alarm_source)):
-        name_failure_modes(write, finding, watched_by_check(control.by_check))
-
-
-def explain_open_findings(write: Write, worksheet: Worksheet) -> None:
-    for control in {each.by_check_id: each for each in worksheet.controls()}.values():
-        explain_open_finding(write, control)

@@ -5,11 +5,13 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from fmea.hooks import watched_mode, worksheet_for
-from fmea.models import Control, FailureMode, Worksheet
+from fmea.hooks import worksheet_for
+from fmea.links import as_cause
+from fmea.models import FailureMode, Worksheet
 from monitoring.models import Check
+from registry.failure_modes import stored_modes
 from registry.models import Finding, Version
-from registry.services.findings import name_failure_modes
+from registry.services.findings import link_failure_modes
 from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import Actor, User
 from tenure_core.signing import is_self_approval
@@ -17,8 +19,6 @@ from tenure_core.signing import is_self_approval
 from .controls import add_control
 from .rows import add_row
 from .worksheets import draft_of
-
-NO_REACTION = "None is agreed yet."
 
 
 def rows_to_name(version: Version) -> list[FailureMode]:
@@ -31,31 +31,26 @@ def rows_to_name(version: Version) -> list[FailureMode]:
 
 
 def name_in_finding(actor: Actor, finding: Finding, row: FailureMode) -> Finding:
-    """The finding then gives the row's agreed reactions, and counts towards its measured occurrence."""
+    """Say that the row was its cause. It then gives the row's agreed reactions, and counts towards its occurrence."""
     with writing(actor, "assess", finding) as write:
         finding.version.refuse_if_retired()
-        if finding.closed_at:
-            raise ValidationError("This finding is closed.")
         named = next((each for each in rows_to_name(finding.version) if each.key == row.key), None)
         if named is None or row.subject != finding.subject:
             raise ValidationError("That row is not on the worksheet of the finding’s version.")
-        controls = Control.objects.filter(failure_mode=named, removed=False)
-        agreed = dict.fromkeys(controls.values_list("reaction", "owner"))
-        modes = [watched_mode(named, reaction, owner) for reaction, owner in agreed]
-        name_failure_modes(write, finding, modes or [watched_mode(named, NO_REACTION, None)])
+        link_failure_modes(write, finding, as_cause(named), "named the failure mode of")
     return finding
 
 
 def take_back_from_finding(actor: User, finding: Finding, failure_mode: str, reason: str) -> Finding:
     """For reviewers, so that an owner cannot shed an agreed reaction. The finding keeps its severity."""
     with writing(actor, "review", finding) as write:
-        if finding.closed_at:
-            raise ValidationError("This finding is closed.")
+        finding.version.refuse_if_retired()
         # It refuses where a second person is needed.
         is_self_approval(actor, finding, finding.owners())
-        kept = [mode for mode in finding.failure_modes if mode["failure_mode"] != failure_mode]
+        entries = zip(finding.failure_modes, stored_modes([finding])[finding.pk], strict=True)
+        kept = [link for link, mode in entries if not mode["is_cause"] or mode["failure_mode"] != failure_mode]
         if kept == finding.failure_modes:
-            raise ValidationError({"failure_mode": "The finding does not name that."})
+            raise ValidationError({"failure_mode": "Nobody has put the finding down to that."})
         if not reason.strip():
             raise ValidationError({"reason": "Say why."})
         return write.change(finding, {"failure_modes": kept}, "took back a failure mode of", reason)
@@ -66,10 +61,12 @@ def add_unforeseen(actor: Actor, finding: Finding, values: Mapping[str, Any], re
     with writing(actor, "assess", finding) as write:
         worksheet = draft_of(actor, finding.version)
         row = add_row(write, FailureMode(worksheet=worksheet, finding=finding, **typed_in(FailureMode, values)))
-        if not finding.closed_at:
-            name_failure_modes(write, finding, [watched_mode(row, reaction or NO_REACTION, None)])
         if reaction and (check := check_behind(finding)):
             add_control(actor, {"failure_mode": row, "by_check": check, "reaction": reaction})
+        elif reaction:
+            # With no check there is no control to hold it.
+            write.change(row, {"notes": f"{row.notes}\nAgreed reaction: {reaction}".strip()})
+        link_failure_modes(write, finding, as_cause(row), "named the failure mode of")
     return row
 
 

@@ -8,7 +8,6 @@ from tenure.formats import counted
 from tenure_core.ledger.write import writing
 from tenure_core.models import Actor
 
-from .controls import explain_open_findings
 from .worksheets import draft_of
 
 
@@ -38,7 +37,6 @@ def import_worksheet(actor: Actor, version: Version, plan: Plan) -> Worksheet:
                     write.change(same, values, reason=reason)
                 else:
                     write.add(Control(failure_mode=row, **values), "imported", reason)
-        explain_open_findings(write, worksheet)
     return worksheet
 
 

@@ -12,7 +12,7 @@ from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 from tenure_core.signing import require_as_seen, signing
 
-from .controls import explain_open_findings, placed
+from .controls import placed
 
 
 def starting_point(version: Version) -> Worksheet | None:
@@ -85,7 +85,6 @@ def approve_worksheet(
             }
             write.change(worksheet, {"acceptances": accepted}, "accepted hazards in")
         write.sign(worksheet)
-        explain_open_findings(write, worksheet)
     return worksheet
 
 

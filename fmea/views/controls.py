@@ -111,7 +111,9 @@ class LogControl(FmeaPage, FormPage):
         super().load(**kwargs)
         control = self.record
         require_own_or_assessor(self.user, control.owner, control)
-        self.intro = f"{control}." + f"\nLimit: {control.limit}" * bool(control.limit)
+        self.intro = f"{control.name}, for “{control.failure_mode}”."
+        if control.limit:
+            self.intro += f"\nLimit: {control.limit}"
 
     def submit(self, form: ControlLogForm) -> Any:
         return services.log_control(self.user, self.record, form.values).finding or self.back()

@@ -28,11 +28,11 @@ class NameRow(FindingPage):
     template_name = "fmea/name_row.html"
     form_class = NameRowForm
     button = "Name it"
-    done = "The finding names it, with its agreed reaction."
+    done = "The finding is put down to it, and gives its agreed reaction."
 
     def form_options(self) -> dict[str, Any]:
         self.title = f"Name the {self.subject} behind the finding"
-        self.intro = f"“{self.record}” will name it, and count towards its measured occurrence."
+        self.intro = f"“{self.record}” will be put down to it, and count towards its measured occurrence."
         return {"rows": rows_to_name(self.version), "subject": self.subject}
 
     def submit(self, form: NameRowForm) -> Any:
@@ -43,12 +43,12 @@ class TakeBack(FindingPage):
     action = "review"
     form_class = TakeBackForm
     button = "Take it back"
-    done = "The finding no longer names it."
+    done = "The finding is no longer put down to it."
 
     def form_options(self) -> dict[str, Any]:
         self.title = f"Take back a {self.subject}"
         self.intro = f"For one that is not behind “{self.record}”. The finding keeps its severity."
-        return {"named": [mode["failure_mode"] for mode in self.record.failure_modes], "subject": self.subject}
+        return {"named": self.record.causes, "subject": self.subject}
 
     def submit(self, form: TakeBackForm) -> Any:
         given = form.cleaned_data
@@ -64,9 +64,11 @@ class AddUnforeseen(FindingPage):
     def form_options(self) -> dict[str, Any]:
         finding = self.record
         self.title = f"Add the {self.subject} that nobody foresaw"
-        self.intro = f"From the finding “{finding}”. It goes on the draft. If there is none, a new revision is started."
-        initial = {"failure_mode": "" if finding.source else finding.title, "cause": finding.root_cause}
-        return {"check": check_behind(finding), "subject": self.subject, "initial": initial}
+        self.intro = (
+            f"From the finding “{finding}”. Describe the kind of failure, and name no patient or customer. "
+            "It goes on the draft. If there is none, a new revision is started."
+        )
+        return {"check": check_behind(finding), "subject": self.subject}
 
     def submit(self, form: UnforeseenForm) -> Any:
         return services.add_unforeseen(self.user, self.record, form.values, form.cleaned_data.get("reaction", ""))

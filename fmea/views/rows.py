@@ -5,10 +5,9 @@ from django.http import Http404
 from fmea import library, services
 from fmea.forms import ClosureForm, FaultForm, JustificationForm
 from fmea.models import Drill, FailureMode, Justification
-from fmea.occurrence import names_row
+from fmea.occurrence import findings_caused_by
 from fmea.services.rules import require_own_or_assessor
 from fmea.standing import standing_of_row
-from registry.models import Finding
 from registry.pages import SeenContentPage
 from tenure_core.pages import ButtonPage, FormPage
 
@@ -37,7 +36,7 @@ class ShowRow(RowPage):
             "suggestion": suggestion
             if suggestion and suggestion.name not in (each.name for each in row.controls)
             else None,
-            "findings": [each for each in Finding.objects.filter(version=self.version) if names_row(each, self.record)],
+            "findings": findings_caused_by(self.record),
             "earlier": drills.exclude(pk=row.drill.id if row.drill else 0)[:EARLIER_DRILLS],
         }
 

@@ -10,7 +10,7 @@ from monitoring.models import METHODS, Baseline, Check, Feed, Run
 from monitoring.services import checks, runs
 from monitoring.services.oversight import stake_in_check
 from monitoring.standing import checks_are_working
-from registry.hooks import modes_watched_by
+from registry.failure_modes import distinct, links_watched_by, read_links
 from registry.pages import VersionButton, VersionFormPage, VersionPage
 from registry.services.findings import open_finding_from
 from tenure.checks.typed_metric import TypedMetric
@@ -118,7 +118,7 @@ class ShowCheck(VersionFormPage):
             "trend": reports.trend_chart(check),
             "runs": self.paged(check.runs.all() if everything else check.current_runs()),
             "everything": everything,
-            "failure_modes": modes_watched_by(check),
+            "failure_modes": distinct(read_links(links_watched_by(check))),
             "finding": open_finding_from(check.alarm_source),
         }
 

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from registry import filters
 from registry.admin import EventAdmin
 from registry.exports import export_findings
+from registry.failure_modes import Mode, shown_modes
 from registry.models import Finding, FindingNote, Impact, OutsideEvent, RiskAcceptance
 from registry.services import events, findings
 from tenure_core import files
@@ -41,7 +42,15 @@ class AcceptanceSerializer(SignedAtOnceSerializer):
         fields = [*model.editable_fields, "signature", "password"]
 
 
+class FindingListSerializer(serializers.ListSerializer):
+    def to_representation(self, data: Any) -> list[Any]:
+        findings = list(data)
+        self.context["modes"] = shown_modes(findings)
+        return super().to_representation(findings)
+
+
 class FindingSerializer(RecordSerializer):
+    failure_modes = serializers.SerializerMethodField()
     version = VersionField()
     owner = PersonField(required=False)
     status = serializers.CharField(read_only=True)
@@ -56,6 +65,11 @@ class FindingSerializer(RecordSerializer):
         fields += ["created_at", "extensions"]
         fields += ["reported_on", "reported_to", "acceptances", "closed_at", "closed_by", "resolution"]
         fields += ["reason", "revision"]
+        list_serializer_class = FindingListSerializer
+
+    def get_failure_modes(self, finding: Finding) -> list[Mode]:
+        """Those that a person put it down to (`is_cause`), and those that its alarms only watched for."""
+        return self.context["modes"][finding.pk] if "modes" in self.context else finding.modes
 
 
 class ReportSerializer(serializers.Serializer):

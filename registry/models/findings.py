@@ -1,4 +1,4 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 from django.db.models import Q
@@ -8,6 +8,9 @@ from django.utils import timezone
 from tenure_core.models import Governed, Signed, StoredFileField, User
 
 from .inventory import Version
+
+if TYPE_CHECKING:
+    from registry.failure_modes import Mode
 
 
 class Finding(Governed):
@@ -42,7 +45,7 @@ class Finding(Governed):
     reported_to = models.TextField(blank=True)
     # What raised it, such as one check. Further alarms from the same source join it. Empty if a person did.
     source = models.CharField(max_length=100, blank=True)
-    # The failure modes that the alarm watches for and the reactions agreed for them, as worded at the time.
+    # Each is a `ModeLink`. Read them through `modes`.
     failure_modes = models.JSONField(default=list, blank=True)
     closed_at = models.DateTimeField("closed", null=True, blank=True)
     closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
@@ -62,6 +65,17 @@ class Finding(Governed):
 
     def get_absolute_url(self) -> str:
         return reverse("registry:finding", args=[self.pk])
+
+    @property
+    def modes(self) -> list["Mode"]:
+        from registry.failure_modes import shown_modes
+
+        return shown_modes([self])[self.pk]
+
+    @property
+    def causes(self) -> list[str]:
+        """The failure modes that a person put it down to."""
+        return list(dict.fromkeys(mode["failure_mode"] for mode in self.modes if mode["is_cause"]))
 
     @property
     def is_incident(self) -> bool:

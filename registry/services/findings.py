@@ -10,7 +10,7 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
-from registry.hooks import WatchedMode, modes_watched_by
+from registry.failure_modes import Mode, ModeLink, is_same_row, links_watched_by, read_links, relation_of, stored_modes
 from registry.models import Finding, FindingNote, RiskAcceptance, Tier, Version
 from registry.models.inventory import IN_SERVICE
 from registry.recipients import overseers, responsible_for
@@ -18,7 +18,7 @@ from tenure_core.access import can, require
 from tenure_core.dates import show_day
 from tenure_core.evidence import stored_evidence
 from tenure_core.ledger.write import Write, typed_in, writing
-from tenure_core.models import Actor, Governed, User
+from tenure_core.models import SYSTEM, Actor, Governed, User
 from tenure_core.notices import notify
 from tenure_core.signing import is_self_approval, require_as_seen, signing
 
@@ -44,12 +44,14 @@ class Alarm:
 
 def raise_alarm(write: Write, version: Version, alarm: Alarm) -> Finding:
     """Open a finding, or join the one that is open for the same source. People are told only when it opens."""
-    failure_modes = modes_watched_by(alarm.watcher)
+    links = links_watched_by(alarm.watcher)
     finding = open_finding_from(alarm.source)
     if finding:
-        name_failure_modes(write, finding, failure_modes)
+        # Whoever set the alarm off has said nothing about failure modes.
+        with writing(SYSTEM, "view", finding) as by_tenure:
+            link_failure_modes(by_tenure, finding, links, "added an agreed reaction to")
     else:
-        severity = alarm.severity or _severity(version, failure_modes)
+        severity = alarm.severity or _severity(version, read_links(links))
         finding = Finding(
             version=version,
             title=alarm.title,
@@ -58,7 +60,7 @@ def raise_alarm(write: Write, version: Version, alarm: Alarm) -> Finding:
             owner=version.model.owner,
             due_on=timezone.localdate() + timedelta(days=DAYS_TO_ANSWER[severity]),
             source=alarm.source,
-            failure_modes=failure_modes,
+            failure_modes=links,
         )
         _announce(write.add(finding, "opened"))
     write.add(FindingNote(finding=finding, heading=alarm.heading, text=alarm.text, link=alarm.link))
@@ -75,12 +77,19 @@ def open_finding_from(source: str) -> Finding | None:
     return Finding.objects.filter(source=source, closed_at=None).first()
 
 
-def name_failure_modes(write: Write, finding: Finding, failure_modes: list[WatchedMode]) -> None:
-    """Add failure modes that the finding does not name yet."""
-    named = {mode["failure_mode"] for mode in finding.failure_modes}
-    if new := [mode for mode in failure_modes if mode["failure_mode"] not in named]:
-        graver = {"severity": Finding.Severity.HIGH} if _has_grave_mode(new) else {}
-        write.change(finding, {"failure_modes": finding.failure_modes + new, **graver}, "named the failure mode of")
+def link_failure_modes(write: Write, finding: Finding, links: list[ModeLink], verb: str) -> None:
+    """Add those that it lacks. A grave one makes an open finding high, as it would have at the start."""
+    held = stored_modes([finding])[finding.pk]
+
+    def is_held(mode: Mode) -> bool:
+        alike = (each for each in held if is_same_row(each, mode["key"], mode["failure_mode"]))
+        return any(each["is_cause"] == mode["is_cause"] for each in alike)
+
+    new = [link for link, mode in zip(links, read_links(links), strict=True) if not is_held(mode)]
+    changes: dict[str, Any] = {"failure_modes": finding.failure_modes + new}
+    if not finding.closed_at and _has_grave_mode(read_links(new)):
+        changes["severity"] = Finding.Severity.HIGH
+    write.change(finding, changes, verb)
 
 
 def open_finding(actor: Actor, version: Version, values: Mapping[str, Any]) -> Finding:
@@ -197,12 +206,12 @@ def _is_own(write: Write, finding: Finding) -> bool:
     return write.user is not None and is_self_approval(write.user, finding, finding.owners())
 
 
-def _severity(version: Version, failure_modes: list[WatchedMode]) -> Finding.Severity:
+def _severity(version: Version, failure_modes: list[Mode]) -> Finding.Severity:
     is_much_at_stake = version.model.tier == Tier.HIGH and version.stage in IN_SERVICE
     return Finding.Severity.HIGH if is_much_at_stake or _has_grave_mode(failure_modes) else Finding.Severity.MEDIUM
 
 
-def _has_grave_mode(failure_modes: list[WatchedMode]) -> bool:
+def _has_grave_mode(failure_modes: list[Mode]) -> bool:
     return any((mode["severity"] or 0) >= HIGH_SEVERITY for mode in failure_modes)
 
 
@@ -227,10 +236,10 @@ def _announce(finding: Finding) -> None:
     paragraphs = [f"A finding is open on {finding.version}.", finding.description if finding.source else ""]
     if finding.report_by:
         paragraphs.append(f"It is an incident, to be reported by {show_day(finding.report_by)}.")
-    paragraphs += [
-        f"Failure mode: {mode['failure_mode']}\nAgreed reaction: {mode['reaction']}" for mode in finding.failure_modes
-    ]
-    control_owners = User.objects.filter(pk__in=[mode["owner"] for mode in finding.failure_modes])
+    modes = finding.modes
+    for mode in modes:
+        paragraphs.append(f"{relation_of(mode)}: {mode['failure_mode']}\nAgreed reaction: {mode['reaction']}")
+    control_owners = User.objects.filter(pk__in=[mode["owner"] for mode in modes])
     deciders = overseers(model) if finding.version.stage in IN_SERVICE else []
     notify(
         {*responsible_for(model, finding.owner), *control_owners, *deciders},

@@ -12,7 +12,7 @@ from monitoring.models import Check, Feed
 from monitoring.services.checks import add_check, change_check
 from registry.models import Finding, FindingNote
 from registry.services import inventory
-from registry.services.findings import open_finding
+from registry.services.findings import close_finding, open_finding
 from registry.work import own_items
 from tenure.drills.faults import FAULTS
 from tenure_core.ledger.write import writing
@@ -72,7 +72,7 @@ def test_a_check_that_cannot_fail_is_marked_where_it_is_offered_and_where_it_is_
 
 
 def test_a_manual_control_reminds_its_owner_through_revisions_and_a_crossed_limit_opens_a_finding(
-    cast, version, worksheet, row, clock
+    cast, version, worksheet, row, clock, browse
 ):
     control = watch(cast, row, watched="Read ten refusals", every_days=31, owner=cast.viewer)
     services.approve_worksheet(cast.approver, worksheet, PASSWORD)
@@ -89,8 +89,9 @@ def test_a_manual_control_reminds_its_owner_through_revisions_and_a_crossed_limi
     assert state(row) == (["Done"], False) and not Finding.objects.exists()
 
     finding = services.log_control(cast.viewer, control, {"outcome": "crossed", "note": "Three were wrong."}).finding
-    assert (finding.severity, finding.failure_modes[0]["reaction"]) == ("high", "Stop lending")
-    assert FindingNote.objects.get(author=cast.viewer).text == "Three were wrong."
+    assert (finding.severity, finding.modes[0]["reaction"]) == ("high", "Stop lending")
+    assert "Three were wrong. (Viewer)" in browse(cast.owner).get(finding.get_absolute_url()).text
+    assert not FindingNote.objects.filter(text__contains="Three").exists() and "refusals" not in finding.title
     mailed = Notice.objects.filter(key=f"finding:{finding.pk}")
     assert mailed.exists() and not mailed.filter(body__contains="Three were wrong").exists()
 
@@ -103,10 +104,14 @@ def test_occurrence_is_unknown_until_a_working_control_has_watched_for_half_a_ye
     measured = standing_of_row(row).measured_occurrence
     assert (measured.rating, measured.text) == (
         None,
-        "Unknown: watched for 152 of the 180 days needed. 1 finding so far.",
+        "Unknown: watched for 152 of the 180 days needed. No finding so far.",
     )
     send(version, loans("2025-06"))
     work()
+    measured = standing_of_row(row).measured_occurrence
+    assert measured.rating is None and "opened 1 finding whose failure mode nobody has named" in measured.text
+    finding = close_finding(cast.validator, Finding.objects.get(), "Repriced.", "A recession.")
+    services.name_in_finding(cast.owner, finding, row)
     # One finding and a half in half a year is three a year.
     assert standing_of_row(row).measured_occurrence.rating == 7
     assert row.worksheet.rows().get().occurrence == 2
@@ -123,7 +128,9 @@ def test_a_finding_leads_to_a_new_revision_with_the_failure_mode_that_nobody_for
 
     row = client.post(address, {"failure_mode": "A recession", "reaction": "Reprice"}, follow=True).context["record"]
     assert (row.worksheet.number, row.finding, row.worksheet.controls().get().by_check) == (2, finding, check)
-    assert [mode["failure_mode"] for mode in Finding.objects.get().failure_modes] == ["A recession"]
+    assert [(mode["failure_mode"], mode["reaction"]) for mode in Finding.objects.get().modes] == [
+        ("A recession", "Reprice")
+    ]
     assert approved.rows().count() == 1
 
 

@@ -100,11 +100,11 @@ def test_an_approver_who_wrote_a_row_cannot_approve_the_worksheet(cast, workshee
         services.approve_worksheet(cast.approver, worksheet, PASSWORD)
 
 
-def test_a_failed_check_names_its_failure_mode_and_reaction_to_both_owners(cast, version, row, check, mail):
+def test_a_failed_check_tells_both_owners_what_it_watches_for_and_the_reaction(cast, version, row, check, mail):
     control(cast, row, check, owner=cast.teammate)
     finding = fail(version)
 
-    assert [(mode["failure_mode"], mode["reaction"]) for mode in finding.failure_modes] == [
+    assert [(mode["failure_mode"], mode["reaction"]) for mode in finding.modes] == [
         ("Risk is understated", "Stop lending")
     ]
     assert finding.severity == "high"
@@ -117,13 +117,7 @@ def test_the_approved_reaction_applies_and_not_a_drafts(cast, version, worksheet
     services.approve_worksheet(cast.approver, worksheet, PASSWORD)
     draft = services.start_worksheet(cast.owner, version)
     services.change_control(cast.owner, draft.controls().get(), {"reaction": "Ignore it"})
-    assert fail(version).failure_modes[0]["reaction"] == "Stop lending"
-
-
-def test_a_control_added_after_the_failure_explains_the_open_finding(cast, version, row, check):
-    assert fail(version).failure_modes == []
-    control(cast, row, check)
-    assert Finding.objects.get().failure_modes[0]["failure_mode"] == "Risk is understated"
+    assert fail(version).modes[0]["reaction"] == "Stop lending"
 
 
 def test_a_removed_failure_mode_takes_its_controls_with_it(cast, version, row, check):

@@ -16,7 +16,7 @@ def test_the_demo_shows_computed_results_and_new_weeks_keep_arriving(tmp_path, p
         page.get_by_label("Password").fill(password)
         page.get_by_role("button", name="Sign in").click()
         page.get_by_role("link", name="Flight delay risk").first.click()
-        expect(page.locator("main")).to_contain_text("Failure mode: Example:")
+        expect(page.locator("main")).to_contain_text("Watched for: Example:")
         picture("flight-delay")
 
         api = Api(tenure, tenure.run("token", "owner").stdout.strip())

@@ -5,7 +5,7 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
 from fmea import services as fmea
-from fmea.hooks import watched_by_check
+from fmea.links import watched_by, words_of
 from monitoring.services import checks, runs
 from registry import ageing
 from registry.changes import compare
@@ -242,7 +242,7 @@ def test_one_signed_change_review_passes_on_the_audit_and_fmea_while_the_version
     review_change(cast, retrained)
 
     assert (gates_of(retrained)["audit"], gates_of(retrained)["fmea"]) == ("passed", "passed")
-    assert [mode["reaction"] for mode in watched_by_check(check)] == ["Stop lending."]
+    assert [mode["reaction"] for mode in words_of(watched_by(check))] == ["Stop lending."]
     inventory.change_version(cast.owner, retrained, {"architecture": "A neural network"})
     assert (gates_of(retrained)["audit"], gates_of(retrained)["fmea"]) == ("blocked", "blocked")
 
@@ -304,7 +304,7 @@ def test_a_draft_starts_from_the_inherited_fmea_which_stays_in_force(cast, retra
     [control] = fmea.start_worksheet(cast.owner, retrained).controls()
     fmea.change_control(cast.owner, control, {"reaction": "Do nothing."})
     assert control.by_check == check
-    assert [mode["reaction"] for mode in watched_by_check(check)] == ["Stop lending."]
+    assert [mode["reaction"] for mode in words_of(watched_by(check))] == ["Stop lending."]
 
 
 def test_an_old_failure_that_a_new_check_catches_up_on_triggers_nothing(cast, model, version):
