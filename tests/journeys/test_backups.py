@@ -1,18 +1,13 @@
 """Backing up, restoring, moving to PostgreSQL and upgrading, with the commands that an administrator types."""
 
-import json
 import sqlite3
 import zipfile
 from contextlib import closing
-from pathlib import Path
-
-import pytest
 
 from tests.support.installation import Installation
-from tests.support.servers import HOST, new_bucket
+from tests.support.servers import new_bucket
+from tests.support.stored import SMALL, empty_installation
 
-# Made by scripts/store-installation. Every later release must open each of these whole, so none is ever replaced.
-STORED = sorted(Path(__file__).with_name("stored").glob("*.zip"))
 # Writes go on in another thread for as long as the backup takes.
 BACK_UP_WHILE_WRITING = """
 import threading
@@ -33,28 +28,10 @@ finally:
     done.set()
     writer.join()
 """
-OPEN_EVERYTHING = """
-import json
-from django.apps import apps
-from django.test import Client
-from tenure_core.models import User
-from tenure_core.models.governed import governed_models
-
-counts = {model._meta.label_lower: model._base_manager.count() for model in apps.get_models(include_auto_created=True)}
-client, failed = Client(headers={"host": "localhost"}), []
-client.force_login(User.objects.get(username="owner"))
-for model in (model for model in governed_models() if model.subject_path is not None):
-    for record in model.objects.all() if hasattr(model, "get_absolute_url") else ():
-        if client.get(record.get_absolute_url(), follow=True).status_code != 200:
-            failed.append(record.get_absolute_url())
-print(json.dumps([counts, failed]))
-"""
 
 
 def installation(folder, name, **environment):
-    return Installation(
-        folder, TENURE_HOME=str(folder / name), TENURE_SECRET_KEY="stored", no_proxy=HOST, **environment
-    )
+    return empty_installation(folder, TENURE_HOME=str(folder / name), **environment)
 
 
 def rewritten(source, target, name, change):
@@ -64,22 +41,11 @@ def rewritten(source, target, name, change):
     return target
 
 
-@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.stem)
-def test_a_stored_installation_opens_whole(tmp_path, stored):
-    tenure = installation(tmp_path, "home")
-    assert "agree" in tenure.run("restore", stored).stdout
-    counts, failed = json.loads(tenure.python(OPEN_EVERYTHING))
-    with zipfile.ZipFile(stored) as archive:
-        for name in (name for name in archive.namelist() if name.startswith("tables/")):
-            assert counts[Path(name).stem] >= archive.read(name).count(b"\n") - 1, name
-    assert failed == []
-
-
 def test_an_installation_in_use_moves_to_postgresql_and_a_bucket_and_back(tmp_path, postgres, s3):
     bucket = {f"TENURE_BUCKET_{name.upper()}": value for name, value in new_bucket(s3).items()}
     first, last = installation(tmp_path, "first"), installation(tmp_path, "last")
     moved = installation(tmp_path, "moved", DATABASE_URL=postgres.new_database(), **bucket)
-    first.run("restore", STORED[-1])
+    first.run("restore", SMALL.backup)
     for source, target in ((first, moved), (moved, last)):
         (tmp_path / "busy.zip").unlink(missing_ok=True)
         assert source.python(BACK_UP_WHILE_WRITING) == "[] True"

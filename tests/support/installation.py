@@ -24,7 +24,14 @@ class Installation:
         self.log = folder / "output.log"
 
     def run(self, *arguments, expect=0, **options):
-        command = [sys.executable, "-m", "tenure_site", *map(str, arguments)]
+        return self._python_with("-m", "tenure_site", *arguments, expect=expect, **options)
+
+    def script(self, code, *arguments):
+        """Like `python`, for code that must set Django up by itself."""
+        return self._python_with("-c", code, *arguments).stdout.strip()
+
+    def _python_with(self, *arguments, expect=0, **options):
+        command = [sys.executable, *map(str, arguments)]
         ended = subprocess.run(
             command, env=self.environment, cwd=self.folder, capture_output=True, text=True, **options
         )

@@ -1,0 +1,64 @@
+"""What each release stored opens whole in this one: upgraded in place or restored, on either database."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.stored import FULL, PATIENT, STORED, empty_installation
+
+OPEN_EVERYTHING = """
+import json
+from django.apps import apps
+from django.test import Client
+from tenure_core.ledger.verify import verify_ledger
+from tenure_core.models.governed import governed_models
+
+counts = {model._meta.label_lower: model._base_manager.count() for model in apps.get_models(include_auto_created=True)}
+client, failed = Client(headers={"host": "localhost"}), []
+for model in (model for model in governed_models() if model.subject_path is not None):
+    for record in model.objects.all() if hasattr(model, "get_absolute_url") else ():
+        client.force_login(record.subject.owner)
+        if client.get(record.get_absolute_url(), follow=True).status_code != 200:
+            failed.append(record.get_absolute_url())
+failed += [problem for checkpoint in CHECKPOINTS for problem in verify_ledger(checkpoint)]
+print(json.dumps([counts, failed]))
+"""
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("way", ["upgraded", "restored"])
+@pytest.mark.parametrize("stored", STORED, ids=lambda stored: stored.name)
+def test_a_stored_installation_opens_whole(tmp_path, request, stored, way, database):
+    postgres = request.getfixturevalue("postgres") if database == "postgresql" else None
+    tenure = getattr(stored, way)(tmp_path, postgres)
+    counts, failed = json.loads(tenure.python(f"CHECKPOINTS = {stored.checkpoints}\n{OPEN_EVERYTHING}"))
+    assert failed == []
+    with zipfile.ZipFile(stored.backup) as archive:
+        tables = [Path(name).stem for name in archive.namelist() if name.startswith("tables/")]
+    for table in tables:
+        assert counts[table] >= len(stored.rows(table)), table
+
+
+@pytest.mark.parametrize("key", FULL.notes["dossiers"])
+def test_a_dossier_that_a_release_issued_still_verifies(tmp_path, key):
+    (tmp_path / "old.pdf").write_bytes(FULL.dossier(key))
+    (tmp_path / "old.pem").write_text(FULL.notes["certificate"])
+    found = json.loads(empty_installation(tmp_path).run("verify", "old.pdf", "--trust", "old.pem", "--json").stdout)
+    [issued] = [row for row in FULL.rows("audits.dossier") if row["file"] == FULL.notes["dossiers"][key]]
+    assert found["intact"] and found["trusted"] and found["checkpoint"] == issued["checkpoint"]
+
+
+def test_an_upgraded_installation_issues_a_dossier_that_verifies_and_keeps_to_its_old_checkpoints(tmp_path):
+    tenure = FULL.upgraded(tmp_path)
+    tenure.run("report", "sepsis-alert", "--out", "new.pdf")
+    (tmp_path / "new.pem").write_text(tenure.run("certificate").stdout)
+    tenure.run("verify", "new.pdf", "--trust", "new.pem")
+    tenure.run("verify", "--ledger", "--checkpoint", FULL.checkpoints[2])
+
+
+def test_the_full_installation_holds_a_name_in_every_place_that_copies_one():
+    tables = ["registry.finding", "registry.findingnote", "registry.stagechange", "registry.waiver"]
+    for table in [*tables, "registry.decision", "fmea.failuremode", "tenure_core.notice", "tenure_core.entry"]:
+        assert PATIENT.encode() in FULL.member(f"tables/{table}.jsonl"), table
