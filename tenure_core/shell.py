@@ -17,6 +17,7 @@ def shell_context(request: HttpRequest) -> dict[str, Any]:
         return {"awaits_setup": setup_code() is not None}
     return {
         "installation": Installation.get(),
+        "csrf_cookie": settings.CSRF_COOKIE_NAME,
         "sends_mail": settings.TENURE_SENDS_MAIL,
         "regulators_last_day": getattr(request, "regulators_last_day", None),
     }

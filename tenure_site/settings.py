@@ -216,7 +216,7 @@ REST_FRAMEWORK = {
     # The FMEA grid and the audit form save through the API with the page's session.
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "tenure_core.accounts.bearer.TokenAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "tenure_core.accounts.page_session.PageSessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["tenure_core.accounts.permission.WithinLimits"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],

@@ -15,6 +15,7 @@ from registry.api.fields import VersionField
 from registry.models import Finding
 from tenure_core import files
 from tenure_core.access import require
+from tenure_core.api.receipts import IDEMPOTENCY_KEY
 from tenure_core.api.serializers import PersonField, ReasonSerializer, RecordSerializer, SignedSerializer
 from tenure_core.api.viewsets import A_FILE, Changes, Creates, Signs
 
@@ -152,17 +153,20 @@ class Answers(Changes):
         warning = contradiction(answer.answer, offers, answer.pinned)
         return Response(OffersSerializer({"offers": offers, "warning": warning}).data)
 
-    @extend_schema(request=FollowUpSerializer, responses={201: AuditAnswerSerializer})
+    @extend_schema(request=FollowUpSerializer, responses={201: AuditAnswerSerializer}, parameters=[IDEMPOTENCY_KEY])
     @action(detail=True, methods=["post"], url_path="follow-up")
     def follow_up(self, request: Request, pk: str) -> Response:
         """Adds a question below this one."""
-        added = services.add_question(self.user, self.get_object(), **self.given(FollowUpSerializer))
+        added = self.once(lambda: services.add_question(self.user, self.get_object(), **self.given(FollowUpSerializer)))
         return self.answer(added, status.HTTP_201_CREATED)
 
-    @extend_schema(request=FindingFromAnswerSerializer, responses={201: FindingFromAnswerSerializer})
+    @extend_schema(
+        request=FindingFromAnswerSerializer, responses={201: FindingFromAnswerSerializer}, parameters=[IDEMPOTENCY_KEY]
+    )
     @action(detail=True, methods=["post"])
     def finding(self, request: Request, pk: str) -> Response:
-        finding = services.raise_finding(self.user, self.get_object(), self.given(FindingFromAnswerSerializer))
+        answer, values = self.get_object(), self.given(FindingFromAnswerSerializer)
+        finding = self.once(lambda: services.raise_finding(self.user, answer, values))
         return Response(FindingFromAnswerSerializer(finding).data, status.HTTP_201_CREATED)
 
 

@@ -132,3 +132,10 @@ def test_every_record_that_can_be_changed_can_be_sent_back_as_it_was_read(cast, 
             if whole.status_code != 200 and whole.json() != nothing.json():
                 refused[name] = whole.json()
     assert refused == {} and taken > 20
+
+
+def test_a_page_saves_only_as_the_person_for_whom_it_was_drawn(cast, model, session_api):
+    address, headers = f"/api/v1/models/{model.key}/", {"Tenure-Page-User": str(cast.owner.pk)}
+    refused = session_api(cast.teammate).patch(address, {"purpose": "Pricing"}, headers=headers)
+    assert (refused.status_code, refused.data["code"]) == (401, "not_authenticated")
+    assert session_api(cast.owner).patch(address, {"purpose": "Pricing"}, headers=headers).status_code == 200

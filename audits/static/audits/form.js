@@ -1,11 +1,13 @@
-import { Autosave, element, reasons, send } from "../tenure/autosave.js";
+import { Autosave, Creation, element, reasons, send } from "../tenure/autosave.js";
+import { Attachments } from "./attachments.js";
 
 const form = document.querySelector(".t-audit");
 const api = form.dataset;
 const steps = [...form.querySelectorAll("[data-step]")];
 const links = [...form.querySelectorAll(".t-phases a")];
 const questions = [...form.querySelectorAll(".t-question")];
-const records = new Map();
+const records = [];
+const attachments = questions.map((question) => new Attachments(question, api.evidence));
 
 const chosen = (question) => question.querySelector("[type=radio]:checked");
 const focusOn = (question) => (chosen(question) ?? question.querySelector("[type=radio]")).focus();
@@ -61,51 +63,37 @@ function showWarning(question) {
 
 function autosave(part, collection) {
   const record = new Autosave(part, collection, { id: part.dataset.id, revision: Number(part.dataset.revision), onSaved: showProgress });
-  records.set(part, record);
+  records.push(record);
   return record;
 }
 
 // For a change that alters which questions there are, or many answers at once.
-async function changeAndReload(method, address, body, place, complain) {
-  const saved = await Promise.all([...records.values()].map((record) => record.save()));
-  if (saved.includes(false)) return complain("An answer is not saved yet. Settle that first.");
-  const { ok, data } = await send(method, address, body);
+async function changeAndReload(change, place, complain) {
+  const saved = await Promise.all([...records, ...attachments].map((each) => each.save()));
+  if (saved.includes(false)) return complain("An answer or a file is not saved yet. Settle that first.");
+  const { ok, data } = await change();
   if (!ok) return complain(reasons(data));
   history.replaceState(null, "", `#${place(data)}`);
   location.reload();
 }
 
-function askOnSubmit(asking, address, extra, place) {
+function onSubmit(asking, change, place) {
   asking.addEventListener("submit", (event) => {
     event.preventDefault();
-    const body = { ...Object.fromEntries(new FormData(asking)), ...extra };
-    changeAndReload("POST", address, body, place, (text) => (asking.querySelector(".t-error").textContent = text));
+    const typed = Object.fromEntries(new FormData(asking));
+    changeAndReload(() => change(typed), place, (text) => (asking.querySelector(".t-error").textContent = text));
   });
 }
 
-async function attach(record, file) {
-  const body = new FormData();
-  body.set("answer", record.id);
-  body.set("file", file);
-  record.show("Uploading…");
-  const { ok, data } = await send("POST", api.evidence, body);
-  if (!ok) return record.show("Not attached", reasons(data));
-  const chip = element(
-    "span",
-    { className: "t-file" },
-    element("a", { href: `${api.evidence}${data.id}/file/` }, data.name),
-    element("button", { type: "button", ariaLabel: `Remove ${data.name}` }, "×"),
-  );
-  chip.dataset.file = data.id;
-  record.root.querySelector("[data-files]").append(chip);
-  record.show("Saved");
-}
-
-async function detach(record, chip) {
-  const { ok, data } = await send("PATCH", `${api.evidence}${chip.dataset.file}/`, { removed: true });
-  if (!ok) return record.show("Not removed", reasons(data));
-  chip.remove();
-  record.root.querySelector("[type=file]").focus();
+function offerFollowUp(asking, address) {
+  const creation = new Creation(address);
+  const add = async (typed) => {
+    const answer = await creation.send(typed);
+    // It may have been added in those words, and a question cannot be reworded.
+    asking.elements.question.readOnly = creation.wasSent;
+    return answer;
+  };
+  onSubmit(asking, add, (added) => `answer-${added.id}`);
 }
 
 async function pin(record, box, wanted) {
@@ -135,7 +123,7 @@ for (const question of questions) {
   const record = autosave(question, api.answers);
   const address = `${api.answers}${record.id}/`;
   question.addEventListener("keydown", (event) => onKey(question, event));
-  question.addEventListener("change", async ({ target }) => {
+  question.addEventListener("change", ({ target }) => {
     if (target.type === "radio") {
       question.querySelector("[data-confirm]")?.remove();
       showWarning(question);
@@ -144,26 +132,24 @@ for (const question of questions) {
       // In the record's own queue, so that quick clicks keep their order and leaving the page waits for them.
       record.sending = true;
       record.queue = record.queue.then(() => pin(record, target, wanted));
-    } else if (target.type === "file") {
-      for (const file of [...target.files]) await attach(record, file);
-      target.value = "";
     }
   });
   question.addEventListener("click", ({ target }) => {
-    if (target.matches("[data-file] button")) detach(record, target.closest("[data-file]"));
     if (target.matches("[data-confirm]")) {
       question.querySelector(`[type=radio][value=${target.dataset.confirm}]`).click();
       focusOn(question);
     }
     if (target.matches("[data-remove]")) {
-      changeAndReload("PATCH", address, { removed: true }, () => question.closest("[data-step]").id, (text) => record.show("Not removed", text));
+      const remove = () => send("PATCH", address, { removed: true });
+      changeAndReload(remove, () => question.closest("[data-step]").id, (text) => record.show("Not removed", text));
     }
   });
-  askOnSubmit(question.querySelector("[data-follow-up]"), `${address}follow-up/`, {}, (added) => `answer-${added.id}`);
+  offerFollowUp(question.querySelector("[data-follow-up]"), `${address}follow-up/`);
   showWarning(question);
 }
 for (const phase of form.querySelectorAll("[data-phase]")) {
-  askOnSubmit(phase.querySelector("[data-skip]"), `${api.audits}${api.audit}/skip-phase/`, { phase: phase.dataset.phase }, () => phase.id);
+  const skip = ({ reason }) => send("POST", `${api.audits}${api.audit}/skip-phase/`, { phase: phase.dataset.phase, reason });
+  onSubmit(phase.querySelector("[data-skip]"), skip, () => phase.id);
 }
 for (const button of form.querySelectorAll("[data-opens]")) {
   const asking = button.parentElement.nextElementSibling;

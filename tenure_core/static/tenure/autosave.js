@@ -1,29 +1,15 @@
 // Saves a group of inputs through the API shortly after each change, and keeps both texts when two people edit at once.
+import { element } from "./element.js";
+import { Creation, send, session } from "./requests.js";
+
+export { Creation, element, send };
+
 const QUIET_MILLISECONDS = 700;
 const records = new Set();
-
-export async function send(method, address, body) {
-  const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value };
-  if (!(body instanceof FormData)) {
-    headers["Content-Type"] = "application/json";
-    body = JSON.stringify(body);
-  }
-  try {
-    const response = await fetch(address, { method, headers, body });
-    return { ok: response.ok, status: response.status, data: await response.json() };
-  } catch {
-    return { ok: false, data: { detail: "Tenure did not answer. Your text is still here: change it again to retry." } };
-  }
-}
+const leaving = element("div", { className: "t t-notice", role: "status" }, "Saving your work before the next page opens…");
 
 export function reasons(data) {
   return data.detail;
-}
-
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
 }
 
 // `record` has `unsaved` and `save()`.
@@ -33,9 +19,8 @@ export function saveBeforeLeaving(record) {
 
 export class Autosave {
   // `root` holds inputs marked data-field, a .t-state for the status, and a [data-problem] for refusals.
-  // Without an `id`, the first save creates the record, with `extra` added.
-  constructor(root, collection, { id, revision, extra = {}, ready = () => true, onSaved = () => {} }) {
-    Object.assign(this, { root, collection, id, revision, extra, ready, onSaved, changed: new Set(), queue: Promise.resolve() });
+  constructor(root, collection, { id, revision, onSaved = () => {} }) {
+    Object.assign(this, { root, collection, id, revision, onSaved, changed: new Set(), queue: Promise.resolve() });
     saveBeforeLeaving(this);
     root.addEventListener("input", ({ target }) => {
       if (!target.dataset.field) return;
@@ -58,13 +43,8 @@ export class Autosave {
   }
 
   // One request at a time, so that each carries the revision that the last one returned.
-  save(also = {}) {
-    return (this.queue = this.queue.then(() => this.#send(also)));
-  }
-
-  forget() {
-    this.changed.clear();
-    records.delete(this);
+  save() {
+    return (this.queue = this.queue.then(() => this.#send()));
   }
 
   show(state, ...problem) {
@@ -74,26 +54,24 @@ export class Autosave {
     box.hidden = problem.length === 0;
   }
 
-  async #send(also) {
+  async #send() {
     const fields = [...this.changed];
-    if (fields.length + Object.keys(also).length === 0) return true;
-    if (!this.ready()) return false;
-    const body = { ...Object.fromEntries(fields.map((field) => [field, this.value(field)])), ...also };
+    if (fields.length === 0) return true;
+    const body = Object.fromEntries(fields.map((field) => [field, this.value(field)]));
     this.changed.clear();
     this.sending = true;
-    const { ok, status, data } = this.id
-      ? await send("PATCH", `${this.collection}${this.id}/`, { ...body, revision: this.revision })
-      : await send("POST", this.collection, { ...body, ...this.extra });
+    const { ok, status, data } = await send("PATCH", `${this.collection}${this.id}/`, { ...body, revision: this.revision });
     this.sending = false;
     if (ok) {
-      Object.assign(this, { id: data.id, revision: data.revision });
+      this.revision = data.revision;
       this.#fillUntouched(data, fields);
       this.show(this.changed.size ? "Editing…" : "Saved");
       this.onSaved(data);
       return true;
     }
     fields.forEach((field) => this.changed.add(field));
-    this.show("Not saved", ...(status === 409 ? this.#conflict(data) : [reasons(data)]));
+    const retry = element("button", { type: "button", className: "t-button", onclick: () => this.save() }, "Try again");
+    this.show("Not saved", ...(status === 409 ? this.#conflict(data) : [reasons(data)]), ...(status ? [] : [" ", retry]));
     return false;
   }
 
@@ -121,14 +99,19 @@ export class Autosave {
   }
 }
 
-// Leaving by a link waits for what is still being saved. Leaving any other way asks first.
+const hasUnsaved = () => [...records].some((record) => record.unsaved);
+
+// Leaving by a link waits for what is still being saved. If something stays unsaved, or by any other way, it asks first.
 document.addEventListener("click", async (event) => {
-  const link = event.target.closest("a[href]:not([href^='#'])");
-  if (!link || event.ctrlKey || event.metaKey || ![...records].some((record) => record.unsaved)) return;
+  const link = event.target.closest("a[href]:not([href^='#'], [target])");
+  if (!link || event.ctrlKey || event.metaKey || session.hasEnded || !hasUnsaved()) return;
   event.preventDefault();
-  await Promise.all([...records].map((record) => record.save()));
-  location.assign(link.href);
+  const ended = new Promise((stop) => session.addEventListener("ended", stop, { once: true }));
+  document.querySelector("main").append(leaving);
+  await Promise.race([ended, Promise.all([...records].map((record) => record.save()))]);
+  leaving.remove();
+  if (!session.hasEnded) location.assign(link.href);
 });
 addEventListener("beforeunload", (event) => {
-  if ([...records].some((record) => record.unsaved)) event.preventDefault();
+  if (hasUnsaved()) event.preventDefault();
 });

@@ -28,6 +28,11 @@ addEventListener("input", () => {
   fetch("/api/v1/", { method: "HEAD" }).catch(() => {});
 });
 
+// A form in another tab may be waiting for this person to sign in again.
+document.addEventListener("DOMContentLoaded", () => {
+  if (document.getElementById("logout-form")) new BroadcastChannel("tenure-page-opened").postMessage(null);
+});
+
 addEventListener("click", async ({ target }) => {
   if (!target.matches("[data-copy]")) return;
   const text = target.previousElementSibling;
