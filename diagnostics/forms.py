@@ -68,7 +68,10 @@ class ModelFileForm(forms.Form):
 class DiagnosticForm(ParametersForm):
     def __init__(self, *args: Any, key: str, setup: Setup, schema: Schema | None) -> None:
         super().__init__(*args)
-        saved = setup.parameters.get(key, {}) | {"revision": setup.revision, "enabled": key not in setup.left_out}
+        saved = setup.present_parameters.get(key, {}) | {
+            "revision": setup.revision,
+            "enabled": key not in setup.left_out,
+        }
         self.add_parameters(DIAGNOSTICS[key], schema, saved)
         self.fields["enabled"] = forms.BooleanField(label="Run this diagnostic", required=False)
         self.fields["reason"] = change_reason()

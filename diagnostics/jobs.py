@@ -10,9 +10,10 @@ from typing import Any
 from monitoring.evaluation.job import GAVE_UP
 from monitoring.models import Feed
 from registry.models import Stage
-from tenure.diagnostics.base import Cancelled, Diagnosis, Diagnostic
+from tenure.diagnostics.base import Cancelled, Diagnosis, Diagnostic, StoredReport
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.errors import Refused
+from tenure.methods import Discontinued
 from tenure_core.erasing import erase_files
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -20,7 +21,7 @@ from tenure_core.ledger.write import Write
 
 from . import reports
 from .cases import feed_with_outcomes, matured_batches, whole_file
-from .models import Assessment, Download, Setup, StoredReport
+from .models import Assessment, Download, Setup
 from .outcomes import download_of, outcome_of
 from .services.assessments import queue_assessment, record_result
 from .studies import gathered
@@ -113,6 +114,7 @@ def _assess(assessment: Assessment) -> tuple[dict[str, Any], list[Download]]:
     left_out = {
         kind.title: "It is left out in the set-up." for key, kind in DIAGNOSTICS.items() if key in setup.left_out
     }
+    left_out |= {key: Discontinued.purpose for key in setup.discontinued if key not in setup.left_out}
     caveat = Feed.objects.get(version=assessment.version).caveat
     stored = StoredReport(
         results=report.results, notes=list(filter(None, [caveat, *report.notes])), not_run=report.not_run | left_out

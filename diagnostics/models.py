@@ -6,17 +6,27 @@ from typing import Any
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
-from pydantic import BaseModel
 
 from monitoring.models import Dataset, Feed
 from registry.models import Version
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, StoredReport
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.methods import Discontinued, Method
 from tenure.results import WORST_FIRST, Listing
 from tenure_core import files
 from tenure_core.models import Governed, StoredFileField, User
 
 PRODUCTION = "Recent production cases"
+
+
+def kind_of(key: str) -> type[Method]:
+    """For a key that is on record, which may be of a diagnostic that this release no longer has."""
+    return DIAGNOSTICS.get(key, Discontinued)
+
+
+def present_parameters(stored: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Of diagnostics, by their keys."""
+    return {key: kind_of(key).upgraded(parameters) for key, parameters in stored.items()}
 
 
 class Setup(Governed):
@@ -54,7 +64,7 @@ class Setup(Governed):
     model_file = StoredFileField(blank=True)
     model_name = models.CharField("model file", max_length=255, blank=True)
     endpoint = models.CharField("scoring endpoint", max_length=200, blank=True)
-    # By the diagnostic's key. One that is absent has its defaults.
+    # By the diagnostic's key, as they were stored. One that is absent has its defaults.
     parameters = models.JSONField(default=dict, blank=True)
     left_out = models.JSONField(default=list, blank=True)
     due_at = models.DateTimeField(null=True, db_index=True)
@@ -98,24 +108,25 @@ class Setup(Governed):
     def can_call_model(self) -> bool:
         return bool(self.model_file or self.endpoint)
 
+    @property
+    def present_parameters(self) -> dict[str, dict[str, Any]]:
+        return present_parameters(self.parameters)
+
+    @property
+    def discontinued(self) -> list[str]:
+        """The keys of diagnostics that were given limits, and that this release lacks."""
+        return [key for key in self.parameters if key not in DIAGNOSTICS]
+
     def chosen_diagnostics(self) -> list[Diagnostic]:
+        given = self.present_parameters
         return [
-            kind.model_validate(self.parameters.get(key, {}))
-            for key, kind in DIAGNOSTICS.items()
-            if key not in self.left_out
+            kind.model_validate(given.get(key, {})) for key, kind in DIAGNOSTICS.items() if key not in self.left_out
         ]
 
     def has_other_limits_for(self, parameters: Mapping[str, Any]) -> list[str]:
-        """The keys of the diagnostics that ran with these parameters, and would now have others."""
+        """The keys of the diagnostics that ran with these stored parameters, and would now have others."""
         agreed = {each.key: each.model_dump(mode="json") for each in self.chosen_diagnostics()}
-        return [key for key, given in parameters.items() if given != agreed.get(key, given)]
-
-
-class StoredReport(BaseModel):
-    results: list[Diagnosis] = []
-    notes: list[str] = []
-    # The reason for each, by title.
-    not_run: dict[str, str] = {}
+        return [key for key, given in present_parameters(parameters).items() if given != agreed.get(key, given)]
 
 
 class Assessment(Governed):
@@ -203,7 +214,19 @@ class Assessment(Governed):
     def report(self) -> StoredReport:
         if not self.report_file:
             return StoredReport()
-        return StoredReport.model_validate_json(files.path(self.report_file).read_bytes())
+        return StoredReport.from_stored(files.path(self.report_file).read_bytes())
+
+    @cached_property
+    def answers(self) -> dict[str, str]:
+        """Those that it weighed, by the question's key. A supplied one, or an old one, holds the words itself."""
+        replies = Reply.objects.filter(pk__in=self.inputs.get("replies", []))
+        return self.inputs.get("answers", {}) | {reply.key: reply.answer for reply in replies}
+
+    @cached_property
+    def present_inputs(self) -> dict[str, Any]:
+        if "parameters" not in self.inputs:
+            return self.inputs
+        return self.inputs | {"parameters": present_parameters(self.inputs["parameters"]), "answers": self.answers}
 
     @property
     def counts(self) -> dict[str, int]:
@@ -229,8 +252,7 @@ class Assessment(Governed):
         return [question for question in self.questions if question.key not in answered]
 
     def settings_of(self, key: str) -> list[tuple[str, str]]:
-        parameters: dict[str, Any] = self.inputs.get("parameters", {}).get(key, {})
-        return DIAGNOSTICS.get(key, Diagnostic).labelled(parameters)
+        return kind_of(key).labelled(self.present_inputs.get("parameters", {}).get(key, {}))
 
     def used(self, dataset: Dataset) -> bool:
         return dataset.pk in (self.dataset_id, *(each["id"] for each in self.inputs.get("datasets", [])))

@@ -3,11 +3,11 @@
 from typing import Any
 
 from tenure.diagnostics.attachments import attachment_csv, attachment_filename
-from tenure.diagnostics.base import Attachment
+from tenure.diagnostics.base import Attachment, StoredReport
 from tenure.results import WORST_FIRST, Verdict
 from tenure_core import files
 
-from .models import Download, StoredReport
+from .models import Download
 
 OUTCOME_WORDS: dict[Verdict, str] = {
     "fail": "Failed",
@@ -23,7 +23,7 @@ def outcome_of(report: StoredReport, verdict: Verdict) -> dict[str, Any]:
     return {
         "verdict": verdict,
         "summary": " ".join([f"{len(titles['pass'])} of {len(report.results)} diagnostics passed.", *sentences]),
-        "report_file": files.store_bytes(report.model_dump_json().encode()),
+        "report_file": files.store_bytes(report.to_stored_json()),
     }
 
 

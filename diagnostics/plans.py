@@ -20,7 +20,7 @@ def plan_for(version: Version, dataset: Dataset | None = None) -> dict[str, Any]
         "split": SPLITS[dataset.kind],
         "reference": in_use[0].pk,
         "training": next((each.pk for each in in_use if each.kind == Dataset.Kind.TRAINING), None),
-        "layout": feed.layout,
+        "layout": feed.schema.model_dump(mode="json"),
         "threshold": feed.threshold,
         "bands": setup.bands,
         "parameters": {each.key: each.model_dump(mode="json") for each in setup.chosen_diagnostics()},

@@ -81,7 +81,7 @@ def _draw(assessment: Assessment, title: str, results: list[Diagnosis], omitted:
     described = [
         result.model_copy(update={"notes": [*result.notes, *_settings_note(assessment, result)]}) for result in results
     ]
-    asked = with_questions(described, assessment.inputs.get("answers", {}))
+    asked = with_questions(described, assessment.answers)
     return results_pdf(
         f"{title}: {assessment.version}", asked, provenance(assessment), assessment.report.notes, omitted
     )

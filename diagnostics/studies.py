@@ -58,7 +58,7 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
     cases = file_cases(dataset, feed) if dataset else production_cases(feed, setup.production_days)
     others = _other_splits(version, cases)
     used = [*cases.datasets, *others.values()]
-    answers = {key: reply.answer for key, reply in Reply.in_force(version).items()}
+    replies = Reply.in_force(version)
     digest = digest_of_cases(cases.table)
     with ExitStack() as opened:
         study = Study(
@@ -68,7 +68,7 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
             bands=tuple(setup.bands),
             model=opened.enter_context(callable_model(setup, feed.schema)),
             earlier_uses=earlier_uses(setup, digest),
-            answers=answers,
+            answers={key: reply.answer for key, reply in replies.items()},
         )
         rivals, rival_models = {}, {}
         for rival in version.model.versions.filter(number__in=setup.rivals):
@@ -84,7 +84,8 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
             "model_name": setup.model_name,
             "endpoint": setup.endpoint,
             "rivals": rival_models,
-            **{name: getattr(study, name) for name in ("split", "threshold", "earlier_uses", "answers", "seed")},
+            **{name: getattr(study, name) for name in ("split", "threshold", "earlier_uses", "seed")},
+            "replies": [reply.pk for reply in replies.values()],
             "bands": setup.bands,
         }
         yield Gathered(replace(study, rivals=rivals, **tables), digest, inputs)

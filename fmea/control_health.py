@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Max
 from django.utils import timezone
 
-from monitoring.models import METHODS, Check
+from monitoring.models import Check, kind_of
 from registry.models import Health
 from tenure.drills.fault import Fault
 from tenure_core.models import Entry
@@ -43,7 +43,8 @@ def recipes_when_approved(worksheet: Worksheet, plan: list[Control]) -> dict[int
 
 
 def limit_of(recipe: dict[str, Any], fault: Fault | None) -> str:
-    kind, parameters = METHODS[recipe["kind"]], recipe["parameters"]
+    kind = kind_of(recipe["kind"])
+    parameters = kind.upgraded(recipe["parameters"])
     shown = (fault and fault.caught_by.get(kind.key)) or MAIN_LIMITS.get(kind.key, tuple(parameters))
     defaults = {name: field.default for name, field in kind.model_fields.items()}
     chosen = {name: value for name, value in parameters.items() if name in shown or value != defaults.get(name)}
@@ -81,9 +82,13 @@ def standing_of_control(
         status=status,
         status_label=label,
         is_working=is_working,
-        only_warns=not control.is_manual and not (check or Check(**control.planned)).method.can_fail,
+        only_warns=not control.is_manual and _only_warns(check or Check(**control.planned)),
         **dates,
     )
+
+
+def _only_warns(check: Check) -> bool:
+    return not check.unrunnable and not check.method.can_fail
 
 
 def _as_approved(recipe: dict[str, Any], fault: Fault | None) -> str:

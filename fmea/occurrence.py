@@ -98,7 +98,7 @@ class Occurrences:
             return min(self.logged_days[control.key] * control.every_days, since + control.every_days)
         periods = sum(self.runs[check.pk, verdict] for verdict in JUDGING)
         if check.is_typed_in or self.feed is None:
-            return periods * check.parameters["every_days"]
+            return periods * check.every_days
         length = next((days for unit, days in DAYS_IN.items() if unit == check.period), self.feed.batch_days)
         # Six files in one afternoon are not six months.
         return min(periods * length, self.days_spanned + length)

@@ -8,16 +8,18 @@ from collections.abc import Callable, Mapping
 from datetime import date
 from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from tenure.errors import Refused
 from tenure.results import Result, Signal
+from tenure.stored import Stored, without_version
+from tenure.upgrades import State
 
 logger = logging.getLogger(__name__)
 R = TypeVar("R", bound=Result)
 
 
-class Method(BaseModel, ABC):
+class Method(Stored, ABC):
     """A subclass's fields are its parameters. Forms and the API are built from their types, titles and bounds."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -40,20 +42,10 @@ class Method(BaseModel, ABC):
 
     @classmethod
     def labelled(cls, parameters: Mapping[str, Any]) -> list[tuple[str, str]]:
-        """The parameters that are set, as people read them. A stored one may be from an older method version."""
+        """The parameters that are set, as people read them. Stored ones go through `upgraded` first."""
         titles = {name: field.title for name, field in cls.model_fields.items()}
-        labelled = []
-        for name in dict.fromkeys([*titles, *parameters]):
-            value = parameters.get(name)
-            if isinstance(value, bool):
-                value = "Yes" if value else "No"
-            elif isinstance(value, float):
-                value = f"{value:.10g}"
-            elif isinstance(value, list):
-                value = "; ".join(value)
-            if value not in (None, ""):
-                labelled.append((titles.get(name) or name, str(value)))
-        return labelled
+        written = {name: _written(parameters.get(name)) for name in [*titles, *parameters]}
+        return [(titles.get(name) or name, text) for name, text in written.items() if text]
 
     def guarded(self, run: Callable[[], R], shape: type[R], rows: int, period: date | None = None) -> R:
         """Run it and complete its result. A crash becomes an `error`, so that it stops nothing else."""
@@ -84,3 +76,36 @@ class Method(BaseModel, ABC):
             place = "".join(traceback.format_tb(error.__traceback__))
             logger.error("%s crashed with %s at\n%s", self.key, type(error).__name__, place)
             return shape(verdict="error", summary=f"{self.name} stopped with {type(error).__name__}. See the log.")
+
+
+class Discontinued(Method):
+    """Stands in for a kind of check or diagnostic that this release lacks, so that its records can still be shown."""
+
+    model_config = ConfigDict(extra="allow")
+
+    key: ClassVar[str] = "discontinued"
+    title: ClassVar[str] = "Discontinued"
+    purpose: ClassVar[str] = "This release of Tenure no longer has this method, so it cannot run. Its results stay."
+
+    @property
+    def can_fail(self) -> bool:
+        return False
+
+    @classmethod
+    def upgraded(cls, stored: Mapping[str, Any]) -> State:
+        return without_version(stored)
+
+
+def _written(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "Yes" if value else "No"
+        case float():
+            return f"{value:.10g}"
+        case list() | tuple():
+            return "; ".join(map(_written, value))
+        case dict():
+            return "; ".join(f"{name}: {_written(each)}" for name, each in value.items())
+    return str(value)

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
+
+from tenure.stored import Stored
 
 Verdict = Literal["pass", "warn", "fail", "insufficient", "error"]
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "insufficient", "warn", "pass")
@@ -17,7 +19,7 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=WORST_FIRST.index, default="pass")
 
 
-class Part(BaseModel):
+class Part(Stored):
     # Results are strict JSON: an undefined number is None with a reason, never NaN.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

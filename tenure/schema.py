@@ -5,11 +5,12 @@ from collections import Counter
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from tenure.errors import Refused
 from tenure.formats import quoted_list
+from tenure.stored import Stored
 
 Kind = Literal["number", "category", "time", "text"]
 Role = Literal[
@@ -51,7 +52,7 @@ def _fault(message: str) -> PydanticCustomError:
     return PydanticCustomError("schema", "{message}", {"message": message})
 
 
-class Column(BaseModel):
+class Column(Stored):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
@@ -66,7 +67,7 @@ class Column(BaseModel):
         return self
 
 
-class Schema(BaseModel):
+class Schema(Stored):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     columns: tuple[Column, ...]

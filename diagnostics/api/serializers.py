@@ -1,11 +1,7 @@
-from typing import Any
-
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from diagnostics.models import Assessment, Download, Reply, Setup
-from monitoring.api.serializers import CheckKindSerializer
+from monitoring.api.serializers import CheckKindSerializer, PresentField
 from monitoring.models import Dataset
 from registry.api.fields import OneVersionSerializer, VersionField
 from tenure_core.api.serializers import PersonField, RecordSerializer, VisibleRecordField
@@ -16,6 +12,7 @@ class SetupSerializer(RecordSerializer):
     threshold = serializers.FloatField(required=False, allow_null=True, help_text="The same one as the feed's.")
     bands = serializers.ListField(child=serializers.FloatField(), required=False)
     rivals = serializers.ListField(child=serializers.IntegerField(), required=False, help_text="Version numbers.")
+    parameters = PresentField("present_parameters", read_only=True)
 
     class Meta:
         model = Setup
@@ -64,15 +61,12 @@ class AssessmentSerializer(RecordSerializer):
 
 
 class AssessmentDetailSerializer(AssessmentSerializer):
-    report = serializers.SerializerMethodField()
+    inputs = PresentField("present_inputs", read_only=True)
+    report = PresentField("report", read_only=True)
     downloads = DownloadSerializer(many=True, read_only=True)
 
     class Meta(AssessmentSerializer.Meta):
         fields = [*AssessmentSerializer.Meta.fields, "inputs", "model_file", "report", "downloads"]
-
-    @extend_schema_field(OpenApiTypes.OBJECT)
-    def get_report(self, assessment: Assessment) -> dict[str, Any]:
-        return assessment.report.model_dump(mode="json")
 
 
 class PlanFilters(OneVersionSerializer):

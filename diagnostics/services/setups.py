@@ -79,13 +79,15 @@ def configure_diagnostic(
 ) -> Setup:
     """Parameters that are not given keep their values. `key` may also name a group by what it needs, such as refit."""
     keys = {key} if key in DIAGNOSTICS else {each for each, kind in DIAGNOSTICS.items() if kind.needs == key}
+    if key in Setup.of(version).discontinued:
+        keys = {key}
     if not keys or (parameters and key not in DIAGNOSTICS):
         raise ValidationError({"key": f"The diagnostics are {', '.join(DIAGNOSTICS)}."})
     with writing(actor, "assess", version) as write:
         setup, changes = Setup.of(version), dict[str, Any]()
         if parameters:
-            diagnostic = configured(DIAGNOSTICS[key], setup.parameters.get(key, {}) | dict(parameters))
-            changes["parameters"] = setup.parameters | {key: diagnostic.model_dump(mode="json", exclude_defaults=True)}
+            diagnostic = configured(DIAGNOSTICS[key], setup.present_parameters.get(key, {}) | dict(parameters))
+            changes["parameters"] = setup.parameters | {key: diagnostic.to_stored(exclude_defaults=True)}
         if enabled is not None:
             if not (enabled or keys.issubset(setup.left_out) or reason.strip()):
                 raise ValidationError({"reason": "Say why it is left out."})

@@ -3,10 +3,11 @@
 from django.core.exceptions import ValidationError
 
 from diagnostics.cases import SPLITS, digest_of_cases, feed_with_outcomes, file_cases, whole_file
-from diagnostics.models import Assessment, Setup, StoredReport
+from diagnostics.models import Assessment, Setup
 from diagnostics.outcomes import download_of, outcome_of
 from monitoring.models import Dataset
 from registry.models import Version
+from tenure.diagnostics.base import StoredReport
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.supplied import MOST_BYTES, Conditions, SuppliedReport
 from tenure.results import worst

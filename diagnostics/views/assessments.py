@@ -5,12 +5,11 @@ from django.http import HttpRequest
 from diagnostics import reports
 from diagnostics.cases import feed_with_outcomes, whole_files
 from diagnostics.forms import AnswersForm, RunForm
-from diagnostics.models import Assessment, Download, Setup
+from diagnostics.models import Assessment, Download, Setup, kind_of
 from diagnostics.services import assessments
 from monitoring.models import Dataset
 from monitoring.reports import method_facts
 from registry.pages import VersionButton, VersionFormPage, VersionPage
-from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.presenting import titles_by_reason
 from tenure.errors import Refused
 
@@ -94,7 +93,7 @@ class ShowDiagnosis(VersionPage):
         position, method_version = results.index(result), assessment.inputs.get("method_versions", {}).get(key)
         return {
             "title": result.title,
-            "purpose": DIAGNOSTICS[key].purpose if key in DIAGNOSTICS else "",
+            "purpose": kind_of(key).purpose if method_version else "",
             "result": result,
             "settings": assessment.settings_of(key),
             "provenance": reports.provenance(assessment)

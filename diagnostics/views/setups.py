@@ -13,6 +13,7 @@ from monitoring.models import Feed
 from registry.pages import VersionButton, VersionFormPage, VersionPage
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.errors import Refused
+from tenure.methods import Discontinued
 from tenure_core import uploads
 from tenure_core.roles import Action
 
@@ -77,6 +78,7 @@ class ListDiagnostics(VersionPage):
 
     def context(self) -> dict[str, Any]:
         setup = Setup.of(self.version)
+        parameters = setup.present_parameters
         groups: dict[str, list[dict[str, Any]]] = {needs: [] for needs in NEEDS}
         for key, kind in DIAGNOSTICS.items():
             groups[kind.needs].append(
@@ -84,15 +86,20 @@ class ListDiagnostics(VersionPage):
                     "title": kind.title,
                     "purpose": kind.purpose,
                     "address": reverse("diagnostics:configure", args=[self.model.key, self.version.number, key]),
-                    "changed": kind.labelled(setup.parameters.get(key, {})),
+                    "changed": kind.labelled(parameters.get(key, {})),
                     "left_out": key in setup.left_out,
                 }
             )
-        return {
-            "groups": [
-                (needs, NEEDS[needs], kinds, all(kind["left_out"] for kind in kinds)) for needs, kinds in groups.items()
-            ]
-        }
+        listed = [(needs, NEEDS[needs], kinds) for needs, kinds in groups.items()]
+        for key in setup.discontinued:
+            row = {
+                "title": key,
+                "purpose": Discontinued.purpose,
+                "changed": Discontinued.labelled(parameters[key]),
+                "left_out": key in setup.left_out,
+            }
+            listed.append((key, f"{Discontinued.title}: {key}", [row]))
+        return {"groups": [(*group, all(kind["left_out"] for kind in group[2])) for group in listed]}
 
 
 class SwitchGroup(VersionButton):

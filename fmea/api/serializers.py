@@ -126,11 +126,12 @@ class JustificationSerializer(SignedAtOnceSerializer):
 # drf-spectacular takes a pydantic model too, though its annotations do not say so.
 @extend_schema_field(DrillReport)  # type: ignore[arg-type]
 class DrillReportField(serializers.JSONField):
-    pass
+    def to_representation(self, report: DrillReport) -> dict[str, Any]:
+        return report.model_dump(mode="json")
 
 
 class DrillSerializer(RecordSerializer):
-    report = DrillReportField(source="result", read_only=True, allow_null=True)
+    report = DrillReportField(read_only=True, allow_null=True)
 
     class Meta:
         model = Drill

@@ -5,7 +5,7 @@ from typing import Any
 
 from diagnostics.models import Setup
 from fmea.models import Control, FailureMode
-from monitoring.models import METHODS, Baseline, Check, Feed
+from monitoring.models import Baseline, Check, Feed, kind_of
 from registry.models import Version
 from tenure.drills.drill import METHOD_VERSION
 
@@ -35,7 +35,7 @@ def is_left_to_people(controls: list[Control]) -> bool:
 def why_undrillable(row: FailureMode, controls: list[Control]) -> str:
     """Of a row that names a fault."""
     if (fault := row.fault) is None:
-        return ""
+        return f"This release of Tenure no longer has the fault “{row.drill_fault}”." if row.drill_fault else ""
     if is_left_to_people(controls):
         return LEFT_TO_PEOPLE
     return "Choose the column that the fault strikes." if fault.kinds and not fault.column else ""
@@ -47,7 +47,7 @@ class Inputs:
 
     def of(self, row: FailureMode, controls: Iterable[Control]) -> dict[str, Any]:
         feed, setup, fault = self.feed, self.setup, row.fault
-        checks = ([each.pk, each.edition, METHODS[each.kind].method_version] for each in drilled_checks(controls))
+        checks = ([each.pk, each.edition, kind_of(each.kind).method_version] for each in drilled_checks(controls))
         return {
             "fault": fault and [fault.key, fault.column, fault.detail, float(fault.size), row.drill_within_days],
             "checks": sorted(checks),

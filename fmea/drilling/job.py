@@ -91,7 +91,7 @@ class Ground:
                 within_days=row.drill_within_days,
                 trials=drill.trials,
             )
-            return outcome | {"result": driller.run(exercise).model_dump(mode="json"), "datasets": datasets}
+            return outcome | {"result": driller.run(exercise).to_stored(), "datasets": datasets}
         except Refused as refusal:
             return outcome | {"refusal": str(refusal)}
 

@@ -108,11 +108,11 @@ def as_mode(entry: LibraryEntry) -> LibraryMode:
         causes=entry.cause.splitlines(),
         prevention=entry.prevention,
         when=entry.applies_to,
-        check=entry.check_kind,
+        check=entry.check_kind if entry.check_kind in CHECKS else "",
         manual=entry.watched,
         every_days=entry.every_days,
         reaction=entry.reaction,
-        fault=entry.drill_fault,
+        fault=entry.drill_fault if entry.drill_fault in FAULTS else "",
         size=entry.drill_size,
         own=entry.pk,
     )

@@ -47,4 +47,4 @@ class Drill(Governed):
 
     @cached_property
     def report(self) -> DrillReport | None:
-        return DrillReport.model_validate(self.result) if self.result else None
+        return DrillReport.from_stored(self.result) if self.result else None

@@ -211,7 +211,9 @@ class FailureMode(Governed):
         return reverse("fmea:row", args=[self.pk])
 
     def clean(self) -> None:
-        check_fault(self.drill_fault, self.drill_size)
+        # A fault that this release no longer has may stay on its row, and on that row's copies.
+        if self.fault or not FailureMode.objects.filter(key=self.key, drill_fault=self.drill_fault).exists():
+            check_fault(self.drill_fault, self.drill_size)
 
     @property
     def frozen(self) -> bool:

@@ -58,10 +58,10 @@ def add_suggested_control(actor: Actor, row: FailureMode) -> Control:
                 return control
         values: dict[str, Any] = {"watched": suggestion.name, "every_days": suggestion.every_days}
         if method := suggestion.check:
-            recipe = checked_recipe(method.key, method.model_dump(), default_period(feed))
+            recipe = checked_recipe(method.key, method.to_stored(), default_period(feed))
             values = placed(recipe, Check.enabled_for(row.version))
             if values["planned"] and feed and can(actor, "edit", row):
-                values = {"by_check": add_check(actor, row.version, method.key, recipe["parameters"])}
+                values = {"by_check": add_check(actor, row.version, method.key, method.model_dump())}
         return write.add(Control(failure_mode=row, owner=row.subject.owner, reaction=suggestion.reaction, **values))
 
 
@@ -70,7 +70,8 @@ def set_up_planned_check(actor: Actor, control: Control) -> Control:
         if not (recipe := control.planned):
             raise ValidationError("This control has no check that waits to be set up.")
         check = placed(recipe, Check.enabled_for(control.version))["by_check"]
-        check = check or add_check(actor, control.version, recipe["kind"], recipe["parameters"], recipe["period"])
+        parameters = Check(**recipe).present_parameters
+        check = check or add_check(actor, control.version, recipe["kind"], parameters, recipe["period"])
         return change_control(actor, control, {"by_check": check})
 
 
@@ -110,5 +111,7 @@ def placed(recipe: Mapping[str, Any], checks: Iterable[Check]) -> dict[str, Any]
 def checked_recipe(kind: Any, parameters: Any, period: Any) -> dict[str, Any]:
     if not isinstance(kind, str) or kind not in METHODS or period not in Check.Period.values:
         raise ValidationError("Tenure has no such kind of check, or no such period.")
-    method = configured(METHODS[kind], parameters)
-    return {"name": method.name[:300], "kind": kind, "parameters": method.model_dump(mode="json"), "period": period}
+    if not isinstance(parameters, dict):
+        raise ValidationError("A check’s parameters must be given by name.")
+    method = configured(METHODS[kind], METHODS[kind].upgraded(parameters))
+    return {"name": method.name[:300], "kind": kind, "parameters": method.to_stored(), "period": period}

@@ -4,7 +4,7 @@ from fmea.drilling.inputs import why_undrillable
 from fmea.library import USUAL_REACTION
 from fmea.models import Control, Drill, FailureMode, Worksheet
 from fmea.standing import standing_of_row
-from monitoring.models import Baseline, Check, Feed
+from monitoring.models import Baseline, Check, Feed, kind_of
 from monitoring.services.checks import add_check, change_check
 from registry.models import Version
 from tenure.drills.series import TRIALS
@@ -48,10 +48,11 @@ def apply_remedy(actor: Actor, row: FailureMode, trials: int = TRIALS) -> Drill:
         drill = standing_of_row(row).drill
         if drill is None or drill.stale or (remedy := drill.report.remedy) is None:
             raise ValidationError("This row has no remedy from a current drill. Drill it first.")
+        parameters = kind_of(remedy.kind).upgraded(remedy.parameters)
         check = Check.objects.filter(pk=remedy.check or 0).first()
         if check and remedy.step == "change":
             reason = f"A drill showed that it missed this fault: {drill.report.fault}."
-            change_check(actor, check, {"parameters": remedy.parameters}, reason=reason)
+            change_check(actor, check, {"parameters": parameters}, reason=reason)
             return request_drill(actor, row, trials)
         drafted = draft_of(actor, row.version).rows().filter(key=row.key).first()
         if drafted is None:
@@ -59,8 +60,8 @@ def apply_remedy(actor: Actor, row: FailureMode, trials: int = TRIALS) -> Drill:
         like = Control.objects.filter(failure_mode=drafted, removed=False).first()
         agreed = {"reaction": like.reaction, "owner": like.owner} if like else {"reaction": USUAL_REACTION}
         same = Check.objects.filter(version=row.version, enabled=True, kind=remedy.kind, period=remedy.period)
-        check = check or next((each for each in same if each.parameters == remedy.parameters), None)
-        check = check or add_check(actor, row.version, remedy.kind, remedy.parameters, remedy.period)
+        check = check or next((each for each in same if each.present_parameters == parameters), None)
+        check = check or add_check(actor, row.version, remedy.kind, parameters, remedy.period)
         if not Control.objects.filter(failure_mode=drafted, by_check=check, removed=False).exists():
             add_control(actor, {"failure_mode": drafted, "by_check": check, **agreed})
         return request_drill(actor, drafted, trials)

@@ -1,12 +1,12 @@
 from typing import Any
 
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run, Source
 from registry.api.fields import OneVersionSerializer, VersionField
 from registry.models import Health, Stage, Version
+from tenure.stored import Stored
 from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField, VisibleRecordField
 
 
@@ -26,6 +26,18 @@ class JsonTextField(serializers.JSONField):
         if not isinstance(value, dict):
             raise serializers.ValidationError("Give one JSON object.")
         return value
+
+
+class PresentField(serializers.DictField):
+    """Stored JSON in today's shape, as the record's attribute of this name gives it."""
+
+    def __init__(self, attribute: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.attribute = attribute
+
+    def get_attribute(self, record: Any) -> Any:
+        value = getattr(record, self.attribute)
+        return value.model_dump(mode="json") if isinstance(value, Stored) else value
 
 
 class RolesSerializer(serializers.Serializer):
@@ -126,6 +138,7 @@ class PlaceSerializer(serializers.Serializer):
 
 class FeedSerializer(RecordSerializer):
     version = VersionField(read_only=True)
+    layout = PresentField("schema", read_only=True)
 
     class Meta:
         model = Feed
@@ -145,7 +158,9 @@ class SourceSerializer(RecordSerializer):
 class CheckSerializer(RecordSerializer):
     version = VersionField()
     kind = serializers.ChoiceField(list(METHODS))
-    parameters = serializers.DictField(required=False, help_text="See check-kinds/. Those left out keep their values.")
+    parameters = PresentField(
+        "present_parameters", required=False, help_text="See check-kinds/. Those left out keep their values."
+    )
     period = serializers.ChoiceField(Check.Period.choices, required=False)
     health = serializers.ChoiceField(Health.choices, source="health_now", read_only=True)
     reason = serializers.CharField(write_only=True, required=False, help_text="Why it is changed.")
@@ -173,6 +188,7 @@ class RunSerializer(RecordSerializer):
     version = VersionField(read_only=True)
     check = serializers.IntegerField(source="of_check_id", read_only=True)
     kind = serializers.CharField(source="of_check.kind", read_only=True)
+    headline = PresentField("headline_metric", read_only=True, allow_null=True)
 
     class Meta:
         model = Run
@@ -181,14 +197,11 @@ class RunSerializer(RecordSerializer):
 
 
 class RunDetailSerializer(RunSerializer):
-    result = serializers.SerializerMethodField()
+    parameters = PresentField("present_parameters", read_only=True)
+    result = PresentField("result", read_only=True)
 
     class Meta(RunSerializer.Meta):
         fields = [*RunSerializer.Meta.fields, "parameters", "method_version", "inputs", "result"]
-
-    @extend_schema_field(OpenApiTypes.OBJECT)
-    def get_result(self, run: Run) -> dict[str, Any]:
-        return run.result.model_dump(mode="json")
 
 
 class StandingFilters(OneVersionSerializer):

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.db.models import Q
 from django.utils import timezone
 
-from monitoring.models import Baseline, Check, Dataset, Feed, Run
+from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run
 from monitoring.services.health import refresh_health
 from monitoring.services.runs import draft_run, make_current, record_run, report_repeated_error
 from monitoring.tables import match_new_datasets, table_of
-from registry.models import Stage
+from registry.models import Health, Stage
 from tenure.checks import base
 from tenure.errors import Refused
 from tenure.results import Result
@@ -27,6 +28,9 @@ from .windows import Windows
 LONGEST_SLEEP = timedelta(days=1)
 RETRY_ERROR_AFTER = timedelta(minutes=10)
 GAVE_UP = "The worker was lost or failed each time that it tried. The server’s log has the cause."
+# The period keys of errors that belong to no period.
+UNFINISHED = "unfinished"
+UNRUNNABLE = "unrunnable"
 
 
 class Overtaken(Exception):
@@ -37,7 +41,9 @@ class RunCheck(JobKind):
     name = "check"
 
     def due(self, now: datetime) -> Iterable[Due]:
-        checks = Check.objects.filter(due_at__lte=now, enabled=True).exclude(version__stage=Stage.RETIRED)
+        newly_discontinued = ~Q(kind__in=METHODS) & ~Q(health=Health.ERROR)
+        checks = Check.objects.filter(Q(due_at__lte=now) | newly_discontinued, enabled=True)
+        checks = checks.exclude(version__stage=Stage.RETIRED)
         return [Due(pk, due_at.isoformat()) for pk, due_at in checks.values_list("pk", "due_at")]
 
     def scheduled(self, due: Due, now: datetime) -> None:
@@ -45,6 +51,10 @@ class RunCheck(JobKind):
 
     def run(self, target: int, lease: Lease) -> None:
         check, began = Check.objects.select_related("version__model").get(pk=target), timezone.now()
+        if check.unrunnable:
+            with lease.writing() as write:
+                _report_unrunnable(write, check)
+            return
         feed, baseline = Feed.of(check.version), Baseline.of(check.version)
         plan = Plan([], waiting_for="No value has been typed in yet." if check.is_typed_in else "It needs a reference.")
         try:
@@ -68,13 +78,31 @@ class RunCheck(JobKind):
 
     def give_up(self, write: Write, target: int) -> None:
         check = Check.objects.get(pk=target)
-        result = Result(check=check.kind, title=check.name, verdict="error", summary=GAVE_UP)
-        run = record_run(write, draft_run(check, result, "unfinished", "Unfinished", timezone.now()))
-        report_repeated_error(write, run)
-        refresh_health(write, check)
+        _record_error(write, check, GAVE_UP, UNFINISHED, "Unfinished")
         if _erred_once(check):
             retry = timezone.now() + RETRY_ERROR_AFTER
             Check.objects.filter(pk=target, due_at__gt=retry).update(due_at=retry)
+
+
+def _report_unrunnable(write: Write, check: Check) -> None:
+    """Once, as a result of its own, so that the ledger has the day from which the check watched nothing."""
+    check.refresh_from_db()
+    if not check.is_running:
+        return
+    Check.objects.filter(pk=check.pk).update(waiting_for="")
+    if check.current_runs().filter(period_key=UNRUNNABLE).exists():
+        refresh_health(write, check)
+    else:
+        _record_error(write, check, check.unrunnable, UNRUNNABLE, "Not run")
+
+
+def _record_error(write: Write, check: Check, cause: str, period_key: str, label: str) -> None:
+    """Of no period, and placed after them all."""
+    result = Result(check=check.kind, title=check.name, verdict="error", summary=cause)
+    starts_at = max([timezone.now(), *check.current_runs().values_list("starts_at", flat=True)[:1]])
+    run = record_run(write, draft_run(check, result, period_key, label, starts_at))
+    report_repeated_error(write, run)
+    refresh_health(write, check)
 
 
 def _erred_once(check: Check) -> bool:

@@ -3,8 +3,9 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from monitoring.models import METHODS, Check
+from monitoring.models import Check, kind_of
 from tenure.checks.typed_metric import TypedMetric
+from tenure.methods import Discontinued
 from tenure.schema import Schema
 from tenure_core.forms import DateInput, change_reason
 
@@ -16,13 +17,13 @@ class CheckForm(ParametersForm):
 
     def __init__(self, *args: Any, kind: str, schema: Schema | None, period: str, check: Check | None = None) -> None:
         super().__init__(*args)
-        saved = check.parameters | {"revision": check.revision, "enabled": check.enabled} if check else {}
-        self.add_parameters(METHODS[kind], schema, {"period": period} | saved)
+        saved = check.present_parameters | {"revision": check.revision, "enabled": check.enabled} if check else {}
+        self.add_parameters(kind_of(kind), schema, {"period": period} | saved)
         if "threshold" in self.names:
             # It is the version's own, and is set under Data.
             self.names.remove("threshold")
             del self.fields["threshold"]
-        if METHODS[kind] is TypedMetric or schema is None or schema.named("time") is None:
+        if kind_of(kind) in (TypedMetric, Discontinued) or schema is None or schema.named("time") is None:
             self.fields["period"].widget = forms.HiddenInput()
         if check:
             self.fields["enabled"] = forms.BooleanField(

@@ -13,7 +13,7 @@ class Lines(LongText):
     """A list, one item to a line."""
 
     def prepare_value(self, value: Any) -> str:
-        return "\n".join(value) if isinstance(value, list | tuple) else value
+        return "\n".join(map(str, value)) if isinstance(value, list | tuple) else value
 
     def clean(self, value: Any) -> list[str]:
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]

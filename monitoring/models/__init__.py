@@ -1,4 +1,4 @@
-from .checks import JUDGED, METHODS, Check, Run
+from .checks import JUDGED, METHODS, Check, Run, kind_of
 from .data import Baseline, Dataset, Feed, Match, Source
 from .retention import Retention
 
@@ -13,4 +13,5 @@ __all__ = [
     "Retention",
     "Run",
     "Source",
+    "kind_of",
 ]

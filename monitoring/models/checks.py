@@ -1,5 +1,6 @@
 from functools import cached_property
 from itertools import takewhile
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -9,7 +10,8 @@ from django.utils import timezone
 from registry.models import HasHealth, Health, Version
 from tenure.checks.catalogue import CHECKS
 from tenure.checks.typed_metric import TypedMetric
-from tenure.methods import Method
+from tenure.errors import Refused
+from tenure.methods import Discontinued, Method
 from tenure.results import WORST_FIRST, Metric, Result
 from tenure_core import files
 from tenure_core.models import Governed, StoredFileField, User
@@ -18,6 +20,11 @@ from .data import Baseline, Dataset
 
 METHODS: dict[str, type[Method]] = {**CHECKS, TypedMetric.key: TypedMetric}
 JUDGED = ("pass", "warn", "fail")
+
+
+def kind_of(key: str) -> type[Method]:
+    """For a key that is on record, which may be of a kind that this release no longer has."""
+    return METHODS.get(key, Discontinued)
 
 
 class Check(HasHealth):
@@ -35,6 +42,7 @@ class Check(HasHealth):
     # A key of METHODS. It has no choices here, so that a new kind of check needs no migration.
     kind = models.CharField(max_length=40)
     name = models.CharField(max_length=300)
+    # As they were stored, perhaps by an earlier release. Read them through `method` or `present_parameters`.
     parameters = models.JSONField(default=dict, blank=True)
     period = models.CharField("judges", max_length=10, choices=Period)
     # Rises when the parameters or the period change, so that a run says which settings it had.
@@ -63,7 +71,29 @@ class Check(HasHealth):
 
     @property
     def method(self) -> Method:
-        return METHODS[self.kind].model_validate(self.parameters)
+        return kind_of(self.kind).from_stored(self.parameters)
+
+    @property
+    def present_parameters(self) -> dict[str, Any]:
+        return kind_of(self.kind).upgraded(self.parameters)
+
+    @property
+    def is_discontinued(self) -> bool:
+        return self.kind not in METHODS
+
+    @property
+    def unrunnable(self) -> str:
+        """Why this release cannot run it, whatever the data."""
+        try:
+            kind_of(self.kind).upgraded(self.parameters)
+        except Refused as refusal:
+            return str(refusal)
+        return f"{Discontinued.purpose} Switch the check off, and add another." if self.is_discontinued else ""
+
+    @property
+    def health_now(self) -> Health:
+        """Its last pass must not stand until the scheduler has found that it cannot run."""
+        return Health.ERROR if self.unrunnable else super().health_now
 
     @property
     def is_running(self) -> bool:
@@ -75,11 +105,16 @@ class Check(HasHealth):
 
     @property
     def frequency(self) -> str:
-        return f"Every {self.parameters['every_days']} days" if self.is_typed_in else self.get_period_display()
+        return f"Every {self.every_days} days" if self.is_typed_in else self.get_period_display()
+
+    @property
+    def every_days(self) -> int:
+        """Of a typed-in metric."""
+        return TypedMetric.from_stored(self.parameters).every_days
 
     @property
     def settings(self) -> list[tuple[str, str]]:
-        return METHODS[self.kind].labelled(self.parameters)
+        return kind_of(self.kind).labelled(self.present_parameters)
 
     @property
     def alarm_source(self) -> str:
@@ -174,15 +209,19 @@ class Run(Governed):
 
     @cached_property
     def result(self) -> Result:
-        return Result.model_validate_json(files.path(self.result_file).read_bytes())
+        return Result.from_stored(files.path(self.result_file).read_bytes())
 
     @property
     def headline_metric(self) -> Metric | None:
-        return Metric.model_validate(self.headline) if self.headline else None
+        return Metric.from_stored(self.headline) if self.headline else None
+
+    @property
+    def present_parameters(self) -> dict[str, Any]:
+        return kind_of(self.of_check.kind).upgraded(self.parameters)
 
     @property
     def settings(self) -> list[tuple[str, str]]:
-        return METHODS[self.of_check.kind].labelled(self.parameters)
+        return kind_of(self.of_check.kind).labelled(self.present_parameters)
 
     def used(self, dataset_id: int) -> bool:
         return any(each["id"] == dataset_id for each in self.inputs.get("datasets", []))

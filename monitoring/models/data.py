@@ -68,7 +68,7 @@ class Feed(Governed):
 
     @property
     def schema(self) -> Schema:
-        return Schema.model_validate(self.layout)
+        return Schema.from_stored(self.layout)
 
     @property
     def caveat(self) -> str:

@@ -48,9 +48,11 @@ def change_check(
         version.refuse_if_retired()
         _refuse_another_threshold(changes.get("parameters", {}), feed)
         period, enabled = changes.get("period", check.period), changes.get("enabled", check.enabled)
-        parameters = check.parameters | changes.pop("parameters", {})
+        parameters = check.present_parameters | changes.pop("parameters", {})
         # A check that no longer suits the data can still be switched off.
-        if enabled or (parameters, period) != (check.parameters, check.period):
+        if enabled or (parameters, period) != (check.present_parameters, check.period):
+            if check.unrunnable:
+                raise ValidationError(check.unrunnable)
             changes |= _new_edition(check, _usable_method(check.kind, parameters, period, feed), period)
         if "edition" in changes or not enabled:
             require_may_change(actor, version, stake_in_check(check))
@@ -66,8 +68,10 @@ def fit_checks_to(write: Write, feed: Feed) -> None:
     """After its columns or threshold changed. A check that no longer suits the columns is switched off."""
     has_times = feed.schema.named("time") is not None
     for check in Check.enabled_for(feed.version):
+        if check.unrunnable:
+            continue
         try:
-            method = _method_for(feed, check.kind, check.parameters)
+            method = _method_for(feed, check.kind, check.present_parameters)
         except ValidationError:
             raise ValidationError(f"“{check}” has a limit that needs a decision threshold. Remove it first.") from None
         if not isinstance(method, base.Check):
@@ -103,9 +107,9 @@ def taken_over(feed: Feed) -> Iterator[tuple[Method, str]]:
     for check in Check.enabled_for(before.version):
         was_default = check.period == default_period(before) or feed.schema.named("time") is None
         period = default_period(feed) if was_default else check.period
-        # One that does not suit the new columns is left behind.
+        # One that does not suit the new columns, or is discontinued, is left behind.
         with suppress(ValidationError):
-            yield _usable_method(check.kind, check.parameters, period, feed), period
+            yield _usable_method(check.kind, check.present_parameters, period, feed), period
 
 
 def default_period(feed: Feed | None) -> str:
@@ -116,7 +120,7 @@ def default_period(feed: Feed | None) -> str:
 
 
 def _add(write: Write, version: Version, method: Method, period: str) -> Check:
-    parameters = method.model_dump(mode="json")
+    parameters = method.to_stored()
     check = write.add(
         Check(version=version, kind=method.key, name=method.name[:300], parameters=parameters, period=period)
     )
@@ -126,9 +130,9 @@ def _add(write: Write, version: Version, method: Method, period: str) -> Check:
 
 def _new_edition(check: Check, method: Method, period: str) -> dict[str, Any]:
     """The changes to make, which are none if it already has these settings."""
-    parameters = method.model_dump(mode="json")
-    if (parameters, period) == (check.parameters, check.period):
+    if (method.model_dump(mode="json"), period) == (check.present_parameters, check.period):
         return {}
+    parameters = method.to_stored()
     return {"parameters": parameters, "period": period, "name": method.name[:300], "edition": check.edition + 1}
 
 

@@ -60,7 +60,7 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
             version.refuse_if_retired()
             for old in in_use:
                 record_withdrawal(write, old, f"It was read again with other columns. {reason}")
-            layout = {"layout": schema.model_dump(mode="json")}
+            layout = {"layout": schema.to_stored()}
             feed = write.change(Feed.objects.get(version=version), layout, reason=reason)
             for old, new in afresh.items():
                 for name in KEPT_FIELDS:

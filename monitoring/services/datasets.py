@@ -182,7 +182,7 @@ def save_reference(
         require_may_change(actor, version)
         if is_replacement := columns_are_settled(version):
             _refuse_if_columns_changed(version, schema)
-        declared = {"layout": schema.model_dump(mode="json"), **typed_in(Feed, feed_values)}
+        declared = {"layout": schema.to_stored(), **typed_in(Feed, feed_values)}
         if feed := Feed.of(version):
             revise_feed(write, feed, declared)
         else:

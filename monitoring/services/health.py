@@ -54,7 +54,7 @@ def days_until_stale(interval: int) -> float:
 
 def _last_heard_and_expiry(check: Check, latest: Run | None) -> tuple[datetime | None, datetime]:
     if check.is_typed_in:
-        days, last_heard = check.parameters["every_days"], latest.starts_at if latest else None
+        days, last_heard = check.every_days, latest.starts_at if latest else None
     else:
         days = Feed.objects.get(version=check.version).batch_days
         batches = Dataset.not_withdrawn(check.version).filter(kind=Dataset.Kind.BATCH)

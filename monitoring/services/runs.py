@@ -7,7 +7,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from monitoring.models import METHODS, Check, Run
+from monitoring.models import Check, Run, kind_of
 from registry.services.findings import Alarm, open_finding_from, raise_alarm
 from registry.services.retraining import watch_result
 from tenure.checks.typed_metric import TypedMetric
@@ -27,7 +27,7 @@ def draft_run(check: Check, result: Result, period_key: str, label: str, starts_
         of_check_id=check.pk,
         edition=check.edition,
         parameters=check.parameters,
-        method_version=METHODS[check.kind].method_version,
+        method_version=kind_of(check.kind).method_version,
         period_key=period_key,
         period_label=label,
         starts_at=starts_at,
@@ -35,8 +35,8 @@ def draft_run(check: Check, result: Result, period_key: str, label: str, starts_
         summary=result.summary,
         rows_read=result.rows_read,
         rows_used=result.rows_used,
-        headline=headline.model_dump() if headline else None,
-        result_file=files.store_bytes(result.model_dump_json().encode()),
+        headline=headline.to_stored() if headline else None,
+        result_file=files.store_bytes(result.to_stored_json()),
         **fields,
     )
 

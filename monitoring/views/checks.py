@@ -6,7 +6,7 @@ from django.urls import reverse
 from monitoring import reports
 from monitoring.forms.checks import CheckForm, ValueForm
 from monitoring.hooks import checks_with_latest_run
-from monitoring.models import METHODS, Baseline, Check, Feed, Run
+from monitoring.models import METHODS, Baseline, Check, Feed, Run, kind_of
 from monitoring.services import checks, runs
 from monitoring.services.oversight import stake_in_check
 from monitoring.standing import checks_are_working
@@ -64,9 +64,10 @@ class CheckFormPage(VersionFormPage):
     def load(self, **kwargs: Any) -> None:
         super().load(**kwargs)
         self.kind = self.record.kind if self.record else kwargs["kind"]
-        if self.kind not in METHODS:
+        if self.kind not in METHODS and self.record is None:
             raise Http404
-        self.title, self.intro = METHODS[self.kind].title, METHODS[self.kind].purpose
+        kind = kind_of(self.kind)
+        self.title, self.intro = kind.title, kind.purpose
 
     def form_options(self) -> dict[str, Any]:
         feed = Feed.of(self.version)
@@ -114,7 +115,7 @@ class ShowCheck(VersionFormPage):
         return {
             "title": check.name,
             "can_change": may_change(self),
-            "purpose": METHODS[check.kind].purpose,
+            "purpose": kind_of(check.kind).purpose,
             "trend": reports.trend_chart(check),
             "runs": self.paged(check.runs.all() if everything else check.current_runs()),
             "everything": everything,

@@ -72,7 +72,7 @@ def upload_report(version: "ModelVersion", report: SuiteReport, model: Any, data
     supplied = SuppliedReport.of(report, "" if model is None else architecture(model), environment(model))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "diagnostics.json"
-        path.write_text(supplied.model_dump_json(), encoding="utf-8")
+        path.write_bytes(supplied.to_stored_json())
         return version.client.upload("assessments/supply", path, repeatable=True, version=version.name, dataset=dataset)
 
 

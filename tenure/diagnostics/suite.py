@@ -95,7 +95,7 @@ def run_suite(
         **{name: getattr(study, name) for name in ("split", "threshold", "seed", "earlier_uses")},
         bands=list(study.bands),
         answers=dict(study.answers),
-        parameters={each.key: each.model_dump(mode="json") for each in chosen},
+        parameters={each.key: each.to_stored() for each in chosen},
         method_versions={each.key: each.method_version for each in chosen},
     )
     return SuiteReport(verdict, study.table.rows, results, notes, not_run, conditions)

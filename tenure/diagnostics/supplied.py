@@ -35,6 +35,7 @@ class Conditions(Part):
     seed: int = 0
     earlier_uses: int = 0
     answers: dict[Line, Annotated[str, StringConstraints(max_length=5_000)]] = Field(default={}, max_length=2_000)
+    # By the diagnostic's key, each as `to_stored` gives it.
     parameters: dict[Key, Annotated[dict[Line, Parameter], Field(max_length=50)]] = Field(default={}, max_length=100)
     method_versions: dict[Key, int] = Field(default={}, max_length=100)
 
@@ -73,7 +74,7 @@ class SuppliedReport(Part):
         if len(content) > MOST_BYTES:
             raise Refused(f"The report is larger than {size_in_words(MOST_BYTES)}, the limit.")
         try:
-            report = cls.model_validate_json(content)
+            report = cls.from_stored(content)
         except ValidationError as error:
             fault = error.errors()[0]
             place = one_line(".".join(map(str, fault["loc"])))[:200] or "The file"

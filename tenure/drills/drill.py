@@ -145,7 +145,7 @@ class Driller:
                     text=text,
                     check=watch.check,
                     kind=watch.method.key,
-                    parameters=watch.method.model_dump(mode="json"),
+                    parameters=watch.method.to_stored(),
                     period=watch.period,
                     detection=detection,
                     false_alarms=false_alarms,

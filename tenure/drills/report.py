@@ -30,6 +30,7 @@ class Remedy(Part):
     text: str
     check: int | None
     kind: str
+    # As `to_stored` gives them.
     parameters: dict[str, Any]
     period: str
     detection: Rate

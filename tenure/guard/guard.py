@@ -75,14 +75,14 @@ class Guard:
         try:
             if isinstance(content, bytes):
                 content = content.decode(json.detect_encoding(content))
-            return Guard(Spec.model_validate_json(content))
+            return Guard(Spec.from_stored(content))
         except (pydantic.ValidationError, UnicodeError) as error:
             fault = first_fault(error) if isinstance(error, pydantic.ValidationError) else "It is not text."
             raise Refused(f"{name} is not a guard that Guard.save wrote. {fault}") from None
 
     def to_json(self) -> str:
         """The same guard always gives the same text."""
-        return self.spec.model_dump_json()
+        return self.spec.to_stored_json().decode()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         Path(path).write_bytes(self.to_json().encode())

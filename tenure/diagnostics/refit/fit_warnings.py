@@ -25,6 +25,7 @@ class FitWarnings(RefitDiagnostic):
     key: ClassVar[str] = "fit_warnings"
     title: ClassVar[str] = "Warnings while fitting"
     purpose: ClassVar[str] = "Whether fitting the pipeline raises warnings that nobody has explained."
+    method_version: ClassVar[int] = 2
 
     most_rows: int = rows_bound(50_000)
 
@@ -48,8 +49,8 @@ class FitWarnings(RefitDiagnostic):
             for key, text in texts.items()
             if not answers[key]
         ]
-        rows: list[Row] = [[text, counts[key], answers[key] or None] for key, text in texts.items()]
-        table = Listing(title="Warnings", headers=["Warning", "Fits that raised it", "Explanation"], rows=rows)
+        rows: list[Row] = [[text, counts[key], "Yes" if answers[key] else "No"] for key, text in texts.items()]
+        table = Listing(title="Warnings", headers=["Warning", "Fits that raised it", "Explained"], rows=rows)
         bars = {"No warning": sum(not raised for raised in fits)}
         bars |= {
             f"{number}: {text.partition(':')[0]}": counts[key] for number, (key, text) in enumerate(texts.items(), 1)

@@ -184,7 +184,7 @@ def test_a_warning_while_fitting_warns_until_it_is_explained():
     assert refit.FitWarnings().evaluate(replace(other, answers={question.key: " "})).verdict == "warn"
     explained = refit.FitWarnings().evaluate(replace(other, answers={question.key: "Stopped early on purpose."}))
     assert explained.verdict == "pass"
-    assert explained.tables[0].rows[0][2] == "Stopped early on purpose."
+    assert explained.tables[0].rows[0][2] == "Yes" and "on purpose" not in explained.model_dump_json()
 
 
 def indiscreet(inputs):
