@@ -1,11 +1,14 @@
 import secrets
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 from django.utils.text import slugify
 
+from tenure_core.errors import Difference
 from tenure_core.forms import DateInput, LongText, RecordForm, change_reason, ticks
+from tenure_core.merging import Digests, merge_lists
 
 from .checklists import FROM_TIER, MOST_QUESTIONS, Checklist
 from .datafiles import MOST_MB
@@ -53,14 +56,29 @@ class ChecklistForm(forms.Form):
         super().__init__(data, initial=checklist.model_dump() | {"revision": checklist.edition})
         self.fields["reason"].help_text = "It is kept in the ledger."
         self.blank_row = QuestionForm(prefix="__row__")
+        self.questions = {
+            question.id: question.model_dump() | {"phase": phase.title}
+            for phase, question in checklist.asked_of("high")
+        }
         if data is None:
             self.rows = [
-                QuestionForm(prefix=f"q{number}", initial=question.model_dump() | {"phase": phase.title})
-                for number, (phase, question) in enumerate(checklist.asked_of("high"))
+                QuestionForm(prefix=f"q{number}", initial=saved) for number, saved in enumerate(self.questions.values())
             ]
         else:
             prefixes = dict.fromkeys(map(slugify, data.getlist("row")[: MOST_QUESTIONS + 1]))
             self.rows = [QuestionForm(data, prefix=prefix) for prefix in prefixes]
+
+    def saved_parts(self) -> dict[str, QuestionForm]:
+        prefix = f"e{self.initial['revision']}q"
+        return {
+            key: QuestionForm(self.data, prefix=f"{prefix}{number}", initial=saved)
+            for number, (key, saved) in enumerate(self.questions.items())
+        }
+
+    def merge_parts(self, shown: Mapping[str, Digests]) -> list[Difference]:
+        mine = {row["id"].data or row.prefix: row for row in self.rows}
+        self.rows, clashes = merge_lists(mine, self.saved_parts(), shown, named_by="task")
+        return clashes
 
     def clean(self) -> None:
         if not self.rows:

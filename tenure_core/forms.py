@@ -111,8 +111,12 @@ class SignForm(forms.Form):
     password = signing_password()
 
 
+class ChangeReason(LongText):
+    explains_change = True
+
+
 def change_reason() -> LongText:
-    return LongText(label="Reason for the change", required=False, help_text="It is kept in the model’s history.")
+    return ChangeReason(label="Reason for the change", required=False, help_text="It is kept in the model’s history.")
 
 
 class ReasonForm(forms.Form):

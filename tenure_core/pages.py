@@ -19,11 +19,16 @@ from django.views.generic import TemplateView
 
 from tenure.errors import Refused
 
-from .errors import Conflict
+from . import merging, sending
+from .errors import Conflict, Difference
 from .forms import RecordForm, SigningPassword
-from .models import User
+from .models import Receipt, User
+from .receipts import in_hand, is_past_hope
 
 Crumb = tuple[str, str]
+ALREADY_DONE = "This form was already sent, so nothing is done twice."
+SENT_BEFORE = "You already sent this form, and that was saved. To add this as well, send it once more."
+MERGED = "Someone else changed this while you were editing it. Their changes and yours both stand."
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -87,6 +92,44 @@ class FormPage(Page):
     button = "Save"
     done = "Saved."
     dangerous: ClassVar[bool] = False
+    # What someone else changed too, in a record that moved on while its form was open. None if it did not move on.
+    clashes: list[Difference] | None = None
+    is_submitted = False
+    was_sent_before = False
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not (request.user.is_authenticated and request.POST.get(sending.FIELD)):
+            return super().dispatch(request, *args, **kwargs)
+        digest = sending.content_digest(request)
+        receipt, is_first = sending.receipt_for(request, signed_in(request), digest, self.may_send_other_content())
+        if not is_first:
+            return self.answer_repeat(receipt, digest, **kwargs)
+        with in_hand(receipt):
+            response = super().dispatch(request, *args, **kwargs)
+        kept = Receipt.objects.filter(pk=receipt.pk)
+        if self.is_submitted or ("Location" in response and kept.filter(has_written=True).exists()):
+            kept.update(address=response.get("Location") or self.back())
+        else:
+            kept.delete()
+            sending.keep_form_key(request)
+        return response
+
+    def may_send_other_content(self) -> bool:
+        """Without being asked first. An edit may, since it adds no record."""
+        return bool(self.request.POST.get("revision"))
+
+    def answer_repeat(self, receipt: Receipt, digest: str, **kwargs: Any) -> HttpResponseBase:
+        if not receipt.address:
+            if is_past_hope(receipt):
+                text = "It was cut off after it had saved. Look its record up before you start again."
+            else:
+                text = "Tenure is still working on it. Load this page again in a moment."
+            return explanation(self.request, "This form was already sent", text, 409)
+        if receipt.request_digest == digest:
+            messages.info(self.request, ALREADY_DONE)
+            return redirect(receipt.address)
+        self.was_sent_before = True
+        return super().dispatch(self.request, **kwargs)
 
     def form_options(self) -> dict[str, Any]:
         return {}
@@ -107,6 +150,8 @@ class FormPage(Page):
         for field in form.fields.values():
             if isinstance(field, SigningPassword) and self.user.single_sign_on:
                 field.leave_to(settings.TENURE_OIDC["name"])
+        if form.is_bound and merging.is_outdated(form):
+            self.clashes = merging.merge(form)
         return form
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -114,29 +159,38 @@ class FormPage(Page):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = self.make_form(request.POST.copy(), request.FILES)
-        if not form.is_valid():
+        if self.was_sent_before:
+            form.add_error(None, SENT_BEFORE)
+        if not form.is_valid() or self.clashes:
             return self.show(form)
         try:
             destination = self.submit(form)
         except Conflict as conflict:
-            # Having seen both texts, the person may save again.
-            cast(dict[str, Any], form.data)["revision"] = conflict.revision
+            # The record moved on in this very moment. The next try is merged with that.
             return self.show(form, conflict.differences)
         except (ValidationError, Refused) as error:
             show_refusal(form, error)
             return self.show(form)
+        self.is_submitted = True
         if self.done:
             messages.success(request, self.done)
+        if self.clashes is not None:
+            messages.info(request, MERGED)
         return destination if isinstance(destination, HttpResponse) else redirect(destination)
 
     def show(self, form: forms.Form, differences: Iterable[Any] = ()) -> HttpResponse:
-        return self.render_to_response(self.get_context_data(form=form, differences=differences, page=self))
+        context = {"differences": self.clashes or differences, "shown_digests": merging.shown_by(form)}
+        return self.render_to_response(self.get_context_data(form=form, page=self, **context))
 
 
 class ButtonPage(FormPage):
     """What a single button does. It has no page of its own, and reports a refusal on the page it came from."""
 
     http_method_names = ["post"]
+
+    def may_send_other_content(self) -> bool:
+        # Other content means another button.
+        return True
 
     def show(self, form: forms.Form, differences: Iterable[Any] = ()) -> HttpResponse:
         for errors in form.errors.values():

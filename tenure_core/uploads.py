@@ -7,6 +7,8 @@ from typing import Any
 
 from django.http import Http404, HttpRequest
 
+from tenure.errors import Refused
+
 from .stores import draft_of, file_store
 
 HELD = "held"
@@ -34,11 +36,17 @@ def hold(request: HttpRequest, upload: Upload) -> str:
 
 def held(request: HttpRequest, ticket: str) -> Upload:
     name = request.session.get(f"upload:{ticket}")
-    if name is None or not file_store().exists(f"{HELD}/{ticket}"):
+    if name is None:
         raise Http404
+    if not name:
+        raise Refused("This file is already taken in. Go forward again to see what became of it.")
+    if not file_store().exists(f"{HELD}/{ticket}"):
+        raise Refused("This file waited too long and was removed. Upload it again.")
     return Upload(file_store().path(f"{HELD}/{ticket}"), name)
 
 
 def release(request: HttpRequest, ticket: str) -> None:
-    if request.session.pop(f"upload:{ticket}", None) is not None:
+    if request.session.get(f"upload:{ticket}"):
+        # The ticket is remembered, for someone who comes back to its page.
+        request.session[f"upload:{ticket}"] = ""
         file_store().delete(f"{HELD}/{ticket}")

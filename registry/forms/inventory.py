@@ -119,6 +119,10 @@ class TierForm(forms.Form):
         }
 
 
+class ModelTierForm(TierForm):
+    revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+
 class Suggesting(forms.TextInput):
     def __init__(self, suggestions: list[str]) -> None:
         super().__init__({"list": "suggestions", "autocomplete": "off"})

@@ -7,7 +7,7 @@ from django.contrib import messages
 from registry import facts, tiering
 from registry.dependencies import HIDDEN, graph_of
 from registry.drawing import BOX_HEIGHT, BOX_WIDTH, draw
-from registry.forms.inventory import DependencyForm, ListedUserForm, TierForm
+from registry.forms.inventory import DependencyForm, ListedUserForm, ModelTierForm
 from registry.models import CustomField, Dependency, ListedUser
 from registry.pages import VersionButton, VersionFormPage, VersionPage
 from registry.services import policies, relations
@@ -49,18 +49,19 @@ class RateModel(VersionFormPage):
     intro = f"The tier decides how often the model is reviewed, and what it needs before going live. {tiering.RULE}"
     tab = TAB
     action = "comment"
-    form_class = TierForm
+    form_class = ModelTierForm
     done = ""
 
     def form_options(self) -> dict[str, Any]:
         model = self.model
         overridden = {"override": model.tier, "reason": model.tier_reason} if model.tier_reason else {}
-        return {"initial": model.tier_answers | overridden if model.tier_answers else {}}
+        rating = model.tier_answers | overridden if model.tier_answers else {}
+        return {"initial": rating | {"revision": model.revision}}
 
     def context(self) -> dict[str, Any]:
         return {"tiers": tiering.tiers_by_harm_and_total()}
 
-    def submit(self, form: TierForm) -> Any:
+    def submit(self, form: ModelTierForm) -> Any:
         policies.rate_model(self.user, self.model, **form.rating)
         messages.success(self.request, f"The model’s risk is rated {self.model.tier}.")
         return self.back()

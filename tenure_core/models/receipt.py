@@ -8,7 +8,7 @@ from tenure_core.errors import InProgress
 
 
 class Receipt(models.Model):
-    """Which record an API request made, kept under the request's idempotency key."""
+    """Which record an API request made, or where a form led, kept under the request's key."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     key = models.CharField(max_length=200)
@@ -16,6 +16,7 @@ class Receipt(models.Model):
     # Empty while the request is being worked on.
     record_type = models.CharField(max_length=100, blank=True)
     record_id = models.BigIntegerField(null=True)
+    address = models.TextField(blank=True)
     has_written = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 

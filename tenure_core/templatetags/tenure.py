@@ -1,9 +1,11 @@
 from typing import Any
 
 from django import template
+from django.template.defaulttags import CsrfTokenNode
 from django.utils.html import format_html
 
 from tenure import formats
+from tenure_core import sending
 
 register = template.Library()
 
@@ -69,9 +71,17 @@ def icon(name: str) -> str:
     return format_html('<span class="material-symbols-outlined" aria-hidden="true" data-icon="{}"></span>', name)
 
 
+@register.simple_tag(takes_context=True)
+def form_tokens(context: Any) -> str:
+    """What every form that a `FormPage` takes must carry."""
+    key = sending.form_key(context["request"])
+    field = format_html('<input type="hidden" name="{}" value="{}">', sending.FIELD, key)
+    return CsrfTokenNode().render(context) + field
+
+
 @register.inclusion_tag("tenure_core/button.html", takes_context=True)
 def post_button(context: Any, label: str, address: str, style: str = "") -> dict[str, Any]:
-    return {"label": label, "address": address, "style": style, "csrf_token": context.get("csrf_token")}
+    return {"label": label, "address": address, "style": style, "request": context["request"]}
 
 
 @register.inclusion_tag("tenure_core/pager.html", takes_context=True)

@@ -10,6 +10,16 @@ addEventListener("submit", (event) => {
   setTimeout(() => (button.ariaBusy = "false"), BUSY_MILLISECONDS);
 });
 
+// Back fetches a page anew. Its forms get the key that they had, by which the server knows one that it has carried out.
+document.addEventListener("DOMContentLoaded", () => {
+  const inputs = document.querySelectorAll("[name=form_key]");
+  if (!inputs.length) return;
+  const isReturn = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  const formKey = (isReturn && history.state?.formKey) || inputs[0].value;
+  for (const input of inputs) input.value = formKey;
+  history.replaceState({ ...history.state, formKey }, "");
+});
+
 // Unfold takes every file input for its own widget and writes into the nearest text input, unless this is set.
 document.addEventListener("DOMContentLoaded", () => {
   for (const input of document.querySelectorAll(".t [type=file]")) input.hasChangeListener = true;
