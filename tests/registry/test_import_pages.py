@@ -38,7 +38,7 @@ def test_the_federal_inventory_imports_by_page_with_its_text_intact(cast, browse
     assert not PredictiveModel.objects.exists()
     assert "107 models added" in client.post(address, {"import": preview.digest}, follow=True).text
     assert_intact(federal, PredictiveModel.objects.order_by("pk").values_list("name", "purpose", "custom"))
-    assert client.get(address).status_code == 404
+    assert "already taken in" in client.get(address).text
 
 
 @pytest.mark.slow
