@@ -28,6 +28,7 @@ urlpatterns = [
     path("dossiers/<int:pk>/", dossiers.ShowDossier.as_view(), name="dossier"),
     path("dossiers/<int:pk>/pdf/", dossiers.DownloadDossier.as_view(), name="dossier-pdf"),
     path("dossiers/certificate/", dossiers.DownloadCertificate.as_view(), name="dossier-certificate"),
+    path("dossiers/<int:pk>/certificate/", dossiers.DownloadItsCertificate.as_view(), name="dossier-signer"),
     path("dossier-settings/", dossiers.DossierSettings.as_view(), name="dossier-settings"),
     path("dossier-settings/framework/", dossiers.AddFramework.as_view(), name="framework-add"),
     path("dossier-settings/verify/", dossiers.VerifyNow.as_view(), name="dossier-verify"),

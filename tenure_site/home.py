@@ -7,6 +7,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from tenure.errors import Refused
+from tenure_site import environment
 
 KEY_FILE = "secret-key"
 DATABASE_FILE = "tenure.sqlite3"
@@ -36,9 +37,7 @@ def forget_outside_settings() -> None:
 def secret_key() -> str:
     """The configured one, or else the one made at the first start. Empty if there is neither."""
     made = home() / KEY_FILE
-    if path := os.environ.get("TENURE_SECRET_KEY_FILE"):
-        return Path(path).read_text().strip()
-    return os.environ.get("TENURE_SECRET_KEY", "").strip() or (made.read_text() if made.exists() else "")
+    return environment.text("TENURE_SECRET_KEY") or (made.read_bytes().decode() if made.exists() else "")
 
 
 def create_home(with_key: bool = True) -> None:
@@ -57,9 +56,7 @@ def create_home(with_key: bool = True) -> None:
 
 def has_installation() -> bool:
     """With the key and the database both configured, the folder is only a place to work in, and may be new."""
-    has_database = (
-        os.environ.get("DATABASE_URL") or os.environ.get("DATABASE_URL_FILE") or (home() / DATABASE_FILE).exists()
-    )
+    has_database = environment.text("DATABASE_URL") or (home() / DATABASE_FILE).exists()
     return bool(secret_key() and has_database)
 
 

@@ -84,7 +84,7 @@ HOOKS = {
         "registry.mlflow.links.mlflow_troubles",
         "audits.verification.ledger_troubles",
     ],
-    "keys": ["tenure_core.operations.agreement.secret_key", "audits.seal.signing_key"],
+    "keys": ["tenure_site.secret_key.SecretKey", "audits.seal.SigningKey"],
     "metrics": ["tenure_core.operations.metrics.work", "registry.metrics.inventory"],
     "confirmations": ["diagnostics.services.assessments.assess_reference"],
     "withdrawals": ["diagnostics.services.assessments.void_assessments_that_used"],

@@ -3,47 +3,43 @@
 import logging
 from urllib.parse import urlsplit
 
-import environ
+from environ import Env
 
 from tenure_site import appearance, providers
+from tenure_site.environment import number, required, text
 from tenure_site.home import DATABASE_FILE, home, secret_key
 
-# Any variable can instead be read from the file that NAME_FILE names.
-env = environ.FileAwareEnv()
-
 TENURE_HOME = home()
-TENURE_URL = env.str("TENURE_URL", default="http://127.0.0.1:8000").rstrip("/")
-TENURE_SOURCES = env.str("TENURE_SOURCES", default=str(TENURE_HOME / "sources.toml"))
-TENURE_ENDPOINTS = env.str("TENURE_ENDPOINTS", default=str(TENURE_HOME / "endpoints.toml"))
-TENURE_WEBHOOKS = env.str("TENURE_WEBHOOKS", default=str(TENURE_HOME / "webhooks.toml"))
-TENURE_MLFLOW = env.str("TENURE_MLFLOW", default=str(TENURE_HOME / "mlflow.toml"))
-TENURE_SIGNING_KEY = env.str("TENURE_SIGNING_KEY", default="") or str(TENURE_HOME / "signing-key.pem")
-TENURE_SIGNING_CERTIFICATE = env.str("TENURE_SIGNING_CERTIFICATE", default="") or str(
-    TENURE_HOME / "signing-certificate.pem"
-)
-TENURE_SIGNING_PASSPHRASE = env.str("TENURE_SIGNING_PASSPHRASE", default="")
-TENURE_VERIFY_HOURS = env.float("TENURE_VERIFY_HOURS", default=24)
-TENURE_TICK_SECONDS = env.float("TENURE_TICK_SECONDS", default=5)
-TENURE_LEASE_SECONDS = env.float("TENURE_LEASE_SECONDS", default=90)
-TENURE_MOST_UPLOAD_MB = env.int("TENURE_MOST_UPLOAD_MB", default=None)
-TENURE_BACKUP_PASSPHRASE = env.str("TENURE_BACKUP_PASSPHRASE", default="").strip()
-TENURE_METRICS_TOKEN = env.str("TENURE_METRICS_TOKEN", default="").strip()
-TENURE_DEMO_SECONDS = env.float("TENURE_DEMO_SECONDS", default=90)
-TENURE_BUCKET = env.str("TENURE_BUCKET_URL", default="") and {
-    "url": env.str("TENURE_BUCKET_URL"),
-    "region": env.str("TENURE_BUCKET_REGION", default="us-east-1"),
-    "access_key": env.str("TENURE_BUCKET_ACCESS_KEY").strip(),
-    "secret_key": env.str("TENURE_BUCKET_SECRET_KEY").strip(),
+TENURE_URL = text("TENURE_URL", "http://127.0.0.1:8000").rstrip("/")
+TENURE_SOURCES = text("TENURE_SOURCES", str(TENURE_HOME / "sources.toml"))
+TENURE_ENDPOINTS = text("TENURE_ENDPOINTS", str(TENURE_HOME / "endpoints.toml"))
+TENURE_WEBHOOKS = text("TENURE_WEBHOOKS", str(TENURE_HOME / "webhooks.toml"))
+TENURE_MLFLOW = text("TENURE_MLFLOW", str(TENURE_HOME / "mlflow.toml"))
+TENURE_SIGNING_KEY = text("TENURE_SIGNING_KEY") or str(TENURE_HOME / "signing-key.pem")
+TENURE_SIGNING_CERTIFICATE = text("TENURE_SIGNING_CERTIFICATE") or str(TENURE_HOME / "signing-certificate.pem")
+TENURE_SIGNING_PASSPHRASE = text("TENURE_SIGNING_PASSPHRASE")
+TENURE_VERIFY_HOURS = number("TENURE_VERIFY_HOURS", float, 24)
+TENURE_TICK_SECONDS = number("TENURE_TICK_SECONDS", float, 5)
+TENURE_LEASE_SECONDS = number("TENURE_LEASE_SECONDS", float, 90)
+TENURE_MOST_UPLOAD_MB = number("TENURE_MOST_UPLOAD_MB", int, 0) or None
+TENURE_BACKUP_PASSPHRASE = text("TENURE_BACKUP_PASSPHRASE")
+TENURE_METRICS_TOKEN = text("TENURE_METRICS_TOKEN")
+TENURE_DEMO_SECONDS = number("TENURE_DEMO_SECONDS", float, 90)
+TENURE_BUCKET = text("TENURE_BUCKET_URL") and {
+    "url": text("TENURE_BUCKET_URL"),
+    "region": text("TENURE_BUCKET_REGION", "us-east-1"),
+    "access_key": required("TENURE_BUCKET_ACCESS_KEY"),
+    "secret_key": required("TENURE_BUCKET_SECRET_KEY"),
 }
-_issuer = env.str("TENURE_OIDC_ISSUER", default="").strip()
+_issuer = text("TENURE_OIDC_ISSUER")
 TENURE_OIDC = {
     "issuer": _issuer,
-    "client_id": _issuer and env.str("TENURE_OIDC_CLIENT_ID").strip(),
-    "client_secret": env.str("TENURE_OIDC_CLIENT_SECRET", default="").strip(),
-    "name": env.str("TENURE_OIDC_NAME", default="your organisation’s login"),
-    "scopes": env.str("TENURE_OIDC_SCOPES", default="openid profile email"),
-    "groups_claim": env.str("TENURE_OIDC_GROUPS_CLAIM", default="groups"),
-    "username_claim": env.str("TENURE_OIDC_USERNAME_CLAIM", default="preferred_username"),
+    "client_id": _issuer and required("TENURE_OIDC_CLIENT_ID"),
+    "client_secret": text("TENURE_OIDC_CLIENT_SECRET"),
+    "name": text("TENURE_OIDC_NAME", "your organisation’s login"),
+    "scopes": text("TENURE_OIDC_SCOPES", "openid profile email"),
+    "groups_claim": text("TENURE_OIDC_GROUPS_CLAIM", "groups"),
+    "username_claim": text("TENURE_OIDC_USERNAME_CLAIM", "preferred_username"),
 }
 
 # What lower packages ask of higher ones.
@@ -73,7 +69,7 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", _address.hostname]
 CSRF_FAILURE_VIEW = "tenure_core.views.stale_form"
 CSRF_TRUSTED_ORIGINS = [f"{_address.scheme}://{_address.netloc}"]
 TENURE_HAS_TLS = _address.scheme == "https"
-TENURE_PROXY = env.str("TENURE_PROXY", default="127.0.0.1" if TENURE_HAS_TLS else "")
+TENURE_PROXY = text("TENURE_PROXY", "127.0.0.1" if TENURE_HAS_TLS else "")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = TENURE_HAS_TLS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = TENURE_HAS_TLS
 SECURE_HSTS_SECONDS = 365 * 86_400 if TENURE_HAS_TLS else 0
@@ -154,8 +150,8 @@ MESSAGE_TAGS = appearance.MESSAGE_TONES
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
-if env.str("DATABASE_URL", default=""):
-    DATABASES = {"default": env.db("DATABASE_URL")}
+if text("DATABASE_URL"):
+    DATABASES = {"default": Env.db_url_config(text("DATABASE_URL"))}
 else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": TENURE_HOME / DATABASE_FILE}}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
@@ -181,7 +177,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = env.str("TENURE_TIME_ZONE", default="UTC")
+TIME_ZONE = text("TENURE_TIME_ZONE", "UTC")
 FORMAT_MODULE_PATH = "tenure_site.formats"
 
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
@@ -189,13 +185,13 @@ FILE_UPLOAD_TEMP_DIR = TENURE_HOME / "scratch"
 # The page that confirms a file's columns posts two fields for each.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 25_000
 
-TENURE_SENDS_MAIL = bool(env.str("EMAIL_URL", default=""))
+TENURE_SENDS_MAIL = bool(text("EMAIL_URL"))
 if TENURE_SENDS_MAIL:
-    globals().update(env.email("EMAIL_URL"))
-DEFAULT_FROM_EMAIL = env.str("TENURE_MAIL_FROM", default="tenure@localhost")
+    globals().update(Env.email_url_config(text("EMAIL_URL")))
+DEFAULT_FROM_EMAIL = text("TENURE_MAIL_FROM", "tenure@localhost")
 EMAIL_TIMEOUT = 30
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or f"sqla+sqlite:///{TENURE_HOME / 'broker.sqlite3'}"
+CELERY_BROKER_URL = text("CELERY_BROKER_URL") or f"sqla+sqlite:///{TENURE_HOME / 'broker.sqlite3'}"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -245,7 +241,7 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
-_log_format = env.str("TENURE_LOG_FORMAT", default="plain")
+_log_format = text("TENURE_LOG_FORMAT", "plain")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -13,9 +13,9 @@ pytest_plugins = ["tests.support.cast"]
 
 def pytest_sessionstart():
     """As at an installation's first start, and before any test has moved the clock."""
-    from audits.seal import signing_key
+    from audits.seal import SigningKey
 
-    signing_key(is_first_start=True)
+    SigningKey().create_if_absent()
 
 
 def pytest_collection_finish():

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from cryptography.x509 import Certificate
 from django.db.models import QuerySet
 from django.http import FileResponse
 from drf_spectacular.utils import extend_schema
@@ -18,7 +19,7 @@ from audits.models import Dossier, LedgerCheck
 from audits.verification import request_check
 from registry.api.fields import ModelField
 from tenure.errors import Refused
-from tenure.sealing.keys import pem_of
+from tenure.sealing.keys import fingerprint_of, pem_of
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.api.serializers import PersonField, RecordSerializer
@@ -51,11 +52,18 @@ class FrameworkSerializer(serializers.Serializer):
     basis = serializers.CharField()
 
 
-class DossierSettingsSerializer(serializers.Serializer):
+class CertificateSerializer(serializers.Serializer):
+    certificate = serializers.CharField(help_text="The signer’s alone, in PEM form.")
+    fingerprint = serializers.CharField(help_text="The certificate’s SHA-256.")
+
+
+class DossierSettingsSerializer(CertificateSerializer):
     confidentiality = serializers.CharField(max_length=60, allow_blank=True)
     has_logo = serializers.BooleanField()
-    certificate = serializers.CharField(help_text="In PEM form, followed by its chain.")
-    fingerprint = serializers.CharField(help_text="The certificate’s SHA-256.")
+
+
+def _described(certificate: Certificate) -> dict[str, str]:
+    return {"certificate": pem_of(certificate).decode(), "fingerprint": fingerprint_of(certificate)}
 
 
 class CoverSerializer(serializers.Serializer):
@@ -100,6 +108,12 @@ class Dossiers(Creates):
             raise Refused(dossier.problem or "The dossier is still being prepared.")
         return files.download(dossier.file, str(dossier))
 
+    @extend_schema(responses=CertificateSerializer)
+    @action(detail=True)
+    def certificate(self, request: Request, pk: str) -> Response:
+        """The one that signed it, also after a change of key."""
+        return Response(_described(seal.certificate_of(self.get_object())))
+
     @extend_schema(responses=FrameworkSerializer(many=True))
     @action(detail=False, url_path="frameworks", url_name="frameworks", **UNPAGED)
     def list_frameworks(self, request: Request) -> Response:
@@ -114,8 +128,7 @@ class DossierSettings(Single):
     def list(self, request: Request) -> Response:
         installation = Installation.get()
         cover = {"confidentiality": installation.confidentiality, "has_logo": bool(installation.logo)}
-        certificate = pem_of(*seal.certificates()).decode()
-        return Response(cover | {"certificate": certificate, "fingerprint": seal.signing_fingerprint()})
+        return Response(cover | _described(seal.certificate()))
 
     @extend_schema(request=CoverSerializer)
     @action(detail=False, methods=["post"])

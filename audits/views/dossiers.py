@@ -1,5 +1,6 @@
 from typing import Any
 
+from cryptography.x509 import Certificate
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -12,7 +13,7 @@ from audits.frameworks import frameworks, import_framework
 from audits.models import Audit, Dossier, LedgerCheck
 from audits.verification import request_check
 from registry.pages import VersionFormPage
-from tenure.sealing.keys import pem_of
+from tenure.sealing.keys import fingerprint_of, pem_of
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.exports import attachment
@@ -103,9 +104,18 @@ class DownloadDossier(ShowDossier):
         return files.download(self.record.file, str(self.record))
 
 
+def _certificate_file(certificate: Certificate) -> HttpResponse:
+    return attachment(pem_of(certificate), "tenure-certificate.pem", "application/x-pem-file")
+
+
 class DownloadCertificate(Page):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return attachment(pem_of(*seal.certificates()), "tenure-certificate.pem", "application/x-pem-file")
+        return _certificate_file(seal.certificate())
+
+
+class DownloadItsCertificate(ShowDossier):
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return _certificate_file(seal.certificate_of(self.record))
 
 
 class DossierSettings(FormPage):
@@ -129,8 +139,8 @@ class DossierSettings(FormPage):
     def context(self) -> dict[str, Any]:
         return {
             "logo": logo_uri(self.installation),
-            "certificate": seal.certificates()[0],
-            "fingerprint": seal.signing_fingerprint(),
+            "certificate": seal.certificate(),
+            "fingerprint": fingerprint_of(seal.certificate()),
             "frameworks": frameworks().values(),
             "checks": self.paged(LedgerCheck.objects.all(), 10),
         }

@@ -20,7 +20,8 @@ trust_option = click.option(
     metavar="CERT",
     type=FILE,
     multiple=True,
-    help="The issuer's certificate, or its authority's, which you got by another way than the PDF.",
+    help="The issuer's certificate, or its authority's, which you got by another way than the PDF. "
+    "Only the first in a file counts.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -40,7 +41,12 @@ def verify_file(file: Path, trust: tuple[Path, ...], as_json: bool) -> None:
 
     if file.stat().st_size > LARGEST_MB * 1024**2:
         raise Refused(f"{file} is larger than {LARGEST_MB:,} MB, which no dossier is.")
-    found = verify_dossier(file.read_bytes(), [each for path in trust for each in read_certificates(path)])
+    chains = {path: read_certificates(path) for path in trust}
+    # What follows a signer's certificate is its authorities', and they certify other signers too.
+    found = verify_dossier(file.read_bytes(), [chain[0] for chain in chains.values()])
+    for path, chain in chains.items():
+        if len(chain) > 1 and not found.trusted:
+            click.echo(f"Only the first certificate in {path} is trusted. Give any other its own --trust.", err=True)
     click.echo(_as_json(found) if as_json else "\n".join(map(one_line, _lines(found))))
     sys.exit(0 if found.intact and found.trusted is not False else 1)
 

@@ -15,7 +15,13 @@ from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
+from cryptography.hazmat.primitives.serialization import (
+    BestAvailableEncryption,
+    Encoding,
+    NoEncryption,
+    PrivateFormat,
+    load_pem_private_key,
+)
 from cryptography.x509.oid import NameOID
 
 from tenure.errors import Refused
@@ -55,21 +61,28 @@ def pem_of(*certificates: x509.Certificate) -> bytes:
     return b"".join(certificate.public_bytes(Encoding.PEM) for certificate in certificates)
 
 
-def create_if_absent(key_file: Path, certificate_file: Path) -> None:
+def pem_of_key(key: Key, passphrase: str = "") -> bytes:
+    lock = BestAvailableEncryption(os.fsencode(passphrase)) if passphrase else NoEncryption()
+    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, lock)
+
+
+def create_if_absent(key_file: Path, certificate_file: Path, passphrase: str = "") -> None:
     """Processes may race here. The key's file also holds its certificate, so whoever wins has made both."""
     if certificate_file.exists():
         return
     if not key_file.exists():
         key = ec.generate_private_key(ec.SECP256R1())
-        secret = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-        _write_once(key_file, secret + pem_of(_self_signed(key)))
+        write_once(key_file, pem_of_key(key, passphrase) + pem_of(_self_signed(key)))
     if b"BEGIN CERTIFICATE" not in _read(key_file):
         raise Refused(f"There is a signing key in {key_file}, but no certificate in {certificate_file}.")
-    _write_once(certificate_file, pem_of(*read_certificates(key_file)))
+    write_once(certificate_file, pem_of(*read_certificates(key_file)))
 
 
 def read_certificates(file: Path) -> list[x509.Certificate]:
-    content = _read(file)
+    return certificates_in(_read(file), str(file))
+
+
+def certificates_in(content: bytes, source: str) -> list[x509.Certificate]:
     # PowerShell saves what is redirected to a file as UTF-16.
     text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
     try:
@@ -77,21 +90,25 @@ def read_certificates(file: Path) -> list[x509.Certificate]:
             return x509.load_pem_x509_certificates(text.output())
         return [x509.load_der_x509_certificate(content)]
     except ValueError:
-        raise Refused(f"{file} holds no X.509 certificate in PEM or DER form.") from None
+        raise Refused(f"{source} holds no X.509 certificate in PEM or DER form.") from None
+
+
+def key_in(content: bytes, source: str, passphrase: str = "") -> Key:
+    try:
+        key = load_pem_private_key(content, os.fsencode(passphrase) or None)
+    except TypeError:
+        lack = "has no passphrase, but one is set" if passphrase else "needs a passphrase"
+        raise Refused(f"The signing key in {source} {lack}.") from None
+    except (ValueError, UnsupportedAlgorithm):
+        raise Refused(f"{source} holds no private key in PEM form, or its passphrase is wrong.") from None
+    if not isinstance(key, Key) or (isinstance(key, rsa.RSAPrivateKey) and key.key_size < LEAST_RSA_BITS):
+        raise Refused(f"The signing key must be ECDSA, or RSA of at least {LEAST_RSA_BITS} bits.")
+    return key
 
 
 def load_identity(key_file: Path, certificate_file: Path, passphrase: str = "") -> Identity:
     """Refuses a pair whose signatures nobody could accept."""
-    content = _read(key_file)
-    try:
-        key = load_pem_private_key(content, passphrase.encode() or None)
-    except TypeError:
-        lack = "has no passphrase, but one is set" if passphrase else "needs a passphrase"
-        raise Refused(f"The signing key in {key_file} {lack}.") from None
-    except (ValueError, UnsupportedAlgorithm):
-        raise Refused(f"{key_file} holds no private key in PEM form, or its passphrase is wrong.") from None
-    if not isinstance(key, Key) or (isinstance(key, rsa.RSAPrivateKey) and key.key_size < LEAST_RSA_BITS):
-        raise Refused(f"The signing key must be ECDSA, or RSA of at least {LEAST_RSA_BITS} bits.")
+    key = key_in(_read(key_file), str(key_file), passphrase)
     certificate, *chain = read_certificates(certificate_file)
     if certificate.public_key() != key.public_key():
         raise Refused(f"The first certificate in {certificate_file} is not that of the key in {key_file}.")
@@ -136,9 +153,10 @@ def _read(file: Path) -> bytes:
         raise Refused(f"Cannot read {file}: {error.strerror}.") from None
 
 
-def _write_once(file: Path, content: bytes) -> None:
+def write_once(file: Path, content: bytes) -> None:
     """The file appears whole and private, and never takes the place of one that is there."""
     try:
+        file.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=file.parent) as draft, suppress(FileExistsError):
             draft.write(content)
             draft.flush()

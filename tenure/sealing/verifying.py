@@ -7,11 +7,12 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from asn1crypto import cms, x509
 from cryptography.hazmat.primitives.serialization import Encoding
-from cryptography.x509 import Certificate
+from cryptography.x509 import Certificate, load_der_x509_certificate
 from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign.validation import EmbeddedPdfSignature, validate_pdf_signature
 from pyhanko.sign.validation.settings import KeyUsageConstraints
@@ -66,6 +67,15 @@ def verify_dossier(pdf: bytes, trust: Sequence[Certificate] = ()) -> Verificatio
     except Exception:  # A damaged file can make the parser raise anything.
         found.problems.append("It cannot be read as a signed PDF.")
     return found
+
+
+def signers_certificate(pdf: Path) -> Certificate | None:
+    """The one that the PDF carries, which is no reason to trust it."""
+    with pdf.open("rb") as stream:
+        try:
+            return load_der_x509_certificate(PdfFileReader(stream).embedded_signatures[0].signer_cert.dump())
+        except Exception:  # A damaged file can make the parser raise anything.
+            return None
 
 
 def _check_signature(

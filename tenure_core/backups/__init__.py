@@ -1,1 +1,1 @@
-"""Backups: one ZIP file with every table, every stored file and the keys, which either database can restore."""
+"""Backups: every table and stored file, for either database. The keys are encrypted with them, or kept apart."""

@@ -5,7 +5,7 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -50,23 +50,29 @@ def in_the_clear(backup: Path, passphrase: str) -> Iterator[IO[bytes]]:
             return
         if not passphrase:
             raise Refused(f"{backup.name} is encrypted. Set TENURE_BACKUP_PASSPHRASE as it was when this was taken.")
-        decryptor = Cobblestone256Decryptor(_key(passphrase, stream.read(SALT_BYTES)), OPENING)
+        decryptor = _decryptor(passphrase, stream.read(SALT_BYTES), stream.read(HEADER_BYTES))
+        if decryptor is None:
+            raise Refused(
+                f"TENURE_BACKUP_PASSPHRASE is not the one that {backup.name} was taken with. Nothing was restored."
+            )
         with tempfile.TemporaryFile(dir=scratch_folder()) as clear:
-            with _refused_as(f"TENURE_BACKUP_PASSPHRASE is not the one that {backup.name} was taken with."):
-                clear.write(decryptor.update(stream.read(HEADER_BYTES)))
-            with _refused_as(f"{backup.name} is damaged or cut off."):
+            try:
                 while chunk := stream.read(CHUNK_BYTES):
                     clear.write(decryptor.update(chunk))
                 clear.write(decryptor.finalize())
+            except InvalidTag:
+                raise Refused(f"{backup.name} is damaged or cut off. Nothing was restored.") from None
             yield clear
 
 
-@contextmanager
-def _refused_as(cause: str) -> Iterator[None]:
-    try:
-        yield
-    except InvalidTag:
-        raise Refused(f"{cause} Nothing was restored.") from None
+def _decryptor(passphrase: str, salt: bytes, header: bytes) -> Cobblestone256Decryptor | None:
+    # Release 0.1.0 dropped white space around the passphrase, and its backups must still open.
+    for spelling in dict.fromkeys([passphrase, passphrase.strip()]):
+        decryptor = Cobblestone256Decryptor(_key(spelling, salt), OPENING)
+        with suppress(InvalidTag):
+            decryptor.update(header)
+            return decryptor
+    return None
 
 
 def _key(passphrase: str, salt: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from pathlib import Path
 
 from django.db import models
 from django.db.migrations.loader import MigrationLoader
@@ -9,23 +10,38 @@ from pydantic import BaseModel
 
 from tenure_core.operations.upgrades import Step
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
+KEYS_MANIFEST = "keys.json"
 TABLES, FILES, HOME = "tables/", "files/", "home/"
-# Keys and the administrator's lists. Those that settings place elsewhere are the administrator's to keep.
-HOME_FILES = ("secret-key", "*.pem", "*.toml")
+OUTBOX = f"{TABLES}tenure_core.outbox.jsonl"
+FINGERPRINTS = f"{TABLES}tenure_core.fingerprint.jsonl"
 # Django fills these by itself, and people can sign in again.
 LEFT_OUT = ("admin", "auth", "contenttypes", "sessions")
 
 
-class Manifest(BaseModel):
+class Contents(BaseModel):
     format: int
     made_at: datetime
+    # The SHA-256 of every other member.
+    members: dict[str, str] = {}
+
+
+class Manifest(Contents):
     checkpoint: str
     # The tables have the shape that these migrations gave them.
     migrations: list[Step]
-    # The SHA-256 of every other member.
-    members: dict[str, str] = {}
+    # The members of the keys file. Their hashes would let a weak password in a list be guessed.
+    kept_apart: list[str] = []
+
+
+class KeysManifest(Contents):
+    # By these it fits every backup that was taken under the same keys.
+    fingerprints: dict[str, str]
+
+
+def keys_file_beside(backup: Path) -> Path:
+    return backup.with_name(f"{backup.name}.keys")
 
 
 def tables_after(steps: Iterable[Step]) -> dict[str, type[models.Model]]:

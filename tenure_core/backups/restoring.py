@@ -1,12 +1,10 @@
 """Fills an empty database and file store from a backup. One that is cut off can be run again."""
 
 import json
-from itertools import islice
-from pathlib import Path
-from typing import IO, Any
-from zipfile import ZipFile
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
 
-from django.conf import settings
 from django.core.management.color import no_style
 from django.db import DataError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -17,29 +15,32 @@ from tenure_core import files
 from tenure_core.models import Entry, Fingerprint
 from tenure_core.operations.agreement import STORE, mark_store, store_mark
 from tenure_core.operations.hold import hold_outward_work
+from tenure_core.operations.keys import all_keys
 from tenure_core.operations.upgrades import applied_steps
 from tenure_core.stores import draft_of, file_store
 
-from .layout import FILES, HOME, TABLES, Manifest, tables_after
+from .configuration import PutBack, place_of, put_back
+from .layout import FILES, HOME, OUTBOX, Manifest, tables_after
+from .reading import Opened
 
 ROWS_AT_A_TIME = 2000
 
 
-def restore(archive: ZipFile, manifest: Manifest, take_over_files: bool = False) -> None:
+def restore(backup: Opened, take_over_files: bool = False) -> PutBack:
     """Leaves the database in the shape that it had. Upgrading it is the caller's next step."""
+    archive, manifest = backup.archive, backup.manifest
     # A new mark, so that the original no longer matches this store. It is the same if this restore is run again.
     database = connection.settings_dict
     mark = sha256(f"{manifest.made_at} {database['HOST']} {database['PORT']} {database['NAME']}")
-    _refuse_to_overwrite(archive, manifest)
-    _refuse_a_store_in_use(mark, _mark_of(archive), take_over_files)
+    _refuse_to_overwrite(manifest)
+    _refuse_a_store_in_use(mark, backup.fingerprints.get(STORE), take_over_files)
+    configured = put_back(backup.home_files, backup.fingerprints)
     shuts_out_original = take_over_files and store_mark() is not None
     mark_store(mark)
     for name in manifest.members:
         if name.startswith(FILES):
             with archive.open(name) as stream, draft_of(stream) as draft:
                 file_store().put(files.key_of(name.removeprefix(FILES)), draft)
-        elif name.startswith(HOME):
-            _in_home(name).write_bytes(archive.read(name))
     executor = MigrationExecutor(connection)
     applied = applied_steps()
     executor.migrate(_last_of_each_app(executor, set(manifest.migrations) - applied))
@@ -48,12 +49,26 @@ def restore(archive: ZipFile, manifest: Manifest, take_over_files: bool = False)
     with transaction.atomic(), connection.cursor() as cursor:
         for name, model in tables.items():
             with archive.open(name) as lines:
-                _load(model, lines)
+                _load(model, chain(lines, backup.apart.get(name, b"").splitlines()[1:]))
         for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
             cursor.execute(statement)
         Fingerprint.objects.update_or_create(name=STORE, defaults={"value": mark})
+        for key in configured.replaced:
+            Fingerprint.objects.update_or_create(name=key.name, defaults={"value": key.fingerprint()})
         if not shuts_out_original:
             hold_outward_work()
+    return configured
+
+
+def make_up_for_losses(backup: Opened, configured: PutBack) -> list[str]:
+    """Call it once the database is upgraded. Returns what people must set up again."""
+    tasks = [task for key in configured.replaced for task in key.forget_dependants()]
+    of_keys = {name for key in all_keys() for name in key.file_names}
+    lost = {name.removeprefix(HOME) for name in backup.missing if name.startswith(HOME)} - of_keys
+    tasks += [f"Write {place} again." for place in map(place_of, sorted(lost)) if not place.exists()]
+    if OUTBOX in backup.missing:
+        tasks.append("Invitations and password links whose mail still waited must be sent again.")
+    return tasks
 
 
 def _last_of_each_app(executor: MigrationExecutor, steps: set[tuple[str, str]]) -> list[Any]:
@@ -61,22 +76,10 @@ def _last_of_each_app(executor: MigrationExecutor, steps: set[tuple[str, str]]) 
     return sorted(step for step in steps if not any(child.key in steps for child in nodes[step].children))
 
 
-def _in_home(name: str) -> Path:
-    return Path(settings.TENURE_HOME) / name.removeprefix(HOME)
-
-
-def _mark_of(archive: ZipFile) -> str | None:
-    _, *rows = map(json.loads, archive.read(f"{TABLES}tenure_core.fingerprint.jsonl").splitlines())
-    return dict(rows).get(STORE)
-
-
-def _refuse_to_overwrite(archive: ZipFile, manifest: Manifest) -> None:
+def _refuse_to_overwrite(manifest: Manifest) -> None:
     has_records = Entry._meta.db_table in connection.introspection.table_names() and Entry.objects.exists()
     if has_records or applied_steps() - set(manifest.migrations):
         raise Refused("The database is in use. Restore into an empty TENURE_HOME, and an empty database.")
-    for name in (name for name in manifest.members if name.startswith(HOME)):
-        if _in_home(name).exists() and _in_home(name).read_bytes() != archive.read(name):
-            raise Refused(f"{_in_home(name)} differs from the backup’s. Restore into an empty TENURE_HOME.")
 
 
 def _refuse_a_store_in_use(own: str, originals: str | None, take_over: bool) -> None:
@@ -91,7 +94,7 @@ def _refuse_a_store_in_use(own: str, originals: str | None, take_over: bool) -> 
     )
 
 
-def _load(model: type[models.Model], lines: IO[bytes]) -> None:
+def _load(model: type[models.Model], lines: Iterator[bytes]) -> None:
     table = models.QuerySet[models.Model](model)
     if model._meta.db_table != Entry._meta.db_table:
         # The ledger's head, and whatever a first start left.

@@ -4,10 +4,10 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
@@ -16,13 +16,29 @@ from django.utils import timezone
 
 from tenure.errors import Refused
 from tenure_core import files
-from tenure_core.models import Head
+from tenure_core.models import Head, Outbox
+from tenure_core.operations.agreement import present_keys
 from tenure_core.operations.upgrades import applied_steps
 
+from .configuration import gather, is_public
 from .encryption import Encrypting
-from .layout import FILES, FORMAT, HOME, HOME_FILES, MANIFEST, Manifest, tables_after
+from .layout import (
+    FILES,
+    FORMAT,
+    HOME,
+    KEYS_MANIFEST,
+    MANIFEST,
+    OUTBOX,
+    KeysManifest,
+    Manifest,
+    keys_file_beside,
+    tables_after,
+)
+from .reading import read_keys_file
 
 ATTEMPTS = 3
+# Until it is sent, such a letter holds a link that sets someone's password.
+SECRET_LETTERS = models.Q(key__startswith=Outbox.SECRET) & ~models.Q(body="")
 
 
 class Backup(NamedTuple):
@@ -30,53 +46,78 @@ class Backup(NamedTuple):
     file_count: int
     # Stored files that were already missing or altered. The rest is still worth having.
     problems: list[str]
+    # None if the backup is encrypted, and holds the keys itself.
+    keys_file: Path | None
 
 
 class ErasedMeanwhile(Exception):
     pass
 
 
-def take_backup(target: Path) -> Backup:
+def take_backup(target: Path, keys_file: Path | None = None) -> Backup:
     if target.exists():
         raise Refused(f"{target} exists already. Name a new file.")
-    draft = target.with_name(f"{target.name}.part")
+    if not settings.TENURE_BACKUP_PASSPHRASE:
+        keys_file = keys_file or keys_file_beside(target)
+        _refuse_to_lose_keys(keys_file, target)
+    elif keys_file:
+        raise Refused("With TENURE_BACKUP_PASSPHRASE set, the keys are encrypted in the backup. Name only one file.")
+    for _ in range(ATTEMPTS):
+        with suppress(ErasedMeanwhile), _whole_or_absent(target) as stream:
+            passphrase = settings.TENURE_BACKUP_PASSPHRASE
+            output: Any = Encrypting(stream, passphrase) if passphrase else nullcontext(stream)
+            with output as clear, ZipFile(clear, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                return _fill(archive, keys_file)
+    raise Refused("Files kept being erased during the backup. Try again when no purge is running.")
+
+
+def _refuse_to_lose_keys(keys_file: Path, target: Path) -> None:
+    """A nightly backup may write to the same keys file, for as long as the keys stay the same."""
+    if keys_file.resolve() in (target.resolve(), _draft_of(target).resolve()):
+        raise Refused("The keys need a file of their own.")
+    if not keys_file.exists():
+        return
+    with suppress(Refused, OSError):
+        if read_keys_file(keys_file)[0].fingerprints == present_keys():
+            return
+    raise Refused(f"{keys_file} exists already, and does not hold the present keys. Move it, or name a new file.")
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f"{target.name}.part")
+
+
+@contextmanager
+def _whole_or_absent(target: Path) -> Iterator[IO[bytes]]:
+    draft = _draft_of(target)
     try:
-        for _ in range(ATTEMPTS):
-            try:
-                backup = _write(draft)
-            except ErasedMeanwhile:
-                continue
-            draft.rename(target)
-            return backup
-        raise Refused("Files kept being erased during the backup. Try again when no purge is running.")
+        with draft.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.rename(target)
     except OSError as error:
         raise Refused(f"Cannot write {target}: {error.strerror or error}.") from None
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _write(draft: Path) -> Backup:
-    with draft.open("wb") as stream:
-        passphrase = settings.TENURE_BACKUP_PASSPHRASE
-        output: Any = Encrypting(stream, passphrase) if passphrase else nullcontext(stream)
-        with output as target, ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            backup = _fill(archive)
-        stream.flush()
-        os.fsync(stream.fileno())
-    return backup
-
-
-def _fill(archive: ZipFile) -> Backup:
+def _fill(archive: ZipFile, keys_file: Path | None) -> Backup:
+    configuration, problems = gather(is_encrypted=keys_file is None)
+    apart = {}
     with _snapshot():
         steps = sorted(applied_steps())
         manifest = Manifest(
             format=FORMAT, made_at=timezone.now(), checkpoint=Head.objects.get().checkpoint, migrations=steps
         )
         for name, model in tables_after(steps).items():
-            manifest.members[name] = _add(archive, name, _lines(model))
+            rows = models.QuerySet[models.Model](model)
+            if keys_file and name == OUTBOX and rows.filter(SECRET_LETTERS).exists():
+                apart[name] = b"".join(_lines(rows.filter(SECRET_LETTERS)))
+                rows = rows.exclude(SECRET_LETTERS)
+            manifest.members[name] = _add(archive, name, _lines(rows))
         named = (kept.values_list(field, flat=True).iterator() for kept, field in files.naming_columns())
         digests = set(chain.from_iterable(named)) - {""}
-    problems = []
     for digest in sorted(digests):
         chunks = files.chunks(digest)
         try:
@@ -89,10 +130,24 @@ def _fill(archive: ZipFile) -> Backup:
         manifest.members[FILES + digest] = _add(archive, FILES + digest, chain([first], chunks))
         if manifest.members[FILES + digest] != digest:
             problems.append(f"The stored file {digest} was replaced.")
-    for file in sorted(file for pattern in HOME_FILES for file in Path(settings.TENURE_HOME).glob(pattern)):
-        manifest.members[HOME + file.name] = _add(archive, HOME + file.name, [file.read_bytes()])
+    for name, content in configuration.items():
+        if keys_file is None or is_public(name, content):
+            manifest.members[HOME + name] = _add(archive, HOME + name, [content])
+        else:
+            apart[HOME + name] = content
+    if keys_file:
+        _write_keys_file(keys_file, apart, manifest)
+    manifest.kept_apart = sorted(apart)
     archive.writestr(MANIFEST, manifest.model_dump_json())
-    return Backup(manifest.checkpoint, len(digests), problems)
+    return Backup(manifest.checkpoint, len(digests), problems, keys_file)
+
+
+def _write_keys_file(target: Path, members: dict[str, bytes], backup: Manifest) -> None:
+    manifest = KeysManifest(format=FORMAT, made_at=backup.made_at, fingerprints=present_keys())
+    with _whole_or_absent(target) as stream, ZipFile(stream, "w", ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            manifest.members[name] = _add(archive, name, [content])
+        archive.writestr(KEYS_MANIFEST, manifest.model_dump_json())
 
 
 @contextmanager
@@ -114,10 +169,10 @@ def _snapshot() -> Iterator[None]:
             yield
 
 
-def _lines(model: type[models.Model]) -> Iterator[bytes]:
+def _lines(table: models.QuerySet[models.Model]) -> Iterator[bytes]:
     """The columns' names, and then a list of values for each row."""
-    columns = [field.attname for field in model._meta.concrete_fields]
-    rows = models.QuerySet(model).order_by("pk").values_list(*columns).iterator()
+    columns = [field.attname for field in table.model._meta.concrete_fields]
+    rows = table.order_by("pk").values_list(*columns).iterator()
     # Django's own encoder would cut times to milliseconds, and they would no longer agree with the ledger.
     return (f"{json.dumps(row, default=str)}\n".encode() for row in chain([columns], rows))
 

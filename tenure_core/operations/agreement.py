@@ -2,23 +2,18 @@
 
 import io
 import secrets
-from collections.abc import Mapping
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.utils.crypto import salted_hmac
 
 from tenure.errors import Refused
-from tenure_core.hooks import providers
 from tenure_core.models.operations import Fingerprint
 from tenure_core.stores import draft_of, file_store
 
+from .keys import all_keys
+
 STORE = "file store"
 MARK = "marks/installation"
-
-
-def secret_key(is_first_start: bool) -> Mapping[str, str]:
-    return {"secret key": salted_hmac("fingerprint", "", algorithm="sha256").hexdigest()}
 
 
 def has_started() -> bool:
@@ -26,9 +21,11 @@ def has_started() -> bool:
 
 
 def present_keys() -> dict[str, str]:
-    """By name, from the `keys` hook. A provider may create its key only at the first start."""
-    is_first_start = not Fingerprint.objects.exclude(name=STORE).exists()
-    return {name: value for provide in providers("keys") for name, value in provide(is_first_start).items()}
+    """Their fingerprints by name. A key is made only at the first start."""
+    if not Fingerprint.objects.exclude(name=STORE).exists():
+        for key in all_keys():
+            key.create_if_absent()
+    return {key.name: key.fingerprint() for key in all_keys()}
 
 
 def require_same_keys() -> None:
@@ -36,7 +33,8 @@ def require_same_keys() -> None:
         if Fingerprint.objects.get_or_create(name=name, defaults={"value": value})[0].value != value:
             raise Refused(
                 f"This process has another {name} than the installation in its database. Give every process the "
-                "same one. If you mean to replace it, run `tenure accept-keys` and restart them all."
+                "same one, and mind that spaces around a setting count. "
+                "If you mean to replace it, run `tenure accept-keys` and restart them all."
             )
 
 

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from tenure_site import environment
 from tenure_site.home import create_home, demo_home, forget_outside_settings, has_installation, home
 from tenure_site.supervisor import LOOPBACK, require_free_port, supervise
 
@@ -23,7 +24,8 @@ WORKERS = [["worker", "--jobs", "light"], ["worker", "--jobs", "heavy"]]
 
 
 def _claim_address(port: int) -> str:
-    return os.environ.setdefault("TENURE_URL", f"http://{LOOPBACK}:{port}").rstrip("/")
+    os.environ.setdefault("TENURE_URL", f"http://{LOOPBACK}:{port}")
+    return environment.text("TENURE_URL").rstrip("/")
 
 
 def _everything(port: int) -> list[list[str]]:

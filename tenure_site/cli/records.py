@@ -84,14 +84,20 @@ def _audit_named(name: str, model: Any, day: Any) -> Any:
 
 
 @click.command()
-def certificate() -> None:
-    """Print this installation's signing certificate, for `tenure verify --trust`."""
+@click.option("--dossier", type=click.IntRange(1, 2**62), metavar="ID", help="The one that signed this dossier.")
+def certificate(dossier: int | None) -> None:
+    """Print the certificate that signs dossiers, without its authorities', for `tenure verify --trust`."""
     open_installation()
     from audits import seal
-    from tenure.sealing.keys import pem_of
+    from audits.models import Dossier
+    from tenure.sealing.keys import fingerprint_of, pem_of
 
-    click.echo(pem_of(*seal.certificates()).decode(), nl=False)
-    click.echo(f"SHA-256: {seal.signing_fingerprint()}", err=True)
+    issued = Dossier.objects.filter(pk=dossier).first() if dossier else None
+    if dossier and issued is None:
+        raise Refused(f"No dossier has the id {dossier}.")
+    found = seal.certificate_of(issued) if issued else seal.certificate()
+    click.echo(pem_of(found).decode(), nl=False)
+    click.echo(f"SHA-256: {fingerprint_of(found)}", err=True)
 
 
 @click.command()

@@ -34,7 +34,7 @@ def picture(kind="JPEG", mode="CMYK"):
 def test_a_dossier_is_typeset_signed_and_verifies(cast, model):
     dossier = issue_dossier(cast.viewer, scope="inventory")
     pdf = files.path(dossier.file).read_bytes()
-    found = verify_dossier(pdf, seal.certificates())
+    found = verify_dossier(pdf, [seal.certificate()])
     assert (found.problems, found.trusted, found.extract.checkpoint) == ([], True, dossier.checkpoint)
     assert "Not rated for risk: 1 model (Loan default)" in pages_of(pdf)[1]
 
@@ -81,7 +81,7 @@ def test_an_awkward_record_comes_out_whole_archival_and_signed_and_fetches_nothi
     watermarked = [b"/Pattern cs" in page.get_contents().get_data() for page in reader.pages]
     assert all(watermarked[at] for at, page in enumerate(pages) if " word600 " in page) and not watermarked[0]
 
-    found = verify_dossier(pdf, seal.certificates())
+    found = verify_dossier(pdf, [seal.certificate()])
     assert (found.problems, found.trusted, found.extract.checkpoint) == ([], True, dossier.checkpoint)
     (tmp_path / "dossier.pdf").write_bytes(pdf)
     assert_archival_and_signed(tmp_path / "dossier.pdf")

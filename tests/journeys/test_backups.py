@@ -94,7 +94,7 @@ def test_a_restore_that_finds_a_problem_still_says_that_the_copy_is_held(tmp_pat
         database.execute("UPDATE tenure_core_team SET name = 'Altered'")
     source.run("backup", "a.zip")
     restored = target.run("restore", "a.zip", expect=1)
-    assert "tenure resume" in restored.stderr and "Set TENURE_SECRET_KEY" in restored.stdout
+    assert "tenure resume" in restored.stderr and (tmp_path / "target" / "secret-key").read_text() == "stored"
 
 
 def test_an_upgrade_keeps_a_copy_of_sqlite_as_it_was(tmp_path):

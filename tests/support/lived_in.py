@@ -47,7 +47,7 @@ def live_through(traveller, notes: Path) -> None:
     audits.run_only(SendReminders.name)
     dossiers = [issue_dossier(cast.validator, fresh(sepsis)), issue_dossier(cast.outsider, fresh(churn))]
     kept = {
-        "certificate": pem_of(seal.certificates()[0]).decode(),
+        "certificate": pem_of(seal.certificate()).decode(),
         "checkpoints": [*checkpoints, Head.objects.get().checkpoint],
         "dossiers": {dossier.model.key: dossier.file for dossier in dossiers},
     }

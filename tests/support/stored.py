@@ -23,15 +23,11 @@ create_home()
 load_django()
 from tenure_core.backups.reading import verified
 from tenure_core.backups.restoring import restore
-from tenure_core.models import Fingerprint
-from tenure_core.operations.agreement import STORE, require_same_keys
 from tenure_core.operations.hold import resume_outward_work
 
-with verified(Path(sys.argv[1])) as (archive, manifest):
-    restore(archive, manifest)
+with verified(Path(sys.argv[1])) as backup:
+    restore(backup)
 resume_outward_work()
-Fingerprint.objects.exclude(name=STORE).delete()
-require_same_keys()
 """
 
 

@@ -10,8 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 from click.testing import CliRunner
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from pyhanko.pdf_utils.generic import TextStringObject
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
@@ -22,6 +21,7 @@ from tenure.sealing import extract, keys
 from tenure.sealing.signing import sign_pdf
 from tenure.sealing.verifying import verify_dossier
 from tenure_site.cli import main
+from tests.support.certificates import certified
 from tests.support.pdfs import assert_archival_and_signed
 
 CHECKPOINT = f"2:{extract.link_digest(2, extract.link_digest(1, '0', extract.sha256('ours')), 'theirs')}"
@@ -61,20 +61,6 @@ def unsigned():
 def pdf(unsigned, issuer, folder):
     (folder / "dossier.pdf").write_bytes(sign_pdf(unsigned, issuer, "Test"))
     return (folder / "dossier.pdf").read_bytes()
-
-
-def certified(key, name, by=None, is_authority=False):
-    """Its revocation list is at a loopback address, where a look-up would be seen."""
-    subject, now = x509.Name.from_rfc4514_string(f"CN={name}"), datetime.now(UTC)
-    signer, above = by or (key, None)
-    revocations = x509.DistributionPoint([x509.UniformResourceIdentifier("http://127.0.0.1:9/crl")], None, None, None)
-    builder = x509.CertificateBuilder(above.subject if above else subject, subject, key.public_key())
-    builder = builder.serial_number(x509.random_serial_number())
-    builder = builder.not_valid_before(now - timedelta(1)).not_valid_after(now + timedelta(365))
-    builder = builder.add_extension(x509.BasicConstraints(is_authority, None), True)
-    signs = [not is_authority, *[False] * 4, is_authority, is_authority, False, False]
-    builder = builder.add_extension(x509.KeyUsage(*signs), True)
-    return key, builder.add_extension(x509.CRLDistributionPoints([revocations]), False).sign(signer, hashes.SHA256())
 
 
 def test_intact_and_trusted_are_separate_answers(pdf, issuer, tmp_path):
@@ -144,6 +130,24 @@ def test_an_organisations_own_key_is_trusted_through_its_authority_offline_and_a
         with pytest.raises(Refused, match="valid only from"):
             identity.require_in_date()
     assert [(each.intact, each.trusted) for each in answers] == [(True, True)] * 3 and attempts == []
+
+
+def test_an_exported_chain_trusts_its_signer_and_nobody_else_under_that_authority(unsigned, tmp_path):
+    root = certified(ec.generate_private_key(ec.SECP256R1()), "Root", is_authority=True)
+    signers = {name: certified(ec.generate_private_key(ec.SECP256R1()), name, root) for name in ("Bank", "Other")}
+    for name, signer in signers.items():
+        (tmp_path / f"{name}.pdf").write_bytes(sign_pdf(unsigned, keys.Identity(*signer, chain=[root[1]]), "Test"))
+    (tmp_path / "chain.pem").write_bytes(keys.pem_of(signers["Bank"][1], root[1]))
+    (tmp_path / "root.pem").write_bytes(keys.pem_of(root[1]))
+
+    def verified(name, *trusted):
+        options = [f"--trust={tmp_path / file}" for file in trusted]
+        return CliRunner().invoke(main, ["verify", str(tmp_path / f"{name}.pdf"), *options])
+
+    assert verified("Bank", "chain.pem").exit_code == 0
+    refused = verified("Other", "chain.pem")
+    assert refused.exit_code == 1 and "you trust: NO" in refused.stdout and "Only the first" in refused.stderr
+    assert verified("Other", "chain.pem", "root.pem").exit_code == 0
 
 
 @pytest.mark.slow
