@@ -31,6 +31,13 @@ class Column:
     # Of a rating: the key of its scale.
     scale: str = ""
 
+    @property
+    def is_worked_out(self) -> bool:
+        return self.kind in ("number", "risk", "measured")
+
+
+CONCLUSION = Column("conclusion", "Justification or acceptance", "measured", 200)
+
 
 def columns_of(method: str) -> list[Column]:
     both, analysis, actions = (ANALYSIS, ACTIONS), (ANALYSIS,), (ACTIONS,)
@@ -65,6 +72,14 @@ def columns_of(method: str) -> list[Column]:
         Column("notes", "Notes", "text", 200),
     ]
     return [each for each in columns if is_hazard or not each.field.startswith("hazard_")]
+
+
+def workbook_columns(method: str) -> list[Column]:
+    """The grid's, with how each action stands and what was signed."""
+    columns = columns_of(method)
+    taken = [each.field for each in columns].index("action_taken")
+    columns.insert(taken, Column("action_state", "Action state", "choice", 60))
+    return [*columns, CONCLUSION]
 
 
 def _rating(name: str, anew: str = "") -> Column:

@@ -1,27 +1,24 @@
-"""A worksheet as a spreadsheet that an import reads back whole, as a workbook to read, or as a PDF."""
+"""A worksheet as CSV or Excel, both of which an import reads back whole, or as a PDF."""
 
-import json
 from typing import Any
 
 from django.http import HttpResponse
 from django.utils.text import slugify
 
 from tenure.errors import Refused
-from tenure.spreadsheets import WRITERS
 from tenure_core.exports import CONTENT_TYPES, Export, attachment
 
 from . import rating
+from .importing.cells import settings_of
 from .importing.fields import CONTROL_PARTS, control_header
-from .models import Control, FailureMode, Worksheet
+from .models import ActionClosure, Control, FailureMode, Worksheet
 from .printing import worksheet_pdf
-from .records import RowStanding
-from .services.worksheets import rows_with_closures
+from .records import RowStanding, WorksheetStanding
 from .standing import standing_of
 from .workbook import workbook_of
 
-# Beside the spreadsheets that hold every field: what draws each kind, and its suffix.
-TO_READ = {"workbook": (workbook_of, "xlsx"), "pdf": (worksheet_pdf, "pdf")}
-KINDS = (*WRITERS, *TO_READ)
+# The suffix of each kind.
+KINDS = {"csv": "csv", "xlsx": "xlsx", "workbook": "xlsx", "pdf": "pdf"}
 # In the order that a quality engineer expects.
 HEADERS = (
     *("hazard_id", "step", "failure_mode", "hazard_description"),
@@ -41,21 +38,26 @@ OPTIONAL = ("overall_priority", *rating.HAZARD_NAMES, "hazard_risk", *FailureMod
 def file_of(worksheet: Worksheet, kind: str) -> bytes:
     if kind not in KINDS:
         raise Refused(f"A worksheet is exported as {', '.join(KINDS)}.")
-    return TO_READ[kind][0](worksheet) if kind in TO_READ else export_worksheet(worksheet).as_bytes(kind)
+    if kind == "pdf":
+        return worksheet_pdf(worksheet)
+    sheet = standing_of(worksheet)
+    fields = _every_field(worksheet, sheet)
+    return fields.as_bytes(kind) if kind == "csv" else workbook_of(worksheet, sheet, fields)
 
 
 def download(worksheet: Worksheet, kind: str) -> HttpResponse:
-    version, content = worksheet.version, file_of(worksheet, kind)
-    suffix, which = (TO_READ[kind][1], "") if kind in TO_READ else (kind, "-fields")
-    name = (
-        f"{slugify(worksheet.rated_by.noun)}-{version.model.key}-v{version.number}-r{worksheet.number}{which}.{suffix}"
-    )
-    return attachment(content, name, CONTENT_TYPES.get(suffix, "application/pdf"))
+    content = file_of(worksheet, kind)
+    version = worksheet.version
+    name = f"{slugify(worksheet.rated_by.noun)}-{version.model.key}-v{version.number}-r{worksheet.number}"
+    return attachment(content, f"{name}.{KINDS[kind]}", CONTENT_TYPES.get(KINDS[kind], "application/pdf"))
 
 
-def export_worksheet(worksheet: Worksheet) -> Export:
-    standings, controls = {row.id: row for row in standing_of(worksheet).rows}, worksheet.controls_by_row()
-    rows = [_cells(row, standings[row.pk], controls[row.pk]) for row in rows_with_closures(worksheet)]
+def _every_field(worksheet: Worksheet, sheet: WorksheetStanding) -> Export:
+    """One for each of the sheet's rows, in its order."""
+    records = worksheet.failure_modes.select_related("action_owner").in_bulk()
+    controls = worksheet.controls_by_row()
+    closures = ActionClosure.by_key(worksheet)
+    rows = [_cells(records[row.id], row, controls[row.id], closures) for row in sheet.rows]
 
     def is_wanted(name: str) -> bool:
         plain = name.removeprefix("new_")
@@ -67,12 +69,16 @@ def export_worksheet(worksheet: Worksheet) -> Export:
     return Export(headers, [[row.get(name) for name in headers] for row in rows])
 
 
-def _cells(row: FailureMode, standing: RowStanding, controls: list[Control]) -> dict[str, Any]:
+def _cells(
+    row: FailureMode, standing: RowStanding, controls: list[Control], closures: dict[str, ActionClosure]
+) -> dict[str, Any]:
     worksheet, drill = row.worksheet, standing.drill
     report = drill.report if drill and not drill.stale else None
+    closure = closures.get(row.action_key)
     cells = row.content | {
         "action_owner": row.action_owner and row.action_owner.username,
         "action_state": standing.action and standing.action.state,
+        "action_taken": row.action_taken or (closure.note if closure else ""),
         "measured_detection": report and report.rating,
         "measured_occurrence": standing.measured_occurrence.rating,
         "measured_harm": report and report.harm.sentence,
@@ -80,15 +86,14 @@ def _cells(row: FailureMode, standing: RowStanding, controls: list[Control]) -> 
         "batch_rows": worksheet.batch_rows,
         "row_key": row.key,
     }
-    for new, risk in (("", row.risk), ("new_", row.new_risk)):
+    for new, risk in (("", row.risk), ("new_", standing.new_risk)):
         cells[f"{new}action_priority"] = risk and risk.priority
         for name, method in (("rpn", rating.SOD), ("hazard_risk", rating.HAZARD)):
             cells[new + name] = risk.score if risk and worksheet.method == method else None
     for number, control in enumerate(controls, 1):
-        settings = {name: value for name, value in control.recipe.items() if name != "name"}
         parts = {
             "check": control.recipe.get("name"),
-            "settings": json.dumps(settings, sort_keys=True, ensure_ascii=False) if settings else None,
+            "settings": settings_of(control) or None,
             "manual": control.watched,
             "limit": control.limit,
             "every_days": control.every_days if control.is_manual else None,

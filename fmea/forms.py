@@ -25,6 +25,16 @@ class ClosureForm(RecordForm):
     model = ActionClosure
 
 
+class NewActionForm(RecordForm):
+    model = FailureMode
+
+    def adjust(self) -> None:
+        assert self.record
+        self.fields = {name: self.fields[name] for name in (*FailureMode.NEW_ACTION, "revision")}
+        self.fields["action"].required = True
+        self.offer("action_owner", people_who_can("view", self.record.subject.team_id), empty="Nobody with an account")
+
+
 class ControlLogForm(RecordForm):
     model = ControlLog
 

@@ -10,15 +10,17 @@ from tenure_core.models import User
 
 from . import rating
 from .columns import Column, columns_of
-from .models import FailureMode, Worksheet
+from .models import ActionClosure, FailureMode, Worksheet
 from .records import RowStanding, WorksheetStanding
 
 
 def grid_data(worksheet: Worksheet, sheet: WorksheetStanding, people: Iterable[User], editable: bool) -> dict[str, Any]:
     method, rows, standings = worksheet.rated_by, list(worksheet.rows()), {row.id: row for row in sheet.rows}
+    closures = ActionClosure.by_key(worksheet)
     return {
         "worksheet": worksheet.pk,
         "api": reverse("api:failure-modes-list"),
+        "readPasted": reverse("api:worksheets-read-pasted", args=[worksheet.pk]),
         "rowAddress": reverse("fmea:row", args=[0]),
         "editable": editable,
         "columns": [_column(each) for each in columns_of(worksheet.method)],
@@ -36,7 +38,7 @@ def grid_data(worksheet: Worksheet, sheet: WorksheetStanding, people: Iterable[U
         "reminded": str(worksheet.version.model.owner),
         "scales": {scale.key: scale.model_dump() for scale in sheet.scales},
         "people": {each.username: str(each) for each in (*people, *(row.action_owner for row in rows)) if each},
-        "rows": [_row(row, standings[row.pk]) for row in rows if row.pk in standings],
+        "rows": [_row(row, standings[row.pk], closures.get(row.action_key)) for row in rows if row.pk in standings],
     }
 
 
@@ -46,7 +48,7 @@ def _column(column: Column) -> dict[str, Any]:
     return asdict(column) | {"heading": column.heading or column.label, "names": names, "choices": choices}
 
 
-def _row(row: FailureMode, standing: RowStanding) -> dict[str, Any]:
+def _row(row: FailureMode, standing: RowStanding, closure: ActionClosure | None) -> dict[str, Any]:
     drill = standing.drill
     return {
         "id": row.pk,
@@ -65,7 +67,7 @@ def _row(row: FailureMode, standing: RowStanding) -> dict[str, Any]:
                 for each in standing.controls
             ],
             "accepted": bool(standing.acceptance and standing.acceptance.reason),
-            "dropped": bool(standing.action and standing.action.state == "dropped"),
+            "closed": closure and closure.outcome,
             "justified": [each.about for each in standing.justifications if each.signature],
         },
     }

@@ -130,7 +130,8 @@ class ApprovedFmea(Gate):
             )
             return
         dropped = ActionClosure.objects.filter(outcome=ActionClosure.Outcome.DROPPED)
-        if approved.method != rating.HAZARD and not dropped.filter(failure_mode__worksheet__version=version).exists():
+        dropped = dropped.filter(failure_mode__worksheet__version__model=version.model_id)
+        if approved.method != rating.HAZARD and not dropped.exists():
             return
         sheet, link = standing_of(approved), approved.url("actions")
         for row in sheet.rows:

@@ -9,6 +9,7 @@ from django.utils.text import Truncator, capfirst
 from tenure.drills.report import DrillReport
 from tenure.formats import counted
 from tenure.results import Part
+from tenure_core.importing.sheet import says_nothing
 
 from . import rating
 
@@ -67,6 +68,8 @@ class ActionStanding(Part):
     due_on: date | None
     state: Literal["open", "overdue", "done", "dropped"]
     taken: str
+    # Whether it was closed as done or dropped, and not only given an action taken.
+    is_closed: bool
 
 
 class AcceptanceStanding(Part):
@@ -124,6 +127,11 @@ class RowStanding(Part):
     @property
     def quoted(self) -> str:
         return f"{self.label}, “{brief(self.failure_mode)}”"
+
+    @property
+    def has_detection_control(self) -> bool:
+        """People write "None" or "N/A" where there is none."""
+        return not says_nothing(self.detection_control.strip().rstrip("."))
 
     @property
     def present_risk(self) -> rating.Risk | None:

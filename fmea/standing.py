@@ -93,6 +93,13 @@ def _acceptance(row: FailureMode, residual: rating.Risk | None, is_acted_on: boo
     return AcceptanceStanding(basis=basis, risk=risk, reason=given["reason"] if given and risk <= given["risk"] else "")
 
 
+def _closing_words(closure: ActionClosure, row: FailureMode) -> str:
+    words = f"{closure.note} ({closure.closed_by})" if closure.closed_by else closure.note
+    if closure.failure_mode.action != row.action:
+        words += f"\nIt was closed as “{closure.failure_mode.action}”."
+    return words
+
+
 class Reader:
     def __init__(self, worksheet: Worksheet, version: Version) -> None:
         self.version, self.rows, self.controls = version, list(worksheet.rows()), worksheet.controls_by_row()
@@ -185,11 +192,13 @@ class Reader:
         closure = self.closures.get(row.action_key)
         is_late = row.action_due_on is not None and row.action_due_on < timezone.localdate()
         state: Any = closure.outcome if closure else "done" if row.action_taken else "overdue" if is_late else "open"
-        taken = f"{closure.note} ({closure.closed_by or 'Tenure'})" if closure else row.action_taken
+        taken = _closing_words(closure, row) if closure else row.action_taken
         owner = str(row.action_owner or "") or (
             f"{row.action_owner_name or 'Nobody is named'} (reminders go to {self.version.model.owner})"
         )
-        return ActionStanding(text=row.action, owner=owner, due_on=row.action_due_on, state=state, taken=taken)
+        return ActionStanding(
+            text=row.action, owner=owner, due_on=row.action_due_on, state=state, taken=taken, is_closed=bool(closure)
+        )
 
     def _justifications(
         self, row: FailureMode, lacks_action: bool, drill: DrillStanding | None

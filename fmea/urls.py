@@ -29,6 +29,7 @@ urlpatterns = [
     path(ROW + "remedy/", rows.ApplyRemedy.as_view(), name="remedy"),
     path(ROW + "justify/<slug:about>/", rows.Justify.as_view(), name="justify"),
     path(ROW + "close-action/", rows.CloseAction.as_view(), name="close-action"),
+    path(ROW + "new-action/", rows.StartNewAction.as_view(), name="new-action"),
     path(ROW + "suggested-control/", controls.AddSuggestedControl.as_view(), name="suggested-control"),
     path(CONTROL, controls.EditControl.as_view(), name="control"),
     path(CONTROL + "set-up/", controls.SetUpCheck.as_view(), name="set-up-check"),

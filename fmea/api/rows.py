@@ -52,6 +52,13 @@ class FailureModes(Creates, Changes):
         finding = services.take_back_from_finding(self.user, **self.given(shapes.TakingBackSerializer))
         return Response(FindingSerializer(finding, context=self.get_serializer_context()).data)
 
+    @extend_schema(request=shapes.NewActionSerializer)
+    @action(detail=True, methods=["post"], url_path="new-action")
+    def new_action(self, request: Request, **lookup: Any) -> Response:
+        """Put a new action in the place of a closed one. Editing a closed action leaves it closed."""
+        row = self.get_object()
+        return self.answer(services.start_new_action(self.user, row, self.given(shapes.NewActionSerializer)))
+
     @extend_schema(request=None, responses={201: shapes.ControlSerializer})
     @action(detail=True, methods=["post"], url_path="suggested-control")
     def suggested_control(self, request: Request, **lookup: Any) -> Response:

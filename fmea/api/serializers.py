@@ -31,6 +31,7 @@ from tenure_core.api.serializers import (
     VisibleRecordField,
 )
 from tenure_core.importing.api import SheetSerializer
+from tenure_core.importing.sheet import MAX_COLUMNS, MAX_ROWS
 
 
 def _fault() -> serializers.ChoiceField:
@@ -64,6 +65,13 @@ class FailureModeSerializer(RecordSerializer):
         model = FailureMode
         fields = ["id", "worksheet", "key", *model.editable_fields, "finding", "rpn", "action_priority", "revision"]
         given_once = ["worksheet"]
+
+
+class NewActionSerializer(serializers.Serializer):
+    action = serializers.CharField()
+    action_owner = PersonField(required=False, allow_null=True)
+    action_owner_name = serializers.CharField(required=False, allow_blank=True, max_length=200)
+    action_due_on = serializers.DateField(required=False, allow_null=True)
 
 
 class NamingFindingSerializer(serializers.Serializer):
@@ -158,15 +166,21 @@ class ComparedWithSerializer(serializers.Serializer):
 
 
 class WorksheetKindSerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(
-        list(KINDS), default="csv", help_text="`csv` and `xlsx` hold every field. `workbook` is as shown."
-    )
+    kind = serializers.ChoiceField(list(KINDS), default="csv", help_text="`xlsx` and `workbook` are the same file.")
 
 
 class WorksheetImportSerializer(SheetSerializer):
     version = VersionField()
     leave_out_ratings = serializers.BooleanField(required=False, help_text="For a file with other scales.")
     ratings_as_written = serializers.BooleanField(required=False, help_text="Vouch for ratings that look unusual.")
+
+
+class PastedSerializer(serializers.Serializer):
+    cells = serializers.ListField(
+        child=serializers.ListField(child=serializers.CharField(allow_blank=True), max_length=MAX_COLUMNS),
+        max_length=MAX_ROWS,
+        help_text="A list of texts for each row.",
+    )
 
 
 class LibraryEntrySerializer(RecordSerializer):

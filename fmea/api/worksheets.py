@@ -13,6 +13,7 @@ from fmea import library, services
 from fmea.comparison import ChangedRow, compare
 from fmea.exports import download
 from fmea.importing.fields import USUAL_HEADERS
+from fmea.importing.pasting import Pasted, read_pasted
 from fmea.importing.plan import plan_import
 from fmea.models import Worksheet
 from fmea.records import WorksheetStanding
@@ -96,6 +97,14 @@ class Worksheets(Creates, Changes):
     @action(detail=True, **UNPAGED)
     def export(self, request: Request, **lookup: Any) -> HttpResponse:
         return download(self.get_object(), self.asked(shapes.WorksheetKindSerializer)["kind"])
+
+    @extend_schema(request=shapes.PastedSerializer, responses=Pasted)
+    @action(detail=True, methods=["post"], url_path="read-pasted", **UNPAGED)
+    def read_pasted(self, request: Request, **lookup: Any) -> Response:
+        """How the grid should read a block of cells that may start with a header. It saves nothing."""
+        worksheet = self.get_object()
+        require(self.user, "assess", worksheet)
+        return Response(read_pasted(worksheet, self.given(shapes.PastedSerializer)["cells"]).model_dump(mode="json"))
 
     @extend_schema(request=shapes.WorksheetImportSerializer, responses=PreviewSerializer)
     @action(detail=False, methods=["post"], url_path="import", url_name="import", parser_classes=[MultiPartParser])

@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 
 from fmea import rating
 from fmea.library import USUAL_REACTION
-from fmea.models import Control, FailureMode
+from fmea.models import ActionClosure, Control, FailureMode
 from fmea.services.controls import checked_recipe, placed
 from monitoring.models import Check
 from registry.models import Version
@@ -22,9 +22,10 @@ from tenure_core.importing.preview import Outcome
 from tenure_core.importing.sheet import says_nothing
 from tenure_core.models import User
 
-from .fields import CONTROL_PARTS, control_header
+from .fields import CONTROL_PARTS, NO_ACCOUNT, control_header
 from .ratings import number_in, rating_in
 
+ACTION_STATES = ("open", "overdue", *ActionClosure.Outcome.values)
 OWNER = Target("action_owner", "Owner")
 # A second column whose text is added to a field's, and what stands between them.
 JOINED = {"function": ("step", ": "), "further_effect": ("effect", "\n"), "further_cause": ("cause", "\n")}
@@ -37,6 +38,8 @@ class Draft(Outcome):
     key: str = ""
     values: dict[str, Any] = field(default_factory=dict)
     controls: list[dict[str, Any]] = field(default_factory=list)
+    # The outcome and note of an action that the file says is closed.
+    closure: dict[str, str] = field(default_factory=dict)
 
 
 class CellReader:
@@ -46,7 +49,20 @@ class CellReader:
         self.options = {name: f"{person} ({name})" for name, person in self.people.items()}
         self.checks = Check.enabled_for(version)
 
-    def read(self, draft: Draft, extra: Mapping[str, str]) -> None:
+    def read(self, draft: Draft, extra: Mapping[str, str], row: FailureMode | None, controls: list[Control]) -> None:
+        """`row` and `controls` are those that it was exported from, which say what is unchanged."""
+        self.read_values(draft, extra, row)
+        try:
+            new = FailureMode(**draft.values)
+            unread = [each.name for each in new._meta.fields if each.name not in draft.values or each.is_relation]
+            new.clean_fields(exclude=unread)
+            new.clean()
+            found = (self._control(draft, number, controls) for number in self.control_numbers)
+            draft.controls = list(filter(None, found))
+        except ValidationError as error:
+            draft.problems += error.messages
+
+    def read_values(self, draft: Draft, extra: Mapping[str, str], row: FailureMode | None = None) -> None:
         """Whatever fills no field is kept in the notes."""
         cells, values, kept = draft.cells, draft.values, dict(extra)
         values |= {name: text for name, text in cells.items() if name in FailureMode.CONTENT}
@@ -57,17 +73,16 @@ class CellReader:
             values[name] = rating_in(name, cells[name])
         for name in values.keys() & {"drill_size", "drill_within_days"}:
             values[name] = self._number(draft, name)
-        if "action_owner" in cells:
-            values["action_owner"] = self._person(named := cells["action_owner"], "Keep the name, with no account")
-            if not cells.get("action_owner_name"):
-                values["action_owner_name"] = "" if values["action_owner"] or says_nothing(named) else named
+        values |= self._owner(cells, row)
         if "hazard_status" in cells:
             status = words(cells["hazard_status"])
             values["hazard_status"] = status if status in FailureMode.Status.values else ""
             kept["Status"] = "" if values["hazard_status"] else cells["hazard_status"]
+        if words(cells.get("action_state", "")) not in ("", *ACTION_STATES):
+            kept["Action state"] = cells["action_state"]
         for new, when in (("", "Initial"), ("new_", "Residual")):
-            # Without its ratings it cannot be worked out afresh.
-            if not any(values.get(new + name) for name in rating.STEPS):
+            # Without its ratings it cannot be worked out afresh. An export has whatever ratings there are.
+            if not any(values.get(new + name) for name in rating.STEPS) and "row_key" not in cells:
                 kept[f"{when} risk"] = cells.get(f"{new}hazard_risk", "")
         if "action_due_on" in cells:
             values["action_due_on"] = self.days.get(cells["action_due_on"])
@@ -76,15 +91,22 @@ class CellReader:
                 draft.notes.append(f"{quoted(cells['action_due_on'])} is not a date, so it is kept in the notes.")
         if lines := [f"{header}: {text}" for header, text in kept.items() if text]:
             values["notes"] = "\n".join(filter(None, [values.get("notes"), *lines]))
-        try:
-            row = FailureMode(**values)
-            row.clean_fields(
-                exclude=[each.name for each in row._meta.fields if each.name not in values or each.is_relation]
-            )
-            row.clean()
-            draft.controls = list(filter(None, (self._control(draft, number) for number in self.control_numbers)))
-        except ValidationError as error:
-            draft.problems += error.messages
+
+    def _owner(self, cells: Mapping[str, str], row: FailureMode | None) -> dict[str, Any]:
+        """An action has one owner. Where the file's two columns each name one, it is the one that was typed anew."""
+        text = cells.get("action_owner", "")
+        name = cells.get("action_owner_name", "")
+        if text.endswith(NO_ACCOUNT):
+            return {"action_owner": None, "action_owner_name": text.removesuffix(NO_ACCOUNT)}
+        if not text or says_nothing(text):
+            is_stated = name or "action_owner" in cells
+            return {"action_owner": None, "action_owner_name": name} if is_stated else {}
+        if row and _is_called(row.action_owner, text):
+            if name and name != row.action_owner_name:
+                return {"action_owner": None, "action_owner_name": name}
+            return {"action_owner": row.action_owner}
+        person = self._person(text, "Keep the name, with no account")
+        return {"action_owner": person, "action_owner_name": "" if person else text}
 
     def _number(self, draft: Draft, name: str) -> float | None:
         if not (text := draft.cells[name]):
@@ -111,11 +133,18 @@ class CellReader:
         proposed = alike[0] if len(alike) == 1 else ""
         return self.people.get(self.questions.answer(OWNER, text, self.options, proposed, otherwise))
 
-    def _control(self, draft: Draft, number: int) -> dict[str, Any] | None:
+    def _control(self, draft: Draft, number: int, present: list[Control]) -> dict[str, Any] | None:
         cells = {part: draft.cells.get(control_header(part, number), "") for part in CONTROL_PARTS}
         if not any(cells.values()):
             return None
-        owner = self._person(cells["owner"], f"Give it to {self.version.model.owner}") or self.version.model.owner
+        # An owner who has since left, or a check that was switched off, is no change of the file's.
+        owner = next((each.owner for each in present if _is_called(each.owner, cells["owner"])), None)
+        owner = owner or self._person(cells["owner"], f"Give it to {self.version.model.owner}")
+        same = next((each for each in present if cells["settings"] and settings_of(each) == cells["settings"]), None)
+        if same and same.version == self.version:
+            tied = {"by_check": same.by_check, "planned": same.planned}
+        else:
+            tied = placed(self._recipe(cells), self.checks)
         values: dict[str, Any] = {
             "watched": cells["manual"],
             "limit": cells["limit"],
@@ -123,13 +152,13 @@ class CellReader:
         }
         if cells["every_days"]:
             values["every_days"] = int(number_in(cells["every_days"]) or 0)
-        control = Control(**values, **(tied := placed(self._recipe(cells), self.checks)))
+        control = Control(**values, **tied)
         control.clean_fields(exclude=["failure_mode", "by_check", "owner"])
         if control.is_manual and not control.watched:
             raise ValidationError(f"Control {number} names neither a check nor a manual control.")
         if control.planned:
             draft.notes.append(f"This version has no check “{control.name}”. Set it up from the control plan.")
-        return values | tied | {"owner": owner}
+        return values | tied | {"owner": owner or self.version.model.owner}
 
     def _recipe(self, cells: Mapping[str, str]) -> dict[str, Any]:
         if cells["settings"]:
@@ -142,3 +171,13 @@ class CellReader:
         if cells["check"] and named is None:
             raise ValidationError(f"This version has no check named {quoted(cells['check'])}.")
         return {"kind": named.kind, "name": named.name} if named else {}
+
+
+def settings_of(control: Control) -> str:
+    """Those of its check, as a file holds them."""
+    settings = {name: value for name, value in control.recipe.items() if name != "name"}
+    return json.dumps(settings, sort_keys=True, ensure_ascii=False) if settings else ""
+
+
+def _is_called(person: User | None, text: str) -> bool:
+    return person is not None and text in (person.username, str(person))

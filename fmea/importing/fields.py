@@ -1,8 +1,11 @@
 """The columns of an export, and the headers that people give the same things."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 
+from fmea import rating
+from fmea.columns import CONCLUSION, workbook_columns
 from tenure_core.importing.mapping import Target, words
 
 _KIND = r"( (rating|rank|ranking|score|value|index|level|factor))?( [sodpl]| sev| occ| det)?( 1 (to )?(10|5))?"
@@ -64,8 +67,8 @@ FIELDS = [
         Target(name, name.capitalize(), rf"(initial )?{pattern}{_KIND}|{name} (?!.*(control|method|justif|desc))\w+")
         for name, pattern in _RATINGS.items()
     ),
-    Target("new_overall_priority", "New overall priority", _anew("priority")),
-    _own("overall_priority", "Overall priority"),
+    Target("new_overall_priority", "New overall priority", _anew("(priority|out of 10)")),
+    Target("overall_priority", "Overall priority", r"out of 10"),
     *(
         _own(f"{new}hazard_{name}", f"{when} {name} of a hazard")
         for new, when in (("", "Initial"), ("new_", "Residual"))
@@ -85,6 +88,7 @@ FIELDS = [
     Target("action_due_on", "Target date", r"(target|due|planned)( completion)? date|due|deadline|when"),
     Target("action_taken", "Action taken", r"actions?( s)? (taken|completed|results?)"),
     Target("notes", "Notes", r"notes?|remarks?|comments?"),
+    _own("action_state", "Action state"),
     _own("action_owner_name", "Action owner with no account"),
     _own("priority_justification", "Justification for taking no action"),
     _own("detection_justification", "Justification of the detection rating"),
@@ -106,9 +110,10 @@ DERIVED = [
     Target("action_priority", "Action Priority (worked out afresh)", r"ap|(risk )?priority( 1 10| out of (10|ten))?"),
     Target("hazard_risk", "Initial risk (worked out afresh)", r"(initial )?risk (rating|score|level)|initial risk"),
     Target("new_hazard_risk", "Residual risk (worked out afresh)", _anew("risk")),
-    _own("action_state", "Action state (not imported)"),
     *(_own(f"measured_{name}", f"Measured {name} (not imported)") for name in ("detection", "occurrence", "harm")),
 ]
+# It follows the name of an owner in the workbook, who might otherwise be taken for an account of that name.
+NO_ACCOUNT = " (no account)"
 CONTROL_PARTS = ("check", "settings", "manual", "limit", "every_days", "owner", "reaction")
 # These help to find the header among titles.
 USUAL_HEADERS = [
@@ -123,14 +128,35 @@ def control_header(part: str, number: int) -> str:
 
 
 def control_numbers(headers: Iterable[str]) -> list[int]:
-    found = (re.fullmatch(r"control (?:check|manual) (\d{1,3})", words(header)) for header in headers)
-    return sorted({1, *(int(each[1]) for each in found if each)})
+    pattern = r"control (?:(?:check|manual) (\d{1,3})|(\d{1,3}) (?:check|manual))"
+    found = (re.fullmatch(pattern, words(header)) for header in headers)
+    return sorted({1, *(int(each[1] or each[2]) for each in found if each)})
 
 
-def targets_for(headers: Iterable[str]) -> list[Target]:
+def workbook_method(headers: Collection[str]) -> str | None:
+    """The way to rate, if these are the headers of Tenure's own workbook."""
+    if CONCLUSION.label not in headers and "Row key" not in headers:
+        return None
+    return max(rating.METHODS, key=lambda method: sum(each.label in headers for each in workbook_columns(method)))
+
+
+def targets_for(headers: Iterable[str], shown_as: str | None = None) -> list[Target]:
+    """`shown_as` is a way to rate. Headers that its grid and its workbook have then mean what they do there."""
     controls = [
         _own(control_header(part, number), f"Control {number}: {words(part)}")
         for number in control_numbers(headers)
         for part in CONTROL_PARTS
     ]
-    return [*FIELDS, *controls, *DERIVED]
+    if shown_as is None:
+        return [*FIELDS, *controls, *DERIVED]
+    columns = workbook_columns(shown_as)
+    labels = {each.field: each.label for each in columns}
+    unshown = {*rating.STEPS, *(f"new_{name}" for name in rating.STEPS)} - labels.keys()
+    labels |= {name: f"Unused {words(name)}" for name in unshown}
+    own = [replace(each, exported=labels.get(each.name, each.label)) for each in (*FIELDS, *controls)]
+    worked_out = [
+        Target(each.field, f"{each.label} (worked out afresh)", exported=each.label)
+        for each in columns
+        if each.is_worked_out
+    ]
+    return [*own, *worked_out, *DERIVED]

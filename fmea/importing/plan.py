@@ -9,17 +9,17 @@ from django.core.exceptions import ValidationError
 
 from fmea import rating
 from fmea.comparison import label_of
-from fmea.models import Control, FailureMode, Worksheet
+from fmea.models import ActionClosure, Control, FailureMode, Worksheet
 from fmea.models.worksheets import MOST_ROWS
-from fmea.services.worksheets import rows_with_closures, starting_point
+from fmea.services.worksheets import starting_point
 from registry.models import Version
 from tenure.formats import counted, quoted, quoted_list
-from tenure_core.importing.mapping import Choices, Questions, map_columns
+from tenure_core.importing.mapping import Choices, Questions, map_columns, words
 from tenure_core.importing.preview import Preview
-from tenure_core.importing.sheet import BadDate, Sheet, read_days
+from tenure_core.importing.sheet import BadDate, Sheet, read_days, tidy_text
 
 from .cells import CellReader, Draft
-from .fields import control_numbers, targets_for
+from .fields import control_numbers, targets_for, workbook_method
 from .ratings import given, number_in, scale_problems, settle_columns
 
 # Without a key, rows that agree in these are the same row.
@@ -33,6 +33,7 @@ LEVELS = (
 )
 HEADINGS = ("step", "function")
 OWNER_FIELDS = ("action_owner", "action_owner_name")
+NO_NOTE = "An imported file said so, and gave no note."
 
 
 @dataclass
@@ -40,15 +41,28 @@ class Plan(Preview[Draft]):
     # Changes to the worksheet itself.
     settings: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_export(self) -> bool:
+        return "row_key" in self.columns.fields
+
+
+def mapped(sheet: Sheet, choices: Choices, method: str, shown_as: str | None = None) -> Plan:
+    """With its columns, for a worksheet that is rated by `method`, and no rows yet."""
+    own_workbook = workbook_method(sheet.headers)
+    targets = targets_for(sheet.headers, own_workbook or shown_as)
+    plan = Plan(sheet, targets, map_columns(sheet, targets, choices))
+    if not plan.is_export and not own_workbook:
+        settle_columns(sheet, plan.columns, choices, method)
+    return plan
+
 
 def plan_import(
     version: Version, sheet: Sheet, choices: Choices, leave_out_ratings: bool = False, ratings_as_written: bool = False
 ) -> Plan:
-    base, targets, questions = starting_point(version), targets_for(sheet.headers), Questions(choices)
-    plan = Plan(sheet, targets, map_columns(sheet, targets, choices))
-    is_export, method = "row_key" in plan.columns.fields, base.method if base else rating.SOD
-    if not is_export:
-        settle_columns(sheet, plan.columns, choices, method)
+    base, questions = starting_point(version), Questions(choices)
+    method = base.method if base else rating.SOD
+    plan = mapped(sheet, choices, method)
+    is_export = plan.is_export
     fields = dict(plan.columns.fields)
     if "failure_mode" not in fields:
         plan.problems.append(
@@ -67,14 +81,21 @@ def plan_import(
     if plan.problems:
         return plan
 
-    rows = rows_with_closures(base) if base else []
+    rows = list(base.rows()) if base else []
+    controls = base.controls_by_row() if base else {}
     plan.settings = _settings(plan, fields, base, bool(rows))
     reader = CellReader(version, questions, days, control_numbers(sheet.headers))
-    for draft, extra in _drafts(plan, fields, is_export):
-        reader.read(draft, extra)
+    by_key = {row.key: row for row in rows}
+    for draft, extra in drafts_of(plan, fields):
+        row = by_key.get(draft.key)
+        if draft.label:
+            reader.read(draft, extra, row, controls[row.pk] if row else [])
+        else:
+            draft.problems.append("It names no failure mode or hazard.")
         plan.outcomes.append(draft)
     plan.questions = list(questions.asked.values())
-    _match(plan, rows, base, Worksheet(method=plan.settings.get("method", method)))
+    closures = ActionClosure.by_key(base) if base else {}
+    _match(plan, rows, controls, closures, Worksheet(method=plan.settings.get("method", method)))
     if len(rows) + plan.counts["add"] > MOST_ROWS:
         plan.problems.append(f"With the {len(rows):,} that it has, the worksheet would be over {MOST_ROWS:,} rows.")
     if "detection" in fields and not is_export:
@@ -116,12 +137,13 @@ def _settings(plan: Plan, fields: Mapping[str, str], base: Worksheet | None, has
     }
 
 
-def _drafts(plan: Plan, fields: Mapping[str, str], is_export: bool) -> Iterator[tuple[Draft, dict[str, str]]]:
+def drafts_of(plan: Plan, fields: Mapping[str, str]) -> Iterator[tuple[Draft, dict[str, str]]]:
+    """Each with its cells that fill no field."""
     above, filled, passed_over = dict[str, str](), 0, []
     for row in plan.sheet.rows:
         cells = {name: row.cells[header] for name, header in fields.items()}
         says_more = any(text for name, text in cells.items() if name not in (*HEADINGS, "rpn", "new_rpn"))
-        if not is_export:
+        if not plan.is_export:
             # A step that is only repeated is nothing new.
             new = {name for name, text in cells.items() if text and (name not in HEADINGS or text != above.get(name))}
             own = next((at for at, level in enumerate(LEVELS) if level[0] in new), len(LEVELS))
@@ -132,9 +154,6 @@ def _drafts(plan: Plan, fields: Mapping[str, str], is_export: bool) -> Iterator[
         draft = Draft(row.place, cells["failure_mode"], cells=cells, key=cells.get("row_key", ""))
         if not says_more:
             passed_over.append(row.place)
-        elif not draft.label:
-            draft.problems.append("It names no failure mode or hazard.")
-            plan.outcomes.append(draft)
         else:
             yield draft, {header: row.cells[header] for header in plan.columns.extra}
     if filled:
@@ -145,11 +164,16 @@ def _drafts(plan: Plan, fields: Mapping[str, str], is_export: bool) -> Iterator[
         plan.notes.append(f"Passed over as headings or remarks: {quoted_list(passed_over)}.")
 
 
-def _match(plan: Plan, rows: list[FailureMode], base: Worksheet | None, rated_as: Worksheet) -> None:
+def _match(
+    plan: Plan,
+    rows: list[FailureMode],
+    controls: dict[int, list[Control]],
+    closures: Mapping[str, ActionClosure],
+    rated_as: Worksheet,
+) -> None:
     """Gives each draft the key of the row that it changes, or one of its own, and says what it will do."""
     unclaimed, used = {row.key: row for row in rows}, set[str]()
     alike: dict[tuple[str, ...], deque[FailureMode]] = defaultdict(deque)
-    controls = base.controls_by_row() if base else {}
     keyed = {draft.key for draft in plan.outcomes}
     for each in (each for each in rows if each.key not in keyed):
         alike[tuple(getattr(each, name) for name in IDENTITY)].append(each)
@@ -160,13 +184,18 @@ def _match(plan: Plan, rows: list[FailureMode], base: Worksheet | None, rated_as
         is_usable = draft.key not in used and draft.key.isalnum() and len(draft.key) <= 20
         draft.key = row.key if row else draft.key if is_usable else ""
         used.add(draft.key)
-        if row and "row_key" not in plan.columns.fields:
+        if row and not plan.is_export:
             draft.values = _without_erasing(row, draft.values)
+        if row:
+            draft.values = changes_to(row, draft.values)
+        _settle_action(draft, row, closures.get(row.action_key) if row else None)
         after = FailureMode(worksheet=rated_as, **(row.content if row else {}) | draft.values)
         if row is None:
             draft.details = [f"{after.risk.name}: {after.risk.text}" if after.risk else "Unrated"]
         else:
-            changed = [label_of(name) for name, value in draft.values.items() if value != getattr(row, name)]
+            changed = [label_of(name) for name in draft.values]
+            if draft.closure:
+                changed.append("Action state")
             changed += ["Controls"] * any(_differs(controls[row.pk], values) for values in draft.controls)
             draft.action, draft.details = ("change", [", ".join(changed)]) if changed else ("unchanged", [])
         for name, label, risk in (
@@ -176,6 +205,34 @@ def _match(plan: Plan, rows: list[FailureMode], base: Worksheet | None, rated_as
         ):
             if risk and (written := number_in(draft.cells.get(name, ""))) and written != risk.score:
                 draft.notes.append(f"The file’s {label} is {written:g}, but its ratings give {risk.score}.")
+
+
+def changes_to(record: FailureMode | Control, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Reading a cell tidies its spaces and line breaks, which is no change."""
+
+    def as_read(value: Any) -> Any:
+        return tidy_text(value) if isinstance(value, str) else value
+
+    return {name: value for name, value in values.items() if as_read(value) != as_read(getattr(record, name))}
+
+
+def _settle_action(draft: Draft, row: FailureMode | None, closure: ActionClosure | None) -> None:
+    """A closed action stays closed, and one that the file says is closed becomes so."""
+    state = words(draft.cells.get("action_state", ""))
+    taken = draft.cells.get("action_taken", "")
+    if closure:
+        # An export gives the closing note as the action taken.
+        if taken == tidy_text(closure.note):
+            draft.values.pop("action_taken", None)
+        if "action" in draft.values or state not in ("", closure.outcome):
+            draft.notes.append(f"Its action stays {closure.outcome}. Start a new one under Actions and charts.")
+    elif not draft.values.get("action", row and row.action):
+        return
+    elif state == ActionClosure.Outcome.DROPPED:
+        draft.values.pop("action_taken", None)
+        draft.closure = {"outcome": state, "note": taken or NO_NOTE}
+    elif state == ActionClosure.Outcome.DONE and not taken and not (row and row.action_taken):
+        draft.closure = {"outcome": state, "note": NO_NOTE}
 
 
 def _without_erasing(row: FailureMode, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -191,4 +248,4 @@ def _without_erasing(row: FailureMode, values: Mapping[str, Any]) -> dict[str, A
 
 def _differs(controls: list[Control], values: Mapping[str, Any]) -> bool:
     control = same_control(controls, values)
-    return control is None or any(getattr(control, name) != value for name, value in values.items())
+    return control is None or bool(changes_to(control, values))

@@ -55,7 +55,7 @@ def settle_columns(sheet: Sheet, columns: Columns, choices: Choices, method: str
         move("detection", "detection_control")
     for name in ("effect", "prevention"):
         if cells(name) and all(number_in(each) is not None for each in cells(name)):
-            columns.extra.append(fields.pop(name))
+            del fields[name]
     if are_hazard_names("effect"):
         move("effect", "severity")
     if "hazard" in words(fields.get("hazard_description", "")):
@@ -69,9 +69,8 @@ def settle_columns(sheet: Sheet, columns: Columns, choices: Choices, method: str
             move(f"{new}occurrence", f"{new}hazard_likelihood")
     elif "hazard_severity" not in fields:
         # An FMEA does not show these.
-        columns.extra.extend(
-            fields.pop(name) for name in FailureMode.HAZARD_TEXTS if name in fields.keys() - choices.fields.keys()
-        )
+        for name in set(FailureMode.HAZARD_TEXTS) - choices.fields.keys():
+            fields.pop(name, None)
     if fields.keys().isdisjoint(rating.STEPS) and any(map(number_in, cells("action_priority"))):
         move("action_priority", "overall_priority")
 

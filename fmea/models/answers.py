@@ -37,8 +37,8 @@ class ActionClosure(Governed):
 
     @classmethod
     def by_key(cls, worksheet: Worksheet) -> dict[str, "ActionClosure"]:
-        closures = cls.objects.filter(failure_mode__worksheet__version=worksheet.version_id)
-        return {closure.action_key: closure for closure in closures.select_related("closed_by")}
+        closures = cls.objects.filter(failure_mode__worksheet__version__model=worksheet.version.model_id)
+        return {closure.action_key: closure for closure in closures.select_related("closed_by", "failure_mode")}
 
 
 class Justification(Signed):

@@ -129,6 +129,7 @@ class FailureMode(Governed):
     HAZARD_TEXTS = ("hazard_id", "hazard_description", "hazard_status")
     RATINGS = (*rating.STEPS, *(f"new_{name}" for name in rating.STEPS))
     DRILL = ("drill_fault", "drill_column", "drill_detail", "drill_size", "drill_within_days")
+    NEW_ACTION = ("action", "action_owner", "action_owner_name", "action_due_on")
     # All that a copy or an export carries.
     CONTENT = (
         *("step", "failure_mode", "effect", "cause", "prevention", "detection_control"),
@@ -162,6 +163,8 @@ class FailureMode(Governed):
     hazard_likelihood = rating_field(5)
 
     action = models.TextField(blank=True)
+    # Read it as `action_key`. It stays when the action is reworded, and only starting a new action changes it.
+    action_identity = models.CharField(max_length=64, blank=True, default=new_key)
     action_owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     action_owner_name = models.CharField("action owner with no account", max_length=200, blank=True)
     action_due_on = models.DateField("target date", null=True, blank=True)
@@ -285,5 +288,12 @@ class FailureMode(Governed):
 
     @property
     def action_key(self) -> str:
-        """The same in each revision that copies the action unchanged."""
-        return fingerprint([self.worksheet.version_id, self.key, self.action, str(self.action_due_on)])
+        """What a closure and the reminders go by. An action that has no identity yet is known by its wording."""
+        wording = [self.worksheet.version_id, self.key, self.action, str(self.action_due_on)]
+        return self.action_identity or fingerprint(wording)
+
+    def keeping_action(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The changes, and whatever it takes for the action to be the same one after them."""
+        if self.action_identity or changes.keys().isdisjoint(("action", "action_due_on")):
+            return dict(changes)
+        return {**changes, "action_identity": self.action_key}

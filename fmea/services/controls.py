@@ -34,7 +34,9 @@ def change_control(
     if changes.get("by_check") or changes.get("watched"):
         changes["planned"] = {}
     with writing(actor, "assess", control) as write:
-        control.version.refuse_if_retired()
+        refuse_if_gone(control.failure_mode)
+        if control.removed and "removed" not in values:
+            raise ValidationError("This control has been removed.")
         if values.get("failure_mode", control.failure_mode).worksheet_id != control.failure_mode.worksheet_id:
             raise ValidationError({"failure_mode": "That row is on another worksheet."})
         if values.get("owner") != control.owner:

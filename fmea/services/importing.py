@@ -1,7 +1,7 @@
 from django.core.exceptions import ValidationError
 
-from fmea.importing.plan import Plan, same_control
-from fmea.models import Control, FailureMode, Worksheet
+from fmea.importing.plan import Plan, changes_to, same_control
+from fmea.models import ActionClosure, Control, FailureMode, Worksheet
 from fmea.models.fields import new_key
 from registry.models import Version
 from tenure.formats import counted
@@ -28,13 +28,18 @@ def import_worksheet(actor: Actor, version: Version, plan: Plan) -> Worksheet:
             if (draft.action == "change") != (draft.key in rows):
                 raise ValidationError("The worksheet changed while the file was being read. Check the preview again.")
             if draft.key in rows:
-                row = write.change(rows[draft.key], draft.values, reason=reason)
+                row = write.change(rows[draft.key], rows[draft.key].keeping_action(draft.values), reason=reason)
             else:
                 new = FailureMode(worksheet=worksheet, key=draft.key or new_key(), position=position, **draft.values)
                 row = write.add(new, "imported", reason)
+            if draft.closure:
+                # Whoever imports it did not close it.
+                write.add(
+                    ActionClosure(failure_mode=row, action_key=row.action_key, **draft.closure), "imported", reason
+                )
             for values in draft.controls:
                 if same := same_control(controls[row.pk], values):
-                    write.change(same, values, reason=reason)
+                    write.change(same, changes_to(same, values), reason=reason)
                 else:
                     write.add(Control(failure_mode=row, **values), "imported", reason)
     return worksheet

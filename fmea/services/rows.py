@@ -2,10 +2,12 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Max, Q
+from django.db.models import Max
 
+from fmea import rating
 from fmea.library import entries, row_values, schema_of, suggestion_for
 from fmea.models import ActionClosure, FailureMode, Justification, Worksheet
+from fmea.models.fields import new_key
 from fmea.models.worksheets import MOST_ROWS
 from fmea.standing import standing_of_row
 from tenure_core.ledger.write import Write, typed_in, writing
@@ -24,15 +26,33 @@ def add_failure_mode(actor: Actor, worksheet: Worksheet, values: Mapping[str, An
 def change_failure_mode(
     actor: Actor, row: FailureMode, values: Mapping[str, Any], seen_revision: int | None = None
 ) -> FailureMode:
+    """A removed row takes changes only together with `removed: False`, which puts it back."""
+    changes = typed_in(FailureMode, values)
     with writing(actor, "assess", row) as write:
         row.version.refuse_if_retired()
-        if values.get("action_owner") != row.action_owner:
-            check_person(values.get("action_owner"), row, "action_owner")
-        verb = "removed" if values.get("removed") else "changed"
-        # An action has one owner, with an account or without.
-        others: dict[str, Any] = {"action_owner": None} if values.get("action_owner_name") else {}
-        others |= {"action_owner_name": ""} if values.get("action_owner") else {}
-        return write.change(row, typed_in(FailureMode, others | dict(values)), verb, seen_revision=seen_revision)
+        verb = "removed" if changes.get("removed") else "changed"
+        if row.removed and changes.get("removed") is False:
+            _refuse_if_full(row.worksheet)
+            verb = "restored"
+        elif changes != {"removed": True}:
+            refuse_if_gone(row)
+        return write.change(row, row.keeping_action(_with_one_owner(row, changes)), verb, seen_revision=seen_revision)
+
+
+def start_new_action(
+    actor: Actor, row: FailureMode, values: Mapping[str, Any], seen_revision: int | None = None
+) -> FailureMode:
+    """In place of a closed one, on a draft. The old action's date, result and new ratings do not pass to it."""
+    with writing(actor, "assess", row) as write:
+        refuse_if_gone(row)
+        if not ActionClosure.objects.filter(action_key=row.action_key).exists():
+            raise ValidationError("This row’s action is not closed. Edit it in the grid.")
+        if not values.get("action", "").strip():
+            raise ValidationError({"action": "Say what is to be done."})
+        fresh: dict[str, Any] = {f"new_{name}": None for name in rating.STEPS}
+        fresh |= {"action_due_on": None, "action_taken": "", "action_identity": new_key()}
+        changes = fresh | _with_one_owner(row, typed_in(FailureMode, values))
+        return write.change(row, changes, "started a new action for", seen_revision=seen_revision)
 
 
 def add_from_library(
@@ -89,8 +109,24 @@ def justify(
 def add_row(write: Write, row: FailureMode) -> FailureMode:
     row.version.refuse_if_retired()
     check_person(row.action_owner, row, "action_owner")
-    held = row.worksheet.failure_modes.aggregate(last=Max("position"), rows=Count("pk", filter=Q(removed=False)))
-    if held["rows"] >= MOST_ROWS:
-        raise ValidationError(f"A worksheet holds up to {MOST_ROWS:,} rows.")
-    row.position = row.position or (held["last"] or 0) + 1
+    _refuse_if_full(row.worksheet)
+    last = row.worksheet.failure_modes.aggregate(last=Max("position"))["last"]
+    row.position = row.position or (last or 0) + 1
     return write.add(row)
+
+
+def _refuse_if_full(worksheet: Worksheet) -> None:
+    if worksheet.rows().count() >= MOST_ROWS:
+        raise ValidationError(f"A worksheet holds up to {MOST_ROWS:,} rows.")
+
+
+def _with_one_owner(row: FailureMode, changes: dict[str, Any]) -> dict[str, Any]:
+    """An action's owner has an account or only a name. Whichever is new takes the other's place."""
+    person = changes.get("action_owner")
+    if person and person != row.action_owner:
+        check_person(person, row, "action_owner")
+        return changes | {"action_owner_name": ""}
+    name = changes.get("action_owner_name")
+    if name and name != row.action_owner_name:
+        return changes | {"action_owner": None}
+    return changes

@@ -24,16 +24,6 @@ def starting_point(version: Version) -> Worksheet | None:
     return nearest and Worksheet.in_force(nearest.version)
 
 
-def rows_with_closures(worksheet: Worksheet) -> list[FailureMode]:
-    """Unsaved: where an action was closed as done, the note stands as the action taken."""
-    rows, closures = list(worksheet.rows()), ActionClosure.by_key(worksheet)
-    for row in rows:
-        closure = closures.get(row.action_key)
-        if closure and closure.outcome == ActionClosure.Outcome.DONE:
-            row.action_taken = row.action_taken or closure.note
-    return rows
-
-
 def start_worksheet(actor: Actor, version: Version, values: Mapping[str, Any] | None = None) -> Worksheet:
     """It starts as a copy. An approved revision stays in force meanwhile."""
     with writing(actor, "assess", version) as write:
@@ -91,9 +81,12 @@ def approve_worksheet(
 def _copy(write: Write, source: Worksheet, worksheet: Worksheet) -> None:
     version, copies, checks = worksheet.version, {}, Check.enabled_for(worksheet.version)
     is_own = source.version == version
-    # A closure belongs to its version, so another version takes it over as text.
-    for row in source.rows() if is_own else rows_with_closures(source):
+    closures = ActionClosure.by_key(source)
+    for row in source.rows().select_related("worksheet"):
         kept = {"key": row.key, "position": row.position, "finding_id": row.finding_id if is_own else None}
+        # An action that is still open is each version's own to close.
+        if is_own or row.action_key in closures:
+            kept["action_identity"] = row.action_key
         copies[row.pk] = write.add(FailureMode(worksheet=worksheet, **kept, **row.content), "copied")
     for control in source.controls():
         kept = {name: getattr(control, name) for name in (*Control.editable_fields, "key", "planned")}

@@ -3,7 +3,7 @@ from typing import Any
 from django.http import Http404
 
 from fmea import library, services
-from fmea.forms import ClosureForm, FaultForm, JustificationForm
+from fmea.forms import ClosureForm, FaultForm, JustificationForm, NewActionForm
 from fmea.models import Drill, FailureMode, Justification
 from fmea.occurrence import findings_caused_by
 from fmea.services.rules import require_own_or_assessor
@@ -116,4 +116,22 @@ class CloseAction(FmeaPage, FormPage):
 
     def submit(self, form: ClosureForm) -> Any:
         services.close_action(self.user, self.record, form.values)
+        return self.back()
+
+
+class StartNewAction(FmeaPage, FormPage):
+    title = "Start a new action"
+    part = "actions"
+    action = "assess"
+    form_class = NewActionForm
+    record_type = FailureMode
+    button = "Start it"
+    done = "The new action is open. Give its new ratings in the grid."
+
+    def form_options(self) -> dict[str, Any]:
+        self.intro = f"Against “{self.record}”. It takes the place of the closed action, whose new ratings are cleared."
+        return {"record": self.record, "initial": {"action_due_on": None}}
+
+    def submit(self, form: NewActionForm) -> Any:
+        services.start_new_action(self.user, self.record, form.values, form.seen_revision)
         return self.back()

@@ -22,6 +22,8 @@ class Target:
     label: str
     # A pattern for the `words` of its usual headers.
     usual: str = ""
+    # Its header in one of Tenure's own exports, where the file is known to be one.
+    exported: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,14 @@ def typed_choices(
 
 @dataclass(frozen=True)
 class Columns:
+    headers: list[str]
     fields: dict[str, str]
-    extra: list[str]
     left_out: list[str]
+
+    @property
+    def extra(self) -> list[str]:
+        """In the file's order, so that a preview is the same whether Tenure or a person set them aside."""
+        return [header for header in self.headers if header not in (*self.fields.values(), *self.left_out)]
 
 
 def words(text: str) -> str:
@@ -70,6 +77,7 @@ def map_columns(sheet: Sheet, targets: Sequence[Target], choices: Choices) -> Co
     left_out = [_header(sheet, header) for header in choices.left_out]
     taken = {*fields.values(), *left_out, *choices.extra}
     for fits in (
+        lambda target, header: header == target.exported,
         lambda target, header: header == target.name,
         lambda target, header: folded(header) == folded(target.name),
         lambda target, header: not target.usual and folded(header) == folded(target.label),
@@ -80,8 +88,7 @@ def map_columns(sheet: Sheet, targets: Sequence[Target], choices: Choices) -> Co
             if found := next((each for each in sheet.headers if each not in taken and fits(target, each)), None):
                 fields[target.name] = found
                 taken.add(found)
-    extra = [header for header in sheet.headers if header not in (*fields.values(), *left_out)]
-    return Columns({name: header for name, header in fields.items() if header}, extra, left_out)
+    return Columns(sheet.headers, {name: header for name, header in fields.items() if header}, left_out)
 
 
 def _target(targets: Sequence[Target], name: str) -> str:

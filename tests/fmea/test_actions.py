@@ -3,7 +3,10 @@ from django.core.exceptions import PermissionDenied, ValidationError
 
 from fmea import services
 from fmea.standing import standing_of_row
+from registry.services import inventory
 from registry.work import own_errands, own_items
+from tenure_core.ledger.write import writing
+from tenure_core.models import SYSTEM
 from tenure_core.notices import inbox
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import fresh, in_days
@@ -47,15 +50,56 @@ def test_an_action_is_closed_once_with_a_note_by_its_owner_or_an_assessor(cast, 
     assert [api(cast.validator).post("/api/v1/action-closures/", closure).status_code for _ in "12"] == [201, 400]
 
 
-def test_a_new_revision_keeps_an_action_closed_unless_it_changes_it(cast, version, row):
-    services.close_action(cast.viewer, row, {"note": "Done."})
-    services.approve_worksheet(cast.approver, services.start_worksheet(cast.owner, version), PASSWORD)
+@pytest.mark.parametrize("outcome", ["done", "dropped"])
+def test_a_closed_action_stays_closed_when_it_is_reworded_or_copied(cast, model, version, row, outcome):
+    services.close_action(cast.viewer, row, {"outcome": outcome, "note": "We said why."})
+    copy = services.start_worksheet(cast.owner, version).rows().get()
+    changes = {"action": "Add a rule.", "action_due_on": in_days(90), "new_occurrence": 1}
+    services.change_failure_mode(cast.owner, copy, changes)
+    services.approve_worksheet(cast.approver, copy.worksheet, PASSWORD)
+    inherited = services.start_worksheet(cast.owner, inventory.add_version(cast.owner, model)).rows().get()
+
+    for each in (copy, inherited):
+        standing = standing_of_row(each)
+        assert standing.action.state == outcome and each.action_taken == ""
+        assert standing.action.taken == "We said why. (Viewer)\nIt was closed as “Add a rule”."
+        assert (standing.new_risk is None) == (outcome == "dropped")
     assert dates_of(cast.viewer) == []
 
-    third = services.start_worksheet(cast.owner, version)
-    services.change_failure_mode(cast.owner, third.rows().get(), {"action_due_on": in_days(90)})
-    assert dates_of(cast.viewer) == []
-    services.approve_worksheet(cast.approver, third, PASSWORD)
+
+def test_an_open_action_is_the_same_in_each_revision_and_each_versions_own(cast, model, version, row):
+    copy = services.start_worksheet(cast.owner, version).rows().get()
+    services.change_failure_mode(cast.owner, copy, {"action": "Add two rules"})
+    inherited = services.start_worksheet(cast.owner, inventory.add_version(cast.owner, model)).rows().get()
+    services.close_action(cast.viewer, row, {"note": "Done."})
+    assert [standing_of_row(each).action.state for each in (copy, inherited)] == ["done", "open"]
+
+
+def test_an_action_that_was_stored_without_an_identity_keeps_its_state_too(cast, worksheet):
+    row = services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
+    with writing(SYSTEM, "view") as write:
+        write.change(row, {"action_identity": ""})
+    services.close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
+    services.change_failure_mode(cast.owner, row, {"action": "Add a rule."})
+    assert standing_of_row(row).action.state == "dropped"
+
+
+def test_a_new_action_takes_the_place_of_a_closed_one_on_a_draft(cast, version, row, browse, api):
+    services.close_action(cast.viewer, row, {"outcome": "dropped", "note": "Too dear."})
+    request = {"action": "Add a check"}
+    assert api(cast.owner).post(f"/api/v1/failure-modes/{row.pk}/new-action/", request).status_code == 400
+    copy = services.start_worksheet(cast.owner, version).rows().get()
+    services.change_failure_mode(cast.owner, copy, {"new_occurrence": 1})
+    client, address = browse(cast.owner), f"/failure-modes/{copy.pk}/new-action/"
+    assert address in client.get(copy.worksheet.url("actions")).text
+
+    form = request | {"action_owner": cast.viewer.pk, "action_due_on": in_days(90), "revision": copy.revision}
+    assert address not in client.post(address, form, follow=True).text
+    assert "is not closed" in api(cast.owner).post(f"/api/v1{address}", request).json()["detail"]
+    standing = standing_of_row(fresh(copy))
+    assert (standing.action.text, standing.action.state, standing.new_risk) == ("Add a check", "open", None)
+    assert standing_of_row(row).action.state == "dropped"
+    services.approve_worksheet(cast.approver, copy.worksheet, PASSWORD)
     assert dates_of(cast.viewer) == [in_days(90)]
 
 
@@ -76,3 +120,11 @@ def test_an_owner_with_no_account_is_kept_and_nobody_is_put_in_their_place(cast,
     assert owner_after({"action_owner": cast.viewer}) == "Viewer"
     assert owner_after({"action_owner_name": "Sister Jones"}) == "Sister Jones (reminders go to Owner)"
     assert [item.what for item, _ in own_items(cast.owner)] == ["FMEA action “Add a rule” (for Sister Jones)"]
+
+
+def test_a_row_that_is_sent_back_whole_with_another_owner_has_only_the_new_one(cast, worksheet, api):
+    row = services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action_owner": cast.viewer})
+    both = {"action_owner": "viewer", "action_owner_name": "Sister Jones"}
+    for expected in ((None, "Sister Jones"), ("viewer", "")):
+        saved = api(cast.owner).patch(f"/api/v1/failure-modes/{row.pk}/", both).json()
+        assert (saved["action_owner"], saved["action_owner_name"]) == expected

@@ -175,6 +175,21 @@ def test_a_typed_detection_control_is_offered_for_the_plan(cast, worksheet, row,
     client = browse(cast.owner)
     [address] = re.findall(r'href="([^"]+)">Schedule', client.get(worksheet.url("plan")).text)
     assert client.get(html.unescape(address)).context["form"]["watched"].value() == "Audit & review"
+    services.change_failure_mode(cast.owner, row, {"detection_control": "None"})
+    assert "Schedule “" not in client.get(worksheet.url("plan")).text
+
+
+def test_a_removed_row_and_its_controls_take_no_text_until_it_is_put_back(cast, worksheet, row, api):
+    control = watch(cast, row, watched="Read ten refusals")
+    services.change_failure_mode(cast.validator, row, {"removed": True})
+    client, address = api(cast.owner), f"/api/v1/failure-modes/{row.pk}/"
+    for refused in (
+        client.patch(address, {"effect": "Mine"}),
+        client.patch(f"/api/v1/controls/{control.pk}/", {"reaction": "Mine"}),
+    ):
+        assert refused.status_code == 400 and "has been removed" in refused.json()["detail"]
+    assert client.patch(address, {"effect": "Mine", "removed": False}).status_code == 200
+    assert (worksheet.rows().get().effect, worksheet.controls().get()) == ("Mine", control)
 
 
 def test_the_library_covers_every_topic_and_fault_and_each_entry_is_whole():

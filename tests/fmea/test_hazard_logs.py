@@ -138,10 +138,12 @@ def test_the_workbook_is_the_log_as_shown_with_its_approval(cast, log, hazard):
         "Initial risk": "5 Unacceptable",
         "Action": "TBC",
         "Action owner": "Viewer",
-        "Residual severity": "Catastrophic",
+        "Action state": "Open",
         "Residual likelihood": "Very low",
         "Residual risk": "3 Undesirable",
         "Status": "Open",
+        "Way to rate": "hazard",
+        "Row key": hazard.key,
     }
 
 

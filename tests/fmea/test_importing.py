@@ -7,30 +7,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from fmea import services
 from fmea.exports import file_of
-from fmea.importing.fields import USUAL_HEADERS
-from fmea.importing.plan import plan_import
 from fmea.models import FailureMode, Worksheet
-from fmea.services.importing import import_worksheet
 from monitoring.services.checks import change_check
 from registry.services import inventory
 from tenure.errors import Refused
-from tenure_core.importing.mapping import Choices
-from tenure_core.importing.sheet import read_sheet
-from tenure_core.uploads import Upload
 from tests.support.cast import PASSWORD
 from tests.support.portfolio import start_monitoring
 from tests.support.sheets import rows_of
-
-
-@pytest.fixture
-def load(cast, version, tmp_path):
-    def imported(content, name="fmea.csv", into=version, **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        sheet = read_sheet(Upload(tmp_path / name, name), USUAL_HEADERS, fill_merged=True)
-        imported.plan = plan_import(into, sheet, Choices(), **options)
-        return list(import_worksheet(cast.owner, into, imported.plan).rows())
-
-    return imported
 
 
 def test_the_cooling_fmea_imports_as_unrated_rows_with_its_merged_cells_filled_down(shared, load):

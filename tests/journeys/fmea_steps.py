@@ -1,5 +1,11 @@
 from playwright.sync_api import expect
 
+CHANGE_ELSEWHERE = """async ([id, values]) => {
+    const { send } = await import("/static/tenure/autosave.js");
+    await send("PATCH", `/api/v1/failure-modes/${id}/`, values);
+}"""
+COPY = "text => navigator.clipboard.writeText(text)"
+
 
 def cell(me, field, row=0):
     return me.page.locator("#grid tbody").nth(row).locator(f"td[data-field={field}]")
@@ -13,6 +19,36 @@ def type_in(me, field, text, row=0):
 
 def wait_until_saved(me):
     expect(me.page.locator("#saving")).to_have_text("All saved")
+
+
+def start(me, tenure, key, way="Severity, occurrence", noun="FMEA"):
+    me.page.goto(f"{tenure.address}/models/{key}/")
+    me.tab("FMEA")
+    me.page.get_by_label(way).check()
+    me.press(f"Start the {noun}")
+    expect(cell(me, "failure_mode")).to_be_focused()
+
+
+def press(me, *keys):
+    for key in keys:
+        me.page.keyboard.press(key)
+
+
+def type_across(me, first, *others):
+    me.page.keyboard.type(first)
+    for text in others:
+        press(me, "Tab")
+        me.page.keyboard.type(text)
+
+
+def paste(me, text):
+    me.page.evaluate(COPY, text)
+    press(me, "ControlOrMeta+v")
+
+
+def saved(tenure, key, *fields):
+    rows = tenure.api.all(f"failure-modes/?model={key}&removed=false")
+    return [tuple(row[field] for field in fields) for row in rows]
 
 
 def fill_in_the_fmea(me):

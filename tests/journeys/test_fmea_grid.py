@@ -3,7 +3,17 @@ import csv
 import pytest
 from playwright.sync_api import expect
 
-from tests.journeys.fmea_steps import cell, type_in, wait_until_saved
+from tests.journeys.fmea_steps import (
+    CHANGE_ELSEWHERE,
+    cell,
+    paste,
+    press,
+    saved,
+    start,
+    type_across,
+    type_in,
+    wait_until_saved,
+)
 from tests.support.cast import MARKUP, PASSWORD
 from tests.support.installation import Api, Installation
 from tests.support.visitor import Visitor
@@ -16,11 +26,6 @@ for name in ("Triples", "Typed", "Hazards", "Keys"):
     register_model(admin, dict(name=name))
 print(services.issue_token(admin, admin))
 """
-CHANGE_ELSEWHERE = """async ([id, values]) => {
-    const { send } = await import("/static/tenure/autosave.js");
-    await send("PATCH", `/api/v1/failure-modes/${id}/`, values);
-}"""
-COPY = "text => navigator.clipboard.writeText(text)"
 
 
 @pytest.fixture(scope="module")
@@ -37,36 +42,6 @@ def me(tenure, page, picture):
     visitor.sign_in(f"{tenure.address}/", "admin")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     return visitor
-
-
-def start(me, tenure, key, way="Severity, occurrence", noun="FMEA"):
-    me.page.goto(f"{tenure.address}/models/{key}/")
-    me.tab("FMEA")
-    me.page.get_by_label(way).check()
-    me.press(f"Start the {noun}")
-    expect(cell(me, "failure_mode")).to_be_focused()
-
-
-def press(me, *keys):
-    for key in keys:
-        me.page.keyboard.press(key)
-
-
-def type_across(me, first, *others):
-    me.page.keyboard.type(first)
-    for text in others:
-        press(me, "Tab")
-        me.page.keyboard.type(text)
-
-
-def paste(me, text):
-    me.page.evaluate(COPY, text)
-    press(me, "ControlOrMeta+v")
-
-
-def saved(tenure, key, *fields):
-    rows = tenure.api.all(f"failure-modes/?model={key}&removed=false")
-    return [tuple(row[field] for field in fields) for row in rows]
 
 
 def test_all_1000_action_priorities_match_the_published_table_in_the_grid(shared, me, tenure):

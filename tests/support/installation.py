@@ -90,6 +90,9 @@ class Api:
     def post(self, route, **body):
         return self.send(route, json.dumps(body).encode(), "application/json")
 
+    def patch(self, route, **body):
+        return self.send(route, json.dumps(body).encode(), "application/json", "PATCH")
+
     def upload(self, route, name, content, /, **fields):
         body = encode_multipart(BOUNDARY, fields | {"file": SimpleUploadedFile(name, content)})
         return self.send(route, body, MULTIPART_CONTENT)

@@ -31,3 +31,9 @@ def imported(actor, content, **options):
 
 def rows_of(content):
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def as_submitted(page):
+    """What a browser posts when Import is pressed on a preview that nobody has touched."""
+    selects = [row["select"] for name in ("mapped", "others", "questions") for row in page.context[name]]
+    return {each["name"]: each["value"] for each in selects} | {"import": page.context["preview"].digest}

@@ -3,6 +3,7 @@ import { element } from "../tenure/autosave.js";
 import { columnOf, isTyped, setup } from "./setup.js";
 
 const TONES = { H: "t-bad", M: "t-caution", L: "t-plain" };
+const CLOSED = { done: "Done", dropped: "Dropped" };
 const line = (className, text) => element("div", { className }, text);
 const link = (row, properties, ...children) =>
   element("a", { href: setup.rowAddress.replace("/0/", `/${row.id}/`), tabIndex: -1, ...properties }, ...children);
@@ -41,7 +42,8 @@ export function contentOf(row, column, shown) {
   const text = row.text(column.field);
   if (column.kind === "person" && row.values.action_owner_name) return [text, line("t-soft", "No account")];
   if (column.kind !== "text" || !text) return [text];
-  return [element("div", { className: "f-text" }, ...(text.includes("\n") ? text.split("\n").map((each) => line("", each)) : [text]))];
+  const words = element("div", { className: "f-text" }, ...(text.includes("\n") ? text.split("\n").map((each) => line("", each)) : [text]));
+  return column.field === "action" && row.evidence.closed ? [words, line("t-soft", CLOSED[row.evidence.closed])] : [words];
 }
 
 // Empty cells are null, and come last whichever way the column is sorted.

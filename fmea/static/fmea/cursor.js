@@ -89,13 +89,15 @@ export class Cursor extends EventTarget {
     if (keep) this.write([[row, column.field, editor.value]]);
   }
 
-  // Each change is a row, a field and its text. They are undone together.
-  write(changes, isUndo = false) {
+  // Each change is a row, a field and its text. They are undone together, and so are the rows that were `added` for them.
+  write(changes, { added = [], isUndo = false } = {}) {
     const real = changes.filter(([row, field, text]) => row.text(field) !== text);
-    if (!setup.editable || !real.length) return;
-    if (!isUndo) this.undoable.push(real.map(([row, field]) => [row, field, row.text(field)]));
+    if (!setup.editable || !(real.length || added.length)) return;
+    const rows = [...new Set(real.map(([row]) => row))];
+    const before = real.map(([row, field]) => [row, field, row.text(field)]);
+    if (!isUndo) this.undoable.push({ before, added, unsent: rows.filter((row) => row.isUnsent) });
     for (const [row, field, text] of real) row.set(field, text);
-    for (const row of new Set(real.map(([each]) => each))) {
+    for (const row of rows) {
       if (row.body) this.sheet.draw(row);
       row.save();
     }
@@ -115,7 +117,23 @@ export class Cursor extends EventTarget {
   }
 
   undo() {
-    this.write((this.undoable.pop() ?? []).filter(([row]) => this.sheet.rows.includes(row)), true);
+    const { before = [], added = [], unsent = [] } = this.undoable.pop() ?? {};
+    const stays = (row) => !row.isGone && !added.includes(row);
+    // A row cannot be saved without its name, so undoing the first one takes the row off the worksheet.
+    for (const row of unsent.filter((each) => stays(each) && each.values.failure_mode)) row.remove({ stays: true });
+    this.write(before.filter(([row]) => stays(row)), { isUndo: true });
+    this.remove(added.filter((row) => !row.isGone));
+  }
+
+  async remove(rows) {
+    if (!rows.length) return;
+    const { row, column, sheet } = this;
+    const place = sheet.shown.indexOf(rows[0]);
+    // From the last, so that few rows have to be numbered again.
+    const removals = rows.toReversed().map((each) => each.remove());
+    this.dispatchEvent(new Event("written"));
+    await Promise.all(removals);
+    if (row.isGone) this.go(sheet.shown[place] ?? sheet.shown.at(-1), column);
   }
 
   // After rows or columns have come or gone, there is still one cell that Tab reaches.

@@ -30,14 +30,11 @@ function addRow(field = "failure_mode", sibling = null) {
   row.save();
 }
 
-async function removeRows() {
+function removeRows() {
   const { rows } = cursor.block;
   const which = rows.length > 1 ? `these ${rows.length} rows and their` : `row ${rows[0]?.number} and its`;
   if (rows.some((row) => row.id) && !confirm(`Remove ${which} controls? The model’s history keeps the text.`)) return;
-  const place = sheet.shown.indexOf(rows[0]);
-  for (const row of rows) if (await row.remove()) sheet.drop(row);
-  sheet.arrange();
-  cursor.go(sheet.shown[place] ?? sheet.shown.at(-1), cursor.column);
+  cursor.remove(rows);
 }
 
 // The scale of a rating, or the whole of a text.
@@ -46,7 +43,8 @@ function explain() {
   if (!row) return;
   const scale = setup.scales[column.scale];
   const reminded = column.kind === "person" && !row.values.action_owner ? `\nWithout an owner who has an account, the reminders go to ${setup.reminded}.` : "";
-  const text = isTyped(column) ? (row.text(column.field) + reminded).trim() : [...cursor.cell.querySelectorAll("div, span, .f-score")].map((part) => part.textContent).join(" · ");
+  const closed = column.field === "action" && row.evidence.closed ? `\nIt was closed as ${row.evidence.closed}, and rewording it does not reopen it. Start a new action under Actions and charts.` : "";
+  const text = isTyped(column) ? (row.text(column.field) + reminded + closed).trim() : [...cursor.cell.querySelectorAll("div, span, .f-score")].map((part) => part.textContent).join(" · ");
   const steps = scale?.steps.map((meaning, at) => {
     const choose = () => {
       cursor.finish(false);
@@ -68,7 +66,7 @@ function report() {
   // The note under a row can be out of sight.
   const unsaved = [cursor.row, ...rows].find((row) => row?.problems.length && rows.includes(row));
   Object.assign(find("#refusal"), { hidden: !unsaved, textContent: unsaved ? `Row ${unsaved.number} is not saved. ${unsaved.problems[0]}` : "" });
-  find("#saving").textContent = refused ?? (rows.some((row) => row.unsaved) ? "Saving…" : setup.editable ? "All saved" : "");
+  find("#saving").textContent = refused ?? (sheet.pastes.size || rows.some((row) => row.unsaved) ? "Saving…" : setup.editable ? "All saved" : "");
 }
 
 for (const name of ["arranged", "saved"]) sheet.addEventListener(name, report);
@@ -102,10 +100,11 @@ for (const button of document.querySelectorAll("[data-do]")) {
 
 saveBeforeLeaving({
   get unsaved() {
-    return Boolean(cursor.editor) || sheet.rows.some((row) => row.unsaved);
+    return Boolean(cursor.editor) || sheet.pastes.size > 0 || sheet.rows.some((row) => row.unsaved);
   },
-  save() {
+  async save() {
     cursor.finish();
+    await Promise.all(sheet.pastes);
     return Promise.all(sheet.rows.filter((row) => row.unsaved).map((row) => row.save()));
   },
 });

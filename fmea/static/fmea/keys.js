@@ -1,12 +1,11 @@
 // The keyboard, the mouse and the clipboard.
 import { plainText } from "./cells.js";
-import { columnOf, isTyped, setup } from "./setup.js";
+import { paste, travels } from "./paste.js";
+import { columnOf, setup } from "./setup.js";
 import { asClipboard, cellsIn } from "./values.js";
 
 const FAR = 1e6;
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [-8, 0], PageDown: [8, 0], Home: [0, -FAR], End: [0, FAR] };
-// The columns that a spreadsheet has too.
-const travels = (column) => isTyped(column) || column.kind === "risk";
 
 export function listen(sheet, cursor, { addRow, showColumns }) {
   const isInside = () => document.activeElement === cursor.cell || Boolean(cursor.editor);
@@ -54,23 +53,6 @@ export function listen(sheet, cursor, { addRow, showColumns }) {
     return true;
   }
 
-  function paste(block) {
-    const headed = block[0].map((text) => setup.columns.find((column) => [column.field, column.label, column.heading].some((name) => name.toLowerCase() === text.trim().toLowerCase())));
-    const hasHeader = block.length > 1 && headed.filter(Boolean).length >= 2;
-    const onwards = () => sheet.columns.slice(cursor.place[1]).filter(travels);
-    const lines = block.slice(hasHeader ? 1 : 0);
-    const width = Math.max(...lines.map((cells) => cells.length));
-    if (!hasHeader && width > onwards().length) showColumns("all");
-    const columns = hasHeader ? headed : onwards();
-    const first = cursor.place[0];
-    const rows = lines.map((_, at) => sheet.shown[first + at] ?? sheet.add());
-    sheet.arrange();
-    cursor.write(lines.flatMap((cells, at) => cells.flatMap((text, across) => (columns[across] && isTyped(columns[across]) ? [[rows[at], columns[across].field, text]] : []))));
-    cursor.go(cursor.row, cursor.column);
-    const lost = hasHeader ? block[0].filter((text, at) => text && !headed[at]).length : width - columns.length;
-    if (lost > 0) alert(`${lost} of the pasted columns had nowhere to go. Import the file to map its columns, or to keep them in the notes.`);
-  }
-
   sheet.table.addEventListener("keydown", (event) => {
     // Choosing from a list of suggestions sends an event with no key.
     if (!isInside() || event.isComposing || !event.key) return;
@@ -106,6 +88,6 @@ export function listen(sheet, cursor, { addRow, showColumns }) {
     cursor.finish();
     const block = cellsIn(text);
     if (block.flat().length === 1) cursor.fill(() => block[0][0]);
-    else paste(block);
+    else paste(block, sheet, cursor, showColumns);
   });
 }

@@ -18,6 +18,8 @@ export class Sheet extends EventTarget {
   rowOf = new WeakMap();
   order = { field: "number", down: false };
   filter = { words: "", only: "" };
+  // Pastes that wait to hear how they are to be read.
+  pastes = new Set();
 
   constructor(table) {
     super();
@@ -35,9 +37,10 @@ export class Sheet extends EventTarget {
     return row;
   }
 
-  drop(row) {
+  #drop(row) {
     this.rows = this.rows.filter((each) => each !== row);
     this.shown = this.shown.filter((each) => each !== row);
+    this.arrange();
   }
 
   showColumns(view) {
@@ -97,11 +100,15 @@ export class Sheet extends EventTarget {
       if (!cell.querySelector("#editor")) cell.replaceChildren(...contentOf(row, column, this.columns));
       cell.ariaInvalid = row.unreadable.has(column.field) || null;
     });
+    // A save can end while someone is on one of the note's buttons.
+    const buttons = () => [...row.body.querySelectorAll(".f-problem button")];
+    const focused = buttons().indexOf(document.activeElement);
     row.body.rows[1]?.remove();
     if (row.problems.length) {
       const note = element("div", { className: "t-note t-bad", role: "alert" }, ...row.problems, ...this.#dayChoices(row));
       row.body.append(element("tr", {}, element("td", { className: "f-problem", colSpan: this.columns.length }, note)));
     }
+    if (focused >= 0) (buttons()[focused] ?? row.cells.find((cell) => cell.tabIndex === 0))?.focus({ preventScroll: true });
   }
 
   #dayChoices(row) {
@@ -119,7 +126,8 @@ export class Sheet extends EventTarget {
 
   #made(saved) {
     return new Row(saved, (row) => {
-      if (row.body) this.draw(row);
+      if (row.isGone) this.#drop(row);
+      else if (row.body) this.draw(row);
       this.dispatchEvent(new Event("saved"));
     });
   }
