@@ -19,7 +19,8 @@ def watched_by(watcher: Any) -> list[ModeLink]:
 def as_cause(row: FailureMode) -> list[ModeLink]:
     """With each of its agreed reactions."""
     controls = Control.objects.filter(failure_mode=row, removed=False).values_list("pk", flat=True)
-    return [ModeLink(row=row.pk, control=pk, is_cause=True) for pk in list(controls) or [None]]
+    links = [ModeLink(row=row.pk, control=pk, is_cause=True) for pk in controls]
+    return links or [ModeLink(row=row.pk, control=None, is_cause=True)]
 
 
 def words_of(links: list[ModeLink]) -> list[Mode]:

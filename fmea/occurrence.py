@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from monitoring.models import Check, Dataset, Feed, Run
 from registry.failure_modes import Mode, is_same_row, stored_modes
-from registry.models import Finding, Version
+from registry.models import Finding, FindingNote, Version
 from tenure.checks.columns.timeline import DAYS_IN
 from tenure.drills.rates import occurrence_rating
 from tenure.formats import counted
@@ -40,7 +40,10 @@ class Occurrences:
         self.version, self.feed, self.controls = version, feed, controls
         self.findings = list(Finding.objects.filter(version=version).only("source", "failure_modes"))
         self.modes = stored_modes(self.findings)
-        self.unexplained = [each for each in self.findings if not any(mode["is_cause"] for mode in self.modes[each.pk])]
+        alarms = FindingNote.objects.filter(finding__version=version, author=None, is_void=False)
+        alarmed = set(alarms.values_list("finding", flat=True))
+        explained = {pk for pk, modes in self.modes.items() if any(mode["is_cause"] for mode in modes)}
+        self.unexplained = [each for each in self.findings if each.pk in alarmed and each.pk not in explained]
         runs = Run.objects.filter(of_check__version=version, state=Run.State.CURRENT, verdict__in=JUDGING)
         tally = runs.order_by().values_list("of_check", "verdict").annotate(Count("pk"))
         self.runs = Counter({(check, verdict): count for check, verdict, count in tally})

@@ -61,7 +61,7 @@ def _under_header(block: Block, method: str) -> Plan | None:
         return None
     width = max(map(len, block))
     written = [tidy_header(cell) for cell in block[at]] + [""] * (width - len(block[at]))
-    headers = numbered([header or f"Column {number}" for number, header in enumerate(written, 1)])
+    headers = [header or f"Column {number}" for number, header in enumerate(numbered(written), 1)]
     rows = [
         Row(f"row {number}", dict(zip_longest(headers, map(tidy_text, cells), fillvalue="")))
         for number, cells in enumerate(block[at + 1 :], at + 2)

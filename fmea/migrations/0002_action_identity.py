@@ -1,3 +1,4 @@
+import django.db.models.deletion
 from django.db import migrations, models
 
 import fmea.models.fields
@@ -17,5 +18,18 @@ class Migration(migrations.Migration):
             model_name="failuremode",
             name="action_identity",
             field=models.CharField(blank=True, default=fmea.models.fields.new_key, max_length=64),
+        ),
+        migrations.AlterField(
+            model_name="control",
+            name="by_check",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="When it fails, its finding gives the reaction below.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="monitoring.check",
+                verbose_name="check",
+            ),
         ),
     ]

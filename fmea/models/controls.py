@@ -31,7 +31,7 @@ class Control(Governed):
         blank=True,
         related_name="+",
         verbose_name="check",
-        help_text="When it fails, the finding names this row and the reaction below.",
+        help_text="When it fails, its finding gives the reaction below.",
     )
     # A check that came with a copy or an import, and that this version lacks: its `recipe`.
     planned = models.JSONField("planned check", default=dict, blank=True)

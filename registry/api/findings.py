@@ -45,7 +45,7 @@ class AcceptanceSerializer(SignedAtOnceSerializer):
 class FindingListSerializer(serializers.ListSerializer):
     def to_representation(self, data: Any) -> list[Any]:
         findings = list(data)
-        self.context["modes"] = shown_modes(findings)
+        self.modes = shown_modes(findings)
         return super().to_representation(findings)
 
 
@@ -69,7 +69,7 @@ class FindingSerializer(RecordSerializer):
 
     def get_failure_modes(self, finding: Finding) -> list[Mode]:
         """Those that a person put it down to (`is_cause`), and those that its alarms only watched for."""
-        return self.context["modes"][finding.pk] if "modes" in self.context else finding.modes
+        return self.parent.modes[finding.pk] if isinstance(self.parent, FindingListSerializer) else finding.modes
 
 
 class ReportSerializer(serializers.Serializer):

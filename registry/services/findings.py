@@ -239,7 +239,7 @@ def _announce(finding: Finding) -> None:
     modes = finding.modes
     for mode in modes:
         paragraphs.append(f"{relation_of(mode)}: {mode['failure_mode']}\nAgreed reaction: {mode['reaction']}")
-    control_owners = User.objects.filter(pk__in=[mode["owner"] for mode in modes])
+    control_owners = User.objects.filter(pk__in=[mode["owner"] for mode in modes if mode["owner"]])
     deciders = overseers(model) if finding.version.stage in IN_SERVICE else []
     notify(
         {*responsible_for(model, finding.owner), *control_owners, *deciders},
