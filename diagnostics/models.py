@@ -254,8 +254,14 @@ class Assessment(Governed):
     def settings_of(self, key: str) -> list[tuple[str, str]]:
         return kind_of(key).labelled(self.present_inputs.get("parameters", {}).get(key, {}))
 
-    def used(self, dataset: Dataset) -> bool:
-        return dataset.pk in (self.dataset_id, *(each["id"] for each in self.inputs.get("datasets", [])))
+    @cached_property
+    def successor(self) -> "Assessment | None":
+        """The newest that has been run since on the same cases."""
+        alike = Assessment.objects.filter(version=self.version, dataset=self.dataset, supplied=self.supplied)
+        return alike.filter(state=self.State.DONE, pk__gt=self.pk).first()
+
+    def used(self, dataset_id: int) -> bool:
+        return dataset_id in (self.dataset_id, *(each["id"] for each in self.inputs.get("datasets", [])))
 
 
 class Download(Governed):

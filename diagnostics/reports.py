@@ -4,10 +4,11 @@ from datetime import datetime
 
 from django.http import FileResponse, Http404
 
-from monitoring.reports import cited_files, kept_pdf, settings_in_a_line, with_hash
+from monitoring.reports import cited_files, kept_pdf, marked_name, settings_in_a_line, void_mark, with_hash
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.presenting import not_run_notes, with_questions
 from tenure.formats import counted
+from tenure.pdf.results import Mark
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.dates import show_day, show_time
@@ -47,24 +48,32 @@ def result_or_404(assessment: Assessment, key: str) -> Diagnosis:
     raise Http404
 
 
+def mark_of(assessment: Assessment) -> Mark | None:
+    if assessment.state == Assessment.State.VOID:
+        return void_mark(assessment.version, assessment.used)
+    # A later one on production cases is of another period, and takes nothing from this one.
+    if assessment.dataset and (later := assessment.successor):
+        return Mark("Superseded", f"The same cases were assessed again on {show_day(later.finished_at)}.")
+    return None
+
+
 def pdf_of(assessment: Assessment) -> str:
-    report = assessment.report
-    return kept_pdf(
-        assessment, lambda: _draw(assessment, assessment.heading, report.results, not_run_notes(report.not_run))
-    )
+    return kept_pdf(assessment, lambda: _draw_whole(assessment))
 
 
 def pdf_download(assessment: Assessment, key: str | None = None) -> FileResponse:
     """Of the whole assessment, or of the diagnostic with this key."""
     if not assessment.report_file:
         raise Http404
-    version, state = assessment.version, "" if assessment.state == Assessment.State.DONE else f" ({assessment.state})"
-    name = f"{version.model.key} v{version.number} {key or 'diagnostics'} {assessment.finished_at:%Y-%m-%d}{state}.pdf"
-    if key is None:
-        return files.download(pdf_of(assessment), name)
-    result = result_or_404(assessment, key)
-    title = f"{result.title} (supplied by the owner)" if assessment.supplied else result.title
-    return files.download(files.store_bytes(_draw(assessment, title, [result], [])), name)
+    version, mark = assessment.version, mark_of(assessment)
+    name = f"{version.model.key} v{version.number} {key or 'diagnostics'} {assessment.finished_at:%Y-%m-%d}.pdf"
+    if key is not None:
+        result = result_or_404(assessment, key)
+        title = f"{result.title} (supplied by the owner)" if assessment.supplied else result.title
+        digest = files.store_bytes(_draw(assessment, title, [result], [], mark))
+    else:
+        digest = files.store_bytes(_draw_whole(assessment, mark)) if mark else pdf_of(assessment)
+    return files.download(digest, marked_name(name, mark))
 
 
 def table_download(actor: Actor, download: Download) -> FileResponse:
@@ -72,10 +81,15 @@ def table_download(actor: Actor, download: Download) -> FileResponse:
         require(actor, "download_rows", download)
     if download.erased_at:
         raise Http404
-    return files.download(download.file, download.name)
+    return files.download(download.file, marked_name(download.name, mark_of(download.assessment)))
 
 
-def _draw(assessment: Assessment, title: str, results: list[Diagnosis], omitted: list[str]) -> bytes:
+def _draw_whole(assessment: Assessment, mark: Mark | None = None) -> bytes:
+    report = assessment.report
+    return _draw(assessment, assessment.heading, report.results, not_run_notes(report.not_run), mark)
+
+
+def _draw(assessment: Assessment, title: str, results: list[Diagnosis], omitted: list[str], mark: Mark | None) -> bytes:
     from tenure.pdf import results_pdf
 
     described = [
@@ -83,7 +97,7 @@ def _draw(assessment: Assessment, title: str, results: list[Diagnosis], omitted:
     ]
     asked = with_questions(described, assessment.answers)
     return results_pdf(
-        f"{title}: {assessment.version}", asked, provenance(assessment), assessment.report.notes, omitted
+        f"{title}: {assessment.version}", asked, provenance(assessment), assessment.report.notes, omitted, mark
     )
 
 

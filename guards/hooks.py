@@ -6,7 +6,8 @@ from datetime import datetime
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from monitoring.models import Baseline, Check
+from monitoring.column_changes import files_read_again
+from monitoring.models import Baseline, Check, Dataset, Feed
 from registry.hooks import Card, Errand, Evidence, Gate, Obstacle, Section, Step
 from registry.models import PredictiveModel, Stage, Version
 from registry.observed import changed_since
@@ -28,7 +29,10 @@ class Guards(Section):
     url_name = "guards:tab"
 
     def steps(self, version: Version) -> Iterator[Step]:
-        if draft := GuardRevision.draft(version):
+        draft = GuardRevision.draft(version)
+        if draft and outdated(draft):
+            yield Step(30, "Fit the guard again", draft.get_absolute_url(), "edit")
+        elif draft:
             yield Step(45, "Approve the guard", reverse("guards:approve", args=[draft.pk]), "approve")
         elif record := GuardRevision.in_force(version):
             if outdated(record):
@@ -50,15 +54,26 @@ class Guards(Section):
 
 
 def outdated(record: GuardRevision) -> list[Obstacle]:
-    """Why the guard in force may no longer describe its version. It stays in force until another is approved."""
+    """Why a guard may no longer describe its version. Only fitting it again cures that, and not other limits."""
     found, link = [], record.get_absolute_url()
-    if record.lost_its_data:
-        found.append(Obstacle(f"data:{record.pk}", "The data that the guard was fitted on has been withdrawn.", link))
+    if record.dataset and record.lost_its_data:
+        found.append(Obstacle(f"data:{record.pk}", _loss_of(record.dataset), link))
     if changed := changed_since(record.make_up, record.version):
         parts = ", ".join(name.replace("_", " ") for name in changed)
         text = f"Since the guard was fitted, this version has changed in its {parts}."
         found.append(Obstacle(f"changed:{fingerprint(changed)}", text, link))
+    own, feed = record.guard.spec.threshold, Feed.of(record.version)
+    # Uploading the same file again renews the record of what it was fitted to, but not its threshold.
+    if "threshold" not in changed and own is not None and feed and feed.threshold not in (None, own):
+        text = f"The guard was fitted at a threshold of {own:g}, and this version’s is {feed.threshold:g}."
+        found.append(Obstacle(f"threshold:{record.pk}:{feed.threshold}", text, link))
     return found
+
+
+def _loss_of(dataset: Dataset) -> str:
+    if dataset.pk in files_read_again(dataset.version):
+        return "Since the guard was fitted, this version’s columns have changed."
+    return "The data that the guard was fitted on has been withdrawn."
 
 
 class ApprovedGuard(Gate):

@@ -1,4 +1,5 @@
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -8,8 +9,12 @@ from monitoring.models import Dataset, Feed
 from monitoring.reports import with_hash
 from registry.models import Version
 from tenure.guard import Guard
+from tenure.guard.describing import trade_sentence, written_share
+from tenure.guard.trade import Trades, recorded_trades
 from tenure_core import files
 from tenure_core.models import Entry, Signed, StoredFileField
+
+from .measuring import Measured, measure
 
 
 @lru_cache(maxsize=32)
@@ -38,6 +43,11 @@ class GuardRevision(Signed):
     # Copies of what the file holds, so that the history shows each change.
     limits = models.JSONField()
     wording = models.JSONField()
+    # What running it showed, and on which file. None if Tenure had no cases to run it on.
+    measures = models.JSONField("share answered", null=True, blank=True)
+    measured_on = models.ForeignKey(
+        Dataset, models.PROTECT, null=True, blank=True, related_name="+", verbose_name="run on"
+    )
     # What the version consisted of when the guard was fitted or uploaded.
     make_up = models.JSONField("fitted to", default=dict, blank=True)
     reason = models.TextField("reason for the revision", blank=True)
@@ -61,7 +71,11 @@ class GuardRevision(Signed):
 
     @classmethod
     def approved(cls, version: Version) -> models.QuerySet["GuardRevision"]:
-        return cls.objects.filter(version=version).exclude(signature=None).select_related("signature", "dataset")
+        return (
+            cls.objects.filter(version=version)
+            .exclude(signature=None)
+            .select_related("signature", "dataset", "measured_on")
+        )
 
     @classmethod
     def in_force(cls, version: Version) -> "GuardRevision | None":
@@ -87,7 +101,7 @@ class GuardRevision(Signed):
         """Lets a list show `state` without a query for each."""
         later = cls.objects.filter(version=models.OuterRef("version"), number__gt=models.OuterRef("number"))
         listed = cls.objects.annotate(is_superseded=models.Exists(later.exclude(signature=None)))
-        return listed.select_related("version__model", "signature", "dataset")
+        return listed.select_related("version__model", "signature", "dataset", "measured_on")
 
     @property
     def state(self) -> "GuardRevision.State":
@@ -103,10 +117,33 @@ class GuardRevision(Signed):
         """Shared by the whole process, so it must not be suspended."""
         return _stored(self.file)
 
+    @cached_property
+    def measured(self) -> Measured | None:
+        """One that was saved without being run is run now, if its file cannot tell what its limits do."""
+        if self.measured_on:
+            return Measured(self.measured_on, Trades.from_stored(self.measures))
+        return None if recorded_trades(self.guard.spec) else measure(self.guard, self.version, self.dataset)
+
+    @property
+    def trades(self) -> Trades | None:
+        return self.measured.trades if self.measured else recorded_trades(self.guard.spec)
+
+    @property
+    def trade_sentence(self) -> str:
+        return trade_sentence(self.guard.spec, self.trades)
+
+    @staticmethod
+    def history_of_measures(measures: dict[str, Any]) -> str:
+        return written_share(Trades.from_stored(measures).at_limits)
+
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        vars(self).pop("measured", None)
+        super().refresh_from_db(*args, **kwargs)
+
     @property
     def origin(self) -> str:
         if self.dataset is None:
-            return "Supplied by the owner, with figures that Tenure did not measure"
+            return "Supplied by the owner, with errors and intervals by region that Tenure did not measure"
         return self.dataset.kind_and_name
 
     @property
@@ -131,6 +168,6 @@ class GuardRevision(Signed):
         faults = {
             "This draft was discarded.": self.discarded,
             "The version is retired.": self.version.is_retired,
-            "The data that it was fitted on has been withdrawn. Fit it again.": self.lost_its_data,
+            "The file that it was fitted on is no longer in use. Fit it again.": self.lost_its_data,
         }
         return [fault for fault, holds in faults.items() if holds]

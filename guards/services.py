@@ -14,7 +14,6 @@ from registry.observed import changed_since, make_up
 from registry.recipients import responsible_for
 from tenure.checks.withheld import Withheld
 from tenure.guard import Guard
-from tenure.guard.describing import trade_sentence
 from tenure.guard.spec import Spec
 from tenure_core import files
 from tenure_core.access import require
@@ -26,6 +25,7 @@ from tenure_core.signing import signing
 from tenure_core.uploads import Upload
 
 from .differences import differences
+from .measuring import measure
 from .models import GuardRevision
 
 GATE = "guard"
@@ -92,7 +92,7 @@ def adjust_guard(
     """What is not given keeps its value. A signed guard stays as it is, and the result is a new draft."""
     require(actor, "edit", record)
     guard, read = record.guard.adjusted(**limits or {}).reworded(**wording or {}), record.file
-    digest = files.store_bytes(guard.to_json().encode())
+    content = _content(guard, record.version, record.dataset)
     with writing(actor, "edit", record) as write:
         draft = GuardRevision.draft(record.version)
         if record != (draft or GuardRevision.in_force(record.version)):
@@ -100,8 +100,7 @@ def adjust_guard(
             raise ValidationError(f"{later}. Make your changes to the newest one.")
         if draft and (record.file != read or seen_revision not in (None, record.revision)):
             raise Conflict(record.revision, differences(record.guard.spec, guard.spec))
-        origin = {"dataset": record.dataset, "make_up": record.make_up}
-        return _save(write, record.version, guard, digest, origin, reason, "adjusted")
+        return _save(write, record.version, content | {"make_up": record.make_up}, reason, "adjusted")
 
 
 def discard_guard(actor: Actor, record: GuardRevision) -> GuardRevision:
@@ -119,7 +118,7 @@ def approve_guard(actor: Actor, record: GuardRevision, password: str, seen_diges
             record,
             key=f"guard:{record.pk}",
             title=f"{version}: revision {record.number} of its guard is in force",
-            body=f"{trade_sentence(record.guard.spec)}\n\n{record.signature}",
+            body=f"{record.trade_sentence}\n\n{record.signature}",
             link=record.get_absolute_url(),
         )
     return record
@@ -141,17 +140,26 @@ def _watch(write: Write, record: GuardRevision) -> None:
 def _draft(
     actor: Actor, version: Version, guard: Guard, dataset: Dataset | None, reason: str, verb: str
 ) -> GuardRevision:
-    digest = files.store_bytes(guard.to_json().encode())
+    content = _content(guard, version, dataset)
     with writing(actor, "edit", version) as write:
-        return _save(write, version, guard, digest, {"dataset": dataset, "make_up": make_up(version)}, reason, verb)
+        return _save(write, version, content | {"make_up": make_up(version)}, reason, verb)
 
 
-def _save(
-    write: Write, version: Version, guard: Guard, digest: str, origin: dict[str, Any], reason: str, verb: str
-) -> GuardRevision:
+def _content(guard: Guard, version: Version, dataset: Dataset | None) -> dict[str, Any]:
+    """Runs the guard and stores its file, so call it before the ledger is locked."""
+    measured = measure(guard, version, dataset)
+    return {
+        "file": files.store_bytes(guard.to_json().encode()),
+        "dataset": dataset,
+        "limits": guard.limits.to_stored(),
+        "wording": guard.wording.to_stored(),
+        "measures": measured.trades.to_stored() if measured else None,
+        "measured_on": measured.dataset if measured else None,
+    }
+
+
+def _save(write: Write, version: Version, content: dict[str, Any], reason: str, verb: str) -> GuardRevision:
     version.refuse_if_retired()
-    choices = guard.spec.model_dump(mode="json", include={"limits", "wording"})
-    content = {"file": digest, **origin, **choices}
     draft, number = GuardRevision.draft(version), GuardRevision.objects.filter(version=version).count() + 1
     if draft is None and (in_force := GuardRevision.in_force(version)):
         if not reason.strip():

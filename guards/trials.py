@@ -1,4 +1,4 @@
-"""What a guard would withhold of a version's stored cases. Unlike its own record, this shows every limit at work."""
+"""Running a guard on a version's stored cases. Unlike the record in its file, this shows every limit at work."""
 
 import numpy as np
 
@@ -9,22 +9,34 @@ from tenure.checks.withholding import Withholding
 from tenure.formats import format_share
 from tenure.guard import Guard
 from tenure.guard.choices import CAUSE_LABELS, CAUSES
+from tenure.guard.trade import Trades, recorded_trades
 from tenure.results import Listing
 from tenure_core.access import can
 from tenure_core.models import User
 
+from .measuring import measure
 from .models import GuardRevision
 
 MOST_ROWS = 20_000
 
 
-def trial_table(reader: User, record: GuardRevision, guard: Guard) -> Listing | None:
+def _may_try(reader: User, record: GuardRevision, guard: Guard) -> bool:
+    """Trying one range after another would find a single row's value."""
+    return guard.limits.ranges == record.guard.limits.ranges or can(reader, "download_rows", record)
+
+
+def tried_trades(reader: User, record: GuardRevision, guard: Guard) -> Trades | None:
     """`guard` is the record's, with the limits that the reader is trying."""
+    if guard.limits == record.guard.limits:
+        return record.trades
+    measured = measure(guard, record.version, record.dataset) if _may_try(reader, record, guard) else None
+    return measured.trades if measured else recorded_trades(guard.spec)
+
+
+def trial_table(reader: User, record: GuardRevision, guard: Guard) -> Listing | None:
     version = record.version
     feed, baseline = Feed.of(version), Baseline.of(version)
-    # Trying one range after another would find a single row's value.
-    probes_rows = guard.spec.limits.ranges != record.guard.spec.limits.ranges
-    if feed is None or baseline is None or (probes_rows and not can(reader, "download_rows", record)):
+    if feed is None or baseline is None or not _may_try(reader, record, guard):
         return None
     newest = Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH).first()
     tried = {}

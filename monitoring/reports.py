@@ -6,7 +6,9 @@ from typing import Any
 
 from django.http import FileResponse
 
+from registry.models import Version
 from tenure import overview
+from tenure.pdf.results import Mark
 from tenure.results import Chart, Result
 from tenure_core import files
 from tenure_core.dates import show_time
@@ -14,6 +16,7 @@ from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.models import Job
 
+from .column_changes import files_read_again, first_withdrawn
 from .models import Check, Dataset, Run
 
 PDFS_AT_A_TIME = 5
@@ -45,7 +48,7 @@ def settings_in_a_line(settings: list[tuple[str, str]]) -> str:
 
 
 def kept_pdf(record: Any, draw: Callable[[], bytes]) -> str:
-    """The digest in the record's `pdf`. It is drawn now if the worker has not got to it."""
+    """The digest in the record's `pdf`, which shows it while it counts. Drawn now if the worker has not got to it."""
     if not record.pdf:
         type(record).objects.filter(pk=record.pk, pdf="").update(pdf=files.store_bytes(draw()))
         record.refresh_from_db(fields=["pdf"])
@@ -65,17 +68,42 @@ def with_hash(name: str, digest: str) -> str:
     return f"{name} (SHA-256 {digest[:12]}…)"
 
 
+def void_mark(version: Version, used: Callable[[int], bool]) -> Mark:
+    """`used` says whether the result rests on the file with that id."""
+    withdrawn = Dataset.objects.filter(version=version).exclude(withdrawn_at=None)
+    if first_withdrawn(withdrawn, used) in files_read_again(version):
+        return Mark("Void", "The columns were changed after this result.")
+    return Mark("Void", "A file that this result used was withdrawn.")
+
+
+def mark_of(run: Run) -> Mark | None:
+    if run.state == Run.State.VOID:
+        return void_mark(run.version, run.used)
+    if run.state == Run.State.SUPERSEDED:
+        return Mark("Superseded", "It is no longer the check’s result for the period.")
+    return None
+
+
 def pdf_of(run: Run) -> str:
+    return kept_pdf(run, lambda: _draw(run))
+
+
+def _draw(run: Run, mark: Mark | None = None) -> bytes:
     from tenure.pdf import results_pdf
 
     settings = {"Settings": settings_in_a_line(run.settings)}
-    return kept_pdf(run, lambda: results_pdf(str(run), [run.result], provenance(run) | settings))
+    return results_pdf(str(run), [run.result], provenance(run) | settings, mark=mark)
 
 
 def pdf_download(run: Run) -> FileResponse:
-    state = "" if run.state == Run.State.CURRENT else f" ({run.state})"
-    name = f"{run.version.model.key} v{run.version.number} {run}{state}.pdf".replace("/", "-")
-    return files.download(pdf_of(run), name)
+    mark = mark_of(run)
+    digest = files.store_bytes(_draw(run, mark)) if mark else pdf_of(run)
+    return files.download(digest, marked_name(f"{run.version.model.key} v{run.version.number} {run}.pdf", mark))
+
+
+def marked_name(name: str, mark: Mark | None) -> str:
+    stem, _, suffix = name.replace("/", "-").rpartition(".")
+    return f"{stem} ({mark.word.lower()}).{suffix}" if mark else f"{stem}.{suffix}"
 
 
 class AttachPdfs(JobKind):

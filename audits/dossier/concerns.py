@@ -1,5 +1,6 @@
 """What a reader of the dossier should know first: whatever is wrong or missing, in plain sentences."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 from enum import IntEnum
@@ -13,6 +14,7 @@ from audits.standing import lacks, signed_audits
 from diagnostics.models import Assessment
 from fmea.hooks import worksheet_for
 from fmea.standing import standing_of
+from monitoring.column_changes import ColumnChange, column_changes, first_withdrawn
 from monitoring.models import Baseline, Check, Dataset, Run
 from registry.gates import lapsing_waivers, outdated_evidence
 from registry.keeping import clauses_of
@@ -138,18 +140,28 @@ def _standing(version: Version) -> Iterator[Concern]:
 
 def _interventions(version: Version) -> Iterator[Concern]:
     """What could have turned a failure into a pass while the model stayed as it was."""
-    void = list(Run.objects.filter(of_check__version=version, state=Run.State.VOID, verdict="fail"))
-    for dataset in Dataset.objects.filter(version=version).exclude(withdrawn_at=None).order_by("pk"):
-        if count := sum(run.used(dataset.pk) for run in void):
+    void = Run.objects.filter(of_check__version=version, state=Run.State.VOID, verdict="fail")
+    withdrawn = list(Dataset.objects.filter(version=version).exclude(withdrawn_at=None).order_by("pk"))
+    voided_by = Counter(first_withdrawn(withdrawn, run.used) for run in void)
+    changes = column_changes(version)
+    read_again = {pk for change in changes for pk in change.files}
+    for dataset in withdrawn:
+        if dataset.pk not in read_again and (count := voided_by[dataset.pk]):
             text = f"“{dataset.name}” was withdrawn on {show_day(dataset.withdrawn_at)}, which made"
             text += f" {counted(count, 'failed result')} void. Reason: {dataset.withdrawal_reason}"
             yield Concern(Kind.CAUTION, "monitoring", text, "Withdrawn")
     release = version.stage_changes.filter(to_stage=Stage.LIVE).last()
-    if release is None and version.stage not in (Stage.LIVE, Stage.SUSPENDED):
-        return
+    has_been_live = release is not None or version.stage in (Stage.LIVE, Stage.SUSPENDED)
     since = max((release or version).created_at, timezone.now() - RECENT)
-    references = list(Baseline.objects.filter(version=version).order_by("pk"))
-    for each in (each for each in references[1:] if each.created_at > since):
+    for change in changes:
+        count = sum(voided_by[pk] for pk in change.files)
+        while_live = has_been_live and change.baseline.created_at > since
+        if count or while_live:
+            yield Concern(Kind.CAUTION, "monitoring", _column_change(change, count, while_live), "Changed")
+    if not has_been_live:
+        return
+    references = Baseline.objects.filter(version=version).exclude(pk__in=[each.baseline.pk for each in changes])
+    for each in (each for each in references.order_by("pk")[1:] if each.created_at > since):
         text = f"The reference was replaced on {show_day(each.created_at)}, after going live. Reason: {each.reason}"
         yield Concern(Kind.CAUTION, "monitoring", text, "Changed")
     entries = by_people(Entry.objects.filter(record_type=Check._meta.label_lower, at__gt=since))
@@ -162,6 +174,15 @@ def _interventions(version: Version) -> Iterator[Concern]:
                 f"{each.label}: {each.before} → {each.after}" for each in changes if each.label != "Edition"
             )
             yield Concern(Kind.CAUTION, f"check-{check.pk}", f"{text}.", "Changed")
+
+
+def _column_change(change: ColumnChange, voided_failures: int, while_live: bool) -> str:
+    done = change.baseline
+    said = [f"The columns were changed on {show_day(done.created_at)}{', after going live' if while_live else ''}."]
+    said += [f"{difference}." for difference in change.differences]
+    if voided_failures:
+        said.append(f"That made {counted(voided_failures, 'failed result')} void.")
+    return " ".join([*said, f"Reason: {done.reason}"])
 
 
 def _monitoring(version: Version) -> Iterator[Concern]:

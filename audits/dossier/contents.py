@@ -14,6 +14,7 @@ from diagnostics.models import Assessment, Reply
 from fmea import printing
 from fmea.control_health import limit_of
 from guards.summary import Summary, summary_of
+from monitoring.column_changes import ColumnChange, column_changes
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.reports import TREND_POINTS, trend_chart
 from registry.keeping import clauses_of
@@ -77,6 +78,7 @@ class VersionRecord:
     feed: Feed | None
     references: list[Baseline]
     withdrawn: list[Dataset]
+    column_changes: list[ColumnChange]
     checks: list[CheckRecord]
     assessments: list[Assessment]
     assessment_count: int
@@ -152,6 +154,9 @@ def _version_record(version: Version) -> VersionRecord:
         _require_whole(assessment.report_file, assessment)
     if guard:
         _require_whole(guard.revision.file, guard.revision)
+    changes = column_changes(version)
+    chosen = Baseline.objects.filter(version=version).exclude(pk__in=[each.baseline.pk for each in changes])
+    withdrawn = Dataset.objects.filter(version=version).exclude(withdrawn_at=None)
     return VersionRecord(
         version=version,
         inherits=bool(inherits_from(version)),
@@ -161,8 +166,9 @@ def _version_record(version: Version) -> VersionRecord:
         worksheet=printing.gather(version),
         guard=guard,
         feed=Feed.of(version),
-        references=list(Baseline.objects.filter(version=version).order_by("pk")),
-        withdrawn=list(Dataset.objects.filter(version=version).exclude(withdrawn_at=None).order_by("pk")),
+        references=list(chosen.order_by("pk")),
+        withdrawn=list(withdrawn.exclude(pk__in=[pk for each in changes for pk in each.files]).order_by("pk")),
+        column_changes=changes,
         assessments=assessments,
         assessment_count=Assessment.objects.filter(version=version).count(),
         replies=list(Reply.objects.filter(version=version)),

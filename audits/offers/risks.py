@@ -54,7 +54,7 @@ def _drills(held: Holdings) -> Iterator[Held]:
 
 
 def _unusual(spec: Spec) -> str:
-    return f"It withholds cases beyond {spec.limits.outlier:g} standard deviations. {describing.trade_sentence(spec)}"
+    return f"It withholds cases beyond {spec.limits.outlier:g} standard deviations."
 
 
 def _unreliable(spec: Spec) -> str:
@@ -86,7 +86,10 @@ def _guard(describe: Callable[[Spec], str], held: Holdings) -> Iterator[Held]:
     if held.guard is None:
         yield Held(Stance.NONE, "No guard is approved in Tenure.", held.version.url("guards:tab"))
     else:
-        text = f"{describe(held.guard.guard.spec)} (Revision {held.guard.number}. {held.guard.signature}.)"
+        said = describe(held.guard.guard.spec)
+        if describe is _unusual:
+            said += f" {held.guard.trade_sentence}"
+        text = f"{said} (Revision {held.guard.number}. {held.guard.signature}.)"
         yield Held(Stance.CONTEXT, text, held.guard.get_absolute_url(), held.guard)
 
 

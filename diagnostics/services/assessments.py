@@ -87,7 +87,7 @@ def record_result(write: Write, assessment: Assessment, outcome: Mapping[str, An
         return
     used = [each["id"] for each in outcome.get("inputs", {}).get("datasets", [])]
     if Dataset.objects.filter(pk__in=used).exclude(withdrawn_at=None).exists():
-        write.change(assessment, {"state": Assessment.State.VOID}, "voided", "A file was withdrawn while it ran.")
+        write.change(assessment, {"state": Assessment.State.VOID}, "voided", "A file went out of use while it ran.")
         return
     write.change(assessment, {**outcome, "state": Assessment.State.DONE, "finished_at": timezone.now()}, "recorded")
     was_purged = Dataset.objects.filter(pk__in=used).exclude(erased_at=None).exists()
@@ -100,7 +100,9 @@ def record_result(write: Write, assessment: Assessment, outcome: Mapping[str, An
 def void_assessments_that_used(write: Write, dataset: Dataset) -> None:
     for assessment in _that_used(dataset):
         if assessment.state in (Assessment.State.PENDING, Assessment.State.DONE):
-            write.change(assessment, {"state": Assessment.State.VOID}, "voided", f"{dataset} was withdrawn.")
+            write.change(
+                assessment, {"state": Assessment.State.VOID}, "voided", "A file that it used is no longer in use."
+            )
             void_alarms(write, assessment.get_absolute_url())
 
 
@@ -108,14 +110,15 @@ def erase_case_tables_from(write: Write, dataset: Dataset) -> list[str]:
     """Returns the files to destroy once the transaction has committed."""
     downloads = list(Download.objects.filter(assessment__in=_that_used(dataset), about_cases=True))
     for download in downloads:
-        write.change(download, {"erased_at": download.erased_at or timezone.now()}, "erased", f"{dataset} was erased.")
+        erased = {"erased_at": download.erased_at or timezone.now()}
+        write.change(download, erased, "erased", "The file that it came from was erased.")
     return [download.file for download in downloads]
 
 
 def _that_used(dataset: Dataset) -> list[Assessment]:
     # Another version's assessment may have used the file as a rival's.
     assessments = Assessment.objects.filter(version__model=dataset.version.model)
-    return [assessment for assessment in assessments if assessment.used(dataset)]
+    return [assessment for assessment in assessments if assessment.used(dataset.pk)]
 
 
 def _tell(write: Write, assessment: Assessment) -> None:

@@ -57,12 +57,12 @@ class ShowAssessment(VersionFormPage):
 
     def context(self) -> dict[str, Any]:
         assessment = self.record
-        alike = Assessment.objects.filter(version=self.version, dataset=assessment.dataset, pk__gt=assessment.pk)
         return {
             "title": assessment.title,
             "provenance": reports.provenance(assessment) if assessment.report_file else {},
             "not_run": titles_by_reason(assessment.report.not_run),
-            "successor": alike.filter(state=Assessment.State.DONE, supplied=assessment.supplied).first(),
+            "successor": assessment.successor,
+            "mark": reports.mark_of(assessment),
         }
 
     def submit(self, form: AnswersForm) -> Any:
@@ -95,6 +95,7 @@ class ShowDiagnosis(VersionPage):
             "title": result.title,
             "purpose": kind_of(key).purpose if method_version else "",
             "result": result,
+            "mark": reports.mark_of(assessment),
             "settings": assessment.settings_of(key),
             "provenance": reports.provenance(assessment)
             | (method_facts(result, method_version) if method_version else {}),

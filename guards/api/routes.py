@@ -9,10 +9,10 @@ from rest_framework.response import Response
 
 from guards import services, serving
 from guards.models import GuardRevision
-from guards.trials import trial_table
+from guards.trials import trial_table, tried_trades
 from registry.api.fields import OneVersionSerializer
 from tenure.guard import describing
-from tenure.guard.trade import by_greatest_error, by_outlier_limit
+from tenure.guard.trade import UNKNOWN
 from tenure_core import files, uploads
 from tenure_core.access import require
 from tenure_core.api.receipts import IDEMPOTENCY_KEY
@@ -57,13 +57,13 @@ class Guards(Signs):
         """Cases answered and errors made at these limits. Nothing is stored."""
         record = self.get_object()
         guard = record.guard.adjusted(**self.given(shapes.GuardLimitsSerializer).get("limits", {}))
-        spec = guard.spec
+        spec, trades = guard.spec, tried_trades(self.user, record, guard)
         tables = (trial_table(self.user, record, guard), describing.regions_table(spec), describing.inputs_table(spec))
         trade = {
             "error_name": spec.error_name,
-            "at_limits": guard.trade(),
-            "by_outlier": by_outlier_limit(spec),
-            "by_most_error": by_greatest_error(spec),
+            "at_limits": trades.at_limits if trades else UNKNOWN,
+            "by_outlier": trades.by_outlier if trades else [],
+            "by_most_error": trades.by_most_error if trades else [],
             "tables": [table.model_dump() for table in tables if table],
         }
         return Response(shapes.TradeSerializer(trade).data)

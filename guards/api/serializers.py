@@ -8,8 +8,10 @@ from guards.serving import MOST_CASES
 from monitoring.models import Dataset
 from registry.api.fields import OneVersionSerializer, VersionField
 from registry.models import Stage
-from tenure.guard.choices import CAUSES
+from tenure.guard.choices import CAUSES, Limits, Wording
 from tenure_core.api.serializers import SignedSerializer, VisibleRecordField
+
+ANSWERED = "As a share of the validation cases, with every limit applied. Null if it could not be run on any."
 
 
 def _reason() -> serializers.CharField:
@@ -28,13 +30,21 @@ def _limits() -> serializers.DictField:
 class GuardSerializer(SignedSerializer):
     version = VersionField(read_only=True)
     state = serializers.ChoiceField(GuardRevision.State.choices, read_only=True)
-    limits = serializers.DictField(read_only=True)
-    wording = serializers.DictField(read_only=True)
+    limits = serializers.SerializerMethodField()
+    wording = serializers.SerializerMethodField()
+    answered = _figure(ANSWERED, source="trades.at_limits.answered", read_only=True)
+    error = _figure("The mean among the cases answered.", source="trades.at_limits.error", read_only=True)
 
     class Meta:
         model = GuardRevision
         fields = ["id", "version", "number", "state", "file", "dataset", "limits", "wording", "reason", "signature"]
-        fields += ["created_at", "revision"]
+        fields += ["answered", "error", "created_at", "revision"]
+
+    def get_limits(self, record: GuardRevision) -> dict[str, Any]:
+        return Limits.from_stored(record.limits).model_dump(mode="json")
+
+    def get_wording(self, record: GuardRevision) -> dict[str, Any]:
+        return Wording.from_stored(record.wording).model_dump(mode="json")
 
 
 class GuardFitSerializer(serializers.Serializer):
@@ -71,7 +81,7 @@ class GuardLimitsSerializer(serializers.Serializer):
 
 class TradePointSerializer(serializers.Serializer):
     limit = _figure("The value of the limit that is varied.")
-    answered = serializers.FloatField(help_text="As a share of the validation cases.")
+    answered = _figure(ANSWERED)
     error = _figure("The mean among the cases answered.")
 
 

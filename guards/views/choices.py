@@ -7,11 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from guards import services
 from guards.forms import LimitsForm, WordingForm
 from guards.models import GuardRevision
-from guards.trials import trial_table
+from guards.trials import trial_table, tried_trades
 from registry.pages import VersionFormPage
-from tenure.formats import format_share
 from tenure.guard import describing
-from tenure.guard.trade import trade_at, unguarded
+from tenure.guard.trade import UNKNOWN
 from tenure_core.access import require
 
 from .revisions import TAB
@@ -54,21 +53,24 @@ class AdjustLimits(Adjusting):
         is_sound = form.is_bound and not form.errors.keys() - {"reason", "__all__"}
         guard = saved.adjusted(**form.limits) if is_sound else saved
         spec, form.spec = guard.spec, guard.spec
+        tried, as_saved = tried_trades(self.user, self.record, guard), self.record.trades
+        known = tried or as_saved
         trades = (
-            ("These limits", trade_at(spec, spec.limits)),
-            ("As saved", saved.trade()),
-            ("Loosest", unguarded(spec)),
+            ("These limits", tried.at_limits if tried else UNKNOWN),
+            ("As saved", as_saved.at_limits if as_saved else UNKNOWN),
+            ("Loosest", known.loosest if known else UNKNOWN),
         )
         return super().get_context_data(**kwargs) | {
             "unsound": form.is_bound and not is_sound,
             "error_name": spec.error_name,
             "trades": [
-                (name, format_share(each.answered), describing.written_error(spec, each.error)) for name, each in trades
+                (name, describing.written_share(each), describing.written_error(spec, each.error))
+                for name, each in trades
             ],
-            "chart": describing.trade_chart(spec),
+            "chart": tried and describing.trade_chart(spec, tried),
             "trial": trial_table(self.user, self.record, guard),
             "regions": describing.regions_table(spec),
-            "steps": describing.trade_tables(spec),
+            "steps": describing.trade_tables(spec, tried) if tried else [],
             "is_newest": self.record == GuardRevision.newest(self.version),
         }
 

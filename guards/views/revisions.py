@@ -41,7 +41,8 @@ class GuardTab(VersionPage):
             "status": status,
             "draft": draft,
             "is_newest": shown == (draft or status.revision),
-            "outdated": outdated(shown) if shown and shown == status.revision else [],
+            "outdated": outdated(shown) if shown and shown in (status.revision, draft) else [],
+            "draft_is_current": draft and not outdated(draft),
             "obstacle": obstacle,
             "check": check,
             "run": check and check.current_runs().first(),
@@ -117,7 +118,7 @@ class Approve(SignPage):
             "in_force": in_force,
             "changes": changes,
             "same_fit": same_fit,
-            "outdated": outdated(in_force) if in_force and same_fit else [],
+            "outdated": outdated(self.record),
         }
 
     def sign(self, password: str, seen_digest: str) -> Any:

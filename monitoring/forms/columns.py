@@ -7,6 +7,7 @@ from zoneinfo import available_timezones
 from django import forms
 from django.conf import settings
 
+from monitoring.column_words import KINDS, ROLES
 from monitoring.models import Feed
 from registry.forms.inventory import RegisterForm
 from tenure.errors import Refused
@@ -21,21 +22,6 @@ from tenure_core.uploads import Upload
 
 from .data import FeedForm
 from .parameters import Lines
-
-KINDS = [("number", "Number"), ("category", "Category"), ("time", "Date or time"), ("text", "Text")]
-ROLES = [
-    ("input", "Input"),
-    ("group", "Input and subgroup"),
-    ("prediction", "Prediction"),
-    ("target", "Outcome"),
-    ("time", "Time of the case"),
-    ("id", "Case id"),
-    ("subject", "Person or subject id"),
-    ("class_probability", "Probability of a class"),
-    ("duration", "Follow-up time"),
-    ("aside", "Keep, but not an input"),
-    ("ignore", "Leave out"),
-]
 
 
 @cache

@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from monitoring.column_words import columns_in_words
 from registry.models import Version
 from registry.models.inventory import IN_SERVICE
 from tenure.schema import Schema
@@ -69,6 +70,10 @@ class Feed(Governed):
     @property
     def schema(self) -> Schema:
         return Schema.from_stored(self.layout)
+
+    @staticmethod
+    def history_of_layout(layout: dict[str, Any]) -> dict[str, str]:
+        return columns_in_words(Schema.from_stored(layout))
 
     @property
     def caveat(self) -> str:

@@ -11,7 +11,7 @@ from tenure.schema import Schema
 from tenure.tables import settle_schema
 from tenure_core import files
 from tenure_core.access import require
-from tenure_core.ledger.write import writing
+from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Actor
 from tenure_core.uploads import Upload
 
@@ -21,6 +21,8 @@ from .oversight import require_may_change, tell_reviewers
 
 # Someone is waiting for the page.
 MOST_FILES = 100
+READ_AGAIN = "The columns were changed, and the files in use were read again."
+# `column_changes` knows a file that was read again by its time of arrival.
 KEPT_FIELDS = ("version", "created_at", "sent_by", "source", "covers")
 
 
@@ -38,7 +40,7 @@ def reference_to_read_again(actor: Actor, version: Version) -> Dataset:
 
 
 def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) -> Feed:
-    """Every file is withdrawn, which voids its results, and is taken in again by the new columns: all or none."""
+    """Every file is set aside, which voids its results, and is taken in again by the new columns: all or none."""
     reference = reference_to_read_again(actor, version)
     schema, in_use = settle_schema(files.path(reference.original), schema, reference.name), _files_of(version)
     if schema == Feed.objects.get(version=version).schema:
@@ -58,20 +60,26 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
             if (reference_to_read_again(actor, version), _files_of(version)) != (reference, in_use):
                 raise ValidationError("The version’s files changed while they were being read. Try again.")
             version.refuse_if_retired()
-            for old in in_use:
-                record_withdrawal(write, old, f"It was read again with other columns. {reason}")
             layout = {"layout": schema.to_stored()}
             feed = write.change(Feed.objects.get(version=version), layout, reason=reason)
-            for old, new in afresh.items():
-                for name in KEPT_FIELDS:
-                    setattr(new, name, getattr(old, name))
-                write.add(new, "read again")
-            write.add(Baseline(version=version, dataset=afresh[reference], reason=reason, set_by=write.user), "set")
+            # These steps are Tenure's. The person withdrew no file and chose no reference.
+            with writing(SYSTEM, "administer") as own:
+                _take_in_again(own, in_use, afresh)
+                own.add(Baseline(version=version, dataset=afresh[reference], reason=reason, set_by=write.user), "set")
             fit_checks_to(write, feed)
             add_proposed_checks(SYSTEM, version)
             make_checks_due(version)
             tell_reviewers(write, version, "changed the columns of its data")
     return feed
+
+
+def _take_in_again(write: Write, in_use: list[Dataset], afresh: dict[Dataset, Dataset]) -> None:
+    for old in in_use:
+        record_withdrawal(write, old, READ_AGAIN)
+    for old, new in afresh.items():
+        for name in KEPT_FIELDS:
+            setattr(new, name, getattr(old, name))
+        write.add(new, "read again")
 
 
 def _files_of(version: Version) -> list[Dataset]:

@@ -219,7 +219,7 @@ def record_withdrawal(write: Write, dataset: Dataset, reason: str) -> None:
         raise ValidationError({"reason": "Say why."})
     write.change(dataset, {"withdrawn_at": timezone.now(), "withdrawal_reason": reason}, "withdrew")
     for run in Run.resting_on(dataset):
-        write.change(run, {"state": Run.State.VOID}, "voided", f"{dataset} was withdrawn.")
+        write.change(run, {"state": Run.State.VOID}, "voided", "A file that it used is no longer in use.")
         void_alarms(write, run.get_absolute_url())
     for check in Check.objects.filter(version=dataset.version):
         refresh_health(write, check)

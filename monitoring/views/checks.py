@@ -139,6 +139,7 @@ class ShowRun(VersionPage):
             "title": str(run),
             "result": run.result,
             "provenance": reports.provenance(run),
+            "mark": reports.mark_of(run),
             "successor": run.of_check.current_runs().filter(period_key=run.period_key).exclude(pk=run.pk).first(),
         }
 

@@ -4,7 +4,8 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from monitoring.forms.columns import KINDS, ROLES
+from monitoring.column_changes import column_changes
+from monitoring.column_words import KINDS, ROLES
 from monitoring.forms.data import DataForm, FeedForm, SourceForm
 from monitoring.models import Baseline, Dataset, Feed, Source
 from monitoring.services import datasets, sources
@@ -31,8 +32,13 @@ class DataTab(VersionPage):
         rows = (
             Dataset.objects.filter(version=self.version).select_related("sent_by", "source").prefetch_related("matches")
         )
+        changes = column_changes(self.version)
+        chosen = Baseline.objects.filter(version=self.version).exclude(pk__in=[each.baseline.pk for each in changes])
         return {
             "feed": feed,
+            "chosen": chosen.first(),
+            "column_change": changes[-1] if changes else None,
+            "read_again": {pk for change in changes for pk in change.files},
             "can_change": may_change(self),
             "columns": [(column.name, dict(KINDS)[column.kind], dict(ROLES)[column.role]) for column in columns],
             "baseline": Baseline.of(self.version),

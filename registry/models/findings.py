@@ -116,7 +116,11 @@ class Finding(Governed):
         """The description of an alarm's finding is its first alarm, which may since have become void."""
         if alarm := self.latest_alarm:
             return f"{alarm.heading}: {alarm.text}"
-        return "Each of its alarms is void, because its data was withdrawn." if self.source else self.description
+        return (
+            "Each of its alarms is void, because the results behind them no longer count."
+            if self.source
+            else self.description
+        )
 
     @property
     def decisions(self) -> models.QuerySet[Any]:

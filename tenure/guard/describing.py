@@ -1,11 +1,13 @@
 """A guard as people read it: facts, tables and charts, the same on a page and in a PDF."""
 
-from tenure.formats import counted, format_interval, format_number, format_share, format_value
+from typing import Any
+
+from tenure.formats import DASH, counted, format_interval, format_number, format_share, format_value
 from tenure.guard.choices import Limits, Wording
 from tenure.guard.judging import is_reliable, preference
 from tenure.guard.screening import VALIDATED_WITHOUT
 from tenure.guard.spec import LevelInput, NumberInput, Record, Spec
-from tenure.guard.trade import Trade, by_greatest_error, by_outlier_limit, trade_at, unguarded
+from tenure.guard.trade import Trade, Trades
 from tenure.results import Chart, Listing, Series
 from tenure.stats.fences import DEVIATIONS
 
@@ -15,19 +17,37 @@ MOST_LEVELS_SHOWN = 6
 
 def written_error(spec: Spec, error: float | None) -> str:
     if error is None:
-        return "–"
+        return DASH
     return format_share(error) if spec.error_style == "share" else format_number(error)
+
+
+def written_share(trade: Trade) -> str:
+    return DASH if trade.answered is None else format_share(trade.answered)
+
+
+def written_choice(value: Any) -> str:
+    """One of a guard's limits or words, with every digit that was typed."""
+    match value:
+        case dict():
+            return "; ".join(f"{name}: {written_choice(each)}" for name, each in value.items()) or "None"
+        case list():
+            return ", ".join(value) or "None"
+        case (least, most):
+            return " to ".join("as learned" if end is None else written_choice(end) for end in (least, most))
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def error_phrase(spec: Spec) -> str:
     return spec.error_name if spec.error_name.startswith("Brier") else spec.error_name.lower()
 
 
-def trade_sentence(spec: Spec) -> str:
-    now, loose = trade_at(spec, spec.limits), unguarded(spec)
+def trade_sentence(spec: Spec, trades: Trades | None) -> str:
+    if trades is None:
+        return "The share that it answers is not known: no cases were at hand to run its ranges and required inputs on."
+    now, loose = trades.at_limits, trades.loosest
     if now.error is None:
         return "At these limits it answers no validation case."
-    text = f"It answers {format_share(now.answered)} of validation cases, and their {error_phrase(spec)} is "
+    text = f"It answers {written_share(now)} of validation cases, and their {error_phrase(spec)} is "
     shown, otherwise = written_error(spec, now.error), written_error(spec, loose.error)
     return f"{text}{shown}." if shown == otherwise else f"{text}{shown}, against {otherwise} at the loosest limits."
 
@@ -46,14 +66,11 @@ def facts(spec: Spec) -> list[tuple[str, str]]:
     ]
     if spec.threshold is not None:
         said.append(("Decision threshold", f"{spec.threshold:g}, on the model’s own prediction"))
-    titles = {name: field.title or name for name, field in Limits.model_fields.items()}
-    most_error = "None" if limits.most_error is None else written_error(spec, limits.most_error)
-    return [
-        *said,
-        (titles["outlier"], f"{limits.outlier:g} standard deviations"),
-        (titles["error_ratio"], f"{limits.error_ratio:g}"),
-        (titles["most_error"], most_error),
-    ]
+    written = {name: written_choice(value) for name, value in limits}
+    written["outlier"] += " standard deviations"
+    if limits.most_error is not None and spec.error_style == "share":
+        written["most_error"] = f"{100 * limits.most_error:.10g}%"
+    return said + [(field.title or name, written[name]) for name, field in Limits.model_fields.items()]
 
 
 def learned_range(column: NumberInput, outlier: float) -> tuple[float | None, float | None]:
@@ -63,19 +80,17 @@ def learned_range(column: NumberInput, outlier: float) -> tuple[float | None, fl
     return max((x for x in lows if x is not None), default=None), min((x for x in highs if x is not None), default=None)
 
 
-def written_range(low: float | None, high: float | None) -> str:
+def written_range(low: str | None, high: str | None) -> str:
     if low is None:
-        return "Any number" if high is None else f"Up to {format_number(high)}"
-    return f"From {format_number(low)}" if high is None else f"{format_number(low)} to {format_number(high)}"
+        return "Any number" if high is None else f"Up to {high}"
+    return f"From {low}" if high is None else f"{low} to {high}"
 
 
 def accepted(column: NumberInput | LevelInput, limits: Limits) -> str:
     if isinstance(column, NumberInput):
         stated = limits.ranges.get(column.name, (None, None))
-        ends = [
-            own if own is not None else end
-            for own, end in zip(stated, learned_range(column, limits.outlier), strict=True)
-        ]
+        learned = [None if end is None else format_number(end) for end in learned_range(column, limits.outlier)]
+        ends = [end if own is None else written_choice(own) for own, end in zip(stated, learned, strict=True)]
         return written_range(*ends) + (" (stated)" if stated != (None, None) else ", whole" * column.whole)
     if column.rare is None:
         return "Any value"
@@ -144,18 +159,20 @@ def wording_table(spec: Spec) -> Listing:
     return Listing(title="Reasons", headers=["For", "It says"], rows=rows)
 
 
-def trade_chart(spec: Spec) -> Chart:
+def trade_chart(spec: Spec, trades: Trades) -> Chart:
     scale, unit = (100, ", %") if spec.error_style == "share" else (1, "")
 
-    def series(name: str, trades: list[Trade], style: str) -> Series:
-        points = sorted({(100 * each.answered, scale * each.error) for each in trades if each.error is not None})
+    def series(name: str, some: list[Trade], style: str) -> Series:
+        points = sorted(
+            {(100 * each.answered, scale * each.error) for each in some if each.answered and each.error is not None}
+        )
         return Series.model_validate(
             {"name": name, "style": style, "x": [x for x, _ in points], "y": [y for _, y in points]}
         )
 
     curves = [
-        series("By greatest error", by_greatest_error(spec), "line"),
-        series("By limit on outliers", by_outlier_limit(spec), "line"),
+        series("By greatest error", trades.by_most_error, "line"),
+        series("By limit on outliers", trades.by_outlier, "line"),
     ]
     return Chart(
         title="Cases answered and errors made",
@@ -163,19 +180,17 @@ def trade_chart(spec: Spec) -> Chart:
         y_label=f"Their {error_phrase(spec)}{unit}",
         series=[
             *(each for each in curves if len(each.x) > 1),
-            series("These limits", [trade_at(spec, spec.limits)], "points"),
+            series("These limits", [trades.at_limits], "points"),
         ],
     )
 
 
-def trade_tables(spec: Spec) -> list[Listing]:
+def trade_tables(spec: Spec, trades: Trades) -> list[Listing]:
     """What each value of one limit would do, with the others as they are."""
 
-    def table(name: str, trades: list[Trade]) -> Listing:
+    def table(name: str, some: list[Trade]) -> Listing:
         title = Limits.model_fields[name].title or name
-        rows: list[Row] = [
-            [f"{each.limit:g}", format_share(each.answered), written_error(spec, each.error)] for each in trades
-        ]
+        rows: list[Row] = [[f"{each.limit:g}", written_share(each), written_error(spec, each.error)] for each in some]
         return Listing(title=f"By the {title.lower()}", headers=["Limit", "Answered", spec.error_name], rows=rows)
 
-    return [table("most_error", by_greatest_error(spec)), table("outlier", by_outlier_limit(spec))]
+    return [table("most_error", trades.by_most_error), table("outlier", trades.by_outlier)]

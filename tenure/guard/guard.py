@@ -14,17 +14,24 @@ from tenure.guard.choices import Halt, Limits, Wording
 from tenure.guard.judging import Judge
 from tenure.guard.reading import is_pandas
 from tenure.guard.spec import MOST_BYTES, Spec, first_fault
-from tenure.guard.trade import Trade, trade_at
+from tenure.guard.trade import UNKNOWN, Trade, recorded_trades
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from tenure.tables import Table
 
 
 class Guard:
     """Says of each case whether to use the prediction and, if not, why. Threads may share one."""
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, validation: "Table | None" = None) -> None:
         self._judge = Judge(spec)
+        self._validation = validation
+
+    def __getstate__(self) -> dict[str, Any]:
+        """No row leaves the process that fitted it, not even in a pickle."""
+        return vars(self) | {"_validation": None}
 
     @staticmethod
     def fit(
@@ -45,7 +52,7 @@ class Guard:
 
         names = [prediction] if isinstance(prediction, str) else list(prediction)
         table, rivals = validation_table(validation, target, next(iter(names), None), names[1:], roles)
-        return Guard(fit_spec(table, rivals, coverage, threshold, seed))
+        return Guard(fit_spec(table, rivals, coverage, threshold, seed), table)
 
     @staticmethod
     def follow(
@@ -113,15 +120,23 @@ class Guard:
 
     def adjusted(self, **limits: Any) -> "Guard":
         """A copy with these of its `Limits` changed."""
-        return Guard(self._changed(limits=self.limits.model_dump() | limits))
+        return Guard(self._changed(limits=self.limits.model_dump() | limits), self._validation)
 
     def reworded(self, **wording: Any) -> "Guard":
         """A copy with these parts of its `Wording` changed."""
-        return Guard(self._changed(wording=self.wording.model_dump() | wording))
+        return Guard(self._changed(wording=self.wording.model_dump() | wording), self._validation)
 
     def trade(self) -> Trade:
-        """The share of validation cases that it answers at its limits, and their mean error."""
-        return trade_at(self.spec, self.limits)
+        """The share of validation cases that it answers at its limits, and their mean error.
+
+        A guard that was loaded has no cases to run on. With `ranges` or `required`, both are then None.
+        """
+        if self._validation is None:
+            trades = recorded_trades(self.spec)
+            return trades.at_limits if trades else UNKNOWN
+        from tenure.guard.fitting.measuring import measured_trades
+
+        return measured_trades(self.spec, self._validation).at_limits
 
     def suspend(self, fallback: str = "") -> None:
         """Withhold every case until `resume`. `fallback` says what to use in its place."""
@@ -139,6 +154,6 @@ class Guard:
 
     def __repr__(self) -> str:
         models = ", ".join(each.name for each in self.spec.predictors)
-        return (
-            f"<Guard of {models}: fitted on {self.spec.cases:,} cases, of which it answers {self.trade().answered:.1%}>"
-        )
+        answered = self.trade().answered
+        share = "" if answered is None else f", of which it answers {answered:.1%}"
+        return f"<Guard of {models}: fitted on {self.spec.cases:,} cases{share}>"

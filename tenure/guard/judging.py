@@ -1,7 +1,7 @@
 """The answer for each case. The saved guard is first laid out as arrays, so that one case takes few steps."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -25,6 +25,25 @@ def is_reliable(record: Record | None, limits: Limits) -> bool:
 def preference(region: Region, limits: Limits) -> list[float]:
     """For each model, its error in the region, or infinity if it may not be used there. The least is chosen."""
     return [(each.error.value or 0) if each and is_reliable(each, limits) else np.inf for each in region.records]
+
+
+def choose(
+    preferences: np.ndarray, usable: np.ndarray, distances: np.ndarray, limits: Limits
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each case, the place of its model and whether it is answered."""
+    errors = np.where(usable, preferences, np.inf)
+    return errors.argmin(axis=1), (errors.min(axis=1) < np.inf) & (distances <= limits.outlier)
+
+
+class Examined(NamedTuple):
+    """Each has a row for each case."""
+
+    # The columns of predictions, and from those one score for each model.
+    given: np.ndarray
+    scores: np.ndarray
+    usable: np.ndarray
+    regions: np.ndarray
+    screened: Screened
 
 
 class Judge:
@@ -61,16 +80,18 @@ class Judge:
             answers.withhold(slice(None), "suspended", self.spec.wording.about_halt(halt, fallback))
         return answers
 
-    def _answer(self, block: np.ndarray) -> Answers:
-        spec, cases = self.spec, np.arange(len(block))
+    def examine(self, block: np.ndarray) -> Examined:
+        spec = self.spec
         inputs, given = block[:, : len(spec.inputs)], block[:, len(spec.inputs) :]
         scores = _confidence(given) if spec.classes else given
         usable = (scores >= self.least) & (scores <= self.most)
         regions = self.finder.apply(np.hstack([inputs, scores]) if spec.classes else block)
-        errors = np.where(usable, self.preference[regions], np.inf)
-        chosen = errors.argmin(axis=1)
-        screened = self.screen.apply(inputs)
-        use = (errors[cases, chosen] < np.inf) & (screened.worst() <= spec.limits.outlier)
+        return Examined(given, scores, usable, regions, self.screen.apply(inputs))
+
+    def _answer(self, block: np.ndarray) -> Answers:
+        spec, cases = self.spec, np.arange(len(block))
+        given, scores, usable, regions, screened = self.examine(block)
+        chosen, use = choose(self.preference[regions], usable, screened.worst(), spec.limits)
 
         answers = Answers.blank(self.layout, len(block))
         estimates = self._estimates(np.where(use, scores[cases, chosen], 0.5), regions, chosen)

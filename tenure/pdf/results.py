@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 from itertools import groupby, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from tenure.overview import Track, by_check
 from tenure.pdf.render import render_pdf
@@ -15,11 +15,24 @@ GRID_COLUMNS = 31
 GRID_PERIODS = 12 * GRID_COLUMNS
 
 
+class Mark(NamedTuple):
+    """Says on every page that the results no longer count."""
+
+    word: str
+    why: str
+
+
 def results_pdf(
-    title: str, results: list[Result], facts: dict[str, str], notes: Sequence[str] = (), omitted: Sequence[str] = ()
+    title: str,
+    results: list[Result],
+    facts: dict[str, str],
+    notes: Sequence[str] = (),
+    omitted: Sequence[str] = (),
+    mark: Mark | None = None,
 ) -> bytes:
     """`notes` stand above the results, and `omitted`, on what was not run, below their overview."""
-    return render_pdf("results.html", results_context(title, results, facts, notes) | {"omitted": omitted})
+    context = results_context(title, results, facts, notes) | {"omitted": omitted, "mark": mark}
+    return render_pdf("results.html", context)
 
 
 def results_context(title: str, results: list[Result], facts: dict[str, str], notes: Sequence[str]) -> dict[str, Any]:
@@ -31,6 +44,7 @@ def results_context(title: str, results: list[Result], facts: dict[str, str], no
         "facts": facts,
         "notes": notes,
         "omitted": (),
+        "mark": None,
         "verdict": worst(track.verdict for track in tracks) if tracks else "insufficient",
         "tracks": tracks,
         "periods": periods,

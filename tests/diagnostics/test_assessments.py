@@ -71,6 +71,7 @@ def test_a_recorded_no_turns_a_dominant_column_from_a_warning_into_a_failure(cas
     second = finished(assessments.answer_questions(cast.validator, first, {"known:calls": "no"}))
     assert (second.verdict, second.open_questions) == ("fail", [])
     assert Assessment.objects.get(pk=first.pk).verdict == "warn"
+    assert second.answers == {"known:calls": "no"} and "answers" not in second.inputs
 
 
 def test_asking_twice_queues_one_and_a_cancelled_one_never_runs(cast, version):

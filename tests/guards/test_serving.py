@@ -79,7 +79,7 @@ def test_the_api_fits_tries_limits_adjusts_and_signs(cast, version, api, session
     draft = client.post(ROOT, {"version": "loan-default", "coverage": 0.8}).json()
     address, limits = f"{ROOT}{draft['id']}/", {"outlier": 2, "ranges": {"income": [0, None]}}
     trade = client.post(f"{address}trade/", {"limits": limits}).json()
-    assert trade["at_limits"]["answered"] == pytest.approx(0.955, abs=0.02)
+    assert trade["at_limits"]["answered"] == pytest.approx(0.955 / 2, abs=0.02)
     assert float(dict(trade["tables"][0]["rows"])["Invalid input"].rstrip("%")) == pytest.approx(50, abs=4)
 
     assert "outlier" in client.post(f"{address}adjust/", {"limits": {"outlier": 99}}).json()["detail"]

@@ -21,6 +21,7 @@ from tenure.drills.faults import Shift
 from tenure.drills.report import DrillReport
 from tenure.drills.series import Exercise
 from tenure.guard.spec import Spec
+from tenure.guard.trade import Trades, recorded_trades
 from tenure.results import Result
 from tenure.schema import Schema
 from tenure.tables import read_table
@@ -33,6 +34,7 @@ SHAPES = {
     "drill": DrillReport,
     "columns": Schema,
     "guard": Spec,
+    "trades": Trades,
     **{f"check {kind.key}": kind for kind in (*CHECKS.values(), TypedMetric)},
     **{f"diagnostic {key}": kind for key, kind in DIAGNOSTICS.items()},
 }
@@ -126,6 +128,7 @@ def samples():
         "drill": [_drill(baseline)],
         "columns": [baseline.schema],
         "guard": [guard.spec for guard in guards],
+        "trades": [recorded_trades(guards[1].spec)],
         **{f"check {each.key}": [each] for each in (*checks, typed)},
         **{f"diagnostic {key}": [kind()] for key, kind in DIAGNOSTICS.items()},
     }

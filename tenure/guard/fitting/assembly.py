@@ -14,7 +14,7 @@ from tenure.errors import Refused
 from tenure.formats import counted
 from tenure.guard.choices import Limits
 from tenure.guard.fitting.inputs import learn_inputs, learn_relations
-from tenure.guard.fitting.predictions import model_samples, predictor_of, too_few, validation_cases
+from tenure.guard.fitting.predictions import few_enough, model_samples, predictor_of, too_few, validation_cases
 from tenure.guard.fitting.recalibration import FOLDS, Recalibration
 from tenure.guard.fitting.regions import Losses, Recorder, Survey, error_kind
 from tenure.guard.judging import preference
@@ -27,9 +27,6 @@ from tenure.stats.partitions import Partition
 from tenure.tables import Levels, Table, propose_schema, read_table
 from tenure.tables.raw import folded
 
-MOST_CASES = 100_000
-# Cells of input held at once, which bounds the cases where there are many columns.
-MOST_CELLS = 10_000_000
 # An amount's interval widens with its region's error, so only a greater excess calls for withholding.
 ERROR_RATIO_OF_AMOUNTS = 2.0
 EVERY_CASE = "the case is of any kind"
@@ -62,7 +59,7 @@ def fit_spec(
     task = "binary" if whole.task == "survival" else whole.task
     threshold = threshold if task == "binary" else None
     columns = [each for each in input_columns(Study(table)) if each.name not in (*ignore, *rivals)]
-    sample = whole.at_most(int(np.clip(MOST_CELLS // max(len(columns), 1), 10_000, MOST_CASES)), seed)
+    sample = few_enough(whole, len(columns), seed)
     samples = model_samples(table, sample, rivals, coverage)
     limits = Limits(error_ratio=ERROR_RATIO_OF_AMOUNTS) if task == "regression" else Limits()
 

@@ -20,6 +20,9 @@ from tenure.tables import Table
 
 LEAST_CASES = 40
 LEAST_OF_EACH = 5
+MOST_CASES = 100_000
+# Cells of input held at once, which bounds the cases where there are many columns.
+MOST_CELLS = 10_000_000
 
 
 def validation_cases(table: Table, rivals: Sequence[str]) -> Sample:
@@ -42,6 +45,10 @@ def validation_cases(table: Table, rivals: Sequence[str]) -> Sample:
             any_given = np.where(np.abs(any_given) < LARGEST, any_given, table.numbers(rival))
         table = table.with_columns({name: any_given})
     return sample_of(Study(table))
+
+
+def few_enough(sample: Sample, inputs: int, seed: int) -> Sample:
+    return sample.at_most(int(np.clip(MOST_CELLS // max(inputs, 1), 10_000, MOST_CASES)), seed)
 
 
 def model_samples(table: Table, sample: Sample, rivals: Sequence[str], coverage: float) -> dict[str, Sample]:

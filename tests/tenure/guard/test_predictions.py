@@ -9,7 +9,7 @@ from tenure.diagnostics.sample import Sample
 from tenure.guard.fitting.rate_curve import RateCurve
 from tenure.guard.judging import RegionFinder
 from tenure.guard.spec import Region
-from tenure.guard.trade import by_greatest_error
+from tenure.guard.trade import recorded_trades
 from tenure.stats.mappings import Formula
 from tenure.stats.partitions import fit_partition
 from tests.tenure.guard.worlds import amounts, events, fit, inputs
@@ -104,7 +104,7 @@ def test_a_region_where_the_model_fails_is_withheld_and_does_not_bend_the_rest(w
 def test_the_hard_cases_of_a_sound_model_are_answered_until_an_operator_says_otherwise():
     guard, new = fit(events(20_000, level=-4)), events(20_000, seed=1, level=-4)
     assert guard.assess(new).use[new.p > 0.3].mean() > 0.99
-    trades = by_greatest_error(guard.spec)
+    trades = recorded_trades(guard.spec).by_most_error
     assert len(trades) > 3
     for promised in trades[len(trades) // 2 :]:
         answers = guard.adjusted(most_error=promised.limit).assess(new)

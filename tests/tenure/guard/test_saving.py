@@ -9,6 +9,7 @@ import pytest
 
 from tenure import Guard, Refused
 from tenure.guard import describing
+from tenure.guard.trade import recorded_trades
 from tests.tenure.guard.worlds import ORDINARY, amounts, fit, patients
 
 
@@ -54,8 +55,9 @@ def test_a_damaged_file_is_refused_or_still_gives_strict_json(cases):
             with suppress(Refused):
                 guard = Guard.from_json(json.dumps(saved))
                 json.dumps(guard.answers(tried).records(), allow_nan=False)
-                for describe in (describing.regions_table, describing.inputs_table, describing.trade_chart):
+                for describe in (describing.regions_table, describing.inputs_table, describing.facts):
                     describe(guard.spec)
+                describing.trade_chart(guard.spec, recorded_trades(guard.spec))
         part[key] = sound
 
 
