@@ -22,7 +22,7 @@ from tenure_core.templatetags.tenure import badge
 from . import filters
 from .dependencies import downstream_of_trouble
 from .exports import export_findings, export_models
-from .listing import SEARCHED, STOPPED, search, with_standing, with_trouble_upstream
+from .listing import OWNER_HAS_LEFT, SEARCHED, STOPPED, search, with_standing, with_trouble_upstream
 from .models import CustomField, Finding, Health, Impact, PredictiveModel
 from .views.findings import RecordEvent
 from .views.inventory import Register, ways_to_register
@@ -51,7 +51,7 @@ def _with_the_ticked(page: str, request: HttpRequest, ticked: QuerySet[Any]) -> 
 @admin.register(PredictiveModel)
 class InventoryAdmin(GovernedAdmin):
     add_page = Register
-    list_display = ["name", "stage", "health", "open_findings", "risk_tier", "owner", "team", "next_review"]
+    list_display = ["name", "stage", "health", "open_findings", "risk_tier", "owned_by", "team", "next_review"]
     list_filter = [
         *(filters.AttentionFilter, "leading_version__stage", filters.HealthFilter, filters.TierFilter),
         *(("team", VisibleChoices), ("owner", VisibleChoices), filters.TagFilter, "origin", filters.VoidFilter),
@@ -66,7 +66,8 @@ class InventoryAdmin(GovernedAdmin):
         kept = vars(request)
         if "troubled_models" not in kept:
             kept["troubled_models"] = downstream_of_trouble()
-        return with_trouble_upstream(with_standing(super().get_queryset(request)), kept["troubled_models"])
+        models = with_standing(super().get_queryset(request)).annotate(owner_has_left=OWNER_HAS_LEFT)
+        return with_trouble_upstream(models, kept["troubled_models"])
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
         return search(queryset, search_term), False
@@ -109,6 +110,10 @@ class InventoryAdmin(GovernedAdmin):
     @admin.display(ordering="tier_rank")
     def risk_tier(self, model: PredictiveModel) -> str:
         return _marked(model.get_tier_display() or "Not rated", "")
+
+    @admin.display(description="Owner", ordering="owner")
+    def owned_by(self, model: Any) -> str:
+        return _marked(str(model.owner), "Has left" if model.owner_has_left else "")
 
     @admin.display(ordering="next_review_on")
     def next_review(self, model: PredictiveModel) -> str | None:

@@ -15,7 +15,7 @@ def lack_of_approval(version: Version) -> str:
         return "The model’s registration is void."
     if version.stage not in (Stage.APPROVED, Stage.LIVE):
         return f"Version {version.number} is {version.get_stage_display().lower()}, not approved or live."
-    if version.approved_on is None and not version.approved_before_tenure:
+    if not version.was_approved:
         return f"Version {version.number} is {version.get_stage_display().lower()}, but no approval is on record."
     return ""
 

@@ -67,9 +67,12 @@ def tier_facts(model: PredictiveModel) -> Facts:
 
 
 def version_facts(version: Version) -> Facts:
-    approval = show_day(version.approved_on) if version.approved_on else ""
+    approval = show_day(version.day_of_approval)
     if version.approved_before_tenure:
         approval = ", ".join(filter(None, ["Approved before Tenure", approval]))
+    elif version.approved_on and not approval:
+        day = show_day(version.approved_on)
+        approval = f"No. The history calls the review of {day} an approval, but its signature does not say so"
     elif version.lacks_approval:
         approval = "It is live, and no approval is on record"
     names = ["description", "approved_on", "deployed_on", "restrictions", *Version.TRAINING_RECORD]
@@ -90,7 +93,7 @@ def agreement_facts(agreement: Agreement) -> Facts:
 
 def finding_facts(finding: Finding) -> Facts:
     """All but its notes."""
-    facts = [("What was found", finding.what_was_found), *facts_of(finding, ["occurred_on"])]
+    facts = [("What was found", finding.what_was_found), *facts_of(finding, ["occurred_on", "known_on"])]
     facts += [fact for section in sections() for fact in section.finding_facts(finding)]
     for mode in finding.modes:
         facts += [(relation_of(mode), f"{mode['failure_mode']}\n{mode['effect']}".strip())]

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from tenure_core.admin.filters import ConditionFilter, Conditions
 
-from .listing import LACKS_APPROVAL, tagged
+from .listing import LACKS_APPROVAL, OWNER_HAS_LEFT, tagged
 from .models import Health, Tier
 from .models.health import TROUBLE
 
@@ -37,6 +37,7 @@ class AttentionFilter(ConditionFilter):
             "unhealthy": ("Failing or stale", Q(health__in=TROUBLE)),
             "trouble_upstream": ("Trouble upstream", Q(trouble_upstream=True)),
             "no_approval": ("Live without approval", LACKS_APPROVAL),
+            "owner_left": ("Owner has left", OWNER_HAS_LEFT),
         }
 
 

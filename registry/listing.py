@@ -4,20 +4,28 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Concat
 from django.urls import reverse
 from django.utils.text import smart_split
 
-from .models import Finding, Health, PredictiveModel, Stage, Tier
+from tenure_core.access import cannot
+
+from .models import Decision, Finding, Health, PredictiveModel, Stage, StageChange, Tier
 from .models.health import health_now
+from .models.inventory import NEED_SIGNATURE
 
 STOPPED = "stopped"
 SEARCHED = ("name", "key", "purpose", "problem", "tags", "vendor", "developer", "owner__name", "team__name")
+_OF_LEADING = Q(version=OuterRef("leading_version"), signature__isnull=False)
 # `Version.lacks_approval` for a query of models.
 LACKS_APPROVAL = Q(
-    leading_version__stage=Stage.LIVE, leading_version__approved_on=None, leading_version__approved_before_tenure=False
+    ~Exists(StageChange.objects.filter(_OF_LEADING, to_stage__in=NEED_SIGNATURE)),
+    ~Exists(Decision.objects.filter(_OF_LEADING, approves=True)),
+    leading_version__stage=Stage.LIVE,
+    leading_version__approved_before_tenure=False,
 )
+OWNER_HAS_LEFT = cannot("edit", "owner", "team") & ~Q(leading_version__stage=Stage.RETIRED)
 
 
 def models_in_use() -> QuerySet[PredictiveModel]:

@@ -1,9 +1,10 @@
 """Base classes for pages about one version of a model. They share its heading and tabs."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from django.core.exceptions import ValidationError
 
+from tenure.errors import Refused
 from tenure_core.access import allowed_actions, require, visible_or_404
 from tenure_core.forms import SignForm
 from tenure_core.models import Governed
@@ -23,6 +24,8 @@ class VersionPage(Page):
     tab = "registry:overview"
     action: ClassVar[Action] = "view"
     record_type: ClassVar[type[Governed] | None] = None
+    # What must not be retired. The service would refuse the form, so it is not offered.
+    needs_in_use: ClassVar[Literal["model", "version", ""]] = ""
 
     def load(self, **kwargs: Any) -> None:
         self.record: Any = None
@@ -33,10 +36,14 @@ class VersionPage(Page):
             versions = Version.objects.select_related("model__owner", "model__team", "model__leading_version")
             self.version = visible_or_404(versions, self.user, model__key=kwargs["key"], number=kwargs["number"])
         self.model = self.version.model
-        self.model.leading.model = self.model
         self.may = allowed_actions(self.user, self.model.team_id, self.model.key)
         if self.action not in self.may:
             require(self.user, self.action, self.version)
+        if self.needs_in_use:
+            try:
+                (self.model if self.needs_in_use == "model" else self.version).refuse_if_retired()
+            except ValidationError as refusal:
+                raise Refused(refusal.message) from None
 
     def crumbs(self) -> list[Crumb]:
         return [("Models", models_address()), (self.model.name, self.version.url(self.tab))]

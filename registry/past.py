@@ -8,6 +8,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from tenure_core.access import restrict
+from tenure_core.dates import refuse_future
 from tenure_core.exports import Export
 from tenure_core.ledger.past import records_at
 from tenure_core.models import Actor, Team, User
@@ -24,6 +25,9 @@ EPOCH = date(1970, 1, 1)
 class PastInventory:
     actor: Actor
     day: date
+
+    def __post_init__(self) -> None:
+        refuse_future("day", self.day)
 
     def models(self) -> list[PredictiveModel]:
         """With the owner, team and leading version of that day. Those that were void by then are left out."""
@@ -47,7 +51,7 @@ class PastInventory:
 
     @property
     def _moment(self) -> datetime:
-        return timezone.make_aware(datetime.combine(min(max(self.day, EPOCH), timezone.localdate()), time.max))
+        return timezone.make_aware(datetime.combine(max(self.day, EPOCH), time.max))
 
     @cached_property
     def _visible(self) -> dict[int, str]:

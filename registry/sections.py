@@ -16,6 +16,8 @@ from .dependencies import trouble_upstream_of
 from .gates import lapsing_waivers, outdated_evidence
 from .hooks import Card, Evidence, Section, Step
 from .keeping import clauses_of, summed_up
+from .leavers import vacancies
+from .listing import models_in_use
 from .mlflow.pages import mlflow_cards
 from .models import Decision, Finding, RetrainingTask, Stage, StageChange, Version
 from .models.inventory import IN_SERVICE
@@ -41,7 +43,7 @@ class Overview(Section):
             yield Step(7, "Sign it live again once the cause is mended", version.url("registry:release"), "approve")
             yield Step(8, "Or retire it", version.url("registry:retire"), "propose")
         elif version.lacks_approval:
-            text = "Review it: it is live, and no approval is on record"
+            text = "Review it, and approve it or not: it is live, and no approval is on record"
             yield Step(4, text, version.url("registry:review"), "approve")
         if outdated_evidence(version):
             text = "It has changed since it was audited: sign the audit and FMEA afresh, or make it a new version"
@@ -75,6 +77,8 @@ class Record(Section):
     url_name = "registry:record"
 
     def steps(self, version: Version) -> Iterator[Step]:
+        for each in vacancies(models_in_use().filter(pk=version.model_id)):
+            yield Step(1, each.remedy, each.link, each.action)
         if not version.model.tier:
             yield Step(10, "Rate the model’s risk", version.url("registry:tier"), "comment")
         if not version.model.purpose.strip():

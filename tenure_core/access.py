@@ -10,7 +10,7 @@ from django.apps import apps
 from django.conf import settings
 from django.contrib.admin.utils import get_fields_from_path
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
@@ -128,6 +128,12 @@ def people_who_can(action: Action, *teams: Team | int) -> QuerySet[User]:
     """Regulators are never among them, so they are not offered work or sent reminders."""
     grants = Grant.objects.filter(role__in=ROLES_FOR[action], is_active=True, user__is_active=True)
     return User.objects.filter(pk__in=grants.filter(Q(team=None) | Q(team__in=teams)).values("user"))
+
+
+def cannot(action: Action, person: str, team: str) -> Q:
+    """For a query: the person in one field is deactivated, or has no role for the action in the team in another."""
+    grants = Grant.objects.filter(role__in=ROLES_FOR[action], is_active=True, user__is_active=True)
+    return Q(~Exists(grants.filter(Q(team=None) | Q(team=OuterRef(team)), user=OuterRef(person))))
 
 
 def colleagues(actor: Actor) -> QuerySet[User]:

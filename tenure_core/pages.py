@@ -56,10 +56,10 @@ class Page(LoginRequiredMixin, TemplateView):
     open_to_regulators: ClassVar[bool] = False
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if request.user.is_authenticated:
-            self.user = signed_in(request)
-            self.load(**kwargs)
         try:
+            if request.user.is_authenticated:
+                self.user = signed_in(request)
+                self.load(**kwargs)
             return super().dispatch(request, *args, **kwargs)
         except Refused as refusal:
             return explanation(request, "Tenure cannot do this", str(refusal), 400)

@@ -7,6 +7,7 @@ HOOKS = {
         "tenure_core.mail.SendMail",
         "tenure_core.webhooks.delivery.PostToWebhooks",
         "registry.services.retraining.OpenCalendarTasks",
+        "registry.services.schedule.RescheduleReviews",
         "monitoring.pulling.PullSource",
         "monitoring.evaluation.job.RunCheck",
         "monitoring.reports.AttachPdfs",
@@ -54,6 +55,7 @@ HOOKS = {
         "fmea.due.manual_controls",
     ],
     "errands": [
+        "registry.leavers.errands",
         "registry.waiting.agreements",
         "audits.due.unsigned_audits",
         "fmea.due.unapproved_worksheets",
@@ -64,6 +66,7 @@ HOOKS = {
         "registry.waiting.findings",
         "fmea.due.undated_actions",
     ],
+    "duties": ["registry.leavers.duties"],
     "risks": ["fmea.due.top_risks"],
     "risk_ranks": ["fmea.due.risk_ranks"],
     "gates": [

@@ -57,7 +57,9 @@ def _approval(held: Holdings) -> Iterator[Held]:
         yield Held(Stance.MIXED if waived else Stance.SUPPORTS, text, link, move)
     elif version.lacks_approval:
         yield Held(Stance.MISSING, "It is live, and no approval is on record.", link)
-    elif version.approved_on or version.approved_before_tenure:
+    elif review := version.decisions.filter(approves=True).first():
+        yield Held(Stance.MIXED, f"{review.signature}, at a review. No gate was judged.", link, review)
+    elif version.was_approved:
         yield Held(Stance.CONTEXT, f"Approved {show_day(version.approved_on) or 'before Tenure'}.", link, version)
     else:
         yield Held(Stance.NONE, "This version has not been approved.", link)

@@ -105,6 +105,5 @@ def _is_same(version: Version, record: Mapping[str, str], dataset: Dataset, sche
 
 def _is_empty(version: Version) -> bool:
     """Never one that was approved or that MLflow lists: the new model would borrow its approval or its aliases."""
-    was_approved = version.approved_on or version.approved_before_tenure
-    is_early = version.stage in dict(Stage.at_registration()) and not was_approved
+    is_early = version.stage in dict(Stage.at_registration()) and not version.was_approved
     return is_early and Feed.of(version) is None and not MlflowVersion.objects.filter(version=version).exists()

@@ -21,6 +21,7 @@ from .fields import ModelField, VersionField, change_reason
 class VersionSerializer(RecordSerializer):
     model = ModelField()
     health = serializers.ChoiceField(Health.choices, source="health_now", read_only=True)
+    approved_on = serializers.DateField(source="day_of_approval", read_only=True, allow_null=True)
     reason = change_reason()
 
     class Meta:

@@ -7,6 +7,7 @@ from django import forms
 from registry.importing.drafts import DAYS_TO_FIRST_REVIEW, SAME_NAME
 from registry.models import PredictiveModel
 from tenure_core.access import can, people_who_can, restrict, teams_where
+from tenure_core.dates import refuse_future
 from tenure_core.forms import DateInput, ReasonForm
 from tenure_core.importing.forms import MappingForm
 from tenure_core.models import Team, User
@@ -88,3 +89,6 @@ class RateModelsForm(ChosenModelsForm, TierForm):
 
 class AsOfForm(forms.Form):
     day = forms.DateField(label="At the end of", widget=DateInput())
+
+    def clean(self) -> None:
+        refuse_future("day", self.cleaned_data.get("day"))

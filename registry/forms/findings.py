@@ -8,6 +8,7 @@ from registry.dependencies import source_names
 from registry.listing import models_in_use
 from registry.models import Finding, OutsideEvent, RiskAcceptance
 from tenure_core.access import can, people_who_can, restrict
+from tenure_core.dates import refuse_before, refuse_future
 from tenure_core.forms import DateInput, LongText, RecordForm, SignForm, change_reason, ticks
 
 from .base import VersionRecordForm
@@ -23,18 +24,23 @@ DAYS_TO_REPORT = [
 
 class FindingForm(VersionRecordForm):
     model = Finding
-    not_asked: tuple[str, ...] = ("occurred_on",)
+    not_asked: tuple[str, ...] = ("occurred_on", "known_on")
 
     def adjust(self) -> None:
         self.offer("owner", people_who_can("comment", self.version.model.team_id))
         self.fields["owner"].initial = self.version.model.owner
-        if self.record is None:
+        finding = self.record
+        if not isinstance(finding, Finding):
             self.drop("root_cause", "report_by", *self.not_asked)
-        elif can(self.user, "review", self.record):
+        elif (
+            isinstance(self.record, Finding)
+            and can(self.user, "review", self.record)
+            and not self.record.bars(self.user)
+        ):
             self.fields["due_on"].help_text = "A later day counts as an extension, and needs a reason."
             self.fields["report_by"].help_text = "A reporting deadline makes it an incident."
             self.fields["reason"] = change_reason()
-            if isinstance(self.record, Finding) and self.record.source:
+            if finding.source:
                 self.drop("description")
         else:
             self.drop(*(name for name in Finding.editable_fields if name != "root_cause"))
@@ -55,11 +61,6 @@ class IncidentForm(FindingForm):
     )
     other_deadline = forms.DateField(label="Other deadline", widget=DateInput(), required=False)
 
-    def clean_known_on(self) -> date:
-        if self.cleaned_data["known_on"] > timezone.localdate():
-            raise forms.ValidationError("That day is still to come.")
-        return self.cleaned_data["known_on"]
-
     def clean_other_deadline(self) -> date | None:
         if self.cleaned_data.get("days") == 0 and not self.cleaned_data["other_deadline"]:
             raise forms.ValidationError("Give the day by which it is to be reported.")
@@ -68,6 +69,8 @@ class IncidentForm(FindingForm):
     @property
     def values(self) -> dict[str, Any]:
         given = self.cleaned_data
+        refuse_future("known_on", given["known_on"])
+        refuse_before("other_deadline", given["other_deadline"], given["known_on"], "it became known")
         by_act = given["known_on"] + timedelta(given["days"]) if given["days"] else None
         return super().values | {"report_by": min(filter(None, [by_act, given["other_deadline"]]))}
 

@@ -70,6 +70,7 @@ class DecisionForm(VersionRecordForm, SignForm):
             widget=forms.RadioSelect,
             help_text=version.model.problem and f"On record: {version.model.problem}",
         )
+        self.fields["approves"].help_text = "No approval is on record. It stays so unless you tick this."
         self.fields["fallback"].initial = version.model.fallback
         still_open = list(version.findings.filter(closed_at=None).order_by("pk").values_list("pk", "title"))
         self.fields["findings"] = ticks(
@@ -82,6 +83,7 @@ class DecisionForm(VersionRecordForm, SignForm):
         applies = {
             "calls_off": to_come,
             "completes_review": False,
+            "approves": self.review and version.lacks_approval,
             "problem": self.review,
             "findings": still_open,
             "fallback": version.stage == Stage.LIVE,

@@ -8,8 +8,9 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
 from registry.exports import CUSTOM_PREFIX
-from registry.models import CustomField, PredictiveModel, Stage
+from registry.models import CustomField, PredictiveModel, Stage, Tier, TierPolicy
 from registry.models.inventory import IN_SERVICE
+from registry.services.schedule import months_after
 from tenure.errors import Refused
 from tenure.formats import counted, quoted, quoted_list
 from tenure.tables.raw import folded
@@ -51,6 +52,8 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
         derived = [header for header in DERIVED if header in sheet.headers and header not in decided]
         choices = replace(choices, left_out=[*choices.left_out, *derived])
     plan = Plan(sheet, targets, map_columns(sheet, targets, choices), sequence=sequence)
+    if options.first_review and options.first_review < timezone.localdate():
+        plan.problems.append("The day of the first review is past. Choose today or a later day.")
     if not plan.columns.fields.keys() & {"name", "key"}:
         plan.problems.append(f"Say which column holds each model’s name. The file has {quoted_list(sheet.headers)}.")
         return plan
@@ -75,6 +78,7 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
             settle_new(draft, directory)
     plan.questions = list(questions.asked.values())
     _plan_first_reviews(plan, options.first_review or timezone.localdate() + timedelta(DAYS_TO_FIRST_REVIEW))
+    _note_earlier_reviews(plan)
     _sum_up(plan, custom)
     if isinstance(actor, User) and sum(draft.action != "unchanged" for draft in plan.outcomes) > MOST_WRITTEN:
         plan.problems.append(
@@ -145,6 +149,17 @@ def _plan_first_reviews(plan: Plan, day: date) -> None:
     if unreviewed:
         count, due = counted(len(unreviewed), "model"), show_day(day)
         plan.notes.append(f"First review of {count} in service with none in the file: {due}.")
+
+
+def _note_earlier_reviews(plan: Plan) -> None:
+    months = {tier: TierPolicy.of(tier).review_months for tier in ("", *Tier.values)}
+    for draft in (each for each in plan.outcomes if each.is_new and each.standing["stage"] != Stage.RETIRED):
+        standing = draft.standing
+        since = standing.get("last_review_on") or (timezone.localdate() if standing["stage"] in IN_SERVICE else None)
+        if since and (planned := standing.get("next_review_on")):
+            latest = months_after(since, months[standing.get("tier", "")])
+            if latest < planned:
+                draft.notes.append(f"Its tier’s policy brings the next review forward to {show_day(latest)}.")
 
 
 def _sum_up(plan: Plan, custom: dict[str, CustomField]) -> None:

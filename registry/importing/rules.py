@@ -3,6 +3,8 @@
 from operator import attrgetter
 from typing import Any
 
+from django.core.exceptions import ValidationError
+
 from registry.exports import MODEL_COLUMNS
 from registry.models import PredictiveModel, Stage, Tier
 from registry.models.inventory import BEFORE_APPROVAL
@@ -88,9 +90,12 @@ def settle_registered(draft: Draft, model: PredictiveModel, directory: Directory
     if not draft.details:
         return
     draft.action = "change"
-    if version.is_retired:
-        draft.problems.append(f"{model.key} is {'void' if model.voided_at else 'retired'}. Its record stays as it is.")
-    elif not directory.can(directory.actor, "edit", model.team):
+    try:
+        model.refuse_if_retired()
+    except ValidationError as refusal:
+        draft.problems += refusal.messages
+        return
+    if not directory.can(directory.actor, "edit", model.team):
         draft.problems.append(f"Changing {model.key} needs the role of owner in {model.team}.")
     elif draft.values.keys() & {"owner", "team"}:
         _check_owner(draft, directory, draft.values.get("owner", model.owner), draft.values.get("team", model.team))

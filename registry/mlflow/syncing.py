@@ -104,6 +104,10 @@ class Sync:
 
     def _take_version(self, registered: MlflowModel, found: RegisteredVersion, aliases: list[str]) -> None:
         record = self.unseen.pop((registered.pk, found.version), None)
+        if record is None and registered.model.leading.is_retired:
+            key = registered.model.key
+            self.skipped[found.name] = f"{key} is retired, so it takes no version {found.version}. List another key."
+            return
         stage = "" if found.current_stage == "None" else found.current_stage[:40]
         state: dict[str, Any] = {"aliases": aliases, "mlflow_stage": stage, "is_listed": True}
         details = self._details(found) if record is None or record.lacks_details else None

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 
 from registry.limits import Limit, limits_from
+from tenure_core.access import people_who_can
 from tenure_core.models import Governed, Signed, User
 
 from .inventory import PredictiveModel, Stage, Version
@@ -100,6 +101,8 @@ class Agreement(Signed):
         return set() if self.named_users().exclude(pk=self.model.owner_id).exists() else super().authors()
 
     def unfinished(self) -> list[str]:
+        if gone := self.awaited_users().exclude(pk__in=people_who_can("view", self.model.team_id)).first():
+            return [f"{gone} can no longer sign. Name someone else in a draft of the agreement."]
         if self.authors() and self.model.needs_second_person:
             return ["Name someone other than the owner to sign for those who use the model."]
         return []

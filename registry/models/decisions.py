@@ -26,14 +26,14 @@ class Decision(Signed):
         GONE = "gone", "No"
 
     subject_path = "version__model"
-    meaning = "Decided"
     editable_fields = (
-        *("completes_review", "problem", "findings", "outcome", "reason"),
+        *("completes_review", "problem", "findings", "outcome", "approves", "reason"),
         *("restrictions", "fallback", "lifts_restrictions", "ends_retraining", "calls_off"),
     )
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="decisions")
     outcome = models.CharField("decision", max_length=15, choices=Outcome)
+    approves = models.BooleanField("approve this version for use", default=False)
     reason = models.TextField(help_text="The evidence weighed, and why it leads here.")
     # Ids of findings on its version.
     findings = models.JSONField("answers", default=list, blank=True)
@@ -57,7 +57,13 @@ class Decision(Signed):
     def __str__(self) -> str:
         return f"{self.get_outcome_display()} (version {self.version.number})"
 
+    @property
+    def meaning(self) -> str:  # type: ignore[override]
+        return "Decided and approved" if self.approves else "Decided"
+
     def clean(self) -> None:
+        if self.approves and self.outcome in (self.Outcome.SUSPEND, self.Outcome.RETIRE):
+            raise ValidationError({"approves": "A decision to take it out of use cannot also approve it for use."})
         if not set(self.findings) <= set(self.version.findings.filter(closed_at=None).values_list("pk", flat=True)):
             raise ValidationError({"findings": "A decision can answer only open findings on its own version."})
         if self.calls_off and self.calls_off.model_id != self.version.model_id:

@@ -20,7 +20,10 @@ class Finding(Governed):
         LOW = "low"
 
     subject_path = "version__model"
-    editable_fields = ("title", "description", "severity", "owner", "due_on", "root_cause", "occurred_on", "report_by")
+    editable_fields = (
+        *("title", "description", "severity", "owner", "due_on", "root_cause"),
+        *("occurred_on", "known_on", "report_by"),
+    )
     # Where someone may have typed a person's name.
     FREE_TEXT = ("title", "description", "root_cause", "reported_to", "resolution")
 
@@ -39,6 +42,7 @@ class Finding(Governed):
     # The day of the latest signed decision on it.
     answered_on = models.DateField("answered", null=True, blank=True)
     occurred_on = models.DateField("happened on", null=True, blank=True)
+    known_on = models.DateField("became known on", null=True, blank=True)
     # An incident is a finding that has this deadline.
     report_by = models.DateField("to be reported by", null=True, blank=True)
     reported_on = models.DateField("reported", null=True, blank=True)
@@ -102,6 +106,10 @@ class Finding(Governed):
     def owners(self) -> set[int]:
         """Those who are not independent of it."""
         return {self.owner_id, *self.version.model.owners_of(self.version)}
+
+    def bars(self, user: User) -> bool:
+        """Whether it is the person's own, where someone else must judge it."""
+        return user.pk in self.owners() and self.version.model.needs_second_person
 
     @property
     def awaits_report(self) -> bool:

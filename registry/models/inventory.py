@@ -1,3 +1,4 @@
+from datetime import date, timedelta
 from itertools import dropwhile
 from typing import Any
 
@@ -30,6 +31,7 @@ class Stage(models.TextChoices):
 
 BEFORE_APPROVAL = (Stage.PROPOSED, Stage.DEVELOPMENT, Stage.VALIDATION)
 IN_SERVICE = (Stage.LIVE, Stage.SUSPENDED)
+NEED_SIGNATURE = (Stage.APPROVED, Stage.LIVE)
 
 
 class PredictiveModel(Governed):
@@ -83,7 +85,7 @@ class PredictiveModel(Governed):
     tier_reason = models.TextField("reason for overriding the tier", blank=True)
 
     last_review_on = models.DateField("last review", null=True, blank=True)
-    # A date brought in from before Tenure. It stands in for the tier's interval until a review is held.
+    # A date brought in from before Tenure. Until a review is held, it can bring the next one forward.
     planned_review_on = models.DateField("review planned before Tenure", null=True, blank=True)
     next_review_on = models.DateField("next review", null=True, blank=True, db_index=True)
     agreement = models.ForeignKey(
@@ -111,6 +113,8 @@ class PredictiveModel(Governed):
     @property
     def leading(self) -> "Version":
         assert self.leading_version is not None, "A model is registered together with its first version."
+        if not Version.model.is_cached(self.leading_version):
+            self.leading_version.model = self
         return self.leading_version
 
     @staticmethod
@@ -139,6 +143,13 @@ class PredictiveModel(Governed):
             if entry.content["verb"] == "imported":
                 importer = entry.actor_id
         return {*dropwhile(lambda owner: owner == importer, owners), self.owner_id}
+
+    def refuse_if_retired(self) -> None:
+        """A model is retired once all of its versions are, as those of a void one are."""
+        if self.voided_at:
+            raise ValidationError("This registration is void. Its record stays as it is.")
+        if self.leading.is_retired:
+            raise ValidationError("This model is retired. Its record stays as it is.")
 
     @property
     def has_served(self) -> bool:
@@ -210,14 +221,29 @@ class Version(HasHealth):
 
     def predecessor(self) -> "Version | None":
         """The newest earlier version that was approved."""
-        was_approved = Q(approved_on__isnull=False) | Q(approved_before_tenure=True)
-        return self.model.versions.filter(was_approved, number__lt=self.number).first() if self.number > 1 else None
+        earlier = self.model.versions.filter(number__lt=self.number) if self.number > 1 else ()
+        return next((version for version in earlier if version.was_approved), None)
 
     def refuse_if_retired(self) -> None:
         if self.is_retired:
             raise ValidationError(f"Version {self.number} is retired. Its record stays as it is.")
 
     @property
+    def day_of_approval(self) -> date | None:
+        """`approved_on`, if an approval stands behind it. Release 0.1.0 set it at any review of an imported model."""
+        if self.approved_on is None or self.approved_before_tenure or self.number > 1 or not self.model.imported_on:
+            return self.approved_on
+        # A later approval must not vouch for an earlier state. The day's grace is for one signed across midnight.
+        in_time = Q(created_at__date__lte=self.approved_on + timedelta(days=1))
+        moves = self.stage_changes.filter(in_time, to_stage__in=NEED_SIGNATURE, signature__isnull=False)
+        is_signed = moves.exists() or self.decisions.filter(in_time, approves=True).exists()
+        return self.approved_on if is_signed else None
+
+    @property
+    def was_approved(self) -> bool:
+        return self.approved_before_tenure or self.day_of_approval is not None
+
+    @property
     def lacks_approval(self) -> bool:
         """Only a version that was imported as live can."""
-        return self.stage == Stage.LIVE and self.approved_on is None and not self.approved_before_tenure
+        return self.stage == Stage.LIVE and not self.was_approved

@@ -1,6 +1,7 @@
 """Drafting and signing retraining agreements, and reviewing a change under one."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -10,20 +11,22 @@ from django.utils import timezone
 from registry.changes import compare
 from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version
 from tenure_core.access import people_who_can
-from tenure_core.ledger.write import typed_in, writing
+from tenure_core.dates import refuse_past
+from tenure_core.ledger.write import typed_in
 from tenure_core.models import Actor
 from tenure_core.notices import notify
 from tenure_core.signing import require_as_seen, signing
 
+from .in_use import writing_in_use
 from .schedule import months_after, schedule_review
 
 
 def draft_agreement(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> Agreement:
-    with writing(actor, "propose", model) as write:
-        model.leading.refuse_if_retired()
+    with writing_in_use(actor, "propose", model) as write:
         if model.agreements.filter(signature=None).exists():
             raise ValidationError("This model already has a draft agreement. Change that one, or sign it.")
         agreement = Agreement(model=model, number=model.agreements.count() + 1, **typed_in(Agreement, values))
+        _check_first_review(model, agreement.first_review_on)
         if not agreement.first_review_on:
             agreement.first_review_on = months_after(timezone.localdate(), agreement.review_months)
         _check_users(write.add(agreement, "drafted"))
@@ -35,7 +38,9 @@ def change_agreement(
     actor: Actor, agreement: Agreement, values: Mapping[str, Any], seen_revision: int | None = None
 ) -> Agreement:
     changes = typed_in(Agreement, values)
-    with writing(actor, "propose", agreement) as write:
+    with writing_in_use(actor, "propose", agreement) as write:
+        if changes.get("first_review_on") != agreement.first_review_on:
+            _check_first_review(agreement.model, changes.get("first_review_on"))
         if "first_review_on" in changes and not changes["first_review_on"]:
             months = changes.get("review_months", agreement.review_months)
             changes["first_review_on"] = months_after(timezone.localdate(), months)
@@ -48,7 +53,7 @@ def sign_agreement(actor: Actor, agreement: Agreement, password: str, seen_diges
     """The owner signs first, and then each user that it names."""
     with signing(actor, "view", agreement, password) as write:
         model = agreement.model
-        model.leading.refuse_if_retired()
+        model.refuse_if_retired()
         if reason := why_not_theirs_to_sign(actor, agreement):
             raise PermissionDenied(reason)
         if agreement.signature is None:
@@ -98,6 +103,12 @@ def review_change(
             conclusion=conclusion,
         )
         return write.sign(write.add(review, "recorded"))
+
+
+def _check_first_review(model: PredictiveModel, day: date | None) -> None:
+    """A review that is already overdue may stay so."""
+    if day != model.next_review_on:
+        refuse_past("first_review_on", day)
 
 
 def _check_users(agreement: Agreement) -> None:

@@ -33,6 +33,9 @@ def decide(
                 raise ValidationError(f"A review is of the version in use, which is {version.model.leading.number}.")
             decision.evidence = period_evidence(version)
             require_as_seen(seen_digest, evidence_digest(decision.evidence))
+        if decision.approves and not (decision.completes_review and version.lacks_approval):
+            cause = "Only the review of a version that is live with no approval on record can approve it."
+            raise ValidationError({"approves": cause})
         if decision.calls_off and not (decision.calls_off.signature and decision.calls_off.still_in_use().exists()):
             raise ValidationError({"calls_off": "Only a signed retirement that is still to come can be called off."})
         if decision.outcome != Outcome.SUSPEND:
@@ -90,6 +93,6 @@ def _complete_review(write: Write, decision: Decision) -> None:
     for impact in model.impacts.filter(reviewed_on=None):
         write.change(impact, {"reviewed_on": today}, "reviewed")
     write.change(model, {"last_review_on": today, "planned_review_on": None}, "completed the review of")
-    if decision.version.lacks_approval and decision.outcome != Outcome.RETIRE:
+    if decision.approves:
         write.change(decision.version, {"approved_on": today}, "approved")
     schedule_review(write, model)

@@ -7,7 +7,7 @@ from registry.dependencies import known_source
 from registry.models import Dependency, Impact, OutsideEvent, PredictiveModel, Stage
 from registry.recipients import tell_everyone_affected
 from tenure_core.access import require, restrict
-from tenure_core.dates import show_day
+from tenure_core.dates import refuse_past, show_day
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor
 
@@ -26,11 +26,12 @@ def record_event(actor: Actor, values: Mapping[str, Any], models: Iterable[Predi
             touched |= {dependency.model for dependency in restrict(users, actor, "comment")}
         if not touched:
             raise ValidationError({"models": "Choose the models that it touches, or a data source that they use."})
+        refuse_past("review_by", event.review_by)
         event.recorded_by = write.user
         write.add(event, "recorded")
         for model in sorted(touched, key=lambda model: model.pk):
             require(actor, "comment", model)
-            model.leading.refuse_if_retired()
+            model.refuse_if_retired()
             impact = write.add(Impact(event=event, model=model), "recorded")
             schedule_review(write, model)
             tell_everyone_affected(

@@ -15,7 +15,7 @@ from registry.models import Finding, FindingNote, RiskAcceptance, Tier, Version
 from registry.models.inventory import IN_SERVICE
 from registry.recipients import overseers, responsible_for
 from tenure_core.access import can, require
-from tenure_core.dates import show_day
+from tenure_core.dates import refuse_before, refuse_future, refuse_past, show_day
 from tenure_core.evidence import stored_evidence
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor, Governed, User
@@ -97,7 +97,8 @@ def open_finding(actor: Actor, version: Version, values: Mapping[str, Any]) -> F
         version.refuse_if_retired()
         finding = Finding(version=version, **{"owner": version.model.owner} | typed_in(Finding, values))
         _check_owner(finding)
-        _check_day_of_occurrence(finding)
+        refuse_past("due_on", finding.due_on)
+        _check_days(finding)
         _announce(write.add(finding, "opened"))
     return finding
 
@@ -116,6 +117,7 @@ def change_finding(
             raise ValidationError({"description": "An alarm says what was found. Add a comment to it."})
         if "report_by" in changes and finding.is_incident and changes["report_by"] is None:
             raise ValidationError({"report_by": "An incident stays one. Record its report, or why none is needed."})
+        refuse_past("due_on", changes.get("due_on"))
         is_extended = changes.get("due_on", finding.due_on) > finding.due_on
         if not reason.strip() and (is_extended or changes.keys() & {"severity", "report_by"}):
             raise ValidationError({"reason": "Say why the deadline or the severity changes."})
@@ -124,7 +126,8 @@ def change_finding(
             heading = f"Extended from {show_day(finding.due_on)} to {show_day(changes['due_on'])}"
             write.add(FindingNote(finding=finding, author=write.user, heading=heading, text=reason))
         write.change(finding, changes, reason=reason, seen_revision=seen_revision)
-        _check_day_of_occurrence(finding)
+        if changes.keys() & {"occurred_on", "known_on", "report_by"}:
+            _check_days(finding)
         if "owner" in changes:
             _check_owner(finding)
             _announce(finding)
@@ -158,8 +161,8 @@ def record_report(actor: Actor, finding: Finding, reported_on: date, reported_to
     with writing(actor, "comment", finding) as write:
         if not finding.awaits_report:
             raise ValidationError("This is not an incident that waits to be reported.")
-        if reported_on > timezone.localdate():
-            raise ValidationError({"reported_on": "That day is still to come."})
+        refuse_future("reported_on", reported_on)
+        refuse_before("reported_on", reported_on, *_first_day_to_report(finding))
         if not reported_to.strip():
             raise ValidationError({"reported_to": "Say who was told, or why no report is needed."})
         return write.change(finding, {"reported_on": reported_on, "reported_to": reported_to}, "reported")
@@ -215,9 +218,24 @@ def _has_grave_mode(failure_modes: list[Mode]) -> bool:
     return any((mode["severity"] or 0) >= HIGH_SEVERITY for mode in failure_modes)
 
 
-def _check_day_of_occurrence(finding: Finding) -> None:
-    if finding.occurred_on and finding.occurred_on > timezone.localdate():
-        raise ValidationError({"occurred_on": "That day is still to come."})
+def _check_days(finding: Finding) -> None:
+    """It happens, becomes known, and only then is reported or due to be."""
+    refuse_future("occurred_on", finding.occurred_on)
+    refuse_future("known_on", finding.known_on)
+    refuse_before("known_on", finding.known_on, finding.occurred_on, "it happened")
+    first_day, event = _first_day_to_report(finding)
+    refuse_before("report_by", finding.report_by, first_day, event)
+    if finding.reported_on and finding.reported_on < first_day:
+        raise ValidationError(f"It was reported on {show_day(finding.reported_on)}, which is before {event}.")
+
+
+def _first_day_to_report(finding: Finding) -> tuple[date, str]:
+    """And what happened on that day."""
+    if finding.known_on:
+        return finding.known_on, "it became known"
+    if finding.occurred_on:
+        return finding.occurred_on, "it happened"
+    return timezone.localdate(finding.created_at), "it was recorded here with no day on which it became known"
 
 
 def _refuse_closed(finding: Finding) -> None:

@@ -11,6 +11,8 @@ from tenure_core.access import can, require, teams_where
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, Team, User
 
+from .in_use import writing_in_use
+
 
 def register_model(
     actor: Actor, values: Mapping[str, Any], key: str = "", stage: str = Stage.DEVELOPMENT, description: str = ""
@@ -31,8 +33,7 @@ def change_model(
     actor: Actor, model: PredictiveModel, values: Mapping[str, Any], seen_revision: int | None = None, reason: str = ""
 ) -> PredictiveModel:
     """Custom fields that are not given keep their values."""
-    with writing(actor, "edit", model) as write:
-        _refuse_if_void(model)
+    with writing_in_use(actor, "edit", model) as write:
         held = model.team_id, model.owner_id
         write.change(model, _tidied(values, model.custom), reason=reason, seen_revision=seen_revision)
         if held != (model.team_id, model.owner_id):
@@ -44,8 +45,7 @@ def change_model(
 def add_version(
     actor: Actor, model: PredictiveModel, description: str = "", stage: str = Stage.DEVELOPMENT, **training: str
 ) -> Version:
-    with writing(actor, "edit", model) as write:
-        _refuse_if_void(model)
+    with writing_in_use(actor, "edit", model) as write:
         return _add_version(write, model, stage, {"description": description, **training})
 
 
@@ -108,11 +108,6 @@ def _custom_value(name: str, text: str) -> str:
         kinds = {"number": "a number", "date": "a date such as 2026-03-02"}
         wanted = kinds.get(field.kind, f"one of {', '.join(field.listed_options)}")
         raise ValidationError({"custom": f"{name} must be {wanted}."}) from None
-
-
-def _refuse_if_void(model: PredictiveModel) -> None:
-    if model.voided_at:
-        raise ValidationError("This registration is void. Its record stays as it is.")
 
 
 def _only_team(actor: Actor) -> Team:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from registry.gates import fingerprint_of_gates, standings
 from registry.models import PredictiveModel, Stage, StageChange, Version, Waiver
+from registry.models.inventory import NEED_SIGNATURE
 from registry.recipients import tell_everyone_affected
 from tenure_core.access import can, require
 from tenure_core.dates import show_day
@@ -30,7 +31,6 @@ MOVES: dict[str, tuple[Stage, ...]] = {
     Stage.SUSPENDED: (Stage.LIVE, Stage.VALIDATION),
     Stage.RETIRED: (),
 }
-NEED_SIGNATURE = (Stage.APPROVED, Stage.LIVE)
 LONGEST_EXCEPTION_MONTHS = 12
 
 
@@ -153,7 +153,9 @@ def _approve(
         returns = version.model.has_served and not version.model.versions.filter(stage=Stage.LIVE).exists()
         for other in version.model.versions.exclude(pk=version.pk):
             if other.stage == Stage.LIVE:
-                record_move(write, other, Stage.APPROVED, f"Version {version.number} took its place.")
+                # Leaving service does not approve a version that was imported with no approval.
+                resting = Stage.APPROVED if other.was_approved else Stage.VALIDATION
+                record_move(write, other, resting, f"Version {version.number} took its place.")
             end_tasks(write, other.retraining_tasks.all(), f"Version {version.number} went live.")
         change = write.sign(record_move(write, version, stage, reason, gates=[gate.recorded() for gate in gates]))
         if returns:

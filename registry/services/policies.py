@@ -14,6 +14,7 @@ from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import SYSTEM, Actor
 
 from .bulk import naming, require_countable
+from .in_use import writing_in_use
 from .schedule import schedule_review
 
 
@@ -26,8 +27,7 @@ def rate_model(
     if overridden and not reason.strip():
         raise ValidationError({"reason": f"The answers give {tier_from(answers)}. Say why {override} is right."})
     rating = {"tier": override or tier_from(answers), "tier_answers": dict(answers), "tier_reason": reason * overridden}
-    with writing(actor, "comment", model) as write:
-        model.leading.refuse_if_retired()
+    with writing_in_use(actor, "comment", model) as write:
         floor = min(filter(None, [model.tier, tier_from(answers)]), key=Tier.values.index)
         write.change(model, rating, "rated the risk of", reason)
         # A lower tier may ask for less, so those whom it would spare cannot lower it.

@@ -6,16 +6,17 @@ from django.core.exceptions import ValidationError
 from registry.dependencies import known_source
 from registry.models import Dependency, ListedUser, PredictiveModel
 from tenure_core.access import require
-from tenure_core.ledger.write import typed_in, writing
+from tenure_core.ledger.write import typed_in
 from tenure_core.models import Actor
+
+from .in_use import writing_in_use
 
 R = TypeVar("R", Dependency, ListedUser)
 
 
 def add_dependency(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> Dependency:
     dependency = Dependency(model=model, **typed_in(Dependency, values))
-    with writing(actor, "edit", model) as write:
-        model.leading.refuse_if_retired()
+    with writing_in_use(actor, "edit", model) as write:
         if dependency.upstream:
             require(actor, "view", dependency.upstream)
         dependency.source = known_source(actor, dependency.source)
@@ -26,14 +27,12 @@ def add_dependency(actor: Actor, model: PredictiveModel, values: Mapping[str, An
 
 def list_user(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> ListedUser:
     user = ListedUser(model=model, **typed_in(ListedUser, values))
-    with writing(actor, "edit", model) as write:
-        model.leading.refuse_if_retired()
+    with writing_in_use(actor, "edit", model) as write:
         if model.listed_users.filter(email__iexact=user.email, removed=False).exists():
             raise ValidationError({"email": "That address is already listed."})
         return write.add(user)
 
 
 def remove(actor: Actor, record: R) -> R:
-    with writing(actor, "edit", record) as write:
-        record.model.leading.refuse_if_retired()
+    with writing_in_use(actor, "edit", record) as write:
         return write.change(record, {"removed": True}, "removed")

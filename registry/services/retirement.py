@@ -8,20 +8,22 @@ from django.utils import timezone
 from registry.models import Finding, PredictiveModel, Retirement, Stage
 from registry.recipients import tell_everyone_affected
 from tenure_core.access import people_who_can
-from tenure_core.dates import show_day
+from tenure_core.dates import refuse_before, show_day
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 from tenure_core.notices import notify
 from tenure_core.signing import is_self_approval, signing
 
+from .in_use import writing_in_use
 from .lifecycle import record_move
 
 
 def propose_retirement(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> Retirement:
     """Nothing stops until an approver signs it."""
-    with writing(actor, "propose", model) as write:
+    with writing_in_use(actor, "propose", model) as write:
         retirement = write.add(Retirement(model=model, **typed_in(Retirement, values)), "drafted")
         _refuse_if_nothing_to_retire(retirement)
+        _check_last_day(retirement)
         notify(
             set(people_who_can("approve", model.team_id)) - {write.user},
             model,
@@ -36,9 +38,10 @@ def propose_retirement(actor: Actor, model: PredictiveModel, values: Mapping[str
 def change_retirement(
     actor: Actor, retirement: Retirement, values: Mapping[str, Any], seen_revision: int | None = None
 ) -> Retirement:
-    with writing(actor, "propose", retirement) as write:
+    with writing_in_use(actor, "propose", retirement) as write:
         _refuse_withdrawn(retirement)
-        return write.change(retirement, typed_in(Retirement, values), seen_revision=seen_revision)
+        _check_last_day(write.change(retirement, typed_in(Retirement, values), seen_revision=seen_revision))
+    return retirement
 
 
 def withdraw_retirement(actor: Actor, retirement: Retirement, reason: str) -> Retirement:
@@ -73,6 +76,12 @@ def complete_retirement(actor: Actor, retirement: Retirement) -> Retirement:
             raise ValidationError(f"Its users were told that it runs until {show_day(retirement.last_day)}.")
         _retire(write, retirement)
     return retirement
+
+
+def _check_last_day(retirement: Retirement) -> None:
+    """It may be past, since a retirement can be recorded afterwards."""
+    if last := retirement.still_in_use().exclude(deployed_on=None).order_by("deployed_on").last():
+        refuse_before("last_day", retirement.last_day, last.deployed_on, f"version {last.number} was first deployed")
 
 
 def _refuse_withdrawn(retirement: Retirement) -> None:

@@ -1,12 +1,16 @@
 """When a model's next periodic review falls due."""
 
-from datetime import date
+from collections.abc import Iterable
+from datetime import date, datetime
 
 from dateutil.relativedelta import relativedelta
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from registry.models import Decision, PredictiveModel, StageChange
 from registry.models.inventory import IN_SERVICE
+from tenure_core.jobs.kinds import Due, JobKind
+from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
 
 
@@ -16,12 +20,31 @@ def schedule_review(write: Write, model: PredictiveModel) -> None:
     write.change(model, {"next_review_on": _next_review(model)}, "scheduled the review of")
 
 
+class RescheduleReviews(JobKind):
+    """Release 0.1.0 let a review that was planned before Tenure lie beyond the tier's interval."""
+
+    name = "review-dates"
+
+    def due(self, now: datetime) -> Iterable[Due]:
+        return [Due(0, f"{now:%Y-%m-%d}")] if _still_as_planned().exists() else []
+
+    def run(self, target: int, lease: Lease) -> None:
+        for model in _still_as_planned().select_related("leading_version"):
+            if _next_review(model) != model.next_review_on:
+                with lease.writing() as write:
+                    schedule_review(write, model)
+
+
+def _still_as_planned() -> QuerySet[PredictiveModel]:
+    return PredictiveModel.objects.filter(next_review_on=F("planned_review_on"))
+
+
 def months_after(day: date, months: int) -> date:
     return day + relativedelta(months=months)
 
 
 def _next_review(model: PredictiveModel) -> date | None:
-    """The earliest that the tier's policy, the agreement or an outside event asks for."""
+    """The earliest that the tier's policy, the agreement, an outside event or an imported plan asks for."""
     if model.leading.is_retired:
         return None
     dates = list(model.impacts.filter(reviewed_on=None).values_list("event__review_by", flat=True))
@@ -38,7 +61,7 @@ def _next_review(model: PredictiveModel) -> date | None:
                 dates.append(months_after(since_both, agreement.review_months))
     if model.planned_review_on:
         dates.append(model.planned_review_on)
-    elif since := model.last_review_on or _first_in_service(model):
+    if since := model.last_review_on or _first_in_service(model):
         dates.append(months_after(since, months))
     return min(dates, default=None)
 

@@ -47,6 +47,7 @@ class DraftAgreement(VersionFormPage):
     intro = "Reminders of the review start at once. The rest takes effect when the owner and the users have signed."
     tab = TAB
     action = "propose"
+    needs_in_use = "model"
     form_class = AgreementForm
     record_type = Agreement
     done = "The agreement is saved, and waits for its signatures."

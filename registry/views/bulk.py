@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -77,13 +76,10 @@ class ChosenModelsPage(InventoryPage, FormPage):
 
     def form_options(self) -> dict[str, Any]:
         listing: Any = admin.site.get_model_admin(PredictiveModel)
-        self.models = self.narrowed(listing.as_filtered(self.request))
+        self.models = listing.as_filtered(self.request).exclude(leading_version__stage=Stage.RETIRED)
         ids = list(self.models.values_list("pk", flat=True))
         self.count, self.title = len(ids), self.asks.format(counted(len(ids), "model"))
         return {"user": self.user, "initial": {"models": ",".join(map(str, ids))}}
-
-    def narrowed(self, models: QuerySet[Any]) -> QuerySet[Any]:
-        return models
 
     def context(self) -> dict[str, Any]:
         return {"shown": self.models[:MODELS_SHOWN], "more": max(self.count - MODELS_SHOWN, 0)}
@@ -100,9 +96,6 @@ class RateModels(ChosenModelsPage):
         if not teams_where(self.user, "comment").exists():
             raise PermissionDenied("Viewers cannot rate models.")
 
-    def narrowed(self, models: QuerySet[Any]) -> QuerySet[Any]:
-        return models.exclude(leading_version__stage=Stage.RETIRED)
-
     def context(self) -> dict[str, Any]:
         return super().context() | {"tiers": tiering.tiers_by_harm_and_total()}
 
@@ -115,6 +108,7 @@ class RateModels(ChosenModelsPage):
 
 class Reassign(ChosenModelsPage):
     asks = "Reassign {}"
+    intro = "Retired models are left out."
     form_class = ReassignForm
     button = "Reassign"
 

@@ -1,4 +1,4 @@
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from django.urls import reverse
 
@@ -37,6 +37,7 @@ class Decide(SeenContentPage):
     intro = "A decision is signed and cannot be changed."
     tab = TAB
     action: ClassVar[Action] = "approve"
+    needs_in_use: ClassVar[Literal["version", ""]] = "version"
     form_class = DecisionForm
     button = "Sign the decision"
     done = "The decision is signed."
@@ -66,6 +67,7 @@ class Review(Decide):
     title = "Periodic review"
     intro = ""
     action = "view"
+    needs_in_use = ""
 
     def form_options(self) -> dict[str, Any]:
         return {"version": self.version, "review": True}

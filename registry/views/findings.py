@@ -22,6 +22,7 @@ from registry.hooks import sections
 from registry.models import Finding, FindingNote
 from registry.pages import SeenContentPage, VersionFormPage, VersionPage
 from registry.services import events, findings
+from tenure.errors import Refused
 from tenure_core import files
 from tenure_core.access import teams_where
 from tenure_core.pages import Crumb, FormPage
@@ -42,6 +43,13 @@ class FindingsTab(VersionPage):
 class FindingPage(VersionFormPage):
     tab = "registry:findings"
     record_type = Finding
+    needs_independence = False
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        self.is_barred = self.record is not None and self.record.bars(self.user)
+        if self.needs_independence and self.is_barred:
+            raise Refused("This is your own finding or your own model, so someone else must sign it off.")
 
     def back(self) -> str:
         return self.record.get_absolute_url() if self.record else super().back()
@@ -57,9 +65,14 @@ class ShowFinding(FindingPage):
         return {
             "notes": self.record.notes.select_related("author"),
             "facts": facts.finding_facts(self.record),
+            "may_judge": set() if self.is_barred else self.may,
+            "may_decide": "approve" in self.may and not self.version.is_retired and not self._owns_the_model(),
             "task": None if self.record.closed_at else self.version.retraining_tasks.filter(closed_at=None).first(),
             "links": [link for part in sections() for link in part.finding_links(self.record, self.may)],
         }
+
+    def _owns_the_model(self) -> bool:
+        return self.is_barred and self.user.pk in self.model.owners_of(self.version)
 
     def submit(self, form: CommentForm) -> Any:
         findings.comment_on_finding(self.user, self.record, **form.cleaned_data)
@@ -69,6 +82,7 @@ class ShowFinding(FindingPage):
 class RaiseFinding(FindingPage):
     title = "Raise a finding"
     action = "comment"
+    needs_in_use = "version"
     form_class: type[FindingForm] = FindingForm
     button = "Raise the finding"
     done = "The finding is open, and its owner has been told."
@@ -98,7 +112,7 @@ class EditFinding(FindingPage):
     form_class = FindingForm
 
     def form_options(self) -> dict[str, Any]:
-        if "review" not in self.may:
+        if "review" not in self.may or self.is_barred:
             self.title, self.intro = "Give the root cause", f"Of “{self.record}”. {self.record.what_was_found}"
         return {"version": self.version, "record": self.record}
 
@@ -136,6 +150,7 @@ class AcceptRisk(FindingPage, SeenContentPage):
     title = "Accept the risk for a time"
     intro = "The finding stays open. Until the last day it neither blocks going live nor counts as overdue."
     action = "approve"
+    needs_independence = True
     form_class = AcceptanceForm
     button = "Sign the acceptance"
     done = "The risk is accepted."
@@ -156,13 +171,17 @@ class CloseFinding(FindingPage):
     title = "Close the finding"
     intro = "If the same check fails again afterwards, a new finding opens."
     action = "review"
+    needs_independence = True
     form_class = CloseFindingForm
     button = "Close the finding"
     done = "The finding is closed."
 
     def form_options(self) -> dict[str, Any]:
         others = self.version.findings.filter(closed_at=None).exclude(pk=self.record.pk).order_by("pk")
-        return {"initial": {"root_cause": self.record.root_cause}, "others": list(others)}
+        return {
+            "initial": {"root_cause": self.record.root_cause},
+            "others": [each for each in others if not each.bars(self.user)],
+        }
 
     def submit(self, form: CloseFindingForm) -> Any:
         given = form.cleaned_data

@@ -79,6 +79,7 @@ class EditModel(VersionFormPage):
     title = "Edit the model"
     tab = "registry:record"
     action = "edit"
+    needs_in_use = "model"
     form_class: type[Any] = ModelForm
 
     def form_options(self) -> dict[str, Any]:
@@ -98,6 +99,7 @@ class EditVersion(VersionFormPage):
     title = "Describe this version"
     tab = "registry:record"
     action = "edit"
+    needs_in_use = "version"
     form_class = VersionForm
 
     def form_options(self) -> dict[str, Any]:
@@ -115,6 +117,7 @@ class AddVersion(VersionFormPage):
         "its data and code: change whatever differs."
     )
     action = "edit"
+    needs_in_use = "model"
     form_class = NewVersionForm
     button = "Add the version"
     done = "The version is added."

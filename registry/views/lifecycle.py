@@ -18,6 +18,7 @@ class Move(VersionFormPage):
     template_name = "registry/move.html"
     title = "Change the stage"
     action = "propose"
+    needs_in_use = "version"
     form_class = MoveForm
     button = "Change the stage"
     done = "The stage is changed."
@@ -62,6 +63,7 @@ class Release(SeenContentPage):
 class Waive(SeenContentPage):
     template_name = "registry/waive.html"
     action = "approve"
+    needs_in_use = "version"
     form_class = WaiverForm
     button = "Sign the waiver"
     done = "The waiver is signed."
@@ -96,6 +98,7 @@ class Suspend(VersionFormPage):
         "its vendor. Only a guard that follows Tenure stops by itself."
     )
     action = "propose"
+    needs_in_use = "version"
     form_class = SuspendForm
     button = "Suspend now"
     dangerous = True

@@ -49,6 +49,7 @@ class RateModel(VersionFormPage):
     intro = f"The tier decides how often the model is reviewed, and what it needs before going live. {tiering.RULE}"
     tab = TAB
     action = "comment"
+    needs_in_use = "model"
     form_class = ModelTierForm
     done = ""
 
@@ -72,6 +73,7 @@ class AddDependency(VersionFormPage):
     intro = "Name one model or one data source that this model relies on. Trouble there will show here."
     tab = TAB
     action = "edit"
+    needs_in_use = "model"
     form_class = DependencyForm
 
     def form_options(self) -> dict[str, Any]:
@@ -87,6 +89,7 @@ class ListUser(VersionFormPage):
     intro = "They are mailed about outside events, restrictions, suspension and retirement. They need no account."
     tab = TAB
     action = "edit"
+    needs_in_use = "model"
     form_class = ListedUserForm
 
     def submit(self, form: ListedUserForm) -> Any:

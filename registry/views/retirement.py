@@ -17,6 +17,7 @@ class DraftRetirement(VersionFormPage):
     intro = "Nothing stops until an approver signs. Checks and reminders then end, and the record stays whole."
     tab = TAB
     action = "propose"
+    needs_in_use = "model"
     form_class = RetirementForm
     record_type = Retirement
     done = "The retirement is recorded, and waits for an approver’s signature."

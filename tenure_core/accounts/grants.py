@@ -12,7 +12,7 @@ from tenure_core.ledger.write import Write
 from tenure_core.models import Grant, GroupRule, User
 from tenure_core.roles import Role
 
-from . import trail
+from . import leaving, trail
 
 LONGEST_REGULATORS_ACCESS = timedelta(days=366)
 
@@ -28,9 +28,10 @@ def change(write: Write, grant: Grant, changes: Mapping[str, Any], seen_revision
     if grant.rule:
         raise ValidationError(f"This role comes from the group {grant.rule.group}. Change the group, or its rule.")
     _check_terms(changes)
-    before = _described(grant)
+    before, holder = _described(grant), grant.user
     write.change(grant, changes, seen_revision=seen_revision)
     trail.record(write.actor, "role", f"Was: {before}. Now: {_described(grant)}.")
+    leaving.tell_administrators(holder)
 
 
 def change_rule(write: Write, rule: GroupRule, changes: Mapping[str, Any], seen_revision: int | None) -> None:
@@ -40,6 +41,7 @@ def change_rule(write: Write, rule: GroupRule, changes: Mapping[str, Any], seen_
     trail.record(write.actor, "role", f"The rule was: {before}. Now: {_described(rule)}.")
     for grant in rule.grants.filter(is_active=True):
         _take_away(write, grant, "Its group’s rule was changed.")
+        leaving.tell_administrators(grant.user)
 
 
 def follow_groups(write: Write, user: User, groups: Collection[str]) -> None:
@@ -51,6 +53,8 @@ def follow_groups(write: Write, user: User, groups: Collection[str]) -> None:
         _take_away(write, held[rule], f"No longer in the group {rule.group}.")
     for rule in sorted(wanted - held.keys(), key=lambda rule: rule.pk):
         add(write, Grant(user=user, role=rule.role, team=rule.team, rule=rule), f"In the group {rule.group}.")
+    if held.keys() - wanted:
+        leaving.tell_administrators(user)
 
 
 def require_an_administrator() -> None:

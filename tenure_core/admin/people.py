@@ -8,6 +8,7 @@ from django.urls import reverse
 from tenure_core import services
 from tenure_core.access import require, visible_or_404
 from tenure_core.accounts.forms import GrantForm, GroupRuleForm, PersonForm, TeamForm
+from tenure_core.accounts.leaving import left_behind
 from tenure_core.accounts.views.administration import hand_over_link
 from tenure_core.forms import RecordForm
 from tenure_core.models import Grant, GroupRule, Team, User
@@ -46,6 +47,9 @@ class AdministrationPage(FormPage):
     def submit(self, form: Any) -> Any:
         if self.record:
             services.administer(self.user, self.record, form.values, form.seen_revision)
+            person = self.record.user if isinstance(self.record, Grant) else self.record
+            if isinstance(person, User) and left_behind(person):
+                return reverse("admin:tenure_core_user_change", args=[person.pk])
         else:
             self.add(form)
         return self.back()
@@ -70,6 +74,7 @@ class PersonPage(AdministrationPage):
             return {}
         return {
             "person": person,
+            "duties": left_behind(person),
             "gets_mail": gets_mail(person),
             "grants": person.grants.filter(is_active=True).select_related("team", "rule"),
             "tokens": self.paged(person.tokens.all(), 10),

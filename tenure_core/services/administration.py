@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from tenure_core.access import require, require_session
-from tenure_core.accounts import grants, passwords, trail
+from tenure_core.accounts import grants, leaving, passwords, trail
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor, Governed, Grant, GroupRule, SignInPolicy, Team, User
 
@@ -97,6 +97,8 @@ def _change_person(write: Write, user: User, changes: dict[str, Any], seen_revis
         # Sessions and tokens stay ended if the person comes back.
         User.objects.filter(pk=user.pk).update(session_era=user.session_era + 1)
         user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+    if changes.get("is_active") is False:
+        leaving.tell_administrators(user)
 
 
 def _require_provider() -> None:

@@ -32,12 +32,16 @@ def export() -> None:
 def export_inventory(out: Path, as_of: datetime | None) -> None:
     """Export the inventory, without void registrations."""
     open_installation()
+    from django.utils import timezone
+
     from registry.exports import export_models
     from registry.listing import with_standing
     from registry.models import PredictiveModel
     from registry.past import PastInventory
     from tenure_core.models import SYSTEM
 
+    if as_of and as_of.date() > timezone.localdate():
+        raise click.BadParameter("That day is still to come.", param_hint="--as-of")
     models = with_standing(PredictiveModel.objects.filter(voided_at=None))
     _write(PastInventory(SYSTEM, as_of.date()).export() if as_of else export_models(SYSTEM, models), out, "model")
 

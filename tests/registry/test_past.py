@@ -40,5 +40,5 @@ def test_the_past_of_a_model_is_for_those_who_may_see_it_today(cast, clock, mode
 
 
 def test_any_day_or_none_gets_an_answer(cast, model, browse):
-    for day, text in {"0001-01-01": "No models", "9999-12-31": "Loan default", "soon": "Enter a valid date"}.items():
+    for day, text in {"0001-01-01": "No models", "9999-12-31": "still to come", "soon": "Enter a valid date"}.items():
         assert text in browse(cast.viewer).get(reverse("registry:as-of"), {"day": day}).text

@@ -12,7 +12,7 @@ from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
 from tenure_core.notices import inbox
 from tests.support.cast import PASSWORD, work
-from tests.support.governance import draft_agreement, in_days, raise_finding
+from tests.support.governance import draft_agreement, in_days, in_time_for, raise_finding
 
 
 @pytest.fixture
@@ -76,7 +76,8 @@ def test_a_new_finding_is_not_followed_at_once_by_a_reminder_of_itself(cast, ver
 
 def due_for_review(cast, name, days):
     model = register_model(cast.owner, {"name": name})
-    draft_agreement(cast, model, first_review_on=in_days(days))
+    with in_time_for(day := in_days(days)):
+        draft_agreement(cast, model, first_review_on=day)
     return model
 
 

@@ -1,7 +1,9 @@
 """Short ways through the life of a model, for tests that are about something else."""
 
+from contextlib import nullcontext
 from datetime import timedelta
 
+import time_machine
 from django.utils import timezone
 
 from registry.gates import standings
@@ -42,6 +44,12 @@ def draft_agreement(cast, model, **terms):
     return agreements.draft_agreement(model.owner, model, usual | terms)
 
 
+def in_time_for(day):
+    """Goes back to a day that is past, so that something can be made due on it."""
+    late = in_days(0) - day
+    return time_machine.travel(timezone.now() - late) if late.days > 0 else nullcontext()
+
+
 def sign_agreement(cast, agreement):
     for signer in (agreement.model.owner, cast.viewer):
         agreements.sign_agreement(signer, agreement, PASSWORD)
@@ -53,7 +61,10 @@ def agree(cast, model, **terms):
 
 
 def raise_finding(cast, version, **values):
-    return findings.open_finding(cast.validator, version, {"title": "Gap", "due_on": in_days(30)} | values)
+    """One that is already overdue is raised on its due day."""
+    values = {"title": "Gap", "due_on": in_days(30)} | values
+    with in_time_for(values["due_on"]):
+        return findings.open_finding(cast.validator, version, values)
 
 
 def decide(cast, version, outcome="carry_on", finding=None, **values):

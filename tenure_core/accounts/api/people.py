@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from tenure_core import services
 from tenure_core.access import require, teams_where
-from tenure_core.accounts import passwords, second_factor
+from tenure_core.accounts import leaving, passwords, second_factor
 from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField
 from tenure_core.api.viewsets import Changes, Creates
 from tenure_core.models import Governed, Grant, GroupRule, Team, User
@@ -37,6 +37,22 @@ class AccountSerializer(RecordSerializer):
         fields = [*model.editable_fields, "signs_in_with", "last_login", "revision"]
 
 
+class DutySerializer(serializers.Serializer):
+    what = serializers.CharField()
+    link = serializers.CharField()
+
+
+class AccountDetailSerializer(AccountSerializer):
+    left_behind = serializers.SerializerMethodField(help_text="What rests with them and is now beyond their access.")
+
+    class Meta(AccountSerializer.Meta):
+        fields = [*AccountSerializer.Meta.fields, "left_behind"]
+
+    @extend_schema_field(DutySerializer(many=True))
+    def get_left_behind(self, person: User) -> Any:
+        return DutySerializer(leaving.left_behind(person), many=True).data
+
+
 class LinkRequestSerializer(serializers.Serializer):
     by_mail = serializers.BooleanField(default=True, help_text="If it cannot be mailed, it is returned all the same.")
 
@@ -50,10 +66,12 @@ class Accounts(Administered):
     """Everyone, for administrators. A token can deactivate people. Adding one needs a signed-in session."""
 
     queryset = User.objects.order_by("name", "pk")
-    serializer_class = AccountSerializer
     lookup_field = "username"
     lookup_value_regex = "[^/]+"
     filter_by = ("is_active", "single_sign_on")
+
+    def get_serializer_class(self) -> Any:
+        return AccountSerializer if self.action == "list" else AccountDetailSerializer
 
     def add(self, values: dict[str, Any]) -> User:
         return services.add_person(self.user, values)

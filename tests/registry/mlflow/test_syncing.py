@@ -6,7 +6,7 @@ from registry.mlflow.matching import match_version
 from registry.models import Finding, MlflowVersion
 from registry.services import findings
 from tests.registry.mlflow.stand_in import answering
-from tests.support.governance import go_live
+from tests.support.governance import go_live, retire
 
 
 @pytest.fixture
@@ -49,3 +49,13 @@ def test_a_model_that_is_skipped_is_not_taken_for_one_that_has_gone(stand_in, li
     answers["registered-models/search"] = answers["model-versions/search"] = {}
     read()
     assert list(MlflowVersion.objects.values_list("is_listed", "aliases")) == [(False, [])]
+
+
+def test_a_retired_model_takes_no_new_version(cast, model, stand_in, read):
+    _, answers = stand_in
+    read()
+    retire(cast, model)
+    answers["model-versions/search"]["model_versions"] += [
+        {"name": "loan_default", "creation_timestamp": 3, "version": "2"}
+    ]
+    assert read().state == "warn" and model.versions.count() == 2

@@ -1,0 +1,36 @@
+"""What someone leaves behind when they are deactivated or lose a role. The apps above know it (the `duties` hook)."""
+
+from typing import NamedTuple
+
+from django.urls import reverse
+
+from tenure_core.access import people_who_can
+from tenure_core.hooks import providers
+from tenure_core.models import Governed, Head, User
+from tenure_core.notices import notify
+
+
+class Duty(NamedTuple):
+    """Something that rests with a person who can no longer see to it."""
+
+    what: str
+    # Where to give it to someone else.
+    link: str
+    about: Governed
+
+
+def left_behind(person: User) -> list[Duty]:
+    return [duty for provide in providers("duties") for duty in provide(person)]
+
+
+def tell_administrators(person: User) -> None:
+    """Call it inside the write that took the person's access away."""
+    if duties := left_behind(person):
+        notify(
+            people_who_can("administer"),
+            duties[0].about,
+            key=f"left:{person.pk}:{Head.objects.get().sequence}",
+            title=f"{person} has lost access, and leaves work behind",
+            body="\n".join(duty.what for duty in duties),
+            link=reverse("admin:tenure_core_user_change", args=[person.pk]),
+        )
