@@ -15,7 +15,8 @@ from registry.services.schedule import months_after
 from registry.waiting import signable
 from tenure_core.models import User
 
-from .models import Answer, Audit, ChecklistUse
+from .models import Answer, Audit, ChecklistUse, Outcome
+from .standing import outcomes_of
 
 MONTHS_TO_ANNIVERSARY = 12
 
@@ -26,8 +27,13 @@ def repeat_dates(models: QuerySet[PredictiveModel]) -> Iterator[tuple[Version, d
         pk__in=models.values("leading_version"), stage__in=(Stage.LIVE, Stage.SUSPENDED)
     )
     audits, signed = Audit.objects.filter(version__model__in=models).exclude(signature=None), defaultdict(list)
-    for version_id, signed_at, checklist in audits.values_list("version", "signature__created_at", "checklist_id"):
-        signed[version_id].append((signed_at, checklist))
+    outcomes = outcomes_of(audits)
+    for pk, version_id, signed_at, checklist in audits.values_list(
+        "pk", "version", "signature__created_at", "checklist_id"
+    ):
+        # A failure does not put off the next audit.
+        if outcomes.get(pk) != Outcome.FAILED:
+            signed[version_id].append((signed_at, checklist))
     intervals = {tier: TierPolicy.of(tier).review_months for tier in ("", *Tier.values)}
     audited = {"model__in": audits.values("version__model")}
     deployed = {pk: day for pk, day in Version.objects.filter(**audited).values_list("pk", "deployed_on") if day}

@@ -7,13 +7,13 @@ from django.http import QueryDict
 from django.utils.text import slugify
 
 from tenure_core.errors import Difference
-from tenure_core.forms import DateInput, LongText, RecordForm, change_reason, ticks
+from tenure_core.forms import DateInput, LongText, RecordForm, SignForm, change_reason, ticks
 from tenure_core.merging import Digests, merge_lists
 
 from .checklists import FROM_TIER, MOST_QUESTIONS, Checklist
 from .datafiles import MOST_MB
 from .frameworks import frameworks
-from .models import ChecklistUse, Dossier
+from .models import ChecklistUse, Dossier, Outcome
 from .offers import TOPICS
 
 
@@ -142,3 +142,23 @@ class CoverForm(forms.Form):
     )
     logo = forms.FileField(required=False, help_text="For the cover: PNG, JPEG, WebP or GIF, up to 5 MB.")
     remove_logo = forms.BooleanField(label="Remove the logo", required=False)
+
+
+OUTCOME_MEANINGS = {
+    Outcome.PASSED: "it is fit for its purpose",
+    Outcome.CONDITIONAL: "it is fit if the conditions below are kept, which the approver will see",
+    Outcome.FAILED: "it cannot go live, and if it is live a finding opens",
+}
+
+
+class SignAuditForm(SignForm):
+    outcome = forms.ChoiceField(label="Your outcome", widget=forms.RadioSelect)
+    conditions = LongText(required=False, help_text="Only for “passed with conditions”, which needs them.")
+    field_order = ["outcome", "conditions"]
+
+    def __init__(self, *data: Any, why_it_cannot_pass: str, **options: Any) -> None:
+        super().__init__(*data, **options)
+        outcome: Any = self.fields["outcome"]
+        outcome.choices = [(each.value, f"{each.label}: {meaning}") for each, meaning in OUTCOME_MEANINGS.items()]
+        # A refusal says it again.
+        outcome.help_text = "" if self.is_bound else why_it_cannot_pass

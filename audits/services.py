@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files import File
 
 from registry.models import Finding, Tier, Version
-from registry.observed import make_up, take_snapshot
+from registry.observed import make_up
 from registry.services.findings import open_finding
 from tenure_core.access import can, people_who_can, require
 from tenure_core.evidence import stored_evidence
@@ -17,12 +17,13 @@ from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor, Entry, Governed
 from tenure_core.notices import notify
 
+from .authorship import Authorship
 from .checklists import DEFAULT_CHECKLIST, MOST_QUESTIONS, Checklist
 from .checklists.services import listed_as
-from .models import Answer, Audit, Contradiction, Evidence, Pin, Raised
-from .offers import Offers, contradiction
-from .standing import is_wholly_current
+from .models import Answer, Audit, Evidence, Pin, Raised
+from .offers import Offers
 
+OFFER_CHANGED = "That evidence has changed, or is not on offer here. Read it afresh."
 ADDED_FIELDS = ("phase", "question_id", "task", "question", "is_added", "added_by")
 
 
@@ -100,6 +101,8 @@ def _working_on(actor: Actor, audit: Audit, record: Governed | None = None) -> I
     with writing(actor, "assess", record or audit) as write:
         audit.refresh_from_db()
         audit.version.refuse_if_retired()
+        if audit.frozen:
+            raise ValidationError("This audit is signed, so it can no longer change. Repeat it under Audits.")
         if audit.abandoned:
             raise ValidationError("This audit was abandoned. Start another.")
         yield write
@@ -111,6 +114,7 @@ def change_audit(actor: Actor, audit: Audit, values: Mapping[str, Any], seen_rev
         changes = typed_in(Audit, values)
         if changes.get("conclusion", audit.conclusion) != audit.conclusion:
             require(actor, "validate", audit)
+            Authorship(actor, audit).require_conclusion()
             changes["concluded_by"] = write.user
         return write.change(audit, changes, seen_revision=seen_revision)
 
@@ -129,11 +133,18 @@ def answer_question(
 ) -> Answer:
     """Giving the answer that was carried over confirms it."""
     with _working_on(actor, answer.audit, answer) as write:
-        changes = typed_in(Answer, values) | (_given_by(write) if "answer" in values else {})
-        if changes.get("removed") and not answer.is_added:
+        changes, authorship = typed_in(Answer, values), Authorship(actor, answer.audit)
+        differing = {name for name, value in changes.items() if value != getattr(answer, name)}
+        if differing:
+            authorship.require_answer(answer)
+        if "removed" in differing and not answer.is_added:
             raise ValidationError({"removed": "A question of the checklist stays. Answer it as not applicable."})
-        if changes.get("removed") and answer.added_by != write.user:
-            require(actor, "validate", answer)
+        if "removed" in differing and not authorship.may_remove_question(answer):
+            raise PermissionDenied("Only a validator can remove a question that someone else asked or signed for.")
+        if "answer" in changes and not authorship.validator_of(answer):
+            changes |= _given_by(write)
+        if "notes" in differing:
+            changes["noted_by"] = write.user
         write.change(answer, changes, "removed" if changes.get("removed") else "gave", "", seen_revision)
         _hand_over(actor, answer.audit)
     return answer
@@ -166,9 +177,13 @@ def skip_phase(actor: Actor, audit: Audit, phase: str, reason: str) -> Audit:
             raise ValidationError({"phase": "The audit has no phase of that name."})
         if not reason:
             raise ValidationError({"reason": "Say why the phase does not apply."})
+        authorship = Authorship(actor, audit)
         for answer in answers:
-            notes = answer.notes if answer.notes.startswith(reason) else f"{reason}\n{answer.notes}".strip()
-            write.change(answer, {"answer": Answer.Value.NOT_APPLICABLE, "notes": notes} | _given_by(write), "gave")
+            authorship.require_answer(answer)
+            changes = {"answer": Answer.Value.NOT_APPLICABLE} | _given_by(write)
+            if not answer.notes.startswith(reason):
+                changes |= {"notes": f"{reason}\n{answer.notes}".strip(), "noted_by": write.user}
+            write.change(answer, changes, "gave")
         _hand_over(actor, audit)
     return audit
 
@@ -193,7 +208,8 @@ def add_question(actor: Actor, follows: Answer, question: str) -> Answer:
 def attach_evidence(actor: Actor, answer: Answer, file: File) -> Evidence:
     require(actor, "assess", answer)
     with stored_evidence(file) as digest, _working_on(actor, answer.audit, answer) as write:
-        return write.add(Evidence(answer=answer, name=str(file.name)[-255:], file=digest, size=file.size), "attached")
+        evidence = Evidence(answer=answer, name=str(file.name)[-255:], file=digest, size=file.size, added_by=write.user)
+        return write.add(evidence, "attached")
 
 
 def pin_evidence(actor: Actor, answer: Answer, offer_id: str) -> Pin:
@@ -201,12 +217,25 @@ def pin_evidence(actor: Actor, answer: Answer, offer_id: str) -> Pin:
     offers = Offers(Version.objects.get(pk=answer.audit.version_id)).on(answer.topics)
     offer = next((each for each in offers if each.id == offer_id), None)
     if offer is None or not offer.exists:
-        raise ValidationError({"offer": "That evidence has changed, or is not on offer here. Read it afresh."})
+        raise ValidationError({"offer": OFFER_CHANGED})
     with _working_on(actor, answer.audit, answer) as write:
         if pin := answer.pins.filter(offer=offer.id, removed=False).first():
             return pin
-        seen = {name: getattr(offer, name) for name in ("topic", "title", "text", "stance", "link")}
-        return write.add(Pin(answer=answer, offer=offer.id, entry=_last_entry(offer.record), **seen), "accepted")
+        pin = Pin(
+            answer=answer,
+            offer=offer.id,
+            entry=_last_entry(offer.record),
+            text=offer.own_words,
+            quotes=[
+                {"lead": each.lead, "entry": _last_entry(each.record), "field": each.field} for each in offer.quotes
+            ],
+            added_by=write.user,
+            **{name: getattr(offer, name) for name in ("topic", "title", "stance", "link")},
+        )
+        # The offers were worked out before the ledger was locked.
+        if pin.wording != offer.text:
+            raise ValidationError({"offer": OFFER_CHANGED})
+        return write.add(pin, "accepted")
 
 
 def _last_entry(record: Governed | None) -> int | None:
@@ -218,6 +247,8 @@ def _last_entry(record: Governed | None) -> int | None:
 
 def change_evidence(actor: Actor, evidence: Evidence | Pin, values: Mapping[str, Any]) -> Evidence | Pin:
     with _working_on(actor, evidence.answer.audit, evidence) as write:
+        if values.get("removed", evidence.removed) != evidence.removed:
+            Authorship(actor, evidence.answer.audit).require_evidence(evidence)
         verb = "removed" if values.get("removed") else "restored"
         return write.change(evidence, typed_in(type(evidence), values), verb)
 
@@ -227,16 +258,3 @@ def raise_finding(actor: Actor, answer: Answer, values: Mapping[str, Any]) -> Fi
         finding = open_finding(actor, answer.version, values)
         write.add(Raised(answer=answer, finding=finding), "raised")
     return finding
-
-
-def record_what_was_signed(audit: Audit) -> None:
-    """Called in the transaction that signs it."""
-    version, tenure = audit.version, Write(SYSTEM)
-    offers = Offers(version)
-    for answer in audit.in_full():
-        if warning := contradiction(answer.answer, offers.on(answer.topics), answer.pinned):
-            tenure.add(Contradiction(answer=answer, text=warning), "noted")
-    take_snapshot(version, audit.snapshot_key)
-    # The gate reads this one, and an audit against some other checklist must not make an outdated one pass again.
-    if is_wholly_current(version):
-        take_snapshot(version, "audit")

@@ -21,9 +21,9 @@ def live_a_year(admin: Any, version: Any, checks: list[Any], clock: Any) -> None
     from django.utils import timezone
 
     from audits import services as audits
+    from audits.concluding import sign_audit
     from monitoring.services.runs import enter_value
     from registry.services import decisions, findings, inventory
-    from tenure_core.signing import sign_record
 
     for week in range(52):
         clock.shift(timedelta(weeks=1))
@@ -42,7 +42,7 @@ def live_a_year(admin: Any, version: Any, checks: list[Any], clock: Any) -> None
     audit = audits.start_audit(admin, version)
     for answer in audit.answers.all():
         audits.answer_question(admin, answer, {"answer": "met", "notes": SENTENCE})
-    sign_record(admin, audits.change_audit(admin, audit, {"conclusion": SENTENCE}), PASSWORD)
+    sign_audit(admin, audits.change_audit(admin, audit, {"conclusion": SENTENCE}), "passed", PASSWORD)
 
 
 def issued(model: Any) -> SimpleNamespace:

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from tenure_core.dates import show_day
 
-from .gates import standings
+from .gates import gates, standings
 from .hooks import Obstacle
 from .models import Stage, Version
 
@@ -49,4 +49,5 @@ def clearance_of(version: Version) -> dict[str, object]:
         "deployable": not obstacles,
         "obstacles": [each._asdict() for each in obstacles],
         "restrictions": version.restrictions,
+        "conditions": [text for gate in gates().values() for text in gate.conditions(version)],
     }

@@ -111,7 +111,8 @@ def standings(version: Version, only: Collection[str] | None = None) -> list[Sta
             continue
         if gate := known.get(key):
             found = standing(version, gate, key in required or gate.binds(version))
-            judged.append(replace(found, cautions=list(gate.remarks(found.inherited_from or version))))
+            cautions = [*gate.conditions(version), *gate.remarks(found.inherited_from or version)]
+            judged.append(replace(found, cautions=cautions))
         else:
             judged.append(_waived(version, key, key, True, [ABSENT]))
     return judged

@@ -147,6 +147,10 @@ class Gate(ABC):
         """False once the version has evidence of its own that an earlier version's must not override."""
         return self.inheritable
 
+    def conditions(self, version: Version) -> Iterable[str]:
+        """Those on which its evidence was signed. The approver and `tenure gate` are told of them."""
+        return ()
+
     def remarks(self, version: Version) -> Iterable[str]:
         """What a signer should know, though it does not stand in the way."""
         return ()

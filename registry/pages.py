@@ -97,8 +97,12 @@ class SignPage(SeenContentPage):
     def shown_digest(self) -> str:
         return self.record.content_digest()
 
+    def unfinished(self) -> list[str]:
+        """What must be done before this page's form is of any use."""
+        return self.record.unfinished()
+
     def context(self) -> dict[str, Any]:
-        obstacles, own_work = self.record.unfinished(), False
+        obstacles, own_work = self.unfinished(), False
         if self.record.signature:
             obstacles = [f"This is already signed: {self.record.signature}."]
         try:

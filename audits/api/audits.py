@@ -7,41 +7,61 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from audits import services
+from audits import concluding, services
 from audits.checklists import DEFAULT_CHECKLIST
-from audits.models import Answer, Audit, Evidence, Pin, Stance
+from audits.models import Answer, Audit, Evidence, Outcome, Pin, Stance
 from audits.offers import Offers, contradiction
 from registry.api.fields import VersionField
 from registry.models import Finding
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.api.receipts import IDEMPOTENCY_KEY
-from tenure_core.api.serializers import PersonField, ReasonSerializer, RecordSerializer, SignedSerializer
-from tenure_core.api.viewsets import A_FILE, Changes, Creates, Signs
+from tenure_core.api.serializers import (
+    PersonField,
+    ReasonSerializer,
+    RecordSerializer,
+    SignedSerializer,
+    SignSerializer,
+)
+from tenure_core.api.viewsets import A_FILE, Changes, Creates
 
-OF_AN_ANSWER = ("answered_by", "previous", "evidence", "pins", "contradictions", "raised")
+OF_AN_ANSWER = (
+    "answered_by",
+    "noted_by",
+    "previous",
+    "evidence__added_by",
+    "pins__added_by",
+    "contradictions",
+    "raised",
+)
 
 
 class AuditEvidenceSerializer(RecordSerializer):
     file = serializers.FileField(write_only=True)
     sha256 = serializers.CharField(source="file", read_only=True)
+    added_by = PersonField(read_only=True, allow_null=True)
 
     class Meta:
         model = Evidence
-        fields = ["id", "answer", "file", "name", "size", "sha256", "removed"]
+        fields = ["id", "answer", "file", "name", "size", "sha256", "added_by", "removed"]
         given_once = ["answer"]
 
 
 class PinSerializer(RecordSerializer):
+    text = serializers.CharField(source="wording", read_only=True)
+    added_by = PersonField(read_only=True, allow_null=True)
+
     class Meta:
         model = Pin
-        fields = ["id", "answer", "offer", "topic", "title", "text", "stance", "link", "entry", "removed"]
+        fields = ["id", "answer", "offer", "topic", "title", "text", "stance", "link", "entry", "added_by", "removed"]
         given_once = ["answer", "offer"]
 
 
 class AuditAnswerSerializer(RecordSerializer):
     topics = serializers.ListField(child=serializers.CharField(), read_only=True)
     answered_by = PersonField(read_only=True, allow_null=True)
+    noted_by = PersonField(read_only=True, allow_null=True, help_text="Who last edited the notes in this audit.")
+    credit = serializers.CharField(read_only=True, help_text="Whose the answer and the notes are, in words.")
     change = serializers.CharField(read_only=True, help_text="How it differs from the last audit, if it does.")
     evidence = AuditEvidenceSerializer(source="attached", many=True, read_only=True)
     pins = PinSerializer(source="pinned", many=True, read_only=True)
@@ -54,7 +74,7 @@ class AuditAnswerSerializer(RecordSerializer):
         model = Answer
         fields = [
             *("id", "audit", "phase", "question_id", "task", "question", "guidance", "topics", "needs_name"),
-            *("is_added", *model.editable_fields, "answered_by", "carried", "previous", "change"),
+            *("is_added", *model.editable_fields, "answered_by", "noted_by", "credit", "carried", "previous", "change"),
             *("evidence", "pins", "contradictions", "findings", "revision"),
         ]
 
@@ -66,6 +86,12 @@ class AuditSerializer(SignedSerializer):
     version = VersionField()
     checklist = serializers.CharField(source="checklist_id", default=DEFAULT_CHECKLIST)
     concluded_by = PersonField(read_only=True, allow_null=True)
+    counts_as = serializers.ChoiceField(
+        Outcome.choices,
+        read_only=True,
+        allow_null=True,
+        help_text="The `outcome`, or what the answers come to if it was signed without one. Null until it is signed.",
+    )
     version_changes = serializers.ListField(child=serializers.DictField(child=serializers.CharField()), read_only=True)
     answers = AuditAnswerSerializer(source="asked", many=True, read_only=True)
 
@@ -73,8 +99,14 @@ class AuditSerializer(SignedSerializer):
         model = Audit
         fields = [
             *("id", "version", "checklist", "checklist_edition", "title", "tier", "previous", "version_changes"),
-            *("conclusion", "concluded_by", "abandoned", "signature", "answers", "revision"),
+            *("conclusion", "concluded_by", "outcome", "conditions", "counts_as"),
+            *("abandoned", "signature", "answers", "revision"),
         ]
+
+
+class SignAuditSerializer(SignSerializer):
+    outcome = serializers.ChoiceField(Outcome.choices)
+    conditions = serializers.CharField(default="", allow_blank=True, help_text="For `passed_with_conditions`.")
 
 
 class SkippedPhaseSerializer(ReasonSerializer):
@@ -107,12 +139,12 @@ class FindingFromAnswerSerializer(RecordSerializer):
         fields = ["id", "title", "description", "severity", "owner", "due_on"]
 
 
-class Audits(Creates, Changes, Signs):
+class Audits(Creates, Changes):
     queryset = Audit.objects.select_related("version__model", "signature", "concluded_by").prefetch_related(
         *(f"answers__{name}" for name in OF_AN_ANSWER)
     )
     serializer_class = AuditSerializer
-    filter_by = ("checklist=checklist_id", "abandoned")
+    filter_by = ("checklist=checklist_id", "abandoned", "outcome")
 
     def add(self, values: dict[str, Any]) -> Audit:
         audit = services.start_audit(self.user, values.pop("version"), values.pop("checklist_id"))
@@ -120,6 +152,12 @@ class Audits(Creates, Changes, Signs):
 
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Audit:
         return services.change_audit(self.user, record, values, seen_revision)
+
+    @extend_schema(request=SignAuditSerializer)
+    @action(detail=True, methods=["post"])
+    def sign(self, request: Request, pk: str) -> Response:
+        """Needs a signed-in session. A token cannot sign."""
+        return self.answer(concluding.sign_audit(self.user, self.get_object(), **self.given(SignAuditSerializer)))
 
     @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])
@@ -178,7 +216,7 @@ class Removable(Creates, Changes):
 
 
 class EvidenceFiles(Removable):
-    queryset = Evidence.objects.all()
+    queryset = Evidence.objects.select_related("added_by")
     serializer_class = AuditEvidenceSerializer
 
     def add(self, values: dict[str, Any]) -> Evidence:
@@ -197,7 +235,7 @@ class EvidenceFiles(Removable):
 class Pins(Removable):
     """Evidence that Tenure offered and the auditor accepted."""
 
-    queryset = Pin.objects.all()
+    queryset = Pin.objects.select_related("added_by")
     serializer_class = PinSerializer
 
     def add(self, values: dict[str, Any]) -> Pin:

@@ -77,6 +77,7 @@ def concerns(model: PredictiveModel) -> list[Concern]:
 def audit_concerns(audit: Audit) -> list[Concern]:
     """For a dossier of this audit alone, which names each answer that falls short."""
     found = [] if audit.frozen else [Concern(Kind.MISSING, "audits", f"The audit is {_unsigned_state(audit)}.")]
+    found += _outcome(audit)
     if audit.signature and audit.signature.self_approved:
         found.append(Concern(Kind.CAUTION, "signatures", "It is self-approved, with no independent second person."))
     found += [Concern(Kind.CAUTION, "audits", text) for text in audit.weaknesses()]
@@ -92,6 +93,15 @@ def audit_concerns(audit: Audit) -> list[Concern]:
             Concern(Kind.CAUTION, f"answer-{answer.pk}", f"{answer}. {each}") for each in answer.contradictions.all()
         ]
     return sorted(found, key=lambda each: each.kind)
+
+
+def _outcome(audit: Audit) -> Iterator[Concern]:
+    place = f"audit-{audit.pk}"
+    if audit.has_failed:
+        said = [f"“{audit}” {audit.verdict.lower()}.", audit.unstated_outcome(), f"Conclusion: {audit.conclusion}"]
+        yield Concern(Kind.GRAVE, place, " ".join(filter(None, said)), "Failed")
+    elif audit.conditions:
+        yield Concern(Kind.CAUTION, place, f"“{audit}” passed with conditions: {audit.conditions}", "Conditions")
 
 
 def _unsigned_state(audit: Audit) -> str:
@@ -216,8 +226,10 @@ def _diagnostics(version: Version) -> Iterator[Concern]:
 def _audits(version: Version) -> Iterator[Concern]:
     signed = signed_audits(version)
     for lack in lacks(version, signed):
-        yield Concern(Kind.MISSING, "audits", lack.text)
+        if not lack.failed:
+            yield Concern(Kind.MISSING, "audits", lack.text)
     for audit in signed.values():
+        yield from _outcome(audit)
         for kind, value in ((Kind.WRONG, Answer.Value.NOT_MET), (Kind.CAUTION, Answer.Value.PARTLY)):
             if tasks := [f"“{answer}”" for answer in audit.answers.filter(answer=value, removed=False)]:
                 yield Concern(kind, f"audit-{audit.pk}", f"{audit}: {', '.join(tasks)}.", str(value.label))

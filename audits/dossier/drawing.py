@@ -31,7 +31,7 @@ from .contents import messages_sent
 from .cover import logo_uri
 from .crosswalk import STANDINGS
 from .layout import LEAD_WIDTH, Section, cut_to, on_one_page, where_they_differ
-from .register import inventory_outline, present_health
+from .register import audit_outcomes, inventory_outline, present_health
 from .scopes import Outline, audit_outline, model_outline
 from .sources import Source
 
@@ -95,6 +95,7 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
     }
     is_inventory = dossier.scope == Dossier.Scope.INVENTORY
     health = present_health() if is_inventory and not source.moment else {}
+    outcomes = audit_outcomes() if is_inventory else {}
     is_whole = is_inventory and PredictiveModel.objects.filter(created_at__lte=dossier.created_at).count() <= len(names)
     framework = frameworks()[dossier.framework] if dossier.framework else None
     with source.opened():
@@ -104,7 +105,7 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
         elif dossier.model_id:
             outline = model_outline(PredictiveModel.objects.get(pk=dossier.model_id), dossier.scope, framework)
         else:
-            outline = inventory_outline(health, is_whole)
+            outline = inventory_outline(health, outcomes, is_whole)
         frame["heading"] = f"{frame['kind']}: {installation if is_inventory else outline.name}"
         html, evidence = _html(outline, frame), _evidence(outline, frame, source)
     attachments = [

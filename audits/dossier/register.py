@@ -8,7 +8,8 @@ from datetime import datetime
 from django.db.models import Max
 from django.utils import timezone
 
-from audits.models import Audit
+from audits.models import Audit, Outcome
+from audits.standing import outcomes_of
 from registry.models import Finding, Health, PredictiveModel, Stage, Version
 from registry.models.health import TROUBLE, health_now
 from tenure.formats import counted
@@ -24,6 +25,8 @@ NAMED_IN_A_CONCERN = 5
 class Line:
     model: PredictiveModel
     audited_at: datetime | None
+    # Whether the last audit of its leading version against any checklist failed.
+    has_failed_audit: bool
     open_findings: int
     overdue_findings: int
     # None in an inventory of the past.
@@ -44,6 +47,7 @@ TROUBLES: list[tuple[Kind, str, Callable[[Line], object]]] = [
         "Live, with monitoring that fails, cannot run or is stale",
         lambda x: x.is_live and x.health in TROUBLE,
     ),
+    (Kind.WRONG, "With a failed audit", lambda x: x.has_failed_audit and not x.model.leading.is_retired),
     (Kind.WRONG, "Overdue for review", lambda x: x.review_is_overdue),
     (Kind.WRONG, "With an overdue finding", lambda x: x.overdue_findings),
     (Kind.WRONG, "Suspended", lambda x: x.model.leading.stage == Stage.SUSPENDED),
@@ -61,8 +65,13 @@ def present_health() -> dict[int, str]:
     return dict(Version.objects.annotate(now=health_now("")).values_list("pk", "now"))
 
 
-def inventory_outline(health: Mapping[int, str], is_whole: bool) -> Outline:
-    lines = _lines(health)
+def audit_outcomes() -> dict[int, Outcome]:
+    """By audit. The inventory is drawn without the answers too, and a signed audit's never change."""
+    return outcomes_of(Audit.objects.all())
+
+
+def inventory_outline(health: Mapping[int, str], outcomes: Mapping[int, Outcome], is_whole: bool) -> Outline:
+    lines = _lines(health, outcomes)
     in_use = [each for each in lines if not each.model.leading.is_retired]
     tiers = Counter(each.model.tier for each in in_use)
     tiles = [
@@ -84,9 +93,10 @@ def inventory_outline(health: Mapping[int, str], is_whole: bool) -> Outline:
     return Outline("Inventory of models", lead, cover, tiles, found, {"register": "The models"}, {"lines": lines})
 
 
-def _lines(health: Mapping[int, str]) -> list[Line]:
+def _lines(health: Mapping[int, str], outcomes: Mapping[int, Outcome]) -> list[Line]:
     signed = Audit.objects.exclude(signature=None).order_by().values_list("version__model")
     audited = dict(signed.annotate(Max("signature__created_at")))
+    failed = _versions_with_a_failed_audit(outcomes)
     findings = Finding.objects.filter(closed_at=None).select_related("version")
     statuses = [(each.version.model_id, each.status) for each in findings]
     still_open, by_status = Counter(model_id for model_id, _ in statuses), Counter(statuses)
@@ -95,12 +105,18 @@ def _lines(health: Mapping[int, str]) -> list[Line]:
         Line(
             model,
             audited.get(model.pk),
+            model.leading.pk in failed,
             still_open[model.pk],
             by_status[model.pk, "overdue"],
             Health(health[model.leading.pk]) if model.leading.pk in health else None,
         )
         for model in sorted(models.select_related("leading_version", "owner", "team"), key=lambda x: x.name.casefold())
     ]
+
+
+def _versions_with_a_failed_audit(outcomes: Mapping[int, Outcome]) -> set[int]:
+    newest = Audit.objects.exclude(signature=None).order_by().values_list("version", "checklist_id").annotate(Max("pk"))
+    return {version for version, _, pk in newest if outcomes[pk] == Outcome.FAILED}
 
 
 def _named(names: list[str]) -> str:

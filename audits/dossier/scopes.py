@@ -6,7 +6,7 @@ from typing import Any
 
 from audits.datafiles import read_shipped
 from audits.frameworks import Framework
-from audits.models import Answer, Audit, Dossier, Raised
+from audits.models import Answer, Audit, Dossier, Outcome, Raised
 from audits.offers import Offers
 from fmea.rating import HAZARD
 from fmea.records import WorksheetStanding
@@ -124,9 +124,13 @@ def audit_outline(audit: Audit) -> Outline:
         for value, label in Answer.Value.choices
     ]
     cover = [("Audit", f"{audit}, edition {audit.checklist_edition}"), *_cover(model, audit.version)]
+    if audit.signature:
+        cover.insert(1, ("Outcome", audit.verdict))
     sections = {"audits": "The audit", "findings": "Findings raised from it", "inventory": "The model"}
     sections["signatures"] = "Signature"
     lead = audit.conclusion and f"Conclusion: {audit.conclusion}"
+    if audit.signature:
+        lead = f"{audit.verdict}. {lead}"
     return Outline(model.name, lead, cover, tiles, audit_concerns(audit), sections, context, not audit.frozen)
 
 
@@ -147,13 +151,19 @@ def _other_versions(model: PredictiveModel) -> str:
     return " ".join(said)
 
 
+def _audit_tile(leading: VersionRecord) -> Tile:
+    """Of the audit with the worst outcome, and of equals the newest."""
+    audits = sorted(leading.signed_audits.values(), key=lambda each: -each.pk)
+    for outcome in (Outcome.FAILED, Outcome.CONDITIONAL, Outcome.PASSED):
+        for audit in audits:
+            if audit.signature and audit.counts_as == outcome:
+                return Tile("Audit", audit.verdict, show_day(audit.signature.created_at), outcome.tone)
+    return Tile("Audit", "Draft" if any(each.is_open for each in leading.audits) else "None")
+
+
 def _model_tiles(leading: VersionRecord, worksheet: WorksheetStanding | None, context: dict[str, Any]) -> list[Tile]:
     version = leading.version
     model, health = version.model, version.health_now
-    audited = max(
-        (each.signature.created_at for each in leading.signed_audits.values() if each.signature), default=None
-    )
-    has_draft = any(each.is_open for each in leading.audits)
     # Of equals, Tenure's own speaks before one that the owner supplied.
     current = [each for each in leading.assessments if each.verdict != "pass" or not each.is_of_another_file]
     gravest = min(current, key=lambda x: (WORST_FIRST.index(x.verdict), x.supplied), default=None)
@@ -162,7 +172,7 @@ def _model_tiles(leading: VersionRecord, worksheet: WorksheetStanding | None, co
     return [
         Tile("Stage", version.get_stage_display(), f"Version {version.number} of {len(context['versions'])}"),
         Tile("Risk tier", model.get_tier_display() or "Not rated"),
-        Tile("Audit", "Signed" if audited else "Draft" if has_draft else "None", show_day(audited)),
+        _audit_tile(leading),
         Tile(
             worksheet.title if worksheet else "FMEA",
             "None" if not worksheet else "Approved" if worksheet.signature else "Draft",

@@ -1,6 +1,7 @@
 from .audits import Answer, Audit, Contradiction, Evidence, Pin, Raised, Stance
 from .checklists import ChecklistEdition, ChecklistUse
 from .dossiers import Dossier, LedgerCheck, OwnFramework
+from .outcomes import Outcome
 
 __all__ = [
     "Answer",
@@ -11,6 +12,7 @@ __all__ = [
     "Dossier",
     "Evidence",
     "LedgerCheck",
+    "Outcome",
     "OwnFramework",
     "Pin",
     "Raised",

@@ -1,5 +1,6 @@
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 
@@ -8,9 +9,17 @@ from django.urls import reverse
 
 from registry.models import Finding, Tier, Version
 from tenure.formats import counted, listed
-from tenure_core.models import Governed, Signed, StoredFileField, User
+from tenure_core.models import Entry, Governed, Signed, StoredFileField, User
+
+from .outcomes import Outcome
 
 LISTED_OPEN = 6
+
+
+def with_quotes(text: str, quotes: Iterable[tuple[str, str]]) -> str:
+    """Tenure's own words, and then each quotation under its lead."""
+    said = [f"{lead}: {words.removesuffix('.')}." if lead else words for lead, words in quotes if words]
+    return " ".join(filter(None, [text, *said]))
 
 
 class Stance(models.TextChoices):
@@ -52,6 +61,9 @@ class Audit(Signed):
     version_changes = models.JSONField(default=list, blank=True)
     conclusion = models.TextField(blank=True)
     concluded_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    # Chosen in the act of signing. Read `counts_as`, since an audit that was signed before outcomes has none.
+    outcome = models.CharField(max_length=25, choices=Outcome, blank=True)
+    conditions = models.TextField(blank=True)
     abandoned = models.BooleanField(default=False)
 
     class Meta(Signed.Meta):
@@ -71,6 +83,30 @@ class Audit(Signed):
     def is_open(self) -> bool:
         return not (self.frozen or self.abandoned)
 
+    @property
+    def counts_as(self) -> Outcome | None:
+        """None until it is signed."""
+        if not self.frozen:
+            return None
+        return Outcome(self.outcome) if self.outcome else Outcome.by_answers(self.tally())
+
+    @property
+    def has_failed(self) -> bool:
+        return self.counts_as == Outcome.FAILED
+
+    @property
+    def verdict(self) -> str:
+        """The outcome in words, which never pass off what Tenure counted as the signer's choice."""
+        if (outcome := self.counts_as) is None:
+            return ""
+        return outcome.label if self.outcome else f"Counts as {outcome.label.lower()}"
+
+    def unstated_outcome(self) -> str:
+        if self.outcome or not self.frozen:
+            return ""
+        most = "most" if self.has_failed else "no more than half"
+        return f"Its signer was not asked for an outcome, and {most} of the questions that apply are not met."
+
     def is_too_shallow_for(self, tier: str) -> bool:
         return self.depths[tier or Tier.HIGH] > self.depths[self.tier]
 
@@ -79,8 +115,9 @@ class Audit(Signed):
 
     def in_full(self) -> list["Answer"]:
         """With everything that a page or a dossier shows of them."""
-        answers = self.answers.filter(removed=False).select_related("previous", "added_by")
-        return list(answers.prefetch_related("evidence", "pins", "previous__pins", "contradictions", "raised__finding"))
+        answers = self.answers.filter(removed=False).select_related("previous", "added_by", "answered_by", "noted_by")
+        beside = ("evidence__added_by", "pins__added_by", "previous__pins", "contradictions", "raised__finding")
+        return list(answers.prefetch_related(*beside))
 
     def phases(self) -> list[tuple[str, list["Answer"]]]:
         return [(phase, list(answers)) for phase, answers in groupby(self.in_full(), attrgetter("phase"))]
@@ -102,6 +139,11 @@ class Audit(Signed):
         counts = Counter(each.answered_by for each in given).most_common()
         return ", ".join(f"{person or 'Tenure'} ({count})" for person, count in counts)
 
+    def is_shared_work(self) -> bool:
+        """Whether "answered by" for the whole audit would leave a reader to guess whose some words are."""
+        people = {person for each in self.asked() for person in (each.answered_by_id, each.noted_by_id)}
+        return len(people - {None}) > 1 or self.previous_id is not None
+
     def weaknesses(self) -> list[str]:
         """What makes it less of an independent review than its signature suggests."""
         answers = [
@@ -111,6 +153,8 @@ class Audit(Signed):
         owners = self.authors() - {self.signature.signer_id if self.signature else None}
         own, bare = sum(each.answered_by_id in owners for each in answers), sum(each.is_bare for each in answers)
         found = [f"The model’s owner gave {own} of its {counted(len(answers), 'answer')}."] if own else []
+        if answers and all(each.given == Answer.Value.NOT_APPLICABLE for each in answers):
+            found.append("No question was found to apply.")
         return [*found, f"Met with no note or evidence: {counted(bare, 'question')}."] if bare else found
 
     def parts(self) -> Iterable[Governed]:
@@ -118,12 +162,11 @@ class Audit(Signed):
         answers = self.answers.filter(removed=False)
         return [*answers, *Evidence.objects.filter(**standing), *Pin.objects.filter(**standing)]
 
-    def signed(self) -> None:
-        from audits.services import record_what_was_signed
-
-        record_what_was_signed(self)
-
     def unfinished(self) -> list[str]:
+        return self.left_to_do() or ([] if self.outcome else ["Choose an outcome."])
+
+    def left_to_do(self) -> list[str]:
+        """Before a validator can choose the outcome and sign."""
         if self.abandoned:
             return ["This audit was abandoned."]
         return self.left_to_answer() + ([] if self.conclusion.strip() else ["Write a conclusion."])
@@ -177,6 +220,10 @@ class Answer(Governed):
     # Copied from the last audit, and not yet given by a person in this one.
     carried = models.BooleanField("awaits confirmation", default=False)
     notes = models.TextField(blank=True)
+    # Nobody, for a note that is carried over or was written before Tenure kept this.
+    noted_by = models.ForeignKey(
+        User, models.PROTECT, null=True, blank=True, related_name="+", verbose_name="note edited by"
+    )
     judged_by = models.CharField(max_length=300, blank=True)
     removed = models.BooleanField(default=False)
 
@@ -206,6 +253,16 @@ class Answer(Governed):
     @property
     def given_label(self) -> str:
         return self.get_answer_display() if self.given else "Unanswered"
+
+    @property
+    def credit(self) -> str:
+        """Who gave the answer, and whose the note is if it is not theirs."""
+        said = [f"Answered by {self.answered_by}."] if self.given and self.answered_by else []
+        if self.notes.strip() and self.noted_by and self.noted_by != self.answered_by:
+            said.append(f"Note last edited by {self.noted_by}.")
+        elif self.notes.strip() and not self.noted_by and self.previous and self.notes == self.previous.notes:
+            said.append("The note is from the last audit.")
+        return " ".join(said)
 
     @property
     def is_bare(self) -> bool:
@@ -243,51 +300,68 @@ class OfAnswer(Governed):
         return self.answer.version
 
 
-class Evidence(OfAnswer):
+class Exhibit(OfAnswer):
+    """Evidence that someone put beside an answer, and that its signature covers."""
+
     editable_fields = ("removed",)
 
+    # Nobody, if it is carried over or was added before Tenure kept this.
+    added_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    removed = models.BooleanField(default=False)
+
+    class Meta(OfAnswer.Meta):
+        abstract = True
+
+    @property
+    def frozen(self) -> bool:
+        return self.answer.frozen
+
+    @property
+    def credit(self) -> str:
+        """Where it could be taken for the choice of whoever gave the answer."""
+        return f"Added by {self.added_by}." if self.added_by and self.added_by != self.answer.answered_by else ""
+
+
+class Evidence(Exhibit):
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="evidence")
     name = models.CharField(max_length=255)
     file = StoredFileField()
     size = models.PositiveBigIntegerField()
-    removed = models.BooleanField(default=False)
 
-    class Meta(OfAnswer.Meta):
+    class Meta(Exhibit.Meta):
         verbose_name = "evidence file"
 
     def __str__(self) -> str:
         return self.name
 
-    @property
-    def frozen(self) -> bool:
-        return self.answer.frozen
 
-
-class Pin(OfAnswer):
+class Pin(Exhibit):
     """Evidence that Tenure offered and the auditor accepted, as it was then."""
-
-    editable_fields = ("removed",)
 
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="pins")
     offer = models.CharField(max_length=64)
     topic = models.CharField(max_length=60)
     title = models.TextField()
-    text = models.TextField()
+    text = models.TextField(blank=True)
+    # What people typed elsewhere follows the text. It is not copied: each has a `lead`, a ledger `entry` and a `field`.
+    quotes = models.JSONField(default=list, blank=True)
     stance = models.CharField(max_length=10, choices=Stance)
     link = models.CharField(max_length=300, blank=True)
     # The ledger entry that holds the record as it stood.
     entry = models.BigIntegerField(null=True, blank=True)
-    removed = models.BooleanField(default=False)
 
-    class Meta(OfAnswer.Meta):
+    class Meta(Exhibit.Meta):
         verbose_name = "pinned evidence"
 
     def __str__(self) -> str:
         return self.title
 
-    @property
-    def frozen(self) -> bool:
-        return self.answer.frozen
+    @cached_property
+    def wording(self) -> str:
+        """As the auditor read it."""
+        entries = Entry.objects.filter(sequence__in=[quote["entry"] for quote in self.quotes])
+        states = {entry.sequence: entry.content["state"] for entry in entries}
+        return with_quotes(self.text, [(each["lead"], states[each["entry"]][each["field"]]) for each in self.quotes])
 
     @property
     def said(self) -> Stance:
@@ -314,4 +388,4 @@ class Raised(OfAnswer):
         verbose_name = "finding from an audit"
 
     def __str__(self) -> str:
-        return self.finding.title
+        return f"Finding {self.finding_id}"

@@ -1,9 +1,10 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from audits.models import Stance
+from audits.models.audits import with_quotes
 from diagnostics.models import Assessment, Setup
 from fmea.hooks import worksheet_for
 from fmea.models import Worksheet
@@ -13,8 +14,16 @@ from guards.models import GuardRevision
 from monitoring.hooks import checks_with_latest_run
 from monitoring.models import Check, Run
 from registry.models import Version
-from tenure_core.models import Governed
+from tenure_core.models import Governed, Signed
 from tenure_core.models.governed import fingerprint
+
+
+class Quote(NamedTuple):
+    """Words that a person typed in a record. A pin refers to them and keeps no copy."""
+
+    record: Governed
+    field: str
+    lead: str = ""
 
 
 class Held(NamedTuple):
@@ -26,6 +35,8 @@ class Held(NamedTuple):
     title: str = ""
     # It says only that there was nothing to record, such as no incident.
     is_nil: bool = False
+    # They follow the text, which holds only Tenure's own words.
+    quotes: Sequence[Quote] = ()
 
 
 class Holdings:
@@ -57,6 +68,10 @@ class Holdings:
         return GuardRevision.in_force(self.version)
 
 
+def is_self_approved(record: Signed) -> bool:
+    return bool(record.signature and record.signature.self_approved)
+
+
 class Topic(NamedTuple):
     label: str
     # The part of a dossier that sets it out.
@@ -70,11 +85,16 @@ class Offer:
     section: str
     # The rest is as in `Held`.
     stance: Stance
-    text: str
+    own_words: str
     link: str
     record: Governed | None
     title: str
     is_nil: bool
+    quotes: Sequence[Quote]
+
+    @property
+    def text(self) -> str:
+        return with_quotes(self.own_words, [(each.lead, getattr(each.record, each.field)) for each in self.quotes])
 
     @property
     def id(self) -> str:

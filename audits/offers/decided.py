@@ -9,7 +9,7 @@ from django.utils import timezone
 from audits.checklists import shipped
 from audits.models import Stance
 from audits.models.checklists import VENDORS
-from audits.standing import signed_audits
+from audits.standing import failed_audits, signed_audits
 from registry.clauses import has_fired
 from registry.gates import lapsing_waivers
 from registry.keeping import clauses_of, summed_up
@@ -18,22 +18,25 @@ from registry.observed import changed_since_signed
 from tenure.formats import counted
 from tenure_core.dates import show_day
 
-from .base import Held, Holdings, Topic
+from .base import Held, Holdings, Quote, Topic, is_self_approved
 
 
 def _audit(key: str | None, held: Holdings) -> Iterator[Held]:
     audits = [audit for name, audit in signed_audits(held.version).items() if key in (None, name)]
     for audit in audits:
-        tally, signature = audit.tally(), audit.signature
-        is_outdated = changed_since_signed(audit.version, audit.snapshot_key) or audit.is_too_shallow_for(
-            held.model.tier
-        )
-        weaknesses = audit.weaknesses()
-        falls_short = is_outdated or weaknesses or tally["partly"] or (signature and signature.self_approved)
-        text = " ".join([audit.score(), *weaknesses])
-        text += " The version or its tier has changed since." * bool(is_outdated)
-        stance = Stance.AGAINST if tally["not_met"] else Stance.MIXED if falls_short else Stance.SUPPORTS
-        yield Held(stance, f"{signature}. {text}", audit.get_absolute_url(), audit, audit.title)
+        tally = audit.tally()
+        doubts = audit.weaknesses()
+        if changed_since_signed(audit.version, audit.snapshot_key) or audit.is_too_shallow_for(held.model.tier):
+            doubts.append("The version or its tier has changed since.")
+        if audit.has_failed or tally["not_met"]:
+            stance = Stance.AGAINST
+        elif doubts or audit.conditions or tally["partly"] or is_self_approved(audit):
+            stance = Stance.MIXED
+        else:
+            stance = Stance.SUPPORTS
+        text = " ".join([f"{audit.verdict}.", f"{audit.signature}.", audit.score(), *doubts])
+        quotes = [Quote(audit, "conditions", "Conditions")] if audit.conditions else []
+        yield Held(stance, text, audit.get_absolute_url(), audit, audit.title, quotes=quotes)
     if not audits:
         yield Held(Stance.NONE, "None is signed.", held.version.url("audits:tab"))
 
@@ -53,8 +56,13 @@ def _approval(held: Holdings) -> Iterator[Held]:
     moves = version.stage_changes.filter(to_stage__in=[Stage.APPROVED, Stage.LIVE]).exclude(signature=None)
     if move := moves.first():
         waived = [gate["title"] for gate in move.gates if gate["state"] == "waived"]
-        text = f"{move}. {move.signature}." + f" Waived: {', '.join(waived)}." * bool(waived)
-        yield Held(Stance.MIXED if waived else Stance.SUPPORTS, text, link, move)
+        doubts = [f"Waived: {', '.join(waived)}."] if waived else []
+        if version.stage not in (Stage.APPROVED, Stage.LIVE, Stage.RETIRED):
+            doubts.append(f"It no longer holds: the version is {version.get_stage_display().lower()}.")
+        if failed_audits(version):
+            doubts.append("The version has a failed audit.")
+        stance = Stance.MIXED if doubts or is_self_approved(move) else Stance.SUPPORTS
+        yield Held(stance, " ".join([f"{move}.", f"{move.signature}.", *doubts]), link, move)
     elif version.lacks_approval:
         yield Held(Stance.MISSING, "It is live, and no approval is on record.", link)
     elif review := version.decisions.filter(approves=True).first():
@@ -72,7 +80,7 @@ def _exceptions(held: Holdings) -> Iterator[Held]:
         text = f"“{waiver.title}” {'was' if waiver.has_expired else 'is'} waived until {show_day(waiver.expires_on)}."
         yield Held(Stance.AGAINST if waiver.has_expired else Stance.MIXED, f"{text} {waiver.signature}.", link, waiver)
     if version.restrictions:
-        yield Held(Stance.CONTEXT, f"Its use is restricted: {version.restrictions}", link, version)
+        yield Held(Stance.CONTEXT, "", link, version, quotes=[Quote(version, "restrictions", "Its use is restricted")])
     elif not waivers:
         yield Held(Stance.CONTEXT, "No waiver or restriction is in force.", link, is_nil=True)
 
@@ -107,7 +115,8 @@ def _review(held: Holdings) -> Iterator[Held]:
     if due and due < timezone.localdate():
         yield Held(Stance.AGAINST, f"{text} The next has been overdue since {show_day(due)}.", link, last)
     elif due:
-        yield Held(Stance.SUPPORTS if last else Stance.MIXED, f"{text} The next is due on {show_day(due)}.", link, last)
+        stance = Stance.SUPPORTS if last and not is_self_approved(last) else Stance.MIXED
+        yield Held(stance, f"{text} The next is due on {show_day(due)}.", link, last)
     else:
         yield Held(Stance.CONTEXT if last else Stance.NONE, f"{text} None is scheduled.", link, last)
 

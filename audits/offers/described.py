@@ -1,6 +1,6 @@
 """Evidence from what people have recorded about the model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from registry import facts
 from registry.models import PredictiveModel, Version
 from tenure.formats import counted
 
-from .base import Held, Holdings, Topic
+from .base import Held, Holdings, Quote, Topic
 
 MODEL_FIELDS = (
     *("purpose", "problem", "approved_uses", "population", "operating_limits", "limitations", "fallback"),
@@ -22,17 +22,22 @@ MODEL_FIELDS = (
 
 def _field(name: str, held: Holdings) -> Iterator[Held]:
     record = held.model if name in MODEL_FIELDS else held.version
-    text = getattr(record, name)
-    stance = Stance.CONTEXT if text else Stance.NONE
-    yield Held(stance, text or "Not stated in the inventory.", held.version.url("registry:record"), record)
+    link = held.version.url("registry:record")
+    if getattr(record, name):
+        yield Held(Stance.CONTEXT, "", link, record, quotes=[Quote(record, name)])
+    else:
+        yield Held(Stance.NONE, "Not stated in the inventory.", link, record)
 
 
-def _complete(held: Holdings, record: Any, names: tuple[str, ...], whole: str) -> Iterator[Held]:
-    blank = [str(record._meta.get_field(name).verbose_name) for name in names if not getattr(record, name)]
-    stance = Stance.NONE if len(blank) == len(names) else Stance.MIXED if blank else Stance.CONTEXT
-    yield Held(
-        stance, f"Not stated: {', '.join(blank)}." if blank else whole, held.version.url("registry:record"), record
-    )
+def _complete(
+    held: Holdings, record: Any, names: tuple[str, ...], whole: str, quotes: Sequence[Quote] = ()
+) -> Iterator[Held]:
+    link = held.version.url("registry:record")
+    if blank := [str(record._meta.get_field(name).verbose_name) for name in names if not getattr(record, name)]:
+        stance = Stance.NONE if len(blank) == len(names) else Stance.MIXED
+        yield Held(stance, f"Not stated: {', '.join(blank)}.", link, record)
+    else:
+        yield Held(Stance.CONTEXT, whole, link, record, quotes=quotes)
 
 
 def _inventory(held: Holdings) -> Iterator[Held]:
@@ -47,15 +52,17 @@ def _training_record(held: Holdings) -> Iterator[Held]:
 
 def _roles(held: Holdings) -> Iterator[Held]:
     model = held.model
-    whole = f"Owner: {model.owner}. Developer: {model.developer}. Reviewer: {model.reviewer}."
-    whole += f" Approver: {model.approver}."
-    return _complete(held, model, ("owner", "developer", "reviewer", "approver"), whole)
+    typed = ("developer", "reviewer", "approver")
+    quotes = [Quote(model, name, name.capitalize()) for name in typed]
+    return _complete(held, model, ("owner", *typed), f"Owner: {model.owner}.", quotes)
 
 
 def _tier(held: Holdings) -> Iterator[Held]:
     model, link = held.model, held.version.url("registry:record")
     if model.tier:
-        yield Held(Stance.CONTEXT, f"{model.get_tier_display()} risk. {model.tier_reason}".strip(), link, model)
+        yield Held(
+            Stance.CONTEXT, f"{model.get_tier_display()} risk.", link, model, quotes=[Quote(model, "tier_reason")]
+        )
     else:
         yield Held(Stance.NONE, "The model’s risk has not been rated.", link)
 
@@ -63,17 +70,20 @@ def _tier(held: Holdings) -> Iterator[Held]:
 def _dependencies(held: Holdings) -> Iterator[Held]:
     """Other models are only counted, since this text may be pinned for a reader who may not see them."""
     links, link = list(held.model.dependencies.filter(removed=False)), held.version.url("registry:record")
-    sources = [each.source for each in links if each.source]
-    if upstream := len(links) - len(sources):
-        sources.append(counted(upstream, "other model"))
-    yield Held(Stance.CONTEXT, f"{'; '.join(sources)}.", link) if links else Held(Stance.NONE, "None is listed.", link)
+    sources = [Quote(each, "source", "Source") for each in links if each.source]
+    upstream = len(links) - len(sources)
+    if links:
+        text = f"It depends on {counted(upstream, 'other model')}." if upstream else ""
+        yield Held(Stance.CONTEXT, text, link, quotes=sources)
+    else:
+        yield Held(Stance.NONE, "None is listed.", link)
 
 
 def _data(held: Holdings) -> Iterator[Held]:
     baseline, feed, link = Baseline.of(held.version), Feed.of(held.version), held.version.url("monitoring:data")
     if baseline and feed:
         size = f"{counted(baseline.dataset.rows, 'row')} and {counted(len(feed.schema.columns), 'typed column')}"
-        yield Held(Stance.CONTEXT, f"{baseline.dataset}, with {size}.", link, baseline.dataset)
+        yield Held(Stance.CONTEXT, f"{size}.", link, baseline.dataset, quotes=[Quote(baseline.dataset, "name", "File")])
     else:
         yield Held(Stance.NONE, "No reference data is on record.", link)
 

@@ -17,7 +17,7 @@ from .base import Held, Holdings, Topic
 
 STANCES = {"pass": Stance.SUPPORTS, "fail": Stance.AGAINST}
 BLIND = (Health.STALE, Health.ERROR)
-UNPROVEN = (Health.WAITING, Health.INSUFFICIENT)
+JUDGING = (Health.PASS, Health.WARN, Health.FAIL)
 
 
 def _assessed(assessment: Assessment, verdict: str, summary: str, link: str) -> Held:
@@ -30,7 +30,11 @@ def _assessed(assessment: Assessment, verdict: str, summary: str, link: str) -> 
 
 def _diagnostics(held: Holdings) -> Iterator[Held]:
     for each in held.assessments:
-        yield _assessed(each, each.verdict, each.summary, each.get_absolute_url())
+        found = _assessed(each, each.verdict, each.summary, each.get_absolute_url())
+        if found.stance == Stance.SUPPORTS and not each.model_file:
+            text = f"{found.text} Those that need the model itself were not run."
+            found = found._replace(stance=Stance.MIXED, text=text)
+        yield found
     if not held.assessments:
         yield Held(Stance.NONE, "The diagnostics have not been run.", held.version.url("diagnostics:tab"))
 
@@ -65,21 +69,24 @@ def _watching(kind: str | None, held: Holdings) -> Iterator[Held]:
         return
     healths = {check.health_now for check, _ in checks}
     is_blind = healths & {*BLIND} or any(check.is_overdue for check, _ in checks)
-    stance = Stance.AGAINST if is_blind else Stance.MIXED if healths & {*UNPROVEN} else Stance.SUPPORTS
+    stance = Stance.AGAINST if is_blind else Stance.SUPPORTS if healths <= {*JUDGING} else Stance.MIXED
+    caveat = ""
+    if kind is None and stance == Stance.SUPPORTS and not any(check.method.can_fail for check, _ in checks):
+        stance = Stance.MIXED
+        caveat = " No check can do more than warn, so none would open a finding."
     if len(checks) == 1:
         [(check, run)] = checks
         text = f"“{check}” judges {check.frequency.lower()}. Now: {check.health_now.label.lower()}"
         text += ", and overdue" * (check.is_overdue and check.health_now != Health.STALE)
-        yield Held(
-            stance, f"{text} ({run.period_label})." if run else f"{text}.", check.get_absolute_url(), run or check
-        )
+        text += f" ({run.period_label})." if run else "."
+        yield Held(stance, text + caveat, check.get_absolute_url(), run or check)
     else:
         states = [
             f"{health.label}: {', '.join(check.name for check, _ in checks if check.health_now == health)}."
             for health in Health
             if health in healths
         ]
-        yield Held(stance, " ".join([f"{counted(len(checks), 'check')} are enabled.", *states]), link)
+        yield Held(stance, " ".join([f"{counted(len(checks), 'check')} are enabled.", *states]) + caveat, link)
 
 
 TOPICS = {

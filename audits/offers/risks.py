@@ -3,8 +3,14 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from django.utils.text import capfirst
+
 from audits.models import Stance
-from tenure.formats import counted, format_share
+from fmea.rating import BLIND
+from fmea.records import MOST_NAMED, RowStanding
+from registry.observed import changed_since_signed
+from tenure.drills.report import RELIABLY
+from tenure.formats import counted, format_share, listed
 from tenure.guard import describing
 from tenure.guard.spec import Spec
 
@@ -19,9 +25,31 @@ def _fmea(held: Holdings) -> Iterator[Held]:
         yield Held(Stance.MISSING, f"Revision {sheet.revision} is an unapproved draft.", worksheet.get_absolute_url())
     else:
         rows = f"{counted(len(sheet.rows), 'row')}, {sum(row.is_important for row in sheet.rows)} of them important"
-        text = f"Revision {sheet.revision}: {rows}. {sheet.signature.text}."
-        stance = Stance.AGAINST if sheet.unacceptable else Stance.SUPPORTS
-        yield Held(stance, " ".join([text, *sheet.unacceptable]), worksheet.get_absolute_url(), worksheet, sheet.title)
+        adverse = [_unacceptable(row) for row, _ in sheet.unacceptable_rows()]
+        doubts = [
+            *_of_rows("Without a needed justification", [row for row in sheet.rows if row.unjustified]),
+            *_of_rows("With an overdue action", [x for x in sheet.rows if x.action and x.action.state == "overdue"]),
+        ]
+        if changed_since_signed(worksheet.version, "fmea"):
+            doubts.append("The version has changed since.")
+        stance = _stance(adverse, doubts or sheet.signature.self_approved)
+        text = " ".join([f"Revision {sheet.revision}: {rows}.", *adverse, *doubts, f"{sheet.signature.text}."])
+        yield Held(stance, text, worksheet.get_absolute_url(), worksheet, sheet.title)
+
+
+def _stance(is_adverse: object, is_doubtful: object) -> Stance:
+    if is_adverse:
+        return Stance.AGAINST
+    return Stance.MIXED if is_doubtful else Stance.SUPPORTS
+
+
+def _unacceptable(row: RowStanding) -> str:
+    state = "accepted by the approver" if row.is_accepted else "not accepted"
+    return f"{capfirst(row.label)} has an unacceptable risk, {state}."
+
+
+def _of_rows(heading: str, rows: list[RowStanding]) -> list[str]:
+    return [f"{heading}: {listed([row.label for row in rows], MOST_NAMED)}."] if rows else []
 
 
 def _controls(held: Holdings) -> Iterator[Held]:
@@ -30,27 +58,42 @@ def _controls(held: Holdings) -> Iterator[Held]:
     if sheet is None or not controls:
         yield Held(Stance.MISSING, "No control is recorded.", link)
         return
-    working, bare = sum(control.is_working for control in controls), len(sheet.unguarded)
-    text = f"{counted(len(controls), 'control')} with an owner and a reaction, {working} of them working."
-    text += f" Important failure modes with no working control: {bare}." * bool(bare)
-    text += " The plan is not approved." * (sheet.signature is None)
-    is_whole = sheet.signature and working == len(controls)
-    yield Held(Stance.AGAINST if bare else Stance.SUPPORTS if is_whole else Stance.MIXED, text, link, held.worksheet)
+    working = sum(control.is_working for control in controls)
+    adverse = [f"Important failure modes with no working control: {len(sheet.unguarded)}."] if sheet.unguarded else []
+    doubts = [
+        *_of_rows("Watched only by checks that can only warn", [row for row in sheet.rows if row.opens_no_finding]),
+        *_of_rows("With a check that has changed since approval", [row for row in sheet.rows if row.has_changed_check]),
+    ]
+    if sheet.signature is None:
+        doubts.append("The plan is not approved.")
+    count = f"{counted(len(controls), 'control')} with an owner and a reaction, {working} of them working."
+    stance = _stance(adverse, doubts or working < len(controls))
+    yield Held(stance, " ".join([count, *adverse, *doubts]), link, held.worksheet)
 
 
 def _drills(held: Holdings) -> Iterator[Held]:
-    rows, link = held.sheet.rows if held.sheet else [], held.version.url("fmea:tab")
-    drilled = [row for row in rows if row.drill]
-    if not drilled:
+    """By what they caught. A team that rates a blind control as blind is honest, but the control is still blind."""
+    sheet, link = held.sheet, held.version.url("fmea:tab")
+    drilled = [(row, row.drill) for row in sheet.rows if row.drill] if sheet else []
+    if sheet is None or not drilled:
         yield Held(Stance.NONE, "None has been run.", link)
         return
-    gaps = [(row, row.gap) for row in drilled if row.gap]
-    stale = sum(bool(row.drill and row.drill.stale) for row in drilled)
-    said = [f"{len(drilled)} of {counted(len(rows), 'failure mode')} drilled" + f", {stale} stale" * bool(stale)]
-    said += [f"Detection in row {row.number}: {gap.basis.lower()}" for row, gap in gaps]
-    is_unanswered = any(gap.signature is None for _, gap in gaps)
-    stance = Stance.AGAINST if is_unanswered else Stance.MIXED if gaps or stale else Stance.SUPPORTS
-    yield Held(stance, f"{'. '.join(said)}.", link, held.worksheet)
+    drilled.sort(key=lambda each: each[1].report.detection.value)
+    results = [f"{format_share(drill.report.detection.value)} in {row.label}" for row, drill in drilled]
+    gaps = [(row, row.gap) for row, _ in drilled if row.gap]
+    doubts = [
+        *(f"Detection in {row.label}: {gap.basis.lower()}." for row, gap in gaps),
+        *_of_rows("Stale", [row for row, drill in drilled if drill.stale]),
+        *_of_rows("Important, and not drilled", [row for row in sheet.rows if row.is_important and not row.drill]),
+    ]
+    if sheet.signature is None:
+        doubts.append("The plan is not approved.")
+    is_blind = any(drill.report.rating >= BLIND for _, drill in drilled)
+    is_unreliable = any(drill.report.detection.value < RELIABLY for _, drill in drilled)
+    stance = _stance(is_blind or any(gap.signature is None for _, gap in gaps), doubts or is_unreliable)
+    count = f"{len(drilled)} of {counted(len(sheet.rows), sheet.rated_by.subject)} drilled."
+    text = " ".join([count, f"The controls caught {listed(results, MOST_NAMED)}.", *doubts])
+    yield Held(stance, text, link, held.worksheet)
 
 
 def _unusual(spec: Spec) -> str:

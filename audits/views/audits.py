@@ -3,10 +3,12 @@ from typing import Any, ClassVar
 
 from django.http import Http404, HttpRequest
 
-from audits import services
+from audits import concluding, services
+from audits.authorship import Authorship
 from audits.checklists.catalogue import catalogue
 from audits.dossier.issuing import visible_dossiers
 from audits.due import repeat_dates
+from audits.forms import SignAuditForm
 from audits.models import Answer, Audit, Evidence, Pin
 from audits.offers import Offer, Offers, contradiction
 from audits.standing import lacks, signed_audits
@@ -15,6 +17,7 @@ from registry.pages import SignPage, VersionButton, VersionFormPage, VersionPage
 from registry.views.findings import RaiseFinding
 from tenure_core import files
 from tenure_core.forms import ReasonForm
+from tenure_core.models import User
 
 TAB = "audits:tab"
 
@@ -69,6 +72,21 @@ class Asked:
 
     answer: Answer
     offers: list[Offer]
+    authorship: Authorship
+
+    @property
+    def closed_by(self) -> User | None:
+        return self.authorship.validator_of(self.answer)
+
+    @property
+    def may_be_removed(self) -> bool:
+        return self.authorship.may_remove_question(self.answer)
+
+    @property
+    def fixed(self) -> list[Evidence | Pin]:
+        """What the viewer may not take away."""
+        exhibits: list[Evidence | Pin] = [*self.answer.attached, *self.answer.pinned]
+        return [each for each in exhibits if not self.authorship.may_remove(each)]
 
     @property
     def offered(self) -> list[tuple[Offer, Pin | None, Pin | None]]:
@@ -96,10 +114,11 @@ class Asked:
         return self.warnings.get(self.answer.given, "")
 
 
-def phases_of(audit: Audit) -> list[tuple[str, list[Asked]]]:
+def phases_of(audit: Audit, viewer: User) -> list[tuple[str, list[Asked]]]:
     offers = Offers(audit.version)
+    authorship = Authorship(viewer, audit)
     return [
-        (phase, [Asked(answer, offers.on(answer.topics) if audit.is_open else []) for answer in answers])
+        (phase, [Asked(answer, offers.on(answer.topics) if audit.is_open else [], authorship) for answer in answers])
         for phase, answers in audit.phases()
     ]
 
@@ -112,7 +131,7 @@ class ShowAudit(VersionPage):
     def context(self) -> dict[str, Any]:
         return {
             "title": str(self.record),
-            "phases": phases_of(self.record),
+            "phases": phases_of(self.record, self.user),
             "choices": Answer.Value.choices,
             "editable": "assess" in self.may and self.record.is_open and not self.version.is_retired,
         }
@@ -124,9 +143,22 @@ class SignAudit(SignPage):
     action = "validate"
     record_type = Audit
     summary_template = "audits/summary.html"
+    form_class = SignAuditForm
+
+    def form_options(self) -> dict[str, Any]:
+        return {"why_it_cannot_pass": concluding.why_it_cannot_pass(self.record)}
+
+    def unfinished(self) -> list[str]:
+        return self.record.left_to_do()
+
+    def submit(self, form: Any) -> Any:
+        given = form.cleaned_data
+        return concluding.sign_audit(
+            self.user, self.record, given["outcome"], given["password"], given["conditions"], given["content"]
+        )
 
     def context(self) -> dict[str, Any]:
-        return super().context() | {"phases": phases_of(self.record)}
+        return super().context() | {"phases": phases_of(self.record, self.user)}
 
 
 class AbandonAudit(VersionFormPage):
@@ -147,12 +179,11 @@ class AbandonAudit(VersionFormPage):
 class RaiseFromAnswer(RaiseFinding):
     tab = TAB
     record_type: ClassVar[Any] = Answer
+    intro = "The finding’s page will show the question, its answer and its note."
 
     def form_options(self) -> dict[str, Any]:
-        options, answer = super().form_options(), self.record
-        said = f"{answer.audit}: {answer.question}\n{answer.given_label}. {answer.notes}".strip()
-        severity = Finding.Severity.MEDIUM
-        options["initial"] |= {"title": f"Audit: {answer}", "description": said, "severity": severity}
+        options = super().form_options()
+        options["initial"] |= {"title": f"Audit: {self.record}", "severity": Finding.Severity.MEDIUM}
         return options
 
     def submit(self, form: Any) -> Any:

@@ -51,6 +51,7 @@ class ClearanceSerializer(serializers.Serializer):
     deployable = serializers.BooleanField()
     obstacles = ObstacleSerializer(many=True)
     restrictions = serializers.CharField()
+    conditions = serializers.ListField(child=serializers.CharField())
 
 
 class NextStepSerializer(serializers.Serializer):

@@ -12,11 +12,13 @@ class Clearance:
     deployable: bool
     reasons: list[str]
     restrictions: str
+    conditions: list[str]
 
     @classmethod
     def of(cls, answer: dict[str, Any]) -> Self:
         reasons = [each["text"] for each in answer["obstacles"]]
-        return cls(answer["version"], answer["deployable"] is True, reasons, answer["restrictions"])
+        conditions = answer.get("conditions", [])
+        return cls(answer["version"], answer["deployable"] is True, reasons, answer["restrictions"], conditions)
 
     def __bool__(self) -> bool:
         return self.deployable
@@ -24,6 +26,7 @@ class Clearance:
     def __repr__(self) -> str:
         lines = [f"{self.version} may be deployed." if self else f"{self.version} may not be deployed:"]
         lines += [f"- {one_line(reason)}" for reason in self.reasons]
+        lines += [one_line(condition) for condition in self.conditions]
         return "\n".join(
             [*lines, f"Restrictions on use: {one_line(self.restrictions)}"] if self.restrictions else lines
         )

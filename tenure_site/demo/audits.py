@@ -10,15 +10,15 @@ from sklearn.metrics import roc_auc_score
 
 from audits import services as audits
 from audits.checklists import DEFAULT_CHECKLIST
+from audits.concluding import sign_audit
 from audits.dossier.cover import change_cover
-from audits.models import Audit
+from audits.models import Audit, Outcome
 from audits.offers import Offers
 from monitoring.evaluation.job import RunCheck
 from registry.models import Version
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
 from tenure_core.models import SYSTEM
-from tenure_core.signing import sign_record
 
 from .trained import Trained
 from .wording import example, texts
@@ -47,7 +47,8 @@ def sign_off(demo: "Builder", version: Version, trained: Trained) -> None:
     audit = begin(demo, version)
     figures = File(io.BytesIO(_validation_figures(trained.reference).encode()), name="validation-by-airport.csv")
     audits.attach_evidence(demo.validator, audit.answers.get(question_id="assess"), figures)
-    sign_record(demo.validator, audit, demo.password)
+    conditions = example(texts("audits")[version.model.key][audit.checklist_id]["conditions"])
+    sign_audit(demo.validator, audit, Outcome.CONDITIONAL, demo.password, conditions)
 
 
 def while_live(demo: "Builder", version: Version) -> None:

@@ -12,9 +12,7 @@ from registry.services import inventory
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox
-from tenure_core.signing import sign_record
-from tests.support.audits import fill_in
-from tests.support.cast import PASSWORD
+from tests.support.audits import fill_in, sign
 from tests.support.governance import in_days
 
 
@@ -25,11 +23,11 @@ def audit(cast, version):
 
 def test_an_audit_is_signed_only_when_every_answer_is_given_and_explained(cast, audit):
     with pytest.raises(ValidationError, match="Answer every question"):
-        sign_record(cast.validator, audit, PASSWORD)
+        sign(cast.validator, audit)
     fill_in(cast, audit)
     services.answer_question(cast.validator, audit.answers.first(), {"answer": "not_applicable"})
     with pytest.raises(ValidationError, match="why it is not applicable"):
-        sign_record(cast.validator, audit, PASSWORD)
+        sign(cast.validator, audit)
 
 
 def test_only_a_validator_signs_and_then_nothing_changes(cast, audit):
@@ -37,8 +35,8 @@ def test_only_a_validator_signs_and_then_nothing_changes(cast, audit):
     evidence = services.attach_evidence(cast.owner, answer, SimpleUploadedFile("plan.txt", b"The plan"))
     for person in (cast.owner, cast.approver, cast.admin):
         with pytest.raises(PermissionDenied):
-            sign_record(person, audit, PASSWORD)
-    sign_record(cast.validator, audit, PASSWORD)
+            sign(person, audit)
+    sign(cast.validator, audit)
 
     for change in (
         lambda: services.answer_question(cast.validator, answer, {"answer": "not_met"}),
@@ -46,7 +44,7 @@ def test_only_a_validator_signs_and_then_nothing_changes(cast, audit):
         lambda: services.attach_evidence(cast.validator, answer, SimpleUploadedFile("late.txt", b"Late")),
         lambda: services.change_evidence(cast.validator, evidence, {"removed": True}),
     ):
-        with pytest.raises(ValidationError, match="can no longer change"):
+        with pytest.raises(ValidationError, match="Repeat it under Audits"):
             change()
     assert verify_ledger() == []
 
@@ -72,15 +70,18 @@ def test_an_owners_answers_and_those_with_no_evidence_are_not_passed_off_as_inde
         [offer] = Offers(version).on(["audit"])
         return offer.stance
 
-    audit = fill_in(cast, services.start_audit(cast.owner, version, "vendor"))
+    audit = services.start_audit(cast.owner, version, "vendor")
     first, second, third, *rest = audit.asked()
-    services.answer_question(cast.owner, first, {"answer": "met"})
     services.attach_evidence(cast.owner, second, SimpleUploadedFile("plan.txt", b"The plan"))
     for answer in rest:
         services.answer_question(cast.owner, answer, {"notes": "Seen in the contract."})
+    services.answer_question(cast.owner, first, {"answer": "met"})
+    for answer in (second, third, *rest):
+        services.answer_question(cast.validator, answer, {"answer": "met", "judged_by": "An expert"})
+    services.change_audit(cast.validator, audit, {"conclusion": "Fit for use."})
     told = "The model’s owner gave 1 of its 10 answers. Met with no note or evidence: 2 questions."
     assert told in browse(cast.validator).get(f"/audit/{audit.pk}/sign/").text
-    sign_record(cast.validator, audit, PASSWORD)
+    sign(cast.validator, audit)
     dossier = composed(cast.viewer, model)
     assert told in dossier.concerns and "Answered by Validator (9), Owner (1)" in dossier.text and stance() == "mixed"
     assert told in browse(cast.approver).get(version.url("registry:release")).text
@@ -88,7 +89,7 @@ def test_an_owners_answers_and_those_with_no_evidence_are_not_passed_off_as_inde
     repeat = fill_in(cast, services.start_audit(cast.validator, version, "vendor"))
     for answer in repeat.answers.filter(question_id__in=[first.question_id, third.question_id]):
         services.answer_question(cast.validator, answer, {"notes": "Read it myself."})
-    sign_record(cast.validator, repeat, PASSWORD)
+    sign(cast.validator, repeat)
     assert stance() == "supports"
 
 
@@ -103,7 +104,7 @@ def test_evidence_is_named_by_its_hash_and_served_only_as_a_download(cast, audit
 
 
 def test_an_audit_of_one_version_does_not_clear_the_next(cast, model, audit):
-    sign_record(cast.validator, fill_in(cast, audit), PASSWORD)
+    sign(cast.validator, fill_in(cast, audit))
     inventory.add_version(cast.owner, model)
     assert [each.text for each in concerns(model) if "signed audit" in each.text] == [
         "Version 2: There is no signed audit."
@@ -123,24 +124,24 @@ def test_a_whole_phase_is_set_aside_at_once_with_a_reason_and_no_note_is_lost(ca
 def test_an_added_question_stands_under_its_own_and_must_be_answered(cast, audit):
     first = fill_in(cast, audit).answers.first()
     added = services.add_question(cast.validator, first, "Who is the sponsor?")
-    assert audit.asked()[:2] == [first, added] and "follow-up" in audit.unfinished()[0]
+    assert audit.asked()[:2] == [first, added] and "follow-up" in audit.left_to_do()[0]
 
     with pytest.raises(PermissionDenied):
         services.answer_question(cast.owner, added, {"removed": True})
     with pytest.raises(ValidationError, match="A question of the checklist stays"):
         services.answer_question(cast.validator, first, {"removed": True})
     services.answer_question(cast.validator, added, {"removed": True})
-    assert audit.unfinished() == []
+    assert audit.left_to_do() == []
 
 
 def test_a_judgement_must_name_its_judge(cast, version):
     audit = fill_in(cast, services.start_audit(cast.validator, version, "reliability"))
     services.answer_question(cast.validator, audit.answers.get(question_id="proxy"), {"judged_by": ""})
-    assert audit.unfinished() == ["Name the person who judged “The outcome as a proxy”."]
+    assert audit.left_to_do() == ["Name the person who judged “The outcome as a proxy”."]
 
 
 def test_a_finding_is_raised_from_an_answer_even_after_signing_and_breaks_no_signature(cast, audit, api):
-    answer = sign_record(cast.validator, fill_in(cast, audit), PASSWORD).answers.first()
+    answer = sign(cast.validator, fill_in(cast, audit)).answers.first()
     client, address = api(cast.approver), f"/api/v1/answers/{answer.pk}/"
     finding = client.post(f"{address}finding/", {"title": "No sponsor", "due_on": in_days(30)}).json()
 
@@ -153,7 +154,7 @@ def test_an_abandoned_audit_stays_on_record_and_makes_room_for_another(cast, ver
         services.start_audit(cast.validator, version)
     services.abandon_audit(cast.validator, fill_in(cast, audit), "Begun by mistake.")
     for late in (
-        lambda: sign_record(cast.validator, audit, PASSWORD),
+        lambda: sign(cast.validator, audit),
         lambda: services.answer_question(cast.validator, audit.answers.first(), {"notes": "More"}),
     ):
         with pytest.raises(ValidationError, match="abandoned"):
@@ -185,7 +186,7 @@ def test_the_form_and_the_tab_take_no_more_queries_as_an_audit_fills(cast, versi
 def test_the_approver_is_told_that_a_signed_audit_found_a_question_not_met(cast, version, browse):
     audit = fill_in(cast, services.start_audit(cast.validator, version, "vendor"))
     services.answer_question(cast.validator, audit.asked()[0], {"answer": "not_met", "notes": "Nothing was disclosed."})
-    sign_record(cast.validator, audit, PASSWORD)
+    sign(cast.validator, audit)
     assert (
         "9 of 10 questions were met, 0 partly and 1 not."
         in browse(cast.approver).get(version.url("registry:release")).text

@@ -4,10 +4,11 @@ from django.core.exceptions import ValidationError
 from audits import services
 from audits.models import Contradiction
 from audits.offers import TOPICS, Offers
+from fmea import services as fmea
+from registry.services import inventory, lifecycle
 from tenure_core.models import Entry
-from tenure_core.signing import sign_record
 from tests.support import governance
-from tests.support.audits import fill_in
+from tests.support.audits import fill_in, sign
 from tests.support.cast import PASSWORD, work
 from tests.support.portfolio import loans, send, start_monitoring
 
@@ -82,9 +83,70 @@ def test_signing_covers_the_pins_and_keeps_the_warnings_that_stood(cast, version
     seen = audit.content_digest()
     pin = services.pin_evidence(cast.owner, calibration, Offers(version).on(["check:calibration"])[0].id)
     with pytest.raises(ValidationError, match="changed after you opened it"):
-        sign_record(cast.validator, audit, PASSWORD, seen)
-    sign_record(cast.validator, audit, PASSWORD)
+        sign(cast.validator, audit, seen=seen)
+    sign(cast.validator, audit)
 
     assert [each.answer for each in Contradiction.objects.all()] == [calibration]
     with pytest.raises(ValidationError, match="can no longer change"):
         services.change_evidence(cast.validator, pin, {"removed": True})
+
+
+def test_a_pin_reads_typed_words_from_the_ledger_as_they_stood_and_keeps_no_copy(cast, model, version, api, composed):
+    inventory.change_model(cast.owner, model, {"purpose": "Pricing car loans"})
+    answer = services.start_audit(cast.validator, version).answers.first()
+    [purpose] = Offers(governance.fresh(version)).on(["record:purpose"])
+    pin = services.pin_evidence(cast.validator, answer, purpose.id)
+    assert Entry.objects.filter(body__contains="Pricing car loans").count() == 1
+
+    inventory.change_model(cast.owner, model, {"purpose": "Pricing mortgages"})
+    assert api(cast.viewer).get(f"/api/v1/pins/{pin.pk}/").json()["text"] == "Pricing car loans"
+    assert "Purpose. Pricing car loans" in composed(cast.viewer, model, scope="audit", audit=answer.audit).text
+
+
+def test_support_is_qualified_once_what_was_signed_no_longer_holds(cast, version):
+    inventory.change_version(cast.owner, version, {"architecture": "Trees"})
+    governance.approve_fmea(cast, version)
+    assert stances(version, "fmea") == ["supports"]
+    inventory.change_version(cast.owner, version, {"architecture": "A network"})
+    assert stances(version, "fmea") == ["mixed"]
+
+    governance.go_live(cast, version)
+    lifecycle.move_version(cast.owner, version, "suspended", "It misprices.", fallback="The rate card")
+    assert "It no longer holds: the version is suspended." in Offers(governance.fresh(version)).on(["approval"])[0].text
+
+
+def test_monitoring_that_can_only_warn_is_qualified(cast, version):
+    start_monitoring(version, "drift")
+    send(version, loans("2025-01"))
+    work()
+    assert stances(version, "monitoring", "watch:drift") == ["mixed", "supports"]
+
+
+@pytest.mark.parametrize(
+    ("method", "ratings", "size", "stance", "result"),
+    [
+        ("sod", {"severity": 4, "occurrence": 2, "detection": 10}, 0.1, "against", "caught 0% in row 1"),
+        ("hazard", {"hazard_severity": 1, "hazard_likelihood": 1}, 0.1, "against", "caught 0% in hazard 1"),
+        ("sod", {"severity": 4, "occurrence": 2, "detection": 2}, 0.9, "supports", "caught 100% in row 1"),
+    ],
+)
+def test_drills_are_judged_by_what_they_caught_however_honest_the_rating(
+    cast, model, version, composed, method, ratings, size, stance, result
+):
+    [feed] = start_monitoring(version, "feed", reference=loans("2024-12", 1500))
+    for month in range(1, 7):
+        send(version, loans(f"2025-0{month}", 1500))
+    worksheet = fmea.start_worksheet(cast.owner, version, {"method": method})
+    lost = {"failure_mode": "Rows are lost", "drill_fault": "volume_drops", "drill_size": size}
+    row = fmea.add_failure_mode(cast.owner, worksheet, lost | ratings)
+    fmea.add_control(cast.owner, {"failure_mode": row, "by_check": feed, "reaction": "Find them"})
+    work()
+    fmea.request_drill(cast.validator, row, trials=30)
+    work()
+    fmea.approve_worksheet(cast.approver, worksheet, PASSWORD)
+
+    [drills] = Offers(governance.fresh(version)).on(["drills"])
+    assert drills.stance == stance and result in drills.text
+    if method == "hazard":
+        safety_case = composed(cast.viewer, model, scope="safety_case")
+        assert safety_case.standings["4"] == "adverse" and f"Drills (adverse). {drills.text}" in safety_case.text

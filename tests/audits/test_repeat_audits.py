@@ -10,9 +10,8 @@ from registry.services import agreements, inventory, policies
 from registry.work import visible_items
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
-from tenure_core.signing import sign_record
 from tests.support import governance
-from tests.support.audits import fill_in
+from tests.support.audits import fill_in, sign
 from tests.support.cast import PASSWORD
 
 
@@ -79,7 +78,7 @@ def test_a_repeat_starts_from_the_last_and_shows_what_changed_but_a_person_gives
     plan = fill_in(cast, last).answers.get(question_id="plan")
     services.answer_question(cast.validator, plan, {"answer": "not_met", "notes": "There is none."})
     services.attach_evidence(cast.validator, plan, SimpleUploadedFile("memo.txt", b"A memo"))
-    sign_record(cast.validator, last, PASSWORD)
+    sign(cast.validator, last)
 
     second = inventory.add_version(cast.owner, model, "Rebuilt", "validation", architecture="A network")
     repeat = services.change_audit(cast.validator, services.start_audit(cast.validator, second), {"conclusion": "Fit"})
@@ -89,7 +88,7 @@ def test_a_repeat_starts_from_the_last_and_shows_what_changed_but_a_person_gives
     assert repeat.version_changes == [{"part": "Architecture", "was": "Trees", "is": "A network"}]
     assert repeat.tally()["answered"] == 0
     with pytest.raises(ValidationError, match="Confirm or change"):
-        sign_record(cast.validator, repeat, PASSWORD)
+        sign(cast.validator, repeat)
 
-    sign_record(cast.validator, fill_in(cast, repeat), PASSWORD)
+    sign(cast.validator, fill_in(cast, repeat))
     assert {each.task: each.change for each in repeat.asked() if each.change} == {"Project plan": "Was not met"}

@@ -13,9 +13,8 @@ from tenure_core import files
 from tenure_core import services as people
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Head
-from tenure_core.signing import sign_record
-from tests.support.audits import fill_in, run_only
-from tests.support.cast import PASSWORD, work
+from tests.support.audits import fill_in, run_only, sign
+from tests.support.cast import work
 from tests.support.portfolio import loans, send, start_monitoring
 
 
@@ -28,7 +27,7 @@ def sql(statement, *values):
 def audit(cast, version):
     audit = fill_in(cast, services.start_audit(cast.validator, version, "vendor"))
     services.attach_evidence(cast.owner, audit.answers.first(), SimpleUploadedFile("plan.txt", b"The plan"))
-    return sign_record(cast.validator, audit, PASSWORD)
+    return sign(cast.validator, audit)
 
 
 def why_no_dossier(cast, model):

@@ -20,6 +20,7 @@ def fill_in_the_audit(me):
     me.follow("Next")
     me.page.get_by_role("textbox", name="Conclusion").fill("Fit for pricing.")
     me.follow("Sign the audit")
+    me.page.get_by_label("Passed: ").check()
     me.sign("sign-audit")
     me.sees("The sponsor has not signed the brief.")
 

@@ -86,6 +86,7 @@ def audit_against_it(me):
     next_phase(me)
     me.page.get_by_role("textbox", name="Conclusion").fill("Not ready.")
     me.follow("Sign the audit")
+    me.page.get_by_label("Failed: ").check()
     me.sign()
     for kept in ("Missing: “FMEA", "Fallback: The rate card", "Never."):
         me.sees(kept)

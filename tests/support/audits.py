@@ -5,6 +5,7 @@ from unittest.mock import patch
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from audits import concluding
 from audits import services as audits
 from audits.checklists.services import copy_checklist
 from audits.dossier import drawing, issuing
@@ -14,7 +15,6 @@ from audits.offers import Offers
 from audits.verification import request_check
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
-from tenure_core.signing import sign_record
 from tests.support.accounts import add_regulator
 from tests.support.cast import MARKUP, PASSWORD
 from tests.support.pdfs import text_of
@@ -26,8 +26,13 @@ def fill_in(cast, audit):
     return audits.change_audit(cast.validator, audit, {"conclusion": "Fit for use."})
 
 
-def sign_audit(cast, version, checklist="crisp-dm"):
-    return sign_record(cast.validator, fill_in(cast, audits.start_audit(cast.validator, version, checklist)), PASSWORD)
+def sign(person, audit, outcome="passed", conditions="", seen=None):
+    return concluding.sign_audit(person, audit, outcome, PASSWORD, conditions, seen)
+
+
+def sign_audit(cast, version, checklist="crisp-dm", outcome="passed", conditions=""):
+    audit = fill_in(cast, audits.start_audit(cast.validator, version, checklist))
+    return sign(cast.validator, audit, outcome, conditions)
 
 
 def furnish(cast, version):

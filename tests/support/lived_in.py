@@ -18,7 +18,6 @@ from registry.services import findings, inventory, lifecycle, relations
 from tenure.sealing.keys import pem_of
 from tenure_core.models import Head, Signed
 from tenure_core.services import add_person
-from tenure_core.signing import sign_record
 from tests.support import accounts, audits, governance
 from tests.support.cast import PASSWORD, new_cast, new_model, work
 from tests.support.furnished import furnish
@@ -93,7 +92,7 @@ def _reject(cast, model):
     for answer in audit.answers.all():
         verdict = {"answer": "not_met", "notes": "No evidence.", "judged_by": "An expert" if answer.needs_name else ""}
         auditing.answer_question(validator, answer, verdict)
-    sign_record(validator, auditing.change_audit(validator, audit, {"conclusion": "Rejected"}), PASSWORD)
+    audits.sign(validator, auditing.change_audit(validator, audit, {"conclusion": "Rejected"}), "failed")
 
 
 def _import_and_retire(cast, model):

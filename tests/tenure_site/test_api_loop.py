@@ -45,7 +45,7 @@ def test_the_whole_loop_works_through_the_api(cast, session_api):
         validator.patch(f"answers/{answer['id']}", answer="met", notes="Seen")
     evidence = validator.post("evidence", answer=answer["id"], file=SimpleUploadedFile("review.txt", b"Minutes"))
     assert approver.get(f"evidence/{evidence['id']}/file") == b"Minutes"
-    validator.post(f"audits/{audit['id']}/sign", password=PASSWORD)
+    validator.post(f"audits/{audit['id']}/sign", outcome="passed", password=PASSWORD)
 
     worksheet = owner.post("worksheets", version="loan-default/1")
     row = owner.post(

@@ -62,7 +62,11 @@ function showWarning(question) {
 }
 
 function autosave(part, collection) {
-  const record = new Autosave(part, collection, { id: part.dataset.id, revision: Number(part.dataset.revision), onSaved: showProgress });
+  const onSaved = ({ credit }) => {
+    part.querySelector("[data-credit]")?.replaceChildren(credit);
+    showProgress();
+  };
+  const record = new Autosave(part, collection, { id: part.dataset.id, revision: Number(part.dataset.revision), onSaved });
   records.push(record);
   return record;
 }
@@ -81,7 +85,10 @@ function onSubmit(asking, change, place) {
   asking.addEventListener("submit", (event) => {
     event.preventDefault();
     const typed = Object.fromEntries(new FormData(asking));
-    changeAndReload(() => change(typed), place, (text) => (asking.querySelector(".t-error").textContent = text));
+    changeAndReload(() => change(typed), place, (text) => {
+      asking.querySelector(".t-error").textContent = text;
+      asking.querySelector("button").ariaBusy = "false";
+    });
   });
 }
 
@@ -109,7 +116,8 @@ async function pin(record, box, wanted) {
 function onKey(question, event) {
   if (event.target.type !== "radio" || event.ctrlKey || event.metaKey || event.altKey) return;
   const choice = question.querySelectorAll("[type=radio]")[Number(event.key) - 1];
-  const neighbour = questions[questions.indexOf(question) + { j: 1, k: -1 }[event.key.toLowerCase()]];
+  const open = questions.filter((each) => each.querySelector("[type=radio]:enabled"));
+  const neighbour = open[open.indexOf(question) + { j: 1, k: -1 }[event.key.toLowerCase()]];
   if (choice) {
     choice.focus();
     choice.click();
