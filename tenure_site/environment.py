@@ -35,4 +35,4 @@ def number(name: str, kind: Callable[[str], Number], default: Number) -> Number:
     try:
         return kind(given) if given else default
     except ValueError:
-        raise Refused(f"{name} must be a number, such as {default}.") from None
+        raise Refused(f"{name} must be a number, such as {default:g}.") from None

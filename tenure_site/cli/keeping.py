@@ -1,5 +1,6 @@
 """Commands that keep an installation safe: backups and keys."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import click
 from tenure.commands.options import FILE
 from tenure.errors import Refused
 from tenure.formats import counted
+from tenure_site import environment
 from tenure_site.home import create_home, home
 
 from .startup import load_django, open_database, open_installation, outages_refused, say_if_held, upgrade_database
@@ -24,6 +26,8 @@ def backup(file: Path, keys: Path | None) -> None:
     With TENURE_BACKUP_PASSPHRASE set, FILE is encrypted and holds the keys. Otherwise the keys and credentials go into
     KEYS, or FILE.keys, to be kept apart.
     """
+    if os.environ.get("TENURE_BACKUP_PASSPHRASE_FILE") and not environment.text("TENURE_BACKUP_PASSPHRASE"):
+        raise Refused("TENURE_BACKUP_PASSPHRASE_FILE names an empty file. Fill it, or unset that for no encryption.")
     open_installation()
     from tenure_core.accounts.trail import record
     from tenure_core.backups.taking import take_backup

@@ -169,6 +169,12 @@ def test_the_keys_go_neither_over_another_file_nor_beside_an_encrypted_backup(so
     assert list(source.folder.glob("more*")) == []
 
 
+def test_an_empty_passphrase_file_never_gives_a_backup_in_the_clear(source, tmp_path):
+    (tmp_path / "empty").write_text("\n")
+    tenure = Installation(tmp_path, **source.environment | {"TENURE_BACKUP_PASSPHRASE_FILE": "empty"})
+    assert "names an empty file" in tenure.run("backup", "a.zip", expect=2).stderr
+
+
 def test_keys_that_the_administrator_still_has_are_used_although_the_second_file_is_lost(source, tmp_path):
     target = as_deployed(tmp_path, TENURE_SECRET_KEY=SECRET_KEY, TENURE_SIGNING_PASSPHRASE=LOCK)
     place(target, "TENURE_SIGNING_KEY").parent.mkdir(parents=True)
