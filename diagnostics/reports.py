@@ -97,7 +97,7 @@ def _draw(assessment: Assessment, title: str, results: list[Diagnosis], omitted:
     ]
     asked = with_questions(described, assessment.answers)
     return results_pdf(
-        f"{title}: {assessment.version}", asked, provenance(assessment), assessment.report.notes, omitted, mark
+        f"{title}: {assessment.version}", asked, provenance(assessment), assessment.report.notes, omitted, mark=mark
     )
 
 

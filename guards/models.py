@@ -120,7 +120,7 @@ class GuardRevision(Signed):
     @cached_property
     def measured(self) -> Measured | None:
         """One that was saved without being run is run now, if its file cannot tell what its limits do."""
-        if self.measured_on:
+        if self.measured_on and self.measures:
             return Measured(self.measured_on, Trades.from_stored(self.measures))
         return None if recorded_trades(self.guard.spec) else measure(self.guard, self.version, self.dataset)
 

@@ -153,8 +153,8 @@ def _interventions(version: Version) -> Iterator[Concern]:
     void = Run.objects.filter(of_check__version=version, state=Run.State.VOID, verdict="fail")
     withdrawn = list(Dataset.objects.filter(version=version).exclude(withdrawn_at=None).order_by("pk"))
     voided_by = Counter(first_withdrawn(withdrawn, run.used) for run in void)
-    changes = column_changes(version)
-    read_again = {pk for change in changes for pk in change.files}
+    of_columns = column_changes(version)
+    read_again = {pk for change in of_columns for pk in change.files}
     for dataset in withdrawn:
         if dataset.pk not in read_again and (count := voided_by[dataset.pk]):
             text = f"“{dataset.name}” was withdrawn on {show_day(dataset.withdrawn_at)}, which made"
@@ -163,14 +163,14 @@ def _interventions(version: Version) -> Iterator[Concern]:
     release = version.stage_changes.filter(to_stage=Stage.LIVE).last()
     has_been_live = release is not None or version.stage in (Stage.LIVE, Stage.SUSPENDED)
     since = max((release or version).created_at, timezone.now() - RECENT)
-    for change in changes:
+    for change in of_columns:
         count = sum(voided_by[pk] for pk in change.files)
         while_live = has_been_live and change.baseline.created_at > since
         if count or while_live:
             yield Concern(Kind.CAUTION, "monitoring", _column_change(change, count, while_live), "Changed")
     if not has_been_live:
         return
-    references = Baseline.objects.filter(version=version).exclude(pk__in=[each.baseline.pk for each in changes])
+    references = Baseline.objects.filter(version=version).exclude(pk__in=[each.baseline.pk for each in of_columns])
     for each in (each for each in references.order_by("pk")[1:] if each.created_at > since):
         text = f"The reference was replaced on {show_day(each.created_at)}, after going live. Reason: {each.reason}"
         yield Concern(Kind.CAUTION, "monitoring", text, "Changed")

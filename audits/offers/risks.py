@@ -8,11 +8,11 @@ from django.utils.text import capfirst
 from audits.models import Stance
 from fmea.rating import BLIND
 from fmea.records import MOST_NAMED, RowStanding
+from guards.models import GuardRevision
 from registry.observed import changed_since_signed
 from tenure.drills.report import RELIABLY
 from tenure.formats import counted, format_share, listed
 from tenure.guard import describing
-from tenure.guard.spec import Spec
 
 from .base import Held, Holdings, Topic
 
@@ -96,43 +96,45 @@ def _drills(held: Holdings) -> Iterator[Held]:
     yield Held(stance, text, link, held.worksheet)
 
 
-def _unusual(spec: Spec) -> str:
-    return f"It withholds cases beyond {spec.limits.outlier:g} standard deviations."
+def _unusual(record: GuardRevision) -> str:
+    spec = record.guard.spec
+    return f"It withholds cases beyond {spec.limits.outlier:g} standard deviations. {record.trade_sentence}"
 
 
-def _unreliable(spec: Spec) -> str:
+def _unreliable(record: GuardRevision) -> str:
+    spec = record.guard.spec
     withheld = sum(str(row[-1]).startswith("Withheld") for row in describing.regions_table(spec).rows)
     return f"It knows the error in {counted(len(spec.regions), 'region')}, and withholds cases in {withheld}."
 
 
-def _inputs(spec: Spec) -> str:
+def _inputs(record: GuardRevision) -> str:
+    spec = record.guard.spec
     needed = sum("Withheld" in row[2:3] for row in describing.inputs_table(spec).rows)
     return f"It screens {counted(len(spec.inputs), 'input')}. A case that lacks any of {needed} of them is withheld."
 
 
-def _interval(spec: Spec) -> str:
+def _interval(record: GuardRevision) -> str:
+    spec = record.guard.spec
     return f"Each answer carries a {format_share(spec.coverage)} interval."
 
 
-def _limits(spec: Spec) -> str:
+def _limits(record: GuardRevision) -> str:
     return "Its limits can be adjusted in Tenure. Each change is a new revision, which an approver signs."
 
 
-def _routing(spec: Spec) -> str:
+def _routing(record: GuardRevision) -> str:
+    spec = record.guard.spec
     if len(spec.predictors) == 1:
         return "It guards one model, so there is no choice to make."
     return f"It chooses among {len(spec.predictors)} models, by their error in each region."
 
 
-def _guard(describe: Callable[[Spec], str], held: Holdings) -> Iterator[Held]:
+def _guard(describe: Callable[[GuardRevision], str], held: Holdings) -> Iterator[Held]:
     """A guard shows what would be withheld. Whether production calls it is for the auditor to see."""
     if held.guard is None:
         yield Held(Stance.NONE, "No guard is approved in Tenure.", held.version.url("guards:tab"))
     else:
-        said = describe(held.guard.guard.spec)
-        if describe is _unusual:
-            said += f" {held.guard.trade_sentence}"
-        text = f"{said} (Revision {held.guard.number}. {held.guard.signature}.)"
+        text = f"{describe(held.guard)} (Revision {held.guard.number}. {held.guard.signature}.)"
         yield Held(Stance.CONTEXT, text, held.guard.get_absolute_url(), held.guard)
 
 

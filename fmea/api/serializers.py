@@ -17,6 +17,7 @@ from fmea.models import (
     Scale,
     Worksheet,
 )
+from monitoring.api.serializers import PresentField
 from monitoring.models import Check
 from registry.api.fields import VersionField
 from registry.models import Finding
@@ -133,13 +134,12 @@ class JustificationSerializer(SignedAtOnceSerializer):
 
 # drf-spectacular takes a pydantic model too, though its annotations do not say so.
 @extend_schema_field(DrillReport)  # type: ignore[arg-type]
-class DrillReportField(serializers.JSONField):
-    def to_representation(self, report: DrillReport) -> dict[str, Any]:
-        return report.model_dump(mode="json")
+class DrillReportField(PresentField):
+    pass
 
 
 class DrillSerializer(RecordSerializer):
-    report = DrillReportField(read_only=True, allow_null=True)
+    report = DrillReportField("report", read_only=True, allow_null=True)
 
     class Meta:
         model = Drill

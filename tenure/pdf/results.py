@@ -28,6 +28,7 @@ def results_pdf(
     facts: dict[str, str],
     notes: Sequence[str] = (),
     omitted: Sequence[str] = (),
+    *,
     mark: Mark | None = None,
 ) -> bytes:
     """`notes` stand above the results, and `omitted`, on what was not run, below their overview."""

@@ -89,7 +89,7 @@ def _setting_changes(label: Any, old: Any, new: Any, within: str = "") -> list[C
         return [] if old == new else [Change(capfirst(label), _as_text(old), _as_text(new))]
     old, changes = old or {}, []
     for key in sorted(old.keys() | new.keys()):
-        name = within + key.replace("_", " ")
+        name = within + (key.replace("_", " ") if key.isidentifier() else key)
         changes += _setting_changes(name, old.get(key), new.get(key), f"{name}: ")
     return changes
 
