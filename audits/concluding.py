@@ -30,7 +30,7 @@ def sign_audit(
             raise ValidationError("This is already signed.")
         if left := draft.left_to_do():
             raise ValidationError(left)
-        require_as_seen(seen_digest, draft.content_digest())
+        require_as_seen(seen_digest, draft.seen_digest())
         _check_outcome(draft, outcome, conditions)
         write.sign(write.change(draft, {"outcome": outcome, "conditions": conditions.strip()}, "changed"))
         _record_what_stood(draft)

@@ -13,6 +13,7 @@ from registry.observed import make_up
 from registry.services.findings import open_finding
 from tenure_core.access import can, people_who_can, require
 from tenure_core.evidence import stored_evidence
+from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor, Entry, Governed
 from tenure_core.notices import notify
@@ -93,7 +94,7 @@ def _prepare_answers(audit: Audit, checklist: Checklist) -> None:
             answer.judged_by, answer.carried = answer.previous.judged_by, True
         tenure.add(answer, "prepared")
         for each in answer.previous.attached if answer.previous else ():
-            tenure.add(Evidence(answer=answer, name=each.name, file=each.file, size=each.size), "carried over")
+            tenure.add(Evidence(answer=answer, name=each.name, file=each.file, size=each.size), "carried_over")
 
 
 @contextmanager
@@ -202,7 +203,7 @@ def add_question(actor: Actor, follows: Answer, question: str) -> Answer:
             is_added=True,
             added_by=write.user,
         )
-        return write.add(added, "added a question as")
+        return write.add(added, "question_added")
 
 
 def attach_evidence(actor: Actor, answer: Answer, file: File) -> Evidence:
@@ -241,7 +242,7 @@ def pin_evidence(actor: Actor, answer: Answer, offer_id: str) -> Pin:
 def _last_entry(record: Governed | None) -> int | None:
     if record is None:
         return None
-    entries = Entry.objects.filter(record_type=record._meta.label_lower, record_id=record.pk)
+    entries = Entry.objects.about(record)
     return entries.values_list("sequence", flat=True).first()
 
 
@@ -249,8 +250,8 @@ def change_evidence(actor: Actor, evidence: Evidence | Pin, values: Mapping[str,
     with _working_on(actor, evidence.answer.audit, evidence) as write:
         if values.get("removed", evidence.removed) != evidence.removed:
             Authorship(actor, evidence.answer.audit).require_evidence(evidence)
-        verb = "removed" if values.get("removed") else "restored"
-        return write.change(evidence, typed_in(type(evidence), values), verb)
+        event: EventCode = "removed" if values.get("removed") else "restored"
+        return write.change(evidence, typed_in(type(evidence), values), event)
 
 
 def raise_finding(actor: Actor, answer: Answer, values: Mapping[str, Any]) -> Finding:

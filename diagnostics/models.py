@@ -39,6 +39,8 @@ class Setup(Governed):
         QUARTER = 91, "Every quarter"
         YEAR = 365, "Every year"
 
+    record_name = "diagnostics.setup"
+    code_fields = ("rivals", "endpoint", "parameters", "left_out")
     subject_path = "version__model"
     working_fields = frozenset({"due_at"})
     editable_fields = ("bands", "rivals", "every_days", "production_days", "endpoint")
@@ -138,6 +140,8 @@ class Assessment(Governed):
         CANCELLED = "cancelled"
         VOID = "void"
 
+    record_name = "diagnostics.assessment"
+    text_files = ("report_file",)
     subject_path = "version__model"
     working_fields = frozenset({"progress", "step", "pdf"})
 
@@ -267,6 +271,8 @@ class Assessment(Governed):
 class Download(Governed):
     """A table that a diagnostic made. One about single cases is row data, and is erased with its source."""
 
+    record_name = "diagnostics.download"
+    code_fields = ("diagnostic", "name")
     subject_path = "assessment__version__model"
     erasure_field = "erased_at"
 
@@ -292,6 +298,8 @@ class Download(Governed):
 class Reply(Governed):
     """A person's answer to a diagnostic's question. It holds for the version until a newer one replaces it."""
 
+    record_name = "diagnostics.reply"
+    code_fields = ("key",)
     subject_path = "version__model"
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="+")

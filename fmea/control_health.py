@@ -32,9 +32,9 @@ def recipes_when_approved(worksheet: Worksheet, plan: list[Control]) -> dict[int
     if worksheet.signature is None:
         return {}
     checks = {control.by_check_id for control in plan if control.by_check_id}
-    entries = Entry.objects.filter(record_type=Check._meta.label_lower, record_id__in=checks).order_by()
+    entries = Entry.objects.filter(record_type=Check.record_name, record_id__in=checks).order_by()
     last = entries.filter(at__lte=worksheet.signature.created_at).values("record_id").annotate(last=Max("sequence"))
-    then = {each.record_id: each.content["state"] for each in entries.filter(sequence__in=last.values("last"))}
+    then = {each.record_id: each.state for each in entries.filter(sequence__in=last.values("last"))}
     return {
         control.pk: {name: then[control.by_check_id][name] for name in control.recipe}
         for control in plan

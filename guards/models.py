@@ -11,6 +11,7 @@ from registry.models import Version
 from tenure.guard import Guard
 from tenure.guard.describing import trade_sentence, written_share
 from tenure.guard.trade import Trades, recorded_trades
+from tenure.upgrades import Added
 from tenure_core import files
 from tenure_core.models import Entry, Signed, StoredFileField
 
@@ -31,6 +32,12 @@ class GuardRevision(Signed):
         SUPERSEDED = "superseded"
         DISCARDED = "discarded"
 
+    record_name = "guards.guardrevision"
+    upgrades = (
+        Added("measured_on", None),
+        Added("measures", None),
+    )
+    code_fields = ("limits", "wording")
     subject_path = "version__model"
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="+")
@@ -161,7 +168,7 @@ class GuardRevision(Signed):
 
     def authors(self) -> set[int]:
         """Its editors too, since limits are a judgement of their own."""
-        edits = Entry.objects.filter(record_type=self._meta.label_lower, record_id=self.pk).exclude(actor_id=None)
+        edits = Entry.objects.about(self).exclude(actor_id=None)
         return super().authors() | {pk for pk in edits.values_list("actor_id", flat=True) if pk}
 
     def unfinished(self) -> list[str]:

@@ -18,6 +18,7 @@ from tenure.guard.spec import Spec
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.errors import Conflict
+from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Actor
 from tenure_core.notices import notify
@@ -138,11 +139,11 @@ def _watch(write: Write, record: GuardRevision) -> None:
 
 
 def _draft(
-    actor: Actor, version: Version, guard: Guard, dataset: Dataset | None, reason: str, verb: str
+    actor: Actor, version: Version, guard: Guard, dataset: Dataset | None, reason: str, event: EventCode
 ) -> GuardRevision:
     content = _content(guard, version, dataset)
     with writing(actor, "edit", version) as write:
-        return _save(write, version, content | {"make_up": make_up(version)}, reason, verb)
+        return _save(write, version, content | {"make_up": make_up(version)}, reason, event)
 
 
 def _content(guard: Guard, version: Version, dataset: Dataset | None) -> dict[str, Any]:
@@ -158,7 +159,7 @@ def _content(guard: Guard, version: Version, dataset: Dataset | None) -> dict[st
     }
 
 
-def _save(write: Write, version: Version, content: dict[str, Any], reason: str, verb: str) -> GuardRevision:
+def _save(write: Write, version: Version, content: dict[str, Any], reason: str, event: EventCode) -> GuardRevision:
     version.refuse_if_retired()
     draft, number = GuardRevision.draft(version), GuardRevision.objects.filter(version=version).count() + 1
     if draft is None and (in_force := GuardRevision.in_force(version)):
@@ -168,8 +169,8 @@ def _save(write: Write, version: Version, content: dict[str, Any], reason: str, 
         copied = {name: getattr(in_force, name) for name in content}
         draft = write.add(GuardRevision(version=version, number=number, **copied), "began")
     if draft is None:
-        return write.add(GuardRevision(version=version, number=number, reason=reason, **content), verb, reason)
-    return write.change(draft, content | {"reason": reason or draft.reason}, verb, reason)
+        return write.add(GuardRevision(version=version, number=number, reason=reason, **content), event, reason)
+    return write.change(draft, content | {"reason": reason or draft.reason}, event, reason)
 
 
 def _with_choices_of(earlier: Spec, guard: Guard) -> Guard:

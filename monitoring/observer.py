@@ -76,6 +76,6 @@ def _changed_at(check: Check) -> datetime | None:
     """Not every new edition has new parameters: a new guard makes one too."""
     if check.edition == 1:
         return None
-    entries = Entry.objects.filter(record_type=check._meta.label_lower, record_id=check.pk).order_by("sequence")
-    states = [(entry.at, entry.content["state"]["parameters"]) for entry in entries]
+    entries = Entry.objects.about(check).order_by("sequence")
+    states = [(entry.at, entry.state["parameters"]) for entry in entries]
     return max((at for (_, before), (at, after) in pairwise(states) if before != after), default=None)

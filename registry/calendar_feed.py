@@ -22,14 +22,14 @@ REFRESH = timedelta(hours=6)
 def renew_feed(user: User) -> None:
     """Any earlier address stops working."""
     with writing(SYSTEM, "administer"):
-        Write(user).note(user, "issued a calendar address for")
+        Write(user).note(user, "calendar_issued")
         CalendarFeed.objects.update_or_create(user=user, defaults={"nonce": secrets.token_hex(16)})
 
 
 def revoke_feed(user: User) -> None:
     with writing(SYSTEM, "administer"):
         if CalendarFeed.objects.filter(user=user).delete()[0]:
-            Write(user).note(user, "revoked the calendar address of")
+            Write(user).note(user, "calendar_revoked")
 
 
 def feed_address(user: User) -> str | None:

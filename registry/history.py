@@ -22,8 +22,8 @@ def events_for(reader: User, model: PredictiveModel, entries: list[Entry]) -> li
 
 def _upstream_names(reader: User, entries: list[Entry]) -> dict[int, str]:
     """The ledger never names another model, since not everyone who reads it may see that one."""
-    links = [entry for entry in entries if entry.record_type == Dependency._meta.label_lower]
-    upstream = {entry.sequence: entry.content["state"]["upstream"] for entry in links}
+    links = [entry for entry in entries if entry.record_type == Dependency.record_name]
+    upstream = {entry.sequence: entry.state["upstream"] for entry in links}
     visible = restrict(PredictiveModel.objects.all(), reader).in_bulk(list(filter(None, upstream.values())))
     return {sequence: visible[pk].name for sequence, pk in upstream.items() if pk in visible}
 

@@ -51,7 +51,7 @@ def make_up_digest(*versions: Version) -> str:
 
 def take_snapshot(version: Version, gate: str) -> None:
     with writing(SYSTEM, "administer") as write:
-        write.add(Snapshot(version=version, gate=gate, make_up=make_up(version)), "took a")
+        write.add(Snapshot(version=version, gate=gate, make_up=make_up(version)), "snapshot_taken")
 
 
 def changed_since_signed(version: Version, gate: str) -> dict[str, str]:

@@ -95,7 +95,7 @@ class SignPage(SeenContentPage):
     done = "Signed."
 
     def shown_digest(self) -> str:
-        return self.record.content_digest()
+        return self.record.seen_digest()
 
     def unfinished(self) -> list[str]:
         """What must be done before this page's form is of any use."""

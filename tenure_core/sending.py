@@ -11,7 +11,7 @@ import time
 
 from django.http import HttpRequest
 
-from tenure.sealing.extract import sha256
+from tenure.sealing.chain import sha256
 
 from .models import Receipt, User
 from .receipts import claim, file_digest, is_past_hope

@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 
 from .access import require, require_session
 from .accounts.confirmation import confirm_identity
+from .ledger.signatures import agrees_with, digest_of, entries_to_sign
 from .ledger.write import Write, writing
 from .models import Actor, Governed, Signature, Signed, User
 from .roles import Action
@@ -24,14 +25,17 @@ class SigningWrite(Write):
             raise ValidationError("This is already signed.")
         if unfinished := record.unfinished():
             raise ValidationError(unfinished)
-        digest = record.content_digest()
-        require_as_seen(seen_digest, digest)
+        require_as_seen(seen_digest, record.seen_digest())
+        entries = entries_to_sign(record)
+        if not agrees_with(record, entries):
+            raise ValidationError("This differs from the ledger, so it cannot be signed. Tell an administrator.")
         signature = Signature(
             signer=self.user,
             signer_name=self.user.name,
             meaning=record.meaning,
             self_approved=is_self_approval(self.user, record, record.authors()),
-            content_digest=digest,
+            entries=[entry.sequence for entry in entries],
+            content_digest=digest_of(entries),
             subject_id=record.subject.pk,
         )
         self.change(record, {"signature": self.add(signature)}, "signed").signed()

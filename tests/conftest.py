@@ -60,7 +60,7 @@ def s3():
 @pytest.fixture
 def without_triggers(db):
     """What someone with the database's own password could do."""
-    names = ["ledger_refuses ON tenure_core_entry"]
+    names = ["ledger_refuses ON tenure_core_entry", "ledger_refuses_update ON tenure_core_entry"]
     with connection.cursor() as cursor:
         for name in ["ledger_refuses_update", "ledger_refuses_delete"] if connection.vendor == "sqlite" else names:
             cursor.execute(f"DROP TRIGGER {name}")

@@ -174,7 +174,7 @@ def _interventions(version: Version) -> Iterator[Concern]:
     for each in (each for each in references.order_by("pk")[1:] if each.created_at > since):
         text = f"The reference was replaced on {show_day(each.created_at)}, after going live. Reason: {each.reason}"
         yield Concern(Kind.CAUTION, "monitoring", text, "Changed")
-    entries = by_people(Entry.objects.filter(record_type=Check._meta.label_lower, at__gt=since))
+    entries = by_people(Entry.objects.filter(record_type=Check.record_name, at__gt=since))
     for check in Check.objects.filter(version=version):
         events = [each for each in describe(with_previous_body(entries.filter(record_id=check.pk))) if each.changes]
         if events:

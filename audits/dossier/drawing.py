@@ -89,6 +89,7 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
         "issued_by": str(dossier.issued_by or ""),
         "as_of": source.moment,
         "source": source,
+        "is_one_model": dossier.model_id is not None,
         "fingerprint": fingerprint,
         "ledger_check": LedgerCheck.finished().first(),
         **(messages_sent(dossier.model_id, source.moment or now) if dossier.model_id else {}),
@@ -110,7 +111,7 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
         html, evidence = _html(outline, frame), _evidence(outline, frame, source)
     attachments = [
         Attachment(EVIDENCE_NAME, "The records and results that this document prints", evidence),
-        Attachment(EXTRACT_NAME, "The ledger’s entries behind them, chained to the checkpoint", source.extract),
+        Attachment(EXTRACT_NAME, "The ledger’s entries behind them, with proof that none is missing", source.extract),
     ]
     return Composed(html, attachments, now, source.checkpoint)
 
@@ -141,8 +142,8 @@ def _html(outline: Outline, frame: dict[str, Any]) -> str:
 def _evidence(outline: Outline, frame: dict[str, Any], source: Source) -> bytes:
     records, people = defaultdict(list), set()
     for entry in source.latest:
-        records[entry.record_type].append(entry.content["state"] | {"ledger_entry": entry.sequence})
-        people |= {entry.actor_id, entry.content["state"].get("owner")}
+        records[entry.record_type].append(entry.state | {"ledger_entry": entry.sequence})
+        people |= {entry.actor_id, entry.state.get("owner")}
     versions = outline.context.get("versions", [])
     runs = (run for each in versions for check in each.checks for run in check.detailed.values())
     evidence = {
@@ -152,6 +153,7 @@ def _evidence(outline: Outline, frame: dict[str, Any], source: Source) -> bytes:
         "issued_at": frame["issued_at"],
         "as_of": source.moment or frame["issued_at"],
         "checkpoint": source.checkpoint,
+        "models": source.models,
         "concerns": [{"kind": each.kind.name.lower(), "text": each.text} for each in outline.concerns],
         "crosswalks": [each.as_data() for each in outline.crosswalks.values()],
         "people": {each.pk: each.name for each in User.objects.all() if each.pk in people},

@@ -50,7 +50,7 @@ def request_dossier(actor: Actor, model: PredictiveModel | None = None, **option
             return waiting
         if pending.count() >= MOST_PENDING:
             raise ValidationError(f"{MOST_PENDING} of your dossiers are being prepared. Wait for one of them.")
-        Write(actor).add(dossier, "asked for").names.set(names)
+        Write(actor).add(dossier, "requested").names.set(names)
     return dossier
 
 
@@ -137,13 +137,13 @@ class IssueDossier(JobKind):
         if dossier.frozen:
             return
         try:
-            outcome, verb = _issued(dossier, set(dossier.names.values_list("pk", flat=True))), "issued"
+            outcome = _issued(dossier, set(dossier.names.values_list("pk", flat=True)))
         except Refused as refusal:
-            outcome, verb = {"state": Dossier.State.FAILED, "problem": str(refusal)}, "could not issue"
+            outcome = {"state": Dossier.State.FAILED, "problem": str(refusal)}
         with lease.writing() as write:
-            write.change(dossier, outcome, verb)
+            write.change(dossier, outcome, "issue_failed" if "problem" in outcome else "issued")
 
     def give_up(self, write: Write, target: int) -> None:
         dossier, problem = Dossier.objects.get(pk=target), "It could not be drawn. The server’s log has the cause."
         if not dossier.frozen:
-            write.change(dossier, {"state": Dossier.State.FAILED, "problem": problem}, "could not issue")
+            write.change(dossier, {"state": Dossier.State.FAILED, "problem": problem}, "issue_failed")

@@ -7,19 +7,22 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from functools import cached_property
 
+from django.db.models import Q
 from django.utils import timezone
 
 from audits.models import Audit, Dossier
 from monitoring.models import Check
 from monitoring.services.health import restore_health
 from registry.models import Finding, PredictiveModel, Version
-from registry.rewording import FREE_TEXT, Rewordings
+from registry.rewording import Rewordings
 from registry.services.inventory import leading_among
 from tenure.errors import Refused
-from tenure_core.ledger.extracts import checkpoint_of, extract_of, require_whole
+from tenure.sealing.chain import ATTESTATION_TYPE
+from tenure.sealing.extract import LEFT_OUT_OF_A_MODEL
+from tenure_core.ledger.extracts import extract_of, require_whole, take_checkpoint
 from tenure_core.ledger.past import rebuilt
 from tenure_core.ledger.replica import replica
-from tenure_core.models import Entry, Governed, Head, Signature
+from tenure_core.models import Entry, Governed, Signature
 from tenure_core.models.governed import governed_models
 
 # The inventory leaves out the rest, and above all the runs, of which there may be millions.
@@ -30,52 +33,61 @@ INVENTORY_KINDS = (PredictiveModel, Version, Finding, Audit, Signature)
 class Source:
     # None for the present.
     moment: datetime | None
-    end: Entry
+    checkpoint: str
+    # The ids of those whose histories it holds.
+    models: list[int]
     entries: list[Entry]
     extract: bytes
-    # How many of the entries hold words that were later taken out of a finding. The extract withholds them.
+    # How many of the entries hold words that were later edited out of a finding. The extract withholds those words.
     reworded: int
     # People, policies and the like, and the other models that it may name. These are not in the extract.
     background: list[Entry]
+    # Strikes and the upgrade's attestation. They speak for earlier entries, so they are shown whatever their date.
+    vouchers: list[Entry]
 
     @classmethod
     def of(cls, dossier: Dossier, names: Collection[int]) -> "Source":
         is_past = dossier.as_of is not None and dossier.as_of < timezone.localdate()
         moment = timezone.make_aware(datetime.combine(dossier.as_of, time.max)) if dossier.as_of and is_past else None
-        ledger = Entry.objects.filter(sequence__lte=Head.objects.get().sequence)
-        end = (ledger.filter(at__lte=moment) if moment else ledger).first()
-        so_far = ledger.filter(sequence__lte=end.sequence if end else 0).order_by("sequence")
+        checkpoint = take_checkpoint([dossier.model_id] if dossier.model_id else names)
+        ledger = Entry.objects.filter(sequence__lt=checkpoint.entry.sequence).order_by("sequence")
         if dossier.model_id:
-            # It does not say who else has asked for a dossier.
-            entries = list(so_far.filter(subject_id=dossier.model_id).exclude(record_type=_label(Dossier)))
+            history = list(ledger.filter(subject_id=dossier.model_id).exclude(record_type__in=LEFT_OUT_OF_A_MODEL))
         else:
-            of_kind = so_far.filter(record_type__in=map(_label, INVENTORY_KINDS))
-            entries = [entry for entry in of_kind.iterator() if entry.subject_id in names]
-        if end is None or not any(entry.record_type == _label(Version) for entry in entries):
+            kinds = [ATTESTATION_TYPE, *(kind.record_name for kind in INVENTORY_KINDS)]
+            history = [each for each in ledger.filter(record_type__in=kinds).iterator() if each.subject_id in names]
+        last = max((entry.sequence for entry in history if not moment or entry.at <= moment), default=0)
+        entries = [entry for entry in history if entry.sequence <= last]
+        if not any(entry.kind is Version for entry in entries):
             raise Refused("Nothing that this dossier covers was on record by then.")
 
-        shared = [_label(kind) for kind in governed_models() if kind.subject_path is None and kind is not Signature]
-        background = list(so_far.filter(record_type__in=shared))
-        if dossier.model_id:
-            neighbours = set(names) - {dossier.model_id}
-            background += so_far.filter(record_type=_label(PredictiveModel), record_id__in=neighbours)
-        since = ledger.filter(sequence__gt=end.sequence, record_type__in=FREE_TEXT).order_by("sequence")
-        later = [entry for entry in since.iterator() if entry.subject_id in names]
-        require_whole([*entries, *background, *later])
+        shared = (kind for kind in governed_models() if kind.subject_path is None and kind is not Signature)
+        neighbours = set(names) - {dossier.model_id} if dossier.model_id else set()
+        wanted = Q(record_type__in=[kind.record_name for kind in shared])
+        wanted |= Q(record_type=PredictiveModel.record_name, record_id__in=neighbours)
+        background = list(ledger.filter(wanted, at__lte=moment) if moment else ledger.filter(wanted))
+        require_whole([*history, *background])
 
-        rewordings, latest = Rewordings([*entries, *later]), set(_last_of_each(entries))
+        rewordings = Rewordings(history)
+        latest = set(_last_of_each(entries))
         cleaned = [rewordings.cleaned(entry, entry in latest) for entry in entries]
-        untouched = [entry for entry, copy in zip(entries, cleaned, strict=True) if copy is entry]
-        return cls(moment, end, cleaned, extract_of(untouched, end), len(entries) - len(untouched), background)
-
-    @property
-    def checkpoint(self) -> str:
-        return checkpoint_of(self.end)
+        reworded = {entry.sequence for entry, copy in zip(entries, cleaned, strict=True) if copy is not entry}
+        vouchers = [entry for entry in history if entry.record_type == ATTESTATION_TYPE or "rebinds" in entry.content]
+        later = {entry.sequence for entry in history[len(entries) :]} - {entry.sequence for entry in vouchers}
+        extract = extract_of(
+            checkpoint, history, is_whole_history=bool(dossier.model_id), as_of=moment, later=later, reworded=reworded
+        )
+        models = sorted(checkpoint.strands)
+        return cls(moment, checkpoint.entry.checkpoint, models, cleaned, extract, len(reworded), background, vouchers)
 
     @cached_property
     def latest(self) -> list[Entry]:
         """The last entry of each record."""
         return _last_of_each(self.entries)
+
+    @property
+    def attested_at(self) -> datetime | None:
+        return next((entry.at for entry in self.vouchers if entry.record_type == ATTESTATION_TYPE), None)
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -88,12 +100,8 @@ class Source:
             yield
 
 
-def _label(kind: type[Governed]) -> str:
-    return kind._meta.label_lower
-
-
 def _last_of_each(entries: list[Entry]) -> list[Entry]:
-    return list({(entry.record_type, entry.record_id): entry for entry in entries}.values())
+    return list({(entry.record_type, entry.record_id): entry for entry in entries if entry.kind}.values())
 
 
 def _name_leading_versions(records: list[Governed]) -> None:

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from registry.models import Finding, Tier, Version
 from tenure.formats import counted, listed
+from tenure.upgrades import Added
 from tenure_core.models import Entry, Governed, Signed, StoredFileField, User
 
 from .outcomes import Outcome
@@ -43,6 +44,12 @@ class Stance(models.TextChoices):
 
 
 class Audit(Signed):
+    record_name = "audits.audit"
+    upgrades = (
+        Added("outcome", ""),
+        Added("conditions", ""),
+    )
+    code_fields = ("checklist_id",)
     subject_path = "version__model"
     signing_action = "validate"
     meaning = "Audited"
@@ -198,6 +205,9 @@ class Answer(Governed):
         NOT_MET = "not_met", "Not met"
         NOT_APPLICABLE = "not_applicable", "Not applicable"
 
+    record_name = "audits.answer"
+    upgrades = (Added("noted_by", None),)
+    code_fields = ("question_id", "topics")
     subject_path = "audit__version__model"
     editable_fields = ("answer", "notes", "judged_by", "removed")
 
@@ -323,6 +333,9 @@ class Exhibit(OfAnswer):
 
 
 class Evidence(Exhibit):
+    record_name = "audits.evidence"
+    upgrades = (Added("added_by", None),)
+
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="evidence")
     name = models.CharField(max_length=255)
     file = StoredFileField()
@@ -337,6 +350,13 @@ class Evidence(Exhibit):
 
 class Pin(Exhibit):
     """Evidence that Tenure offered and the auditor accepted, as it was then."""
+
+    record_name = "audits.pin"
+    upgrades = (
+        Added("added_by", None),
+        Added("quotes", []),
+    )
+    code_fields = ("topic", "link")
 
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="pins")
     offer = models.CharField(max_length=64)
@@ -360,7 +380,7 @@ class Pin(Exhibit):
     def wording(self) -> str:
         """As the auditor read it."""
         entries = Entry.objects.filter(sequence__in=[quote["entry"] for quote in self.quotes])
-        states = {entry.sequence: entry.content["state"] for entry in entries}
+        states = {entry.sequence: entry.state for entry in entries}
         return with_quotes(self.text, [(each["lead"], states[each["entry"]][each["field"]]) for each in self.quotes])
 
     @property
@@ -371,6 +391,8 @@ class Pin(Exhibit):
 class Contradiction(OfAnswer):
     """A warning that stood beside an answer when the audit was signed."""
 
+    record_name = "audits.contradiction"
+
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="contradictions")
     text = models.TextField()
 
@@ -380,6 +402,8 @@ class Contradiction(OfAnswer):
 
 class Raised(OfAnswer):
     """Ties a finding to the answer that it came from. It is no part of the audit, so it can follow the signature."""
+
+    record_name = "audits.raised"
 
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="raised")
     finding = models.OneToOneField(Finding, models.PROTECT, related_name="+")

@@ -11,6 +11,9 @@ VENDORS = (PredictiveModel.Origin.VENDOR, PredictiveModel.Origin.JOINT)
 class ChecklistEdition(Governed):
     """One edition of an organisation's own checklist."""
 
+    record_name = "audits.checklistedition"
+    code_fields = ("key", "content", "copied_from")
+
     key = models.CharField(max_length=34)
     edition = models.PositiveIntegerField()
     # As in a data file.
@@ -38,6 +41,7 @@ class ChecklistEdition(Governed):
 class ChecklistUse(Governed):
     """Whether a checklist is on offer, and which models must be audited against it."""
 
+    record_name = "audits.checklistuse"
     editable_fields = ("offered", "required_from", "vendors_only")
 
     key = models.CharField(max_length=34, unique=True)

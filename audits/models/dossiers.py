@@ -22,6 +22,8 @@ class Dossier(Governed):
         ISSUED = "issued"
         FAILED = "failed"
 
+    record_name = "audits.dossier"
+    code_fields = ("framework", "checkpoint", "fingerprint")
     subject_path = "model"
 
     scope = models.CharField(max_length=15, choices=Scope, default=Scope.MODEL)
@@ -60,6 +62,9 @@ class Dossier(Governed):
 
 class OwnFramework(Governed):
     """A framework's map that an administrator uploaded. A later one with the same key takes its place."""
+
+    record_name = "audits.ownframework"
+    code_fields = ("key", "content")
 
     key = models.CharField(max_length=40)
     # As in a data file.

@@ -73,7 +73,7 @@ def answer_questions(actor: User, assessment: Assessment, answers: Mapping[str, 
             raise ValidationError("No answer is new.")
         for key, answer in changed.items():
             reply = Reply(version=assessment.version, key=key, question=asked[key].text, answer=answer, given_by=actor)
-            write.add(reply, "gave an")
+            write.add(reply, "replied")
         assessment.version.refuse_if_retired()
         return assessment if assessment.supplied else queue_assessment(write, assessment.version, assessment.dataset)
 

@@ -15,6 +15,7 @@ class ActionClosure(Governed):
         DONE = "done"
         DROPPED = "dropped"
 
+    record_name = "fmea.actionclosure"
     subject_path = "failure_mode__worksheet__version__model"
     editable_fields = ("outcome", "note")
 
@@ -48,6 +49,7 @@ class Justification(Signed):
         PRIORITY = "priority", "A High priority, or a hazard of risk 3 or more, with no action"
         DETECTION = "detection", "A detection rating that the drill does not bear out"
 
+    record_name = "fmea.justification"
     subject_path = "version__model"
     signing_action = "assess"
     meaning = "Justified"

@@ -16,6 +16,8 @@ from .worksheets import FailureMode
 class Control(Governed):
     """A row of the control plan: what watches for a failure mode, and what happens when it is seen."""
 
+    record_name = "fmea.control"
+    code_fields = ("key", "planned")
     subject_path = "failure_mode__worksheet__version__model"
     editable_fields = ("failure_mode", "by_check", "watched", "limit", "every_days", "owner", "reaction", "removed")
 
@@ -100,6 +102,8 @@ class ControlLog(Governed):
         WITHIN = "within", "Within the limit"
         CROSSED = "crossed", "The limit is crossed: open a finding"
 
+    record_name = "fmea.controllog"
+    code_fields = ("control_key",)
     subject_path = "version__model"
     editable_fields = ("outcome", "note")
 

@@ -20,6 +20,8 @@ class Drill(Governed):
         DONE = "done"
         REFUSED = "refused"
 
+    record_name = "fmea.drill"
+    code_fields = ("inputs",)
     subject_path = "version__model"
     editable_fields = ("trials",)
 

@@ -25,6 +25,7 @@ def _usual_scales() -> dict[str, Any]:
 
 
 class Scale(Governed):
+    record_name = "fmea.scale"
     editable_fields = ("steps",)
 
     # One of `rating.STEPS`.
@@ -61,6 +62,8 @@ class Scale(Governed):
 class LibraryEntry(Governed):
     """A failure mode that an organisation adds to the library."""
 
+    record_name = "fmea.libraryentry"
+    code_fields = ("applies_to", "check_kind", "drill_fault")
     editable_fields = (
         *("title", "topic", "effect", "cause", "prevention", "applies_to"),
         *("check_kind", "watched", "every_days", "reaction", "drill_fault", "drill_size", "is_active"),

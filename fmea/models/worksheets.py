@@ -12,6 +12,7 @@ from registry.models import Finding, Version
 from registry.observed import take_snapshot
 from tenure.drills.fault import Fault
 from tenure.drills.faults import FAULTS
+from tenure.upgrades import Added
 from tenure_core.models import Entry, Governed, Signed, User
 from tenure_core.models.governed import fingerprint
 
@@ -24,6 +25,7 @@ MOST_ROWS = 2_000
 
 
 class Worksheet(Signed):
+    record_name = "fmea.worksheet"
     subject_path = "version__model"
     editable_fields = ("method", "batch_rows")
 
@@ -101,7 +103,7 @@ class Worksheet(Signed):
         return [*self.rows(), *self.controls()]
 
     def authors(self) -> set[int]:
-        written = Q(record_type=FailureMode._meta.label_lower, record_id__in=self.failure_modes.values("pk"))
+        written = Q(record_type=FailureMode.record_name, record_id__in=self.failure_modes.values("pk"))
         written |= Q(record_type="fmea.control", record_id__in=self.controls().values("pk"))
         writers = Entry.objects.filter(written).order_by().values_list("actor_id", flat=True)
         return super().authors() | {writer for writer in writers if writer}
@@ -124,6 +126,9 @@ class FailureMode(Governed):
         TRANSFERRED = "transferred"
         CLOSED = "closed"
 
+    record_name = "fmea.failuremode"
+    upgrades = (Added("action_identity", ""),)
+    code_fields = ("key", "drill_fault", "drill_column", "drill_detail", "library_key")
     subject_path = "worksheet__version__model"
     # Only a hazard log shows these.
     HAZARD_TEXTS = ("hazard_id", "hazard_description", "hazard_status")

@@ -12,6 +12,7 @@ from monitoring.validation import configured
 from registry.services.findings import Alarm, raise_alarm
 from tenure_core.access import can
 from tenure_core.dates import show_day
+from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import Actor
 
@@ -41,8 +42,8 @@ def change_control(
             raise ValidationError({"failure_mode": "That row is on another worksheet."})
         if values.get("owner") != control.owner:
             check_person(values.get("owner"), control, "owner")
-        verb = "removed" if values.get("removed") else "changed"
-        return write.change(control, changes, verb, seen_revision=seen_revision)
+        event: EventCode = "removed" if values.get("removed") else "changed"
+        return write.change(control, changes, event, seen_revision=seen_revision)
 
 
 def add_suggested_control(actor: Actor, row: FailureMode) -> Control:

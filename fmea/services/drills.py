@@ -76,4 +76,4 @@ def _schema(version: Version) -> Schema:
 
 def _queue(write: Write, row: FailureMode, trials: int) -> Drill:
     waiting = Drill.objects.filter(failure_mode=row, state=Drill.State.PENDING).first()
-    return waiting or write.add(Drill(version=row.version, failure_mode=row, trials=trials), "asked for")
+    return waiting or write.add(Drill(version=row.version, failure_mode=row, trials=trials), "requested")

@@ -37,7 +37,7 @@ def name_in_finding(actor: Actor, finding: Finding, row: FailureMode) -> Finding
         named = next((each for each in rows_to_name(finding.version) if each.key == row.key), None)
         if named is None or row.subject != finding.subject:
             raise ValidationError("That row is not on the worksheet of the finding’s version.")
-        link_failure_modes(write, finding, as_cause(named), "named the failure mode of")
+        link_failure_modes(write, finding, as_cause(named), "cause_named")
     return finding
 
 
@@ -53,7 +53,7 @@ def take_back_from_finding(actor: User, finding: Finding, failure_mode: str, rea
             raise ValidationError({"failure_mode": "Nobody has put the finding down to that."})
         if not reason.strip():
             raise ValidationError({"reason": "Say why."})
-        return write.change(finding, {"failure_modes": kept}, "took back a failure mode of", reason)
+        return write.change(finding, {"failure_modes": kept}, "cause_taken_back", reason)
 
 
 def add_unforeseen(actor: Actor, finding: Finding, values: Mapping[str, Any], reaction: str = "") -> FailureMode:
@@ -66,7 +66,7 @@ def add_unforeseen(actor: Actor, finding: Finding, values: Mapping[str, Any], re
         elif reaction:
             # With no check there is no control to hold it.
             write.change(row, {"notes": f"{row.notes}\nAgreed reaction: {reaction}".strip()})
-        link_failure_modes(write, finding, as_cause(row), "named the failure mode of")
+        link_failure_modes(write, finding, as_cause(row), "cause_named")
     return row
 
 

@@ -13,7 +13,7 @@ def change_scale(actor: Actor, key: str, steps: Sequence[str], seen_revision: in
     with writing(actor, "administer") as write:
         scale = Scale.in_use()[key]
         if scale.pk is None:
-            seen_revision = write.add(scale, "recorded the default").revision
+            seen_revision = write.add(scale, "default_recorded").revision
         return write.change(scale, {"steps": list(steps)}, seen_revision=seen_revision)
 
 

@@ -10,6 +10,7 @@ from fmea.models import ActionClosure, FailureMode, Justification, Worksheet
 from fmea.models.fields import new_key
 from fmea.models.worksheets import MOST_ROWS
 from fmea.standing import standing_of_row
+from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 from tenure_core.signing import require_as_seen, signing
@@ -30,13 +31,13 @@ def change_failure_mode(
     changes = typed_in(FailureMode, values)
     with writing(actor, "assess", row) as write:
         row.version.refuse_if_retired()
-        verb = "removed" if changes.get("removed") else "changed"
+        event: EventCode = "removed" if changes.get("removed") else "changed"
         if row.removed and changes.get("removed") is False:
             _refuse_if_full(row.worksheet)
-            verb = "restored"
+            event = "restored"
         elif changes != {"removed": True}:
             refuse_if_gone(row)
-        return write.change(row, row.keeping_action(_with_one_owner(row, changes)), verb, seen_revision=seen_revision)
+        return write.change(row, row.keeping_action(_with_one_owner(row, changes)), event, seen_revision=seen_revision)
 
 
 def start_new_action(
@@ -52,7 +53,7 @@ def start_new_action(
         fresh: dict[str, Any] = {f"new_{name}": None for name in rating.STEPS}
         fresh |= {"action_due_on": None, "action_taken": "", "action_identity": new_key()}
         changes = fresh | _with_one_owner(row, typed_in(FailureMode, values))
-        return write.change(row, changes, "started a new action for", seen_revision=seen_revision)
+        return write.change(row, changes, "action_started", seen_revision=seen_revision)
 
 
 def add_from_library(

@@ -66,14 +66,14 @@ def approve_worksheet(
     with signing(actor, "approve", worksheet, password) as write:
         if worksheet.frozen:
             raise ValidationError("This is already signed.")
-        require_as_seen(seen_digest, worksheet.content_digest())
+        require_as_seen(seen_digest, worksheet.seen_digest())
         if reasons:
             accepted = {
                 row.key: {"risk": row.acceptance.risk, "reason": reason}
                 for row in standing_of(worksheet).rows
                 if row.acceptance and (reason := reasons.get(row.key, "").strip())
             }
-            write.change(worksheet, {"acceptances": accepted}, "accepted hazards in")
+            write.change(worksheet, {"acceptances": accepted}, "hazards_accepted")
         write.sign(worksheet)
     return worksheet
 

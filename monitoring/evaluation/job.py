@@ -143,7 +143,7 @@ class Evaluation:
             with self.lease.writing() as write:
                 self._refuse_if_overtaken([])
                 if self.check.current_runs().filter(pk=unplanned.pk).exists():
-                    write.change(unplanned, {"state": Run.State.SUPERSEDED}, "set aside")
+                    write.change(unplanned, {"state": Run.State.SUPERSEDED}, "set_aside")
 
     def _has_present_settings(self, run: Run) -> bool:
         present = (self.check.edition, self.baseline.pk, self.method.method_version)

@@ -34,6 +34,8 @@ class Check(HasHealth):
         WEEK = "week", "Each week"
         MONTH = "month", "Each month"
 
+    record_name = "monitoring.check"
+    code_fields = ("kind", "parameters")
     subject_path = "version__model"
     working_fields = HasHealth.working_fields | {"due_at", "told_health", "told_at", "told_overdue_at", "waiting_for"}
     editable_fields = ("parameters", "period", "enabled")
@@ -150,6 +152,9 @@ class Run(Governed):
         SUPERSEDED = "superseded"
         VOID = "void"
 
+    record_name = "monitoring.run"
+    text_files = ("result_file",)
+    code_fields = ("parameters", "period_key")
     subject_path = "of_check__version__model"
     # The PDF is drawn from the result afterwards, so that an alarm never waits for it.
     working_fields = frozenset({"pdf"})

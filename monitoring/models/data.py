@@ -32,6 +32,8 @@ class Feed(Governed):
         ALTERS = "alters", "They alter some: an alert, say, leads to treatment"
         UNSTATED = "unstated", "Not stated"
 
+    record_name = "monitoring.feed"
+    code_fields = ("layout",)
     subject_path = "version__model"
     editable_fields = ("threshold", "batch_days", "outcome_days", "influence")
 
@@ -102,6 +104,8 @@ class Source(Governed):
         BATCH = "batch", "Batches of predictions"
         OUTCOMES = "outcomes", "Outcomes"
 
+    record_name = "monitoring.source"
+    code_fields = ("location",)
     subject_path = "version__model"
     working_fields = frozenset({"position", "due_at", "pulled_at", "problem", "refused"})
     editable_fields = ("holds", "every_minutes", "enabled")
@@ -150,6 +154,8 @@ class Dataset(Governed):
     ADDITIONS = (Kind.OUTCOMES, Kind.TRUSTED)
     MONITORED = (Kind.BATCH, *ADDITIONS)
 
+    record_name = "monitoring.dataset"
+    code_fields = ("days",)
     subject_path = "version__model"
     working_fields = frozenset({"matched"})
     erasure_field = "erased_at"
@@ -240,6 +246,7 @@ class Match(models.Model):
 class Baseline(Governed):
     """The reference that checks compare with. It never changes: a new one takes its place, with a reason."""
 
+    record_name = "monitoring.baseline"
     subject_path = "version__model"
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="+")

@@ -10,6 +10,7 @@ LEAST_DAYS = 90
 class Retention(Governed):
     """The one row that says how long row data is kept. Without it, rows are kept for ever."""
 
+    record_name = "monitoring.retention"
     editable_fields = ("keep_days",)
 
     keep_days = models.PositiveIntegerField(

@@ -10,14 +10,15 @@ from tenure_core.erasing import erase_files
 from tenure_core.hooks import providers
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
+from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write
 
 from .schedule import expired, unmatched
 
 
-def mark_erased(write: Write, dataset: Dataset, verb: str, reason: str) -> list[str]:
+def mark_erased(write: Write, dataset: Dataset, event: EventCode, reason: str) -> list[str]:
     """Returns the files to destroy once the transaction has committed: its own, and row data that came from it."""
-    write.change(dataset, {"erased_at": dataset.erased_at or timezone.now()}, verb, reason)
+    write.change(dataset, {"erased_at": dataset.erased_at or timezone.now()}, event, reason)
     derived = [digest for erase in providers("erasures") for digest in erase(write, dataset)]
     digests = [dataset.original, dataset.table, *derived]
     files.watch(*digests)
@@ -42,5 +43,5 @@ class PurgeRows(JobKind):
             with lease.writing() as write:
                 if Retention.get().revision != retention.revision:
                     return
-                digests = mark_erased(write, dataset, "purged the rows of", f"{retention}.")
+                digests = mark_erased(write, dataset, "rows_purged", f"{retention}.")
             erase_files(*digests)

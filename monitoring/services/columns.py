@@ -79,7 +79,7 @@ def _take_in_again(write: Write, in_use: list[Dataset], afresh: dict[Dataset, Da
     for old, new in afresh.items():
         for name in KEPT_FIELDS:
             setattr(new, name, getattr(old, name))
-        write.add(new, "read again")
+        write.add(new, "read_again")
 
 
 def _files_of(version: Version) -> list[Dataset]:

@@ -8,11 +8,10 @@ from django.utils.text import slugify
 from registry.models import PredictiveModel
 from registry.services.inventory import keys_for
 from tenure.formats import quoted
-from tenure.sealing.extract import sha256
+from tenure.sealing.chain import canonical_json, sha256
 from tenure.tables.raw import folded
 from tenure_core.importing.mapping import MUST_CHOOSE, Questions, Target
 from tenure_core.importing.sheet import says_nothing
-from tenure_core.models.governed import canonical_json
 
 from .drafts import SAME_NAME, Draft
 

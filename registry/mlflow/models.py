@@ -27,6 +27,8 @@ class MlflowLink(models.Model):
 class MlflowModel(Governed):
     """Says which model of the inventory a registered model is."""
 
+    record_name = "registry.mlflowmodel"
+    code_fields = ("server", "name")
     subject_path = "model"
 
     model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="+")
@@ -47,6 +49,8 @@ class MlflowModel(Governed):
 class MlflowVersion(Governed):
     """Says which version a registered version is, and keeps what MLflow knows of it."""
 
+    record_name = "registry.mlflowversion"
+    code_fields = ("run_id", "aliases", "mlflow_stage")
     subject_path = "version__model"
     working_fields = frozenset({"details_at"})
 

@@ -30,6 +30,8 @@ DAYS = [MinValueValidator(1), MaxValueValidator(3660)]
 class Agreement(Signed):
     """The owner's signature freezes it. It comes into force when each user that it names has signed too."""
 
+    record_name = "registry.agreement"
+    code_fields = ("trigger_limits", "allowed_changes", "criteria")
     subject_path = "model"
     signing_action = "edit"
     meaning = "Agreed as owner"
@@ -124,6 +126,7 @@ class Agreement(Signed):
 
 
 class Countersignature(Signed):
+    record_name = "registry.countersignature"
     subject_path = "agreement__model"
     signing_action = "view"
     meaning = "Agreed as user"
@@ -147,6 +150,8 @@ class Countersignature(Signed):
 class RetrainingTask(Governed):
     """It ends when another version goes live, when the model is retired, or by a signed decision."""
 
+    record_name = "registry.retrainingtask"
+    code_fields = ("link",)
     subject_path = "version__model"
 
     # The version that is to be replaced.
@@ -180,6 +185,7 @@ class RetrainingTask(Governed):
 class ChangeReview(Signed):
     """Lets a retrained version inherit the audit and the FMEA of an earlier one."""
 
+    record_name = "registry.changereview"
     subject_path = "version__model"
     signing_action = "review"
     meaning = "Change reviewed"

@@ -4,6 +4,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from tenure.upgrades import Added
 from tenure_core.models import Signed
 
 from .findings import Finding
@@ -25,6 +26,8 @@ class Decision(Signed):
         CHANGED = "changed", "It has changed"
         GONE = "gone", "No"
 
+    record_name = "registry.decision"
+    upgrades = (Added("approves", False),)
     subject_path = "version__model"
     editable_fields = (
         *("completes_review", "problem", "findings", "outcome", "approves", "reason"),
@@ -75,6 +78,7 @@ class Decision(Signed):
 
 
 class Retirement(Signed):
+    record_name = "registry.retirement"
     subject_path = "model"
     meaning = "Retirement approved"
     editable_fields = (

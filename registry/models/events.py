@@ -15,6 +15,7 @@ class OutsideEvent(Governed):
         DATA = "data", "A change to a data source"
         OTHER = "other", "Something else"
 
+    record_name = "registry.outsideevent"
     editable_fields = ("title", "kind", "description", "happened_on", "review_by", "source")
 
     title = models.CharField(max_length=300)
@@ -35,6 +36,7 @@ class OutsideEvent(Governed):
 class Impact(Governed):
     """An event's call for one model's review."""
 
+    record_name = "registry.impact"
     subject_path = "model"
 
     event = models.ForeignKey(OutsideEvent, models.PROTECT, related_name="impacts")

@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from tenure.upgrades import Added
 from tenure_core.models import Governed, Signed, StoredFileField, User
 
 from .inventory import Version
@@ -19,6 +20,9 @@ class Finding(Governed):
         MEDIUM = "medium"
         LOW = "low"
 
+    record_name = "registry.finding"
+    upgrades = (Added("known_on", None),)
+    code_fields = ("source",)
     subject_path = "version__model"
     editable_fields = (
         *("title", "description", "severity", "owner", "due_on", "root_cause"),
@@ -139,6 +143,8 @@ class Finding(Governed):
 class FindingNote(Governed):
     """A person's comment, or, without an author, an alarm that belongs to the finding."""
 
+    record_name = "registry.findingnote"
+    code_fields = ("link",)
     subject_path = "finding__version__model"
     FREE_TEXT = ("text", "file_name")
 
@@ -167,6 +173,7 @@ class FindingNote(Governed):
 class RiskAcceptance(Signed):
     """The finding stays open, but neither blocks release nor counts as overdue until this expires."""
 
+    record_name = "registry.riskacceptance"
     subject_path = "finding__version__model"
     meaning = "Risk accepted"
     editable_fields = ("reason", "expires_on")

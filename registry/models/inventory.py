@@ -41,6 +41,8 @@ class PredictiveModel(Governed):
         JOINT = "joint", "Built with a vendor"
         OPEN_SOURCE = "open_source", "Open source"
 
+    record_name = "registry.predictivemodel"
+    code_fields = ("tier_answers",)
     subject_path = ""
     working_fields = frozenset({"leading_version", "import_digest"})
     editable_fields = (
@@ -137,10 +139,10 @@ class PredictiveModel(Governed):
         Someone who only held it because they imported it is not among them.
         """
         since, owners, importer = (version or self.leading).created_at, list[int](), None
-        for entry in Entry.objects.filter(record_type=self._meta.label_lower, record_id=self.pk).order_by("sequence"):
-            owner = entry.content["state"]["owner"]
+        for entry in Entry.objects.about(self).order_by("sequence"):
+            owner = entry.state["owner"]
             owners = [owner] if entry.at <= since else [*owners, owner]
-            if entry.content["verb"] == "imported":
+            if entry.event == "imported":
                 importer = entry.actor_id
         return {*dropwhile(lambda owner: owner == importer, owners), self.owner_id}
 
@@ -170,6 +172,7 @@ class Version(HasHealth):
         *("training_data", "code_revision", "environment"),
     )
 
+    record_name = "registry.version"
     subject_path = "model"
     editable_fields = ("description", *TRAINING_RECORD)
 

@@ -7,6 +7,7 @@ from .inventory import Stage, Version
 
 
 class StageChange(Signed):
+    record_name = "registry.stagechange"
     subject_path = "version__model"
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="stage_changes")
@@ -30,6 +31,8 @@ class StageChange(Signed):
 class Waiver(Signed):
     """Lets a version through one gate until it expires. It covers only what was missing when it was signed."""
 
+    record_name = "registry.waiver"
+    code_fields = ("gate",)
     subject_path = "version__model"
     meaning = "Waived"
     editable_fields = ("reason", "expires_on")
@@ -56,6 +59,8 @@ class Waiver(Signed):
 class Snapshot(Governed):
     """What a version consisted of when evidence for one of its gates was signed."""
 
+    record_name = "registry.snapshot"
+    code_fields = ("gate",)
     subject_path = "version__model"
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="snapshots")

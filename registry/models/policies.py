@@ -28,6 +28,8 @@ def months_field(label: str, **options: Any) -> Any:
 
 
 class TierPolicy(Governed):
+    record_name = "registry.tierpolicy"
+    code_fields = ("required_evidence",)
     editable_fields = ("review_months", "required_evidence", "needs_second_person")
 
     tier = models.CharField(max_length=10, choices=Tier, unique=True)
@@ -64,6 +66,8 @@ class CustomField(Governed):
         DATE = "date"
         CHOICE = "choice", "One of a list"
 
+    record_name = "registry.customfield"
+    code_fields = ("name", "options")
     editable_fields = ("options", "help_text", "is_active")
 
     name = models.CharField(max_length=300)

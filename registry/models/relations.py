@@ -11,6 +11,7 @@ from .inventory import PredictiveModel
 class Dependency(Governed):
     """On another model, or on a data source. Sources that share a name are the same source."""
 
+    record_name = "registry.dependency"
     subject_path = "model"
     editable_fields = ("upstream", "source", "note")
 
@@ -40,6 +41,8 @@ class Dependency(Governed):
 class ListedUser(Governed):
     """Someone who relies on the model. They need no account to hear of events, suspensions and retirement."""
 
+    record_name = "registry.listeduser"
+    code_fields = ("email",)
     subject_path = "model"
     editable_fields = ("name", "email", "use")
 

@@ -67,11 +67,11 @@ def sign_agreement(actor: Actor, agreement: Agreement, password: str, seen_diges
                 link=reverse("registry:sign-agreement", args=[agreement.pk]),
             )
         else:
-            digest = agreement.content_digest()
-            require_as_seen(seen_digest, digest)
+            require_as_seen(seen_digest, agreement.seen_digest())
+            digest = agreement.signature.content_digest
             write.sign(write.add(Countersignature(agreement=agreement, user=write.user, agreement_digest=digest)))
         if not agreement.awaited_users().exists():
-            write.change(model, {"agreement": agreement}, "put the agreement in force for")
+            write.change(model, {"agreement": agreement}, "agreement_in_force")
             schedule_review(write, model)
     return agreement
 

@@ -67,7 +67,7 @@ def _carry_out(write: Write, decision: Decision) -> None:
             version.model, key=f"called-off:{decision.pk}", title=title, body=decision.reason, link=link
         )
     if decision.restrictions or (decision.lifts_restrictions and version.restrictions):
-        write.change(version, {"restrictions": decision.restrictions}, "changed the restrictions on")
+        write.change(version, {"restrictions": decision.restrictions}, "restrictions_changed")
         tell_everyone_affected(
             version.model,
             key=f"decision:{decision.pk}",
@@ -92,7 +92,7 @@ def _complete_review(write: Write, decision: Decision) -> None:
     model, today = decision.version.model, timezone.localdate()
     for impact in model.impacts.filter(reviewed_on=None):
         write.change(impact, {"reviewed_on": today}, "reviewed")
-    write.change(model, {"last_review_on": today, "planned_review_on": None}, "completed the review of")
+    write.change(model, {"last_review_on": today, "planned_review_on": None}, "review_completed")
     if decision.approves:
         write.change(decision.version, {"approved_on": today}, "approved")
     schedule_review(write, model)

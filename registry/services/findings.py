@@ -17,6 +17,7 @@ from registry.recipients import overseers, responsible_for
 from tenure_core.access import can, require
 from tenure_core.dates import refuse_before, refuse_future, refuse_past, show_day
 from tenure_core.evidence import stored_evidence
+from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor, Governed, User
 from tenure_core.notices import notify
@@ -49,7 +50,7 @@ def raise_alarm(write: Write, version: Version, alarm: Alarm) -> Finding:
     if finding:
         # Whoever set the alarm off has said nothing about failure modes.
         with writing(SYSTEM, "view", finding) as by_tenure:
-            link_failure_modes(by_tenure, finding, links, "added an agreed reaction to")
+            link_failure_modes(by_tenure, finding, links, "reaction_added")
     else:
         severity = alarm.severity or _severity(version, read_links(links))
         finding = Finding(
@@ -77,7 +78,7 @@ def open_finding_from(source: str) -> Finding | None:
     return Finding.objects.filter(source=source, closed_at=None).first()
 
 
-def link_failure_modes(write: Write, finding: Finding, links: list[ModeLink], verb: str) -> None:
+def link_failure_modes(write: Write, finding: Finding, links: list[ModeLink], event: EventCode) -> None:
     """Add those that it lacks. A grave one makes an open finding high, as it would have at the start."""
     held = stored_modes([finding])[finding.pk]
 
@@ -89,7 +90,7 @@ def link_failure_modes(write: Write, finding: Finding, links: list[ModeLink], ve
     changes: dict[str, Any] = {"failure_modes": finding.failure_modes + new}
     if not finding.closed_at and _has_grave_mode(read_links(new)):
         changes["severity"] = Finding.Severity.HIGH
-    write.change(finding, changes, verb)
+    write.change(finding, changes, event)
 
 
 def open_finding(actor: Actor, version: Version, values: Mapping[str, Any]) -> Finding:
@@ -151,9 +152,7 @@ def strike_out(actor: Actor, finding: Finding, words: str) -> Finding:
         if not words.strip() or not any(found.values()):
             raise ValidationError({"words": "Neither the finding nor its comments hold these words."})
         for record, names in found.items():
-            write.change(
-                record, {name: pattern.sub(STRUCK, getattr(record, name)) for name in names}, "struck words from"
-            )
+            write.change(record, {name: pattern.sub(STRUCK, getattr(record, name)) for name in names}, "words_struck")
     return finding
 
 
@@ -176,7 +175,7 @@ def accept_risk(
         require_as_seen(seen_digest, str(finding.revision))
         acceptance = write.add(RiskAcceptance(finding=finding, **typed_in(RiskAcceptance, values)), "recorded")
         check_expiry(acceptance.expires_on)
-        write.change(finding, {"accepted_until": acceptance.expires_on}, "accepted the risk of", acceptance.reason)
+        write.change(finding, {"accepted_until": acceptance.expires_on}, "risk_accepted", acceptance.reason)
         return write.sign(acceptance)
 
 

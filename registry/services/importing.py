@@ -38,7 +38,7 @@ def import_models(actor: Actor, plan: Plan) -> None:
     first = (drafts or matched)[0]
     team = first.model.team if first.model else first.values["team"]
     with writing(actor, "edit" if drafts else "view", PredictiveModel(team_id=team.pk)) as write:
-        kinds = [kind._meta.label_lower for kind in PLANNED_FROM]
+        kinds = [kind.record_name for kind in PLANNED_FROM]
         if Entry.objects.filter(sequence__gt=plan.sequence, record_type__in=kinds).exists():
             raise Refused("The inventory changed while the file was being read. Nothing is imported: try again.")
         _prepare(write, plan, drafts)
@@ -105,7 +105,7 @@ def _change(write: Write, draft: Draft, model: PredictiveModel, reason: str) -> 
     if draft.version:
         change_version(write.actor, model.leading, draft.version, reason=reason)
     if draft.standing:
-        write.change(model, draft.standing, "rated the risk of", reason)
+        write.change(model, draft.standing, "risk_rated", reason)
         schedule_review(write, model)
 
 

@@ -29,7 +29,7 @@ def rate_model(
     rating = {"tier": override or tier_from(answers), "tier_answers": dict(answers), "tier_reason": reason * overridden}
     with writing_in_use(actor, "comment", model) as write:
         floor = min(filter(None, [model.tier, tier_from(answers)]), key=Tier.values.index)
-        write.change(model, rating, "rated the risk of", reason)
+        write.change(model, rating, "risk_rated", reason)
         # A lower tier may ask for less, so those whom it would spare cannot lower it.
         if Tier.values.index(model.tier) > Tier.values.index(floor) and not can(actor, "review", model):
             why = f"These answers give {floor}" if floor == tier_from(answers) else f"It is rated {floor} now"
@@ -55,7 +55,7 @@ def change_policy(actor: Actor, tier: str, values: Mapping[str, Any], seen_revis
         policy = TierPolicy.of(tier)
         months = policy.review_months
         if policy.pk is None:
-            seen_revision = write.add(policy, "recorded the default").revision
+            seen_revision = write.add(policy, "default_recorded").revision
         write.change(policy, changes, seen_revision=seen_revision)
         if policy.review_months != months:
             with writing(SYSTEM, "administer") as tenure:

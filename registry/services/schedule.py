@@ -17,7 +17,7 @@ from tenure_core.ledger.write import Write
 def schedule_review(write: Write, model: PredictiveModel) -> None:
     """Call it after anything that the date depends on has changed."""
     model.refresh_from_db()
-    write.change(model, {"next_review_on": _next_review(model)}, "scheduled the review of")
+    write.change(model, {"next_review_on": _next_review(model)}, "review_scheduled")
 
 
 class RescheduleReviews(JobKind):

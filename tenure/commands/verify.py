@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from tenure.errors import Refused
 from tenure.formats import one_line
 
 if TYPE_CHECKING:
+    from tenure.sealing.extract import Extract
     from tenure.sealing.verifying import Verification
 
 LARGEST_MB = 1024
@@ -66,17 +68,26 @@ def _lines(found: "Verification") -> list[str]:
     if found.signed_at:
         lines.append(f"Signed, by the signer's clock: {found.signed_at:%Y-%m-%d %H:%M %z}")
     if found.intact and found.extract:
-        lines += [
-            f"Dossier: {found.title}",
-            f"Ledger chain: unbroken, with {found.extract.shown:,} entries shown, {found.extract.withheld:,} withheld",
-            f"Ledger checkpoint: {found.extract.checkpoint}",
-        ]
-        if found.extract.withheld:
-            lines.append(
-                "Withheld entries are other models', requests for dossiers, or a finding's earlier wording. "
-                "Only their digests are attached."
-            )
+        lines += [f"Dossier: {found.title}", *_extract_lines(found.extract)]
     return lines
+
+
+def _extract_lines(extract: "Extract") -> Iterator[str]:
+    shown = f"{len(extract.shown):,} ledger entries"
+    if extract.is_whole_history:
+        until = f"{extract.as_of:%Y-%m-%d %H:%M %z}" if extract.as_of else "the checkpoint"
+        yield f"Whole history: yes, up to {until}, in {shown}. Only requests for dossiers are left out."
+    elif extract.models:
+        yield f"Whole history: no. An inventory holds some kinds of record, each of them whole, in {shown}."
+    else:
+        yield f"Whole history: not shown, since the dossier is older than that proof. Its {shown} are in the chain."
+    if extract.attested_at:
+        yield f"That none is missing from before {extract.attested_at:%Y-%m-%d} rests on the upgrade of that day."
+    if extract.struck:
+        yield f"Entries from which a signed strike took words: {extract.struck:,}"
+    if extract.models and extract.withheld:
+        yield f"Entries whose words are withheld, as a finding's earlier wording: {extract.withheld:,}"
+    yield f"Ledger checkpoint: {extract.checkpoint}"
 
 
 def _as_json(found: "Verification") -> str:
@@ -90,6 +101,10 @@ def _as_json(found: "Verification") -> str:
             "signed_at": found.signed_at and found.signed_at.isoformat(),
             "title": found.title or None,
             "checkpoint": found.extract and found.extract.checkpoint,
+            "whole_history": found.extract and found.extract.is_whole_history,
+            "attested_at": found.extract and found.extract.attested_at and found.extract.attested_at.isoformat(),
+            "struck_entries": found.extract and found.extract.struck,
+            "withheld_entries": found.extract and found.extract.withheld,
         },
         indent=2,
     )

@@ -122,6 +122,15 @@ def _check_attachments(reader: PdfFileReader, found: Verification) -> None:
     found.title, found.extract = evidence["title"], check_extract(_content(attached[EXTRACT_NAME]))
     if evidence["checkpoint"] != found.extract.checkpoint:
         found.problems.append("Its evidence and its ledger extract name different checkpoints.")
+    if found.extract.models and not _is_evidence_of(found.extract, evidence):
+        found.problems.append("Its ledger extract is not of the models and the date that its evidence is.")
+
+
+def _is_evidence_of(extract: Extract, evidence: dict[str, Any]) -> bool:
+    """Otherwise the whole history of one model, or of its first day, could stand in for another."""
+    as_of = datetime.fromisoformat(evidence["as_of"])
+    is_cut_short = extract.as_of is not None and extract.as_of < as_of
+    return sorted(evidence["models"]) == extract.models and not is_cut_short
 
 
 def _attachments(reader: PdfFileReader) -> dict[str, Any]:

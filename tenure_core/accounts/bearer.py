@@ -10,7 +10,7 @@ from rest_framework import authentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from tenure.sealing.extract import sha256
+from tenure.sealing.chain import sha256
 from tenure_core.access import can
 from tenure_core.models import Token, User
 from tenure_core.models.credentials import LONGEST_ABSENCE

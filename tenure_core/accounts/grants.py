@@ -64,7 +64,7 @@ def require_an_administrator() -> None:
 
 
 def _take_away(write: Write, grant: Grant, reason: str) -> None:
-    write.change(grant, {"is_active": False}, "took away", reason)
+    write.change(grant, {"is_active": False}, "taken_away", reason)
     trail.record(write.actor, "role", f"Took away: {grant}. {reason}")
 
 

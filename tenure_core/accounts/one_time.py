@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from tenure.sealing.extract import sha256
+from tenure.sealing.chain import sha256
 from tenure_core.models import OneTimeSecret, User
 
 Purpose = OneTimeSecret.Purpose

@@ -11,8 +11,10 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import dateformat, timezone
+from django.utils.text import capfirst
 
 from tenure_core.access import require_session
+from tenure_core.ledger.events import EventCode, in_words
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Actor, Installation, Outbox, User
 from tenure_core.notices import gets_mail, send_letter
@@ -46,7 +48,7 @@ def store(write: Write, user: User, hashed_password: str) -> None:
     withdraw_links(user)
     throttle.forgive(user.username, throttle.SIGN_IN, throttle.CONFIRMATION)
     # Whoever sets a password can sign with it, so the ledger shows who did.
-    write.note(user, "set the password of")
+    write.note(user, "password_set")
     trail.record(write.actor, "account", f"Set the password of {user.username}")
 
 
@@ -62,9 +64,9 @@ def issue_link(actor: Actor, user: User, by_mail: bool = True) -> PasswordLink:
         withdraw_links(user)
         life = RESET_LIFE if user.has_usable_password() else INVITATION_LIFE
         by_mail = by_mail and gets_mail(user)
-        verb = "mailed a password link to" if by_mail else "was shown a password link for"
-        write.note(user, verb)
-        trail.record(actor, "account", f"{verb.capitalize()} {user.username}")
+        event: EventCode = "password_link_mailed" if by_mail else "password_link_shown"
+        write.note(user, event)
+        trail.record(actor, "account", f"{capfirst(in_words(event))} {user.username}")
         return _new_link(user, life, by_mail, f"{actor} has sent you this link.")
 
 

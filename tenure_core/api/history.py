@@ -26,10 +26,13 @@ class EventSerializer(serializers.Serializer):
     sequence = serializers.IntegerField()
     at = serializers.DateTimeField()
     actor = serializers.CharField()
+    event = serializers.CharField(source="code", help_text="A code that never changes.")
     what = serializers.CharField()
     record = serializers.CharField(source="label")
     reason = serializers.CharField()
     changes = ChangeSerializer(many=True)
+    migration = serializers.CharField(help_text="The migration that wrote the entry, if one did.")
+    struck = serializers.CharField(help_text="Who struck words from the entry, and when.")
 
 
 class CheckpointSerializer(serializers.Serializer):

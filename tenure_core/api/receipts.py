@@ -10,7 +10,7 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from tenure.sealing.extract import sha256
+from tenure.sealing.chain import sha256
 from tenure_core.access import visible_or_404
 from tenure_core.errors import InProgress
 from tenure_core.models import Receipt, User

@@ -10,7 +10,7 @@ from django.db import DataError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from tenure.errors import Refused
-from tenure.sealing.extract import sha256
+from tenure.sealing.chain import sha256
 from tenure_core import files
 from tenure_core.models import Entry, Fingerprint
 from tenure_core.operations.agreement import STORE, mark_store, store_mark

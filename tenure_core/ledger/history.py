@@ -1,18 +1,19 @@
 """Ledger entries as sentences: who changed what, from what, and why."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
 from typing import Any
 
-from django.apps import apps
 from django.db import models
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils.text import capfirst
 
 from tenure_core.dates import show_day, show_time
 from tenure_core.models import Entry, Signature, StoredFileField
+
+from .events import in_words
 
 UNSHOWN_FIELDS = {"revision", "signature"}
 
@@ -29,15 +30,20 @@ class Event:
     sequence: int
     at: datetime
     actor: str
+    code: str
     what: str
     label: str
     reason: str
     changes: list[Change]
+    # The name of the migration that wrote it, if one did.
+    migration: str
+    # Who struck words from it, and when.
+    struck: str
 
 
 def by_people(entries: QuerySet[Entry]) -> QuerySet[Entry]:
     """Leaves out what Tenure did itself, and signatures, each of which also shows as the signing of its record."""
-    return entries.exclude(actor_id=None).exclude(record_type=Signature._meta.label_lower)
+    return entries.exclude(actor_id=None).exclude(record_type=Signature.record_name)
 
 
 def with_previous_body(entries: QuerySet[Entry]) -> QuerySet[Entry]:
@@ -58,27 +64,40 @@ def describe(entries: Iterable[Any]) -> list[Event]:
             return name_of(field.related_model, value)
         return _as_text(dict(field.flatchoices).get(value, field.to_python(value)))
 
-    events = []
-    for entry in entries:
-        model, content = apps.get_model(entry.record_type), entry.content
-        after = content["state"]
-        before = Entry(body=entry.previous_body).content["state"] if entry.previous_body else after
-        changes = []
-        for field in model._meta.concrete_fields:
+    def changes_in(entry: Any) -> Iterator[Change]:
+        before, after = Entry(record_type=entry.record_type, body=entry.previous_body).state, entry.state
+        for field in entry.kind._meta.concrete_fields:
             old, new = before.get(field.name), after.get(field.name)
             if old == new or field.name in UNSHOWN_FIELDS or isinstance(field, StoredFileField):
                 continue
             if isinstance(field, models.JSONField):
                 # A record may put a field's stored value into words.
-                worded = getattr(model, f"history_of_{field.name}", lambda value: value)
-                changes += _setting_changes(field.verbose_name, old and worded(old), new and worded(new))
+                worded = getattr(entry.kind, f"history_of_{field.name}", lambda value: value)
+                yield from _setting_changes(field.verbose_name, old and worded(old), new and worded(new))
             else:
-                changes.append(Change(capfirst(field.verbose_name), show(field, old), show(field, new)))
-        what = f"{capfirst(content['verb'])} {model._meta.verbose_name}"
-        events.append(
-            Event(entry.sequence, entry.at, content["actor"], what, content["label"], content["reason"], changes)
+                yield Change(capfirst(field.verbose_name), show(field, old), show(field, new))
+
+    striking = cache(_striking)
+    return [
+        Event(
+            sequence=entry.sequence,
+            at=entry.at,
+            actor=entry.content["actor"],
+            code=entry.event,
+            what=capfirst(f"{in_words(entry.event)} {entry.kind._meta.verbose_name if entry.kind else ''}".strip()),
+            label=entry.content["label"],
+            reason=entry.content["reason"],
+            changes=list(changes_in(entry)) if entry.kind and entry.previous_body else [],
+            migration=entry.migration,
+            struck=striking(entry.struck_by) if entry.struck_by else "",
         )
-    return events
+        for entry in entries
+    ]
+
+
+def _striking(sequence: int) -> str:
+    strike = Entry.objects.get(sequence=sequence)
+    return f"Words struck out by {strike.content['actor']}, {show_time(strike.at)}"
 
 
 def _setting_changes(label: Any, old: Any, new: Any, within: str = "") -> list[Change]:

@@ -2,10 +2,7 @@
 
 from collections.abc import Container
 from datetime import datetime
-from typing import TypeVar
-
-from django.apps import apps
-from django.db.models import Max
+from typing import Any, TypeVar
 
 from tenure_core.models import Entry, Governed
 
@@ -14,19 +11,19 @@ G = TypeVar("G", bound=Governed)
 
 def records_at(kind: type[G], moment: datetime, subjects: Container[int] | None = None) -> dict[int, G]:
     """By id, in order. `subjects` narrows them to some models' ids. Their relations still lead to today's records."""
-    entries = Entry.objects.filter(record_type=kind._meta.label_lower, at__lte=moment).order_by()
-    last = entries.values("record_id").annotate(last=Max("sequence")).values("last")
-    chosen = Entry.objects.filter(sequence__in=last).order_by("record_id").only("record_id", "subject_id", "body")
+    last = Entry.objects.of_kind(kind).filter(at__lte=moment).last_of_each()
+    chosen = last.order_by("record_id").only("record_type", "record_id", "subject_id", "body")
     # Subjects are not in the query, where they would lead the database through every run of every model.
     return {each.record_id: _as(kind, each) for each in chosen if subjects is None or each.subject_id in subjects}
 
 
 def rebuilt(entry: Entry) -> Governed:
     """The record as this entry has it, unsaved."""
-    return _as(apps.get_model(entry.record_type), entry)
+    assert entry.kind is not None
+    return _as(entry.kind, entry)
 
 
 def _as(kind: type[G], entry: Entry) -> G:
-    state = entry.content["state"]
-    fields = (field for field in kind._meta.concrete_fields if field.name in state)
-    return kind(**{field.attname: field.to_python(state[field.name]) for field in fields})
+    """A field that the kind lacks, and that no upgrade explains, raises an error. It is never dropped."""
+    fields: dict[Any, Any] = {kind._meta.get_field(name): value for name, value in entry.state.items()}
+    return kind(**{field.attname: field.to_python(value) for field, value in fields.items()})

@@ -1,19 +1,22 @@
 """Checks the chain, then that the records and files in use are the ones that the chain describes."""
 
-import json
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from functools import cache
 
 from django.db.models import Max, OuterRef, Subquery
 
 from tenure.errors import Refused
-from tenure.sealing.extract import link_digest, sha256
+from tenure.sealing.chain import CHECKPOINT_TYPE, GENESIS, HeadTree, extend_strand, head_digest, link_digest, sha256
 from tenure_core import files
-from tenure_core.models import Entry, Governed, Head, Signed
-from tenure_core.models.governed import canonical_json, governed_models, plain
-from tenure_core.models.ledger import GENESIS
+from tenure_core.models import Entry, Governed, Head, ModelHead, Signed
+from tenure_core.models.governed import as_compared, governed_models, plain
+
+from .signatures import is_as_signed
 
 LOOKUP_COLUMNS = ("at", "actor_id", "subject_id", "record_type", "record_id")
+# What reading a body raises once someone has put anything at all in its place.
+UNREADABLE = (ValueError, KeyError, TypeError, AttributeError)
 
 
 def verify_ledger(checkpoint: str | None = None) -> list[str]:
@@ -24,72 +27,143 @@ def verify_ledger(checkpoint: str | None = None) -> list[str]:
     return problems + list(_file_problems())
 
 
-def _checkpoint_problems(checkpoint: str | None) -> Iterator[str]:
-    if checkpoint is None:
-        return
+def sequence_of(checkpoint: str) -> int:
+    return _parsed(checkpoint)[0]
+
+
+def _parsed(checkpoint: str) -> tuple[int, str]:
     sequence, _, digest = "".join(checkpoint.split()).lower().partition(":")
     if not sequence.isdecimal() or len(digest) != len(GENESIS):
         raise Refused("A checkpoint is an entry's number, a colon and 64 hexadecimal digits.")
-    is_start = (int(sequence), digest) == (0, GENESIS)
-    if not (is_start or Entry.objects.filter(sequence=int(sequence), digest=digest).exists()):
+    return int(sequence), digest
+
+
+def _checkpoint_problems(checkpoint: str | None) -> Iterator[str]:
+    if checkpoint is None:
+        return
+    sequence, digest = _parsed(checkpoint)
+    if (sequence, digest) != (0, GENESIS) and not Entry.objects.filter(sequence=sequence, digest=digest).exists():
         yield f"The ledger has no entry {sequence} with the checkpoint's digest: it was shortened or rewritten."
 
 
+class Bodies:
+    """Says whether entries are as they were written, or as a strike left them. It reads each strike once."""
+
+    def __init__(self) -> None:
+        self._rebinds = cache(_rebinds_of)
+
+    def is_whole(self, entry: Entry) -> bool:
+        try:
+            vouched = self._rebinds(entry.struck_by)[str(entry.sequence)] if entry.struck_by else entry.body_digest
+            return (
+                sha256(entry.body) == vouched
+                and link_digest(entry.sequence, entry.previous, entry.body_digest, entry.content) == entry.digest
+                and all(entry.content[name] == plain(getattr(entry, name)) for name in LOOKUP_COLUMNS)
+            )
+        except UNREADABLE:
+            return False
+
+
+def _rebinds_of(sequence: int) -> dict[str, str]:
+    """The digest of each body that this strike left, by its entry's number. An unsigned strike vouches for none."""
+    entry = Entry.objects.filter(sequence=sequence).first()
+    if entry is None or entry.kind is None or sha256(entry.body) != entry.body_digest:
+        return {}
+    strike = entry.kind.objects.filter(pk=entry.record_id).first()
+    is_signed = isinstance(strike, Signed) and strike.signature and sequence in strike.signature.entries
+    return entry.content["rebinds"] if is_signed else {}
+
+
+class ModelHeads:
+    """Every model's head, worked out again from the entries."""
+
+    def __init__(self) -> None:
+        self.strands: dict[int, dict[str, str]] = defaultdict(dict)
+        self._tree = HeadTree()
+        self._moved: set[int] = set()
+
+    def follow(self, entry: Entry) -> None:
+        if entry.subject_id is not None:
+            strands = self.strands[entry.subject_id]
+            extend_strand(strands, entry.record_type, entry.sequence, plain(entry.at), entry.digest)
+            self._moved.add(entry.subject_id)
+
+    def root(self) -> str:
+        self._tree.update({model: head_digest(model, self.strands[model]) for model in self._moved})
+        self._moved.clear()
+        return self._tree.root
+
+    def differing(self, end: int) -> list[int]:
+        """The models whose stored head is another, leaving out those that were written to after entry `end`."""
+        stored = {head.pk: (head.strands, head.digest) for head in ModelHead.objects.iterator()}
+        busy = set(Entry.objects.filter(sequence__gt=end).values_list("subject_id", flat=True))
+        return [
+            model
+            for model in sorted((stored.keys() | self.strands.keys()) - busy)
+            if stored.get(model) != (self.strands[model], head_digest(model, self.strands[model]))
+        ]
+
+
 def _chain_problems(head: Head) -> Iterator[str]:
+    bodies = Bodies()
+    heads = ModelHeads()
     sequence, previous = 0, GENESIS
     for entry in Entry.objects.filter(sequence__lte=head.sequence).order_by("sequence").iterator():
         if entry.sequence != sequence + 1:
             yield f"Entries are missing before entry {entry.sequence}."
         elif entry.previous != previous:
             yield f"Entry {entry.sequence} does not follow from the one before."
-        if not is_whole(entry):
+        if not bodies.is_whole(entry):
             yield f"Entry {entry.sequence} was altered."
+        elif entry.record_type == CHECKPOINT_TYPE and entry.state["root"] != heads.root():
+            yield f"The checkpoint in entry {entry.sequence} misstates a model's history."
+        elif rebound := entry.content.get("rebinds"):
+            yield from _undone_strikes(entry, set(map(int, rebound)))
+        heads.follow(entry)
         sequence, previous = entry.sequence, entry.digest
     newest = Entry.objects.aggregate(newest=Max("sequence"))["newest"] or 0
     if (sequence, previous) != (head.sequence, head.digest) or newest > Head.objects.get().sequence:
         yield "The ledger does not end where its head says."
+    for model in heads.differing(head.sequence):
+        yield f"The history of the model with id {model} does not end where its head says."
 
 
-def is_whole(entry: Entry) -> bool:
-    return (
-        sha256(entry.body) == entry.body_digest
-        and link_digest(entry.sequence, entry.previous, entry.body_digest) == entry.digest
-        and all(entry.content[name] == plain(getattr(entry, name)) for name in LOOKUP_COLUMNS)
-    )
+def _undone_strikes(strike: Entry, rebound: set[int]) -> Iterator[str]:
+    struck = Entry.objects.filter(sequence__range=(min(rebound), max(rebound)), struck_by__gte=strike.sequence)
+    for sequence in sorted(rebound - set(struck.values_list("sequence", flat=True))):
+        yield f"Entry {sequence} is not as the strike in entry {strike.sequence} left it."
 
 
 def _record_problems(model: type[Governed]) -> Iterator[str]:
     noun = str(model._meta.verbose_name)
-    entries = Entry.objects.filter(record_type=model._meta.label_lower)
+    entries = Entry.objects.of_kind(model)
     # Row and entry come from one statement, so a write in between cannot set them apart.
     last_body = Subquery(entries.filter(record_id=OuterRef("pk")).values("body")[:1])
     for record in model.objects.annotate(last_body=last_body).order_by("pk").iterator():
         if record.last_body is None:
             yield f"The {noun} with id {record.pk} is not in the ledger."
-        elif not _matches(record, record.last_body):
+        elif not _matches(record, Entry(record_type=model.record_name, body=record.last_body)):
             yield f"The {noun} with id {record.pk} differs from the ledger."
-        if (
-            isinstance(record, Signed)
-            and record.signature
-            and record.signature.content_digest != record.content_digest()
-        ):
+        if isinstance(record, Signed) and record.signature and not _is_as_signed(record):
             yield f"The {noun} with id {record.pk} is not what was signed."
     lost = entries.exclude(record_id__in=model.objects.values("pk")).order_by("record_id")
     for record_id in lost.values_list("record_id", flat=True).distinct():
         yield f"The {noun} with id {record_id} was deleted."
 
 
-def _matches(record: Governed, body: str) -> bool:
-    def load(text: str) -> Any:
-        # PostgreSQL hands back 1e23 in a JSON column as an integer.
-        return json.loads(text, parse_int=float)
-
+def _matches(record: Governed, entry: Entry) -> bool:
     try:
-        recorded = load(body)["state"]
-    except (ValueError, KeyError, TypeError):
+        return as_compared(record.recorded_state()) == as_compared(entry.state)
+    except UNREADABLE:
         return False
-    live = load(canonical_json(record.recorded_state()))
-    return all(live[name] == recorded[name] for name in live.keys() & recorded.keys())
+
+
+def _is_as_signed(record: Signed) -> bool:
+    try:
+        # Read afresh before it is called a problem, since a strike may have changed it between two queries.
+        return is_as_signed(record) or is_as_signed(type(record).objects.get(pk=record.pk))
+    except UNREADABLE:
+        return False
 
 
 def _file_problems() -> Iterator[str]:

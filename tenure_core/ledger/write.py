@@ -1,26 +1,26 @@
 """The one way to change a governed record: check, validate, save and append to the ledger in one transaction."""
 
-import secrets
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.db.models import F
-from django.utils import timezone
 from django.utils.text import capfirst
 
-from tenure.sealing.extract import link_digest, sha256
+from tenure.upgrades import version_after
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.errors import Conflict, Difference
 from tenure_core.models import Actor, Entry, Governed, Head, User
-from tenure_core.models.governed import canonical_json, plain
 from tenure_core.models.receipt import RECEIPT_IN_HAND
 from tenure_core.roles import Action
 
-BODY_FORMAT = 1
+from .appending import append
+from .events import EventCode
+
 G = TypeVar("G", bound=Governed)
 
 
@@ -31,15 +31,15 @@ class Write:
         self.actor = actor
         self.user = actor if isinstance(actor, User) else None
 
-    def add(self, record: G, verb: str = "added", reason: str = "") -> G:
+    def add(self, record: G, event: EventCode = "added", reason: str = "") -> G:
         _refuse_frozen(record)
-        return self._save(record, verb, reason)
+        return self._save(record, event, reason)
 
     def change(
         self,
         record: G,
         changes: Mapping[str, Any],
-        verb: str = "changed",
+        event: EventCode = "changed",
         reason: str = "",
         seen_revision: int | None = None,
     ) -> G:
@@ -58,14 +58,14 @@ class Write:
         files_before = record.kept_files()
         for difference in differences:
             setattr(record, difference.field, difference.yours)
-        return self._save(record, verb, reason, files_before)
+        return self._save(record, event, reason, files_before)
 
-    def note(self, record: Governed, verb: str) -> None:
+    def note(self, record: Governed, event: EventCode, **marks: Any) -> Entry:
         """Record that something was done to a record whose governed state stays as it is."""
         record.refresh_from_db()
-        self._append(record, verb, "")
+        return self._append(record, event, "", **marks)
 
-    def _save(self, record: G, verb: str, reason: str, files_before: Collection[str] = ()) -> G:
+    def _save(self, record: G, event: EventCode, reason: str, files_before: Collection[str] = ()) -> G:
         record.revision += 1
         record.full_clean(exclude=record.working_fields)
         if not all(map(files.exists, set(record.kept_files()).difference(files_before))):
@@ -73,37 +73,25 @@ class Write:
         # Working fields change without the ledger's lock, so writing them back could undo someone's update.
         changed = None if record._state.adding else [name for name in record.recorded_state() if name != "id"]
         models.Model.save(record, update_fields=changed)
-        self._append(record, verb, reason)
+        self._append(record, event, reason)
         return record
 
-    def _append(self, record: Governed, verb: str, reason: str) -> None:
-        lookup = {
-            "at": timezone.now(),
-            "actor_id": self.user.pk if self.user else None,
-            "subject_id": record.subject_pk,
-            "record_type": record._meta.label_lower,
-            "record_id": record.pk,
-        }
-        body = canonical_json(
-            {name: plain(value) for name, value in lookup.items()}
-            | {
-                "format": BODY_FORMAT,
-                # Stops anyone guessing a withheld entry from its digest.
-                "salt": secrets.token_hex(16),
-                "actor": str(self.actor),
-                "verb": verb,
-                "label": str(record),
-                "reason": reason,
-                "state": record.recorded_state(),
-            }
+    def _append(self, record: Governed, event: EventCode, reason: str, **marks: Any) -> Entry:
+        return append(
+            apps,
+            event,
+            record_type=record.record_name,
+            record_id=record.pk,
+            subject_id=record.subject_pk,
+            state=record.recorded_state(),
+            state_version=version_after(record.upgrades),
+            text=record.text_fields(),
+            actor=str(self.actor),
+            actor_id=self.user.pk if self.user else None,
+            label=str(record),
+            reason=reason,
+            **marks,
         )
-        head = Head.objects.get()
-        sequence, body_digest = head.sequence + 1, sha256(body)
-        digest = link_digest(sequence, head.digest, body_digest)
-        Entry.objects.create(
-            sequence=sequence, previous=head.digest, body_digest=body_digest, digest=digest, body=body, **lookup
-        )
-        Head.objects.update(sequence=sequence, digest=digest)
 
 
 @contextmanager

@@ -2,7 +2,7 @@ from .credentials import Attempt, OneTimeSecret, Token
 from .governed import Governed, GovernedQuerySet, StoredFileField
 from .installation import Installation
 from .job import Job
-from .ledger import Entry, Head
+from .ledger import Entry, Head, ModelHead
 from .notice import Notice, Outbox, Reminder
 from .operations import Fingerprint, NewFile, Pulse
 from .people import SYSTEM, Actor, Grant, GroupRule, Team, User
@@ -27,6 +27,7 @@ __all__ = [
     "Head",
     "Installation",
     "Job",
+    "ModelHead",
     "NewFile",
     "Notice",
     "OneTimeSecret",

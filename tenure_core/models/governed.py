@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
+from functools import cache
 from operator import attrgetter
 from typing import Any, ClassVar, NoReturn, TypeVar
 
@@ -10,18 +11,20 @@ from django.apps import apps
 from django.db import models
 from django.utils import timezone
 
-from tenure.sealing.extract import sha256
+from tenure.sealing.chain import canonical_json, sha256
+from tenure.upgrades import Upgrade
 from tenure_core.errors import UngovernedWrite
 
 M = TypeVar("M", bound="Governed")
 
 
-def canonical_json(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
-
-
 def fingerprint(value: Any) -> str:
     return sha256(canonical_json(value))
+
+
+def as_compared(state: dict[str, Any]) -> Any:
+    """PostgreSQL hands back 1e23 in a JSON column as an integer."""
+    return json.loads(canonical_json(state), parse_int=float)
 
 
 def plain(value: Any) -> Any:
@@ -59,6 +62,10 @@ class GovernedQuerySet(models.QuerySet[M]):
 
 
 class Governed(models.Model):
+    # What the ledger calls this kind of record. It stays when the class is renamed or moved.
+    record_name: ClassVar[str]
+    # Each change to the recorded fields since the kind was first released, in order. Old entries are read through them.
+    upgrades: ClassVar[tuple[Upgrade, ...]] = ()
     # The lookup from this record to the predictive model that it concerns: "" for the model itself, None for
     # records such as people. It decides who sees the record, and whose history shows it.
     subject_path: ClassVar[str | None] = None
@@ -66,6 +73,10 @@ class Governed(models.Model):
     working_fields: ClassVar[frozenset[str]] = frozenset()
     # What a person may type in, by form or API.
     editable_fields: ClassVar[tuple[str, ...]] = ()
+    # Strings that Tenure computes with, or that say who someone is. A strike leaves them, as it does choices and keys.
+    code_fields: ClassVar[tuple[str, ...]] = ()
+    # Stored JSON files that Tenure wrote and that may quote free text. A strike rewrites them.
+    text_files: ClassVar[tuple[str, ...]] = ()
     # A column that, once set, says that the record's files were erased.
     erasure_field: ClassVar[str | None] = None
 
@@ -106,6 +117,23 @@ class Governed(models.Model):
         return {field.name: plain(getattr(self, field.attname)) for field in fields}
 
     @classmethod
+    @cache
+    def text_fields(cls) -> list[str]:
+        """The recorded fields that can hold free text, and so the only ones that a strike may change."""
+        return [
+            field.name
+            for field in cls._meta.concrete_fields
+            if field.name not in (*cls.working_fields, *cls.code_fields)
+            and isinstance(field, models.CharField | models.TextField | models.JSONField)
+            and not (field.choices or field.unique)
+            and (field.name in cls.text_files or not isinstance(field, StoredFileField))
+        ]
+
+    def text_digests(self) -> list[str]:
+        """Unsalted digests of its text that other records keep. A strike replaces each with that of the new text."""
+        return []
+
+    @classmethod
     def file_fields(cls) -> list[str]:
         return [field.name for field in cls._meta.concrete_fields if isinstance(field, StoredFileField)]
 
@@ -117,3 +145,8 @@ class Governed(models.Model):
 
 def governed_models() -> list[type[Governed]]:
     return [model for model in apps.get_models() if issubclass(model, Governed)]
+
+
+@cache
+def kind_named(record_name: str) -> type[Governed] | None:
+    return next((kind for kind in governed_models() if kind.record_name == record_name), None)

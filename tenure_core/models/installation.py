@@ -6,6 +6,8 @@ from .governed import Governed, StoredFileField
 class Installation(Governed):
     """The one row of settings that people change in the admin."""
 
+    record_name = "tenure_core.installation"
+    code_fields = ("organisation", "confidentiality")
     editable_fields = ("organisation", "allows_self_approval")
 
     organisation = models.CharField(max_length=200, help_text="Printed on the cover of every dossier.")

@@ -24,6 +24,8 @@ class UserManager(BaseUserManager["User"]):
 
 class User(Governed, AbstractBaseUser):
     USERNAME_FIELD = "username"
+    record_name = "tenure_core.user"
+    code_fields = ("name", "email", "identity")
     working_fields = frozenset({"password", "last_login", "totp_seed", "totp_step", "session_era"})
     editable_fields = ("username", "name", "email", "single_sign_on", "is_active")
 
@@ -104,6 +106,8 @@ Actor = User | System
 
 
 class Team(Governed):
+    record_name = "tenure_core.team"
+    code_fields = ("description",)
     editable_fields = ("name", "description")
 
     name = models.CharField(max_length=200, unique=True)
@@ -127,6 +131,8 @@ def _administrators_have_no_team(name: str) -> models.CheckConstraint:
 class GroupRule(Governed):
     """Gives a role to whoever signs in through the provider as a member of a group."""
 
+    record_name = "tenure_core.grouprule"
+    code_fields = ("group",)
     editable_fields = ("group", "role", "team", "is_active")
 
     group = models.CharField(max_length=300, help_text="Exactly as your provider spells it in the groups claim.")
@@ -145,6 +151,8 @@ class GroupRule(Governed):
 
 
 class Grant(Governed):
+    record_name = "tenure_core.grant"
+    code_fields = ("model_keys",)
     editable_fields = ("user", "role", "team", "model_keys", "expires_on", "is_active")
 
     user = models.ForeignKey(User, models.PROTECT, related_name="grants", verbose_name="person")

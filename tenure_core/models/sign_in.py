@@ -9,6 +9,7 @@ from .people import User
 class SignInPolicy(Governed):
     """At most one row. Until it is first saved, the defaults apply."""
 
+    record_name = "tenure_core.signinpolicy"
     editable_fields = ("requires_second_factor", "idle_minutes", "session_hours")
 
     requires_second_factor = models.BooleanField(

@@ -4,6 +4,7 @@ from typing import ClassVar
 from django.db import models
 from django.utils import dateformat, timezone
 
+from tenure.upgrades import Added
 from tenure_core.roles import Action
 
 from .governed import Governed, fingerprint
@@ -11,10 +12,16 @@ from .people import User
 
 
 class Signature(Governed):
+    record_name = "tenure_core.signature"
+    upgrades = (Added("entries", []),)
+    code_fields = ("signer_name", "meaning", "entries")
+
     signer = models.ForeignKey(User, models.PROTECT, related_name="+")
     signer_name = models.CharField(max_length=200)
     meaning = models.CharField(max_length=200)
     self_approved = models.BooleanField("self-approved", default=False)
+    # The numbers of the ledger entries that hold what was signed.
+    entries = models.JSONField(default=list, blank=True)
     content_digest = models.CharField(max_length=64)
     subject_id = models.BigIntegerField()
 
@@ -60,11 +67,6 @@ class Signed(Governed):
         """What must be done before the record can be signed."""
         return []
 
-    def content_digest(self) -> str:
-        states = [record.recorded_state() for record in (self, *self.parts())]
-        # Empty values are left out so that a column added by a later release breaks no signature.
-        content = [
-            {name: value for name, value in state.items() if name not in ("signature", "revision") and value}
-            for state in states
-        ]
-        return fingerprint([self._meta.label_lower, content])
+    def seen_digest(self) -> str:
+        """A signing page sends this back, so that nobody signs what changed after they read it."""
+        return fingerprint([record.recorded_state() for record in (self, *self.parts())])

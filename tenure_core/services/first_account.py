@@ -53,10 +53,10 @@ def set_up(
     with writing(SYSTEM, "administer") as write:
         if is_set_up():
             raise ValidationError("Tenure is already set up.")
-        write.add(Installation(organisation=organisation, allows_self_approval=alone, is_demo=demo), "set up")
+        write.add(Installation(organisation=organisation, allows_self_approval=alone, is_demo=demo), "set_up")
         if (waiting := stand_in()).pk:
             User.objects.filter(pk=waiting.pk).update(password=user.password)
-            user = write.change(waiting, {name: getattr(user, name) for name in User.editable_fields}, "took over")
+            user = write.change(waiting, {name: getattr(user, name) for name in User.editable_fields}, "taken_over")
         else:
             write.add(user)
         if not Team.objects.exists():

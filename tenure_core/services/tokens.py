@@ -4,7 +4,7 @@ from datetime import timedelta
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from tenure.sealing.extract import sha256
+from tenure.sealing.chain import sha256
 from tenure_core.access import require, require_session, visible_subjects
 from tenure_core.accounts import trail
 from tenure_core.ledger.write import Write, writing
@@ -34,7 +34,7 @@ def issue_token(
             raise ValidationError({"model": f"{user.username} can see no model with the key {model}."})
         token.full_clean(exclude=["last_used_at", "revoked_at"])
         token.save()
-        Write(actor).note(user, "issued an API token for")
+        Write(actor).note(user, "token_issued")
         limits = f", limited to {token.limits}" * token.is_limited
         trail.record(actor, "token", f"Issued “{token}” for {user.username}{limits}")
     return secret
@@ -45,7 +45,7 @@ def revoke_token(actor: Actor, token: Token) -> Token:
         require(actor, "administer")
     with writing(SYSTEM, "administer"):
         if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
-            Write(actor).note(token.user, "revoked an API token of")
+            Write(actor).note(token.user, "token_revoked")
             trail.record(actor, "token", f"Revoked “{token}” of {token.user.username}")
     token.refresh_from_db()
     return token

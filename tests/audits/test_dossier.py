@@ -104,7 +104,7 @@ def test_it_holds_nothing_of_a_model_that_its_requester_may_not_see(cast, model,
         for person, hidden in ((regulator, "neighbour|secret"), (cast.viewer, "secret")):
             dossier = composed(person, **options)
             assert not re.search(f"{hidden}|undisclosed|outsider|other team", dossier.everything, re.IGNORECASE)
-        assert "Neighbour" in dossier.text and check_extract(dossier.extract).withheld > 0
+        assert "Neighbour" in dossier.text and secret.pk not in check_extract(dossier.extract).models
     assert "Secret" in composed(cast.admin, scope="inventory").text
     with pytest.raises(PermissionDenied):
         issuing.request_dossier(cast.outsider, model)

@@ -80,7 +80,7 @@ def test_a_pin_keeps_the_evidence_as_it_was_read_and_a_changed_offer_is_refused(
 
 def test_signing_covers_the_pins_and_keeps_the_warnings_that_stood(cast, version, calibration):
     audit = fill_in(cast, calibration.audit)
-    seen = audit.content_digest()
+    seen = audit.seen_digest()
     pin = services.pin_evidence(cast.owner, calibration, Offers(version).on(["check:calibration"])[0].id)
     with pytest.raises(ValidationError, match="changed after you opened it"):
         sign(cast.validator, audit, seen=seen)

@@ -5,6 +5,7 @@ from fmea import services
 from fmea.standing import standing_of_row
 from registry.services import inventory
 from registry.work import own_errands, own_items
+from tenure_core.ledger.signatures import is_as_signed
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
 from tenure_core.notices import inbox
@@ -38,7 +39,7 @@ def test_an_actions_owner_is_reminded_until_they_close_it_and_the_signature_stil
     assert "The rule is in." in page.text and address not in page.text
     assert dates_of(cast.viewer) == []
     worksheet = fresh(row.worksheet)
-    assert worksheet.content_digest() == worksheet.signature.content_digest
+    assert is_as_signed(worksheet)
 
 
 def test_an_action_is_closed_once_with_a_note_by_its_owner_or_an_assessor(cast, row, api):

@@ -9,6 +9,7 @@ from fmea.exports import file_of
 from fmea.hooks import ApprovedFmea, Fmea
 from fmea.printing import gather, section_html
 from fmea.standing import standing_of
+from tenure_core.ledger.signatures import is_as_signed
 from tenure_core.ledger.verify import verify_ledger
 from tests.support.cast import PASSWORD
 from tests.support.governance import fresh
@@ -62,7 +63,7 @@ def test_the_approver_accepts_a_hazard_under_the_signature_and_the_gate_says_so(
     client, address = browse(cast.approver), log.url("approve")
     page = client.get(address)
     assert "Approve the hazard log" in page.text and "Reason for accepting hazard H-2" in page.text
-    signed = {"password": PASSWORD, "content": log.content_digest()}
+    signed = {"password": PASSWORD, "content": log.seen_digest()}
     assert client.post(address, signed).context["form"].errors.keys() == {f"reason-{hazard.key}"}
     signed[f"reason-{hazard.key}"] = "Every patient is seen anyway."
     assert "changed after you opened it" in client.post(address, signed | {"content": "Other"}).text
@@ -76,7 +77,7 @@ def test_the_approver_accepts_a_hazard_under_the_signature_and_the_gate_says_so(
     assert (blocking(version), ApprovedFmea().remarks(version), standing_of(log).unacceptable) == ([], said, said)
     assert "Every patient is seen anyway." in section_html(gather(version)) and verify_ledger() == []
     log.acceptances[hazard.key]["reason"] = "Other words"
-    assert log.content_digest() != log.signature.content_digest
+    assert not is_as_signed(log)
     assert "needs its risk accepted" in services.start_worksheet(cast.owner, version).unfinished()[0]
 
 

@@ -66,7 +66,7 @@ def test_changed_limits_are_a_new_revision_that_waits_for_its_own_signature(cast
 
 def test_a_signature_is_for_the_limits_that_the_approver_saw(cast, version):
     draft = services.fit_guard(cast.owner, version)
-    seen, revision = draft.content_digest(), draft.revision
+    seen, revision = draft.seen_digest(), draft.revision
     services.adjust_guard(cast.teammate, fresh(draft), {"outlier": 10})
     with pytest.raises(ValidationError, match="changed after you opened it"):
         services.approve_guard(cast.approver, draft, PASSWORD, seen)

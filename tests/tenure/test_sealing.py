@@ -17,14 +17,14 @@ from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 
 from tenure.errors import Refused
 from tenure.pdf.render import Attachment, render_pdf
-from tenure.sealing import extract, keys
+from tenure.sealing import chain, extract, keys
 from tenure.sealing.signing import sign_pdf
 from tenure.sealing.verifying import verify_dossier
 from tenure_site.cli import main
 from tests.support.certificates import certified
 from tests.support.pdfs import assert_archival_and_signed
 
-CHECKPOINT = f"2:{extract.link_digest(2, extract.link_digest(1, '0', extract.sha256('ours')), 'theirs')}"
+CHECKPOINT = f"2:{chain.link_digest(2, chain.link_digest(1, '0', chain.sha256('ours')), 'theirs')}"
 ENTRIES = [{"body": "ours"}, {"withheld": "theirs"}]
 
 
@@ -35,9 +35,10 @@ def new_identity(folder):
 
 def unsigned_pdf(entries=ENTRIES):
     evidence = json.dumps({"title": "A dossier", "checkpoint": CHECKPOINT}).encode()
+    heading = {"format": extract.FIRST_FORMAT, "first": 1, "previous": "0", "checkpoint": CHECKPOINT}
     attachments = [
         Attachment(extract.EVIDENCE_NAME, "Evidence", evidence),
-        Attachment(extract.EXTRACT_NAME, "Ledger", extract.write_extract(1, "0", CHECKPOINT, entries)),
+        Attachment(extract.EXTRACT_NAME, "Ledger", extract.write_extract([heading, *entries])),
     ]
     return render_pdf("base.html", {"heading": "A dossier", "footer": ""}, attachments=attachments)
 
@@ -66,7 +67,7 @@ def pdf(unsigned, issuer, folder):
 def test_intact_and_trusted_are_separate_answers(pdf, issuer, tmp_path):
     answers = [verify_dossier(pdf, trust) for trust in ([], [issuer.certificate], [new_identity(tmp_path).certificate])]
     assert [(each.intact, each.trusted) for each in answers] == [(True, None), (True, True), (True, False)]
-    assert answers[0].extract == (CHECKPOINT, 1, 1)
+    assert answers[0].extract == extract.Extract(CHECKPOINT, shown={1}, withheld=1)
 
 
 def test_a_changed_byte_is_caught_wherever_it_is(pdf):
@@ -200,7 +201,7 @@ def test_the_commands_exit_status(pdf, folder, tmp_path):
     dossier, stranger = folder / "dossier.pdf", tmp_path / "certificate.pem"
     cases = [
         ([dossier], 0, "not checked"),
-        ([dossier], 0, "Only their digests are attached"),
+        ([dossier], 0, "Whole history: not shown"),
         ([dossier, "--trust", stranger], 1, "you trust: NO"),
         ([dossier, "--trust", stranger, "--json"], 1, '"trusted": false'),
         ([tmp_path / "changed.pdf"], 1, "Intact: NO"),

@@ -104,7 +104,7 @@ def test_the_ledger_holds_no_password_or_token(cast):
     services.set_password(cast.owner, cast.owner, "another long password")
 
     ledger = " ".join(Entry.objects.values_list("body", flat=True))
-    assert "issued an API token for" in ledger
+    assert "token_issued" in ledger
     assert not any(secret in ledger for secret in (token, "md5$", "another long password", PASSWORD))
 
 
@@ -138,7 +138,8 @@ def test_an_edited_entry_is_caught(model, without_triggers):
 
 def test_an_entry_hidden_from_a_models_history_is_caught(model, without_triggers):
     sql("UPDATE tenure_core_entry SET subject_id = NULL WHERE subject_id = %s", model.pk)
-    assert len(verify_ledger()) == 2
+    *altered, head = verify_ledger()
+    assert len(altered) == 2 and "does not end where its head says" in head
 
 
 def test_a_removed_entry_is_caught(model, without_triggers):
