@@ -135,9 +135,12 @@ def control_numbers(headers: Iterable[str]) -> list[int]:
 
 def workbook_method(headers: Collection[str]) -> str | None:
     """The way to rate, if these are the headers of Tenure's own workbook."""
-    if CONCLUSION.label not in headers and "Row key" not in headers:
+    found = {header.casefold() for header in headers}
+    if found.isdisjoint((CONCLUSION.label.casefold(), "row key")):
         return None
-    return max(rating.METHODS, key=lambda method: sum(each.label in headers for each in workbook_columns(method)))
+    return max(
+        rating.METHODS, key=lambda method: sum(each.label.casefold() in found for each in workbook_columns(method))
+    )
 
 
 def targets_for(headers: Iterable[str], shown_as: str | None = None) -> list[Target]:

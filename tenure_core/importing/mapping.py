@@ -77,8 +77,8 @@ def map_columns(sheet: Sheet, targets: Sequence[Target], choices: Choices) -> Co
     left_out = [_header(sheet, header) for header in choices.left_out]
     taken = {*fields.values(), *left_out, *choices.extra}
     for fits in (
-        lambda target, header: header == target.exported,
         lambda target, header: header == target.name,
+        lambda target, header: header.casefold() == target.exported.casefold(),
         lambda target, header: folded(header) == folded(target.name),
         lambda target, header: not target.usual and folded(header) == folded(target.label),
         lambda target, header: words(header) in (words(target.name), words(target.label)) and target.usual,
