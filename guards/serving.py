@@ -32,7 +32,7 @@ def status_of(version: Version) -> Status:
     fallback = version.model.fallback
     if version.stage == Stage.SUSPENDED:
         move = version.stage_changes.filter(to_stage=Stage.SUSPENDED).first()
-        halt, fallback = "suspended", move.fallback if move else fallback
+        halt, fallback = "suspended", move.stand_in if move else fallback
     return Status(version, GuardRevision.in_force(version), halt, fallback)
 
 

@@ -48,6 +48,6 @@ def clearance_of(version: Version) -> dict[str, object]:
         "stage": version.stage,
         "deployable": not obstacles,
         "obstacles": [each._asdict() for each in obstacles],
-        "restrictions": version.restrictions,
+        "restrictions": version.restrictions_in_force,
         "conditions": [text for gate in gates().values() for text in gate.conditions(version)],
     }

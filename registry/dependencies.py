@@ -100,7 +100,7 @@ def with_trouble(models: QuerySet[PredictiveModel]) -> QuerySet[Any]:
         *(When(leading_version__stage=each, then=Value(each.label)) for each in (Stage.SUSPENDED, Stage.RETIRED)),
         When(~Q(leading_version__stage=Stage.LIVE) & Q(Exists(served)), then=Value("Out of service")),
         *(When(health=each, then=Value(f"Health: {each.label.lower()}")) for each in TROUBLE),
-        When(~Q(leading_version__restrictions=""), then=Value("Restricted")),
+        When(~Q(leading_version__restrictions="", leading_version__restricted_by=None), then=Value("Restricted")),
     ]
     return models.alias(health=health_now("leading_version__")).annotate(trouble=Case(*reasons, default=Value("")))
 

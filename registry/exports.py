@@ -27,7 +27,7 @@ MODEL_COLUMNS = {
     "deployed_on": "leading.deployed_on",
     "approved_on": "leading.day_of_approval",
     "approved_before_tenure": "leading.approved_before_tenure",
-    "restrictions": "leading.restrictions",
+    "restrictions": "leading.restrictions_in_force",
     "last_review_on": "last_review_on",
     "next_review_on": "next_review_on",
     "version_description": "leading.description",
@@ -50,7 +50,7 @@ FINDING_COLUMNS = {
         name: name for name in ("extensions", "accepted_until", "reported_on", "reported_to", "created_at", "closed_at")
     },
     "closed_by": "closed_by.username",
-    "resolution": "resolution",
+    "resolution": "whole_resolution",
 }
 
 
@@ -86,4 +86,4 @@ def inventory_export(
 
 
 def export_findings(findings: QuerySet[Finding]) -> Export:
-    return export_of(findings.select_related("version__model", "owner", "closed_by"), FINDING_COLUMNS)
+    return export_of(findings.select_related("version__model", "owner", "closed_by", "closed_with"), FINDING_COLUMNS)

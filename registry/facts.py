@@ -77,7 +77,10 @@ def version_facts(version: Version) -> Facts:
         approval = "It is live, and no approval is on record"
     names = ["description", "approved_on", "deployed_on", "restrictions", *Version.TRAINING_RECORD]
     registered = show_day(version.created_at)
-    return [("Registered", registered), *facts_of(version, names, approved_on=approval)]
+    return [
+        ("Registered", registered),
+        *facts_of(version, names, approved_on=approval, restrictions=version.restrictions_in_force),
+    ]
 
 
 def agreement_facts(agreement: Agreement) -> Facts:
@@ -119,7 +122,7 @@ def finding_facts(finding: Finding) -> Facts:
     if finding.closed_at:
         by = f"{finding.closed_by}" + " (self-approved)" * finding.closed_by_owner
         facts.append(("Closed", f"{show_day(finding.closed_at)} by {by}"))
-        facts.append(("Resolution", finding.resolution))
+        facts.append(("Resolution", finding.whole_resolution))
     return [(label, text) for label, text in facts if text]
 
 
@@ -137,6 +140,7 @@ def retirement_facts(retirement: Retirement, reader: Actor | None = None) -> Fac
         retirement,
         retirement.editable_fields,
         version=retirement.version or "The whole model",
+        reason=retirement.why,
         acknowledged=[*own, *[f"{counted(others, 'model')} not named here"] * bool(others)],
         closes=_titles(retirement.closes),
     )

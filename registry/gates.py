@@ -8,6 +8,7 @@ from typing import Any
 from tenure_core.dates import show_day
 from tenure_core.hooks import providers
 from tenure_core.models.governed import fingerprint
+from tenure_core.quoting import joined, quote
 
 from .hooks import Gate, Obstacle
 from .models import Finding, Version, Waiver
@@ -44,7 +45,7 @@ class NoBlockingFinding(Gate):
         # A retrained version is often the answer to its predecessor's findings, so only its own count.
         for finding in Finding.objects.filter(version=version, closed_at=None).order_by("pk"):
             if finding.blocks_release:
-                text = f"“{finding}” is open and of high severity."
+                text = joined("“", quote(finding, "title"), "” is open and of high severity.")
                 yield Obstacle(f"finding:{finding.pk}", text, finding.get_absolute_url())
                 # A later failure joins the same finding, and must not pass under the waiver of an earlier one.
                 if alarm := finding.latest_alarm:
@@ -82,12 +83,12 @@ class Standing:
             return [f"Inherited from version {self.inherited_from.number} by a signed change review."]
         if self.waiver and self.state == "waived":
             until = show_day(self.waiver.expires_on)
-            return [f"{self.waiver.signature}, until {until}: {self.waiver.reason}"]
+            return [joined(f"{self.waiver.signature}, until {until}: ", self.waiver.why)]
         return []
 
     def recorded(self) -> dict[str, Any]:
         said = [*(obstacle.text for obstacle in self.obstacles), *self.remarks]
-        return {"key": self.key, "title": self.title, "state": self.state, "text": " ".join(said)}
+        return {"key": self.key, "title": self.title, "state": self.state, "text": joined(*said, by=" ")}
 
 
 def fingerprint_of_gates(*standings: Standing) -> str:

@@ -9,6 +9,7 @@ from tenure.formats import counted
 from tenure_core.access import can, people_who_can
 from tenure_core.models import User
 from tenure_core.notices import notify, send_letter
+from tenure_core.quoting import joined
 from tenure_core.webhooks.announcing import News, announce
 
 from .cadence import TO_APPROVERS_AFTER, TO_MODEL_OWNER_AFTER
@@ -55,10 +56,12 @@ def tell_everyone_affected(model: PredictiveModel, *, key: str, title: str, body
     announce("lifecycle", [News(model, key, title, body, link)])
     for listed in model.listed_users.filter(removed=False):
         why = f"You are listed as a user of {model}. Its owner is {model.owner}."
-        send_letter(listed.email, model, key=key, title=title, body=f"{body}\n\n{why}")
+        send_letter(listed.email, model, key=key, title=title, body=joined(body, why, by="\n\n"))
     for dependant in _dependants(model):
         for person in responsible_for(dependant):
-            told = f"{title}\n\n{body}" if can(person, "view", model) else "It belongs to another team. Ask its owner."
+            told = "It belongs to another team. Ask its owner."
+            if can(person, "view", model):
+                told = joined(title, body, by="\n\n")
             notify(
                 [person],
                 dependant,

@@ -12,6 +12,7 @@ from tenure_core.digests import add_to_digest, queue_digest_mails
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.models import Head, Job, Reminder, User
+from tenure_core.quoting import joined
 from tenure_core.webhooks.announcing import News, announce
 from tenure_core.webhooks.delivery import GIVE_UP_AFTER
 
@@ -98,6 +99,6 @@ def _releases() -> Iterator[News]:
     """Going live reaches no inbox, so no notice carries it to the webhooks."""
     lately = StageChange.objects.filter(to_stage=Stage.LIVE, created_at__gte=timezone.now() - GIVE_UP_AFTER)
     for change in lately.exclude(signature=None).select_related("version__model__team", "signature"):
-        version, body = change.version, f"{change.reason}\n\n{change.signature}"
+        version, body = change.version, joined(change.why, f"\n\n{change.signature}")
         link = version.url("registry:decisions")
         yield News(version.model, f"move:{change.pk}", f"{version} is live", body, link, happened_at=change.created_at)

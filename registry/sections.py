@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from tenure.formats import counted
 from tenure_core.dates import show_day
+from tenure_core.quoting import joined, quote
 
 from . import ageing
 from .cadence import horizon
@@ -68,8 +69,8 @@ class Overview(Section):
             yield Evidence(topic="Waiver", text=text, link=version.url("registry:release"))
         for text in outdated_evidence(version):
             yield Evidence(topic="Outdated evidence", text=text, link=version.url("registry:release"))
-        if version.restrictions:
-            yield Evidence(topic="Restrictions", text=version.restrictions, link="")
+        if restrictions := version.restrictions_in_force:
+            yield Evidence(topic="Restrictions", text=restrictions, link="")
 
 
 class Record(Section):
@@ -125,13 +126,16 @@ class Findings(Section):
         for finding in findings.order_by("pk"):
             extended = f", extended {counted(finding.extensions, 'time')}" * bool(finding.extensions)
             on = f" on version {finding.version.number}" * (finding.version != version)
-            text = f"“{finding}”{on} is {finding.status}, of {finding.severity} severity{extended}."
+            text = joined(
+                "“", quote(finding, "title"), f"”{on} is {finding.status}, of {finding.severity} severity{extended}."
+            )
             topic = "Incident" if finding.is_incident else "Finding"
             yield Evidence(topic=topic, text=text, link=finding.get_absolute_url())
         if not findings:
             yield Evidence(topic="Findings", text="None was open in the period.", link="")
         for impact in version.model.impacts.filter(reviewed_on=None).order_by("pk"):
-            yield Evidence(topic="Outside event", text=f"{impact}. {impact.event.description}", link="")
+            text = joined(quote(impact.event, "title"), quote(impact.event, "description"), by=". ")
+            yield Evidence(topic="Outside event", text=text, link="")
 
 
 class Retraining(Section):
@@ -169,7 +173,8 @@ class Retraining(Section):
             yield Evidence(topic="Ageing", text=f"{outlook.limit}. {outlook.sentence}", link=link)
         tasks = RetrainingTask.objects.filter(version__model=version.model).order_by("pk")
         for task in tasks.filter(Q(closed_at=None) | Q(closed_at__gte=since)):
-            yield Evidence(topic="Retraining", text=f"{task.cause} {task.outcome or 'The task is open.'}", link=link)
+            text = joined(task.whole_cause, task.whole_outcome or "The task is open.", by=" ")
+            yield Evidence(topic="Retraining", text=text, link=link)
 
 
 class Decisions(Section):
@@ -195,11 +200,11 @@ class Decisions(Section):
 
     def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
         for decision in Decision.objects.filter(version__model=version.model, created_at__gte=since).order_by("pk"):
-            text = f"{decision}: {decision.reason} {decision.signature}."
+            text = joined(f"{decision}: ", decision.why, f" {decision.signature}.")
             yield Evidence(topic="Earlier decision", text=text, link=version.url(self.url_name))
         moves = StageChange.objects.filter(version__model=version.model, created_at__gte=since)
         for move in moves.filter(to_stage__in=IN_SERVICE).order_by("pk"):
-            text = f"{move}, on {show_day(move.created_at)}. {move.reason}"
+            text = joined(f"{move}, on {show_day(move.created_at)}. ", move.why)
             yield Evidence(topic="Change of stage", text=text, link=version.url(self.url_name))
 
 

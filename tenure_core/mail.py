@@ -116,11 +116,12 @@ def _plainly(error: Exception) -> str:
 
 
 def _message(mail: Outbox) -> EmailMessage | None:
-    address, title, body = mail.address, mail.title, mail.body
+    address, title, body = mail.address, mail.title_in_words, mail.body_in_words
     if notice := mail.notice:
         if not inbox(notice.user).filter(pk=notice.pk).exists():
             return None
-        address, title, body = notice.user.email, notice.title, f"{notice.body}\n\n{settings.TENURE_URL}{notice.link}"
+        address, title = notice.user.email, notice.title_in_words
+        body = f"{notice.body_in_words}\n\n{settings.TENURE_URL}{notice.link}"
     elif mail.reader:
         if not (lines := lines_of(mail)):
             return None

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from .access import can, visible_subjects
 from .models import Governed, Notice, Outbox, Reminder, User
+from .quoting import message_fields
 from .webhooks.announcing import News, announce
 
 FIRST_LINES = 3
@@ -22,7 +23,7 @@ def notify(people: Iterable[User], about: Governed, *, key: str, title: str, bod
     for person in people:
         if not can(person, "view", about):
             continue
-        content = {"subject_id": about.subject_pk, "title": " ".join(title.split()), "body": body, "link": link}
+        content = {"subject_id": about.subject_pk, "link": link, **message_fields(title, body)}
         notice, created = Notice.objects.get_or_create(user=person, key=key, defaults=content)
         if created and gets_mail(person):
             Outbox.objects.create(notice=notice)
@@ -33,7 +34,7 @@ def notify(people: Iterable[User], about: Governed, *, key: str, title: str, bod
 def send_letter(address: str, about: Governed, *, key: str, title: str, body: str) -> None:
     """To someone without an account, so it has no link. Call it inside the write that causes it."""
     if settings.TENURE_SENDS_MAIL:
-        content = {"subject_id": about.subject_pk, "title": " ".join(title.split()), "body": body}
+        content = {"subject_id": about.subject_pk, **message_fields(title, body)}
         Outbox.objects.get_or_create(key=key, address=address.lower(), defaults=content)
 
 

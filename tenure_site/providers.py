@@ -67,6 +67,7 @@ HOOKS = {
         "fmea.due.undated_actions",
     ],
     "duties": ["registry.leavers.duties"],
+    "quotable": ["registry.quotable.QUOTABLE"],
     "risks": ["fmea.due.top_risks"],
     "risk_ranks": ["fmea.due.risk_ranks"],
     "gates": [

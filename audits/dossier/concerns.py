@@ -136,10 +136,10 @@ def _standing(version: Version) -> Iterator[Concern]:
         yield Concern(Kind.MISSING, "approvals", "It is live, and no approval is on record.")
     if version.stage == Stage.SUSPENDED:
         move = version.stage_changes.filter(to_stage=Stage.SUSPENDED).first()
-        since = f" since {show_day(move.created_at)}. Reason: {move.reason}" if move else "."
+        since = f" since {show_day(move.created_at)}. Reason: {move.why}" if move else "."
         yield Concern(Kind.GRAVE, "approvals", f"It has been suspended{since}", "Suspended")
-    if version.restrictions:
-        yield Concern(Kind.CAUTION, "reviews", f"Its use is restricted: {version.restrictions}")
+    if version.restrictions_in_force:
+        yield Concern(Kind.CAUTION, "reviews", f"Its use is restricted: {version.restrictions_in_force}")
     for text in outdated_evidence(version):
         yield Concern(Kind.WRONG, "history", text, "Outdated")
     for waiver in lapsing_waivers(version):

@@ -55,7 +55,7 @@ TROUBLES: list[tuple[Kind, str, Callable[[Line], object]]] = [
     (Kind.MISSING, "Live, and never audited", lambda x: x.is_live and not x.audited_at),
     (Kind.MISSING, "Live, and not monitored", lambda x: x.is_live and x.health == Health.UNMONITORED),
     (Kind.MISSING, "Not rated for risk", lambda x: not x.model.tier and not x.model.leading.is_retired),
-    (Kind.CAUTION, "Restricted in use", lambda x: x.is_live and x.model.leading.restrictions),
+    (Kind.CAUTION, "Restricted in use", lambda x: x.is_live and x.model.leading.restrictions_in_force),
     (Kind.CAUTION, "With an open finding", lambda x: x.open_findings),
 ]
 

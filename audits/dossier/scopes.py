@@ -146,7 +146,7 @@ def _other_versions(model: PredictiveModel) -> str:
     said = []
     for version in model.versions.exclude(pk=model.leading.pk).order_by("-number"):
         move = version.stage_changes.first()
-        since = f" since {show_day(move.created_at)} (“{cut_to(move.reason, 110)}”)" if move else ""
+        since = f" since {show_day(move.created_at)} (“{cut_to(move.why, 110)}”)" if move else ""
         said.append(f"Version {version.number}: {version.standing_label.lower()}{since}.")
     return " ".join(said)
 

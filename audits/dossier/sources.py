@@ -13,7 +13,7 @@ from django.utils import timezone
 from audits.models import Audit, Dossier
 from monitoring.models import Check
 from monitoring.services.health import restore_health
-from registry.models import Finding, PredictiveModel, Version
+from registry.models import Decision, Finding, PredictiveModel, StageChange, Version
 from registry.rewording import Rewordings
 from registry.services.inventory import leading_among
 from tenure.errors import Refused
@@ -26,7 +26,7 @@ from tenure_core.models import Entry, Governed, Signature
 from tenure_core.models.governed import governed_models
 
 # The inventory leaves out the rest, and above all the runs, of which there may be millions.
-INVENTORY_KINDS = (PredictiveModel, Version, Finding, Audit, Signature)
+INVENTORY_KINDS = (PredictiveModel, Version, StageChange, Decision, Finding, Audit, Signature)
 
 
 @dataclass(frozen=True)

@@ -79,8 +79,9 @@ def _exceptions(held: Holdings) -> Iterator[Held]:
     for waiver in waivers:
         text = f"“{waiver.title}” {'was' if waiver.has_expired else 'is'} waived until {show_day(waiver.expires_on)}."
         yield Held(Stance.AGAINST if waiver.has_expired else Stance.MIXED, f"{text} {waiver.signature}.", link, waiver)
-    if version.restrictions:
-        yield Held(Stance.CONTEXT, "", link, version, quotes=[Quote(version, "restrictions", "Its use is restricted")])
+    if version.restrictions_in_force:
+        restrictions = Quote(version.restricted_by or version, "restrictions", "Its use is restricted")
+        yield Held(Stance.CONTEXT, "", link, version, quotes=[restrictions])
     elif not waivers:
         yield Held(Stance.CONTEXT, "No waiver or restriction is in force.", link, is_nil=True)
 

@@ -19,7 +19,7 @@ from tenure_core.api.serializers import (
 from tenure_core.api.viewsets import Changes, Creates, RecordViewSet, Signs
 from tenure_core.models import User
 
-from .fields import ModelField, VersionField
+from .fields import ModelField, ReadThrough, VersionField
 
 
 class LimitSerializer(serializers.Serializer):
@@ -66,7 +66,9 @@ class AgreementSerializer(SignedSerializer):
         return agreement.model.agreement_id == agreement.pk
 
 
-class TaskSerializer(RecordSerializer):
+class TaskSerializer(ReadThrough, RecordSerializer):
+    read_through = {"cause": "whole_cause", "outcome": "whole_outcome"}
+
     version = VersionField(read_only=True)
 
     class Meta:
@@ -100,7 +102,7 @@ class Agreements(Creates, Changes, Signs):
 
 
 class Tasks(RecordViewSet):
-    queryset = RetrainingTask.objects.select_related("version__model")
+    queryset = RetrainingTask.objects.select_related("version__model", "opened_by", "ended_by")
     serializer_class = TaskSerializer
 
     def more_filters(self) -> dict[str, django_filters.Filter]:

@@ -1,7 +1,8 @@
 """The API names a model by its key and a version as KEY/NUMBER, so that scripts need no ids."""
 
 import re
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_field
@@ -9,6 +10,7 @@ from rest_framework import serializers
 
 from registry.models import PredictiveModel, Version
 from tenure_core.access import restrict
+from tenure_core.quoting import Words, having_read, words_quoted_in
 
 VERSION_NAME = "KEY/NUMBER, or KEY alone for the newest version."
 
@@ -50,3 +52,20 @@ def find_version(versions: QuerySet[Version], name: str) -> Version | None:
 
 def change_reason() -> serializers.CharField:
     return serializers.CharField(write_only=True, required=False, help_text="Why it is changed, for the history.")
+
+
+class ReadThrough(serializers.Serializer):
+    """Answers with the whole text where a record's own column leaves words to another record."""
+
+    # The attribute that gives it, by the name of each field.
+    read_through: ClassVar[dict[str, str]] = {}
+
+    @cached_property
+    def quoted_in_list(self) -> Words:
+        rows: Any = self.parent.instance if self.parent else ()
+        return words_quoted_in([getattr(row, name) for row in rows for name in self.read_through])
+
+    def to_representation(self, record: Any) -> dict[str, Any]:
+        with having_read(self.quoted_in_list):
+            whole = {name: getattr(record, attribute) for name, attribute in self.read_through.items()}
+        return super().to_representation(record) | whole

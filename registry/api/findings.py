@@ -23,7 +23,7 @@ from tenure_core.api.serializers import PersonField, RecordSerializer, SignedAtO
 from tenure_core.api.viewsets import A_FILE, Changes, Creates, Exports, RecordViewSet
 from tenure_core.exports import Export, export_of
 
-from .fields import ModelField, VersionField, change_reason
+from .fields import ModelField, ReadThrough, VersionField, change_reason
 
 
 class NoteSerializer(RecordSerializer):
@@ -49,7 +49,9 @@ class FindingListSerializer(serializers.ListSerializer):
         return super().to_representation(findings)
 
 
-class FindingSerializer(RecordSerializer):
+class FindingSerializer(ReadThrough, RecordSerializer):
+    read_through = {"resolution": "whole_resolution"}
+
     failure_modes = serializers.SerializerMethodField()
     version = VersionField()
     owner = PersonField(required=False)
@@ -106,7 +108,7 @@ class ImpactSerializer(RecordSerializer):
 class Findings(Creates, Changes, Exports):
     """An incident is a finding with `report_by`. A later `due_on` counts as an extension, and needs a `reason`."""
 
-    queryset = Finding.objects.select_related("version__model", "owner", "closed_by").prefetch_related(
+    queryset = Finding.objects.select_related("version__model", "owner", "closed_by", "closed_with").prefetch_related(
         "notes__author", "acceptances__signature"
     )
     serializer_class = FindingSerializer

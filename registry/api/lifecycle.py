@@ -19,10 +19,12 @@ from tenure_core.api.serializers import (
 )
 from tenure_core.api.viewsets import Changes, Creates, Signs
 
-from .fields import ModelField, VersionField
+from .fields import ModelField, ReadThrough, VersionField
 
 
-class StageChangeSerializer(SignedSerializer):
+class StageChangeSerializer(ReadThrough, SignedSerializer):
+    read_through = {"reason": "why", "fallback": "stand_in", "gates": "gates_in_words"}
+
     version = VersionField()
     moved_by = PersonField(read_only=True)
     password = password_field("Needed for approved and live, in a signed-in session. A token cannot sign.")
@@ -32,9 +34,12 @@ class StageChangeSerializer(SignedSerializer):
         fields = ["id", "version", "from_stage", "to_stage", "reason", "fallback", "moved_by", "gates", "signature"]
         fields += ["created_at", "password"]
         given_once = ["to_stage", "reason", "fallback"]
+        extra_kwargs = {"reason": {"required": True}}
 
 
-class WaiverSerializer(SignedAtOnceSerializer):
+class WaiverSerializer(ReadThrough, SignedAtOnceSerializer):
+    read_through = {"covers": "covers_in_words"}
+
     version = VersionField()
 
     class Meta:
@@ -43,7 +48,9 @@ class WaiverSerializer(SignedAtOnceSerializer):
         given_once = ["gate"]
 
 
-class DecisionSerializer(SignedAtOnceSerializer):
+class DecisionSerializer(ReadThrough, SignedAtOnceSerializer):
+    read_through = {"evidence": "evidence_in_words"}
+
     version = VersionField()
     findings = serializers.ListField(
         child=serializers.IntegerField(), required=False, help_text="Ids of the version’s open findings."
@@ -54,7 +61,9 @@ class DecisionSerializer(SignedAtOnceSerializer):
         fields = ["id", "version", *model.editable_fields, "evidence", "signature", "password"]
 
 
-class RetirementSerializer(SignedSerializer):
+class RetirementSerializer(ReadThrough, SignedSerializer):
+    read_through = {"reason": "why"}
+
     model = ModelField()
     version = VersionField(required=False, allow_null=True, help_text="Absent for the whole model.")
     acknowledged = serializers.ListField(child=serializers.IntegerField(), required=False)
@@ -81,7 +90,7 @@ class RetirementDetailSerializer(RetirementSerializer):
 class StageChanges(Creates):
     """Post one to move a version to another stage."""
 
-    queryset = StageChange.objects.select_related("version__model", "moved_by", "signature")
+    queryset = StageChange.objects.select_related("version__model", "moved_by", "signature", "decision", "retirement")
     serializer_class = StageChangeSerializer
     filter_by = ("to_stage",)
 
@@ -110,7 +119,7 @@ class Decisions(Creates):
 
 
 class Retirements(Creates, Changes, Signs):
-    queryset = Retirement.objects.select_related("model", "version__model", "signature")
+    queryset = Retirement.objects.select_related("model", "version__model", "signature", "decision")
     filter_by = ("withdrawn",)
 
     def get_serializer_class(self) -> Any:

@@ -15,10 +15,12 @@ from registry.services import inventory
 from tenure_core.api.serializers import RecordSerializer
 from tenure_core.api.viewsets import UNPAGED, Changes, Creates
 
-from .fields import ModelField, VersionField, change_reason
+from .fields import ModelField, ReadThrough, VersionField, change_reason
 
 
-class VersionSerializer(RecordSerializer):
+class VersionSerializer(ReadThrough, RecordSerializer):
+    read_through = {"restrictions": "restrictions_in_force"}
+
     model = ModelField()
     health = serializers.ChoiceField(Health.choices, source="health_now", read_only=True)
     approved_on = serializers.DateField(source="day_of_approval", read_only=True, allow_null=True)
@@ -73,7 +75,7 @@ class ComparisonSerializer(serializers.Serializer):
 
 
 class Versions(Creates, Changes):
-    queryset = Version.objects.select_related("model")
+    queryset = Version.objects.select_related("model", "restricted_by")
     serializer_class = VersionSerializer
     filter_by = ("number", "stage")
     sending_actions = ("list", "retrieve", "gates", "clearance")

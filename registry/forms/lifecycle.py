@@ -87,7 +87,7 @@ class DecisionForm(VersionRecordForm, SignForm):
             "problem": self.review,
             "findings": still_open,
             "fallback": version.stage == Stage.LIVE,
-            "lifts_restrictions": version.restrictions,
+            "lifts_restrictions": version.restrictions_in_force,
             "ends_retraining": version.retraining_tasks.filter(closed_at=None).exists(),
         }
         self.drop(*(name for name, applying in applies.items() if not applying))
@@ -109,6 +109,10 @@ class RetirementForm(VersionRecordForm):
         self.fields["version"] = forms.ChoiceField(
             label="What is retired", choices=[*choices, (WHOLE_MODEL, "The whole model")], widget=forms.RadioSelect
         )
+        decision = getattr(self.record, "decision", None)
+        self.fields["reason"].required = decision is None
+        if decision:
+            self.fields["reason"].help_text = f"Leave it empty to give the decision’s: {decision.reason}"
         if self.record:
             self.initial["version"] = getattr(self.initial["version"], "pk", WHOLE_MODEL)
         if len(self.versions) == 1:

@@ -6,8 +6,10 @@ from django.db import models
 from django.db.models import Q
 
 from registry.limits import Limit, limits_from
+from tenure.upgrades import Added
 from tenure_core.access import people_who_can
 from tenure_core.models import Governed, Signed, User
+from tenure_core.quoting import joined
 
 from .inventory import PredictiveModel, Stage, Version
 from .policies import months_field
@@ -151,6 +153,7 @@ class RetrainingTask(Governed):
     """It ends when another version goes live, when the model is retired, or by a signed decision."""
 
     record_name = "registry.retrainingtask"
+    upgrades = (Added("opened_by", None), Added("ended_by", None))
     code_fields = ("link",)
     subject_path = "version__model"
 
@@ -159,10 +162,16 @@ class RetrainingTask(Governed):
     # Names what set it off, so that the same occasion opens no second task.
     occasion = models.CharField(max_length=400)
     cause = models.TextField()
+    opened_by = models.ForeignKey(
+        "Decision", models.PROTECT, null=True, blank=True, related_name="+", verbose_name="opened by"
+    )
     link = models.CharField(max_length=300, blank=True)
     due_on = models.DateField("due")
     closed_at = models.DateTimeField("ended", null=True, blank=True)
     outcome = models.TextField(blank=True)
+    ended_by = models.ForeignKey(
+        "Decision", models.PROTECT, null=True, blank=True, related_name="+", verbose_name="ended by"
+    )
 
     class Meta(Governed.Meta):
         ordering = ["-pk"]
@@ -175,6 +184,14 @@ class RetrainingTask(Governed):
 
     def get_absolute_url(self) -> str:
         return self.version.url("registry:retraining")
+
+    @property
+    def whole_cause(self) -> str:
+        return joined(self.cause, self.opened_by.why if self.opened_by else "", by=" ")
+
+    @property
+    def whole_outcome(self) -> str:
+        return joined(self.outcome, self.ended_by.why if self.ended_by else "", by=" ")
 
     def successor(self) -> Version | None:
         """The newest later version that is on its way to going live."""

@@ -1,11 +1,14 @@
 """What an approver decides about a model."""
 
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from tenure.upgrades import Added
 from tenure_core.models import Signed
+from tenure_core.quoting import joined, quote, rows_in_words
 
 from .findings import Finding
 from .inventory import PredictiveModel, Stage, Version
@@ -64,6 +67,18 @@ class Decision(Signed):
     def meaning(self) -> str:  # type: ignore[override]
         return "Decided and approved" if self.approves else "Decided"
 
+    @property
+    def why(self) -> str:
+        return quote(self, "reason")
+
+    @property
+    def told_in_history(self) -> str:
+        return joined(self.reason, self.restrictions, by="\nRestrictions: ")
+
+    @property
+    def evidence_in_words(self) -> list[dict[str, Any]]:
+        return rows_in_words(self.evidence)
+
     def clean(self) -> None:
         if self.approves and self.outcome in (self.Outcome.SUSPEND, self.Outcome.RETIRE):
             raise ValidationError({"approves": "A decision to take it out of use cannot also approve it for use."})
@@ -79,6 +94,7 @@ class Decision(Signed):
 
 class Retirement(Signed):
     record_name = "registry.retirement"
+    upgrades = (Added("decision", None),)
     subject_path = "model"
     meaning = "Retirement approved"
     editable_fields = (
@@ -90,7 +106,9 @@ class Retirement(Signed):
     version = models.ForeignKey(
         Version, models.PROTECT, null=True, blank=True, related_name="+", verbose_name="what is retired"
     )
-    reason = models.TextField()
+    # Empty where that of the decision which drafted it stands.
+    reason = models.TextField(blank=True)
+    decision = models.ForeignKey(Decision, models.PROTECT, null=True, blank=True, related_name="+")
     options_weighed = models.TextField(
         blank=True, help_text="Why recalibrating, retraining or restricting will not do."
     )
@@ -116,7 +134,13 @@ class Retirement(Signed):
     def get_absolute_url(self) -> str:
         return (self.version or self.model.leading).url("registry:decisions")
 
+    @property
+    def why(self) -> str:
+        return self.decision.why if self.decision and not self.reason else quote(self, "reason")
+
     def clean(self) -> None:
+        if not (self.reason or self.decision_id):
+            raise ValidationError({"reason": "Say why."})
         if self.version and self.version.model_id != self.model_id:
             raise ValidationError({"version": "That version belongs to another model."})
         covered = Finding.objects.filter(

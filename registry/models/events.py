@@ -38,6 +38,7 @@ class Impact(Governed):
 
     record_name = "registry.impact"
     subject_path = "model"
+    borrows_name = True
 
     event = models.ForeignKey(OutsideEvent, models.PROTECT, related_name="impacts")
     model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="impacts")

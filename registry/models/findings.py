@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from tenure.upgrades import Added
 from tenure_core.models import Governed, Signed, StoredFileField, User
+from tenure_core.quoting import joined
 
 from .inventory import Version
 
@@ -21,7 +22,7 @@ class Finding(Governed):
         LOW = "low"
 
     record_name = "registry.finding"
-    upgrades = (Added("known_on", None),)
+    upgrades = (Added("known_on", None), Added("closed_with", None))
     code_fields = ("source",)
     subject_path = "version__model"
     editable_fields = (
@@ -59,6 +60,9 @@ class Finding(Governed):
     closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     closed_by_owner = models.BooleanField("self-approved", default=False)
     resolution = models.TextField(blank=True)
+    closed_with = models.ForeignKey(
+        "Retirement", models.PROTECT, null=True, blank=True, related_name="+", verbose_name="closed with"
+    )
 
     class Meta(Governed.Meta):
         ordering = ["-pk"]
@@ -116,6 +120,10 @@ class Finding(Governed):
         return user.pk in self.owners() and self.version.model.needs_second_person
 
     @property
+    def whole_resolution(self) -> str:
+        return joined(self.resolution, self.closed_with.why if self.closed_with else "", by=" ")
+
+    @property
     def awaits_report(self) -> bool:
         return self.is_incident and not self.reported_on
 
@@ -146,6 +154,7 @@ class FindingNote(Governed):
     record_name = "registry.findingnote"
     code_fields = ("link",)
     subject_path = "finding__version__model"
+    borrows_name = True
     FREE_TEXT = ("text", "file_name")
 
     finding = models.ForeignKey(Finding, models.PROTECT, related_name="notes")
@@ -166,6 +175,11 @@ class FindingNote(Governed):
         return self.finding.title + (f" ({self.heading})" if self.heading else "")
 
     @property
+    def why(self) -> str:
+        """A person's note has a heading if it explains an extension."""
+        return self.text if self.author_id and self.heading else ""
+
+    @property
     def version(self) -> Version:
         return self.finding.version
 
@@ -175,6 +189,7 @@ class RiskAcceptance(Signed):
 
     record_name = "registry.riskacceptance"
     subject_path = "finding__version__model"
+    borrows_name = True
     meaning = "Risk accepted"
     editable_fields = ("reason", "expires_on")
 
@@ -188,6 +203,10 @@ class RiskAcceptance(Signed):
 
     def __str__(self) -> str:
         return self.finding.title
+
+    @property
+    def why(self) -> str:
+        return self.reason
 
     def authors(self) -> set[int]:
         return self.finding.owners()

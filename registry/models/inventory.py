@@ -9,7 +9,9 @@ from django.db.models import Q
 from django.db.models.functions import Lower
 from django.urls import reverse
 
+from tenure.upgrades import Added
 from tenure_core.models import Entry, Governed, Installation, Team, User
+from tenure_core.quoting import quote
 
 from .health import HasHealth
 from .policies import Tier, TierPolicy
@@ -173,6 +175,7 @@ class Version(HasHealth):
     )
 
     record_name = "registry.version"
+    upgrades = (Added("restricted_by", None),)
     subject_path = "model"
     editable_fields = ("description", *TRAINING_RECORD)
 
@@ -191,7 +194,11 @@ class Version(HasHealth):
     deployed_on = models.DateField("first deployed", null=True, blank=True)
     approved_on = models.DateField("approved", null=True, blank=True)
     approved_before_tenure = models.BooleanField("approved before Tenure", default=False)
+    # Those that it was imported with. A decision's stay in the decision.
     restrictions = models.TextField("restrictions on use", blank=True)
+    restricted_by = models.ForeignKey(
+        "Decision", models.PROTECT, null=True, blank=True, related_name="+", verbose_name="restricted by"
+    )
 
     class Meta(Governed.Meta):
         ordering = ["model_id", "-number"]
@@ -212,6 +219,10 @@ class Version(HasHealth):
     @property
     def is_retired(self) -> bool:
         return self.stage == Stage.RETIRED
+
+    @property
+    def restrictions_in_force(self) -> str:
+        return quote(self.restricted_by or self, "restrictions")
 
     @property
     def is_replaced(self) -> bool:

@@ -12,6 +12,7 @@ from registry.reviews import evidence_digest, period_evidence
 from tenure_core.ledger.write import Write, typed_in
 from tenure_core.models import Actor
 from tenure_core.notices import notify
+from tenure_core.quoting import joined, quote, rows_stored
 from tenure_core.signing import require_as_seen, signing
 
 from .lifecycle import suspend
@@ -31,8 +32,9 @@ def decide(
         if decision.completes_review:
             if version != version.model.leading:
                 raise ValidationError(f"A review is of the version in use, which is {version.model.leading.number}.")
-            decision.evidence = period_evidence(version)
-            require_as_seen(seen_digest, evidence_digest(decision.evidence))
+            evidence = period_evidence(version)
+            require_as_seen(seen_digest, evidence_digest(evidence))
+            decision.evidence = rows_stored(evidence)
         if decision.approves and not (decision.completes_review and version.lacks_approval):
             cause = "Only the review of a version that is live with no approval on record can approve it."
             raise ValidationError({"approves": cause})
@@ -49,7 +51,7 @@ def decide(
             decision,
             key=f"decision:{decision.pk}",
             title=f"{version}: the decision is to {decision.get_outcome_display().lower()}",
-            body=f"{decision.reason}\n\n{decision.signature}",
+            body=joined(decision.why, f"\n\n{decision.signature}"),
             link=version.url("registry:decisions"),
         )
     return decision
@@ -60,29 +62,30 @@ def _carry_out(write: Write, decision: Decision) -> None:
     for finding in version.findings.filter(pk__in=decision.findings):
         write.change(finding, {"answered_on": timezone.localdate()}, "answered")
     if decision.ends_retraining:
-        end_tasks(write, version.retraining_tasks.all(), f"{decision.signature}: {decision.reason}")
+        end_tasks(write, version.retraining_tasks.all(), f"{decision.signature}.", decision)
     if decision.calls_off:
         title, link = f"{version.model} is no longer being retired", version.url("registry:decisions")
         tell_everyone_affected(
-            version.model, key=f"called-off:{decision.pk}", title=title, body=decision.reason, link=link
+            version.model, key=f"called-off:{decision.pk}", title=title, body=decision.why, link=link
         )
-    if decision.restrictions or (decision.lifts_restrictions and version.restrictions):
-        write.change(version, {"restrictions": decision.restrictions}, "restrictions_changed")
+    if decision.restrictions or (decision.lifts_restrictions and version.restrictions_in_force):
+        restricting = {"restrictions": "", "restricted_by": decision if decision.restrictions else None}
+        write.change(version, restricting, "restrictions_changed")
         tell_everyone_affected(
             version.model,
             key=f"decision:{decision.pk}",
             title=f"{version} is {'restricted' if decision.restrictions else 'no longer restricted'}",
-            body=f"{decision.restrictions}\n\n{decision.reason}".strip(),
+            body=joined(quote(decision, "restrictions"), decision.why, by="\n\n"),
             link=version.url("registry:decisions"),
         )
     if decision.outcome in (Outcome.RETRAIN, Outcome.RECALIBRATE):
-        cause = f"The decision is to {decision.get_outcome_display().lower()}: {decision.reason}"
-        open_task(write, version, f"decision: {decision.pk}", cause, version.url("registry:decisions"))
+        cause = f"The decision is to {decision.get_outcome_display().lower()}."
+        open_task(write, version, f"decision: {decision.pk}", cause, version.url("registry:decisions"), decision)
     elif decision.outcome == Outcome.SUSPEND and version.stage != Stage.SUSPENDED:
-        suspend(write, version, decision.reason, decision.fallback)
+        suspend(write, version, decision=decision)
     elif decision.outcome == Outcome.RETIRE:
         # The last day, the replacement and the dependants are still to be settled, so this is only a draft.
-        retirement = Retirement(model=version.model, reason=decision.reason, last_day=timezone.localdate())
+        retirement = Retirement(model=version.model, decision=decision, last_day=timezone.localdate())
         retirement.version = None if decision.completes_review else version
         retirement.closes = [finding.pk for finding in retirement.open_findings() if finding.pk in decision.findings]
         write.add(retirement, "drafted")

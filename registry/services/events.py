@@ -10,6 +10,7 @@ from tenure_core.access import require, restrict
 from tenure_core.dates import refuse_past, show_day
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor
+from tenure_core.quoting import joined, quote
 
 from .schedule import schedule_review
 
@@ -29,6 +30,7 @@ def record_event(actor: Actor, values: Mapping[str, Any], models: Iterable[Predi
         refuse_past("review_by", event.review_by)
         event.recorded_by = write.user
         write.add(event, "recorded")
+        deadline = f"The model is to be reviewed by {show_day(event.review_by)}."
         for model in sorted(touched, key=lambda model: model.pk):
             require(actor, "comment", model)
             model.refuse_if_retired()
@@ -37,8 +39,8 @@ def record_event(actor: Actor, values: Mapping[str, Any], models: Iterable[Predi
             tell_everyone_affected(
                 model,
                 key=f"impact:{impact.pk}",
-                title=f"{model} may be affected: {event}",
-                body=f"{event.description}\n\nThe model is to be reviewed by {show_day(event.review_by)}.",
+                title=joined(f"{model} may be affected: ", quote(event, "title")),
+                body=joined(quote(event, "description"), deadline, by="\n\n"),
                 link=impact.get_absolute_url(),
             )
     return event

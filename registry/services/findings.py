@@ -21,6 +21,7 @@ from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor, Governed, User
 from tenure_core.notices import notify
+from tenure_core.quoting import joined, quote
 from tenure_core.signing import is_self_approval, require_as_seen, signing
 
 from .lifecycle import check_expiry
@@ -126,7 +127,8 @@ def change_finding(
             changes["extensions"] = finding.extensions + 1
             heading = f"Extended from {show_day(finding.due_on)} to {show_day(changes['due_on'])}"
             write.add(FindingNote(finding=finding, author=write.user, heading=heading, text=reason))
-        write.change(finding, changes, reason=reason, seen_revision=seen_revision)
+        # An extension's reason is its note.
+        write.change(finding, changes, reason="" if is_extended else reason, seen_revision=seen_revision)
         if changes.keys() & {"occurred_on", "known_on", "report_by"}:
             _check_days(finding)
         if "owner" in changes:
@@ -175,7 +177,7 @@ def accept_risk(
         require_as_seen(seen_digest, str(finding.revision))
         acceptance = write.add(RiskAcceptance(finding=finding, **typed_in(RiskAcceptance, values)), "recorded")
         check_expiry(acceptance.expires_on)
-        write.change(finding, {"accepted_until": acceptance.expires_on}, "risk_accepted", acceptance.reason)
+        write.change(finding, {"accepted_until": acceptance.expires_on}, "risk_accepted")
         return write.sign(acceptance)
 
 
@@ -262,7 +264,7 @@ def _announce(finding: Finding) -> None:
         {*responsible_for(model, finding.owner), *control_owners, *deciders},
         finding,
         key=f"finding:{finding.pk}",
-        title=f"{model}: {finding.title}",
+        title=joined(f"{model}: ", finding.title if finding.source else quote(finding, "title")),
         body="\n\n".join(filter(None, paragraphs)),
         link=finding.get_absolute_url(),
     )

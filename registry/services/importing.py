@@ -43,12 +43,13 @@ def import_models(actor: Actor, plan: Plan) -> None:
             raise Refused("The inventory changed while the file was being read. Nothing is imported: try again.")
         _prepare(write, plan, drafts)
         for draft in drafts:
-            reason = " ".join([f"Imported from {plan.sheet.name}, {draft.place}.", *draft.wording])
+            origin = f"Imported from {plan.sheet.name}, {draft.place}."
+            reason = " ".join([origin, *draft.wording])
             try:
                 if draft.model:
                     _change(write, draft, draft.model, reason)
                 else:
-                    draft.model = _register(write, draft, reason)
+                    draft.model = _register(write, draft, origin, reason)
             except ValidationError as error:
                 raise Refused(f"{draft.place.capitalize()}: {' '.join(error.messages)} Nothing is imported.") from None
         for draft in drafts:
@@ -74,7 +75,7 @@ def _prepare(write: Write, plan: Plan, drafts: Sequence[Draft]) -> None:
         write.add(record, reason=f"For the import of {plan.sheet.name}.")
 
 
-def _register(write: Write, draft: Draft, reason: str) -> PredictiveModel:
+def _register(write: Write, draft: Draft, origin: str, reason: str) -> PredictiveModel:
     standing = draft.standing
     model = PredictiveModel(
         key=draft.key,
@@ -93,7 +94,7 @@ def _register(write: Write, draft: Draft, reason: str) -> PredictiveModel:
     model.save(update_fields=["leading_version"])
     if version.stage not in BEFORE_APPROVAL:
         change = StageChange(
-            version=version, from_stage=Stage.PROPOSED, to_stage=version.stage, reason=reason, moved_by=write.user
+            version=version, from_stage=Stage.PROPOSED, to_stage=version.stage, reason=origin, moved_by=write.user
         )
         write.add(change, "recorded")
     schedule_review(write, model)

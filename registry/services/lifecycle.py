@@ -8,13 +8,14 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from registry.gates import fingerprint_of_gates, standings
-from registry.models import PredictiveModel, Stage, StageChange, Version, Waiver
+from registry.models import Decision, PredictiveModel, Stage, StageChange, Version, Waiver
 from registry.models.inventory import NEED_SIGNATURE
 from registry.recipients import tell_everyone_affected
 from tenure_core.access import can, require
 from tenure_core.dates import show_day
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, Signature
+from tenure_core.quoting import joined, quote, rows_stored, stored
 from tenure_core.signing import require_as_seen, signing
 
 from .inventory import choose_leading_version
@@ -52,14 +53,18 @@ def move_version(
         return record_move(write, version, stage, reason)
 
 
-def suspend(write: Write, version: Version, reason: str, fallback: str) -> StageChange:
-    """Without a `fallback`, the one in the model's record is named."""
+def suspend(
+    write: Write, version: Version, reason: str = "", fallback: str = "", decision: Decision | None = None
+) -> StageChange:
+    """A decision brings its own reason and fallback. Without a fallback, the one in the model's record is named."""
     check_move(version, Stage.SUSPENDED)
-    fallback = fallback.strip() or version.model.fallback
-    if not fallback:
-        raise ValidationError({"fallback": "Say what is used in its place."})
-    change = record_move(write, version, Stage.SUSPENDED, reason, fallback=fallback)
-    _announce(change, "is suspended", f"Stop using it now. {reason}\n\nUse this in its place: {fallback}")
+    if not (decision and decision.fallback.strip()):
+        fallback = fallback.strip() or version.model.fallback
+        if not fallback:
+            raise ValidationError({"fallback": "Say what is used in its place."})
+    change = record_move(write, version, Stage.SUSPENDED, reason, fallback=fallback, decision=decision)
+    news = joined("Stop using it now. ", change.why, "\n\nUse this in its place: ", change.stand_in)
+    _announce(change, "is suspended", news)
     return change
 
 
@@ -72,7 +77,7 @@ def waive_gate(
         if standing is None or standing.state not in ("blocked", "waived"):
             raise ValidationError({"gate": "No such gate stands in this version’s way."})
         require_as_seen(seen_digest, fingerprint_of_gates(standing))
-        covers = {obstacle.key: obstacle.text for obstacle in standing.obstacles}
+        covers = {obstacle.key: stored(obstacle.text) for obstacle in standing.obstacles}
         waiver = Waiver(version=version, gate=gate, title=standing.title, covers=covers, **typed_in(Waiver, values))
         write.add(waiver, "granted")
         check_expiry(waiver.expires_on)
@@ -101,10 +106,10 @@ def void_model(actor: Actor, model: PredictiveModel, reason: str) -> PredictiveM
             raise ValidationError({"reason": "Say why."})
         write.change(model, {"voided_at": timezone.now(), "void_reason": reason}, "voided", reason)
         if model.in_service:
-            news = {"title": f"The registration of {model} is void", "body": reason, "link": model.get_absolute_url()}
-            tell_everyone_affected(model, key=f"void:{model.pk}", **news)
+            news = {"title": f"The registration of {model} is void", "body": quote(model, "void_reason")}
+            tell_everyone_affected(model, key=f"void:{model.pk}", link=model.get_absolute_url(), **news)
         for version in model.versions.exclude(stage=Stage.RETIRED):
-            record_move(write, version, Stage.RETIRED, f"The registration is void. {reason}")
+            record_move(write, version, Stage.RETIRED, "The registration is void.")
     model.refresh_from_db()
     return model
 
@@ -117,12 +122,12 @@ def check_move(version: Version, stage: str) -> None:
         )
 
 
-def record_move(write: Write, version: Version, stage: str, reason: str, **details: Any) -> StageChange:
+def record_move(write: Write, version: Version, stage: str, reason: str = "", **details: Any) -> StageChange:
     change = StageChange(
         version=version, from_stage=version.stage, to_stage=stage, reason=reason, moved_by=write.user, **details
     )
     write.add(change, "recorded")
-    write.change(version, {"stage": stage}, "moved", reason)
+    write.change(version, {"stage": stage}, "moved")
     choose_leading_version(version.model)
     if stage == Stage.RETIRED:
         end_tasks(write, version.retraining_tasks.all(), "The version was retired.")
@@ -157,9 +162,10 @@ def _approve(
                 resting = Stage.APPROVED if other.was_approved else Stage.VALIDATION
                 record_move(write, other, resting, f"Version {version.number} took its place.")
             end_tasks(write, other.retraining_tasks.all(), f"Version {version.number} went live.")
-        change = write.sign(record_move(write, version, stage, reason, gates=[gate.recorded() for gate in gates]))
+        as_they_stood = rows_stored(gate.recorded() for gate in gates)
+        change = write.sign(record_move(write, version, stage, reason, gates=as_they_stood))
         if returns:
-            _announce(change, "is live", f"The model may be used again. {reason}")
+            _announce(change, "is live", joined("The model may be used again. ", change.why))
         return change
 
 

@@ -12,6 +12,7 @@ from tenure_core.dates import refuse_before, show_day
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 from tenure_core.notices import notify
+from tenure_core.quoting import joined, quote
 from tenure_core.signing import is_self_approval, signing
 
 from .in_use import writing_in_use
@@ -29,7 +30,7 @@ def propose_retirement(actor: Actor, model: PredictiveModel, values: Mapping[str
             model,
             key=f"proposed-retirement:{retirement.pk}",
             title=f"{retirement.version or model}: a retirement waits for your signature",
-            body=retirement.reason,
+            body=retirement.why,
             link=reverse("registry:sign-retirement", args=[retirement.pk]),
         )
     return retirement
@@ -98,13 +99,13 @@ def _announce(retirement: Retirement) -> None:
     """Nobody relies on a version that another has replaced in service, so its retirement is no news."""
     if retirement.version and retirement.version != retirement.model.leading:
         return
-    replacement = retirement.replacement and f"Its replacement: {retirement.replacement}"
+    replacement = retirement.replacement and joined("Its replacement: ", quote(retirement, "replacement"))
     last_day = f"Its last day of use is {show_day(retirement.last_day)}."
     tell_everyone_affected(
         retirement.model,
         key=f"retirement:{retirement.pk}",
         title=f"{retirement.version or retirement.model} is being retired",
-        body="\n\n".join(filter(None, [last_day, retirement.reason, replacement])),
+        body=joined(last_day, retirement.why, replacement, by="\n\n"),
         link=retirement.get_absolute_url(),
     )
 
@@ -121,9 +122,10 @@ def _retire(write: Write, retirement: Retirement) -> None:
             "closed_at": timezone.now(),
             "closed_by": signer,
             "closed_by_owner": signer.pk in finding.owners(),
-            "resolution": f"Version {finding.version.number} was retired: {retirement.reason}",
+            "resolution": f"Version {finding.version.number} was retired.",
+            "closed_with": retirement,
             "root_cause": finding.root_cause or "None was recorded before the retirement.",
         }
         write.change(finding, closure, "closed")
     for version in retirement.still_in_use():
-        record_move(write, version, Stage.RETIRED, retirement.reason)
+        record_move(write, version, Stage.RETIRED, retirement=retirement)

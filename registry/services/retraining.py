@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from registry.limits import metric_key
-from registry.models import PredictiveModel, RetrainingTask, Stage, Version
+from registry.models import Decision, PredictiveModel, RetrainingTask, Stage, Version
 from registry.recipients import responsible_for
 from tenure.formats import counted, with_interval
 from tenure.results import Result
@@ -16,33 +16,36 @@ from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
 from tenure_core.notices import notify
+from tenure_core.quoting import joined
 
 from .schedule import months_after
 
 DEFAULT_DAYS_TO_RETRAIN = 60
 
 
-def open_task(write: Write, version: Version, occasion: str, cause: str, link: str = "") -> None:
+def open_task(
+    write: Write, version: Version, occasion: str, cause: str, link: str = "", decision: Decision | None = None
+) -> None:
     """Nothing happens while one is open, or if this occasion has had one."""
     tasks, agreement = version.retraining_tasks, version.model.agreement
     if tasks.filter(closed_at=None).exists() or tasks.filter(occasion=occasion).exists():
         return
     due_on = timezone.localdate() + timedelta(agreement.days_to_retrain if agreement else DEFAULT_DAYS_TO_RETRAIN)
-    task = RetrainingTask(version=version, occasion=occasion, cause=cause, link=link, due_on=due_on)
+    task = RetrainingTask(version=version, occasion=occasion, cause=cause, opened_by=decision, link=link, due_on=due_on)
     write.add(task, "opened")
     notify(
         {*responsible_for(version.model), *(agreement.named_users() if agreement else ())},
         task,
         key=f"retraining:{task.pk}",
         title=f"{version.model}: retraining is called for",
-        body=f"{cause}\n\nA new version is due by {show_day(due_on)}.",
+        body=joined(task.whole_cause, f"\n\nA new version is due by {show_day(due_on)}."),
         link=task.get_absolute_url(),
     )
 
 
-def end_tasks(write: Write, tasks: QuerySet[RetrainingTask], outcome: str) -> None:
+def end_tasks(write: Write, tasks: QuerySet[RetrainingTask], outcome: str, decision: Decision | None = None) -> None:
     for task in tasks.filter(closed_at=None):
-        write.change(task, {"closed_at": timezone.now(), "outcome": outcome}, "ended")
+        write.change(task, {"closed_at": timezone.now(), "outcome": outcome, "ended_by": decision}, "ended")
 
 
 def watch_result(

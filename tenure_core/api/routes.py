@@ -22,6 +22,8 @@ class ReminderSerializer(serializers.ModelSerializer):
 
 
 class NoticeSerializer(serializers.ModelSerializer):
+    title = serializers.CharField(source="title_in_words")
+    body = serializers.CharField(source="body_in_words")
     reminders = ReminderSerializer(source="lines", many=True, help_text="The first few of a digest’s.")
     reminder_count = serializers.IntegerField(source="line_count")
 

@@ -14,6 +14,7 @@ from tenure_core.dates import show_day, show_time
 from tenure_core.models import Entry, Signature, StoredFileField
 
 from .events import in_words
+from .past import rebuilt
 
 UNSHOWN_FIELDS = {"revision", "signature"}
 
@@ -85,14 +86,18 @@ def describe(entries: Iterable[Any]) -> list[Event]:
             actor=entry.content["actor"],
             code=entry.event,
             what=capfirst(f"{in_words(entry.event)} {entry.kind._meta.verbose_name if entry.kind else ''}".strip()),
-            label=entry.content["label"],
-            reason=entry.content["reason"],
+            label=entry.content["label"] or (name_of(entry.kind, entry.record_id) if entry.kind else ""),
+            reason=entry.content["reason"] or _own_reason(entry),
             changes=list(changes_in(entry)) if entry.kind and entry.previous_body else [],
             migration=entry.migration,
             struck=striking(entry.struck_by) if entry.struck_by else "",
         )
         for entry in entries
     ]
+
+
+def _own_reason(entry: Any) -> str:
+    return str(rebuilt(entry).told_in_history) if entry.kind and not entry.previous_body else ""
 
 
 def _striking(sequence: int) -> str:

@@ -88,7 +88,7 @@ class Write:
             text=record.text_fields(),
             actor=str(self.actor),
             actor_id=self.user.pk if self.user else None,
-            label=str(record),
+            label="" if record.borrows_name else str(record),
             reason=reason,
             **marks,
         )

@@ -79,6 +79,8 @@ class Governed(models.Model):
     text_files: ClassVar[tuple[str, ...]] = ()
     # A column that, once set, says that the record's files were erased.
     erasure_field: ClassVar[str | None] = None
+    # Whether its name is another record's words. The ledger then keeps no label, and history reads it when shown.
+    borrows_name: ClassVar[bool] = False
 
     revision = models.PositiveIntegerField(default=0, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -110,6 +112,16 @@ class Governed(models.Model):
     @property
     def frozen(self) -> bool:
         return False
+
+    @property
+    def why(self) -> str:
+        """The reason that the record itself gives."""
+        return ""
+
+    @property
+    def told_in_history(self) -> str:
+        """Shown with its first entry, so that no entry needs a copy as its reason."""
+        return self.why
 
     def recorded_state(self) -> dict[str, Any]:
         """Everything that the ledger records of this row."""

@@ -5,10 +5,11 @@ from django.utils import timezone
 
 from tenure_core.dates import show_day
 
+from .message import Message
 from .people import User
 
 
-class Notice(models.Model):
+class Notice(Message):
     """A message in someone's inbox."""
 
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -27,7 +28,7 @@ class Notice(models.Model):
         constraints = [models.UniqueConstraint(fields=["key", "user"], name="one_notice_per_occasion")]
 
 
-class Outbox(models.Model):
+class Outbox(Message):
     """A notice, a digest, or a letter to someone without an account. It is marked sent once the server has taken it."""
 
     # Begins the key of a letter whose body holds a secret, and is dropped once there is nothing more to do.

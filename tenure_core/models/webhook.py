@@ -3,6 +3,8 @@
 from django.db import models
 from django.utils import timezone
 
+from .message import Message
+
 
 class Channel(models.Model):
     """How delivery to one webhook stands."""
@@ -16,7 +18,7 @@ class Channel(models.Model):
     last_error = models.TextField(blank=True)
 
 
-class Announcement(models.Model):
+class Announcement(Message):
     class State(models.TextChoices):
         WAITING = "waiting"
         SENT = "sent"

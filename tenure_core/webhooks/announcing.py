@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from tenure.errors import Refused
 from tenure_core.models import Announcement, Channel
+from tenure_core.quoting import message_fields
 
 from .listed import Topic, Webhook, load_webhooks
 
@@ -40,10 +41,9 @@ def announce(topic: Topic, news: Iterable[News]) -> None:
                 topic=topic,
                 subject_id=each.model.pk,
                 key=each.key,
-                title=" ".join(each.title.split()),
-                body=each.body,
                 link=each.link,
                 due_on=each.due_on,
+                **message_fields(each.title, each.body),
             )
             for each in heard
         ]

@@ -36,7 +36,7 @@ def _address(each: Announcement) -> str:
 
 
 def _shortened(each: Announcement) -> tuple[str, str]:
-    return Truncator(each.title).chars(TITLE_LENGTH), Truncator(each.body).chars(BODY_LENGTH)
+    return Truncator(each.title_in_words).chars(TITLE_LENGTH), Truncator(each.body_in_words).chars(BODY_LENGTH)
 
 
 def _slack(news: Sequence[Announcement]) -> dict[str, Any]:
@@ -82,8 +82,8 @@ def _plain(news: Sequence[Announcement], models: Mapping[int, Any]) -> dict[str,
         {
             "topic": each.topic,
             "model": models[each.subject_id].key,
-            "title": each.title,
-            "body": each.body,
+            "title": each.title_in_words,
+            "body": each.body_in_words,
             "url": _address(each),
             "due_on": each.due_on.isoformat() if each.due_on else None,
             "at": each.created_at.isoformat(),

@@ -51,12 +51,12 @@ def test_a_review_keeps_the_periods_evidence_and_asks_whether_the_problem_exists
     work()
     with pytest.raises(ValidationError, match="problem still exists"):
         decide(cast, version, completes_review=True)
-    first = {each["topic"]: each["text"] for each in review(cast, version).evidence}
+    first = {each["topic"]: each["text"] for each in review(cast, version).evidence_in_words}
     findings.close_finding(cast.validator, Finding.objects.get(), "Recalibrated.", "Rates rose.")
     review(cast, version)
     send(version, loans("2025-02"))
     work()
-    third = {each["topic"]: each["text"] for each in review(cast, version).evidence}
+    third = {each["topic"]: each["text"] for each in review(cast, version).evidence_in_words}
 
     assert first["Calibration"].startswith("In the period: 1 fail.") and "is open" in first["Finding"]
     assert third["Calibration"] == "In the period: 1 pass. Now: pass." and "Finding" not in third
@@ -75,7 +75,7 @@ def test_a_review_is_refused_if_its_evidence_changed_after_it_was_shown(cast, ve
 def test_a_decision_to_suspend_takes_the_version_out_of_use(cast, version):
     go_live(cast, version)
     decide(cast, version, "suspend", fallback="The rate card")
-    assert (fresh(version).stage, version.stage_changes.first().fallback) == ("suspended", "The rate card")
+    assert (fresh(version).stage, version.stage_changes.first().stand_in) == ("suspended", "The rate card")
     assert inbox(cast.owner).first().title.endswith("the decision is to suspend")
 
 

@@ -67,7 +67,7 @@ def test_another_teams_model_shows_its_trouble_but_never_its_name(cast, version,
 
     assert [node.name for node in graph_of(theirs, cast.outsider).trouble_upstream] == [HIDDEN]
     client = api(cast.outsider)
-    seen = [inbox(cast.outsider).get().body, dossier_text(client, "theirs")]
+    seen = [inbox(cast.outsider).get().body_in_words, dossier_text(client, "theirs")]
     seen += [client.get(f"/api/v1/{route}/").text for route in ("dependencies", "models/theirs/history")]
     for page in ("overview", "record", "history", "review"):
         seen.append(browse(cast.outsider).get(theirs.leading.url(f"registry:{page}")).text)

@@ -82,7 +82,7 @@ def test_an_incident_has_no_deadline_until_one_is_chosen_and_the_earlier_of_two_
 
 def test_what_a_person_typed_about_a_finding_stays_out_of_notices(cast, version):
     raise_finding(cast, version, description="About one patient")
-    assert "patient" not in inbox(cast.owner).get().body
+    assert "patient" not in inbox(cast.owner).get().body_in_words
 
 
 def alarm(version, period, source="check:1"):
@@ -146,7 +146,7 @@ def test_an_event_is_recorded_once_and_calls_each_model_for_review(cast, model, 
     assert due() == [("Periodic review", in_days(45))] * 2
     assert mail.subjects("desk@example.org") == ["[Tenure] Loan default may be affected: New law"]
     assert [each["model"] for each in api(cast.outsider).get("/api/v1/outside-events/").json()["results"]] == ["theirs"]
-    assert any("bans postcodes" in each["text"] for each in review(cast, version).evidence)
+    assert any("bans postcodes" in each["text"] for each in review(cast, version).evidence_in_words)
     assert fresh(model).next_review_on > in_days(360) and fresh(theirs).next_review_on == in_days(45)
 
 

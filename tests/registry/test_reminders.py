@@ -138,7 +138,7 @@ def test_a_digest_that_grows_returns_to_the_top_of_the_inbox(cast, version, morn
     raise_finding(cast, version)
     due_for_review(cast, "Churn", 20)
     work()
-    assert [notice.title for notice in inbox(cast.owner)] == ["Reminders of 1 Jan 2030", "Loan default: Gap"]
+    assert [notice.title_in_words for notice in inbox(cast.owner)] == ["Reminders of 1 Jan 2030", "Loan default: Gap"]
 
 
 def test_a_reminder_that_awaits_its_mail_is_left_out_once_the_item_is_done(cast, morning, mail, clock):

@@ -80,7 +80,7 @@ def test_live_dependants_must_be_acknowledged_and_users_are_told(cast, model, ma
     work()
 
     assert mail.subjects("desk@example.org") == ["[Tenure] Loan default is being retired"]
-    assert "The rate card" in inbox(cast.teammate).get().body
+    assert "The rate card" in inbox(cast.teammate).get().body_in_words
 
 
 def test_a_dependant_that_went_live_after_the_signature_stops_the_retirement(cast, model):
