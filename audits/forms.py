@@ -76,7 +76,7 @@ class ChecklistForm(forms.Form):
         }
 
     def merge_parts(self, shown: Mapping[str, Digests]) -> list[Difference]:
-        mine = {row["id"].data or row.prefix: row for row in self.rows}
+        mine = {str(row["id"].data or row.prefix): row for row in self.rows}
         self.rows, clashes = merge_lists(mine, self.saved_parts(), shown, named_by="task")
         return clashes
 

@@ -86,7 +86,7 @@ def words_quoted_in(value: Any) -> Words:
     wanted = defaultdict(set)
     for code, pk, revision in _quotations(value, quotable):
         wanted[code].add((pk, revision))
-    words = {}
+    words: Words = {}
     for code, keys in wanted.items():
         kind, field = quotable[code]
         records = records_at_revisions(kind, keys)

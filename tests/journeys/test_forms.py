@@ -1,4 +1,4 @@
-"""Going Back, clicking twice, and two people in one record."""
+"""Going Back, clicking twice, two people in one record, and someone who leaves."""
 
 import pytest
 from playwright.sync_api import expect
@@ -18,6 +18,14 @@ owner, approver = (
 )
 register_model(owner, dict(name="Loan default"))
 print(services.issue_token(admin, admin))
+"""
+LEAVER = f"""
+from tenure_core import services
+from tenure_core.models import User
+from tests.support.sheets import imported
+admin = User.objects.get(username="admin")
+services.add_person(admin, dict(username="leaver", name="Leaver"), "{PASSWORD}", "owner")
+imported(admin, "name,stage,owner\\nImported,live,leaver\\n")
 """
 SEND_TWICE = """form => Promise.all([1, 2].map(async () => {
     const answer = await fetch(location.href, { method: "POST", body: new FormData(form) });
@@ -110,3 +118,23 @@ def test_back_after_registering_from_a_file_says_that_it_is_done(tenure, me):
     me.sees("Upload a first batch")
     me.page.go_back()
     me.sees("This file is already taken in", "back-after-registering")
+
+
+def test_a_leavers_imported_model_is_handed_over_and_its_review_approves_nothing(tenure, me):
+    tenure.python(LEAVER)
+    me.sign_in(f"{tenure.address}/tenure_core/user/", "admin")
+    me.follow("Leaver")
+    me.page.get_by_label("Active").uncheck()
+    me.press("Save")
+    me.sees("Leaver can no longer see to this", "left-behind")
+    me.follow("Reassign 1 model (1 live)")
+    me.page.get_by_label("New owner").select_option(label="Owner")
+    me.fill(reason="They have left.")
+    me.press("Reassign")
+    me.sees("Reassigned 1 model")
+
+    me.sign_in(f"{tenure.address}/models/imported/v1/review/", "approver")
+    me.page.get_by_label("Yes", exact=True).check()
+    me.page.get_by_label("Retrain").check()
+    me.sign_with("Sign the decision", "review-without-approval", reason="It has aged.")
+    me.sees("No approval on record", "still-unapproved")
