@@ -19,7 +19,7 @@ from monitoring.models import Baseline, Check, Dataset, Run
 from registry.gates import lapsing_waivers, outdated_evidence
 from registry.keeping import clauses_of
 from registry.models import Finding, Health, PredictiveModel, RetrainingTask, Stage, Version
-from tenure.formats import counted
+from tenure.formats import counted, one_line
 from tenure_core.dates import show_day
 from tenure_core.ledger.history import by_people, describe, with_previous_body
 from tenure_core.models import Entry, Signature
@@ -99,9 +99,10 @@ def _outcome(audit: Audit) -> Iterator[Concern]:
     place = f"audit-{audit.pk}"
     if audit.has_failed:
         said = [f"“{audit}” {audit.verdict.lower()}.", audit.unstated_outcome(), f"Conclusion: {audit.conclusion}"]
-        yield Concern(Kind.GRAVE, place, " ".join(filter(None, said)), "Failed")
+        yield Concern(Kind.GRAVE, place, one_line(" ".join(said)), "Failed")
     elif audit.conditions:
-        yield Concern(Kind.CAUTION, place, f"“{audit}” passed with conditions: {audit.conditions}", "Conditions")
+        text = f"“{audit}” passed with conditions: {one_line(audit.conditions)}"
+        yield Concern(Kind.CAUTION, place, text, "Conditions")
 
 
 def _unsigned_state(audit: Audit) -> str:

@@ -157,7 +157,11 @@ def _audit_tile(leading: VersionRecord) -> Tile:
     for outcome in (Outcome.FAILED, Outcome.CONDITIONAL, Outcome.PASSED):
         for audit in audits:
             if audit.signature and audit.counts_as == outcome:
-                return Tile("Audit", audit.verdict, show_day(audit.signature.created_at), outcome.tone)
+                day = show_day(audit.signature.created_at)
+                # The whole label is wider than a tile.
+                if outcome == Outcome.CONDITIONAL:
+                    return Tile("Audit", "Conditional", f"Passed on {day}", outcome.tone)
+                return Tile("Audit", audit.verdict, day, outcome.tone)
     return Tile("Audit", "Draft" if any(each.is_open for each in leading.audits) else "None")
 
 

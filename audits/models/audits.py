@@ -329,7 +329,7 @@ class Exhibit(OfAnswer):
     @property
     def credit(self) -> str:
         """Where it could be taken for the choice of whoever gave the answer."""
-        return f"Added by {self.added_by}." if self.added_by and self.added_by != self.answer.answered_by else ""
+        return f"(added by {self.added_by})" if self.added_by and self.added_by != self.answer.answered_by else ""
 
 
 class Evidence(Exhibit):

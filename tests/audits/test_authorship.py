@@ -80,7 +80,7 @@ def test_an_owner_adds_and_takes_back_their_own_evidence_but_not_a_validators(ca
         with pytest.raises(PermissionDenied, match="relies on this evidence"):
             services.change_evidence(cast.owner, evidence, {"removed": True})
     own = attach(cast.owner, judged)
-    assert own.credit == "Added by Owner."
+    assert own.credit == "(added by Owner)"
     assert services.change_evidence(cast.owner, own, {"removed": True}).removed
 
 
