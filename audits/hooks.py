@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from registry.hooks import Evidence, Gate, Obstacle, Section, Step
 from registry.models import Finding, Version
+from tenure_core.quoting import joined, quote
 
 from .checklists.catalogue import catalogue
 from .models import Audit, Raised
@@ -72,7 +73,7 @@ class SignedAudit(Gate):
     def conditions(self, version: Version) -> Iterator[str]:
         for audit in signed_audits(version).values():
             if audit.conditions:
-                yield f"“{audit}” passed with conditions: {audit.conditions}"
+                yield joined(f"“{audit}” passed with conditions: ", quote(audit, "conditions"))
 
     def remarks(self, version: Version) -> Iterator[str]:
         signed = signed_audits(version)

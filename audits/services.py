@@ -17,6 +17,7 @@ from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor, Entry, Governed
 from tenure_core.notices import notify
+from tenure_core.quoting import Quoting
 
 from .authorship import Authorship
 from .checklists import DEFAULT_CHECKLIST, MOST_QUESTIONS, Checklist
@@ -24,7 +25,6 @@ from .checklists.services import listed_as
 from .models import Answer, Audit, Evidence, Pin, Raised
 from .offers import Offers
 
-OFFER_CHANGED = "That evidence has changed, or is not on offer here. Read it afresh."
 ADDED_FIELDS = ("phase", "question_id", "task", "question", "is_added", "added_by")
 
 
@@ -218,24 +218,13 @@ def pin_evidence(actor: Actor, answer: Answer, offer_id: str) -> Pin:
     offers = Offers(Version.objects.get(pk=answer.audit.version_id)).on(answer.topics)
     offer = next((each for each in offers if each.id == offer_id), None)
     if offer is None or not offer.exists:
-        raise ValidationError({"offer": OFFER_CHANGED})
+        raise ValidationError({"offer": "That evidence has changed, or is not on offer here. Read it afresh."})
     with _working_on(actor, answer.audit, answer) as write:
         if pin := answer.pins.filter(offer=offer.id, removed=False).first():
             return pin
-        pin = Pin(
-            answer=answer,
-            offer=offer.id,
-            entry=_last_entry(offer.record),
-            text=offer.own_words,
-            quotes=[
-                {"lead": each.lead, "entry": _last_entry(each.record), "field": each.field} for each in offer.quotes
-            ],
-            added_by=write.user,
-            **{name: getattr(offer, name) for name in ("topic", "title", "stance", "link")},
-        )
-        # The offers were worked out before the ledger was locked.
-        if pin.wording != offer.text:
-            raise ValidationError({"offer": OFFER_CHANGED})
+        seen = {name: getattr(offer, name) for name in ("topic", "title", "stance", "link")}
+        seen |= {"quotes": offer.text.parts} if isinstance(offer.text, Quoting) else {"text": offer.text}
+        pin = Pin(answer=answer, offer=offer.id, entry=_last_entry(offer.record), added_by=write.user, **seen)
         return write.add(pin, "accepted")
 
 

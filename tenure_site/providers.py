@@ -67,7 +67,7 @@ HOOKS = {
         "fmea.due.undated_actions",
     ],
     "duties": ["registry.leavers.duties"],
-    "quotable": ["registry.quotable.QUOTABLE"],
+    "quotable": ["registry.quotable.QUOTABLE", "audits.quotable.QUOTABLE"],
     "risks": ["fmea.due.top_risks"],
     "risk_ranks": ["fmea.due.risk_ranks"],
     "gates": [

@@ -23,7 +23,7 @@ from tenure_core.api.serializers import (
     SignedSerializer,
     SignSerializer,
 )
-from tenure_core.api.viewsets import A_FILE, Changes, Creates
+from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
 
 OF_AN_ANSWER = (
     "answered_by",
@@ -139,12 +139,25 @@ class FindingFromAnswerSerializer(RecordSerializer):
         fields = ["id", "title", "description", "severity", "owner", "due_on"]
 
 
-class Audits(Creates, Changes):
+class ListsPins(RecordViewSet):
+    def pins_of(self, record: Any) -> list[Pin]:
+        raise NotImplementedError
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        Pin.read_ahead([pin for record in page or () for pin in self.pins_of(record)])
+        return page
+
+
+class Audits(ListsPins, Creates, Changes):
     queryset = Audit.objects.select_related("version__model", "signature", "concluded_by").prefetch_related(
         *(f"answers__{name}" for name in OF_AN_ANSWER)
     )
     serializer_class = AuditSerializer
     filter_by = ("checklist=checklist_id", "abandoned", "outcome")
+
+    def pins_of(self, record: Audit) -> list[Pin]:
+        return [pin for answer in record.asked() for pin in answer.pinned]
 
     def add(self, values: dict[str, Any]) -> Audit:
         audit = services.start_audit(self.user, values.pop("version"), values.pop("checklist_id"))
@@ -172,12 +185,15 @@ class Audits(Creates, Changes):
         return self.answer(self.get_object())
 
 
-class Answers(Changes):
+class Answers(ListsPins, Changes):
     """Sending `answer` also confirms one that was carried over from the last audit."""
 
     queryset = Answer.objects.select_related("audit").prefetch_related(*OF_AN_ANSWER)
     serializer_class = AuditAnswerSerializer
     filter_by = ("audit", "answer")
+
+    def pins_of(self, record: Answer) -> list[Pin]:
+        return record.pinned
 
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Answer:
         return services.answer_question(self.user, record, values, seen_revision)
@@ -232,11 +248,14 @@ class EvidenceFiles(Removable):
         return files.download(evidence.file, evidence.name)
 
 
-class Pins(Removable):
+class Pins(ListsPins, Removable):
     """Evidence that Tenure offered and the auditor accepted."""
 
     queryset = Pin.objects.select_related("added_by")
     serializer_class = PinSerializer
+
+    def pins_of(self, record: Pin) -> list[Pin]:
+        return [record]
 
     def add(self, values: dict[str, Any]) -> Pin:
         return services.pin_evidence(self.user, values["answer"], values["offer"])

@@ -1,5 +1,5 @@
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -10,17 +10,12 @@ from django.urls import reverse
 from registry.models import Finding, Tier, Version
 from tenure.formats import counted, listed
 from tenure.upgrades import Added
-from tenure_core.models import Entry, Governed, Signed, StoredFileField, User
+from tenure_core.models import Governed, Signed, StoredFileField, User
+from tenure_core.quoting import having_read, in_words, words_quoted_in
 
 from .outcomes import Outcome
 
 LISTED_OPEN = 6
-
-
-def with_quotes(text: str, quotes: Iterable[tuple[str, str]]) -> str:
-    """Tenure's own words, and then each quotation under its lead."""
-    said = [f"{lead}: {words.removesuffix('.')}." if lead else words for lead, words in quotes if words]
-    return " ".join(filter(None, [text, *said]))
 
 
 class Stance(models.TextChoices):
@@ -124,7 +119,9 @@ class Audit(Signed):
         """With everything that a page or a dossier shows of them."""
         answers = self.answers.filter(removed=False).select_related("previous", "added_by", "answered_by", "noted_by")
         beside = ("evidence__added_by", "pins__added_by", "previous__pins", "contradictions", "raised__finding")
-        return list(answers.prefetch_related(*beside))
+        found = list(answers.prefetch_related(*beside))
+        Pin.read_ahead([pin for answer in found for pin in answer.pinned])
+        return found
 
     def phases(self) -> list[tuple[str, list["Answer"]]]:
         return [(phase, list(answers)) for phase, answers in groupby(self.in_full(), attrgetter("phase"))]
@@ -363,7 +360,7 @@ class Pin(Exhibit):
     topic = models.CharField(max_length=60)
     title = models.TextField()
     text = models.TextField(blank=True)
-    # What people typed elsewhere follows the text. It is not copied: each has a `lead`, a ledger `entry` and a `field`.
+    # The parts of its text, where that quotes another record. `text` is then empty.
     quotes = models.JSONField(default=list, blank=True)
     stance = models.CharField(max_length=10, choices=Stance)
     link = models.CharField(max_length=300, blank=True)
@@ -379,9 +376,14 @@ class Pin(Exhibit):
     @cached_property
     def wording(self) -> str:
         """As the auditor read it."""
-        entries = Entry.objects.filter(sequence__in=[quote["entry"] for quote in self.quotes])
-        states = {entry.sequence: entry.state for entry in entries}
-        return with_quotes(self.text, [(each["lead"], states[each["entry"]][each["field"]]) for each in self.quotes])
+        return in_words(self.quotes or self.text)
+
+    @staticmethod
+    def read_ahead(pins: Sequence["Pin"]) -> None:
+        """So that a list does not ask for each one's quotations in turn."""
+        with having_read(words_quoted_in([pin.quotes for pin in pins])):
+            for pin in pins:
+                pin.wording = in_words(pin.quotes or pin.text)
 
     @property
     def said(self) -> Stance:

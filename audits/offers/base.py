@@ -1,10 +1,9 @@
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from audits.models import Stance
-from audits.models.audits import with_quotes
 from diagnostics.models import Assessment, Setup
 from fmea.hooks import worksheet_for
 from fmea.models import Worksheet
@@ -18,16 +17,9 @@ from tenure_core.models import Governed, Signed
 from tenure_core.models.governed import fingerprint
 
 
-class Quote(NamedTuple):
-    """Words that a person typed in a record. A pin refers to them and keeps no copy."""
-
-    record: Governed
-    field: str
-    lead: str = ""
-
-
 class Held(NamedTuple):
     stance: Stance
+    # What a person typed comes in by `quoting.quote`, so that a pin keeps no copy of it.
     text: str
     link: str = ""
     record: Governed | None = None
@@ -35,8 +27,6 @@ class Held(NamedTuple):
     title: str = ""
     # It says only that there was nothing to record, such as no incident.
     is_nil: bool = False
-    # They follow the text, which holds only Tenure's own words.
-    quotes: Sequence[Quote] = ()
 
 
 class Holdings:
@@ -85,16 +75,11 @@ class Offer:
     section: str
     # The rest is as in `Held`.
     stance: Stance
-    own_words: str
+    text: str
     link: str
     record: Governed | None
     title: str
     is_nil: bool
-    quotes: Sequence[Quote]
-
-    @property
-    def text(self) -> str:
-        return with_quotes(self.own_words, [(each.lead, getattr(each.record, each.field)) for each in self.quotes])
 
     @property
     def id(self) -> str:

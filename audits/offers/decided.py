@@ -17,8 +17,9 @@ from registry.models import ChangeReview, Decision, Finding, Stage, StageChange
 from registry.observed import changed_since_signed
 from tenure.formats import counted
 from tenure_core.dates import show_day
+from tenure_core.quoting import joined, quote
 
-from .base import Held, Holdings, Quote, Topic, is_self_approved
+from .base import Held, Holdings, Topic, is_self_approved
 
 
 def _audit(key: str | None, held: Holdings) -> Iterator[Held]:
@@ -35,8 +36,9 @@ def _audit(key: str | None, held: Holdings) -> Iterator[Held]:
         else:
             stance = Stance.SUPPORTS
         text = " ".join([f"{audit.verdict}.", f"{audit.signature}.", audit.score(), *doubts])
-        quotes = [Quote(audit, "conditions", "Conditions")] if audit.conditions else []
-        yield Held(stance, text, audit.get_absolute_url(), audit, audit.title, quotes=quotes)
+        if audit.conditions:
+            text = joined(text, " Conditions: ", quote(audit, "conditions"))
+        yield Held(stance, text, audit.get_absolute_url(), audit, audit.title)
     if not audits:
         yield Held(Stance.NONE, "None is signed.", held.version.url("audits:tab"))
 
@@ -80,8 +82,7 @@ def _exceptions(held: Holdings) -> Iterator[Held]:
         text = f"“{waiver.title}” {'was' if waiver.has_expired else 'is'} waived until {show_day(waiver.expires_on)}."
         yield Held(Stance.AGAINST if waiver.has_expired else Stance.MIXED, f"{text} {waiver.signature}.", link, waiver)
     if version.restrictions_in_force:
-        restrictions = Quote(version.restricted_by or version, "restrictions", "Its use is restricted")
-        yield Held(Stance.CONTEXT, "", link, version, quotes=[restrictions])
+        yield Held(Stance.CONTEXT, joined("Its use is restricted: ", version.restrictions_in_force), link, version)
     elif not waivers:
         yield Held(Stance.CONTEXT, "No waiver or restriction is in force.", link, is_nil=True)
 

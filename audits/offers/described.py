@@ -1,6 +1,6 @@
 """Evidence from what people have recorded about the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -11,8 +11,9 @@ from monitoring.models import Baseline, Feed
 from registry import facts
 from registry.models import PredictiveModel, Version
 from tenure.formats import counted
+from tenure_core.quoting import joined, quote
 
-from .base import Held, Holdings, Quote, Topic
+from .base import Held, Holdings, Topic
 
 MODEL_FIELDS = (
     *("purpose", "problem", "approved_uses", "population", "operating_limits", "limitations", "fallback"),
@@ -24,20 +25,18 @@ def _field(name: str, held: Holdings) -> Iterator[Held]:
     record = held.model if name in MODEL_FIELDS else held.version
     link = held.version.url("registry:record")
     if getattr(record, name):
-        yield Held(Stance.CONTEXT, "", link, record, quotes=[Quote(record, name)])
+        yield Held(Stance.CONTEXT, quote(record, name), link, record)
     else:
         yield Held(Stance.NONE, "Not stated in the inventory.", link, record)
 
 
-def _complete(
-    held: Holdings, record: Any, names: tuple[str, ...], whole: str, quotes: Sequence[Quote] = ()
-) -> Iterator[Held]:
+def _complete(held: Holdings, record: Any, names: tuple[str, ...], whole: str) -> Iterator[Held]:
     link = held.version.url("registry:record")
     if blank := [str(record._meta.get_field(name).verbose_name) for name in names if not getattr(record, name)]:
         stance = Stance.NONE if len(blank) == len(names) else Stance.MIXED
         yield Held(stance, f"Not stated: {', '.join(blank)}.", link, record)
     else:
-        yield Held(Stance.CONTEXT, whole, link, record, quotes=quotes)
+        yield Held(Stance.CONTEXT, whole, link, record)
 
 
 def _inventory(held: Holdings) -> Iterator[Held]:
@@ -53,16 +52,15 @@ def _training_record(held: Holdings) -> Iterator[Held]:
 def _roles(held: Holdings) -> Iterator[Held]:
     model = held.model
     typed = ("developer", "reviewer", "approver")
-    quotes = [Quote(model, name, name.capitalize()) for name in typed]
-    return _complete(held, model, ("owner", *typed), f"Owner: {model.owner}.", quotes)
+    named = [joined(f"{name.capitalize()}: ", quote(model, name), ".") for name in typed]
+    return _complete(held, model, ("owner", *typed), joined(f"Owner: {model.owner}.", *named, by=" "))
 
 
 def _tier(held: Holdings) -> Iterator[Held]:
     model, link = held.model, held.version.url("registry:record")
     if model.tier:
-        yield Held(
-            Stance.CONTEXT, f"{model.get_tier_display()} risk.", link, model, quotes=[Quote(model, "tier_reason")]
-        )
+        text = joined(f"{model.get_tier_display()} risk.", quote(model, "tier_reason"), by=" ")
+        yield Held(Stance.CONTEXT, text, link, model)
     else:
         yield Held(Stance.NONE, "The model’s risk has not been rated.", link)
 
@@ -70,11 +68,11 @@ def _tier(held: Holdings) -> Iterator[Held]:
 def _dependencies(held: Holdings) -> Iterator[Held]:
     """Other models are only counted, since this text may be pinned for a reader who may not see them."""
     links, link = list(held.model.dependencies.filter(removed=False)), held.version.url("registry:record")
-    sources = [Quote(each, "source", "Source") for each in links if each.source]
-    upstream = len(links) - len(sources)
+    sources = [quote(each, "source") for each in links if each.source]
+    if upstream := len(links) - len(sources):
+        sources.append(counted(upstream, "other model"))
     if links:
-        text = f"It depends on {counted(upstream, 'other model')}." if upstream else ""
-        yield Held(Stance.CONTEXT, text, link, quotes=sources)
+        yield Held(Stance.CONTEXT, joined(joined(*sources, by="; "), "."), link)
     else:
         yield Held(Stance.NONE, "None is listed.", link)
 
@@ -83,7 +81,7 @@ def _data(held: Holdings) -> Iterator[Held]:
     baseline, feed, link = Baseline.of(held.version), Feed.of(held.version), held.version.url("monitoring:data")
     if baseline and feed:
         size = f"{counted(baseline.dataset.rows, 'row')} and {counted(len(feed.schema.columns), 'typed column')}"
-        yield Held(Stance.CONTEXT, f"{size}.", link, baseline.dataset, quotes=[Quote(baseline.dataset, "name", "File")])
+        yield Held(Stance.CONTEXT, joined(quote(baseline.dataset, "name"), f", with {size}."), link, baseline.dataset)
     else:
         yield Held(Stance.NONE, "No reference data is on record.", link)
 

@@ -47,7 +47,7 @@ class FindingPage(VersionFormPage):
 
     def load(self, **kwargs: Any) -> None:
         super().load(**kwargs)
-        self.is_barred = self.record is not None and self.record.bars(self.user)
+        self.is_barred = isinstance(self.record, Finding) and self.record.bars(self.user)
         if self.needs_independence and self.is_barred:
             raise Refused("This is your own finding or your own model, so someone else must sign it off.")
 

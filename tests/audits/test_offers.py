@@ -4,9 +4,11 @@ from django.core.exceptions import ValidationError
 from audits import services
 from audits.models import Contradiction
 from audits.offers import TOPICS, Offers
+from audits.offers.described import MODEL_FIELDS
 from fmea import services as fmea
-from registry.services import inventory, lifecycle
+from registry.services import inventory, lifecycle, relations
 from tenure_core.models import Entry
+from tenure_core.quoting import in_words, stored
 from tests.support import governance
 from tests.support.audits import fill_in, sign
 from tests.support.cast import PASSWORD, work
@@ -150,3 +152,13 @@ def test_drills_are_judged_by_what_they_caught_however_honest_the_rating(
     if method == "hazard":
         safety_case = composed(cast.viewer, model, scope="safety_case")
         assert safety_case.standings["4"] == "adverse" and f"Drills (adverse). {drills.text}" in safety_case.text
+
+
+def test_every_typed_part_of_the_record_can_be_pinned_by_key(cast, model, version):
+    inventory.change_model(cast.owner, model, dict.fromkeys((*MODEL_FIELDS, "approver"), "Typed"))
+    inventory.change_version(cast.owner, version, dict.fromkeys(version.TRAINING_RECORD, "Typed"))
+    relations.add_dependency(cast.owner, model, {"source": "Typed"})
+    quoting = [offer for offer in Offers(governance.fresh(version)).on(TOPICS) if "Typed" in offer.text]
+    assert {"roles", "dependencies", "record:vendor", "record:seeds"} <= {offer.topic for offer in quoting}
+    for offer in quoting:
+        assert "Typed" not in str(stored(offer.text)) and in_words(stored(offer.text)) == offer.text

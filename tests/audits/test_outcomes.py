@@ -220,3 +220,10 @@ def test_an_audit_signed_with_no_outcome_counts_by_its_answers_and_says_so(
     assert said in browse(cast.viewer).get(audit.get_absolute_url()).text
     assert said in composed(cast.viewer, model).text
     assert ("With a failed audit" in composed(cast.admin, scope="inventory").concerns) == (counts_as == "failed")
+
+
+def test_an_approval_quotes_the_conditions_and_keeps_no_copy(cast, version):
+    sign_audit(cast, version, outcome="passed_with_conditions", conditions=CONDITIONS)
+    governance.go_live(cast, version)
+    move = version.stage_changes.first()
+    assert CONDITIONS in str(move.gates_in_words) and CONDITIONS not in str(move.gates)
