@@ -80,7 +80,7 @@ class SignedAudit(Gate):
         for audit in signed.values():
             if not audit.has_failed and (said := _reservations(audit)):
                 yield f"{audit}: {' '.join(said)}"
-        earlier = version.model.versions.filter(number=version.number - 1).first()
+        earlier = version.model.versions.filter(number=version.number - 1).first() if version.number > 1 else None
         for audit in failed_audits(earlier) if earlier else ():
             if audit.checklist_id not in signed:
                 failure = f"“{audit}” of version {audit.version.number} {audit.verdict.lower()}"

@@ -55,6 +55,8 @@ def has_failure_in_lineage(version: Version) -> bool:
 def audits_for_the_gate(version: Version) -> dict[str, Audit]:
     """The registry judges a version that inherits every audit. One with some of its own may inherit the rest."""
     own = signed_audits(version, inherited=False)
+    if not inherits_from(version):
+        return own
     if own.keys().isdisjoint(ChecklistUse.required_of(version.model)) and not has_failure_in_lineage(version):
         return own
     return {

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import Prefetch
 from django.http import FileResponse, Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -25,12 +26,9 @@ from tenure_core.api.serializers import (
 )
 from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
 
-OF_AN_ANSWER = (
-    "answered_by",
-    "noted_by",
-    "previous",
-    "evidence__added_by",
-    "pins__added_by",
+WHOLE_ANSWERS = Answer.objects.select_related("answered_by", "noted_by", "previous").prefetch_related(
+    Prefetch("evidence", Evidence.objects.select_related("added_by")),
+    Prefetch("pins", Pin.objects.select_related("added_by")),
     "contradictions",
     "raised",
 )
@@ -151,7 +149,7 @@ class ListsPins(RecordViewSet):
 
 class Audits(ListsPins, Creates, Changes):
     queryset = Audit.objects.select_related("version__model", "signature", "concluded_by").prefetch_related(
-        *(f"answers__{name}" for name in OF_AN_ANSWER)
+        Prefetch("answers", WHOLE_ANSWERS)
     )
     serializer_class = AuditSerializer
     filter_by = ("checklist=checklist_id", "abandoned", "outcome")
@@ -188,7 +186,7 @@ class Audits(ListsPins, Creates, Changes):
 class Answers(ListsPins, Changes):
     """Sending `answer` also confirms one that was carried over from the last audit."""
 
-    queryset = Answer.objects.select_related("audit").prefetch_related(*OF_AN_ANSWER)
+    queryset = WHOLE_ANSWERS.select_related("audit")
     serializer_class = AuditAnswerSerializer
     filter_by = ("audit", "answer")
 

@@ -17,6 +17,7 @@ from registry.models import Finding, PredictiveModel
 from registry.services import agreements, inventory, lifecycle, policies
 from tenure.client.clearance import Clearance
 from tenure_core.ledger.verify import verify_ledger
+from tenure_core.models import Entry
 from tenure_core.notices import inbox
 from tenure_core.signing import sign_record
 from tests.support import governance
@@ -112,7 +113,7 @@ def test_conditions_are_stated_and_reach_the_approver_the_pipeline_and_the_dossi
 
 def test_nobody_chooses_the_outcome_but_its_signer_and_the_signature_covers_it(cast, version, api, session_api):
     audit = answered(cast, version, not_met=0)
-    address, seen = f"/api/v1/audits/{audit.pk}/", audit.seen_digest()
+    address = f"/api/v1/audits/{audit.pk}/"
     for person in (cast.owner, cast.validator):
         assert api(person).patch(address, {"outcome": "passed"}).status_code == 400
     with pytest.raises(PermissionDenied):
@@ -126,7 +127,8 @@ def test_nobody_chooses_the_outcome_but_its_signer_and_the_signature_covers_it(c
     assert "outcome" in signer.post(f"{address}sign/", {"password": PASSWORD}).json()["fields"]
     signed = signer.post(f"{address}sign/", {"outcome": "failed", "password": PASSWORD}).json()
     assert (signed["outcome"], signed["counts_as"]) == ("failed", "failed")
-    assert signed["signature"]["content_digest"] == fresh(audit).seen_digest() != seen
+    covered = Entry.objects.about(audit).get(sequence__in=fresh(audit).signature.entries)
+    assert covered.state["outcome"] == "failed"
     again = signer.post(f"{address}sign/", {"outcome": "passed", "password": PASSWORD})
     assert again.json()["detail"] == "This is already signed."
 
