@@ -54,9 +54,8 @@ def change_reason() -> serializers.CharField:
     return serializers.CharField(write_only=True, required=False, help_text="Why it is changed, for the history.")
 
 
+# Answers with the whole text where a column leaves words to another record. A docstring would go into the API's schema.
 class ReadThrough(serializers.Serializer):
-    """Answers with the whole text where a record's own column leaves words to another record."""
-
     # The attribute that gives it, by the name of each field.
     read_through: ClassVar[dict[str, str]] = {}
 

@@ -1,11 +1,15 @@
 """Typed words are stored in the one record that they were typed in, and read from there wherever they are shown."""
 
+from io import BytesIO
+
 from django.apps import apps
 from django.urls import reverse
+from python_calamine import CalamineWorkbook
 
 from registry.gates import standings
 from registry.services import events, findings, lifecycle, relations, retirement
 from tenure_core.models import Entry
+from tests.support.audits import dossier_text
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import decide, describe, fresh, go_live, in_days, raise_finding, review, waive
 
@@ -91,3 +95,15 @@ def test_what_was_signed_keeps_the_wording_of_its_day(cast, version):
     findings.change_finding(cast.validator, finding, {"title": "Reworded"})
     shown = [fresh(waiver).covers_in_words, fresh(move).gates_in_words, fresh(decision).evidence_in_words]
     assert all("“As it was” is" in str(each) for each in shown)
+
+
+def test_the_dossier_and_the_exports_still_give_the_words(cast, model, version, api):
+    live_through(cast, model, version)
+    script = api(cast.owner)
+    text = " ".join(dossier_text(script, model.key).split())
+    for words in ("was retired. RETIRE", "to retrain. RETRAIN", "“TITLE” is open", "place FALLBACK", *HOMES):
+        assert words in text
+    assert "finding.title" not in text
+    for route, words in {"models": "RESTRICTION", "findings": "Version 1 was retired. RETIRE"}.items():
+        book = CalamineWorkbook.from_filelike(BytesIO(script.get(f"/api/v1/{route}/export/?kind=xlsx").content))
+        assert words in book.get_sheet_by_index(0).to_python()[1]

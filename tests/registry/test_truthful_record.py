@@ -17,6 +17,7 @@ from registry.tiering import QUESTIONS
 from tenure_core.ledger.write import writing
 from tenure_core.models import Head
 from tenure_core.services import grant_role
+from tests.support.audits import run_only
 from tests.support.cast import PASSWORD, work
 from tests.support.forms import form_on
 from tests.support.governance import (
@@ -30,6 +31,7 @@ from tests.support.governance import (
     retire,
     review,
 )
+from tests.support.pdfs import text_of
 from tests.support.sheets import imported, planned
 
 HIGH = dict.fromkeys(QUESTIONS, 2)
@@ -69,6 +71,18 @@ def test_a_review_approves_when_its_signer_says_so(cast, unapproved, api, browse
     )
     assert reads_as_approved(unapproved, api(cast.viewer))
     assert "approves" not in client.get(address).context["form"].fields
+
+
+def test_the_inventorys_dossier_knows_of_an_approval_at_a_review(cast, unapproved, api):
+    def says_unapproved():
+        dossier = script.post("/api/v1/dossiers/", {"scope": "inventory"}).json()["id"]
+        run_only("dossier")
+        return "No approval" in " ".join(text_of(script.get(f"/api/v1/dossiers/{dossier}/pdf/").getvalue()).split())
+
+    script = api(cast.admin)
+    assert says_unapproved()
+    review(cast, unapproved, "restrict", restrictions="Adults only", approves=True)
+    assert not says_unapproved()
 
 
 def test_an_approval_is_refused_where_it_makes_no_sense(cast, unapproved):
