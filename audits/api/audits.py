@@ -26,12 +26,13 @@ from tenure_core.api.serializers import (
 )
 from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
 
-WHOLE_ANSWERS = Answer.objects.select_related("answered_by", "noted_by", "previous").prefetch_related(
+BESIDE_AN_ANSWER: list[Any] = [
     Prefetch("evidence", Evidence.objects.select_related("added_by")),
     Prefetch("pins", Pin.objects.select_related("added_by")),
     "contradictions",
     "raised",
-)
+]
+WHOLE_ANSWERS = Answer.objects.select_related("answered_by", "noted_by", "previous").prefetch_related(*BESIDE_AN_ANSWER)
 
 
 class AuditEvidenceSerializer(RecordSerializer):

@@ -15,6 +15,8 @@ from tests.support.furnished import furnish
 
 MOST_QUERIES = {"/": 45, "/registry/predictivemodel/": 35, "/models/loan-default/v1/": 140, "tick": 40}
 MOST_QUERIES |= {"/api/v1/waiting/": 32, "/api/v1/dashboard/": 28}
+# An audit comes whole, and two of its queries read the words that its pins quote.
+MOST_QUERIES |= {"/api/v1/audits/": 13}
 MOST_FOR_A_LIST = 12
 LISTS = [f"/api/v1/{prefix}/" for prefix, viewset, _ in router.registry if hasattr(viewset, "list")]
 
