@@ -11,7 +11,7 @@ from tenure_core.access import people_who_can
 from tenure_core.dates import show_day
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
-from tenure_core.ledger.verify import verify_ledger
+from tenure_core.ledger.verify import strikes_since, verify_ledger
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import Actor, Head, Installation
 from tenure_core.notices import send_letter
@@ -58,15 +58,17 @@ class VerifyLedger(JobKind):
         sound = LedgerCheck.finished().filter(problem_count=0).first()
         # Read first, so that the checkpoint covers no entry that was not verified.
         checkpoint = Head.objects.get().checkpoint
-        problems = verify_ledger(sound.checkpoint if sound else None)
+        kept = sound.checkpoint if sound else None
+        problems = verify_ledger(kept)
+        strikes = [] if problems else strikes_since(kept)
         with lease.writing():
-            _finish(checkpoint, problems)
+            _finish(checkpoint, problems, strikes)
 
     def give_up(self, write: Write, target: int) -> None:
         _finish("", ["The verification could not be finished. The server’s log has the cause."])
 
 
-def _finish(checkpoint: str, problems: list[str]) -> None:
+def _finish(checkpoint: str, problems: list[str], strikes: Iterable[str] = ()) -> None:
     check, installation = _waiting(), Installation.get()
     if check is None:
         return
@@ -81,7 +83,8 @@ def _finish(checkpoint: str, problems: list[str]) -> None:
         title = f"Ledger checkpoint of {show_day(check.finished_at)}"
         body = (
             f"The ledger, records and files of {installation} agree.\n\n"
-            "Keep this mail. At any later time, this shows whether anything up to now was altered or removed:\n\n"
+            + "".join(f"{strike}\n\n" for strike in strikes)
+            + "Keep this mail. At any later time, this shows whether anything up to now was altered or removed:\n\n"
             f"tenure verify --ledger --checkpoint {checkpoint}"
         )
     for address in people_who_can("administer").exclude(email="").values_list("email", flat=True):

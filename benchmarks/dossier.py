@@ -1,4 +1,4 @@
-"""CPU seconds to issue the dossier of a model with one year of history, and of one with ten times as much."""
+"""What a dossier costs: its time with ten times the history, and its size beside other models' entries."""
 
 import io
 import sys
@@ -13,6 +13,9 @@ from pypdf import PdfReader
 from benchmarks.throwaway import PASSWORD, throwaway_site
 
 MOST_RATIO = 12
+OTHER_MODELS = 100
+OTHER_ENTRIES = 100_000
+MOST_GROWTH_BYTES = 20_000
 SENTENCE = "The desk compared a sample of cases with the source system, and recorded what it found. "
 
 
@@ -53,11 +56,30 @@ def issued(model: Any) -> SimpleNamespace:
     started = time.process_time()
     dossier = issue_dossier(SYSTEM, model)
     seconds = time.process_time() - started
-    pages = len(PdfReader(io.BytesIO(files.path(dossier.file).read_bytes())).pages)
-    return SimpleNamespace(seconds=seconds, pages=pages, entries=Entry.objects.filter(subject_id=model.pk).count())
+    pdf = files.path(dossier.file).read_bytes()
+    entries = Entry.objects.filter(subject_id=model.pk).count()
+    return SimpleNamespace(seconds=seconds, pages=len(PdfReader(io.BytesIO(pdf)).pages), entries=entries, size=len(pdf))
 
 
-def measure(admin: Any, clock: Any) -> float:
+def growth_beside_others(admin: Any, model: Any) -> int:
+    """In bytes. The other entries are real ones, so the ledger still verifies."""
+    from registry.services.inventory import register_model
+    from tenure_core.ledger.verify import verify_ledger
+    from tenure_core.ledger.write import writing
+
+    before = issued(model)
+    others = [register_model(admin, {"name": f"Other {number}"}) for number in range(OTHER_MODELS)]
+    for _ in range(OTHER_ENTRIES // OTHER_MODELS):
+        with writing(admin, "administer") as write:
+            for other in others:
+                write.note(other, "reviewed")
+    after = issued(model)
+    assert verify_ledger() == []
+    print(f"{before.size:,} bytes, and {after.size:,} after {OTHER_ENTRIES:,} entries of {OTHER_MODELS} other models")
+    return after.size - before.size
+
+
+def measure(admin: Any, clock: Any) -> tuple[float, int]:
     from monitoring.services.checks import add_check
     from registry.services.inventory import register_model
 
@@ -74,11 +96,12 @@ def measure(admin: Any, clock: Any) -> float:
             live_a_year(admin, model.leading, checks, clock)
         timings.append(each := issued(model))
         print(f"{each.entries:,} ledger entries, {each.pages} pages: {each.seconds:.1f} CPU seconds", flush=True)
-    return timings[1].seconds / timings[0].seconds
+    return timings[1].seconds / timings[0].seconds, growth_beside_others(admin, model)
 
 
 if __name__ == "__main__":
     with time_machine.travel(time.time()) as traveller, throwaway_site() as site:
-        ratio = measure(site.admin, traveller)
+        ratio, growth = measure(site.admin, traveller)
     print(f"Ten times the history takes {ratio:.1f} times as long. The limit is {MOST_RATIO}.")
-    sys.exit(ratio > MOST_RATIO)
+    print(f"Other models add {growth:,} bytes. The limit is {MOST_GROWTH_BYTES:,}.")
+    sys.exit(ratio > MOST_RATIO or growth > MOST_GROWTH_BYTES)

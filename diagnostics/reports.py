@@ -67,13 +67,14 @@ def pdf_download(assessment: Assessment, key: str | None = None) -> FileResponse
         raise Http404
     version, mark = assessment.version, mark_of(assessment)
     name = f"{version.model.key} v{version.number} {key or 'diagnostics'} {assessment.finished_at:%Y-%m-%d}.pdf"
+    name = marked_name(name, mark)
     if key is not None:
         result = result_or_404(assessment, key)
         title = f"{result.title} (supplied by the owner)" if assessment.supplied else result.title
-        digest = files.store_bytes(_draw(assessment, title, [result], [], mark))
-    else:
-        digest = files.store_bytes(_draw_whole(assessment, mark)) if mark else pdf_of(assessment)
-    return files.download(digest, marked_name(name, mark))
+        return files.download_unstored(_draw(assessment, title, [result], [], mark), name)
+    if mark:
+        return files.download_unstored(_draw_whole(assessment, mark), name)
+    return files.download(pdf_of(assessment), name)
 
 
 def table_download(actor: Actor, download: Download) -> FileResponse:

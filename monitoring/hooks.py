@@ -9,8 +9,11 @@ from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
 from registry.models import Health, Version
 from registry.services.findings import open_finding_from
 from tenure.results import WORST_FIRST
+from tenure_core.striking.copies import Copies
 
-from .models import Baseline, Check, Dataset, Run
+from .models import Baseline, Check, Dataset, Run, Source
+
+COPIES = (Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("problem",), "version__model"))
 
 
 def checks_with_latest_run(version: Version) -> list[tuple[Check, Run | None]]:

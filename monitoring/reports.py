@@ -97,8 +97,8 @@ def _draw(run: Run, mark: Mark | None = None) -> bytes:
 
 def pdf_download(run: Run) -> FileResponse:
     mark = mark_of(run)
-    digest = files.store_bytes(_draw(run, mark)) if mark else pdf_of(run)
-    return files.download(digest, marked_name(f"{run.version.model.key} v{run.version.number} {run}.pdf", mark))
+    name = marked_name(f"{run.version.model.key} v{run.version.number} {run}.pdf", mark)
+    return files.download_unstored(_draw(run, mark), name) if mark else files.download(pdf_of(run), name)
 
 
 def marked_name(name: str, mark: Mark | None) -> str:

@@ -1,6 +1,18 @@
 from django.urls import path
 
-from .views import agreements, bulk, decisions, findings, inventory, lifecycle, policies, record, retirement, work
+from .views import (
+    agreements,
+    bulk,
+    decisions,
+    findings,
+    inventory,
+    lifecycle,
+    policies,
+    record,
+    retirement,
+    strikes,
+    work,
+)
 from .views.dashboard import Dashboard
 
 VERSION = "models/<slug:key>/v<int:number>/"
@@ -43,7 +55,11 @@ urlpatterns = [
     path(VERSION + "findings/incident/", findings.RaiseIncident.as_view(), name="raise-incident"),
     path("findings/<int:pk>/", findings.ShowFinding.as_view(), name="finding"),
     path("findings/<int:pk>/edit/", findings.EditFinding.as_view(), name="edit-finding"),
-    path("findings/<int:pk>/strike/", findings.StrikeOut.as_view(), name="strike-out"),
+    path("findings/<int:pk>/strike/", strikes.RequestStrike.as_view(), name="strike-out"),
+    path(VERSION + "strike/", strikes.RequestStrike.as_view(), name="request-strike"),
+    path("strikes/<int:pk>/", strikes.ShowStrike.as_view(), name="strike"),
+    path("strikes/<int:pk>/decline/", strikes.DeclineStrike.as_view(), name="decline-strike"),
+    path("strikes/<int:pk>/erase/", strikes.EraseFile.as_view(), name="erase-files"),
     path("findings/<int:pk>/report/", findings.RecordReport.as_view(), name="report-incident"),
     path("findings/<int:pk>/accept/", findings.AcceptRisk.as_view(), name="accept-risk"),
     path("findings/<int:pk>/close/", findings.CloseFinding.as_view(), name="close-finding"),

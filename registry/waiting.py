@@ -21,6 +21,7 @@ from .models import (
     PredictiveModel,
     Retirement,
     Stage,
+    Strike,
     Tier,
     TierPolicy,
     Version,
@@ -107,3 +108,9 @@ def findings(models: Models, user: User) -> Iterator[Errand]:
     for finding in closable:
         what = f"Close the finding “{finding}” once it is resolved"
         yield Errand(what, finding.version.model, finding.get_absolute_url(), finding.created_at)
+
+
+def strikes(models: Models, user: User) -> Iterator[Errand]:
+    waiting = Strike.objects.filter(model__in=signable(models, user, "review"), signature=None, declined=False)
+    for strike in waiting.filter(~Q(requested_by=user) | _allows_self_approval("model__")).select_related("model"):
+        yield Errand("Sign a strike of a name", strike.model, strike.get_absolute_url(), strike.created_at, urgency=0)

@@ -63,3 +63,13 @@ def upgraded(state: Mapping[str, Any], version: int, steps: Sequence[Upgrade]) -
     for step in steps[version - FIRST_VERSION :]:
         present = step.apply(present)
     return present
+
+
+def present_name(name: str, version: int, steps: Sequence[Upgrade]) -> str:
+    """What a field of a state that was stored under `version` is called today. Empty if it is gone."""
+    for step in steps[version - FIRST_VERSION :]:
+        if isinstance(step, Renamed) and step.old == name:
+            name = step.new
+        elif isinstance(step, Removed) and step.name == name:
+            return ""
+    return name

@@ -100,10 +100,17 @@ def erase_unless_needed(digest: str) -> bool:
 
 
 def download(digest: str, name: str) -> FileResponse:
+    return _attachment(path(digest).open("rb"), name)
+
+
+def download_unstored(content: bytes, name: str) -> FileResponse:
+    """For what is drawn for one request. In the store it would outlast a strike of its words."""
+    return _attachment(io.BytesIO(content), name)
+
+
+def _attachment(stream: IO[bytes], name: str) -> FileResponse:
     """Always an attachment, so that an uploaded page or SVG never runs as Tenure's own."""
     content_type = "application/pdf" if name.lower().endswith(".pdf") else "application/octet-stream"
-    response = FileResponse(
-        path(digest).open("rb"), as_attachment=True, filename=" ".join(name.split()), content_type=content_type
-    )
+    response = FileResponse(stream, as_attachment=True, filename=" ".join(name.split()), content_type=content_type)
     response["Cache-Control"] = "private, no-store"
     return response

@@ -244,6 +244,7 @@ class EvidenceFiles(Removable):
         require(self.user, "download_files", evidence)
         if evidence.removed:
             raise Http404
+        evidence.refuse_if_erased()
         return files.download(evidence.file, evidence.name)
 
 

@@ -106,6 +106,7 @@ class Dossiers(Creates):
         dossier = self.get_object()
         if not dossier.file:
             raise Refused(dossier.problem or "The dossier is still being prepared.")
+        dossier.refuse_if_erased()
         return files.download(dossier.file, str(dossier))
 
     @extend_schema(responses=CertificateSerializer)

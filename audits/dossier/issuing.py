@@ -12,7 +12,7 @@ from audits.frameworks import framework_named
 from audits.models import Audit, Dossier
 from fmea.hooks import worksheet_for
 from fmea.rating import HAZARD
-from registry.models import PredictiveModel
+from registry.models import PredictiveModel, Strike
 from tenure.errors import Refused
 from tenure_core import files
 from tenure_core.access import require, visible_subjects
@@ -115,7 +115,12 @@ def _nameable(actor: Actor, model: PredictiveModel | None) -> set[int]:
 
 
 def _issued(dossier: Dossier, names: set[int]) -> dict[str, Any]:
+    strikes = Strike.objects.filter(model__in=names).exclude(signature=None)
+    signed = strikes.count()
     drawn = draw(dossier, names)
+    if strikes.count() != signed:
+        # It would hold the words that were struck while it was being drawn.
+        return _issued(dossier, names)
     return {
         "state": Dossier.State.ISSUED,
         "issued_at": drawn.at,

@@ -13,7 +13,7 @@ from django.utils import timezone
 from audits.models import Audit, Dossier
 from monitoring.models import Check
 from monitoring.services.health import restore_health
-from registry.models import Decision, Finding, PredictiveModel, StageChange, Version
+from registry.models import Decision, Finding, PredictiveModel, StageChange, Strike, Version
 from registry.rewording import Rewordings
 from registry.services.inventory import leading_among
 from tenure.errors import Refused
@@ -26,7 +26,7 @@ from tenure_core.models import Entry, Governed, Signature
 from tenure_core.models.governed import governed_models
 
 # The inventory leaves out the rest, and above all the runs, of which there may be millions.
-INVENTORY_KINDS = (PredictiveModel, Version, StageChange, Decision, Finding, Audit, Signature)
+INVENTORY_KINDS = (PredictiveModel, Version, StageChange, Decision, Finding, Audit, Strike, Signature)
 
 
 @dataclass(frozen=True)
@@ -89,12 +89,16 @@ class Source:
     def attested_at(self) -> datetime | None:
         return next((entry.at for entry in self.vouchers if entry.record_type == ATTESTATION_TYPE), None)
 
+    @property
+    def strikes(self) -> list[Entry]:
+        return [entry for entry in self.vouchers if entry.kind is Strike]
+
     @contextmanager
     def opened(self) -> Iterator[None]:
         """Within it, queries and the clock give the records as they stood."""
         records = [rebuilt(entry) for entry in (*self.latest, *_last_of_each(self.background))]
         _name_leading_versions(records)
-        with replica([*records, *self.entries, *self.background], self.moment):
+        with replica([*records, *{*self.entries, *self.vouchers}, *self.background], self.moment):
             for check in Check.objects.all():
                 restore_health(check)
             yield

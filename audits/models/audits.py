@@ -11,6 +11,7 @@ from registry.models import Finding, Tier, Version
 from tenure.formats import counted, listed
 from tenure.upgrades import Added
 from tenure_core.models import Governed, Signed, StoredFileField, User
+from tenure_core.models.governed import fingerprint
 from tenure_core.quoting import having_read, in_words, words_quoted_in
 
 from .outcomes import Outcome
@@ -331,11 +332,14 @@ class Exhibit(OfAnswer):
 
 class Evidence(Exhibit):
     record_name = "audits.evidence"
-    upgrades = (Added("added_by", None),)
+    upgrades = (Added("added_by", None), Added("erased_at", None))
+    erasure_field = "erased_at"
+    is_erasable_after_strike = True
 
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="evidence")
     name = models.CharField(max_length=255)
     file = StoredFileField()
+    erased_at = models.DateTimeField("erased", null=True, blank=True)
     size = models.PositiveBigIntegerField()
 
     class Meta(Exhibit.Meta):
@@ -343,6 +347,10 @@ class Evidence(Exhibit):
 
     def __str__(self) -> str:
         return self.name
+
+
+def offer_id(topic: str, title: str, text: str, stance: str, link: str) -> str:
+    return fingerprint([topic, title, text, stance, link])[:20]
 
 
 class Pin(Exhibit):
@@ -384,6 +392,9 @@ class Pin(Exhibit):
         with having_read(words_quoted_in([pin.quotes for pin in pins])):
             for pin in pins:
                 pin.wording = in_words(pin.quotes or pin.text)
+
+    def text_digests(self) -> list[str]:
+        return [offer_id(self.topic, self.title, self.wording, self.stance, self.link)]
 
     @property
     def said(self) -> Stance:

@@ -42,6 +42,7 @@ class ChecklistUse(Governed):
     """Whether a checklist is on offer, and which models must be audited against it."""
 
     record_name = "audits.checklistuse"
+    code_fields = ("key",)
     editable_fields = ("offered", "required_from", "vendors_only")
 
     key = models.CharField(max_length=34, unique=True)

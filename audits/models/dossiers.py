@@ -3,6 +3,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from registry.models import PredictiveModel
+from tenure.upgrades import Added
 from tenure_core.models import Governed, StoredFileField, User
 
 from .audits import Audit
@@ -23,6 +24,9 @@ class Dossier(Governed):
         FAILED = "failed"
 
     record_name = "audits.dossier"
+    upgrades = (Added("erased_at", None),)
+    erasure_field = "erased_at"
+    is_erasable_after_strike = True
     code_fields = ("framework", "checkpoint", "fingerprint")
     subject_path = "model"
 
@@ -41,6 +45,7 @@ class Dossier(Governed):
     problem = models.TextField(blank=True)
     issued_at = models.DateTimeField("issued", null=True, blank=True)
     file = StoredFileField(blank=True)
+    erased_at = models.DateTimeField("erased", null=True, blank=True)
     checkpoint = models.CharField(max_length=100, blank=True)
     fingerprint = models.CharField("certificate", max_length=100, blank=True)
 

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from audits.models import Stance
+from audits.models.audits import offer_id
 from diagnostics.models import Assessment, Setup
 from fmea.hooks import worksheet_for
 from fmea.models import Worksheet
@@ -14,7 +15,6 @@ from monitoring.hooks import checks_with_latest_run
 from monitoring.models import Check, Run
 from registry.models import Version
 from tenure_core.models import Governed, Signed
-from tenure_core.models.governed import fingerprint
 
 
 class Held(NamedTuple):
@@ -84,7 +84,7 @@ class Offer:
     @property
     def id(self) -> str:
         """Changes with the evidence, so that what is pinned is what the auditor read."""
-        return fingerprint([self.topic, self.title, self.text, self.stance, self.link])[:20]
+        return offer_id(self.topic, self.title, self.text, self.stance, self.link)
 
     @property
     def exists(self) -> bool:

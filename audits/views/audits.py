@@ -198,4 +198,5 @@ class DownloadEvidence(VersionPage):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if self.record.removed:
             raise Http404
+        self.record.refuse_if_erased()
         return files.download(self.record.file, self.record.name)

@@ -101,6 +101,7 @@ class DownloadDossier(ShowDossier):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if not self.record.file:
             raise Http404
+        self.record.refuse_if_erased()
         return files.download(self.record.file, str(self.record))
 
 

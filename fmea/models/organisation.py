@@ -26,6 +26,7 @@ def _usual_scales() -> dict[str, Any]:
 
 class Scale(Governed):
     record_name = "fmea.scale"
+    code_fields = ("key",)
     editable_fields = ("steps",)
 
     # One of `rating.STEPS`.

@@ -297,6 +297,9 @@ class FailureMode(Governed):
         wording = [self.worksheet.version_id, self.key, self.action, str(self.action_due_on)]
         return self.action_identity or fingerprint(wording)
 
+    def text_digests(self) -> list[str]:
+        return [self.digest, self.action_key]
+
     def keeping_action(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """The changes, and whatever it takes for the action to be the same one after them."""
         if self.action_identity or changes.keys().isdisjoint(("action", "action_due_on")):

@@ -15,6 +15,7 @@ from registry.exports import export_findings
 from registry.failure_modes import Mode, shown_modes
 from registry.models import Finding, FindingNote, Impact, OutsideEvent, RiskAcceptance
 from registry.services import events, findings
+from registry.services.strikes import request_strike
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.api.filters import YesOrNoFilter, by_condition, by_words, in_order
@@ -24,6 +25,7 @@ from tenure_core.api.viewsets import A_FILE, Changes, Creates, Exports, RecordVi
 from tenure_core.exports import Export, export_of
 
 from .fields import ModelField, ReadThrough, VersionField, change_reason
+from .strikes import StrikeSerializer, WordsSerializer
 
 
 class NoteSerializer(RecordSerializer):
@@ -77,10 +79,6 @@ class FindingSerializer(ReadThrough, RecordSerializer):
 class ReportSerializer(serializers.Serializer):
     reported_on = serializers.DateField()
     reported_to = serializers.CharField()
-
-
-class WordsSerializer(serializers.Serializer):
-    words = serializers.CharField(max_length=300)
 
 
 class ResolutionSerializer(serializers.Serializer):
@@ -157,12 +155,12 @@ class Findings(Creates, Changes, Exports):
         findings.accept_risk(self.user, finding, given, given.pop("password"))
         return self.answer(self.get_object())
 
-    @extend_schema(request=WordsSerializer)
+    @extend_schema(request=WordsSerializer, responses={202: StrikeSerializer})
     @action(detail=True, methods=["post"])
     def strike(self, request: Request, pk: str) -> Response:
-        """Strike a name out of the finding and its notes. Later dossiers leave it out, and the ledger keeps it."""
-        findings.strike_out(self.user, self.get_object(), **self.given(WordsSerializer))
-        return self.answer(self.get_object())
+        """Ask for a name to be struck from the whole record of this finding's model. It goes once that is signed."""
+        strike = request_strike(self.user, self.get_object().subject, **self.given(WordsSerializer))
+        return Response(StrikeSerializer(strike, context=self.get_serializer_context()).data, status=202)
 
     @extend_schema(request=ResolutionSerializer)
     @action(detail=True, methods=["post"])
@@ -182,6 +180,7 @@ class Notes(RecordViewSet):
         require(self.user, "download_files", note)
         if not note.file:
             raise Http404
+        note.refuse_if_erased()
         return files.download(note.file, note.file_name)
 
 

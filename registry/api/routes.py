@@ -1,4 +1,17 @@
-from . import agreements, bulk, dashboard, findings, inventory, lifecycle, mlflow, policies, relations, versions, work
+from . import (
+    agreements,
+    bulk,
+    dashboard,
+    findings,
+    inventory,
+    lifecycle,
+    mlflow,
+    policies,
+    relations,
+    strikes,
+    versions,
+    work,
+)
 
 ROUTES = {
     prefix: viewset
@@ -14,6 +27,7 @@ ROUTES = {
         work,
         dashboard,
         mlflow,
+        strikes,
     )
     for prefix, viewset in module.ROUTES.items()
 }

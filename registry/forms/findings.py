@@ -76,16 +76,8 @@ class IncidentForm(FindingForm):
 
 
 class CommentForm(forms.Form):
-    text = LongText(
-        label="Comment", help_text="Name no patient or customer. Only a validator or approver can strike it out."
-    )
+    text = LongText(label="Comment", help_text="Name no patient or customer. Striking one out later takes a signature.")
     file = forms.FileField(label="Evidence", required=False)
-
-
-class StrikeForm(forms.Form):
-    words = forms.CharField(
-        max_length=300, widget=forms.TextInput({"autocomplete": "off"}), help_text="Whole words, in any letter case."
-    )
 
 
 class ReportForm(forms.Form):

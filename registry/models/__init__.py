@@ -10,6 +10,7 @@ from .lifecycle import Snapshot, StageChange, Waiver
 from .policies import CustomField, Tier, TierPolicy
 from .relations import Dependency, ListedUser
 from .reminders import CalendarFeed, RememberedAnswer
+from .strikes import Strike
 
 __all__ = [
     "Agreement",
@@ -37,6 +38,7 @@ __all__ = [
     "Snapshot",
     "Stage",
     "StageChange",
+    "Strike",
     "Tier",
     "TierPolicy",
     "Version",

@@ -220,5 +220,10 @@ class ChangeReview(Signed):
     class Meta(Signed.Meta):
         ordering = ["-pk"]
 
+    def text_digests(self) -> list[str]:
+        from registry.observed import make_up_digest
+
+        return [make_up_digest(self.version, self.predecessor)]
+
     def __str__(self) -> str:
         return f"Version {self.version.number} against version {self.predecessor.number}"

@@ -152,6 +152,9 @@ class FindingNote(Governed):
     """A person's comment, or, without an author, an alarm that belongs to the finding."""
 
     record_name = "registry.findingnote"
+    upgrades = (Added("erased_at", None),)
+    erasure_field = "erased_at"
+    is_erasable_after_strike = True
     code_fields = ("link",)
     subject_path = "finding__version__model"
     borrows_name = True
@@ -166,6 +169,7 @@ class FindingNote(Governed):
     is_void = models.BooleanField("void", default=False)
     file = StoredFileField(blank=True)
     file_name = models.CharField("evidence", max_length=255, blank=True)
+    erased_at = models.DateTimeField("erased", null=True, blank=True)
 
     class Meta(Governed.Meta):
         verbose_name = "note on finding"

@@ -44,7 +44,7 @@ class PredictiveModel(Governed):
         OPEN_SOURCE = "open_source", "Open source"
 
     record_name = "registry.predictivemodel"
-    code_fields = ("tier_answers",)
+    code_fields = ("key", "tier_answers")
     subject_path = ""
     working_fields = frozenset({"leading_version", "import_digest"})
     editable_fields = (

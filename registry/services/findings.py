@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -29,7 +28,6 @@ from .lifecycle import check_expiry
 DAYS_TO_ANSWER = {Finding.Severity.HIGH: 14, Finding.Severity.MEDIUM: 30, Finding.Severity.LOW: 90}
 # An FMEA severity from which a finding is high.
 HIGH_SEVERITY = 7
-STRUCK = "[struck out]"
 
 
 @dataclass(frozen=True)
@@ -142,20 +140,6 @@ def comment_on_finding(actor: User, finding: Finding, text: str, file: File | No
     with stored_evidence(file) if file else nullcontext("") as digest, writing(actor, "comment", finding) as write:
         name = str(file.name)[-255:] if file else ""
         return write.add(FindingNote(finding=finding, author=actor, text=text, file=digest, file_name=name))
-
-
-def strike_out(actor: Actor, finding: Finding, words: str) -> Finding:
-    """From all of its text and notes, also once it is closed. It takes no reason, which could repeat the words."""
-    pattern = re.compile(r"(?<![^\W_])" + r"[\s_-]+".join(map(re.escape, words.split())) + r"(?![^\W_])", re.IGNORECASE)
-    with writing(actor, "review", finding) as write:
-        _is_own(write, finding)
-        records: list[Finding | FindingNote] = [finding, *finding.notes.all()]
-        found = {each: [name for name in each.FREE_TEXT if pattern.search(getattr(each, name))] for each in records}
-        if not words.strip() or not any(found.values()):
-            raise ValidationError({"words": "Neither the finding nor its comments hold these words."})
-        for record, names in found.items():
-            write.change(record, {name: pattern.sub(STRUCK, getattr(record, name)) for name in names}, "words_struck")
-    return finding
 
 
 def record_report(actor: Actor, finding: Finding, reported_on: date, reported_to: str) -> Finding:

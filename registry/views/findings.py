@@ -16,7 +16,6 @@ from registry.forms.findings import (
     FindingForm,
     IncidentForm,
     ReportForm,
-    StrikeForm,
 )
 from registry.hooks import sections
 from registry.models import Finding, FindingNote
@@ -121,22 +120,6 @@ class EditFinding(FindingPage):
         return findings.change_finding(self.user, self.record, form.values, form.seen_revision, reason)
 
 
-class StrikeOut(FindingPage):
-    title = "Strike out a name"
-    intro = (
-        f"The words become “{findings.STRUCK}” in this finding, its comments and their files’ names. Later dossiers "
-        "leave them out, and so does the history that a regulator reads. The ledger keeps them, as do signed records "
-        "and dossiers that are already issued."
-    )
-    action = "review"
-    form_class = StrikeForm
-    button = "Strike them out"
-    done = "The words are struck out."
-
-    def submit(self, form: StrikeForm) -> Any:
-        return findings.strike_out(self.user, self.record, form.cleaned_data["words"])
-
-
 class RecordReport(FindingPage):
     title = "Record the incident’s report"
     action = "comment"
@@ -199,6 +182,7 @@ class DownloadEvidence(VersionPage):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if not self.record.file:
             raise Http404
+        self.record.refuse_if_erased()
         return files.download(self.record.file, self.record.file_name)
 
 

@@ -21,7 +21,7 @@ def canonical_json(value: Any) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
-def with_strings(value: Any, change: Callable[[str], str]) -> Any:
+def with_strings(value: Any, change: Callable[[str], Any]) -> Any:
     """A JSON value with each of its strings changed. Keys stay."""
     if isinstance(value, str):
         return change(value)

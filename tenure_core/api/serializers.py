@@ -5,7 +5,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from tenure_core.access import colleagues, restrict, teams_where
-from tenure_core.models import Signature, Team, User
+from tenure_core.ledger.history import struck_note
+from tenure_core.models import Governed, Signature, Team, User
 
 
 @extend_schema_field(str)
@@ -63,6 +64,14 @@ class RecordSerializer(serializers.ModelSerializer):
     revision = serializers.IntegerField(
         required=False, help_text="Send back the one that you read, and a change made meanwhile gives 409."
     )
+
+    struck = serializers.SerializerMethodField(help_text="Who struck words from it and when, if anyone did.")
+
+    def get_struck(self, record: Any) -> str:
+        return struck_note(record) if isinstance(record, Governed) else ""
+
+    def get_field_names(self, declared_fields: Any, info: Any) -> list[str]:
+        return [*super().get_field_names(declared_fields, info), "struck"]
 
     def get_extra_kwargs(self) -> dict[str, Any]:
         meta: Any = self.Meta

@@ -7,11 +7,12 @@ from functools import cache
 from typing import Any
 
 from django.db import models
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Max, OuterRef, QuerySet, Subquery
 from django.utils.text import capfirst
 
 from tenure_core.dates import show_day, show_time
-from tenure_core.models import Entry, Signature, StoredFileField
+from tenure_core.models import Entry, Governed, Signature, StoredFileField
+from tenure_core.striking.words import STRUCK, STRUCK_IN_BRIEF
 
 from .events import in_words
 from .past import rebuilt
@@ -66,6 +67,8 @@ def describe(entries: Iterable[Any]) -> list[Event]:
         return _as_text(dict(field.flatchoices).get(value, field.to_python(value)))
 
     def changes_in(entry: Any) -> Iterator[Change]:
+        if entry.kind is None or not entry.previous_body or "rebinds" in entry.content:
+            return
         before, after = Entry(record_type=entry.record_type, body=entry.previous_body).state, entry.state
         for field in entry.kind._meta.concrete_fields:
             old, new = before.get(field.name), after.get(field.name)
@@ -88,7 +91,7 @@ def describe(entries: Iterable[Any]) -> list[Event]:
             what=capfirst(f"{in_words(entry.event)} {entry.kind._meta.verbose_name if entry.kind else ''}".strip()),
             label=entry.content["label"] or (name_of(entry.kind, entry.record_id) if entry.kind else ""),
             reason=entry.content["reason"] or _own_reason(entry),
-            changes=list(changes_in(entry)) if entry.kind and entry.previous_body else [],
+            changes=list(changes_in(entry)),
             migration=entry.migration,
             struck=striking(entry.struck_by) if entry.struck_by else "",
         )
@@ -98,6 +101,15 @@ def describe(entries: Iterable[Any]) -> list[Event]:
 
 def _own_reason(entry: Any) -> str:
     return str(rebuilt(entry).told_in_history) if entry.kind and not entry.previous_body else ""
+
+
+def struck_note(record: Governed) -> str:
+    """Who last struck words from it, and when. Anyone can type the mark, so that only says when to ask the ledger."""
+    text = str([getattr(record, name) for name in record.text_fields()])
+    if STRUCK not in text and STRUCK_IN_BRIEF not in text:
+        return ""
+    sequence = Entry.objects.about(record).aggregate(last=Max("struck_by"))["last"]
+    return _striking(sequence) if sequence else ""
 
 
 def _striking(sequence: int) -> str:

@@ -48,9 +48,10 @@ def is_as_signed(record: Signed) -> bool:
 def agrees_with(record: Signed, entries: list[Entry]) -> bool:
     """Whether the record and its parts are, in the tables, just what these entries hold."""
     live: list[Governed] = [record, *record.parts()]
-    held = {(entry.record_type, entry.record_id): _substance(entry.state) for entry in entries}
-    return held == {(each.record_name, each.pk): _substance(each.recorded_state()) for each in live}
+    held = {(entry.record_type, entry.record_id): _substance(entry.kind, entry.state) for entry in entries}
+    return held == {(each.record_name, each.pk): _substance(type(each), each.recorded_state()) for each in live}
 
 
-def _substance(state: dict[str, Any]) -> Any:
-    return as_compared({name: value for name, value in state.items() if name not in ("signature", "revision")})
+def _substance(kind: type[Governed] | None, state: dict[str, Any]) -> Any:
+    unsigned = ("signature", "revision", kind and kind.erasure_field)
+    return as_compared({name: value for name, value in state.items() if name not in unsigned})

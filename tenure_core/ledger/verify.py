@@ -9,6 +9,7 @@ from django.db.models import Max, OuterRef, Subquery
 from tenure.errors import Refused
 from tenure.sealing.chain import CHECKPOINT_TYPE, GENESIS, HeadTree, extend_strand, head_digest, link_digest, sha256
 from tenure_core import files
+from tenure_core.dates import show_day
 from tenure_core.models import Entry, Governed, Head, ModelHead, Signed
 from tenure_core.models.governed import as_compared, governed_models, plain
 
@@ -27,8 +28,14 @@ def verify_ledger(checkpoint: str | None = None) -> list[str]:
     return problems + list(_file_problems())
 
 
-def sequence_of(checkpoint: str) -> int:
-    return _parsed(checkpoint)[0]
+def strikes_since(checkpoint: str | None) -> list[str]:
+    """Those that changed entries under the checkpoint. It still verifies, so whoever keeps it must be told of them."""
+    end = _parsed(checkpoint)[0] if checkpoint else 0
+    struck = Entry.objects.filter(sequence__lte=end, struck_by__gt=end).order_by().values("struck_by")
+    return [
+        f"{strike.content['actor']} struck words from earlier entries on {show_day(strike.at)} (entry {strike.pk})."
+        for strike in Entry.objects.filter(sequence__in=struck).order_by("sequence")
+    ]
 
 
 def _parsed(checkpoint: str) -> tuple[int, str]:

@@ -8,13 +8,14 @@ from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.db.models import F
+from django.utils import timezone
 from django.utils.text import capfirst
 
 from tenure.upgrades import version_after
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.errors import Conflict, Difference
-from tenure_core.models import Actor, Entry, Governed, Head, User
+from tenure_core.models import Actor, Governed, Head, User
 from tenure_core.models.receipt import RECEIPT_IN_HAND
 from tenure_core.roles import Action
 
@@ -60,12 +61,25 @@ class Write:
             setattr(record, difference.field, difference.yours)
         return self._save(record, event, reason, files_before)
 
-    def note(self, record: Governed, event: EventCode, **marks: Any) -> Entry:
+    def erase(self, record: Governed, reason: str) -> None:
+        """Record that its files are to go, signed or not. No signature covers that."""
+        record.refresh_from_db()
+        if record.erasure_field and record.kept_files():
+            setattr(record, record.erasure_field, timezone.now())
+            self._save(record, "erased", reason)
+
+    def rebind(self, strike: Governed, outcome: Mapping[str, Any], rebinds: Mapping[str, str]) -> None:
+        """Record a strike, with the digest of each body that it has just rewritten."""
+        for name, value in outcome.items():
+            setattr(strike, name, value)
+        self._save(strike, "strike_carried_out", "", rebinds=rebinds)
+
+    def note(self, record: Governed, event: EventCode) -> None:
         """Record that something was done to a record whose governed state stays as it is."""
         record.refresh_from_db()
-        return self._append(record, event, "", **marks)
+        self._append(record, event, "")
 
-    def _save(self, record: G, event: EventCode, reason: str, files_before: Collection[str] = ()) -> G:
+    def _save(self, record: G, event: EventCode, reason: str, files_before: Collection[str] = (), **marks: Any) -> G:
         record.revision += 1
         record.full_clean(exclude=record.working_fields)
         if not all(map(files.exists, set(record.kept_files()).difference(files_before))):
@@ -73,11 +87,11 @@ class Write:
         # Working fields change without the ledger's lock, so writing them back could undo someone's update.
         changed = None if record._state.adding else [name for name in record.recorded_state() if name != "id"]
         models.Model.save(record, update_fields=changed)
-        self._append(record, event, reason)
+        self._append(record, event, reason, **marks)
         return record
 
-    def _append(self, record: Governed, event: EventCode, reason: str, **marks: Any) -> Entry:
-        return append(
+    def _append(self, record: Governed, event: EventCode, reason: str, **marks: Any) -> None:
+        append(
             apps,
             event,
             record_type=record.record_name,

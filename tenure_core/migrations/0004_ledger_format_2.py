@@ -11,23 +11,20 @@ NAME = "tenure_core.0004_ledger_format_2"
 MESSAGE = "Ledger entries cannot be changed or deleted"
 KEPT = ("sequence", "previous", "body_digest", "digest", "at", "actor_id", "subject_id", "record_type", "record_id")
 OLD, NEW = (", ".join(f"{row}.{column}" for column in KEPT) for row in ("OLD", "NEW"))
-# Only the body may change, and only by naming a later entry that strikes words.
-IS_STRIKE = (
-    "EXISTS (SELECT 1 FROM tenure_core_entry WHERE sequence = NEW.struck_by "
-    'AND sequence > COALESCE(OLD.struck_by, OLD.sequence) AND body LIKE \'%"event":"words_struck"%\')'
-)
+# Only the body may change, and only by naming the entry that is about to be written, which must vouch for it.
+IS_STRIKE = "COALESCE(NEW.struck_by, 0) = (SELECT sequence + 1 FROM tenure_core_head)"
 TRIGGERS = {
     "sqlite": [
         "DROP TRIGGER ledger_refuses_update",
         "CREATE TRIGGER ledger_refuses_update BEFORE UPDATE ON tenure_core_entry "
-        f"WHEN ({OLD}) IS NOT ({NEW}) OR NOT {IS_STRIKE} BEGIN SELECT RAISE(ABORT, '{MESSAGE}'); END",
+        f"WHEN ({OLD}) IS NOT ({NEW}) OR NOT ({IS_STRIKE}) BEGIN SELECT RAISE(ABORT, '{MESSAGE}'); END",
     ],
     "postgresql": [
         "DROP TRIGGER ledger_refuses ON tenure_core_entry",
         "CREATE TRIGGER ledger_refuses BEFORE DELETE OR TRUNCATE ON tenure_core_entry "
         "FOR EACH STATEMENT EXECUTE FUNCTION ledger_refuses()",
         "CREATE FUNCTION ledger_refuses_update() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
-        f"IF ({OLD}) IS DISTINCT FROM ({NEW}) OR NOT {IS_STRIKE} THEN RAISE '{MESSAGE}'; END IF; RETURN NEW; END $$",
+        f"IF ({OLD}) IS DISTINCT FROM ({NEW}) OR NOT ({IS_STRIKE}) THEN RAISE '{MESSAGE}'; END IF; RETURN NEW; END $$",
         "CREATE TRIGGER ledger_refuses_update BEFORE UPDATE ON tenure_core_entry "
         "FOR EACH ROW EXECUTE FUNCTION ledger_refuses_update()",
     ],

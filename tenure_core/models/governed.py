@@ -11,8 +11,10 @@ from django.apps import apps
 from django.db import models
 from django.utils import timezone
 
+from tenure.errors import Refused
 from tenure.sealing.chain import canonical_json, sha256
 from tenure.upgrades import Upgrade
+from tenure_core.dates import show_day
 from tenure_core.errors import UngovernedWrite
 
 M = TypeVar("M", bound="Governed")
@@ -73,12 +75,16 @@ class Governed(models.Model):
     working_fields: ClassVar[frozenset[str]] = frozenset()
     # What a person may type in, by form or API.
     editable_fields: ClassVar[tuple[str, ...]] = ()
-    # Strings that Tenure computes with, or that say who someone is. A strike leaves them, as it does choices and keys.
+    # Who did what is never struck out.
+    names_people: ClassVar[bool] = False
+    # Strings that Tenure computes with. A strike leaves them, as it does choices.
     code_fields: ClassVar[tuple[str, ...]] = ()
     # Stored JSON files that Tenure wrote and that may quote free text. A strike rewrites them.
     text_files: ClassVar[tuple[str, ...]] = ()
     # A column that, once set, says that the record's files were erased.
     erasure_field: ClassVar[str | None] = None
+    # Its `file` is one whose content a strike cannot change, and that the strike's page offers to erase.
+    is_erasable_after_strike: ClassVar[bool] = False
     # Whether its name is another record's words. The ledger then keeps no label, and history reads it when shown.
     borrows_name: ClassVar[bool] = False
 
@@ -137,7 +143,7 @@ class Governed(models.Model):
             for field in cls._meta.concrete_fields
             if field.name not in (*cls.working_fields, *cls.code_fields)
             and isinstance(field, models.CharField | models.TextField | models.JSONField)
-            and not (field.choices or field.unique)
+            and not field.choices
             and (field.name in cls.text_files or not isinstance(field, StoredFileField))
         ]
 
@@ -148,6 +154,10 @@ class Governed(models.Model):
     @classmethod
     def file_fields(cls) -> list[str]:
         return [field.name for field in cls._meta.concrete_fields if isinstance(field, StoredFileField)]
+
+    def refuse_if_erased(self) -> None:
+        if self.erasure_field and (erased_at := getattr(self, self.erasure_field)):
+            raise Refused(f"This file was erased on {show_day(erased_at)}.")
 
     def kept_files(self) -> list[str]:
         if self.erasure_field and getattr(self, self.erasure_field):

@@ -7,6 +7,7 @@ class Installation(Governed):
     """The one row of settings that people change in the admin."""
 
     record_name = "tenure_core.installation"
+    names_people = True
     code_fields = ("organisation", "confidentiality")
     editable_fields = ("organisation", "allows_self_approval")
 

@@ -25,7 +25,8 @@ class UserManager(BaseUserManager["User"]):
 class User(Governed, AbstractBaseUser):
     USERNAME_FIELD = "username"
     record_name = "tenure_core.user"
-    code_fields = ("name", "email", "identity")
+    names_people = True
+    code_fields = ("username", "name", "email", "identity")
     working_fields = frozenset({"password", "last_login", "totp_seed", "totp_step", "session_era"})
     editable_fields = ("username", "name", "email", "single_sign_on", "is_active")
 
@@ -107,7 +108,8 @@ Actor = User | System
 
 class Team(Governed):
     record_name = "tenure_core.team"
-    code_fields = ("description",)
+    names_people = True
+    code_fields = ("name", "description")
     editable_fields = ("name", "description")
 
     name = models.CharField(max_length=200, unique=True)
@@ -132,6 +134,7 @@ class GroupRule(Governed):
     """Gives a role to whoever signs in through the provider as a member of a group."""
 
     record_name = "tenure_core.grouprule"
+    names_people = True
     code_fields = ("group",)
     editable_fields = ("group", "role", "team", "is_active")
 
@@ -152,6 +155,7 @@ class GroupRule(Governed):
 
 class Grant(Governed):
     record_name = "tenure_core.grant"
+    names_people = True
     code_fields = ("model_keys",)
     editable_fields = ("user", "role", "team", "model_keys", "expires_on", "is_active")
 

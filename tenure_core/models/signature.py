@@ -13,6 +13,7 @@ from .people import User
 
 class Signature(Governed):
     record_name = "tenure_core.signature"
+    names_people = True
     upgrades = (Added("entries", []),)
     code_fields = ("signer_name", "meaning", "entries")
 

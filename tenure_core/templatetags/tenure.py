@@ -6,6 +6,8 @@ from django.utils.html import format_html
 
 from tenure import formats
 from tenure_core import sending
+from tenure_core.ledger.history import struck_note
+from tenure_core.models import Governed
 
 register = template.Library()
 
@@ -106,3 +108,9 @@ register.filter("cell", formats.format_cell)
 register.filter("value", formats.format_value)
 register.filter("interval", formats.format_interval)
 register.filter("numeric_columns", formats.numeric_columns)
+
+
+@register.simple_tag
+def struck(record: Any) -> str:
+    note = struck_note(record) if isinstance(record, Governed) else ""
+    return note and format_html('<div class="t-soft t-small">{}</div>', note)

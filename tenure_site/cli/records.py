@@ -120,16 +120,18 @@ def verify(file: Path | None, trust: tuple[Path, ...], ledger: bool, checkpoint:
 
 def _verify_ledger(checkpoint: str | None, as_json: bool) -> None:
     open_installation()
-    from tenure_core.ledger.verify import verify_ledger
+    from tenure_core.ledger.verify import strikes_since, verify_ledger
     from tenure_core.models import Head
 
     head = Head.objects.get().checkpoint
     problems = verify_ledger(checkpoint)
+    strikes = [] if problems else strikes_since(checkpoint)
     if as_json:
-        click.echo(json.dumps({"problems": problems, "checkpoint": None if problems else head}, indent=2))
+        answer = {"problems": problems, "strikes": strikes, "checkpoint": None if problems else head}
+        click.echo(json.dumps(answer, indent=2))
     else:
         agreed = f"The ledger, records and files agree. Keep this checkpoint somewhere else:\n{head}"
-        click.echo("\n".join(problems) or agreed)
+        click.echo("\n".join(problems or [*strikes, agreed]))
     sys.exit(1 if problems else 0)
 
 

@@ -28,7 +28,7 @@ from tests.support import governance
 from tests.support.accounts import add_regulator
 from tests.support.assessed import ask, model_file, only
 from tests.support.audits import run_only, sign_audit, skip_typesetting
-from tests.support.cast import work
+from tests.support.cast import PASSWORD, work
 from tests.support.portfolio import ROLES, loans, send, start_monitoring, work_on_data
 
 
@@ -257,8 +257,9 @@ def test_a_name_struck_out_of_a_closed_finding_and_its_comments_reaches_no_regul
     first_day = timezone.localdate()
     clock(days=2)
     client, address = browse(cast.validator), f"/findings/{finding.pk}/strike/"
-    assert "Neither the finding" in client.post(address, {"words": "Zed Pat"}).text
-    client.post(address, {"words": "Zed Patient"})
+    assert "No record of this model" in client.post(address, {"words": "Zed Pat"}).text
+    address = client.post(address, {"words": "Zed Patient"}).url
+    browse(cast.approver).post(address, {"password": PASSWORD})
 
     regulator, history = add_regulator(cast, model.key), version.url("registry:history")
     dossiers = [composed(cast.viewer, model, as_of=day) for day in (None, first_day)]
@@ -267,7 +268,7 @@ def test_a_name_struck_out_of_a_closed_finding_and_its_comments_reaches_no_regul
     read.append(api(regulator).get(f"/api/v1/models/{model.key}/history/").text)
     for text in (*read, *(each.everything for each in dossiers)):
         assert "[struck out]" in text and not re.search(r"(?i)zed.{1,2}patient\b", text)
-    assert "Fall of Zed Patient" in browse(cast.validator).get(history).text
+    assert "Zed Patient " not in browse(cast.validator).get(history).text
 
 
 def test_a_crosswalk_does_not_call_the_agreement_kept_while_it_calls_for_retraining(cast, model, version):

@@ -13,6 +13,7 @@ from tenure_core import files
 from tenure_core import services as people
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Head
+from tests.support import governance
 from tests.support.audits import fill_in, run_only, sign
 from tests.support.cast import work
 from tests.support.portfolio import loans, send, start_monitoring
@@ -95,6 +96,17 @@ def test_the_checkpoint_is_mailed_daily_to_administrators_and_shows_a_shortened_
         run_only("verify-ledger", "mail")
         assert "shortened or rewritten" in mail.messages[-1].get_content()
     assert len(mail.messages) == 3 and "shortened or rewritten" in browse(cast.admin).get("/").text
+
+
+def test_the_next_mail_tells_of_a_strike_under_its_last_checkpoint(cast, model, version, clock, mail):
+    people.administer(cast.admin, cast.admin, {"email": "admin@example.org"})
+    governance.raise_finding(cast, version, title="Fall of Zed")
+    for step in (lambda: None, lambda: governance.strike(cast, model, "Zed"), lambda: None):
+        step()
+        clock(hours=25)
+        run_only("verify-ledger", "mail")
+    told = [each.get_content() for each in mail.messages if each["To"] == "admin@example.org"]
+    assert ["Approver struck words" in text for text in told] == [False, True, False]
 
 
 def test_an_administrator_can_have_it_verified_now(cast):

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from diagnostics.services import setups
 from monitoring.services import sources
-from registry.services import agreements, events, findings, inventory, policies, relations
+from registry.services import agreements, events, findings, inventory, policies, relations, strikes
 from tests.support import accounts, audits, governance, guards, pipelines, worksheets
 from tests.support.assessed import ask, model_file, only
 from tests.support.cast import MARKUP, PASSWORD, work
@@ -37,6 +37,7 @@ def furnish(cast, model):
     governance.propose_retirement(cast, model, reason=MARKUP, last_day=in_days(900))
     incident = governance.raise_finding(cast, version, title=MARKUP, report_by=in_days(15))
     findings.comment_on_finding(cast.owner, incident, MARKUP, _evidence())
+    strikes.request_strike(cast.owner, model, MARKUP)
     news = {"title": MARKUP, "kind": "data", "description": MARKUP, "source": MARKUP}
     events.record_event(cast.owner, news | {"happened_on": in_days(0), "review_by": in_days(5)})
     work()

@@ -7,7 +7,7 @@ import time_machine
 from django.utils import timezone
 
 from registry.gates import standings
-from registry.services import agreements, decisions, findings, inventory, lifecycle, policies, retirement
+from registry.services import agreements, decisions, findings, inventory, lifecycle, policies, retirement, strikes
 from registry.tiering import QUESTIONS
 from tests.support.audits import sign_audit  # noqa: F401
 from tests.support.cast import PASSWORD
@@ -88,3 +88,7 @@ def describe(cast, model):
     """What every tier needs: a purpose and a rating, which is high."""
     inventory.change_model(model.owner, model, {"purpose": "Prices personal loans."})
     policies.rate_model(model.owner, model, dict.fromkeys(QUESTIONS, 2))
+
+
+def strike(cast, model, words):
+    return strikes.sign_strike(cast.approver, strikes.request_strike(cast.validator, model, words), PASSWORD)

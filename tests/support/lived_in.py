@@ -128,7 +128,7 @@ def _strike(cast, model):
     report = {"title": f"Late alert for {STRUCK_PATIENT}", "description": f"{STRUCK_PATIENT} waited an hour."}
     finding = governance.raise_finding(cast, model.leading, **report)
     findings.comment_on_finding(cast.owner, finding, f"{STRUCK_PATIENT} has gone home.")
-    findings.strike_out(cast.validator, finding, STRUCK_PATIENT)
+    governance.strike(cast, model, STRUCK_PATIENT)
 
 
 def _answer(cast, model):

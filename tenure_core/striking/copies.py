@@ -1,0 +1,49 @@
+"""Text that Tenure keeps outside the ledger. Apps list theirs under the `copies` hook."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from django.contrib.admin.models import LogEntry
+from django.db import models
+from django.db.models import Q
+
+from tenure_core.hooks import providers
+from tenure_core.models import AccessEvent, Announcement, Governed, Notice, Outbox, Receipt, Reminder
+
+from .redactions import Redaction, redacted_fields
+
+
+@dataclass(frozen=True)
+class Copies:
+    table: type[models.Model]
+    fields: tuple[str, ...]
+    # The lookup of the model that a row is about. Without one, every row is looked at.
+    subject: str = ""
+
+
+MESSAGES = (
+    Copies(Notice, ("title", "body", "quoting"), "subject_id"),
+    Copies(Outbox, ("title", "body", "quoting"), "subject_id"),
+    Copies(Reminder, ("item", "what", "why"), "subject_id"),
+    Copies(Announcement, ("title", "body", "quoting"), "subject_id"),
+    Copies(AccessEvent, ("detail",)),
+    Copies(LogEntry, ("object_repr", "change_message")),
+)
+
+
+def redact_copies(redaction: Redaction, subjects: Collection[int]) -> None:
+    for copies in (each for listed in providers("copies") for each in listed):
+        rows = models.QuerySet[models.Model](copies.table)
+        if copies.subject:
+            rows = rows.filter(Q(**{f"{copies.subject}__in": subjects}) | Q(**{copies.subject: None}))
+        texts = rows.only(*copies.fields).iterator()
+        changed = {row.pk: new for row in texts if (new := redacted_fields(redaction, row, copies.fields))}
+        for pk, changes in changed.items():
+            rows.filter(pk=pk).update(**changes)
+
+
+def forget_requests(records: Iterable[tuple[type[Governed], int]]) -> None:
+    """A receipt has a digest of what was sent. One of a form does not say which record that made."""
+    Receipt.objects.exclude(address="").update(request_digest="")
+    for kind, pk in records:
+        Receipt.objects.filter(record_type=kind._meta.label, record_id=pk).update(request_digest="")

@@ -1,0 +1,95 @@
+"""What a strike does to one value, one record and one entry."""
+
+import re
+import secrets
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from django.db import models
+
+from tenure.sealing.chain import canonical_json, with_strings
+from tenure.upgrades import present_name
+from tenure_core.models import Entry, Governed
+
+from .words import DIGEST, Words
+
+# Inside JSON, what Tenure computes with: a code, a date or an address.
+CODE = re.compile(r"[a-z0-9_]+|\d{4}-\d\d-\d\d\S*|/\S*")
+
+
+class Redaction(Protocol):
+    def may_be_in(self, encoded: str) -> bool: ...
+
+    def applies_to(self, kind: type[Governed]) -> bool: ...
+
+    def of_text(self, text: str, room: int | None = None) -> str: ...
+
+    def of_json(self, value: Any) -> Any: ...
+
+
+class StrikeWords:
+    def __init__(self, words: Words) -> None:
+        self.may_be_in = words.may_be_in
+        self.of_text = words.struck_from
+
+    def applies_to(self, kind: type[Governed]) -> bool:
+        return not kind.names_people
+
+    def of_json(self, value: Any) -> Any:
+        return with_strings(value, lambda text: text if CODE.fullmatch(text) else self.of_text(text))
+
+
+class ReplaceDigests:
+    """A digest of text that held the words would let anyone test a guess, and would no longer match that text."""
+
+    def __init__(self, new_by_old: Mapping[str, str]) -> None:
+        self.new_by_old = new_by_old
+
+    def may_be_in(self, encoded: str) -> bool:
+        return not self.new_by_old.keys().isdisjoint(DIGEST.findall(encoded))
+
+    def applies_to(self, kind: type[Governed]) -> bool:
+        return True
+
+    def of_text(self, text: str, room: int | None = None) -> str:
+        return DIGEST.sub(lambda found: self.new_by_old.get(found[0], found[0]), text)
+
+    def of_json(self, value: Any) -> Any:
+        return with_strings(value, self.of_text)
+
+
+def redacted_value(redaction: Redaction, field: Any, value: Any) -> Any:
+    """`field` is None for one that the record's kind no longer has."""
+    if isinstance(value, str) and not isinstance(field, models.JSONField):
+        return redaction.of_text(value, field and field.max_length)
+    return redaction.of_json(value)
+
+
+def redacted_fields(redaction: Redaction, row: models.Model, names: Any) -> dict[str, Any]:
+    """Those of these fields that change, with their new values."""
+    values = {name: redacted_value(redaction, row._meta.get_field(name), getattr(row, name)) for name in names}
+    return {name: value for name, value in values.items() if value != getattr(row, name)}
+
+
+def redacted_body(redaction: Redaction, entry: Entry) -> str | None:
+    """None if it stays as it is. It has a new salt: without the old one, the old digest confirms no guess."""
+    if entry.kind is None or not redaction.applies_to(entry.kind) or not redaction.may_be_in(entry.body):
+        return None
+    content = dict(entry.content)
+    content |= {name: redaction.of_text(content[name]) for name in ("label", "reason")}
+    content["state"] = content["state"] | {
+        name: redacted_value(redaction, field, content["state"][name]) for name, field in _text_fields(entry).items()
+    }
+    return None if content == entry.content else canonical_json(content | {"salt": secrets.token_hex(16)})
+
+
+def _text_fields(entry: Entry) -> dict[str, Any]:
+    """By the name that each had when the entry was written. One of format 1 does not list them."""
+    assert entry.kind is not None
+    present = {field.name: field for field in entry.kind._meta.concrete_fields}
+    found = {}
+    for name in entry.content.get("text", entry.content["state"]):
+        field = present.get(present_name(name, entry.state_version, entry.kind.upgrades))
+        if field is None or field.name in entry.kind.text_fields():
+            found[name] = field
+    return found
