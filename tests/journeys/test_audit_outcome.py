@@ -18,6 +18,7 @@ start_audit(cast.owner, new_model(cast).leading, "vendor")
 def open_the_audit(me, tenure, username):
     me.sign_in(f"{tenure.address}/models/loan-default/v1/audits/", username)
     me.follow("Vendor model audit")
+    expect(me.page.locator("[data-progress]")).to_contain_text("of 10 answered")
 
 
 def find_nothing_met(me):
@@ -29,6 +30,7 @@ def find_nothing_met(me):
         expect(question.locator(".t-state")).to_have_text("Saved")
         question.get_by_label("Not met").focus()
         me.page.keyboard.type("j")
+    me.sees("10 of 10 answered")
     me.follow("Next")
     me.page.get_by_role("textbox", name="Conclusion").fill("Rejected")
     expect(me.page.locator("#conclusion .t-state")).to_have_text("Saved")
