@@ -1,6 +1,6 @@
 """Some models' histories, with the proof that they are all that a checkpoint holds of those models.
 
-It is JSON Lines, which docs/features/dossier.md sets out: a heading, then for each model one line and its entries.
+It is JSON Lines, which docs/ledger.md sets out: a heading, then for each model one line and its entries.
 """
 
 import json
