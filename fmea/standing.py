@@ -95,8 +95,8 @@ def _acceptance(row: FailureMode, residual: rating.Risk | None, is_acted_on: boo
 
 def _closing_words(closure: ActionClosure, row: FailureMode) -> str:
     words = f"{closure.note} ({closure.closed_by})" if closure.closed_by else closure.note
-    if closure.failure_mode.action != row.action:
-        words += f"\nIt was closed as “{closure.failure_mode.action}”."
+    if (wording := closure.action) != row.action:
+        words += f"\nIt was closed as “{wording}”."
     return words
 
 

@@ -11,6 +11,7 @@ from fmea import rating
 from fmea.comparison import label_of
 from fmea.models import ActionClosure, Control, FailureMode, Worksheet
 from fmea.models.worksheets import MOST_ROWS
+from fmea.rewording import keeping_action
 from fmea.services.worksheets import starting_point
 from registry.models import Version
 from tenure.formats import counted, quoted, quoted_list
@@ -18,6 +19,7 @@ from tenure_core.importing.mapping import Choices, Questions, map_columns, words
 from tenure_core.importing.preview import Preview
 from tenure_core.importing.sheet import BadDate, Sheet, read_days, tidy_text
 
+from . import first_workbook
 from .cells import CellReader, Draft
 from .fields import control_numbers, targets_for, workbook_method
 from .ratings import given, number_in, scale_problems, settle_columns
@@ -45,13 +47,21 @@ class Plan(Preview[Draft]):
     def is_export(self) -> bool:
         return "row_key" in self.columns.fields
 
+    @property
+    def is_laid_out_by_tenure(self) -> bool:
+        return self.is_export or workbook_method(self.sheet.headers) is not None
+
+    @property
+    def is_first_workbook(self) -> bool:
+        return self.is_laid_out_by_tenure and not self.is_export and "action_state" not in self.columns.fields
+
 
 def mapped(sheet: Sheet, choices: Choices, method: str, shown_as: str | None = None) -> Plan:
     """With its columns, for a worksheet that is rated by `method`, and no rows yet."""
     own_workbook = workbook_method(sheet.headers)
     targets = targets_for(sheet.headers, own_workbook or shown_as)
     plan = Plan(sheet, targets, map_columns(sheet, targets, choices))
-    if not plan.is_export and not own_workbook:
+    if not plan.is_laid_out_by_tenure:
         settle_columns(sheet, plan.columns, choices, method)
     return plan
 
@@ -140,10 +150,14 @@ def _settings(plan: Plan, fields: Mapping[str, str], base: Worksheet | None, has
 def drafts_of(plan: Plan, fields: Mapping[str, str]) -> Iterator[tuple[Draft, dict[str, str]]]:
     """Each with its cells that fill no field."""
     above, filled, passed_over = dict[str, str](), 0, []
+    fills_blanks = not plan.is_laid_out_by_tenure
+    is_first_workbook = plan.is_first_workbook
     for row in plan.sheet.rows:
         cells = {name: row.cells[header] for name, header in fields.items()}
+        if is_first_workbook:
+            cells = first_workbook.in_todays_words(cells)
         says_more = any(text for name, text in cells.items() if name not in (*HEADINGS, "rpn", "new_rpn"))
-        if not plan.is_export:
+        if fills_blanks:
             # A step that is only repeated is nothing new.
             new = {name for name, text in cells.items() if text and (name not in HEADINGS or text != above.get(name))}
             own = next((at for at, level in enumerate(LEVELS) if level[0] in new), len(LEVELS))
@@ -174,6 +188,7 @@ def _match(
     """Gives each draft the key of the row that it changes, or one of its own, and says what it will do."""
     unclaimed, used = {row.key: row for row in rows}, set[str]()
     alike: dict[tuple[str, ...], deque[FailureMode]] = defaultdict(deque)
+    is_first_workbook = plan.is_first_workbook
     keyed = {draft.key for draft in plan.outcomes}
     for each in (each for each in rows if each.key not in keyed):
         alike[tuple(getattr(each, name) for name in IDENTITY)].append(each)
@@ -184,6 +199,9 @@ def _match(
         is_usable = draft.key not in used and draft.key.isalnum() and len(draft.key) <= 20
         draft.key = row.key if row else draft.key if is_usable else ""
         used.add(draft.key)
+        if is_first_workbook:
+            has_action = bool(draft.values.get("action")) and "action_state" not in draft.cells
+            draft.values = first_workbook.without_repeated_ratings(draft.values, row, has_action)
         if row and not plan.is_export:
             draft.values = _without_erasing(row, draft.values)
         if row:
@@ -220,10 +238,15 @@ def _settle_action(draft: Draft, row: FailureMode | None, closure: ActionClosure
     """A closed action stays closed, and one that the file says is closed becomes so."""
     state = words(draft.cells.get("action_state", ""))
     taken = draft.cells.get("action_taken", "")
-    if closure:
+    if row and closure:
         # An export gives the closing note as the action taken.
-        if taken == tidy_text(closure.note):
+        if taken in (tidy_text(closure.note), tidy_text(f"{closure.note} ({closure.closed_by})")):
             draft.values.pop("action_taken", None)
+        try:
+            keeping_action(row, draft.values, closure)
+        except ValidationError as refusal:
+            draft.problems += [f"Its action cannot be replaced. {each}" for each in refusal.messages]
+            return
         if "action" in draft.values or state not in ("", closure.outcome):
             draft.notes.append(f"Its action stays {closure.outcome}. Start a new one under Actions and charts.")
     elif not draft.values.get("action", row and row.action):
@@ -241,7 +264,7 @@ def _without_erasing(row: FailureMode, values: Mapping[str, Any]) -> dict[str, A
     if kept.keys() & OWNER_FIELDS:
         kept |= {name: values[name] for name in OWNER_FIELDS if name in values}
     if "notes" in kept and row.notes:
-        lines = row.notes.splitlines()
+        lines = tidy_text(row.notes).splitlines()
         kept["notes"] = "\n".join([row.notes, *(line for line in kept["notes"].splitlines() if line not in lines)])
     return kept
 

@@ -1,9 +1,10 @@
 """What answers a risk: the end of its action, or a signed justification."""
 
 from django.db import models
+from django.db.models import OuterRef, Subquery
 
 from registry.models import Version
-from tenure_core.models import Governed, Signed, User
+from tenure_core.models import Entry, Governed, Signed, User
 
 from .worksheets import FailureMode, Worksheet
 
@@ -24,6 +25,8 @@ class ActionClosure(Governed):
     outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.DONE)
     note = models.TextField(help_text="What was done, or why it is no longer needed.")
     closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    # The body of a ledger entry, which `by_key` adds.
+    row_when_closed: str
 
     class Meta(Governed.Meta):
         verbose_name = "end of an FMEA action"
@@ -36,10 +39,22 @@ class ActionClosure(Governed):
     def version(self) -> Version:
         return self.failure_mode.worksheet.version
 
+    @property
+    def action(self) -> str:
+        """As it was worded when it was closed, for one from `by_key`. Its row may be a draft's, and edited since."""
+        return Entry(record_type=FailureMode.record_name, body=self.row_when_closed).state["action"]
+
     @classmethod
     def by_key(cls, worksheet: Worksheet) -> dict[str, "ActionClosure"]:
-        closures = cls.objects.filter(failure_mode__worksheet__version__model=worksheet.version.model_id)
-        return {closure.action_key: closure for closure in closures.select_related("closed_by", "failure_mode")}
+        closing = Entry.objects.filter(record_type=cls.record_name, record_id=OuterRef("pk")).order_by("sequence")
+        row = Entry.objects.filter(record_type=FailureMode.record_name, record_id=OuterRef("failure_mode"))
+        row_then = row.filter(sequence__lt=OuterRef("closed_in")).order_by("-sequence")
+        closures = (
+            cls.objects.filter(failure_mode__worksheet__version__model=worksheet.version.model_id)
+            .annotate(closed_in=Subquery(closing.values("sequence")[:1]))
+            .annotate(row_when_closed=Subquery(row_then.values("body")[:1]))
+        )
+        return {closure.action_key: closure for closure in closures.select_related("closed_by")}
 
 
 class Justification(Signed):

@@ -299,9 +299,3 @@ class FailureMode(Governed):
 
     def text_digests(self) -> list[str]:
         return [self.digest, self.action_key]
-
-    def keeping_action(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """The changes, and whatever it takes for the action to be the same one after them."""
-        if self.action_identity or changes.keys().isdisjoint(("action", "action_due_on")):
-            return dict(changes)
-        return {**changes, "action_identity": self.action_key}

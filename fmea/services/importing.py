@@ -3,6 +3,7 @@ from django.core.exceptions import ValidationError
 from fmea.importing.plan import Plan, changes_to, same_control
 from fmea.models import ActionClosure, Control, FailureMode, Worksheet
 from fmea.models.fields import new_key
+from fmea.rewording import keeping_action
 from registry.models import Version
 from tenure.formats import counted
 from tenure_core.ledger.write import writing
@@ -23,12 +24,14 @@ def import_worksheet(actor: Actor, version: Version, plan: Plan) -> Worksheet:
         worksheet = draft_of(actor, version)
         write.change(worksheet, plan.settings, reason=reason)
         rows, controls = {row.key: row for row in worksheet.rows()}, worksheet.controls_by_row()
+        closures = ActionClosure.by_key(worksheet)
         last = max((row.position for row in rows.values()), default=0)
         for position, draft in enumerate((each for each in plan.outcomes if each.action != "unchanged"), last + 1):
             if (draft.action == "change") != (draft.key in rows):
                 raise ValidationError("The worksheet changed while the file was being read. Check the preview again.")
             if draft.key in rows:
-                row = write.change(rows[draft.key], rows[draft.key].keeping_action(draft.values), reason=reason)
+                row = rows[draft.key]
+                write.change(row, keeping_action(row, draft.values, closures.get(row.action_key)), reason=reason)
             else:
                 new = FailureMode(worksheet=worksheet, key=draft.key or new_key(), position=position, **draft.values)
                 row = write.add(new, "imported", reason)

@@ -9,6 +9,7 @@ from fmea.library import entries, row_values, schema_of, suggestion_for
 from fmea.models import ActionClosure, FailureMode, Justification, Worksheet
 from fmea.models.fields import new_key
 from fmea.models.worksheets import MOST_ROWS
+from fmea.rewording import keeping_action
 from fmea.standing import standing_of_row
 from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
@@ -37,7 +38,9 @@ def change_failure_mode(
             event = "restored"
         elif changes != {"removed": True}:
             refuse_if_gone(row)
-        return write.change(row, row.keeping_action(_with_one_owner(row, changes)), event, seen_revision=seen_revision)
+        closure = ActionClosure.by_key(row.worksheet).get(row.action_key) if "action" in changes else None
+        changes = keeping_action(row, _with_one_owner(row, changes), closure)
+        return write.change(row, changes, event, seen_revision=seen_revision)
 
 
 def start_new_action(

@@ -76,6 +76,27 @@ def test_an_open_action_is_the_same_in_each_revision_and_each_versions_own(cast,
     assert [standing_of_row(each).action.state for each in (copy, inherited)] == ["done", "open"]
 
 
+@pytest.mark.parametrize("outcome", ["done", "dropped"])
+def test_a_closed_action_cannot_be_rewritten_into_another_at_once_or_bit_by_bit(cast, worksheet, api, outcome):
+    def reword(action):
+        return api(cast.owner).patch(f"/api/v1/failure-modes/{row.pk}/", {"action": action})
+
+    row = services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
+    services.close_action(cast.owner, row, {"outcome": outcome, "note": "Noted."})
+    for other in ("Retrain on this year’s cases", ""):
+        assert "Start a new action" in reword(other).json()["detail"]
+    assert reword("Add a rule now").status_code == 200
+    assert standing_of_row(fresh(row)).action.taken == "Noted. (Owner)\nIt was closed as “Add a rule”."
+    assert reword("Add a rule now, or two").status_code == 400
+
+
+def test_an_open_action_that_a_draft_replaces_is_closed_apart_from_the_one_in_force(cast, version, row):
+    copy = services.start_worksheet(cast.owner, version).rows().get()
+    services.change_failure_mode(cast.owner, copy, {"action": "Write to the vendor"})
+    services.close_action(cast.owner, copy, {"note": "Written."})
+    assert [standing_of_row(each).action.state for each in (row, copy)] == ["open", "done"]
+
+
 def test_an_action_that_was_stored_without_an_identity_keeps_its_state_too(cast, worksheet):
     row = services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
     with writing(SYSTEM, "view") as write:

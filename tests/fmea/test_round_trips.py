@@ -1,6 +1,8 @@
 """An export that comes back says nothing new, but for what was typed in it."""
 
 import io
+from datetime import date
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -12,6 +14,7 @@ from fmea.models import ActionClosure
 from fmea.standing import standing_of
 from monitoring.services.checks import change_check
 from registry.services import inventory
+from tenure.errors import Refused
 from tenure.spreadsheets import csv_bytes, xlsx_bytes
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Entry
@@ -20,6 +23,8 @@ from tests.support.portfolio import start_monitoring
 from tests.support.sheets import as_submitted, rows_of
 
 KINDS = ["csv", "xlsx"]
+# What release 0.1.0 exported as “Excel” of the rows that `fill` adds.
+RELEASED = Path(__file__).parent / "stored"
 
 
 def edited(worksheet, kind, changes):
@@ -137,3 +142,29 @@ def test_an_owner_typed_in_the_file_takes_the_old_ones_place(
     services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Ask", **owner})
     [row] = load(*edited(worksheet, kind, changes))
     assert (row.action_owner and row.action_owner.username, row.action_owner_name) == expected
+
+
+def test_a_file_cannot_put_another_action_in_the_place_of_a_closed_one(cast, version, load):
+    worksheet = fill(cast, version, "sod")
+    with pytest.raises(Refused):
+        load(*edited(worksheet, "xlsx", {"Action": "Buy another model"}))
+    assert "Start a new action" in load.plan.outcomes[0].problems[0]
+    assert worksheet.rows()[0].action == "Add a rule"
+
+
+@pytest.mark.parametrize("method", ["sod", "hazard"])
+def test_what_the_first_release_added_to_its_workbook_is_not_imported(cast, version, load, method):
+    exported = (RELEASED / f"0.1.0-{method}.xlsx").read_bytes()
+    worksheet = fill(cast, version, method)
+    services.change_failure_mode(cast.owner, worksheet.rows()[2], {"action_due_on": date(2026, 12, 30)})
+    with writing(SYSTEM, "view") as write:
+        write.change(cast.teammate, {"is_active": True})
+    load(exported, "f.xlsx", ratings_as_written=True)
+    assert [each.details for each in load.plan.outcomes] == [[]] * 5
+
+    other = inventory.register_model(cast.owner, {"name": "Other"}).leading
+    rows = load(exported, "f.xlsx", other, ratings_as_written=True)
+    assert [row.action_owner_name for row in rows[:3]] == ["", "Sister Jones", ""]
+    assert [row.new_risk is not None for row in rows] == [False, True, False, False, False]
+    dropped, done, *_ = standing_of(rows[0].worksheet).rows
+    assert (dropped.action.state, dropped.action.taken, done.action.state) == ("dropped", "Too dear. (Owner)", "done")

@@ -43,7 +43,7 @@ function explain() {
   if (!row) return;
   const scale = setup.scales[column.scale];
   const reminded = column.kind === "person" && !row.values.action_owner ? `\nWithout an owner who has an account, the reminders go to ${setup.reminded}.` : "";
-  const closed = column.field === "action" && row.evidence.closed ? `\nIt was closed as ${row.evidence.closed}, and rewording it does not reopen it. Start a new action under Actions and charts.` : "";
+  const closed = column.field === "action" && row.evidence.closed ? `\nIt was closed as ${row.evidence.closed}, and correcting it does not reopen it. Start a new action under Actions and charts.` : "";
   const text = isTyped(column) ? (row.text(column.field) + reminded + closed).trim() : [...cursor.cell.querySelectorAll("div, span, .f-score")].map((part) => part.textContent).join(" · ");
   const steps = scale?.steps.map((meaning, at) => {
     const choose = () => {
