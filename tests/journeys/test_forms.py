@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.journeys.test_audit_typed_work import sign_in_at
 from tests.support.cast import PASSWORD
 from tests.support.installation import Api, Installation
 from tests.support.portfolio import loans
@@ -82,6 +83,26 @@ def test_a_form_sent_twice_at_once_makes_one_record_and_its_page_then_takes_more
         me.page.get_by_role("button", name="Add the comment").dblclick()
         expect(me.page.locator("td", has_text="Still open.")).to_have_count(number)
     assert count(tenure, "finding-notes/") == 2
+
+
+def test_a_form_that_outlived_its_session_keeps_its_text_and_is_sent_after_signing_in(tenure, me):
+    me.page.clock.install()
+    me.sign_in(f"{tenure.version}findings/add/", "owner")
+    me.fill(title="Typed before lunch")
+    me.page.clock.fast_forward("01:30:00")
+    me.page.context.clear_cookies()
+    me.press("Raise the finding")
+    me.sees("Your session has ended", "session-ended")
+    with me.page.context.expect_page() as opened:
+        me.follow("Sign in")
+    sign_in_at(opened.value, "owner")
+    me.sees("The finding is open")
+
+    me.fill(comment="Still signed in.")
+    me.page.clock.fast_forward("05:00")
+    me.page.get_by_role("button", name="Add the comment").dblclick()
+    expect(me.page.locator("td", has_text="Still signed in.")).to_have_count(1)
+    assert [each["title"] for each in tenure.api.all("findings/")].count("Typed before lunch") == 1
 
 
 def test_each_sides_changes_stand_after_a_conflict(tenure, me, picture):

@@ -21,6 +21,10 @@ function csrfToken() {
   return document.cookie.split("; ").find((cookie) => cookie.startsWith(start))?.slice(start.length) ?? "";
 }
 
+function renewTokens() {
+  for (const input of document.querySelectorAll("[name=csrfmiddlewaretoken]")) input.value = csrfToken();
+}
+
 function request(method, address, body, headers = {}) {
   const all = { ...headers, "X-CSRFToken": csrfToken(), "Tenure-Page-User": page.user };
   if (body instanceof FormData) return fetch(address, { method, headers: all, body });
@@ -40,7 +44,7 @@ function signedIn() {
       if (!response?.ok || !session.hasEnded) return;
       tabs.close();
       removeEventListener("focus", look);
-      for (const input of document.querySelectorAll("[name=csrfmiddlewaretoken]")) input.value = csrfToken();
+      renewTokens();
       prompt.remove();
       session.hasEnded = false;
       resume();
@@ -67,6 +71,12 @@ export async function send(method, address, body, headers) {
       return { ok: false, data: { detail: NO_ANSWER } };
     }
   }
+}
+
+// For a form that the browser posts itself. Resolves once the page's own person is signed in, or nothing answers.
+export async function readyToPost() {
+  await send("HEAD", page.api);
+  renewTokens();
 }
 
 // The making of one record. Keep it until `send` succeeds, and call that as often as need be.

@@ -10,6 +10,23 @@ addEventListener("submit", (event) => {
   setTimeout(() => (button.ariaBusy = "false"), BUSY_MILLISECONDS);
 });
 
+// A form that was left open may have outlived its session, and the way through the sign-in page would lose its text.
+const SURELY_SIGNED_IN_MILLISECONDS = 60_000;
+const requests = new URL("requests.js", document.currentScript.src);
+let signedInAt = Date.now();
+
+addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  const isLate = Date.now() - signedInAt > SURELY_SIGNED_IN_MILLISECONDS;
+  if (!isLate || event.defaultPrevented || !form.elements.form_key || !document.getElementById("logout-form")) return;
+  event.preventDefault();
+  const { readyToPost } = await import(requests);
+  await readyToPost();
+  signedInAt = Date.now();
+  if (submitter) submitter.ariaBusy = "false";
+  form.requestSubmit(submitter);
+});
+
 // Back fetches a page anew. Its forms get the key that they had, by which the server knows one that it has carried out.
 document.addEventListener("DOMContentLoaded", () => {
   const inputs = document.querySelectorAll("[name=form_key]");
