@@ -38,11 +38,11 @@ def signable(models: Models, user: User, action: Action) -> Models:
 
 
 def _allows_self_approval(prefix: str) -> Q:
-    tiers = list(TierPolicy.objects.filter(needs_second_person=False).values_list("tier", flat=True))
-    if Installation.get().allows_self_approval:
-        tiers = Tier.values
+    lenient = TierPolicy.objects.filter(needs_second_person=False)
     # A model that is not rated yet is held to the policy for high risk.
-    return Q(**{f"{prefix}tier__in": [*tiers, ""] if Tier.HIGH in tiers else tiers})
+    unrated = Q(Exists(lenient.filter(tier=Tier.HIGH)), **{f"{prefix}tier": ""})
+    everywhere = Exists(Installation.objects.filter(allows_self_approval=True))
+    return Q(**{f"{prefix}tier__in": lenient.values("tier")}) | unrated | Q(everywhere)
 
 
 def agreements(models: Models, user: User) -> Iterator[Errand]:

@@ -37,11 +37,11 @@ def tick(except_kinds: Collection[str] = ()) -> list[int]:
     for job in Job.objects.filter(state=Job.State.RUNNING, expires_at__lte=now):
         with suppress(LeaseLost):
             _retry_or_give_up(Lease(job), now, only_if_lapsed=True)
+    busy = set(Job.objects.filter(state__in=Job.ACTIVE).values_list("kind", "target"))
     for kind in (kind for kind in job_kinds().values() if kind.name not in except_kinds):
         try:
-            busy = set(Job.objects.filter(kind=kind.name, state__in=Job.ACTIVE).values_list("target", flat=True))
             for due in kind.due(now):
-                if due.target not in busy:
+                if (kind.name, due.target) not in busy:
                     _insert(kind, due, now)
         except Exception:
             logger.exception("Could not schedule %s jobs", kind.name)
