@@ -12,20 +12,38 @@ from tenure_core.models import Governed, Outbox
 from tenure_core.models.governed import kind_named
 from tenure_core.models.webhook import Announcement
 from tenure_core.striking.copies import Copies
+from tenure_core.striking.redactions import Verbatim
 
-from .models import Strike
+from .models import Strike, Version
 from .models.reminders import DueSummary, RememberedAnswer
 
-COPIES = (Copies(DueSummary, ("key", "what"), "model"), Copies(RememberedAnswer, ("answer",), "version__model"))
+COPIES = (
+    Copies(DueSummary, ("what",), "model", key="key"),
+    Copies(RememberedAnswer, ("answer",), "version__model"),
+    Verbatim("registry.predictivemodel", "custom"),
+    Verbatim("registry.mlflowversion", "parameters"),
+    # Gates compare these with the version as it is, whose columns and endpoint a strike leaves.
+    Verbatim("registry.snapshot", "make_up", keys=Version.TRAINING_RECORD),
+    Verbatim("guards.guardrevision", "make_up", keys=Version.TRAINING_RECORD),
+)
+# Of each kind, on a strike's page.
+MOST_LISTED = 50
 
 
-def struck_records(strike: Strike) -> list[tuple[str, list[Governed]]]:
-    """By the name of their kind."""
+def struck_records(strike: Strike) -> list[tuple[str, list[Governed], int]]:
+    """The name of each kind, its first records, and how many more there are."""
     ids = defaultdict(list)
     for record_type, pk in strike.records:
         ids[kind_named(record_type)].append(pk)
-    kinds = filter(None, ids)
-    return [(capfirst(str(kind._meta.verbose_name)), list(kind.objects.filter(pk__in=ids[kind]))) for kind in kinds]
+    return [
+        (
+            capfirst(str(kind._meta.verbose_name)),
+            list(kind.objects.filter(pk__in=pks[:MOST_LISTED])),
+            len(pks[MOST_LISTED:]),
+        )
+        for kind, pks in ids.items()
+        if kind
+    ]
 
 
 def out_of_reach(strike: Strike) -> list[str]:
@@ -40,12 +58,16 @@ def out_of_reach(strike: Strike) -> list[str]:
         f"Mail that was already sent: {counted(mails, 'message')} about this model, and digests of reminders.",
         *([f"{counted(posts, 'post')} to webhooks."] if posts else []),
         f"Backups up to {show_day(signed_at)}, and the copies of the database that were made before an upgrade.",
-        "What is inside uploaded files. Data files are erased under Data.",
+        "What is inside uploaded files, and the column names and values that results, their downloads and guards "
+        "take from them. Data files are erased under Data.",
     ]
+    if strike.also_in:
+        places.append("Other models’ records, until their own validators or approvers sign the strike sent to them.")
     for record_type, name in strike.fields_left:
         if kind := kind_named(record_type):
             field: Any = next((each for each in kind._meta.concrete_fields if each.name == name), None)
-            where = f"“{field.verbose_name if field else name}” of a {kind._meta.verbose_name}"
+            noun = str(kind._meta.verbose_name)
+            where = f"“{field.verbose_name if field else name}” of {'an' if noun[0] in 'aeio' else 'a'} {noun}"
             places.append(f"The field {where}, because it {'says who acted' if kind.names_people else 'is a setting'}.")
     if connection.vendor == "postgresql":
         places.append("PostgreSQL’s own files and archived logs. An administrator’s VACUUM FULL rewrites the first.")

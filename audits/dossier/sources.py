@@ -67,6 +67,9 @@ class Source:
         wanted |= Q(record_type=PredictiveModel.record_name, record_id__in=neighbours)
         background = list(ledger.filter(wanted, at__lte=moment) if moment else ledger.filter(wanted))
         require_whole([*history, *background])
+        if any((entry.struck_by or 0) > checkpoint.entry.sequence for entry in history):
+            # Only a later checkpoint takes in the strike that vouches for these.
+            return cls.of(dossier, names)
 
         rewordings = Rewordings(history)
         latest = set(_last_of_each(entries))

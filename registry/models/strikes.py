@@ -21,6 +21,7 @@ class Strike(Signed):
     # Kept only while it waits, and never in the ledger.
     words = models.TextField(blank=True)
     # The ids of the other models that hold the words. Each gets a strike of its own when this one is signed.
+    # From then on, those that were left to their own reviewers.
     also_in = models.JSONField(default=list, blank=True)
     declined = models.BooleanField(default=False)
     # The kind and the id of each record that lost words.

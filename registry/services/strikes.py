@@ -38,13 +38,20 @@ def request_strike(actor: User, model: PredictiveModel, words: str) -> Strike:
     sought = Words(words)
     if not places_of(sought, model.pk):
         raise ValidationError({"words": "No record of this model holds these words, or ever did."})
-    others = sorted(filter(None, subjects_that_hold(sought) - {model.pk}))
+    others = _others_that_hold(sought, model.pk)
     if len(others) > MOST_MODELS:
         raise ValidationError({"words": "These words are too common to strike. Give the whole name."})
     with writing(actor, "comment", model) as write:
         strike = Strike(model=model, requested_by=actor, words="\n".join(sought.names), also_in=others)
-        waiting = model.strikes.filter(signature=None, declined=False, words=strike.words).first()
-        return waiting or _ask_to_sign(write.add(strike, "requested"))
+        return _waiting_like(strike) or _ask_to_sign(write.add(strike, "requested"))
+
+
+def _waiting_like(strike: Strike) -> Strike | None:
+    return strike.model.strikes.filter(signature=None, declined=False, words=strike.words).first()
+
+
+def _others_that_hold(words: Words, model_id: int) -> list[int]:
+    return sorted(filter(None, subjects_that_hold(words) - {model_id}))
 
 
 def decline_strike(actor: User, strike: Strike) -> Strike:
@@ -67,17 +74,21 @@ def sign_strike(actor: User, strike: Strike, password: str) -> Strike:
     words = Words(strike.words)
     signable = [strike.model, *others_to_sign(actor, strike)]
     new_files = {model.pk: redacted_files(StrikeWords(words), model.pk) for model in signable}
+    # The words may have spread while it waited. The signer has read no passage of those models, so they are asked.
+    holders = _others_that_hold(words, strike.model_id)
     try:
         with signing(actor, "review", strike, password) as write:
             _refuse_unless_waiting(strike)
-            others = list(PredictiveModel.objects.filter(pk__in=strike.also_in))
+            others = list(PredictiveModel.objects.filter(pk__in=holders))
             outdated = _carry_out(write, strike, words, new_files[strike.model_id])
             for model in others:
                 other = Strike(model=model, requested_by=strike.requested_by, words="\n".join(words.names))
                 if model in signable:
                     outdated |= _carry_out(write, write.add(other, "requested"), words, new_files[model.pk])
                 else:
-                    _ask_to_sign(write.add(other, "requested"))
+                    _ask_to_sign(_waiting_like(other) or write.add(other, "requested"))
+            strike.also_in = [model.pk for model in others if model not in signable]
+            strike.save(update_fields=["also_in"])
     except IntegrityError:
         raise Refused("Two records differ only in these words, and would become the same. Nothing is struck.") from None
     erase_files(*outdated)
@@ -93,19 +104,28 @@ def _carry_out(write: SigningWrite, strike: Strike, words: Words, new_files: dic
     rewriting.strike(words, new_files)
     outcome = {
         "records": [[kind.record_name, pk] for kind, pk in rewriting.records],
-        "fields_left": fields_left(words, strike.model_id),
+        "fields_left": [each for each in fields_left(words, strike.model_id) if each[0] != Strike.record_name],
     }
     write.rebind(strike, outcome, rewriting.rebinds)
     write.sign(strike)
     rewriting.outdate_open_forms()
     _forget_words(strike)
     for waiting in strike.model.strikes.filter(signature=None, declined=False):
-        # It would keep the words for as long as it waited.
-        if words.are_in(waiting.words) and not places_of(Words(waiting.words), strike.model_id):
-            _forget_words(write.change(waiting, {"declined": True}, "superseded"))
+        _forget_struck_names(write, waiting, words)
     outdated = new_files.keys() | drop_drawn_files(strike.model_id)
     files.watch(*outdated)
     return outdated
+
+
+def _forget_struck_names(write: SigningWrite, waiting: Strike, struck: Words) -> None:
+    """Another request would keep them for as long as it waited."""
+    names = waiting.words.splitlines()
+    left = [name for name in names if not struck.are_in(name) or places_of(Words(name), waiting.model_id)]
+    if not left:
+        _forget_words(write.change(waiting, {"declined": True}, "superseded"))
+    elif left != names:
+        waiting.words = "\n".join(left)
+        waiting.save(update_fields=["words"])
 
 
 def files_out_of_reach(strike: Strike) -> list[Governed]:

@@ -9,7 +9,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from .chain import ATTESTATION_TYPE, CHECKPOINT_TYPE, extend_strand, head_digest, link_digest, root_from, sha256
+from .chain import (
+    ATTESTATION_TYPE,
+    CHECKPOINT_TYPE,
+    extend_strand,
+    frame_of,
+    head_digest,
+    link_digest,
+    root_from,
+    sha256,
+)
 
 EXTRACT_NAME = "ledger-extract.jsonl"
 EVIDENCE_NAME = "evidence.json"
@@ -125,6 +134,8 @@ class _History:
         else:
             content, body_digest = line["frame"], line["body_digest"]
             self._count_reworded(content["record_type"], content["format"] > 1)
+            # Nothing vouches for words in a frame.
+            _require(content == frame_of(content))
         _require(content["subject_id"] == self.model)
         digest = link_digest(sequence, line["previous"], body_digest, content)
         return content["record_type"], sequence, content["at"], digest

@@ -2,19 +2,45 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol
 
 from django.db import models
 
 from tenure.sealing.chain import canonical_json, with_strings
 from tenure.upgrades import present_name
+from tenure_core.hooks import providers
 from tenure_core.models import Entry, Governed
 
 from .words import DIGEST, Words
 
 # Inside JSON, what Tenure computes with: a code, a date or an address.
-CODE = re.compile(r"[a-z0-9_]+|\d{4}-\d\d-\d\d\S*|/\S*")
+CODE = re.compile(r"[a-z0-9_]+|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|/\S*")
+# A reminder's key has room for only this much of a digest.
+SHORT_DIGEST = 32
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """A record's JSON field whose strings are typed text, even those that look like codes. See the `copies` hook."""
+
+    record_name: str
+    field: str
+    # Of a mapping. The values under any other key are settings.
+    keys: Collection[str] | None = None
+
+    def redacted(self, redaction: "Redaction", value: Any) -> Any:
+        if self.keys is not None and isinstance(value, dict):
+            return value | {key: redaction.of_text(value[key]) for key in value if key in self.keys}
+        return with_strings(value, redaction.of_text)
+
+
+@cache
+def _verbatim() -> dict[tuple[str, str], Verbatim]:
+    listed = (each for provided in providers("copies") for each in provided)
+    return {(each.record_name, each.field): each for each in listed if isinstance(each, Verbatim)}
 
 
 class Redaction(Protocol):
@@ -25,6 +51,8 @@ class Redaction(Protocol):
     def of_text(self, text: str, room: int | None = None) -> str: ...
 
     def of_json(self, value: Any) -> Any: ...
+
+    def of_key(self, key: str) -> str: ...
 
 
 class StrikeWords:
@@ -38,12 +66,15 @@ class StrikeWords:
     def of_json(self, value: Any) -> Any:
         return with_strings(value, lambda text: text if CODE.fullmatch(text) else self.of_text(text))
 
+    def of_key(self, key: str) -> str:
+        return key
+
 
 class ReplaceDigests:
     """A digest of text that held the words would let anyone test a guess, and would no longer match that text."""
 
     def __init__(self, new_by_old: Mapping[str, str]) -> None:
-        self.new_by_old = new_by_old
+        self.new_by_old = {old[:SHORT_DIGEST]: new[:SHORT_DIGEST] for old, new in new_by_old.items()} | dict(new_by_old)
 
     def may_be_in(self, encoded: str) -> bool:
         return not self.new_by_old.keys().isdisjoint(DIGEST.findall(encoded))
@@ -57,11 +88,16 @@ class ReplaceDigests:
     def of_json(self, value: Any) -> Any:
         return with_strings(value, self.of_text)
 
+    def of_key(self, key: str) -> str:
+        return self.of_text(key)
+
 
 def redacted_value(redaction: Redaction, field: Any, value: Any) -> Any:
     """`field` is None for one that the record's kind no longer has."""
     if isinstance(value, str) and not isinstance(field, models.JSONField):
         return redaction.of_text(value, field and field.max_length)
+    if field and (verbatim := _verbatim().get((getattr(field.model, "record_name", ""), field.name))):
+        return verbatim.redacted(redaction, value)
     return redaction.of_json(value)
 
 
@@ -74,6 +110,9 @@ def redacted_fields(redaction: Redaction, row: models.Model, names: Any) -> dict
 def redacted_body(redaction: Redaction, entry: Entry) -> str | None:
     """None if it stays as it is. It has a new salt: without the old one, the old digest confirms no guess."""
     if entry.kind is None or not redaction.applies_to(entry.kind) or not redaction.may_be_in(entry.body):
+        return None
+    if "rebinds" in entry.content:
+        # A strike's own entry has no typed text, and vouches for others only as it was written.
         return None
     content = dict(entry.content)
     content |= {name: redaction.of_text(content[name]) for name in ("label", "reason")}

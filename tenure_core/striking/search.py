@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from tenure.sealing.chain import with_strings
 from tenure_core.models import Entry, Governed
+from tenure_core.models.governed import governed_models
 
 from .redactions import Redaction, StrikeWords, redacted_body
 from .words import Words
@@ -20,12 +21,13 @@ Passage = tuple[str, str, str]
 
 @dataclass
 class Place:
-    """One record, with each passage in which it holds or held the words."""
+    """One kind of record, with each passage in which they hold or held the words. A check's name is in every run."""
 
     kind: type[Governed]
-    record_id: int
     subject_id: int | None
-    passages: list[Passage] = field(default_factory=list)
+    record_ids: set[int] = field(default_factory=set)
+    # Each once, in order.
+    passages: dict[Passage, None] = field(default_factory=dict)
 
     @property
     def noun(self) -> str:
@@ -55,14 +57,14 @@ def subjects_that_hold(words: Words) -> set[int | None]:
 
 
 def places_of(words: Words, subject_id: int) -> list[Place]:
-    places: dict[tuple[str, int], Place] = {}
+    places: dict[str, Place] = {}
     for entry, body in redacted_entries(StrikeWords(words), entries_in_reach(subject_id)):
         assert entry.kind is not None
-        key = entry.record_type, entry.record_id
-        place = places.setdefault(key, Place(entry.kind, entry.record_id, entry.subject_id))
+        place = places.setdefault(entry.record_type, Place(entry.kind, entry.subject_id))
+        place.record_ids.add(entry.record_id)
         for before, after in zip(_strings(entry.content), _strings(Entry(body=body).content), strict=True):
             passages = (_passage(before, *span) for span in words.spans_in(before) if before != after)
-            place.passages = list(dict.fromkeys([*place.passages, *passages]))
+            place.passages |= dict.fromkeys(passages)
     return list(places.values())
 
 
@@ -73,7 +75,18 @@ def fields_left(words: Words, subject_id: int) -> list[list[str]]:
         after = Entry(record_type=entry.record_type, body=redacted_body(redaction, entry) or entry.body)
         if entry.kind:
             left |= {(entry.record_type, name) for name, value in after.state.items() if _holds(words, value)}
-    return [list(each) for each in sorted(left)]
+    return [list(each) for each in sorted(left | set(_working_fields_left(words, subject_id)))]
+
+
+def _working_fields_left(words: Words, subject_id: int) -> Iterator[tuple[str, str]]:
+    """The ledger never sees these, such as the names of the files that a source has already offered."""
+    for kind in governed_models():
+        if kind.subject_path is None:
+            continue
+        records = kind.objects.filter(**{kind.subject_path or "pk": subject_id}).order_by()
+        for name in kind.working_fields.difference(kind.file_fields()):
+            if any(_holds(words, value) for value in records.values_list(name, flat=True).iterator()):
+                yield kind.record_name, name
 
 
 def parts_standing_alone(words: Words, subject_id: int) -> list[str]:

@@ -39,7 +39,7 @@ class Words:
         self.names = [name for line in lines.splitlines() if (name := " ".join(line.split()))]
         if not 0 < len(self.names) <= MOST_NAMES:
             raise ValidationError({"words": f"Give from 1 to {MOST_NAMES} names, one to a line."})
-        if any(len("".join(PART.findall(name))) < 2 for name in self.names):
+        if any(len("".join(PART.findall(name.translate(APOSTROPHES)))) < 2 for name in self.names):
             raise ValidationError({"words": "Each name needs at least two letters or digits."})
         forms = {form for name in self.names for form in _orders_of(name)}
         self._pattern = re.compile("|".join(map(_pattern_of, sorted(forms, key=len, reverse=True))))

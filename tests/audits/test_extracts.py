@@ -107,3 +107,25 @@ def test_a_head_has_one_place_in_the_tree():
     for model, head in heads.items():
         assert root_from(model, head, tree.path(model)) == tree.root
         assert root_from(model + 1, head, tree.path(model)) != tree.root
+
+
+def test_a_strike_just_after_the_checkpoint_is_not_taken_for_tampering(cast, model, version, composed, monkeypatch):
+    governance.raise_finding(cast, version, title="Fall of Zed")
+
+    def overtaken(models):
+        checkpoint = extracts.take_checkpoint(models)
+        if not model.strikes.exists():
+            governance.strike(cast, model, "Zed")
+        return checkpoint
+
+    monkeypatch.setattr("audits.dossier.sources.take_checkpoint", overtaken)
+    assert check_extract(composed(cast.viewer, model).extract).struck == 1
+
+
+def test_words_cannot_be_put_into_an_entry_whose_words_are_withheld(cast, model, version, composed):
+    finding = governance.raise_finding(cast, version, title="Fall of Zed")
+    findings.change_finding(cast.validator, finding, {"title": "A miss"})
+    lines = [json.loads(line) for line in composed(cast.viewer, model).extract.splitlines()]
+    next(line for line in lines if "frame" in line)["frame"]["state"]["title"] = "All is well"
+    with pytest.raises(BrokenChain):
+        check_extract(write_extract(lines))
