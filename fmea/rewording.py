@@ -20,7 +20,7 @@ def keeping_action(row: FailureMode, changes: Mapping[str, Any], closure: Action
     wording = changes.get("action", row.action)
     if wording != row.action and closure and not _is_rewording(closure.action, wording):
         advice = "For another, press “Start a new action” under Actions and charts."
-        raise ValidationError({"action": f"It was closed as {closure.outcome}, so it can only be corrected. {advice}"})
+        raise ValidationError(f"The action was closed as {closure.outcome}, so it can only be corrected. {advice}")
     # An open action is shared with the revision that it was copied from, and closing the new one must not close that.
     if not closure and row.action and row.worksheet.number > 1 and not _is_rewording(row.action, wording):
         return {**changes, "action_identity": new_key()}

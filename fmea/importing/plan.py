@@ -245,7 +245,7 @@ def _settle_action(draft: Draft, row: FailureMode | None, closure: ActionClosure
         try:
             keeping_action(row, draft.values, closure)
         except ValidationError as refusal:
-            draft.problems += [f"Its action cannot be replaced. {each}" for each in refusal.messages]
+            draft.problems += refusal.messages
             return
         if "action" in draft.values or state not in ("", closure.outcome):
             draft.notes.append(f"Its action stays {closure.outcome}. Start a new one under Actions and charts.")

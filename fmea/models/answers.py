@@ -25,8 +25,6 @@ class ActionClosure(Governed):
     outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.DONE)
     note = models.TextField(help_text="What was done, or why it is no longer needed.")
     closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
-    # The body of a ledger entry, which `by_key` adds.
-    row_when_closed: str
 
     class Meta(Governed.Meta):
         verbose_name = "end of an FMEA action"
@@ -42,7 +40,7 @@ class ActionClosure(Governed):
     @property
     def action(self) -> str:
         """As it was worded when it was closed, for one from `by_key`. Its row may be a draft's, and edited since."""
-        return Entry(record_type=FailureMode.record_name, body=self.row_when_closed).state["action"]
+        return Entry(record_type=FailureMode.record_name, body=vars(self)["row_when_closed"]).state["action"]
 
     @classmethod
     def by_key(cls, worksheet: Worksheet) -> dict[str, "ActionClosure"]:
