@@ -29,7 +29,7 @@ class Authorship:
 
     def validator_of(self, answer: Answer) -> User | None:
         """The one whose answer or note closes this question to the actor."""
-        return self._first_protected(answer.answered_by, answer.noted_by)
+        return self._first_protected(answer.answered_by, answer.note_writer)
 
     def may_remove_question(self, answer: Answer) -> bool:
         if not answer.is_added or self.validator_of(answer) or self._first_protected(answer.added_by):
@@ -48,6 +48,11 @@ class Authorship:
 
     def require_conclusion(self) -> None:
         _refuse(self._first_protected(self.audit.concluded_by), "wrote the conclusion")
+
+    def require_whole_draft(self) -> None:
+        self.require_conclusion()
+        for answer in self.audit.in_full():
+            self.require_answer(answer)
 
     @cached_property
     def _is_validator(self) -> bool:

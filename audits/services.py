@@ -124,6 +124,7 @@ def abandon_audit(actor: Actor, audit: Audit, reason: str) -> Audit:
     """For validators, so that an owner cannot make an unwelcome draft go away."""
     require(actor, "validate", audit)
     with _working_on(actor, audit) as write:
+        Authorship(actor, audit).require_whole_draft()
         if not reason.strip():
             raise ValidationError({"reason": "Say why it is abandoned."})
         return write.change(audit, {"abandoned": True}, "abandoned", reason)

@@ -59,7 +59,9 @@ class PinSerializer(RecordSerializer):
 class AuditAnswerSerializer(RecordSerializer):
     topics = serializers.ListField(child=serializers.CharField(), read_only=True)
     answered_by = PersonField(read_only=True, allow_null=True)
-    noted_by = PersonField(read_only=True, allow_null=True, help_text="Who last edited the notes in this audit.")
+    noted_by = PersonField(
+        source="note_writer", read_only=True, allow_null=True, help_text="Who last edited the notes in this audit."
+    )
     credit = serializers.CharField(read_only=True, help_text="Whose the answer and the notes are, in words.")
     change = serializers.CharField(read_only=True, help_text="How it differs from the last audit, if it does.")
     evidence = AuditEvidenceSerializer(source="attached", many=True, read_only=True)
@@ -138,25 +140,25 @@ class FindingFromAnswerSerializer(RecordSerializer):
         fields = ["id", "title", "description", "severity", "owner", "due_on"]
 
 
-class ListsPins(RecordViewSet):
-    def pins_of(self, record: Any) -> list[Pin]:
+class ListsAnswers(RecordViewSet):
+    def answers_of(self, record: Any) -> list[Answer]:
         raise NotImplementedError
 
     def paginate_queryset(self, queryset: Any) -> Any:
         page = super().paginate_queryset(queryset)
-        Pin.read_ahead([pin for record in page or () for pin in self.pins_of(record)])
+        Answer.read_ahead([answer for record in page or () for answer in self.answers_of(record)])
         return page
 
 
-class Audits(ListsPins, Creates, Changes):
+class Audits(ListsAnswers, Creates, Changes):
     queryset = Audit.objects.select_related("version__model", "signature", "concluded_by").prefetch_related(
         Prefetch("answers", WHOLE_ANSWERS)
     )
     serializer_class = AuditSerializer
     filter_by = ("checklist=checklist_id", "abandoned", "outcome")
 
-    def pins_of(self, record: Audit) -> list[Pin]:
-        return [pin for answer in record.asked() for pin in answer.pinned]
+    def answers_of(self, record: Audit) -> list[Answer]:
+        return record.asked()
 
     def add(self, values: dict[str, Any]) -> Audit:
         audit = services.start_audit(self.user, values.pop("version"), values.pop("checklist_id"))
@@ -184,15 +186,15 @@ class Audits(ListsPins, Creates, Changes):
         return self.answer(self.get_object())
 
 
-class Answers(ListsPins, Changes):
+class Answers(ListsAnswers, Changes):
     """Sending `answer` also confirms one that was carried over from the last audit."""
 
     queryset = WHOLE_ANSWERS.select_related("audit")
     serializer_class = AuditAnswerSerializer
     filter_by = ("audit", "answer")
 
-    def pins_of(self, record: Answer) -> list[Pin]:
-        return record.pinned
+    def answers_of(self, record: Answer) -> list[Answer]:
+        return [record]
 
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Answer:
         return services.answer_question(self.user, record, values, seen_revision)
@@ -248,14 +250,16 @@ class EvidenceFiles(Removable):
         return files.download(evidence.file, evidence.name)
 
 
-class Pins(ListsPins, Removable):
+class Pins(Removable):
     """Evidence that Tenure offered and the auditor accepted."""
 
     queryset = Pin.objects.select_related("added_by")
     serializer_class = PinSerializer
 
-    def pins_of(self, record: Pin) -> list[Pin]:
-        return [record]
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        Pin.read_ahead(page or [])
+        return page
 
     def add(self, values: dict[str, Any]) -> Pin:
         return services.pin_evidence(self.user, values["answer"], values["offer"])

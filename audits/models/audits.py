@@ -10,7 +10,7 @@ from django.urls import reverse
 from registry.models import Finding, Tier, Version
 from tenure.formats import counted, listed
 from tenure.upgrades import Added
-from tenure_core.models import Governed, Signed, StoredFileField, User
+from tenure_core.models import Entry, Governed, Signed, StoredFileField, User
 from tenure_core.models.governed import fingerprint
 from tenure_core.quoting import having_read, in_words, words_quoted_in
 
@@ -121,7 +121,7 @@ class Audit(Signed):
         answers = self.answers.filter(removed=False).select_related("previous", "added_by", "answered_by", "noted_by")
         beside = ("evidence__added_by", "pins__added_by", "previous__pins", "contradictions", "raised__finding")
         found = list(answers.prefetch_related(*beside))
-        Pin.read_ahead([pin for answer in found for pin in answer.pinned])
+        Answer.read_ahead(found)
         return found
 
     def phases(self) -> list[tuple[str, list["Answer"]]]:
@@ -146,7 +146,9 @@ class Audit(Signed):
 
     def is_shared_work(self) -> bool:
         """Whether "answered by" for the whole audit would leave a reader to guess whose some words are."""
-        people = {person for each in self.asked() for person in (each.answered_by_id, each.noted_by_id)}
+        answers = self.asked()
+        people = {person for each in answers for person in (each.answered_by_id, each.noted_by_id)}
+        people |= {writer.pk for writer in _writers_in_ledger(answers).values()}
         return len(people - {None}) > 1 or self.previous_id is not None
 
     def weaknesses(self) -> list[str]:
@@ -228,7 +230,7 @@ class Answer(Governed):
     # Copied from the last audit, and not yet given by a person in this one.
     carried = models.BooleanField("awaits confirmation", default=False)
     notes = models.TextField(blank=True)
-    # Nobody, for a note that is carried over or was written before Tenure kept this.
+    # Read `note_writer`. This is nobody for a note that is carried over or was written before Tenure kept it.
     noted_by = models.ForeignKey(
         User, models.PROTECT, null=True, blank=True, related_name="+", verbose_name="note edited by"
     )
@@ -266,11 +268,32 @@ class Answer(Governed):
     def credit(self) -> str:
         """Who gave the answer, and whose the note is if it is not theirs."""
         said = [f"Answered by {self.answered_by}."] if self.given and self.answered_by else []
-        if self.notes.strip() and self.noted_by and self.noted_by != self.answered_by:
-            said.append(f"Note last edited by {self.noted_by}.")
-        elif self.notes.strip() and not self.noted_by and self.previous and self.notes == self.previous.notes:
+        if self.notes.strip() and self.note_writer not in (None, self.answered_by):
+            said.append(f"Note last edited by {self.note_writer}.")
+        elif self.has_carried_note:
             said.append("The note is from the last audit.")
         return " ".join(said)
+
+    @property
+    def has_carried_note(self) -> bool:
+        return bool(self.notes.strip() and not self.noted_by_id and self.previous and self.notes == self.previous.notes)
+
+    @property
+    def note_writer(self) -> User | None:
+        """Who last edited the notes in this audit."""
+        return self.noted_by or self._writer_in_ledger
+
+    @cached_property
+    def _writer_in_ledger(self) -> User | None:
+        return _writers_in_ledger([self]).get(self.pk)
+
+    @staticmethod
+    def read_ahead(answers: Sequence["Answer"]) -> None:
+        """So that a list does not ask the ledger about each one in turn."""
+        Pin.read_ahead([pin for answer in answers for pin in answer.pinned])
+        writers = _writers_in_ledger(answers)
+        for answer in answers:
+            answer._writer_in_ledger = writers.get(answer.pk)
 
     @property
     def is_bare(self) -> bool:
@@ -292,6 +315,19 @@ class Answer(Governed):
     @property
     def pinned(self) -> list["Pin"]:
         return [pin for pin in self.pins.all() if not pin.removed]
+
+
+def _writers_in_ledger(answers: Iterable[Answer]) -> dict[int, User]:
+    """By each answer's id, for notes from release 0.1.0, which kept their writer nowhere else."""
+    wanted = [each.pk for each in answers if each.notes.strip() and not (each.noted_by_id or each.has_carried_note)]
+    notes: dict[int, str] = {}
+    writers = {}
+    for entry in Entry.objects.filter(record_type=Answer.record_name, record_id__in=wanted).order_by("sequence"):
+        if entry.state["notes"] != notes.get(entry.record_id):
+            notes[entry.record_id] = entry.state["notes"]
+            writers[entry.record_id] = entry.actor_id
+    people = User.objects.in_bulk(set(filter(None, writers.values())))
+    return {pk: people[writer] for pk, writer in writers.items() if writer in people}
 
 
 class OfAnswer(Governed):

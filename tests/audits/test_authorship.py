@@ -8,6 +8,7 @@ from django.urls import reverse
 from audits import services
 from audits.offers import Offers
 from registry.services import inventory
+from tenure_core.ledger.write import writing
 from tenure_core.models import Entry, Grant
 from tenure_core.services import administration
 from tests.support.audits import fill_in, sign
@@ -56,6 +57,31 @@ def test_an_owner_who_is_also_a_validator_cannot_overwrite_an_independent_one(ca
         services.answer_question(cast.owner, judged, {"answer": "met"})
     with pytest.raises(PermissionDenied, match="wrote the conclusion"):
         services.change_audit(cast.owner, audit, {"conclusion": "Fit."})
+
+
+def test_an_owner_who_is_also_a_validator_cannot_abandon_an_independent_ones_draft(cast, audit, judged):
+    administration.grant_role(cast.admin, {"user": cast.owner, "role": "validator", "team": cast.team})
+    with pytest.raises(PermissionDenied, match="Validator has judged"):
+        services.abandon_audit(cast.owner, audit, "We start again.")
+    assert services.abandon_audit(cast.validator, audit, "We start again.").abandoned
+
+
+def test_a_note_that_the_first_release_stored_is_credited_to_its_writer(cast, model, audit, browse, api, composed):
+    def as_released(person, answer, /, **changes):
+        with writing(person, "assess", answer) as write:
+            write.change(answer, changes, "gave")
+
+    rewritten, unanswered, *_ = audit.asked()
+    as_released(cast.validator, rewritten, **JUDGED, answered_by=cast.validator)
+    as_released(cast.owner, rewritten, notes="All is well.")
+    as_released(cast.validator, unanswered, notes="Ask for the brief.")
+    credit = "Answered by Validator. Note last edited by Owner."
+    assert credit in browse(cast.viewer).get(audit.get_absolute_url()).text
+    assert f"All is well. {credit}" in composed(cast.viewer, model).text
+    answers = api(cast.viewer).get("/api/v1/audits/").json()["results"][0]["answers"]
+    assert [each["noted_by"] for each in answers[:3]] == ["owner", "validator", None]
+    with pytest.raises(PermissionDenied):
+        services.answer_question(cast.owner, fresh(unanswered), {"notes": ""})
 
 
 def test_a_question_that_a_validator_answered_or_signed_for_is_not_the_owners_to_remove(cast, version, audit):
