@@ -115,8 +115,8 @@ class FormPage(Page):
         return response
 
     def may_send_other_content(self) -> bool:
-        """Without being asked first. An edit may, since it adds no record."""
-        return bool(self.request.POST.get("revision"))
+        """Without being asked first. An edit adds no record, and asking would empty a field for a file."""
+        return bool(self.request.POST.get("revision") or self.request.FILES)
 
     def answer_repeat(self, receipt: Receipt, digest: str, **kwargs: Any) -> HttpResponseBase:
         if not receipt.address:

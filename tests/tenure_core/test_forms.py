@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.http import QueryDict
 from django.test import Client
 from django.urls import reverse
@@ -47,6 +48,14 @@ def test_other_words_in_a_form_that_was_sent_are_kept_and_saved_only_on_purpose(
     assert "You already sent this form" in asked.text and Finding.objects.count() == 1
     client.post(address, form_on(asked))
     assert [each.title for each in Finding.objects.all()] == ["Another gap", "Gap"]
+
+
+def test_going_back_to_choose_another_file_leads_to_that_files_preview(cast, version, browse):
+    client, address = browse(cast.owner), version.url("fmea:import")
+    sent = form_on(client.get(address))
+    for mode in ("Drift", "Leakage"):
+        file = SimpleUploadedFile("f.csv", f"Failure mode,S,O,D\n{mode},8,2,3\n".encode())
+        assert mode in client.post(address, sent | {"file": file}, follow=True).text
 
 
 def test_a_refused_form_is_still_the_same_form(cast, version, browse):
