@@ -65,7 +65,8 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
             # These steps are Tenure's. The person withdrew no file and chose no reference.
             with writing(SYSTEM, "administer") as own:
                 _take_in_again(own, in_use, afresh)
-                own.add(Baseline(version=version, dataset=afresh[reference], reason=reason, set_by=write.user), "set")
+                baseline = Baseline(version=version, dataset=afresh[reference], reason=reason, set_by=write.user)
+                own.add(baseline, "read_again")
             fit_checks_to(write, feed)
             add_proposed_checks(SYSTEM, version)
             make_checks_due(version)
@@ -75,7 +76,7 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
 
 def _take_in_again(write: Write, in_use: list[Dataset], afresh: dict[Dataset, Dataset]) -> None:
     for old in in_use:
-        record_withdrawal(write, old, READ_AGAIN)
+        record_withdrawal(write, old, READ_AGAIN, "superseded")
     for old, new in afresh.items():
         for name in KEPT_FIELDS:
             setattr(new, name, getattr(old, name))

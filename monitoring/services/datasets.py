@@ -23,6 +23,7 @@ from tenure_core import files
 from tenure_core.access import require
 from tenure_core.erasing import erase_files
 from tenure_core.hooks import providers
+from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 from tenure_core.uploads import Upload
@@ -214,10 +215,10 @@ def _refuse_if_columns_changed(version: Version, schema: Schema) -> None:
         raise ValidationError("Someone changed this version’s columns while the file was being read. Send it again.")
 
 
-def record_withdrawal(write: Write, dataset: Dataset, reason: str) -> None:
+def record_withdrawal(write: Write, dataset: Dataset, reason: str, event: EventCode = "withdrew") -> None:
     if not reason.strip():
         raise ValidationError({"reason": "Say why."})
-    write.change(dataset, {"withdrawn_at": timezone.now(), "withdrawal_reason": reason}, "withdrew")
+    write.change(dataset, {"withdrawn_at": timezone.now(), "withdrawal_reason": reason}, event)
     for run in Run.resting_on(dataset):
         write.change(run, {"state": Run.State.VOID}, "voided", "A file that it used is no longer in use.")
         void_alarms(write, run.get_absolute_url())

@@ -59,6 +59,9 @@ def test_a_change_of_columns_is_told_as_that_and_nothing_else(
     for tab in ("registry:history", "monitoring:data"):
         page = browse(cast.viewer).get(version.url(tab)).text
         assert "Column “region”" in page and "Input and subgroup" in page and "Withdr" not in page
+    everything = browse(cast.viewer).get(version.url("registry:history"), {"all": ""}).text
+    assert "Superseded data file" in everything and "Read again reference" in everything
+    assert "Withdrew" not in everything
 
 
 def test_real_withdrawals_and_a_new_reference_are_still_told_beside_changes_of_columns(cast, model, version, composed):
