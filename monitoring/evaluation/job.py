@@ -153,7 +153,9 @@ class Evaluation:
         if run.verdict == "error" or run.data_digest != piece.data_digest:
             return True
         if self._has_present_settings(run):
-            return run.inputs_digest != self._inputs_digest(piece, earlier)
+            # A strike rewrites the earlier results, and changes nothing that they found.
+            follows_the_same = run.inputs.get("earlier_runs") == [each.pk for each in earlier]
+            return not follows_the_same and run.inputs_digest != self._inputs_digest(piece, earlier)
         return is_recent
 
     def _inputs_digest(self, piece: Slice, earlier: list[Run]) -> str:

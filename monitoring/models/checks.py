@@ -35,7 +35,8 @@ class Check(HasHealth):
         MONTH = "month", "Each month"
 
     record_name = "monitoring.check"
-    code_fields = ("kind", "parameters")
+    # The name follows from these, and agreements go by it.
+    code_fields = ("kind", "parameters", "name")
     subject_path = "version__model"
     working_fields = HasHealth.working_fields | {"due_at", "told_health", "told_at", "told_overdue_at", "waiting_for"}
     editable_fields = ("parameters", "period", "enabled")

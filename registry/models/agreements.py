@@ -33,7 +33,7 @@ class Agreement(Signed):
     """The owner's signature freezes it. It comes into force when each user that it names has signed too."""
 
     record_name = "registry.agreement"
-    code_fields = ("trigger_limits", "allowed_changes", "criteria")
+    code_fields = ("trigger_checks", "trigger_limits", "allowed_changes", "criteria")
     subject_path = "model"
     signing_action = "edit"
     meaning = "Agreed as owner"

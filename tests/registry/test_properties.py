@@ -26,6 +26,8 @@ def seeds(count):
 def one_step(chance, cast, model):
     version = chance.choice(list(model.versions.all()))
     anyone = chance.choice([cast.owner, cast.approver, cast.approver, cast.viewer, cast.outsider])
+    # A model whose last version is retired takes no more steps, and so would test nothing.
+    may_retire = model.versions.exclude(pk=version.pk).exclude(stage="retired").exists()
     steps = {
         lambda: lifecycle.move_version(anyone, version, chance.choice(Stage.values), "Why", PASSWORD, "By hand"): 8,
         lambda: lifecycle.move_version(anyone, model.leading, "suspended", "Why", fallback="By hand"): 2,
@@ -33,7 +35,7 @@ def one_step(chance, cast, model):
         lambda: inventory.add_version(cast.owner, model, chance.choice(TEXTS), "validation"): 2,
         lambda: inventory.change_model(anyone, model, {"purpose": chance.choice(TEXTS)}, reason="Why"): 2,
         lambda: governance.raise_finding(cast, version, severity=chance.choice(["high", "low"])): 1,
-        lambda: governance.retire(cast, model, version=version): 1,
+        lambda: governance.retire(cast, model, version=version): int(may_retire),
     }
     [step] = chance.choices(list(steps), list(steps.values()))
     with suppress(ValidationError, PermissionDenied):
