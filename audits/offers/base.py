@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from audits.models import Stance
-from audits.models.audits import offer_id
+from audits.models.exhibits import offer_id
 from diagnostics.models import Assessment, Setup
 from fmea.hooks import worksheet_for
 from fmea.models import Worksheet

@@ -53,7 +53,6 @@ def redact_copies(redaction: Redaction, subjects: Collection[int]) -> None:
 
 
 def forget_requests(records: Iterable[tuple[type[Governed], int]]) -> None:
-    """A receipt has a digest of what was sent. One of a form does not say which record that made."""
-    Receipt.objects.exclude(address="").update(request_digest="")
+    """The receipt of an API request has an unsalted digest of what was sent."""
     for kind, pk in records:
         Receipt.objects.filter(record_type=kind._meta.label, record_id=pk).update(request_digest="")
