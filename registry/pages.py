@@ -63,7 +63,7 @@ class VersionPage(Page):
             "can_suspend": "propose" in self.may and version.stage == Stage.LIVE,
             "can_go_live": Stage.LIVE in MOVES[version.stage] and self.may != {"view"},
             "heading_buttons": [button for part in parts for button in part.buttons(version)],
-            "last_strike": self.model.strikes.exclude(signature=None).select_related("signature").first,
+            "last_strike": self.model.strikes.exclude(signature=None).select_related("signature").first(),
             "versions": [(each, each.url(self.tab)) for each in self.model.versions.all()],
         }
 

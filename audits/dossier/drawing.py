@@ -25,7 +25,7 @@ from tenure.pdf.render import Attachment, render_html, typeset
 from tenure.sealing.extract import EVIDENCE_NAME, EXTRACT_NAME
 from tenure.sealing.keys import fingerprint_of
 from tenure_core.dates import show_day, show_time
-from tenure_core.ledger.history import struck_note
+from tenure_core.ledger.history import struck_note_with_parts
 from tenure_core.models import Installation, User
 
 from .contents import messages_sent
@@ -43,7 +43,7 @@ HELPERS = {
     "provenance": provenance,
     "not_run_notes": not_run_notes,
     "worksheet_html": section_html,
-    "struck_note": struck_note,
+    "struck_note": struck_note_with_parts,
     "show_time": show_time,
     "show_day": show_day,
     "cut_to": cut_to,

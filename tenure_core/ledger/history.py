@@ -11,7 +11,7 @@ from django.db.models import Max, OuterRef, QuerySet, Subquery
 from django.utils.text import capfirst
 
 from tenure_core.dates import show_day, show_time
-from tenure_core.models import Entry, Governed, Signature, StoredFileField
+from tenure_core.models import Entry, Governed, Signature, Signed, StoredFileField
 from tenure_core.striking.words import STRUCK, STRUCK_IN_BRIEF
 
 from .events import in_words
@@ -103,13 +103,20 @@ def _own_reason(entry: Any) -> str:
     return str(rebuilt(entry).told_in_history) if entry.kind and not entry.previous_body else ""
 
 
-def struck_note(record: Governed) -> str:
-    """Who last struck words from it, and when. Anyone can type the mark, so that only says when to ask the ledger."""
-    text = str([getattr(record, name) for name in record.text_fields()])
-    if STRUCK not in text and STRUCK_IN_BRIEF not in text:
-        return ""
-    sequence = Entry.objects.about(record).aggregate(last=Max("struck_by"))["last"]
+def struck_note(*records: Governed) -> str:
+    """Who last struck words from these, and when. Anyone can type the mark, which only says when to ask the ledger."""
+    marked = (Entry.objects.about(record) for record in records if _has_mark(record))
+    sequence = max((entries.aggregate(last=Max("struck_by"))["last"] or 0 for entries in marked), default=0)
     return _striking(sequence) if sequence else ""
+
+
+def struck_note_with_parts(record: Governed) -> str:
+    return struck_note(record, *record.parts() if isinstance(record, Signed) else ())
+
+
+def _has_mark(record: Governed) -> bool:
+    text = str([getattr(record, name) for name in record.text_fields()])
+    return STRUCK in text or STRUCK_IN_BRIEF in text
 
 
 def _striking(sequence: int) -> str:

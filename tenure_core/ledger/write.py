@@ -66,7 +66,7 @@ class Write:
         record.refresh_from_db()
         if record.erasure_field and record.kept_files():
             setattr(record, record.erasure_field, timezone.now())
-            self._save(record, "erased", reason)
+            self._save(record, "file_erased", reason)
 
     def rebind(self, strike: Governed, outcome: Mapping[str, Any], rebinds: Mapping[str, str]) -> None:
         """Record a strike, with the digest of each body that it has just rewritten."""

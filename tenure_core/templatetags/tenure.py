@@ -6,7 +6,7 @@ from django.utils.html import format_html
 
 from tenure import formats
 from tenure_core import sending
-from tenure_core.ledger.history import struck_note
+from tenure_core.ledger.history import struck_note_with_parts
 from tenure_core.models import Governed
 
 register = template.Library()
@@ -110,7 +110,8 @@ register.filter("interval", formats.format_interval)
 register.filter("numeric_columns", formats.numeric_columns)
 
 
-@register.simple_tag
-def struck(record: Any) -> str:
-    note = struck_note(record) if isinstance(record, Governed) else ""
+@register.simple_tag(takes_context=True)
+def struck(context: template.Context, record: Any) -> str:
+    """On a model's page, which says whether the model has had a strike at all."""
+    note = struck_note_with_parts(record) if context.get("last_strike") and isinstance(record, Governed) else ""
     return note and format_html('<div class="t-soft t-small">{}</div>', note)

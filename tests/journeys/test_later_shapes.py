@@ -63,4 +63,4 @@ def test_stored_records_verify_and_print_after_a_field_is_renamed_and_one_is_add
 
 def test_the_same_change_with_no_upgrade_is_not_passed_over(tmp_path):
     tenure = empty_installation(tmp_path, PYTHONPATH=later_release(tmp_path / "later", ""))
-    assert "retraining agreement with id 1 differs" in tenure.run("restore", SMALL.backup, expect=1).stdout
+    assert "retraining agreement with id 1 differs" in tenure.run("restore", SMALL.backup, expect=1).stderr

@@ -86,6 +86,11 @@ def test_a_struck_name_is_in_no_table_page_or_mail_and_the_ledger_keeps_to_its_c
     assert answer["title"] == "Missed sepsis in [struck out]" and answer["struck"].startswith("Words struck out by App")
 
 
+def test_a_signed_record_says_so_when_one_of_its_parts_lost_words(cast, model, version, spread, browse):
+    governance.strike(cast, model, PATIENT)
+    assert "Words struck out by Approver" in browse(cast.owner).get(version.url("fmea:tab"), follow=True).text
+
+
 def test_the_old_digest_confirms_no_guess(cast, model, finding):
     old = Entry.objects.about(finding).get()
     governance.strike(cast, model, PATIENT)
