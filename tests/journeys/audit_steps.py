@@ -31,3 +31,10 @@ def export_the_dossier(me):
     link = me.page.get_by_role("link", name="Download the PDF")
     expect(link).to_be_visible()
     return me.download(link.click)
+
+
+def first_phase(me):
+    """The form turns a moment after the click, and until then the old phase's buttons would be found."""
+    link = me.page.locator(".t-phases a").first
+    link.click()
+    expect(link).to_have_attribute("aria-current", "step")

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.journeys.audit_steps import first_phase
 from tests.support.cast import PASSWORD
 from tests.support.installation import Installation
 from tests.support.visitor import Visitor
@@ -58,7 +59,7 @@ def audit_against_it(me):
     me.sees("0 of 10 answered")
     next_phase(me)
     skip_to_the_content_and_stay_in_the_phase(me)
-    me.page.locator(".t-phases a").first.click()
+    first_phase(me)
     for reason in ("Nothing was asked for.", "It is not in use yet.", "It never changes."):
         me.press("The whole phase does not apply")
         with me.page.expect_event("load"):

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.journeys.audit_steps import first_phase
 from tests.support.installation import Installation
 from tests.support.stored import FULL
 from tests.support.visitor import Visitor
@@ -37,7 +38,7 @@ def find_nothing_met(me):
 
 
 def try_to_soften_it(me):
-    me.page.locator(".t-phases a").first.click()
+    first_phase(me)
     first = me.page.locator(".t-question").first
     expect(first.get_by_label("Notes")).not_to_be_editable()
     expect(first.get_by_label("Met", exact=True)).to_be_disabled()
