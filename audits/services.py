@@ -94,7 +94,8 @@ def _prepare_answers(audit: Audit, checklist: Checklist) -> None:
             answer.judged_by, answer.carried = answer.previous.judged_by, True
         tenure.add(answer, "prepared")
         for each in answer.previous.attached if answer.previous else ():
-            tenure.add(Evidence(answer=answer, name=each.name, file=each.file, size=each.size), "carried_over")
+            if not each.erased_at:
+                tenure.add(Evidence(answer=answer, name=each.name, file=each.file, size=each.size), "carried_over")
 
 
 @contextmanager

@@ -2,7 +2,9 @@
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.core.files.base import ContentFile
 
+from audits import services as auditing
 from fmea import services as fmea
 from monitoring.models import Source
 from monitoring.services import sources
@@ -16,7 +18,7 @@ from tenure_core.models import Reminder
 from tenure_core.services import issue_token
 from tenure_core.striking.redactions import StrikeWords
 from tenure_core.striking.words import Words
-from tests.support import governance
+from tests.support import audits, governance
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import fresh, in_days
 from tests.support.portfolio import start_monitoring
@@ -124,3 +126,16 @@ def test_a_tokens_name_loses_it_too(cast, model, version):
 def test_apostrophes_alone_are_no_name(cast, model):
     with pytest.raises(ValidationError, match="two letters"):
         strikes.request_strike(cast.owner, model, "\N{MODIFIER LETTER APOSTROPHE}" * 2)
+
+
+def test_an_audit_can_be_repeated_after_one_of_its_files_was_erased(cast, model, version):
+    audit = audits.fill_in(cast, auditing.start_audit(cast.validator, version, "vendor"))
+    erased, _ = (
+        auditing.attach_evidence(cast.validator, audit.answers.first(), ContentFile(name.encode(), name))
+        for name in ("Zed.txt", "plan.txt")
+    )
+    audits.sign(cast.validator, audit)
+    strikes.erase_file(cast.approver, governance.strike(cast, model, "Zed"), erased.record_name, erased.pk)
+
+    repeat = auditing.start_audit(cast.validator, version, "vendor")
+    assert [each.name for each in repeat.answers.first().attached] == ["plan.txt"]
