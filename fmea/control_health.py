@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Max
 from django.utils import timezone
 
 from monitoring.models import Check, kind_of
@@ -32,9 +31,8 @@ def recipes_when_approved(worksheet: Worksheet, plan: list[Control]) -> dict[int
     if worksheet.signature is None:
         return {}
     checks = {control.by_check_id for control in plan if control.by_check_id}
-    entries = Entry.objects.filter(record_type=Check.record_name, record_id__in=checks).order_by()
-    last = entries.filter(at__lte=worksheet.signature.created_at).values("record_id").annotate(last=Max("sequence"))
-    then = {each.record_id: each.state for each in entries.filter(sequence__in=last.values("last"))}
+    entries = Entry.objects.of_kind(Check).filter(record_id__in=checks, at__lte=worksheet.signature.created_at)
+    then = {each.record_id: each.state for each in entries.last_of_each()}
     return {
         control.pk: {name: then[control.by_check_id][name] for name in control.recipe}
         for control in plan

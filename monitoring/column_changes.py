@@ -23,10 +23,9 @@ class ColumnChange:
     @property
     def differences(self) -> list[str]:
         """Each column or setting that changed, with what it was and what it became."""
-        done = Entry.objects.filter(record_type=Baseline.record_name, record_id=self.baseline.pk).earliest("sequence")
+        done = Entry.objects.about(self.baseline).earliest("sequence")
         feed = Feed.objects.get(version=self.baseline.version_id)
-        entries = Entry.objects.filter(record_type=Feed.record_name, record_id=feed.pk)
-        around = entries.filter(sequence__lt=done.sequence).order_by("-sequence")[:2]
+        around = Entry.objects.about(feed).filter(sequence__lt=done.sequence).order_by("-sequence")[:2]
         after, before = (columns_in_words(Schema.from_stored(each.state["layout"])) for each in around)
         return [
             f"{name}: {before.get(name, 'none')} → {after.get(name, 'none')}"

@@ -16,6 +16,7 @@ from registry.models import PredictiveModel, Strike
 from tenure.errors import Refused
 from tenure_core import files
 from tenure_core.access import require, visible_subjects
+from tenure_core.dates import refuse_future
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write, writing
@@ -95,8 +96,7 @@ def _planned(
 
 def _check_day(day: date, about: Audit | PredictiveModel | None) -> None:
     first = about or PredictiveModel.objects.order_by("pk").first()
-    if day > timezone.localdate():
-        raise ValidationError({"as_of": "That day is still to come."})
+    refuse_future("as_of", day)
     if first and day < timezone.localdate(first.created_at):
         since = f" The record begins on {timezone.localdate(about.created_at)}." if about else ""
         raise ValidationError({"as_of": f"Nothing that this dossier covers was on record by then.{since}"})

@@ -65,7 +65,7 @@ def decline_strike(actor: User, strike: Strike) -> Strike:
 def others_to_sign(signer: User, strike: Strike) -> list[PredictiveModel]:
     """Those of the other models with the words for which the same signature will do."""
     models = restrict(PredictiveModel.objects.filter(pk__in=strike.also_in), signer, "review")
-    return [model for model in models if _may_sign(signer, Strike(model=model, requested_by=strike.requested_by))]
+    return [model for model in models if may_sign(signer, Strike(model=model, requested_by=strike.requested_by))]
 
 
 def sign_strike(actor: User, strike: Strike, password: str) -> Strike:
@@ -152,7 +152,7 @@ def erase_file(actor: User, strike: Strike, record_type: str, record_id: int) ->
     return erase_files(*digests)
 
 
-def _may_sign(signer: User, strike: Strike) -> bool:
+def may_sign(signer: User, strike: Strike) -> bool:
     return can(signer, "review", strike) and not (signer.pk in strike.authors() and strike.model.needs_second_person)
 
 
@@ -168,7 +168,7 @@ def _forget_words(strike: Strike) -> None:
 
 def _ask_to_sign(strike: Strike) -> Strike:
     notify(
-        [person for person in overseers(strike.model) if person != strike.requested_by and _may_sign(person, strike)],
+        [person for person in overseers(strike.model) if person != strike.requested_by and may_sign(person, strike)],
         strike,
         key=f"strike:{strike.pk}",
         title=f"{strike.model}: please sign a strike",

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 
 from registry import strike_facts
 from registry.forms.strikes import EraseForm, StrikeForm
@@ -10,7 +9,6 @@ from registry.pages import VersionButton, VersionFormPage
 from registry.services import strikes
 from tenure_core.access import restrict
 from tenure_core.forms import SignForm
-from tenure_core.signing import is_self_approval
 from tenure_core.striking.search import parts_standing_alone, places_of
 from tenure_core.striking.words import STRUCK, Words
 
@@ -62,18 +60,13 @@ class ShowStrike(VersionFormPage):
         words = Words(self.record.words)
         others = strikes.others_to_sign(self.user, self.record)
         elsewhere = PredictiveModel.objects.filter(pk__in=self.record.also_in).exclude(pk__in=[m.pk for m in others])
-        try:
-            is_self_approval(self.user, self.record, self.record.authors())
-            may_sign = "review" in self.may
-        except ValidationError:
-            may_sign = False
         return {
             "names": words.names,
             "places": [(self.model, places_of(words, self.model.pk))]
             + [(model, [each for each in places_of(words, model.pk) if each.subject_id]) for model in others],
             "elsewhere": restrict(elsewhere, self.user),
             "parts": parts_standing_alone(words, self.model.pk),
-            "may_sign": may_sign,
+            "may_sign": strikes.may_sign(self.user, self.record),
         }
 
     def submit(self, form: SignForm) -> Any:
