@@ -11,7 +11,7 @@ from tests.support.cast import PASSWORD
 from tests.support.pdfs import text_of
 from tests.support.searching import holds_the_name
 from tests.support.servers import program
-from tests.support.stored import FULL, PATIENT, STRUCK_PATIENT
+from tests.support.stored import FULL, PATIENT, STRUCK_PATIENT, empty_installation
 from tests.support.visitor import Visitor
 
 BOTH = f"{PATIENT}\n{STRUCK_PATIENT}"
@@ -105,3 +105,34 @@ def test_on_postgresql_no_dump_holds_it(tmp_path, postgres):
     listed = tenure.python(STRIKE).split()
     assert not holds_either(subprocess.run(dump, capture_output=True, check=True).stdout)
     assert_gone(tenure, listed)
+
+
+# Just after the rebuild, another connection's checkpoint holds the checkpoint lock while it waits for a reader.
+SCRUB_BESIDE_A_CHECKPOINT = """
+import sqlite3, threading, time
+from django.db import connection
+from tenure_core.striking.scrubbing import scrub_database
+
+def connect():
+    return sqlite3.connect(connection.settings_dict["NAME"], timeout=60, check_same_thread=False)
+
+reader, other = connect(), connect()
+reader.execute("BEGIN").execute("SELECT * FROM tenure_core_head").fetchall()
+
+def interfere(execute, statement, *rest):
+    result = execute(statement, *rest)
+    if statement == "VACUUM":
+        threading.Thread(target=other.execute, args=["PRAGMA wal_checkpoint(FULL)"]).start()
+        threading.Timer(1.5, reader.rollback).start()
+        time.sleep(0.5)
+    return result
+
+with connection.execute_wrapper(interfere):
+    print(scrub_database())
+"""
+
+
+def test_the_log_is_emptied_although_another_connection_is_checkpointing_it(tmp_path):
+    tenure = empty_installation(tmp_path)
+    tenure.run("manage", "migrate")
+    assert tenure.python(SCRUB_BESIDE_A_CHECKPOINT) == "True"
