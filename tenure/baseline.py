@@ -57,7 +57,9 @@ class Report:
             "signals": [signal.model_dump(mode="json") for signal in self.signals],
             "metrics": {name: metric.model_dump(mode="json") for name, metric in self.metrics.items()},
             "notes": list(self.notes),
-            "results": [result.model_dump(mode="json", exclude={"charts", "carried"}) for result in self.results],
+            "results": [
+                result.model_dump(mode="json", exclude={"charts", "carried", "blocks"}) for result in self.results
+            ],
         }
 
 

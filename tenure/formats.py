@@ -10,6 +10,7 @@ from tenure.results import Chart, Listing, Metric, Series
 DASH = "–"
 STATUS_LABELS = {
     "pass": "Pass",
+    "inconclusive": "Inconclusive",
     "warn": "Warn",
     "fail": "Fail",
     "insufficient": "Insufficient data",

@@ -54,7 +54,7 @@ class Method(Stored, ABC):
             result = self._attempt(run, shape)
         signals = result.signals
         if result.verdict != "pass" and not signals:
-            signals = [Signal(check=self.key, verdict=result.verdict, message=result.summary)]
+            signals = [Signal(check=self.key, key=result.verdict, verdict=result.verdict, message=result.summary)]
         return result.model_copy(
             update={
                 "check": self.key,

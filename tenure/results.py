@@ -7,9 +7,10 @@ from typing import Literal, Self
 from pydantic import ConfigDict
 
 from tenure.stored import Stored
+from tenure.upgrades import Added
 
-Verdict = Literal["pass", "warn", "fail", "insufficient", "error"]
-WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "insufficient", "warn", "pass")
+Verdict = Literal["pass", "inconclusive", "warn", "fail", "insufficient", "error"]
+WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "insufficient", "warn", "inconclusive", "pass")
 
 # A result reaches mail, ledger and PDFs, so it quotes a cell's value only if this many rows share it.
 QUOTABLE_ROWS = 10
@@ -27,15 +28,40 @@ class Part(Stored):
 class Signal(Part):
     """One thing that did not pass, as a sentence that says what changed and by how much."""
 
+    upgrades = (
+        Added("key", ""),
+        *(Added(name, None) for name in ("group", "value", "low", "high", "limit", "reference")),
+    )
+
     check: str
+    # What kind of fault it is, such as "auc" or "missing". The same in every period and release.
+    key: str = ""
     verdict: Verdict
     columns: list[str] = []
+    # The level of the first column, where the fault lies in one subgroup.
+    group: str | None = None
     period: date | None = None
     message: str
+    # The figure that was judged with its 95% interval, the limit that it was held to, and the reference's figure.
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    limit: float | None = None
+    reference: float | None = None
+
+
+class Interval(Part):
+    """A value and its 95% interval."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
 
 
 class Metric(Part):
     """A number with its 95% interval, or None with the reason."""
+
+    upgrades = (Added("pooled", None),)
 
     label: str
     value: float | None
@@ -45,6 +71,13 @@ class Metric(Part):
     style: Literal["number", "share", "count"] = "number"
     # What it is judged against, by name, such as its limits and the reference's value. A trend draws them.
     guides: dict[str, float] = {}
+    # The same figure over all the periods in `Result.pooled`, where the verdict rests on that.
+    pooled: Interval | None = None
+
+    @property
+    def judged(self) -> Self:
+        """With the figure that the verdict rests on."""
+        return self.model_copy(update=dict(self.pooled) | {"pooled": None, "reason": None}) if self.pooled else self
 
     def against(self, guides: Mapping[str, float | None]) -> Self:
         return self.model_copy(update={"guides": {name: float(at) for name, at in guides.items() if at is not None}})
@@ -53,6 +86,10 @@ class Metric(Part):
 class Listing(Part):
     """A table for people to read."""
 
+    upgrades = (Added("key", ""),)
+
+    # Stable, and unique within the result. One of several alike ends in its column, as "subgroups:site".
+    key: str = ""
     title: str
     headers: list[str]
     rows: list[list[str | int | float | None]]
@@ -72,6 +109,10 @@ class Series(Part):
 class Chart(Part):
     """With `x_kind` of `date`, each x is an ISO date; with `category`, a name."""
 
+    upgrades = (Added("key", ""),)
+
+    # As that of a `Listing`.
+    key: str = ""
     title: str
     x_label: str
     y_label: str
@@ -79,7 +120,41 @@ class Chart(Part):
     series: list[Series]
 
 
+class Unchecked(Part):
+    """Something that a reader would take to have been judged, and that was not."""
+
+    # Stable, such as "calibration_slope" or "subgroup".
+    key: str
+    columns: list[str] = []
+    reason: str
+
+
+class Pooled(Part):
+    """The periods that a verdict rests on: its own, and those just before it."""
+
+    periods: int
+    # The first day of the earliest. None for batches, which have no dates.
+    since: date | None = None
+
+
+class Block(Part):
+    """Sums over some periods in a row, from which they can be judged again without their rows."""
+
+    periods: int
+    days: float
+    since: date | None = None
+    sums: dict[str, list[int | float]]
+
+
 class Result(Part):
+    upgrades = (
+        Added("pooled", None),
+        Added("detectable", {}),
+        Added("periods_needed", None),
+        Added("unchecked", []),
+        Added("blocks", []),
+    )
+
     verdict: Verdict
     summary: str
     advice: str = ""
@@ -92,8 +167,16 @@ class Result(Part):
     charts: list[Chart] = []
     # What was left out and why, which includes any gap between rows read and rows used.
     notes: list[str] = []
+    pooled: Pooled | None = None
+    # By metric, the smallest change that would probably have raised an alarm. The summary says it in words.
+    detectable: dict[str, float] = {}
+    # Of an inconclusive result: about how many more periods like these would settle it.
+    periods_needed: int | None = None
+    unchecked: list[Unchecked] = []
     # Numbers that the same check needs again in later periods, such as a control chart's running sum.
     carried: dict[str, float] = {}
+    # What later periods pool with their own rows, newest first.
+    blocks: list[Block] = []
 
     # Filled in by `Method.guarded`.
     check: str = ""
@@ -109,9 +192,20 @@ class Result(Part):
 
 
 def overall(results: Sequence[Result]) -> Verdict:
-    """One check's verdict over all periods. A few thin periods do not decide it, but most of the rows do."""
-    judged = [result for result in results if result.verdict != "insufficient"]
-    verdict = worst(result.verdict for result in judged)
-    if not judged or 2 * sum(result.rows_read for result in judged) < sum(result.rows_read for result in results):
-        return worst([verdict, "insufficient"])
-    return verdict
+    """One check's verdict over all periods, oldest first.
+
+    A period that settled nothing takes the verdict of a later one that pooled it. Of the rest, a few thin periods do
+    not decide the whole, but most of the rows do.
+    """
+    judged: list[Verdict] = []
+    unjudged_rows = pooled_later = 0
+    for result in reversed(results):
+        is_open = result.verdict in ("inconclusive", "insufficient")
+        if result.verdict == "insufficient" and not pooled_later:
+            unjudged_rows += result.rows_read
+        elif not (is_open and pooled_later):
+            judged.append(result.verdict)
+        pooled_later = max(pooled_later, result.pooled.periods if result.pooled else 1) - 1
+    if not judged or 2 * unjudged_rows > sum(result.rows_read for result in results):
+        judged.append("insufficient")
+    return worst(judged)

@@ -11,6 +11,7 @@ from pydantic_core import PydanticCustomError
 from tenure.errors import Refused
 from tenure.formats import quoted_list
 from tenure.stored import Stored
+from tenure.upgrades import Added, Converted
 
 Kind = Literal["number", "category", "time", "text"]
 Role = Literal[
@@ -29,11 +30,20 @@ Role = Literal[
     "class_probability",
     # Kept for diagnostics, but no input: a rival's predictions, ensemble members, a site that the model does not see.
     "aside",
+    # How many cases each row stands for, where the rows are a sample.
+    "weight",
+    # A subgroup that is watched for fairness, and is no input.
+    "protected",
 ]
 Task = Literal["binary", "multiclass", "regression", "survival"]
 DecimalMark = Literal[".", ","]
+Side = Literal["below", "above"]
+# What a prediction of a yes-or-no outcome is. A score only ranks the cases, and a decision is 0 or 1.
+ScaleKind = Literal["probability", "percentage", "score", "decision"]
 
-SINGLE_ROLES: tuple[Role, ...] = ("prediction", "target", "time", "id", "duration", "subject")
+SINGLE_ROLES: tuple[Role, ...] = ("prediction", "target", "time", "id", "duration", "subject", "weight")
+# The columns whose levels are judged one by one.
+SUBGROUP_ROLES: tuple[Role, ...] = ("group", "protected")
 # Inputs, columns set aside and ignored columns may be of any kind.
 KINDS_FOR_ROLE: dict[Role, tuple[Kind, ...]] = {
     "group": ("category",),
@@ -44,6 +54,8 @@ KINDS_FOR_ROLE: dict[Role, tuple[Kind, ...]] = {
     "duration": ("number",),
     "subject": ("text", "category"),
     "class_probability": ("number",),
+    "weight": ("number",),
+    "protected": ("category",),
 }
 
 
@@ -53,6 +65,8 @@ def _fault(message: str) -> PydanticCustomError:
 
 
 class Column(Stored):
+    # The roles of weight and protected.
+    upgrades = (Converted(dict),)
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
@@ -68,6 +82,7 @@ class Column(Stored):
 
 
 class Schema(Stored):
+    upgrades = (Added("higher_is_safer", None), Added("scale", None), Added("favourable", None))
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     columns: tuple[Column, ...]
@@ -88,6 +103,12 @@ class Schema(Stored):
     horizon: float | None = Field(None, gt=0, allow_inf_nan=False)
     # Where the prediction is a named band: the names, lowest risk first. They are read as the scores 1, 2, 3 and so on.
     band_order: tuple[str, ...] = ()
+    # Whether a higher prediction makes the outcome less likely, and what the prediction is. None leaves it to the
+    # reference: see `tenure.evaluation.scale`.
+    higher_is_safer: bool | None = None
+    scale: ScaleKind | None = None
+    # The side of the decision threshold that is good for the person. None is unstated, and is never guessed.
+    favourable: Side | None = None
 
     @classmethod
     def checked(cls, **fields: Any) -> Self:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, ClassVar, Self, TypeVar
 
 from tenure.errors import Refused
+from tenure.evaluation.pooling import MONTH_DAYS, Step
 from tenure.methods import Method
 from tenure.periods import Period
 from tenure.results import Result
@@ -22,6 +23,8 @@ class Reference:
 
     table: Table
     seed: int = 0
+    # The model's decision threshold, for checks that are given none of their own.
+    threshold: float | None = None
     _learned: dict[Hashable, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @property
@@ -51,7 +54,13 @@ class Window:
     trusted: Table | None = None
     # This check's results for up to `Check.history` earlier periods, oldest first.
     earlier: Sequence[Result] = ()
+    # The usual days from one batch to the next, where the rows are a batch and not a period.
+    batch_days: float = MONTH_DAYS
     _learned: dict[Hashable, Any] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def step(self) -> Step:
+        return Step.of(self.period, self.batch_days)
 
     def learn(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something from these rows once. Copies made with `dataclasses.replace` share the answer."""

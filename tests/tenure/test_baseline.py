@@ -40,12 +40,12 @@ def test_the_same_input_gives_the_same_strict_json():
 
     first = document()
     assert first == document()
-    assert json.loads(first)["signals"][0] | {"message": ""} == {
+    signal = json.loads(first)["signals"][0]
+    assert {name: signal[name] for name in ("check", "verdict", "columns", "period")} == {
         "check": "missing",
         "verdict": "fail",
         "columns": ["x"],
         "period": "2024-01-01",
-        "message": "",
     }
 
 

@@ -98,17 +98,17 @@ def test_a_change_with_no_step_is_caught():
         key: str = ""
 
     assert changes() == []
-    assert changes(pooled=(int, 0)) == ["r.pooled"]
+    assert changes(novel=(int, 0)) == ["r.novel"]
     assert changes(leading=(int, 0)) == ["r.leading.type"]
     assert changes(metrics=(dict[str, Keyed], {})) == ["r.metrics.additionalProperties.key"]
     assert list(filled_by_default(Keyed.from_stored(Metric(label="AUC", value=1).to_stored()))) == ["Keyed.key"]
-    Keyed.upgrades = (Added("key", ""),)
+    Keyed.upgrades = (*Metric.upgrades, Added("key", ""))
     assert changes(metrics=(dict[str, Keyed], {})) == []
 
 
 def test_a_part_is_upgraded_wherever_it_lies_and_only_once(monkeypatch):
     shout = Converted(lambda metric: metric | {"label": f"{metric['label']}!"})
-    monkeypatch.setattr(Metric, "upgrades", (shout,))
+    monkeypatch.setattr(Metric, "upgrades", (*Metric.upgrades, shout))
     [old] = stored_by("0.1.0")["report"]["samples"]
     report = StoredReport.from_stored(old)
     assert report.results[0].metrics["auc"].label == "AUC!"

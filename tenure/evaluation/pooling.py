@@ -1,0 +1,136 @@
+"""Adds thin periods to those before them, from sums that each result hands to the next.
+
+A result keeps the sums in blocks that grow with their age, so two years of days take about fifteen. Each run of blocks
+from the newest is a stretch that can be judged. Judging them all keeps a long healthy past from hiding a new fault.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
+
+import numpy as np
+
+from tenure.formats import counted
+from tenure.periods import Period
+from tenure.results import Block, Pooled, Result
+
+YEAR_DAYS = 365.25
+MONTH_DAYS = YEAR_DAYS / 12
+# A stretch of k periods is as good as a new test about this many times in every k periods.
+_FRESH_LOOKS = 4
+_DIGITS = 7
+
+# Arrays that add up from one period to the next. A key must change with anything that changes what its array means.
+Sums = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Step:
+    """The period or batch that is being judged."""
+
+    period: Period | None
+    days: float
+
+    @classmethod
+    def of(cls, period: Period | None, batch_days: float) -> Self:
+        return cls(period, (period.following.first_day - period.first_day).days if period else batch_days)
+
+    @property
+    def noun(self) -> str:
+        return self.period.unit if self.period else "batch"
+
+    def share_of(self, yearly_rate: float, periods: int = 1) -> float:
+        """One test's part of a year's false alarms. Stretches of many periods overlap, and so are fewer tests."""
+        return yearly_rate * min(self.days * max(periods / _FRESH_LOOKS, 1) / YEAR_DAYS, 1)
+
+    def counted(self, count: int) -> str:
+        return f"{count:,} batches" if count != 1 and not self.period else counted(count, self.noun)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The newest period, alone or with those just before it."""
+
+    periods: int
+    since: date | None
+    sums: Sums
+
+    @property
+    def pooled(self) -> Pooled | None:
+        return Pooled(periods=self.periods, since=self.since) if self.periods > 1 else None
+
+    def in_words(self, step: Step) -> str:
+        """As "the 4 months from March 2025"."""
+        if step.period is None or self.since is None:
+            return f"the last {step.counted(self.periods)}"
+        first = Period(self.since, step.period.unit).label
+        return f"the {step.counted(self.periods)} from {first.removeprefix('Week of ')}"
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Newest first. The first block is the period's own."""
+
+    blocks: Sequence[Block]
+
+    @classmethod
+    def of(cls, sums: Sums, step: Step, earlier: Sequence[Result], most_days: float) -> Self:
+        today = step.period.first_day if step.period else None
+        blocks = [Block(periods=1, days=step.days, since=today, sums=_written(sums))]
+        periods, days = 1, step.days
+        older = list(earlier[-1].blocks) if earlier else []
+        while older:
+            block = older.pop(0)
+            if older and 3 * (block.periods + older[0].periods) <= 2 * periods:
+                block = _joined(block, older.pop(0))
+            periods += block.periods
+            days += block.days
+            # By the calendar where there is one, so that a gap in the feed ages the evidence too.
+            if (step.days + (today - block.since).days if today and block.since else days) > most_days:
+                break
+            blocks.append(block)
+        return cls(blocks)
+
+    def stretches(self) -> Iterator[Stretch]:
+        """Shortest first."""
+        sums: Sums = {}
+        periods = 0
+        for block in self.blocks:
+            sums = added(sums, _read(block))
+            periods += block.periods
+            yield Stretch(periods, block.since, sums)
+
+    def carried(self, needed: Mapping[str, int], periods: int) -> list[Block]:
+        """The newest periods. Sums whose keys begin with one of `needed` go back only as far as it says."""
+        kept, newer = [], 0
+        for block in self.blocks:
+            if newer >= periods:
+                break
+            spent = tuple(prefix for prefix, count in needed.items() if newer >= count)
+            sums = {key: part for key, part in block.sums.items() if not key.startswith(spent)}
+            kept.append(block.model_copy(update={"sums": sums}))
+            newer += block.periods
+        return kept
+
+
+def added(first: Sums, second: Sums) -> Sums:
+    return {**first, **second, **{key: first[key] + second[key] for key in first.keys() & second.keys()}}
+
+
+def _read(block: Block) -> Sums:
+    return {key: np.array(part, float) for key, part in block.sums.items()}
+
+
+def _written(sums: Sums) -> dict[str, list[int | float]]:
+    """Rounded here, so that a period is judged from the very numbers that are stored."""
+    return {
+        key: [int(x) if x.is_integer() and abs(x) < 1e15 else float(f"{x:.{_DIGITS}g}") for x in values]
+        for key in sorted(sums)
+        if any(values := sums[key].astype(float).ravel().tolist())
+    }
+
+
+def _joined(newer: Block, older: Block) -> Block:
+    sums = _written(added(_read(newer), _read(older)))
+    return Block(periods=newer.periods + older.periods, days=newer.days + older.days, since=older.since, sums=sums)
