@@ -72,7 +72,7 @@ class Baseline:
         self.notes = list(notes)
 
     @classmethod
-    def fit(cls, reference: Any, *, seed: int = 0, **roles: Any) -> Self:
+    def fit(cls, reference: Any, *, seed: int = 0, threshold: float | None = None, **roles: Any) -> Self:
         """`reference` is a DataFrame or a path, and `roles` are the keywords of `tenure.tables.propose_schema`."""
         table = read_table(reference, propose_schema(reference, **roles))
         if not table.rows:
@@ -85,7 +85,7 @@ class Baseline:
                 f"No column is named as the time, so seasons and ordinary swings may read as drift. "
                 f"If {listed(dated)} says when each case happened, name it as the time."
             )
-        return cls(Reference(table, seed), notes)
+        return cls(Reference(table, seed, threshold), notes)
 
     @property
     def schema(self) -> Schema:

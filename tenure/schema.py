@@ -122,6 +122,9 @@ class Schema(Stored):
             )
             raise Refused(" ".join(faults)) from None
 
+    def changed(self, **fields: Any) -> Self:
+        return self.checked(**dict(self) | fields)
+
     @model_validator(mode="before")
     @classmethod
     def _grades_are_yes_or_no(cls, fields: Any) -> Any:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from tenure.errors import Refused
 from tenure.formats import quoted, quoted_list
-from tenure.schema import Column, DecimalMark, Kind, Role, Schema
+from tenure.schema import Column, DecimalMark, Kind, Role, ScaleKind, Schema, Side
 from tenure.tables.bands import evident_order
 from tenure.tables.formats import Source, open_source
 from tenure.tables.kinds import FEW_VALUES, are_whole, propose_kind, sample
@@ -26,6 +26,8 @@ KIND_OF_ROLE: dict[Role, Kind] = {
     "duration": "number",
     "subject": "text",
     "class_probability": "number",
+    "weight": "number",
+    "protected": "category",
 }
 MAX_CLASSES = 1_000
 MAX_BANDS = 30
@@ -50,6 +52,11 @@ def propose_schema(
     class_probability: Iterable[str] = (),
     aside: Iterable[str] = (),
     band_order: Iterable[str] = (),
+    weight: str | None = None,
+    protected: Iterable[str] = (),
+    higher_is_safer: bool | None = None,
+    scale: ScaleKind | None = None,
+    favourable: Side | None = None,
     zone: str = "UTC",
     day_first: bool | None = None,
     decimal: DecimalMark | None = None,
@@ -69,6 +76,8 @@ def propose_schema(
         "subject": _names(subject),
         "class_probability": _names(class_probability),
         "aside": _names(aside),
+        "weight": _names(weight),
+        "protected": _names(protected),
     }
     declared = _names(categorical)
     wanted = [*(column for columns in asked.values() for column in columns), *declared]
@@ -93,6 +102,9 @@ def propose_schema(
         decimal=decimal,
         horizon=horizon,
         band_order=[plain_label(band) for band in _names(band_order)],
+        higher_is_safer=higher_is_safer,
+        scale=scale,
+        favourable=favourable,
     )
     return _settle(raw, schema)
 
@@ -166,16 +178,12 @@ def _settle(raw: Raw, schema: Schema) -> Schema:
     reader.require(column.name for column in schema.columns if column.role not in ("ignore", "target", "duration"))
     positive, classes = _outcomes(reader)
     day_first = shown_day_order(reader) if schema.day_first is None else schema.day_first
-    settled = Schema.checked(
-        columns=schema.columns,
-        zone=schema.zone,
+    settled = schema.changed(
         positive=positive,
         classes=classes,
-        yes_values=schema.yes_values,
         no_values=schema.no_values or _other_values(reader),
         day_first=day_first,
         decimal=schema.decimal or _lasting_mark(reader),
-        horizon=schema.horizon,
         band_order=schema.band_order or _band_order(reader, positive, classes),
     )
     for column in settled.having("time"):
