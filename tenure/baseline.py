@@ -100,7 +100,7 @@ class Baseline:
         received: datetime | None = None,
         with_defaults: bool = False,
     ) -> Report:
-        """Judge `current` whole, or each day, week or month of it.
+        """Judge `current` whole, or each day, week, month or quarter of it.
 
         `checks` run alone, or `with_defaults` beside the default checks of other kinds.
         `trusted` holds verified values, matched by id. `received` is when the newest rows arrived.
@@ -148,7 +148,7 @@ class Baseline:
             yield Window(table, feed_span=span, received_at=received, trusted=trusted)
             return
         if unit not in get_args(Unit):
-            raise Refused(f"The period must be day, week or month, not {unit}.")
+            raise Refused(f"The period must be day, week, month or quarter, not {unit}.")
         if (time := self.schema.named("time")) is None:
             raise Refused("Checking by period needs a time column, and none was named.")
         if span is None:

@@ -1,4 +1,4 @@
-"""Calendar days, weeks (from Monday) and months in a model's own zone."""
+"""Calendar days, weeks (from Monday), months and quarters in a model's own zone."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,9 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
-Unit = Literal["day", "week", "month"]
+Unit = Literal["day", "week", "month", "quarter"]
+# The units that are whole months.
+MONTHS_IN: dict[Unit, int] = {"month": 1, "quarter": 3}
 
 
 @dataclass(frozen=True, order=True)
@@ -20,14 +22,14 @@ class Period:
         day = moment.astimezone(ZoneInfo(zone)).date()
         if unit == "week":
             day -= timedelta(days=day.weekday())
-        elif unit == "month":
-            day = day.replace(day=1)
+        elif unit in MONTHS_IN:
+            day = date(day.year, day.month - (day.month - 1) % MONTHS_IN[unit], 1)
         return cls(day, unit, zone)
 
     @property
     def following(self) -> Self:
-        if self.unit == "month":
-            day = (self.first_day + timedelta(days=31)).replace(day=1)
+        if self.unit in MONTHS_IN:
+            day = (self.first_day + timedelta(days=31 * MONTHS_IN[self.unit])).replace(day=1)
         else:
             day = self.first_day + timedelta(days=7 if self.unit == "week" else 1)
         return type(self)(day, self.unit, self.zone)
@@ -45,7 +47,8 @@ class Period:
     def label(self) -> str:
         month = f"{self.first_day:%B %Y}"
         day = f"{self.first_day.day} {month}"
-        return {"day": day, "week": f"Week of {day}", "month": month}[self.unit]
+        quarter = f"Q{(self.first_day.month + 2) // 3} {self.first_day.year}"
+        return {"day": day, "week": f"Week of {day}", "month": month, "quarter": quarter}[self.unit]
 
 
 def periods_between(first: datetime, last: datetime, unit: Unit, zone: str) -> Iterator[Period]:

@@ -33,6 +33,7 @@ class Check(HasHealth):
         DAY = "day", "Each day"
         WEEK = "week", "Each week"
         MONTH = "month", "Each month"
+        QUARTER = "quarter", "Each quarter"
 
     record_name = "monitoring.check"
     # The name follows from these, and agreements go by it.

@@ -17,6 +17,7 @@ from tenure_core.notices import notify
 GRACE_SHARE = 0.25
 NEWS = {
     Health.PASS: "passes again",
+    Health.INCONCLUSIVE: "is inconclusive",
     Health.WARN: "warns",
     Health.INSUFFICIENT: "has too little data to judge",
     Health.ERROR: "could not run",

@@ -13,13 +13,14 @@ class Health(models.TextChoices):
     STALE = "stale", "Stale"
     INSUFFICIENT = "insufficient", "Insufficient"
     WARN = "warn", "Warn"
+    INCONCLUSIVE = "inconclusive", "Inconclusive"
     WAITING = "waiting", "Waiting"
     UNMONITORED = "unmonitored", "Not monitored"
     PASS = "pass", "Pass"
 
 
 # Silence is never green: these turn stale once the next result is overdue. Worse states stay as they are.
-PERISHABLE = (Health.INSUFFICIENT, Health.WARN, Health.WAITING, Health.PASS)
+PERISHABLE = (Health.INSUFFICIENT, Health.WARN, Health.INCONCLUSIVE, Health.WAITING, Health.PASS)
 TROUBLE = (Health.FAIL, Health.ERROR, Health.STALE)
 
 

@@ -25,7 +25,9 @@ def _moment(context: click.Context, option: click.Parameter, text: str | None) -
 @click.argument("reference", type=FILE)
 @click.argument("current", type=FILE)
 @role_options
-@click.option("--period", type=click.Choice(["day", "week", "month"]), help="Judge each period apart. Needs --time.")
+@click.option(
+    "--period", type=click.Choice(["day", "week", "month", "quarter"]), help="Judge each period apart. Needs --time."
+)
 @click.option("--trusted", type=FILE, help="Verified values for some cases, matched by --id.")
 @click.option("--received", metavar="TIME", callback=_moment, help="When CURRENT arrived, or now. Judges timeliness.")
 @click.option("--checks", "checks_file", type=FILE, help="A TOML file of the checks to run and their limits.")

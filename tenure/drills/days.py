@@ -11,7 +11,7 @@ import numpy as np
 from tenure.checks.columns.timeline import DAYS_IN, Timeline, first_days
 from tenure.checks.columns.wording import EPOCH, day_from_number
 from tenure.checks.feed.gaps import microseconds
-from tenure.periods import Unit
+from tenure.periods import MONTHS_IN, Unit
 
 # A day serves as a whole only if this share of its rows may be used.
 WHOLE = 0.95
@@ -48,13 +48,15 @@ class Clock:
 
     @classmethod
     def of_files(cls, days: int) -> Self:
-        unit: Unit | None = "week" if 5 <= days <= 7 else "month" if 26 <= days <= 31 else None
+        lengths: dict[Unit, range] = {"week": range(5, 8), "month": range(26, 32), "quarter": range(85, 93)}
+        unit = next((unit for unit, length in lengths.items() if days in length), None)
         return cls(DAYS_IN[unit] if unit else days, unit, by_file=True)
 
     def stretch(self, onset: int, place: int) -> tuple[int, int]:
         """Its first day and the day after its last. Place 0 holds the onset."""
-        if self.unit == "month":
-            months = np.datetime64(onset, "D").astype("datetime64[M]") + np.array([place, place + 1])
+        if self.unit and self.unit in MONTHS_IN:
+            start = first_days(np.array([onset]), self.unit).astype("datetime64[D]").astype("datetime64[M]")
+            months = start + MONTHS_IN[self.unit] * np.array([place, place + 1])
             first, after = months.astype("datetime64[D]").astype(int).tolist()
             return first, after
         first = (onset - (onset + 3) % 7 if self.unit == "week" else onset) + place * int(self.days)

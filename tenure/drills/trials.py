@@ -35,7 +35,7 @@ class Watch:
     """A check as it is scheduled."""
 
     method: Check
-    # "batch", "day", "week" or "month".
+    # "batch", or a unit of the calendar.
     period: str
     # The id of the check, if it exists.
     check: int | None = None

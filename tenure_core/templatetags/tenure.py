@@ -40,7 +40,7 @@ TONES = {
         "unacceptable",
         "incident",
     ),
-    "unknown": ("insufficient", "unmonitored"),
+    "unknown": ("inconclusive", "insufficient", "unmonitored"),
     "info": ("waiting", "draft", "validation", "approved", "answered"),
 }
 TONE_OF = {status: tone for tone, statuses in TONES.items() for status in statuses}

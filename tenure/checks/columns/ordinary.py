@@ -17,10 +17,10 @@ from tenure.stats.distances import arcsine
 from tenure.stats.variation import FEWEST_PERIODS, YEAR, Variation, learn_variation, spans_seasons
 
 # With fewer periods than this, a shorter unit is used where it gives more.
-_ENOUGH_PERIODS: dict[Unit, int] = {"day": 8, "week": 8, "month": 24}
+_ENOUGH_PERIODS: dict[Unit, int] = {"day": 8, "week": 8, "month": 24, "quarter": 24}
 _ROUGH_BELOW = 12
 _SHORTEST_SEASON_DAYS = 15
-_UNITS: tuple[Unit, ...] = ("day", "week", "month")
+_UNITS: tuple[Unit, ...] = ("day", "week", "month", "quarter")
 
 
 @dataclass(frozen=True)
@@ -119,9 +119,9 @@ class Ordinary:
         else:
             days = np.unique(current.days)
             length = float(np.ptp(days) + 1)
-        if known.grain in ("week", "month"):
+        if known.grain:
             length += DAYS_IN[known.grain] - 1
-        place = 0 if length < 5 else 1 if length < 21 else 2
+        place = 0 if length < 5 else 1 if length < 21 else 2 if length < 75 else 3
         chosen = split(_UNITS[max(place, _UNITS.index(known.grain or "day"))])
         for shorter in reversed(_UNITS[:place]):
             if len(chosen.sizes) < min(_ENOUGH_PERIODS[chosen.unit], len(split(shorter).sizes)):

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from tenure.checks.base import Reference, Window
-from tenure.periods import Unit
+from tenure.periods import MONTHS_IN, Unit
 from tenure.tables import Table
 
 HOUR = 3_600_000_000
 DAY = 24 * HOUR
-DAYS_IN: dict[Unit, float] = {"day": 1, "week": 7, "month": 30.44}
+DAYS_IN: dict[Unit, float] = {"day": 1, "week": 7, "month": 30.44, "quarter": 91.31}
 
 
 def wall_clock(times: np.ndarray, zone: str) -> np.ndarray:
@@ -25,9 +25,10 @@ def wall_clock(times: np.ndarray, zone: str) -> np.ndarray:
 
 
 def first_days(days: np.ndarray, unit: Unit) -> np.ndarray:
-    """The first day of the week or month that holds each day. Days count from 1 January 1970, a Thursday."""
-    if unit == "month":
-        return days.astype("datetime64[D]").astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+    """The first day of the period that holds each day. Days count from 1 January 1970, a Thursday."""
+    if unit in MONTHS_IN:
+        months = days.astype("datetime64[D]").astype("datetime64[M]")
+        return (months - months.astype(np.int64) % MONTHS_IN[unit]).astype("datetime64[D]").astype(np.int64)
     return days - (days + 3) % 7 if unit == "week" else days
 
 
@@ -64,7 +65,7 @@ class Timeline:
         stamps, days = distinct(self.times), np.unique(self.days)
         if len(stamps) > 1.1 * len(days):
             return None
-        coarse: tuple[Unit, ...] = ("month", "week")
+        coarse: tuple[Unit, ...] = ("quarter", "month", "week")
         for unit in coarse:
             apart = np.diff(days)
             if len(days) > 1 and apart.min() >= 0.9 * DAYS_IN[unit] and np.median(apart) < 1.1 * DAYS_IN[unit]:

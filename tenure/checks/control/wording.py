@@ -98,7 +98,7 @@ class Account:
         when = f"with batch {place}"
         if self.unit:
             label = Period(date.fromordinal(place), self.unit).label
-            when = {"day": f"on {label}", "week": f"in the w{label[1:]}", "month": f"in {label}"}[self.unit]
+            when = {"day": f"on {label}", "week": f"in the w{label[1:]}"}.get(self.unit, f"in {label}")
         since = [point.value for point in self.points if point.place >= place]
         if len(since) == 1 or breach.rule == "range":
             return f"The change most likely began {when}."

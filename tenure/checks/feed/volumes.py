@@ -1,4 +1,4 @@
-"""Rows per day, or per week or month where the times are no finer, against what is usual."""
+"""Rows per day, or per week, month or quarter where the times are no finer, against what is usual."""
 
 from dataclasses import dataclass
 from datetime import date
