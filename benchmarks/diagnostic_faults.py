@@ -15,7 +15,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from tenure.diagnostics.base import Study
 from tenure.diagnostics.calling.importance import Importance
 from tenure.diagnostics.data_faults.dependence import Dependence
 from tenure.diagnostics.refit import Reshuffling
@@ -23,6 +22,7 @@ from tenure.diagnostics.trust.calibration import Calibration
 from tenure.diagnostics.trust.recalibration import Recalibration
 from tenure.diagnostics.trust.regions import Regions
 from tenure.diagnostics.trust.subgroups import Subgroups
+from tenure.evaluation.study import Study
 from tests.support import called
 from tests.tenure.diagnostics import trusted_models
 from tests.tenure.diagnostics.refit.pipelines import fitted, held_out, scored, simulate, study_of

@@ -12,8 +12,8 @@ from django.utils import timezone
 from monitoring.models import Baseline, Dataset, Feed, Match
 from monitoring.tables import match_new_datasets, table_of
 from registry.models import Version
-from tenure.diagnostics.base import Split
 from tenure.errors import Refused
+from tenure.evaluation.study import Split
 from tenure.tables import Table
 from tenure.tables.table import numpy_time
 

@@ -10,9 +10,10 @@ from typing import Any
 from monitoring.evaluation.job import GAVE_UP
 from monitoring.models import Feed
 from registry.models import Stage
-from tenure.diagnostics.base import Cancelled, Diagnosis, Diagnostic, StoredReport
+from tenure.diagnostics.base import Diagnosis, Diagnostic, StoredReport
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.errors import Refused
+from tenure.evaluation.study import Cancelled
 from tenure.methods import Discontinued
 from tenure_core.erasing import erase_files
 from tenure_core.jobs.kinds import Due, JobKind

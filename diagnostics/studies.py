@@ -11,8 +11,8 @@ from django.conf import settings
 from monitoring.models import Dataset, Feed
 from monitoring.tables import table_of
 from registry.models import PredictiveModel, Version
-from tenure.diagnostics.base import Rival, Study
 from tenure.errors import Refused
+from tenure.evaluation.study import Rival, Study
 from tenure.models.base import Model
 from tenure.models.endpoint import Endpoint, load_endpoints
 from tenure.models.loading import Limits, open_model

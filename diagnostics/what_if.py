@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from monitoring.tables import table_of
 from registry.models import Version
-from tenure.diagnostics.base import Study
 from tenure.errors import Refused
+from tenure.evaluation.study import Study
 from tenure.models.loading import Limits
 from tenure.schema import Column, Schema
 from tenure.tables import Table

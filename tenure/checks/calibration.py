@@ -13,8 +13,9 @@ from tenure.checks.columns.wording import called
 from tenure.checks.outcomes.bands import banding
 from tenure.checks.outcomes.cases import Cases, are_probabilities, columns_of, validated
 from tenure.checks.outcomes.check import OutcomeCheck
-from tenure.checks.outcomes.reading import ONE_CLASS, Reading, Trial, in_limits, metric
+from tenure.checks.outcomes.reading import Reading, Trial, in_limits
 from tenure.checks.outcomes.reliability import amount_table, bin_table, reliability_chart
+from tenure.evaluation.wording import ONE_CLASS, metric
 from tenure.formats import counted, format_number, format_share, with_interval
 from tenure.results import Chart, Listing
 from tenure.schema import Schema

@@ -18,8 +18,8 @@ from tenure.checks.outcomes.cases import (
     without_repeats,
 )
 from tenure.checks.outcomes.measures import MEASURES, skill_lost
-from tenure.checks.outcomes.reading import metric, sentence
 from tenure.checks.performance import Performance
+from tenure.evaluation.wording import metric, sentence
 from tenure.formats import counted, format_interval, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Result, Series, Signal
 from tenure.schema import Schema

@@ -10,12 +10,13 @@ from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.outcomes import confusion, measures
 from tenure.checks.outcomes.assessment import LASTING
-from tenure.checks.outcomes.cases import Cases, Group, are_probabilities, columns_of, validated_within
+from tenure.checks.outcomes.cases import Cases, are_probabilities, columns_of, validated_within
 from tenure.checks.outcomes.check import OutcomeCheck
 from tenure.checks.outcomes.measures import MEASURES, Estimates, Measure
 from tenure.checks.outcomes.reading import Reading, Trial, in_limits
 from tenure.checks.outcomes.reliability import reliability_chart
 from tenure.checks.outcomes.swings import Swings
+from tenure.evaluation.subgroups import Group
 from tenure.formats import format_interval, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing
 from tenure.schema import Schema, Task

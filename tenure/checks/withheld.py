@@ -13,10 +13,10 @@ from tenure.checks.base import Check, Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.references import Share
 from tenure.checks.columns.wording import gravest_first, headline, share_or_none
-from tenure.checks.outcomes.cases import Group
-from tenure.checks.outcomes.reading import sentence
 from tenure.checks.quality.inspection import Inspection
 from tenure.checks.withholding import Withholding, bar_charts, reasons_table, share_metric, subgroups_table
+from tenure.evaluation.subgroups import Group
+from tenure.evaluation.wording import sentence
 from tenure.formats import counted, format_share
 from tenure.guard import Guard
 from tenure.guard.choices import CAUSE_LABELS, CAUSES

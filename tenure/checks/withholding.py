@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from tenure.checks.columns.references import Share
-from tenure.checks.outcomes.cases import Group
-from tenure.checks.outcomes.reading import metric
+from tenure.evaluation.subgroups import Group
+from tenure.evaluation.wording import metric
 from tenure.formats import format_interval, format_share
 from tenure.guard import Guard
 from tenure.guard.choices import CAUSE_LABELS, Cause

@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 
 from tenure.client.rows import frame_of, is_path
 from tenure.client.scoring import estimator_for, has_column, refuse_other_predictions, scored, source_of
-from tenure.diagnostics.base import Study
 from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.errors import Refused
+from tenure.evaluation.study import Study
 from tenure.formats import counted, quoted_list
 from tenure.schema import Schema
 from tenure.tables import Table, propose_schema, read_table

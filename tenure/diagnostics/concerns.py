@@ -6,11 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import sentence
-from tenure.diagnostics.accuracy import NOT_FOLLOWED
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
-from tenure.diagnostics.cases import Cases, unscored
-from tenure.diagnostics.exhibits import written
+from tenure.diagnostics.base import Diagnosis, Diagnostic
+from tenure.evaluation.cases import NOT_FOLLOWED, Cases
+from tenure.evaluation.study import Study, unscored
+from tenure.evaluation.wording import sentence, written
 from tenure.formats import counted, format_number, with_interval
 from tenure.results import WORST_FIRST, Metric, Signal, Verdict
 

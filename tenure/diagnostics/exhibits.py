@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tenure.checks.outcomes.reading import Style, metric
-from tenure.formats import format_interval, format_number, format_share, format_value, with_interval
+from tenure.evaluation.wording import metric
+from tenure.formats import format_interval, format_value
 from tenure.results import Chart, Listing, Metric, Series
 from tenure.stats.estimates import Estimate
 from tenure.stats.mappings import Steps
@@ -22,17 +22,9 @@ class Figures:
     tables: list[Listing] = field(default_factory=list)
 
 
-def written(value: float, style: str) -> str:
-    return format_share(value) if style == "share" else format_number(value)
-
-
 def in_lower_case(label: str) -> str:
     """For the middle of a sentence."""
     return label[0].lower() + label[1:]
-
-
-def told(estimate: Estimate, style: Style = "number") -> str:
-    return with_interval(metric("", estimate, style=style))
 
 
 def cells(figure: Figure) -> Row:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import has_predictions, probability_column
+from tenure.evaluation.cases import probability_column
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.study import Study
 from tenure.models.base import Model
 from tenure.models.frames import inputs_of
 from tenure.schema import Column, Schema

@@ -11,13 +11,14 @@ from typing import Any, get_args
 import numpy as np
 
 from tenure.baseline import Report
-from tenure.diagnostics.base import NO_MODEL, Diagnosis, Diagnostic, Question, Rival, Split, Study
-from tenure.diagnostics.cases import NO_PREDICTIONS, has_predictions
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.predictions import with_predictions
 from tenure.diagnostics.presenting import not_run_notes
 from tenure.diagnostics.supplied import Conditions
 from tenure.errors import Refused
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.study import NO_MODEL, NO_PREDICTIONS, Rival, Split, Study
 from tenure.formats import counted, one_line
 from tenure.models.base import Declined, Model
 from tenure.models.frames import inputs_of

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field, StringConstraints, ValidationError
 
-from tenure.diagnostics.base import Attachment, Diagnosis, Split
+from tenure.diagnostics.base import Attachment, Diagnosis
 from tenure.errors import Refused
+from tenure.evaluation.study import Split
 from tenure.formats import one_line
 from tenure.results import Chart, Part, Series
 from tenure.tables.limits import size_in_words

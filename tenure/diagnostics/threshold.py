@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from tenure.checks.outcomes.measures import MEASURES
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.accuracy import case_notes, rate_among, reaches_horizon, shortfall, states
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
-from tenure.diagnostics.cases import Cases, cases_of, unscored
+from tenure.diagnostics.base import Diagnosis, Diagnostic
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, too_little
 from tenure.diagnostics.exhibits import Figures, Row, cells, interval_series
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import rate_among
+from tenure.evaluation.study import Study, cases_of, unscored
+from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_number, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
 from tenure.stats import pulls
@@ -98,11 +99,11 @@ class Threshold(Diagnostic):
 
     def run(self, study: Study) -> Diagnosis:
         cases, schema, threshold = cases_of(study), study.schema, study.threshold
-        if not len(cases) or not reaches_horizon(cases, schema):
+        if not len(cases) or not cases.reaches_horizon:
             lack = "nobody followed as far as the horizon" if len(cases) else "no row with a prediction and an outcome"
             return conclude(self.key, [too_little(lack)], "", notes=cases.notes)
-        notes, figures, concerns, all_well = case_notes(cases), Figures(), [], ""
-        events, weights = states(cases, schema)
+        notes, figures, concerns, all_well = cases.full_notes, Figures(), [], ""
+        events, weights = cases.events, cases.event_weights
         event = f"{schema.named('target')} is {schema.positive_in_words}"
         if schema.task == "regression" and threshold is not None:
             events, event = cases.outcomes >= threshold, f"{schema.named('target')} is {threshold:g} or more"
@@ -132,7 +133,7 @@ class Threshold(Diagnostic):
         if threshold is not None and not limits:
             all_well = f"{all_well[:-1]}; no limit is agreed, so whether that is good enough has not been judged."
         few_bands = None if all_well else f"under two bands with {QUOTABLE_ROWS} cases each"
-        if wanting := shortfall(cases, schema) or few_bands:
+        if wanting := cases.shortfall or few_bands:
             concerns = [too_little(wanting)]
         return conclude(self.key, concerns, all_well, rows_used=len(cases), notes=notes, **vars(figures))
 

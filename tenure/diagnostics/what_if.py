@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tenure.diagnostics.base import Study, model_of
 from tenure.diagnostics.calling.inputs import input_named, value_of
 from tenure.diagnostics.calling.search import Counterfactual, Goal, Search, across, from_class, run_searches, to_class
 from tenure.diagnostics.calling.space import Bounds, Space, plain_prediction
 from tenure.errors import Refused
+from tenure.evaluation.study import Study, model_of
 from tenure.formats import quoted_list
 from tenure.tables.levels import plain_label
 from tenure.tables.outcomes import same_class

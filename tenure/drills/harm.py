@@ -4,7 +4,6 @@ import numpy as np
 
 from tenure.checks.base import Reference, Window
 from tenure.checks.calibration import Calibration
-from tenure.checks.outcomes.reading import sentence
 from tenure.checks.performance import Performance
 from tenure.drills.fault import Fault
 from tenure.drills.faults.outcomes import OutcomeRate
@@ -12,6 +11,7 @@ from tenure.drills.injection import Injection
 from tenure.drills.pool import Draw, Pool
 from tenure.drills.report import Harm, Loss
 from tenure.errors import Refused
+from tenure.evaluation.wording import sentence
 from tenure.formats import format_number, format_share, format_value
 from tenure.results import Metric
 from tenure.tables import Table

@@ -73,26 +73,43 @@ def mean_recall(classes: np.ndarray, predicted: np.ndarray, weights: np.ndarray 
     return Score(float(recalls.sum() / count), shares * (right - recalls[classes]) / count)
 
 
-def average_precision(events: np.ndarray, scores: np.ndarray) -> Score:
+def average_precision(events: np.ndarray, scores: np.ndarray, weights: np.ndarray | float = 1) -> Score:
     """The mean, over the events, of the share of events among cases scored at least as high. Needs an event."""
     ranks = np.unique(-scores, return_inverse=True)[1]
-    at_rank, flagged = np.bincount(ranks, events), np.cumsum(np.bincount(ranks))
+    at_rank, flagged = (
+        np.bincount(ranks, events * weights),
+        np.cumsum(np.bincount(ranks, weights * np.ones(len(ranks)))),
+    )
     precision, count = np.cumsum(at_rank) / flagged, at_rank.sum()
     value = float(at_rank @ precision / count)
     gain, loss = (np.cumsum((at_rank * part / flagged)[::-1])[::-1] for part in (1, precision))
-    return Score(value, (events * (precision - value + gain)[ranks] - loss[ranks]) / count)
+    return Score(value, weights * (events * (precision - value + gain)[ranks] - loss[ranks]) / count)
 
 
-def separation(events: np.ndarray, scores: np.ndarray) -> Score:
+def separation(events: np.ndarray, scores: np.ndarray, weights: np.ndarray | float = 1) -> Score:
     """The Kolmogorov-Smirnov statistic between the two classes' scores.
 
     The pulls hold the best cut fixed, so in a small sample the interval lies a little high.
     """
     ranks = np.unique(scores, return_inverse=True)[1]
-    gaps = np.cumsum(np.bincount(ranks, ~events) / (~events).sum() - np.bincount(ranks, events) / events.sum())
+    ones, zeros = events * weights, ~events * weights
+    gaps = np.cumsum(np.bincount(ranks, zeros) / zeros.sum() - np.bincount(ranks, ones) / ones.sum())
     cut = int(np.abs(gaps).argmax())
     beyond = (ranks > cut) == (gaps[cut] > 0)
-    return mean_score(beyond, events) - mean_score(beyond, ~events)
+    return mean_score(beyond, ones) - mean_score(beyond, zeros)
+
+
+def correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> Score | None:
+    """Pearson's. It is 0 if the first does not vary, and None if the second does not."""
+    shares = weights / weights.sum()
+    x, y = (values - shares @ values for values in (first, second))
+    if not np.ptp(second):
+        return None
+    if not np.ptp(first):
+        return Score(0.0, np.zeros(len(x)))
+    x, y = (values / math.sqrt(shares @ np.square(values)) for values in (x, y))
+    value = float(shares @ (x * y))
+    return Score(value, shares * (x * y - value * (x * x + y * y) / 2))
 
 
 def symmetric(score: Score, subjects: np.ndarray | None, least: float = -math.inf, most: float = math.inf) -> Estimate:
@@ -116,7 +133,7 @@ def skewed(score: Score, subjects: np.ndarray | None, least: float = -math.inf, 
     return mean(score.value + len(totals) * totals, least, most)
 
 
-def proportion(score: Score, subjects: np.ndarray | None, among: np.ndarray) -> Estimate:
+def proportion(score: Score, subjects: np.ndarray | None, among: np.ndarray, effect: float = 1) -> Estimate:
     """Wilson's interval on the number of independent cases that would give the same variance (Korn and Graubard 1998).
 
     That number is at most that of the rows marked by `among`. At 0 or 1 it is the number of their subjects.
@@ -130,6 +147,7 @@ def proportion(score: Score, subjects: np.ndarray | None, among: np.ndarray) -> 
         if subjects is not None:
             size *= (units - 1) / units * (special.stdtrit(rows - 1, 0.975) / special.stdtrit(units - 1, 0.975)) ** 2
         size = min(max(float(size), 1.0), float(rows))
+    size = max(size / effect, 1.0)
     return Estimate(value, *wilson(value, size), math.sqrt(value * (1 - value) / size), size)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from tenure.diagnostics.base import Study
+from tenure.evaluation.study import Study
 from tenure.models.base import Model
 from tenure.tables import propose_schema, read_table
 

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from tenure.checks.outcomes.cases import Group, Scored
-from tenure.checks.outcomes.reading import Reading, Trial, sentence
+from tenure.checks.outcomes.cases import Scored
+from tenure.checks.outcomes.reading import Reading, Trial
+from tenure.evaluation.subgroups import Group
+from tenure.evaluation.wording import sentence
 from tenure.results import Result, Verdict
 
 # A swing is a fault in this many periods running.

@@ -6,20 +6,11 @@ import numpy as np
 
 from tenure.checks.base import Reference
 from tenure.checks.columns.subjects import one_row_each
+from tenure.evaluation.subgroups import Group
 from tenure.formats import counted
 from tenure.schema import Schema
 from tenure.stats.bounds import LARGEST
 from tenure.tables import Table
-
-
-@dataclass(frozen=True)
-class Group:
-    column: str
-    # None for the rows that have no value.
-    label: str | None
-
-    def __str__(self) -> str:
-        return f"{self.column} is {'missing' if self.label is None else f'“{self.label}”'}"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from tenure.checks.base import Check, Reference, Window
 from tenure.checks.outcomes.assessment import Assessment, Breach
 from tenure.checks.outcomes.cases import (
     Cases,
-    Group,
     Scored,
     columns_of,
     prediction_columns,
@@ -18,13 +17,13 @@ from tenure.checks.outcomes.cases import (
     validated_within,
 )
 from tenure.checks.outcomes.reading import Reading, Trial
+from tenure.evaluation.subgroups import MOST_GROUPS_LISTED, Group
 from tenure.formats import STATUS_LABELS, counted, format_interval, format_share, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Result, Signal, Verdict, worst
 from tenure.schema import Schema
 
 MOST_SIGNALS = 8
 MOST_SWINGS = 3
-MOST_GROUPS_LISTED = 40
 # An agreed limit fails overall on the evidence of an ordinary 95% interval.
 AGREED_CHANCE = 0.025
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tenure.checks.outcomes.cases import Cases
-from tenure.checks.outcomes.reading import ONE_CLASS, Style, in_limits, metric
+from tenure.checks.outcomes.reading import in_limits
+from tenure.evaluation.wording import ONE_CLASS, Style, metric
 from tenure.formats import format_number, format_share
 from tenure.results import Metric
 from tenure.stats import accuracy

@@ -1,15 +1,8 @@
 """What was measured on one set of cases, and the ways in which it might be beyond a limit."""
 
-import math
 from dataclasses import dataclass, field
-from typing import Literal
 
-from tenure.formats import capitalised
 from tenure.results import Metric
-from tenure.stats.estimates import Estimate
-
-Style = Literal["number", "share"]
-ONE_CLASS = "Every case had the same outcome."
 
 
 @dataclass(frozen=True)
@@ -53,18 +46,6 @@ class Reading:
     def conclusive(self) -> bool:
         """Whether the sample is large enough to rule out a departure beyond the limits."""
         return bool(self.trials) and not self.gaps and all(trial.reach <= 1 for trial in self.trials)
-
-
-def metric(label: str, estimate: Estimate | None, reason: str = "", style: Style = "number") -> Metric:
-    """`reason` is given only if there is no estimate."""
-    if estimate is None:
-        return Metric(label=label, value=None, reason=reason, style=style)
-    low, high = (estimate.low, estimate.high) if math.isfinite(estimate.high - estimate.low) else (None, None)
-    return Metric(label=label, value=estimate.value, low=low, high=high, style=style)
-
-
-def sentence(clause: str) -> str:
-    return f"{capitalised(clause)}."
 
 
 def in_limits(amount: float, limit: float) -> float:

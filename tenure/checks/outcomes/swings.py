@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tenure.checks.columns.ordinary import Ordinary, Split
-from tenure.checks.outcomes.cases import Cases, Group, validated, validated_places, validated_within
+from tenure.checks.outcomes.cases import Cases, validated, validated_places, validated_within
 from tenure.checks.outcomes.measures import MEASURES, Estimates
+from tenure.evaluation.subgroups import Group
 from tenure.stats.distances import arcsine
 from tenure.stats.estimates import Estimate
 from tenure.stats.variation import Variation

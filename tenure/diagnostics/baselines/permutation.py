@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenure.diagnostics.accuracy import yardstick_for
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import Cases
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import main_metric
+from tenure.evaluation.study import Study
 from tenure.results import Chart, Series
 from tenure.stats.concordance import log_rank_scores
 from tenure.stats.splitting import renumbered, reshuffled
@@ -60,7 +60,7 @@ def _statistic(study: Study, cases: Cases) -> tuple[str, Statistic]:
     if cases.durations is not None:
         excess = log_rank_scores(study.schema.horizon or 0, cases.durations, outcomes == 1)
         return "Correlation with early events", _correlation(rankdata(cases.predictions), excess)
-    label = yardstick_for(study.schema, cases).label
+    label = main_metric(cases).label
     if task == "multiclass" and cases.probabilities is None:
         return label, lambda order: _mean_by_class(outcomes[order], outcomes[order] == cases.predictions)
     columns = np.outer(cases.predictions, [-1, 1]) if cases.probabilities is None else cases.probabilities

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from tenure.diagnostics.accuracy import Yardstick, shortfall, yardstick_for
-from tenure.diagnostics.base import Rival, Study
-from tenure.diagnostics.cases import Cases, cases_of, has_predictions
 from tenure.diagnostics.predictions import scored_by
 from tenure.errors import Refused
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import MetricKind, main_metric
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.study import Rival, Study, cases_of
 from tenure.schema import Column
 from tenure.stats import pulls
 from tenure.stats.estimates import Estimate, tail
@@ -24,7 +25,7 @@ MOST_CORRECTED = 0.02
 @dataclass(frozen=True)
 class Comparison:
     name: str
-    yardstick: Yardstick
+    metric_kind: MetricKind
     rows: int
     ours: Estimate
     theirs: Estimate
@@ -153,15 +154,15 @@ def _paired(study: Study, name: str, theirs: Cases, may_turn: bool) -> Compariso
     ours = cases_of(study)
     _, our_places, their_places = np.intersect1d(ours.rows, theirs.rows, assume_unique=True, return_indices=True)
     ours, theirs = ours.take(our_places), theirs.take(their_places)
-    if lack := shortfall(ours, study.schema):
+    if lack := ours.shortfall:
         raise Refused(f"Between them, the two have {lack}.")
-    yardstick = yardstick_for(study.schema, ours, theirs)
-    own, other = (yardstick.score(cases, study.schema) for cases in (ours, theirs))
+    metric_kind = main_metric(ours, theirs)
+    own, other = (metric_kind.score(cases) for cases in (ours, theirs))
     if own is None or other is None:
         raise Refused("The two share too few cases that can be compared.")
     if turned := may_turn and other.value < 0.5:
         other = replace(other, value=1 - other.value, pulls=-other.pulls)
-    lead = pulls.symmetric(other - own if yardstick.is_error else own - other, ours.subjects)
+    lead = pulls.symmetric(other - own if metric_kind.is_error else own - other, ours.subjects)
     freedom = np.inf if ours.subjects is None else lead.size - 1
-    both = (yardstick.estimate(own, ours), yardstick.estimate(other, ours))
-    return Comparison(name, yardstick, len(ours), *both, lead, turned, freedom)
+    both = (metric_kind.estimate(own, ours), metric_kind.estimate(other, ours))
+    return Comparison(name, metric_kind, len(ours), *both, lead, turned, freedom)

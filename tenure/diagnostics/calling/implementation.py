@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic, Study, model_of
+from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic
 from tenure.diagnostics.calling.inputs import rows_at, scorable, some_of
 from tenure.diagnostics.calling.logged import Logged, compare_with_log
-from tenure.diagnostics.cases import subjects_at
-from tenure.diagnostics.columns import case_labels
 from tenure.diagnostics.concerns import Concern, conclude, rows_bound, too_little
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
+from tenure.evaluation.cases import subjects_at
+from tenure.evaluation.columns import case_labels
+from tenure.evaluation.study import Study, model_of
+from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_number, with_interval
 from tenure.results import Listing, Metric
 from tenure.stats.design import average

@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.accuracy import shortfall
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, Study, model_of
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
 from tenure.diagnostics.calling.inputs import input_named, predict_each, profiles_of, replaced, some_of
 from tenure.diagnostics.calling.partial_dependence import PartialDependence
 from tenure.diagnostics.calling.trial import Trial, called
-from tenure.diagnostics.cases import lacks_outcomes
 from tenure.diagnostics.concerns import Concern, conclude, rows_bound, too_little
 from tenure.diagnostics.exhibits import MOST_CHARTED, Row, bar_chart, cells
 from tenure.errors import Refused
+from tenure.evaluation.study import Study, lacks_outcomes, model_of
+from tenure.evaluation.wording import metric
 from tenure.formats import DASH, counted, format_share, with_interval
 from tenure.results import Listing, Metric
 from tenure.stats.held_out import Score
@@ -84,7 +83,7 @@ class Importance(Diagnostic):
 
     def run(self, study: Study) -> Diagnosis:
         trial, rows = called(study, self.most_rows)
-        if lack := shortfall(trial.cases, study.schema):
+        if lack := trial.cases.shortfall:
             return conclude(self.key, [too_little(lack)], "", notes=trial.notes)
         expected = {input_named(name, list(rows.columns)): way for name, way in _directions(self.expected).items()}
         random, notes = np.random.default_rng(study.seed), list(trial.notes)
@@ -103,7 +102,7 @@ class Importance(Diagnostic):
             "Intervals show the luck of these cases, not that of fitting. An effect is the model's, and not a cause.",
         ]
         top = found[0]
-        all_well = f"The model relies most on {top.name}: shuffling it makes {trial.yardstick.name} worse by "
+        all_well = f"The model relies most on {top.name}: shuffling it makes {trial.metric_kind.name} worse by "
         all_well += with_interval(top.importance)
         all_well += f", and the figures for {counted(len(doubts), 'input')} are unstable." if doubts else "."
         shown = found[:MOST_CHARTED]
@@ -143,7 +142,7 @@ class Importance(Diagnostic):
         after = [trial.giving(outputs) for outputs in predict_each(model_of(trial.study), frames)]
         drop = mean_over_shuffles([trial.drop_to(each) for each in after], donors)
         gain = mean_over_shuffles([trial.lead(each) - trial.lead() for each in after], donors)
-        importance = metric(name, trial.estimate(drop), style=trial.yardstick.style)
+        importance = metric(name, trial.estimate(drop), style=trial.metric_kind.style)
         return Reliance(name, importance, gain, float(np.mean([trial.moves_to(each) for each in after])))
 
     def _effects(
@@ -167,7 +166,7 @@ class Importance(Diagnostic):
             Concern(
                 "warn",
                 f"The model does better when {each.name} is shuffled, so it misleads the model on these cases: its "
-                f"importance for {trial.yardstick.name} is {with_interval(each.importance)}.",
+                f"importance for {trial.metric_kind.name} is {with_interval(each.importance)}.",
                 advice,
                 [each.name],
             )

@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from tenure.diagnostics.base import Study, model_of
 from tenure.errors import Refused
+from tenure.evaluation.study import Study, model_of
 from tenure.formats import quoted, quoted_list
 from tenure.models.base import Declined, Model
 from tenure.models.frames import inputs_of

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import has_predictions
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.study import Study
 from tenure.formats import format_number
 from tenure.stats.rounding import rounding_reach
 

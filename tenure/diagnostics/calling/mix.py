@@ -7,15 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.accuracy import shortfall, states
-from tenure.diagnostics.base import Diagnosis, Study
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.calling.resilience import Stressed, Sturdiness
 from tenure.diagnostics.calling.trial import Trial
-from tenure.diagnostics.cases import cases_of, unscored
-from tenure.diagnostics.columns import group_columns
 from tenure.diagnostics.concerns import Concern, conclude, rows_bound, too_little
 from tenure.diagnostics.exhibits import MOST_CHARTED, Row, bar_chart, cells
+from tenure.evaluation.columns import group_columns
+from tenure.evaluation.study import Study, cases_of, unscored
+from tenure.evaluation.wording import metric
 from tenure.formats import DASH, format_number, format_share, with_interval
 from tenure.results import QUOTABLE_ROWS, Listing
 
@@ -53,7 +52,7 @@ class MixShift(Sturdiness):
 
     def run(self, study: Study) -> Diagnosis:
         trial = Trial.of(study, cases_of(study), self.most_rows)
-        if lack := shortfall(trial.cases, study.schema):
+        if lack := trial.cases.shortfall:
             return conclude(self.key, [too_little(lack)], "", notes=trial.notes)
         groups = [self._shifted(trial, *shift) for shift in self._group_shifts(trial)]
         results = [*groups, *(self._shifted(trial, *shift) for shift in self._outcome_shifts(trial))]
@@ -124,16 +123,16 @@ def _label(shift: Stressed) -> str:
 
 
 def _told(shift: Stressed) -> str:
-    yardstick = shift.before.yardstick
-    before, after = (yardstick.write(trial.score.value) for trial in (shift.before, shift.after))
+    metric_kind = shift.before.metric_kind
+    before, after = (metric_kind.write(trial.score.value) for trial in (shift.before, shift.after))
     if abs(shift.harm) < 1e-9:
-        return f"with {shift.name} of cases, {yardstick.name} stays at {before}"
+        return f"with {shift.name} of cases, {metric_kind.name} stays at {before}"
     change = f"goes from {before} to {after}, worse by {with_interval(shift.drop)}"
-    return f"with {shift.name} of cases, {yardstick.name} {change}"
+    return f"with {shift.name} of cases, {metric_kind.name} {change}"
 
 
 def _listing(trial: Trial, results: list[Stressed]) -> Listing:
-    write, headers = trial.yardstick.write, ["Mix", trial.yardstick.label, "Worse by", "95% interval"]
+    write, headers = trial.metric_kind.write, ["Mix", trial.metric_kind.label, "Worse by", "95% interval"]
     rows: list[Row] = [["As it is", write(trial.score.value), DASH, DASH, *_practical(trial).values()]]
     for each in results:
         rows.append([each.name, write(each.after.score.value), *cells(each.drop), *_practical(each.after).values()])
@@ -148,7 +147,7 @@ def _practical(trial: Trial) -> dict[str, str]:
     if study.schema.task == "regression":
         error = np.average(cases.outcomes - cases.predictions, weights=trial.weights)
         return {"Mean of observed − predicted": format_number(float(error))}
-    events, known = states(cases, study.schema)
+    events, known = cases.events, cases.event_weights
     weights, figures = trial.weights * (1 if known is None else known), {}
     if cases.is_probability:
         expected = float(weights @ cases.predictions)

@@ -6,13 +6,12 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.diagnostics.accuracy import shortfall
-from tenure.diagnostics.base import Diagnosis, Study
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.calling.resilience import Stressed, StressTest, exhibits
 from tenure.diagnostics.calling.trial import Trial
-from tenure.diagnostics.cases import cases_of, unscored
 from tenure.diagnostics.concerns import conclude, rows_bound, too_little
 from tenure.errors import Refused
+from tenure.evaluation.study import Study, cases_of, unscored
 from tenure.formats import counted
 from tenure.stats.bounds import LARGEST
 from tenure.tables.bands import read_bands
@@ -46,7 +45,7 @@ class PairedStress(StressTest):
         if not paired.all():
             note = f"Left out: {counted(int((~paired).sum()), 'row')} without every stressed prediction."
             trial = replace(trial.take(paired), notes=[*trial.notes, note])
-        if lack := shortfall(trial.cases, study.schema):
+        if lack := trial.cases.shortfall:
             return conclude(self.key, [too_little(lack)], "", notes=trial.notes)
         results = [Stressed(name, "mild", trial, trial.giving(of[paired]), (name,)) for name, of in stressed.items()]
         parts, worst = exhibits(results), max(results, key=lambda each: each.harm)

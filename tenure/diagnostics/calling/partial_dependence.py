@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tenure.diagnostics.base import model_of
 from tenure.diagnostics.calling.inputs import Amount, Choice, predict_each, replaced
 from tenure.diagnostics.calling.trial import Trial
 from tenure.diagnostics.exhibits import interval_series
+from tenure.evaluation.study import model_of
 from tenure.formats import format_cell, format_number, format_share
 from tenure.results import QUOTABLE_ROWS, Chart
 from tenure.stats import pulls

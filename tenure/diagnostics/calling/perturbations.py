@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
 from tenure.diagnostics.calling.inputs import Amount, Choice, profiles_of, replaced
+from tenure.evaluation.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd

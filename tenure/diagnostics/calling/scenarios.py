@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
 from tenure.diagnostics.calling.inputs import input_named, replaced, value_of
 from tenure.errors import Refused
+from tenure.evaluation.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd

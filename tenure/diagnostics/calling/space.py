@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tenure.diagnostics.base import Study, model_of
 from tenure.diagnostics.calling.inputs import Amount, Choice, profiles_of, rows_at, scorable, some_of
 from tenure.errors import Refused
+from tenure.evaluation.study import Study, model_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from tenure.diagnostics.accuracy import shortfall, states
-from tenure.diagnostics.base import Diagnosis, Study, model_of
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.calling.inputs import predict_each, rows_at
 from tenure.diagnostics.calling.perturbations import Perturber
 from tenure.diagnostics.calling.resilience import Severity, Stressed, StressTest, exhibits, lowest_resilience, worst_of
 from tenure.diagnostics.calling.scenarios import Scenario
 from tenure.diagnostics.calling.trial import Trial, called
-from tenure.diagnostics.cases import lacks_outcomes
 from tenure.diagnostics.concerns import Concern, agreed_limit, conclude, rows_bound, too_little
 from tenure.diagnostics.exhibits import Row, bar_chart, cells
 from tenure.errors import Refused
+from tenure.evaluation.study import Study, lacks_outcomes, model_of
 from tenure.formats import DASH, format_share, format_value
 from tenure.models.base import Declined, Model
 from tenure.results import Listing
@@ -86,7 +85,7 @@ class Stress(StressTest):
 
     def run(self, study: Study) -> Diagnosis:
         trial, rows = called(study, self.most_rows)
-        if lack := shortfall(trial.cases, study.schema):
+        if lack := trial.cases.shortfall:
             return conclude(self.key, [too_little(lack)], "", notes=trial.notes)
         rivals = {name: rival.model for name, rival in study.rivals.items() if rival.model}
         own = self._run(model_of(study), trial, rows, lambda share: study.progress(share / (1 + len(rivals))))
@@ -188,11 +187,18 @@ class Stress(StressTest):
             if is_equal := gap.low <= 0 <= gap.high or abs(gap.value) <= self.equal_within:
                 equals[f"{name}: {worst.name}"] = worst.drop
             standing = DASH if run is own else "Equal" if is_equal else "Lower" if gap.value > 0 else "Higher"
-            before, after = (trial.yardstick.write(each.score.value) for each in (run.trial, worst.after))
+            before, after = (trial.metric_kind.write(each.score.value) for each in (run.trial, worst.after))
             table.append(
                 [name, before, standing, worst.name, after, *cells(worst.drop), format_value(worst.resilience)]
             )
-        headers = ["Version", trial.yardstick.label, "Accuracy", "Worst mild or saved scenario", "Under it", "Worse by"]
+        headers = [
+            "Version",
+            trial.metric_kind.label,
+            "Accuracy",
+            "Worst mild or saved scenario",
+            "Under it",
+            "Worse by",
+        ]
         title = "Versions on their worst scenario"
         parts["tables"].append(Listing(title=title, headers=[*headers, "95% interval", "Resilience"], rows=table))
         if len(equals) > 1:
@@ -207,4 +213,4 @@ def _wrongness(trial: Trial) -> np.ndarray:
         return -cases.probabilities[np.arange(len(cases)), cases.outcomes]
     if schema.task == "regression":
         return np.abs(cases.predictions - cases.outcomes)
-    return np.where(states(cases, schema)[0], -cases.predictions, cases.predictions)
+    return np.where(cases.events, -cases.predictions, cases.predictions)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
-from tenure.diagnostics.accuracy import Yardstick, case_notes, chance_level, yardstick_for
-from tenure.diagnostics.base import Study, model_of
 from tenure.diagnostics.calling.inputs import rows_at, scorable
-from tenure.diagnostics.cases import Cases, cases_of
 from tenure.diagnostics.predictions import with_predictions
 from tenure.errors import Refused
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import MetricKind, guessing_level, main_metric
+from tenure.evaluation.study import Study, cases_of, model_of
 from tenure.stats import pulls
 from tenure.stats.estimates import Estimate
 from tenure.stats.held_out import Score
@@ -36,7 +36,7 @@ class Trial:
     def of(cls, study: Study, cases: Cases, most: int) -> "Trial":
         by_class = study.schema.task in ("binary", "multiclass")
         sample = cases.at_most(most, study.seed, cases.outcomes if by_class else None)
-        weights, notes = np.ones(len(sample)), case_notes(sample)
+        weights, notes = np.ones(len(sample)), sample.full_notes
         if len(sample) < len(cases):
             notes.append(f"A random {len(sample):,} of the {len(cases):,} cases were used, weighted to stand for all.")
             if by_class:
@@ -44,8 +44,8 @@ class Trial:
         return cls(study, sample, weights, notes)
 
     @cached_property
-    def yardstick(self) -> Yardstick:
-        return yardstick_for(self.study.schema, self.cases)
+    def metric_kind(self) -> MetricKind:
+        return main_metric(self.cases)
 
     @property
     def outputs(self) -> np.ndarray:
@@ -53,7 +53,7 @@ class Trial:
 
     @cached_property
     def score(self) -> Score:
-        score = self.yardstick.score(self.cases, self.study.schema, self.weights)
+        score = self.metric_kind.score(self.cases, self.weights)
         if score is None:
             raise Refused("The cases have too few of each outcome for performance to be measured.")
         return score
@@ -69,8 +69,8 @@ class Trial:
         return replace(self, cases=self.cases.take(places), weights=self.weights[places])
 
     def drop_to(self, other: "Trial") -> Score:
-        """How much worse the other is, in the yardstick's units."""
-        drop = other.score - self.score if self.yardstick.is_error else self.score - other.score
+        """How much worse the other is, in the metric_kind's units."""
+        drop = other.score - self.score if self.metric_kind.is_error else self.score - other.score
         # Otherwise a measure that has not moved would be shown as 2e-16 worse.
         is_dust = max(abs(drop.value), np.abs(drop.pulls).max()) <= 1e-12 * self.score.value
         return Score(0.0, np.zeros(len(self.cases))) if is_dust else drop
@@ -78,8 +78,8 @@ class Trial:
     def lead(self, other: "Trial | None" = None) -> Score:
         """How far performance is above guessing. For a regression, R² against the variance of this trial's outcomes."""
         score = (other or self).score
-        if not self.yardstick.is_error:
-            return Score(score.value - chance_level(self.yardstick, self.cases), score.pulls)
+        if not self.metric_kind.is_error:
+            return Score(score.value - guessing_level(self.metric_kind, self.cases), score.pulls)
         variance = float(self.cases.outcomes.var())
         return Score(1 - score.value**2 / variance, -2 * score.value * score.pulls / variance)
 
@@ -110,7 +110,7 @@ class Trial:
 
     @property
     def drop_label(self) -> str:
-        return f"{'Rise' if self.yardstick.is_error else 'Drop'} in {self.yardstick.name}"
+        return f"{'Rise' if self.metric_kind.is_error else 'Drop'} in {self.metric_kind.name}"
 
 
 def called(study: Study, most: int) -> tuple[Trial, "pd.DataFrame"]:

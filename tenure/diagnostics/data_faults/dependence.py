@@ -6,12 +6,13 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.cases import cases_of, own_units
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
-from tenure.diagnostics.sample import Sample, like_predictions, sample_of
+from tenure.evaluation.cases import own_units
+from tenure.evaluation.sample import Sample, like_predictions, sample_of
+from tenure.evaluation.study import Study, cases_of
+from tenure.evaluation.wording import metric
 from tenure.formats import with_interval
 from tenure.results import Listing
 from tenure.stats.design import hidden_effect

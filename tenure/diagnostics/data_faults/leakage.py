@@ -6,13 +6,14 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Diagnosis, Question, Study
-from tenure.diagnostics.cases import cases_with_outcomes, lacks_outcomes
-from tenure.diagnostics.columns import input_columns, values_of
+from tenure.diagnostics.base import Diagnosis, Question
 from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
-from tenure.diagnostics.sample import Sample, as_sample
+from tenure.evaluation.cases import cases_with_outcomes
+from tenure.evaluation.columns import input_columns, values_of
+from tenure.evaluation.sample import Sample, as_sample
+from tenure.evaluation.study import Study, lacks_outcomes
+from tenure.evaluation.wording import metric
 from tenure.formats import format_share, format_value, listed, with_interval
 from tenure.results import Listing, Metric
 from tenure.stats import pulls
@@ -81,7 +82,7 @@ class Leakage(Judged):
         return lacks_outcomes(study) or (None if input_columns(study) else "It needs the model's inputs.")
 
     def run(self, study: Study) -> Diagnosis:
-        sample = as_sample(study, cases_with_outcomes(study.table)).at_most(MOST_CASES, study.seed)
+        sample = as_sample(cases_with_outcomes(study.table)).at_most(MOST_CASES, study.seed)
         inputs = input_columns(study)
         answers = {column.name: study.answer(_key(column.name)) for column in inputs}
         denied = [

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import cases_of
-from tenure.diagnostics.sample import Sample, as_sample
+from tenure.evaluation.sample import Sample, as_sample
+from tenure.evaluation.study import Study, cases_of
 from tenure.formats import counted
 from tenure.schema import Column, Role
 from tenure.tables import Table
@@ -52,6 +51,6 @@ def unshared_validation(study: Study) -> Sample:
         notes = [f"In the validation data: {note}" for note in cases.notes if note.startswith("Left out")]
         if dropped := len(cases) - len(kept):
             notes.append(f"Left out: {counted(dropped, 'validation case')} also in the {study.split} data.")
-        return as_sample(study, replace(kept, notes=notes))
+        return as_sample(replace(kept, notes=notes))
 
     return study.learn("unshared validation", find)

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from tenure.diagnostics.accuracy import measured, shortfall, yardstick_for
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
-from tenure.diagnostics.cases import cases_of
+from tenure.diagnostics.base import Diagnosis, Diagnostic
+from tenure.evaluation.metrics import main_metric
+from tenure.evaluation.study import Study, cases_of, measured
 from tenure.formats import counted
 from tenure.results import Chart, Metric, Series
 from tenure.stats.design import expected_best
@@ -35,15 +35,15 @@ class Reuse(Diagnostic):
         uses, cases = study.earlier_uses, cases_of(study)
         metrics = {"earlier_uses": Metric(label="Earlier uses of these cases", value=uses, style="count")}
         summary = f"These cases have judged {counted(uses, 'other version') if uses else 'no other version'}"
-        charts, yardstick = [], yardstick_for(study.schema, cases)
-        found = None if shortfall(cases, study.schema) else measured(study, cases, yardstick)
+        charts, metric_kind = [], main_metric(cases)
+        found = None if cases.shortfall else measured(study, cases, metric_kind)
         if found and math.isfinite(found.error):
             luck = found.error * expected_best(uses + 1)
-            label = f"Most by which choosing the best version flatters {yardstick.name}, on average"
-            metrics["optimism"] = Metric(label=label, value=luck, style=yardstick.style)
+            label = f"Most by which choosing the best version flatters {metric_kind.name}, on average"
+            metrics["optimism"] = Metric(label=label, value=luck, style=metric_kind.style)
             if uses:
                 summary += (
-                    f", so choosing the best of them may flatter {yardstick.name} by up to {yardstick.write(luck)}"
+                    f", so choosing the best of them may flatter {metric_kind.name} by up to {metric_kind.write(luck)}"
                 )
             counts = sorted({uses + 1, *(round((2 * uses + 10) ** (step / 20)) for step in range(21))})
             curve = [found.error * expected_best(count) for count in counts]
@@ -54,7 +54,7 @@ class Reuse(Diagnostic):
                 Series(name="Now", style="points", x=[float(uses + 1)], y=[luck]),
             ]
             title = "Optimism from choosing among versions"
-            charts = [Chart(title=title, x_label="Versions judged", y_label=yardstick.label, series=series)]
+            charts = [Chart(title=title, x_label="Versions judged", y_label=metric_kind.label, series=series)]
         worn = uses > self.most_uses and study.split != "validation"
         notes = ["Validation cases are there to choose with. Judge the chosen version on others."]
         return Diagnosis(

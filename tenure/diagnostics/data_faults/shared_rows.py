@@ -7,11 +7,12 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Attachment, Diagnosis, Study
+from tenure.diagnostics.base import Attachment, Diagnosis
 from tenure.diagnostics.concerns import Concern, Judged, conclude
 from tenure.diagnostics.data_faults.matching import common_columns, have_twins, named_in
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
+from tenure.evaluation.study import Study
+from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_share, format_value
 from tenure.results import Listing, Metric, Verdict
 from tenure.stats.chance import share_rise_p

@@ -6,13 +6,13 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Diagnosis, Question, Study
-from tenure.diagnostics.cases import unscored
-from tenure.diagnostics.columns import group_columns, require_category
+from tenure.diagnostics.base import Diagnosis, Question
 from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
-from tenure.diagnostics.sample import Sample, sample_of
+from tenure.evaluation.columns import group_columns, require_category
+from tenure.evaluation.sample import Sample, sample_of
+from tenure.evaluation.study import Study, unscored
+from tenure.evaluation.wording import metric
 from tenure.formats import with_interval
 from tenure.results import Listing
 from tenure.stats.design import as_share, chance_of_positive, ratio_of_means, within_strata

@@ -4,14 +4,16 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric, sentence
-from tenure.diagnostics.accuracy import case_notes, gain_over_chance, measured, shortfall, yardstick_for
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
-from tenure.diagnostics.cases import Cases, cases_of, has_predictions, unscored
+from tenure.diagnostics.base import Diagnosis, Diagnostic
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, too_little
 from tenure.diagnostics.exhibits import Figures, Row
 from tenure.diagnostics.performance.figures import figures_of
 from tenure.diagnostics.performance.residuals import review_residuals
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import main_metric
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.study import Study, cases_of, gain_over_chance, measured, unscored
+from tenure.evaluation.wording import metric, sentence
 from tenure.formats import counted, format_interval, format_number, format_share, format_value
 from tenure.results import Listing
 from tenure.stats.estimates import tail
@@ -77,13 +79,13 @@ class Performance(Diagnostic):
     def run(self, study: Study) -> Diagnosis:
         cases = cases_of(study)
         figures = figures_of(study, cases) if len(cases) else Figures()
-        notes, all_well = case_notes(cases), ""
-        yardstick = yardstick_for(study.schema, cases)
-        main, lack = measured(study, cases, yardstick), shortfall(cases, study.schema)
+        notes, all_well = cases.full_notes, ""
+        kind = main_metric(cases)
+        main, lack = measured(study, cases, kind), cases.shortfall
         if lack or main is None:
             concerns = [too_little(lack or "no two cases that can be compared")]
         else:
-            all_well = sentence(f"{yardstick.name} is {yardstick.told(main)} on {counted(len(cases), 'case')}")
+            all_well = sentence(f"{kind.name} is {kind.told(main)} on {counted(len(cases), 'case')}")
             advice = "Improve the model or restrict its use, or have the limit agreed afresh."
             concerns = against_limits(self.model_dump(include=LIMITS), figures.metrics, advice)
             gain = gain_over_chance(study, cases)
@@ -134,18 +136,18 @@ class Performance(Diagnostic):
             notes.append("No training data was given, so the gap between training and validation is unknown.")
             return []
         fitted, fresh = cases_of(study, training), cases_of(study, held_out)
-        yardstick = yardstick_for(study.schema, fitted, fresh)
-        before, now = measured(study, fitted, yardstick), measured(study, fresh, yardstick)
-        if not before or not now or shortfall(fitted, study.schema) or shortfall(fresh, study.schema):
+        kind = main_metric(fitted, fresh)
+        before, now = measured(study, fitted, kind), measured(study, fresh, kind)
+        if not before or not now or fitted.shortfall or fresh.shortfall:
             notes.append("The gap after training is unknown: too few rows have both a prediction and an outcome.")
             return []
-        gap = yardstick.loss(before, now)
-        figures.metrics["training_gap"] = metric("Gap from training to validation", gap, style=yardstick.style)
-        limit = self.most_error_gap * before.value if yardstick.is_error else self.most_gap
+        gap = kind.loss(before, now)
+        figures.metrics["training_gap"] = metric("Gap from training to validation", gap, style=kind.style)
+        limit = self.most_error_gap * before.value if kind.is_error else self.most_gap
         if gap.low <= limit or tail(gap.value, gap.error, gap.size) >= GAP_CHANCE:
             return []
         message = (
-            f"{yardstick.name} is {yardstick.write(before.value)} on the training data but {yardstick.told(now)} on "
+            f"{kind.name} is {kind.write(before.value)} on the training data but {kind.told(now)} on "
             f"cases held out, a gap of {format_number(gap.value, 2)}"
         )
         advice = (
@@ -163,10 +165,10 @@ def _by_split(study: Study) -> Listing:
     }
     scored = {name: table for name, table in tables.items() if table and has_predictions(table)}
     samples = {name: cases_of(study, table) for name, table in scored.items()}
-    yardstick = yardstick_for(study.schema, *samples.values())
+    kind = main_metric(*samples.values())
     rows: list[Row] = []
     for name, cases in samples.items():
-        figure, read = yardstick.metric(measured(study, cases, yardstick)), scored[name].rows
+        figure, read = kind.metric(measured(study, cases, kind)), scored[name].rows
         rows.append([name, read, len(cases), read - len(cases), format_value(figure), format_interval(figure)])
-    headers = ["Data", "Rows read", "Used", "Dropped", yardstick.label, "95% interval"]
+    headers = ["Data", "Rows read", "Used", "Dropped", kind.label, "95% interval"]
     return Listing(title="Rows and performance", headers=headers, rows=rows)

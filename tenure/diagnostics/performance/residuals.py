@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import Cases
 from tenure.diagnostics.concerns import Concern
 from tenure.diagnostics.exhibits import Figures, Row, interval_series
 from tenure.diagnostics.strata import column_strata, number_strata
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.study import Study
 from tenure.formats import format_number, format_share
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Series
 from tenure.stats import pulls

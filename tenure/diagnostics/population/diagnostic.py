@@ -5,14 +5,15 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric, sentence
-from tenure.diagnostics import accuracy
-from tenure.diagnostics.accuracy import rate_among
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Study
-from tenure.diagnostics.cases import Cases, cases_of, has_predictions, unscored
+from tenure.diagnostics.base import Diagnosis, Diagnostic
 from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
 from tenure.diagnostics.exhibits import Figures, Row, bar_chart, interval_series
 from tenure.diagnostics.population.differences import Account, Difference, Populations
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import METRICS, MetricKind, main_metric, rate_among
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.study import Study, cases_of, measured, unscored
+from tenure.evaluation.wording import metric, sentence
 from tenure.formats import format_interval, format_share, format_value
 from tenure.results import Chart, Listing, Metric, Verdict
 from tenure.stats import pulls
@@ -60,36 +61,34 @@ class Population(Diagnostic):
     def run(self, study: Study) -> Diagnosis:
         assert study.validation is not None
         old, new = cases_of(study, study.validation), cases_of(study)
-        notes, yardstick = accuracy.case_notes(new), accuracy.yardstick_for(study.schema, old, new)
+        notes, kind = new.full_notes, main_metric(old, new)
         notes += [f"In the validation data: {note}" for note in old.notes if note not in new.notes]
         estimates = []
         for name, cases in (("The validation data", old), ("The new population", new)):
-            estimate, lack = accuracy.measured(study, cases, yardstick), accuracy.shortfall(cases, study.schema)
+            estimate, lack = measured(study, cases, kind), cases.shortfall
             if lack or estimate is None:
                 concern = too_little(lack or "no two cases that can be compared", name)
                 return conclude(self.key, [concern], "", rows_used=len(new), notes=notes)
             estimates.append(estimate)
         before, now = estimates
-        loss = yardstick.loss(before, now)
+        loss = kind.loss(before, now)
         chance = tail(loss.value, loss.error, loss.size)
-        limit = self.most_rise * before.value if yardstick.is_error else self.most_drop
+        limit = self.most_rise * before.value if kind.is_error else self.most_drop
 
-        figures = Figures({"population_loss": yardstick.metric(loss, "Loss in {}")})
+        figures = Figures({"population_loss": kind.metric(loss, "Loss in {}")})
         figures.metrics["population_p"] = Metric(label="Chance of such a loss by sampling alone", value=chance)
-        figures.tables.append(_side_by_side(study, yardstick, old, new))
-        points = interval_series(yardstick.label, ["Validation", "These cases"], estimates)
+        figures.tables.append(_side_by_side(study, kind, old, new))
+        points = interval_series(kind.label, ["Validation", "These cases"], estimates)
         figures.charts.append(
-            Chart(title="By population", x_label="", y_label=yardstick.label, x_kind="category", series=[points])
+            Chart(title="By population", x_label="", y_label=kind.label, x_kind="category", series=[points])
         )
         samples = [cases.at_most(EXPLAINED_ROWS, study.seed) for cases in (old, new)]
         if max(len(old), len(new)) > EXPLAINED_ROWS:
             notes.append(f"Differences were sought in samples of up to {EXPLAINED_ROWS:,} cases of each population.")
-        populations = Populations(study, [study.validation, study.table], samples, yardstick)
+        populations = Populations(study, [study.validation, study.table], samples, kind)
         causes, explanation = _explain(populations, loss, figures)
 
-        standing = (
-            f"{yardstick.name} is {yardstick.told(now)} here against {yardstick.write(before.value)} in validation"
-        )
+        standing = f"{kind.name} is {kind.told(now)} here against {kind.write(before.value)} in validation"
         concerns = []
         if chance < WARN_CHANCE and loss.value > WORTH_A_WARNING * limit:
             verdict: Verdict = "fail" if chance < FAIL_CHANCE and loss.value > limit else "warn"
@@ -100,7 +99,7 @@ class Population(Diagnostic):
             )
             concerns.append(Concern(verdict, message, advice, causes))
         elif loss.high > limit:
-            notes.append(f"These cases cannot rule out a loss as large as {yardstick.write(loss.high)}.")
+            notes.append(f"These cases cannot rule out a loss as large as {kind.write(loss.high)}.")
         if loss.value <= 0:
             reading = "so nothing is lost"
         elif chance < WARN_CHANCE:
@@ -123,7 +122,7 @@ def _explain(populations: Populations, loss: Estimate, figures: Figures) -> tupl
         accounts.append((difference, populations.account([difference])))
     accounts.sort(key=lambda pair: -pair[1].explained.value if pair[1] else np.inf)
     together = populations.account([difference for difference, account in accounts if account] or differences)
-    _show(accounts, together, populations.yardstick, figures)
+    _show(accounts, together, populations.kind, figures)
 
     causes = [
         difference.column
@@ -149,14 +148,14 @@ def _explain(populations: Populations, loss: Estimate, figures: Figures) -> tupl
 def _show(
     accounts: list[tuple[Difference, Account | None]],
     together: Account | None,
-    yardstick: accuracy.Yardstick,
+    kind: MetricKind,
     figures: Figures,
 ) -> None:
     no_overlap = "The populations hardly overlap."
     for key, label in (("explained", "Loss that the mix of cases explains"), ("left", "Loss among like cases")):
         part = getattr(together, key, None)
-        figures.metrics[f"population_{key}"] = metric(label, part, no_overlap, yardstick.style)
-    parts = [yardstick.metric(account.explained if account else None) for _, account in accounts]
+        figures.metrics[f"population_{key}"] = metric(label, part, no_overlap, kind.style)
+    parts = [kind.metric(account.explained if account else None) for _, account in accounts]
     rows: list[Row] = [
         [
             each.column,
@@ -171,11 +170,11 @@ def _show(
     figures.tables.append(Listing(title="How the populations differ", headers=headers, rows=rows))
     if any(account for _, account in accounts):
         names = [each.column for each, _ in accounts]
-        figures.charts.append(bar_chart("What explains the loss", f"Loss in {yardstick.name}", names, parts))
+        figures.charts.append(bar_chart("What explains the loss", f"Loss in {kind.name}", names, parts))
 
 
-def _side_by_side(study: Study, yardstick: accuracy.Yardstick, old: Cases, new: Cases) -> Listing:
-    columns = [_profile(study, yardstick, cases) for cases in (old, new)]
+def _side_by_side(study: Study, kind: MetricKind, old: Cases, new: Cases) -> Listing:
+    columns = [_profile(study, kind, cases) for cases in (old, new)]
     rows: list[Row] = [
         [first.label, *(write(figure) for figure in (first, second) for write in (format_value, format_interval))]
         for first, second in zip(*columns, strict=True)
@@ -185,7 +184,7 @@ def _side_by_side(study: Study, yardstick: accuracy.Yardstick, old: Cases, new: 
     return Listing(title="Side by side", headers=headers, rows=rows)
 
 
-def _profile(study: Study, yardstick: accuracy.Yardstick, cases: Cases) -> list[Metric]:
+def _profile(study: Study, kind: MetricKind, cases: Cases) -> list[Metric]:
     schema = study.schema
 
     def average(label: str, values: np.ndarray) -> Metric:
@@ -193,17 +192,16 @@ def _profile(study: Study, yardstick: accuracy.Yardstick, cases: Cases) -> list[
 
     figures = [
         Metric(label="Cases", value=len(cases), style="count"),
-        yardstick.metric(accuracy.measured(study, cases, yardstick)),
+        kind.metric(measured(study, cases, kind)),
     ]
     if schema.task == "regression":
         return [*figures, average("Mean outcome", cases.outcomes), average("Mean prediction", cases.predictions)]
-    errors = accuracy.squared_errors(cases, schema)
-    figures.append(metric("Brier score", pulls.skewed(errors[0], cases.subjects, 0.0) if errors else None))
+    figures.append(METRICS["brier"].measured(cases))
     if schema.task == "multiclass":
         return figures
-    events, weights = accuracy.states(cases, schema)
+    events, weights = cases.events, cases.event_weights
     rate = rate_among(events, np.ones(len(cases)) if weights is None else weights, cases)
-    known = accuracy.reaches_horizon(cases, schema)
+    known = cases.reaches_horizon
     return [
         *figures,
         metric("Event rate", rate if known else None, style="share"),

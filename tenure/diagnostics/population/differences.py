@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenure.diagnostics.accuracy import Yardstick
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import Cases
 from tenure.diagnostics.strata import MISSING, Strata, column_strata, number_strata
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import MetricKind
+from tenure.evaluation.study import Study
 from tenure.formats import format_number, format_share
 from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Column
@@ -48,11 +48,13 @@ class Account:
 class Populations:
     """Each pair holds the validation cases, then the new ones."""
 
-    def __init__(self, study: Study, tables: Sequence[Table], samples: Sequence[Cases], yardstick: Yardstick) -> None:
-        self.study, self.samples, self.yardstick = study, samples, yardstick
+    def __init__(
+        self, study: Study, tables: Sequence[Table], samples: Sequence[Cases], metric_kind: MetricKind
+    ) -> None:
+        self.study, self.samples, self.metric_kind = study, samples, metric_kind
         self.tables = [table.take(cases.rows) for table, cases in zip(tables, samples, strict=True)]
         self.is_new = np.repeat([False, True], [len(cases) for cases in samples])
-        self.scores = [yardstick.score(cases, study.schema) for cases in samples]
+        self.scores = [metric_kind.score(cases) for cases in samples]
 
     def differences(self) -> list[Difference]:
         """The columns that differ by more than chance, greatest first. Without inputs, the prediction stands in."""
@@ -74,12 +76,12 @@ class Populations:
             own = weights[side]
             if 2 * own.mean() < LEAST_SHARED or own.sum() ** 2 / (own @ own) < LEAST_OVERLAP:
                 return None
-            weighted = self.yardstick.score(cases, self.study.schema, own)
+            weighted = self.metric_kind.score(cases, own)
             if score is None or weighted is None:
                 return None
             alike.append(pulls.symmetric(weighted, cases.subjects))
             moved.append(pulls.symmetric(score - weighted, cases.subjects))
-        return Account(self.yardstick.loss(*moved), self.yardstick.loss(*alike))
+        return Account(self.metric_kind.loss(*moved), self.metric_kind.loss(*alike))
 
     def _columns(self) -> list[Column]:
         columns = self.study.schema.having("input", "group")

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Needs, Study
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Needs
 from tenure.diagnostics.concerns import rows_bound
 from tenure.diagnostics.refit.bench import Bench
 from tenure.diagnostics.refit.fitting_set import source_of
+from tenure.evaluation.study import Study
 from tenure.formats import counted
 from tenure.results import Metric
 

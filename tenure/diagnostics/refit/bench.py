@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from tenure.diagnostics.base import Study, model_of
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.fitting_set import FittingSet, fitting_set_of, source_of
 from tenure.errors import Refused
+from tenure.evaluation.study import Study, model_of
 from tenure.models.base import Model
 from tenure.stats.estimates import Estimate
 from tenure.stats.held_out import Score

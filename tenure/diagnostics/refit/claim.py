@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenure.diagnostics.cases import cases_of, has_predictions
 from tenure.diagnostics.refit.bench import Bench
 from tenure.diagnostics.refit.fitting_set import FittingSet, fitting_set_of
 from tenure.diagnostics.refit.protocols import training_and_cases
 from tenure.errors import Refused
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.study import cases_of
 from tenure.stats.estimates import Estimate
 from tenure.stats.pulls import symmetric
 from tenure.stats.refit_stability import movement

@@ -5,13 +5,13 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
-from tenure.diagnostics.exhibits import cells, comparison_chart, told
+from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.diagnostics.refit.single_predictors import features_bound, scores_alone
+from tenure.evaluation.wording import metric, told
 from tenure.formats import counted, listed
 from tenure.results import Listing, Metric
 from tenure.stats.equivalent_sets import Features, equivalent_sets, prefixes

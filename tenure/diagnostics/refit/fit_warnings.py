@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import ClassVar
 
-from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis, Question
 from tenure.diagnostics.concerns import Concern, conclude, rows_bound
 from tenure.diagnostics.exhibits import Row
 from tenure.diagnostics.refit.base import RefitDiagnostic
 from tenure.diagnostics.refit.bench import Bench
+from tenure.evaluation.wording import metric
 from tenure.formats import counted, one_line
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Series
 from tenure.stats.estimates import share

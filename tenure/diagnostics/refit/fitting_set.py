@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tenure.diagnostics.base import Study, model_of
-from tenure.diagnostics.cases import cases_with_outcomes
+from tenure.evaluation.cases import cases_with_outcomes
+from tenure.evaluation.study import Study, model_of
 from tenure.formats import counted
 from tenure.models.frames import inputs_of
 from tenure.stats import splitting

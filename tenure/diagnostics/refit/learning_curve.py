@@ -6,13 +6,13 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude, rows_bound
-from tenure.diagnostics.exhibits import cells, interval_series, told
+from tenure.diagnostics.exhibits import cells, interval_series
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, in_row_order, matters
 from tenure.errors import Refused
+from tenure.evaluation.wording import metric, told
 from tenure.results import Chart, Listing, Series
 from tenure.stats.held_out import Score
 

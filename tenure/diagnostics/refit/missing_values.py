@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Diagnosis, Study, model_of
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
-from tenure.diagnostics.exhibits import cells, comparison_chart, told
+from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, in_row_order, matters
 from tenure.diagnostics.refit.fitting_set import fitting_set_of, source_of
 from tenure.errors import Refused
+from tenure.evaluation.study import Study, model_of
+from tenure.evaluation.wording import metric, told
 from tenure.formats import format_number, format_share, listed
 from tenure.results import Listing
 from tenure.stats.estimates import share

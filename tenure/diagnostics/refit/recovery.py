@@ -8,14 +8,15 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import ndtr
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.columns import lacks_adjustable_inputs
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
-from tenure.diagnostics.exhibits import cells, comparison_chart, told
+from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.base import RefitDiagnostic
 from tenure.diagnostics.refit.bench import BEYOND_CHANCE, Bench
+from tenure.evaluation.columns import lacks_adjustable_inputs
+from tenure.evaluation.study import Study
+from tenure.evaluation.wording import metric, told
 from tenure.formats import counted, format_share, listed
 from tenure.results import Listing, Verdict
 from tenure.stats.estimates import Estimate

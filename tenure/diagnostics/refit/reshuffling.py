@@ -6,14 +6,14 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis, Question
 from tenure.diagnostics.concerns import Concern, conclude
-from tenure.diagnostics.exhibits import comparison_chart, in_lower_case, told
+from tenure.diagnostics.exhibits import comparison_chart, in_lower_case
 from tenure.diagnostics.refit import protocols
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.diagnostics.refit.claim import FOLDS, Claim, claim_of
+from tenure.evaluation.wording import metric, told
 from tenure.formats import counted, format_number
 from tenure.results import Metric
 from tenure.stats.estimates import Estimate, mean

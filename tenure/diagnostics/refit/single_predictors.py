@@ -4,13 +4,13 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
-from tenure.diagnostics.exhibits import cells, comparison_chart, told
+from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.errors import Refused
+from tenure.evaluation.wording import metric, told
 from tenure.formats import format_number, listed
 from tenure.results import Listing
 from tenure.stats.held_out import Score

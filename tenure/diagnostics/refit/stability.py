@@ -5,13 +5,13 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
-from tenure.diagnostics.exhibits import cells, comparison_chart, told
+from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.diagnostics.refit.parameters import Parameter, traced
+from tenure.evaluation.wording import metric, told
 from tenure.formats import counted, format_share, listed
 from tenure.results import Chart, Listing, Series
 from tenure.stats.estimates import Estimate

@@ -10,14 +10,16 @@ from scipy.special import ndtr
 from tenure.checks.calibration import Calibration as Monitored
 from tenure.checks.outcomes.cases import Cases as Pairs
 from tenure.checks.outcomes.cases import columns_of
-from tenure.checks.outcomes.reading import Reading, metric
+from tenure.checks.outcomes.reading import Reading
 from tenure.checks.outcomes.reliability import amount_table, bin_table, reliability_chart
-from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.cases import Cases, cases_of, unscored
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import conclude, insufficient, too_few
 from tenure.diagnostics.exhibits import Row, cells
-from tenure.diagnostics.sample import TRAINED_ON
 from tenure.diagnostics.trust import readings
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.sample import TRAINED_ON
+from tenure.evaluation.study import Study, cases_of, unscored
+from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_share
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Series
 from tenure.stats import calibration as stats

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tenure.diagnostics.base import Attachment, Study
+from tenure.diagnostics.base import Attachment
 from tenure.diagnostics.exhibits import Row, step_rows
-from tenure.diagnostics.sample import Sample
+from tenure.evaluation.sample import Sample
+from tenure.evaluation.study import Study
 from tenure.formats import format_share
 from tenure.stats.conformal import ClassSets, Intervals
 from tenure.stats.mappings import Formula, fit_sigmoid

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Attachment, Study
-from tenure.diagnostics.columns import case_labels, values_of
+from tenure.diagnostics.base import Attachment
 from tenure.diagnostics.concerns import Concern
 from tenure.diagnostics.exhibits import Row, cells
-from tenure.diagnostics.sample import Sample
 from tenure.errors import Refused
+from tenure.evaluation.columns import case_labels, values_of
+from tenure.evaluation.sample import Sample
+from tenure.evaluation.study import Study
+from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_share, with_interval
 from tenure.results import Listing, Metric
 from tenure.stats.conformal import disagreement

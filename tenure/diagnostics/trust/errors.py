@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenure.checks.outcomes.reading import Style, metric
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.exhibits import written
-from tenure.diagnostics.sample import Sample, like_predictions
+from tenure.evaluation.sample import Sample, like_predictions
+from tenure.evaluation.study import Study
+from tenure.evaluation.wording import Style, metric, written
 from tenure.results import Metric
 from tenure.stats.estimates import Estimate
 from tenure.stats.mappings import fit_sigmoid

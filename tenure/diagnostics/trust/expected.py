@@ -4,15 +4,15 @@ import math
 import re
 from dataclasses import dataclass
 
-from tenure.checks.outcomes.cases import Group
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import Cases
-from tenure.diagnostics.columns import require_category
 from tenure.diagnostics.concerns import Concern
-from tenure.diagnostics.exhibits import Row, cells, written
-from tenure.diagnostics.sample import as_sample
+from tenure.diagnostics.exhibits import Row, cells
 from tenure.errors import Refused
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.columns import require_category
+from tenure.evaluation.sample import as_sample
+from tenure.evaluation.study import Study
+from tenure.evaluation.subgroups import Group
+from tenure.evaluation.wording import metric, written
 from tenure.formats import with_interval
 from tenure.results import QUOTABLE_ROWS, Listing
 from tenure.stats.design import average
@@ -89,7 +89,7 @@ def _measure(study: Study, cases: Cases, stated: Expectation) -> tuple[Estimate 
     if stated.outcome and stated.outcome not in cases.classes:
         raise Refused(f"{stated.outcome} is not one of the outcome's classes.")
     name = {"regression": "mean outcome", "multiclass": f"rate of {stated.outcome}"}.get(task or "", "outcome rate")
-    sample = as_sample(study, cases.take(inside))
+    sample = as_sample(cases.take(inside))
     if len(sample) < QUOTABLE_ROWS:
         return None, name
     values = sample.outcomes == cases.classes.index(stated.outcome) if stated.outcome else sample.outcomes

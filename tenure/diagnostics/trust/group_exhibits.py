@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from tenure.checks.outcomes.check import MOST_GROUPS_LISTED
-from tenure.checks.outcomes.reading import metric
 from tenure.diagnostics.base import Attachment
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.diagnostics.trust import profiles
 from tenure.diagnostics.trust.profiles import Profile, Profiler
+from tenure.evaluation.subgroups import MOST_GROUPS_LISTED
+from tenure.evaluation.wording import metric
 from tenure.formats import STATUS_LABELS, counted, format_value
 from tenure.results import Chart, Listing, Metric, worst
 from tenure.stats.estimates import Z95, Estimate
@@ -32,13 +32,13 @@ def selection_ratio(own: Estimate, top: Estimate) -> Estimate | None:
 
 
 def worst_group(profiler: Profiler, by_column: dict[str, list[Profile]]) -> tuple[dict[str, Metric], str]:
-    yardstick = profiler.yardstick
-    label, metrics, clause = yardstick.label, {}, ""
+    metric_kind = profiler.metric_kind
+    label, metrics, clause = metric_kind.label, {}, ""
     judged = [[each for each in found if each.judged] for found in by_column.values()]
     if scored := [each for found in judged for each in found if each.comparable(label, label)]:
-        last = (max if yardstick.is_error else min)(scored, key=lambda each: each.errors[label].value)
-        metrics["worst_group"] = yardstick.metric(last.errors[label], f"{{}} in the worst group, where {last.group}")
-        clause = f": at worst, where {last.group}, {yardstick.name} is {yardstick.told(last.errors[label])}"
+        last = (max if metric_kind.is_error else min)(scored, key=lambda each: each.errors[label].value)
+        metrics["worst_group"] = metric_kind.metric(last.errors[label], f"{{}} in the worst group, where {last.group}")
+        clause = f": at worst, where {last.group}, {metric_kind.name} is {metric_kind.told(last.errors[label])}"
     ratios = [
         (ratio, each)
         for found in judged
@@ -99,7 +99,7 @@ def _summary(column: str, profiler: Profiler, shown: list[Profile], rest: list[i
     def figure(each: Profile, label: str) -> str:
         return format_value(profiler.metric(label, each.errors.get(label)))
 
-    main = profiler.yardstick.label
+    main = profiler.metric_kind.label
     columns: dict[str, Row] = {
         "Cases": [each.size for each in shown],
         "Verdict": [_verdict(each) if each.group else None for each in shown],
@@ -124,7 +124,7 @@ def _verdict(group: Profile) -> str:
 
 def group_charts(column: str, profiler: Profiler, whole: Profile, found: list[Profile]) -> Iterator[Chart]:
     shown = [each for each in found if each.judged]
-    for label in (profiler.yardstick.label, profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE):
+    for label in (profiler.metric_kind.label, profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE):
         if shown and label in whole.errors:
             figures = {each.name: each.errors.get(label) for each in shown}
             overall = ("All cases", whole.errors[label].value)

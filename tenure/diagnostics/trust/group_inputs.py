@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenure.checks.outcomes.cases import Group
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.columns import input_columns, values_of
+from tenure.evaluation.columns import input_columns, values_of
+from tenure.evaluation.study import Study
+from tenure.evaluation.subgroups import Group
 from tenure.formats import format_share
 from tenure.results import QUOTABLE_ROWS
 

@@ -5,10 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tenure.checks.outcomes.cases import Cases as Pairs
-from tenure.checks.outcomes.cases import Group, Scored
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.sample import Sample, output_of
+from tenure.evaluation.sample import Sample, output_of
+from tenure.evaluation.study import Study
 from tenure.formats import quoted
 from tenure.results import QUOTABLE_ROWS
 from tenure.stats.mappings import even_cuts
@@ -73,11 +71,6 @@ def described(rules: tuple[Rule, ...], table: Table) -> str:
             ]
             clauses.append(f"{name} is {'' if met else 'not '}{' or '.join(labels)}")
     return " and ".join(clauses)
-
-
-def groups_of(table: Table, rows: np.ndarray, column: str) -> dict[Group, np.ndarray]:
-    """Each group's places among these rows, largest first."""
-    return Scored(table, Pairs(rows, rows), rows, 0, []).groups(column)
 
 
 def _span(low: float | None, high: float | None) -> str:

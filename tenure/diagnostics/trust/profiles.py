@@ -4,15 +4,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tenure.checks.outcomes.cases import Group
-from tenure.checks.outcomes.reading import Reading, Style, metric
-from tenure.diagnostics.accuracy import Yardstick, shortfall
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import Cases
+from tenure.checks.outcomes.reading import Reading
 from tenure.diagnostics.concerns import Concern
-from tenure.diagnostics.sample import as_sample
 from tenure.diagnostics.trust.group_inputs import Oddity
 from tenure.diagnostics.trust.readings import Gauge, promises_rates
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import MetricKind
+from tenure.evaluation.sample import as_sample
+from tenure.evaluation.study import Study
+from tenure.evaluation.subgroups import Group
+from tenure.evaluation.wording import Style, metric
 from tenure.results import QUOTABLE_ROWS, Metric
 from tenure.stats.accuracy import confusion
 from tenure.stats.design import average
@@ -70,7 +71,7 @@ class Profile:
 @dataclass(frozen=True)
 class Profiler:
     study: Study
-    yardstick: Yardstick
+    metric_kind: MetricKind
     gauge: Gauge
     least_rows: int
     # A prediction at or above it selects the case.
@@ -80,12 +81,12 @@ class Profiler:
 
     def profile(self, group: Group | None, cases: Cases) -> Profile:
         found = Profile(group, len(cases), len(cases) >= self.least_rows and cases.units >= QUOTABLE_ROWS)
-        found.rankable = not shortfall(self._distinct(cases), self.study.schema)
-        if score := self.yardstick.score(cases, self.study.schema):
-            found.errors[self.yardstick.label] = self.yardstick.estimate(score, cases)
+        found.rankable = not self._distinct(cases).shortfall
+        if score := self.metric_kind.score(cases):
+            found.errors[self.metric_kind.label] = self.metric_kind.estimate(score, cases)
         if promises_rates(self.study, cases):
             found.calibration = self.gauge.read(self.study, cases)
-        sample = as_sample(self.study, cases)
+        sample = as_sample(cases)
         if sample.task == "multiclass":
             found.errors[ERROR_RATE] = sample.average(sample.outcomes != sample.predictions)
             for name, index in self.classes.items():
@@ -119,7 +120,7 @@ class Profiler:
 
     def metric(self, label: str, estimate: Estimate | None) -> Metric:
         is_share = estimate is not None and estimate.hits is not None
-        style: Style = self.yardstick.style if label == self.yardstick.label else "share" if is_share else "number"
+        style: Style = self.metric_kind.style if label == self.metric_kind.label else "share" if is_share else "number"
         return metric(label, estimate, "Too few cases.", style)
 
 

@@ -10,11 +10,11 @@ from scipy.special import bdtr, bdtrc
 from tenure.checks.base import Reference
 from tenure.checks.calibration import LABELS, LEAST_FOR_SLOPE, Calibration
 from tenure.checks.outcomes.cases import Cases as Pairs
-from tenure.checks.outcomes.reading import Reading, Trial, in_limits, metric
-from tenure.diagnostics.accuracy import NOT_FOLLOWED, states
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import Cases
+from tenure.checks.outcomes.reading import Reading, Trial, in_limits
 from tenure.diagnostics.concerns import Concern, Judged
+from tenure.evaluation.cases import NOT_FOLLOWED, Cases
+from tenure.evaluation.study import Study
+from tenure.evaluation.wording import metric
 from tenure.formats import format_number, with_interval
 from tenure.results import QUOTABLE_ROWS, Metric
 from tenure.schema import Column, Schema
@@ -211,7 +211,7 @@ def effect_of(pairs: Pairs, subjects: np.ndarray | None) -> float:
 
 def survival_pairs(study: Study, cases: Cases) -> Pairs:
     """Outcomes whose errors are weighted for censoring, which serve only to find the design effect."""
-    struck, weights = states(cases, study.schema)
+    struck, weights = cases.events, cases.event_weights
     return Pairs(cases.predictions + (struck - cases.predictions) * weights, cases.predictions)
 
 

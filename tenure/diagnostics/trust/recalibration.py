@@ -7,15 +7,16 @@ import numpy as np
 from pydantic import Field
 
 from tenure.checks.outcomes.cases import Cases as Pairs
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.accuracy import squared_error_of_each
-from tenure.diagnostics.base import Attachment, Diagnosis, Study
-from tenure.diagnostics.cases import cases_of, has_predictions, unscored
+from tenure.diagnostics.base import Attachment, Diagnosis
 from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
 from tenure.diagnostics.data_faults.matching import unshared_validation
 from tenure.diagnostics.exhibits import Row, cells, step_rows
-from tenure.diagnostics.sample import Sample, sample_of
 from tenure.diagnostics.trust.readings import promises_rates
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.sample import Sample, sample_of
+from tenure.evaluation.scores import squared_error_of_each
+from tenure.evaluation.study import Study, cases_of, unscored
+from tenure.evaluation.wording import metric
 from tenure.formats import capitalised, counted, format_share, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Series
 from tenure.stats import mappings
@@ -83,8 +84,6 @@ class Recalibration(Judged):
         fitting = judged if study.split == "validation" else unshared_validation(study).at_most(most, study.seed)
         if short := self._shortfall(fitting) or too_few(judged, self.least_rows // 2):
             return short
-        if fitting is not judged:
-            fitting = replace(fitting, is_probability=fitting.is_probability and judged.is_probability)
         # The choice is made within the validation cases, so that a test set only ever judges.
         crossed = {method: self._cross_fitted(method, fitting, study) for method in METHODS}
         chosen = _simplest(crossed, fitting) if self.method == "best" else self.method

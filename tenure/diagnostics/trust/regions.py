@@ -6,14 +6,15 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import metric
-from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.columns import input_columns, values_of
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
-from tenure.diagnostics.sample import TRAINED_ON, Sample, sample_of
 from tenure.diagnostics.trust.errors import Errors, errors_of
 from tenure.diagnostics.trust.places import Outputs, described
+from tenure.evaluation.columns import input_columns, values_of
+from tenure.evaluation.sample import TRAINED_ON, Sample, sample_of
+from tenure.evaluation.study import Study
+from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
 from tenure.stats.design import chance_of_positive

@@ -7,11 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field, field_validator
 
-from tenure.checks.outcomes.reading import Trial, metric, sentence
-from tenure.diagnostics.accuracy import yardstick_for
-from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.cases import Cases, cases_of, unscored
-from tenure.diagnostics.columns import group_columns, require_category
+from tenure.checks.outcomes.reading import Trial
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, insufficient, too_few
 from tenure.diagnostics.exhibits import in_lower_case
 from tenure.diagnostics.trust import expected, profiles
@@ -24,9 +21,14 @@ from tenure.diagnostics.trust.group_exhibits import (
     worst_group,
 )
 from tenure.diagnostics.trust.group_inputs import oddities
-from tenure.diagnostics.trust.places import groups_of
 from tenure.diagnostics.trust.profiles import Profile, Profiler, pooled
 from tenure.diagnostics.trust.readings import CalibrationLimits, concerns_of
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.columns import group_columns, require_category
+from tenure.evaluation.metrics import main_metric
+from tenure.evaluation.study import Study, cases_of, unscored
+from tenure.evaluation.subgroups import groups_of
+from tenure.evaluation.wording import metric, sentence
 from tenure.formats import counted, format_value, listed, with_interval
 from tenure.results import QUOTABLE_ROWS, WORST_FIRST
 from tenure.stats.estimates import chance_above
@@ -197,23 +199,23 @@ class Subgroups(CalibrationLimits):
             notes.append(f"A case counts as selected if it is in the highest band, from {threshold:g}.")
         elif threshold is None and study.schema.task != "regression":
             notes.append("Error rates and selection rates need the version's threshold or bands, and it has neither.")
-        yardstick = yardstick_for(study.schema, cases)
-        return Profiler(study, yardstick, self.gauge, self.least_rows, threshold, classes), notes
+        metric_kind = main_metric(cases)
+        return Profiler(study, metric_kind, self.gauge, self.least_rows, threshold, classes), notes
 
     def _error_gaps(self, profiler: Profiler, found: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
         """Each group against the other groups of its column together."""
-        yardstick = profiler.yardstick
-        for label in (profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE, yardstick.label):
-            is_main = label == yardstick.label
-            known = [(each, own) for each in found if (own := each.comparable(label, yardstick.label))]
+        metric_kind = profiler.metric_kind
+        for label in (profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE, metric_kind.label):
+            is_main = label == metric_kind.label
+            known = [(each, own) for each in found if (own := each.comparable(label, metric_kind.label))]
             for each, own in known if len(known) > 1 else []:
                 rest = pooled([theirs for other, theirs in known if other is not each])
-                higher, lower = (rest, own) if is_main and not yardstick.is_error else (own, rest)
+                higher, lower = (rest, own) if is_main and not metric_kind.is_error else (own, rest)
                 material = higher.value - lower.value > self.most_gap
-                if is_main and yardstick.is_error:
+                if is_main and metric_kind.is_error:
                     material = higher.value > self.most_error_ratio * lower.value
                 message = (
-                    f"where {each.group}, {yardstick.name if is_main else f'the {label.lower()}'} is "
+                    f"where {each.group}, {metric_kind.name if is_main else f'the {label.lower()}'} is "
                     f"{with_interval(profiler.metric(label, own))}, against "
                     f"{format_value(profiler.metric(label, rest))} in the other groups"
                 )

@@ -6,17 +6,19 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.reading import Style, metric
-from tenure.diagnostics.base import Diagnosis, Study
-from tenure.diagnostics.cases import has_predictions, unscored
-from tenure.diagnostics.columns import group_columns
+from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
 from tenure.diagnostics.data_faults.matching import unshared_validation
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
-from tenure.diagnostics.sample import Sample, sample_of
 from tenure.diagnostics.trust.covers import Cover, class_sets, intervals
 from tenure.diagnostics.trust.ensemble import dispute, members_named_so
-from tenure.diagnostics.trust.places import Outputs, groups_of
+from tenure.diagnostics.trust.places import Outputs
+from tenure.evaluation.columns import group_columns
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.sample import Sample, sample_of
+from tenure.evaluation.study import Study, unscored
+from tenure.evaluation.subgroups import groups_of
+from tenure.evaluation.wording import Style, metric
 from tenure.formats import counted, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Listing, Metric
 from tenure.stats.chance import share_rise_p

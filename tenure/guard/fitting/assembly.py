@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.columns import input_columns
-from tenure.diagnostics.sample import Sample
 from tenure.diagnostics.trust.places import described
 from tenure.errors import Refused
+from tenure.evaluation.columns import input_columns
+from tenure.evaluation.sample import Sample
+from tenure.evaluation.study import Study
 from tenure.formats import counted
 from tenure.guard.choices import Limits
 from tenure.guard.fitting.inputs import learn_inputs, learn_relations

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from tenure.diagnostics.columns import values_of
+from tenure.evaluation.columns import values_of
 from tenure.guard.screening import Terms
 from tenure.guard.spec import Curve, LevelInput, NumberInput, Relations, Residual, fingerprint
 from tenure.results import QUOTABLE_ROWS

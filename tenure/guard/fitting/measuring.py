@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tenure.diagnostics.sample import Sample
 from tenure.errors import Refused
+from tenure.evaluation.sample import Sample
 from tenure.guard.choices import Limits
 from tenure.guard.fitting.predictions import few_enough, validation_cases
 from tenure.guard.judging import Judge, choose, preference

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import has_predictions
-from tenure.diagnostics.sample import Sample, sample_of
 from tenure.errors import Refused
+from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.sample import Sample, sample_of
+from tenure.evaluation.scale import Scale
+from tenure.evaluation.study import Study
 from tenure.formats import counted, format_share
 from tenure.guard.fitting.recalibration import Recalibration
 from tenure.guard.spec import MOST_MODELS, Predictor
@@ -60,7 +61,9 @@ def model_samples(table: Table, sample: Sample, rivals: Sequence[str], coverage:
     if sample.probabilities is not None:
         right = sample.outcomes == sample.probabilities.argmax(axis=1)
         confidence = sample.probabilities.max(axis=1)
-        samples["the class probabilities"] = replace(sample, outcomes=right, predictions=confidence, probabilities=None)
+        samples["the class probabilities"] = replace(
+            sample, outcomes=right, predictions=confidence, probabilities=None, scale=Scale("probability")
+        )
     else:
         for name in (schema.named("prediction") or "", *rivals):
             given = table.numbers(name)[sample.rows]
@@ -68,7 +71,9 @@ def model_samples(table: Table, sample: Sample, rivals: Sequence[str], coverage:
             is_probability = sample.task != "regression" and bool(((known >= 0) & (known <= 1)).all())
             is_probability &= not np.isin(known, (0, 1)).all()
             predictions = np.where(np.abs(given) < LARGEST, given, np.nan)
-            samples[name] = replace(sample, predictions=predictions, is_probability=is_probability)
+            samples[name] = replace(
+                sample, predictions=predictions, scale=Scale("probability" if is_probability else "score")
+            )
     for name, own in samples.items():
         if shortfall := too_few(own, ~np.isnan(own.predictions), coverage):
             raise Refused(f"{shortfall} The validation data has too few for {name}.")

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from tenure.diagnostics.sample import Sample
+from tenure.evaluation.sample import Sample
 from tenure.stats.calibration import log_odds
 from tenure.stats.design import design_effect
 

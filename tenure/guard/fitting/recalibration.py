@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tenure.diagnostics.sample import Sample
+from tenure.evaluation.sample import Sample
 from tenure.guard.fitting.rate_curve import RateCurve, finite_log_odds
 from tenure.guard.spec import Curve
 from tenure.stats.design import design_effect

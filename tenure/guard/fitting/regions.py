@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from tenure.checks.outcomes.reading import Style, metric
-from tenure.diagnostics.sample import Sample
 from tenure.diagnostics.trust.regions import LEAST_EXCESS
+from tenure.evaluation.sample import Sample
+from tenure.evaluation.wording import Style, metric
 from tenure.guard.choices import OUTLIER_LIMITS
 from tenure.guard.spec import Record
 from tenure.results import QUOTABLE_ROWS

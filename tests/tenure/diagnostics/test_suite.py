@@ -13,11 +13,12 @@ from sklearn.pipeline import make_pipeline
 
 import tenure.diagnostics
 from tenure.diagnostics.attachments import attachment_csv, attachment_filename
-from tenure.diagnostics.base import Attachment, Cancelled, Diagnosis, Diagnostic, Study
+from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.performance import Performance
 from tenure.diagnostics.suite import diagnose, run_suite
 from tenure.errors import Refused
+from tenure.evaluation.study import Cancelled, Study
 from tenure.schema import Schema
 from tenure.tables import propose_schema, read_table
 from tests.support import called

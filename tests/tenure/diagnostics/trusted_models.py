@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from tenure.diagnostics.base import Study
 from tenure.diagnostics.data_faults.dependence import Dependence
 from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.diagnostics.data_faults.reuse import Reuse
@@ -15,6 +14,7 @@ from tenure.diagnostics.trust.recalibration import Recalibration
 from tenure.diagnostics.trust.regions import Regions
 from tenure.diagnostics.trust.subgroups import Subgroups
 from tenure.diagnostics.trust.uncertainty import Uncertainty
+from tenure.evaluation.study import Study
 from tenure.schema import Column, Schema
 from tenure.tables import read_table
 

@@ -5,7 +5,7 @@ from scipy.special import expit, logit, softmax
 from scipy.stats import beta
 
 from tenure import Guard, Refused
-from tenure.diagnostics.sample import Sample
+from tenure.evaluation.sample import Sample
 from tenure.guard.fitting.rate_curve import RateCurve
 from tenure.guard.judging import RegionFinder
 from tenure.guard.spec import Region

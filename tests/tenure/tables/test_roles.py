@@ -4,9 +4,8 @@ import pytest
 
 from tenure.baseline import Baseline
 from tenure.checks.catalogue import proposed_checks
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import cases_of
 from tenure.errors import Refused
+from tenure.evaluation.study import Study, cases_of
 from tenure.tables import load_tables, propose_schema, read_table, settle_schema
 from tests.tenure.diagnostics.scored_cases import ROLES, scored
 

@@ -5,7 +5,6 @@ from pydantic import ValidationError
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
-from tenure.diagnostics.base import Rival
 from tenure.diagnostics.calling.mix import MixShift
 from tenure.diagnostics.calling.paired import PairedStress
 from tenure.diagnostics.calling.perturbations import Perturber
@@ -13,6 +12,7 @@ from tenure.diagnostics.calling.scenarios import Scenario
 from tenure.diagnostics.calling.stress import Stress
 from tenure.diagnostics.predictions import with_predictions
 from tenure.errors import Refused
+from tenure.evaluation.study import Rival
 from tenure.models.base import Declined
 from tenure.models.frames import inputs_of
 from tests.support.called import TASKS, Formula, cases, rows_of, study_of, truth

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from tenure.diagnostics.base import Study
+from tenure.evaluation.study import Study
 from tenure.models.estimator import Estimator
 from tenure.tables import read_table
 from tests.tenure.diagnostics.trusted_models import CLASSES, ROLES, schema_of

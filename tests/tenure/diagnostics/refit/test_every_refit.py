@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tenure.diagnostics import catalogue, refit
-from tenure.diagnostics.base import Cancelled, Study
+from tenure.evaluation.study import Cancelled, Study
 from tenure.models.estimator import Estimator
 from tenure.schema import Column, Schema
 from tenure.tables import read_table

@@ -9,8 +9,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from tenure.diagnostics.base import Study
 from tenure.diagnostics.refit import Reshuffling
+from tenure.evaluation.study import Study
 from tenure.models.estimator import Estimator
 from tenure.tables import read_table
 from tests.tenure.diagnostics.refit.pipelines import fitted, held_out, scored, simulate, study_of, trained_on

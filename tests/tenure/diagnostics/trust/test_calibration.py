@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from tenure.diagnostics.base import Study
 from tenure.diagnostics.trust.calibration import Calibration
+from tenure.evaluation.study import Study
 from tenure.stats.estimates import Z95
 from tenure.tables import propose_schema, read_table
 from tests.tenure.diagnostics.trusted_models import judge, simulate, study_of

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from tenure.diagnostics.base import Study
 from tenure.diagnostics.data_faults.dependence import Dependence
 from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.diagnostics.data_faults.reuse import Reuse
 from tenure.diagnostics.data_faults.shared_rows import SharedRows
 from tenure.diagnostics.data_faults.shortcuts import Shortcuts
+from tenure.evaluation.study import Study
 from tenure.tables import propose_schema, read_table
 from tests.tenure.diagnostics.trusted_models import judge, predicted_and_observed, simulate, study_of, yes_or_no
 

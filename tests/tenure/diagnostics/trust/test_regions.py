@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tenure.diagnostics.sample import sample_of
 from tenure.diagnostics.trust.regions import Regions
+from tenure.evaluation.sample import sample_of
 from tests.tenure.diagnostics.trusted_models import MODELS, judge, simulate, study_of, yes_or_no
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from tenure.diagnostics.base import Study
 from tenure.diagnostics.trust.subgroups import Subgroups
+from tenure.evaluation.study import Study
 from tenure.tables import propose_schema, read_table
 from tests.support.called import rows_of
 from tests.tenure.diagnostics.trusted_models import MODELS, judge, simulate, yes_or_no

@@ -5,11 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from tenure.diagnostics.accuracy import NOT_FOLLOWED, reaches_horizon, states
-from tenure.diagnostics.base import Study
-from tenure.diagnostics.cases import Cases, cases_of
+from tenure.evaluation.cases import NOT_FOLLOWED, Cases
+from tenure.evaluation.study import Study, cases_of
 from tenure.formats import counted
-from tenure.schema import Task
 from tenure.stats.design import average
 from tenure.stats.estimates import Estimate
 from tenure.stats.mappings import even_cuts
@@ -23,13 +21,9 @@ TRAINED_ON = "The model was trained on these cases, so the figures flatter it."
 class Sample(Cases):
     """Two-way outcomes are booleans. A survival model's is the event by the horizon, weighted for censoring."""
 
-    task: Task = "binary"
-    weights: np.ndarray | None = None
-
     @property
-    def mass(self) -> np.ndarray:
-        """The weights, which are 1 where there are none."""
-        return np.ones(len(self)) if self.weights is None else self.weights
+    def event_weights(self) -> np.ndarray | None:
+        return self.weights
 
     def average(self, values: np.ndarray) -> Estimate:
         return average(values, self.weights, self.subjects)
@@ -69,22 +63,21 @@ class Sample(Cases):
 
 
 def sample_of(study: Study, table: Table | None = None) -> Sample:
-    return as_sample(study, cases_of(study, table))
+    return as_sample(cases_of(study, table))
 
 
-def as_sample(study: Study, cases: Cases) -> Sample:
-    task, horizon = study.schema.task or "binary", study.schema.horizon
-    sample = Sample(**vars(cases), task=task)
-    if task in ("multiclass", "regression"):
+def as_sample(cases: Cases) -> Sample:
+    sample = Sample(**vars(cases))
+    if cases.task in ("multiclass", "regression"):
         return sample
-    if not len(cases) or not reaches_horizon(cases, study.schema):
+    if not len(cases) or not cases.reaches_horizon:
         notes = cases.notes + [NOT_FOLLOWED] * bool(len(cases))
         return replace(sample, outcomes=cases.outcomes == 1, notes=notes).take(np.empty(0, int))
-    struck, weights = states(cases, study.schema)
-    if weights is None:
+    struck, weights = cases.events, cases.event_weights
+    if cases.durations is None or weights is None:
         return replace(sample, outcomes=struck)
     note = (
-        f"The outcome is the event by {horizon:g}. Follow-up ended sooner for "
+        f"The outcome is the event by {cases.horizon:g}. Follow-up ended sooner for "
         f"{counted(int((weights == 0).sum()), 'case')}, and the rest are weighted to stand for them."
     )
     return replace(sample, outcomes=struck, weights=weights, notes=[*cases.notes, note]).take(weights > 0)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tenure.diagnostics.base import Study
 from tenure.errors import Refused
+from tenure.evaluation.study import Study
 from tenure.schema import Column
 from tenure.stats.bounds import LARGEST
 from tenure.tables import Table

@@ -1,0 +1,31 @@
+"""Splits cases by the levels of a column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tenure.tables import Table
+
+MOST_GROUPS_LISTED = 40
+
+
+@dataclass(frozen=True)
+class Group:
+    column: str
+    # None for the rows that have no value.
+    label: str | None
+
+    def __str__(self) -> str:
+        return f"{self.column} is {'missing' if self.label is None else f'“{self.label}”'}"
+
+
+def groups_of(table: Table, rows: np.ndarray, column: str) -> dict[Group, np.ndarray]:
+    """Each group's places among these rows, largest first."""
+    if not table.has(column):
+        return {}
+    levels = table.levels(column)
+    codes = levels.codes[rows] + 1
+    counts = np.bincount(codes)
+    places = np.split(np.argsort(codes, kind="stable").astype(np.int32), np.cumsum(counts)[:-1])
+    labels = [None, *levels.labels]
+    return {Group(column, labels[i]): places[i] for i in np.argsort(-counts, kind="stable") if counts[i]}
