@@ -7,7 +7,9 @@ from datetime import datetime
 from typing import Any, ClassVar, Self, TypeVar
 
 from tenure.errors import Refused
+from tenure.evaluation.cases import Cases, read_cases
 from tenure.evaluation.pooling import MONTH_DAYS, Step
+from tenure.evaluation.scale import Scale
 from tenure.methods import Method
 from tenure.periods import Period
 from tenure.results import Result
@@ -30,6 +32,18 @@ class Reference:
     @property
     def schema(self) -> Schema:
         return self.table.schema
+
+    @property
+    def scale(self) -> Scale:
+        return self.learn("scale", lambda: Scale.of(self.table))
+
+    @property
+    def cases(self) -> Cases:
+        return self.learn("cases", lambda: read_cases(self.table, self.scale))
+
+    def cases_in(self, table: Table) -> Cases:
+        """Those of other rows, read as the reference's own are."""
+        return read_cases(table, self.scale, self.cases.classes)
 
     def learn(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something from the reference once, however many periods and checks ask for it."""

@@ -22,6 +22,11 @@ def design_effect(deviations: np.ndarray, clusters: np.ndarray | None) -> float:
     return max(float(sums @ sums) / squares * count / (count - 1), 1.0)
 
 
+def effective_counts(weights: np.ndarray) -> np.ndarray:
+    """The weights, scaled to add up to Kish's effective sample size."""
+    return weights * (weights.sum() / float(weights @ weights)) if len(weights) else weights
+
+
 def widened(estimate: Estimate, effect: float, least: float = -math.inf, most: float = math.inf) -> Estimate:
     """The same value, with the uncertainty of a sample that is `effect` times smaller."""
     if effect <= 1:

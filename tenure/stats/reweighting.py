@@ -36,15 +36,16 @@ class Bands:
     variances: np.ndarray
 
 
-def summarise(places: np.ndarray, values: np.ndarray) -> Bands:
+def summarise(places: np.ndarray, values: np.ndarray, counts: np.ndarray | None = None) -> Bands:
     """`places` numbers each row's band, and leaves none empty.
 
     Each variance includes one row's worth of the overall variance, since a thin band may show none by luck.
     """
-    rows = np.bincount(places)
-    means = np.bincount(places, values) / rows
-    squares = np.bincount(places, np.square(values - means[places]))
-    return Bands(rows, means, (squares + squares.sum() / len(values)) / rows)
+    mass = np.ones(len(values)) if counts is None else counts
+    rows = np.bincount(places, mass)
+    means = np.bincount(places, mass * values) / rows
+    squares = np.bincount(places, mass * np.square(values - means[places]))
+    return Bands(rows, means, (squares + squares.sum() / rows.sum()) / rows)
 
 
 @dataclass(frozen=True)
