@@ -4,7 +4,7 @@ from datetime import datetime
 from monitoring.models import Baseline, Dataset, Feed
 from registry.hooks import Card, Evidence, Gate, Observer, Obstacle, Reading, Section, Step
 from registry.models import Version
-from tenure.formats import counted
+from tenure.formats import ACCEPTABLE, counted, listed
 from tenure_core.dates import show_day
 
 from .cases import whole_files
@@ -70,11 +70,16 @@ class SoundDiagnostics(Gate):
             only = " Those that the owner supplied do not stand in for Tenure’s own." if supplied else ""
             yield Obstacle("none", f"The diagnostics have not been run.{only}", version.url("diagnostics:tab"))
         for each in [*own, *supplied]:
-            if each.verdict == "fail" or not (each.supplied or each.verdict in ("pass", "warn")):
+            if each.verdict == "fail" or not (each.supplied or each.verdict in ACCEPTABLE):
                 yield Obstacle(f"assessment:{each.pk}", f"{each}. {each.summary}", each.get_absolute_url())
             elif each.changed_since:
                 text = f"{each}. {each.changed_since} Run the diagnostics again."
                 yield Obstacle(f"changed:{each.pk}", text, version.url("diagnostics:tab"))
+
+    def remarks(self, version: Version) -> Iterator[str]:
+        for each in held_out_assessments(version):
+            if titles := [result.title for result in each.report.results if result.verdict == "inconclusive"]:
+                yield f"{each}. Inconclusive, so a serious fault is not ruled out: {listed(titles, len(titles))}."
 
 
 class Assessed(Observer):

@@ -14,6 +14,7 @@ OUTCOME_WORDS: dict[Verdict, str] = {
     "error": "Could not run",
     "insufficient": "Too little data",
     "warn": "Warned",
+    "inconclusive": "Inconclusive",
 }
 
 

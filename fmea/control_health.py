@@ -4,16 +4,13 @@ from typing import Any
 
 from django.utils import timezone
 
-from monitoring.models import Check, kind_of
-from registry.models import Health
+from monitoring.models import JUDGED, Check, kind_of
 from tenure.drills.fault import Fault
 from tenure_core.models import Entry
 
 from .models import Control, ControlLog, Worksheet
 from .records import ControlStanding
 
-# A check that fails is doing its job.
-JUDGING = (Health.PASS, Health.WARN, Health.FAIL)
 # The limits that a control plan shows where its fault does not single any out. Changed ones are always shown.
 MAIN_LIMITS = {
     "quality": ("missing_limit", "duplicate_limit", "unit_factor"),
@@ -62,7 +59,8 @@ def standing_of_control(
         status, label, is_working = "stopped", "Stopped", False
     else:
         health = check.health_now
-        status, label, is_working = health.value, str(health.label), health in JUDGING
+        # A check that fails is doing its job, and so is one that is still gathering evidence.
+        status, label, is_working = health.value, str(health.label), health in JUDGED
         if is_working and check.is_overdue:
             status, label, is_working = "stale", f"{label}, and stale", False
         if is_blind and not check.is_typed_in:

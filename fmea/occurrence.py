@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Exists, Max, Min, OuterRef
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from monitoring.models import Check, Dataset, Feed, Run
+from monitoring.models import JUDGED, SETTLED, Check, Dataset, Feed, Run
 from registry.failure_modes import Mode, is_same_row, stored_modes
 from registry.models import Finding, FindingNote, Version
 from tenure.checks.columns.timeline import DAYS_IN
 from tenure.drills.rates import occurrence_rating
 from tenure.formats import counted
 
-from .control_health import JUDGING
 from .models import Control, ControlLog, FailureMode, Worksheet
 from .records import MeasuredOccurrence
 
@@ -44,8 +43,10 @@ class Occurrences:
         alarmed = set(alarms.values_list("finding", flat=True))
         explained = {pk for pk, modes in self.modes.items() if any(mode["is_cause"] for mode in modes)}
         self.unexplained = [each for each in self.findings if each.pk in alarmed and each.pk not in explained]
-        runs = Run.objects.filter(of_check__version=version, state=Run.State.CURRENT, verdict__in=JUDGING)
-        tally = runs.order_by().values_list("of_check", "verdict").annotate(Count("pk"))
+        runs = Run.objects.filter(of_check__version=version, state=Run.State.CURRENT, verdict__in=JUDGED)
+        # An inconclusive period shows that nothing happened only once a later result has settled it.
+        settled = runs.filter(of_check=OuterRef("of_check"), starts_at__gte=OuterRef("starts_at"), verdict__in=SETTLED)
+        tally = runs.filter(Exists(settled)).order_by().values_list("of_check", "verdict").annotate(Count("pk"))
         self.runs = Counter({(check, verdict): count for check, verdict, count in tally})
         logs = ControlLog.objects.filter(version=worksheet.version).order_by().values_list("control_key")
         self.logged_days = dict(logs.annotate(Count("created_at__date", distinct=True)))
@@ -99,7 +100,7 @@ class Occurrences:
         if (check := control.by_check) is None:
             since = (timezone.now() - self.first_logged[control.key]).days
             return min(self.logged_days[control.key] * control.every_days, since + control.every_days)
-        periods = sum(self.runs[check.pk, verdict] for verdict in JUDGING)
+        periods = sum(self.runs[check.pk, verdict] for verdict in JUDGED)
         if check.is_typed_in or self.feed is None:
             return periods * check.every_days
         length = next((days for unit, days in DAYS_IN.items() if unit == check.period), self.feed.batch_days)

@@ -2,25 +2,30 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from django.db.models import OuterRef, Subquery
-
 from registry.failure_modes import links_watched_by
 from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
-from registry.models import Health, Version
+from registry.models import Finding, Health, Version
 from registry.services.findings import open_finding_from
+from tenure.formats import ACCEPTABLE, listed
 from tenure.results import WORST_FIRST
 from tenure_core.striking.copies import Copies
 
-from .models import Baseline, Check, Dataset, Run, Source
+from .models import Baseline, Check, Dataset, Feed, Run, Source
+from .services.checks import missing_proposals
+from .unchecked import checks_with_latest_run, not_checked
 
 COPIES = (Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("problem",), "version__model"))
 
 
-def checks_with_latest_run(version: Version) -> list[tuple[Check, Run | None]]:
-    latest = Run.objects.filter(of_check=OuterRef("pk"), state=Run.State.CURRENT).values("pk")[:1]
-    checks = list(Check.objects.filter(version=version).annotate(latest_id=Subquery(latest)).order_by("-enabled", "pk"))
-    runs = Run.objects.in_bulk([check.latest_id for check in checks if check.latest_id])
-    return [(check, runs.get(check.latest_id)) for check in checks]
+def _inconclusive(check: Check, latest: Run) -> str:
+    said = [f"“{check}” is inconclusive, so a serious fault is not ruled out", check.spell]
+    return ". ".join(filter(None, [*said, f"{latest.period_label}: {latest.summary}"]))
+
+
+def _lacking_outcome_checks(version: Version) -> list[str]:
+    feed = Feed.of(version)
+    proposals = missing_proposals(feed) if feed else []
+    return [method.title.lower() for method, _ in proposals if getattr(method, "needs_outcomes", False)]
 
 
 class Monitoring(Section):
@@ -36,6 +41,8 @@ class Monitoring(Section):
             yield Step(20, "Set up the checks", version.url("monitoring:tab"), "edit")
         elif not Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH).exists():
             yield Step(20, "Upload a first batch of predictions", version.url("monitoring:upload"), "edit")
+        elif lacking := _lacking_outcome_checks(version):
+            yield Step(20, f"Add the proposed checks of {listed(lacking)}", version.url("monitoring:tab"), "edit")
         for check in checks:
             if check.is_typed_in and check.health_now in ("waiting", "stale"):
                 yield Step(20, f"Type in a value for “{check}”", check.get_absolute_url(), "edit")
@@ -51,10 +58,21 @@ class Monitoring(Section):
             tally = ", ".join(f"{verdicts[each]} {each}" for each in WORST_FIRST if verdicts[each]) or "no result"
             now = check.health_now.label.lower() if check.enabled else "switched off"
             detail = f" {latest.period_label}: {latest.summary}" if latest and latest.verdict != "pass" else ""
+            if latest and check.enabled and check.health_now == Health.INCONCLUSIVE:
+                detail = f" {_inconclusive(check, latest)}"
             text = f"In the period: {tally}. Now: {now}.{detail}"
             yield Evidence(topic=check.name, text=text, link=check.get_absolute_url())
         if not checks:
             yield Evidence(topic="Monitoring", text="No check watches the model.", link=version.url(self.url_name))
+        if gaps := not_checked(version):
+            text = "\n".join(gap.text for gap in gaps)
+            yield Evidence(topic="Not checked", text=text, link=version.url(self.url_name))
+
+    def finding_facts(self, finding: Finding) -> Iterator[tuple[str, str]]:
+        """So that whoever closes it does not take the end of the alarms for a recovery."""
+        for check in Check.enabled_for(finding.version) if finding.source and not finding.closed_at else ():
+            if check.alarm_source == finding.source and check.unrecovered:
+                yield "The check now", f"Inconclusive. {check.spell}."
 
 
 class WorkingMonitoring(Gate):
@@ -75,13 +93,20 @@ class WorkingMonitoring(Gate):
             yield Obstacle("batch", text, link)
             checks = typed_in
         for check in checks:
-            if check.health_now not in (Health.PASS, Health.WARN):
+            if check.health_now not in ACCEPTABLE:
                 text = f"“{check}” stands at “{check.health_now.label.lower()}”. {check.waiting_for}".strip()
                 yield Obstacle(f"check:{check.pk}:{check.health_now}", text, check.get_absolute_url())
         for check in Check.objects.filter(version=version, enabled=False):
             if open_finding_from(check.alarm_source) or links_watched_by(check):
                 text = f"“{check}” is switched off, although it has an open finding or is in the control plan."
                 yield Obstacle(f"check:{check.pk}:off", text, check.get_absolute_url())
+
+    def remarks(self, version: Version) -> Iterator[str]:
+        for check, latest in checks_with_latest_run(version):
+            if latest and check.enabled and check.health_now == Health.INCONCLUSIVE:
+                yield _inconclusive(check, latest)
+        for gap in not_checked(version):
+            yield f"Not checked: {gap.text}"
 
 
 class Data(Section):

@@ -19,7 +19,12 @@ class Monitored(Observer):
     def watches(self, version: Version) -> list[EnabledCheck]:
         return [
             EnabledCheck(
-                each.name, each.get_absolute_url(), each.method.can_fail, _failing_since(each), _changed_at(each)
+                each.name,
+                each.get_absolute_url(),
+                each.method.can_fail,
+                _failing_since(each),
+                _changed_at(each),
+                failure.period_label if (failure := each.unrecovered) else "",
             )
             for each in Check.enabled_for(version)
         ]
@@ -50,7 +55,7 @@ class Monitored(Observer):
                 return [
                     Reading(run.starts_at, metric, run.get_absolute_url(), run.period_label)
                     for run in reversed(runs)
-                    if (metric := run.result.metrics.get(key)) and metric.value is not None
+                    if (metric := run.result.metrics.get(key)) and metric.judged.value is not None
                 ]
         return []
 

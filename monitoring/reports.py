@@ -9,7 +9,7 @@ from django.http import FileResponse
 from registry.models import Version
 from tenure import overview
 from tenure.pdf.results import Mark
-from tenure.results import Chart, Result
+from tenure.results import Chart, Metric, Result
 from tenure_core import files
 from tenure_core.dates import show_time
 from tenure_core.jobs.kinds import Due, JobKind
@@ -122,19 +122,22 @@ class AttachPdfs(JobKind):
         pdf_of(Run.objects.get(pk=target))
 
 
-def trend_chart(check: Check) -> Chart | None:
-    """Of the metric that last crossed its limit, or else of the first."""
+def followed_metric(check: Check) -> dict[Run, Metric | None]:
+    """In each of the latest results, oldest first: the metric that last crossed its limit, or else the first."""
     runs = [run for run in check.current_runs()[:TREND_POINTS] if run.headline]
     leading = next((run.result.leading for run in runs if run.verdict in ("warn", "fail") and run.result.leading), "")
-    latest = runs[0].headline_metric if runs else None
+    if leading:
+        return {run: run.result.metrics.get(leading) for run in reversed(runs)}
+    firsts = {run: metric for run in reversed(runs) if (metric := run.headline_metric)}
+    return {run: metric for run, metric in firsts.items() if metric.label == firsts[runs[0]].label}
+
+
+def trend_chart(check: Check) -> Chart | None:
     by_batch = check.period == Check.Period.BATCH and not check.is_typed_in
     points = [
         overview.TrendPoint(
-            f"{number}. {run.period_label}" if by_batch else run.period_key.partition(":")[2],
-            run.result.metrics.get(leading) if leading else run.headline_metric,
-            run.verdict,
+            f"{number}. {run.period_label}" if by_batch else run.period_key.partition(":")[2], metric, run.verdict
         )
-        for number, run in enumerate(reversed(runs), 1)
-        if leading or (latest and (metric := run.headline_metric) and metric.label == latest.label)
+        for number, (run, metric) in enumerate(followed_metric(check).items(), 1)
     ]
     return overview.trend_chart(points, "category" if by_batch else "date")

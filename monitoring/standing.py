@@ -11,6 +11,8 @@ from tenure_core.models import Job
 
 from .evaluation.job import RunCheck
 from .models import Check, Dataset, Run
+from .services.health import health_of_whole
+from .unchecked import Gap, not_checked
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,9 @@ class CheckStanding:
 @dataclass(frozen=True)
 class Standing:
     working: bool
+    verdict: str
     checks: list[CheckStanding]
-
-    @property
-    def verdict(self) -> str:
-        if self.working:
-            return Health.WAITING
-        return min((each.verdict for each in self.checks), key=Health.values.index, default=Health.UNMONITORED)
+    unchecked: list[Gap]
 
 
 def checks_are_working(version: Version) -> bool:
@@ -42,14 +40,15 @@ def checks_are_working(version: Version) -> bool:
 
 def standing_of(version: Version, datasets: Sequence[Dataset] = ()) -> Standing:
     """Each check's results for the periods that these files touch, or else its latest result."""
-    enabled = Check.objects.filter(version=version, enabled=True).select_related("version__model")
     if checks_are_working(version):
-        return Standing(True, [])
-    if not datasets:
-        return Standing(
-            False, [CheckStanding(each, each.health_now, list(each.current_runs()[:1])) for each in enabled]
-        )
-    return Standing(False, [_on_files(check, datasets) for check in enabled if not check.is_typed_in])
+        return Standing(True, Health.WAITING, [], [])
+    enabled = list(Check.objects.filter(version=version, enabled=True).select_related("version__model"))
+    if datasets:
+        checks = [_on_files(check, datasets) for check in enabled if not check.is_typed_in]
+    else:
+        checks = [CheckStanding(each, each.health_now, list(each.current_runs()[:1])) for each in enabled]
+    verdict = health_of_whole(version, enabled, [each.verdict for each in checks])
+    return Standing(False, verdict, checks, not_checked(version))
 
 
 def _on_files(check: Check, datasets: Sequence[Dataset]) -> CheckStanding:

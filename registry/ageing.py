@@ -40,7 +40,8 @@ def outlooks(agreement: Agreement, version: Version) -> list[Outlook]:
 
 
 def _outlook(limit: Limit, version: Version) -> Outlook:
-    readings = observed.series(version, limit.measure)
+    # Each period's own figure, since pooled ones share their rows.
+    readings = [each for each in observed.series(version, limit.measure) if each.metric.value is not None]
     days = np.array([timezone.localdate(reading.at).toordinal() for reading in readings], float)
     values = np.array([reading.metric.value for reading in readings], float)
     trend = fit_trend(days, values)
@@ -52,7 +53,14 @@ def _outlook(limit: Limit, version: Version) -> Outlook:
         Series(name="Trend", style="line", x=[x[0], x[-1]], y=[trend.at(day) for day in ends]),
         *(Series(name="Agreed limit", style="guide", x=[x[0], x[-1]], y=[edge, edge]) for edge in limit.edges),
     ]
-    chart = Chart(title=f"{limit.label} over time", x_label="Period", y_label=limit.label, x_kind="date", series=series)
+    chart = Chart(
+        key="ageing",
+        title=f"{limit.label} over time",
+        x_label="Period",
+        y_label=limit.label,
+        x_kind="date",
+        series=series,
+    )
     return Outlook(limit, _sentence(limit, trend, days[-1], len(readings)), chart)
 
 

@@ -12,6 +12,7 @@ Outcome = Literal[
     "borderline",
     "watched",
     "failing",
+    "unrecovered",
     "crossed",
     "due",
 ]
@@ -26,6 +27,7 @@ OUTCOMES: dict[Outcome, tuple[bool | None, str, str]] = {
     "borderline": (True, "warn", "Borderline"),
     "watched": (True, "neutral", "Watched"),
     "failing": (True, "fail", "Failing"),
+    "unrecovered": (True, "warn", "Inconclusive"),
     "crossed": (True, "fail", "Crossed"),
     "due": (True, "warn", "Not yet due"),
 }

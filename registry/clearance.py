@@ -50,4 +50,5 @@ def clearance_of(version: Version) -> dict[str, object]:
         "obstacles": [each._asdict() for each in obstacles],
         "restrictions": version.restrictions_in_force,
         "conditions": [text for gate in gates().values() for text in gate.conditions(version)],
+        "cautions": [text for gate in gates().values() for text in gate.remarks(version)],
     }

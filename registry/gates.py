@@ -73,6 +73,11 @@ class Standing:
         return "not_required" if not self.required else "waived" if self.waiver else "blocked"
 
     @property
+    def cautioned(self) -> bool:
+        """Whether it is passed on less than full evidence, and so is not drawn green."""
+        return self.state == "passed" and bool(self.cautions)
+
+    @property
     def remarks(self) -> list[str]:
         return [*self.grounds, *self.cautions]
 
@@ -88,7 +93,8 @@ class Standing:
 
     def recorded(self) -> dict[str, Any]:
         said = [*(obstacle.text for obstacle in self.obstacles), *self.remarks]
-        return {"key": self.key, "title": self.title, "state": self.state, "text": joined(*said, by=" ")}
+        recorded = {"key": self.key, "title": self.title, "state": self.state, "text": joined(*said, by=" ")}
+        return recorded | {"cautioned": True} if self.cautioned else recorded
 
 
 def fingerprint_of_gates(*standings: Standing) -> str:

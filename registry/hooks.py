@@ -176,6 +176,8 @@ class EnabledCheck(NamedTuple):
     failing_since: str
     # When a person last changed its settings.
     changed_at: datetime | None
+    # The period of its last failure, where it has been inconclusive ever since.
+    unrecovered_since: str = ""
 
 
 class Observer:

@@ -15,7 +15,7 @@ from .clauses import Clause, clause, has_fired
 from .hooks import EnabledCheck
 from .limits import Limit
 from .models import Agreement, PredictiveModel, Stage, Version
-from .services.retraining import next_calendar_retraining
+from .services.retraining import next_calendar_retraining, telling_figure
 
 
 def clauses_of(model: PredictiveModel) -> list[Clause]:
@@ -73,6 +73,9 @@ def _check_trigger(agreement: Agreement, name: str, watch: EnabledCheck | None) 
         return
     if watch.failing_since:
         yield clause(asks, "failing", f"It has failed since {watch.failing_since}.", watch.link)
+    elif watch.unrecovered_since and watch.can_fail:
+        found = f"Its last failure was in {watch.unrecovered_since}, and it is not shown to have recovered."
+        yield clause(asks, "unrecovered", found, watch.link)
     elif watch.can_fail:
         yield clause(asks, "watched", "It is running, and has not failed on its newest period.", watch.link)
     else:
@@ -88,9 +91,13 @@ def _limit_trigger(limit: Limit, version: Version) -> Clause:
     if not readings:
         return clause(asks, "broken", "No enabled check has measured it.")
     latest = readings[-1]
-    found = f"It is {with_interval(latest.metric)} in {latest.label}"
-    if crossed := list(takewhile(lambda each: limit.is_clearly_crossed_by(each.metric), reversed(readings))):
-        return clause(asks, "crossed", f"{found}, and has been outside since {crossed[-1].label}.", latest.link)
-    if latest.metric.value is not None and not limit.allows(latest.metric.value):
+    figure = telling_figure(limit, latest.metric)
+    found = f"It is {with_interval(figure)} in {latest.label}"
+    if figure is not latest.metric:
+        found += " and the periods pooled with it"
+    outside = (limit.is_clearly_crossed_by(telling_figure(limit, each.metric)) for each in reversed(readings))
+    if count := len(list(takewhile(bool, outside))):
+        return clause(asks, "crossed", f"{found}, and has been outside since {readings[-count].label}.", latest.link)
+    if figure.value is not None and not limit.allows(figure.value):
         return clause(asks, "borderline", f"{found}: outside, but not by its whole interval.", latest.link)
     return clause(asks, "watched", f"{found}.", latest.link)

@@ -9,12 +9,13 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from tenure.checks.base import Check, Reference, Window
-from tenure.checks.catalogue import CHECKS, left_out, proposed_checks
+from tenure.checks.catalogue import CHECKS, has_predictions, left_out, proposed_checks
 from tenure.checks.estimate import EstimatedPerformance
 from tenure.errors import Refused
 from tenure.formats import listed
+from tenure.overview import TELLING_FIRST
 from tenure.periods import Unit
-from tenure.results import WORST_FIRST, Metric, Result, Signal, Verdict, overall, worst
+from tenure.results import Metric, Result, Signal, Verdict, overall, worst
 from tenure.schema import Schema
 from tenure.tables import Table, propose_schema, read_table
 from tenure.tables.kinds import is_counter
@@ -33,7 +34,7 @@ class Report:
     def signals(self) -> list[Signal]:
         """Whatever did not pass, gravest first."""
         signals = (signal for result in self.results for signal in result.signals)
-        return sorted(signals, key=lambda signal: (signal.verdict == "insufficient", WORST_FIRST.index(signal.verdict)))
+        return sorted(signals, key=lambda signal: TELLING_FIRST.index(signal.verdict))
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -114,7 +115,8 @@ class Baseline:
         if received and not received.tzinfo:
             received = received.replace(tzinfo=ZoneInfo(self.schema.zone))
         windows = self._windows(table, period, verified, received)
-        chosen, notes = self._chosen(checks or (), with_defaults or checks is None, _has_outcomes(table))
+        with_defaults = with_defaults or checks is None
+        chosen, notes = self._chosen(checks or (), with_defaults, _has_outcomes(table))
         tracks: list[list[Result]] = [[] for _ in chosen]
         results = []
         for window in windows:
@@ -125,7 +127,11 @@ class Baseline:
                     results.append(track[-1])
 
         verdicts = [overall(track) for track in tracks]
-        return Report(worst(verdicts) if verdicts else "insufficient", table.rows, results, self.notes + notes)
+        verdict = worst(verdicts) if verdicts else "insufficient"
+        if with_defaults and has_predictions(self.schema) and not any(check.needs_outcomes for check in chosen):
+            verdict = worst([verdict, "inconclusive"])
+            notes.append("No outcomes were judged, so the model is not shown to be sound, and cannot pass.")
+        return Report(verdict, table.rows, results, self.notes + notes)
 
     def _chosen(self, named: Sequence[Check], with_defaults: bool, has_outcomes: bool) -> tuple[list[Check], list[str]]:
         """Without outcomes, leave out what needs them. With them, an estimate that nobody asked for has no use."""
@@ -135,7 +141,7 @@ class Baseline:
             checks += [check for check in proposed_checks(self.schema) if check.key not in unwanted]
             places = {key: place for place, key in enumerate(CHECKS)}
             checks.sort(key=lambda check: places.get(check.key, len(places)))
-            notes = left_out(self.schema)
+            notes = [f"Not checked: {each.reason}" for each in left_out(self.schema)]
         if not has_outcomes and (waiting := [check.name for check in checks if check.needs_outcomes]):
             notes.insert(0, f"These rows have no outcomes, so these checks were left out: {', '.join(waiting)}.")
         return [check for check in checks if has_outcomes or not check.needs_outcomes], notes

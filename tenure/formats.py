@@ -4,8 +4,9 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from tenure.results import Chart, Listing, Metric, Series
+from tenure.results import Chart, Listing, Metric, Pooled, Result, Series, Verdict
 
 DASH = "–"
 STATUS_LABELS = {
@@ -18,12 +19,20 @@ STATUS_LABELS = {
     "stale": "Stale",
     "waiting": "Waiting",
 }
+# The verdicts that let a pipeline or a gate go on.
+ACCEPTABLE: tuple[Verdict, ...] = ("pass", "inconclusive", "warn")
 _MOST_SPOKEN = 12
 _MOST_QUOTED = 60
 _FIGURE = r"[-−+<>]?\d[\d,.]*(e[-+]\d+)?%?"
 _FIGURES = re.compile(rf"{_FIGURE}( to {_FIGURE})?")
 # Line and paragraph separators, and the marks that reverse the direction of the text after them.
 _DISRUPTIVE = frozenset("\u2028\u2029\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff")
+
+
+class MetricsTable(NamedTuple):
+    headers: list[str]
+    # Each metric, with its figure under each header.
+    rows: list[tuple[Metric, list[Metric | None]]]
 
 
 def format_number(value: float, digits: int = 3) -> str:
@@ -73,6 +82,22 @@ def with_interval(figure: Metric) -> str:
     if figure.low is None:
         return format_value(figure)
     return f"{format_value(figure)} (95% interval {format_interval(figure)})"
+
+
+def pooled_periods(pooled: Pooled) -> str:
+    if pooled.since is None:
+        return f"the last {pooled.periods:,} batches"
+    return f"the {pooled.periods:,} periods from {pooled.since.day} {pooled.since:%B %Y}"
+
+
+def metrics_table(result: Result) -> MetricsTable:
+    """The figures that the verdict rests on come first, and the period's own beside them."""
+    metrics = list(result.metrics.values())
+    if result.pooled is None or not any(metric.pooled for metric in metrics):
+        return MetricsTable(["Value"], [(metric, [metric]) for metric in metrics])
+    own, many = ("This period", "periods") if result.pooled.since else ("This batch", "batches")
+    rows = [(metric, [metric.judged if metric.pooled else None, metric]) for metric in metrics]
+    return MetricsTable([f"{result.pooled.periods:,} {many} pooled", own], rows)
 
 
 def numeric_columns(listing: Listing) -> set[int]:

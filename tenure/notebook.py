@@ -30,14 +30,17 @@ TEMPLATE = """
       {% endif %}
       {% for signal in result.further_signals %}<p>{{ badge(signal.verdict) }} {{ signal.message }}</p>{% endfor %}
       {% if result.advice %}<p><b>What to do.</b> {{ result.advice }}</p>{% endif %}
+      {% for each in result.unchecked %}<p><b>Not checked.</b> {{ each.reason }}</p>{% endfor %}
       {% if result.metrics %}
       {% set cell = "text-align: left; padding: 2px 16px 2px 4px" %}
+      {% set table = metrics_table(result) %}
       <table style="margin: 8px 0">
-        <tr>{% for header in ("Measure", "Value", "95% interval") %}<th style="{{ cell }}">{{ header }}</th>
-          {% endfor %}</tr>
-        {% for metric in result.metrics.values() %}
-        <tr><td style="{{ cell }}">{{ metric.label }}</td><td style="{{ cell }}">{{ value(metric) }}</td>
-          <td style="{{ cell }}">{{ metric.reason or interval(metric) }}</td></tr>
+        <tr><th style="{{ cell }}">Measure</th>{% for header in table.headers %}
+          <th style="{{ cell }}">{{ header }}</th><th style="{{ cell }}">95% interval</th>{% endfor %}</tr>
+        {% for metric, figures in table.rows %}
+        <tr><td style="{{ cell }}">{{ metric.label }}</td>{% for each in figures %}
+          <td style="{{ cell }}">{{ value(each) if each }}</td>
+          <td style="{{ cell }}">{{ each.reason or interval(each) if each }}</td>{% endfor %}</tr>
         {% endfor %}
       </table>
       {% endif %}
@@ -67,6 +70,6 @@ def report_html(title: str, verdict: str, results: Sequence[Result], notes: Sequ
             charts.setdefault(name, []).append((chart, chart_uri(chart)))
     helpers = {"labels": formats.STATUS_LABELS, "value": formats.format_value, "interval": formats.format_interval}
     template = Environment(autoescape=True).from_string(
-        TEMPLATE, {"tones": TONES, "described": formats.described, **helpers}
+        TEMPLATE, {"tones": TONES, "described": formats.described, "metrics_table": formats.metrics_table, **helpers}
     )
     return template.render(title=title, verdict=verdict, tracks=tracks, charts=charts, notes=notes)

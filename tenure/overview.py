@@ -12,6 +12,8 @@ from tenure.formats import STATUS_LABELS
 from tenure.results import WORST_FIRST, Chart, Metric, Result, Series, Verdict, overall
 
 MARKS: dict[Verdict, Literal["cautions", "alarms"]] = {"warn": "cautions", "fail": "alarms"}
+# What was found comes before what could not be settled.
+TELLING_FIRST: tuple[Verdict, ...] = ("fail", "error", "warn", "insufficient", "inconclusive", "pass")
 
 
 class TrendPoint(NamedTuple):
@@ -41,13 +43,13 @@ class Track:
     def spells(self) -> list[list[Result]]:
         """Unbroken runs of one verdict other than pass, the gravest first and those with too little to judge last."""
         runs = [list(run) for verdict, run in groupby(self.results, lambda result: result.verdict) if verdict != "pass"]
-        return sorted(runs, key=lambda run: (run[0].verdict == "insufficient", WORST_FIRST.index(run[0].verdict)))
+        return sorted(runs, key=lambda run: TELLING_FIRST.index(run[0].verdict))
 
     @property
     def telling(self) -> Result:
-        """The first result of the gravest kind, or the latest pass if the check passed."""
-        if self.verdict == "pass":
-            return next(result for result in reversed(self.results) if result.verdict == "pass")
+        """The first result of the gravest kind, or else the latest, which has the most evidence."""
+        if (verdict := self.verdict) in ("pass", "inconclusive"):
+            return next(result for result in reversed(self.results) if result.verdict == verdict)
         return self.spells[0][0]
 
     def trend(self, periods: Sequence[date]) -> Chart | None:
@@ -63,15 +65,19 @@ class Track:
 
 
 def trend_chart(points: Sequence[TrendPoint], x_kind: Literal["date", "category"] = "date") -> Chart | None:
-    """One metric, oldest first, with its limits and a mark on each warn and fail. None with under two values."""
-    measured = [point.metric for point in points if point.metric and point.metric.value is not None]
+    """One metric, oldest first, with its limits and a mark on each warn and fail. None with under two values.
+
+    The line follows the figure that each verdict rests on. Where that is pooled, the period's own stands beside it.
+    """
+    judged = [point.metric.judged if point.metric else None for point in points]
+    measured = [metric for metric in judged if metric and metric.value is not None]
     if len(measured) < 2:
         return None
     label, scale = measured[-1].label, 100 if measured[-1].style == "share" else 1
     x = [point.x for point in points]
 
-    def column(read: Callable[[Metric], float | None]) -> list[float | None]:
-        values = (read(point.metric) if point.metric else None for point in points)
+    def column(read: Callable[[Metric], float | None], metrics: list[Metric | None] = judged) -> list[float | None]:
+        values = (read(metric) if metric else None for metric in metrics)
         return [None if value is None else value * scale for value in values]
 
     def guide(name: str) -> Series:
@@ -79,13 +85,15 @@ def trend_chart(points: Sequence[TrendPoint], x_kind: Literal["date", "category"
 
     y, low, high = (column(attrgetter(part)) for part in ("value", "low", "high"))
     series = [Series(name=label, style="line", x=x, y=y, low=low, high=high)]
+    if any(pooled := [each.metric if each.metric and each.metric.pooled else None for each in points]):
+        series.append(Series(name="The period alone", style="points", x=x, y=column(attrgetter("value"), pooled)))
     series += map(guide, dict.fromkeys(name for metric in measured for name in metric.guides))
     for verdict, style in MARKS.items():
         marked = [value if point.verdict == verdict else None for point, value in zip(points, y, strict=True)]
         if any(value is not None for value in marked):
             series.append(Series(name=STATUS_LABELS[verdict], style=style, x=x, y=marked))
     y_label = f"{label} (%)" if scale == 100 else label
-    return Chart(title=f"{label} over time", x_label="", y_label=y_label, x_kind=x_kind, series=series)
+    return Chart(key="trend", title=f"{label} over time", x_label="", y_label=y_label, x_kind=x_kind, series=series)
 
 
 def by_check(results: Sequence[Result]) -> list[Track]:

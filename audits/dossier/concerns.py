@@ -16,6 +16,7 @@ from fmea.hooks import worksheet_for
 from fmea.standing import standing_of
 from monitoring.column_changes import ColumnChange, column_changes, first_withdrawn
 from monitoring.models import Baseline, Check, Dataset, Run
+from monitoring.unchecked import not_checked
 from registry.gates import lapsing_waivers, outdated_evidence
 from registry.keeping import clauses_of
 from registry.models import Finding, Health, PredictiveModel, RetrainingTask, Stage, Version
@@ -26,6 +27,7 @@ from tenure_core.models import Entry, Signature
 
 # Earlier changes to a live version's monitoring are left to the history.
 RECENT = timedelta(days=366)
+MOST_GAPS = 3
 
 
 class Kind(IntEnum):
@@ -50,6 +52,7 @@ HEALTH_CONCERNS = {
     Health.STALE: (Kind.WRONG, "is stale: its next result is overdue", "Stale"),
     Health.INSUFFICIENT: (Kind.CAUTION, "has too little data to judge", ""),
     Health.WARN: (Kind.CAUTION, "warns", ""),
+    Health.INCONCLUSIVE: (Kind.CAUTION, "is inconclusive, so a serious fault is not ruled out", "Inconclusive"),
     Health.WAITING: (Kind.CAUTION, "has no result yet", ""),
 }
 
@@ -206,6 +209,11 @@ def _monitoring(version: Version) -> Iterator[Concern]:
             when = f" (latest: {latest.period_label})" if latest else ""
             text = f"The check “{check}” {state}{when}." + (f" {spell}." if (spell := check.spell) else "")
             yield Concern(kind, f"check-{check.pk}", text, label)
+    if checks and (gaps := not_checked(version)):
+        said = [gap.text for gap in gaps[:MOST_GAPS]]
+        if len(gaps) > MOST_GAPS:
+            said.append(f"The section lists {len(gaps) - MOST_GAPS} more.")
+        yield Concern(Kind.CAUTION, "monitoring", " ".join(said), "Not checked")
 
 
 def _diagnostics(version: Version) -> Iterator[Concern]:

@@ -16,7 +16,8 @@ from fmea.control_health import limit_of
 from guards.summary import Summary, summary_of
 from monitoring.column_changes import ColumnChange, column_changes
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
-from monitoring.reports import TREND_POINTS, trend_chart
+from monitoring.reports import TREND_POINTS, followed_metric, trend_chart
+from monitoring.unchecked import Gap, not_checked
 from registry.keeping import clauses_of
 from registry.models import (
     ChangeReview,
@@ -57,14 +58,16 @@ class CheckRecord:
     # Shown in full: the first failure, which is when trouble began, and the latest result.
     detailed: dict[str, Run]
     set_aside: int
+    # What the trend follows, which is the metric that failed and not always the first.
+    measured: dict[Run, Metric]
 
     @property
     def measure(self) -> str:
-        """The one that the trend follows, which is the one that failed and not always the first."""
-        return self.trend.y_label.removesuffix(" (%)") if self.trend else ""
+        return next((each.label for each in reversed(self.measured.values())), "")
 
-    def measured(self, run: Run) -> Metric | None:
-        return next((each for each in run.result.metrics.values() if each.label == self.measure), None)
+    @property
+    def is_pooled(self) -> bool:
+        return any(self.measured[run].pooled for run in self.runs if run in self.measured)
 
 
 @dataclass
@@ -80,6 +83,7 @@ class VersionRecord:
     withdrawn: list[Dataset]
     column_changes: list[ColumnChange]
     checks: list[CheckRecord]
+    unchecked: list[Gap]
     assessments: list[Assessment]
     assessment_count: int
     replies: list[Reply]
@@ -163,6 +167,7 @@ def _version_record(version: Version) -> VersionRecord:
         audits=list(Audit.objects.filter(version=version)),
         signed_audits=signed_audits(version),
         checks=[_check_record(check) for check in Check.objects.filter(version=version)],
+        unchecked=[] if version.is_retired else not_checked(version),
         worksheet=printing.gather(version),
         guard=guard,
         feed=Feed.of(version),
@@ -192,6 +197,7 @@ def _check_record(check: Check) -> CheckRecord:
         counts={verdict: counts[verdict] for verdict in WORST_FIRST if counts[verdict]},
         runs=runs[::-1],
         trend=trend_chart(check),
+        measured={run: metric for run, metric in followed_metric(check).items() if metric},
         detailed=detailed,
         set_aside=check.runs.exclude(state=Run.State.CURRENT).count(),
     )

@@ -11,8 +11,8 @@ from fmea.models import Worksheet
 from fmea.records import WorksheetStanding
 from fmea.standing import standing_of
 from guards.models import GuardRevision
-from monitoring.hooks import checks_with_latest_run
 from monitoring.models import Check, Run
+from monitoring.unchecked import checks_with_latest_run
 from registry.models import Version
 from tenure_core.models import Governed, Signed
 

@@ -7,6 +7,8 @@ from django.urls import reverse
 
 from audits.models import Stance
 from diagnostics.models import Assessment
+from monitoring.models import SETTLED
+from monitoring.services.health import ignores_outcomes
 from registry.models import Health
 from tenure.checks.catalogue import CHECKS
 from tenure.diagnostics.catalogue import DIAGNOSTICS
@@ -17,7 +19,6 @@ from .base import Held, Holdings, Topic
 
 STANCES = {"pass": Stance.SUPPORTS, "fail": Stance.AGAINST}
 BLIND = (Health.STALE, Health.ERROR)
-JUDGING = (Health.PASS, Health.WARN, Health.FAIL)
 
 
 def _assessed(assessment: Assessment, verdict: str, summary: str, link: str) -> Held:
@@ -69,11 +70,14 @@ def _watching(kind: str | None, held: Holdings) -> Iterator[Held]:
         return
     healths = {check.health_now for check, _ in checks}
     is_blind = healths & {*BLIND} or any(check.is_overdue for check, _ in checks)
-    stance = Stance.AGAINST if is_blind else Stance.SUPPORTS if healths <= {*JUDGING} else Stance.MIXED
+    stance = Stance.AGAINST if is_blind else Stance.SUPPORTS if healths <= {*SETTLED} else Stance.MIXED
     caveat = ""
     if kind is None and stance == Stance.SUPPORTS and not any(check.method.can_fail for check, _ in checks):
         stance = Stance.MIXED
         caveat = " No check can do more than warn, so none would open a finding."
+    elif kind is None and stance == Stance.SUPPORTS and ignores_outcomes(held.version, [each for each, _ in checks]):
+        stance = Stance.MIXED
+        caveat = " No check judges the predictions by their outcomes."
     if len(checks) == 1:
         [(check, run)] = checks
         text = f"“{check}” judges {check.frequency.lower()}. Now: {check.health_now.label.lower()}"

@@ -9,6 +9,7 @@ from audits.models import Stance
 from fmea.rating import BLIND
 from fmea.records import MOST_NAMED, RowStanding
 from guards.models import GuardRevision
+from registry.models import Health
 from registry.observed import changed_since_signed
 from tenure.drills.report import RELIABLY
 from tenure.formats import counted, format_share, listed
@@ -52,6 +53,10 @@ def _of_rows(heading: str, rows: list[RowStanding]) -> list[str]:
     return [f"{heading}: {listed([row.label for row in rows], MOST_NAMED)}."] if rows else []
 
 
+def _is_inconclusive(row: RowStanding) -> bool:
+    return any(control.status == Health.INCONCLUSIVE for control in row.controls)
+
+
 def _controls(held: Holdings) -> Iterator[Held]:
     sheet, link = held.sheet, held.version.url("fmea:tab")
     controls = [control for row in sheet.rows for control in row.controls] if sheet else []
@@ -63,6 +68,7 @@ def _controls(held: Holdings) -> Iterator[Held]:
     doubts = [
         *_of_rows("Watched only by checks that can only warn", [row for row in sheet.rows if row.opens_no_finding]),
         *_of_rows("With a check that has changed since approval", [row for row in sheet.rows if row.has_changed_check]),
+        *_of_rows("With a check that is inconclusive", [row for row in sheet.rows if _is_inconclusive(row)]),
     ]
     if sheet.signature is None:
         doubts.append("The plan is not approved.")

@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from diagnostics.models import Assessment, Download, Reply, Setup
-from monitoring.api.serializers import CheckKindSerializer, PresentField
+from monitoring.api.serializers import WORKINGS, CheckKindSerializer, PresentField
 from monitoring.models import Dataset
 from registry.api.fields import OneVersionSerializer, VersionField
 from tenure_core.api.serializers import PersonField, RecordSerializer, VisibleRecordField
@@ -62,7 +62,7 @@ class AssessmentSerializer(RecordSerializer):
 
 class AssessmentDetailSerializer(AssessmentSerializer):
     inputs = PresentField("present_inputs", read_only=True)
-    report = PresentField("report", read_only=True)
+    report = PresentField("report", {"results": {"__all__": WORKINGS}}, read_only=True)
     downloads = DownloadSerializer(many=True, read_only=True)
 
     class Meta(AssessmentSerializer.Meta):

@@ -142,10 +142,14 @@ def _tell(write: Write, assessment: Assessment) -> None:
             Finding.Severity.HIGH,
         )
         raise_alarm(write, version, alarm)
-    elif assessment.requested_by is None and assessment.verdict != before:
+    elif assessment.requested_by is None and _is_news(before, assessment.verdict):
         _notify(responsible_for(version.model), assessment)
     if assessment.requested_by and not assessment.supplied:
         _notify([assessment.requested_by], assessment)
+
+
+def _is_news(before: str, now: str) -> bool:
+    return before != now and {before, now} != {"pass", "inconclusive"}
 
 
 def _notify(people: list[User], assessment: Assessment) -> None:

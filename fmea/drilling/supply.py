@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from monitoring.models import Baseline, Dataset, Feed, Match, Run
 from monitoring.services.health import days_until_stale
-from monitoring.tables import match_new_datasets, table_of
-from tenure.checks.base import Reference
+from monitoring.tables import match_new_datasets, reference_of, table_of
 from tenure.checks.feed import Feed as FeedCheck
 from tenure.checks.quality import Quality
 from tenure.drills.batches import LEAST_WORTH, Supply
@@ -40,7 +39,7 @@ def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[
         production = production.with_outcomes(table_of(outcomes, schema))
     spare = _enough(list(in_use.filter(kind__in=[Kind.TEST, Kind.EXTERNAL])), room)
     supply = Supply(
-        reference=Reference(table_of([baseline.dataset], schema), baseline.seed),
+        reference=reference_of(feed, baseline),
         production=production,
         sound=_sound(feed, batches, production),
         matured=_matured(feed, batches, production, due),

@@ -28,16 +28,21 @@ class JsonTextField(serializers.JSONField):
         return value
 
 
+# What a result hands to the next period, and no reader needs.
+WORKINGS = {"carried", "blocks"}
+
+
 class PresentField(serializers.DictField):
     """Stored JSON in today's shape, as the record's attribute of this name gives it."""
 
-    def __init__(self, attribute: str, **options: Any) -> None:
+    def __init__(self, attribute: str, without: Any = None, **options: Any) -> None:
         super().__init__(**options)
         self.attribute = attribute
+        self.without = without
 
     def get_attribute(self, record: Any) -> Any:
         value = getattr(record, self.attribute)
-        return value.model_dump(mode="json") if isinstance(value, Stored) else value
+        return value.model_dump(mode="json", exclude=self.without) if isinstance(value, Stored) else value
 
 
 class RolesSerializer(serializers.Serializer):
@@ -198,7 +203,7 @@ class RunSerializer(RecordSerializer):
 
 class RunDetailSerializer(RunSerializer):
     parameters = PresentField("present_parameters", read_only=True)
-    result = PresentField("result", read_only=True)
+    result = PresentField("result", WORKINGS, read_only=True)
 
     class Meta(RunSerializer.Meta):
         fields = [*RunSerializer.Meta.fields, "parameters", "method_version", "inputs", "result"]
@@ -221,7 +226,16 @@ class CheckStandingSerializer(serializers.Serializer):
     runs = RunDetailSerializer(many=True)
 
 
+class GapSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    text = serializers.CharField()
+    link = serializers.CharField()
+
+
 class StandingSerializer(serializers.Serializer):
     working = serializers.BooleanField(help_text="While a check is due or running, `checks` is empty.")
-    verdict = serializers.ChoiceField(Health.choices, help_text="The worst of the checks’.")
+    verdict = serializers.ChoiceField(
+        Health.choices, help_text="The worst of the checks’, and at best inconclusive where none judges outcomes."
+    )
     checks = CheckStandingSerializer(many=True)
+    unchecked = GapSerializer(many=True, help_text="What is not being checked, and why.")

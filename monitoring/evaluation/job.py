@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
@@ -10,7 +11,7 @@ from django.utils import timezone
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run
 from monitoring.services.health import refresh_health
 from monitoring.services.runs import draft_run, make_current, record_run, report_repeated_error
-from monitoring.tables import match_new_datasets, table_of
+from monitoring.tables import match_new_datasets, reference_of
 from registry.models import Health, Stage
 from tenure.checks import base
 from tenure.errors import Refused
@@ -120,49 +121,88 @@ class Evaluation:
     lease: Lease
 
     def __post_init__(self) -> None:
-        self.reference = base.Reference(table_of([self.baseline.dataset], self.feed.schema), self.baseline.seed)
-        self.windows = Windows(self.plan, self.feed.schema)
+        self.reference = reference_of(self.feed, self.baseline)
+        self.windows = Windows(self.plan, self.feed)
+        # What the check takes from the feed, beside its own parameters.
+        batch_days = self.feed.batch_days if self.check.period == Check.Period.BATCH else None
+        taken = {"threshold": self.feed.threshold, "batch_days": batch_days}
+        self.from_feed = {name: value for name, value in taken.items() if value is not None}
+        # The results so far that later periods may build on, oldest first.
+        self.comparable: list[Run] = []
+        self.unrevised = 0
 
     def bring_up_to_date(self) -> None:
         current = {run.period_key: run for run in self.check.current_runs()}
         history = self.method.history
         # New settings or a new reference apply from the newest period, so that they rewrite no history needlessly.
         first_recent = len(self.plan.slices) - 1 - (history if self.method.needs_history else 0)
-        comparable: list[Run] = []
         for position, piece in enumerate(self.plan.slices):
-            earlier = comparable[-history:] if history else []
+            earlier = self.comparable[-history:] if history else []
             run = current.pop(piece.key, None)
             if piece.is_purged:
                 if run and run.data_digest != piece.data_digest and not self.plan.waiting_for:
                     self.plan.waiting_for = f"{piece.label} cannot be judged again: some of its rows were purged."
+                if run and self._hands_on_outdated_sums(run, piece, earlier):
+                    continue
             elif run is None or self._is_outdated(run, piece, earlier, position >= first_recent):
                 run = self._judge(piece, earlier)
-            if run and self._has_present_settings(run) and run.verdict != "error":
-                comparable.append(run)
+            if run and self._is_comparable(run):
+                self.comparable.append(run)
+                self.unrevised = 0
         for unplanned in current.values():
             with self.lease.writing() as write:
                 self._refuse_if_overtaken([])
                 if self.check.current_runs().filter(pk=unplanned.pk).exists():
                     write.change(unplanned, {"state": Run.State.SUPERSEDED}, "set_aside")
 
-    def _has_present_settings(self, run: Run) -> bool:
-        present = (self.check.edition, self.baseline.pk, self.method.method_version)
-        return (run.edition, run.baseline_id, run.method_version) == present
+    def _is_comparable(self, run: Run) -> bool:
+        """Sums mean the same under any limits, so a change of those keeps the evidence that has been pooled."""
+        return (
+            run.verdict != "error"
+            and (run.baseline_id, run.method_version) == (self.baseline.pk, self.method.method_version)
+            and (self.method.pools or run.edition == self.check.edition)
+        )
 
     def _is_outdated(self, run: Run, piece: Slice, earlier: list[Run], is_recent: bool) -> bool:
         if run.verdict == "error" or run.data_digest != piece.data_digest:
             return True
-        if self._has_present_settings(run):
-            # A strike rewrites the earlier results, and changes nothing that they found.
-            follows_the_same = run.inputs.get("earlier_runs") == [each.pk for each in earlier]
-            return not follows_the_same and run.inputs_digest != self._inputs_digest(piece, earlier)
-        return is_recent
+        if not self._is_comparable(run):
+            return is_recent
+        if is_recent and (run.edition, run.inputs.get("feed", {})) != (self.check.edition, self.from_feed):
+            return True
+        return not self._follows(run, piece, earlier)
 
-    def _inputs_digest(self, piece: Slice, earlier: list[Run]) -> str:
-        return fingerprint([piece.data_digest, self.method.method_version, [run.result_file for run in earlier]])
+    def _follows(self, run: Run, piece: Slice, earlier: list[Run]) -> bool:
+        # A strike rewrites the earlier results, and changes nothing that they found.
+        if run.inputs.get("earlier_runs") == [each.pk for each in earlier]:
+            return True
+        return run.inputs_digest == self._inputs_digest(piece, earlier, run.inputs.get("feed", {}))
+
+    def _hands_on_outdated_sums(self, run: Run, piece: Slice, earlier: list[Run]) -> bool:
+        """Of a purged period. It cannot be judged again, though an earlier one that it holds may have changed."""
+        if not (self.method.pools and self._is_comparable(run)):
+            return False
+        if not self.unrevised:
+            last = [each.pk for each in earlier[-1:]]
+            if run.inputs.get("earlier_runs", [])[-1:] == last or self._follows(run, piece, earlier):
+                return False
+        self.unrevised += 1
+        return sum(block.periods for block in run.result.blocks) > self.unrevised
+
+    def _inputs_digest(self, piece: Slice, earlier: list[Run], from_feed: dict[str, float]) -> str:
+        results = [run.result_file for run in earlier]
+        return fingerprint([piece.data_digest, self.method.method_version, results, *sorted(from_feed.items())])
+
+    def _pooled_inputs(self, result: Result) -> dict[str, Any]:
+        """The earlier periods' files that the verdict rests on, so that withdrawing one of them makes it void."""
+        runs = self.comparable[1 - result.pooled.periods :] if result.pooled else []
+        if not runs:
+            return {}
+        files = {each["id"] for run in runs for each in run.inputs["datasets"]}
+        return {"pooled": {"since": plain(runs[0].starts_at), "datasets": sorted(files)}}
 
     def _judge(self, piece: Slice, earlier: list[Run]) -> Run:
-        identity = {"baseline": self.baseline, "inputs_digest": self._inputs_digest(piece, earlier)}
+        identity = {"baseline": self.baseline, "inputs_digest": self._inputs_digest(piece, earlier, self.from_feed)}
         # Withdrawing a file can bring a period back to inputs that were judged before.
         same = self.check.runs.filter(
             edition=self.check.edition, period_key=piece.key, state=Run.State.SUPERSEDED, **identity
@@ -182,6 +222,8 @@ class Evaluation:
             "feed_span": [plain(edge) for edge in window.feed_span or ()],
             "previous_time": plain(window.previous_time),
             "earlier_runs": [run.pk for run in earlier],
+            "feed": self.from_feed,
+            **self._pooled_inputs(result),
         }
         run = draft_run(
             self.check,

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 
-from monitoring.models import Dataset
+from monitoring.models import Dataset, Feed
 from monitoring.tables import table_of
 from tenure.checks.base import Window
 from tenure.results import Result
-from tenure.schema import Schema
 from tenure.tables import Table
 
 from .plan import Plan, Slice
 
 
 class Windows:
-    def __init__(self, plan: Plan, schema: Schema) -> None:
-        self.plan, self.schema = plan, schema
+    def __init__(self, plan: Plan, feed: Feed) -> None:
+        self.plan, self.schema, self.batch_days = plan, feed.schema, feed.batch_days
         # One file often spans many periods in a row.
         self._open = lru_cache(maxsize=4)(self._table)
 
@@ -38,6 +37,7 @@ class Windows:
             received_at=max((batch.created_at for batch in piece.batches), default=None),
             trusted=self._open(*trusted) if trusted else None,
             earlier=earlier,
+            batch_days=self.batch_days,
         )
 
     def _table(self, *datasets: Dataset) -> Table:

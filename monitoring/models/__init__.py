@@ -1,10 +1,11 @@
-from .checks import JUDGED, METHODS, Check, Run, kind_of
+from .checks import JUDGED, METHODS, SETTLED, Check, Run, kind_of
 from .data import Baseline, Dataset, Feed, Match, Source
 from .retention import Retention
 
 __all__ = [
     "JUDGED",
     "METHODS",
+    "SETTLED",
     "Baseline",
     "Check",
     "Dataset",

@@ -1,3 +1,4 @@
+from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -19,7 +20,13 @@ from tenure_core.models import Governed, StoredFileField, User
 from .data import Baseline, Dataset
 
 METHODS: dict[str, type[Method]] = {**CHECKS, TypedMetric.key: TypedMetric}
-JUDGED = ("pass", "warn", "fail")
+SETTLED = ("pass", "warn", "fail")
+JUDGED = (*SETTLED, "inconclusive")
+SPELLS = {"fail": "Failing", "warn": "Has warned", "inconclusive": "Inconclusive"}
+
+
+def _in_a_sentence(period_label: str) -> str:
+    return period_label.replace("Week of", "the week of")
 
 
 def kind_of(key: str) -> type[Method]:
@@ -108,6 +115,14 @@ class Check(HasHealth):
         return self.kind == TypedMetric.key
 
     @property
+    def judges_outcomes(self) -> bool:
+        """Whether it holds the model's predictions against what then happened."""
+        if self.unrunnable:
+            return False
+        method = self.method
+        return method.of_outcomes if isinstance(method, TypedMetric) else getattr(method, "needs_outcomes", False)
+
+    @property
     def frequency(self) -> str:
         return f"Every {self.every_days} days" if self.is_typed_in else self.get_period_display()
 
@@ -132,18 +147,28 @@ class Check(HasHealth):
         """Verdict and label of the latest periods that ended alike, newest first. Unjudged ones are passed over."""
         judged = list(self.current_runs().filter(verdict__in=JUDGED).values_list("verdict", "period_label"))
         alike = takewhile(lambda each: each[0] == judged[0][0], judged)
-        return [(verdict, label.replace("Week of", "the week of")) for verdict, label in alike]
+        return [(verdict, _in_a_sentence(label)) for verdict, label in alike]
 
     @property
     def spell(self) -> str:
-        """Since when it has failed, or warned, if that is more than one period."""
+        """Since when it has failed, warned or been inconclusive, if that is more than one period."""
+        if failure := self.unrecovered:
+            return f"Not shown to have recovered since it failed in {_in_a_sentence(failure.period_label)}"
         alike = self.streak()
         if len(alike) < 2 or alike[0][0] == "pass":
             return ""
         verdict, first = alike[-1]
         units = "values" if self.is_typed_in else "batches" if self.period == self.Period.BATCH else f"{self.period}s"
         since = f"since {first} ({len(alike)} {units})"
-        return f"Failing {since}" if verdict == "fail" else f"Has warned {since}"
+        return f"{SPELLS[verdict]} {since}"
+
+    @property
+    def unrecovered(self) -> "Run | None":
+        """Its last failure, if it is inconclusive now and has settled nothing since."""
+        if self.health != Health.INCONCLUSIVE:
+            return None
+        last = self.current_runs().filter(verdict__in=SETTLED).first()
+        return last if last and last.verdict == "fail" else None
 
 
 class Run(Governed):
@@ -231,7 +256,19 @@ class Run(Governed):
         return kind_of(self.of_check.kind).labelled(self.present_parameters)
 
     def used(self, dataset_id: int) -> bool:
-        return any(each["id"] == dataset_id for each in self.inputs.get("datasets", []))
+        """For its own period, or for one that its verdict pools."""
+        pooled = self.inputs.get("pooled", {}).get("datasets", [])
+        return dataset_id in pooled or any(each["id"] == dataset_id for each in self.inputs.get("datasets", []))
+
+    @property
+    def rests_on_since(self) -> datetime:
+        """The start of the first period that its verdict rests on."""
+        return datetime.fromisoformat(self.inputs["pooled"]["since"]) if "pooled" in self.inputs else self.starts_at
+
+    def pooled_runs(self) -> models.QuerySet["Run"]:
+        """The current results of the earlier periods that its verdict rests on, oldest first."""
+        earlier = self.of_check.current_runs().filter(starts_at__gte=self.rests_on_since, starts_at__lt=self.starts_at)
+        return earlier.exclude(verdict="error").reverse()
 
     @classmethod
     def resting_on(cls, dataset: Dataset) -> list["Run"]:

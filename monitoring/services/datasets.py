@@ -29,7 +29,7 @@ from tenure_core.models import Actor
 from tenure_core.uploads import Upload
 
 from .checks import fit_checks_to, make_checks_due
-from .health import refresh_health
+from .health import restore_health
 from .oversight import NEW_REFERENCE, require_may_change, stake_in_check, stake_in_file, tell_reviewers
 
 # A forecast may be dated ahead, but a time beyond this is a slip that would otherwise add years of periods.
@@ -222,8 +222,9 @@ def record_withdrawal(write: Write, dataset: Dataset, reason: str, event: EventC
     for run in Run.resting_on(dataset):
         write.change(run, {"state": Run.State.VOID}, "voided", "A file that it used is no longer in use.")
         void_alarms(write, run.get_absolute_url())
+    # People are told once the void periods have been judged again, which may change nothing.
     for check in Check.objects.filter(version=dataset.version):
-        refresh_health(write, check)
+        restore_health(check)
     for void_what_used in providers("withdrawals"):
         void_what_used(write, dataset)
     make_checks_due(dataset.version)

@@ -1,5 +1,6 @@
 """The standing of a check and of its version, and telling people when it changes."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db.models import Max
@@ -9,6 +10,7 @@ from monitoring.models import Check, Dataset, Feed, Run
 from registry.models import Health, Stage, Version
 from registry.recipients import responsible_for
 from registry.services.findings import Alarm, open_finding_from, raise_alarm
+from tenure.checks.catalogue import has_predictions
 from tenure_core.dates import show_day
 from tenure_core.ledger.write import Write
 from tenure_core.notices import notify
@@ -36,7 +38,7 @@ def refresh_health(write: Write, check: Check) -> None:
 
 
 def restore_health(check: Check) -> None:
-    """Work it out from the runs alone, and tell nobody. For records that were rebuilt from the ledger."""
+    """Work it out from the runs alone, and tell nobody."""
     _work_out(check)
     check.save(update_fields=["health", "health_expires_at"])
     _refresh_version(check.version)
@@ -66,6 +68,10 @@ def _last_heard_and_expiry(check: Check, latest: Run | None) -> tuple[datetime |
 def _tell_of_change(check: Check, latest: Run | None) -> None:
     if latest is None or check.health == check.told_health:
         return
+    # Evidence that thins and thickens is no news. After trouble, people do hear when it passes again.
+    if (check.told_health, check.health) == (Health.PASS, Health.INCONCLUSIVE):
+        return
+    news = "is inconclusive, and not shown to have recovered" if check.unrecovered else NEWS[Health(check.health)]
     finding = open_finding_from(check.alarm_source)
     just_opened = finding is not None and finding.created_at > check.told_at
     told_by_finding = just_opened and check.health in (Health.FAIL, Health.ERROR)
@@ -75,7 +81,7 @@ def _tell_of_change(check: Check, latest: Run | None) -> None:
             responsible_for(check.version.model),
             check,
             key=f"run:{latest.pk}",
-            title=f"{check.version.model}: {check} {NEWS[Health(check.health)]}",
+            title=f"{check.version.model}: {check} {news}",
             body=f"{check.version}, {latest.period_label}.\n\n{latest.summary}\n\n{latest.result.advice}".strip(),
             link=latest.get_absolute_url(),
         )
@@ -102,8 +108,22 @@ def _report_if_overdue(write: Write, check: Check, last_heard: datetime | None) 
     raise_alarm(write, version, Alarm(source, check, title, f"{check} is stale"[:300], text, check.get_absolute_url()))
 
 
+def health_of_whole(version: Version, enabled: Sequence[Check], healths: Sequence[str]) -> str:
+    """The worst of them. Sound data do not show that a model predicts well, so a pass also needs outcomes."""
+    health = min(healths, key=Health.values.index, default=Health.UNMONITORED)
+    return Health.INCONCLUSIVE if health == Health.PASS and ignores_outcomes(version, enabled) else health
+
+
+def ignores_outcomes(version: Version, enabled: Sequence[Check]) -> bool:
+    """Whether it has predictions that no check holds against their outcomes."""
+    if any(check.judges_outcomes for check in enabled):
+        return False
+    feed = Feed.of(version)
+    return feed is not None and has_predictions(feed.schema)
+
+
 def _refresh_version(version: Version) -> None:
     checks = Check.enabled_for(version)
-    version.health = min((check.health for check in checks), key=Health.values.index, default=Health.UNMONITORED)
+    version.health = health_of_whole(version, checks, [check.health for check in checks])
     version.health_expires_at = min(filter(None, (check.health_expires_at for check in checks)), default=None)
     version.save(update_fields=["health", "health_expires_at"])

@@ -36,6 +36,8 @@ def stake_in_check(check: Check) -> str:
         return ""
     if check.health == Health.FAIL:
         return f"“{check}” is failing"
+    if check.unrecovered:
+        return f"“{check}” has failed, and is not shown to have recovered"
     agreement = check.version.model.agreement
     return f"“{check}” is a trigger in the agreement" if agreement and check.name in agreement.trigger_checks else ""
 

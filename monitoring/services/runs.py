@@ -2,6 +2,7 @@
 
 import math
 from datetime import date, datetime, time
+from operator import attrgetter
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -11,7 +12,7 @@ from monitoring.models import Check, Run, kind_of
 from registry.services.findings import Alarm, open_finding_from, raise_alarm
 from registry.services.retraining import watch_result
 from tenure.checks.typed_metric import TypedMetric
-from tenure.results import Result
+from tenure.results import Result, Signal
 from tenure_core import files
 from tenure_core.dates import show_day
 from tenure_core.ledger.write import Write, writing
@@ -46,8 +47,7 @@ def record_run(write: Write, run: Run, catching_up: bool = False) -> Run:
     last = run.of_check.runs.order_by("-pk").first()
     replaced = _supersede(write, run)
     write.add(run, "recorded")
-    # A period that is judged again, and fails for the reasons already reported, is no news.
-    if run.verdict == "fail" and not (replaced and _failures(run) <= _failures(replaced)):
+    if run.verdict == "fail" and _is_news(run, replaced):
         _raise_alarm(write, run, f"{run.of_check} failed")
     elif run.verdict == "error" and last and last.verdict == "error":
         report_repeated_error(write, run)
@@ -95,8 +95,39 @@ def _supersede(write: Write, run: Run) -> Run | None:
     return replaced
 
 
-def _failures(run: Run) -> set[tuple[str, ...]]:
-    return {(signal.check, *signal.columns) for signal in run.result.signals if signal.verdict == "fail"}
+def _is_news(failure: Run, replaced: Run | None) -> bool:
+    """A period that is judged again may fail for what has been reported already."""
+    if replaced and replaced.verdict == "fail":
+        return not (_differ_only_in_earlier_periods(failure, replaced) or _has_no_new_fault(failure, replaced))
+    if open_finding_from(failure.of_check.alarm_source):
+        return True
+    runs = failure.of_check.runs.filter(pk__lt=failure.pk)
+    before = runs.filter(period_key=failure.period_key).order_by("-pk").first()
+    if before is None or not _differ_only_in_earlier_periods(failure, before):
+        return True
+    # Its rows were part of an alarm whose finding has been closed.
+    alarms = runs.filter(verdict="fail", baseline=failure.baseline, starts_at__gte=failure.starts_at)
+    files = [each["id"] for each in failure.inputs["datasets"]]
+    return not any(each.rests_on_since <= failure.starts_at and all(map(each.used, files)) for each in alarms)
+
+
+def _differ_only_in_earlier_periods(run: Run, other: Run) -> bool:
+    own = attrgetter("data_digest", "edition", "baseline_id", "method_version")
+    return bool(run.data_digest) and own(run) == own(other) and run.inputs.get("feed") == other.inputs.get("feed")
+
+
+def _has_no_new_fault(run: Run, other: Run) -> bool:
+    def failures(of: Run) -> list[Signal]:
+        return [signal for signal in of.result.signals if signal.verdict == "fail"]
+
+    # Signals from before there were keys are known only by their columns.
+    return all(
+        any(
+            old.columns == new.columns and (not old.key or (old.key, old.group) == (new.key, new.group))
+            for old in failures(other)
+        )
+        for new in failures(run)
+    )
 
 
 def _raise_alarm(write: Write, run: Run, title: str) -> None:

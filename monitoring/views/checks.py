@@ -5,11 +5,11 @@ from django.urls import reverse
 
 from monitoring import reports
 from monitoring.forms.checks import CheckForm, ValueForm
-from monitoring.hooks import checks_with_latest_run
 from monitoring.models import METHODS, Baseline, Check, Feed, Run, kind_of
 from monitoring.services import checks, runs
 from monitoring.services.oversight import stake_in_check
 from monitoring.standing import checks_are_working
+from monitoring.unchecked import checks_with_latest_run, not_checked
 from registry.failure_modes import distinct, links_watched_by, read_links
 from registry.pages import VersionButton, VersionFormPage, VersionPage
 from registry.services.findings import open_finding_from
@@ -32,6 +32,7 @@ class MonitoringTab(VersionPage):
             "baseline": baseline,
             "checks": [(check, run, list(check.current_runs()[:RECENT_PERIODS])[::-1]) for check, run in rows],
             "proposals": [method for method, _ in checks.missing_proposals(feed)] if feed and baseline else [],
+            "gaps": not_checked(self.version),
             "working": checks_are_working(self.version),
         }
 
@@ -139,6 +140,7 @@ class ShowRun(VersionPage):
             "title": str(run),
             "result": run.result,
             "provenance": reports.provenance(run),
+            "pooled_runs": run.pooled_runs(),
             "mark": reports.mark_of(run),
             "successor": run.of_check.current_runs().filter(period_key=run.period_key).exclude(pk=run.pk).first(),
         }

@@ -54,6 +54,7 @@ class ClearanceSerializer(serializers.Serializer):
     obstacles = ObstacleSerializer(many=True)
     restrictions = serializers.CharField()
     conditions = serializers.ListField(child=serializers.CharField())
+    cautions = serializers.ListField(child=serializers.CharField(), help_text="They do not stand in the way.")
 
 
 class NextStepSerializer(serializers.Serializer):

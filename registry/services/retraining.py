@@ -6,11 +6,11 @@ from datetime import date, datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from registry.limits import metric_key
+from registry.limits import Limit, metric_key
 from registry.models import Decision, PredictiveModel, RetrainingTask, Stage, Version
 from registry.recipients import responsible_for
-from tenure.formats import counted, with_interval
-from tenure.results import Result
+from tenure.formats import counted, pooled_periods, with_interval
+from tenure.results import Metric, Result
 from tenure_core.dates import show_day
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -48,6 +48,11 @@ def end_tasks(write: Write, tasks: QuerySet[RetrainingTask], outcome: str, decis
         write.change(task, {"closed_at": timezone.now(), "outcome": outcome, "ended_by": decision}, "ended")
 
 
+def telling_figure(limit: Limit, metric: Metric) -> Metric:
+    """The pooled figure, unless the period alone is clearly outside the limit. Pooling must not hide that."""
+    return metric if limit.is_clearly_crossed_by(metric) else metric.judged
+
+
 def watch_result(
     write: Write, version: Version, occasion: str, check: str, period: str, result: Result, link: str
 ) -> None:
@@ -55,11 +60,13 @@ def watch_result(
     agreement = version.model.agreement
     if agreement is None or version.stage != Stage.LIVE:
         return
-    causes = [
-        f"{period}: {limit.label} is {with_interval(metric)}, and the agreement asks for {limit}."
-        for limit in agreement.triggers
-        if (metric := result.metrics.get(metric_key(limit.measure, check))) and limit.is_clearly_crossed_by(metric)
-    ]
+    causes = []
+    for limit in agreement.triggers:
+        metric = result.metrics.get(metric_key(limit.measure, check))
+        if metric and limit.is_clearly_crossed_by(figure := telling_figure(limit, metric)):
+            over = f" over {pooled_periods(result.pooled)}" if result.pooled and figure is not metric else ""
+            found = f"{limit.label} is {with_interval(figure)}{over}"
+            causes.append(f"{period}: {found}, and the agreement asks for {limit}.")
     if check in agreement.trigger_checks and result.verdict == "fail":
         causes.append(f"{period}: the check “{check}” failed. {result.summary}")
     if causes:

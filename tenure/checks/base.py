@@ -90,6 +90,8 @@ class Check(Method):
     history: ClassVar[int] = 0
     # Whether it cannot judge without them, so that new settings must be applied to those periods too.
     needs_history: ClassVar[bool] = False
+    # Whether its results hand on `blocks`. Those made with other limits are then among the earlier results too.
+    pools: ClassVar[bool] = False
     # Whether a period with no rows is judged too.
     judges_empty_periods: ClassVar[bool] = False
 

@@ -9,6 +9,8 @@ from tenure.checks.feed import Feed
 from tenure.checks.performance import Performance
 from tenure.checks.quality import Quality
 from tenure.checks.withheld import Withheld
+from tenure.formats import listed
+from tenure.results import Unchecked
 from tenure.schema import Schema
 
 _KINDS: tuple[type[Check], ...] = (
@@ -30,12 +32,22 @@ def proposed_checks(schema: Schema) -> list[Check]:
     return [check for kind in CHECKS.values() for check in kind.proposed(schema)]
 
 
-def left_out(schema: Schema) -> list[str]:
-    """Why the default set cannot judge a model by its outcomes, where it has both those and predictions."""
-    if not schema.named("target") or not schema.having("prediction", "class_probability"):
+def has_predictions(schema: Schema) -> bool:
+    return bool(schema.having("prediction", "class_probability"))
+
+
+def left_out(schema: Schema) -> list[Unchecked]:
+    """What a reader would expect of the default set, and why it cannot do that with these columns."""
+    if not has_predictions(schema):
         return []
-    titles: dict[str, list[str]] = {}
+    if not schema.named("target"):
+        reason = "No column is named as the outcome, so nothing shows whether the predictions are right."
+        return [Unchecked(key="outcomes", reason=reason)]
+    kinds: dict[str, list[Check]] = {}
     for check in (Calibration(), Performance()):
-        if reason := check.unsuited(schema):
-            titles.setdefault(reason, []).append(check.title)
-    return [f"Not checked: {' and '.join(names).lower()}. {reason}" for reason, names in titles.items()]
+        if why := check.unsuited(schema):
+            kinds.setdefault(why, []).append(check)
+    return [
+        Unchecked(key=checks[0].key, reason=f"{listed([each.title for each in checks]).capitalize()}. {why}")
+        for why, checks in kinds.items()
+    ]

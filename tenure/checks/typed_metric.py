@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from tenure.methods import Method
 from tenure.results import Metric, Result, Signal
+from tenure.upgrades import Added
 
 
 class TypedMetric(Method):
@@ -16,6 +17,8 @@ class TypedMetric(Method):
         "Holds a number that is measured elsewhere, such as in a vendor's report, to agreed limits."
     )
 
+    upgrades = (Added("of_outcomes", False),)
+
     metric: str = Field(
         title="Metric", description="For example, “AUC in the vendor's report”.", min_length=1, max_length=150
     )
@@ -23,6 +26,12 @@ class TypedMetric(Method):
     most: float | None = Field(None, title="Fail above")
     every_days: int = Field(
         31, title="Days between values", description="The check goes stale if one is late.", ge=1, le=1830
+    )
+
+    of_outcomes: bool = Field(
+        False,
+        title="Judges predictions by their outcomes",
+        description="As an AUC does. It then stands in for outcomes that Tenure is never sent.",
     )
 
     @property

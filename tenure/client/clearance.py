@@ -13,12 +13,14 @@ class Clearance:
     reasons: list[str]
     restrictions: str
     conditions: list[str]
+    # What does not stand in the way, such as a check that is inconclusive.
+    cautions: list[str]
 
     @classmethod
     def of(cls, answer: dict[str, Any]) -> Self:
         reasons = [each["text"] for each in answer["obstacles"]]
-        conditions = answer.get("conditions", [])
-        return cls(answer["version"], answer["deployable"] is True, reasons, answer["restrictions"], conditions)
+        said = answer.get("conditions", []), answer.get("cautions", [])
+        return cls(answer["version"], answer["deployable"] is True, reasons, answer["restrictions"], *said)
 
     def __bool__(self) -> bool:
         return self.deployable
@@ -27,6 +29,7 @@ class Clearance:
         lines = [f"{self.version} may be deployed." if self else f"{self.version} may not be deployed:"]
         lines += [f"- {one_line(reason)}" for reason in self.reasons]
         lines += [one_line(condition) for condition in self.conditions]
+        lines += [f"Caution: {one_line(caution)}" for caution in self.cautions]
         return "\n".join(
             [*lines, f"Restrictions on use: {one_line(self.restrictions)}"] if self.restrictions else lines
         )

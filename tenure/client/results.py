@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from tenure.baseline import Report
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.suite import SuiteReport
-from tenure.formats import counted, one_line
+from tenure.formats import ACCEPTABLE, counted, one_line
 from tenure.results import WORST_FIRST, Result
 
 if TYPE_CHECKING:
@@ -64,7 +64,8 @@ class CheckResults(Report):
             verdict=standing["verdict"],
             rows=max((sum(run["rows_read"] for run in check["runs"]) for check in checks.values()), default=0),
             results=sorted((run.result for run in runs), key=lambda result: result.period or date.min),
-            notes=[f"{name}: {note}" for name, check in checks.items() if (note := _note(check))],
+            notes=[f"{name}: {note}" for name, check in checks.items() if (note := _note(check))]
+            + [f"Not checked: {each['text']}" for each in standing.get("unchecked", [])],
             checks={name: check["verdict"] for name, check in checks.items()},
             version=version.name,
             url=version.url,
@@ -75,8 +76,8 @@ class CheckResults(Report):
 
     @property
     def ok(self) -> bool:
-        """Whether every check gave `pass` or `warn`. One that still waits has given neither."""
-        return self.verdict in ("pass", "warn")
+        """Whether every check gave `pass`, `inconclusive` or `warn`. One that still waits has given none."""
+        return self.verdict in ACCEPTABLE
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"checks": dict(self.checks)}
@@ -113,7 +114,7 @@ class CheckResults(Report):
             first, last, result = spell[0], spell[-1], spell[-1].result
             when = f"in {last.period}." if first is last else f"from {first.period} to {last.period}. Latest:"
             # A pass may hold a caveat, such as a figure near its limit, which matters only while nothing fails.
-            if result.verdict == "pass" and self.verdict == "fail":
+            if result.verdict in ("pass", "inconclusive") and self.verdict == "fail":
                 continue
             yield one_line(f"{last.check}: {result.verdict} {when} {result.summary}")
             if result.verdict != "pass":

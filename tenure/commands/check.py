@@ -45,7 +45,7 @@ def check(
 ) -> None:
     """Check the rows of CURRENT against those of REFERENCE.
 
-    Exits with 0 for pass or warn, 1 for fail, insufficient or error, and 2 for refused input.
+    Exits with 0 for pass, inconclusive or warn, 1 for fail, insufficient or error, and 2 for refused input.
     """
     if period and not roles["time"]:
         raise click.UsageError("--period needs --time, the column that says when each case happened.")
@@ -71,7 +71,7 @@ def check(
         }
         facts = {"Reference": reference.name, "Checked": f"{current.name}, {report.rows:,} rows"} | role_facts(roles)
         facts |= {name: value for name, value in how.items() if value}
-        write_pdf(pdf, f"Check of {current.name}", report.results, facts, report.notes)
+        write_pdf(pdf, f"Check of {current.name}", report.results, facts, report.notes, verdict=report.verdict)
     if as_json:
         click.echo(json.dumps(report.to_dict(), indent=2, allow_nan=False))
     else:

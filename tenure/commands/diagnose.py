@@ -98,7 +98,7 @@ def diagnose(
 ) -> None:
     """Judge a model on the rows of DATA, as a validator would.
 
-    Exits with 0 for pass or warn, 1 for fail, insufficient or error, and 2 for refused input.
+    Exits with 0 for pass, inconclusive or warn, 1 for fail, insufficient or error, and 2 for refused input.
     """
     if bool(endpoint) != bool(endpoints) or (endpoint and options["model"]):
         raise click.UsageError("Give either --model, or both --endpoint and --endpoints.")

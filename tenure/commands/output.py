@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def exit_with(verdict: "Verdict") -> None:
-    click.get_current_context().exit(0 if verdict in ("pass", "warn") else 1)
+    from tenure.formats import ACCEPTABLE
+
+    click.get_current_context().exit(0 if verdict in ACCEPTABLE else 1)
 
 
 def vet_destination(destination: Path, inputs: list[Path]) -> None:
@@ -24,14 +26,21 @@ def vet_destination(destination: Path, inputs: list[Path]) -> None:
         raise Refused(f"Cannot write {destination}: it is one of the files to be read.")
 
 
-def write_pdf(path: Path, title: str, results: "list[Result]", facts: dict[str, str], *notes: list[str]) -> None:
+def write_pdf(
+    path: Path,
+    title: str,
+    results: "list[Result]",
+    facts: dict[str, str],
+    *notes: list[str],
+    verdict: "Verdict | None" = None,
+) -> None:
     from tenure.pdf import results_pdf
 
     # matplotlib would otherwise leave folders of its own in the user's home.
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.setdefault("MPLCONFIGDIR", scratch)
         try:
-            document = results_pdf(title, results, facts, *notes)
+            document = results_pdf(title, results, facts, *notes, verdict=verdict)
         finally:
             if os.environ["MPLCONFIGDIR"] == scratch:
                 del os.environ["MPLCONFIGDIR"]

@@ -6,11 +6,18 @@ from collections.abc import Sequence
 
 import click
 
-from tenure.formats import counted, format_interval, format_value, one_line
+from tenure.formats import counted, one_line, pooled_periods, with_interval
 from tenure.overview import Track, by_check
 from tenure.results import Result, Verdict
 
-COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "red", "insufficient": "magenta"}
+COLOURS = {
+    "pass": "green",
+    "warn": "yellow",
+    "fail": "red",
+    "error": "red",
+    "insufficient": "magenta",
+    "inconclusive": "cyan",
+}
 MOST_SPELLS = 6
 MOST_SIGNALS = 12
 MOST_SIGNALS_A_PERIOD = 2
@@ -25,6 +32,8 @@ def print_results(verdict: Verdict, rows: int, results: Sequence[Result], notes:
             _print_one(track.results[0])
         else:
             _print_periods(track)
+        for each in track.results[-1].unchecked:
+            _say(f"Not checked: {each.reason}")
         if track.verdict != "pass" and track.telling.advice:
             _say(f"What to do: {track.telling.advice}")
         click.echo()
@@ -40,9 +49,10 @@ def _print_one(result: Result) -> None:
     _say(result.summary)
     _print_signals(result, MOST_SIGNALS)
     for metric in list(result.metrics.values())[:MOST_METRICS]:
-        if metric.value is not None:
-            interval = "" if metric.low is None else f" (95% interval {format_interval(metric)})"
-            _say(f"{metric.label}: {format_value(metric)}{interval}")
+        if metric.pooled and result.pooled:
+            _say(f"{metric.label}: {with_interval(metric.judged)} over {pooled_periods(result.pooled)}")
+        elif metric.value is not None:
+            _say(f"{metric.label}: {with_interval(metric)}")
     for note in result.notes:
         _say(f"Note: {note}")
 
@@ -57,6 +67,8 @@ def _print_periods(track: Track) -> None:
         _print_signals(result, MOST_SIGNALS_A_PERIOD)
     if len(spells) > MOST_SPELLS:
         _say(f"{counted(len(spells) - MOST_SPELLS, 'more spell')} did not pass; --json gives them all.")
+    if track.verdict in ("pass", "inconclusive") and not any(track.telling is spell[0] for spell in spells):
+        _say(f"{track.telling.period or 'All rows'}: {track.verdict}. {track.telling.summary}")
 
 
 def _print_signals(result: Result, most: int) -> None:

@@ -113,6 +113,8 @@ def _environment(*folders: Path) -> Environment:
         interval=formats.format_interval,
         counted=formats.counted,
         numeric_columns=formats.numeric_columns,
+        metrics_table=formats.metrics_table,
+        pooled_periods=formats.pooled_periods,
         chart_uri=_chart_uri,
         described=formats.described,
     )

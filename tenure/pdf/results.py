@@ -30,9 +30,15 @@ def results_pdf(
     omitted: Sequence[str] = (),
     *,
     mark: Mark | None = None,
+    verdict: Verdict | None = None,
 ) -> bytes:
-    """`notes` stand above the results, and `omitted`, on what was not run, below their overview."""
+    """`notes` stand above the results, and `omitted`, on what was not run, below their overview.
+
+    `verdict` is that of the whole, where it is not simply the worst of the results.
+    """
     context = results_context(title, results, facts, notes) | {"omitted": omitted, "mark": mark}
+    if verdict:
+        context["verdict"] = verdict
     return render_pdf("results.html", context)
 
 

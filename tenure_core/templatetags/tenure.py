@@ -107,6 +107,8 @@ register.filter("described", formats.described)
 register.filter("cell", formats.format_cell)
 register.filter("value", formats.format_value)
 register.filter("interval", formats.format_interval)
+register.filter("metrics_table", formats.metrics_table)
+register.filter("pooled_periods", formats.pooled_periods)
 register.filter("numeric_columns", formats.numeric_columns)
 
 

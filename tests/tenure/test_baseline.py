@@ -53,7 +53,7 @@ def test_outcome_checks_and_the_estimate_take_turns(baseline):
     with_outcomes, without = baseline.check(scored(2_000, 1)), baseline.check(scored(2_000, 1).drop(columns="y"))
     assert {result.check for result in with_outcomes.results} & {"calibration", "estimate"} == {"calibration"}
     assert {result.check for result in without.results} & {"calibration", "estimate"} == {"estimate"}
-    assert (with_outcomes.verdict, without.verdict) == ("pass", "pass")
+    assert (with_outcomes.verdict, without.verdict) == ("pass", "inconclusive")
     assert "no outcomes" in without.notes[0]
 
 
