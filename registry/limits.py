@@ -4,44 +4,31 @@ from typing import Any
 
 import pydantic
 
+from tenure.evaluation.metrics import METRICS
 from tenure.formats import format_number
 from tenure.results import Metric
 
-# Checks and diagnostics report these under the same keys.
-MEASURES = {
-    "auc": "AUC",
-    "brier": "Brier score",
-    "observed_expected": "Observed / expected",
-    "calibration_slope": "Calibration slope",
-    "ece": "Expected calibration error",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "accuracy": "Accuracy",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "concordance": "Concordance",
-}
-SHARES = ("auc", "brier", "ece", "sensitivity", "specificity", "accuracy", "concordance")
-_OF_CHANCES = ("auc", "brier", "observed_expected", "calibration_slope", "ece")
-MEASURES_FOR_TASK = {
-    "binary": (*_OF_CHANCES, "sensitivity", "specificity", "accuracy"),
-    "multiclass": ("auc", "brier", "ece", "accuracy"),
-    "regression": ("observed_expected", "calibration_slope", "rmse", "mae"),
-    "survival": (*_OF_CHANCES, "concordance"),
-}
+
+def label_of(measure: str) -> str:
+    return METRICS[measure].label if measure in METRICS else measure
+
+
+def measures_for(task: str) -> dict[str, str]:
+    """The labels by key. Every metric is offered while the task is not known."""
+    return {key: kind.label for key, kind in METRICS.items() if not task or task in kind.tasks}
 
 
 class Limit(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    # A key of MEASURES, or the name of a typed-in metric.
+    # A key of METRICS, or the name of a typed-in metric.
     measure: str = pydantic.Field(min_length=1, max_length=300)
     least: float | None = None
     most: float | None = None
 
     @property
     def label(self) -> str:
-        return MEASURES.get(self.measure, self.measure)
+        return label_of(self.measure)
 
     @property
     def edges(self) -> list[float]:
@@ -73,8 +60,17 @@ def limits_from(stored: Any) -> list[Limit]:
             raise ValueError(f"Give the least or the most for {limit.label}.")
         if limit.edges != sorted(limit.edges):
             raise ValueError(f"The least for {limit.label} is above the most.")
-        if limit.measure in SHARES and not all(0 <= edge <= 1 for edge in limit.edges):
-            raise ValueError(f"{limit.label} runs from 0 to 1, so {format_number(limit.edges[-1])} cannot be a limit.")
+    return limits
+
+
+def checked_limits(given: Any) -> list[Limit]:
+    """For limits that are being set. Those already agreed are read whatever their metric's range has become."""
+    limits = limits_from(given)
+    for limit in limits:
+        kind = METRICS.get(limit.measure)
+        if kind and (strays := [edge for edge in limit.edges if not kind.least <= edge <= kind.most]):
+            bound = f"below {kind.least:g}" if strays[0] < kind.least else f"above {kind.most:g}"
+            raise ValueError(f"{limit.label} is never {bound}, so {format_number(strays[0])} cannot be a limit.")
     return limits
 
 

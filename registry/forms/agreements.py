@@ -4,7 +4,7 @@ from django import forms
 from django.template.loader import render_to_string
 
 from registry import observed
-from registry.limits import MEASURES, MEASURES_FOR_TASK
+from registry.limits import label_of, measures_for
 from registry.models import Agreement, ChangeReview
 from registry.models.agreements import CHANGES
 from tenure.formats import format_value
@@ -31,7 +31,7 @@ class LimitRows(forms.Widget):
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
         rows = list(value or ())
-        measures = self.measures | {key: MEASURES.get(key, key) for row in rows if (key := row["measure"])}
+        measures = self.measures | {key: label_of(key) for row in rows if (key := row["measure"])}
         context = {"name": name, "rows": rows + [dict.fromkeys(PARTS)] * SPARE_ROWS, "measures": measures.items()}
         return render_to_string("registry/limit_rows.html", context)
 
@@ -57,8 +57,7 @@ class AgreementForm(VersionRecordForm):
         if "trigger_checks" not in self.initial:
             self.initial["trigger_checks"] = [name for name in USUAL_TRIGGERS if name in can_fail]
         checks = dict.fromkeys([*can_fail, *self.initial["trigger_checks"]])
-        suitable = MEASURES_FOR_TASK.get(observed.task(self.version), MEASURES)
-        measures = {key: MEASURES[key] for key in suitable}
+        measures = measures_for(observed.task(self.version))
         measures |= {name: name for name in observed.typed_measures(self.version)}
         readings = {label: observed.validation(self.version, key) for key, label in measures.items()}
         known = ", ".join(f"{label} {format_value(each.metric)}" for label, each in readings.items() if each)

@@ -5,7 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 
-from registry.limits import Limit, limits_from
+from registry.limits import Limit, checked_limits, limits_from
 from tenure.upgrades import Added
 from tenure_core.access import people_who_can
 from tenure_core.models import Governed, Signed, User
@@ -93,7 +93,7 @@ class Agreement(Signed):
     def clean(self) -> None:
         for name in ("trigger_limits", "criteria"):
             try:
-                setattr(self, name, [limit.model_dump() for limit in limits_from(getattr(self, name))])
+                setattr(self, name, [limit.model_dump() for limit in checked_limits(getattr(self, name))])
             except ValueError as error:
                 raise ValidationError({name: str(error)}) from None
         if not set(self.allowed_changes) <= CHANGES.keys():

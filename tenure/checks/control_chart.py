@@ -28,6 +28,7 @@ class ControlChart(ChartSettings):
     key: ClassVar[str] = "control_chart"
     title: ClassVar[str] = "Control chart"
     purpose: ClassVar[str] = "Follows one statistic or metric over time, and says when it left its ordinary variation."
+    method_version: ClassVar[int] = 2
     history: ClassVar[int] = 100
     needs_history: ClassVar[bool] = True
 
@@ -46,7 +47,7 @@ class ControlChart(ChartSettings):
 
     @property
     def needs_outcomes(self) -> bool:
-        return self.measured.task is not None
+        return self.measured.metric is not None
 
     @property
     def judges_empty_periods(self) -> bool:  # type: ignore[override]

@@ -8,17 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from tenure.checks.base import Check, Reference, Window
-from tenure.checks.outcomes.bands import Banding, banding
-from tenure.checks.outcomes.cases import (
-    known_classes,
-    prediction_columns,
-    read_predictions,
-    unscorable,
-    validated,
-    without_repeats,
-)
-from tenure.checks.outcomes.measures import MEASURES, skill_lost
 from tenure.checks.performance import Performance
+from tenure.evaluation.bands import Banding, banding
+from tenure.evaluation.cases import cases_with_predictions
+from tenure.evaluation.metrics import METRICS
+from tenure.evaluation.rows import prediction_columns, unscorable
 from tenure.evaluation.wording import metric, sentence
 from tenure.formats import counted, format_interval, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Result, Series, Signal
@@ -83,34 +77,34 @@ class EstimatedPerformance(Check):
         estimated = self._estimate(reference, window)
         if not window.table.has(reference.schema.named("target")):
             return estimated
-        measured = Performance(most_drop=self.most_drop, most_rise=self.most_rise).assess(reference, window)
-        if measured.shortfall:
+        performance = Performance(most_drop=self.most_drop, most_rise=self.most_rise)
+        measured = performance.evaluate(reference, replace(window, earlier=()))
+        if measured.verdict in ("insufficient", "error"):
             return estimated
-        shown = "a loss that the estimate missed" if measured.breaches else "no unusual loss"
+        shown = "a loss that the estimate missed" if measured.verdict == "fail" else "no unusual loss"
         changes: dict[str, Any] = {"verdict": "pass", "signals": [], "advice": ""}
-        if measured.breaches and estimated.verdict != "pass":
+        if measured.verdict == "fail" and estimated.verdict != "pass":
             shown, changes = "a loss too", {"advice": "Read the performance check, which measures the loss."}
         lead = f"The outcomes are in, so read the performance check: they show {shown}."
         return estimated.model_copy(update=changes | {"summary": f"{lead} {estimated.summary}"})
 
     def _estimate(self, reference: Reference, window: Window) -> Result:
-        known = validated(reference).cases
-        predicted, usable, notes = read_predictions(reference, window.table, known_classes(reference))
-        usable, repeat_notes = without_repeats(reference, window.table, usable)
-        predicted, notes = predicted[usable], notes + repeat_notes
+        known = reference.cases
+        cases = cases_with_predictions(window.table, reference.scale, known.classes)
+        predicted, notes = cases.risks, cases.notes
         if len(known) < self.least_reference_rows:
             cause = f"the reference has under {self.least_reference_rows:,} cases with a prediction and an outcome"
             return _unknown(cause, "Supply a reference with more outcomes.", notes)
         if not len(predicted):
             return _unknown("no row has a usable prediction", "Find out why the predictions are missing.", notes)
 
-        banded = banding(reference)
+        banded = reference.learn("estimate bands", lambda: banding(known))
         if reference.schema.task == "multiclass":
             strange = ~np.isin(predicted, banded.edges)
-            counts = banded.counts(predicted[~strange])
+            counts = banded.counts(cases.take(~strange))
         else:
             strange = (predicted < banded.edges[0]) | (predicted > banded.edges[-1])
-            counts = banded.counts(predicted)
+            counts = banded.counts(cases)
         if not counts.any():
             return _unknown("the reference never predicted these classes", ADVICE, notes)
 
@@ -118,7 +112,10 @@ class EstimatedPerformance(Check):
         metrics = {f"estimated_{key}": _estimated(key, projection) for key, projection in projections.items()}
         defined = {key: projection for key, projection in projections.items() if projection}
         for key, projection in defined.items():
-            guides = MEASURES[key].guides(projection.before, self.most_drop, self.most_rise)
+            guides = {
+                "Reference": projection.before,
+                "Limit": METRICS[key].limit(projection.before, self.most_drop, self.most_rise),
+            }
             metrics[f"estimated_{key}"] = metrics[f"estimated_{key}"].against(guides)
         rate = None
         if "rate" in banded.bands:
@@ -154,17 +151,17 @@ class EstimatedPerformance(Check):
         )
 
     def _worsening(self, key: str, projection: Projection, rate: Projection | None, chance: float) -> str | None:
-        measure, before, now = MEASURES[key], projection.before, projection.expected
-        allowance = measure.allowance(before, self.most_drop, self.most_rise)
-        if measure.loss(before, now.value) <= allowance or projection.chance(rise=measure.lower_is_better) > chance:
+        measure, before, now = METRICS[key], projection.before, projection.expected
+        limit = measure.limit(before, self.most_drop, self.most_rise)
+        if (now.value > limit) != measure.lower_is_better or projection.chance(rise=measure.lower_is_better) > chance:
             return None
         if key == "brier" and rate:
-            lost = skill_lost((before, rate.before), (now.value, rate.expected.value), self.most_drop)
-            if lost <= 1:
+            old, new = (each * (1 - each) for each in (rate.before, rate.expected.value))
+            if old and new and now.value / new - before / old <= self.most_drop:
                 return None
         return sentence(
             f"{measure.name} is estimated at {with_interval(measure.metric(now))}, against {measure.write(before)} in "
-            f"the reference and a limit of {measure.write(measure.limit(before, allowance))}. The predictions have "
+            f"the reference and a limit of {measure.write(limit)}. The predictions have "
             "moved to where the model did less well"
         )
 
@@ -192,13 +189,13 @@ def _project(banded: Banding, counts: np.ndarray) -> dict[str, Projection | None
 
 
 def _estimated(key: str, projection: Projection | None) -> Metric:
-    measure = MEASURES[key]
+    measure = METRICS[key]
     label = f"Estimated {measure.name.removeprefix('the ')}"
     return metric(label, projection.expected if projection else None, "Only one outcome is expected.", measure.style)
 
 
 def _steady(key: str, projection: Projection) -> str:
-    measure = MEASURES[key]
+    measure = METRICS[key]
     return sentence(
         f"{measure.name} is estimated at {with_interval(measure.metric(projection.expected))}, "
         f"against {measure.write(projection.before)} in the reference"
@@ -216,15 +213,15 @@ def _unknown_classes(rows: int) -> list[str]:
 def _table(projections: dict[str, Projection]) -> Listing:
     rows: list[list[str | int | float | None]] = []
     for key, projection in projections.items():
-        now = MEASURES[key].metric(projection.expected)
-        rows.append([now.label, format_value(now), format_interval(now), MEASURES[key].write(projection.before)])
+        now = METRICS[key].metric(projection.expected)
+        rows.append([now.label, format_value(now), format_interval(now), METRICS[key].write(projection.before)])
     return Listing(title="Estimates", headers=["Measure", "Estimate", "95% interval", "Reference"], rows=rows)
 
 
 def _chart(key: str, projection: Projection) -> Chart:
     now = projection.expected
     series = Series(
-        name=MEASURES[key].label,
+        name=METRICS[key].label,
         style="points",
         x=["Reference", "Estimate"],
         y=[projection.before, now.value],
@@ -232,4 +229,4 @@ def _chart(key: str, projection: Projection) -> Chart:
         high=[None, now.high],
     )
     title = _estimated(key, projection).label
-    return Chart(title=title, x_label="", y_label=MEASURES[key].label, x_kind="category", series=[series])
+    return Chart(title=title, x_label="", y_label=METRICS[key].label, x_kind="category", series=[series])

@@ -2,22 +2,24 @@
 
 import numpy as np
 
-from tenure.checks.base import Reference, Window
-from tenure.checks.calibration import Calibration
-from tenure.checks.performance import Performance
+from tenure.checks.base import Reference
 from tenure.drills.fault import Fault
 from tenure.drills.faults.outcomes import OutcomeRate
 from tenure.drills.injection import Injection
 from tenure.drills.pool import Draw, Pool
 from tenure.drills.report import Harm, Loss
 from tenure.errors import Refused
+from tenure.evaluation.metrics import metrics_for
+from tenure.evaluation.rows import unscorable
 from tenure.evaluation.wording import sentence
 from tenure.formats import format_number, format_share, format_value
 from tenure.results import Metric
+from tenure.stats.design import ratio_of_means
 from tenure.tables import Table
 
 MOST_ROWS = 50_000
-MEASURES = ("auc", "brier", "accuracy", "rmse", "mae", "observed_expected")
+# Those of the registry that are told, in this order.
+TOLD = ("concordance", "auc", "brier", "accuracy", "rmse", "mae", "observed_expected")
 
 
 def harm_of(injection: Injection, reference: Reference, threshold: float | None, seed: int) -> Harm:
@@ -34,7 +36,7 @@ def harm_of(injection: Injection, reference: Reference, threshold: float | None,
     time = pool.schema.named("time")
     before, after = Injection(pool).table(healthy).without(time), injection.table(faulty).without(time)
     old, new = _measured(reference, before), _measured(reference, after)
-    losses = [Loss(before=old[key], after=new[key]) for key in MEASURES if key in old and key in new]
+    losses = [Loss(before=old[key], after=new[key]) for key in TOLD if key in old and key in new]
     changes = [
         f"{each.before.label} goes from {format_value(each.before)} to {format_value(each.after)}" for each in losses
     ]
@@ -59,9 +61,19 @@ def _sample(fault: Fault, pool: Pool, count: int, random: np.random.Generator) -
 
 
 def _measured(reference: Reference, table: Table) -> dict[str, Metric]:
-    checks = [check for check in (Performance(), Calibration()) if not check.unsuited(reference.schema)]
-    readings = [check.assess(reference, Window(table)).overall.metrics for check in checks]
-    return {key: metric for metrics in readings for key, metric in metrics.items() if metric.value is not None}
+    if unscorable(reference.schema) or not len(cases := reference.cases_in(table)):
+        return {}
+    kinds = metrics_for(cases.task)
+    found = {key: kind.measure(cases) for key, kind in kinds.items() if key in TOLD and kind.ideal is None}
+    if cases.task == "regression":
+        observed, has_level = cases.outcomes, cases.predictions.min() >= 0
+    else:
+        # Weights for censoring keep the total weight, so the weighted events give the risk by the horizon.
+        observed = cases.events * (1 if cases.event_weights is None else cases.event_weights / cases.mass)
+        has_level = cases.task != "multiclass" and cases.is_probability and cases.reaches_horizon
+    if has_level and cases.risks.any():
+        found["observed_expected"] = ratio_of_means(observed, cases.risks, cases.weights, cases.subjects)
+    return {key: kinds[key].metric(estimate) for key, estimate in found.items() if estimate}
 
 
 def _moves(before: Table, after: Table, threshold: float | None) -> tuple[float | None, list[str]]:

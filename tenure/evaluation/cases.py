@@ -73,6 +73,12 @@ class Cases:
         return len(self) if self.subjects is None else int(np.count_nonzero(np.bincount(self.subjects)))
 
     @property
+    def least_worth(self) -> float:
+        """How many plain cases these are as good as, if a subject's rows all say the same (Kish 1965)."""
+        totals = self.mass if self.subjects is None else np.bincount(self.subjects, self.mass)
+        return float(totals.sum() ** 2 / (totals @ totals)) if len(self) else 0.0
+
+    @property
     def subject_codes(self) -> np.ndarray:
         """Without subjects, each case is one."""
         return np.arange(len(self)) if self.subjects is None else self.subjects

@@ -90,6 +90,10 @@ class Scale:
             return self.risks(risks)
         return self.top * (1 - risks if self.higher_is_safer else risks)
 
+    def threshold(self, stated: float | None) -> float | None:
+        """Predictions that are decisions need none."""
+        return 0.5 if self.kind == "decision" else stated
+
     def flagged(self, predictions: np.ndarray, threshold: float) -> np.ndarray:
         """The risky side of a threshold. A prediction that equals it always counts as above it."""
         return (predictions >= threshold) != self.higher_is_safer

@@ -118,7 +118,7 @@ def _projection(
     most: float,
 ) -> Projection:
     """Errors by the delta method. Each pair holds a figure for the labelled sample, then for the new one."""
-    labelled, rows = int(bands.rows.sum()), int(counts.sum())
+    labelled, rows = float(bands.rows.sum()), float(counts.sum())
     unknown_means = bands.variances / bands.rows
     error = math.sqrt(float(by_mean[1] ** 2 @ (unknown_means + bands.variances / np.maximum(counts, 1))))
     mix = max(

@@ -12,15 +12,14 @@ from tenure.checks.base import Reference, Window
 from tenure.checks.columns.references import absent
 from tenure.checks.control.settings import ChartSettings
 from tenure.checks.control.stability import Bins
-from tenure.checks.outcomes.cases import score
+from tenure.evaluation.cases import LEAST_OF_EACH, NOT_FOLLOWED, Cases
+from tenure.evaluation.metrics import NOT_PROBABILITIES, MetricKind
 from tenure.formats import counted
-from tenure.stats import accuracy, distances, estimates
+from tenure.stats import distances, estimates
 from tenure.stats.estimates import Estimate
 from tenure.tables import Table
 from tenure.tables.levels import plain_label
 
-# With fewer of either outcome the AUC moves in jumps that no limit describes.
-FEWEST_OF_A_CLASS = 5
 # A feed that spans less of a period than this began or ended inside it.
 WHOLE_PERIOD = 0.9
 
@@ -67,8 +66,8 @@ def measure(chart: ChartSettings, reference: Reference, table: Table, *, in_refe
     with np.errstate(over="ignore", invalid="ignore"):
         if chart.statistic == "rows":
             point = Point(table.rows, 1, table.rows)
-        elif chart.measured.task:
-            point = _metric(chart, reference, table)
+        elif chart.measured.metric:
+            point = _metric(chart, chart.measured.metric, reference, table)
         elif chart.is_share:
             point = _share(chart, table)
         elif chart.statistic == "psi":
@@ -177,25 +176,44 @@ def _stability(chart: ChartSettings, reference: Reference, table: Table, in_refe
     return Point(distances.psi(expected, counts), rows, rows)
 
 
-def _metric(chart: ChartSettings, reference: Reference, table: Table) -> Point:
-    cases = score(reference, table).cases
-    observed, predicted = cases.observed, cases.predicted
-    rows = len(observed)
+def _metric(chart: ChartSettings, kind: MetricKind, reference: Reference, table: Table) -> Point:
+    cases = reference.cases_in(table)
+    rows = len(cases)
     _require(chart, rows)
-    if chart.statistic == "rmse":
-        return Point.of(accuracy.rmse(observed, predicted), rows).with_tails(observed - predicted)
-    if chart.statistic == "mae":
-        return Point.of(accuracy.mae(observed, predicted), rows)
-    events = int(observed.sum())
-    if chart.statistic == "auc":
-        area = accuracy.auc(observed, predicted)
-        if area is None or min(events, rows - events) < FEWEST_OF_A_CLASS:
-            raise Unplottable(f"The AUC needs {FEWEST_OF_A_CLASS} cases of each outcome, and the rarer has fewer.")
-        return Point.of(area, rows)
-    if predicted.min() < 0 or predicted.max() > 1:
-        raise Unplottable(f"The {chart.label} needs probabilities, and some predictions lie outside 0 to 1.")
-    if chart.statistic == "brier":
-        return Point.of(accuracy.brier(observed, predicted), rows)
-    if not (expected := float(predicted.sum())):
-        raise Unplottable("The observed/expected ratio is undefined, because every prediction is 0.")
-    return Point(events / expected, expected, rows)
+    if kind.key == "observed_expected":
+        return _observed_over_expected(cases)
+    size = cases.least_worth
+    if kind.scorer and not kind.is_error and cases.task in ("binary", "survival"):
+        events = int(cases.events.sum())
+        # With fewer, a measure of ranking moves in jumps that no limit describes.
+        if min(events, rows - events) < LEAST_OF_EACH:
+            raise Unplottable(
+                f"The {chart.label} needs {LEAST_OF_EACH} cases of each outcome, and the rarer has fewer."
+            )
+        size *= events * (rows - events) / rows**2
+    if (estimate := kind.measure(cases, _cut(chart, kind, reference))) is None:
+        raise Unplottable(f"The {chart.label} cannot be measured. {kind.undefined(cases)}")
+    point = replace(Point.of(estimate, rows), size=estimate.size if kind.counter else size)
+    return point.with_tails(cases.outcomes - cases.predictions) if kind.key == "rmse" else point
+
+
+def _cut(chart: ChartSettings, kind: MetricKind, reference: Reference) -> float | None:
+    """The threshold, or for large errors the size that a tenth of the reference's exceed."""
+    if kind.key == "large_errors":
+        known = reference.cases
+        errors = np.abs(known.outcomes - known.predictions)
+        return reference.learn("large error", lambda: float(np.quantile(errors, 0.9))) if len(known) else None
+    threshold = reference.scale.threshold(reference.threshold)
+    if kind.counter and threshold is None and reference.schema.task != "multiclass":
+        raise Unplottable(f"The {chart.label} needs the model's decision threshold, and none is set.")
+    return threshold
+
+
+def _observed_over_expected(cases: Cases) -> Point:
+    undefined = "The observed/expected ratio cannot be measured."
+    if not cases.is_probability or not cases.reaches_horizon:
+        raise Unplottable(f"{undefined} {NOT_FOLLOWED if cases.is_probability else NOT_PROBABILITIES}")
+    if not (expected := float(np.average(cases.risks, weights=cases.weights))):
+        raise Unplottable(f"{undefined} Every predicted risk is 0.")
+    observed = float(np.average(cases.events, weights=cases.event_weights))
+    return Point(observed / expected, expected * cases.least_worth, len(cases))

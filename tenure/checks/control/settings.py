@@ -1,18 +1,16 @@
 """What a control chart can follow, and how it can be drawn."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
 from tenure.checks.base import Check
-from tenure.checks.outcomes.cases import unscorable
+from tenure.evaluation.metrics import METRICS, TWO_WAY, MetricKind
+from tenure.evaluation.rows import unscorable
 from tenure.schema import Kind, Schema, Task
+from tenure.upgrades import Converted
 
-StatisticName = Literal[
-    "rows", "mean", "median", "spread", "missing", "share", "total", "rate",
-    "psi", "auc", "brier", "observed_expected", "rmse", "mae",
-]  # fmt: skip
 ChartName = Literal["auto", "individuals", "xbar_r", "p", "laney_p", "c", "u", "laney_u", "ewma", "cusum"]
 Direction = Literal["both", "up", "down"]
 
@@ -36,14 +34,33 @@ class Statistic:
     charts: tuple[ChartName, ...] = ("individuals",)
     # The kinds of column it is taken from. Empty if it takes none.
     kinds: tuple[Kind, ...] = ()
-    task: Task | None = None
+    metric: MetricKind | None = None
     direction: Direction = "both"
     least: float = 0
     most: float = float("inf")
 
 
 _SHARE_CHARTS: tuple[ChartName, ...] = ("laney_p", "p", "individuals")
-STATISTICS: dict[StatisticName, Statistic] = {
+_RATE_CHARTS: tuple[ChartName, ...] = ("laney_u", "u", "individuals")
+# A chart's name holds its label, so a long one is cut short.
+_SHORT_LABELS = {"observed_expected": "observed/expected ratio", "rmse": "RMSE", "mae": "MAE"}
+_OUTCOMES: dict[Task, str] = {
+    "binary": "a yes-or-no outcome",
+    "multiclass": "an outcome with several classes",
+    "regression": "a numeric outcome",
+    "survival": "a time to an event",
+}
+
+
+def _of_metric(kind: MetricKind) -> Statistic:
+    label = _SHORT_LABELS.get(kind.key, kind.name.removeprefix("the "))
+    if kind.ideal is not None:
+        return Statistic(label, _RATE_CHARTS, metric=kind)
+    charts: tuple[ChartName, ...] = _SHARE_CHARTS if kind.counter else ("individuals",)
+    return Statistic(label, charts, (), kind, "up" if kind.lower_is_better else "down", kind.least, kind.most)
+
+
+STATISTICS: dict[str, Statistic] = {
     "rows": Statistic("number of rows", ("individuals", "c")),
     "mean": Statistic("mean of {column}", ("individuals", "xbar_r"), ("number",), least=float("-inf")),
     "median": Statistic("median of {column}", kinds=("number",), least=float("-inf")),
@@ -51,17 +68,24 @@ STATISTICS: dict[StatisticName, Statistic] = {
     "missing": Statistic("share of {column} missing", _SHARE_CHARTS, ("number", "category", "time", "text"), most=1),
     "share": Statistic("share with {column} = {level}", _SHARE_CHARTS, ("category",), most=1),
     "total": Statistic("total of {column}", ("individuals", "c"), ("number",)),
-    "rate": Statistic("rate of {column} per row", ("laney_u", "u", "individuals"), ("number",)),
+    "rate": Statistic("rate of {column} per row", _RATE_CHARTS, ("number",)),
     "psi": Statistic("PSI of {column}", kinds=("number", "category"), direction="up"),
-    "auc": Statistic("AUC", task="binary", direction="down", most=1),
-    "brier": Statistic("Brier score", task="binary", direction="up", most=1),
-    "observed_expected": Statistic("observed/expected ratio", ("laney_u", "u", "individuals"), task="binary"),
-    "rmse": Statistic("RMSE", task="regression", direction="up"),
-    "mae": Statistic("MAE", task="regression", direction="up"),
+    **{
+        key: _of_metric(kind)
+        for key, kind in METRICS.items()
+        if kind.scorer or kind.counter or key == "observed_expected"
+    },
 }
+if TYPE_CHECKING:
+    StatisticName = str
+else:
+    StatisticName = Literal[tuple(STATISTICS)]
 
 
 class ChartSettings(Check):
+    # The metrics of the registry.
+    upgrades = (Converted(dict),)
+
     statistic: StatisticName = Field(
         "rows", title="Statistic", description="What is plotted for each period. Total and rate are for counts."
     )
@@ -164,7 +188,7 @@ class ChartSettings(Check):
 
     @property
     def is_share(self) -> bool:
-        return self.statistic in ("missing", "share")
+        return self.measured.charts == _SHARE_CHARTS
 
     @property
     def is_count(self) -> bool:
@@ -178,12 +202,7 @@ class ChartSettings(Check):
         if not measured.kinds:
             if self.column:
                 return f"The {self.label} is not taken from a chosen column. Clear the column or change the statistic."
-            if measured.task and schema.task == "survival":
-                return unscorable(schema)
-            if measured.task and (schema.task != measured.task or not schema.named("prediction")):
-                outcome = "a yes-or-no" if measured.task == "binary" else "a numeric"
-                return f"The {self.label} needs a prediction and {outcome} outcome."
-            if measured.task and (reason := unscorable(schema)):
+            if measured.metric and (reason := self._wrong_model(measured.metric, schema)):
                 return reason
         elif not self.column:
             return f"Choose the column whose {self.statistic} statistic is to be charted."
@@ -201,6 +220,13 @@ class ChartSettings(Check):
         if self.statistic != "share" and self.level:
             return "A level is only for the statistic share. Clear the level or change the statistic."
         return None
+
+    def _wrong_model(self, kind: MetricKind, schema: Schema) -> str | None:
+        # Its limits are those of a count of events.
+        tasks = TWO_WAY if kind.key == "observed_expected" else kind.tasks
+        if schema.task not in tasks:
+            return f"The {self.label} needs a prediction and {' or '.join(_OUTCOMES[task] for task in tasks)}."
+        return unscorable(schema)
 
     def _wrong_chart(self) -> str | None:
         suited = (*self.measured.charts, "ewma", "cusum")
