@@ -1,11 +1,13 @@
 """A version's columns as people read them."""
 
+from tenure.roles import KEYWORDS, in_words
 from tenure.schema import Schema
 
 KINDS = [("number", "Number"), ("category", "Category"), ("time", "Date or time"), ("text", "Text")]
 ROLES = [
     ("input", "Input"),
     ("group", "Input and subgroup"),
+    ("protected", "Protected, not an input"),
     ("prediction", "Prediction"),
     ("target", "Outcome"),
     ("time", "Time of the case"),
@@ -13,19 +15,16 @@ ROLES = [
     ("subject", "Person or subject id"),
     ("class_probability", "Probability of a class"),
     ("duration", "Follow-up time"),
+    ("weight", "Sampling weight"),
     ("aside", "Keep, but not an input"),
     ("ignore", "Leave out"),
 ]
-SETTINGS = {
-    "positive": "Positive outcome",
+SETTINGS = {name: keyword.label for name, keyword in KEYWORDS.items()} | {
     "yes_values": "Counted as yes",
     "no_values": "Counted as no",
-    "zone": "Time zone",
-    "day_first": "Dates begin with the day",
-    "decimal": "Decimal mark",
     "classes": "Classes",
-    "horizon": "Horizon",
-    "band_order": "Order of bands",
+    "class_pairs": "Class of each probability",
+    "predicts_labels": "The prediction is a label",
 }
 
 
@@ -33,10 +32,9 @@ def columns_in_words(schema: Schema) -> dict[str, str]:
     """Each column, and each setting that is given, by its name."""
     roles, kinds = dict(ROLES), dict(KINDS)
     said = {f"Column “{each.name}”": f"{roles[each.role]}, {kinds[each.kind].lower()}" for each in schema.columns}
-    for name, value in schema:
-        if name == "columns" or value is None or value == ():
-            continue
-        if isinstance(value, bool):
-            value = "Yes" if value else "No"
-        said[SETTINGS.get(name, name)] = ", ".join(value) if isinstance(value, tuple) else str(value)
-    return said
+    settings = dict(schema) | {
+        "class_pairs": dict(schema.class_pairs),
+        "predicts_labels": schema.predicts_labels or None,
+    }
+    del settings["columns"]
+    return said | {SETTINGS.get(name, name): words for name, value in settings.items() if (words := in_words(value))}

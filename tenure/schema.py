@@ -1,6 +1,5 @@
 """What each column of a model's data is and what it is for. Confirmed once, it governs every later file."""
 
-import re
 from collections import Counter
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -8,8 +7,9 @@ from zoneinfo import ZoneInfo
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
+from tenure.class_names import paired_by_name
 from tenure.errors import Refused
-from tenure.formats import quoted_list
+from tenure.formats import listed, quoted_list
 from tenure.stored import Stored
 from tenure.upgrades import Added, Converted
 
@@ -40,6 +40,7 @@ DecimalMark = Literal[".", ","]
 Side = Literal["below", "above"]
 # What a prediction of a yes-or-no outcome is. A score only ranks the cases, and a decision is 0 or 1.
 ScaleKind = Literal["probability", "percentage", "score", "decision"]
+DurationUnit = Literal["seconds", "minutes", "hours", "days", "weeks", "months", "years"]
 
 SINGLE_ROLES: tuple[Role, ...] = ("prediction", "target", "time", "id", "duration", "subject", "weight")
 # The columns whose levels are judged one by one.
@@ -82,7 +83,14 @@ class Column(Stored):
 
 
 class Schema(Stored):
-    upgrades = (Added("higher_is_safer", None), Added("scale", None), Added("favourable", None))
+    upgrades = (
+        Added("higher_is_safer", None),
+        Added("scale", None),
+        Added("favourable", None),
+        Added("duration_unit", None),
+        Added("class_pairs", []),
+        Added("predicts_labels", False),
+    )
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     columns: tuple[Column, ...]
@@ -109,6 +117,12 @@ class Schema(Stored):
     scale: ScaleKind | None = None
     # The side of the decision threshold that is good for the person. None is unstated, and is never guessed.
     favourable: Side | None = None
+    # The unit of the horizon. Plain numbers of follow-up are in it too, and lengths of time are converted to it.
+    duration_unit: DurationUnit | None = None
+    # Each column of class probabilities with its class, where a person has said which is which.
+    class_pairs: tuple[tuple[str, str], ...] = ()
+    # Whether the prediction is one of the classes, such as 1 or 2, though it could be read as a number.
+    predicts_labels: bool = False
 
     @classmethod
     def checked(cls, **fields: Any) -> Self:
@@ -170,7 +184,7 @@ class Schema(Stored):
         duration = self.named("duration")
         if duration and self.horizon is None:
             raise _fault(f"{duration} is a follow-up time, so give the horizon by which the model predicts the event.")
-        if self.horizon is not None and not duration:
+        if (self.horizon or self.duration_unit) and not duration:
             raise _fault("A horizon belongs to a survival model. Mark the follow-up time as the duration.")
         if duration and self.task != "survival":
             raise _fault(f"{duration} is a follow-up time, so the target must be a category: did the event happen?")
@@ -181,6 +195,29 @@ class Schema(Stored):
                 raise _fault(f"There are {len(self.classes)} classes, but {len(given)} columns of class probabilities.")
         if len({band.casefold() for band in self.band_order}) < len(self.band_order):
             raise _fault("Each band can have only one place in the order of bands.")
+        return self
+
+    @model_validator(mode="after")
+    def _directions_apply(self) -> Self:
+        """What is stated must be able to take effect."""
+        of_classes = self.task == "multiclass" or any(each.kind != "number" for each in self.having("prediction"))
+        if (self.higher_is_safer or self.scale) and (of_classes or self.task == "regression"):
+            stated = "Higher is safer" if self.higher_is_safer else f"A {self.scale}"
+            predicted = "a class" if of_classes else "an amount"
+            raise _fault(f"{stated} describes the prediction of a yes-or-no outcome, but this one is {predicted}.")
+        if self.favourable and of_classes:
+            raise _fault("A prediction of a class has no threshold, and so no favourable side.")
+        if self.band_order and (self.higher_is_safer or self.scale not in (None, "score")):
+            raise _fault("Named bands are scores that run from the lowest risk. Give their order, and no direction.")
+        return self
+
+    @model_validator(mode="after")
+    def _classes_are_paired_once(self) -> Self:
+        names = [column.name for column in self.having("class_probability")]
+        if self.class_pairs and sorted(name for name, _ in self.class_pairs) != sorted(names):
+            raise _fault("Give the class of every column of class probabilities, or of none.")
+        if self.class_pairs and self.classes and sorted(label for _, label in self.class_pairs) != sorted(self.classes):
+            raise _fault(f"Give each of the classes {quoted_list(self.classes)} one column of probabilities.")
         return self
 
     def column(self, name: str) -> Column:
@@ -219,27 +256,67 @@ class Schema(Stored):
 
     @property
     def in_words(self) -> str:
-        """What kind of model this describes, for its owner to confirm."""
+        """What kind of model this describes and how its columns are read, for its owner to confirm."""
+        return " ".join([self._kind_in_words, *self.readings])
+
+    @property
+    def _kind_in_words(self) -> str:
         target, predicts = self.named("target"), self.having("prediction", "class_probability")
         event = f"{target} is {self.positive_in_words}"
         if not predicts:
             lacking = "no prediction" if target else "no prediction and no outcome"
             return f"There is {lacking}, so the data can be checked but the model cannot be judged."
+        horizon = f"{self.horizon or 0:.10g}"
+        by = f"{horizon} {self.duration_unit}" if self.duration_unit else f"a time of {horizon}"
         return {
             None: "There is no outcome, so the predictions can be watched but their accuracy cannot be judged.",
             "binary": f"Predicts the chance that {event}.",
             "multiclass": f"Predicts which class {target} is.",
             "regression": f"Predicts the amount of {target}.",
-            "survival": f"Predicts the chance that {event} by a time of {self.horizon or 0:g}.",
+            "survival": f"Predicts the chance that {event} by {by}.",
         }[self.task]
 
     @property
-    def class_columns(self) -> list[str]:
-        """The probability column of each of `classes`: by name where each ends in its class, or else in order."""
-        names = [column.name for column in self.having("class_probability")]
-        by_class = {self._class_named_in(name): name for name in names}
-        return [by_class[label] for label in self.classes] if names and by_class.keys() == set(self.classes) else names
+    def readings(self) -> list[str]:
+        """Whatever would turn a verdict round if it were wrong. `tenure.evaluation.readings` adds the scale."""
+        said = []
+        if self.class_question:
+            said.append(self.class_question)
+        elif pairs := [f"{name} for {label}" for name, label in zip(self.class_columns, self.classes, strict=False)]:
+            said.append(f"The probabilities are read from {listed(pairs, 30)}.")
+        if self.predicts_labels:
+            said.append(f"{self.named('prediction')} holds the predicted outcome, so {self.positive} counts as yes.")
+        if self.duration_unit:
+            said.append(f"The follow-up time {self.named('duration')} and the horizon are in {self.duration_unit}.")
+        if weight := self.named("weight"):
+            said.append(f"Rows are weighted by {weight}.")
+        if protected := [column.name for column in self.having("protected")]:
+            said.append(f"Watched for fairness, and no input: {listed(protected, 30)}.")
+        if self.favourable:
+            side = "below" if self.favourable == "below" else "at or above"
+            said.append(f"A prediction {side} the threshold is good for the person.")
+            if not self.having(*SUBGROUP_ROLES):
+                said.append("That has no effect until a column is marked as protected or as a group.")
+        return said
 
-    def _class_named_in(self, name: str) -> str | None:
-        endings = [label for label in self.classes if re.search(rf"{re.escape(label)}\W*$", name, re.IGNORECASE)]
-        return max(endings, key=len, default=None)
+    @property
+    def class_columns(self) -> list[str]:
+        """The probability column of each of `classes`. They are in no order while there is a `class_question`."""
+        return self._paired_columns or [column.name for column in self.having("class_probability")]
+
+    @property
+    def class_question(self) -> str | None:
+        """What must be answered before the class probabilities are judged. Only a stored schema can leave it open."""
+        if not self.having("class_probability") or self._paired_columns:
+            return None
+        return (
+            f"The names {quoted_list(self.class_columns)} do not say which is the probability of which class "
+            f"({quoted_list(self.classes)}). Give each column its class: on the columns page, or as COLUMN=CLASS."
+        )
+
+    @property
+    def _paired_columns(self) -> list[str] | None:
+        if column_of := {label: name for name, label in self.class_pairs}:
+            return [column_of[label] for label in self.classes]
+        names = [column.name for column in self.having("class_probability")]
+        return paired_by_name(names, self.classes) if names else None

@@ -12,14 +12,14 @@ from rest_framework.response import Response
 
 from monitoring.models import Baseline, Dataset, Feed, Source
 from monitoring.services import datasets, registration, sources
-from monitoring.services.columns import change_columns, reference_to_read_again
+from monitoring.services.columns import as_uploaded, change_columns, reference_to_read_again
 from monitoring.services.oversight import require_may_change
 from registry.api.fields import OneVersionSerializer
 from registry.api.inventory import ModelSerializer
 from registry.api.versions import VersionSerializer
 from registry.models import Version
 from tenure.schema import Schema
-from tenure.tables import propose_schema
+from tenure.tables import amend_schema, propose_schema
 from tenure_core import files, uploads
 from tenure_core.access import require, restrict
 from tenure_core.api.filters import YesOrNoFilter
@@ -33,8 +33,10 @@ from . import serializers as shapes
 ROLES = tuple(shapes.RolesSerializer().fields)
 
 
-def _schema(upload: uploads.Upload, roles: dict[str, Any]) -> Schema:
+def _schema(upload: uploads.Upload, roles: dict[str, Any], present: Schema | None = None) -> Schema:
     if "layout" not in roles:
+        if present:
+            return amend_schema(upload.path, present, upload.name, **roles)
         return propose_schema(upload.path, name=upload.name, **roles)
     if len(roles) > 1:
         raise serializers.ValidationError({"layout": ["Give either this or the columns’ roles."]})
@@ -160,10 +162,11 @@ class Feeds(Changes):
     @extend_schema(request=shapes.NewColumnsSerializer)
     @action(detail=True, methods=["post"])
     def columns(self, request: Request, pk: str) -> Response:
-        """Change the columns. Every file is read again, and the results so far become void."""
-        version, given = self.get_object().version, self.given(shapes.NewColumnsSerializer)
-        reference_to_read_again(self.user, version)
-        return self.answer(change_columns(self.user, version, _laid_out(given["layout"]), given["reason"]))
+        """Give the roles that change, or the whole layout. The results so far become void, and are judged again."""
+        feed, given = self.get_object(), self.given(shapes.NewColumnsSerializer)
+        reference = reference_to_read_again(self.user, feed.version)
+        schema = _schema(as_uploaded(reference), taken(given, ROLES), feed.schema)
+        return self.answer(change_columns(self.user, feed.version, schema, given["reason"]))
 
 
 class Sources(Creates, Changes):

@@ -6,12 +6,21 @@ from rest_framework import serializers
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run, Source
 from registry.api.fields import OneVersionSerializer, VersionField
 from registry.models import Health, Stage, Version
+from tenure.roles import KEYWORDS, Keyword
 from tenure.stored import Stored
 from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField, VisibleRecordField
 
 
-def _names(help_text: str | None = None) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), required=False, help_text=help_text)
+def _role_field(keyword: Keyword) -> serializers.Field:
+    options: dict[str, Any] = {"required": False, "help_text": keyword.help}
+    if keyword.repeatable:
+        return serializers.ListField(child=serializers.CharField(), **options)
+    if keyword.shape == "flag":
+        # Without null, a form that leaves it out would say no.
+        return serializers.BooleanField(allow_null=True, **options)
+    if keyword.shape == "choice":
+        return serializers.ChoiceField(list(keyword.choices), **options)
+    return serializers.FloatField(**options) if keyword.shape == "number" else serializers.CharField(**options)
 
 
 @extend_schema_field(str)
@@ -46,25 +55,10 @@ class PresentField(serializers.DictField):
 
 
 class RolesSerializer(serializers.Serializer):
-    target = serializers.CharField(required=False)
-    prediction = serializers.CharField(required=False)
-    positive = _names("The outcome whose probability is predicted, or every grade that counts as yes.")
-    negative = _names("The grades that count as no. By default, the reference’s other values.")
-    time = serializers.CharField(required=False)
-    id = serializers.CharField(required=False)
-    group = _names()
-    categorical = _names()
-    ignore = _names()
-    aside = _names()
-    class_probability = _names()
-    band_order = _names()
-    subject = serializers.CharField(required=False)
-    duration = serializers.CharField(required=False)
-    horizon = serializers.FloatField(required=False)
-    zone = serializers.CharField(required=False)
-    day_first = serializers.BooleanField(required=False, allow_null=True)
-    decimal = serializers.ChoiceField([".", ","], required=False)
     layout = JsonTextField(required=False, help_text="In place of all the other roles. See datasets/columns/.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return {name: _role_field(keyword) for name, keyword in KEYWORDS.items()} | super().get_fields()
 
 
 class FileWithRolesSerializer(RolesSerializer):
@@ -75,7 +69,8 @@ class LayoutSerializer(serializers.Serializer):
     layout = serializers.DictField(help_text="Each column’s kind and role, and how cells are read.")
 
 
-class NewColumnsSerializer(LayoutSerializer):
+class NewColumnsSerializer(RolesSerializer):
+    layout = serializers.DictField(required=False, help_text="All the columns, in place of the roles that change.")
     reason = serializers.CharField()
 
 

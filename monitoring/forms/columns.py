@@ -11,7 +11,8 @@ from monitoring.column_words import KINDS, ROLES
 from monitoring.models import Feed
 from registry.forms.inventory import RegisterForm
 from tenure.errors import Refused
-from tenure.schema import KINDS_FOR_ROLE, Schema
+from tenure.roles import KEYWORDS
+from tenure.schema import KINDS_FOR_ROLE, Role, Schema
 from tenure.tables import preview, settle_schema
 from tenure.tables.formats import open_source
 from tenure.tables.kinds import FEW_VALUES, sample
@@ -23,11 +24,27 @@ from tenure_core.uploads import Upload
 from .data import FeedForm
 from .parameters import Lines
 
+# The schema keeps these as they are answered.
+AS_ANSWERED = ("higher_is_safer", "scale", "favourable", "band_order", "horizon", "duration_unit")
+MOST_CLASSES_LISTED = 50
+
 
 @cache
 def zones() -> list[tuple[str, str]]:
     places = sorted(name for name in available_timezones() if "/" in name)
     return [(name, name.replace("_", " ")) for name in ["UTC", *places]]
+
+
+def choice_field(name: str, unstated: str, label: str = "") -> forms.Field:
+    keyword = KEYWORDS[name]
+    return forms.TypedChoiceField(
+        label=label or keyword.label,
+        help_text=keyword.help,
+        required=False,
+        choices=[("", unstated), *keyword.choices.items()],
+        coerce={str(value): value for value in keyword.choices}.get,
+        empty_value=None,
+    )
 
 
 class ColumnsForm(FeedForm):
@@ -49,6 +66,9 @@ class ColumnsForm(FeedForm):
         required=False,
         help_text="For a yes-or-no outcome: the value whose probability the model predicts, as written in the file.",
     )
+    higher_is_safer = choice_field("higher_is_safer", "Not stated", "A higher prediction means")
+    scale = choice_field("scale", "Not stated")
+    favourable = choice_field("favourable", "Not stated", "Good for the person is a prediction")
     band_order = Lines(
         label="Order of named bands",
         required=False,
@@ -57,6 +77,7 @@ class ColumnsForm(FeedForm):
     horizon = forms.FloatField(
         required=False, help_text="For a survival model: by when it predicts the event, in the follow-up time’s units."
     )
+    duration_unit = choice_field("duration_unit", "Not stated")
     zone = forms.ChoiceField(label="Time zone", choices=zones, help_text="For times that name none.")
     day_order = forms.ChoiceField(
         label="01/09/2018 means", widget=forms.RadioSelect, choices=[("day", "1 September"), ("month", "9 January")]
@@ -78,7 +99,7 @@ class ColumnsForm(FeedForm):
 
     def adjust(self) -> None:
         shown, is_guess = self.shown, self.shown is self.preview.schema
-        self.initial.update(shown.model_dump(include={"positive", "band_order", "horizon"}))
+        self.initial.update(shown.model_dump(include={"positive", *AS_ANSWERED}))
         self.initial["outcome"] = shown.named("target")
         self.initial["zone"] = settings.TIME_ZONE if is_guess else shown.zone
         # These two go into audits as statements of fact, so neither has a default.
@@ -97,24 +118,49 @@ class ColumnsForm(FeedForm):
                     initial=getattr(declared.get(column.name, column), name),
                     widget=forms.Select({"aria-label": f"{label} of {column.name}"}),
                 )
-        self.grades_name = self._offer_grades()
-        self.order_fields(["threshold", "positive", self.grades_name, "outcome_days", "influence"])
+        self.pairing_names = self._offer_pairing()
+        self.grades_name = "" if self.pairing_names else self._offer_grades()
+        directions = ["higher_is_safer", "scale", "favourable"]
+        self.order_fields(["threshold", "positive", self.grades_name, *directions, "outcome_days", "influence"])
+
+    def _marked(self, role: Role) -> dict[int, str]:
+        """The columns that have this role on the page as it stands, by their number."""
+        return {
+            number: column.name
+            for number, column in enumerate(self.preview.schema.columns)
+            if self.data.get(f"role_{number}", self.fields[f"role_{number}"].initial) == role
+        }
+
+    def _values_of(self, name: str, most: int) -> list[str]:
+        """The classes in a column, or none if there are more than `most`."""
+        cells = open_source(self.upload.path, self.upload.name).cells(name)
+        values = classes_of(read_levels(cells)) if sample(cells).distinct <= 2 * most else []
+        return values if len(values) <= most else []
+
+    def _offer_pairing(self) -> dict[str, str]:
+        """For each column of class probabilities, the name of the field that says its class."""
+        names = {name: f"class_{number}" for number, name in self._marked("class_probability").items()}
+        outcomes = list(self._marked("target").values())
+        classes = self._values_of(outcomes[0], MOST_CLASSES_LISTED) if names and outcomes else []
+        choices = [("", "The class in its name"), *((label, label) for label in classes)]
+        for name, field in names.items():
+            self.fields[field] = forms.CharField(
+                label=f"{name} is the probability of",
+                required=False,
+                initial=dict(self.shown.class_pairs).get(name),
+                widget=forms.Select(choices=choices) if classes else None,
+            )
+        return names
 
     def _offer_grades(self) -> str:
         """Tick boxes for an outcome that has a few values. Their name is the column's own, so none is left over."""
-        for number, column in enumerate(self.preview.schema.columns):
-            role = f"role_{number}"
-            if self.data.get(role, self.fields[role].initial) != "target":
-                continue
-            cells = open_source(self.upload.path, self.upload.name).cells(column.name)
-            if sample(cells).distinct > 2 * FEW_VALUES:
+        for number, outcome in self._marked("target").items():
+            if len(values := self._values_of(outcome, FEW_VALUES)) <= 2:
                 break
-            if not 2 < len(values := classes_of(read_levels(cells))) <= FEW_VALUES:
-                break
-            ticked = self._yes_values_shown(column.name)
+            ticked = self._yes_values_shown(outcome)
             self.drop("positive")
             self.fields[name := f"yes_{number}"] = ticks(
-                f"Which values of {column.name} count as yes?",
+                f"Which values of {outcome} count as yes?",
                 [(value, value) for value in dict.fromkeys([*values, *ticked])],
                 initial=ticked,
                 help_text="The others count as no, in later files too. Tick none if the model predicts an amount or "
@@ -152,9 +198,12 @@ class ColumnsForm(FeedForm):
         return self.schema is not None and not self.schema.having("prediction", "class_probability")
 
     @property
-    def question(self) -> forms.BoundField | None:
-        """The tick boxes, while Tenure cannot read the file as it is described."""
-        return self[self.grades_name] if self.grades_name and self.schema is None else None
+    def questions(self) -> list[forms.BoundField]:
+        """The fields that may be what is missing, while Tenure cannot read the file as it is described."""
+        names = [*self.pairing_names.values(), self.grades_name]
+        if self._marked("duration"):
+            names += ["horizon", "duration_unit"]
+        return [self[name] for name in names if name] if self.schema is None else []
 
     def column_rows(self) -> list[dict[str, Any]]:
         return [
@@ -170,12 +219,14 @@ class ColumnsForm(FeedForm):
 
     def usual_fields(self) -> list[forms.BoundField]:
         elsewhere = ("kind_", "role_", "without_predictions", *(field.name for field in self.rare_fields()))
-        usual = (field for field in self.visible_fields() if field is not self.question)
+        usual = (field for field in self.visible_fields() if field not in self.questions)
         return [field for field in usual if not field.name.startswith(elsewhere)]
 
     def rare_fields(self) -> list[forms.BoundField]:
-        has_times = any(column.kind == "time" for column in self.preview.schema.columns)
-        return [self[name] for name in ("band_order", "horizon", *(() if has_times else ("zone",)))]
+        names = [*self.pairing_names.values(), "band_order", "horizon", "duration_unit"]
+        if not any(column.kind == "time" for column in self.preview.schema.columns):
+            names.append("zone")
+        return [self[name] for name in names if self[name] not in self.questions]
 
     def _show_next_time(self, **values: str) -> None:
         cast(dict[str, str], self.data).update(values)
@@ -218,13 +269,16 @@ class ColumnsForm(FeedForm):
             suitable = KINDS_FOR_ROLE.get(role, (kind,))
             if role in ("prediction", "target") and is_yes_or_no:
                 suitable = ("category",) if role == "target" else ("number",)
+            if role == "target" and self.pairing_names:
+                suitable = ("category",)
             columns.append({"name": name, "kind": kind if kind in suitable else suitable[0], "role": role})
         return Schema.checked(
             columns=columns,
             **positive,
             day_first=given["day_order"] == "day" if "day_order" in given else self.shown.day_first,
             decimal=self.shown.decimal,
-            **{name: given[name] for name in ("zone", "band_order", "horizon")},
+            class_pairs=[(name, given[field]) for name, field in self.pairing_names.items() if given[field]],
+            **{name: given[name] for name in ("zone", *AS_ANSWERED)},
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from urllib3.fields import RequestField
 
 from tenure.errors import Refused
+from tenure.roles import as_texts
 
 CHUNK_BYTES = 2**20
 PROGRESS_FROM_BYTES = 8 * 2**20
@@ -24,7 +25,7 @@ class Form:
         self.shows_progress = self.size >= PROGRESS_FROM_BYTES if progress is None else progress
         self.boundary = secrets.token_hex(16)
         self.content_type = f"multipart/form-data; boundary={self.boundary}"
-        texts = [self._opening(name) + f"{each}\r\n" for name, value in fields.items() for each in _values(value)]
+        texts = [self._opening(name) + f"{each}\r\n" for name, value in fields.items() for each in as_texts(value)]
         self.head = "".join([*texts, self._opening("file", path.name)]).encode(errors="replace")
         self.tail = f"\r\n--{self.boundary}--\r\n".encode()
 
@@ -53,9 +54,3 @@ class Form:
         is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
         look: dict[str, Any] = {"desc": self.path.name, "unit": "B", "unit_scale": True}
         return tqdm(total=self.size, disable=not self.shows_progress, mininterval=0.1 if is_watched else 10, **look)
-
-
-def _values(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return [value] if isinstance(value, str) or not hasattr(value, "__iter__") else list(value)

@@ -1,7 +1,6 @@
 """Making a caller's validation rows into a version's reference, and saying what was assumed on the way."""
 
 import hashlib
-import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,13 +14,13 @@ from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.errors import Refused
 from tenure.evaluation.study import Study
 from tenure.formats import counted, quoted_list
+from tenure.roles import KEYWORDS
 from tenure.schema import Schema
 from tenure.tables import Table, propose_schema, read_table
 from tenure.tables.kinds import is_counter
 from tenure.tables.outcomes import counted_as_no
 
 PREDICTION = "prediction"
-ROLES = inspect.signature(propose_schema).parameters.keys() - {"source", "name"}
 MOST_NAMED = 20
 
 
@@ -82,7 +81,7 @@ def prepare(rows: Any, model: Any, given: Mapping[str, Any], keep_predictions: b
 
 
 def _proposed(rows: Any, fields: Mapping[str, Any]) -> Schema:
-    return propose_schema(source_of(rows), **{role: value for role, value in fields.items() if role in ROLES})
+    return propose_schema(source_of(rows), **{role: value for role, value in fields.items() if role in KEYWORDS})
 
 
 def _with_predictions(rows: Any, model: Any, fields: Mapping[str, Any], name: str) -> tuple[Any, list[str]]:

@@ -10,6 +10,7 @@ import click
 from tenure.commands.options import FILE, output_options, role_facts, role_options
 from tenure.commands.output import exit_with, vet_destination, write_pdf
 from tenure.errors import Refused
+from tenure.roles import in_words
 
 if TYPE_CHECKING:
     from tenure.diagnostics.base import Diagnostic
@@ -40,7 +41,6 @@ def _list_diagnostics(context: click.Context, option: click.Parameter, wanted: b
 @click.option("--model", type=FILE, help="A skops or ONNX file.")
 @click.option("--endpoint", metavar="NAME", help="A scoring endpoint to call in place of a model file.")
 @click.option("--endpoints", type=FILE, help="The TOML file that lists it.")
-@click.option("--threshold", type=float, metavar="P", help="The prediction at or above which people act.")
 @click.option("--band", "bands", type=float, metavar="P", multiple=True, help="Where a risk band starts. Repeatable.")
 @click.option(
     "--split",
@@ -161,7 +161,7 @@ def _facts(
     options: dict[str, Any], lists: dict[str, Any], parameters: list[tuple[str, str]], answers: list[tuple[str, str]]
 ) -> dict[str, str]:
     facts = role_facts(options)
-    own = "model training validation threshold bands earlier_uses seed"
+    own = "model training validation bands earlier_uses seed"
     given = {name.replace("_", " ").capitalize(): options[name] for name in own.split()} | lists
     given["Parameters"], given["Answers"] = ([" = ".join(pair) for pair in pairs] for pairs in (parameters, answers))
     for label, value in given.items():
@@ -172,7 +172,7 @@ def _facts(
 
 
 def _written(value: object) -> str:
-    return value.name if isinstance(value, Path) else str(value).removesuffix(".0" * isinstance(value, float))
+    return value.name if isinstance(value, Path) else in_words(value)
 
 
 def _save_attachments(report: "SuiteReport", folder: Path, inputs: list[Path]) -> None:

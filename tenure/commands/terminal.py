@@ -63,7 +63,8 @@ def _print_periods(track: Track) -> None:
     spells = track.spells
     for result, *rest in spells[:MOST_SPELLS]:
         until = f" to {rest[-1].period}" if rest else ""
-        _say(f"{result.period or 'All rows'}{until}: {result.verdict}.{' At first:' * bool(rest)} {result.summary}")
+        lead = " At first:" if rest else ""
+        _say(f"{result.period or 'All rows'}{until}: {result.verdict}.{lead} {result.summary}")
         _print_signals(result, MOST_SIGNALS_A_PERIOD)
     if len(spells) > MOST_SPELLS:
         _say(f"{counted(len(spells) - MOST_SPELLS, 'more spell')} did not pass; --json gives them all.")

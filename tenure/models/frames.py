@@ -58,6 +58,10 @@ def columns_named(features: Sequence[str], schema: Schema) -> list[str]:
         raise Refused(f"The model takes {quoted_list(absent)}, but the data has no one column of that name.")
     if (target := schema.named("target")) in found:
         raise Refused(f"The model takes {target} as an input, but that is the outcome it is meant to predict.")
+    for column in schema.having("protected", "weight"):
+        if column.name in found:
+            fix = "Mark it as a group" if column.role == "protected" else "Give the weights a column of their own"
+            raise Refused(f"The model takes {column.name} as an input, which a {column.role} column is not. {fix}.")
     return found
 
 

@@ -4,7 +4,7 @@ from tenure.tables.formats import SUFFIXES, Source
 from tenure.tables.levels import Levels
 from tenure.tables.limits import MAX_FILE_BYTES
 from tenure.tables.previews import Preview, preview
-from tenure.tables.proposal import propose_schema, settle_schema
+from tenure.tables.proposal import amend_schema, propose_schema, settle_schema
 from tenure.tables.reading import read_table
 from tenure.tables.table import Table, load_tables
 
@@ -15,6 +15,7 @@ __all__ = [
     "Preview",
     "Source",
     "Table",
+    "amend_schema",
     "load_tables",
     "preview",
     "propose_schema",

@@ -1,5 +1,6 @@
 """A first look at a reference file, for its owner to confirm or correct."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tenure.class_names import paired_by_name
 from tenure.schema import Column, Kind, Role, Schema
 from tenure.tables.formats import Source, open_source
 from tenure.tables.kinds import is_counter, is_named_as_id, propose_kind, sample, words_in
@@ -27,6 +29,7 @@ TARGET_WORDS = "target outcome label y true truth actual observed class defaulte
 DOUBTFUL_WORDS = "default disease"
 TIME_WORDS = "timestamp datetime scored time date period day month week"
 SITE_WORDS = "site hospital clinic centre center"
+PROBABILITY = re.compile(r"prob|^p(?![a-z])", re.IGNORECASE)
 MOST_SITES = 50
 LIFE_EVENTS = frozenset({"birth", "dob", "born", "death"})
 
@@ -85,8 +88,18 @@ def _guess_roles(raw: Raw, kinds: Mapping[str, Kind]) -> dict[str, Role]:
     doubtful = _ranked(rest, DOUBTFUL_WORDS)
     yes_or_no = [header for header in [*doubtful, *rest[-1:]] if _is_yes_or_no(raw, header)] if doubtful else []
     assign("target", [*_ranked(rest, TARGET_WORDS), *yes_or_no, *doubtful])
+    roles = _with_class_probabilities(raw, kinds, roles)
     sites = _ranked(free("category"), SITE_WORDS)
     assign("group", [header for header in sites if 1 < sample(raw.cells(header)).distinct <= MOST_SITES])
+    return roles
+
+
+def _with_class_probabilities(raw: Raw, kinds: Mapping[str, Kind], roles: dict[str, Role]) -> dict[str, Role]:
+    """Columns such as low_prob, medium_prob and high_prob, one of which would otherwise pass for the prediction."""
+    named = [header for header, kind in kinds.items() if kind == "number" and PROBABILITY.search(header)]
+    for target in (header for header, role in roles.items() if role == "target" and len(named) > 2):
+        if paired_by_name(named, classes_of(sample(raw.cells(target)))):
+            return roles | dict.fromkeys(named, "class_probability")
     return roles
 
 

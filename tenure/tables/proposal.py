@@ -1,15 +1,19 @@
 """Making a schema from a reference, and filling in what the reference settles for later files."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any, get_args
 
 import numpy as np
 import pyarrow.compute as pc
 
 from tenure.errors import Refused
 from tenure.formats import quoted, quoted_list
-from tenure.schema import Column, DecimalMark, Kind, Role, ScaleKind, Schema, Side
+from tenure.roles import KEYWORDS, as_texts
+from tenure.schema import Column, DecimalMark, Kind, Role, Schema
 from tenure.tables.bands import evident_order
+from tenure.tables.directions import settle_directions
 from tenure.tables.formats import Source, open_source
 from tenure.tables.kinds import FEW_VALUES, are_whole, propose_kind, sample
 from tenure.tables.levels import plain_label, read_levels
@@ -29,84 +33,75 @@ KIND_OF_ROLE: dict[Role, Kind] = {
     "weight": "number",
     "protected": "category",
 }
+COLUMN_KEYWORDS = [name for name, keyword in KEYWORDS.items() if keyword.shape == "column"]
+SETTINGS = [name for name in KEYWORDS if name in Schema.model_fields and name != "positive"]
 MAX_CLASSES = 1_000
 MAX_BANDS = 30
 
 
-def propose_schema(
-    source: Source,
-    *,
-    name: str | None = None,
-    target: str | None = None,
-    prediction: str | None = None,
-    positive: object = None,
-    negative: object = None,
-    time: str | None = None,
-    id: str | None = None,
-    group: Iterable[str] = (),
-    categorical: Iterable[str] = (),
-    ignore: Iterable[str] = (),
-    duration: str | None = None,
-    horizon: float | None = None,
-    subject: str | None = None,
-    class_probability: Iterable[str] = (),
-    aside: Iterable[str] = (),
-    band_order: Iterable[str] = (),
-    weight: str | None = None,
-    protected: Iterable[str] = (),
-    higher_is_safer: bool | None = None,
-    scale: ScaleKind | None = None,
-    favourable: Side | None = None,
-    zone: str = "UTC",
-    day_first: bool | None = None,
-    decimal: DecimalMark | None = None,
-) -> Schema:
+def propose_schema(source: Source, *, name: str | None = None, **said: Any) -> Schema:
     """Propose each column's kind from the reference, and give it the role stated here or else `input`.
 
-    `positive` may be several values, which are then read as yes. `negative` is by default the reference's other values.
+    `said` are the keywords in `tenure.roles`, such as `target="y"` and `protected=["sex", "race"]`.
     """
-    asked: dict[Role, list[str]] = {
-        "target": _names(target),
-        "prediction": _names(prediction),
-        "time": _names(time),
-        "id": _names(id),
-        "group": _names(group),
-        "ignore": _names(ignore),
-        "duration": _names(duration),
-        "subject": _names(subject),
-        "class_probability": _names(class_probability),
-        "aside": _names(aside),
-        "weight": _names(weight),
-        "protected": _names(protected),
-    }
-    declared = _names(categorical)
-    wanted = [*(column for columns in asked.values() for column in columns), *declared]
-    raw = open_source(source, name, wanted)
-    header_of = {column: _header(raw, column) for column in wanted}
-    roles: dict[str, Role] = {}
-    for role, columns in asked.items():
-        for column in columns:
-            if (other := roles.setdefault(header_of[column], role)) != role:
-                raise Refused(f"{column} is given as both {other} and {role}. A column has one role.")
-    stated: dict[str, Kind] = {header_of[column]: "category" for column in declared}
+    if unknown := sorted(said.keys() - KEYWORDS.keys()):
+        raise TypeError(f"There is no keyword {unknown[0]}. The keywords for columns are {', '.join(KEYWORDS)}.")
+    raw = open_source(source, name, [column for each in COLUMN_KEYWORDS for column in as_texts(said.get(each))])
+    roles, pairs = _roles_named(raw, said)
+    stated: dict[str, Kind] = {_header(raw, column): "category" for column in as_texts(said.get("categorical"))}
     stated |= {header: KIND_OF_ROLE[role] for header, role in roles.items() if role in KIND_OF_ROLE}
     kinds = {header: stated.get(header) or propose_kind(raw, header) for header in raw.headers}
-    yes, no = (_labels(given) for given in (positive, negative))
+    yes, no = (_labels(said.get(side)) for side in ("positive", "negative"))
     outcome = {"yes_values": yes, "no_values": no} if len(yes) > 1 or no else {"positive": next(iter(yes), None)}
-    columns_found = propose_columns(raw, kinds, roles, has_positive=bool(yes or no))
-    schema = Schema.checked(
-        columns=columns_found,
-        **outcome,
-        zone=zone,
-        day_first=day_first,
-        decimal=decimal,
-        horizon=horizon,
-        band_order=[plain_label(band) for band in _names(band_order)],
-        higher_is_safer=higher_is_safer,
-        scale=scale,
-        favourable=favourable,
-    )
-    return _settle(raw, schema)
+    columns = propose_columns(raw, kinds, roles, has_positive=bool(yes or no))
+    return _settle(raw, Schema.checked(columns=columns, **outcome, **_settings(said), class_pairs=pairs))
+
+
+def amend_schema(source: Source, schema: Schema, name: str | None = None, **said: Any) -> Schema:
+    """The schema with these keywords said anew. A column that loses its role is set aside."""
+    if fixed := sorted(said.keys() & {"positive", "negative", "categorical", "target", "prediction"}):
+        raise Refused(f"To change {fixed[0]}, give the whole layout.")
+    raw = open_source(source, name, [column.name for column in schema.columns])
+    roles, pairs = _roles_named(raw, said)
+    columns = []
+    for column in schema.columns:
+        role = roles.get(column.name, "aside" if column.role in said else column.role)
+        kind = column.kind if role == column.role else KIND_OF_ROLE.get(role, column.kind)
+        columns.append(Column(name=column.name, kind=kind, role=role))
+    paired = {"class_pairs": pairs} if "class_probability" in said else {}
+    return _settle(raw, schema.changed(columns=columns, **_settings(said), **paired))
+
+
+def _settings(said: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords that the schema keeps as they are."""
+    settings = {name: said[name] for name in SETTINGS if said.get(name) is not None}
+    if "band_order" in settings:
+        settings["band_order"] = [plain_label(band) for band in as_texts(settings["band_order"])]
+    return settings
+
+
+def _roles_named(raw: Raw, said: Mapping[str, Any]) -> tuple[dict[str, Role], list[tuple[str, str]]]:
+    """The role of each header that was given one, and the class of each that was written as COLUMN=CLASS."""
+    roles: dict[str, Role] = {}
+    pairs = []
+    for role in get_args(Role):
+        for written in as_texts(said.get(role)):
+            column, label = _column_and_class(raw, written) if role == "class_probability" else (written, None)
+            header = _header(raw, column)
+            if (other := roles.setdefault(header, role)) != role:
+                raise Refused(f"{column} is given as both {other} and {role}. A column has one role.")
+            if label is not None:
+                pairs.append((header, plain_label(label)))
+    return roles, pairs
+
+
+def _column_and_class(raw: Raw, written: str) -> tuple[str, str | None]:
+    """Either may hold an equals sign itself, as P(y=1) does."""
+    if not raw.matching([written]):
+        for sign in re.finditer("=", written):
+            if raw.matching([column := written[: sign.start()]]):
+                return column, written[sign.end() :]
+    return written, None
 
 
 def settle_schema(source: Source, schema: Schema, name: str | None = None) -> Schema:
@@ -158,13 +153,7 @@ def _is_quantity(raw: Raw, target: str, values: list[str], scored: bool) -> bool
 
 
 def _labels(given: object) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(plain_label, _names(given)))))
-
-
-def _names(given: object) -> list[str]:
-    if given is None:
-        return []
-    return [str(name) for name in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
+    return list(dict.fromkeys(filter(None, map(plain_label, as_texts(given)))))
 
 
 def _header(raw: Raw, name: str) -> str:
@@ -179,6 +168,7 @@ def _settle(raw: Raw, schema: Schema) -> Schema:
     positive, classes = _outcomes(reader)
     day_first = shown_day_order(reader) if schema.day_first is None else schema.day_first
     settled = schema.changed(
+        class_pairs=sorted((name, same_class(label, classes) or label) for name, label in schema.class_pairs),
         positive=positive,
         classes=classes,
         no_values=schema.no_values or _other_values(reader),
@@ -189,7 +179,7 @@ def _settle(raw: Raw, schema: Schema) -> Schema:
     for column in settled.having("time"):
         Reader(raw, settled).decode(column)
     _refuse_grades_against_probabilities(Reader(raw, settled))
-    return settled
+    return settle_directions(Reader(raw, settled))
 
 
 def _refuse_grades_against_probabilities(reader: Reader) -> None:

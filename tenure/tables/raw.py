@@ -42,6 +42,8 @@ class Raw:
     numeric: frozenset[str] = frozenset()
     # Columns that their maker declared to be categories.
     categorical: frozenset[str] = frozenset()
+    # Columns stored as lengths of time. Their cells are given in seconds.
+    spans: frozenset[str] = frozenset()
     delimiter: str | None = None
     # The first rows of the columns that a locale may have written, which show how the file writes numbers.
     opening: dict[str, pa.Array] = field(default_factory=dict)

@@ -11,16 +11,17 @@ from tenure.errors import Refused
 from tenure.formats import quoted, quoted_list
 from tenure.schema import Column, DecimalMark, Schema
 from tenure.tables.bands import read_bands
+from tenure.tables.durations import SECONDS_IN, Spans, read_spans
 from tenure.tables.formats import Source, open_source
 from tenure.tables.levels import Levels, plain_label, read_levels
 from tenure.tables.numbers import Notation, read_numbers, shown_mark
-from tenure.tables.outcomes import read_outcomes, same_class
+from tenure.tables.outcomes import NOT_YET_KNOWN, read_outcomes, same_class
 from tenure.tables.raw import BadCell, Raw
 from tenure.tables.stores import Decoded, Shelf, Values, all_missing
 from tenure.tables.table import Table
 from tenure.tables.times import check_plausible, read_times
 
-EXACTING_ROLES = ("time", "target", "prediction", "duration", "class_probability")
+EXACTING_ROLES = ("time", "target", "prediction", "duration", "class_probability", "weight")
 
 
 def read_table(
@@ -95,7 +96,9 @@ class Reader:
     def may_refuse(self, column: Column) -> bool:
         if column.role == "ignore":
             return False
-        if column.role == "prediction" and self.schema.band_order:
+        if column.role == "weight":
+            return True
+        if column.role == "prediction" and (self.schema.band_order or self.schema.predicts_labels):
             return True
         if column.kind == "number":
             return self.headers[column.name] not in self.raw.numeric
@@ -122,26 +125,52 @@ class Reader:
     def _numbers(self, column: Column, cells: pa.ChunkedArray) -> np.ndarray:
         if column.role == "prediction" and self.schema.band_order:
             return read_bands(read_levels(cells), self.schema.band_order)
+        if column.role == "prediction" and self.schema.predicts_labels:
+            return self._decisions(read_outcomes(read_levels(cells), self.schema))
+        if column.role == "duration" and (spans := self.spans(column)):
+            return self._in_unit(spans)
         values, unreadable = read_numbers(cells, self.notation(column))
-        if not len(unreadable) or not self._is_exacting(column):
-            return values
-        if column.role == "prediction" and (decisions := self._decisions(read_levels(cells))) is not None:
-            return decisions
-        fix = "Correct it or leave it empty."
-        if column.role not in EXACTING_ROLES:
-            fix += " If the column holds labels, mark it as a category."
-        raise BadCell(unreadable[0], f"{quoted(cells[unreadable[0]].as_py())} is not a number. {fix}")
+        if len(unreadable) and self._is_exacting(column):
+            if column.role == "prediction" and self.classes_predicted(column):
+                return self._decisions(read_outcomes(read_levels(cells), self.schema))
+            fix = "Correct it or leave it empty."
+            if column.role not in EXACTING_ROLES:
+                fix += " If the column holds labels, mark it as a category."
+            raise BadCell(unreadable[0], f"{quoted(cells[unreadable[0]].as_py())} is not a number. {fix}")
+        if column.role == "weight" and (unusable := (values < 0) | np.isinf(values)).any():
+            row = int(np.argmax(unusable))
+            raise BadCell(row, f"{quoted(cells[row].as_py())} cannot be a sampling weight, which is 0 or more.")
+        return values
 
-    def _decisions(self, levels: Levels) -> np.ndarray | None:
+    def classes_predicted(self, column: Column) -> dict[str, str]:
+        """The class of each value, if a binary model's predictions are nothing but the outcome's own classes."""
+        levels, classes = read_levels(self.cells(column)), self.schema.classes
+        if self.schema.positive is None or levels.distinct > 4 * len(classes) + len(NOT_YET_KNOWN):
+            return {}
+        known = [label for label in levels.labels if label.casefold() not in NOT_YET_KNOWN]
+        named = {label: found for label in known if (found := same_class(label, classes))}
+        return named if len(named) == len(known) else {}
+
+    def _decisions(self, predicted: Levels) -> np.ndarray:
         """A binary model that gives only its predicted class is read as predicting 1 or 0."""
-        classes = self.schema.classes
-        if self.schema.positive is None or not classes or levels.distinct > 4 * len(classes):
-            return None
-        predicted = [same_class(label, classes) for label in levels.labels]
-        if None in predicted:
-            return None
         positive = plain_label(self.schema.positive)
-        return levels.spread(np.array([label == positive for label in predicted], float), np.nan)
+        return predicted.spread(np.array([label == positive for label in predicted.labels], float), np.nan)
+
+    def spans(self, column: Column) -> Spans | None:
+        """None if the follow-up times are plain numbers."""
+        cells = self.cells(column)
+        if self.headers[column.name] in self.raw.spans:
+            return Spans(read_numbers(cells, Notation()).values)
+        return read_spans(cells)
+
+    def _in_unit(self, spans: Spans) -> np.ndarray:
+        if self.schema.duration_unit is None:
+            raise BadCell(
+                np.argmax(~np.isnan(spans.seconds)),
+                f"this is a length of time, but the horizon of {self.schema.horizon:.10g} has no unit. State the unit "
+                "of the horizon, or write the follow-up times as plain numbers in that unit.",
+            )
+        return spans.seconds / SECONDS_IN[self.schema.duration_unit]
 
     def _times(self, column: Column, cells: pa.ChunkedArray) -> np.ndarray:
         times = read_times(cells, self.schema.zone, self.schema.day_first)

@@ -107,12 +107,15 @@ class Table:
     def with_outcomes(self, outcomes: "Table") -> "Table":
         """Join the target by id. An id's last non-empty outcome wins, even over one that came with these rows.
 
-        A survival model's duration comes from the same row as its event.
+        A survival model's duration comes from the same row as its event. So does the weight, where only a sample of
+        the cases is followed up.
         """
         if not outcomes.rows or not outcomes.has(self.schema.named("target")):
             return self
         self._required("id")
         names = {column.name for column in self.schema.having("target", "duration")}
+        if (weight := self.schema.named("weight")) and outcomes.has(weight) and not self.has(weight):
+            names.add(weight)
         joined = Decoded(self.rows, names, lambda column: self._joined(column, outcomes), Shelf())
         return self._over(Overlaid(self._store, joined))
 

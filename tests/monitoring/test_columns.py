@@ -136,7 +136,7 @@ def test_columns_that_one_file_does_not_fit_change_nothing(cast, version, api):
     go_live(cast, version)
     with pytest.raises(PermissionDenied, match="validator or approver"):
         change_columns(cast.owner, fresh(version), timed, "It has times")
-    request = {"layout": feed.layout | {"positive": "0"}, "reason": "It predicts repayment"}
+    request = {"layout": feed.schema.model_dump(mode="json") | {"positive": "0"}, "reason": "It predicts repayment"}
     assert api(cast.validator).post(f"/api/v1/feeds/{feed.pk}/columns/", request).json()["layout"]["positive"] == "0"
 
 

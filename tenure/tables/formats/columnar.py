@@ -67,6 +67,7 @@ def open_parquet(path: Path, name: str, expected: Collection[str]) -> Raw:
         parsed=False,
         numeric=frozenset(header for header, field in by_header.items() if is_numeric(field.type)),
         categorical=frozenset(header for header, field in by_header.items() if pa.types.is_dictionary(field.type)),
+        spans=frozenset(header for header, field in by_header.items() if pa.types.is_duration(field.type)),
     )
 
 
@@ -117,6 +118,7 @@ def open_frame(frame: "pd.DataFrame", name: str) -> Raw:
         parsed=False,
         numeric=frozenset(header for header, dtype in types.items() if dtype.kind in "iuf"),
         categorical=frozenset(header for header, dtype in types.items() if isinstance(dtype, pd.CategoricalDtype)),
+        spans=frozenset(header for header, dtype in types.items() if dtype.kind == "m"),
     )
 
 
