@@ -198,20 +198,6 @@ class Schema(Stored):
         return self
 
     @model_validator(mode="after")
-    def _directions_apply(self) -> Self:
-        """What is stated must be able to take effect."""
-        of_classes = self.task == "multiclass" or any(each.kind != "number" for each in self.having("prediction"))
-        if (self.higher_is_safer or self.scale) and (of_classes or self.task == "regression"):
-            stated = "Higher is safer" if self.higher_is_safer else f"A {self.scale}"
-            predicted = "a class" if of_classes else "an amount"
-            raise _fault(f"{stated} describes the prediction of a yes-or-no outcome, but this one is {predicted}.")
-        if self.favourable and of_classes:
-            raise _fault("A prediction of a class has no threshold, and so no favourable side.")
-        if self.band_order and (self.higher_is_safer or self.scale not in (None, "score")):
-            raise _fault("Named bands are scores that run from the lowest risk. Give their order, and no direction.")
-        return self
-
-    @model_validator(mode="after")
     def _classes_are_paired_once(self) -> Self:
         names = [column.name for column in self.having("class_probability")]
         if self.class_pairs and sorted(name for name, _ in self.class_pairs) != sorted(names):
@@ -247,6 +233,15 @@ class Schema(Stored):
     def predicts_as(self, other: "Schema") -> bool:
         """Whether the two describe the same kind of outcome."""
         return (self.task, self.positive, set(self.yes_values)) == (other.task, other.positive, set(other.yes_values))
+
+    def reads_like(self, other: "Schema") -> bool:
+        """Whether a file gives the same cells under both, so that they differ only in what the cells mean."""
+        return self._how_read() == other._how_read()
+
+    def _how_read(self) -> dict[str, Any]:
+        alike = ("input", "group", "protected", "aside", "weight")
+        columns = [(each.name, each.kind, "input" if each.role in alike else each.role) for each in self.columns]
+        return self.model_dump(exclude={"higher_is_safer", "scale", "favourable", "class_pairs"}) | {"columns": columns}
 
     @property
     def positive_in_words(self) -> str:

@@ -40,20 +40,24 @@ def reference_to_read_again(actor: Actor, version: Version) -> Dataset:
 
 
 def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) -> Feed:
-    """Every file is set aside, which voids its results, and is taken in again by the new columns: all or none."""
+    """Files are set aside, which voids the results, and are taken in again by the new columns: all or none."""
     reference = reference_to_read_again(actor, version)
     schema, in_use = settle_schema(files.path(reference.original), schema, reference.name), _files_of(version)
-    if schema == Feed.objects.get(version=version).schema:
+    present = Feed.objects.get(version=version).schema
+    if schema == present:
         raise ValidationError("These are the columns that it has now.")
     if not reason.strip():
         raise ValidationError({"reason": "Say why."})
-    if len(in_use) > MOST_FILES or any(each.erased_at for each in in_use):
+    # Every result rests on a reference too, so batches that would be stored the same are judged again as they are.
+    staying = Dataset.MONITORED if schema.reads_like(present) else ()
+    replaced = [each for each in in_use if each.kind not in staying]
+    if len(replaced) > MOST_FILES or any(each.erased_at for each in in_use):
         raise ValidationError(
             f"Tenure can read up to {MOST_FILES} files again, and none whose rows were purged. Add a version instead."
         )
     with ExitStack() as reading:
         afresh = {}
-        for old in (each for each in in_use if each.kind != Dataset.Kind.REFERENCE or each == reference):
+        for old in (each for each in replaced if each.kind != Dataset.Kind.REFERENCE or each == reference):
             refuse_unsuited_kind(old.kind, schema, old.name)
             afresh[old] = reading.enter_context(read_dataset(as_uploaded(old), schema, old.kind))
         with writing(actor, "view", version) as write:
@@ -64,7 +68,7 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
             feed = write.change(Feed.objects.get(version=version), layout, reason=reason)
             # These steps are Tenure's. The person withdrew no file and chose no reference.
             with writing(SYSTEM, "administer") as own:
-                _take_in_again(own, in_use, afresh)
+                _take_in_again(own, replaced, afresh)
                 baseline = Baseline(version=version, dataset=afresh[reference], reason=reason, set_by=write.user)
                 own.add(baseline, "read_again")
             fit_checks_to(write, feed)
@@ -74,8 +78,8 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
     return feed
 
 
-def _take_in_again(write: Write, in_use: list[Dataset], afresh: dict[Dataset, Dataset]) -> None:
-    for old in in_use:
+def _take_in_again(write: Write, replaced: list[Dataset], afresh: dict[Dataset, Dataset]) -> None:
+    for old in replaced:
         record_withdrawal(write, old, READ_AGAIN, "superseded")
     for old, new in afresh.items():
         for name in KEPT_FIELDS:

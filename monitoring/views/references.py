@@ -127,7 +127,7 @@ class ChangeColumns(ColumnsPage, VersionFormPage):
     tab = TAB
     action = "download_rows"
     title = button = "Change the columns"
-    intro = "Tenure reads every file again. The results so far become void, and the checks and diagnostics run afresh."
+    intro = "The results so far become void, and the checks and diagnostics judge every file afresh."
     form_class = ChangeColumnsForm
 
     def form_options(self) -> dict[str, Any]:

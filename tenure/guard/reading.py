@@ -198,7 +198,7 @@ def _label(cell: Any) -> str:
 
 
 def _words(words: Mapping[str, float], cells: Sequence[Any]) -> np.ndarray:
-    return _numbers([words.get(str(cell).strip().casefold(), cell) for cell in cells])
+    return _numbers([words.get(str(cell).strip().casefold().removesuffix(".0"), cell) for cell in cells])
 
 
 class _Codes:

@@ -18,6 +18,7 @@ FAR_BEYOND = 3
 def settle_directions(reader: Reader) -> Schema:
     """`reader` has the reference, and a schema whose classes are known."""
     schema = reader.schema
+    _refuse_what_cannot_apply(schema)
     if schema.class_question and schema.classes:
         raise Refused(f"{reader.raw.name}: {schema.class_question}")
     given = {column.role: column for column in reader.columns}
@@ -27,6 +28,18 @@ def settle_directions(reader: Reader) -> Schema:
         predicts_labels="prediction" in given and _predicts_labels(reader, given["prediction"]),
         duration_unit=_duration_unit(reader, given["duration"]) if "duration" in given else schema.duration_unit,
     )
+
+
+def _refuse_what_cannot_apply(schema: Schema) -> None:
+    of_classes = schema.task == "multiclass" or any(each.kind != "number" for each in schema.having("prediction"))
+    if (schema.higher_is_safer or schema.scale) and (of_classes or schema.task == "regression"):
+        stated = "Higher is safer" if schema.higher_is_safer else f"A {schema.scale}"
+        predicted = "a class" if of_classes else "an amount"
+        raise Refused(f"{stated} describes the prediction of a yes-or-no outcome, but this one is {predicted}.")
+    if schema.favourable and of_classes:
+        raise Refused("A prediction of a class has no threshold, and so no favourable side.")
+    if schema.band_order and (schema.higher_is_safer or schema.scale not in (None, "score")):
+        raise Refused("Named bands are scores that run from the lowest risk. Give their order, and no direction.")
 
 
 def _predicts_labels(reader: Reader, column: Column) -> bool:

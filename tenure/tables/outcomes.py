@@ -45,6 +45,8 @@ def same_class(label: str, classes: Sequence[str]) -> str | None:
 
 def evident_positive(classes: Sequence[str]) -> str | None:
     """1 beside 0 or -1, true beside false, yes beside no. Not 1 beside 2, where either may be the event."""
+    if len(classes) > 2:
+        return None
     positive = same_class("1", classes)
     others = [label for label in classes if label != positive]
     return positive if all(label == "-1" or TRUTHS.get(label.casefold()) is False for label in others) else None

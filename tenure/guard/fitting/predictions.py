@@ -96,7 +96,8 @@ def predictor_of(name: str, sample: Sample, recalibration: Recalibration, schema
     known = sample.predictions[~np.isnan(sample.predictions)]
     is_decision = sample.task != "regression" and bool(np.isin(known, (0, 1)).all())
     if is_decision and sample.task != "multiclass":
-        words = {label.casefold(): float(label == schema.positive) for label in schema.classes if not label.isdigit()}
+        labels = [label for label in schema.classes if not label.isdigit() or (is_own and schema.predicts_labels)]
+        words = {label.casefold(): float(label == schema.positive) for label in labels}
     if sample.is_probability or is_decision:
         least, most = 0.0, 1.0
     elif words:
