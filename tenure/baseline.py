@@ -12,6 +12,8 @@ from tenure.checks.base import Check, Reference, Window
 from tenure.checks.catalogue import CHECKS, has_predictions, left_out, proposed_checks
 from tenure.checks.estimate import EstimatedPerformance
 from tenure.errors import Refused
+from tenure.evaluation.readings import readings
+from tenure.evaluation.scale import Scale
 from tenure.formats import listed
 from tenure.overview import TELLING_FIRST
 from tenure.periods import Unit
@@ -19,7 +21,6 @@ from tenure.results import Metric, Result, Signal, Verdict, overall, worst
 from tenure.schema import Schema
 from tenure.tables import Table, propose_schema, read_table
 from tenure.tables.kinds import is_counter
-from tenure.tables.outcomes import counted_as_no
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,17 @@ class Baseline:
 
     @classmethod
     def fit(cls, reference: Any, *, seed: int = 0, threshold: float | None = None, **roles: Any) -> Self:
-        """`reference` is a DataFrame or a path, and `roles` are the keywords of `tenure.tables.propose_schema`."""
+        """`reference` is a DataFrame or a path, and `roles` are the keywords in `tenure.roles`.
+
+        `threshold` is the model's own decision threshold, in the prediction's own terms.
+        """
         table = read_table(reference, propose_schema(reference, **roles))
         if not table.rows:
             raise Refused("The reference has no rows.")
+        if threshold is not None:
+            _refuse_unusable_threshold(table, threshold)
         table, notes = _without_counters(table)
-        notes += counted_as_no(table.schema)
+        notes += readings(table)
         dated = [column.name for column in table.schema.having("input") if column.kind == "time"]
         if dated and not table.schema.named("time"):
             notes.append(
@@ -163,6 +169,15 @@ class Baseline:
             # When the earlier periods arrived is not known.
             arrival = received if period.end > span[1] else None
             yield Window(rows, period, span, table.last_time_before(period.start), arrival, trusted)
+
+
+def _refuse_unusable_threshold(table: Table, threshold: float) -> None:
+    if not np.isfinite(threshold):
+        raise Refused("The threshold must be a finite number.")
+    if not any(column.kind == "number" for column in table.schema.having("prediction")):
+        raise Refused("A threshold divides a column of numbers, so name one as the prediction.")
+    if (scale := Scale.of(table)).kind != "score" and not 0 < threshold <= scale.top:
+        raise Refused(f"Each prediction is a {scale.kind}, so the threshold must be above 0 and at most {scale.top:g}.")
 
 
 def _without_counters(table: Table) -> tuple[Table, list[str]]:

@@ -281,6 +281,12 @@ class Schema(Stored):
             said.append(f"The probabilities are read from {listed(pairs, 30)}.")
         if self.predicts_labels:
             said.append(f"{self.named('prediction')} holds the predicted outcome, so {self.positive} counts as yes.")
+        prediction = self.named("prediction") or "prediction"
+        if self.scale:
+            said.append(f"Each {prediction} is read as a {self.scale}, as was stated.")
+        if self.higher_is_safer is not None:
+            effect = "less likely" if self.higher_is_safer else "likelier"
+            said.append(f"A higher {prediction} makes the outcome {effect}, as was stated.")
         if self.duration_unit:
             said.append(f"The follow-up time {self.named('duration')} and the horizon are in {self.duration_unit}.")
         if weight := self.named("weight"):

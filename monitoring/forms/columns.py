@@ -11,9 +11,10 @@ from monitoring.column_words import KINDS, ROLES
 from monitoring.models import Feed
 from registry.forms.inventory import RegisterForm
 from tenure.errors import Refused
+from tenure.evaluation.readings import inferred_scale
 from tenure.roles import KEYWORDS
 from tenure.schema import KINDS_FOR_ROLE, Role, Schema
-from tenure.tables import preview, settle_schema
+from tenure.tables import preview, read_table, settle_schema
 from tenure.tables.formats import open_source
 from tenure.tables.kinds import FEW_VALUES, sample
 from tenure.tables.levels import read_levels
@@ -238,6 +239,10 @@ class ColumnsForm(FeedForm):
             self.reading += f" Counted as no: {', '.join(self.schema.no_values)}."
         elif self.schema.positive and len(self.schema.classes) > 2:
             self.reading += f" Its {len(self.schema.classes) - 1} other values all count as no."
+        outputs = self.schema.having("prediction", "class_probability", "target", "duration", "weight")
+        if self.schema.having("prediction", "class_probability"):
+            scored = read_table(self.upload.path, self.schema.changed(columns=outputs), self.upload.name)
+            self.reading = " ".join([self.reading, *inferred_scale(scored)])
 
     def _positive_for(self, outcome: str) -> dict[str, Any]:
         given, shown = self.cleaned_data, self.shown

@@ -12,6 +12,7 @@ from tenure.client.rows import frame_of, is_path
 from tenure.client.scoring import estimator_for, has_column, refuse_other_predictions, scored, source_of
 from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.errors import Refused
+from tenure.evaluation.readings import inferred_scale
 from tenure.evaluation.study import Study
 from tenure.formats import counted, quoted_list
 from tenure.roles import KEYWORDS
@@ -31,6 +32,8 @@ class Prepared:
     fields: dict[str, Any]
     schema: Schema
     remarks: list[str]
+    # How the predictions are read, where the caller did not say.
+    inferred: list[str]
 
     def notes(self, checks: Iterable[Mapping[str, Any]]) -> list[str]:
         """`checks` are those that the server has set up for it."""
@@ -39,6 +42,7 @@ class Prepared:
         periods = [check["period"] for check in checks if check["enabled"]]
         return [
             f"{self.schema.in_words} {named}",
+            *self.inferred,
             *counted_as_no(self.schema),
             *_rhythm(self.schema, periods),
             *self.remarks,
@@ -77,7 +81,8 @@ def prepare(rows: Any, model: Any, given: Mapping[str, Any], keep_predictions: b
     if unused:
         fields["aside"] = [*(column.name for column in schema.having("aside")), *unused]
         schema = _proposed(rows, fields)
-    return Prepared(rows, fields, schema, [*remarks, *_leaks(read_table(source_of(rows), schema))])
+    table = read_table(source_of(rows), schema)
+    return Prepared(rows, fields, schema, [*remarks, *_leaks(table)], inferred_scale(table))
 
 
 def _proposed(rows: Any, fields: Mapping[str, Any]) -> Schema:

@@ -29,7 +29,7 @@ def print_results(verdict: Verdict, rows: int, results: Sequence[Result], notes:
     for track in tracks:
         click.echo(f"{_badge(track.verdict)}  {click.style(one_line(track.title), bold=True)}")
         if len(track.results) == 1:
-            _print_one(track.results[0])
+            _print_one(track.results[0], notes)
         else:
             _print_periods(track)
         for each in track.results[-1].unchecked:
@@ -45,7 +45,7 @@ def print_results(verdict: Verdict, rows: int, results: Sequence[Result], notes:
     click.echo(f"Verdict: {_badge(verdict)} ({', '.join(scope)})")
 
 
-def _print_one(result: Result) -> None:
+def _print_one(result: Result, said_below: Sequence[str]) -> None:
     _say(result.summary)
     _print_signals(result, MOST_SIGNALS)
     for metric in list(result.metrics.values())[:MOST_METRICS]:
@@ -54,7 +54,8 @@ def _print_one(result: Result) -> None:
         elif metric.value is not None:
             _say(f"{metric.label}: {with_interval(metric)}")
     for note in result.notes:
-        _say(f"Note: {note}")
+        if note not in said_below:
+            _say(f"Note: {note}")
 
 
 def _print_periods(track: Track) -> None:

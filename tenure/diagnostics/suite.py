@@ -17,6 +17,7 @@ from tenure.diagnostics.predictions import with_predictions
 from tenure.diagnostics.presenting import not_run_notes
 from tenure.diagnostics.supplied import Conditions
 from tenure.errors import Refused
+from tenure.evaluation.readings import readings
 from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.study import NO_MODEL, NO_PREDICTIONS, Rival, Split, Study
 from tenure.formats import counted, one_line
@@ -25,7 +26,6 @@ from tenure.models.frames import inputs_of
 from tenure.results import WORST_FIRST, Signal, worst
 from tenure.schema import Schema
 from tenure.tables import SUFFIXES, Table, propose_schema, read_table, settle_schema
-from tenure.tables.outcomes import counted_as_no
 
 NOT_SCORED = "The model could not score the rows."
 
@@ -132,6 +132,8 @@ def diagnose(
         raise Refused(f"The split must be one of {', '.join(get_args(Split))}, not {split}.")
     if not (schema.named("target") if schema else roles.get("target")):
         raise Refused("Name the target: a model is judged against the outcomes that it predicts.")
+    if schema and roles:
+        raise Refused(f"Give either a schema or the columns’ roles, and not {next(iter(roles))} beside a schema.")
     schema = schema or propose_schema(data, **roles)
     table = read_table(data, schema)
     if not table.rows:
@@ -153,7 +155,7 @@ def diagnose(
             seed=seed,
         )
         report = run_suite(study, diagnostics, on_start)
-    return replace(report, notes=[*report.notes, *counted_as_no(schema), *_unheard(study, report.questions)])
+    return replace(report, notes=[*report.notes, *readings(table), *_unheard(study, report.questions)])
 
 
 def _has_two_amounts(table: Table) -> bool:

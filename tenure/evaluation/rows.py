@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tenure.errors import Refused
 from tenure.formats import counted
 from tenure.schema import Schema
 from tenure.stats.bounds import LARGEST
@@ -104,6 +105,8 @@ class RowReader:
         columns = self.schema.class_columns
         if not columns or not all(map(self.table.has, columns)):
             return None
+        if self.schema.class_question:
+            raise Refused(self.schema.class_question)
         given = np.column_stack([self.numbers(column, "probability") for column in columns])
         given[~self.usable] = 0
         return given

@@ -24,10 +24,23 @@ def settle_directions(reader: Reader) -> Schema:
     given = {column.role: column for column in reader.columns}
     if "weight" in given and not (np.asarray(reader.decode(given["weight"])) > 0).any():
         raise Refused(f"{reader.raw.name}, column {given['weight'].name}: no row has a sampling weight above 0.")
-    return schema.changed(
+    schema = schema.changed(
         predicts_labels="prediction" in given and _predicts_labels(reader, given["prediction"]),
         duration_unit=_duration_unit(reader, given["duration"]) if "duration" in given else schema.duration_unit,
     )
+    if "prediction" in given and schema.scale not in (None, "score"):
+        _refuse_another_scale(Reader(reader.raw, schema), given["prediction"])
+    return schema
+
+
+def _refuse_another_scale(reader: Reader, column: Column) -> None:
+    """A few odd cells are left out and named by the checks. Most of them mean that the statement is wrong."""
+    values, scale = np.asarray(reader.decode(column)), reader.schema.scale
+    values = values[~np.isnan(values)]
+    top = 100 if scale == "percentage" else 1
+    fitting = np.isin(values, (0, 1)) if scale == "decision" else (values >= 0) & (values <= top)
+    if 2 * fitting.sum() < len(values):
+        raise Refused(f"{reader.raw.name}, column {column.name}: it runs {_range(values)}, so it is not a {scale}.")
 
 
 def _refuse_what_cannot_apply(schema: Schema) -> None:

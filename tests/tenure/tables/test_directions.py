@@ -148,7 +148,7 @@ def test_predicted_labels_are_decisions_the_right_way_round(yes, no, as_file, tm
     assert read_table(rows[flagged], schema).numbers("p").all()
     answers = Guard.fit(source, **ROLES, positive=yes).assess(rows)
     assert answers.use[flagged].mean() > 0.8
-    assert answers.probability[flagged].min() > 0.5 > answers.probability[~flagged].max()
+    assert answers.prediction[flagged].min() > 0.5 > answers.prediction[~flagged].max()
 
 
 def test_only_the_reference_decides_that_numbers_are_labels():
@@ -222,6 +222,11 @@ def test_a_horizon_far_outside_every_follow_up_time_is_asked_about():
     [
         (followed(), {"target": "t", "higher_is_safer": True}, "this one is an amount"),
         (followed(), {"target": "t", "scale": "percentage"}, "this one is an amount"),
+        (followed(), {"prediction": "t", "scale": "probability"}, "so it is not a probability"),
+        (followed(), {"scale": "decision"}, "so it is not a decision"),
+        (followed(), {"threshold": 20}, "above 0 and at most 1"),
+        (followed(), {"threshold": np.nan}, "a finite number"),
+        (followed(), {"prediction": None, "threshold": 0.2}, "name one as the prediction"),
         (followed(), {"scale": "logit"}, "scale: Input should be"),
         (followed(), {"favourable": "left"}, "favourable: Input should be"),
         (followed(), {"duration_unit": "days"}, "belongs to a survival model"),
