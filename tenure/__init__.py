@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from tenure.errors import Refused
 
 if TYPE_CHECKING:
-    from tenure.baseline import Baseline, Report
+    from tenure.baseline import Baseline
     from tenure.client import Client
     from tenure.diagnostics.suite import diagnose
     from tenure.guard import Guard
+    from tenure.report import Report
 
 __all__ = ["Baseline", "Client", "Guard", "Refused", "Report", "diagnose"]
 
@@ -18,7 +19,7 @@ _HOMES = {
     "Client": "tenure.client",
     "Guard": "tenure.guard",
     "Baseline": "tenure.baseline",
-    "Report": "tenure.baseline",
+    "Report": "tenure.report",
     "diagnose": "tenure.diagnostics.suite",
 }
 

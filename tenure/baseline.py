@@ -1,7 +1,7 @@
 """Check new rows against a reference, with no database."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, Self, get_args
 from zoneinfo import ZoneInfo
@@ -15,54 +15,12 @@ from tenure.errors import Refused
 from tenure.evaluation.readings import readings
 from tenure.evaluation.scale import Scale
 from tenure.formats import listed
-from tenure.overview import TELLING_FIRST
 from tenure.periods import Unit
-from tenure.results import Metric, Result, Signal, Verdict, overall, worst
+from tenure.report import Report
+from tenure.results import Result, overall, worst
 from tenure.schema import Schema
 from tenure.tables import Table, propose_schema, read_table
 from tenure.tables.kinds import is_counter
-
-
-@dataclass(frozen=True)
-class Report:
-    verdict: Verdict
-    rows: int
-    # In order of period, then of check.
-    results: list[Result]
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def signals(self) -> list[Signal]:
-        """Whatever did not pass, gravest first."""
-        signals = (signal for result in self.results for signal in result.signals)
-        return sorted(signals, key=lambda signal: TELLING_FIRST.index(signal.verdict))
-
-    @property
-    def metrics(self) -> dict[str, Metric]:
-        """Those of the last period. Where two checks use one name, the earlier check has it."""
-        last = [result for result in self.results if result.period == self.results[-1].period]
-        metrics: dict[str, Metric] = {}
-        for result in last:
-            metrics |= {name: metric for name, metric in result.metrics.items() if name not in metrics}
-        return metrics
-
-    def _repr_html_(self) -> str:
-        from tenure.notebook import report_html
-
-        return report_html("Checks", self.verdict, self.results, self.notes)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Strict JSON: no NaN, and dates as ISO text."""
-        return {
-            "verdict": self.verdict,
-            "rows": self.rows,
-            "signals": [signal.model_dump(mode="json") for signal in self.signals],
-            "metrics": {name: metric.model_dump(mode="json") for name, metric in self.metrics.items()},
-            "notes": list(self.notes),
-            "results": [
-                result.model_dump(mode="json", exclude={"charts", "carried", "blocks"}) for result in self.results
-            ],
-        }
 
 
 class Baseline:

@@ -7,10 +7,10 @@ from datetime import date
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Self
 
-from tenure.baseline import Report
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.suite import SuiteReport
 from tenure.formats import ACCEPTABLE, counted, one_line
+from tenure.report import Report
 from tenure.results import WORST_FIRST, Result
 
 if TYPE_CHECKING:

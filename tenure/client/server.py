@@ -5,14 +5,12 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
-from tenure.client.connection import Connection
-from tenure.client.forms import Form
 from tenure.client.record import training_record
 from tenure.client.rows import as_file
 from tenure.client.version import ModelVersion
 from tenure.errors import Refused
-
-USUAL_URL = "http://127.0.0.1:8000"
+from tenure.transport.connection import Connection
+from tenure.transport.forms import Form
 
 
 class Client:
@@ -31,12 +29,8 @@ class Client:
         timeout: float = 900,
         progress: bool | None = None,
     ) -> None:
-        token = token or os.environ.get("TENURE_TOKEN")
-        if not token:
-            raise Refused("Give an API token, or set TENURE_TOKEN. Tenure’s account menu issues one.")
-        allow_http = os.environ.get("TENURE_ALLOW_HTTP") == "1"
-        url = url or os.environ.get("TENURE_URL") or USUAL_URL
-        self.connection, self.progress = Connection(url, token, patience, timeout, allow_http), progress
+        self.connection = Connection.configured(url, token, patience, timeout)
+        self.progress = progress
 
     def register(
         self,

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tenure.client.clearance import Clearance
-from tenure.client.connection import ApiError
 from tenure.client.rows import as_file, frame_of, is_path
 from tenure.errors import Refused
 from tenure.formats import one_line
+from tenure.transport.connection import ApiError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,9 +9,10 @@ from pydantic import Field
 from tenure.diagnostics.base import Diagnosis, Diagnostic
 from tenure.evaluation.cases import NOT_FOLLOWED, Cases
 from tenure.evaluation.study import Study, unscored
-from tenure.evaluation.wording import sentence, written
+from tenure.evaluation.wording import metric, sentence, written
 from tenure.formats import counted, format_number, with_interval
 from tenure.results import WORST_FIRST, Metric, Signal, Verdict
+from tenure.stats.estimates import Estimate
 
 MOST_SIGNALS = 8
 MORE_CASES = "Gather more cases with known outcomes."
@@ -30,6 +31,12 @@ class Concern:
     chance: float = 0.0
     # A few words, for a cell of a table.
     gist: str = ""
+    # These become the signal's.
+    key: str = ""
+    group: str | None = None
+    figure: Metric | Estimate | None = None
+    limit: float | None = None
+    reference: float | None = None
 
 
 class Judged(Diagnostic):
@@ -66,7 +73,20 @@ def conclude(key: str, concerns: Sequence[Concern], all_well: str, advice: str =
 
 def _signal(key: str, concern: Concern) -> Signal:
     message = concern.message if concern.message.endswith((".", "?", ".”")) else sentence(concern.message)
-    return Signal(check=key, verdict=concern.verdict, columns=list(concern.columns), message=message)
+    figure = concern.figure if isinstance(concern.figure, Metric) else metric("", concern.figure)
+    return Signal(
+        check=key,
+        key=concern.key or concern.verdict,
+        verdict=concern.verdict,
+        columns=list(concern.columns),
+        group=concern.group,
+        message=message,
+        value=figure.value,
+        low=figure.low,
+        high=figure.high,
+        limit=concern.limit,
+        reference=concern.reference,
+    )
 
 
 def too_few(cases: Cases, least: int, least_subjects: int = 10) -> Diagnosis | None:

@@ -52,20 +52,26 @@ def guide(name: str, labels: Sequence[str], level: float) -> Series:
     return Series(name=name, style="guide", x=list(labels), y=[level] * len(labels))
 
 
-def bar_chart(title: str, label: str, names: list[str], figures: Sequence[Figure]) -> Chart:
+def bar_chart(title: str, label: str, names: list[str], figures: Sequence[Figure], *, key: str = "") -> Chart:
     series = interval_series(label, names, figures, "bars")
-    return Chart(title=title, x_label="", y_label=label, x_kind="category", series=[series])
+    return Chart(key=key, title=title, x_label="", y_label=label, x_kind="category", series=[series])
 
 
 def comparison_chart(
-    title: str, x_label: str, y_label: str, figures: Mapping[str, Figure], mark: tuple[str, float] | None = None
+    title: str,
+    x_label: str,
+    y_label: str,
+    figures: Mapping[str, Figure],
+    mark: tuple[str, float] | None = None,
+    *,
+    key: str = "",
 ) -> Chart:
     """Points with their intervals, beside a named level to read them against."""
     names = list(figures)[:MOST_CHARTED]
     series = [interval_series("With 95% interval", names, [figures[name] for name in names])]
     if mark:
         series.append(guide(mark[0], names, mark[1]))
-    return Chart(title=title, x_label=x_label, y_label=y_label, x_kind="category", series=series)
+    return Chart(key=key, title=title, x_label=x_label, y_label=y_label, x_kind="category", series=series)
 
 
 def _as_metric(figure: Figure) -> Metric:

@@ -10,7 +10,6 @@ from typing import Any, get_args
 
 import numpy as np
 
-from tenure.baseline import Report
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.predictions import with_predictions
@@ -23,6 +22,7 @@ from tenure.evaluation.study import NO_MODEL, NO_PREDICTIONS, Rival, Split, Stud
 from tenure.formats import counted, one_line
 from tenure.models.base import Declined, Model
 from tenure.models.frames import inputs_of
+from tenure.report import Report
 from tenure.results import WORST_FIRST, Signal, worst
 from tenure.schema import Schema
 from tenure.tables import SUFFIXES, Table, propose_schema, read_table, settle_schema

@@ -4,7 +4,7 @@ import numpy as np
 
 from tenure.errors import Refused
 from tenure.evaluation.study import Study
-from tenure.schema import Column
+from tenure.schema import SUBGROUP_ROLES, Column
 from tenure.stats.bounds import LARGEST
 from tenure.tables import Table
 
@@ -34,14 +34,14 @@ def values_of(table: Table, column: Column, rows: np.ndarray) -> np.ndarray:
 
 
 def group_columns(study: Study) -> list[str]:
-    """Those marked as groups, and categories set aside that are not predictions of the outcome's classes."""
+    """Those marked as groups or protected, and categories set aside that are not predictions of the outcome's classes."""
     table, classes = study.table, set(study.schema.classes)
     return [
         column.name
-        for column in study.schema.having("group", "aside")
+        for column in study.schema.having(*SUBGROUP_ROLES, "aside")
         if column.kind == "category"
         and table.has(column.name)
-        and (column.role == "group" or not set(table.levels(column.name).labels) <= classes)
+        and (column.role != "aside" or not set(table.levels(column.name).labels) <= classes)
     ]
 
 

@@ -11,12 +11,11 @@ from typing import Any, NamedTuple, NoReturn
 
 import pydantic
 
-from tenure.client import Client
-from tenure.client.connection import Connection
 from tenure.errors import Refused
 from tenure.guard.choices import Halt
 from tenure.guard.guard import Guard
 from tenure.guard.judging import Judge
+from tenure.transport.connection import Connection
 
 logger = logging.getLogger("tenure.guard")
 TIMEOUT_SECONDS = 5
@@ -53,7 +52,7 @@ class Registry:
 
     def _connection(self) -> Connection:
         """A new one each time, since forked workers must not share a socket. The next poll is the retry."""
-        return Client(self._url, self._token, patience=0, timeout=TIMEOUT_SECONDS).connection
+        return Connection.configured(self._url, self._token, patience=0, timeout=TIMEOUT_SECONDS)
 
 
 class News(NamedTuple):

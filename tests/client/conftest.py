@@ -17,7 +17,7 @@ from tests.support.served import served
 @pytest.fixture
 def server(cast, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.setattr("tenure.client.connection.FIRST_PAUSE", 0.01)
+    monkeypatch.setattr("tenure.transport.connection.FIRST_PAUSE", 0.01)
     with served() as application:
         yield application
 

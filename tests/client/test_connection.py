@@ -7,7 +7,7 @@ from monitoring.models import Dataset
 from registry.models import Finding, PredictiveModel
 from tenure import Client, Refused
 from tenure.client import Unreachable
-from tenure.client.forms import Form
+from tenure.transport.forms import Form
 from tests.support.governance import raise_finding
 from tests.support.portfolio import loans, start_monitoring
 from tests.support.served import serving
@@ -38,7 +38,7 @@ def test_any_other_post_is_not_sent_again_once_it_may_have_arrived(owner, server
 def test_a_post_that_found_nobody_listening_is_sent_again(cast, owner, server, monkeypatch):
     port = spare_port()
     late, starting = Client(f"http://{HOST}:{port}", owner.connection.token), serving(server, port)
-    monkeypatch.setattr("tenure.client.connection.time.sleep", lambda seconds: starting.__enter__())
+    monkeypatch.setattr("tenure.transport.connection.time.sleep", lambda seconds: starting.__enter__())
     try:
         assert late.post("models", name="Churn")["key"] == "churn"
     finally:
@@ -59,7 +59,7 @@ def test_patience_ends_and_a_server_error_is_not_tried_again(owner, server):
 def test_a_list_is_read_to_its_last_page(cast, version, owner, monkeypatch):
     for number in range(5):
         raise_finding(cast, version, title=f"Gap {number}")
-    monkeypatch.setattr("tenure.client.connection.PAGE_SIZE", 2)
+    monkeypatch.setattr("tenure.transport.connection.PAGE_SIZE", 2)
     assert [each["id"] for each in owner.each("findings", status="open")] == [each.pk for each in Finding.objects.all()]
 
 

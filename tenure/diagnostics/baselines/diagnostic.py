@@ -81,14 +81,14 @@ class Baselines(Diagnostic):
 
     def run(self, study: Study) -> Diagnosis:
         cases, schema = cases_of(study), study.schema
-        notes, metric_kind = cases.full_notes, main_metric(cases)
+        notes, kind = cases.full_notes, main_metric(cases)
         lack = cases.shortfall
         gain = None if lack else gain_over_chance(study, cases)
         if gain is None:
             concern = too_little(lack or "no two cases that can be compared")
             return conclude(self.key, [concern], "", rows_used=len(cases), notes=notes)
 
-        strata = None if metric_kind.is_error else cases.events if schema.horizon else cases.outcomes
+        strata = None if kind.is_error else cases.events if schema.horizon else cases.outcomes
         sample = cases.at_most(SHUFFLED_ROWS, study.seed, strata)
         shuffles = shuffle_outcomes(study, sample, self.shuffles)
         chance = shuffles.chance
@@ -98,15 +98,15 @@ class Baselines(Diagnostic):
                 # All the cases may show a gain too slight for the sample.
                 chance = tail(gain.value, gain.error, gain.size - 1)
         figures = Figures(charts=[shuffles.chart()])
-        figures.metrics["gain_over_null"] = metric_kind.metric(gain, "Gain over the null model in {}")
-        if metric_kind.is_error:
+        figures.metrics["gain_over_null"] = kind.metric(gain, "Gain over the null model in {}")
+        if kind.is_error:
             name, level, figure = "R²", 0.0, metric("R²", gain)
             figures.metrics["gain_over_null"] = metric("Gain over the null model (R²)", gain)
         else:
-            name, level = metric_kind.name, guessing_level(metric_kind, cases)
-            figure = metric_kind.metric(measured(study, cases, metric_kind))
+            name, level = kind.name, guessing_level(kind, cases)
+            figure = kind.metric(measured(study, cases, kind))
         figures.metrics["permutation_p"] = Metric(label="Permutation p-value", value=shuffles.chance)
-        standing = f"{name} is {with_interval(figure)} against {metric_kind.write(level)} for guessing"
+        standing = f"{name} is {with_interval(figure)} against {kind.write(level)} for guessing"
 
         concerns = self._against_guessing(gain, chance, standing) + _against_average(study, cases, figures)
         comparisons = self._comparisons(study, concerns, notes)
@@ -155,13 +155,13 @@ class Baselines(Diagnostic):
         return comparisons
 
     def _behind(self, comparison: Comparison) -> Concern | None:
-        metric_kind, theirs = comparison.metric_kind, comparison.theirs.value
-        limit = self.most_extra_error * theirs if metric_kind.is_error else self.most_deficit
+        kind, theirs = comparison.kind, comparison.theirs.value
+        limit = self.most_extra_error * theirs if kind.is_error else self.most_deficit
         if -comparison.lead.value <= limit or comparison.chance >= LIKELY:
             return None
         message = (
-            f"The model does worse than {comparison.name}: on the same {comparison.rows:,} cases {metric_kind.name} is "
-            f"{metric_kind.write(comparison.ours.value)} against {metric_kind.write(theirs)} "
+            f"The model does worse than {comparison.name}: on the same {comparison.rows:,} cases {kind.name} is "
+            f"{kind.write(comparison.ours.value)} against {kind.write(theirs)} "
             f"({format_chance(comparison.chance)})."
         )
         advice = f"Keep to {comparison.name}, unless the model has some other merit that outweighs this."
@@ -216,16 +216,16 @@ def _show(comparisons: list[Comparison], figures: Figures) -> None:
     rows: list[Row] = []
     for number, each in enumerate(comparisons, 1):
         key = "rival" if number == 1 else f"rival_{number}"
-        lead = metric(f"Lead over {each.name}", each.lead, style=each.metric_kind.style)
+        lead = metric(f"Lead over {each.name}", each.lead, style=each.kind.style)
         same = None if each.z is not None else "The two differ by the same amount in every resample."
         figures.metrics |= {
             f"{key}_lead": lead,
             f"{key}_z": Metric(label=f"Paired z against {each.name}", value=each.z, reason=same),
             f"{key}_p": Metric(label=f"Paired p-value against {each.name}", value=each.chance),
         }
-        values = (each.metric_kind.write(side.value) for side in (each.ours, each.theirs))
+        values = (each.kind.write(side.value) for side in (each.ours, each.theirs))
         cells = [format_value(lead), format_interval(lead), format_number(each.chance, 2)]
-        rows.append([each.name, each.metric_kind.label, each.rows, *values, *cells])
+        rows.append([each.name, each.kind.label, each.rows, *values, *cells])
     headers = ["Against", "Measure", "Cases", "The model", "The other", "Lead", "95% interval", "p-value"]
     figures.tables.append(Listing(title="Paired comparisons", headers=headers, rows=rows))
     leads = {each.name: each.lead for each in comparisons}

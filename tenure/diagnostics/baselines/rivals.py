@@ -25,7 +25,7 @@ MOST_CORRECTED = 0.02
 @dataclass(frozen=True)
 class Comparison:
     name: str
-    metric_kind: MetricKind
+    kind: MetricKind
     rows: int
     ours: Estimate
     theirs: Estimate
@@ -156,13 +156,13 @@ def _paired(study: Study, name: str, theirs: Cases, may_turn: bool) -> Compariso
     ours, theirs = ours.take(our_places), theirs.take(their_places)
     if lack := ours.shortfall:
         raise Refused(f"Between them, the two have {lack}.")
-    metric_kind = main_metric(ours, theirs)
-    own, other = (metric_kind.score(cases) for cases in (ours, theirs))
+    kind = main_metric(ours, theirs)
+    own, other = (kind.score(cases) for cases in (ours, theirs))
     if own is None or other is None:
         raise Refused("The two share too few cases that can be compared.")
     if turned := may_turn and other.value < 0.5:
         other = replace(other, value=1 - other.value, pulls=-other.pulls)
-    lead = pulls.symmetric(other - own if metric_kind.is_error else own - other, ours.subjects)
+    lead = pulls.symmetric(other - own if kind.is_error else own - other, ours.subjects)
     freedom = np.inf if ours.subjects is None else lead.size - 1
-    both = (metric_kind.estimate(own, ours), metric_kind.estimate(other, ours))
-    return Comparison(name, metric_kind, len(ours), *both, lead, turned, freedom)
+    both = (kind.estimate(own, ours), kind.estimate(other, ours))
+    return Comparison(name, kind, len(ours), *both, lead, turned, freedom)

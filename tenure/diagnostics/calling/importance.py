@@ -102,7 +102,7 @@ class Importance(Diagnostic):
             "Intervals show the luck of these cases, not that of fitting. An effect is the model's, and not a cause.",
         ]
         top = found[0]
-        all_well = f"The model relies most on {top.name}: shuffling it makes {trial.metric_kind.name} worse by "
+        all_well = f"The model relies most on {top.name}: shuffling it makes {trial.kind.name} worse by "
         all_well += with_interval(top.importance)
         all_well += f", and the figures for {counted(len(doubts), 'input')} are unstable." if doubts else "."
         shown = found[:MOST_CHARTED]
@@ -142,7 +142,7 @@ class Importance(Diagnostic):
         after = [trial.giving(outputs) for outputs in predict_each(model_of(trial.study), frames)]
         drop = mean_over_shuffles([trial.drop_to(each) for each in after], donors)
         gain = mean_over_shuffles([trial.lead(each) - trial.lead() for each in after], donors)
-        importance = metric(name, trial.estimate(drop), style=trial.metric_kind.style)
+        importance = metric(name, trial.estimate(drop), style=trial.kind.style)
         return Reliance(name, importance, gain, float(np.mean([trial.moves_to(each) for each in after])))
 
     def _effects(
@@ -166,7 +166,7 @@ class Importance(Diagnostic):
             Concern(
                 "warn",
                 f"The model does better when {each.name} is shuffled, so it misleads the model on these cases: its "
-                f"importance for {trial.metric_kind.name} is {with_interval(each.importance)}.",
+                f"importance for {trial.kind.name} is {with_interval(each.importance)}.",
                 advice,
                 [each.name],
             )

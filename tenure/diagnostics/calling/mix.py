@@ -123,16 +123,16 @@ def _label(shift: Stressed) -> str:
 
 
 def _told(shift: Stressed) -> str:
-    metric_kind = shift.before.metric_kind
-    before, after = (metric_kind.write(trial.score.value) for trial in (shift.before, shift.after))
+    kind = shift.before.kind
+    before, after = (kind.write(trial.score.value) for trial in (shift.before, shift.after))
     if abs(shift.harm) < 1e-9:
-        return f"with {shift.name} of cases, {metric_kind.name} stays at {before}"
+        return f"with {shift.name} of cases, {kind.name} stays at {before}"
     change = f"goes from {before} to {after}, worse by {with_interval(shift.drop)}"
-    return f"with {shift.name} of cases, {metric_kind.name} {change}"
+    return f"with {shift.name} of cases, {kind.name} {change}"
 
 
 def _listing(trial: Trial, results: list[Stressed]) -> Listing:
-    write, headers = trial.metric_kind.write, ["Mix", trial.metric_kind.label, "Worse by", "95% interval"]
+    write, headers = trial.kind.write, ["Mix", trial.kind.label, "Worse by", "95% interval"]
     rows: list[Row] = [["As it is", write(trial.score.value), DASH, DASH, *_practical(trial).values()]]
     for each in results:
         rows.append([each.name, write(each.after.score.value), *cells(each.drop), *_practical(each.after).values()])

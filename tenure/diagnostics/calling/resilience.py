@@ -33,7 +33,7 @@ class Stressed:
     @cached_property
     def drop(self) -> Metric:
         before = self.before
-        return metric(before.drop_label, before.estimate(before.drop_to(self.after)), style=before.metric_kind.style)
+        return metric(before.drop_label, before.estimate(before.drop_to(self.after)), style=before.kind.style)
 
     @cached_property
     def held(self) -> np.ndarray | None:
@@ -69,12 +69,12 @@ class Stressed:
         return float(np.abs(self.after.outputs - outputs).mean()) / deviation if deviation else 0.0
 
     def told(self) -> str:
-        metric_kind = self.before.metric_kind
-        before, after = (metric_kind.write(trial.score.value) for trial in (self.before, self.after))
-        clause = f"under “{self.name}” {metric_kind.name} goes from {before} to {after}"
+        kind = self.before.kind
+        before, after = (kind.write(trial.score.value) for trial in (self.before, self.after))
+        clause = f"under “{self.name}” {kind.name} goes from {before} to {after}"
         if self.held is None:
             return clause
-        kept = "have no larger an error" if metric_kind.is_error else "keep their class"
+        kept = "have no larger an error" if kind.is_error else "keep their class"
         return f"{clause}, and {with_interval(self.resilience)} of cases {kept}"
 
 
@@ -165,7 +165,7 @@ def exhibits(results: list[Stressed]) -> dict[str, Any]:
         notes.append(f"There is no resilience rate. {NO_CLASSES}")
     else:
         charts.append(bar_chart("Resilience", "Share of cases", names, [each.resilience for each in results]))
-    if trial.metric_kind.is_error:
+    if trial.kind.is_error:
         notes.append("Any small change raises the error in about half of cases, so a resilience near 50% is usual.")
     return {
         "rows_used": len(trial.cases),
@@ -182,12 +182,12 @@ def _listing(results: list[Stressed]) -> Listing:
         return DASH if trial.cases.classes else format_number(float(np.average(trial.outputs, weights=trial.weights)))
 
     trial = results[0].before
-    write = trial.metric_kind.write
+    write = trial.kind.write
     rows: list[Row] = [["As it is", DASH, write(trial.score.value), *[DASH] * 4, mean_prediction(trial)]]
     for each in results:
         figures = [write(each.after.score.value), *cells(each.drop), *cells(each.resilience)]
         rows.append([each.name, each.severity.capitalize(), *figures, mean_prediction(each.after)])
-    headers = ["Scenario", "Stress", trial.metric_kind.label, "Worse by", "95% interval", "Resilience", "95% interval"]
+    headers = ["Scenario", "Stress", trial.kind.label, "Worse by", "95% interval", "Resilience", "95% interval"]
     return Listing(title="Scenarios", headers=[*headers, "Mean prediction"], rows=rows)
 
 

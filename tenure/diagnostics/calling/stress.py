@@ -187,13 +187,13 @@ class Stress(StressTest):
             if is_equal := gap.low <= 0 <= gap.high or abs(gap.value) <= self.equal_within:
                 equals[f"{name}: {worst.name}"] = worst.drop
             standing = DASH if run is own else "Equal" if is_equal else "Lower" if gap.value > 0 else "Higher"
-            before, after = (trial.metric_kind.write(each.score.value) for each in (run.trial, worst.after))
+            before, after = (trial.kind.write(each.score.value) for each in (run.trial, worst.after))
             table.append(
                 [name, before, standing, worst.name, after, *cells(worst.drop), format_value(worst.resilience)]
             )
         headers = [
             "Version",
-            trial.metric_kind.label,
+            trial.kind.label,
             "Accuracy",
             "Worst mild or saved scenario",
             "Under it",

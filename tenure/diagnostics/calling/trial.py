@@ -44,7 +44,7 @@ class Trial:
         return cls(study, sample, weights, notes)
 
     @cached_property
-    def metric_kind(self) -> MetricKind:
+    def kind(self) -> MetricKind:
         return main_metric(self.cases)
 
     @property
@@ -53,7 +53,7 @@ class Trial:
 
     @cached_property
     def score(self) -> Score:
-        score = self.metric_kind.score(self.cases, self.weights)
+        score = self.kind.score(self.cases, self.weights)
         if score is None:
             raise Refused("The cases have too few of each outcome for performance to be measured.")
         return score
@@ -69,8 +69,8 @@ class Trial:
         return replace(self, cases=self.cases.take(places), weights=self.weights[places])
 
     def drop_to(self, other: "Trial") -> Score:
-        """How much worse the other is, in the metric_kind's units."""
-        drop = other.score - self.score if self.metric_kind.is_error else self.score - other.score
+        """How much worse the other is, in the metric's units."""
+        drop = other.score - self.score if self.kind.is_error else self.score - other.score
         # Otherwise a measure that has not moved would be shown as 2e-16 worse.
         is_dust = max(abs(drop.value), np.abs(drop.pulls).max()) <= 1e-12 * self.score.value
         return Score(0.0, np.zeros(len(self.cases))) if is_dust else drop
@@ -78,8 +78,8 @@ class Trial:
     def lead(self, other: "Trial | None" = None) -> Score:
         """How far performance is above guessing. For a regression, R² against the variance of this trial's outcomes."""
         score = (other or self).score
-        if not self.metric_kind.is_error:
-            return Score(score.value - guessing_level(self.metric_kind, self.cases), score.pulls)
+        if not self.kind.is_error:
+            return Score(score.value - guessing_level(self.kind, self.cases), score.pulls)
         variance = float(self.cases.outcomes.var())
         return Score(1 - score.value**2 / variance, -2 * score.value * score.pulls / variance)
 
@@ -110,7 +110,7 @@ class Trial:
 
     @property
     def drop_label(self) -> str:
-        return f"{'Rise' if self.metric_kind.is_error else 'Drop'} in {self.metric_kind.name}"
+        return f"{'Rise' if self.kind.is_error else 'Drop'} in {self.kind.name}"
 
 
 def called(study: Study, most: int) -> tuple[Trial, "pd.DataFrame"]:

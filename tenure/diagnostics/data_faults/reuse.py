@@ -35,16 +35,14 @@ class Reuse(Diagnostic):
         uses, cases = study.earlier_uses, cases_of(study)
         metrics = {"earlier_uses": Metric(label="Earlier uses of these cases", value=uses, style="count")}
         summary = f"These cases have judged {counted(uses, 'other version') if uses else 'no other version'}"
-        charts, metric_kind = [], main_metric(cases)
-        found = None if cases.shortfall else measured(study, cases, metric_kind)
+        charts, kind = [], main_metric(cases)
+        found = None if cases.shortfall else measured(study, cases, kind)
         if found and math.isfinite(found.error):
             luck = found.error * expected_best(uses + 1)
-            label = f"Most by which choosing the best version flatters {metric_kind.name}, on average"
-            metrics["optimism"] = Metric(label=label, value=luck, style=metric_kind.style)
+            label = f"Most by which choosing the best version flatters {kind.name}, on average"
+            metrics["optimism"] = Metric(label=label, value=luck, style=kind.style)
             if uses:
-                summary += (
-                    f", so choosing the best of them may flatter {metric_kind.name} by up to {metric_kind.write(luck)}"
-                )
+                summary += f", so choosing the best of them may flatter {kind.name} by up to {kind.write(luck)}"
             counts = sorted({uses + 1, *(round((2 * uses + 10) ** (step / 20)) for step in range(21))})
             curve = [found.error * expected_best(count) for count in counts]
             series = [
@@ -54,7 +52,7 @@ class Reuse(Diagnostic):
                 Series(name="Now", style="points", x=[float(uses + 1)], y=[luck]),
             ]
             title = "Optimism from choosing among versions"
-            charts = [Chart(title=title, x_label="Versions judged", y_label=metric_kind.label, series=series)]
+            charts = [Chart(title=title, x_label="Versions judged", y_label=kind.label, series=series)]
         worn = uses > self.most_uses and study.split != "validation"
         notes = ["Validation cases are there to choose with. Judge the chosen version on others."]
         return Diagnosis(

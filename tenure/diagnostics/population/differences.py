@@ -48,13 +48,11 @@ class Account:
 class Populations:
     """Each pair holds the validation cases, then the new ones."""
 
-    def __init__(
-        self, study: Study, tables: Sequence[Table], samples: Sequence[Cases], metric_kind: MetricKind
-    ) -> None:
-        self.study, self.samples, self.metric_kind = study, samples, metric_kind
+    def __init__(self, study: Study, tables: Sequence[Table], samples: Sequence[Cases], kind: MetricKind) -> None:
+        self.study, self.samples, self.kind = study, samples, kind
         self.tables = [table.take(cases.rows) for table, cases in zip(tables, samples, strict=True)]
         self.is_new = np.repeat([False, True], [len(cases) for cases in samples])
-        self.scores = [metric_kind.score(cases) for cases in samples]
+        self.scores = [kind.score(cases) for cases in samples]
 
     def differences(self) -> list[Difference]:
         """The columns that differ by more than chance, greatest first. Without inputs, the prediction stands in."""
@@ -76,12 +74,12 @@ class Populations:
             own = weights[side]
             if 2 * own.mean() < LEAST_SHARED or own.sum() ** 2 / (own @ own) < LEAST_OVERLAP:
                 return None
-            weighted = self.metric_kind.score(cases, own)
+            weighted = self.kind.score(cases, own)
             if score is None or weighted is None:
                 return None
             alike.append(pulls.symmetric(weighted, cases.subjects))
             moved.append(pulls.symmetric(score - weighted, cases.subjects))
-        return Account(self.metric_kind.loss(*moved), self.metric_kind.loss(*alike))
+        return Account(self.kind.loss(*moved), self.kind.loss(*alike))
 
     def _columns(self) -> list[Column]:
         columns = self.study.schema.having("input", "group")

@@ -10,8 +10,8 @@ from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.diagnostics.trust.errors import Errors, errors_of
-from tenure.diagnostics.trust.places import Outputs, described
 from tenure.evaluation.columns import input_columns, values_of
+from tenure.evaluation.places import LEAST_EXCESS, Outputs, described
 from tenure.evaluation.sample import TRAINED_ON, Sample, sample_of
 from tenure.evaluation.study import Study
 from tenure.evaluation.wording import metric
@@ -25,8 +25,6 @@ MOST_CASES = 200_000
 # Cells of input held at once, which bounds the cases where there are many columns.
 MOST_CELLS = 10_000_000
 LEAST_ROWS = 30
-# An excess below this share of the overall error is too small to matter, whatever its ratio.
-LEAST_EXCESS = 0.25
 RELIABLE, UNRELIABLE, UNCONFIRMED = "Reliable", "Unreliable", "Not confirmed"
 
 

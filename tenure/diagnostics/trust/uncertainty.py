@@ -12,8 +12,8 @@ from tenure.diagnostics.data_faults.matching import unshared_validation
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.diagnostics.trust.covers import Cover, class_sets, intervals
 from tenure.diagnostics.trust.ensemble import dispute, members_named_so
-from tenure.diagnostics.trust.places import Outputs
 from tenure.evaluation.columns import group_columns
+from tenure.evaluation.places import Outputs
 from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.sample import Sample, sample_of
 from tenure.evaluation.study import Study, unscored

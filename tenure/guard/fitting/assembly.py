@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tenure.diagnostics.trust.places import described
 from tenure.errors import Refused
 from tenure.evaluation.columns import input_columns
+from tenure.evaluation.places import described
 from tenure.evaluation.sample import Sample
 from tenure.evaluation.study import Study
 from tenure.formats import counted

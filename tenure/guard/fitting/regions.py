@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from tenure.diagnostics.trust.regions import LEAST_EXCESS
+from tenure.evaluation.places import LEAST_EXCESS
 from tenure.evaluation.sample import Sample
 from tenure.evaluation.wording import Style, metric
 from tenure.guard.choices import OUTLIER_LIMITS

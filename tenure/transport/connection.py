@@ -11,16 +11,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from email.message import Message
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import requests
 from urllib3.exceptions import ConnectTimeoutError
 
-from tenure.client.forms import Form
 from tenure.errors import Refused
 from tenure.formats import one_line
 from tenure.posting import usable_address
+from tenure.transport.forms import Form
 
+USUAL_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 10
 PAGE_SIZE = 500
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15
@@ -59,6 +60,15 @@ class Connection:
         self.session = requests.Session()
         # As `auth`, so that an entry in .netrc cannot take its place.
         self.session.auth = self._sign
+
+    @classmethod
+    def configured(cls, url: str | None, token: str | None, patience: float, timeout: float) -> Self:
+        """What is not given comes from the environment."""
+        token = token or os.environ.get("TENURE_TOKEN")
+        if not token:
+            raise Refused("Give an API token, or set TENURE_TOKEN. Tenure’s account menu issues one.")
+        allow_http = os.environ.get("TENURE_ALLOW_HTTP") == "1"
+        return cls(url or os.environ.get("TENURE_URL") or USUAL_URL, token, patience, timeout, allow_http)
 
     def get(self, route: str, **query: Any) -> Any:
         return self._json(self._request("GET", route, True, params=query))

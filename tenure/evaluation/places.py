@@ -14,6 +14,8 @@ from tenure.stats.partitions import Rule
 from tenure.tables import Table
 
 MOST_CLASSES = 15
+# A region's excess of error below this share of the overall one is too small to matter, whatever its ratio.
+LEAST_EXCESS = 0.25
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Requests to a Tenure server, for the client and for a guard that follows one."""
