@@ -102,7 +102,7 @@ class Ground:
         if stated_rows not in self._drillers:
             supply, datasets = supply_of(feed, baseline, stated_rows)
             model, no_model = self._model
-            driller = Driller(supply, model, feed.threshold, baseline.seed, no_model)
+            driller = Driller(supply, model, baseline.seed, no_model)
             self._drillers[stated_rows] = driller, datasets
         return self._drillers[stated_rows]
 

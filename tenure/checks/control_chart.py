@@ -1,7 +1,7 @@
 """Follows one statistic from period to period, and signals when it leaves its ordinary variation."""
 
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from tenure.checks.control.process import Process, learn, reach_of_chance
 from tenure.checks.control.rules import Course
 from tenure.checks.control.settings import CHART_TITLES, ChartSettings
 from tenure.checks.control.wording import Account, metric
+from tenure.evaluation.metrics import guessing_level
 from tenure.formats import capitalised, counted
-from tenure.results import Metric, Result, Signal
+from tenure.results import Metric, Result
 from tenure.schema import Schema
 from tenure.tables.levels import plain_label
 
@@ -22,6 +23,8 @@ ADVICE = (
     "Find out what changed in the data, the people or the process at about that time. "
     "If the new level is right and will last, replace the reference."
 )
+WIDE_ADVICE = "Chart longer periods, which hold more rows and so have closer limits."
+RANKINGS = ("auc", "gini", "concordance", "uno_concordance", "balanced_accuracy", "r2", "correlation")
 
 
 class ControlChart(ChartSettings):
@@ -129,7 +132,10 @@ class ControlChart(ChartSettings):
             carried=point.carried() | {"reach": reach, "alarm": breaches[0].side if breaches else 0},
         )
         if not breaches:
-            return result
+            calm: dict[str, Any] = {"detectable": {"charted": course.sure_change}}
+            if lack := self._blindness(reference, course):
+                calm |= {"verdict": "inconclusive", "summary": f"{lack} {result.summary}", "advice": WIDE_ADVICE}
+            return result.model_copy(update=calm)
 
         onset = course.onset(breaches[0])
         began = points[onset].place
@@ -139,13 +145,25 @@ class ControlChart(ChartSettings):
         sentences = [account.breach(breach) for breach in breaches]
         harm = [] if self.needs_outcomes else ["Harm unknown."]
         summary = " ".join([sentences[0], account.onset(began, breaches[0]), *harm])
-        columns = [self.column] if self.column else []
-        signals = [
-            Signal(check=self.key, verdict=self.verdict, columns=columns, message=message)
-            for message in (summary, *sentences[1:])
-        ]
+        signals = list(map(account.signal, breaches, (summary, *sentences[1:])))
         alarm = {"verdict": self.verdict, "summary": summary, "advice": ADVICE, "signals": signals}
         return result.model_copy(update=alarm | {"carried": result.carried | {"began": float(began)}})
+
+    def _blindness(self, reference: Reference, course: Course) -> str | None:
+        """Why a lack of signals says nothing: even the worst value would not be sure to give one."""
+        measured, centre = self.measured, course.process.centre
+        worst = {1: measured.most, -1: measured.least}
+        said = "no value would be sure to signal"
+        if measured.metric and measured.metric.key in RANKINGS and len(reference.cases):
+            worst[-1] = guessing_level(measured.metric, reference.cases)
+            said = "a model that guesses would not be sure to signal"
+        # An EWMA or a CUSUM comes to signal whatever lasts beyond its limits or its slack.
+        widths = {side: side * (course.limit(side) - centre) for side in self.sides}
+        if self.chart == "cusum":
+            widths = {side: width * self.cusum_slack / self.sigmas for side, width in widths.items()}
+        if any(side * (worst[side] - centre) > widths[side] for side in self.sides):
+            return None
+        return f"The limits are so wide that {said}."
 
     def _notes(self, reference: Reference, window: Window, process: Process, point: Point, source: str) -> list[str]:
         periods = counted(int(process.periods), window.period.unit) if window.period else f"{process.periods:g} batches"

@@ -17,6 +17,7 @@ class TypedMetric(Method):
         "Holds a number that is measured elsewhere, such as in a vendor's report, to agreed limits."
     )
 
+    method_version: ClassVar[int] = 2
     upgrades = (Added("of_outcomes", False),)
 
     metric: str = Field(
@@ -47,20 +48,32 @@ class TypedMetric(Method):
         return self
 
     def judge(self, value: float, day: date) -> Result:
-        breach = None
+        limit, side = None, ""
         if self.least is not None and value < self.least:
-            breach = f"below the agreed limit of {self.least:,.10g}"
+            limit, side = self.least, "below"
         elif self.most is not None and value > self.most:
-            breach = f"above the agreed limit of {self.most:,.10g}"
-        summary = f"{self.name} is {value:,.10g}, {breach or 'within the agreed limits'}."
+            limit, side = self.most, "above"
+        summary = f"{self.name} is {value:,.10g}, "
+        signals = []
+        if limit is None:
+            sides = {"below": self.least, "above": self.most}
+            beyond = " or ".join(f"{side} {edge:,.10g}" for side, edge in sides.items() if edge is not None)
+            summary += f"within the agreed limits. A value {beyond} would have failed."
+        else:
+            summary += f"{side} the agreed limit of {limit:,.10g}."
+            signals = [
+                Signal(
+                    check=self.key, key="value", verdict="fail", period=day, message=summary, value=value, limit=limit
+                )
+            ]
         return Result(
             check=self.key,
             title=self.name,
             period=day,
-            verdict="fail" if breach else "pass",
+            verdict="fail" if signals else "pass",
             summary=summary,
-            advice="Confirm the figure with its source, then follow the agreed reaction." if breach else "",
-            signals=[Signal(check=self.key, verdict="fail", period=day, message=summary)] if breach else [],
+            advice="Confirm the figure with its source, then follow the agreed reaction." if signals else "",
+            signals=signals,
             metrics={
                 "value": Metric(label=self.name, value=value).against(
                     {"Lower limit": self.least, "Upper limit": self.most}

@@ -101,7 +101,7 @@ class Batches:
             tables += supply.fresh_spare
         if (rows := sum(table.rows for table in tables)) < LEAST_WORTH * size and not self.by_day:
             raise Refused(_too_little(supply, rows, size, with_outcomes))
-        self.pool = Pool.of([table for table in tables if table.rows], supply.reference.schema, size)
+        self.pool = Pool.of([table for table in tables if table.rows], supply.reference, size)
         self.spare_rows = rows - tables[0].rows
 
     @cached_property

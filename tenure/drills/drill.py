@@ -22,7 +22,7 @@ from tenure.formats import capitalised, counted, format_share
 from tenure.models.base import Model
 
 # Raise it whenever the same inputs could give another report.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 # Trials for each size or remedy that is only being screened.
 SCREENING = 30
 # A check that alarms on more healthy batches than this is soon ignored.
@@ -38,13 +38,14 @@ class Driller:
         self,
         supply: Supply,
         model: Model | None = None,
-        threshold: float | None = None,
         seed: int = 0,
         no_model: str = UNCALLABLE,
         pulse: Callable[[], None] = lambda: None,
     ) -> None:
         """`pulse` is called often, and may raise to stop the work."""
-        self.supply, self.threshold, self.seed, self.pulse = supply, threshold, seed, pulse
+        self.supply = supply
+        self.seed = seed
+        self.pulse = pulse
         self.injector = Injector(model, seed, no_model)
         self._stages = lru_cache(maxsize=3)(self._stage)
 
@@ -58,7 +59,7 @@ class Driller:
         caught = [each for each in trials if each.catches]
         detection, false_alarms = series.rate(len(caught)), series.false_alarms()
         days, followed_days = series.days_to_detection(trials)
-        harm = harm_of(series.injection, self.supply.reference, self.threshold, self.seed)
+        harm = harm_of(series.injection, self.supply.reference, self.seed)
         smallest_size, smallest = self._smallest(exercise, detection.value)
         remedy = self._remedy(exercise) if detection.value < RELIABLY else None
         batches = series.stage.batches

@@ -22,7 +22,7 @@ MOST_ROWS = 50_000
 TOLD = ("concordance", "auc", "brier", "accuracy", "rmse", "mae", "observed_expected")
 
 
-def harm_of(injection: Injection, reference: Reference, threshold: float | None, seed: int) -> Harm:
+def harm_of(injection: Injection, reference: Reference, seed: int) -> Harm:
     fault, pool, rewriting = injection.fault, injection.pool, injection.rewriting
     assert fault is not None
     if fault.evident_harm:
@@ -41,7 +41,9 @@ def harm_of(injection: Injection, reference: Reference, threshold: float | None,
         f"{each.before.label} goes from {format_value(each.before)} to {format_value(each.after)}" for each in losses
     ]
     same_cases = np.array_equal(healthy.rows, faulty.rows) and not fault.changes_outcomes
-    changed, moves = _moves(before, after, threshold) if same_cases else (None, [])
+    threshold = reference.scale.threshold(reference.threshold)
+    weights = pool.weights[healthy.rows]
+    changed, moves = _moves(before, after, weights, threshold) if same_cases else (None, [])
     if isinstance(fault, OutcomeRate):
         changes.reverse()
     said = [*moves, *changes]
@@ -76,24 +78,26 @@ def _measured(reference: Reference, table: Table) -> dict[str, Metric]:
     return {key: kinds[key].metric(estimate) for key, estimate in found.items() if estimate}
 
 
-def _moves(before: Table, after: Table, threshold: float | None) -> tuple[float | None, list[str]]:
+def _moves(before: Table, after: Table, weights: np.ndarray, threshold: float | None) -> tuple[float | None, list[str]]:
     """The share of decisions that change, where that can be told, and clauses on how predictions move."""
     name = before.schema.named("prediction") or ""
-    if not before.has(name):
+    if not before.has(name) or not weights.any():
         return None, []
     if not after.has(name):
         return None, ["no case has a prediction"]
     if before.schema.column(name).kind != "number":
         was, now = before.levels(name), after.levels(name)
-        changed = float(np.mean(now.positions_in(was) != was.codes))
+        changed = float(np.average(now.positions_in(was) != was.codes, weights=weights))
         return changed, [f"{format_share(changed)} of predicted classes change"]
     old, new = before.numbers(name), after.numbers(name)
-    known, lost = np.isfinite(old) & np.isfinite(new), float(np.mean(np.isfinite(old) & ~np.isfinite(new)))
+    known = np.isfinite(old) & np.isfinite(new) & (weights > 0)
+    lost = float(np.average(np.isfinite(old) & ~np.isfinite(new), weights=weights))
     clauses = [f"{format_share(lost)} of cases lose their prediction"] if lost else []
     if lost or not known.any():
         return None, clauses
-    clauses.append(f"predictions move by {format_number(float(np.abs(new - old)[known].mean()), 2)} on average")
+    moved = float(np.average(np.abs(new[known] - old[known]), weights=weights[known]))
+    clauses.append(f"predictions move by {format_number(moved, 2)} on average")
     if threshold is None:
         return None, clauses
-    changed = float(np.mean((old[known] >= threshold) != (new[known] >= threshold)))
+    changed = float(np.average((old[known] >= threshold) != (new[known] >= threshold), weights=weights[known]))
     return changed, [f"{format_share(changed)} of decisions change", *clauses]

@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from tenure.checks.base import Reference
+from tenure.evaluation.scale import Scale
 from tenure.schema import Column, Schema
 from tenure.tables import Table
 from tenure.tables.fingerprints import fingerprints
@@ -18,6 +20,7 @@ MOST_TWINS = 0.01
 @dataclass(frozen=True, eq=False)
 class Pool:
     schema: Schema
+    scale: Scale
     columns: dict[str, Values]
     rows: int
     # The rows of a usual batch.
@@ -25,11 +28,12 @@ class Pool:
     _learned: dict[Hashable, np.ndarray] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, tables: Sequence[Table], schema: Schema, batch_rows: int) -> Self:
+    def of(cls, tables: Sequence[Table], reference: Reference, batch_rows: int) -> Self:
         """Without ids, since files may each number their cases from one."""
+        schema = reference.schema
         held = [each for each in schema.columns if each.role != "id" and any(table.has(each.name) for table in tables)]
         columns = {each.name: stacked([_stored(table, each) for table in tables], each) for each in held}
-        return cls(schema, columns, sum(table.rows for table in tables), batch_rows)
+        return cls(schema, reference.scale, columns, sum(table.rows for table in tables), batch_rows)
 
     def learn(self, key: Hashable, compute: Callable[[], np.ndarray]) -> np.ndarray:
         if key not in self._learned:
@@ -41,13 +45,26 @@ class Pool:
         assert isinstance(values, np.ndarray)
         return values
 
+    @property
+    def weights(self) -> np.ndarray:
+        """1 where there are none, and 0 for a row whose own is unusable."""
+        if (name := self.schema.named("weight")) is None or name not in self.columns:
+            return np.ones(self.rows)
+        return np.nan_to_num(self.numbers(name), posinf=0).clip(0)
+
     def table(self, changed: dict[str, Values] | None = None) -> Table:
         columns = self.columns | (changed or {})
         return Table(self.schema, Decoded(self.rows, columns, lambda column: columns[column.name], Shelf()))
 
     def shuffled(self, random: np.random.Generator) -> np.ndarray:
         """An order that mixes each row with its neighbours in time, so that a batch keeps its distribution."""
-        return np.argsort(np.arange(self.rows) // self.batch_rows + random.random(self.rows))
+        order = np.argsort(np.arange(self.rows) // self.batch_rows + random.random(self.rows))
+        if not np.ptp(self.weights):
+            return order
+        # A row keeps its own weight, so the row that it takes from is drawn as from the population.
+        ends = np.cumsum(self.weights[order])
+        points = (np.arange(self.rows) + random.random()) * ends[-1] / self.rows
+        return order[np.searchsorted(ends, points).clip(max=self.rows - 1)]
 
 
 @dataclass(frozen=True)

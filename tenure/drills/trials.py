@@ -26,6 +26,8 @@ from tenure.results import Result
 
 # Healthy periods before the fault, for a check that consults its earlier results. Volumes take a fortnight to settle.
 LEAD_IN, LEAD_IN_DAYS = 3, 14
+# A check that pools gets as many as it goes on pooling, up to this.
+MOST_POOLED = 12
 # Keeps the place of a lead-in stretch positive, as a seed must be.
 _FIRST_PLACE = 10_000
 
@@ -86,6 +88,7 @@ class Stage:
         self.healthy = Injection(batches.pool)
         self._tracks: dict[tuple[object, ...], list[Result | None]] = {}
         self._lead_ins: dict[tuple[object, ...], list[Result]] = {}
+        self._pooled: dict[tuple[object, ...], int] = {}
 
     def onset(self, number: int) -> int:
         return self.batches.onsets[_group(number)]
@@ -108,11 +111,28 @@ class Stage:
                 periods = method.baseline_periods
             elif method.judges_empty_periods:
                 periods = max(periods, math.ceil(LEAD_IN_DAYS / self.supply.clock(watch.period).days))
-            results, trial = list(watch.earlier), Trial(self, self.healthy, number)
-            for place in range(-periods, 0):
-                results += filter(None, [trial.judge(Look(0, watch, place, sees_outcomes, False), results)])
-            self._lead_ins[key] = results
+            if method.pools:
+                periods = max(periods, self._periods_pooled(watch, sees_outcomes))
+            self._lead_ins[key] = [*watch.earlier, *self._before_onset(watch, sees_outcomes, number, periods)]
         return self._lead_ins[key]
+
+    def _periods_pooled(self, watch: Watch, sees_outcomes: bool) -> int:
+        """How many healthy periods the check hands on, once it has seen more than it needs."""
+        key = (watch.key, sees_outcomes)
+        if key not in self._pooled:
+            kept = 0
+            for seen, result in enumerate(self._before_onset(watch, sees_outcomes, 0, MOST_POOLED), 1):
+                if (kept := sum(block.periods for block in result.blocks)) < seen:
+                    break
+            self._pooled[key] = kept
+        return self._pooled[key]
+
+    def _before_onset(self, watch: Watch, sees_outcomes: bool, number: int, periods: int) -> Iterator[Result]:
+        results, trial = list(watch.earlier), Trial(self, self.healthy, number)
+        for place in range(-periods, 0):
+            if result := trial.judge(Look(0, watch, place, sees_outcomes, False), results):
+                results.append(result)
+                yield result
 
 
 class Trial:
@@ -179,6 +199,7 @@ class Trial:
             previous_time=self._last_time_before(first) if by_period else None,
             received_at=moment(end) if len(draw) else None,
             earlier=earlier[-method.history :] if method.history else (),
+            batch_days=self.supply.every_days,
         )
         result = method.evaluate(self.supply.reference, window)
         if result.verdict == "error":

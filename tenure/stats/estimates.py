@@ -7,6 +7,8 @@ import numpy as np
 from scipy import special
 
 Z95 = 1.959963984540054
+# A change so many standard errors beyond an alarm's limit raises it four times in five.
+Z_POWER = 0.8416
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from tenure.checks.control.process import Process
 from tenure.checks.control.settings import ChartSettings
 from tenure.stats import control_rules
 from tenure.stats.control_allowances import range_by_chance
+from tenure.stats.estimates import Z_POWER
 
 Rule = Literal["limit", "run", "trend", "ewma", "cusum", "range"]
 # A sum, in standard deviations, beyond which an episode is certain. Held there, it drains soon after the episode.
@@ -60,11 +61,15 @@ class Course:
         return control_rules.ewma(self.values, self.process.centre, weight), np.maximum(widths, self.chart.min_change)
 
     @cached_property
+    def _cusum_sigmas(self) -> np.ndarray:
+        # A shift of twice the slack takes limit / slack points to signal, so that is how many the sum averages.
+        return self.sigmas_for(max(1, self.chart.cusum_limit / self.chart.cusum_slack), self.chart.sigmas)
+
+    @cached_property
     def sums(self) -> dict[int, np.ndarray]:
         """The CUSUM of each side that is watched."""
         slack, limit = self.chart.cusum_slack, self.chart.cusum_limit
-        # A shift of twice the slack takes limit / slack points to signal, so that is how many the sum averages.
-        scores = self.distances / self.sigmas_for(max(1, limit / slack), self.chart.sigmas)
+        scores = self.distances / self._cusum_sigmas
         ceiling = math.inf if self.chart.textbook else 2 * limit
         return {side: control_rules.cusum(side * scores, slack, ceiling) for side in self.chart.sides}
 
@@ -82,6 +87,21 @@ class Course:
     def run(self) -> int:
         """How many points in a row have been above the centre, or minus how many below."""
         return int(control_rules.runs_on_one_side(self.values, self.process.centre)[-1])
+
+    @property
+    def sure_change(self) -> float:
+        """The change from the centre that, in the newest period alone, would signal four times in five."""
+        chart, width = self.chart, float(self.widths[-1])
+        if chart.chart == "ewma":
+            width = float(self.smoothed[1][-1]) / chart.ewma_weight
+        elif chart.chart == "cusum":
+            width = max((chart.cusum_limit + chart.cusum_slack) * float(self._cusum_sigmas[-1]), chart.min_change)
+        return width + Z_POWER * float(self.process.deviations(self.sizes)[-1])
+
+    def limit(self, side: int) -> float:
+        """For the newest point, or for an EWMA its average."""
+        widths = self.smoothed[1] if self.chart.chart == "ewma" else self.widths
+        return self.process.centre + side * float(widths[-1])
 
     def breaches(self) -> list[Breach]:
         """The rules that the newest point breaks, the plainest first."""

@@ -10,7 +10,7 @@ from tenure.checks.control.rules import Breach, Course
 from tenure.checks.control.settings import CHART_TITLES, ChartSettings
 from tenure.formats import capitalised, counted, digits_to_tell_apart, format_number, format_share
 from tenure.periods import Period, Unit
-from tenure.results import Chart, Metric, Series
+from tenure.results import Chart, Metric, Series, Signal
 
 SHOWN_POINTS = 60
 SHOWN_BASELINE = 20
@@ -67,10 +67,30 @@ class Account:
         value, centre = self._written(self.points[-1].value), self._written(self.course.process.centre)
         calm = f"The {self.chart.label} is {value} against a centre of {centre}, and the chart gives no signal."
         run = self.course.run
-        if not 0 < self.chart.run_length <= abs(run) or np.sign(run) not in self.chart.sides:
-            return calm
-        side = "above" if run > 0 else "below"
-        return f"{calm} It has been {side} the centre for {self._span(abs(run))}, but not far enough to count."
+        if 0 < self.chart.run_length <= abs(run) and np.sign(run) in self.chart.sides:
+            side = "above" if run > 0 else "below"
+            calm += f" It has been {side} the centre for {self._span(abs(run))}, but not far enough to count."
+        move = {(1,): "rise", (-1,): "fall"}.get(self.chart.sides, "change")
+        size = self.course.sure_change
+        told = f"{format_number(100 * size, 2)} points" if self.chart.is_share else format_number(size, 2)
+        return f"{calm} A {move} of {told} in one {self.unit or 'batch'} would have shown."
+
+    def signal(self, breach: Breach, message: str) -> Signal:
+        chart, course, newest = self.chart, self.course, self.points[-1]
+        low, high = newest.interval or (None, None)
+        numbers = {"value": newest.value, "low": low, "high": high, "reference": course.process.centre}
+        if breach.rule == "limit":
+            numbers["limit"] = course.limit(breach.side)
+        elif breach.rule == "ewma":
+            numbers |= {"value": course.smoothed[0][-1], "low": None, "high": None, "limit": course.limit(breach.side)}
+        elif breach.rule == "cusum":
+            numbers = {"value": course.sums[breach.side][-1], "limit": chart.cusum_limit}
+        elif breach.rule == "range":
+            limit = course.range_limits[breach.side > 0]
+            numbers = {"value": newest.range, "limit": limit, "reference": course.process.mean_range}
+        columns = [chart.column] if chart.column else []
+        said = Signal(check=chart.key, key=breach.rule, verdict=chart.verdict, columns=columns, message=message)
+        return Signal.model_validate(dict(said) | numbers)
 
     def breach(self, breach: Breach) -> str:
         course, label = self.course, self.chart.label
@@ -120,23 +140,25 @@ class Account:
             series = self._series(lines, None, limits, marks)
             plain = self._series({"Value": values}, scale * centre, [], None)
             return [
-                self._picture(title, "Cumulative sum (sigmas)", series),
-                self._picture(label, label, plain + earlier),
+                self._picture("cusum", title, "Cumulative sum (sigmas)", series),
+                self._picture("charted", label, label, plain + earlier),
             ]
         if chart.chart == "ewma":
             smoothed, widths = course.smoothed
             limits = [scale * self._limits(widths, side) for side in chart.sides]
             series = self._series({"Weighted average": scale * smoothed}, scale * centre, limits, scale * smoothed)
-            return [self._picture(title, label, [*series, self._one("Value", "points", values)])]
+            return [self._picture("ewma", title, label, [*series, self._one("Value", "points", values)])]
         limits = [scale * self._limits(course.widths, side) for side in chart.sides]
         pictures = [
-            self._picture(title, label, self._series({"Value": values}, scale * centre, limits, values) + earlier)
+            self._picture(
+                "charted", title, label, self._series({"Value": values}, scale * centre, limits, values) + earlier
+            )
         ]
         if chart.chart == "xbar_r":
             limits = [np.full(len(values), limit) for limit in course.range_limits]
             series = self._series({"Range": course.ranges}, course.process.mean_range, limits, None)
             earlier = self._baseline_series([point.range for point in self.baseline])
-            pictures.append(self._picture(f"R chart: range of {chart.column}", "Range", series + earlier))
+            pictures.append(self._picture("range", f"R chart: range of {chart.column}", "Range", series + earlier))
         return pictures
 
     def _limits(self, widths: np.ndarray, side: int) -> np.ndarray:
@@ -183,7 +205,7 @@ class Account:
             return []
         return [Series(name="Baseline", style="line", x=self._places(shown), y=list(values[-room:]))]
 
-    def _picture(self, title: str, y_label: str, series: list[Series]) -> Chart:
+    def _picture(self, key: str, title: str, y_label: str, series: list[Series]) -> Chart:
         if self.unit:
-            return Chart(title=title, x_label="", y_label=y_label, x_kind="date", series=series)
-        return Chart(title=title, x_label="Batch", y_label=y_label, series=series)
+            return Chart(key=key, title=title, x_label="", y_label=y_label, x_kind="date", series=series)
+        return Chart(key=key, title=title, x_label="Batch", y_label=y_label, series=series)

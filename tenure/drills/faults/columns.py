@@ -68,8 +68,8 @@ class Shift(MovesNumber):
         # A fraction among counts, or a probability above 1, would give the fault away.
         if (known == known.round()).all():
             moved = np.floor(moved + random.random(pool.rows))
-        if pool.schema.column(self.column).role != "input" and known.min() >= 0 and known.max() <= 1:
-            moved = moved.clip(0, 1)
+        if pool.schema.column(self.column).role != "input" and known.min() >= 0 and known.max() <= pool.scale.top:
+            moved = moved.clip(0, pool.scale.top)
         return {self.column: moved}
 
 

@@ -10,10 +10,13 @@ from sklearn import metrics
 
 from tenure import Baseline
 from tenure.checks.base import Window
+from tenure.checks.control.settings import STATISTICS
 from tenure.checks.control_chart import ControlChart
+from tenure.evaluation.metrics import metrics_for
 from tenure.periods import Period
 from tenure.results import Result
 from tenure.tables import read_table
+from tests.tenure.diagnostics.scored_cases import ROLES, scored
 
 FEED_START = date(2026, 1, 1)
 
@@ -253,3 +256,45 @@ def test_a_wrong_combination_is_explained(parameters, reason):
 def test_a_baseline_with_a_trend_says_that_its_limits_are_wide():
     (rising,), (level,) = (charted(reference, exact([0])) for reference in (exact(range(12), "2025-12-20"), steady()))
     assert [any("limits are wide" in note for note in result.notes) for result in (rising, level)] == [True, False]
+
+
+def dated(task, days, seed, start, rows=200, **fault):
+    frame = scored(task, days * rows, seed, **fault)
+    return frame.assign(day=pd.Timestamp(start) + pd.to_timedelta(frame.index // rows, unit="D"))
+
+
+@pytest.mark.parametrize(
+    ("task", "statistic"),
+    [(task, key) for task in ROLES for key in metrics_for(task) if key in STATISTICS and key != "observed_expected"],
+)
+def test_every_charted_metric_passes_a_sound_model_and_signals_one_that_runs_backwards(task, statistic):
+    roles = ROLES[task] | {"threshold": None if task == "multiclass" else 0.5}
+    baseline = Baseline.fit(dated(task, 20, 0, "2025-12-01"), time="day", target="y", **roles)
+    feed = pd.concat([dated(task, 1, 1, "2026-01-01"), dated(task, 1, 2, "2026-01-02", strength=-0.1)])
+    sound, broken = baseline.check(feed, period="day", checks=[ControlChart(statistic=statistic)]).results
+    assert (sound.verdict, broken.verdict) == ("pass", "warn")
+    assert sound.summary.endswith("in one day would have shown.")
+    signal = broken.signals[0]
+    assert signal.key == "limit" and abs(signal.value - signal.reference) > abs(signal.limit - signal.reference)
+
+
+@pytest.mark.parametrize("chart", ["individuals", "ewma", "cusum"])
+def test_the_change_that_a_pass_names_signals_about_four_times_in_five(chart):
+    random = np.random.default_rng(0)
+    baseline = Baseline.fit(exact(random.normal(size=200), "2025-01-01"), time="day")
+
+    def first(mean):
+        check = ControlChart(statistic="mean", column="x", chart=chart)
+        return baseline.check(exact([mean]), period="day", checks=[check]).results[0]
+
+    size = first(0).detectable["charted"]
+    assert 0.7 < np.mean([first(size + each).verdict == "warn" for each in random.normal(size=150)]) < 0.9
+
+
+def test_limits_that_would_let_a_guessing_model_through_earn_no_pass():
+    def weak(days, seed, start):
+        return dated("binary", days, seed, start, rows=40, strength=0.4)
+
+    baseline = Baseline.fit(weak(20, 0, "2025-12-01"), time="day", **BINARY)
+    results = baseline.check(weak(3, 1, "2026-01-01"), period="day", checks=[ControlChart(statistic="auc")]).results
+    assert {result.verdict for result in results} == {"inconclusive"}

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import expit
 
 from tenure import Baseline
 from tenure.checks.base import Check
@@ -16,15 +17,17 @@ from tenure.checks.feed import Feed
 from tenure.checks.quality import Quality
 from tenure.drills.batches import Batches, Supply
 from tenure.drills.drill import Driller
-from tenure.drills.faults import FAULTS, Duplicates, FeedStops, OutcomeRate, Shift
-from tenure.drills.pool import in_baseline
+from tenure.drills.faults import FAULTS, Duplicates, FeedStops, OutcomeRate, OutcomeRelation, Shift
+from tenure.drills.pool import Draw, in_baseline
 from tenure.drills.rates import Rate, detection_rating, occurrence_rating, rate_of
 from tenure.drills.series import Exercise
-from tenure.drills.trials import Trial, Watch
+from tenure.drills.trials import Trial, Watch, alarms
 from tenure.errors import Refused
+from tenure.evaluation.pooling import Pool
 from tenure.models.base import Declined, Model
-from tenure.results import Result
+from tenure.results import Result, Signal
 from tenure.tables import load_tables, read_table
+from tests.tenure.diagnostics.scored_cases import scored
 
 ROLES = {"target": "y", "prediction": "p", "time": "at", "id": "id"}
 
@@ -276,3 +279,98 @@ def test_before_any_batch_a_test_set_serves_and_the_size_must_be_known():
         Driller(supply).run(exercise)
     report = Driller(replace(supply, stated_rows=300)).run(exercise)
     assert (report.batch_rows, report.detection.value) == (300, 1)
+
+
+def injected(reference, production, fault, model=None, **roles):
+    """The reference, and every production row without and with the fault."""
+    supply = supply_of(production, reference, {"target": "y", "prediction": "p"} | roles)
+    injection = Driller(supply, model).series(Exercise(fault, [])).injection
+    rows = np.arange(injection.pool.rows)
+    healthy = Draw.of(rows, rows)
+    return supply.reference, injection.table(healthy), injection.table(replace(healthy, faulty=rows >= 0))
+
+
+def harm_to(reference, production, fault, **roles):
+    supply = supply_of(production, reference, {"target": "y", "prediction": "p"} | roles)
+    harm = Driller(supply).run(Exercise(fault, [], trials=2)).harm
+    return harm, {each.before.label: (each.before.value, each.after.value) for each in harm.losses}
+
+
+@pytest.mark.parametrize("factor", [0.4, 2.5])
+def test_a_changed_outcome_rate_multiplies_a_survival_models_hazards(factor):
+    production = scored("survival", 40_000, 1)
+    _, losses = harm_to(scored("survival"), production, OutcomeRate(factor), duration="years", horizon=1)
+    truth = (1 - (1 - production.p) ** factor).mean() / production.p.mean()
+    assert losses["Observed / expected"] == pytest.approx((1, truth), abs=0.04)
+
+
+def test_a_lost_relation_takes_a_survival_models_concordance_to_a_half():
+    rows = scored("survival", 10_000, 1)
+    harm, losses = harm_to(scored("survival"), rows, OutcomeRelation(1), duration="years", horizon=1)
+    assert losses["Harrell’s concordance"] == pytest.approx((0.8, 0.5), abs=0.02) and "concordance" in harm.brief
+
+
+def test_faults_and_harm_follow_the_scale_and_direction_of_the_predictions():
+    def safe_percent(frame):
+        return frame.assign(p=100 * (1 - frame.p))
+
+    old, new = scored(rows=2000), scored(rows=20_000, seed=1)
+    _, losses = harm_to(safe_percent(old), safe_percent(new), OutcomeRate(3), higher_is_safer=True)
+    assert losses["Observed / expected"][1] == pytest.approx(
+        (3 * new.p / (1 + 2 * new.p)).sum() / new.p.sum(), abs=0.03
+    )
+    assert min(losses["AUC"]) > 0.8
+
+
+def test_a_models_probabilities_are_carried_over_to_the_points_that_were_logged():
+    class Risk(Model):
+        inputs = ("x",)
+
+        def predict(self, rows):
+            return expit(1.5 * rows["x"].to_numpy() - 0.5)
+
+    old, new = (scored(rows=5000, seed=seed).assign(p=lambda rows: 600 - 40 * rows.x) for seed in (0, 1))
+    _, healthy, faulty = injected(old, new, Shift(0.5, "x"), Risk())
+    assert np.median(faulty.numbers("p") - healthy.numbers("p")) == pytest.approx(-20, abs=1)
+
+
+def test_a_lost_relation_keeps_the_outcome_rate_of_a_weighted_sample():
+    def sampled(seed):
+        rows = scored(rows=40_000, seed=seed)
+        return rows[(rows.y == 1) | (rows.index % 4 == 0)].assign(w=lambda kept: 4 - 3 * kept.y)
+
+    _, losses = harm_to(sampled(0), sampled(1), OutcomeRelation(1), weight="w")
+    assert losses["Observed / expected"] == pytest.approx((1, 1), abs=0.04)
+    assert losses["AUC"][1] == pytest.approx(0.5, abs=0.02)
+
+
+class Patient(Check):
+    """Says nothing until it has pooled five periods, and then fails if the mean of x is high."""
+
+    key, title, purpose = "patient", "Patient", ""
+    history, pools = 1, True
+
+    def run(self, reference, window):
+        assert window.step.days == 7
+        values = window.table.numbers("x")
+        pool = Pool.of({"x": np.array([len(values), values.sum()])}, window.step, window.earlier, 365)
+        stretch = next((each for each in pool.stretches() if each.periods >= 5), None)
+        verdict = "inconclusive"
+        if stretch:
+            verdict = "fail" if stretch.sums["x"][1] / stretch.sums["x"][0] > 0.3 else "pass"
+        return Result(verdict=verdict, summary="", blocks=pool.carried({}, 5))
+
+
+@pytest.mark.parametrize("period", ["week", "batch"])
+def test_a_check_that_pools_begins_with_the_periods_that_it_would_have_on_its_schedule(supply, period):
+    def days(size):
+        series = Driller(supply).series(Exercise(Shift(size, "x"), [Watch(Patient(), period)], within_days=42))
+        return [catch.day for catch in series.trial(0).catches]
+
+    # A large shift shows through four healthy weeks, and a small one must outlast some of them.
+    assert days(3) == [7] and days(0.5)[0] > 14 and days(0) == []
+
+
+def test_an_inconclusive_result_is_no_catch():
+    signal = Signal(check="patient", key="thin", verdict="inconclusive", message="")
+    assert not alarms(Result(verdict="inconclusive", summary="", signals=[signal]))
