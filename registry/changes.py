@@ -68,10 +68,10 @@ def _on_newest_batch(limit: Limit, version: Version) -> Iterator[Clause]:
         return
     for reading in observed.series(version, limit.measure)[-1:]:
         outcome: Outcome = "kept"
-        if reading.metric.value is not None and not limit.allows(reading.metric.value):
-            outcome = "broken" if limit.is_clearly_crossed_by(reading.metric) else "borderline"
-        found = f"It is {with_interval(reading.metric)} in {reading.label}."
-        yield clause(f"{limit}, on the newest batch", outcome, found, reading.link)
+        figure = limit.telling_figure(reading.metric)
+        if figure.value is not None and not limit.allows(figure.value):
+            outcome = "broken" if limit.is_clearly_crossed_by(figure) else "borderline"
+        yield clause(f"{limit}, on the newest batch", outcome, f"{reading.in_words(figure)}.", reading.link)
 
 
 def _changes(agreement: Agreement, version: Version, predecessor: Version) -> Iterator[Clause]:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypedDict
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from tenure.formats import counted
+from tenure.formats import counted, with_interval
 from tenure.results import Metric
 from tenure_core.hooks import providers
 from tenure_core.models import User
@@ -165,6 +165,11 @@ class Reading(NamedTuple):
     link: str
     # The period or the rows that it was measured on.
     label: str
+
+    def in_words(self, figure: Metric) -> str:
+        """`figure` is the metric itself, or its pooled figure."""
+        pooled = "" if figure is self.metric else " and the periods pooled with it"
+        return f"It is {with_interval(figure)} in {self.label}{pooled}"
 
 
 class EnabledCheck(NamedTuple):

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from django.utils import timezone
 
-from tenure.formats import counted, with_interval
+from tenure.formats import counted
 from tenure_core.dates import show_day
 
 from . import observed
@@ -15,7 +15,7 @@ from .clauses import Clause, clause, has_fired
 from .hooks import EnabledCheck
 from .limits import Limit
 from .models import Agreement, PredictiveModel, Stage, Version
-from .services.retraining import next_calendar_retraining, telling_figure
+from .services.retraining import next_calendar_retraining
 
 
 def clauses_of(model: PredictiveModel) -> list[Clause]:
@@ -91,11 +91,9 @@ def _limit_trigger(limit: Limit, version: Version) -> Clause:
     if not readings:
         return clause(asks, "broken", "No enabled check has measured it.")
     latest = readings[-1]
-    figure = telling_figure(limit, latest.metric)
-    found = f"It is {with_interval(figure)} in {latest.label}"
-    if figure is not latest.metric:
-        found += " and the periods pooled with it"
-    outside = (limit.is_clearly_crossed_by(telling_figure(limit, each.metric)) for each in reversed(readings))
+    figure = limit.telling_figure(latest.metric)
+    found = latest.in_words(figure)
+    outside = (limit.is_clearly_crossed_by(limit.telling_figure(each.metric)) for each in reversed(readings))
     if count := len(list(takewhile(bool, outside))):
         return clause(asks, "crossed", f"{found}, and has been outside since {readings[-count].label}.", latest.link)
     if figure.value is not None and not limit.allows(figure.value):

@@ -41,6 +41,10 @@ class Limit(pydantic.BaseModel):
     def allows(self, value: float) -> bool:
         return (self.least is None or value >= self.least) and (self.most is None or value <= self.most)
 
+    def telling_figure(self, metric: Metric) -> Metric:
+        """The pooled figure, unless the period alone is clearly outside the limit. Pooling must not hide that."""
+        return metric if self.is_clearly_crossed_by(metric) else metric.judged
+
     def is_clearly_crossed_by(self, metric: Metric) -> bool:
         """The whole interval must lie outside, or small batches would call for retraining by chance."""
         if metric.value is None:

@@ -6,11 +6,11 @@ from datetime import date, datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from registry.limits import Limit, metric_key
+from registry.limits import metric_key
 from registry.models import Decision, PredictiveModel, RetrainingTask, Stage, Version
 from registry.recipients import responsible_for
 from tenure.formats import counted, pooled_periods, with_interval
-from tenure.results import Metric, Result
+from tenure.results import Result
 from tenure_core.dates import show_day
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -48,11 +48,6 @@ def end_tasks(write: Write, tasks: QuerySet[RetrainingTask], outcome: str, decis
         write.change(task, {"closed_at": timezone.now(), "outcome": outcome, "ended_by": decision}, "ended")
 
 
-def telling_figure(limit: Limit, metric: Metric) -> Metric:
-    """The pooled figure, unless the period alone is clearly outside the limit. Pooling must not hide that."""
-    return metric if limit.is_clearly_crossed_by(metric) else metric.judged
-
-
 def watch_result(
     write: Write, version: Version, occasion: str, check: str, period: str, result: Result, link: str
 ) -> None:
@@ -63,7 +58,7 @@ def watch_result(
     causes = []
     for limit in agreement.triggers:
         metric = result.metrics.get(metric_key(limit.measure, check))
-        if metric and limit.is_clearly_crossed_by(figure := telling_figure(limit, metric)):
+        if metric and limit.is_clearly_crossed_by(figure := limit.telling_figure(metric)):
             over = f" over {pooled_periods(result.pooled)}" if result.pooled and figure is not metric else ""
             found = f"{limit.label} is {with_interval(figure)}{over}"
             causes.append(f"{period}: {found}, and the agreement asks for {limit}.")

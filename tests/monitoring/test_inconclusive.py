@@ -8,6 +8,8 @@ from audits.dossier.concerns import concerns
 from audits.models import Stance
 from audits.offers.base import Holdings
 from audits.offers.measured import TOPICS
+from fmea import services as fmea
+from fmea.standing import standing_of as fmea_standing
 from monitoring.services import checks, runs
 from monitoring.standing import standing_of
 from monitoring.unchecked import not_checked
@@ -17,7 +19,10 @@ from registry.hooks import next_steps
 from registry.keeping import clauses_of
 from registry.models import Finding, Version
 from registry.reviews import period_evidence
+from tenure.diagnostics.base import Diagnosis
+from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure_core.notices import inbox
+from tests.support.assessed import assess, only
 from tests.support.governance import agree, fresh, go_live, in_days
 from tests.support.pooling import send_months, watch_defaults
 from tests.support.portfolio import ROLES, loans, send, start_monitoring, verdicts, work_on_data
@@ -121,6 +126,34 @@ def test_what_was_not_checked_is_the_same_on_the_tab_at_the_gate_and_in_the_doss
     [evidence] = [each["text"] for each in period_evidence(version) if each["topic"] == "Not checked"]
     pages = [client.get(version.url(name)).text for name in ("monitoring:tab", "registry:release")]
     assert all(text in place for text in found.values() for place in (*pages, concern, evidence))
+
+
+def test_a_control_works_while_inconclusive_but_its_periods_do_not_yet_show_a_failure_to_be_rare(cast, check, version):
+    checks.change_check(cast.owner, check, {"parameters": {"enough": 800}})
+    worksheet = fmea.start_worksheet(cast.owner, version)
+    ratings = {"severity": 9, "occurrence": 2, "detection": 2}
+    row = fmea.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Risk is understated", **ratings})
+    fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending"})
+    send_months(version, *[10] * 7)
+
+    [standing] = fmea_standing(fresh(worksheet), version).rows
+    assert [(each.status, each.is_working) for each in standing.controls] == [("inconclusive", True)]
+    assert standing.measured_occurrence.text.startswith("Unknown: watched for 0 of")
+    send_months(version, 10, start=8)
+    assert fmea_standing(fresh(worksheet), version).rows[0].measured_occurrence.text.startswith("No finding in 244")
+
+
+def test_an_inconclusive_diagnostic_opens_nothing_and_passes_its_gate_with_a_caution(version, monkeypatch):
+    start_monitoring(version)
+    only(version, "performance")
+    unsettled = Diagnosis(verdict="inconclusive", summary="Too few cases to tell.")
+    monkeypatch.setattr(DIAGNOSTICS["performance"], "run", lambda *_: unsettled)
+    assessment = assess(version)
+
+    assert assessment.verdict == "inconclusive" and "Inconclusive: Performance" in assessment.summary
+    [gate] = standings(version, only=["diagnostics"])
+    assert gate.cautioned and "not ruled out: Performance" in gate.cautions[0]
+    assert stances(version, "diagnostics") == [Stance.MIXED] and not Finding.objects.exists()
 
 
 def watch_quality(version, **options):

@@ -135,3 +135,14 @@ def test_the_bike_hires_growth_is_dated_to_january_though_a_doubled_winter_looks
     report = baseline.check(rows[rows.dteday.between("2012-01-01", "2012-04-30")], "month", [Drift()])
     assert [signal.columns for signal in report.signals] == [["cnt"]] * 4
     assert "drifting since January 2012" in report.results[-1].summary
+
+
+def test_predictions_with_no_outcomes_judged_do_not_pass_unless_only_other_checks_were_asked_for():
+    reference, current = scored(2_000, 0).drop(columns="y"), scored(2_000, 1).drop(columns="y")
+    unjudged = Baseline.fit(reference, prediction="p", time="day")
+
+    report = unjudged.check(current)
+    assert {result.verdict for result in report.results} == {"pass"} and report.verdict == "inconclusive"
+    assert "No column is named as the outcome" in report.notes[-2] and "cannot pass" in report.notes[-1]
+    assert unjudged.check(current, checks=[Drift()]).verdict == "pass"
+    assert Baseline.fit(reference, time="day").check(current).verdict == "pass"
