@@ -13,6 +13,8 @@ _SKETCH = 500
 _LEAST_REACH = 5
 # Tails that follow a power law steepen beyond the data.
 _STEEPENING = 1.4
+# A sample of this size can hold strays: two on each side, or one for each thousand values.
+_FEWEST_FOR_STRAYS = 100
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,19 @@ class Tail:
     def reach(self, chance: float) -> float:
         """A distance that one sound value exceeds with at most this probability."""
         return max(self.least, self.start * float(np.exp(min(200, self.slope * (-ndtri(chance) - self.start_z)))))
+
+
+def without_strays(ordered: np.ndarray) -> np.ndarray:
+    """Leaves out a few values that lie absurdly far from the rest, and one or two negative ones among none."""
+    if len(ordered) < _FEWEST_FOR_STRAYS:
+        return ordered
+    most = max(2, len(ordered) // 1_000)
+    low, median, high = ordered[[most, len(ordered) // 2, -1 - most]].tolist()
+    if low == high:
+        return ordered
+    reach = _LEAST_REACH * max(median - low, high - median)
+    floor = max(median - reach, 0) if ordered[2] >= 0 else median - reach
+    return ordered[np.searchsorted(ordered, floor, "left") : np.searchsorted(ordered, median + reach, "right")]
 
 
 def tails(ordered: np.ndarray, whole_numbers: bool) -> tuple[Tail, Tail] | None:

@@ -7,6 +7,8 @@ from scipy.special import chdtrc, ndtri, stdtr, stdtrit
 
 FEWEST_PERIODS = 3
 YEAR = 365.25
+# A change "would have shown" if it alarms this often.
+POWER = 0.8
 # No more than this share of the periods can be set aside as incidents.
 _INCIDENTS = 0.15
 # With fewer degrees of freedom the t limit is so wide that no change would ever show.
@@ -41,6 +43,9 @@ class Variation:
     persistence: float
     # The residuals of the periods that were set aside.
     incidents: np.ndarray
+    # The least and greatest value of the others, leaving out any with very few rows.
+    lowest: float
+    highest: float
     # Whether periods differ by more than sampling explains.
     real: bool
 
@@ -69,12 +74,30 @@ class Variation:
         hidden = (count - slow_terms) / max(count - slow_terms * stretch, count / 2)
         terms = self.pattern.terms(days).mean(axis=0)
         fitting = terms @ self.covariance @ terms * min(stretch, count / (2 * slow_terms))
-        return float(sampling_variance + max(1, hidden) * (self.between / max(1, periods / stretch) + fitting))
+        between = self.between / self._worth(periods)
+        return float(sampling_variance + max(1, hidden) * (between + fitting))
+
+    def _worth(self, periods: float) -> float:
+        """As how many unrelated periods so many in a row count, with the persistence one standard error higher."""
+        persistence = min(0.95, self.persistence + (self.freedom + 1) ** -0.5)
+        return max(1, periods * (1 - persistence) / (1 + persistence))
+
+    def leaning_level(self, alpha: float) -> float:
+        """The p-value below which three periods in a row alarm: the root of `alpha`, or less where they are alike."""
+        return float(alpha ** (0.5 + 0.5 * self.persistence))
+
+    def detectable(self, sampling_variance: float, days: np.ndarray, periods: float, alpha: float) -> float:
+        """The departure whose `p_value` is below `alpha` four times in five."""
+        variance = self._variance(sampling_variance, days, periods)
+        return float((ndtri(POWER) - stdtrit(self._freedom(variance), alpha / 2)) * np.sqrt(variance))
 
     def _tail(self, departure: float, variance: float) -> float:
+        return float(2 * stdtr(self._freedom(variance), -abs(departure) / np.sqrt(variance)))
+
+    def _freedom(self, variance: float) -> float:
         freedom = self.freedom * (1 - self.persistence**2) / (1 + self.persistence**2)
         freedom *= max(1.0, (variance - self.between) / self.typical) ** 2
-        return float(2 * stdtr(max(_LEAST_FREEDOM, freedom), -abs(departure) / np.sqrt(variance)))
+        return max(_LEAST_FREEDOM, freedom)
 
     def precedents(self, value: float, days: np.ndarray) -> int:
         """How many of the periods set aside went at least two thirds as far in the same direction."""
@@ -140,6 +163,7 @@ def _fit(pattern: Pattern, values: np.ndarray, variances: np.ndarray, days: np.n
     standard = (residuals / np.sqrt(variances + between))[kept]
     neighbours = standard[1:] @ standard[:-1] / max(standard @ standard, 1e-12)
     uneven = chdtrc(freedom, (residuals**2 / variances)[kept].sum()) < 0.05
+    seen = values[kept & (variances <= 4 * np.median(variances[kept]))]
     variation = Variation(
         pattern=pattern,
         coefficients=coefficients,
@@ -150,6 +174,8 @@ def _fit(pattern: Pattern, values: np.ndarray, variances: np.ndarray, days: np.n
         # A short series understates its own autocorrelation by about (1 + 3r) / n (Kendall 1954).
         persistence=float(np.clip(neighbours + (1 + 3 * neighbours) / len(standard), 0, 0.9)),
         incidents=residuals[~kept],
+        lowest=float(seen.min()),
+        highest=float(seen.max()),
         real=bool(uneven) or pattern != Pattern(),
     )
     return variation, kept

@@ -62,7 +62,8 @@ def test_a_few_thin_periods_do_not_decide_the_verdict_but_most_of_the_rows_do(ba
     thin_end = current[: (current.day < "2024-02-19").sum() + 5]
     report = baseline.check(thin_end, period="week", checks=[Drift()])
     assert (report.verdict, [signal.verdict for signal in report.signals]) == ("pass", ["insufficient"])
-    assert baseline.check(scored(200, 1), period="day", checks=[Drift()]).verdict == "insufficient"
+    assert baseline.check(scored(200, 1), period="day", checks=[Drift()]).verdict == "pass"
+    assert baseline.check(scored(15, 1), period="day", checks=[Drift()]).verdict == "insufficient"
 
 
 def test_a_row_counter_is_set_aside_and_an_unnamed_time_is_pointed_out():

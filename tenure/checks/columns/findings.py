@@ -1,8 +1,10 @@
 """What the parts of a check gather for its result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tenure.results import Listing, Metric, Signal
+from tenure.formats import listed
+from tenure.results import Listing, Metric, Signal, Unchecked
 
 
 @dataclass
@@ -11,5 +13,11 @@ class Findings:
     metrics: dict[str, Metric] = field(default_factory=dict)
     tables: list[Listing] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    # Why a part could not be judged, by its name.
-    unjudged: dict[str, str] = field(default_factory=dict)
+    unchecked: list[Unchecked] = field(default_factory=list)
+
+    def leave_out_columns(self, key: str, cause: str, columns: Sequence[str]) -> None:
+        if columns:
+            self.leave_out(key, f"{cause}: {listed(columns, 10)}.", columns)
+
+    def leave_out(self, key: str, reason: str, columns: Sequence[str] = ()) -> None:
+        self.unchecked.append(Unchecked(key=key, columns=list(columns), reason=reason))

@@ -71,6 +71,15 @@ def rows_of(tally: np.ndarray, fewest: int = 1) -> np.ndarray:
     return np.where(rows >= fewest, rows, np.nan)
 
 
+def share_by_period(counts: Callable[[Split], np.ndarray]) -> Measure:
+    def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
+        tally = counts(split)
+        rows = rows_of(tally)
+        return arcsine(tally[:, 1] / rows), 1 / rows
+
+    return measure
+
+
 @dataclass(frozen=True)
 class Reading:
     """A statistic of the window, beside that of the whole reference."""
@@ -94,6 +103,10 @@ class Departure:
     precedents: int = 0
     # Far enough out to be unusual if it lasts.
     leaning: bool = False
+    # Far enough out to be told of.
+    notable: bool = False
+    # How far it lies outside every ordinary period of the reference, less its own sampling error.
+    outside: float = 0
 
 
 @dataclass(frozen=True)
@@ -107,7 +120,8 @@ class Ordinary:
     periods: float = 1
 
     @classmethod
-    def of(cls, reference: Reference, window: Window) -> Self:
+    def of(cls, reference: Reference, window: Window, days_before: float = 0) -> Self:
+        """`days_before` is the length of any earlier periods that are pooled with the window."""
         known, current = reference_timeline(reference), window_timeline(window)
         if known is None:
             return cls(reference, None, np.empty(0))
@@ -119,6 +133,8 @@ class Ordinary:
         else:
             days = np.unique(current.days)
             length = float(np.ptp(days) + 1)
+            days = np.append(np.arange(days[0] - int(days_before), days[0]), days)
+        length += days_before
         if known.grain:
             length += DAYS_IN[known.grain] - 1
         place = 0 if length < 5 else 1 if length < 21 else 2 if length < 75 else 3
@@ -222,7 +238,15 @@ class Ordinary:
         else:
             p_value = variation.p_value(now.value, now.variance, self.days, self.periods)
         precedents = variation.precedents(now.value, self.days)
-        return Departure(p_value < alpha, variation.pattern.waves > 0, precedents, leaning=p_value < alpha**0.5)
+        outside = now.value - variation.highest if away > 0 else variation.lowest - now.value
+        return Departure(
+            unusual=p_value < alpha,
+            seasonal=variation.pattern.waves > 0,
+            precedents=precedents,
+            leaning=p_value < variation.leaning_level(alpha),
+            notable=p_value < alpha**0.5,
+            outside=max(0.0, outside - now.variance**0.5),
+        )
 
     def judge_share(
         self,
@@ -234,15 +258,8 @@ class Ordinary:
         material: float = 0,
     ) -> Departure:
         """`counts` gives, for each period, the rows that are not marked and those that are."""
-
-        def measure(split: Split) -> tuple[np.ndarray, np.ndarray]:
-            tally = counts(split)
-            rows = rows_of(tally)
-            return arcsine(tally[:, 1] / rows), 1 / rows
-
-        return self.judge(
-            key, measure, Reading(float(arcsine(now.value)), float(arcsine(whole)), 1 / now.rows, material), alpha
-        )
+        reading = Reading(float(arcsine(now.value)), float(arcsine(whole)), 1 / now.rows, material)
+        return self.judge(key, share_by_period(counts), reading, alpha)
 
     def level_by_period(self, column: Column) -> Measure:
         """A number's mean normal score."""

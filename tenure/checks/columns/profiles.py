@@ -10,6 +10,7 @@ from tenure.checks.columns.references import (
     KnownLevels,
     KnownNumbers,
     finite_part,
+    fractions_in,
     known_levels,
     known_numbers,
 )
@@ -17,14 +18,11 @@ from tenure.checks.columns.subjects import independent_sample
 from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Column
 from tenure.stats.distances import kolmogorov_smirnov, wasserstein
-from tenure.stats.scale import score_moments
 from tenure.stats.validity import magnitudes
 from tenure.tables import Levels
 
 # How many of the lowest and highest values are kept, to count absurd ones.
 EXTREMES = 1_000
-# A level is compared on its own if it has this share of all rows, or could fill a tenth of the smaller sample.
-COMMON_SHARE = 0.005
 _BLOCK = 1_000_000
 
 
@@ -33,10 +31,8 @@ class Comparison:
     """Finite numbers against the reference's."""
 
     counts: np.ndarray
-    mix: np.ndarray
-    # The mean and standard deviation of the normal scores.
+    # The mean of the normal scores.
     location: float
-    spread: float
     ks: float
     wasserstein: float
     # The score of each sampled row.
@@ -59,27 +55,25 @@ class NumberProfile:
         self.quantiles = ordered[np.arange(21) * (self.valid - 1) // 20]
         sizes = np.searchsorted(ordered, self.quantiles, "right") - np.searchsorted(ordered, self.quantiles, "left")
         self.repeated = dict(zip(self.quantiles.tolist(), sizes.tolist(), strict=True))
+        self.commonest_rows = int(sizes.max())
         self.median = float(self.quantiles[10])
         self.lowest, self.highest = ordered[:EXTREMES].copy(), ordered[-EXTREMES:].copy()
         self.magnitudes, self.nonzero = magnitudes(ordered)
         with np.errstate(over="ignore", invalid="ignore"):
             self.mean = float(ordered.mean())
             if known.valid:
-                self.fractions = int(np.count_nonzero(ordered != np.floor(ordered))) if known.whole else 0
+                self.fractions = fractions_in(ordered) if known.whole else 0
                 self.comparison = _compare(ordered, known, sampled)
 
 
 def _compare(ordered: np.ndarray, known: KnownNumbers, sampled: np.ndarray) -> Comparison:
     scale = known.scale
     counts = scale.count(ordered)
-    location, spread = score_moments(scale.scores, counts)
     outside = (ordered[: counts[0]], ordered[len(ordered) - counts[-1] :])
     excess = sum(scale.excess(side[at : at + _BLOCK]).sum() for side in outside for at in range(0, len(side), _BLOCK))
     return Comparison(
         counts=counts,
-        mix=scale.by_tenth(counts),
-        location=float(location + excess / len(ordered)),
-        spread=float(spread),
+        location=float(counts @ scale.scores + excess) / len(ordered),
         ks=kolmogorov_smirnov(known.ordered, ordered),
         wasserstein=wasserstein(known.ordered, ordered),
         sample=scale.score(sampled).astype(np.float32),
@@ -100,16 +94,7 @@ class LevelProfile:
         self.quotable_new: dict[str, int] = {
             levels.dictionary[code].as_py(): int(counts[code]) for code in commonest if counts[code] >= QUOTABLE_ROWS
         }
-        self.constant = levels.distinct == 1
-        # Chosen on both samples at once. Levels chosen on the reference alone would be those that were lucky in it.
-        both = (known.mix + self.mix)[:-2]
-        enough = min(COMMON_SHARE * (known.valid + self.valid), min(known.valid, self.valid) / 10)
-        self.common = np.flatnonzero(both >= max(QUOTABLE_ROWS, enough))
-
-    def pooled(self, mix: np.ndarray) -> np.ndarray:
-        """Counts per bin (the last axis) as those of the common levels, and one for all rare and new levels."""
-        own = mix[..., self.common]
-        return np.concatenate([own, (mix.sum(axis=-1) - own.sum(axis=-1))[..., None]], axis=-1)
+        self.commonest_rows = int(counts.max(initial=0))
 
 
 def window_sample(reference: Reference, window: Window) -> np.ndarray:

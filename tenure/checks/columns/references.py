@@ -1,25 +1,31 @@
 """What is learned about each column of the reference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from tenure.checks.base import Reference
-from tenure.schema import Column, Schema
+from tenure.schema import SUBGROUP_ROLES, Column, Schema
 from tenure.stats.scale import Scale, score_moments
-from tenure.stats.validity import Tail, magnitudes, tails
+from tenure.stats.validity import Tail, magnitudes, tails, without_strays
 from tenure.tables import Levels, Table
 
 MOST_LEVELS = 250
 REFERENCE_SAMPLE = 8_000
 WINDOW_SAMPLE = 4_000
+# Up to this share of the cells can be odd, and a column is still what the others make it.
+ODD_CELLS = 0.01
 
 
 def watched(schema: Schema) -> list[Column]:
-    """The numbers and categories that the model takes or gives."""
-    columns = schema.having("input", "group", "prediction", "class_probability")
+    """The numbers and categories that the model takes or gives, and its subgroups."""
+    columns = schema.having("input", *SUBGROUP_ROLES, "prediction", "class_probability")
     return [column for column in columns if column.kind in ("number", "category")]
+
+
+def free_text(schema: Schema) -> list[Column]:
+    return [column for column in schema.having("input") if column.kind == "text"]
 
 
 def sampled_rows(rows: int, most: int, seed: int) -> np.ndarray:
@@ -39,6 +45,10 @@ def finite_part(ordered: np.ndarray) -> tuple[np.ndarray, int]:
     return ordered[first:after], int(len(ordered) - present)
 
 
+def fractions_in(values: np.ndarray) -> int:
+    return int(np.count_nonzero(values != np.floor(values)))
+
+
 class KnownNumbers:
     def __init__(self, values: np.ndarray) -> None:
         self.ordered, self.missing = finite_part(np.sort(values))
@@ -46,8 +56,14 @@ class KnownNumbers:
         self.invalid = len(values) - self.valid - self.missing
 
     @cached_property
+    def sound(self) -> np.ndarray:
+        """A stray value or two, such as 9999, would stretch the range until nothing lay outside it."""
+        return without_strays(self.ordered)
+
+    @cached_property
     def scale(self) -> Scale:
-        return Scale.of(self.ordered)
+        scale = Scale.of(self.sound)
+        return replace(scale, counts=scale.count(self.ordered))
 
     @cached_property
     def mix(self) -> np.ndarray:
@@ -69,20 +85,23 @@ class KnownNumbers:
 
     @cached_property
     def mean(self) -> float:
-        return float((self.ordered / self.valid).sum())
+        return float((self.sound / len(self.sound)).sum())
 
     @cached_property
     def distinct(self) -> int:
         return int(np.count_nonzero(self.ordered[1:] != self.ordered[:-1])) + 1
 
     @cached_property
+    def fractions(self) -> int:
+        return fractions_in(self.ordered)
+
+    @property
     def whole(self) -> bool:
-        # The first few values settle it for most columns.
-        return all((part == np.floor(part)).all() for part in (self.ordered[:: self.valid // 10 + 1], self.ordered))
+        return self.fractions <= ODD_CELLS * self.valid
 
     @cached_property
     def tails(self) -> tuple[Tail, Tail] | None:
-        return tails(self.ordered, self.whole)
+        return tails(self.sound, self.whole)
 
     @cached_property
     def magnitudes(self) -> np.ndarray:

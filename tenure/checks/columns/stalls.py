@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import gammaln
 
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.references import known_levels
@@ -21,20 +22,50 @@ class Stall:
     # As it is written in a message.
     value: str
     rows: int
-    # A column that is mostly one value anyway may really have lost its other values, so that only warns.
-    verdict: Verdict
+    # The value's share of the reference.
+    usual_share: float
     # Its first and last time, as in `Timeline`.
     span: tuple[int, int] | None
+
+    @property
+    def verdict(self) -> Verdict:
+        """A column that is mostly one value anyway may really have lost its other values, so that only warns."""
+        return "warn" if self.usual_share > _MOSTLY else "fail"
 
 
 def longest_stall(
     reference: Reference, window: Window, column: Column, least_share: float, alpha: float
 ) -> Stall | None:
-    """Among holds that fill at least that share of the window's rows. A share of 1 means all that have a value."""
-    known, current = reference_timeline(reference), window_timeline(window)
-    timed = known is not None and current is not None
-    values, times = _sequence(window.table, column, current if timed else None)
+    """Among holds that fill at least that share of the window's rows."""
+    values, times = _window_sequence(reference, window, column)
     least = max(QUOTABLE_ROWS, len(values) if least_share == 1 else int(least_share * window.table.rows))
+    return _longest(reference, window, column, values, times, least, alpha)
+
+
+def stuck_value(reference: Reference, window: Window, column: Column, alpha: float) -> Stall | None:
+    """The hold of a value that nearly every row has, as if the other rows were not there."""
+    values, times = _window_sequence(reference, window, column)
+    if not len(values):
+        return None
+    held = values == np.partition(values, len(values) // 2)[len(values) // 2]
+    count = int(held.sum())
+    # The odd cells might have been any of the rows.
+    ways = gammaln(len(values) + 1) - gammaln(count + 1) - gammaln(len(values) - count + 1)
+    times = None if times is None else times[held]
+    least = max(QUOTABLE_ROWS, count)
+    return _longest(reference, window, column, values[held], times, least, alpha * np.exp(-min(ways, 600)))
+
+
+def _longest(
+    reference: Reference,
+    window: Window,
+    column: Column,
+    values: np.ndarray,
+    times: np.ndarray | None,
+    least: int,
+    alpha: float,
+) -> Stall | None:
+    known = None if times is None else reference_timeline(reference)
     # A run so long must show in every so-manieth row.
     probes = values[:: least // 2]
     if not reference.table.has(column.name) or not (probes[1:] == probes[:-1]).any():
@@ -50,11 +81,15 @@ def longest_stall(
             levels = window.table.levels(column.name)
             value = float(known_levels(reference, column.name).places(levels)[values[start]])
             text = quoted(levels.dictionary[int(values[start])].as_py())
-        habits = _habits(reference, column, known if timed else None)
+        habits = _habits(reference, column, known)
         lasted, step = (span[1] - span[0], known.step) if span and known else (0, 0.0)
         if habits and habits.p_value(value, end - start, lasted, len(values), step) < alpha:
-            return Stall(text, end - start, "warn" if habits.share(value) > _MOSTLY else "fail", span)
+            return Stall(text, end - start, habits.share(value), span)
     return None
+
+
+def _window_sequence(reference: Reference, window: Window, column: Column) -> tuple[np.ndarray, np.ndarray | None]:
+    return _sequence(window.table, column, window_timeline(window) if reference_timeline(reference) else None)
 
 
 def _habits(reference: Reference, column: Column, timeline: Timeline | None) -> Habits | None:

@@ -1,6 +1,6 @@
 """Rows of one subject are alike, so they are less evidence than as many strangers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -56,6 +56,14 @@ class Chance:
             reference.learn("design effect", lambda: _design_effect(reference.table)),
             window.learn("design effect", lambda: _design_effect(window.table)),
         )
+
+    def over(self, periods: int) -> Self:
+        """For so many periods like this one. Subjects may come back in each, as often as they did in the reference."""
+        return replace(self, now=max(self.now, min(self.now * periods, self.before)))
+
+    def variance(self, before: int, now: int) -> float:
+        """Of the difference between the means of so many rows, whose own variance is 1."""
+        return self.before / before + self.now / now
 
     @property
     def notes(self) -> list[str]:

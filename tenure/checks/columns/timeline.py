@@ -66,9 +66,14 @@ class Timeline:
         if len(stamps) > 1.1 * len(days):
             return None
         coarse: tuple[Unit, ...] = ("quarter", "month", "week")
+        apart = np.sort(np.diff(days))
         for unit in coarse:
-            apart = np.diff(days)
-            if len(days) > 1 and apart.min() >= 0.9 * DAYS_IN[unit] and np.median(apart) < 1.1 * DAYS_IN[unit]:
+            # One odd date makes two short steps.
+            if (
+                len(days) > 1
+                and apart[len(apart) // 5] >= 0.9 * DAYS_IN[unit]
+                and np.median(apart) < 1.1 * DAYS_IN[unit]
+            ):
                 return unit
         return "day"
 

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from tenure.checks.base import Reference, Window
-from tenure.checks.columns.references import absent
+from tenure.checks.columns.binned import Binned
+from tenure.checks.columns.references import absent, known_column
 from tenure.checks.control.settings import ChartSettings
-from tenure.checks.control.stability import Bins
 from tenure.evaluation.cases import LEAST_OF_EACH, NOT_FOLLOWED, Cases
 from tenure.evaluation.metrics import NOT_PROBABILITIES, MetricKind
 from tenure.formats import counted
@@ -165,15 +165,20 @@ def _share(chart: ChartSettings, table: Table) -> Point:
 
 
 def _stability(chart: ChartSettings, reference: Reference, table: Table, in_reference: bool) -> Point:
-    bins = Bins.learned(reference, chart.column or "")
-    counts = bins.counts(table)
-    rows = int(counts.sum())
-    _require(chart, rows)
+    column = reference.schema.column(chart.column or "")
+    nothing = Unplottable(f"The reference has no values of {chart.column} to compare with.")
+    if not known_column(reference, column).valid:
+        raise nothing
+    if not table.has(column.name):
+        _require(chart, 0)
+    binned = Binned.of(reference, Window(table), column)
+    rows = int(binned.after.sum())
+    _require(chart, rows if binned.valid else 0)
     # A period of the reference is set against the other periods, or it would resemble the reference too well.
-    expected = bins.reference - counts if in_reference else bins.reference
+    expected = binned.before - binned.after if in_reference else binned.before
     if not expected.any():
-        raise Unplottable(f"The reference has no values of {chart.column} to compare with.")
-    return Point(distances.psi(expected, counts), rows, rows)
+        raise nothing
+    return Point(distances.psi(expected, binned.after), rows, rows)
 
 
 def _metric(chart: ChartSettings, kind: MetricKind, reference: Reference, table: Table) -> Point:

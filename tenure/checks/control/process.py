@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import asdict, dataclass, fields, replace
+from functools import partial
 from itertools import compress
 from typing import Self
 
 import numpy as np
 
-from tenure.checks.base import Reference
+from tenure.checks.base import Reference, Window
+from tenure.checks.columns.binned import Binned
 from tenure.checks.control.points import Point, finite_numbers
 from tenure.checks.control.settings import ChartSettings
-from tenure.checks.control.stability import Bins
 from tenure.stats import control_allowances as allowances
 from tenure.stats import control_limits as charts
 
@@ -142,7 +143,8 @@ def reach_of_chance(chart: ChartSettings, reference: Reference, process: Process
         ordered = reference.learn(("control quantiles", column), lambda: _thinned(reference, column))
         return allowances.median_reach(ordered, point.size, sigmas) if len(ordered) else 0
     if chart.statistic == "psi":
-        counts = Bins.learned(reference, column).reference
+        itself = partial(Binned.of, reference, Window(reference.table), reference.schema.column(column))
+        counts = reference.learn(("control bins", column), itself).before
         return (
             allowances.psi_by_chance(int(np.count_nonzero(counts)), point.size, counts.sum(), sigmas) - process.centre
         )

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tenure.checks.columns.profiles import LevelProfile, NumberProfile
+from tenure.checks.columns.binned import Binned
 from tenure.checks.columns.references import KnownNumbers
 from tenure.formats import digits_to_tell_apart, format_number
 from tenure.results import QUOTABLE_ROWS
@@ -14,10 +14,11 @@ from tenure.results import QUOTABLE_ROWS
 LOWER, HIGHER = "Lower", "Higher"
 
 
-def band_labels(profile: NumberProfile | LevelProfile) -> list[str]:
-    if isinstance(profile, LevelProfile):
-        return [*(profile.known.names[level] for level in profile.common), "(rare or new)"]
-    return _tenths(profile.known)
+def band_labels(binned: Binned) -> list[str]:
+    known = binned.known
+    if isinstance(known, KnownNumbers):
+        return [*_tenths(known), "(missing)"]
+    return [*(known.names[level] for level in binned.common), "(rare or new)", "(missing)"]
 
 
 def _tenths(known: KnownNumbers) -> list[str]:

@@ -3,15 +3,17 @@
 import numpy as np
 
 from tenure.checks.base import Reference, Window
-from tenure.checks.columns.references import KnownNumbers, known_column
+from tenure.checks.columns.references import ODD_CELLS, KnownNumbers, known_column
 from tenure.checks.columns.timeline import Timeline, reference_timeline, window_timeline
 from tenure.schema import Column
 from tenure.tables import Table
 from tenure.tables.dates import MONTHS
 
+_ROWS_TRIED = 5_000
+
 
 def restates_the_date(reference: Reference, window: Window, column: Column) -> bool:
-    """Whether it is one part of the date plus a constant, in every row of both. One that breaks step is compared."""
+    """Whether it is a part of the date plus a constant, in nearly every row. One that breaks step is compared."""
     known, current = reference_timeline(reference), window_timeline(window)
     if column.role != "input" or known is None or current is None or not window.table.has(column.name):
         return False
@@ -26,20 +28,28 @@ def restates_the_date(reference: Reference, window: Window, column: Column) -> b
         return False
     now = _offsets(window.table, current, column)
     # A constant is in step with the year for as long as the year lasts, which proves nothing.
-    varies = np.ptp(np.append(_numbers(reference.table, column), _numbers(window.table, column)[0])) > 0
+    varies = bool(now) and np.ptp([*_middle(reference.table, column), *_middle(window.table, column)]) > 0
     return bool(varies) and any(now.get(part) == offset for part, offset in before.items())
 
 
 def _offsets(table: Table, timeline: Timeline, column: Column) -> dict[str, float]:
     """The constant by which the column exceeds each part of the date that it keeps step with."""
-    values = _numbers(table, column)[timeline.rows]
-    days, first, places = np.unique(timeline.days, return_index=True, return_inverse=True)
-    if not (values == values[first][places]).all():
-        return {}
-    gaps = {name: values[first] - part for name, part in _parts(days).items()}
-    steady = {name: float(gap[0]) for name, gap in gaps.items() if (gap == gap[0]).all()}
+    tried = slice(None, None, len(timeline.days) // _ROWS_TRIED + 1)
+    values = _numbers(table, column)[timeline.rows][tried]
+    days, places = np.unique(timeline.days[tried], return_inverse=True)
+    steady = {}
+    for name, part in _parts(days).items():
+        gaps = np.sort(values - part[places])
+        offset = float(gaps[len(gaps) // 2])
+        if np.mean(gaps != offset) <= ODD_CELLS:
+            steady[name] = offset
     # Years may count from any year, and the other parts from 0 or 1.
     return {name: offset for name, offset in steady.items() if name == "year" or offset in (0, -1)}
+
+
+def _middle(table: Table, column: Column) -> np.ndarray:
+    """The least and greatest value, odd cells apart."""
+    return np.nanquantile(_numbers(table, column), [ODD_CELLS, 1 - ODD_CELLS], method="nearest")
 
 
 def _numbers(table: Table, column: Column) -> np.ndarray:

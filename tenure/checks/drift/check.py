@@ -1,30 +1,49 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from pydantic import Field
 
 from tenure.checks.base import Check, Reference, Window
+from tenure.checks.columns.binned import Binned
+from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
-from tenure.checks.columns.ordinary import Ordinary
-from tenure.checks.columns.profiles import LevelProfile, profile
-from tenure.checks.columns.references import watched
+from tenure.checks.columns.profiles import NumberProfile
+from tenure.checks.columns.references import KnownLevels, free_text, known_column, watched
 from tenure.checks.columns.subjects import Chance
 from tenure.checks.columns.wording import called, gravest_first
-from tenure.checks.drift import display, story
+from tenure.checks.drift import display, lasting, story
 from tenure.checks.drift.calendar import restates_the_date
 from tenure.checks.drift.movement import Movement
-from tenure.checks.drift.single import Judge
+from tenure.checks.drift.quiet import quiet
+from tenure.checks.drift.stretches import Evidence, Look, Terms, weigh
 from tenure.checks.drift.together import Together
+from tenure.checks.drift.weights import usable_weights, weighted
 from tenure.formats import counted, format_number, listed
-from tenure.results import Metric, Result, Signal, worst
+from tenure.results import Interval, Metric, Result, Signal, worst
 from tenure.schema import Column, Schema
 from tenure.stats.distances import psi
+from tenure.upgrades import Added
 
 # How the false-alarm rate is spent.
 _COLUMNS, _CORRELATIONS, _MULTIVARIATE, _OUTLIERS = 0.8, 0.1, 0.05, 0.05
 _SIGNALS = {"prediction": "prediction_drift", "class_probability": "prediction_drift", "target": "outcome_drift"}
-_NOUNS = {"prediction": "prediction", "class_probability": "prediction", "target": "outcome", "group": "group"}
+_NOUNS = {
+    "prediction": "prediction",
+    "class_probability": "prediction",
+    "target": "outcome",
+    "group": "group",
+    "protected": "protected attribute",
+}
 _ONLY_WARNS = "However large the drift, this check only warns. To have it fail, set an agreed limit on PSI."
-_CALENDAR = "Only restates the date"
+# Why a column is not compared, by the key under which the result lists it as unchecked.
+_SKIPPED = {
+    "absent": "Absent from these rows",
+    "no_outcomes": "No outcomes yet",
+    "calendar": "Only restates the date",
+    "thin_reference": "Not assessable, having too few values in the reference",
+    "empty_reference": "Not assessable, being empty in the reference",
+    "all_missing": "100% missing",
+    "no_values": "No usable values",
+}
 
 
 class Drift(Check):
@@ -33,7 +52,8 @@ class Drift(Check):
     purpose = "Whether inputs, predictions or outcomes have moved by more than chance and ordinary variation explain."
     # A year of weeks, to recognise a season that the reference does not cover.
     history = 53
-    method_version = 3
+    method_version = 4
+    upgrades = (RATE_PER_YEAR, Added("large_change", 0.5))
 
     columns: list[str] = Field(
         default=[],
@@ -41,19 +61,20 @@ class Drift(Check):
         description="Leave empty to compare every number and category.",
         json_schema_extra={"column": True},
     )
-    false_alarm_rate: float = Field(
-        default=0.005,
-        ge=1e-6,
-        le=0.2,
-        title="False-alarm rate",
-        description="The most that a healthy batch may risk of any alarm from this check, over all its columns.",
-    )
+    false_alarm_rate: float = yearly_rate(0.12)
     smallest_change: float = Field(
         default=0.2,
         ge=0,
         le=5,
         title="Smallest change that matters, in standard deviations",
         description="Or the equal for shares. 0.2 is a PSI of about 0.04, and 0.5 about 0.25.",
+    )
+    large_change: float = Field(
+        default=0.5,
+        ge=0.05,
+        le=5,
+        title="Change that a pass must rule out, in standard deviations",
+        description="Thin periods are pooled until their rows can. Until then the result is inconclusive.",
     )
     smallest_correlation_change: float = Field(
         default=0.2,
@@ -78,7 +99,11 @@ class Drift(Check):
         "season. Without a limit, drift only warns.",
     )
     min_rows: int = Field(
-        default=20, ge=10, le=1_000_000, title="Fewest rows", description="A column with fewer values is not judged."
+        default=20,
+        ge=10,
+        le=1_000_000,
+        title="Fewest rows",
+        description="Fewer rows, even when pooled, are not judged.",
     )
 
     @property
@@ -94,149 +119,192 @@ class Drift(Check):
         return None if comparable else "Drift needs at least one column of numbers or categories."
 
     def run(self, reference: Reference, window: Window) -> Result:
-        rows = window.table.rows
-        if rows < self.min_rows:
-            return Result(
-                verdict="insufficient",
-                summary=f"Drift needs {self.min_rows:,} rows, and there {'is' if rows == 1 else 'are'} only {rows:,}.",
-                advice="If this is usual, check longer periods.",
-            )
-        ordinary, chance = Ordinary.of(reference, window), Chance.of(reference, window)
-        movements, skipped = self._compare(reference, window, ordinary, chance)
-        movements = [story.with_lasting_changes(window, movement) for movement in movements]
-        ranked = sorted(movements, key=lambda movement: (movement.alarm is None, -movement.size))
-        table = display.distances(ranked, skipped, self.smallest_change)
-        notes = [ordinary.note, *chance.notes, *_left_out(reference.schema, movements, skipped)]
-        notes += [] if self.can_fail else [_ONLY_WARNS]
-        if not movements:
-            summary = f"No column has {self.min_rows:,} usable values both here and in the reference."
-            return Result(verdict="insufficient", summary=summary, tables=[table], notes=notes)
+        found = Findings()
+        known, current = weighted(reference, window)
+        columns, skipped = self._binned(known, current)
+        rate = self.false_alarm_rate * _COLUMNS / max(1, len(columns))
+        evidence = weigh(known, current, columns, Terms(rate, self.smallest_change, self.large_change, self.min_rows))
+        own, looks = evidence.own, evidence.looks
+        if evidence.main.movements:
+            skipped |= {each.column: _why_empty(each) for each in columns if each.column not in looks}
+        ranked = sorted(
+            (look.movements[column] for column, look in looks.items()), key=lambda each: (not each.alarm, -each.psi)
+        )
+        table = display.distances(ranked, looks, {column: _SKIPPED[key] for column, key in skipped.items()})
+        found.notes += [own.judge.ordinary.note, *_notes(reference, window, evidence)]
+        found.notes += [] if self.can_fail else [_ONLY_WARNS]
+        _leave_out(reference, window, evidence, skipped, found)
+        if not ranked and not evidence.recovered:
+            return self._insufficient(evidence).model_copy(update={"tables": [table], "notes": found.notes})
 
         moved = [movement for movement in ranked if movement.alarm]
-        found = self._together(ordinary, movements, rows)
-        breaches = self._breaches(ranked, chance)
+        self._together(own, {movement.column.name for movement in moved}, found)
+        breaches = self._breaches(ranked, evidence)
         named = [each.column.name for each in moved] + [n for s in (*breaches, *found.signals) for n in s.columns]
         names = list(dict.fromkeys(named))
-        carried = story.carried_on(window, names, movements)
-        signals = gravest_first([*breaches, *(_signal(each, window, carried) for each in moved), *found.signals])
-        summary, advice = _steady(ranked), ""
-        if signals:
-            harm, advice = story.harm_and_advice(reference, window)
-            if harm.unknown:
-                signals = [
-                    each.model_copy(update={"message": f"{each.message[:-1]}; harm unknown."}) for each in signals
-                ]
-            opening = _opening(signals, names, len(movements), story.since(window, carried, names))
-            lead = "The model is doing worse on these rows." if harm.shown else ""
-            doubt = "Harm unknown." if harm.unknown and "harm unknown" not in opening else ""
-            context = [
-                story.outcome_alone(movements, names),
-                story.group_mix(movements),
-                story.season(window, ordinary, moved),
-            ]
-            summary = " ".join(filter(None, [lead, opening, doubt, harm.sentence, *context]))
-        return Result(
+        carried = story.spells(window, names, ranked) | lasting.carried_on(own.movements.values())
+        signals = [*breaches, *(self._signal(each, looks[each.column], carried) for each in moved), *found.signals]
+        longest = evidence.longest
+        result = Result(
             verdict=worst(signal.verdict for signal in signals),
-            summary=summary,
-            advice=advice,
-            rows_used=rows,
-            signals=signals,
+            summary="",
+            rows_used=window.table.rows,
+            signals=gravest_first(signals),
             metrics={
                 "columns_moved": Metric(label="Columns that have drifted", value=len(names), style="count"),
-                "largest_psi": _largest_psi(movements, names).against({"Agreed limit": self.psi_limit}),
+                **self._largest(own, ranked, is_pooled=longest is not own),
                 **found.metrics,
             },
             tables=[table, *found.tables],
             charts=[display.comparison_chart(movement) for movement in moved[: display.MOST_CHARTS] or ranked[:1]],
-            notes=notes + found.notes,
+            notes=found.notes,
+            pooled=longest.stretch.pooled,
+            unchecked=found.unchecked,
             carried=carried,
+            blocks=evidence.blocks,
         )
+        if not signals:
+            return result.model_copy(update=vars(quiet(evidence)))
 
-    def _compare(
-        self, reference: Reference, window: Window, ordinary: Ordinary, chance: Chance
-    ) -> tuple[list[Movement], dict[Column, str]]:
-        columns = [
-            column for column in _comparable(reference.schema) if not self.columns or column.name in self.columns
+        harm, advice = story.harm_and_advice(reference, window)
+        signals = result.signals
+        if harm.unknown:
+            signals = [each.model_copy(update={"message": f"{each.message[:-1]}; harm unknown."}) for each in signals]
+        opening = _opening(signals, names, len(ranked), story.since(window, carried, names))
+        sentences = [
+            "The model is doing worse on these rows." if harm.shown else "",
+            opening,
+            "Harm unknown." if harm.unknown and "harm unknown" not in opening else "",
+            harm.sentence,
+            story.outcome_alone(ranked, names),
+            story.group_mix(ranked),
+            story.season(window, own.judge.ordinary, moved),
         ]
-        judge = Judge(ordinary, chance, self.false_alarm_rate * _COLUMNS / len(columns), self.smallest_change)
-        movements, skipped = [], {}
-        for column in columns:
-            if not window.table.has(column.name):
-                skipped[column] = "No outcomes yet" if column.role == "target" else "Absent from these rows"
-                continue
-            if not self.columns and restates_the_date(reference, window, column):
-                skipped[column] = _CALENDAR
-                continue
-            now = profile(reference, window, column)
-            if now.known.valid < self.min_rows:
-                skipped[column] = f"Not assessable: {'too few values' if now.known.valid else 'empty'} in the reference"
-            elif now.valid < self.min_rows:
-                empty = "No outcomes yet" if column.role == "target" else "100% missing"
-                skipped[column] = empty if now.missing == window.table.rows else "Too few usable values"
-            elif isinstance(now, LevelProfile):
-                movements.append(judge.levels(column, now))
-            elif now.comparison:
-                movements.append(judge.numbers(column, now, now.comparison))
-        return movements, skipped
+        summary = " ".join(filter(None, sentences))
+        return result.model_copy(update={"summary": summary, "advice": advice, "signals": signals})
 
-    def _together(self, ordinary: Ordinary, movements: Sequence[Movement], rows: int) -> Findings:
-        inputs = [movement for movement in movements if movement.column.role in ("input", "group")]
-        if not inputs:
-            return Findings()
-        together = Together(ordinary, inputs)
-        moved = {movement.column.name for movement in inputs if movement.alarm}
-        together.correlations(moved, self.smallest_correlation_change, self.false_alarm_rate * _CORRELATIONS)
-        found = together.found
-        together.outliers(self.smallest_change, self.false_alarm_rate * _OUTLIERS, bool(moved or found.signals))
-        together.separability(
-            self.separability_limit, self.false_alarm_rate * _MULTIVARIATE, bool(moved or found.signals)
+    def _binned(self, reference: Reference, window: Window) -> tuple[list[Binned], dict[Column, str]]:
+        """The columns to compare, and the others with their keys in `_SKIPPED`."""
+        columns, skipped = [], {}
+        for column in _comparable(reference.schema):
+            if self.columns and column.name not in self.columns:
+                continue
+            if not window.table.has(column.name):
+                skipped[column] = "no_outcomes" if column.role == "target" else "absent"
+            elif not self.columns and restates_the_date(reference, window, column):
+                skipped[column] = "calendar"
+            elif (valid := known_column(reference, column).valid) < self.min_rows:
+                skipped[column] = "thin_reference" if valid else "empty_reference"
+            else:
+                columns.append(Binned.of(reference, window, column))
+        return columns, skipped
+
+    def _insufficient(self, evidence: Evidence) -> Result:
+        look = evidence.main
+        summary, advice = "No column has usable values both here and in the reference.", ""
+        if look.rows < self.min_rows:
+            there = f"there {'is' if look.rows == 1 else 'are'} only {look.rows:,}"
+            over = f" in {look.stretch.in_words(look.window.step)}" if look.stretch.pooled else ""
+            summary = f"Drift needs {self.min_rows:,} rows, and {there}{over}."
+            advice = "They will be pooled with the rows that follow."
+        return Result(
+            verdict="insufficient", summary=summary, advice=advice, pooled=look.stretch.pooled, blocks=evidence.blocks
         )
+
+    def _together(self, own: Look, moved: Collection[str], found: Findings) -> None:
+        """These need the rows themselves, so they judge each period alone."""
+        inputs = [
+            movement
+            for column, movement in own.movements.items()
+            if column.role in ("input", "group") and movement.binned.valid >= self.min_rows
+        ]
+        if not inputs:
+            if own.rows < self.min_rows:
+                found.leave_out("multivariate", "There are too few rows to judge the inputs together.")
+            return
+        reference, alpha = own.judge.ordinary.reference, own.window.step.share_of(self.false_alarm_rate)
+        together = Together(own.judge.ordinary, inputs, found)
+        explained = any(movement.column.name in moved for movement in inputs)
+        together.correlations(moved, self.smallest_correlation_change, alpha * _CORRELATIONS)
+        together.outliers(self.smallest_change, alpha * _OUTLIERS, explained or bool(found.signals))
+        together.separability(self.separability_limit, alpha * _MULTIVARIATE, explained or bool(found.signals))
         here, there = len(together.features), len(together.sample.rows)
-        if here < rows or there < ordinary.reference.table.rows:
+        if here < own.rows or there < reference.table.rows:
             found.notes.append(
                 f"Each column's figures use every row. Correlations, outliers and the multivariate test use {here:,} "
-                f"of these rows and {there:,} of the reference, drawn with seed {ordinary.reference.seed}."
+                f"of these rows and {there:,} of the reference, drawn with seed {reference.seed}."
             )
-        return found
 
-    def _breaches(self, movements: Sequence[Movement], chance: Chance) -> list[Signal]:
-        return [
-            Signal(
-                check="psi_limit",
-                verdict="fail",
-                columns=[each.column.name],
-                message=f"{each.column.name} has a PSI of {format_number(each.psi)}; the limit is {self.psi_limit:g}.",
+    def _breaches(self, movements: Sequence[Movement], evidence: Evidence) -> list[Signal]:
+        signals, looks = [], evidence.looks
+        for movement in movements:
+            name, binned, judge = movement.column.name, movement.binned, looks[movement.column].judge
+            if self.psi_limit is None or movement.psi <= self.psi_limit:
+                continue
+            if movement.alarm or judge.chance.of_mix(binned.before, binned.after) < judge.alpha:
+                message = f"{name} has a PSI of {format_number(movement.psi)}; the limit is {self.psi_limit:g}."
+                signals.append(
+                    Signal(
+                        check="psi_limit",
+                        key="psi",
+                        verdict="fail",
+                        columns=[name],
+                        message=message,
+                        value=movement.psi,
+                        limit=self.psi_limit,
+                    )
+                )
+        return signals
+
+    def _signal(self, movement: Movement, look: Look, carried: dict[str, float]) -> Signal:
+        column, binned, change = movement.column, movement.binned, movement.alarm
+        assert change is not None
+        subject = f"The {called(_NOUNS[column.role], column.name)}" if column.role in _NOUNS else column.name
+        distance = movement.psi if change.season is None else psi(change.season, binned.after[:-1])
+        details = [f"PSI {format_number(distance, 2)}"]
+        if look.stretch.pooled:
+            details[0] += f" over {look.stretch.in_words(look.window.step)}"
+        if began := story.since(look.window, carried, [column.name]):
+            details.append(f"drifting {began}")
+        if precedents := change.departure.precedents:
+            details.append(f"the reference had {counted(precedents, 'such period')}")
+        elif (split := look.judge.ordinary.split) and lasting.is_outside(change):
+            details.append(f"beyond every ordinary {split.unit} of the reference")
+        return Signal(
+            check=_SIGNALS.get(column.role, "drift"),
+            key=change.key,
+            verdict="warn",
+            columns=[column.name],
+            message=f"{subject} {change.clause} ({'; '.join(details)}).",
+            value=change.effect,
+            limit=self.smallest_change,
+            reference=0,
+        )
+
+    def _largest(self, own: Look, judged: Sequence[Movement], is_pooled: bool) -> dict[str, Metric]:
+        def metric(label: str, figure: Callable[[Movement], float]) -> Metric:
+            value = max(map(figure, own.movements.values()), default=None)
+            return Metric(
+                label=label,
+                value=value,
+                reason=f"It needs {self.min_rows:,} rows." if value is None else None,
+                pooled=Interval(value=max(map(figure, judged))) if is_pooled and judged else None,
             )
-            for each in movements
-            if self.psi_limit is not None
-            and each.psi > self.psi_limit
-            and chance.of_mix(each.before, each.after) < self.false_alarm_rate / len(movements)
-        ]
+
+        return {
+            "largest_psi": metric("Largest PSI", lambda each: each.psi).against({"Agreed limit": self.psi_limit}),
+            "largest_shift": metric("Largest shift, in standard deviations", lambda each: abs(each.shift)),
+        }
 
 
 def _comparable(schema: Schema) -> list[Column]:
     return watched(schema) + (schema.having("target") if schema.task != "survival" else [])
 
 
-def _signal(movement: Movement, window: Window, carried: dict[str, float]) -> Signal:
-    column, change = movement.column, movement.alarm
-    assert change is not None
-    usual = movement.before if change.season is None else change.season
-    subject = f"The {called(_NOUNS[column.role], column.name)}" if column.role in _NOUNS else column.name
-    details = [f"PSI {format_number(psi(usual, movement.after), 2)}"]
-    if began := story.since(window, carried, [column.name]):
-        details.append(f"drifting {began}")
-    if precedents := change.departure.precedents:
-        details.append(f"the reference had {counted(precedents, 'such period')}")
-    message = f"{subject} {change.clause} ({'; '.join(details)})."
-    return Signal(check=_SIGNALS.get(column.role, "drift"), verdict="warn", columns=[column.name], message=message)
-
-
-def _largest_psi(movements: Sequence[Movement], drifted: Sequence[str]) -> Metric:
-    """A month's weather has a huge PSI against the whole year's, which would hide every figure that matters."""
-    figures = [each.psi for each in movements if not each.changes or each.column.name in drifted]
-    reason = None if figures else "Every column has changed as it ordinarily does."
-    return Metric(label="Largest PSI, ordinary changes apart", value=max(figures, default=None), reason=reason)
+def _why_empty(binned: Binned) -> str:
+    if binned.column.role == "target":
+        return "no_outcomes"
+    return "no_values" if isinstance(binned.profile, NumberProfile) and binned.profile.invalid else "all_missing"
 
 
 def _opening(signals: Sequence[Signal], names: Sequence[str], compared: int, began: str) -> str:
@@ -247,31 +315,39 @@ def _opening(signals: Sequence[Signal], names: Sequence[str], compared: int, beg
     return f"{signals[0].message} {opening}" if signals[0].verdict == "fail" else opening
 
 
-def _steady(movements: Sequence[Movement]) -> str:
-    summary = f"No drift in {counted(len(movements), 'column')}."
-    excuses = {
-        True: "the whole reference as is usual at this time of year",
-        False: "the reference within ordinary variation",
-    }
-    for seasonal, how in excuses.items():
-        names = [m.column.name for m in movements if m.changes and m.changes[0].departure.seasonal == seasonal]
-        if names:
-            summary += f" {listed(names)} {'differs' if len(names) == 1 else 'differ'} from {how}."
-    return summary
-
-
-def _left_out(schema: Schema, movements: Sequence[Movement], skipped: dict[Column, str]) -> list[str]:
-    notes = []
-    other = [c.name for c in schema.having("id", "subject", "input") if c.role != "input" or c.kind in ("text", "time")]
-    if other:
-        notes.append(f"Ids, free text and dates are left out of drift: {listed(other, 10)}.")
-    if aside := [column.name for column in schema.having("aside")]:
-        notes.append(f"Columns set aside are left out of drift: {listed(aside, 10)}.")
-    if schema.task == "survival":
-        notes.append("The outcome is left out of drift, since newer cases have been followed for less time.")
-    pooled = [m.column.name for m in movements if isinstance(m.profile, LevelProfile) and m.before[-1]]
-    if pooled:
-        notes.append(f"Rare levels are pooled in {listed(pooled, 10)}.")
-    for reason in dict.fromkeys(skipped.values()):
-        notes.append(f"{reason}: {listed([column.name for column in skipped if skipped[column] == reason], 10)}.")
+def _notes(reference: Reference, window: Window, evidence: Evidence) -> list[str]:
+    notes = Chance.of(reference, window).notes
+    if weight := reference.schema.named("weight"):
+        notes.append(f"Rows are drawn as often as {weight} asks, wherever it is given, so figures are weighted.")
+    levels = [each for each in evidence.main.columns if isinstance(each.known, KnownLevels)]
+    if rare := [each.column.name for each in levels if each.valid and each.before[-2]]:
+        notes.append(f"Rare levels are pooled in {listed(rare, 10)}.")
     return notes
+
+
+def _leave_out(
+    reference: Reference, window: Window, evidence: Evidence, skipped: Mapping[Column, str], found: Findings
+) -> None:
+    schema = reference.schema
+    kinds = {
+        "ids": ("Ids are left out of drift", schema.having("id", "subject")),
+        "free_text": ("Free text is left out of drift", free_text(schema)),
+        "dates": ("Dates are left out of drift", [c for c in schema.having("input") if c.kind == "time"]),
+        "aside": ("Columns set aside are left out of drift", schema.having("aside")),
+        "follow_up": (
+            "The outcome is left out of drift, since newer cases have been followed for less time",
+            schema.having("target") if schema.task == "survival" else [],
+        ),
+        "few_values": (
+            "Too few values to rule out a large shift",
+            evidence.main.unsettled if evidence.main.is_conclusive else [],
+        ),
+    }
+    kinds |= {key: (_SKIPPED[key], [c for c in skipped if skipped[c] == key]) for key in skipped.values()}
+    for key, (reason, columns) in kinds.items():
+        found.leave_out_columns(key, reason, [column.name for column in columns])
+    if weight := schema.named("weight"):
+        sides = {"the reference": reference.table, "these rows": window.table}
+        lacking = [side for side, table in sides.items() if usable_weights(table, weight) is None]
+        reason = "Correlations, outliers and the multivariate test follow the weights only in part."
+        found.leave_out("weights", f"No weights were used for {listed(lacking)}." if lacking else reason, [weight])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tenure.checks.columns.binned import Binned
 from tenure.checks.columns.profiles import LevelProfile, NumberProfile
 from tenure.checks.columns.references import KnownNumbers, Share
 from tenure.checks.columns.wording import share_or_none, told_apart
@@ -11,17 +12,22 @@ from tenure.formats import format_share, quoted
 WHOLE, IN_SEASON = "in the reference", "at this time of year in the reference"
 
 
-def level_clause(profile: NumberProfile, shift: float, season: KnownNumbers | None = None) -> str:
+def level_clause(now: Binned, shift: float, season: KnownNumbers | None = None) -> str:
+    profile, moved = now.profile, f"has {'risen' if shift > 0 else 'fallen'}"
+    where = IN_SEASON if season else WHOLE
+    if not isinstance(profile, NumberProfile):
+        return f"{moved} by {abs(shift):.1f} standard deviations from its level {where}"
     known = season or profile.known
     # The median stands still in a column that is mostly one value, or has few.
     by_median = profile.known.distinct > 20 and (profile.median - known.scale.median) * shift > 0
     after, before = told_apart(*((profile.median, known.scale.median) if by_median else (profile.mean, known.mean)))
-    measure, where = "median" if by_median else "mean", IN_SEASON if season else WHOLE
-    return f"has {'risen' if shift > 0 else 'fallen'}: its {measure} is {after}, against {before} {where}"
+    return f"{moved}: its {'median' if by_median else 'mean'} is {after}, against {before} {where}"
 
 
-def spread_clause(profile: NumberProfile, widening: float) -> str:
-    clause = f"is {'more' if widening > 0 else 'less'} spread out than in the reference"
+def spread_clause(now: Binned, widening: float) -> str:
+    profile, clause = now.profile, f"is {'more' if widening > 0 else 'less'} spread out than in the reference"
+    if not isinstance(profile, NumberProfile):
+        return clause
     width = profile.quantiles[19] - profile.quantiles[1]
     if (width - profile.known.bulk) * widening <= 0:
         return clause
@@ -29,29 +35,37 @@ def spread_clause(profile: NumberProfile, widening: float) -> str:
     return f"{clause}: the middle 90% of its values span {after}, against {before}"
 
 
-def category_clause(profile: LevelProfile, level: int | None, now: Share, usual: Share, where: str = WHOLE) -> str:
-    subject = "holds rare levels" if level is None else f"is {quoted(profile.known.names[level])}"
-    return f"{subject} in {format_share(now.value)} of rows, against {share_or_none(usual.value)} {where}"
+def missing_clause(share: Share, usual: Share) -> str:
+    return _with_shares("is missing", share, usual, WHOLE)
 
 
-def new_clause(profile: LevelProfile, new: Share) -> str:
-    if profile.new_levels == 1 and profile.quotable_new:
-        level = f"is {quoted(*profile.quotable_new)}, which the reference never had,"
-    else:
-        example = f", such as {quoted(next(iter(profile.quotable_new)))}," if profile.quotable_new else ""
-        level = f"holds levels that the reference never had{example}"
+def category_clause(now: Binned, place: int, share: Share, usual: Share, where: str = WHOLE) -> str:
+    subject = f"is {quoted(band_labels(now)[place])}" if place < len(now.common) else "holds rare levels"
+    return _with_shares(subject, share, usual, where)
+
+
+def _with_shares(subject: str, share: Share, usual: Share, where: str) -> str:
+    return f"{subject} in {format_share(share.value)} of rows, against {share_or_none(usual.value)} {where}"
+
+
+def new_clause(now: Binned, new: Share) -> str:
+    level = "holds levels that the reference never had"
+    if isinstance(now.profile, LevelProfile) and now.profile.quotable_new:
+        first = quoted(next(iter(now.profile.quotable_new)))
+        alone = now.profile.new_levels == 1
+        level = f"is {first}, which the reference never had," if alone else f"{level}, such as {first},"
     return f"{level} in {format_share(new.value)} of rows"
 
 
-def largest_move(profile: NumberProfile | LevelProfile, before: np.ndarray, after: np.ndarray) -> str:
+def largest_move(now: Binned) -> str:
     """The band or level whose share has changed most."""
-    usual, now = before / before.sum(), after / after.sum()
-    place = int(np.argmax(np.abs(now - usual)))
-    label = band_labels(profile)[place]
-    if isinstance(profile, LevelProfile):
-        where = f"are {quoted(label)}" if place < len(profile.common) else "hold rare or new levels"
+    usual, shares = (counts[:-1] / counts[:-1].sum() for counts in (now.before, now.after))
+    place = int(np.argmax(np.abs(shares - usual)))
+    label, rows = band_labels(now)[place], f"{format_share(shares[place])} of rows"
+    if not isinstance(now.known, KnownNumbers):
+        where = f"are {quoted(label)}" if place < len(now.common) else "hold rare or new levels"
     elif label in (LOWER, HIGHER):
-        return f"{format_share(now[place])} of rows are {label.lower()} than anything in the reference"
+        return f"{rows} are {label.lower()} than anything in the reference"
     else:
         where = f"are in the band {quoted(label.lower())}"
-    return f"{format_share(now[place])} of rows {where}, against {share_or_none(usual[place])} in the reference"
+    return f"{rows} {where}, against {share_or_none(usual[place])} in the reference"

@@ -1,72 +1,37 @@
 """What a reader asks next about drift: since when, is it the season, is it the mix of groups, and does it hurt."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
-from itertools import takewhile
 
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.wording import written_slot
-from tenure.checks.drift.movement import Change, Movement
+from tenure.checks.drift import lasting
+from tenure.checks.drift.movement import Movement
 from tenure.checks.harm import Harm, harm
 from tenure.formats import listed
-from tenure.results import Result
+from tenure.schema import SUBGROUP_ROLES
 
-SINCE, LEANING = "since:", "leaning:"
-_LASTING = 3
-_MOST_ASPECTS = 3
+SINCE = "since:"
 
 
-def with_lasting_changes(window: Window, movement: Movement) -> Movement:
-    """A change that is nearly unusual for the third period running, the same way, is unusual."""
-    changes = [
-        replace(change, departure=replace(change.departure, unusual=True))
-        if len(_leaning_before(window, movement, change)) >= _LASTING - 1
-        else change
-        for change in movement.changes
-    ]
-    return replace(movement, changes=changes)
-
-
-def carried_on(window: Window, names: Sequence[str], movements: Sequence[Movement]) -> dict[str, float]:
-    """When each of the `names` began to drift, and which way each column differs from the reference.
+def spells(window: Window, names: Sequence[str], movements: Sequence[Movement]) -> dict[str, float]:
+    """When each of the `names` began to drift.
 
     A spell of drift lasts while the column differs, even through a period in which that is not enough to alarm.
     """
     if window.period is None:
         return {}
-    judged = _judged(window)
+    judged = lasting.judged(window)
     last = judged[-1].carried if judged else {}
     carried = {SINCE + name: last.get(SINCE + name, window.period.first_day.toordinal()) for name in names}
     for movement in movements:
         key = SINCE + movement.column.name
         if movement.changes and key in last:
             carried[key] = last[key]
-        elif movement.alarm and (lead_up := _leaning_before(window, movement, movement.alarm)):
-            carried[key] = lead_up[-1].toordinal()
-        for change in [change for change in movement.changes if change.aspect][:_MOST_ASPECTS]:
-            carried[_direction(movement, change)] = change.effect
-            if change.departure.leaning:
-                carried[LEANING + _direction(movement, change)] = change.effect
+        elif movement.alarm and (lead_up := lasting.lead_up(window, movement, movement.alarm)):
+            carried[key] = min(lead_up).toordinal()
     return carried
-
-
-def _judged(window: Window) -> list[Result]:
-    return [result for result in window.earlier if result.verdict not in ("insufficient", "error")]
-
-
-def _leaning_before(window: Window, movement: Movement, change: Change) -> list[date]:
-    """The unbroken run of earlier periods that leant as this one does, latest first."""
-    if not change.departure.leaning:
-        return []
-    key = LEANING + _direction(movement, change)
-    run = takewhile(lambda result: result.carried.get(key, 0) * change.effect > 0, reversed(_judged(window)))
-    return [result.period for result in run if result.period]
-
-
-def _direction(movement: Movement, change: Change) -> str:
-    return f"{change.aspect}:{movement.column.name}"
 
 
 def since(window: Window, carried: dict[str, float], names: Sequence[str]) -> str:
@@ -94,11 +59,11 @@ def _as_last_year(window: Window, moved: Sequence[Movement]) -> list[str]:
         return []
     ages = [((window.period.first_day - result.period).days, result) for result in window.earlier if result.period]
     year_ago = [result for age, result in ages if abs(age - 365) <= 8]
-    between = [result for age, result in ages if age < 357 and result.verdict in ("pass", "warn", "fail")]
+    between = [result for age, result in ages if age < 357 and result.verdict not in ("insufficient", "error")]
 
     def went_this_way(movement: Movement, carried: dict[str, float]) -> bool:
         change = movement.alarm
-        return change is not None and carried.get(_direction(movement, change), 0) * change.effect > 0
+        return change is not None and carried.get(lasting.direction(movement, change), 0) * change.effect > 0
 
     return [
         movement.column.name
@@ -109,7 +74,7 @@ def _as_last_year(window: Window, moved: Sequence[Movement]) -> list[str]:
 
 
 def group_mix(movements: Sequence[Movement]) -> str:
-    groups = [movement for movement in movements if movement.column.role == "group"]
+    groups = [movement for movement in movements if movement.column.role in SUBGROUP_ROLES]
     if moved := [movement.column.name for movement in groups if movement.alarm]:
         return f"The mix of groups has moved ({listed(moved)}), which may account for other changes."
     return "The mix of groups has not moved unusually." if groups else ""

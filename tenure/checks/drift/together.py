@@ -31,7 +31,7 @@ _MOST_PERIODS = 24
 
 
 class Together:
-    def __init__(self, ordinary: Ordinary, movements: Sequence[Movement]) -> None:
+    def __init__(self, ordinary: Ordinary, movements: Sequence[Movement], found: Findings) -> None:
         """`movements` are those of the inputs."""
         reference, columns = ordinary.reference, tuple(movement.column for movement in movements)
         self.ordinary = ordinary
@@ -43,7 +43,7 @@ class Together:
         self.daily = {
             column.name for column in compress(columns, self.sample.set_by_period(split_by(reference, "day"), 0.99))
         }
-        self.found = Findings()
+        self.found = found
 
     def correlations(self, moved: Collection[str], material: float, alpha: float) -> None:
         """A column that moved is left out: it would drag its partners into the alarm."""
@@ -72,18 +72,26 @@ class Together:
                     f"{names[i]} and {names[j]} no longer relate as they did: their correlation is "
                     f"{after[i, j]:.2f}, against {before[i, j]:.2f} in the reference."
                 )
-                self._signal("correlation", [names[i], names[j]], with_precedents(message, departure.precedents))
+                message = with_precedents(message, departure.precedents)
+                self._signal("correlation", [names[i], names[j]], message, after[i, j], before[i, j])
         if judged.any():
             self.found.metrics["correlation_change"] = Metric(
                 label="Largest change in a correlation", value=change.max()
             )
+        elif n.max() < _FEWEST_PAIRED:
+            self.found.leave_out("correlation", f"Correlations need {_FEWEST_PAIRED} rows with both values.")
         if rows:
             headers = ["Column", "With", "In the reference", "Now"]
-            self.found.tables.append(Listing(title="Changed correlations", headers=headers, rows=rows))
+            self.found.tables.append(
+                Listing(key="correlations", title="Changed correlations", headers=headers, rows=rows)
+            )
 
     def outliers(self, material: float, alpha: float, explained: bool) -> None:
         """Where single columns have already `explained` a change, this only measures."""
-        if not self.sample.numeric or len(self.sample.rows) < 2 * FEWEST_ROWS:
+        if not self.sample.numeric:
+            return
+        if len(self.sample.rows) < 2 * FEWEST_ROWS:
+            self.found.leave_out("outliers", f"The test of outliers needs {2 * FEWEST_ROWS} rows in the reference.")
             return
         envelope = self.sample.envelope
         outside = envelope.outside(self.scores)
@@ -101,12 +109,13 @@ class Together:
         names = _heaviest(self.sample.numeric, envelope.weights(self.scores[outside]))
         if departure.unusual and usual_movers.isdisjoint(names) and self.daily.isdisjoint(names):
             message = f"{format_share(share.value)} of rows are outliers, against 1% of the reference{_mainly(names)}."
-            self._signal("outliers", names, with_precedents(message, departure.precedents))
+            self._signal("outliers", names, with_precedents(message, departure.precedents), share.value, usual.value)
 
     def separability(self, limit: float, alpha: float, explained: bool) -> None:
         label = "How well a classifier tells these rows from the reference (AUC)"
         if min(len(self.features), len(self.sample.rows)) < FEWEST_ROWS:
-            reason = f"It needs {FEWEST_ROWS} rows in both."
+            reason = f"The multivariate test needs {FEWEST_ROWS} rows, both here and in the reference."
+            self.found.leave_out("multivariate", reason)
             self.found.metrics["separability"] = Metric(label=label, value=None, reason=reason)
             return
         # Such a column all but gives away its period, as a month's name does.
@@ -127,10 +136,22 @@ class Together:
             f"The inputs have drifted in combination{_mainly(names)}, though none has alone: a classifier tells these "
             f"rows from the reference with an AUC of {found.auc:.2f}, where 0.5 is guessing."
         )
-        self._signal("multivariate", names, message)
+        self._signal("multivariate", names, message, found.auc, 0.5, limit)
 
-    def _signal(self, check: str, columns: list[str], message: str) -> None:
-        self.found.signals.append(Signal(check=check, verdict="warn", columns=columns, message=message))
+    def _signal(
+        self, key: str, columns: list[str], message: str, value: float, usual: float, limit: float | None = None
+    ) -> None:
+        signal = Signal(
+            check=key,
+            key=key,
+            verdict="warn",
+            columns=columns,
+            message=message,
+            value=value,
+            reference=usual,
+            limit=limit,
+        )
+        self.found.signals.append(signal)
 
     def _more_separable_than_usual(self, usually_used: np.ndarray, used: np.ndarray, alpha: float) -> bool:
         """A classifier learns more from more rows, so the window is cut to the size of the reference's periods."""
@@ -138,8 +159,9 @@ class Together:
         assert split is not None
         big = np.flatnonzero(split.sizes >= FEWEST_ROWS)
         if len(big) < FEWEST_PERIODS:
-            self.found.notes.append(
-                "The reference's periods are too small to say what AUC is ordinary, so it cannot alarm."
+            self.found.leave_out(
+                "multivariate",
+                "The reference's periods are too small to say what the multivariate test ordinarily finds.",
             )
             return False
         size = min(WINDOW_SAMPLE // 2, int(np.median(split.sizes[big])))
@@ -163,17 +185,17 @@ class Together:
 
 
 def _sampled(movement: Movement) -> np.ndarray:
-    profile = movement.profile
+    profile = movement.binned.profile
     if isinstance(profile, LevelProfile):
         return profile.sample
-    assert profile.comparison is not None
+    assert profile is not None and profile.comparison is not None
     return profile.comparison.sample
 
 
 def _missingness_changed(movement: Movement) -> bool:
-    """Missing values thin out a column's relations with all the others. They are the quality check's business."""
-    now, before = (part.valid / (part.valid + part.missing) for part in (movement.profile, movement.profile.known))
-    return abs(now - before) > 0.1
+    """Missing values thin out a column's relations with all the others. They are judged with the column."""
+    before, now = movement.binned.missing
+    return abs(now.value - before.value) > 0.1
 
 
 def _heaviest(columns: Sequence[Column], weights: np.ndarray) -> list[str]:

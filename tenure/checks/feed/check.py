@@ -1,10 +1,15 @@
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from pydantic import Field
+from scipy.special import ndtri
 
 from tenure.checks.base import Check, Reference, Window
-from tenure.checks.columns.references import watched
+from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
+from tenure.checks.columns.findings import Findings
+from tenure.checks.columns.references import free_text, watched
 from tenure.checks.columns.stalls import Stall, longest_stall
 from tenure.checks.columns.timeline import DAYS_IN, Timeline, reference_timeline, window_timeline
 from tenure.checks.columns.wording import (
@@ -16,11 +21,12 @@ from tenure.checks.columns.wording import (
     written_stretch,
     written_time,
 )
-from tenure.checks.feed.gaps import Gap, find_gaps, reference_pace
+from tenure.checks.feed.gaps import Gap, find_gaps, reference_pace, shortest_gap
 from tenure.checks.feed.volumes import Expectation, Slots, expectation, reference_slots, window_slots
-from tenure.formats import counted
+from tenure.formats import capitalised, counted, format_share
 from tenure.results import Chart, Metric, Result, Series, Signal, worst
 from tenure.schema import Schema
+from tenure.stats.variation import POWER
 
 # How the false-alarm rate is spent.
 _SLOTS, _TOTAL, _GAPS, _STALLS = 0.4, 0.2, 0.2, 0.2
@@ -42,14 +48,10 @@ class Feed(Check):
     purpose = "Whether rows keep coming at their usual rate, with no gaps and no column stalled."
     history = 28
     judges_empty_periods = True
+    method_version = 2
+    upgrades = (RATE_PER_YEAR,)
 
-    false_alarm_rate: float = Field(
-        default=0.001,
-        ge=1e-6,
-        le=0.2,
-        title="False-alarm rate",
-        description="The most that a healthy period may risk of any alarm from this check.",
-    )
+    false_alarm_rate: float = yearly_rate(0.02)
     volume_factor: float = Field(
         default=1.8,
         ge=1.01,
@@ -83,43 +85,54 @@ class Feed(Check):
         if known is None or (current is None and (window.table.rows or period is None)):
             where = "the reference" if known is None else "these rows"
             return Result(verdict="insufficient", summary=f"The feed cannot be judged without times in {where}.")
-        unit = known.grain or "day"
+        unit, alpha, found = known.grain or "day", window.step.share_of(self.false_alarm_rate), Findings()
         pace = None if known.grain else reference_pace(reference, known)
         # Rows that carry only dates have no pauses to measure, whatever the reference had.
         timed = pace if current is None or current.grain is None or len(current.times) < 2 else None
-        gaps = find_gaps(timed, window, self.min_gap_hours, self.false_alarm_rate * _GAPS) if timed else []
-        signals = [_gap_signal(gap, known.zone) for gap in gaps[:_MOST_OF_A_KIND]]
+        gaps = find_gaps(timed, window, self.min_gap_hours, alpha * _GAPS) if timed else []
+        signals = [_gap_signal(gap, known.zone, self.min_gap_hours) for gap in gaps[:_MOST_OF_A_KIND]]
+        pause = shortest_gap(timed, window, self.min_gap_hours, alpha * _GAPS) if timed else None
         metrics = {"rows": Metric(label="Rows", value=window.table.rows, style="count")}
-        charts, carried = [], {}
+        charts, carried, fall = [], {}, None
 
         slots = window_slots(window, unit, timed)
         if period and DAYS_IN[period.unit] < DAYS_IN[unit]:
-            notes = [f"Times are given only by {unit}, so the volume of a {period.unit} is not judged."]
+            found.leave_out(
+                "volume", f"Times are given only by {unit}, so the volume of a {period.unit} is not judged."
+            )
         elif not len(slots.counts):
-            notes = ["These rows cover no whole day, so their volume is not judged."]
+            found.leave_out("volume", "These rows cover no whole day, so their volume is not judged.")
         else:
             usual = expectation(
                 reference, reference.learn("slots", lambda: reference_slots(known, pace)), window, slots
             )
             expected = usual.rhythm.expected(slots.first_days) * usual.low
             in_gap = np.array([any(day in gap.days for gap in gaps) for day in slots.first_days.tolist()])
-            signals += self._volume(slots.only(~in_gap), usual)
+            signals += self._volume(slots.only(~in_gap), usual, alpha)
+            if (fall := self._detectable_fall(slots, usual, alpha * _TOTAL)) is None:
+                found.leave_out("volume", "The rows are too few, or vary too much, for a fall in volume to show.")
             metrics["usual_rows"] = Metric(label="Usual rows", value=expected.sum(), style="count")
             metrics["rows"] = metrics["rows"].against({"Usual": expected.sum()})
-            charts, notes = _volume_chart(slots, expected), [usual.note]
+            charts = _volume_chart(slots, expected)
+            found.notes.append(usual.note)
             # An outage must never become the usual volume.
             carried = slots.only(~in_gap & ((slots.counts > 0) | (expected < 5))).carried()
-        signals = gravest_first([*signals, *self._stalls(reference, window, known)])
+        if timed and pause is None and window.table.rows:
+            found.leave_out("pause", "The rows are too few for a pause to show.")
+        signals = gravest_first([*signals, *self._stalls(reference, window, known, alpha * _STALLS)])
+        sound = f"{self._sound(window.table.rows, metrics.get('usual_rows'))} {_would_show(fall, pause)}"
         verdict = worst(signal.verdict for signal in signals)
         return Result(
             verdict=verdict,
-            summary=headline(signals) if signals else self._sound(window.table.rows, metrics.get("usual_rows")),
+            summary=headline(signals) if signals else sound,
             advice=_ADVICE.get(verdict, ""),
             rows_used=len(current.times) if current else 0,
             signals=signals,
             metrics=metrics,
             charts=charts,
-            notes=notes,
+            notes=found.notes,
+            detectable={} if signals or fall is None else {"rows": fall * (metrics["usual_rows"].value or 0)},
+            unchecked=found.unchecked,
             carried=carried,
         )
 
@@ -131,13 +144,28 @@ class Feed(Check):
             summary += f" About {usual.value:,.0f} are usual, but the volume ordinarily varies this much."
         return summary
 
-    def _volume(self, slots: Slots, usual: Expectation) -> Iterator[Signal]:
+    def _detectable_fall(self, slots: Slots, usual: Expectation, alpha: float) -> float | None:
+        """The share of the usual rows whose loss would probably have shown. None if no loss would."""
+        expected = usual.rhythm.expected(slots.first_days).sum() * usual.low
+
+        def passes(count: int) -> bool:
+            return self._fault(count, slots, usual, alpha) not in ("gap", "dip")
+
+        if not (fewest := bisect_left(range(int(expected) + 1), True, key=passes)):
+            return None
+        # The days of a period vary apart, so their sum varies less than each.
+        spread = np.sqrt(usual.rhythm.between / len(slots.counts) + (0 if usual.rhythm.clockwork else 1 / fewest))
+        return float(1 - (fewest - 0.5) / expected * np.exp(-ndtri(POWER) * spread))
+
+    def _volume(self, slots: Slots, usual: Expectation, alpha: float) -> Iterator[Signal]:
         """Neighbouring slots with one fault make one signal. The total speaks where no slot does, or most do."""
         if not len(slots.counts):
             return
-        alpha = self.false_alarm_rate * _SLOTS / len(slots.counts)
-        faults = [self._fault(slots.only(slice(at, at + 1)), usual, alpha) for at in range(len(slots.counts))]
-        overall = self._fault(slots, usual, self.false_alarm_rate * _TOTAL)
+        faults = [
+            self._fault(count, slots.only(slice(at, at + 1)), usual, alpha * _SLOTS / len(slots.counts))
+            for at, count in enumerate(slots.counts.tolist())
+        ]
+        overall = self._fault(int(slots.counts.sum()), slots, usual, alpha * _TOTAL)
         widespread = 2 * faults.count(None) <= len(faults) and (overall == "gap" or "gap" not in faults)
         if overall and (widespread or not any(faults)):
             yield _volume_signal(overall, slots, usual)
@@ -154,8 +182,9 @@ class Feed(Check):
         signals = [_volume_signal(fault, stretch, usual) for fault, stretch in stretches if fault]
         yield from gravest_first(signals)[:_MOST_OF_A_KIND]
 
-    def _fault(self, slots: Slots, usual: Expectation, alpha: float) -> str | None:
-        count, expected = int(slots.counts.sum()), float(usual.rhythm.expected(slots.first_days).sum())
+    def _fault(self, count: int, slots: Slots, usual: Expectation, alpha: float) -> str | None:
+        """What it would be for these slots to hold so many rows in all."""
+        expected = float(usual.rhythm.expected(slots.first_days).sum())
         if not count and expected * usual.low >= _NEVER_EMPTY * len(slots.counts):
             return "gap"
         if count * self.volume_factor <= expected * usual.low:
@@ -165,11 +194,12 @@ class Feed(Check):
             return "spike" if usual.rhythm.p_value(count, slots.first_days, usual.high) < alpha / 2 else None
         return None
 
-    def _stalls(self, reference: Reference, window: Window, known: Timeline) -> Iterator[Signal]:
-        columns = [column for column in watched(reference.schema) if window.table.has(column.name)]
+    def _stalls(self, reference: Reference, window: Window, known: Timeline, alpha: float) -> Iterator[Signal]:
+        schema = reference.schema
+        columns = [column for column in watched(schema) + free_text(schema) if window.table.has(column.name)]
         if not window.table.rows or not columns:
             return
-        alpha = self.false_alarm_rate * _STALLS / len(columns)
+        alpha /= len(columns)
         found = {column.name: longest_stall(reference, window, column, self.stall_share, alpha) for column in columns}
         stalls = {name: stall for name, stall in found.items() if stall}
         for name, stall in stalls.items():
@@ -177,7 +207,17 @@ class Feed(Check):
             message = (
                 f"{name} stalled at {stall.value} for {stall.rows:,} consecutive rows{_when(stall, known)}{others}."
             )
-            yield Signal(check="stalled", verdict=stall.verdict, columns=[name], message=message)
+            yield Signal(
+                check="stalled", key="stalled", verdict=stall.verdict, columns=[name], message=message, value=stall.rows
+            )
+
+
+def _would_show(fall: float | None, pause: float | None) -> str:
+    faults = [f"a fall in volume of {format_share(min(round(fall, 2), 1))}"] if fall else []
+    faults += [f"a pause of {written_hours(pause)}"] if pause else []
+    if not faults:
+        return "No fall in volume or pause would have shown."
+    return f"{capitalised(' or '.join(faults))} would have shown."
 
 
 def _when(stall: Stall, known: Timeline) -> str:
@@ -187,13 +227,13 @@ def _when(stall: Stall, known: Timeline) -> str:
     return f" {written_stretch(first, last, known.grain)}"
 
 
-def _gap_signal(gap: Gap, zone: str) -> Signal:
+def _gap_signal(gap: Gap, zone: str, least_hours: float) -> Signal:
     start, end = (written_time(time, zone) for time in (gap.start, gap.end))
     until = "to the end of the period" if gap.open else f"until {end}"
     message = (
         f"There is a gap of {'at least ' if gap.open else ''}{written_hours(gap.hours)}: no rows after {start} {until}."
     )
-    return Signal(check="gap", verdict="fail", message=message)
+    return Signal(check="gap", key="gap", verdict="fail", message=message, value=gap.hours, limit=least_hours)
 
 
 def _volume_signal(fault: str, slots: Slots, usual: Expectation) -> Signal:
@@ -202,14 +242,15 @@ def _volume_signal(fault: str, slots: Slots, usual: Expectation) -> Signal:
     expected = round(usual.rhythm.expected(slots.first_days).sum() * scale)
     first, last = (written_slot(day_from_number(day), slots.unit) for day in slots.first_days[[0, -1]].tolist())
     when, norm = written_stretch(first, last, slots.unit), f"where about {expected:,} are usual"
+    signal = partial(Signal, key="empty" if fault == "gap" else fault, value=count, reference=expected)
     if fault != "gap":
         message = f"Volume {'spiked' if fault == 'spike' else 'dipped'} {when}: {counted(count, 'row')}, {norm}."
-        return Signal(check="volume", verdict="warn", message=message)
+        return signal(check="volume", verdict="warn", message=message)
     message = f"There is a gap {when}: {'only ' + counted(count, 'row') if count else 'no rows'}, {norm}."
     if usual.rhythm.closures >= _HOLIDAYS and slots.unit == "day" and len(slots.counts) <= 2:
         message += f" It may be a holiday, as the feed has had {usual.rhythm.closures:,} such days before."
-        return Signal(check="gap", verdict="warn", message=message)
-    return Signal(check="gap", verdict="fail", message=message)
+        return signal(check="gap", verdict="warn", message=message)
+    return signal(check="gap", verdict="fail", message=message)
 
 
 def _volume_chart(slots: Slots, expected: np.ndarray) -> list[Chart]:
@@ -221,4 +262,6 @@ def _volume_chart(slots: Slots, expected: np.ndarray) -> list[Chart]:
         Series(name="Rows", style="line", x=days, y=slots.counts[shown].tolist()),
         Series(name="Usual", style="guide", x=days, y=expected[shown].tolist()),
     ]
-    return [Chart(title=f"Rows per {slots.unit}", x_label="", y_label="Rows", x_kind="date", series=series)]
+    return [
+        Chart(key="volume", title=f"Rows per {slots.unit}", x_label="", y_label="Rows", x_kind="date", series=series)
+    ]

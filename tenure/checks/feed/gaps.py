@@ -8,6 +8,7 @@ import numpy as np
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.timeline import DAY, HOUR, Timeline, distinct, wall_clock, window_timeline
 from tenure.checks.columns.wording import EPOCH
+from tenure.stats.variation import POWER
 from tenure.stats.volume import Pace
 
 # A pause must be this many times the longest ordinary one.
@@ -35,6 +36,24 @@ def microseconds(moment: datetime) -> int:
 
 def reference_pace(reference: Reference, known: Timeline) -> Pace:
     return reference.learn("pace", lambda: Pace.of(np.unique(wall_clock(distinct(known.times), known.zone)) / HOUR))
+
+
+def shortest_gap(pace: Pace, window: Window, least_hours: float, alpha: float) -> float | None:
+    """The hours of a pause that would probably have shown, had it begun as some row came. None if none would."""
+    if (current := window_timeline(window)) is None:
+        return None
+    stamps = wall_clock(distinct(current.times), current.zone) / HOUR
+    busy = pace.busy(stamps)
+    starts = stamps[:: len(stamps) // 200 + 1]
+    hours = least_hours
+    while hours <= max(least_hours, stamps[-1] - stamps[0]):
+        pause = float(np.quantile(pace.busy(starts + hours) - pace.busy(starts), 1 - POWER))
+        length = float(busy[-1] - busy[0])
+        left = round(len(stamps) * max(0, 1 - pause / max(length, pause, 1e-9)))
+        if pause > _MARGIN * pace.usual and pace.p_value(pause, length, left) < alpha:
+            return hours
+        hours *= 1.2
+    return None
 
 
 def find_gaps(pace: Pace, window: Window, least_hours: float, alpha: float) -> list[Gap]:

@@ -7,8 +7,9 @@ import numpy as np
 from tenure.checks.base import Window
 from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.references import Share
+from tenure.checks.quality.inspection import share_signal
 from tenure.formats import counted, format_share
-from tenure.results import Metric, Signal
+from tenure.results import Metric
 from tenure.tables import Table
 
 
@@ -18,7 +19,8 @@ def compare_with_trusted(
     shares = _disagreements(window.table, window.trusted, tolerance) if window.trusted else {}
     shares = {name: share for name, share in shares.items() if not columns or name in columns}
     if not shares:
-        found.unjudged["Accuracy"] = "No trusted case is among these rows" if window.trusted else "No trusted sample"
+        reason = "No trusted case is among these rows." if window.trusted else "Accuracy needs a trusted sample."
+        found.leave_out("accuracy", reason)
         return
     wrong = sum(share.count for share in shares.values()) / sum(share.rows for share in shares.values())
     found.metrics["wrong_share"] = Metric(label="Share unlike the trusted sample", value=wrong, style="share")
@@ -31,7 +33,7 @@ def compare_with_trusted(
             # One slip in a small sample does not show that the whole column is over the limit.
             proven = share.count > 1 or not limit
             found.signals.append(
-                Signal(check="accuracy", verdict="fail" if proven else "warn", columns=[name], message=message)
+                share_signal("accuracy", "fail" if proven else "warn", [name], message, share, limit=limit)
             )
 
 

@@ -3,19 +3,20 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from tenure.checks.base import Check, Reference, Window
+from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile
-from tenure.checks.columns.references import watched
+from tenure.checks.columns.references import free_text, watched
 from tenure.checks.columns.subjects import Chance
 from tenure.checks.columns.wording import gravest_first, headline
 from tenure.checks.quality import accuracy, completeness, consistency, display, timeliness, uniqueness, validity
 from tenure.checks.quality.inspection import Inspection
 from tenure.checks.quality.rules import parse_rule
 from tenure.errors import Refused
-from tenure.formats import counted, listed
+from tenure.formats import counted, format_share, listed
 from tenure.results import Metric, Result, Signal, worst
-from tenure.schema import Column, Schema
+from tenure.schema import SUBGROUP_ROLES, Column, Schema
 
 # The tests of one column that chance could trip. They share the false-alarm rate.
 _TESTS_PER_COLUMN = 5
@@ -34,7 +35,8 @@ class Quality(Check):
     key = "quality"
     title = "Data quality"
     purpose = "Whether the rows are complete, unique, timely, valid, consistent and accurate."
-    method_version = 2
+    method_version = 3
+    upgrades = (RATE_PER_YEAR,)
 
     columns: list[str] = Field(
         default=[],
@@ -48,13 +50,7 @@ class Quality(Check):
         title="Rules",
         description='One per line, such as: age between 18 and 110, or: if smoker = "no" then packs = 0.',
     )
-    false_alarm_rate: float = Field(
-        default=0.001,
-        ge=1e-6,
-        le=0.2,
-        title="False-alarm rate",
-        description="The most that a healthy batch may risk of any alarm from this check, over all its columns.",
-    )
+    false_alarm_rate: float = yearly_rate(0.02)
     smallest_share: float = _share(
         0.01, "Smallest share that matters", "Of rows that are missing, repeated, out of range or at a new level."
     )
@@ -109,30 +105,40 @@ class Quality(Check):
         columns = [
             column for column in _inspectable(reference.schema) if not self.columns or column.name in self.columns
         ]
-        alpha = self.false_alarm_rate / (_TESTS_PER_COLUMN * len(columns) + 1)
+        alpha = window.step.share_of(self.false_alarm_rate) / (_TESTS_PER_COLUMN * len(columns) + 1)
         at = Inspection(reference, window, Ordinary.of(reference, window), alpha, self.smallest_share)
         missing = {column: completeness.missing_shares(at, column) for column in columns if table.has(column.name)}
 
         found, valued = Findings(), set(watched(reference.schema))
+        texts = free_text(reference.schema)
         found.signals += completeness.lost_columns(at, [column.name for column in columns if column not in missing])
         for column, (now, before) in missing.items():
             found.signals += completeness.missing_values(at, column, now, before, self.missing_limit)
             if column in valued:
                 found.signals += self._values(at, column)
+            elif column in texts:
+                counts = table.levels(column.name).counts()
+                found.signals += consistency.stuck(at, column, int(counts.max(initial=0)), int(counts.sum()))
         found.signals += uniqueness.repeated_ids(at, self.duplicate_limit)
         found.signals += uniqueness.repeated_rows(at, self.duplicate_limit)
         consistency.apply_rules(window, self.rules, self.rule_limit, found)
         timeliness.judge_delay(window, self.max_lag_hours, found)
         accuracy.compare_with_trusted(window, self.columns, self.accuracy_tolerance, self.accuracy_limit, found)
-        if empty := [column.name for column, (_, before) in missing.items() if before.count == before.rows]:
-            found.notes.append(f"Not assessable, being empty in the reference: {listed(empty, 10)}.")
-        if table.extra:
-            found.notes.append(f"Not in the reference, and not inspected: {listed(table.extra, 10)}.")
+        empty = [column.name for column, (_, before) in missing.items() if before.count == before.rows]
+        found.leave_out_columns("empty_reference", "Not assessable, being empty in the reference", empty)
+        found.leave_out_columns("not_in_reference", "Not in the reference, and not inspected", table.extra)
 
         signals = gravest_first(found.signals)
         verdict = worst(signal.verdict for signal in signals)
         blank = sum(now.value for now, _ in missing.values()) / max(1, len(missing))
-        sound = f"No fault in {counted(table.rows, 'row')} of {counted(len(columns), 'column')}."
+        sound = f"No fault in {counted(table.rows, 'row')} of {counted(len(columns), 'column')}. "
+        detectable = {} if signals else completeness.detectable(at)
+        if detectable:
+            share = format_share(detectable["missing_share"], 2)
+            sound += f"Blanks in {share} of the rows of a column that had none would have shown."
+        elif not signals:
+            sound += "A lost column would have shown, but the rows are too few to judge a share."
+            found.leave_out("shares", "There are too few rows to judge shares of missing values or new levels.")
         return Result(
             verdict=verdict,
             summary=headline(signals) if signals else sound,
@@ -144,9 +150,11 @@ class Quality(Check):
                 "missing_share": Metric(label="Share of values missing", value=blank, style="share"),
                 **found.metrics,
             },
-            tables=[display.dimensions_table(signals, found.unjudged)],
+            tables=[display.dimensions_table(signals, found.unchecked)],
             charts=display.missing_chart(missing),
             notes=[at.ordinary.note, *Chance.of(reference, window).notes, *found.notes],
+            detectable=detectable,
+            unchecked=found.unchecked,
         )
 
     def _values(self, at: Inspection, column: Column) -> Iterator[Signal]:
@@ -156,23 +164,20 @@ class Quality(Check):
             yield from validity.invalid_values(at, column, now, self.invalid_limit)
         if not now.valid or not now.known.valid:
             return
+        tests = [consistency.stuck(at, column, now.commonest_rows, now.valid)]
         if isinstance(now, LevelProfile):
-            tests = [validity.new_levels(at, column, now, self.new_level_limit)]
-            if now.constant:
-                tests.insert(0, consistency.stuck(at, column))
+            tests.append(validity.new_levels(at, column, now, self.new_level_limit))
         elif now.comparison:
-            tests = [
+            tests += [
                 validity.changed_unit(at, column, now, self.unit_factor),
                 validity.piled_up(at, column, now, self.default_value_limit),
                 validity.absurd_values(at, column, now),
                 validity.out_of_range(at, column, now, now.comparison),
                 validity.fractions(at, column, now),
             ]
-            if now.lowest[0] == now.highest[-1]:
-                tests.insert(0, consistency.stuck(at, column))
         yield from next(filter(None, map(list, tests)), [])
 
 
 def _inspectable(schema: Schema) -> list[Column]:
     """Outcomes come later, and their coverage is the outcome checks' business."""
-    return schema.having("input", "group", "prediction", "class_probability", "time", "id", "subject")
+    return schema.having("input", *SUBGROUP_ROLES, "prediction", "class_probability", "time", "id", "subject")

@@ -1,14 +1,18 @@
 """Lost columns and missing values."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
+
+from scipy.special import betaincinv
 
 from tenure.checks.columns.profiles import profile
 from tenure.checks.columns.references import Share, absent
 from tenure.checks.columns.wording import share_or_none, with_precedents
-from tenure.checks.quality.inspection import Inspection
+from tenure.checks.quality.inspection import Inspection, share_signal
 from tenure.formats import format_share, listed
-from tenure.results import Signal
+from tenure.results import Signal, Verdict
 from tenure.schema import Column
+from tenure.stats.variation import POWER
 
 
 def missing_shares(at: Inspection, column: Column) -> tuple[Share, Share]:
@@ -28,7 +32,7 @@ def lost_columns(at: Inspection, lost: list[str]) -> Iterator[Signal]:
         message = f"{listed(lost, 10)} {'is' if len(lost) == 1 else 'are'} absent from these rows."
         if extra := at.window.table.extra:
             message += f" They bring {listed(extra)} instead, so a column may have been renamed."
-        yield Signal(check="lost_column", verdict="fail", columns=lost, message=message)
+        yield Signal(check="lost_column", key="lost_column", verdict="fail", columns=lost, message=message)
 
 
 def missing_values(at: Inspection, column: Column, now: Share, before: Share, limit: float) -> Iterator[Signal]:
@@ -42,9 +46,13 @@ def missing_values(at: Inspection, column: Column, now: Share, before: Share, li
     message = f"{column.name} is missing in {amount}; the reference has {share_or_none(before.value)}."
     if rise < 0:
         message += " Blanks may now be filled in upstream."
-    yield Signal(
-        check="missing",
-        verdict="fail" if rise >= limit or now.count == now.rows else "warn",
-        columns=[column.name],
-        message=with_precedents(message, departure.precedents),
-    )
+    verdict: Verdict = "fail" if rise >= limit or now.count == now.rows else "warn"
+    message = with_precedents(message, departure.precedents)
+    yield share_signal("missing", verdict, [column.name], message, now, before.value, min(1, before.value + limit))
+
+
+def detectable(at: Inspection) -> dict[str, float]:
+    """The share of blanks that would probably have shown in a column that the reference has whole."""
+    rows, whole = at.window.table.rows, Share(0, at.reference.table.rows)
+    count = bisect_left(range(rows + 1), True, key=lambda count: at.differs(Share(count, rows), whole))
+    return {"missing_share": float(betaincinv(count, rows - count + 1, POWER))} if count <= rows else {}

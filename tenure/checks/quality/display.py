@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tenure.checks.columns.references import Share
 from tenure.formats import STATUS_LABELS, listed
-from tenure.results import Chart, Listing, Series, Signal, worst
+from tenure.results import Chart, Listing, Series, Signal, Unchecked, worst
 from tenure.schema import Column
 
 # Each dimension's signals, and what it looks for.
@@ -22,14 +22,21 @@ DIMENSIONS = {
 _MOST_SHOWN = 15
 
 
-def dimensions_table(signals: Sequence[Signal], unjudged: dict[str, str]) -> Listing:
+def dimensions_table(signals: Sequence[Signal], unchecked: Sequence[Unchecked]) -> Listing:
+    unjudged = {each.key: each.reason for each in unchecked}
     rows: list[list[str | int | float | None]] = []
-    for dimension, (checks, subject) in DIMENSIONS.items():
-        own = [signal for signal in signals if signal.check in checks]
+    for dimension, (keys, subject) in DIMENSIONS.items():
+        own = [signal for signal in signals if signal.key in keys]
         names = list(dict.fromkeys(name for signal in own for name in signal.columns))
-        verdict = "Not judged" if dimension in unjudged else STATUS_LABELS[worst(signal.verdict for signal in own)]
-        rows.append([dimension, subject, verdict, unjudged.get(dimension) or listed(names) or None])
-    return Listing(title="Six dimensions of quality", headers=["Dimension", "Looks for", "Result", "Detail"], rows=rows)
+        reason = unjudged.get(dimension.lower())
+        verdict = "Not judged" if reason else STATUS_LABELS[worst(signal.verdict for signal in own)]
+        rows.append([dimension, subject, verdict, reason or listed(names) or None])
+    return Listing(
+        key="dimensions",
+        title="Six dimensions of quality",
+        headers=["Dimension", "Looks for", "Result", "Detail"],
+        rows=rows,
+    )
 
 
 def missing_chart(missing: dict[Column, tuple[Share, Share]]) -> list[Chart]:
@@ -39,5 +46,7 @@ def missing_chart(missing: dict[Column, tuple[Share, Share]]) -> list[Chart]:
         Series(name=name, style="bars", x=[c.name for c in shown], y=[100 * missing[c][place].value for c in shown])
         for name, place in (("Reference", 1), ("Now", 0))
     ]
-    chart = Chart(title="Missing values", x_label="", y_label="Share of rows (%)", x_kind="category", series=series)
+    chart = Chart(
+        key="missing", title="Missing values", x_label="", y_label="Share of rows (%)", x_kind="category", series=series
+    )
     return [chart] if shown else []

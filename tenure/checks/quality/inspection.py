@@ -1,6 +1,6 @@
 """What every dimension of quality works from."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,34 @@ from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Departure, Ordinary
 from tenure.checks.columns.references import Share
 from tenure.checks.columns.subjects import Chance
+from tenure.results import Signal, Verdict
 from tenure.stats.distances import arcsine
+from tenure.stats.estimates import wilson
+
+
+def share_signal(
+    key: str,
+    verdict: Verdict,
+    columns: Sequence[str],
+    message: str,
+    share: Share,
+    usual: float | None = None,
+    limit: float | None = None,
+) -> Signal:
+    """`limit` is the share from which it fails."""
+    low, high = wilson(share.value, share.rows)
+    return Signal(
+        check=key,
+        key=key,
+        verdict=verdict,
+        columns=list(columns),
+        message=message,
+        value=share.value,
+        low=low,
+        high=high,
+        limit=limit,
+        reference=usual,
+    )
 
 
 @dataclass(frozen=True)

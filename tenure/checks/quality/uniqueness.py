@@ -8,7 +8,7 @@ from scipy.special import pdtrc
 from tenure.checks.columns.references import Share
 from tenure.checks.columns.timeline import Timeline, reference_timeline, window_timeline
 from tenure.checks.columns.wording import share_or_none
-from tenure.checks.quality.inspection import Inspection
+from tenure.checks.quality.inspection import Inspection, share_signal
 from tenure.formats import counted, format_share
 from tenure.results import Signal, Verdict
 from tenure.schema import Column
@@ -28,7 +28,7 @@ def repeated_ids(at: Inspection, limit: float) -> Iterator[Signal]:
             f"{counted(now.count, 'row')} ({format_share(now.value)}) {'repeats' if now.count == 1 else 'repeat'} "
             f"the {name} of another; the reference has {share_or_none(before.value)}."
         )
-        yield Signal(check="duplicate_id", verdict=_verdict(now.value, limit), columns=[name], message=message)
+        yield share_signal("duplicate_id", _verdict(now.value, limit), [name], message, now, before.value, limit)
 
 
 def repeated_rows(at: Inspection, limit: float) -> Iterator[Signal]:
@@ -58,8 +58,8 @@ def repeated_rows(at: Inspection, limit: float) -> Iterator[Signal]:
             f"{counted(copies, 'row')} ({format_share(share)}) {'is a copy' if copies == 1 else 'are copies'} of "
             f"another; the reference has {share_or_none(before.value)}."
         )
-        excess = share - max(expected / table.rows, before.value)
-        yield Signal(check="duplicate_rows", verdict=_verdict(excess, limit), message=message)
+        fails_from = max(expected / table.rows, before.value) + limit
+        yield share_signal("duplicate_rows", _verdict(share, fails_from), [], message, now, before.value, fails_from)
 
 
 def _verdict(share: float, limit: float) -> Verdict:

@@ -8,7 +8,7 @@ from tenure.checks.columns.ordinary import Reading, Split
 from tenure.checks.columns.profiles import EXTREMES, Comparison, LevelProfile, NumberProfile
 from tenure.checks.columns.references import Share
 from tenure.checks.columns.wording import rows_and_share, share_or_none, told_apart
-from tenure.checks.quality.inspection import Inspection
+from tenure.checks.quality.inspection import Inspection, share_signal
 from tenure.formats import counted, format_number, format_share, listed, quoted
 from tenure.results import Signal, Verdict
 from tenure.schema import Column
@@ -26,14 +26,17 @@ def invalid_values(at: Inspection, column: Column, now: NumberProfile, limit: fl
             f"{column.name} is infinite or not a number in {rows_and_share(share)}; the reference has "
             f"{share_or_none(before.value)}. The other values were scored."
         )
-        yield _signal("invalid", "fail" if share.value - before.value >= limit else "warn", column, message)
+        verdict: Verdict = "fail" if share.value - before.value >= limit else "warn"
+        yield share_signal("invalid", verdict, [column.name], message, share, before.value, before.value + limit)
 
 
 def fractions(at: Inspection, column: Column, now: NumberProfile) -> Iterator[Signal]:
-    share = Share(now.fractions, now.valid)
-    if share.count and now.known.distinct > 1 and at.differs(share, Share(0, now.known.valid)):
-        message = f"{column.name} has fractions in {rows_and_share(share)}, and the reference has only whole numbers."
-        yield _signal("type", "warn", column, message)
+    share, before = Share(now.fractions, now.valid), Share(now.known.fractions, now.known.valid)
+    if share.value > before.value and now.known.distinct > 1 and at.differs(share, before):
+        message = (
+            f"{column.name} has fractions in {rows_and_share(share)}; the reference has {share_or_none(before.value)}."
+        )
+        yield share_signal("type", "warn", [column.name], message, share, before.value)
 
 
 def changed_unit(at: Inspection, column: Column, now: NumberProfile, least: float) -> Iterator[Signal]:
@@ -62,7 +65,16 @@ def changed_unit(at: Inspection, column: Column, now: NumberProfile, least: floa
         f"{column.name} is about {times} times {'larger' if factor > 1 else 'smaller'} than in the reference, "
         "which looks like a change of unit."
     )
-    yield _signal("unit", "fail", column, message)
+    yield Signal(
+        check="unit",
+        key="unit",
+        verdict="fail",
+        columns=[column.name],
+        message=message,
+        value=factor,
+        limit=least if factor > 1 else 1 / least,
+        reference=1,
+    )
 
 
 def absurd_values(at: Inspection, column: Column, now: NumberProfile) -> Iterator[Signal]:
@@ -73,14 +85,19 @@ def absurd_values(at: Inspection, column: Column, now: NumberProfile) -> Iterato
     median, (first, last) = now.known.scale.median, now.known.scale.cuts[[0, -1]]
     if now.valid >= 5 and not first <= now.median <= last:
         low, high = (reach + 10 * abs(now.median - median) for reach in (low, high))
-    counts = {"below": int((now.lowest < median - low).sum()), "above": int((now.highest > median + high).sum())}
-    for side, bound in (("below", median - low), ("above", median + high)):
-        if count := counts[side]:
+    ends = {"below": (now.lowest, median - low, np.less), "above": (now.highest, median + high, np.greater)}
+    for side, (extremes, bound, is_beyond) in ends.items():
+        if not (count := int(is_beyond(extremes, bound).sum())):
+            continue
+        share = Share(count, now.valid)
+        before = Share(int(is_beyond(now.known.ordered, bound).sum()), now.known.valid)
+        # Where the reference has strays of its own, as many again are no news.
+        if not before.count or (share.value > before.value and at.differs(share, before)):
             message = (
                 f"{column.name} has {'at least ' if count == EXTREMES else ''}{counted(count, 'absurd value')}, {side} "
                 f"{format_number(float(f'{bound:.3g}'))}, where the reference's median is {format_number(median)}."
             )
-            yield _signal("absurd", "fail", column, message)
+            yield share_signal("absurd", "fail", [column.name], message, share, before.value)
 
 
 def piled_up(at: Inspection, column: Column, now: NumberProfile, limit: float) -> Iterator[Signal]:
@@ -111,17 +128,20 @@ def piled_up(at: Inspection, column: Column, now: NumberProfile, limit: float) -
             f"{column.name} is exactly {format_number(value, 4)} in {rows_and_share(share)}; the reference has "
             f"{share_or_none(before.value)}. It may be a default that stands in for missing values."
         )
-        yield _signal("default_value", "fail" if before.value < 0.02 else "warn", column, message)
+        verdict: Verdict = "fail" if before.value < 0.02 else "warn"
+        yield share_signal("default_value", verdict, [column.name], message, share, before.value, before.value + limit)
 
 
 def out_of_range(at: Inspection, column: Column, now: NumberProfile, compared: Comparison) -> Iterator[Signal]:
     for side, place, way in (("below", 0, -1), ("above", -1, 1)):
         share = Share(int(compared.counts[place]), now.valid)
-        if share.count and at.differs(share, Share(0, now.known.valid)) and _unusually_far(at, column, now, share, way):
+        strays = Share(int(now.known.scale.counts[place]), now.known.valid)
+        if share.value > strays.value and at.differs(share, strays) and _unusually_far(at, column, now, share, way):
             after, before = told_apart(now.median, now.known.scale.median)
             medians = f" Its median is {after}, against {before}." if share.value > 0.5 else ""
-            message = f"{column.name} is {side} anything in the reference in {rows_and_share(share)}.{medians}"
-            yield _signal("range", "warn", column, message)
+            bound = f"all but {counted(strays.count, 'stray value')}" if strays.count else "anything"
+            message = f"{column.name} is {side} {bound} in the reference in {rows_and_share(share)}.{medians}"
+            yield share_signal("range", "warn", [column.name], message, share, strays.value)
 
 
 def _unusually_far(at: Inspection, column: Column, now: NumberProfile, share: Share, way: int) -> bool:
@@ -154,8 +174,5 @@ def new_levels(at: Inspection, column: Column, now: LevelProfile, limit: float) 
         message += " The reference's own periods brought new levels too."
     # Where the reference has one level, as for a site or a year, another is news but not damage.
     recoded = share.value - before.value >= limit and not expected and len(known.counts) > 1
-    yield _signal("new_level", "fail" if recoded else "warn", column, message)
-
-
-def _signal(check: str, verdict: Verdict, column: Column, message: str) -> Signal:
-    return Signal(check=check, verdict=verdict, columns=[column.name], message=message)
+    verdict: Verdict = "fail" if recoded else "warn"
+    yield share_signal("new_level", verdict, [column.name], message, share, before.value, before.value + limit)

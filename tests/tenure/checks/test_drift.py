@@ -7,7 +7,10 @@ import pytest
 from scipy import stats
 
 from tenure import Baseline
+from tenure.checks.control_chart import ControlChart
 from tenure.checks.drift import Drift
+from tenure.checks.feed import Feed
+from tenure.checks.quality import Quality
 
 
 def cases(rows, seed):
@@ -50,7 +53,7 @@ def row(result, name):
 
 
 def test_healthy_batches_pass(baseline):
-    assert {drift(baseline, cases(rows, rows)).verdict for rows in (30, 100, 1_000, 20_000)} == {"pass"}
+    assert {drift(baseline, cases(rows, rows)).verdict for rows in (100, 1_000, 20_000)} == {"pass"}
 
 
 def test_a_change_that_is_certain_but_tiny_passes(baseline):
@@ -122,7 +125,7 @@ def test_rows_that_are_odd_only_in_combination_are_outliers():
 def test_an_agreed_limit_on_psi_fails(baseline):
     current = cases(1_000, 10)
     assert drift(baseline, current.assign(income=current.income * 2), psi_limit=0.25).verdict == "fail"
-    assert drift(baseline, cases(25, 11), psi_limit=0.25).verdict == "pass"
+    assert drift(baseline, cases(25, 11), psi_limit=0.25).verdict == "inconclusive"
 
 
 def test_drift_says_that_it_cannot_fail_without_a_limit(baseline):
@@ -181,7 +184,7 @@ def test_rare_postcodes_are_pooled_and_ids_and_text_are_left_out():
     result = between(people(3_000, 1), people(500, 2), id="case")
     assert (result.verdict, [cells[0] for cells in result.tables[0].rows]) == ("pass", ["postcode"])
     assert "Rare levels are pooled in postcode." in result.notes
-    assert any("left out of drift: case and remark" in note for note in result.notes)
+    assert [(each.key, each.columns) for each in result.unchecked] == [("ids", ["case"]), ("free_text", ["remark"])]
 
 
 def test_levels_on_the_edge_of_being_pooled_raise_no_alarm():
@@ -298,13 +301,15 @@ def test_a_second_year_with_the_same_seasons_hardly_ever_alarms():
     assert sum(result.verdict != "pass" for result in results) <= 1
 
 
-def test_a_seasonal_change_is_not_the_headline_psi():
+def test_a_seasonal_change_is_the_largest_psi_and_is_not_called_steady():
     reference, summer = (
         rows.assign(z=np.random.default_rng(20).normal(size=len(rows))) for rows in (weeks(SEASONS), weeks([1.5], 65))
     )
     (result,) = weekly(reference, summer)
     assert row(result, "x")["PSI"] > 0.5
-    assert result.metrics["largest_psi"].value == row(result, "z")["PSI"]
+    assert result.metrics["largest_psi"].value == row(result, "x")["PSI"]
+    assert (result.verdict, row(result, "x")["Reading"]) == ("pass", "Large change, usual for the season")
+    assert result.summary.startswith("No alarm in 2 columns. x (PSI 1.5) has changed as is usual")
 
 
 @pytest.mark.parametrize(
@@ -350,3 +355,94 @@ def test_eleven_months_show_the_seasons_but_do_not_cover_the_twelfth(dated):
     assert "the reference does not cover this time of year" in december.summary
     assert "at this time of year in the reference" in january.signals[0].message
     assert "does not look seasonal" in january.summary
+
+
+def test_missing_values_are_a_bin_in_drift_and_on_the_control_chart():
+    def gappy(share, first):
+        rows = weeks(np.zeros(12), first, rows=2_000)
+        return rows.assign(x=rows.x.mask(np.arange(len(rows)) % 20 < 20 * share))
+
+    baseline, current = Baseline.fit(gappy(0.05, 0), time="day"), gappy(0.3, 12)[:2_000]
+    result, charted = baseline.check(current, "week", [Drift(), ControlChart(statistic="psi", column="x")]).results
+    by_hand = 0.25 * np.log(0.3 / 0.05) + 0.25 * np.log(0.95 / 0.7)
+    assert result.metrics["largest_psi"].value == pytest.approx(by_hand, abs=0.015)
+    assert next(iter(charted.metrics.values())).value == pytest.approx(result.metrics["largest_psi"].value)
+    assert (result.signals[0].key, row(result, "x")["Reading"]) == ("missing", "Drifted")
+    assert "x is missing in 30% of rows, against 5%" in result.summary
+    assert result.charts[0].series[1].x[-1] == "(missing)"
+
+
+def test_outcomes_that_are_not_known_yet_are_no_bin(baseline):
+    current = cases(2_000, 21)
+    assert row(drift(baseline, current.assign(event=current.event[:500])), "event")["Reading"] == "Steady"
+
+
+def test_a_small_batch_is_inconclusive_and_says_what_would_settle_it(baseline):
+    result = drift(baseline, cases(25, 22))
+    assert (result.verdict, result.periods_needed) == ("inconclusive", 2)
+    assert "25 rows cannot rule out a large shift" in result.summary and "2 more batches" in result.summary
+
+
+def test_a_small_reference_is_inconclusive_however_many_rows_come():
+    rng = np.random.default_rng(23)
+    result = between(*({name: rng.standard_normal(rows) for name in "abcdefghij"} for rows in (20, 5_000)))
+    assert (result.verdict, result.periods_needed) == ("inconclusive", None)
+
+
+def test_a_mostly_blank_column_is_unchecked_and_holds_up_no_other():
+    reference, current = (cases(rows, rows) for rows in (20_000, 800))
+    result = between(*(rows.assign(income=rows.income[::100]) for rows in (reference, current)))
+    assert (result.verdict, [(each.key, each.columns) for each in result.unchecked]) == (
+        "pass",
+        [("few_values", ["income"])],
+    )
+
+
+@pytest.mark.parametrize("rows", [120, 2_000])
+def test_the_shift_that_a_pass_claims_is_found_about_four_times_in_five(rows):
+    rng = np.random.default_rng(25)
+    baseline = Baseline.fit(pd.DataFrame({"x": rng.standard_normal(50_000)}))
+    shift = drift(baseline, pd.DataFrame({"x": rng.standard_normal(rows)})).detectable["largest_shift"]
+    found = [drift(baseline, pd.DataFrame({"x": rng.normal(shift, 1, rows)})).verdict == "warn" for _ in range(150)]
+    assert 0.7 <= np.mean(found) <= 0.93
+
+
+def test_a_protected_column_is_watched_like_a_group():
+    current = cases(2_000, 5)
+    fitted = Baseline.fit(cases(5_000, 0), protected=["site"])
+    result = drift(fitted, current[(current.site != "north") | (current.index < 400)])
+    assert (alarms(result), row(result, "site")["Role"]) == ({("drift", "site")}, "Protected")
+
+
+def sampled(rows, one_in):
+    """Every event, and one in so many of the other cases."""
+    kept = rows[(rows.event == 1) | (rows.index % one_in == 0)]
+    return kept.assign(w=np.where(kept.event == 1, 1, one_in))
+
+
+def test_sampling_weights_undo_a_change_of_sampling_and_hide_no_real_move():
+    reference, current = sampled(cases(20_000, 26), 2), sampled(cases(10_000, 27), 8)
+    roles = {"target": "event", "prediction": "risk"}
+    assert ("drift", "age") in alarms(between(reference.drop(columns="w"), current, **roles))
+    result = between(reference, current, weight="w", **roles)
+    assert (result.verdict, "w" in [cells[0] for cells in result.tables[0].rows]) == ("pass", False)
+    assert result.metrics["largest_psi"].value < 0.02
+    moved = between(reference, current.assign(income=current.income * 1.5), weight="w", **roles)
+    assert alarms(moved) == {("drift", "income")}
+
+
+def test_rows_without_their_weights_say_so():
+    result = between(sampled(cases(20_000, 26), 4), cases(2_000, 28), weight="w", target="event")
+    assert (result.verdict, result.unchecked[-1].reason) == ("pass", "No weights were used for these rows.")
+
+
+def test_one_odd_cell_does_not_make_a_month_drift():
+    reference, current = (r.assign(month=r.day.dt.month) for r in (weeks(np.zeros(12)), weeks([0], first=30)))
+    reference.loc[0, "month"] = 99
+    assert row(weekly(reference, current)[0], "month")["Reading"] == "Only restates the date"
+
+
+@pytest.mark.parametrize("kind", [Drift, Quality, Feed])
+def test_a_stored_false_alarm_rate_becomes_a_years(kind):
+    rates = [kind.from_stored({"false_alarm_rate": rate}).false_alarm_rate for rate in (0.005, 0.2)]
+    assert rates == [0.06, 1]

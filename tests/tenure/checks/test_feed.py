@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +104,32 @@ def test_a_rate_that_is_set_daily_has_not_stalled_though_the_reference_is_thin()
 def test_office_hours_follow_the_models_zone_when_the_clocks_change():
     baseline = Baseline.fit(office(0, 56, 200), time="at", zone="America/New_York")
     assert alarms(baseline, office(63, 14, 200), "day") == []
+
+
+def test_the_fall_and_the_pause_that_a_pass_claims_are_found(baseline):
+    (result,) = baseline.check(office(56, 7, 200), "week", [Feed()]).results
+    hours = int(re.search(r"a pause of (\d+) hours would have shown", result.summary)[1])
+    kept = 1 - result.detectable["rows"] / result.metrics["usual_rows"].value
+    falls = [alarms(baseline, office(56, 7, 200 * kept, seed), "week") for seed in range(40)]
+    assert 0.65 <= np.mean([bool(found) for found in falls]) <= 0.95
+    current = office(56, 7, 200)
+    starts = current["at"][100:800:20]
+    paused = [current[~current["at"].between(start, start + pd.Timedelta(hours=hours + 0.5))] for start in starts]
+    assert np.mean([bool(alarms(baseline, rows, "week")) for rows in paused]) >= 0.7
+
+
+def test_a_feed_too_thin_for_a_fall_to_show_says_so():
+    result = Baseline.fit(office(0, 140, 1.5), time="at").check(office(140, 7, 1.5), "week", [Feed()]).results[0]
+    assert (result.detectable, result.unchecked[0].key) == ({}, "volume")
+
+
+def test_one_odd_date_does_not_turn_a_monthly_feed_into_a_daily_one():
+    def months(first, count):
+        at = np.repeat(pd.date_range(first, periods=count, freq="MS"), 100)
+        return pd.DataFrame({"at": at, "x": np.random.default_rng(count).normal(size=len(at))})
+
+    reference = months("2022-01", 24)
+    reference.loc[5, "at"] = pd.Timestamp("2022-01-17")
+    current = months("2024-01", 4)
+    found = alarms(Baseline.fit(reference, time="at"), current[current["at"] != "2024-03-01"], "month")
+    assert [alarm[:3] for alarm in found] == [("gap", "fail", "03-01")]

@@ -208,3 +208,59 @@ def test_copies_at_the_references_own_share_pass_in_a_small_batch():
     baseline = Baseline.fit(with_copies(5_000, 0, 0.08))
     usual, doubled = (baseline.check(with_copies(300, 1, share), checks=[Quality()]) for share in (0.09, 1))
     assert (usual.verdict, [(s.check, s.verdict) for s in doubled.signals]) == ("pass", [("duplicate_rows", "fail")])
+
+
+def with_remarks(rows, seed):
+    numbers = np.random.default_rng(seed).integers(0, 10**9, rows)
+    return loans(rows, seed).assign(remark=[f"Rang the customer about invoice {number}" for number in numbers])
+
+
+@pytest.mark.parametrize("odd", [0, 1])
+def test_free_text_that_becomes_one_sentence_fails_as_stuck(odd):
+    fitted, current = Baseline.fit(with_remarks(3_000, 0), id="loan"), with_remarks(300, 1)
+    assert (fitted.schema.column("remark").kind, inspect(fitted, current).verdict) == ("text", "pass")
+    current.loc[odd:, "remark"] = "Sorry, something went wrong with this request."
+    result = inspect(fitted, current)
+    assert faults(result) == [("stuck", "fail", "remark")]
+    assert 'remark is stuck at "Sorry, something went wrong' in result.summary
+
+
+@pytest.mark.parametrize(("column", "value", "odd"), [("weight", 75, 90), ("region", "north", "south")])
+def test_one_odd_cell_does_not_hide_a_stuck_column(baseline, column, value, odd):
+    current = spoiled(column, value, 500)
+    current.loc[250, column] = odd
+    result = inspect(baseline, current)
+    assert faults(result) == [("stuck", "fail", column)]
+    assert "499 of 500 rows" in result.summary
+
+
+@pytest.mark.parametrize(
+    ("column", "odd", "value", "fault"),
+    [
+        ("age", 41.5, 41.37, ("type", "warn")),
+        ("age", 9_999, 95, ("range", "warn")),
+        ("age", 9_999, 999, ("absurd", "fail")),
+        ("income", -1, -1, ("range", "warn")),
+    ],
+)
+def test_one_odd_cell_in_the_reference_switches_no_test_off(column, odd, value, fault):
+    reference = loans(3_000, 0)
+    reference.loc[7, column] = odd
+    fitted = Baseline.fit(reference, id="loan", target="defaulted")
+    assert faults(inspect(fitted, spoiled(column, value, 25))) == [(*fault, column)]
+    assert inspect(fitted, spoiled(column, odd, 1)).verdict == "pass"
+
+
+def test_a_signal_keeps_its_numbers(baseline):
+    (signal,) = inspect(baseline, spoiled("income", np.nan, 155)).signals
+    assert (signal.key, signal.value, signal.reference, signal.limit) == ("missing", 0.31, 0, 0.2)
+    assert signal.low < 0.31 < signal.high
+
+
+def test_the_blanks_that_a_pass_claims_are_found_about_four_times_in_five(baseline):
+    rng, current = np.random.default_rng(11), loans(200, 12)
+    result = inspect(baseline, current)
+    assert [each.key for each in result.unchecked] == ["timeliness", "accuracy"]
+    masks = rng.random((100, 200)) < result.detectable["missing_share"]
+    found = [inspect(baseline, current.assign(age=current.age.mask(mask))).verdict != "pass" for mask in masks]
+    assert 0.68 <= np.mean(found) <= 0.92

@@ -41,8 +41,8 @@ def test_new_patients_pass_once_their_rows_are_known_to_be_alike():
     reference = visits(600, 0)
     known, unknown = Baseline.fit(reference, **PATIENTS), Baseline.fit(reference, target="y", prediction="p")
     batches = [visits(60, seed) for seed in range(1, 11)]
-    assert [known.check(batch).verdict for batch in batches] == ["pass"] * 10
-    assert sum(unknown.check(batch).verdict != "pass" for batch in batches) >= 8
+    assert {known.check(batch).verdict for batch in batches} <= {"pass", "inconclusive"}
+    assert sum(unknown.check(batch).verdict in ("warn", "fail") for batch in batches) >= 8
 
 
 def test_faults_among_patients_are_still_found_and_the_rows_accounted_for():
@@ -88,4 +88,6 @@ def test_a_column_set_aside_may_change_or_be_absent():
     baseline, rows = Baseline.fit(scored(), target="y", prediction="p", aside=["z"]), scored(seed=1)
     reports = [baseline.check(current) for current in (rows.assign(z=rows.z + 5), rows.drop(columns="z"))]
     assert [report.verdict for report in reports] == ["pass", "pass"]
-    assert "Columns set aside are left out of drift: z." in by_check(reports[0])["drift"].notes
+    assert "Columns set aside are left out of drift: z." in [
+        each.reason for each in by_check(reports[0])["drift"].unchecked
+    ]

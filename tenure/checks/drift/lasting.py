@@ -1,0 +1,84 @@
+"""Changes that one period does not make unusual, and several in a row do."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date
+from itertools import takewhile
+
+from tenure.checks.base import Window
+from tenure.checks.drift.movement import Change, Movement
+from tenure.checks.drift.single import Judge
+from tenure.results import Result
+
+LEANING, OUTSIDE = "leaning:", "outside:"
+_LEANING_PERIODS = 3
+_MOST_ASPECTS = 3
+# In standard deviations. What each period of a run lies outside the reference's own, less the allowance, adds up.
+_ALLOWANCE = 0.15
+_ENOUGH = 0.35
+# One period of the reference and a part of the next is not yet lasting.
+_LASTING = 1.8
+
+
+def with_lasting_changes(window: Window, judge: Judge, movement: Movement) -> Movement:
+    return replace(movement, changes=[_judged_in_time(window, judge, movement, each) for each in movement.changes])
+
+
+def _judged_in_time(window: Window, judge: Judge, movement: Movement, change: Change) -> Change:
+    if change.departure.unusual:
+        return change
+    unusual = replace(change, departure=replace(change.departure, unusual=True))
+    if change.departure.leaning and len(_run(window, LEANING, movement, change)) >= _LEANING_PERIODS - 1:
+        return unusual
+    if not (excess := _excess(change)):
+        return change
+    run = _run(window, OUTSIDE, movement, change)
+    total = excess + sum(abs(result.carried[OUTSIDE + direction(movement, change)]) for result in run)
+    periods = max(1, judge.ordinary.periods)
+    return unusual if (run or periods >= _LASTING) and total * periods >= _ENOUGH else change
+
+
+def _excess(change: Change) -> float:
+    return max(0.0, change.departure.outside - _ALLOWANCE) if change.has_direction else 0.0
+
+
+def is_outside(change: Change) -> bool:
+    return _excess(change) > 0
+
+
+def warns_if_repeated(movement: Movement) -> bool:
+    return any(2 * _excess(change) >= _ENOUGH for change in movement.changes)
+
+
+def carried_on(movements: Iterable[Movement]) -> dict[str, float]:
+    """Which way each column differs from the reference, and how it would add to a run."""
+    carried = {}
+    for movement in movements:
+        for change in [change for change in movement.changes if change.has_direction][:_MOST_ASPECTS]:
+            key = direction(movement, change)
+            carried[key] = change.effect
+            if change.departure.leaning:
+                carried[LEANING + key] = change.effect
+            if excess := _excess(change):
+                carried[OUTSIDE + key] = excess if change.effect > 0 else -excess
+    return carried
+
+
+def lead_up(window: Window, movement: Movement, change: Change) -> list[date]:
+    """The periods just before this one that went the same way."""
+    runs = (_run(window, kind, movement, change) for kind in (LEANING, OUTSIDE))
+    return [result.period for run in runs for result in run if result.period]
+
+
+def judged(window: Window) -> list[Result]:
+    return [result for result in window.earlier if result.verdict not in ("insufficient", "error")]
+
+
+def direction(movement: Movement, change: Change) -> str:
+    return f"{change.aspect}:{movement.column.name}"
+
+
+def _run(window: Window, kind: str, movement: Movement, change: Change) -> list[Result]:
+    """Unbroken, and latest first."""
+    key = kind + direction(movement, change)
+    return list(takewhile(lambda result: result.carried.get(key, 0) * change.effect > 0, reversed(judged(window))))
