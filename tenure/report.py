@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from tenure.overview import TELLING_FIRST
 from tenure.results import Metric, Result, Signal, Verdict
 
 
