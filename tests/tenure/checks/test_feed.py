@@ -111,7 +111,8 @@ def test_the_fall_and_the_pause_that_a_pass_claims_are_found(baseline):
     hours = int(re.search(r"a pause of (\d+) hours would have shown", result.summary)[1])
     kept = 1 - result.detectable["rows"] / result.metrics["usual_rows"].value
     falls = [alarms(baseline, office(56, 7, 200 * kept, seed), "week") for seed in range(40)]
-    assert 0.65 <= np.mean([bool(found) for found in falls]) <= 0.95
+    assert np.mean([bool(found) for found in falls]) >= 0.8
+    assert alarms(baseline, office(56, 7, 200 * (kept + 0.2)), "week") == []
     current = office(56, 7, 200)
     starts = current["at"][100:800:20]
     paused = [current[~current["at"].between(start, start + pd.Timedelta(hours=hours + 0.5))] for start in starts]
