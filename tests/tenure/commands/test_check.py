@@ -186,3 +186,30 @@ def test_a_spell_of_drift_says_whether_it_hurts(run):
     options = ("--time", "day", "--period", "week", "--ignore", "y")
     outcome = run(*options, change=lambda rows: rows.assign(income=rows.income + 4))
     assert "harm unknown. There are no outcomes to judge the model by" in " ".join(outcome.stdout.split())
+
+
+def test_inconclusive_exits_with_0_and_is_not_green(run, tmp_path):
+    run(*ROLES, change=lambda rows: rows[::25])
+    arguments = [str(tmp_path / name) for name in ("reference.csv", "current.csv")]
+    outcome = CliRunner().invoke(check, [*arguments, *ROLES], color=True)
+    verdict = outcome.stdout.splitlines()[-1]
+    assert (outcome.exit_code, "INCONCLUSIVE" in verdict, "\x1b[32m" in verdict) == (0, True, False)
+
+
+def test_a_quarter_is_a_period(run):
+    outcome = run("--target", "y", "--prediction", "p", "--time", "day", "--period", "quarter", "--json")
+    assert {result["period"] for result in json.loads(outcome.stdout)["results"]} == {"2026-01-01"}
+
+
+def test_directions_are_options_and_are_said_back(run):
+    def repayment(rows):
+        return rows.assign(p=100 - 100 * rows.p, sex=["f", "m"] * 500, sampled=2)
+
+    stated = ("--higher-is-safer", "--scale", "percentage", "--weight", "sampled")
+    fairness = ("--protected", "sex", "--favourable", "above", "--threshold", "50")
+    outcome = run(*ROLES, *stated, *fairness, "--json", both=repayment)
+    report = json.loads(outcome.stdout)
+    assert (outcome.exit_code, report["signals"]) == (0, [])
+    assert report["metrics"]["adverse_impact_ratio"]["value"] > 0.8
+    for words in ("read as a percentage", "less likely", "weighted by sampled", "no input: sex", "at or above"):
+        assert words in " ".join(report["notes"])
