@@ -54,11 +54,13 @@ class PresentField(serializers.DictField):
         return value.model_dump(mode="json", exclude=self.without) if isinstance(value, Stored) else value
 
 
-class RolesSerializer(serializers.Serializer):
-    layout = JsonTextField(required=False, help_text="In place of all the other roles. See datasets/columns/.")
-
+class KeywordsSerializer(serializers.Serializer):
     def get_fields(self) -> dict[str, serializers.Field]:
         return {name: _role_field(keyword) for name, keyword in KEYWORDS.items()} | super().get_fields()
+
+
+class RolesSerializer(KeywordsSerializer):
+    layout = JsonTextField(required=False, help_text="In place of all the other roles. See datasets/columns/.")
 
 
 class FileWithRolesSerializer(RolesSerializer):
@@ -69,7 +71,7 @@ class LayoutSerializer(serializers.Serializer):
     layout = serializers.DictField(help_text="Each column’s kind and role, and how cells are read.")
 
 
-class NewColumnsSerializer(RolesSerializer):
+class NewColumnsSerializer(KeywordsSerializer):
     layout = serializers.DictField(required=False, help_text="All the columns, in place of the roles that change.")
     reason = serializers.CharField()
 
