@@ -37,11 +37,13 @@ def main(family: str, repeats: int) -> None:
                 report = baseline.check(make(size, [2, repeat, size, number], scenario, repeat))
                 alarms = [signal for signal in report.signals if signal.verdict in ("warn", "fail")]
                 named, touched = {name for alarm in alarms for name in alarm.columns}, faults.get(scenario, set())
-                hits[size, scenario] += bool(named & touched) if touched else report.verdict != "pass"
+                hits[size, scenario] += (
+                    bool(named & touched) if touched else report.verdict not in ("pass", "inconclusive")
+                )
                 hits[size, "untouched"] += bool(touched and named - touched)
                 false_alarms.update(
                     f"{signal.check} {'+'.join(signal.columns)}"
-                    for signal in report.signals
+                    for signal in alarms
                     if set(signal.columns) - touched or not touched
                 )
     print(f"{family}, {repeats:,} repeats")

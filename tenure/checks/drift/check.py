@@ -1,4 +1,4 @@
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from pydantic import Field
 
@@ -6,17 +6,15 @@ from tenure.checks.base import Check, Reference, Window
 from tenure.checks.columns.binned import Binned
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
-from tenure.checks.columns.profiles import NumberProfile
-from tenure.checks.columns.references import KnownLevels, free_text, known_column, watched
-from tenure.checks.columns.subjects import Chance
+from tenure.checks.columns.references import known_column, watched
 from tenure.checks.columns.wording import called, gravest_first
-from tenure.checks.drift import display, lasting, story
+from tenure.checks.drift import coverage, display, lasting, story
 from tenure.checks.drift.calendar import restates_the_date
 from tenure.checks.drift.movement import Movement
 from tenure.checks.drift.quiet import quiet
 from tenure.checks.drift.stretches import Evidence, Look, Terms, weigh
 from tenure.checks.drift.together import Together
-from tenure.checks.drift.weights import usable_weights, weighted
+from tenure.checks.drift.weights import weighted
 from tenure.formats import counted, format_number, listed
 from tenure.results import Interval, Metric, Result, Signal, worst
 from tenure.schema import Column, Schema
@@ -34,16 +32,6 @@ _NOUNS = {
     "protected": "protected attribute",
 }
 _ONLY_WARNS = "However large the drift, this check only warns. To have it fail, set an agreed limit on PSI."
-# Why a column is not compared, by the key under which the result lists it as unchecked.
-_SKIPPED = {
-    "absent": "Absent from these rows",
-    "no_outcomes": "No outcomes yet",
-    "calendar": "Only restates the date",
-    "thin_reference": "Not assessable, having too few values in the reference",
-    "empty_reference": "Not assessable, being empty in the reference",
-    "all_missing": "100% missing",
-    "no_values": "No usable values",
-}
 
 
 class Drift(Check):
@@ -61,7 +49,7 @@ class Drift(Check):
         description="Leave empty to compare every number and category.",
         json_schema_extra={"column": True},
     )
-    false_alarm_rate: float = yearly_rate(0.12)
+    false_alarm_rate: float = yearly_rate(0.06)
     smallest_change: float = Field(
         default=0.2,
         ge=0,
@@ -126,15 +114,17 @@ class Drift(Check):
         evidence = weigh(known, current, columns, Terms(rate, self.smallest_change, self.large_change, self.min_rows))
         own, looks = evidence.own, evidence.looks
         if evidence.main.movements:
-            skipped |= {each.column: _why_empty(each) for each in columns if each.column not in looks}
+            skipped |= {each.column: coverage.why_empty(each) for each in columns if each.column not in looks}
         ranked = sorted(
             (look.movements[column] for column, look in looks.items()), key=lambda each: (not each.alarm, -each.psi)
         )
-        table = display.distances(ranked, looks, {column: _SKIPPED[key] for column, key in skipped.items()})
-        found.notes += [own.judge.ordinary.note, *_notes(reference, window, evidence)]
+        table = display.distances(ranked, looks, {column: coverage.SKIPPED[key] for column, key in skipped.items()})
+        found.notes += [own.judge.ordinary.note, *coverage.notes(reference, window, evidence)]
         found.notes += [] if self.can_fail else [_ONLY_WARNS]
-        _leave_out(reference, window, evidence, skipped, found)
-        if not ranked and not evidence.recovered:
+        coverage.leave_out(reference, window, evidence, skipped, found)
+        # A feed that is gathering rows again after a move has ended is not short of data.
+        is_gathering = evidence.main.stretch.pooled and window.earlier[-1].verdict == "inconclusive"
+        if not (ranked or evidence.recovered or (is_gathering and columns)):
             return self._insufficient(evidence).model_copy(update={"tables": [table], "notes": found.notes})
 
         moved = [movement for movement in ranked if movement.alarm]
@@ -164,7 +154,7 @@ class Drift(Check):
             blocks=evidence.blocks,
         )
         if not signals:
-            return result.model_copy(update=vars(quiet(evidence)))
+            return result.model_copy(update=vars(quiet(evidence, self.psi_limit)))
 
         harm, advice = story.harm_and_advice(reference, window)
         signals = result.signals
@@ -184,7 +174,7 @@ class Drift(Check):
         return result.model_copy(update={"summary": summary, "advice": advice, "signals": signals})
 
     def _binned(self, reference: Reference, window: Window) -> tuple[list[Binned], dict[Column, str]]:
-        """The columns to compare, and the others with their keys in `_SKIPPED`."""
+        """The columns to compare, and the others with their keys in `coverage.SKIPPED`."""
         columns, skipped = [], {}
         for column in _comparable(reference.schema):
             if self.columns and column.name not in self.columns:
@@ -268,7 +258,7 @@ class Drift(Check):
             details.append(f"drifting {began}")
         if precedents := change.departure.precedents:
             details.append(f"the reference had {counted(precedents, 'such period')}")
-        elif (split := look.judge.ordinary.split) and lasting.is_outside(change):
+        elif (split := look.judge.ordinary.split) and change.departure.outside > 0:
             details.append(f"beyond every ordinary {split.unit} of the reference")
         return Signal(
             check=_SIGNALS.get(column.role, "drift"),
@@ -301,53 +291,9 @@ def _comparable(schema: Schema) -> list[Column]:
     return watched(schema) + (schema.having("target") if schema.task != "survival" else [])
 
 
-def _why_empty(binned: Binned) -> str:
-    if binned.column.role == "target":
-        return "no_outcomes"
-    return "no_values" if isinstance(binned.profile, NumberProfile) and binned.profile.invalid else "all_missing"
-
-
 def _opening(signals: Sequence[Signal], names: Sequence[str], compared: int, began: str) -> str:
     if len(signals) == 1:
         return signals[0].message
     count = f"{len(names):,} of {counted(compared, 'column')} {'has' if len(names) == 1 else 'have'} drifted"
     opening = f"{count}{', the earliest ' + began if began else ''}: {listed(names, 6)}."
     return f"{signals[0].message} {opening}" if signals[0].verdict == "fail" else opening
-
-
-def _notes(reference: Reference, window: Window, evidence: Evidence) -> list[str]:
-    notes = Chance.of(reference, window).notes
-    if weight := reference.schema.named("weight"):
-        notes.append(f"Rows are drawn as often as {weight} asks, wherever it is given, so figures are weighted.")
-    levels = [each for each in evidence.main.columns if isinstance(each.known, KnownLevels)]
-    if rare := [each.column.name for each in levels if each.valid and each.before[-2]]:
-        notes.append(f"Rare levels are pooled in {listed(rare, 10)}.")
-    return notes
-
-
-def _leave_out(
-    reference: Reference, window: Window, evidence: Evidence, skipped: Mapping[Column, str], found: Findings
-) -> None:
-    schema = reference.schema
-    kinds = {
-        "ids": ("Ids are left out of drift", schema.having("id", "subject")),
-        "free_text": ("Free text is left out of drift", free_text(schema)),
-        "dates": ("Dates are left out of drift", [c for c in schema.having("input") if c.kind == "time"]),
-        "aside": ("Columns set aside are left out of drift", schema.having("aside")),
-        "follow_up": (
-            "The outcome is left out of drift, since newer cases have been followed for less time",
-            schema.having("target") if schema.task == "survival" else [],
-        ),
-        "few_values": (
-            "Too few values to rule out a large shift",
-            evidence.main.unsettled if evidence.main.is_conclusive else [],
-        ),
-    }
-    kinds |= {key: (_SKIPPED[key], [c for c in skipped if skipped[c] == key]) for key in skipped.values()}
-    for key, (reason, columns) in kinds.items():
-        found.leave_out_columns(key, reason, [column.name for column in columns])
-    if weight := schema.named("weight"):
-        sides = {"the reference": reference.table, "these rows": window.table}
-        lacking = [side for side, table in sides.items() if usable_weights(table, weight) is None]
-        reason = "Correlations, outliers and the multivariate test follow the weights only in part."
-        found.leave_out("weights", f"No weights were used for {listed(lacking)}." if lacking else reason, [weight])

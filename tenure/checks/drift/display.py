@@ -37,7 +37,7 @@ def reading(movement: Movement, look: Look) -> str:
     size = "Large" if movement.psi >= LARGE_PSI else "Moderate" if movement.psi >= MODERATE_PSI else "Small"
     if not movement.changes:
         return "Steady" if size == "Small" else "Within chance"
-    if any(map(lasting.is_outside, movement.changes)):
+    if lasting.is_outside(movement):
         return f"{size} change, beyond the reference's periods"
     excuse = "usual for the season" if movement.changes[0].departure.seasonal else "within ordinary variation"
     return f"{size} change, {excuse}"

@@ -1,14 +1,19 @@
 """Changes that one period does not make unusual, and several in a row do."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from itertools import takewhile
 
+from scipy.special import ndtri
+
 from tenure.checks.base import Window
-from tenure.checks.drift.movement import Change, Movement
+from tenure.checks.columns.binned import Binned
+from tenure.checks.drift.movement import MODERATE_PSI, Change, Movement
 from tenure.checks.drift.single import Judge
 from tenure.results import Result
+from tenure.stats.variation import POWER
 
 LEANING, OUTSIDE = "leaning:", "outside:"
 _LEANING_PERIODS = 3
@@ -30,7 +35,7 @@ def _judged_in_time(window: Window, judge: Judge, movement: Movement, change: Ch
     unusual = replace(change, departure=replace(change.departure, unusual=True))
     if change.departure.leaning and len(_run(window, LEANING, movement, change)) >= _LEANING_PERIODS - 1:
         return unusual
-    if not (excess := _excess(change)):
+    if not (excess := _excess(movement, change)):
         return change
     run = _run(window, OUTSIDE, movement, change)
     total = excess + sum(abs(result.carried[OUTSIDE + direction(movement, change)]) for result in run)
@@ -38,16 +43,31 @@ def _judged_in_time(window: Window, judge: Judge, movement: Movement, change: Ch
     return unusual if (run or periods >= _LASTING) and total * periods >= _ENOUGH else change
 
 
-def _excess(change: Change) -> float:
-    return max(0.0, change.departure.outside - _ALLOWANCE) if change.has_direction else 0.0
+def _excess(movement: Movement, change: Change) -> float:
+    """A column that is nearly always one value, such as rainfall, sets records that hardly change its distribution."""
+    if not change.has_direction or movement.psi < MODERATE_PSI:
+        return 0.0
+    return max(0.0, change.departure.outside - _ALLOWANCE)
 
 
-def is_outside(change: Change) -> bool:
-    return _excess(change) > 0
+def is_outside(movement: Movement) -> bool:
+    return any(_excess(movement, change) for change in movement.changes)
+
+
+def detectable(judge: Judge, now: Binned) -> float:
+    """The shift that would have shown, had it lasted two periods."""
+    needed, variation, error = judge.detectable(now)
+    if variation is None:
+        return needed
+    usual = variation.expected(judge.ordinary.days)
+    edge = max(variation.highest - usual, usual - variation.lowest)
+    # Both periods must clear the edge.
+    luck = ndtri(POWER**0.5) * math.hypot(variation.between**0.5, error)
+    return min(needed, float(edge + error + _ALLOWANCE + _ENOUGH / 2 + luck))
 
 
 def warns_if_repeated(movement: Movement) -> bool:
-    return any(2 * _excess(change) >= _ENOUGH for change in movement.changes)
+    return any(2 * _excess(movement, change) >= _ENOUGH for change in movement.changes)
 
 
 def carried_on(movements: Iterable[Movement]) -> dict[str, float]:
@@ -59,7 +79,7 @@ def carried_on(movements: Iterable[Movement]) -> dict[str, float]:
             carried[key] = change.effect
             if change.departure.leaning:
                 carried[LEANING + key] = change.effect
-            if excess := _excess(change):
+            if excess := _excess(movement, change):
                 carried[OUTSIDE + key] = excess if change.effect > 0 else -excess
     return carried
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,37 +17,37 @@ from tenure.results import Verdict
 class Quiet:
     verdict: Verdict
     summary: str
-    detectable: dict[str, float] = field(default_factory=dict)
-    periods_needed: int | None = None
+    detectable: dict[str, float]
+    periods_needed: int | None
 
 
-def quiet(evidence: Evidence) -> Quiet:
+def quiet(evidence: Evidence, psi_limit: float | None) -> Quiet:
     look = evidence.main
     step, movements = look.window.step, sorted(look.movements.values(), key=lambda each: -each.psi)
     over = f" over {look.stretch.in_words(step)}" if look.stretch.pooled else ""
-    ended = "An earlier move has ended. " if evidence.recovered else ""
-    shifts = {each.column.name: look.judge.detectable(each.binned) for each in movements}
-    if look.is_conclusive:
-        shifts = {name: shift for name, shift in shifts.items() if name not in {c.name for c in look.unsettled}}
-    detectable = {"largest_shift": max(shifts.values())} if shifts else {}
+    claimed = [each for each in movements if not (look.is_conclusive and each.column in look.unsettled)]
+    shifts = {each.column.name: lasting.detectable(look.judge, each.binned) for each in claimed}
+    changes = _changes(look, movements)
+
+    def told(verdict: Verdict, opening: str, closing: str = "", needed: int | None = None) -> Quiet:
+        ended = "An earlier move has ended." if evidence.recovered else ""
+        summary = " ".join(filter(None, [ended, opening, *changes, _would_show(look, shifts), closing]))
+        return Quiet(verdict, summary, {"largest_shift": max(shifts.values())} if shifts else {}, needed)
 
     if not look.is_conclusive:
-        doubt = f"{counted(look.rows, 'row')}{over} cannot rule out a large shift"
-        doubt += f" in {listed([column.name for column in look.unsettled])}." if look.unsettled else "."
-        needed = None
-        remedy = "The reference or these rows have too few values, however many periods are pooled."
-        if not look.is_thick:
-            needed = math.ceil((look.rows_needed / max(look.rows, 1) - 1) * look.stretch.periods)
-            remedy = f"About {step.counted(needed).replace(' ', ' more ', 1)} like these would settle it."
-        sentences = [ended + doubt, *_changes(look, movements), _would_show(shifts), remedy]
-        return Quiet("inconclusive", " ".join(filter(None, sentences)), detectable, needed)
-
-    changes = _changes(look, movements)
-    opening = f"{ended}No {'alarm' if changes else 'drift'} in {counted(len(movements), 'column')}{over}."
+        where = f" in {listed([column.name for column in look.unsettled])}" if look.unsettled else ""
+        doubt = f"{counted(look.rows, 'row')}{over} cannot rule out a large shift{where}."
+        if look.is_thick:
+            return told("inconclusive", doubt, "The reference or these columns have too few values to settle it.")
+        needed = math.ceil((look.rows_needed / max(look.rows, 1) - 1) * look.stretch.periods)
+        more = step.counted(needed).replace(" ", " more ", 1)
+        return told("inconclusive", doubt, f"About {more} with as many rows would settle it.", needed)
+    if above := [each.column.name for each in movements if psi_limit and each.psi > psi_limit]:
+        doubt = f"The PSI of {listed(above)}{over} is above the limit of {psi_limit:g}, but so few rows could do that."
+        return told("inconclusive", doubt)
     if pending := [each.column.name for each in movements if lasting.warns_if_repeated(each)]:
-        warning = f"One more {step.noun} like this in {listed(pending)} would warn."
-        return Quiet("inconclusive", " ".join([*changes, _would_show(shifts), warning]), detectable, 1)
-    return Quiet("pass", " ".join([opening, *changes, _would_show(shifts)]), detectable)
+        return told("inconclusive", "", f"One more {step.noun} like this in {listed(pending)} would warn.", 1)
+    return told("pass", f"No {'alarm' if changes else 'drift'} in {counted(len(movements), 'column')}{over}.")
 
 
 def _changes(look: Look, movements: Sequence[Movement]) -> list[str]:
@@ -56,7 +56,7 @@ def _changes(look: Look, movements: Sequence[Movement]) -> list[str]:
     periods = f"{split.unit}s" if split else "periods"
     groups: dict[str, list[Movement]] = {}
     for movement in movements:
-        if any(map(lasting.is_outside, movement.changes)):
+        if lasting.is_outside(movement):
             excuse = f"moved beyond the reference's own {periods}"
         elif movement.changes and movement.changes[0].departure.seasonal:
             excuse = "changed as is usual at this time of year"
@@ -74,12 +74,14 @@ def _changes(look: Look, movements: Sequence[Movement]) -> list[str]:
     ]
 
 
-def _would_show(shifts: dict[str, float]) -> str:
+def _would_show(look: Look, shifts: dict[str, float]) -> str:
     if not shifts:
         return ""
     hardest = max(shifts, key=lambda name: shifts[name])
     typical, most = float(np.median(list(shifts.values()))), shifts[hardest]
-    if most <= 1.5 * typical:
-        return f"A shift of {most:.2f} standard deviations in any column would have shown."
-    usual = f"A shift of {typical:.2f} standard deviations in a typical column"
-    return f"{usual}, or of {most:.2f} in {hardest}, would have shown."
+    size = f"{format_number(most, 2)} standard deviations in any column"
+    if most > 1.5 * typical:
+        size = f"{format_number(typical, 2)} standard deviations in a typical column"
+        size += f", or of {format_number(most, 2)} in {hardest},"
+    within = f" within {look.window.step.counted(2 * look.stretch.periods)}" if look.judge.ordinary.dependent else ""
+    return f"A shift of {size} would have shown{within}."

@@ -17,7 +17,7 @@ from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Column
 from tenure.stats.distances import arcsine, mix_distance
 from tenure.stats.scale import score_moments
-from tenure.stats.variation import POWER
+from tenure.stats.variation import POWER, Variation
 
 # How a column's part of the false-alarm rate is spent. Most real drift moves the level, so that test gets the most.
 _LEVEL, _SPREAD, _SHAPE = 0.7, 0.1, 0.15
@@ -60,8 +60,11 @@ class Judge:
         """How many of them a shift must be to show, where only chance is in the way."""
         return float(ndtri(POWER) - ndtri(self.alpha * _LEVEL / 2))
 
-    def detectable(self, now: Binned) -> float:
-        """The shift of a number's level, or of the share of a category's commonest level, that would have shown."""
+    def detectable(self, now: Binned) -> tuple[float, Variation | None, float]:
+        """The shift of a number's level, or of a category's commonest share, that one period would have shown.
+
+        Also how that statistic ordinarily varies, and its standard error.
+        """
         known, ordinary = now.known, self.ordinary
         if isinstance(known, KnownNumbers):
             noise, alpha = known.noise, self.alpha * _LEVEL
@@ -71,9 +74,10 @@ class Judge:
             key, measure = (now.column.name, "share 0"), self._share_by_period(now.column, np.array([0]))
         error = np.sqrt(noise * self.chance.variance(known.valid, now.valid))
         needed = max(self.material, -ndtri(alpha / 2) * error) + ndtri(POWER) * error
-        if ordinary.dependent and (variation := ordinary.variation(key, measure)):
+        variation = ordinary.variation(key, measure) if ordinary.dependent else None
+        if variation:
             needed = max(needed, variation.detectable(noise / now.valid, ordinary.days, ordinary.periods, alpha))
-        return float(needed)
+        return float(needed), variation, float(error)
 
     def _numbers(self, now: Binned, known: KnownNumbers) -> Movement:
         location, spread = map(float, score_moments(known.scale.scores, now.counts))

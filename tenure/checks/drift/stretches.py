@@ -89,7 +89,7 @@ class Look:
 @dataclass(frozen=True)
 class Evidence:
     own: Look
-    # The shortest stretch that is conclusive, or else the longest.
+    # The period alone if that is conclusive, or else the longest stretch.
     main: Look
     # For each column that alarms, the shortest stretch in which it does.
     alarming: dict[Column, Look]
@@ -120,7 +120,7 @@ def weigh(reference: Reference, window: Window, columns: Sequence[Binned], terms
             calm = calm[:since_end]
         else:
             alarming[column] = looks[shown]
-    main = next((look for look in calm if look.is_conclusive), calm[-1])
+    main = looks[0] if looks[0].is_conclusive else calm[-1]
     longest = (looks if alarming else calm)[-1]
     # A thick period hands on its counts only in a feed that has thin ones too, as at weekends.
     recent = [window.table.rows, *(result.rows_read for result in window.earlier[-_RECENT:])]

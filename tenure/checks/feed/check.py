@@ -51,7 +51,7 @@ class Feed(Check):
     method_version = 2
     upgrades = (RATE_PER_YEAR,)
 
-    false_alarm_rate: float = yearly_rate(0.02)
+    false_alarm_rate: float = yearly_rate(0.012)
     volume_factor: float = Field(
         default=1.8,
         ge=1.01,

@@ -50,7 +50,7 @@ class Quality(Check):
         title="Rules",
         description='One per line, such as: age between 18 and 110, or: if smoker = "no" then packs = 0.',
     )
-    false_alarm_rate: float = yearly_rate(0.02)
+    false_alarm_rate: float = yearly_rate(0.012)
     smallest_share: float = _share(
         0.01, "Smallest share that matters", "Of rows that are missing, repeated, out of range or at a new level."
     )

@@ -250,7 +250,7 @@ def test_lasting_drift_says_since_when():
 
 def test_a_change_too_small_for_one_week_alarms_in_its_third():
     reference = weeks(np.tile([0.3, -0.3, 0, 0.15, -0.15], 8), rows=600)
-    results = weekly(reference, weeks([0.55] * 3, first=40, rows=600))
+    results = weekly(reference, weeks([0.6] * 3, first=40, rows=600))
     assert [result.verdict for result in results] == ["pass", "pass", "warn"]
     assert "drifting since the week of 9 October 2023" in results[-1].summary
 
@@ -379,8 +379,8 @@ def test_outcomes_that_are_not_known_yet_are_no_bin(baseline):
 
 def test_a_small_batch_is_inconclusive_and_says_what_would_settle_it(baseline):
     result = drift(baseline, cases(25, 22))
-    assert (result.verdict, result.periods_needed) == ("inconclusive", 2)
-    assert "25 rows cannot rule out a large shift" in result.summary and "2 more batches" in result.summary
+    assert (result.verdict, result.periods_needed) == ("inconclusive", 3)
+    assert "25 rows cannot rule out a large shift" in result.summary and "3 more batches" in result.summary
 
 
 def test_a_small_reference_is_inconclusive_however_many_rows_come():
@@ -446,3 +446,9 @@ def test_one_odd_cell_does_not_make_a_month_drift():
 def test_a_stored_false_alarm_rate_becomes_a_years(kind):
     rates = [kind.from_stored({"false_alarm_rate": rate}).false_alarm_rate for rate in (0.005, 0.2)]
     assert rates == [0.06, 1]
+
+
+def test_a_psi_above_the_agreed_limit_never_passes(baseline):
+    result = drift(baseline, cases(150, 29), psi_limit=0.02)
+    assert result.metrics["largest_psi"].value > 0.02
+    assert (result.verdict, "above the limit of 0.02" in result.summary) == ("inconclusive", True)

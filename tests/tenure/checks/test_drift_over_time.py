@@ -98,7 +98,7 @@ def test_a_long_healthy_past_neither_dilutes_a_move_nor_is_kept(daily):
     assert "warn" not in verdicts(results[:200])
     assert alarms(results[-1]) == {("drift", "x")}
     assert "standard deviations from its level in the reference" in results[-1].summary
-    assert results[-1].pooled.periods <= 10
+    assert row(results[-1], "x")["Periods pooled"] <= 10
     assert sum(block.periods for block in results[-1].blocks) < 60
     assert len(results[-1].to_stored_json()) < 8_000
 
@@ -106,7 +106,7 @@ def test_a_long_healthy_past_neither_dilutes_a_move_nor_is_kept(daily):
 def test_pooled_drift_recovers_soon_after_the_move_ends(daily):
     results = daily(np.concatenate([np.full(30, 1.5), np.zeros(30)]))
     assert set(verdicts(results[5:30])) == {"warn"}
-    assert "warn" not in verdicts(results[33:])
+    assert set(verdicts(results[33:])) == {"inconclusive", "pass"}
     assert any(result.summary.startswith("An earlier move has ended") for result in results[30:34])
     assert results[-1].verdict == "pass"
 
@@ -127,3 +127,14 @@ def test_the_same_few_subjects_every_day_do_not_add_up():
     reference = pd.concat([panel(0, 60, seed) for seed in range(40)])
     results = Baseline.fit(reference, time="day", subject="person").check(panel(60, 40, 99), "day", [Drift()]).results
     assert set(verdicts(results[3:])) == {"inconclusive"}
+
+
+def test_the_shift_that_a_pass_claims_among_restless_weeks_is_found_within_two():
+    rng = np.random.default_rng(0)
+    reference = weeks(rng.normal(0, 0.3, 12), rows=600)
+    baseline = Baseline.fit(reference, time="day")
+    (result,) = weekly(reference, weeks([0], first=12, rows=600))
+    assert result.summary.endswith("would have shown within 2 weeks.")
+    shift = result.detectable["largest_shift"] * reference.x.std()
+    shifted = (weeks(rng.normal(shift, 0.3, 2), first, rows=600) for first in range(12, 62))
+    assert np.mean([baseline.check(rows, "week", [Drift()]).verdict == "warn" for rows in shifted]) >= 0.75
