@@ -34,7 +34,7 @@ def values_of(table: Table, column: Column, rows: np.ndarray) -> np.ndarray:
 
 
 def group_columns(study: Study) -> list[str]:
-    """Those marked as groups or protected, and categories set aside that are not predictions of the outcome's classes."""
+    """Groups, protected columns, and categories set aside that are not predictions of the outcome's classes."""
     table, classes = study.table, set(study.schema.classes)
     return [
         column.name
