@@ -1,5 +1,6 @@
 """Whether the model is as accurate as it was on the reference, and as accurate as was agreed."""
 
+import math
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -8,31 +9,41 @@ from pydantic import Field, model_validator
 
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
-from tenure.checks.outcomes import confusion, measures
-from tenure.checks.outcomes.assessment import LASTING
-from tenure.checks.outcomes.cases import Cases, are_probabilities, columns_of, validated_within
 from tenure.checks.outcomes.check import OutcomeCheck
-from tenure.checks.outcomes.measures import MEASURES, Estimates, Measure
-from tenure.checks.outcomes.reading import Reading, Trial, in_limits
-from tenure.checks.outcomes.reliability import reliability_chart
-from tenure.checks.outcomes.swings import Swings
+from tenure.checks.outcomes.looks import Views, reference_within
+from tenure.checks.outcomes.swings import Estimates, Swings
+from tenure.evaluation import confusion
+from tenure.evaluation.cases import LEAST_OF_EACH, Cases
+from tenure.evaluation.evidence import Comparison, Reading, margin_field, require_wider
+from tenure.evaluation.metrics import METRICS, TWO_WAY, MetricKind, guessing_level, rate_among
+from tenure.evaluation.reliability import reliability_chart
 from tenure.evaluation.subgroups import Group
-from tenure.formats import format_interval, format_value, with_interval
+from tenure.formats import format_interval, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing
 from tenure.schema import Schema, Task
+from tenure.stats.accuracy import brier_skill
 from tenure.stats.estimates import Estimate, chance_above, chance_beyond
+from tenure.upgrades import Added
 
-# Of each outcome. With fewer, the AUC's standard error means little.
-LEAST_FOR_AUC = 5
 LEAST_FOR_INTERVAL = 20
 MOST_CLASSES_JUDGED = 50
-AT_THRESHOLD = ("least_sensitivity", "least_specificity", "least_ppv", "least_npv")
-# Each is named for the measure that it limits.
-AGREED_LIMITS: dict[Task, tuple[str, ...]] = {
-    "binary": ("least_auc", "most_brier", *AT_THRESHOLD),
-    "multiclass": ("least_accuracy",),
-    "regression": ("most_rmse", "most_mae"),
+AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
+# Compared with the reference. Balanced accuracy jumps when a rare class comes or goes, so each recall is, instead.
+JUDGED: dict[Task, tuple[str, ...]] = {
+    "binary": ("auc", "brier", *AT_THRESHOLD),
+    "survival": ("concordance", "brier", *AT_THRESHOLD),
+    "multiclass": ("accuracy",),
+    "regression": ("rmse", "mae", "large_errors"),
 }
+# Compared with what guessing gives.
+SKILL: dict[Task, str] = {
+    "binary": "auc",
+    "survival": "concordance",
+    "multiclass": "balanced_accuracy",
+    "regression": "correlation",
+}
+# Shown for the period's own cases.
+SHOWN: dict[Task, tuple[str, ...]] = {"binary": ("gini", "ks"), "survival": ("auc",)}
 
 
 def _agreed(title: str, models: str, most: float | None = 1) -> Any:
@@ -45,10 +56,14 @@ class Performance(OutcomeCheck):
     key: ClassVar[str] = "performance"
     title: ClassVar[str] = "Performance"
     purpose: ClassVar[str] = "Whether the model is as accurate as it was on the reference, and as was agreed."
-    method_version: ClassVar[int] = 2
-    history: ClassVar[int] = LASTING - 1
+    method_version: ClassVar[int] = 3
+    upgrades = (
+        *OutcomeCheck.upgrades,
+        Added("least_gain", 0.05),
+        *(Added(name, None) for name in ("serious_drop", "serious_rise", "least_concordance")),
+    )
     fault: ClassVar[str] = "loss of performance"
-    by_subgroup: ClassVar[tuple[str, ...]] = ("auc", "sensitivity", "brier", "accuracy", "rmse", "mae")
+    by_subgroup: ClassVar[tuple[str, ...]] = ("concordance", "auc", "sensitivity", "brier", "accuracy", "rmse", "mae")
     remedy: ClassVar[str] = (
         "Rule out a fault in the inputs or the outcomes first, with the quality and drift checks. If the data is "
         "sound, decide whether to retrain the model, restrict its use or suspend it."
@@ -68,20 +83,30 @@ class Performance(OutcomeCheck):
         title="Greatest rise in error",
         description="How far an error or the Brier score may exceed the reference's, as a share of it.",
     )
+    serious_drop: float | None = margin_field("Serious drop", "Empty for 0.1 more than the greatest drop.", 0, 1)
+    serious_rise: float | None = margin_field("Serious rise in error", "Empty for 0.5 more than the greatest.", 0, 200)
+    least_gain: float = Field(
+        default=0.05,
+        ge=0,
+        le=1,
+        title="Least gain over guessing",
+        description="How far the AUC, concordance, balanced accuracy or correlation must be above that of guessing.",
+    )
     most_swing: float = Field(
         default=4,
         ge=1,
         le=100,
         title="Greatest ordinary swing",
-        description="In multiples of those two limits. A larger overall loss fails however much the reference's "
-        "periods differ. 1 allows nothing for their differences.",
+        description="In multiples of the greatest drop or rise. A larger overall loss fails however much the "
+        "reference's periods differ. 1 allows nothing for their differences.",
     )
     threshold: float | None = Field(
         default=None,
         title="Decision threshold",
-        description="The prediction at or above which people act. Needed for the confusion matrix of a binary model.",
+        description="Where people act, for the confusion matrix and its rates. Empty for the model's own, if any.",
     )
     least_auc: float | None = _agreed("Least AUC", "a binary model")
+    least_concordance: float | None = _agreed("Least concordance", "a survival model")
     most_brier: float | None = _agreed("Greatest Brier score", "probabilities")
     least_sensitivity: float | None = _agreed("Least sensitivity", "a model with a threshold")
     least_specificity: float | None = _agreed("Least specificity", "a model with a threshold")
@@ -92,164 +117,231 @@ class Performance(OutcomeCheck):
     most_mae: float | None = _agreed("Greatest mean absolute error", "a regression", None)
 
     @model_validator(mode="after")
-    def _has_threshold_where_needed(self) -> Self:
-        if self.threshold is None and any(getattr(self, name) is not None for name in AT_THRESHOLD):
+    def _parameters_agree(self) -> Self:
+        if self.threshold is None and any(self._agreed_limit(key) is not None for key in AT_THRESHOLD):
             raise ValueError("A limit on sensitivity, specificity or a predictive value needs a decision threshold.")
+        require_wider(serious_drop=(self.most_drop, self.serious_drop), serious_rise=(self.most_rise, self.serious_rise))
         return self
 
     def unsuited(self, schema: Schema) -> str | None:
-        for task, names in AGREED_LIMITS.items():
-            for name in (*names, "threshold") if task == "binary" else names:
-                if schema.task not in (task, None) and getattr(self, name) is not None:
-                    return f"“{type(self).model_fields[name].title}” does not apply to a {schema.task} model."
+        if task := schema.task:
+            others = [key for keys in JUDGED.values() for key in keys if key not in JUDGED[task]]
+            for name in [*map(_limit_name, others), *([] if task in TWO_WAY else ["threshold"])]:
+                if getattr(self, name, None) is not None:
+                    return f"“{type(self).model_fields[name].title}” does not apply to a {task} model."
         return super().unsuited(schema)
 
-    def measure(self, reference: Reference, cases: Cases) -> Reading:
-        now, before = self._estimates(reference, cases), self._before(reference, cases.group)
-        reading = Reading({key: MEASURES[key].metric(now[key]).against(self._guides(key, before)) for key in now})
-        if "auc" in now and min(cases.observed.sum(), (~cases.observed).sum()) < LEAST_FOR_AUC:
-            now["auc"] = None
-            reading.gaps.append(f"The AUC was not judged, since it needs {LEAST_FOR_AUC} cases of each outcome.")
-        if not before:
-            reading.gaps.append(f"The reference has under {self.least_rows:,} cases to compare with.")
-
-        for name in AGREED_LIMITS[reference.schema.task or "binary"]:
-            key, limit = name.partition("_")[2], getattr(self, name)
-            if limit is not None and (estimate := now[key]):
-                reading.trials.append(self._against_limit(key, estimate, limit))
-            elif limit is not None and key != "auc":
-                reading.gaps.append(f"The limit on {MEASURES[key].name} was not judged. {MEASURES[key].reason}")
-        for key, estimate in now.items():
-            # Balanced accuracy jumps when a rare class comes or goes, so each class's recall is judged instead.
-            if estimate and (old := before.get(key)) and key != "balanced_accuracy":
-                trial = self._against_reference(key, MEASURES[key], estimate, old)
-                if key == "brier":
-                    trial = self._unless_case_mix(trial, reference, cases, estimate, old)
-                reading.trials.append(trial)
-        if reference.schema.task == "multiclass" and before and cases.group is None:
-            reading.trials += self._recall_trials(cases, validated_within(reference, None))
-
-        if key := next((key for key, estimate in now.items() if estimate), ""):
-            reading.headline = f"{MEASURES[key].name} is {with_interval(reading.metrics[key])}"
-            if old := before.get(key):
-                reading.headline += f", against {MEASURES[key].write(old.value)} in the reference"
-        return reading
-
-    def measure_in(self, reference: Reference, window: Window, cases: Cases) -> Reading:
-        """A comparison with the reference allows for its ordinary variation. An agreed limit never does."""
-        reading = self.measure(reference, cases)
-        suspects = [t for t in reading.trials if t.material and not t.agreed and t.chance <= self.false_alarm_rate]
-        if cases.group is None:
-            suspects = [t for t in suspects if t.departure <= self.most_swing or t.key not in MEASURES]
-        if not suspects or self.most_swing == 1:
-            return reading
-
-        def figures(part: Cases) -> Estimates:
-            return self._estimates(reference, part) | (measures.recalls(part) if part.classes else {})
-
-        ordinary = Ordinary.of(reference, window)
-        swings, now = Swings(ordinary, self, figures), figures(cases)
-        chances = {t.key: swings.chance(t.key, cases.group, figure) for t in suspects if (figure := now[t.key])}
-        return replace(reading, trials=[replace(t, among_periods=chances.get(t.key, 0)) for t in reading.trials])
-
-    def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
-        schema, old = reference.schema, validated_within(reference, None)
-        before = self._before(reference, None)
-        rows: list[list[str | int | float | None]] = []
-        for key, estimate in self._estimates(reference, cases).items():
-            now, then = MEASURES[key].metric(estimate), MEASURES[key].metric(before.get(key))
-            rows.append([now.label, format_value(now), format_interval(now), format_value(then)])
-        headers = ["Measure", "These cases", "95% interval", "Reference"]
-        tables = [Listing(title="Against the reference", headers=headers, rows=rows)]
-
-        if schema.task == "multiclass":
-            charts, more = confusion.class_exhibits(cases, old)
-            return charts, tables + more, []
-        if schema.task == "regression":
-            target = columns_of(schema)[1]
-            notes = [f"An error is large if it is over {1 + self.most_rise:g} times the reference's 90th percentile."]
-            charts = reliability_chart(cases, 20, f"Predicted {target}", f"Observed {target}")
-            return [chart.model_copy(update={"title": "Observed against predicted"}) for chart in charts], tables, notes
-        notes = []
-        if 0 < min(cases.observed.sum(), (~cases.observed).sum()) < LEAST_FOR_INTERVAL:
-            notes.append(f"With under {LEAST_FOR_INTERVAL} cases of one outcome, the AUC's interval is too narrow.")
-        if self.threshold is None:
-            notes.append("No decision threshold is set, so there is no confusion matrix, sensitivity or specificity.")
-        else:
-            tables.append(confusion.threshold_matrix(cases, self.threshold, schema.positive_in_words))
-        curves = confusion.roc_curves(cases, "These cases")
-        curves += reference.learn("roc curve", lambda: confusion.roc_curves(old, "Reference"))
-        return confusion.roc_chart(curves), tables, notes
-
-    def _estimates(self, reference: Reference, cases: Cases) -> Estimates:
-        if reference.schema.task == "binary":
-            return measures.binary(cases, are_probabilities(reference), self.threshold)
-        if reference.schema.task == "multiclass":
-            return measures.multiclass(cases)
+    def cut(self, reference: Reference, group: Group | None) -> float | None:
+        if reference.schema.task in TWO_WAY:
+            own = reference.threshold if self.threshold is None else self.threshold
+            return 0.5 if reference.scale.kind == "decision" else own
 
         def ninetieth() -> float | None:
-            old = validated_within(reference, cases.group)
-            return float(np.quantile(np.abs(old.observed - old.predicted), 0.9)) if len(old) else None
+            old = reference_within(reference, group)
+            errors = np.abs(old.outcomes - old.predictions)
+            return float(np.quantile(errors, 0.9, weights=old.mass, method="inverted_cdf")) if len(old) else None
 
-        usual = reference.learn(("ninetieth error", cases.group), ninetieth)
-        return measures.regression(cases, None if usual is None else usual * (1 + self.most_rise))
+        usual = reference.learn(("ninetieth error", group), ninetieth) if reference.schema.task == "regression" else None
+        return None if usual is None else usual * (1 + self.most_rise)
 
-    def _before(self, reference: Reference, group: Group | None) -> Estimates:
-        """The same subgroup's figures in the reference. Empty where it has too few cases."""
+    def measure(self, reference: Reference, views: Views, group: Group | None) -> Reading:
+        cases = views[None]
+        now, before = self._estimates(reference, cases, group), self._before(reference, group, bool(cases.stands_for))
+        reading = Reading()
+        if not before:
+            reading.lacks("reference", f"The reference has under {self.least_rows:,} cases to compare with.")
+        for (key, label), estimate in now.items():
+            kind = METRICS[key].of(cases.task)
+            old = before.get((key, label))
+            if label is None:
+                reading.metrics[key] = kind.metric(estimate, reason=kind.undefined(cases))
+                self._compare(reading, reference, cases, group, kind, estimate, old)
+            elif estimate and old and min(estimate.size, old.size) >= QUOTABLE_ROWS:
+                named = replace(kind, name=f"the share of “{label}” cases predicted rightly")
+                reading.comparisons.append(replace(self._against_reference(named, estimate, old), label=label, required=False))
+        skill = now[SKILL[cases.task], None]
+        if skill and reading.comparisons and group is None and not _is_thin(cases):
+            reading.comparisons.append(self._against_guessing(cases, skill))
+        if not cases.stands_for and group is None:
+            reading.metrics |= {key: METRICS[key].of(cases.task).measured(cases) for key in SHOWN.get(cases.task, ())}
+        return reading
+
+    def _compare(
+        self,
+        reading: Reading,
+        reference: Reference,
+        cases: Cases,
+        group: Group | None,
+        kind: MetricKind,
+        now: Estimate | None,
+        old: Estimate | None,
+    ) -> None:
+        key, limit = kind.key, self._agreed_limit(kind.key)
+        if key not in JUDGED[cases.task] or (limit is None and old is None):
+            return
+        if key == SKILL[cases.task] and _is_thin(cases):
+            reason = f"{kind.label} was not judged, since it needs {LEAST_OF_EACH} cases of each outcome."
+            return reading.lacks(key, reason, thin=True)
+        if now is None:
+            return reading.lacks(key, f"{kind.label} was not judged. {kind.undefined(cases)}", thin=True)
+        guides: dict[str, float | None] = {"Agreed limit": limit}
+        if limit is not None:
+            reading.comparisons.append(self._against_limit(kind, now, limit))
+        if old:
+            rates = (_event_rate(self._known(reference, group)), _event_rate(cases)) if key == "brier" else None
+            reading.comparisons.append(self._against_reference(kind, now, old, rates))
+            guides = {"Reference": old.value, "Limit": reading.comparisons[-1].limit} | guides
+        reading.metrics[key] = reading.metrics[key].against(guides)
+        if not reading.headline:
+            against = f", against {kind.write(old.value)} in the reference" if old else ""
+            reading.headline = f"{kind.name} is {kind.told(now)}{against}"
+
+    def measure_in(self, reference: Reference, window: Window, views: Views, group: Group | None, periods: int) -> Reading:
+        """A comparison with the reference allows for its ordinary variation. An agreed limit never does."""
+        reading = self.measure(reference, views, group)
+        for place, each in enumerate(reading.comparisons):
+            is_excusable = bool(group or each.label) or abs(each.departure) <= self.most_swing
+            if each.key in METRICS and each.material and each.p_value <= 0.025 and is_excusable and self.most_swing > 1:
+                swings = Swings(Ordinary.of(reference, window), self, lambda *part: self._estimates(reference, *part))
+                among = swings.p_value(each.name, group, each.estimate, periods)
+                reading.comparisons[place] = replace(each, among_periods=among)
+        return reading
+
+    def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
+        before, cut = self._before(reference, None, False), self.cut(reference, None)
+        rows: list[list[str | int | float | None]] = []
+        for (key, label), estimate in self._estimates(reference, cases, None).items():
+            if label is None:
+                now, then = (METRICS[key].of(cases.task).metric(each) for each in (estimate, before.get((key, None))))
+                rows.append([now.label, format_value(now), format_interval(now), format_value(then)])
+        headers = ["Metric", "These cases", "95% interval", "Reference"]
+        tables = [Listing(key="reference", title="Against the reference", headers=headers, rows=rows)]
+        notes = [] if cases.weights is None or cases.task == "regression" else ["Counts in tables are not weighted."]
+        if cases.task == "multiclass":
+            charts, more = confusion.class_exhibits(cases, reference.cases)
+            return charts, tables + more, notes
+        if cases.task == "regression":
+            labels = (f"{side} {reference.schema.named('target')}" for side in ("Predicted", "Observed"))
+            notes = [f"An error is large if it is over {1 + self.most_rise:g} times the reference's 90th percentile."]
+            return reliability_chart(cases, 20, next(labels), next(labels), "Observed against predicted"), tables, notes
+        if 0 < _rarer(cases) < LEAST_FOR_INTERVAL:
+            notes.append(f"With under {LEAST_FOR_INTERVAL} cases of one outcome, the AUC's interval is too narrow.")
+        if cut is None:
+            notes.append("No decision threshold is set, so there is no confusion matrix, sensitivity or specificity.")
+        elif cases.task == "binary":
+            tables.append(confusion.threshold_matrix(cases, cut, reference.schema.positive_in_words))
+        curves = confusion.roc_curves(cases, "These cases")
+        curves += reference.learn("roc curve", lambda: confusion.roc_curves(reference.cases, "Reference"))
+        return confusion.roc_chart(curves), tables, notes
+
+    def _agreed_limit(self, key: str) -> float | None:
+        return getattr(self, _limit_name(key), None)
+
+    def _estimates(self, reference: Reference, cases: Cases, group: Group | None) -> Estimates:
+        cut = self.cut(reference, group)
+        keys = [key for key in JUDGED[cases.task] if cut is not None or key not in AT_THRESHOLD]
+        found: Estimates = {(key, None): METRICS[key].measure(cases, cut) for key in dict.fromkeys([*keys, SKILL[cases.task]])}
+        if cases.task == "multiclass" and group is None:
+            sizes = reference.learn("class sizes", lambda: np.bincount(reference.cases.outcomes))
+            for index in np.argsort(-sizes, kind="stable")[:MOST_CLASSES_JUDGED]:
+                own = cases.take(np.flatnonzero(cases.outcomes == index))
+                found["recall", cases.classes[index]] = rate_among(own.predictions == index, own.mass, own)
+        return found
+
+    def _known(self, reference: Reference, group: Group | None) -> Cases:
+        return reference.learn(("cases", group), lambda: reference_within(reference, group))
+
+    def _before(self, reference: Reference, group: Group | None, is_pooled: bool) -> Estimates:
+        """The same subgroup's figures in the reference. Empty where it has too few cases.
+
+        For pooled periods it is coarsened as they are, so that what the coarsening loses is lost on both sides.
+        """
 
         def measured() -> Estimates:
-            cases = validated_within(reference, group)
-            return self._estimates(reference, cases) if len(cases) >= self.least_rows else {}
+            cases = self._known(reference, group)
+            if len(cases) < self.least_rows:
+                return {}
+            exact = self._estimates(reference, cases, group)
+            if not is_pooled:
+                return exact
+            grid = self.grids(reference, group)[None]
+            coarse = self._estimates(reference, grid.restored(grid.sums(cases, ""), ""), group)
+            return {name: old and replace(old, value=(coarse[name] or old).value) for name, old in exact.items()}
 
-        return reference.learn((self, "before", group), measured)
+        return reference.learn((self, "before", group, is_pooled), measured)
 
-    def _guides(self, key: str, before: Estimates) -> dict[str, float | None]:
-        measure, old = MEASURES[key], before.get(key)
-        agreed = getattr(self, f"{'most' if measure.lower_is_better else 'least'}_{key}", None)
-        return (measure.guides(old.value, self.most_drop, self.most_rise) if old else {}) | {"Agreed limit": agreed}
+    @property
+    def _serious(self) -> tuple[float, float]:
+        return self.serious_drop or self.most_drop + 0.1, self.serious_rise or self.most_rise + 0.5
 
-    def _against_reference(self, key: str, measure: Measure, now: Estimate, old: Estimate) -> Trial:
-        allowance = measure.allowance(old.value, self.most_drop, self.most_rise)
-        departure, *ends = (in_limits(measure.loss(old.value, x), allowance) for x in (now.value, now.low, now.high))
+    def _against_reference(
+        self, kind: MetricKind, now: Estimate, old: Estimate, rates: tuple[float, float] | None = None
+    ) -> Comparison:
+        """`rates` are those of the outcome in the reference and now, for the Brier score."""
+        ends = []
+        for drop, rise in ((self.most_drop, self.most_rise), self._serious):
+            ends.append(kind.limit(old.value, drop, rise))
+            # A sound model's score rises when its outcome becomes less one-sided, so skill must have fallen too.
+            if rates and (skill := brier_skill(old.value, rates[0])) is not None:
+                ends[-1] = max(ends[-1], (1 - skill + drop) * rates[1] * (1 - rates[1]))
         message = (
-            f"{measure.name} {measure.worsened} from {measure.write(old.value)} in the reference to "
-            f"{with_interval(measure.metric(now))}, past the limit of "
-            f"{measure.write(measure.limit(old.value, allowance))}. The model {measure.harm}"
+            f"{kind.name} {'rose' if kind.lower_is_better else 'fell'} from {kind.write(old.value)} in the reference "
+            f"to {kind.told(now)}, past the limit of {kind.write(ends[0])}. The model {kind.harm}"
         )
-        chance = chance_above(now, old) if measure.lower_is_better else chance_above(old, now)
-        return Trial(key, chance, departure, max(ends), message)
+        p_value = chance_above(now, old) if kind.lower_is_better else chance_above(old, now)
+        limits, margins = map(kind.up_to, ends)
+        return Comparison(kind.key, now, old.value, limits, margins, p_value, message, expected_error=old.error)
 
-    def _against_limit(self, key: str, now: Estimate, limit: float) -> Trial:
-        measure = MEASURES[key]
-        allowance = measure.allowance(limit, self.most_drop, self.most_rise)
-
-        def departure(value: float) -> float:
-            loss = measure.loss(limit, value)
-            return 1 + in_limits(loss, allowance) if loss else 0
-
+    def _against_limit(self, kind: MetricKind, now: Estimate, limit: float) -> Comparison:
+        drop, rise = self._serious
+        margin = kind.limit(limit, drop - self.most_drop, rise - self.most_rise)
         message = (
-            f"{measure.name} is {with_interval(measure.metric(now))}, "
-            f"{'above' if measure.lower_is_better else 'below'} the agreed limit of {measure.write(limit)}"
+            f"{kind.name} is {kind.told(now)}, "
+            f"{'above' if kind.lower_is_better else 'below'} the agreed limit of {kind.write(limit)}"
         )
-        chance = chance_beyond(now, limit, above=measure.lower_is_better)
-        reach = max(departure(now.low), departure(now.high))
-        return Trial(f"agreed {key}", chance, departure(now.value), reach, message, agreed=True, metric=key)
+        return Comparison(
+            _limit_name(kind.key),
+            now,
+            2 * limit - kind.limit(limit, self.most_drop, self.most_rise),
+            kind.up_to(limit),
+            kind.up_to(margin),
+            chance_beyond(now, limit, above=kind.lower_is_better),
+            message,
+            metric=kind.key,
+            agreed=True,
+        )
 
-    def _unless_case_mix(self, trial: Trial, reference: Reference, cases: Cases, now: Estimate, old: Estimate) -> Trial:
-        old_rate = reference.learn(
-            ("event rate", cases.group), lambda: float(validated_within(reference, cases.group).observed.mean())
+    def _against_guessing(self, cases: Cases, now: Estimate) -> Comparison:
+        """So that a model which never knew anything does not pass for being no worse than it was."""
+        kind = METRICS[SKILL[cases.task]].of(cases.task)
+        level = guessing_level(kind, cases)
+        limit = level + self.least_gain
+        standing = "worse" if now.high < level else "little or no better"
+        return Comparison(
+            "guessing",
+            now,
+            max(now.value, limit + self.most_drop),
+            (limit, math.inf),
+            (level, math.inf),
+            chance_beyond(now, limit, above=False),
+            f"{kind.name} is {kind.told(now)}, which is {standing} than guessing",
+            metric=kind.key,
+            fallback=True,
+            gravest="fail" if now.high < level else "warn",
         )
-        lost, at_worst = (
-            measures.skill_lost((old.value, old_rate), (score, float(cases.observed.mean())), self.most_drop)
-            for score in (now.value, now.high)
-        )
-        return replace(trial, departure=min(trial.departure, lost), reach=min(trial.reach, at_worst))
 
-    def _recall_trials(self, cases: Cases, before: Cases) -> list[Trial]:
-        now = measures.recalls(cases)
-        known = [(name, old) for name, old in measures.recalls(before).items() if old]
-        return [
-            self._against_reference(name, Measure("Recall", name, "misses more of them", "share"), recall, old)
-            for name, old in sorted(known, key=lambda pair: -pair[1].size)[:MOST_CLASSES_JUDGED]
-            if (recall := now[name]) and min(recall.size, old.size) >= QUOTABLE_ROWS
-        ]
+
+def _limit_name(key: str) -> str:
+    return f"{'most' if METRICS[key].lower_is_better else 'least'}_{key}"
+
+
+def _rarer(cases: Cases) -> int:
+    return min(int(cases.events.sum()), int((~cases.events).sum()))
+
+
+def _is_thin(cases: Cases) -> bool:
+    return cases.task in TWO_WAY and _rarer(cases) < LEAST_OF_EACH
+
+
+def _event_rate(cases: Cases) -> float:
+    return float(np.average(cases.events, weights=cases.event_weights))

@@ -39,7 +39,8 @@ class Cases:
     # Whole numbers from 0. A row with no subject is one of its own.
     subjects: np.ndarray | None = None
     weights: np.ndarray | None = None
-    # Of cases that were restored from sums, and so have lost their subjects: the factor that those put on a variance.
+    # Of cases that were restored from sums: how many there were, and the factor that their subjects put on a variance.
+    stands_for: int = 0
     design_effect: float = 1
     # Of a multiclass model: the schema's classes, then any others that these rows hold.
     classes: list[str] = field(default_factory=list)
@@ -49,6 +50,10 @@ class Cases:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def count(self) -> int:
+        return self.stands_for or len(self)
 
     @property
     def is_probability(self) -> bool:

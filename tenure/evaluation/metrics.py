@@ -22,6 +22,7 @@ TWO_WAY: tuple[Task, ...] = ("binary", "survival")
 NOT_PROBABILITIES = "The predictions are not probabilities."
 TOO_FEW = "It needs at least two cases with the outcome and two without."
 NO_PAIRS = "No case had the event while another was still followed."
+_BY_PAIRS = ("auc", "gini", "concordance")
 RANKS_WORSE = "tells cases with and without the outcome apart less well"
 
 
@@ -73,6 +74,10 @@ class MetricKind:
             found = pulls.skewed(score, cases.subjects, self.least, self.most)
         else:
             found = pulls.symmetric(score, cases.subjects, self.least, self.most)
+        if self.key in _BY_PAIRS and cases.task in TWO_WAY:
+            # The rarer outcome sets how much a sample says about pairs.
+            events = int(cases.events.sum())
+            found = replace(found, size=min(found.size, max(events * (1 - events / len(cases)), 1)))
         return widened(found, cases.design_effect, self.least, self.most)
 
     def measure(self, cases: Cases, cut: float | None = None) -> Estimate | None:
@@ -104,6 +109,10 @@ class MetricKind:
         if self.is_error:
             return before * (1 + rise)
         return before + drop if self.lower_is_better else before - drop
+
+    def up_to(self, end: float) -> tuple[float, float]:
+        """The values that are no worse than this."""
+        return (-math.inf, end) if self.lower_is_better else (end, math.inf)
 
     def metric(self, estimate: Estimate | None, label: str = "{}", reason: str = "") -> Metric:
         """`label` has a place for the metric's own label, or after other words, for its name."""
@@ -238,6 +247,8 @@ _KINDS = (
         least=-1,
         reason=ONE_CLASS,
     ),
+    # Of one class at a time, so it has no estimator of its own.
+    _share("recall", "Recall", "recall", (), harm="misses more of them"),
     _calibration("observed_expected", "Observed / expected", "observed / expected", least=0, ideal=1),
     _calibration("mean_error", "Mean of observed − predicted", "the mean error", tasks=("regression",), ideal=0),
     _calibration("calibration_intercept", "Calibration intercept", "the calibration intercept", ideal=0),

@@ -1,4 +1,4 @@
-"""Whether predictions can be taken at face value. Rows are taken to be independent.
+"""Whether predictions can be taken at face value. Each row counts as `counts` independent cases, by default one.
 
 `events` is a boolean array and `risks` holds the predicted probabilities. The level, slope and curve are the weak and
 moderate calibration of Van Calster et al. 2016.
@@ -16,6 +16,13 @@ from tenure.stats.estimates import Z95, Estimate, mean, normal, tail, wilson
 LEAST_BIN_VARIANCE = 5
 
 
+Counts = np.ndarray | None
+
+
+def _each(counts: Counts, values: np.ndarray) -> np.ndarray:
+    return np.ones(len(values)) if counts is None else counts
+
+
 def log_odds(risks: np.ndarray) -> np.ndarray:
     """log(p / (1 − p)). An exact 0 or 1 moves in by half the nearest other prediction's margin, at most 0.005."""
     margins = np.minimum(risks, 1 - risks)
@@ -23,15 +30,16 @@ def log_odds(risks: np.ndarray) -> np.ndarray:
     return special.logit(np.clip(risks, edge, 1 - edge))
 
 
-def shift_to_total(logits: np.ndarray, total: float) -> float:
+def shift_to_total(logits: np.ndarray, total: float, counts: Counts = None) -> float:
     """The a for which Σ expit(logit + a) = total, by Newton's method within a shrinking bracket."""
-    level = float(special.logit(total / len(logits)))
+    counts = _each(counts, logits)
+    level = float(special.logit(total / counts.sum()))
     low, high = level - float(logits.max()), level - float(logits.min())
     shift = min(max(0.0, low), high)
     for _ in range(100):
         risks = special.expit(logits + shift)
-        excess = float(risks.sum()) - total
-        step = excess / max(float(risks @ (1 - risks)), 1e-300)
+        excess = float(counts @ risks) - total
+        step = excess / max(float(counts @ (risks * (1 - risks))), 1e-300)
         if abs(step) < 1e-7 or high - low < 1e-10:
             return min(max(shift - step, low), high)
         low, high = (low, shift) if excess > 0 else (shift, high)
@@ -39,48 +47,51 @@ def shift_to_total(logits: np.ndarray, total: float) -> float:
     return shift
 
 
-def intercept(events: np.ndarray, logits: np.ndarray) -> Estimate | None:
+def intercept(events: np.ndarray, logits: np.ndarray, counts: Counts = None) -> Estimate | None:
     """The a of logit P(event) = a + logit p, with Wald's interval. None with one class only."""
-    total = int(events.sum())
-    if total in (0, len(events)):
+    if events.all() or not events.any():
         return None
-    shift = shift_to_total(logits, total)
+    counts = _each(counts, events)
+    shift = shift_to_total(logits, float(counts @ events), counts)
     risks = special.expit(logits + shift)
-    return normal(shift, 1 / math.sqrt(max(float(risks @ (1 - risks)), 1e-300)), len(events))
+    return normal(shift, 1 / math.sqrt(max(float(counts @ (risks * (1 - risks))), 1e-300)), len(events))
 
 
-def event_rate(events: np.ndarray, logits: np.ndarray) -> Estimate:
+def event_rate(events: np.ndarray, logits: np.ndarray, counts: Counts = None) -> Estimate:
     """The share of events, with Wilson's interval given these predictions.
 
     Predictions that tell cases apart leave less to chance: the variance is Σ q(1 − q), with q the predictions shifted
     to the observed total. Where the residuals Σ (y − q)² show more, they are used, up to the binomial variance.
     """
-    rows, total = len(events), int(events.sum())
-    rate = total / rows
+    counts = _each(counts, events)
+    rows, total = float(counts.sum()), float(counts @ events)
+    rate = 1.0 if events.all() else total / rows
     variance = binomial = rows * rate * (1 - rate)
     if binomial:
-        risks = special.expit(logits + shift_to_total(logits, total))
-        variance = min(max(float(risks @ (1 - risks)), float(np.square(events - risks).sum()), 1e-12), binomial)
+        risks = special.expit(logits + shift_to_total(logits, total, counts))
+        seen = float(counts @ np.square(events - risks))
+        variance = min(max(float(counts @ (risks * (1 - risks))), seen, 1e-12), binomial)
     size = rows * binomial / variance if binomial else rows
     return Estimate(rate, *wilson(rate, size), math.sqrt(variance) / rows, size)
 
 
-def chance_of_total(total: int, logits: np.ndarray) -> float:
+def chance_of_total(total: float, logits: np.ndarray, counts: Counts = None) -> float:
     """Two-sided p-value for this many events if the predictions are right.
 
     The total is Poisson-binomial. Its tail is Φ(−w − log(u/w)/w), the saddlepoint approximation with continuity
     correction (Daniels 1987), which holds where a normal test fails: far out, with a few events expected.
     """
-    expected = float(special.expit(logits).sum())
+    counts = _each(counts, logits)
+    rows, expected = float(counts.sum()), float(counts @ special.expit(logits))
     if total < expected:
-        total, expected, logits = len(logits) - total, len(logits) - expected, -logits
+        total, expected, logits = rows - total, rows - expected, -logits
     if total - 0.5 <= expected:
         return 1.0
-    tilt = shift_to_total(logits, total - 0.5)
+    tilt = shift_to_total(logits, total - 0.5, counts)
     tilted = special.expit(logits + tilt)
-    cumulant = float((_softplus(logits + tilt) - _softplus(logits)).sum())
+    cumulant = float(counts @ (_softplus(logits + tilt) - _softplus(logits)))
     w = math.sqrt(max(2 * (tilt * (total - 0.5) - cumulant), 0))
-    u = 2 * math.sinh(tilt / 2) * math.sqrt(float(tilted @ (1 - tilted)))
+    u = 2 * math.sinh(tilt / 2) * math.sqrt(float(counts @ (tilted * (1 - tilted))))
     if w < 0.01 or u <= 0:
         return 1.0
     return min(2 * float(special.ndtr(-w - math.log(u / w) / w)), 1.0)
@@ -95,7 +106,7 @@ class Line:
     chance: float
 
 
-def logistic_line(events: np.ndarray, logits: np.ndarray) -> Line | None:
+def logistic_line(events: np.ndarray, logits: np.ndarray, counts: Counts = None) -> Line | None:
     """logit P(event) = a + b logit p (Cox 1958), with Wald's interval for b and a likelihood-ratio test of b = 1.
 
     None where no finite fit exists: one class, one prediction, or classes that the predictions separate.
@@ -103,26 +114,27 @@ def logistic_line(events: np.ndarray, logits: np.ndarray) -> Line | None:
     ones, zeros = logits[events], logits[~events]
     if not len(ones) or not len(zeros) or ones.min() >= zeros.max() or zeros.min() >= ones.max():
         return None
+    counts = _each(counts, events)
     centre = float(logits.mean())
     x = logits - centre
-    observed = np.array([len(ones), float(x[events].sum())])
+    observed = np.array([counts @ events, counts @ (x * events)])
 
     def likelihood(line: np.ndarray) -> float:
-        return float(line @ observed - _softplus(line[0] + line[1] * x).sum())
+        return float(line @ observed - counts @ _softplus(line[0] + line[1] * x))
 
-    level = np.array([shift_to_total(x, len(ones)), 1.0])
-    flat = np.array([special.logit(len(ones) / len(x)), 0.0])
+    level = np.array([shift_to_total(x, observed[0], counts), 1.0])
+    flat = np.array([special.logit(observed[0] / counts.sum()), 0.0])
     at_level, at_flat = likelihood(level), likelihood(flat)
     line, best = (level, at_level) if at_level > at_flat else (flat, at_flat)
     for _ in range(100):
         risks = special.expit(line[0] + line[1] * x)
-        weights = risks * (1 - risks)
+        weights = counts * risks * (1 - risks)
         moment = weights * x
         information = np.array([[weights.sum(), moment.sum()], [moment.sum(), moment @ x]])
         if np.linalg.cond(information) > 1e13:
             return None
         covariance = np.linalg.inv(information)
-        step = covariance @ (observed - [risks.sum(), risks @ x])
+        step = covariance @ (observed - [counts @ risks, (counts * risks) @ x])
         if np.abs(step).max() < 1e-7:
             a, b = map(float, line + step)
             slope = normal(b, math.sqrt(covariance[1, 1]), len(x))
@@ -133,7 +145,7 @@ def logistic_line(events: np.ndarray, logits: np.ndarray) -> Line | None:
     return None
 
 
-def straight_line(observed: np.ndarray, predicted: np.ndarray) -> Line | None:
+def straight_line(observed: np.ndarray, predicted: np.ndarray, counts: Counts = None) -> Line | None:
     """observed = a + b predicted by least squares. None with fewer than three rows or one prediction.
 
     The error of b is HC3 (MacKinnon and White 1985), which lets the noise grow with the prediction. It rests on the
@@ -143,33 +155,37 @@ def straight_line(observed: np.ndarray, predicted: np.ndarray) -> Line | None:
     rows = len(observed)
     if rows < 3 or np.ptp(predicted) < 1e-60:
         return None
-    x, y = predicted - predicted.mean(), observed - observed.mean()
-    squares = float(x @ x)
-    slope = float(x @ y) / squares
-    pull = x * x / squares
-    residuals = (y - slope * x) / np.maximum(1 - 1 / rows - pull, 1e-6)
+    counts = _each(counts, observed)
+    shares = counts / counts.sum()
+    x, y = predicted - shares @ predicted, observed - shares @ observed
+    squares = float(counts @ (x * x))
+    slope = float(counts @ (x * y)) / squares
+    pull = counts * x * x / squares
+    residuals = (y - slope * x) / np.maximum(1 - shares - pull, 1e-6)
     error = math.sqrt(float(pull @ np.square(residuals)) / squares)
     freedom = max(min(1 / float(pull @ pull), rows - 2), 1)
     reach = float(special.stdtrit(freedom, 0.975)) * error
     return Line(
-        float(observed.mean() - slope * predicted.mean()),
+        float(shares @ observed - slope * shares @ predicted),
         Estimate(slope, slope - reach, slope + reach, error, rows),
-        max(min(2 * tail(abs(slope - 1), error, freedom), 1.0), _chance_of_zero(mean(x * (y - x)))),
+        max(min(2 * tail(abs(slope - 1), error, freedom), 1.0), _chance_of_zero(mean(x * (y - x), counts=counts))),
     )
 
 
-def mean_error(observed: np.ndarray, predicted: np.ndarray) -> tuple[Estimate, float]:
+def mean_error(
+    observed: np.ndarray, predicted: np.ndarray, counts: Counts = None, are_amounts: bool = False
+) -> tuple[Estimate, float]:
     """The mean of observed − predicted, and the two-sided p-value for its being 0.
 
     Amounts that are never negative tend to vary in proportion to their size, so a sample that is low by luck also
     looks too steady. Where they fall short, the test scales their spread up to what it would be at the predicted level.
     """
-    bias = mean(observed - predicted)
+    counts = _each(counts, observed)
+    bias = mean(observed - predicted, counts=counts)
     chance = _chance_of_zero(bias)
-    if bias.value < 0 and len(observed) > 1 and observed.min() >= 0 and observed.any():
-        scaled = observed * (predicted.sum() / observed.sum())
-        error = float((scaled - predicted).std(ddof=1)) / math.sqrt(len(observed))
-        chance = max(chance, min(2 * tail(-bias.value, error, len(observed) - 1), 1.0))
+    if are_amounts and bias.value < 0 and (total := float(counts @ observed)) > 0:
+        error = mean(observed * (counts @ predicted / total) - predicted, counts=counts).error
+        chance = max(chance, min(2 * tail(-bias.value, error, bias.size - 1), 1.0))
     return bias, chance
 
 
@@ -201,9 +217,9 @@ def bin_of(predicted: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return np.searchsorted(edges[1:-1], predicted, side="left")
 
 
-def binned(observed: np.ndarray, predicted: np.ndarray, edges: np.ndarray) -> Bins:
+def binned(observed: np.ndarray, predicted: np.ndarray, edges: np.ndarray, counts: Counts = None) -> Bins:
     places, count = bin_of(predicted, edges), len(edges) - 1
-    return Bins(edges, *(np.bincount(places, weights, count) for weights in (None, observed, predicted)))
+    return Bins(edges, *(np.bincount(places, _each(counts, places) * term, count) for term in (1, observed, predicted)))
 
 
 def calibration_error(bins: Bins) -> Estimate:
@@ -214,7 +230,7 @@ def calibration_error(bins: Bins) -> Estimate:
     """
     filled = bins.rows > 0
     rows, observed, expected = bins.rows[filled], bins.observed[filled], bins.expected[filled]
-    total = int(rows.sum())
+    total = float(rows.sum())
     gaps = np.abs(observed - expected) / total
     value = float(gaps.sum())
     rates = np.array([observed, expected]) / rows

@@ -45,19 +45,20 @@ def share(hits: int, rows: int) -> Estimate | None:
     return Estimate(rate, *wilson(rate, rows), math.sqrt(rate * (1 - rate) / rows), int(rows), int(hits))
 
 
-def mean(values: np.ndarray, least: float = -math.inf, most: float = math.inf) -> Estimate:
+def mean(values: np.ndarray, least: float = -math.inf, most: float = math.inf, counts: np.ndarray | None = None) -> Estimate:
     """The mean, with a t interval corrected for skew, since losses have a long upper tail.
 
     With a = skew / (3 √n), T + aT² + a²T³/3 + a/2 is closer to symmetric than T is (Hall 1992).
+    `counts` says how many cases each value counts as.
     """
-    rows, value = len(values), float(values.mean())
+    rows, value = len(values) if counts is None else float(counts.sum()), float(np.average(values, weights=counts))
     if rows < 2:
         return Estimate(value, least, most, math.inf, rows)
-    spread = float(values.std(ddof=1))
+    spread = math.sqrt(float(np.average(np.square(values - value), weights=counts)) * rows / (rows - 1))
     if spread == 0:
         return Estimate(value, value, value, 0.0, rows)
     standard = (values - value) / spread
-    bend = float(np.mean(standard * standard * standard)) / (3 * math.sqrt(rows))
+    bend = float(np.average(standard * standard * standard, weights=counts)) / (3 * math.sqrt(rows))
     ends = special.stdtrit(rows - 1, np.array([0.975, 0.025]))
     if abs(bend) > 1e-6:
         ends = (np.cbrt(1 + 3 * bend * (ends - bend / 2)) - 1) / bend

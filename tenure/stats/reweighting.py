@@ -91,11 +91,6 @@ def uncertainty_factor(bands: Bands, counts: np.ndarray) -> float:
     return math.sqrt(1 + float(noise @ (counts / bands.rows)) / float(noise.sum())) if noise.any() else 1.0
 
 
-def chance_of_banded_total(total: int, logits: np.ndarray, factor: float) -> float:
-    """`chance_of_total` where the log odds are themselves estimates, its z divided by `uncertainty_factor`."""
-    return 2 * float(special.ndtr(special.ndtri(chance_of_total(total, logits) / 2) / factor))
-
-
 def _banded_auc(weights: np.ndarray, rates: np.ndarray) -> tuple[float, np.ndarray, np.ndarray] | None:
     """The AUC, and its derivatives by each band's weight and by each band's rate."""
     ones, zeros = weights * rates, weights * (1 - rates)

@@ -1,56 +1,61 @@
-"""The course that every check on outcomes follows: score, measure overall and by subgroup, then judge."""
+"""The course that every check on outcomes follows: read the cases, weigh the evidence, and say what it shows."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import ClassVar
 
 from pydantic import Field
 
-from tenure.checks.base import Check, Reference, Window
-from tenure.checks.outcomes.assessment import Assessment, Breach
-from tenure.checks.outcomes.cases import (
-    Cases,
-    Scored,
-    columns_of,
-    prediction_columns,
-    score,
-    unscorable,
-    validated_within,
-)
-from tenure.checks.outcomes.reading import Reading, Trial
-from tenure.evaluation.subgroups import MOST_GROUPS_LISTED, Group
-from tenure.formats import STATUS_LABELS, counted, format_interval, format_share, format_value
-from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Result, Signal, Verdict, worst
-from tenure.schema import Schema
+from tenure.checks.base import Reference, Window
+from tenure.checks.outcomes import telling
+from tenure.checks.outcomes.looks import Looking, OwnPeriod, reference_within
+from tenure.evaluation.cases import LEAST_SUBJECTS, Cases
+from tenure.evaluation.evidence import Comparison
+from tenure.evaluation.pooling import MONTH_DAYS, Sums
+from tenure.evaluation.rows import prediction_columns, unscorable
+from tenure.evaluation.weighing import Breach, Weighing
+from tenure.formats import counted
+from tenure.results import Block, Chart, Listing, Metric, Result, Signal, Unchecked
+from tenure.schema import SUBGROUP_ROLES, Schema
+from tenure.upgrades import Added, Converted, State
 
 MOST_SIGNALS = 8
 MOST_SWINGS = 3
-# An agreed limit fails overall on the evidence of an ordinary 95% interval.
-AGREED_CHANCE = 0.025
+# A swing is a fault in this many periods running.
+LASTING = 3
 
 
-class OutcomeCheck(Check):
-    least_rows: int = Field(
-        default=50,
-        ge=QUOTABLE_ROWS,
-        title="Least cases",
-        description="With fewer cases that have a prediction and an outcome, a period or subgroup is not judged.",
-    )
-    least_coverage: float = Field(
-        default=0.8,
-        ge=0,
-        le=1,
-        title="Least share with an outcome",
-        description="The share of rows that must have an outcome and a prediction. Those that lack one may differ.",
-    )
+def _by_the_year(stored: State) -> State:
+    return stored | {name: min(round(12 * stored[name], 10), 0.5) for name in {"false_alarm_rate"} & stored.keys()}
+
+
+@dataclass(frozen=True)
+class Assessment:
+    own: OwnPeriod
+    blocks: list[Block]
+    # None where no verdict can be given, for the reason in `shortfall`.
+    weighing: Weighing | None
+    shortfall: str = ""
+
+    @property
+    def breaches(self) -> list[Breach]:
+        return self.weighing.breaches if self.weighing else []
+
+
+class OutcomeCheck(Looking):
+    upgrades = (Converted(_by_the_year), Added("most_pooled_months", 24))
+    history: ClassVar[int] = LASTING - 1
+    pools: ClassVar[bool] = True
+
     false_alarm_rate: float = Field(
-        default=0.002,
+        default=0.02,
         gt=0,
-        le=0.2,
-        title="False-alarm rate",
-        description="How often a sound model may fail by chance, over every measure and subgroup together.",
+        le=0.5,
+        title="False alarms a year",
+        description="The chance that a sound model fails in a year, over every period, metric and subgroup together.",
     )
 
-    # What a pass has failed to find, as in "No loss of performance is shown".
+    # What a pass has ruled out, as in "A serious loss of performance".
     fault: ClassVar[str]
     remedy: ClassVar[str]
     # The first two of these that are defined overall are tabulated for each subgroup.
@@ -64,177 +69,125 @@ class OutcomeCheck(Check):
         return unscorable(schema)
 
     @abstractmethod
-    def measure(self, reference: Reference, cases: Cases) -> Reading:
-        """Given at least one case."""
-
-    @abstractmethod
     def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
         """Charts, tables and notes on at least one case."""
 
-    def measure_in(self, reference: Reference, window: Window, cases: Cases) -> Reading:
-        """As `measure`, for a check that also allows for when the cases happened."""
-        return self.measure(reference, cases)
+    def assess(self, reference: Reference, window: Window) -> Assessment:
+        own = self.own_period(reference, window)
+        looks, blocks, sums = self.looks(reference, window)
+        if not looks[None]:
+            return Assessment(own, blocks, None, own.refusal or self._shortfall(own, sums))
+        recent = [result.carried.keys() for result in window.earlier[1 - LASTING :]]
+        leaned = set.intersection(*map(set, recent)) if len(recent) == LASTING - 1 else set()
+        return Assessment(own, blocks, Weighing.of(looks, window.step, self.false_alarm_rate, leaned))
+
+    def _shortfall(self, own: OwnPeriod, sums: Sums) -> str:
+        rows, labelled, cases = map(int, sums["rows"])
+        if uncovered := self.uncovered(rows, labelled, cases):
+            return uncovered
+        if cases < self.least_rows:
+            so_far = " so far" if cases > len(own.cases) else ""
+            return f"Only {counted(cases, 'case')} can be scored{so_far}; at least {self.least_rows:,} are needed."
+        few = f"The cases come from only {counted(own.cases.units, 'subject')}; at least {LEAST_SUBJECTS} are needed."
+        return few if own.reading.comparisons else " ".join(each.reason for each in own.reading.unchecked)
 
     def run(self, reference: Reference, window: Window) -> Result:
-        found = self.assess(reference, window).after(window.earlier)
-        scored, rows = found.scored, window.table.rows
-        verdict, summary, advice = self._conclusion(found)
-        charts, tables, notes = self.exhibits(reference, scored.cases) if len(scored.cases) else ([], [], [])
+        found = self.assess(reference, window)
+        cases, rows = found.own.cases, window.table.rows
+        charts, tables, notes = self.exhibits(reference, cases) if len(cases) else ([], [], [])
         coverage = Metric(
             label="Share with an outcome",
-            value=scored.labelled / rows if rows else None,
+            value=cases.labelled / rows if rows else None,
             reason=None if rows else "There are no rows.",
             style="share",
         )
-        for column in reference.schema.having("group"):
-            if not window.table.has(column.name):
-                notes.append(f"These rows have no {column.name} column, so its subgroups were not judged.")
-            elif found.sizes:
-                tables.append(self._subgroup_table(column.name, found))
-        distinct = [breach for breach in found.breaches if not any(map(breach.repeats, found.breaches))]
-        crossed = [breach.trial.metric or breach.trial.key for breach in distinct if breach.group is None]
-        notes += [f"Within ordinary variation: {swing.message}" for swing in found.swings[:MOST_SWINGS]]
-        if len(distinct) > MOST_SIGNALS:
-            notes.append(f"Only {MOST_SIGNALS} of {len(distinct):,} departures are spelt out. See the tables.")
-        return Result(
-            verdict=verdict,
-            summary=summary,
-            advice=advice,
-            rows_used=len(scored.cases),
-            signals=[self._signal(reference.schema, breach) for breach in distinct[:MOST_SIGNALS]],
-            metrics=found.overall.metrics | {"label_coverage": coverage},
-            leading=next((key for key in crossed if key in found.overall.metrics), ""),
+        absent = [
+            Unchecked(key="subgroups", columns=[name], reason=f"These rows have no {name} column, so its subgroups were not judged.")
+            for name in (column.name for column in reference.schema.having(*SUBGROUP_ROLES))
+            if not window.table.has(name)
+        ]
+        result = Result(
+            verdict="insufficient",
+            summary=found.shortfall,
+            advice="Supply what is missing. Thin periods are pooled with those that follow.",
+            rows_used=len(cases),
+            metrics=found.own.reading.metrics | {"label_coverage": coverage},
             tables=tables,
             charts=charts,
-            notes=scored.notes + found.overall.gaps + notes,
-            carried=found.carried,
+            notes=cases.full_notes + notes,
+            unchecked=found.own.reading.unchecked + absent,
+            blocks=found.blocks,
         )
+        if found.weighing:
+            result = self._judged(result.model_copy(update={"unchecked": absent}), reference, found.own, found.weighing)
+        return result
 
-    def assess(self, reference: Reference, window: Window) -> Assessment:
-        return window.learn((self, reference), lambda: self._assess(reference, window))
+    def _judged(self, result: Result, reference: Reference, own: OwnPeriod, weighing: Weighing) -> Result:
+        look, step = weighing.deciding[None], weighing.step
+        breaches = [each for each in weighing.breaches if not any(map(each.repeats, weighing.breaches))]
+        told = breaches or weighing.doubts[:1]
+        signals = [self._signal(reference, weighing, each) for each in told[:MOST_SIGNALS]]
+        notes = [f"Within ordinary variation: {telling.breach_told(each, step)}" for each in weighing.swings[:MOST_SWINGS]]
+        if len(told) > MOST_SIGNALS:
+            notes.append(f"Only {MOST_SIGNALS} of {len(told):,} departures are spelt out. See the tables.")
+        if weighing.has_recovered:
+            notes.append("Earlier periods were left out, since these show that their fault has ended.")
+        tables, unjudged = telling.subgroup_tables(reference.schema, own, weighing, self.by_subgroup)
+        crossed = (each.comparison.metric_key for each in breaches if each.look.group is None)
+        changes = {
+            "verdict": weighing.verdict,
+            "signals": signals,
+            "metrics": telling.with_pooled(result.metrics, look, own.looks.get(None)),
+            "leading": next((key for key in crossed if key in result.metrics), ""),
+            "tables": result.tables + tables,
+            "notes": result.notes + notes,
+            "pooled": look.stretch.pooled,
+            "unchecked": look.reading.unchecked + unjudged + result.unchecked,
+            "carried": dict.fromkeys(sorted(weighing.leaning), 1.0),
+        }
+        if breaches:
+            changes |= {"summary": signals[0].message, "advice": self._advice(breaches[0])}
+        else:
+            most_periods = int(self.most_pooled_months * MONTH_DAYS / step.days)
+            changes |= telling.without_alarm(self.fault, weighing, own.cases.task, most_periods)
+        return result.model_copy(update=changes)
 
-    def _assess(self, reference: Reference, window: Window) -> Assessment:
-        scored = score(reference, window.table)
-        overall = self.measure_in(reference, window, scored.cases) if len(scored.cases) else Reading()
-        if shortfall := self._shortfall(scored, overall):
-            return Assessment(scored, overall, shortfall)
-        sizes, subgroups = {}, {}
-        for column in reference.schema.having("group"):
-            for group, places in scored.groups(column.name).items():
-                sizes[group] = len(places)
-                if len(places) >= self.least_rows:
-                    subgroups[group] = self.measure_in(reference, window, scored.cases.within(group, places))
-        return Assessment(scored, overall, None, subgroups, sizes, *self._breaches(reference, overall, subgroups))
+    def _advice(self, breach: Breach) -> str:
+        if breach.verdict == "warn" and breach.comparison.agreed:
+            return "Watch the next period, or judge a longer one to settle whether the limit is truly crossed."
+        if breach.look.group:
+            return f"The fault shows in a subgroup, so review the decisions made for it first. {self.remedy}"
+        return self.remedy
 
-    def _shortfall(self, scored: Scored, overall: Reading) -> str | None:
-        rows, cases = scored.table.rows, len(scored.cases)
-        if not scored.labelled:
-            return "No row has a usable outcome." if rows else "There are no rows."
-        if (covered := cases + scored.repeats) / rows < self.least_coverage:
-            having = "an outcome" if covered == scored.labelled else "both an outcome and a usable prediction"
-            return (
-                f"Only {format_share(covered / rows)} of {counted(rows, 'row')} have {having}; "
-                f"at least {format_share(self.least_coverage)} must."
-            )
-        if cases < self.least_rows:
-            return f"Only {counted(cases, 'case')} can be scored; at least {self.least_rows:,} are needed."
-        return None if overall.trials else " ".join(overall.gaps)
+    def was_in_reference(self, reference: Reference, breach: Breach) -> bool:
+        """Whether the reference was beyond the same limit, and this is not a whole limit worse."""
+        group, now = breach.look.group, breach.comparison
 
-    def _breaches(
-        self, reference: Reference, overall: Reading, subgroups: dict[Group, Reading]
-    ) -> tuple[list[Breach], list[Breach]]:
-        """The faults, and the ordinary swings.
-
-        By Bonferroni's rule, with half the false-alarm rate kept for the whole sample however many subgroups it has.
-        """
-        parts = [(group, trial) for group, reading in subgroups.items() for trial in reading.trials]
-        parts.sort(key=lambda part: (part[1].fallback, part[1].chance))
-        rate = self.false_alarm_rate / (2 if parts else 1)
-        tested: list[tuple[Group | None, Trial, float]] = [
-            *((None, trial, AGREED_CHANCE if trial.agreed else rate / len(overall.trials)) for trial in overall.trials),
-            *((group, trial, rate / len(parts)) for group, trial in parts),
-        ]
-        breaches: list[Breach] = []
-        swings: list[Breach] = []
-        for group, trial, alpha in tested:
-            if trial.material and (trial.chance <= alpha or (trial.agreed and group is None)):
-                verdict: Verdict = "fail" if trial.chance <= alpha else "warn"
-                leaning = 0 < trial.among_periods <= alpha**0.5
-                breach = Breach(trial, group, verdict, self._standing(reference, group, trial), leaning)
-                (breaches if trial.among_periods <= alpha else swings).append(breach)
-        return sorted(breaches, key=lambda breach: breach.verdict != "fail"), swings
-
-    def _standing(self, reference: Reference, group: Group | None, trial: Trial) -> bool:
-        def measured() -> list[Trial]:
-            cases = validated_within(reference, group)
-            return self.measure(reference, cases).trials if len(cases) >= self.least_rows else []
+        def measured() -> list[Comparison]:
+            cases = reference_within(reference, group)
+            is_enough = len(cases) >= self.least_rows
+            return self.measure(reference, self.views(reference, cases, group), group).comparisons if is_enough else []
 
         return any(
-            old.key == trial.key
+            old.name == now.name
             and old.material
-            and old.departure * trial.departure > 0
-            and abs(trial.departure) < abs(old.departure) + 1
+            and old.departure * now.departure > 0
+            and abs(now.departure) < abs(old.departure) + 1
             for old in reference.learn((self, group), measured)
         )
 
-    def _conclusion(self, found: Assessment) -> tuple[Verdict, str, str]:
-        if found.shortfall:
-            advice = "Supply what is missing, or judge a longer period so that it holds more cases."
-            return "insufficient", found.shortfall, advice
-        if found.breaches:
-            first = found.breaches[0]
-            advice = self.remedy
-            if first.verdict == "warn":
-                advice = "Watch the next period, or judge a longer one to settle whether the limit is truly crossed."
-            elif first.group:
-                advice = f"The fault shows in a subgroup, so review the decisions made for it first. {advice}"
-            return worst(breach.verdict for breach in found.breaches), first.message, advice
-        cases = counted(len(found.scored.cases), "case")
-        if found.swings:
-            count = len(found.swings)
-            past = "One figure is past its limit" if count == 1 else f"{count} figures are past their limits"
-            swung = f"{past}, but within the ordinary variation of the reference's own periods."
-            return "pass", f"No unusual {self.fault} is shown in {cases}: {found.overall.headline}. {swung}", ""
-        summary = f"No {self.fault} beyond the limits is shown in {cases}: {found.overall.headline}."
-        caveat = "" if found.overall.conclusive else " A sample of this size cannot rule it out."
-        return "pass", summary + caveat, ""
-
-    def _signal(self, schema: Schema, breach: Breach) -> Signal:
-        columns = [breach.group.column] if breach.group else [*prediction_columns(schema), columns_of(schema)[1]]
-        return Signal(check=self.key, verdict=breach.verdict, columns=columns, message=breach.message)
-
-    def _subgroup_table(self, column: str, found: Assessment) -> Listing:
-        defined = {key for key, figure in found.overall.metrics.items() if figure.value is not None}
-        keys = [key for key in self.by_subgroup if key in defined][:2]
-        failed = {breach.group for breach in found.breaches}
-        swung = {swing.group for swing in found.swings}
-        groups = [group for group in found.sizes if group.column == column]
-        listed = [
-            group
-            for place, group in enumerate(groups)
-            if group in failed or (place < MOST_GROUPS_LISTED and found.sizes[group] >= QUOTABLE_ROWS)
-        ]
-        rows: list[list[str | int | float | None]] = []
-        for group in listed:
-            reading = found.subgroups.get(group)
-            figures = [reading.metrics[key] if reading else Metric(label="", value=None) for key in keys]
-            cells = [write(figure) for figure in figures for write in (format_value, format_interval)]
-            status = STATUS_LABELS["fail"] if group in failed else _unfailed(reading, group in swung)
-            rows.append([group.label or "(missing)", found.sizes[group], *cells, status])
-        if rest := set(groups) - set(listed):
-            status = "None failed" if rest & found.subgroups.keys() else "Too small to judge"
-            cases = sum(found.sizes[group] for group in rest)
-            rows.append([f"({counted(len(rest), 'smaller group')})", cases, *[None] * (2 * len(keys)), status])
-        headers = [header for key in keys for header in (found.overall.metrics[key].label, "95% interval")]
-        return Listing(title=f"By {column}", headers=[column, "Cases", *headers, "Verdict"], rows=rows)
-
-
-def _unfailed(reading: Reading | None, swung: bool) -> str:
-    if swung:
-        return "Within ordinary variation"
-    if reading is None:
-        return "Too small to judge"
-    if not reading.trials:
-        return "Nothing to judge it against"
-    doubtful = any(trial.material and not trial.fallback for trial in reading.trials)
-    return "Inconclusive" if doubtful else STATUS_LABELS["pass"]
+    def _signal(self, reference: Reference, weighing: Weighing, breach: Breach) -> Signal:
+        group, schema = breach.look.group, reference.schema
+        message = telling.breach_told(breach, weighing.step)
+        if self.was_in_reference(reference, breach):
+            message += " The reference was already beyond this limit."
+        if breach.lasting:
+            message += f" It has been past the limit for at least {LASTING} periods running."
+        return Signal(
+            check=self.key,
+            verdict=breach.verdict,
+            columns=[group.column] if group else [*prediction_columns(schema), schema.named("target") or ""],
+            group=group.label if group else None,
+            message=message,
+            **breach.comparison.numbers,
+        )

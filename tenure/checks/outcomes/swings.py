@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tenure.checks.columns.ordinary import Ordinary, Split
-from tenure.checks.outcomes.cases import Cases, validated, validated_places, validated_within
-from tenure.checks.outcomes.measures import MEASURES, Estimates
+from tenure.checks.outcomes.looks import reference_within
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.subgroups import Group
 from tenure.stats.distances import arcsine
 from tenure.stats.estimates import Estimate
@@ -16,6 +17,9 @@ from tenure.stats.variation import Variation
 
 # A thinner period's figures are too far from normal to learn from.
 FEWEST_CASES = 20
+# A metric's key, and the class that it is about.
+Name = tuple[str, str | None]
+Estimates = dict[Name, Estimate | None]
 
 
 @dataclass(frozen=True)
@@ -23,30 +27,30 @@ class Swings:
     ordinary: Ordinary
     # Tells what this way of measuring has learned from what another has.
     owner: Hashable
-    measure: Callable[[Cases], Estimates]
+    measure: Callable[[Cases, Group | None], Estimates]
 
-    def chance(self, key: str, group: Group | None, now: Estimate) -> float:
-        """One-sided p-value for a period this bad. 0 where the reference's periods are as alike as random samples.
+    def p_value(self, key: Name, group: Group | None, now: Estimate, periods: int) -> float:
+        """One-sided p-value for so many periods this bad. 0 where the reference's periods are as alike as random samples.
 
         Whatever moves all cases moves a subgroup too, though its own periods may be too thin to show it.
         """
         if self.ordinary.split is None or not (whole := self._whole(group).get(key)):
             return 0.0
-        days, worse = self.ordinary.days, 1 if key in MEASURES and MEASURES[key].lower_is_better else -1
+        days, worse = self.ordinary.days, 1 if METRICS[key[0]].lower_is_better else -1
         change = _scaled(key, now) - _scaled(key, whole)
         variance = max(_noise(key, now), _noise(key, whole)) / now.size
-        chance = 0.0
+        p_value = 0.0
         for source in {None, group}:
             if (variation := self._variation(key, source)) and (level := self._whole(source).get(key)):
                 value = _scaled(key, level) + change
-                tail = variation.p_value(value, variance, days, self.ordinary.periods) / 2
-                chance = max(chance, tail if worse * (value - variation.expected(days)) > 0 else 1 - tail)
-        return chance
+                tail = variation.p_value(value, variance, days, self.ordinary.periods * periods) / 2
+                p_value = max(p_value, tail if worse * (value - variation.expected(days)) > 0 else 1 - tail)
+        return p_value
 
     def _whole(self, group: Group | None) -> Estimates:
         def measured() -> Estimates:
-            cases = validated_within(self.ordinary.reference, group)
-            return self.measure(cases) if len(cases) else {}
+            cases = reference_within(self.ordinary.reference, group)
+            return self.measure(cases, group) if len(cases) else {}
 
         return self.ordinary.reference.learn((self.owner, "whole", group), measured)
 
@@ -54,17 +58,17 @@ class Swings:
         reference = self.ordinary.reference
 
         def measured() -> list[Estimates]:
-            cases = validated_within(reference, group)
-            periods = split.index[validated(reference).usable][validated_places(reference, group)]
+            cases = reference_within(reference, group)
+            periods = split.index[cases.rows]
             members = replace(split, index=periods, sizes=np.bincount(periods + 1, minlength=len(split.sizes) + 1)[1:])
             return [
-                self.measure(cases.within(group, places)) if len(places) >= FEWEST_CASES else {}
+                self.measure(cases.take(places), group) if len(places) >= FEWEST_CASES else {}
                 for places in members.members()
             ]
 
         return reference.learn((self.owner, "by period", split.unit, group), measured)
 
-    def _variation(self, key: str, group: Group | None) -> Variation | None:
+    def _variation(self, key: Name, group: Group | None) -> Variation | None:
         if not (whole := self._whole(group).get(key)):
             return None
 
@@ -78,19 +82,15 @@ class Swings:
         return variation if variation and variation.real else None
 
 
-def _is_error(key: str) -> bool:
-    return key in MEASURES and MEASURES[key].lower_is_better and MEASURES[key].style == "number"
-
-
-def _scaled(key: str, estimate: Estimate) -> float:
+def _scaled(key: Name, estimate: Estimate) -> float:
     """On a scale where swings are about as large at any level."""
     if estimate.hits is not None:
         return float(arcsine(estimate.value))
-    return math.log(max(estimate.value, 1e-100)) if _is_error(key) else estimate.value
+    return math.log(max(estimate.value, 1e-100)) if METRICS[key[0]].is_error else estimate.value
 
 
-def _noise(key: str, estimate: Estimate) -> float:
+def _noise(key: Name, estimate: Estimate) -> float:
     """The sampling variance on that scale, times the sample's size."""
     if estimate.hits is not None:
         return 1.0
-    return (estimate.error / (max(estimate.value, 1e-100) if _is_error(key) else 1)) ** 2 * estimate.size
+    return (estimate.error / (max(estimate.value, 1e-100) if METRICS[key[0]].is_error else 1)) ** 2 * estimate.size
