@@ -71,7 +71,9 @@ class Calibration(OutcomeCheck, CalibrationLimits):
         reading = Reading({key: METRICS[key].metric(None, reason=SCORES) for key in SHOWN})
         if not views:
             few = "The reference has too few outcomes to show what rate each score means."
-            reading.lacks("calibration", few if self._has_scores(reference) else "It needs a probability for each class.")
+            reading.lacks(
+                "calibration", few if self._has_scores(reference) else "It needs a probability for each class."
+            )
             return reading
         # A score promises no rate, so it is held to the rates that it had in the reference.
         counts = counts_of(views[None]) / self._uncertainty(reference, views[None]) ** 2
@@ -81,13 +83,17 @@ class Calibration(OutcomeCheck, CalibrationLimits):
         return replace(level, metrics=reading.metrics | level.metrics)
 
     def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
-        views, charts, tables, notes = self.views(reference, cases, None), [], [], []
+        views, notes = self.views(reference, cases, None), []
+        charts: list[Chart] = []
+        tables: list[Listing] = []
         if views:
             edges = self._gauge(reference).edges(views[None])
             charts, tables = calibration_exhibits(views, edges, self.bins, reference.schema.named("target") or "")
         if self._has_scores(reference):
             notes = ["Each prediction is read as the outcome rate that like ones had in the reference."]
-            charts = [each.model_copy(update={"x_label": "Rate that the score had in the reference"}) for each in charts]
+            charts = [
+                each.model_copy(update={"x_label": "Rate that the score had in the reference"}) for each in charts
+            ]
         elif len(views) > 1:
             notes = [calibration.BY_CLASS]
         return charts, tables, notes

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from tenure.checks.outcomes.check import OutcomeCheck
 from tenure.checks.outcomes.looks import Views, reference_within
 from tenure.checks.outcomes.swings import Estimates, Swings
 from tenure.evaluation import confusion
+from tenure.evaluation.calibration import two_way_views
 from tenure.evaluation.cases import LEAST_OF_EACH, Cases
 from tenure.evaluation.evidence import Comparison, Reading, margin_field, require_wider
 from tenure.evaluation.metrics import METRICS, TWO_WAY, MetricKind, guessing_level, rate_among
@@ -22,25 +24,26 @@ from tenure.formats import format_interval, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing
 from tenure.schema import Schema, Task
 from tenure.stats.accuracy import brier_skill
-from tenure.stats.estimates import Estimate, chance_above, chance_beyond
+from tenure.stats.estimates import Estimate, chance_above, chance_beyond, normal
 from tenure.upgrades import Added
 
 LEAST_FOR_INTERVAL = 20
 MOST_CLASSES_JUDGED = 50
+MOST_CLASSES_RANKED = 8
 AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
 # Compared with the reference. Balanced accuracy jumps when a rare class comes or goes, so each recall is, instead.
 JUDGED: dict[Task, tuple[str, ...]] = {
     "binary": ("auc", "brier", *AT_THRESHOLD),
     "survival": ("concordance", "brier", *AT_THRESHOLD),
-    "multiclass": ("accuracy",),
+    "multiclass": ("accuracy", "auc"),
     "regression": ("rmse", "mae", "large_errors"),
 }
-# Compared with what guessing gives.
-SKILL: dict[Task, str] = {
-    "binary": "auc",
-    "survival": "concordance",
-    "multiclass": "balanced_accuracy",
-    "regression": "correlation",
+# The first of these that is defined is compared with what guessing gives.
+SKILL: dict[Task, tuple[str, ...]] = {
+    "binary": ("auc",),
+    "survival": ("concordance",),
+    "multiclass": ("auc", "balanced_accuracy"),
+    "regression": ("correlation",),
 }
 # Shown for the period's own cases.
 SHOWN: dict[Task, tuple[str, ...]] = {"binary": ("gini", "ks"), "survival": ("auc",)}
@@ -105,7 +108,7 @@ class Performance(OutcomeCheck):
         title="Decision threshold",
         description="Where people act, for the confusion matrix and its rates. Empty for the model's own, if any.",
     )
-    least_auc: float | None = _agreed("Least AUC", "a binary model")
+    least_auc: float | None = _agreed("Least AUC", "a binary model, or one that gives each class a probability")
     least_concordance: float | None = _agreed("Least concordance", "a survival model")
     most_brier: float | None = _agreed("Greatest Brier score", "probabilities")
     least_sensitivity: float | None = _agreed("Least sensitivity", "a model with a threshold")
@@ -120,7 +123,9 @@ class Performance(OutcomeCheck):
     def _parameters_agree(self) -> Self:
         if self.threshold is None and any(self._agreed_limit(key) is not None for key in AT_THRESHOLD):
             raise ValueError("A limit on sensitivity, specificity or a predictive value needs a decision threshold.")
-        require_wider(serious_drop=(self.most_drop, self.serious_drop), serious_rise=(self.most_rise, self.serious_rise))
+        require_wider(
+            serious_drop=(self.most_drop, self.serious_drop), serious_rise=(self.most_rise, self.serious_rise)
+        )
         return self
 
     def unsuited(self, schema: Schema) -> str | None:
@@ -130,6 +135,14 @@ class Performance(OutcomeCheck):
                 if getattr(self, name, None) is not None:
                     return f"“{type(self).model_fields[name].title}” does not apply to a {task} model."
         return super().unsuited(schema)
+
+    def views(self, reference: Reference, cases: Cases, group: Group | None) -> Views:
+        """The commonest classes are also pooled one by one, for their AUC."""
+        if cases.probabilities is None or group:
+            return {None: cases}
+        sizes = np.bincount(reference.cases.outcomes)
+        ranked = [index for index in np.argsort(-sizes, kind="stable") if sizes[index] >= LEAST_FOR_INTERVAL]
+        return two_way_views(cases, [cases.classes[index] for index in ranked[:MOST_CLASSES_RANKED]]) | {None: cases}
 
     def cut(self, reference: Reference, group: Group | None) -> float | None:
         if reference.schema.task in TWO_WAY:
@@ -141,12 +154,14 @@ class Performance(OutcomeCheck):
             errors = np.abs(old.outcomes - old.predictions)
             return float(np.quantile(errors, 0.9, weights=old.mass, method="inverted_cdf")) if len(old) else None
 
-        usual = reference.learn(("ninetieth error", group), ninetieth) if reference.schema.task == "regression" else None
+        usual = (
+            reference.learn(("ninetieth error", group), ninetieth) if reference.schema.task == "regression" else None
+        )
         return None if usual is None else usual * (1 + self.most_rise)
 
     def measure(self, reference: Reference, views: Views, group: Group | None) -> Reading:
         cases = views[None]
-        now, before = self._estimates(reference, cases, group), self._before(reference, group, bool(cases.stands_for))
+        now, before = self._estimates(reference, views, group), self._before(reference, group, bool(cases.stands_for))
         reading = Reading()
         if not before:
             reading.lacks("reference", f"The reference has under {self.least_rows:,} cases to compare with.")
@@ -158,10 +173,12 @@ class Performance(OutcomeCheck):
                 self._compare(reading, reference, cases, group, kind, estimate, old)
             elif estimate and old and min(estimate.size, old.size) >= QUOTABLE_ROWS:
                 named = replace(kind, name=f"the share of “{label}” cases predicted rightly")
-                reading.comparisons.append(replace(self._against_reference(named, estimate, old), label=label, required=False))
-        skill = now[SKILL[cases.task], None]
-        if skill and reading.comparisons and group is None and not _is_thin(cases):
-            reading.comparisons.append(self._against_guessing(cases, skill))
+                reading.comparisons.append(
+                    replace(self._against_reference(named, estimate, old), label=label, required=False)
+                )
+        key = next(key for key in SKILL[cases.task] if (key, None) in now)
+        if (skill := now[key, None]) and reading.comparisons and group is None and not _is_thin(cases):
+            reading.comparisons.append(self._against_guessing(METRICS[key].of(cases.task), cases, skill))
         if not cases.stands_for and group is None:
             reading.metrics |= {key: METRICS[key].of(cases.task).measured(cases) for key in SHOWN.get(cases.task, ())}
         return reading
@@ -178,12 +195,17 @@ class Performance(OutcomeCheck):
     ) -> None:
         key, limit = kind.key, self._agreed_limit(kind.key)
         if key not in JUDGED[cases.task] or (limit is None and old is None):
-            return
-        if key == SKILL[cases.task] and _is_thin(cases):
+            return None
+        if key in SKILL[cases.task] and _is_thin(cases):
             reason = f"{kind.label} was not judged, since it needs {LEAST_OF_EACH} cases of each outcome."
-            return reading.lacks(key, reason, thin=True)
+            reading.lacks(key, reason, thin=True)
+            return
         if now is None:
-            return reading.lacks(key, f"{kind.label} was not judged. {kind.undefined(cases)}", thin=True)
+            reading.lacks(key, f"{kind.label} was not judged. {kind.undefined(cases)}", thin=True)
+            return
+        if key in SKILL[cases.task] and _rarer(cases) < LEAST_FOR_INTERVAL:
+            reason = f"With under {LEAST_FOR_INTERVAL} cases of one outcome, the interval of {kind.name} is too narrow."
+            reading.lacks(key, reason, thin=True)
         guides: dict[str, float | None] = {"Agreed limit": limit}
         if limit is not None:
             reading.comparisons.append(self._against_limit(kind, now, limit))
@@ -196,13 +218,15 @@ class Performance(OutcomeCheck):
             against = f", against {kind.write(old.value)} in the reference" if old else ""
             reading.headline = f"{kind.name} is {kind.told(now)}{against}"
 
-    def measure_in(self, reference: Reference, window: Window, views: Views, group: Group | None, periods: int) -> Reading:
+    def measure_in(
+        self, reference: Reference, window: Window, views: Views, group: Group | None, periods: int
+    ) -> Reading:
         """A comparison with the reference allows for its ordinary variation. An agreed limit never does."""
         reading = self.measure(reference, views, group)
         for place, each in enumerate(reading.comparisons):
             is_excusable = bool(group or each.label) or abs(each.departure) <= self.most_swing
             if each.key in METRICS and each.material and each.p_value <= 0.025 and is_excusable and self.most_swing > 1:
-                swings = Swings(Ordinary.of(reference, window), self, lambda *part: self._estimates(reference, *part))
+                swings = Swings(Ordinary.of(reference, window), self, partial(self._estimates_of, reference))
                 among = swings.p_value(each.name, group, each.estimate, periods)
                 reading.comparisons[place] = replace(each, among_periods=among)
         return reading
@@ -210,7 +234,7 @@ class Performance(OutcomeCheck):
     def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
         before, cut = self._before(reference, None, False), self.cut(reference, None)
         rows: list[list[str | int | float | None]] = []
-        for (key, label), estimate in self._estimates(reference, cases, None).items():
+        for (key, label), estimate in self._estimates_of(reference, cases, None).items():
             if label is None:
                 now, then = (METRICS[key].of(cases.task).metric(each) for each in (estimate, before.get((key, None))))
                 rows.append([now.label, format_value(now), format_interval(now), format_value(then)])
@@ -224,8 +248,6 @@ class Performance(OutcomeCheck):
             labels = (f"{side} {reference.schema.named('target')}" for side in ("Predicted", "Observed"))
             notes = [f"An error is large if it is over {1 + self.most_rise:g} times the reference's 90th percentile."]
             return reliability_chart(cases, 20, next(labels), next(labels), "Observed against predicted"), tables, notes
-        if 0 < _rarer(cases) < LEAST_FOR_INTERVAL:
-            notes.append(f"With under {LEAST_FOR_INTERVAL} cases of one outcome, the AUC's interval is too narrow.")
         if cut is None:
             notes.append("No decision threshold is set, so there is no confusion matrix, sensitivity or specificity.")
         elif cases.task == "binary":
@@ -237,10 +259,18 @@ class Performance(OutcomeCheck):
     def _agreed_limit(self, key: str) -> float | None:
         return getattr(self, _limit_name(key), None)
 
-    def _estimates(self, reference: Reference, cases: Cases, group: Group | None) -> Estimates:
-        cut = self.cut(reference, group)
+    def _estimates_of(self, reference: Reference, cases: Cases, group: Group | None) -> Estimates:
+        return self._estimates(reference, {None: cases}, group)
+
+    def _estimates(self, reference: Reference, views: Views, group: Group | None) -> Estimates:
+        cases, cut = views[None], self.cut(reference, group)
         keys = [key for key in JUDGED[cases.task] if cut is not None or key not in AT_THRESHOLD]
-        found: Estimates = {(key, None): METRICS[key].measure(cases, cut) for key in dict.fromkeys([*keys, SKILL[cases.task]])}
+        keys = list(dict.fromkeys([*keys, *SKILL[cases.task]]))
+        found: Estimates = {(key, None): METRICS[key].measure(cases, cut) for key in keys}
+        if cases.task == "multiclass" and cases.probabilities is None:
+            del found["auc", None]
+            if areas := [METRICS["auc"].measure(view) for label, view in views.items() if label is not None]:
+                found["auc", None] = _mean_of(areas)
         if cases.task == "multiclass" and group is None:
             sizes = reference.learn("class sizes", lambda: np.bincount(reference.cases.outcomes))
             for index in np.argsort(-sizes, kind="stable")[:MOST_CLASSES_JUDGED]:
@@ -261,12 +291,13 @@ class Performance(OutcomeCheck):
             cases = self._known(reference, group)
             if len(cases) < self.least_rows:
                 return {}
-            exact = self._estimates(reference, cases, group)
+            exact = self._estimates_of(reference, cases, group)
             if not is_pooled:
                 return exact
-            grid = self.grids(reference, group)[None]
-            coarse = self._estimates(reference, grid.restored(grid.sums(cases, ""), ""), group)
-            return {name: old and replace(old, value=(coarse[name] or old).value) for name, old in exact.items()}
+            grids, views = self.grids(reference, group), self.views(reference, cases, group)
+            views = {name: grid.restored(grid.sums(views[name], ""), "") for name, grid in grids.items()}
+            coarse = self._estimates(reference, views, group)
+            return {name: old and replace(old, value=(coarse.get(name) or old).value) for name, old in exact.items()}
 
         return reference.learn((self, "before", group, is_pooled), measured)
 
@@ -311,9 +342,8 @@ class Performance(OutcomeCheck):
             agreed=True,
         )
 
-    def _against_guessing(self, cases: Cases, now: Estimate) -> Comparison:
+    def _against_guessing(self, kind: MetricKind, cases: Cases, now: Estimate) -> Comparison:
         """So that a model which never knew anything does not pass for being no worse than it was."""
-        kind = METRICS[SKILL[cases.task]].of(cases.task)
         level = guessing_level(kind, cases)
         limit = level + self.least_gain
         standing = "worse" if now.high < level else "little or no better"
@@ -336,11 +366,20 @@ def _limit_name(key: str) -> str:
 
 
 def _rarer(cases: Cases) -> int:
-    return min(int(cases.events.sum()), int((~cases.events).sum()))
+    """The cases of the second commonest outcome."""
+    return int(np.sort(np.bincount(cases.events if cases.task in TWO_WAY else cases.outcomes, minlength=2))[-2])
 
 
 def _is_thin(cases: Cases) -> bool:
-    return cases.task in TWO_WAY and _rarer(cases) < LEAST_OF_EACH
+    return cases.task != "regression" and _rarer(cases) < LEAST_OF_EACH
+
+
+def _mean_of(areas: list[Estimate | None]) -> Estimate | None:
+    """They come from the same cases, so their errors are averaged too, as if they moved together."""
+    if not (known := [(each.value, each.error, each.size) for each in areas if each]):
+        return None
+    value, error, size = np.mean(known, axis=0).tolist()
+    return normal(value, error, size, 0, 1)
 
 
 def _event_rate(cases: Cases) -> float:

@@ -7,12 +7,11 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.measures import MEASURES
 from tenure.diagnostics.base import Diagnosis, Diagnostic
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, too_little
 from tenure.diagnostics.exhibits import Figures, Row, cells, interval_series
 from tenure.evaluation.cases import Cases
-from tenure.evaluation.metrics import rate_among
+from tenure.evaluation.metrics import METRICS, rate_among
 from tenure.evaluation.study import Study, cases_of, unscored
 from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_number, format_share, format_value, with_interval
@@ -46,7 +45,7 @@ class Outcomes:
     def at(self, cut: float) -> dict[str, Metric]:
         events, alerts = self.events, self.cases.predictions >= cut
         pairs = ((alerts, events), (~alerts, ~events), (events, alerts), (~events, ~alerts))
-        metrics = {key: MEASURES[key].metric(self.rate(*pair)) for key, pair in zip(RATES, pairs, strict=True)}
+        metrics = {key: METRICS[key].metric(self.rate(*pair)) for key, pair in zip(RATES, pairs, strict=True)}
         raised = rate_among(alerts, np.ones(len(alerts), bool), self.cases)
         per_100 = raised and replace(raised, value=100 * raised.value, low=100 * raised.low, high=100 * raised.high)
         return metrics | {"alerts_per_100": metric("Alerts per 100 cases", per_100)}
@@ -126,7 +125,7 @@ class Threshold(Diagnostic):
             all_well = _threshold_summary(outcomes, threshold, figures.metrics)
             concerns += self._idle(outcomes, threshold, all_well)
         else:
-            figures.metrics |= {key: metric(MEASURES[key].label, None, "No threshold is set.") for key in RATES}
+            figures.metrics |= {key: metric(METRICS[key].label, None, "No threshold is set.") for key in RATES}
         advice = "Move the threshold, or improve the model, or have the limit agreed afresh."
         limits = self.model_dump(include=LIMITS, exclude_none=True)
         concerns += against_limits(limits, figures.metrics, advice)
@@ -205,7 +204,7 @@ def _show_bands(outcomes: Outcomes, bands: list[Band], figures: Figures) -> None
             at_cut = outcomes.at(band.start).values()
             cut_rows.append([band.name, *(with_interval(figure).replace("95% interval ", "") for figure in at_cut)])
     headers = ["Band", "Cases", "Share of cases", "Event rate", "95% interval"]
-    cut_headers = ["Alert from", *(MEASURES[key].label for key in RATES), "Alerts per 100 cases"]
+    cut_headers = ["Alert from", *(METRICS[key].label for key in RATES), "Alerts per 100 cases"]
     figures.tables += [
         Listing(title="By band", headers=headers, rows=rows),
         Listing(title="Acting on each band and those above, with 95% intervals", headers=cut_headers, rows=cut_rows),

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -18,7 +18,7 @@ from tenure.results import QUOTABLE_ROWS, Metric
 from tenure.schema import Schema
 from tenure.stats import calibration as stats
 from tenure.stats import censoring
-from tenure.stats.design import chance_in_clusters, design_effect, widened
+from tenure.stats.design import chance_in_clusters, design_effect
 from tenure.stats.estimates import Z95, Estimate
 from tenure.stored import Stored
 from tenure.upgrades import Added
@@ -32,7 +32,7 @@ BY_CLASS = "The metrics are for each case's likeliest class. Every class is judg
 NO_SLOPE = "No slope fits: the predictions are all alike, or they separate the outcomes completely."
 MARGINS_ADDED = tuple(Added(name, None) for name in ("serious_ratio", "serious_slope", "serious_bias"))
 BINS = Field(default=10, ge=2, le=100, title="Bins", description="For the diagram, the table and the error.")
-BINNING = Field(
+BINNING: Any = Field(
     default="equal width", title="Binning", description="How probabilities are binned for the table and the error."
 )
 
@@ -135,7 +135,10 @@ class Gauge:
 
     def read(self, cases: Cases) -> Reading:
         """Of at least one case, whose predictions promise a rate or an amount."""
-        return self.read_views(two_way_views(cases))
+        reading = self.read_views(two_way_views(cases))
+        if cases.task == "regression":
+            reading.metrics["calibration_intercept"] = reading.metrics["mean_error"]
+        return reading
 
     def read_views(self, views: dict[str | None, Cases]) -> Reading:
         """Of a multiclass model the metrics are its likeliest class's, and a pass waits only for those."""
@@ -171,7 +174,9 @@ class Gauge:
                 reading.metrics[each.key] = reading.metrics[each.key].against(guides)
         return reading
 
-    def level(self, cases: Cases, counts: np.ndarray, source: str = "the model predicted", label: str | None = None) -> Reading:
+    def level(
+        self, cases: Cases, counts: np.ndarray, source: str = "the model predicted", label: str | None = None
+    ) -> Reading:
         """Observed / expected alone, of a two-way outcome."""
         expected = float(np.average(cases.risks, weights=counts))
         if cases.durations is None:
@@ -228,7 +233,9 @@ class Gauge:
         spread = _spread(hazards, counts) / math.log(self.limits.ratio_limit)
         self._add_slope(reading, line, spread, int(cases.events.sum()))
         if bins := risks_in_bins(cases, counts, self.edges(cases)):
-            mass, expected, observed, sizes = np.array([(counts[at].sum(), mean, r.value, r.size) for at, mean, r in bins]).T
+            mass, expected, observed, sizes = np.array(
+                [(counts[at].sum(), mean, r.value, r.size) for at, mean, r in bins]
+            ).T
             # Censoring leaves each bin worth fewer cases than it holds.
             weighed, tested = (
                 stats.Bins(np.empty(0), part, part * observed, part * expected)
@@ -247,7 +254,9 @@ class Gauge:
 
         base = max(expected, 1e-12)
         ratio, limit = _divided(rate, base), self.limits.ratio_limit
-        figure = METRICS["observed_expected"].metric(ratio if expected else None, reason="No case was expected to occur.")
+        figure = METRICS["observed_expected"].metric(
+            ratio if expected else None, reason="No case was expected to occur."
+        )
         named = f"the outcome ({self.schema.named('target')} is “{label or self.schema.positive_in_words}”) occurred"
         short = "the outcome occurred"
         if self.schema.task == "multiclass" and label is None:
@@ -264,7 +273,9 @@ class Gauge:
             message += f". Among cases without it, observed / expected is {others}; {self._ratio_limits}"
         elif expected:
             message += f". Observed / expected is {told(ratio)}; {self._ratio_limits}"
-        comparison = Comparison("observed_expected", ratio, 1, within(limit), within(self._serious_ratio), p_value, message)
+        comparison = Comparison(
+            "observed_expected", ratio, 1, within(limit), within(self._serious_ratio), p_value, message
+        )
         headline = f"{short} in {format_share(rate.value)}, where {source} {format_share(expected)}"
         return Reading({"observed_expected": figure}, [comparison], headline)
 
@@ -285,9 +296,9 @@ class Gauge:
         ratio = None
         if self.has_ratio and expected > 0:
             ratio = _divided(replace(level, low=max(level.low, min(level.value, 0))), expected)
-            ranges = [(1 / each, each) for each in (limits.ratio_limit, self._serious_ratio)]
+            within, margins = ((1 / each, each) for each in (limits.ratio_limit, self._serious_ratio))
             of_ratio = f"{message}observed / expected is {told(ratio)}; {self._ratio_limits}"
-            reading.comparisons.append(Comparison("observed_expected", ratio, 1, *ranges, p_value, of_ratio))
+            reading.comparisons.append(Comparison("observed_expected", ratio, 1, within, margins, p_value, of_ratio))
         if self.has_ratio:
             reason = "The mean prediction is not above zero."
             reading.metrics["observed_expected"] = METRICS["observed_expected"].metric(ratio, reason=reason)
@@ -308,7 +319,7 @@ class Gauge:
     def _add_slope(self, reading: Reading, line: stats.Line | None, spread: float, rarer: int, lead: str = "") -> None:
         """`spread` is that of the predictions, in limits on the level. A slope matters little if they hardly vary."""
         reason = NO_SLOPE if rarer or spread < 1e-6 else ONE_CLASS
-        reading.metrics["calibration_slope"] = METRICS["calibration_slope"].metric(line and line.slope, reason=reason)
+        reading.metrics["calibration_slope"] = METRICS["calibration_slope"].metric(line.slope if line else None, reason=reason)
         if spread < 1e-6:
             return
         if rarer < LEAST_FOR_SLOPE:
@@ -326,7 +337,9 @@ class Gauge:
             meaning = "too extreme: outcomes differ less between high and low predictions than the model says"
         if slope.high < 0:
             meaning = "the wrong way round: higher predictions go with lower outcomes"
-        down, up = max(1 - limits.least_slope, 1 / spread), max(limits.most_slope - 1, 1 / spread)
+        # Where a slope of 0 would matter, the limit stays well clear of it.
+        leeway = min(1 / spread, 0.5) if spread >= 1 else 1 / spread
+        down, up = max(1 - limits.least_slope, leeway), max(limits.most_slope - 1, 1 / spread)
         message = (
             f"{lead}the predictions are {meaning}. The calibration slope is {told(slope)}; "
             f"the limits are {1 - down:.3g} to {1 + up:.3g}"
@@ -384,7 +397,9 @@ def _add_catch_all(reading: Reading, error: Estimate, limit: float, p_value: flo
     """Noise alone makes the calibration error positive, so a pass does not wait for it."""
     within = (-math.inf, limit)
     reading.metrics["ece"] = METRICS["ece"].metric(error)
-    reading.comparisons.append(Comparison("ece", error, 0, within, within, p_value, message, required=False, fallback=True))
+    reading.comparisons.append(
+        Comparison("ece", error, 0, within, within, p_value, message, required=False, fallback=True)
+    )
 
 
 def _spread(values: np.ndarray, counts: np.ndarray) -> float:

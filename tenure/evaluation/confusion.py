@@ -21,7 +21,9 @@ def roc_curves(cases: Cases, name: str) -> list[Series]:
 
 def roc_chart(curves: list[Series]) -> list[Chart]:
     chance = Series(name="Chance", style="guide", x=[0.0, 1.0], y=[0.0, 1.0])
-    chart = Chart(key="roc", title="ROC curve", x_label="1 − specificity", y_label="Sensitivity", series=[*curves, chance])
+    chart = Chart(
+        key="roc", title="ROC curve", x_label="1 − specificity", y_label="Sensitivity", series=[*curves, chance]
+    )
     return [chart] if curves else []
 
 
@@ -52,12 +54,14 @@ def class_exhibits(cases: Cases, before: Cases) -> tuple[list[Chart], list[Listi
     now, old = (confusion(place[part.outcomes], place[part.predictions], len(headers)) for part in (cases, before))
 
     recall, old_recall, precision = (_right(matrix)[: len(names)] for matrix in (now, old, now.T))
-    matrix = Listing(key="confusion",
+    matrix = Listing(
+        key="confusion",
         title="Confusion matrix",
         headers=["Outcome", *(f"Predicted {name}" for name in headers)],
         rows=[[name, *row] for name, row in zip(headers, now.tolist(), strict=True)],
     )
-    classes = Listing(key="classes",
+    classes = Listing(
+        key="classes",
         title="By class",
         headers=["Class", "Cases", "Recall", "Recall in the reference", "Precision"],
         rows=[
@@ -69,7 +73,9 @@ def class_exhibits(cases: Cases, before: Cases) -> tuple[list[Chart], list[Listi
         Series(name="Reference", style="bars", x=names, y=old_recall),
         Series(name="These cases", style="bars", x=names, y=recall),
     ]
-    chart = Chart(key="recall", title="Recall by class", x_label="Class", y_label="Recall", x_kind="category", series=bars)
+    chart = Chart(
+        key="recall", title="Recall by class", x_label="Class", y_label="Recall", x_kind="category", series=bars
+    )
     return [chart] if names else [], [matrix, classes]
 
 

@@ -12,7 +12,11 @@ from typing import Any
 from pydantic import Field
 from scipy.special import ndtri
 
+from tenure.evaluation.metrics import METRICS
+from tenure.evaluation.wording import sentence
+from tenure.formats import format_number, format_share
 from tenure.results import Metric, Unchecked, Verdict
+from tenure.schema import Task
 from tenure.stats.estimates import Z95, Estimate
 
 Range = tuple[float, float]
@@ -59,11 +63,11 @@ class Comparison:
     @property
     def limit(self) -> float:
         """The one that the estimate lies towards, or else the only one."""
-        nearer = self.limits[self.estimate.value > self.expected]
+        nearer = self.limits[int(self.estimate.value > self.expected)]
         return nearer if math.isfinite(nearer) else min(self.limits, key=abs)
 
     def _in_limits(self, value: float) -> float:
-        return (value - self.expected) / max(abs(self.limits[value > self.expected] - self.expected), 1e-12)
+        return (value - self.expected) / max(abs(self.limits[int(value > self.expected)] - self.expected), 1e-12)
 
     @property
     def departure(self) -> float:
@@ -124,12 +128,23 @@ class Comparison:
         gap = max(abs(limit - self.expected) for limit in self.limits if math.isfinite(limit))
         return max(gap, significant) + _POWER_Z * self.error
 
+    def would_have_shown(self, alpha: float, task: Task) -> str:
+        kind, size = METRICS[self.metric_key].of(task), self.detectable(alpha)
+        name, upwards = kind.name.removeprefix("the "), math.isfinite(self.limits[1])
+        at = self.expected + (size if upwards else -size)
+        if not kind.least <= at <= kind.most:
+            return f"No change in {name} would yet have shown."
+        if kind.ideal is None and not self.agreed:
+            amount = format_share(size, 2) if kind.style == "share" else format_number(size, 2)
+            return f"A {'rise' if upwards else 'fall'} in {name} of {amount} would have shown."
+        return sentence(f"{kind.name} at {kind.write(at)} would have shown")
+
     @property
     def growth_needed(self) -> float:
         """How many times as many cases would clear it, if the truth is no worse than halfway to a limit."""
         truth = self.expected + (self.estimate.value - self.expected) / max(2 * abs(self.departure), 1)
         to_margin, to_limit = (min(abs(end - truth) for end in ends) for ends in (self.margins, self.limits))
-        return (self.error / max(min(to_margin / Z95, to_limit), 1e-12)) ** 2
+        return (min(self.error, self.estimate.error or self.error) / max(min(to_margin / Z95, to_limit), 1e-12)) ** 2
 
 
 @dataclass

@@ -240,8 +240,8 @@ _KINDS = (
     MetricKind("r2", "R²", "R²", ("regression",), scores.skill, least=-math.inf, reason=ONE_CLASS),
     MetricKind(
         "correlation",
-        "Correlation with the outcome",
-        "the correlation of predictions with outcomes",
+        "Rank correlation with the outcome",
+        "the rank correlation of predictions with outcomes",
         ("regression",),
         scores.correlation,
         least=-1,

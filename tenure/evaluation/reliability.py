@@ -82,7 +82,9 @@ def _between(low: float, high: float, style: str) -> str:
     return f"{written(low, style)} to {written(high, style)}"
 
 
-def calibration_exhibits(views: dict[str | None, Cases], edges: np.ndarray, bins: int, target: str) -> tuple[list[Chart], list[Listing]]:
+def calibration_exhibits(
+    views: dict[str | None, Cases], edges: np.ndarray, bins: int, target: str
+) -> tuple[list[Chart], list[Listing]]:
     """`edges` are those of the table of a model that gives probabilities. See `two_way_views`."""
     cases = views[None]
     if cases.task == "regression":

@@ -84,7 +84,7 @@ def mae(cases: Cases) -> Score:
 
 
 def correlation(cases: Cases) -> Score | None:
-    return pulls.correlation(cases.predictions, cases.outcomes, cases.mass)
+    return pulls.rank_correlation(cases.predictions, cases.outcomes, cases.mass)
 
 
 def right(cases: Cases, _: float) -> Counted:

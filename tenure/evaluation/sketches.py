@@ -53,7 +53,8 @@ class Grid:
     @cached_property
     def key(self) -> str:
         """Differs between grids whose sums cannot be added."""
-        return f"{zlib.crc32(np.concatenate([self.cuts, self.sizes, self._shape]).astype(np.float32).tobytes()):x}"
+        layout = " ".join(f"{each:.6g}" for each in (*self.cuts, *self.sizes, *self._shape))
+        return f"{zlib.crc32(layout.encode()):x}"
 
     @property
     def _shape(self) -> tuple[int, int]:
@@ -77,7 +78,9 @@ class Grid:
             return cases.events
         # Events go to the middle of their part and the rest to the nearest end of one, so that none is favoured.
         parts = np.minimum(cases.durations / cases.horizon, 1) * _TIMES
-        return np.where(cases.events, 2 * np.minimum(parts.astype(int), _TIMES - 1) + 1, 2 * np.round(parts).astype(int))
+        return np.where(
+            cases.events, 2 * np.minimum(parts.astype(int), _TIMES - 1) + 1, 2 * np.round(parts).astype(int)
+        )
 
     def sums(self, cases: Cases, prefix: str) -> Sums:
         (count, slots), bands, mass = self._shape, self.bands_of(cases), cases.mass
@@ -149,7 +152,7 @@ def _two_points(inner: np.ndarray, mean: np.ndarray, square: np.ndarray) -> tupl
 
 
 def subject_sums(table: Table, cases: Cases) -> Sums:
-    """Errors by random groups of subjects. A subject stays in its group, and so is one however many periods it spans."""
+    """Errors by random groups of subjects. A subject stays in its group, and so is one in however many periods."""
     if cases.subjects is None:
         return {}
     levels = table.levels(table.schema.named("subject") or "")
@@ -172,7 +175,7 @@ def subject_effect(sums: Sums) -> float:
         return 1.0
     mass, *totals = sums["subjects/totals"].reshape(3, _BUCKETS)
     squared_mass, *products, squares = sums["subjects/squares"]
-    freedom, effect = max(np.count_nonzero(mass) - 1, 1), 1.0
+    freedom, effect = max(int(np.count_nonzero(mass)) - 1, 1), 1.0
     for total, product in zip(totals, products, strict=True):
         mean = total.sum() / mass.sum()
         if (alone := squares - 2 * mean * product + mean**2 * squared_mass) > 1e-5 * squares:

@@ -13,7 +13,7 @@ from tenure.stats.estimates import Z95
 # A period's own figure fails an agreed limit on the evidence of a 95% interval, if periods are a month or more.
 AGREED_P = 0.025
 # Past its limit with a p-value this small, a stretch is no alarm, but a longer one cannot pass in its place.
-SUSPECT_P = 0.02
+SUSPECT_P = 0.05
 # A fault has ended once the newest periods are better than those before them by so many standard errors.
 RECOVERY_Z = 2.33
 
@@ -55,7 +55,7 @@ class Weighing:
     step: Step
     yearly_rate: float
     # How many comparisons share that rate, overall and among the subgroups.
-    tests: tuple[int, int]
+    tests: tuple[float, float]
     # Gravest first.
     breaches: list[Breach] = field(default_factory=list)
     # Beyond a limit and beyond chance, but no more so than the reference's own periods can be.
@@ -74,8 +74,12 @@ class Weighing:
     def of(
         cls, looks: Mapping[Group | None, Sequence[Look]], step: Step, yearly_rate: float, leaned: Collection[str] = ()
     ) -> "Weighing":
-        """Each group's looks come shortest first. `leaned` names what has been `leaning` in all of the last few periods."""
-        counts = {group: sum(len(look.reading.comparisons) for look in own) for group, own in looks.items()}
+        """Each group's looks come shortest first. `leaned` was `leaning` in each of the last few periods."""
+        # Stretches of one group share most of their cases, so together they count as the root of their number.
+        counts = {
+            group: sum(len(look.reading.comparisons) for look in own) / math.sqrt(len(own) or 1)
+            for group, own in looks.items()
+        }
         weighing = cls(step, yearly_rate, (counts[None], sum(counts.values()) - counts[None]))
         for group, own in looks.items():
             if recent := _since_recovery(own):
@@ -126,7 +130,9 @@ class Weighing:
         self.breaches += breaches
         self.doubts += doubts
         self.deciding[group] = look
-        self.verdicts[group] = worst([each.verdict for each in (*breaches, *doubts)] or ["pass" if cleared else "inconclusive"])
+        self.verdicts[group] = worst(
+            [each.verdict for each in (*breaches, *doubts)] or ["pass" if cleared else "inconclusive"]
+        )
 
     def _breach(self, comparison: Comparison, look: Look, leaned: Collection[str]) -> Breach:
         alpha = self.alpha(look, comparison)

@@ -1,10 +1,6 @@
 """How well predictions match outcomes. Rows are taken to be independent."""
 
-import math
-
 import numpy as np
-
-from tenure.stats.estimates import Estimate, mean, normal, root
 
 
 def roc_curve(

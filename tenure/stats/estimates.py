@@ -45,7 +45,9 @@ def share(hits: int, rows: int) -> Estimate | None:
     return Estimate(rate, *wilson(rate, rows), math.sqrt(rate * (1 - rate) / rows), int(rows), int(hits))
 
 
-def mean(values: np.ndarray, least: float = -math.inf, most: float = math.inf, counts: np.ndarray | None = None) -> Estimate:
+def mean(
+    values: np.ndarray, least: float = -math.inf, most: float = math.inf, counts: np.ndarray | None = None
+) -> Estimate:
     """The mean, with a t interval corrected for skew, since losses have a long upper tail.
 
     With a = skew / (3 √n), T + aT² + a²T³/3 + a/2 is closer to symmetric than T is (Hall 1992).

@@ -99,15 +99,21 @@ def separation(events: np.ndarray, scores: np.ndarray, weights: np.ndarray | flo
     return mean_score(beyond, ones) - mean_score(beyond, zeros)
 
 
-def correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> Score | None:
-    """Pearson's. It is 0 if the first does not vary, and None if the second does not."""
-    shares = weights / weights.sum()
-    x, y = (values - shares @ values for values in (first, second))
+def rank_correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> Score | None:
+    """Spearman's, with the ranks taken as fixed. 0 if the first does not vary, and None if the second does not."""
     if not np.ptp(second):
         return None
     if not np.ptp(first):
-        return Score(0.0, np.zeros(len(x)))
-    x, y = (values / math.sqrt(shares @ np.square(values)) for values in (x, y))
+        return Score(0.0, np.zeros(len(first)))
+    shares = weights / weights.sum()
+
+    def standardised(values: np.ndarray) -> np.ndarray:
+        places = np.unique(values, return_inverse=True)[1]
+        held = np.bincount(places, shares)
+        ranks = (np.cumsum(held) - held / 2 - 0.5)[places]
+        return ranks / math.sqrt(shares @ np.square(ranks))
+
+    x, y = standardised(first), standardised(second)
     value = float(shares @ (x * y))
     return Score(value, shares * (x * y - value * (x * x + y * y) / 2))
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tenure.stats.calibration import chance_of_total
 from tenure.stats.estimates import Estimate, normal, tail
 
 MOST_BANDS = 100

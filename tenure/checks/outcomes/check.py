@@ -7,6 +7,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from tenure.checks.base import Reference, Window
+from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.outcomes import telling
 from tenure.checks.outcomes.looks import Looking, OwnPeriod, reference_within
 from tenure.evaluation.cases import LEAST_SUBJECTS, Cases
@@ -17,16 +18,12 @@ from tenure.evaluation.weighing import Breach, Weighing
 from tenure.formats import counted
 from tenure.results import Block, Chart, Listing, Metric, Result, Signal, Unchecked
 from tenure.schema import SUBGROUP_ROLES, Schema
-from tenure.upgrades import Added, Converted, State
+from tenure.upgrades import Added, Upgrade
 
 MOST_SIGNALS = 8
 MOST_SWINGS = 3
 # A swing is a fault in this many periods running.
 LASTING = 3
-
-
-def _by_the_year(stored: State) -> State:
-    return stored | {name: min(round(12 * stored[name], 10), 0.5) for name in {"false_alarm_rate"} & stored.keys()}
 
 
 @dataclass(frozen=True)
@@ -43,19 +40,13 @@ class Assessment:
 
 
 class OutcomeCheck(Looking):
-    upgrades = (Converted(_by_the_year), Added("most_pooled_months", 24))
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (RATE_PER_YEAR, Added("most_pooled_months", 24))
     history: ClassVar[int] = LASTING - 1
     pools: ClassVar[bool] = True
 
-    false_alarm_rate: float = Field(
-        default=0.02,
-        gt=0,
-        le=0.5,
-        title="False alarms a year",
-        description="The chance that a sound model fails in a year, over every period, metric and subgroup together.",
-    )
+    false_alarm_rate: float = yearly_rate(0.02)
 
-    # What a pass has ruled out, as in "A serious loss of performance".
+    # What a pass has ruled out, as in "serious loss of performance".
     fault: ClassVar[str]
     remedy: ClassVar[str]
     # The first two of these that are defined overall are tabulated for each subgroup.
@@ -102,7 +93,11 @@ class OutcomeCheck(Looking):
             style="share",
         )
         absent = [
-            Unchecked(key="subgroups", columns=[name], reason=f"These rows have no {name} column, so its subgroups were not judged.")
+            Unchecked(
+                key="subgroups",
+                columns=[name],
+                reason=f"These rows have no {name} column, so its subgroups were not judged.",
+            )
             for name in (column.name for column in reference.schema.having(*SUBGROUP_ROLES))
             if not window.table.has(name)
         ]
@@ -127,7 +122,9 @@ class OutcomeCheck(Looking):
         breaches = [each for each in weighing.breaches if not any(map(each.repeats, weighing.breaches))]
         told = breaches or weighing.doubts[:1]
         signals = [self._signal(reference, weighing, each) for each in told[:MOST_SIGNALS]]
-        notes = [f"Within ordinary variation: {telling.breach_told(each, step)}" for each in weighing.swings[:MOST_SWINGS]]
+        notes = [
+            f"Within ordinary variation: {telling.breach_told(each, step)}" for each in weighing.swings[:MOST_SWINGS]
+        ]
         if len(told) > MOST_SIGNALS:
             notes.append(f"Only {MOST_SIGNALS} of {len(told):,} departures are spelt out. See the tables.")
         if weighing.has_recovered:

@@ -28,7 +28,9 @@ _GROWTH = {True: 1.25, False: 2}
 def reference_within(reference: Reference, group: Group | None) -> Cases:
     if group is None:
         return reference.cases
-    groups = reference.learn(("groups", group.column), lambda: groups_of(reference.table, reference.cases.rows, group.column))
+    groups = reference.learn(
+        ("groups", group.column), lambda: groups_of(reference.table, reference.cases.rows, group.column)
+    )
     return reference.cases.take(groups.get(group, np.empty(0, int)))
 
 
@@ -91,7 +93,9 @@ class Looking(Check):
     def measure(self, reference: Reference, views: Views, group: Group | None) -> Reading:
         """Given at least one case."""
 
-    def measure_in(self, reference: Reference, window: Window, views: Views, group: Group | None, periods: int) -> Reading:
+    def measure_in(
+        self, reference: Reference, window: Window, views: Views, group: Group | None, periods: int
+    ) -> Reading:
         """As `measure`, for a check that also allows for when the cases happened."""
         return self.measure(reference, views, group)
 
@@ -129,7 +133,7 @@ class Looking(Check):
                     own.looks[group] = Look(Stretch(1, None, {}), group, len(part), reading)
             if views and not own.refusal and (prefix := self._pooled_groups(reference).get(group)):
                 for number, (name, grid) in enumerate(self.grids(reference, group).items()):
-                    own.sums |= grid.sums(views[name], f"{prefix}{number}/")
+                    own.sums |= grid.sums(views[name], f"{prefix}{number}/") if name in views else {}
         if not own.refusal:
             own.sums["rows"] = np.array([table.rows, cases.labelled, len(cases)])
             own.sums |= subject_sums(table, cases)
@@ -176,5 +180,6 @@ class Looking(Check):
             return None
         effect = subject_effect(sums)
         views = {name: grid.restored(sums, f"{prefix}{at}/", effect) for at, (name, grid) in enumerate(grids.items())}
+        views = {name: view for name, view in views.items() if len(view)}
         reading = self.measure_in(reference, window, views, group, stretch.periods)
         return Look(stretch, group, count, reading) if reading.comparisons else None

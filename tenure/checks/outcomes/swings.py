@@ -30,7 +30,7 @@ class Swings:
     measure: Callable[[Cases, Group | None], Estimates]
 
     def p_value(self, key: Name, group: Group | None, now: Estimate, periods: int) -> float:
-        """One-sided p-value for so many periods this bad. 0 where the reference's periods are as alike as random samples.
+        """One-sided p-value for so many periods this bad. 0 where the reference's are as alike as random samples.
 
         Whatever moves all cases moves a subgroup too, though its own periods may be too thin to show it.
         """

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from tenure.checks.outcomes.looks import OwnPeriod
-from tenure.evaluation.evidence import Comparison
-from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.pooling import Step
 from tenure.evaluation.subgroups import MOST_GROUPS_LISTED, Group
 from tenure.evaluation.weighing import Breach, Look, Weighing
 from tenure.evaluation.wording import sentence
-from tenure.formats import STATUS_LABELS, counted, format_interval, format_number, format_share, format_value
+from tenure.formats import STATUS_LABELS, counted, format_interval, format_value
 from tenure.results import QUOTABLE_ROWS, Interval, Listing, Metric, Unchecked
 from tenure.schema import SUBGROUP_ROLES, Schema, Task
 
@@ -32,7 +30,7 @@ def without_alarm(fault: str, weighing: Weighing, task: Task, most_periods: int)
     cases = counted(look.cases, "case") + (f" of {look.stretch.in_words(step)}" if look.stretch.pooled else "")
     judged = [each for each in look.reading.required if each.key != "guessing"]
     detectable = {each.metric_key: each.detectable(weighing.alpha(look, each)) for each in reversed(judged)}
-    caught = [_would_have_shown(each, detectable[each.metric_key], task) for each in judged[:1]]
+    caught = [each.would_have_shown(weighing.alpha(look, each), task) for each in judged[:1]]
     parts = {"advice": "", "detectable": {key: size for key, size in detectable.items() if math.isfinite(size)}}
     if weighing.verdict == "pass":
         return parts | {"summary": " ".join([f"No {fault} is shown in {cases}: {look.reading.headline}.", *caught])}
@@ -60,18 +58,6 @@ def _needed(look: Look, step: Step, most_periods: int) -> tuple[int | None, str]
     more = max(math.ceil(periods * (growth - 1)), 1)
     number, noun = step.counted(more).split()
     return more, f"About {number} more {noun} of outcomes {'is' if more == 1 else 'are'} needed."
-
-
-def _would_have_shown(comparison: Comparison, size: float, task: Task) -> str:
-    kind = METRICS[comparison.metric_key].of(task)
-    name, upwards = kind.name.removeprefix("the "), math.isfinite(comparison.limits[1])
-    at = comparison.expected + (size if upwards else -size)
-    if not kind.least <= at <= kind.most:
-        return f"No change in {name} would yet have shown."
-    if kind.ideal is None and not comparison.agreed:
-        amount = format_share(size, 2) if kind.style == "share" else format_number(size, 2)
-        return f"A {'rise' if upwards else 'fall'} in {name} of {amount} would have shown."
-    return sentence(f"{kind.name} would have shown a fault at {kind.write(at)}")
 
 
 def with_pooled(metrics: dict[str, Metric], look: Look, own: Look | None) -> dict[str, Metric]:
@@ -113,12 +99,15 @@ def subgroup_tables(
         if rest := set(groups) - set(listed):
             status = "None failed" if rest & weighing.deciding.keys() else "Too small to judge"
             blanks = [None] * (2 * len(keys) + is_pooled)
-            rows.append([f"({counted(len(rest), 'smaller group')})", sum(sizes[group] for group in rest), *blanks, status])
+            rows.append(
+                [f"({counted(len(rest), 'smaller group')})", sum(sizes[group] for group in rest), *blanks, status]
+            )
         if rows:
             titles = [column.name, "Cases", *(["Periods"] if is_pooled else []), *headers, "Verdict"]
             tables.append(Listing(key=f"subgroups:{column.name}", title=f"By {column.name}", headers=titles, rows=rows))
         if open_count := list(verdicts.values()).count("inconclusive"):
-            reason = f"A serious fault is not ruled out in {open_count:,} of the {counted(len(groups), 'level')} of {column.name}."
+            levels = f"{open_count:,} of the {counted(len(groups), 'level')} of {column.name}"
+            reason = f"A serious fault is not ruled out in {levels}."
             unchecked.append(Unchecked(key="subgroups", columns=[column.name], reason=reason))
     return tables, unchecked
 

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from tenure.checks.outcomes import cases as monitored
-from tenure.checks.outcomes import confusion
-from tenure.checks.outcomes.reliability import reliability_chart
 from tenure.diagnostics.exhibits import Figures, Row, interval_series
 from tenure.diagnostics.strata import number_strata
+from tenure.evaluation import confusion
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.metrics import metrics_for, rate_among
+from tenure.evaluation.reliability import reliability_chart
 from tenure.evaluation.study import Study, measured
 from tenure.evaluation.wording import metric
 from tenure.formats import format_interval, format_value
@@ -33,7 +32,7 @@ def figures_of(study: Study, cases: Cases) -> Figures:
 def _binary(study: Study, cases: Cases) -> Figures:
     rate = rate_among(cases.events, cases.mass, cases)
     metrics = {"event_rate": metric("Event rate", rate, style="share")}
-    curves = confusion.roc_curves(monitored.Cases(cases.events, cases.risks), "The model")
+    curves = confusion.roc_curves(cases, "The model")
     charts = [*confusion.roc_chart(curves), _precision_recall(curves[0], rate.value)] if curves and rate else []
     return Figures(metrics, charts)
 
@@ -63,8 +62,7 @@ def _multiclass(study: Study, cases: Cases) -> Figures:
     if not shown:
         return Figures()
     headers = [text for name in ("Recall", "Specificity", "Precision") for text in (name, "95% interval")]
-    as_monitored = monitored.Cases(cases.outcomes, cases.predictions, cases.classes)
-    matrix = confusion.class_exhibits(as_monitored, as_monitored)[1][0]
+    matrix = confusion.class_exhibits(cases, cases)[1][0]
     bars = interval_series("Recall", [cases.classes[index] for index in shown], recalls, "bars")
     chart = Chart(title="Recall by class", x_label="Class", y_label="Recall", x_kind="category", series=[bars])
     return Figures({}, [chart], [matrix, Listing(title="By class", headers=["Class", "Cases", *headers], rows=rows)])
@@ -74,9 +72,8 @@ def _regression(study: Study, cases: Cases) -> Figures:
     residuals, target = cases.outcomes - cases.predictions, study.schema.named("target")
     bias = pulls.skewed(pulls.mean_score(residuals, cases.weights), cases.subjects)
     metrics = {"mean_residual": metric("Observed less predicted", bias)}
-    as_monitored = monitored.Cases(cases.outcomes, cases.predictions)
-    charts = reliability_chart(as_monitored, 20, f"Predicted {target}", f"Observed {target}")
-    return Figures(metrics, [chart.model_copy(update={"title": "Observed against predicted"}) for chart in charts])
+    charts = reliability_chart(cases, 20, f"Predicted {target}", f"Observed {target}", "Observed against predicted")
+    return Figures(metrics, charts)
 
 
 def _survival(study: Study, cases: Cases) -> Figures:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tenure.checks.outcomes.reading import Reading
 from tenure.diagnostics.concerns import Concern
 from tenure.diagnostics.trust.group_inputs import Oddity
-from tenure.diagnostics.trust.readings import Gauge, promises_rates
+from tenure.diagnostics.trust.limits import promises_rates
+from tenure.evaluation.calibration import Gauge
 from tenure.evaluation.cases import Cases
+from tenure.evaluation.evidence import Reading
 from tenure.evaluation.metrics import MetricKind
 from tenure.evaluation.sample import as_sample
 from tenure.evaluation.study import Study
@@ -84,8 +85,8 @@ class Profiler:
         found.rankable = not self._distinct(cases).shortfall
         if score := self.metric_kind.score(cases):
             found.errors[self.metric_kind.label] = self.metric_kind.estimate(score, cases)
-        if promises_rates(self.study, cases):
-            found.calibration = self.gauge.read(self.study, cases)
+        if promises_rates(cases):
+            found.calibration = self.gauge.read(cases)
         sample = as_sample(cases)
         if sample.task == "multiclass":
             found.errors[ERROR_RATE] = sample.average(sample.outcomes != sample.predictions)

@@ -6,12 +6,11 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.outcomes.cases import Cases as Pairs
 from tenure.diagnostics.base import Attachment, Diagnosis
 from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
 from tenure.diagnostics.data_faults.matching import unshared_validation
 from tenure.diagnostics.exhibits import Row, cells, step_rows
-from tenure.diagnostics.trust.readings import promises_rates
+from tenure.diagnostics.trust.limits import promises_rates
 from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.sample import Sample, sample_of
 from tenure.evaluation.scores import squared_error_of_each
@@ -90,7 +89,7 @@ class Recalibration(Judged):
         fitted = {method: self._fit(method, fitting, study) for method in (chosen, *METHODS)}
         mapped = crossed if fitting is judged else {method: fitted[method].apply(judged) for method in METHODS}
 
-        promised = promises_rates(study, judged)
+        promised = promises_rates(judged)
         if promised:
             given = judged.predictions if judged.probabilities is None else judged.probabilities
         else:
@@ -156,21 +155,21 @@ class Recalibration(Judged):
         return None
 
     def _fit(self, method: str, sample: Sample, study: Study) -> Recalibrator:
-        views = [Pairs(sample.outcomes, sample.predictions)]
+        views = [(sample.outcomes, sample.predictions)]
         if sample.probabilities is not None:
             known = range(len(study.schema.class_columns))
-            views = [Pairs(sample.outcomes == index, sample.probabilities[:, index]) for index in known]
+            views = [(sample.outcomes == index, sample.probabilities[:, index]) for index in known]
 
-        def fit(view: Pairs) -> Map:
+        def fit(observed: np.ndarray, predicted: np.ndarray) -> Map:
             if method == "binning":
-                return mappings.fit_binning(view.observed, view.predicted, self.bins, sample.weights)
+                return mappings.fit_binning(observed, predicted, self.bins, sample.weights)
             if method == "isotonic":
-                return mappings.fit_isotonic(view.observed, view.predicted, sample.weights)
+                return mappings.fit_isotonic(observed, predicted, sample.weights)
             if sample.task == "regression":
-                return mappings.fit_line(view.observed, view.predicted)
-            return mappings.fit_sigmoid(view.observed, view.predicted, sample.is_probability, sample.weights)
+                return mappings.fit_line(observed, predicted)
+            return mappings.fit_sigmoid(observed, predicted, sample.is_probability, sample.weights)
 
-        return Recalibrator([fit(view) for view in views])
+        return Recalibrator([fit(*view) for view in views])
 
     def _cross_fitted(self, method: str, sample: Sample, study: Study) -> np.ndarray:
         study.progress(METHODS.index(method) / len(METHODS))

@@ -7,7 +7,6 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field, field_validator
 
-from tenure.checks.outcomes.reading import Trial
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, insufficient, too_few
 from tenure.diagnostics.exhibits import in_lower_case
@@ -21,10 +20,11 @@ from tenure.diagnostics.trust.group_exhibits import (
     worst_group,
 )
 from tenure.diagnostics.trust.group_inputs import oddities
+from tenure.diagnostics.trust.limits import JudgesCalibration, concerns_of
 from tenure.diagnostics.trust.profiles import Profile, Profiler, pooled
-from tenure.diagnostics.trust.readings import CalibrationLimits, concerns_of
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.columns import group_columns, require_category
+from tenure.evaluation.evidence import Comparison
 from tenure.evaluation.metrics import main_metric
 from tenure.evaluation.study import Study, cases_of, unscored
 from tenure.evaluation.subgroups import groups_of
@@ -41,7 +41,7 @@ ADVICE = (
 )
 
 
-class Subgroups(CalibrationLimits):
+class Subgroups(JudgesCalibration):
     key: ClassVar[str] = "subgroups"
     title: ClassVar[str] = "Subgroups and sites"
     purpose: ClassVar[str] = (
@@ -170,8 +170,10 @@ class Subgroups(CalibrationLimits):
     ) -> list[tuple[Profile, Concern]]:
         """Each with its group, the surest of each kind first."""
         judged = [each for found in by_column.values() for each in found if each.judged]
-        trials = [(each, *pair) for each in judged for pair in _calibration_trials(each, whole)]
-        kinds = [([(each, c) for each, _, c in trials], self._one_kind.miscalibrations([(t, c) for _, t, c in trials]))]
+        compared = [(each, *pair) for each in judged for pair in _calibration_faults(each, whole)]
+        kinds = [
+            ([(each, c) for each, _, c in compared], self._one_kind.miscalibrations([(t, c) for _, t, c in compared]))
+        ]
         for compare in (self._error_gaps, self._selection_gaps):
             pairs = [pair for found in by_column.values() for pair in compare(profiler, found)]
             kinds.append((pairs, self._one_kind.upheld([concern for _, concern in pairs])))
@@ -200,7 +202,7 @@ class Subgroups(CalibrationLimits):
         elif threshold is None and study.schema.task != "regression":
             notes.append("Error rates and selection rates need the version's threshold or bands, and it has neither.")
         metric_kind = main_metric(cases)
-        return Profiler(study, metric_kind, self.gauge, self.least_rows, threshold, classes), notes
+        return Profiler(study, metric_kind, self.gauge(study), self.least_rows, threshold, classes), notes
 
     def _error_gaps(self, profiler: Profiler, found: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
         """Each group against the other groups of its column together."""
@@ -255,18 +257,18 @@ def _profiles(profiler: Profiler, cases: Cases, column: str) -> tuple[list[Profi
     return list(found.values()), [len(places) for _, places in groups[len(named) :]]
 
 
-def _calibration_trials(profile: Profile, whole: Profile) -> Iterator[tuple[Trial, Concern]]:
+def _calibration_faults(profile: Profile, whole: Profile) -> Iterator[tuple[Comparison, Concern]]:
     """A group whose interval holds the figure of all cases shows the model's fault, and none of its own."""
-    overall = {trial.key: trial for trial in whole.calibration.trials}
-    for trial, concern in concerns_of(profile.calibration, profile.columns, f"where {profile.group}, "):
-        like, concern = overall.get(trial.key), replace(concern, gist="Predictions do not match outcomes")
-        if like is None or abs(trial.departure - like.departure) > trial.reach - abs(trial.departure):
-            yield trial, concern
+    overall = {own.name: own for own in whole.calibration.comparisons}
+    for own, concern in concerns_of(profile.calibration, profile.columns, f"where {profile.group}, "):
+        like, concern = overall.get(own.name), replace(concern, gist="Predictions do not match outcomes")
+        if like is None or abs(own.departure - like.departure) > own.reach - abs(own.departure):
+            yield own, concern
         elif like.material:
-            yield trial, replace(concern, message=f"{concern.message}. All cases together have the same fault")
+            yield own, replace(concern, message=f"{concern.message}. All cases together have the same fault")
         else:
             message = f"{concern.message}. That is not clearly unlike all cases together, which are within the limits"
-            yield trial, replace(concern, verdict="warn", message=message)
+            yield own, replace(concern, verdict="warn", message=message)
 
 
 def _in_context(fault: Concern, profile: Profile) -> Concern:
