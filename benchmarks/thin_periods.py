@@ -18,7 +18,10 @@ COLUMNS = ("sound: years that fail", "periods that pass", "random: by month 3", 
 
 def line(kind: str, unit: str, repeats: int) -> list[float]:
     sound = [verdicts(kind, ["sound"] * 12, seed, unit) for seed in range(repeats)]
-    shares = [np.mean([each.fails.any() for each in sound]), np.mean([each.passes[each.month > 3].mean() for each in sound])]
+    shares = [
+        np.mean([each.fails.any() for each in sound]),
+        np.mean([each.passes[each.month > 3].mean() for each in sound]),
+    ]
     for fault, by_month in (("random", 9), ("understated", 12)):
         feeds = [verdicts(kind, ["sound"] * 6 + [fault] * 6, seed, unit) for seed in range(repeats)]
         shares.append(np.mean([each.fails[each.month.between(7, by_month)].any() for each in feeds]))

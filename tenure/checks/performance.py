@@ -195,7 +195,7 @@ class Performance(OutcomeCheck):
     ) -> None:
         key, limit = kind.key, self._agreed_limit(kind.key)
         if key not in JUDGED[cases.task] or (limit is None and old is None):
-            return None
+            return
         if key in SKILL[cases.task] and _is_thin(cases):
             reason = f"{kind.label} was not judged, since it needs {LEAST_OF_EACH} cases of each outcome."
             reading.lacks(key, reason, thin=True)

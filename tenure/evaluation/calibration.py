@@ -319,7 +319,9 @@ class Gauge:
     def _add_slope(self, reading: Reading, line: stats.Line | None, spread: float, rarer: int, lead: str = "") -> None:
         """`spread` is that of the predictions, in limits on the level. A slope matters little if they hardly vary."""
         reason = NO_SLOPE if rarer or spread < 1e-6 else ONE_CLASS
-        reading.metrics["calibration_slope"] = METRICS["calibration_slope"].metric(line.slope if line else None, reason=reason)
+        reading.metrics["calibration_slope"] = METRICS["calibration_slope"].metric(
+            line.slope if line else None, reason=reason
+        )
         if spread < 1e-6:
             return
         if rarer < LEAST_FOR_SLOPE:

@@ -4,8 +4,6 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from pydantic import Field
-
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.outcomes import telling
