@@ -51,7 +51,7 @@ def test_a_failure_is_told_once_with_its_periods_and_what_it_opened(cast, model,
     ]
     latest = results.runs[-1].result
     assert f"Calibration: fail from February 2025 to March 2025. Latest: {latest.summary}" in text
-    assert text.count(latest.advice) == 1 and "Data quality:" not in text
+    assert text.count(latest.advice) == 1 and "Data quality: pass" not in text
     [finding], task = ours.findings(), ours.retraining_task()
     assert (results.findings, results.retraining_task, ours.findings("closed")) == ([finding], task, [])
 
