@@ -5,6 +5,7 @@ from tenure.checks.calibration import Calibration
 from tenure.checks.control_chart import ControlChart
 from tenure.checks.drift import Drift
 from tenure.checks.estimate import EstimatedPerformance
+from tenure.checks.fairness import Fairness
 from tenure.checks.feed import Feed
 from tenure.checks.performance import Performance
 from tenure.checks.quality import Quality
@@ -20,6 +21,7 @@ _KINDS: tuple[type[Check], ...] = (
     Calibration,
     Performance,
     EstimatedPerformance,
+    Fairness,
     ControlChart,
     Withheld,
 )

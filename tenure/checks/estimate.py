@@ -2,24 +2,35 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from tenure.checks.base import Check, Reference, Window
+from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.performance import Performance
+from tenure.checks.pooled import CASES, Evidence
 from tenure.evaluation.bands import Banding, banding
-from tenure.evaluation.cases import cases_with_predictions
-from tenure.evaluation.metrics import METRICS
+from tenure.evaluation.cases import NOT_FOLLOWED, Cases, cases_with_predictions
+from tenure.evaluation.evidence import Comparison, Reading
+from tenure.evaluation.metrics import METRICS, MetricKind
+from tenure.evaluation.pooling import Sums
 from tenure.evaluation.rows import prediction_columns, unscorable
-from tenure.evaluation.wording import metric, sentence
-from tenure.formats import counted, format_interval, format_share, format_value, with_interval
-from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Result, Series, Signal
+from tenure.evaluation.sketches import subject_effect, subject_sums
+from tenure.evaluation.wording import metric, sentence, written
+from tenure.formats import counted, format_interval, format_number, format_share, format_value, with_interval
+from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Result, Series, Unchecked
 from tenure.schema import Schema
-from tenure.stats.estimates import Estimate, chance_above, root, share
+from tenure.stats.design import effective_counts
+from tenure.stats.estimates import chance_above, normal, root, share
 from tenure.stats.reweighting import Projection, project_auc, project_mean
+from tenure.tables import Table
 
+# A pass must rule out a loss of so many limits.
+SERIOUS = 2.5
+UNFAMILIAR = "unfamiliar_predictions"
 BLIND_SPOT = "This is an estimate from predictions alone: it cannot see a changed relation between inputs and outcome."
 ADVICE = "Get outcomes for a sample of these cases, so that performance can be measured, and read the drift check."
 
@@ -28,7 +39,10 @@ class EstimatedPerformance(Check):
     key: ClassVar[str] = "estimate"
     title: ClassVar[str] = "Estimated performance"
     purpose: ClassVar[str] = "An estimate of performance from predictions alone, for use until outcomes arrive."
-    method_version: ClassVar[int] = 2
+    method_version: ClassVar[int] = 3
+    history: ClassVar[int] = 1
+    pools: ClassVar[bool] = True
+    upgrades = (RATE_PER_YEAR,)
 
     most_drop: float = Field(
         default=0.05,
@@ -57,13 +71,7 @@ class EstimatedPerformance(Check):
         title="Least reference cases",
         description="The cases with a prediction and an outcome that the reference needs for an estimate.",
     )
-    false_alarm_rate: float = Field(
-        default=0.001,
-        gt=0,
-        le=0.2,
-        title="False-alarm rate",
-        description="How often unchanged predictions may give a warning by chance, over every measure together.",
-    )
+    false_alarm_rate: float = yearly_rate(0.012)
 
     @property
     def can_fail(self) -> bool:
@@ -78,99 +86,136 @@ class EstimatedPerformance(Check):
         if not window.table.has(reference.schema.named("target")):
             return estimated
         performance = Performance(most_drop=self.most_drop, most_rise=self.most_rise)
-        measured = performance.evaluate(reference, replace(window, earlier=()))
-        if measured.verdict in ("insufficient", "error"):
+        # The window's earlier results are this check's own.
+        if (measured := performance.assess(reference, replace(window, earlier=())).weighing) is None:
             return estimated
-        shown = "a loss that the estimate missed" if measured.verdict == "fail" else "no unusual loss"
-        changes: dict[str, Any] = {"verdict": "pass", "signals": [], "advice": ""}
-        if measured.verdict == "fail" and estimated.verdict != "pass":
+        changes: dict[str, Any] = {"signals": [], "advice": "", "periods_needed": None}
+        if measured.verdict not in ("warn", "fail"):
+            shown = "no unusual loss"
+            changes["verdict"] = "pass" if "pass" in (measured.verdict, estimated.verdict) else "inconclusive"
+        elif estimated.verdict == "warn":
             shown, changes = "a loss too", {"advice": "Read the performance check, which measures the loss."}
+        else:
+            shown = "a loss that the estimate missed"
+            changes["verdict"] = "inconclusive"
         lead = f"The outcomes are in, so read the performance check: they show {shown}."
         return estimated.model_copy(update=changes | {"summary": f"{lead} {estimated.summary}"})
 
     def _estimate(self, reference: Reference, window: Window) -> Result:
         known = reference.cases
         cases = cases_with_predictions(window.table, reference.scale, known.classes)
-        predicted, notes = cases.risks, cases.notes
-        if len(known) < self.least_reference_rows:
-            cause = f"the reference has under {self.least_reference_rows:,} cases with a prediction and an outcome"
-            return _unknown(cause, "Supply a reference with more outcomes.", notes)
-        if not len(predicted):
-            return _unknown("no row has a usable prediction", "Find out why the predictions are missing.", notes)
+        if len(known) < self.least_reference_rows or not known.reaches_horizon:
+            lack = f"The reference has under {self.least_reference_rows:,} cases with a prediction and an outcome."
+            lack = lack if known.reaches_horizon else f"The reference cannot show the risk. {NOT_FOLLOWED}"
+            return _unknown(lack, "Supply a reference with more outcomes.", cases.notes)
+        banded = reference.learn("estimate bands", lambda: _banding(reference))
+        sums = _sums(banded, window.table, cases)
+        found = Evidence.of(sums, window, self.false_alarm_rate, partial(self._read, banded, known))
+        if not len(cases):
+            unknown = _unknown("No row has a usable prediction.", "Find out why they are missing.", cases.notes)
+            return unknown.model_copy(update={"blocks": found.blocks})
 
-        banded = reference.learn("estimate bands", lambda: banding(known))
-        if reference.schema.task == "multiclass":
-            strange = ~np.isin(predicted, banded.edges)
-            counts = banded.counts(cases.take(~strange))
-        else:
-            strange = (predicted < banded.edges[0]) | (predicted > banded.edges[-1])
-            counts = banded.counts(cases)
-        if not counts.any():
-            return _unknown("the reference never predicted these classes", ADVICE, notes)
-
-        projections = _project(banded, counts)
-        metrics = {f"estimated_{key}": _estimated(key, projection) for key, projection in projections.items()}
-        defined = {key: projection for key, projection in projections.items() if projection}
-        for key, projection in defined.items():
-            guides = {
-                "Reference": projection.before,
-                "Limit": METRICS[key].limit(projection.before, self.most_drop, self.most_rise),
-            }
-            metrics[f"estimated_{key}"] = metrics[f"estimated_{key}"].against(guides)
-        rate = None
-        if "rate" in banded.bands:
-            rate = project_mean(banded.bands["rate"], counts, 1.0)
-            metrics["estimated_outcome_rate"] = metric("Estimated outcome rate", rate.expected, style="share")
-        unfamiliar = share(int(strange.sum()), len(predicted))
-        metrics["unfamiliar_predictions"] = metric("Predictions beyond the reference's", unfamiliar, style="share")
-
-        chance = self.false_alarm_rate / (len(defined) + 1)
-        messages = [message for key in defined if (message := self._worsening(key, defined[key], rate, chance))]
-        if unfamiliar and self._too_unfamiliar(unfamiliar, len(known), chance):
-            messages.append(
-                f"{format_share(unfamiliar.value)} of the predictions lie beyond any in the reference, so their "
-                "performance cannot be estimated and may be worse than shown."
-            )
-        if not defined and not messages:
-            return _unknown("like scores in the reference all had the same outcome", ADVICE, notes)
-        summary = messages[0] if messages else _steady(*next(iter(defined.items())))
-        columns = prediction_columns(reference.schema)
+        columns, used = prediction_columns(reference.schema), int(_banded(banded, cases).sum())
+        signals = [found.signal(self.key, breach, columns) for breach in found.weighing.breaches]
+        signals = [each.model_copy(update={"message": f"{each.message} {BLIND_SPOT}"}) for each in signals]
+        estimates = {key: figure.judged for key, figure in found.metrics.items() if "Reference" in figure.guides}
+        summary, detectable = (signals[0].message, {}) if signals else _steady(found, known)
         return Result(
-            verdict="warn" if messages else "pass",
-            summary=f"{summary} {BLIND_SPOT}",
-            advice=ADVICE if messages else "",
-            rows_used=int(counts.sum()),
-            signals=[
-                Signal(check=self.key, verdict="warn", columns=columns, message=f"{message} {BLIND_SPOT}")
-                for message in messages
-            ],
-            metrics=metrics,
-            tables=[_table(defined)],
-            charts=[_chart(*first) for first in list(defined.items())[:1]],
-            notes=notes + _unknown_classes(len(predicted) - int(counts.sum())),
+            **found.parts,
+            summary=summary,
+            advice="" if found.verdict == "pass" else ADVICE,
+            rows_used=used,
+            signals=signals,
+            detectable=detectable,
+            tables=[_table(list(estimates.values()))] if estimates else [],
+            charts=[_chart(figure) for figure in list(estimates.values())[:1]],
+            notes=cases.notes + _unknown_classes(len(cases) - used),
         )
 
-    def _worsening(self, key: str, projection: Projection, rate: Projection | None, chance: float) -> str | None:
-        measure, before, now = METRICS[key], projection.before, projection.expected
-        limit = measure.limit(before, self.most_drop, self.most_rise)
-        if (now.value > limit) != measure.lower_is_better or projection.chance(rise=measure.lower_is_better) > chance:
-            return None
-        if key == "brier" and rate:
-            old, new = (each * (1 - each) for each in (rate.before, rate.expected.value))
-            if old and new and now.value / new - before / old <= self.most_drop:
-                return None
-        return sentence(
-            f"{measure.name} is estimated at {with_interval(measure.metric(now))}, against {measure.write(before)} in "
-            f"the reference and a limit of {measure.write(limit)}. The predictions have "
-            "moved to where the model did less well"
-        )
-
-    def _too_unfamiliar(self, unfamiliar: Estimate, known: int, chance: float) -> bool:
+    def _read(self, banded: Banding, known: Cases, sums: Sums) -> Reading:
+        reading, effect = Reading(), subject_effect(sums)
+        counts = sums.get("bands", np.zeros(1)) / effect
+        if counts.any():
+            self._read_estimates(reading, banded, known, counts)
+        if not reading.comparisons:
+            lack = "Like predictions in the reference all had one outcome."
+            reading.lacks("estimate", lack if counts.any() else "The reference never predicted these.", thin=True)
+        strange, rows = (round(count / effect) for count in sums.get("unfamiliar", np.zeros(2)))
         # The reference's own lowest and highest prediction each lie beyond all its others.
-        usual = share(2, known)
-        return (
-            usual is not None and unfamiliar.value > self.most_unfamiliar and chance_above(unfamiliar, usual) <= chance
+        unfamiliar, usual = share(strange, rows), share(2, len(known))
+        reading.metrics[UNFAMILIAR] = metric("Predictions beyond the reference's", unfamiliar, "No rows.", "share")
+        if unfamiliar and usual:
+            limit = self.most_unfamiliar
+            message = (
+                f"{format_share(unfamiliar.value)} of the predictions lie beyond any in the reference, so their "
+                "performance cannot be estimated and may be worse than shown"
+            )
+            p_value = chance_above(unfamiliar, usual) if unfamiliar.value > limit else 1.0
+            limits, margins = (-math.inf, limit), (-math.inf, SERIOUS * limit)
+            expected = min(usual.value, limit / 2)
+            reading.comparisons.append(
+                Comparison(UNFAMILIAR, unfamiliar, expected, limits, margins, p_value, message, gravest="warn")
+            )
+        return reading
+
+    def _read_estimates(self, reading: Reading, banded: Banding, known: Cases, counts: np.ndarray) -> None:
+        rate = project_mean(banded.bands["rate"], counts, 1.0) if "rate" in banded.bands else None
+        for key, projection in _project(banded, counts).items():
+            kind = METRICS[key].of(known.task)
+            label = f"Estimated {kind.name.removeprefix('the ')}"
+            figure = metric(label, projection and projection.expected, "Only one outcome is expected.", kind.style)
+            if projection:
+                comparison = self._compared(kind, projection, figure)
+                figure = figure.against({"Reference": projection.before, "Limit": comparison.limit})
+                if key != "brier" or (rate and self._loses_skill(projection, rate)):
+                    reading.comparisons.append(comparison)
+            reading.metrics[f"estimated_{key}"] = figure
+        if rate:
+            reading.metrics["estimated_outcome_rate"] = metric("Estimated outcome rate", rate.expected, style="share")
+
+    def _compared(self, kind: MetricKind, projection: Projection, figure: Metric) -> Comparison:
+        """Its interval is that of the change in the mix of predictions. The figure's is for what outcomes will show."""
+        before, now = projection.before, projection.expected
+        limit = kind.limit(before, self.most_drop, self.most_rise)
+        limits, margins = (
+            (-math.inf, edge) if kind.lower_is_better else (edge, math.inf)
+            for edge in (limit, before + SERIOUS * (limit - before))
         )
+        message = (
+            f"{kind.name} is estimated at {with_interval(figure)}, against {kind.write(before)} in the reference and a "
+            f"limit of {kind.write(limit)}. The predictions have moved to where the model did less well"
+        )
+        estimate = normal(now.value, projection.change_error, now.size, kind.least, kind.most)
+        p_value = projection.chance(rise=kind.lower_is_better)
+        return Comparison(f"estimated_{kind.key}", estimate, before, limits, margins, p_value, message, gravest="warn")
+
+    def _loses_skill(self, brier: Projection, rate: Projection) -> bool:
+        """A sound model's Brier score rises when its outcome becomes less one-sided, and that is no loss."""
+        old, new = (each * (1 - each) for each in (rate.before, rate.expected.value))
+        return not old or not new or brier.expected.value / new - brier.before / old > self.most_drop
+
+
+def _banding(reference: Reference) -> Banding:
+    """Each band has the plain cases that its own are as good as."""
+    banded = banding(reference.cases)
+    effect = subject_effect(_sums(banded, reference.table, reference.cases))
+    return replace(banded, bands={name: replace(each, rows=each.rows / effect) for name, each in banded.bands.items()})
+
+
+def _banded(banded: Banding, cases: Cases) -> np.ndarray:
+    """A number beyond the reference's joins the nearest band, but a class has none to join."""
+    return np.isin(cases.risks, banded.edges) if cases.task == "multiclass" else np.ones(len(cases), bool)
+
+
+def _sums(banded: Banding, table: Table, cases: Cases) -> Sums:
+    if not len(cases):
+        return {}
+    inside = _banded(banded, cases)
+    strange = ~inside | (cases.risks < banded.edges[0]) | (cases.risks > banded.edges[-1])
+    mass = effective_counts(cases.mass)
+    sums = {"bands": banded.counts(cases.take(inside)), "unfamiliar": np.array([mass @ strange, mass.sum()])}
+    sums[CASES] = np.array([len(cases)])
+    return sums | dict(subject_sums(table, cases, np.searchsorted(banded.edges, cases.risks) - len(banded.edges) / 2))
 
 
 def _project(banded: Banding, counts: np.ndarray) -> dict[str, Projection | None]:
@@ -188,45 +233,46 @@ def _project(banded: Banding, counts: np.ndarray) -> dict[str, Projection | None
     return {"rmse": rmse, "mae": project_mean(bands["mae"], counts)}
 
 
-def _estimated(key: str, projection: Projection | None) -> Metric:
-    measure = METRICS[key]
-    label = f"Estimated {measure.name.removeprefix('the ')}"
-    return metric(label, projection.expected if projection else None, "Only one outcome is expected.", measure.style)
+def _steady(found: Evidence, known: Cases) -> tuple[str, dict[str, float]]:
+    """The summary where nothing alarms, and the losses that would have."""
+    if found.reading.is_thin:
+        return f"No estimate can be made. {found.reading.unchecked[0].reason}", {}
+    main = found.reading.comparisons[0]
+    kind = METRICS[main.key.removeprefix("estimated_")].of(known.task)
+    figure, loss = with_interval(found.reading.metrics[main.key]), found.detectable(main)
+    said = found.said(f"{kind.name} is estimated at {figure}, against {kind.write(main.expected)} in the reference")
+    size = f"{format_number(100 * loss, 2)} points" if kind.style == "share" else format_number(loss, 2)
+    outlook = sentence(f"an estimated {'rise' if kind.lower_is_better else 'fall'} of {size} would have shown")
+    if found.verdict != "pass":
+        outlook = f"A serious loss is not ruled out. {found.outlook}"
+    return f"{said} {BLIND_SPOT} {outlook}", {main.key: loss}
 
 
-def _steady(key: str, projection: Projection) -> str:
-    measure = METRICS[key]
-    return sentence(
-        f"{measure.name} is estimated at {with_interval(measure.metric(projection.expected))}, "
-        f"against {measure.write(projection.before)} in the reference"
-    )
-
-
-def _unknown(cause: str, advice: str, notes: list[str]) -> Result:
-    return Result(verdict="warn", summary=f"No estimate can be made, because {cause}.", advice=advice, notes=notes)
+def _unknown(lack: str, advice: str, notes: list[str]) -> Result:
+    unchecked = [Unchecked(key="estimate", reason=f"No estimate can be made. {lack}")]
+    return Result(verdict="inconclusive", summary=unchecked[0].reason, advice=advice, notes=notes, unchecked=unchecked)
 
 
 def _unknown_classes(rows: int) -> list[str]:
     return [f"Left out: {counted(rows, 'row')} with a class that the reference never predicted."] if rows else []
 
 
-def _table(projections: dict[str, Projection]) -> Listing:
-    rows: list[list[str | int | float | None]] = []
-    for key, projection in projections.items():
-        now = METRICS[key].metric(projection.expected)
-        rows.append([now.label, format_value(now), format_interval(now), METRICS[key].write(projection.before)])
-    return Listing(title="Estimates", headers=["Measure", "Estimate", "95% interval", "Reference"], rows=rows)
+def _table(figures: list[Metric]) -> Listing:
+    rows: list[list[str | int | float | None]] = [
+        [each.label, format_value(each), format_interval(each), written(each.guides["Reference"], each.style)]
+        for each in figures
+    ]
+    headers = ["Metric", "Estimate", "95% interval", "Reference"]
+    return Listing(key="estimates", title="Estimates", headers=headers, rows=rows)
 
 
-def _chart(key: str, projection: Projection) -> Chart:
-    now = projection.expected
+def _chart(figure: Metric) -> Chart:
     series = Series(
-        name=METRICS[key].label,
+        name=figure.label,
         style="points",
         x=["Reference", "Estimate"],
-        y=[projection.before, now.value],
-        low=[None, now.low],
-        high=[None, now.high],
+        y=[figure.guides["Reference"], figure.value],
+        low=[None, figure.low],
+        high=[None, figure.high],
     )
-    title = _estimated(key, projection).label
-    return Chart(title=title, x_label="", y_label=METRICS[key].label, x_kind="category", series=[series])
+    return Chart(key="estimate", title=figure.label, x_label="", y_label="", x_kind="category", series=[series])

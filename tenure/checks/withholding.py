@@ -15,6 +15,7 @@ from tenure.formats import format_interval, format_share
 from tenure.guard import Guard
 from tenure.guard.choices import CAUSE_LABELS, Cause
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Series
+from tenure.schema import SUBGROUP_ROLES
 from tenure.stats.estimates import share
 from tenure.tables import Table
 from tenure.tables.table import numpy_time
@@ -28,6 +29,7 @@ class Withholding:
     """What a guard does to a table's rows. A cause is empty where the case is answered."""
 
     table: Table
+    guard: Guard
     causes: np.ndarray
     reasons: np.ndarray
 
@@ -39,7 +41,7 @@ class Withholding:
             for start, end in suspensions:
                 during = (times >= numpy_time(start)) & (end is None or times < numpy_time(end))
                 answers.withhold(during, "suspended", guard.wording.suspended)
-        return cls(table, answers.causes.copy(), answers.reasons.copy())
+        return cls(table, guard, answers.causes.copy(), answers.reasons.copy())
 
     def share(self, inside: np.ndarray | slice = slice(None), cause: Cause | None = None) -> Share:
         causes = self.causes[inside]
@@ -58,7 +60,7 @@ class Withholding:
 
     def groups(self) -> Iterator[Group]:
         """Those large enough to be named, largest first."""
-        for column in self.table.schema.having("group"):
+        for column in self.table.schema.having(*SUBGROUP_ROLES):
             if self.table.has(column.name):
                 levels = self.table.levels(column.name)
                 counts = np.bincount(levels.codes + 1)
@@ -75,6 +77,7 @@ def reasons_table(now: Withholding, before: Withholding) -> Listing:
     """A reason names inputs and regions, but never a case's value."""
     found, usual = (Counter(each.reasons[each.causes != ""]) for each in (now, before))
     return Listing(
+        key="reasons",
         title="Commonest reasons",
         headers=["Reason", "Cases", "Share", "Reference"],
         rows=[
@@ -93,21 +96,21 @@ def subgroups_table(now: Withholding, before: Withholding, groups: list[Group], 
         by_cause = [format_share(now.share(inside, cause).value) for cause in causes]
         rows.append([str(group), total.rows, *figures, format_share(usual.value) if usual.rows else None, *by_cause])
     headers = ["Subgroup", "Cases", "Withheld", "95% interval", "Reference", *(CAUSE_LABELS[each] for each in causes)]
-    return Listing(title="Withheld by subgroup and reason", headers=headers, rows=rows)
+    return Listing(key="subgroups", title="Withheld by subgroup and reason", headers=headers, rows=rows)
 
 
 def bar_charts(now: Withholding, before: Withholding, groups: list[Group], causes: list[Cause]) -> list[Chart]:
-    def chart(title: str, names: list[str], parts: Sequence[Sequence[Share]]) -> Chart:
+    def chart(key: str, title: str, names: list[str], parts: Sequence[Sequence[Share]]) -> Chart:
         series = [
             Series(name=name, style="bars", x=names, y=[100 * each.value if each.rows else None for each in shares])
             for name, shares in zip(("Reference", "These cases"), parts, strict=True)
         ]
-        return Chart(title=title, x_label="", y_label="Withheld, %", x_kind="category", series=series)
+        return Chart(key=key, title=title, x_label="", y_label="Withheld, %", x_kind="category", series=series)
 
     sides, groups = (before, now), groups[:MOST_GROUPS]
     by_cause = [[side.share(cause=cause) for cause in causes] for side in sides]
-    charts = [chart("Withheld by reason", [CAUSE_LABELS[cause] for cause in causes], by_cause)]
+    charts = [chart("causes", "Withheld by reason", [CAUSE_LABELS[cause] for cause in causes], by_cause)]
     if groups:
         by_group = [[side.share(side.members(group)) for group in groups] for side in sides]
-        charts.append(chart("Withheld by subgroup", [str(group) for group in groups], by_group))
+        charts.append(chart("subgroups", "Withheld by subgroup", [str(group) for group in groups], by_group))
     return charts

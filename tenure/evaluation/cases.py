@@ -179,9 +179,9 @@ def probability_column(label: str) -> str:
 
 def _blank(table: Table) -> Cases:
     schema, rows = table.schema, table.rows
-    return Cases(
-        np.arange(rows), np.zeros(rows, int), np.zeros(rows), schema.task or "binary", horizon=schema.horizon or 0
-    )
+    names_classes = any(column.kind == "category" for column in schema.having("prediction"))
+    task: Task = schema.task or ("multiclass" if names_classes else "binary")
+    return Cases(np.arange(rows), np.zeros(rows, int), np.zeros(rows), task, horizon=schema.horizon or 0)
 
 
 def _with_outcomes(reader: RowReader) -> Cases:

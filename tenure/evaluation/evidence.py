@@ -17,11 +17,9 @@ from tenure.evaluation.wording import sentence
 from tenure.formats import format_number, format_share
 from tenure.results import Metric, Unchecked, Verdict
 from tenure.schema import Task
-from tenure.stats.estimates import Z95, Estimate
+from tenure.stats.estimates import Z95, Z_POWER, Estimate
 
 Range = tuple[float, float]
-# A change "would have shown" if it raises an alarm four times in five.
-_POWER_Z = 0.8416
 
 
 @dataclass(frozen=True)
@@ -126,7 +124,7 @@ class Comparison:
         sides = sum(map(math.isfinite, self.limits))
         significant = -float(ndtri(alpha / sides)) * math.hypot(self.error, self.expected_error)
         gap = max(abs(limit - self.expected) for limit in self.limits if math.isfinite(limit))
-        return max(gap, significant) + _POWER_Z * self.error
+        return max(gap, significant) + Z_POWER * self.error
 
     def would_have_shown(self, alpha: float, task: Task) -> str:
         kind, size = METRICS[self.metric_key].of(task), self.detectable(alpha)

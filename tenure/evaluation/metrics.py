@@ -249,6 +249,14 @@ _KINDS = (
     ),
     # Of one class at a time, so it has no estimator of its own.
     _share("recall", "Recall", "recall", (), harm="misses more of them"),
+    # It is measured between groups, by `tenure.evaluation.fairness`.
+    MetricKind(
+        "adverse_impact_ratio",
+        "Lowest adverse impact ratio",
+        "the adverse impact ratio",
+        (*TWO_WAY, "multiclass", "regression"),
+        harm="gives one group fewer favourable decisions",
+    ),
     _calibration("observed_expected", "Observed / expected", "observed / expected", least=0, ideal=1),
     _calibration("mean_error", "Mean of observed − predicted", "the mean error", tasks=("regression",), ideal=0),
     _calibration("calibration_intercept", "Calibration intercept", "the calibration intercept", ideal=0),

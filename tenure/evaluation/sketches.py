@@ -151,8 +151,11 @@ def _two_points(inner: np.ndarray, mean: np.ndarray, square: np.ndarray) -> tupl
     return np.concatenate([inner, mean + variance / gap]), np.concatenate([1 - far, far])
 
 
-def subject_sums(table: Table, cases: Cases) -> Sums:
-    """Errors by random groups of subjects. A subject stays in its group, and so is one in however many periods."""
+def subject_sums(table: Table, cases: Cases, values: np.ndarray | None = None) -> Sums:
+    """Errors by random groups of subjects. A subject stays in its group, and so is one in however many periods.
+
+    `values` stand in for the errors of cases that have no outcomes.
+    """
     if cases.subjects is None:
         return {}
     levels = table.levels(table.schema.named("subject") or "")
@@ -160,7 +163,9 @@ def subject_sums(table: Table, cases: Cases) -> Sums:
     known = levels.spread(hashes, -1)[cases.rows]
     buckets, mass = np.where(known < 0, cases.rows, known) % _BUCKETS, cases.mass
     errors = (cases.outcomes != cases.predictions if cases.task == "multiclass" else cases.events).astype(float)
-    if cases.task == "regression" or (cases.is_probability and cases.task != "multiclass"):
+    if values is not None:
+        errors = values
+    elif cases.task == "regression" or (cases.is_probability and cases.task != "multiclass"):
         errors = (cases.outcomes if cases.task == "regression" else errors) - cases.risks
     terms = [np.ones(len(cases)), errors, np.abs(errors)]
     return {

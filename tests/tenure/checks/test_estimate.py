@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
+from tenure import Baseline
 from tenure.checks.estimate import EstimatedPerformance
 from tenure.checks.performance import Performance
 from tests.tenure.checks.simulated_models import MODELS, judge, reference_of, simulate
+from tests.tenure.diagnostics.scored_cases import scored
 
 
 def estimate(model, **change):
@@ -52,7 +55,7 @@ def test_outcomes_never_enter_the_estimate_and_a_loss_that_it_missed_is_named():
     reference, batch = reference_of(simulate("binary", 2000, 0)), simulate("binary", 500, 1, slope=-1)
     seeing, blind = (judge(EstimatedPerformance(), reference, rows) for rows in (batch, batch.drop(columns="y")))
     assert seeing.metrics == blind.metrics
-    assert "they show a loss that the estimate missed" in seeing.summary
+    assert "they show a loss that the estimate missed" in seeing.summary and seeing.verdict == "inconclusive"
 
 
 def test_outcomes_that_are_in_settle_the_alarm_and_are_not_asked_for():
@@ -76,8 +79,58 @@ def test_a_class_that_the_reference_never_predicted_is_unfamiliar():
     assert (result.verdict, result.rows_used, result.metrics["unfamiliar_predictions"].value) == ("warn", 350, 0.3)
 
 
-def test_having_nothing_to_estimate_from_warns():
+def test_having_nothing_to_estimate_from_is_inconclusive():
     batch = simulate("binary", 100, 1)
-    assert judge(EstimatedPerformance(), reference_of(simulate("binary", 20, 0)), batch).verdict == "warn"
+    assert judge(EstimatedPerformance(), reference_of(simulate("binary", 20, 0)), batch).verdict == "inconclusive"
     result = judge(EstimatedPerformance(), reference_of(batch), batch.drop(columns="p"))
-    assert (result.verdict, result.notes) == ("warn", ["These rows have no p column."])
+    assert (result.verdict, result.notes) == ("inconclusive", ["These rows have no p column."])
+
+
+def estimated(old, new, period=None, **roles):
+    baseline = Baseline.fit(old, target="y", prediction="p", **roles)
+    return baseline.check(new.drop(columns="y"), period, [EstimatedPerformance()]).results
+
+
+@pytest.mark.parametrize(
+    ("written", "roles"),
+    [(lambda p: 100 * p, {}), (lambda p: 1 - p, {"higher_is_safer": True}), (lambda p: 600 - 40 * logit(p), {})],
+)
+def test_the_estimate_is_the_same_however_the_risk_is_written(written, roles):
+    old, new = scored(rows=20_000), scored(rows=5000, seed=1, spread=0.5)
+    (plain,) = estimated(old, new)
+    (other,) = estimated(*(rows.assign(p=written(rows.p)) for rows in (old, new)), **roles)
+    assert other.verdict == plain.verdict == "warn"
+    assert other.metrics["estimated_auc"].value == pytest.approx(plain.metrics["estimated_auc"].value)
+    (signal, *_) = other.signals
+    assert signal.key == "estimated_auc" and signal.high < signal.limit < signal.reference
+
+
+def test_decisions_have_an_estimated_outcome_rate_and_no_brier_score():
+    old, new = (scored(rows=20_000, seed=seed).assign(p=lambda rows: (rows.p > 0.5).astype(int)) for seed in (0, 1))
+    found = estimated(old, new)[0].metrics
+    assert "estimated_brier" not in found
+    assert found["estimated_outcome_rate"].value == pytest.approx(new.y.mean(), abs=0.015)
+
+
+def test_a_reference_that_was_sampled_by_outcome_is_weighted_back():
+    old, new = scored(rows=40_000), scored(rows=20_000, seed=1).assign(w=1.0)
+    sample = old[(old.y == 1) | (old.index % 4 == 0)].assign(w=lambda rows: 4.0 - 3 * rows.y)
+    (result,) = estimated(sample, new, weight="w")
+    assert result.verdict == "pass"
+    assert result.metrics["estimated_outcome_rate"].value == pytest.approx(new.y.mean(), abs=0.015)
+
+
+def test_a_survival_models_risk_by_the_horizon_is_estimated_despite_censoring():
+    new = scored("survival", 20_000, 1, spread=0.4)
+    (result,) = estimated(scored("survival", 20_000), new, duration="years", horizon=1)
+    assert result.verdict == "warn" and "AUC at the horizon" in result.summary
+    assert result.metrics["estimated_outcome_rate"].value == pytest.approx(new.p.mean(), abs=0.015)
+
+
+@pytest.mark.parametrize(("spread", "verdict"), [(1, "pass"), (0.5, "warn")])
+def test_days_of_a_few_rows_add_up(spread, verdict):
+    old = scored(rows=5000).assign(day=pd.Timestamp("2024-01-01"))
+    new = scored(rows=120, seed=1, spread=spread).assign(day=pd.date_range("2025-01-01", periods=30).repeat(4))
+    results = estimated(old, new, "day", time="day")
+    assert (results[0].verdict, results[-1].verdict) == ("inconclusive", verdict) and results[-1].pooled
+    assert results[-1].summary.endswith("would have shown.") == (verdict == "pass")

@@ -60,7 +60,7 @@ def test_unusable_predictions_are_counted_and_explained(reference, check):
 @pytest.mark.parametrize("check", ALL)
 def test_a_period_without_rows_does_not_pass(reference, check):
     result = check.evaluate(reference, Window(reference.table.take([])))
-    assert result.verdict == ("insufficient" if check.needs_outcomes else "warn")
+    assert result.verdict == ("insufficient" if check.needs_outcomes else "inconclusive")
 
 
 @pytest.mark.parametrize("check", ALL)

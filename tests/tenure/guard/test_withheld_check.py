@@ -52,8 +52,8 @@ def test_an_agreed_limit_holds_whatever_the_reference_has(baseline):
     assert judged(baseline, patients(seed=1), Withheld(most_share=0.1).under(strict)).verdict == "fail"
 
 
-def test_few_rows_are_insufficient_and_a_small_subgroup_is_not_named(baseline):
-    assert judged(baseline, patients(12, seed=1)).verdict == "insufficient"
+def test_few_rows_are_inconclusive_and_a_small_subgroup_is_not_named(baseline):
+    assert judged(baseline, patients(12, seed=1)).verdict == "inconclusive"
     cases = patients(seed=1)
     cases.loc[:8, "ward"] = "private room"
     assert "private room" not in judged(baseline, cases).model_dump_json()
@@ -71,3 +71,24 @@ def test_cases_during_a_suspension_are_counted_but_raise_no_alarm():
     check = Withheld().under(InForce(fit(patients()), "The guard.", spans))
     result = judged(baseline, timed(patients(240, seed=1), "2025-06-01"), check)
     assert (result.verdict, result.metrics["withheld_suspended"].value) == ("pass", 0.2)
+
+
+@pytest.mark.parametrize(("lost", "verdict"), [(0, "pass"), (0.25, "fail")])
+def test_days_of_a_few_rows_add_up(lost, verdict):
+    baseline = Baseline.fit(patients(5000).assign(at=pd.Timestamp("2025-01-01")), time="at", **ROLES)
+    cases = without_lactate(lost, 120).assign(at=pd.date_range("2025-06-01", periods=40).repeat(3))
+    results = baseline.check(cases, "day", [Withheld()]).results
+    assert (results[0].verdict, results[-1].verdict) == ("inconclusive", verdict) and results[-1].pooled
+    assert [signal.key for signal in results[-1].signals] == ["withheld_share"][: verdict == "fail"]
+
+
+def test_the_rise_that_a_pass_names_alarms_at_least_about_four_times_in_five(baseline):
+    rise = judged(baseline, patients(300, seed=1)).detectable["withheld_share"]
+
+    def alarms(seed, share):
+        cases = patients(300, seed)
+        lost = np.random.default_rng([seed, 1]).random(300) < share
+        return judged(baseline, cases.assign(lactate=cases.lactate.mask(lost))).verdict in ("warn", "fail")
+
+    at_it, at_half = (np.mean([alarms(seed, share) for seed in range(2, 62)]) for share in (rise, rise / 2))
+    assert at_half < 0.5 and at_it > 0.65

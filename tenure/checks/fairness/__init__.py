@@ -1,0 +1,5 @@
+"""Whether decisions and predictions treat groups alike, from predictions alone."""
+
+from tenure.checks.fairness.check import Fairness
+
+__all__ = ["Fairness"]
