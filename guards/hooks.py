@@ -14,7 +14,9 @@ from registry.observed import changed_since
 from registry.waiting import signable
 from tenure.checks.withheld import InForce, Withheld
 from tenure.errors import Refused
+from tenure.guard import Guard
 from tenure.methods import Method
+from tenure.schema import Schema
 from tenure_core.models import User
 from tenure_core.models.governed import fingerprint
 
@@ -67,7 +69,17 @@ def outdated(record: GuardRevision) -> list[Obstacle]:
     if "threshold" not in changed and own is not None and feed and feed.threshold not in (None, own):
         text = f"The guard was fitted at a threshold of {own:g}, and this version’s is {feed.threshold:g}."
         found.append(Obstacle(f"threshold:{record.pk}:{feed.threshold}", text, link))
+    if feed and _pairs_otherwise(record.guard, feed.schema):
+        text = "The guard takes the columns of probabilities for other classes than this version does. Fit it again."
+        found.append(Obstacle(f"classes:{record.pk}", text, link))
     return found
+
+
+def _pairs_otherwise(guard: Guard, schema: Schema) -> bool:
+    """The first release dealt columns to classes in order, and an uploaded guard may have been told otherwise."""
+    own = dict(zip(guard.spec.predictors[0].columns, guard.spec.classes, strict=False))
+    stated = zip(schema.class_columns, schema.classes, strict=False)
+    return any(own.get(column, label) != label for column, label in stated)
 
 
 def _loss_of(dataset: Dataset) -> str:

@@ -5,17 +5,20 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from guards.services import upload_guard
 from monitoring.column_changes import column_changes
 from monitoring.forms.columns import RegisterWithColumnsForm
 from monitoring.models import Check, Dataset, Feed, Run
 from monitoring.services import checks, columns, datasets
 from monitoring.tables import table_of
 from registry.models import PredictiveModel, Version
+from tenure.guard import Guard
 from tenure.roles import KEYWORDS
 from tenure.schema import Schema
 from tenure_core.ledger.verify import verify_ledger
 from tests.monitoring.test_columns import ANSWERS, offer
-from tests.support.governance import fresh, go_live
+from tests.support.governance import fresh, gates_of, go_live
+from tests.support.guards import approve
 from tests.support.portfolio import (
     ROLES,
     as_shown,
@@ -153,3 +156,13 @@ def test_columns_that_the_first_release_dealt_in_order_give_no_verdict_until_the
     assert confirm_columns(client, version.url("monitoring:change-columns"), **paired).status_code == 302
     work_on_data()
     assert list(verdicts(performance).values()) == ["pass"]
+
+
+def test_a_guard_that_pairs_the_classes_otherwise_does_not_meet_its_gate(cast, version):
+    names = ["low_prob", "medium_prob", "high_prob"]
+    rows, file = graded(names), upload("", "guard.json")
+    start_monitoring(version, roles={"target": "y", "class_probability": names}, reference=rows)
+    for classes, state in ((sorted(rows.y.unique()), "blocked"), (["low", "medium", "high"], "passed")):
+        Guard.fit(rows, target="y", class_probability=dict(zip(names, classes, strict=True))).save(file.path)
+        approve(cast, upload_guard(cast.owner, version, file, "Fitted in a notebook")[0])
+        assert gates_of(version)["guard"] == state

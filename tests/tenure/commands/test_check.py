@@ -133,8 +133,8 @@ def test_the_pdf_says_what_was_checked_and_how(run, tmp_path):
 
 
 def test_a_checks_file_does_not_hide_what_the_defaults_cannot_judge(run):
-    outcome = run(*ROLES, "--duration", "income", "--horizon", "50", "--json", checks="[drift]\nmin_rows = 50")
-    assert "Not checked: calibration and performance" in json.loads(outcome.stdout)["notes"][0]
+    outcome = run(*ROLES, "--json", change=lambda rows: rows.drop(columns="y"), checks="[drift]\nmin_rows = 50")
+    assert "left out: Calibration, Performance" in " ".join(json.loads(outcome.stdout)["notes"])
 
 
 @pytest.mark.slow
@@ -189,7 +189,11 @@ def test_a_spell_of_drift_says_whether_it_hurts(run):
 
 
 def test_inconclusive_exits_with_0_and_is_not_green(run, tmp_path):
-    run(*ROLES, change=lambda rows: rows[::25])
+    run(
+        *ROLES,
+        change=lambda rows: rows[::18],
+        both=lambda rows: rows.assign(p=rows.p / 3, y=rows.y * (rows.index % 54 < 18)),
+    )
     arguments = [str(tmp_path / name) for name in ("reference.csv", "current.csv")]
     outcome = CliRunner().invoke(check, [*arguments, *ROLES], color=True)
     verdict = outcome.stdout.splitlines()[-1]

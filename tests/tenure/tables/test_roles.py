@@ -82,6 +82,6 @@ def test_monitoring_passes_sound_rows_that_have_these_roles(task):
     assert (report.verdict, report.signals) == ("pass", [])
 
 
-def test_monitoring_does_not_take_censored_outcomes_for_classes():
+def test_monitoring_judges_the_outcomes_of_a_survival_model():
     schema = propose_schema(scored("survival"), **SURVIVAL)
-    assert [check.key for check in proposed_checks(schema) if check.needs_outcomes] == []
+    assert [check.key for check in proposed_checks(schema) if check.needs_outcomes] == ["calibration", "performance"]
