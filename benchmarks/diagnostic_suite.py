@@ -19,13 +19,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.diagnostic_worlds import TASKS, World, fitted
+from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.suite import SuiteReport, diagnose
+from tenure.diagnostics.threshold import Threshold
 from tenure.diagnostics.trust.calibration import Calibration
 from tenure.diagnostics.trust.subgroups import Subgroups
 from tenure.diagnostics.trust.uncertainty import Uncertainty
 
 SIZES = (300, 1_000, 3_000, 10_000)
 SPLITS = ("external", "validation", "test")
+# A fifth of the cases are alerted. Without any agreed limit, a threshold cannot pass.
+AGREED = {"most_alerts_per_100": 35}
 TRAINING_ROWS = 4_000
 CONFIRMING_ROWS = 200_000
 SCALES = (100_000, 1_000_000)
@@ -47,7 +51,8 @@ def judged(task: str, seed: int, with_model: bool) -> tuple[str, SuiteReport, bo
     options = world.options() | {"model": model if with_model else None, "split": split, "seed": seed}
     if task != "multiclass":
         cases, options["aside"] = world.stressed(cases, model), ["stressed"]
-    report = diagnose(cases, **others, **options)
+    chosen = [Threshold(**AGREED) if each is Threshold else each() for each in DIAGNOSTICS.values()]
+    report = diagnose(cases, diagnostics=chosen, answers={"plausible:effects": "yes"}, **others, **options)
     if report.verdict != "fail":
         return kind, report, False
     fresh = world.scored(world.sample(CONFIRMING_ROWS), model)
@@ -61,17 +66,18 @@ def alarms(models: int, with_model: bool) -> None:
     for task, seed in product(TASKS, range(models)):
         kind, report, is_faulty = judged(task, seed, with_model)
         confirmed += is_faulty
-        for name in ("all", task, kind):
+        for name in ("all", task, kind, f"{report.rows:,} rows"):
             verdicts[name][report.verdict] += 1
         for result in report.results:
             ran.add(result.check)
-            if result.verdict != "pass" or result.warnings:
+            if result.verdict != "pass":
                 blamed[f"{result.check} {result.verdict}"] += 1
+            if result.verdict not in ("pass", "inconclusive") or result.warnings:
                 print(task, seed, kind, report.rows, result.check, result.summary, *result.warnings, file=sys.stderr)
     for name, counts in verdicts.items():
         print(f"{name:14} {shares(counts)}")
     print(f"{confirmed} of those that failed are miscalibrated on {CONFIRMING_ROWS:,} fresh cases too")
-    print(f"{len(ran)} diagnostics ran. Alarms: {', '.join(f'{name} {n}' for name, n in blamed.most_common())}")
+    print(f"{len(ran)} diagnostics ran. Not passed: {', '.join(f'{name} {n}' for name, n in blamed.most_common())}")
 
 
 def coverage(models: int) -> None:
@@ -89,7 +95,7 @@ def coverage(models: int) -> None:
 
 
 def shares(verdicts: Counter[str]) -> str:
-    kinds = ("fail", "warn", "insufficient", "error")
+    kinds = ("fail", "warn", "insufficient", "error", "inconclusive", "pass")
     return f"{verdicts.total()} models: " + ", ".join(
         f"{kind} {verdicts[kind]} ({verdicts[kind] / verdicts.total():.1%})" for kind in kinds
     )

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tenure.evaluation.study import NO_MODEL, Study
 from tenure.methods import Method
-from tenure.results import Part, Result
+from tenure.results import Part, Result, Unchecked
 
 Needs = Literal["predictions", "model", "refit"]
 
@@ -51,6 +51,8 @@ class Diagnostic(Method):
     """Every parameter has a default, so that the whole suite can run with none given."""
 
     needs: ClassVar[Needs] = "predictions"
+    # Of a method that cannot use sampling weights: what it does in their place.
+    unweighted: ClassVar[str] = ""
 
     def unsuited(self, study: Study) -> str | None:
         """Why the method does not apply, or what it lacks. The suite then lists it as not run. Must be quick.
@@ -70,4 +72,11 @@ class Diagnostic(Method):
         return self.unsuited(study)
 
     def evaluate(self, study: Study) -> Diagnosis:
-        return self.guarded(lambda: self.run(study), Diagnosis, study.table.rows)
+        result = self.guarded(lambda: self.run(study), Diagnosis, self.rows_read(study))
+        if not (self.unweighted and study.is_weighted):
+            return result
+        weights = Unchecked(key="weights", columns=[study.schema.named("weight") or ""], reason=self.unweighted)
+        return result.model_copy(update={"unchecked": [*result.unchecked, weights]})
+
+    def rows_read(self, study: Study) -> int:
+        return study.table.rows

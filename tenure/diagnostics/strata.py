@@ -22,8 +22,8 @@ class Strata:
     # Of a category: each bin's name. Levels that too few rows share are pooled.
     names: Sequence[str] = ()
 
-    def shares(self) -> list[np.ndarray]:
-        return [np.bincount(bins, minlength=self.count) / len(bins) for bins in self.bins]
+    def shares(self, weights: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [np.bincount(bins, mass, self.count) / mass.sum() for bins, mass in zip(self.bins, weights, strict=True)]
 
 
 def number_strata(samples: Sequence[np.ndarray], count: int = 10) -> Strata:

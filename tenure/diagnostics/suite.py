@@ -210,7 +210,7 @@ def _part_of(progress: Callable[[float], None], done: int, parts: int) -> Callab
 
 def _scoring_error(refusal: Refused, rows: int) -> Diagnosis:
     summary = str(refusal) if str(refusal).startswith(NOT_SCORED) else f"{NOT_SCORED} {refusal}"
-    signal = Signal(check="scoring", verdict="error", message=summary)
+    signal = Signal(check="scoring", key="scoring", verdict="error", message=summary)
     return Diagnosis(
         verdict="error", summary=summary, signals=[signal], check="scoring", title="Scoring", rows_read=rows
     )

@@ -14,7 +14,7 @@ from tenure.evaluation.wording import ONE_CLASS, Style, metric, told, written
 from tenure.results import Metric
 from tenure.schema import Task
 from tenure.stats import pulls
-from tenure.stats.design import widened
+from tenure.stats.design import rate, widened
 from tenure.stats.estimates import Estimate, root
 from tenure.stats.held_out import Score
 
@@ -286,9 +286,5 @@ def guessing_level(kind: MetricKind, cases: Cases) -> float:
 
 
 def rate_among(hits: np.ndarray, among: np.ndarray, cases: Cases) -> Estimate | None:
-    """The share of hits among the cases that `among` marks or weights, with the counts that it is as good as."""
-    if not among.any():
-        return None
-    found = pulls.proportion(pulls.mean_score(hits, among), cases.subjects, among > 0, cases.design_effect)
-    size = max(round(found.size), 1)
-    return replace(found, size=size, hits=round(found.value * size))
+    """None where `among` marks or weights no case."""
+    return rate(hits, among, cases.subjects, cases.design_effect) if among.any() else None

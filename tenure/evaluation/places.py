@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tenure.evaluation.metrics import MetricKind
 from tenure.evaluation.sample import Sample, output_of
 from tenure.evaluation.study import Study
 from tenure.formats import quoted
@@ -16,6 +17,8 @@ from tenure.tables import Table
 MOST_CLASSES = 15
 # A region's excess of error below this share of the overall one is too small to matter, whatever its ratio.
 LEAST_EXCESS = 0.25
+# Of decisions or classes in a region. It is measured there, and so has no estimator in the registry.
+ERROR_RATE = MetricKind("error_rate", "Error rate", "the error rate", (), style="share", lower_is_better=True)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,9 @@ TRAINED_ON = "The model was trained on these cases, so the figures flatter it."
 class Sample(Cases):
     """Two-way outcomes are booleans. A survival model's is the event by the horizon, weighted for censoring."""
 
+    # False where it is empty because nobody was followed as far as the horizon.
+    followed: bool = True
+
     @property
     def event_weights(self) -> np.ndarray | None:
         return self.weights
@@ -72,7 +75,9 @@ def as_sample(cases: Cases) -> Sample:
         return sample
     if not len(cases) or not cases.reaches_horizon:
         notes = cases.notes + [NOT_FOLLOWED] * bool(len(cases))
-        return replace(sample, outcomes=cases.outcomes == 1, notes=notes).take(np.empty(0, int))
+        return replace(sample, outcomes=cases.outcomes == 1, notes=notes, followed=not len(cases)).take(
+            np.empty(0, int)
+        )
     struck, weights = cases.events, cases.event_weights
     if cases.durations is None or weights is None:
         return replace(sample, outcomes=struck)

@@ -12,6 +12,7 @@ from tenure.evaluation.cases import Cases, read_cases
 from tenure.evaluation.metrics import METRICS, MetricKind, guessing_level, main_metric
 from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.scale import Scale
+from tenure.evaluation.units import Converted, Units
 from tenure.models.base import Model
 from tenure.schema import Schema
 from tenure.stats.estimates import Estimate
@@ -67,10 +68,18 @@ class Study:
         return self.table.schema
 
     @property
+    def reference(self) -> Table:
+        """The validation data where it has predictions, so that later cases cannot turn a fault into a rule."""
+        tables = (self.validation, self.table, self.training)
+        return next((table for table in tables if table and has_predictions(table)), self.table)
+
+    @property
     def scale(self) -> Scale:
-        """Settled by the validation data where there is any, so that later cases cannot turn a fault into a rule."""
-        known = self.validation if self.validation and has_predictions(self.validation) else self.table
-        return self.learn(("scale", known), lambda: Scale.of(known))
+        return self.learn(("scale", self.reference), lambda: Scale.of(self.reference))
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.table.has(self.schema.named("weight"))
 
     def answer(self, key: str) -> str:
         """The recorded choice in lower case, or "" if there is none."""
@@ -87,10 +96,19 @@ class Study:
         return self._learned[key]
 
 
-def model_of(study: Study) -> Model:
-    if study.model is None:
+def model_of(study: Study, model: Model | None = None) -> Model:
+    """The study's model, or another, answering in the units of the version's predictions."""
+    if (model := model or study.model) is None:
         raise Refused(NO_MODEL)
-    return study.model
+    units = units_of(study, model)
+    return model if units == Units() else Converted(model, units)
+
+
+def units_of(study: Study, model: Model) -> Units:
+    def settle() -> Units:
+        return Units.of(model, study.reference, study.scale) if has_predictions(study.reference) else Units()
+
+    return study.learn(("units", model), settle)
 
 
 def cases_of(study: Study, table: Table | None = None) -> Cases:

@@ -65,7 +65,8 @@ def facts(spec: Spec) -> list[tuple[str, str]]:
         ("Intervals", interval),
     ]
     if spec.threshold is not None:
-        said.append(("Decision threshold", f"{spec.threshold:g}, on the model’s own prediction"))
+        side = ", with the risky cases below it" if spec.predictors[0].higher_is_safer else ""
+        said.append(("Decision threshold", f"{spec.threshold:g}, on the model’s own prediction{side}"))
     written = {name: written_choice(value) for name, value in limits}
     written["outlier"] += " standard deviations"
     if limits.most_error is not None and spec.error_style == "share":
@@ -112,7 +113,7 @@ def inputs_table(spec: Spec) -> Listing:
         for place, each in enumerate(spec.inputs)
     ]
     headers = ["Input", "Accepted", "If missing", "Also judged by the others", "Missing in validation"]
-    return Listing(title="Inputs", headers=headers, rows=rows)
+    return Listing(key="inputs", title="Inputs", headers=headers, rows=rows)
 
 
 def regions_table(spec: Spec) -> Listing:
@@ -141,7 +142,9 @@ def regions_table(spec: Spec) -> Listing:
         *rates_named,
         "Cases are",
     ]
-    return Listing(title="Regions", headers=headers, rows=[row for _, row in sorted(rows, key=lambda row: -row[0])])
+    return Listing(
+        key="regions", title="Regions", headers=headers, rows=[row for _, row in sorted(rows, key=lambda row: -row[0])]
+    )
 
 
 def _standing(record: Record | None, limits: Limits) -> str:
@@ -156,7 +159,7 @@ def wording_table(spec: Spec) -> Listing:
     fields = {name: field.title for name, field in Wording.model_fields.items() if name != "names"}
     rows: list[Row] = [[title, getattr(spec.wording, name)] for name, title in fields.items()]
     rows += [[f"The input {column}", name] for column, name in spec.wording.names.items()]
-    return Listing(title="Reasons", headers=["For", "It says"], rows=rows)
+    return Listing(key="reasons", title="Reasons", headers=["For", "It says"], rows=rows)
 
 
 def trade_chart(spec: Spec, trades: Trades) -> Chart:
@@ -175,6 +178,7 @@ def trade_chart(spec: Spec, trades: Trades) -> Chart:
         series("By limit on outliers", trades.by_outlier, "line"),
     ]
     return Chart(
+        key="trade",
         title="Cases answered and errors made",
         x_label="Validation cases answered, %",
         y_label=f"Their {error_phrase(spec)}{unit}",
@@ -191,6 +195,8 @@ def trade_tables(spec: Spec, trades: Trades) -> list[Listing]:
     def table(name: str, some: list[Trade]) -> Listing:
         title = Limits.model_fields[name].title or name
         rows: list[Row] = [[f"{each.limit:g}", written_share(each), written_error(spec, each.error)] for each in some]
-        return Listing(title=f"By the {title.lower()}", headers=["Limit", "Answered", spec.error_name], rows=rows)
+        return Listing(
+            key=name, title=f"By the {title.lower()}", headers=["Limit", "Answered", spec.error_name], rows=rows
+        )
 
     return [table("most_error", trades.by_most_error), table("outlier", trades.by_outlier)]

@@ -52,7 +52,7 @@ class Judge:
         self.reader = CaseReader(spec.inputs, spec.predictors)
         self.screen = Screen(spec.inputs, spec.most_missing, spec.relations, spec.limits)
         self.finder = RegionFinder(spec.regions, [*(each.name for each in spec.inputs), spec.score_name])
-        self.models = [_Model(each) for each in spec.predictors]
+        self.models = [_Model(each, bool(spec.classes)) for each in spec.predictors]
         self.least, self.most = np.array([(each.least, each.most) for each in spec.predictors]).T
         self.preference = np.array([preference(region, spec.limits) for region in spec.regions])
         self.model_names = np.array([each.name for each in spec.predictors], object)
@@ -83,7 +83,7 @@ class Judge:
     def examine(self, block: np.ndarray) -> Examined:
         spec = self.spec
         inputs, given = block[:, : len(spec.inputs)], block[:, len(spec.inputs) :]
-        scores = _confidence(given) if spec.classes else given
+        scores = _confidence(given / spec.predictors[0].top) if spec.classes else given
         usable = (scores >= self.least) & (scores <= self.most)
         regions = self.finder.apply(np.hstack([inputs, scores]) if spec.classes else block)
         return Examined(given, scores, usable, regions, self.screen.apply(inputs))
@@ -108,9 +108,9 @@ class Judge:
         centre, below, above = np.empty((3, len(scores)))
         for place, model in enumerate(self.models):
             own = chosen == place if len(self.models) > 1 else slice(None)
-            centre[own] = model.recalibration.apply(scores[own])
+            centre[own] = model.recalibrated(scores[own])
             if model.interval:
-                below[own], above[own] = (side.apply(scores[own]) for side in model.interval)
+                below[own], above[own] = (side.apply(scores[own] / model.top) for side in model.interval)
         if self.spec.task != "regression":
             log_odds = special.logit(centre)
             low, high = special.expit(log_odds - below), special.expit(log_odds + above)
@@ -188,10 +188,15 @@ def _knots(curve: Curve) -> Knots:
 
 
 class _Model:
-    def __init__(self, predictor: Predictor) -> None:
+    def __init__(self, predictor: Predictor, has_classes: bool) -> None:
+        # The score of a multiclass model is already a share of its classes' total.
+        self.top = 1 if has_classes else predictor.top
         saved = predictor.recalibration
         self.recalibration: Map = _knots(saved) if isinstance(saved, Curve) else saved
         self.interval = [_knots(side) for side in predictor.interval or ()]
+
+    def recalibrated(self, scores: np.ndarray) -> np.ndarray:
+        return self.recalibration.apply(scores / self.top)
 
 
 class RegionFinder:

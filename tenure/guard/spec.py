@@ -17,6 +17,7 @@ from tenure.results import Metric, Part
 from tenure.stats.bounds import LARGEST
 from tenure.stats.mappings import Formula
 from tenure.stats.partitions import Rule
+from tenure.upgrades import Added
 
 MOST_BYTES = 64 * 2**20
 MOST_MODELS = 10
@@ -106,6 +107,8 @@ class Relations(Part):
 class Predictor(Part):
     """One model, and what its predictions turned out to mean."""
 
+    upgrades = (Added("top", 1), Added("higher_is_safer", False))
+
     name: str
     # Its prediction, or its probability of each class.
     columns: list[str] = Field(min_length=1)
@@ -113,6 +116,10 @@ class Predictor(Part):
     words: dict[str, Figure] = {}
     least: Figure
     most: Figure
+    # 100 for percentages, which are divided by it before they are recalibrated.
+    top: Literal[1, 100] = 1
+    # Then it is the cases below the threshold that are flagged.
+    higher_is_safer: bool = False
     recalibration: Formula | Curve
     # Of a probability: how far its interval reaches below and above it in log odds, by prediction.
     interval: tuple[Curve, Curve] | None = None
@@ -175,7 +182,7 @@ class Spec(Part):
     task: Literal["binary", "multiclass", "regression"]
     coverage: float = Field(gt=0, lt=1)
     cases: Count
-    # The model's own prediction at or above which people act.
+    # The model's own prediction at which people act.
     threshold: Figure | None = None
     error_name: str
     error_style: Literal["number", "share"]

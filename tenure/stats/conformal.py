@@ -36,11 +36,14 @@ class Intervals:
     reach: Steps
 
     @classmethod
-    def fit(cls, observed: np.ndarray, predicted: np.ndarray, coverage: float) -> Self:
+    def fit(
+        cls, observed: np.ndarray, predicted: np.ndarray, coverage: float, weights: np.ndarray | None = None
+    ) -> Self:
         least = max(ROWS_A_BAND, round(10 / (1 - coverage)))
         cuts = even_cuts(predicted, min(max(len(predicted) // least, 1), MOST_BANDS), least)
         bands, errors = np.searchsorted(cuts, predicted), np.abs(observed - predicted)
-        reaches = [conformal_limit(errors[bands == band], coverage) for band in range(len(cuts) + 1)]
+        masks = [bands == band for band in range(len(cuts) + 1)]
+        reaches = [conformal_limit(errors[own], coverage, None if weights is None else weights[own]) for own in masks]
         return cls(Steps(cuts, np.array(reaches)))
 
     def apply(self, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

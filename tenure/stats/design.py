@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from tenure.stats.estimates import Estimate, mean, tail, wilson
+from tenure.stats.estimates import Estimate, mean, tail
+from tenure.stats.pulls import mean_score, proportion
 
 
 def design_effect(deviations: np.ndarray, clusters: np.ndarray | None) -> float:
@@ -48,21 +49,22 @@ def chance_in_clusters(chance: float, effect: float, clusters: int, freedom: int
 def average(values: np.ndarray, weights: np.ndarray | None = None, clusters: np.ndarray | None = None) -> Estimate:
     """The weighted mean of at least one value, with a linearised variance.
 
-    Booleans give a share, with Wilson's interval on the effective number of rows and `hits` to match.
+    Booleans give a `rate`.
     """
-    rows = len(values)
-    relative = np.ones(rows) if weights is None else weights / weights.mean()
-    value = float(relative @ values) / rows
-    deviations = relative * (values - value)
-    effect = design_effect(deviations, clusters)
-    if values.dtype != bool:
-        return widened(mean(value + deviations), effect, least=0 if values.min() >= 0 else -math.inf)
-    value = 1.0 if values.all() else value
-    size = rows**2 / float(relative @ relative) / effect
-    if weights is not None and 0 < value < 1:
-        size = min(size, value * (1 - value) * rows**2 / float(deviations @ deviations) / effect)
-    size = max(round(size), 1)
-    return Estimate(value, *wilson(value, size), math.sqrt(value * (1 - value) / size), size, round(value * size))
+    mass = np.ones(len(values)) if weights is None else weights
+    if values.dtype == bool:
+        return rate(values, mass, clusters)
+    score = mean_score(values, mass)
+    deviations = len(values) * score.pulls
+    least = 0 if values.min() >= 0 else -math.inf
+    return widened(mean(score.value + deviations), design_effect(deviations, clusters), least)
+
+
+def rate(hits: np.ndarray, among: np.ndarray, clusters: np.ndarray | None, effect: float = 1) -> Estimate:
+    """The share of hits among the rows that `among` marks or weights, with the counts that it is as good as."""
+    found = proportion(mean_score(hits, among), clusters, among > 0, effect)
+    size = max(round(found.size), 1)
+    return replace(found, size=size, hits=round(found.value * size))
 
 
 def chance_of_positive(estimate: Estimate) -> float:

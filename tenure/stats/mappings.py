@@ -127,11 +127,13 @@ def fit_sigmoid(
     return Formula("log odds" if is_probability else "score", float(line[0]) - slope * centre, slope, margin)
 
 
-def fit_line(observed: np.ndarray, predicted: np.ndarray) -> Formula:
+def fit_line(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None) -> Formula:
     """Least squares, which is to amounts what the sigmoid is to probabilities."""
-    x = predicted - predicted.mean()
-    slope = float(x @ observed / (x @ x)) if np.ptp(predicted) > 0 else 0.0
-    return Formula("linear", float(observed.mean() - slope * predicted.mean()), slope)
+    centre = float(np.average(predicted, weights=weights))
+    x = predicted - centre
+    weighted = x if weights is None else x * weights
+    slope = float(weighted @ observed / (weighted @ x)) if np.ptp(predicted) > 0 else 0.0
+    return Formula("linear", float(np.average(observed, weights=weights)) - slope * centre, slope)
 
 
 def apply_to_classes(maps: list[Map], probabilities: np.ndarray) -> np.ndarray:

@@ -1,11 +1,13 @@
 """The verdict on a model against its baselines."""
 
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
 from tenure.diagnostics.baselines.permutation import shuffle_outcomes
 from tenure.diagnostics.baselines.rivals import Comparison, compare_with_column, compare_with_version
@@ -14,17 +16,19 @@ from tenure.diagnostics.exhibits import Figures, Row, comparison_chart
 from tenure.errors import Refused
 from tenure.evaluation import scores
 from tenure.evaluation.cases import Cases
-from tenure.evaluation.metrics import guessing_level, main_metric
+from tenure.evaluation.metrics import METRICS, guessing_level, main_metric
 from tenure.evaluation.study import Study, cases_of, gain_over_chance, measured, unscored
 from tenure.evaluation.wording import metric, sentence
 from tenure.formats import format_interval, format_number, format_value, with_interval
-from tenure.results import Listing, Metric
+from tenure.results import Listing, Metric, Unchecked, Verdict
 from tenure.stats import pulls
 from tenure.stats.estimates import Estimate, tail
 
 SHUFFLED_ROWS = 5_000
 # The p-values for a difference that is likely, clear and beyond doubt.
 LIKELY, CLEAR, BEYOND_DOUBT = 0.05, 0.01, 0.002
+# A deficit is serious at this many times its limit.
+SERIOUS = 2.5
 PLAUSIBLE = "plausible"
 
 
@@ -34,7 +38,7 @@ class Baselines(Diagnostic):
     purpose: ClassVar[str] = (
         "Whether the model beats guessing and what it would replace, and is not too good to be true."
     )
-    method_version = 2
+    method_version = 3
 
     current_practice: list[str] = Field(
         default=[],
@@ -94,13 +98,15 @@ class Baselines(Diagnostic):
         chance = shuffles.chance
         if sample is not cases:
             notes.append(f"Outcomes were shuffled in a sample of {len(sample):,} cases.")
-            if chance > CLEAR:
-                # All the cases may show a gain too slight for the sample.
-                chance = tail(gain.value, gain.error, gain.size - 1)
+        if study.is_weighted:
+            notes.append("The shuffles count each row once, so the verdict rests on the weighted gain over guessing.")
+        # All the cases may show a gain too slight for the sample.
+        if study.is_weighted or (sample is not cases and chance > CLEAR):
+            chance = tail(gain.value, gain.error, gain.size - 1)
         figures = Figures(charts=[shuffles.chart()])
         figures.metrics["gain_over_null"] = kind.metric(gain, "Gain over the null model in {}")
         if kind.is_error:
-            name, level, figure = "R²", 0.0, metric("R²", gain)
+            name, level, figure = METRICS["r2"].name, 0.0, METRICS["r2"].metric(gain)
             figures.metrics["gain_over_null"] = metric("Gain over the null model (R²)", gain)
         else:
             name, level = kind.name, guessing_level(kind, cases)
@@ -114,31 +120,43 @@ class Baselines(Diagnostic):
         _show(comparisons, figures)
         questions = []
         if gain.value + level > self.implausible:
-            concerns += self._too_good(study, f"{name} is {with_interval(figure)}", notes)
+            concerns += self._too_good(study, name, figure, notes)
             text = f"Is a result as good as {format_value(figure)} real, rather than a leak of the outcome?"
             questions.append(Question(key=PLAUSIBLE, text=text, choices=["yes", "no"]))
         all_well = sentence("; ".join([f"{standing} ({format_chance(chance)})", *_told(comparisons)]))
+        assurances = sorted(map(self._assurance, comparisons), key=lambda each: each.comparison.is_cleared)
+        unchecked = []
+        if not self.current_practice and not study.rivals:
+            reason = "No current practice or rival version was given to compare with."
+            unchecked.append(Unchecked(key="challenger", reason=reason))
         return conclude(
-            self.key, concerns, all_well, rows_used=len(cases), notes=notes, questions=questions, **vars(figures)
+            self.key,
+            concerns,
+            all_well,
+            assurance=next(iter(assurances), None),
+            rows_used=len(cases),
+            notes=notes,
+            questions=questions,
+            unchecked=unchecked,
+            **vars(figures),
         )
 
     def _against_guessing(self, gain: Estimate, chance: float, standing: str) -> list[Concern]:
         if chance <= CLEAR:
             return []
+        concern = partial(Concern, key="guessing", figure=gain, limit=0)
         more = "Gather more cases before relying on it."
         if chance <= LIKELY:
             message = f"The evidence that the model beats guessing is weak ({format_chance(chance)}): {standing}."
-            return [Concern("warn", message, more)]
+            return [concern("warn", message, more)]
         if gain.high >= self.useful_gain:
-            return [Concern("insufficient", f"Too few cases show whether the model beats guessing: {standing}.", more)]
-        advice = "Check that each prediction is beside its own outcome, and that higher means the positive outcome."
-        return [Concern("fail", f"The model does no better than guessing: {standing}.", advice)]
+            return [concern("insufficient", f"Too few cases show whether the model beats guessing: {standing}.", more)]
+        advice = "Check that each prediction is beside its own outcome, and which way the predictions run."
+        return [concern("fail", f"The model does no better than guessing: {standing}.", advice)]
 
     def _comparisons(self, study: Study, concerns: list[Concern], notes: list[str]) -> list[Comparison]:
         attempts = [(name, partial(compare_with_column, study, name)) for name in dict.fromkeys(self.current_practice)]
         attempts += [(name, partial(compare_with_version, study, name, rival)) for name, rival in study.rivals.items()]
-        if not attempts:
-            notes.append("No current practice or rival version was given to compare with.")
         comparisons = []
         for name, attempt in attempts:
             study.progress(1)
@@ -146,7 +164,9 @@ class Baselines(Diagnostic):
                 comparisons.append(attempt())
             except Refused as refusal:
                 message = f"The model could not be compared with {name}. {refusal}"
-                concerns.append(Concern("warn", message, "Give both sets of predictions for the same cases."))
+                concerns.append(
+                    Concern("warn", message, "Give both sets of predictions for the same cases.", key="not_compared")
+                )
         notes += [
             f"{each.name} was read as lower for higher risk, as it does better so."
             for each in comparisons
@@ -154,9 +174,20 @@ class Baselines(Diagnostic):
         ]
         return comparisons
 
+    def _limit(self, comparison: Comparison) -> float:
+        return self.most_extra_error * comparison.theirs.value if comparison.kind.is_error else self.most_deficit
+
+    def _assurance(self, comparison: Comparison) -> Assurance:
+        lead, limit = comparison.lead, self._limit(comparison)
+        deficit = replace(lead, value=-lead.value, low=-lead.high, high=-lead.low)
+        fault = f"a deficit of {{}} against {comparison.name}"
+        return Assurance(
+            "rival_lead", deficit, limit, fault, serious=SERIOUS * limit, style=comparison.kind.style, alpha=LIKELY / 2
+        )
+
     def _behind(self, comparison: Comparison) -> Concern | None:
         kind, theirs = comparison.kind, comparison.theirs.value
-        limit = self.most_extra_error * theirs if kind.is_error else self.most_deficit
+        limit = self._limit(comparison)
         if -comparison.lead.value <= limit or comparison.chance >= LIKELY:
             return None
         message = (
@@ -166,31 +197,42 @@ class Baselines(Diagnostic):
         )
         advice = f"Keep to {comparison.name}, unless the model has some other merit that outweighs this."
         columns = [comparison.name] if comparison.name in self.current_practice else []
-        return Concern("fail" if comparison.chance < BEYOND_DOUBT else "warn", message, advice, columns)
+        return Concern(
+            "fail" if comparison.chance < BEYOND_DOUBT else "warn",
+            message,
+            advice,
+            columns,
+            key="behind",
+            figure=comparison.lead,
+            limit=-limit,
+        )
 
-    def _too_good(self, study: Study, standing: str, notes: list[str]) -> list[Concern]:
+    def _too_good(self, study: Study, name: str, figure: Metric, notes: list[str]) -> list[Concern]:
         answer = study.answer(PLAUSIBLE)
         if answer == "yes":
             notes.append("A result this good often comes from a leak, but it is recorded as confirmed.")
             return []
         advice = "Look for an input that is known only after the outcome, and for cases that were also trained on."
-        if answer == "no":
-            return [Concern("fail", sentence(f"{standing}, which is recorded as too good to be real"), advice)]
-        return [Concern("warn", sentence(f"{standing}, which is implausibly good"), advice)]
+        verdict: Verdict = "fail" if answer == "no" else "warn"
+        why = "recorded as too good to be real" if answer == "no" else "implausibly good"
+        message = f"{name} is {with_interval(figure)}, which is {why}"
+        return [Concern(verdict, message, advice, key="too_good", figure=figure, limit=self.implausible)]
 
 
 def _against_average(study: Study, cases: Cases, figures: Figures) -> list[Concern]:
     """Ranking well is not enough where the values are so far off that one average for all would be nearer."""
     if study.schema.task == "multiclass":
-        commonest = cases.outcomes == np.bincount(cases.outcomes).argmax()
-        lead = pulls.mean_score(cases.outcomes == cases.predictions) - pulls.mean_score(commonest)
+        commonest = cases.outcomes == np.bincount(cases.outcomes, cases.mass).argmax()
+        lead = pulls.mean_score(cases.outcomes == cases.predictions, cases.weights) - pulls.mean_score(
+            commonest, cases.weights
+        )
         label = "Gain in accuracy over the commonest class"
         figures.metrics["gain_over_commonest"] = metric(label, pulls.symmetric(lead, cases.subjects), style="share")
     if (score := scores.skill(cases)) is None:
         return []
     skill = pulls.skewed(score, cases.subjects, most=1.0)
     is_regression = study.schema.task == "regression"
-    figure = metric("R²" if is_regression else "Brier skill", skill)
+    figure = metric(METRICS["r2"].label if is_regression else "Brier skill", skill)
     if not is_regression:
         figures.metrics["brier_skill"] = figure
     is_sure = skill.high < 0 and tail(-skill.value, skill.error, skill.size - 1) < BEYOND_DOUBT
@@ -199,7 +241,9 @@ def _against_average(study: Study, cases: Cases, figures: Figures) -> list[Conce
     standing = "would be more accurate" if is_sure else "would do as well"
     message = f"Giving every case the average {standing}: {figure.label} is {with_interval(figure)}."
     advice = "Check the scale of the predictions, and recalibrate them before anyone takes them at face value."
-    return [Concern("fail" if is_regression and is_sure else "warn", message, advice)]
+    return [
+        Concern("fail" if is_regression and is_sure else "warn", message, advice, key="average", figure=figure, limit=0)
+    ]
 
 
 def _told(comparisons: list[Comparison]) -> list[str]:
@@ -227,6 +271,6 @@ def _show(comparisons: list[Comparison], figures: Figures) -> None:
         cells = [format_value(lead), format_interval(lead), format_number(each.chance, 2)]
         rows.append([each.name, each.kind.label, each.rows, *values, *cells])
     headers = ["Against", "Measure", "Cases", "The model", "The other", "Lead", "95% interval", "p-value"]
-    figures.tables.append(Listing(title="Paired comparisons", headers=headers, rows=rows))
+    figures.tables.append(Listing(key="comparisons", title="Paired comparisons", headers=headers, rows=rows))
     leads = {each.name: each.lead for each in comparisons}
-    figures.charts.append(comparison_chart("The model's lead", "", "Lead", leads, ("Equal", 0)))
+    figures.charts.append(comparison_chart("The model's lead", "", "Lead", leads, ("Equal", 0), key="comparisons"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tenure.evaluation.cases import Cases
-from tenure.evaluation.metrics import main_metric
+from tenure.evaluation.metrics import METRICS, main_metric
 from tenure.evaluation.study import Study
 from tenure.results import Chart, Series
 from tenure.stats.concordance import log_rank_scores
@@ -33,7 +33,9 @@ class Shuffles:
             Series(name="Shuffled outcomes", style="bars", x=middles, y=counts.tolist()),
             Series(name="Real outcomes", style="guide", x=[self.observed] * 2, y=[0.0, height]),
         ]
-        return Chart(title="Against shuffled outcomes", x_label=self.label, y_label="Shuffles", series=series)
+        return Chart(
+            key="shuffles", title="Against shuffled outcomes", x_label=self.label, y_label="Shuffles", series=series
+        )
 
 
 def shuffle_outcomes(study: Study, cases: Cases, times: int) -> Shuffles:
@@ -56,14 +58,14 @@ def _statistic(study: Study, cases: Cases) -> tuple[str, Statistic]:
     outcomes, task = cases.outcomes, study.schema.task
     if task == "regression":
         # Shuffles fall in the same order by correlation as by squared error.
-        return "Correlation with the outcome", _correlation(cases.predictions, outcomes)
+        return METRICS["correlation"].label, _correlation(cases.predictions, outcomes)
     if cases.durations is not None:
         excess = log_rank_scores(study.schema.horizon or 0, cases.durations, outcomes == 1)
-        return "Correlation with early events", _correlation(rankdata(cases.predictions), excess)
+        return "Correlation with early events", _correlation(rankdata(cases.risks), excess)
     label = main_metric(cases).label
     if task == "multiclass" and cases.probabilities is None:
         return label, lambda order: _mean_by_class(outcomes[order], outcomes[order] == cases.predictions)
-    columns = np.outer(cases.predictions, [-1, 1]) if cases.probabilities is None else cases.probabilities
+    columns = np.outer(cases.risks, [-1, 1]) if cases.probabilities is None else cases.probabilities
     ranks, rows = rankdata(columns, axis=0), np.arange(len(cases))
 
     def auc(order: np.ndarray) -> float:

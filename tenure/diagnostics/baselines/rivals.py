@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from tenure.diagnostics.predictions import scored_by
 from tenure.errors import Refused
-from tenure.evaluation.cases import Cases
-from tenure.evaluation.metrics import MetricKind, main_metric
+from tenure.evaluation.cases import read_cases
+from tenure.evaluation.metrics import TWO_WAY, MetricKind, main_metric
 from tenure.evaluation.rows import has_predictions
+from tenure.evaluation.scale import Scale
 from tenure.evaluation.study import Rival, Study, cases_of
 from tenure.schema import Column
 from tenure.stats import pulls
@@ -18,7 +19,7 @@ from tenure.tables import Levels, Table
 from tenure.tables.bands import evident_order, read_bands
 from tenure.tables.outcomes import same_class
 
-# The share of outcomes that may have been corrected since the rival's file was made.
+# The share of the rival's outcomes that may have been corrected since, and of its ids that may repeat.
 MOST_CORRECTED = 0.02
 
 
@@ -46,7 +47,6 @@ class Comparison:
 
 
 def compare_with_column(study: Study, name: str) -> Comparison:
-    """A score in current use may run either way, as a credit score does, so it gets the better of the two."""
     table = study.table
     if not table.has(name):
         raise Refused("The data has no such column.")
@@ -60,8 +60,7 @@ def compare_with_column(study: Study, name: str) -> Comparison:
     if prediction is None:
         roles = [c.model_copy(update={"role": "prediction"}) if c is column else c for c in schema.columns]
         schema, prediction = schema.model_copy(update={"columns": tuple(roles)}), name
-    theirs = cases_of(study, table.with_columns({prediction: values}, schema))
-    return _paired(study, name, theirs, may_turn=schema.task in ("binary", "survival"))
+    return _paired(study, name, table.with_columns({prediction: values}, schema))
 
 
 def compare_with_version(study: Study, name: str, rival: Rival) -> Comparison:
@@ -72,7 +71,7 @@ def compare_with_version(study: Study, name: str, rival: Rival) -> Comparison:
         if rival.model is None:
             raise
         table = scored_by(rival.model, study.table, lambda: study.progress(1))
-    return _paired(study, name, cases_of(study, table), may_turn=False)
+    return _paired(study, name, table)
 
 
 def _as_predictions(table: Table, column: Column) -> np.ndarray | Levels:
@@ -106,10 +105,12 @@ def _matched(study: Study, theirs: Table | None) -> Table:
     if not theirs.schema.predicts_as(ours.schema):
         raise Refused("It predicts another kind of outcome.")
     ids = theirs.levels(their_key)
-    if ids.counts().max(initial=0) > 1:
+    repeated = ids.counts() > 1
+    if repeated.sum() > MOST_CORRECTED * ids.distinct:
         raise Refused("Some of its ids occur more than once, so its cases cannot be matched.")
     row_of = np.full(ids.distinct + 1, -1)
     row_of[ids.codes[ids.codes >= 0]] = np.flatnonzero(ids.codes >= 0)
+    row_of[:-1][repeated] = -1
     match = row_of[ours.levels(key).positions_in(ids)]
     if not (match >= 0).any():
         raise Refused("It shares no id with these cases.")
@@ -126,7 +127,7 @@ def _matched(study: Study, theirs: Table | None) -> Table:
         else:
             levels = theirs.levels(column.name)
             values[column.name] = Levels(np.where(match < 0, -1, levels.codes[match]), levels.dictionary)
-    kept = ours.schema.having("target", "duration", "subject")
+    kept = ours.schema.having("target", "duration", "subject", "weight")
     return ours.with_columns(values, ours.schema.model_copy(update={"columns": (*kept, *outputs)}))
 
 
@@ -150,8 +151,11 @@ def _outcomes(table: Table) -> np.ndarray:
     )
 
 
-def _paired(study: Study, name: str, theirs: Cases, may_turn: bool) -> Comparison:
-    ours = cases_of(study)
+def _paired(study: Study, name: str, table: Table) -> Comparison:
+    """The other has its own scale. It may run either way, as a credit score does, and gets the better of the two."""
+    unstated = {"higher_is_safer": False, "scale": None, "band_order": ()}
+    table = table.with_columns({}, table.schema.model_copy(update=unstated))
+    ours, theirs = cases_of(study), read_cases(table, Scale.of(table))
     _, our_places, their_places = np.intersect1d(ours.rows, theirs.rows, assume_unique=True, return_indices=True)
     ours, theirs = ours.take(our_places), theirs.take(their_places)
     if lack := ours.shortfall:
@@ -160,7 +164,7 @@ def _paired(study: Study, name: str, theirs: Cases, may_turn: bool) -> Compariso
     own, other = (kind.score(cases) for cases in (ours, theirs))
     if own is None or other is None:
         raise Refused("The two share too few cases that can be compared.")
-    if turned := may_turn and other.value < 0.5:
+    if turned := ours.task in TWO_WAY and other.value < 0.5:
         other = replace(other, value=1 - other.value, pulls=-other.pulls)
     lead = pulls.symmetric(other - own if kind.is_error else own - other, ours.subjects)
     freedom = np.inf if ours.subjects is None else lead.size - 1

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic
 from tenure.diagnostics.calling.inputs import Choice, replaced, some_of
 from tenure.diagnostics.calling.scenarios import NUMBER
@@ -22,10 +24,14 @@ from tenure.evaluation.study import Study
 from tenure.evaluation.wording import metric
 from tenure.formats import counted, with_interval
 from tenure.results import Listing, Metric
+from tenure.schema import SUBGROUP_ROLES
 from tenure.stats.design import average
+from tenure.stats.estimates import Estimate
+from tenure.upgrades import Converted
 
 BOUND = re.compile(rf"(?:(-?{NUMBER}) to (-?{NUMBER}))|at least (-?{NUMBER})|at most (-?{NUMBER})")
 MOST_SHOWN = 15
+ABOVE, BELOW = "at or above the threshold", "below the threshold"
 ADVICE = (
     "Decisions for these cases rest on what cannot be changed. Check that this is intended and lawful, and that the "
     "reasons given to the people concerned say so."
@@ -39,18 +45,23 @@ class Counterfactuals(Diagnostic):
         "The smallest plausible changes that would reverse a decision, and how many cases have one."
     )
     needs = "model"
+    method_version = 2
+    # The side may be left to the version.
+    upgrades = (Converted(dict),)
 
     frozen: list[str] = Field(
         default=[],
         title="Inputs that cannot change",
-        description="Such as age. Group columns never change.",
+        description="Such as age. Group and protected columns never change.",
         json_schema_extra={"column": True},
     )
     bounds: list[str] = Field(
         default=[], title="Bounds on new values", description="One a line, such as: term: 12 to 60, or debt: at least 0"
     )
-    side: Literal["at or above the threshold", "below the threshold"] = Field(
-        default="at or above the threshold", title="Cases to flip", description="The side that people would leave."
+    side: Literal["at or above the threshold", "below the threshold"] | None = Field(
+        default=None,
+        title="Cases to flip",
+        description="The side that people would leave. By default the unfavourable one, or else the risky one.",
     )
     goal: str | None = Field(
         default=None, title="Class to reach", description="For a multiclass model. By default, any other."
@@ -76,31 +87,43 @@ class Counterfactuals(Diagnostic):
         return lacks_decision(study) or lacks_adjustable_inputs(study)
 
     def run(self, study: Study) -> Diagnosis:
-        groups = [column.name for column in study.schema.having("group")]
+        groups = [column.name for column in study.schema.having(*SUBGROUP_ROLES)]
         frozen, bounds = checked_limits(study, [*self.frozen, *groups], _bounds(self.bounds))
         space = Space.of(study)
         places, which = self._to_flip(study, space)
         if not len(places):
             message = f"None of the {counted(len(space.rows), 'case')} scored is {which}, so there is none to flip."
             return conclude(
-                self.key, [Concern("insufficient", message, "Check the threshold, or give more cases.")], ""
+                self.key,
+                [Concern("insufficient", message, "Check the threshold, or give more cases.", key="too_few")],
+                "",
             )
         searches = [
             Search(space, space.rows.iloc[[place]], goal_for(study, space.outputs[place], self.goal), frozen, bounds)
             for place in places
         ]
         found = run_searches(searches, self.count, lambda: study.progress(0.5))
-        subjects = subjects_at(study.table, space.positions[places])
-        recourse = average(np.array([bool(ways) for ways in found]), clusters=subjects)
+        positions = space.positions[places]
+        recourse = _mean(study, positions, [bool(ways) for ways in found])
         metrics = {"recourse": metric("Cases with a plausible way to flip", recourse, style="share")}
-        metrics |= _effort(found, subjects) | {"group_flips": _group_flips(study, space, groups)}
+        metrics |= _effort(study, positions, found) | {"group_flips": _group_flips(study, space, groups)}
 
         clause = f"{with_interval(metrics['recourse'])} of {counted(len(places), 'case')} {which}"
         concerns = against_limits({"most_group_flips": self.most_group_flips}, metrics, ADVICE)
         if recourse.high < self.least_recourse:
             message = f"A plausible change that reverses the decision was found for only {clause}."
-            concerns.append(Concern("warn", message, ADVICE, sorted(frozen & set(space.names))))
-        uses = _uses(found, subjects)
+            concerns.append(
+                Concern(
+                    "warn",
+                    message,
+                    ADVICE,
+                    sorted(frozen & set(space.names)),
+                    key="recourse",
+                    figure=recourse,
+                    limit=self.least_recourse,
+                )
+            )
+        uses = _uses(study, positions, found)
         all_well = f"A plausible change that reverses the decision was found for {clause}"
         all_well += f", most often a change to {next(iter(uses))}." if uses else "."
         notes = [*space.notes, "The changes show how the model decides. Making them need not change the real outcome."]
@@ -112,21 +135,39 @@ class Counterfactuals(Diagnostic):
             self.key,
             concerns,
             all_well,
+            assurance=Assurance(
+                "recourse",
+                recourse,
+                self.least_recourse,
+                "recourse for only {}",
+                1,
+                self.least_recourse / 2,
+                "share",
+                0.025,
+                surely=True,
+            ),
             rows_used=len(places),
             metrics=metrics,
             charts=[
                 bar_chart(
-                    "Ways to the other side", "Share of cases", ["Any", *uses], [metrics["recourse"], *uses.values()]
+                    "Ways to the other side",
+                    "Share of cases",
+                    ["Any", *uses],
+                    [metrics["recourse"], *uses.values()],
+                    key="ways",
                 )
             ],
-            tables=[Listing(title="Inputs that reverse decisions", headers=headers, rows=table)],
+            tables=[Listing(key="ways", title="Inputs that reverse decisions", headers=headers, rows=table)],
             notes=notes,
-            attachments=[_attachment(case_labels(study, space.positions[places]), found)],
+            attachments=[_attachment(case_labels(study, positions), found)],
         )
 
     def _to_flip(self, study: Study, space: Space) -> tuple[np.ndarray, str]:
         if space.outputs.ndim == 1:
-            wanted, which = (space.outputs >= (study.threshold or 0)) != self.side.startswith("below"), str(self.side)
+            favourable = study.schema.favourable
+            is_below = favourable == "above" if favourable else study.scale.higher_is_safer
+            which = self.side or (BELOW if is_below else ABOVE)
+            wanted = (space.outputs >= (study.threshold or 0)) == (which == ABOVE)
         elif self.goal:
             wanted, which = space.outputs.argmax(axis=1) != class_index(study, self.goal), f"outside {self.goal}"
         else:
@@ -145,15 +186,25 @@ def _bounds(lines: list[str]) -> dict[str, Bounds]:
     return bounds
 
 
-def _effort(found: list[list[Counterfactual]], subjects: np.ndarray | None) -> dict[str, Metric]:
+def _mean(study: Study, positions: np.ndarray, values: Sequence[float] | np.ndarray) -> Estimate:
+    """Over these rows of the table. One without a usable weight counts as a typical row."""
+    weights = None
+    if study.is_weighted:
+        given = study.table.numbers(study.schema.named("weight") or "")[positions]
+        usable = np.isfinite(given) & (given > 0)
+        weights = np.where(usable, given, np.median(given[usable])) if usable.any() else None
+    return average(np.asarray(values), weights, subjects_at(study.table, positions))
+
+
+def _effort(study: Study, positions: np.ndarray, found: list[list[Counterfactual]]) -> dict[str, Metric]:
     easiest = [ways[0] for ways in found if ways]
-    clusters = None if subjects is None else subjects[[bool(ways) for ways in found]]
+    flipped = positions[[bool(ways) for ways in found]]
     figures = {
         "changes": ("Inputs changed in the easiest way", [float(len(way.changes)) for way in easiest]),
         "distance": ("Size of the easiest way, in standard deviations", [way.distance for way in easiest]),
     }
     return {
-        key: metric(label, average(np.array(values), clusters=clusters) if values else None, "No way was found.")
+        key: metric(label, _mean(study, flipped, values) if values else None, "No way was found.")
         for key, (label, values) in figures.items()
     }
 
@@ -171,15 +222,15 @@ def _group_flips(study: Study, space: Space, groups: list[str]) -> Metric:
                 study.progress(0.9)
                 rows = replaced(space.rows, {name: np.full(len(flips), level, object)})
                 flips |= decisions(space.model.predict(rows)) != decisions(space.outputs)
-    share = average(flips, clusters=subjects_at(study.table, space.positions)) if groups else None
+    share = _mean(study, space.positions, flips) if groups else None
     return metric("Decisions reversed by group alone", share, "No column is marked as a group.", "share")
 
 
-def _uses(found: list[list[Counterfactual]], subjects: np.ndarray | None) -> dict[str, Metric]:
+def _uses(study: Study, positions: np.ndarray, found: list[list[Counterfactual]]) -> dict[str, Metric]:
     used = [{name: None for way in ways for name in way.changes} for ways in found]
     commonest = Counter(name for names in used for name in names).most_common(MOST_SHOWN)
     return {
-        name: metric(name, average(np.array([name in names for names in used]), clusters=subjects), style="share")
+        name: metric(name, _mean(study, positions, [name in names for names in used]), style="share")
         for name, _ in commonest
     }
 

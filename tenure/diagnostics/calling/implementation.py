@@ -14,9 +14,10 @@ from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.evaluation.cases import subjects_at
 from tenure.evaluation.columns import case_labels
 from tenure.evaluation.study import Study, model_of
+from tenure.evaluation.units import Converted
 from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_number, with_interval
-from tenure.results import Listing, Metric
+from tenure.results import Listing, Metric, Unchecked
 from tenure.stats.design import average
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ SINGLE_CASES = 20
 MOST_LISTED = 200
 # Arithmetic in 32 bits, as in most ONNX files, is good to about this share of a value.
 PRECISION = 2e-6
+# In standard deviations: the slack for a line that was fitted to rounded scores.
+FITTED = 0.01
 LOGGED = "Logged in the data"
 UNSTEADY = (
     "Look for randomness left on when scoring, such as dropout, for state kept between calls, and for preprocessing "
@@ -51,6 +54,8 @@ class Implementation(Diagnostic):
     title: ClassVar[str] = "Implementation"
     purpose: ClassVar[str] = "Whether the same input gives the same output, and logged predictions match the model's."
     needs = "model"
+    method_version = 2
+    unweighted = "Shares are of the rows as they are, without their sampling weights."
 
     tolerance: float = Field(
         default=0.0001,
@@ -73,13 +78,15 @@ class Implementation(Diagnostic):
             return conclude(self.key, [too_little("no rows")], "")
         positions = some_of(study.table.rows, self.most_rows, study.seed)
         rows = rows_at(study, positions)
-        kept, outputs, notes = scorable(model_of(study), rows)
+        model = model_of(study)
+        kept, outputs, notes = scorable(model, rows)
         if len(positions) < study.table.rows:
             notes.append(f"A random {len(positions):,} of the {study.table.rows:,} rows were used.")
         rows, positions = rows[kept], positions[kept]
         allowed = self.tolerance * outputs.std() + PRECISION * np.abs(outputs)
         repeats = _repeats(study, rows, outputs, allowed)
-        logged = compare_with_log(study, positions, outputs, allowed)
+        is_fitted = isinstance(model, Converted) and model.units.of_log_odds
+        logged = compare_with_log(study, positions, outputs, allowed + (FITTED * outputs.std() if is_fitted else 0))
         comparisons = [*repeats]
         if isinstance(logged, Logged):
             comparisons.append(Comparison(LOGGED, logged.places, logged.gaps, logged.differs))
@@ -95,11 +102,13 @@ class Implementation(Diagnostic):
                 f"The same input does not give the same output: {worst.name.lower()}, "
                 f"{with_interval(shares[worst.name])} of predictions differ, by up to {_largest(worst)}."
             )
-            concerns.append(Concern("fail", message, UNSTEADY))
+            concerns.append(Concern("fail", message, UNSTEADY, key="unrepeatable", figure=shares[worst.name], limit=0))
         label, attachments = "Logged predictions that differ", []
+        reason = "The model gives probabilities, so the formula that turns them into scores was not verified."
+        unchecked = [Unchecked(key="conversion", reason=reason)] if is_fitted else []
         if isinstance(logged, str):
             metrics["mismatched"] = metric(label, None, logged, "share")
-            notes.append(logged)
+            unchecked.append(Unchecked(key="mismatched", reason=logged))
         else:
             metrics = {"mismatched": shares[LOGGED].model_copy(update={"label": label})} | metrics
             all_well += f", and matches all {len(logged.places):,} logged predictions among them"
@@ -117,9 +126,10 @@ class Implementation(Diagnostic):
             f"{all_well}.",
             rows_used=len(rows),
             metrics=metrics,
-            tables=[Listing(title="Comparisons", headers=headers, rows=table)],
-            charts=[comparison_chart("Predictions that differ", "", "Share of cases", shares)],
+            tables=[Listing(key="comparisons", title="Comparisons", headers=headers, rows=table)],
+            charts=[comparison_chart("Predictions that differ", "", "Share of cases", shares, key="comparisons")],
             notes=notes,
+            unchecked=unchecked,
             attachments=attachments,
         )
 
@@ -128,7 +138,14 @@ class Implementation(Diagnostic):
             f"{int(logged.differs.sum()):,} of {len(logged.places):,} logged predictions, or {with_interval(share)}, "
             f"differ from the registered model's by more than rounding explains{logged.pattern}."
         )
-        return Concern("fail" if (share.low or 0) > self.most_mismatched else "warn", message, MISMATCHED)
+        return Concern(
+            "fail" if (share.low or 0) > self.most_mismatched else "warn",
+            message,
+            MISMATCHED,
+            key="mismatched",
+            figure=share,
+            limit=self.most_mismatched,
+        )
 
 
 def _repeats(study: Study, rows: "pd.DataFrame", outputs: np.ndarray, allowed: np.ndarray) -> list[Comparison]:

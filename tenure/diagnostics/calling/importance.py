@@ -10,11 +10,11 @@ from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
 from tenure.diagnostics.calling.inputs import input_named, predict_each, profiles_of, replaced, some_of
 from tenure.diagnostics.calling.partial_dependence import PartialDependence
 from tenure.diagnostics.calling.trial import Trial, called
-from tenure.diagnostics.concerns import Concern, conclude, rows_bound, too_little
+from tenure.diagnostics.concerns import Concern, conclude, rows_bound, too_little, unjudged
 from tenure.diagnostics.exhibits import MOST_CHARTED, Row, bar_chart, cells
 from tenure.errors import Refused
 from tenure.evaluation.study import Study, lacks_outcomes, model_of
-from tenure.evaluation.wording import metric
+from tenure.evaluation.wording import metric, sentence
 from tenure.formats import DASH, counted, format_share, with_interval
 from tenure.results import Listing, Metric
 from tenure.stats.held_out import Score
@@ -51,6 +51,7 @@ class Importance(Diagnostic):
     title: ClassVar[str] = "Importance and effects of inputs"
     purpose: ClassVar[str] = "Which inputs the model relies on, which way each pushes, and whether that makes sense."
     needs = "model"
+    method_version = 2
 
     expected: list[str] = Field(
         default=[],
@@ -107,17 +108,26 @@ class Importance(Diagnostic):
         all_well += f", and the figures for {counted(len(doubts), 'input')} are unstable." if doubts else "."
         shown = found[:MOST_CHARTED]
         bars = [each.name for each in shown], [each.importance for each in shown]
+        concerns = [*_review(study), *_contradictions(expected, effects, trial), *self._harmful(trial, found)]
+        if not any(each.movement for each in found):
+            advice = "Check that this is the model that makes the predictions, and that its inputs vary here."
+            concerns.append(
+                Concern("inconclusive", "No input changes the predictions on these cases.", advice, key="no_effect")
+            )
+        elif not concerns and not expected and study.answer(FACE_VALIDITY.key) != "yes":
+            advice = "Have someone who knows the field answer the question, or state the expected directions."
+            concerns.append(unjudged(all_well, "nobody has yet said whether that makes sense", advice, "not_reviewed"))
         return conclude(
             self.key,
-            [*_review(study), *_contradictions(expected, effects, trial), *self._harmful(trial, found)],
-            all_well if any(each.movement for each in found) else "No input changes the predictions on these cases.",
+            concerns,
+            all_well,
             rows_used=len(trial.cases),
             metrics={
                 "top_importance": top.importance.model_copy(update={"label": f"Importance of {top.name}"}),
                 "unstable_inputs": Metric(label="Inputs with unstable figures", value=len(doubts), style="count"),
             },
             charts=[
-                bar_chart("Permutation importance", trial.drop_label, *bars),
+                bar_chart("Permutation importance", trial.drop_label, *bars, key="importance"),
                 *(e.chart() for e in effects.values()),
             ],
             tables=[_listing(found, effects, doubts, _overlaps(rows[names]))],
@@ -169,6 +179,8 @@ class Importance(Diagnostic):
                 f"importance for {trial.kind.name} is {with_interval(each.importance)}.",
                 advice,
                 [each.name],
+                key="harmful_input",
+                figure=each.importance,
             )
             for each in found
             if trial.surely_above(each.gain, self.least_harm, len(found))
@@ -189,7 +201,9 @@ def _review(study: Study) -> list[Concern]:
     if study.answer(FACE_VALIDITY.key) != "no":
         return []
     message = "A reviewer has recorded that the inputs which the model relies on, or their effects, are not plausible."
-    return [Concern("fail", message, "Explain the effect in question, or constrain or refit the model.")]
+    return [
+        Concern("fail", message, "Explain the effect in question, or constrain or refit the model.", key="implausible")
+    ]
 
 
 def _contradictions(expected: dict[str, int], effects: dict[str, PartialDependence], trial: Trial) -> list[Concern]:
@@ -198,12 +212,15 @@ def _contradictions(expected: dict[str, int], effects: dict[str, PartialDependen
         effect = effects.get(name)
         if effect is None or not effect.is_ordered or trial.cases.classes:
             message = f"The direction of {name} could not be judged: it needs a number that varies, and one prediction."
-            concerns.append(Concern("insufficient", message, "Remove it from the expected directions.", [name]))
+            concerns.append(
+                Concern("insufficient", message, "Remove it from the expected directions.", [name], key="direction")
+            )
         elif -way in effect.legs and np.ptp(effect.curve) > 0.1 * trial.outputs.std():
-            told = effect.told()
-            message = f"The prediction should go {'up' if way > 0 else 'down'} with {name}, but t{told[1:]}."
+            message = f"The prediction should go {'up' if way > 0 else 'down'} with {name}, but {effect.told()}."
             advice = "Check how the input is coded, and whether a related input offsets it. Constrain or refit if not."
-            concerns.append(Concern("fail" if effect.legs == [-way] else "warn", message, advice, [name]))
+            concerns.append(
+                Concern("fail" if effect.legs == [-way] else "warn", message, advice, [name], key="direction")
+            )
     return concerns
 
 
@@ -232,11 +249,13 @@ def _listing(
     rows: list[Row] = []
     for each in found:
         share = format_share(max(each.importance.value or 0, 0) / total) if total else DASH
-        remarks = [f"{effects[each.name].told()}."] if each.name in effects else [] if each.movement else ["None."]
+        remarks = [sentence(effects[each.name].told())] if each.name in effects else [] if each.movement else ["None."]
         if each.name in doubts:
             remarks.append(f"Unstable: {'; '.join(doubts[each.name])}.")
         if each.name in overlaps and each.movement:
             remarks.append(f"Closely tied to {overlaps[each.name]}, so read the two together.")
         rows.append([each.name, *cells(each.importance), share, " ".join(remarks) or DASH])
     headers = ["Input", "Importance", "95% interval", "Share", "Effect"]
-    return Listing(title="For review: does each input matter as it should?", headers=headers, rows=rows)
+    return Listing(
+        key="importance", title="For review: does each input matter as it should?", headers=headers, rows=rows
+    )

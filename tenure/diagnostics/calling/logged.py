@@ -33,7 +33,7 @@ def compare_with_log(study: Study, positions: np.ndarray, outputs: np.ndarray, a
         return NOTHING_LOGGED
     name = schema.named("prediction") or ""
     if schema.class_columns and all(map(table.has, schema.class_columns)):
-        logged = np.column_stack([table.numbers(column) for column in schema.class_columns])
+        logged = np.column_stack([table.numbers(column) for column in schema.class_columns]) / study.scale.top
     elif schema.column(name).kind == "number":
         logged = table.numbers(name)
     elif outputs.ndim == 2:
@@ -46,7 +46,7 @@ def compare_with_log(study: Study, positions: np.ndarray, outputs: np.ndarray, a
     if not len(places):
         return NOTHING_LOGGED
     theirs, ours, allowed = logged[places], outputs[places], allowed[places]
-    are_alerts = schema.task != "regression" and ours.ndim == 1 and np.isin(theirs, (0, 1)).all()
+    are_alerts = schema.task != "regression" and ours.ndim == 1 and np.isin(theirs, (0, 1)).mean() > 0.98
     if schema.band_order or (are_alerts and not np.isin(ours, (0, 1)).all()):
         return _bands(study, places, theirs, ours, allowed)
     return _numbers(places, theirs, ours, allowed)
@@ -82,9 +82,9 @@ def _bands(study: Study, places: np.ndarray, theirs: np.ndarray, ours: np.ndarra
         cuts, bands = [] if study.threshold is None else [study.threshold], theirs
     if len(cuts) != max(len(order), 2) - 1:
         return "The log holds only alerts or bands. Give the version's threshold or cut points to compare them."
-    edges, index = np.array([-np.inf, *cuts, np.inf]), bands.astype(int)
+    edges, index = np.array([-np.inf, *cuts, np.inf]), bands.clip(0, len(cuts)).astype(int)
     gaps = np.maximum(np.maximum(edges[index] - ours, ours - edges[index + 1]), 0)
-    differs = (np.digitize(ours, cuts) != index) & ((gaps > allowed) | (gaps == 0))
+    differs = (np.digitize(ours, cuts) != bands) & ((gaps > allowed) | (gaps == 0))
     note = "The log holds only alerts or bands, so it was compared with the model's output at the version's cut points."
     return Logged(places, theirs, ours, gaps, differs, note)
 

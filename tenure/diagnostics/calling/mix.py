@@ -10,12 +10,12 @@ from pydantic import Field
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.calling.resilience import Stressed, Sturdiness
 from tenure.diagnostics.calling.trial import Trial
-from tenure.diagnostics.concerns import Concern, conclude, rows_bound, too_little
+from tenure.diagnostics.concerns import conclude, rows_bound, too_little, unjudged
 from tenure.diagnostics.exhibits import MOST_CHARTED, Row, bar_chart, cells
 from tenure.evaluation.columns import group_columns
+from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.study import Study, cases_of, unscored
-from tenure.evaluation.wording import metric
-from tenure.formats import DASH, format_number, format_share, with_interval
+from tenure.formats import DASH, format_number, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Listing
 
 ADVICE = (
@@ -60,7 +60,7 @@ class MixShift(Sturdiness):
             return conclude(self.key, [too_little(f"no two groups of {QUOTABLE_ROWS} cases")], "", notes=trial.notes)
         results.sort(key=lambda each: -round(each.harm, 9))
         concerns = [
-            Concern("warn", f"Performance depends on the mix of cases: {_told(each)}.", ADVICE, each.columns)
+            self.loss(each, f"Performance depends on the mix of cases: {_told(each)}.", ADVICE, "mix")
             for each in results
             if each in groups and trial.loses(each.after, self.most_loss, self.least_harm, len(groups))
         ]
@@ -70,16 +70,18 @@ class MixShift(Sturdiness):
         else:
             worst = results[0]
             all_well = f"There are no groups, so only the outcomes were shifted: {_told(worst)}."
+            advice = "Name a group column, or leave this diagnostic out."
+            concerns.append(unjudged(all_well, "no limit applies to that", advice))
         note = "Shifts of the outcomes are shown but not judged, since they move these measures for any model."
         shown = results[:MOST_CHARTED]
-        names, drops = [_label(each) for each in shown], [each.drop for each in shown]
-        return conclude(
-            self.key,
+        names, drops = [each.label for each in shown], [each.drop for each in shown]
+        return self.concluded(
             concerns,
+            groups,
             all_well,
             rows_used=len(trial.cases),
             metrics={"mix_drop": worst.drop.model_copy(update={"label": f"{trial.drop_label} under the worst shift"})},
-            charts=[bar_chart("Performance lost under another mix", trial.drop_label, names, drops)],
+            charts=[bar_chart("Performance lost under another mix", trial.drop_label, names, drops, key="drops")],
             tables=[_listing(trial, results)],
             notes=[*trial.notes, note],
         )
@@ -87,7 +89,8 @@ class MixShift(Sturdiness):
     def _shifted(self, trial: Trial, name: str, among: np.ndarray, factor: float, *columns: str) -> Stressed:
         weights = trial.weights * np.where(among, factor, 1)
         old, new = (format_share(float(np.average(among, weights=each))) for each in (trial.weights, weights))
-        return Stressed(f"{name} from {old} to {new}", "mild", trial, replace(trial, weights=weights), columns)
+        after = replace(trial, cases=replace(trial.cases, weights=weights))
+        return Stressed(f"{name} from {old} to {new}", "mild", trial, after, columns, f"{name} at {new}")
 
     def _group_shifts(self, trial: Trial) -> Iterator[tuple[Any, ...]]:
         table = trial.study.table.take(trial.cases.rows)
@@ -116,12 +119,6 @@ class MixShift(Sturdiness):
         return [int(code) for code in order if QUOTABLE_ROWS <= counts[code] < len(codes)]
 
 
-def _label(shift: Stressed) -> str:
-    """Short enough for a chart."""
-    name, _, shares = shift.name.rpartition(" from ")
-    return f"{name} at {shares.partition(' to ')[2]}"
-
-
 def _told(shift: Stressed) -> str:
     kind = shift.before.kind
     before, after = (kind.write(trial.score.value) for trial in (shift.before, shift.after))
@@ -136,23 +133,24 @@ def _listing(trial: Trial, results: list[Stressed]) -> Listing:
     rows: list[Row] = [["As it is", write(trial.score.value), DASH, DASH, *_practical(trial).values()]]
     for each in results:
         rows.append([each.name, write(each.after.score.value), *cells(each.drop), *_practical(each.after).values()])
-    return Listing(title="Other mixes", headers=[*headers, *_practical(trial)], rows=rows)
+    return Listing(key="mixes", title="Other mixes", headers=[*headers, *_practical(trial)], rows=rows)
 
 
 def _practical(trial: Trial) -> dict[str, str]:
     """The measures that a change of mix moves even when the ranking of cases holds."""
     cases, study = trial.cases, trial.study
     if cases.classes:
-        return {"Accuracy": with_interval(metric("", trial.share(cases.outcomes == cases.predictions), style="share"))}
+        return {METRICS["accuracy"].label: with_interval(METRICS["accuracy"].measured(cases))}
     if study.schema.task == "regression":
-        error = np.average(cases.outcomes - cases.predictions, weights=trial.weights)
-        return {"Mean of observed − predicted": format_number(float(error))}
-    events, known = cases.events, cases.event_weights
-    weights, figures = trial.weights * (1 if known is None else known), {}
+        error = np.average(cases.outcomes - cases.predictions, weights=cases.mass)
+        return {METRICS["mean_error"].label: format_number(float(error))}
+    figures = {}
     if cases.is_probability:
-        expected = float(weights @ cases.predictions)
-        figures["Observed / expected"] = format_number(float(weights @ events) / expected) if expected else DASH
+        weights = cases.event_weights
+        observed = float(np.average(cases.events, weights=weights)) if cases.reaches_horizon else None
+        expected = float(np.average(cases.risks, weights=cases.mass))
+        ratio = format_number(observed / expected) if expected and observed is not None else DASH
+        figures[METRICS["observed_expected"].label] = ratio
     if study.threshold is not None:
-        alerts = weights * (cases.predictions >= study.threshold)
-        figures["Positive predictive value"] = format_share(alerts @ events / alerts.sum()) if alerts.any() else DASH
+        figures[METRICS["ppv"].label] = format_value(METRICS["ppv"].measured(cases, study.threshold))
     return figures

@@ -50,7 +50,7 @@ class PairedStress(StressTest):
         results = [Stressed(name, "mild", trial, trial.giving(of[paired]), (name,)) for name, of in stressed.items()]
         parts, worst = exhibits(results), max(results, key=lambda each: each.harm)
         all_well = self.all_well("stress", worst, worst.told())
-        return conclude(self.key, self.concerns(results, parts["metrics"], ADVICE), all_well, **parts)
+        return self.concluded(self.concerns(results, parts["metrics"], ADVICE), results, all_well, **parts)
 
     def _columns(self, study: Study) -> list[str]:
         aside = [column.name for column in study.schema.having("aside") if study.table.has(column.name)]
@@ -71,6 +71,7 @@ def _predictions_in(trial: Trial, name: str) -> np.ndarray:
         named = [same_class(label, classes or schema.classes) for label in levels.labels]
         if None not in named:
             codes = [classes.index(str(label)) if classes else label == schema.positive for label in named]
-            return levels.spread(np.array(codes, float), np.nan)
+            decided = levels.spread(np.array(codes, float), np.nan)
+            return decided if classes else trial.cases.scale.predictions(decided)
     wanted = "predicted classes, read as a category" if classes else "predictions on the scale of the model's own"
     raise Refused(f"{name} must hold {wanted}.")

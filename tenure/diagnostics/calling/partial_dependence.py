@@ -89,7 +89,7 @@ class PartialDependence:
 
     def told(self) -> str:
         classes = self.trial.cases.classes
-        subject = f"The probability of {classes[self._classes[0]]}" if classes else "The prediction"
+        subject = f"the probability of {classes[self._classes[0]]}" if classes else "the prediction"
         if not self.legs:
             return f"{subject} does not change"
         values = [format_number(float(value)) for value in self.curve]
@@ -110,6 +110,7 @@ class PartialDependence:
             name = classes[index] if classes else "Mean prediction"
             series.append(interval_series(name, x, points, "line" if self.is_ordered else "points"))
         return Chart(
+            key=f"effect:{self.name}",
             title=f"Effect of {self.name}",
             x_label=self.name,
             y_label="Mean probability" if classes else "Mean prediction",

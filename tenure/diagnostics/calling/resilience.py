@@ -7,9 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from tenure.diagnostics.base import Attachment, Diagnostic
-from tenure.diagnostics.calling.trial import Trial
-from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit
+from tenure.diagnostics.assurance import Assurance
+from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic
+from tenure.diagnostics.calling.trial import ALARM_CHANCE, Trial
+from tenure.diagnostics.concerns import MORE_CASES, Concern, against_limits, agreed_limit, conclude, unjudged
 from tenure.diagnostics.exhibits import Row, bar_chart, cells, in_lower_case
 from tenure.evaluation.columns import case_labels
 from tenure.evaluation.wording import metric
@@ -29,6 +30,8 @@ class Stressed:
     before: Trial
     after: Trial
     columns: tuple[str, ...] = ()
+    # For a chart, where the name is too long.
+    label: str = ""
 
     @cached_property
     def drop(self) -> Metric:
@@ -46,7 +49,7 @@ class Stressed:
         if cuts and not old.classes:
             return np.digitize(old.predictions, cuts) == np.digitize(new.predictions, cuts)
         are_classes = (
-            old.classes or study.schema.band_order or np.isin([old.predictions, new.predictions], (0, 1)).all()
+            old.classes or study.schema.band_order or np.isin([old.predictions, new.predictions], (0, 1)).mean() > 0.98
         )
         return old.predictions == new.predictions if are_classes else None
 
@@ -65,8 +68,10 @@ class Stressed:
         outputs = self.before.outputs
         if self.before.cases.classes and outputs.ndim == 1:
             return 0.0
-        deviation = float(np.abs(outputs - outputs.mean(axis=0)).mean())
-        return float(np.abs(self.after.outputs - outputs).mean()) / deviation if deviation else 0.0
+        weights = self.before.weights
+        centre = np.average(outputs, axis=0, weights=weights)
+        deviation, move = (np.sum(weights @ np.abs(other - outputs)) for other in (centre, self.after.outputs))
+        return float(move / deviation) if deviation else 0.0
 
     def told(self) -> str:
         kind = self.before.kind
@@ -79,6 +84,8 @@ class Stressed:
 
 
 class Sturdiness(Diagnostic):
+    method_version = 2
+
     most_loss: float = Field(
         default=0.25,
         gt=0,
@@ -93,6 +100,24 @@ class Sturdiness(Diagnostic):
         title="Least harm that matters",
         description="A smaller loss of AUC, concordance, balanced accuracy or R² raises no warning.",
     )
+
+    def loss(self, stressed: Stressed, message: str, advice: str, key: str) -> Concern:
+        lost = stressed.before.share_lost(stressed.after)
+        return Concern("warn", message, advice, stressed.columns, key=key, figure=lost, limit=self.most_loss)
+
+    def concluded(self, concerns: list[Concern], judged: list[Stressed], all_well: str, **parts: Any) -> Diagnosis:
+        """A pass rests on the change, of those `judged`, that leaves most room for a loss."""
+        losses = [lost for each in judged if (lost := each.before.share_lost(each.after))]
+        assurance = None
+        if losses:
+            widest, alpha = max(losses, key=lambda lost: lost.high), ALARM_CHANCE / len(judged)
+            fault = "a loss of {} of the lead"
+            assurance = Assurance("lead_lost", widest, self.most_loss, fault, style="share", alpha=alpha, surely=True)
+        elif not concerns:
+            lack = "the model has no clear lead over guessing to lose" if judged else "no mild stress could be applied"
+            advice = MORE_CASES if judged else "Give cases whose inputs vary, and that the model will score."
+            concerns = [unjudged(all_well, lack, advice, "not_tested")]
+        return conclude(self.key, concerns, all_well, assurance=assurance, **parts)
 
     def all_well(self, change: str, worst: Stressed, told: str) -> str:
         before, after = worst.before.lead().value, worst.before.lead(worst.after).value
@@ -115,12 +140,12 @@ class StressTest(Sturdiness):
     def concerns(self, results: list[Stressed], metrics: dict[str, Metric], advice: str) -> list[Concern]:
         mild = sorted((each for each in results if each.severity == "mild"), key=lambda each: -each.harm)
         concerns = [
-            Concern(
-                "warn",
+            self.loss(
+                each,
                 f"The model is fragile, losing over {format_share(self.most_loss)} of its lead over guessing: "
                 f"{each.told()}.",
                 advice,
-                each.columns,
+                "fragile",
             )
             for each in mild
             if each.before.loses(each.after, self.most_loss, self.least_harm, len(mild))
@@ -132,6 +157,9 @@ class StressTest(Sturdiness):
                 "as far as they usually lie from their mean.",
                 advice,
                 each.columns,
+                key="oversensitive",
+                figure=Metric(label="", value=each.move),
+                limit=self.most_move,
             )
             for each in mild
             if each.columns and each.move > self.most_move
@@ -159,12 +187,18 @@ def exhibits(results: list[Stressed]) -> dict[str, Any]:
         drop = worst.drop.model_copy(update={"label": f"Greatest {in_lower_case(trial.drop_label)}"})
         metrics = {"drop": drop} | metrics
     names = [each.name for each in results]
-    charts = [bar_chart("Performance lost under stress", trial.drop_label, names, [each.drop for each in results])]
+    charts = [
+        bar_chart(
+            "Performance lost under stress", trial.drop_label, names, [each.drop for each in results], key="drops"
+        )
+    ]
     notes = list(trial.notes)
     if any(each.held is None for each in results):
         notes.append(f"There is no resilience rate. {NO_CLASSES}")
     else:
-        charts.append(bar_chart("Resilience", "Share of cases", names, [each.resilience for each in results]))
+        charts.append(
+            bar_chart("Resilience", "Share of cases", names, [each.resilience for each in results], key="resilience")
+        )
     if trial.kind.is_error:
         notes.append("Any small change raises the error in about half of cases, so a resilience near 50% is usual.")
     return {
@@ -188,7 +222,7 @@ def _listing(results: list[Stressed]) -> Listing:
         figures = [write(each.after.score.value), *cells(each.drop), *cells(each.resilience)]
         rows.append([each.name, each.severity.capitalize(), *figures, mean_prediction(each.after)])
     headers = ["Scenario", "Stress", trial.kind.label, "Worse by", "95% interval", "Resilience", "95% interval"]
-    return Listing(title="Scenarios", headers=[*headers, "Mean prediction"], rows=rows)
+    return Listing(key="scenarios", title="Scenarios", headers=[*headers, "Mean prediction"], rows=rows)
 
 
 def _most_unstable(results: list[Stressed]) -> Attachment:

@@ -19,7 +19,7 @@ from tenure.errors import Refused
 from tenure.evaluation.study import Study, lacks_outcomes, model_of
 from tenure.formats import DASH, format_share, format_value
 from tenure.models.base import Declined, Model
-from tenure.results import Listing
+from tenure.results import Listing, Unchecked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,12 +87,16 @@ class Stress(StressTest):
         trial, rows = called(study, self.most_rows)
         if lack := trial.cases.shortfall:
             return conclude(self.key, [too_little(lack)], "", notes=trial.notes)
-        rivals = {name: rival.model for name, rival in study.rivals.items() if rival.model}
+        rivals = {name: model_of(study, rival.model) for name, rival in study.rivals.items() if rival.model}
         own = self._run(model_of(study), trial, rows, lambda share: study.progress(share / (1 + len(rivals))))
         if not own.results:
             raise Refused(next(iter(own.declined.values()), "None of the model's inputs varies in these cases."))
         parts = exhibits(own.results)
-        parts["notes"] += own.notes + [f"“{name}” could not be run. {cause}" for name, cause in own.declined.items()]
+        parts["notes"] += own.notes
+        parts["unchecked"] = [
+            Unchecked(key="scenario", reason=f"“{name}” could not be run. {cause}")
+            for name, cause in own.declined.items()
+        ]
         parts["metrics"]["harsh_resilience"] = lowest_resilience(own.results, "harsh")
         parts["metrics"]["saved_resilience"] = lowest_resilience(own.results, "saved")
         if rivals:
@@ -102,9 +106,12 @@ class Stress(StressTest):
         for scenario in map(Scenario.parse, self.scenarios):
             if cause := own.declined.get(scenario.name):
                 message = f"The model gives no predictions under the scenario “{scenario.name}”. {cause}"
-                concerns.append(Concern("warn", message, "Decide what is to happen to such cases in service."))
+                concerns.append(
+                    Concern("warn", message, "Decide what is to happen to such cases in service.", key="declined")
+                )
         worst = worst_of(own.results, "mild") or own.results[0]
-        return conclude(self.key, concerns, self.all_well("mild stress", worst, worst.told()), **parts)
+        mild = [each for each in own.results if each.severity == "mild"]
+        return self.concluded(concerns, mild, self.all_well("mild stress", worst, worst.told()), **parts)
 
     def _run(self, model: Model, trial: Trial, rows: "pd.DataFrame", progress: Callable[[float], None]) -> Run:
         run, perturber = Run(trial), Perturber.of(trial.study, rows)
@@ -200,10 +207,14 @@ class Stress(StressTest):
             "Worse by",
         ]
         title = "Versions on their worst scenario"
-        parts["tables"].append(Listing(title=title, headers=[*headers, "95% interval", "Resilience"], rows=table))
+        parts["tables"].append(
+            Listing(key="versions", title=title, headers=[*headers, "95% interval", "Resilience"], rows=table)
+        )
         if len(equals) > 1:
             title = "Equally accurate versions on their worst scenario"
-            parts["charts"].append(bar_chart(title, trial.drop_label, list(equals), list(equals.values())))
+            parts["charts"].append(
+                bar_chart(title, trial.drop_label, list(equals), list(equals.values()), key="versions")
+            )
 
 
 def _wrongness(trial: Trial) -> np.ndarray:
@@ -213,4 +224,4 @@ def _wrongness(trial: Trial) -> np.ndarray:
         return -cases.probabilities[np.arange(len(cases)), cases.outcomes]
     if schema.task == "regression":
         return np.abs(cases.predictions - cases.outcomes)
-    return np.where(cases.events, -cases.predictions, cases.predictions)
+    return np.where(cases.events, -cases.risks, cases.risks)

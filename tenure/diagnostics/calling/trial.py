@@ -12,8 +12,10 @@ from tenure.diagnostics.predictions import with_predictions
 from tenure.errors import Refused
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.metrics import MetricKind, guessing_level, main_metric
+from tenure.evaluation.scores import null_squared_error
 from tenure.evaluation.study import Study, cases_of, model_of
 from tenure.stats import pulls
+from tenure.stats.design import rate
 from tenure.stats.estimates import Estimate
 from tenure.stats.held_out import Score
 
@@ -28,20 +30,24 @@ ALARM_CHANCE = 0.005
 class Trial:
     study: Study
     cases: Cases
-    # These undo the extra share that a rare class has in the sample.
-    weights: np.ndarray
     notes: list[str]
 
     @classmethod
     def of(cls, study: Study, cases: Cases, most: int) -> "Trial":
         by_class = study.schema.task in ("binary", "multiclass")
         sample = cases.at_most(most, study.seed, cases.outcomes if by_class else None)
-        weights, notes = np.ones(len(sample)), sample.full_notes
+        notes = sample.full_notes
         if len(sample) < len(cases):
             notes.append(f"A random {len(sample):,} of the {len(cases):,} cases were used, weighted to stand for all.")
             if by_class:
-                weights = np.bincount(cases.outcomes)[sample.outcomes] / np.bincount(sample.outcomes)[sample.outcomes]
-        return cls(study, sample, weights, notes)
+                # These undo the extra share that a rare class has in the sample.
+                whole, drawn = (np.bincount(each.outcomes)[sample.outcomes] for each in (cases, sample))
+                sample = replace(sample, weights=sample.mass * whole / drawn)
+        return cls(study, sample, notes)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.cases.mass
 
     @cached_property
     def kind(self) -> MetricKind:
@@ -53,7 +59,7 @@ class Trial:
 
     @cached_property
     def score(self) -> Score:
-        score = self.kind.score(self.cases, self.weights)
+        score = self.kind.score(self.cases)
         if score is None:
             raise Refused("The cases have too few of each outcome for performance to be measured.")
         return score
@@ -66,7 +72,7 @@ class Trial:
         return replace(self, cases=replace(self.cases, predictions=outputs.argmax(axis=1), probabilities=padded))
 
     def take(self, places: np.ndarray) -> "Trial":
-        return replace(self, cases=self.cases.take(places), weights=self.weights[places])
+        return replace(self, cases=self.cases.take(places))
 
     def drop_to(self, other: "Trial") -> Score:
         """How much worse the other is, in the metric's units."""
@@ -80,15 +86,14 @@ class Trial:
         score = (other or self).score
         if not self.kind.is_error:
             return Score(score.value - guessing_level(self.kind, self.cases), score.pulls)
-        variance = float(self.cases.outcomes.var())
+        variance = null_squared_error(self.cases).value
         return Score(1 - score.value**2 / variance, -2 * score.value * score.pulls / variance)
 
     def estimate(self, score: Score) -> Estimate:
         return pulls.symmetric(score, self.cases.subjects)
 
     def share(self, marked: np.ndarray) -> Estimate:
-        score = pulls.mean_score(marked, self.weights)
-        return pulls.proportion(score, self.cases.subjects, np.ones(len(marked), bool))
+        return rate(marked, self.weights, self.cases.subjects)
 
     def surely_above(self, score: Score, limit: float, comparisons: int) -> bool:
         estimate = self.estimate(score)
@@ -101,6 +106,12 @@ class Trial:
         lost = lead - self.lead(other)
         allowed = Score(share * lead.value, share * lead.pulls) if lead.value > 0 else Score(0, 0 * lead.pulls)
         return lost.value > least and self.surely_above(lost - allowed, 0, comparisons)
+
+    def share_lost(self, other: "Trial") -> Estimate | None:
+        """The share of the lead over guessing that the other loses. None without a clear lead."""
+        lead = self.lead()
+        lost = pulls.skill_score(self.lead(other), lead) if self.estimate(lead).low > 0 else None
+        return lost and self.estimate(lost)
 
     def moves_to(self, other: "Trial") -> np.ndarray:
         """How far each prediction moved. For classes, the probability that changed hands, or else 0 or 1."""

@@ -6,8 +6,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis
-from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
+from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few, unjudged
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.evaluation.cases import own_units
 from tenure.evaluation.sample import Sample, like_predictions, sample_of
@@ -31,6 +32,7 @@ class Dependence(Judged):
     key: ClassVar[str] = "dependence"
     title: ClassVar[str] = "Dependence between rows"
     purpose: ClassVar[str] = "Whether rows err together, which would make every interval too narrow."
+    method_version = 2
 
     most_effect: float = Field(
         default=1.5,
@@ -45,12 +47,13 @@ class Dependence(Judged):
         if short := too_few(sample, 100):
             return short
         kinds = list(_residuals(sample))
+        effects: dict[str, Estimate] = {}
         figures, concerns, notes = {}, [], list(sample.notes)
         if sample.subjects is not None:
             effect = metric("", _largest_effect(kinds, sample.subjects))
             notes.append(f"Rows of one subject have a design effect of {with_interval(effect)}, which is allowed for.")
         for name, columns, clusters in _clusterings(study, sample):
-            found = _largest_effect(kinds, clusters, sample.subjects)
+            found = effects[name] = _largest_effect(kinds, clusters, sample.subjects)
             figures[name] = metric(f"Design effect of rows {name}", found)
             message = (
                 f"rows {name} err together, so the {len(sample):,} cases tell only as much as about "
@@ -59,15 +62,35 @@ class Dependence(Judged):
             )
             chance = len(kinds) * tail(found.value - 1, found.error, found.size - 1)
             concerns.append(
-                Concern("warn", message, material=found.value > self.most_effect, chance=chance, columns=columns)
+                Concern(
+                    "warn",
+                    message,
+                    material=found.value > self.most_effect,
+                    chance=chance,
+                    columns=columns,
+                    key="design_effect",
+                    figure=found,
+                    limit=self.most_effect,
+                )
             )
         if not figures:
             summary = "No id, time or repeated value links these rows, and the file is in order of outcome."
-            return conclude(self.key, [], summary, "", rows_used=len(sample), notes=notes)
+            advice = "Name the time or the subject, or give the rows in the order in which they arose."
+            concern = unjudged(summary, "so nothing could be tested", advice, "no_links")
+            return conclude(self.key, [concern], "", rows_used=len(sample), notes=notes)
         names = sorted(figures, key=lambda name: -(figures[name].value or 0))
         labels, top = [f"Rows {name}" for name in names], figures[names[0]]
         rows: list[Row] = [[label, *cells(figures[name])] for label, name in zip(labels, names, strict=True)]
         charted = {label: figures[name] for label, name in zip(labels, names, strict=True)}
+        assurance = Assurance(
+            "design_effect",
+            effects[names[0]],
+            self.most_effect,
+            "one of {}",
+            expected=1,
+            serious=2 * self.most_effect,
+            alpha=self.false_alarm_rate / len(concerns) / len(kinds),
+        )
         title = "How far rows err together"
         return conclude(
             self.key,
@@ -76,10 +99,15 @@ class Dependence(Judged):
             "independence.",
             "Mark the column that links such rows as the subject, or add one such as the day, so that intervals allow "
             "for it. Keep linked rows on one side of every split.",
+            assurance,
             rows_used=len(sample),
             metrics={"design_effect": top},
-            tables=[Listing(title=title, headers=["Linked", "Design effect", "95% interval"], rows=rows)],
-            charts=[comparison_chart(title, "", "Design effect", charted, ("Independent", 1))],
+            tables=[
+                Listing(
+                    key="design_effects", title=title, headers=["Linked", "Design effect", "95% interval"], rows=rows
+                )
+            ],
+            charts=[comparison_chart(title, "", "Design effect", charted, ("Independent", 1), key="design_effects")],
             notes=notes,
         )
 
@@ -92,7 +120,7 @@ def _residuals(sample: Sample) -> Iterator[np.ndarray]:
         classes = sample.common_classes[:MOST_CLASSES]
         kinds = [(sample.outcomes == each) - (0.0 if given is None else given[:, each]) for each in classes]
     elif sample.task == "regression" or sample.is_probability:
-        kinds = [sample.outcomes - sample.predictions]
+        kinds = [sample.outcomes - sample.risks]
     else:
         kinds = [sample.outcomes]
     for errors in kinds:

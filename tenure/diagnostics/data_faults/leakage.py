@@ -11,6 +11,7 @@ from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient,
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.evaluation.cases import cases_with_outcomes
 from tenure.evaluation.columns import input_columns, values_of
+from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.sample import Sample, as_sample
 from tenure.evaluation.study import Study, lacks_outcomes
 from tenure.evaluation.wording import metric
@@ -49,6 +50,7 @@ class Leakage(Judged):
     key: ClassVar[str] = "leakage"
     title: ClassVar[str] = "Columns that leak the outcome"
     purpose: ClassVar[str] = "Whether an input gives the outcome away, as one recorded after the event would."
+    method_version = 2
 
     most_alone: float = Field(
         default=0.95,
@@ -86,7 +88,12 @@ class Leakage(Judged):
         inputs = input_columns(study)
         answers = {column.name: study.answer(_key(column.name)) for column in inputs}
         denied = [
-            Concern("fail", f"The input {name} is recorded as not known at prediction time.", columns=[name])
+            Concern(
+                "fail",
+                f"The input {name} is recorded as not known at prediction time.",
+                columns=[name],
+                key="not_known",
+            )
             for name, answer in answers.items()
             if answer == "no"
         ]
@@ -105,13 +112,14 @@ class Leakage(Judged):
             strengths.sort(key=lambda each: -each.alone.value)
             del strengths[MOST_TOGETHER:]
         explained, contributions = _contributions(strengths, sample, folds)
-        measure = "R²" if sample.task == "regression" else "AUC"
+        measure = METRICS["r2" if sample.task == "regression" else "auc"].label
         alone = {each.name: metric(f"{measure} of {each.name} alone", each.alone) for each in strengths}
         lost = {name: _lost_without(name, each, explained, sample) for each in contributions for name in each.names}
         concerns = self._sums(study, sample) + [self._too_strong(each, measure) for each in strengths]
         suspects = self.upheld(concerns)
         if len(inputs) >= self.least_inputs and len(contributions) > 1:
-            suspects += self.upheld([self._dominant(contributions, explained, sample, alone, lost)])
+            concerns.append(self._dominant(contributions, explained, sample, alone, lost))
+            suspects += self.upheld(concerns[-1:])
 
         faults, questioned, notes = {name: fault for fault in denied for name in fault.columns}, [], list(sample.notes)
         for suspect in suspects:
@@ -125,33 +133,36 @@ class Leakage(Judged):
                 else:
                     message = f"{suspect.message}. Is {name} known at prediction time?"
                     faults[name] = replace(suspect, message=message, columns=[name])
+        doubts = self.doubts([each for each in concerns if not all(answers[name] for name in each.columns)])
+        if not faults:
+            questioned += [name for doubt in doubts for name in doubt.columns if name not in questioned]
         if len(inputs) > MOST_TOGETHER:
             notes.append(f"Every input was tried alone, and the {MOST_TOGETHER} strongest together.")
         names = sorted(alone, key=lambda name: (name not in questioned, -(lost[name].value or 0)))[:MOST_SHOWN]
         strongest = strengths[0].name
         all_well = f"No input gives the outcome away: the strongest, {strongest}, has an {measure} of "
-        all_well += f"{with_interval(alone[strongest])} by itself."
+        all_well += f"{with_interval(alone[strongest])} by itself, against a limit of {self.most_alone:g}."
         if questioned:
             all_well = f"No unexplained input gives the outcome away: it is recorded that {listed(questioned)} "
             all_well += f"{'is' if len(questioned) == 1 else 'are'} known at prediction time."
         rows: list[Row] = [[name, *cells(lost[name]), *cells(alone[name])] for name in names]
         headers = ["Input", "Lost without it", "95% interval", f"{measure} alone", "95% interval"]
         charts = [
-            comparison_chart(title, "Input", label, {name: figures[name] for name in names})
-            for title, label, figures in [
-                ("What is lost without each input", "Share of all that the inputs explain", lost),
-                ("Each input alone", measure, alone),
+            comparison_chart(title, "Input", label, {name: figures[name] for name in names}, key=key)
+            for key, title, label, figures in [
+                ("lost_without", "What is lost without each input", "Share of all that the inputs explain", lost),
+                ("alone", "Each input alone", measure, alone),
             ]
             if figures[names[0]].value is not None
         ]
         return conclude(
             self.key,
-            list(faults.values()),
+            list(faults.values()) or doubts,
             all_well,
             advice,
             rows_used=len(sample),
             metrics={"strongest_input": alone[strongest], "dominant_share": lost[contributions[0].names[0]]},
-            tables=[Listing(title="What each input tells of the outcome", headers=headers, rows=rows)],
+            tables=[Listing(key="inputs", title="What each input tells of the outcome", headers=headers, rows=rows)],
             charts=charts,
             notes=notes,
             questions=[_question(name) for name in dict.fromkeys([*questioned, *faults])],
@@ -164,7 +175,14 @@ class Leakage(Judged):
         chance = chance_beyond(alone, 1 - 3 * (1 - self.most_alone), above=True)
         figure = with_interval(metric("", alone))
         return Concern(
-            "warn", message + figure, material=alone.value > self.most_alone, chance=chance, columns=[strength.name]
+            "warn",
+            message + figure,
+            material=alone.value > self.most_alone,
+            chance=chance,
+            columns=[strength.name],
+            key="strong_alone",
+            figure=alone,
+            limit=self.most_alone,
         )
 
     def _dominant(
@@ -187,7 +205,14 @@ class Leakage(Judged):
             f"inputs explain is lost, and without any other at most {format_value(lost[second.names[0]])}"
         )
         return Concern(
-            "warn", message, material=material and whole > 0, chance=chance_of_positive(lead), columns=top.names
+            "warn",
+            message,
+            material=material and whole > 0,
+            chance=chance_of_positive(lead),
+            columns=top.names,
+            key="dominant",
+            figure=lost[name],
+            limit=self.dominant_share,
         )
 
     def _sums(self, study: Study, sample: Sample) -> list[Concern]:
@@ -208,7 +233,16 @@ class Leakage(Judged):
         fit = 1 - float(np.square(outcomes - terms @ effects).mean())
         names = [columns[at].name for at, size in zip(np.flatnonzero(usable), effects, strict=True) if abs(size) > 0.01]
         message = f"A weighted sum of {listed(names)} gives {format_share(min(fit, 1))} of the outcome's variation"
-        return [Concern("warn", message, material=fit > 1 - 1e-6 and len(names) > 1, columns=names)]
+        return [
+            Concern(
+                "warn",
+                message,
+                material=fit > 1 - 1e-6 and len(names) > 1,
+                columns=names,
+                key="exact_sum",
+                figure=Metric(label="", value=min(fit, 1)),
+            )
+        ]
 
 
 def _key(name: str) -> str:
@@ -231,15 +265,18 @@ def _strength(name: str, values: np.ndarray, sample: Sample, folds: np.ndarray) 
     for bins in (fine, coarse):
         guesses = bin_means_elsewhere(bins, targets, weights, folds)
         if sample.task == "regression":
-            null = np.square(targets - targets.mean())[:, 0]
-            found.append(ratio_of_means(null - np.square(targets - guesses)[:, 0], null, None, sample.subjects))
+            null = np.square(targets - np.average(targets[:, 0], weights=weights))[:, 0]
+            found.append(
+                ratio_of_means(null - np.square(targets - guesses)[:, 0], null, sample.weights, sample.subjects)
+            )
         else:
             scores = [pulls.auc_score(t > 0, g, sample.weights) for t, g in zip(targets.T, guesses.T, strict=True)]
             known = [pulls.symmetric(score, sample.subjects, 0, 1) for score in scores if score]
             found.append(_mean_of(known))
-    if values.dtype.kind == "f" and sample.outcomes.dtype == bool and not np.isnan(values).any():
+    if values.dtype.kind == "f" and sample.outcomes.dtype == bool and not np.isnan(values).all():
         # Bins lose a little of a column that simply rises, or falls, with the risk.
-        scores = [pulls.auc_score(sample.outcomes, sign * values, sample.weights) for sign in (1, -1)]
+        filled = np.nan_to_num(values, nan=float(np.nanmedian(values)))
+        scores = [pulls.auc_score(sample.outcomes, sign * filled, sample.weights) for sign in (1, -1)]
         found += [pulls.symmetric(score, sample.subjects, 0, 1) for score in scores if score]
     return Strength(name, max(found, key=lambda each: each.value), coarse)
 

@@ -48,7 +48,9 @@ def unshared_validation(study: Study) -> Sample:
             shared |= subjects
         cases = cases_of(study, validation)
         kept = cases.take(~shared[cases.rows])
-        notes = [f"In the validation data: {note}" for note in cases.notes if note.startswith("Left out")]
+        notes = []
+        if unusable := validation.rows - len(cases):
+            notes.append(f"Left out: {counted(unusable, 'validation row')} without a usable prediction or outcome.")
         if dropped := len(cases) - len(kept):
             notes.append(f"Left out: {counted(dropped, 'validation case')} also in the {study.split} data.")
         return as_sample(replace(kept, notes=notes))

@@ -6,6 +6,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from tenure.diagnostics.base import Diagnosis, Diagnostic
+from tenure.diagnostics.concerns import Concern, conclude, unjudged
 from tenure.evaluation.metrics import main_metric
 from tenure.evaluation.study import Study, cases_of, measured
 from tenure.formats import counted
@@ -17,6 +18,7 @@ class Reuse(Diagnostic):
     key: ClassVar[str] = "test_reuse"
     title: ClassVar[str] = "Reuse of the test set"
     purpose: ClassVar[str] = "Whether these cases have judged so many versions that they are no longer a fair test."
+    method_version = 2
 
     most_uses: int = Field(
         default=2,
@@ -52,15 +54,13 @@ class Reuse(Diagnostic):
                 Series(name="Now", style="points", x=[float(uses + 1)], y=[luck]),
             ]
             title = "Optimism from choosing among versions"
-            charts = [Chart(title=title, x_label="Versions judged", y_label=kind.label, series=series)]
-        worn = uses > self.most_uses and study.split != "validation"
-        notes = ["Validation cases are there to choose with. Judge the chosen version on others."]
-        return Diagnosis(
-            verdict="warn" if worn else "pass",
-            summary=f"{summary}.",
-            advice="Treat these cases as validation data, and judge the final version once on fresh ones." * worn,
-            rows_used=len(cases),
-            metrics=metrics,
-            charts=charts,
-            notes=notes * (study.split == "validation"),
-        )
+            charts = [Chart(key="optimism", title=title, x_label="Versions judged", y_label=kind.label, series=series)]
+        concerns = []
+        if uses > self.most_uses and study.split == "validation":
+            lack = "validation cases are there to choose with, so no limit applies to them"
+            concerns.append(unjudged(summary, lack, "Judge the chosen version once on fresh cases."))
+        elif uses > self.most_uses:
+            advice = "Treat these cases as validation data, and judge the final version once on fresh ones."
+            figure = metrics["earlier_uses"]
+            concerns.append(Concern("warn", f"{summary}.", advice, key="worn", figure=figure, limit=self.most_uses))
+        return conclude(self.key, concerns, f"{summary}.", rows_used=len(cases), metrics=metrics, charts=charts)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -30,13 +31,17 @@ class Overlap:
 
     later: str
     earlier: str
-    way: str
+    by: Literal["subject", "id", "values"]
     rows: np.ndarray
     # The share that coincidence explains.
     by_chance: float = 0.0
     chance: float = 0.0
     verdict: Verdict = "fail"
     meaning: str = "so the model is judged partly on what it has already seen"
+
+    @property
+    def way(self) -> str:
+        return f"the same {self.by}"
 
     @property
     def figure(self) -> Metric:
@@ -52,6 +57,8 @@ class SharedRows(Judged):
     key: ClassVar[str] = "shared_rows"
     title: ClassVar[str] = "Rows shared between splits"
     purpose: ClassVar[str] = "Whether the cases that judge the model are also among those that made it."
+    method_version = 2
+    unweighted = "Shares are of the rows as they are, without their sampling weights."
 
     most_shared: float = Field(
         default=0.01,
@@ -98,14 +105,14 @@ class SharedRows(Judged):
         )
         return conclude(
             self.key,
-            faults,
+            faults or self.doubts(concerns),
             all_well,
             "Split the data again so that each person or case is on one side only, before any oversampling. Then refit "
             "the model and judge it afresh.",
             rows_used=study.table.rows,
             metrics={"shared_rows": most.figure},
-            tables=[Listing(title="Rows in two splits", headers=headers, rows=rows)],
-            charts=[comparison_chart("Rows in two splits", "", "Share", charted)],
+            tables=[Listing(key="overlaps", title="Rows in two splits", headers=headers, rows=rows)],
+            charts=[comparison_chart("Rows in two splits", "", "Share", charted, key="overlaps")],
             attachments=[attachment] if listed else [],
         )
 
@@ -116,7 +123,15 @@ class SharedRows(Judged):
         if overlap.by_chance:
             message += f", where coincidence would give {format_share(overlap.by_chance)}"
         material = overlap.verdict != "pass" and overlap.excess > self.most_shared
-        return Concern(overlap.verdict, f"{message}, {overlap.meaning}", material=material, chance=overlap.chance)
+        return Concern(
+            overlap.verdict,
+            f"{message}, {overlap.meaning}",
+            material=material,
+            chance=overlap.chance,
+            key=f"same_{overlap.by}",
+            figure=overlap.figure,
+            limit=self.most_shared + overlap.by_chance,
+        )
 
 
 def _pairs(study: Study) -> Iterator[tuple[str, str, Table, Table]]:
@@ -128,12 +143,10 @@ def _pairs(study: Study) -> Iterator[tuple[str, str, Table, Table]]:
 
 
 def _overlaps(study: Study, name: str, earlier_name: str, later: Table, earlier: Table) -> Iterator[Overlap]:
-    def overlap(way: str, rows: np.ndarray, **details: object) -> Overlap:
-        return Overlap(name, earlier_name, way, rows, **details)  # type: ignore[arg-type]
-
+    overlap = partial(Overlap, name, earlier_name)
     if (subjects := named_in(later, earlier, "subject")) is not None:
         # People come back in service, and that is no fault of the split.
-        yield overlap("the same subject", subjects, verdict="pass" if name == "production" else "fail")
+        yield overlap("subject", subjects, verdict="pass" if name == "production" else "fail")
     inputs = common_columns(later, earlier, "input", "group")
     columns = inputs + common_columns(later, earlier, "time", "target")
     own, theirs = fingerprints(later, columns), fingerprints(earlier, columns)
@@ -144,10 +157,10 @@ def _overlaps(study: Study, name: str, earlier_name: str, later: Table, earlier:
             + ([] if inputs else common_columns(later, earlier, "prediction"))
         )
         if not ids.any() or np.isin(fingerprints(later, keyed), fingerprints(earlier, keyed))[ids].mean() > 0.9:
-            yield overlap("the same id", ids)
+            yield overlap("id", ids)
         else:
             meaning = "though with other values: either the same people are in both, or each file is numbered afresh"
-            yield overlap("the same id", ids, verdict="warn", meaning=meaning)
+            yield overlap("id", ids, verdict="warn", meaning=meaning)
     if not inputs:
         return
     same, twins = np.isin(own, theirs), have_twins(theirs)
@@ -156,9 +169,9 @@ def _overlaps(study: Study, name: str, earlier_name: str, later: Table, earlier:
     by = 2 if twins.any() else 1
     chance = share_rise_p(int(same.sum()) // by, later.rows // by, int(twins.sum()) // by, earlier.rows // by)
     if twins.any() and same.mean() > 0.01 and _were_copied(study, later, earlier):
-        yield overlap("the same values", same, meaning="as when rows are copied before the data is split")
+        yield overlap("values", same, meaning="as when rows are copied before the data is split")
     else:
-        yield overlap("the same values", same, by_chance=float(twins.mean()), chance=chance)
+        yield overlap("values", same, by_chance=float(twins.mean()), chance=chance)
 
 
 def _were_copied(study: Study, later: Table, earlier: Table) -> bool:

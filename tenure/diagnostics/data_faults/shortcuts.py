@@ -6,15 +6,16 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis, Question
-from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
+from tenure.diagnostics.concerns import MORE_CASES, Concern, Judged, conclude, too_few, unjudged
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
 from tenure.evaluation.columns import group_columns, require_category
 from tenure.evaluation.sample import Sample, sample_of
 from tenure.evaluation.study import Study, unscored
 from tenure.evaluation.wording import metric
 from tenure.formats import with_interval
-from tenure.results import Listing
+from tenure.results import Listing, Unchecked
 from tenure.stats.design import as_share, chance_of_positive, ratio_of_means, within_strata
 from tenure.stats.mappings import even_cuts
 
@@ -30,6 +31,7 @@ class Shortcuts(Judged):
     key: ClassVar[str] = "shortcuts"
     title: ClassVar[str] = "Shortcuts such as site or timing"
     purpose: ClassVar[str] = "Whether the model tells cases apart, or only their sites, groups and times."
+    method_version = 2
 
     columns: list[str] = Field(
         default=[],
@@ -55,19 +57,25 @@ class Shortcuts(Judged):
             return short
         said, seen, mass = _standing(sample), sample.targets, sample.mass
         skill = within_strata(said, seen, np.zeros(len(sample), int), mass)
-        # Some scores fall as the risk rises.
+        # A model that runs backwards can have a shortcut too.
         direction = -1 if mass @ skill < 0 else 1
         skill, parts = direction * skill, {"rows_used": len(sample), "notes": list(sample.notes)}
         if (overall := sample.average(skill)).value <= LEAST_SKILL * overall.error:
-            return conclude(self.key, [], "The model shows no clear skill for a shortcut to explain.", "", **parts)
-        concerns, questions, figures, notes = [], {}, {}, list(sample.notes)
+            summary = "The model shows no clear skill for a shortcut to explain"
+            return conclude(self.key, [unjudged(summary, "more cases are needed", MORE_CASES, "no_skill")], "", **parts)
+        concerns, questions, shares, unchecked = [], [], {}, []
+        figures, notes = {}, list(sample.notes)
         for column, name, strata in self._strata(study, sample):
             sizes = np.bincount(strata)
-            if np.count_nonzero(sizes) < 2 or (sizes[strata] < 2).mean() > 0.1:
+            if np.count_nonzero(sizes) < 2:
+                continue
+            if (sizes[strata] < 2).mean() > 0.1:
+                reason = f"Too many cases are alone in their {name} to be compared within it."
+                unchecked.append(Unchecked(key="shortcut", columns=[column], reason=reason))
                 continue
             # A case alone in its stratum shows nothing either way, so it counts as skill within.
             between = np.where(sizes[strata] > 1, skill - direction * within_strata(said, seen, strata, mass), 0)
-            part = as_share(ratio_of_means(between, skill, sample.weights, sample.subjects))
+            part = shares[name] = as_share(ratio_of_means(between, skill, sample.weights, sample.subjects))
             figures[name] = metric(f"Share of the skill that is owed to {name}", part, style="share")
             message = (
                 f"The model may rely on a shortcut: {with_interval(figures[name])} of its skill vanishes when cases "
@@ -75,16 +83,35 @@ class Shortcuts(Judged):
             )
             chance = chance_of_positive(sample.average(between - self.most_share / 2 * skill))
             concerns.append(
-                Concern("warn", message, material=part.value > self.most_share, chance=chance, columns=[column])
+                Concern(
+                    "warn",
+                    message,
+                    material=part.value > self.most_share,
+                    chance=chance,
+                    columns=[column],
+                    key="shortcut",
+                    figure=part,
+                    limit=self.most_share,
+                )
             )
-            questions[message] = _question(column, name)
+            questions.append(_question(column, name))
         if not figures:
-            return conclude(
-                self.key, [], "No site, group or time divides these cases, so none is a shortcut.", "", **parts
-            )
+            summary = "No site, group or time divides these cases"
+            advice = "Name a column that does, or leave this diagnostic out."
+            concern = unjudged(summary, "so nothing could be tested", advice, "no_strata")
+            return conclude(self.key, [concern], "", unchecked=unchecked, **parts)
         suspects = self.upheld(concerns)
-        meant = [each for each in suspects if study.answer(questions[each.message].key) == "yes"]
+        asked = [(each, question) for each, question in zip(concerns, questions, strict=True) if each.material]
+        meant = [each for each, question in asked if study.answer(question.key) == "yes"]
         notes += [f"{each.message} It is recorded that this is intended." for each in meant]
+        others = [share for share, each in zip(shares.values(), concerns, strict=True) if each not in meant]
+        assurance = None
+        if others:
+            widest, serious = max(others, key=lambda share: share.high), (1 + self.most_share) / 2
+            alpha = self.false_alarm_rate / len(concerns)
+            assurance = Assurance(
+                "shortcut_share", widest, self.most_share, "a share of {}", self.most_share / 2, serious, "share", alpha
+            )
         names = sorted(figures, key=lambda name: -(figures[name].value or 0))
         charted = {name: figures[name] for name in names}
         rows: list[Row] = [[name, *cells(figures[name])] for name in names]
@@ -96,12 +123,20 @@ class Shortcuts(Judged):
             f"model's skill is owed to {names[0]}.",
             "Judge the model within each site or period, and on a site or period that it was not trained on. That is "
             "the skill to expect in use.",
+            assurance,
             rows_used=len(sample),
             metrics={"shortcut_share": figures[names[0]]},
-            tables=[Listing(title=title, headers=["Owed to", "Share of the skill", "95% interval"], rows=rows)],
-            charts=[comparison_chart(title, "", "Share of the skill", charted, ("Limit", self.most_share))],
+            tables=[
+                Listing(
+                    key="shortcuts", title=title, headers=["Owed to", "Share of the skill", "95% interval"], rows=rows
+                )
+            ],
+            charts=[
+                comparison_chart(title, "", "Share of the skill", charted, ("Limit", self.most_share), key="shortcuts")
+            ],
             notes=notes,
-            questions=[questions[each.message] for each in suspects],
+            questions=[question for _, question in asked],
+            unchecked=unchecked,
         )
 
     def _strata(self, study: Study, sample: Sample) -> Iterator[tuple[str, str, np.ndarray]]:
@@ -133,12 +168,12 @@ def _question(column: str, name: str) -> Question:
 
 def _standing(sample: Sample) -> np.ndarray:
     """The predictions, in a column for each of the sample's targets. Risks become ranks, so that skill is the Gini."""
-    from scipy.stats import rankdata
-
     if sample.task == "regression":
         return sample.predictions[:, None]
     if sample.task != "multiclass":
-        return rankdata(sample.predictions)[:, None] / len(sample)
+        ranks = np.unique(sample.risks, return_inverse=True)[1]
+        mass = np.bincount(ranks, sample.mass)
+        return ((np.cumsum(mass) - mass / 2) / mass.sum())[ranks, None]
     if sample.probabilities is None:
         return (sample.predictions[:, None] == sample.common_classes).astype(float)
     return sample.probabilities[:, sample.common_classes]

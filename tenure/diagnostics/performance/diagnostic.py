@@ -15,8 +15,8 @@ from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.study import Study, cases_of, gain_over_chance, measured, unscored
 from tenure.evaluation.wording import metric, sentence
 from tenure.formats import counted, format_interval, format_number, format_share, format_value
-from tenure.results import Listing
-from tenure.stats.estimates import tail
+from tenure.results import Listing, Unchecked
+from tenure.stats.estimates import share, tail
 
 RESIDUAL_ROWS = 100_000
 # Of a gap between training and validation arising by luck alone.
@@ -29,7 +29,7 @@ class Performance(Diagnostic):
     key: ClassVar[str] = "performance"
     title: ClassVar[str] = "Performance"
     purpose: ClassVar[str] = "How well the predictions match the outcomes, and how much of that is lost after training."
-    method_version = 2
+    method_version = 3
 
     least_gain: float = Field(
         default=0.05,
@@ -80,6 +80,7 @@ class Performance(Diagnostic):
         cases = cases_of(study)
         figures = figures_of(study, cases) if len(cases) else Figures()
         notes, all_well = cases.full_notes, ""
+        unchecked: list[Unchecked] = []
         kind = main_metric(cases)
         main, lack = measured(study, cases, kind), cases.shortfall
         if lack or main is None:
@@ -87,15 +88,21 @@ class Performance(Diagnostic):
         else:
             all_well = sentence(f"{kind.name} is {kind.told(main)} on {counted(len(cases), 'case')}")
             advice = "Improve the model or restrict its use, or have the limit agreed afresh."
-            concerns = against_limits(self.model_dump(include=LIMITS), figures.metrics, advice)
+            limits = self.model_dump(include=LIMITS, exclude_none=True)
+            concerns = against_limits(limits, figures.metrics, advice)
             gain = gain_over_chance(study, cases)
             if gain and (gain.value < self.least_gain or gain.low <= 0):
                 standing = "worse" if gain.high < 0 else "little or no better"
                 if gain.low <= 0 and gain.high >= self.least_gain:
                     standing = "not clearly better"
                 message = f"{all_well[:-1]}, which is {standing} than guessing."
-                concerns.append(Concern("warn", message, WEAK))
-            concerns += self._gap(study, figures, notes) + self._dropped(study, cases)
+                concerns.append(Concern("warn", message, WEAK, key="weak", figure=gain, limit=self.least_gain))
+            cleared = "within every agreed limit" if limits else "clearly better than guessing"
+            all_well = f"{all_well[:-1]}, which is {cleared}."
+            if not limits:
+                reason = f"No limit is agreed for {kind.name}, so it was judged only against guessing."
+                unchecked.append(Unchecked(key=kind.key, reason=reason))
+            concerns += self._gap(study, figures, unchecked) + self._dropped(study, cases)
             if study.schema.task == "regression":
                 sample = cases.at_most(RESIDUAL_ROWS, study.seed)
                 patterned, remarks = review_residuals(study, sample, self.most_pattern, figures)
@@ -112,6 +119,7 @@ class Performance(Diagnostic):
             charts=figures.charts,
             tables=[_by_split(study), *figures.tables],
             notes=notes,
+            unchecked=unchecked,
         )
 
     def _dropped(self, study: Study, cases: Cases) -> list[Concern]:
@@ -120,26 +128,32 @@ class Performance(Diagnostic):
         if dropped <= self.most_dropped or study.split == "production":
             return []
         message = f"{format_share(dropped)} of the rows lack a usable prediction or outcome, and were left out."
-        return [Concern("warn", message, "Find out why. The figures mislead if those cases differ from the rest.")]
+        advice = "Find out why. The figures mislead if those cases differ from the rest."
+        figure = share(study.table.rows - len(cases), study.table.rows)
+        return [Concern("warn", message, advice, key="dropped", figure=figure, limit=self.most_dropped)]
 
-    def _gap(self, study: Study, figures: Figures, notes: list[str]) -> list[Concern]:
+    def _gap(self, study: Study, figures: Figures, unchecked: list[Unchecked]) -> list[Concern]:
         if study.split == "training":
             training, held_out = study.table, study.validation
             if held_out is None:
                 message = "These are the rows that the model was fitted on, so the figures flatter it."
-                return [Concern("warn", message, "Judge it on cases that took no part in fitting it.")]
+                return [
+                    Concern("warn", message, "Judge it on cases that took no part in fitting it.", key="training_data")
+                ]
         elif study.training is not None:
             # Cases from another time or place differ for more reasons than overfitting.
             elsewhere = study.split in ("external", "production")
             training, held_out = study.training, (study.validation if elsewhere else None) or study.table
         else:
-            notes.append("No training data was given, so the gap between training and validation is unknown.")
+            reason = "No training data was given, so the gap between training and validation is unknown."
+            unchecked.append(Unchecked(key="training_gap", reason=reason))
             return []
         fitted, fresh = cases_of(study, training), cases_of(study, held_out)
         kind = main_metric(fitted, fresh)
         before, now = measured(study, fitted, kind), measured(study, fresh, kind)
         if not before or not now or fitted.shortfall or fresh.shortfall:
-            notes.append("The gap after training is unknown: too few rows have both a prediction and an outcome.")
+            reason = "The gap after training is unknown: too few rows have both a prediction and an outcome."
+            unchecked.append(Unchecked(key="training_gap", reason=reason))
             return []
         gap = kind.loss(before, now)
         figures.metrics["training_gap"] = metric("Gap from training to validation", gap, style=kind.style)
@@ -154,7 +168,7 @@ class Performance(Diagnostic):
             "The model has learned noise, as forests do by design, or the two sets differ. Quote only the held-out "
             "figure, and see whether a simpler model does as well."
         )
-        return [Concern("warn", sentence(message), advice)]
+        return [Concern("warn", sentence(message), advice, key="training_gap", figure=gap, limit=limit)]
 
 
 def _by_split(study: Study) -> Listing:
@@ -171,4 +185,4 @@ def _by_split(study: Study) -> Listing:
         figure, read = kind.metric(measured(study, cases, kind)), scored[name].rows
         rows.append([name, read, len(cases), read - len(cases), format_value(figure), format_interval(figure)])
     headers = ["Data", "Rows read", "Used", "Dropped", kind.label, "95% interval"]
-    return Listing(title="Rows and performance", headers=headers, rows=rows)
+    return Listing(key="splits", title="Rows and performance", headers=headers, rows=rows)

@@ -10,7 +10,7 @@ from tenure.diagnostics.strata import column_strata, number_strata
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.study import Study
 from tenure.formats import format_number, format_share
-from tenure.results import QUOTABLE_ROWS, Chart, Listing, Series
+from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Series
 from tenure.stats import pulls
 from tenure.stats.likeness import residual_pattern
 
@@ -38,12 +38,12 @@ def review_residuals(study: Study, cases: Cases, limit: float, figures: Figures)
     residuals, table = cases.outcomes - cases.predictions, study.table.take(cases.rows)
     count = min(max(len(cases) // ROWS_PER_BIN, 2), 10)
     by_prediction = number_strata([cases.predictions], count).bins[0]
-    patterns = [Pattern(None, *residual_pattern(residuals, by_prediction, cases.subjects))]
+    patterns = [Pattern(None, *residual_pattern(residuals, by_prediction, cases.subjects, cases.weights))]
     columns = [c for c in study.schema.having("input", "group", "time") if table.has(c.name) and c.kind != "text"]
     for done, column in enumerate(columns):
         study.progress(done / len(columns))
         bins = column_strata(column, [table], count).bins[0]
-        patterns.append(Pattern(column.name, *residual_pattern(residuals, bins, cases.subjects)))
+        patterns.append(Pattern(column.name, *residual_pattern(residuals, bins, cases.subjects, cases.weights)))
     patterns.sort(key=lambda pattern: -pattern.share)
     real = [pattern for pattern in patterns if pattern.chance < CHANCE / len(patterns)]
 
@@ -51,7 +51,9 @@ def review_residuals(study: Study, cases: Cases, limit: float, figures: Figures)
         [pattern.name, format_share(pattern.share), "Yes" if pattern in real else "No"] for pattern in patterns[:LISTED]
     ]
     headers = ["Residuals by", "Share of their variance", "Beyond chance"]
-    figures.tables.append(Listing(title="Patterns in the residuals", headers=headers, rows=rows))
+    figures.tables.append(
+        Listing(key="residual_patterns", title="Patterns in the residuals", headers=headers, rows=rows)
+    )
     notes = _draw(cases, by_prediction, figures)
     concerns = [
         Concern(
@@ -60,6 +62,9 @@ def review_residuals(study: Study, cases: Cases, limit: float, figures: Figures)
             "their variance.",
             "The model misses something that could be learned. Refit it with a curve or an interaction there.",
             [pattern.column] if pattern.column else [],
+            key="residual_pattern",
+            figure=Metric(label="", value=pattern.share),
+            limit=limit,
         )
         for pattern in real[:LISTED]
         if pattern.share > limit
@@ -72,9 +77,9 @@ def _draw(cases: Cases, bins: np.ndarray, figures: Figures) -> list[str]:
     groups = [bins == place for place in np.flatnonzero(np.bincount(bins) >= QUOTABLE_ROWS)]
     if len(groups) < 2:
         return []
-    x = [float(cases.predictions[inside].mean()) for inside in groups]
+    x = [float(np.average(cases.predictions, weights=inside * cases.mass)) for inside in groups]
     means, sizes = (
-        [pulls.symmetric(pulls.mean_score(values, inside), cases.subjects) for inside in groups]
+        [pulls.symmetric(pulls.mean_score(values, inside * cases.mass), cases.subjects) for inside in groups]
         for values in (residuals, np.abs(residuals))
     )
     series = [
@@ -83,7 +88,7 @@ def _draw(cases: Cases, bins: np.ndarray, figures: Figures) -> list[str]:
         Series(name="No bias", style="guide", x=[x[0], x[-1]], y=[0.0, 0.0]),
     ]
     figures.charts.append(
-        Chart(title="Residuals", x_label="Predicted", y_label="Observed less predicted", series=series)
+        Chart(key="residuals", title="Residuals", x_label="Predicted", y_label="Observed less predicted", series=series)
     )
     small, large = sorted((sizes[0], sizes[-1]), key=lambda size: size.value)
     if large.low <= UNEVEN_SPREAD * small.high:

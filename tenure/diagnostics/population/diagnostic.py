@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis, Diagnostic
 from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
 from tenure.diagnostics.exhibits import Figures, Row, bar_chart, interval_series
@@ -33,6 +34,7 @@ class Population(Diagnostic):
     key: ClassVar[str] = "population"
     title: ClassVar[str] = "New population"
     purpose: ClassVar[str] = "Whether the model does worse here than where it was validated, and what explains that."
+    method_version = 2
 
     most_drop: float = Field(
         default=0.05,
@@ -80,7 +82,14 @@ class Population(Diagnostic):
         figures.tables.append(_side_by_side(study, kind, old, new))
         points = interval_series(kind.label, ["Validation", "These cases"], estimates)
         figures.charts.append(
-            Chart(title="By population", x_label="", y_label=kind.label, x_kind="category", series=[points])
+            Chart(
+                key="populations",
+                title="By population",
+                x_label="",
+                y_label=kind.label,
+                x_kind="category",
+                series=[points],
+            )
         )
         samples = [cases.at_most(EXPLAINED_ROWS, study.seed) for cases in (old, new)]
         if max(len(old), len(new)) > EXPLAINED_ROWS:
@@ -97,17 +106,33 @@ class Population(Diagnostic):
                 "Check that each column is recorded and coded here as it was in validation. If so, refit the model "
                 "for this population, or keep it to cases like those that it was validated on."
             )
-            concerns.append(Concern(verdict, message, advice, causes))
-        elif loss.high > limit:
-            notes.append(f"These cases cannot rule out a loss as large as {kind.write(loss.high)}.")
+            concerns.append(
+                Concern(
+                    verdict,
+                    message,
+                    advice,
+                    causes,
+                    key=kind.key,
+                    figure=now,
+                    limit=before.value + (limit if kind.is_error else -limit),
+                    reference=before.value,
+                )
+            )
         if loss.value <= 0:
             reading = "so nothing is lost"
         elif chance < WARN_CHANCE:
             reading = "a loss that is real but small"
         else:
             reading = f"a loss not clearly beyond sampling variation ({format_chance(chance)})"
+        assurance = Assurance("population_loss", loss, limit, "a loss of {}", style=kind.style, alpha=FAIL_CHANCE)
         return conclude(
-            self.key, concerns, sentence(f"{standing}, {reading}"), rows_used=len(new), notes=notes, **vars(figures)
+            self.key,
+            concerns,
+            sentence(f"{standing}, {reading}"),
+            assurance=assurance,
+            rows_used=len(new),
+            notes=notes,
+            **vars(figures),
         )
 
 
@@ -167,10 +192,12 @@ def _show(
         for (each, account), part in zip(accounts, parts, strict=True)
     ]
     headers = ["Column", "From validation to here", "PSI", "Loss that it explains alone", "95% interval"]
-    figures.tables.append(Listing(title="How the populations differ", headers=headers, rows=rows))
+    figures.tables.append(Listing(key="differences", title="How the populations differ", headers=headers, rows=rows))
     if any(account for _, account in accounts):
         names = [each.column for each, _ in accounts]
-        figures.charts.append(bar_chart("What explains the loss", f"Loss in {kind.name}", names, parts))
+        figures.charts.append(
+            bar_chart("What explains the loss", f"Loss in {kind.name}", names, parts, key="differences")
+        )
 
 
 def _side_by_side(study: Study, kind: MetricKind, old: Cases, new: Cases) -> Listing:
@@ -181,14 +208,14 @@ def _side_by_side(study: Study, kind: MetricKind, old: Cases, new: Cases) -> Lis
         if first.value is not None or second.value is not None
     ]
     headers = ["Measure", "Validation", "95% interval", "These cases", "95% interval"]
-    return Listing(title="Side by side", headers=headers, rows=rows)
+    return Listing(key="side_by_side", title="Side by side", headers=headers, rows=rows)
 
 
 def _profile(study: Study, kind: MetricKind, cases: Cases) -> list[Metric]:
     schema = study.schema
 
     def average(label: str, values: np.ndarray) -> Metric:
-        return metric(label, pulls.skewed(pulls.mean_score(values), cases.subjects))
+        return metric(label, pulls.skewed(pulls.mean_score(values, cases.weights), cases.subjects))
 
     figures = [
         Metric(label="Cases", value=len(cases), style="count"),
@@ -200,7 +227,7 @@ def _profile(study: Study, kind: MetricKind, cases: Cases) -> list[Metric]:
     if schema.task == "multiclass":
         return figures
     events, weights = cases.events, cases.event_weights
-    rate = rate_among(events, np.ones(len(cases)) if weights is None else weights, cases)
+    rate = rate_among(events, cases.mass if weights is None else weights, cases)
     known = cases.reaches_horizon
     return [
         *figures,

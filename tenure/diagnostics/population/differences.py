@@ -52,6 +52,7 @@ class Populations:
         self.study, self.samples, self.kind = study, samples, kind
         self.tables = [table.take(cases.rows) for table, cases in zip(tables, samples, strict=True)]
         self.is_new = np.repeat([False, True], [len(cases) for cases in samples])
+        self.weights = [cases.mass for cases in samples]
         self.scores = [kind.score(cases) for cases in samples]
 
     def differences(self) -> list[Difference]:
@@ -59,16 +60,24 @@ class Populations:
         compared = self._columns()
         found = []
         for name, strata, numbers in self._strata(compared):
-            old, new = (np.bincount(bins, minlength=strata.count) for bins in strata.bins)
+            # Weighted rows count as the fewer equal ones that they are as good as (Kish 1965).
+            old, new = (
+                np.round(shares * mass.sum() ** 2 / (mass @ mass)).astype(int)
+                for shares, mass in zip(strata.shares(self.weights), self.weights, strict=True)
+            )
             if mix_change_p(old, new) < CHANCE / max(len(compared), 1) and (size := psi(old, new)) >= LEAST_PSI:
                 found.append(
-                    Difference(name, size, _change(strata, numbers), np.concatenate(strata.bins).astype(np.int8))
+                    Difference(
+                        name, size, _change(strata, numbers, self.weights), np.concatenate(strata.bins).astype(np.int8)
+                    )
                 )
         return sorted(found, key=lambda difference: -difference.psi)
 
     def account(self, differences: Sequence[Difference]) -> Account | None:
         """None where the populations hardly overlap in these columns."""
-        weights = overlap_weights([difference.bins for difference in differences], self.is_new)
+        weights = overlap_weights(
+            [difference.bins for difference in differences], self.is_new, np.concatenate(self.weights)
+        )
         alike, moved = [], []
         for cases, score, side in zip(self.samples, self.scores, (~self.is_new, self.is_new), strict=True):
             own = weights[side]
@@ -95,13 +104,18 @@ class Populations:
             yield self.study.schema.named("prediction") or "", number_strata(numbers), numbers
 
 
-def _change(strata: Strata, numbers: list[np.ndarray]) -> str:
-    old, new = strata.shares()
+def _change(strata: Strata, numbers: list[np.ndarray], weights: list[np.ndarray]) -> str:
+    old, new = strata.shares(weights)
     place = int(np.abs(new - old).argmax())
     known = [values[np.isfinite(values)] for values in numbers]
     if strata.names or place == MISSING or min(map(len, known)) < QUOTABLE_ROWS:
         place = place if strata.names else MISSING
         name = strata.names[place] if strata.names else "missing"
         return f"{name} from {format_share(old[place])} to {format_share(new[place])}"
-    means, spreads = ([format_number(float(measure(values))) for values in known] for measure in (np.mean, np.std))
+    means, spreads = [], []
+    for values, mass, finite in zip(numbers, weights, known, strict=True):
+        own = mass[np.isfinite(values)]
+        centre = float(np.average(finite, weights=own))
+        means.append(format_number(centre))
+        spreads.append(format_number(float(np.sqrt(np.average(np.square(finite - centre), weights=own)))))
     return f"mean from {' to '.join(means)}, standard deviation from {' to '.join(spreads)}"

@@ -20,6 +20,8 @@ def score_limit(default: float, title: str, description: str) -> Any:
 
 class RefitDiagnostic(Diagnostic):
     needs: ClassVar[Needs] = "refit"
+    method_version = 2
+    unweighted = "A refit takes no sampling weights, so each row counts once, in fitting and in scoring."
 
     most_rows: int = rows_bound(5000)
     folds: int = Field(default=3, ge=2, le=10, title="Folds", description="Each comparison costs this many refits.")
@@ -58,8 +60,8 @@ class RefitDiagnostic(Diagnostic):
         }
         return found.model_copy(update=update)
 
-    def evaluate(self, study: Study) -> Diagnosis:
-        return self.guarded(lambda: self.run(study), Diagnosis, source_of(study).rows)
+    def rows_read(self, study: Study) -> int:
+        return source_of(study).rows
 
     def _account(self, bench: Bench) -> list[str]:
         study, sample = bench.study, bench.sample

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.fitting_set import FittingSet, fitting_set_of, source_of
@@ -20,6 +21,7 @@ from tenure.stats.pulls import symmetric
 T = TypeVar("T")
 # In standard errors. A sound model goes beyond it about once in a thousand.
 BEYOND_CHANCE = 3.0
+ALPHA = float(ndtr(-BEYOND_CHANCE))
 
 
 def matters(difference: Estimate, limit: float) -> bool:

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from tenure.diagnostics.refit.bench import Bench
 from tenure.diagnostics.refit.fitting_set import FittingSet, fitting_set_of
 from tenure.diagnostics.refit.protocols import training_and_cases
 from tenure.errors import Refused
 from tenure.evaluation.rows import has_predictions
-from tenure.evaluation.study import cases_of
+from tenure.evaluation.study import cases_of, units_of
 from tenure.stats.estimates import Estimate
 from tenure.stats.pulls import symmetric
 from tenure.stats.refit_stability import movement
@@ -37,7 +38,10 @@ def claim_of(bench: Bench, most_rows: int, least_rows: int, least_of_each: int) 
     if not has_predictions(study.table) or not study.table.has(study.schema.named("target")):
         return None
     sample, cases = fitting_set_of(study, study.table, most_rows), cases_of(study)
-    claimed = cases.probabilities if study.schema.task == "multiclass" else cases.predictions
+    claimed = cases.probabilities if study.schema.task == "multiclass" else cases.risks
+    if claimed is not None and study.model and (units := units_of(study, study.model)).of_log_odds:
+        # As the model gave them, so that they can be told from a fit to these same rows.
+        claimed = special.expit((cases.predictions - units.intercept) / units.slope)
     predicted = np.isin(sample.rows, cases.rows)
     if claimed is None or (judged := sample.take(predicted)).too_few(least_rows, least_of_each):
         return None

@@ -6,14 +6,14 @@ from typing import ClassVar
 from pydantic import Field
 
 from tenure.diagnostics.base import Diagnosis
-from tenure.diagnostics.concerns import Concern, conclude
+from tenure.diagnostics.concerns import MORE_CASES, Concern, conclude
 from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.diagnostics.refit.single_predictors import features_bound, scores_alone
 from tenure.evaluation.wording import metric, told
 from tenure.formats import counted, listed
-from tenure.results import Listing, Metric
+from tenure.results import Listing, Metric, Unchecked
 from tenure.stats.equivalent_sets import Features, equivalent_sets, prefixes
 from tenure.stats.held_out import Score
 
@@ -55,8 +55,8 @@ class Equivalence(RefitDiagnostic):
         best = max(filter(None, [whole, *map(bench.using, prefixes(ranked))]), key=lambda score: score.value)
         has_skill = matters(bench.skill(best), self.tolerance)
         found, cut = self._search(bench, ranked, best) if has_skill else ({}, None)
-        if cut:
-            notes.append(f"The bound on {cut} cut the search short, so there may be other sets.")
+        reason = f"The bound on {cut} cut the search short, so there may be other sets."
+        unchecked = [Unchecked(key="other_sets", reason=reason)] if cut else []
 
         members = {features: [name for name in ranked if name in features] for features in found}
         if not has_skill:
@@ -85,9 +85,12 @@ class Equivalence(RefitDiagnostic):
             {"All features": bench.estimate(whole)} | estimates,
             ("Least that counts as equal", best.value - self.tolerance),
         )
+        advice = "Raise the bounds on refits and features." if has_skill else MORE_CASES
         return conclude(
             self.key,
-            self._choices(bench, found, members),
+            self._choices(bench, found, members)
+            if found
+            else [Concern("inconclusive", summary, advice, key="no_sets")],
             summary,
             "Do not present the model's features as the causes, or as the only ones that work. Choose among the sets "
             "on cost, reliability and fairness, and remember that removing a feature leaves its stand-ins.",
@@ -95,11 +98,12 @@ class Equivalence(RefitDiagnostic):
                 "sets": Metric(label="Minimal sets found", value=len(found), style="count"),
                 "best": metric(f"{measure} to be matched", bench.estimate(best)),
             },
-            tables=[Listing(title="Minimal sets that predict equally well", headers=headers, rows=rows)]
+            tables=[Listing(key="sets", title="Minimal sets that predict equally well", headers=headers, rows=rows)]
             if rows
             else [],
-            charts=[comparison_chart("Minimal sets", "", measure, charted, guide)],
+            charts=[comparison_chart("Minimal sets", "", measure, charted, guide, key="sets")],
             notes=notes,
+            unchecked=unchecked,
         )
 
     def _search(self, bench: Bench, ranked: list[str], best: Score) -> tuple[dict[Features, Score], str | None]:
@@ -144,5 +148,9 @@ class Equivalence(RefitDiagnostic):
                     f"{listed(others)} can stand in for {listed(ones)}, though leaving out both lowers the "
                     f"{bench.sample.measure} by {told(stake)}."
                 )
-                return [Concern("warn", message, columns=[*ones, *others])]
+                return [
+                    Concern(
+                        "warn", message, columns=[*ones, *others], key="stand_ins", figure=stake, limit=self.least_stake
+                    )
+                ]
         return []

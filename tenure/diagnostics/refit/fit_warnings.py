@@ -25,7 +25,7 @@ class FitWarnings(RefitDiagnostic):
     key: ClassVar[str] = "fit_warnings"
     title: ClassVar[str] = "Warnings while fitting"
     purpose: ClassVar[str] = "Whether fitting the pipeline raises warnings that nobody has explained."
-    method_version: ClassVar[int] = 2
+    method_version: ClassVar[int] = 3
 
     most_rows: int = rows_bound(50_000)
 
@@ -45,12 +45,18 @@ class FitWarnings(RefitDiagnostic):
         texts = dict(sorted(texts.items()))
         answers = {key: one_line(bench.study.answers.get(key, "")) for key in texts}
         concerns = [
-            Concern("warn", f"{counts[key]} of {len(fits)} fits raised a warning that needs explaining: “{text}”")
+            Concern(
+                "warn",
+                f"{counts[key]} of {len(fits)} fits raised a warning that needs explaining: “{text}”",
+                key="unexplained",
+            )
             for key, text in texts.items()
             if not answers[key]
         ]
         rows: list[Row] = [[text, counts[key], "Yes" if answers[key] else "No"] for key, text in texts.items()]
-        table = Listing(title="Warnings", headers=["Warning", "Fits that raised it", "Explained"], rows=rows)
+        table = Listing(
+            key="warnings", title="Warnings", headers=["Warning", "Fits that raised it", "Explained"], rows=rows
+        )
         bars = {"No warning": sum(not raised for raised in fits)}
         bars |= {
             f"{number}: {text.partition(':')[0]}": counts[key] for number, (key, text) in enumerate(texts.items(), 1)
@@ -70,6 +76,7 @@ class FitWarnings(RefitDiagnostic):
             tables=[table] if rows else [],
             charts=[
                 Chart(
+                    key="warnings",
                     title="Fits by the warnings that they raised",
                     x_label="",
                     y_label="Fits",

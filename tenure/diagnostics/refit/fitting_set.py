@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tenure.evaluation.cases import cases_with_outcomes
+from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.study import Study, model_of
 from tenure.formats import counted
 from tenure.models.frames import inputs_of
@@ -35,7 +36,7 @@ class FittingSet:
 
     @property
     def measure(self) -> str:
-        return "R²" if self.is_regression else "AUC"
+        return METRICS["r2" if self.is_regression else "auc"].label
 
     @property
     def chance(self) -> float:
@@ -115,7 +116,9 @@ def fitting_set_of(study: Study, table: Table, most_rows: int) -> FittingSet:
 
 
 def _drawn(study: Study, table: Table, most_rows: int) -> FittingSet:
-    cases, is_regression = cases_with_outcomes(table), table.schema.task == "regression"
+    columns = tuple(column for column in table.schema.columns if column.role != "weight")
+    unweighted = table.with_columns({}, table.schema.model_copy(update={"columns": columns}))
+    cases, is_regression = cases_with_outcomes(unweighted), table.schema.task == "regression"
     notes = list(cases.notes)
     if len(cases.classes) > len(table.schema.classes):
         known = cases.outcomes < len(table.schema.classes)

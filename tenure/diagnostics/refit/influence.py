@@ -7,12 +7,13 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Attachment, Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
 from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
-from tenure.diagnostics.refit.bench import Bench, matters
+from tenure.diagnostics.refit.bench import ALPHA, Bench, matters
 from tenure.evaluation.wording import metric, told
 from tenure.formats import counted, format_number
 from tenure.results import Listing, Metric
@@ -69,18 +70,34 @@ class Influence(RefitDiagnostic):
         rows = [[name, len(each.rows), *cells(each.gain), each.moved] for name, each in removals.items()]
         headers = ["Rows removed", "Count", f"Change in {measure}", "95% interval", "Movement in standard deviations"]
         gains = {name: each.gain for name, each in removals.items()}
+        limit = self.most_gain + max(control.gain.value, 0)
         return conclude(
             self.key,
-            [Concern("warn", f"{effect}, so those few steer the fit.")] if harmful else [],
+            [
+                Concern(
+                    "warn",
+                    f"{effect}, so those few steer the fit.",
+                    key="gain_without",
+                    figure=removal.gain,
+                    limit=limit,
+                )
+            ]
+            if harmful
+            else [],
             f"{effect}, against {format_number(control.moved, 2)} without as many random rows.",
             "Check the listed rows for errors of entry or unit. If they are right, cap or transform extreme values "
             "inside the pipeline, or fit with a robust loss.",
+            Assurance("gain_without", removal.gain, limit, "a gain of {}", alpha=ALPHA),
             metrics={
                 "gain_without": metric(f"{measure} gained without the most influential rows", removal.gain),
                 "movement": Metric(label="Movement of predictions, in standard deviations", value=removal.moved),
             },
-            tables=[Listing(title="Refits without unusual rows", headers=headers, rows=rows)],
-            charts=[comparison_chart("Refits without unusual rows", "", f"Change in {measure}", gains, ("None", 0))],
+            tables=[Listing(key="removals", title="Refits without unusual rows", headers=headers, rows=rows)],
+            charts=[
+                comparison_chart(
+                    "Refits without unusual rows", "", f"Change in {measure}", gains, ("None", 0), key="removals"
+                )
+            ],
             attachments=[_attachment(bench, suspects)],
         )
 

@@ -6,11 +6,12 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude, rows_bound
 from tenure.diagnostics.exhibits import cells, interval_series
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
-from tenure.diagnostics.refit.bench import Bench, in_row_order, matters
+from tenure.diagnostics.refit.bench import ALPHA, Bench, in_row_order, matters
 from tenure.errors import Refused
 from tenure.evaluation.wording import metric, told
 from tenure.results import Chart, Listing, Series
@@ -57,8 +58,16 @@ class LearningCurve(RefitDiagnostic):
         change = f"Doubling the rows from {before.rows:,} to {last.rows:,} changes the {measure} by {told(gain)}"
         concerns = []
         if matters(gain, self.most_gain):
-            concerns.append(Concern("warn", f"{change}, so the pipeline is still short of data."))
-        levelled = "so the curve has largely levelled off" if gain.high < self.most_gain else "which may be chance"
+            concerns.append(
+                Concern(
+                    "warn",
+                    f"{change}, so the pipeline is still short of data.",
+                    key="last_doubling",
+                    figure=gain,
+                    limit=self.most_gain,
+                )
+            )
+        levelled = ", so the curve has largely levelled off" if gain.high < self.most_gain else ""
         sizes, held_out = [float(point.rows) for point in points], [bench.estimate(point.held_out) for point in points]
         own = Series(name="Rows fitted on", style="line", x=sizes, y=[point.on_own_rows for point in points])
         series = [interval_series("Held-out rows", sizes, held_out, "line"), own]
@@ -67,14 +76,17 @@ class LearningCurve(RefitDiagnostic):
         return conclude(
             self.key,
             concerns,
-            f"{change}, {levelled}.",
+            f"{change}{levelled}.",
             "Collect more cases, or use fewer features or a simpler model. Expect retraining to change it markedly.",
+            Assurance("last_doubling", gain, self.most_gain, "a gain of {}", alpha=ALPHA),
             metrics={
                 "last_doubling": metric(f"{measure} gained by the last doubling", gain),
                 "held_out": metric(f"Held-out {measure}", held_out[-1]),
             },
-            tables=[Listing(title="Learning curve", headers=headers, rows=rows)],
-            charts=[Chart(title="Learning curve", x_label="Rows fitted on", y_label=measure, series=series)],
+            tables=[Listing(key="curve", title="Learning curve", headers=headers, rows=rows)],
+            charts=[
+                Chart(key="curve", title="Learning curve", x_label="Rows fitted on", y_label=measure, series=series)
+            ],
             notes=notes,
         )
 

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
 from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
-from tenure.diagnostics.refit.bench import Bench, in_row_order, matters
+from tenure.diagnostics.refit.bench import ALPHA, Bench, in_row_order, matters
 from tenure.diagnostics.refit.fitting_set import fitting_set_of, source_of
 from tenure.errors import Refused
 from tenure.evaluation.study import Study, model_of
@@ -63,13 +64,20 @@ class MissingValues(RefitDiagnostic):
                 f"Handling the gaps in {listed(gappy)} another way ({best.lower()}) raises the {measure} by "
                 f"{told(changes[best])}, so the pipeline's own way costs performance."
             )
-            concerns.append(Concern("warn", message, columns=gappy))
+            concerns.append(
+                Concern(
+                    "warn", message, columns=gappy, key="better_handling", figure=changes[best], limit=self.most_change
+                )
+            )
         if matters(loss, self.most_change):
             message = (
                 f"Hiding which values of {listed(gappy)} are missing lowers the {measure} by {told(loss)}, so the "
                 "model leans on how the data was recorded."
             )
-            concerns.append(Concern("warn", message, columns=gappy))
+            concerns.append(
+                Concern("warn", message, columns=gappy, key="owed_to_gaps", figure=loss, limit=self.most_change)
+            )
+        widest = max(changes[best], loss, key=lambda change: change.high)
         incomplete = share(int((~complete).sum()), len(sample))
         largest = max(changes.values(), key=lambda change: abs(change.value))
         estimates = {way: bench.estimate(score) for way, score in scores.items()}
@@ -86,13 +94,18 @@ class MissingValues(RefitDiagnostic):
             f"{told(changes[best])}.",
             "Find out why the values are missing, and whether they will be missing for the same reasons in service. "
             "Choose the handling on that basis, and monitor the share that is missing.",
+            Assurance("largest_change", widest, self.most_change, "a change of {}", alpha=ALPHA),
             metrics={
                 "largest_change": metric(f"Largest change in {measure}", largest),
                 "owed_to_gaps": metric(f"{measure} owed to which values are missing", loss),
                 "incomplete": metric("Rows with a gap", incomplete, style="share"),
             },
-            tables=[Listing(title="Other ways of handling gaps", headers=headers, rows=rows)],
-            charts=[comparison_chart("Ways of handling gaps", "", measure, estimates, ("As built", scores[OWN].value))],
+            tables=[Listing(key="handlings", title="Other ways of handling gaps", headers=headers, rows=rows)],
+            charts=[
+                comparison_chart(
+                    "Ways of handling gaps", "", measure, estimates, ("As built", scores[OWN].value), key="handlings"
+                )
+            ],
             notes=notes,
         )
 

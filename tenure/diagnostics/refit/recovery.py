@@ -8,12 +8,13 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import ndtr
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
 from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.base import RefitDiagnostic
-from tenure.diagnostics.refit.bench import BEYOND_CHANCE, Bench
+from tenure.diagnostics.refit.bench import ALPHA, BEYOND_CHANCE, Bench
 from tenure.evaluation.columns import lacks_adjustable_inputs
 from tenure.evaluation.study import Study
 from tenure.evaluation.wording import metric, told
@@ -82,10 +83,22 @@ class Recovery(RefitDiagnostic):
         concerns = []
         if _at_most(recovered) < self.least_recovered:
             verdict: Verdict = "fail" if _at_most(recovered) < self.broken_below else "warn"
-            concerns.append(Concern(verdict, f"{message}; it should recover {format_share(self.least_recovered)}."))
+            concerns.append(
+                Concern(
+                    verdict,
+                    f"{message}; it should recover {format_share(self.least_recovered)}.",
+                    key="recovered",
+                    figure=recovered,
+                    limit=self.least_recovered,
+                )
+            )
         elif _at_most(least) < self.least_recovered:
             missed = f"{message}, but only {told(least, 'share')} when the signal is in {listed(worst.planted)}."
-            concerns.append(Concern("warn", missed, columns=worst.planted))
+            concerns.append(
+                Concern(
+                    "warn", missed, columns=worst.planted, key="missed_signal", figure=least, limit=self.least_recovered
+                )
+            )
         rows = [
             [
                 label,
@@ -104,9 +117,22 @@ class Recovery(RefitDiagnostic):
             f"{message}.",
             "Look for a step that discards or scrambles features, features on very different scales, or a penalty "
             "so strong that nothing is learned. The table shows which features' signals were missed.",
+            Assurance(
+                "recovered",
+                recovered,
+                self.least_recovered,
+                "recovering only {}",
+                1,
+                self.broken_below,
+                "share",
+                ALPHA,
+                surely=True,
+            ),
             metrics={"recovered": metric("Share of the signal recovered", recovered, style="share")},
-            tables=[Listing(title="Simulated signals", headers=headers, rows=rows)],
-            charts=[comparison_chart("Simulated signals", "Signal in", "Share recovered", shares, guide)],
+            tables=[Listing(key="signals", title="Simulated signals", headers=headers, rows=rows)],
+            charts=[
+                comparison_chart("Simulated signals", "Signal in", "Share recovered", shares, guide, key="signals")
+            ],
             notes=["The inputs are the real ones. Each outcome is a sum of a few of them, plus noise."],
         )
 

@@ -1,21 +1,23 @@
 """The label reshuffling test of the whole pipeline, and of the protocol by which it was evaluated."""
 
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis, Question
 from tenure.diagnostics.concerns import Concern, conclude
 from tenure.diagnostics.exhibits import comparison_chart, in_lower_case
 from tenure.diagnostics.refit import protocols
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
-from tenure.diagnostics.refit.bench import Bench, matters
+from tenure.diagnostics.refit.bench import ALPHA, Bench, matters
 from tenure.diagnostics.refit.claim import FOLDS, Claim, claim_of
 from tenure.evaluation.wording import metric, told
 from tenure.formats import counted, format_number
-from tenure.results import Metric
+from tenure.results import Metric, Unchecked
 from tenure.stats.estimates import Estimate, mean
 
 USED = Question(
@@ -82,6 +84,13 @@ class Reshuffling(RefitDiagnostic):
         if claim:
             metrics["optimism"] = metric(f"Optimism of the model's own {measure}", claim.gap)
         charted = {LABELS[key]: score for key, score in scores.items()}
+        assurance, unchecked = None, []
+        if claim is None:
+            reason = "No claim was reproduced, for want of enough cases with an outcome and a score or probability."
+            unchecked.append(Unchecked(key="optimism", reason=reason))
+        elif not doubts:
+            limit = self.most_optimism + claim.allowance
+            assurance = Assurance("optimism", claim.gap, limit, "optimism of {}", alpha=ALPHA)
         guide = ("Chance", bench.sample.chance)
         return conclude(
             self.key,
@@ -90,8 +99,10 @@ class Reshuffling(RefitDiagnostic):
             f"{format_number(float(null.scores.mean()))} on reshuffled labels, and no optimism was established.",
             "Do not rely on the reported performance. Put every step that looks at the outcome inside the pipeline, "
             "split by subject before any resampling, and evaluate again on cases that played no part in development.",
+            assurance,
+            unchecked=unchecked,
             metrics=metrics,
-            charts=[comparison_chart("Real and reshuffled labels", "", measure, charted, guide)],
+            charts=[comparison_chart("Real and reshuffled labels", "", measure, charted, guide, key="labels")],
             questions=[USED] if doubts else [],
             notes=_notes(bench, claim, doubts),
         )
@@ -114,16 +125,19 @@ class Reshuffling(RefitDiagnostic):
     ) -> list[Concern]:
         measure, chance = bench.sample.measure, bench.sample.chance
         causes = {
-            "it has some way of seeing the outcomes of held-out rows": null.scores,
-            "the training data and these cases share subjects or copied rows, which it memorises": split,
+            "sees_outcomes": ("it has some way of seeing the outcomes of held-out rows", null.scores),
+            "memorises": ("the training data and these cases share subjects or copied rows, which it memorises", split),
         }
         concerns = [
             Concern(
                 "fail",
                 f"On reshuffled labels the pipeline has an {measure} of {told(mean(scores))} where chance gives "
                 f"{chance:g}, because {cause}.",
+                key=key,
+                figure=mean(scores),
+                limit=chance + self.most_optimism,
             )
-            for cause, scores in causes.items()
+            for key, (cause, scores) in causes.items()
             if scores is not None and self._above_chance(bench, scores)
         ]
         kept = null.against_real.mean() - chance
@@ -132,7 +146,7 @@ class Reshuffling(RefitDiagnostic):
                 f"Fitted on reshuffled labels, the pipeline still predicts the real ones with an {measure} of "
                 f"{told(mean(null.against_real))}, so some step is not refitted and cross-validation cannot test it."
             )
-            concerns.append(Concern("warn", message))
+            concerns.append(Concern("warn", message, key="not_refitted", figure=mean(null.against_real)))
         return concerns
 
     def _preselection(self, bench: Bench, real: Estimate, chosen: np.ndarray | None) -> list[Concern]:
@@ -145,7 +159,7 @@ class Reshuffling(RefitDiagnostic):
             f"so gives an {bench.sample.measure} of {told(mean(chosen))} even on reshuffled labels, which could "
             f"explain its own {format_number(real.value)}."
         )
-        return [Concern("warn", message)]
+        return [Concern("warn", message, key="preselected", figure=mean(chosen), reference=real.value)]
 
     def _optimism(self, bench: Bench, claim: Claim | None) -> list[Concern]:
         if not claim or not matters(claim.gap, self.most_optimism + claim.allowance):
@@ -154,10 +168,11 @@ class Reshuffling(RefitDiagnostic):
             f"The model's own predictions have an {bench.sample.measure} of {format_number(claim.claimed.value)}, "
             f"but honest refits reach only {told(claim.honest)}"
         )
+        concern = partial(Concern, key="optimism", figure=claim.gap, limit=self.most_optimism + claim.allowance)
         if not claim.in_sample:
-            return [Concern("warn", f"{message}, as happens when cases help to choose features or fit the model.")]
+            return [concern("warn", f"{message}, as happens when cases help to choose features or fit the model.")]
         message += ", and they closely follow a fit to these same cases, which therefore helped to build the model."
-        return [Concern("warn" if bench.study.split == "training" else "fail", message)]
+        return [concern("warn" if bench.study.split == "training" else "fail", message)]
 
     def _as_answered(self, bench: Bench, doubts: list[Concern]) -> list[Concern]:
         """Only the developer knows whether a better result came from other data or from these cases."""
@@ -175,16 +190,20 @@ class Reshuffling(RefitDiagnostic):
         is_whole = is_trained_here and len(bench.sample) == bench.sample.drawn_from
         if real.high >= bench.sample.chance + self.useful_skill:
             message += "; there are too few cases to say whether it finds signal."
-            return Concern("warn" if has_findings else "insufficient", message)
+            return Concern("warn" if has_findings else "insufficient", message, key="no_signal", figure=real)
         # The model itself may have had more rows to learn from.
-        return Concern("fail" if is_whole else "warn", f"{message}, so it finds no signal in these rows.")
+        return Concern(
+            "fail" if is_whole else "warn",
+            f"{message}, so it finds no signal in these rows.",
+            key="no_signal",
+            figure=real,
+        )
 
 
 def _notes(bench: Bench, claim: Claim | None, doubts: list[Concern]) -> list[str]:
-    if claim is None:
-        notes = ["No claim was reproduced, for want of enough cases with an outcome and a score or probability."]
-    else:
-        notes = [f"The model's own predictions were compared with refits that never saw its {claim.rows:,} cases."]
+    notes = []
+    if claim:
+        notes.append(f"The model's own predictions were compared with refits that never saw its {claim.rows:,} cases.")
         if claim.allowance:
             notes.append(f"A gap of {format_number(claim.allowance)} is allowed for rows that the refits lacked.")
     if doubts and (answer := bench.study.answer(USED.key)):

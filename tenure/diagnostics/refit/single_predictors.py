@@ -4,11 +4,12 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
 from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
-from tenure.diagnostics.refit.bench import Bench, matters
+from tenure.diagnostics.refit.bench import ALPHA, Bench, matters
 from tenure.errors import Refused
 from tenure.evaluation.wording import metric, told
 from tenure.formats import format_number, listed
@@ -65,17 +66,26 @@ class SinglePredictors(RefitDiagnostic):
         gain = bench.difference(whole, scores[best])
         concerns = [
             Concern(
-                "warn", f"{name} alone gives an {measure} of {told(score)}, so may leak the outcome.", columns=[name]
+                "warn",
+                f"{name} alone gives an {measure} of {told(score)}, so may leak the outcome.",
+                columns=[name],
+                key="strong_alone",
+                figure=score,
+                limit=self.implausible,
             )
             for name, score in alone.items()
             if score.low >= self.implausible and bench.study.answer(f"known:{name}") != "yes"
         ]
         comparison = (
-            f"{best} alone gives an {measure} of {told(alone[best])}, and all the features together "
+            f"alone gives an {measure} of {told(alone[best])}, and all the features together "
             f"{format_number(whole.value)}"
         )
-        if matters(bench.difference(scores[best], whole), self.most_shortfall):
-            concerns.append(Concern("warn", f"{comparison}, so the others do harm.", columns=[best]))
+        shortfall = bench.difference(scores[best], whole)
+        if matters(shortfall, self.most_shortfall):
+            message = f"{best} {comparison}, so the others do harm."
+            concerns.append(
+                Concern("warn", message, columns=[best], key="shortfall", figure=shortfall, limit=self.most_shortfall)
+            )
         needless = ", which is no clear gain" if gain.low <= 0 and len(bench.names) > 1 else ""
         rows = [[name, *cells(alone[name]), *cells(bench.difference(whole, score))] for name, score in scores.items()]
         headers = ["Feature", measure, "95% interval", "The full model gains", "95% interval"]
@@ -83,14 +93,15 @@ class SinglePredictors(RefitDiagnostic):
         return conclude(
             self.key,
             concerns,
-            f"The best single feature is {best}: it{comparison.removeprefix(best)}{needless}.",
+            f"The best single feature is {best}: it {comparison}{needless}.",
             "Confirm that the feature is known when the prediction is made. If it is, prefer a simpler model.",
+            Assurance("gain_over_single", shortfall, self.most_shortfall, "a shortfall of {}", alpha=ALPHA),
             metrics={
                 "gain_over_single": metric(f"{measure} gained over the best single feature", gain),
                 "best_single": metric(f"{measure} of the best single feature", alone[best]),
                 "all_features": metric(f"{measure} of all features", bench.estimate(whole)),
             },
-            tables=[Listing(title="Each feature alone", headers=headers, rows=rows)],
-            charts=[comparison_chart("Each feature alone", "Feature", measure, alone, guide)],
+            tables=[Listing(key="alone", title="Each feature alone", headers=headers, rows=rows)],
+            charts=[comparison_chart("Each feature alone", "Feature", measure, alone, guide, key="alone")],
             notes=notes,
         )

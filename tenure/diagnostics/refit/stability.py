@@ -5,15 +5,17 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, conclude
 from tenure.diagnostics.exhibits import cells, comparison_chart
 from tenure.diagnostics.refit.base import RefitDiagnostic, score_limit
 from tenure.diagnostics.refit.bench import Bench, matters
 from tenure.diagnostics.refit.parameters import Parameter, traced
+from tenure.evaluation.study import units_of
 from tenure.evaluation.wording import metric, told
 from tenure.formats import counted, format_share, listed
-from tenure.results import Chart, Listing, Series
+from tenure.results import Chart, Listing, Metric, Series
 from tenure.stats.estimates import Estimate
 from tenure.stats.pulls import mean_score, symmetric
 from tenure.stats.refit_stability import luck_share, over_fits, selection_stability
@@ -66,7 +68,16 @@ class Stability(RefitDiagnostic):
         share = f"{told(luck, 'share')} of the variation in predictions depends on which cases were fitted on"
         concerns = [*self._interchanged(bench, parameters), *self._accidental(parameters)]
         if luck.low > self.most_luck:
-            concerns.insert(0, Concern("warn", f"{share}; the limit is {format_share(self.most_luck)}."))
+            concerns.insert(
+                0,
+                Concern(
+                    "warn",
+                    f"{share}; the limit is {format_share(self.most_luck)}.",
+                    key="luck",
+                    figure=luck,
+                    limit=self.most_luck,
+                ),
+            )
         metrics = {"luck": metric("Share of variation due to the sample", luck, style="share")}
         if changed := _decisions_changed(bench, predictions):
             metrics["decisions_changed"] = metric("Decisions on which two refits differ", changed, style="share")
@@ -85,7 +96,9 @@ class Stability(RefitDiagnostic):
         if shown := dict([(each.name, each) for each in parameters if each.name][:MOST_LISTED]):
             tables.append(_parameter_table(shown))
             estimates = {name: parameter.estimate for name, parameter in shown.items()}
-            charts.append(comparison_chart("Parameters", "Parameter", "Value", estimates, ("No effect", 0)))
+            charts.append(
+                comparison_chart("Parameters", "Parameter", "Value", estimates, ("No effect", 0), key="parameters")
+            )
         if hidden := len(parameters) - len(shown):
             notes.append(f"Not listed: {counted(hidden, 'parameter')}, being small or named after a rare value.")
         return conclude(
@@ -94,6 +107,9 @@ class Stability(RefitDiagnostic):
             f"Over {self.resamples} refits, {share}.",
             "Do not read meaning into one fit's coefficients or choice of features. If predictions are unsteady too, "
             "regularise the model, average several, or collect more cases.",
+            Assurance(
+                "luck", luck, self.most_luck, "a share of {}", 0, (1 + self.most_luck) / 2, "share", 0.025, surely=True
+            ),
             metrics=metrics,
             charts=charts,
             tables=tables,
@@ -116,12 +132,21 @@ class Stability(RefitDiagnostic):
         concerns = []
         for group in groups[:MOST_GROUPS]:
             if self._is_needed(bench, group):
-                steadiest = format_share(max(steadiness.get(member, 0) for member in group))
+                steadiest = max(steadiness.get(member, 0) for member in group)
                 message = (
                     f"{listed(group)} are interchangeable, and refits swap between them: none is chosen with the "
-                    f"same sign in more than {steadiest}."
+                    f"same sign in more than {format_share(steadiest)}."
                 )
-                concerns.append(Concern("warn", message, columns=group))
+                concerns.append(
+                    Concern(
+                        "warn",
+                        message,
+                        columns=group,
+                        key="interchanged",
+                        figure=Metric(label="", value=steadiest),
+                        limit=self.least_steadiness,
+                    )
+                )
         return concerns
 
     def _is_needed(self, bench: Bench, group: list[str]) -> bool:
@@ -138,7 +163,7 @@ class Stability(RefitDiagnostic):
             f"Of the {counted(len(kept), 'feature')} chosen on all the rows, fewer than half of the refits choose "
             f"{listed(fickle)}, so the choice is largely an accident of the sample."
         )
-        return [Concern("warn", message, columns=fickle)]
+        return [Concern("warn", message, columns=fickle, key="accidental_choice")]
 
 
 def _features_chosen(parameters: list[Parameter]) -> dict[str, np.ndarray]:
@@ -156,8 +181,8 @@ def _decisions_changed(bench: Bench, predictions: np.ndarray) -> Estimate | None
     study, seen = bench.study, ~np.isnan(predictions[:, :, 0])
     if study.schema.task == "multiclass":
         decisions = np.nan_to_num(predictions).argmax(axis=2)
-    elif study.schema.task == "binary" and study.threshold is not None:
-        decisions = predictions[:, :, 0] >= study.threshold
+    elif study.schema.task == "binary" and study.model and study.threshold is not None:
+        decisions = units_of(study, study.model).apply(predictions[:, :, 0]) >= study.threshold
     else:
         return None
     fits = seen.sum(axis=0)
@@ -177,7 +202,13 @@ def _spread_chart(predictions: np.ndarray) -> Chart:
     x = [float(middles[group].mean()) for group in groups]
     low, high = ([float(np.nanquantile(values[:, group], end)) for group in groups] for end in (0.025, 0.975))
     series = Series(name="95% of refits' predictions", style="line", x=x, y=list(x), low=list(low), high=list(high))
-    return Chart(title="Predictions across refits", x_label="Mean prediction", y_label="Prediction", series=[series])
+    return Chart(
+        key="predictions",
+        title="Predictions across refits",
+        x_label="Mean prediction",
+        y_label="Prediction",
+        series=[series],
+    )
 
 
 def _parameter_table(parameters: dict[str, Parameter]) -> Listing:
@@ -186,4 +217,4 @@ def _parameter_table(parameters: dict[str, Parameter]) -> Listing:
         for name, each in parameters.items()
     ]
     headers = ["Parameter", "On all rows", "95% interval", "Chosen in", "With its usual sign in"]
-    return Listing(title="Parameters across refits", headers=headers, rows=rows)
+    return Listing(key="parameters", title="Parameters across refits", headers=headers, rows=rows)

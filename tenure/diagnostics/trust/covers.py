@@ -29,7 +29,10 @@ class Cover:
 
 
 def intervals(fitting: Sample, checked: Sample, coverage: float) -> Cover:
-    fitted, noun = Intervals.fit(fitting.outcomes, fitting.predictions, coverage), f"{format_share(coverage)} intervals"
+    fitted, noun = (
+        Intervals.fit(fitting.outcomes, fitting.predictions, coverage, fitting.weights),
+        f"{format_share(coverage)} intervals",
+    )
     attachment = Attachment(
         name="intervals",
         title=f"{noun}: the prediction, plus or minus the reach for its range",
@@ -83,7 +86,7 @@ def _meaning(sample: Sample, classes: int) -> Formula | np.ndarray:
     if sample.task != "multiclass":
         return fit_sigmoid(sample.outcomes, sample.predictions, False, sample.weights)
     counts = np.eye(classes) / 2 + 0.5 / classes
-    np.add.at(counts, (sample.predictions, sample.outcomes), 1)
+    np.add.at(counts, (sample.predictions, sample.outcomes), sample.mass / sample.mass.mean())
     return counts / counts.sum(axis=1, keepdims=True)
 
 
@@ -92,7 +95,7 @@ def _probabilities(sample: Sample, meaning: Formula | np.ndarray | None, classes
         return meaning[sample.predictions]
     if sample.probabilities is not None:
         return np.pad(sample.probabilities[:, : classes - 1], ((0, 0), (0, 1)))
-    risks = meaning.apply(sample.predictions) if meaning else sample.predictions
+    risks = meaning.apply(sample.predictions) if meaning else sample.risks
     return np.column_stack([1 - risks, risks])
 
 

@@ -10,6 +10,8 @@ from tenure.diagnostics.concerns import Concern
 from tenure.diagnostics.exhibits import Row, cells
 from tenure.errors import Refused
 from tenure.evaluation.columns import case_labels, values_of
+from tenure.evaluation.metrics import METRICS
+from tenure.evaluation.places import ERROR_RATE
 from tenure.evaluation.sample import Sample
 from tenure.evaluation.study import Study
 from tenure.evaluation.wording import metric
@@ -67,7 +69,14 @@ def dispute(study: Study, sample: Sample, names: list[str], limit: float) -> Dis
     )
     found.concerns.append(
         Concern(
-            "warn", message, material=part.value > limit, chance=chance_beyond(part, limit, above=True), columns=names
+            "warn",
+            message,
+            material=part.value > limit,
+            chance=chance_beyond(part, limit, above=True),
+            columns=names,
+            key="disagreement",
+            figure=part,
+            limit=limit,
         )
     )
     spread = np.sqrt(within) if numeric else 2 * within
@@ -95,9 +104,9 @@ def _members(study: Study, sample: Sample, names: list[str]) -> np.ndarray:
 def _error_by_disagreement(sample: Sample, spread: np.ndarray) -> list[Listing]:
     """Whether disagreement is a useful warning of error."""
     if sample.task == "multiclass":
-        name, errors = "Error rate", sample.outcomes != sample.predictions
+        name, errors = ERROR_RATE.label, sample.outcomes != sample.predictions
     elif sample.task == "regression" or sample.is_probability:
-        name, errors = "Mean absolute error", np.abs(sample.outcomes - sample.predictions)
+        name, errors = METRICS["mae"].label, np.abs(sample.outcomes - sample.risks)
     else:
         return []
     places = np.searchsorted(even_cuts(spread, 5), spread)
@@ -107,7 +116,7 @@ def _error_by_disagreement(sample: Sample, spread: np.ndarray) -> list[Listing]:
         error = metric("", sample.average_within(errors, inside), style="share" if errors.dtype == bool else "number")
         rows.append([float(spread[inside].mean()), int(inside.sum()), *cells(error)])
     headers = ["Mean disagreement", "Cases", name, "95% interval"]
-    return [Listing(title="Error by the members' disagreement", headers=headers, rows=rows)]
+    return [Listing(key="disagreement", title="Error by the members' disagreement", headers=headers, rows=rows)]
 
 
 def _most_disputed(study: Study, sample: Sample, spread: np.ndarray) -> Attachment:

@@ -1,16 +1,18 @@
 """Maps that mend a version's calibration, or turn its scores into probabilities, compared out of sample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Attachment, Diagnosis
-from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
+from tenure.diagnostics.concerns import MORE_CASES, Concern, Judged, conclude, insufficient, too_few, unjudged
 from tenure.diagnostics.data_faults.matching import unshared_validation
 from tenure.diagnostics.exhibits import Row, cells, step_rows
 from tenure.diagnostics.trust.limits import promises_rates
+from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.sample import Sample, sample_of
 from tenure.evaluation.scores import squared_error_of_each
@@ -28,6 +30,8 @@ FOLDS = 5
 # Predictions to map, counting each class's as one.
 MOST_PREDICTIONS = 200_000
 LEAST_OF_EACH = 10
+# How far beyond its limit a gain is serious.
+SERIOUS_GAIN = 0.03
 # With fewer, the diagram's four lines are a tangle of noise.
 ROWS_PER_POINT = 80
 
@@ -40,7 +44,7 @@ class Recalibrator:
 
     def apply(self, sample: Sample) -> np.ndarray:
         if sample.probabilities is None:
-            return self.maps[0].apply(sample.predictions)
+            return self.maps[0].apply(_mapped_from(sample))
         given = sample.probabilities[:, : len(self.maps)]
         mapped = mappings.apply_to_classes(self.maps, given)
         return np.pad(mapped, ((0, 0), (0, sample.probabilities.shape[1] - given.shape[1])))
@@ -50,6 +54,7 @@ class Recalibration(Judged):
     key: ClassVar[str] = "recalibration"
     title: ClassVar[str] = "Recalibration"
     purpose: ClassVar[str] = "Whether a simple map would improve the predictions, or turn scores into probabilities."
+    method_version = 2
 
     method: Literal["best", "sigmoid", "isotonic", "binning"] = Field(
         default="best",
@@ -91,7 +96,7 @@ class Recalibration(Judged):
 
         promised = promises_rates(judged)
         if promised:
-            given = judged.predictions if judged.probabilities is None else judged.probabilities
+            given = judged.risks if judged.probabilities is None else judged.probabilities
         else:
             given = np.full(len(judged), fitting.average(fitting.outcomes).value)
         before = squared_error_of_each(judged.outcomes, given)
@@ -99,7 +104,7 @@ class Recalibration(Judged):
             return Diagnosis(verdict="pass", summary="The predictions have no error to remove.", rows_used=len(judged))
         losses = {method: squared_error_of_each(judged.outcomes, mapped[method]) for method in METHODS}
         gains = {m: ratio_of_means(before - losses[m], before, judged.weights, judged.subjects) for m in METHODS}
-        loss = "mean squared error" if judged.task == "regression" else "Brier score"
+        loss = "mean squared error" if judged.task == "regression" else METRICS["brier"].label
         name, gain = _named(chosen, judged), metric(f"Fall in the {loss}", gains[chosen], style="share")
         effect = f"lowers their error (the {loss}) by {with_interval(gain)} on cases that it was not fitted to"
         if promised:
@@ -109,11 +114,27 @@ class Recalibration(Judged):
         else:
             all_well = f"The {name} map turns the scores into probabilities, and against giving every case the same "
             all_well += f"rate it {effect}." if gains[chosen].value > 0 else "rate it gains nothing."
-        material = promised and gains[chosen].value > self.least_gain
+        found, alpha = gains[chosen], self.false_alarm_rate
         concern = Concern(
             "warn",
             f"the predictions can be improved: a correction of their scale (the {name} map) {effect}",
-            material=material,
+            material=promised and found.value > self.least_gain,
+            chance=chance_of_positive(found),
+            key="recalibration_gain",
+            figure=found,
+            limit=self.least_gain,
+        )
+        concerns = self.upheld([concern])
+        if not promised and found.low <= 0:
+            concerns = [unjudged(all_well, "more cases are needed to show that it is of use", MORE_CASES, "no_gain")]
+        assurance = Assurance(
+            concern.key,
+            found,
+            self.least_gain,
+            "a gain of {}",
+            serious=self.least_gain + SERIOUS_GAIN,
+            style="share",
+            alpha=alpha,
         )
         rows: list[Row] = [
             [
@@ -129,16 +150,17 @@ class Recalibration(Judged):
         source = f"{FOLDS}-fold cross-validation" if fitting is judged else f"the {study.split} cases"
         return conclude(
             self.key,
-            self.upheld([replace(concern, chance=chance_of_positive(gains[chosen]))]),
+            concerns,
             all_well,
             "Download the map and apply it to the predictions as a new version. Review any threshold, since the same "
             "number will then flag other cases.",
+            assurance if promised else None,
             rows_used=len(judged),
             metrics={
                 "recalibration_gain": gain,
                 "recalibrated_error": metric(f"Recalibrated {loss}", judged.average(losses[chosen])),
             },
-            tables=[Listing(title="Methods compared out of sample", headers=headers, rows=rows)],
+            tables=[Listing(key="methods", title="Methods compared out of sample", headers=headers, rows=rows)],
             charts=[self._diagram(judged, {start: given} if promised else {}, mapped)],
             attachments=[_attachment(method, each, fitting) for method, each in fitted.items()],
             notes=[
@@ -155,7 +177,7 @@ class Recalibration(Judged):
         return None
 
     def _fit(self, method: str, sample: Sample, study: Study) -> Recalibrator:
-        views = [(sample.outcomes, sample.predictions)]
+        views = [(sample.outcomes, _mapped_from(sample))]
         if sample.probabilities is not None:
             known = range(len(study.schema.class_columns))
             views = [(sample.outcomes == index, sample.probabilities[:, index]) for index in known]
@@ -166,7 +188,7 @@ class Recalibration(Judged):
             if method == "isotonic":
                 return mappings.fit_isotonic(observed, predicted, sample.weights)
             if sample.task == "regression":
-                return mappings.fit_line(observed, predicted)
+                return mappings.fit_line(observed, predicted, sample.weights)
             return mappings.fit_sigmoid(observed, predicted, sample.is_probability, sample.weights)
 
         return Recalibrator([fit(*view) for view in views])
@@ -195,7 +217,14 @@ class Recalibration(Judged):
             ends += x + y
         ends = [min(ends), max(ends)]
         series.append(Series(name="Perfect calibration", style="guide", x=ends, y=[*ends]))
-        return Chart(title="Reliability out of sample", x_label="Predicted", y_label="Observed", series=series)
+        return Chart(
+            key="reliability", title="Reliability out of sample", x_label="Predicted", y_label="Observed", series=series
+        )
+
+
+def _mapped_from(sample: Sample) -> np.ndarray:
+    """What a map takes: the probability of the outcome, or else the prediction as it is."""
+    return sample.risks if sample.is_probability and sample.probabilities is None else sample.predictions
 
 
 def _simplest(crossed: dict[str, np.ndarray], sample: Sample) -> str:
@@ -215,6 +244,8 @@ def _attachment(method: str, fitted: Recalibrator, sample: Sample) -> Attachment
     if sample.task == "multiclass":
         usage, headers = f"{usage}, then scale each case's classes to add up to 1", ["class", *headers]
         rows = [[name, *row] for name, (*_, own) in zip(sample.classes, described, strict=False) for row in own]
+    if sample.is_probability and (sample.scale.higher_is_safer or sample.scale.top != 1):
+        usage = f"turn the prediction into the outcome's probability from 0 to 1, then {usage}"
     name = _named(method, sample)
     return Attachment(name=f"{name}-map", title=f"{name.capitalize()} map: {usage}", headers=headers, rows=rows)
 

@@ -1,11 +1,13 @@
 """Where a version is reliable and where it is not, found on half of the cases and confirmed on the other half."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, Judged, conclude, too_few
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
@@ -18,7 +20,7 @@ from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
 from tenure.stats.design import chance_of_positive
-from tenure.stats.estimates import Estimate, chance_beyond
+from tenure.stats.estimates import Estimate, chance_beyond, normal
 from tenure.stats.partitions import Rule, fit_partition
 
 MOST_CASES = 200_000
@@ -44,6 +46,7 @@ class Regions(Judged):
     key: ClassVar[str] = "regions"
     title: ClassVar[str] = "Reliable and unreliable regions"
     purpose: ClassVar[str] = "For which predictions, and which kinds of case, the model can be relied on."
+    method_version = 2
 
     error_ratio: float = Field(
         default=1.5,
@@ -118,7 +121,7 @@ class Regions(Judged):
         made, expected = (sample.average_within(part, region.inside & half) for part in (errors.made, errors.expected))
         if made is None or expected is None:
             return False
-        least = LEAST_EXCESS * float(errors.made.mean())
+        least = LEAST_EXCESS * float(np.average(errors.made, weights=sample.weights))
         return made.value > self.error_ratio * expected.value and made.value - expected.value > least
 
     def _judged(
@@ -132,7 +135,9 @@ class Regions(Judged):
     ) -> Diagnosis:
         second = sample.take(~first)
         overall = second.average(errors.made[~first])
-        limit = self.most_error or errors.tolerated(float(errors.made[first].mean()), self.error_ratio)
+        limit = self.most_error or errors.tolerated(
+            sample.take(first).average(errors.made[first]).value, self.error_ratio
+        )
         listed = [*spaces["predictions"], *spaces["inputs"]]
         every = {region.name: region for region in (*surprises, *listed)}
         concerns = [
@@ -158,7 +163,7 @@ class Regions(Judged):
         def share(inside: np.ndarray, label: str = "") -> Metric:
             return metric(label, second.average(inside[~first]), style="share")
 
-        def table(title: str, regions: list[Region], surprising: bool = False) -> Listing:
+        def table(key: str, title: str, regions: list[Region], surprising: bool = False) -> Listing:
             rows: list[Row] = []
             for each in regions:
                 expected = sample.average_within(errors.expected, each.inside & ~first) if each.confirmed else None
@@ -168,45 +173,65 @@ class Regions(Judged):
                 rows.append(
                     [f"{lead} {each.name}", format_value(share(each.inside)), *figures, implied, standing(each)]
                 )
-            headers = [f"{errors.name} when found", "On other cases", "95% interval", "Implied by the predictions"]
-            return Listing(title=title, headers=["Region", "Share of cases", *headers, "Standing"], rows=rows)
+            headers = [
+                f"{errors.kind.label} when found",
+                "On other cases",
+                "95% interval",
+                "Implied by the predictions",
+            ]
+            return Listing(key=key, title=title, headers=["Region", "Share of cases", *headers, "Standing"], rows=rows)
 
         def chart(space: str, regions: list[Region]) -> Chart:
             figures = {region.label: region.confirmed for region in regions}
             axis = "Prediction" if space == "predictions" else ""
-            return comparison_chart(f"Regions of the {space}", axis, errors.name, figures, ("Limit", limit))
+            return comparison_chart(
+                f"Regions of the {space}", axis, errors.kind.label, figures, ("Limit", limit), key=space
+            )
 
         unreliable = share(within(UNRELIABLE), "Cases in an unreliable region")
         reliable = share(within(RELIABLE) & ~within(UNRELIABLE), "Cases in reliable regions only")
         notes = [*sample.notes, *[TRAINED_ON] * (study.split == "training")]
         notes.append(
             f"Regions were found on {counted(int(first.sum()), 'case')} and confirmed on the other {len(second):,}. "
-            f"One is reliable if {errors.phrase} is at most {errors.write(limit)}."
+            f"One is reliable if {errors.kind.name} is at most {errors.kind.write(limit)}."
         )
         if not spaces["inputs"]:
             notes.append("No input marks out a region." if input_columns(study) else "There are no inputs to search.")
         hard = f"though {format_value(unreliable)} of cases lie in regions where errors are confirmed to be high"
-        tables = [table(f"Regions of the {space}", regions) for space, regions in spaces.items() if regions]
+        tables = [table(space, f"Regions of the {space}", regions) for space, regions in spaces.items() if regions]
         if surprises:
             tables.insert(
-                0, table("Regions that seemed to have more error than their predictions imply", surprises, True)
+                0,
+                table(
+                    "surprises", "Regions that seemed to have more error than their predictions imply", surprises, True
+                ),
             )
         return conclude(
             self.key,
-            faults,
+            faults or self.doubts([concern for _, concern in concerns]),
             "No region is shown to have much more error than its predictions imply, "
             + (f"{hard}." if unreliable.value else "and none is confirmed as unreliable."),
             "Withhold or review predictions in that region, and find out what the model lacks there.",
+            self._assurance(second, errors.made[~first], errors.expected[~first], len(concerns)),
             rows_used=len(sample),
             metrics={
                 "unreliable_share": unreliable,
                 "reliable_share": reliable,
-                "overall_error": errors.metric(overall).model_copy(update={"label": f"{errors.name} overall"}),
+                "overall_error": errors.metric(overall).model_copy(update={"label": f"{errors.kind.label} overall"}),
             },
             tables=tables,
             charts=[chart(space, regions) for space, regions in spaces.items() if regions],
             notes=notes,
         )
+
+    def _assurance(self, second: Sample, made: np.ndarray, expected: np.ndarray, tests: int) -> Assurance | None:
+        """What the confirming half can show of a region with a fifth of its cases, whose errors spread as they grow."""
+        if not (implied := float(np.average(expected, weights=second.weights))):
+            return None
+        error = second.average(made - expected).error / implied * math.sqrt(5) * self.error_ratio
+        fault = "{} times the implied error in a region with a fifth of the cases"
+        alpha = self.false_alarm_rate / max(tests, 1)
+        return Assurance("error_ratio", normal(1, error, len(second)), self.error_ratio, fault, expected=1, alpha=alpha)
 
     def _concerns(
         self, region: Region, errors: Errors, sample: Sample, first: np.ndarray, limit: float
@@ -215,19 +240,32 @@ class Regions(Judged):
         held = region.inside & ~first
         if region.found is None or region.confirmed is None:
             return []
-        size = f"which is {format_share(held.sum() / (~first).sum())} of cases"
-        lead = f"where {region.name}, {size}, {errors.phrase} is {with_interval(errors.metric(region.confirmed))}"
-        concerns, concern = [], Concern("warn", "", material=False, columns=region.columns)
+        size = f"which is {format_share(float(np.average(held, weights=sample.mass * ~first)))} of cases"
+        lead = f"where {region.name}, {size}, {errors.kind.name} is {with_interval(errors.metric(region.confirmed))}"
+        concerns, concern = [], Concern("warn", "", material=False, columns=region.columns, figure=region.confirmed)
         excess = sample.average_within(errors.made - errors.expected, held)
         if excess and self._excess(region, errors, sample, first):
-            message = f"{lead}, though {errors.basis} {errors.write(max(region.confirmed.value - excess.value, 0))}"
+            implied = max(region.confirmed.value - excess.value, 0)
+            message = f"{lead}, though {errors.basis} {errors.kind.write(implied)}"
             material = self._excess(region, errors, sample, ~first)
-            concerns.append(replace(concern, message=message, material=material, chance=chance_of_positive(excess)))
+            concerns.append(
+                replace(
+                    concern,
+                    message=message,
+                    material=material,
+                    chance=chance_of_positive(excess),
+                    key="excess_error",
+                    reference=implied,
+                    limit=self.error_ratio * implied,
+                )
+            )
         if self.most_error and region.found.value > limit:
-            message = f"{lead}; the agreed limit is {errors.write(limit)}"
+            message = f"{lead}; the agreed limit is {errors.kind.write(limit)}"
             material = region.confirmed.value > limit
             chance = chance_beyond(region.confirmed, limit, above=True) if material else 1.0
-            concerns.append(replace(concern, message=message, material=material, chance=chance))
+            concerns.append(
+                replace(concern, message=message, material=material, chance=chance, key="region_error", limit=limit)
+            )
         return concerns
 
 

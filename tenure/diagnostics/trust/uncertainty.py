@@ -1,11 +1,13 @@
 """Intervals and class sets around a version's predictions, and whether they cover as often as they claim."""
 
+import math
 from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import Concern, Judged, conclude, insufficient, too_few
 from tenure.diagnostics.data_faults.matching import unshared_validation
@@ -36,7 +38,7 @@ class Uncertainty(Judged):
     key: ClassVar[str] = "uncertainty"
     title: ClassVar[str] = "Uncertainty"
     purpose: ClassVar[str] = "How far an outcome may lie from its prediction, and whether that claim holds."
-    method_version = 2
+    method_version = 3
 
     coverage: float = Field(
         default=0.9,
@@ -89,7 +91,8 @@ class Uncertainty(Judged):
             cover = intervals(fitting, checked, self.coverage)
         else:
             cover = class_sets(study, fitting, checked, self.coverage, self.each_class)
-        overall = metric(f"Coverage of the {cover.noun}", checked.average(cover.covered), style="share")
+        covered = checked.average(cover.covered)
+        overall = metric(f"Coverage of the {cover.noun}", covered, style="share")
         sized = "Mean width of an interval" if sample.task == "regression" else "Mean outcomes in a set"
         size = metric(sized, checked.average(cover.sizes))
         metrics = {"coverage": overall, "interval_width" if sample.task == "regression" else "set_size": size}
@@ -99,15 +102,16 @@ class Uncertainty(Judged):
         outputs = Outputs.of(study, fitting, 5, LEAST_ROWS // 2)
         concerns = [self._concern(cover, checked, np.arange(len(checked)), "", [])]
         charted, rows = {"All cases": overall}, list[Row]()
-        caveat = "; that is short of the aim, though not shown to be beyond the limit" * (concerns[0].chance < 0.025)
         for name, columns, inside, judged in _portions(study, checked, outputs):
             figure = metric("", checked.average_within(cover.covered, inside), style="share")
-            rows.append([f"Where {name}", len(inside), *cells(figure), float(cover.sizes[inside].mean())])
+            rows.append(
+                [f"Where {name}", len(inside), *cells(figure), checked.take(inside).average(cover.sizes[inside]).value]
+            )
             if judged and len(inside) >= LEAST_ROWS:
                 concerns.append(self._concern(cover, checked, inside, f"where {name}, ", columns))
             if not judged and (figure.high or 0) < LEAST_OF_A_CLASS:
                 message = f"where {name}, the {cover.noun} held it in only {with_interval(figure)} of cases"
-                concerns.append(Concern("warn", message))
+                concerns.append(Concern("warn", message, key="class_coverage", figure=figure, limit=LEAST_OF_A_CLASS))
             if judged and not columns:
                 charted[outputs.labels[outputs.names.index(name)]] = figure
         members = dispute(study, sample, self.members or members_named_so(study), self.most_disagreement)
@@ -115,18 +119,41 @@ class Uncertainty(Judged):
         if concerns[0] in faults:
             faults = [fault for fault in faults if fault not in concerns[1:]]
         extent = f"are {format_value(size)} wide" if sample.task == "regression" else f"name {size.value:.2f} outcomes"
+        # The intervals were themselves set from a sample, which adds to what an alarm must stand out from.
+        error = math.sqrt(self.coverage * (1 - self.coverage) / max(cover.basis, 1))
+        limit, alpha = self.coverage - self.most_shortfall, self.false_alarm_rate / len(concerns)
+        assurance = Assurance(
+            "coverage",
+            covered,
+            limit,
+            "coverage of {}",
+            self.coverage,
+            style="share",
+            alpha=alpha,
+            expected_error=error,
+        )
         return conclude(
             self.key,
-            faults,
+            faults or self.doubts(concerns + members.concerns),
             f"The {cover.noun} held the outcome in {with_interval(overall)} of {counted(len(checked), 'other case')}, "
-            f"and {extent} on average{caveat}.",
+            f"and {extent} on average.",
             "Do not quote this uncertainty for those cases. Fit it again on cases like them, and have someone review "
             "any on which members disagree.",
+            assurance,
             rows_used=len(sample),
             metrics=metrics | members.metrics,
-            charts=[comparison_chart("Coverage", "Prediction", "Share covered", charted, ("Aim", self.coverage))],
+            charts=[
+                comparison_chart(
+                    "Coverage", "Prediction", "Share covered", charted, ("Aim", self.coverage), key="coverage"
+                )
+            ],
             tables=[
-                Listing(title="Coverage", headers=["Region", "Cases", "Covered", "95% interval", sized], rows=rows),
+                Listing(
+                    key="coverage",
+                    title="Coverage",
+                    headers=["Region", "Cases", "Covered", "95% interval", sized],
+                    rows=rows,
+                ),
                 _credible(sample, outputs),
                 *members.tables,
             ],
@@ -137,15 +164,23 @@ class Uncertainty(Judged):
     def _concern(self, cover: Cover, checked: Sample, inside: np.ndarray, lead: str, columns: list[str]) -> Concern:
         """Fisher's exact test, since the limit was itself set from a sample."""
         covered = checked.take(inside).average(cover.covered[inside])
-        due = min(float(cover.due[inside].mean()), self.coverage) if lead else self.coverage
+        due = (
+            min(float(np.average(cover.due[inside], weights=checked.mass[inside])), self.coverage)
+            if lead
+            else self.coverage
+        )
         size, basis = int(covered.size), max(round(cover.basis), 1)
         chance = share_rise_p(size - (covered.hits or 0), size, round((1 - due) * basis), basis)
         held = with_interval(metric("", covered, style="share"))
         message = f"{lead}the {cover.noun} held the outcome in only {held} of {counted(len(inside), 'other case')}"
+        limit = due - self.most_shortfall * (2 if lead else 1)
         return Concern(
             "warn",
             message,
-            material=due - covered.value > self.most_shortfall * (2 if lead else 1),
+            key="coverage",
+            figure=covered,
+            limit=limit,
+            material=covered.value < limit,
             chance=chance,
             columns=columns,
         )
@@ -198,4 +233,4 @@ def _credible(sample: Sample, outputs: Outputs) -> Listing:
             figure = Metric(label=label, value=found.value, low=low, high=high, style=style)
             rows.append([f"Where {name}", int(inside.sum()), *cells(figure)])
     headers = ["Region", "Cases", label, "95% credible interval"]
-    return Listing(title="What to expect in each region", headers=headers, rows=rows)
+    return Listing(key="expected", title="What to expect in each region", headers=headers, rows=rows)

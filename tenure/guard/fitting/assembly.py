@@ -61,6 +61,8 @@ def fit_spec(
     columns = [each for each in input_columns(Study(table)) if each.name not in (*ignore, *rivals)]
     sample = few_enough(whole, len(columns), seed)
     samples = model_samples(table, sample, rivals, coverage)
+    if threshold is not None and len({(own.scale.top, own.scale.higher_is_safer) for own in samples.values()}) > 1:
+        raise Refused("One threshold cannot serve models whose predictions are in other units, or run other ways.")
     limits = Limits(error_ratio=ERROR_RATIO_OF_AMOUNTS) if task == "regression" else Limits()
 
     inputs, cases = learn_inputs(table, columns, whole.rows), table.take(sample.rows)
@@ -77,9 +79,9 @@ def fit_spec(
     survey = Survey(sample, _by_name(inputs, values) | scores, folds < FOLDS, coverage)
     models = _Models(samples, folds % FOLDS, threshold)
     broad, partition = _draw(survey, models.losses, [each.name for each in inputs])
-    name, style = error_kind(task, threshold)
+    kind = error_kind(task, threshold)
     held_out = ~survey.first if len(partition.regions) > 1 else np.ones(len(sample), bool)
-    recorder = Recorder(held_out, distances, coverage, name, style)
+    recorder = Recorder(held_out, distances, coverage, kind)
     labelled = _labelled(cases, inputs, survey.columns)
     regions = _regions(survey, broad, partition, models.losses, recorder, labelled)
     # What a model does where it is not used must not bend its map where it is.
@@ -93,13 +95,13 @@ def fit_spec(
         coverage=coverage,
         cases=len(sample),
         threshold=threshold,
-        error_name=name,
-        error_style=style,
+        error_name=kind.label,
+        error_style=kind.style,
         inputs=inputs,
         most_missing=most_missing,
         relations=relations,
         predictors=[
-            predictor_of(model, samples[model], fitted, table.schema, coverage)
+            predictor_of(model, samples[model], fitted, table.schema, coverage, whole.scale.top)
             for model, fitted in models.recalibrations.items()
         ],
         regions=regions,
@@ -198,7 +200,7 @@ def _labelled(cases: Table, inputs: Sequence[NumberInput | LevelInput], columns:
 def _classes(schema: Schema, sample: Sample, coverage: float) -> dict[str, Any]:
     if sample.probabilities is None:
         return {}
-    floors = ClassSets.fit(sample.outcomes, sample.probabilities, coverage, each_class=True).floors
+    floors = ClassSets.fit(sample.outcomes, sample.probabilities, coverage, sample.weights, each_class=True).floors
     return {"classes": list(schema.classes), "class_floors": floors[: len(schema.classes)].clip(0, 1).tolist()}
 
 
@@ -206,6 +208,8 @@ def _notes(table: Table, survey: Survey, partition: Partition) -> list[str]:
     notes = []
     if unread := [each.name for each in table.schema.having("input") if each.kind in ("time", "text")]:
         notes.append(f"Times and free text are not watched: {', '.join(unread)}.")
+    if table.has(table.schema.named("weight")):
+        notes.append("The bounds on inputs come from the rows as they are, without their weights.")
     if len(partition.regions) > 1:
         drawn, rest = int(survey.first.sum()), int((~survey.first).sum())
         notes.append(f"Regions were drawn on {counted(drawn, 'case')}, and their record taken on the other {rest:,}.")

@@ -40,10 +40,11 @@ class _Trial:
             named = np.array(spec.classes)[given.argmax(axis=1)]
             self.losses = (named != np.array(table.schema.classes)[sample.outcomes])[:, None]
         elif spec.threshold is not None:
-            self.losses = (scores >= spec.threshold) != sample.outcomes[:, None]
+            flagged = (scores >= spec.threshold) != np.array([each.higher_is_safer for each in spec.predictors])
+            self.losses = flagged != sample.outcomes[:, None]
         else:
             scores = np.where(self.usable, scores, 0.5)
-            recalibrated = [model.recalibration.apply(own) for model, own in zip(judge.models, scores.T, strict=True)]
+            recalibrated = [model.recalibrated(own) for model, own in zip(judge.models, scores.T, strict=True)]
             gaps = sample.outcomes[:, None] - np.column_stack(recalibrated)
             self.losses = np.abs(gaps) if spec.task == "regression" else gaps**2
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from tenure.errors import Refused
+from tenure.evaluation.cases import read_cases
 from tenure.evaluation.rows import has_predictions
-from tenure.evaluation.sample import Sample, sample_of
+from tenure.evaluation.sample import Sample, as_sample, sample_of
 from tenure.evaluation.scale import Scale
 from tenure.evaluation.study import Study
 from tenure.formats import counted, format_share
@@ -17,6 +18,7 @@ from tenure.guard.spec import MOST_MODELS, Predictor
 from tenure.schema import Schema
 from tenure.stats.bounds import LARGEST
 from tenure.stats.fences import Tail
+from tenure.stats.pulls import auc_score
 from tenure.tables import Table
 
 LEAST_CASES = 40
@@ -44,7 +46,8 @@ def validation_cases(table: Table, rivals: Sequence[str]) -> Sample:
             if not table.has(rival) or schema.column(rival).kind != "number" or rival == name:
                 raise Refused(f"{rival} must be a column of numbers that holds another model's predictions.")
             any_given = np.where(np.abs(any_given) < LARGEST, any_given, table.numbers(rival))
-        table = table.with_columns({name: any_given})
+        # Each model has a scale of its own, by which `model_samples` reads it.
+        return as_sample(read_cases(table.with_columns({name: any_given}), Scale()))
     return sample_of(Study(table))
 
 
@@ -66,18 +69,28 @@ def model_samples(table: Table, sample: Sample, rivals: Sequence[str], coverage:
         )
     else:
         for name in (schema.named("prediction") or "", *rivals):
-            given = table.numbers(name)[sample.rows]
-            known = given[np.abs(given) < LARGEST]
-            is_probability = sample.task != "regression" and bool(((known >= 0) & (known <= 1)).all())
-            is_probability &= not np.isin(known, (0, 1)).all()
-            predictions = np.where(np.abs(given) < LARGEST, given, np.nan)
-            samples[name] = replace(
-                sample, predictions=predictions, scale=Scale("probability" if is_probability else "score")
-            )
+            given, scale = table.numbers(name)[sample.rows], _scale_of(name, table, sample)
+            usable = np.abs(given) < LARGEST if scale.kind == "score" else (given >= 0) & (given <= scale.top)
+            samples[name] = replace(sample, predictions=np.where(usable, given, np.nan), scale=scale)
     for name, own in samples.items():
         if shortfall := too_few(own, ~np.isnan(own.predictions), coverage):
             raise Refused(f"{shortfall} The validation data has too few for {name}.")
     return samples
+
+
+def _scale_of(name: str, table: Table, sample: Sample) -> Scale:
+    """What is stated holds for the first model. Another's scale is settled from its own column."""
+    schema, first = table.schema, Scale.of(table)
+    if (prediction := schema.named("prediction") or "") == name:
+        return first
+    unstated = schema.model_copy(update={"higher_is_safer": None, "scale": None, "band_order": ()})
+    given = table.numbers(name)
+    if first.higher_is_safer:
+        # It may be a probability of the other outcome too, which no column is taken for unless something says so.
+        known = np.abs(given[sample.rows]) < LARGEST
+        area = auc_score(sample.outcomes[known], given[sample.rows][known])
+        unstated = unstated.model_copy(update={"higher_is_safer": bool(area and area.value < 0.5)})
+    return Scale.of(table.with_columns({prediction: given}, unstated))
 
 
 def too_few(sample: Sample, inside: np.ndarray, coverage: float) -> str | None:
@@ -90,16 +103,21 @@ def too_few(sample: Sample, inside: np.ndarray, coverage: float) -> str | None:
     return None
 
 
-def predictor_of(name: str, sample: Sample, recalibration: Recalibration, schema: Schema, coverage: float) -> Predictor:
+def predictor_of(
+    name: str, sample: Sample, recalibration: Recalibration, schema: Schema, coverage: float, top: float
+) -> Predictor:
+    """`top` is what the columns of a multiclass model add up to."""
     is_own = name == schema.named("prediction")
     words = {band.casefold(): float(place) for place, band in enumerate(schema.band_order * is_own, 1)}
     known = sample.predictions[~np.isnan(sample.predictions)]
-    is_decision = sample.task != "regression" and bool(np.isin(known, (0, 1)).all())
-    if is_decision and sample.task != "multiclass":
+    is_decision = sample.scale.kind == "decision"
+    if is_decision:
         labels = [label for label in schema.classes if not label.isdigit() or (is_own and schema.predicts_labels)]
-        words = {label.casefold(): float(label == schema.positive) for label in labels}
+        words = {
+            label.casefold(): float((label == schema.positive) != sample.scale.higher_is_safer) for label in labels
+        }
     if sample.is_probability or is_decision:
-        least, most = 0.0, 1.0
+        least, most = 0.0, sample.scale.top
     elif words:
         least, most = 1.0, float(len(words))
     else:
@@ -113,6 +131,8 @@ def predictor_of(name: str, sample: Sample, recalibration: Recalibration, schema
         words=words,
         least=max(least, -LARGEST),
         most=min(most, LARGEST),
+        top=100 if (top if sample.task == "multiclass" else sample.scale.top) == 100 else 1,
+        higher_is_safer=sample.scale.higher_is_safer,
         recalibration=recalibration.saved(),
         interval=None if sample.task == "regression" else recalibration.interval(coverage),
     )

@@ -1,7 +1,7 @@
 """The map from a model's prediction to the outcome to expect, and how sure that map is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -26,7 +26,7 @@ def _unchanged(sample: Sample) -> Formula:
 
 
 def _line(sample: Sample) -> Formula:
-    return fit_line(sample.outcomes, sample.predictions)
+    return fit_line(sample.outcomes, sample.predictions, sample.weights)
 
 
 def _sigmoid(sample: Sample) -> Formula:
@@ -46,7 +46,8 @@ class Recalibration:
 
     @classmethod
     def fit(cls, sample: Sample, learning: np.ndarray, folds: np.ndarray) -> "Recalibration":
-        """Learned from the cases that the mask `learning` marks."""
+        """Learned from the cases that the mask `learning` marks. A map may rise or fall, and takes no percentages."""
+        sample = replace(sample, predictions=sample.predictions / sample.scale.top)
         own = sample.take(learning)
 
         def crossed(method: Method) -> np.ndarray:
@@ -84,8 +85,9 @@ def _sigmoid_misfits(sample: Sample) -> bool:
     if len(cuts) < 2:
         return False
     risks, bins = _sigmoid(sample).apply(sample.predictions), np.searchsorted(cuts, sample.predictions)
-    residuals = sample.mass * (sample.outcomes - risks)
+    mass = sample.mass / sample.mass.mean()
+    residuals = mass * (sample.outcomes - risks)
     # One more case's variance in each bin keeps a single event, where none was expected, from deciding it.
-    variances = np.bincount(bins, sample.mass**2 * risks * (1 - risks)) + 0.25
+    variances = np.bincount(bins, mass**2 * risks * (1 - risks)) + 0.25
     statistic = (np.bincount(bins, residuals) ** 2 / variances).sum() / design_effect(residuals, sample.subjects)
     return bool(special.chdtrc(len(cuts) - 1, statistic) < MISFIT_CHANCE)

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from tenure.evaluation.places import LEAST_EXCESS
+from tenure.evaluation.metrics import METRICS, MetricKind
+from tenure.evaluation.places import ERROR_RATE, LEAST_EXCESS
 from tenure.evaluation.sample import Sample
-from tenure.evaluation.wording import Style, metric
 from tenure.guard.choices import OUTLIER_LIMITS
 from tenure.guard.spec import Record
 from tenure.results import QUOTABLE_ROWS
@@ -41,14 +41,14 @@ class Losses:
     def of(cls, sample: Sample, recalibrated: np.ndarray, threshold: float | None) -> Self:
         gaps = sample.outcomes - recalibrated
         if sample.task == "regression":
-            return cls(sample, recalibrated, np.abs(gaps), np.abs(gaps), _usual_error(np.abs(gaps), recalibrated))
+            return cls(sample, recalibrated, np.abs(gaps), np.abs(gaps), _usual_error(sample, recalibrated))
         if sample.task == "multiclass":
             wrong = (~sample.outcomes).astype(float)
             return cls(sample, recalibrated, wrong, wrong, 1 - recalibrated)
         brier = cls(sample, recalibrated, gaps**2, gaps**2, recalibrated * (1 - recalibrated))
         if threshold is None:
             return brier
-        flagged = sample.predictions >= threshold
+        flagged = sample.flagged(threshold)
         return replace(brier, made=np.where(np.isnan(gaps), np.nan, flagged != sample.outcomes), flagged=flagged)
 
     @property
@@ -62,21 +62,26 @@ class Losses:
             return None
         part = self.sample.take(inside)
         gap, expected = part.average((self.judged - self.expected)[inside]), part.average(self.expected[inside]).value
-        if gap.value <= LEAST_EXCESS * np.nanmean(self.judged) or chance_of_positive(gap) > EXCESS_CHANCE:
+        if gap.value <= LEAST_EXCESS * _mean(self.judged, self.sample) or chance_of_positive(gap) > EXCESS_CHANCE:
             return None
         return 1 + gap.value / max(expected, gap.value / 1e6)
 
 
-def _usual_error(errors: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+def _mean(values: np.ndarray, sample: Sample) -> float:
+    known = ~np.isnan(values)
+    return float(np.average(values[known], weights=sample.mass[known]))
+
+
+def _usual_error(sample: Sample, predicted: np.ndarray) -> np.ndarray:
     """The mean error. Where all amounts are positive, a larger one may err in proportion."""
-    sizes = predicted / np.nanmean(predicted) if np.nanmin(predicted) > 0 else np.ones(len(errors))
-    return np.nanmean(errors) * np.maximum(sizes, 1)
+    sizes = predicted / _mean(predicted, sample) if np.nanmin(predicted) > 0 else np.ones(len(predicted))
+    return _mean(np.abs(sample.outcomes - predicted), sample) * np.maximum(sizes, 1)
 
 
-def error_kind(task: str, threshold: float | None) -> tuple[str, Style]:
+def error_kind(task: str, threshold: float | None) -> MetricKind:
     if task == "regression":
-        return "Mean absolute error", "number"
-    return ("Brier score", "number") if task == "binary" and threshold is None else ("Error rate", "share")
+        return METRICS["mae"]
+    return METRICS["brier"] if task == "binary" and threshold is None else ERROR_RATE
 
 
 @dataclass(frozen=True)
@@ -132,7 +137,8 @@ class Survey:
     def best_model(self, partition: Partition, losses: np.ndarray) -> np.ndarray:
         """For each case, the model with the least loss on the first half of its region."""
         places = self.places(partition)
-        sums = [np.bincount(places[self.first], row[self.first], len(partition.regions)) for row in losses]
+        mass = self.sample.mass[self.first]
+        sums = [np.bincount(places[self.first], row[self.first] * mass, len(partition.regions)) for row in losses]
         return np.argmin(sums, axis=0)[places]
 
 
@@ -145,15 +151,14 @@ class Recorder:
     # The lowest limit on outliers at which each case would pass.
     distances: np.ndarray
     coverage: float
-    error_name: str
-    error_style: Style
+    kind: MetricKind
 
     def record(self, losses: Losses, inside: np.ndarray, excess: float | None) -> Record | None:
         own = inside & losses.known & self.held_out
         if own.sum() < QUOTABLE_ROWS:
             return None
         part, made = losses.sample.take(own), losses.made[own]
-        error = part.average(made == 1 if self.error_style == "share" else made)
+        error = part.average(made == 1 if self.kind.style == "share" else made)
         weights = losses.sample.mass
         shares = weights[own] / weights[self.held_out].sum()
         steps = np.searchsorted(OUTLIER_LIMITS, self.distances[own])
@@ -162,7 +167,7 @@ class Recorder:
         )
         record = Record(
             cases=len(part),
-            error=metric(self.error_name, error, style=self.error_style),
+            error=self.kind.metric(error),
             excess=excess,
             answered=answered,
             errors=errors,
@@ -174,7 +179,8 @@ class Recorder:
             return {}
         # A region with too few cases for this coverage borrows the intervals of them all.
         for inside in (own, losses.known):
-            reach = Intervals.fit(losses.sample.outcomes[inside], losses.recalibrated[inside], self.coverage).reach
+            part = losses.sample.take(inside)
+            reach = Intervals.fit(part.outcomes, losses.recalibrated[inside], self.coverage, part.weights).reach
             if np.isfinite(reach.values).all():
                 break
         return {"cuts": reach.cuts.tolist(), "reaches": reach.values.tolist()}

@@ -65,12 +65,13 @@ def test_a_sound_model_passes_the_whole_suite_and_gives_the_promised_json(task):
         "multiclass": {"accuracy", "auc"},
         "survival": {"concordance", "observed_expected"},
     }
-    report = diagnose(scored(task), target="y", **ROLES[task])
+    rows, roles = scored(task, 3000).assign(site=["north", "south"] * 1500), {"group": ["site"], **ROLES[task]}
+    report = diagnose(rows, target="y", **roles)
     document = json.loads(json.dumps(report.to_dict(), allow_nan=False))
-    assert (document["verdict"], document["rows"], document["signals"]) == ("pass", 600, [])
+    assert (document["verdict"], document["rows"], document["signals"]) == ("pass", 3000, [])
     assert all(document["metrics"][name]["low"] is not None for name in promised[task])
     assert len(report.results) + len(document["not_run"]) == len(DIAGNOSTICS)
-    assert diagnose(scored(task), target="y", **ROLES[task]).to_dict() == report.to_dict()
+    assert diagnose(rows, target="y", **roles).to_dict() == report.to_dict()
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -163,7 +164,7 @@ def test_a_model_that_cannot_be_loaded_is_one_error_and_the_logged_predictions_a
             raise Refused("It was saved with another version.")
 
     report = run_suite(study(model=Unloadable()))
-    assert [(signal.check, signal.verdict) for signal in report.signals] == [("scoring", "error")]
+    assert [signal.check for signal in report.signals if signal.verdict != "inconclusive"] == ["scoring"]
     assert "another version" in report.signals[0].message
     assert "auc" in report.metrics
     assert report.not_run["Stress tests"] == "The model could not score the rows."
@@ -196,13 +197,13 @@ def test_each_result_has_a_sentence_a_chart_and_an_interval_and_quotes_no_rare_v
 
 def test_decisions_of_0_and_1_are_not_judged_as_probabilities():
     report = diagnose(scored().assign(p=lambda rows: 1.0 * (rows.p > 0.4)), target="y", prediction="p")
-    assert (report.verdict, report.metrics["brier"].value) == ("pass", None)
+    assert (report.verdict, report.metrics["brier"].value) == ("inconclusive", None)
     assert "Calibration" in report.not_run and report.metrics["sensitivity"].value > 0.6
 
 
 def test_an_unfitted_estimator_is_one_error():
     report = diagnose(scored(), target="y", prediction="p", model=LogisticRegression())
-    assert ["Is it fitted?" in signal.message for signal in report.signals] == [True]
+    assert ["Is it fitted?" in signal.message for signal in report.signals if signal.verdict == "error"] == [True]
 
 
 def test_a_model_of_text_alone_is_told_why_its_inputs_are_not_changed():

@@ -17,7 +17,7 @@ def vendor(rates, names):
 
 @pytest.mark.parametrize("task", ["binary", "regression", "survival"])
 def test_a_sound_threshold_and_bands_pass(task):
-    result = judged(Threshold(), scored(task), task, threshold=0.4, bands=[0.2, 0.6])
+    result = judged(Threshold(least_sensitivity=0.5), scored(task), task, threshold=0.4, bands=[0.2, 0.6])
     assert result.verdict == "pass"
     assert list(result.metrics)[:5] == ["sensitivity", "specificity", "ppv", "npv", "alerts_per_100"]
     assert len(result.charts) == 2
@@ -47,6 +47,32 @@ def test_the_sentence_counts_the_missed_and_says_when_no_limit_judged_them():
     free, limited = (judged(each, rows, threshold=0.6).summary for each in (Threshold(), Threshold(least_ppv=0.1)))
     assert f"miss {((rows.p < 0.6) & (rows.y == 1)).sum()} of {rows.y.sum()}" in free
     assert "no limit is agreed" in free and "no limit" not in limited
+
+
+def test_a_threshold_that_misses_most_events_does_not_pass_for_want_of_a_limit():
+    rows = pd.DataFrame({"y": np.repeat([1, 1, 0, 0], [123, 787, 60, 4000])})
+    rows["p"] = np.repeat([0.6, 0.1, 0.6, 0.1], [123, 787, 60, 4000])
+    free = judged(Threshold(), rows, threshold=0.5)
+    assert (free.verdict, free.signals[0].key, free.unchecked[0].key) == ("inconclusive", "no_limit", "sensitivity")
+    assert "miss 787 of 910" in free.summary
+    (signal,) = judged(Threshold(least_sensitivity=0.7), rows, threshold=0.5).signals
+    assert (signal.verdict, signal.key, signal.limit) == ("fail", "sensitivity", 0.7)
+    assert signal.low < signal.value == pytest.approx(123 / 910)
+
+
+@pytest.mark.parametrize(
+    ("events", "caught", "verdict"),
+    [(20, 17, "inconclusive"), (400, 340, "pass"), (400, 312, "warn"), (400, 280, "fail")],
+)
+def test_an_agreed_limit_passes_only_once_a_serious_shortfall_is_ruled_out(events, caught, verdict):
+    sizes = [caught, events - caught, 50, 500]
+    rows = pd.DataFrame({"y": np.repeat([1, 1, 0, 0], sizes), "p": np.repeat([0.6, 0.1, 0.6, 0.1], sizes)})
+    assert judged(Threshold(least_sensitivity=0.8), rows, threshold=0.5).verdict == verdict
+
+
+def test_bands_that_do_not_differ_do_not_pass():
+    result = judged(Threshold(), vendor([0.3, 0.3, 0.3], ["Low", "Medium", "High"]))
+    assert (result.verdict, result.signals[0].key) == ("inconclusive", "bands_alike")
 
 
 def test_a_threshold_on_the_wrong_scale_fails():

@@ -8,7 +8,8 @@ from tests.support.called import TASKS, Formula, cases, rows_of, study_of, truth
 @pytest.mark.parametrize("task", TASKS)
 def test_a_sound_model_passes_and_an_input_that_misleads_is_found(task):
     data = cases(task)
-    sound = Importance().run(study_of(data, Formula(truth, task)))
+    assert Importance().run(study_of(data, Formula(truth, task))).verdict == "inconclusive"
+    sound = Importance().run(study_of(data, Formula(truth, task), answers={"plausible:effects": "yes"}))
     assert sound.verdict == "pass" and sound.charts[0].series[0].x == ["a", "b", "region", "idle"]
     assert sound.charts[0].series[0].y[-1] == 0
     miscoded = Importance().run(study_of(data, Formula(lambda rows: truth(rows) + 2 * rows.b, task)))

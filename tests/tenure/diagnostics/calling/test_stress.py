@@ -114,7 +114,7 @@ def test_declining_missing_values_is_noted_but_a_crash_is_an_error(fault, verdic
 
     found = Stress().evaluate(study_of(cases(), Formula(strict)))
     assert found.verdict == verdict
-    assert "No gaps" in " ".join([found.summary, *found.notes])
+    assert "No gaps" in " ".join([found.summary, *(each.reason for each in found.unchecked)])
 
 
 def test_equally_accurate_versions_are_set_side_by_side():

@@ -170,7 +170,8 @@ def test_a_total_can_stand_in_for_its_parts():
 def test_a_search_that_is_cut_short_says_so():
     study = trained_on(simulate(300, task="regression", weights=(1, 1, 1, 1, 0, 0)))
     result = refit.Equivalence(folds=2, most_refits=10, most_features=5).evaluate(study)
-    assert sum("cut the search short" in note for note in result.notes) == 2
+    assert sum("cut the search short" in note for note in result.notes) == 1
+    assert "other_sets" in [each.key for each in result.unchecked]
 
 
 def test_a_warning_while_fitting_warns_until_it_is_explained():

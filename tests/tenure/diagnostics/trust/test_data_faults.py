@@ -40,11 +40,11 @@ def test_oversampling_before_the_split_fails():
     assert "copied before" in judge(SharedRows(), frame[:1_000], training=frame[1_000:]).summary
 
 
-def test_rows_that_are_alike_by_coincidence_pass():
+def test_rows_that_are_alike_by_coincidence_raise_no_alarm():
     frame = simulate("binary", 4_000, 1).round({f"x{n}": 0 for n in range(1, 6)})
     result = judge(SharedRows(), frame[:1_000], training=frame[1_000:])
     assert result.metrics["shared_rows"].value > 0.2
-    assert result.verdict == "pass"
+    assert (result.verdict, "may be chance" in result.summary) == ("inconclusive", True)
 
 
 @pytest.mark.parametrize(("split", "verdict"), [("test", "fail"), ("production", "pass")])
@@ -154,7 +154,9 @@ def test_errors_that_wander_over_time_warn():
 @pytest.mark.parametrize("model", TASKS)
 @pytest.mark.parametrize("order", ["y", "x1"])
 def test_a_sorted_file_is_not_dependent(model, order):
-    assert judge(Dependence(), simulate(model, 2_000, 1).sort_values(order)).verdict == "pass"
+    """In order of outcome, it leaves nothing to test."""
+    result = judge(Dependence(), simulate(model, 2_000, 1).sort_values(order))
+    assert result.verdict == ("inconclusive" if order == "y" else "pass")
 
 
 def test_a_test_set_used_again_and_again_warns_but_validation_data_is_there_for_that():
@@ -162,7 +164,7 @@ def test_a_test_set_used_again_and_again_warns_but_validation_data_is_there_for_
     few, many = (judge(Reuse(), frame, split="test", earlier_uses=uses) for uses in (1, 20))
     assert (few.verdict, many.verdict) == ("pass", "warn")
     assert 0 < few.metrics["optimism"].value < many.metrics["optimism"].value
-    assert judge(Reuse(), frame, earlier_uses=20).verdict == "pass"
+    assert judge(Reuse(), frame, earlier_uses=20).verdict == "inconclusive"
     assert Reuse().not_run_because(study_of(frame))
 
 
