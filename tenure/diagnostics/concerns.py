@@ -91,7 +91,7 @@ def conclude(
     Without any, `assurance` says whether a pass is earned.
     """
     if assurance and not concerns:
-        all_well = f"{all_well.removesuffix('.')}; {assurance.clause}."
+        all_well = f"{all_well} {sentence(assurance.clause)}"
         if math.isfinite(assurance.detectable):
             parts["detectable"] = {assurance.key: abs(assurance.detectable - assurance.expected)}
         if not assurance.comparison.is_cleared:

@@ -10,13 +10,13 @@ from pydantic import Field, field_validator
 
 from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic
+from tenure.diagnostics.calling.goals import checked_limits, class_index, goal_for, lacks_decision
 from tenure.diagnostics.calling.inputs import Choice, replaced, some_of
 from tenure.diagnostics.calling.scenarios import NUMBER
 from tenure.diagnostics.calling.search import Counterfactual, Search, run_searches
 from tenure.diagnostics.calling.space import Bounds, Space
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude
 from tenure.diagnostics.exhibits import Row, bar_chart, cells
-from tenure.diagnostics.what_if import checked_limits, class_index, goal_for, lacks_decision
 from tenure.errors import Refused
 from tenure.evaluation.cases import subjects_at
 from tenure.evaluation.columns import case_labels, lacks_adjustable_inputs

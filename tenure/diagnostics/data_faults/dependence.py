@@ -86,7 +86,7 @@ class Dependence(Judged):
             "design_effect",
             effects[names[0]],
             self.most_effect,
-            "one of {}",
+            "a design effect of {}",
             expected=1,
             serious=2 * self.most_effect,
             alpha=self.false_alarm_rate / len(concerns) / len(kinds),

@@ -44,7 +44,13 @@ def _precision_recall(roc: Series, rate: float) -> Chart:
         Series(name="The model", style="line", x=true.tolist(), y=precision.tolist()),
         Series(name="Chance", style="guide", x=[0.0, 1.0], y=[rate, rate]),
     ]
-    return Chart(title="Precision and recall", x_label="Recall (sensitivity)", y_label="Precision", series=series)
+    return Chart(
+        key="precision_recall",
+        title="Precision and recall",
+        x_label="Recall (sensitivity)",
+        y_label="Precision",
+        series=series,
+    )
 
 
 def _multiclass(study: Study, cases: Cases) -> Figures:
@@ -64,8 +70,12 @@ def _multiclass(study: Study, cases: Cases) -> Figures:
     headers = [text for name in ("Recall", "Specificity", "Precision") for text in (name, "95% interval")]
     matrix = confusion.class_exhibits(cases, cases)[1][0]
     bars = interval_series("Recall", [cases.classes[index] for index in shown], recalls, "bars")
-    chart = Chart(title="Recall by class", x_label="Class", y_label="Recall", x_kind="category", series=[bars])
-    return Figures({}, [chart], [matrix, Listing(title="By class", headers=["Class", "Cases", *headers], rows=rows)])
+    chart = Chart(
+        key="recall", title="Recall by class", x_label="Class", y_label="Recall", x_kind="category", series=[bars]
+    )
+    return Figures(
+        {}, [chart], [matrix, Listing(key="classes", title="By class", headers=["Class", "Cases", *headers], rows=rows)]
+    )
 
 
 def _regression(study: Study, cases: Cases) -> Figures:
@@ -86,9 +96,11 @@ def _survival(study: Study, cases: Cases) -> Figures:
     series = []
     for number, inside in enumerate(groups, 1):
         risks = [risk_by(time, durations[inside], events[inside], cases.mass[inside]) for time in times[1:]]
-        name = f"Group {number}" + {1: " (lowest predicted)", len(groups): " (highest predicted)"}.get(number, "")
+        name = f"Group {number}" + {1: " (lowest risk)", len(groups): " (highest risk)"}.get(number, "")
         heights = [0.0, *(risk.value if risk else None for risk in risks)]
         series.append(Series(name=name, style="line", x=times, y=heights))
     follow_up = study.schema.named("duration") or ""
-    chart = Chart(title="Events over time, by predicted risk", x_label=follow_up, y_label="Risk", series=series)
+    chart = Chart(
+        key="events", title="Events over time, by predicted risk", x_label=follow_up, y_label="Risk", series=series
+    )
     return Figures(metrics, [chart] if series else [])

@@ -229,7 +229,7 @@ class Regions(Judged):
         if not (implied := float(np.average(expected, weights=second.weights))):
             return None
         error = second.average(made - expected).error / implied * math.sqrt(5) * self.error_ratio
-        fault = "{} times the implied error in a region with a fifth of the cases"
+        fault = "a region with a fifth of the cases and {} times the implied error"
         alpha = self.false_alarm_rate / max(tests, 1)
         return Assurance("error_ratio", normal(1, error, len(second)), self.error_ratio, fault, expected=1, alpha=alpha)
 

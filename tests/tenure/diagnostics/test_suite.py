@@ -187,7 +187,7 @@ def test_each_result_has_a_sentence_a_chart_and_an_interval_and_quotes_no_rare_v
     report = diagnose(rows(3), target="y", id="case", group=["region"], model=model, **known)
     assert len(report.results) >= 18
     for result in report.results:
-        assert result.summary.endswith(".") and ". " not in result.summary, result.summary
+        assert result.summary.endswith(".") and result.summary.count(". ") <= 1, result.summary
         assert result.charts, result.check
         # How often a test set was used is a count, not an estimate.
         assert result.check == "test_reuse" or any(each.low is not None for each in result.metrics.values())
