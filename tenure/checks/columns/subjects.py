@@ -17,21 +17,14 @@ def _subjects(table: Table) -> np.ndarray | None:
     return table.levels(name).codes if name and table.has(name) and table.rows else None
 
 
-def one_row_each(table: Table, usable: np.ndarray, seed: int) -> np.ndarray:
-    """Narrows a mask to one of each subject's usable rows, drawn at random."""
-    if (subjects := _subjects(table)) is None:
-        return usable
-    rows = np.random.default_rng([seed, table.rows]).permutation(np.flatnonzero(usable & (subjects >= 0)))
-    kept = usable & (subjects < 0)
-    kept[rows[np.unique(subjects[rows], return_index=True)[1]]] = True
-    return kept
-
-
 def independent_sample(table: Table, most: int, seed: int) -> np.ndarray:
     """Rows in a seeded random order, no two of one subject."""
-    if _subjects(table) is None:
+    if (subjects := _subjects(table)) is None:
         return sampled_rows(table.rows, most, seed)
-    rows = np.flatnonzero(one_row_each(table, np.ones(table.rows, bool), seed))
+    shuffled = np.random.default_rng([seed, table.rows]).permutation(np.flatnonzero(subjects >= 0))
+    kept = subjects < 0
+    kept[shuffled[np.unique(subjects[shuffled], return_index=True)[1]]] = True
+    rows = np.flatnonzero(kept)
     return rows[sampled_rows(len(rows), most, seed)]
 
 

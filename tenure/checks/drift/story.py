@@ -91,11 +91,6 @@ def harm_and_advice(reference: Reference, window: Window) -> tuple[Harm, str]:
     found = harm(reference, window)
     if found is None:
         predicted = reference.schema.having("prediction", "class_probability") or not reference.schema.named("target")
-        if predicted and reference.schema.task == "survival":
-            return (
-                Harm("These checks do not judge a survival model by its outcomes.", unknown=True),
-                "Find out what changed, and run the diagnostics on these cases once they have reached the horizon.",
-            )
         lacking = "outcomes" if predicted else "predictions"
         return (
             Harm(f"There are no {lacking} to judge the model by.", unknown=True),

@@ -187,7 +187,7 @@ class Feed(Check):
         expected = float(usual.rhythm.expected(slots.first_days).sum())
         if not count and expected * usual.low >= _NEVER_EMPTY * len(slots.counts):
             return "gap"
-        if count * self.volume_factor <= expected * usual.low:
+        if expected * usual.low > 0 and count * self.volume_factor <= expected * usual.low:
             if usual.rhythm.p_value(count, slots.first_days, usual.low) < alpha / 2:
                 return "gap" if count <= self.gap_share * expected * usual.low else "dip"
         elif usual.high and count and count >= self.volume_factor * expected * usual.high:
