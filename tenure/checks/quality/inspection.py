@@ -1,7 +1,7 @@
 """What every dimension of quality works from."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,14 @@ from tenure.checks.columns.subjects import Chance
 from tenure.results import Signal, Verdict
 from tenure.stats.distances import arcsine
 from tenure.stats.estimates import wilson
+
+# On the arcsine scale: from none to 4%, or from 10% to 25%.
+_FAR = 0.4
+
+
+def is_unusual(departure: Departure, far: float = _FAR) -> bool:
+    """A few periods leave so much doubt about their variation that it would excuse a share far beyond them all."""
+    return departure.unusual or departure.outside >= far
 
 
 def share_signal(
@@ -61,6 +69,7 @@ class Inspection:
         """`marks` gives 1 for each reference row that counts, 0 for one that does not, and -1 for one left out."""
         if not self.differs(now, before):
             return Departure(False)
-        return self.ordinary.judge_share(
+        found = self.ordinary.judge_share(
             key, lambda split: split.tally(marks().astype(int), 2), now, before.value, self.alpha
         )
+        return replace(found, unusual=is_unusual(found))

@@ -8,7 +8,7 @@ from tenure.checks.columns.ordinary import Reading, Split
 from tenure.checks.columns.profiles import EXTREMES, Comparison, LevelProfile, NumberProfile
 from tenure.checks.columns.references import Share
 from tenure.checks.columns.wording import rows_and_share, share_or_none, told_apart
-from tenure.checks.quality.inspection import Inspection, share_signal
+from tenure.checks.quality.inspection import Inspection, is_unusual, share_signal
 from tenure.formats import counted, format_number, format_share, listed, quoted
 from tenure.results import Signal, Verdict
 from tenure.schema import Column
@@ -16,6 +16,8 @@ from tenure.stats.validity import unit_factor
 
 _WANDERING = 0.05
 _BEYOND_WANDERING = 9
+# No ordinary variation excuses a median this many times that of every period.
+_FAR_FACTOR = 4
 
 
 def invalid_values(at: Inspection, column: Column, now: NumberProfile, limit: float) -> Iterator[Signal]:
@@ -52,9 +54,8 @@ def changed_unit(at: Inspection, column: Column, now: NumberProfile, least: floa
         return medians, noise / np.array([max(1, len(part)) for part in parts])
 
     middle, whole = float(np.median(now.magnitudes)), float(np.median(now.known.magnitudes))
-    if not at.ordinary.judge(
-        (column.name, "unit"), measure, Reading(middle, whole, noise / now.nonzero), at.alpha
-    ).unusual:
+    departure = at.ordinary.judge((column.name, "unit"), measure, Reading(middle, whole, noise / now.nonzero), at.alpha)
+    if not is_unusual(departure, np.log(_FAR_FACTOR)):
         return
     # A quantity that wanders from period to period, such as an interest rate, can really fall to a quarter.
     wandering = at.ordinary.sway(column) > _WANDERING * now.known.bulk
@@ -123,7 +124,7 @@ def piled_up(at: Inspection, column: Column, now: NumberProfile, limit: float) -
 
     # Any of the column's values might have been the one.
     alpha = at.alpha / min(known.distinct, 100)
-    if at.ordinary.judge_share((column.name, "pile", limit), fullest, share, before.value, alpha).unusual:
+    if is_unusual(at.ordinary.judge_share((column.name, "pile", limit), fullest, share, before.value, alpha)):
         message = (
             f"{column.name} is exactly {format_number(value, 4)} in {rows_and_share(share)}; the reference has "
             f"{share_or_none(before.value)}. It may be a default that stands in for missing values."
@@ -160,7 +161,7 @@ def new_levels(at: Inspection, column: Column, now: LevelProfile, limit: float) 
     share, before = Share(int(now.mix[-1]), now.valid), Share(known.likely_new, known.valid)
     if share.value <= before.value or not at.differs(share, before):
         return
-    expected = not at.ordinary.judge_new_levels(column, share, before.value, at.alpha).unusual
+    expected = not is_unusual(at.ordinary.judge_new_levels(column, share, before.value, at.alpha))
     if expected and not now.quotable_new:
         return
     named = [f"{quoted(label)} ({format_share(count / now.valid)})" for label, count in now.quotable_new.items()]

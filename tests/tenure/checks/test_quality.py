@@ -8,6 +8,7 @@ from tenure import Baseline
 from tenure.checks.base import Window
 from tenure.checks.quality import Quality
 from tenure.tables import read_table
+from tests.tenure.checks.test_drift import weeks
 
 
 def loans(rows, seed):
@@ -264,3 +265,12 @@ def test_the_blanks_that_a_pass_claims_are_found_about_four_times_in_five(baseli
     masks = rng.random((100, 200)) < result.detectable["missing_share"]
     found = [inspect(baseline, current.assign(age=current.age.mask(mask))).verdict != "pass" for mask in masks]
     assert 0.68 <= np.mean(found) <= 0.92
+
+
+def test_a_few_restless_weeks_excuse_no_share_far_beyond_them():
+    def gappy(shares, first):
+        rows = weeks(np.zeros(len(shares)), first, rows=1_000)
+        return rows.assign(x=rows.x.mask(rows.index % 1_000 < 1_000 * np.repeat(shares, 1_000)))
+
+    fitted = Baseline.fit(gappy([0, 0.01, 0.03, 0, 0.02, 0, 0.04, 0.01], 0), time="day")
+    assert [inspect(fitted, gappy([share], 8)).verdict for share in (0.06, 0.3)] == ["pass", "fail"]
