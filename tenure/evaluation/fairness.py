@@ -13,9 +13,9 @@ from tenure.evaluation.cases import Cases
 from tenure.evaluation.evidence import Comparison
 from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.subgroups import Group
-from tenure.evaluation.wording import told
+from tenure.evaluation.wording import sentence, told
 from tenure.formats import format_number, format_share, quoted_list
-from tenure.results import Metric, Verdict
+from tenure.results import Metric, Unchecked, Verdict
 from tenure.schema import Schema, Side
 from tenure.stats.estimates import Estimate
 from tenure.stats.rate_ratio import p_value_below, rate_ratio
@@ -26,6 +26,8 @@ IMPACT = METRICS["adverse_impact_ratio"]
 SERIOUS = 0.75
 # A pass does not wait for a smaller share of the cases, nor is its rate the standard for others by luck.
 SIZEABLE = 0.05
+
+STATE_IT = "State what is missing. Where the model makes no decisions about people, set the least ratio to 0."
 
 Rates = Mapping[Group, Estimate]
 
@@ -69,6 +71,10 @@ class Favour:
         if self.threshold is None:
             return np.isin(cases.predictions, [cases.classes.index(label) for label in self.classes])
         return (cases.predictions >= self.threshold) == (self.side == "above")
+
+    def unchecked(self, columns: list[str]) -> Unchecked:
+        reason = f"The adverse impact ratio is not judged, because {self.lack}."
+        return Unchecked(key=IMPACT.key, columns=columns, reason=reason)
 
     @property
     def note(self) -> str:
@@ -146,10 +152,9 @@ class FourFifths:
         )
 
 
-def lowest_ratio(comparisons: Sequence[GroupComparison], reason: str) -> Metric:
-    """`reason` is given only if there is none."""
+def lowest_ratio(comparisons: Sequence[GroupComparison], lack: str = "") -> Metric:
     if not comparisons:
-        return IMPACT.metric(None, reason=reason)
+        return IMPACT.metric(None, reason=sentence(lack or "no two groups have enough cases and a favourable decision"))
     lowest = min(comparisons, key=lambda each: each.estimate.value)
     return IMPACT.metric(lowest.estimate).against({"Limit": lowest.limits[0]})
 

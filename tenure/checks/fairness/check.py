@@ -17,6 +17,7 @@ from tenure.evaluation.evidence import Reading
 from tenure.evaluation.fairness import (
     IMPACT,
     SIZEABLE,
+    STATE_IT,
     Favour,
     FourFifths,
     GroupComparison,
@@ -36,7 +37,6 @@ ADVICE = (
     "Review the decisions made for that group, and find out whether its cases or their inputs have changed. Where "
     "the difference is justified, record why."
 )
-STATE_IT = "State what is missing. Where the model makes no decisions about people, set the least ratio to 0."
 WAIT = "Nothing is shown to be wrong. Later periods are added to these."
 
 
@@ -139,8 +139,7 @@ class Fairness(Check):
             self._note_gaps(reading, groups, column, sums, bool(own_ratios if is_ruled else own_moves), is_wanted)
         reading.comparisons = [*sorted(ratios, key=lambda each: each.estimate.value), *moves]
         if self._ruled(schema):
-            reason = sentence(groups.favour.lack or "no two groups have enough cases and any favourable decision")
-            reading.metrics[IMPACT.key] = lowest_ratio(ratios, reason)
+            reading.metrics[IMPACT.key] = lowest_ratio(ratios, groups.favour.lack)
         largest = max(moves, key=lambda each: abs(each.estimate.value), default=None)
         reading.metrics[shifts.KEY] = metric(
             "Largest shift of one group",
@@ -201,9 +200,8 @@ class Fairness(Check):
     def _conclusion(self, groups: Groups, found: Evidence, signals: list[Signal]) -> dict[str, object]:
         schema, lack = groups.reference.schema, groups.favour.lack
         ruled, unchecked = self._ruled(schema), found.reading.unchecked + groups.unfollowed
-        unjudged = f"The adverse impact ratio is not judged, because {lack}."
         if ruled and lack:
-            unchecked = [Unchecked(key=IMPACT.key, columns=ruled, reason=unjudged), *unchecked]
+            unchecked = [groups.favour.unchecked(ruled), *unchecked]
         parts: dict[str, object] = {"unchecked": unchecked}
         if not len(groups.current.cases):
             summary = "No row has a usable prediction."
@@ -220,7 +218,7 @@ class Fairness(Check):
         parts["detectable"] = detectable
         # A column of sites or products may have nothing to do with fairness, unless someone has said that it does.
         if ruled and lack and (schema.having("protected") or schema.favourable or self.columns):
-            summary = " ".join([unjudged, *said])
+            summary = " ".join([unchecked[0].reason, *said])
             return parts | {"verdict": "inconclusive", "summary": summary, "advice": STATE_IT, "periods_needed": None}
         if found.verdict == "pass":
             return parts | {"summary": " ".join(said)}

@@ -70,9 +70,22 @@ def compare(study: Study, cases: Cases, lines: list[str], limit: float) -> tuple
             f"where {stated.group}, the {name} is {with_interval(figure)} against {expected} in the expected "
             f"population, so {meaning}"
         )
-        concerns.append(Concern("warn", message, material=material, chance=chance, columns=[stated.group.column]))
+        concerns.append(
+            Concern(
+                "warn",
+                message,
+                material=material,
+                chance=chance,
+                columns=[stated.group.column],
+                key=f"expected_{stated.measure}",
+                group=stated.group.label,
+                figure=found,
+                reference=stated.value,
+            )
+        )
     headers = ["Group", "Measure", "Expected", "Found", "95% interval"]
-    return concerns, [Listing(title="Against the expected population", headers=headers, rows=rows)] if rows else []
+    table = Listing(key="expected_population", title="Against the expected population", headers=headers, rows=rows)
+    return concerns, [table] if rows else []
 
 
 def _measure(study: Study, cases: Cases, stated: Expectation) -> tuple[Estimate | None, str]:
@@ -82,7 +95,7 @@ def _measure(study: Study, cases: Cases, stated: Expectation) -> tuple[Estimate 
     code = levels.labels.index(stated.group.label) if stated.group.label in levels.labels else -2
     inside = levels.codes[cases.rows] == code
     if stated.measure == "share":
-        return average(inside, None, cases.subjects), "share of cases"
+        return average(inside, cases.weights, cases.subjects), "share of cases"
     if (stated.measure == "mean") != (task == "regression") or bool(stated.outcome) != (task == "multiclass"):
         wanted = {"regression": "mean 3.5", "multiclass": "rate of CLASS 12%"}.get(task or "", "rate 12%")
         raise Refused(f'For this model, state the expected outcome where {stated.group} as in "{wanted}".')

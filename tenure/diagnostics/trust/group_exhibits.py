@@ -1,6 +1,5 @@
 """Groups side by side: the worst of them, and their tables and charts."""
 
-import math
 from collections.abc import Iterator
 
 from tenure.diagnostics.base import Attachment
@@ -11,24 +10,10 @@ from tenure.evaluation.subgroups import MOST_GROUPS_LISTED
 from tenure.evaluation.wording import metric
 from tenure.formats import STATUS_LABELS, counted, format_value
 from tenure.results import Chart, Listing, Metric, worst
-from tenure.stats.estimates import Z95, Estimate
 
 TOO_SMALL = "Too small to judge"
-
-
-def most_selected(judged: list[Profile], label: str) -> Profile:
-    return max(judged, key=lambda each: each.selection[label].value)
-
-
-def selection_ratio(own: Estimate, top: Estimate) -> Estimate | None:
-    """With the interval of its logarithm (Katz et al. 1978)."""
-    if not top.value:
-        return None
-    value = own.value / top.value
-    if own is top or not value:
-        return Estimate(value, value, value if value else own.high / top.value, 0, own.size)
-    error = math.hypot(own.error / own.value, top.error / top.value)
-    return Estimate(value, value * math.exp(-Z95 * error), value * math.exp(Z95 * error), value * error, own.size)
+RATIO = "Adverse impact ratio"
+TITLES = {"errors": "Errors", "calibration": "Calibration", "selection": "Outcomes and selection"}
 
 
 def worst_group(profiler: Profiler, by_column: dict[str, list[Profile]]) -> tuple[dict[str, Metric], str]:
@@ -39,34 +24,21 @@ def worst_group(profiler: Profiler, by_column: dict[str, list[Profile]]) -> tupl
         last = (max if metric_kind.is_error else min)(scored, key=lambda each: each.errors[label].value)
         metrics["worst_group"] = metric_kind.metric(last.errors[label], f"{{}} in the worst group, where {last.group}")
         clause = f": at worst, where {last.group}, {metric_kind.name} is {metric_kind.told(last.errors[label])}"
-    ratios = [
-        (ratio, each)
-        for found in judged
-        for each in found
-        for name, own in each.selection.items()
-        if len(found) > 1 and (ratio := selection_ratio(own, most_selected(found, name).selection[name]))
-    ]
-    if ratios:
-        ratio, each = min(ratios, key=lambda pair: pair[0].value)
-        metrics["selection_ratio"] = metric(f"Lowest selection ratio, where {each.group}", ratio)
     return metrics, clause
 
 
-def _figures(profiler: Profiler, each: Profile, top: dict[str, Estimate]) -> dict[str, dict[str, Metric]]:
+def _figures(profiler: Profiler, each: Profile) -> dict[str, dict[str, Metric]]:
     """By the table that they go in."""
     selection = {label: profiler.metric(label, rate) for label, rate in (each.outcomes | each.selection).items()}
-    for label, rate in top.items():
-        ratio = label.replace(profiles.SELECTION, "Ratio to the highest")
-        selection[ratio] = metric(
-            ratio, selection_ratio(each.selection[label], rate) if each.group else None, "None applies."
-        )
+    if not profiler.favour.lack:
+        selection[RATIO] = metric(RATIO, each.impact and each.impact.estimate, "None applies.")
     # Either gives the level, and a table with both is too wide for a page.
     is_amount = profiler.study.schema.task == "regression"
     wanted = ("calibration_intercept" if is_amount else "observed_expected", "calibration_slope", "ece")
     return {
-        "Errors": {label: profiler.metric(label, found) for label, found in each.errors.items()},
-        "Calibration": {figure.label: figure for key in wanted if (figure := each.calibration.metrics.get(key))},
-        "Outcomes and selection": selection,
+        "errors": {label: profiler.metric(label, found) for label, found in each.errors.items()},
+        "calibration": {figure.label: figure for key in wanted if (figure := each.calibration.metrics.get(key))},
+        "selection": selection,
     }
 
 
@@ -74,25 +46,25 @@ def group_tables(
     column: str, profiler: Profiler, whole: Profile, found: list[Profile], rest: list[int]
 ) -> Iterator[Listing]:
     """The summary comes first. `rest` holds the sizes of the groups that have no profile."""
-    judged = [each for each in found if each.judged]
-    top = {label: most_selected(judged, label).selection[label] for label in whole.selection if judged}
     shown = [each for at, each in enumerate(found) if at < MOST_GROUPS_LISTED or each.faults]
     rest = rest + [each.size for each in found if not any(each is other for other in shown)]
     yield _summary(column, profiler, [whole, *shown], rest)
-    figures = [(each, _figures(profiler, each, top)) for each in (whole, *shown)]
-    for title, labels in figures[0][1].items():
+    figures = [(each, _figures(profiler, each)) for each in (whole, *shown)]
+    for key, labels in figures[0][1].items():
         # Intervals would make a table of many classes too wide to read. The attachment has them all.
         width = 2 if len(labels) <= 4 else 1
         headers = [column, "Cases", *(header for label in labels for header in (label, "95% interval")[:width])]
         rows: list[Row] = []
         for each, own in figures:
-            values = (cells(own[title].get(label, Metric(label="", value=None)))[:width] for label in labels)
+            values = (cells(own[key].get(label, Metric(label="", value=None)))[:width] for label in labels)
             rows.append([each.name, each.size, *(cell for pair in values for cell in pair)])
         if labels:
-            yield Listing(title=f"{title} by {column}", headers=headers, rows=rows)
+            yield Listing(key=f"{key}:{column}", title=f"{TITLES[key]} by {column}", headers=headers, rows=rows)
     if whole.counts:
         rows = [[each.name, *each.counts.values()] for each in (whole, *shown)]
-        yield Listing(title=f"Decisions by {column}", headers=[column, *whole.counts], rows=rows)
+        yield Listing(
+            key=f"decisions:{column}", title=f"Decisions by {column}", headers=[column, *whole.counts], rows=rows
+        )
 
 
 def _summary(column: str, profiler: Profiler, shown: list[Profile], rest: list[int]) -> Listing:
@@ -115,7 +87,7 @@ def _summary(column: str, profiler: Profiler, shown: list[Profile], rest: list[i
     if rest:
         status = TOO_SMALL if max(rest) < profiler.least_rows else None
         rows.append([f"({counted(len(rest), 'smaller group')})", sum(rest), status, *[None] * (len(columns) - 2)])
-    return Listing(title=f"Summary by {column}", headers=[column, *columns], rows=rows)
+    return Listing(key=f"subgroups:{column}", title=f"Summary by {column}", headers=[column, *columns], rows=rows)
 
 
 def _verdict(group: Profile) -> str:
@@ -124,18 +96,18 @@ def _verdict(group: Profile) -> str:
 
 def group_charts(column: str, profiler: Profiler, whole: Profile, found: list[Profile]) -> Iterator[Chart]:
     shown = [each for each in found if each.judged]
-    for label in (profiler.metric_kind.label, profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE):
+    for label, key in {profiler.metric_kind.label: profiler.metric_kind.key, **profiles.ERROR_KEYS}.items():
         if shown and label in whole.errors:
             figures = {each.name: each.errors.get(label) for each in shown}
             overall = ("All cases", whole.errors[label].value)
-            yield comparison_chart(f"{label} by {column}", column, label, figures, overall)
+            yield comparison_chart(f"{label} by {column}", column, label, figures, overall, key=f"{key}:{column}")
 
 
 def group_attachment(profiler: Profiler, found: list[Profile]) -> Attachment:
     rows: list[Row] = [
         [each.group.column if each.group else None, each.name, each.size, label, figure.value, figure.low, figure.high]
         for each in found
-        for figures in _figures(profiler, each, {}).values()
+        for figures in _figures(profiler, each).values()
         for label, figure in figures.items()
     ]
     headers = ["column", "group", "cases", "measure", "value", "low", "high"]

@@ -1,6 +1,6 @@
 """What is measured in each group, and how it is tabulated."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from tenure.diagnostics.trust.limits import promises_rates
 from tenure.evaluation.calibration import Gauge
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.evidence import Reading
+from tenure.evaluation.fairness import Favour, GroupComparison
 from tenure.evaluation.metrics import MetricKind
 from tenure.evaluation.sample import as_sample
-from tenure.evaluation.study import Study
+from tenure.evaluation.study import Study, cases_of
 from tenure.evaluation.subgroups import Group
 from tenure.evaluation.wording import Style, metric
 from tenure.results import QUOTABLE_ROWS, Metric
@@ -21,9 +22,10 @@ from tenure.stats.design import average
 from tenure.stats.estimates import Estimate
 
 OUTCOME_RATE, MEAN_OUTCOME = "Outcome rate", "Mean outcome"
-SELECTION = "Selection rate"
+SELECTION, FAVOURABLE = "Selection rate", "Favourable decisions"
 FALSE_POSITIVES, FALSE_NEGATIVES, ERROR_RATE = "False positive rate", "False negative rate", "Error rate"
 PRECISION, ABSOLUTE_ERROR = "Positive predictive value", "Mean absolute error"
+ERROR_KEYS = {FALSE_POSITIVES: "false_positive_rate", FALSE_NEGATIVES: "false_negative_rate", ERROR_RATE: "error_rate"}
 COUNTS = ("True negatives", "False positives", "False negatives", "True positives")
 MOST_ODDITIES = 4
 
@@ -34,6 +36,8 @@ class Profile:
 
     group: Group | None
     size: int
+    # Of all cases, by weight.
+    share: float
     # Whether it is large enough to judge.
     judged: bool
     # Whether it has enough of each outcome for the main measure, such as the AUC, to be compared.
@@ -41,6 +45,8 @@ class Profile:
     errors: dict[str, Estimate] = field(default_factory=dict)
     outcomes: dict[str, Estimate] = field(default_factory=dict)
     selection: dict[str, Estimate] = field(default_factory=dict)
+    # Its favourable decisions against those of a more favoured group.
+    impact: GroupComparison | None = None
     counts: dict[str, int] = field(default_factory=dict)
     calibration: Reading = field(default_factory=Reading)
     oddities: list[Oddity] = field(default_factory=list)
@@ -64,6 +70,9 @@ class Profile:
     def columns(self) -> list[str]:
         return [self.group.column] if self.group else []
 
+    def own(self, concern: Concern) -> Concern:
+        return replace(concern, columns=self.columns, group=self.group.label if self.group else None)
+
     @property
     def name(self) -> str:
         return "(all)" if self.group is None else self.group.label or "(missing)"
@@ -75,18 +84,22 @@ class Profiler:
     metric_kind: MetricKind
     gauge: Gauge
     least_rows: int
-    # A prediction at or above it selects the case.
+    # A case on its risky side is selected.
     threshold: float | None
     # The classes whose rates are shown.
     classes: dict[str, int]
+    favour: Favour
 
     def profile(self, group: Group | None, cases: Cases) -> Profile:
-        found = Profile(group, len(cases), len(cases) >= self.least_rows and cases.units >= QUOTABLE_ROWS)
+        share = float(cases.mass.sum() / cases_of(self.study).mass.sum())
+        found = Profile(group, len(cases), share, len(cases) >= self.least_rows and cases.units >= QUOTABLE_ROWS)
         found.rankable = not self._distinct(cases).shortfall
         if score := self.metric_kind.score(cases):
             found.errors[self.metric_kind.label] = self.metric_kind.estimate(score, cases)
         if promises_rates(cases):
             found.calibration = self.gauge.read(cases)
+        if not self.favour.lack:
+            found.selection[FAVOURABLE] = average(self.favour.marks(cases), cases.weights, cases.subjects)
         sample = as_sample(cases)
         if sample.task == "multiclass":
             found.errors[ERROR_RATE] = sample.average(sample.outcomes != sample.predictions)
@@ -95,14 +108,14 @@ class Profiler:
                 found.selection[f"{SELECTION} for {name}"] = sample.average(sample.predictions == index)
             return found
         if self.threshold is not None:
-            found.selection[SELECTION] = average(cases.predictions >= self.threshold, None, cases.subjects)
+            found.selection[SELECTION] = average(cases.flagged(self.threshold), cases.weights, cases.subjects)
         if sample.task == "regression":
             found.errors[ABSOLUTE_ERROR] = sample.average(np.abs(sample.outcomes - sample.predictions))
             found.outcomes[MEAN_OUTCOME] = sample.average(sample.outcomes)
         elif len(sample):
             found.outcomes[OUTCOME_RATE] = sample.average(sample.outcomes)
         if sample.task != "regression" and self.threshold is not None:
-            events, flagged = sample.outcomes, sample.predictions >= self.threshold
+            events, flagged = sample.outcomes, sample.flagged(self.threshold)
             rates = {
                 FALSE_POSITIVES: sample.average_within(flagged, ~events),
                 FALSE_NEGATIVES: sample.average_within(~flagged, events),

@@ -1,5 +1,6 @@
 """Whether a version serves each group or site as well as the others."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar, Self
@@ -7,16 +8,23 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field, field_validator
 
+from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis
-from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, insufficient, too_few
-from tenure.diagnostics.exhibits import in_lower_case
+from tenure.diagnostics.concerns import (
+    MORE_CASES,
+    Concern,
+    against_limits,
+    agreed_limit,
+    conclude,
+    insufficient,
+    too_few,
+    unjudged,
+)
 from tenure.diagnostics.trust import expected, profiles
 from tenure.diagnostics.trust.group_exhibits import (
     group_attachment,
     group_charts,
     group_tables,
-    most_selected,
-    selection_ratio,
     worst_group,
 )
 from tenure.diagnostics.trust.group_inputs import oddities
@@ -25,16 +33,28 @@ from tenure.diagnostics.trust.profiles import Profile, Profiler, pooled
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.columns import group_columns, require_category
 from tenure.evaluation.evidence import Comparison
+from tenure.evaluation.fairness import (
+    IMPACT,
+    SIZEABLE,
+    STATE_IT,
+    Favour,
+    FourFifths,
+    favourable_classes_field,
+    lowest_ratio,
+)
 from tenure.evaluation.metrics import main_metric
 from tenure.evaluation.study import Study, cases_of, unscored
 from tenure.evaluation.subgroups import groups_of
-from tenure.evaluation.wording import metric, sentence
+from tenure.evaluation.wording import metric, sentence, told
 from tenure.formats import counted, format_value, listed, with_interval
-from tenure.results import QUOTABLE_ROWS, WORST_FIRST
-from tenure.stats.estimates import chance_above
+from tenure.results import QUOTABLE_ROWS, WORST_FIRST, Unchecked
+from tenure.stats.estimates import Estimate, chance_above, normal
+from tenure.upgrades import Added
 
 MOST_GROUPS = 200
 MOST_CLASSES = 6
+# A gap that chance would give this seldom, in any of the groups, is no alarm but holds back a pass.
+DOUBTFUL = 0.1
 ADVICE = (
     "Review the decisions made for that group, and how its cases and outcomes came to be recorded. Where the "
     "difference is justified, record why."
@@ -47,12 +67,13 @@ class Subgroups(JudgesCalibration):
     purpose: ClassVar[str] = (
         "Whether the model serves each group as well as the others, and the groups are as expected."
     )
-    method_version = 2
+    method_version = 3
+    upgrades = (*JudgesCalibration.upgrades, Added("favourable_classes", []))
 
     columns: list[str] = Field(
         default=[],
         title="Columns",
-        description="The groups or sites to compare. By default, every group column and every category set aside.",
+        description="Those to compare. By default, every group or protected column and every category set aside.",
         json_schema_extra={"column": True},
     )
     least_rows: int = Field(
@@ -77,9 +98,10 @@ class Subgroups(JudgesCalibration):
         default=0.8,
         ge=0,
         le=1,
-        title="Least selection ratio",
-        description="A group's selection rate over the highest group's. Set 0 where rates ought to differ.",
+        title="Least adverse impact ratio",
+        description="A group's rate of favourable decisions over the most favoured group's. 0 turns the rule off.",
     )
+    favourable_classes: list[str] = favourable_classes_field()
     expected_population: list[str] = Field(
         default=[],
         title="Expected population",
@@ -102,7 +124,9 @@ class Subgroups(JudgesCalibration):
         return lines
 
     def unsuited(self, study: Study) -> str | None:
-        return unscored(study) or (None if self._columns(study) else "It needs a column marked as a group or site.")
+        return unscored(study) or (
+            None if self._columns(study) else "It needs a column marked as protected, or as a group or site."
+        )
 
     def _columns(self, study: Study) -> list[str]:
         stated = [each.group.column for line in self.expected_population for each in expected.parse(line)]
@@ -121,8 +145,13 @@ class Subgroups(JudgesCalibration):
                 notes.append(f"Only the {MOST_GROUPS} largest groups of {column} were judged.")
         judged = [each for found in by_column.values() for each in found if each.judged]
 
+        ruled = self._ruled(study, columns)
+        for column in [] if profiler.favour.lack else ruled:
+            self._find_impacts(by_column[column])
         stated, stated_tables = expected.compare(study, cases, self.expected_population, self.expected_ratio)
         found_at = self._faults(profiler, whole, by_column)
+        # A doubt is not worth saying beside a fault.
+        found_at = [pair for pair in found_at if pair[1].verdict != "inconclusive"] or found_at
         faults = []
         for each, fault in sorted(found_at, key=lambda pair: WORST_FIRST.index(pair[1].verdict)):
             faults.append(_in_context(fault, each) if not each.faults else fault)
@@ -145,11 +174,29 @@ class Subgroups(JudgesCalibration):
         metrics, weakest = worst_group(profiler, by_column)
         small = sum(len(found) + len(unlisted[column]) for column, found in by_column.items()) - len(judged)
         summary = f"None of {counted(len(judged), 'group')} is shown to be served worse than the limits allow{weakest}"
+        summary += f", and {small:,} more could not be judged." if small else "."
+        unchecked = (
+            [Unchecked(key="subgroup", reason=f"Too small to judge: {counted(small, 'group')}.")] if small else []
+        )
+        if ruled and (lack := profiler.favour.lack):
+            unchecked.append(profiler.favour.unchecked(ruled))
+            if not faults and (study.schema.having("protected") or study.schema.favourable):
+                faults = [
+                    unjudged(summary, f"the adverse impact ratio is not judged, because {lack}", STATE_IT, IMPACT.key)
+                ]
+        elif ruled:
+            metrics[IMPACT.key] = lowest_ratio([each.impact for each in judged if each.impact])
+        assurance = self._assurance(profiler, by_column)
+        if not faults and assurance is None:
+            lack = f"{profiler.metric_kind.name} cannot be compared with other groups' in every sizeable group"
+            faults = [unjudged(summary, lack, MORE_CASES, "too_few")]
         return conclude(
             self.key,
             faults,
-            summary + (f", and {small:,} more could not be judged." if small else "."),
+            summary,
             ADVICE,
+            assurance,
+            unchecked=unchecked,
             metrics=metrics,
             charts=[
                 chart for column, found in by_column.items() for chart in group_charts(column, profiler, whole, found)
@@ -174,13 +221,60 @@ class Subgroups(JudgesCalibration):
         kinds = [
             ([(each, c) for each, _, c in compared], self._one_kind.miscalibrations([(t, c) for _, t, c in compared]))
         ]
-        for compare in (self._error_gaps, self._selection_gaps):
-            pairs = [pair for found in by_column.values() for pair in compare(profiler, found)]
-            kinds.append((pairs, self._one_kind.upheld([concern for _, concern in pairs])))
+        gaps = [pair for found in by_column.values() for pair in self._error_gaps(profiler, found)]
+        kinds.append((gaps, self._one_kind.upheld([concern for _, concern in gaps])))
         faults = [
             pair for pairs, upheld in kinds for pair in sorted(pairs, key=lambda p: p[1].chance) if pair[1] in upheld
         ]
-        return faults + [(each, fault) for each in judged for fault in self._too_many_missed(each)]
+        faults += self._impact_faults(judged)
+        faults += [(each, fault) for each in judged for fault in self._too_many_missed(each)]
+        likely = [(each, gap) for each, gap in gaps if gap.chance * len(gaps) <= DOUBTFUL]
+        faults += [(each, doubt) for each, gap in likely for doubt in self.doubts([gap])]
+        return [(each, each.own(fault)) for each, fault in faults]
+
+    def _ruled(self, study: Study, columns: list[str]) -> list[str]:
+        """The columns that are held to the least ratio."""
+        protected = [name for name in columns if study.schema.column(name).role == "protected"]
+        return (self.columns or protected or columns) if self.least_selection_ratio else []
+
+    def _find_impacts(self, found: list[Profile]) -> None:
+        judged = {each.group: each for each in found if each.judged and each.group}
+        rates = {group: each.selection[profiles.FAVOURABLE] for group, each in judged.items()}
+        shares = {group: each.share for group, each in judged.items()}
+        for comparison in FourFifths(self.least_selection_ratio).compare(rates, shares, {}):
+            judged[comparison.group].impact = comparison
+
+    def _impact_faults(self, judged: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
+        impacts = [(each, each.impact) for each in judged if each.impact]
+        for each, impact in sorted(impacts, key=lambda pair: pair[1].estimate.value):
+            verdict = impact.verdict(self._one_kind.false_alarm_rate / len(impacts))
+            found = Concern(verdict, impact.message, gist="Gets fewer favourable decisions", key=impact.key)
+            if verdict == "inconclusive":
+                doubt = (
+                    f"where {each.group}, the adverse impact ratio is {told(impact.estimate)}, too unsure for a pass"
+                )
+                found = replace(found, message=doubt, advice=MORE_CASES, gist="Too few cases to settle its ratio")
+            if verdict == "warn" or (verdict == "inconclusive" and impact.required):
+                yield each, replace(found, figure=impact.estimate, limit=impact.limit)
+
+    def _assurance(self, profiler: Profiler, by_column: dict[str, list[Profile]]) -> Assurance | None:
+        """On the main metric, in the sizeable group that may fall furthest short. None if one cannot be compared."""
+        kind, gaps = profiler.metric_kind, []
+        for found in by_column.values():
+            if any(each.share >= SIZEABLE and not each.comparable(kind.label, kind.label) for each in found):
+                return None
+            for each, own, rest in _against_the_rest(found, kind.label, kind.label):
+                unit = rest.value if kind.is_error else -1
+                if each.share >= SIZEABLE and unit:
+                    error = math.hypot(own.error, rest.error) / abs(unit)
+                    gaps.append(normal((own.value - rest.value) / unit, error, own.size))
+        if not gaps:
+            return None
+        widest, alpha = max(gaps, key=lambda gap: gap.high), self._one_kind.false_alarm_rate / (3 * len(gaps))
+        if kind.is_error:
+            fault = "an error {} above the other groups'"
+            return Assurance("worst_group", widest, self.most_error_ratio - 1, fault, style="share", alpha=alpha)
+        return Assurance("worst_group", widest, self.most_gap, f"a gap of {{}} in {kind.name}", alpha=alpha)
 
     def _too_many_missed(self, profile: Profile) -> list[Concern]:
         if (missed := profile.errors.get(profiles.FALSE_NEGATIVES)) is None:
@@ -188,30 +282,32 @@ class Subgroups(JudgesCalibration):
         caught = replace(missed, value=1 - missed.value, low=1 - missed.high, high=1 - missed.low)
         figure = metric(f"where {profile.group}, sensitivity", caught, style="share")
         faults = against_limits({"least_sensitivity": self.least_sensitivity}, {"sensitivity": figure}, "")
-        return [replace(fault, columns=profile.columns, gist="Misses more than was agreed") for fault in faults]
+        gists = {"inconclusive": "May miss more than was agreed"}
+        return [replace(fault, gist=gists.get(fault.verdict, "Misses more than was agreed")) for fault in faults]
 
     def _profiler(self, study: Study, cases: Cases) -> tuple[Profiler, list[str]]:
-        threshold, notes, classes = study.threshold, list(cases.notes), {}
+        threshold, notes, classes = cases.scale.threshold(study.threshold), list(cases.notes), {}
         if study.schema.task == "multiclass":
             sizes = np.bincount(cases.outcomes)
             common = np.argsort(-sizes, kind="stable")[:MOST_CLASSES]
             classes = {cases.classes[index]: int(index) for index in common if sizes[index] >= QUOTABLE_ROWS}
         elif threshold is None and study.bands:
-            threshold = max(study.bands)
-            notes.append(f"A case counts as selected if it is in the highest band, from {threshold:g}.")
+            threshold = min(study.bands) if cases.scale.higher_is_safer else max(study.bands)
+            notes.append(f"A case counts as selected if it is in the riskiest band, which is cut at {threshold:g}.")
         elif threshold is None and study.schema.task != "regression":
             notes.append("Error rates and selection rates need the version's threshold or bands, and it has neither.")
-        metric_kind = main_metric(cases)
-        return Profiler(study, metric_kind, self.gauge(study), self.least_rows, threshold, classes), notes
+        favour = Favour.of(study.schema, cases, threshold, self.favourable_classes)
+        notes += [] if favour.lack else [favour.note]
+        return Profiler(
+            study, main_metric(cases), self.gauge(study), self.least_rows, threshold, classes, favour
+        ), notes
 
     def _error_gaps(self, profiler: Profiler, found: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
         """Each group against the other groups of its column together."""
         metric_kind = profiler.metric_kind
-        for label in (profiles.FALSE_POSITIVES, profiles.FALSE_NEGATIVES, profiles.ERROR_RATE, metric_kind.label):
+        for label, key in {**profiles.ERROR_KEYS, metric_kind.label: metric_kind.key}.items():
             is_main = label == metric_kind.label
-            known = [(each, own) for each in found if (own := each.comparable(label, metric_kind.label))]
-            for each, own in known if len(known) > 1 else []:
-                rest = pooled([theirs for other, theirs in known if other is not each])
+            for each, own, rest in _against_the_rest(found, label, metric_kind.label):
                 higher, lower = (rest, own) if is_main and not metric_kind.is_error else (own, rest)
                 material = higher.value - lower.value > self.most_gap
                 if is_main and metric_kind.is_error:
@@ -222,26 +318,16 @@ class Subgroups(JudgesCalibration):
                     f"{format_value(profiler.metric(label, rest))} in the other groups"
                 )
                 chance = chance_above(higher, lower) if material else 1
-                gist = f"{label} is worse than elsewhere"
-                yield each, Concern("warn", message, material=material, chance=chance, columns=each.columns, gist=gist)
-
-    def _selection_gaps(self, profiler: Profiler, found: list[Profile]) -> Iterator[tuple[Profile, Concern]]:
-        judged = [each for each in found if each.judged]
-        for label in judged[0].selection if judged else []:
-            top = most_selected(judged, label)
-            for each in judged:
-                if each is top or not (ratio := selection_ratio(each.selection[label], top.selection[label])):
-                    continue
-                own, material = each.selection[label], ratio.value < self.least_selection_ratio
-                # The highest of several rates is partly the luckiest.
-                chance = chance_above(top.selection[label], own) * (len(judged) - 1) if material else 1
-                message = (
-                    f"where {each.group}, the {in_lower_case(label)} is "
-                    f"{format_value(profiler.metric(label, own))}, which is {with_interval(metric('', ratio))} "
-                    f"times that where {top.group}; the limit is {self.least_selection_ratio:g}"
+                gap = Concern(
+                    "warn", message, material=material, chance=chance, gist=f"{label} is worse than elsewhere"
                 )
-                gist = f"{label} is low"
-                yield each, Concern("warn", message, material=material, chance=chance, columns=each.columns, gist=gist)
+                yield each, replace(gap, key=key, figure=own, reference=rest.value)
+
+
+def _against_the_rest(found: list[Profile], label: str, main: str) -> Iterator[tuple[Profile, Estimate, Estimate]]:
+    known = [(each, own) for each in found if (own := each.comparable(label, main))]
+    for each, own in known if len(known) > 1 else []:
+        yield each, own, pooled([theirs for other, theirs in known if other is not each])
 
 
 def _profiles(profiler: Profiler, cases: Cases, column: str) -> tuple[list[Profile], list[int]]:

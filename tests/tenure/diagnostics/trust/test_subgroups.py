@@ -5,11 +5,14 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from tenure.diagnostics.suite import diagnose
 from tenure.diagnostics.trust.subgroups import Subgroups
 from tenure.evaluation.study import Study
 from tenure.tables import propose_schema, read_table
 from tests.support.called import rows_of
-from tests.tenure.diagnostics.trusted_models import MODELS, judge, simulate, yes_or_no
+from tests.tenure.diagnostics.trusted_models import MODELS, judge, schema_of, simulate, yes_or_no
+
+RATIO = "adverse_impact_ratio"
 
 
 def test_compas_matches_the_published_figures(shared):
@@ -36,7 +39,8 @@ def test_compas_matches_the_published_figures(shared):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_sound_model_passes_and_its_worst_group_is_named(model):
-    result = judge(Subgroups(), simulate(model, 3_000, 1), threshold=0.3 if model in ("binary", "survival") else None)
+    frame = simulate(model, 20_000 if model == "rare" else 3_000, 1)
+    result = judge(Subgroups(), frame, threshold=0.3 if model in ("binary", "survival") else None)
     assert result.verdict == "pass"
     assert "where site is" in result.metrics["worst_group"].label
 
@@ -50,14 +54,55 @@ def test_a_site_where_the_model_has_no_skill_is_found(model):
     assert "west" in result.metrics["worst_group"].label
 
 
-def test_a_group_that_is_seldom_selected_warns_unless_rates_are_meant_to_differ():
+def test_a_group_that_is_seldom_favoured_warns_once_the_side_is_stated_unless_rates_are_meant_to_differ():
     frame = simulate("scores", 6_000, 1)
     frame = frame[(frame.site != "west") | (frame.p < 620) | (frame.index % 3 == 0)]
     rates = (frame.p >= 620).groupby(frame.site).mean()
-    result = judge(Subgroups(most_gap=1), frame, threshold=620)
-    assert "selection rate" in result.summary
-    assert result.metrics["selection_ratio"].value == pytest.approx(rates.min() / rates.max())
-    assert judge(Subgroups(most_gap=1, least_selection_ratio=0), frame, threshold=620).verdict == "pass"
+
+    def judged(role, side, **limits):
+        schema = schema_of(frame, site=role).changed(favourable=side)
+        return Subgroups(most_gap=1, **limits).evaluate(Study(read_table(frame, schema), threshold=620))
+
+    (signal,) = (result := judged("protected", "above")).signals
+    assert (signal.key, signal.verdict, signal.columns, signal.group) == (RATIO, "warn", ["site"], "west")
+    assert result.metrics[RATIO].value == signal.value == pytest.approx(rates.min() / rates.max())
+    assert judged("protected", "above", least_selection_ratio=0).verdict == "pass"
+    for role, verdict in (("protected", "inconclusive"), ("group", "pass")):
+        unstated = judged(role, None)
+        assert (unstated.verdict, [each.key for each in unstated.unchecked]) == (verdict, [RATIO])
+
+
+@pytest.mark.parametrize(("threshold", "ratio", "named"), [(0.2, 0.732, ["Black"]), (0.5, 0.897, [])])
+def test_the_rule_is_applied_to_approvals_of_mortgages(shared, threshold, ratio, named):
+    roles = {"target": "denied", "prediction": "p", "protected": ["race"], "favourable": "below"}
+    path = shared / "data/fairness/hmda_predictions.csv"
+    (result,) = diagnose(path, diagnostics=[Subgroups()], threshold=threshold, **roles).results
+    assert round(result.metrics[RATIO].value, 3) == ratio
+    assert [each.group for each in result.signals if each.key == RATIO] == named
+
+
+def test_points_where_higher_is_safer_and_weights_give_the_figures_of_the_whole_population():
+    frame = simulate("binary", 20_000, 1)[["site", "p", "y"]]
+    sample = frame[(frame.y == "yes") | (frame.index % 3 == 0)]
+    sample = sample.assign(p=1000 - 1000 * sample.p, w=np.where(sample.y == "yes", 1.0, 3.0))
+
+    def figures(rows, **roles):
+        roles |= {"target": "y", "prediction": "p", "protected": ["site"]}
+        (result,) = diagnose(rows, diagnostics=[Subgroups()], **roles).results
+        return {row[3]: row[4] for row in result.attachments[0].rows if row[1] == "north"}
+
+    plain = figures(frame, threshold=0.3, favourable="below")
+    turned = figures(sample, threshold=700, favourable="above", weight="w")
+    for label in ("AUC", "False negative rate", "Selection rate", "Favourable decisions", "Outcome rate"):
+        assert turned[label] == pytest.approx(plain[label], abs=0.02)
+
+
+def test_a_pass_says_what_it_would_have_caught_and_few_cases_earn_none():
+    ample, few = (judge(Subgroups(), simulate("binary", rows, 1)) for rows in (6_000, 500))
+    assert (ample.verdict, few.verdict) == ("pass", "inconclusive")
+    assert ample.summary.endswith("in the AUC would have shown.") and ample.detectable["worst_group"] > 0.1
+    for parts in (ample.tables, ample.charts):
+        assert all(each.key for each in parts) and len({each.key for each in parts}) == len(parts)
 
 
 def test_labels_that_are_biased_pass_on_error_rates_but_not_against_the_expected_population():
