@@ -65,6 +65,7 @@ class Performance(OutcomeCheck):
         Added("least_gain", 0.05),
         *(Added(name, None) for name in ("serious_drop", "serious_rise", "least_concordance")),
     )
+    judges_sizes: ClassVar[bool] = True
     fault: ClassVar[str] = "loss of performance"
     by_subgroup: ClassVar[tuple[str, ...]] = ("concordance", "auc", "sensitivity", "brier", "accuracy", "rmse", "mae")
     remedy: ClassVar[str] = (
@@ -134,6 +135,8 @@ class Performance(OutcomeCheck):
             for name in [*map(_limit_name, others), *([] if task in TWO_WAY else ["threshold"])]:
                 if getattr(self, name, None) is not None:
                     return f"“{type(self).model_fields[name].title}” does not apply to a {task} model."
+        if task == "multiclass" and self.least_auc is not None and not schema.class_columns:
+            return "“Least AUC” needs a probability for each class."
         return super().unsuited(schema)
 
     def views(self, reference: Reference, cases: Cases, group: Group | None) -> Views:
@@ -199,6 +202,10 @@ class Performance(OutcomeCheck):
         if key in SKILL[cases.task] and _is_thin(cases):
             reason = f"{kind.label} was not judged, since it needs {LEAST_OF_EACH} cases of each outcome."
             reading.lacks(key, reason, thin=True)
+            return
+        if now is None and key == "brier" and not cases.is_probability:
+            reading.obstacle = f"The limit on {kind.name} was not judged. {kind.reason}"
+            reading.lacks(key, reading.obstacle)
             return
         if now is None:
             reading.lacks(key, f"{kind.label} was not judged. {kind.undefined(cases)}", thin=True)

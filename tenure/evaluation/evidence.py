@@ -121,15 +121,23 @@ class Comparison:
 
     def detectable(self, alpha: float) -> float:
         """The smallest change from what is expected that would probably have raised an alarm."""
-        sides = sum(map(math.isfinite, self.limits))
-        significant = -float(ndtri(alpha / sides)) * math.hypot(self.error, self.expected_error)
+        z = -float(ndtri(alpha / sum(map(math.isfinite, self.limits))))
         gap = max(abs(limit - self.expected) for limit in self.limits if math.isfinite(limit))
-        return max(gap, significant) + Z_POWER * self.error
+        kind, size, error = METRICS[self.metric_key], 0.0, self.error
+        # A figure's error changes with the figure, so it is worked out again at the change found.
+        for _ in range(3):
+            size = max(gap, z * math.hypot(error, self.expected_error)) + Z_POWER * error
+            if (now := kind.spread(self.estimate.value)) > 0:
+                error = self.error * max(kind.spread(self._worse_by(size)) / now, 1)
+        return size
+
+    def _worse_by(self, size: float) -> float:
+        return self.expected + (size if math.isfinite(self.limits[1]) else -size)
 
     def would_have_shown(self, alpha: float, task: Task) -> str:
         kind, size = METRICS[self.metric_key].of(task), self.detectable(alpha)
         name, upwards = kind.name.removeprefix("the "), math.isfinite(self.limits[1])
-        at = self.expected + (size if upwards else -size)
+        at = self._worse_by(size)
         if not kind.least <= at <= kind.most:
             return f"No change in {name} would yet have shown."
         if kind.ideal is None and not self.agreed:
@@ -157,6 +165,8 @@ class Reading:
     unchecked: list[Unchecked] = field(default_factory=list)
     # Whether one of those would have been required, and waits only for more cases.
     is_thin: bool = False
+    # Why no number of cases could clear it.
+    obstacle: str = ""
 
     def lacks(self, key: str, reason: str, *, thin: bool = False) -> None:
         self.unchecked.append(Unchecked(key=key, reason=reason))
@@ -168,7 +178,7 @@ class Reading:
 
     @property
     def is_cleared(self) -> bool:
-        if self.is_thin or not self.required:
+        if self.is_thin or self.obstacle or not self.required:
             return False
         return all(each.is_cleared if each.required else not each.is_contradicted for each in self.comparisons)
 

@@ -110,6 +110,12 @@ class MetricKind:
             return before * (1 + rise)
         return before + drop if self.lower_is_better else before - drop
 
+    def spread(self, value: float) -> float:
+        """Roughly what its standard error is in proportion to, at this value."""
+        if self.least < 0:
+            return 1.0
+        return math.sqrt(max(value * (1 - value) if self.most == 1 else value, 0))
+
     def up_to(self, end: float) -> tuple[float, float]:
         """The values that are no worse than this."""
         return (-math.inf, end) if self.lower_is_better else (end, math.inf)

@@ -21,6 +21,7 @@ _TIMES = 4
 # A cell with more than its share of so many restored cases gets fewer, each with more weight.
 _MOST_RESTORED = 6_000
 _BUCKETS = 64
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,7 @@ class Grid:
             return 2 * np.searchsorted(self.sizes, np.abs(errors)) + (errors < 0)
         if cases.durations is None:
             return cases.events
-        # Events go to the middle of their part and the rest to the nearest end of one, so that none is favoured.
+        # Events go to their part and the rest to the nearest end of one, so that none is favoured.
         parts = np.minimum(cases.durations / cases.horizon, 1) * _TIMES
         return np.where(
             cases.events, 2 * np.minimum(parts.astype(int), _TIMES - 1) + 1, 2 * np.round(parts).astype(int)
@@ -111,11 +112,9 @@ class Grid:
         means = stored("p", count)[bands] / np.bincount(bands, mass, count)[bands]
         # Rounding must not carry a band across the threshold.
         predictions = np.clip(means, np.append(-np.inf, self.cuts)[bands % (len(self.cuts) + 1)], None)
-        outcomes, durations = slot % 2, None
+        outcomes = slot % 2
         if self.like.task == "multiclass":
             outcomes, predictions = bands, np.where(slot, bands, (bands + 1) % count)
-        elif self.like.task == "survival":
-            durations = slot / (2 * _TIMES) * self.like.horizon
         elif self.like.task == "regression":
             inner = np.append(0, self.sizes * (1 + 1e-6))[slot // 2]
             sizes, shares = _two_points(inner, stored("e")[cells] / mass, stored("ee")[cells] / mass)
@@ -124,15 +123,20 @@ class Grid:
             outcomes = predictions + np.tile(1 - 2 * outcomes, 2) * sizes
         elif self.like.is_probability:
             predictions = np.minimum(predictions, self.like.scale.top)
-        repeats = np.clip(np.round(copies), mass > 0, max(_MOST_RESTORED // max(len(mass), 1), 1)).astype(int)
+        repeats = np.clip(np.round(copies), mass > 0, _most_copies(copies)).astype(int)
         places = np.repeat(np.arange(len(mass)), repeats)
         weights = mass[places] / repeats[places]
+        durations = None
+        if self.like.task == "survival":
+            # Events are spread through their part, or pairs of them would be lost as ties.
+            spread = outcomes[places] * (np.arange(len(places)) * _GOLDEN % 1 - 0.5) * 1.99
+            durations = (slot[places] + spread) / (2 * _TIMES) * self.like.horizon
         return replace(
             self.like,
             rows=places,
             outcomes=outcomes[places],
             predictions=predictions[places],
-            durations=None if durations is None else durations[places],
+            durations=durations,
             weights=None if (weights == 1).all() else weights,
             design_effect=design_effect,
             stands_for=self.count(sums, prefix),
@@ -141,6 +145,13 @@ class Grid:
 
 def _quantiles(values: np.ndarray, count: int) -> np.ndarray:
     return np.unique(np.quantile(values, np.arange(1, count) / count, method="inverted_cdf")) if len(values) else values
+
+
+def _most_copies(copies: np.ndarray) -> float:
+    """The cap on a cell that keeps all the cells together within the most that are restored."""
+    ordered = np.sort(copies)
+    left = _MOST_RESTORED - (np.cumsum(ordered) - ordered)
+    return float((left / np.arange(len(ordered), 0, -1)).max(initial=1))
 
 
 def _two_points(inner: np.ndarray, mean: np.ndarray, square: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -154,7 +165,7 @@ def _two_points(inner: np.ndarray, mean: np.ndarray, square: np.ndarray) -> tupl
 def subject_sums(table: Table, cases: Cases, values: np.ndarray | None = None) -> Sums:
     """Errors by random groups of subjects. A subject stays in its group, and so is one in however many periods.
 
-    `values` stand in for the errors of cases that have no outcomes.
+    `values` stand in for the errors, where something else is judged.
     """
     if cases.subjects is None:
         return {}
@@ -167,22 +178,19 @@ def subject_sums(table: Table, cases: Cases, values: np.ndarray | None = None) -
         errors = values
     elif cases.task == "regression" or (cases.is_probability and cases.task != "multiclass"):
         errors = (cases.outcomes if cases.task == "regression" else errors) - cases.risks
-    terms = [np.ones(len(cases)), errors, np.abs(errors)]
     return {
-        "subjects/totals": np.array([np.bincount(buckets, mass * term, _BUCKETS) for term in terms]).ravel(),
-        "subjects/squares": np.array([mass**2 @ term for term in (*terms, errors**2)]),
+        "subjects/totals": np.concatenate([np.bincount(buckets, mass * term, _BUCKETS) for term in (1, errors)]),
+        "subjects/squares": np.array([mass**2 @ errors**power for power in range(3)]),
     }
 
 
 def subject_effect(sums: Sums) -> float:
-    """The design effect on errors or on their sizes, whichever is larger, raised for being measured on few groups."""
+    """The design effect on those errors, raised for being measured on few groups."""
     if "subjects/totals" not in sums:
         return 1.0
-    mass, *totals = sums["subjects/totals"].reshape(3, _BUCKETS)
-    squared_mass, *products, squares = sums["subjects/squares"]
-    freedom, effect = max(int(np.count_nonzero(mass)) - 1, 1), 1.0
-    for total, product in zip(totals, products, strict=True):
-        mean = total.sum() / mass.sum()
-        if (alone := squares - 2 * mean * product + mean**2 * squared_mass) > 1e-5 * squares:
-            effect = max(effect, float(np.square(total - mean * mass).sum() / alone) * (freedom + 1) / freedom)
+    mass, total = sums["subjects/totals"].reshape(2, _BUCKETS)
+    squared_mass, products, squares = sums["subjects/squares"]
+    freedom, mean = max(int(np.count_nonzero(mass)) - 1, 1), total.sum() / mass.sum()
+    alone = max(squares - 2 * mean * products + mean**2 * squared_mass, 1e-5 * squares, 1e-300)
+    effect = max(float(np.square(total - mean * mass).sum() / alone) * (freedom + 1) / freedom, 1)
     return effect * float(special.stdtrit(freedom, 0.999) / special.ndtri(0.999)) ** 2

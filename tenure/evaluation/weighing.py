@@ -13,9 +13,10 @@ from tenure.stats.estimates import Z95
 # A period's own figure fails an agreed limit on the evidence of a 95% interval, if periods are a month or more.
 AGREED_P = 0.025
 # Past its limit with a p-value this small, a stretch is no alarm, but a longer one cannot pass in its place.
-SUSPECT_P = 0.05
-# A fault has ended once the newest periods are better than those before them by so many standard errors.
-RECOVERY_Z = 2.33
+SUSPECT_P = 0.035
+# A fault has ended once the newest periods are better than those before them by so many standard errors: the first
+# figure if they would pass alone, and otherwise the second.
+RECOVERY_Z = (2.33, 3.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +140,7 @@ class Weighing:
         breach = Breach(comparison, look, comparison.verdict(alpha))
         if look.stretch.periods > 1 or comparison.p_value > alpha:
             return breach
-        is_leaning = 0 < comparison.among_periods <= math.sqrt(alpha)
+        is_leaning = 0 < comparison.among_periods <= alpha**0.4
         if is_leaning:
             self.leaning.add(breach.name)
         if breach.verdict != "inconclusive":
@@ -175,4 +176,7 @@ def _is_over(old: Comparison, look: Look, newer: Look) -> bool:
         return False
     # The newer cases are among the others, so the two estimates differ by less than independent ones would.
     error = old.error * math.sqrt(look.cases / newer.cases - 1)
-    return math.copysign(1, old.departure) * (old.estimate.value - new.estimate.value) > RECOVERY_Z * error
+    return (
+        math.copysign(1, old.departure) * (old.estimate.value - new.estimate.value)
+        > RECOVERY_Z[not new.is_cleared] * error
+    )

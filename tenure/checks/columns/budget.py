@@ -11,7 +11,7 @@ def yearly_rate(default: float) -> float:
         ge=1e-6,
         le=1,
         title="False alarms a year",
-        description="How many alarms chance alone may raise in a year, over all its tests, however often the check runs.",
+        description="How many alarms chance alone may raise in a year, over all tests, however often the check runs.",
     )
 
 

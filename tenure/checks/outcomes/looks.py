@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -60,6 +61,9 @@ class OwnPeriod:
 
 
 class Looking(Check):
+    # Whether it judges how large errors are, and not which way they lean.
+    judges_sizes: ClassVar[bool] = False
+
     least_rows: int = Field(
         default=50,
         ge=QUOTABLE_ROWS,
@@ -136,7 +140,8 @@ class Looking(Check):
                     own.sums |= grid.sums(views[name], f"{prefix}{number}/") if name in views else {}
         if not own.refusal:
             own.sums["rows"] = np.array([table.rows, cases.labelled, len(cases)])
-            own.sums |= subject_sums(table, cases)
+            by_size = self.judges_sizes and cases.task == "regression"
+            own.sums |= subject_sums(table, cases, np.abs(cases.outcomes - cases.predictions) if by_size else None)
         return own
 
     def uncovered(self, rows: int, labelled: int, cases: int) -> str:

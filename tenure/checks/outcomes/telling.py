@@ -48,6 +48,8 @@ def without_alarm(fault: str, weighing: Weighing, task: Task, most_periods: int)
 
 def _needed(look: Look, step: Step, most_periods: int) -> tuple[int | None, str]:
     reading, periods = look.reading, look.stretch.periods
+    if reading.obstacle:
+        return None, reading.obstacle
     if any(each.material and each.expected_error > each.error for each in reading.required):
         return None, "The reference has too few outcomes to settle it."
     if not reading.required:

@@ -108,8 +108,8 @@ def test_a_departure_must_be_both_beyond_chance_and_beyond_the_limit():
     assert calibration("binary", 100_000, Calibration(ratio_limit=1.03), level=0.1).verdict == "fail"
     rows = pd.DataFrame({"p": 0.1, "y": ["yes"] * 9 + ["no"] * 51})
     large_but_uncertain = judge(Calibration(), reference_of(rows), rows)
-    assert large_but_uncertain.verdict == "pass"
-    assert "cannot rule it out" in large_but_uncertain.summary
+    assert large_but_uncertain.verdict == "inconclusive"
+    assert "cannot rule out serious miscalibration" in large_but_uncertain.summary
 
 
 def test_a_miscalibrated_reference_widens_no_limit():

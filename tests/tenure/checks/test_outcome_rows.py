@@ -31,11 +31,11 @@ def test_outcomes_true_empty_false_score_two_rows(check):
 
 @pytest.mark.parametrize("kind", [Calibration, Performance])
 def test_the_least_coverage_and_rows_are_parameters(reference, kind):
-    rows = simulate("binary", 400, 1)
-    rows.loc[:199, "y"] = None
+    rows = simulate("binary", 4000, 1)
+    rows.loc[:1999, "y"] = None
     assert judge(kind(), reference, rows).verdict == "insufficient"
     assert judge(kind(least_coverage=0.5), reference, rows).verdict == "pass"
-    assert judge(kind(least_coverage=0.5, least_rows=201), reference, rows).verdict == "insufficient"
+    assert judge(kind(least_coverage=0.5, least_rows=2001), reference, rows).verdict == "insufficient"
 
 
 @pytest.mark.parametrize("check", MEASURED)
@@ -52,8 +52,9 @@ def test_unusable_predictions_are_counted_and_explained(reference, check):
     assert result.rows_used == 294
     assert result.notes[:3] == [
         "Left out: 1 row with no prediction (p).",
-        "Left out: 2 rows with a prediction that is not a usable number (p).",
-        "Left out: 3 rows with a prediction outside 0 to 1, which cannot be a probability (p).",
+        "Left out: 2 rows with an unusable prediction (p).",
+        "Left out: 3 rows with a prediction outside 0 to 1, which cannot be a probability (p). "
+        "The first is row 4 of these.",
     ]
 
 
@@ -97,6 +98,6 @@ def test_healthy_batches_hardly_ever_alarm():
         checks = [check for check in ALL if not check.unsuited(reference.schema)]
         for repeat in range(25):
             window = window_of(reference, simulate(model, 300, [1, repeat]))
-            alarms += any(check.evaluate(reference, window).verdict != "pass" for check in checks)
+            alarms += any(check.evaluate(reference, window).verdict in ("warn", "fail") for check in checks)
     # At 0.5%, more than 3 of 150 has a chance under 1%.
     assert alarms <= 3

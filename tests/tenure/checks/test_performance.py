@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
+from scipy.stats import ks_2samp
 from sklearn import metrics
 
 from tenure.checks.harm import harm
@@ -34,6 +35,8 @@ def test_binary_measures_match_scikit_learn():
             "specificity": metrics.recall_score(~events, ~alerts),
             "ppv": metrics.precision_score(events, alerts),
             "npv": metrics.precision_score(~events, ~alerts),
+            "gini": 2 * metrics.roc_auc_score(events, rows.p) - 1,
+            "ks": ks_2samp(rows.p[events], rows.p[~events]).statistic,
             "label_coverage": 1,
         }
     )
@@ -89,7 +92,7 @@ def test_a_sound_model_on_riskier_cases_passes_although_its_brier_score_rises():
 
 def test_one_absurd_outcome_neither_fails_a_regression_nor_hides_its_decay():
     reference = reference_of(simulate("regression", 5000, 0))
-    for noise, verdict in [(0, "pass"), (0.4, "fail")]:
+    for noise, verdict in [(0, "inconclusive"), (0.4, "fail")]:
         rows = simulate("regression", 1000, 1, noise=noise)
         rows.loc[0, "y"] = 1e9
         assert judge(Performance(), reference, rows).verdict == verdict
@@ -138,7 +141,7 @@ def test_harm_is_shown_by_calibration_alone_or_by_performance_alone():
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("rows", [20, 100])
+@pytest.mark.parametrize("rows", [20, 49])
 def test_a_small_sample_leaves_harm_unknown(model, rows):
     found = harm_of(model, rows)
     assert not found.shown

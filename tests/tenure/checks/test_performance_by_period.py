@@ -26,14 +26,13 @@ def uneven():
 
 
 @pytest.mark.parametrize("model", ["binary", "multiclass", "regression"])
-def test_a_week_as_bad_as_the_references_worst_passes_and_says_so(model):
+def test_a_week_as_bad_as_the_references_worst_is_no_alarm_and_no_pass(model):
     baseline, week = fitted(model, UNEVEN), weeks(model, [0.55], first=30)
     (result,) = weekly(baseline, week)
-    assert result.verdict == "pass"
-    assert "within the ordinary variation" in result.summary
+    assert result.verdict == "inconclusive"
+    assert "The reference's own periods vary as much" in result.summary
     (strict,) = weekly(baseline, week, Performance(most_swing=1))
     assert strict.verdict == "fail"
-    assert ("One figure is past" in result.summary) == (len(strict.signals) == 1)
 
 
 def test_the_same_week_fails_where_the_references_weeks_are_alike():
@@ -47,13 +46,15 @@ def test_an_agreed_limit_is_never_widened(uneven):
 
 def test_a_loss_that_one_week_could_have_fails_in_its_third(uneven):
     results = weekly(uneven, weeks("binary", [0.65, 0.65, 0.65, 0.2, 0.65], first=30, rows=5_000))
-    assert [result.verdict for result in results] == ["pass", "pass", "fail", "pass", "pass"]
+    assert [result.verdict for result in results] == ["inconclusive", "inconclusive", "fail", "pass", "inconclusive"]
     assert "3 periods running" in results[2].summary
 
 
 def test_a_collapse_fails_however_wild_the_reference():
     baseline, week = fitted("binary", [0, 0.9] * 3), weeks("binary", [0.3], first=30, slope=-0.6)
-    assert (verdicts(baseline, week), verdicts(baseline, week, Performance(most_swing=100))) == (["fail"], ["pass"])
+    (strict,), (lenient,) = (weekly(baseline, week, check) for check in (Performance(), Performance(most_swing=100)))
+    assert (strict.verdict, strict.signals[0].key) == ("fail", "auc")
+    assert (lenient.verdict, lenient.signals[0].key) == ("fail", "guessing")
 
 
 def test_a_site_that_collapses_alone_is_still_found(uneven):

@@ -4,7 +4,6 @@ import pytest
 from scipy.special import expit
 
 from tenure import Baseline
-from tenure.checks.control_chart import ControlChart
 from tests.tenure.diagnostics.scored_cases import ROLES, scored
 
 PATIENTS = {"target": "y", "prediction": "p", "subject": "patient"}
@@ -49,23 +48,27 @@ def test_faults_among_patients_are_still_found_and_the_rows_accounted_for():
     results = by_check(Baseline.fit(visits(600, 0), **PATIENTS).check(visits(200, 1, shift=0.8, level=1.2)))
     assert {name for signal in results["drift"].signals for name in signal.columns} == {"z", "y"}
     calibration = results["calibration"]
-    assert (calibration.verdict, calibration.rows_used, calibration.metrics["label_coverage"].value) == ("fail", 200, 1)
-    assert "Left out: 3,800 rows" in calibration.notes[0]
+    assert (calibration.verdict, calibration.rows_used, calibration.metrics["label_coverage"].value) == (
+        "fail",
+        4000,
+        1,
+    )
+    assert "whole subjects, of whom there are 200" in calibration.notes[0]
 
 
-def test_a_survival_model_is_checked_for_drift_and_told_what_is_not_judged():
+def test_a_survival_model_is_judged_by_its_outcomes():
     baseline = fitted("survival")
-    report = baseline.check(scored("survival", seed=1, spread=2))
-    assert list(by_check(report)) == ["quality", "drift"]
-    assert report.notes[0].startswith("Not checked: calibration and performance. A survival model")
-    assert "harm unknown. these checks do not judge a survival model" in by_check(report)["drift"].summary.lower()
-    assert "survival" in ControlChart(statistic="auc").unsuited(baseline.schema)
+    sound, weak = (by_check(baseline.check(scored("survival", 3000, 1, strength))) for strength in (1, 0.3))
+    assert [sound[key].verdict for key in ("calibration", "performance")] == ["pass", "pass"]
+    assert [weak[key].verdict for key in ("calibration", "performance")] == ["fail", "fail"]
+    assert weak["performance"].signals[0].key == "concordance"
 
 
 def test_short_follow_up_is_no_drift_of_the_outcome():
     rows = scored("survival", seed=1)
     recent = rows.assign(y=rows.y * (rows.years < 0.1), years=rows.years.clip(upper=0.1))
-    assert fitted("survival").check(recent).verdict == "pass"
+    results = by_check(fitted("survival").check(recent))
+    assert (results["drift"].verdict, results["calibration"].verdict) == ("pass", "insufficient")
 
 
 def test_class_probabilities_are_judged_by_the_likeliest_class():
@@ -74,7 +77,7 @@ def test_class_probabilities_are_judged_by_the_likeliest_class():
     likeliest = rows[["p_a", "p_b", "p_c"]].idxmax(axis=1).str[-1]
     assert report.metrics["accuracy"].value == pytest.approx((likeliest == rows.y).mean())
     assert by_check(report)["performance"].signals[0].columns == ["p_a", "p_b", "p_c", "y"]
-    assert report.notes[0].startswith("Not checked: calibration.")
+    assert by_check(report)["calibration"].verdict == "fail"
     assert "estimated_accuracy" in fitted("multiclass").check(rows.drop(columns="y")).metrics
 
 

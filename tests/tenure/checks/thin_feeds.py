@@ -28,7 +28,9 @@ def cases(kind, random, rows, fault="sound"):
         noise = random.gamma(0.25, 4, rows)
         return pd.DataFrame({"p": 100 * np.exp(0.5 * x), "y": factor * 100 * np.exp(0.5 * true_x) * noise})
     if kind == "classes":
-        given, truth = (softmax(np.outer(each, [0, 0.8, -0.8]) + [0, -1.5, -2.5], axis=1) for each in (x, true_x))
+        given, truth = (
+            softmax(np.outer(each, [0, 0.8, -0.8]) - np.array([0, 1.5, 2.5]), axis=1) for each in (x, true_x)
+        )
         truth[:, 1:] *= factor
         truth[:, 0] = np.maximum(1 - truth[:, 1:].sum(axis=1), 0)
         drawn = (random.random((rows, 1)) * truth.sum(axis=1, keepdims=True) > truth.cumsum(axis=1)).sum(axis=1)

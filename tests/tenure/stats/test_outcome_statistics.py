@@ -9,12 +9,19 @@ from scipy.special import expit
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
+from tenure.evaluation.cases import Cases
+from tenure.evaluation.metrics import METRICS
+from tenure.evaluation.scale import Scale
 from tenure.stats import accuracy, calibration, estimates, reweighting
 
 
 @pytest.fixture
 def expected(shared):
     return json.loads((shared / "data/calibration/expected.json").read_text())
+
+
+def measure(key, events, risks):
+    return METRICS[key].measure(Cases(np.arange(len(events)), events, risks, scale=Scale("probability")))
 
 
 def sample(rows, seed, level=0.0, slope=1.0):
@@ -26,7 +33,7 @@ def sample(rows, seed, level=0.0, slope=1.0):
 @pytest.mark.parametrize("score", ["s100b", "wfns"])
 def test_auc_and_delongs_interval_match_proc_on_tied_scores(shared, expected, score):
     data = pd.read_csv(shared / "data/calibration/asah.csv")
-    auc = accuracy.auc(data.y.to_numpy() == 1, data[score].to_numpy())
+    auc = measure("auc", data.y.to_numpy() == 1, data[score].to_numpy())
     assert auc.value == pytest.approx(expected["asah"][f"{score}_auc"]["value"])
     assert [auc.low, auc.high] == pytest.approx(expected["asah"][f"{score}_delong_95"]["value"])
 
@@ -96,8 +103,8 @@ def test_intervals_cover_a_miscalibrated_models_true_values_about_95_times_in_10
             calibration.intercept(events, logits),
             calibration.logistic_line(events, logits).slope,
             calibration.calibration_error(bins),
-            accuracy.brier(events, risks),
-            accuracy.auc(events, logits),
+            measure("brier", events, risks),
+            measure("auc", events, risks),
         ]
 
     truths = [estimate.value for estimate in measured(*sample(500_000, 5, 0.3, 0.7))]
