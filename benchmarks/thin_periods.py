@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.thin_periods [REPEATS] [month|week|day]... [KIND]...
 
-A broken feed is sound for six months and then broken for six. A mended one is broken from April to June.
+A broken feed is sound for six months and then broken for six. A mended one is understated, and then sound.
 """
 
 import sys
@@ -26,8 +26,8 @@ def line(kind: str, unit: str, repeats: int) -> list[float]:
         feeds = [verdicts(kind, ["sound"] * 6 + [fault] * 6, seed, unit) for seed in range(repeats)]
         shares.append(np.mean([each.fails[each.month.between(7, by_month)].any() for each in feeds]))
         shares.append(np.mean([each.passes[each.month > 7].mean() for each in feeds]))
-    mended = [verdicts(kind, ["sound"] * 3 + ["random"] * 3 + ["sound"] * 4, seed, unit) for seed in range(repeats)]
-    return [*shares, np.mean([each.fails[each.month > 9].any() for each in mended])]
+    mended = [verdicts(kind, ["understated"] * 6 + ["sound"] * 6, seed, unit) for seed in range(repeats)]
+    return [*shares, np.mean([each.fails[each.month == 10].mean() for each in mended])]
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ AGREED_P = 0.025
 SUSPECT_P = 0.035
 # A fault has ended once the newest periods are better than those before them by so many standard errors: the first
 # figure if they would pass alone, and otherwise the second.
-RECOVERY_Z = (2.33, 3.5)
+RECOVERY_Z = (2.8, 3.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,7 +176,5 @@ def _is_over(old: Comparison, look: Look, newer: Look) -> bool:
         return False
     # The newer cases are among the others, so the two estimates differ by less than independent ones would.
     error = old.error * math.sqrt(look.cases / newer.cases - 1)
-    return (
-        math.copysign(1, old.departure) * (old.estimate.value - new.estimate.value)
-        > RECOVERY_Z[not new.is_cleared] * error
-    )
+    gain = math.copysign(1, old.departure) * (old.estimate.value - new.estimate.value)
+    return gain > RECOVERY_Z[not newer.reading.is_cleared] * error

@@ -38,7 +38,11 @@ def without_alarm(fault: str, weighing: Weighing, task: Task, most_periods: int)
     if weighing.doubts:
         doubt = weighing.doubts[0]
         is_swing = doubt.comparison.among_periods > doubt.comparison.p_value
-        excuse = "The reference's own periods vary as much" if is_swing else "Chance could still explain that"
+        excuse = (
+            "The reference's own periods vary as much"
+            if is_swing
+            else "Among a year's tests, chance could explain that"
+        )
         sentences = [breach_told(doubt, step), f"{excuse}, so it is no alarm. The next {step.noun} may settle it."]
     else:
         needed, lack = _needed(look, step, most_periods)
