@@ -38,7 +38,8 @@ def written_choice(value: Any) -> str:
 
 
 def error_phrase(spec: Spec) -> str:
-    return spec.error_name if spec.error_name.startswith("Brier") else spec.error_name.lower()
+    is_brier = spec.task == "binary" and spec.threshold is None
+    return spec.error_name if is_brier else spec.error_name.lower()
 
 
 def trade_sentence(spec: Spec, trades: Trades | None) -> str:

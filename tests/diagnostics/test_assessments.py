@@ -27,7 +27,8 @@ def test_the_worker_assesses_the_reference_attaches_a_pdf_and_tells_who_asked(ca
     setups.change_setup(cast.validator, version, {"threshold": 0.3})
     assessment, reference = assess(version), loans("2024-12", 2000)
 
-    assert (assessment.state, assessment.verdict, assessment.rows) == ("done", "pass", 2000)
+    assert (assessment.state, assessment.verdict, assessment.rows) == ("done", "inconclusive", 2000)
+    assert [signal.key for signal in result(assessment, "threshold").signals] == ["no_limit"]
     auc = result(assessment, "performance").metrics["auc"].value
     assert auc == pytest.approx(roc_auc_score(reference.defaulted, reference.risk))
     sensitivity = (reference.risk[reference.defaulted == 1] >= 0.3).mean()

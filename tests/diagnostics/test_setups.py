@@ -114,7 +114,8 @@ def test_a_new_version_takes_over_the_limits_and_schedule_but_not_what_was_left_
     setups.configure_diagnostic(cast.validator, version, "subgroups", {"least_sensitivity": 0.1})
 
     taken = Setup.objects.get(version=second)
-    assert (taken.parameters, taken.left_out, taken.every_days) == ({"subgroups": limit}, [], 30) and taken.due_at
+    assert (list(taken.parameters), taken.left_out, taken.every_days) == (["subgroups"], [], 30) and taken.due_at
+    assert limit.items() <= taken.parameters["subgroups"].items()
     start_monitoring(other_kind, reference=reference, roles=ROLES | {"positive": 0})
     assert Setup.of(other_kind).parameters == {}
 

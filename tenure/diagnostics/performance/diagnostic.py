@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from tenure.diagnostics.base import Diagnosis, Diagnostic
-from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude, too_little
+from tenure.diagnostics.concerns import MORE_CASES, Concern, against_limits, agreed_limit, conclude, too_little
 from tenure.diagnostics.exhibits import Figures, Row
 from tenure.diagnostics.performance.figures import figures_of
 from tenure.diagnostics.performance.residuals import review_residuals
@@ -158,12 +158,15 @@ class Performance(Diagnostic):
         gap = kind.loss(before, now)
         figures.metrics["training_gap"] = metric("Gap from training to validation", gap, style=kind.style)
         limit = self.most_error_gap * before.value if kind.is_error else self.most_gap
-        if gap.low <= limit or tail(gap.value, gap.error, gap.size) >= GAP_CHANCE:
+        if gap.value <= limit:
             return []
         message = (
             f"{kind.name} is {kind.write(before.value)} on the training data but {kind.told(now)} on "
             f"cases held out, a gap of {format_number(gap.value, 2)}"
         )
+        if gap.low <= limit or tail(gap.value, gap.error, gap.size) >= GAP_CHANCE:
+            message += f"; that is above the limit of {format_number(limit, 2)}, though perhaps by chance"
+            return [Concern("inconclusive", message, MORE_CASES, key="training_gap", figure=gap, limit=limit)]
         advice = (
             "The model has learned noise, as forests do by design, or the two sets differ. Quote only the held-out "
             "figure, and see whether a simpler model does as well."

@@ -61,7 +61,10 @@ def fit_spec(
     columns = [each for each in input_columns(Study(table)) if each.name not in (*ignore, *rivals)]
     sample = few_enough(whole, len(columns), seed)
     samples = model_samples(table, sample, rivals, coverage)
-    if threshold is not None and len({(own.scale.top, own.scale.higher_is_safer) for own in samples.values()}) > 1:
+    if (
+        threshold is not None
+        and len({(own.scale.kind == "score", own.scale.top, own.scale.higher_is_safer) for own in samples.values()}) > 1
+    ):
         raise Refused("One threshold cannot serve models whose predictions are in other units, or run other ways.")
     limits = Limits(error_ratio=ERROR_RATIO_OF_AMOUNTS) if task == "regression" else Limits()
 
