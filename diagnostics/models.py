@@ -29,6 +29,13 @@ def present_parameters(stored: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     return {key: kind_of(key).upgraded(parameters) for key, parameters in stored.items()}
 
 
+def _kind_of_table(table: Listing) -> str:
+    if table.key:
+        return table.key.partition(":")[0]
+    # Tables that were stored before they had keys, and whose titles can no longer change.
+    return {"Summary": "subgroups", "Decisions": "decisions"}.get(table.title.partition(" by ")[0], "")
+
+
 class Setup(Governed):
     """How a version is diagnosed. It starts as that of the version before, or else with the defaults."""
 
@@ -243,8 +250,12 @@ class Assessment(Governed):
 
     @property
     def subgroup_summaries(self) -> list[Listing]:
+        return self.subgroup_tables("subgroups")
+
+    def subgroup_tables(self, *kinds: str) -> list[Listing]:
+        """Those whose keys begin with one of these, whatever their columns."""
         tables = self.by_subgroup.tables if self.by_subgroup else []
-        return [table for table in tables if table.title.startswith("Summary by ")]
+        return [table for table in tables if _kind_of_table(table) in kinds]
 
     @property
     def questions(self) -> list[Question]:

@@ -19,6 +19,7 @@ MAIN_LIMITS = {
     "calibration": ("ratio_limit", "least_rows"),
     "performance": ("most_drop", "most_rise", "least_rows"),
     "estimate": ("most_drop", "most_rise"),
+    "fairness": ("least_ratio", "most_shift", "verdict"),
     "control_chart": ("sigmas", "min_rows"),
 }
 

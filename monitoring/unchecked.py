@@ -7,6 +7,7 @@ from django.db.models import OuterRef, Subquery
 
 from registry.models import Version
 from tenure.checks.catalogue import has_predictions, left_out, proposed_checks
+from tenure.checks.fairness import Fairness
 from tenure.formats import listed
 from tenure.schema import Schema
 
@@ -59,6 +60,9 @@ def _outcomes(schema: Schema | None, checks: list[Check]) -> Iterator[str]:
 
 
 def _defaults(schema: Schema, checks: list[Check], tab: str) -> Iterator[Gap]:
+    protected = [column.name for column in schema.having("protected")]
+    if protected and not any(check.enabled and check.kind == Fairness.key for check in checks):
+        yield Gap("protected", f"No fairness check watches {listed(protected, len(protected))}.", tab)
     absent = []
     for key, title in {each.key: each.title for each in proposed_checks(schema)}.items():
         alike = [check for check in checks if check.kind == key]

@@ -40,16 +40,17 @@ def has_predictions(schema: Schema) -> bool:
 
 def left_out(schema: Schema) -> list[Unchecked]:
     """What a reader would expect of the default set, and why it cannot do that with these columns."""
-    if not has_predictions(schema):
-        return []
-    if not schema.named("target"):
+    found, kinds = [], dict[str, list[Check]]()
+    expected: list[Check] = [Fairness()] if schema.having("protected") else []
+    if has_predictions(schema) and schema.named("target"):
+        expected += [Calibration(), Performance()]
+    elif has_predictions(schema):
         reason = "No column is named as the outcome, so nothing shows whether the predictions are right."
-        return [Unchecked(key="outcomes", reason=reason)]
-    kinds: dict[str, list[Check]] = {}
-    for check in (Calibration(), Performance()):
+        found.append(Unchecked(key="outcomes", reason=reason))
+    for check in expected:
         if why := check.unsuited(schema):
             kinds.setdefault(why, []).append(check)
-    return [
+    return found + [
         Unchecked(key=checks[0].key, reason=f"{listed([each.title for each in checks]).capitalize()}. {why}")
         for why, checks in kinds.items()
     ]

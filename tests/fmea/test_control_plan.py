@@ -297,7 +297,7 @@ def test_a_limit_changed_after_approval_is_shown_beside_the_approved_one(cast, v
 
     sheet = standing_of(worksheet)
     [control] = sheet.rows[0].controls
-    assert control.limit.endswith(": 5") and control.approved_limit.endswith(": 1.25")
+    assert "expected: 5;" in control.limit and "expected: 1.25;" in control.approved_limit
     assert any("changed since approval" in text for text in sheet.concerns)
     [changed] = compare(worksheet, services.start_worksheet(cast.owner, version))[0].fields
     assert "1.25" in changed.before and "expected: 5;" in changed.after

@@ -225,7 +225,7 @@ def test_a_comparison_follows_a_row_through_a_change_of_name(cast, version, work
     ]
     assert [(field.before, field.after) for field in changes[0].fields] == [
         ("Risk is understated", "Too low"),
-        ("", "Calibration (each month; Least cases: 50; Limit on observed / expected: 1.25; Owner): Stop lending"),
+        ("", "Calibration (each month; Limit on observed / expected: 1.25; Least cases: 50; Owner): Stop lending"),
     ]
 
 

@@ -191,7 +191,7 @@ def test_a_failing_check_says_since_when(cast, version, browse):
     send(version, pd.concat([loans("2025-01"), loans("2025-02", worse_by=2), thin, loans("2025-04", worse_by=2)]))
     work_on_data()
     for address in (version.get_absolute_url(), version.url("monitoring:tab"), check.get_absolute_url()):
-        assert "Failing since February 2025 (2 months)" in browse(cast.viewer).get(address).text
+        assert "Failing since February 2025 (3 months)" in browse(cast.viewer).get(address).text
     assert [(each.failing_since, each.changed_at) for each in Monitored().watches(version)] == [("February 2025", None)]
     assert {"line", "guide", "alarms"} <= {series.style for series in trend_chart(check).series}
     feed_months(version, 0, start=5)

@@ -49,7 +49,7 @@ def test_a_run_keeps_what_is_needed_to_repeat_it_and_gets_a_pdf(version):
     run_due_work(["prune-broker"])
 
     run = Run.objects.get()
-    assert run.parameters == Calibration().model_dump()
+    assert run.parameters == Calibration().to_stored()
     assert (run.method_version, run.inputs["seed"]) == (Calibration.method_version, 0)
     assert [each["sha256"] for each in run.inputs["datasets"]] == [run.baseline.dataset.original, batch.original]
     assert run.pdf and verify_ledger() == []
@@ -68,7 +68,7 @@ def test_without_a_time_column_each_batch_is_judged(version):
 def test_a_period_that_is_still_running_waits_until_it_ends(version, clock):
     clock(to=datetime(2030, 1, 20, tzinfo=UTC))
     [check] = start_monitoring(version, "calibration")
-    send(version, loans("2030-01").query("applied < '2030-01-20'"))
+    send(version, loans("2030-01", 1000).query("applied < '2030-01-20'"))
     work_on_data()
     check.refresh_from_db()
     assert check.health == "waiting" and check.waiting_for.startswith("January 2030 is judged once it is complete")
@@ -91,7 +91,7 @@ def test_periods_follow_the_models_zone_and_not_the_hosts(version, monkeypatch):
     assert check.current_runs().get().starts_at == datetime(2025, 1, 31, 15, tzinfo=UTC)
 
 
-def test_late_outcomes_supersede_only_the_periods_that_they_belong_to(version):
+def test_late_outcomes_supersede_the_periods_that_they_belong_to_and_those_that_pool_them(version):
     [check] = start_monitoring(version, "calibration")
     january, february = loans("2025-01", worse_by=2), loans("2025-02")
     send(version, pd.concat([january, february]).drop(columns="defaulted"))
@@ -101,7 +101,7 @@ def test_late_outcomes_supersede_only_the_periods_that_they_belong_to(version):
     outcomes = send(version, outcomes_of(january[:360]), "outcomes")
     work_on_data()
     assert verdicts(check) == {"January 2025": "fail", "February 2025": "insufficient"}
-    assert list(Run.objects.filter(state="superseded").values_list("period_label", flat=True)) == ["January 2025"]
+    assert [run.period_label for run in Run.objects.filter(state="superseded")] == ["February 2025", "January 2025"]
     assert check.current_runs().last().result.metrics["label_coverage"].value == 0.9
     outcomes.refresh_from_db()
     assert outcomes.coverage == "360 known cases"

@@ -187,6 +187,13 @@ def test_a_typed_in_metric_stands_in_for_outcomes_only_where_it_says_so(cast, ve
     assert fresh(version).health == health and ("outcomes" in gaps(version)) != of_outcomes
 
 
+def test_a_protected_attribute_that_nothing_watches_is_named(cast, version):
+    watch_quality(version, roles=ROLES | {"protected": ["region"]})
+    assert gaps(version)["protected"] == "No fairness check watches region."
+    checks.add_check(cast.owner, version, "fairness")
+    assert "protected" not in gaps(version)
+
+
 def test_a_version_that_lacks_its_outcome_checks_is_offered_them(cast, version):
     watch_quality(version)
     step = "Add the proposed checks of calibration and performance"

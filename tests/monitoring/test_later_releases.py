@@ -45,7 +45,8 @@ def test_a_check_runs_on_with_a_parameter_renamed_and_one_added(cast, version, c
     with writing(SYSTEM, "administer") as write:
         for record in (check, check.runs.get()):
             write.change(record, {"parameters": old})
-    monkeypatch.setattr(Calibration, "upgrades", (Renamed("ratio", "ratio_limit"), Added("least_rows", 123)))
+    steps = (*Calibration.upgrades, Renamed("ratio", "ratio_limit"), Added("least_rows", 123))
+    monkeypatch.setattr(Calibration, "upgrades", steps)
 
     send(version, loans("2025-02"))
     work_on_data()
@@ -59,7 +60,11 @@ def test_a_check_runs_on_with_a_parameter_renamed_and_one_added(cast, version, c
 
     assert checks.change_check(cast.owner, check, {"enabled": True}).parameters == old
     changed = checks.change_check(cast.owner, check, {"parameters": {"least_rows": 50}})
-    assert (changed.parameters["_version"], changed.method.ratio_limit, changed.method.least_rows) == (3, 1.37, 50)
+    assert (changed.parameters["_version"], changed.method.ratio_limit, changed.method.least_rows) == (
+        len(steps) + 1,
+        1.37,
+        50,
+    )
     assert verify_ledger() == []
 
 

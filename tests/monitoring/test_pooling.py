@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from monitoring.models import Feed, Run
@@ -8,13 +9,14 @@ from registry.keeping import clauses_of
 from registry.models import Finding, RetrainingTask
 from registry.services import findings
 from registry.services.inventory import add_version
+from tenure import Baseline
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox
 from tests.support.governance import agree, fresh, go_live
 from tests.support.pdfs import text_of
 from tests.support.pooling import DefaultRate, month, send_months, summaries, watch_defaults
-from tests.support.portfolio import ROLES, loans, send, upload, verdicts, work_on_data
+from tests.support.portfolio import ROLES, loans, send, start_monitoring, upload, verdicts, work_on_data
 
 
 @pytest.fixture
@@ -163,6 +165,33 @@ def test_a_check_is_given_the_threshold_and_the_interval_of_its_feed(cast, versi
     notes = [run.result.notes[-1] for run in check.current_runs()]
     assert notes == ["Threshold 0.4, and 7 days a batch.", "Threshold 0.3, and 7 days a batch."]
     assert summaries(check) == ["10 of 100", "30 of 200"]
+
+
+def test_real_checks_pool_as_the_library_does_through_a_purge_and_a_change_of_limits(cast, version, clock):
+    watching = start_monitoring(version, "drift", "calibration", "performance")
+    months = [loans(f"2025-{number:02}", 30, worse_by=0.9) for number in range(1, 9)]
+    for rows in months[:6]:
+        send(version, rows)
+    work_on_data()
+    purge_everything(cast, clock)
+    for each in watching:
+        checks.change_check(cast.owner, each, {"parameters": {"false_alarm_rate": 0.1}})
+        checks.change_check(
+            cast.owner, each, {"parameters": {"false_alarm_rate": type(each.method)().false_alarm_rate}}
+        )
+    for rows in months[6:]:
+        send(version, rows)
+    work_on_data()
+
+    report = Baseline.fit(loans("2024-12", 2000), **ROLES).check(pd.concat(months), period="month")
+    for each in watching:
+        alone = [
+            (result.verdict, result.pooled, result.blocks) for result in report.results if result.check == each.kind
+        ]
+        in_app = [run.result for run in each.current_runs().reverse()]
+        assert [(result.verdict, result.pooled, result.blocks) for result in in_app] == alone
+        assert in_app[-1].pooled.periods > 2
+    assert fresh(watching[1]).health == "fail"
 
 
 def test_pooled_figures_are_shown_beside_the_periods_own(cast, check, version, browse, api):

@@ -40,6 +40,7 @@ class Drift(Check):
     purpose = "Whether inputs, predictions or outcomes have moved by more than chance and ordinary variation explain."
     # A year of weeks, to recognise a season that the reference does not cover.
     history = 53
+    pools = True
     method_version = 4
     upgrades = (RATE_PER_YEAR, Added("large_change", 0.5))
 
