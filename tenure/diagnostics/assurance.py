@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from tenure.evaluation.evidence import Comparison
 from tenure.evaluation.wording import Style, written
-from tenure.stats.estimates import Z95, Estimate
+from tenure.stats.estimates import Estimate
 
 # Beyond this, a count of the cases needed would be a guess.
 MOST_GROWTH = 20
@@ -51,8 +51,7 @@ class Assurance:
         """The figure at which an alarm would come four times in five."""
         if not self.surely:
             return self.expected + self.side * self.comparison.detectable(self.alpha)
-        error = (self.found.high - self.found.low) / (2 * Z95)
-        return self.limit + self.side * error * float(ndtri(0.8) - ndtri(self.alpha))
+        return self.limit + self.side * self.comparison.error * float(ndtri(0.8) - ndtri(self.alpha))
 
     @property
     def clause(self) -> str:

@@ -123,11 +123,11 @@ class Comparison:
         """The smallest change from what is expected that would probably have raised an alarm."""
         z = -float(ndtri(alpha / sum(map(math.isfinite, self.limits))))
         gap = max(abs(limit - self.expected) for limit in self.limits if math.isfinite(limit))
-        kind, size, error = METRICS[self.metric_key], 0.0, self.error
+        kind, size, error = METRICS.get(self.metric_key), 0.0, self.error
         # A figure's error changes with the figure, so it is worked out again at the change found.
         for _ in range(3):
             size = max(gap, z * math.hypot(error, self.expected_error)) + Z_POWER * error
-            if (now := kind.spread(self.estimate.value)) > 0:
+            if kind and (now := kind.spread(self.estimate.value)) > 0:
                 error = self.error * max(kind.spread(self._worse_by(size)) / now, 1)
         return size
 

@@ -111,7 +111,7 @@ class Trial:
         """The share of the lead over guessing that the other loses. None without a clear lead."""
         lead = self.lead()
         lost = pulls.skill_score(self.lead(other), lead) if self.estimate(lead).low > 0 else None
-        return lost and self.estimate(lost)
+        return self.estimate(lost) if lost else None
 
     def moves_to(self, other: "Trial") -> np.ndarray:
         """How far each prediction moved. For classes, the probability that changed hands, or else 0 or 1."""

@@ -1,7 +1,7 @@
 """Whether a model's skill comes from where or when a case arose, rather than from the case."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -59,7 +59,8 @@ class Shortcuts(Judged):
         skill = within_strata(said, seen, np.zeros(len(sample), int), mass)
         # A model that runs backwards can have a shortcut too.
         direction = -1 if mass @ skill < 0 else 1
-        skill, parts = direction * skill, {"rows_used": len(sample), "notes": list(sample.notes)}
+        skill = direction * skill
+        parts: dict[str, Any] = {"rows_used": len(sample), "notes": list(sample.notes)}
         if (overall := sample.average(skill)).value <= LEAST_SKILL * overall.error:
             summary = "The model shows no clear skill for a shortcut to explain"
             return conclude(self.key, [unjudged(summary, "more cases are needed", MORE_CASES, "no_skill")], "", **parts)
