@@ -195,8 +195,9 @@ def measure(site: Site, name: str, scenario: Scenario, random: Random) -> str:
     predicted = round(report.detection.value * trials)
     low, high = confint_proportions_2indep(predicted, trials, caught, trials, method="newcomb", alpha=0.01)
     return (
-        f"| {report.fault} | {drilled.check} | {report.detection} | {caught / trials:.1%} | {low:+.1%} to {high:+.1%} | "
-        f"{'Yes' if low <= 0 <= high else 'NO'} | {report.false_alarms.share} | {false_alarms:.1%} |"
+        f"| {report.fault} | {drilled.check} | {report.detection} | {caught / trials:.1%} | "
+        f"{low:+.1%} to {high:+.1%} | {'Yes' if low <= 0 <= high else 'NO'} | "
+        f"{report.false_alarms.share} | {false_alarms:.1%} |"
     )
 
 

@@ -11,14 +11,13 @@ from tenure.drills.fault import Fault
 from tenure.drills.pool import Draw, Pool
 from tenure.drills.sizes import SHARE
 from tenure.errors import Refused
+from tenure.evaluation.units import Units
 from tenure.models.base import Declined, Model
 from tenure.models.frames import inputs_of
 from tenure.tables import Levels, Table
 from tenure.tables.stores import Decoded, Shelf, Values, chosen, stacked
 
 UNCALLABLE = "The model cannot be called, so the predictions stay as they were logged."
-# Logged predictions are on the model's own scale if they differ from its by no more than this share of their spread.
-ALIKE = 0.5
 
 
 @dataclass(frozen=True)
@@ -104,21 +103,10 @@ class Injector:
         if not isinstance(logged, np.ndarray) or schema.band_order or len(np.unique(logged)) <= 3:
             raise Refused("The logged predictions are classes or bands, so they stay as they were.")
         # Only the change is taken over, in case the logged predictions were rounded or adjusted.
-        old, new = _as_logged(logged, before, after)
-        moved = logged + new - old
+        units = Units.of(self.model, pool.table(), pool.scale)
+        moved = logged + units.apply(after) - units.apply(before)
         return {name: moved.clip(0, pool.scale.top) if pool.scale.is_probability else moved}
 
     def _predict(self, table: Table) -> np.ndarray:
         assert self.model is not None
         return self.model.predict(inputs_of(table, self.model.inputs))
-
-
-def _as_logged(logged: np.ndarray, before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A model's outputs, matched by rank to the logged ones where those are on another scale, such as points."""
-    known = np.isfinite(logged) & np.isfinite(before)
-    given, own = logged[known], before[known]
-    if not known.any() or not np.ptp(own) or np.abs(given - own).mean() <= ALIKE * given.std():
-        return before, after
-    runs_along = (given - given.mean()) @ own > 0
-    matched = np.sort(own), np.sort(given) if runs_along else np.sort(given)[::-1]
-    return np.interp(before, *matched), np.interp(after, *matched)
