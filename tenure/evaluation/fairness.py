@@ -51,8 +51,6 @@ class Favour:
     def of(cls, schema: Schema, cases: Cases, threshold: float | None, classes: Sequence[str]) -> Self:
         if cases.task == "multiclass":
             labels = tuple(sorted(map(plain_label, classes)))
-            if not labels and schema.favourable and set(cases.classes) == {"0", "1"}:
-                labels = ("1" if schema.favourable == "above" else "0",)
             if unknown := [label for label in labels if label not in cases.classes]:
                 raise Refused(f"Each favourable class must be one of the model's, unlike {quoted_list(unknown)}.")
             return cls(classes=labels, lack="" if labels else "no class is stated to be good for the person")
