@@ -112,7 +112,7 @@ class MetricKind:
 
     def spread(self, value: float) -> float:
         """Roughly what its standard error is in proportion to, at this value."""
-        if self.least < 0:
+        if self.least < 0 or self.key == "adverse_impact_ratio":
             return 1.0
         return math.sqrt(max(value * (1 - value) if self.most == 1 else value, 0))
 
