@@ -16,7 +16,7 @@ AGREED_P = 0.025
 SUSPECT_P = 0.035
 # A fault has ended once the newest periods are better than those before them by so many standard errors: the first
 # figure if they would pass alone, and otherwise the second.
-RECOVERY_Z = (2.8, 3.5)
+RECOVERY_Z = (2.0, 3.0)
 
 
 @dataclass(frozen=True, eq=False)
