@@ -18,9 +18,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 from benchmarks.throwaway import Site, throwaway_site
 
 HISTORY, REFERENCE_ROWS = 200, 10_000
-FIRST_DAY = pd.Timestamp("1973-01-01")
-# A model's periods must all lie in the past, so further faults go to another model with the same reference.
-MOST_DAYS = 50 * 365
+FIRST_DAY = pd.Timestamp("1990-01-01")
+# One file can span only so long, so further faults go to another model with the same reference.
+MOST_DAYS = 9_900
 Random = np.random.Generator
 
 
@@ -186,7 +186,7 @@ def measure(site: Site, name: str, scenario: Scenario, random: Random) -> str:
     report, trials = drilled.drill(), scenario.trials
 
     episode = [False] * scenario.healthy_before + [True] * scenario.lasts
-    room, caught = (MOST_DAYS // scenario.days - len(reference)) // len(episode), 0
+    room, caught = MOST_DAYS // scenario.days // len(episode), 0
     for done in range(0, trials, room):
         alarms = Pipeline(site, f"{name} {done}", scenario, reference).alarms(
             episode * min(room, trials - done), random

@@ -15,7 +15,7 @@ def label_of(measure: str) -> str:
 
 def measures_for(task: str) -> dict[str, str]:
     """The labels by key. Every metric is offered while the task is not known."""
-    return {key: kind.label for key, kind in METRICS.items() if not task or task in kind.tasks}
+    return {key: kind.label for key, kind in METRICS.items() if (task in kind.tasks if task else kind.tasks)}
 
 
 class Limit(pydantic.BaseModel):

@@ -163,7 +163,9 @@ class EstimatedPerformance(Check):
         for key, projection in _project(banded, counts).items():
             kind = METRICS[key].of(known.task)
             label = f"Estimated {kind.name.removeprefix('the ')}"
-            figure = metric(label, projection and projection.expected, "Only one outcome is expected.", kind.style)
+            figure = metric(
+                label, projection.expected if projection else None, "Only one outcome is expected.", kind.style
+            )
             if projection:
                 comparison = self._compared(kind, projection, figure)
                 figure = figure.against({"Reference": projection.before, "Limit": comparison.limit})

@@ -101,5 +101,5 @@ class Evidence:
 
     def signal(self, check: str, breach: Breach, columns: list[str], group: str | None = None) -> Signal:
         message = breach_told(breach, self.weighing.step)
-        numbers = {"reference": breach.comparison.expected} | breach.comparison.numbers
+        numbers: dict[str, Any] = {"reference": breach.comparison.expected} | breach.comparison.numbers
         return Signal(check=check, verdict=breach.verdict, columns=columns, group=group, message=message, **numbers)

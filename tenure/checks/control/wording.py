@@ -70,7 +70,7 @@ class Account:
         if 0 < self.chart.run_length <= abs(run) and np.sign(run) in self.chart.sides:
             side = "above" if run > 0 else "below"
             calm += f" It has been {side} the centre for {self._span(abs(run))}, but not far enough to count."
-        move = {(1,): "rise", (-1,): "fall"}.get(self.chart.sides, "change")
+        move = {1: "rise", -1: "fall", 0: "change"}[sum(self.chart.sides)]
         size = self.course.sure_change
         told = f"{format_number(100 * size, 2)} points" if self.chart.is_share else format_number(size, 2)
         return f"{calm} A {move} of {told} in one {self.unit or 'batch'} would have shown."

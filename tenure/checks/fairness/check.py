@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -143,9 +143,9 @@ class Fairness(Check):
         largest = max(moves, key=lambda each: abs(each.estimate.value), default=None)
         reading.metrics[shifts.KEY] = metric(
             "Largest shift of one group",
-            largest and shifts.size_of(largest.estimate),
+            shifts.size_of(largest.estimate) if largest else None,
             "No two groups have enough cases.",
-        ).against({"Limit": largest and largest.limits[1]})
+        ).against({"Limit": largest.limits[1] if largest else None})
         return reading
 
     def _ratios(self, groups: Groups, column: str, sums: Sums) -> list[GroupComparison]:
@@ -197,12 +197,12 @@ class Fairness(Check):
             if alarm.key == shifts.KEY:
                 shifted.add(alarm.group.column)
 
-    def _conclusion(self, groups: Groups, found: Evidence, signals: list[Signal]) -> dict[str, object]:
+    def _conclusion(self, groups: Groups, found: Evidence, signals: list[Signal]) -> dict[str, Any]:
         schema, lack = groups.reference.schema, groups.favour.lack
         ruled, unchecked = self._ruled(schema), found.reading.unchecked + groups.unfollowed
         if ruled and lack:
             unchecked = [groups.favour.unchecked(ruled), *unchecked]
-        parts: dict[str, object] = {"unchecked": unchecked}
+        parts: dict[str, Any] = {"unchecked": unchecked}
         if not len(groups.current.cases):
             summary = "No row has a usable prediction."
             advice = "Find out why the predictions are missing."

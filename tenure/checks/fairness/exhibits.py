@@ -33,7 +33,7 @@ def exhibits(groups: Groups, found: Evidence) -> tuple[list[Listing], list[Chart
                 "In the reference": [
                     format_share(before[group].rate.value) if group in before else None for group in shown
                 ],
-                "Ratio": [each and format_number(each.value) for each in own],
+                "Ratio": [format_number(each.value) if each else None for each in own],
                 "95% interval": [format_interval(metric("", each)) for each in own],
             }
             limit = 100 * max(ratios[group].limits[0] * ratios[group].standard for group in shown if group in ratios)

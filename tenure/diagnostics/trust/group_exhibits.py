@@ -31,7 +31,7 @@ def _figures(profiler: Profiler, each: Profile) -> dict[str, dict[str, Metric]]:
     """By the table that they go in."""
     selection = {label: profiler.metric(label, rate) for label, rate in (each.outcomes | each.selection).items()}
     if not profiler.favour.lack:
-        selection[RATIO] = metric(RATIO, each.impact and each.impact.estimate, "None applies.")
+        selection[RATIO] = metric(RATIO, each.impact.estimate if each.impact else None, "None applies.")
     # Either gives the level, and a table with both is too wide for a page.
     is_amount = profiler.study.schema.task == "regression"
     wanted = ("calibration_intercept" if is_amount else "observed_expected", "calibration_slope", "ece")

@@ -158,8 +158,8 @@ class Subgroups(JudgesCalibration):
             each.faults.append(fault)
         faults += sorted(self._one_kind.upheld(stated), key=lambda fault: fault.chance)
         if self.least_sensitivity is not None and profiles.FALSE_NEGATIVES not in whole.errors:
-            lack = metric("", None, "It needs a yes-or-no outcome that occurs, and the version's threshold or bands.")
-            faults += against_limits({"least_sensitivity": self.least_sensitivity}, {"sensitivity": lack}, "")
+            absent = metric("", None, "It needs a yes-or-no outcome that occurs, and the version's threshold or bands.")
+            faults += against_limits({"least_sensitivity": self.least_sensitivity}, {"sensitivity": absent}, "")
         elif self.least_sensitivity is None and profiles.FALSE_NEGATIVES in whole.errors:
             notes.append("No least sensitivity is agreed, so a group's missed cases count only against the others'.")
 
