@@ -10,15 +10,16 @@ from scipy.special import expit
 from tenure.checks.base import Reference
 from tenure.checks.outcomes.check import OutcomeCheck
 from tenure.checks.outcomes.looks import Views
-from tenure.evaluation import calibration
 from tenure.evaluation.bands import banding
-from tenure.evaluation.calibration import Binning, CalibrationLimits, Gauge, counts_of, two_way_views
+from tenure.evaluation.calibration import LEAST_FOR_SLOPE, Gauge
+from tenure.evaluation.calibration_limits import BINNING, BINS, MARGINS_ADDED, Binning, CalibrationLimits
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.evidence import Reading
 from tenure.evaluation.metrics import METRICS, TWO_WAY
 from tenure.evaluation.reliability import calibration_exhibits
 from tenure.evaluation.scale import Scale
 from tenure.evaluation.subgroups import Group
+from tenure.evaluation.views import BY_CLASS, are_amounts, counts_of, two_way_views
 from tenure.results import Chart, Listing
 from tenure.schema import Schema
 from tenure.stats import reweighting
@@ -33,7 +34,7 @@ class Calibration(OutcomeCheck, CalibrationLimits):
     title: ClassVar[str] = "Calibration"
     purpose: ClassVar[str] = "Whether outcomes happen as often, or are as large, as the model predicts."
     method_version: ClassVar[int] = 3
-    upgrades = (*OutcomeCheck.upgrades, *calibration.MARGINS_ADDED)
+    upgrades = (*OutcomeCheck.upgrades, *MARGINS_ADDED)
     fault: ClassVar[str] = "miscalibration"
     by_subgroup: ClassVar[tuple[str, ...]] = ("observed_expected", "mean_error", "calibration_slope", "ece")
     remedy: ClassVar[str] = (
@@ -41,8 +42,8 @@ class Calibration(OutcomeCheck, CalibrationLimits):
         "face value: recalibrate on recent cases, or retrain if performance has fallen too."
     )
 
-    bins: int = calibration.BINS
-    binning: Binning = calibration.BINNING
+    bins: int = BINS
+    binning: Binning = BINNING
     scores: bool = Field(
         default=False,
         title="Predictions are scores",
@@ -95,11 +96,11 @@ class Calibration(OutcomeCheck, CalibrationLimits):
                 each.model_copy(update={"x_label": "Rate that the score had in the reference"}) for each in charts
             ]
         elif len(views) > 1:
-            notes = [calibration.BY_CLASS]
+            notes = [BY_CLASS]
         return charts, tables, notes
 
     def _gauge(self, reference: Reference) -> Gauge:
-        has_ratio = reference.learn("are amounts", lambda: calibration.are_amounts(reference.cases))
+        has_ratio = reference.learn("are amounts", lambda: are_amounts(reference.cases))
         return Gauge(self, reference.schema, has_ratio, self.bins, self.binning)
 
     def _has_scores(self, reference: Reference) -> bool:
@@ -108,7 +109,7 @@ class Calibration(OutcomeCheck, CalibrationLimits):
     def _can_read_scores(self, reference: Reference) -> bool:
         def learn() -> bool:
             cases, events = reference.cases, int(reference.cases.events.sum())
-            return cases.reaches_horizon and min(events, len(cases) - events) >= calibration.LEAST_FOR_SLOPE
+            return cases.reaches_horizon and min(events, len(cases) - events) >= LEAST_FOR_SLOPE
 
         return len(reference.cases) >= self.least_rows and reference.learn("scores can be read", learn)
 

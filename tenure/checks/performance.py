@@ -1,12 +1,11 @@
 """Whether the model is as accurate as it was on the reference, and as accurate as was agreed."""
 
-import math
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
@@ -14,23 +13,22 @@ from tenure.checks.outcomes.check import OutcomeCheck
 from tenure.checks.outcomes.looks import Views, reference_within
 from tenure.checks.outcomes.swings import Estimates, Swings
 from tenure.evaluation import confusion
-from tenure.evaluation.calibration import two_way_views
 from tenure.evaluation.cases import LEAST_OF_EACH, Cases
-from tenure.evaluation.evidence import Comparison, Reading, margin_field, require_wider
-from tenure.evaluation.metrics import METRICS, TWO_WAY, MetricKind, guessing_level, rate_among
+from tenure.evaluation.evidence import Reading
+from tenure.evaluation.metrics import METRICS, TWO_WAY, MetricKind, rate_among
+from tenure.evaluation.performance_limits import AT_THRESHOLD, PerformanceLimits, limit_name
 from tenure.evaluation.reliability import reliability_chart
 from tenure.evaluation.subgroups import Group
+from tenure.evaluation.views import two_way_views
 from tenure.formats import format_interval, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing
 from tenure.schema import Schema, Task
-from tenure.stats.accuracy import brier_skill
-from tenure.stats.estimates import Estimate, chance_above, chance_beyond, normal
+from tenure.stats.estimates import Estimate, normal
 from tenure.upgrades import Added
 
 LEAST_FOR_INTERVAL = 20
 MOST_CLASSES_JUDGED = 50
 MOST_CLASSES_RANKED = 8
-AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
 # Compared with the reference. Balanced accuracy jumps when a rare class comes or goes, so each recall is, instead.
 JUDGED: dict[Task, tuple[str, ...]] = {
     "binary": ("auc", "brier", *AT_THRESHOLD),
@@ -49,13 +47,7 @@ SKILL: dict[Task, tuple[str, ...]] = {
 SHOWN: dict[Task, tuple[str, ...]] = {"binary": ("gini", "ks"), "survival": ("auc",)}
 
 
-def _agreed(title: str, models: str, most: float | None = 1) -> Any:
-    return Field(
-        default=None, ge=0, le=most, title=title, description=f"An agreed limit, for {models}. Empty for none."
-    )
-
-
-class Performance(OutcomeCheck):
+class Performance(OutcomeCheck, PerformanceLimits):
     key: ClassVar[str] = "performance"
     title: ClassVar[str] = "Performance"
     purpose: ClassVar[str] = "Whether the model is as accurate as it was on the reference, and as was agreed."
@@ -73,29 +65,6 @@ class Performance(OutcomeCheck):
         "sound, decide whether to retrain the model, restrict its use or suspend it."
     )
 
-    most_drop: float = Field(
-        default=0.05,
-        gt=0,
-        le=1,
-        title="Greatest drop",
-        description="How far the AUC, accuracy or another figure between 0 and 1 may fall below the reference's.",
-    )
-    most_rise: float = Field(
-        default=0.25,
-        gt=0,
-        le=100,
-        title="Greatest rise in error",
-        description="How far an error or the Brier score may exceed the reference's, as a share of it.",
-    )
-    serious_drop: float | None = margin_field("Serious drop", "Empty for 0.1 more than the greatest drop.", 0, 1)
-    serious_rise: float | None = margin_field("Serious rise in error", "Empty for 0.5 more than the greatest.", 0, 200)
-    least_gain: float = Field(
-        default=0.05,
-        ge=0,
-        le=1,
-        title="Least gain over guessing",
-        description="How far the AUC, concordance, balanced accuracy or correlation must be above that of guessing.",
-    )
     most_swing: float = Field(
         default=4,
         ge=1,
@@ -104,35 +73,11 @@ class Performance(OutcomeCheck):
         description="In multiples of the greatest drop or rise. A larger overall loss fails however much the "
         "reference's periods differ. 1 allows nothing for their differences.",
     )
-    threshold: float | None = Field(
-        default=None,
-        title="Decision threshold",
-        description="Where people act, for the confusion matrix and its rates. Empty for the model's own, if any.",
-    )
-    least_auc: float | None = _agreed("Least AUC", "a binary model, or one that gives each class a probability")
-    least_concordance: float | None = _agreed("Least concordance", "a survival model")
-    most_brier: float | None = _agreed("Greatest Brier score", "probabilities")
-    least_sensitivity: float | None = _agreed("Least sensitivity", "a model with a threshold")
-    least_specificity: float | None = _agreed("Least specificity", "a model with a threshold")
-    least_ppv: float | None = _agreed("Least positive predictive value", "a model with a threshold")
-    least_npv: float | None = _agreed("Least negative predictive value", "a model with a threshold")
-    least_accuracy: float | None = _agreed("Least accuracy", "a multiclass model")
-    most_rmse: float | None = _agreed("Greatest root mean squared error", "a regression", None)
-    most_mae: float | None = _agreed("Greatest mean absolute error", "a regression", None)
-
-    @model_validator(mode="after")
-    def _parameters_agree(self) -> Self:
-        if self.threshold is None and any(self._agreed_limit(key) is not None for key in AT_THRESHOLD):
-            raise ValueError("A limit on sensitivity, specificity or a predictive value needs a decision threshold.")
-        require_wider(
-            serious_drop=(self.most_drop, self.serious_drop), serious_rise=(self.most_rise, self.serious_rise)
-        )
-        return self
 
     def unsuited(self, schema: Schema) -> str | None:
         if task := schema.task:
             others = [key for keys in JUDGED.values() for key in keys if key not in JUDGED[task]]
-            for name in [*map(_limit_name, others), *([] if task in TWO_WAY else ["threshold"])]:
+            for name in [*map(limit_name, others), *([] if task in TWO_WAY else ["threshold"])]:
                 if getattr(self, name, None) is not None:
                     return f"“{type(self).model_fields[name].title}” does not apply to a {task} model."
         if task == "multiclass" and self.least_auc is not None and not schema.class_columns:
@@ -177,11 +122,11 @@ class Performance(OutcomeCheck):
             elif estimate and old and min(estimate.size, old.size) >= QUOTABLE_ROWS:
                 named = replace(kind, name=f"the share of “{label}” cases predicted rightly")
                 reading.comparisons.append(
-                    replace(self._against_reference(named, estimate, old), label=label, required=False)
+                    replace(self.against_reference(named, estimate, old), label=label, required=False)
                 )
         key = next(key for key in SKILL[cases.task] if (key, None) in now)
         if (skill := now[key, None]) and reading.comparisons and group is None and not _is_thin(cases):
-            reading.comparisons.append(self._against_guessing(METRICS[key].of(cases.task), cases, skill))
+            reading.comparisons.append(self.against_guessing(METRICS[key].of(cases.task), cases, skill))
         if not cases.stands_for and group is None:
             reading.metrics |= {key: METRICS[key].of(cases.task).measured(cases) for key in SHOWN.get(cases.task, ())}
         return reading
@@ -196,7 +141,7 @@ class Performance(OutcomeCheck):
         now: Estimate | None,
         old: Estimate | None,
     ) -> None:
-        key, limit = kind.key, self._agreed_limit(kind.key)
+        key, limit = kind.key, self.agreed_limit(kind.key)
         if key not in JUDGED[cases.task] or (limit is None and old is None):
             return
         if key in SKILL[cases.task] and _is_thin(cases):
@@ -215,10 +160,10 @@ class Performance(OutcomeCheck):
             reading.lacks(key, reason, thin=True)
         guides: dict[str, float | None] = {"Agreed limit": limit}
         if limit is not None:
-            reading.comparisons.append(self._against_limit(kind, now, limit))
+            reading.comparisons.append(self.against_limit(kind, now, limit))
         if old:
             rates = (_event_rate(self._known(reference, group)), _event_rate(cases)) if key == "brier" else None
-            reading.comparisons.append(self._against_reference(kind, now, old, rates))
+            reading.comparisons.append(self.against_reference(kind, now, old, rates))
             guides = {"Reference": old.value, "Limit": reading.comparisons[-1].limit} | guides
         reading.metrics[key] = reading.metrics[key].against(guides)
         if not reading.headline:
@@ -263,9 +208,6 @@ class Performance(OutcomeCheck):
         curves += reference.learn("roc curve", lambda: confusion.roc_curves(reference.cases, "Reference"))
         return confusion.roc_chart(curves), tables, notes
 
-    def _agreed_limit(self, key: str) -> float | None:
-        return getattr(self, _limit_name(key), None)
-
     def _estimates_of(self, reference: Reference, cases: Cases, group: Group | None) -> Estimates:
         return self._estimates(reference, {None: cases}, group)
 
@@ -307,69 +249,6 @@ class Performance(OutcomeCheck):
             return {name: old and replace(old, value=(coarse.get(name) or old).value) for name, old in exact.items()}
 
         return reference.learn((self, "before", group, is_pooled), measured)
-
-    @property
-    def _serious(self) -> tuple[float, float]:
-        return self.serious_drop or self.most_drop + 0.1, self.serious_rise or self.most_rise + 0.5
-
-    def _against_reference(
-        self, kind: MetricKind, now: Estimate, old: Estimate, rates: tuple[float, float] | None = None
-    ) -> Comparison:
-        """`rates` are those of the outcome in the reference and now, for the Brier score."""
-        ends = []
-        for drop, rise in ((self.most_drop, self.most_rise), self._serious):
-            ends.append(kind.limit(old.value, drop, rise))
-            # A sound model's score rises when its outcome becomes less one-sided, so skill must have fallen too.
-            if rates and (skill := brier_skill(old.value, rates[0])) is not None:
-                ends[-1] = max(ends[-1], (1 - skill + drop) * rates[1] * (1 - rates[1]))
-        message = (
-            f"{kind.name} {'rose' if kind.lower_is_better else 'fell'} from {kind.write(old.value)} in the reference "
-            f"to {kind.told(now)}, past the limit of {kind.write(ends[0])}. The model {kind.harm}"
-        )
-        p_value = chance_above(now, old) if kind.lower_is_better else chance_above(old, now)
-        limits, margins = map(kind.up_to, ends)
-        return Comparison(kind.key, now, old.value, limits, margins, p_value, message, expected_error=old.error)
-
-    def _against_limit(self, kind: MetricKind, now: Estimate, limit: float) -> Comparison:
-        drop, rise = self._serious
-        margin = kind.limit(limit, drop - self.most_drop, rise - self.most_rise)
-        message = (
-            f"{kind.name} is {kind.told(now)}, "
-            f"{'above' if kind.lower_is_better else 'below'} the agreed limit of {kind.write(limit)}"
-        )
-        return Comparison(
-            _limit_name(kind.key),
-            now,
-            2 * limit - kind.limit(limit, self.most_drop, self.most_rise),
-            kind.up_to(limit),
-            kind.up_to(margin),
-            chance_beyond(now, limit, above=kind.lower_is_better),
-            message,
-            metric=kind.key,
-            agreed=True,
-        )
-
-    def _against_guessing(self, kind: MetricKind, cases: Cases, now: Estimate) -> Comparison:
-        """So that a model which never knew anything does not pass for being no worse than it was."""
-        level = guessing_level(kind, cases)
-        limit = level + self.least_gain
-        standing = "worse" if now.high < level else "little or no better"
-        return Comparison(
-            "guessing",
-            now,
-            max(now.value, limit + self.most_drop),
-            (limit, math.inf),
-            (level, math.inf),
-            chance_beyond(now, limit, above=False),
-            f"{kind.name} is {kind.told(now)}, which is {standing} than guessing",
-            metric=kind.key,
-            fallback=True,
-            gravest="fail" if now.high < level else "warn",
-        )
-
-
-def _limit_name(key: str) -> str:
-    return f"{'most' if METRICS[key].lower_is_better else 'least'}_{key}"
 
 
 def _rarer(cases: Cases) -> int:

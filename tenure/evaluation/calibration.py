@@ -2,126 +2,27 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
 from scipy.special import bdtr, bdtrc
 
+from tenure.evaluation.calibration_limits import Binning, CalibrationLimits
 from tenure.evaluation.cases import NOT_FOLLOWED, Cases
-from tenure.evaluation.evidence import Comparison, Range, Reading, margin_field, require_wider
+from tenure.evaluation.evidence import Comparison, Range, Reading
 from tenure.evaluation.metrics import METRICS
-from tenure.evaluation.scale import Scale, lie_within
+from tenure.evaluation.views import LIKELIEST, counts_of, two_way_views
 from tenure.evaluation.wording import ONE_CLASS, metric, told
 from tenure.formats import counted, format_number, format_share
-from tenure.results import QUOTABLE_ROWS, Metric
+from tenure.results import Metric
 from tenure.schema import Schema
 from tenure.stats import calibration as stats
 from tenure.stats import censoring
-from tenure.stats.design import chance_in_clusters, design_effect
+from tenure.stats.design import chance_in_clusters
 from tenure.stats.estimates import Z95, Estimate
-from tenure.stored import Stored
-from tenure.upgrades import Added
 
-Binning = Literal["equal width", "equal count"]
 # Of each outcome. With fewer, the test of the slope alarms more often than its p-value says.
 LEAST_FOR_SLOPE = 10
-MOST_CLASSES = 20
-LIKELIEST = "the likeliest class"
-BY_CLASS = "The metrics are for each case's likeliest class. Every class is judged against the rest too."
 NO_SLOPE = "No slope fits: the predictions are all alike, or they separate the outcomes completely."
-MARGINS_ADDED = tuple(Added(name, None) for name in ("serious_ratio", "serious_slope", "serious_bias"))
-BINS = Field(default=10, ge=2, le=100, title="Bins", description="For the diagram, the table and the error.")
-BINNING: Any = Field(
-    default="equal width", title="Binning", description="How probabilities are binned for the table and the error."
-)
-
-
-class CalibrationLimits(Stored):
-    ratio_limit: float = Field(
-        default=1.25,
-        gt=1,
-        le=10,
-        title="Limit on observed / expected",
-        description="How many times more, or less, than predicted the outcomes may be. 1.25 allows 0.8 to 1.25.",
-    )
-    least_slope: float = Field(
-        default=0.7, ge=0, lt=1, title="Least slope", description="Below this, the predictions are too extreme."
-    )
-    most_slope: float = Field(
-        default=1.4, gt=1, le=10, title="Greatest slope", description="Above this, the predictions are too cautious."
-    )
-    most_ece: float = Field(
-        default=0.05,
-        gt=0,
-        le=1,
-        title="Greatest calibration error",
-        description="The average gap allowed between predicted and observed rates. 0.05 is five percentage points.",
-    )
-    most_bias: float = Field(
-        default=0.2,
-        gt=0,
-        le=10,
-        title="Greatest mean error",
-        description="For a regression: the mean error allowed, in standard deviations of the period's outcomes.",
-    )
-    serious_ratio: float | None = margin_field(
-        "Serious observed / expected", "Empty for 1.2 times the limit, which makes 1.5.", 1, 100
-    )
-    serious_slope: float | None = margin_field(
-        "Serious slope", "As a multiple of each limit's distance from 1. Empty for 2, which makes 0.4 and 1.8.", 1, 100
-    )
-    serious_bias: float | None = margin_field("Serious mean error", "Empty for twice the limit.", 0, 100)
-
-    @model_validator(mode="after")
-    def _margins_are_wider(self) -> Self:
-        require_wider(
-            serious_ratio=(self.ratio_limit, self.serious_ratio), serious_bias=(self.most_bias, self.serious_bias)
-        )
-        return self
-
-
-def two_way_views(cases: Cases, classes: list[str] | None = None) -> dict[str | None, Cases]:
-    """A multiclass model as binary ones: under None whether its likeliest class is right, then each class's own.
-
-    Any other model is its own one view. The classes are by default the commonest.
-    """
-    if (given := cases.probabilities) is None:
-        return {None: cases}
-    binary = replace(cases, task="binary", scale=Scale("probability"), probabilities=None, classes=[])
-    views: dict[str | None, Cases] = {
-        None: replace(binary, outcomes=cases.outcomes == given.argmax(axis=1), predictions=given.max(axis=1))
-    }
-    if classes is None:
-        sizes = np.maximum(given.sum(axis=0), np.bincount(cases.outcomes, minlength=given.shape[1]))
-        commonest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])
-        classes = [cases.classes[index] for index in commonest if sizes[index] >= QUOTABLE_ROWS]
-    for label in classes:
-        index = cases.classes.index(label)
-        views[label] = replace(binary, outcomes=cases.outcomes == index, predictions=given[:, index])
-    return views
-
-
-def counts_of(cases: Cases) -> np.ndarray:
-    """How many independent cases each is worth: its weight over the design effect, on the level or on the slope."""
-    effect = 1.0
-    if cases.weights is not None or cases.subjects is not None:
-        mass, risks = cases.mass, cases.risks
-        errors = (cases.outcomes if cases.task == "regression" else cases.events) - risks
-        if cases.durations is not None:
-            errors = errors * cases.event_weights / mass
-        effects = [
-            design_effect(mass * terms, cases.subjects) * float(mass**2 @ terms**2) / squares
-            for terms in (errors, errors * (risks - np.average(risks, weights=mass)))
-            if (squares := float(mass @ terms**2)) > 1e-200
-        ]
-        effect = max(effects, default=float(mass @ mass / mass.sum()))
-    return cases.mass / (effect * cases.design_effect)
-
-
-def are_amounts(cases: Cases) -> bool:
-    """Whether outcomes are never negative, as counts and losses are, so that a ratio makes sense."""
-    return cases.task == "regression" and lie_within(cases.outcomes, 0, math.inf)
 
 
 @dataclass(frozen=True)

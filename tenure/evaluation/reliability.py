@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tenure.evaluation.calibration import LIKELIEST, counts_of
 from tenure.evaluation.cases import Cases
+from tenure.evaluation.views import LIKELIEST, counts_of
 from tenure.evaluation.wording import written
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Series
 from tenure.stats.calibration import bin_of, equal_count_edges

@@ -33,7 +33,9 @@ def without_alarm(fault: str, weighing: Weighing, task: Task, most_periods: int)
     caught = [each.would_have_shown(weighing.alpha(look, each), task) for each in judged[:1]]
     parts = {"advice": "", "detectable": {key: size for key, size in detectable.items() if math.isfinite(size)}}
     if weighing.verdict == "pass":
-        return parts | {"summary": " ".join([f"No {fault} is shown in {cases}: {look.reading.headline}.", *caught])}
+        return parts | {
+            "summary": " ".join([f"The {cases} rule out serious {fault}: {look.reading.headline}.", *caught])
+        }
     needed: int | None = 1
     if weighing.doubts:
         doubt = weighing.doubts[0]

@@ -12,14 +12,15 @@ from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.concerns import MORE_CASES, Concern, conclude, insufficient, too_few
 from tenure.diagnostics.exhibits import Row, cells
 from tenure.diagnostics.trust.limits import JudgesCalibration, concerns_of, promises_rates
-from tenure.evaluation import calibration
-from tenure.evaluation.calibration import Binning, Gauge, counts_of, two_way_views
+from tenure.evaluation.calibration import Gauge
+from tenure.evaluation.calibration_limits import BINNING, BINS, Binning
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.reliability import calibration_exhibits
 from tenure.evaluation.rows import prediction_columns
 from tenure.evaluation.sample import TRAINED_ON
 from tenure.evaluation.study import Study, cases_of, unscored
+from tenure.evaluation.views import BY_CLASS, counts_of, two_way_views
 from tenure.evaluation.wording import metric
 from tenure.formats import counted
 from tenure.results import QUOTABLE_ROWS, Listing, Metric
@@ -38,8 +39,8 @@ class Calibration(JudgesCalibration):
     purpose: ClassVar[str] = "Whether outcomes happen as often, or are as large, as the model predicts."
     method_version: ClassVar[int] = 2
 
-    bins: int = calibration.BINS
-    binning: Binning = calibration.BINNING
+    bins: int = BINS
+    binning: Binning = BINNING
     least_rows: int = Field(default=50, ge=QUOTABLE_ROWS, title="Least cases", description="Fewer are not judged.")
 
     def unsuited(self, study: Study) -> str | None:
@@ -61,7 +62,7 @@ class Calibration(JudgesCalibration):
         notes = [*cases.notes, *([TRAINED_ON] if study.split == "training" else [])]
         if len(views) > 1:
             tables = [_class_table(gauge, views)]
-            notes.append(calibration.BY_CLASS)
+            notes.append(BY_CLASS)
         if cases.subjects is not None:
             notes.append("Intervals and tests allow for rows of the same subject.")
         metrics = reading.metrics | (self._further_metrics(cases) if cases.task == "binary" else {})
@@ -79,7 +80,7 @@ class Calibration(JudgesCalibration):
         if not concerns and not reading.is_cleared:
             doubt = f"The {count} cannot rule out serious miscalibration: {reading.headline}. {caught}"
             concerns = [Concern("inconclusive", doubt, MORE_CASES, columns, key=level.key, figure=level.estimate)]
-        all_well = f"No miscalibration is shown in {count}: {reading.headline}. {caught}"
+        all_well = f"The {count} rule out serious miscalibration: {reading.headline}. {caught}"
         detectable = {level.key: level.detectable(alpha)}
         return conclude(self.key, concerns, all_well, RECALIBRATE, rows_used=len(cases), detectable=detectable, **parts)
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from tenure.diagnostics.concerns import Concern, Judged
-from tenure.evaluation.calibration import MARGINS_ADDED, CalibrationLimits, Gauge, are_amounts
+from tenure.evaluation.calibration import Gauge
+from tenure.evaluation.calibration_limits import MARGINS_ADDED, CalibrationLimits
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.evidence import Comparison, Reading
 from tenure.evaluation.study import Study, cases_of
+from tenure.evaluation.views import are_amounts
 
 
 class JudgesCalibration(CalibrationLimits, Judged):

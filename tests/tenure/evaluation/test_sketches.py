@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from tenure import Baseline
-from tenure.evaluation.calibration import CalibrationLimits, Gauge
+from tenure.evaluation.calibration import Gauge
+from tenure.evaluation.calibration_limits import CalibrationLimits
 from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.pooling import Pool, Step, added
 from tenure.evaluation.sketches import Grid, subject_effect, subject_sums
