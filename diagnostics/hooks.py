@@ -81,6 +81,12 @@ class SoundDiagnostics(Gate):
             if titles := [result.title for result in each.report.results if result.verdict == "inconclusive"]:
                 yield f"{each}. Inconclusive, so a serious fault is not ruled out: {listed(titles, len(titles))}."
 
+    def unchecked(self, version: Version) -> Iterator[str]:
+        for assessment in held_out_assessments(version)[:1]:
+            for result in assessment.report.results:
+                if result.unchecked:
+                    yield f"{result.title}: {' '.join(each.reason for each in result.unchecked)}"
+
 
 class Assessed(Observer):
     def validation(self, version: Version, measure: str) -> Reading | None:

@@ -105,8 +105,10 @@ class WorkingMonitoring(Gate):
         for check, latest in checks_with_latest_run(version):
             if latest and check.enabled and check.health_now == Health.INCONCLUSIVE:
                 yield _inconclusive(check, latest)
-        for gap in not_checked(version):
-            yield f"Not checked: {gap.text}"
+        yield from (gap.text for gap in not_checked(version) if not gap.is_partial)
+
+    def unchecked(self, version: Version) -> list[str]:
+        return [gap.text for gap in not_checked(version) if gap.is_partial]
 
 
 class Data(Section):

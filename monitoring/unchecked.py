@@ -18,6 +18,8 @@ class Gap(NamedTuple):
     key: str
     text: str
     link: str
+    # Part of a check's work, as nearly every check leaves some, and not a whole subject.
+    is_partial: bool = False
 
 
 def checks_with_latest_run(version: Version) -> list[tuple[Check, Run | None]]:
@@ -39,9 +41,8 @@ def not_checked(version: Version) -> list[Gap]:
         gaps += [Gap(f"unsuited:{each.key}", each.reason, version.url("monitoring:data")) for each in unsuited]
         gaps += _defaults(feed.schema, checks, tab)
     for check, run in rows:
-        if check.enabled and run:
-            link = run.get_absolute_url()
-            gaps += [Gap(f"{check.kind}:{each.key}", f"{check}: {each.reason}", link) for each in run.result.unchecked]
+        if check.enabled and run and (reasons := [each.reason for each in run.result.unchecked]):
+            gaps.append(Gap(f"part:{check.kind}", f"{check}: {' '.join(reasons)}", run.get_absolute_url(), True))
     return gaps
 
 
@@ -69,6 +70,6 @@ def _defaults(schema: Schema, checks: list[Check], tab: str) -> Iterator[Gap]:
         if not alike:
             absent.append(title.lower())
         elif not any(check.enabled for check in alike):
-            yield Gap(f"off:{key}", f"“{alike[0]}” is switched off.", alike[0].get_absolute_url())
+            yield Gap(f"off:{key}", f"The check “{alike[0]}” is switched off.", alike[0].get_absolute_url())
     if absent:
-        yield Gap("absent", f"Proposed, and not set up: {listed(absent, len(absent))}.", tab)
+        yield Gap("absent", f"These proposed checks are not set up: {listed(absent, len(absent))}.", tab)

@@ -51,4 +51,5 @@ def clearance_of(version: Version) -> dict[str, object]:
         "restrictions": version.restrictions_in_force,
         "conditions": [text for gate in gates().values() for text in gate.conditions(version)],
         "cautions": [text for gate in gates().values() for text in gate.remarks(version)],
+        "unchecked": [text for gate in gates().values() for text in gate.unchecked(version)],
     }

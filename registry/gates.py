@@ -65,6 +65,7 @@ class Standing:
     could_inherit_from: Version | None = None
     # The gate's own remarks.
     cautions: Sequence[str] = ()
+    unchecked: Sequence[str] = ()
 
     @property
     def state(self) -> str:
@@ -79,7 +80,8 @@ class Standing:
 
     @property
     def remarks(self) -> list[str]:
-        return [*self.grounds, *self.cautions]
+        unchecked = [" ".join(["Not checked.", *self.unchecked])] if self.unchecked else []
+        return [*self.grounds, *self.cautions, *unchecked]
 
     @property
     def grounds(self) -> list[str]:
@@ -119,7 +121,7 @@ def standings(version: Version, only: Collection[str] | None = None) -> list[Sta
         if gate := known.get(key):
             found = standing(version, gate, key in required or gate.binds(version))
             cautions = [*gate.conditions(version), *gate.remarks(found.inherited_from or version)]
-            judged.append(replace(found, cautions=cautions))
+            judged.append(replace(found, cautions=cautions, unchecked=list(gate.unchecked(version))))
         else:
             judged.append(_waived(version, key, key, True, [ABSENT]))
     return judged

@@ -155,6 +155,10 @@ class Gate(ABC):
         """What a signer should know, though it does not stand in the way."""
         return ()
 
+    def unchecked(self, version: Version) -> Iterable[str]:
+        """What its evidence left out. The signer sees it, but it is too usual to be a caution."""
+        return ()
+
     @abstractmethod
     def obstacles(self, version: Version) -> Iterable[Obstacle]: ...
 

@@ -55,6 +55,7 @@ class ClearanceSerializer(serializers.Serializer):
     restrictions = serializers.CharField()
     conditions = serializers.ListField(child=serializers.CharField())
     cautions = serializers.ListField(child=serializers.CharField(), help_text="They do not stand in the way.")
+    unchecked = serializers.ListField(child=serializers.CharField(), help_text="What the evidence left out.")
 
 
 class NextStepSerializer(serializers.Serializer):

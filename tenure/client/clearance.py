@@ -15,11 +15,12 @@ class Clearance:
     conditions: list[str]
     # What does not stand in the way, such as a check that is inconclusive.
     cautions: list[str]
+    unchecked: list[str]
 
     @classmethod
     def of(cls, answer: dict[str, Any]) -> Self:
         reasons = [each["text"] for each in answer["obstacles"]]
-        said = answer.get("conditions", []), answer.get("cautions", [])
+        said = (answer.get(name, []) for name in ("conditions", "cautions", "unchecked"))
         return cls(answer["version"], answer["deployable"] is True, reasons, answer["restrictions"], *said)
 
     def __bool__(self) -> bool:
@@ -30,6 +31,7 @@ class Clearance:
         lines += [f"- {one_line(reason)}" for reason in self.reasons]
         lines += [one_line(condition) for condition in self.conditions]
         lines += [f"Caution: {one_line(caution)}" for caution in self.cautions]
+        lines += [f"Not checked. {one_line(text)}" for text in self.unchecked]
         return "\n".join(
             [*lines, f"Restrictions on use: {one_line(self.restrictions)}"] if self.restrictions else lines
         )

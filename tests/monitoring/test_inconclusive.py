@@ -119,7 +119,7 @@ def test_what_was_not_checked_is_the_same_on_the_tab_at_the_gate_and_in_the_doss
     send_months(version, 10, rows=300)
 
     found = gaps(version)
-    assert list(found) == ["off:quality", "absent", "default_rate:subgroup"]
+    assert list(found) == ["off:quality", "absent", "part:default_rate"]
     assert "calibration" in found["absent"] and "quality" not in found["absent"]
     client = browse(cast.approver)
     [concern] = [each.text for each in concerns(fresh(version.model)) if each.label == "Not checked"]
@@ -154,6 +154,18 @@ def test_an_inconclusive_diagnostic_opens_nothing_and_passes_its_gate_with_a_cau
     [gate] = standings(version, only=["diagnostics"])
     assert gate.cautioned and "not ruled out: Performance" in gate.cautions[0]
     assert stances(version, "diagnostics") == [Stance.MIXED] and not Finding.objects.exists()
+
+
+def test_what_one_check_leaves_out_is_shown_at_the_gate_and_is_no_caution(cast, version):
+    start_monitoring(version)
+    checks.add_proposed_checks(cast.owner, version)
+    send(version, loans("2025-01", 2000))
+    work_on_data()
+
+    [gate] = standings(fresh(version), only=["monitoring"])
+    assert (gate.state, gate.cautioned) == ("passed", False)
+    assert "Data quality: No limit on delay is set." in gate.recorded()["text"]
+    assert clearance_of(version)["unchecked"] == gate.unchecked != []
 
 
 def watch_quality(version, **options):
