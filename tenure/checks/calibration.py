@@ -83,7 +83,9 @@ class Calibration(OutcomeCheck, CalibrationLimits):
             level.lacks("calibration_slope", f"{SCORES} Only their overall rate is judged, against the reference's.")
         return replace(level, metrics=reading.metrics | level.metrics)
 
-    def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
+    def exhibits(
+        self, reference: Reference, cases: Cases, reading: Reading
+    ) -> tuple[list[Chart], list[Listing], list[str]]:
         views, notes = self.views(reference, cases, None), []
         charts: list[Chart] = []
         tables: list[Listing] = []

@@ -124,9 +124,10 @@ class Performance(OutcomeCheck, PerformanceLimits):
                 reading.comparisons.append(
                     replace(self.against_reference(named, estimate, old), label=label, required=False)
                 )
-        key = next(key for key in SKILL[cases.task] if (key, None) in now)
-        if (skill := now[key, None]) and reading.comparisons and group is None and not _is_thin(cases):
-            reading.comparisons.append(self.against_guessing(METRICS[key].of(cases.task), cases, skill))
+        if group is None and reading.comparisons and not _is_thin(cases):
+            key = next(key for key in SKILL[cases.task] if (key, None) in now)
+            if skill := now[key, None]:
+                reading.comparisons.append(self.against_guessing(METRICS[key].of(cases.task), cases, skill))
         if not cases.stands_for and group is None:
             reading.metrics |= {key: METRICS[key].of(cases.task).measured(cases) for key in SHOWN.get(cases.task, ())}
         return reading
@@ -183,12 +184,14 @@ class Performance(OutcomeCheck, PerformanceLimits):
                 reading.comparisons[place] = replace(each, among_periods=among)
         return reading
 
-    def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
+    def exhibits(
+        self, reference: Reference, cases: Cases, reading: Reading
+    ) -> tuple[list[Chart], list[Listing], list[str]]:
         before, cut = self._before(reference, None, False), self.cut(reference, None)
         rows: list[list[str | int | float | None]] = []
-        for (key, label), estimate in self._estimates_of(reference, cases, None).items():
-            if label is None:
-                now, then = (METRICS[key].of(cases.task).metric(each) for each in (estimate, before.get((key, None))))
+        for key, now in reading.metrics.items():
+            if (key, None) in before or not before:
+                then = METRICS[key].metric(before.get((key, None)))
                 rows.append([now.label, format_value(now), format_interval(now), format_value(then)])
         headers = ["Metric", "These cases", "95% interval", "Reference"]
         tables = [Listing(key="reference", title="Against the reference", headers=headers, rows=rows)]
@@ -214,7 +217,7 @@ class Performance(OutcomeCheck, PerformanceLimits):
     def _estimates(self, reference: Reference, views: Views, group: Group | None) -> Estimates:
         cases, cut = views[None], self.cut(reference, group)
         keys = [key for key in JUDGED[cases.task] if cut is not None or key not in AT_THRESHOLD]
-        keys = list(dict.fromkeys([*keys, *SKILL[cases.task]]))
+        keys = keys if group else list(dict.fromkeys([*keys, *SKILL[cases.task]]))
         found: Estimates = {(key, None): METRICS[key].measure(cases, cut) for key in keys}
         if cases.task == "multiclass" and cases.probabilities is None:
             del found["auc", None]

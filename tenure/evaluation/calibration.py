@@ -262,7 +262,7 @@ class Gauge:
         """A bend in a regression's line, which leaves its level and slope as they should be."""
         count = max(min(self.bins, int(len(cases) / effect) // 30), 1)
         places = stats.bin_of(cases.predictions, stats.equal_count_edges(cases.predictions, count))
-        parts = [places == at for at in np.flatnonzero(np.bincount(places))]
+        parts = [np.flatnonzero(places == at) for at in np.flatnonzero(np.bincount(places))]
         gaps = [stats.mean_error(cases.outcomes[at], cases.predictions[at], counts[at], self.has_ratio) for at in parts]
         value, low, high = np.average(
             [(abs(gap.value), max(gap.low, -gap.high, 0), max(gap.high, -gap.low)) for gap, _ in gaps],

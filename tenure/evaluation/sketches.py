@@ -20,6 +20,7 @@ from tenure.tables import Table
 _TIMES = 4
 # A cell with more than its share of so many restored cases gets fewer, each with more weight.
 _MOST_RESTORED = 6_000
+_MOST_SORTED = 20_000
 _BUCKETS = 64
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -86,7 +87,7 @@ class Grid:
     def sums(self, cases: Cases, prefix: str) -> Sums:
         (count, slots), bands, mass = self._shape, self.bands_of(cases), cases.mass
         cells = bands * slots + self._slots_of(cases)
-        terms = {"w": mass, "ww": mass * mass - mass}
+        terms = {"w": mass} | ({} if cases.weights is None else {"ww": mass * mass - mass})
         if cases.task == "regression":
             errors = np.abs(cases.outcomes - cases.predictions)
             terms |= {"e": mass * errors, "ee": mass * errors**2}
@@ -144,6 +145,7 @@ class Grid:
 
 
 def _quantiles(values: np.ndarray, count: int) -> np.ndarray:
+    values = values[:: len(values) // _MOST_SORTED + 1]
     return np.unique(np.quantile(values, np.arange(1, count) / count, method="inverted_cdf")) if len(values) else values
 
 

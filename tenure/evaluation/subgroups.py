@@ -26,6 +26,10 @@ def groups_of(table: Table, rows: np.ndarray, column: str) -> dict[Group, np.nda
     levels = table.levels(column)
     codes = levels.codes[rows] + 1
     counts = np.bincount(codes)
-    places = np.split(np.argsort(codes, kind="stable").astype(np.int32), np.cumsum(counts)[:-1])
+    # Small whole numbers sort by radix, which is several times as fast.
+    places = np.split(
+        np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable").astype(np.int32),
+        np.cumsum(counts)[:-1],
+    )
     labels = [None, *levels.labels]
     return {Group(column, labels[i]): places[i] for i in np.argsort(-counts, kind="stable") if counts[i]}

@@ -9,7 +9,7 @@ from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.outcomes import telling
 from tenure.checks.outcomes.looks import Looking, OwnPeriod, reference_within
 from tenure.evaluation.cases import LEAST_SUBJECTS, Cases
-from tenure.evaluation.evidence import Comparison
+from tenure.evaluation.evidence import Comparison, Reading
 from tenure.evaluation.pooling import MONTH_DAYS, Sums
 from tenure.evaluation.rows import prediction_columns, unscorable
 from tenure.evaluation.weighing import Breach, Weighing
@@ -58,7 +58,9 @@ class OutcomeCheck(Looking):
         return unscorable(schema)
 
     @abstractmethod
-    def exhibits(self, reference: Reference, cases: Cases) -> tuple[list[Chart], list[Listing], list[str]]:
+    def exhibits(
+        self, reference: Reference, cases: Cases, reading: Reading
+    ) -> tuple[list[Chart], list[Listing], list[str]]:
         """Charts, tables and notes on at least one case."""
 
     def assess(self, reference: Reference, window: Window) -> Assessment:
@@ -83,7 +85,7 @@ class OutcomeCheck(Looking):
     def run(self, reference: Reference, window: Window) -> Result:
         found = self.assess(reference, window)
         cases, rows = found.own.cases, window.table.rows
-        charts, tables, notes = self.exhibits(reference, cases) if len(cases) else ([], [], [])
+        charts, tables, notes = self.exhibits(reference, cases, found.own.reading) if len(cases) else ([], [], [])
         coverage = Metric(
             label="Share with an outcome",
             value=cases.labelled / rows if rows else None,

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -123,7 +124,10 @@ class Looking(Check):
             own.refusal = self.uncovered(table.rows, cases.labelled, len(cases))
         parts: dict[Group | None, Cases] = {None: cases} if len(cases) else {}
         for column in [] if own.refusal else reference.schema.having(*SUBGROUP_ROLES):
-            for level, places in groups_of(table, cases.rows, column.name).items():
+            levels = window.learn(
+                ("groups", column.name, reference), partial(groups_of, table, cases.rows, column.name)
+            )
+            for level, places in levels.items():
                 own.sizes[level] = len(places)
                 if len(places) >= self.least_rows or level in self._pooled_groups(reference):
                     parts[level] = cases.take(places)
