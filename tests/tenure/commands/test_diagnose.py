@@ -25,7 +25,8 @@ def run(tmp_path):
 def test_a_sound_model_exits_with_0_and_says_what_was_not_run(run, tmp_path):
     outcome = run(*ROLES, "--threshold", "0.4")
     assert outcome.exit_code == 0
-    assert "Verdict: PASS (600 rows" in outcome.stdout
+    # The threshold has no limit to be judged by.
+    assert "Verdict: INCONCLUSIVE (600 rows" in outcome.stdout
     assert "Not run: New population" in outcome.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["cases.csv"]
 
