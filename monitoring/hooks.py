@@ -6,12 +6,12 @@ from registry.failure_modes import links_watched_by
 from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
 from registry.models import Finding, Health, Version
 from registry.services.findings import open_finding_from
+from tenure.checks.catalogue import proposed_checks
 from tenure.formats import ACCEPTABLE, listed
 from tenure.results import WORST_FIRST
 from tenure_core.striking.copies import Copies
 
 from .models import Baseline, Check, Dataset, Feed, Run, Source
-from .services.checks import missing_proposals
 from .unchecked import checks_with_latest_run, not_checked
 
 COPIES = (Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("problem",), "version__model"))
@@ -23,9 +23,10 @@ def _inconclusive(check: Check, latest: Run) -> str:
 
 
 def _lacking_outcome_checks(version: Version) -> list[str]:
-    feed = Feed.of(version)
-    proposals = missing_proposals(feed) if feed else []
-    return [method.title.lower() for method, _ in proposals if getattr(method, "needs_outcomes", False)]
+    """One that was switched off is not offered again."""
+    feed, present = Feed.of(version), set(Check.objects.filter(version=version).values_list("kind", flat=True))
+    proposed = proposed_checks(feed.schema) if feed else []
+    return [each.title.lower() for each in proposed if each.needs_outcomes and each.key not in present]
 
 
 class Monitoring(Section):

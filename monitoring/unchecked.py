@@ -41,9 +41,16 @@ def not_checked(version: Version) -> list[Gap]:
         gaps += [Gap(f"unsuited:{each.key}", each.reason, version.url("monitoring:data")) for each in unsuited]
         gaps += _defaults(feed.schema, checks, tab)
     for check, run in rows:
-        if check.enabled and run and (reasons := [each.reason for each in run.result.unchecked]):
+        if check.enabled and run and (reasons := _left_out_of(run)):
             gaps.append(Gap(f"part:{check.kind}", f"{check}: {' '.join(reasons)}", run.get_absolute_url(), True))
     return gaps
+
+
+def _left_out_of(run: Run) -> list[str]:
+    try:
+        return [each.reason for each in run.result.unchecked]
+    except FileNotFoundError:
+        return ["Its latest result is missing from the store, so what it left out is not known."]
 
 
 def _outcomes(schema: Schema | None, checks: list[Check]) -> Iterator[str]:

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from tenure_core.dates import show_day
 
-from .gates import gates, standings
+from .gates import bare_standings, gates
 from .hooks import Obstacle
 from .models import Stage, Version
 
@@ -32,7 +32,7 @@ def obstacles_to_deploying(version: Version) -> list[Obstacle]:
         if version in retirement.still_in_use():
             text = f"A signed retirement made {show_day(retirement.last_day)} its last day of use."
             obstacles.append(Obstacle("retirement", text, retirement.get_absolute_url()))
-    for gate in standings(version):
+    for gate in bare_standings(version):
         if gate.state == "blocked":
             earlier = gate.could_inherit_from
             hint = f" A change review could pass on version {earlier.number}’s." if earlier else ""

@@ -113,15 +113,24 @@ def inheritable_gates() -> list[Gate]:
 
 
 def standings(version: Version, only: Collection[str] | None = None) -> list[Standing]:
-    """Of every gate, or of those with these keys. One that the policy requires blocks also when nothing provides it."""
+    """Of every gate, or of those with these keys, with all that a signer should know."""
+    known, said = gates(), []
+    for each in bare_standings(version, only):
+        if gate := known.get(each.key):
+            cautions = [*gate.conditions(version), *gate.remarks(each.inherited_from or version)]
+            each = replace(each, cautions=cautions, unchecked=list(gate.unchecked(version)))
+        said.append(each)
+    return said
+
+
+def bare_standings(version: Version, only: Collection[str] | None = None) -> list[Standing]:
+    """Without cautions. A gate that the policy requires blocks also when nothing provides it."""
     known, required, judged = gates(), version.model.policy.required_evidence, []
     for key in dict.fromkeys([*known, *required]):
         if only is not None and key not in only:
             continue
         if gate := known.get(key):
-            found = standing(version, gate, key in required or gate.binds(version))
-            cautions = [*gate.conditions(version), *gate.remarks(found.inherited_from or version)]
-            judged.append(replace(found, cautions=cautions, unchecked=list(gate.unchecked(version))))
+            judged.append(standing(version, gate, key in required or gate.binds(version)))
         else:
             judged.append(_waived(version, key, key, True, [ABSENT]))
     return judged
@@ -142,7 +151,7 @@ def standing(version: Version, gate: Gate, required: bool = True) -> Standing:
 def lapsing_waivers(version: Version) -> list[Waiver]:
     """For each gate, the longest waiver of something that is still missing."""
     waivers, lapsing = list(version.waivers.order_by("-expires_on")), []
-    for each in standings(version, only={waiver.gate for waiver in waivers}) if waivers else ():
+    for each in bare_standings(version, only={waiver.gate for waiver in waivers}) if waivers else ():
         missing = {obstacle.key for obstacle in each.obstacles} if each.required else set()
         lapsing += [waiver for waiver in waivers if waiver.gate == each.key and missing & waiver.covers.keys()][:1]
     return lapsing

@@ -11,7 +11,7 @@ from tenure_core.models import Installation, User
 from tenure_core.roles import Action
 
 from .cadence import horizon
-from .gates import standings
+from .gates import bare_standings
 from .hooks import Errand
 from .listing import LACKS_APPROVAL
 from .models import (
@@ -79,7 +79,9 @@ def ready_for_release(models: Models) -> list[int]:
     candidates = Version.objects.filter(
         model__in=models, stage__in=(Stage.VALIDATION, Stage.APPROVED), deployed_on=None
     )
-    ready = remembered("is ready", candidates, lambda each: all(gate.state != "blocked" for gate in standings(each)))
+    ready = remembered(
+        "is ready", candidates, lambda each: all(gate.state != "blocked" for gate in bare_standings(each))
+    )
     return [pk for pk, is_ready in ready.items() if is_ready]
 
 

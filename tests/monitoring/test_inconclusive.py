@@ -21,6 +21,7 @@ from registry.models import Finding, Version
 from registry.reviews import period_evidence
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure_core import files
 from tenure_core.notices import inbox
 from tests.support.assessed import assess, only
 from tests.support.governance import agree, fresh, go_live, in_days
@@ -166,6 +167,13 @@ def test_what_one_check_leaves_out_is_shown_at_the_gate_and_is_no_caution(cast, 
     assert (gate.state, gate.cautioned) == ("passed", False)
     assert "Data quality: No limit on delay is set." in gate.recorded()["text"]
     assert clearance_of(version)["unchecked"] == gate.unchecked != []
+
+
+def test_a_result_whose_file_is_lost_stops_neither_the_tab_nor_the_gate(cast, check, version, browse):
+    send_months(version, 10, 10)
+    files.path(check.current_runs().first().result_file).unlink()
+    for name in ("monitoring:tab", "registry:release"):
+        assert "missing from the store" in browse(cast.approver).get(version.url(name)).text
 
 
 def watch_quality(version, **options):

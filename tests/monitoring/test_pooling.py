@@ -202,7 +202,7 @@ def test_pooled_figures_are_shown_beside_the_periods_own(cast, check, version, b
     for text in (page, " ".join(pdf.split())):
         for words in ("the 3 periods from 1 January 2025", "3 periods pooled", "0.250", "0.450", "Regions are not"):
             assert words.lower() in text.lower()
-    assert "0.250 over the 3 periods from 1 January 2025, and 0.450" in client.get(version.url("monitoring:tab")).text
+    assert "0.250 pooled, and 0.450 in the latest" in client.get(version.url("monitoring:tab")).text
     assert [series.y for series in trend_chart(check).series] == [[0.1, 0.15, 0.25], [None, 0.2, 0.45]]
     answer = api(cast.owner).get(f"/api/v1/runs/{run.pk}/").json()
     assert (answer["headline"]["value"], answer["headline"]["pooled"]["value"]) == (0.45, 0.25)
