@@ -163,11 +163,18 @@ def _is_clearly_out(comparison: Comparison) -> bool:
 
 def _since_recovery(looks: Sequence[Look]) -> Sequence[Look]:
     """Without the stretches that reach back into a fault which has ended."""
+    suspects: dict[object, list[tuple[int, Comparison]]] = {}
     for place, look in enumerate(looks):
-        for old in look.reading.comparisons:
-            if old.material and old.p_value <= SUSPECT_P and any(_is_over(old, look, newer) for newer in looks[:place]):
-                return looks[:place]
-    return looks
+        for each in look.reading.comparisons:
+            if each.material and each.p_value <= SUSPECT_P:
+                suspects.setdefault(each.name, []).append((place, each))
+    kept = len(looks)
+    for found in suspects.values():
+        # Against the stretch that shows the fault best, and not one that happens to begin with its worst period.
+        place, old = min(found, key=lambda pair: pair[1].p_value)
+        if ends := [at for at in range(place) if _is_over(old, looks[place], looks[at])]:
+            kept = min(kept, next(at for at, _ in found if at > ends[0]))
+    return looks[:kept]
 
 
 def _is_over(old: Comparison, look: Look, newer: Look) -> bool:
