@@ -23,6 +23,8 @@ LEAST_WHOLE_BATCHES = 12
 ONSETS = 20
 # A Monday, for data that has no times.
 ANY_DAY = 20_094
+# Keeps the place of a lead-in stretch positive, as a seed must be.
+_FIRST_PLACE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,8 @@ class Supply:
 class Batches:
     """Whole real days where there are enough, since rows of one day are alike. Otherwise single rows."""
 
-    def __init__(self, supply: Supply, clock: Clock, with_outcomes: bool) -> None:
+    def __init__(self, supply: Supply, clock: Clock, with_outcomes: bool, seed: int = 0) -> None:
+        self.seed = seed
         self.supply, self.clock, self.zone = supply, clock, supply.reference.schema.zone
         usable = supply.sound & supply.fresh & (supply.matured if with_outcomes else True)
         if with_outcomes and not supply.production.has(supply.reference.schema.named("target")):
@@ -116,17 +119,32 @@ class Batches:
         """Whether each is one real day, week or month, so that there are only so many different ones."""
         return self.by_day and self.diary is not None and self.diary.slots_in(self.clock) < 2
 
-    def draw(self, onset: int, place: int, random: np.random.Generator) -> Draw:
+    @property
+    def worth(self) -> int:
+        """How many batches can follow one another before a row comes twice."""
+        return self.pool.rows // self.pool.batch_rows
+
+    def draw(self, group: int, trial: int, place: int) -> Draw:
+        """`group` says which of the onsets the trial has. Trials with the same one share the batches before it."""
+        onset = self.onsets[group]
+        seed = [self.seed, 2, group, 0 if place < 0 else 1 + trial]
+        random = np.random.default_rng([*seed, _FIRST_PLACE + place])
         first, after = self.clock.stretch(onset, place)
-        rows, times = self.diary.draw(first, after, onset, random) if self.diary else (None, np.empty(0, int))
+        rows, times = self.diary.draw(self.clock, onset, place, seed) if self.diary else (None, np.empty(0, int))
         if self.by_day and rows is not None:
             return Draw.of(rows, times)
         count = min(int(random.choice(self.sizes)) if self.sizes else len(times), self.pool.rows)
         if count != len(times):
-            start = start_of(first, self.zone)
-            anywhen = start + random.integers((after - first) * DAY, size=count)
+            anywhen = start_of(first, self.zone) + random.integers((after - first) * DAY, size=count)
             times = np.sort(random.choice(times, count, replace=count > len(times)) if len(times) else anywhen)
-        return Draw.of(random.choice(self.pool.rows, count, replace=False), times)
+        # The batches before the onset and those after it are cut from one random order, in opposite directions.
+        start = group / ONSETS + (0 if place < 0 else np.random.default_rng(seed).random() / 2)
+        places = int(start * self.pool.rows) + place * self.pool.batch_rows + np.arange(count)
+        return Draw.of(self._shuffled.take(places, mode="wrap"), times)
+
+    @cached_property
+    def _shuffled(self) -> np.ndarray:
+        return np.random.default_rng([self.seed, 5]).permutation(self.pool.rows)
 
     def _rhythm(self, order: np.ndarray) -> Diary | None:
         """When rows come: as in production, or else as in the reference, which then lends only its times."""

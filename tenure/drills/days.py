@@ -1,5 +1,7 @@
 """The calendar of a drill. A day is counted from 1 January 1970 on the model's own clocks."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import lru_cache
@@ -112,15 +114,21 @@ class Diary:
         needed = -(-self.slots_in(clock) // self._cycle)
         return bool(np.bincount(self.first_days % self._cycle, minlength=self._cycle).min() >= needed)
 
-    def draw(self, first: int, after: int, near: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Real slots moved to these days, each to its own weekday. Gives their rows and their new times."""
+    def draw(self, clock: Clock, onset: int, place: int, seed: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Real slots moved to a stretch's days, each to its own weekday. Gives their rows and their new times.
+
+        With one seed, no slot comes twice until all have come, or a check that pools would take it for new evidence.
+        """
+        first, after = clock.stretch(onset, place)
         wanted = np.unique(first_days(np.arange(first, after), self.unit))
+        passed = np.unique(first_days(np.arange(*sorted((onset, first))), self.unit))
+        neighbours = max(NEIGHBOURS, 3 * math.ceil(self.slots_in(clock) / self._cycle))
         sources = np.empty(len(wanted), int)
-        for weekday in np.unique(wanted % self._cycle):
-            alike, places = np.flatnonzero(self.first_days % self._cycle == weekday), wanted % self._cycle == weekday
-            alike, count = alike if len(alike) else np.arange(len(self)), int(places.sum())
-            nearest = alike[np.argsort(abs(self.first_days[alike] - near), kind="stable")[: max(NEIGHBOURS, 3 * count)]]
-            sources[places] = np.resize(random.permutation(nearest), count)
+        for weekday in np.unique(wanted % self._cycle).tolist():
+            order = self._order(weekday, onset, neighbours, np.random.default_rng([*seed, weekday]))
+            places = wanted % self._cycle == weekday
+            start = np.sign(place) * np.count_nonzero(passed % self._cycle == weekday)
+            sources[places] = order.take(start + np.arange(places.sum()), mode="wrap")
         rows, times = [], []
         for day, source in zip(wanted.tolist(), sources, strict=True):
             start, end = (start_of(edge, self.zone) for edge in Clock.of(self.unit).stretch(day, 0))
@@ -130,6 +138,15 @@ class Diary:
         moved = np.concatenate(times)
         inside = (moved >= start_of(first, self.zone)) & (moved < start_of(after, self.zone))
         return np.concatenate(rows)[inside], moved[inside]
+
+    def _order(self, weekday: int, onset: int, neighbours: int, random: np.random.Generator) -> np.ndarray:
+        """A weekday's slots, from those around the onset and round to those before it, shuffled locally."""
+        alike = np.flatnonzero(self.first_days % self._cycle == weekday)
+        alike = alike if len(alike) else np.arange(len(self))
+        start = max(
+            min(int(np.searchsorted(self.first_days[alike], onset)) - neighbours // 2, len(alike) - neighbours), 0
+        )
+        return np.roll(alike, -start)[np.argsort(np.arange(len(alike)) // neighbours + random.random(len(alike)))]
 
     @property
     def _cycle(self) -> int:

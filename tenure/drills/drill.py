@@ -100,7 +100,7 @@ class Driller:
         return self.supply.reference.schema.named("target")
 
     def _stage(self, clock: Clock, with_outcomes: bool) -> Stage:
-        return Stage(Batches(self.supply, clock, with_outcomes), self.seed, self.pulse)
+        return Stage(Batches(self.supply, clock, with_outcomes, self.seed), self.seed, self.pulse)
 
     def _screening(self, exercise: Exercise) -> Series:
         return self.series(replace(exercise, trials=min(SCREENING, exercise.trials)))

@@ -53,8 +53,7 @@ class Series:
 
     def trial(self, number: int) -> Outcome:
         trial, within = Trial(self.stage, self.injection, number), self.exercise.within_days
-        batches = min(MOST_BATCHES, math.ceil(within / self.stage.batches.clock.days)) if within else 1
-        looks = [look for look in trial.looks(self.exercise.watches, batches) if look.day <= (within or math.inf)]
+        looks = [look for look in trial.looks(self.exercise.watches, self._batches) if look.day <= (within or math.inf)]
         first = [look for look in looks if look.is_first]
         silences = [each for each in self._silence(trial) if each.day <= (within or math.inf)]
         catches = [*silences, *trial.catches(first)] or list(islice(trial.catches(looks), 1))
@@ -107,11 +106,19 @@ class Series:
         for rows, reason in ((~supply.fresh, "they fitted the baseline"), (~supply.sound, "their data was broken")):
             if rows.any():
                 notes.append(f"Left out because {reason}: {counted(int(rows.sum()), 'production row')}.")
+        if self._batches > batches.worth and any(watch.method.pools for watch in self.exercise.watches):
+            notes.append("The days allowed outlast the data, so rows come twice, and checks that pool seem surer.")
         if not self.exercise.watches:
             notes.append("No scheduled check is tied to this failure mode.")
         if self.injection.rewriting.unscored:
             notes.append(f"{self.injection.rewriting.unscored} No check sees the predictions change.")
         return notes
+
+    @property
+    def _batches(self) -> int:
+        """Those on which an alarm counts."""
+        within = self.exercise.within_days
+        return min(MOST_BATCHES, math.ceil(within / self.stage.batches.clock.days)) if within else 1
 
     def _silence(self, trial: Trial) -> list[Catch]:
         return [catch] if self.exercise.watches and (catch := trial.silence()) else []

@@ -26,10 +26,8 @@ from tenure.results import Result
 
 # Healthy periods before the fault, for a check that consults its earlier results. Volumes take a fortnight to settle.
 LEAD_IN, LEAD_IN_DAYS = 3, 14
-# A check that pools gets as many as it goes on pooling, up to this.
+# A check that pools gets as many as it goes on pooling, up to this and to what the data can give without repeats.
 MOST_POOLED = 12
-# Keeps the place of a lead-in stretch positive, as a seed must be.
-_FIRST_PLACE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +92,8 @@ class Stage:
         return self.batches.onsets[_group(number)]
 
     def draw(self, number: int, place: int) -> Draw:
-        """The healthy rows of one batch. Trials with the same onset share those before it."""
-        shared = _group(number) if place < 0 else number
-        random = np.random.default_rng([self.seed, 2, shared, _FIRST_PLACE + place])
-        return self.batches.draw(self.onset(number), place, random)
+        """The healthy rows of one batch."""
+        return self.batches.draw(_group(number), number, place)
 
     def twin(self, look: Look, number: int) -> Result | None:
         track = self._tracks.setdefault((look.watch.key, look.sees_outcomes, number), [])
@@ -120,8 +116,9 @@ class Stage:
         """How many healthy periods the check hands on, once it has seen more than it needs."""
         key = (watch.key, sees_outcomes)
         if key not in self._pooled:
-            kept = 0
-            for seen, result in enumerate(self._before_onset(watch, sees_outcomes, 0, MOST_POOLED), 1):
+            spare = (self.batches.worth - 1) * self.batches.clock.days // self.supply.clock(watch.period).days
+            kept, most = 0, min(MOST_POOLED, int(spare))
+            for seen, result in enumerate(self._before_onset(watch, sees_outcomes, 0, most), 1):
                 if (kept := sum(block.periods for block in result.blocks)) < seen:
                     break
             self._pooled[key] = kept

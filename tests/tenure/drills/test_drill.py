@@ -165,8 +165,8 @@ def test_a_batch_is_made_of_whole_real_days_on_their_own_weekdays_and_no_row_com
     production = production[production["at"].dt.day_of_week < 5]
     supply = supply_of(production, roles=ROLES | {"zone": "America/New_York"})
     batches = Batches(supply, supply.clock("week"), False)
-    for onset in batches.onsets:
-        draw = batches.draw(onset, 0, np.random.default_rng(onset))
+    for group in range(len(batches.onsets)):
+        draw = batches.draw(group, group, 0)
         local = pd.to_datetime(draw.times, unit="us", utc=True).tz_convert("America/New_York")
         real = pd.to_datetime(batches.pool.columns["at"][draw.rows], utc=True).tz_convert("America/New_York")
         assert (local.day_of_week == real.day_of_week).all() and (local.time == real.time).all()
@@ -374,3 +374,19 @@ def test_a_check_that_pools_begins_with_the_periods_that_it_would_have_on_its_sc
 def test_an_inconclusive_result_is_no_catch():
     signal = Signal(check="patient", key="thin", verdict="inconclusive", message="")
     assert not alarms(Result(verdict="inconclusive", summary="", signals=[signal]))
+
+
+@pytest.mark.parametrize("period", ["week", "month", "batch"])
+def test_no_row_comes_twice_in_the_periods_that_a_check_may_pool(period):
+    untimed = {"target": "y", "prediction": "p", "id": "id", "ignore": ["at"]}
+    supply = supply_of(cases("2022-01-03", 104, 1, 50), roles=untimed if period == "batch" else ROLES, files=[50] * 104)
+    batches = Batches(supply, supply.clock(period), False)
+    for group in (0, 9, 19):
+        rows = np.concatenate([batches.draw(group, 3, place).rows for place in range(-12, 6)])
+        assert len(set(rows)) == len(rows) > 800
+
+
+def test_pooling_thin_months_raises_no_false_alarms_in_a_drill():
+    supply = supply_of(cases("2018-01-01", 260, 1, 25), files=[110] * 60, every_days=31)
+    series = Driller(supply).series(Exercise(OutcomeRate(2), [Watch(Calibration(), "month")], trials=20))
+    assert series.false_alarms().value == 0
