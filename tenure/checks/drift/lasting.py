@@ -21,6 +21,8 @@ _MOST_ASPECTS = 3
 # In standard deviations. What each period of a run lies outside the reference's own, less the allowance, adds up.
 _ALLOWANCE = 0.15
 _ENOUGH = 0.35
+# So far outside, one period is enough.
+_AT_ONCE = 0.8
 # One period of the reference and a part of the next is not yet lasting.
 _LASTING = 1.8
 
@@ -37,6 +39,8 @@ def _judged_in_time(window: Window, judge: Judge, movement: Movement, change: Ch
         return unusual
     if not (excess := _excess(movement, change)):
         return change
+    if change.departure.outside >= _AT_ONCE:
+        return unusual
     run = _run(window, OUTSIDE, movement, change)
     total = excess + sum(abs(result.carried[OUTSIDE + direction(movement, change)]) for result in run)
     periods = max(1, judge.ordinary.periods)

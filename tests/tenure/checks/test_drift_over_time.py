@@ -138,3 +138,7 @@ def test_the_shift_that_a_pass_claims_among_restless_weeks_is_found_within_two()
     shift = result.detectable["largest_shift"] * reference.x.std()
     shifted = (weeks(rng.normal(shift, 0.3, 2), first, rows=600) for first in range(12, 62))
     assert np.mean([baseline.check(rows, "week", [Drift()]).verdict == "warn" for rows in shifted]) >= 0.75
+
+
+def test_one_week_far_past_every_week_of_the_reference_warns_at_once():
+    assert verdicts(weekly(weeks(SPRING, rows=600), weeks([3.2], first=9, rows=600))) == ["warn"]
