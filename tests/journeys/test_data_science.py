@@ -53,7 +53,7 @@ def take_it_live(me, first):
     for trigger in ("Calibration", "Performance"):
         expect(me.page.get_by_label(trigger, exact=True)).to_be_checked()
     criteria = me.page.get_by_role("group", name="Acceptance criteria")
-    criteria.get_by_label("Measure").first.select_option(label="MAE")
+    criteria.get_by_label("Measure").first.select_option(label="Mean absolute error")
     criteria.get_by_label("At most").first.fill("50")
     me.picture("agreement")
     me.press("Save")
