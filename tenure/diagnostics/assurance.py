@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from tenure.evaluation.evidence import Comparison
 from tenure.evaluation.wording import Style, written
-from tenure.stats.estimates import Estimate
+from tenure.stats.estimates import Z_POWER, Estimate
 
 # Beyond this, a count of the cases needed would be a guess.
 MOST_GROWTH = 20
@@ -33,6 +33,11 @@ class Assurance:
     surely: bool = False
     # The standard error of `expected`, where that is itself measured.
     expected_error: float = 0
+    # Of a paired difference, which hardly varies while it is nil: the cases behind it. A fault of size g adds about
+    # 4g / cases to its variance, as it does exactly for a small gain in R².
+    paired: float = math.inf
+    # Whether its error is in proportion to it, as that of a variance is.
+    proportional: bool = False
 
     @property
     def side(self) -> int:
@@ -42,23 +47,30 @@ class Assurance:
     def comparison(self) -> Comparison:
         serious = 2 * self.limit - self.expected if self.serious is None else self.serious
         limits, margins = ((-math.inf, end) if self.side > 0 else (end, math.inf) for end in (self.limit, serious))
-        return Comparison(
-            self.key, self.found, self.expected, limits, margins, 1.0, "", expected_error=self.expected_error
-        )
+        return Comparison(self.key, self.found, self.expected, limits, margins, 1.0, "")
 
     @property
     def detectable(self) -> float:
         """The figure at which an alarm would come four times in five."""
-        if not self.surely:
-            return self.expected + self.side * self.comparison.detectable(self.alpha)
-        return self.limit + self.side * self.comparison.error * float(ndtri(0.8) - ndtri(self.alpha))
+        z, gap, error = -float(ndtri(self.alpha)), abs(self.limit - self.expected), self.comparison.error
+        size = gap
+        # The error is that under the fault, so the two are found together.
+        for _ in range(10):
+            grown = math.sqrt(error**2 + 4 * size / self.paired)
+            if self.proportional and self.found.value > 0:
+                grown = max(grown, error / self.found.value * min(self.expected + size, 2 * self.limit))
+            reach = z * math.hypot(grown, self.expected_error)
+            size = (gap + reach if self.surely else max(gap, reach)) + Z_POWER * grown
+        return self.expected + self.side * size
 
     @property
     def clause(self) -> str:
         """What it could have caught, or what is still in doubt."""
+        end = self.found.high if self.side > 0 else self.found.low
+        if self.comparison.is_cleared and self.style == "share" and not 0 <= self.detectable <= 1:
+            return f"{self._sized(end)} is the worst that fits these cases"
         if self.comparison.is_cleared:
             return f"{self._sized(self.detectable)} would have shown"
-        end = self.found.high if self.side > 0 else self.found.low
         doubt = self._sized(end if math.isfinite(end) else self.limit)
         return f"{doubt} is not ruled out, and {self.cases_needed}"
 

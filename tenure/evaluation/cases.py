@@ -84,6 +84,14 @@ class Cases:
         return float(totals.sum() ** 2 / (totals @ totals)) if len(self) else 0.0
 
     @property
+    def balanced_units(self) -> float:
+        """As many subjects as would tell as much, were the outcomes equally common."""
+        if self.task == "regression":
+            return self.units
+        shares = np.bincount(self.outcomes if self.task == "multiclass" else self.events) / len(self)
+        return max(self.units * min(2 * float(1 - shares @ shares), 1), 1)
+
+    @property
     def subject_codes(self) -> np.ndarray:
         """Without subjects, each case is one."""
         return np.arange(len(self)) if self.subjects is None else self.subjects

@@ -111,8 +111,17 @@ class Sturdiness(Diagnostic):
         assurance = None
         if losses:
             widest, alpha = max(losses, key=lambda lost: lost.high), ALARM_CHANCE / len(judged)
-            fault = "a loss of {} of the lead"
-            assurance = Assurance("lead_lost", widest, self.most_loss, fault, style="share", alpha=alpha, surely=True)
+            fault, trial = "a loss of {} of the lead", judged[0].before
+            assurance = Assurance(
+                "lead_lost",
+                widest,
+                self.most_loss,
+                fault,
+                style="share",
+                alpha=alpha,
+                surely=True,
+                paired=trial.cases.balanced_units * trial.lead().value,
+            )
         elif not concerns:
             lack = "the model has no clear lead over guessing to lose" if judged else "no mild stress could be applied"
             advice = MORE_CASES if judged else "Give cases whose inputs vary, and that the model will score."

@@ -90,6 +90,7 @@ class Dependence(Judged):
             expected=1,
             serious=2 * self.most_effect,
             alpha=self.false_alarm_rate / len(concerns) / len(kinds),
+            proportional=True,
         )
         title = "How far rows err together"
         return conclude(

@@ -1,5 +1,6 @@
 """Whether a model's skill comes from where or when a case arose, rather than from the case."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -111,7 +112,15 @@ class Shortcuts(Judged):
             widest, serious = max(others, key=lambda share: share.high), (1 + self.most_share) / 2
             alpha = self.false_alarm_rate / len(concerns)
             assurance = Assurance(
-                "shortcut_share", widest, self.most_share, "a share of {}", self.most_share / 2, serious, "share", alpha
+                "shortcut_share",
+                widest,
+                self.most_share,
+                "a share of {}",
+                self.most_share / 2,
+                serious,
+                "share",
+                alpha,
+                paired=(overall.value / overall.error) ** 2 if overall.error else math.inf,
             )
         names = sorted(figures, key=lambda name: -(figures[name].value or 0))
         charted = {name: figures[name] for name in names}

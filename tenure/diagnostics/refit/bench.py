@@ -12,6 +12,7 @@ from scipy.special import ndtr
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.fitting_set import FittingSet, fitting_set_of, source_of
 from tenure.errors import Refused
+from tenure.evaluation.cases import Cases
 from tenure.evaluation.study import Study, model_of
 from tenure.models.base import Model
 from tenure.stats.estimates import Estimate
@@ -73,6 +74,12 @@ class Bench:
     @cached_property
     def ranks(self) -> np.ndarray:
         return features.standard_ranks(self.sample.inputs)
+
+    @property
+    def balanced_units(self) -> float:
+        sample = self.sample
+        task = self.study.schema.task or "binary"
+        return Cases(sample.rows, sample.outcomes, sample.outcomes, task, subjects=sample.units).balanced_units
 
     def folds_of(self, sample: FittingSet, count: int) -> np.ndarray:
         return (sample.dealt(self.study.random("folds")) * count).astype(int)

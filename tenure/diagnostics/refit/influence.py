@@ -87,7 +87,7 @@ class Influence(RefitDiagnostic):
             f"{effect}, against {format_number(control.moved, 2)} without as many random rows.",
             "Check the listed rows for errors of entry or unit. If they are right, cap or transform extreme values "
             "inside the pipeline, or fit with a robust loss.",
-            Assurance("gain_without", removal.gain, limit, "a gain of {}", alpha=ALPHA),
+            Assurance("gain_without", removal.gain, limit, "a gain of {}", alpha=ALPHA, paired=bench.balanced_units),
             metrics={
                 "gain_without": metric(f"{measure} gained without the most influential rows", removal.gain),
                 "movement": Metric(label="Movement of predictions, in standard deviations", value=removal.moved),

@@ -78,7 +78,7 @@ class LearningCurve(RefitDiagnostic):
             concerns,
             f"{change}{levelled}.",
             "Collect more cases, or use fewer features or a simpler model. Expect retraining to change it markedly.",
-            Assurance("last_doubling", gain, self.most_gain, "a gain of {}", alpha=ALPHA),
+            Assurance("last_doubling", gain, self.most_gain, "a gain of {}", alpha=ALPHA, paired=bench.balanced_units),
             metrics={
                 "last_doubling": metric(f"{measure} gained by the last doubling", gain),
                 "held_out": metric(f"Held-out {measure}", held_out[-1]),

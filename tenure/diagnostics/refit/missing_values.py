@@ -94,7 +94,9 @@ class MissingValues(RefitDiagnostic):
             f"{told(changes[best])}.",
             "Find out why the values are missing, and whether they will be missing for the same reasons in service. "
             "Choose the handling on that basis, and monitor the share that is missing.",
-            Assurance("largest_change", widest, self.most_change, "a change of {}", alpha=ALPHA),
+            Assurance(
+                "largest_change", widest, self.most_change, "a change of {}", alpha=ALPHA, paired=bench.balanced_units
+            ),
             metrics={
                 "largest_change": metric(f"Largest change in {measure}", largest),
                 "owed_to_gaps": metric(f"{measure} owed to which values are missing", loss),

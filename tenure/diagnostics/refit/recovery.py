@@ -127,6 +127,7 @@ class Recovery(RefitDiagnostic):
                 "share",
                 ALPHA,
                 surely=True,
+                paired=bench.balanced_units / 2,
             ),
             metrics={"recovered": metric("Share of the signal recovered", recovered, style="share")},
             tables=[Listing(key="signals", title="Simulated signals", headers=headers, rows=rows)],

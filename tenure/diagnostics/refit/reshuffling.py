@@ -90,7 +90,9 @@ class Reshuffling(RefitDiagnostic):
             unchecked.append(Unchecked(key="optimism", reason=reason))
         elif not doubts:
             limit = self.most_optimism + claim.allowance
-            assurance = Assurance("optimism", claim.gap, limit, "optimism of {}", alpha=ALPHA)
+            assurance = Assurance(
+                "optimism", claim.gap, limit, "optimism of {}", alpha=ALPHA, paired=bench.balanced_units
+            )
         guide = ("Chance", bench.sample.chance)
         return conclude(
             self.key,

@@ -95,7 +95,14 @@ class SinglePredictors(RefitDiagnostic):
             concerns,
             f"The best single feature is {best}: it {comparison}{needless}.",
             "Confirm that the feature is known when the prediction is made. If it is, prefer a simpler model.",
-            Assurance("gain_over_single", shortfall, self.most_shortfall, "a shortfall of {}", alpha=ALPHA),
+            Assurance(
+                "gain_over_single",
+                shortfall,
+                self.most_shortfall,
+                "a shortfall of {}",
+                alpha=ALPHA,
+                paired=bench.balanced_units,
+            ),
             metrics={
                 "gain_over_single": metric(f"{measure} gained over the best single feature", gain),
                 "best_single": metric(f"{measure} of the best single feature", alone[best]),

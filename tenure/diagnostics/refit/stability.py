@@ -108,7 +108,16 @@ class Stability(RefitDiagnostic):
             "Do not read meaning into one fit's coefficients or choice of features. If predictions are unsteady too, "
             "regularise the model, average several, or collect more cases.",
             Assurance(
-                "luck", luck, self.most_luck, "a share of {}", 0, (1 + self.most_luck) / 2, "share", 0.025, surely=True
+                "luck",
+                luck,
+                self.most_luck,
+                "a share of {}",
+                0,
+                (1 + self.most_luck) / 2,
+                "share",
+                0.025,
+                surely=True,
+                proportional=True,
             ),
             metrics=metrics,
             charts=charts,

@@ -135,6 +135,7 @@ class Recalibration(Judged):
             serious=self.least_gain + SERIOUS_GAIN,
             style="share",
             alpha=alpha,
+            paired=judged.balanced_units,
         )
         rows: list[Row] = [
             [

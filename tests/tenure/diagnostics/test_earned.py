@@ -9,6 +9,7 @@ from tenure.diagnostics.baselines import Baselines
 from tenure.diagnostics.calling.mix import MixShift
 from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.diagnostics.population import Population
+from tenure.diagnostics.trust.recalibration import Recalibration
 from tests.tenure.diagnostics.scored_cases import ROLES, TASKS, judged, scored
 
 PLAIN = {"target": "y", "prediction": "p"}
@@ -92,6 +93,16 @@ def test_the_loss_that_would_have_shown_shows_about_four_times_in_five():
     results = [judge(seed, 0.7) for seed in range(60)]
     assert np.mean([each.metrics["population_loss"].value for each in results]) == pytest.approx(promised, abs=0.008)
     assert 0.6 < np.mean([each.verdict == "fail" for each in results]) < 0.95
+
+
+def test_so_does_a_gain_whose_error_grows_with_it():
+    def judge(seed, bias):
+        rows = scored("regression", 1000, seed)
+        return judged(Recalibration(), rows.assign(y=rows.y + bias), "regression")
+
+    promised = judge(0, 0).detectable["recalibration_gain"]
+    bias = np.sqrt(promised / (1 - promised))
+    assert 0.65 < np.mean([judge(seed, bias).verdict == "warn" for seed in range(60)]) < 0.95
 
 
 @pytest.mark.parametrize("task", TASKS)
