@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -67,7 +67,13 @@ class Calibration(JudgesCalibration):
             notes.append("Intervals and tests allow for rows of the same subject.")
         metrics = reading.metrics | (self._further_metrics(cases) if cases.task == "binary" else {})
         metrics.pop("mean_error", None)
-        parts = {"metrics": metrics, "charts": charts, "tables": tables, "notes": notes, "unchecked": reading.unchecked}
+        parts: dict[str, Any] = {
+            "metrics": metrics,
+            "charts": charts,
+            "tables": tables,
+            "notes": notes,
+            "unchecked": reading.unchecked,
+        }
         if short := too_few(cases, self.least_rows):
             return short.model_copy(update=parts)
         if not reading.comparisons:
