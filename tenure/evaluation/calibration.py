@@ -94,9 +94,11 @@ class Gauge:
         p_value = 2 * min(bdtr(math.ceil(hits), size, expected), bdtrc(math.floor(hits) - 1, size, expected), 0.5)
         rate = risk
         if struck := float(counts @ cases.events):
-            # The customary interval, from the number of events (McLernon et al. 2023).
+            # The customary interval, from the number of events (McLernon et al. 2023), unless censoring leaves less.
             factor = math.exp(min(Z95 / math.sqrt(struck), 50))
-            rate = replace(risk, low=risk.value / factor, high=min(risk.value * factor, 1))
+            rate = replace(
+                risk, low=min(risk.value / factor, risk.low), high=max(min(risk.value * factor, 1), risk.high)
+            )
         reading = self._level(cases, rate, expected, float(p_value), source, label)
         reading.metrics["observed_risk"] = metric("Kaplan-Meier risk by the horizon", risk, style="share")
         reading.metrics["mean_predicted_risk"] = Metric(label="Mean predicted risk", value=expected, style="share")
@@ -185,7 +187,8 @@ class Gauge:
         effect = len(cases) / float(counts.sum())
         bias, p_value = stats.mean_error(observed, predicted, counts, self.has_ratio)
         expected = float(np.average(predicted, weights=counts))
-        spread = max(_spread(observed, counts), 1e-6 * abs(expected), 1e-12)
+        spread = _spread(observed, counts) if np.ptp(observed) else 1e-6 * abs(expected)
+        spread = max(spread, 1e-12 * abs(expected)) or 1e-12
         allowed, serious = limits.most_bias * spread, (limits.serious_bias or 2 * limits.most_bias) * spread
         level = replace(bias, value=expected + bias.value, low=expected + bias.low, high=expected + bias.high)
         averages = f"averaged {format_number(level.value)}, where the model predicted {format_number(expected)}"

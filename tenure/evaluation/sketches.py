@@ -55,14 +55,19 @@ class Grid:
     @cached_property
     def key(self) -> str:
         """Differs between grids whose sums cannot be added."""
-        layout = " ".join(f"{each:.6g}" for each in (*self.cuts, *self.sizes, *self._shape))
+        layout = " ".join(f"{each:.6g}" for each in (*self.cuts, *self.sizes, *self._shape, self._centre))
         return f"{zlib.crc32(layout.encode()):x}"
+
+    @property
+    def _centre(self) -> float:
+        """Sums keep few digits, which predictions far from 0 would use up."""
+        return 0.0 if self.like.is_probability or not len(self.cuts) else float(np.median(self.cuts))
 
     @property
     def _shape(self) -> tuple[int, int]:
         if self.like.task == "multiclass":
             return len(self.like.classes) + 1, 2
-        slots = {"survival": 2 * _TIMES + 1, "regression": 2 * len(self.sizes) + 2}
+        slots = {"survival": 2 * _TIMES + 3, "regression": 2 * len(self.sizes) + 2}
         return len(self.cuts) + 1, slots.get(self.like.task, 2)
 
     def bands_of(self, cases: Cases) -> np.ndarray:
@@ -78,23 +83,23 @@ class Grid:
             return 2 * np.searchsorted(self.sizes, np.abs(errors)) + (errors < 0)
         if cases.durations is None:
             return cases.events
-        # Events go to their part and the rest to the nearest end of one, so that none is favoured.
+        # Events go to their part and the rest to the nearest end of one, so that none is favoured. Those that reach
+        # the horizon have a slot beyond those that only come near it.
         parts = np.minimum(cases.durations / cases.horizon, 1) * _TIMES
-        return np.where(
-            cases.events, 2 * np.minimum(parts.astype(int), _TIMES - 1) + 1, 2 * np.round(parts).astype(int)
-        )
+        ends = np.round(parts).astype(int) + (cases.durations >= cases.horizon)
+        return np.where(cases.events, 2 * np.minimum(parts.astype(int), _TIMES - 1) + 1, 2 * ends)
 
     def sums(self, cases: Cases, prefix: str) -> Sums:
         (count, slots), bands, mass = self._shape, self.bands_of(cases), cases.mass
         cells = bands * slots + self._slots_of(cases)
-        terms = {"w": mass} | ({} if cases.weights is None else {"ww": mass * mass - mass})
+        terms = {"plain": mass} if cases.weights is None else {"w": mass, "ww": mass * mass}
         if cases.task == "regression":
             errors = np.abs(cases.outcomes - cases.predictions)
             terms |= {"e": mass * errors, "ee": mass * errors**2}
         sums = {name: np.bincount(cells, values, count * slots) for name, values in terms.items()}
         sums["n"] = np.array([len(cases)])
         if cases.task != "multiclass":
-            sums["p"] = np.bincount(bands, mass * cases.predictions, count)
+            sums["p"] = np.bincount(bands, mass * (cases.predictions - self._centre), count)
         return {f"{prefix}{self.key}/{name}": values for name, values in sums.items()}
 
     def count(self, sums: Sums, prefix: str) -> int:
@@ -106,11 +111,11 @@ class Grid:
         def stored(name: str, size: int = count * slots) -> np.ndarray:
             return sums.get(f"{prefix}{self.key}/{name}", np.zeros(size))
 
-        cells = np.flatnonzero(stored("w"))
-        mass = stored("w")[cells]
-        copies = mass**2 / np.maximum(stored("ww")[cells] + mass, mass**2 / max(self.count(sums, prefix), 1))
+        cells = np.flatnonzero(stored("plain") + stored("w"))
+        mass, squares = ((stored("plain") + stored(name))[cells] for name in ("w", "ww"))
+        copies = mass**2 / np.maximum(squares, mass**2 / max(self.count(sums, prefix), 1))
         bands, slot = np.divmod(cells, slots)
-        means = stored("p", count)[bands] / np.bincount(bands, mass, count)[bands]
+        means = self._centre + stored("p", count)[bands] / np.bincount(bands, mass, count)[bands]
         # Rounding must not carry a band across the threshold.
         predictions = np.clip(means, np.append(-np.inf, self.cuts)[bands % (len(self.cuts) + 1)], None)
         outcomes = slot % 2
@@ -131,7 +136,8 @@ class Grid:
         if self.like.task == "survival":
             # Events are spread through their part, or pairs of them would be lost as ties.
             spread = outcomes[places] * (np.arange(len(places)) * _GOLDEN % 1 - 0.5) * 1.99
-            durations = (slot[places] + spread) / (2 * _TIMES) * self.like.horizon
+            halves = np.where(slot == 2 * _TIMES, slot - 1e-3, slot)[places]
+            durations = (halves + spread) / (2 * _TIMES) * self.like.horizon
         return replace(
             self.like,
             rows=places,

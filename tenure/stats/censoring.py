@@ -18,18 +18,20 @@ def risk_by(
 ) -> Estimate | None:
     """1 − Π (1 − d/n) (Kaplan and Meier 1958). None if the longest follow-up was cut short before the horizon.
 
-    The interval is Wilson's, on the number of fully followed cases that would give Greenwood's variance.
+    The interval is Wilson's, on the number of fully followed cases that would give Greenwood's variance. That is too
+    small where few are followed to the end, so the number is at most twice Peto's: those followed, over the share
+    that survives (Peto et al. 1977).
     """
     _, at_risk, failed, _ = _life_table(horizon, durations, events, counts)
-    risk = 1 - float(np.prod(1 - failed / at_risk))
+    surviving = np.cumprod(np.append(1, 1 - failed / at_risk))
+    risk = 1 - float(surviving[-1])
     followed = float(np.bincount(durations >= horizon, counts, 2)[1])
     if not followed and risk < 1:
         return None
-    error, size = 0.0, float(followed if risk == 0 else failed.sum())
+    size = float(at_risk[-1] / surviving[-2])
     if 0 < risk < 1:
-        error = (1 - risk) * math.sqrt((failed / at_risk / (at_risk - failed)).sum())
-        size = risk * (1 - risk) / error**2
-    return Estimate(risk, *wilson(risk, size), error, size)
+        size = min(risk / (1 - risk) / float((failed / at_risk / (at_risk - failed)).sum()), 2 * size)
+    return Estimate(risk, *wilson(risk, size), math.sqrt(risk * (1 - risk) / size), size)
 
 
 def censoring_weights(
