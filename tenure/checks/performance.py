@@ -124,6 +124,9 @@ class Performance(OutcomeCheck, PerformanceLimits):
                 reading.comparisons.append(
                     replace(self.against_reference(named, estimate, old), label=label, required=False)
                 )
+        if _is_thin(cases) and reading.comparisons and not reading.is_thin:
+            reason = f"Gain over guessing was not judged, since it needs {LEAST_OF_EACH} cases of each of two outcomes."
+            reading.lacks("guessing", reason, thin=True)
         if group is None and reading.comparisons and not _is_thin(cases):
             key = next(key for key in SKILL[cases.task] if (key, None) in now)
             if skill := now[key, None]:

@@ -118,7 +118,9 @@ class PerformanceLimits(Stored):
         """So that a model which never knew anything does not pass for being no worse than it was."""
         level = guessing_level(kind, cases)
         limit = level + self.least_gain
-        standing = "worse" if now.high < level else "little or no better"
+        # Predictions that are all alike come to the level itself, give or take rounding.
+        is_worse = now.high < level - 1e-9
+        standing = "worse" if is_worse else "little or no better"
         return Comparison(
             "guessing",
             now,
@@ -129,7 +131,7 @@ class PerformanceLimits(Stored):
             f"{kind.name} is {kind.told(now)}, which is {standing} than guessing",
             metric=kind.key,
             fallback=True,
-            gravest="fail" if now.high < level else "warn",
+            gravest="fail" if is_worse else "warn",
         )
 
 

@@ -64,8 +64,13 @@ class Stretch:
         """As "the 4 months from March 2025"."""
         if step.period is None or self.since is None:
             return f"the last {step.counted(self.periods)}"
-        first = Period(self.since, step.period.unit).label
-        return f"the {step.counted(self.periods)} from {first.removeprefix('Week of ')}"
+        first = Period(self.since, step.period.unit)
+        # By the calendar, since periods without rows have no block.
+        count, period = 1, first
+        while period.first_day < step.period.first_day:
+            count += 1
+            period = period.following
+        return f"the {step.counted(count)} from {first.label.removeprefix('Week of ')}"
 
 
 @dataclass(frozen=True)

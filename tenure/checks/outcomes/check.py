@@ -7,7 +7,7 @@ from typing import ClassVar
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.outcomes import telling
-from tenure.checks.outcomes.looks import Looking, OwnPeriod, reference_within
+from tenure.checks.outcomes.looks import Looking, OwnPeriod, is_lopsided, reference_within
 from tenure.evaluation.cases import LEAST_SUBJECTS, Cases
 from tenure.evaluation.evidence import Comparison, Reading
 from tenure.evaluation.pooling import MONTH_DAYS, Sums
@@ -79,6 +79,8 @@ class OutcomeCheck(Looking):
         if cases < self.least_rows:
             so_far = " so far" if cases > len(own.cases) else ""
             return f"Only {counted(cases, 'case')} can be scored{so_far}; at least {self.least_rows:,} are needed."
+        if is_lopsided(own.cases):
+            return f"A few cases hold nearly all the weight, so these are worth fewer than {LEAST_SUBJECTS} plain ones."
         few = f"The cases come from only {counted(own.cases.units, 'subject')}; at least {LEAST_SUBJECTS} are needed."
         return few if own.reading.comparisons else " ".join(each.reason for each in own.reading.unchecked)
 

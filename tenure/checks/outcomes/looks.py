@@ -18,6 +18,7 @@ from tenure.evaluation.weighing import Look
 from tenure.formats import counted, format_share
 from tenure.results import QUOTABLE_ROWS, Block
 from tenure.schema import SUBGROUP_ROLES
+from tenure.stats.design import effective_counts
 
 # By the class that each is about. None stands for the model as a whole.
 Views = dict[str | None, Cases]
@@ -45,6 +46,11 @@ def _prefixes(reference: Reference) -> dict[Group | None, str]:
             if len(rows) >= QUOTABLE_ROWS:
                 prefixes[group] = f"{number}.{place}/"
     return prefixes
+
+
+def is_lopsided(cases: Cases) -> bool:
+    """Whether a few cases hold nearly all the weight, so that no interval can be believed."""
+    return cases.weights is not None and effective_counts(cases.weights).sum() < LEAST_SUBJECTS
 
 
 @dataclass
@@ -133,7 +139,7 @@ class Looking(Check):
                     parts[level] = cases.take(places)
         for group, part in parts.items():
             views = self.views(reference, part, group)
-            is_enough = len(part) >= self.least_rows and part.units >= LEAST_SUBJECTS
+            is_enough = len(part) >= self.least_rows and part.units >= LEAST_SUBJECTS and not is_lopsided(part)
             if group is None or is_enough:
                 reading = self.measure_in(reference, window, views, group, 1)
                 own.reading = own.reading if group else reading
@@ -161,12 +167,16 @@ class Looking(Check):
         return reference.learn("pooled groups", lambda: _prefixes(reference))
 
     def looks(self, reference: Reference, window: Window) -> tuple[dict[Group | None, list[Look]], list[Block], Sums]:
-        """Each group's looks, shortest first; the blocks for the next period; and the sums of the longest stretch."""
+        """Each group's looks, shortest first; the blocks for the next period; and sums that say what is lacking."""
         own = self.own_period(reference, window)
         pool = Pool.of(own.sums, window.step, window.earlier, self.most_pooled_months * MONTH_DAYS + 2)
         stretches = list(pool.stretches())
         looks: dict[Group | None, list[Look]] = {None: []}
         needed = {}
+        # Older rows must not make up for recent ones that cannot be scored.
+        recent = next((each.sums for each in stretches if each.sums.get("rows", [0])[0] >= self.least_rows), None)
+        if not own.refusal and recent and self.uncovered(*map(int, recent["rows"])):
+            return looks, list(pool.blocks), recent
         if not own.refusal:
             looks |= {group: [look] for group, look in own.looks.items()}
             for group, prefix in self._pooled_groups(reference).items():
@@ -190,5 +200,7 @@ class Looking(Check):
         effect = subject_effect(sums)
         views = {name: grid.restored(sums, f"{prefix}{at}/", effect) for at, (name, grid) in enumerate(grids.items())}
         views = {name: view for name, view in views.items() if len(view)}
+        if is_lopsided(views[None]):
+            return None
         reading = self.measure_in(reference, window, views, group, stretch.periods)
         return Look(stretch, group, count, reading) if reading.comparisons else None
