@@ -94,8 +94,7 @@ class Performance(OutcomeCheck, PerformanceLimits):
 
     def cut(self, reference: Reference, group: Group | None) -> float | None:
         if reference.schema.task in TWO_WAY:
-            own = reference.threshold if self.threshold is None else self.threshold
-            return 0.5 if reference.scale.kind == "decision" else own
+            return reference.scale.threshold(reference.threshold if self.threshold is None else self.threshold)
 
         def ninetieth() -> float | None:
             old = reference_within(reference, group)

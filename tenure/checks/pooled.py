@@ -1,6 +1,5 @@
 """For a check that needs no outcomes: from a period's sums, and those before it, to the parts of its result."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -70,17 +69,14 @@ class Evidence:
         """None where that cannot be told, or is more than can be pooled."""
         if self.verdict != "inconclusive" or self.reading.is_thin or not self.reading.required:
             return None
-        periods = self.stretch.periods * max(each.growth_needed for each in self.reading.required)
-        is_within_reach = periods * self.weighing.step.days <= MOST_DAYS
-        return max(math.ceil(periods) - self.stretch.periods, 1) if is_within_reach else None
+        return self.weighing.deciding[None].periods_needed(MOST_DAYS / self.weighing.step.days)
 
     @property
     def outlook(self) -> str:
         """For an inconclusive result."""
         if (needed := self.periods_needed) is None:
             return "More cases are needed to settle it."
-        count, noun = self.weighing.step.counted(needed).split()
-        return f"About {count} more {noun} like this {'is' if needed == 1 else 'are'} needed."
+        return f"About {self.weighing.step.more(needed)} like this {'is' if needed == 1 else 'are'} needed."
 
     @property
     def parts(self) -> dict[str, Any]:

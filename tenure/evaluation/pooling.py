@@ -47,6 +47,10 @@ class Step:
     def counted(self, count: int) -> str:
         return f"{count:,} batches" if count != 1 and not self.period else counted(count, self.noun)
 
+    def more(self, count: int) -> str:
+        """As "4 more months"."""
+        return self.counted(count).replace(" ", " more ", 1)
+
 
 @dataclass(frozen=True)
 class Stretch:

@@ -28,6 +28,12 @@ class Look:
     cases: int
     reading: Reading
 
+    def periods_needed(self, most_periods: float) -> int | None:
+        """How many more like these would clear it. None if that is more than can be pooled."""
+        growth = max([2 if self.reading.is_thin else 1, *(each.growth_needed for each in self.reading.required)])
+        periods = self.stretch.periods
+        return max(math.ceil(periods * (growth - 1)), 1) if periods * growth <= max(most_periods, 1) else None
+
 
 @dataclass(frozen=True)
 class Breach:

@@ -53,19 +53,16 @@ def without_alarm(fault: str, weighing: Weighing, task: Task, most_periods: int)
 
 
 def _needed(look: Look, step: Step, most_periods: int) -> tuple[int | None, str]:
-    reading, periods = look.reading, look.stretch.periods
+    reading = look.reading
     if reading.obstacle:
         return None, reading.obstacle
     if any(each.material and each.expected_error > each.error for each in reading.required):
         return None, "The reference has too few outcomes to settle it."
     if not reading.required:
         return None, " ".join(each.reason for each in reading.unchecked)
-    growth = max([2 if reading.is_thin else 1, *(each.growth_needed for each in reading.required)])
-    if not periods * growth <= max(most_periods, 1):
+    if (more := look.periods_needed(most_periods)) is None:
         return None, "At this rate, even all the periods that can be pooled would have too few outcomes."
-    more = max(math.ceil(periods * (growth - 1)), 1)
-    number, noun = step.counted(more).split()
-    return more, f"About {number} more {noun} of outcomes {'is' if more == 1 else 'are'} needed."
+    return more, f"About {step.more(more)} of outcomes {'is' if more == 1 else 'are'} needed."
 
 
 def with_pooled(metrics: dict[str, Metric], look: Look, own: Look | None) -> dict[str, Metric]:
