@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tenure.formats import counted
+from tenure.results import QUOTABLE_ROWS, Unchecked
+from tenure.schema import SUBGROUP_ROLES
 from tenure.tables import Table
 
 MOST_GROUPS_LISTED = 40
@@ -33,3 +36,17 @@ def groups_of(table: Table, rows: np.ndarray, column: str) -> dict[Group, np.nda
     )
     labels = [None, *levels.labels]
     return {Group(column, labels[i]): places[i] for i in np.argsort(-counts, kind="stable") if counts[i]}
+
+
+def unscored_groups(table: Table, rows: np.ndarray, needed: str) -> list[Unchecked]:
+    """The levels that are mostly left out of these rows, though the table as a whole is not."""
+    found = []
+    for name in (column.name for column in table.schema.having(*SUBGROUP_ROLES)):
+        if table.has(name) and table.rows > len(rows) > table.rows / 2:
+            codes = table.levels(name).codes + 1
+            sizes = np.bincount(codes)
+            scored = np.bincount(codes[rows], minlength=len(sizes))
+            if count := np.count_nonzero((sizes >= QUOTABLE_ROWS) & (2 * scored < sizes)):
+                reason = f"In {counted(count, 'level')} of {name}, most rows lack {needed}, and were not judged."
+                found.append(Unchecked(key="unscored_subgroups", columns=[name], reason=reason))
+    return found

@@ -40,14 +40,26 @@ def quiet(evidence: Evidence, psi_limit: float | None) -> Quiet:
         if look.is_thick:
             return told("inconclusive", doubt, "The reference or these columns have too few values to settle it.")
         needed = math.ceil((look.rows_needed / max(look.rows, 1) - 1) * look.stretch.periods)
-        more = step.counted(needed).replace(" ", " more ", 1)
-        return told("inconclusive", doubt, f"About {more} with as many rows would settle it.", needed)
+        return told("inconclusive", doubt, f"About {step.more(needed)} with as many rows would settle it.", needed)
+    if lost := _lost(look):
+        return told("inconclusive", f"No value of {listed(lost)} is usable{over}, so drift there is not ruled out.")
     if above := [each.column.name for each in movements if psi_limit and each.psi > psi_limit]:
         doubt = f"The PSI of {listed(above)}{over} is above the limit of {psi_limit:g}, but so few rows could do that."
         return told("inconclusive", doubt)
     if pending := [each.column.name for each in movements if lasting.warns_if_repeated(each)]:
         return told("inconclusive", "", f"One more {step.noun} like this in {listed(pending)} would warn.", 1)
     return told("pass", f"No {'alarm' if changes else 'drift'} in {counted(len(movements), 'column')}{over}.")
+
+
+def _lost(look: Look) -> list[str]:
+    """The columns that are empty, though by the reference they would have had values enough. Outcomes come later."""
+    return [
+        each.column.name
+        for each in look.columns
+        if not each.valid
+        and each.column.role != "target"
+        and look.rows * each.known.valid >= look.terms.min_rows * (each.known.valid + each.known.missing)
+    ]
 
 
 def _changes(look: Look, movements: Sequence[Movement]) -> list[str]:

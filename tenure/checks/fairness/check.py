@@ -26,6 +26,7 @@ from tenure.evaluation.fairness import (
 )
 from tenure.evaluation.pooling import Sums
 from tenure.evaluation.rows import unscorable
+from tenure.evaluation.subgroups import unscored_groups
 from tenure.evaluation.weighing import Breach
 from tenure.evaluation.wording import metric, sentence, told
 from tenure.formats import counted, format_number, listed
@@ -37,6 +38,7 @@ ADVICE = (
     "Review the decisions made for that group, and find out whether its cases or their inputs have changed. Where "
     "the difference is justified, record why."
 )
+NOT_SHOWN = "Fair treatment is not yet shown."
 WAIT = "Nothing is shown to be wrong. Later periods are added to these."
 
 
@@ -177,6 +179,8 @@ class Fairness(Check):
         small = [tally for tally in counted_in.values() if tally.rows < self.least_rows]
         if not groups.window.table.has(column):
             reason = f"These rows have no {column} column."
+        elif not is_judged and len([group for group in counted_in if group.label is not None]) - len(small) >= 2:
+            reason = f"No two groups of {column} can be compared, for want of favourable decisions or of a reference."
         elif not is_judged:
             reason = f"No two groups of {column} can be compared. Each needs {self.least_rows:,} cases."
         elif small:
@@ -200,6 +204,7 @@ class Fairness(Check):
     def _conclusion(self, groups: Groups, found: Evidence, signals: list[Signal]) -> dict[str, Any]:
         schema, lack = groups.reference.schema, groups.favour.lack
         ruled, unchecked = self._ruled(schema), found.reading.unchecked + groups.unfollowed
+        unchecked += unscored_groups(groups.window.table, groups.current.cases.rows, "a usable prediction")
         if ruled and lack:
             unchecked = [groups.favour.unchecked(ruled), *unchecked]
         parts: dict[str, Any] = {"unchecked": unchecked}
@@ -220,13 +225,28 @@ class Fairness(Check):
         if ruled and lack and (schema.having("protected") or schema.favourable or self.columns):
             summary = " ".join([unchecked[0].reason, *said])
             return parts | {"verdict": "inconclusive", "summary": summary, "advice": STATE_IT, "periods_needed": None}
+        if found.verdict == "pass" and (unplaced := self._unplaced(groups, found)):
+            summary = " ".join([NOT_SHOWN, unplaced[0].reason, *said])
+            advice = "Find out which groups these cases belong to, or judge longer periods."
+            parts["unchecked"] = unplaced + unchecked
+            return parts | {"verdict": "inconclusive", "summary": summary, "advice": advice}
         if found.verdict == "pass":
             return parts | {"summary": " ".join(said)}
         gaps = [each.reason for each in found.reading.unchecked[:1] if found.reading.is_thin or not said]
         return parts | {
-            "summary": " ".join(["Fair treatment is not yet shown.", *gaps, *said, found.outlook]),
+            "summary": " ".join([NOT_SHOWN, *gaps, *said, found.outlook]),
             "advice": WAIT,
         }
+
+    def _unplaced(self, groups: Groups, found: Evidence) -> list[Unchecked]:
+        """In the period's own rows too, which older ones must not make up for."""
+        schema = groups.reference.schema
+        watched = [column.name for column in schema.having("protected")]
+        return [
+            Unchecked(key="unplaced", columns=[column], reason=reason)
+            for column in dict.fromkeys([*watched, *([] if groups.favour.lack else self._ruled(schema))])
+            if (reason := groups.unplaced(column, groups.own_sums) or groups.unplaced(column, found.stretch.sums))
+        ]
 
 
 def _findings(found: Evidence) -> tuple[list[str], dict[str, float]]:

@@ -13,13 +13,14 @@ from tenure.checks.fairness.shifts import Gauge, Sway, gauges, sway
 from tenure.checks.fairness.tallies import Places, Tally, summed, tallies
 from tenure.checks.pooled import CASES
 from tenure.evaluation.cases import Cases, cases_with_predictions
-from tenure.evaluation.fairness import Favour
+from tenure.evaluation.fairness import SIZEABLE, Favour
 from tenure.evaluation.pooling import Sums
 from tenure.evaluation.sketches import subject_effect, subject_sums
 from tenure.evaluation.subgroups import Group, groups_of
-from tenure.formats import counted
+from tenure.formats import counted, format_share
 from tenure.results import QUOTABLE_ROWS, Unchecked
 from tenure.schema import SUBGROUP_ROLES
+from tenure.stats.estimates import Estimate, share
 from tenure.tables import Table
 
 MOST_GROUPS = 20
@@ -96,6 +97,21 @@ class Groups:
                 reason = f"Too rare to follow: {counted(len(rest), 'group')} of {column}, with {rows}."
                 found.append(Unchecked(key="rare_subgroup", columns=[column], reason=reason))
         return found
+
+    def unplaced(self, column: str, sums: Sums) -> str:
+        """A sentence, if clearly more cases than in the reference are in no group that can be judged."""
+
+        def rest(found: dict[Group, Tally], cases: int) -> Estimate | None:
+            return share(cases - sum(int(found[group].rows) for group in found if group.label is not None), cases)
+
+        now = rest(self.now(self.counted_by, column, sums), int(sums.get(CASES, [0])[0]))
+        before = rest(self.before(self.counted_by, column), len(self.known.cases))
+        if not now or not before or now.low <= before.high + SIZEABLE:
+            return ""
+        return (
+            f"In {format_share(now.value)} of cases, {column} is missing or too rare to follow, "
+            f"against {format_share(before.value)} in the reference."
+        )
 
     @property
     def counted_by(self) -> str:

@@ -12,6 +12,7 @@ from tenure.evaluation.cases import LEAST_SUBJECTS, Cases
 from tenure.evaluation.evidence import Comparison, Reading
 from tenure.evaluation.pooling import MONTH_DAYS, Sums
 from tenure.evaluation.rows import prediction_columns, unscorable
+from tenure.evaluation.subgroups import unscored_groups
 from tenure.evaluation.weighing import Breach, Weighing
 from tenure.formats import counted
 from tenure.results import Block, Chart, Listing, Metric, Result, Signal, Unchecked
@@ -103,6 +104,7 @@ class OutcomeCheck(Looking):
             for name in (column.name for column in reference.schema.having(*SUBGROUP_ROLES))
             if not window.table.has(name)
         ]
+        absent += unscored_groups(window.table, cases.rows, "an outcome or a usable prediction")
         result = Result(
             verdict="insufficient",
             summary=found.shortfall,

@@ -6,12 +6,15 @@ import pytest
 
 from tenure import Baseline
 from tenure.checks.calibration import Calibration
+from tenure.checks.drift import Drift
+from tenure.checks.fairness import Fairness
 from tenure.checks.performance import Performance
 from tenure.stats.censoring import risk_by
 from tests.tenure.diagnostics.scored_cases import scored
 
 BOTH = [Calibration(), Performance()]
 SURVIVAL = {"prediction": "p", "duration": "years", "horizon": 1}
+FAIR = {"prediction": "p", "protected": ["g"], "favourable": "below", "threshold": 0.6}
 
 
 def dated(rows, days=180, start="2026-01-01"):
@@ -112,3 +115,43 @@ def test_always_naming_the_commonest_class_does_not_pass_while_the_others_are_ra
     (result,) = judged(old, dated(new), None, BOTH[1:])
     assert result.verdict == "inconclusive"
     assert [each.key for each in result.unchecked] == ["guessing"]
+
+
+def grouped(rows, seed):
+    return scored("binary", rows, seed).assign(g=lambda rows: np.array(list("abcabcab"))[rows.index % 8])
+
+
+def test_fairness_does_not_pass_on_older_rows_once_the_group_has_gone_missing():
+    new = dated(grouped(3000, 1))
+    results = judged(grouped(3000, 0), new.assign(g=new.g.where(new.when.dt.month < 5)), "month", [Fairness()], **FAIR)
+    assert [each.verdict for each in results[-3:]] == ["pass", "inconclusive", "inconclusive"]
+    assert "In 100% of cases, g is missing or too rare to follow, against 0% in the reference." in results[-1].summary
+
+
+def test_fairness_does_not_pass_beside_a_new_group_that_no_day_has_ten_of():
+    new = dated(grouped(1200, 1), 60)
+    new.loc[new.index % 4 == 0, ["g", "p"]] = "newcomers", 0.9
+    results = judged(grouped(3000, 0), new, "day", [Fairness()], **FAIR)
+    assert {each.verdict for each in results} == {"inconclusive"}
+    assert "newcomers" not in results[-1].model_dump_json()
+
+
+def test_groups_with_no_favourable_decision_are_not_called_too_small():
+    (result,) = judged(grouped(3000, 0), dated(grouped(900, 1).assign(p=0.9)), None, [Fairness()], **FAIR)
+    assert "for want of favourable decisions" in result.summary
+
+
+def test_a_subgroup_whose_rows_cannot_be_scored_is_listed_as_unchecked():
+    new = dated(grouped(3000, 1))
+    new.loc[new.index % 10 == 0, ["g", "p"]] = "d", np.nan
+    for result in judged(grouped(3000, 0), new, None, [*BOTH, Fairness()], **FAIR):
+        assert ("unscored_subgroups", ["g"]) in [(each.key, each.columns) for each in result.unchecked]
+
+
+def test_drift_does_not_pass_a_column_that_has_gone_blank_unless_it_nearly_always_was():
+    old, new = scored("binary", 3000), dated(scored("binary", 900, 1).assign(z=np.nan))
+    (result,) = judged(old, new, None, [Drift()])
+    assert result.verdict == "inconclusive"
+    assert result.summary.startswith("No value of z is usable, so drift there is not ruled out.")
+    (result,) = judged(old.assign(z=old.z.where(old.index % 100 == 0)), new, None, [Drift()])
+    assert result.verdict == "pass"
