@@ -35,7 +35,7 @@ def not_checked(version: Version) -> list[Gap]:
     if not rows:
         return []
     checks, feed, tab = [check for check, _ in rows], Feed.of(version), version.url("monitoring:tab")
-    gaps = [Gap("outcomes", text, tab) for text in _outcomes(feed and feed.schema, checks)]
+    gaps = [Gap("outcomes", text, tab) for text in _outcomes(feed.schema if feed else None, checks)]
     if feed:
         unsuited = (each for each in left_out(feed.schema) if each.key != "outcomes")
         gaps += [Gap(f"unsuited:{each.key}", each.reason, version.url("monitoring:data")) for each in unsuited]

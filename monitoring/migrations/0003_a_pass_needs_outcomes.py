@@ -1,16 +1,18 @@
 """Health is worked out, not governed, so the stored states can be brought into line with the new rule."""
 
+from typing import Any
+
 from django.db import migrations
 from django.utils import timezone
 
 OF_OUTCOMES = ("auc", "brier", "observed_expected", "rmse", "mae")
 
 
-def judges_outcomes(check):
+def judges_outcomes(check: Any) -> bool:
     return check.kind in ("calibration", "performance") or check.parameters.get("statistic") in OF_OUTCOMES
 
 
-def revise_health(apps, schema_editor):
+def revise_health(apps: Any, schema_editor: Any) -> None:
     checks = apps.get_model("monitoring", "Check").objects.filter(enabled=True)
     versions = apps.get_model("registry", "Version").objects
     for feed in apps.get_model("monitoring", "Feed").objects.filter(version__health="pass"):

@@ -121,7 +121,7 @@ def retire_the_old_version(me, first):
     me.sign_with("Sign", "sign-retirement")
     me.sees("Retired", "retired")
 
-    assert me.runs_the_next_block() == "bike-demand/2 may be deployed.\n"
+    assert me.runs_the_next_block().startswith("bike-demand/2 may be deployed.\nCaution: ")
     assert {each["number"]: each["stage"] for each in first.client.each("versions")} == {1: "retired", 2: "live"}
     assert (first.findings(), len(first.findings("closed")), list(first.client.each("waivers"))) == ([], 2, [])
 
