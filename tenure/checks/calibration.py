@@ -19,7 +19,7 @@ from tenure.evaluation.metrics import METRICS, TWO_WAY
 from tenure.evaluation.reliability import calibration_exhibits
 from tenure.evaluation.scale import Scale
 from tenure.evaluation.subgroups import Group
-from tenure.evaluation.views import BY_CLASS, are_amounts, counts_of, two_way_views
+from tenure.evaluation.views import BY_CLASS, are_amounts, counts_of, share_of_zeros, two_way_views
 from tenure.results import Chart, Listing
 from tenure.schema import Schema
 from tenure.stats import reweighting
@@ -103,7 +103,8 @@ class Calibration(OutcomeCheck, CalibrationLimits):
 
     def _gauge(self, reference: Reference) -> Gauge:
         has_ratio = reference.learn("are amounts", lambda: are_amounts(reference.cases))
-        return Gauge(self, reference.schema, has_ratio, self.bins, self.binning)
+        zeros = reference.learn("zeros", lambda: share_of_zeros(reference.cases))
+        return Gauge(self, reference.schema, has_ratio, self.bins, self.binning, zeros)
 
     def _has_scores(self, reference: Reference) -> bool:
         return reference.schema.task in TWO_WAY and (self.scores or not reference.scale.is_probability)

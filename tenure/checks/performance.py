@@ -19,7 +19,7 @@ from tenure.evaluation.metrics import METRICS, TWO_WAY, MetricKind, rate_among
 from tenure.evaluation.performance_limits import AT_THRESHOLD, PerformanceLimits, limit_name
 from tenure.evaluation.reliability import reliability_chart
 from tenure.evaluation.subgroups import Group
-from tenure.evaluation.views import two_way_views
+from tenure.evaluation.views import MOSTLY, share_of_zeros, two_way_views
 from tenure.formats import format_interval, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing
 from tenure.schema import Schema, Task
@@ -41,7 +41,7 @@ SKILL: dict[Task, tuple[str, ...]] = {
     "binary": ("auc",),
     "survival": ("concordance",),
     "multiclass": ("auc", "balanced_accuracy"),
-    "regression": ("correlation",),
+    "regression": ("correlation", "linear_correlation"),
 }
 # Shown for the period's own cases.
 SHOWN: dict[Task, tuple[str, ...]] = {"binary": ("gini", "ks"), "survival": ("auc",)}
@@ -130,6 +130,8 @@ class Performance(OutcomeCheck, PerformanceLimits):
             key = next(key for key in SKILL[cases.task] if (key, None) in now)
             if skill := now[key, None]:
                 reading.comparisons.append(self.against_guessing(METRICS[key].of(cases.task), cases, skill))
+            elif cases.task == "regression":
+                reading.lacks("guessing", f"Gain over guessing was not judged. {METRICS[key].reason}", thin=True)
         if not cases.stands_for and group is None:
             reading.metrics |= {key: METRICS[key].of(cases.task).measured(cases) for key in SHOWN.get(cases.task, ())}
         return reading
@@ -221,6 +223,9 @@ class Performance(OutcomeCheck, PerformanceLimits):
         keys = [key for key in JUDGED[cases.task] if cut is not None or key not in AT_THRESHOLD]
         keys = keys if group else list(dict.fromkeys([*keys, *SKILL[cases.task]]))
         found: Estimates = {(key, None): METRICS[key].measure(cases, cut) for key in keys}
+        if cases.task == "regression" and group is None:
+            are_mostly_zero = reference.learn("zeros", lambda: share_of_zeros(reference.cases)) > MOSTLY
+            del found["correlation" if are_mostly_zero else "linear_correlation", None]
         if cases.task == "multiclass" and cases.probabilities is None:
             del found["auc", None]
             if areas := [METRICS["auc"].measure(view) for label, view in views.items() if label is not None]:

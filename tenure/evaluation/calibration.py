@@ -10,7 +10,7 @@ from tenure.evaluation.calibration_limits import Binning, CalibrationLimits
 from tenure.evaluation.cases import NOT_FOLLOWED, Cases
 from tenure.evaluation.evidence import Comparison, Range, Reading
 from tenure.evaluation.metrics import METRICS
-from tenure.evaluation.views import LIKELIEST, counts_of, two_way_views
+from tenure.evaluation.views import LIKELIEST, MOSTLY, counts_of, two_way_views
 from tenure.evaluation.wording import ONE_CLASS, metric, told
 from tenure.formats import counted, format_number, format_share
 from tenure.results import Metric
@@ -33,6 +33,8 @@ class Gauge:
     has_ratio: bool = False
     bins: int = 10
     binning: Binning = "equal width"
+    # See `share_of_zeros`.
+    zeros: float = 0
 
     def read(self, cases: Cases) -> Reading:
         """Of at least one case, whose predictions promise a rate or an amount."""
@@ -211,13 +213,22 @@ class Gauge:
         reading.comparisons.append(
             Comparison("mean_error", bias, 0, (-allowed, allowed), (-serious, serious), p_value, of_bias, fallback=said)
         )
-        line = stats.straight_line(observed, predicted, counts)
+        variances = np.zeros(len(cases))
+        if self.has_ratio and self.zeros > MOSTLY:
+            variances = stats.amount_variances(observed, predicted, counts)
+        if line := stats.straight_line(observed, predicted, counts):
+            x = predicted - expected
+            floor = stats.chance_of_shortfall(x * (observed - predicted), x * x * variances, counts)
+            line = replace(line, chance=max(line.chance, floor))
         self._add_slope(reading, line, _spread(predicted, counts) / allowed, LEAST_FOR_SLOPE if line else 0)
         # Outcomes that are all twice their predictions have a slope of 2 as well, which is the same fault.
         if line and ratio and limits.least_slope * ratio.value <= line.slope.value <= limits.most_slope * ratio.value:
             reading.comparisons[-1] = replace(reading.comparisons[-1], fallback=True)
         if not cases.stands_for:
-            self._add_bend(reading, cases, counts, allowed, effect)
+            self._add_bend(reading, cases, counts, variances, allowed, effect)
+        # Nothing is less likely than that every amount is 0.
+        least = self.zeros ** float(counts.sum())
+        reading.comparisons = [replace(each, p_value=max(each.p_value, least)) for each in reading.comparisons]
         return reading
 
     def _add_slope(self, reading: Reading, line: stats.Line | None, spread: float, rarer: int, lead: str = "") -> None:
@@ -261,7 +272,9 @@ class Gauge:
         )
         _add_catch_all(reading, ece, self.limits.most_ece, p_value, message)
 
-    def _add_bend(self, reading: Reading, cases: Cases, counts: np.ndarray, allowed: float, effect: float) -> None:
+    def _add_bend(
+        self, reading: Reading, cases: Cases, counts: np.ndarray, variances: np.ndarray, allowed: float, effect: float
+    ) -> None:
         """A bend in a regression's line, which leaves its level and slope as they should be."""
         count = max(min(self.bins, int(len(cases) / effect) // 30), 1)
         places = stats.bin_of(cases.predictions, stats.equal_count_edges(cases.predictions, count))
@@ -276,7 +289,9 @@ class Gauge:
             f"predicted and observed values differ by {format_number(value)} on average, across the range of "
             f"predictions; the limit is {format_number(allowed)}"
         )
-        p_value = min(len(gaps) * min(p_value for _, p_value in gaps), 1)
+        errors = cases.outcomes - cases.predictions
+        floors = [stats.chance_of_shortfall(errors[at], variances[at], counts[at]) for at in parts]
+        p_value = min(len(gaps) * min(max(own, floor) for (_, own), floor in zip(gaps, floors, strict=True)), 1)
         _add_catch_all(reading, Estimate(value, low, high, 0, len(cases)), allowed, p_value, message)
 
     @property

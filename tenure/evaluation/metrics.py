@@ -253,6 +253,16 @@ _KINDS = (
         least=-1,
         reason=ONE_CLASS,
     ),
+    # It only stands in for the rank correlation, where most outcomes are 0 and so have no ranks.
+    MetricKind(
+        "linear_correlation",
+        "Correlation with the outcome",
+        "the correlation of predictions with outcomes",
+        (),
+        partial(scores.correlation, ranked=False),
+        least=-1,
+        reason=ONE_CLASS,
+    ),
     # Of one class at a time, so it has no estimator of its own.
     _share("recall", "Recall", "recall", (), harm="misses more of them"),
     # It is measured between groups, by `tenure.evaluation.fairness`.

@@ -9,7 +9,7 @@ from tenure.evaluation.cases import Cases
 from tenure.evaluation.evidence import Comparison, margin_field, require_wider
 from tenure.evaluation.metrics import METRICS, MetricKind, guessing_level
 from tenure.stats.accuracy import brier_skill
-from tenure.stats.estimates import Estimate, chance_above, chance_beyond
+from tenure.stats.estimates import Estimate, chance_above, chance_beyond, normal
 from tenure.stored import Stored
 
 AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
@@ -118,6 +118,10 @@ class PerformanceLimits(Stored):
         """So that a model which never knew anything does not pass for being no worse than it was."""
         level = guessing_level(kind, cases)
         limit = level + self.least_gain
+        if cases.task == "regression":
+            # A correlation that rests on a few outcomes looks surer than shuffling the predictions would leave it.
+            shuffling = (1 - now.value**2) * math.sqrt(cases.design_effect / now.size)
+            now = now if now.error >= shuffling else normal(now.value, shuffling, now.size, -1, 1)
         # Predictions that are all alike come to the level itself, give or take rounding.
         is_worse = now.high < level - 1e-9
         standing = "worse" if is_worse else "little or no better"

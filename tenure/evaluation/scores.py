@@ -83,8 +83,8 @@ def mae(cases: Cases) -> Score:
     return pulls.mean_score(np.abs(cases.outcomes - cases.predictions), cases.weights)
 
 
-def correlation(cases: Cases) -> Score | None:
-    return pulls.rank_correlation(cases.predictions, cases.outcomes, cases.mass)
+def correlation(cases: Cases, ranked: bool = True) -> Score | None:
+    return pulls.correlation(cases.predictions, cases.outcomes, cases.mass, ranked=ranked)
 
 
 def right(cases: Cases, _: float) -> Counted:

@@ -11,6 +11,8 @@ from tenure.results import QUOTABLE_ROWS
 from tenure.stats.design import design_effect
 
 MOST_CLASSES = 20
+# Amounts with more than this share of zeros, such as claims, say little but through the few that are not.
+MOSTLY = 0.5
 LIKELIEST = "the likeliest class"
 BY_CLASS = "The metrics are for each case's likeliest class. Every class is judged against the rest too."
 
@@ -51,6 +53,11 @@ def counts_of(cases: Cases) -> np.ndarray:
         ]
         effect = max(effects, default=float(mass @ mass / mass.sum()))
     return cases.mass / (effect * cases.design_effect)
+
+
+def share_of_zeros(cases: Cases) -> float:
+    """Of a regression's outcomes. It stays below 1, since the next case may differ."""
+    return np.count_nonzero(cases.outcomes == 0) / (len(cases) + 1) if cases.task == "regression" else 0.0
 
 
 def are_amounts(cases: Cases) -> bool:

@@ -189,6 +189,24 @@ def mean_error(
     return bias, chance
 
 
+def amount_variances(observed: np.ndarray, predicted: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each amount's variance if the predictions are right: in proportion to them, or for high ones their power 1.5.
+
+    It is measured on all the cases, so the few with high predictions do not look steady for lack of a large outcome.
+    """
+    if (level := float(np.average(predicted, weights=counts))) < 1e-60:
+        return np.zeros(len(observed))
+    sizes, total = np.maximum(predicted, 0), float(counts @ observed)
+    squares = np.square(observed * (level * counts.sum() / total if total > 0 else 1) - predicted)
+    return (counts @ squares) * np.maximum(sizes / (counts @ sizes), sizes**1.5 / (counts @ sizes**1.5))
+
+
+def chance_of_shortfall(errors: np.ndarray, variances: np.ndarray, counts: np.ndarray) -> float:
+    """The two-sided p-value of a total below 0, and 0 for any other, so that it can be a floor under another test."""
+    total = float(counts @ errors)
+    return 2 * tail(-total, math.sqrt(float(counts @ variances))) if total < 0 else 0.0
+
+
 def _chance_of_zero(estimate: Estimate) -> float:
     """A two-sided t test. Its error is the skew-corrected interval's reach towards 0, where that is the larger."""
     reach = estimate.value - estimate.low if estimate.value > 0 else estimate.high - estimate.value

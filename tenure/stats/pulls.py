@@ -99,8 +99,11 @@ def separation(events: np.ndarray, scores: np.ndarray, weights: np.ndarray | flo
     return mean_score(beyond, ones) - mean_score(beyond, zeros)
 
 
-def rank_correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> Score | None:
-    """Spearman's, with the ranks taken as fixed. 0 if the first does not vary, and None if the second does not."""
+def correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray, *, ranked: bool) -> Score | None:
+    """Pearson's, or Spearman's with the ranks taken as fixed.
+
+    0 if the first does not vary, and None if the second does not.
+    """
     if not np.ptp(second):
         return None
     if not np.ptp(first):
@@ -108,10 +111,13 @@ def rank_correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray)
     shares = weights / weights.sum()
 
     def standardised(values: np.ndarray) -> np.ndarray:
-        places = np.unique(values, return_inverse=True)[1]
-        held = np.bincount(places, shares)
-        ranks = (np.cumsum(held) - held / 2 - 0.5)[places]
-        return ranks / math.sqrt(shares @ np.square(ranks))
+        if ranked:
+            places = np.unique(values, return_inverse=True)[1]
+            held = np.bincount(places, shares)
+            values = (np.cumsum(held) - held / 2)[places]
+        centred = values - shares @ values
+        centred /= np.abs(centred).max()
+        return centred / math.sqrt(shares @ np.square(centred))
 
     x, y = standardised(first), standardised(second)
     value = float(shares @ (x * y))

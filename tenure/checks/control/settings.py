@@ -73,7 +73,7 @@ STATISTICS: dict[str, Statistic] = {
     **{
         key: _of_metric(kind)
         for key, kind in METRICS.items()
-        if kind.scorer or kind.counter or key == "observed_expected"
+        if kind.tasks and (kind.scorer or kind.counter or key == "observed_expected")
     },
 }
 if TYPE_CHECKING:

@@ -155,3 +155,27 @@ def test_drift_does_not_pass_a_column_that_has_gone_blank_unless_it_nearly_alway
     assert result.summary.startswith("No value of z is usable, so drift there is not ruled out.")
     (result,) = judged(old.assign(z=old.z.where(old.index % 100 == 0)), new, None, [Drift()])
     assert result.verdict == "pass"
+
+
+def claims(rows, seed, rate):
+    """Most are 0, and the prediction is their true mean."""
+    random = np.random.default_rng(seed)
+    expected = rate * np.exp(0.6 * random.standard_normal(rows))
+    counts = random.poisson(expected)
+    return pd.DataFrame({"p": 1000 * expected, "y": (counts > 0) * random.gamma(np.maximum(counts, 1), 1000)})
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.05])
+def test_amounts_that_are_mostly_zero_do_not_fail_a_sound_model(rate):
+    old = claims(5000, 0, rate)
+    years = [judged(old, dated(claims(1500, seed, rate), 365)) for seed in range(1, 11)]
+    assert sum(any(each.verdict in ("fail", "warn") for each in year) for year in years) <= 1
+
+
+def test_amounts_that_are_mostly_zero_still_pass_or_fail_given_enough_of_them():
+    old, new = claims(20_000, 0, 0.05), dated(claims(20_000, 1, 0.05))
+    assert [each.verdict for each in judged(old, new)[-2:]] == ["pass", "pass"]
+    shuffled = new.assign(p=new.p.sample(frac=1, random_state=0).to_numpy())
+    assert judged(old, shuffled, None)[-1].verdict == "warn"
+    assert judged(old, new.assign(y=0.0), None)[0].verdict == "fail"
+    assert judged(old, new.assign(p=new.p**2 / 80), None)[0].verdict == "fail"
