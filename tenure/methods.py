@@ -61,6 +61,7 @@ class Method(Stored, ABC):
                 "title": self.name,
                 "period": period,
                 "rows_read": rows,
+                "periods_used": max(result.periods_used, result.pooled.periods if result.pooled else 1),
                 "signals": [signal.model_copy(update={"period": period}) for signal in signals],
                 "warnings": sorted({*result.warnings, *(str(warning.message) for warning in raised)}),
             }

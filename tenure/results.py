@@ -153,6 +153,7 @@ class Result(Part):
         Added("periods_needed", None),
         Added("unchecked", []),
         Added("blocks", []),
+        Added("periods_used", 1),
     )
 
     verdict: Verdict
@@ -168,6 +169,8 @@ class Result(Part):
     # What was left out and why, which includes any gap between rows read and rows used.
     notes: list[str] = []
     pooled: Pooled | None = None
+    # The most periods that any part rests on. A subgroup or a second signal may go further back than `pooled`.
+    periods_used: int = 1
     # By metric, the smallest change that would probably have raised an alarm. The summary says it in words.
     detectable: dict[str, float] = {}
     # Of an inconclusive result: about how many more periods like these would settle it.

@@ -193,13 +193,15 @@ class Evaluation:
         results = [run.result_file for run in earlier]
         return fingerprint([piece.data_digest, self.method.method_version, results, *sorted(from_feed.items())])
 
-    def _pooled_inputs(self, result: Result) -> dict[str, Any]:
-        """The earlier periods' files that the verdict rests on, so that withdrawing one of them makes it void."""
-        runs = self.comparable[1 - result.pooled.periods :] if result.pooled else []
-        if not runs:
+    def _pooled_inputs(self, piece: Slice, result: Result) -> dict[str, Any]:
+        """The earlier periods' files that any part of it rests on, so that withdrawing one of them makes it void."""
+        newest_first = self.comparable[::-1]
+        if not (used := newest_first[: result.periods_used - 1]):
             return {}
-        files = {each["id"] for run in runs for each in run.inputs["datasets"]}
-        return {"pooled": {"since": plain(runs[0].starts_at), "datasets": sorted(files)}}
+        files = {each["id"] for run in used for each in run.inputs["datasets"]}
+        in_verdict = used[: result.pooled.periods - 1] if result.pooled else []
+        since = in_verdict[-1].starts_at if in_verdict else piece.starts_at
+        return {"pooled": {"since": plain(since), "datasets": sorted(files)}}
 
     def _judge(self, piece: Slice, earlier: list[Run]) -> Run:
         identity = {"baseline": self.baseline, "inputs_digest": self._inputs_digest(piece, earlier, self.from_feed)}
@@ -223,7 +225,7 @@ class Evaluation:
             "previous_time": plain(window.previous_time),
             "earlier_runs": [run.pk for run in earlier],
             "feed": self.from_feed,
-            **self._pooled_inputs(result),
+            **self._pooled_inputs(piece, result),
         }
         run = draft_run(
             self.check,

@@ -256,7 +256,7 @@ class Run(Governed):
         return kind_of(self.of_check.kind).labelled(self.present_parameters)
 
     def used(self, dataset_id: int) -> bool:
-        """For its own period, or for one that its verdict pools."""
+        """For its own period, or for one that its verdict or a subgroup's pools."""
         pooled = self.inputs.get("pooled", {}).get("datasets", [])
         return dataset_id in pooled or any(each["id"] == dataset_id for each in self.inputs.get("datasets", []))
 

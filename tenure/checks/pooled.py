@@ -85,6 +85,7 @@ class Evidence:
             "verdict": self.verdict,
             "metrics": self.metrics,
             "pooled": self.stretch.pooled,
+            "periods_used": self.weighing.periods_used,
             "periods_needed": self.periods_needed,
             "unchecked": self.reading.unchecked,
             "blocks": self.blocks,

@@ -123,6 +123,7 @@ class Withheld(Check):
         parts = pooled.parts
         if signals:
             parts |= {"verdict": worst(each.verdict for each in signals), "pooled": None, "periods_needed": None}
+            parts["periods_used"] = 1
         else:
             signals = [pooled.signal(self.key, breach, []) for breach in pooled.weighing.breaches]
         parts |= {"summary": headline(signals), "advice": ADVICE} if signals else self._steady(at, now, before, pooled)

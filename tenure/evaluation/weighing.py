@@ -107,6 +107,11 @@ class Weighing:
         """A subgroup that is merely too small holds back no pass."""
         return worst([self.verdicts[None], *(each.verdict for each in (*self.breaches, *self.doubts))])
 
+    @property
+    def periods_used(self) -> int:
+        looks = [*self.deciding.values(), *(each.look for each in (*self.breaches, *self.doubts))]
+        return max(look.stretch.periods for look in looks)
+
     def alpha(self, look: Look, comparison: Comparison) -> float:
         """By Bonferroni's rule, with half the rate kept for all cases together however many subgroups there are."""
         if comparison.agreed and look.group is None and look.stretch.periods == 1:

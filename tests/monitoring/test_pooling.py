@@ -130,6 +130,23 @@ def test_a_withdrawn_file_voids_the_verdicts_that_pooled_it(cast, check, version
     assert {note.is_void for note in Finding.objects.get().notes.all()} == {True}
 
 
+def test_a_withdrawn_file_voids_a_result_in_which_only_a_subgroup_pooled_it(cast, version):
+    def with_a_small_region(name):
+        rows = loans(name, 2000)
+        return rows.assign(region=["north" if place % 50 else "south" for place in rows.index])
+
+    roles = ROLES | {"group": ["region"]}
+    [check] = start_monitoring(version, "calibration", roles=roles, reference=with_a_small_region("2024-12"))
+    january, _ = (send(version, with_a_small_region(name)) for name in ("2025-01", "2025-02"))
+    work_on_data()
+    february = check.current_runs().first()
+    assert (february.result.pooled, february.result.periods_used, list(february.pooled_runs())) == (None, 2, [])
+    datasets.withdraw_dataset(cast.owner, january, "Test cases.")
+    work_on_data()
+
+    assert fresh(february).state == "void" and check.current_runs().get().result.periods_used == 1
+
+
 @pytest.mark.parametrize("is_closed", [False, True])
 def test_a_withdrawal_that_leaves_a_failure_standing_is_no_news(cast, check, version, is_closed):
     sent = send_months(version, 10, 10, 10, 100, 100)

@@ -143,6 +143,7 @@ class OutcomeCheck(Looking):
             "tables": result.tables + tables,
             "notes": result.notes + notes,
             "pooled": look.stretch.pooled,
+            "periods_used": weighing.periods_used,
             "unchecked": look.reading.unchecked + unjudged + result.unchecked,
             "carried": dict.fromkeys(sorted(weighing.leaning), 1.0),
         }
