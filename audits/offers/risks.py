@@ -13,7 +13,8 @@ from registry.models import Health
 from registry.observed import changed_since_signed
 from tenure.drills.report import RELIABLY
 from tenure.formats import counted, format_share, listed
-from tenure.guard import describing
+from tenure.guard.judging import is_reliable
+from tenure.guard.screening import is_needed
 
 from .base import Held, Holdings, Topic
 
@@ -109,13 +110,13 @@ def _unusual(record: GuardRevision) -> str:
 
 def _unreliable(record: GuardRevision) -> str:
     spec = record.guard.spec
-    withheld = sum(str(row[-1]).startswith("Withheld") for row in describing.regions_table(spec).rows)
+    withheld = sum(not any(is_reliable(each, spec.limits) for each in region.records) for region in spec.regions)
     return f"It knows the error in {counted(len(spec.regions), 'region')}, and withholds cases in {withheld}."
 
 
 def _inputs(record: GuardRevision) -> str:
     spec = record.guard.spec
-    needed = sum("Withheld" in row[2:3] for row in describing.inputs_table(spec).rows)
+    needed = sum(is_needed(each, spec.limits) for each in spec.inputs)
     return f"It screens {counted(len(spec.inputs), 'input')}. A case that lacks any of {needed} of them is withheld."
 
 

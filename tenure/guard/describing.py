@@ -5,7 +5,7 @@ from typing import Any
 from tenure.formats import DASH, counted, format_interval, format_number, format_share, format_value
 from tenure.guard.choices import Limits, Wording
 from tenure.guard.judging import is_reliable, preference
-from tenure.guard.screening import VALIDATED_WITHOUT
+from tenure.guard.screening import is_needed
 from tenure.guard.spec import LevelInput, NumberInput, Record, Spec
 from tenure.guard.trade import Trade, Trades
 from tenure.results import Chart, Listing, Series
@@ -107,7 +107,7 @@ def inputs_table(spec: Spec) -> Listing:
         [
             each.name,
             accepted(each, spec.limits),
-            "Answered" if each.missing >= VALIDATED_WITHOUT and each.name not in spec.limits.required else "Withheld",
+            "Withheld" if is_needed(each, spec.limits) else "Answered",
             "Yes" if place in related else "No",
             each.missing,
         ]

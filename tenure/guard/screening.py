@@ -15,6 +15,11 @@ from tenure.stats.fences import DEVIATIONS
 VALIDATED_WITHOUT = QUOTABLE_ROWS
 
 
+def is_needed(column: NumberInput | LevelInput, limits: Limits) -> bool:
+    """Whether a case that lacks it is withheld."""
+    return column.missing < VALIDATED_WITHOUT or column.name in limits.required
+
+
 class Screened(NamedTuple):
     """Each has a row for each case and a column for each input. Distances are in standard deviations."""
 
@@ -48,9 +53,7 @@ class Screen:
         self.least = np.where(learned_low, _floats((each.least for each in numbers), -np.inf), -np.inf)
         self.most = np.where(learned_high, _floats((each.most for each in numbers), np.inf), np.inf)
         self.whole = np.array([each.whole for each in numbers], bool)
-        self.needed = np.array(
-            [each.missing < VALIDATED_WITHOUT or each.name in limits.required for each in inputs], bool
-        )
+        self.needed = np.array([is_needed(each, limits) for each in inputs], bool)
         self.most_missing = most_missing
         self.related = relations and _Related(relations)
 
