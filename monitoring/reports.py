@@ -17,7 +17,7 @@ from tenure_core.jobs.lease import Lease
 from tenure_core.models import Job
 
 from .column_changes import files_read_again, first_withdrawn
-from .models import Check, Dataset, Run
+from .models import Check, Dataset, Run, kind_of
 
 PDFS_AT_A_TIME = 5
 TREND_POINTS = 120
@@ -124,12 +124,15 @@ class AttachPdfs(JobKind):
 
 def followed_metric(check: Check) -> dict[Run, Metric | None]:
     """In each of the latest results, oldest first: the metric that last crossed its limit, or else the first."""
-    runs = [run for run in check.current_runs()[:TREND_POINTS] if run.headline]
-    leading = next((run.result.leading for run in runs if run.verdict in ("warn", "fail") and run.result.leading), "")
-    if leading:
-        return {run: run.result.metrics.get(leading) for run in reversed(runs)}
-    firsts = {run: metric for run in reversed(runs) if (metric := run.headline_metric)}
-    return {run: metric for run, metric in firsts.items() if metric.label == firsts[runs[0]].label}
+    kind = kind_of(check.kind)
+    # Its settings may once have named another figure, which a typed-in metric or a chart keeps under the same key.
+    name = kind.model_construct(**check.present_parameters).name
+    latest = check.current_runs()[:TREND_POINTS]
+    runs = [run for run in latest if kind.model_construct(**run.present_parameters).name == name and run.metrics]
+    if not runs:
+        return {}
+    key = next((run.leading for run in runs if run.leading), next(iter(runs[0].metrics)))
+    return {run: run.metrics.get(key) for run in reversed(runs)}
 
 
 def trend_chart(check: Check) -> Chart | None:

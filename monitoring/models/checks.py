@@ -247,6 +247,23 @@ class Run(Governed):
     def headline_metric(self) -> Metric | None:
         return Metric.from_stored(self.headline) if self.headline else None
 
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """Empty if its file is lost, which must not stop the pages that list it."""
+        try:
+            return self.result.metrics
+        except FileNotFoundError:
+            return {}
+
+    @property
+    def leading(self) -> str:
+        """The key of the metric that crossed its limit, if one did."""
+        return self.result.leading if self.verdict in ("warn", "fail") and self.metrics else ""
+
+    @property
+    def telling_metric(self) -> Metric | None:
+        return self.metrics.get(self.leading) if self.leading else self.headline_metric
+
     @property
     def present_parameters(self) -> dict[str, Any]:
         return kind_of(self.of_check.kind).upgraded(self.parameters)

@@ -4,7 +4,7 @@ import pytest
 from monitoring.models import Feed, Run
 from monitoring.reports import mark_of, pdf_of, trend_chart
 from monitoring.retention.schedule import set_retention
-from monitoring.services import checks, datasets
+from monitoring.services import checks, datasets, runs
 from registry.keeping import clauses_of
 from registry.models import Finding, RetrainingTask
 from registry.services import findings
@@ -13,7 +13,7 @@ from tenure import Baseline
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox
-from tests.support.governance import agree, fresh, go_live
+from tests.support.governance import agree, fresh, go_live, in_days
 from tests.support.pdfs import text_of
 from tests.support.pooling import DefaultRate, month, send_months, summaries, watch_defaults
 from tests.support.portfolio import ROLES, loans, send, start_monitoring, upload, verdicts, work_on_data
@@ -239,3 +239,35 @@ def test_an_agreed_limit_is_crossed_by_the_pooled_figure_or_by_the_periods_own(c
 
     assert found in RetrainingTask.objects.get().cause
     assert clauses_of(fresh(version.model))[-1]["label"] == "Crossed"
+
+
+def test_a_trend_follows_its_metric_through_a_change_of_label_and_a_lost_file(check, version, monkeypatch):
+    send_months(version, 10, 20, 30)
+    monkeypatch.setattr(DefaultRate, "label", "Default rate")
+    send_months(version, 40, start=4)
+    files.path(check.current_runs().last().result_file).unlink()
+
+    trend = trend_chart(check)
+    assert (trend.y_label, trend.series[0].y) == ("Default rate", [0.15, 0.2, 0.3])
+
+
+def test_a_trend_leaves_out_the_values_of_a_metric_that_the_check_once_had(cast, version):
+    check = checks.add_check(cast.owner, version, "typed_metric", {"metric": "Complaints", "most": 50})
+    runs.enter_value(cast.owner, check, 40, in_days(-3))
+    check = checks.change_check(cast.owner, fresh(check), {"parameters": {"metric": "Overrides"}})
+    for days, value in ((-2, 3), (-1, 4)):
+        runs.enter_value(cast.owner, fresh(check), value, in_days(days))
+
+    assert trend_chart(fresh(check)).series[0].y == [3, 4]
+
+
+def test_the_tab_gives_the_pooled_figure_that_failed(version, browse, cast):
+    [check] = start_monitoring(version, "performance", threshold=0.3)
+    for number in range(1, 9):
+        send(version, loans(f"2025-{number:02}", 60, worse_by=1.1))
+    work_on_data()
+
+    result = check.current_runs().first().result
+    assert result.pooled and result.leading not in ("", "auc")
+    page = browse(cast.owner).get(version.url("monitoring:tab")).text
+    assert f"{result.metrics[result.leading].label}: " in page and "AUC: " not in page

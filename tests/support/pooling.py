@@ -20,6 +20,7 @@ class DefaultRate(Check):
     purpose: ClassVar[str] = "Holds the share of defaults to a limit."
     history: ClassVar[int] = 1
     pools: ClassVar[bool] = True
+    label: ClassVar[str] = "Share that defaulted"
 
     enough: int = 300
     most: float = 0.5
@@ -46,7 +47,7 @@ class DefaultRate(Check):
             verdict=verdict,
             summary=summary,
             signals=[Signal(check=self.key, key="rate", verdict="fail", message=summary)] if verdict == "fail" else [],
-            metrics={"brier": Metric(label="Share that defaulted", value=own, pooled=pooled)},
+            metrics={"brier": Metric(label=self.label, value=own, pooled=pooled)},
             pooled=stretch.pooled,
             blocks=pool.carried({}, stretch.periods + 1),
             unchecked=[Unchecked(key="subgroup", columns=["region"], reason="Regions are not judged apart.")],
