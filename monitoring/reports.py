@@ -1,5 +1,6 @@
 """A run's PDF, and the charts of a check over time."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
@@ -131,7 +132,8 @@ def followed_metric(check: Check) -> dict[Run, Metric | None]:
     runs = [run for run in latest if kind.model_construct(**run.present_parameters).name == name and run.metrics]
     if not runs:
         return {}
-    key = next((run.leading for run in runs if run.leading), next(iter(runs[0].metrics)))
+    [(first, _)] = Counter(next(iter(run.metrics)) for run in runs).most_common(1)
+    key = next((run.leading for run in runs if run.leading), first)
     return {run: run.metrics.get(key) for run in reversed(runs)}
 
 
