@@ -1,17 +1,25 @@
 """What a version's checks leave unjudged, for its Monitoring tab, its gate, its reviews and its dossier."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.db.models import OuterRef, Subquery
+from django.utils import timezone
 
 from registry.models import Version
 from tenure.checks.catalogue import has_predictions, left_out, proposed_checks
 from tenure.checks.fairness import Fairness
 from tenure.formats import listed
+from tenure.results import Unchecked
 from tenure.schema import Schema
 
 from .models import JUDGED, Check, Feed, Run
+
+# What nearly every model leaves out. It goes last and on one line, so that it buries nothing.
+ROUTINE = {("drift", "ids"), ("quality", "timeliness"), ("quality", "accuracy")}
+# How long a pass by an earlier method is remarked on.
+RECENT = timedelta(days=366)
 
 
 class Gap(NamedTuple):
@@ -20,6 +28,7 @@ class Gap(NamedTuple):
     link: str
     # Part of a check's work, as nearly every check leaves some, and not a whole subject.
     is_partial: bool = False
+    is_routine: bool = False
 
 
 def checks_with_latest_run(version: Version) -> list[tuple[Check, Run | None]]:
@@ -40,17 +49,49 @@ def not_checked(version: Version) -> list[Gap]:
         unsuited = (each for each in left_out(feed.schema) if each.key != "outcomes")
         gaps += [Gap(f"unsuited:{each.key}", each.reason, version.url("monitoring:data")) for each in unsuited]
         gaps += _defaults(feed.schema, checks, tab)
-    for check, run in rows:
-        if check.enabled and run and (reasons := _left_out_of(run)):
-            gaps.append(Gap(f"part:{check.kind}", f"{check}: {' '.join(reasons)}", run.get_absolute_url(), True))
-    return gaps
+    gaps += _earlier_methods(checks, tab)
+    return [*gaps, *_parts([(check, run) for check, run in rows if check.enabled and run], tab)]
 
 
-def _left_out_of(run: Run) -> list[str]:
+def _parts(rows: list[tuple[Check, Run]], tab: str) -> Iterator[Gap]:
+    """Those of the checks on outcomes first."""
+    routine = []
+    for check, run in sorted(rows, key=lambda row: not row[0].judges_outcomes):
+        left = _left_out_of(run)
+        routine += [each.reason for each in left if (check.kind, each.key) in ROUTINE]
+        if reasons := [each.reason for each in left if (check.kind, each.key) not in ROUTINE]:
+            yield Gap(f"part:{check.kind}", f"{check}: {' '.join(reasons)}", run.get_absolute_url(), is_partial=True)
+    if routine:
+        text = f"Of the data: {' '.join(dict.fromkeys(routine))}"
+        yield Gap("routine", text, tab, is_partial=True, is_routine=True)
+
+
+def _left_out_of(run: Run) -> list[Unchecked]:
     try:
-        return [each.reason for each in run.result.unchecked]
+        return run.result.unchecked
     except FileNotFoundError:
-        return ["Its latest result is missing from the store, so what it left out is not known."]
+        reason = "Its latest result is missing from the store, so what it left out is not known."
+        return [Unchecked(key="lost", reason=reason)]
+
+
+def _earlier_methods(checks: list[Check], tab: str) -> Iterator[Gap]:
+    """A new method judges only the newest period again, so the passes before it stay green."""
+    judging = {check.pk: check for check in checks if check.enabled and check.judges_outcomes}
+    passes = Run.objects.filter(
+        of_check__in=list(judging), state=Run.State.CURRENT, verdict="pass", created_at__gte=timezone.now() - RECENT
+    )
+    dated = [
+        (judging[pk].name, label)
+        for pk, method_version, label in passes.values_list("of_check", "method_version", "period_label")
+        if method_version < judging[pk].method.method_version
+    ]
+    if dated:
+        names = sorted({f"“{name}”" for name, _ in dated})
+        text = (
+            f"An earlier method gave the passes of {listed(names, len(names))} up to {dated[0][1]}, and they may not "
+            "hold today. To judge those periods again, add the check anew."
+        )
+        yield Gap("earlier_method", text, tab, is_partial=True)
 
 
 def _outcomes(schema: Schema | None, checks: list[Check]) -> Iterator[str]:

@@ -209,7 +209,7 @@ def _monitoring(version: Version) -> Iterator[Concern]:
             when = f" (latest: {latest.period_label})" if latest else ""
             text = f"The check “{check}” {state}{when}." + (f" {spell}." if (spell := check.spell) else "")
             yield Concern(kind, f"check-{check.pk}", text, label)
-    if checks and (gaps := not_checked(version)):
+    if checks and (gaps := [gap for gap in not_checked(version) if not gap.is_routine]):
         said = [gap.text for gap in gaps[:MOST_GAPS]]
         if len(gaps) > MOST_GAPS:
             said.append(f"The section lists {len(gaps) - MOST_GAPS} more.")

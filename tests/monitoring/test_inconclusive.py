@@ -25,7 +25,7 @@ from tenure_core import files
 from tenure_core.notices import inbox
 from tests.support.assessed import assess, only
 from tests.support.governance import agree, fresh, go_live, in_days
-from tests.support.pooling import send_months, watch_defaults
+from tests.support.pooling import DefaultRate, send_months, watch_defaults
 from tests.support.portfolio import ROLES, loans, send, start_monitoring, verdicts, work_on_data
 
 
@@ -165,7 +165,9 @@ def test_what_one_check_leaves_out_is_shown_at_the_gate_and_is_no_caution(cast, 
 
     [gate] = standings(fresh(version), only=["monitoring"])
     assert (gate.state, gate.cautioned) == ("passed", False)
-    assert "Data quality: No limit on delay is set." in gate.recorded()["text"]
+    assert "Of the data: No limit on delay is set." in gate.recorded()["text"]
+    assert list(gaps(version)) == ["routine"]
+    assert "Not checked" not in [each.label for each in concerns(fresh(version.model))]
     assert clearance_of(version)["unchecked"] == gate.unchecked != []
 
 
@@ -232,3 +234,23 @@ def test_the_upgrade_corrects_a_stored_pass_and_has_the_checks_look_again(cast, 
     import_module("monitoring.migrations.0003_a_pass_needs_outcomes").revise_health(apps, None)
 
     assert fresh(version).health == health and standing_of(version).working
+
+
+def test_what_every_model_leaves_out_comes_after_what_this_one_does(version):
+    start_monitoring(version, "quality", "drift", "performance", roles=ROLES | {"group": ["region"]})
+    send(version, loans("2025-01", 60))
+    work_on_data()
+
+    assert [key for key in gaps(version) if key != "absent"] == ["part:performance", "part:drift", "routine"]
+    assert "loan_id" in gaps(version)["routine"] and "loan_id" not in gaps(version)["part:drift"]
+
+
+def test_passes_that_an_earlier_method_gave_are_named_for_a_year(check, version, monkeypatch, clock):
+    send_months(version, 10, 10, rows=300)
+    assert "earlier_method" not in gaps(version)
+    monkeypatch.setattr(DefaultRate, "method_version", 2)
+    send_months(version, 10, start=3, rows=300)
+
+    assert "passes of “Default rate” up to February 2025" in gaps(version)["earlier_method"]
+    clock(days=400)
+    assert "earlier_method" not in gaps(version)
