@@ -37,6 +37,7 @@ class Diagnostics(Section):
     def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
         for assessment in Assessment.latest_of_each(version):
             text = f"{assessment}, on {show_day(assessment.finished_at)}. {assessment.summary}"
+            text = f"{text} {assessment.method_caveat}".strip()
             yield Evidence(topic="Diagnostics", text=text, link=assessment.get_absolute_url())
 
 
@@ -80,6 +81,8 @@ class SoundDiagnostics(Gate):
         for each in held_out_assessments(version):
             if titles := [result.title for result in each.report.results if result.verdict == "inconclusive"]:
                 yield f"{each}. Inconclusive, so a serious fault is not ruled out: {listed(titles, len(titles))}."
+            if each.method_caveat:
+                yield f"{each}. {each.method_caveat}"
 
     def unchecked(self, version: Version) -> Iterator[str]:
         for assessment in held_out_assessments(version)[:1]:

@@ -11,6 +11,7 @@ from monitoring.models import Dataset, Feed
 from registry.models import Version
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, StoredReport
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.formats import listed
 from tenure.methods import Discontinued, Method
 from tenure.results import WORST_FIRST, Listing
 from tenure_core import files
@@ -220,6 +221,20 @@ class Assessment(Governed):
             return "The decision threshold or the risk bands have changed since this ran."
         titles = "; ".join(DIAGNOSTICS[key].title for key in setup.has_other_limits_for(self.inputs["parameters"]))
         return titles and f"Limits have changed since this ran: {titles}."
+
+    @property
+    def dated_passes(self) -> dict[str, str]:
+        """The titles, by key, of the diagnostics that passed by a method which has since changed."""
+        ran = self.inputs.get("method_versions", {})
+        changed = {key for key, kind in DIAGNOSTICS.items() if ran.get(key, kind.method_version) < kind.method_version}
+        results = self.report.results if changed else []
+        return {each.check: each.title for each in results if each.check in changed and each.verdict == "pass"}
+
+    @property
+    def method_caveat(self) -> str:
+        if not (titles := list(self.dated_passes.values())):
+            return ""
+        return f"An earlier method passed {listed(titles)}, and today’s may not. Run the diagnostics again."
 
     @cached_property
     def report(self) -> StoredReport:

@@ -227,6 +227,8 @@ def _diagnostics(version: Version) -> Iterator[Concern]:
             yield Concern(
                 Kind.MISSING, "diagnostics", f"Diagnostics on “{each}” were not run with the present model file."
             )
+        if each.method_caveat:
+            yield Concern(Kind.CAUTION, "diagnostics", f"Diagnostics on “{each}”: {each.method_caveat}")
         if each.verdict != "pass":
             kind, label = (Kind.WRONG, "Failed") if each.verdict == "fail" else (Kind.CAUTION, "")
             yield Concern(kind, "diagnostics", f"Diagnostics on “{each}”: {each.summary}", label)

@@ -21,17 +21,19 @@ STANCES = {"pass": Stance.SUPPORTS, "fail": Stance.AGAINST}
 BLIND = (Health.STALE, Health.ERROR)
 
 
-def _assessed(assessment: Assessment, verdict: str, summary: str, link: str) -> Held:
+def _assessed(assessment: Assessment, verdict: str, summary: str, link: str, is_dated: bool) -> Held:
     text = f"{STATUS_LABELS[verdict]}. {summary} ({assessment}, {show_day(assessment.finished_at)}.)"
     text += " It was not run with the present model file." * assessment.is_of_another_file
-    # A pass that the owner reports, or that another file earned, is no independent support.
-    is_doubtful = (assessment.supplied or assessment.is_of_another_file) and verdict == "pass"
+    if is_dated:
+        text += f" {assessment.method_caveat}"
+    # A pass that the owner reports, that another file earned or that an earlier method gave is no sure support.
+    is_doubtful = (assessment.supplied or assessment.is_of_another_file or is_dated) and verdict == "pass"
     return Held(Stance.MIXED if is_doubtful else STANCES.get(verdict, Stance.MIXED), text, link, assessment)
 
 
 def _diagnostics(held: Holdings) -> Iterator[Held]:
     for each in held.assessments:
-        found = _assessed(each, each.verdict, each.summary, each.get_absolute_url())
+        found = _assessed(each, each.verdict, each.summary, each.get_absolute_url(), bool(each.dated_passes))
         if found.stance == Stance.SUPPORTS and not each.model_file:
             text = f"{found.text} Those that need the model itself were not run."
             found = found._replace(stance=Stance.MIXED, text=text)
@@ -43,7 +45,8 @@ def _diagnostics(held: Holdings) -> Iterator[Held]:
 def _diagnostic(key: str, held: Holdings) -> Iterator[Held]:
     found = [(each, result) for each in held.assessments for result in each.report.results if result.check == key]
     for each, result in found:
-        yield _assessed(each, result.verdict, result.summary, reverse("diagnostics:result", args=[each.pk, key]))
+        link = reverse("diagnostics:result", args=[each.pk, key])
+        yield _assessed(each, result.verdict, result.summary, link, key in each.dated_passes)
     if not found:
         reasons = (each.report.not_run.get(DIAGNOSTICS[key].title) for each in held.assessments)
         text = f"Not run. {next(filter(None, reasons), '')}".strip()

@@ -254,3 +254,22 @@ def test_passes_that_an_earlier_method_gave_are_named_for_a_year(check, version,
     assert "passes of “Default rate” up to February 2025" in gaps(version)["earlier_method"]
     clock(days=400)
     assert "earlier_method" not in gaps(version)
+
+
+def test_a_pass_by_an_earlier_version_of_a_diagnostic_is_a_caution_and_no_support(cast, version, browse, monkeypatch):
+    start_monitoring(version)
+    only(version, "calibration")
+    assessment, kind = assess(version), DIAGNOSTICS["calibration"]
+    assert stances(version, "diagnostic:calibration") == [Stance.SUPPORTS]
+    assert not standings(version, only=["diagnostics"])[0].cautioned
+    monkeypatch.setattr(kind, "method_version", kind.method_version + 1)
+
+    caveat = "An earlier method passed Calibration"
+    [gate] = standings(version, only=["diagnostics"])
+    assert gate.cautioned and caveat in gate.cautions[0]
+    assert stances(version, "diagnostic:calibration") == [Stance.MIXED]
+    assert caveat in browse(cast.viewer).get(assessment.get_absolute_url()).text
+    assert any(caveat in each.text for each in concerns(fresh(version.model)))
+    assert any(caveat in each["text"] for each in period_evidence(version))
+    assess(version)
+    assert not standings(version, only=["diagnostics"])[0].cautioned
