@@ -77,3 +77,21 @@ def test_a_long_history_stays_short_and_keeps_its_gravest_spell():
 def test_two_checks_of_one_name_keep_their_own_verdicts():
     lines = printed(("Drift", ["fail"]), ("Drift", ["pass"])).splitlines()
     assert [line.split() for line in lines[2:4]] == [["Drift", "Drift", "(2)"], ["2025-01-01", "fail", "pass"]]
+
+
+def test_an_inconclusive_model_is_ok_and_may_be_deployed_but_a_failing_one_is_not_ok(cast, version, owner):
+    start_monitoring(version, "performance")
+    ours = owner.version("loan-default")
+    ours.send(loans("2025-01", 60, seed=2))
+    work()
+    results = ours.wait()
+    assert (results.verdict, results.ok, results.findings) == ("inconclusive", True, [])
+    go_live(cast, version)
+    clearance = ours.clearance()
+    assert clearance and "“Performance” is inconclusive" in clearance.cautions[0]
+
+    backwards = loans("2025-02", 1000)
+    ours.send(backwards.assign(risk=1 - backwards.risk))
+    work()
+    results = ours.wait()
+    assert (results.verdict, results.ok) == ("fail", False)
