@@ -10,6 +10,9 @@ from tenure.schema import Schema
 from tenure.stats.bounds import LARGEST
 from tenure.tables import Table
 
+# The first release stored lengths of time as seconds, whatever the horizon was in.
+_FAR = 1000
+
 
 def prediction_columns(schema: Schema) -> list[str]:
     return [name] if (name := schema.named("prediction")) else schema.class_columns
@@ -88,6 +91,12 @@ class RowReader:
         name = self.schema.named("duration")
         durations = self.numbers(name, "follow-up time")
         self.drop(durations < 0, "a negative follow-up time", name)
+        times, horizon = durations[self.usable & (durations > 0)], self.schema.horizon or 0
+        if not self.schema.duration_unit and len(times) and times.min() > horizon and np.median(times) > _FAR * horizon:
+            raise Refused(
+                f"The follow-up times in {name} are over {_FAR:,} times the horizon of {horizon:.10g}, so they seem to "
+                "be in another unit, such as seconds. State the unit of the horizon, as under Change the columns."
+            )
         return durations
 
     def weights(self) -> np.ndarray | None:

@@ -158,6 +158,21 @@ def test_columns_that_the_first_release_dealt_in_order_give_no_verdict_until_the
     assert list(verdicts(performance).values()) == ["pass"]
 
 
+def test_follow_up_that_the_first_release_stored_as_seconds_gives_no_verdict(version):
+    rows = followed(1200)
+    rows["t"] *= 86_400
+    roles = {"t": ("number", "duration"), "y": ("category", "target"), "p": ("number", "prediction")}
+    stored = [{"name": name, "kind": kind, "role": role} for name, (kind, role) in roles.items()]
+    schema = Schema.from_stored({"columns": stored, "classes": ["0", "1"], "positive": "1", "horizon": 365})
+    store_unsettled(version, rows[:600], schema)
+    send(version, rows[600:])
+    work_on_data()
+
+    for kind in ("calibration", "performance"):
+        [run] = Check.objects.get(kind=kind).current_runs()
+        assert run.verdict == "error" and "State the unit of the horizon" in run.summary
+
+
 def test_a_guard_that_pairs_the_classes_otherwise_does_not_meet_its_gate(cast, version):
     names = ["low_prob", "medium_prob", "high_prob"]
     rows, file = graded(names), upload("", "guard.json")
