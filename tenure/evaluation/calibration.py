@@ -10,7 +10,7 @@ from tenure.evaluation.calibration_limits import Binning, CalibrationLimits
 from tenure.evaluation.cases import NOT_FOLLOWED, Cases
 from tenure.evaluation.evidence import Comparison, Range, Reading
 from tenure.evaluation.metrics import METRICS
-from tenure.evaluation.views import LIKELIEST, MOSTLY, counts_of, two_way_views
+from tenure.evaluation.views import LIKELIEST, counts_of, two_way_views
 from tenure.evaluation.wording import ONE_CLASS, metric, told
 from tenure.formats import counted, format_number, format_share
 from tenure.results import Metric
@@ -213,9 +213,7 @@ class Gauge:
         reading.comparisons.append(
             Comparison("mean_error", bias, 0, (-allowed, allowed), (-serious, serious), p_value, of_bias, fallback=said)
         )
-        variances = np.zeros(len(cases))
-        if self.has_ratio and self.zeros > MOSTLY:
-            variances = stats.amount_variances(observed, predicted, counts)
+        variances = stats.amount_variances(observed, predicted, counts) if self.has_ratio else np.zeros(len(cases))
         if line := stats.straight_line(observed, predicted, counts):
             x = predicted - expected
             floor = stats.chance_of_shortfall(x * (observed - predicted), x * x * variances, counts)

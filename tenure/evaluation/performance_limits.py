@@ -9,7 +9,7 @@ from tenure.evaluation.cases import Cases
 from tenure.evaluation.evidence import Comparison, margin_field, require_wider
 from tenure.evaluation.metrics import METRICS, MetricKind, guessing_level
 from tenure.stats.accuracy import brier_skill
-from tenure.stats.estimates import Estimate, chance_above, chance_beyond, normal
+from tenure.stats.estimates import Z95, Estimate, chance_above, chance_beyond, normal
 from tenure.stored import Stored
 
 AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
@@ -87,11 +87,14 @@ class PerformanceLimits(Stored):
             # A sound model's score rises when its outcome becomes less one-sided, so skill must have fallen too.
             if rates and (skill := brier_skill(old.value, rates[0])) is not None:
                 ends[-1] = max(ends[-1], (1 - skill + drop) * rates[1] * (1 - rates[1]))
+        # The reference's own error uses up part of the margin, so a small one needs surer evidence.
+        room = math.sqrt(max((ends[1] - old.value) ** 2 - (Z95 * old.error) ** 2, (ends[0] - old.value) ** 2))
+        ends[1] = old.value + math.copysign(room, ends[1] - old.value)
         message = (
             f"{kind.name} {'rose' if kind.lower_is_better else 'fell'} from {kind.write(old.value)} in the reference "
             f"to {kind.told(now)}, past the limit of {kind.write(ends[0])}. The model {kind.harm}"
         )
-        p_value = chance_above(now, old) if kind.lower_is_better else chance_above(old, now)
+        p_value = chance_above(now, old) if kind.lower_is_better else chance_above(old, now, bounded=True)
         limits, margins = map(kind.up_to, ends)
         return Comparison(kind.key, now, old.value, limits, margins, p_value, message, expected_error=old.error)
 

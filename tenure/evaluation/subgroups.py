@@ -46,7 +46,7 @@ def unscored_groups(table: Table, rows: np.ndarray, needed: str) -> list[Uncheck
             codes = table.levels(name).codes + 1
             sizes = np.bincount(codes)
             scored = np.bincount(codes[rows], minlength=len(sizes))
-            if count := int(((sizes >= QUOTABLE_ROWS) & (2 * scored < sizes)).sum()):
+            if count := len(np.flatnonzero((sizes >= QUOTABLE_ROWS) & (2 * scored < sizes))):
                 reason = f"In {counted(count, 'level')} of {name}, most rows lack {needed}, and were not judged."
                 found.append(Unchecked(key="unscored_subgroups", columns=[name], reason=reason))
     return found

@@ -83,19 +83,23 @@ def tail(distance: float, error: float, freedom: float = math.inf) -> float:
     return float(special.stdtr(min(max(freedom, 1), 1e9), -distance / error))
 
 
-def difference_error(first: Estimate, second: Estimate) -> float:
+def difference_error(first: Estimate, second: Estimate, bounded: bool = False) -> float:
     """The standard error of the gap between two samples: s √(1/n + 1/m), with s the larger spread per row.
 
-    A small sample of skewed values often misses their tail, and would otherwise understate its own error.
+    A small sample of skewed values often misses their tail, and would otherwise understate its own error. Values
+    that are `bounded`, as ranks are, have no such tail, so s² is the mean of the two variances.
     """
-    spread = max(first.error * math.sqrt(first.size), second.error * math.sqrt(second.size))
+    variances = [each.error**2 * each.size for each in (first, second)]
+    spread = math.sqrt(sum(variances) / 2 if bounded else max(variances))
     return spread * math.sqrt(1 / first.size + 1 / second.size)
 
 
-def chance_above(first: Estimate, second: Estimate) -> float:
+def chance_above(first: Estimate, second: Estimate, bounded: bool = False) -> float:
     """One-sided p-value for `first` exceeding `second`: Fisher's exact test for shares, otherwise a t test."""
     if first.hits is None or second.hits is None:
-        return tail(first.value - second.value, difference_error(first, second), min(first.size, second.size) - 1)
+        return tail(
+            first.value - second.value, difference_error(first, second, bounded), min(first.size, second.size) - 1
+        )
     from scipy.stats import hypergeom
 
     return float(hypergeom.sf(first.hits - 1, first.size + second.size, first.hits + second.hits, first.size))

@@ -8,14 +8,15 @@ from tenure.evaluation.calibration_limits import MARGINS_ADDED, CalibrationLimit
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.evidence import Comparison, Reading
 from tenure.evaluation.study import Study, cases_of
-from tenure.evaluation.views import are_amounts
+from tenure.evaluation.views import are_amounts, share_of_zeros
 
 
 class JudgesCalibration(CalibrationLimits, Judged):
     upgrades = MARGINS_ADDED
 
     def gauge(self, study: Study) -> Gauge:
-        return Gauge(self, study.schema, are_amounts(cases_of(study)))
+        cases = cases_of(study)
+        return Gauge(self, study.schema, are_amounts(cases), zeros=share_of_zeros(cases))
 
     def miscalibrations(self, pairs: list[tuple[Comparison, Concern]]) -> list[Concern]:
         """Those that fail by Bonferroni's rule, without a catch-all where another has named the fault."""

@@ -298,7 +298,21 @@ def test_sampled_non_events_are_calibrated_with_their_weights(shared):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", thin_feeds.ROLES)
 def test_thin_months_find_a_random_model_and_leave_a_sound_one_alone(kind):
-    feeds = [thin_feeds.verdicts(kind, ["sound"] * 7 + ["random"] * 4, seed) for seed in range(15)]
-    assert sum(each.fails[:7].any() for each in feeds) <= 2
-    assert np.mean([each.passes[3:7] for each in feeds]) >= 0.6
-    assert sum(each.fails[7:].any() for each in feeds) >= 13
+    # A score has no calibration slope to give it away, so only its AUC does, which takes longer.
+    months = ["sound"] * 6 + ["random"] * (6 if kind == "points" else 4)
+    feeds = [thin_feeds.verdicts(kind, months, seed) for seed in range(15)]
+    assert sum(each.fails[:6].any() for each in feeds) <= 2
+    assert np.mean([each.passes[3:6] for each in feeds]) >= 0.6
+    assert sum(each.fails[6:].any() for each in feeds) >= 13
+
+
+def test_skewed_amounts_in_thin_weeks_do_not_fail_for_lack_of_a_large_outcome():
+    feeds = [thin_feeds.verdicts("amounts", ["sound"] * 6, seed, "week") for seed in range(6)]
+    assert not any(each.fails.any() for each in feeds)
+
+
+def test_a_small_reference_needs_surer_evidence_for_a_pass():
+    rows = simulate("binary", 160, 3)[["p", "y"]]
+    known = simulate("binary", 90, 0)[["p", "y"]]
+    small, large = reference_of(known), reference_of(pd.concat([known] * 50))
+    assert [judge(Performance(), each, rows).verdict for each in (small, large)] == ["inconclusive", "pass"]
