@@ -91,7 +91,7 @@ class EstimatedPerformance(Check):
             return estimated
         changes: dict[str, Any] = {"signals": [], "advice": "", "periods_needed": None}
         if measured.verdict not in ("warn", "fail"):
-            shown = "no unusual loss"
+            shown = "no unusual loss" if measured.verdict == "pass" else "too little to tell, in this period alone"
             changes["verdict"] = "pass" if "pass" in (measured.verdict, estimated.verdict) else "inconclusive"
         elif estimated.verdict == "warn":
             shown, changes = "a loss too", {"advice": "Read the performance check, which measures the loss."}

@@ -2,7 +2,7 @@ import pytest
 
 from monitoring.models import METHODS, Check
 from tenure.checks.catalogue import CHECKS
-from tests.support.portfolio import as_shown, start_monitoring
+from tests.support.portfolio import ROLES, as_shown, start_monitoring
 
 
 def add_page(version, kind):
@@ -11,7 +11,7 @@ def add_page(version, kind):
 
 @pytest.mark.parametrize("kind", CHECKS)
 def test_every_kind_of_check_has_a_form_that_saves_its_defaults_unchanged(cast, version, browse, kind):
-    start_monitoring(version)
+    start_monitoring(version, roles=ROLES | {"group": ["region"]})
     client = browse(cast.owner)
     form = client.get(add_page(version, kind)).context["form"]
     assert set(METHODS[kind].model_fields) - set(form.fields) <= {"threshold"}

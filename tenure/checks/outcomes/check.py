@@ -131,6 +131,8 @@ class OutcomeCheck(Looking):
         ]
         if len(told) > MOST_SIGNALS:
             notes.append(f"Only {MOST_SIGNALS} of {len(told):,} departures are spelt out. See the tables.")
+        if look.stretch.pooled:
+            notes.append(f"The charts and tables are of this {step.noun} alone, unless they count periods.")
         if weighing.has_recovered:
             notes.append("Earlier periods were left out, since these show that their fault has ended.")
         tables, unjudged = telling.subgroup_tables(reference.schema, own, weighing, self.by_subgroup)

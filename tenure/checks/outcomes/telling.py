@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tenure.checks.outcomes.looks import OwnPeriod
+from tenure.evaluation.metrics import METRICS
 from tenure.evaluation.pooling import Step
 from tenure.evaluation.subgroups import MOST_GROUPS_LISTED, Group
 from tenure.evaluation.weighing import Breach, Look, Weighing
@@ -48,8 +49,20 @@ def without_alarm(fault: str, weighing: Weighing, task: Task, most_periods: int)
         sentences = [breach_told(doubt, step), f"{excuse}, so it is no alarm. The next {step.noun} may settle it."]
     else:
         needed, lack = _needed(look, step, most_periods)
-        sentences = [f"The {cases} cannot rule out serious {fault}: {look.reading.headline}.", lack]
+        sentences = [f"The {cases} cannot rule out serious {fault}: {_unsettled(look, task)}.", lack]
     return parts | {"summary": " ".join([*sentences, *caught]), "periods_needed": needed}
+
+
+def _unsettled(look: Look, task: Task) -> str:
+    """The main figure, and the one that holds back a pass where that is another."""
+    required, headline = look.reading.required, look.reading.headline
+    open_one = next((each for each in required if not each.is_cleared), None)
+    if open_one is None or open_one.metric_key == required[0].metric_key:
+        return headline
+    kind = METRICS[open_one.metric_key].of(task)
+    return (
+        f"{headline}, but {kind.name} is {kind.told(open_one.estimate)}, with a limit of {kind.write(open_one.limit)}"
+    )
 
 
 def _needed(look: Look, step: Step, most_periods: int) -> tuple[int | None, str]:

@@ -312,7 +312,13 @@ def test_skewed_amounts_in_thin_weeks_do_not_fail_for_lack_of_a_large_outcome():
 
 
 def test_a_small_reference_needs_surer_evidence_for_a_pass():
-    rows = simulate("binary", 160, 3)[["p", "y"]]
     known = simulate("binary", 90, 0)[["p", "y"]]
+    rows = pd.concat([known] * 2)
     small, large = reference_of(known), reference_of(pd.concat([known] * 50))
     assert [judge(Performance(), each, rows).verdict for each in (small, large)] == ["inconclusive", "pass"]
+
+
+def test_an_inconclusive_result_names_the_figure_that_holds_it_back():
+    reference, rows = reference_of(simulate("binary", 10_000, 0)[["p", "y"]]), simulate("binary", 500, 2)[["p", "y"]]
+    result = judge(Performance(threshold=0.7), reference, rows)
+    assert result.verdict == "inconclusive" and ", but the positive predictive value is" in result.summary
