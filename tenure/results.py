@@ -203,10 +203,12 @@ def overall(results: Sequence[Result]) -> Verdict:
     judged: list[Verdict] = []
     unjudged_rows = pooled_later = 0
     for result in reversed(results):
-        is_open = result.verdict in ("inconclusive", "insufficient")
-        if result.verdict == "insufficient" and not pooled_later:
+        if pooled_later and result.verdict in ("inconclusive", "insufficient"):
+            pooled_later -= 1
+            continue
+        if result.verdict == "insufficient":
             unjudged_rows += result.rows_read
-        elif not (is_open and pooled_later):
+        else:
             judged.append(result.verdict)
         pooled_later = max(pooled_later, result.pooled.periods if result.pooled else 1) - 1
     if not judged or 2 * unjudged_rows > sum(result.rows_read for result in results):

@@ -11,7 +11,7 @@ from tenure.checks.base import Reference
 from tenure.checks.outcomes.check import OutcomeCheck
 from tenure.checks.outcomes.looks import Views
 from tenure.evaluation.bands import banding
-from tenure.evaluation.calibration import LEAST_FOR_SLOPE, Gauge
+from tenure.evaluation.calibration import LEAST_FOR_SLOPE, Gauge, with_guides
 from tenure.evaluation.calibration_limits import BINNING, BINS, MARGINS_ADDED, Binning, CalibrationLimits
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.evidence import Reading
@@ -81,7 +81,7 @@ class Calibration(OutcomeCheck, CalibrationLimits):
         level = self._gauge(reference).level(views[None], counts, "like scores in the reference had")
         if reference.scale.kind != "decision":
             level.lacks("calibration_slope", f"{SCORES} Only their overall rate is judged, against the reference's.")
-        return replace(level, metrics=reading.metrics | level.metrics)
+        return replace(level, metrics=reading.metrics | with_guides(level).metrics)
 
     def exhibits(
         self, reference: Reference, cases: Cases, reading: Reading

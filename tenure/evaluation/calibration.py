@@ -69,13 +69,7 @@ class Gauge:
                 replace(each, p_value=max(each.p_value, chance_in_clusters(each.p_value, 1, cases.units)))
                 for each in reading.comparisons
             ]
-        for each in reading.comparisons:
-            if each.key != "ece" or cases.task != "regression":
-                names = ("Lower limit", "Perfect", "Upper limit") if each.limits[0] > -math.inf else ("", "", "Limit")
-                guides = dict(zip(names, (each.limits[0], each.expected, each.limits[1]), strict=True))
-                guides.pop("", None)
-                reading.metrics[each.key] = reading.metrics[each.key].against(guides)
-        return reading
+        return with_guides(reading)
 
     def level(
         self, cases: Cases, counts: np.ndarray, source: str = "the model predicted", label: str | None = None
@@ -310,6 +304,15 @@ def risks_in_bins(cases: Cases, counts: np.ndarray, edges: np.ndarray) -> list[t
         if risk := censoring.risk_by(cases.horizon, cases.durations[at], cases.outcomes[at] == 1, counts[at]):
             found.append((at, float(np.average(cases.risks[at], weights=counts[at])), risk))
     return found
+
+
+def with_guides(reading: Reading) -> Reading:
+    """Each metric with the limits that it was held to, for its trend."""
+    for each in reading.comparisons:
+        lower, upper = each.limits
+        guides = {"Lower limit": lower, "Perfect": each.expected, "Upper limit": upper}
+        reading.metrics[each.key] = reading.metrics[each.key].against(guides if lower > -math.inf else {"Limit": upper})
+    return reading
 
 
 def _add_catch_all(reading: Reading, error: Estimate, limit: float, p_value: float, message: str) -> None:

@@ -175,3 +175,8 @@ def test_outcomes_that_have_all_doubled_are_one_fault_and_not_also_a_wrong_slope
     assert result.metrics["calibration_slope"].low > 1.4
     assert ["predicts too low" in signal.message for signal in result.signals] == [True]
     assert result.metrics["observed_expected"].guides == {"Lower limit": 0.8, "Perfect": 1, "Upper limit": 1.25}
+
+
+def test_a_scores_ratio_is_drawn_against_its_limits():
+    guides = calibration("scores", 2000).metrics["observed_expected"].guides
+    assert guides == pytest.approx({"Lower limit": 0.8, "Perfect": 1, "Upper limit": 1.25})

@@ -12,7 +12,7 @@ from tenure import Baseline, diagnose
 from tenure.checks.base import Window
 from tenure.checks.calibration import Calibration
 from tenure.checks.performance import Performance
-from tenure.results import Result, overall
+from tenure.results import Pooled, Result, overall
 from tenure.schema import ScaleKind, Task
 from tenure.tables import read_table
 from tests.tenure.checks import thin_feeds
@@ -322,3 +322,11 @@ def test_an_inconclusive_result_names_the_figure_that_holds_it_back():
     reference, rows = reference_of(simulate("binary", 10_000, 0)[["p", "y"]]), simulate("binary", 500, 2)[["p", "y"]]
     result = judge(Performance(threshold=0.7), reference, rows)
     assert result.verdict == "inconclusive" and ", but the positive predictive value is" in result.summary
+
+
+def test_a_pass_settles_only_the_earlier_periods_that_it_pooled():
+    def track(last):
+        verdicts = [("inconclusive", 1), ("inconclusive", 2), ("inconclusive", 3), ("pass", last)]
+        return [Result(verdict=verdict, summary="", pooled=Pooled(periods=count)) for verdict, count in verdicts]
+
+    assert [overall(track(periods)) for periods in (2, 4)] == ["inconclusive", "pass"]
