@@ -75,6 +75,10 @@ class Metric(Part):
     pooled: Interval | None = None
 
     @property
+    def as_interval(self) -> Interval | None:
+        return None if self.value is None else Interval(value=self.value, low=self.low, high=self.high)
+
+    @property
     def judged(self) -> Self:
         """With the figure that the verdict rests on."""
         return self.model_copy(update=dict(self.pooled) | {"pooled": None, "reason": None}) if self.pooled else self

@@ -167,7 +167,7 @@ class Performance(OutcomeCheck, PerformanceLimits):
         if limit is not None:
             reading.comparisons.append(self.against_limit(kind, now, limit))
         if old:
-            rates = (_event_rate(self._known(reference, group)), _event_rate(cases)) if key == "brier" else None
+            rates = (_event_rate(reference_within(reference, group)), _event_rate(cases)) if key == "brier" else None
             reading.comparisons.append(self.against_reference(kind, now, old, rates))
             guides = {"Reference": old.value, "Limit": reading.comparisons[-1].limit} | guides
         reading.metrics[key] = reading.metrics[key].against(guides)
@@ -237,9 +237,6 @@ class Performance(OutcomeCheck, PerformanceLimits):
                 found["recall", cases.classes[index]] = rate_among(own.predictions == index, own.mass, own)
         return found
 
-    def _known(self, reference: Reference, group: Group | None) -> Cases:
-        return reference.learn(("cases", group), lambda: reference_within(reference, group))
-
     def _before(self, reference: Reference, group: Group | None, is_pooled: bool) -> Estimates:
         """The same subgroup's figures in the reference. Empty where it has too few cases.
 
@@ -247,7 +244,7 @@ class Performance(OutcomeCheck, PerformanceLimits):
         """
 
         def measured() -> Estimates:
-            cases = self._known(reference, group)
+            cases = reference_within(reference, group)
             if len(cases) < self.least_rows:
                 return {}
             exact = self._estimates_of(reference, cases, group)

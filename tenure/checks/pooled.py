@@ -10,7 +10,7 @@ from tenure.evaluation.evidence import Comparison, Reading
 from tenure.evaluation.pooling import YEAR_DAYS, Pool, Stretch, Sums
 from tenure.evaluation.weighing import Breach, Look, Weighing
 from tenure.evaluation.wording import sentence
-from tenure.results import Block, Interval, Metric, Signal, Verdict
+from tenure.results import Block, Metric, Signal, Verdict
 
 MOST_DAYS = 2 * YEAR_DAYS
 # The key of the sums that begin with the number of cases.
@@ -60,8 +60,7 @@ class Evidence:
         for key, figure in self.reading.metrics.items():
             if self.stretch.pooled and figure.value is not None:
                 own = self.own.metrics.get(key, Metric(label=figure.label, value=None, reason="Too few cases."))
-                pooled = Interval(value=figure.value, low=figure.low, high=figure.high)
-                found[key] = own.model_copy(update={"pooled": pooled, "guides": figure.guides})
+                found[key] = own.model_copy(update={"pooled": figure.as_interval, "guides": figure.guides})
         return found
 
     @property

@@ -34,7 +34,7 @@ def reference_within(reference: Reference, group: Group | None) -> Cases:
     groups = reference.learn(
         ("groups", group.column), lambda: groups_of(reference.table, reference.cases.rows, group.column)
     )
-    return reference.cases.take(groups.get(group, np.empty(0, int)))
+    return reference.learn(("cases", group), lambda: reference.cases.take(groups.get(group, np.empty(0, int))))
 
 
 def _prefixes(reference: Reference) -> dict[Group | None, str]:

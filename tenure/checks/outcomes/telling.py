@@ -11,7 +11,7 @@ from tenure.evaluation.subgroups import MOST_GROUPS_LISTED, Group
 from tenure.evaluation.weighing import Breach, Look, Weighing
 from tenure.evaluation.wording import sentence
 from tenure.formats import STATUS_LABELS, counted, format_interval, format_value
-from tenure.results import QUOTABLE_ROWS, Interval, Listing, Metric, Unchecked
+from tenure.results import QUOTABLE_ROWS, Listing, Metric, Unchecked
 from tenure.schema import SUBGROUP_ROLES, Schema, Task
 
 
@@ -87,7 +87,7 @@ def with_pooled(metrics: dict[str, Metric], look: Look, own: Look | None) -> dic
     changed = dict(metrics)
     for key, figure in look.reading.metrics.items():
         if figure.value is not None and key in metrics:
-            changes: dict[str, Any] = {"pooled": Interval(value=figure.value, low=figure.low, high=figure.high)}
+            changes: dict[str, Any] = {"pooled": figure.as_interval}
             if key in judged - judged_alone:
                 changes |= {"low": None, "high": None, "guides": figure.guides}
             changed[key] = metrics[key].model_copy(update=changes)
