@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from tenure.errors import Refused
 from tenure.evaluation.cases import Cases, read_cases
@@ -17,6 +17,8 @@ from tenure.schema import Schema
 from tenure.tables import Table
 
 T = TypeVar("T")
+# What a window holds beside its rows: their outcomes, `trusted`, `received_at`, and `feed_span` with `previous_time`.
+Extra = Literal["outcomes", "trusted", "arrival", "edges"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +107,16 @@ class Check(Method):
     def needs_outcomes(self) -> bool:
         """Whether the check waits until a period's outcomes are due."""
         return False
+
+    @property
+    def reads(self) -> frozenset[Extra]:
+        """A period is judged again only if its rows, these or what is recalled of earlier periods have changed."""
+        return frozenset({"outcomes", "trusted", "arrival", "edges"})
+
+    @classmethod
+    def recall(cls, result: Result, with_outcomes: bool) -> Result:
+        """The part of an earlier result that a period reads, which depends on whether that period has outcomes."""
+        return result
 
     def unsuited(self, schema: Schema) -> str | None:
         """Why the check, with these parameters, cannot run on this data. None if it can."""
