@@ -28,7 +28,7 @@ class Site:
         from tenure.tables import propose_schema
 
         version, upload = register_model(self.admin, {"name": name}).leading, self._upload(reference)
-        set_reference(self.admin, version, upload, propose_schema(upload.path, **roles), feed)
+        set_reference(self.admin, version, upload, propose_schema(upload.path, **roles), {"outcome_days": 0} | feed)
         return version
 
     def send(self, version: Any, rows: pd.DataFrame) -> Any:

@@ -105,4 +105,4 @@ def _labels(table: Table, name: str) -> np.ndarray:
 
 
 def _matured_by(feed: Feed) -> datetime:
-    return timezone.now() - timedelta(days=feed.outcome_days)
+    return timezone.now() - timedelta(days=feed.outcome_days or 0)

@@ -26,7 +26,7 @@ Kind = Dataset.Kind
 def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[Supply, list[int]]:
     """And the ids of the files that it holds."""
     schema, in_use = feed.schema, Dataset.in_use(feed.version)
-    due = timezone.now() - timedelta(days=feed.outcome_days)
+    due = timezone.now() - timedelta(days=feed.outcome_days or 0)
     newest = list(in_use.filter(kind=Kind.BATCH)[: 4 * MOST_FILES])
     ripe = [each for each in newest if (each.first_at or each.created_at) <= due]
     room = MOST_CELLS // len(schema.columns)
@@ -48,7 +48,7 @@ def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[
         spare=[table_of([each], schema) for each in spare],
         stated_rows=stated_rows,
         every_days=feed.batch_days,
-        outcome_days=feed.outcome_days,
+        outcome_days=feed.outcome_days or 0,
         stale_days=days_until_stale(feed.batch_days),
     )
     return supply, [each.pk for each in (*batches, *outcomes, *spare)]

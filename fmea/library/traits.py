@@ -53,7 +53,7 @@ def traits_of(version: Version) -> set[str]:
             "regression": schema.task == "regression",
             "groups": bool(schema.having("group")),
             "subjects": bool(schema.named("subject")),
-            "delay": feed.outcome_days > 0,
+            "delay": feed.outcome_days != 0,
             "hides": feed.influence == Feed.Influence.HIDES,
             "alters": feed.influence == Feed.Influence.ALTERS,
         }

@@ -88,8 +88,8 @@ def make_plan(check: Check, method: base.Check, feed: Feed, now: datetime) -> Pl
         if piece.period and newest_arrival < piece.ends_at and now < piece.ends_at + LATE_ROWS:
             plan.wait(piece.ends_at + LATE_ROWS, f"{piece.label} is judged once it is complete")
             continue
-        outcomes_at = piece.ends_at + timedelta(days=feed.outcome_days)
-        piece.outcomes_due = feed.outcome_days == 0 or outcomes_at <= now
+        outcomes_at = piece.ends_at + timedelta(days=feed.outcome_days or 0)
+        piece.outcomes_due = not feed.outcome_days or outcomes_at <= now
         if not piece.outcomes_due:
             plan.wait(
                 outcomes_at, f"{piece.label} is judged when its outcomes are due" if method.needs_outcomes else ""

@@ -9,6 +9,7 @@ from monitoring.column_words import columns_in_words
 from registry.models import Version
 from registry.models.inventory import IN_SERVICE
 from tenure.schema import Schema
+from tenure.upgrades import Added
 from tenure_core.models import Governed
 
 
@@ -32,6 +33,7 @@ class Feed(Governed):
     code_fields = ("layout",)
     subject_path = "version__model"
     editable_fields = ("threshold", "batch_days", "outcome_days", "influence")
+    upgrades = (Added("outcome_days_confirmed", False),)
 
     version = models.OneToOneField(Version, models.PROTECT, related_name="+")
     layout = models.JSONField("columns")
@@ -47,10 +49,13 @@ class Feed(Governed):
     )
     outcome_days = models.PositiveSmallIntegerField(
         "days until an outcome is known",
-        default=0,
+        null=True,
+        blank=True,
         validators=[MaxValueValidator(3660)],
         help_text="0 if it is known at once. Only cases this old are judged, since early outcomes are rarely typical.",
     )
+    # Earlier releases stored 0 where nothing was stated, so a 0 alone does not show that anyone chose it.
+    outcome_days_confirmed = models.BooleanField("days until an outcome are confirmed", default=False)
     influence = models.CharField(
         "do the model’s own decisions affect outcomes?", max_length=10, choices=Influence, default=Influence.UNSTATED
     )

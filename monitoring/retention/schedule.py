@@ -40,7 +40,7 @@ def expired(keep_days: int, now: datetime) -> Iterator[Dataset]:
     delay = Subquery(Feed.objects.filter(version=OuterRef("version")).values("outcome_days"))
     batches = set()
     for batch in old.exclude(unused).filter(kind=Dataset.Kind.BATCH).annotate(outcome_days=delay):
-        if batch.newest_time + timedelta(days=batch.outcome_days) <= cutoff:
+        if batch.outcome_days is not None and batch.newest_time + timedelta(days=batch.outcome_days) <= cutoff:
             batches.add(batch.pk)
             yield batch
     # Until a version's files are matched, nobody knows which batches its outcomes belong to.

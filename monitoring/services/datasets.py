@@ -113,12 +113,18 @@ def revise_feed(write: Write, feed: Feed, changes: Mapping[str, Any], seen_revis
         for check in Check.objects.filter(version=version):
             if getattr(check.method, "needs_outcomes", False) and (stake := stake_in_check(check)):
                 require_may_change(write.actor, version, stake)
-    write.change(feed, changes, seen_revision=seen_revision)
+    write.change(feed, _as_stated(changes), seen_revision=seen_revision)
     if feed.revision != revision:
         fit_checks_to(write, feed)
         make_checks_due(version)
         tell_reviewers(write, version, "changed the settings of its data")
     return feed
+
+
+def _as_stated(values: Mapping[str, Any]) -> dict[str, Any]:
+    if "outcome_days" not in values:
+        return dict(values)
+    return {**values, "outcome_days_confirmed": values["outcome_days"] is not None}
 
 
 def withdraw_dataset(actor: Actor, dataset: Dataset, reason: str) -> Dataset:
@@ -187,7 +193,7 @@ def save_reference(
         if feed := Feed.of(version):
             revise_feed(write, feed, declared)
         else:
-            write.add(Feed(version=version, **feed_taken_over(version, schema) | declared), "described")
+            write.add(Feed(version=version, **_as_stated(feed_taken_over(version, schema) | declared)), "described")
         baseline = Baseline.of(version)
         dataset, _ = _add_once(write, version, dataset)
         if baseline and baseline.dataset == dataset:

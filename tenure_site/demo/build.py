@@ -158,9 +158,8 @@ class Builder:
 
     def monitor(self, version: Version, reference: pd.DataFrame, interval: int, **roles: Any) -> None:
         upload = self.upload(reference, "reference.csv")
-        datasets.set_reference(
-            self.owner, version, upload, propose_schema(upload.path, **roles), {"batch_days": interval}
-        )
+        feed = {"batch_days": interval, "outcome_days": 0}
+        datasets.set_reference(self.owner, version, upload, propose_schema(upload.path, **roles), feed)
         checks.add_proposed_checks(self.owner, version)
 
     def diagnose(self, version: Version, trained: Trained, **setup: Any) -> None:

@@ -57,7 +57,12 @@ def test_calibration_fails_in_march_2009_and_one_finding_gathers_the_later_failu
         with tenure.running():
             roles = {"target": "y", "prediction": "p", "time": "period"}
             owner.upload(
-                "datasets/register/", "2008.csv", reference.to_csv(index=False).encode(), name="Term deposit", **roles
+                "datasets/register/",
+                "2008.csv",
+                reference.to_csv(index=False).encode(),
+                name="Term deposit",
+                outcome_days=0,
+                **roles,
             )
             checks = {check["kind"]: check["id"] for check in owner.all("checks/")}
             worksheet = owner.post("worksheets/", version="term-deposit")["id"]

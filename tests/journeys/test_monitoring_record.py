@@ -26,7 +26,7 @@ def test_the_pages_say_only_what_is_so(tmp_path, page, picture):
 
     with tenure.running():
         client = Client(tenure.address, token)
-        version = client.register("Loans", reference, threshold=0.3, **ROLES)
+        version = client.register("Loans", reference, threshold=0.3, outcome_days=0, **ROLES)
         version.send(loans("2025-01"))
         version.wait()
 

@@ -46,7 +46,7 @@ def test_processes_that_share_no_disk_do_the_work_and_light_jobs_never_wait_for_
     first, second = Api(stack, token), Api(stack, token)
     second.root = second.root.replace(str(stack.port), str(second_port))
     reference, batch = (loans(month).to_csv(index=False).encode() for month in ("2024-12", "2025-01"))
-    first.upload("datasets/register/", "reference.csv", reference, name="Loans", **ROLES)
+    first.upload("datasets/register/", "reference.csv", reference, name="Loans", outcome_days=0, **ROLES)
     sent = second.upload("datasets/", "batch.csv", batch, version="loans")
     run, *_ = wait_until(lambda: first.all("runs/?kind=calibration"), "the run")
     assert run["verdict"] == "pass" and first.get(f"datasets/{sent['id']}/file/") == batch

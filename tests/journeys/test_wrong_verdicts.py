@@ -326,7 +326,7 @@ def client(cast, monkeypatch):
 @pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)
 def test_the_app_gives_the_right_result(row, client, shared):
     reference, batch = row.files(shared / "data")
-    registered = client.register("Model", reference, **row.roles)
+    registered = client.register("Model", reference, **{"outcome_days": 0} | row.roles)
     registered.send(batch)
     work_on_data()
     seen = Seen(Version.objects.get(), registered.wait(timeout=0))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from django.conf import settings
 
+from monitoring.models import Feed
 from monitoring.services import checks, datasets
 from registry.reminders import SendReminders
 from tenure.tables import propose_schema
@@ -43,7 +44,9 @@ def upload(content, name="loans.csv"):
 def start_monitoring(version, *kinds, roles=ROLES, reference=None, **feed):
     owner = version.model.owner
     file = upload(loans("2024-12", 2000) if reference is None else reference, "reference.csv")
-    datasets.set_reference(owner, version, file, propose_schema(file.path, **roles), feed)
+    # A later version takes the delay over.
+    delay = {} if Feed.before(version) else {"outcome_days": 0}
+    datasets.set_reference(owner, version, file, propose_schema(file.path, **roles), delay | feed)
     return [checks.add_check(owner, version, kind) for kind in kinds]
 
 

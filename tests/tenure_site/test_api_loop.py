@@ -36,7 +36,12 @@ class Script:
 def test_the_whole_loop_works_through_the_api(cast, session_api):
     owner, validator, approver = (Script(session_api(each)) for each in (cast.owner, cast.validator, cast.approver))
     model = owner.post(
-        "datasets/register", name="Loan default", file=file_of(loans("2024-12", 2000)), group=["region"], **ROLES
+        "datasets/register",
+        name="Loan default",
+        file=file_of(loans("2024-12", 2000)),
+        group=["region"],
+        outcome_days=0,
+        **ROLES,
     )
     assert (model["key"], model["version"]) == ("loan-default", "loan-default/1")
 
