@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run
+from monitoring.services.conclusions import conclude
 from monitoring.services.health import refresh_health
 from monitoring.services.runs import draft_run, make_current, record_run, report_repeated_error
 from monitoring.tables import match_new_datasets, reference_of
@@ -71,7 +72,8 @@ class RunCheck(JobKind):
             return
         with lease.writing() as write:
             Check.objects.filter(pk=target).update(waiting_for=plan.waiting_for)
-            refresh_health(write, check)
+            conclude(write, check.version)
+            check.refresh_from_db()
             retry = timezone.now() + RETRY_ERROR_AFTER if _erred_once(check) else None
             for wake_at in (plan.wake_at, check.health_expires_at, retry):
                 if wake_at and wake_at > began:

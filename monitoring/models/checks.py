@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -22,6 +22,8 @@ from .data import Baseline, Dataset
 METHODS: dict[str, type[Method]] = {**CHECKS, TypedMetric.key: TypedMetric}
 SETTLED = ("pass", "warn", "fail")
 JUDGED = (*SETTLED, "inconclusive")
+# How far thin periods may run on past a pass before it no longer speaks for the model.
+PASS_LASTS = timedelta(days=7)
 SPELLS = {"fail": "Failing", "warn": "Has warned", "inconclusive": "Inconclusive"}
 
 
@@ -142,6 +144,23 @@ class Check(HasHealth):
     def current_runs(self) -> models.QuerySet["Run"]:
         """Newest period first."""
         return self.runs.filter(state=Run.State.CURRENT)
+
+    def health_run(self) -> "Run | None":
+        """The result that sets its health: that of the newest period that could be judged."""
+        runs = self.current_runs()
+        newest = runs.first()
+        if newest is None or newest.verdict != "insufficient":
+            return newest
+        judged = runs.exclude(verdict="insufficient").first()
+        if judged and judged.verdict in ("fail", "error"):
+            return judged
+        later = runs.filter(starts_at__gt=judged.starts_at) if judged else runs
+        if unconfirmed := later.filter(inputs__unconfirmed=True).first():
+            return unconfirmed
+        if judged is None:
+            return newest
+        has_lapsed = newest.starts_at - judged.starts_at > PASS_LASTS and later.count() > 1
+        return newest if has_lapsed and judged.verdict != "warn" else judged
 
     def streak(self) -> list[tuple[str, str]]:
         """Verdict and label of the latest periods that ended alike, newest first. Unjudged ones are passed over."""

@@ -45,7 +45,7 @@ def restore_health(check: Check) -> None:
 
 
 def _work_out(check: Check) -> tuple[Run | None, datetime | None]:
-    latest = check.current_runs().first()
+    latest = check.health_run()
     check.health = latest.verdict if latest else Health.WAITING
     last_heard, check.health_expires_at = _last_heard_and_expiry(check, latest)
     return latest, last_heard
