@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 
 from registry.models import Version
+from tenure.upgrades import Added
 from tenure_core.dates import show_day
 from tenure_core.models import Governed, StoredFileField, User
 
@@ -26,9 +27,10 @@ class Dataset(Governed):
     MONITORED = (Kind.BATCH, *ADDITIONS)
 
     record_name = "monitoring.dataset"
+    upgrades = (Added("replaces", None),)
     code_fields = ("days",)
     subject_path = "version__model"
-    working_fields = frozenset({"matched"})
+    working_fields = frozenset({"matched", "sketch"})
     erasure_field = "erased_at"
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="+")
@@ -37,6 +39,10 @@ class Dataset(Governed):
     covers = models.CharField(
         "period", max_length=100, blank=True, help_text="Of a batch whose rows have no times, such as March 2026."
     )
+    # Only where a person said so. `monitoring.placing` recognises other replacements, and records none.
+    replaces = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+    # Of a batch without times, to recognise its correction by. None until it has been worked out.
+    sketch = models.JSONField(null=True, blank=True)
     original = StoredFileField()
     # The same rows as Parquet, typed by the feed's schema. Checks read this one.
     table = StoredFileField()

@@ -23,7 +23,7 @@ from .oversight import require_may_change, tell_reviewers
 MOST_FILES = 100
 READ_AGAIN = "The columns were changed, and the files in use were read again."
 # `column_changes` knows a file that was read again by its time of arrival.
-KEPT_FIELDS = ("version", "created_at", "sent_by", "source", "covers")
+KEPT_FIELDS = ("version", "created_at", "sent_by", "source", "covers", "replaces")
 
 
 def as_uploaded(dataset: Dataset) -> Upload:
