@@ -59,9 +59,17 @@ def whole_file(version: Version, dataset: Dataset | None = None) -> Dataset:
 
 def matured_batches(feed: Feed) -> QuerySet[Dataset]:
     """Those with cases old enough to have outcomes. A batch without times is as old as its arrival."""
+    if feed.outcome_days is None:
+        return Dataset.objects.none()
     due = _matured_by(feed)
     batches = Dataset.in_use(feed.version).filter(kind=Dataset.Kind.BATCH)
     return batches.filter(Q(first_at__lte=due) | Q(first_at=None, created_at__lte=due)).order_by("pk")
+
+
+def why_none_matured(feed: Feed) -> str:
+    if feed.outcome_days is None:
+        return "Production cases are judged once their outcomes are due. State under Data how many days those take."
+    return "No production case is old enough to have its outcome."
 
 
 def file_cases(dataset: Dataset, feed: Feed) -> Cases:
@@ -71,7 +79,7 @@ def file_cases(dataset: Dataset, feed: Feed) -> Cases:
 def production_cases(feed: Feed, days: int) -> Cases:
     batches, schema = list(matured_batches(feed)), feed.schema
     if not batches:
-        raise Refused("No production case is old enough to have its outcome.")
+        raise Refused(why_none_matured(feed))
     until = min(_matured_by(feed), max(batch.newest_time for batch in batches))
     since = until - timedelta(days=days)
     batches = [batch for batch in batches if batch.newest_time > since]

@@ -5,12 +5,14 @@ from datetime import datetime
 from registry.failure_modes import links_watched_by
 from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
 from registry.models import Finding, Health, Version
+from registry.models.inventory import IN_SERVICE
 from registry.services.findings import open_finding_from
 from tenure.checks.catalogue import proposed_checks
 from tenure.formats import ACCEPTABLE, listed
 from tenure.results import WORST_FIRST
 from tenure_core.striking.copies import Copies
 
+from .delay import request_for
 from .models import Baseline, Check, Dataset, Feed, Run, Source
 from .unchecked import checks_with_latest_run, not_checked
 
@@ -29,6 +31,14 @@ def _lacking_outcome_checks(version: Version) -> list[str]:
     return [each.title.lower() for each in proposed if each.needs_outcomes and each.key not in present]
 
 
+def _waits_for_delay(version: Version) -> bool:
+    """A 0 that an earlier release stored does not take back an approval, nor stop a deployment."""
+    feed = Feed.of(version)
+    if feed is None or not feed.awaits_delay:
+        return False
+    return feed.outcome_days is None or not (version.stage in IN_SERVICE or version.was_approved)
+
+
 class Monitoring(Section):
     label = "Monitoring"
     url_name = "monitoring:tab"
@@ -44,6 +54,8 @@ class Monitoring(Section):
             yield Step(20, "Upload a first batch of predictions", version.url("monitoring:upload"), "edit")
         elif lacking := _lacking_outcome_checks(version):
             yield Step(20, f"Add the proposed checks of {listed(lacking)}", version.url("monitoring:tab"), "edit")
+        if (feed := Feed.of(version)) and feed.awaits_delay:
+            yield Step(15, request_for(feed), version.url("monitoring:delay"), "edit")
         for check in checks:
             if check.is_typed_in and check.health_now in ("waiting", "stale"):
                 yield Step(20, f"Type in a value for “{check}”", check.get_absolute_url(), "edit")
@@ -93,6 +105,9 @@ class WorkingMonitoring(Gate):
             )
             yield Obstacle("batch", text, link)
             checks = typed_in
+        if _waits_for_delay(version):
+            text = "Nobody has stated or confirmed how many days an outcome takes to be known."
+            yield Obstacle("delay", text, version.url("monitoring:delay"))
         for check in checks:
             if check.health_now not in ACCEPTABLE:
                 text = f"“{check}” stands at “{check.health_now.label.lower()}”. {check.waiting_for}".strip()

@@ -14,6 +14,7 @@ from tenure.formats import listed
 from tenure.results import Unchecked
 from tenure.schema import Schema
 
+from .delay import consequence_for
 from .models import JUDGED, Check, Feed, Run
 
 # What nearly every model leaves out. It goes last and on one line, so that it buries nothing.
@@ -45,6 +46,8 @@ def not_checked(version: Version) -> list[Gap]:
         return []
     checks, feed, tab = [check for check, _ in rows], Feed.of(version), version.url("monitoring:tab")
     gaps = [Gap("outcomes", text, tab) for text in _outcomes(feed.schema if feed else None, checks)]
+    if feed and feed.awaits_delay:
+        gaps.append(Gap("delay", consequence_for(feed), version.url("monitoring:data")))
     if feed:
         unsuited = (each for each in left_out(feed.schema) if each.key != "outcomes")
         gaps += [Gap(f"unsuited:{each.key}", each.reason, version.url("monitoring:data")) for each in unsuited]

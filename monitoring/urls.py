@@ -3,7 +3,7 @@ from django.urls import path
 from registry.urls import VERSION
 
 from .retention.pages import RetentionPage
-from .views import checks, data, references
+from .views import checks, data, delay, references
 
 app_name = "monitoring"
 urlpatterns = [
@@ -16,6 +16,8 @@ urlpatterns = [
     path(VERSION + "data/columns/", references.ChangeColumns.as_view(), name="change-columns"),
     path(VERSION + "data/upload/", data.UploadData.as_view(), name="upload"),
     path(VERSION + "data/feed/", data.EditFeed.as_view(), name="feed"),
+    path(VERSION + "data/delay/", delay.StateDelay.as_view(), name="delay"),
+    path(VERSION + "data/delay/confirm/", delay.ConfirmDelay.as_view(), name="confirm-delay"),
     path(VERSION + "data/sources/add/", data.EditSource.as_view(), name="add-source"),
     path("sources/<int:pk>/", data.EditSource.as_view(), name="source"),
     path("datasets/<int:pk>/download/", data.DownloadDataset.as_view(), name="download"),

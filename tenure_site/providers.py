@@ -67,6 +67,7 @@ HOOKS = {
         "registry.waiting.findings",
         "registry.waiting.strikes",
         "fmea.due.undated_actions",
+        "monitoring.delay.errands",
     ],
     "duties": ["registry.leavers.duties"],
     "quotable": ["registry.quotable.QUOTABLE", "audits.quotable.QUOTABLE"],

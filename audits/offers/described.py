@@ -94,8 +94,11 @@ def _outcomes(held: Holdings) -> Iterator[Held]:
     delay = "Outcomes are judged as soon as they arrive."
     if feed.outcome_days:
         delay = f"The outcome is known after {counted(feed.outcome_days, 'day')}."
+    elif feed.awaits_delay:
+        delay = "Nobody has stated how long the outcome takes to be known."
     if feed.influence == Feed.Influence.NONE:
-        yield Held(Stance.CONTEXT, f"{delay} The model’s decisions are recorded as not affecting it.", link, feed)
+        stance = Stance.MIXED if feed.awaits_delay else Stance.CONTEXT
+        yield Held(stance, f"{delay} The model’s decisions are recorded as not affecting it.", link, feed)
     else:
         caveat = feed.caveat or "Nobody has stated whether the model’s decisions affect it."
         yield Held(Stance.MIXED, f"{delay} {caveat}", link, feed)

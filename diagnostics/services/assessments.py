@@ -6,7 +6,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from diagnostics.cases import feed_with_outcomes, matured_batches, whole_file
+from diagnostics.cases import feed_with_outcomes, matured_batches, whole_file, why_none_matured
 from diagnostics.models import Assessment, Download, Reply
 from monitoring.models import Dataset, Feed
 from registry.models import Finding, Version
@@ -38,7 +38,7 @@ def queue_assessment(write: Write, version: Version, dataset: Dataset | None) ->
     version.refuse_if_retired()
     feed = feed_with_outcomes(version)
     if dataset is None and not matured_batches(feed).exists():
-        raise ValidationError("No production case is old enough to have its outcome.")
+        raise ValidationError(why_none_matured(feed))
     dataset = dataset and whole_file(version, dataset)
     keep_what_is_taken_over(write, version)
     waiting = Assessment.pending(version).filter(dataset=dataset, step="")

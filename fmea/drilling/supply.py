@@ -48,7 +48,7 @@ def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[
         spare=[table_of([each], schema) for each in spare],
         stated_rows=stated_rows,
         every_days=feed.batch_days,
-        outcome_days=feed.outcome_days or 0,
+        outcome_days=feed.outcome_days,
         stale_days=days_until_stale(feed.batch_days),
     )
     return supply, [each.pk for each in (*batches, *outcomes, *spare)]
@@ -92,7 +92,7 @@ def _sound(feed: Feed, batches: Sequence[Dataset], production: Table) -> np.ndar
 def _matured(feed: Feed, batches: Sequence[Dataset], production: Table, due: datetime) -> np.ndarray:
     """Rows that are old enough, in files whose outcomes have begun to arrive."""
     target = feed.schema.named("target") or ""
-    if not production.has(target):
+    if feed.outcome_days is None or not production.has(target):
         return np.zeros(production.rows, bool)
     is_amount = feed.schema.task == "regression"
     known = ~np.isnan(production.numbers(target)) if is_amount else production.levels(target).codes >= 0

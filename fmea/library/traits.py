@@ -16,7 +16,7 @@ TRAITS = {
     "regression": "predicts an amount",
     "groups": "serves named groups",
     "subjects": "sees one subject many times",
-    "delay": "learns its outcomes late",
+    "delay": "may learn its outcomes late",
     "hides": "hides outcomes by its decisions",
     "alters": "alters outcomes by its decisions",
     "threshold": "has a decision threshold",
@@ -53,7 +53,7 @@ def traits_of(version: Version) -> set[str]:
             "regression": schema.task == "regression",
             "groups": bool(schema.having("group")),
             "subjects": bool(schema.named("subject")),
-            "delay": feed.outcome_days != 0,
+            "delay": feed.awaits_delay or bool(feed.outcome_days),
             "hides": feed.influence == Feed.Influence.HIDES,
             "alters": feed.influence == Feed.Influence.ALTERS,
         }

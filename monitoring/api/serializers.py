@@ -81,7 +81,9 @@ class ColumnsSerializer(FileWithRolesSerializer):
 
     threshold = serializers.FloatField(required=False, help_text="The prediction at or above which people act.")
     batch_days = serializers.ChoiceField(Feed.Interval.choices, required=False)
-    outcome_days = serializers.IntegerField(required=False)
+    outcome_days = serializers.IntegerField(
+        required=False, help_text="Days until an outcome is known. Left out, they are the last version’s, or unstated."
+    )
     influence = serializers.ChoiceField(Feed.Influence.choices, required=False)
 
 
@@ -141,10 +143,13 @@ class PlaceSerializer(serializers.Serializer):
 class FeedSerializer(RecordSerializer):
     version = VersionField(read_only=True)
     layout = PresentField("schema", read_only=True)
+    outcome_days_confirmed = serializers.BooleanField(
+        source="has_stated_days", read_only=True, help_text="False until someone gives outcome_days, which may be 0."
+    )
 
     class Meta:
         model = Feed
-        fields = ["id", "version", "layout", *model.editable_fields, "revision"]
+        fields = ["id", "version", "layout", *model.editable_fields, "outcome_days_confirmed", "revision"]
 
 
 class SourceSerializer(RecordSerializer):

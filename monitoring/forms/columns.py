@@ -103,8 +103,7 @@ class ColumnsForm(FeedForm):
         self.initial.update(shown.model_dump(include={"positive", *AS_ANSWERED}))
         self.initial["outcome"] = shown.named("target")
         self.initial["zone"] = settings.TIME_ZONE if is_guess else shown.zone
-        # These two go into audits as statements of fact, so neither has a default.
-        self.fields["outcome_days"].initial = None
+        # It goes into audits as a statement of fact, so it has no default.
         influence = self.fields["influence"].label
         self.fields["influence"] = forms.ChoiceField(
             label=influence, choices=Feed.Influence.choices, widget=forms.RadioSelect
@@ -119,6 +118,7 @@ class ColumnsForm(FeedForm):
                     initial=getattr(declared.get(column.name, column), name),
                     widget=forms.Select({"aria-label": f"{label} of {column.name}"}),
                 )
+        self.fields["outcome_days"].required = bool(self._marked("target"))
         self.pairing_names = self._offer_pairing()
         self.grades_name = "" if self.pairing_names else self._offer_grades()
         directions = ["higher_is_safer", "scale", "favourable"]

@@ -64,6 +64,17 @@ class DataForm(forms.Form):
 class FeedForm(RecordForm):
     model = Feed
 
+    def adjust(self) -> None:
+        if isinstance(self.record, Feed):
+            self.initial["outcome_days"] = self.record.stated_days
+
+
+class DelayForm(FeedForm):
+    def adjust(self) -> None:
+        super().adjust()
+        self.drop(*(name for name in Feed.editable_fields if name != "outcome_days"))
+        self.fields["outcome_days"].required = True
+
 
 class SourceForm(RecordForm):
     model = Source

@@ -8,9 +8,10 @@ from django.db import models
 from monitoring.column_words import columns_in_words
 from registry.models import Version
 from registry.models.inventory import IN_SERVICE
+from tenure.formats import counted
 from tenure.schema import Schema
 from tenure.upgrades import Added
-from tenure_core.models import Governed
+from tenure_core.models import Entry, Governed
 
 
 class Feed(Governed):
@@ -77,6 +78,42 @@ class Feed(Governed):
     @staticmethod
     def history_of_layout(layout: dict[str, Any]) -> dict[str, str]:
         return columns_in_words(Schema.from_stored(layout))
+
+    @property
+    def stated_days(self) -> int | None:
+        """The days until an outcome is known, if the record shows that a person chose them."""
+        if self.outcome_days != 0 or self.outcome_days_confirmed:
+            return self.outcome_days
+        # Only a person can have changed them to 0 from something else.
+        was_changed = self.revision > 1 and any(entry.state["outcome_days"] for entry in Entry.objects.about(self))
+        return 0 if was_changed else None
+
+    @property
+    def has_stated_days(self) -> bool:
+        return self.stated_days is not None
+
+    @property
+    def awaits_delay(self) -> bool:
+        """Data with no outcome column needs no statement."""
+        return not self.has_stated_days and self.schema.named("target") is not None
+
+    @classmethod
+    def awaiting_delay(cls, feeds: models.QuerySet["Feed"]) -> list["Feed"]:
+        unsure = feeds.filter(models.Q(outcome_days=None) | models.Q(outcome_days=0, outcome_days_confirmed=False))
+        return [feed for feed in unsure if feed.awaits_delay]
+
+    @property
+    def stated_settings(self) -> dict[str, Any]:
+        """What a form shows, and what the next version takes over."""
+        return {name: getattr(self, name) for name in self.editable_fields} | {"outcome_days": self.stated_days}
+
+    @property
+    def delay_in_words(self) -> str:
+        if self.outcome_days is None:
+            return "Not stated"
+        if self.outcome_days:
+            return f"After {counted(self.outcome_days, 'day')}"
+        return "At once" if self.has_stated_days else "Taken to be at once, which nobody has confirmed"
 
     @property
     def caveat(self) -> str:

@@ -9,7 +9,7 @@ from tenure_core.access import require
 from tenure_core.forms import RecordForm
 from tenure_core.pages import FormPage
 
-from .schedule import NOTICE, expired, set_retention
+from .schedule import NOTICE, expired, held_back, set_retention
 
 
 class RetentionForm(RecordForm):
@@ -41,6 +41,7 @@ class RetentionPage(FormPage):
             "next_on": timezone.localdate() + wait,
             "files": len(rows),
             "rows": sum(rows),
+            "held_back": len(held_back()),
         }
 
     def form_options(self) -> dict[str, Any]:

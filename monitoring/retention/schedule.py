@@ -30,17 +30,23 @@ def unmatched() -> QuerySet[Dataset]:
     return Dataset.objects.filter(kind__in=Dataset.MONITORED, matched=False, erased_at=None, withdrawn_at=None)
 
 
+def held_back() -> list[Feed]:
+    """Nobody has said when their outcomes are due. A retired version takes no more, and is not held back."""
+    return Feed.awaiting_delay(Feed.objects.exclude(version__stage=Stage.RETIRED))
+
+
 def expired(keep_days: int, now: datetime) -> Iterator[Dataset]:
     """Batches first, since a file of outcomes stays for as long as a batch that it belongs to."""
     cutoff = now - timedelta(days=keep_days)
     old = Dataset.objects.filter(erased_at=None, created_at__lte=cutoff).order_by("pk")
+    old = old.exclude(version__in=[feed.version_id for feed in held_back()])
     retired = StageChange.objects.filter(version=OuterRef("version"), to_stage=Stage.RETIRED, created_at__lte=cutoff)
     unused = Q(Exists(retired)) | Q(withdrawn_at__isnull=False)
     yield from old.filter(unused)
     delay = Subquery(Feed.objects.filter(version=OuterRef("version")).values("outcome_days"))
     batches = set()
     for batch in old.exclude(unused).filter(kind=Dataset.Kind.BATCH).annotate(outcome_days=delay):
-        if batch.outcome_days is not None and batch.newest_time + timedelta(days=batch.outcome_days) <= cutoff:
+        if batch.newest_time + timedelta(days=batch.outcome_days or 0) <= cutoff:
             batches.add(batch.pk)
             yield batch
     # Until a version's files are matched, nobody knows which batches its outcomes belong to.

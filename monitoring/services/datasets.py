@@ -30,7 +30,7 @@ from tenure_core.uploads import Upload
 
 from .checks import fit_checks_to, make_checks_due
 from .health import restore_health
-from .oversight import NEW_REFERENCE, require_may_change, stake_in_check, stake_in_file, tell_reviewers
+from .oversight import NEW_REFERENCE, require_may_change, stake_in_feed, stake_in_file, tell_reviewers
 
 # A forecast may be dated ahead, but a time beyond this is a slip that would otherwise add years of periods.
 FURTHEST_AHEAD = timedelta(days=366)
@@ -105,16 +105,31 @@ def change_feed(actor: Actor, feed: Feed, values: Mapping[str, Any], seen_revisi
         return revise_feed(write, feed, typed_in(Feed, values), seen_revision)
 
 
+def confirm_no_delay(actor: Actor, feed: Feed) -> Feed:
+    """For a button, which must not undo what someone has stated since its page was shown."""
+    with writing(actor, "view", feed) as write:
+        require_may_change(actor, feed.version)
+        if feed.outcome_days != 0:
+            raise ValidationError(f"There is no 0 to confirm. Outcomes are known: {feed.delay_in_words.lower()}.")
+        return revise_feed(write, feed, {"outcome_days": 0})
+
+
 def revise_feed(write: Write, feed: Feed, changes: Mapping[str, Any], seen_revision: int | None = None) -> Feed:
     version, revision = feed.version, feed.revision
     version.refuse_if_retired()
-    # Either can turn a failure into a pass, or into waiting.
-    if any(getattr(feed, name) not in (None, changes[name]) for name in changes.keys() & {"threshold", "outcome_days"}):
-        for check in Check.objects.filter(version=version):
-            if getattr(check.method, "needs_outcomes", False) and (stake := stake_in_check(check)):
-                require_may_change(write.actor, version, stake)
-    write.change(feed, _as_stated(changes), seen_revision=seen_revision)
-    if feed.revision != revision:
+    changes = dict(changes)
+    if "outcome_days" in changes and changes["outcome_days"] is None and feed.has_stated_days:
+        raise ValidationError(
+            {"outcome_days": "They have been stated. Give another number, or leave them as they are."}
+        )
+    if changes.get("outcome_days") in (None, feed.stated_days):
+        changes.pop("outcome_days", None)
+    if stake := stake_in_feed(feed, changes):
+        require_may_change(write.actor, version, stake)
+    differing = {name for name, value in changes.items() if getattr(feed, name) != value}
+    event: EventCode = "changed" if differing else "confirmed"
+    write.change(feed, _as_stated(changes), event, seen_revision=seen_revision)
+    if feed.revision != revision and differing:
         fit_checks_to(write, feed)
         make_checks_due(version)
         tell_reviewers(write, version, "changed the settings of its data")
@@ -213,7 +228,7 @@ def feed_taken_over(version: Version, schema: Schema) -> dict[str, Any]:
     before = Feed.before(version)
     if before is None or not before.schema.predicts_as(schema):
         return {}
-    return {name: getattr(before, name) for name in Feed.editable_fields}
+    return before.stated_settings
 
 
 def _refuse_if_columns_changed(version: Version, schema: Schema) -> None:

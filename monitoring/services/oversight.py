@@ -1,9 +1,12 @@
 """An owner alone must not be able to turn a failing model green, so a version in service has its reviewers."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
-from monitoring.models import Check, Dataset, Run
+from monitoring.models import Check, Dataset, Feed, Run
 from registry.models import Health, Version
 from registry.models.inventory import IN_SERVICE
 from registry.recipients import overseers, responsible_for
@@ -40,6 +43,23 @@ def stake_in_check(check: Check) -> str:
         return f"“{check}” has failed, and is not shown to have recovered"
     agreement = check.version.model.agreement
     return f"“{check}” is a trigger in the agreement" if agreement and check.name in agreement.trigger_checks else ""
+
+
+def stake_in_feed(feed: Feed, changes: Mapping[str, Any]) -> str:
+    """Another threshold or delay can turn a failure into a pass, or into waiting."""
+    moves_threshold = feed.threshold not in (None, changes.get("threshold", feed.threshold))
+    # While the delay is unstated nothing waits, so stating 0 puts nothing off.
+    moves_delay = (feed.outcome_days or 0) != (changes.get("outcome_days", feed.outcome_days) or 0)
+    if not (moves_threshold or moves_delay):
+        return ""
+    for check in Check.enabled_for(feed.version):
+        if not getattr(check.method, "needs_outcomes", False):
+            continue
+        if stake := stake_in_check(check):
+            return stake
+        if check.current_runs().filter(inputs__unconfirmed=True).exists():
+            return f"“{check}” would fail if the outcomes that came with its batches were final"
+    return ""
 
 
 def stake_in_file(dataset: Dataset) -> str:

@@ -17,7 +17,7 @@ from tenure_core.models import SYSTEM, Actor
 from tenure_core.uploads import Upload
 
 from .checks import add_proposed_checks
-from .datasets import read_dataset, save_reference
+from .datasets import change_feed, read_dataset, save_reference
 
 
 def require_registrar(actor: Actor) -> None:
@@ -72,6 +72,7 @@ def register_version(
         if model is None:
             version = change_version(actor, register_model(actor, model_values, key, stage).leading, record)
         elif _is_same(newest := model.versions.latest("number"), record, dataset, schema):
+            _state_delay(actor, Feed.objects.get(version=newest), feed_values.get("outcome_days"))
             return newest, False
         elif _is_empty(newest):
             version = change_version(actor, newest, record)
@@ -82,6 +83,12 @@ def register_version(
         save_reference(actor, version, dataset, schema, feed_values, "")
         add_proposed_checks(actor, version)
     return version, True
+
+
+def _state_delay(actor: Actor, feed: Feed, days: int | None) -> None:
+    """A script that left it out states it by running again. It never undoes what a person has stated."""
+    if days is not None and not feed.has_stated_days:
+        change_feed(actor, feed, {"outcome_days": days})
 
 
 def _known_model(actor: Actor, name: str, key: str) -> PredictiveModel | None:

@@ -113,7 +113,7 @@ class ConfirmColumns(ColumnsPage, VersionFormPage):
 
     def form_options(self) -> dict[str, Any]:
         known = Feed.of(self.version) or Feed.before(self.version)
-        initial = {name: getattr(known, name) for name in Feed.editable_fields} if known else {}
+        initial = known.stated_settings if known else {}
         return super().form_options() | {"initial": initial}
 
     def submit(self, form: FirstReferenceForm) -> Any:

@@ -44,7 +44,8 @@ class Supply:
     # The rows of a delivery, where a person has said so.
     stated_rows: int | None = None
     every_days: int = 31
-    outcome_days: int = 0
+    # None where nobody has stated them. Nothing that rests on outcomes can then be drilled.
+    outcome_days: int | None = 0
     # How long a silent feed takes to make its checks stale.
     stale_days: float = float("inf")
 

@@ -91,6 +91,8 @@ class Driller:
         periods = [watch.period for watch in exercise.watches] or [exercise.period]
         clock = max(map(self.supply.clock, periods), key=lambda clock: clock.days)
         with_outcomes = exercise.fault.changes_outcomes or any(each.method.needs_outcomes for each in exercise.watches)
+        if with_outcomes and self.supply.outcome_days is None:
+            raise Refused("How soon this is caught depends on how many days an outcome takes. State them under Data.")
         # One stage serves both, unless some rows lack their outcomes.
         is_narrower = not (self.supply.matured.all() and self.supply.production.has(self._target))
         return Series(self._stages(clock, with_outcomes and is_narrower), self.injector, exercise)

@@ -150,8 +150,8 @@ class Trial:
             waits = watch.method.needs_outcomes or bool(fault and fault.changes_outcomes)
             for place in clock.places(self.onset, self.onset, last_end):
                 first, after = (edge - self.onset for edge in clock.stretch(self.onset, place))
-                day = max(self._arrival(clock, after), after + supply.outcome_days * waits)
-                looks.append(Look(day, watch, place, waits or not supply.outcome_days, first + self.onset < first_end))
+                day = max(self._arrival(clock, after), after + (supply.outcome_days or 0) * waits)
+                looks.append(Look(day, watch, place, waits or supply.outcome_days == 0, first + self.onset < first_end))
         return sorted(looks, key=lambda look: look.day)
 
     def catches(self, looks: Sequence[Look]) -> Iterator[Catch]:
