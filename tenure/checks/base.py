@@ -2,8 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache, cached_property, reduce
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from tenure.errors import Refused
@@ -13,12 +14,13 @@ from tenure.evaluation.scale import Scale
 from tenure.methods import Method
 from tenure.periods import Period
 from tenure.results import Result
-from tenure.schema import Schema
+from tenure.schema import Role, Schema
 from tenure.tables import Table
 
 T = TypeVar("T")
 # What a window holds beside its rows: their outcomes, `trusted`, `received_at`, and `feed_span` with `previous_time`.
 Extra = Literal["outcomes", "trusted", "arrival", "edges"]
+OUTCOME_ROLES: tuple[Role, ...] = ("target", "duration")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +80,51 @@ class Window:
     def step(self) -> Step:
         return Step.of(self.period, self.batch_days)
 
+    @property
+    def has_outcomes(self) -> bool:
+        return self.table.has(self.table.schema.named("target"))
+
+    @cached_property
+    def without_outcomes(self) -> Self:
+        """What is learned from it is shared by the checks that read outcomes and those that do not."""
+        names = [column.name for column in self.table.schema.having(*OUTCOME_ROLES) if self.table.has(column.name)]
+        if not names:
+            return self
+        return replace(self, table=self.learn("without outcomes", lambda: reduce(Table.without, names, self.table)))
+
+    @property
+    def own_span(self) -> tuple[datetime, datetime] | None:
+        """`feed_span`, as far as it concerns this period."""
+        if self.feed_span is None or self.period is None:
+            return self.feed_span
+        first, last = self.feed_span
+        return max(first, self.period.start), min(last, self.period.end)
+
     def learn(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something from these rows once. Copies made with `dataclasses.replace` share the answer."""
         if (self.table, key) not in self._learned:
             self._learned[self.table, key] = compute()
         return self._learned[self.table, key]
+
+
+def recalled(**parts: Any) -> Result:
+    """For `Check.recall`: these parts of a result, and nothing else of it."""
+    return Result(verdict="inconclusive", summary="", **parts)
+
+
+class _Recollection(Sequence[Result]):
+    """Earlier results, each recalled only if it is looked at."""
+
+    def __init__(self, count: int, recall: Callable[[int], Result]) -> None:
+        self._places = range(-count, 0)
+        self._recall = cache(recall)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, at: Any) -> Any:
+        places = self._places[at]
+        return list(map(self._recall, places)) if isinstance(places, range) else self._recall(places)
 
 
 class Check(Method):
@@ -113,9 +155,19 @@ class Check(Method):
         """A period is judged again only if its rows, these or what is recalled of earlier periods have changed."""
         return frozenset({"outcomes", "trusted", "arrival", "edges"})
 
+    def reads_outcomes(self, trusted: Table | None) -> bool:
+        """Whether it reads a period's outcomes, which it also does to compare them with those of a trusted sample."""
+        if "outcomes" in self.reads or "trusted" not in self.reads or trusted is None:
+            return "outcomes" in self.reads
+        return any(trusted.has(column.name) for column in trusted.schema.having(*OUTCOME_ROLES))
+
     @classmethod
     def recall(cls, result: Result, with_outcomes: bool) -> Result:
-        """The part of an earlier result that a period reads, which depends on whether that period has outcomes."""
+        """The part of an earlier result that a period reads, which depends on whether that period has outcomes.
+
+        Without them, it must not tell whether the earlier period has had its own. Late outcomes then change no later
+        period that still waits for them.
+        """
         return result
 
     def unsuited(self, schema: Schema) -> str | None:
@@ -125,13 +177,28 @@ class Check(Method):
     @abstractmethod
     def run(self, reference: Reference, window: Window) -> Result: ...
 
+    def _as_declared(self, window: Window) -> Window:
+        """Only what the check says that it reads, so that nothing else can change its result."""
+        reads, earlier = self.reads, window.earlier
+        seen = window if self.reads_outcomes(window.trusted) else window.without_outcomes
+        return replace(
+            seen,
+            feed_span=window.own_span if "edges" in reads else None,
+            previous_time=window.previous_time if "edges" in reads else None,
+            received_at=window.received_at if "arrival" in reads else None,
+            trusted=window.trusted if "trusted" in reads else None,
+            earlier=_Recollection(
+                min(len(earlier), self.history), lambda at: self.recall(earlier[at], seen.has_outcomes)
+            ),
+        )
+
     def evaluate(self, reference: Reference, window: Window) -> Result:
         """Run the check. A crash becomes an `error` result, so that it stops no other check."""
 
         def run_if_suited() -> Result:
             if reason := self.unsuited(reference.schema):
                 raise Refused(reason)
-            return self.run(reference, window)
+            return self.run(reference, self._as_declared(window))
 
         first_day = window.period.first_day if window.period else None
         return self.guarded(run_if_suited, Result, window.table.rows, first_day)

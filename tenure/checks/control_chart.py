@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from tenure.checks.base import Reference, Window
+from tenure.checks.base import OUTCOME_ROLES, Extra, Reference, Window, recalled
 from tenure.checks.control.points import Point, Unplottable, measure, partly_covered, reference_points
 from tenure.checks.control.process import Process, learn, reach_of_chance
 from tenure.checks.control.rules import Course
@@ -24,6 +24,8 @@ ADVICE = (
     "If the new level is right and will last, replace the reference."
 )
 WIDE_ADVICE = "Chart longer periods, which hold more rows and so have closer limits."
+# Marks the results of a chart on which a period without outcomes has no point.
+OF_OUTCOMES = "of_outcomes"
 RANKINGS = ("auc", "gini", "concordance", "uno_concordance", "balanced_accuracy", "r2", "correlation")
 
 
@@ -56,7 +58,30 @@ class ControlChart(ChartSettings):
     def judges_empty_periods(self) -> bool:  # type: ignore[override]
         return self.is_count
 
+    @property
+    def reads(self) -> frozenset[Extra]:
+        """The column may be the outcome."""
+        reads: set[Extra] = {"edges", "arrival"} if self.is_count else set()
+        if self.needs_outcomes or self.column:
+            reads.add("outcomes")
+        return frozenset(reads)
+
+    @classmethod
+    def recall(cls, result: Result, with_outcomes: bool) -> Result:
+        carried = result.carried
+        if with_outcomes or OF_OUTCOMES not in carried:
+            return recalled(carried=carried)
+        process = Process.restored(carried)
+        return recalled(carried={OF_OUTCOMES: 1, "place": carried["place"]} | (process.carried() if process else {}))
+
     def run(self, reference: Reference, window: Window) -> Result:
+        result = self._charted(reference, window)
+        is_outcome = self.column in [column.name for column in reference.schema.having(*OUTCOME_ROLES)]
+        if self.needs_outcomes or (is_outcome and not self.is_count and self.statistic != "missing"):
+            return result.model_copy(update={"carried": result.carried | {OF_OUTCOMES: 1.0}})
+        return result
+
+    def _charted(self, reference: Reference, window: Window) -> Result:
         earlier = [result.carried for result in window.earlier]
         baseline, process = self._from_reference(reference, window)
         source = "the reference"

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from tenure.checks.base import Check, Reference, Window
+from tenure.checks.base import Extra, Reference, Window
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.performance import Performance
-from tenure.checks.pooled import CASES, Evidence
+from tenure.checks.pooled import CASES, Evidence, PoolingCheck
 from tenure.evaluation.bands import Banding, banding
 from tenure.evaluation.cases import NOT_FOLLOWED, Cases, cases_with_predictions
 from tenure.evaluation.evidence import Comparison, Reading
@@ -35,13 +35,11 @@ BLIND_SPOT = "This is an estimate from predictions alone: it cannot see a change
 ADVICE = "Get outcomes for a sample of these cases, so that performance can be measured, and read the drift check."
 
 
-class EstimatedPerformance(Check):
+class EstimatedPerformance(PoolingCheck):
     key: ClassVar[str] = "estimate"
     title: ClassVar[str] = "Estimated performance"
     purpose: ClassVar[str] = "An estimate of performance from predictions alone, for use until outcomes arrive."
     method_version: ClassVar[int] = 3
-    history: ClassVar[int] = 1
-    pools: ClassVar[bool] = True
     upgrades = (RATE_PER_YEAR,)
 
     most_drop: float = Field(
@@ -77,13 +75,17 @@ class EstimatedPerformance(Check):
     def can_fail(self) -> bool:
         return False
 
+    @property
+    def reads(self) -> frozenset[Extra]:
+        return frozenset({"outcomes"})
+
     def unsuited(self, schema: Schema) -> str | None:
         return unscorable(schema)
 
     def run(self, reference: Reference, window: Window) -> Result:
         """Outcomes never enter the estimate. Where they are in, they settle whether its alarm stands."""
         estimated = self._estimate(reference, window)
-        if not window.table.has(reference.schema.named("target")):
+        if not window.has_outcomes:
             return estimated
         performance = Performance(most_drop=self.most_drop, most_rise=self.most_rise)
         # The window's earlier results are this check's own.

@@ -2,19 +2,34 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from tenure.checks.base import Window
+from tenure.checks.base import Check, Extra, Window, recalled
 from tenure.checks.outcomes.telling import breach_told
 from tenure.evaluation.evidence import Comparison, Reading
 from tenure.evaluation.pooling import YEAR_DAYS, Pool, Stretch, Sums
 from tenure.evaluation.weighing import Breach, Look, Weighing
 from tenure.evaluation.wording import sentence
-from tenure.results import Block, Metric, Signal, Verdict
+from tenure.results import Block, Metric, Result, Signal, Verdict
 
 MOST_DAYS = 2 * YEAR_DAYS
 # The key of the sums that begin with the number of cases.
 CASES = "cases"
+
+
+class PoolingCheck(Check):
+    """Its sums come from the rows alone, and are all that it reads of the period before."""
+
+    history: ClassVar[int] = 1
+    pools: ClassVar[bool] = True
+
+    @property
+    def reads(self) -> frozenset[Extra]:
+        return frozenset()
+
+    @classmethod
+    def recall(cls, result: Result, with_outcomes: bool) -> Result:
+        return recalled(blocks=result.blocks)
 
 
 @dataclass(frozen=True)

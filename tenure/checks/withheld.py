@@ -12,13 +12,13 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 from scipy.special import ndtri
 
-from tenure.checks.base import Check, Reference, Window
+from tenure.checks.base import Reference, Window
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.ordinary import Ordinary, share_by_period
 from tenure.checks.columns.references import Share
 from tenure.checks.columns.subjects import Chance
 from tenure.checks.columns.wording import gravest_first, headline, share_or_none
-from tenure.checks.pooled import CASES, Evidence
+from tenure.checks.pooled import CASES, Evidence, PoolingCheck
 from tenure.checks.quality.inspection import Inspection, share_signal
 from tenure.checks.withholding import Withholding, bar_charts, reasons_table, share_metric, subgroups_table
 from tenure.evaluation.evidence import Comparison, Reading
@@ -57,13 +57,11 @@ def _counted(marks: np.ndarray) -> Share:
     return Share(int((marks == 1).sum()), int((marks >= 0).sum()))
 
 
-class Withheld(Check):
+class Withheld(PoolingCheck):
     key: ClassVar[str] = "withheld"
     title: ClassVar[str] = "Withheld cases"
     purpose: ClassVar[str] = "How many cases the guard withholds, why, and whether any subgroup loses more of them."
     method_version: ClassVar[int] = 2
-    history: ClassVar[int] = 1
-    pools: ClassVar[bool] = True
     upgrades = (RATE_PER_YEAR,)
 
     smallest_share: float = Field(

@@ -4,9 +4,11 @@ A result keeps the sums in blocks that grow with their age, so two years of days
 from the newest is a stretch that can be judged. Judging them all keeps a long healthy past from hiding a new fault.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -85,10 +87,14 @@ class Pool:
 
     @classmethod
     def of(cls, sums: Sums, step: Step, earlier: Sequence[Result], most_days: float) -> Self:
+        return cls.after(sums, step, earlier[-1].blocks if earlier else [], most_days)
+
+    @classmethod
+    def after(cls, sums: Sums, step: Step, handed_on: Sequence[Block], most_days: float) -> Self:
         today = step.period.first_day if step.period else None
         blocks = [Block(periods=1, days=step.days, since=today, sums=_written(sums))]
         periods, days = 1, step.days
-        older = list(earlier[-1].blocks) if earlier else []
+        older = list(handed_on)
         while older:
             block = older.pop(0)
             if older and 3 * (block.periods + older[0].periods) <= 2 * periods:
@@ -117,10 +123,49 @@ class Pool:
             if newer >= periods:
                 break
             spent = tuple(prefix for prefix, count in needed.items() if newer >= count)
-            sums = {key: part for key, part in block.sums.items() if not key.startswith(spent)}
-            kept.append(block.model_copy(update={"sums": sums}))
+            kept.append(without_sums(block, spent))
             newer += block.periods
         return kept
+
+
+def bridged_blocks(earlier: Sequence[Result], step: Step, most_days: float) -> Sequence[Block]:
+    """The newest blocks that any result has, aged by an empty period for each later result that has none."""
+    passed: list[Result] = []
+    for result in reversed(earlier):
+        if blocks := list(result.blocks):
+            for each in reversed(passed):
+                period = replace(step.period, first_day=each.period) if step.period and each.period else None
+                blocks = list(Pool.after({}, Step.of(period, step.days), blocks, most_days).blocks)
+            return blocks
+        passed.append(result)
+    return []
+
+
+def restored_blocks(earlier: Sequence[Result], prefix: str) -> list[Block]:
+    """The last result's blocks, with the sums under `prefix` from the newest result that has any.
+
+    Periods without outcomes hand on all the other sums. Blocks are only ever joined, so an old one lies within a new.
+    """
+    blocks = list(earlier[-1].blocks) if earlier else []
+    ends = list(accumulate(block.periods for block in blocks))
+    for age, result in enumerate(reversed(earlier)):
+        if not ends or age >= ends[-1]:
+            break
+        if not any(key.startswith(prefix) for block in result.blocks for key in block.sums):
+            continue
+        end = age
+        for old in result.blocks if age else []:
+            end += old.periods
+            if (place := bisect_left(ends, end)) < len(blocks):
+                sums = {key: part for key, part in _read(old).items() if key.startswith(prefix)}
+                blocks[place] = blocks[place].model_copy(update={"sums": _written(added(_read(blocks[place]), sums))})
+        break
+    return blocks
+
+
+def without_sums(block: Block, prefixes: str | tuple[str, ...]) -> Block:
+    sums = {key: part for key, part in block.sums.items() if not key.startswith(prefixes)}
+    return block if len(sums) == len(block.sums) else block.model_copy(update={"sums": sums})
 
 
 def added(first: Sums, second: Sums) -> Sums:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenure.checks.base import Reference, Window
+from tenure.checks.base import OUTCOME_ROLES, Reference, Window
 from tenure.checks.columns.references import (
     WINDOW_SAMPLE,
     KnownLevels,
@@ -120,4 +120,5 @@ def level_profile(reference: Reference, window: Window, name: str) -> LevelProfi
 
 
 def profile(reference: Reference, window: Window, column: Column) -> NumberProfile | LevelProfile:
+    window = window if column.role in OUTCOME_ROLES else window.without_outcomes
     return (number_profile if column.kind == "number" else level_profile)(reference, window, column.name)

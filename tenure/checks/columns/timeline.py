@@ -89,4 +89,4 @@ def reference_timeline(reference: Reference) -> Timeline | None:
 
 
 def window_timeline(window: Window) -> Timeline | None:
-    return window.learn("timeline", lambda: Timeline.of(window.table))
+    return window.without_outcomes.learn("timeline", lambda: Timeline.of(window.table))

@@ -2,13 +2,13 @@ from collections.abc import Callable, Collection, Sequence
 
 from pydantic import Field
 
-from tenure.checks.base import Check, Reference, Window
+from tenure.checks.base import Check, Extra, Reference, Window
 from tenure.checks.columns.binned import Binned
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.references import known_column, watched
 from tenure.checks.columns.wording import called, gravest_first
-from tenure.checks.drift import coverage, display, lasting, story
+from tenure.checks.drift import coverage, display, lasting, memory, story
 from tenure.checks.drift.calendar import restates_the_date
 from tenure.checks.drift.movement import Movement
 from tenure.checks.drift.quiet import quiet
@@ -41,7 +41,7 @@ class Drift(Check):
     # A year of weeks, to recognise a season that the reference does not cover.
     history = 53
     pools = True
-    method_version = 4
+    method_version = 5
     upgrades = (RATE_PER_YEAR, Added("large_change", 0.5))
 
     columns: list[str] = Field(
@@ -99,6 +99,14 @@ class Drift(Check):
     def can_fail(self) -> bool:
         return self.psi_limit is not None
 
+    @property
+    def reads(self) -> frozenset[Extra]:
+        return frozenset({"outcomes"})
+
+    @classmethod
+    def recall(cls, result: Result, with_outcomes: bool) -> Result:
+        return memory.recall(result, with_outcomes)
+
     def unsuited(self, schema: Schema) -> str | None:
         comparable = [column.name for column in _comparable(schema)]
         if unknown := [name for name in self.columns if name not in comparable]:
@@ -111,29 +119,26 @@ class Drift(Check):
         found = Findings()
         known, current = weighted(reference, window)
         columns, skipped = self._binned(known, current)
-        rate = self.false_alarm_rate * _COLUMNS / max(1, len(columns))
-        evidence = weigh(known, current, columns, Terms(rate, self.smallest_change, self.large_change, self.min_rows))
-        own, looks = evidence.own, evidence.looks
+        # Outcomes have their share before they come, so that their coming changes no other column's test.
+        rate = self.false_alarm_rate * _COLUMNS / max(1, len(columns) + list(skipped.values()).count("no_outcomes"))
+        weighed = weigh(known, current, columns, Terms(rate, self.smallest_change, self.large_change, self.min_rows))
+        evidence = weighed.whole
+        own, looks, ranked = evidence.own, evidence.looks, evidence.ranked
         if evidence.main.movements:
             skipped |= {each.column: coverage.why_empty(each) for each in columns if each.column not in looks}
-        ranked = sorted(
-            (look.movements[column] for column, look in looks.items()), key=lambda each: (not each.alarm, -each.psi)
-        )
         table = display.distances(ranked, looks, {column: coverage.SKIPPED[key] for column, key in skipped.items()})
         found.notes += [own.judge.ordinary.note, *coverage.notes(reference, window, evidence)]
         found.notes += [] if self.can_fail else [_ONLY_WARNS]
         coverage.leave_out(reference, window, evidence, skipped, found)
-        # A feed that is gathering rows again after a move has ended is not short of data.
-        is_gathering = evidence.main.stretch.pooled and window.earlier[-1].verdict == "inconclusive"
-        if not (ranked or evidence.recovered or (is_gathering and columns)):
-            return self._insufficient(evidence).model_copy(update={"tables": [table], "notes": found.notes})
+        if not evidence.is_judged:
+            parts = {"tables": [table], "notes": found.notes, "blocks": weighed.blocks}
+            return self._insufficient(evidence).model_copy(update=parts)
 
         moved = [movement for movement in ranked if movement.alarm]
         self._together(own, {movement.column.name for movement in moved}, found)
-        breaches = self._breaches(ranked, evidence)
-        named = [each.column.name for each in moved] + [n for s in (*breaches, *found.signals) for n in s.columns]
-        names = list(dict.fromkeys(named))
-        carried = story.spells(window, names, ranked) | lasting.carried_on(own.movements.values())
+        breaches = self._breaches(evidence)
+        names = _drifted(evidence, [*breaches, *found.signals])
+        carried = self._carried(weighed.inputs, found.signals) | self._carried(weighed.outcome, [])
         signals = [*breaches, *(self._signal(each, looks[each.column], carried) for each in moved), *found.signals]
         longest = evidence.longest
         result = Result(
@@ -152,7 +157,7 @@ class Drift(Check):
             pooled=longest.stretch.pooled,
             unchecked=found.unchecked,
             carried=carried,
-            blocks=evidence.blocks,
+            blocks=weighed.blocks,
         )
         if not signals:
             return result.model_copy(update=vars(quiet(evidence, self.psi_limit)))
@@ -180,12 +185,14 @@ class Drift(Check):
         for column in _comparable(reference.schema):
             if self.columns and column.name not in self.columns:
                 continue
-            if not window.table.has(column.name):
-                skipped[column] = "no_outcomes" if column.role == "target" else "absent"
+            if not window.table.has(column.name) and column.role != "target":
+                skipped[column] = "absent"
             elif not self.columns and restates_the_date(reference, window, column):
                 skipped[column] = "calendar"
             elif (valid := known_column(reference, column).valid) < self.min_rows:
                 skipped[column] = "thin_reference" if valid else "empty_reference"
+            elif not window.table.has(column.name):
+                skipped[column] = "no_outcomes"
             else:
                 columns.append(Binned.of(reference, window, column))
         return columns, skipped
@@ -198,9 +205,14 @@ class Drift(Check):
             over = f" in {look.stretch.in_words(look.window.step)}" if look.stretch.pooled else ""
             summary = f"Drift needs {self.min_rows:,} rows, and {there}{over}."
             advice = "They will be pooled with the rows that follow."
-        return Result(
-            verdict="insufficient", summary=summary, advice=advice, pooled=look.stretch.pooled, blocks=evidence.blocks
-        )
+        return Result(verdict="insufficient", summary=summary, advice=advice, pooled=look.stretch.pooled)
+
+    def _carried(self, evidence: Evidence, together: Sequence[Signal]) -> dict[str, float]:
+        if not evidence.is_judged:
+            return {}
+        own, names = evidence.own, _drifted(evidence, [*self._breaches(evidence), *together])
+        carried = story.spells(own.window, names, evidence.ranked) | lasting.carried_on(own.movements.values())
+        return carried | memory.mark_as_judged(own.columns[0].column)
 
     def _together(self, own: Look, moved: Collection[str], found: Findings) -> None:
         """These need the rows themselves, so they judge each period alone."""
@@ -226,9 +238,9 @@ class Drift(Check):
                 f"of these rows and {there:,} of the reference, drawn with seed {reference.seed}."
             )
 
-    def _breaches(self, movements: Sequence[Movement], evidence: Evidence) -> list[Signal]:
+    def _breaches(self, evidence: Evidence) -> list[Signal]:
         signals, looks = [], evidence.looks
-        for movement in movements:
+        for movement in evidence.ranked:
             name, binned, judge = movement.column.name, movement.binned, looks[movement.column].judge
             if self.psi_limit is None or movement.psi <= self.psi_limit:
                 continue
@@ -290,6 +302,11 @@ class Drift(Check):
 
 def _comparable(schema: Schema) -> list[Column]:
     return watched(schema) + (schema.having("target") if schema.task != "survival" else [])
+
+
+def _drifted(evidence: Evidence, signals: Sequence[Signal]) -> list[str]:
+    moved = [each.column.name for each in evidence.ranked if each.alarm]
+    return list(dict.fromkeys(moved + [name for signal in signals for name in signal.columns]))
 
 
 def _opening(signals: Sequence[Signal], names: Sequence[str], compared: int, began: str) -> str:

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from tenure.checks.base import Window
 from tenure.checks.columns.binned import Binned
+from tenure.checks.drift import memory
 from tenure.checks.drift.movement import MODERATE_PSI, Change, Movement
 from tenure.checks.drift.single import Judge
 from tenure.results import Result
@@ -42,7 +43,7 @@ def _judged_in_time(window: Window, judge: Judge, movement: Movement, change: Ch
     if change.departure.outside >= _AT_ONCE:
         return unusual
     run = _run(window, OUTSIDE, movement, change)
-    total = excess + sum(abs(result.carried[OUTSIDE + direction(movement, change)]) for result in run)
+    total = excess + sum(abs(result.carried[direction(movement, change, OUTSIDE)]) for result in run)
     periods = max(1, judge.ordinary.periods)
     return unusual if (run or periods >= _LASTING) and total * periods >= _ENOUGH else change
 
@@ -79,12 +80,11 @@ def carried_on(movements: Iterable[Movement]) -> dict[str, float]:
     carried = {}
     for movement in movements:
         for change in [change for change in movement.changes if change.has_direction][:_MOST_ASPECTS]:
-            key = direction(movement, change)
-            carried[key] = change.effect
+            carried[direction(movement, change)] = change.effect
             if change.departure.leaning:
-                carried[LEANING + key] = change.effect
+                carried[direction(movement, change, LEANING)] = change.effect
             if excess := _excess(movement, change):
-                carried[OUTSIDE + key] = excess if change.effect > 0 else -excess
+                carried[direction(movement, change, OUTSIDE)] = excess if change.effect > 0 else -excess
     return carried
 
 
@@ -94,15 +94,13 @@ def lead_up(window: Window, movement: Movement, change: Change) -> list[date]:
     return [result.period for run in runs for result in run if result.period]
 
 
-def judged(window: Window) -> list[Result]:
-    return [result for result in window.earlier if result.verdict not in ("insufficient", "error")]
-
-
-def direction(movement: Movement, change: Change) -> str:
-    return f"{change.aspect}:{movement.column.name}"
+def direction(movement: Movement, change: Change, kind: str = "") -> str:
+    return memory.key(movement.column, f"{kind}{change.aspect}:{movement.column.name}")
 
 
 def _run(window: Window, kind: str, movement: Movement, change: Change) -> list[Result]:
     """Unbroken, and latest first."""
-    key = kind + direction(movement, change)
-    return list(takewhile(lambda result: result.carried.get(key, 0) * change.effect > 0, reversed(judged(window))))
+    key = direction(movement, change, kind)
+    return list(
+        takewhile(lambda result: result.carried.get(key, 0) * change.effect > 0, memory.judged(window, movement.column))
+    )

@@ -6,13 +6,20 @@ from datetime import date
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.wording import written_slot
-from tenure.checks.drift import lasting
+from tenure.checks.drift import lasting, memory
 from tenure.checks.drift.movement import Movement
 from tenure.checks.harm import Harm, harm
 from tenure.formats import listed
-from tenure.schema import SUBGROUP_ROLES
+from tenure.schema import SUBGROUP_ROLES, Column
 
-SINCE = "since:"
+
+def _since_key(column: Column) -> str:
+    return memory.key(column, f"since:{column.name}")
+
+
+def _began(window: Window, column: Column) -> float | None:
+    last = next(memory.judged(window, column), None)
+    return last.carried.get(_since_key(column)) if last else None
 
 
 def spells(window: Window, names: Sequence[str], movements: Sequence[Movement]) -> dict[str, float]:
@@ -22,13 +29,12 @@ def spells(window: Window, names: Sequence[str], movements: Sequence[Movement]) 
     """
     if window.period is None:
         return {}
-    judged = lasting.judged(window)
-    last = judged[-1].carried if judged else {}
-    carried = {SINCE + name: last.get(SINCE + name, window.period.first_day.toordinal()) for name in names}
+    today, columns = window.period.first_day.toordinal(), map(window.table.schema.column, names)
+    carried = {_since_key(column): _began(window, column) or today for column in columns}
     for movement in movements:
-        key = SINCE + movement.column.name
-        if movement.changes and key in last:
-            carried[key] = last[key]
+        key = _since_key(movement.column)
+        if movement.changes and (began := _began(window, movement.column)):
+            carried[key] = began
         elif movement.alarm and (lead_up := lasting.lead_up(window, movement, movement.alarm)):
             carried[key] = min(lead_up).toordinal()
     return carried
@@ -38,7 +44,8 @@ def since(window: Window, carried: dict[str, float], names: Sequence[str]) -> st
     """When the earliest of these columns began, as in "since March 2009". Empty if that is this period."""
     if window.period is None or not names:
         return ""
-    first_day = date.fromordinal(int(min(carried[SINCE + name] for name in names)))
+    today, columns = window.period.first_day.toordinal(), map(window.table.schema.column, names)
+    first_day = date.fromordinal(int(min(carried.get(_since_key(column), today) for column in columns)))
     if first_day == window.period.first_day:
         return ""
     return f"since {written_slot(first_day, window.period.unit)}"
@@ -59,17 +66,19 @@ def _as_last_year(window: Window, moved: Sequence[Movement]) -> list[str]:
         return []
     ages = [((window.period.first_day - result.period).days, result) for result in window.earlier if result.period]
     year_ago = [result for age, result in ages if abs(age - 365) <= 8]
-    between = [result for age, result in ages if age < 357 and result.verdict not in ("insufficient", "error")]
 
     def went_this_way(movement: Movement, carried: dict[str, float]) -> bool:
         change = movement.alarm
         return change is not None and carried.get(lasting.direction(movement, change), 0) * change.effect > 0
 
+    def came_back(movement: Movement) -> bool:
+        between = [result for age, result in ages if age < 357 and memory.was_judged(result, movement.column)]
+        return 3 * sum(not went_this_way(movement, result.carried) for result in between) > len(between)
+
     return [
         movement.column.name
         for movement in moved
-        if any(went_this_way(movement, result.carried) for result in year_ago)
-        and 3 * sum(not went_this_way(movement, result.carried) for result in between) > len(between)
+        if any(went_this_way(movement, result.carried) for result in year_ago) and came_back(movement)
     ]
 
 

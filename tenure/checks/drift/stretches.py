@@ -3,8 +3,9 @@
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -12,10 +13,10 @@ from tenure.checks.base import Reference, Window
 from tenure.checks.columns.binned import Binned
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.subjects import Chance
-from tenure.checks.drift import lasting
+from tenure.checks.drift import lasting, memory
 from tenure.checks.drift.movement import Movement
 from tenure.checks.drift.single import Judge
-from tenure.evaluation.pooling import YEAR_DAYS, Pool, Stretch
+from tenure.evaluation.pooling import YEAR_DAYS, Pool, Stretch, restored_blocks
 from tenure.results import Block
 from tenure.schema import Column
 
@@ -49,6 +50,8 @@ class Look:
     terms: Terms
     # How many rows would rule out a large shift.
     rows_needed: float
+    # By column, and shared with copies that have fewer columns.
+    _found: dict[Column, Movement] = field(default_factory=dict, repr=False)
 
     @property
     def rows(self) -> int:
@@ -64,8 +67,10 @@ class Look:
             return {}
         # Runs of periods are counted for a period alone, since longer stretches overlap from one result to the next.
         window = self.window if self.stretch.periods == 1 else replace(self.window, earlier=())
-        found = (self.judge.movement(each) for each in self.columns if each.valid)
-        return {each.column: lasting.with_lasting_changes(window, self.judge, each) for each in found}
+        for each in self.columns:
+            if each.valid and each.column not in self._found:
+                self._found[each.column] = lasting.with_lasting_changes(window, self.judge, self.judge.movement(each))
+        return {each.column: self._found[each.column] for each in self.columns if each.valid}
 
     @cached_property
     def unsettled(self) -> list[Column]:
@@ -95,7 +100,37 @@ class Evidence:
     alarming: dict[Column, Look]
     # Whether older periods were let go, because a move in them has ended.
     recovered: bool
-    blocks: list[Block]
+    # The longest stretch that later periods may build on.
+    kept: Look
+
+    @classmethod
+    def of(cls, looks: Sequence[Look]) -> Self:
+        alarming, calm = {}, looks
+        for place, column in enumerate(each.column for each in looks[0].columns):
+            shown = next((at for at, look in enumerate(looks) if _alarms(look, column)), None)
+            if shown is None:
+                continue
+            if since_end := _stretches_since_end(looks[: shown + 1], place):
+                calm = calm[:since_end]
+            else:
+                alarming[column] = looks[shown]
+        main = looks[0] if looks[0].is_conclusive else calm[-1]
+        return cls(looks[0], main, alarming, len(calm) < len(looks), (looks if alarming else calm)[-1])
+
+    @cached_property
+    def ranked(self) -> list[Movement]:
+        """Those that alarm, and then by PSI."""
+        movements = (look.movements[column] for column, look in self.looks.items())
+        return sorted(movements, key=lambda each: (not each.alarm, -each.psi))
+
+    @cached_property
+    def is_judged(self) -> bool:
+        """A feed that is gathering rows again after a move has ended is not short of data."""
+        if self.ranked or self.recovered:
+            return True
+        if not self.main.stretch.pooled:
+            return False
+        return any(memory.was_judged(self.own.window.earlier[-1], each.column) for each in self.own.columns)
 
     @property
     def looks(self) -> dict[Column, Look]:
@@ -107,32 +142,36 @@ class Evidence:
         return max([self.main, *self.alarming.values()], key=lambda look: look.stretch.periods)
 
 
-def weigh(reference: Reference, window: Window, columns: Sequence[Binned], terms: Terms) -> Evidence:
+@dataclass(frozen=True)
+class Weighed:
+    whole: Evidence
+    # Later periods build on these two apart, since the outcomes may come long after them.
+    inputs: Evidence
+    outcome: Evidence
+    blocks: list[Block]
+
+
+def weigh(reference: Reference, window: Window, columns: Sequence[Binned], terms: Terms) -> Weighed:
     sums = {"rows": np.array([window.table.rows])} | {_key(each): each.sums for each in columns}
-    pool = Pool.of(sums, window.step, window.earlier, YEAR_DAYS)
+    pool = Pool.after(sums, window.step, restored_blocks(window.earlier, memory.OUTCOME), YEAR_DAYS)
     looks = list(_looks(reference, window, columns, terms, pool))
-    alarming, calm = {}, looks
-    for place, column in enumerate(each.column for each in columns):
-        shown = next((at for at, look in enumerate(looks) if _alarms(look, column)), None)
-        if shown is None:
-            continue
-        if since_end := _stretches_since_end(looks[: shown + 1], place):
-            calm = calm[:since_end]
-        else:
-            alarming[column] = looks[shown]
-    main = looks[0] if looks[0].is_conclusive else calm[-1]
-    longest = (looks if alarming else calm)[-1]
+    inputs, outcome = (Evidence.of([_only(look, is_outcome) for look in looks]) for is_outcome in (False, True))
     # A thick period hands on its counts only in a feed that has thin ones too, as at weekends.
     recent = [window.table.rows, *(result.rows_read for result in window.earlier[-_RECENT:])]
-    blocks = pool.carried({}, longest.stretch.periods) if min(recent) < looks[0].rows_needed else []
-    return Evidence(looks[0], main, alarming, len(calm) < len(looks), blocks)
+    periods = inputs.kept.stretch.periods if min(recent) < looks[0].rows_needed else 0
+    blocks = pool.carried({memory.OUTCOME: outcome.kept.stretch.periods}, periods)
+    return Weighed(Evidence.of(looks), inputs, outcome, blocks)
+
+
+def _only(look: Look, is_outcome: bool) -> Look:
+    return replace(look, columns=[each for each in look.columns if (each.column.role == "target") == is_outcome])
 
 
 def _key(binned: Binned) -> str:
     """Counts in the bins of another reference are never added."""
     known = binned.known
     bins = np.append(known.mix, [known.missing, len(binned.sums)]).astype("<i8")
-    return f"{binned.column.name}:{zlib.crc32(bins.tobytes()):08x}"
+    return memory.key(binned.column, f"{zlib.crc32(bins.tobytes()):08x}:{binned.column.name}")
 
 
 def _looks(reference: Reference, window: Window, own: Sequence[Binned], terms: Terms, pool: Pool) -> Iterator[Look]:

@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tenure.checks.base import Check, Reference, Window
+from tenure.checks.base import Reference, Window
 from tenure.checks.columns.budget import yearly_rate
 from tenure.checks.columns.wording import headline
 from tenure.checks.fairness import shifts
 from tenure.checks.fairness.exhibits import exhibits
 from tenure.checks.fairness.groups import Groups
-from tenure.checks.pooled import CASES, Evidence
+from tenure.checks.pooled import CASES, Evidence, PoolingCheck
 from tenure.evaluation.evidence import Reading
 from tenure.evaluation.fairness import (
     IMPACT,
@@ -42,12 +42,10 @@ NOT_SHOWN = "Fair treatment is not yet shown."
 WAIT = "Nothing is shown to be wrong. Later periods are added to these."
 
 
-class Fairness(Check):
+class Fairness(PoolingCheck):
     key: ClassVar[str] = "fairness"
     title: ClassVar[str] = "Fairness"
     purpose: ClassVar[str] = "Whether groups get favourable decisions alike, and whether one's predictions have moved."
-    history: ClassVar[int] = 1
-    pools: ClassVar[bool] = True
 
     columns: list[str] = Field(
         default=[],

@@ -1,12 +1,14 @@
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 
 import numpy as np
 from pydantic import Field
 from scipy.special import ndtri
 
-from tenure.checks.base import Check, Reference, Window
+from tenure.checks.base import Check, Extra, Reference, Window, recalled
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.references import free_text, watched
@@ -48,7 +50,7 @@ class Feed(Check):
     purpose = "Whether rows keep coming at their usual rate, with no gaps and no column stalled."
     history = 28
     judges_empty_periods = True
-    method_version = 2
+    method_version = 3
     upgrades = (RATE_PER_YEAR,)
 
     false_alarm_rate: float = yearly_rate(0.012)
@@ -77,10 +79,30 @@ class Feed(Check):
         description="The share of the period's rows, and at least ten, over which a column must keep one value.",
     )
 
+    @property
+    def reads(self) -> frozenset[Extra]:
+        return frozenset({"edges", "arrival"})
+
+    @classmethod
+    def recall(cls, result: Result, with_outcomes: bool) -> Result:
+        return recalled(carried=result.carried)
+
     def unsuited(self, schema: Schema) -> str | None:
         return None if schema.named("time") else "The feed check needs a time column."
 
     def run(self, reference: Reference, window: Window) -> Result:
+        """Where a live feed ends matters only if it excuses an alarm, so the next batch changes no sound result."""
+        result = self._judged(reference, window)
+        if result.signals or window.received_at is None or window.feed_span is None:
+            return result
+        first, last = window.feed_span
+        end = window.period.end if window.period else last + timedelta(days=1)
+        if last >= end:
+            return result
+        continued = self._judged(reference, replace(window, feed_span=(first, end)))
+        return result if continued.signals else continued
+
+    def _judged(self, reference: Reference, window: Window) -> Result:
         known, current, period = reference_timeline(reference), window_timeline(window), window.period
         if known is None or (current is None and (window.table.rows or period is None)):
             where = "the reference" if known is None else "these rows"

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from tenure.checks.base import Reference, Window
+from tenure.checks.base import Extra, Reference, Window, recalled
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.outcomes import telling
 from tenure.checks.outcomes.looks import Looking, OwnPeriod, is_lopsided, reference_within
@@ -23,6 +23,8 @@ MOST_SIGNALS = 8
 MOST_SWINGS = 3
 # A swing is a fault in this many periods running.
 LASTING = 3
+# Pooled evidence outlives so many periods in a row that never get their outcomes.
+LONGEST_BRIDGE = 31
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Assessment:
 
 class OutcomeCheck(Looking):
     upgrades: ClassVar[tuple[Upgrade, ...]] = (RATE_PER_YEAR, Added("most_pooled_months", 24))
-    history: ClassVar[int] = LASTING - 1
+    history: ClassVar[int] = LONGEST_BRIDGE + 1
     pools: ClassVar[bool] = True
 
     false_alarm_rate: float = yearly_rate(0.02)
@@ -54,6 +56,17 @@ class OutcomeCheck(Looking):
     @property
     def needs_outcomes(self) -> bool:
         return True
+
+    @property
+    def reads(self) -> frozenset[Extra]:
+        return frozenset({"outcomes"})
+
+    @classmethod
+    def recall(cls, result: Result, with_outcomes: bool) -> Result:
+        """A period without outcomes neither takes nor hands on sums. The next that has some looks back past it."""
+        if not with_outcomes:
+            return recalled()
+        return recalled(period=result.period, carried=result.carried, blocks=result.blocks)
 
     def unsuited(self, schema: Schema) -> str | None:
         return unscorable(schema)
@@ -115,7 +128,7 @@ class OutcomeCheck(Looking):
             charts=charts,
             notes=cases.full_notes + notes,
             unchecked=found.own.reading.unchecked + absent,
-            blocks=found.blocks,
+            blocks=found.blocks if window.has_outcomes else [],
         )
         if found.weighing:
             result = self._judged(result.model_copy(update={"unchecked": absent}), reference, found.own, found.weighing)

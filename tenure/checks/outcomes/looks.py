@@ -11,7 +11,7 @@ from pydantic import Field
 from tenure.checks.base import Check, Reference, Window
 from tenure.evaluation.cases import LEAST_SUBJECTS, Cases
 from tenure.evaluation.evidence import Reading
-from tenure.evaluation.pooling import MONTH_DAYS, Pool, Stretch, Sums
+from tenure.evaluation.pooling import MONTH_DAYS, Pool, Stretch, Sums, bridged_blocks
 from tenure.evaluation.sketches import Grid, subject_effect, subject_sums
 from tenure.evaluation.subgroups import Group, groups_of
 from tenure.evaluation.weighing import Look
@@ -169,7 +169,8 @@ class Looking(Check):
     def looks(self, reference: Reference, window: Window) -> tuple[dict[Group | None, list[Look]], list[Block], Sums]:
         """Each group's looks, shortest first; the blocks for the next period; and sums that say what is lacking."""
         own = self.own_period(reference, window)
-        pool = Pool.of(own.sums, window.step, window.earlier, self.most_pooled_months * MONTH_DAYS + 2)
+        most_days = self.most_pooled_months * MONTH_DAYS + 2
+        pool = Pool.after(own.sums, window.step, bridged_blocks(window.earlier, window.step, most_days), most_days)
         stretches = list(pool.stretches())
         looks: dict[Group | None, list[Look]] = {None: []}
         needed = {}

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from tenure.checks.base import Check, Reference, Window
+from tenure.checks.base import Check, Extra, Reference, Window
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.ordinary import Ordinary
@@ -84,6 +84,11 @@ class Quality(Check):
     accuracy_tolerance: float = _share(
         0.001, "Tolerance for numbers", "A number within this share of the trusted one agrees."
     )
+
+    @property
+    def reads(self) -> frozenset[Extra]:
+        """A rule may name the outcome."""
+        return frozenset({"trusted", "arrival", "outcomes"} if self.rules else {"trusted", "arrival"})
 
     def unsuited(self, schema: Schema) -> str | None:
         inspectable = [column.name for column in _inspectable(schema)]
