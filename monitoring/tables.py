@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from tenure.checks.base import Reference
 from tenure.schema import Schema
 from tenure.tables import Table, load_tables
 from tenure_core import files
 
-from .models import Baseline, Dataset, Feed, Match
+from .models import Dataset, Feed, Match
 
 
 def table_of(datasets: Iterable[Dataset], schema: Schema) -> Table:
@@ -18,10 +17,6 @@ def days_with_rows(table: Table) -> list[str]:
     if table.span() is None:
         return []
     return [period.first_day.isoformat() for period, rows in table.by_period("day").items() if rows.rows]
-
-
-def reference_of(feed: Feed, baseline: Baseline) -> Reference:
-    return Reference(table_of([baseline.dataset], feed.schema), baseline.seed, feed.threshold)
 
 
 def match_new_datasets(feed: Feed) -> None:

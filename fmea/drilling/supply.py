@@ -8,8 +8,9 @@ import numpy as np
 from django.utils import timezone
 
 from monitoring.models import Baseline, Dataset, Feed, Match, Run
+from monitoring.references import reference_of
 from monitoring.services.health import days_until_stale
-from monitoring.tables import match_new_datasets, reference_of, table_of
+from monitoring.tables import match_new_datasets, table_of
 from tenure.checks.feed import Feed as FeedCheck
 from tenure.checks.quality import Quality
 from tenure.drills.batches import LEAST_WORTH, Supply

@@ -9,10 +9,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run
+from monitoring.references import reference_of
 from monitoring.services.conclusions import conclude
 from monitoring.services.health import refresh_health
 from monitoring.services.runs import draft_run, make_current, record_run, report_repeated_error
-from monitoring.tables import match_new_datasets, reference_of
+from monitoring.tables import match_new_datasets
 from registry.models import Health, Stage
 from tenure.checks import base
 from tenure.errors import Refused
