@@ -2,7 +2,7 @@ from .checks import JUDGED, METHODS, SETTLED, Check, Run, kind_of
 from .data import Baseline, Dataset, Match
 from .feeds import Feed
 from .retention import Retention
-from .sources import Source
+from .sources import Source, Taking
 
 __all__ = [
     "JUDGED",
@@ -16,5 +16,6 @@ __all__ = [
     "Retention",
     "Run",
     "Source",
+    "Taking",
     "kind_of",
 ]
