@@ -1,6 +1,7 @@
 from .checks import JUDGED, METHODS, SETTLED, Check, Run, kind_of
 from .data import Baseline, Dataset, Match
 from .feeds import Feed
+from .months import MonthlyReport
 from .retention import Retention
 from .sources import Source, Taking
 
@@ -13,6 +14,7 @@ __all__ = [
     "Dataset",
     "Feed",
     "Match",
+    "MonthlyReport",
     "Retention",
     "Run",
     "Source",

@@ -202,7 +202,7 @@ class Run(Governed):
     text_files = ("result_file",)
     code_fields = ("parameters", "period_key")
     subject_path = "of_check__version__model"
-    # The PDF is drawn from the result afterwards, so that an alarm never waits for it.
+    # The PDF is drawn afterwards: an alarm's by the worker, and any other when it is first asked for.
     working_fields = frozenset({"pdf"})
 
     # Not `check`, which is a method of every Django model.
@@ -235,7 +235,7 @@ class Run(Governed):
         ordering = ["-starts_at", "-pk"]
         indexes = [
             models.Index(fields=["of_check", "state", "-starts_at"]),
-            models.Index(fields=["id"], condition=Q(pdf=""), name="runs_without_pdf"),
+            models.Index(fields=["verdict", "state", "pdf"], name="alarms_without_pdf"),
         ]
         constraints = [
             models.UniqueConstraint(
