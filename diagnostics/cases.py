@@ -1,7 +1,7 @@
 """Which stored rows a version can be diagnosed on."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -9,8 +9,10 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from monitoring.models import Baseline, Dataset, Feed, Match
-from monitoring.tables import match_new_datasets, table_of
+from monitoring.cohorts.intake import take_in_new_files
+from monitoring.cohorts.opening import Opener, files_of
+from monitoring.models import Baseline, Cohort, Dataset, Feed
+from monitoring.tables import table_of
 from registry.models import Version
 from tenure.errors import Refused
 from tenure.evaluation.study import Split
@@ -82,17 +84,19 @@ def production_cases(feed: Feed, days: int) -> Cases:
         raise Refused(why_none_matured(feed))
     until = min(_matured_by(feed), max(batch.newest_time for batch in batches))
     since = until - timedelta(days=days)
-    batches = [batch for batch in batches if batch.newest_time > since]
-    table = table_of(batches, schema)
+    take_in_new_files(feed)
+    recent = [batch for batch in batches if batch.newest_time > since]
+    in_span = Q(day=None) | Q(last_at__gt=since, first_at__lte=until)
+    cases = cases_in(feed, Cohort.objects.filter(in_span, batch__in=recent))
     if time := schema.named("time"):
-        times = table.times(time)
-        table = table.take((times > numpy_time(since)) & (times <= numpy_time(until)))
-    match_new_datasets(feed)
-    matched = Match.objects.filter(batch__in=batches).values("addition")
-    outcomes = list(Dataset.in_use(feed.version).filter(kind=Dataset.Kind.OUTCOMES, pk__in=matched).order_by("pk"))
-    if outcomes:
-        table = table.with_outcomes(table_of(outcomes, schema))
-    return Cases(table, "production", batches + outcomes)
+        times = cases.table.times(time)
+        return replace(cases, table=cases.table.take((times > numpy_time(since)) & (times <= numpy_time(until))))
+    return cases
+
+
+def cases_in(feed: Feed, chosen: QuerySet[Cohort]) -> Cases:
+    cohorts, opener = list(chosen.defer("prints")), Opener(feed)
+    return Cases(opener.cases(cohorts), "production", [opener.dataset(pk) for pk in files_of(cohorts)])
 
 
 def digest_of_cases(table: Table) -> str:

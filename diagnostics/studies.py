@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 
-from monitoring.models import Dataset, Feed
+from monitoring.cohorts.intake import take_in_new_files
+from monitoring.models import Cohort, Dataset, Feed
 from monitoring.tables import table_of
 from registry.models import PredictiveModel, Version
 from tenure.errors import Refused
@@ -19,7 +20,16 @@ from tenure.models.loading import Limits, open_model
 from tenure.schema import Schema
 from tenure_core import files
 
-from .cases import SPLITS, Cases, digest_of_cases, feed_with_outcomes, file_cases, production_cases, whole_files
+from .cases import (
+    SPLITS,
+    Cases,
+    cases_in,
+    digest_of_cases,
+    feed_with_outcomes,
+    file_cases,
+    production_cases,
+    whole_files,
+)
 from .models import Assessment, Reply, Setup
 
 
@@ -105,7 +115,8 @@ def _same_cases(rival: Version, cases: Cases) -> Cases | None:
     if cases.split == "production":
         batches = list(Dataset.in_use(rival).filter(kind=Dataset.Kind.BATCH).order_by("pk"))
         shared = [each for each in batches if table_of([each], feed.schema).sharing_ids(cases.table).rows]
-        return Cases(table_of(shared, feed.schema), cases.split, shared) if shared else None
+        take_in_new_files(feed)
+        return cases_in(feed, Cohort.objects.filter(batch__in=shared)) if shared else None
     # Each file may number its cases from one, so an id means the same case only in a file of the same kind.
     alike = [file_cases(each, feed) for each in whole_files(rival) if SPLITS[each.kind] == cases.split]
     return max(alike, key=lambda theirs: theirs.table.sharing_ids(cases.table).rows, default=None)

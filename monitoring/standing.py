@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
 from django.utils import timezone
 
 from registry.models import Health, Version
 from tenure.results import overall
 from tenure_core.models import Job
 
-from .evaluation.job import RunCheck
-from .models import Check, Dataset, Run
+from .evaluation.job import RunChecks
+from .evaluation.slices import Slice, Slicer
+from .models import Check, Dataset, Feed, Run
 from .services.health import health_of_whole
 from .unchecked import Gap, not_checked
 
@@ -35,7 +37,7 @@ def checks_are_working(version: Version) -> bool:
     enabled = Check.objects.filter(version=version, enabled=True)
     # In this order, because a check stops being due in the transaction that adds its job.
     is_due = not version.is_retired and enabled.filter(due_at__lte=timezone.now()).exists()
-    return is_due or Job.objects.filter(kind=RunCheck.name, target__in=enabled, state__in=Job.ACTIVE).exists()
+    return is_due or Job.objects.filter(kind=RunChecks.name, target=version.pk, state__in=Job.ACTIVE).exists()
 
 
 def standing_of(version: Version, datasets: Sequence[Dataset] = ()) -> Standing:
@@ -44,15 +46,40 @@ def standing_of(version: Version, datasets: Sequence[Dataset] = ()) -> Standing:
         return Standing(True, Health.WAITING, [], [])
     enabled = list(Check.objects.filter(version=version, enabled=True).select_related("version__model"))
     if datasets:
-        checks = [_on_files(check, datasets) for check in enabled if not check.is_typed_in]
+        checks = _on_files(version, [check for check in enabled if not check.is_typed_in], datasets)
     else:
         checks = [CheckStanding(each, each.health_now, list(each.current_runs()[:1])) for each in enabled]
     verdict = health_of_whole(version, enabled, [each.verdict for each in checks])
     return Standing(False, verdict, checks, not_checked(version))
 
 
-def _on_files(check: Check, datasets: Sequence[Dataset]) -> CheckStanding:
-    since = check.current_runs().filter(created_at__gte=min(each.created_at for each in datasets))
-    # A check that gave up has a run with no inputs, and must not pass for one that is merely waiting.
-    runs = [run for run in since.reverse() if not run.inputs or any(run.used(each.pk) for each in datasets)]
-    return CheckStanding(check, overall([run.result for run in runs]) if runs else Health.WAITING, runs)
+def _on_files(version: Version, checks: list[Check], datasets: Sequence[Dataset]) -> list[CheckStanding]:
+    feed = Feed.of(version)
+    slicer = Slicer(feed) if feed else None
+    touched = {
+        unit: [piece.key for piece in slicer.slices(unit) if _touches(datasets, piece)] if slicer else []
+        for unit in {check.period for check in checks}
+    }
+    only_repeats = any(each.tally and each.tally.repeated for each in datasets)
+    standings = []
+    for check in checks:
+        keys = touched[check.period]
+        since = Q(created_at__gte=min(each.created_at for each in datasets))
+        runs = [
+            run
+            for run in check.current_runs().filter(since | Q(period_key__in=keys)).reverse()
+            # A check that gave up has a run with no inputs, and must not pass for one that is merely waiting.
+            if run.period_key in keys or not run.inputs or any(run.used(each.pk) for each in datasets)
+        ]
+        if only_repeats and not keys and (latest := check.health_run()):
+            runs = [latest]
+        standings.append(CheckStanding(check, overall([run.result for run in runs]) if runs else Health.WAITING, runs))
+    return standings
+
+
+def _touches(datasets: Sequence[Dataset], piece: Slice) -> bool:
+    """Of files that only repeat earlier ones, any period on whose days they have rows."""
+    if any(each.pk in piece.files({"outcomes", "trusted"}) for each in datasets):
+        return True
+    repeats = [each for each in datasets if each.kind == Dataset.Kind.BATCH and each.tally and not each.tally.new]
+    return any(str(cohort.day) in each.days for each in repeats for cohort in piece.cohorts)

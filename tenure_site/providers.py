@@ -9,7 +9,7 @@ HOOKS = {
         "registry.services.retraining.OpenCalendarTasks",
         "registry.services.schedule.RescheduleReviews",
         "monitoring.pulling.PullSource",
-        "monitoring.evaluation.job.RunCheck",
+        "monitoring.evaluation.job.RunChecks",
         "monitoring.reports.AttachPdfs",
         "monitoring.retention.purging.PurgeRows",
         "diagnostics.jobs.StartOnSchedule",

@@ -1,22 +1,26 @@
 """Chooses the stored rows that drills draw on."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 from django.utils import timezone
 
-from monitoring.models import Baseline, Dataset, Feed, Match, Run
+from monitoring.cohorts.intake import take_in_new_files
+from monitoring.cohorts.opening import Opener, files_of
+from monitoring.models import Baseline, Cohort, Dataset, Feed, Run
 from monitoring.references import reference_of
 from monitoring.services.health import days_until_stale
-from monitoring.tables import match_new_datasets, table_of
+from monitoring.tables import table_of
 from tenure.checks.feed import Feed as FeedCheck
 from tenure.checks.quality import Quality
 from tenure.drills.batches import LEAST_WORTH, Supply
 from tenure.periods import Period, Unit
 from tenure.tables import Table
-from tenure.tables.table import numpy_time
+from tenure.tables.table import numpy_time, stack_tables
 
 # The newest files are taken until they hold this many cells, but never fewer than a drill needs.
 MOST_CELLS = 10_000_000
@@ -24,20 +28,41 @@ MOST_FILES = 400
 Kind = Dataset.Kind
 
 
+@dataclass(eq=False)
+class Brought:
+    """The cases of a batch that no earlier one held."""
+
+    batch: Dataset
+    cohorts: list[Cohort]
+
+    @property
+    def rows(self) -> int:
+        return sum(each.count for each in self.cohorts)
+
+    @property
+    def days(self) -> list[date]:
+        return [each.day for each in self.cohorts if each.day]
+
+    @property
+    def began_at(self) -> datetime:
+        return min((each.first_at for each in self.cohorts if each.first_at), default=self.batch.created_at)
+
+
+Sized = TypeVar("Sized", Dataset, Brought)
+
+
 def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[Supply, list[int]]:
     """And the ids of the files that it holds."""
     schema, in_use = feed.schema, Dataset.in_use(feed.version)
     due = timezone.now() - timedelta(days=feed.outcome_days or 0)
-    newest = list(in_use.filter(kind=Kind.BATCH)[: 4 * MOST_FILES])
-    ripe = [each for each in newest if (each.first_at or each.created_at) <= due]
+    take_in_new_files(feed)
+    newest = _brought(feed, list(in_use.filter(kind=Kind.BATCH)[: 4 * MOST_FILES]))
+    ripe = [each for each in newest if each.began_at <= due]
     room = MOST_CELLS // len(schema.columns)
-    batches = sorted({*_enough(newest, room), *_enough(ripe, room)}, key=lambda each: each.pk)
-    match_new_datasets(feed)
-    matched = Match.objects.filter(batch__in=batches).values("addition")
-    outcomes = list(in_use.filter(kind=Kind.OUTCOMES, pk__in=matched).order_by("pk"))
-    production = table_of(batches, schema)
-    if outcomes:
-        production = production.with_outcomes(table_of(outcomes, schema))
+    batches = sorted({*_enough(newest, room), *_enough(ripe, room)}, key=lambda each: each.batch.pk)
+    opener, cohorts = Opener(feed), [cohort for each in batches for cohort in each.cohorts]
+    production = stack_tables([opener.as_in_batches(each.cohorts) for each in batches], schema)
+    production = opener.with_filed_outcomes(production, cohorts)
     spare = _enough(list(in_use.filter(kind__in=[Kind.TEST, Kind.EXTERNAL])), room)
     supply = Supply(
         reference=reference_of(feed, baseline),
@@ -45,26 +70,29 @@ def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[
         sound=_sound(feed, batches, production),
         matured=_matured(feed, batches, production, due),
         file_rows=[each.rows for each in batches],
-        file_days=[_days_spanned(each) for each in batches if each.days],
+        file_days=[(max(each.days) - min(each.days)).days + 1 for each in batches if each.days],
         spare=[table_of([each], schema) for each in spare],
         stated_rows=stated_rows,
         every_days=feed.batch_days,
         outcome_days=feed.outcome_days,
         stale_days=days_until_stale(feed.batch_days),
     )
-    return supply, [each.pk for each in (*batches, *outcomes, *spare)]
+    return supply, [*files_of(cohorts), *(each.pk for each in spare)]
 
 
-def _enough(newest_first: Sequence[Dataset], room: int) -> list[Dataset]:
+def _brought(feed: Feed, batches: list[Dataset]) -> list[Brought]:
+    held: dict[int, list[Cohort]] = defaultdict(list)
+    for cohort in Cohort.objects.filter(version=feed.version, batch__in=batches).defer("prints"):
+        held[cohort.batch_id].append(cohort)
+    return [Brought(each, held[each.pk]) for each in batches if each.pk in held]
+
+
+def _enough(newest_first: Sequence[Sized], room: int) -> list[Sized]:
     fitting = int(np.searchsorted(np.cumsum([each.rows for each in newest_first]), room, "right"))
     return list(newest_first[: min(MOST_FILES, max(LEAST_WORTH + 1, fitting))])
 
 
-def _days_spanned(dataset: Dataset) -> int:
-    return (date.fromisoformat(dataset.days[-1]) - date.fromisoformat(dataset.days[0])).days + 1
-
-
-def _each_row(batches: Sequence[Dataset], flags: Sequence[bool]) -> np.ndarray:
+def _each_row(batches: Sequence[Brought], flags: Sequence[bool]) -> np.ndarray:
     return np.repeat(np.array(flags, bool), [each.rows for each in batches])
 
 
@@ -73,7 +101,7 @@ def _before(production: Table, moment: datetime) -> np.ndarray:
     return times < numpy_time(moment)
 
 
-def _sound(feed: Feed, batches: Sequence[Dataset], production: Table) -> np.ndarray:
+def _sound(feed: Feed, batches: Sequence[Brought], production: Table) -> np.ndarray:
     """Periods of broken data are not healthy. Those with other alarms stay, or false alarms could not be counted."""
     failed = Run.objects.filter(
         of_check__version=feed.version,
@@ -82,7 +110,7 @@ def _sound(feed: Feed, batches: Sequence[Dataset], production: Table) -> np.ndar
         verdict="fail",
     )
     broken = {tuple(key.split(":")) for key in failed.values_list("period_key", flat=True)}
-    sound = _each_row(batches, [("batch", str(each.pk)) not in broken for each in batches])
+    sound = _each_row(batches, [("batch", str(each.batch.pk)) not in broken for each in batches])
     for unit, day in broken:
         if unit != "batch" and feed.schema.named("time"):
             period = Period(date.fromisoformat(day), cast(Unit, unit), feed.schema.zone)
@@ -90,7 +118,7 @@ def _sound(feed: Feed, batches: Sequence[Dataset], production: Table) -> np.ndar
     return sound
 
 
-def _matured(feed: Feed, batches: Sequence[Dataset], production: Table, due: datetime) -> np.ndarray:
+def _matured(feed: Feed, batches: Sequence[Brought], production: Table, due: datetime) -> np.ndarray:
     """Rows that are old enough, in files whose outcomes have begun to arrive."""
     target = feed.schema.named("target") or ""
     if feed.outcome_days is None or not production.has(target):
@@ -103,4 +131,4 @@ def _matured(feed: Feed, batches: Sequence[Dataset], production: Table, due: dat
         return labelled
     if feed.schema.named("time"):
         return labelled & _before(production, due)
-    return labelled & _each_row(batches, [each.created_at <= due for each in batches])
+    return labelled & _each_row(batches, [each.began_at <= due for each in batches])

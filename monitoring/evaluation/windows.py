@@ -1,53 +1,42 @@
 """Opens the files of a planned slice as the window that a check judges."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from dataclasses import replace
 from functools import lru_cache
 
-from monitoring.models import Dataset, Feed
-from monitoring.tables import table_of
+from monitoring.cohorts.opening import Opener
+from monitoring.models import Feed
 from tenure.checks.base import Window
 from tenure.results import Result
-from tenure.tables import Table
 
-from .plan import Plan, Slice
+from .plan import Task
+from .slices import Slice
 
 
 class Windows:
-    def __init__(self, plan: Plan, feed: Feed) -> None:
-        self.plan, self.schema, self.batch_days = plan, feed.schema, feed.batch_days
-        # One file often spans many periods in a row.
-        self._open = lru_cache(maxsize=4)(self._table)
+    """Checks take each period in turn, and share what they learn of its rows."""
 
-    def of(self, piece: Slice, earlier: Sequence[Result]) -> Window:
-        table = self._open(*piece.batches)
-        if piece.period:
-            table = table.during(piece.period)
-        target = self.schema.named("target")
-        if target and not piece.outcomes_due:
-            table = table.without(target)
-        elif outcomes := piece.files(Dataset.Kind.OUTCOMES):
-            table = table.with_outcomes(self._open(*outcomes))
-        trusted = piece.files(Dataset.Kind.TRUSTED)
+    def __init__(self, feed: Feed, opener: Opener) -> None:
+        self.opener = opener
+        self.batch_days = feed.batch_days
+        self._window = lru_cache(maxsize=2)(self._open)
+        self._rows = lru_cache(maxsize=1)(lambda piece: opener.as_in_batches(piece.cohorts))
+
+    def of(self, task: Task, earlier: Sequence[Result]) -> Window:
+        trusted = self.opener.trusted(task.piece.cohorts) if "trusted" in task.reads else None
+        return replace(self._window(task.piece, "outcomes" in task.reads), trusted=trusted, earlier=earlier)
+
+    def _open(self, piece: Slice, with_outcomes: bool) -> Window:
+        table = self._rows(piece)
+        if with_outcomes:
+            table = self.opener.with_filed_outcomes(table, piece.cohorts)
+        else:
+            table = table.without(table.schema.named("target"))
         return Window(
             table=table,
             period=piece.period,
-            feed_span=self.plan.feed_span,
-            previous_time=self._last_time_before(piece.starts_at) if piece.period else None,
-            received_at=max((batch.created_at for batch in piece.batches), default=None),
-            trusted=self._open(*trusted) if trusted else None,
-            earlier=earlier,
+            feed_span=piece.feed_span,
+            previous_time=piece.previous_time,
+            received_at=piece.received_at,
             batch_days=self.batch_days,
         )
-
-    def _table(self, *datasets: Dataset) -> Table:
-        return table_of(datasets, self.schema)
-
-    def _last_time_before(self, moment: datetime) -> datetime | None:
-        times = (
-            batch.last_at if batch.last_at < moment else self._open(batch).last_time_before(moment)
-            for batch in self.plan.batches
-            if batch.first_at and batch.last_at and batch.first_at < moment
-            if batch.last_at < moment or not batch.erased_at
-        )
-        return max(filter(None, times), default=None)

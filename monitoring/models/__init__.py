@@ -1,5 +1,6 @@
 from .checks import JUDGED, METHODS, SETTLED, Check, Run, kind_of
-from .data import Baseline, Dataset, Match
+from .cohorts import Cohort
+from .data import Baseline, Dataset
 from .feeds import Feed
 from .months import MonthlyReport
 from .retention import Retention
@@ -11,9 +12,9 @@ __all__ = [
     "SETTLED",
     "Baseline",
     "Check",
+    "Cohort",
     "Dataset",
     "Feed",
-    "Match",
     "MonthlyReport",
     "Retention",
     "Run",

@@ -203,7 +203,7 @@ class Run(Governed):
     code_fields = ("parameters", "period_key")
     subject_path = "of_check__version__model"
     # The PDF is drawn afterwards: an alarm's by the worker, and any other when it is first asked for.
-    working_fields = frozenset({"pdf"})
+    working_fields = frozenset({"pdf", "seal"})
 
     # Not `check`, which is a method of every Django model.
     of_check = models.ForeignKey(Check, models.PROTECT, related_name="runs", verbose_name="check")
@@ -219,6 +219,8 @@ class Run(Governed):
     # Of the period's own data; and of that together with the method's version and the earlier results consulted.
     data_digest = models.CharField(max_length=64, blank=True)
     inputs_digest = models.CharField(max_length=64, blank=True)
+    # See `evaluation.seals`. It moves on while new inputs give this same result.
+    seal = models.CharField(max_length=100, blank=True)
     entered_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
 
     state = models.CharField(max_length=12, choices=State, default=State.CURRENT)
@@ -235,6 +237,7 @@ class Run(Governed):
         ordering = ["-starts_at", "-pk"]
         indexes = [
             models.Index(fields=["of_check", "state", "-starts_at"]),
+            models.Index(fields=["of_check", "period_key"]),
             models.Index(fields=["verdict", "state", "pdf"], name="alarms_without_pdf"),
         ]
         constraints = [

@@ -10,6 +10,7 @@ from tenure_core.dates import show_day
 from tenure_core.models import Governed, StoredFileField, User
 
 from .sources import Source
+from .tallies import Tally
 
 
 class Dataset(Governed):
@@ -30,7 +31,7 @@ class Dataset(Governed):
     upgrades = (Added("replaces", None),)
     code_fields = ("days",)
     subject_path = "version__model"
-    working_fields = frozenset({"matched", "sketch"})
+    working_fields = frozenset({"counts", "sketch"})
     erasure_field = "erased_at"
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="+")
@@ -56,8 +57,8 @@ class Dataset(Governed):
     withdrawn_at = models.DateTimeField("withdrawn", null=True, blank=True)
     withdrawal_reason = models.TextField(blank=True)
     erased_at = models.DateTimeField("erased", null=True, blank=True)
-    # Whether its `Match` rows have been worked out.
-    matched = models.BooleanField(default=False)
+    # Its `tally`, once it has been compared with the files before it.
+    counts = models.JSONField(null=True)
 
     class Meta(Governed.Meta):
         verbose_name = "data file"
@@ -87,11 +88,13 @@ class Dataset(Governed):
 
     @property
     def coverage(self) -> str:
-        """The days that it spans, or how many known cases it adds to."""
-        if self.kind in self.ADDITIONS:
-            return f"{sum(match.cases for match in self.matches.all()):,} known cases" if self.matched else ""
+        """The days that it spans."""
         edges = dict.fromkeys(self.days[:1] + self.days[-1:])
         return " to ".join(show_day(date.fromisoformat(day)) for day in edges) or self.covers
+
+    @property
+    def tally(self) -> Tally | None:
+        return None if self.counts is None else Tally(**self.counts)
 
     @property
     def citation(self) -> dict[str, Any]:
@@ -106,18 +109,6 @@ class Dataset(Governed):
     @classmethod
     def in_use(cls, version: Version) -> models.QuerySet["Dataset"]:
         return cls.not_withdrawn(version).filter(erased_at=None)
-
-
-class Match(models.Model):
-    """Says that a file of outcomes or trusted values names cases of a batch, and on which days those fall."""
-
-    batch = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
-    addition = models.ForeignKey(Dataset, models.PROTECT, related_name="matches")
-    cases = models.PositiveBigIntegerField()
-    days = models.JSONField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["batch", "addition"], name="one_match_per_pair")]
 
 
 class Baseline(Governed):

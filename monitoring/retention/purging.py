@@ -3,8 +3,9 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from monitoring.cohorts.forgetting import forget_prints
+from monitoring.cohorts.intake import take_in_new_files, untallied
 from monitoring.models import Dataset, Feed, Retention
-from monitoring.tables import match_new_datasets
 from tenure_core import files
 from tenure_core.erasing import erase_files
 from tenure_core.hooks import providers
@@ -13,12 +14,13 @@ from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write
 
-from .schedule import expired, unmatched
+from .schedule import expired
 
 
 def mark_erased(write: Write, dataset: Dataset, event: EventCode, reason: str) -> list[str]:
     """Returns the files to destroy once the transaction has committed: its own, and row data that came from it."""
     write.change(dataset, {"erased_at": dataset.erased_at or timezone.now()}, event, reason)
+    forget_prints(dataset)
     derived = [digest for erase in providers("erasures") for digest in erase(write, dataset)]
     digests = [dataset.original, dataset.table, *derived]
     files.watch(*digests)
@@ -37,8 +39,8 @@ class PurgeRows(JobKind):
         retention = Retention.get()
         if not (retention.keep_days and self.due(timezone.now())):
             return
-        for feed in Feed.objects.filter(version__in=unmatched().values("version")):
-            match_new_datasets(feed)
+        for feed in Feed.objects.filter(version__in=untallied().values("version")):
+            take_in_new_files(feed)
         for dataset in expired(retention.keep_days, timezone.now()):
             with lease.writing() as write:
                 if Retention.get().revision != retention.revision:

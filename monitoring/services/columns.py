@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 from django.core.exceptions import ValidationError
 
+from monitoring.cohorts.forgetting import take_in_again_from
 from monitoring.models import Baseline, Dataset, Feed
 from registry.models import Version
 from tenure.errors import Refused
@@ -71,6 +72,9 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
                 _take_in_again(own, replaced, afresh)
                 baseline = Baseline(version=version, dataset=afresh[reference], reason=reason, set_by=write.user)
                 own.add(baseline, "read_again")
+            # Other columns may now tell its cases apart.
+            if first := Dataset.not_withdrawn(version).filter(kind__in=Dataset.MONITORED).last():
+                take_in_again_from(first)
             fit_checks_to(write, feed)
             add_proposed_checks(SYSTEM, version)
             make_checks_due(version)

@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.utils import timezone
 
+from monitoring.cohorts.forgetting import take_in_again_from
 from monitoring.models import Baseline, Check, Dataset, Feed, Run, Source
 from monitoring.retention.purging import mark_erased
 from monitoring.tables import days_with_rows, table_of
@@ -240,6 +241,7 @@ def record_withdrawal(write: Write, dataset: Dataset, reason: str, event: EventC
     if not reason.strip():
         raise ValidationError({"reason": "Say why."})
     write.change(dataset, {"withdrawn_at": timezone.now(), "withdrawal_reason": reason}, event)
+    take_in_again_from(dataset)
     for run in Run.resting_on(dataset):
         write.change(run, {"state": Run.State.VOID}, "voided", "A file that it used is no longer in use.")
         void_alarms(write, run.get_absolute_url())

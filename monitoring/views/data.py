@@ -29,9 +29,7 @@ class DataTab(VersionPage):
     def context(self) -> dict[str, Any]:
         feed = Feed.of(self.version) if datasets.columns_are_settled(self.version) else None
         columns = feed.schema.columns if feed else ()
-        rows = (
-            Dataset.objects.filter(version=self.version).select_related("sent_by", "source").prefetch_related("matches")
-        )
+        rows = Dataset.objects.filter(version=self.version).select_related("sent_by", "source")
         changes = column_changes(self.version)
         chosen = Baseline.objects.filter(version=self.version).exclude(pk__in=[each.baseline.pk for each in changes])
         return {

@@ -112,8 +112,8 @@ def recalled(**parts: Any) -> Result:
     return Result(verdict="inconclusive", summary="", **parts)
 
 
-class _Recollection(Sequence[Result]):
-    """Earlier results, each recalled only if it is looked at."""
+class Recollection(Sequence[Result]):
+    """Earlier results, each fetched only if it is looked at."""
 
     def __init__(self, count: int, recall: Callable[[int], Result]) -> None:
         self._places = range(-count, 0)
@@ -187,7 +187,7 @@ class Check(Method):
             previous_time=window.previous_time if "edges" in reads else None,
             received_at=window.received_at if "arrival" in reads else None,
             trusted=window.trusted if "trusted" in reads else None,
-            earlier=_Recollection(
+            earlier=Recollection(
                 min(len(earlier), self.history), lambda at: self.recall(earlier[at], seen.has_outcomes)
             ),
         )

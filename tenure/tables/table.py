@@ -1,6 +1,6 @@
 """Rows of a model's data, typed by its schema and read one column at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
@@ -79,9 +79,12 @@ class Table:
 
     def during(self, period: Period) -> "Table":
         """The period's rows, in the order they came."""
+        return self.take(self.positions_during(period))
+
+    def positions_during(self, period: Period) -> np.ndarray:
         order, times = self._timeline
         first, after = np.searchsorted(times, [numpy_time(period.start), numpy_time(period.end)])
-        return self.take(np.arange(first, after) if order is None else np.sort(order[first:after]))
+        return np.arange(first, after) if order is None else np.sort(order[first:after])
 
     def by_period(self, unit: Unit) -> dict[Period, "Table"]:
         """Every period from the first row's to the last row's, empty ones too."""
@@ -123,6 +126,13 @@ class Table:
         """With these columns added or replaced. `schema` must describe any that are new."""
         given = Decoded(self.rows, values.keys(), lambda column: values[column.name], Shelf())
         return Table(schema or self.schema, Overlaid(self._store, given), self.extra)
+
+    def overwritten(self, positions: np.ndarray, other: "Table", names: Collection[str]) -> "Table":
+        """With the rows of `other` at these positions, in the named columns."""
+        rows = np.arange(self.rows)
+        rows[positions] = self.rows + np.arange(other.rows)
+        both = Stacked([self._store, other._store])
+        return self._over(Overlaid(self._store, Selected(both, rows, {*names} & {*both.names})))
 
     def save(self, path: Path | str) -> None:
         """Write Parquet for `load_tables`. A bad cell raises Refused and leaves no file."""
@@ -190,10 +200,15 @@ class Table:
 def load_tables(paths: Sequence[Path | str], schema: Schema) -> Table:
     """Files written by `Table.save`, as one table. A column that a file lacks is missing in its rows."""
     shelf = Shelf()
-    opened = [open_saved(Path(path), schema, shelf) for path in paths]
-    stores = [store for store, _ in opened]
-    extra = dict.fromkeys(name for _, names in opened for name in names)
-    return Table(schema, stores[0] if len(stores) == 1 else Stacked(stores), list(extra))
+    return stack_tables([Table(schema, *open_saved(Path(path), schema, shelf)) for path in paths], schema)
+
+
+def stack_tables(tables: Sequence[Table], schema: Schema) -> Table:
+    """One below another. A column that one lacks is missing in its rows."""
+    if len(tables) == 1:
+        return tables[0]
+    extra = dict.fromkeys(name for table in tables for name in table.extra)
+    return Table(schema, Stacked([table._store for table in tables]), list(extra))
 
 
 def numpy_time(moment: datetime) -> np.datetime64:

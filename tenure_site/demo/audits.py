@@ -14,7 +14,7 @@ from audits.concluding import sign_audit
 from audits.dossier.cover import change_cover
 from audits.models import Audit, Outcome
 from audits.offers import Offers
-from monitoring.evaluation.job import RunCheck
+from monitoring.evaluation.job import RunChecks
 from registry.models import Version
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
@@ -43,7 +43,7 @@ def begin(demo: "Builder", version: Version, checklist: str = DEFAULT_CHECKLIST)
 
 def sign_off(demo: "Builder", version: Version, trained: Trained) -> None:
     # The shadow batch's results are among the evidence.
-    run_due_work(except_kinds=job_kinds().keys() - {RunCheck.name})
+    run_due_work(except_kinds=job_kinds().keys() - {RunChecks.name})
     audit = begin(demo, version)
     figures = File(io.BytesIO(_validation_figures(trained.reference).encode()), name="validation-by-airport.csv")
     audits.attach_evidence(demo.validator, audit.answers.get(question_id="assess"), figures)

@@ -91,7 +91,7 @@ def test_periods_follow_the_models_zone_and_not_the_hosts(version, monkeypatch):
     assert check.current_runs().get().starts_at == datetime(2025, 1, 31, 15, tzinfo=UTC)
 
 
-def test_late_outcomes_supersede_the_periods_that_they_belong_to_and_those_that_pool_them(version):
+def test_late_outcomes_supersede_the_periods_that_they_belong_to(version):
     [check] = start_monitoring(version, "calibration")
     january, february = loans("2025-01", worse_by=2), loans("2025-02")
     send(version, pd.concat([january, february]).drop(columns="defaulted"))
@@ -101,10 +101,10 @@ def test_late_outcomes_supersede_the_periods_that_they_belong_to_and_those_that_
     outcomes = send(version, outcomes_of(january[:360]), "outcomes")
     work_on_data()
     assert verdicts(check) == {"January 2025": "fail", "February 2025": "insufficient"}
-    assert [run.period_label for run in Run.objects.filter(state="superseded")] == ["February 2025", "January 2025"]
+    assert [run.period_label for run in Run.objects.filter(state="superseded")] == ["January 2025"]
     assert check.current_runs().last().result.metrics["label_coverage"].value == 0.9
     outcomes.refresh_from_db()
-    assert outcomes.coverage == "360 known cases"
+    assert outcomes.tally.in_words == "360 new"
 
 
 def test_outcomes_that_arrive_before_their_batch_are_joined_too(version):

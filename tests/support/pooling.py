@@ -29,6 +29,10 @@ class DefaultRate(Check):
     def needs_outcomes(self):
         return True
 
+    @property
+    def reads(self):
+        return frozenset({"outcomes"})
+
     def run(self, reference, window):
         levels = window.table.levels("defaulted") if window.table.has("defaulted") else None
         known = levels.codes[levels.codes >= 0] if levels else np.empty(0)

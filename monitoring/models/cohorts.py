@@ -1,0 +1,42 @@
+from typing import Literal, NotRequired, TypedDict
+
+from django.db import models
+
+from registry.models import Version
+
+from .data import Dataset
+
+Gives = Literal["rows", "outcomes", "trusted"]
+
+
+class Layer(TypedDict):
+    """What one file adds to a cohort, or changes in it. A file that only repeats what was known has none."""
+
+    file: int
+    gives: Gives
+    # Of a batch: its rows, and the cases whose cells they replace. Other files are joined by id.
+    rows: NotRequired[str]
+    cases: NotRequired[str]
+    # After it: how many cases have an outcome, how many of those came with a batch, and how many have changed.
+    known: int
+    from_batches: int
+    changed: int
+
+
+class Cohort(models.Model):
+    """The cases that one batch was the first to bring, for one day if they have times. It follows from the files."""
+
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    batch = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
+    day = models.DateField(null=True)
+    count = models.PositiveBigIntegerField()
+    first_at = models.DateTimeField(null=True)
+    last_at = models.DateTimeField(null=True)
+    # Each is a `Layer`. The first is the batch's own, and has no rows if it brought all that it holds for the day.
+    layers = models.JSONField()
+    # Hashes of its cases, so that a new file is compared with them unopened. They go when the rows do.
+    prints = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["batch_id", "day"]
+        indexes = [models.Index(fields=["version", "day"])]
