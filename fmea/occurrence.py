@@ -40,7 +40,9 @@ class Occurrences:
         self.findings = list(Finding.objects.filter(version=version).only("source", "failure_modes"))
         self.modes = stored_modes(self.findings)
         alarms = FindingNote.objects.filter(finding__version=version, author=None, is_void=False)
-        alarmed = set(alarms.values_list("finding", flat=True))
+        # Pairs of a finding and a source whose alarms it has.
+        self.raised = set(alarms.order_by().values_list("finding", "source").distinct())
+        alarmed = {finding for finding, _ in self.raised}
         explained = {pk for pk, modes in self.modes.items() if any(mode["is_cause"] for mode in modes)}
         self.unexplained = [each for each in self.findings if each.pk in alarmed and each.pk not in explained]
         runs = Run.objects.filter(of_check__version=version, state=Run.State.CURRENT, verdict__in=JUDGED)
@@ -92,7 +94,8 @@ class Occurrences:
         for finding in self.unexplained:
             # A stopped feed's finding lists whatever the stale checks watch for, none of which they saw.
             watched = [] if finding.source == stopped_feed else self.modes[finding.pk]
-            if finding.source in sources or any(is_same_row(mode, row.key, row.failure_mode) for mode in watched):
+            is_raised = finding.source in sources or any((finding.pk, source) in self.raised for source in sources)
+            if is_raised or any(is_same_row(mode, row.key, row.failure_mode) for mode in watched):
                 yield finding
 
     def _days_watched(self, control: Control) -> float:

@@ -6,7 +6,7 @@ from registry.failure_modes import links_watched_by
 from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
 from registry.models import Finding, Health, Version
 from registry.models.inventory import IN_SERVICE
-from registry.services.findings import open_finding_from
+from registry.services.alarms import open_findings_with
 from tenure.checks.catalogue import proposed_checks
 from tenure.formats import ACCEPTABLE, listed
 from tenure.results import WORST_FIRST
@@ -14,6 +14,7 @@ from tenure_core.striking.copies import Copies
 
 from .delay import request_for
 from .models import Baseline, Check, Dataset, Feed, Run, Source
+from .overturned import overturned
 from .unchecked import checks_with_latest_run, not_checked
 
 COPIES = (Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("problem",), "version__model"))
@@ -21,7 +22,7 @@ COPIES = (Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("pr
 
 def _inconclusive(check: Check, latest: Run) -> str:
     said = [f"“{check}” is inconclusive, so a serious fault is not ruled out", check.spell]
-    return ". ".join(filter(None, [*said, f"{latest.period_label}: {latest.summary}"]))
+    return ". ".join(filter(None, [*said, f"{latest.period_label}: {latest.summary} {latest.later_periods}".strip()]))
 
 
 def _lacking_outcome_checks(version: Version) -> list[str]:
@@ -73,8 +74,13 @@ class Monitoring(Section):
             detail = f" {latest.period_label}: {latest.summary}" if latest and latest.verdict != "pass" else ""
             if latest and check.enabled and check.health_now == Health.INCONCLUSIVE:
                 detail = f" {_inconclusive(check, latest)}"
+            elif latest and latest.later_periods:
+                detail += f" {latest.later_periods}"
             text = f"In the period: {tally}. Now: {now}.{detail}"
             yield Evidence(topic=check.name, text=text, link=check.get_absolute_url())
+        for each in overturned(version):
+            if each.runs[-1].created_at >= since:
+                yield Evidence(topic="Overturned failure", text=each.text, link=each.runs[0].get_absolute_url())
         if not checks:
             yield Evidence(topic="Monitoring", text="No check watches the model.", link=version.url(self.url_name))
         if gaps := not_checked(version):
@@ -83,9 +89,10 @@ class Monitoring(Section):
 
     def finding_facts(self, finding: Finding) -> Iterator[tuple[str, str]]:
         """So that whoever closes it does not take the end of the alarms for a recovery."""
-        for check in Check.enabled_for(finding.version) if finding.source and not finding.closed_at else ():
-            if check.alarm_source == finding.source and check.unrecovered:
-                yield "The check now", f"Inconclusive. {check.spell}."
+        sources = [] if finding.closed_at else finding.sources
+        for check in Check.enabled_for(finding.version) if sources else ():
+            if check.alarm_source in sources and check.unrecovered:
+                yield f"{check} now" if len(sources) > 1 else "The check now", f"Inconclusive. {check.spell}."
 
 
 class WorkingMonitoring(Gate):
@@ -113,7 +120,7 @@ class WorkingMonitoring(Gate):
                 text = f"“{check}” stands at “{check.health_now.label.lower()}”. {check.waiting_for}".strip()
                 yield Obstacle(f"check:{check.pk}:{check.health_now}", text, check.get_absolute_url())
         for check in Check.objects.filter(version=version, enabled=False):
-            if open_finding_from(check.alarm_source) or links_watched_by(check):
+            if open_findings_with(check.alarm_source) or links_watched_by(check):
                 text = f"“{check}” is switched off, although it has an open finding or is in the control plan."
                 yield Obstacle(f"check:{check.pk}:off", text, check.get_absolute_url())
 
@@ -121,6 +128,8 @@ class WorkingMonitoring(Gate):
         for check, latest in checks_with_latest_run(version):
             if latest and check.enabled and check.health_now == Health.INCONCLUSIVE:
                 yield _inconclusive(check, latest)
+            elif latest and check.enabled and latest.later_periods:
+                yield f"“{check}” stands on {latest.period_in_a_sentence}. {latest.later_periods}"
         yield from (gap.text for gap in not_checked(version) if not gap.is_partial)
 
     def unchecked(self, version: Version) -> list[str]:

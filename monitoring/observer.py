@@ -4,13 +4,17 @@ from datetime import datetime
 from itertools import pairwise
 
 from django.db.models import Max, Min
+from django.utils import timezone
 
 from registry.hooks import EnabledCheck, Observer, Reading
 from registry.limits import metric_key
 from registry.models import Health, Version
-from tenure_core.models import Entry
+from tenure_core.ledger.write import Write
+from tenure_core.models import Entry, Governed
 
 from .models import JUDGED, Check, Feed, Run
+from .services.conclusions import conclude
+from .standing import checks_are_working
 
 MOST_READINGS = 120
 
@@ -28,6 +32,16 @@ class Monitored(Observer):
             )
             for each in Check.enabled_for(version)
         ]
+
+    def alarm_sources(self, version: Version) -> dict[str, Governed]:
+        return {check.alarm_source: check for check in Check.objects.filter(version=version)}
+
+    def look_again(self, write: Write, version: Version) -> None:
+        if checks_are_working(version):
+            # Its job may have drawn its conclusions already.
+            Check.objects.filter(version=version).update(due_at=timezone.now())
+        else:
+            conclude(write, version)
 
     def task(self, version: Version) -> str:
         feed = Feed.of(version)

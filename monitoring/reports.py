@@ -34,6 +34,8 @@ def provenance(run: Run) -> dict[str, str]:
     if run.entered_by:
         return facts | {"Typed in by": str(run.entered_by)}
     facts |= method_facts(run.result, run.method_version) | {"Random seed": str(run.inputs.get("seed", 0))}
+    if run.changed_outcomes:
+        facts["Outcomes changed by a later file"] = f"{run.changed_outcomes:,}"
     return facts | cited_files(run.inputs.get("datasets", []))
 
 

@@ -24,6 +24,11 @@ class CheckStanding:
     # Oldest period first.
     runs: list[Run]
 
+    @property
+    def later_periods(self) -> str:
+        latest = self.check.health_run()
+        return latest.later_periods if latest else ""
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -48,7 +53,7 @@ def standing_of(version: Version, datasets: Sequence[Dataset] = ()) -> Standing:
     if datasets:
         checks = _on_files(version, [check for check in enabled if not check.is_typed_in], datasets)
     else:
-        checks = [CheckStanding(each, each.health_now, list(each.current_runs()[:1])) for each in enabled]
+        checks = [CheckStanding(each, each.health_now, list(filter(None, [each.health_run()]))) for each in enabled]
     verdict = health_of_whole(version, enabled, [each.verdict for each in checks])
     return Standing(False, verdict, checks, not_checked(version))
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from registry.models import Version
@@ -16,6 +15,7 @@ from tenure.schema import Schema
 
 from .delay import consequence_for
 from .models import JUDGED, Check, Feed, Run
+from .services.health import health_runs
 
 # What nearly every model leaves out. It goes last and on one line, so that it buries nothing.
 ROUTINE = {("drift", "ids"), ("quality", "timeliness"), ("quality", "accuracy")}
@@ -33,10 +33,10 @@ class Gap(NamedTuple):
 
 
 def checks_with_latest_run(version: Version) -> list[tuple[Check, Run | None]]:
-    latest = Run.objects.filter(of_check=OuterRef("pk"), state=Run.State.CURRENT).values("pk")[:1]
-    checks = list(Check.objects.filter(version=version).annotate(latest_id=Subquery(latest)).order_by("-enabled", "pk"))
-    runs = Run.objects.in_bulk([check.latest_id for check in checks if check.latest_id])
-    return [(check, runs.get(check.latest_id)) for check in checks]
+    """With the run that sets each one's health."""
+    checks = list(Check.objects.filter(version=version).order_by("-enabled", "pk"))
+    runs = health_runs(checks)
+    return [(check, runs.get(check.pk)) for check in checks]
 
 
 def not_checked(version: Version) -> list[Gap]:

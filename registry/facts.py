@@ -15,6 +15,7 @@ from .failure_modes import relation_of
 from .hooks import sections
 from .models import Agreement, Decision, Finding, PredictiveModel, Retirement, Version
 from .models.agreements import CHANGES
+from .observed import alarm_sources
 from .tiering import answers_in_words, tier_from
 
 Facts = list[tuple[str, str]]
@@ -94,9 +95,17 @@ def agreement_facts(agreement: Agreement) -> Facts:
     )
 
 
+def raisers(finding: Finding) -> dict[str, str]:
+    """By source, the names of the checks whose alarms it has. Empty unless there are several."""
+    sources = finding.sources
+    watchers = alarm_sources(finding.version) if len(sources) > 1 else {}
+    return {source: str(watchers[source]) for source in sources if source in watchers}
+
+
 def finding_facts(finding: Finding) -> Facts:
     """All but its notes."""
     facts = [("What was found", finding.what_was_found), *facts_of(finding, ["occurred_on", "known_on"])]
+    facts.append(("Alarms from", ", ".join(raisers(finding).values())))
     facts += [fact for section in sections() for fact in section.finding_facts(finding)]
     for mode in finding.modes:
         facts += [(relation_of(mode), f"{mode['failure_mode']}\n{mode['effect']}".strip())]

@@ -12,7 +12,8 @@ from django.utils import timezone
 from tenure.formats import counted, with_interval
 from tenure.results import Metric
 from tenure_core.hooks import providers
-from tenure_core.models import User
+from tenure_core.ledger.write import Write
+from tenure_core.models import Governed, User
 from tenure_core.roles import Action
 
 from .models import Finding, PredictiveModel, Version
@@ -194,6 +195,13 @@ class Observer:
 
     def watches(self, version: Version) -> Iterable[EnabledCheck]:
         return ()
+
+    def alarm_sources(self, version: Version) -> dict[str, Governed]:
+        """The records whose alarms can share a finding, by their source."""
+        return {}
+
+    def look_again(self, write: Write, version: Version) -> None:
+        """The version has gone live, or a new agreement is in force."""
 
     def task(self, version: Version) -> str:
         """What it predicts, as a schema's `task`."""

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from tenure_core.ledger.write import writing
-from tenure_core.models import SYSTEM
+from tenure_core.ledger.write import Write, writing
+from tenure_core.models import SYSTEM, Governed
 from tenure_core.models.governed import fingerprint
 
 from .hooks import EnabledCheck, Reading, observers
@@ -16,6 +16,15 @@ def watches(version: Version) -> list[EnabledCheck]:
 
 def failing(version: Version) -> list[EnabledCheck]:
     return [watch for watch in watches(version) if watch.failing_since] if version.health == Health.FAIL else []
+
+
+def alarm_sources(version: Version) -> dict[str, Governed]:
+    return {source: each for observer in observers() for source, each in observer.alarm_sources(version).items()}
+
+
+def look_again(write: Write, version: Version) -> None:
+    for observer in observers():
+        observer.look_again(write, version)
 
 
 def task(version: Version) -> str:

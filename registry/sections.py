@@ -173,7 +173,8 @@ class Retraining(Section):
             yield Evidence(topic="Ageing", text=f"{outlook.limit}. {outlook.sentence}", link=link)
         tasks = RetrainingTask.objects.filter(version__model=version.model).order_by("pk")
         for task in tasks.filter(Q(closed_at=None) | Q(closed_at__gte=since)):
-            text = joined(task.whole_cause, task.whole_outcome or "The task is open.", by=" ")
+            state = f"The task is void. {task.outcome}" if task.is_void else task.whole_outcome or "The task is open."
+            text = joined(task.whole_cause, state, by=" ")
             yield Evidence(topic="Retraining", text=text, link=link)
 
 

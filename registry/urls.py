@@ -63,6 +63,7 @@ urlpatterns = [
     path("findings/<int:pk>/report/", findings.RecordReport.as_view(), name="report-incident"),
     path("findings/<int:pk>/accept/", findings.AcceptRisk.as_view(), name="accept-risk"),
     path("findings/<int:pk>/close/", findings.CloseFinding.as_view(), name="close-finding"),
+    path("findings/<int:pk>/split/", findings.SplitFinding.as_view(), name="split-finding"),
     path("finding-notes/<int:pk>/file/", findings.DownloadEvidence.as_view(), name="finding-evidence"),
     path(VERSION + "retraining/", agreements.RetrainingTab.as_view(), name="retraining"),
     path(VERSION + "agreement/", agreements.DraftAgreement.as_view(), name="agreement"),

@@ -16,6 +16,7 @@ from fmea.hooks import worksheet_for
 from fmea.standing import standing_of
 from monitoring.column_changes import ColumnChange, column_changes, first_withdrawn
 from monitoring.models import Baseline, Check, Dataset, Run
+from monitoring.overturned import overturned
 from monitoring.unchecked import not_checked
 from registry.gates import lapsing_waivers, outdated_evidence
 from registry.keeping import clauses_of
@@ -164,6 +165,7 @@ def _interventions(version: Version) -> Iterator[Concern]:
             text = f"“{dataset.name}” was withdrawn on {show_day(dataset.withdrawn_at)}, which made"
             text += f" {counted(count, 'failed result')} void. Reason: {dataset.withdrawal_reason}"
             yield Concern(Kind.CAUTION, "monitoring", text, "Withdrawn")
+    yield from (Concern(Kind.CAUTION, "monitoring", each.text, "Overturned") for each in overturned(version))
     release = version.stage_changes.filter(to_stage=Stage.LIVE).last()
     has_been_live = release is not None or version.stage in (Stage.LIVE, Stage.SUSPENDED)
     since = max((release or version).created_at, timezone.now() - RECENT)
@@ -205,9 +207,11 @@ def _monitoring(version: Version) -> Iterator[Concern]:
         yield Concern(Kind.MISSING, "monitoring", "No check watches the model.")
     for check in checks:
         if check.health_now in HEALTH_CONCERNS:
-            (kind, state, label), latest = HEALTH_CONCERNS[check.health_now], check.current_runs().first()
+            (kind, state, label), latest = HEALTH_CONCERNS[check.health_now], check.health_run()
             when = f" (latest: {latest.period_label})" if latest else ""
             text = f"The check “{check}” {state}{when}." + (f" {spell}." if (spell := check.spell) else "")
+            if latest and latest.later_periods:
+                text += f" {latest.later_periods}"
             yield Concern(kind, f"check-{check.pk}", text, label)
     if checks and (gaps := [gap for gap in not_checked(version) if not gap.is_routine]):
         said = [gap.text for gap in gaps[:MOST_GAPS]]

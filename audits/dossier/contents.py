@@ -57,6 +57,7 @@ class CheckRecord:
     trend: Chart | None
     # Shown in full: the first failure, which is when trouble began, and the latest result.
     detailed: dict[str, Run]
+    later_periods: str
     set_aside: int
     # What the trend follows, which is the metric that failed and not always the first.
     measured: dict[Run, Metric]
@@ -185,10 +186,11 @@ def _check_record(check: Check) -> CheckRecord:
     counts = Counter(dict(current.order_by().values_list("verdict").annotate(Count("pk"))))
     runs = list(current[:LISTED_PERIODS])
     detailed = {}
-    if (first_failure := current.filter(verdict="fail").last()) and first_failure != runs[0]:
+    latest = check.health_run()
+    if (first_failure := current.filter(verdict="fail").last()) and first_failure != latest:
         detailed["First failure"] = first_failure
-    if runs:
-        detailed["Latest result"] = runs[0]
+    if latest:
+        detailed["Latest result"] = latest
     for run in {*runs, *current[:TREND_POINTS], *detailed.values()}:
         _require_whole(run.result_file, run)
     return CheckRecord(
@@ -199,5 +201,6 @@ def _check_record(check: Check) -> CheckRecord:
         trend=trend_chart(check),
         measured={run: metric for run, metric in followed_metric(check).items() if metric},
         detailed=detailed,
+        later_periods=latest.later_periods if latest else "",
         set_aside=check.runs.exclude(state=Run.State.CURRENT).count(),
     )

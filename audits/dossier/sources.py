@@ -11,7 +11,6 @@ from django.db.models import Q
 from django.utils import timezone
 
 from audits.models import Audit, Dossier
-from monitoring.models import Check
 from monitoring.services.health import restore_health
 from registry.models import Decision, Finding, PredictiveModel, StageChange, Strike, Version
 from registry.rewording import Rewordings
@@ -102,8 +101,8 @@ class Source:
         records = [rebuilt(entry) for entry in (*self.latest, *_last_of_each(self.background))]
         _name_leading_versions(records)
         with replica([*records, *{*self.entries, *self.vouchers}, *self.background], self.moment):
-            for check in Check.objects.all():
-                restore_health(check)
+            for version in Version.objects.all():
+                restore_health(version)
             yield
 
 

@@ -11,7 +11,7 @@ from diagnostics.models import Assessment, Download, Reply
 from monitoring.models import Dataset, Feed
 from registry.models import Finding, Version
 from registry.recipients import responsible_for
-from registry.services.findings import Alarm, raise_alarm, void_alarms
+from registry.services.alarms import Alarm, raise_alarm, void_alarms
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import Actor, User
 from tenure_core.notices import notify
@@ -103,7 +103,7 @@ def void_assessments_that_used(write: Write, dataset: Dataset) -> None:
             write.change(
                 assessment, {"state": Assessment.State.VOID}, "voided", "A file that it used is no longer in use."
             )
-            void_alarms(write, assessment.get_absolute_url())
+            void_alarms(write, assessment)
 
 
 def erase_case_tables_from(write: Write, dataset: Dataset) -> list[str]:
@@ -140,6 +140,7 @@ def _tell(write: Write, assessment: Assessment) -> None:
             "\n".join(said),
             link,
             Finding.Severity.HIGH,
+            result=assessment,
         )
         raise_alarm(write, version, alarm)
     elif assessment.requested_by is None and _is_news(before, assessment.verdict):

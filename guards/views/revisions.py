@@ -45,7 +45,7 @@ class GuardTab(VersionPage):
             "draft_is_current": draft and not outdated(draft),
             "obstacle": obstacle,
             "check": check,
-            "run": check and check.current_runs().first(),
+            "run": check and check.health_run(),
             "revisions": self.paged(GuardRevision.with_state().filter(version=self.version), 10),
         }
 

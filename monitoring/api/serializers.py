@@ -196,11 +196,12 @@ class RunSerializer(RecordSerializer):
     check = serializers.IntegerField(source="of_check_id", read_only=True)
     kind = serializers.CharField(source="of_check.kind", read_only=True)
     headline = PresentField("headline_metric", read_only=True, allow_null=True)
+    changed_outcomes = serializers.IntegerField(read_only=True, help_text="How many a later file changed.")
 
     class Meta:
         model = Run
         fields = ["id", "version", "check", "kind", "period_label", "starts_at", "created_at", "state", "verdict"]
-        fields += ["summary", "headline", "rows_read", "rows_used"]
+        fields += ["summary", "headline", "rows_read", "rows_used", "changed_outcomes"]
 
 
 class RunDetailSerializer(RunSerializer):
@@ -226,6 +227,7 @@ class CheckStandingSerializer(serializers.Serializer):
     verdict = serializers.ChoiceField(Health.choices)
     waiting_for = serializers.CharField(source="check.waiting_for")
     runs = RunDetailSerializer(many=True)
+    later_periods = serializers.CharField(help_text="Says so if periods after its latest result could not be judged.")
 
 
 class GapSerializer(serializers.Serializer):

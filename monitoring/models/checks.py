@@ -13,7 +13,7 @@ from tenure.checks.catalogue import CHECKS
 from tenure.checks.typed_metric import TypedMetric
 from tenure.errors import Refused
 from tenure.methods import Discontinued, Method
-from tenure.results import WORST_FIRST, Metric, Result
+from tenure.results import WORST_FIRST, Metric, Result, Signal
 from tenure_core import files
 from tenure_core.models import Governed, StoredFileField, User
 
@@ -48,7 +48,10 @@ class Check(HasHealth):
     # The name follows from these, and agreements go by it.
     code_fields = ("kind", "parameters", "name")
     subject_path = "version__model"
-    working_fields = HasHealth.working_fields | {"due_at", "told_health", "told_at", "told_overdue_at", "waiting_for"}
+    working_fields = HasHealth.working_fields | {
+        *("due_at", "waiting_for", "concluded_through"),
+        *("told_health", "told_overdue_at", "told_of_silence"),
+    }
     editable_fields = ("parameters", "period", "enabled")
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="+")
@@ -64,10 +67,12 @@ class Check(HasHealth):
 
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
     waiting_for = models.TextField(blank=True)
+    # The last ledger entry from which conclusions have been drawn.
+    concluded_through = models.BigIntegerField(default=0)
     # What people last heard, so that they hear of each change once.
     told_health = models.CharField(max_length=15, default=Health.PASS)
-    told_at = models.DateTimeField(default=timezone.now)
     told_overdue_at = models.DateTimeField(null=True)
+    told_of_silence = models.BooleanField(default=False)
 
     class Meta(HasHealth.Meta):
         ordering = ["pk"]
@@ -147,10 +152,13 @@ class Check(HasHealth):
 
     def health_run(self) -> "Run | None":
         """The result that sets its health: that of the newest period that could be judged."""
-        runs = self.current_runs()
-        newest = runs.first()
-        if newest is None or newest.verdict != "insufficient":
+        newest = self.current_runs().first()
+        return self.health_run_given(newest) if newest else None
+
+    def health_run_given(self, newest: "Run") -> "Run":
+        if newest.verdict != "insufficient":
             return newest
+        runs = self.current_runs()
         judged = runs.exclude(verdict="insufficient").first()
         if judged and judged.verdict in ("fail", "error"):
             return judged
@@ -277,6 +285,34 @@ class Run(Governed):
         except FileNotFoundError:
             return {}
 
+    def signals(self, verdict: str) -> list[Signal]:
+        """None if its file is lost."""
+        try:
+            return [signal for signal in self.result.signals if signal.verdict == verdict]
+        except FileNotFoundError:
+            return []
+
+    @property
+    def changed_outcomes(self) -> int:
+        """The cases of its own period whose outcome a later file changed."""
+        return self.inputs.get("changed_outcomes", 0)
+
+    @property
+    def period_in_a_sentence(self) -> str:
+        return _in_a_sentence(self.period_label)
+
+    @property
+    def later_periods(self) -> str:
+        """Of the run that sets its check's health: a sentence on the periods after it, which could not be judged."""
+        later = Run.objects.filter(of_check=self.of_check_id, state=self.State.CURRENT, starts_at__gt=self.starts_at)
+        labels = list(later.values_list("period_label", flat=True))
+        if not labels:
+            return ""
+        newest = _in_a_sentence(labels[0])
+        if len(labels) == 1:
+            return f"A later period, {newest}, waits for outcomes or more data."
+        return f"{len(labels)} later periods, up to {newest}, wait for outcomes or more data."
+
     @property
     def leading(self) -> str:
         """The key of the metric that crossed its limit, if one did."""
@@ -303,6 +339,14 @@ class Run(Governed):
     def rests_on_since(self) -> datetime:
         """The start of the first period that its verdict rests on."""
         return datetime.fromisoformat(self.inputs["pooled"]["since"]) if "pooled" in self.inputs else self.starts_at
+
+    @cached_property
+    def signals_since(self) -> datetime:
+        """The same for all that it failed or warned for, since a subgroup may pool further back than the whole."""
+        if not any(signal.group for signal in self.signals(self.verdict)):
+            return self.rests_on_since
+        earlier = self.of_check.current_runs().filter(starts_at__lt=self.starts_at).values_list("starts_at", flat=True)
+        return min([self.rests_on_since, *earlier[: self.result.periods_used - 1]])
 
     def pooled_runs(self) -> models.QuerySet["Run"]:
         """The current results of the earlier periods that its verdict rests on, oldest first."""

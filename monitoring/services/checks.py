@@ -58,7 +58,7 @@ def change_check(
             require_may_change(actor, version, stake_in_check(check))
         write.change(check, changes, reason=reason, seen_revision=seen_revision)
         Check.objects.filter(pk=check.pk).update(due_at=timezone.now())
-        refresh_health(write, check)
+        refresh_health(check.version)
         if check.revision != revision:
             tell_reviewers(write, version, f"{'changed' if enabled else 'switched off'} the check “{check}”")
     return check
@@ -79,7 +79,8 @@ def fit_checks_to(write: Write, feed: Feed) -> None:
         edition = _new_edition(check, method, check.period if has_times else Check.Period.BATCH)
         write.change(check, edition, reason="The version’s columns or decision threshold changed.")
         if reason := method.unsuited(feed.schema):
-            refresh_health(write, write.change(check, {"enabled": False}, reason=reason))
+            write.change(check, {"enabled": False}, reason=reason)
+            refresh_health(feed.version)
 
 
 def make_checks_due(version: Version) -> None:
@@ -124,7 +125,7 @@ def _add(write: Write, version: Version, method: Method, period: str) -> Check:
     check = write.add(
         Check(version=version, kind=method.key, name=method.name[:300], parameters=parameters, period=period)
     )
-    refresh_health(write, check)
+    refresh_health(check.version)
     return check
 
 

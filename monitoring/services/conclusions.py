@@ -1,21 +1,34 @@
-"""What follows from a version's current runs, its settings and the date."""
+"""What follows from a version's current runs, its settings and the date. Drawing it twice changes nothing."""
 
-from itertools import takewhile
-
-from monitoring.models import Check
+from monitoring.models import Check, Feed
 from registry.models import Version
 from tenure_core.ledger.write import Write
+from tenure_core.models import SYSTEM
 
-from .health import refresh_health
-from .runs import report_repeated_error
+from .alarms import Alarms
+from .changes import changes_since_concluded, mark_concluded
+from .health import report_overdue, work_out_health
+from .notices import tell
+from .triggers import follow_triggers
 
 
-def conclude(write: Write, version: Version) -> None:
-    """Call it once every check's runs are up to date. A second call changes nothing."""
-    for check in Check.objects.filter(version=version).select_related("version__model"):
-        last_two = list(check.runs.order_by("-pk")[:2])
-        errors = list(takewhile(lambda run: run.verdict == "error", last_two))
-        # One without inputs is of no period: the job was given up, or the check cannot run. It is an alarm at once.
-        if check.is_running and errors and (len(errors) == 2 or not errors[0].inputs):
-            report_repeated_error(write, last_two[0])
-        refresh_health(write, check)
+def conclude(write: Write, version: Version, only: Check | None = None) -> None:
+    """Call it once every check's runs are up to date. A typed-in metric's always are, so it may be the `only` one."""
+    # Whoever set this off has judged nothing.
+    write = write if write.user is None else Write(SYSTEM)
+    version = Version.objects.select_related("model__agreement").get(pk=version.pk)
+    feed = Feed.of(version)
+    every_check = list(Check.objects.filter(version=version))
+    for check in every_check:
+        check.version = version
+    checks = [check for check in every_check if only in (None, check)]
+    standings = work_out_health(version, feed, every_check, checks)
+    if version.is_retired:
+        return
+    report_overdue(write, standings)
+    if changes := changes_since_concluded(version, checks):
+        alarms = Alarms(write, version, feed, every_check)
+        alarms.bring_up_to_date(changes)
+        follow_triggers(write, version, feed, changes)
+        tell(version, standings, changes, alarms)
+        mark_concluded(version, checks)

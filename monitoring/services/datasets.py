@@ -12,11 +12,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from monitoring.cohorts.forgetting import take_in_again_from
-from monitoring.models import Baseline, Check, Dataset, Feed, Run, Source
+from monitoring.models import Baseline, Dataset, Feed, Run, Source
 from monitoring.retention.purging import mark_erased
 from monitoring.tables import days_with_rows, table_of
 from registry.models import Version
-from registry.services.findings import void_alarms
+from registry.services.alarms import void_alarms
 from tenure.errors import Refused
 from tenure.schema import Role, Schema
 from tenure.tables import load_tables, read_table, settle_schema
@@ -30,7 +30,7 @@ from tenure_core.models import Actor
 from tenure_core.uploads import Upload
 
 from .checks import fit_checks_to, make_checks_due
-from .health import restore_health
+from .health import refresh_health
 from .oversight import NEW_REFERENCE, require_may_change, stake_in_feed, stake_in_file, tell_reviewers
 
 # A forecast may be dated ahead, but a time beyond this is a slip that would otherwise add years of periods.
@@ -244,10 +244,9 @@ def record_withdrawal(write: Write, dataset: Dataset, reason: str, event: EventC
     take_in_again_from(dataset)
     for run in Run.resting_on(dataset):
         write.change(run, {"state": Run.State.VOID}, "voided", "A file that it used is no longer in use.")
-        void_alarms(write, run.get_absolute_url())
+        void_alarms(write, run)
     # People are told once the void periods have been judged again, which may change nothing.
-    for check in Check.objects.filter(version=dataset.version):
-        restore_health(check)
+    refresh_health(dataset.version)
     for void_what_used in providers("withdrawals"):
         void_what_used(write, dataset)
     make_checks_due(dataset.version)

@@ -1,90 +1,91 @@
-"""The standing of a check and of its version, and telling people when it changes."""
+"""The health of a check and of its version."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from django.db.models import Max
+from django.db.models import Max, OuterRef, Subquery
 from django.utils import timezone
 
 from monitoring.models import Check, Dataset, Feed, Run
-from registry.models import Health, Stage, Version
-from registry.recipients import responsible_for
-from registry.services.findings import Alarm, open_finding_from, raise_alarm
+from registry.models import HasHealth, Health, Stage, Version
+from registry.services.alarms import Alarm, raise_alarm
 from tenure.checks.catalogue import has_predictions
 from tenure_core.dates import show_day
 from tenure_core.ledger.write import Write
-from tenure_core.notices import notify
 
 # A batch is late after its interval and this share of it again, but never less than a day more.
 GRACE_SHARE = 0.25
-NEWS = {
-    Health.PASS: "passes again",
-    Health.INCONCLUSIVE: "is inconclusive",
-    Health.WARN: "warns",
-    Health.INSUFFICIENT: "has too little data to judge",
-    Health.ERROR: "could not run",
-    Health.FAIL: "fails",
-}
 
 
-def refresh_health(write: Write, check: Check) -> None:
-    check.refresh_from_db()
-    latest, last_heard = _work_out(check)
-    if check.is_running:
-        _tell_of_change(check, latest)
-        _report_if_overdue(write, check, last_heard)
-    check.save(update_fields=["health", "health_expires_at", "told_health", "told_at", "told_overdue_at"])
-    _refresh_version(check.version)
+class Standing(NamedTuple):
+    check: Check
+    # The one that sets its health.
+    run: Run | None
+    last_heard: datetime | None
 
 
-def restore_health(check: Check) -> None:
+def work_out_health(
+    version: Version, feed: Feed | None, every_check: Sequence[Check], checks: Sequence[Check], may_improve: bool = True
+) -> list[Standing]:
+    """Of `checks`, which are among `every_check` of the version, and then of the whole."""
+    batches = Dataset.not_withdrawn(version).filter(kind=Dataset.Kind.BATCH)
+    last_batch = batches.aggregate(last=Max("created_at"))["last"]
+    runs = health_runs(checks)
+    standings = []
+    for check in checks:
+        run = runs.get(check.pk)
+        health = run.verdict if run else Health.WAITING
+        if not may_improve and check.health != Health.UNMONITORED:
+            health = min(health, check.health, key=Health.values.index)
+        if check.is_typed_in or feed is None:
+            days, last_heard = check.every_days, run.starts_at if run else None
+        else:
+            days, last_heard = feed.batch_days, last_batch
+        _keep(check, health, (last_heard or check.created_at) + timedelta(days=days_until_stale(days)))
+        standings.append(Standing(check, run, last_heard))
+    enabled = [check for check in every_check if check.enabled]
+    expiry = min(filter(None, (check.health_expires_at for check in enabled)), default=None)
+    _keep(version, health_of_whole(version, enabled, [check.health for check in enabled]), expiry)
+    return standings
+
+
+def health_runs(checks: Sequence[Check]) -> dict[int, Run]:
+    """`Check.health_run` by each one's id, in one query unless its newest period could not be judged."""
+    newest = Run.objects.filter(of_check=OuterRef("pk"), state=Run.State.CURRENT).values("pk")[:1]
+    ids = Check.objects.filter(pk__in=[check.pk for check in checks]).values_list(Subquery(newest))
+    runs = {run.of_check_id: run for run in Run.objects.filter(pk__in=ids)}
+    return {check.pk: check.health_run_given(runs[check.pk]) for check in checks if check.pk in runs}
+
+
+def restore_health(version: Version) -> None:
     """Work it out from the runs alone, and tell nobody."""
-    _work_out(check)
-    check.save(update_fields=["health", "health_expires_at"])
-    _refresh_version(check.version)
+    checks = list(Check.objects.filter(version=version))
+    work_out_health(version, Feed.of(version), checks, checks)
 
 
-def _work_out(check: Check) -> tuple[Run | None, datetime | None]:
-    latest = check.health_run()
-    check.health = latest.verdict if latest else Health.WAITING
-    last_heard, check.health_expires_at = _last_heard_and_expiry(check, latest)
-    return latest, last_heard
+def refresh_health(version: Version) -> None:
+    """While periods are still to be judged again. No check reads better until they have been."""
+    checks = list(Check.objects.filter(version=version))
+    version.refresh_from_db(fields=HasHealth.working_fields)
+    work_out_health(version, Feed.of(version), checks, checks, may_improve=version.is_retired)
+
+
+def _keep(record: Check | Version, health: str, expires_at: datetime | None) -> None:
+    if (record.health, record.health_expires_at) != (health, expires_at):
+        record.health = health
+        record.health_expires_at = expires_at
+        record.save(update_fields=["health", "health_expires_at"])
 
 
 def days_until_stale(interval: int) -> float:
     return interval + max(1, interval * GRACE_SHARE)
 
 
-def _last_heard_and_expiry(check: Check, latest: Run | None) -> tuple[datetime | None, datetime]:
-    if check.is_typed_in:
-        days, last_heard = check.every_days, latest.starts_at if latest else None
-    else:
-        days = Feed.objects.get(version=check.version).batch_days
-        batches = Dataset.not_withdrawn(check.version).filter(kind=Dataset.Kind.BATCH)
-        last_heard = batches.aggregate(last=Max("created_at"))["last"]
-    return last_heard, (last_heard or check.created_at) + timedelta(days=days_until_stale(days))
-
-
-def _tell_of_change(check: Check, latest: Run | None) -> None:
-    if latest is None or check.health == check.told_health:
-        return
-    # Evidence that thins and thickens is no news. After trouble, people do hear when it passes again.
-    if (check.told_health, check.health) == (Health.PASS, Health.INCONCLUSIVE):
-        return
-    news = "is inconclusive, and not shown to have recovered" if check.unrecovered else NEWS[Health(check.health)]
-    finding = open_finding_from(check.alarm_source)
-    just_opened = finding is not None and finding.created_at > check.told_at
-    told_by_finding = just_opened and check.health in (Health.FAIL, Health.ERROR)
-    check.told_health, check.told_at = check.health, timezone.now()
-    if not told_by_finding:
-        notify(
-            responsible_for(check.version.model),
-            check,
-            key=f"run:{latest.pk}",
-            title=f"{check.version.model}: {check} {news}",
-            body=f"{check.version}, {latest.period_label}.\n\n{latest.summary}\n\n{latest.result.advice}".strip(),
-            link=latest.get_absolute_url(),
-        )
+def report_overdue(write: Write, standings: Sequence[Standing]) -> None:
+    for check, _, last_heard in standings:
+        if check.enabled:
+            _report_if_overdue(write, check, last_heard)
 
 
 def _report_if_overdue(write: Write, check: Check, last_heard: datetime | None) -> None:
@@ -95,7 +96,7 @@ def _report_if_overdue(write: Write, check: Check, last_heard: datetime | None) 
     )
     if not expected or expiry is None or expiry > timezone.now() or check.told_overdue_at == expiry:
         return
-    check.told_overdue_at = expiry
+    Check.objects.filter(pk=check.pk).update(told_overdue_at=expiry)
     what = "value" if check.is_typed_in else "batch"
     since = f"since {show_day(last_heard)}" if last_heard else "yet"
     # One stopped feed makes all of a version's checks stale, and they share one finding.
@@ -120,10 +121,3 @@ def ignores_outcomes(version: Version, enabled: Sequence[Check]) -> bool:
         return False
     feed = Feed.of(version)
     return feed is not None and has_predictions(feed.schema)
-
-
-def _refresh_version(version: Version) -> None:
-    checks = Check.enabled_for(version)
-    version.health = health_of_whole(version, checks, [check.health for check in checks])
-    version.health_expires_at = min(filter(None, (check.health_expires_at for check in checks)), default=None)
-    version.save(update_fields=["health", "health_expires_at"])

@@ -12,7 +12,7 @@ from monitoring.standing import checks_are_working
 from monitoring.unchecked import checks_with_latest_run, not_checked
 from registry.failure_modes import distinct, links_watched_by, read_links
 from registry.pages import VersionButton, VersionFormPage, VersionPage
-from registry.services.findings import open_finding_from
+from registry.services.alarms import open_findings_with
 from tenure.checks.typed_metric import TypedMetric
 
 from .base import ChangePage, may_change
@@ -121,7 +121,8 @@ class ShowCheck(VersionFormPage):
             "runs": self.paged(check.runs.all() if everything else check.current_runs()),
             "everything": everything,
             "failure_modes": distinct(read_links(links_watched_by(check))),
-            "finding": open_finding_from(check.alarm_source),
+            "findings": open_findings_with(check.alarm_source),
+            "latest": check.health_run(),
         }
 
     def submit(self, form: ValueForm) -> Any:

@@ -73,7 +73,7 @@ class TaskSerializer(ReadThrough, RecordSerializer):
 
     class Meta:
         model = RetrainingTask
-        fields = ["id", "version", "cause", "created_at", "due_on", "closed_at", "outcome"]
+        fields = ["id", "version", "cause", "created_at", "due_on", "closed_at", "outcome", "is_void"]
 
 
 class ChangeReviewSerializer(SignedAtOnceSerializer):

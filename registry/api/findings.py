@@ -14,7 +14,7 @@ from registry.admin import EventAdmin
 from registry.exports import export_findings
 from registry.failure_modes import Mode, shown_modes
 from registry.models import Finding, FindingNote, Impact, OutsideEvent, RiskAcceptance
-from registry.services import events, findings
+from registry.services import alarms, events, findings
 from registry.services.strikes import request_strike
 from tenure_core import files
 from tenure_core.access import require
@@ -31,10 +31,11 @@ from .strikes import StrikeSerializer, WordsSerializer
 class NoteSerializer(RecordSerializer):
     author = PersonField(read_only=True, allow_null=True)
     file = serializers.FileField(write_only=True, required=False)
+    source = serializers.CharField(source="alarm_source", read_only=True, help_text="Of an alarm, such as check:12.")  # type: ignore[assignment]
 
     class Meta:
         model = FindingNote
-        fields = ["id", "author", "heading", "text", "link", "is_void", "file", "file_name", "created_at"]
+        fields = ["id", "author", "source", "heading", "text", "link", "is_void", "file", "file_name", "created_at"]
         given_once = ["text"]
 
 
@@ -84,6 +85,11 @@ class ReportSerializer(serializers.Serializer):
 class ResolutionSerializer(serializers.Serializer):
     resolution = serializers.CharField()
     root_cause = serializers.CharField(required=False, help_text="Needed unless the finding has one.")
+
+
+class SplitSerializer(serializers.Serializer):
+    source = serializers.CharField(help_text="That of the alarms to split off, as `notes` gives it.")  # type: ignore[assignment]
+    reason = serializers.CharField()
 
 
 class OutsideEventSerializer(RecordSerializer):
@@ -167,9 +173,16 @@ class Findings(Creates, Changes, Exports):
     def close(self, request: Request, pk: str) -> Response:
         return self.answer(findings.close_finding(self.user, self.get_object(), **self.given(ResolutionSerializer)))
 
+    @extend_schema(request=SplitSerializer, parameters=[IDEMPOTENCY_KEY])
+    @action(detail=True, methods=["post"])
+    def split(self, request: Request, pk: str) -> Response:
+        """Move the alarms of a check that joined it to a finding of their own, which is the answer."""
+        finding = self.get_object()
+        return self.answer(self.once(lambda: alarms.split_finding(self.user, finding, **self.given(SplitSerializer))))
+
 
 class Notes(RecordViewSet):
-    queryset = FindingNote.objects.select_related("author")
+    queryset = FindingNote.objects.select_related("author", "finding")
     serializer_class = NoteSerializer
     filter_by = ("finding",)
 

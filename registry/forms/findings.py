@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Any
 
@@ -99,6 +100,16 @@ class CloseFindingForm(forms.Form):
             by_id = {str(each.pk): each for each in others}
             choices = [(pk, each.title) for pk, each in by_id.items()]
             self.fields["others"] = ticks("Also close these, which had the same cause", choices, by_id.get)
+
+
+class SplitForm(forms.Form):
+    source = forms.ChoiceField()
+    reason = LongText(help_text="What shows that they have another cause.")
+
+    def __init__(self, *args: Any, sources: Mapping[str, object], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        choices = [(source, str(watcher)) for source, watcher in sources.items()]
+        self.fields["source"] = forms.ChoiceField(label="Split off the alarms of", choices=choices)
 
 
 class EventForm(RecordForm):

@@ -10,7 +10,7 @@ from django.utils import timezone
 from registry.clearance import lack_of_approval
 from registry.listing import models_address
 from registry.models import Finding, PredictiveModel, Version
-from registry.services.findings import Alarm, open_finding_from, raise_alarm
+from registry.services.alarms import Alarm, open_finding_from, raise_alarm
 from registry.services.inventory import add_version, change_version, register_model
 from tenure.errors import Refused
 from tenure.formats import counted

@@ -150,10 +150,10 @@ class Countersignature(Signed):
 
 
 class RetrainingTask(Governed):
-    """It ends when another version goes live, when the model is retired, or by a signed decision."""
+    """It ends when another version goes live, when the model is retired, by a signed decision, or as void."""
 
     record_name = "registry.retrainingtask"
-    upgrades = (Added("opened_by", None), Added("ended_by", None))
+    upgrades = (Added("opened_by", None), Added("ended_by", None), Added("agreement", None), Added("is_void", False))
     code_fields = ("link",)
     subject_path = "version__model"
 
@@ -162,6 +162,8 @@ class RetrainingTask(Governed):
     # Names what set it off, so that the same occasion opens no second task.
     occasion = models.CharField(max_length=400)
     cause = models.TextField()
+    # The one that was in force when it opened. Older tasks do not say.
+    agreement = models.ForeignKey(Agreement, models.PROTECT, null=True, blank=True, related_name="+")
     opened_by = models.ForeignKey(
         "Decision", models.PROTECT, null=True, blank=True, related_name="+", verbose_name="opened by"
     )
@@ -169,6 +171,8 @@ class RetrainingTask(Governed):
     due_on = models.DateField("due")
     closed_at = models.DateTimeField("ended", null=True, blank=True)
     outcome = models.TextField(blank=True)
+    # Whether it ended because the results no longer call for it.
+    is_void = models.BooleanField("void", default=False)
     ended_by = models.ForeignKey(
         "Decision", models.PROTECT, null=True, blank=True, related_name="+", verbose_name="ended by"
     )

@@ -22,8 +22,8 @@ class Finding(Governed):
         LOW = "low"
 
     record_name = "registry.finding"
-    upgrades = (Added("known_on", None), Added("closed_with", None))
-    code_fields = ("source",)
+    upgrades = (Added("known_on", None), Added("closed_with", None), Added("kept_apart", []))
+    code_fields = ("source", "kept_apart")
     subject_path = "version__model"
     editable_fields = (
         *("title", "description", "severity", "owner", "due_on", "root_cause"),
@@ -54,6 +54,8 @@ class Finding(Governed):
     reported_to = models.TextField(blank=True)
     # What raised it, such as one check. Further alarms from the same source join it. Empty if a person did.
     source = models.CharField(max_length=100, blank=True)
+    # The sources whose alarms a person said have another cause.
+    kept_apart = models.JSONField(default=list, blank=True)
     # Each is a `ModeLink`. Read them through `modes`.
     failure_modes = models.JSONField(default=list, blank=True)
     closed_at = models.DateTimeField("closed", null=True, blank=True)
@@ -132,9 +134,20 @@ class Finding(Governed):
         return self.notes.filter(author=None, is_void=False).last() if self.source else None
 
     @property
+    def leading_alarm(self) -> "FindingNote | None":
+        """That of its cause, and not one that joined it."""
+        return FindingNote.raised_by(self.source).filter(finding=self, is_void=False).last() or self.latest_alarm
+
+    @property
+    def sources(self) -> list[str]:
+        """Its own, and those whose alarms joined it."""
+        joining = self.notes.exclude(source="").values_list("source", flat=True) if self.source else []
+        return list(dict.fromkeys(filter(None, [self.source, *joining])))
+
+    @property
     def what_was_found(self) -> str:
         """The description of an alarm's finding is its first alarm, which may since have become void."""
-        if alarm := self.latest_alarm:
+        if alarm := self.leading_alarm:
             return f"{alarm.heading}: {alarm.text}"
         return (
             "Each of its alarms is void, because the results behind them no longer count."
@@ -152,10 +165,12 @@ class FindingNote(Governed):
     """A person's comment, or, without an author, an alarm that belongs to the finding."""
 
     record_name = "registry.findingnote"
-    upgrades = (Added("erased_at", None),)
+    upgrades = (Added("erased_at", None), Added("source", ""))
     erasure_field = "erased_at"
     is_erasable_after_strike = True
-    code_fields = ("link",)
+    code_fields = ("link", "source")
+    # The ledger has the same tie as `link`.
+    working_fields = frozenset({"result_type", "result_id", "results"})
     subject_path = "finding__version__model"
     borrows_name = True
     FREE_TEXT = ("text", "file_name")
@@ -165,7 +180,13 @@ class FindingNote(Governed):
     heading = models.CharField(max_length=300, blank=True)
     text = models.TextField()
     link = models.CharField(max_length=300, blank=True, db_index=True)
-    # Of an alarm whose result was made void.
+    # What raised the alarm. Empty in older ones, which all came from their finding's source.
+    source = models.CharField(max_length=100, blank=True)
+    # The `record_name` and id of the result that it leads to, and the ids of all that it has stood for.
+    result_type = models.CharField(max_length=100, blank=True)
+    result_id = models.BigIntegerField(null=True, db_index=True)
+    results = models.JSONField(default=list)
+    # Of an alarm whose result no longer counts, or no longer fails.
     is_void = models.BooleanField("void", default=False)
     file = StoredFileField(blank=True)
     file_name = models.CharField("evidence", max_length=255, blank=True)
@@ -177,6 +198,14 @@ class FindingNote(Governed):
 
     def __str__(self) -> str:
         return self.finding.title + (f" ({self.heading})" if self.heading else "")
+
+    @classmethod
+    def raised_by(cls, *sources: str) -> models.QuerySet["FindingNote"]:
+        return cls.objects.filter(Q(source__in=sources) | Q(source="", finding__source__in=sources), author=None)
+
+    @property
+    def alarm_source(self) -> str:
+        return "" if self.author_id else self.source or self.finding.source
 
     @property
     def why(self) -> str:

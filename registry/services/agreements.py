@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from registry.changes import compare
 from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version
+from registry.observed import look_again
 from tenure_core.access import people_who_can
 from tenure_core.dates import refuse_past
 from tenure_core.ledger.write import typed_in
@@ -73,6 +74,7 @@ def sign_agreement(actor: Actor, agreement: Agreement, password: str, seen_diges
         if not agreement.awaited_users().exists():
             write.change(model, {"agreement": agreement}, "agreement_in_force")
             schedule_review(write, model)
+            look_again(write, model.leading)
     return agreement
 
 

@@ -1,7 +1,6 @@
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,8 +8,8 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
-from registry.failure_modes import Mode, ModeLink, is_same_row, links_watched_by, read_links, relation_of, stored_modes
-from registry.models import Finding, FindingNote, RiskAcceptance, Tier, Version
+from registry.failure_modes import Mode, ModeLink, is_same_row, read_links, relation_of, stored_modes
+from registry.models import Finding, FindingNote, RiskAcceptance, Version
 from registry.models.inventory import IN_SERVICE
 from registry.recipients import overseers, responsible_for
 from tenure_core.access import can, require
@@ -18,7 +17,7 @@ from tenure_core.dates import refuse_before, refuse_future, refuse_past, show_da
 from tenure_core.evidence import stored_evidence
 from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
-from tenure_core.models import SYSTEM, Actor, Governed, User
+from tenure_core.models import Actor, User
 from tenure_core.notices import notify
 from tenure_core.quoting import joined, quote
 from tenure_core.signing import is_self_approval, require_as_seen, signing
@@ -28,53 +27,6 @@ from .lifecycle import check_expiry
 DAYS_TO_ANSWER = {Finding.Severity.HIGH: 14, Finding.Severity.MEDIUM: 30, Finding.Severity.LOW: 90}
 # An FMEA severity from which a finding is high.
 HIGH_SEVERITY = 7
-
-
-@dataclass(frozen=True)
-class Alarm:
-    source: str
-    watcher: Governed
-    title: str
-    heading: str
-    text: str
-    link: str
-    # Otherwise the model's tier and the failure modes that it watches for decide.
-    severity: Finding.Severity | None = None
-
-
-def raise_alarm(write: Write, version: Version, alarm: Alarm) -> Finding:
-    """Open a finding, or join the one that is open for the same source. People are told only when it opens."""
-    links = links_watched_by(alarm.watcher)
-    finding = open_finding_from(alarm.source)
-    if finding:
-        # Whoever set the alarm off has said nothing about failure modes.
-        with writing(SYSTEM, "view", finding) as by_tenure:
-            link_failure_modes(by_tenure, finding, links, "reaction_added")
-    else:
-        severity = alarm.severity or _severity(version, read_links(links))
-        finding = Finding(
-            version=version,
-            title=alarm.title,
-            description=f"{alarm.heading}: {alarm.text}",
-            severity=severity,
-            owner=version.model.owner,
-            due_on=timezone.localdate() + timedelta(days=DAYS_TO_ANSWER[severity]),
-            source=alarm.source,
-            failure_modes=links,
-        )
-        _announce(write.add(finding, "opened"))
-    write.add(FindingNote(finding=finding, heading=alarm.heading, text=alarm.text, link=alarm.link))
-    return finding
-
-
-def void_alarms(write: Write, link: str) -> None:
-    """For those that came from the result at this address. Their finding stays open until a person closes it."""
-    for alarm in FindingNote.objects.filter(link=link, author=None, is_void=False):
-        write.change(alarm, {"is_void": True}, "voided")
-
-
-def open_finding_from(source: str) -> Finding | None:
-    return Finding.objects.filter(source=source, closed_at=None).first()
 
 
 def link_failure_modes(write: Write, finding: Finding, links: list[ModeLink], event: EventCode) -> None:
@@ -87,7 +39,7 @@ def link_failure_modes(write: Write, finding: Finding, links: list[ModeLink], ev
 
     new = [link for link, mode in zip(links, read_links(links), strict=True) if not is_held(mode)]
     changes: dict[str, Any] = {"failure_modes": finding.failure_modes + new}
-    if not finding.closed_at and _has_grave_mode(read_links(new)):
+    if not finding.closed_at and has_grave_mode(read_links(new)):
         changes["severity"] = Finding.Severity.HIGH
     write.change(finding, changes, event)
 
@@ -99,7 +51,7 @@ def open_finding(actor: Actor, version: Version, values: Mapping[str, Any]) -> F
         _check_owner(finding)
         refuse_past("due_on", finding.due_on)
         _check_days(finding)
-        _announce(write.add(finding, "opened"))
+        tell_of_opening(write.add(finding, "opened"))
     return finding
 
 
@@ -131,7 +83,7 @@ def change_finding(
             _check_days(finding)
         if "owner" in changes:
             _check_owner(finding)
-            _announce(finding)
+            tell_of_opening(finding)
     return finding
 
 
@@ -194,12 +146,7 @@ def _is_own(write: Write, finding: Finding) -> bool:
     return write.user is not None and is_self_approval(write.user, finding, finding.owners())
 
 
-def _severity(version: Version, failure_modes: list[Mode]) -> Finding.Severity:
-    is_much_at_stake = version.model.tier == Tier.HIGH and version.stage in IN_SERVICE
-    return Finding.Severity.HIGH if is_much_at_stake or _has_grave_mode(failure_modes) else Finding.Severity.MEDIUM
-
-
-def _has_grave_mode(failure_modes: list[Mode]) -> bool:
+def has_grave_mode(failure_modes: list[Mode]) -> bool:
     return any((mode["severity"] or 0) >= HIGH_SEVERITY for mode in failure_modes)
 
 
@@ -233,7 +180,7 @@ def _check_owner(finding: Finding) -> None:
         raise ValidationError({"owner": "Choose someone who can work on this model."})
 
 
-def _announce(finding: Finding) -> None:
+def tell_of_opening(finding: Finding) -> None:
     model = finding.version.model
     # What a person typed may identify someone, and mail cannot be taken back. An alarm quotes no single row.
     paragraphs = [f"A finding is open on {finding.version}.", finding.description if finding.source else ""]

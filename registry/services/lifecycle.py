@@ -10,6 +10,7 @@ from django.utils import timezone
 from registry.gates import fingerprint_of_gates, standings
 from registry.models import Decision, PredictiveModel, Stage, StageChange, Version, Waiver
 from registry.models.inventory import NEED_SIGNATURE
+from registry.observed import look_again
 from registry.recipients import tell_everyone_affected
 from tenure_core.access import can, require
 from tenure_core.dates import show_day
@@ -166,6 +167,7 @@ def _approve(
         change = write.sign(record_move(write, version, stage, reason, gates=as_they_stood))
         if returns:
             _announce(change, "is live", joined("The model may be used again. ", change.why))
+        look_again(write, version)
         return change
 
 

@@ -6,11 +6,9 @@ from datetime import date, datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from registry.limits import metric_key
-from registry.models import Decision, PredictiveModel, RetrainingTask, Stage, Version
+from registry.models import Agreement, Decision, PredictiveModel, RetrainingTask, Stage, Version
 from registry.recipients import responsible_for
-from tenure.formats import counted, pooled_periods, with_interval
-from tenure.results import Result
+from tenure.formats import counted
 from tenure_core.dates import show_day
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -26,19 +24,51 @@ DEFAULT_DAYS_TO_RETRAIN = 60
 def open_task(
     write: Write, version: Version, occasion: str, cause: str, link: str = "", decision: Decision | None = None
 ) -> None:
-    """Nothing happens while one is open, or if this occasion has had one."""
+    """Nothing happens while one is open, or if this occasion has had one. A void one returns with its deadline."""
     tasks, agreement = version.retraining_tasks, version.model.agreement
-    if tasks.filter(closed_at=None).exists() or tasks.filter(occasion=occasion).exists():
+    if tasks.filter(closed_at=None).exists() or tasks.filter(occasion=occasion, is_void=False).exists():
         return
-    due_on = timezone.localdate() + timedelta(agreement.days_to_retrain if agreement else DEFAULT_DAYS_TO_RETRAIN)
-    task = RetrainingTask(version=version, occasion=occasion, cause=cause, opened_by=decision, link=link, due_on=due_on)
-    write.add(task, "opened")
+    task = tasks.first()
+    if task and task.occasion == occasion and task.agreement == agreement:
+        revived = {"is_void": False, "closed_at": None, "outcome": "", "cause": cause, "link": link}
+        write.change(task, revived, "reinstated")
+    else:
+        days = agreement.days_to_retrain if agreement else DEFAULT_DAYS_TO_RETRAIN
+        task = RetrainingTask(
+            version=version,
+            agreement=agreement,
+            occasion=occasion,
+            cause=cause,
+            opened_by=decision,
+            link=link,
+            due_on=timezone.localdate() + timedelta(days),
+        )
+        write.add(task, "opened")
+    key = f"retraining:{task.pk}" if task.revision == 1 else f"retraining:{task.pk}:{task.revision}"
+    _tell(task, key, "is called for", joined(task.whole_cause, f"\n\nA new version is due by {show_day(task.due_on)}."))
+
+
+def void_task(write: Write, task: RetrainingTask, why: str) -> bool:
+    """False if it stands, because an approver has since decided on retraining too."""
+    outcomes = (Decision.Outcome.RETRAIN, Decision.Outcome.RECALIBRATE)
+    if task.version.decisions.filter(outcome__in=outcomes, created_at__gte=task.created_at).exists():
+        return False
+    write.change(task, {"is_void": True, "closed_at": timezone.now(), "outcome": why}, "voided")
+    return True
+
+
+def tell_of_void(task: RetrainingTask) -> None:
+    _tell(task, f"retraining:{task.pk}:{task.revision}", "is no longer called for", task.outcome)
+
+
+def _tell(task: RetrainingTask, key: str, news: str, body: str) -> None:
+    model = task.version.model
     notify(
-        {*responsible_for(version.model), *(agreement.named_users() if agreement else ())},
+        {*responsible_for(model), *(model.agreement.named_users() if model.agreement else ())},
         task,
-        key=f"retraining:{task.pk}",
-        title=f"{version.model}: retraining is called for",
-        body=joined(task.whole_cause, f"\n\nA new version is due by {show_day(due_on)}."),
+        key=key,
+        title=f"{model}: retraining {news}",
+        body=body,
         link=task.get_absolute_url(),
     )
 
@@ -48,24 +78,12 @@ def end_tasks(write: Write, tasks: QuerySet[RetrainingTask], outcome: str, decis
         write.change(task, {"closed_at": timezone.now(), "outcome": outcome, "ended_by": decision}, "ended")
 
 
-def watch_result(
-    write: Write, version: Version, occasion: str, check: str, period: str, result: Result, link: str
-) -> None:
-    """Give it the result for a check's newest period."""
-    agreement = version.model.agreement
-    if agreement is None or version.stage != Stage.LIVE:
-        return
-    causes = []
-    for limit in agreement.triggers:
-        metric = result.metrics.get(metric_key(limit.measure, check))
-        if metric and limit.is_clearly_crossed_by(figure := limit.telling_figure(metric)):
-            over = f" over {pooled_periods(result.pooled)}" if result.pooled and figure is not metric else ""
-            found = f"{limit.label} is {with_interval(figure)}{over}"
-            causes.append(f"{period}: {found}, and the agreement asks for {limit}.")
-    if check in agreement.trigger_checks and result.verdict == "fail":
-        causes.append(f"{period}: the check “{check}” failed. {result.summary}")
-    if causes:
-        open_task(write, version, occasion, "\n".join(causes), link)
+def watched_since(agreement: Agreement, version: Version, as_of: datetime | None = None) -> datetime:
+    """From when its triggers have watched the version: since it was in force, and the version last went live."""
+    releases = version.stage_changes.filter(to_stage=Stage.LIVE, created_at__lte=as_of or timezone.now())
+    signed = [agreement.signature.created_at] if agreement.signature else []
+    countersigned = agreement.countersignatures.values_list("created_at", flat=True)
+    return max([(releases.first() or version).created_at, *signed, *countersigned])
 
 
 def next_calendar_retraining(model: PredictiveModel) -> date | None:
@@ -73,7 +91,7 @@ def next_calendar_retraining(model: PredictiveModel) -> date | None:
     version, agreement = model.leading, model.agreement
     if version.stage != Stage.LIVE or agreement is None or agreement.retrain_months is None:
         return None
-    last_task = version.retraining_tasks.first()
+    last_task = next((task for task in version.retraining_tasks.all() if not task.is_void), None)
     covered_until = timezone.localdate(last_task.closed_at or timezone.now()) if last_task else date.min
     since, intervals = version.deployed_on or timezone.localdate(version.created_at), 1
     while (day := months_after(since, intervals * agreement.retrain_months)) <= covered_until:

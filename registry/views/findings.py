@@ -16,11 +16,12 @@ from registry.forms.findings import (
     FindingForm,
     IncidentForm,
     ReportForm,
+    SplitForm,
 )
 from registry.hooks import sections
 from registry.models import Finding, FindingNote
 from registry.pages import SeenContentPage, VersionFormPage, VersionPage
-from registry.services import events, findings
+from registry.services import alarms, events, findings
 from tenure.errors import Refused
 from tenure_core import files
 from tenure_core.access import teams_where
@@ -61,8 +62,10 @@ class ShowFinding(FindingPage):
     done = "Your comment is added."
 
     def context(self) -> dict[str, Any]:
+        raisers = facts.raisers(self.record)
         return {
-            "notes": self.record.notes.select_related("author"),
+            "notes": [(note, raisers.get(note.alarm_source)) for note in self.record.notes.select_related("author")],
+            "may_split": bool(raisers) and "comment" in self.may and not self.version.is_retired,
             "facts": facts.finding_facts(self.record),
             "may_judge": set() if self.is_barred else self.may,
             "may_decide": "approve" in self.may and not self.version.is_retired and not self._owns_the_model(),
@@ -152,7 +155,7 @@ class AcceptRisk(FindingPage, SeenContentPage):
 
 class CloseFinding(FindingPage):
     title = "Close the finding"
-    intro = "If the same check fails again afterwards, a new finding opens."
+    intro = "If a check fails for a later period or a new fault, a new finding opens."
     action = "review"
     needs_independence = True
     form_class = CloseFindingForm
@@ -173,6 +176,23 @@ class CloseFinding(FindingPage):
         if len(closing) > 1:
             self.done = f"The {len(closing)} findings are closed."
         return self.record
+
+
+class SplitFinding(FindingPage):
+    title = button = "Split the finding"
+    intro = "The check’s alarms move to a finding of their own, and its later ones go there too."
+    action = "comment"
+    needs_in_use = "version"
+    form_class = SplitForm
+    done = "The alarms now have this finding of their own."
+
+    def form_options(self) -> dict[str, Any]:
+        if not (joined := alarms.joined_sources(self.record)):
+            raise Refused("No other check’s alarms have joined this finding, so there is nothing to split off.")
+        return {"sources": joined}
+
+    def submit(self, form: SplitForm) -> Any:
+        return alarms.split_finding(self.user, self.record, **form.cleaned_data)
 
 
 class DownloadEvidence(VersionPage):

@@ -80,6 +80,7 @@ EventCode = Literal[
     "set_up",
     "signed",
     "snapshot_taken",
+    "split",
     "started",
     "strike_carried_out",
     "superseded",

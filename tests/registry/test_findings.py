@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from registry.dependencies import downstream_of_trouble, graph_of
 from registry.hooks import due_items
 from registry.models import Finding, PredictiveModel
-from registry.services import events, findings, inventory, policies, relations
+from registry.services import alarms, events, findings, inventory, policies, relations
 from registry.tiering import QUESTIONS
 from registry.work import own_errands
 from tenure_core import services
@@ -85,10 +85,12 @@ def test_what_a_person_typed_about_a_finding_stays_out_of_notices(cast, version)
     assert "patient" not in inbox(cast.owner).get().body_in_words
 
 
-def alarm(version, period, source="check:1"):
+def alarm(version, period, source="check:1", result=None):
     with writing(SYSTEM, "edit") as write:
-        raised = findings.Alarm(source, version, "Calibration failed", period, "Too low.", f"/runs/{period}/")
-        return findings.raise_alarm(write, version, raised)
+        raised = alarms.Alarm(
+            source, version, "Calibration failed", period, "Too low.", f"/runs/{period}/", result=result
+        )
+        return alarms.raise_alarm(write, version, raised)
 
 
 def test_an_alarm_on_a_live_version_reaches_those_who_decide_and_is_high_where_the_tier_is(cast, model, version):
@@ -103,12 +105,13 @@ def test_an_alarm_on_a_live_version_reaches_those_who_decide_and_is_high_where_t
 
 
 def test_a_finding_leads_with_its_latest_alarm_that_is_not_void(cast, version, browse):
-    for period in ("January", "February", "March"):
-        finding = alarm(version, period)
+    results = {"January": cast.owner, "February": cast.viewer, "March": cast.approver}
+    for period, any_record in results.items():
+        finding = alarm(version, period, result=any_record)
     said = []
     for period in ("January", "March", "February"):
         with writing(SYSTEM, "edit") as write:
-            findings.void_alarms(write, f"/runs/{period}/")
+            alarms.void_alarms(write, results[period])
         said.append(finding.what_was_found[:18])
     assert said == ["March: Too low.", "February: Too low.", "Each of its alarms"]
     assert browse(cast.viewer).get(finding.get_absolute_url()).text.count(">Void<") == 3
