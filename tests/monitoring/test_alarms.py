@@ -67,7 +67,7 @@ def test_judging_a_failed_period_again_does_not_reopen_what_was_answered(cast, v
     [check] = start_monitoring(version, "calibration")
     feed_months(version, 2)
     findings.close_finding(cast.validator, Finding.objects.get(), "Recalibrated", "Rates rose")
-    send(version, loans("2025-01", worse_by=2)[["loan_id", "defaulted"]], "outcomes")
+    send(version, loans("2025-01", worse_by=2.2)[["loan_id", "defaulted"]], "outcomes")
     work_on_data()
     assert (check.runs.count(), Finding.objects.count()) == (2, 1)
 

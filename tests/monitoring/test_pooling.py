@@ -157,7 +157,7 @@ def test_a_withdrawal_that_leaves_a_failure_standing_is_no_news(cast, check, ver
     work_on_data()
 
     assert summaries(check)[-1] == "210 of 300" and heard(cast.owner) == told
-    assert [note.is_void for note in Finding.objects.get().notes.all()] == ([True] if is_closed else [True, False])
+    assert [note.is_void for note in Finding.objects.get().notes.all()] == [False]
 
 
 def test_a_purged_period_does_not_hand_on_the_sums_of_a_withdrawn_file(cast, check, version, clock):

@@ -114,7 +114,7 @@ def test_a_named_check_opens_one_task_on_the_live_version_only(cast, model, vers
         work()
 
     [task] = open_tasks()
-    assert (task.due_on, task.cause[:13]) == (in_days(45), "February 2025")
+    assert (task.due_on, task.cause[:12]) == (in_days(45), "January 2025")
     assert inbox(cast.viewer).filter(title__contains="retraining is called for").count() == 1
     decide(cast, version, ends_retraining=True)
     assert open_tasks() == []

@@ -50,6 +50,7 @@ class DefaultRate(Check):
         return Result(
             verdict=verdict,
             summary=summary,
+            rows_used=len(known),
             signals=[Signal(check=self.key, key="rate", verdict="fail", message=summary)] if verdict == "fail" else [],
             metrics={"brier": Metric(label=self.label, value=own, pooled=pooled)},
             pooled=stretch.pooled,
