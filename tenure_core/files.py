@@ -9,6 +9,7 @@ from typing import IO, Any
 from django.db.models import QuerySet
 from django.http import FileResponse
 
+from .derived import erase_derived
 from .models.governed import governed_models
 from .models.operations import NewFile
 from .stores import draft_of, file_store
@@ -96,6 +97,7 @@ def erase_unless_needed(digest: str) -> bool:
     if needed([digest]):
         return False
     file_store().delete(key_of(digest))
+    erase_derived(digest)
     return True
 
 

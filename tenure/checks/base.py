@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cache, cached_property, reduce
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
+from tenure.checks.learning import Keeper, Learned, Prefixed
 from tenure.errors import Refused
 from tenure.evaluation.cases import Cases, read_cases
 from tenure.evaluation.pooling import MONTH_DAYS, Step
@@ -31,7 +32,12 @@ class Reference:
     seed: int = 0
     # The model's decision threshold, for checks that are given none of their own.
     threshold: float | None = None
-    _learned: dict[Hashable, Any] = field(default_factory=dict, repr=False, compare=False)
+    keeper: Keeper | None = field(default=None, repr=False)
+    _redrawn: dict[str, "Reference"] = field(default_factory=dict, repr=False, init=False)
+
+    @cached_property
+    def _learned(self) -> Learned:
+        return Learned(self.keeper, {"reference": self, "table": self.table})
 
     @property
     def schema(self) -> Schema:
@@ -51,9 +57,18 @@ class Reference:
 
     def learn(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something from the reference once, however many periods and checks ask for it."""
-        if key not in self._learned:
-            self._learned[key] = compute()
-        return self._learned[key]
+        return self._learned.get(key, compute)
+
+    def redrawn(self, key: str, table: Callable[[], Table]) -> "Reference":
+        """Another that is made from its rows, and whose learning is kept with its own."""
+        if key not in self._redrawn:
+            self._redrawn[key] = Reference(table(), self.seed, keeper=self.keeper and Prefixed(self.keeper, key))
+        return self._redrawn[key]
+
+    def keep(self) -> None:
+        self._learned.keep()
+        for other in self._redrawn.values():
+            other.keep()
 
 
 @dataclass(frozen=True)
@@ -201,4 +216,6 @@ class Check(Method):
             return self.run(reference, self._as_declared(window))
 
         first_day = window.period.first_day if window.period else None
-        return self.guarded(run_if_suited, Result, window.table.rows, first_day)
+        result = self.guarded(run_if_suited, Result, window.table.rows, first_day)
+        reference.keep()
+        return result

@@ -102,7 +102,9 @@ class Withheld(PoolingCheck):
     def run(self, reference: Reference, window: Window) -> Result:
         in_force = self._in_force or reference.learn("default guard", lambda: _default(reference))
         guard = in_force.guard
-        before = reference.learn(("withholding", guard), lambda: Withholding.of(reference.table, guard))
+        # By its text, which is the same in the next process.
+        text = reference.learn(("guard's text", guard), guard.to_json)
+        before = reference.learn(("withholding", text), lambda: Withholding.of(reference.table, guard))
         now = Withholding.of(window.table, guard, in_force.suspensions)
         groups, ordinary = list(now.groups()), Ordinary.of(reference, window)
         # Half of the false alarms are for the period alone, and half for the periods that are pooled with it.

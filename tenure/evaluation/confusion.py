@@ -16,7 +16,7 @@ def roc_curves(cases: Cases, name: str) -> list[Series]:
     if not 0 < events.sum() < len(cases) or not cases.reaches_horizon:
         return []
     false, true = roc_curve(events, cases.risks, weights)
-    return [Series(name=name, style="line", x=false.tolist(), y=true.tolist())]
+    return [Series(name=name, style="line", x=false.round(4).tolist(), y=true.round(4).tolist())]
 
 
 def roc_chart(curves: list[Series]) -> list[Chart]:

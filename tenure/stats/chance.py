@@ -13,6 +13,18 @@ def share_rise_p(count: int, rows: int, reference_count: int, reference_rows: in
     """Fisher's exact one-sided test that count / rows exceeds the reference's share. 1 if it is no higher."""
     if count * reference_rows <= reference_count * rows:
         return 1.0
+    return _upper_tail(count, rows, reference_count, reference_rows)
+
+
+def fisher_p(count: int, rows: int, reference_count: int, reference_rows: int) -> float:
+    """The same test, also where the share is no higher. SciPy's is slower, and takes half a second to import."""
+    if count * reference_rows > reference_count * rows:
+        return _upper_tail(count, rows, reference_count, reference_rows)
+    return 1 - _upper_tail(reference_count + 1, reference_rows, count - 1, rows)
+
+
+def _upper_tail(count: int, rows: int, reference_count: int, reference_rows: int) -> float:
+    """The count must be above its expectation."""
     marked, total = count + reference_count, rows + reference_rows
     # Terms past ten standard deviations add nothing.
     drawn = np.arange(count, min(rows, marked, count + 50 + int(10 * marked**0.5)) + 1)

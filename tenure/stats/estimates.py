@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from tenure.stats.chance import fisher_p
+
 Z95 = 1.959963984540054
 # A change so many standard errors beyond an alarm's limit raises it four times in five.
 Z_POWER = 0.8416
@@ -100,9 +102,7 @@ def chance_above(first: Estimate, second: Estimate, bounded: bool = False) -> fl
         return tail(
             first.value - second.value, difference_error(first, second, bounded), min(first.size, second.size) - 1
         )
-    from scipy.stats import hypergeom
-
-    return float(hypergeom.sf(first.hits - 1, first.size + second.size, first.hits + second.hits, first.size))
+    return fisher_p(first.hits, int(first.size), second.hits, int(second.size))
 
 
 def chance_beyond(estimate: Estimate, limit: float, *, above: bool) -> float:

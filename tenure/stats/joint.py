@@ -81,7 +81,7 @@ class Discriminant:
         fitted = rows[::2]
         products = fitted.T @ fitted / len(fitted)
         variance = (fitted**2).T @ fitted**2 / len(fitted) - products**2
-        return cls(centre, spread, products, np.maximum(variance, 0.25), rows[1::2])
+        return cls(centre, spread, products, np.maximum(variance, 0.25), rows[1::2].copy())
 
     def separate(self, current: np.ndarray, used: np.ndarray) -> Separation:
         """Tell `current` from the reference by the features where `used` is true."""

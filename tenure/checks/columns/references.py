@@ -55,9 +55,12 @@ class KnownNumbers:
         self.valid = len(self.ordered)
         self.invalid = len(values) - self.valid - self.missing
 
-    @cached_property
+    @property
     def sound(self) -> np.ndarray:
-        """A stray value or two, such as 9999, would stretch the range until nothing lay outside it."""
+        """A stray value or two, such as 9999, would stretch the range until nothing lay outside it.
+
+        It is a view, which would be kept as a copy if it were cached.
+        """
         return without_strays(self.ordered)
 
     @cached_property

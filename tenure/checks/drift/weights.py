@@ -13,7 +13,7 @@ def weighted(reference: Reference, window: Window) -> tuple[Reference, Window]:
     """Both as samples of their populations. One that has no usable weights stays as it is."""
     if not (name := reference.schema.named("weight")):
         return reference, window
-    known = reference.learn("weighted", lambda: Reference(_redrawn(reference.table, name), reference.seed))
+    known = reference.redrawn("weighted", lambda: _redrawn(reference.table, name))
     return known, replace(window, table=_redrawn(window.table, name))
 
 

@@ -131,7 +131,7 @@ class Groups:
             sums = self.known.sums(groups, self.gauges, self.favour)
             return tallies(name, sums, groups, subject_effect(sums))
 
-        return self.reference.learn(("group tallies", name, column), learn)
+        return self.reference.learn(("group tallies", self.favour, name, column), learn)
 
     @cached_property
     def ordinary(self) -> Ordinary:
@@ -147,4 +147,4 @@ class Groups:
             inside[self.known.by_column[group.column][group]] = True
             return sway(gauge.of(cases), inside, split.index[cases.rows])
 
-        return self.reference.learn(("group sway", split.unit, gauge, group), learn)
+        return self.reference.learn(("group sway", split.unit, gauge.name, group), learn)

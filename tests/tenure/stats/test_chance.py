@@ -1,9 +1,11 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from tenure.stats.chance import dependence_p, mean_change_p, mix_change_p, share_rise_p
+from tenure.stats.chance import dependence_p, fisher_p, mean_change_p, mix_change_p, share_rise_p
 from tenure.stats.joint import Discriminant, Envelope, correlation_change_p, correlations
 from tenure.stats.scale import Scale
 
@@ -13,6 +15,14 @@ def test_a_rise_in_a_share_agrees_with_fishers_exact_test(counts):
     k, n, j, m = counts
     expected = stats.fisher_exact([[k, n - k], [j, m - j]], alternative="greater").pvalue
     assert share_rise_p(*counts) == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("sizes", [(1, 1), (7, 3), (300, 18_000), (40_000, 900)])
+def test_fishers_test_is_exact_on_both_sides_of_the_reference(sizes):
+    n, m = sizes
+    for share, reference_share in itertools.product([0, 0.02, 0.3, 0.31, 1], repeat=2):
+        k, j = round(share * n), round(reference_share * m)
+        assert fisher_p(k, n, j, m) == pytest.approx(stats.hypergeom.sf(k - 1, n + m, k + j, n), rel=1e-6, abs=1e-300)
 
 
 def test_the_mean_test_is_the_g_test_for_two_values():
