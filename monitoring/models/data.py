@@ -107,6 +107,11 @@ class Dataset(Governed):
         return cls.objects.filter(version=version, withdrawn_at=None)
 
     @classmethod
+    def without_times(cls, version_id: int) -> models.QuerySet["Dataset"]:
+        """The batches that `monitoring.placing` places, withdrawn ones too."""
+        return cls.objects.filter(version=version_id, kind=cls.Kind.BATCH, first_at=None)
+
+    @classmethod
     def in_use(cls, version: Version) -> models.QuerySet["Dataset"]:
         return cls.not_withdrawn(version).filter(erased_at=None)
 
