@@ -10,24 +10,17 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from tenure.period_labels import Doubt, Label, Span, read_label
+from tenure.period_labels import Label, Span, read_label
 from tenure_core.dates import show_day
 
 from .models import Dataset
-from .replacements import SOON, Evidence, History, Replacement
+from .replacements import SOON, History, Replacement
 
 # A sender's calendar may be this far ahead of UTC.
 FURTHEST_EAST = timedelta(hours=14)
 # Batches that come within this of each other were sent together.
 TOGETHER = timedelta(days=1)
 HALF_A_YEAR = timedelta(days=183)
-EVIDENCE_IN_WORDS = {
-    Evidence.STATED: "which it replaces",
-    Evidence.IDS: "which was withdrawn and has mostly the same ids",
-    Evidence.ROWS: "which was withdrawn and has mostly the same rows",
-    Evidence.LABEL: "which was withdrawn and has the same period",
-    Evidence.NAME: "which was withdrawn and has the same name",
-}
 
 
 class Basis(StrEnum):
@@ -64,16 +57,13 @@ class Place(NamedTuple):
 
 def places(batches: Sequence[Dataset]) -> dict[int, Place]:
     """By id, for one version's batches that are not withdrawn. It reads no rows."""
-    found = places_in(batches[0].version_id) if any(each.first_at is None for each in batches) else {}
+    is_needed = any(each.is_placed for each in batches)
+    found = places_among(list(Dataset.without_times(batches[0].version_id))) if is_needed else {}
     return {each.pk: found.get(each.pk) or _by_arrival(each) for each in batches}
 
 
-def places_in(version_id: int) -> dict[int, Place]:
-    """By id, for all of the version's batches without times. A withdrawn one has the place that it left."""
-    return places_among(list(Dataset.without_times(version_id)))
-
-
 def places_among(records: Sequence[Dataset]) -> dict[int, Place]:
+    """By id, for all of a version's batches without times. A withdrawn one has the place that it left."""
     history = History(records)
     readings = {each.pk: spans for each in history.batches if (spans := _readings(each))}
     spans = _likeliest(history.batches, readings)
@@ -91,22 +81,6 @@ def places_among(records: Sequence[Dataset]) -> dict[int, Place]:
 def is_still_to_come(covers: str, arrived_at: datetime) -> bool:
     label = read_label(covers)
     return isinstance(label, Label) and not any(label.spans_begun_by(_latest_day(arrived_at)))
-
-
-def why_placed(batch: Dataset, place: Place) -> str:
-    if place.basis == Basis.PERIOD:
-        return "Placed by the period that it covers."
-    if place.basis == Basis.LATEST_PERIOD:
-        return f"“{batch.covers}” has no year, so it is placed in the latest such period."
-    if place.basis == Basis.FILE_NAME:
-        return "Placed by the date in its name."
-    if place.basis == Basis.REPLACEMENT and place.replacement:
-        return f"It takes the place of {place.replacement.old}, {EVIDENCE_IN_WORDS[place.replacement.evidence]}."
-    if not batch.covers:
-        return "Placed by its arrival, since no period was given."
-    doubt = read_label(batch.covers)
-    cause = doubt if isinstance(doubt, Doubt) else "had not begun by then"
-    return f"Placed by its arrival, since “{batch.covers}” {cause}."
 
 
 def _latest_day(moment: datetime) -> date:

@@ -22,6 +22,7 @@ urlpatterns = [
     path("sources/<int:pk>/", data.EditSource.as_view(), name="source"),
     path("datasets/<int:pk>/download/", data.DownloadDataset.as_view(), name="download"),
     path("datasets/<int:pk>/withdraw/", data.WithdrawDataset.as_view(), name="withdraw"),
+    path("datasets/<int:pk>/period/", data.CorrectPeriod.as_view(), name="period"),
     path("datasets/<int:pk>/erase/", data.EraseDataset.as_view(), name="erase"),
     path(VERSION + "monitoring/", checks.MonitoringTab.as_view(), name="tab"),
     path(VERSION + "monitoring/propose/", checks.AddProposedChecks.as_view(), name="propose"),

@@ -12,8 +12,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-MONTH_NAMES = "january february march april may june july august september october november december".split()
-MONTHS = {name[:length]: number for number, name in enumerate(MONTH_NAMES, 1) for length in (3, 9)} | {"sept": 9}
+MONTHS = {f"{date(2000, month, 1):{form}}".lower(): month for month in range(1, 13) for form in ("%B", "%b")}
+MONTHS["sept"] = 9
 ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
 MONTHS_IN = {"month": 1, "quarter": 3, "half": 6, "year": 12}
 # 29 February can be this many years apart.
@@ -228,8 +228,8 @@ def _label_of(text: str, found: list[re.Match[str]]) -> Label | Doubt:
         found = [match for match, each in zip(found, by_match, strict=True) if each != years]
     joins = [text[one.end() : other.start()] for one, other in pairwise(found)]
     is_range = len(mentions) == 2 and all(map(RANGE.fullmatch, joins))
-    is_list = all(LIST.fullmatch(join) or RANGE.fullmatch(join) for join in joins) and _are_consecutive(mentions)
-    return Label(mentions[0], mentions[-1]) if is_range or is_list else Doubt.SEVERAL
+    is_list = all(LIST.fullmatch(join) or RANGE.fullmatch(join) for join in joins)
+    return Label(mentions[0], mentions[-1]) if is_range or (is_list and _are_consecutive(mentions)) else Doubt.SEVERAL
 
 
 def _doubt_in(found: list[re.Match[str]], mentions: list[Mention]) -> Doubt | None:

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitoring.models import Baseline, Dataset, Feed, Source
-from monitoring.services import datasets, registration, sources
+from monitoring.services import datasets, periods, registration, sources
 from monitoring.services.columns import as_uploaded, change_columns, reference_to_read_again
 from monitoring.services.oversight import require_may_change
 from registry.api.fields import OneVersionSerializer
@@ -51,7 +51,7 @@ def _laid_out(layout: dict[str, Any]) -> Schema:
 class Datasets(RecordViewSet):
     queryset = Dataset.objects.select_related("version__model", "sent_by")
     serializer_class = shapes.DatasetSerializer
-    filter_by = ("kind", "sha256=original")
+    filter_by = ("kind", "name", "sha256=original")
     sending_actions = ("create", "list", "retrieve")
 
     def more_filters(self) -> dict[str, django_filters.Filter]:
@@ -61,8 +61,9 @@ class Datasets(RecordViewSet):
     def create(self, request: Request) -> Response:
         """Send any kind of file but a reference. Sending the same rows again changes nothing and gives 200."""
         given = self.given()
-        upload, covers = uploads.received(given["file"]), given.get("covers", "")
-        dataset, is_new = datasets.add_data(self.user, given["version"], given["kind"], upload, covers=covers)
+        upload = uploads.received(given["file"])
+        said = taken(given, ("covers", "replaces"))
+        dataset, is_new = datasets.add_data(self.user, given["version"], given["kind"], upload, **said)
         return self.answer(dataset, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
     @extend_schema(request=shapes.FileWithRolesSerializer, responses=shapes.LayoutSerializer)
@@ -124,6 +125,14 @@ class Datasets(RecordViewSet):
     def withdraw(self, request: Request, pk: str) -> Response:
         """Results that used the file become void, and their periods are judged again without it."""
         return self.answer(datasets.withdraw_dataset(self.user, self.get_object(), **self.given(ReasonSerializer)))
+
+    @extend_schema(request=shapes.PeriodSerializer)
+    @action(detail=True, methods=["post"])
+    def period(self, request: Request, pk: str) -> Response:
+        """Correct the period of a batch without times, or which one it replaces. What is left out stays."""
+        batch = self.get_object()
+        given = {"covers": batch.covers, "replaces": batch.replaces} | self.given(shapes.PeriodSerializer)
+        return self.answer(periods.correct_period(self.user, batch, **given))
 
     @extend_schema(request=ReasonSerializer, responses=shapes.ErasureSerializer)
     @action(detail=True, methods=["post"])

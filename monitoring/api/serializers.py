@@ -4,6 +4,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run, Source
+from monitoring.placements import Placements
+from monitoring.placing import Basis
 from registry.api.fields import OneVersionSerializer, VersionField
 from registry.models import Health, Stage, Version
 from tenure.roles import KEYWORDS, Keyword
@@ -108,18 +110,45 @@ class VersionRegistrationSerializer(RegistrationSerializer):
         return super().get_fields() | {name: serializers.CharField(required=False) for name in Version.editable_fields}
 
 
+class PlacementSerializer(serializers.Serializer):
+    when = serializers.CharField(source="place.when")
+    first_day = serializers.DateField(source="place.span.first_day", allow_null=True, help_text="Null by arrival.")
+    last_day = serializers.DateField(source="place.span.last_day", allow_null=True)
+    basis = serializers.ChoiceField([each.value for each in Basis], source="place.basis")
+    replaces = serializers.IntegerField(
+        source="place.replacement.old.pk", allow_null=True, help_text="As its sender said, or as Tenure recognised."
+    )
+    why = serializers.CharField()
+
+
+class PeriodSerializer(serializers.Serializer):
+    covers = serializers.CharField(max_length=100, allow_blank=True, required=False)
+    replaces = VisibleRecordField(queryset=Dataset.objects.all(), allow_null=True, required=False)
+    reason = serializers.CharField()
+
+
 class DatasetSerializer(RecordSerializer):
     version = VersionField()
     kind = serializers.ChoiceField(Dataset.Kind.choices, default=Dataset.Kind.BATCH)
     file = serializers.FileField(write_only=True)
     sha256 = serializers.CharField(source="original", read_only=True)
     sent_by = PersonField(read_only=True, allow_null=True)
+    replaces = VisibleRecordField(
+        queryset=Dataset.objects.all(), allow_null=True, required=False, help_text="The batch whose place it takes."
+    )
+    place = serializers.SerializerMethodField(help_text="Of a batch whose rows have no times.")
 
     class Meta:
         model = Dataset
         fields = ["id", "version", "kind", "file", "name", "covers", "sha256", "rows", "first_at", "last_at"]
-        fields += ["sent_by", "created_at", "withdrawn_at", "withdrawal_reason", "erased_at"]
-        given_once = ["covers"]
+        fields += ["sent_by", "created_at", "withdrawn_at", "withdrawal_reason", "erased_at", "replaces", "place"]
+        given_once = ["covers", "replaces"]
+
+    @extend_schema_field(PlacementSerializer(allow_null=True))
+    def get_place(self, dataset: Dataset) -> Any:
+        by_version = self.context.setdefault("placements", {})
+        placement = by_version.setdefault(dataset.version_id, Placements(dataset.version_id)).of(dataset)
+        return placement and PlacementSerializer(placement).data
 
 
 class ErasureSerializer(serializers.Serializer):

@@ -5,6 +5,7 @@ from django import forms
 
 from monitoring.locations import Location
 from monitoring.models import Dataset, Feed, Source
+from monitoring.placing import Place
 from tenure.schema import Schema
 from tenure.settings_file import Listed
 from tenure.tables import SUFFIXES
@@ -32,20 +33,53 @@ class NewReferenceForm(FileForm):
     reason = LongText(help_text="Checks will compare with this file from now on. Earlier results are kept.")
 
 
-class DataForm(forms.Form):
-    kind = forms.ChoiceField(label="The file holds", widget=forms.RadioSelect, initial=Dataset.Kind.BATCH)
-    file = data_file()
+class PlaceForm(forms.Form):
+    """What can be said of a batch whose rows have no times."""
+
     covers = forms.CharField(
         label="Period",
         required=False,
         max_length=100,
-        help_text="The rows have no times, so say when a batch is from, such as March 2026. Its results get that name.",
+        help_text="The rows have no times, so say when the batch is from, such as March 2026, 2026-Q1 or 2026-03-04. "
+        "Without a period it counts as the newest when it arrives.",
+    )
+    replaces = forms.TypedChoiceField(
+        required=False,
+        empty_value=None,
+        help_text="For a correction. It takes that batch’s place, unless you give another period.",
     )
 
-    def __init__(self, *args: Any, schema: Schema) -> None:
-        super().__init__(*args)
+    def offer(self, batches: Mapping[Dataset, Place]) -> None:
+        by_id = {str(each.pk): each for each in batches}
+        field: Any = self.fields["replaces"]
+        field.coerce = by_id.__getitem__
+        field.choices = [("", "None")] + [
+            (each.pk, f"{each}, {place.when}{', withdrawn' if each.withdrawn_at else ''}")
+            for each, place in batches.items()
+        ]
+
+
+class PeriodForm(PlaceForm):
+    reason = LongText()
+
+    def __init__(self, *args: Any, batch: Dataset, replaceable: Mapping[Dataset, Place]) -> None:
+        super().__init__(*args, initial={"covers": batch.covers, "replaces": batch.replaces_id})
+        self.offer(replaceable)
+
+
+class DataForm(PlaceForm):
+    field_order = ("kind", "file")
+
+    kind = forms.ChoiceField(label="The file holds", widget=forms.RadioSelect, initial=Dataset.Kind.BATCH)
+    file = data_file()
+
+    def __init__(self, *args: Any, schema: Schema, replaceable: Mapping[Dataset, Place], replaces: str = "") -> None:
+        super().__init__(*args, initial={"replaces": replaces})
+        self.offer(replaceable)
         if schema.named("time"):
             del self.fields["covers"]
+        if schema.named("time") or not replaceable:
+            del self.fields["replaces"]
         choices = [(Dataset.Kind.BATCH, "A batch: new cases with their predictions, and outcomes if they are known")]
         if case_id := schema.named("id"):
             if target := schema.named("target"):

@@ -78,6 +78,11 @@ class Dataset(Governed):
         return self.kind in self.MONITORED
 
     @property
+    def is_placed(self) -> bool:
+        """Whether it is a batch without times, whose place among the others `monitoring.placing` gives."""
+        return self.kind == self.Kind.BATCH and self.first_at is None
+
+    @property
     def newest_time(self) -> datetime:
         """A file without times is as old as its arrival."""
         return self.last_at or self.created_at

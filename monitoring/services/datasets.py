@@ -20,6 +20,7 @@ from registry.services.alarms import void_alarms
 from tenure.errors import Refused
 from tenure.schema import Role, Schema
 from tenure.tables import load_tables, read_table, settle_schema
+from tenure.tables.sketches import sketches_of
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.erasing import erase_files
@@ -31,7 +32,8 @@ from tenure_core.uploads import Upload
 
 from .checks import fit_checks_to, make_checks_due
 from .health import refresh_health
-from .oversight import NEW_REFERENCE, require_may_change, stake_in_feed, stake_in_file, tell_reviewers
+from .oversight import NEW_REFERENCE, require_may_change, stake_in_feed, tell_reviewers
+from .periods import refuse_another_place, refuse_impossible_place, stake_in_withdrawal
 
 # A forecast may be dated ahead, but a time beyond this is a slip that would otherwise add years of periods.
 FURTHEST_AHEAD = timedelta(days=366)
@@ -79,7 +81,13 @@ def set_reference(
 
 
 def add_data(
-    actor: Actor, version: Version, kind: str, upload: Upload, source: Source | None = None, covers: str = ""
+    actor: Actor,
+    version: Version,
+    kind: str,
+    upload: Upload,
+    source: Source | None = None,
+    covers: str = "",
+    replaces: Dataset | None = None,
 ) -> tuple[Dataset, bool]:
     """Any kind of file but a reference. The flag is False if the same rows were already there."""
     require(actor, "edit", version)
@@ -90,6 +98,7 @@ def add_data(
     with read_dataset(upload, schema, kind) as dataset, writing(actor, "edit", version) as write:
         _refuse_if_columns_changed(version, schema)
         dataset.source, dataset.covers = source, covers
+        dataset.replaces = replaces
         return _add_once(write, version, dataset)
 
 
@@ -145,7 +154,7 @@ def _as_stated(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def withdraw_dataset(actor: Actor, dataset: Dataset, reason: str) -> Dataset:
     with writing(actor, "view", dataset) as write:
-        require_may_change(actor, dataset.version, stake_in_file(dataset))
+        require_may_change(actor, dataset.version, stake_in_withdrawal(dataset))
         dataset.version.refuse_if_retired()
         if dataset.withdrawn_at:
             raise ValidationError("This file is already withdrawn.")
@@ -178,6 +187,7 @@ def read_dataset(upload: Upload, schema: Schema, kind: str, also_needed: Iterabl
             raise Refused(f"{upload.name}, column {schema.named('time')}: {last_at:%Y-%m-%d} is over a year ahead.")
         dataset = Dataset(kind=kind, name=upload.name[-255:], rows=table.rows, first_at=first_at, last_at=last_at)
         dataset.days = days_with_rows(table)
+        dataset.sketch = sketches_of(table) if dataset.is_placed else {}
         dataset.original, dataset.table = files.store_file(upload.path), files.store_file(typed)
     try:
         yield dataset
@@ -190,9 +200,11 @@ def _add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset
     version.refuse_if_retired()
     same = Q(original=dataset.original) | Q(table=dataset.table)
     if existing := Dataset.not_withdrawn(version).filter(same, kind=dataset.kind).first():
+        refuse_another_place(dataset, existing)
         return existing, False
     # Its time of arrival decides whether a period is complete, so it is taken under the lock.
     dataset.version, dataset.sent_by, dataset.created_at = version, write.user, timezone.now()
+    refuse_impossible_place(dataset)
     write.add(dataset, "uploaded")
     make_checks_due(version)
     return dataset, True

@@ -34,13 +34,17 @@ def require_may_change(actor: Actor, version: Version, stake: str = "") -> None:
         )
 
 
+def stake_in_health(check: Check) -> str:
+    if check.health == Health.FAIL:
+        return f"“{check}” is failing"
+    return f"“{check}” has failed, and is not shown to have recovered" if check.unrecovered else ""
+
+
 def stake_in_check(check: Check) -> str:
     if not check.enabled:
         return ""
-    if check.health == Health.FAIL:
-        return f"“{check}” is failing"
-    if check.unrecovered:
-        return f"“{check}” has failed, and is not shown to have recovered"
+    if stake := stake_in_health(check):
+        return stake
     agreement = check.version.model.agreement
     return f"“{check}” is a trigger in the agreement" if agreement and check.name in agreement.trigger_checks else ""
 

@@ -6,6 +6,7 @@ from django.urls import reverse
 from monitoring import reports
 from monitoring.forms.checks import CheckForm, ValueForm
 from monitoring.models import METHODS, Baseline, Check, Feed, Run, kind_of
+from monitoring.placements import placement_of
 from monitoring.services import checks, runs
 from monitoring.services.oversight import stake_in_check
 from monitoring.standing import checks_are_working
@@ -141,6 +142,7 @@ class ShowRun(VersionPage):
             "title": str(run),
             "result": run.result,
             "provenance": reports.provenance(run),
+            "placement": placement_of(run),
             "pooled_runs": run.pooled_runs(),
             "mark": reports.mark_of(run),
             "successor": run.of_check.current_runs().filter(period_key=run.period_key).exclude(pk=run.pk).first(),

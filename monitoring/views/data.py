@@ -6,10 +6,10 @@ from django.shortcuts import redirect
 
 from monitoring.column_changes import column_changes
 from monitoring.column_words import KINDS, ROLES
-from monitoring.forms.data import DataForm, FeedForm, SourceForm
+from monitoring.forms.data import DataForm, FeedForm, PeriodForm, SourceForm
 from monitoring.models import Baseline, Dataset, Feed, Source
-from monitoring.services import datasets, sources
-from monitoring.services.oversight import stake_in_file
+from monitoring.placements import Placements
+from monitoring.services import datasets, periods, sources
 from registry.pages import VersionFormPage, VersionPage
 from tenure.errors import Refused
 from tenure_core import files, uploads
@@ -19,6 +19,7 @@ from tenure_core.roles import Action
 from .base import ChangePage, may_change
 
 TAB = "monitoring:data"
+MOST_VACANCIES = 3
 
 
 class DataTab(VersionPage):
@@ -32,6 +33,9 @@ class DataTab(VersionPage):
         rows = Dataset.objects.filter(version=self.version).select_related("sent_by", "source")
         changes = column_changes(self.version)
         chosen = Baseline.objects.filter(version=self.version).exclude(pk__in=[each.baseline.pk for each in changes])
+        page = self.paged(rows)
+        placements = Placements(self.version.pk)
+        is_timeless = feed is not None and not feed.schema.named("time")
         return {
             "feed": feed,
             "chosen": chosen.first(),
@@ -40,7 +44,10 @@ class DataTab(VersionPage):
             "can_change": may_change(self),
             "columns": [(column.name, dict(KINDS)[column.kind], dict(ROLES)[column.role]) for column in columns],
             "baseline": Baseline.of(self.version),
-            "datasets": self.paged(rows),
+            "datasets": page,
+            "files": [(each, placements.of(each)) for each in page],
+            "vacant": placements.vacant if is_timeless else [],
+            "vacated": placements.lately_vacated[:MOST_VACANCIES] if is_timeless else [],
             "sources": Source.objects.filter(version=self.version),
         }
 
@@ -70,18 +77,57 @@ class UploadData(FeedPage):
     done = ""
 
     def form_options(self) -> dict[str, Any]:
-        return {"schema": self.feed.schema}
+        chosen = self.request.POST.get("replaces") or self.request.GET.get("replaces", "")
+        replaceable = Placements(self.version.pk).replaceable(chosen)
+        return {"schema": self.feed.schema, "replaceable": replaceable, "replaces": chosen}
 
     def submit(self, form: DataForm) -> Any:
         given = form.cleaned_data
-        upload, covers = uploads.received(given["file"]), given.get("covers", "")
-        dataset, is_new = datasets.add_data(self.user, self.version, given["kind"], upload, covers=covers)
+        upload = uploads.received(given["file"])
+        said = {"covers": given.get("covers", ""), "replaces": given.get("replaces")}
+        dataset, is_new = datasets.add_data(self.user, self.version, given["kind"], upload, **said)
         if is_new:
             sequel = "" if dataset.is_monitored else " Diagnostics can now use them."
-            messages.success(self.request, f"{dataset.rows:,} rows are stored.{sequel}")
+            messages.success(self.request, f"{dataset.rows:,} rows are stored.{sequel}{_whereabouts(dataset)}")
         else:
             messages.info(self.request, f"These rows are already here, as {dataset}. Nothing was added.")
         return self.version.url("monitoring:tab") if dataset.is_monitored else self.back()
+
+
+def _whereabouts(dataset: Dataset) -> str:
+    placements = Placements(dataset.version_id)
+    if (placement := placements.of(dataset)) is None:
+        return ""
+    behind = " Other batches stand after it." if placements.is_behind(dataset) else " It is the newest batch."
+    return f" {placement.in_words}{behind}"
+
+
+class CorrectPeriod(ChangePage):
+    tab = TAB
+    form_class = PeriodForm
+    record_type = Dataset
+    done = ""
+
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        periods.refuse_if_fixed(self.record)
+        self.placements = Placements(self.version.pk)
+        self.title = f"Correct the period of {self.record}"
+        placement = self.placements.of(self.record)
+        assert placement
+        self.intro = f"Now: {placement.in_words}\nThe newest batch sets the health, so moving one can change that."
+
+    def stake(self) -> str:
+        return periods.stake_in_period(self.record)
+
+    def form_options(self) -> dict[str, Any]:
+        batch = self.record
+        return {"batch": batch, "replaceable": self.placements.replaceable(str(batch.replaces_id), batch.created_at)}
+
+    def submit(self, form: PeriodForm) -> Any:
+        batch = periods.correct_period(self.user, self.record, **form.cleaned_data)
+        messages.success(self.request, f"The period is corrected.{_whereabouts(batch)}")
+        return self.back()
 
 
 class EditFeed(ChangePage, FeedPage):
@@ -138,8 +184,13 @@ class WithdrawDataset(ChangePage, RemovalPage):
     button = "Withdraw"
     done = "The file is withdrawn."
 
+    def load(self, **kwargs: Any) -> None:
+        super().load(**kwargs)
+        if self.record.is_placed:
+            self.intro += "\nThe Data tab then offers to send a corrected file in its place."
+
     def stake(self) -> str:
-        return stake_in_file(self.record)
+        return periods.stake_in_withdrawal(self.record)
 
     def submit(self, form: ReasonForm) -> Any:
         datasets.withdraw_dataset(self.user, self.record, form.cleaned_data["reason"])

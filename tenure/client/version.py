@@ -28,6 +28,7 @@ CHECKED_KINDS = ("batch", "outcomes", "trusted")
 # The server's limit on the files that one question may name.
 MOST_AWAITED = 200
 LONGEST_POLL_SECONDS = 3
+MOST_LISTED = 10
 # A file, or a folder in which it gets the server's name for it.
 Destination = str | os.PathLike[str]
 
@@ -63,19 +64,22 @@ class ModelVersion:
         name: str | None = None,
         *,
         covers: str | None = None,
+        replaces: dict[str, Any] | int | str | None = None,
         keep_predictions: bool = False,
     ) -> dict[str, Any]:
         """A DataFrame or a path. The same rows are stored once, however often they are sent.
 
         `kind` may also be outcomes, trusted, training, test or external. `name` is what pages call a DataFrame.
-        `covers` names the period of a batch that has no time column.
+        `covers` names the period of a batch that has no time column, and `replaces` the batch whose place it takes:
+        what `send` returned for it, its id or its file's name. The answer's `place` says where it stands, and why.
         If this object has the model, the rows' predictions must be that model's, unless `keep_predictions` is true.
         """
         if kind in SCORED_KINDS:
             rows = self._scored(rows, self.model, keep_predictions, adds=kind != "training")
         stamp = f" {datetime.now(UTC):%Y-%m-%d %H%M%S}" if kind in CHECKED_KINDS else ""
+        said = {"kind": kind, "covers": covers, "replaces": None if replaces is None else self._batch_id(replaces)}
         with as_file(rows, name or kind + stamp) as path:
-            dataset = self.client.upload("datasets", path, repeatable=True, version=self.name, kind=kind, covers=covers)
+            dataset = self.client.upload("datasets", path, repeatable=True, version=self.name, **said)
         if kind in CHECKED_KINDS:
             earlier = [] if self._has_waited else self._awaited
             self._awaited, self._has_waited = [*earlier, dataset["id"]][-MOST_AWAITED:], False
@@ -211,6 +215,19 @@ class ModelVersion:
         """Have the model's dossier issued, and download it. `options` include `as_of` and `framework`."""
         issued = self._made("dossiers", "The dossier", timeout, model=self.key, **options)
         return self.client.download(f"dossiers/{issued['id']}/pdf", destination)
+
+    def _batch_id(self, batch: dict[str, Any] | int | str) -> int:
+        if isinstance(batch, dict):
+            return int(batch["id"])
+        if isinstance(batch, int) or batch.isdecimal():
+            return int(batch)
+        named = list(self.client.each("datasets", version=self.name, kind="batch", name=batch)) if batch else []
+        found = [each for each in named if each["withdrawn_at"]] or named
+        if len(found) != 1:
+            ids = ", ".join(str(each["id"]) for each in found[:MOST_LISTED])
+            which = f"Several batches are named {batch}. Give the id of one: {ids}."
+            raise Refused(which if found else f"{self.name} has no batch named {batch}.")
+        return int(found[0]["id"])
 
     def _made(self, route: str, what: str, timeout: float, **body: Any) -> dict[str, Any]:
         """Ask for something that the worker makes, and wait until it has."""

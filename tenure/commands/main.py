@@ -7,6 +7,7 @@ import click
 from tenure.commands.check import check
 from tenure.commands.diagnose import diagnose
 from tenure.commands.gate import gate_command
+from tenure.commands.send import send
 from tenure.commands.verify import verify
 from tenure.errors import Refused
 
@@ -40,7 +41,7 @@ class ClientCommands(Commands):
             raise
 
 
-@click.group(cls=ClientCommands, commands=[check, diagnose, gate_command(), verify])
+@click.group(cls=ClientCommands, commands=[check, diagnose, gate_command(), send, verify])
 @click.version_option(package_name="tenure-client")
 def main() -> None:
-    """Check data, diagnose models, verify dossiers, and ask a Tenure server whether a version may be deployed."""
+    """Check data, diagnose models, verify dossiers, send data to a server, and ask if a version may be deployed."""

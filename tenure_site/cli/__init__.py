@@ -5,6 +5,7 @@ import click
 from tenure.commands.check import check
 from tenure.commands.diagnose import diagnose
 from tenure.commands.main import Commands
+from tenure.commands.send import send
 
 from . import exporting, gate, importing, keeping, people, processes, records
 
@@ -14,6 +15,7 @@ from . import exporting, gate, importing, keeping, people, processes, records
     commands=[
         check,
         diagnose,
+        send,
         *processes.COMMANDS,
         *records.COMMANDS,
         *people.COMMANDS,
