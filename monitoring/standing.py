@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from registry.models import Health, Version
+from tenure.formats import ACCEPTABLE
 from tenure.results import overall
 from tenure_core.models import Job
 
@@ -15,6 +16,7 @@ from .evaluation.slices import Slice, Slicer
 from .models import Check, Dataset, Feed, Run
 from .services.health import health_of_whole
 from .unchecked import Gap, not_checked
+from .unmatched import Unmatched, lately_unmatched, unmatched_among
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Standing:
     verdict: str
     checks: list[CheckStanding]
     unchecked: list[Gap]
+    unmatched: Sequence[Unmatched] = ()
 
 
 def checks_are_working(version: Version) -> bool:
@@ -55,7 +58,11 @@ def standing_of(version: Version, datasets: Sequence[Dataset] = ()) -> Standing:
     else:
         checks = [CheckStanding(each, each.health_now, list(filter(None, [each.health_run()]))) for each in enabled]
     verdict = health_of_whole(version, enabled, [each.verdict for each in checks])
-    return Standing(False, verdict, checks, not_checked(version))
+    unmatched = unmatched_among(datasets) if datasets else lately_unmatched(version)
+    # Outcomes that reached no case have passed nothing, whatever the checks make of the other files.
+    if datasets and any(each.is_whole for each in unmatched) and verdict in (*ACCEPTABLE, Health.WAITING):
+        verdict = Health.INSUFFICIENT
+    return Standing(False, verdict, checks, not_checked(version), unmatched)
 
 
 def _on_files(version: Version, checks: list[Check], datasets: Sequence[Dataset]) -> list[CheckStanding]:

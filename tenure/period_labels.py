@@ -38,6 +38,9 @@ class Span:
     first_day: date
     last_day: date
 
+    def overlaps(self, other: "Span") -> bool:
+        return self.first_day <= other.last_day and other.first_day <= self.last_day
+
     @property
     def in_words(self) -> str:
         first, last = self.first_day, self.last_day

@@ -17,6 +17,7 @@ from fmea.standing import standing_of
 from monitoring.column_changes import ColumnChange, column_changes, first_withdrawn
 from monitoring.models import Baseline, Check, Dataset, Run
 from monitoring.overturned import overturned
+from monitoring.period_changes import period_changes
 from monitoring.unchecked import not_checked
 from registry.gates import lapsing_waivers, outdated_evidence
 from registry.keeping import clauses_of
@@ -176,6 +177,10 @@ def _interventions(version: Version) -> Iterator[Concern]:
             yield Concern(Kind.CAUTION, "monitoring", _column_change(change, count, while_live), "Changed")
     if not has_been_live:
         return
+    for moved in (each for each in period_changes(version) if each.at > since):
+        what = "; ".join(f"{each.label}: {each.before} → {each.after}" for each in moved.changes)
+        text = f"{moved.actor} moved the batch “{moved.label}” on {show_day(moved.at)}, after going live. {what}."
+        yield Concern(Kind.CAUTION, "monitoring", f"{text} Reason: {moved.reason}", "Changed")
     references = Baseline.objects.filter(version=version).exclude(pk__in=[each.baseline.pk for each in of_columns])
     for each in (each for each in references.order_by("pk")[1:] if each.created_at > since):
         text = f"The reference was replaced on {show_day(each.created_at)}, after going live. Reason: {each.reason}"

@@ -121,6 +121,15 @@ class PlacementSerializer(serializers.Serializer):
     why = serializers.CharField()
 
 
+class TallySerializer(serializers.Serializer):
+    new = serializers.IntegerField(help_text="Cases, or in a file of outcomes their outcomes.")
+    repeated = serializers.IntegerField()
+    changed = serializers.IntegerField(help_text="Cases whose other values it corrects.")
+    changed_outcomes = serializers.IntegerField()
+    unmatched = serializers.IntegerField(help_text="Ids that name no case, or rows that lie among purged ones.")
+    in_words = serializers.CharField()
+
+
 class PeriodSerializer(serializers.Serializer):
     covers = serializers.CharField(max_length=100, allow_blank=True, required=False)
     replaces = VisibleRecordField(queryset=Dataset.objects.all(), allow_null=True, required=False)
@@ -136,12 +145,22 @@ class DatasetSerializer(RecordSerializer):
     replaces = VisibleRecordField(
         queryset=Dataset.objects.all(), allow_null=True, required=False, help_text="The batch whose place it takes."
     )
+    tally = TallySerializer(read_only=True, allow_null=True, help_text="Null until the worker has read the file.")
     place = serializers.SerializerMethodField(help_text="Of a batch whose rows have no times.")
 
     class Meta:
         model = Dataset
         fields = ["id", "version", "kind", "file", "name", "covers", "sha256", "rows", "first_at", "last_at"]
-        fields += ["sent_by", "created_at", "withdrawn_at", "withdrawal_reason", "erased_at", "replaces", "place"]
+        fields += [
+            "sent_by",
+            "created_at",
+            "withdrawn_at",
+            "withdrawal_reason",
+            "erased_at",
+            "replaces",
+            "place",
+            "tally",
+        ]
         given_once = ["covers", "replaces"]
 
     @extend_schema_field(PlacementSerializer(allow_null=True))
@@ -265,6 +284,13 @@ class GapSerializer(serializers.Serializer):
     link = serializers.CharField()
 
 
+class UnmatchedSerializer(serializers.Serializer):
+    dataset = serializers.IntegerField(source="dataset.pk")
+    count = serializers.IntegerField(help_text="Its ids that match no case.")
+    is_whole = serializers.BooleanField(help_text="If so, and it was asked about, the verdict is at best insufficient.")
+    text = serializers.CharField()
+
+
 class StandingSerializer(serializers.Serializer):
     working = serializers.BooleanField(help_text="While a check is due or running, `checks` is empty.")
     verdict = serializers.ChoiceField(
@@ -272,3 +298,4 @@ class StandingSerializer(serializers.Serializer):
     )
     checks = CheckStandingSerializer(many=True)
     unchecked = GapSerializer(many=True, help_text="What is not being checked, and why.")
+    unmatched = UnmatchedSerializer(many=True, help_text="Files of outcomes or trusted values that name unknown cases.")

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from functools import cache, cached_property, partial
 
 import numpy as np
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 
 from monitoring.models import Cohort, Dataset, Feed
 from monitoring.models.cohorts import Layer
@@ -48,7 +48,7 @@ def take_in_new_files(feed: Feed, opener: Opener | None = None) -> None:
 
 def _progress(feed: Feed) -> dict[str, int]:
     files = Dataset.objects.filter(version=feed.version_id)
-    return files.aggregate(Count("counts"), Count("withdrawn_at"), Count("erased_at"))
+    return files.aggregate(Count("counts"), Count("withdrawn_at"), Count("erased_at"), Sum("revision"))
 
 
 class Addition:
@@ -179,7 +179,9 @@ class Intake:
         theirs, ours = self._places[cohort.batch_id], self._places[self.dataset.pk]
         if not (theirs.is_stated and ours.is_stated):
             return "unknown"
-        return "same" if theirs.starts_at == ours.starts_at else "different"
+        if theirs.span == ours.span:
+            return "same"
+        return "unknown" if theirs.span and ours.span and theirs.span.overlaps(ours.span) else "different"
 
     def _give_earlier_additions(self) -> None:
         """Outcomes may come before their batch."""

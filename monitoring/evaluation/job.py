@@ -10,6 +10,7 @@ from django.utils import timezone
 from monitoring.cohorts.intake import take_in_new_files
 from monitoring.models import METHODS, Baseline, Check, Feed
 from monitoring.services.conclusions import conclude
+from monitoring.services.periods import sketch_older_batches
 from monitoring.services.runs import draft_run, record_run
 from registry.models import Health, Stage, Version
 from tenure.checks import base
@@ -79,6 +80,7 @@ def _bring_up_to_date(version: Version, lease: Lease, now: datetime) -> dict[int
     if feed is None or baseline is None:
         return {check.pk: Plan(waiting_for="It needs a reference.") for check in checks}
     bench = Bench(feed, baseline, lease)
+    sketch_older_batches(feed)
     take_in_new_files(feed, bench.opener)
     planner = Planner(feed, now)
     plans: dict[int, Plan] = {}

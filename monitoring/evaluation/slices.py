@@ -105,7 +105,7 @@ class Slicer:
         stated = places(list(self.files.filter(kind=Dataset.Kind.BATCH).order_by("pk")))
         placed = {pk: _placed_by_times(cohorts, stated[pk]) for pk, cohorts in held.items() if pk in stated}
         last = None
-        for pk in sorted(placed, key=lambda each: (placed[each].starts_at, each)):
+        for pk in sorted(placed, key=lambda each: (placed[each].order, each)):
             place = placed[pk]
             # Results are ordered by this, so batches of one period are told apart by their arrival.
             last = max(place.starts_at, last + timedelta.resolution) if last else place.starts_at

@@ -5,6 +5,7 @@ from itertools import islice
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from monitoring.cohorts.forgetting import take_in_again_from
 from monitoring.models import Check, Dataset, Feed
 from monitoring.placing import is_still_to_come, places_among
 from monitoring.tables import table_of
@@ -71,6 +72,8 @@ def correct_period(actor: Actor, batch: Dataset, covers: str, reason: str, repla
         batch.replaces = replaces
         refuse_impossible_place(batch)
         write.change(batch, {"covers": covers, "replaces": replaces}, "period_corrected", reason)
+        # Whether it repeats another batch's cases depends on their periods.
+        take_in_again_from(batch)
         make_checks_due(version)
         tell_reviewers(write, version, f"corrected the period of {batch}")
     return batch

@@ -11,6 +11,7 @@ from monitoring.services import checks, runs
 from monitoring.services.oversight import stake_in_check
 from monitoring.standing import checks_are_working
 from monitoring.unchecked import checks_with_latest_run, not_checked
+from monitoring.unmatched import lately_unmatched
 from registry.failure_modes import distinct, links_watched_by, read_links
 from registry.pages import VersionButton, VersionFormPage, VersionPage
 from registry.services.alarms import open_findings_with
@@ -34,6 +35,7 @@ class MonitoringTab(VersionPage):
             "checks": [(check, run, list(check.current_runs()[:RECENT_PERIODS])[::-1]) for check, run in rows],
             "proposals": [method for method, _ in checks.missing_proposals(feed)] if feed and baseline else [],
             "gaps": not_checked(self.version),
+            "unmatched": lately_unmatched(self.version),
             "working": checks_are_working(self.version),
         }
 

@@ -10,6 +10,7 @@ from monitoring.forms.data import DataForm, FeedForm, PeriodForm, SourceForm
 from monitoring.models import Baseline, Dataset, Feed, Source
 from monitoring.placements import Placements
 from monitoring.services import datasets, periods, sources
+from monitoring.unmatched import unmatched_in
 from registry.pages import VersionFormPage, VersionPage
 from tenure.errors import Refused
 from tenure_core import files, uploads
@@ -45,7 +46,7 @@ class DataTab(VersionPage):
             "columns": [(column.name, dict(KINDS)[column.kind], dict(ROLES)[column.role]) for column in columns],
             "baseline": Baseline.of(self.version),
             "datasets": page,
-            "files": [(each, placements.of(each)) for each in page],
+            "files": [(each, placements.of(each), unmatched_in(each)) for each in page],
             "vacant": placements.vacant if is_timeless else [],
             "vacated": placements.lately_vacated[:MOST_VACANCIES] if is_timeless else [],
             "sources": Source.objects.filter(version=self.version),
@@ -87,14 +88,17 @@ class UploadData(FeedPage):
         said = {"covers": given.get("covers", ""), "replaces": given.get("replaces")}
         dataset, is_new = datasets.add_data(self.user, self.version, given["kind"], upload, **said)
         if is_new:
-            sequel = "" if dataset.is_monitored else " Diagnostics can now use them."
-            messages.success(self.request, f"{dataset.rows:,} rows are stored.{sequel}{_whereabouts(dataset)}")
+            messages.success(self.request, f"{dataset.rows:,} rows are stored.{_sequel(dataset)}")
         else:
             messages.info(self.request, f"These rows are already here, as {dataset}. Nothing was added.")
         return self.version.url("monitoring:tab") if dataset.is_monitored else self.back()
 
 
-def _whereabouts(dataset: Dataset) -> str:
+def _sequel(dataset: Dataset) -> str:
+    if not dataset.is_monitored:
+        return " Diagnostics can now use them."
+    if dataset.kind in Dataset.ADDITIONS:
+        return " Their ids are matched with cases next, and this page says if any are unknown."
     placements = Placements(dataset.version_id)
     if (placement := placements.of(dataset)) is None:
         return ""
@@ -126,7 +130,7 @@ class CorrectPeriod(ChangePage):
 
     def submit(self, form: PeriodForm) -> Any:
         batch = periods.correct_period(self.user, self.record, **form.cleaned_data)
-        messages.success(self.request, f"The period is corrected.{_whereabouts(batch)}")
+        messages.success(self.request, f"The period is corrected.{_sequel(batch)}")
         return self.back()
 
 

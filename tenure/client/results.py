@@ -64,7 +64,8 @@ class CheckResults(Report):
             verdict=standing["verdict"],
             rows=max((sum(run["rows_read"] for run in check["runs"]) for check in checks.values()), default=0),
             results=sorted((run.result for run in runs), key=lambda result: result.period or date.min),
-            notes=[f"{name}: {note}" for name, check in checks.items() if (note := _note(check))]
+            notes=[each["text"] for each in standing.get("unmatched", [])]
+            + [f"{name}: {note}" for name, check in checks.items() if (note := _note(check))]
             + [f"Not checked: {each['text']}" for each in standing.get("unchecked", [])],
             checks={name: check["verdict"] for name, check in checks.items()},
             version=version.name,

@@ -86,7 +86,7 @@ class ModelVersion:
         return dataset
 
     def send_outcomes(self, rows: Any, name: str | None = None) -> dict[str, Any]:
-        """The id and the outcome of earlier cases."""
+        """The id and the outcome of earlier cases. `wait` then says if the ids match no case."""
         return self.send(rows, "outcomes", name)
 
     def wait(self, timeout: float = 600) -> "CheckResults":

@@ -48,8 +48,13 @@ def send(
             results = None if no_wait else serving.wait(timeout)
         except TimeoutError as error:
             raise click.ClickException(f"The file is stored. {error}") from None
+        stored = client.get(f"datasets/{stored['id']}")
     if as_json:
         click.echo(json.dumps({"dataset": stored} | (results.to_dict() if results else {})))
     elif results:
+        if (tally := stored.get("tally")) and tally["in_words"]:
+            click.echo(f"Its cases: {tally['in_words']}.")
         click.echo(repr(results))
+    elif kind != "batch":
+        click.echo("Whether its ids match any case is not known yet.")
     sys.exit(0 if results is None or results.ok or results.verdict == "waiting" else 1)

@@ -60,3 +60,21 @@ def test_the_command_sends_a_file_with_its_period_and_exits_by_the_verdict(comma
     assert (ended.exit_code, "Placed by its arrival" in ended.stdout) == (1, True)
     ended = command(month(4), "apr.csv", "--covers", "April 2099")
     assert (ended.exit_code, "had not begun" in ended.stderr) == (2, True)
+
+
+def test_outcomes_that_match_no_case_are_no_success_until_their_batch_comes(cast, version, owner, command, browse):
+    serving, told = owner.version("loan-default"), "none of its ids matches a case"
+    serving.send(month(1))
+    early = serving.send_outcomes(month(2)[["loan_id", "defaulted"]])
+    results = serving.wait()
+    assert (results.verdict, results.ok, told in repr(results)) == ("insufficient", False, True)
+    assert owner.get(f"datasets/{early['id']}")["tally"]["unmatched"] == 400
+    assert told in browse(cast.owner).get(version.url("monitoring:tab")).text
+    assert told in browse(cast.owner).get(version.url("monitoring:data")).text.lower()
+    ended = command(month(3)[["loan_id", "defaulted"]], "march.csv", "--kind", "outcomes")
+    assert (ended.exit_code, told in ended.stdout) == (1, True)
+
+    serving.send(month(2).drop(columns="defaulted").head(399))
+    serving.send_outcomes(month(2)[["loan_id", "defaulted"]])
+    results = serving.wait()
+    assert results.ok and "1 matches no case" in repr(results)

@@ -353,3 +353,13 @@ def test_placing_takes_one_query(version, quarter, django_assert_num_queries):
     withdraw(quarter[0])
     with django_assert_num_queries(1):
         places(quarter[1:])
+
+
+def test_ids_that_recur_are_other_cases_once_the_period_is_put_right(cast, check, put):
+    put(month(1).assign(loan_id=range(400)), covers="January 2026")
+    mislabelled = put(month(2).assign(loan_id=range(400)), covers="January 2026")
+    work_on_data()
+    assert fresh(mislabelled).tally.new == 0
+    periods.correct_period(cast.owner, mislabelled, "February 2026", "A slip")
+    work_on_data()
+    assert (fresh(mislabelled).tally.new, list(verdicts(check))) == (400, ["January 2026", "February 2026"])
