@@ -37,7 +37,7 @@ def measure(work: Workload) -> None:
     for version in versions:
         for kind in ("drift", "performance"):
             add_check(work.owner, version, kind, period="batch")
-    run_due_work(["run-pdfs"])
+    run_due_work(["run-pdfs", "month-pdfs"])
     seeds = iter(range(1000))
     for _ in range(ROUNDS):
         seconds = []

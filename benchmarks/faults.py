@@ -21,6 +21,7 @@ from pathlib import Path
 from benchmarks.workload import LEASE_SECONDS, Workload, installed
 from tests.support.servers import is_listening, wait_until
 
+PDFS = ("run-pdfs", "month-pdfs")
 KILLS = int(os.environ.get("KILLS", 100))
 WRITERS, EDITS_EACH = 8, 15
 OUTAGE_SECONDS = 3 * LEASE_SECONDS
@@ -52,7 +53,7 @@ def kills(work: Workload) -> None:
             part = (stack.parts | stack.beneath)[name]
             # Most moments are idle, so wait a little for one that is not.
             running = Job.objects.filter(state="running", attempts=1)
-            running = running.filter(kind="run-pdfs") if name == "heavy" else running.exclude(kind="run-pdfs")
+            running = running.filter(kind__in=PDFS) if name == "heavy" else running.exclude(kind__in=PDFS)
             for _ in range(150 * (name in ("light", "heavy"))):
                 if running.exists():
                     break

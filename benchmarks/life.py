@@ -141,7 +141,8 @@ def notices() -> list[dict[str, Any]]:
             "to": notice.user.username,
             "key": notice.key,
             "title": getattr(notice, "title_in_words", notice.title),
-            "body": "; ".join(each.what for each in notice.reminders.all()) or notice.body,
+            "body": "; ".join(each.what for each in notice.reminders.all())
+            or getattr(notice, "body_in_words", notice.body),
         }
         for notice in Notice.objects.order_by("pk")
     ]

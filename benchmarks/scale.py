@@ -21,7 +21,7 @@ def build(models: int) -> None:
     from django.db import connection
 
     from fmea import services as fmea
-    from monitoring.models import Run
+    from monitoring.models import MonthlyReport, Run
     from registry.services.relations import add_dependency
     from tenure_core.models import Entry
     from tenure_core.services import add_team
@@ -50,6 +50,7 @@ def build(models: int) -> None:
     governance.raise_finding(cast, version)
     add_dependency(cast.owner, model, {"source": "Warehouse"})
     Run.objects.update(pdf=Run.objects.get().result_file)
+    MonthlyReport.objects.update(due_at=None)
 
     earlier = {
         "id": "id + n",

@@ -40,7 +40,7 @@ class Site:
         """All that is due, as the worker would do it, but for the PDFs."""
         from tenure_core.jobs.runner import run_due_work
 
-        assert all(job.state == "done" for job in run_due_work(["run-pdfs", "prune-broker"]))
+        assert all(job.state == "done" for job in run_due_work(["run-pdfs", "month-pdfs", "prune-broker"]))
 
     def _upload(self, rows: pd.DataFrame) -> Any:
         from tenure_core.uploads import Upload

@@ -45,7 +45,7 @@ def installed(kind: str, folder: Path, logs: Path, **environment: str) -> Iterat
 
 
 class Workload:
-    """Batches go in over HTTP, each to be checked and drawn as a PDF, and reviews fall due, each to be mailed."""
+    """Batches go in over HTTP, each to fail and get its PDF, and reviews fall due, each to be mailed."""
 
     def __init__(self, stack: Any) -> None:
         from tenure_core.services import issue_token, set_up
@@ -71,7 +71,7 @@ class Workload:
         from tests.support.portfolio import loans
 
         number = next(self.numbers)
-        content = loans("2025-01", 200, seed=number).to_csv(index=False).encode()
+        content = loans("2025-01", 200, worse_by=2, seed=number).to_csv(index=False).encode()
         try:
             answer = self.api.upload("datasets/", f"{number}.csv", content, version=key or self.keys[number % MODELS])
             self.acknowledged[answer["id"]] = hashlib.sha256(content).hexdigest()
@@ -147,12 +147,13 @@ class Workload:
         mailed = self.mailed()
         # These are tallied. Each is drawn when someone asks for it, or the next day.
         given_up = Job.objects.filter(kind="run-pdfs", state="failed").values("target")
+        alarms = Run.objects.filter(verdict="fail", state="current")
         return [
             *(f"Upload {pk} is lost." for pk, digest in self.acknowledged.items() if batches.get(pk) != digest),
             *(f"Batch {pk} has {results[f'batch:{pk}']} results." for pk in batches if results[f"batch:{pk}"] != 1),
             *(
                 f"Run {pk} has no PDF."
-                for pk in Run.objects.filter(pdf="").exclude(pk__in=given_up).values_list("pk", flat=True)
+                for pk in alarms.filter(pdf="").exclude(pk__in=given_up).values_list("pk", flat=True)
             ),
             *(f"No reminder of {name} was mailed." for name, message_ids in mailed.items() if not message_ids),
         ]

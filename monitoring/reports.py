@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.http import FileResponse
@@ -20,6 +20,10 @@ from tenure_core.models import Job
 from .column_changes import files_read_again, first_withdrawn
 from .models import Check, Dataset, Run, kind_of
 
+ALARMING = ("fail", "error")
+# An error that is still current by then has outlasted its retry.
+ERROR_LASTS = timedelta(minutes=15)
+# As many as wait in the queue at once, and so the most that a drill or dossier waits behind.
 PDFS_AT_A_TIME = 5
 TREND_POINTS = 120
 
@@ -110,16 +114,18 @@ def marked_name(name: str, mark: Mark | None) -> str:
 
 
 class AttachPdfs(JobKind):
-    """A few at a time, newest first, so that a backlog of them holds up no drill or dossier."""
+    """To each alarm, newest first. Any other result's PDF is drawn when it is first asked for."""
 
     name = "run-pdfs"
     queue = "heavy"
+    has_backlog = True
 
     def due(self, now: datetime) -> Iterable[Due]:
         today = f"{now:%Y-%m-%d}"
-        given_up = Job.objects.filter(kind=self.name, state=Job.State.FAILED, slot=today).values("target")
-        lacking = Run.objects.filter(pdf="").exclude(pk__in=given_up).order_by("-pk")
-        return [Due(pk, today) for pk in lacking.values_list("pk", flat=True)[:PDFS_AT_A_TIME]]
+        tried = Job.objects.filter(kind=self.name, slot=today).exclude(state__in=Job.ACTIVE).values("target")
+        lacking = Run.objects.filter(verdict__in=ALARMING, state=Run.State.CURRENT, pdf="").exclude(pk__in=tried)
+        alarms = lacking.exclude(verdict="error", created_at__gt=now - ERROR_LASTS).order_by("-pk")
+        return [Due(pk, today) for pk in alarms.values_list("pk", flat=True)[:PDFS_AT_A_TIME]]
 
     def run(self, target: int, lease: Lease) -> None:
         pdf_of(Run.objects.get(pk=target))

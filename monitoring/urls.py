@@ -2,6 +2,7 @@ from django.urls import path
 
 from registry.urls import VERSION
 
+from .months.pages import DownloadMonthPdf
 from .retention.pages import RetentionPage
 from .views import checks, data, delay, references
 
@@ -32,4 +33,5 @@ urlpatterns = [
     path("checks/<int:pk>/edit/", checks.EditCheck.as_view(), name="edit-check"),
     path("runs/<int:pk>/", checks.ShowRun.as_view(), name="run"),
     path("runs/<int:pk>/pdf/", checks.DownloadRunPdf.as_view(), name="run-pdf"),
+    path("monthly-reports/<int:pk>/pdf/", DownloadMonthPdf.as_view(), name="month-pdf"),
 ]

@@ -11,6 +11,7 @@ HOOKS = {
         "monitoring.pulling.PullSource",
         "monitoring.evaluation.job.RunChecks",
         "monitoring.reports.AttachPdfs",
+        "monitoring.months.document.DrawMonths",
         "monitoring.retention.purging.PurgeRows",
         "diagnostics.jobs.StartOnSchedule",
         "diagnostics.jobs.RunAssessment",

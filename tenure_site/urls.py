@@ -10,6 +10,7 @@ import diagnostics.api.routes
 import fmea.api
 import guards.api.routes
 import monitoring.api.routes
+import monitoring.months.api
 import monitoring.retention.api
 import registry.api.routes
 import tenure_core.api.history
@@ -23,6 +24,7 @@ for module in (
     tenure_core.api.history,
     registry.api.routes,
     monitoring.api.routes,
+    monitoring.months.api,
     monitoring.retention.api,
     diagnostics.api.routes,
     guards.api.routes,

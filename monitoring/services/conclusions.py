@@ -1,6 +1,7 @@
 """What follows from a version's current runs, its settings and the date. Drawing it twice changes nothing."""
 
 from monitoring.models import Check, Feed
+from monitoring.months.listing import list_months
 from registry.models import Version
 from tenure_core.ledger.write import Write
 from tenure_core.models import SYSTEM
@@ -26,6 +27,7 @@ def conclude(write: Write, version: Version, only: Check | None = None) -> None:
     if version.is_retired:
         return
     report_overdue(write, standings)
+    list_months(write, version)
     if changes := changes_since_concluded(version, checks):
         alarms = Alarms(write, version, feed, every_check)
         alarms.bring_up_to_date(changes)

@@ -6,6 +6,7 @@ from django.urls import reverse
 from monitoring import reports
 from monitoring.forms.checks import CheckForm, ValueForm
 from monitoring.models import METHODS, Baseline, Check, Feed, Run, kind_of
+from monitoring.months.pages import months_context
 from monitoring.placements import placement_of
 from monitoring.services import checks, runs
 from monitoring.services.oversight import stake_in_check
@@ -37,6 +38,7 @@ class MonitoringTab(VersionPage):
             "gaps": not_checked(self.version),
             "unmatched": lately_unmatched(self.version),
             "working": checks_are_working(self.version),
+            **months_context(self),
         }
 
 

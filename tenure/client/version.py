@@ -132,6 +132,14 @@ class ModelVersion:
         latest = f" Its latest is for {labels[0]}." if labels else ""
         raise Refused(f"{check} has no result {f'for {period}' if period else 'yet'}.{latest}")
 
+    def monthly_pdf(self, month: str, destination: Destination = ".") -> Path:
+        """Download the report of a month, such as "2025-01", as its results stand now."""
+        reports = {each["month"][:7]: each["id"] for each in self.client.each("monthly-reports", version=self.name)}
+        if month not in reports:
+            latest = f" Its latest is for {max(reports)}." if reports else ""
+            raise Refused(f"{self.name} has no report for {month}.{latest}")
+        return self.client.download(f"monthly-reports/{reports[month]}/pdf", destination)
+
     def run_diagnostics(
         self,
         rows: Any = None,

@@ -21,6 +21,8 @@ class JobKind(ABC):
     # Heavy jobs have workers of their own, so that a reminder never waits behind one. Urgent ones share theirs with
     # checks, but do not wait for a backlog of them.
     queue: ClassVar[Literal["urgent", "checks", "heavy"]] = "checks"
+    # Its `due` gives only the first few of many. Each job that ends then brings on the next, at the back of the queue.
+    has_backlog: ClassVar[bool] = False
 
     @abstractmethod
     def due(self, now: datetime) -> Iterable[Due]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
-from django.db.models import Case, When
+from django.db.models import Case, QuerySet, When
 from django.utils import timezone
 
 from tenure_core.ledger.write import writing
@@ -37,16 +37,38 @@ def tick(except_kinds: Collection[str] = ()) -> list[int]:
     for job in Job.objects.filter(state=Job.State.RUNNING, expires_at__lte=now):
         with suppress(LeaseLost):
             _retry_or_give_up(Lease(job), now, only_if_lapsed=True)
-    busy = set(Job.objects.filter(state__in=Job.ACTIVE).values_list("kind", "target"))
-    for kind in (kind for kind in job_kinds().values() if kind.name not in except_kinds):
+    _schedule([kind for kind in job_kinds().values() if kind.name not in except_kinds], now)
+    return _hand_out(Job.objects.exclude(kind__in=except_kinds), now)
+
+
+def next_of_backlog(job_id: int) -> list[int]:
+    """Like a tick for that job's kind alone, so that a backlog is cleared as fast as the workers can go."""
+    kinds = {name: kind for name, kind in job_kinds().items() if kind.has_backlog}
+    ended = Job.objects.filter(pk=job_id, kind__in=kinds).exclude(state__in=Job.ACTIVE).first()
+    if ended is None:
+        return []
+    now = timezone.now()
+    _schedule([kinds[ended.kind]], now)
+    return _hand_out(Job.objects.filter(kind=ended.kind), now)
+
+
+def _schedule(kinds: list[JobKind], now: datetime) -> None:
+    active = Job.objects.filter(state__in=Job.ACTIVE, kind__in=[kind.name for kind in kinds])
+    busy = set(active.values_list("kind", "target"))
+    for kind in kinds:
         try:
             for due in kind.due(now):
                 if (kind.name, due.target) not in busy:
                     _insert(kind, due, now)
         except Exception:
             logger.exception("Could not schedule %s jobs", kind.name)
-    unsent = Job.objects.filter(state=Job.State.QUEUED, expires_at__lte=now).exclude(kind__in=except_kinds)
+
+
+def _hand_out(jobs: QuerySet[Job], now: datetime) -> list[int]:
+    unsent = jobs.filter(state=Job.State.QUEUED, expires_at__lte=now)
     ids = list(unsent.order_by("pk").values_list("pk", flat=True))
+    if not ids:
+        return []
     # Behind a long backlog, or a worker that is down, each copy would only lengthen the queue.
     patience = Case(When(ready_at__lt=now - 5 * RESEND_AFTER, then=now + 10 * RESEND_AFTER), default=now + RESEND_AFTER)
     unsent.filter(pk__in=ids).update(expires_at=patience)
@@ -96,13 +118,14 @@ def run_due_work(except_kinds: Collection[str] = ()) -> list[Job]:
 
 
 def _insert(kind: JobKind, due: Due, now: datetime) -> None:
+    occasion = {"kind": kind.name, "target": due.target, "slot": due.slot}
+    # Most slots have been run already, and on SQLite a transaction would wait for the ledger's lock to learn that.
+    if Job.objects.filter(**occasion).exists():
+        return
     # Another scheduler may get there first, and the constraints then let only one through.
     with suppress(IntegrityError), transaction.atomic():
-        _, created = Job.objects.get_or_create(
-            kind=kind.name, target=due.target, slot=due.slot, defaults={"ready_at": now, "expires_at": now}
-        )
-        if created:
-            kind.scheduled(due, now)
+        Job.objects.create(**occasion, ready_at=now, expires_at=now)
+        kind.scheduled(due, now)
 
 
 def _next_try(job: Job) -> datetime:

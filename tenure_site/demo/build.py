@@ -18,6 +18,7 @@ from diagnostics.jobs import RunAssessment
 from diagnostics.models import Setup
 from diagnostics.services import assessments, setups
 from monitoring.models import Dataset, Feed
+from monitoring.months.document import DrawMonths
 from monitoring.reports import AttachPdfs
 from monitoring.services import checks, datasets
 from registry.models import PredictiveModel, Stage, Version
@@ -37,7 +38,7 @@ USERNAMES = ("admin", "owner", "validator", "approver")
 WEEKS_AT_START = 9
 DAYS_TO_FIRST_REVIEW = 21
 # These are slow, and can be done while people look around.
-LEFT_TO_THE_WORKER = (AttachPdfs.name, RunAssessment.name, "drill")
+LEFT_TO_THE_WORKER = (AttachPdfs.name, DrawMonths.name, RunAssessment.name, "drill")
 
 
 def prepare_demo(say: Callable[[str], None]) -> str:

@@ -65,6 +65,9 @@ def test_a_failure_is_told_once_with_its_periods_and_what_it_opened(cast, model,
         ours.result_pdf("Calibration", "May 2025", tmp_path)
     with pytest.raises(Refused, match="Its checks are: Data quality, Calibration"):
         ours.result_pdf("Drift")
+    assert "report for February 2025" in text_of(ours.monthly_pdf("2025-02", tmp_path).read_bytes())
+    with pytest.raises(Refused, match=r"no report for 2025-05\. Its latest is for 2025-03"):
+        ours.monthly_pdf("2025-05")
 
 
 def test_a_long_history_stays_short_and_keeps_its_gravest_spell():

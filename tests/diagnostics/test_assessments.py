@@ -192,7 +192,7 @@ def test_a_worker_that_keeps_failing_gives_an_error_and_lets_the_next_one_run(ve
     monkeypatch.setattr(jobs, "gathered", lambda *_: 1 / 0)
     first, second = ask(version), ask(version, send(version, loans("2025-01"), "test"))
     for _ in range(runner.MOST_ATTEMPTS):
-        runner.run_due_work(["run-pdfs", "prune-broker"])
+        runner.run_due_work(["run-pdfs", "month-pdfs", "prune-broker"])
         clock(minutes=5)
     assert Assessment.objects.get(pk=first.pk).verdict == "error"
     assert Job.objects.filter(kind="assessment", target=second.pk).exists()

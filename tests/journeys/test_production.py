@@ -53,12 +53,12 @@ def test_processes_that_share_no_disk_do_the_work_and_light_jobs_never_wait_for_
 
     def pdf_jobs(state):
         _, text = fetch(f"{stack.address}/metrics", Authorization="Bearer t")
-        return float(text.partition(f'tenure_jobs_{state}{{kind="run-pdfs"}} ')[2].split()[0])
+        return float(text.partition(f'tenure_jobs_{state}{{kind="month-pdfs"}} ')[2].split()[0])
 
     wait_until(lambda: pdf_jobs("queued"), "PDFs to be queued")
     assert pdf_jobs("running") == 0
     stack.start("heavy", "worker", "--jobs", "heavy", "--concurrency", 1)
-    wait_until(lambda: '"kind": "run-pdfs"' in stack.log.read_text(), "a PDF")
+    wait_until(lambda: '"kind": "month-pdfs"' in stack.log.read_text(), "a PDF")
 
     headers, _ = fetch(f"{stack.address}/login/", **{"X-Forwarded-For": "192.0.2.7", "X-Forwarded-Proto": "https"})
     assert "max-age" in headers["Strict-Transport-Security"] and "Secure" in headers["Set-Cookie"]

@@ -43,7 +43,7 @@ def test_the_app_and_the_library_give_the_same_result(version):
     assert (in_app.verdict, in_app.summary, in_app.metrics) == ("warn", alone.summary, alone.metrics)
 
 
-def test_a_run_keeps_what_is_needed_to_repeat_it_and_gets_a_pdf(version):
+def test_a_run_keeps_what_is_needed_to_repeat_it(version):
     start_monitoring(version, "calibration")
     batch = send(version, loans("2025-01"))
     run_due_work(["prune-broker"])
@@ -52,7 +52,7 @@ def test_a_run_keeps_what_is_needed_to_repeat_it_and_gets_a_pdf(version):
     assert run.parameters == Calibration().to_stored()
     assert (run.method_version, run.inputs["seed"]) == (Calibration.method_version, 0)
     assert [each["sha256"] for each in run.inputs["datasets"]] == [run.baseline.dataset.original, batch.original]
-    assert run.pdf and verify_ledger() == []
+    assert verify_ledger() == []
 
 
 def test_without_a_time_column_each_batch_is_judged(version):

@@ -134,5 +134,5 @@ def work():
     """Do all that is due but the slow PDFs and verification, and insist that every job ended well."""
     from tenure_core.jobs.runner import run_due_work
 
-    ended = run_due_work(["run-pdfs", "prune-broker", "verify-ledger"])
+    ended = run_due_work(["run-pdfs", "month-pdfs", "prune-broker", "verify-ledger"])
     assert [(job.kind, job.state) for job in ended if job.state != "done"] == []

@@ -77,5 +77,5 @@ def confirm_columns(client, address, **answers):
 
 def work_on_data():
     """Like `work`, without the reminders, which cost more than the checks do."""
-    ended = run_due_work([SendReminders.name, "run-pdfs", "prune-broker", "verify-ledger"])
+    ended = run_due_work([SendReminders.name, "run-pdfs", "month-pdfs", "prune-broker", "verify-ledger"])
     assert [(job.kind, job.state) for job in ended if job.state != "done"] == []

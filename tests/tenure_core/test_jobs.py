@@ -121,3 +121,16 @@ def test_an_outage_uses_up_none_of_a_jobs_attempts_until_it_has_lasted_hours(cho
         runner.run_due_work()
         clock(minutes=10)
     assert chore.log[-2:] == ["ran", "gave up"]
+
+
+def test_a_backlog_moves_on_without_a_tick_and_never_fills_the_queue(chore):
+    left = list(range(20))
+    chore.has_backlog = True
+    chore.due = lambda now: [Due(target, "today") for target in left[:3]]
+    chore.run = lambda target, lease: left.remove(target)
+    queue = runner.tick()
+    while queue:
+        assert len(queue) <= 3
+        runner.run_job(job_id := queue.pop(0))
+        queue += runner.next_of_backlog(job_id)
+    assert left == []

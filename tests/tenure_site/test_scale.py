@@ -29,7 +29,7 @@ def test_query_counts_are_the_same_for_three_models_as_for_nine(cast, model, bro
     def count(address):
         with CaptureQueriesContext(connection) as queries:
             assert (
-                tick(["run-pdfs", "prune-broker", "verify-ledger"]) == []
+                tick(["run-pdfs", "month-pdfs", "prune-broker", "verify-ledger"]) == []
                 if address == "tick"
                 else client.get(address).status_code == 200
             )

@@ -1,0 +1,143 @@
+"""How far each check has come with a month. It reads no files, so a page can ask about many months."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple, cast
+
+from django.utils import timezone
+
+from monitoring.models import Check, Dataset, Feed, MonthlyReport, Run
+from monitoring.placing import places
+from monitoring.reports import ALARMING
+from registry.models import Stage, Version
+from tenure.formats import counted
+from tenure.periods import Period, Unit, periods_between
+
+from .listing import Calendar
+
+
+class Judged(NamedTuple):
+    starts_at: datetime
+    label: str
+    verdict: str
+
+
+class Lacking(NamedTuple):
+    """A period with no result."""
+
+    label: str
+    ends_at: datetime
+    # False if it lies beyond the newest rows.
+    has_rows: bool
+
+
+@dataclass(frozen=True)
+class CheckProgress:
+    check: Check
+    # Each oldest first.
+    judged: list[Judged]
+    lacking: list[Lacking]
+
+
+@dataclass(frozen=True)
+class Progress:
+    report: MonthlyReport
+    has_ended: bool
+    # Those with a period that begins in the month.
+    checks: list[CheckProgress]
+
+    @property
+    def results(self) -> int:
+        return sum(len(each.judged) for each in self.checks)
+
+    @property
+    def alarms(self) -> int:
+        return sum(run.verdict in ALARMING for each in self.checks for run in each.judged)
+
+    @property
+    def alarms_in_words(self) -> str:
+        return counted(self.alarms, "alarm")
+
+    @property
+    def waiting(self) -> list[Check]:
+        return [each.check for each in self.checks if each.lacking and each.check.is_running]
+
+    @property
+    def is_provisional(self) -> bool:
+        return not self.has_ended or bool(self.waiting)
+
+
+def progress_of(version: Version, reports: Sequence[MonthlyReport]) -> list[Progress]:
+    if not reports:
+        return []
+    months = [report.month for report in reports]
+    survey = Survey(version, min(months), max(months))
+    return [survey.progress(report) for report in reports]
+
+
+class Survey:
+    def __init__(self, version: Version, first: date, last: date) -> None:
+        self.version = version
+        self.calendar = Calendar(version)
+        self.checks = Check.objects.filter(version=version).select_related("version__model").in_bulk()
+        self.batches = list(Dataset.not_withdrawn(version).filter(kind=Dataset.Kind.BATCH).order_by("pk"))
+        self.days = {date.fromisoformat(day) for batch in self.batches for day in batch.days}
+        self.judged: dict[tuple[int, date], list[Judged]] = defaultdict(list)
+        current = self.calendar.runs(first, last).filter(state=Run.State.CURRENT).reverse()
+        for check_id, *facts in current.values_list("of_check", "starts_at", "period_label", "verdict"):
+            run = Judged(*facts)
+            self.judged[check_id, self.calendar.month_of(self.checks[check_id].kind, run.starts_at)].append(run)
+
+    def progress(self, report: MonthlyReport) -> Progress:
+        month = self.calendar.period(report.month)
+        checks = []
+        for check in self.checks.values():
+            judged = self.judged[check.pk, report.month]
+            lacking = self._lacking(check, month, judged) if judged or check.enabled else []
+            if judged or lacking:
+                checks.append(CheckProgress(check, judged, lacking))
+        return Progress(report, month.end <= timezone.now(), checks)
+
+    def _lacking(self, check: Check, month: Period, judged: list[Judged]) -> list[Lacking]:
+        if check.is_typed_in:
+            return [] if judged or not self._owes_value(check, month) else [Lacking(month.label, month.end, False)]
+        is_by_batch = check.period == Check.Period.BATCH
+        expected = self._batches_in(month) if is_by_batch else self._periods_in(month, cast(Unit, check.period))
+        done = {run.starts_at for run in judged}
+        return [period for starts_at, period in sorted(expected.items()) if starts_at not in done]
+
+    def _owes_value(self, check: Check, month: Period) -> bool:
+        is_at_least_monthly = not check.unrunnable and check.every_days <= Feed.Interval.MONTH
+        return self._expects_data and check.created_at < month.start and is_at_least_monthly
+
+    @property
+    def _expects_data(self) -> bool:
+        return self.version.stage == Stage.LIVE
+
+    def _periods_in(self, month: Period, unit: Unit) -> dict[datetime, Lacking]:
+        """Those with rows, and for a live version those whose rows are still to come."""
+        with_rows = self._periods_with_rows[unit]
+        newest = max(with_rows, default=None)
+        return {
+            period.start: Lacking(period.label, period.end, period in with_rows)
+            for period in periods_between(month.start, month.end - timedelta(seconds=1), unit, month.zone)
+            if period.first_day >= month.first_day
+            and (period in with_rows or (self._expects_data and newest and period > newest))
+        }
+
+    @cached_property
+    def _periods_with_rows(self) -> dict[str, set[Period]]:
+        zone = self.calendar.zone
+        starts = [Period(day, "day", zone).start for day in self.days]
+        units = {check.period for check in self.checks.values()} - {Check.Period.BATCH}
+        return {unit: {Period.holding(start, cast(Unit, unit), zone) for start in starts} for unit in units}
+
+    def _batches_in(self, month: Period) -> dict[datetime, Lacking]:
+        return {start: batch for start, batch in self._placed_batches.items() if month.start <= start < month.end}
+
+    @cached_property
+    def _placed_batches(self) -> dict[datetime, Lacking]:
+        return {each.starts_at: Lacking(each.label, each.ends_at, True) for each in places(self.batches).values()}
