@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from tenure.period_labels import Doubt, read_label
+from tenure.period_labels import Doubt, Span, read_label
 
 from .models import Dataset, Run
 from .placing import Basis, Place, places_among
@@ -64,6 +64,10 @@ class Placements:
     def of(self, dataset: Dataset) -> Placement | None:
         return Placement(dataset, self._places[dataset.pk]) if dataset.is_placed else None
 
+    def during(self, span: Span) -> list[int]:
+        """The ids of the batches that are placed in it."""
+        return [pk for pk, place in self._places.items() if span.overlaps(place.span or _day_of(place.arrived_at))]
+
     def is_behind(self, batch: Dataset) -> bool:
         """Whether a batch in use stands after it."""
         own = self._places[batch.pk].order
@@ -88,6 +92,10 @@ class Placements:
         earlier = [each for each in self.vacant + in_use if before is None or each.created_at < before]
         offered = earlier[:MOST_OFFERED] + [each for each in self._batches if str(each.pk) == chosen]
         return {each: self._places[each.pk] for each in offered}
+
+
+def _day_of(moment: datetime) -> Span:
+    return Span(timezone.localdate(moment), timezone.localdate(moment))
 
 
 def placement_of(run: Run) -> Placement | None:

@@ -41,6 +41,7 @@ from tenure_core.models.governed import governed_models
 
 LISTED_PERIODS = 36
 LISTED_EVENTS = 150
+LISTED_FILES = 20
 # Each of these is printed in its own section, so the history leaves out the steps by which it was typed in.
 DETAIL_TYPES = (
     *("audits.answer", "audits.evidence", "audits.pin", "audits.raised", "diagnostics.reply"),
@@ -114,6 +115,7 @@ def gather(model: PredictiveModel) -> dict[str, Any]:
         "retirements": list(model.retirements.filter(withdrawn=False).order_by("pk")),
         "signed": _signed_records(model),
         "events": describe(with_previous_body(entries)[:LISTED_EVENTS])[::-1],
+        "listed_files": LISTED_FILES,
         "event_count": entries.count(),
     }
 
@@ -173,7 +175,9 @@ def _version_record(version: Version) -> VersionRecord:
         guard=guard,
         feed=Feed.of(version),
         references=list(chosen.order_by("pk")),
-        withdrawn=list(withdrawn.exclude(pk__in=[pk for each in changes for pk in each.files]).order_by("pk")),
+        withdrawn=list(
+            withdrawn.exclude(pk__in=[pk for each in changes for pk in each.files]).order_by("withdrawn_at")
+        ),
         column_changes=changes,
         assessments=assessments,
         assessment_count=Assessment.objects.filter(version=version).count(),

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from monitoring import reports
 from monitoring.forms.checks import CheckForm, ValueForm
+from monitoring.forms.searching import RunFinder
 from monitoring.models import METHODS, Baseline, Check, Feed, Run, kind_of
 from monitoring.months.pages import months_context
 from monitoring.placements import placement_of
@@ -118,12 +119,14 @@ class ShowCheck(VersionFormPage):
 
     def context(self) -> dict[str, Any]:
         check, everything = self.record, "all" in self.request.GET
+        finder = RunFinder(self.request.GET)
         return {
             "title": check.name,
             "can_change": may_change(self),
             "purpose": kind_of(check.kind).purpose,
             "trend": reports.trend_chart(check),
-            "runs": self.paged(check.runs.all() if everything else check.current_runs()),
+            "runs": self.paged(finder.among(check.runs.all() if everything else check.current_runs())),
+            "finder": finder,
             "everything": everything,
             "failure_modes": distinct(read_links(links_watched_by(check))),
             "findings": open_findings_with(check.alarm_source),

@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from monitoring.column_changes import column_changes
 from monitoring.column_words import KINDS, ROLES
 from monitoring.forms.data import DataForm, FeedForm, PeriodForm, SourceForm
+from monitoring.forms.searching import FileFinder
 from monitoring.models import Baseline, Dataset, Feed, Source
 from monitoring.placements import Placements
 from monitoring.services import datasets, periods, sources
@@ -34,8 +35,9 @@ class DataTab(VersionPage):
         rows = Dataset.objects.filter(version=self.version).select_related("sent_by", "source")
         changes = column_changes(self.version)
         chosen = Baseline.objects.filter(version=self.version).exclude(pk__in=[each.baseline.pk for each in changes])
-        page = self.paged(rows)
         placements = Placements(self.version.pk)
+        finder = FileFinder(self.request.GET)
+        page = self.paged(finder.among(rows, placements))
         is_timeless = feed is not None and not feed.schema.named("time")
         return {
             "feed": feed,
@@ -45,6 +47,7 @@ class DataTab(VersionPage):
             "can_change": may_change(self),
             "columns": [(column.name, dict(KINDS)[column.kind], dict(ROLES)[column.role]) for column in columns],
             "baseline": Baseline.of(self.version),
+            "finder": finder,
             "datasets": page,
             "files": [(each, placements.of(each), unmatched_in(each)) for each in page],
             "vacant": placements.vacant if is_timeless else [],
