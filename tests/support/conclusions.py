@@ -1,0 +1,57 @@
+"""Short ways to send months, and to see what was concluded from them."""
+
+import numpy as np
+
+from monitoring.models import Check, Run
+from monitoring.services.alarms import valid_alarms
+from registry.models import Finding
+from registry.services import findings
+from tenure_core.notices import inbox
+from tests.support.portfolio import loans, send, work_on_data
+
+
+def month(number, rows=400, **options):
+    return loans(f"2025-{number:02}", rows, **options)
+
+
+def with_income(rows, income):
+    """As the model would score them, had it been given this in place of the true income."""
+    return rows.assign(income=income, risk=lambda given: (1 / (1 + np.exp(1 + given.income))).round(4))
+
+
+def arrive(version, *batches, kind="batch", name="loans.csv"):
+    sent = [send(version, rows, kind, name) for rows in batches]
+    work_on_data()
+    return sent
+
+
+def outcomes_arrive(version, *batches):
+    return arrive(version, *(rows[["loan_id", "defaulted"]] for rows in batches), kind="outcomes", name="outcomes.csv")
+
+
+def unlabelled(rows):
+    return rows.drop(columns="defaulted")
+
+
+def heard(person):
+    return [notice.title_in_words.removeprefix("Loan default: ") for notice in reversed(inbox(person))]
+
+
+def close(cast, finding=None):
+    return findings.close_finding(cast.validator, finding or Finding.objects.get(), "Mended.", "A slip.")
+
+
+def alarms_by_finding():
+    """The checks and periods of each finding's valid alarms, oldest finding first. Insists that they match the runs."""
+    notes = list(valid_alarms(list(Check.objects.all())))
+    failing = {run.pk: run for run in Run.objects.filter(state="current", verdict="fail")}
+    assert sorted(note.result_id for note in notes) == sorted(failing)
+    assert all(note.link == failing[note.result_id].get_absolute_url() for note in notes)
+    return [
+        {(failing[note.result_id].of_check.kind, note.heading) for note in notes if note.finding == finding}
+        for finding in Finding.objects.order_by("pk")
+    ]
+
+
+def kinds_by_finding():
+    return [{kind for kind, _ in alarms} for alarms in alarms_by_finding()]
