@@ -44,12 +44,12 @@ class Causes:
         self._found: dict[int, set[Cause]] = {}
         self._spans: dict[int, Span] = {}
 
-    def sharing(self, run: Run) -> list[Run]:
-        """Other checks' failures with the same cause as this failure or warning."""
+    def sharing(self, run: Run, verdicts: Sequence[str] = ("fail",)) -> list[Run]:
+        """Other checks' results with the same cause as this failure or warning."""
         if run.of_check_id not in self.checks or not (causes := self._of(run)):
             return []
         others = [check for check in self.checks.values() if check.pk != run.of_check_id]
-        return [each for each in self._during(run, others, ["fail"]) if causes & self._of(each)]
+        return [each for each in self._during(run, others, verdicts) if causes & self._of(each)]
 
     def _of(self, run: Run) -> set[Cause]:
         """A check that was failing before the columns broke has another cause, unless it names them itself."""

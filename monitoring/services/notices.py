@@ -66,13 +66,21 @@ def _news(check: Check, run: Run, alarms: Alarms, is_explained: bool) -> News | 
         if finding is None or finding.closed_at or finding.source != check.alarm_source:
             return None
         is_told = finding.pk in alarms.news
-    elif (health == Health.WARN and alarms.causes.sharing(run)) or (
+    elif (health == Health.WARN and _has_known_cause(run, alarms)) or (
         health == Health.INCONCLUSIVE and check.told_health == Health.PASS
     ):
         return None
     Check.objects.filter(pk=check.pk).update(told_health=health)
     words = "is inconclusive, and not shown to have recovered" if check.unrecovered else NEWS[health]
     return None if is_told else News(check, run, words)
+
+
+def _has_known_cause(warning: Run, alarms: Alarms) -> bool:
+    """Whether it has that of a failure, or of a warning that was told earlier."""
+    return any(
+        each.verdict == "fail" or alarms.checks[each.of_check_id].told_health == Health.WARN
+        for each in alarms.causes.sharing(warning, ("fail", "warn"))
+    )
 
 
 def _tell_of_health(version: Version, news: Sequence[News]) -> None:

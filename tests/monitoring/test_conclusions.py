@@ -125,6 +125,14 @@ def test_checks_that_change_together_send_one_notice(cast, version):
     ]
 
 
+def test_a_warning_of_what_another_check_has_told_is_no_news(cast, version):
+    _, quality = start_monitoring(version, "drift", "quality")
+    first, second = (rows.assign(income=rows.income + 0.5) for rows in (month(1, 2000), month(2, 2000)))
+    arrive(version, first)
+    arrive(version, second.assign(income=second.income.mask(second.index % 10 == 0)))
+    assert (fresh(quality).health, heard(cast.owner)) == ("warn", ["Drift warns"])
+
+
 def test_one_error_is_no_news(cast, version, clock, monkeypatch):
     start_monitoring(version, "calibration")
     with monkeypatch.context() as patch:
@@ -308,11 +316,11 @@ def test_so_are_corrected_rows_and_changes_to_a_pooled_period(cast, version, mon
     assert "“mended.csv”" in rows and "“Data quality” for April 2025" in rows
 
 
-def test_late_outcomes_that_only_complete_a_period_overturn_nothing(cast, version):
-    [check] = start_monitoring(version, "calibration")
-    rows = month(1, 2000)
+def test_late_outcomes_that_only_complete_a_period_overturn_nothing(cast, version, monkeypatch):
+    check = watch_defaults(monkeypatch, version)
+    rows = pooled_month(1, 400, rows=1000)
     arrive(version, unlabelled(rows))
-    outcomes_arrive(version, rows[(rows.defaulted == 1) | (rows.index % 10 < 6)])
+    outcomes_arrive(version, rows[:500])
     outcomes_arrive(version, rows)
     assert [run.verdict for run in check.runs.order_by("pk")][-2:] == ["fail", "pass"]
     assert heard(cast.validator) == []
