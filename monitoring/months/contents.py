@@ -14,7 +14,7 @@ from monitoring.reports import ALARMING, with_hash
 from monitoring.services.health import health_of_whole
 from monitoring.standing import checks_are_working
 from monitoring.unchecked import not_checked
-from registry.models import Health, Version
+from registry.models import FindingNote, Health, Version
 from tenure.formats import STATUS_LABELS, counted, listed
 from tenure.overview import Track, TrendPoint, trend_chart
 from tenure.results import Chart
@@ -198,10 +198,12 @@ def _taken_back(runs: list[Run]) -> Iterator[Spell]:
 
 
 def _findings(version: Version, calendar: Calendar, report: MonthlyReport, runs: list[Run]) -> list[list[str]]:
-    """Those open in the month, or by the day of its last alarm, which comes later where outcomes do."""
+    """Those open in the month, and those that its results raised later, as they do where outcomes are late."""
     month = calendar.period(report.month)
-    alarmed = [run.created_at + timedelta(days=1) for run in runs if run.verdict in ALARMING]
-    found = version.findings.filter(Q(closed_at=None) | Q(closed_at__gte=month.start))
+    alarming = {run.pk for run in runs if run.verdict in ALARMING}
+    notes = FindingNote.objects.filter(finding__version=version, result_type=Run.record_name)
+    raised = {pk for pk, results in notes.values_list("finding", "results") if alarming.intersection(results)}
+    was_open = Q(created_at__lt=month.end) & (Q(closed_at=None) | Q(closed_at__gte=month.start))
     return [
         [
             finding.title,
@@ -209,7 +211,7 @@ def _findings(version: Version, calendar: Calendar, report: MonthlyReport, runs:
             show_day(finding.created_at),
             f"Closed on {show_day(finding.closed_at)}" if finding.closed_at else finding.status.capitalize(),
         ]
-        for finding in found.filter(created_at__lt=max([month.end, *alarmed])).order_by("pk")
+        for finding in version.findings.filter(was_open | Q(pk__in=raised)).order_by("pk")
     ]
 
 

@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from django.utils import timezone
 
-from monitoring.models import Check, Dataset, Feed, MonthlyReport, Run
-from monitoring.placing import places
+from monitoring.evaluation.slices import Slice, Slicer
+from monitoring.models import Check, Feed, MonthlyReport, Run
 from monitoring.reports import ALARMING
 from registry.models import Stage, Version
 from tenure.formats import counted
-from tenure.periods import Period, Unit, periods_between
+from tenure.periods import Period, periods_between
 
 from .listing import Calendar
 
@@ -83,8 +82,8 @@ class Survey:
         self.version = version
         self.calendar = Calendar(version)
         self.checks = Check.objects.filter(version=version).select_related("version__model").in_bulk()
-        self.batches = list(Dataset.not_withdrawn(version).filter(kind=Dataset.Kind.BATCH).order_by("pk"))
-        self.days = {date.fromisoformat(day) for batch in self.batches for day in batch.days}
+        self._slicer = Slicer(self.calendar.feed) if self.calendar.feed else None
+        self._slices: dict[str, list[Slice]] = {}
         self.judged: dict[tuple[int, date], list[Judged]] = defaultdict(list)
         current = self.calendar.runs(first, last).filter(state=Run.State.CURRENT).reverse()
         for check_id, *facts in current.values_list("of_check", "starts_at", "period_label", "verdict"):
@@ -104,8 +103,7 @@ class Survey:
     def _lacking(self, check: Check, month: Period, judged: list[Judged]) -> list[Lacking]:
         if check.is_typed_in:
             return [] if judged or not self._owes_value(check, month) else [Lacking(month.label, month.end, False)]
-        is_by_batch = check.period == Check.Period.BATCH
-        expected = self._batches_in(month) if is_by_batch else self._periods_in(month, cast(Unit, check.period))
+        expected = self._expected(check.period, month)
         done = {run.starts_at for run in judged}
         return [period for starts_at, period in sorted(expected.items()) if starts_at not in done]
 
@@ -117,27 +115,18 @@ class Survey:
     def _expects_data(self) -> bool:
         return self.version.stage == Stage.LIVE
 
-    def _periods_in(self, month: Period, unit: Unit) -> dict[datetime, Lacking]:
-        """Those with rows, and for a live version those whose rows are still to come."""
-        with_rows = self._periods_with_rows[unit]
-        newest = max(with_rows, default=None)
-        return {
-            period.start: Lacking(period.label, period.end, period in with_rows)
-            for period in periods_between(month.start, month.end - timedelta(seconds=1), unit, month.zone)
-            if period.first_day >= month.first_day
-            and (period in with_rows or (self._expects_data and newest and period > newest))
+    def _expected(self, unit: str, month: Period) -> dict[datetime, Lacking]:
+        """By their starts: those with rows, and for a live version those whose rows are still to come."""
+        if unit not in self._slices:
+            self._slices[unit] = self._slicer.slices(unit) if self._slicer else []
+        slices = self._slices[unit]
+        expected = {
+            each.starts_at: Lacking(each.label, each.ends_at, True)
+            for each in slices
+            if each.cohorts and month.start <= each.starts_at < month.end
         }
-
-    @cached_property
-    def _periods_with_rows(self) -> dict[str, set[Period]]:
-        zone = self.calendar.zone
-        starts = [Period(day, "day", zone).start for day in self.days]
-        units = {check.period for check in self.checks.values()} - {Check.Period.BATCH}
-        return {unit: {Period.holding(start, cast(Unit, unit), zone) for start in starts} for unit in units}
-
-    def _batches_in(self, month: Period) -> dict[datetime, Lacking]:
-        return {start: batch for start, batch in self._placed_batches.items() if month.start <= start < month.end}
-
-    @cached_property
-    def _placed_batches(self) -> dict[datetime, Lacking]:
-        return {each.starts_at: Lacking(each.label, each.ends_at, True) for each in places(self.batches).values()}
+        if self._expects_data and slices and (newest := slices[-1].period):
+            for period in periods_between(month.start, month.end - timedelta.resolution, newest.unit, newest.zone):
+                if period > newest and period.start >= month.start:
+                    expected[period.start] = Lacking(period.label, period.end, False)
+        return expected

@@ -20,7 +20,7 @@ from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
 from tests.support import governance
 from tests.support.pdfs import pages_of, text_of
-from tests.support.portfolio import loans, send, start_monitoring, work_on_data
+from tests.support.portfolio import loans, send, start_monitoring, upload, work_on_data
 
 
 def on(month, day):
@@ -232,3 +232,15 @@ def test_the_report_of_a_troubled_daily_month_is_short(cast, version, clock):
     pages = pages_of(pdf)
     assert (contents.state, contents.is_provisional) == ("fail", True)
     assert len(pages) <= 3 and all("Provisional" in page for page in pages)
+
+
+def test_batches_without_times_are_in_the_month_that_they_cover(cast, version, clock):
+    clock(to=on(3, 5))
+    roles = {"target": "defaulted", "prediction": "risk", "ignore": ["applied", "loan_id"]}
+    start_monitoring(version, "drift", "calibration", roles=roles, outcome_days=20)
+    for month, label in (("2025-01", "January 2025"), ("2025-02", "February 2025")):
+        datasets.add_data(cast.owner, version, "batch", upload(loans(month, 3000)), covers=label)
+    work_on_data()
+    assert (contents_of(report_of(1)).state, contents_of(report_of(1)).waiting) == ("pass", [])
+    [waiting] = contents_of(report_of(2)).waiting
+    assert waiting.startswith("Calibration: no result for February 2025")
