@@ -37,10 +37,11 @@ class Site:
         return add_data(self.admin, version, "batch", self._upload(rows))[0]
 
     def work(self) -> None:
-        """All that is due, as the worker would do it, but for the PDFs."""
+        """All that is due, as the worker would do it, but for the PDFs and the diagnostics."""
         from tenure_core.jobs.runner import run_due_work
 
-        assert all(job.state == "done" for job in run_due_work(["run-pdfs", "month-pdfs", "prune-broker"]))
+        left = ["run-pdfs", "month-pdfs", "prune-broker", "assessment"]
+        assert all(job.state == "done" for job in run_due_work(left))
 
     def _upload(self, rows: pd.DataFrame) -> Any:
         from tenure_core.uploads import Upload

@@ -7,7 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
-from monitoring.models import Dataset, Feed
+from monitoring.models import Baseline, Dataset, Feed
 from registry.models import Version
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, StoredReport
 from tenure.diagnostics.catalogue import DIAGNOSTICS
@@ -199,10 +199,16 @@ class Assessment(Governed):
     def pending(cls, version: Version) -> models.QuerySet["Assessment"]:
         return cls.objects.filter(version=version, state=cls.State.PENDING)
 
+    @staticmethod
+    def of_replaced_reference(version: Version) -> models.Q:
+        present = Baseline.objects.filter(version=version).order_by("-pk").values("dataset")[:1]
+        references = Dataset.objects.filter(version=version, kind=Dataset.Kind.REFERENCE)
+        return models.Q(dataset__in=references.exclude(pk=models.Subquery(present)))
+
     @classmethod
     def latest_of_each(cls, version: Version) -> list["Assessment"]:
-        """The newest finished one for each set of cases, newest first. One that was supplied never hides Tenure's."""
-        done = cls.objects.filter(version=version, state=cls.State.DONE)
+        """The newest finished one for each set of cases in use, newest first. A supplied one never hides Tenure's."""
+        done = cls.objects.filter(version=version, state=cls.State.DONE).exclude(cls.of_replaced_reference(version))
         newest = done.order_by().values("dataset", "supplied").annotate(newest=models.Max("pk")).values("newest")
         return list(done.filter(pk__in=newest).select_related("dataset"))
 

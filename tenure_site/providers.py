@@ -95,7 +95,7 @@ HOOKS = {
     ],
     "keys": ["tenure_site.secret_key.SecretKey", "audits.seal.SigningKey"],
     "metrics": ["tenure_core.operations.metrics.work", "registry.metrics.inventory"],
-    "confirmations": ["diagnostics.services.assessments.assess_reference"],
+    "references": ["diagnostics.services.assessments.assess_reference"],
     "withdrawals": ["diagnostics.services.assessments.void_assessments_that_used"],
     "erasures": ["diagnostics.services.assessments.erase_case_tables_from"],
 }

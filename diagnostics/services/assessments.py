@@ -13,7 +13,7 @@ from registry.models import Finding, Version
 from registry.recipients import responsible_for
 from registry.services.alarms import Alarm, raise_alarm, void_alarms
 from tenure_core.ledger.write import Write, writing
-from tenure_core.models import Actor, User
+from tenure_core.models import SYSTEM, Actor, User
 from tenure_core.notices import notify
 
 from .setups import keep_what_is_taken_over
@@ -27,11 +27,15 @@ def request_assessment(actor: Actor, version: Version, dataset: Dataset | None) 
         return queue_assessment(write, version, dataset)
 
 
-def assess_reference(actor: Actor, version: Version) -> None:
-    """Someone has just confirmed its columns. Nothing starts if there is nothing to judge."""
+def assess_reference(write: Write, version: Version) -> None:
+    """The version has a new one. Nothing starts if there is nothing to judge."""
+    # The person cancelled nothing.
+    with writing(SYSTEM, "administer") as own:
+        for waiting in Assessment.pending(version).filter(Assessment.of_replaced_reference(version)):
+            own.change(waiting, {"state": Assessment.State.CANCELLED}, "cancelled", "The reference was replaced.")
     schema = Feed.objects.get(version=version).schema
     if schema.task and schema.having("prediction", "class_probability"):
-        request_assessment(actor, version, whole_file(version))
+        queue_assessment(write, version, whole_file(version))
 
 
 def queue_assessment(write: Write, version: Version, dataset: Dataset | None) -> Assessment:

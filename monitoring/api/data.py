@@ -18,8 +18,10 @@ from registry.api.fields import OneVersionSerializer
 from registry.api.inventory import ModelSerializer
 from registry.api.versions import VersionSerializer
 from registry.models import Version
+from tenure.roles import KEYWORDS
 from tenure.schema import Schema
-from tenure.tables import amend_schema, propose_schema
+from tenure.succession import schema_after, without_blanks
+from tenure.tables import amend_schema
 from tenure_core import files, uploads
 from tenure_core.access import require, restrict
 from tenure_core.api.filters import YesOrNoFilter
@@ -33,19 +35,24 @@ from . import serializers as shapes
 ROLES = tuple(shapes.RolesSerializer().fields)
 
 
-def _schema(upload: uploads.Upload, roles: dict[str, Any], present: Schema | None = None) -> Schema:
-    if "layout" not in roles:
-        if present:
-            return amend_schema(upload.path, present, upload.name, **roles)
-        return propose_schema(upload.path, name=upload.name, **roles)
-    if len(roles) > 1:
+def _schema(upload: uploads.Upload, roles: dict[str, Any], before: Feed | None = None) -> Schema:
+    if "layout" in roles:
+        return _laid_out(roles)
+    return schema_after(before.schema if before else None, upload.path, upload.name, **roles)
+
+
+def _amended(upload: uploads.Upload, roles: dict[str, Any], present: Schema) -> Schema:
+    if "layout" in roles:
+        return _laid_out(roles)
+    emptied: dict[str, Any] = {name: [] for name in roles if KEYWORDS[name].shape == "column"}
+    return amend_schema(upload.path, present, upload.name, **emptied | without_blanks(roles))
+
+
+def _laid_out(roles: dict[str, Any]) -> Schema:
+    if len(without_blanks(roles)) > 1:
         raise serializers.ValidationError({"layout": ["Give either this or the columns’ roles."]})
-    return _laid_out(roles["layout"])
-
-
-def _laid_out(layout: dict[str, Any]) -> Schema:
-    refuse_unknown(layout, Schema.model_fields)
-    return Schema.checked(**layout)
+    refuse_unknown(roles["layout"], Schema.model_fields)
+    return Schema.checked(**roles["layout"])
 
 
 class Datasets(RecordViewSet):
@@ -66,14 +73,15 @@ class Datasets(RecordViewSet):
         dataset, is_new = datasets.add_data(self.user, given["version"], given["kind"], upload, **said)
         return self.answer(dataset, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
-    @extend_schema(request=shapes.FileWithRolesSerializer, responses=shapes.LayoutSerializer)
+    @extend_schema(request=shapes.FileToReadSerializer, responses=shapes.LayoutSerializer)
     @action(detail=False, methods=["post"])
     def columns(self, request: Request) -> Response:
         """How Tenure would read a reference file. Correct it, and send it back as `layout`. Nothing is stored."""
         if not restrict(Version.objects.all(), self.user, "edit").exists():
             registration.require_registrar(self.user)
-        given = self.given(shapes.FileWithRolesSerializer)
-        schema = _schema(uploads.received(given["file"]), taken(given, ROLES))
+        given = self.given(shapes.FileToReadSerializer)
+        before = Feed.known_for(given["version"]) if "version" in given else None
+        schema = _schema(uploads.received(given["file"]), taken(given, ROLES), before)
         return Response({"layout": schema.model_dump(mode="json")})
 
     @extend_schema(request=shapes.ReferenceSerializer, responses={201: shapes.DatasetSerializer})
@@ -83,7 +91,8 @@ class Datasets(RecordViewSet):
         given = self.given(shapes.ReferenceSerializer)
         version, upload, roles = given["version"], uploads.received(given["file"]), taken(given, ROLES)
         require_may_change(self.user, version)
-        schema = _schema(upload, roles) if roles or not datasets.columns_are_settled(version) else None
+        is_described = roles or not datasets.columns_are_settled(version)
+        schema = _schema(upload, roles, Feed.known_for(version)) if is_described else None
         feed = taken(given, Feed.editable_fields)
         dataset = datasets.set_reference(self.user, version, upload, schema, feed, given.get("reason", ""))
         return self.answer(dataset, status.HTTP_201_CREATED)
@@ -115,7 +124,8 @@ class Datasets(RecordViewSet):
         given = self.given(shapes.VersionRegistrationSerializer)
         registration.require_may_register(self.user, given["name"], given.get("key", ""))
         upload = uploads.received(given.pop("file"))
-        schema, feed = _schema(upload, taken(given, ROLES)), taken(given, Feed.editable_fields)
+        before = registration.feed_to_follow(self.user, given["name"], given.get("key", ""))
+        schema, feed = _schema(upload, taken(given, ROLES), before), taken(given, Feed.editable_fields)
         record, naming = taken(given, Version.editable_fields), taken(given, ("key", "stage"))
         version, is_new = registration.register_version(self.user, given, record, upload, schema, feed, **naming)
         return Response(VersionSerializer(version).data, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
@@ -166,7 +176,21 @@ class Feeds(Changes):
     sending_actions = ("list", "retrieve")
 
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Feed:
+        # Whoever sends a whole record back as it was read has not chosen its 0.
+        if "layout" in self.request.data and values.get("outcome_days") == record.outcome_days:
+            values.pop("outcome_days", None)
         return datasets.change_feed(self.user, record, values, seen_revision)
+
+    @extend_schema(parameters=[shapes.FollowerSerializer], responses=shapes.EarlierLayoutSerializer)
+    @action(detail=False, **UNPAGED)
+    def earlier(self, request: Request) -> Response:
+        """The columns whose roles and settings a version takes over, unless its reference comes with others."""
+        asked = self.asked(shapes.FollowerSerializer)
+        if "version" in asked:
+            feed = Feed.known_for(asked["version"])
+        else:
+            feed = registration.feed_to_follow(self.user, asked["name"], asked["key"])
+        return Response({"layout": feed.schema.model_dump(mode="json") if feed else None})
 
     @extend_schema(request=shapes.NewColumnsSerializer)
     @action(detail=True, methods=["post"])
@@ -174,7 +198,7 @@ class Feeds(Changes):
         """Give the roles that change, or the whole layout. The results so far become void, and are judged again."""
         feed, given = self.get_object(), self.given(shapes.NewColumnsSerializer)
         reference = reference_to_read_again(self.user, feed.version)
-        schema = _schema(as_uploaded(reference), taken(given, ROLES), feed.schema)
+        schema = _amended(as_uploaded(reference), taken(given, ROLES), feed.schema)
         return self.answer(change_columns(self.user, feed.version, schema, given["reason"]))
 
 

@@ -14,15 +14,18 @@ from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField
 
 
 def _role_field(keyword: Keyword) -> serializers.Field:
+    """An empty value says that there is none, where the version before had one."""
     options: dict[str, Any] = {"required": False, "help_text": keyword.help}
     if keyword.repeatable:
-        return serializers.ListField(child=serializers.CharField(), **options)
+        return serializers.ListField(child=serializers.CharField(allow_blank=True), **options)
     if keyword.shape == "flag":
         # Without null, a form that leaves it out would say no.
         return serializers.BooleanField(allow_null=True, **options)
     if keyword.shape == "choice":
-        return serializers.ChoiceField(list(keyword.choices), **options)
-    return serializers.FloatField(**options) if keyword.shape == "number" else serializers.CharField(**options)
+        return serializers.ChoiceField(list(keyword.choices), allow_blank=True, **options)
+    if keyword.shape == "number":
+        return serializers.FloatField(**options)
+    return serializers.CharField(allow_blank=True, **options)
 
 
 @extend_schema_field(str)
@@ -67,6 +70,22 @@ class RolesSerializer(KeywordsSerializer):
 
 class FileWithRolesSerializer(RolesSerializer):
     file = serializers.FileField()
+
+
+class FileToReadSerializer(FileWithRolesSerializer):
+    version = VersionField(required=False, help_text="The version that it is for, which takes over earlier roles.")
+
+
+class FollowerSerializer(serializers.Serializer):
+    """A version, or the name or key under which one is about to be registered."""
+
+    version = VersionField(required=False)
+    name = serializers.CharField(default="")
+    key = serializers.CharField(default="")
+
+
+class EarlierLayoutSerializer(serializers.Serializer):
+    layout = serializers.DictField(allow_null=True, help_text="Null if there is nothing to take over.")
 
 
 class LayoutSerializer(serializers.Serializer):

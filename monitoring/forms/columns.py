@@ -14,6 +14,7 @@ from tenure.errors import Refused
 from tenure.evaluation.readings import inferred_scale
 from tenure.roles import KEYWORDS
 from tenure.schema import KINDS_FOR_ROLE, Role, Schema
+from tenure.succession import guess_after
 from tenure.tables import preview, read_table, settle_schema
 from tenure.tables.formats import open_source
 from tenure.tables.kinds import FEW_VALUES, sample
@@ -84,10 +85,17 @@ class ColumnsForm(FeedForm):
         label="01/09/2018 means", widget=forms.RadioSelect, choices=[("day", "1 September"), ("month", "9 January")]
     )
 
-    def __init__(self, *args: Any, upload: Upload, present: Schema | None = None, **kwargs: Any) -> None:
-        """`present` is what the columns have been so far. Without it, Tenure's guess is shown."""
+    def __init__(
+        self, *args: Any, upload: Upload, present: Schema | None = None, before: Schema | None = None, **kwargs: Any
+    ) -> None:
+        """`present` is what the columns have been so far, and `before` those of the version before.
+
+        Without either, Tenure's guess is shown.
+        """
         self.upload, self.preview = upload, preview(upload.path, upload.name)
-        self.shown = present or self.preview.schema
+        taken_over = guess_after(before, self.preview, upload.path, upload.name) if before else None
+        self.shown = present or taken_over or self.preview.schema
+        self.asks_day_first = present is None and self.preview.asks_day_first and self.shown.day_first is None
         super().__init__(*args, **kwargs)
         self.schema: Schema | None = None
         self.reading, self.is_news = "", False
@@ -108,7 +116,7 @@ class ColumnsForm(FeedForm):
         self.fields["influence"] = forms.ChoiceField(
             label=influence, choices=Feed.Influence.choices, widget=forms.RadioSelect
         )
-        if not (is_guess and self.preview.asks_day_first):
+        if not self.asks_day_first:
             self.drop("day_order")
         declared = {column.name: column for column in shown.columns}
         for number, column in enumerate(self.preview.schema.columns):

@@ -6,7 +6,7 @@ from django.core.validators import MaxValueValidator
 from django.db import models
 
 from monitoring.column_words import columns_in_words
-from registry.models import Version
+from registry.models import PredictiveModel, Version
 from registry.models.inventory import IN_SERVICE
 from tenure.formats import counted
 from tenure.schema import Schema
@@ -131,5 +131,18 @@ class Feed(Governed):
     @classmethod
     def before(cls, version: Version) -> "Feed | None":
         """That of the version which this one follows: the one in service, or else the last that had data."""
-        earlier = cls.objects.filter(version__model=version.model, version__number__lt=version.number)
+        return cls._leading(cls.objects.filter(version__model=version.model, version__number__lt=version.number))
+
+    @classmethod
+    def known_for(cls, version: Version) -> "Feed | None":
+        """The one that a reference of this version starts from."""
+        return cls.of(version) or cls.before(version)
+
+    @classmethod
+    def followed_next(cls, model: PredictiveModel) -> "Feed | None":
+        """The one that a version which is yet to be added will follow."""
+        return cls._leading(cls.objects.filter(version__model=model))
+
+    @staticmethod
+    def _leading(earlier: models.QuerySet["Feed"]) -> "Feed | None":
         return earlier.filter(version__stage__in=IN_SERVICE).first() or earlier.order_by("-version__number").first()

@@ -17,7 +17,7 @@ from tenure_core.models import SYSTEM, Actor
 from tenure_core.uploads import Upload
 
 from .checks import add_proposed_checks, fit_checks_to, make_checks_due
-from .datasets import read_dataset, record_withdrawal, refuse_unsuited_kind
+from .datasets import announce_reference, read_dataset, record_withdrawal, refuse_unsuited_kind
 from .oversight import require_may_change, tell_reviewers
 
 # Someone is waiting for the page.
@@ -78,6 +78,7 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
             fit_checks_to(write, feed)
             add_proposed_checks(SYSTEM, version)
             make_checks_due(version)
+            announce_reference(write, version)
             tell_reviewers(write, version, "changed the columns of its data")
     return feed
 

@@ -60,8 +60,13 @@ def set_reference(
     schema: Schema | None = None,
     feed_values: Mapping[str, Any] | None = None,
     reason: str = "",
+    *,
+    diagnose: bool = True,
 ) -> Dataset:
-    """The first reference comes with the confirmed `schema`. A later one is read by that, and needs a `reason`."""
+    """The first reference comes with the confirmed `schema`. A later one is read by that, and needs a `reason`.
+
+    `diagnose` is False for a caller that will ask for the diagnostics itself.
+    """
     require_may_change(actor, version)
     kept: tuple[Role, ...] = ()
     if columns_are_settled(version):
@@ -77,7 +82,7 @@ def set_reference(
     else:
         schema = settle_schema(upload.path, schema, name=upload.name)
     with read_dataset(upload, schema, Dataset.Kind.REFERENCE, kept) as dataset:
-        return save_reference(actor, version, dataset, schema, feed_values or {}, reason)
+        return save_reference(actor, version, dataset, schema, feed_values or {}, reason, diagnose)
 
 
 def add_data(
@@ -211,7 +216,13 @@ def _add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset
 
 
 def save_reference(
-    actor: Actor, version: Version, dataset: Dataset, schema: Schema, feed_values: Mapping[str, Any], reason: str
+    actor: Actor,
+    version: Version,
+    dataset: Dataset,
+    schema: Schema,
+    feed_values: Mapping[str, Any],
+    reason: str,
+    diagnose: bool = True,
 ) -> Dataset:
     with writing(actor, "view", version) as write:
         require_may_change(actor, version)
@@ -233,7 +244,15 @@ def save_reference(
             raise ValidationError({"reason": "Replacing the reference changes what counts as normal. Say why."})
         write.add(Baseline(version=version, dataset=dataset, reason=reason, set_by=write.user), "set", reason)
         make_checks_due(version)
+        if diagnose:
+            announce_reference(write, version)
     return dataset
+
+
+def announce_reference(write: Write, version: Version) -> None:
+    """It is new, or is read by other columns. The apps above start their work on it."""
+    for start_work in providers("references"):
+        start_work(write, version)
 
 
 def feed_taken_over(version: Version, schema: Schema) -> dict[str, Any]:

@@ -32,6 +32,12 @@ def require_may_register(actor: Actor, name: str, key: str) -> None:
         require_registrar(actor)
 
 
+def feed_to_follow(actor: Actor, name: str, key: str) -> Feed | None:
+    """What a version that is registered under this name or key takes over."""
+    model = _known_model(actor, name, key)
+    return Feed.followed_next(model) if model else None
+
+
 def register_from_file(
     actor: Actor,
     model_values: Mapping[str, Any],

@@ -17,7 +17,6 @@ from registry.views.inventory import Register
 from tenure.tables import preview
 from tenure_core import uploads
 from tenure_core.access import require
-from tenure_core.hooks import providers
 from tenure_core.pages import FormPage
 
 from .base import ChangePage
@@ -47,10 +46,7 @@ class ColumnsPage(FormPage):
         return {"upload": uploads.held(self.request, self.kwargs["ticket"])}
 
     def finish(self, version: Version, form: ColumnsForm, news: str) -> Version:
-        """The apps above may start work on the reference (the `confirmations` hook)."""
         uploads.release(self.request, self.kwargs.get("ticket", ""))
-        for start_work in providers("confirmations"):
-            start_work(self.user, version)
         messages.success(self.request, f"{news} {form.reading}")
         return version
 
@@ -112,9 +108,9 @@ class ConfirmColumns(ColumnsPage, VersionFormPage):
     button = "Save the reference"
 
     def form_options(self) -> dict[str, Any]:
-        known = Feed.of(self.version) or Feed.before(self.version)
-        initial = known.stated_settings if known else {}
-        return super().form_options() | {"initial": initial}
+        known = Feed.known_for(self.version)
+        taken_over = {"initial": known.stated_settings, "before": known.schema} if known else {}
+        return super().form_options() | taken_over
 
     def submit(self, form: FirstReferenceForm) -> Any:
         datasets.set_reference(self.user, self.version, form.upload, form.confirmed, form.values)

@@ -15,14 +15,23 @@ from tenure.errors import Refused
 from tenure.evaluation.readings import inferred_scale
 from tenure.evaluation.study import Study
 from tenure.formats import counted, quoted_list
-from tenure.roles import KEYWORDS
-from tenure.schema import Schema
-from tenure.tables import Table, propose_schema, read_table
+from tenure.models.boosters import feature_names_of
+from tenure.roles import KEYWORDS, as_texts
+from tenure.schema import Role, Schema
+from tenure.succession import schema_after
+from tenure.tables import Table, read_table
 from tenure.tables.kinds import is_counter
 from tenure.tables.outcomes import counted_as_no
+from tenure.tables.raw import folded
 
 PREDICTION = "prediction"
 MOST_NAMED = 20
+# The role that a column has instead, once the model takes it.
+OVERRULED_BY_MODEL: dict[Role, Role] = {"aside": "input", "ignore": "input", "protected": "group", "group": "group"}
+UNSTATED_DELAY = (
+    "Nobody has stated how many days an outcome takes to be known, so its monitoring is incomplete. Give outcome_days, "
+    "which is 0 if it is known at once."
+)
 
 
 @dataclass(frozen=True)
@@ -35,8 +44,8 @@ class Prepared:
     # How the predictions are read, where the caller did not say.
     inferred: list[str]
 
-    def notes(self, checks: Iterable[Mapping[str, Any]]) -> list[str]:
-        """`checks` are those that the server has set up for it."""
+    def notes(self, checks: Iterable[Mapping[str, Any]], feed: Mapping[str, Any]) -> list[str]:
+        """`checks` and `feed` are what the server has set up for it."""
         inputs = [column.name for column in self.schema.having("input")]
         named = f"It has {counted(len(inputs), 'input')}" + (f": {quoted_list(inputs, MOST_NAMED)}." if inputs else ".")
         periods = [check["period"] for check in checks if check["enabled"]]
@@ -45,6 +54,7 @@ class Prepared:
             *self.inferred,
             *counted_as_no(self.schema),
             *_rhythm(self.schema, periods),
+            *([UNSTATED_DELAY] if self.schema.task and not feed["outcome_days_confirmed"] else []),
             *self.remarks,
         ]
 
@@ -58,18 +68,28 @@ class Prepared:
         return ", ".join(filter(None, [training.name, counted(table.rows, "row"), days, f"SHA-256 {digest}"]))
 
 
-def prepare(rows: Any, model: Any, given: Mapping[str, Any], keep_predictions: bool = False) -> Prepared:
+def prepare(
+    rows: Any,
+    model: Any,
+    given: Mapping[str, Any],
+    keep_predictions: bool = False,
+    earlier_layout: Mapping[str, Any] | None = None,
+) -> Prepared:
+    """`earlier_layout` is that of the version before, which the server takes over in the same way."""
     fields, remarks = dict(given), list[str]()
+    before = _with_inputs_of(model, Schema.model_validate(earlier_layout)) if earlier_layout else None
+    # A form cannot carry an empty list.
+    fields |= {role: "" for role in KEYWORDS if fields.get(role) is not None and not as_texts(fields[role])}
     if "layout" in fields:
         raise Refused("Give the columns’ roles. To send a whole layout, use client.upload().")
-    name = fields.get("prediction") or PREDICTION
+    name = fields.get("prediction") or _usual_name(rows, before)
     is_scored = has_column(rows, name)
     if is_scored:
         fields["prediction"] = name
     elif model is not None:
-        rows, shares = _with_predictions(rows, model, fields, name)
-        fields |= {"prediction": name, "class_probability": shares}
-    schema = _proposed(rows, fields)
+        rows, shares = _with_predictions(rows, model, fields, name, before)
+        fields |= {"prediction": name, "class_probability": shares or None}
+    schema = _proposed(rows, fields, before)
     if is_scored and model is not None:
         if keep_predictions:
             remarks.append(f"The column {name} is kept as it is, and was not compared with the model.")
@@ -80,25 +100,47 @@ def prepare(rows: Any, model: Any, given: Mapping[str, Any], keep_predictions: b
     remarks += why
     if unused:
         fields["aside"] = [*(column.name for column in schema.having("aside")), *unused]
-        schema = _proposed(rows, fields)
+        schema = _proposed(rows, fields, before)
+    if before:
+        # The server does not know which columns the model takes.
+        fields |= {role: [column.name for column in schema.having(role)] or "" for role in OVERRULED_BY_MODEL}
     table = read_table(source_of(rows), schema)
     return Prepared(rows, fields, schema, [*remarks, *_leaks(table)], inferred_scale(table))
 
 
-def _proposed(rows: Any, fields: Mapping[str, Any]) -> Schema:
-    return propose_schema(source_of(rows), **{role: value for role, value in fields.items() if role in KEYWORDS})
+def _with_inputs_of(model: Any, before: Schema) -> Schema:
+    """A retrained model may take a column that the last one did not."""
+    taken = set(map(folded, feature_names_of(model)))
+    columns = [
+        column.model_copy(update={"role": OVERRULED_BY_MODEL.get(column.role, column.role)})
+        if folded(column.name) in taken
+        else column
+        for column in before.columns
+    ]
+    return before.changed(columns=columns)
 
 
-def _with_predictions(rows: Any, model: Any, fields: Mapping[str, Any], name: str) -> tuple[Any, list[str]]:
+def _usual_name(rows: Any, before: Schema | None) -> str:
+    earlier = before.named("prediction") if before else None
+    return earlier if earlier and not has_column(rows, PREDICTION) else PREDICTION
+
+
+def _proposed(rows: Any, fields: Mapping[str, Any], before: Schema | None) -> Schema:
+    return schema_after(before, source_of(rows), **{role: fields[role] for role in KEYWORDS if role in fields})
+
+
+def _with_predictions(
+    rows: Any, model: Any, fields: Mapping[str, Any], name: str, before: Schema | None
+) -> tuple[Any, list[str]]:
     """The scored rows, and the columns that hold the probability of each class."""
     if is_path(rows):
         raise Refused("Name the file’s column of predictions, or give a DataFrame so that the model can score it.")
     frame = frame_of(rows)
     if hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().estimator_type == "regressor":
         # A few whole numbers would otherwise be taken for classes.
-        schema = _proposed(frame.assign(**{name: 0.5}), {**fields, "prediction": name})
+        schema = _proposed(frame.assign(**{name: 0.5}), {**fields, "prediction": name}, before)
     else:
-        schema = _proposed(frame, {**fields, "prediction": None})
+        schema = _proposed(frame, {**fields, "prediction": ""}, before)
     shares = [f"probability_{each}" for each in schema.classes] if schema.task == "multiclass" else []
     return scored(frame, model, schema, name, shares), shares
 

@@ -48,12 +48,15 @@ class Client:
         `reference` and `training` are DataFrames or paths. `model` is fitted: it gives the training record and the
         inputs, scores the rows, and is uploaded if Tenure can load it and `attach` is true. Predictions that the rows
         already have must be its own, unless `keep_predictions` is true. `fields` are the columns' roles and the other
-        fields of `datasets/register-version/`. Registering the same again adds nothing.
+        fields of `datasets/register-version/`. Those left out are the last version's. Registering the same again adds
+        nothing.
         """
         from tenure.client.reference import prepare
         from tenure.client.scoring import refuse_other_predictions
 
-        prepared, record = prepare(reference, model, fields, keep_predictions), training_record(model)
+        earlier = self.get("feeds/earlier", name=name, key=fields.get("key"))["layout"]
+        prepared = prepare(reference, model, fields, keep_predictions, earlier)
+        record = training_record(model)
         with ExitStack() as files:
             path = files.enter_context(as_file(prepared.rows, "reference"))
             if training is not None:
@@ -66,8 +69,8 @@ class Client:
             version = ModelVersion(self, found, model)
             if training is not None:
                 version.send(training, "training", keep_predictions=True)
-        version.notes = prepared.notes(self.each("checks", version=version.name))
-        if attach and model is not None and fields.get("target"):
+        version.take_notes(prepared)
+        if attach and model is not None and prepared.schema.named("target"):
             version.attach_if_loadable()
         return version
 

@@ -18,6 +18,7 @@ from tenure.transport.connection import ApiError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from tenure.client.reference import Prepared
     from tenure.client.results import CheckResults
     from tenure.client.server import Client
     from tenure.diagnostics.suite import SuiteReport
@@ -51,11 +52,16 @@ class ModelVersion:
 
         if "reason" in fields:
             return self._upload_reference(self._scored(rows, self.model, keep_predictions), fields)
-        prepared = prepare(rows, self.model, fields, keep_predictions)
+        earlier = self.client.get("feeds/earlier", version=self.name)["layout"]
+        prepared = prepare(rows, self.model, fields, keep_predictions, earlier)
         dataset = self._upload_reference(prepared.rows, prepared.fields)
         self.client.post("checks/propose", repeatable=True, version=self.name)
-        self.notes = prepared.notes(self.client.each("checks", version=self.name))
+        self.take_notes(prepared)
         return dataset
+
+    def take_notes(self, prepared: "Prepared") -> None:
+        feed = next(self.client.each("feeds", version=self.name))
+        self.notes = prepared.notes(self.client.each("checks", version=self.name), feed)
 
     def send(
         self,

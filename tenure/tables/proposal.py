@@ -47,14 +47,19 @@ def propose_schema(source: Source, *, name: str | None = None, **said: Any) -> S
     if unknown := sorted(said.keys() - KEYWORDS.keys()):
         raise TypeError(f"There is no keyword {unknown[0]}. The keywords for columns are {', '.join(KEYWORDS)}.")
     raw = open_source(source, name, [column for each in COLUMN_KEYWORDS for column in as_texts(said.get(each))])
-    roles, pairs = _roles_named(raw, said)
+    return _settle(raw, draft_schema(raw, said))
+
+
+def draft_schema(raw: Raw, said: Mapping[str, Any]) -> Schema:
+    """What the keywords and the kinds of the cells give, before it is checked against the reference."""
+    roles, pairs = roles_named(raw, said)
     stated: dict[str, Kind] = {_header(raw, column): "category" for column in as_texts(said.get("categorical"))}
     stated |= {header: KIND_OF_ROLE[role] for header, role in roles.items() if role in KIND_OF_ROLE}
     kinds = {header: stated.get(header) or propose_kind(raw, header) for header in raw.headers}
     yes, no = (_labels(said.get(side)) for side in ("positive", "negative"))
     outcome = {"yes_values": yes, "no_values": no} if len(yes) > 1 or no else {"positive": next(iter(yes), None)}
     columns = propose_columns(raw, kinds, roles, has_positive=bool(yes or no))
-    return _settle(raw, Schema.checked(columns=columns, **outcome, **_settings(said), class_pairs=pairs))
+    return Schema.checked(columns=columns, **outcome, **_settings(said), class_pairs=pairs)
 
 
 def amend_schema(source: Source, schema: Schema, name: str | None = None, **said: Any) -> Schema:
@@ -62,7 +67,7 @@ def amend_schema(source: Source, schema: Schema, name: str | None = None, **said
     if fixed := sorted(said.keys() & {"positive", "negative", "categorical", "target", "prediction"}):
         raise Refused(f"To change {fixed[0]}, give the whole layout.")
     raw = open_source(source, name, [column.name for column in schema.columns])
-    roles, pairs = _roles_named(raw, said)
+    roles, pairs = roles_named(raw, said)
     columns = []
     for column in schema.columns:
         role = roles.get(column.name, "aside" if column.role in said else column.role)
@@ -80,7 +85,7 @@ def _settings(said: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _roles_named(raw: Raw, said: Mapping[str, Any]) -> tuple[dict[str, Role], list[tuple[str, str]]]:
+def roles_named(raw: Raw, said: Mapping[str, Any]) -> tuple[dict[str, Role], list[tuple[str, str]]]:
     """The role of each header that was given one, and the class of each that was written as COLUMN=CLASS."""
     roles: dict[str, Role] = {}
     pairs = []

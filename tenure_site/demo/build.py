@@ -160,7 +160,7 @@ class Builder:
     def monitor(self, version: Version, reference: pd.DataFrame, interval: int, **roles: Any) -> None:
         upload = self.upload(reference, "reference.csv")
         feed = {"batch_days": interval, "outcome_days": 0}
-        datasets.set_reference(self.owner, version, upload, propose_schema(upload.path, **roles), feed)
+        datasets.set_reference(self.owner, version, upload, propose_schema(upload.path, **roles), feed, diagnose=False)
         checks.add_proposed_checks(self.owner, version)
 
     def diagnose(self, version: Version, trained: Trained, **setup: Any) -> None:

@@ -252,3 +252,22 @@ def test_the_guard_on_the_server_answers_as_the_one_that_was_uploaded(cast, vers
     remote, local = ours.assess(cases), guard.assess(cases)
     assert list(remote["use"]) == [True, False, False, False, True]
     assert remote["reason"].to_dict() == local["reason"].to_dict()
+
+
+def test_a_later_version_takes_over_the_columns_but_for_those_that_its_model_now_takes(owner, pipeline):
+    rows = unscored("2024-12").assign(sex=lambda rows: rows.index % 2)
+    narrow = LogisticRegression().fit(rows[["income"]], rows["defaulted"])
+    stated = {"protected": ["sex"], "zone": "Europe/Paris", "prediction": "risk", **UNSCORED}
+    first = owner.register("Credit risk", rows, model=narrow, attach=False, **stated)
+    assert "Give outcome_days" in repr(first)
+    assert Feed.objects.get().schema.column("region").role == "aside"
+
+    for _ in range(2):
+        second = owner.register("Credit risk", rows, model=pipeline, attach=False, outcome_days=30)
+    schema = Feed.objects.latest("pk").schema
+    roles = [schema.column(name).role for name in ("region", "sex", "risk", "applied")]
+    assert (second.number, schema.zone, roles) == (2, "Europe/Paris", ["input", "protected", "prediction", "time"])
+    assert "outcome_days" not in repr(second)
+
+    owner.register("Credit risk", rows.head(900), model=pipeline, attach=False, protected=[])
+    assert Feed.objects.latest("pk").schema.column("sex").role == "aside"

@@ -54,7 +54,7 @@ def test_a_boosted_model_is_diagnosed_here_and_its_report_uploaded(owner, unfitt
     only(Version.objects.get(), "performance", "importance", "learning_curve")
     ours.diagnose(rows=test)
 
-    assessment = Assessment.objects.get()
+    assessment = Assessment.objects.get(supplied=True)
     performance, importance, refitted = assessment.report.results
     auc = roc_auc_score(test["defaulted"], model.predict_proba(test[FEATURES])[:, 1])
     assert performance.metrics["auc"].value == pytest.approx(auc)
@@ -70,7 +70,7 @@ def test_a_supplied_assessment_is_marked_wherever_it_shows(cast, version, owner,
     ours = owner.version("loan-default")
     for _ in range(2):
         ours.diagnose(HandWritten())
-    assessment = Assessment.objects.get()
+    assessment = Assessment.objects.get(supplied=True)
 
     visitor, page = browse(cast.viewer), assessment.get_absolute_url()
     tabs = [

@@ -170,3 +170,10 @@ def test_an_owner_alone_cannot_put_a_failure_off_by_stating_the_days(cast, versi
     datasets.change_feed(cast.owner, Feed.of(version), {"outcome_days": 0})
     work_on_data()
     assert fresh(check).health == Health.FAIL
+
+
+def test_a_whole_record_that_is_sent_back_confirms_nothing(cast, api, version):
+    as_released(version)
+    address = f"/api/v1/feeds/{Feed.of(version).pk}/"
+    answer = api(cast.owner).patch(address, api(cast.owner).get(address).json() | {"threshold": 0.3}, format="json")
+    assert (answer.json()["threshold"], answer.json()["outcome_days_confirmed"]) == (0.3, False)

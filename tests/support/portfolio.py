@@ -46,7 +46,7 @@ def start_monitoring(version, *kinds, roles=ROLES, reference=None, **feed):
     file = upload(loans("2024-12", 2000) if reference is None else reference, "reference.csv")
     # A later version takes the delay over.
     delay = {} if Feed.before(version) else {"outcome_days": 0}
-    datasets.set_reference(owner, version, file, propose_schema(file.path, **roles), delay | feed)
+    datasets.set_reference(owner, version, file, propose_schema(file.path, **roles), delay | feed, diagnose=False)
     return [checks.add_check(owner, version, kind) for kind in kinds]
 
 

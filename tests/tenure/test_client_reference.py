@@ -27,7 +27,11 @@ def fitted(rows, target="hires", kind=LinearRegression):
 
 
 def notes(rows, model=None, **roles):
-    return " ".join(prepare(rows, model, {"target": "hires", **roles}).notes([{"period": "month", "enabled": True}]))
+    return " ".join(
+        prepare(rows, model, {"target": "hires", **roles}).notes(
+            [{"period": "month", "enabled": True}], {"outcome_days_confirmed": True}
+        )
+    )
 
 
 @pytest.mark.parametrize(
