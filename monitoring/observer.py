@@ -9,9 +9,11 @@ from django.utils import timezone
 from registry.hooks import EnabledCheck, Observer, Reading
 from registry.limits import metric_key
 from registry.models import Health, Version
+from tenure.checks.measured import measured_by_checks
 from tenure_core.ledger.write import Write
 from tenure_core.models import Entry, Governed
 
+from .measures import measures_of
 from .models import JUDGED, Check, Feed, Run
 from .services.conclusions import conclude
 from .standing import checks_are_working
@@ -46,6 +48,9 @@ class Monitored(Observer):
     def task(self, version: Version) -> str:
         feed = Feed.of(version)
         return (feed.schema.task or "") if feed else ""
+
+    def trigger_measures(self, version: Version) -> set[str] | None:
+        return measures_of(version, lambda task, _: measured_by_checks(task))
 
     def typed_measures(self, version: Version) -> list[str]:
         return [check.name for check in Check.enabled_for(version) if check.is_typed_in]

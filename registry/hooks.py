@@ -207,6 +207,14 @@ class Observer:
         """What it predicts, as a schema's `task`."""
         return ""
 
+    def trigger_measures(self, version: Version) -> set[str] | None:
+        """The keys of the metrics that it can measure in service. None if it cannot tell."""
+        return None
+
+    def criteria_measures(self, version: Version) -> set[str] | None:
+        """The same, on held-out cases."""
+        return None
+
     def typed_measures(self, version: Version) -> Iterable[str]:
         return ()
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from django.utils import timezone
 
+from tenure.evaluation.metrics import METRICS
 from tenure.formats import counted
 from tenure_core.dates import show_day
 
@@ -14,6 +15,7 @@ from .changes import on_held_out_cases
 from .clauses import Clause, clause, has_fired
 from .hooks import EnabledCheck
 from .limits import Limit
+from .measures import known_measures
 from .models import Agreement, PredictiveModel, Stage, Version
 from .services.retraining import next_calendar_retraining
 
@@ -89,6 +91,10 @@ def _check_trigger(agreement: Agreement, name: str, watch: EnabledCheck | None) 
 def _limit_trigger(limit: Limit, version: Version) -> Clause:
     asks, readings = f"Retrain outside the limit “{limit}”", observed.series(version, limit.measure)
     if not readings:
+        known = known_measures(version, "trigger_limits")
+        if known is not None and limit.measure in METRICS and limit.measure not in known:
+            found = "Nothing watches this, since no check measures it for this model. Revise the agreement."
+            return clause(asks, "broken", found)
         return clause(asks, "broken", "No enabled check has measured it.")
     latest = readings[-1]
     figure = limit.telling_figure(latest.metric)

@@ -13,11 +13,6 @@ def label_of(measure: str) -> str:
     return METRICS[measure].label if measure in METRICS else measure
 
 
-def measures_for(task: str) -> dict[str, str]:
-    """The labels by key. Every metric is offered while the task is not known."""
-    return {key: kind.label for key, kind in METRICS.items() if (task in kind.tasks if task else kind.tasks)}
-
-
 class Limit(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

@@ -11,9 +11,10 @@ import numpy as np
 from tenure.checks.base import Check, Reference, Window
 from tenure.checks.catalogue import CHECKS, has_predictions, left_out, proposed_checks
 from tenure.checks.estimate import EstimatedPerformance
+from tenure.checks.naming import refuse_unknown_levels
 from tenure.errors import Refused
 from tenure.evaluation.readings import readings
-from tenure.evaluation.scale import Scale
+from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.formats import listed
 from tenure.periods import Unit
 from tenure.report import Report
@@ -40,8 +41,9 @@ class Baseline:
         table = read_table(reference, propose_schema(reference, **roles))
         if not table.rows:
             raise Refused("The reference has no rows.")
-        if threshold is not None:
-            _refuse_unusable_threshold(table, threshold)
+        refuse_unusable_threshold(table, threshold)
+        if threshold is not None and not table.schema.named("prediction"):
+            raise Refused("A threshold divides a column of numbers, so name one as the prediction.")
         table, notes = _without_counters(table)
         notes += readings(table)
         dated = [column.name for column in table.schema.having("input") if column.kind == "time"]
@@ -78,6 +80,10 @@ class Baseline:
             raise Refused("The delay of these rows is measured from their time, so name the time column.")
         if received and not received.tzinfo:
             received = received.replace(tzinfo=ZoneInfo(self.schema.zone))
+        for check in checks or ():
+            if not check.unsuited(self.schema):
+                refuse_unusable_threshold(self.reference.table, getattr(check, "threshold", None))
+                refuse_unknown_levels(check, self.reference.table, [table])
         windows = self._windows(table, period, verified, received)
         with_defaults = with_defaults or checks is None
         chosen, notes = self._chosen(checks or (), with_defaults, _has_outcomes(table))
@@ -127,15 +133,6 @@ class Baseline:
             # When the earlier periods arrived is not known.
             arrival = received if period.end > span[1] else None
             yield Window(rows, period, span, table.last_time_before(period.start), arrival, trusted)
-
-
-def _refuse_unusable_threshold(table: Table, threshold: float) -> None:
-    if not np.isfinite(threshold):
-        raise Refused("The threshold must be a finite number.")
-    if not any(column.kind == "number" for column in table.schema.having("prediction")):
-        raise Refused("A threshold divides a column of numbers, so name one as the prediction.")
-    if (scale := Scale.of(table)).kind != "score" and not 0 < threshold <= scale.top:
-        raise Refused(f"Each prediction is a {scale.kind}, so the threshold must be above 0 and at most {scale.top:g}.")
 
 
 def _without_counters(table: Table) -> tuple[Table, list[str]]:

@@ -10,12 +10,15 @@ from django.utils import timezone
 
 from diagnostics.models import Setup
 from diagnostics.studies import endpoints_for
-from monitoring.models import Feed
+from monitoring.models import Baseline, Feed
 from monitoring.services.datasets import revise_feed
 from monitoring.services.oversight import tell_reviewers
+from monitoring.tables import table_of
 from monitoring.validation import configured
 from registry.models import Version
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.errors import Refused
+from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.models.loading import vet_model_file
 from tenure_core import files
 from tenure_core.access import require
@@ -36,6 +39,8 @@ def change_setup(actor: Actor, version: Version, values: Mapping[str, Any], seen
             raise ValidationError({"bands": f"Give at most {MOST_BANDS} numbers."})
     with writing(actor, "assess", version) as write:
         setup = Setup.of(version)
+        if changes.get("bands", setup.bands) != setup.bands:
+            _refuse_bands_off_scale(version, changes["bands"])
         if values.get("threshold", setup.threshold) != setup.threshold:
             if (feed := Feed.of(version)) is None:
                 raise ValidationError({"threshold": "Upload the reference data first."})
@@ -123,6 +128,15 @@ def _save(
     if setup.revision != revision:
         tell_reviewers(write, setup.version, "changed the set-up or limits of its diagnostics")
     return setup
+
+
+def _refuse_bands_off_scale(version: Version, bands: list[float]) -> None:
+    if baseline := Baseline.of(version):
+        reference = table_of([baseline.dataset], Feed.objects.get(version=version).schema)
+        try:
+            refuse_unusable_threshold(reference, None, bands)
+        except Refused as refusal:
+            raise ValidationError({"bands": str(refusal)}) from None
 
 
 def _other_versions(version: Version, numbers: list[int]) -> list[int]:

@@ -5,18 +5,23 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from monitoring.models import METHODS, Check, Feed
+from monitoring.models import METHODS, Baseline, Check, Dataset, Feed
+from monitoring.tables import table_of
 from monitoring.validation import configured
 from registry.models import Version
 from tenure.checks import base
 from tenure.checks.catalogue import proposed_checks
+from tenure.checks.naming import refuse_unknown_levels
 from tenure.checks.withheld import Withheld
+from tenure.errors import Refused
 from tenure.methods import Method
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 
 from .health import refresh_health
 from .oversight import require_may_change, stake_in_check, tell_reviewers
+
+BATCHES_SEARCHED = 12
 
 
 def add_check(
@@ -159,7 +164,20 @@ def _usable_method(kind: str, parameters: Mapping[str, Any], period: str, feed: 
             raise ValidationError(reason)
         if period != Check.Period.BATCH and schema.named("time") is None:
             raise ValidationError({"period": "The data has no time column, so it can be judged only batch by batch."})
+        if feed and method.named_levels(schema):
+            _refuse_unknown_levels(method, feed)
     return method
+
+
+def _refuse_unknown_levels(method: base.Check, feed: Feed) -> None:
+    """A level may be new since the reference, so the newest batches count too."""
+    if baseline := Baseline.of(feed.version):
+        batches = Dataset.in_use(feed.version).filter(kind=Dataset.Kind.BATCH)[:BATCHES_SEARCHED]
+        later = (table_of([batch], feed.schema) for batch in batches.iterator())
+        try:
+            refuse_unknown_levels(method, table_of([baseline.dataset], feed.schema), later)
+        except Refused as refusal:
+            raise ValidationError(str(refusal)) from None
 
 
 def _feed_or_refuse(feed: Feed | None) -> Feed:

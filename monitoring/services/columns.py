@@ -17,7 +17,7 @@ from tenure_core.models import SYSTEM, Actor
 from tenure_core.uploads import Upload
 
 from .checks import add_proposed_checks, fit_checks_to, make_checks_due
-from .datasets import announce_reference, read_dataset, record_withdrawal, refuse_unsuited_kind
+from .datasets import announce_reference, read_dataset, record_withdrawal, refuse_off_scale, refuse_unsuited_kind
 from .oversight import require_may_change, tell_reviewers
 
 # Someone is waiting for the page.
@@ -61,6 +61,8 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
         for old in (each for each in replaced if each.kind != Dataset.Kind.REFERENCE or each == reference):
             refuse_unsuited_kind(old.kind, schema, old.name)
             afresh[old] = reading.enter_context(read_dataset(as_uploaded(old), schema, old.kind))
+        threshold = Feed.objects.get(version=version).threshold
+        refuse_off_scale(afresh[reference], schema, threshold, "the version’s present one, so change that first")
         with writing(actor, "view", version) as write:
             if (reference_to_read_again(actor, version), _files_of(version)) != (reference, in_use):
                 raise ValidationError("The version’s files changed while they were being read. Try again.")

@@ -18,6 +18,7 @@ from monitoring.tables import days_with_rows, table_of
 from registry.models import Version
 from registry.services.alarms import void_alarms
 from tenure.errors import Refused
+from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.schema import Role, Schema
 from tenure.tables import load_tables, read_table, settle_schema
 from tenure.tables.sketches import sketches_of
@@ -141,6 +142,8 @@ def revise_feed(write: Write, feed: Feed, changes: Mapping[str, Any], seen_revis
         changes.pop("outcome_days", None)
     if stake := stake_in_feed(feed, changes):
         require_may_change(write.actor, version, stake)
+    if "layout" not in changes and changes.get("threshold") != feed.threshold and (baseline := Baseline.of(version)):
+        refuse_off_scale(baseline.dataset, feed.schema, changes.get("threshold"))
     differing = {name for name, value in changes.items() if getattr(feed, name) != value}
     event: EventCode = "changed" if differing else "confirmed"
     write.change(feed, _as_stated(changes), event, seen_revision=seen_revision)
@@ -149,6 +152,17 @@ def revise_feed(write: Write, feed: Feed, changes: Mapping[str, Any], seen_revis
         make_checks_due(version)
         tell_reviewers(write, version, "changed the settings of its data")
     return feed
+
+
+def refuse_off_scale(reference: Dataset, schema: Schema, threshold: float | None, source: str = "") -> None:
+    """`source` says where a threshold comes from that the person has not just typed."""
+    if threshold is None:
+        return
+    try:
+        refuse_unusable_threshold(table_of([reference], schema), threshold)
+    except Refused as refusal:
+        origin = f" The threshold of {threshold:g} is {source}." if source else ""
+        raise ValidationError({"threshold": f"{refusal}{origin}"}) from None
 
 
 def _as_stated(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -224,6 +238,12 @@ def save_reference(
     reason: str,
     diagnose: bool = True,
 ) -> Dataset:
+    if "threshold" in feed_values:
+        refuse_off_scale(dataset, schema, feed_values["threshold"])
+    elif own := Feed.of(version):
+        refuse_off_scale(dataset, schema, own.threshold, "the version’s present one")
+    else:
+        refuse_off_scale(dataset, schema, feed_taken_over(version, schema).get("threshold"), "the last version’s")
     with writing(actor, "view", version) as write:
         require_may_change(actor, version)
         if is_replacement := columns_are_settled(version):

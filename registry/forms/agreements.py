@@ -4,7 +4,8 @@ from django import forms
 from django.template.loader import render_to_string
 
 from registry import observed
-from registry.limits import label_of, measures_for
+from registry.limits import label_of
+from registry.measures import measures_for
 from registry.models import Agreement, ChangeReview
 from registry.models.agreements import CHANGES
 from tenure.formats import format_value
@@ -57,9 +58,9 @@ class AgreementForm(VersionRecordForm):
         if "trigger_checks" not in self.initial:
             self.initial["trigger_checks"] = [name for name in USUAL_TRIGGERS if name in can_fail]
         checks = dict.fromkeys([*can_fail, *self.initial["trigger_checks"]])
-        measures = measures_for(observed.task(self.version))
-        measures |= {name: name for name in observed.typed_measures(self.version)}
-        readings = {label: observed.validation(self.version, key) for key, label in measures.items()}
+        triggers = measures_for(model, "trigger_limits")
+        criteria = measures_for(model, "criteria")
+        readings = {label: observed.validation(self.version, key) for key, label in criteria.items()}
         known = ", ".join(f"{label} {format_value(each.metric)}" for label, each in readings.items() if each)
         now = f" Version {self.version.number} on held-out cases: {known}." if known else ""
         people = [(each.pk, each.name) for each in people_who_can("view", model.team_id).exclude(pk=model.owner_id)]
@@ -71,14 +72,14 @@ class AgreementForm(VersionRecordForm):
             ),
             "trigger_limits": Limits(
                 label="Retrain when a measure leaves these limits",
-                widget=LimitRows(measures),
+                widget=LimitRows(triggers),
                 required=False,
                 help_text=f"It fires when a period’s whole 95% interval lies outside.{now}",
             ),
             "allowed_changes": ticks("May change without a new audit", CHANGES.items()),
             "criteria": Limits(
                 label="Acceptance criteria",
-                widget=LimitRows(measures),
+                widget=LimitRows(criteria),
                 required=False,
                 help_text="Judged by the new version’s diagnostics on held-out cases, and by its newest batch.",
             ),

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from registry.changes import compare
+from registry.measures import refuse_unmeasured
 from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version
 from registry.observed import look_again
 from tenure_core.access import people_who_can
@@ -31,6 +32,7 @@ def draft_agreement(actor: Actor, model: PredictiveModel, values: Mapping[str, A
         if not agreement.first_review_on:
             agreement.first_review_on = months_after(timezone.localdate(), agreement.review_months)
         _check_users(write.add(agreement, "drafted"))
+        refuse_unmeasured(agreement)
         schedule_review(write, model)
     return agreement
 
@@ -46,6 +48,7 @@ def change_agreement(
             months = changes.get("review_months", agreement.review_months)
             changes["first_review_on"] = months_after(timezone.localdate(), months)
         _check_users(write.change(agreement, changes, seen_revision=seen_revision))
+        refuse_unmeasured(agreement)
         schedule_review(write, agreement.model)
     return agreement
 
@@ -58,6 +61,8 @@ def sign_agreement(actor: Actor, agreement: Agreement, password: str, seen_diges
         if reason := why_not_theirs_to_sign(actor, agreement):
             raise PermissionDenied(reason)
         if agreement.signature is None:
+            # It may have been drafted before the data showed what the model predicts.
+            refuse_unmeasured(agreement)
             write.sign(agreement, seen_digest)
             notify(
                 agreement.awaited_users(),

@@ -142,6 +142,16 @@ class Recollection(Sequence[Result]):
         return list(map(self._recall, places)) if isinstance(places, range) else self._recall(places)
 
 
+@dataclass(frozen=True)
+class NamedLevel:
+    """A value that a parameter names, as the check compares it with the cells of these columns."""
+
+    columns: tuple[str, ...]
+    label: str
+    # False where it makes sense to name one that has not occurred, as in a list of allowed values.
+    must_occur: bool = True
+
+
 class Check(Method):
     """Judges one period or batch against the reference."""
 
@@ -188,6 +198,10 @@ class Check(Method):
     def unsuited(self, schema: Schema) -> str | None:
         """Why the check, with these parameters, cannot run on this data. None if it can."""
         return None
+
+    def named_levels(self, schema: Schema) -> list[NamedLevel]:
+        """For data that suits the check. Whoever sets it up is told if the data spells one otherwise."""
+        return []
 
     @abstractmethod
     def run(self, reference: Reference, window: Window) -> Result: ...

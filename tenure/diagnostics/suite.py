@@ -19,6 +19,7 @@ from tenure.errors import Refused
 from tenure.evaluation.readings import readings
 from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.study import NO_MODEL, NO_PREDICTIONS, Rival, Split, Study
+from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.formats import counted, one_line
 from tenure.models.base import Declined, Model
 from tenure.models.frames import inputs_of
@@ -65,7 +66,7 @@ def run_suite(
     diagnostics: Sequence[Diagnostic] | None = None,
     on_start: Callable[[Diagnostic], None] | None = None,
 ) -> SuiteReport:
-    """By default, the whole catalogue with its default parameters. Only `Cancelled` stops it."""
+    """By default, the whole catalogue with its default parameters. Only `Cancelled` stops it once it has begun."""
     chosen = [kind() for kind in DIAGNOSTICS.values()] if diagnostics is None else diagnostics
     results: list[Diagnosis] = []
     try:
@@ -75,6 +76,7 @@ def run_suite(
     except Refused as refusal:
         results.append(_scoring_error(refusal, study.table.rows))
         study = replace(study, model=None)
+    refuse_unusable_threshold(study.reference, study.threshold, study.bands)
 
     not_run, due = {}, []
     for diagnostic in chosen:

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from tenure.checks.base import Check
+from tenure.checks.base import Check, NamedLevel
 from tenure.evaluation.metrics import METRICS, TWO_WAY, MetricKind
 from tenure.evaluation.rows import unscorable
 from tenure.schema import Kind, Schema, Task
+from tenure.tables.levels import plain_label
 from tenure.upgrades import Converted
 
 ChartName = Literal["auto", "individuals", "xbar_r", "p", "laney_p", "c", "u", "laney_u", "ewma", "cusum"]
@@ -196,6 +197,9 @@ class ChartSettings(Check):
 
     def unsuited(self, schema: Schema) -> str | None:
         return self._wrong_data(schema) or self._wrong_chart()
+
+    def named_levels(self, schema: Schema) -> list[NamedLevel]:
+        return [NamedLevel((self.column,), plain_label(self.level))] if self.column and self.level else []
 
     def _wrong_data(self, schema: Schema) -> str | None:
         measured = self.measured

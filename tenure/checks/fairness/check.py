@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tenure.checks.base import Reference, Window
+from tenure.checks.base import NamedLevel, Reference, Window
 from tenure.checks.columns.budget import yearly_rate
 from tenure.checks.columns.wording import headline
 from tenure.checks.fairness import shifts
@@ -32,6 +32,7 @@ from tenure.evaluation.wording import metric, sentence, told
 from tenure.formats import counted, format_number, listed
 from tenure.results import QUOTABLE_ROWS, Result, Signal, Unchecked
 from tenure.schema import SUBGROUP_ROLES, Schema
+from tenure.tables.levels import plain_label
 
 MOST_SIGNALS = 8
 ADVICE = (
@@ -100,7 +101,12 @@ class Fairness(PoolingCheck):
             return "This check needs predictions, and a column that is marked as protected or as a group."
         if strays := [name for name in self.columns if name not in names]:
             return f"Mark {listed(strays)} as protected or as a group, or leave it out of the columns."
+        if self.favourable_classes and not _class_columns(schema):
+            return "Favourable classes are for a model that predicts classes. State the favourable side instead."
         return unscorable(schema) if schema.task else None
+
+    def named_levels(self, schema: Schema) -> list[NamedLevel]:
+        return [NamedLevel(_class_columns(schema), plain_label(label)) for label in self.favourable_classes]
 
     def run(self, reference: Reference, window: Window) -> Result:
         threshold = reference.threshold if self.threshold is None else self.threshold
@@ -276,3 +282,10 @@ def _telling_first(breach: Breach) -> tuple[bool, int]:
 
 def _surely_low(found: Evidence, ratio: GroupComparison) -> float:
     return ratio.expected - found.detectable(ratio)
+
+
+def _class_columns(schema: Schema) -> tuple[str, ...]:
+    """Those whose cells name a class, if the model predicts one."""
+    if schema.task not in (None, "multiclass"):
+        return ()
+    return tuple(column.name for column in schema.having("target", "prediction") if column.kind == "category")

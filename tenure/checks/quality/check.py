@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from tenure.checks.base import Check, Extra, Reference, Window
+from tenure.checks.base import Check, Extra, NamedLevel, Reference, Window
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.ordinary import Ordinary
@@ -102,6 +102,10 @@ class Quality(Check):
         except Refused as refusal:
             return str(refusal)
         return None
+
+    def named_levels(self, schema: Schema) -> list[NamedLevel]:
+        rules = [parse_rule(text, schema) for text in filter(str.strip, self.rules)]
+        return [NamedLevel((column,), label, must_occur=False) for rule in rules for column, label in rule.levels]
 
     def run(self, reference: Reference, window: Window) -> Result:
         table = window.table

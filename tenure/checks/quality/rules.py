@@ -31,6 +31,8 @@ class Term:
     value: Callable[[Table], np.ndarray | float | Levels]
     # A constant as it was written, which a category may be compared with.
     literal: str | None = None
+    # The name of a column of categories or text.
+    column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Rule:
     text: str
     columns: list[str]
     condition: Term
+    # Each column that it compares with a written value, and that value.
+    levels: list[tuple[str, str]]
 
     def outcomes(self, table: Table) -> tuple[int, int]:
         """How many rows break the rule, and how many could be judged."""
@@ -52,7 +56,7 @@ def parse_rule(text: str, schema: Schema) -> Rule:
         condition = parser.rule()
     except RecursionError:
         raise parser.refusal("it has too many brackets") from None
-    return Rule(text.strip(), list(dict.fromkeys(parser.columns)), condition)
+    return Rule(text.strip(), list(dict.fromkeys(parser.columns)), condition, parser.levels)
 
 
 class _Parser:
@@ -60,6 +64,7 @@ class _Parser:
         self.text = text.strip()
         self.kinds = {column.name: column.kind for column in schema.columns}
         self.columns: list[str] = []
+        self.levels: list[tuple[str, str]] = []
         self.tokens: list[tuple[str, str]] = []
         if len(self.text) > LONGEST_RULE:
             raise self.refusal(f"it is longer than {LONGEST_RULE} characters")
@@ -182,7 +187,7 @@ class _Parser:
             return Term(
                 "number", lambda table: (table.times(name) - np.datetime64(0, "us")) / np.timedelta64(DAY, "us")
             )
-        return Term("text", lambda table: table.levels(name))
+        return Term("text", lambda table: table.levels(name), column=name)
 
     def condition(self, term: Term) -> Term:
         if term.kind != "condition":
@@ -213,6 +218,9 @@ class _Parser:
             return Term("condition", lambda table: _holds(_order(left.value(table), right.value(table)), sign))
         if sign not in ("=", "==", "!=", "<>") or any(t.kind != "text" and t.literal is None for t in (left, right)):
             raise self.refusal("text can only be compared with text, by =, != or in")
+        for one, other in ((left, right), (right, left)):
+            if one.column and other.literal is not None:
+                self.levels.append((one.column, other.literal))
 
         def levels(term: Term, table: Table) -> Levels:
             value = term.value(table)

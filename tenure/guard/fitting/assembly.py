@@ -1,6 +1,5 @@
 """Fitting, from the first step to the last."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from tenure.evaluation.columns import input_columns
 from tenure.evaluation.places import described
 from tenure.evaluation.sample import Sample
 from tenure.evaluation.study import Study
+from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.formats import counted
 from tenure.guard.choices import Limits
 from tenure.guard.fitting.inputs import learn_inputs, learn_relations
@@ -53,11 +53,10 @@ def fit_spec(
     """`rivals` are columns of other models' predictions, and `ignore` names inputs that are not to be watched."""
     if not 0.5 <= coverage <= 0.999:
         raise Refused("The coverage must be between 0.5 and 0.999.")
-    if threshold is not None and not math.isfinite(threshold):
-        raise Refused("The threshold must be a number.")
     whole = validation_cases(table, rivals)
     task = "binary" if whole.task == "survival" else whole.task
     threshold = threshold if task == "binary" else None
+    refuse_unusable_threshold(table, threshold)
     columns = [each for each in input_columns(Study(table)) if each.name not in (*ignore, *rivals)]
     sample = few_enough(whole, len(columns), seed)
     samples = model_samples(table, sample, rivals, coverage)

@@ -75,8 +75,8 @@ def test_bands_that_do_not_differ_do_not_pass():
     assert (result.verdict, result.signals[0].key) == ("inconclusive", "bands_alike")
 
 
-def test_a_threshold_on_the_wrong_scale_fails():
-    result = judged(Threshold(), scored(), threshold=40)
+def test_a_threshold_that_no_prediction_reaches_fails():
+    result = judged(Threshold(), scored(), threshold=1)
     assert (result.verdict, result.metrics["ppv"].value) == ("fail", None)
 
 
