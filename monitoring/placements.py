@@ -46,7 +46,7 @@ class Placement(NamedTuple):
 
     @property
     def in_words(self) -> str:
-        return f"{self.place.when}. {self.why}"
+        return f"{'Period' if self.place.span else 'Date'}: {self.place.when}. {self.why}"
 
 
 class Placements:

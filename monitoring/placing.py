@@ -68,9 +68,10 @@ def places_among(records: Sequence[Dataset]) -> dict[int, Place]:
     readings = {each.pk: spans for each in history.batches if (spans := _readings(each))}
     spans = _likeliest(history.batches, readings)
     replacements = history.replacements(_meanings(history.batches, readings, spans))
+    named = _by_file_names(history.batches)
     found: dict[int, Place] = {}
     for batch in history.batches:
-        place = _by_label(batch, spans[batch.pk]) if batch.pk in spans else _by_file_name(batch) or _by_arrival(batch)
+        place = _by_label(batch, spans[batch.pk]) if batch.pk in spans else named.get(batch.pk) or _by_arrival(batch)
         if (replacement := replacements.get(batch.pk)) and (old := found.get(replacement.old.pk)):
             place = _in_place_of(old, batch, place, readings.get(batch.pk))._replace(replacement=replacement)
         found[batch.pk] = place
@@ -158,6 +159,12 @@ def _by_label(batch: Dataset, span: Span) -> Place:
     basis = Basis.PERIOD if isinstance(label, Label) and label.span else Basis.LATEST_PERIOD
     starts_at = min(_midnight(span.first_day), arrival)
     return Place(starts_at, min(_end_of(span), arrival), batch.covers, True, arrival, basis, span)
+
+
+def _by_file_names(batches: list[Dataset]) -> dict[int, Place]:
+    """A date that is in every name is something else, such as when the model was trained."""
+    named = {each.pk: place for each in batches if (place := _by_file_name(each))}
+    return named if len({each.span for each in named.values()}) > 1 else {}
 
 
 def _by_file_name(batch: Dataset) -> Place | None:

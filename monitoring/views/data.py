@@ -122,7 +122,7 @@ class CorrectPeriod(ChangePage):
         self.title = f"Correct the period of {self.record}"
         placement = self.placements.of(self.record)
         assert placement
-        self.intro = f"Now: {placement.in_words}\nThe newest batch sets the health, so moving one can change that."
+        self.intro = f"{placement.in_words}\nThe newest batch sets the health, so moving one can change that."
 
     def stake(self) -> str:
         return periods.stake_in_period(self.record)

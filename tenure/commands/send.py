@@ -43,7 +43,7 @@ def send(
         if not as_json:
             click.echo(one_line(f"{stored['name']} is file {stored['id']}, with {counted(stored['rows'], 'row')}."))
             if place := stored.get("place"):
-                click.echo(one_line(f"{place['when']}. {place['why']}"))
+                click.echo(one_line(f"{'Period' if place['first_day'] else 'Date'}: {place['when']}. {place['why']}"))
         try:
             results = None if no_wait else serving.wait(timeout)
         except TimeoutError as error:

@@ -45,4 +45,4 @@ def test_a_corrected_january_takes_its_place(tmp_path, page, picture):
         page.goto(f"{tenure.address}/models/loan-default/v1/data/?find=.csv")
         me.sees("None of its ids matches a case", "files")
         me.follow("Correct the period of again.csv")
-        me.sees("Now: January 2025", "period")
+        me.sees("Period: January 2025", "period")

@@ -244,6 +244,11 @@ def test_a_pulled_file_is_ordered_by_the_date_in_its_name_and_an_upload_is_not()
     assert places_among(batches)[1].basis == "arrival"
 
 
+def test_a_date_that_never_changes_places_no_pulled_file():
+    batches = arrivals(("model-2024-03.csv", "2026-05-01"), ("model-2024-03.csv", "2026-06-01"), pulled=True)
+    assert [each.basis for each in places_among(batches).values()] == ["arrival", "arrival"]
+
+
 def test_outcomes_are_due_from_the_end_of_the_period(cast, version, check, put):
     datasets.change_feed(cast.owner, Feed.of(version), {"outcome_days": 90})
     put(month(1), covers="January 2025")
