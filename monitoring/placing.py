@@ -65,7 +65,7 @@ def places(batches: Sequence[Dataset]) -> dict[int, Place]:
 def places_among(records: Sequence[Dataset]) -> dict[int, Place]:
     """By id, for all of a version's batches without times. A withdrawn one has the place that it left."""
     history = History(records)
-    readings = {each.pk: spans for each in history.batches if (spans := _readings(each))}
+    readings = {each.pk: meant for each in history.batches if (meant := _readings(each))}
     spans = _likeliest(history.batches, readings)
     replacements = history.replacements(_meanings(history.batches, readings, spans))
     named = _by_file_names(history.batches)

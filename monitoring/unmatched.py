@@ -14,7 +14,7 @@ MOST_TOLD = 3
 
 class Unmatched(NamedTuple):
     dataset: Dataset
-    count: int
+    ids: int
     # Whether the file gave nothing to any case.
     is_whole: bool
 
@@ -22,9 +22,9 @@ class Unmatched(NamedTuple):
     def text(self) -> str:
         name = self.dataset.name
         if not self.is_whole:
-            verbs = "matches no case, and waits" if self.count == 1 else "match no case, and wait"
-            return f"Of the ids in {name}, {self.count:,} {verbs} for a batch."
-        if not self.count:
+            verbs = "matches no case, and waits" if self.ids == 1 else "match no case, and wait"
+            return f"Of the ids in {name}, {self.ids:,} {verbs} for a batch."
+        if not self.ids:
             return f"{name} was not used: no row has both an id and a value."
         return (
             f"{name} was not used: none of its ids matches a case. If its batch is still to come, it will be used "

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -184,7 +184,7 @@ class DatasetSerializer(RecordSerializer):
 
     @extend_schema_field(PlacementSerializer(allow_null=True))
     def get_place(self, dataset: Dataset) -> Any:
-        by_version = self.context.setdefault("placements", {})
+        by_version = cast(dict[str, Any], self.context).setdefault("placements", {})
         placement = by_version.setdefault(dataset.version_id, Placements(dataset.version_id)).of(dataset)
         return placement and PlacementSerializer(placement).data
 
@@ -305,7 +305,7 @@ class GapSerializer(serializers.Serializer):
 
 class UnmatchedSerializer(serializers.Serializer):
     dataset = serializers.IntegerField(source="dataset.pk")
-    count = serializers.IntegerField(help_text="Its ids that match no case.")
+    ids = serializers.IntegerField(help_text="How many match no case.")
     is_whole = serializers.BooleanField(help_text="If so, and it was asked about, the verdict is at best insufficient.")
     text = serializers.CharField()
 

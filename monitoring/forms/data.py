@@ -63,7 +63,8 @@ class PeriodForm(PlaceForm):
     reason = LongText()
 
     def __init__(self, *args: Any, batch: Dataset, replaceable: Mapping[Dataset, Place]) -> None:
-        super().__init__(*args, initial={"covers": batch.covers, "replaces": batch.replaces_id})
+        super().__init__(*args)
+        self.initial = {"covers": batch.covers, "replaces": batch.replaces_id}
         self.offer(replaceable)
 
 
@@ -74,7 +75,8 @@ class DataForm(PlaceForm):
     file = data_file()
 
     def __init__(self, *args: Any, schema: Schema, replaceable: Mapping[Dataset, Place], replaces: str = "") -> None:
-        super().__init__(*args, initial={"replaces": replaces})
+        super().__init__(*args)
+        self.initial = {"replaces": replaces}
         self.offer(replaceable)
         if schema.named("time"):
             del self.fields["covers"]

@@ -42,7 +42,7 @@ def refuse_another_place(again: Dataset, stored: Dataset) -> None:
     label = read_label(again.covers)
     meant = label.spans_begun_by(again.created_at.date()) if isinstance(label, Label) else ()
     replaced = place.replacement.old if place.replacement else None
-    if (has_new_label and place.span not in islice(meant, 2)) or again.replaces not in (None, replaced):
+    if (has_new_label and place.span not in list(islice(meant, 2))) or again.replaces not in (None, replaced):
         raise ValidationError(
             f"These rows are already here, as {stored} (file {stored.pk}), placed at {place.when}. If that is wrong, "
             "use “Correct the period”, under Data. If these should be new rows, check the export."
