@@ -15,6 +15,7 @@ from tenure_core.striking.copies import Copies
 from .delay import request_for
 from .models import Baseline, Check, Dataset, Feed, Run, Source
 from .overturned import overturned
+from .pulling.standing import source_obstacles, source_steps
 from .unchecked import checks_with_latest_run, not_checked
 
 COPIES = (Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("problem",), "version__model"))
@@ -112,6 +113,7 @@ class WorkingMonitoring(Gate):
             )
             yield Obstacle("batch", text, link)
             checks = typed_in
+        yield from source_obstacles(version)
         if _waits_for_delay(version):
             text = "Nobody has stated or confirmed how many days an outcome takes to be known."
             yield Obstacle("delay", text, version.url("monitoring:delay"))
@@ -139,3 +141,6 @@ class WorkingMonitoring(Gate):
 class Data(Section):
     label = "Data"
     url_name = "monitoring:data"
+
+    def steps(self, version: Version) -> Iterator[Step]:
+        return source_steps(version)

@@ -171,7 +171,11 @@ def _by_file_name(batch: Dataset) -> Place | None:
     """The date may be that of the export, so it orders the files and says nothing of when their outcomes are due."""
     if batch.source_id is None or batch.covers:
         return None
-    label = read_label(str(PurePosixPath(batch.name).with_suffix("")))
+    stem = str(PurePosixPath(batch.name).with_suffix(""))
+    label = read_label(stem)
+    # A remark may follow, as in the name of a copy, or of the rows that were added to a file.
+    if not isinstance(label, Label):
+        label = read_label(stem.partition(" (")[0])
     if not isinstance(label, Label) or label.first.unit == "year" or label.span is None:
         return None
     starts_at = _midnight(label.span.first_day)

@@ -4,7 +4,7 @@ from registry.urls import VERSION
 
 from .months.pages import DownloadMonthPdf
 from .retention.pages import RetentionPage
-from .views import checks, data, delay, references
+from .views import checks, data, delay, references, sources
 
 app_name = "monitoring"
 urlpatterns = [
@@ -19,8 +19,8 @@ urlpatterns = [
     path(VERSION + "data/feed/", data.EditFeed.as_view(), name="feed"),
     path(VERSION + "data/delay/", delay.StateDelay.as_view(), name="delay"),
     path(VERSION + "data/delay/confirm/", delay.ConfirmDelay.as_view(), name="confirm-delay"),
-    path(VERSION + "data/sources/add/", data.EditSource.as_view(), name="add-source"),
-    path("sources/<int:pk>/", data.EditSource.as_view(), name="source"),
+    path(VERSION + "data/sources/add/", sources.AddSource.as_view(), name="add-source"),
+    path("sources/<int:pk>/", sources.EditSource.as_view(), name="source"),
     path("datasets/<int:pk>/download/", data.DownloadDataset.as_view(), name="download"),
     path("datasets/<int:pk>/withdraw/", data.WithdrawDataset.as_view(), name="withdraw"),
     path("datasets/<int:pk>/period/", data.CorrectPeriod.as_view(), name="period"),

@@ -8,7 +8,7 @@ HOOKS = {
         "tenure_core.webhooks.delivery.PostToWebhooks",
         "registry.services.retraining.OpenCalendarTasks",
         "registry.services.schedule.RescheduleReviews",
-        "monitoring.pulling.PullSource",
+        "monitoring.pulling.job.PullSource",
         "monitoring.evaluation.job.RunChecks",
         "monitoring.reports.AttachPdfs",
         "monitoring.months.document.DrawMonths",
@@ -28,7 +28,7 @@ HOOKS = {
     "outward_jobs": [
         "tenure_core.mail.SendMail",
         "tenure_core.webhooks.delivery.PostToWebhooks",
-        "monitoring.pulling.PullSource",
+        "monitoring.pulling.job.PullSource",
         "diagnostics.jobs.StartOnSchedule",
         "registry.mlflow.links.ReadMlflow",
     ],
@@ -96,6 +96,12 @@ HOOKS = {
     "keys": ["tenure_site.secret_key.SecretKey", "audits.seal.SigningKey"],
     "metrics": ["tenure_core.operations.metrics.work", "registry.metrics.inventory"],
     "references": ["diagnostics.services.assessments.assess_reference"],
-    "withdrawals": ["diagnostics.services.assessments.void_assessments_that_used"],
-    "erasures": ["diagnostics.services.assessments.erase_case_tables_from"],
+    "withdrawals": [
+        "diagnostics.services.assessments.void_assessments_that_used",
+        "monitoring.pulling.memory.offer_corrections_again",
+    ],
+    "erasures": [
+        "diagnostics.services.assessments.erase_case_tables_from",
+        "monitoring.pulling.memory.keep_only_digests",
+    ],
 }

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitoring.models import Baseline, Dataset, Feed, Source
+from monitoring.pulling.memory import other_holders
 from monitoring.services import datasets, periods, registration, sources
 from monitoring.services.columns import as_uploaded, change_columns, reference_to_read_again
 from monitoring.services.oversight import require_may_change
@@ -148,8 +149,11 @@ class Datasets(RecordViewSet):
     @action(detail=True, methods=["post"])
     def erase(self, request: Request, pk: str) -> Response:
         """Withdraw the file and destroy its rows. Its name and hash stay on record."""
-        destroyed = datasets.erase_dataset(self.user, self.get_object(), **self.given(ReasonSerializer))
-        return Response({"destroyed": destroyed})
+        dataset = self.get_object()
+        require(self.user, "administer", dataset)
+        also_in = [each.pk for each in other_holders(dataset)]
+        destroyed = datasets.erase_dataset(self.user, dataset, **self.given(ReasonSerializer))
+        return Response({"destroyed": destroyed, "also_in": also_in})
 
     @extend_schema(responses=A_FILE)
     @action(detail=True)
@@ -203,7 +207,10 @@ class Feeds(Changes):
 
 
 class Sources(Creates, Changes):
-    """Scheduled pulls from the locations that an administrator has listed."""
+    """Scheduled pulls from the locations that an administrator has listed.
+
+    Without `starts_at`, a source takes all rows, or takes over from now on if another version has the location.
+    """
 
     queryset = Source.objects.select_related("version__model")
     serializer_class = shapes.SourceSerializer
@@ -215,13 +222,17 @@ class Sources(Creates, Changes):
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Source:
         return sources.change_source(self.user, record, values, seen_revision)
 
-    @extend_schema(parameters=[OneVersionSerializer], responses=shapes.PlaceSerializer(many=True))
+    @extend_schema(parameters=[OneVersionSerializer], responses=shapes.LocationSerializer(many=True))
     @action(detail=False, **UNPAGED)
     def locations(self, request: Request) -> Response:
         """Those that are open to the version's model."""
         version = self.asked(OneVersionSerializer)["version"]
         require(self.user, "edit", version)
-        return Response(shapes.PlaceSerializer(sources.locations_for(version.model).values(), many=True).data)
+        locations = [
+            {"name": name, "description": place.description, "starts_at": sources.default_start(version, name)}
+            for name, place in sources.locations_for(version.model).items()
+        ]
+        return Response(shapes.LocationSerializer(locations, many=True).data)
 
 
 ROUTES = {"datasets": Datasets, "baselines": Baselines, "feeds": Feeds, "sources": Sources}

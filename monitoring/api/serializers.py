@@ -6,6 +6,7 @@ from rest_framework import serializers
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run, Source
 from monitoring.placements import Placements
 from monitoring.placing import Basis
+from monitoring.pulling.spans import span_of
 from registry.api.fields import OneVersionSerializer, VersionField
 from registry.models import Health, Stage, Version
 from tenure.roles import KEYWORDS, Keyword
@@ -190,7 +191,8 @@ class DatasetSerializer(RecordSerializer):
 
 
 class ErasureSerializer(serializers.Serializer):
-    destroyed = serializers.BooleanField(help_text="False if the bytes stay because another upload holds the same.")
+    destroyed = serializers.BooleanField(help_text="False if rows stay because another file holds them.")
+    also_in = serializers.ListField(child=serializers.IntegerField(), help_text="The ids of pulled files that do.")
 
 
 class BaselineSerializer(RecordSerializer):
@@ -207,6 +209,10 @@ class PlaceSerializer(serializers.Serializer):
     description = serializers.CharField()
 
 
+class LocationSerializer(PlaceSerializer):
+    starts_at = serializers.DateTimeField(allow_null=True, help_text="The default for batches. Null takes all rows.")
+
+
 class FeedSerializer(RecordSerializer):
     version = VersionField(read_only=True)
     layout = PresentField("schema", read_only=True)
@@ -219,13 +225,28 @@ class FeedSerializer(RecordSerializer):
         fields = ["id", "version", "layout", *model.editable_fields, "outcome_days_confirmed", "revision"]
 
 
+class SpanSerializer(serializers.Serializer):
+    starts_at = serializers.DateTimeField(allow_null=True)
+    ends_at = serializers.DateTimeField(allow_null=True)
+    successor = VersionField(read_only=True, allow_null=True)
+    strays = serializers.PrimaryKeyRelatedField(
+        many=True, read_only=True, help_text="Its files with rows from outside. Sending `starts_at` moves those."
+    )
+
+
 class SourceSerializer(RecordSerializer):
     version = VersionField()
     refused = serializers.ListField(child=serializers.CharField(), read_only=True, help_text="The names of the files.")
+    span = serializers.SerializerMethodField(help_text="The rows that it takes, given the other versions’ sources.")
+
+    @extend_schema_field(SpanSerializer)
+    def get_span(self, source: Source) -> dict[str, Any]:
+        return SpanSerializer(span_of(source)).data
 
     class Meta:
         model = Source
         fields = ["id", "version", "location", *model.editable_fields, "pulled_at", "problem", "refused", "revision"]
+        fields += ["span", "rows_left_out"]
         given_once = ["location"]
 
 

@@ -3,8 +3,7 @@ from typing import Any
 
 from django import forms
 
-from monitoring.locations import Location
-from monitoring.models import Dataset, Feed, Source
+from monitoring.models import Dataset, Feed
 from monitoring.placing import Place
 from tenure.schema import Schema
 from tenure.settings_file import Listed
@@ -110,14 +109,3 @@ class DelayForm(FeedForm):
         super().adjust()
         self.drop(*(name for name in Feed.editable_fields if name != "outcome_days"))
         self.fields["outcome_days"].required = True
-
-
-class SourceForm(RecordForm):
-    model = Source
-
-    def __init__(self, *args: Any, locations: dict[str, Location], **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if self.record is None:
-            choices = list(named_places(locations).items())
-            self.fields = {"location": forms.ChoiceField(choices=choices)} | self.fields
-            del self.fields["enabled"]

@@ -3,10 +3,10 @@
 import os
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from tenure.settings_file import Listed
 
@@ -20,6 +20,18 @@ class Pulled(NamedTuple):
     path: Path
     # What to store, and pass to the next pull, once this file has been dealt with.
     state: State
+    # When the file was last written, or the query run.
+    written_at: datetime
+    # A query's rows may be known to be new, or to be its latest. Any others may have been offered long ago.
+    age: Literal["new", "recent", "any"] = "any"
+    # For a query, if some rows were not taken: it has them offered again, and gives the state to store instead.
+    hold_back: Callable[[], State] | None = None
+
+
+class Progress(NamedTuple):
+    """A state to store, where there is no file."""
+
+    state: State
 
 
 class Location(Listed, ABC):
@@ -27,8 +39,13 @@ class Location(Listed, ABC):
 
     kind: str
 
+    @property
+    def marked_by(self) -> list[str]:
+        """A query's watermark, and then its key if it has one."""
+        return []
+
     @abstractmethod
-    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled]:
+    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled | Progress]:
         """What is new since `state`, oldest first. The first pull is given `{}`."""
 
 

@@ -63,7 +63,7 @@ class FileLocation(Location):
                     faults.append(f"{file.name} {fault}")
                     continue
                 seen[file.name] = file.version
-                yield Pulled(file.name, path, {"seen": dict(seen)})
+                yield Pulled(file.name, path, {"seen": dict(seen)}, file.modified)
         # Last, so that one bad file does not hold up the others.
         if faults:
             more = f" There are {len(faults) - FAULTS_NAMED} more." if len(faults) > FAULTS_NAMED else ""
@@ -77,6 +77,13 @@ class FileLocation(Location):
             and not any(part.startswith(HIDDEN_PREFIXES) for part in path.parts)
             and fnmatchcase(name.lower(), self.pattern.lower())
         )
+
+
+def offering_again(state: State, is_wanted: Callable[[str], bool]) -> State:
+    """The state from which the files with these names are pulled once more."""
+    if "seen" not in state:
+        return state
+    return {"seen": {name: version for name, version in state["seen"].items() if not is_wanted(name)}}
 
 
 def _fetch(file: FoundFile, scratch: Path) -> Path:

@@ -1,10 +1,11 @@
 """A SQL query, read in order of a column that only grows."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field
 
-from monitoring.locations.base import Location, Pulled, State, new_file
-from monitoring.locations.watermark import PARSERS, Watermark
+from monitoring.locations.base import Location, Progress, Pulled, State, new_file
+from monitoring.locations.watermark import PARSERS, Block, Position, Recount, Window
 from tenure.settings_file import Secret
 from tenure.tables import limits
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 BLOCK_ROWS = 10_000
 CONNECT_SECONDS = 10
+# It is given each row's watermark and the cells that tell it from others, in order.
+RowTest = Callable[[Any, list[str | None]], bool]
 
 
 class Query(Location):
@@ -30,37 +33,99 @@ class Query(Location):
     url: Secret
     query: str = Field(min_length=1)
     watermark: str = Field(min_length=1)
-    # How far below the highest watermark a row may still arrive: in seconds, days or the column's own units.
+    # How far below the latest rows each pull starts: in seconds, days or the column's own units.
     overlap: int | None = Field(None, ge=0)
     # A column that tells rows apart, so that an edited row is not taken for a new one.
     key: str | None = None
     timeout_seconds: int = Field(600, ge=1, le=86_400)
 
-    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled]:
-        mark = Watermark(self.watermark, self.overlap, state)
+    @property
+    def marked_by(self) -> list[str]:
+        return [self.watermark] if self.key is None else [self.watermark, self.key]
+
+    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled | Progress]:
+        position = Position.from_state(self.watermark, state)
+        yield from self._read_window(position, scratch, now)
+        if position.blocks is None:
+            # Nobody counted the rows below this floor, which one row dated ahead may have raised.
+            position = Position(self.watermark)
+            yield from self._read_window(position, scratch, now)
+        counts = self._count(position, now)
+        for block in position.differing(counts, now):
+            yield from self._read_block(position, block, scratch, now)
+        if position.is_full_count_due(now):
+            position.counted_at = now
+            yield Progress(position.state())
+
+    def _read_window(self, position: Position, scratch: Path, now: datetime) -> Iterator[Pulled | Progress]:
+        window = Window(position, self.overlap)
+        path = self._read(position.floor, None, window.is_new, scratch)
+        if path:
+            window.close(now)
+            yield Pulled(self._file_name(now), path, position.state(), now, window.age, window.hold_back)
+        elif position.counted_at is None and position.blocks is not None:
+            window.close(now)
+            yield Progress(position.state())
+
+    def _read_block(
+        self, position: Position, block: Block, scratch: Path, now: datetime
+    ) -> Iterator[Pulled | Progress]:
+        recount = Recount(position, block)
+        path = self._read(block.start, position.end_of(block), recount.note, scratch)
+        recount.close()
+        if path:
+            yield Pulled(self._file_name(now), path, position.state(), now, "any", recount.hold_back)
+        else:
+            yield Progress(position.state())
+
+    def _file_name(self, now: datetime) -> str:
+        return f"{self.name}-{now.astimezone(UTC):%Y%m%d-%H%M%S}.parquet"
+
+    def _read(self, start: object, end: object, is_wanted: RowTest, scratch: Path) -> Path | None:
+        """A file of the wanted rows from `start` to below `end`, if there are any."""
+        from sqlalchemy import literal, literal_column, or_, select
+
+        mark = self._watermark_column()
+        statement: Select = select(literal_column("*")).select_from(mark.table).order_by(mark)
+        if start is not None:
+            # Rows with no watermark are asked for so that they are reported, and not silently passed over.
+            statement = statement.where(or_(mark >= literal(start), mark.is_(None)))
+        if end is not None:
+            statement = statement.where(mark < literal(end))
         path = new_file(scratch)
         rows = 0
         try:
             with self._connection() as connection:
                 streaming = connection.execution_options(stream_results=True, max_row_buffer=BLOCK_ROWS)
-                with streaming.execute(self._statement(mark.floor)) as result:
-                    rows = self._write(result, mark, path)
+                with streaming.execute(statement) as result:
+                    rows = self._write(result, start, is_wanted, path)
         finally:
             if not rows:
                 path.unlink()
-        if rows:
-            yield Pulled(f"{self.name}-{now.astimezone(UTC):%Y%m%d-%H%M%S}.parquet", path, mark.state())
+        return path if rows else None
 
-    def _statement(self, floor: object) -> "Select":
-        from sqlalchemy import column, literal, literal_column, or_, select, text
+    def _count(self, position: Position, now: datetime) -> list[int]:
+        """The rows that each of the newest blocks holds now. The database counts them, and sends none."""
+        from sqlalchemy import case, func, literal, select
+
+        blocks = position.to_count(now)
+        if not blocks:
+            return []
+        mark = self._watermark_column()
+        below = [func.count(case((mark < literal(position.end_of(block)), 1))) for block in blocks]
+        statement = select(*below).where(mark < literal(position.floor))
+        if blocks[0].start is not None:
+            statement = statement.where(mark >= literal(blocks[0].start))
+        with self._connection() as connection:
+            totals = connection.execute(statement).one()
+        return [after - before for before, after in pairwise([0, *totals])]
+
+    def _watermark_column(self) -> Any:
+        from sqlalchemy import column, text
 
         # A colon in the administrator's query is its own, as in '12:30' or ::date, and never a parameter.
         query = self.query.strip().rstrip(";").replace(":", r"\:")
-        rows = text(f"{query}\n").columns(column(self.watermark)).subquery("pulled")
-        mark = rows.c[self.watermark]
-        statement: Select = select(literal_column("*")).select_from(rows).order_by(mark)
-        # Rows with no watermark are asked for so that they are reported, and not silently passed over.
-        return statement if floor is None else statement.where(or_(mark >= literal(floor), mark.is_(None)))
+        return text(f"{query}\n").columns(column(self.watermark)).subquery("pulled").c[self.watermark]
 
     @contextmanager
     def _connection(self) -> Iterator["Connection"]:
@@ -98,19 +163,22 @@ class Query(Location):
             driver: Any = connection.connection.driver_connection
             driver.set_progress_handler(lambda: monotonic() > deadline, 100_000)
 
-    def _write(self, result: "CursorResult", mark: Watermark, path: Path) -> int:
+    def _write(self, result: "CursorResult", start: object, is_wanted: RowTest, path: Path) -> int:
         """Cells are written as text, since a column's type may differ from row to row, and typed by the schema."""
         names = list(result.keys())
         marked = self._position(names, self.watermark)
         keyed = None if self.key is None else self._position(names, self.key)
         layout = pa.schema([(name, pa.string()) for name in names])
         written = 0
+        previous = start
         with pq.ParquetWriter(path, layout) as writer:
             for block in result.partitions(BLOCK_ROWS):
                 fresh = []
                 for row in block:
                     cells = [_text(cell) for cell in row]
-                    if self._is_new(mark, row[marked], cells if keyed is None else [cells[marked], cells[keyed]]):
+                    self._check_watermark(row[marked], previous)
+                    previous = row[marked]
+                    if is_wanted(row[marked], cells if keyed is None else [cells[marked], cells[keyed]]):
                         fresh.append(cells)
                 if fresh:
                     writer.write_table(pa.table(list(zip(*fresh, strict=True)), schema=layout))
@@ -119,13 +187,12 @@ class Query(Location):
                     raise self.refusal("gives more rows than one file may hold. Its query needs a later start.")
         return written
 
-    def _is_new(self, mark: Watermark, value: object, identity: list[str | None]) -> bool:
+    def _check_watermark(self, value: object, previous: object) -> None:
         if value is None:
             raise self.refusal(f"has rows with no {self.watermark}. Its query must fill it in or leave them out.")
-        is_mixed = mark.floor is not None and isinstance(mark.floor, str) != isinstance(value, str)
+        is_mixed = previous is not None and isinstance(previous, str) != isinstance(value, str)
         if is_mixed or type(value).__name__ not in PARSERS:
             raise self.refusal(f"cannot be read in order of {self.watermark}. It must be all numbers, times or text.")
-        return mark.is_new(value, identity)
 
     def _position(self, names: list[str], name: str) -> int:
         if name not in names:

@@ -12,7 +12,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from monitoring.cohorts.forgetting import take_in_again_from
-from monitoring.models import Baseline, Dataset, Feed, Run, Source
+from monitoring.models import Baseline, Dataset, Feed, Run
+from monitoring.pulling.memory import other_holders
 from monitoring.retention.purging import mark_erased
 from monitoring.tables import days_with_rows, table_of
 from registry.models import Version
@@ -91,7 +92,6 @@ def add_data(
     version: Version,
     kind: str,
     upload: Upload,
-    source: Source | None = None,
     covers: str = "",
     replaces: Dataset | None = None,
 ) -> tuple[Dataset, bool]:
@@ -103,7 +103,7 @@ def add_data(
     refuse_unsuited_kind(kind, schema, upload.name)
     with read_dataset(upload, schema, kind) as dataset, writing(actor, "edit", version) as write:
         _refuse_if_columns_changed(version, schema)
-        dataset.source, dataset.covers = source, covers
+        dataset.covers = covers
         dataset.replaces = replaces
         return _add_once(write, version, dataset)
 
@@ -183,13 +183,15 @@ def withdraw_dataset(actor: Actor, dataset: Dataset, reason: str) -> Dataset:
 
 
 def erase_dataset(actor: Actor, dataset: Dataset, reason: str) -> bool:
-    """Withdraw the file and destroy its rows. False if they stay because another record holds the same bytes."""
+    """Withdraw the file and destroy its rows. False if they stay because another record holds any of them."""
+    require(actor, "administer", dataset)
+    is_held_elsewhere = bool(other_holders(dataset))
     with writing(actor, "administer", dataset) as write:
         if not dataset.withdrawn_at:
             record_withdrawal(write, dataset, reason)
             tell_reviewers(write, dataset.version, f"erased {dataset}")
         digests = mark_erased(write, dataset, "erased", reason)
-    return erase_files(*digests)
+    return erase_files(*digests) and not is_held_elsewhere
 
 
 @contextmanager

@@ -6,14 +6,16 @@ from django.shortcuts import redirect
 
 from monitoring.column_changes import column_changes
 from monitoring.column_words import KINDS, ROLES
-from monitoring.forms.data import DataForm, FeedForm, PeriodForm, SourceForm
+from monitoring.forms.data import DataForm, FeedForm, PeriodForm
 from monitoring.forms.searching import FileFinder
-from monitoring.models import Baseline, Dataset, Feed, Source
+from monitoring.models import Baseline, Dataset, Feed
 from monitoring.placements import Placements
+from monitoring.pulling.memory import other_holders
+from monitoring.pulling.spans import spans_of
 from monitoring.services import datasets, periods, sources
 from monitoring.unmatched import unmatched_in
 from registry.pages import VersionFormPage, VersionPage
-from tenure.errors import Refused
+from tenure.formats import listed
 from tenure_core import files, uploads
 from tenure_core.forms import ReasonForm
 from tenure_core.roles import Action
@@ -52,7 +54,8 @@ class DataTab(VersionPage):
             "files": [(each, placements.of(each), unmatched_in(each)) for each in page],
             "vacant": placements.vacant if is_timeless else [],
             "vacated": placements.lately_vacated[:MOST_VACANCIES] if is_timeless else [],
-            "sources": Source.objects.filter(version=self.version),
+            "spans": spans_of(self.version),
+            "can_revise_sources": sources.may_revise(self.user, self.version),
         }
 
 
@@ -149,32 +152,6 @@ class EditFeed(ChangePage, FeedPage):
         return self.back()
 
 
-class EditSource(FeedPage):
-    title = "Pull data on a schedule"
-    form_class = SourceForm
-    record_type = Source
-
-    def form_options(self) -> dict[str, Any]:
-        try:
-            locations = sources.locations_for(self.model)
-        except Refused as refusal:
-            locations = {}
-            messages.error(self.request, f"The list of locations cannot be read. Tell an administrator: {refusal}")
-        if not locations and not self.record:
-            self.intro = (
-                "No folder, S3 prefix or SQL query is open to this model yet. Ask an administrator to add one to "
-                f"sources.toml, with “{self.model.key}” among its models."
-            )
-        return {"record": self.record, "locations": locations}
-
-    def submit(self, form: SourceForm) -> Any:
-        if self.record:
-            sources.change_source(self.user, self.record, form.values, form.seen_revision)
-        else:
-            sources.add_source(self.user, self.version, form.cleaned_data["location"], form.values)
-        return self.back()
-
-
 class RemovalPage(VersionFormPage):
     tab = TAB
     form_class = ReasonForm
@@ -211,8 +188,13 @@ class EraseDataset(RemovalPage):
     done = ""
 
     def submit(self, form: ReasonForm) -> Any:
+        others = [f"{each} (version {each.version.number})" for each in other_holders(self.record)]
         if datasets.erase_dataset(self.user, self.record, form.cleaned_data["reason"]):
             messages.success(self.request, "The rows are erased.")
+        elif others:
+            messages.warning(
+                self.request, f"Erased here, but some of its cases are also in {listed(others)}. Erase those too."
+            )
         else:
             text = "Erased here, but the same rows stay on disk because another upload holds them. Erase that one too."
             messages.warning(self.request, text)

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from monitoring.locations import load_locations
+from monitoring.locations import Pulled, load_locations
 
 
 class Feed:
@@ -17,7 +17,8 @@ class Feed:
     def each(self, after=timedelta(hours=1)):
         for pulled in self.location.pull(self.state, self.scratch, datetime.now(UTC) + after):
             self.state = json.loads(json.dumps(pulled.state))
-            yield pulled
+            if isinstance(pulled, Pulled):
+                yield pulled
 
     def contents(self, **when):
         return {pulled.name: pulled.path.read_text() for pulled in self.each(**when)}

@@ -1,11 +1,12 @@
+import json
 import socket
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pyarrow.parquet as pq
 import pytest
 from sqlalchemy import NullPool, create_engine
 
-from monitoring.locations import sql
+from monitoring.locations import sql, watermark
 from tenure.errors import Refused
 from tenure.tables import propose_schema, read_table
 
@@ -102,12 +103,89 @@ def test_with_a_key_an_edited_row_is_not_taken_twice(feed_with, database):
     assert ids(feed) == []
 
 
-def test_many_rows_are_written_in_blocks_and_leave_a_small_state(feed_with, database, monkeypatch):
+def test_many_rows_are_written_in_blocks(feed_with, database, monkeypatch):
     monkeypatch.setattr(sql, "BLOCK_ROWS", 100)
     database.run("insert into scores (n, id) values " + ", ".join(f"({n}, 'c{n}')" for n in range(250)))
     (pulled,) = feed_with().each()
     assert (pq.read_metadata(pulled.path).num_rows, pq.read_metadata(pulled.path).num_row_groups) == (250, 3)
-    assert len(str(pulled.state)) < 100
+
+
+def add_many(database, numbers, step=1):
+    values = f"select {numbers.start} union all select n + {step} from each_n where n + {step} < {numbers.stop}"
+    database.run(f"with recursive each_n(n) as ({values}) insert into scores (n, id) select n, 'c' || n from each_n")
+
+
+@pytest.fixture
+def rows_read(monkeypatch):
+    """How many rows the database has sent."""
+    read = []
+    check = sql.Query._check_watermark
+    monkeypatch.setattr(sql.Query, "_check_watermark", lambda *given: (read.append(1), check(*given)))
+    return read
+
+
+def test_a_long_table_leaves_a_small_state_and_is_not_read_again(feed_with, database, rows_read):
+    feed = feed_with()
+    add_many(database, range(80_000))
+    assert len(ids(feed)) == 80_000
+    assert len(json.dumps(feed.state)) < 20_000
+    rows_read.clear()
+    database.add(80_000, "last")
+    assert ids(feed) == ["last"]
+    assert list(feed.each(after=timedelta(days=2))) == []
+    assert len(rows_read) == 2 * watermark.WINDOW_ROWS + 1
+
+
+@pytest.mark.parametrize("column", ["n", "at", "day", "id"])
+def test_rows_that_commit_out_of_order_are_taken_once_by_default(feed_with, database, column):
+    feed = feed_with(watermark=column)
+    for numbers in ((1, 2, 5), (3, 4, 6), ()):
+        for n in numbers:
+            database.add(n, f"c{n}", f"2026-03-0{n} 09:00:00")
+        assert ids(feed) == [f"c{n}" for n in numbers]
+
+
+@pytest.mark.parametrize("column", ["n", "at", "day", "id"])
+def test_a_row_far_ahead_hides_none_that_follow(feed_with, database, column, monkeypatch):
+    monkeypatch.setattr(watermark, "WINDOW_ROWS", 3)
+    feed = feed_with(watermark=column)
+    database.add(10**12, "zzz", "9999-12-31 00:00:00")
+    assert ids(feed) == ["zzz"]
+    for n in range(1, 10):
+        database.add(n, f"c{n}", f"2026-03-0{n} 09:00:00")
+        assert ids(feed) == [f"c{n}"]
+
+
+def test_a_row_far_behind_has_only_its_block_read_again(feed_with, database, rows_read):
+    feed = feed_with()
+    add_many(database, range(0, 20_000), step=2)
+    ids(feed)
+    rows_read.clear()
+    database.add(4_001, "late")
+    (pulled,) = feed.each()
+    assert pulled.age == "any" and "late" in pq.read_table(pulled.path)["id"].to_pylist()
+    assert len(rows_read) == watermark.WINDOW_ROWS + watermark.LEAST_BLOCK_ROWS + 1
+    assert ids(feed) == []
+
+
+def test_the_oldest_blocks_are_counted_once_a_day(feed_with, database, monkeypatch):
+    monkeypatch.setattr(watermark, "ROWS_COUNTED_EACH_PULL", 2_000)
+    feed = feed_with()
+    add_many(database, range(0, 20_000), step=2)
+    ids(feed)
+    database.add(1, "late")
+    assert ids(feed) == []
+    assert len(list(feed.each(after=timedelta(hours=26)))) == 1
+
+
+def test_a_window_too_long_to_remember_is_offered_whole(feed_with, database, monkeypatch):
+    monkeypatch.setattr(watermark, "MOST_DIGESTS", 2)
+    feed = feed_with()
+    for id in "abc":
+        database.add(1, id)
+    ids(feed)
+    assert feed.state["taken"] is None
+    assert [pulled.age for pulled in feed.each()] == ["recent"]
 
 
 def test_the_watermark_is_bound_and_never_pasted_into_the_query(feed_with, database):

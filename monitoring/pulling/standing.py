@@ -1,0 +1,39 @@
+"""What a version's sources leave to be done."""
+
+from collections.abc import Iterator
+
+from django.urls import reverse
+
+from monitoring.models import Source
+from registry.hooks import Obstacle, Step
+from registry.models import Stage, Version
+
+from .spans import Span, spans_at, spans_of
+
+
+def source_obstacles(version: Version) -> Iterator[Obstacle]:
+    for span in spans_of(version):
+        if span.early_strays().exists():
+            text = f"Batches from {span.source} hold another version’s predictions. State when this one’s began."
+            yield Obstacle(f"source:{span.source.pk}", text, _address(span))
+
+
+def source_steps(version: Version) -> Iterator[Step]:
+    for span in spans_of(version):
+        if span.strays().exists():
+            yield Step(
+                15, f"Move the other version’s rows out of the batches from {span.source}", _address(span), "edit"
+            )
+    if version.stage != Stage.LIVE:
+        return
+    # Going live moves no source, since only people know when the scoring job was switched over.
+    sources = Source.objects.filter(version__model=version.model_id, holds=Source.Holds.BATCH)
+    for location in sorted(set(sources.values_list("location", flat=True))):
+        last = next(reversed(spans_at(version, location, Source.Holds.BATCH)), None)
+        if last and last.source.enabled and last.source.version != version and last.source.version.deployed_on:
+            text = f"Take {location} over from version {last.source.version.number}, which still gets its rows"
+            yield Step(15, text, version.url("monitoring:add-source"), "edit")
+
+
+def _address(span: Span) -> str:
+    return reverse("monitoring:source", args=[span.source.pk])
