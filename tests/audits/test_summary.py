@@ -51,6 +51,7 @@ def test_a_withdrawn_failure_and_a_limit_loosened_while_live_are_told(cast, mode
 
     for dataset in (good, bad):
         datasets.withdraw_dataset(cast.validator, dataset, "Unrepresentative.")
+    work()
     checks.change_check(cast.owner, check, {"parameters": {"ratio_limit": 10}}, reason="Too noisy.")
     [withdrawn], [changed] = said(model, "Withdrawn"), said(model, "Changed")
     assert "“2.csv”" in withdrawn and "1 failed result void. Reason: Unrepresentative." in withdrawn
