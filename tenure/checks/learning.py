@@ -79,27 +79,36 @@ class Learned:
     def _loaded(self, key: Hashable) -> _Lesson | None:
         if not (self._keeper and (name := _name(key)) and (content := self._keeper.load(name))):
             return None
-        reader = pickle.Unpickler(io.BytesIO(content))
-        reader.persistent_load = self._owners.__getitem__  # type: ignore[method-assign,assignment]
-        return reader.load()
+        return _Reader(content, self._owners).load()
 
     def _pickled(self, lesson: _Lesson) -> bytes | None:
         """None for a value that holds something live, such as another table."""
-        names = {id(owner): name for name, owner in self._owners.items()}
-
-        def owner_of(part: object) -> str | None:
-            if isinstance(part, np.ndarray) and not part.flags.forc:
-                raise pickle.PicklingError("It would come back compact, and its sums could round otherwise.")
-            return names.get(id(part))
-
         stream = io.BytesIO()
-        writer = pickle.Pickler(stream, pickle.HIGHEST_PROTOCOL)
-        writer.persistent_id = owner_of  # type: ignore[method-assign,assignment]
         try:
-            writer.dump(lesson)
+            _Writer(stream, self._owners).dump(lesson)
         except (pickle.PicklingError, AttributeError, TypeError):
             return None
         return stream.getvalue()
+
+
+class _Writer(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO, owners: Mapping[str, object]) -> None:
+        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
+        self._names = {id(owner): name for name, owner in owners.items()}
+
+    def persistent_id(self, part: object) -> str | None:
+        if isinstance(part, np.ndarray) and not part.flags.forc:
+            raise pickle.PicklingError("It would come back compact, and its sums could round otherwise.")
+        return self._names.get(id(part))
+
+
+class _Reader(pickle.Unpickler):
+    def __init__(self, content: bytes, owners: Mapping[str, object]) -> None:
+        super().__init__(io.BytesIO(content))
+        self._owners = owners
+
+    def persistent_load(self, name: str) -> object:
+        return self._owners[name]
 
 
 def _computed(compute: Callable[[], Any]) -> _Lesson:
