@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import prefetch_related_objects
+from django.db.models import Subquery, prefetch_related_objects
 from django.utils import timezone
 
 from tenure_core.digests import add_to_digest, queue_digest_mails
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
-from tenure_core.models import Head, Job, Reminder, User
+from tenure_core.models import Entry, Head, Job, Reminder, User
 from tenure_core.quoting import joined
 from tenure_core.webhooks.announcing import News, announce
 from tenure_core.webhooks.delivery import GIVE_UP_AFTER
@@ -26,6 +27,7 @@ from .waiting import ready_for_release
 
 # Between two looks at a changing inventory, the job rests a second for each so many models.
 MODELS_PER_SECOND_OF_REST = 50
+ENTRIES_LOOKED_AT = 500
 
 
 class SendReminders(JobKind):
@@ -37,8 +39,8 @@ class SendReminders(JobKind):
         rest = timedelta(seconds=PredictiveModel.objects.count() // MODELS_PER_SECOND_OF_REST)
         if rest and Job.objects.filter(kind=self.name, ready_at__range=(now - rest, now)).exists():
             return []
-        # With the hour in the slot, a job that failed is tried again and a new webhook is noticed.
-        return [Due(0, f"{timezone.localtime(now):%Y-%m-%dT%H%z} {Head.objects.get().sequence}")]
+        # With the hour in the slot, a job that failed is tried again, and a new webhook or health is noticed.
+        return [Due(0, f"{timezone.localtime(now):%Y-%m-%dT%H%z} {_last_change()}")]
 
     def run(self, target: int, lease: Lease) -> None:
         today = timezone.localdate()
@@ -56,6 +58,13 @@ class SendReminders(JobKind):
         # So that the first approver to open their work does not wait for every gate to be judged.
         ready_for_release(models_in_use())
         summaries.bring_up_to_date(at_leisure=True)
+
+
+def _last_change() -> int:
+    """The last entry that is no feed's daily work, or 0 if it lies far back."""
+    recent = Entry.objects.filter(sequence__gt=Subquery(Head.objects.values("sequence")[:1]) - ENTRIES_LOOKED_AT)
+    changes = recent.exclude(record_type__in=settings.TENURE_ROUTINE_RECORDS)
+    return changes.values_list("sequence", flat=True).first() or 0
 
 
 def _dated_key(item: DueItem) -> str:

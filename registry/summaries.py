@@ -4,7 +4,7 @@ They are brought up to date before each use, for just the models that the ledger
 gates never rely on them.
 """
 
-from datetime import date, timedelta
+from datetime import date
 
 from django.conf import settings
 from django.db import transaction
@@ -15,11 +15,8 @@ from tenure_core.hooks import providers
 from tenure_core.models import Entry, Head
 
 from .hooks import DueItem, Risk, due_items, top_risks
-from .models import PredictiveModel, Stage
+from .models import PredictiveModel, Stage, Waiver
 from .models.reminders import DueSummary, RiskSummary, SummaryMark
-
-# Health can lapse with no entry in the ledger, and a waiver's end then matters.
-REDO_ALL_AFTER = timedelta(hours=1)
 
 
 def bring_up_to_date(at_leisure: bool = False) -> None:
@@ -29,19 +26,20 @@ def bring_up_to_date(at_leisure: bool = False) -> None:
     if (
         mark is None
         or timezone.localdate(mark.all_redone_at) != timezone.localdate(now)
-        or (at_leisure and now - mark.all_redone_at > REDO_ALL_AFTER)
         or (mark.sequence != sequence and news.filter(record_type__in=settings.TENURE_POLICY_RECORDS).exists())
     ):
         _redo(PredictiveModel.objects.all(), SummaryMark(pk=1, sequence=sequence, all_redone_at=now), since=0)
-    elif mark.sequence != sequence:
-        since, mark.sequence = mark.sequence, sequence
-        _redo(
-            PredictiveModel.objects.filter(
-                pk__in=set(filter(None, news.values_list("subject_id", flat=True).distinct()))
-            ),
-            mark,
-            since,
-        )
+        return
+    changes = news.exclude(record_type__in=settings.TENURE_ROUTINE_RECORDS).exclude(subject_id=None)
+    changed = set(changes.values_list("subject_id", flat=True).distinct()) if mark.sequence != sequence else set()
+    if at_leisure:
+        # Health changes with a result or with the clock, and a waiver's end may then begin or cease to matter.
+        changed.update(Waiver.objects.filter(version__stage=Stage.LIVE).values_list("version__model", flat=True))
+    since, mark.sequence = mark.sequence, sequence
+    if changed:
+        _redo(PredictiveModel.objects.filter(pk__in=changed), mark, since)
+    elif since != sequence:
+        SummaryMark.objects.filter(sequence=since).update(sequence=sequence)
 
 
 def _redo(models: QuerySet[PredictiveModel], mark: SummaryMark, since: int) -> None:

@@ -13,6 +13,7 @@ from tenure_core.jobs.runner import run_due_work
 from tenure_core.notices import inbox
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import draft_agreement, in_days, in_time_for, raise_finding
+from tests.support.portfolio import loans, send, start_monitoring
 
 
 @pytest.fixture
@@ -206,3 +207,16 @@ def test_a_large_inventory_is_not_looked_through_again_after_every_change(cast, 
     clock(minutes=4)
     work()
     assert len(inbox(cast.owner).get().lines) == 2
+
+
+def test_a_healthy_feed_does_not_have_the_whole_inventory_looked_at_again(cast, version, clock):
+    clock(to=datetime(2025, 3, 5, 9, tzinfo=UTC))
+    start_monitoring(version, "drift")
+    send(version, loans("2025-01"))
+    work()
+    looked_at = SendReminders().due(timezone.now())
+    send(version, loans("2025-01", seed=1))
+    work()
+    assert SendReminders().due(timezone.now()) == looked_at
+    raise_finding(cast, version)
+    assert SendReminders().due(timezone.now()) != looked_at
