@@ -11,7 +11,7 @@ from tenure_core.access import people_who_can
 from tenure_core.dates import show_day
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
-from tenure_core.ledger.verify import strikes_since, verify_ledger
+from tenure_core.ledger.verify import strikes_since, verify_ledger, verify_since
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import Actor, Head, Installation
 from tenure_core.notices import send_letter
@@ -23,7 +23,7 @@ LISTED_PROBLEMS = 20
 
 def request_check(actor: Actor) -> LedgerCheck:
     with writing(actor, "administer"):
-        return _waiting() or LedgerCheck.objects.create()
+        return LedgerCheck.objects.filter(finished_at=None, is_whole=True).first() or LedgerCheck.objects.create()
 
 
 def ledger_troubles() -> list[str]:
@@ -35,7 +35,16 @@ def ledger_troubles() -> list[str]:
 
 
 def _waiting() -> LedgerCheck | None:
-    return LedgerCheck.objects.filter(finished_at=None).first()
+    """The oldest."""
+    return LedgerCheck.objects.filter(finished_at=None).last()
+
+
+def _whole_is_due(now: datetime) -> bool:
+    """The whole grows with the years, so between two of them only what is new is verified."""
+    whole = LedgerCheck.last_whole()
+    if whole is None or whole.problem_count:
+        return True
+    return whole.requested_at + timedelta(days=settings.TENURE_VERIFY_WHOLE_DAYS) <= now
 
 
 class VerifyLedger(JobKind):
@@ -50,30 +59,33 @@ class VerifyLedger(JobKind):
 
     def scheduled(self, due: Due, now: datetime) -> None:
         if not _waiting():
-            LedgerCheck.objects.create(requested_at=now)
+            LedgerCheck.objects.create(requested_at=now, is_whole=_whole_is_due(now))
 
     def run(self, target: int, lease: Lease) -> None:
-        if not _waiting():
+        if (check := _waiting()) is None:
             return
         sound = LedgerCheck.finished().filter(problem_count=0).first()
         # Read first, so that the checkpoint covers no entry that was not verified.
         checkpoint = Head.objects.get().checkpoint
         kept = sound.checkpoint if sound else None
-        problems = verify_ledger(kept)
+        # Whatever is wrong with the news, the whole says how far it goes.
+        is_whole = check.is_whole or kept is None or bool(verify_since(kept))
+        problems = verify_ledger(kept) if is_whole else []
         strikes = [] if problems else strikes_since(kept)
         with lease.writing():
-            _finish(checkpoint, problems, strikes)
+            _finish(checkpoint, problems, strikes, is_whole)
 
     def give_up(self, write: Write, target: int) -> None:
         _finish("", ["The verification could not be finished. The server’s log has the cause."])
 
 
-def _finish(checkpoint: str, problems: list[str], strikes: Iterable[str] = ()) -> None:
+def _finish(checkpoint: str, problems: list[str], strikes: Iterable[str] = (), is_whole: bool = True) -> None:
     check, installation = _waiting(), Installation.get()
     if check is None:
         return
     check.finished_at, check.checkpoint = timezone.now(), "" if problems else checkpoint
     check.problem_count, check.problems = len(problems), problems[:LISTED_PROBLEMS]
+    check.is_whole = is_whole
     check.save()
     if problems:
         title = f"The ledger failed its verification: {counted(len(problems), 'problem')}"
@@ -82,10 +94,20 @@ def _finish(checkpoint: str, problems: list[str], strikes: Iterable[str] = ()) -
     else:
         title = f"Ledger checkpoint of {show_day(check.finished_at)}"
         body = (
-            f"The ledger, records and files of {installation} agree.\n\n"
+            f"{_what_agrees(check, installation)}\n\n"
             + "".join(f"{strike}\n\n" for strike in strikes)
             + "Keep this mail. At any later time, this shows whether anything up to now was altered or removed:\n\n"
             f"tenure verify --ledger --checkpoint {checkpoint}"
         )
     for address in people_who_can("administer").exclude(email="").values_list("email", flat=True):
         send_letter(address, installation, key=f"ledger-check:{check.pk}", title=title, body=body)
+
+
+def _what_agrees(check: LedgerCheck, installation: Installation) -> str:
+    whole = LedgerCheck.last_whole()
+    if whole is None or whole == check:
+        return f"The ledger, records and files of {installation} agree."
+    return (
+        f"The entries of {installation} since the last checkpoint agree with their records and files. "
+        f"The whole ledger was last verified on {show_day(whole.finished_at)}."
+    )

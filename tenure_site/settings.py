@@ -19,6 +19,7 @@ TENURE_SIGNING_KEY = text("TENURE_SIGNING_KEY") or str(TENURE_HOME / "signing-ke
 TENURE_SIGNING_CERTIFICATE = text("TENURE_SIGNING_CERTIFICATE") or str(TENURE_HOME / "signing-certificate.pem")
 TENURE_SIGNING_PASSPHRASE = text("TENURE_SIGNING_PASSPHRASE")
 TENURE_VERIFY_HOURS = number("TENURE_VERIFY_HOURS", float, 24.0)
+TENURE_VERIFY_WHOLE_DAYS = number("TENURE_VERIFY_WHOLE_DAYS", float, 7.0)
 TENURE_TICK_SECONDS = number("TENURE_TICK_SECONDS", float, 5.0)
 TENURE_LEASE_SECONDS = number("TENURE_LEASE_SECONDS", float, 90.0)
 TENURE_MOST_UPLOAD_MB = number("TENURE_MOST_UPLOAD_MB", int, 0) or None
@@ -60,6 +61,8 @@ TENURE_WEBHOOK_TOPICS = {
 }
 # A change to a record of one of these kinds may change what every model needs.
 TENURE_POLICY_RECORDS = ["registry.tierpolicy", "audits.checklistuse"]
+# A feed's daily work, which changes nothing that is due unless it also opens a finding or a task.
+TENURE_ROUTINE_RECORDS = ["monitoring.dataset", "monitoring.run", "monitoring.monthlyreport"]
 TENURE_HOOKS = providers.HOOKS
 
 DEBUG = False

@@ -77,7 +77,7 @@ class LedgerCheckSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = LedgerCheck
-        fields = ["id", "requested_at", "finished_at", "checkpoint", "problem_count", "problems"]
+        fields = ["id", "requested_at", "finished_at", "is_whole", "checkpoint", "problem_count", "problems"]
 
 
 class Dossiers(Creates):
@@ -147,7 +147,7 @@ class DossierSettings(Single):
 
 
 class LedgerChecks(mixins.ListModelMixin, ActorViewSet):
-    """Verifications of the ledger, for administrators. Posting asks for one now."""
+    """Verifications of the ledger, for administrators. Posting asks for a whole one now."""
 
     queryset = LedgerCheck.objects.none()
     serializer_class = LedgerCheckSerializer

@@ -93,7 +93,7 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
         "source": source,
         "is_one_model": dossier.model_id is not None,
         "fingerprint": fingerprint,
-        "ledger_check": LedgerCheck.finished().first(),
+        "ledger_check": LedgerCheck.last_whole(),
         **(messages_sent(dossier.model_id, source.moment or now) if dossier.model_id else {}),
     }
     is_inventory = dossier.scope == Dossier.Scope.INVENTORY

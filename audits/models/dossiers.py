@@ -92,6 +92,8 @@ class LedgerCheck(models.Model):
 
     requested_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True, db_index=True)
+    # False if it took only what was new since the last one.
+    is_whole = models.BooleanField(default=True)
     checkpoint = models.CharField(max_length=100, blank=True)
     problem_count = models.PositiveIntegerField(default=0)
     # The first few.
@@ -104,3 +106,7 @@ class LedgerCheck(models.Model):
     def finished(cls) -> models.QuerySet["LedgerCheck"]:
         """The newest first."""
         return cls.objects.exclude(finished_at=None)
+
+    @classmethod
+    def last_whole(cls) -> "LedgerCheck | None":
+        return cls.finished().filter(is_whole=True).first()

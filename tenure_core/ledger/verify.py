@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
-from django.db.models import Max, OuterRef, Subquery
+from django.db.models import Max, OuterRef, QuerySet, Subquery
 
 from tenure.errors import Refused
 from tenure.sealing.chain import CHECKPOINT_TYPE, GENESIS, HeadTree, extend_strand, head_digest, link_digest, sha256
@@ -25,7 +26,24 @@ def verify_ledger(checkpoint: str | None = None) -> list[str]:
     problems = [*_checkpoint_problems(checkpoint), *_chain_problems(Head.objects.get())]
     for model in governed_models():
         problems += _record_problems(model)
-    return problems + list(_file_problems())
+    return problems + list(_file_problems([model.objects.all() for model in governed_models()]))
+
+
+def verify_since(checkpoint: str) -> list[str]:
+    """The entries after a checkpoint that was sound, with their records and files. Its cost is that of the news."""
+    if problems := list(_checkpoint_problems(checkpoint)):
+        return problems
+    head = Head.objects.get()
+    start, previous = _parsed(checkpoint)
+    problems += _chain_problems(head, start, previous)
+    news = Entry.objects.filter(sequence__gt=start).order_by()
+    kinds = set(news.values_list("record_type", flat=True))
+    touched = {
+        model: news.of_kind(model).values("record_id") for model in governed_models() if model.record_name in kinds
+    }
+    for model, ids in touched.items():
+        problems += _record_problems(model, ids)
+    return problems + list(_file_problems([model.objects.filter(pk__in=ids) for model, ids in touched.items()]))
 
 
 def strikes_since(checkpoint: str | None) -> list[str]:
@@ -111,18 +129,20 @@ class ModelHeads:
         ]
 
 
-def _chain_problems(head: Head) -> Iterator[str]:
+def _chain_problems(head: Head, sequence: int = 0, previous: str = GENESIS) -> Iterator[str]:
+    """After the entry with that number and digest. The models' heads can be worked out only from the start."""
     bodies = Bodies()
     heads = ModelHeads()
-    sequence, previous = 0, GENESIS
-    for entry in Entry.objects.filter(sequence__lte=head.sequence).order_by("sequence").iterator():
+    is_whole = sequence == 0
+    entries = Entry.objects.all() if is_whole else Entry.objects.filter(sequence__gt=sequence)
+    for entry in entries.filter(sequence__lte=head.sequence).order_by("sequence").iterator():
         if entry.sequence != sequence + 1:
             yield f"Entries are missing before entry {entry.sequence}."
         elif entry.previous != previous:
             yield f"Entry {entry.sequence} does not follow from the one before."
         if not bodies.is_whole(entry):
             yield f"Entry {entry.sequence} was altered."
-        elif entry.record_type == CHECKPOINT_TYPE and entry.state["root"] != heads.root():
+        elif is_whole and entry.record_type == CHECKPOINT_TYPE and entry.state["root"] != heads.root():
             yield f"The checkpoint in entry {entry.sequence} misstates a model's history."
         elif rebound := entry.content.get("rebinds"):
             yield from _undone_strikes(entry, set(map(int, rebound)))
@@ -131,7 +151,7 @@ def _chain_problems(head: Head) -> Iterator[str]:
     newest = Entry.objects.aggregate(newest=Max("sequence"))["newest"] or 0
     if (sequence, previous) != (head.sequence, head.digest) or newest > Head.objects.get().sequence:
         yield "The ledger does not end where its head says."
-    for model in heads.differing(head.sequence):
+    for model in heads.differing(head.sequence) if is_whole else ():
         yield f"The history of the model with id {model} does not end where its head says."
 
 
@@ -141,19 +161,21 @@ def _undone_strikes(strike: Entry, rebound: set[int]) -> Iterator[str]:
         yield f"Entry {sequence} is not as the strike in entry {strike.sequence} left it."
 
 
-def _record_problems(model: type[Governed]) -> Iterator[str]:
+def _record_problems(model: type[Governed], only: QuerySet[Any] | None = None) -> Iterator[str]:
     noun = str(model._meta.verbose_name)
     entries = Entry.objects.of_kind(model)
+    records = model.objects.all() if only is None else model.objects.filter(pk__in=only)
     # Row and entry come from one statement, so a write in between cannot set them apart.
     last_body = Subquery(entries.filter(record_id=OuterRef("pk")).values("body")[:1])
-    for record in model.objects.annotate(last_body=last_body).order_by("pk").iterator():
+    for record in records.annotate(last_body=last_body).order_by("pk").iterator():
         if record.last_body is None:
             yield f"The {noun} with id {record.pk} is not in the ledger."
         elif not _matches(record, Entry(record_type=model.record_name, body=record.last_body)):
             yield f"The {noun} with id {record.pk} differs from the ledger."
         if isinstance(record, Signed) and record.signature and not _is_as_signed(record):
             yield f"The {noun} with id {record.pk} is not what was signed."
-    lost = entries.exclude(record_id__in=model.objects.values("pk")).order_by("record_id")
+    expected = entries if only is None else entries.filter(record_id__in=only)
+    lost = expected.exclude(record_id__in=records.values("pk")).order_by("record_id")
     for record_id in lost.values_list("record_id", flat=True).distinct():
         yield f"The {noun} with id {record_id} was deleted."
 
@@ -173,12 +195,12 @@ def _is_as_signed(record: Signed) -> bool:
         return False
 
 
-def _file_problems() -> Iterator[str]:
+def _file_problems(of_each_kind: list[QuerySet[Any]]) -> Iterator[str]:
     seen: set[str] = set()
-    for model in filter(lambda model: model.file_fields(), governed_models()):
-        for record in model.objects.order_by("pk").iterator():
+    for records in filter(lambda records: records.model.file_fields(), of_each_kind):
+        for record in records.order_by("pk").iterator():
             for digest in set(record.kept_files()) - seen:
                 seen.add(digest)
                 # It may have been erased since the record was read.
                 if (fault := files.fault_of(digest)) and files.needed([digest]):
-                    yield f"A file of the {model._meta.verbose_name} with id {record.pk} {fault}."
+                    yield f"A file of the {record._meta.verbose_name} with id {record.pk} {fault}."

@@ -113,3 +113,50 @@ def test_an_administrator_can_have_it_verified_now(cast):
     assert request_check(cast.admin) == request_check(cast.admin)
     run_only("verify-ledger")
     assert LedgerCheck.objects.values_list("checkpoint", "problem_count").get() == (Head.objects.get().checkpoint, 0)
+
+
+def verified_after(clock, **span):
+    clock(**span)
+    run_only("verify-ledger", "mail")
+    return LedgerCheck.finished().first()
+
+
+def test_between_whole_verifications_a_day_reads_only_what_is_new(cast, version, clock, mail, monkeypatch):
+    people.administer(cast.admin, cast.admin, {"email": "admin@example.org"})
+    start_monitoring(version)
+    assert verified_after(clock, hours=25).is_whole
+    batch, read, fault_of = send(version, loans("2025-01")), [], files.fault_of
+    monkeypatch.setattr(files, "fault_of", lambda digest: read.append(digest) or fault_of(digest))
+    check = verified_after(clock, days=1)
+    assert (check.is_whole, check.checkpoint) == (False, Head.objects.get().checkpoint)
+    assert set(read) == {batch.original, batch.table}
+    assert "The whole ledger was last verified on" in mail.messages[-1].get_content()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "UPDATE monitoring_dataset SET rows = 1 WHERE kind = 'batch'",
+        "DELETE FROM monitoring_dataset WHERE kind = 'batch'",
+        "UPDATE tenure_core_entry SET body = REPLACE(body, 'loans.csv', 'other.csv')",
+    ],
+)
+def test_a_change_to_what_is_new_is_caught_the_next_day(without_triggers, version, clock, edit):
+    start_monitoring(version)
+    verified_after(clock, hours=25)
+    send(version, loans("2025-01"))
+    sql(edit)
+    check = verified_after(clock, days=1)
+    assert check.is_whole and check.problem_count
+
+
+def test_a_change_to_an_old_record_is_caught_within_a_week_or_on_request_and_stays_reported(cast, model, clock):
+    verified_after(clock, hours=25)
+    sql("UPDATE registry_predictivemodel SET name = 'Another'")
+    assert [verified_after(clock, days=1).problem_count for _ in range(8)] == [0] * 6 + [1, 1]
+
+    sql("UPDATE registry_predictivemodel SET name = %s", model.name)
+    assert not verified_after(clock, days=1).problem_count
+    sql("UPDATE registry_predictivemodel SET name = 'Another'")
+    request_check(cast.admin)
+    assert verified_after(clock, minutes=1).problem_count == 1
