@@ -66,7 +66,8 @@ def test_the_clients_examples(live):
     assert "February 2025" in text_of((installation.folder / "calibration.pdf").read_bytes())
     dossier = text_of((installation.folder / "dossier.pdf").read_bytes())
     assert "LogisticRegression (sklearn)" in dossier and "January 2025" in dossier
-    [assessment] = api.all("assessments/?version=loan-default/2")
+    assessment, of_the_reference = api.all("assessments/?version=loan-default/2")
+    assert not of_the_reference["supplied"]
     verdicts = {
         each["check"]: each["verdict"] for each in api.get(f"assessments/{assessment['id']}/")["report"]["results"]
     }
