@@ -30,11 +30,13 @@ POISONED = """
 import os
 from tenure_site.cli import main, startup
 startup.load_django()
-from monitoring.evaluation.job import Evaluation
-usual = Evaluation.bring_up_to_date
+from monitoring.evaluation.judging import Judge
+usual = Judge.steps
 def poisoned(self):
-    usual(self) if self.check.version.model.key != "poison" or not self.plan.slices else os.kill(os.getpid(), 9)
-Evaluation.bring_up_to_date = poisoned
+    if self.check.version.model.key == "poison" and self.plan.tasks:
+        os.kill(os.getpid(), 9)
+    return usual(self)
+Judge.steps = poisoned
 main()
 """
 

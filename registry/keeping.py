@@ -79,7 +79,9 @@ def _check_trigger(agreement: Agreement, name: str, watch: EnabledCheck | None) 
         found = f"Its last failure was in {watch.unrecovered_since}, and it is not shown to have recovered."
         yield clause(asks, "unrecovered", found, watch.link)
     elif watch.can_fail:
-        yield clause(asks, "watched", "It is running, and did not fail on the newest period that it could judge.", watch.link)
+        yield clause(
+            asks, "watched", "It is running, and did not fail on the newest period that it could judge.", watch.link
+        )
     else:
         yield clause(asks, "broken", "With its present settings it can only warn, so this cannot fire.", watch.link)
     if watch.changed_at and agreement.signature and watch.changed_at > agreement.signature.created_at:
