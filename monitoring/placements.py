@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from tenure.period_labels import Doubt, Span, read_label
 
-from .models import Dataset, Run
+from .models import Dataset, Run, Taking
 from .placing import Basis, Place, places_among
 from .replacements import SOON, Evidence, History
 
@@ -77,6 +77,11 @@ class Placements:
     def vacant(self) -> list[Dataset]:
         """The withdrawn batches whose places nothing has taken, newest first."""
         taken = {each.replacement.old.pk for each in self._places.values() if each.replacement}
+        # Rows that went to another version leave no gap.
+        moved = Taking.objects.filter(
+            is_released=True, dataset__in=[each for each in self._batches if each.withdrawn_at]
+        )
+        taken.update(moved.values_list("dataset", flat=True))
         filled = {self._places[each.pk].span for each in self._batches if not each.withdrawn_at} - {None}
         left = (each for each in reversed(History(self._batches).batches) if each.withdrawn_at and each.pk not in taken)
         return [each for each in left if self._places[each.pk].span not in filled]

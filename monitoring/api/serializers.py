@@ -229,7 +229,7 @@ class SpanSerializer(serializers.Serializer):
     starts_at = serializers.DateTimeField(allow_null=True)
     ends_at = serializers.DateTimeField(allow_null=True)
     successor = VersionField(read_only=True, allow_null=True)
-    strays = serializers.PrimaryKeyRelatedField(
+    strays: serializers.Field = serializers.PrimaryKeyRelatedField(
         many=True, read_only=True, help_text="Its files with rows from outside. Sending `starts_at` moves those."
     )
 

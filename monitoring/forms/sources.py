@@ -7,7 +7,7 @@ from monitoring.locations import Location
 from monitoring.models import Source
 from monitoring.pulling.spans import span_of, spans_at
 from monitoring.services.sources import default_start
-from registry.models import Version
+from registry.models import Stage, Version
 from tenure_core.dates import show_time
 from tenure_core.forms import RecordForm
 
@@ -42,7 +42,9 @@ class SourceForm(RecordForm):
             "location": forms.ChoiceField(choices=choices, widget=forms.RadioSelect, initial=only)
         } | self.fields
         del self.fields["enabled"]
-        moment.help_text = f"{when} Leave it empty for what the location says above. Outcomes are then all taken."
+        moment.help_text = (
+            f"{when} If it is empty, batches are taken as said beside the location, and all outcomes are."
+        )
 
 
 def _labels(locations: dict[str, Location]) -> dict[str, str]:
@@ -58,4 +60,5 @@ def _default(version: Version, location: str) -> str:
         return "This version already pulls from it."
     start = default_start(version, location)
     when = show_time(start) if start and start > timezone.now() else "now"
-    return f"Takes over from {when} on. Earlier rows stay with version {holder.number}."
+    cost = ", which is live and then gets no new ones" if holder.stage == Stage.LIVE else ""
+    return f"Takes over from {when} on. Earlier rows stay with version {holder.number}{cost}."

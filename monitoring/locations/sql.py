@@ -74,12 +74,12 @@ class Query(Location):
         path = self._read(block.start, position.end_of(block), recount.note, scratch)
         recount.close()
         if path:
-            yield Pulled(self._file_name(now), path, position.state(), now, "any", recount.hold_back)
+            yield Pulled(self._file_name(now, "-late"), path, position.state(), now, "any", recount.hold_back)
         else:
             yield Progress(position.state())
 
-    def _file_name(self, now: datetime) -> str:
-        return f"{self.name}-{now.astimezone(UTC):%Y%m%d-%H%M%S}.parquet"
+    def _file_name(self, now: datetime, ending: str = "") -> str:
+        return f"{self.name}-{now.astimezone(UTC):%Y%m%d-%H%M%S}{ending}.parquet"
 
     def _read(self, start: object, end: object, is_wanted: RowTest, scratch: Path) -> Path | None:
         """A file of the wanted rows from `start` to below `end`, if there are any."""

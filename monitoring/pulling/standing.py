@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from django.urls import reverse
+from django.utils import timezone
 
 from monitoring.models import Source
 from registry.hooks import Obstacle, Step
@@ -29,9 +30,14 @@ def source_steps(version: Version) -> Iterator[Step]:
     # Going live moves no source, since only people know when the scoring job was switched over.
     sources = Source.objects.filter(version__model=version.model_id, holds=Source.Holds.BATCH)
     for location in sorted(set(sources.values_list("location", flat=True))):
-        last = next(reversed(spans_at(version, location, Source.Holds.BATCH)), None)
-        if last and last.source.enabled and last.source.version != version and last.source.version.deployed_on:
-            text = f"Take {location} over from version {last.source.version.number}, which still gets its rows"
+        spans = spans_at(version, location, Source.Holds.BATCH)
+        holder = next((span.source for span in spans if span.has(timezone.now())), None)
+        if holder is None or version in (holder.version, spans[-1].source.version):
+            continue
+        # A challenger may have a location to itself.
+        was_ours = any(span.source.version == version for span in spans)
+        if was_ours or (holder.enabled and holder.version.deployed_on):
+            text = f"Take {location} over from version {holder.version.number}, which gets its rows"
             yield Step(15, text, version.url("monitoring:add-source"), "edit")
 
 

@@ -22,7 +22,7 @@ from .datasets import columns_are_settled, record_withdrawal
 from .oversight import require_may_change, tell_reviewers
 from .periods import stake_in_withdrawal
 
-SET_ASIDE = "Its source’s moment changed. Each row is taken again by the version that it belongs to."
+SET_ASIDE = "It held rows from outside its source’s span. Each is taken again by the version that it belongs to."
 
 
 def locations_for(model: PredictiveModel) -> dict[str, Location]:

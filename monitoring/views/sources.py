@@ -7,6 +7,7 @@ from monitoring.models import Source
 from monitoring.pulling.spans import span_of
 from monitoring.services import sources
 from tenure.errors import Refused
+from tenure.formats import counted
 from tenure_core.roles import Action
 
 from .data import FeedPage
@@ -45,7 +46,10 @@ class EditSource(FeedPage):
         super().load(**kwargs)
         sources.require_may_revise(self.user, self.record)
         self.title = f"The pull from {self.record}"
-        self.intro = span_of(self.record).in_words
+        span = span_of(self.record)
+        self.intro = span.in_words
+        if strays := span.strays().count():
+            self.intro += f"\nSaving sets aside {counted(strays, 'file')} with rows from outside that span."
 
     def form_options(self) -> dict[str, Any]:
         return {"record": self.record, "version": self.version, "locations": {}}

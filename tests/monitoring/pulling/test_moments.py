@@ -9,12 +9,13 @@ from django.utils import timezone
 
 from monitoring.hooks import Data, WorkingMonitoring
 from monitoring.models import Dataset, Source, Taking
+from monitoring.placements import Placements
 from monitoring.services import sources
 from registry.services import inventory, lifecycle
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Entry
 from tenure_core.notices import inbox
-from tests.support.governance import gates_of, go_live
+from tests.support.governance import fresh, gates_of, go_live
 from tests.support.places import attach, held, ids, pull, remove, sizes, stored
 from tests.support.portfolio import ROLES, as_shown, loans, start_monitoring, verdicts, work_on_data
 
@@ -142,6 +143,7 @@ def test_rows_without_times_go_by_when_they_were_written(cast, version, second, 
     place.append(MARCH.drop(columns="applied"))
     pull()
     assert (held(version), held(second)) == (ids(JANUARY, FEBRUARY), ids(MARCH))
+    assert Placements(second.pk).vacant == []
 
 
 def test_a_watermark_that_is_a_time_places_rows_that_have_none(version, second, warehouse):
@@ -214,9 +216,13 @@ def test_a_version_that_goes_live_is_asked_to_take_the_location_over(cast, versi
     start_monitoring(second)
     go_live(cast, version)
     go_live(cast, second)
-    assert [step.text for step in Data().steps(second)] == ["Take drop over from version 1, which still gets its rows"]
+    assert [step.text for step in Data().steps(second)] == ["Take drop over from version 1, which gets its rows"]
     sources.add_source(cast.owner, second, "drop", {})
     assert list(Data().steps(second)) == []
+    go_live(cast, fresh(version))
+    assert [step.text for step in Data().steps(fresh(version))] == [
+        "Take drop over from version 2, which gets its rows"
+    ]
 
 
 @pytest.mark.parametrize("without", [[], ["applied"]])
