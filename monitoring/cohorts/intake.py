@@ -98,6 +98,7 @@ class Intake:
         is_batch = self.dataset.kind == Dataset.Kind.BATCH
         if self.dataset.erased_at:
             self.added = list(self._outlines()) if is_batch else []
+            self.tallies[self.dataset.pk] = Tally(new=self.dataset.rows)
         elif is_batch:
             self._compare_batch()
             self._give_earlier_additions()

@@ -50,20 +50,16 @@ class RunChecks(JobKind):
 
     def run(self, target: int, lease: Lease) -> None:
         version, began = Version.objects.select_related("model").get(pk=target), timezone.now()
+        feed, baseline = Feed.of(version), Baseline.of(version)
+        bench = Bench(feed, baseline, lease) if feed and baseline else None
         try:
-            plans = _bring_up_to_date(version, lease, began)
+            plans = _bring_up_to_date(version, bench, began)
+            with lease.writing() as write:
+                if bench:
+                    bench.refuse_if_overtaken()
+                _finish(write, version, plans, began)
         except Overtaken:
             Check.objects.filter(version=version).update(due_at=timezone.now())
-            return
-        with lease.writing() as write:
-            for check in Check.enabled_for(version):
-                if check.unrunnable:
-                    _report_unrunnable(write, check)
-                waiting_for = plans.get(check.pk, Plan()).waiting_for
-                if waiting_for != check.waiting_for:
-                    Check.objects.filter(pk=check.pk).update(waiting_for=waiting_for)
-            conclude(write, version)
-            _wake_in_time(version, began, [plan.wake_at for plan in plans.values()])
 
     def give_up(self, write: Write, target: int) -> None:
         version = Version.objects.get(pk=target)
@@ -74,12 +70,11 @@ class RunChecks(JobKind):
         _wake_in_time(version, timezone.now(), [])
 
 
-def _bring_up_to_date(version: Version, lease: Lease, now: datetime) -> dict[int, Plan]:
-    feed, baseline = Feed.of(version), Baseline.of(version)
+def _bring_up_to_date(version: Version, bench: Bench | None, now: datetime) -> dict[int, Plan]:
     checks = [check for check in Check.enabled_for(version) if not check.unrunnable and not check.is_typed_in]
-    if feed is None or baseline is None:
+    if bench is None:
         return {check.pk: Plan(waiting_for="It needs a reference.") for check in checks}
-    bench = Bench(feed, baseline, lease)
+    feed = bench.feed
     sketch_older_batches(feed)
     take_in_new_files(feed, bench.opener)
     planner = Planner(feed, now)
@@ -97,6 +92,17 @@ def _bring_up_to_date(version: Version, lease: Lease, now: datetime) -> dict[int
     for _ in heapq.merge(*(judge.steps() for judge in judges)):
         pass
     return plans
+
+
+def _finish(write: Write, version: Version, plans: dict[int, Plan], began: datetime) -> None:
+    for check in Check.enabled_for(version):
+        if check.unrunnable:
+            _report_unrunnable(write, check)
+        waiting_for = plans.get(check.pk, Plan()).waiting_for
+        if waiting_for != check.waiting_for:
+            Check.objects.filter(pk=check.pk).update(waiting_for=waiting_for)
+    conclude(write, version)
+    _wake_in_time(version, began, [plan.wake_at for plan in plans.values()])
 
 
 def _wake_in_time(version: Version, began: datetime, moments: list[datetime | None]) -> None:

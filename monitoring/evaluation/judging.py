@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import cache, cached_property
 from typing import Any
 
+from django.db.models import Sum
+
 from monitoring.cohorts.opening import Opener
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.references import reference_of
@@ -44,8 +46,7 @@ class Bench:
         self.lease = lease
         self.opener = Opener(feed)
         self.windows = Windows(feed, self.opener)
-        self.withdrawn = Dataset.objects.filter(version=feed.version_id).exclude(withdrawn_at=None)
-        self.withdrawals = self.withdrawn.count()
+        self.changes_to_files = self._changes_to_files()
 
     @cached_property
     def reference(self) -> base.Reference:
@@ -54,8 +55,13 @@ class Bench:
     def refuse_if_overtaken(self) -> None:
         newest = Baseline.objects.filter(version=self.feed.version_id).values_list("pk", flat=True).first()
         is_same_feed = Feed.objects.filter(pk=self.feed.pk, revision=self.feed.revision).exists()
-        if not is_same_feed or newest != self.baseline.pk or self.withdrawn.count() != self.withdrawals:
+        if not is_same_feed or newest != self.baseline.pk or self._changes_to_files() != self.changes_to_files:
             raise Overtaken
+
+    def _changes_to_files(self) -> int | None:
+        """Withdrawals, purges and corrected periods. A new file leaves what is being judged as true as it was."""
+        changed = Dataset.objects.filter(version=self.feed.version_id, revision__gt=1)
+        return changed.aggregate(total=Sum("revision"))["total"]
 
 
 @dataclass(slots=True)
@@ -177,7 +183,7 @@ class Judge:
         had_outcomes = run.inputs.get("outcomes_due", True) or "outcomes" not in task.reads
         if piece.is_purged or (cited >= set(piece.files(task.reads)) and run.rows_read == piece.cases and had_outcomes):
             digests = (self._own_digest(task), self.feed_digest, self._earlier_digest(task))
-            is_read = self._is_comparable(judged)
+            is_read = self._is_comparable(judged) and files.exists(run.result_file)
             judged.seal = Seal.of(*digests, self.method, run.result) if is_read else Seal(*digests, "", "")
             Run.objects.filter(pk=run.pk).update(seal=judged.seal.stored)
 
@@ -202,7 +208,8 @@ class Judge:
         # Withdrawing a file can bring a period back to inputs that were judged before.
         for run in alike_runs:
             if run.inputs_digest == identity["inputs_digest"] and run.verdict != "error":
-                return self._let_stand(run, task, Seal.of(*digests, self.method, run.result))
+                sealed = Seal.read(run.seal) or Seal.of(*digests, self.method, run.result)
+                return self._let_stand(run, task, Seal(*digests, sealed.recalled, sealed.recalled_with_outcomes))
         result, inputs = self._evaluate(task)
         seal = Seal.of(*digests, self.method, result)
         run = draft_run(

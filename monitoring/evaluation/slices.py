@@ -80,10 +80,12 @@ class Slicer:
     def __init__(self, feed: Feed) -> None:
         self.schema = feed.schema
         self.files = Dataset.objects.filter(version=feed.version_id, withdrawn_at=None)
+        # A file that has only just come completes no period until its rows are among the cohorts.
+        self.taken_in = self.files.filter(counts__isnull=False)
+        self.arrivals = dict(self.taken_in.filter(kind=Dataset.Kind.BATCH).values_list("pk", "created_at"))
         cohorts = Cohort.objects.filter(version=feed.version_id)
         fields = ("batch", "day", "count", "first_at", "last_at", "layers")
-        self.cohorts = [Outline(*each) for each in cohorts.values_list(*fields)]
-        self.arrivals = dict(self.files.filter(kind=Dataset.Kind.BATCH).values_list("pk", "created_at"))
+        self.cohorts = [Outline(*each) for each in cohorts.values_list(*fields) if each[0] in self.arrivals]
         self.purged = set(self.files.exclude(erased_at=None).values_list("pk", flat=True))
 
     @cached_property
@@ -92,7 +94,7 @@ class Slicer:
 
     @cached_property
     def last_outcomes_at(self) -> datetime | None:
-        return self.files.filter(kind=Dataset.Kind.OUTCOMES).values_list("created_at", flat=True).first()
+        return self.taken_in.filter(kind=Dataset.Kind.OUTCOMES).values_list("created_at", flat=True).first()
 
     def slices(self, unit: str) -> list[Slice]:
         """Oldest first."""
@@ -112,8 +114,7 @@ class Slicer:
             yield Slice(f"batch:{pk}", place.label, last, place.ends_at, held[pk], self.arrivals[pk], pk in self.purged)
 
     def _by_period(self, unit: Unit) -> Iterator[Slice]:
-        # A batch may have been withdrawn between the queries. The job then finds itself overtaken.
-        timed = (each for each in self.cohorts if each.day and each.batch in self.arrivals)
+        timed = (each for each in self.cohorts if each.day)
         cohorts = sorted(timed, key=lambda each: (each.day, each.batch), reverse=True)
         if not cohorts:
             return

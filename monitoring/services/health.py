@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Max, OuterRef, Subquery
+from django.db.models import Max, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from monitoring.models import Check, Dataset, Feed, Run
@@ -30,6 +30,8 @@ def work_out_health(
 ) -> list[Standing]:
     """Of `checks`, which are among `every_check` of the version, and then of the whole."""
     batches = Dataset.not_withdrawn(version).filter(kind=Dataset.Kind.BATCH)
+    # An export that is stuck may go on sending the cases that it sent before.
+    batches = batches.filter(Q(counts__isnull=True) | Q(counts__has_key="new"))
     last_batch = batches.aggregate(last=Max("created_at"))["last"]
     runs = health_runs(checks)
     standings = []
@@ -97,7 +99,7 @@ def _report_if_overdue(write: Write, check: Check, last_heard: datetime | None) 
     if not expected or expiry is None or expiry > timezone.now() or check.told_overdue_at == expiry:
         return
     Check.objects.filter(pk=check.pk).update(told_overdue_at=expiry)
-    what = "value" if check.is_typed_in else "batch"
+    what = "value" if check.is_typed_in else "batch with new cases"
     since = f"since {show_day(last_heard)}" if last_heard else "yet"
     # One stopped feed makes all of a version's checks stale, and they share one finding.
     source, title = (

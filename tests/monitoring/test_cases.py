@@ -16,6 +16,7 @@ from monitoring.retention.schedule import set_retention
 from monitoring.services import checks
 from monitoring.services.datasets import add_data, erase_dataset, withdraw_dataset
 from monitoring.standing import standing_of
+from registry.models import Finding
 from tests.support.governance import fresh
 from tests.support.portfolio import ROLES, loans, send, start_monitoring, upload, verdicts, work_on_data
 
@@ -244,3 +245,13 @@ def test_a_file_is_compared_again_if_another_was_withdrawn_meanwhile(cast, versi
     send(version, rows)
     work_on_data()
     assert judged_rows(check) == [600]
+
+
+def test_a_feed_that_only_repeats_its_cases_goes_stale(version, clock):
+    start_monitoring(version, "calibration")
+    rows = loans("2025-01")
+    for month in range(3):
+        send(version, rows.sample(frac=1, random_state=month))
+        work_on_data()
+        clock(days=30)
+    assert fresh(version).health_now == "stale" and Finding.objects.get().title == "The feed has stopped"
