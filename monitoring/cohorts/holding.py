@@ -43,11 +43,11 @@ class Held:
         is_news = (outcomes != 0) & (outcomes != before)
         changed = 0
         if is_news.any():
-            changed = np.count_nonzero(is_news & (before != 0) & (self.prints("filed")[pairs.old] == 0))
+            changed = int(np.sum(is_news & (before != 0) & (self.prints("filed")[pairs.old] == 0)))
             self._overwrite("outcomes", pairs.old[is_news], outcomes[is_news])
-            self._add_layer(batch, "outcomes", pairs.where(is_news), int(changed))
+            self._add_layer(batch, "outcomes", pairs.where(is_news), changed)
         corrected = int(differs.sum())
-        return Tally(repeated=len(values) - corrected, changed=corrected, changed_outcomes=int(changed))
+        return Tally(repeated=len(values) - corrected, changed=corrected, changed_outcomes=changed)
 
     def give_outcomes(self, file: int, cases: np.ndarray, outcomes: np.ndarray, has_weights: bool) -> Tally:
         filed = self.prints("filed")[cases]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 from django.db.models import Count, Q, QuerySet, Sum
@@ -34,21 +34,21 @@ def untallied() -> QuerySet[Dataset]:
 def take_in_new_files(feed: Feed, opener: Opener | None = None) -> None:
     """Rows are read outside the lock, so a file is read again if anything changed meanwhile."""
     opener = opener or Opener(feed)
+    files = Dataset.objects.filter(version=feed.version_id)
+    batches = files.filter(kind=Dataset.Kind.BATCH, withdrawn_at=None).order_by("pk")
+    # Every change to a file, and every new one, raises the sum of the revisions.
+    places_at = lru_cache(maxsize=1)(lambda revisions: places(list(batches.all())))
+    progress = partial(files.aggregate, tallied=Count("counts"), revisions=Sum("revision"))
     while True:
-        seen = _progress(feed)
+        seen = progress()
         dataset = untallied().filter(version=feed.version_id).order_by("pk").first()
         if dataset is None:
             return
-        intake = Intake(feed, dataset, opener)
+        intake = Intake(dataset, opener, partial(places_at, seen["revisions"]))
         intake.compare()
         with writing(SYSTEM, "administer"):
-            if _progress(feed) == seen:
+            if progress() == seen:
                 intake.save()
-
-
-def _progress(feed: Feed) -> dict[str, int]:
-    files = Dataset.objects.filter(version=feed.version_id)
-    return files.aggregate(Count("counts"), Count("withdrawn_at"), Count("erased_at"), Sum("revision"))
 
 
 class Addition:
@@ -84,12 +84,13 @@ class Addition:
 
 
 class Intake:
-    def __init__(self, feed: Feed, dataset: Dataset, opener: Opener) -> None:
+    def __init__(self, dataset: Dataset, opener: Opener, placed: Callable[[], dict[int, Place]]) -> None:
         self.dataset = dataset
+        self.placed = placed
         self.opener = opener
         self.schema = opener.schema
-        self.files = Dataset.objects.filter(version=feed.version_id, withdrawn_at=None)
-        self.cohorts = Cohort.objects.filter(version=feed.version_id, batch__lt=dataset.pk)
+        self.files = Dataset.objects.filter(version=dataset.version_id, withdrawn_at=None)
+        self.cohorts = Cohort.objects.filter(version=dataset.version_id, batch__lt=dataset.pk)
         self.changed: list[Cohort] = []
         self.added: list[Cohort] = []
         self.tallies: dict[int, Tally] = {dataset.pk: Tally()}
@@ -130,10 +131,6 @@ class Intake:
 
     def _is_purged(self, cohort: Cohort) -> bool:
         return cohort.batch_id in self._purged
-
-    @cached_property
-    def _places(self) -> dict[int, Place]:
-        return places(list(self.files.filter(kind=Dataset.Kind.BATCH).order_by("pk")))
 
     def _compare_batch(self) -> None:
         table = self.opener.file(self.dataset.pk)
@@ -177,8 +174,9 @@ class Intake:
     def _periods(self, cohort: Cohort) -> Periods:
         if self.schema.named("time"):
             return "same" if cohort.day else "unknown"
-        theirs, ours = self._places[cohort.batch_id], self._places[self.dataset.pk]
-        if not (theirs.is_stated and ours.is_stated):
+        # Either may have been withdrawn just now.
+        theirs, ours = self.placed().get(cohort.batch_id), self.placed().get(self.dataset.pk)
+        if not (theirs and ours and theirs.is_stated and ours.is_stated):
             return "unknown"
         if theirs.span == ours.span:
             return "same"

@@ -54,6 +54,7 @@ class Planner:
     def plan(self, unit: str, method: base.Check) -> Plan:
         plan = Plan(waiting_for="" if self.slices(unit) else "No batch has arrived yet.")
         declared, needs_outcomes = method.reads, method.needs_outcomes
+        with_outcomes: frozenset[base.Extra] = declared | {"outcomes"}
         without_outcomes = declared - {"outcomes"}
         empty_in_a_row = 0
         for piece in self.slices(unit):
@@ -66,7 +67,7 @@ class Planner:
                 plan.waiting_for = plan.waiting_for or why
                 continue
             # A trusted sample may hold outcomes too.
-            reads = declared | {"outcomes"} if piece.has_trusted and "trusted" in declared else declared
+            reads = with_outcomes if piece.has_trusted and "trusted" in declared else declared
             if "outcomes" not in reads:
                 plan.tasks.append(Task(piece, reads, False))
                 continue
