@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from diagnostics.services import setups
 from monitoring.services import sources
 from registry.services import agreements, events, findings, inventory, policies, relations, strikes
+from tenure_core.ledger.write import writing
 from tests.support import accounts, audits, governance, guards, pipelines, worksheets
 from tests.support.assessed import ask, model_file, only
 from tests.support.cast import MARKUP, PASSWORD, work
@@ -32,7 +33,10 @@ def furnish(cast, model):
     governance.go_live(cast, version)
     second = inventory.add_version(cast.owner, model, MARKUP, "validation", **record)
     agreements.review_change(cast.validator, second, MARKUP, PASSWORD)
-    governance.draft_agreement(cast, model, trigger_checks=[MARKUP], criteria=[{"measure": MARKUP, "least": 1}])
+    draft = governance.draft_agreement(cast, model, trigger_checks=[MARKUP])
+    # As an earlier release could store it, with a measure that nothing gives.
+    with writing(cast.owner, "propose", draft) as write:
+        write.change(draft, {"criteria": [{"measure": MARKUP, "least": 1}]})
     governance.review(cast, version, "retrain", reason=MARKUP)
     governance.propose_retirement(cast, model, reason=MARKUP, last_day=in_days(900))
     incident = governance.raise_finding(cast, version, title=MARKUP, report_by=in_days(15))
