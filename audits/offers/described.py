@@ -95,7 +95,7 @@ def _outcomes(held: Holdings) -> Iterator[Held]:
     if feed.outcome_days:
         delay = f"The outcome is known after {counted(feed.outcome_days, 'day')}."
     elif feed.awaits_delay:
-        delay = "Nobody has stated how long the outcome takes to be known."
+        delay = "The record does not show how long the outcome takes to be known."
     if feed.influence == Feed.Influence.NONE:
         stance = Stance.MIXED if feed.awaits_delay else Stance.CONTEXT
         yield Held(stance, f"{delay} The model’s decisions are recorded as not affecting it.", link, feed)

@@ -29,16 +29,16 @@ def request_assessment(actor: Actor, version: Version, dataset: Dataset | None) 
 
 def assess_reference(write: Write, version: Version) -> None:
     """The version has a new one. Nothing starts if there is nothing to judge."""
-    # The person cancelled nothing.
+    schema = Feed.objects.get(version=version).schema
+    # These steps are Tenure's, though the person hears how it ends.
     with writing(SYSTEM, "administer") as own:
         for waiting in Assessment.pending(version).filter(Assessment.of_replaced_reference(version)):
             own.change(waiting, {"state": Assessment.State.CANCELLED}, "cancelled", "The reference was replaced.")
-    schema = Feed.objects.get(version=version).schema
-    if schema.task and schema.having("prediction", "class_probability"):
-        queue_assessment(write, version, whole_file(version))
+        if schema.task and schema.having("prediction", "class_probability"):
+            queue_assessment(own, version, whole_file(version), write.user)
 
 
-def queue_assessment(write: Write, version: Version, dataset: Dataset | None) -> Assessment:
+def queue_assessment(write: Write, version: Version, dataset: Dataset | None, person: User | None = None) -> Assessment:
     version.refuse_if_retired()
     feed = feed_with_outcomes(version)
     if dataset is None and not matured_batches(feed).exists():
@@ -46,7 +46,8 @@ def queue_assessment(write: Write, version: Version, dataset: Dataset | None) ->
     dataset = dataset and whole_file(version, dataset)
     keep_what_is_taken_over(write, version)
     waiting = Assessment.pending(version).filter(dataset=dataset, step="")
-    return waiting.first() or write.add(Assessment(version=version, dataset=dataset, requested_by=write.user), "began")
+    assessment = Assessment(version=version, dataset=dataset, requested_by=person or write.user)
+    return waiting.first() or write.add(assessment, "began")
 
 
 def cancel_assessment(actor: Actor, assessment: Assessment) -> Assessment:

@@ -90,7 +90,7 @@ def test_audits_diagnostics_and_drills_do_not_take_unstated_days_for_none(cast, 
     send(version, loans("2025-01", 3000))
     assert "delay" in traits_of(version)
     [held] = TOPICS["outcomes"].find(Holdings(version))
-    assert (held.stance, "Nobody has stated how long" in held.text) == (Stance.MIXED, True)
+    assert (held.stance, "does not show how long" in held.text) == (Stance.MIXED, True)
     with pytest.raises(ValidationError, match="how many days"):
         request_assessment(cast.owner, version, None)
 

@@ -8,6 +8,7 @@ from monitoring.models import Baseline, Feed
 from monitoring.services import datasets
 from monitoring.services.columns import change_columns
 from registry.services.inventory import add_version
+from tenure_core.models import Entry
 from tests.support.cast import work
 from tests.support.portfolio import ROLES, as_shown, loans, start_monitoring, upload
 
@@ -89,6 +90,7 @@ def test_each_new_reference_is_diagnosed_and_the_old_one_leaves_the_overview(cas
     work()
     assert on_the_overview(version) == [Baseline.of(version).dataset]
     assert list(Assessment.objects.values_list("state", flat=True)) == ["done", "cancelled", "done"]
+    assert not Entry.objects.of_kind(Assessment).exclude(actor_id=None).exists()
 
     change_columns(cast.owner, version, Feed.of(version).schema.changed(zone="Asia/Tokyo"), "The office is there")
     assert Assessment.pending(version).get().dataset == Baseline.of(version).dataset
