@@ -30,8 +30,8 @@ def bring_up_to_date(at_leisure: bool = False) -> None:
     ):
         _redo(PredictiveModel.objects.all(), SummaryMark(pk=1, sequence=sequence, all_redone_at=now), since=0)
         return
-    changes = news.exclude(record_type__in=settings.TENURE_ROUTINE_RECORDS).exclude(subject_id=None)
-    changed = set(changes.values_list("subject_id", flat=True).distinct()) if mark.sequence != sequence else set()
+    subjects = news.exclude(record_type__in=settings.TENURE_ROUTINE_RECORDS).values_list("subject_id", flat=True)
+    changed: set[int] = set(filter(None, subjects.distinct())) if mark.sequence != sequence else set()
     if at_leisure:
         # Health changes with a result or with the clock, and a waiver's end may then begin or cease to matter.
         changed.update(Waiver.objects.filter(version__stage=Stage.LIVE).values_list("version__model", flat=True))

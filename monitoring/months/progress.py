@@ -86,9 +86,10 @@ class Survey:
         self._slices: dict[str, list[Slice]] = {}
         self.judged: dict[tuple[int, date], list[Judged]] = defaultdict(list)
         current = self.calendar.runs(first, last).filter(state=Run.State.CURRENT).reverse()
-        for check_id, *facts in current.values_list("of_check", "starts_at", "period_label", "verdict"):
-            run = Judged(*facts)
-            self.judged[check_id, self.calendar.month_of(self.checks[check_id].kind, run.starts_at)].append(run)
+        rows = current.values_list("of_check", "starts_at", "period_label", "verdict")
+        for check_id, starts_at, label, verdict in rows:
+            month = self.calendar.month_of(self.checks[check_id].kind, starts_at)
+            self.judged[check_id, month].append(Judged(starts_at, label, verdict))
 
     def progress(self, report: MonthlyReport) -> Progress:
         month = self.calendar.period(report.month)
