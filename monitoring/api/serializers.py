@@ -6,7 +6,7 @@ from rest_framework import serializers
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run, Source
 from monitoring.placements import Placements
 from monitoring.placing import Basis
-from monitoring.pulling.spans import span_of
+from monitoring.pulling.spans import Span, span_of
 from registry.api.fields import OneVersionSerializer, VersionField
 from registry.models import Health, Stage, Version
 from tenure.roles import KEYWORDS, Keyword
@@ -229,9 +229,12 @@ class SpanSerializer(serializers.Serializer):
     starts_at = serializers.DateTimeField(allow_null=True)
     ends_at = serializers.DateTimeField(allow_null=True)
     successor = VersionField(read_only=True, allow_null=True)
-    strays: serializers.Field = serializers.PrimaryKeyRelatedField(
-        many=True, read_only=True, help_text="Its files with rows from outside. Sending `starts_at` moves those."
+    strays = serializers.SerializerMethodField(
+        help_text="Its files with rows from outside. Send `starts_at` to move them."
     )
+
+    def get_strays(self, span: Span) -> list[int]:
+        return list(span.strays().values_list("pk", flat=True))
 
 
 class SourceSerializer(RecordSerializer):
