@@ -327,6 +327,9 @@ def client(cast, monkeypatch):
 def test_the_app_gives_the_right_result(row, client, shared):
     reference, batch = row.files(shared / "data")
     registered = client.register("Model", reference, **{"outcome_days": 0} | row.roles)
+    # A row that is about a diagnostic runs that one alone.
+    for started in client.each("assessments"):
+        client.post(f"assessments/{started['id']}/cancel")
     registered.send(batch)
     work_on_data()
     seen = Seen(Version.objects.get(), registered.wait(timeout=0))
