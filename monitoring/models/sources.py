@@ -1,8 +1,10 @@
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
 from registry.models import Version
+from tenure.tables import limits
 from tenure.upgrades import Added
 from tenure_core.models import Governed
 
@@ -50,6 +52,10 @@ class Source(Governed):
 
     def __str__(self) -> str:
         return self.location
+
+    def clean(self) -> None:
+        if self.starts_at and not limits.FIRST_YEAR <= self.starts_at.year <= timezone.now().year + 1:
+            raise ValidationError({"starts_at": f"Give a moment between {limits.FIRST_YEAR} and the end of next year."})
 
 
 class Taking(models.Model):

@@ -100,6 +100,12 @@ def test_a_rollback_gives_the_location_back_from_its_own_moment(cast, version, s
         sources.add_source(cast.owner, version, "drop", {})
 
 
+@pytest.mark.parametrize("year", [25, 2205])
+def test_a_mistyped_year_is_refused(version, drop, year):
+    with pytest.raises(ValidationError, match="Give a moment between"):
+        attach(version, starts_at=datetime(year, 1, 1, tzinfo=UTC))
+
+
 def test_a_retired_version_keeps_its_record_and_its_turn(cast, version, second, drop):
     attach(version)
     drop.append(pd.concat([JANUARY[:300], FEBRUARY]))
