@@ -56,10 +56,11 @@ def test_rows_that_were_removed_stay_out(cast, version, drop, how, layout):
 
 def test_rows_added_to_a_file_without_times_stand_in_the_period_that_it_names(version, drop):
     attach(version, without=["applied"])
-    for part in (FIRST, REST):
-        drop.append(part.drop(columns="applied"), "2025-01.csv")
+    for part, name in ((FIRST, "2025-01.csv"), (loans("2025-02"), "2025-02.csv"), (REST, "2025-01.csv")):
+        drop.append(part.drop(columns="applied"), name)
         pull()
-    assert [place.when for place in places(list(stored(version))).values()] == ["January 2025"] * 2
+    periods = [place.when for place in places(list(stored(version))).values()]
+    assert periods == ["January 2025", "February 2025", "January 2025"]
 
 
 def test_the_page_says_how_many_rows_were_left_out_and_an_upload_brings_them_back(cast, version, shelf, browse):
