@@ -1,6 +1,6 @@
 """What a daily model costs over a year, beside release 0.1.0: `python -m benchmarks.year`.
 
-`--days 60 --alone` takes a minute. Each life has a process of its own, and the release's come first.
+`--days 60 --alone` takes two minutes. Each life has a process of its own, and the release's come first.
 """
 
 import argparse
