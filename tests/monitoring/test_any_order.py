@@ -63,7 +63,7 @@ def history(random, seed, has_times):
         if random.random() < 0.4:
             files.append(outcomes(wrong[1:], is_a_slip=True))
         if random.random() < 0.25:
-            files.append(File("batch", bare.assign(income=bare.income * 100), covers, is_a_slip=True))
+            files.append(File("batch", bare.assign(income=bare.income * 100 + 7), covers, is_a_slip=True))
         truth.append(true)
     if random.random() < 0.5:
         files.append(File("batch", loans("2024-10", 200, worse_by=2), "October 2024", is_a_slip=True))
