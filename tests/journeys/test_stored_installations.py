@@ -26,6 +26,35 @@ failed += [problem for checkpoint in CHECKPOINTS for problem in verify_ledger(ch
 print(json.dumps([counts, failed]))
 """
 
+# Which outcomes named which batch. The worker finds that from the files again.
+WORKED_OUT_AFRESH = {"monitoring.match"}
+RUN_THE_CHECKS = """
+import json, time_machine
+from django.db.models import Max
+from monitoring.cohorts.intake import untallied
+from monitoring.models import Check, Run
+from registry.models import Finding
+from tenure_core.jobs.kinds import job_kinds
+from tenure_core.jobs.runner import run_due_work
+
+checks = Check.objects.filter(enabled=True).exclude(version__stage="retired")
+current = Run.objects.filter(of_check__in=checks, state="current")
+periods = lambda: sorted(current.values_list("of_check", "period_key"))
+before, last, findings = periods(), Run.objects.aggregate(last=Max("pk"))["last"], Finding.objects.count()
+with time_machine.travel(Run.objects.get(pk=last).created_at):
+    checks.update(due_at=Run.objects.get(pk=last).created_at)
+    jobs = run_due_work(job_kinds().keys() - {"check"})
+again = current.filter(pk__gt=last)
+print(json.dumps({
+    "jobs": sorted({job.state for job in jobs}),
+    "files left": untallied().filter(version__in=checks.values("version")).count(),
+    "has the same periods": periods() == before,
+    "history judged again": [str(run) for run in again if run != run.of_check.current_runs().first()],
+    "errors": [str(run) for run in again.filter(verdict="error")],
+    "new findings": [each.title for each in Finding.objects.order_by("pk")[findings:]],
+}))
+"""
+
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 @pytest.mark.parametrize("way", ["upgraded", "restored"])
@@ -37,8 +66,19 @@ def test_a_stored_installation_opens_whole(tmp_path, request, stored, way, datab
     assert failed == []
     with zipfile.ZipFile(stored.backup) as archive:
         tables = [Path(name).stem for name in archive.namelist() if name.startswith("tables/")]
-    for table in tables:
+    for table in set(tables) - WORKED_OUT_AFRESH:
         assert counts[table] >= len(stored.rows(table)), table
+
+
+def test_the_worker_takes_in_a_releases_files_and_lets_its_history_stand(tmp_path):
+    assert json.loads(FULL.upgraded(tmp_path).python(RUN_THE_CHECKS)) == {
+        "jobs": ["done"],
+        "files left": 0,
+        "has the same periods": True,
+        "history judged again": [],
+        "errors": [],
+        "new findings": [],
+    }
 
 
 @pytest.mark.parametrize("key", FULL.notes["dossiers"])
