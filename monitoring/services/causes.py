@@ -14,6 +14,8 @@ from tenure.results import Signal
 
 # These name the columns at fault. Their alarms come first, so that the others find a finding to join.
 WITNESSES = (Quality.key, FeedCheck.key, Drift.key)
+# Among the periods before a warning, newest first: those that show it to be of long standing.
+LONG_BEFORE = slice(2, 12)
 LONGEST_DAYS = {"day": 2, "week": 8, "month": 32, "quarter": 93, "batch": 367}
 
 
@@ -59,8 +61,19 @@ class Causes:
         named = {name for signal in run.signals("fail") for name in signal.columns}
         if self._judges_columns(self.checks[run.of_check_id]) and (own := {c for c in causes if c.columns & named}):
             return own
-        at_first = {name for cause in self._possible(self._first_of_spell(run)) for name in cause.columns}
+        fresh = (cause for cause in self._possible(self._first_of_spell(run)) if not self._is_old_warning(cause))
+        at_first = {name for cause in fresh for name in cause.columns}
         return {cause for cause in causes if cause.columns & at_first}
+
+    def _is_old_warning(self, cause: Cause) -> bool:
+        """Real data may drift for months. That does not explain a failure which starts long after it did."""
+        witness = self._runs[cause.witness]
+        if cause.columns <= _named(witness.signals("fail")):
+            return False
+        judged = self.checks[witness.of_check_id].current_runs().filter(verdict__in=JUDGED)
+        earlier = judged.filter(starts_at__lt=witness.starts_at)[LONG_BEFORE]
+        warned = (self._runs.setdefault(each.pk, each) for each in earlier if each.verdict in ("warn", "fail"))
+        return any(cause.columns & _named(each.signals("warn")) for each in warned)
 
     def _first_of_spell(self, run: Run) -> Run:
         judged = self.checks[run.of_check_id].current_runs().filter(verdict__in=JUDGED, starts_at__lte=run.starts_at)

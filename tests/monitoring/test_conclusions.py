@@ -344,7 +344,7 @@ def test_with_nothing_new_it_takes_a_few_queries_and_reads_no_result(
     arrive(version, *map(bad, range(1, 7)))
     entries = Entry.objects.count()
     monkeypatch.setattr(files, "path", lambda _: 1 / 0)
-    with writing(SYSTEM, "edit") as write, django_assert_max_num_queries(7):
+    with writing(SYSTEM, "edit") as write, django_assert_max_num_queries(9):
         conclude(write, version)
     assert Entry.objects.count() == entries
 

@@ -156,6 +156,14 @@ def test_a_check_that_was_failing_before_the_column_broke_keeps_its_own_finding(
     assert sorted(map(sorted, kinds_by_finding())) == [["calibration"], ["quality"]]
 
 
+def test_drift_of_long_standing_does_not_tie_a_new_failure_to_an_old_one(version):
+    start_monitoring(version, "calibration", "performance", "drift")
+    *earlier, last = (rows.assign(income=rows.income + 1) for rows in (month(each, 1500) for each in range(1, 6)))
+    arrive(version, *(rows.assign(risk=rows.risk / 2) for rows in earlier))
+    arrive(version, last.assign(risk=np.random.default_rng(0).permutation(last.risk) / 2))
+    assert kinds_by_finding() == [{"calibration"}, {"performance"}]
+
+
 def test_a_gap_and_a_fault_in_another_column_are_other_causes(cast, version):
     def with_age(rows):
         return rows.assign(age=np.random.default_rng(len(rows)).normal(40, 10, len(rows)).round(1))
