@@ -61,9 +61,20 @@ class Causes:
         named = {name for signal in run.signals("fail") for name in signal.columns}
         if self._judges_columns(self.checks[run.of_check_id]) and (own := {c for c in causes if c.columns & named}):
             return own
-        fresh = (cause for cause in self._possible(self._first_of_spell(run)) if not self._is_old_warning(cause))
-        at_first = {name for cause in fresh for name in cause.columns}
-        return {cause for cause in causes if cause.columns & at_first}
+        first = self._first_of_spell(run)
+        at_first = {
+            name for cause in self._possible(first) if not self._is_old_warning(cause) for name in cause.columns
+        }
+        return {cause for cause in causes if cause.columns & at_first and self._has_lasted(cause, first)}
+
+    def _has_lasted(self, cause: Cause, first: Run) -> bool:
+        """Whether the fault has been as grave in each period since that first failure, of the latest few."""
+        witness = self._runs[cause.witness]
+        verdicts = ["fail"] if cause.columns <= _named(witness.signals("fail")) else ["fail", "warn"]
+        judged = self.checks[witness.of_check_id].current_runs().filter(verdict__in=JUDGED)
+        between = judged.filter(starts_at__gte=self._span(first).end, starts_at__lt=witness.starts_at)
+        runs = (self._runs.setdefault(each.pk, each) for each in between[: LONG_BEFORE.stop])
+        return all(any(cause.columns & _named(each.signals(verdict)) for verdict in verdicts) for each in runs)
 
     def _is_old_warning(self, cause: Cause) -> bool:
         """Real data may drift for months. That does not explain a failure which starts long after it did."""

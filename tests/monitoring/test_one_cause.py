@@ -156,6 +156,14 @@ def test_a_check_that_was_failing_before_the_column_broke_keeps_its_own_finding(
     assert sorted(map(sorted, kinds_by_finding())) == [["calibration"], ["quality"]]
 
 
+def test_so_does_one_that_began_to_fail_while_that_column_only_drifted(version):
+    start_monitoring(version, "calibration", "quality", "drift")
+    for rows in (month(number, 1500, worse_by=2) for number in (1, 2)):
+        arrive(version, rows.assign(income=rows.income + 1))
+    arrive(version, month(3, 1500, worse_by=2).assign(income=0.0))
+    assert kinds_by_finding() == [{"calibration"}, {"quality"}]
+
+
 def test_drift_of_long_standing_does_not_tie_a_new_failure_to_an_old_one(version):
     start_monitoring(version, "calibration", "performance", "drift")
     *earlier, last = (rows.assign(income=rows.income + 1) for rows in (month(each, 1500) for each in range(1, 6)))
