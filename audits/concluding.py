@@ -2,11 +2,11 @@
 
 from django.core.exceptions import ValidationError
 
+from registry.findings.alarms import Alarm, raise_alarm
 from registry.models import Finding
 from registry.models.inventory import IN_SERVICE
 from registry.observed import take_snapshot
-from registry.recipients import responsible_for
-from registry.services.alarms import Alarm, raise_alarm
+from registry.work.recipients import responsible_for
 from tenure_core.ledger.write import Write
 from tenure_core.models import SYSTEM, Actor
 from tenure_core.notices import notify

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from registry.hooks import DueItem, Errand
 from registry.models import PredictiveModel, Stage, Tier, TierPolicy, Version
-from registry.remembered import lineages
-from registry.services.schedule import months_after
-from registry.waiting import signable
+from registry.reviews.schedule import months_after
+from registry.work.remembered import lineages
+from registry.work.waiting import signable
 from tenure_core.models import User
 
 from .models import Answer, Audit, ChecklistUse, Outcome

@@ -8,9 +8,9 @@ from typing import Any
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files import File
 
+from registry.findings.services import open_finding
 from registry.models import Finding, Tier, Version
 from registry.observed import make_up
-from registry.services.findings import open_finding
 from tenure_core.access import can, people_who_can, require
 from tenure_core.evidence import stored_evidence
 from tenure_core.ledger.events import EventCode

@@ -1,6 +1,8 @@
 """A sound credit model that scores 300 applications a day. It uses only services that every release has."""
 
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -76,22 +78,26 @@ def add_staff(admin: Any) -> Any:
     return add("owner")
 
 
+def services_of(subject: str) -> Any:
+    """Release 0.1.0, which lives the same life, keeps them in one package."""
+    is_release = find_spec("registry.services") is not None
+    return import_module(f"registry.services.{subject}" if is_release else f"registry.{subject}.services")
+
+
 def put_in_service(owner: Any, name: str, first_day: datetime, seed: int, folder: Path) -> Any:
     """With the proposed checks. It is made live without its gates, which cost nothing from day to day."""
     from monitoring.services.checks import add_proposed_checks
     from monitoring.services.datasets import set_reference
-    from registry.services.inventory import register_model
-    from registry.services.lifecycle import record_move
     from tenure.tables import propose_schema
     from tenure_core.ledger.write import writing
     from tenure_core.models import SYSTEM
 
     days = [first_day - timedelta(days=OUTCOME_DAYS + ago) for ago in range(REFERENCE_DAYS, 0, -1)]
     upload = as_upload(pd.concat(applications(day, seed) for day in days), folder, "reference.csv")
-    version = register_model(owner, {"name": name}, stage="validation").leading
+    version = services_of("inventory").register_model(owner, {"name": name}, stage="validation").leading
     set_reference(owner, version, upload, propose_schema(upload.path, **ROLES), FEED)
     add_proposed_checks(owner, version)
     with writing(SYSTEM, "administer") as write:
         write.change(version, {"approved_on": first_day.date(), "deployed_on": first_day.date()}, "approved")
-        record_move(write, version, "live", "For the benchmark.")
+        services_of("lifecycle").record_move(write, version, "live", "For the benchmark.")
     return version

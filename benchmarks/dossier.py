@@ -26,7 +26,9 @@ def live_a_year(admin: Any, version: Any, checks: list[Any], clock: Any) -> None
     from audits import services as audits
     from audits.concluding import sign_audit
     from monitoring.services.runs import enter_value
-    from registry.services import decisions, findings, inventory
+    from registry.findings import services as findings
+    from registry.inventory import services as inventory
+    from registry.reviews import services as decisions
 
     for week in range(52):
         clock.shift(timedelta(weeks=1))
@@ -63,7 +65,7 @@ def issued(model: Any) -> SimpleNamespace:
 
 def growth_beside_others(admin: Any, model: Any) -> int:
     """In bytes. The other entries are real ones, so the ledger still verifies."""
-    from registry.services.inventory import register_model
+    from registry.inventory.services import register_model
     from tenure_core.ledger.verify import verify_ledger
     from tenure_core.ledger.write import writing
 
@@ -81,7 +83,7 @@ def growth_beside_others(admin: Any, model: Any) -> int:
 
 def measure(admin: Any, clock: Any) -> tuple[float, int]:
     from monitoring.services.checks import add_check
-    from registry.services.inventory import register_model
+    from registry.inventory.services import register_model
 
     model = register_model(admin, {"name": "Benchmark model"}, stage="validation")
     limits = {"least": 0.5, "every_days": 7}

@@ -20,11 +20,11 @@ def measure(site: Site) -> None:
     from django.db import connection
     from django.test import Client
 
+    from registry.bulk.services import reassign_models
     from registry.importing.drafts import Options
     from registry.importing.plan import MOST_WRITTEN, plan_import
+    from registry.importing.services import import_models
     from registry.models import PredictiveModel
-    from registry.services.importing import import_models
-    from registry.services.reassignment import reassign_models
     from tenure_core.importing.mapping import Choices
     from tenure_core.importing.sheet import read_sheet
     from tenure_core.models import Head

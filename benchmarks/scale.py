@@ -22,7 +22,7 @@ def build(models: int) -> None:
 
     from fmea import services as fmea
     from monitoring.models import MonthlyReport, Run
-    from registry.services.relations import add_dependency
+    from registry.dependencies.services import add_dependency
     from tenure_core.models import Entry
     from tenure_core.services import add_team
     from tests.support import governance
@@ -88,8 +88,8 @@ def build(models: int) -> None:
 def subjects() -> dict[str, Callable[[], object]]:
     from django.test import Client
 
+    from registry.inventory.services import change_model
     from registry.models import PredictiveModel
-    from registry.services.inventory import change_model
     from tenure_core.jobs.runner import tick
     from tenure_core.models import User
     from tenure_site.urls import router

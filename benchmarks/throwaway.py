@@ -24,7 +24,7 @@ class Site:
 
     def monitored(self, name: str, reference: pd.DataFrame, feed: dict[str, Any], **roles: Any) -> Any:
         from monitoring.services.datasets import set_reference
-        from registry.services.inventory import register_model
+        from registry.inventory.services import register_model
         from tenure.tables import propose_schema
 
         version, upload = register_model(self.admin, {"name": name}).leading, self._upload(reference)

@@ -59,7 +59,7 @@ class Workload:
 
     def monitored(self, name: str) -> str:
         from monitoring.services.checks import add_check
-        from registry.services.inventory import register_model
+        from registry.inventory.services import register_model
         from tests.support.portfolio import start_monitoring
 
         model = register_model(self.owner, {"name": name}, stage="validation")
@@ -82,7 +82,7 @@ class Workload:
         from django.db import Error, connection
         from django.utils import timezone
 
-        from registry.services.inventory import register_model
+        from registry.inventory.services import register_model
         from tenure_core.ledger.write import writing
         from tenure_core.models import SYSTEM, Grant, User
 

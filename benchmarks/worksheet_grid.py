@@ -19,7 +19,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 def filled_worksheet(site: Site, rows: int) -> Any:
     from fmea import library, services
-    from registry.services.inventory import register_model
+    from registry.inventory.services import register_model
 
     worksheet = services.start_worksheet(site.admin, register_model(site.admin, {"name": f"{rows} rows"}).leading)
     entries = list(library.built_in().values())

@@ -10,8 +10,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from registry.hooks import DueItem, Errand, Risk
 from registry.models import PredictiveModel, Stage, Version
-from registry.remembered import lineages
-from registry.waiting import signable
+from registry.work.remembered import lineages
+from registry.work.waiting import signable
 from tenure_core.models import User
 
 from . import rating

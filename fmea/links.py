@@ -3,7 +3,7 @@
 from typing import Any
 
 from monitoring.models import Check
-from registry.failure_modes import Mode, ModeLink
+from registry.findings.failure_modes import Mode, ModeLink
 
 from .hooks import worksheet_for
 from .models import Control, FailureMode

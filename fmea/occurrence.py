@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from monitoring.models import JUDGED, SETTLED, Check, Dataset, Feed, Run
-from registry.failure_modes import Mode, is_same_row, stored_modes
+from registry.findings.failure_modes import Mode, is_same_row, stored_modes
 from registry.models import Finding, FindingNote, Version
 from tenure.checks.columns.timeline import DAYS_IN
 from tenure.drills.rates import occurrence_rating

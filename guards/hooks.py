@@ -11,7 +11,7 @@ from monitoring.models import Baseline, Check, Dataset, Feed
 from registry.hooks import Card, Errand, Evidence, Gate, Obstacle, Section, Step
 from registry.models import PredictiveModel, Stage, Version
 from registry.observed import changed_since
-from registry.waiting import signable
+from registry.work.waiting import signable
 from tenure.checks.withheld import InForce, Withheld
 from tenure.errors import Refused
 from tenure.guard import Guard

@@ -11,7 +11,7 @@ from monitoring.services.checks import add_check, default_period, make_checks_du
 from monitoring.tables import table_of
 from registry.models import Version
 from registry.observed import changed_since, make_up
-from registry.recipients import responsible_for
+from registry.work.recipients import responsible_for
 from tenure.checks.withheld import Withheld
 from tenure.guard import Guard
 from tenure.guard.spec import Spec

@@ -2,11 +2,11 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from registry.failure_modes import links_watched_by
+from registry.findings.alarms import open_findings_with
+from registry.findings.failure_modes import links_watched_by
 from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
 from registry.models import Finding, Health, Version
 from registry.models.inventory import IN_SERVICE
-from registry.services.alarms import open_findings_with
 from tenure.checks.catalogue import proposed_checks
 from tenure.formats import ACCEPTABLE, listed
 from tenure.results import WORST_FIRST

@@ -7,8 +7,8 @@ from django.db.models import Max, Min
 from django.utils import timezone
 
 from registry.hooks import EnabledCheck, Observer, Reading
-from registry.limits import metric_key
 from registry.models import Health, Version
+from registry.models.limits import metric_key
 from tenure.checks.measured import measured_by_checks
 from tenure_core.ledger.write import Write
 from tenure_core.models import Entry, Governed

@@ -20,13 +20,13 @@ from tenure_core.roles import Action
 from tenure_core.templatetags.tenure import badge
 
 from . import filters
-from .dependencies import downstream_of_trouble
+from .dependencies.graph import downstream_of_trouble
 from .exports import export_findings, export_models
-from .listing import OWNER_HAS_LEFT, SEARCHED, STOPPED, search, with_standing, with_trouble_upstream
+from .findings.views import RecordEvent
+from .inventory.queries import OWNER_HAS_LEFT, SEARCHED, STOPPED, search, with_standing, with_trouble_upstream
+from .inventory.views import Register, ways_to_register
 from .models import CustomField, Finding, Health, Impact, PredictiveModel
-from .views.findings import RecordEvent
-from .views.inventory import Register, ways_to_register
-from .views.policies import CustomFieldPage
+from .policies.views import CustomFieldPage
 
 
 def _marked(value: str, warning: str, status: str = "warn") -> str:

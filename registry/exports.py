@@ -11,7 +11,7 @@ from tenure_core.access import restrict
 from tenure_core.exports import Export, export_of
 from tenure_core.models import Actor
 
-from .dependencies import HIDDEN
+from .dependencies.graph import HIDDEN
 from .models import CustomField, Dependency, Finding, PredictiveModel, Version
 
 # The attribute of a model that each column holds.

@@ -11,12 +11,12 @@ from tenure_core.access import restrict
 from tenure_core.dates import show_day
 from tenure_core.models import Actor, Governed
 
-from .failure_modes import relation_of
+from .findings.failure_modes import relation_of
 from .hooks import sections
 from .models import Agreement, Decision, Finding, PredictiveModel, Retirement, Version
 from .models.agreements import CHANGES
 from .observed import alarm_sources
-from .tiering import answers_in_words, tier_from
+from .policies.questionnaire import answers_in_words, tier_from
 
 Facts = list[tuple[str, str]]
 # The inventory fields of OSFI E-23 that people type in. They are shown even when empty.

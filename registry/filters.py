@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from tenure_core.admin.filters import ConditionFilter, Conditions
 
-from .listing import LACKS_APPROVAL, OWNER_HAS_LEFT, tagged
+from .inventory.queries import LACKS_APPROVAL, OWNER_HAS_LEFT, tagged
 from .models import Health, Tier
 from .models.health import TROUBLE
 

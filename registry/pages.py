@@ -13,9 +13,9 @@ from tenure_core.roles import Action
 from tenure_core.signing import is_self_approval, sign_record
 
 from .hooks import sections
-from .listing import models_address
+from .inventory.queries import models_address
+from .lifecycle.services import MOVES
 from .models import Stage, Version
-from .services.lifecycle import MOVES
 
 
 class VersionPage(Page):

@@ -11,18 +11,18 @@ from tenure.formats import counted
 from tenure_core.dates import show_day
 from tenure_core.quoting import joined, quote
 
-from . import ageing
-from .cadence import horizon
-from .dependencies import trouble_upstream_of
-from .gates import lapsing_waivers, outdated_evidence
+from .dependencies.graph import trouble_upstream_of
 from .hooks import Card, Evidence, Section, Step
-from .keeping import clauses_of, summed_up
-from .leavers import vacancies
-from .listing import models_in_use
-from .mlflow.pages import mlflow_cards
+from .inventory.queries import models_in_use
+from .lifecycle.gates import lapsing_waivers, outdated_evidence
+from .mlflow.views import mlflow_cards
 from .models import Decision, Finding, RetrainingTask, Stage, StageChange, Version
 from .models.inventory import IN_SERVICE
 from .observed import valid_change_review
+from .retraining import ageing
+from .retraining.adherence import clauses_of, summed_up
+from .work.cadence import horizon
+from .work.leavers import vacancies
 
 LISTED_FINDINGS = 3
 

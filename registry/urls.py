@@ -1,19 +1,17 @@
 from django.urls import path
 
-from .views import (
-    agreements,
-    bulk,
-    decisions,
-    findings,
-    inventory,
-    lifecycle,
-    policies,
-    record,
-    retirement,
-    strikes,
-    work,
-)
-from .views.dashboard import Dashboard
+from .bulk import views as bulk
+from .dashboard.views import Dashboard
+from .findings import views as findings
+from .inventory import record_views
+from .inventory import views as inventory
+from .lifecycle import views as lifecycle
+from .policies import views as policies
+from .retirement import views as retirement
+from .retraining import views as agreements
+from .reviews import views as decisions
+from .strikes import views as strikes
+from .work import views as work
 
 VERSION = "models/<slug:key>/v<int:number>/"
 
@@ -24,7 +22,7 @@ urlpatterns = [
     path("work/", work.MyWork.as_view(), name="work"),
     path("work/calendar/", work.RenewCalendar.as_view(), name="renew-calendar"),
     path("work/calendar/revoke/", work.RevokeCalendar.as_view(), name="revoke-calendar"),
-    path("calendar/<str:secret>.ics", work.calendar, name="calendar"),
+    path("calendar/<str:secret>.ics", work.calendar_feed, name="calendar"),
     path("policies/", policies.Policies.as_view(), name="policies"),
     path("policies/<slug:tier>/", policies.EditPolicy.as_view(), name="policy"),
     path("inventory/import/", bulk.ChooseInventory.as_view(), name="import"),
@@ -40,12 +38,12 @@ urlpatterns = [
     path(VERSION + "add-version/", inventory.AddVersion.as_view(), name="add-version"),
     path(VERSION + "void/", inventory.VoidModel.as_view(), name="void"),
     path(VERSION + "history/", inventory.History.as_view(), name="history"),
-    path(VERSION + "record/", record.RecordTab.as_view(), name="record"),
-    path(VERSION + "tier/", record.RateModel.as_view(), name="tier"),
-    path(VERSION + "dependencies/add/", record.AddDependency.as_view(), name="add-dependency"),
-    path("dependencies/<int:pk>/remove/", record.RemoveDependency.as_view(), name="remove-dependency"),
-    path(VERSION + "users/add/", record.ListUser.as_view(), name="list-user"),
-    path("listed-users/<int:pk>/remove/", record.RemoveListedUser.as_view(), name="remove-user"),
+    path(VERSION + "record/", record_views.RecordTab.as_view(), name="record"),
+    path(VERSION + "tier/", record_views.RateModel.as_view(), name="tier"),
+    path(VERSION + "dependencies/add/", record_views.AddDependency.as_view(), name="add-dependency"),
+    path("dependencies/<int:pk>/remove/", record_views.RemoveDependency.as_view(), name="remove-dependency"),
+    path(VERSION + "users/add/", record_views.ListUser.as_view(), name="list-user"),
+    path("listed-users/<int:pk>/remove/", record_views.RemoveListedUser.as_view(), name="remove-user"),
     path(VERSION + "stage/", lifecycle.Move.as_view(), name="move"),
     path(VERSION + "release/", lifecycle.Release.as_view(), name="release"),
     path(VERSION + "release/waive/<slug:gate>/", lifecycle.Waive.as_view(), name="waive"),

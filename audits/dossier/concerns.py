@@ -19,9 +19,9 @@ from monitoring.models import Baseline, Check, Dataset, Run
 from monitoring.overturned import overturned
 from monitoring.period_changes import period_changes
 from monitoring.unchecked import not_checked
-from registry.gates import lapsing_waivers, outdated_evidence
-from registry.keeping import clauses_of
+from registry.lifecycle.gates import lapsing_waivers, outdated_evidence
 from registry.models import Finding, Health, PredictiveModel, RetrainingTask, Stage, Version
+from registry.retraining.adherence import clauses_of
 from tenure.formats import counted, one_line
 from tenure_core.dates import show_day
 from tenure_core.ledger.history import by_people, describe, with_previous_body

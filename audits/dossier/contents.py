@@ -18,7 +18,6 @@ from monitoring.column_changes import ColumnChange, column_changes
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.reports import TREND_POINTS, followed_metric, trend_chart
 from monitoring.unchecked import Gap, not_checked
-from registry.keeping import clauses_of
 from registry.models import (
     ChangeReview,
     Decision,
@@ -30,6 +29,7 @@ from registry.models import (
     Waiver,
 )
 from registry.observed import inherits_from
+from registry.retraining.adherence import clauses_of
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure.results import WORST_FIRST, Chart, Metric

@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from audits.models import Audit, Dossier
 from monitoring.services.health import restore_health
+from registry.findings.withheld_words import Rewordings
+from registry.inventory.services import leading_among
 from registry.models import Decision, Finding, PredictiveModel, StageChange, Strike, Version
-from registry.rewording import Rewordings
-from registry.services.inventory import leading_among
 from tenure.errors import Refused
 from tenure.sealing.chain import ATTESTATION_TYPE
 from tenure.sealing.extract import LEFT_OUT_OF_A_MODEL

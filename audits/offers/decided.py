@@ -10,11 +10,11 @@ from audits.checklists import shipped
 from audits.models import Stance
 from audits.models.checklists import VENDORS
 from audits.standing import failed_audits, signed_audits
-from registry.clauses import has_fired
-from registry.gates import lapsing_waivers
-from registry.keeping import clauses_of, summed_up
+from registry.lifecycle.gates import lapsing_waivers
 from registry.models import ChangeReview, Decision, Finding, Stage, StageChange
 from registry.observed import changed_since_signed
+from registry.retraining.adherence import clauses_of, summed_up
+from registry.retraining.clauses import has_fired
 from tenure.formats import counted
 from tenure_core.dates import show_day
 from tenure_core.quoting import joined, quote

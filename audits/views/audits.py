@@ -12,9 +12,9 @@ from audits.forms import SignAuditForm
 from audits.models import Answer, Audit, Evidence, Pin
 from audits.offers import Offer, Offers, contradiction
 from audits.standing import lacks, signed_audits
+from registry.findings.views import RaiseFinding
 from registry.models import Finding, PredictiveModel
 from registry.pages import SignPage, VersionButton, VersionFormPage, VersionPage
-from registry.views.findings import RaiseFinding
 from tenure_core import files
 from tenure_core.forms import ReasonForm
 from tenure_core.models import User

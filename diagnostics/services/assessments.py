@@ -9,9 +9,9 @@ from django.utils import timezone
 from diagnostics.cases import feed_with_outcomes, matured_batches, whole_file, why_none_matured
 from diagnostics.models import Assessment, Download, Reply
 from monitoring.models import Dataset, Feed
+from registry.findings.alarms import Alarm, raise_alarm, void_alarms
 from registry.models import Finding, Version
-from registry.recipients import responsible_for
-from registry.services.alarms import Alarm, raise_alarm, void_alarms
+from registry.work.recipients import responsible_for
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Actor, User
 from tenure_core.notices import notify

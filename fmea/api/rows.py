@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from fmea import services
 from fmea.models import ActionClosure, Control, ControlLog, Drill, FailureMode, Justification
-from registry.api.findings import FindingSerializer
+from registry.findings.api import FindingSerializer
 from tenure_core.api.viewsets import Changes, Creates
 
 from . import serializers as shapes

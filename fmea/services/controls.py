@@ -9,7 +9,7 @@ from fmea.models import Control, ControlLog, FailureMode
 from monitoring.models import METHODS, Check, Feed
 from monitoring.services.checks import add_check, default_period
 from monitoring.validation import configured
-from registry.services.alarms import Alarm, raise_alarm
+from registry.findings.alarms import Alarm, raise_alarm
 from tenure_core.access import can
 from tenure_core.dates import show_day
 from tenure_core.ledger.events import EventCode

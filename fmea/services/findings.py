@@ -9,9 +9,9 @@ from fmea.hooks import worksheet_for
 from fmea.links import as_cause
 from fmea.models import FailureMode, Worksheet
 from monitoring.models import Check
-from registry.failure_modes import stored_modes
+from registry.findings.failure_modes import stored_modes
+from registry.findings.services import link_failure_modes
 from registry.models import Finding, Version
-from registry.services.findings import link_failure_modes
 from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import Actor, User
 from tenure_core.signing import is_self_approval

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from monitoring.column_words import KINDS, ROLES
 from monitoring.models import Feed
-from registry.forms.inventory import RegisterForm
+from registry.inventory.forms import RegisterForm
 from tenure.errors import Refused
 from tenure.evaluation.readings import inferred_scale
 from tenure.roles import KEYWORDS

@@ -13,7 +13,7 @@ from monitoring.locations import Location, Progress, Pulled, State
 from monitoring.models import Source, Taking
 from monitoring.services.sources import locations_for
 from registry.models import Stage
-from registry.recipients import responsible_for
+from registry.work.recipients import responsible_for
 from tenure.errors import Refused
 from tenure_core import files
 from tenure_core.jobs.kinds import Due, JobKind

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Q, QuerySet
 
 from monitoring.models import Check, Feed, Run
+from registry.findings import alarms
+from registry.findings.alarms import Alarm
 from registry.models import Finding, FindingNote, Version
-from registry.services import alarms
-from registry.services.alarms import Alarm
 from tenure.checks.quality import Quality
 from tenure.results import Signal
 from tenure_core.ledger.write import Write

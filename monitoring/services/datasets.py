@@ -16,8 +16,8 @@ from monitoring.models import Baseline, Dataset, Feed, Run
 from monitoring.pulling.memory import other_holders
 from monitoring.retention.purging import mark_erased
 from monitoring.tables import days_with_rows, table_of
+from registry.findings.alarms import void_alarms
 from registry.models import Version
-from registry.services.alarms import void_alarms
 from tenure.errors import Refused
 from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.schema import Role, Schema

@@ -8,8 +8,8 @@ from django.db.models import Max, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from monitoring.models import Check, Dataset, Feed, Run
+from registry.findings.alarms import Alarm, raise_alarm
 from registry.models import HasHealth, Health, Stage, Version
-from registry.services.alarms import Alarm, raise_alarm
 from tenure.checks.catalogue import has_predictions
 from tenure_core.dates import show_day
 from tenure_core.ledger.write import Write

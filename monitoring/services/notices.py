@@ -7,7 +7,7 @@ from monitoring.models import Check, Run
 from monitoring.models.checks import PASS_LASTS
 from monitoring.overturned import overturned
 from registry.models import Health, Version
-from registry.recipients import overseers, responsible_for
+from registry.work.recipients import overseers, responsible_for
 from tenure.formats import listed
 from tenure_core.notices import notify
 

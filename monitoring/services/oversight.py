@@ -9,7 +9,7 @@ from django.utils import timezone
 from monitoring.models import Check, Dataset, Feed, Run
 from registry.models import Health, Version
 from registry.models.inventory import IN_SERVICE
-from registry.recipients import overseers, responsible_for
+from registry.work.recipients import overseers, responsible_for
 from tenure_core.access import can, require
 from tenure_core.ledger.write import Write
 from tenure_core.models import Actor, User

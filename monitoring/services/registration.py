@@ -6,9 +6,9 @@ from typing import Any
 from django.core.exceptions import PermissionDenied, ValidationError
 
 from monitoring.models import Baseline, Dataset, Feed
+from registry.inventory.services import add_version, change_version, register_model
+from registry.lifecycle.services import MOVES, move_version
 from registry.models import MlflowVersion, PredictiveModel, Stage, Version
-from registry.services.inventory import add_version, change_version, register_model
-from registry.services.lifecycle import MOVES, move_version
 from tenure.schema import Schema
 from tenure.tables import settle_schema
 from tenure_core.access import require, restrict, teams_where

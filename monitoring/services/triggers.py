@@ -12,9 +12,9 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from monitoring.models import JUDGED, Check, Feed, Run
-from registry.limits import metric_key
 from registry.models import Agreement, RetrainingTask, Stage, Version
-from registry.services.retraining import open_task, tell_of_void, void_task, watched_since
+from registry.models.limits import metric_key
+from registry.retraining.tasks import open_task, tell_of_void, void_task, watched_since
 from tenure.formats import pooled_periods, with_interval
 from tenure.periods import Period, Unit
 from tenure_core.ledger.write import Write

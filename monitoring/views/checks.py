@@ -14,9 +14,9 @@ from monitoring.services.oversight import stake_in_check
 from monitoring.standing import checks_are_working
 from monitoring.unchecked import checks_with_latest_run, not_checked
 from monitoring.unmatched import lately_unmatched
-from registry.failure_modes import distinct, links_watched_by, read_links
+from registry.findings.alarms import open_findings_with
+from registry.findings.failure_modes import distinct, links_watched_by, read_links
 from registry.pages import VersionButton, VersionFormPage, VersionPage
-from registry.services.alarms import open_findings_with
 from tenure.checks.typed_metric import TypedMetric
 
 from .base import ChangePage, may_change

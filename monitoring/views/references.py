@@ -11,9 +11,9 @@ from monitoring.forms.data import FileForm, NewReferenceForm
 from monitoring.models import Feed
 from monitoring.services import checks, columns, datasets, registration
 from monitoring.services.oversight import NEW_REFERENCE
+from registry.inventory.views import Register
 from registry.models import Version
 from registry.pages import VersionFormPage
-from registry.views.inventory import Register
 from tenure.tables import preview
 from tenure_core import uploads
 from tenure_core.access import require

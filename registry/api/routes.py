@@ -1,23 +1,21 @@
-from . import (
-    agreements,
-    bulk,
-    dashboard,
-    findings,
-    inventory,
-    lifecycle,
-    mlflow,
-    policies,
-    relations,
-    strikes,
-    versions,
-    work,
-)
+from registry.bulk import api as bulk
+from registry.dashboard import api as dashboard
+from registry.dependencies import api as relations
+from registry.findings import api as findings
+from registry.inventory import api as inventory
+from registry.inventory import version_api
+from registry.lifecycle import api as lifecycle
+from registry.mlflow import api as mlflow
+from registry.policies import api as policies
+from registry.retraining import api as agreements
+from registry.strikes import api as strikes
+from registry.work import api as work
 
 ROUTES = {
     prefix: viewset
     for module in (
         inventory,
-        versions,
+        version_api,
         relations,
         bulk,
         policies,

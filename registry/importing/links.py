@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from registry.dependencies import HIDDEN, source_names
+from registry.dependencies.graph import HIDDEN, source_names
 from registry.models import Dependency, PredictiveModel
 from tenure.formats import quoted
 from tenure.tables.raw import folded

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from django.utils.text import slugify
 
+from registry.inventory.services import keys_for
 from registry.models import PredictiveModel
-from registry.services.inventory import keys_for
 from tenure.formats import quoted
 from tenure.sealing.chain import canonical_json, sha256
 from tenure.tables.raw import folded

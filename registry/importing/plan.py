@@ -10,7 +10,7 @@ from django.utils import timezone
 from registry.exports import CUSTOM_PREFIX
 from registry.models import CustomField, PredictiveModel, Stage, Tier, TierPolicy
 from registry.models.inventory import IN_SERVICE
-from registry.services.schedule import months_after
+from registry.reviews.schedule import months_after
 from tenure.errors import Refused
 from tenure.formats import counted, quoted, quoted_list
 from tenure.tables.raw import folded

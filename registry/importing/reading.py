@@ -7,8 +7,8 @@ from typing import Any
 from django.utils import timezone
 
 from registry.exports import CUSTOM_PREFIX
+from registry.inventory.services import tidy_tags
 from registry.models import CustomField, PredictiveModel
-from registry.services.inventory import tidy_tags
 from tenure.formats import quoted
 from tenure.tables.limits import FIRST_YEAR, LAST_YEAR
 from tenure_core.importing.mapping import Questions, meaning_of, words

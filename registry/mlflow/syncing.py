@@ -7,11 +7,11 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from registry.clearance import lack_of_approval
-from registry.listing import models_address
+from registry.findings.alarms import Alarm, open_finding_from, raise_alarm
+from registry.inventory.queries import models_address
+from registry.inventory.services import add_version, change_version, register_model
+from registry.lifecycle.clearance import lack_of_approval
 from registry.models import Finding, PredictiveModel, Version
-from registry.services.alarms import Alarm, open_finding_from, raise_alarm
-from registry.services.inventory import add_version, change_version, register_model
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure_core.jobs.lease import Lease

@@ -5,13 +5,13 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 
-from registry.limits import Limit, checked_limits, limits_from
 from tenure.upgrades import Added
 from tenure_core.access import people_who_can
 from tenure_core.models import Governed, Signed, User
 from tenure_core.quoting import joined
 
 from .inventory import PredictiveModel, Stage, Version
+from .limits import Limit, checked_limits, limits_from
 from .policies import months_field
 
 # What may differ between two versions. They are keys of `observed.make_up`.

@@ -12,7 +12,7 @@ from tenure_core.quoting import joined
 from .inventory import Version
 
 if TYPE_CHECKING:
-    from registry.failure_modes import Mode
+    from registry.findings.failure_modes import Mode
 
 
 class Finding(Governed):
@@ -82,7 +82,7 @@ class Finding(Governed):
 
     @property
     def modes(self) -> list["Mode"]:
-        from registry.failure_modes import shown_modes
+        from registry.findings.failure_modes import shown_modes
 
         return shown_modes([self])[self.pk]
 

@@ -123,7 +123,7 @@ class PredictiveModel(Governed):
 
     @staticmethod
     def history_of_tier_answers(scores: dict[str, int]) -> dict[str, str]:
-        from registry.tiering import answers_in_words
+        from registry.policies.questionnaire import answers_in_words
 
         return answers_in_words(scores)
 

@@ -14,7 +14,7 @@ class CalendarFeed(models.Model):
 
 
 class RememberedAnswer(models.Model):
-    """Something about a version that takes many queries to work out. See `registry.remembered`."""
+    """Something about a version that takes many queries to work out. See `registry.work.remembered`."""
 
     version = models.ForeignKey(Version, models.PROTECT, related_name="+")
     question = models.CharField(max_length=40)
@@ -26,7 +26,7 @@ class RememberedAnswer(models.Model):
 
 
 class DueSummary(models.Model):
-    """A copy of a due item, so that the dashboard can count them in the database. See `registry.summaries`."""
+    """A copy of a due item, so that the dashboard can count them in the database. See `registry.work.summaries`."""
 
     model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="+")
     due_on = models.DateField()

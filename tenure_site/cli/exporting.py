@@ -35,9 +35,9 @@ def export_inventory(out: Path, as_of: datetime | None) -> None:
     from django.utils import timezone
 
     from registry.exports import export_models
-    from registry.listing import with_standing
+    from registry.inventory.as_of import PastInventory
+    from registry.inventory.queries import with_standing
     from registry.models import PredictiveModel
-    from registry.past import PastInventory
     from tenure_core.models import SYSTEM
 
     if as_of and as_of.date() > timezone.localdate():

@@ -11,7 +11,7 @@ def _from_the_database(key: str, number: int) -> dict[str, Any]:
         open_installation()
     except Refused as refusal:
         raise Refused(f"{refusal} To ask a server instead, set TENURE_URL and TENURE_TOKEN.") from None
-    from registry.clearance import clearance_of
+    from registry.lifecycle.clearance import clearance_of
     from registry.models import Version
 
     version = Version.objects.filter(model__key=key, number=number).first()

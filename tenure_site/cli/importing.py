@@ -56,7 +56,7 @@ def import_inventory(
     from registry.importing.drafts import Options
     from registry.importing.fields import USUAL_HEADERS
     from registry.importing.plan import plan_import
-    from registry.services.importing import import_models, summary_of
+    from registry.importing.services import import_models, summary_of
     from tenure_core.importing.mapping import typed_choices
     from tenure_core.importing.sheet import read_sheet
     from tenure_core.models import SYSTEM

@@ -21,8 +21,13 @@ from monitoring.models import Dataset, Feed
 from monitoring.months.document import DrawMonths
 from monitoring.reports import AttachPdfs
 from monitoring.services import checks, datasets
+from registry.dependencies import services as relations
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import PredictiveModel, Stage, Version
-from registry.services import agreements, inventory, lifecycle, policies, relations, retirement
+from registry.policies import services as policies
+from registry.retirement import services as retirement
+from registry.retraining import services as agreements
 from tenure.errors import Refused
 from tenure.tables import propose_schema
 from tenure_core import files, services

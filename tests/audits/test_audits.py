@@ -8,7 +8,7 @@ from audits import services
 from audits.dossier.concerns import concerns
 from audits.models import Audit
 from audits.offers import Offers
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox

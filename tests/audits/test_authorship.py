@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from audits import services
 from audits.offers import Offers
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tenure_core.ledger.write import writing
 from tenure_core.models import Entry, Grant
 from tenure_core.services import administration

@@ -9,8 +9,9 @@ from audits.dossier.scopes import SAFETY_ARGUMENT, SECTIONS
 from audits.frameworks import Framework, framework_named, frameworks
 from audits.models import Audit
 from audits.offers import TOPICS
-from registry.gates import standings
-from registry.services import inventory, policies
+from registry.inventory import services as inventory
+from registry.lifecycle.gates import standings
+from registry.policies import services as policies
 from tenure.errors import Refused
 from tenure_core.errors import Conflict
 from tests.support.audits import sign_audit

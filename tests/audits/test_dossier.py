@@ -16,8 +16,10 @@ from audits.models import Dossier
 from audits.offers import Offers
 from diagnostics.services.setups import attach_model
 from fmea import services as fmea
+from registry.dependencies import services as relations
+from registry.findings import services as findings
+from registry.inventory import services as inventory
 from registry.models import PredictiveModel
-from registry.services import findings, inventory, relations
 from tenure.errors import Refused
 from tenure.sealing.extract import check_extract
 from tenure_core.ledger.replica import replica

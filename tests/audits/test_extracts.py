@@ -6,7 +6,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from registry.services import findings, inventory
+from registry.findings import services as findings
+from registry.inventory import services as inventory
 from tenure.errors import Refused
 from tenure.sealing.chain import HeadTree, root_from
 from tenure.sealing.extract import BrokenChain, check_extract, write_extract

@@ -6,7 +6,9 @@ from audits.models import Contradiction
 from audits.offers import TOPICS, Offers
 from audits.offers.described import MODEL_FIELDS
 from fmea import services as fmea
-from registry.services import inventory, lifecycle, relations
+from registry.dependencies import services as relations
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from tenure_core.models import Entry
 from tenure_core.quoting import in_words, stored
 from tests.support import governance

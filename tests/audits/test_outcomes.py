@@ -10,11 +10,14 @@ from audits.dossier.concerns import concerns
 from audits.due import repeat_dates
 from audits.models import Audit
 from audits.offers import Offers
-from registry.clearance import clearance_of
-from registry.gates import standings
 from registry.hooks import next_steps
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
+from registry.lifecycle.clearance import clearance_of
+from registry.lifecycle.gates import standings
 from registry.models import Finding, PredictiveModel
-from registry.services import agreements, inventory, lifecycle, policies
+from registry.policies import services as policies
+from registry.retraining import services as agreements
 from tenure.client.clearance import Clearance
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Entry

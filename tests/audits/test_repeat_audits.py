@@ -6,8 +6,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from audits import services
 from audits.checklists.services import set_use
-from registry.services import agreements, inventory, policies
-from registry.work import visible_items
+from registry.inventory import services as inventory
+from registry.policies import services as policies
+from registry.retraining import services as agreements
+from registry.work.queries import visible_items
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
 from tests.support import governance

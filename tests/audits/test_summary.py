@@ -3,7 +3,8 @@
 from audits.dossier.concerns import concerns
 from fmea import services as fmea
 from monitoring.services import checks, datasets
-from registry.services import inventory, lifecycle
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from tests.support import governance
 from tests.support.cast import work
 from tests.support.portfolio import loans, send, start_monitoring

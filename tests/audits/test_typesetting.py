@@ -13,7 +13,8 @@ from pypdf import PdfReader
 from audits import seal, services
 from audits.dossier.cover import change_cover
 from audits.dossier.issuing import issue_dossier
-from registry.services import findings, inventory
+from registry.findings import services as findings
+from registry.inventory import services as inventory
 from tenure.sealing.verifying import verify_dossier
 from tenure_core import files
 from tests.support import governance

@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from registry.services import lifecycle
+from registry.lifecycle import services as lifecycle
 from tenure.commands.main import main
 from tenure_core.services import issue_token
 from tests.support.cast import PASSWORD

@@ -7,9 +7,9 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from diagnostics.models import Setup
 from monitoring.models import Dataset, Feed
 from monitoring.tables import table_of
+from registry.inventory import services as inventory
 from registry.models import Version
 from registry.observed import make_up
-from registry.services import inventory
 from tenure import Guard, Refused
 from tenure.client import ApiError
 from tenure.diagnostics.catalogue import DIAGNOSTICS

@@ -8,8 +8,8 @@ from diagnostics.hooks import SoundDiagnostics
 from diagnostics.models import Assessment, Download
 from diagnostics.services import assessments, setups
 from monitoring.services import datasets
+from registry.inventory.services import add_version
 from registry.models import Finding
-from registry.services.inventory import add_version
 from tenure.errors import Refused
 from tenure_core import files
 from tenure_core.jobs import runner

@@ -7,7 +7,7 @@ from django.urls import reverse
 from diagnostics.forms import DiagnosticForm
 from diagnostics.models import Setup
 from diagnostics.services import setups
-from registry.services.inventory import add_version
+from registry.inventory.services import add_version
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.errors import Refused
 from tenure_core.models import Entry, Notice

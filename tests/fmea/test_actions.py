@@ -3,8 +3,8 @@ from django.core.exceptions import PermissionDenied, ValidationError
 
 from fmea import services
 from fmea.standing import standing_of_row
-from registry.services import inventory
-from registry.work import own_errands, own_items
+from registry.inventory import services as inventory
+from registry.work.queries import own_errands, own_items
 from tenure_core.ledger.signatures import is_as_signed
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM

@@ -7,8 +7,8 @@ from audits.dossier.concerns import _findings as concerns_about_findings
 from fmea import services
 from fmea.standing import standing_of_row
 from registry.facts import finding_facts
+from registry.findings.services import change_finding, open_finding
 from registry.models import Finding
-from registry.services.findings import change_finding, open_finding
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Entry
 from tests.support.cast import PASSWORD, work

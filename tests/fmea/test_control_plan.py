@@ -10,10 +10,10 @@ from fmea.library.traits import TRAITS
 from fmea.standing import standing_of, standing_of_row
 from monitoring.models import Check, Feed
 from monitoring.services.checks import add_check, change_check
+from registry.findings.services import close_finding, open_finding
+from registry.inventory import services as inventory
 from registry.models import Finding, FindingNote
-from registry.services import inventory
-from registry.services.findings import close_finding, open_finding
-from registry.work import own_items
+from registry.work.queries import own_items
 from tenure.drills.faults import FAULTS
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Notice

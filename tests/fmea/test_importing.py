@@ -9,7 +9,7 @@ from fmea import services
 from fmea.exports import file_of
 from fmea.models import FailureMode, Worksheet
 from monitoring.services.checks import change_check
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tenure.errors import Refused
 from tests.support.cast import PASSWORD
 from tests.support.portfolio import start_monitoring

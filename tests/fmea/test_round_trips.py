@@ -13,7 +13,7 @@ from fmea.exports import file_of
 from fmea.models import ActionClosure
 from fmea.standing import standing_of
 from monitoring.services.checks import change_check
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tenure.errors import Refused
 from tenure.spreadsheets import csv_bytes, xlsx_bytes
 from tenure_core.ledger.write import writing

@@ -12,8 +12,8 @@ from fmea.models import Justification, Worksheet
 from fmea.standing import standing_of
 from monitoring.services.checks import change_check
 from registry.hooks import top_risks
+from registry.inventory import services as inventory
 from registry.models import Finding, PredictiveModel
-from registry.services import inventory
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.services import grant_role
 from tests.support.cast import PASSWORD, work

@@ -8,8 +8,8 @@ from guards.models import GuardRevision
 from guards.summary import summary_of
 from monitoring.services.datasets import withdraw_dataset
 from registry.hooks import errands
+from registry.inventory.services import add_version, change_version
 from registry.models import PredictiveModel
-from registry.services.inventory import add_version, change_version
 from tenure import Guard
 from tenure_core.errors import Conflict
 from tenure_core.services import add_person, grant_role

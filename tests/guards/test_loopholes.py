@@ -1,7 +1,7 @@
 import numpy as np
 
 from guards import services
-from registry.services.inventory import change_version
+from registry.inventory.services import change_version
 from tenure import Guard
 from tests.support.governance import gates_of
 from tests.support.guards import approve, guarded

@@ -2,8 +2,8 @@ from guards import services
 from monitoring.models import Check
 from monitoring.reports import pdf_of
 from monitoring.services.checks import add_check, add_proposed_checks, change_check
+from registry.inventory.services import add_version
 from registry.models import Finding
-from registry.services.inventory import add_version
 from tenure_core import files
 from tests.support.governance import fresh, gates_of
 from tests.support.guards import approve, guarded

@@ -4,8 +4,8 @@ import logging
 import pytest
 
 from guards import services
-from registry.services.inventory import add_version, register_model
-from registry.services.lifecycle import move_version
+from registry.inventory.services import add_version, register_model
+from registry.lifecycle.services import move_version
 from tenure import Guard
 from tenure_core.models import Head
 from tests.support.cast import PASSWORD

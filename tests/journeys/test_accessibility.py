@@ -11,7 +11,7 @@ from django.test import Client
 from django.urls import resolve, reverse
 from playwright.sync_api import expect
 
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tenure_core import services
 from tenure_core.accounts import passwords
 from tenure_core.digests import add_to_digest

@@ -8,7 +8,7 @@ from tests.support.installation import Installation
 from tests.support.visitor import Visitor
 
 PREPARE = f"""
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tenure_core import services
 
 admin = services.set_up("Test bank", dict(username="admin", name="Admin"), "{PASSWORD}", alone=True)

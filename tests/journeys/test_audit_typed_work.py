@@ -9,7 +9,7 @@ from tests.support.visitor import Visitor
 
 PREPARE = f"""
 from audits.services import start_audit
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tenure_core import services
 from tenure_core.models import Team
 

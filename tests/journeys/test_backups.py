@@ -13,7 +13,7 @@ BACK_UP_WHILE_WRITING = """
 import threading
 from pathlib import Path
 from registry.models import PredictiveModel
-from registry.services.inventory import add_version
+from registry.inventory.services import add_version
 from tenure_core.backups.taking import take_backup
 
 model, done, written = PredictiveModel.objects.first(), threading.Event(), []

@@ -10,7 +10,7 @@ from tests.support.installation import Installation
 from tests.support.portfolio import loans
 
 SET_UP = f"""
-from registry.services.inventory import register_model
+from registry.inventory.services import register_model
 from tenure_core.services import set_up
 register_model(set_up("Test bank", dict(username="me", name="Me"), "{PASSWORD}", alone=True), dict(name="Real"))
 """
@@ -18,7 +18,7 @@ register_model(set_up("Test bank", dict(username="me", name="Me"), "{PASSWORD}",
 EIGHT_WRITERS = """
 from concurrent.futures import ThreadPoolExecutor
 from registry.models import PredictiveModel
-from registry.services.inventory import add_version
+from registry.inventory.services import add_version
 from tenure_core.ledger.verify import verify_ledger
 
 def add(_):

@@ -19,7 +19,7 @@ from tests.support.installation import Api, Installation
 from tests.support.visitor import Visitor
 
 SET_UP = f"""
-from registry.services.inventory import register_model
+from registry.inventory.services import register_model
 from tenure_core import services
 admin = services.set_up("Test", dict(username="admin", name="Admin"), "{PASSWORD}", alone=True)
 for name in ("Triples", "Typed", "Hazards", "Keys"):

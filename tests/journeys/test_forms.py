@@ -10,7 +10,7 @@ from tests.support.portfolio import loans
 from tests.support.visitor import Visitor
 
 SET_UP = f"""
-from registry.services.inventory import register_model
+from registry.inventory.services import register_model
 from tenure_core import services
 admin = services.set_up("Test", dict(username="admin", name="Admin"), "{PASSWORD}", alone=False)
 owner, approver = (

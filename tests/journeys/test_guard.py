@@ -25,9 +25,9 @@ print(services.issue_token(owner, owner))
 """
 RELEASE = f"""
 from datetime import date, timedelta
-from registry.gates import standings
+from registry.lifecycle.gates import standings
 from registry.models import Version
-from registry.services import lifecycle
+from registry.lifecycle import services as lifecycle
 from tenure_core import services
 from tenure_core.models import User
 version, approver = Version.objects.get(), User.objects.get(username="approver")

@@ -22,7 +22,7 @@ SOURCES = '[warehouse]\nkind = "sql"\nurl = "postgresql://reader:hunter2@warehou
 SET_UP = f"""
 import json
 from django.test import override_settings
-from registry.services.inventory import register_model
+from registry.inventory.services import register_model
 from tenure_core.accounts import passwords, second_factor
 from tenure_core.models import Channel, Outbox
 from tenure_core.services import add_person, set_up

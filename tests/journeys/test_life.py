@@ -13,7 +13,8 @@ from tests.support.visitor import Visitor
 # The audit and the FMEA are filled in by hand in the journey round the loop.
 PREPARE = f"""
 from types import SimpleNamespace
-from registry.services import inventory, relations
+from registry.inventory import services as inventory
+from registry.dependencies import services as relations
 from tenure_core import services
 from tests.support import governance, portfolio
 

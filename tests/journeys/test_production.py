@@ -12,7 +12,7 @@ from tests.support.servers import HOST, new_bucket, redis_server, spare_port, wa
 from tests.support.stack import Stack, production_settings
 
 SET_UP = f"""
-from registry.services.inventory import register_model
+from registry.inventory.services import register_model
 from tenure_core.services import issue_token, set_up
 me = set_up("Test bank", dict(username="me", name="Me"), "{PASSWORD}", alone=True)
 register_model(me, dict(name="Real"))

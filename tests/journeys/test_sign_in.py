@@ -12,7 +12,7 @@ from tests.support.provider import oidc_provider
 from tests.support.visitor import Visitor
 
 PREPARE = f"""
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tenure_core import services
 admin = services.set_up("Test bank", dict(username="admin", name="Admin"), "{PASSWORD}", alone=False)
 for name in ("Loan default", "Pricing"):

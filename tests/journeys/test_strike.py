@@ -17,7 +17,7 @@ from tests.support.visitor import Visitor
 BOTH = f"{PATIENT}\n{STRUCK_PATIENT}"
 STRIKE = f"""
 from registry.models import PredictiveModel
-from registry.services import strikes
+from registry.strikes import services as strikes
 from tenure_core.models import User
 
 validator, approver = (User.objects.get(username=name) for name in ("validator", "approver"))

@@ -10,7 +10,7 @@ import pytest
 
 from guards.services import fit_guard
 from monitoring.models import Check
-from registry.gates import standings
+from registry.lifecycle.gates import standings
 from registry.models import Version
 from tenure import Client
 from tenure_core.services import issue_token

@@ -8,9 +8,9 @@ from django.utils import timezone
 from monitoring.observer import Monitored
 from monitoring.reports import trend_chart
 from monitoring.services import checks, runs
+from registry.findings import services as findings
+from registry.inventory.services import add_version
 from registry.models import Finding, Version
-from registry.services import findings
-from registry.services.inventory import add_version
 from tenure.checks.calibration import Calibration
 from tenure_core.jobs import runner
 from tenure_core.jobs.lease import Lease

@@ -8,8 +8,8 @@ import pytest
 
 from monitoring.models import Check, Dataset
 from monitoring.services.datasets import add_data, withdraw_dataset
+from registry.inventory.services import register_model
 from registry.models import FindingNote
-from registry.services.inventory import register_model
 from tenure import Baseline
 from tests.support.governance import agree, fresh, go_live
 from tests.support.portfolio import ROLES, loans, start_monitoring, upload, verdicts, work_on_data

@@ -13,10 +13,10 @@ from monitoring.reports import pdf_of
 from monitoring.services import checks, datasets, runs
 from monitoring.services.conclusions import conclude
 from monitoring.standing import standing_of
-from registry.due import retrainings
-from registry.keeping import clauses_of, summed_up
 from registry.models import Finding, FindingNote, PredictiveModel, RetrainingTask
-from registry.reviews import period_evidence
+from registry.retraining.adherence import clauses_of, summed_up
+from registry.reviews.evidence import period_evidence
+from registry.work.due import retrainings
 from tenure.checks.calibration import Calibration
 from tenure_core import files
 from tenure_core.jobs import runner

@@ -4,8 +4,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.services import datasets, registration
+from registry.inventory import services as inventory
 from registry.models import Finding, PredictiveModel
-from registry.services import inventory
 from tenure.errors import Refused
 from tenure.tables import propose_schema
 from tenure_core import files

@@ -18,9 +18,9 @@ from monitoring.retention.schedule import expired
 from monitoring.services import datasets
 from monitoring.unchecked import not_checked
 from registry.hooks import next_steps
+from registry.inventory.services import add_version
 from registry.models import Health
-from registry.services.inventory import add_version
-from registry.work import own_errands
+from registry.work.queries import own_errands
 from tenure.checks.calibration import Calibration
 from tenure.checks.quality import Quality
 from tenure.drills.drill import Driller

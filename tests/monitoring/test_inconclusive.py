@@ -13,12 +13,12 @@ from fmea.standing import standing_of as fmea_standing
 from monitoring.services import checks, runs
 from monitoring.standing import standing_of
 from monitoring.unchecked import not_checked
-from registry.clearance import clearance_of
-from registry.gates import standings
 from registry.hooks import next_steps
-from registry.keeping import clauses_of
+from registry.lifecycle.clearance import clearance_of
+from registry.lifecycle.gates import standings
 from registry.models import Finding, Version
-from registry.reviews import period_evidence
+from registry.retraining.adherence import clauses_of
+from registry.reviews.evidence import period_evidence
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure_core import files

@@ -9,8 +9,8 @@ from fmea import services as fmea
 from fmea.standing import standing_of_row
 from monitoring.models import METHODS, Check
 from monitoring.services import checks, datasets
+from registry.inventory.services import add_version
 from registry.models import Finding
-from registry.services.inventory import add_version
 from tenure.checks.calibration import Calibration
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.drills.faults import FAULTS

@@ -12,7 +12,7 @@ from monitoring.months import document
 from monitoring.months.contents import contents_of
 from monitoring.months.listing import list_months
 from monitoring.services import checks, datasets, runs
-from registry.services.lifecycle import record_move
+from registry.lifecycle.services import record_move
 from tenure_core import files
 from tenure_core.jobs.runner import run_due_work
 from tenure_core.ledger.verify import verify_ledger

@@ -8,9 +8,9 @@ from fmea import services as fmea
 from fmea.occurrence import Occurrences
 from monitoring.models import Feed
 from monitoring.services import checks
-from registry.gates import standings
+from registry.findings.alarms import split_finding
+from registry.lifecycle.gates import standings
 from registry.models import Finding
-from registry.services.alarms import split_finding
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox
 from tests.support.conclusions import (

@@ -5,10 +5,10 @@ from monitoring.models import Feed, Run
 from monitoring.reports import mark_of, pdf_of, trend_chart
 from monitoring.retention.schedule import set_retention
 from monitoring.services import checks, datasets, runs
-from registry.keeping import clauses_of
+from registry.findings import services as findings
+from registry.inventory.services import add_version
 from registry.models import Finding, RetrainingTask
-from registry.services import findings
-from registry.services.inventory import add_version
+from registry.retraining.adherence import clauses_of
 from tenure import Baseline
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger

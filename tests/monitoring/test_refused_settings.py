@@ -9,8 +9,8 @@ from diagnostics.services.setups import change_setup
 from monitoring.models import Feed
 from monitoring.services import checks, datasets
 from monitoring.services.columns import change_columns
+from registry.inventory.services import add_version
 from registry.models import PredictiveModel
-from registry.services.inventory import add_version
 from tenure.checks.control_chart import ControlChart
 from tenure.checks.performance import Performance
 from tenure.commands.main import main

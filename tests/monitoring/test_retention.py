@@ -6,7 +6,7 @@ from diagnostics.models import Download
 from monitoring.models import Dataset, Run
 from monitoring.retention.schedule import set_retention
 from monitoring.services import checks
-from registry.services.inventory import register_model
+from registry.inventory.services import register_model
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger
 from tests.support.assessed import ask, only

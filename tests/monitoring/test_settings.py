@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 from diagnostics.services.setups import change_setup
 from monitoring.models import Check, Feed
 from monitoring.services import checks, datasets
-from registry.services.inventory import add_version
+from registry.inventory.services import add_version
 from tests.support.governance import fresh
 from tests.support.portfolio import loans, send, start_monitoring, work_on_data
 

@@ -7,7 +7,7 @@ from diagnostics.models import Assessment
 from monitoring.models import Baseline, Feed
 from monitoring.services import datasets
 from monitoring.services.columns import change_columns
-from registry.services.inventory import add_version
+from registry.inventory.services import add_version
 from tenure_core.models import Entry
 from tests.support.cast import work
 from tests.support.portfolio import ROLES, as_shown, loans, start_monitoring, upload

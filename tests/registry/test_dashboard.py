@@ -5,8 +5,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from fmea import services as fmea
+from registry.dependencies import services as relations
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import Version
-from registry.services import inventory, lifecycle, relations
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
 from tests.support import governance

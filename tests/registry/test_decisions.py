@@ -3,8 +3,10 @@ from datetime import UTC, date, datetime
 import pytest
 from django.core.exceptions import ValidationError
 
+from registry.findings import services as findings
+from registry.inventory import services as inventory
 from registry.models import Finding
-from registry.services import findings, inventory, policies
+from registry.policies import services as policies
 from tenure_core.notices import inbox
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import (

@@ -1,13 +1,11 @@
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
-from registry.dependencies import HIDDEN, downstream_of_trouble, graph_of
-from registry.drawing import draw
-from registry.services import (
-    inventory,
-    lifecycle,
-    relations,
-)
+from registry.dependencies import services as relations
+from registry.dependencies.graph import HIDDEN, downstream_of_trouble, graph_of
+from registry.dependencies.layout import draw
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from tenure_core.notices import inbox
 from tests.support.audits import dossier_text
 from tests.support.cast import work

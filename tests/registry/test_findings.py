@@ -2,12 +2,16 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from registry.dependencies import downstream_of_trouble, graph_of
+from registry.dependencies import services as relations
+from registry.dependencies.graph import downstream_of_trouble, graph_of
+from registry.findings import alarms, outside_events
+from registry.findings import services as findings
 from registry.hooks import due_items
+from registry.inventory import services as inventory
 from registry.models import Finding, PredictiveModel
-from registry.services import alarms, events, findings, inventory, policies, relations
-from registry.tiering import QUESTIONS
-from registry.work import own_errands
+from registry.policies import services as policies
+from registry.policies.questionnaire import QUESTIONS
+from registry.work.queries import own_errands
 from tenure_core import services
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
@@ -142,8 +146,8 @@ def test_an_event_is_recorded_once_and_calls_each_model_for_review(cast, model, 
     theirs = inventory.register_model(cast.outsider, {"name": "Theirs"})
     relations.list_user(cast.owner, model, {"name": "Lending desk", "email": "desk@example.org"})
     with pytest.raises(PermissionDenied):
-        events.record_event(cast.owner, event(), [model, theirs])
-    events.record_event(cast.admin, event(), [model, theirs])
+        outside_events.record_event(cast.owner, event(), [model, theirs])
+    outside_events.record_event(cast.admin, event(), [model, theirs])
     work()
 
     assert due() == [("Periodic review", in_days(45))] * 2
@@ -157,7 +161,7 @@ def test_an_event_on_a_data_source_touches_the_models_that_use_it(cast, model, v
     second, unrelated = (inventory.register_model(cast.owner, {"name": name}) for name in ("Second", "Unrelated"))
     relations.add_dependency(cast.owner, model, {"source": "Credit bureau"})
     relations.add_dependency(cast.owner, second, {"source": " credit  BUREAU"})
-    recorded = events.record_event(cast.owner, event(source="Credit bureau"))
+    recorded = outside_events.record_event(cast.owner, event(source="Credit bureau"))
     assert {impact.model for impact in recorded.impacts.all()} == {model, second}
     assert [node.name for node in graph_of(model, cast.owner).trouble_upstream] == ["Credit bureau"]
     assert unrelated.pk not in downstream_of_trouble() and model.pk in downstream_of_trouble()

@@ -4,11 +4,13 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
-from registry import due
+from registry.importing.services import import_models
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import CustomField, PredictiveModel
-from registry.services import inventory, lifecycle, policies
-from registry.services.importing import import_models
-from registry.tiering import QUESTIONS
+from registry.policies import services as policies
+from registry.policies.questionnaire import QUESTIONS
+from registry.work import due
 from tenure.errors import Refused
 from tenure_core import services
 from tenure_core.ledger.verify import verify_ledger

@@ -6,9 +6,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from registry.hooks import next_steps
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import PredictiveModel
-from registry.services import inventory, lifecycle, policies
-from registry.tiering import QUESTIONS, tier_from, tiers_by_harm_and_total
+from registry.policies import services as policies
+from registry.policies.questionnaire import QUESTIONS, tier_from, tiers_by_harm_and_total
 from tenure_core import services
 from tenure_core.notices import inbox
 from tests.support.cast import work

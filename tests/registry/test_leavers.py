@@ -4,9 +4,11 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.urls import reverse
 
+from registry.findings import services as findings
 from registry.hooks import next_steps
-from registry.services import agreements, findings, inventory
-from registry.work import own_errands
+from registry.inventory import services as inventory
+from registry.retraining import services as agreements
+from registry.work.queries import own_errands
 from tenure_core import services
 from tenure_core.accounts import federation
 from tenure_core.accounts.oidc import Visitor

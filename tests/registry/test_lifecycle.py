@@ -7,10 +7,13 @@ from audits.dossier.concerns import concerns
 from diagnostics.services import setups
 from monitoring.models import Check
 from monitoring.services import checks
+from registry.dependencies import services as relations
 from registry.hooks import due_items
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import PredictiveModel, Version
-from registry.services import inventory, lifecycle, policies, relations
-from registry.tiering import QUESTIONS
+from registry.policies import services as policies
+from registry.policies.questionnaire import QUESTIONS
 from tenure_core import services
 from tenure_core.ledger.verify import verify_ledger
 from tests.support.assessed import assess, model_file, only
@@ -273,5 +276,7 @@ def test_a_waiver_is_refused_if_more_is_missing_than_its_page_showed(cast, versi
 
 
 def test_a_gate_and_its_waiver_take_the_title_that_the_gate_gives_for_the_version(cast, version, monkeypatch):
-    monkeypatch.setattr("registry.gates.SignedAgreement.title_for", lambda _, version: f"Terms of {version.number}")
+    monkeypatch.setattr(
+        "registry.lifecycle.gates.SignedAgreement.title_for", lambda _, version: f"Terms of {version.number}"
+    )
     assert waive(cast, version, "agreement").title == "Terms of 1"

@@ -8,10 +8,14 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
+from registry.bulk.services import reassign_models
+from registry.dependencies import services as relations
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import PredictiveModel
-from registry.services import findings, inventory, lifecycle, policies, relations
-from registry.services.reassignment import reassign_models
-from registry.tiering import QUESTIONS
+from registry.policies import services as policies
+from registry.policies.questionnaire import QUESTIONS
 from tenure_core.models import Entry, Head, Notice
 from tests.support.cast import PASSWORD
 from tests.support.governance import fresh, in_days, raise_finding

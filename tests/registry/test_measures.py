@@ -4,8 +4,8 @@ import pytest
 from django.core.exceptions import ValidationError
 
 import tenure
-from registry.keeping import clauses_of
-from registry.measures import measures_for
+from registry.retraining.adherence import clauses_of
+from registry.retraining.metrics import measures_for
 from tenure.baseline import Baseline
 from tenure.checks.catalogue import proposed_checks
 from tenure.checks.fairness import Fairness

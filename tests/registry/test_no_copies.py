@@ -6,8 +6,12 @@ from django.apps import apps
 from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
-from registry.gates import standings
-from registry.services import events, findings, lifecycle, relations, retirement
+from registry.dependencies import services as relations
+from registry.findings import outside_events
+from registry.findings import services as findings
+from registry.lifecycle import services as lifecycle
+from registry.lifecycle.gates import standings
+from registry.retirement import services as retirement
 from tenure_core.models import Entry
 from tests.support.audits import dossier_text
 from tests.support.cast import PASSWORD, work
@@ -46,7 +50,7 @@ def live_through(cast, model, version):
         "happened_on": in_days(0),
         "review_by": in_days(9),
     }
-    events.record_event(cast.owner, event, [model])
+    outside_events.record_event(cast.owner, event, [model])
     decide(cast, version, "restrict", restrictions="RESTRICTION")
     decide(cast, version, "retrain", reason="RETRAIN")
     decide(cast, version, reason="ENDED", ends_retraining=True)

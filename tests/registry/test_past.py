@@ -1,7 +1,9 @@
 from django.urls import reverse
 
-from registry.past import PastInventory
-from registry.services import inventory, lifecycle, relations
+from registry.dependencies import services as relations
+from registry.inventory import services as inventory
+from registry.inventory.as_of import PastInventory
+from registry.lifecycle import services as lifecycle
 from tenure_core import services
 from tests.support.governance import go_live, in_days
 from tests.support.sheets import rows_of

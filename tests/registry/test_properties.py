@@ -8,8 +8,9 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import Stage, StageChange, Version
-from registry.services import inventory, lifecycle
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Entry, Head
 from tests.support import governance

@@ -3,10 +3,12 @@ from datetime import UTC, date, datetime
 import pytest
 from django.utils import timezone
 
+from registry.findings import services as findings
 from registry.hooks import DueItem
-from registry.reminders import SendReminders
-from registry.services import agreements, decisions, findings
-from registry.services.inventory import change_model, register_model
+from registry.inventory.services import change_model, register_model
+from registry.retraining import services as agreements
+from registry.reviews import services as decisions
+from registry.work.reminders import SendReminders
 from tenure_core import services
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
@@ -185,7 +187,7 @@ def known_since_new_year(models, until):
 
 
 def test_an_item_that_is_already_known_waits_for_its_next_step(cast, model, morning, clock, monkeypatch):
-    monkeypatch.setattr("registry.reminders.due_items", lambda *asked: list(known_since_new_year(*asked)))
+    monkeypatch.setattr("registry.work.reminders.due_items", lambda *asked: list(known_since_new_year(*asked)))
     live_through(clock, date(2030, 1, 6))
     assert days_told(cast.owner) == days_told(cast.approver) == ["05 Jan"]
 
@@ -198,7 +200,7 @@ def test_the_tick_asks_the_same_few_questions_however_much_is_due(cast, morning,
 
 
 def test_a_large_inventory_is_not_looked_through_again_after_every_change(cast, morning, clock, monkeypatch):
-    monkeypatch.setattr("registry.reminders.MODELS_PER_SECOND_OF_REST", 0.01)
+    monkeypatch.setattr("registry.work.reminders.MODELS_PER_SECOND_OF_REST", 0.01)
     due_for_review(cast, "Fraud", 20)
     work()
     due_for_review(cast, "Churn", 20)

@@ -4,9 +4,12 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from registry.dependencies import services as relations
+from registry.findings import services as findings
 from registry.hooks import next_steps
+from registry.inventory import services as inventory
 from registry.models import PredictiveModel, Version
-from registry.services import findings, inventory, relations, retirement
+from registry.retirement import services as retirement
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox
 from tests.support.cast import PASSWORD, work

@@ -7,15 +7,13 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from fmea import services as fmea
 from fmea.links import watched_by, words_of
 from monitoring.services import checks, runs
-from registry import ageing
-from registry.changes import compare
-from registry.clearance import obstacles_to_deploying
-from registry.keeping import clauses_of, summed_up
+from registry.inventory import services as inventory
+from registry.lifecycle.clearance import obstacles_to_deploying
 from registry.models import Agreement, RetrainingTask
-from registry.services import (
-    agreements,
-    inventory,
-)
+from registry.retraining import ageing
+from registry.retraining import services as agreements
+from registry.retraining.adherence import clauses_of, summed_up
+from registry.retraining.change_review import compare
 from tenure_core import services
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox

@@ -8,10 +8,13 @@ from audits import services as auditing
 from fmea import services as fmea
 from monitoring.models import Source
 from monitoring.services import sources
-from registry import strike_facts
-from registry.gates import outdated_evidence
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.lifecycle.gates import outdated_evidence
 from registry.models import Strike
-from registry.services import findings, inventory, policies, strikes
+from registry.policies import services as policies
+from registry.strikes import facts
+from registry.strikes import services as strikes
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.ledger.write import writing
 from tenure_core.models import Reminder
@@ -92,7 +95,7 @@ def test_a_model_that_gained_the_name_while_the_strike_waited_is_asked_once_and_
     strikes.request_strike(cast.owner, asked, PATIENT)
     strikes.sign_strike(cast.approver, strike, PASSWORD)
     assert [Strike.objects.get(model=each).is_waiting for each in (late, asked)] == [True, True]
-    assert any(place.startswith("Other models") for place in strike_facts.out_of_reach(fresh(strike)))
+    assert any(place.startswith("Other models") for place in facts.out_of_reach(fresh(strike)))
 
 
 def test_it_lists_the_names_of_files_that_a_source_remembers(cast, model, version, settings, tmp_path):
@@ -105,7 +108,7 @@ def test_it_lists_the_names_of_files_that_a_source_remembers(cast, model, versio
 
 
 def test_its_pages_do_not_grow_with_the_records_that_repeat_a_passage(cast, model, version, browse, monkeypatch):
-    monkeypatch.setattr(strike_facts, "MOST_LISTED", 2)
+    monkeypatch.setattr(facts, "MOST_LISTED", 2)
     finding = governance.raise_finding(cast, version)
     for _ in range(5):
         findings.comment_on_finding(cast.owner, finding, f"Rang {PATIENT}")

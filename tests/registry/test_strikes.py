@@ -12,8 +12,13 @@ from fmea import services as fmea
 from monitoring.models import Run
 from monitoring.reports import pdf_of
 from monitoring.services.checks import add_check
+from registry.dependencies import services as relations
+from registry.findings import outside_events
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import Finding, Strike
-from registry.services import events, findings, inventory, lifecycle, relations, strikes
+from registry.strikes import services as strikes
 from tenure.errors import Refused
 from tenure.sealing.chain import canonical_json, sha256
 from tenure_core import files
@@ -59,7 +64,7 @@ def spread(cast, model, version, finding, mail):
     lifecycle.move_version(cast.owner, fresh(version), "suspended", f"Until {PATIENT} is well", fallback="By hand")
     governance.review(cast, fresh(version), "suspend", reason=f"Weighed, with {PATIENT}", fallback="By hand")
     news = {"title": f"Inquest on {PATIENT}", "kind": "data", "happened_on": in_days(0), "review_by": in_days(5)}
-    events.record_event(cast.owner, news | {"description": "A hearing"}, [model])
+    outside_events.record_event(cast.owner, news | {"description": "A hearing"}, [model])
 
 
 def test_a_struck_name_is_in_no_table_page_or_mail_and_the_ledger_keeps_to_its_checkpoints(

@@ -5,11 +5,11 @@ import random
 from django.utils import timezone
 
 from fmea import services as fmea
-from registry import summaries
-from registry.cadence import horizon
 from registry.hooks import due_items, top_risks
-from registry.listing import models_in_use
-from registry.services.inventory import register_model
+from registry.inventory.queries import models_in_use
+from registry.inventory.services import register_model
+from registry.work import summaries
+from registry.work.cadence import horizon
 from tests.support import governance
 
 

@@ -7,13 +7,18 @@ from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from registry import facts
-from registry.clearance import lack_of_approval
-from registry.listing import LACKS_APPROVAL
+from registry.bulk.services import reassign_models
+from registry.findings import outside_events
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.inventory.as_of import PastInventory
+from registry.inventory.queries import LACKS_APPROVAL
+from registry.lifecycle import services as lifecycle
+from registry.lifecycle.clearance import lack_of_approval
 from registry.models import Finding, PredictiveModel
-from registry.past import PastInventory
-from registry.services import agreements, events, findings, inventory, lifecycle, policies
-from registry.services.reassignment import reassign_models
-from registry.tiering import QUESTIONS
+from registry.policies import services as policies
+from registry.policies.questionnaire import QUESTIONS
+from registry.retraining import services as agreements
 from tenure_core.ledger.write import writing
 from tenure_core.models import Head
 from tenure_core.services import grant_role
@@ -224,7 +229,7 @@ def test_no_other_deadline_is_set_in_the_past(cast, model, version):
         "review_by": in_days(-1),
     }
     with pytest.raises(ValidationError, match="is past"):
-        events.record_event(cast.owner, event, [model])
+        outside_events.record_event(cast.owner, event, [model])
     with pytest.raises(ValidationError, match="is past"):
         draft_agreement(cast, model, first_review_on=in_days(-1))
     with pytest.raises(ValidationError, match="is past"):

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from fmea import services as fmea
-from registry.services.findings import close_finding
+from registry.findings.services import close_finding
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
 from tenure_core.models import Reminder

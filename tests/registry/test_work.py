@@ -7,9 +7,11 @@ from icalendar import Calendar
 
 from audits import services as audits
 from fmea import services as fmea
-from registry.calendar_feed import feed_address
-from registry.services import agreements, inventory, policies
-from registry.work import own_errands
+from registry.inventory import services as inventory
+from registry.policies import services as policies
+from registry.retraining import services as agreements
+from registry.work.calendar import feed_address
+from registry.work.queries import own_errands
 from tenure_core import services
 from tenure_core.models import Entry
 from tests.support import governance

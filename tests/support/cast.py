@@ -60,7 +60,7 @@ def model(cast):
 
 
 def new_model(cast):
-    from registry.services.inventory import register_model
+    from registry.inventory.services import register_model
 
     return register_model(cast.owner, {"name": "Loan default"}, stage="validation")
 

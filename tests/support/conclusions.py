@@ -4,8 +4,8 @@ import numpy as np
 
 from monitoring.models import Check, Run
 from monitoring.services.alarms import valid_alarms
+from registry.findings import services as findings
 from registry.models import Finding
-from registry.services import findings
 from tenure_core.notices import inbox
 from tests.support.portfolio import loans, send, work_on_data
 

@@ -5,7 +5,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from diagnostics.services import setups
 from monitoring.services import sources
-from registry.services import agreements, events, findings, inventory, policies, relations, strikes
+from registry.dependencies import services as relations
+from registry.findings import outside_events
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.policies import services as policies
+from registry.retraining import services as agreements
+from registry.strikes import services as strikes
 from tenure_core.ledger.write import writing
 from tests.support import accounts, audits, governance, guards, pipelines, worksheets
 from tests.support.assessed import ask, model_file, only
@@ -43,7 +49,7 @@ def furnish(cast, model):
     findings.comment_on_finding(cast.owner, incident, MARKUP, _evidence())
     strikes.request_strike(cast.owner, model, MARKUP)
     news = {"title": MARKUP, "kind": "data", "description": MARKUP, "source": MARKUP}
-    events.record_event(cast.owner, news | {"happened_on": in_days(0), "review_by": in_days(5)})
+    outside_events.record_event(cast.owner, news | {"happened_on": in_days(0), "review_by": in_days(5)})
     work()
     audits.furnish_dossiers(cast, model)
 

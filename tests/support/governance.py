@@ -6,9 +6,16 @@ from datetime import timedelta
 import time_machine
 from django.utils import timezone
 
-from registry.gates import standings
-from registry.services import agreements, decisions, findings, inventory, lifecycle, policies, retirement, strikes
-from registry.tiering import QUESTIONS
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
+from registry.lifecycle.gates import standings
+from registry.policies import services as policies
+from registry.policies.questionnaire import QUESTIONS
+from registry.retirement import services as retirement
+from registry.retraining import services as agreements
+from registry.reviews import services as decisions
+from registry.strikes import services as strikes
 from tests.support.audits import sign_audit  # noqa: F401
 from tests.support.cast import PASSWORD
 from tests.support.worksheets import approve_fmea  # noqa: F401

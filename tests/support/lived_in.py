@@ -12,9 +12,12 @@ from audits import seal
 from audits import services as auditing
 from audits.dossier.issuing import issue_dossier
 from fmea import services as fmea
+from registry.dependencies import services as relations
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import PredictiveModel
-from registry.reminders import SendReminders
-from registry.services import findings, inventory, lifecycle, relations
+from registry.work.reminders import SendReminders
 from tenure.sealing.keys import pem_of
 from tenure_core.models import Head, Signed
 from tenure_core.services import add_person

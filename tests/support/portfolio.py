@@ -9,7 +9,7 @@ from django.conf import settings
 
 from monitoring.models import Feed
 from monitoring.services import checks, datasets
-from registry.reminders import SendReminders
+from registry.work.reminders import SendReminders
 from tenure.tables import propose_schema
 from tenure_core.jobs.runner import run_due_work
 

@@ -10,7 +10,7 @@ from django.conf import settings
 from registry.importing.drafts import Options
 from registry.importing.fields import USUAL_HEADERS
 from registry.importing.plan import plan_import
-from registry.services.importing import import_models
+from registry.importing.services import import_models
 from tenure_core.importing.mapping import typed_choices
 from tenure_core.importing.sheet import read_sheet
 from tenure_core.uploads import Upload

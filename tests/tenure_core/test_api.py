@@ -6,8 +6,8 @@ import pytest
 
 from audits.dossier import issuing
 from audits.models import Dossier
+from registry.findings import services as findings
 from registry.models import Finding
-from registry.services import findings
 from tenure_core.models import Receipt
 from tests.support.furnished import furnish
 from tests.support.governance import in_days, raise_finding

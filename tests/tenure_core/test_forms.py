@@ -12,8 +12,9 @@ from django.urls import reverse
 
 from audits.checklists import services as checklists
 from audits.checklists.catalogue import catalogue
+from registry.inventory import services as inventory
 from registry.models import Decision, Finding
-from registry.services import inventory, policies
+from registry.policies import services as policies
 from tenure_core import merging, sending, services
 from tenure_core.models import Receipt
 from tests.support.cast import PASSWORD

@@ -6,8 +6,8 @@ from django.db import DatabaseError, connection, transaction
 
 from monitoring.models import Dataset
 from monitoring.services.checks import add_check
+from registry.inventory import services as inventory
 from registry.models import PredictiveModel
-from registry.services import inventory
 from tenure.errors import Refused
 from tenure_core import files, services
 from tenure_core.errors import Conflict, UngovernedWrite

@@ -1,7 +1,7 @@
 import pytest
 from django.db import DatabaseError
 
-from registry.services.inventory import change_model
+from registry.inventory.services import change_model
 from tenure_core import services
 from tenure_core.jobs.runner import run_due_work
 from tenure_core.models import Outbox

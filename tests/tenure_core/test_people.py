@@ -1,8 +1,9 @@
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
+from registry.inventory import services as inventory
 from registry.models import PredictiveModel
-from registry.services import agreements, inventory
+from registry.retraining import services as agreements
 from tenure_core import services
 from tenure_core.access import restrict
 from tenure_core.models import Installation, Team, User

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from monitoring.services.datasets import withdraw_dataset
-from registry.services.findings import comment_on_finding
+from registry.findings.services import comment_on_finding
 from tenure.errors import Refused
 from tenure_core import files, stores
 from tenure_core.erasing import erase_files

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 from django.utils import timezone
 
-from registry.services import lifecycle
-from registry.services.inventory import change_model, register_model
+from registry.inventory.services import change_model, register_model
+from registry.lifecycle import services as lifecycle
 from tenure_core.models import Announcement, Channel, Entry
 from tenure_core.webhooks.announcing import News, announce
 from tenure_core.webhooks.listed import Webhook

@@ -7,9 +7,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from monitoring.models import Feed
-from registry.dependencies import HIDDEN
+from registry.dependencies import services as relations
+from registry.dependencies.graph import HIDDEN
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import Finding, PredictiveModel
-from registry.services import findings, inventory, lifecycle, relations
 from tenure_core.models import Receipt
 from tests.support.governance import in_days, raise_finding
 from tests.support.portfolio import loans

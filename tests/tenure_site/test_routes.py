@@ -16,7 +16,8 @@ from django.contrib.contenttypes.models import ContentType
 from django.urls import reverse
 from rest_framework.test import APIClient
 
-from registry.services import inventory, relations
+from registry.dependencies import services as relations
+from registry.inventory import services as inventory
 from tenure_core.models import Head
 from tenure_core.services import issue_token
 from tests.support import audits

@@ -10,7 +10,7 @@ from monitoring.locations import watermark
 from monitoring.models import Dataset, Feed, Source
 from monitoring.services import sources
 from monitoring.tables import table_of
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tests.support.places import attach, held, pull, remove
 from tests.support.portfolio import loans
 

@@ -11,7 +11,8 @@ from monitoring.hooks import Data, WorkingMonitoring
 from monitoring.models import Dataset, Source, Taking
 from monitoring.placements import Placements
 from monitoring.services import sources
-from registry.services import inventory, lifecycle
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Entry
 from tenure_core.notices import inbox

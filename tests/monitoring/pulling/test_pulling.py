@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 
 from monitoring.models import Dataset, Source
 from monitoring.services import sources
-from registry.services import inventory
+from registry.inventory import services as inventory
 from tenure_core.notices import inbox
 from tests.support.portfolio import loans, start_monitoring, verdicts, work_on_data
 

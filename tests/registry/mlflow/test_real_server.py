@@ -4,9 +4,11 @@ import re
 
 import pytest
 
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.mlflow.models import MlflowVersion
 from registry.models import Finding, PredictiveModel
-from registry.services import findings, inventory, lifecycle
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Head, Notice
 from tests.support.cast import MARKUP, PASSWORD, work

@@ -2,9 +2,9 @@
 
 import pytest
 
+from registry.findings import services as findings
 from registry.mlflow.matching import match_version
 from registry.models import Finding, MlflowVersion
-from registry.services import findings
 from tests.registry.mlflow.stand_in import answering
 from tests.support.governance import go_live, retire
 

@@ -3,7 +3,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from registry.services import findings
+from registry.findings import services as findings
 from tenure_core import services
 from tenure_core.models import AccessEvent, Entry
 from tests.support.accounts import add_regulator, log_in, logged

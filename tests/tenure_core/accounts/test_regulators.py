@@ -5,8 +5,11 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from registry.dependencies import services as relations
+from registry.findings import services as findings
+from registry.inventory import services as inventory
+from registry.lifecycle import services as lifecycle
 from registry.models import Finding, PredictiveModel
-from registry.services import findings, inventory, lifecycle, relations
 from tenure_core import services
 from tenure_core.access import allowed_actions, colleagues, restrict
 from tenure_core.models import Notice

@@ -3,7 +3,7 @@ from django.core.exceptions import ValidationError
 from django.test import Client
 from django.urls import reverse
 
-from registry.services import agreements
+from registry.retraining import services as agreements
 from tenure_core import services
 from tenure_core.accounts import throttle
 from tenure_core.models import AccessEvent, Attempt

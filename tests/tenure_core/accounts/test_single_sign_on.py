@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from registry.models import Decision
-from registry.services import decisions
+from registry.reviews import services as decisions
 from tenure_core import services
 from tenure_core.accounts import oidc
 from tenure_core.ledger.verify import verify_ledger

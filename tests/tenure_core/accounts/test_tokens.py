@@ -5,7 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from rest_framework.test import APIClient
 
-from registry.services import inventory, relations
+from registry.dependencies import services as relations
+from registry.inventory import services as inventory
 from tenure_core import services
 from tenure_core.models import Signature, Token
 from tenure_core.notices import notify

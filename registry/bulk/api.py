@@ -1,0 +1,135 @@
+"""The inventory as a whole."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from registry.api.fields import ModelField
+from registry.importing.drafts import SAME_NAME, Options
+from registry.importing.fields import USUAL_HEADERS
+from registry.importing.plan import plan_import, require_importer
+from registry.importing.services import import_models
+from registry.inventory.api import ModelSerializer, RatingSerializer
+from registry.inventory.as_of import PastInventory
+from registry.policies.services import rate_models
+from tenure.spreadsheets import WRITERS
+from tenure_core import uploads
+from tenure_core.api.serializers import PersonField, ReasonSerializer, TeamField
+from tenure_core.api.viewsets import A_SPREADSHEET, ActorViewSet
+from tenure_core.importing.api import PreviewSerializer, RowSerializer, SheetSerializer, refuse_with_preview
+from tenure_core.importing.mapping import typed_choices
+from tenure_core.importing.sheet import read_sheet
+
+from .services import reassign_models
+
+
+class ModelImportSerializer(SheetSerializer):
+    owner = serializers.CharField(required=False, help_text="A username, for rows with no owner or an unknown one.")
+    team = serializers.CharField(required=False, help_text="For rows with no team or an unknown one.")
+    add_teams = serializers.BooleanField(required=False, help_text="Add the teams that Tenure does not have.")
+    same_name = serializers.ChoiceField(
+        list(SAME_NAME), required=False, help_text="For a row without a key that is named like a registered model."
+    )
+    first_review = serializers.DateField(required=False, help_text="For models in service with no review in the file.")
+    leave_out_extra = serializers.BooleanField(required=False, help_text="Make no custom fields of other columns.")
+
+
+class ModelRowSerializer(RowSerializer):
+    key = serializers.CharField()
+
+
+class ModelPreviewSerializer(PreviewSerializer):
+    rows = ModelRowSerializer(source="outcomes", many=True)
+
+
+class ReassignmentSerializer(ReasonSerializer):
+    models = serializers.ListField(child=ModelField())
+    owner = PersonField(required=False)
+    team = TeamField(required=False)
+    with_findings = serializers.BooleanField(default=False, help_text="Move the former owners’ open findings too.")
+
+
+class RatingsSerializer(RatingSerializer):
+    models = serializers.ListField(child=ModelField())
+
+
+class RatedSerializer(serializers.Serializer):
+    tier = serializers.CharField()
+
+
+class ReassignedSerializer(serializers.Serializer):
+    models = serializers.IntegerField()
+    findings = serializers.IntegerField()
+
+
+class DaySerializer(serializers.Serializer):
+    day = serializers.DateField(default=timezone.localdate, help_text="Today, when absent.")
+
+
+class PastExportSerializer(DaySerializer):
+    kind = serializers.ChoiceField(list(WRITERS), default="csv")
+
+
+class PastModelSerializer(ModelSerializer):
+    class Meta(ModelSerializer.Meta):
+        # The ledger does not hold health.
+        fields = [name for name in ModelSerializer.Meta.fields if name != "health"]
+
+    health: Any = None
+
+
+class Inventory(ActorViewSet):
+    serializer_class = PastModelSerializer
+    filter_backends = ()
+
+    @extend_schema(request=ModelImportSerializer, responses={200: ModelPreviewSerializer, 400: ModelPreviewSerializer})
+    @action(detail=False, methods=["post"], url_path="import", url_name="import", parser_classes=[MultiPartParser])
+    def import_file(self, request: Request) -> Response:
+        """Import a CSV file or workbook. If any row has a problem, nothing is imported and the status is 400."""
+        require_importer(self.user)
+        given = self.given(ModelImportSerializer)
+        sheet, dry_run = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS), given.pop("dry_run", False)
+        choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
+        plan = plan_import(self.user, sheet, choices, Options(**given))
+        refuse_with_preview(plan, ModelPreviewSerializer)
+        if not dry_run:
+            import_models(self.user, plan)
+        return Response(ModelPreviewSerializer(plan).data)
+
+    @extend_schema(request=ReassignmentSerializer, responses=ReassignedSerializer)
+    @action(detail=False, methods=["post"])
+    def reassign(self, request: Request) -> Response:
+        """Give models to another owner or team, all or none."""
+        models, findings = reassign_models(self.user, **self.given(ReassignmentSerializer))
+        return Response({"models": models, "findings": findings})
+
+    @extend_schema(request=RatingsSerializer, responses=RatedSerializer)
+    @action(detail=False, methods=["post"])
+    def rate(self, request: Request) -> Response:
+        """Give models the same answers to the questions of risk, all or none."""
+        given = self.given(RatingsSerializer)
+        rate_models(self.user, **given)
+        return Response({"tier": given["models"][0].tier})
+
+    @extend_schema(parameters=[DaySerializer], responses=PastModelSerializer(many=True))
+    @action(detail=False, url_path="as-of")
+    def as_of(self, request: Request) -> Response:
+        """The models as the ledger had them at the end of a day."""
+        return self.page_of(PastInventory(self.user, self.asked(DaySerializer)["day"]).models())
+
+    @extend_schema(parameters=[PastExportSerializer], responses=A_SPREADSHEET)
+    @action(detail=False)
+    def export(self, request: Request) -> HttpResponse:
+        """The same as a spreadsheet."""
+        asked = self.asked(PastExportSerializer)
+        return PastInventory(self.user, asked["day"]).export().download(f"models-as-of-{asked['day']}", asked["kind"])
+
+
+ROUTES = {"inventory": Inventory}

@@ -1,0 +1,63 @@
+"""Handing many models to another owner or team at once."""
+
+from collections.abc import Sequence
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from registry.inventory.queries import models_address
+from registry.inventory.services import change_model
+from registry.models import Finding, PredictiveModel
+from tenure.formats import counted
+from tenure_core.ledger.write import writing
+from tenure_core.models import Actor, Head, Team, User
+from tenure_core.notices import notify
+
+from .changes import naming, require_countable
+
+
+def reassign_models(
+    actor: Actor,
+    models: Sequence[PredictiveModel],
+    reason: str,
+    owner: User | None = None,
+    team: Team | None = None,
+    with_findings: bool = False,
+) -> tuple[int, int]:
+    """All or none. Returns how many models changed, and how many of their former owners' open findings followed."""
+    changes = {name: value for name, value in {"owner": owner, "team": team}.items() if value}
+    if not changes:
+        raise ValidationError("Choose a new owner, a new team, or both.")
+    if not reason.strip():
+        raise ValidationError({"reason": "Say why."})
+    require_countable(models)
+    changed, received, findings = 0, [], 0
+    with transaction.atomic():
+        for model in models:
+            with writing(actor, "view", model) as write:
+                revision, former = model.revision, model.owner_id
+                with naming(model, "Nothing is reassigned."):
+                    change_model(actor, model, changes, reason=reason)
+                changed += model.revision != revision
+                if model.owner_id == former:
+                    continue
+                received.append(model)
+                theirs = Finding.objects.filter(version__model=model, owner=former, closed_at=None)
+                for finding in theirs if with_findings else ():
+                    write.change(finding, {"owner": owner}, "reassigned", reason)
+                    findings += 1
+        if owner and received:
+            _tell(owner, actor, received, findings, reason)
+    return changed, findings
+
+
+def _tell(owner: User, actor: Actor, models: Sequence[PredictiveModel], findings: int, reason: str) -> None:
+    handed = counted(len(models), "model") + f" and {counted(findings, 'open finding')}" * bool(findings)
+    notify(
+        [owner],
+        models[0],
+        key=f"reassignment:{Head.objects.get().sequence}",
+        title=f"{actor} handed you {handed}",
+        body=reason,
+        link=models_address(owner__id__exact=owner.pk),
+    )

@@ -1,0 +1,1 @@
+"""What a model relies on, and who relies on it."""

@@ -1,0 +1,1 @@
+"""Findings and incidents, and the alarms on them."""

@@ -1,0 +1,195 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from registry import filters
+from registry.api.fields import VersionField, change_reason
+from registry.dependencies.api import GraphSerializer
+from registry.dependencies.graph import downstream_of_trouble, graph_of
+from registry.exports import export_models
+from registry.lifecycle import services as lifecycle
+from registry.models import Health, PredictiveModel, Stage, Tier
+from registry.policies import services as policies
+from registry.policies.questionnaire import QUESTIONS
+from registry.retraining import ageing
+from registry.retraining.adherence import clauses_of
+from registry.reviews.evidence import period_evidence
+from tenure_core.api.filters import by_condition, by_text, in_order
+from tenure_core.api.history import EventSerializer
+from tenure_core.api.serializers import PersonField, ReasonSerializer, RecordSerializer, TeamField
+from tenure_core.api.viewsets import UNPAGED, Changes, Creates, Exports
+from tenure_core.exports import Export
+from tenure_core.ledger.history import by_people, with_previous_body
+from tenure_core.models import Entry
+
+from . import services
+from .history import events_for
+from .queries import search, tagged, with_standing, with_trouble_upstream
+from .version_api import ClauseSerializer, VersionSerializer
+
+
+class ModelSerializer(RecordSerializer):
+    key = serializers.CharField(required=False, help_text="Derived from the name when absent.")
+    team = TeamField(required=False)
+    owner = PersonField(required=False)
+    custom = serializers.DictField(required=False, help_text="By name. Those left out keep their values.")
+    version = VersionField(source="leading_version", read_only=True)
+    stage = serializers.ChoiceField(Stage.choices, source="leading_version.stage", required=False)
+    health = serializers.ChoiceField(Health.choices, source="leading_version.health_now", read_only=True)
+    reason = change_reason()
+
+    class Meta:
+        model = PredictiveModel
+        fields = ["key", *model.editable_fields, "tier", "tier_answers", "tier_reason", "version", "stage", "health"]
+        fields += ["last_review_on", "next_review_on", "voided_at", "reason", "revision"]
+
+
+class RatingSerializer(serializers.Serializer):
+    answers = serializers.DictField(
+        child=serializers.IntegerField(), help_text=f"0, 1 or 2 for {', '.join(QUESTIONS)}. See risk-questions/."
+    )
+    override = serializers.ChoiceField(Tier.choices, required=False)
+    reason = serializers.CharField(required=False)
+
+
+class MomentSerializer(serializers.Serializer):
+    at = serializers.DateTimeField(required=False, help_text="Now, when absent.")
+
+
+class HistoryFilters(serializers.Serializer):
+    by_people = serializers.BooleanField(default=False, help_text="Leave out what Tenure did by itself.")
+
+
+class EvidenceLineSerializer(serializers.Serializer):
+    topic = serializers.CharField()
+    text = serializers.CharField()
+    link = serializers.CharField()
+
+
+class OutlookSerializer(serializers.Serializer):
+    limit = serializers.CharField()
+    sentence = serializers.CharField()
+
+
+class AgeingSerializer(serializers.Serializer):
+    estimate = serializers.CharField(help_text="The expert’s, from the agreement.")
+    outlooks = OutlookSerializer(many=True)
+
+
+class Models(Creates, Changes, Exports):
+    """The inventory. Registering a model adds its first version."""
+
+    queryset = PredictiveModel.objects.select_related("team", "owner", "leading_version__model")
+    serializer_class = ModelSerializer
+    lookup_field = "key"
+    filter_by = ("name", "tier", "stage=leading_version__stage", "origin", "team=team__name", "owner=owner__username")
+    sending_actions = ("retrieve", "live")
+
+    def get_queryset(self) -> QuerySet[Any]:
+        models = super().get_queryset()
+        if self.action not in ("list", "export") or getattr(self, "swagger_fake_view", False):
+            return models
+        query = self.request.query_params
+        models = with_standing(models if query.get("void") else models.filter(voided_at=None))
+        return with_trouble_upstream(models, downstream_of_trouble()) if "attention" in query else models
+
+    def more_filters(self) -> dict[str, django_filters.Filter]:
+        return {
+            "search": by_text(search, "Words, or phrases in quotation marks, that must all occur"),
+            "tag": by_text(tagged, "One tag"),
+            "health": by_condition(filters.HealthFilter),
+            "attention": by_condition(filters.AttentionFilter),
+            "void": by_condition(filters.VoidFilter),
+            "order": in_order(
+                name="name",
+                health="health_rank",
+                tier="tier_rank",
+                open_findings="open_findings",
+                next_review_on="next_review_on",
+            ),
+        }
+
+    def spreadsheet(self, records: QuerySet[Any]) -> Export:
+        return export_models(self.user, records)
+
+    def add(self, values: dict[str, Any]) -> PredictiveModel:
+        first_version = values.pop("leading_version", {})
+        values.pop("reason", None)
+        return services.register_model(self.user, values, values.pop("key", ""), **first_version)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> PredictiveModel:
+        return services.change_model(self.user, record, values, seen_revision, values.pop("reason", ""))
+
+    @extend_schema(request=RatingSerializer)
+    @action(detail=True, methods=["post"])
+    def rate(self, request: Request, key: str) -> Response:
+        """Answer the questionnaire that gives the risk tier."""
+        return self.answer(policies.rate_model(self.user, self.get_object(), **self.given(RatingSerializer)))
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"])
+    def void(self, request: Request, key: str) -> Response:
+        """For a registration that should never have been made."""
+        return self.answer(lifecycle.void_model(self.user, self.get_object(), **self.given(ReasonSerializer)))
+
+    @extend_schema(parameters=[MomentSerializer], responses=VersionSerializer)
+    @action(detail=True)
+    def live(self, request: Request, key: str) -> Response:
+        """The version that is live, or that was live at a given time."""
+        version = lifecycle.live_at(self.get_object(), self.asked(MomentSerializer).get("at", timezone.now()))
+        if version is None:
+            raise NotFound("No version was live then." if "at" in request.query_params else "No version is live.")
+        return Response(VersionSerializer(version).data)
+
+    @extend_schema(parameters=[HistoryFilters], responses=EventSerializer(many=True))
+    @action(detail=True, filter_backends=[])
+    def history(self, request: Request, key: str) -> Response:
+        """The model's entries in the ledger, newest first."""
+        model = self.get_object()
+        entries = Entry.objects.filter(subject_id=model.pk)
+        asked = by_people(entries) if self.asked(HistoryFilters)["by_people"] else entries
+        events = events_for(self.user, model, list(self.paginate_queryset(with_previous_body(asked)) or ()))
+        return self.get_paginated_response(EventSerializer(events, many=True).data)
+
+    @extend_schema(responses=GraphSerializer)
+    @action(detail=True)
+    def graph(self, request: Request, key: str) -> Response:
+        """What it depends on and what depends on it, with any trouble there."""
+        return Response(GraphSerializer(graph_of(self.get_object(), self.user)).data)
+
+    @extend_schema(responses=ClauseSerializer(many=True))
+    @action(detail=True, **UNPAGED)
+    def keeping(self, request: Request, key: str) -> Response:
+        """Whether the retraining agreement is being kept, clause by clause."""
+        return Response(ClauseSerializer(clauses_of(self.get_object()), many=True).data)
+
+    @extend_schema(responses=AgeingSerializer)
+    @action(detail=True)
+    def ageing(self, request: Request, key: str) -> Response:
+        """When the version in service would cross each agreed limit, on its trend so far."""
+        model = self.get_object()
+        agreement, version = model.agreement, model.in_service
+        if not (agreement and version):
+            return Response({"estimate": "", "outlooks": []})
+        found = {
+            "estimate": ageing.experts_estimate(agreement, version),
+            "outlooks": ageing.outlooks(agreement, version),
+        }
+        return Response(AgeingSerializer(found).data)
+
+    @extend_schema(responses=EvidenceLineSerializer(many=True))
+    @action(detail=True, url_path="review-evidence", **UNPAGED)
+    def review_evidence(self, request: Request, key: str) -> Response:
+        """What a periodic review held now would have before it."""
+        return Response(period_evidence(self.get_object().leading))
+
+
+ROUTES = {"models": Models}

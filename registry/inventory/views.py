@@ -1,0 +1,161 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import timezone
+
+from registry import observed
+from registry.dependencies.graph import trouble_upstream_of
+from registry.hooks import next_steps, sections
+from registry.lifecycle import services as lifecycle
+from registry.models import Finding, PredictiveModel, Stage
+from registry.pages import VersionFormPage, VersionPage
+from registry.sections import WaivedGate
+from tenure_core.access import teams_where, visible_or_404
+from tenure_core.forms import ReasonForm
+from tenure_core.ledger.history import by_people, with_previous_body
+from tenure_core.models import Entry, User
+from tenure_core.pages import Crumb, FormPage, Page
+from tenure_core.roles import ROLES_FOR
+
+from . import services
+from .forms import CustomValuesForm, ModelForm, NewVersionForm, RegisterForm, VersionForm
+from .history import events_for
+from .queries import models_address
+
+
+def ways_to_register(user: User) -> list[tuple[str, str]]:
+    if not teams_where(user, "edit").exists():
+        return []
+    return [(label, reverse(name)) for label, name in settings.TENURE_WAYS_TO_REGISTER]
+
+
+class Register(FormPage):
+    title = "Register a model"
+    intro = "Only the name is needed now. Tenure adds version 1 and then shows what to do next."
+    form_class: type[Any] = RegisterForm
+    button = "Register"
+    done = "The model is registered."
+
+    def load(self, **kwargs: Any) -> None:
+        if not ways_to_register(self.user):
+            raise PermissionDenied("Registering a model needs the role of owner or administrator.")
+
+    def crumbs(self) -> list[Crumb]:
+        return [("Models", models_address())]
+
+    def submit(self, form: Any) -> Any:
+        return services.register_model(self.user, form.values, form.cleaned_data["key"], form.cleaned_data["stage"])
+
+
+class OpenModel(Page):
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect(visible_or_404(PredictiveModel.objects.all(), self.user, key=kwargs["key"]).leading)
+
+
+class Overview(VersionPage):
+    template_name = "registry/overview.html"
+    title = "Overview"
+
+    def context(self) -> dict[str, Any]:
+        version, steps = self.version, next_steps(self.version)
+        cards = (card for section in sections() for card in section.cards(version))
+        still_open = Finding.objects.filter(version__model=self.model, closed_at=None).select_related("version")
+        return {
+            "steps": [(step, ROLES_FOR[step.action][0]) for step in steps],
+            "cards": [render_to_string(card.template, card.context | {"version": version}) for card in cards],
+            "findings": still_open,
+            "failing": [] if version.is_retired or version.is_replaced else observed.failing(version),
+            "is_on_a_waiver": any(isinstance(step, WaivedGate) for step in steps),
+            "suspension": version.stage_changes.first() if version.stage == Stage.SUSPENDED else None,
+            "upstream": trouble_upstream_of(self.model, self.user),
+            "today": timezone.localdate(),
+        }
+
+
+class EditModel(VersionFormPage):
+    title = "Edit the model"
+    tab = "registry:record"
+    action = "edit"
+    needs_in_use = "model"
+    form_class: type[Any] = ModelForm
+
+    def form_options(self) -> dict[str, Any]:
+        return {"record": self.model}
+
+    def submit(self, form: ModelForm) -> Any:
+        services.change_model(self.user, self.model, form.values, form.seen_revision, form.cleaned_data["reason"])
+        return self.back()
+
+
+class EditCustomValues(EditModel):
+    title = "Edit the custom fields"
+    form_class = CustomValuesForm
+
+
+class EditVersion(VersionFormPage):
+    title = "Describe this version"
+    tab = "registry:record"
+    action = "edit"
+    needs_in_use = "version"
+    form_class = VersionForm
+
+    def form_options(self) -> dict[str, Any]:
+        return {"record": self.version}
+
+    def submit(self, form: VersionForm) -> Any:
+        services.change_version(self.user, self.version, form.values, form.seen_revision, form.cleaned_data["reason"])
+        return self.back()
+
+
+class AddVersion(VersionFormPage):
+    title = "Add a version"
+    intro = (
+        "Each version has its own stage, audit, FMEA and monitoring. The training record below is a copy, but for "
+        "its data and code: change whatever differs."
+    )
+    action = "edit"
+    needs_in_use = "model"
+    form_class = NewVersionForm
+    button = "Add the version"
+    done = "The version is added."
+
+    def form_options(self) -> dict[str, Any]:
+        copied = (name for name in self.version.TRAINING_RECORD if name not in ("training_data", "code_revision"))
+        return {"initial": {name: getattr(self.version, name) for name in copied}}
+
+    def submit(self, form: NewVersionForm) -> Any:
+        return services.add_version(self.user, self.model, stage=form.cleaned_data["stage"], **form.values)
+
+
+class VoidModel(VersionFormPage):
+    title = "Void this registration"
+    intro = (
+        "For a model that should never have been registered, such as a duplicate. It leaves the inventory for good, "
+        "and its record is kept. A model that people have signed for is retired instead."
+    )
+    tab = "registry:record"
+    action = "propose"
+    form_class = ReasonForm
+    button = "Void the registration"
+    done = "The registration is void."
+    dangerous = True
+
+    def submit(self, form: ReasonForm) -> Any:
+        return lifecycle.void_model(self.user, self.model, form.cleaned_data["reason"])
+
+
+class History(VersionPage):
+    template_name = "registry/history.html"
+    title = "History"
+    tab = "registry:history"
+
+    def context(self) -> dict[str, Any]:
+        entries = Entry.objects.filter(subject_id=self.model.pk)
+        everything = "all" in self.request.GET
+        page = self.paged(with_previous_body(entries if everything else by_people(entries)), 50)
+        return {"rows": page, "events": events_for(self.user, self.model, list(page)), "everything": everything}

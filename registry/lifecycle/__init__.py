@@ -1,0 +1,1 @@
+"""A version's stages, and the gates between them."""

@@ -1,0 +1,55 @@
+"""Whether a version may be deployed now."""
+
+from django.utils import timezone
+
+from registry.hooks import Obstacle
+from registry.models import Stage, Version
+from tenure_core.dates import show_day
+
+from .gates import bare_standings, gates
+
+
+def lack_of_approval(version: Version) -> str:
+    """Why the version does not count as approved, or "" if it does."""
+    if version.model.voided_at:
+        return "The model’s registration is void."
+    if version.stage not in (Stage.APPROVED, Stage.LIVE):
+        return f"Version {version.number} is {version.get_stage_display().lower()}, not approved or live."
+    if not version.was_approved:
+        return f"Version {version.number} is {version.get_stage_display().lower()}, but no approval is on record."
+    return ""
+
+
+def obstacles_to_deploying(version: Version) -> list[Obstacle]:
+    """An approval is not enough: its evidence may have lapsed since, so the gates are judged as they stand today."""
+    obstacles = []
+    if lack := lack_of_approval(version):
+        obstacles.append(Obstacle("approval", lack, version.get_absolute_url()))
+    if version.is_retired:
+        return obstacles
+    retirements = version.model.retirements.filter(withdrawn=False, last_day__lt=timezone.localdate())
+    for retirement in retirements.exclude(signature=None):
+        if version in retirement.still_in_use():
+            text = f"A signed retirement made {show_day(retirement.last_day)} its last day of use."
+            obstacles.append(Obstacle("retirement", text, retirement.get_absolute_url()))
+    for gate in bare_standings(version):
+        if gate.state == "blocked":
+            earlier = gate.could_inherit_from
+            hint = f" A change review could pass on version {earlier.number}’s." if earlier else ""
+            obstacles += [Obstacle(gate.key, f"{gate.title}: {each.text}{hint}", each.link) for each in gate.obstacles]
+    return obstacles
+
+
+def clearance_of(version: Version) -> dict[str, object]:
+    """What `tenure gate` prints, from the database or over the API."""
+    obstacles = obstacles_to_deploying(version)
+    return {
+        "version": f"{version.model.key}/{version.number}",
+        "stage": version.stage,
+        "deployable": not obstacles,
+        "obstacles": [each._asdict() for each in obstacles],
+        "restrictions": version.restrictions_in_force,
+        "conditions": [text for gate in gates().values() for text in gate.conditions(version)],
+        "cautions": [text for gate in gates().values() for text in gate.remarks(version)],
+        "unchecked": [text for gate in gates().values() for text in gate.unchecked(version)],
+    }

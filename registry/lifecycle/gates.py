@@ -1,0 +1,188 @@
+"""Whether a version may go live, and what stands in its way."""
+
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from registry.hooks import Gate, Obstacle
+from registry.models import Finding, Version, Waiver
+from registry.observed import changed_since_signed, inherits_from
+from tenure_core.dates import show_day
+from tenure_core.hooks import providers
+from tenure_core.models.governed import fingerprint
+from tenure_core.quoting import joined, quote
+
+logger = logging.getLogger(__name__)
+
+ABSENT = Obstacle("absent", "The policy requires this, but nothing installed can judge it.", "")
+
+
+class SignedAgreement(Gate):
+    key, title = "agreement", "Signed retraining agreement"
+
+    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+        if version.model.agreement_id is None:
+            text = "No retraining agreement is signed by the owner and by those who use the model."
+            yield Obstacle("agreement", text, version.url("registry:retraining"))
+
+
+class StatedUse(Gate):
+    key, title, optional = "record", "Stated purpose and risk tier", False
+
+    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+        if not version.model.purpose.strip():
+            yield Obstacle("purpose", "The record does not say what the model is for.", version.url("registry:edit"))
+        if not version.model.tier:
+            yield Obstacle("tier", "The model’s risk is not rated.", version.url("registry:tier"))
+
+
+class NoBlockingFinding(Gate):
+    key, title, optional = "findings", "No blocking finding", False
+
+    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+        # A retrained version is often the answer to its predecessor's findings, so only its own count.
+        for finding in Finding.objects.filter(version=version, closed_at=None).order_by("pk"):
+            if finding.blocks_release:
+                text = joined("“", quote(finding, "title"), "” is open and of high severity.")
+                yield Obstacle(f"finding:{finding.pk}", text, finding.get_absolute_url())
+                # A later failure joins the same finding, and must not pass under the waiver of an earlier one.
+                if alarm := finding.latest_alarm:
+                    yield Obstacle(f"alarm:{alarm.pk}", f"{alarm.heading}: {alarm.text}", alarm.link)
+
+
+@dataclass(frozen=True)
+class Standing:
+    key: str
+    title: str
+    required: bool
+    obstacles: list[Obstacle]
+    # One that is in date and covers every obstacle.
+    waiver: Waiver | None = None
+    inherited_from: Version | None = None
+    # The version from which a change review could pass it on.
+    could_inherit_from: Version | None = None
+    # The gate's own remarks.
+    cautions: Sequence[str] = ()
+    unchecked: Sequence[str] = ()
+
+    @property
+    def state(self) -> str:
+        if not self.obstacles:
+            return "passed"
+        return "not_required" if not self.required else "waived" if self.waiver else "blocked"
+
+    @property
+    def cautioned(self) -> bool:
+        """Whether it is passed on less than full evidence, and so is not drawn green."""
+        return self.state == "passed" and bool(self.cautions)
+
+    @property
+    def remarks(self) -> list[str]:
+        unchecked = [" ".join(["Not checked.", *self.unchecked])] if self.unchecked else []
+        return [*self.grounds, *self.cautions, *unchecked]
+
+    @property
+    def grounds(self) -> list[str]:
+        """Why it lets the version through without evidence of its own."""
+        if self.inherited_from:
+            return [f"Inherited from version {self.inherited_from.number} by a signed change review."]
+        if self.waiver and self.state == "waived":
+            until = show_day(self.waiver.expires_on)
+            return [joined(f"{self.waiver.signature}, until {until}: ", self.waiver.why)]
+        return []
+
+    def recorded(self) -> dict[str, Any]:
+        said = [*(obstacle.text for obstacle in self.obstacles), *self.remarks]
+        recorded = {"key": self.key, "title": self.title, "state": self.state, "text": joined(*said, by=" ")}
+        return recorded | {"cautioned": True} if self.cautioned else recorded
+
+
+def fingerprint_of_gates(*standings: Standing) -> str:
+    return fingerprint([each.recorded() for each in standings])
+
+
+def gates() -> dict[str, Gate]:
+    """The two that no policy can do without are not left to the settings either."""
+    return {gate.key: gate() for gate in (StatedUse, *providers("gates"), NoBlockingFinding)}
+
+
+def inheritable_gates() -> list[Gate]:
+    return [gate for gate in gates().values() if gate.inheritable]
+
+
+def standings(version: Version, only: Collection[str] | None = None) -> list[Standing]:
+    """Of every gate, or of those with these keys, with all that a signer should know."""
+    known, said = gates(), []
+    for each in bare_standings(version, only):
+        if gate := known.get(each.key):
+            cautions = [*gate.conditions(version), *gate.remarks(each.inherited_from or version)]
+            each = replace(each, cautions=cautions, unchecked=list(gate.unchecked(version)))
+        said.append(each)
+    return said
+
+
+def bare_standings(version: Version, only: Collection[str] | None = None) -> list[Standing]:
+    """Without cautions. A gate that the policy requires blocks also when nothing provides it."""
+    known, required, judged = gates(), version.model.policy.required_evidence, []
+    for key in dict.fromkeys([*known, *required]):
+        if only is not None and key not in only:
+            continue
+        if gate := known.get(key):
+            judged.append(standing(version, gate, key in required or gate.binds(version)))
+        else:
+            judged.append(_waived(version, key, key, True, [ABSENT]))
+    return judged
+
+
+def standing(version: Version, gate: Gate, required: bool = True) -> Standing:
+    title, obstacles = gate.title_for(version), _obstacles(gate, version)
+    if not (obstacles and gate.may_inherit(version)):
+        return _waived(version, gate.key, title, required, obstacles)
+    lineage = inherits_from(version)
+    for earlier in lineage:
+        if not _obstacles(gate, earlier):
+            return Standing(gate.key, title, required, [], inherited_from=earlier)
+    candidate = version.predecessor() if version.model.agreement_id and not lineage else None
+    return replace(_waived(version, gate.key, title, required, obstacles), could_inherit_from=candidate)
+
+
+def lapsing_waivers(version: Version) -> list[Waiver]:
+    """For each gate, the longest waiver of something that is still missing."""
+    waivers, lapsing = list(version.waivers.order_by("-expires_on")), []
+    for each in bare_standings(version, only={waiver.gate for waiver in waivers}) if waivers else ():
+        missing = {obstacle.key for obstacle in each.obstacles} if each.required else set()
+        lapsing += [waiver for waiver in waivers if waiver.gate == each.key and missing & waiver.covers.keys()][:1]
+    return lapsing
+
+
+def _obstacles(gate: Gate, version: Version) -> list[Obstacle]:
+    try:
+        return list(gate.obstacles(version)) or list(_outdated(gate, version))
+    except Exception:
+        logger.exception("The gate %s could not judge version %s", gate.key, version.pk)
+        return [Obstacle("error", "Tenure could not judge this. The server’s log has the cause.", "")]
+
+
+def outdated_evidence(version: Version) -> list[str]:
+    """Signed evidence that describes the version as it no longer is."""
+    inheritable = inheritable_gates()
+    said = [f"{gate.title_for(version)}: {each.text}" for gate in inheritable for each in _outdated(gate, version)]
+    has_lapsed = version.change_reviews.exists() and not inherits_from(version)
+    if has_lapsed and any(_obstacles(gate, version) for gate in inheritable):
+        said.append("The change review no longer holds: a version has changed since.")
+    return said
+
+
+def _outdated(gate: Gate, version: Version) -> Iterator[Obstacle]:
+    if gate.inheritable and (changed := changed_since_signed(version, gate.key)):
+        parts = ", ".join(name.replace("_", " ") for name in changed)
+        text = f"Since it was signed, this version has changed in its {parts}."
+        yield Obstacle(f"changed:{fingerprint(changed)}", text, version.url("registry:history"))
+
+
+def _waived(version: Version, key: str, title: str, required: bool, obstacles: list[Obstacle]) -> Standing:
+    missing = {obstacle.key for obstacle in obstacles}
+    waivers = version.waivers.filter(gate=key).order_by("-expires_on") if missing else ()
+    covering = (waiver for waiver in waivers if not waiver.has_expired and missing <= waiver.covers.keys())
+    return Standing(key, title, required, obstacles, next(covering, None))

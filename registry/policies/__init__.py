@@ -1,0 +1,1 @@
+"""Risk tiers, their policies, and custom fields."""

@@ -1,0 +1,1 @@
+"""Taking a version or a model out of service."""

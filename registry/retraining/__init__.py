@@ -1,0 +1,1 @@
+"""Retraining agreements, and what follows from them."""

@@ -1,0 +1,109 @@
+"""Whether the retraining agreement is being kept."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import takewhile
+
+from django.utils import timezone
+
+from registry import observed
+from registry.hooks import EnabledCheck
+from registry.models import Agreement, PredictiveModel, Stage, Version
+from registry.models.limits import Limit
+from tenure.evaluation.metrics import METRICS
+from tenure.formats import counted
+from tenure_core.dates import show_day
+
+from .change_review import on_held_out_cases
+from .clauses import Clause, clause, has_fired
+from .metrics import known_measures
+from .tasks import next_calendar_retraining
+
+
+def clauses_of(model: PredictiveModel) -> list[Clause]:
+    """Empty unless an agreement is in force and a version is live."""
+    agreement, version = model.agreement, model.leading
+    if agreement is None or version.stage != Stage.LIVE:
+        return []
+    watches = {watch.name: watch for watch in observed.watches(version)}
+    clauses = list(_timing(agreement, version))
+    for name in agreement.trigger_checks:
+        clauses += _check_trigger(agreement, name, watches.get(name))
+    clauses += [_limit_trigger(limit, version) for limit in agreement.triggers]
+    if version.predecessor():
+        criteria = (on_held_out_cases(limit, version) for limit in agreement.acceptance)
+        clauses += [each | {"asks": f"On going live: {each['asks']}"} for each in criteria]
+    return clauses
+
+
+def summed_up(clauses: list[Clause]) -> str:
+    if any(each["kept"] is False for each in clauses):
+        return "The agreement is not being kept"
+    if any(map(has_fired, clauses)):
+        return "The agreement calls for retraining"
+    if any(each["kept"] is None for each in clauses):
+        return "The agreement’s checks have changed since it was signed"
+    return "The agreement is being kept"
+
+
+def _timing(agreement: Agreement, version: Version) -> Iterator[Clause]:
+    model, today = version.model, timezone.localdate()
+    if due := model.next_review_on:
+        found = f"The next review {'is' if due >= today else 'was'} due on {show_day(due)}."
+        asks = f"Reviewed every {counted(agreement.review_months, 'month')}"
+        yield clause(asks, "kept" if due >= today else "broken", found)
+    if agreement.check_days:
+        last = observed.last_checked_at(version)
+        is_recent = last is not None and timezone.now() - last <= timedelta(days=agreement.check_days)
+        found = f"Last checked on {show_day(last)}." if last else "Never checked."
+        yield clause(f"Checked every {counted(agreement.check_days, 'day')}", "kept" if is_recent else "broken", found)
+    asks = f"Retrained within {counted(agreement.days_to_retrain, 'day')} of a trigger"
+    if task := version.retraining_tasks.filter(closed_at=None).first():
+        found = f"A new version {'is' if task.due_on >= today else 'was'} due by {show_day(task.due_on)}."
+        yield clause(asks, "due" if task.due_on >= today else "broken", found)
+    else:
+        day = next_calendar_retraining(model)
+        found = "No task is open." + (f" The calendar next calls on {show_day(day)}." if day else "")
+        yield clause(asks, "kept", found)
+
+
+def _check_trigger(agreement: Agreement, name: str, watch: EnabledCheck | None) -> Iterator[Clause]:
+    """A trigger that nothing watches, or whose check cannot fail, can never fire."""
+    asks = f"Retrain when “{name}” fails"
+    if watch is None:
+        yield clause(asks, "broken", "The live version has no enabled check of that name.")
+        return
+    if watch.failing_since:
+        yield clause(asks, "failing", f"It has failed since {watch.failing_since}.", watch.link)
+    elif watch.unrecovered_since and watch.can_fail:
+        found = f"Its last failure was in {watch.unrecovered_since}, and it is not shown to have recovered."
+        yield clause(asks, "unrecovered", found, watch.link)
+    elif watch.can_fail:
+        yield clause(
+            asks, "watched", "It is running, and did not fail on the newest period that it could judge.", watch.link
+        )
+    else:
+        yield clause(asks, "broken", "With its present settings it can only warn, so this cannot fire.", watch.link)
+    if watch.changed_at and agreement.signature and watch.changed_at > agreement.signature.created_at:
+        day = show_day(watch.changed_at)
+        found = f"They were changed on {day}, after the agreement was signed. A revision agrees to them."
+        yield clause(f"The settings of “{name}”", "altered", found, watch.link)
+
+
+def _limit_trigger(limit: Limit, version: Version) -> Clause:
+    asks, readings = f"Retrain outside the limit “{limit}”", observed.series(version, limit.measure)
+    if not readings:
+        known = known_measures(version, "trigger_limits")
+        if known is not None and limit.measure in METRICS and limit.measure not in known:
+            found = "Nothing watches this, since no check measures it for this model. Revise the agreement."
+            return clause(asks, "broken", found)
+        return clause(asks, "broken", "No enabled check has measured it.")
+    latest = readings[-1]
+    figure = limit.telling_figure(latest.metric)
+    found = latest.in_words(figure)
+    outside = (limit.is_clearly_crossed_by(limit.telling_figure(each.metric)) for each in reversed(readings))
+    if count := len(list(takewhile(bool, outside))):
+        return clause(asks, "crossed", f"{found}, and has been outside since {readings[-count].label}.", latest.link)
+    if figure.value is not None and not limit.allows(figure.value):
+        return clause(asks, "borderline", f"{found}: outside, but not by its whole interval.", latest.link)
+    return clause(asks, "watched", f"{found}.", latest.link)

@@ -1,0 +1,120 @@
+from functools import cached_property
+from typing import Any
+
+import django_filters
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from registry.api.fields import ModelField, ReadThrough, VersionField
+from registry.models import Agreement, ChangeReview, RetrainingTask
+from registry.models.agreements import CHANGES
+from tenure_core.api.filters import YesOrNoFilter
+from tenure_core.api.serializers import (
+    PersonField,
+    RecordSerializer,
+    SignatureSerializer,
+    SignedAtOnceSerializer,
+    SignedSerializer,
+)
+from tenure_core.api.viewsets import Changes, Creates, RecordViewSet, Signs
+from tenure_core.models import User
+
+from . import services
+
+
+class LimitSerializer(serializers.Serializer):
+    measure = serializers.CharField(help_text="A metric's key, such as auc, or the name of a typed-in metric.")
+    least = serializers.FloatField(allow_null=True, default=None)
+    most = serializers.FloatField(allow_null=True, default=None)
+
+
+@extend_schema_field({"type": "array", "items": {"type": "string"}, "description": "Usernames."})
+class PeopleField(serializers.Field):
+    @cached_property
+    def usernames(self) -> dict[int, str]:
+        return dict(User.objects.values_list("pk", "username"))
+
+    def to_representation(self, ids: list[int]) -> list[str]:
+        return [self.usernames[pk] for pk in ids]
+
+    def to_internal_value(self, usernames: Any) -> list[int]:
+        people = PersonField(many=True)
+        people.bind("users", self.parent)
+        return sorted({each.pk for each in people.to_internal_value(usernames)})
+
+
+class CountersignatureSerializer(serializers.Serializer):
+    signature = SignatureSerializer()
+
+
+class AgreementSerializer(SignedSerializer):
+    model = ModelField()
+    trigger_checks = serializers.ListField(child=serializers.CharField(), required=False, help_text="Names of checks.")
+    trigger_limits = serializers.ListField(child=LimitSerializer(), required=False)
+    allowed_changes = serializers.ListField(child=serializers.ChoiceField(list(CHANGES)), required=False)
+    criteria = serializers.ListField(child=LimitSerializer(), required=False)
+    users = PeopleField(required=False)
+    countersignatures = CountersignatureSerializer(many=True, read_only=True)
+    in_force = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Agreement
+        fields = ["id", "model", "number", *model.editable_fields, "signature", "countersignatures", "in_force"]
+        fields += ["revision"]
+
+    def get_in_force(self, agreement: Agreement) -> bool:
+        return agreement.model.agreement_id == agreement.pk
+
+
+class TaskSerializer(ReadThrough, RecordSerializer):
+    read_through = {"cause": "whole_cause", "outcome": "whole_outcome"}
+
+    version = VersionField(read_only=True)
+
+    class Meta:
+        model = RetrainingTask
+        fields = ["id", "version", "cause", "created_at", "due_on", "closed_at", "outcome", "is_void"]
+
+
+class ChangeReviewSerializer(SignedAtOnceSerializer):
+    version = VersionField()
+    predecessor = VersionField(read_only=True)
+
+    class Meta:
+        model = ChangeReview
+        fields = ["id", "version", "predecessor", "agreement", "comparison", "conclusion", "signature", "password"]
+
+
+class Agreements(Creates, Changes, Signs):
+    """The owner signs first, and then each of `users`."""
+
+    queryset = Agreement.objects.select_related("model", "signature").prefetch_related("countersignatures__signature")
+    serializer_class = AgreementSerializer
+
+    def add(self, values: dict[str, Any]) -> Agreement:
+        return services.draft_agreement(self.user, values.pop("model"), values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Agreement:
+        return services.change_agreement(self.user, record, values, seen_revision)
+
+    def sign_off(self, record: Any, password: str) -> Agreement:
+        return services.sign_agreement(self.user, record, password)
+
+
+class Tasks(RecordViewSet):
+    queryset = RetrainingTask.objects.select_related("version__model", "opened_by", "ended_by")
+    serializer_class = TaskSerializer
+
+    def more_filters(self) -> dict[str, django_filters.Filter]:
+        return {"open": YesOrNoFilter("closed_at", "isnull")}
+
+
+class ChangeReviews(Creates):
+    queryset = ChangeReview.objects.select_related("version__model", "predecessor__model", "signature")
+    serializer_class = ChangeReviewSerializer
+
+    def add(self, values: dict[str, Any]) -> ChangeReview:
+        return services.review_change(self.user, **values)
+
+
+ROUTES = {"agreements": Agreements, "retraining-tasks": Tasks, "change-reviews": ChangeReviews}

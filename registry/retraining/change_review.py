@@ -1,0 +1,109 @@
+"""A retrained version beside what its agreement allows and asks for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from registry import observed
+from registry.lifecycle.gates import inheritable_gates, standing
+from registry.models import Agreement, Version
+from registry.models.agreements import CHANGES
+from registry.models.limits import Limit
+from tenure.formats import with_interval
+from tenure_core.models.governed import fingerprint
+
+from .clauses import Clause, Outcome, clause, is_unmeasured
+
+# Without these, two empty training records would pass for the same model.
+LEAST_RECORD = ("architecture", "training_data")
+LONGEST_QUOTED_WHOLE = 200
+LONG_HASH = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    predecessor: Version | None
+    clauses: list[Clause]
+    # Why the version cannot inherit.
+    obstacles: list[str]
+    make_up: str = ""
+
+    @property
+    def digest(self) -> str:
+        return fingerprint([self.predecessor and self.predecessor.pk, self.clauses, self.make_up])
+
+    @property
+    def only_lacks_measuring(self) -> bool:
+        return 0 < len(self.obstacles) == sum(map(is_unmeasured, self.clauses))
+
+
+def compare(version: Version) -> Comparison:
+    agreement, predecessor = version.model.agreement, version.predecessor()
+    if agreement is None:
+        return Comparison(predecessor, [], ["No retraining agreement is in force."])
+    if predecessor is None:
+        return Comparison(None, [], ["No earlier version was approved."])
+    clauses = list(_changes(agreement, version, predecessor))
+    for limit in agreement.acceptance:
+        clauses += [on_held_out_cases(limit, version), *_on_newest_batch(limit, version)]
+    obstacles = [f"{each['asks']}: {each['found']}" for each in clauses if each["kept"] is False]
+    if not agreement.criteria and not agreement.other_criteria:
+        obstacles.append("The agreement sets no acceptance criteria.")
+    if all(standing(predecessor, gate).obstacles for gate in inheritable_gates()):
+        obstacles.append(f"Version {predecessor.number} has neither a signed audit nor an approved FMEA to pass on.")
+    return Comparison(predecessor, clauses, obstacles, observed.make_up_digest(version, predecessor))
+
+
+def on_held_out_cases(limit: Limit, version: Version) -> Clause:
+    reading = observed.validation(version, limit.measure)
+    if reading is None or reading.metric.value is None:
+        return clause(str(limit), "unmeasured", "It has not been measured on held-out cases. Run the diagnostics.")
+    found = f"It is {with_interval(reading.metric)} on {reading.label}."
+    return clause(str(limit), "kept" if limit.allows(reading.metric.value) else "broken", found, reading.link)
+
+
+def _on_newest_batch(limit: Limit, version: Version) -> Iterator[Clause]:
+    """Held-out rows from the time of training can flatter a model. A batch may be small, so it gets the doubt."""
+    if limit.measure in observed.typed_measures(version):
+        return
+    for reading in observed.series(version, limit.measure)[-1:]:
+        outcome: Outcome = "kept"
+        figure = limit.telling_figure(reading.metric)
+        if figure.value is not None and not limit.allows(figure.value):
+            outcome = "broken" if limit.is_clearly_crossed_by(figure) else "borderline"
+        yield clause(f"{limit}, on the newest batch", outcome, f"{reading.in_words(figure)}.", reading.link)
+
+
+def _changes(agreement: Agreement, version: Version, predecessor: Version) -> Iterator[Clause]:
+    new, old = observed.make_up(version), observed.make_up(predecessor)
+    for name, label in CHANGES.items():
+        allowed, now, before = name in agreement.allowed_changes, new.get(name, ""), old.get(name, "")
+        asks = f"{label} {'may change' if allowed else 'must stay the same'}"
+        if name in LEAST_RECORD and not (now and before):
+            blank = predecessor if now else version
+            yield clause(asks, "broken", f"Version {blank.number} does not record it.", blank.url("registry:record"))
+        elif name == "inputs" and before and not now and not allowed:
+            yield clause(asks, "unmeasured", f"Version {version.number} has no reference data yet.")
+        elif now != before:
+            yield clause(asks, "changed" if allowed else "broken", _difference(before, now))
+        elif now:
+            yield clause(asks, "kept", "The same.")
+        elif not allowed and not (name == "threshold" and observed.task(version) == "regression"):
+            yield clause(asks, "unknown", "Neither version records it, so the reviewer must ask.")
+    if new.get("model_file") != old.get("model_file"):
+        yield clause("The model file", "changed", f"It is not version {predecessor.number}’s.")
+
+
+def _difference(before: str, now: str) -> str:
+    """Of long texts, such as two lists of libraries, only the words that differ."""
+    old, new, opening = before.split(), now.split(), "From"
+    if (
+        before
+        and now
+        and max(len(before), len(now)) > LONGEST_QUOTED_WHOLE
+        and (shared := {*old} & {*new}) != {*old, *new}
+    ):
+        old, new = ([word for word in words if word not in shared] or ["nothing"] for words in (old, new))
+        opening = "In part, from"
+    quoted = (LONG_HASH.sub(r"\1…", " ".join(words)) or "not recorded" for words in (old, new))
+    return "{} “{}” to “{}”.".format(opening, *quoted)

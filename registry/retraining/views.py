@@ -1,0 +1,110 @@
+from typing import Any
+
+from registry import facts
+from registry.models import Agreement, Countersignature, RetrainingTask, Stage
+from registry.observed import failing, valid_change_review
+from registry.pages import SeenContentPage, SignPage, VersionFormPage, VersionPage
+
+from . import ageing, services
+from .adherence import clauses_of, summed_up
+from .change_review import compare
+from .forms import AgreementForm, ChangeReviewForm
+
+TAB = "registry:retraining"
+BEFORE_RELEASE = (Stage.DEVELOPMENT, Stage.VALIDATION, Stage.APPROVED)
+
+
+class RetrainingTab(VersionPage):
+    template_name = "registry/retraining.html"
+    title = "Retraining"
+    tab = TAB
+
+    def context(self) -> dict[str, Any]:
+        version, in_force, live = self.version, self.model.agreement, self.model.in_service
+        review, newest = valid_change_review(version), self.model.agreements.first()
+        is_candidate = in_force and version.stage in BEFORE_RELEASE and not review and version.predecessor()
+        clauses = clauses_of(self.model)
+        tasks = list(RetrainingTask.objects.filter(version__model=self.model).select_related("version__model"))
+        open_task = next((task for task in tasks if not task.closed_at), None)
+        return {
+            "agreements": [(each, facts.agreement_facts(each)) for each in self.model.agreements.all()],
+            "can_sign": newest and not services.why_not_theirs_to_sign(self.user, newest),
+            "clauses": clauses,
+            "keeping": summed_up(clauses),
+            "failing": failing(open_task.version) if open_task else [],
+            "tasks": tasks,
+            "open_task": open_task,
+            "successor": open_task and open_task.successor(),
+            "estimate": in_force and live and ageing.experts_estimate(in_force, live),
+            "outlooks": ageing.outlooks(in_force, live) if in_force and live else [],
+            "comparison": compare(version) if is_candidate else None,
+            "review": review,
+            "outdated_review": not review and version.change_reviews.exists(),
+        }
+
+
+class DraftAgreement(VersionFormPage):
+    title = "Retraining agreement"
+    intro = "Reminders of the review start at once. The rest takes effect when the owner and the users have signed."
+    tab = TAB
+    action = "propose"
+    needs_in_use = "model"
+    form_class = AgreementForm
+    record_type = Agreement
+    done = "The agreement is saved, and waits for its signatures."
+
+    def form_options(self) -> dict[str, Any]:
+        last = self.model.agreements.first()
+        if self.record:
+            return {"version": self.version, "record": self.record}
+        if last is None:
+            return {
+                "version": self.version,
+                "initial": {"allowed_changes": ["training_data", "seeds", "code_revision"]},
+            }
+        carried = {name: getattr(last, name) for name in Agreement.editable_fields}
+        return {"version": self.version, "initial": carried | {"first_review_on": self.model.next_review_on}}
+
+    def submit(self, form: AgreementForm) -> Any:
+        if self.record:
+            services.change_agreement(self.user, self.record, form.values, form.seen_revision)
+        else:
+            services.draft_agreement(self.user, self.model, form.values)
+        return self.back()
+
+
+class SignAgreement(SignPage):
+    title = "Sign the retraining agreement"
+    tab = TAB
+    record_type = Agreement
+    summary_template = "tenure_core/facts.html"
+
+    def context(self) -> dict[str, Any]:
+        shown = {"facts": facts.agreement_facts(self.record)}
+        if reason := services.why_not_theirs_to_sign(self.user, self.record):
+            return shown | {"obstacles": [reason]}
+        if self.record.signature:
+            return shown | {"meaning": Countersignature.meaning}
+        return shown | ({"obstacles": self.record.unfinished()} if self.record.unfinished() else super().context())
+
+    def sign(self, password: str, seen_digest: str) -> Any:
+        return services.sign_agreement(self.user, self.record, password, seen_digest)
+
+
+class ReviewChange(SeenContentPage):
+    template_name = "registry/change_review.html"
+    title = "Review the change"
+    tab = TAB
+    action = "review"
+    form_class = ChangeReviewForm
+    button = "Sign the change review"
+    done = "The change review is signed, and this version inherits the audit and the FMEA."
+
+    def shown_digest(self) -> str:
+        self.comparison = compare(self.version)
+        return self.comparison.digest
+
+    def submit(self, form: ChangeReviewForm) -> Any:
+        given = form.cleaned_data
+        services.review_change(self.user, self.version, given["conclusion"], given["password"], given["content"])
+        return self.version.url("registry:release")

@@ -1,0 +1,1 @@
+"""Striking a name out of a model's record."""

@@ -1,0 +1,1 @@
+"""What is wrong or due, and who is told."""
