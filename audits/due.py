@@ -6,13 +6,13 @@ from datetime import date
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
-from django.utils import timezone
 
 from registry.hooks import DueItem, Errand
 from registry.models import PredictiveModel, Stage, Tier, TierPolicy, Version
 from registry.reviews.schedule import months_after
 from registry.work.remembered import lineages
 from registry.work.waiting import signable
+from tenure_core import clock
 from tenure_core.models import User
 
 from .models import Answer, Audit, ChecklistUse, Outcome
@@ -42,7 +42,7 @@ def repeat_dates(models: QuerySet[PredictiveModel]) -> Iterator[tuple[Version, d
         line, days = lineage.get(version.pk, ()), defaultdict(list)
         history = sorted(audit for pk in line for audit in signed[pk])
         for signed_at, checklist in history:
-            days[checklist].append(timezone.localdate(signed_at))
+            days[checklist].append(clock.day_of(signed_at))
         released = min((deployed[pk] for pk in line if pk in deployed), default=date.min)
         # An optional audit is a one-off, unless the model has no other.
         repeated = [use.key for use in uses if use.binds(version.model) and use.key in days]

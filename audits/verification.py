@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.utils import timezone
 
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.access import people_who_can
 from tenure_core.dates import show_day
 from tenure_core.jobs.kinds import Due, JobKind
@@ -83,7 +83,7 @@ def _finish(checkpoint: str, problems: list[str], strikes: Iterable[str] = (), i
     check, installation = _waiting(), Installation.get()
     if check is None:
         return
-    check.finished_at, check.checkpoint = timezone.now(), "" if problems else checkpoint
+    check.finished_at, check.checkpoint = clock.now(), "" if problems else checkpoint
     check.problem_count, check.problems = len(problems), problems[:LISTED_PROBLEMS]
     check.is_whole = is_whole
     check.save()

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 import numpy as np
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from monitoring.cohorts.intake import take_in_new_files
 from monitoring.cohorts.opening import Opener, files_of
@@ -18,6 +17,7 @@ from tenure.errors import Refused
 from tenure.evaluation.study import Split
 from tenure.tables import Table
 from tenure.tables.table import numpy_time
+from tenure_core import clock
 
 SPLITS: dict[str, Split] = {
     Dataset.Kind.REFERENCE: "validation",
@@ -117,4 +117,4 @@ def _labels(table: Table, name: str) -> np.ndarray:
 
 
 def _matured_by(feed: Feed) -> datetime:
-    return timezone.now() - timedelta(days=feed.outcome_days or 0)
+    return clock.now() - timedelta(days=feed.outcome_days or 0)

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from django.utils import timezone
-
 from monitoring.models import JUDGED, Check, kind_of
 from tenure.drills.fault import Fault
+from tenure_core import clock
 from tenure_core.models import Entry
 
 from .models import Control, ControlLog, Worksheet
@@ -53,7 +52,7 @@ def standing_of_control(
     check, dates = control.by_check, dict[str, Any]()
     if control.is_manual:
         dates = {"due_on": control.due_on(log), "last_done_on": log and log.done_on}
-        status, label, is_working = _manual(log, dates["due_on"] < timezone.localdate())
+        status, label, is_working = _manual(log, dates["due_on"] < clock.today())
     elif check is None:
         status, label, is_working = "unmonitored", "Not set up", False
     elif not check.is_running:

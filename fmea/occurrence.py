@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from django.db.models import Count, Exists, Max, Min, OuterRef
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
 from monitoring.models import JUDGED, SETTLED, Check, Dataset, Feed, Run
 from registry.findings.failure_modes import Mode, is_same_row, stored_modes
@@ -13,6 +12,7 @@ from registry.models import Finding, FindingNote, Version
 from tenure.checks.columns.timeline import DAYS_IN
 from tenure.drills.rates import occurrence_rating
 from tenure.formats import counted
+from tenure_core import clock
 
 from .models import Control, ControlLog, FailureMode, Worksheet
 from .records import MeasuredOccurrence
@@ -101,7 +101,7 @@ class Occurrences:
     def _days_watched(self, control: Control) -> float:
         """The time that its judged periods cover."""
         if (check := control.by_check) is None:
-            since = (timezone.now() - self.first_logged[control.key]).days
+            since = (clock.now() - self.first_logged[control.key]).days
             return min(self.logged_days[control.key] * control.every_days, since + control.every_days)
         periods = sum(self.runs[check.pk, verdict] for verdict in JUDGED)
         if check.is_typed_in or self.feed is None:

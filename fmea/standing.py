@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, Literal
 
-from django.utils import timezone
-
 from monitoring.models import Check, Dataset
 from registry.models import Version
+from tenure_core import clock
 from tenure_core.models import Signature
 from tenure_core.models.governed import fingerprint
 
@@ -190,7 +189,7 @@ class Reader:
         if not row.action.strip():
             return None
         closure = self.closures.get(row.action_key)
-        is_late = row.action_due_on is not None and row.action_due_on < timezone.localdate()
+        is_late = row.action_due_on is not None and row.action_due_on < clock.today()
         state: Any = closure.outcome if closure else "done" if row.action_taken else "overdue" if is_late else "open"
         taken = _closing_words(closure, row) if closure else row.action_taken
         owner = str(row.action_owner or "") or (

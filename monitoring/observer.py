@@ -4,12 +4,12 @@ from datetime import datetime
 from itertools import pairwise
 
 from django.db.models import Max, Min
-from django.utils import timezone
 
 from registry.hooks import EnabledCheck, Observer, Reading
 from registry.models import Health, Version
 from registry.models.limits import metric_key
 from tenure.checks.measured import measured_by_checks
+from tenure_core import clock
 from tenure_core.ledger.write import Write
 from tenure_core.models import Entry, Governed
 
@@ -41,7 +41,7 @@ class Monitored(Observer):
     def look_again(self, write: Write, version: Version) -> None:
         if checks_are_working(version):
             # Its job may have drawn its conclusions already.
-            Check.objects.filter(version=version).update(due_at=timezone.now())
+            Check.objects.filter(version=version).update(due_at=clock.now())
         else:
             conclude(write, version)
 

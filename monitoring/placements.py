@@ -4,9 +4,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from django.utils import timezone
-
 from tenure.period_labels import Doubt, Span, read_label
+from tenure_core import clock
 
 from .models import Dataset, Run, Taking
 from .placing import Basis, Place, places_among
@@ -88,7 +87,7 @@ class Placements:
 
     @property
     def lately_vacated(self) -> list[Dataset]:
-        since = timezone.now() - SOON
+        since = clock.now() - SOON
         return [each for each in self.vacant if each.withdrawn_at and each.withdrawn_at > since]
 
     def replaceable(self, chosen: str, before: datetime | None = None) -> dict[Dataset, Place]:
@@ -100,7 +99,7 @@ class Placements:
 
 
 def _day_of(moment: datetime) -> Span:
-    return Span(timezone.localdate(moment), timezone.localdate(moment))
+    return Span(clock.day_of(moment), clock.day_of(moment))
 
 
 def placement_of(run: Run) -> Placement | None:

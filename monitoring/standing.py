@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q
-from django.utils import timezone
 
 from registry.models import Health, Version
 from tenure.formats import ACCEPTABLE
 from tenure.results import overall
+from tenure_core import clock
 from tenure_core.models import Job
 
 from .evaluation.job import RunChecks
@@ -44,7 +44,7 @@ class Standing:
 def checks_are_working(version: Version) -> bool:
     enabled = Check.objects.filter(version=version, enabled=True)
     # In this order, because a check stops being due in the transaction that adds its job.
-    is_due = not version.is_retired and enabled.filter(due_at__lte=timezone.now()).exists()
+    is_due = not version.is_retired and enabled.filter(due_at__lte=clock.now()).exists()
     return is_due or Job.objects.filter(kind=RunChecks.name, target=version.pk, state__in=Job.ACTIVE).exists()
 
 

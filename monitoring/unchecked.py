@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.utils import timezone
-
 from registry.models import Version
 from tenure.checks.catalogue import has_predictions, left_out, proposed_checks
 from tenure.checks.fairness import Fairness
 from tenure.formats import listed
 from tenure.results import Unchecked
 from tenure.schema import Schema
+from tenure_core import clock
 
 from .delay import consequence_for
 from .models import JUDGED, Check, Feed, Run
@@ -81,7 +80,7 @@ def _earlier_methods(checks: list[Check], tab: str) -> Iterator[Gap]:
     """A new method judges only the newest period again, so the passes before it stay green."""
     judging = {check.pk: check for check in checks if check.enabled and check.judges_outcomes}
     passes = Run.objects.filter(
-        of_check__in=list(judging), state=Run.State.CURRENT, verdict="pass", created_at__gte=timezone.now() - RECENT
+        of_check__in=list(judging), state=Run.State.CURRENT, verdict="pass", created_at__gte=clock.now() - RECENT
     )
     dated = [
         (judging[pk].name, label)

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.html import format_html
 
+from tenure_core import clock
 from tenure_core.access import teams_where
 from tenure_core.admin.base import GovernedAdmin
 from tenure_core.admin.filters import VisibleChoices
@@ -118,7 +118,7 @@ class InventoryAdmin(GovernedAdmin):
     @admin.display(ordering="next_review_on")
     def next_review(self, model: PredictiveModel) -> str | None:
         day = model.next_review_on
-        return _marked(show_day(day), "Overdue" * (day < timezone.localdate()), "overdue") if day else None
+        return _marked(show_day(day), "Overdue" * (day < clock.today()), "overdue") if day else None
 
     @admin.display(description="Open findings", ordering="open_findings")
     def open_findings(self, model: Any) -> int:

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.admin.filters import ConditionFilter, Conditions
 
 from .inventory.queries import LACKS_APPROVAL, OWNER_HAS_LEFT, tagged
@@ -33,7 +33,7 @@ class AttentionFilter(ConditionFilter):
 
     def conditions(self) -> Conditions:
         return {
-            "review_overdue": ("Review overdue", Q(next_review_on__lt=timezone.localdate())),
+            "review_overdue": ("Review overdue", Q(next_review_on__lt=clock.today())),
             "unhealthy": ("Failing or stale", Q(health__in=TROUBLE)),
             "trouble_upstream": ("Trouble upstream", Q(trouble_upstream=True)),
             "no_approval": ("Live without approval", LACKS_APPROVAL),
@@ -78,7 +78,7 @@ class StatusFilter(ConditionFilter):
     title = parameter_name = "status"
 
     def conditions(self) -> Conditions:
-        today, is_open = timezone.localdate(), Q(closed_at=None)
+        today, is_open = clock.today(), Q(closed_at=None)
         accepted = Q(accepted_until__gte=today)
         return {
             "open": ("Not closed", is_open),

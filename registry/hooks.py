@@ -7,10 +7,10 @@ from datetime import date, datetime
 from typing import Any, ClassVar, NamedTuple, TypedDict
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from tenure.formats import counted, with_interval
 from tenure.results import Metric
+from tenure_core import clock
 from tenure_core.hooks import providers
 from tenure_core.ledger.write import Write
 from tenure_core.models import Governed, User
@@ -86,7 +86,7 @@ class DueItem:
 
     @property
     def lateness(self) -> str:
-        return f"{counted((timezone.localdate() - self.due_on).days, 'day')} late"
+        return f"{counted((clock.today() - self.due_on).days, 'day')} late"
 
 
 class Errand(NamedTuple):

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.dates import show_day
 from tenure_core.quoting import joined, quote
 
@@ -183,7 +183,7 @@ class Decisions(Section):
     url_name = "registry:decisions"
 
     def steps(self, version: Version) -> Iterator[Step]:
-        model, soon = version.model, horizon(timezone.localdate())
+        model, soon = version.model, horizon(clock.today())
         impact = model.impacts.filter(reviewed_on=None).first()
         if version == model.leading and model.next_review_on and (impact or model.next_review_on <= soon):
             which = f"review that “{impact}” calls for" if impact else "periodic review"

@@ -12,8 +12,8 @@ from django.contrib.admin.utils import get_fields_from_path
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 
+from . import clock
 from .models import Actor, Governed, Grant, Team, User
 from .roles import ROLES_FOR, SENDING_ACTIONS, Action
 
@@ -43,7 +43,7 @@ def _reaches(actor: Actor) -> dict[Action, Reach]:
     for action, roles in ROLES_FOR.items():
         teams: set[Any] = {team for role, team, *_ in held if role in roles}
         reaches[action] = Reach(None if None in teams else teams, None)
-    today = timezone.localdate()
+    today = clock.today()
     if named := {key for *_, keys, last_day in held if last_day and last_day >= today for key in keys}:
         reaches["view"] = Reach(None, named)
     if token := actor.token:

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from . import clock
 from .access import visible_subjects
 from .dates import show_day
 from .models import Notice, Outbox, Reminder, User
@@ -19,7 +20,7 @@ MOST_LINES_IN_A_MAIL = 200
 
 def add_to_digest(person: User, reminders: Sequence[Reminder]) -> None:
     """Give it unsaved reminders, inside a transaction."""
-    today, first = timezone.localdate(), reminders[0]
+    today, first = clock.today(), reminders[0]
     digest, is_new = Notice.objects.get_or_create(user=person, key=f"digest:{today}")
     if is_new and len(reminders) == 1:
         digest.subject_id, digest.title, digest.body, digest.link = first.subject_id, str(first), first.why, first.link
@@ -27,7 +28,7 @@ def add_to_digest(person: User, reminders: Sequence[Reminder]) -> None:
         digest.subject_id, digest.title, digest.body = None, f"Reminders of {show_day(today)}", ""
         digest.link = reverse("core:notice", args=[digest.pk])
         # It has something new in it, so it returns to the top of the inbox.
-        digest.read_at, digest.created_at = None, timezone.now()
+        digest.read_at, digest.created_at = None, clock.now()
     digest.save()
     for reminder in reminders:
         reminder.digest, reminder.user, reminder.awaits_mail = digest, person, gets_mail(person)
@@ -39,7 +40,7 @@ def queue_digest_mails(still_due: Collection[str]) -> None:
     unmailed = Reminder.objects.filter(awaits_mail=True, mail=None)
     done = [pk for pk, item in unmailed.values_list("pk", "item") if item not in still_due]
     unmailed.filter(pk__in=done).update(awaits_mail=False)
-    midnight = timezone.make_aware(datetime.combine(timezone.localdate(), time.min))
+    midnight = timezone.make_aware(datetime.combine(clock.today(), time.min))
     served = Outbox.objects.filter(Q(due_at__isnull=False) | Q(sent_at__gte=midnight) | Q(given_up_at__gte=midnight))
     readers = unmailed.exclude(user__in=served.exclude(reader=None).values("reader"))
     Outbox.objects.bulk_create(Outbox(reader_id=pk) for pk in sorted(set(readers.values_list("user", flat=True))))

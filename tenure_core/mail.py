@@ -10,8 +10,8 @@ from smtplib import SMTPNotSupportedError, SMTPRecipientsRefused, SMTPResponseEx
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.db import transaction
-from django.utils import timezone
 
+from . import clock
 from .digests import digest_text, lines_of
 from .jobs.kinds import Due, JobKind
 from .jobs.lease import Lease
@@ -71,7 +71,7 @@ def mail_troubles() -> list[str]:
     troubles = []
     if stuck := Outbox.objects.exclude(due_at=None).exclude(last_error="").last():
         troubles.append(f"Mail is not getting through, and Tenure will keep trying. The last error: {stuck.last_error}")
-    if lost := Outbox.objects.filter(given_up_at__gte=timezone.now() - REPORT_FOR).last():
+    if lost := Outbox.objects.filter(given_up_at__gte=clock.now() - REPORT_FOR).last():
         troubles.append(f"Tenure has given up on a mail. Check the address. The error: {lost.last_error}")
     return troubles
 
@@ -86,15 +86,15 @@ def _send(mail: Outbox, message: EmailMessage) -> bool:
     except (OSError, ValueError) as error:  # smtplib's errors are OSErrors, and a malformed address is a ValueError.
         mail.last_error = _plainly(error)
         if (connected and _faults_the_address(error)) or mail.attempts >= MOST_ATTEMPTS:
-            mail.given_up_at = timezone.now()
+            mail.given_up_at = clock.now()
         else:
-            mail.due_at = timezone.now() + pause_after(mail.attempts)
+            mail.due_at = clock.now() + pause_after(mail.attempts)
         return connected and not isinstance(error, SMTPResponseException | SMTPRecipientsRefused)
     finally:
         # A server that takes the mail and then hangs up has still taken it.
         with suppress(OSError):
             connection.close()
-    mail.sent_at = timezone.now()
+    mail.sent_at = clock.now()
     return True
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from django.conf import settings
 from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
+from . import clock
 from .access import can, visible_subjects
 from .models import Governed, Notice, Outbox, Reminder, User
 from .quoting import message_fields
@@ -57,4 +57,4 @@ def inbox(user: User) -> QuerySet[Notice]:
 
 
 def mark_read(notices: QuerySet[Notice]) -> None:
-    notices.filter(read_at=None).update(read_at=timezone.now())
+    notices.filter(read_at=None).update(read_at=clock.now())

@@ -8,8 +8,8 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Q
-from django.utils import timezone
 
+from . import clock
 from .models import Receipt, User
 from .models.receipt import RECEIPT_IN_HAND
 
@@ -20,7 +20,7 @@ PATIENCE = timedelta(minutes=5)
 
 def claim(user: User, key: str, digest: str) -> tuple[Receipt, bool]:
     """The key's receipt, and whether this request is the first to bring it."""
-    now = timezone.now()
+    now = clock.now()
     abandoned = Q(user=user, key=key, record_id=None, address="", has_written=False, created_at__lt=now - PATIENCE)
     Receipt.objects.filter(Q(created_at__lt=now - KEPT_FOR) | abandoned).delete()
     return Receipt.objects.get_or_create(user=user, key=key, defaults={"request_digest": digest})
@@ -42,7 +42,7 @@ def in_hand(receipt: Receipt) -> Iterator[None]:
 
 def is_past_hope(receipt: Receipt) -> bool:
     """Whether its request, if it has not ended, was cut off."""
-    return receipt.created_at < timezone.now() - PATIENCE
+    return receipt.created_at < clock.now() - PATIENCE
 
 
 def file_digest(file: UploadedFile) -> list[Any]:

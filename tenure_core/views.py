@@ -4,9 +4,8 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils import timezone
 
-from . import notices, services
+from . import clock, notices, services
 from .access import require
 from .api.errors import error_response
 from .forms import InstallationForm
@@ -54,7 +53,7 @@ class OpenNotice(Page):
         notice: Any = get_object_or_404(opened)
         if notice.subject_id:
             return redirect(notice.link)
-        sent_on = timezone.localdate(notice.created_at)
+        sent_on = clock.day_of(notice.created_at)
         lines = notices.visible_reminders(self.user).filter(digest=notice)
         return self.render_to_response(self.get_context_data(title=notice.title, lines=lines, sent_on=sent_on))
 

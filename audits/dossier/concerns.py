@@ -6,8 +6,6 @@ from datetime import timedelta
 from enum import IntEnum
 from typing import NamedTuple
 
-from django.utils import timezone
-
 from audits.due import repeat_dates
 from audits.models import Answer, Audit, Contradiction
 from audits.standing import lacks, signed_audits
@@ -23,6 +21,7 @@ from registry.lifecycle.gates import lapsing_waivers, outdated_evidence
 from registry.models import Finding, Health, PredictiveModel, RetrainingTask, Stage, Version
 from registry.retraining.adherence import clauses_of
 from tenure.formats import counted, one_line
+from tenure_core import clock
 from tenure_core.dates import show_day
 from tenure_core.ledger.history import by_people, describe, with_previous_body
 from tenure_core.models import Entry, Signature
@@ -115,7 +114,7 @@ def _unsigned_state(audit: Audit) -> str:
 
 
 def _findings(version: Version) -> Iterator[Concern]:
-    today = timezone.localdate()
+    today = clock.today()
     still_open = Finding.objects.filter(version=version, closed_at=None)
     for finding in sorted(still_open, key=lambda each: (Finding.Severity.values.index(each.severity), each.pk)):
         place, label = f"finding-{finding.pk}", "Incident" if finding.is_incident else "Finding"
@@ -169,7 +168,7 @@ def _interventions(version: Version) -> Iterator[Concern]:
     yield from (Concern(Kind.CAUTION, "monitoring", each.text, "Overturned") for each in overturned(version))
     release = version.stage_changes.filter(to_stage=Stage.LIVE).last()
     has_been_live = release is not None or version.stage in (Stage.LIVE, Stage.SUSPENDED)
-    since = max((release or version).created_at, timezone.now() - RECENT)
+    since = max((release or version).created_at, clock.now() - RECENT)
     for change in of_columns:
         count = sum(voided_by[pk] for pk in change.files)
         while_live = has_been_live and change.baseline.created_at > since
@@ -271,7 +270,7 @@ def _fmea(version: Version) -> Iterator[Concern]:
 
 
 def _upkeep(model: PredictiveModel) -> Iterator[Concern]:
-    today = timezone.localdate()
+    today = clock.today()
     if not model.tier:
         yield Concern(Kind.MISSING, "inventory", "The model’s risk has not been rated.")
     if model.agreement is None:

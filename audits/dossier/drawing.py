@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.utils import timezone
 from django.utils.text import capfirst
 
 from audits.frameworks import frameworks
@@ -24,6 +23,7 @@ from tenure.diagnostics.presenting import not_run_notes
 from tenure.pdf.render import Attachment, render_html, typeset
 from tenure.sealing.extract import EVIDENCE_NAME, EXTRACT_NAME
 from tenure.sealing.keys import fingerprint_of
+from tenure_core import clock
 from tenure_core.dates import show_day, show_time
 from tenure_core.ledger.history import struck_note_with_parts
 from tenure_core.models import Installation, User
@@ -82,7 +82,7 @@ def draw(dossier: Dossier, names: Collection[int]) -> Drawn:
 
 
 def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Composed:
-    source, now, installation = Source.of(dossier, names), timezone.now(), Installation.get()
+    source, now, installation = Source.of(dossier, names), clock.now(), Installation.get()
     frame = HELPERS | {
         "kind": dossier.get_scope_display(),
         "installation": installation,

@@ -6,7 +6,6 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Exists, OuterRef, QuerySet
-from django.utils import timezone
 
 from audits.frameworks import framework_named
 from audits.models import Audit, Dossier
@@ -14,7 +13,7 @@ from fmea.hooks import worksheet_for
 from fmea.rating import HAZARD
 from registry.models import PredictiveModel, Strike
 from tenure.errors import Refused
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.access import require, visible_subjects
 from tenure_core.dates import refuse_future
 from tenure_core.jobs.kinds import Due, JobKind
@@ -97,8 +96,8 @@ def _planned(
 def _check_day(day: date, about: Audit | PredictiveModel | None) -> None:
     first = about or PredictiveModel.objects.order_by("pk").first()
     refuse_future("as_of", day)
-    if first and day < timezone.localdate(first.created_at):
-        since = f" The record begins on {timezone.localdate(about.created_at)}." if about else ""
+    if first and day < clock.day_of(first.created_at):
+        since = f" The record begins on {clock.day_of(about.created_at)}." if about else ""
         raise ValidationError({"as_of": f"Nothing that this dossier covers was on record by then.{since}"})
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Max
-from django.utils import timezone
 
 from audits.models import Audit, Outcome
 from audits.standing import outcomes_of
 from registry.models import Finding, Health, PredictiveModel, Stage, Version
 from registry.models.health import TROUBLE, health_now
 from tenure.formats import counted
+from tenure_core import clock
 
 from .concerns import Concern, Kind
 from .layout import Tile
@@ -38,7 +38,7 @@ class Line:
 
     @property
     def review_is_overdue(self) -> bool:
-        return bool(self.model.next_review_on and self.model.next_review_on < timezone.localdate())
+        return bool(self.model.next_review_on and self.model.next_review_on < clock.today())
 
 
 TROUBLES: list[tuple[Kind, str, Callable[[Line], object]]] = [

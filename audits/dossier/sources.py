@@ -18,6 +18,7 @@ from registry.models import Decision, Finding, PredictiveModel, StageChange, Str
 from tenure.errors import Refused
 from tenure.sealing.chain import ATTESTATION_TYPE
 from tenure.sealing.extract import LEFT_OUT_OF_A_MODEL
+from tenure_core import clock
 from tenure_core.ledger.extracts import extract_of, require_whole, take_checkpoint
 from tenure_core.ledger.past import rebuilt
 from tenure_core.ledger.replica import replica
@@ -46,7 +47,7 @@ class Source:
 
     @classmethod
     def of(cls, dossier: Dossier, names: Collection[int]) -> "Source":
-        is_past = dossier.as_of is not None and dossier.as_of < timezone.localdate()
+        is_past = dossier.as_of is not None and dossier.as_of < clock.today()
         moment = timezone.make_aware(datetime.combine(dossier.as_of, time.max)) if dossier.as_of and is_past else None
         checkpoint = take_checkpoint([dossier.model_id] if dossier.model_id else names)
         ledger = Entry.objects.filter(sequence__lt=checkpoint.entry.sequence).order_by("sequence")

@@ -1,9 +1,9 @@
 from django.db import models
 from django.urls import reverse
-from django.utils import timezone
 
 from registry.models import PredictiveModel
 from tenure.upgrades import Added
+from tenure_core import clock
 from tenure_core.models import Governed, StoredFileField, User
 
 from .audits import Audit
@@ -53,7 +53,7 @@ class Dossier(Governed):
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        day = self.as_of or timezone.localdate(self.issued_at or self.created_at)
+        day = self.as_of or clock.day_of(self.issued_at or self.created_at)
         about = [self.model.key if self.model else "", self.scope.replace("_", "-") * (self.scope != self.Scope.MODEL)]
         return "-".join(filter(None, [*about, f"dossier-{self.pk}", self.framework, f"{day}.pdf"]))
 
@@ -90,7 +90,7 @@ class OwnFramework(Governed):
 class LedgerCheck(models.Model):
     """One scheduled verification. It is kept outside the ledger, which may be too damaged to take an entry."""
 
-    requested_at = models.DateTimeField(default=timezone.now)
+    requested_at = models.DateTimeField(default=clock.real_now)
     finished_at = models.DateTimeField(null=True, db_index=True)
     # False if it took only what was new since the last one.
     is_whole = models.BooleanField(default=True)

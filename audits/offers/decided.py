@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from django.utils import timezone
-
 from audits.checklists import shipped
 from audits.models import Stance
 from audits.models.checklists import VENDORS
@@ -16,6 +14,7 @@ from registry.observed import changed_since_signed
 from registry.retraining.adherence import clauses_of, summed_up
 from registry.retraining.clauses import has_fired
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.dates import show_day
 from tenure_core.quoting import joined, quote
 
@@ -114,7 +113,7 @@ def _review(held: Holdings) -> Iterator[Held]:
     due, link = held.model.next_review_on, held.version.url("registry:decisions")
     last = Decision.objects.filter(version__model=held.model, completes_review=True).first()
     text = f"The last one: {last.get_outcome_display().lower()}. {last.signature}." if last else "None has been held."
-    if due and due < timezone.localdate():
+    if due and due < clock.today():
         yield Held(Stance.AGAINST, f"{text} The next has been overdue since {show_day(due)}.", link, last)
     elif due:
         stance = Stance.SUPPORTS if last and not is_self_approved(last) else Stance.MIXED
@@ -134,7 +133,7 @@ def _findings(held: Holdings) -> Iterator[Held]:
 
 def _incidents(held: Holdings) -> Iterator[Held]:
     incidents = list(Finding.objects.filter(version__model=held.model).exclude(report_by=None))
-    late = sum((each.reported_on or timezone.localdate()) > each.report_by for each in incidents if each.report_by)
+    late = sum((each.reported_on or clock.today()) > each.report_by for each in incidents if each.report_by)
     reported = sum(each.reported_on is not None for each in incidents)
     text = (
         f"{counted(len(incidents), 'incident')}: {reported} reported, {late} late."
@@ -149,7 +148,7 @@ def _incidents(held: Holdings) -> Iterator[Held]:
 def _events(held: Holdings) -> Iterator[Held]:
     impacts, link = list(held.model.impacts.select_related("event")), held.version.url("registry:findings")
     waiting = [each for each in impacts if each.reviewed_on is None]
-    is_late = any(each.event.review_by < timezone.localdate() for each in waiting)
+    is_late = any(each.event.review_by < clock.today() for each in waiting)
     if impacts:
         text = f"{counted(len(impacts), 'event')} recorded, {len(waiting)} not yet reviewed."
         yield Held(Stance.AGAINST if is_late else Stance.CONTEXT, text, link)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from diagnostics.cases import feed_with_outcomes, matured_batches, whole_file, why_none_matured
 from diagnostics.models import Assessment, Download, Reply
@@ -12,6 +11,7 @@ from monitoring.models import Dataset, Feed
 from registry.findings.alarms import Alarm, raise_alarm, void_alarms
 from registry.models import Finding, Version
 from registry.work.recipients import responsible_for
+from tenure_core import clock
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Actor, User
 from tenure_core.notices import notify
@@ -94,7 +94,7 @@ def record_result(write: Write, assessment: Assessment, outcome: Mapping[str, An
     if Dataset.objects.filter(pk__in=used).exclude(withdrawn_at=None).exists():
         write.change(assessment, {"state": Assessment.State.VOID}, "voided", "A file went out of use while it ran.")
         return
-    write.change(assessment, {**outcome, "state": Assessment.State.DONE, "finished_at": timezone.now()}, "recorded")
+    write.change(assessment, {**outcome, "state": Assessment.State.DONE, "finished_at": clock.now()}, "recorded")
     was_purged = Dataset.objects.filter(pk__in=used).exclude(erased_at=None).exists()
     for download in (each for each in downloads if not (each.about_cases and was_purged)):
         download.assessment = assessment
@@ -115,7 +115,7 @@ def erase_case_tables_from(write: Write, dataset: Dataset) -> list[str]:
     """Returns the files to destroy once the transaction has committed."""
     downloads = list(Download.objects.filter(assessment__in=_that_used(dataset), about_cases=True))
     for download in downloads:
-        erased = {"erased_at": download.erased_at or timezone.now()}
+        erased = {"erased_at": download.erased_at or clock.now()}
         write.change(download, erased, "erased", "The file that it came from was erased.")
     return [download.file for download in downloads]
 

@@ -6,7 +6,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from diagnostics.models import Setup
 from diagnostics.studies import endpoints_for
@@ -20,7 +19,7 @@ from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.errors import Refused
 from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.models.loading import vet_model_file
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.access import require
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
@@ -112,7 +111,7 @@ def _begin(write: Write, setup: Setup) -> None:
 
 
 def _schedule(setup: Setup) -> None:
-    setup.due_at = timezone.now() + timedelta(days=setup.every_days) if setup.every_days else None
+    setup.due_at = clock.now() + timedelta(days=setup.every_days) if setup.every_days else None
     setup.save(update_fields=["due_at"])
 
 

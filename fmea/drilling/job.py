@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import Max
-from django.utils import timezone
 
 from diagnostics.studies import callable_model
 from fmea.models import Control, Drill
@@ -23,6 +22,7 @@ from tenure.drills.series import Exercise
 from tenure.drills.trials import Watch
 from tenure.errors import Refused
 from tenure.models.base import Model
+from tenure_core import clock
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
@@ -62,7 +62,7 @@ def carry_out_drills(version: Version, writing: Callable[[], AbstractContextMana
 
 def _finish(write: Write, drill: Drill, outcome: dict[str, Any]) -> None:
     state = Drill.State.DONE if "result" in outcome else Drill.State.REFUSED
-    write.change(drill, outcome | {"state": state, "finished_at": timezone.now()}, "finished")
+    write.change(drill, outcome | {"state": state, "finished_at": clock.now()}, "finished")
 
 
 class Ground:

@@ -7,7 +7,6 @@ from datetime import date, datetime, timedelta
 from typing import TypeVar, cast
 
 import numpy as np
-from django.utils import timezone
 
 from monitoring.cohorts.intake import take_in_new_files
 from monitoring.cohorts.opening import Opener, files_of
@@ -21,6 +20,7 @@ from tenure.drills.batches import LEAST_WORTH, Supply
 from tenure.periods import Period, Unit
 from tenure.tables import Table
 from tenure.tables.table import numpy_time, stack_tables
+from tenure_core import clock
 
 # The newest files are taken until they hold this many cells, but never fewer than a drill needs.
 MOST_CELLS = 10_000_000
@@ -54,7 +54,7 @@ Sized = TypeVar("Sized", Dataset, Brought)
 def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[Supply, list[int]]:
     """And the ids of the files that it holds."""
     schema, in_use = feed.schema, Dataset.in_use(feed.version)
-    due = timezone.now() - timedelta(days=feed.outcome_days or 0)
+    due = clock.now() - timedelta(days=feed.outcome_days or 0)
     take_in_new_files(feed)
     newest = _brought(feed, list(in_use.filter(kind=Kind.BATCH)[: 4 * MOST_FILES]))
     ripe = [each for each in newest if each.began_at <= due]

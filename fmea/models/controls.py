@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from monitoring.models import Check
 from registry.models import Finding, Version
+from tenure_core import clock
 from tenure_core.models import Governed, User
 
 from .fields import Interval, new_key
@@ -24,7 +25,7 @@ class Control(Governed):
     failure_mode = models.ForeignKey(FailureMode, models.PROTECT, related_name="+")
     # These two are the same in each copy of the control, so that its reminders run on.
     key = models.CharField(max_length=20, default=new_key)
-    since = models.DateField(default=timezone.localdate)
+    since = models.DateField(default=timezone.localdate)  # noqa: TID251
     # Not `check`, which is a method of every Django model.
     by_check = models.ForeignKey(
         Check,
@@ -124,7 +125,7 @@ class ControlLog(Governed):
 
     @property
     def done_on(self) -> date:
-        return timezone.localdate(self.created_at)
+        return clock.day_of(self.created_at)
 
     @classmethod
     def latest(cls, among: models.QuerySet["ControlLog"]) -> dict[tuple[int, str], "ControlLog"]:

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from django.utils import timezone
 from markupsafe import Markup
 
 from fmea import pictures, rating
@@ -11,6 +10,7 @@ from fmea.models import Worksheet
 from fmea.records import WorksheetStanding
 from fmea.standing import standing_of
 from registry.models import Version
+from tenure_core import clock
 from tenure_core.dates import show_day, show_time
 from tenure_core.models import Installation
 
@@ -31,7 +31,7 @@ def section_html(data: dict[str, Any], heading: str = "") -> Markup:
 def worksheet_pdf(worksheet: Worksheet) -> bytes:
     from tenure.pdf import render_pdf
 
-    sheet, printed = standing_of(worksheet), show_time(timezone.now())
+    sheet, printed = standing_of(worksheet), show_time(clock.now())
     context = {
         "heading": f"{sheet.title} of {worksheet.version}",
         "footer": f"{Installation.get().organisation} · Revision {sheet.revision} · Printed {printed}",

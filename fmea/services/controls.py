@@ -2,7 +2,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from fmea.library import entries, schema_of, suggestion_for
 from fmea.models import Control, ControlLog, FailureMode
@@ -10,6 +9,7 @@ from monitoring.models import METHODS, Check, Feed
 from monitoring.services.checks import add_check, default_period
 from monitoring.validation import configured
 from registry.findings.alarms import Alarm, raise_alarm
+from tenure_core import clock
 from tenure_core.access import can
 from tenure_core.dates import show_day
 from tenure_core.ledger.events import EventCode
@@ -92,7 +92,7 @@ def log_control(actor: Actor, control: Control, values: Mapping[str, Any]) -> Co
         if log.outcome == ControlLog.Outcome.CROSSED:
             # The finding reads the control and the note from the log. What a person typed may identify someone.
             title = "A manual control’s limit is crossed"
-            day = show_day(timezone.localdate())
+            day = show_day(clock.today())
             text = "Whoever carried out the control found its limit crossed."
             alarm = Alarm(f"control:{served.pk}:{control.key}", control, title, day, text, link)
             log.finding = raise_alarm(write, served, alarm)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.db.models import Max, Q
-from django.utils import timezone
 
 from monitoring.cohorts.intake import take_in_new_files
 from monitoring.models import METHODS, Baseline, Check, Feed
@@ -16,6 +15,7 @@ from registry.models import Health, Stage, Version
 from tenure.checks import base
 from tenure.errors import Refused
 from tenure.results import Result
+from tenure_core import clock
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
@@ -49,7 +49,7 @@ class RunChecks(JobKind):
         Check.objects.filter(version=due.target).update(due_at=now + LONGEST_SLEEP)
 
     def run(self, target: int, lease: Lease) -> None:
-        version, began = Version.objects.select_related("model").get(pk=target), timezone.now()
+        version, began = Version.objects.select_related("model").get(pk=target), clock.now()
         feed, baseline = Feed.of(version), Baseline.of(version)
         bench = Bench(feed, baseline, lease) if feed and baseline else None
         try:
@@ -59,7 +59,7 @@ class RunChecks(JobKind):
                     bench.refuse_if_overtaken()
                 _finish(write, version, plans, began)
         except Overtaken:
-            Check.objects.filter(version=version).update(due_at=timezone.now())
+            Check.objects.filter(version=version).update(due_at=clock.now())
 
     def give_up(self, write: Write, target: int) -> None:
         version = Version.objects.get(pk=target)
@@ -67,7 +67,7 @@ class RunChecks(JobKind):
             if not check.is_typed_in:
                 _record_error(write, check, GAVE_UP, UNFINISHED, "Unfinished")
         conclude(write, version)
-        _wake_in_time(version, timezone.now(), [])
+        _wake_in_time(version, clock.now(), [])
 
 
 def _bring_up_to_date(version: Version, bench: Bench | None, now: datetime) -> dict[int, Plan]:
@@ -109,7 +109,7 @@ def _wake_in_time(version: Version, began: datetime, moments: list[datetime | No
     for check in Check.enabled_for(version):
         moments.append(check.health_expires_at)
         if not check.unrunnable and _erred_once(check):
-            moments.append(timezone.now() + RETRY_ERROR_AFTER)
+            moments.append(clock.now() + RETRY_ERROR_AFTER)
     if wake_at := min((each for each in moments if each and each > began), default=None):
         Check.objects.filter(version=version, due_at__gt=wake_at).update(due_at=wake_at)
 
@@ -123,7 +123,7 @@ def _report_unrunnable(write: Write, check: Check) -> None:
 def _record_error(write: Write, check: Check, cause: str, period_key: str, label: str) -> None:
     """Of no period, and placed after them all."""
     result = Result(check=check.kind, title=check.name, verdict="error", summary=cause)
-    starts_at = max([timezone.now(), *check.current_runs().values_list("starts_at", flat=True)[:1]])
+    starts_at = max([clock.now(), *check.current_runs().values_list("starts_at", flat=True)[:1]])
     record_run(write, draft_run(check, result, period_key, label, starts_at))
 
 

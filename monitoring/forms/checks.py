@@ -1,12 +1,12 @@
 from typing import Any
 
 from django import forms
-from django.utils import timezone
 
 from monitoring.models import Check, kind_of
 from tenure.checks.typed_metric import TypedMetric
 from tenure.methods import Discontinued
 from tenure.schema import Schema
+from tenure_core import clock
 from tenure_core.forms import DateInput, change_reason
 
 from .parameters import ParametersForm
@@ -35,5 +35,5 @@ class CheckForm(ParametersForm):
 
 class ValueForm(forms.Form):
     value = forms.FloatField()
-    day = forms.DateField(label="As of", widget=DateInput(), initial=timezone.localdate)
+    day = forms.DateField(label="As of", widget=DateInput(), initial=clock.today)
     note = forms.CharField(label="Where it comes from", required=False, max_length=500)

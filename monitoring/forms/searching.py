@@ -4,12 +4,12 @@ from typing import Any
 
 from django import forms
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from monitoring.models import Dataset, Run
 from monitoring.placements import Placements
 from tenure.period_labels import Label, Span, read_label
 from tenure.results import WORST_FIRST
+from tenure_core import clock
 
 
 class Finder(forms.Form):
@@ -28,7 +28,7 @@ class Finder(forms.Form):
     @property
     def span(self) -> Span | None:
         label = read_label(self.words)
-        return next(label.spans_begun_by(timezone.localdate()), None) if isinstance(label, Label) else None
+        return next(label.spans_begun_by(clock.today()), None) if isinstance(label, Label) else None
 
 
 class FileFinder(Finder):

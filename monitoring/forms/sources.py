@@ -8,6 +8,7 @@ from monitoring.models import Source
 from monitoring.pulling.spans import span_of, spans_at
 from monitoring.services.sources import default_start
 from registry.models import Stage, Version
+from tenure_core import clock
 from tenure_core.dates import show_time
 from tenure_core.forms import RecordForm
 
@@ -59,6 +60,6 @@ def _default(version: Version, location: str) -> str:
     if holder == version:
         return "This version already pulls from it."
     start = default_start(version, location)
-    when = show_time(start) if start and start > timezone.now() else "now"
+    when = show_time(start) if start and start > clock.now() else "now"
     cost = ", which is live and then gets no new ones" if holder.stage == Stage.LIVE else ""
     return f"Takes over from {when} on. Earlier rows stay with version {holder.number}{cost}."

@@ -6,7 +6,6 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
 from registry.models import HasHealth, Health, Version
 from tenure.checks.catalogue import CHECKS
@@ -14,7 +13,7 @@ from tenure.checks.typed_metric import TypedMetric
 from tenure.errors import Refused
 from tenure.methods import Discontinued, Method
 from tenure.results import WORST_FIRST, Metric, Result, Signal
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.models import Governed, StoredFileField, User
 
 from .data import Baseline, Dataset
@@ -65,7 +64,7 @@ class Check(HasHealth):
     edition = models.PositiveIntegerField(default=1)
     enabled = models.BooleanField(default=True)
 
-    due_at = models.DateTimeField(default=timezone.now, db_index=True)
+    due_at = models.DateTimeField(default=clock.real_now, db_index=True)
     waiting_for = models.TextField(blank=True)
     # The last ledger entry from which conclusions have been drawn.
     concluded_through = models.BigIntegerField(default=0)

@@ -1,11 +1,11 @@
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.utils import timezone
 
 from registry.models import Version
 from tenure.tables import limits
 from tenure.upgrades import Added
+from tenure_core import clock
 from tenure_core.models import Governed
 
 
@@ -36,7 +36,7 @@ class Source(Governed):
     enabled = models.BooleanField(default=True)
     # The location's own note of what has been read.
     position = models.JSONField(default=dict)
-    due_at = models.DateTimeField(default=timezone.now, db_index=True)
+    due_at = models.DateTimeField(default=clock.real_now, db_index=True)
     pulled_at = models.DateTimeField(null=True)
     # Why the location could not be read at the last pull.
     problem = models.TextField(blank=True)
@@ -54,7 +54,7 @@ class Source(Governed):
         return self.location
 
     def clean(self) -> None:
-        if self.starts_at and not limits.FIRST_YEAR <= self.starts_at.year <= timezone.now().year + 1:
+        if self.starts_at and not limits.FIRST_YEAR <= self.starts_at.year <= clock.now().year + 1:
             raise ValidationError({"starts_at": f"Give a moment between {limits.FIRST_YEAR} and the end of next year."})
 
 

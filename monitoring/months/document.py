@@ -5,12 +5,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.http import FileResponse
-from django.utils import timezone
 
 from monitoring.models import MonthlyReport
 from monitoring.reports import PDFS_AT_A_TIME, marked_name
 from monitoring.standing import checks_are_working
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.dates import show_time
 from tenure_core.erasing import erase_files
 from tenure_core.jobs.kinds import Due, JobKind
@@ -44,7 +43,7 @@ def current_pdf(report: MonthlyReport) -> tuple[bytes, Contents]:
     digest = fingerprint(contents.model_dump(mode="json"))
     if report.pdf and report.drawn_from == digest and files.exists(report.pdf):
         return files.path(report.pdf).read_bytes(), contents
-    pdf = render_pdf("month.html", dict(contents) | {"drawn_at": show_time(timezone.now())}, TEMPLATES)
+    pdf = render_pdf("month.html", dict(contents) | {"drawn_at": show_time(clock.now())}, TEMPLATES)
     stored = files.store_bytes(pdf)
     with writing(SYSTEM, "administer"):
         report.refresh_from_db()
@@ -72,7 +71,7 @@ class DrawMonths(JobKind):
 
     def run(self, target: int, lease: Lease) -> None:
         report = MonthlyReport.objects.select_related("version__model").get(pk=target)
-        now = timezone.now()
+        now = clock.now()
         if checks_are_working(report.version):
             report.due_at = now + LET_CHECKS_FINISH
         else:
@@ -82,4 +81,4 @@ class DrawMonths(JobKind):
         report.save(update_fields=["due_at"])
 
     def give_up(self, write: Write, target: int) -> None:
-        MonthlyReport.objects.filter(pk=target).update(due_at=timezone.now() + RETRY_AFTER)
+        MonthlyReport.objects.filter(pk=target).update(due_at=clock.now() + RETRY_AFTER)

@@ -9,6 +9,7 @@ from monitoring.models import Check, Feed, MonthlyReport, Run
 from registry.models import Version
 from tenure.checks.typed_metric import TypedMetric
 from tenure.periods import Period, periods_between
+from tenure_core import clock
 from tenure_core.ledger.write import Write
 
 # A month's last period is judged a day after its end at the latest.
@@ -62,5 +63,5 @@ def list_months(write: Write, version: Version) -> None:
     for month in sorted(calendar.spanned_months() - listed):
         current = calendar.runs(month, month).filter(state=Run.State.CURRENT)
         if judged_at := current.aggregate(last=Max("created_at"))["last"]:
-            due_at = calendar.period(month).end + SETTLES_AFTER if judged_at > timezone.now() - RECENT else None
+            due_at = calendar.period(month).end + SETTLES_AFTER if judged_at > clock.now() - RECENT else None
             write.add(MonthlyReport(version=version, month=month, due_at=due_at), "started")

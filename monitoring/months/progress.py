@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from django.utils import timezone
-
 from monitoring.evaluation.slices import Slice, Slicer
 from monitoring.models import Check, Feed, MonthlyReport, Run
 from monitoring.reports import ALARMING
 from registry.models import Stage, Version
 from tenure.formats import counted
 from tenure.periods import Period, periods_between
+from tenure_core import clock
 
 from .listing import Calendar
 
@@ -99,7 +98,7 @@ class Survey:
             lacking = self._lacking(check, month, judged) if judged or check.enabled else []
             if judged or lacking:
                 checks.append(CheckProgress(check, judged, lacking))
-        return Progress(report, month.end <= timezone.now(), checks)
+        return Progress(report, month.end <= clock.now(), checks)
 
     def _lacking(self, check: Check, month: Period, judged: list[Judged]) -> list[Lacking]:
         if check.is_typed_in:

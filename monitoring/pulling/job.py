@@ -7,7 +7,6 @@ from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
-from django.utils import timezone
 
 from monitoring.locations import Location, Progress, Pulled, State
 from monitoring.models import Source, Taking
@@ -15,7 +14,7 @@ from monitoring.services.sources import locations_for
 from registry.models import Stage
 from registry.work.recipients import responsible_for
 from tenure.errors import Refused
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
@@ -53,7 +52,7 @@ class PullSource(JobKind):
             with tempfile.TemporaryDirectory(dir=files.scratch_folder()) as scratch:
                 Pull(source, lease, Path(scratch)).run()
         except Overtaken:
-            Source.objects.filter(pk=target).update(due_at=timezone.now())
+            Source.objects.filter(pk=target).update(due_at=clock.now())
             return
         except Refused as refusal:
             problem = str(refusal)
@@ -90,7 +89,7 @@ class Pull:
         location = locations_for(source.version.model).get(source.location)
         if location is None:
             raise Refused(f"The source {source} is no longer open to this model. Tell an administrator.")
-        for pulled in location.pull(source.position, self.scratch, timezone.now()):
+        for pulled in location.pull(source.position, self.scratch, clock.now()):
             if isinstance(pulled, Progress):
                 self._save(position=pulled.state)
             elif not self._take_pulled(location, pulled):
@@ -161,12 +160,12 @@ def _progress(source: Source) -> tuple[State, list[int], str]:
 def _note_outcome(source: Source, problem: str) -> None:
     if problem and not source.problem:
         _tell(source, f"the pull from {source} failed", problem)
-    source.problem, source.pulled_at = problem, timezone.now()
+    source.problem, source.pulled_at = problem, clock.now()
     source.save(update_fields=["problem", "pulled_at"])
 
 
 def _tell(source: Source, news: str, body: str) -> None:
     version = source.version
-    key = f"source:{source.pk}:{timezone.now().isoformat()}"
+    key = f"source:{source.pk}:{clock.now().isoformat()}"
     title = f"{version.model}: {news}"
     notify(responsible_for(version.model), source, key=key, title=title, body=body, link=version.url("monitoring:data"))

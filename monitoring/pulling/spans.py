@@ -6,11 +6,11 @@ from datetime import datetime
 import numpy as np
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
 from monitoring.models import Dataset, Feed, Source, Taking
 from registry.models import Version
 from tenure.tables.table import numpy_time
+from tenure_core import clock
 from tenure_core.dates import show_time
 
 
@@ -30,11 +30,11 @@ class Span:
 
     @property
     def has_begun(self) -> bool:
-        return self.starts_at is None or self.starts_at <= timezone.now()
+        return self.starts_at is None or self.starts_at <= clock.now()
 
     @property
     def has_ended(self) -> bool:
-        return self.ends_at is not None and self.ends_at <= timezone.now()
+        return self.ends_at is not None and self.ends_at <= clock.now()
 
     @property
     def in_words(self) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from django.urls import reverse
-from django.utils import timezone
 
 from monitoring.models import Source
 from registry.hooks import Obstacle, Step
 from registry.models import Stage, Version
+from tenure_core import clock
 
 from .spans import Span, spans_at, spans_of
 
@@ -31,7 +31,7 @@ def source_steps(version: Version) -> Iterator[Step]:
     sources = Source.objects.filter(version__model=version.model_id, holds=Source.Holds.BATCH)
     for location in sorted(set(sources.values_list("location", flat=True))):
         spans = spans_at(version, location, Source.Holds.BATCH)
-        holder = next((span.source for span in spans if span.has(timezone.now())), None)
+        holder = next((span.source for span in spans if span.has(clock.now())), None)
         if holder is None or version in (holder.version, spans[-1].source.version):
             continue
         # A challenger may have a location to itself.

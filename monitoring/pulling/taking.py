@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from django.core.exceptions import ValidationError
 from django.db.models import Q
-from django.utils import timezone
 
 from monitoring.locations.base import new_file
 from monitoring.models import Dataset, Feed, Source, Taking
@@ -21,6 +20,7 @@ from tenure.schema import Schema
 from tenure.tables.raw import Raw
 from tenure.tables.reading import Reader
 from tenure.tables.table import numpy_time
+from tenure_core import clock
 from tenure_core.ledger.write import Write
 from tenure_core.uploads import Upload
 
@@ -59,7 +59,7 @@ class Catch:
             uploads = Dataset.not_withdrawn(version).filter(same, kind=dataset.kind, source=None)
             self.taking.dataset = uploads.exclude(pk__in=Taking.objects.exclude(dataset=None).values("dataset")).first()
             if self.taking.dataset is None:
-                dataset.created_at = self.arrived_at or timezone.now()
+                dataset.created_at = self.arrived_at or clock.now()
                 self.taking.dataset = write.add(dataset, "uploaded")
                 make_checks_due(version)
         self.taking.save()
@@ -95,7 +95,7 @@ def _fill(catch: Catch, span: Span, offer: Offer, scratch: Path, stack: ExitStac
     own = own_times(whole, schema)
     times = placing_times(whole, schema, own, next(iter(offer.marked_by), ""), pulled.written_at)
     is_ours = span.holds(times) & ~_is_another_versions(whole, schema, source)
-    is_ahead = is_ours & (own > numpy_time(timezone.now() + datasets.FURTHEST_AHEAD))
+    is_ahead = is_ours & (own > numpy_time(clock.now() + datasets.FURTHEST_AHEAD))
     if is_ahead.any():
         catch.cause = _dated_ahead(whole, schema, is_ahead)
     is_ours &= ~is_ahead
@@ -116,7 +116,7 @@ def _fill(catch: Catch, span: Span, offer: Offer, scratch: Path, stack: ExitStac
         if not is_ours.all() or _is_pulled_already(source, offer):
             upload = Upload(new_file(scratch), _name_of_part(offer, is_ours))
             stack.callback(upload.path.unlink)
-            write_part(part, schema, upload.path, f"{offer.content} {timezone.now().isoformat()}")
+            write_part(part, schema, upload.path, f"{offer.content} {clock.now().isoformat()}")
         catch.dataset = stack.enter_context(datasets.read_dataset(upload, schema, source.holds))
         catch.dataset.version = source.version
         catch.dataset.source = source

@@ -2,9 +2,9 @@ from datetime import timedelta
 from typing import Any
 
 from django.urls import reverse
-from django.utils import timezone
 
 from monitoring.models import Retention
+from tenure_core import clock
 from tenure_core.access import require
 from tenure_core.forms import RecordForm
 from tenure_core.pages import FormPage
@@ -34,11 +34,11 @@ class RetentionPage(FormPage):
     def context(self) -> dict[str, Any]:
         if not (self.retention.keep_days and self.retention.begins_on):
             return {"retention": self.retention}
-        wait = max(self.retention.begins_on - timezone.localdate(), timedelta(days=1))
-        rows = [dataset.rows for dataset in expired(self.retention.keep_days, timezone.now() + wait)]
+        wait = max(self.retention.begins_on - clock.today(), timedelta(days=1))
+        rows = [dataset.rows for dataset in expired(self.retention.keep_days, clock.now() + wait)]
         return {
             "retention": self.retention,
-            "next_on": timezone.localdate() + wait,
+            "next_on": clock.today() + wait,
             "files": len(rows),
             "rows": sum(rows),
             "held_back": len(held_back()),

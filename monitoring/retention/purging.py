@@ -1,12 +1,10 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from django.utils import timezone
-
 from monitoring.cohorts.forgetting import forget_prints
 from monitoring.cohorts.intake import take_in_new_files, untallied
 from monitoring.models import Dataset, Feed, Retention
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.erasing import erase_files
 from tenure_core.hooks import providers
 from tenure_core.jobs.kinds import Due, JobKind
@@ -19,7 +17,7 @@ from .schedule import expired
 
 def mark_erased(write: Write, dataset: Dataset, event: EventCode, reason: str) -> list[str]:
     """Returns the files to destroy once the transaction has committed: its own, and row data that came from it."""
-    write.change(dataset, {"erased_at": dataset.erased_at or timezone.now()}, event, reason)
+    write.change(dataset, {"erased_at": dataset.erased_at or clock.now()}, event, reason)
     forget_prints(dataset)
     derived = [digest for erase in providers("erasures") for digest in erase(write, dataset)]
     digests = [dataset.original, dataset.table, *derived]
@@ -32,16 +30,16 @@ class PurgeRows(JobKind):
     queue = "heavy"
 
     def due(self, now: datetime) -> Iterable[Due]:
-        today = timezone.localdate(now)
+        today = clock.day_of(now)
         return [Due(0, str(today))] if Retention.objects.filter(begins_on__lte=today).exists() else []
 
     def run(self, target: int, lease: Lease) -> None:
         retention = Retention.get()
-        if not (retention.keep_days and self.due(timezone.now())):
+        if not (retention.keep_days and self.due(clock.now())):
             return
         for feed in Feed.objects.filter(version__in=untallied().values("version")):
             take_in_new_files(feed)
-        for dataset in expired(retention.keep_days, timezone.now()):
+        for dataset in expired(retention.keep_days, clock.now()):
             with lease.writing() as write:
                 if Retention.get().revision != retention.revision:
                     return

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
-from django.utils import timezone
 
 from monitoring.cohorts.intake import untallied
 from monitoring.models import Cohort, Dataset, Feed, Retention
 from registry.models import Stage, StageChange
+from tenure_core import clock
 from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import Actor
 
@@ -23,7 +23,7 @@ def set_retention(actor: Actor, values: Mapping[str, Any], seen_revision: int | 
         if not retention.pk:
             retention, seen_revision = write.add(retention), None
         if changes.get("keep_days", retention.keep_days) != retention.keep_days:
-            changes["begins_on"] = timezone.localdate() + NOTICE if changes["keep_days"] else None
+            changes["begins_on"] = clock.today() + NOTICE if changes["keep_days"] else None
         return write.change(retention, changes, seen_revision=seen_revision)
 
 

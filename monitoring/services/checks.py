@@ -3,7 +3,6 @@ from contextlib import suppress
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed
 from monitoring.tables import table_of
@@ -15,6 +14,7 @@ from tenure.checks.naming import refuse_unknown_levels
 from tenure.checks.withheld import Withheld
 from tenure.errors import Refused
 from tenure.methods import Method
+from tenure_core import clock
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 
@@ -62,7 +62,7 @@ def change_check(
         if "edition" in changes or not enabled:
             require_may_change(actor, version, stake_in_check(check))
         write.change(check, changes, reason=reason, seen_revision=seen_revision)
-        Check.objects.filter(pk=check.pk).update(due_at=timezone.now())
+        Check.objects.filter(pk=check.pk).update(due_at=clock.now())
         refresh_health(check.version)
         if check.revision != revision:
             tell_reviewers(write, version, f"{'changed' if enabled else 'switched off'} the check “{check}”")
@@ -90,7 +90,7 @@ def fit_checks_to(write: Write, feed: Feed) -> None:
 
 def make_checks_due(version: Version) -> None:
     """What they were waiting for may just have come."""
-    Check.objects.filter(version=version).update(due_at=timezone.now(), waiting_for="")
+    Check.objects.filter(version=version).update(due_at=clock.now(), waiting_for="")
 
 
 def missing_proposals(feed: Feed) -> list[tuple[Method, str]]:

@@ -9,7 +9,6 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
-from django.utils import timezone
 
 from monitoring.cohorts.forgetting import take_in_again_from
 from monitoring.models import Baseline, Dataset, Feed, Run
@@ -23,7 +22,7 @@ from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.schema import Role, Schema
 from tenure.tables import load_tables, read_table, settle_schema
 from tenure.tables.sketches import sketches_of
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.access import require
 from tenure_core.erasing import erase_files
 from tenure_core.hooks import providers
@@ -204,7 +203,7 @@ def read_dataset(upload: Upload, schema: Schema, kind: str, also_needed: Iterabl
         read_table(upload.path, schema, name=upload.name, strict=strict, required=required).save(typed)
         table = load_tables([typed], schema)
         first_at, last_at = table.span() or (None, None)
-        if last_at and last_at > timezone.now() + FURTHEST_AHEAD:
+        if last_at and last_at > clock.now() + FURTHEST_AHEAD:
             raise Refused(f"{upload.name}, column {schema.named('time')}: {last_at:%Y-%m-%d} is over a year ahead.")
         dataset = Dataset(kind=kind, name=upload.name[-255:], rows=table.rows, first_at=first_at, last_at=last_at)
         dataset.days = days_with_rows(table)
@@ -224,7 +223,7 @@ def _add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset
         refuse_another_place(dataset, existing)
         return existing, False
     # Its time of arrival decides whether a period is complete, so it is taken under the lock.
-    dataset.version, dataset.sent_by, dataset.created_at = version, write.user, timezone.now()
+    dataset.version, dataset.sent_by, dataset.created_at = version, write.user, clock.now()
     refuse_impossible_place(dataset)
     write.add(dataset, "uploaded")
     make_checks_due(version)
@@ -293,7 +292,7 @@ def _refuse_if_columns_changed(version: Version, schema: Schema) -> None:
 def record_withdrawal(write: Write, dataset: Dataset, reason: str, event: EventCode = "withdrew") -> None:
     if not reason.strip():
         raise ValidationError({"reason": "Say why."})
-    write.change(dataset, {"withdrawn_at": timezone.now(), "withdrawal_reason": reason}, event)
+    write.change(dataset, {"withdrawn_at": clock.now(), "withdrawal_reason": reason}, event)
     take_in_again_from(dataset)
     for run in Run.resting_on(dataset):
         write.change(run, {"state": Run.State.VOID}, "voided", "A file that it used is no longer in use.")

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db.models import Max, OuterRef, Q, Subquery
-from django.utils import timezone
 
 from monitoring.models import Check, Dataset, Feed, Run
 from registry.findings.alarms import Alarm, raise_alarm
 from registry.models import HasHealth, Health, Stage, Version
 from tenure.checks.catalogue import has_predictions
+from tenure_core import clock
 from tenure_core.dates import show_day
 from tenure_core.ledger.write import Write
 
@@ -96,7 +96,7 @@ def _report_if_overdue(write: Write, check: Check, last_heard: datetime | None) 
     expected = version.stage == Stage.LIVE or (
         last_heard and not version.deployed_on and version.stage != Stage.SUSPENDED
     )
-    if not expected or expiry is None or expiry > timezone.now() or check.told_overdue_at == expiry:
+    if not expected or expiry is None or expiry > clock.now() or check.told_overdue_at == expiry:
         return
     Check.objects.filter(pk=check.pk).update(told_overdue_at=expiry)
     what = "value" if check.is_typed_in else "batch with new cases"

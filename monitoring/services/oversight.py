@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.utils import timezone
 
 from monitoring.models import Check, Dataset, Feed, Run
 from registry.models import Health, Version
 from registry.models.inventory import IN_SERVICE
 from registry.work.recipients import overseers, responsible_for
+from tenure_core import clock
 from tenure_core.access import can, require
 from tenure_core.ledger.write import Write
 from tenure_core.models import Actor, User
@@ -80,7 +80,7 @@ def tell_reviewers(write: Write, version: Version, what_was_done: str) -> None:
     notify(
         {*overseers(model), *responsible_for(model)} - {write.user},
         version,
-        key=f"oversight:{version.pk}:{timezone.now().isoformat()}",
+        key=f"oversight:{version.pk}:{clock.now().isoformat()}",
         title=f"{model}: {write.actor} {what_was_done}",
         body=f"{version} is {version.get_stage_display().lower()}. Its history has the change and the reason.",
         link=version.url("registry:history"),

@@ -3,7 +3,6 @@
 from itertools import islice
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from monitoring.cohorts.forgetting import take_in_again_from
 from monitoring.models import Check, Dataset, Feed
@@ -12,6 +11,7 @@ from monitoring.tables import table_of
 from tenure.errors import Refused
 from tenure.period_labels import Doubt, Label, read_label
 from tenure.tables.sketches import sketches_of
+from tenure_core import clock
 from tenure_core.dates import show_day
 from tenure_core.ledger.write import writing
 from tenure_core.models import Actor
@@ -95,7 +95,7 @@ def stake_in_withdrawal(dataset: Dataset) -> str:
     records = list(Dataset.without_times(dataset.version_id))
     before = places_among(records)
     for record in (each for each in records if each == dataset):
-        record.withdrawn_at = timezone.now()
+        record.withdrawn_at = clock.now()
     after = places_among(records)
     moved = (each for each in records if not each.withdrawn_at and after[each.pk].order < before[each.pk].order)
     failing = next(filter(stake_in_file, moved), None)

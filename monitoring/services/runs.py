@@ -10,7 +10,7 @@ from django.utils import timezone
 from monitoring.models import Check, Run, kind_of
 from tenure.checks.typed_metric import TypedMetric
 from tenure.results import Result
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.dates import show_day
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import Actor
@@ -58,13 +58,13 @@ def enter_value(actor: Actor, check: Check, value: float, day: date, note: str =
             raise ValidationError("Values can be typed in only for an enabled, typed-in metric.")
         if not math.isfinite(value):
             raise ValidationError({"value": "Enter a number."})
-        if day > timezone.localdate():
+        if day > clock.today():
             raise ValidationError({"day": "That day is still to come."})
         result = method.judge(value, day).model_copy(update={"notes": [note] if note else []})
         starts_at = timezone.make_aware(datetime.combine(day, time()))
         run = draft_run(check, result, f"day:{day}", show_day(day), starts_at, entered_by=write.user)
         record_run(write, run)
-        Check.objects.filter(pk=check.pk).update(due_at=timezone.now(), waiting_for="")
+        Check.objects.filter(pk=check.pk).update(due_at=clock.now(), waiting_for="")
         conclude(write, check.version, only=check)
     return run
 

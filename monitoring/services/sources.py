@@ -6,7 +6,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from monitoring.locations import Location, load_locations
 from monitoring.models import Dataset, Source, Taking
@@ -14,6 +13,7 @@ from monitoring.pulling.memory import remember_stored_files
 from monitoring.pulling.spans import Span, spans_at
 from registry.models import PredictiveModel, Version
 from registry.models.inventory import IN_SERVICE
+from tenure_core import clock
 from tenure_core.access import can, require
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import SYSTEM, Actor
@@ -35,7 +35,7 @@ def default_start(version: Version, location: str, holds: str = Source.Holds.BAT
     spans = spans_at(version, location, holds)
     if not spans:
         return None
-    now = timezone.now().replace(microsecond=0)
+    now = clock.now().replace(microsecond=0)
     return max(now, spans[-1].starts_at or now)
 
 
@@ -86,7 +86,7 @@ def change_source(actor: Actor, source: Source, values: Mapping[str, Any], seen_
         elif changes.get("starts_at", True) is None and source.starts_at and _follows_another(source, before):
             raise ValidationError({"starts_at": "Another version had this location first, so a moment is needed."})
         write.change(source, changes, seen_revision=seen_revision)
-        Source.objects.filter(pk=source.pk).update(due_at=timezone.now())
+        Source.objects.filter(pk=source.pk).update(due_at=clock.now())
         if "starts_at" in changes:
             _share_out(write, source, before)
     source.refresh_from_db()
@@ -125,12 +125,12 @@ def _share_out(write: Write, changed: Source, before: list[Span]) -> None:
         _set_aside(write, strays)
         was = earlier.get(span.source)
         if was and (span.exceeds(was) or span.starts_at != was.starts_at):
-            Source.objects.filter(pk=span.source.pk).update(position={}, due_at=timezone.now())
+            Source.objects.filter(pk=span.source.pk).update(position={}, due_at=clock.now())
         if was and (strays or span.exceeds(was) or was.exceeds(span)):
             tell_reviewers(write, span.source.version, f"changed which rows of {changed} are this version’s")
     for span in spans if waiting else ():
         files = sorted({*span.source.waiting_files, *waiting})
-        Source.objects.filter(pk=span.source.pk).update(waiting_files=files, due_at=timezone.now())
+        Source.objects.filter(pk=span.source.pk).update(waiting_files=files, due_at=clock.now())
 
 
 def _set_aside(write: Write, strays: list[Dataset]) -> None:

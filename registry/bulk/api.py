@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import HttpResponse
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -20,7 +19,7 @@ from registry.inventory.api import ModelSerializer, RatingSerializer
 from registry.inventory.as_of import PastInventory
 from registry.policies.services import rate_models
 from tenure.spreadsheets import WRITERS
-from tenure_core import uploads
+from tenure_core import clock, uploads
 from tenure_core.api.serializers import PersonField, ReasonSerializer, TeamField
 from tenure_core.api.viewsets import A_SPREADSHEET, ActorViewSet
 from tenure_core.importing.api import PreviewSerializer, RowSerializer, SheetSerializer, refuse_with_preview
@@ -70,7 +69,7 @@ class ReassignedSerializer(serializers.Serializer):
 
 
 class DaySerializer(serializers.Serializer):
-    day = serializers.DateField(default=timezone.localdate, help_text="Today, when absent.")
+    day = serializers.DateField(default=clock.today, help_text="Today, when absent.")
 
 
 class PastExportSerializer(DaySerializer):

@@ -7,7 +7,6 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils import timezone
 
 from registry.importing.drafts import Options, Plan
 from registry.importing.fields import USUAL_HEADERS
@@ -19,6 +18,7 @@ from registry.models import PredictiveModel, Stage
 from registry.policies import questionnaire
 from registry.policies.services import rate_models
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.access import teams_where
 from tenure_core.dates import show_day
 from tenure_core.importing.pages import ChooseSheet, ImportPage, PreviewSheet
@@ -131,7 +131,7 @@ class AsOf(InventoryPage):
     title = "The inventory on an earlier day"
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        form = AsOfForm({"day": request.GET.get("day", timezone.localdate())})
+        form = AsOfForm({"day": request.GET.get("day", clock.today())})
         if not form.is_valid():
             return self.render_to_response(self.get_context_data(form=form))
         past = PastInventory(self.user, form.cleaned_data["day"])

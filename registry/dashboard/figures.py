@@ -17,6 +17,7 @@ from registry.models.health import TROUBLE
 from registry.models.reminders import DueSummary
 from registry.work import summaries
 from registry.work.cadence import horizon
+from tenure_core import clock
 from tenure_core.access import restrict
 from tenure_core.models import User
 
@@ -46,7 +47,7 @@ class Chart(NamedTuple):
 
 
 def figures_for(user: User) -> dict[str, Any]:
-    today, in_use = timezone.localdate(), restrict(models_in_use(), user)
+    today, in_use = clock.today(), restrict(models_in_use(), user)
     standing, downstream = with_standing(in_use), downstream_of_trouble()
     summaries.bring_up_to_date()
     due = summaries.due_among(in_use, horizon(today))

@@ -5,12 +5,12 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from registry import observed
 from registry.models import Finding, FindingNote, Tier, Version
 from registry.models.inventory import IN_SERVICE
 from registry.work.recipients import overseers, responsible_for
+from tenure_core import clock
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Actor, Entry, Governed
 from tenure_core.notices import notify
@@ -65,7 +65,7 @@ def open_for(write: Write, version: Version, alarm: Alarm) -> Finding:
         description=f"{alarm.heading}: {alarm.text}",
         severity=severity,
         owner=version.model.owner,
-        due_on=timezone.localdate() + timedelta(days=DAYS_TO_ANSWER[severity]),
+        due_on=clock.today() + timedelta(days=DAYS_TO_ANSWER[severity]),
         source=alarm.source,
         failure_modes=links_watched_by(alarm.watcher),
     )
@@ -193,7 +193,7 @@ def _take_severity(write: Write, finding: Finding, alarm: Alarm) -> None:
         return
     changes: dict[str, Any] = {"severity": severity}
     if not finding.extensions:
-        changes["due_on"] = min(finding.due_on, timezone.localdate() + timedelta(days=DAYS_TO_ANSWER[severity]))
+        changes["due_on"] = min(finding.due_on, clock.today() + timedelta(days=DAYS_TO_ANSWER[severity]))
     write.change(finding, changes, reason="A graver alarm joined it.")
 
 

@@ -3,12 +3,12 @@ from datetime import date, timedelta
 from typing import Any
 
 from django import forms
-from django.utils import timezone
 
 from registry.dependencies.graph import source_names
 from registry.forms import VersionRecordForm
 from registry.inventory.queries import models_in_use
 from registry.models import Finding, OutsideEvent, RiskAcceptance
+from tenure_core import clock
 from tenure_core.access import can, people_who_can, restrict
 from tenure_core.dates import refuse_before, refuse_future
 from tenure_core.forms import DateInput, LongText, RecordForm, SignForm, change_reason, ticks
@@ -51,7 +51,7 @@ class IncidentForm(FindingForm):
     headings = {"known_on": "Reporting deadline"}
     not_asked = ()
 
-    known_on = forms.DateField(label="Became known on", widget=DateInput(), initial=timezone.localdate)
+    known_on = forms.DateField(label="Became known on", widget=DateInput(), initial=clock.today)
     days = forms.TypedChoiceField(
         label="To be reported",
         choices=DAYS_TO_REPORT,
@@ -81,7 +81,7 @@ class CommentForm(forms.Form):
 
 
 class ReportForm(forms.Form):
-    reported_on = forms.DateField(label="Reported on", widget=DateInput(), initial=timezone.localdate)
+    reported_on = forms.DateField(label="Reported on", widget=DateInput(), initial=clock.today)
     reported_to = LongText(help_text="Who was told and under what reference, or why no report is needed.")
 
 

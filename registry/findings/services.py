@@ -6,12 +6,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.db import transaction
-from django.utils import timezone
 
 from registry.lifecycle.services import check_expiry
 from registry.models import Finding, FindingNote, RiskAcceptance, Version
 from registry.models.inventory import IN_SERVICE
 from registry.work.recipients import overseers, responsible_for
+from tenure_core import clock
 from tenure_core.access import can, require
 from tenure_core.dates import refuse_before, refuse_future, refuse_past, show_day
 from tenure_core.evidence import stored_evidence
@@ -121,7 +121,7 @@ def close_finding(actor: User, finding: Finding, resolution: str, root_cause: st
     with writing(actor, "review", finding) as write:
         _refuse_closed(finding)
         closure = {
-            "closed_at": timezone.now(),
+            "closed_at": clock.now(),
             "closed_by": actor,
             "closed_by_owner": _is_own(write, finding),
             "resolution": resolution.strip(),
@@ -167,7 +167,7 @@ def _first_day_to_report(finding: Finding) -> tuple[date, str]:
         return finding.known_on, "it became known"
     if finding.occurred_on:
         return finding.occurred_on, "it happened"
-    return timezone.localdate(finding.created_at), "it was recorded here with no day on which it became known"
+    return clock.day_of(finding.created_at), "it was recorded here with no day on which it became known"
 
 
 def _refuse_closed(finding: Finding) -> None:

@@ -5,14 +5,13 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import F, Q
 from django.http import Http404, HttpRequest
 from django.urls import reverse
-from django.utils import timezone
 
 from registry import facts
 from registry.hooks import sections
 from registry.models import Finding, FindingNote
 from registry.pages import SeenContentPage, VersionFormPage, VersionPage
 from tenure.errors import Refused
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.access import teams_where
 from tenure_core.pages import Crumb, FormPage
 
@@ -91,7 +90,7 @@ class RaiseFinding(FindingPage):
     done = "The finding is open, and its owner has been told."
 
     def form_options(self) -> dict[str, Any]:
-        due = timezone.localdate() + timedelta(days=services.DAYS_TO_ANSWER[Finding.Severity.MEDIUM])
+        due = clock.today() + timedelta(days=services.DAYS_TO_ANSWER[Finding.Severity.MEDIUM])
         return {"version": self.version, "initial": {"due_on": due}}
 
     def submit(self, form: FindingForm) -> Any:
@@ -105,7 +104,7 @@ class RaiseIncident(RaiseFinding):
     done = "The incident is open, and its owner has been told."
 
     def form_options(self) -> dict[str, Any]:
-        due = timezone.localdate() + timedelta(days=services.DAYS_TO_ANSWER[Finding.Severity.HIGH])
+        due = clock.today() + timedelta(days=services.DAYS_TO_ANSWER[Finding.Severity.HIGH])
         return {"version": self.version, "initial": {"due_on": due, "severity": Finding.Severity.HIGH}}
 
 
@@ -222,7 +221,7 @@ class RecordEvent(FormPage):
         return [("Outside events", reverse("admin:registry_impact_changelist"))]
 
     def form_options(self) -> dict[str, Any]:
-        today = timezone.localdate()
+        today = clock.today()
         return {"initial": {"happened_on": today, "review_by": today + timedelta(days=30)}}
 
     def submit(self, form: EventForm) -> Any:

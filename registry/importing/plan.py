@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from django.core.exceptions import PermissionDenied
-from django.utils import timezone
 
 from registry.exports import CUSTOM_PREFIX
 from registry.models import CustomField, PredictiveModel, Stage, Tier, TierPolicy
@@ -14,6 +13,7 @@ from registry.reviews.schedule import months_after
 from tenure.errors import Refused
 from tenure.formats import counted, quoted, quoted_list
 from tenure.tables.raw import folded
+from tenure_core import clock
 from tenure_core.access import can, restrict, teams_where
 from tenure_core.dates import show_day
 from tenure_core.importing.mapping import Choices, Questions, Target, map_columns
@@ -52,7 +52,7 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
         derived = [header for header in DERIVED if header in sheet.headers and header not in decided]
         choices = replace(choices, left_out=[*choices.left_out, *derived])
     plan = Plan(sheet, targets, map_columns(sheet, targets, choices), sequence=sequence)
-    if options.first_review and options.first_review < timezone.localdate():
+    if options.first_review and options.first_review < clock.today():
         plan.problems.append("The day of the first review is past. Choose today or a later day.")
     if not plan.columns.fields.keys() & {"name", "key"}:
         plan.problems.append(f"Say which column holds each model’s name. The file has {quoted_list(sheet.headers)}.")
@@ -77,7 +77,7 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
         else:
             settle_new(draft, directory)
     plan.questions = list(questions.asked.values())
-    _plan_first_reviews(plan, options.first_review or timezone.localdate() + timedelta(DAYS_TO_FIRST_REVIEW))
+    _plan_first_reviews(plan, options.first_review or clock.today() + timedelta(DAYS_TO_FIRST_REVIEW))
     _note_earlier_reviews(plan)
     _sum_up(plan, custom)
     if isinstance(actor, User) and sum(draft.action != "unchanged" for draft in plan.outcomes) > MOST_WRITTEN:
@@ -155,7 +155,7 @@ def _note_earlier_reviews(plan: Plan) -> None:
     months = {tier: TierPolicy.of(tier).review_months for tier in ("", *Tier.values)}
     for draft in (each for each in plan.outcomes if each.is_new and each.standing["stage"] != Stage.RETIRED):
         standing = draft.standing
-        since = standing.get("last_review_on") or (timezone.localdate() if standing["stage"] in IN_SERVICE else None)
+        since = standing.get("last_review_on") or (clock.today() if standing["stage"] in IN_SERVICE else None)
         if since and (planned := standing.get("next_review_on")):
             latest = months_after(since, months[standing.get("tier", "")])
             if latest < planned:

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from django.utils import timezone
-
 from registry.exports import CUSTOM_PREFIX
 from registry.inventory.services import tidy_tags
 from registry.models import CustomField, PredictiveModel
 from tenure.formats import quoted
 from tenure.tables.limits import FIRST_YEAR, LAST_YEAR
+from tenure_core import clock
 from tenure_core.importing.mapping import Questions, meaning_of, words
 from tenure_core.importing.sheet import says_nothing, tidy_text
 
@@ -35,7 +34,7 @@ def read_row(
     for name in DATES:
         if day := _day(draft, TARGETS[name].label, given.get(name, ""), days):
             draft.standing[name] = day
-            if name in PAST_DATES and day > timezone.localdate():
+            if name in PAST_DATES and day > clock.today():
                 draft.problems.append(f"{TARGETS[name].label}: {quoted(given[name])} is still to come.")
     for name, field in custom.items():
         kept = draft.model.custom.get(field.name, "") if draft.model else ""

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from registry.importing.drafts import Draft, Plan
 from registry.inventory.queries import models_address
@@ -14,6 +13,7 @@ from registry.models.inventory import BEFORE_APPROVAL
 from registry.reviews.schedule import schedule_review
 from tenure.errors import Refused
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.access import require
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import Actor, Entry, Grant, Head, Team, User
@@ -83,7 +83,7 @@ def _register(write: Write, draft: Draft, origin: str, reason: str) -> Predictiv
         tier_reason=standing.get("tier_reason", ""),
         last_review_on=standing.get("last_review_on"),
         planned_review_on=standing.get("next_review_on"),
-        imported_on=timezone.localdate(),
+        imported_on=clock.today(),
         **draft.values,
     )
     require(write.actor, "edit", model)
@@ -122,7 +122,7 @@ def _send_summaries(write: Write, plan: Plan, drafts: Sequence[Draft]) -> None:
     for model in (draft.model for draft in drafts if draft.model):
         for person in {model.owner, write.user or model.owner}:
             by_person[person].append(model)
-    key, today = f"import:{Head.objects.get().sequence}", timezone.localdate()
+    key, today = f"import:{Head.objects.get().sequence}", clock.today()
     for person, models in by_person.items():
         waits = [(model.next_review_on - today).days for model in models if model.next_review_on]
         counts = {

@@ -2,7 +2,6 @@ from typing import Any
 
 import django_filters
 from django.db.models import QuerySet
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -22,6 +21,7 @@ from registry.policies.questionnaire import QUESTIONS
 from registry.retraining import ageing
 from registry.retraining.adherence import clauses_of
 from registry.reviews.evidence import period_evidence
+from tenure_core import clock
 from tenure_core.api.filters import by_condition, by_text, in_order
 from tenure_core.api.history import EventSerializer
 from tenure_core.api.serializers import PersonField, ReasonSerializer, RecordSerializer, TeamField
@@ -144,7 +144,7 @@ class Models(Creates, Changes, Exports):
     @action(detail=True)
     def live(self, request: Request, key: str) -> Response:
         """The version that is live, or that was live at a given time."""
-        version = lifecycle.live_at(self.get_object(), self.asked(MomentSerializer).get("at", timezone.now()))
+        version = lifecycle.live_at(self.get_object(), self.asked(MomentSerializer).get("at", clock.now()))
         if version is None:
             raise NotFound("No version was live then." if "at" in request.query_params else "No version is live.")
         return Response(VersionSerializer(version).data)

@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils import timezone
 
 from registry import observed
 from registry.dependencies.graph import trouble_upstream_of
@@ -15,6 +14,7 @@ from registry.lifecycle import services as lifecycle
 from registry.models import Finding, PredictiveModel, Stage
 from registry.pages import VersionFormPage, VersionPage
 from registry.sections import WaivedGate
+from tenure_core import clock
 from tenure_core.access import teams_where, visible_or_404
 from tenure_core.forms import ReasonForm
 from tenure_core.ledger.history import by_people, with_previous_body
@@ -73,7 +73,7 @@ class Overview(VersionPage):
             "is_on_a_waiver": any(isinstance(step, WaivedGate) for step in steps),
             "suspension": version.stage_changes.first() if version.stage == Stage.SUSPENDED else None,
             "upstream": trouble_upstream_of(self.model, self.user),
-            "today": timezone.localdate(),
+            "today": clock.today(),
         }
 
 

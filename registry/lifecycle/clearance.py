@@ -1,9 +1,8 @@
 """Whether a version may be deployed now."""
 
-from django.utils import timezone
-
 from registry.hooks import Obstacle
 from registry.models import Stage, Version
+from tenure_core import clock
 from tenure_core.dates import show_day
 
 from .gates import bare_standings, gates
@@ -27,7 +26,7 @@ def obstacles_to_deploying(version: Version) -> list[Obstacle]:
         obstacles.append(Obstacle("approval", lack, version.get_absolute_url()))
     if version.is_retired:
         return obstacles
-    retirements = version.model.retirements.filter(withdrawn=False, last_day__lt=timezone.localdate())
+    retirements = version.model.retirements.filter(withdrawn=False, last_day__lt=clock.today())
     for retirement in retirements.exclude(signature=None):
         if version in retirement.still_in_use():
             text = f"A signed retirement made {show_day(retirement.last_day)} its last day of use."

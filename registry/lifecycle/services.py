@@ -5,7 +5,6 @@ from datetime import date, datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from registry.inventory.services import choose_leading_version
 from registry.models import Decision, PredictiveModel, Stage, StageChange, Version, Waiver
@@ -14,6 +13,7 @@ from registry.observed import look_again
 from registry.retraining.tasks import end_tasks
 from registry.reviews.schedule import months_after, schedule_review
 from registry.work.recipients import tell_everyone_affected
+from tenure_core import clock
 from tenure_core.access import can, require
 from tenure_core.dates import show_day
 from tenure_core.ledger.write import Write, typed_in, writing
@@ -89,7 +89,7 @@ def waive_gate(
 
 
 def check_expiry(last_day: date) -> None:
-    today = timezone.localdate()
+    today = clock.today()
     if not today <= last_day <= months_after(today, LONGEST_EXCEPTION_MONTHS):
         raise ValidationError({"expires_on": "Choose a day between today and a year from now."})
 
@@ -105,7 +105,7 @@ def void_model(actor: Actor, model: PredictiveModel, reason: str) -> PredictiveM
             raise ValidationError("People have signed for this model, so it is no mistake. Retire it instead.")
         if not reason.strip():
             raise ValidationError({"reason": "Say why."})
-        write.change(model, {"voided_at": timezone.now(), "void_reason": reason}, "voided", reason)
+        write.change(model, {"voided_at": clock.now(), "void_reason": reason}, "voided", reason)
         if model.in_service:
             news = {"title": f"The registration of {model} is void", "body": quote(model, "void_reason")}
             tell_everyone_affected(model, key=f"void:{model.pk}", link=model.get_absolute_url(), **news)
@@ -147,7 +147,7 @@ def _approve(
 ) -> StageChange:
     with signing(actor, "approve", version, password) as write:
         check_move(version, stage)
-        today = timezone.localdate()
+        today = clock.today()
         if stage == Stage.APPROVED:
             write.change(version, {"approved_on": today}, "approved")
             return write.sign(record_move(write, version, stage, reason))

@@ -2,11 +2,11 @@ from datetime import timedelta
 from typing import Any
 
 from django.http import Http404
-from django.utils import timezone
 
 from registry.models import Stage
 from registry.pages import SeenContentPage, VersionFormPage
 from registry.work.recipients import everyone_affected
+from tenure_core import clock
 
 from . import services
 from .forms import MoveForm, ReleaseForm, SuspendForm, WaiverForm
@@ -83,7 +83,7 @@ class Waive(SeenContentPage):
         return self.version.url("registry:release")
 
     def form_options(self) -> dict[str, Any]:
-        return {"initial": {"expires_on": timezone.localdate() + USUAL_WAIVER}}
+        return {"initial": {"expires_on": clock.today() + USUAL_WAIVER}}
 
     def submit(self, form: WaiverForm) -> Any:
         given = form.cleaned_data

@@ -5,10 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.utils import timezone
-
 from tenure.errors import Refused
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.access import require
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -48,7 +47,7 @@ class ReadMlflow(JobKind):
                     "The worker’s list of MLflow servers does not name it. Every machine needs the same list."
                 )
             with closing(Reader(server)) as reader:
-                link.update(**Sync(server, reader, lease).run(), read_at=timezone.now(), problem="")
+                link.update(**Sync(server, reader, lease).run(), read_at=clock.now(), problem="")
         except Refused as refusal:
             link.update(problem=str(refusal))
 
@@ -68,7 +67,7 @@ class Linked:
             return "error"
         if self.link.read_at is None:
             return "waiting"
-        if timezone.now() > self.link.read_at + 2 * timedelta(minutes=self.server.every_minutes + 30):
+        if clock.now() > self.link.read_at + 2 * timedelta(minutes=self.server.every_minutes + 30):
             return "stale"
         return "warn" if self.link.skipped else "pass"
 
@@ -81,7 +80,7 @@ def linked_servers() -> list[Linked]:
 
 def read_now(actor: Actor) -> None:
     require(actor, "administer")
-    MlflowLink.objects.filter(name__in=list(load_servers())).update(due_at=timezone.now())
+    MlflowLink.objects.filter(name__in=list(load_servers())).update(due_at=clock.now())
 
 
 def mlflow_troubles() -> list[str]:

@@ -1,9 +1,9 @@
 from datetime import timedelta
 
 from django.db import models
-from django.utils import timezone
 
 from registry.models.inventory import PredictiveModel, Version
+from tenure_core import clock
 from tenure_core.models import Governed
 
 # A training script often logs its metrics after it has registered the model.
@@ -14,7 +14,7 @@ class MlflowLink(models.Model):
     """How reading one listed server has gone."""
 
     name = models.CharField(max_length=100, unique=True)
-    due_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=clock.real_now)
     # When it was last read to the end.
     read_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from registry.findings.alarms import Alarm, open_finding_from, raise_alarm
 from registry.inventory.queries import models_address
@@ -14,6 +13,7 @@ from registry.lifecycle.clearance import lack_of_approval
 from registry.models import Finding, PredictiveModel, Version
 from tenure.errors import Refused
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.jobs.lease import Lease
 from tenure_core.models import SYSTEM, Head, Team, User
 from tenure_core.notices import notify
@@ -118,7 +118,7 @@ class Sync:
         else:
             self._update(record, state)
         if details:
-            MlflowVersion.objects.filter(pk=record.pk).update(details_at=timezone.now())
+            MlflowVersion.objects.filter(pk=record.pk).update(details_at=clock.now())
         signs = [f"alias “{alias}”" for alias in aliases if self.server.means_production(alias)]
         if signs := signs + [f"stage “{stage}”"] * (stage == PRODUCTION_STAGE):
             self._require_approval(record, " and the ".join(signs))

@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
 from tenure.upgrades import Added
+from tenure_core import clock
 from tenure_core.models import Governed, Signed, StoredFileField, User
 from tenure_core.quoting import joined
 
@@ -97,7 +97,7 @@ class Finding(Governed):
 
     @property
     def is_accepted(self) -> bool:
-        return self.accepted_until is not None and self.accepted_until >= timezone.localdate()
+        return self.accepted_until is not None and self.accepted_until >= clock.today()
 
     @property
     def blocks_release(self) -> bool:
@@ -109,7 +109,7 @@ class Finding(Governed):
             return "closed"
         if self.is_accepted:
             return "accepted"
-        if self.due_on < timezone.localdate():
+        if self.due_on < clock.today():
             return "overdue"
         return "answered" if self.answered_on else "open"
 

@@ -1,7 +1,7 @@
 from django.db import models
 from django.db.models import Case, F, Q, Value, When
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.models import Governed
 
 
@@ -37,7 +37,7 @@ class HasHealth(Governed):
 
     @property
     def is_overdue(self) -> bool:
-        return self.health_expires_at is not None and self.health_expires_at <= timezone.now()
+        return self.health_expires_at is not None and self.health_expires_at <= clock.now()
 
     @property
     def health_now(self) -> Health:
@@ -46,5 +46,5 @@ class HasHealth(Governed):
 
 def health_now(prefix: str) -> Case:
     """`HasHealth.health_now` for a query."""
-    expired = Q(**{f"{prefix}health_expires_at__lte": timezone.now(), f"{prefix}health__in": PERISHABLE})
+    expired = Q(**{f"{prefix}health_expires_at__lte": clock.now(), f"{prefix}health__in": PERISHABLE})
     return Case(When(expired, then=Value(Health.STALE.value)), default=F(f"{prefix}health"))

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models
-from django.utils import timezone
 
 from tenure.upgrades import Added
+from tenure_core import clock
 from tenure_core.models import Governed, Signed, User
 from tenure_core.quoting import in_words, quote, rows_in_words
 
@@ -93,7 +93,7 @@ class Waiver(Signed):
 
     @property
     def has_expired(self) -> bool:
-        return self.expires_on < timezone.localdate()
+        return self.expires_on < clock.today()
 
 
 class Snapshot(Governed):

@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.urls import reverse
-from django.utils import timezone
 
 from registry.inventory.in_use import writing_in_use
 from registry.lifecycle.services import record_move
 from registry.models import Finding, PredictiveModel, Retirement, Stage
 from registry.work.recipients import tell_everyone_affected
+from tenure_core import clock
 from tenure_core.access import people_who_can
 from tenure_core.dates import refuse_before, show_day
 from tenure_core.ledger.write import Write, typed_in, writing
@@ -58,7 +58,7 @@ def sign_retirement(actor: Actor, retirement: Retirement, password: str, seen_di
         for finding in _to_close(retirement):
             is_self_approval(write.user, finding, finding.owners())
         _announce(retirement)
-        if retirement.last_day <= timezone.localdate():
+        if retirement.last_day <= clock.today():
             _retire(write, retirement)
     return retirement
 
@@ -72,7 +72,7 @@ def complete_retirement(actor: Actor, retirement: Retirement) -> Retirement:
             raise ValidationError(unreported)
         if retirement.has_unacknowledged_dependants():
             raise ValidationError("A model that depends on this one has gone live since. Record a new retirement.")
-        if retirement.last_day > timezone.localdate():
+        if retirement.last_day > clock.today():
             raise ValidationError(f"Its users were told that it runs until {show_day(retirement.last_day)}.")
         _retire(write, retirement)
     return retirement
@@ -118,7 +118,7 @@ def _retire(write: Write, retirement: Retirement) -> None:
     signer = retirement.signature.signer
     for finding in _to_close(retirement):
         closure = {
-            "closed_at": timezone.now(),
+            "closed_at": clock.now(),
             "closed_by": signer,
             "closed_by_owner": signer.pk in finding.owners(),
             "resolution": f"Version {finding.version.number} was retired.",

@@ -1,12 +1,11 @@
 from typing import Any
 
-from django.utils import timezone
-
 from registry import facts
 from registry.lifecycle.forms import RetirementForm
 from registry.models import Retirement
 from registry.pages import SignPage, VersionButton, VersionFormPage
 from registry.reviews.views import TAB
+from tenure_core import clock
 from tenure_core.forms import ReasonForm
 
 from . import services
@@ -25,7 +24,7 @@ class DraftRetirement(VersionFormPage):
     def form_options(self) -> dict[str, Any]:
         if self.record:
             return {"version": self.version, "record": self.record}
-        version, initial = self.version, dict[str, Any](last_day=timezone.localdate())
+        version, initial = self.version, dict[str, Any](last_day=clock.today())
         # Among several, the version in service is never retired unless someone picks it.
         if version != self.model.in_service:
             initial["version"] = version.pk

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 from itertools import takewhile
 
-from django.utils import timezone
-
 from registry import observed
 from registry.hooks import EnabledCheck
 from registry.models import Agreement, PredictiveModel, Stage, Version
 from registry.models.limits import Limit
 from tenure.evaluation.metrics import METRICS
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.dates import show_day
 
 from .change_review import on_held_out_cases
@@ -47,14 +46,14 @@ def summed_up(clauses: list[Clause]) -> str:
 
 
 def _timing(agreement: Agreement, version: Version) -> Iterator[Clause]:
-    model, today = version.model, timezone.localdate()
+    model, today = version.model, clock.today()
     if due := model.next_review_on:
         found = f"The next review {'is' if due >= today else 'was'} due on {show_day(due)}."
         asks = f"Reviewed every {counted(agreement.review_months, 'month')}"
         yield clause(asks, "kept" if due >= today else "broken", found)
     if agreement.check_days:
         last = observed.last_checked_at(version)
-        is_recent = last is not None and timezone.now() - last <= timedelta(days=agreement.check_days)
+        is_recent = last is not None and clock.now() - last <= timedelta(days=agreement.check_days)
         found = f"Last checked on {show_day(last)}." if last else "Never checked."
         yield clause(f"Checked every {counted(agreement.check_days, 'day')}", "kept" if is_recent else "broken", found)
     asks = f"Retrained within {counted(agreement.days_to_retrain, 'day')} of a trigger"

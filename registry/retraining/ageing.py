@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from django.utils import timezone
 
 from registry import observed
 from registry.models import Agreement, Version
@@ -13,6 +12,7 @@ from registry.reviews.schedule import months_after
 from tenure.formats import counted, format_number
 from tenure.results import Chart, Series
 from tenure.stats.trend import LEAST_POINTS, Trend, fit_trend
+from tenure_core import clock
 from tenure_core.dates import show_day
 
 DAYS_IN_MONTH = 30.44
@@ -41,7 +41,7 @@ def outlooks(agreement: Agreement, version: Version) -> list[Outlook]:
 def _outlook(limit: Limit, version: Version) -> Outlook:
     # Each period's own figure, since pooled ones share their rows.
     readings = [each for each in observed.series(version, limit.measure) if each.metric.value is not None]
-    days = np.array([timezone.localdate(reading.at).toordinal() for reading in readings], float)
+    days = np.array([clock.day_of(reading.at).toordinal() for reading in readings], float)
     values = np.array([reading.metric.value for reading in readings], float)
     trend = fit_trend(days, values)
     if trend is None:

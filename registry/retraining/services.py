@@ -6,12 +6,12 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.urls import reverse
-from django.utils import timezone
 
 from registry.inventory.in_use import writing_in_use
 from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version
 from registry.observed import look_again
 from registry.reviews.schedule import months_after, schedule_review
+from tenure_core import clock
 from tenure_core.access import people_who_can
 from tenure_core.dates import refuse_past
 from tenure_core.ledger.write import typed_in
@@ -30,7 +30,7 @@ def draft_agreement(actor: Actor, model: PredictiveModel, values: Mapping[str, A
         agreement = Agreement(model=model, number=model.agreements.count() + 1, **typed_in(Agreement, values))
         _check_first_review(model, agreement.first_review_on)
         if not agreement.first_review_on:
-            agreement.first_review_on = months_after(timezone.localdate(), agreement.review_months)
+            agreement.first_review_on = months_after(clock.today(), agreement.review_months)
         _check_users(write.add(agreement, "drafted"))
         refuse_unmeasured(agreement)
         schedule_review(write, model)
@@ -46,7 +46,7 @@ def change_agreement(
             _check_first_review(agreement.model, changes.get("first_review_on"))
         if "first_review_on" in changes and not changes["first_review_on"]:
             months = changes.get("review_months", agreement.review_months)
-            changes["first_review_on"] = months_after(timezone.localdate(), months)
+            changes["first_review_on"] = months_after(clock.today(), months)
         _check_users(write.change(agreement, changes, seen_revision=seen_revision))
         refuse_unmeasured(agreement)
         schedule_review(write, agreement.model)

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from registry.models import Agreement, Decision, PredictiveModel, RetrainingTask, Stage, Version
 from registry.reviews.schedule import months_after
 from registry.work.recipients import responsible_for
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.dates import show_day
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -40,7 +40,7 @@ def open_task(
             cause=cause,
             opened_by=decision,
             link=link,
-            due_on=timezone.localdate() + timedelta(days),
+            due_on=clock.today() + timedelta(days),
         )
         write.add(task, "opened")
     key = f"retraining:{task.pk}" if task.revision == 1 else f"retraining:{task.pk}:{task.revision}"
@@ -52,7 +52,7 @@ def void_task(write: Write, task: RetrainingTask, why: str) -> bool:
     outcomes = (Decision.Outcome.RETRAIN, Decision.Outcome.RECALIBRATE)
     if task.version.decisions.filter(outcome__in=outcomes, created_at__gte=task.created_at).exists():
         return False
-    write.change(task, {"is_void": True, "closed_at": timezone.now(), "outcome": why}, "voided")
+    write.change(task, {"is_void": True, "closed_at": clock.now(), "outcome": why}, "voided")
     return True
 
 
@@ -74,12 +74,12 @@ def _tell(task: RetrainingTask, key: str, news: str, body: str) -> None:
 
 def end_tasks(write: Write, tasks: QuerySet[RetrainingTask], outcome: str, decision: Decision | None = None) -> None:
     for task in tasks.filter(closed_at=None):
-        write.change(task, {"closed_at": timezone.now(), "outcome": outcome, "ended_by": decision}, "ended")
+        write.change(task, {"closed_at": clock.now(), "outcome": outcome, "ended_by": decision}, "ended")
 
 
 def watched_since(agreement: Agreement, version: Version, as_of: datetime | None = None) -> datetime:
     """From when its triggers have watched the version: since it was in force, and the version last went live."""
-    releases = version.stage_changes.filter(to_stage=Stage.LIVE, created_at__lte=as_of or timezone.now())
+    releases = version.stage_changes.filter(to_stage=Stage.LIVE, created_at__lte=as_of or clock.now())
     signed = [agreement.signature.created_at] if agreement.signature else []
     countersigned = agreement.countersignatures.values_list("created_at", flat=True)
     return max([(releases.first() or version).created_at, *signed, *countersigned])
@@ -91,8 +91,9 @@ def next_calendar_retraining(model: PredictiveModel) -> date | None:
     if version.stage != Stage.LIVE or agreement is None or agreement.retrain_months is None:
         return None
     last_task = next((task for task in version.retraining_tasks.all() if not task.is_void), None)
-    covered_until = timezone.localdate(last_task.closed_at or timezone.now()) if last_task else date.min
-    since, intervals = version.deployed_on or timezone.localdate(version.created_at), 1
+    covered_until = clock.day_of(last_task.closed_at or clock.now()) if last_task else date.min
+    since = version.deployed_on or clock.day_of(version.created_at)
+    intervals = 1
     while (day := months_after(since, intervals * agreement.retrain_months)) <= covered_until:
         intervals += 1
     return day
@@ -113,7 +114,7 @@ class OpenCalendarTasks(JobKind):
 
     def run(self, target: int, lease: Lease) -> None:
         for model, day in on_a_calendar(PredictiveModel.objects.all()):
-            if day <= timezone.localdate() and model.agreement:
+            if day <= clock.today() and model.agreement:
                 every = counted(model.agreement.retrain_months or 0, "month")
                 cause = f"The agreement calls for retraining every {every}, which fell on {show_day(day)}."
                 with lease.writing() as write:

@@ -5,10 +5,10 @@ from datetime import date, datetime
 
 from dateutil.relativedelta import relativedelta
 from django.db.models import F, QuerySet
-from django.utils import timezone
 
 from registry.models import Decision, PredictiveModel, StageChange
 from registry.models.inventory import IN_SERVICE
+from tenure_core import clock
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
@@ -57,7 +57,7 @@ def _next_review(model: PredictiveModel) -> date | None:
         else:
             dates.append(agreement.first_review_on)
             if model.in_service and (in_service_since := _first_in_service(model)):
-                since_both = max(in_service_since, timezone.localdate(agreement.created_at))
+                since_both = max(in_service_since, clock.day_of(agreement.created_at))
                 dates.append(months_after(since_both, agreement.review_months))
     if model.planned_review_on:
         dates.append(model.planned_review_on)
@@ -72,4 +72,4 @@ def _first_in_service(model: PredictiveModel) -> date | None:
     Retraining does not put a review off, so it is the first version's day that counts.
     """
     first = StageChange.objects.filter(version__model=model, to_stage__in=IN_SERVICE).order_by("pk").first()
-    return timezone.localdate(first.created_at) if first else None
+    return clock.day_of(first.created_at) if first else None

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from registry.lifecycle.services import suspend
 from registry.models import Decision, Retirement, Stage, Version
 from registry.retraining.tasks import end_tasks, open_task
 from registry.work.recipients import responsible_for, tell_everyone_affected
+from tenure_core import clock
 from tenure_core.ledger.write import Write, typed_in
 from tenure_core.models import Actor
 from tenure_core.notices import notify
@@ -60,7 +60,7 @@ def decide(
 def _carry_out(write: Write, decision: Decision) -> None:
     version = decision.version
     for finding in version.findings.filter(pk__in=decision.findings):
-        write.change(finding, {"answered_on": timezone.localdate()}, "answered")
+        write.change(finding, {"answered_on": clock.today()}, "answered")
     if decision.ends_retraining:
         end_tasks(write, version.retraining_tasks.all(), f"{decision.signature}.", decision)
     if decision.calls_off:
@@ -85,14 +85,14 @@ def _carry_out(write: Write, decision: Decision) -> None:
         suspend(write, version, decision=decision)
     elif decision.outcome == Outcome.RETIRE:
         # The last day, the replacement and the dependants are still to be settled, so this is only a draft.
-        retirement = Retirement(model=version.model, decision=decision, last_day=timezone.localdate())
+        retirement = Retirement(model=version.model, decision=decision, last_day=clock.today())
         retirement.version = None if decision.completes_review else version
         retirement.closes = [finding.pk for finding in retirement.open_findings() if finding.pk in decision.findings]
         write.add(retirement, "drafted")
 
 
 def _complete_review(write: Write, decision: Decision) -> None:
-    model, today = decision.version.model, timezone.localdate()
+    model, today = decision.version.model, clock.today()
     for impact in model.impacts.filter(reviewed_on=None):
         write.change(impact, {"reviewed_on": today}, "reviewed")
     write.change(model, {"last_review_on": today, "planned_review_on": None}, "review_completed")

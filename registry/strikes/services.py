@@ -6,12 +6,11 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 
 from registry.models import Dependency, PredictiveModel, Strike
 from registry.work.recipients import overseers
 from tenure.errors import Refused
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.access import can, require, restrict
 from tenure_core.erasing import erase_files
 from tenure_core.jobs.kinds import Due, JobKind
@@ -185,7 +184,7 @@ def _unscrubbed() -> list[int]:
 def scrub() -> None:
     strikes = _unscrubbed()
     if strikes and scrub_database():
-        Strike.objects.filter(pk__in=strikes).update(scrubbed_at=timezone.now())
+        Strike.objects.filter(pk__in=strikes).update(scrubbed_at=clock.now())
 
 
 class ScrubAfterStrikes(JobKind):

@@ -6,7 +6,6 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -14,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from tenure.spreadsheets import WRITERS
+from tenure_core import clock
 from tenure_core.access import teams_where, visible_subjects
 from tenure_core.api.viewsets import A_SPREADSHEET, ActorViewSet, Single
 from tenure_core.exports import export_of
@@ -76,7 +76,7 @@ class DueItems(ActorViewSet):
     def export(self, request: Request) -> HttpResponse:
         """The same as a spreadsheet."""
         asked = self.asked(DueExportFilters)
-        return export_of(self.items(asked), DUE_COLUMNS).download(f"due-{timezone.localdate()}", asked["kind"])
+        return export_of(self.items(asked), DUE_COLUMNS).download(f"due-{clock.today()}", asked["kind"])
 
 
 class Errands(ActorViewSet):

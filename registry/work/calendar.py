@@ -7,10 +7,10 @@ from datetime import timedelta
 from django.conf import settings
 from django.core.signing import BadSignature, Signer
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from registry.models import CalendarFeed
+from tenure_core import clock
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, User
 
@@ -55,7 +55,7 @@ def calendar_of(user: User) -> bytes:
         event, address = Event(), settings.TENURE_URL + item.link
         # Without the date in it, so that a new date moves the event.
         event.add("uid", salted_hmac("calendar event", item.key).hexdigest())
-        event.add("dtstamp", timezone.now())
+        event.add("dtstamp", clock.now())
         event.add("dtstart", item.due_on)
         event.add("summary", " ".join(f"{item.model}: {item.what}".split()))
         event.add("description", f"{why}\n{address}".strip())

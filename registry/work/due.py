@@ -5,12 +5,12 @@ from datetime import date
 from functools import partial
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
 
 from registry.hooks import DueItem
 from registry.lifecycle.gates import lapsing_waivers
 from registry.models import Finding, PredictiveModel, Retirement, RetrainingTask, Stage, Version, Waiver
 from registry.retraining.tasks import on_a_calendar
+from tenure_core import clock
 
 from .remembered import remembered
 
@@ -31,7 +31,7 @@ def findings(models: Models, until: date) -> Iterator[DueItem]:
     near = Q(due_on__lte=until) | Q(report_by__lte=until, reported_on=None)
     for finding in still_open.filter(near).select_related("owner", "version__model__owner"):
         model, owner, link = finding.version.model, finding.owner, finding.get_absolute_url()
-        opened_on = timezone.localdate(finding.created_at)
+        opened_on = clock.day_of(finding.created_at)
         if finding.report_by and finding.report_by <= until and not finding.reported_on:
             what = f"Report of the incident “{finding}”"
             yield DueItem(f"incident:{finding.pk}", what, finding.report_by, model, owner, link, opened_on, "Finding")
@@ -45,7 +45,7 @@ def retrainings(models: Models, until: date) -> Iterator[DueItem]:
     retraining = partial(DueItem, kind="Retraining")
     tasks = RetrainingTask.objects.filter(version__model__in=models, closed_at=None, due_on__lte=until)
     for task in tasks.select_related("version__model__owner"):
-        model, opened_on = task.version.model, timezone.localdate(task.created_at)
+        model, opened_on = task.version.model, clock.day_of(task.created_at)
         link = task.get_absolute_url()
         yield retraining(f"retraining:{task.pk}", "Retraining", task.due_on, model, model.owner, link, opened_on)
     for model, day in on_a_calendar(models.prefetch_related("leading_version__retraining_tasks")):

@@ -2,10 +2,9 @@
 
 from datetime import date
 
-from django.utils import timezone
-
 from registry.hooks import DueItem, Errand, due_items, errands
 from registry.inventory.queries import models_in_use
+from tenure_core import clock
 from tenure_core.access import restrict
 from tenure_core.models import User
 
@@ -20,7 +19,7 @@ def visible_items(user: User, until: date = date.max) -> list[DueItem]:
 
 def own_items(user: User, until: date = date.max) -> list[tuple[DueItem, str]]:
     """Those of which the person is reminded, each with the reason if it is someone else's."""
-    audience, today = Audience(), timezone.localdate()
+    audience, today = Audience(), clock.today()
     return [(item, told[user]) for item in visible_items(user, until) if user in (told := audience.of(item, today))]
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
-from django.utils import timezone
 
 from registry.models import ChangeReview, RememberedAnswer, Version
 from registry.models.health import health_now
 from registry.observed import inherits_from
+from tenure_core import clock
 from tenure_core.models import Entry
 
 
@@ -26,7 +26,7 @@ def remembered(question: str, versions: QuerySet[Version], work_out: Callable[[V
     )
     last_entry = Subquery(Entry.objects.filter(subject_id=OuterRef("model")).values("sequence")[:1])
     states = versions.annotate(last_entry=last_entry, now=health_now("")).values_list("pk", "last_entry", "now")
-    today = timezone.localdate()
+    today = clock.today()
     stamps = {pk: f"{today} {policies} {entry} {health}" for pk, entry, health in states}
     kept = RememberedAnswer.objects.filter(question=question, version__in=versions.values("pk"))
     answers = {each.version_id: each.answer for each in kept if each.stamp == stamps.get(each.version_id)}

@@ -12,6 +12,7 @@ from django.utils import timezone
 from registry.hooks import DueItem, due_items
 from registry.inventory.queries import models_in_use
 from registry.models import PredictiveModel, Stage, StageChange
+from tenure_core import clock
 from tenure_core.digests import add_to_digest, queue_digest_mails
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -43,7 +44,7 @@ class SendReminders(JobKind):
         return [Due(0, f"{timezone.localtime(now):%Y-%m-%dT%H%z} {_last_change()}")]
 
     def run(self, target: int, lease: Lease) -> None:
-        today = timezone.localdate()
+        today = clock.today()
         items = due_items(models_in_use(), horizon(today))
         ripe = [item for item in items if latest_step(item.due_on, today) > (item.known_since or date.min)]
         unsent = _unsent(ripe, today)
@@ -106,7 +107,7 @@ def _due_news(items: list[DueItem], today: date) -> Iterator[News]:
 
 def _releases() -> Iterator[News]:
     """Going live reaches no inbox, so no notice carries it to the webhooks."""
-    lately = StageChange.objects.filter(to_stage=Stage.LIVE, created_at__gte=timezone.now() - GIVE_UP_AFTER)
+    lately = StageChange.objects.filter(to_stage=Stage.LIVE, created_at__gte=clock.now() - GIVE_UP_AFTER)
     for change in lately.exclude(signature=None).select_related("version__model__team", "signature"):
         version, body = change.version, joined(change.why, f"\n\n{change.signature}")
         link = version.url("registry:decisions")

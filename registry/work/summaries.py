@@ -9,22 +9,22 @@ from datetime import date
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from registry.hooks import DueItem, Risk, due_items, top_risks
 from registry.models import PredictiveModel, Stage, Waiver
 from registry.models.reminders import DueSummary, RiskSummary, SummaryMark
+from tenure_core import clock
 from tenure_core.hooks import providers
 from tenure_core.models import Entry, Head
 
 
 def bring_up_to_date(at_leisure: bool = False) -> None:
     """A worker is `at_leisure`, and a page is not."""
-    now, sequence, mark = timezone.now(), Head.objects.get().sequence, SummaryMark.objects.first()
+    now, sequence, mark = clock.now(), Head.objects.get().sequence, SummaryMark.objects.first()
     news = Entry.objects.filter(sequence__gt=mark.sequence if mark else 0, sequence__lte=sequence).order_by()
     if (
         mark is None
-        or timezone.localdate(mark.all_redone_at) != timezone.localdate(now)
+        or clock.day_of(mark.all_redone_at) != clock.day_of(now)
         or (mark.sequence != sequence and news.filter(record_type__in=settings.TENURE_POLICY_RECORDS).exists())
     ):
         _redo(PredictiveModel.objects.all(), SummaryMark(pk=1, sequence=sequence, all_redone_at=now), since=0)

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from registry.hooks import DueItem
+from tenure_core import clock
 from tenure_core.exports import export_of
 from tenure_core.pages import ButtonPage, Page
 
@@ -35,11 +35,11 @@ class DueList(Page):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if kind := request.GET.get("export"):
             items = (item for item, *_ in self.context()["rows"].paginator.object_list)
-            return export_of(items, DUE_COLUMNS).download(f"due-{timezone.localdate()}", kind)
+            return export_of(items, DUE_COLUMNS).download(f"due-{clock.today()}", kind)
         return super().get(request, *args, **kwargs)
 
     def context(self) -> dict[str, Any]:
-        today = timezone.localdate()
+        today = clock.today()
         when, kind = self.request.GET.get("when", ""), self.request.GET.get("kind", "")
         rows = [(item, why, period_of(item.due_on, today)) for item, why in self.items()]
         of_kind = [row for row in rows if kind in ("", row[0].kind)]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
-from django.utils import timezone
 
 from registry.hooks import Errand
 from registry.inventory.queries import LACKS_APPROVAL
@@ -22,6 +21,7 @@ from registry.models import (
     Version,
 )
 from registry.models.inventory import IN_SERVICE
+from tenure_core import clock
 from tenure_core.access import restrict
 from tenure_core.models import Installation, User
 from tenure_core.roles import Action
@@ -66,7 +66,7 @@ def retirements(models: Models, user: User) -> Iterator[Errand]:
 
 
 def reviews(models: Models, user: User) -> Iterator[Errand]:
-    called_for = Q(next_review_on__lte=horizon(timezone.localdate())) | LACKS_APPROVAL
+    called_for = Q(next_review_on__lte=horizon(clock.today())) | LACKS_APPROVAL
     for model in signable(models, user, "approve").filter(called_for).select_related("leading_version__model"):
         unapproved = model.leading.lacks_approval
         what = "Review it: it is live with no approval on record" if unapproved else "Hold the periodic review"
@@ -99,7 +99,7 @@ def findings(models: Models, user: User) -> Iterator[Errand]:
     undecided = still_open.filter(
         answered_on=None, version__stage__in=IN_SERVICE, version__model__in=restrict(models, user, "approve")
     )
-    for finding in undecided.exclude(accepted_until__gte=timezone.localdate()):
+    for finding in undecided.exclude(accepted_until__gte=clock.today()):
         what, link = f"Decide on “{finding}”", finding.get_absolute_url()
         yield Errand(what, finding.version.model, link, finding.created_at, finding.due_on, urgency=0)
     closable = still_open.filter(

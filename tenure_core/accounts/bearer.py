@@ -4,13 +4,13 @@ from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
-from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from tenure.sealing.chain import sha256
+from tenure_core import clock
 from tenure_core.access import can
 from tenure_core.models import Token, User
 from tenure_core.models.credentials import LONGEST_ABSENCE
@@ -35,7 +35,7 @@ class TokenAuthentication(authentication.TokenAuthentication):
         return found
 
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        token, now = token_of(key), timezone.now()
+        token, now = token_of(key), clock.now()
         if token is None:
             raise AuthenticationFailed("This is not a token that Tenure issued.")
         if token.state != "active" or not token.user.is_active:

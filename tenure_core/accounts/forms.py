@@ -3,9 +3,9 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.utils import timezone
 from django.utils.html import format_html
 
+from tenure_core import clock
 from tenure_core.access import all_subjects, visible_subjects
 from tenure_core.forms import DateInput, RecordForm, password_field, ticks
 from tenure_core.models import Grant, GroupRule, SignInPolicy, Team, User
@@ -124,7 +124,7 @@ class GivesRole(RecordForm):
         # Only a regulator needs them, and a regulator cannot do without.
         for name in ("team", "model_keys", "expires_on"):
             vars(self.fields[name])["reads_as_required"] = True
-        self.initial["expires_on"] = self.initial.get("expires_on") or timezone.localdate() + USUAL_REGULATORS_ACCESS
+        self.initial["expires_on"] = self.initial.get("expires_on") or clock.today() + USUAL_REGULATORS_ACCESS
 
     @property
     def terms(self) -> dict[str, Any]:

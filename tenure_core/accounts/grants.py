@@ -5,8 +5,8 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.access import all_subjects
 from tenure_core.ledger.write import Write
 from tenure_core.models import Grant, GroupRule, User
@@ -73,7 +73,7 @@ def _described(record: Grant | GroupRule) -> str:
 
 
 def _check_terms(terms: Mapping[str, Any]) -> None:
-    today, last_day, keys = timezone.localdate(), terms.get("expires_on"), set(terms.get("model_keys") or ())
+    today, last_day, keys = clock.today(), terms.get("expires_on"), set(terms.get("model_keys") or ())
     if last_day and not today <= last_day <= today + LONGEST_REGULATORS_ACCESS:
         raise ValidationError({"expires_on": "Choose a day between today and a year from now. It can be extended."})
     if unknown := keys.difference(all_subjects().filter(key__in=keys).values_list("key", flat=True)):

@@ -3,16 +3,16 @@
 from datetime import timedelta
 
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from tenure.sealing.chain import sha256
+from tenure_core import clock
 from tenure_core.models import OneTimeSecret, User
 
 Purpose = OneTimeSecret.Purpose
 
 
 def keep(user: User, purpose: Purpose, secret: str, life: timedelta | None = None) -> str:
-    now = timezone.now()
+    now = clock.now()
     OneTimeSecret.objects.filter(user=user, expires_at__lte=now).delete()
     OneTimeSecret.objects.create(
         user=user, purpose=purpose, digest=sha256(secret), expires_at=now + life if life else None
@@ -21,7 +21,7 @@ def keep(user: User, purpose: Purpose, secret: str, life: timedelta | None = Non
 
 
 def valid(purpose: Purpose) -> QuerySet[OneTimeSecret]:
-    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=clock.now())
     return OneTimeSecret.objects.filter(unexpired, purpose=purpose)
 
 

@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils import dateformat, timezone
 from django.utils.text import capfirst
 
+from tenure_core import clock
 from tenure_core.access import require_session
 from tenure_core.ledger.events import EventCode, in_words
 from tenure_core.ledger.write import Write, writing
@@ -104,7 +105,7 @@ def forget_credentials(user: User) -> None:
 def _new_link(user: User, life: timedelta, by_mail: bool, why: str) -> PasswordLink:
     secret = one_time.keep(user, Purpose.PASSWORD_LINK, secrets.token_urlsafe(32), life)
     # From the settings, never from the request's Host header.
-    link, expires_at = settings.TENURE_URL + reverse("core:choose-password", args=[secret]), timezone.now() + life
+    link, expires_at = settings.TENURE_URL + reverse("core:choose-password", args=[secret]), clock.now() + life
     if not by_mail:
         return PasswordLink(link, expires_at)
     until = dateformat.format(timezone.localtime(expires_at), "j M Y, H:i T")

@@ -4,10 +4,10 @@ from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
-from django.utils import timezone
 from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
 from rest_framework.request import Request
 
+from tenure_core import clock
 from tenure_core.access import regulators_last_day
 from tenure_core.models import User
 
@@ -15,7 +15,7 @@ from tenure_core.models import User
 def hold_back_regulator(request: HttpRequest, user: User, is_open: bool) -> None:
     # The shell shows it, and the access log records a regulator's reading.
     last_day = vars(request)["regulators_last_day"] = regulators_last_day(user)
-    if last_day and last_day < timezone.localdate():
+    if last_day and last_day < clock.today():
         raise PermissionDenied("Your access has ended. An administrator can extend it.")
     if last_day and request.method not in SAFE_METHODS and not is_open:
         raise PermissionDenied("A regulator’s access is read-only.")

@@ -7,10 +7,10 @@ import textwrap
 from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.text import capfirst
 
+from tenure_core import clock
 from tenure_core.access import require_session
 from tenure_core.ledger.events import EventCode, in_words
 from tenure_core.ledger.write import Write, writing
@@ -121,7 +121,7 @@ def _new_recovery_codes(user: User) -> list[str]:
 
 def _step_of(seed: str, code: str) -> int | None:
     """A step either side is allowed, for slow typing and a phone's clock."""
-    generator, now = _generator(seed), int(timezone.now().timestamp()) // STEP_SECONDS
+    generator, now = _generator(seed), int(clock.now().timestamp()) // STEP_SECONDS
     steps = (now + 1, now, now - 1)
     return next((step for step in steps if constant_time_compare(generator.generate(step * STEP_SECONDS), code)), None)
 

@@ -9,8 +9,8 @@ from django.contrib.auth import login
 from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.models import SignInPolicy, User
 
 from . import trail
@@ -24,7 +24,7 @@ def sign_in(request: HttpRequest, user: User, how: str) -> None:
 
 
 def note_start(request: HttpRequest, **signal: Any) -> None:
-    request.session[STARTED_AT] = timezone.now().timestamp()
+    request.session[STARTED_AT] = clock.now().timestamp()
 
 
 def note_sign_out(user: User | None, **signal: Any) -> None:
@@ -51,7 +51,7 @@ class ExpireSessions:
         if request.session.session_key and STARTED_AT in request.session:
             response.set_signed_cookie(
                 self.cookie,
-                str(timezone.now().timestamp()),
+                str(clock.now().timestamp()),
                 salt=request.session.session_key,
                 max_age=settings.SESSION_COOKIE_AGE,
                 secure=settings.SESSION_COOKIE_SECURE,
@@ -61,7 +61,7 @@ class ExpireSessions:
         return response
 
     def _has_expired(self, request: HttpRequest, policy: SignInPolicy) -> bool:
-        now, started_at = timezone.now().timestamp(), request.session.get(STARTED_AT, 0)
+        now, started_at = clock.now().timestamp(), request.session.get(STARTED_AT, 0)
         seen_at = request.get_signed_cookie(self.cookie, "0", salt=request.session.session_key or "")
         idle = now - max(started_at, float(seen_at or 0))
         return idle > policy.idle_minutes * 60 or now - started_at > policy.session_hours * 3600

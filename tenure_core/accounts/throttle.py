@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from tenure.formats import counted
+from tenure_core import clock
 from tenure_core.models import Attempt
 
 WINDOW = timedelta(minutes=15)
@@ -40,7 +40,7 @@ class Throttled(ValidationError):
 
 def attempt(limit: Limit, username: str, address: str, check: Callable[[], T]) -> T:
     """What `check` gives. Anything false counts as a failure, and past the limit it is not called at all."""
-    now, who = timezone.now(), {"person": _person(username), "network": _network(address)}
+    now, who = clock.now(), {"person": _person(username), "network": _network(address)}
     # It is counted before it is checked, so that guesses sent at the same moment cannot all slip under the limit.
     this = Attempt.objects.create(purpose=limit.purpose, at=now, **who)
     others = Attempt.objects.filter(purpose=limit.purpose, at__gt=now - WINDOW).exclude(pk=this.pk).order_by("-at")

@@ -6,9 +6,9 @@ from typing import Literal
 
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.utils import timezone
 from django.utils.http import parse_header_parameters
 
+from tenure_core import clock
 from tenure_core.models import AccessEvent, Actor, User
 
 Kind = Literal["sign_in", "sign_out", "refusal", "export", "reading", "role", "account", "token"]
@@ -34,7 +34,7 @@ def record(actor: Actor | None, kind: Kind, detail: str, address: str = "") -> N
 
 def _record_reading(regulator: User, path: str) -> None:
     """A page that waits for a job asks again every few seconds, which counts once."""
-    lately = AccessEvent.objects.filter(user=regulator, kind="reading", at__gte=timezone.now() - ONE_READING)
+    lately = AccessEvent.objects.filter(user=regulator, kind="reading", at__gte=clock.now() - ONE_READING)
     if not lately.filter(detail=path[:LONGEST_DETAIL]).exists():
         record(regulator, "reading", path)
 

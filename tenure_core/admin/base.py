@@ -9,12 +9,12 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
-from django.utils import timezone
 from django.utils.text import capfirst, slugify
 from unfold.admin import ModelAdmin
 from unfold.views import ChangeList
 
 from tenure.errors import Refused
+from tenure_core import clock
 from tenure_core.access import can, restrict, visible_or_404
 from tenure_core.exports import Export, export_of
 from tenure_core.pages import FormPage, explanation, signed_in
@@ -105,7 +105,7 @@ class GovernedAdmin(ModelAdmin):
         if kind := request.GET.get("export"):
             try:
                 export = self.export(request, self.as_filtered(request))
-                return export.download(f"{slugify(title)}-{timezone.localdate()}", kind)
+                return export.download(f"{slugify(title)}-{clock.today()}", kind)
             except Refused as refusal:
                 return explanation(request, "Tenure cannot export this", str(refusal), 400)
         context = {"title": title, "buttons": self.buttons(request), "links": self.links(request)}

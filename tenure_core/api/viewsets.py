@@ -6,7 +6,6 @@ from typing import Any, ClassVar, TypeVar, cast
 import django_filters
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
-from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status, viewsets
@@ -14,6 +13,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from tenure_core import clock
 from tenure_core.access import restrict
 from tenure_core.exports import CONTENT_TYPES, Export
 from tenure_core.models import Governed, User
@@ -132,4 +132,4 @@ class Exports(RecordViewSet):
     def export(self, request: Request) -> HttpResponse:
         """The whole list as a spreadsheet, under the same filters."""
         export = self.spreadsheet(self.filter_queryset(self.get_queryset()))
-        return export.download(f"{self.basename}-{timezone.localdate()}", request.query_params.get("kind", "csv"))
+        return export.download(f"{self.basename}-{clock.today()}", request.query_params.get("kind", "csv"))

@@ -12,10 +12,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
 from django.db import connection, models, transaction
-from django.utils import timezone
 
 from tenure.errors import Refused
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.models import Head, Outbox
 from tenure_core.operations.agreement import present_keys
 from tenure_core.operations.upgrades import applied_steps
@@ -108,7 +107,7 @@ def _fill(archive: ZipFile, keys_file: Path | None) -> Backup:
     with _snapshot():
         steps = sorted(applied_steps())
         manifest = Manifest(
-            format=FORMAT, made_at=timezone.now(), checkpoint=Head.objects.get().checkpoint, migrations=steps
+            format=FORMAT, made_at=clock.now(), checkpoint=Head.objects.get().checkpoint, migrations=steps
         )
         for name, model in tables_after(steps).items():
             rows = models.QuerySet[models.Model](model)

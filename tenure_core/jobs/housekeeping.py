@@ -2,9 +2,8 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.core.management import call_command
-from django.utils import timezone
 
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.models.operations import NewFile
 from tenure_core.stores import file_store
 from tenure_core.uploads import HELD
@@ -25,7 +24,7 @@ class Housekeeping(JobKind):
         return [Due(0, f"{now:%Y-%m-%dT%H}")]
 
     def run(self, target: int, lease: Lease) -> None:
-        oldest, store = timezone.now() - KEEP_UNCLAIMED, file_store()
+        oldest, store = clock.now() - KEEP_UNCLAIMED, file_store()
         for key in list(store.older_than(HELD, oldest)):
             store.delete(key)
         # The store is never searched for files without a record: with a wrong database, that would be all of them.

@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from django.conf import settings
 from django.db import DatabaseError, connection
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Job
 from tenure_core.operations.pulses import note_pulse_now_and_then
@@ -31,7 +31,7 @@ class Lease:
 
     @classmethod
     def claim(cls, job_id: int) -> Self | None:
-        now = timezone.now()
+        now = clock.now()
         waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED, ready_at__lte=now)
         job = waiting.first()
         if job is None:
@@ -47,7 +47,7 @@ class Lease:
             raise LeaseLost
 
     def renew(self) -> None:
-        self.update_job(expires_at=timezone.now() + LEASE)
+        self.update_job(expires_at=clock.now() + LEASE)
 
     @contextmanager
     def writing(self) -> Iterator[Write]:

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 
 from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import Case, QuerySet, When
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Job
 from tenure_core.operations.hold import held_job_kinds
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 def tick(except_kinds: Collection[str] = ()) -> list[int]:
     """Returns the ids of the jobs to hand to workers. They are committed by then."""
-    now, except_kinds = timezone.now(), [*except_kinds, *held_job_kinds()]
+    now, except_kinds = clock.now(), [*except_kinds, *held_job_kinds()]
     Job.objects.filter(expires_at__lte=now).exclude(state__in=Job.ACTIVE).delete()
     for job in Job.objects.filter(state=Job.State.RUNNING, expires_at__lte=now):
         with suppress(LeaseLost):
@@ -47,7 +47,7 @@ def next_of_backlog(job_id: int) -> list[int]:
     ended = Job.objects.filter(pk=job_id, kind__in=kinds).exclude(state__in=Job.ACTIVE).first()
     if ended is None:
         return []
-    now = timezone.now()
+    now = clock.now()
     _schedule([kinds[ended.kind]], now)
     return _hand_out(Job.objects.filter(kind=ended.kind), now)
 
@@ -98,7 +98,7 @@ def run_job(job_id: int) -> None:
             else:
                 _retry_or_give_up(lease, _next_try(job))
         else:
-            lease.update_job(state=Job.State.DONE, expires_at=timezone.now() + KEEP_ENDED)
+            lease.update_job(state=Job.State.DONE, expires_at=clock.now() + KEEP_ENDED)
             logger.info("Job done", extra=facts | {"seconds": round(time.perf_counter() - began, 3)})
 
 
@@ -108,7 +108,7 @@ def run_due_work(except_kinds: Collection[str] = ()) -> list[Job]:
     except_kinds = [*except_kinds, *held_job_kinds()]
     while True:
         tick(except_kinds)
-        ready = Job.objects.filter(state=Job.State.QUEUED, ready_at__lte=timezone.now()).exclude(kind__in=except_kinds)
+        ready = Job.objects.filter(state=Job.State.QUEUED, ready_at__lte=clock.now()).exclude(kind__in=except_kinds)
         ids = list(ready.order_by("pk").values_list("pk", flat=True))
         if not ids:
             return list(Job.objects.in_bulk(worked).values())
@@ -129,7 +129,7 @@ def _insert(kind: JobKind, due: Due, now: datetime) -> None:
 
 
 def _next_try(job: Job) -> datetime:
-    return timezone.now() + min(RETRY_AFTER * job.attempts, LONGEST_PAUSE)
+    return clock.now() + min(RETRY_AFTER * job.attempts, LONGEST_PAUSE)
 
 
 def _wait_out_the_outage(lease: Lease) -> None:
@@ -154,7 +154,7 @@ def _retry_or_give_up(lease: Lease, retry_at: datetime, only_if_lapsed: bool = F
         if job.attempts - job.outages < MOST_ATTEMPTS:
             lease.update_job(state=Job.State.QUEUED, ready_at=retry_at, expires_at=retry_at)
             return
-        lease.update_job(state=Job.State.FAILED, expires_at=timezone.now() + KEEP_ENDED)
+        lease.update_job(state=Job.State.FAILED, expires_at=clock.now() + KEEP_ENDED)
         try:
             with transaction.atomic():
                 job_kinds()[job.kind].give_up(write, job.target)

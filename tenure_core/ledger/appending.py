@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.apps.registry import Apps
-from django.utils import timezone
 
 from tenure.sealing.chain import canonical_json, extend_strand, head_digest, link_digest, sha256
 from tenure.upgrades import FIRST_VERSION
+from tenure_core import clock
 from tenure_core.models.governed import plain
 
 from .events import EventCode
@@ -40,7 +40,7 @@ def append(
     """
     entries, heads = (apps.get_model("tenure_core", name).objects for name in ("Entry", "Head"))
     lookup = {
-        "at": timezone.now(),
+        "at": clock.now(),
         "actor_id": actor_id,
         "subject_id": subject_id,
         "record_type": record_type,

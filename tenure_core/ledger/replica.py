@@ -1,16 +1,14 @@
 """A database in memory that holds records as the ledger had them, so that any code can read the past unchanged."""
 
-import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import datetime
 
 from django.apps import apps
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.utils import ConnectionHandler
-from django.utils import timezone
 
-_clock_lock = threading.Lock()
+from tenure_core import clock
 
 
 @contextmanager
@@ -35,22 +33,10 @@ def replica(rows: Iterable[models.Model], moment: datetime | None = None) -> Ite
             for kind, of_kind in by_kind.items():
                 # A plain queryset, since a governed one refuses every write.
                 models.QuerySet[models.Model](kind).bulk_create(of_kind)
-        with _clock_at(moment) if moment else nullcontext():
+        with clock.stopped_at(moment):
             yield
     finally:
         connections[DEFAULT_DB_ALIAS] = real
         # Django never closes a database that is in memory.
         if scratch.connection:
             scratch.connection.close()
-
-
-@contextmanager
-def _clock_at(moment: datetime) -> Iterator[None]:
-    """Whether something is overdue, stale or expired is always judged by `timezone.now`, directly or not."""
-    with _clock_lock:
-        present, reader = timezone.now, threading.get_ident()
-        timezone.now = lambda: moment if threading.get_ident() == reader else present()
-        try:
-            yield
-        finally:
-            timezone.now = present

@@ -8,11 +8,10 @@ from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.db.models import F
-from django.utils import timezone
 from django.utils.text import capfirst
 
 from tenure.upgrades import version_after
-from tenure_core import files
+from tenure_core import clock, files
 from tenure_core.access import require
 from tenure_core.errors import Conflict, Difference
 from tenure_core.models import Actor, Governed, Head, User
@@ -65,7 +64,7 @@ class Write:
         """Record that its files are to go, signed or not. No signature covers that."""
         record.refresh_from_db()
         if record.erasure_field and record.kept_files():
-            setattr(record, record.erasure_field, timezone.now())
+            setattr(record, record.erasure_field, clock.now())
             self._save(record, "file_erased", reason)
 
     def rebind(self, strike: Governed, outcome: Mapping[str, Any], rebinds: Mapping[str, str]) -> None:

@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from django.db import models
-from django.utils import timezone
+
+from tenure_core import clock
 
 from .people import User
 
@@ -17,7 +18,7 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     model_key = models.CharField(max_length=80, blank=True)
     sends_only = models.BooleanField(default=False)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=clock.real_now)
     expires_at = models.DateTimeField()
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
@@ -32,12 +33,12 @@ class Token(models.Model):
     def state(self) -> str:
         if self.revoked_at:
             return "revoked"
-        if self.expires_at <= timezone.now():
+        if self.expires_at <= clock.now():
             return "expired"
         # One for sending data is spared: it reads no rows, and a guard in production must outlast someone's leave.
         if self.user.single_sign_on and not self.sends_only:
             last_seen = max(self.created_at, self.user.last_login or self.created_at)
-            if timezone.now() - last_seen > LONGEST_ABSENCE:
+            if clock.now() - last_seen > LONGEST_ABSENCE:
                 return "paused"
         return "active"
 
@@ -76,4 +77,4 @@ class Attempt(models.Model):
     # A keyed hash, since people now and then type their password as their username.
     person = models.CharField(max_length=64, db_index=True)
     network = models.CharField(max_length=64, db_index=True)
-    at = models.DateTimeField(default=timezone.now, db_index=True)
+    at = models.DateTimeField(default=clock.real_now, db_index=True)

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, NoReturn, TypeVar
 
 from django.apps import apps
 from django.db import models
-from django.utils import timezone
 
 from tenure.errors import Refused
 from tenure.sealing.chain import canonical_json, sha256
 from tenure.upgrades import Upgrade
+from tenure_core import clock
 from tenure_core.dates import show_day
 from tenure_core.errors import UngovernedWrite
 
@@ -89,7 +89,7 @@ class Governed(models.Model):
     borrows_name: ClassVar[bool] = False
 
     revision = models.PositiveIntegerField(default=0, editable=False)
-    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    created_at = models.DateTimeField(default=clock.real_now, editable=False)
 
     objects: ClassVar[models.Manager[Any]] = GovernedQuerySet.as_manager()
 

@@ -1,8 +1,8 @@
 from uuid import uuid4
 
 from django.db import models
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.dates import show_day
 
 from .message import Message
@@ -20,7 +20,7 @@ class Notice(Message):
     title = models.TextField()
     body = models.TextField()
     link = models.CharField(max_length=300)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=clock.real_now)
     read_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -47,7 +47,7 @@ class Outbox(Message):
     message_id = models.UUIDField(default=uuid4)
     attempts = models.PositiveIntegerField(default=0)
     # Null once there is nothing more to do.
-    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    due_at = models.DateTimeField(null=True, default=clock.real_now, db_index=True)
     sent_at = models.DateTimeField(null=True)
     last_error = models.TextField(blank=True)
     given_up_at = models.DateTimeField(null=True)
@@ -80,4 +80,4 @@ class Reminder(models.Model):
 
     @property
     def is_overdue(self) -> bool:
-        return self.due_on < timezone.localdate()
+        return self.due_on < clock.today()

@@ -1,7 +1,8 @@
 """What an installation's processes know of each other."""
 
 from django.db import models
-from django.utils import timezone
+
+from tenure_core import clock
 
 
 class Pulse(models.Model):
@@ -22,4 +23,4 @@ class NewFile(models.Model):
     """A file lately stored or let go of. If its process is killed midway, this is how it is found and erased."""
 
     digest = models.CharField(max_length=64, primary_key=True)
-    stored_at = models.DateTimeField(default=timezone.now, db_index=True)
+    stored_at = models.DateTimeField(default=clock.real_now, db_index=True)

@@ -2,8 +2,8 @@ from contextvars import ContextVar
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.errors import InProgress
 
 
@@ -18,7 +18,7 @@ class Receipt(models.Model):
     record_id = models.BigIntegerField(null=True)
     address = models.TextField(blank=True)
     has_written = models.BooleanField(default=False)
-    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    created_at = models.DateTimeField(default=clock.real_now, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_receipt_per_key")]

@@ -1,6 +1,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.utils import timezone
+
+from tenure_core import clock
 
 from .governed import Governed
 from .people import User
@@ -54,7 +55,7 @@ class AccessEvent(models.Model):
     # As for a governed record, this keeps it for administrators.
     subject_path = None
 
-    at = models.DateTimeField("when", default=timezone.now, db_index=True)
+    at = models.DateTimeField("when", default=clock.real_now, db_index=True)
     kind = models.CharField("what", max_length=10, choices=Kind)
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", verbose_name="person")
     who = models.CharField(max_length=400)

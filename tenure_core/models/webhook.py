@@ -1,7 +1,8 @@
 """The outbox for webhooks. Their addresses and secrets stay in the administrator's file."""
 
 from django.db import models
-from django.utils import timezone
+
+from tenure_core import clock
 
 from .message import Message
 
@@ -10,8 +11,8 @@ class Channel(models.Model):
     """How delivery to one webhook stands."""
 
     name = models.TextField(unique=True)
-    created_at = models.DateTimeField(default=timezone.now)
-    next_try_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=clock.real_now)
+    next_try_at = models.DateTimeField(default=clock.real_now)
     tried_at = models.DateTimeField(null=True)
     # In a row.
     failures = models.PositiveIntegerField(default=0)
@@ -33,7 +34,7 @@ class Announcement(Message):
     body = models.TextField(blank=True)
     link = models.CharField(max_length=300)
     due_on = models.DateField(null=True)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=clock.real_now)
     # Of the message that carries it. It is set before the first attempt, so that a retry is the same message.
     message_id = models.UUIDField(null=True)
     state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)

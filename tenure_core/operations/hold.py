@@ -1,7 +1,6 @@
 """A restored copy may be a rehearsal, so it reaches no other system until someone says that it is the real one."""
 
-from django.utils import timezone
-
+from tenure_core import clock
 from tenure_core.hooks import providers
 from tenure_core.models.operations import Pulse
 
@@ -14,7 +13,7 @@ WHILE_HELD = (
 
 
 def hold_outward_work() -> None:
-    Pulse.objects.get_or_create(part=HELD, defaults={"at": timezone.now()})
+    Pulse.objects.get_or_create(part=HELD, defaults={"at": clock.now()})
 
 
 def resume_outward_work() -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from django.db.models import Count, Min
-from django.utils import timezone
 from prometheus_client import CollectorRegistry, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from tenure_core import clock
 from tenure_core.hooks import providers
 from tenure_core.models import Head, Job, Outbox
 
@@ -27,7 +27,7 @@ def gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> G
 
 
 def work() -> Iterator[GaugeMetricFamily]:
-    now, jobs = timezone.now(), Job.objects.order_by().values_list("kind")
+    now, jobs = clock.now(), Job.objects.order_by().values_list("kind")
     # Zeros too, so that an alert on a series is cleared and not left without data.
     kinds = dict.fromkeys((kind.name for kind in providers("jobs")), 0)
     for state in (Job.State.QUEUED, Job.State.RUNNING, Job.State.FAILED):

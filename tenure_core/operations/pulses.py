@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from django.db import DatabaseError
 from django.http import HttpRequest
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.dates import show_time
 from tenure_core.models.operations import Pulse
 
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 def note_pulse(*parts: Part) -> None:
-    pulses = [Pulse(part=part, at=timezone.now()) for part in parts]
+    pulses = [Pulse(part=part, at=clock.now()) for part in parts]
     Pulse.objects.bulk_create(pulses, update_conflicts=True, unique_fields=["part"], update_fields=["at"])
 
 
@@ -41,7 +41,7 @@ def note_pulse_now_and_then(part: Part) -> None:
 
 def expect_pulses() -> None:
     """A part that never starts is then silent from now."""
-    Pulse.objects.bulk_create([Pulse(part=part, at=timezone.now()) for part in SILENCES], ignore_conflicts=True)
+    Pulse.objects.bulk_create([Pulse(part=part, at=clock.now()) for part in SILENCES], ignore_conflicts=True)
 
 
 def last_pulses() -> dict[str, datetime]:
@@ -49,7 +49,7 @@ def last_pulses() -> dict[str, datetime]:
 
 
 def silences() -> list[str]:
-    last, now = last_pulses(), timezone.now()
+    last, now = last_pulses(), clock.now()
     said = [WHILE_HELD] if HELD in last else []
     for part, (who, effect) in SILENCES.items():
         if now - last.get(part, now) > SILENT_AFTER:

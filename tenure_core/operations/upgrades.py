@@ -10,9 +10,9 @@ from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.utils import timezone
 
 from tenure.errors import Refused
+from tenure_core import clock
 
 # An app's label and a migration's name.
 Step = tuple[str, str]
@@ -48,7 +48,7 @@ def copy_sqlite_before_upgrade() -> Path | None:
     """Migrations change no stored file, so the database alone is enough to go back to."""
     if connection.vendor != "sqlite" or not applied_steps():
         return None
-    copy = Path(settings.TENURE_HOME) / f"before-upgrade-{timezone.now():%Y%m%dT%H%M%S}.sqlite3"
+    copy = Path(settings.TENURE_HOME) / f"before-upgrade-{clock.now():%Y%m%dT%H%M%S}.sqlite3"
     draft = copy.with_suffix(".part")
     try:
         with closing(sqlite3.connect(draft)) as target:

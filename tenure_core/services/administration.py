@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
+from tenure_core import clock
 from tenure_core.access import require, require_session
 from tenure_core.accounts import grants, leaving, passwords, trail
 from tenure_core.ledger.write import Write, typed_in, writing
@@ -96,7 +96,7 @@ def _change_person(write: Write, user: User, changes: dict[str, Any], seen_revis
     if not user.is_active:
         # Sessions and tokens stay ended if the person comes back.
         User.objects.filter(pk=user.pk).update(session_era=user.session_era + 1)
-        user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+        user.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
     if changes.get("is_active") is False:
         leaving.tell_administrators(user)
 

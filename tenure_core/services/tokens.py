@@ -2,9 +2,9 @@ import secrets
 from datetime import timedelta
 
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from tenure.sealing.chain import sha256
+from tenure_core import clock
 from tenure_core.access import require, require_session, visible_subjects
 from tenure_core.accounts import trail
 from tenure_core.ledger.write import Write, writing
@@ -44,7 +44,7 @@ def revoke_token(actor: Actor, token: Token) -> Token:
     if actor != token.user:
         require(actor, "administer")
     with writing(SYSTEM, "administer"):
-        if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=clock.now()):
             Write(actor).note(token.user, "token_revoked")
             trail.record(actor, "token", f"Revoked “{token}” of {token.user.username}")
     token.refresh_from_db()

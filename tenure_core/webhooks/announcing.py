@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from django.utils import timezone
-
 from tenure.errors import Refused
+from tenure_core import clock
 from tenure_core.models import Announcement, Channel
 from tenure_core.quoting import message_fields
 
@@ -33,7 +32,7 @@ def announce(topic: Topic, news: Iterable[News]) -> None:
             each
             for each in news
             if (webhook is None or webhook.hears(topic, each.model))
-            and (each.happened_at or timezone.now()) >= channel.created_at
+            and (each.happened_at or clock.now()) >= channel.created_at
         ]
         rows = [
             Announcement(

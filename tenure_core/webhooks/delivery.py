@@ -8,10 +8,10 @@ from typing import Any
 from uuid import uuid4
 
 from django.db.models import Case, QuerySet, When
-from django.utils import timezone
 
 from tenure.errors import Refused
 from tenure.posting import Reply
+from tenure_core import clock
 from tenure_core.access import visible_subjects
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -45,7 +45,7 @@ class PostToWebhooks(JobKind):
 
     def run(self, target: int, lease: Lease) -> None:
         channel = Channel.objects.get(pk=target)
-        channel.next_try_at = timezone.now()
+        channel.next_try_at = clock.now()
         try:
             webhook = load_webhooks().get(channel.name)
             if webhook is None:
@@ -108,13 +108,13 @@ def _update(news: Sequence[Announcement], **values: Any) -> None:
 
 
 def _keep_pace(channel: Channel) -> None:
-    if channel.tried_at and (since := (timezone.now() - channel.tried_at).total_seconds()) >= 0:
+    if channel.tried_at and (since := (clock.now() - channel.tried_at).total_seconds()) >= 0:
         time.sleep(max(0, SECONDS_BETWEEN_MESSAGES - since))
-    channel.tried_at = timezone.now()
+    channel.tried_at = clock.now()
 
 
 def _try_later(channel: Channel, error: str, at_least: timedelta = timedelta()) -> None:
-    now = timezone.now()
+    now = clock.now()
     channel.failures += 1
     channel.last_error = error
     channel.next_try_at = now + max(pause_after(channel.failures), at_least)

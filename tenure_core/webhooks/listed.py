@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
 from django.conf import settings
-from django.utils import timezone
 from pydantic import Field
 
 from tenure.errors import Refused
 from tenure.posting import Reply, post_json, usable_address
 from tenure.settings_file import Listed, Secret, read_sections
+from tenure_core import clock
 from tenure_core.models import Channel
 
 Topic = Literal["due", "alarms", "lifecycle"]
@@ -40,7 +40,7 @@ class Webhook(Listed):
         address = usable_address(self.reveal(self.url), carries_secret=True)
         if address is None:
             raise self.refusal("needs a url that begins with https:// and holds no user name.")
-        headers = self.signed_headers(message_id, int(timezone.now().timestamp()), body)
+        headers = self.signed_headers(message_id, int(clock.now().timestamp()), body)
         return post_json(self, address, body, headers, self.seconds, most_bytes=100)
 
     def signed_headers(self, message_id: str, timestamp: int, body: bytes) -> dict[str, str]:

@@ -32,15 +32,14 @@ def export() -> None:
 def export_inventory(out: Path, as_of: datetime | None) -> None:
     """Export the inventory, without void registrations."""
     open_installation()
-    from django.utils import timezone
-
     from registry.exports import export_models
     from registry.inventory.as_of import PastInventory
     from registry.inventory.queries import with_standing
     from registry.models import PredictiveModel
+    from tenure_core import clock
     from tenure_core.models import SYSTEM
 
-    if as_of and as_of.date() > timezone.localdate():
+    if as_of and as_of.date() > clock.today():
         raise click.BadParameter("That day is still to come.", param_hint="--as-of")
     models = with_standing(PredictiveModel.objects.filter(voided_at=None))
     _write(PastInventory(SYSTEM, as_of.date()).export() if as_of else export_models(SYSTEM, models), out, "model")

@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 import skops.io
 from django.db import transaction
-from django.utils import timezone
 
 from diagnostics.cases import whole_files
 from diagnostics.jobs import RunAssessment
@@ -30,7 +29,7 @@ from registry.retirement import services as retirement
 from registry.retraining import services as agreements
 from tenure.errors import Refused
 from tenure.tables import propose_schema
-from tenure_core import files, services
+from tenure_core import clock, files, services
 from tenure_core.jobs.runner import run_due_work
 from tenure_core.models import SYSTEM, Installation, Team, User
 from tenure_site.home import home
@@ -101,7 +100,7 @@ class Builder:
         worksheets.approve(self, version)
         guards.fit_and_approve(self, version, trained)
         terms = examples(self.text[replay.KEY]["agreement"], "retrain_when")
-        terms["first_review_on"] = timezone.localdate() + timedelta(days=DAYS_TO_FIRST_REVIEW)
+        terms["first_review_on"] = clock.today() + timedelta(days=DAYS_TO_FIRST_REVIEW)
         agreement = agreements.draft_agreement(self.owner, version.model, terms | {"users": [self.approver.pk]})
         for signer in (self.owner, self.approver):
             agreements.sign_agreement(signer, agreement, self.password)
@@ -119,7 +118,7 @@ class Builder:
         version.refresh_from_db()
         waiver = {
             "reason": example("The diagnostics will follow. Until then, operations staff check each warning."),
-            "expires_on": timezone.localdate() + timedelta(days=DAYS_TO_FIRST_REVIEW),
+            "expires_on": clock.today() + timedelta(days=DAYS_TO_FIRST_REVIEW),
         }
         # They take minutes, so they are left to the worker.
         lifecycle.waive_gate(self.approver, version, "diagnostics", waiver, self.password)
@@ -139,7 +138,7 @@ class Builder:
     def diabetes_progression(self) -> None:
         first = self.register("diabetes-progression")
         plan = examples(self.text["diabetes-progression"]["retirement"], "reason")
-        plan |= {"version": first, "last_day": timezone.localdate()}
+        plan |= {"version": first, "last_day": clock.today()}
         second = inventory.add_version(self.owner, first.model, "Adds two blood tests to the inputs of version 1.")
         trained = bundled.diabetes_progression()
         roles = {"target": "progression", "prediction": "predicted", "id": "patient"}

@@ -3,14 +3,13 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from django.utils import timezone
-
 from fmea import services as fmea
 from fmea.drilling.job import carry_out_drills
 from fmea.models import Control, FailureMode, Worksheet
 from fmea.standing import standing_of_row
 from monitoring.models import Check
 from registry.models import Version
+from tenure_core import clock
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
 
@@ -28,7 +27,7 @@ def draft(demo: "Builder", version: Version) -> Worksheet:
     for text in _rows(version):
         values = examples(text, "failure_mode", "reaction")
         if days := values.get("action_days"):
-            values |= {"action_owner": demo.owner, "action_due_on": timezone.localdate() + timedelta(days=days)}
+            values |= {"action_owner": demo.owner, "action_due_on": clock.today() + timedelta(days=days)}
         row = fmea.add_failure_mode(demo.owner, worksheet, _only(values, FailureMode.editable_fields))
         if "reaction" in values:
             check = Check.objects.get(version=version, kind=values["check"]) if "check" in values else None

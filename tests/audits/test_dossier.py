@@ -22,6 +22,7 @@ from registry.inventory import services as inventory
 from registry.models import PredictiveModel
 from tenure.errors import Refused
 from tenure.sealing.extract import check_extract
+from tenure_core.clock import now
 from tenure_core.ledger.replica import replica
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.ledger.write import writing
@@ -79,10 +80,11 @@ def test_a_day_outside_the_record_is_refused(cast, model, clock, days, complaint
 def test_the_replica_and_its_clock_are_this_threads_alone_and_end_with_an_error(model):
     moment = timezone.now() - timedelta(400)
     with pytest.raises(ZeroDivisionError), replica([], moment), ThreadPoolExecutor() as other:
-        assert (PredictiveModel.objects.count(), timezone.now()) == (0, moment)
-        assert other.submit(lambda: timezone.now()).result() > model.created_at
+        assert (PredictiveModel.objects.count(), now()) == (0, moment)
+        assert other.submit(now).result() > model.created_at
+        assert timezone.now() > model.created_at
         raise ZeroDivisionError
-    assert PredictiveModel.objects.count() == 1 and timezone.now() > model.created_at
+    assert PredictiveModel.objects.count() == 1 and now() > model.created_at
 
 
 def test_it_is_drawn_from_the_ledger_and_not_from_rows_that_were_edited(cast, model, version, composed):

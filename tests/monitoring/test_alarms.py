@@ -128,7 +128,7 @@ def test_a_live_version_that_never_sent_data_gets_a_finding(cast, version, clock
     go_live(cast, version)
     clock(days=1)
     work_on_data()
-    assert "No batch has arrived yet" in Finding.objects.get().description
+    assert "No batch with new cases has arrived yet" in Finding.objects.get().description
 
 
 def test_one_error_is_retried_and_a_repeated_one_opens_a_finding(version, clock, monkeypatch):

@@ -7,11 +7,11 @@ from django.conf import settings
 from django.contrib import admin
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from tenure.errors import Refused
+from tenure_core import clock
 from tenure_core.accounts import federation, oidc, trail
 from tenure_core.accounts.confirmation import proof_of_fresh_login
 from tenure_core.accounts.sessions import sign_in
@@ -55,7 +55,7 @@ def come_back(request: HttpRequest) -> HttpResponse:
     trip = request.session.get(TRIP, {})
     # A refusal signs nobody in, and some providers leave the state out of it.
     is_awaited = trip and (trip["state"] == request.GET.get("state") or "error" in request.GET)
-    if not is_awaited or timezone.now().timestamp() - trip["began"] > SECONDS_FOR_TRIP:
+    if not is_awaited or clock.now().timestamp() - trip["began"] > SECONDS_FOR_TRIP:
         return explanation(
             request, "Start again", "This login began elsewhere, took too long, or is already over.", 400
         )
@@ -82,7 +82,7 @@ def come_back(request: HttpRequest) -> HttpResponse:
 def _set_out(request: HttpRequest, trip: dict[str, Any], afresh_as: str = "") -> str:
     state = secrets.token_urlsafe(24)
     address = oidc.address_to_log_in(request, state, afresh_as)
-    request.session[TRIP] = trip | {"state": state, "began": timezone.now().timestamp()}
+    request.session[TRIP] = trip | {"state": state, "began": clock.now().timestamp()}
     return address
 
 

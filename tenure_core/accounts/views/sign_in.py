@@ -9,14 +9,13 @@ from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
-from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.utils.decorators import method_decorator
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.generic import FormView
 
-from tenure_core import services
+from tenure_core import clock, services
 from tenure_core.accounts import one_time, passwords, second_factor, throttle, trail
 from tenure_core.accounts.forms import CodeForm, ForgottenPasswordForm, LoginForm, RepeatedPassword, SetupForm
 from tenure_core.accounts.sessions import sign_in
@@ -107,7 +106,7 @@ class LogIn(OutsidePage):
         request.session[AWAITS_CODE] = {
             "user": user.pk,
             "credentials": user.get_session_auth_hash(),
-            "until": timezone.now().timestamp() + SECONDS_TO_ENTER_CODE,
+            "until": clock.now().timestamp() + SECONDS_TO_ENTER_CODE,
             "destination": destination(request),
         }
         return redirect("core:code")
@@ -123,7 +122,7 @@ class EnterCode(OutsidePage):
         user = User.objects.filter(pk=self.waiting.get("user"), is_active=True).first()
         if (
             user is None
-            or self.waiting["until"] < timezone.now().timestamp()
+            or self.waiting["until"] < clock.now().timestamp()
             or self.waiting["credentials"] != user.get_session_auth_hash()
         ):
             return redirect("core:login")
