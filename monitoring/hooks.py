@@ -80,8 +80,9 @@ class Monitoring(Section):
             text = f"In the period: {tally}. Now: {now}.{detail}"
             yield Evidence(topic=check.name, text=text, link=check.get_absolute_url())
         for each in overturned(version):
-            if each.runs[-1].created_at >= since:
-                yield Evidence(topic="Overturned failure", text=each.text, link=each.runs[0].get_absolute_url())
+            # The review lists a void task among the others.
+            if each.at >= since and each.cause not in each.tasks:
+                yield Evidence(topic="Overturned failure", text=each.text, link=each.link)
         if not checks:
             yield Evidence(topic="Monitoring", text="No check watches the model.", link=version.url(self.url_name))
         if gaps := not_checked(version):

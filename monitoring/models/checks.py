@@ -297,6 +297,11 @@ class Run(Governed):
         return self.inputs.get("changed_outcomes", 0)
 
     @property
+    def occasion(self) -> str:
+        """How a retraining task names its check and period."""
+        return f"{self.of_check.alarm_source}:{self.period_key}"
+
+    @property
     def period_in_a_sentence(self) -> str:
         return _in_a_sentence(self.period_label)
 

@@ -97,7 +97,7 @@ def contents_of(report: MonthlyReport) -> Contents:
         findings=_findings(version, calendar, report, runs),
         files=_files(version, current),
         withdrawn=_withdrawn(version, runs),
-        changed_outcomes=max((sum(_changed(run) for run in own) for _, own in of_each), default=0),
+        changed_outcomes=max((sum(run.changed_outcomes for run in own) for _, own in of_each), default=0),
         waiting=waiting,
         unchecked=[*_left_out(of_each), *(gap.text for gap in not_checked(version) if not gap.is_partial)],
         complete_at=max(awaited, default=None),
@@ -111,10 +111,6 @@ def _scope(report: MonthlyReport, checks: list[CheckProgress]) -> str:
 
 def _span(labels: Sequence[str]) -> str:
     return listed(labels) if len(labels) < 3 else f"{labels[0]} to {labels[-1]} ({len(labels)} periods)"
-
-
-def _changed(run: Run) -> int:
-    return run.inputs.get("changed_outcomes", 0)
 
 
 def _check_month(progress: CheckProgress, runs: list[Run]) -> CheckMonth:

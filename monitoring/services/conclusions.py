@@ -31,6 +31,6 @@ def conclude(write: Write, version: Version, only: Check | None = None) -> None:
     if changes := changes_since_concluded(version, checks):
         alarms = Alarms(write, version, feed, every_check)
         alarms.bring_up_to_date(changes)
-        follow_triggers(write, version, feed, changes)
-        tell(version, standings, changes, alarms)
+        voided = follow_triggers(write, version, feed, changes)
+        tell(version, standings, changes, alarms, voided)
         mark_concluded(version, checks)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from monitoring.models import Check, Run
 from monitoring.models.checks import PASS_LASTS
-from monitoring.overturned import overturned
-from registry.models import Health, Version
+from monitoring.overturned import overturned_among
+from registry.models import Health, RetrainingTask, Version
 from registry.work.recipients import overseers, responsible_for
 from tenure.formats import listed
 from tenure_core.notices import notify
@@ -30,27 +30,35 @@ class News(NamedTuple):
     words: str
 
 
-def tell(version: Version, standings: Sequence[Standing], changes: Sequence[Change], alarms: Alarms) -> None:
+def tell(
+    version: Version,
+    standings: Sequence[Standing],
+    changes: Sequence[Change],
+    alarms: Alarms,
+    voided: Sequence[RetrainingTask],
+) -> None:
     changed = {change.check.pk for change in changes if change.runs}
     moved = [(check, run) for check, run, _ in standings if run and check.enabled and check.pk in changed]
-    explained = _tell_of_overturned(version, {pk for change in changes for pk in change.runs})
+    explained = _tell_of_overturned(version, {pk for change in changes for pk in change.runs}, voided)
     news = [each for check, run in moved if (each := _news(check, run, alarms, check in explained))]
     if news:
         _tell_of_health(version, sorted(news, key=lambda each: Health.values.index(each.check.health)))
     _tell_of_silence(version, [check for check, _ in moved], [each.check for each in standings])
 
 
-def _tell_of_overturned(version: Version, runs: set[int]) -> set[Check]:
-    """Returns the checks whose failures a later file has overturned."""
-    model, found = version.model, overturned(version, among=runs)
+def _tell_of_overturned(version: Version, runs: set[int], voided: Sequence[RetrainingTask]) -> set[Check]:
+    """Returns the checks whose failures were overturned."""
+    model, found = version.model, overturned_among(Run.objects.filter(pk__in=runs), voided)
     for each in found:
+        by = "a corrected value" if isinstance(each.cause, Run) else "a later file"
+        # The owner hears of a void task in any case.
         notify(
-            {*overseers(model), *responsible_for(model)},
+            {*overseers(model), *(responsible_for(model) if each.runs else ())},
             version,
-            key=f"overturned:{each.dataset.pk}",
-            title=f"{model}: a later file overturned a failure",
+            key=f"overturned:{each.cause.record_name}:{each.cause.pk}:{each.cause.revision}",
+            title=f"{model}: {f'{by} overturned a failure' if each.runs else 'a retraining task became void'}",
             body=f"{version}. {each.text}",
-            link=each.runs[0].get_absolute_url(),
+            link=each.link,
         )
     return {run.of_check for each in found for run in each.runs}
 

@@ -45,6 +45,8 @@ def stake_in_check(check: Check) -> str:
         return ""
     if stake := stake_in_health(check):
         return stake
+    if _occasion_of_task(check.version).startswith(f"{check.alarm_source}:"):
+        return f"“{check}” has called for retraining"
     agreement = check.version.model.agreement
     return f"“{check}” is a trigger in the agreement" if agreement and check.name in agreement.trigger_checks else ""
 
@@ -69,8 +71,16 @@ def stake_in_feed(feed: Feed, changes: Mapping[str, Any]) -> str:
 def stake_in_file(dataset: Dataset) -> str:
     if not dataset.is_monitored:
         return f"The version’s validation rests on {dataset}"
-    failed = any(run.verdict == "fail" for run in Run.resting_on(dataset))
-    return f"A check failed on {dataset}" if failed else ""
+    runs = Run.resting_on(dataset)
+    if any(run.verdict == "fail" for run in runs):
+        return f"A check failed on {dataset}"
+    occasion = _occasion_of_task(dataset.version)
+    return f"A result on {dataset} has called for retraining" if any(run.occasion == occasion for run in runs) else ""
+
+
+def _occasion_of_task(version: Version) -> str:
+    """An agreement's limit may open a task on a result that passes."""
+    return version.retraining_tasks.filter(closed_at=None).values_list("occasion", flat=True).first() or ""
 
 
 def tell_reviewers(write: Write, version: Version, what_was_done: str) -> None:

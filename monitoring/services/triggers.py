@@ -21,21 +21,25 @@ from tenure_core.ledger.write import Write
 
 from .changes import Change
 
-CORRECTED = "The result that called for it was withdrawn or corrected."
+CORRECTED = "The result that called for it was withdrawn, set aside or corrected."
 RECOVERED = "A later period, also from before the agreement watched this version, does not call for it."
 
 
-def follow_triggers(write: Write, version: Version, feed: Feed | None, changes: Sequence[Change]) -> None:
+def follow_triggers(
+    write: Write, version: Version, feed: Feed | None, changes: Sequence[Change]
+) -> list[RetrainingTask]:
+    """Returns the task that became void, if one did."""
     agreement = version.model.agreement
     if agreement is None:
-        return
+        return []
     task = version.retraining_tasks.filter(closed_at=None).first()
     if task and not _void_if_unfounded(write, task, feed, changes):
-        return
+        return []
     if version.stage == Stage.LIVE:
         _open_if_fired(write, version, agreement, feed, changes)
     if task and not version.retraining_tasks.filter(closed_at=None).exists():
         tell_of_void(task)
+    return [task] if task else []
 
 
 def _open_if_fired(
@@ -59,7 +63,7 @@ def _open_if_fired(
     if firing:
         run, check = min(firing, key=lambda each: (each[0].starts_at, each[1].pk))
         cause = "\n".join(_causes(agreement, check, run))
-        open_task(write, version, f"{check.alarm_source}:{run.period_key}", cause, run.get_absolute_url())
+        open_task(write, version, run.occasion, cause, run.get_absolute_url())
 
 
 def _judged(check: Check) -> QuerySet[Run]:
@@ -108,15 +112,19 @@ def _was_answered(agreement: Agreement, check: Check, run: Run, answered_at: dat
     return any(_causes(agreement, check, each) for each in known)
 
 
+def calls_for(task: RetrainingTask, run: Run) -> bool:
+    """A task is held to the agreement that it opened under, so that a revision ends none."""
+    agreements = [task.agreement] if task.agreement else task.version.model.agreements.exclude(signature=None)
+    return run.verdict in JUDGED and any(_causes(each, run.of_check, run) for each in agreements)
+
+
 def _void_if_unfounded(write: Write, task: RetrainingTask, feed: Feed | None, changes: Sequence[Change]) -> bool:
-    """It is held to the agreement that it opened under, so that a revision ends no task."""
     for change in changes:
         check, prefix = change.check, f"{change.check.alarm_source}:"
         if not (change.runs and task.occasion.startswith(prefix)):
             continue
         run = _judged(check).filter(period_key=task.occasion.removeprefix(prefix)).first()
-        agreements = [task.agreement] if task.agreement else task.version.model.agreements.exclude(signature=None)
-        if run is None or not any(_causes(each, check, run) for each in agreements):
+        if run is None or not calls_for(task, run):
             return void_task(write, task, CORRECTED)
         if task.agreement:
             since = _first_watched(check, feed, watched_since(task.agreement, task.version, task.created_at))

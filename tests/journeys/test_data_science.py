@@ -74,19 +74,19 @@ def see_it_break(me, first):
         assert [run.period for run in results.runs if (run.check, run.result.verdict) == (check, "fail")] == MONTHS
         assert f"{check}: fail from January 2012 to April 2012." in printed
     assert "predicts too low" in printed and "predicts too low" in text_of((me.folder / "january.pdf").read_bytes())
-    findings, task = first.findings(), first.retraining_task()
-    assert len(findings) == 2 and all(each["url"] in printed for each in [*findings, task])
+    [finding], task = first.findings(), first.retraining_task()
+    assert finding["url"] in printed and task["url"] in printed
 
     me.page.goto(first.url)
     me.sees("January 2012", "broken")
     me.page.goto(task["url"])
     me.picture("task")
-    me.page.goto(findings[0]["url"])
-    me.picture("finding")
+    me.page.goto(finding["url"])
+    me.sees("Calibration")
+    me.sees("Performance", "finding")
     me.follow("Record a decision")
     me.page.get_by_label("Retrain:").check()
-    for finding in findings:
-        me.page.get_by_label(finding["title"]).check()
+    me.page.get_by_label(finding["title"]).check()
     me.sign_with("Sign the decision", "decision", reason="Demand has grown for good.")
     me.sees("The decision is signed.")
     assert {each["status"] for each in first.findings()} == {"answered"}
@@ -123,7 +123,7 @@ def retire_the_old_version(me, first):
 
     assert me.runs_the_next_block().startswith("bike-demand/2 may be deployed.\nCaution: ")
     assert {each["number"]: each["stage"] for each in first.client.each("versions")} == {1: "retired", 2: "live"}
-    assert (first.findings(), len(first.findings("closed")), list(first.client.each("waivers"))) == ([], 2, [])
+    assert (first.findings(), len(first.findings("closed")), list(first.client.each("waivers"))) == ([], 1, [])
 
 
 @pytest.fixture

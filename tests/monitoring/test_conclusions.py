@@ -9,7 +9,6 @@ from django.apps import apps
 
 from audits.dossier.concerns import concerns
 from monitoring.models import Check, Run
-from monitoring.reports import pdf_of
 from monitoring.services import checks, datasets, runs
 from monitoring.services.conclusions import conclude
 from monitoring.standing import standing_of
@@ -24,30 +23,21 @@ from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Entry, Job
-from tenure_core.notices import inbox
-from tests.support.conclusions import alarms_by_finding, arrive, close, heard, month, outcomes_arrive, unlabelled
+from tests.support.conclusions import (
+    TRIGGERS,
+    alarms_by_finding,
+    arrive,
+    bad,
+    close,
+    heard,
+    month,
+    outcomes_arrive,
+    tasks,
+    unlabelled,
+    watch,
+)
 from tests.support.governance import agree, decide, fresh, go_live, in_days
-from tests.support.pdfs import text_of
-from tests.support.pooling import month as pooled_month
-from tests.support.pooling import send_months, watch_defaults
-from tests.support.portfolio import loans, send, start_monitoring, upload, verdicts, work_on_data
-
-TRIGGERS = [{"trigger_checks": ["Calibration"]}, {"trigger_limits": [{"measure": "observed_expected", "most": 1.3}]}]
-
-
-def bad(number):
-    return month(number, worse_by=2)
-
-
-def tasks():
-    return [(task.cause.split(":")[0], task.is_void) for task in RetrainingTask.objects.order_by("pk")]
-
-
-def watch(cast, version, **terms):
-    [check] = start_monitoring(version, "calibration")
-    agree(cast, version.model, **terms or TRIGGERS[0])
-    go_live(cast, version)
-    return check
+from tests.support.portfolio import loans, send, start_monitoring, verdicts, work_on_data
 
 
 def test_bad_outcomes_for_an_earlier_month_fail_the_check_and_fire_the_trigger(cast, version, browse, api):
@@ -279,51 +269,6 @@ def test_a_task_stands_through_a_revision_and_for_a_decision_to_retrain(cast, ve
     decide(cast, version, "retrain")
     outcomes_arrive(version, month(1))
     assert tasks() == [("January 2025", False)]
-
-
-def test_outcomes_from_a_sending_token_that_overturn_a_failure_are_told_and_listed(cast, version, api, browse):
-    check = watch(cast, version)
-    arrive(version, bad(1))
-    count = int((bad(1).defaulted != month(1).defaulted).sum())
-    with upload(month(1)[["loan_id", "defaulted"]], "better.csv").path.open("rb") as file:
-        sent = {"version": "loan-default/1", "kind": "outcomes", "file": file}
-        assert api(cast.owner, sends_only=True).post("/api/v1/datasets/", sent, format="multipart").status_code == 201
-    work_on_data()
-    arrive(version, month(2))
-
-    for person in (cast.validator, cast.approver):
-        [body] = [each.body_in_words for each in inbox(person).filter(title__contains="overturned")]
-        assert f"“better.csv”, sent by {cast.owner} on" in body and f"changed {count} outcomes" in body
-    assert any(each.text in body for each in concerns(fresh(version.model)) if each.label == "Overturned")
-    assert any(
-        each["text"] in body for each in period_evidence(fresh(version)) if each["topic"] == "Overturned failure"
-    )
-    run = check.current_runs().last()
-    for text in (browse(cast.viewer).get(run.get_absolute_url()).text, text_of(files.path(pdf_of(run)).read_bytes())):
-        assert "Outcomes changed" in " ".join(text.split()) and str(count) in text
-
-
-def test_so_are_corrected_rows_and_changes_to_a_pooled_period(cast, version, monkeypatch):
-    watch_defaults(monkeypatch, version)
-    checks.add_check(cast.owner, version, "quality")
-    send_months(version, 100, 40, 40)
-    outcomes_arrive(version, pooled_month(1, 10))
-    arrive(version, pooled_month(4, 10).assign(income=0.0))
-    arrive(version, pooled_month(4, 10), name="mended.csv")
-
-    pooled, rows = [each.body_in_words for each in inbox(cast.validator).order_by("pk")]
-    assert "changed 90 outcomes" in pooled and "“Default rate” for March 2025" in pooled
-    assert "“mended.csv”" in rows and "“Data quality” for April 2025" in rows
-
-
-def test_late_outcomes_that_only_complete_a_period_overturn_nothing(cast, version, monkeypatch):
-    check = watch_defaults(monkeypatch, version)
-    rows = pooled_month(1, 400, rows=1000)
-    arrive(version, unlabelled(rows))
-    outcomes_arrive(version, rows[:500])
-    outcomes_arrive(version, rows)
-    assert [run.verdict for run in check.runs.order_by("pk")][-2:] == ["fail", "pass"]
-    assert heard(cast.validator) == []
 
 
 def test_a_withdrawal_draws_no_conclusion_until_its_periods_are_judged_again(cast, version):

@@ -5,9 +5,27 @@ import numpy as np
 from monitoring.models import Check, Run
 from monitoring.services.alarms import valid_alarms
 from registry.findings import services as findings
-from registry.models import Finding
+from registry.models import Finding, RetrainingTask
 from tenure_core.notices import inbox
-from tests.support.portfolio import loans, send, work_on_data
+from tests.support.governance import agree, go_live
+from tests.support.portfolio import loans, send, start_monitoring, work_on_data
+
+TRIGGERS = [{"trigger_checks": ["Calibration"]}, {"trigger_limits": [{"measure": "observed_expected", "most": 1.3}]}]
+
+
+def bad(number):
+    return month(number, worse_by=2)
+
+
+def tasks():
+    return [(task.cause.split(":")[0], task.is_void) for task in RetrainingTask.objects.order_by("pk")]
+
+
+def watch(cast, version, **terms):
+    [check] = start_monitoring(version, "calibration")
+    agree(cast, version.model, **terms or TRIGGERS[0])
+    go_live(cast, version)
+    return check
 
 
 def month(number, rows=400, **options):
