@@ -62,6 +62,7 @@ class RunAssessment(JobKind):
 
 class StartOnSchedule(JobKind):
     name = "assessment-schedule"
+    is_outward = True
 
     def due(self, now: datetime) -> Iterable[Due]:
         setups = Setup.objects.filter(due_at__lte=now).exclude(version__stage=Stage.RETIRED)

@@ -3,3 +3,24 @@ from django.apps import AppConfig
 
 class MonitoringConfig(AppConfig):
     name = "monitoring"
+
+    def ready(self) -> None:
+        from registry.hooks import ERRANDS, GATES, OBSERVERS, SECTIONS
+        from tenure_core.jobs.kinds import JOBS
+        from tenure_core.striking.copies import COPIES, Copies
+
+        from . import delay, hooks
+        from .evaluation.job import RunChecks
+        from .models import Check, Source
+        from .months.document import DrawMonths
+        from .observer import Monitored
+        from .pulling.job import PullSource
+        from .reports import AttachPdfs
+        from .retention.purging import PurgeRows
+
+        SECTIONS.add(hooks.Monitoring(), hooks.Data(), order=60)
+        GATES.add(hooks.WorkingMonitoring(), order=50)
+        JOBS.add(PullSource(), RunChecks(), AttachPdfs(), DrawMonths(), PurgeRows(), order=40)
+        ERRANDS.add(delay.errands, order=70)
+        OBSERVERS.add(Monitored(), order=20)
+        COPIES.add(Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("problem",), "version__model"))

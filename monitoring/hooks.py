@@ -10,15 +10,12 @@ from registry.models.inventory import IN_SERVICE
 from tenure.checks.catalogue import proposed_checks
 from tenure.formats import ACCEPTABLE, listed
 from tenure.results import WORST_FIRST
-from tenure_core.striking.copies import Copies
 
 from .delay import request_for
-from .models import Baseline, Check, Dataset, Feed, Run, Source
+from .models import Baseline, Check, Dataset, Feed, Run
 from .overturned import overturned
 from .pulling.standing import source_obstacles, source_steps
 from .unchecked import checks_with_latest_run, not_checked
-
-COPIES = (Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("problem",), "version__model"))
 
 
 def _inconclusive(check: Check, latest: Run) -> str:

@@ -12,7 +12,7 @@ from tenure_core.dates import show_day
 from tenure_core.models import Actor, Governed
 
 from .findings.failure_modes import relation_of
-from .hooks import sections
+from .hooks import SECTIONS
 from .models import Agreement, Decision, Finding, PredictiveModel, Retirement, Version
 from .models.agreements import CHANGES
 from .observed import alarm_sources
@@ -106,7 +106,7 @@ def finding_facts(finding: Finding) -> Facts:
     """All but its notes."""
     facts = [("What was found", finding.what_was_found), *facts_of(finding, ["occurred_on", "known_on"])]
     facts.append(("Alarms from", ", ".join(raisers(finding).values())))
-    facts += [fact for section in sections() for fact in section.finding_facts(finding)]
+    facts += [fact for section in SECTIONS for fact in section.finding_facts(finding)]
     for mode in finding.modes:
         facts += [(relation_of(mode), f"{mode['failure_mode']}\n{mode['effect']}".strip())]
         facts += [("Agreed reaction", mode["reaction"])]

@@ -1,7 +1,7 @@
-"""What the registry asks of the apps above it. `TENURE_HOOKS` lists the providers."""
+"""What the registry asks of the apps above it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, ClassVar, NamedTuple, TypedDict
@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from tenure.formats import counted, with_interval
 from tenure.results import Metric
 from tenure_core import clock
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
 from tenure_core.ledger.write import Write
 from tenure_core.models import Governed, User
 from tenure_core.roles import Action
@@ -38,7 +38,7 @@ class Card:
 
 
 class Section:
-    """An app's share of a version's page (the `sections` hook)."""
+    """An app's share of a version's page."""
 
     label: ClassVar[str]
     url_name: ClassVar[str]
@@ -71,7 +71,7 @@ class Section:
 
 @dataclass(frozen=True)
 class DueItem:
-    """Something with a date, of which its owner is reminded (the `due_items` hook)."""
+    """Something with a date, of which its owner is reminded."""
 
     key: str
     what: str
@@ -90,7 +90,7 @@ class DueItem:
 
 
 class Errand(NamedTuple):
-    """Something that waits for one person's signature or role (the `errands` hook)."""
+    """Something that waits for one person's signature or role."""
 
     what: str
     model: PredictiveModel
@@ -102,7 +102,7 @@ class Errand(NamedTuple):
 
 
 class Risk(NamedTuple):
-    """A way in which a model could fail (the `risks` hook). A higher `rank` is worse."""
+    """A way in which a model could fail. A higher `rank` is worse."""
 
     rank: tuple[int, ...]
     model: PredictiveModel
@@ -127,7 +127,7 @@ class Obstacle(NamedTuple):
 
 
 class Gate(ABC):
-    """Something that a version needs in order to go live (the `gates` hook)."""
+    """Something that a version needs in order to go live."""
 
     key: ClassVar[str]
     title: ClassVar[str]
@@ -191,7 +191,7 @@ class EnabledCheck(NamedTuple):
 
 
 class Observer:
-    """What an app has measured of a version (the `observers` hook)."""
+    """What an app has measured of a version."""
 
     def watches(self, version: Version) -> Iterable[EnabledCheck]:
         return ()
@@ -234,29 +234,35 @@ class Observer:
         return {}
 
 
-def sections() -> list[Section]:
-    return [section() for section in providers("sections")]
+SECTIONS = Hook[Section]()
+GATES = Hook[Gate]()
+OBSERVERS = Hook[Observer]()
+DUE_ITEMS = Hook[Callable[[QuerySet[PredictiveModel], date], Iterable[DueItem]]]()
+ERRANDS = Hook[Callable[[QuerySet[PredictiveModel], User], Iterable[Errand]]]()
+RISKS = Hook[Callable[[QuerySet[PredictiveModel], int], Iterable[Risk]]]()
+# The id of each risk's model, and its rank.
+RISK_RANKS = Hook[Callable[[QuerySet[PredictiveModel]], Iterable[tuple[int, tuple[int, ...]]]]]()
 
 
 def observers() -> list[Observer]:
-    return [observer() for observer in providers("observers")]
+    return list(OBSERVERS)
 
 
 def next_steps(version: Version) -> list[Step]:
-    steps = [step for section in sections() for step in section.steps(version)]
+    steps = [step for section in SECTIONS for step in section.steps(version)]
     steps.sort(key=lambda step: (step.urgency, step.text))
     return [step for step in steps if step.outlasts_service] if version.is_retired or version.is_replaced else steps
 
 
 def due_items(models: QuerySet[PredictiveModel], until: date) -> list[DueItem]:
-    items = [item for provide in providers("due_items") for item in provide(models, until)]
+    items = [item for provide in DUE_ITEMS for item in provide(models, until)]
     return sorted(items, key=lambda item: item.due_on)
 
 
 def errands(models: QuerySet[PredictiveModel], user: User) -> list[Errand]:
-    return [errand for provide in providers("errands") for errand in provide(models, user)]
+    return [errand for provide in ERRANDS for errand in provide(models, user)]
 
 
 def top_risks(models: QuerySet[PredictiveModel], count: int) -> list[Risk]:
-    risks = [risk for provide in providers("risks") for risk in provide(models, count)]
+    risks = [risk for provide in RISKS for risk in provide(models, count)]
     return sorted(risks, key=lambda risk: risk.rank, reverse=True)[:count]

@@ -12,7 +12,7 @@ from tenure_core.pages import ButtonPage, Crumb, FormPage, Page
 from tenure_core.roles import Action
 from tenure_core.signing import is_self_approval, sign_record
 
-from .hooks import sections
+from .hooks import SECTIONS
 from .inventory.queries import models_address
 from .lifecycle.services import MOVES
 from .models import Stage, Version
@@ -49,7 +49,7 @@ class VersionPage(Page):
         return [("Models", models_address()), (self.model.name, self.version.url(self.tab))]
 
     def shell(self) -> dict[str, Any]:
-        version, parts = self.version, sections()
+        version, parts = self.version, SECTIONS
         return super().shell() | {
             "model": self.model,
             "version": version,

@@ -30,6 +30,7 @@ def pause_after(failures: int) -> timedelta:
 
 class SendMail(JobKind):
     name = "mail"
+    is_outward = True
     queue = "urgent"
 
     def due(self, now: datetime) -> Iterable[Due]:

@@ -4,16 +4,16 @@ A quotation names the record's revision too, so that it reads as it did when it 
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from .hooks import providers
+from .hooks import Hook
 from .ledger.past import records_at_revisions
 from .models import Governed
 
-# One key, from a mapping that the `quotable` hook gives, with the record's id and revision. As a key it is safe from a
+# One key, from a mapping in `QUOTABLES`, with the record's id and revision. As a key it is safe from a
 # strike, which rewrites stored text.
 Quotation = dict[str, list[int]]
 Words = dict[tuple[str, int, int], str]
@@ -113,5 +113,8 @@ def _quotations(value: Any, codes: Container[str]) -> Iterator[tuple[str, int, i
             yield from _quotations(inner, codes)
 
 
+QUOTABLES = Hook[Mapping[str, Quotable]]()
+
+
 def _quotable() -> dict[str, Quotable]:
-    return {code: each for mapping in providers("quotable") for code, each in mapping.items()}
+    return {code: each for mapping in QUOTABLES for code, each in mapping.items()}

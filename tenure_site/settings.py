@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from environ import Env
 
-from tenure_site import appearance, providers
+from tenure_site import appearance
 from tenure_site.environment import number, required, text
 from tenure_site.home import DATABASE_FILE, home, secret_key
 
@@ -63,7 +63,6 @@ TENURE_WEBHOOK_TOPICS = {
 TENURE_POLICY_RECORDS = ["registry.tierpolicy", "audits.checklistuse"]
 # A feed's daily work, which changes nothing that is due unless it also opens a finding or a task.
 TENURE_ROUTINE_RECORDS = ["monitoring.dataset", "monitoring.run", "monitoring.monthlyreport"]
-TENURE_HOOKS = providers.HOOKS
 
 DEBUG = False
 SECRET_KEY = secret_key()
@@ -103,6 +102,7 @@ INSTALLED_APPS = [
     "guards",
     "fmea",
     "audits",
+    "tenure_site",
 ]
 MIDDLEWARE = [
     "tenure_core.operations.middleware.Operations",

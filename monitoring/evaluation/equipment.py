@@ -1,9 +1,14 @@
-"""What a check needs from the apps above, beside its data (the `check_equipment` hook)."""
+"""What a check needs from the apps above, beside its data."""
+
+from collections.abc import Callable
 
 from monitoring.models import Check
+from registry.models import Version
 from tenure.errors import Refused
 from tenure.methods import Method
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
+
+EQUIPMENT = Hook[Callable[[Version, Method], Method]]()
 
 
 def equipped(check: Check) -> Method:
@@ -11,6 +16,6 @@ def equipped(check: Check) -> Method:
     if check.unrunnable:
         raise Refused(check.unrunnable)
     method = check.method
-    for equip in providers("check_equipment"):
+    for equip in EQUIPMENT:
         method = equip(check.version, method)
     return method

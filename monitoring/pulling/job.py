@@ -35,6 +35,7 @@ class Overtaken(Exception):
 
 class PullSource(JobKind):
     name = "pull"
+    is_outward = True
 
     def due(self, now: datetime) -> Iterable[Due]:
         sources = Source.objects.filter(Q(enabled=True) | ~Q(waiting_files=[]), due_at__lte=now)

@@ -17,7 +17,6 @@ from registry.models import PredictiveModel
 from tenure.errors import Refused
 from tenure.schema import Schema
 from tenure_core import files
-from tenure_core.ledger.write import Write
 from tenure_core.models import Entry
 
 from .digests import Digests, digest_of_name, packed, unpacked
@@ -131,14 +130,13 @@ def remember(dataset: Dataset) -> Taking | None:
     return Taking.objects.get(dataset=dataset)
 
 
-def keep_only_digests(write: Write, dataset: Dataset) -> list[str]:
+def keep_only_digests(dataset: Dataset) -> None:
     """Just before its rows are destroyed. An id could be guessed from its digest alone, so those go too."""
     if taking := remember(dataset):
         Taking.objects.filter(pk=taking.pk).update(cases="")
-    return []
 
 
-def offer_corrections_again(write: Write, dataset: Dataset) -> None:
+def offer_corrections_again(dataset: Dataset) -> None:
     """A later file that corrected it gave only the rows that differed. Its others are needed now."""
     if (taking := Taking.objects.filter(dataset=dataset, is_released=False).first()) is None:
         return

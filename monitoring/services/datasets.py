@@ -1,7 +1,7 @@
 """Taking data in, and taking it back. Files are read before the ledger is locked."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -12,7 +12,7 @@ from django.db.models import Q
 
 from monitoring.cohorts.forgetting import take_in_again_from
 from monitoring.models import Baseline, Dataset, Feed, Run
-from monitoring.pulling.memory import other_holders
+from monitoring.pulling.memory import offer_corrections_again, other_holders
 from monitoring.retention.purging import mark_erased
 from monitoring.tables import days_with_rows, table_of
 from registry.findings.alarms import void_alarms
@@ -25,7 +25,7 @@ from tenure.tables.sketches import sketches_of
 from tenure_core import clock, files
 from tenure_core.access import require
 from tenure_core.erasing import erase_files
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
 from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
@@ -270,9 +270,14 @@ def save_reference(
     return dataset
 
 
+NEW_REFERENCES = Hook[Callable[[Write, Version], None]]()
+# Each voids what an app has made of a file that is no longer in use.
+WITHDRAWALS = Hook[Callable[[Write, Dataset], None]]()
+
+
 def announce_reference(write: Write, version: Version) -> None:
     """It is new, or is read by other columns. The apps above start their work on it."""
-    for start_work in providers("references"):
+    for start_work in NEW_REFERENCES:
         start_work(write, version)
 
 
@@ -299,6 +304,7 @@ def record_withdrawal(write: Write, dataset: Dataset, reason: str, event: EventC
         void_alarms(write, run)
     # People are told once the void periods have been judged again, which may change nothing.
     refresh_health(dataset.version)
-    for void_what_used in providers("withdrawals"):
+    for void_what_used in WITHDRAWALS:
         void_what_used(write, dataset)
+    offer_corrections_again(dataset)
     make_checks_due(dataset.version)

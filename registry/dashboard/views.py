@@ -5,8 +5,8 @@ from django.conf import settings
 from registry.inventory.views import ways_to_register
 from registry.models import PredictiveModel
 from tenure_core.access import can, restrict
-from tenure_core.hooks import providers
 from tenure_core.models import User
+from tenure_core.operations.troubles import TROUBLES
 from tenure_core.pages import Page
 
 from .figures import figures_for
@@ -24,5 +24,5 @@ class Dashboard(Page):
             "ways_to_register": ways_to_register(self.user),
             "administers": administers,
             "needs_colleagues": administers and User.objects.count() == 1,
-            "troubles": [text for provide in providers("troubles") for text in provide()] if administers else [],
+            "troubles": [text for provide in TROUBLES for text in provide()] if administers else [],
         }

@@ -1,10 +1,10 @@
 """The failure modes of a finding: those that its alarms watched for, and those that a person put it down to."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypedDict
 
 from registry.models import Finding
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
 
 
 class ModeLink(TypedDict):
@@ -29,14 +29,18 @@ class Mode(TypedDict):
     is_cause: bool
 
 
+WATCHED_MODES = Hook[Callable[[Any], Iterable[ModeLink]]]()
+MODE_READERS = Hook[Callable[[list[ModeLink]], list[Mode]]]()
+
+
 def links_watched_by(watcher: Any) -> list[ModeLink]:
-    """For a record that raises alarms, such as a check (the `watched_modes` hook)."""
-    return [link for provide in providers("watched_modes") for link in provide(watcher)]
+    """For a record that raises alarms, such as a check."""
+    return [link for provide in WATCHED_MODES for link in provide(watcher)]
 
 
 def read_links(links: list[ModeLink]) -> list[Mode]:
-    """One for each, in the same order (the `mode_words` hook)."""
-    [read] = providers("mode_words")
+    """One for each, in the same order."""
+    [read] = MODE_READERS
     return read(links)
 
 

@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest
 from django.urls import reverse
 
 from registry import facts
-from registry.hooks import sections
+from registry.hooks import SECTIONS
 from registry.models import Finding, FindingNote
 from registry.pages import SeenContentPage, VersionFormPage, VersionPage
 from tenure.errors import Refused
@@ -70,7 +70,7 @@ class ShowFinding(FindingPage):
             "may_judge": set() if self.is_barred else self.may,
             "may_decide": "approve" in self.may and not self.version.is_retired and not self._owns_the_model(),
             "task": None if self.record.closed_at else self.version.retraining_tasks.filter(closed_at=None).first(),
-            "links": [link for part in sections() for link in part.finding_links(self.record, self.may)],
+            "links": [link for part in SECTIONS for link in part.finding_links(self.record, self.may)],
         }
 
     def _owns_the_model(self) -> bool:

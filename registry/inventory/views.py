@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from registry import observed
 from registry.dependencies.graph import trouble_upstream_of
-from registry.hooks import next_steps, sections
+from registry.hooks import SECTIONS, next_steps
 from registry.lifecycle import services as lifecycle
 from registry.models import Finding, PredictiveModel, Stage
 from registry.pages import VersionFormPage, VersionPage
@@ -63,7 +63,7 @@ class Overview(VersionPage):
 
     def context(self) -> dict[str, Any]:
         version, steps = self.version, next_steps(self.version)
-        cards = (card for section in sections() for card in section.cards(version))
+        cards = (card for section in SECTIONS for card in section.cards(version))
         still_open = Finding.objects.filter(version__model=self.model, closed_at=None).select_related("version")
         return {
             "steps": [(step, ROLES_FOR[step.action][0]) for step in steps],

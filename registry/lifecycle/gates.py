@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from registry.hooks import Gate, Obstacle
+from registry.hooks import GATES, Gate, Obstacle
 from registry.models import Finding, Version, Waiver
 from registry.observed import changed_since_signed, inherits_from
 from tenure_core.dates import show_day
-from tenure_core.hooks import providers
 from tenure_core.models.governed import fingerprint
 from tenure_core.quoting import joined, quote
 
@@ -103,8 +102,8 @@ def fingerprint_of_gates(*standings: Standing) -> str:
 
 
 def gates() -> dict[str, Gate]:
-    """The two that no policy can do without are not left to the settings either."""
-    return {gate.key: gate() for gate in (StatedUse, *providers("gates"), NoBlockingFinding)}
+    """The two that no policy can do without are not left to a hook either."""
+    return {gate.key: gate for gate in (StatedUse(), *GATES, NoBlockingFinding())}
 
 
 def inheritable_gates() -> list[Gate]:

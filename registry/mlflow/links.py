@@ -20,6 +20,7 @@ from .models import MlflowLink
 
 class ReadMlflow(JobKind):
     name = "mlflow"
+    is_outward = True
     queue = "heavy"
 
     def due(self, now: datetime) -> Iterable[Due]:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from registry.hooks import Evidence, sections
+from registry.hooks import SECTIONS, Evidence
 from registry.models import Decision, Version
 from tenure_core.models.governed import fingerprint
 
@@ -14,7 +14,7 @@ def period_start(version: Version) -> datetime:
 
 def period_evidence(version: Version) -> list[Evidence]:
     since = period_start(version)
-    return [evidence for section in sections() for evidence in section.review_evidence(version, since)]
+    return [evidence for section in SECTIONS for evidence in section.review_evidence(version, since)]
 
 
 def evidence_digest(evidence: list[Evidence]) -> str:

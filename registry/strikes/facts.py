@@ -16,9 +16,11 @@ from tenure_core.models.webhook import Announcement
 from tenure_core.striking.copies import Copies
 from tenure_core.striking.redactions import Verbatim
 
-COPIES = (
+COPIED_TEXT = (
     Copies(DueSummary, ("what",), "model", key="key"),
     Copies(RememberedAnswer, ("answer",), "version__model"),
+)
+TYPED_JSON = (
     Verbatim("registry.predictivemodel", "custom"),
     Verbatim("registry.mlflowversion", "parameters"),
     # Gates compare these with the version as it is, whose columns and endpoint a strike leaves.

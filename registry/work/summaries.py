@@ -10,11 +10,10 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from registry.hooks import DueItem, Risk, due_items, top_risks
+from registry.hooks import RISK_RANKS, DueItem, Risk, due_items, top_risks
 from registry.models import PredictiveModel, Stage, Waiver
 from registry.models.reminders import DueSummary, RiskSummary, SummaryMark
 from tenure_core import clock
-from tenure_core.hooks import providers
 from tenure_core.models import Entry, Head
 
 
@@ -56,7 +55,7 @@ def _redo(models: QuerySet[PredictiveModel], mark: SummaryMark, since: int) -> N
         for item in due_items(in_use, date.max)
     ]
     worst: dict[int, tuple[int, ...]] = {}
-    for model, rank in (each for provide in providers("risk_ranks") for each in provide(in_use)):
+    for model, rank in (each for provide in RISK_RANKS for each in provide(in_use)):
         worst[model] = max(rank, worst.get(model, rank))
     risks = [RiskSummary(model_id=model, rank="".join(f"{part:05}" for part in rank)) for model, rank in worst.items()]
     with transaction.atomic():

@@ -1,11 +1,12 @@
-"""What someone leaves behind when they are deactivated or lose a role. The apps above know it (the `duties` hook)."""
+"""What someone leaves behind when they are deactivated or lose a role. The apps above know it."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from django.urls import reverse
 
 from tenure_core.access import people_who_can
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
 from tenure_core.models import Governed, Head, User
 from tenure_core.notices import notify
 
@@ -19,8 +20,11 @@ class Duty(NamedTuple):
     about: Governed
 
 
+DUTIES = Hook[Callable[[User], Iterable[Duty]]]()
+
+
 def left_behind(person: User) -> list[Duty]:
-    return [duty for provide in providers("duties") for duty in provide(person)]
+    return [duty for provide in DUTIES for duty in provide(person)]
 
 
 def tell_administrators(person: User) -> None:

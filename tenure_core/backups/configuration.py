@@ -7,7 +7,7 @@ from pathlib import Path
 from django.conf import settings
 
 from tenure.errors import Refused
-from tenure_core.operations.keys import Files, Key, all_keys
+from tenure_core.operations.keys import KEYS, Files, Key
 
 LISTS = {
     "sources.toml": "TENURE_SOURCES",
@@ -38,7 +38,7 @@ def gather(is_encrypted: bool) -> tuple[Files, list[str]]:
             continue
         except OSError as error:
             problems.append(f"{path} is not in the backup: {error.strerror}.")
-    for key in all_keys():
+    for key in KEYS:
         found |= key.files(is_encrypted)
     return found, problems
 
@@ -53,7 +53,7 @@ def place_of(name: str) -> Path:
 
 def put_back(files: Files, fingerprints: Mapping[str, str]) -> PutBack:
     """`fingerprints` are those of the installation that was backed up. Afterwards every key exists."""
-    keys = all_keys()
+    keys = list(KEYS)
     wanted = [key for key in keys if not _is_here(key, files, fingerprints)]
     saved = [key for key in wanted if key.fingerprint_in(files) == fingerprints[key.name]]
     for key in saved:

@@ -15,7 +15,7 @@ from tenure_core import files
 from tenure_core.models import Entry, Fingerprint
 from tenure_core.operations.agreement import STORE, mark_store, store_mark
 from tenure_core.operations.hold import hold_outward_work
-from tenure_core.operations.keys import all_keys
+from tenure_core.operations.keys import KEYS
 from tenure_core.operations.upgrades import applied_steps
 from tenure_core.stores import draft_of, file_store
 
@@ -63,7 +63,7 @@ def restore(backup: Opened, take_over_files: bool = False) -> PutBack:
 def make_up_for_losses(backup: Opened, configured: PutBack) -> list[str]:
     """Call it once the database is upgraded. Returns what people must set up again."""
     tasks = [task for key in configured.replaced for task in key.forget_dependants()]
-    of_keys = {name for key in all_keys() for name in key.file_names}
+    of_keys = {name for key in KEYS for name in key.file_names}
     lost = {name.removeprefix(HOME) for name in backup.missing if name.startswith(HOME)} - of_keys
     tasks += [f"Write {place} again." for place in map(place_of, sorted(lost)) if not place.exists()]
     if OUTBOX in backup.missing:

@@ -1,11 +1,11 @@
-"""What an app declares to have work done on schedule. Kinds are listed under the `jobs` hook."""
+"""What an app declares to have work done on schedule."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
 from typing import ClassVar, Literal, NamedTuple
 
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
 from tenure_core.ledger.write import Write
 
 from .lease import Lease
@@ -23,6 +23,8 @@ class JobKind(ABC):
     queue: ClassVar[Literal["urgent", "checks", "heavy"]] = "checks"
     # Its `due` gives only the first few of many. Each job that ends then brings on the next, at the back of the queue.
     has_backlog: ClassVar[bool] = False
+    # It reaches another system, so a restored copy holds it back.
+    is_outward: ClassVar[bool] = False
 
     @abstractmethod
     def due(self, now: datetime) -> Iterable[Due]:
@@ -39,5 +41,9 @@ class JobKind(ABC):
         """Record that every attempt was lost or raised."""
 
 
+# A tick queues them in this order.
+JOBS = Hook[JobKind]()
+
+
 def job_kinds() -> dict[str, JobKind]:
-    return {kind.name: kind() for kind in providers("jobs")}
+    return {kind.name: kind for kind in JOBS}

@@ -12,10 +12,10 @@ from django.db.models import Case, QuerySet, When
 from tenure_core import clock
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Job
-from tenure_core.operations.hold import held_job_kinds
+from tenure_core.operations.hold import is_held
 from tenure_core.operations.outages import outage_behind
 
-from .kinds import Due, JobKind, job_kinds
+from .kinds import JOBS, Due, JobKind, job_kinds
 from .lease import LEASE, Lease, LeaseLost
 
 MOST_ATTEMPTS = 3
@@ -28,6 +28,10 @@ LONGEST_PAUSE = RETRY_AFTER * 20
 RESEND_AFTER = LEASE * 4 / 3
 KEEP_ENDED = timedelta(days=7)
 logger = logging.getLogger(__name__)
+
+
+def held_job_kinds() -> list[str]:
+    return [kind.name for kind in JOBS if kind.is_outward] if is_held() else []
 
 
 def tick(except_kinds: Collection[str] = ()) -> list[int]:

@@ -10,7 +10,7 @@ from tenure.errors import Refused
 from tenure_core.models.operations import Fingerprint
 from tenure_core.stores import draft_of, file_store
 
-from .keys import all_keys
+from .keys import KEYS
 
 STORE = "file store"
 MARK = "marks/installation"
@@ -23,9 +23,9 @@ def has_started() -> bool:
 def present_keys() -> dict[str, str]:
     """Their fingerprints by name. A key is made only at the first start."""
     if not Fingerprint.objects.exclude(name=STORE).exists():
-        for key in all_keys():
+        for key in KEYS:
             key.create_if_absent()
-    return {key.name: key.fingerprint() for key in all_keys()}
+    return {key.name: key.fingerprint() for key in KEYS}
 
 
 def require_same_keys() -> None:

@@ -1,7 +1,6 @@
 """A restored copy may be a rehearsal, so it reaches no other system until someone says that it is the real one."""
 
 from tenure_core import clock
-from tenure_core.hooks import providers
 from tenure_core.models.operations import Pulse
 
 # The hold is a pulse that is never renewed, so whatever watches for silence sees it too.
@@ -23,7 +22,3 @@ def resume_outward_work() -> bool:
 
 def is_held() -> bool:
     return Pulse.objects.filter(part=HELD).exists()
-
-
-def held_job_kinds() -> list[str]:
-    return [kind.name for kind in providers("outward_jobs")] if is_held() else []

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar
 
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
 
 # By the name that each has in TENURE_HOME, unless a setting places it elsewhere.
 Files = Mapping[str, bytes]
@@ -52,5 +52,4 @@ class Key(ABC):
         return []
 
 
-def all_keys() -> list[Key]:
-    return [key() for key in providers("keys")]
+KEYS = Hook[Key]()

@@ -1,6 +1,6 @@
 """Prometheus metrics. Most are read from the database, so any one web process speaks for the installation."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from django.db.models import Count, Min
 from prometheus_client import CollectorRegistry, Histogram, generate_latest
@@ -8,11 +8,13 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from tenure_core import clock
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
+from tenure_core.jobs.kinds import JOBS
 from tenure_core.models import Head, Job, Outbox
 
 from .pulses import last_pulses
 
+GAUGES = Hook[Callable[[], Iterable[GaugeMetricFamily]]]()
 REGISTRY = CollectorRegistry()
 REQUEST_SECONDS = Histogram(
     "tenure_request_seconds", "Time that this process took to answer.", ["area", "status"], registry=REGISTRY
@@ -29,7 +31,7 @@ def gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> G
 def work() -> Iterator[GaugeMetricFamily]:
     now, jobs = clock.now(), Job.objects.order_by().values_list("kind")
     # Zeros too, so that an alert on a series is cleared and not left without data.
-    kinds = dict.fromkeys((kind.name for kind in providers("jobs")), 0)
+    kinds = dict.fromkeys((kind.name for kind in JOBS), 0)
     for state in (Job.State.QUEUED, Job.State.RUNNING, Job.State.FAILED):
         counts = dict(jobs.filter(state=state).annotate(Count("pk")))
         yield gauge(f"jobs_{state}", f"Jobs that are {state}. A failed one is kept for a week.", "kind", kinds | counts)
@@ -46,7 +48,7 @@ def work() -> Iterator[GaugeMetricFamily]:
 
 class FromTheDatabase(Collector):
     def collect(self) -> Iterable[GaugeMetricFamily]:
-        return [family for provide in providers("metrics") for family in provide()]
+        return [family for provide in (work, *GAUGES) for family in provide()]
 
 
 REGISTRY.register(FromTheDatabase())

@@ -1,4 +1,4 @@
-"""Text that Tenure keeps outside the ledger. Apps list theirs under the `copies` hook."""
+"""Text that Tenure keeps outside the ledger. Apps add theirs to `COPIES`."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from django.contrib.admin.models import LogEntry
 from django.db import models
 from django.db.models import Q
 
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
 from tenure_core.models import AccessEvent, Announcement, Governed, Notice, Outbox, Receipt, Reminder, Token
 
 from .redactions import Redaction, redacted_fields
@@ -30,6 +30,7 @@ class Copies:
         return changes
 
 
+COPIES = Hook[Copies]()
 MESSAGES = (
     Copies(Notice, ("title", "body", "quoting"), "subject_id"),
     Copies(Outbox, ("title", "body", "quoting"), "subject_id"),
@@ -42,7 +43,7 @@ MESSAGES = (
 
 
 def redact_copies(redaction: Redaction, subjects: Collection[int]) -> None:
-    for copies in (each for listed in providers("copies") for each in listed if isinstance(each, Copies)):
+    for copies in (*MESSAGES, *COPIES):
         rows = models.QuerySet[models.Model](copies.table)
         if copies.subject:
             rows = rows.filter(Q(**{f"{copies.subject}__in": subjects}) | Q(**{copies.subject: None}))

@@ -11,7 +11,7 @@ from django.db import models
 
 from tenure.sealing.chain import canonical_json, with_strings
 from tenure.upgrades import present_name
-from tenure_core.hooks import providers
+from tenure_core.hooks import Hook
 from tenure_core.models import Entry, Governed
 
 from .words import DIGEST, Words
@@ -24,7 +24,7 @@ SHORT_DIGEST = 32
 
 @dataclass(frozen=True)
 class Verbatim:
-    """A record's JSON field whose strings are typed text, even those that look like codes. See the `copies` hook."""
+    """A record's JSON field whose strings are typed text, even those that look like codes."""
 
     record_name: str
     field: str
@@ -37,10 +37,12 @@ class Verbatim:
         return with_strings(value, redaction.of_text)
 
 
+VERBATIM = Hook[Verbatim]()
+
+
 @cache
 def _verbatim() -> dict[tuple[str, str], Verbatim]:
-    listed = (each for provided in providers("copies") for each in provided)
-    return {(each.record_name, each.field): each for each in listed if isinstance(each, Verbatim)}
+    return {(each.record_name, each.field): each for each in VERBATIM}
 
 
 class Redaction(Protocol):

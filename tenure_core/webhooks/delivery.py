@@ -32,6 +32,7 @@ REJECTED = (400, 413, 422)
 
 class PostToWebhooks(JobKind):
     name = "webhooks"
+    is_outward = True
     queue = "urgent"
 
     def due(self, now: datetime) -> Iterable[Due]:

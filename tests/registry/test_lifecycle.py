@@ -4,6 +4,7 @@ from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from audits.dossier.concerns import concerns
+from audits.hooks import SignedAudit
 from diagnostics.services import setups
 from monitoring.models import Check
 from monitoring.services import checks
@@ -96,9 +97,9 @@ def test_the_reference_sent_again_is_no_held_out_batch(version):
     assert (verdicts(check), gates_of(version)["monitoring"]) == ({"December 2024": "pass"}, "blocked")
 
 
-def test_a_required_gate_that_is_missing_or_raises_blocks(cast, ready, settings, monkeypatch):
-    monkeypatch.setattr("audits.hooks.SignedAudit.obstacles", lambda *_: 1 / 0)
-    settings.TENURE_HOOKS = settings.TENURE_HOOKS | {"gates": ["audits.hooks.SignedAudit"]}
+def test_a_required_gate_that_is_missing_or_raises_blocks(cast, ready, monkeypatch):
+    monkeypatch.setattr(SignedAudit, "obstacles", lambda *_: 1 / 0)
+    monkeypatch.setattr("registry.lifecycle.gates.GATES", [SignedAudit()])
     assert gates_of(ready) == {"record": "passed", "findings": "passed"} | dict.fromkeys(
         ["audit", "fmea", "monitoring", "agreement"], "blocked"
     )

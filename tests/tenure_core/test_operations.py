@@ -12,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tenure.errors import Refused
 from tenure_core.jobs import runner
 from tenure_core.operations import agreement, pulses, upgrades
+from tenure_site.secret_key import SecretKey
 from tests.support.governance import raise_finding
 
 
@@ -82,8 +83,8 @@ def test_an_outage_is_named_to_pages_and_scripts(cast, browse, api, error, statu
         assert (response.status_code, "Retry-After" in response) == (status, status == 503) and words in response.text
 
 
-def test_another_secret_key_is_refused_until_it_is_accepted(home, settings):
-    settings.TENURE_HOOKS = settings.TENURE_HOOKS | {"keys": settings.TENURE_HOOKS["keys"][:1]}
+def test_another_secret_key_is_refused_until_it_is_accepted(home, settings, monkeypatch):
+    monkeypatch.setattr(agreement, "KEYS", [SecretKey()])
     agreement.require_same_keys()
     settings.SECRET_KEY = "another"
     with pytest.raises(Refused, match="another secret key"):
