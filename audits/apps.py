@@ -12,9 +12,9 @@ class AuditsConfig(AppConfig):
         from tenure_core.quoting import QUOTABLES
 
         from . import due, hooks
-        from .dossier.issuing import IssueDossier
+        from .dossier.seal import SigningKey
+        from .dossier.services import IssueDossier
         from .quotable import QUOTABLE
-        from .seal import SigningKey
         from .verification import VerifyLedger, ledger_troubles
 
         SECTIONS.add(hooks.Audits(), order=20)

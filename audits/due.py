@@ -16,7 +16,7 @@ from tenure_core import clock
 from tenure_core.models import User
 
 from .models import Answer, Audit, ChecklistUse, Outcome
-from .standing import outcomes_of
+from .status import outcomes_of
 
 MONTHS_TO_ANNIVERSARY = 12
 

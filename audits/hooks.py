@@ -9,9 +9,9 @@ from registry.hooks import Evidence, Gate, Obstacle, Section, Step
 from registry.models import Finding, Version
 from tenure_core.quoting import joined, quote
 
-from .checklists.catalogue import catalogue
+from .catalogue import catalogue
 from .models import Audit, Raised
-from .standing import audits_for_the_gate, failed_audits, has_failure_in_lineage, lacks, signed_audits
+from .status import audits_for_the_gate, failed_audits, has_failure_in_lineage, lacks, signed_audits
 
 
 class Audits(Section):

@@ -2,7 +2,9 @@ from django.urls import path
 
 from registry.urls import VERSION
 
-from .views import audits, checklists, dossiers
+from .auditing import views as audits
+from .checklists import views as checklists
+from .dossier import views as dossiers
 
 CHECKLIST = "checklists/<slug:checklist>/"
 

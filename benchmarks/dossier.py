@@ -23,8 +23,8 @@ def live_a_year(admin: Any, version: Any, checks: list[Any], clock: Any) -> None
     """Weekly results, and each month a change of record and a finding; two reviews; and an audit."""
     from django.utils import timezone
 
-    from audits import services as audits
-    from audits.concluding import sign_audit
+    from audits.auditing import services as audits
+    from audits.auditing.signing import sign_audit
     from monitoring.services.runs import enter_value
     from registry.findings import services as findings
     from registry.inventory import services as inventory
@@ -51,7 +51,7 @@ def live_a_year(admin: Any, version: Any, checks: list[Any], clock: Any) -> None
 
 
 def issued(model: Any) -> SimpleNamespace:
-    from audits.dossier.issuing import issue_dossier
+    from audits.dossier.services import issue_dossier
     from tenure_core import files
     from tenure_core.models import SYSTEM, Entry
 

@@ -161,7 +161,10 @@ class Pipeline:
         return np.array([verdicts[key] in ("warn", "fail") for key in keys])
 
     def drill(self) -> Any:
-        from fmea import services
+        from fmea.controls.services import add_control
+        from fmea.drills.services import request_drill
+        from fmea.rows.services import add_failure_mode
+        from fmea.worksheets.services import start_worksheet
 
         admin, scenario = self.site.admin, self.scenario
         values = {
@@ -171,9 +174,9 @@ class Pipeline:
             "drill_size": scenario.size,
             "drill_within_days": scenario.lasts * scenario.days if scenario.lasts > 1 else None,
         }
-        row = services.add_failure_mode(admin, services.start_worksheet(admin, self.version), values)
-        services.add_control(admin, {"failure_mode": row, "by_check": self.check, "reaction": "None."})
-        drill = services.request_drill(admin, row, scenario.trials)
+        row = add_failure_mode(admin, start_worksheet(admin, self.version), values)
+        add_control(admin, {"failure_mode": row, "by_check": self.check, "reaction": "None."})
+        drill = request_drill(admin, row, scenario.trials)
         self.site.work()
         drill.refresh_from_db()
         return drill.report

@@ -19,8 +19,11 @@ def cpu_seconds() -> float:
 
 def measure(site: Site) -> None:
     from diagnostics.services import setups
-    from fmea import library, services
-    from fmea.standing import standing_of
+    from fmea import library
+    from fmea.drills.services import drill_worksheet
+    from fmea.rows.services import add_from_library
+    from fmea.status.worksheets import standing_of
+    from fmea.worksheets.services import start_worksheet
     from monitoring.services.checks import add_proposed_checks
     from tenure_core.uploads import Upload
 
@@ -37,11 +40,11 @@ def measure(site: Site) -> None:
     site.work()
     checking = cpu_seconds() - began
 
-    worksheet = services.start_worksheet(site.admin, version)
+    worksheet = start_worksheet(site.admin, version)
     offers = [offer for offer in library.offered(worksheet) if offer.fits and offer.entry.fault][:ROWS]
     columns = {offer.entry.key: offer.columns[0] for offer in offers if offer.columns}
-    services.add_from_library(site.admin, worksheet, [offer.entry.key for offer in offers], columns)
-    services.drill_worksheet(site.admin, worksheet)
+    add_from_library(site.admin, worksheet, [offer.entry.key for offer in offers], columns)
+    drill_worksheet(site.admin, worksheet)
     began, clock = cpu_seconds(), time.monotonic()
     site.work()
     drilling, waited = cpu_seconds() - began, time.monotonic() - clock

@@ -20,7 +20,9 @@ FEW, TEAMS, RUNS_EACH, ROWS_EACH, REPEATS = 50, 20, 200, 10, 9
 def build(models: int) -> None:
     from django.db import connection
 
-    from fmea import services as fmea
+    from fmea.controls.services import add_control
+    from fmea.rows.services import add_failure_mode
+    from fmea.worksheets.services import approve_worksheet, start_worksheet
     from monitoring.models import MonthlyReport, Run
     from registry.dependencies.services import add_dependency
     from tenure_core.models import Entry
@@ -38,13 +40,13 @@ def build(models: int) -> None:
     send(version, loans("2025-01"))
     work()
     governance.sign_audit(cast, version)
-    worksheet = fmea.start_worksheet(cast.owner, version)
+    worksheet = start_worksheet(cast.owner, version)
     for number in range(ROWS_EACH):
         ratings = {"severity": 1 + number, "occurrence": 2, "detection": 3}
         action = {"action": "Mend it", "action_due_on": governance.in_days(40 * number)} if number < 3 else {}
-        row = fmea.add_failure_mode(cast.owner, worksheet, {"failure_mode": f"Mode {number}", **ratings, **action})
-    fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop."})
-    fmea.approve_worksheet(cast.approver, worksheet, PASSWORD)
+        row = add_failure_mode(cast.owner, worksheet, {"failure_mode": f"Mode {number}", **ratings, **action})
+    add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop."})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     governance.agree(cast, model)
     governance.go_live(cast, version)
     governance.raise_finding(cast, version)

@@ -18,14 +18,16 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 def filled_worksheet(site: Site, rows: int) -> Any:
-    from fmea import library, services
+    from fmea import library
+    from fmea.rows.services import add_failure_mode
+    from fmea.worksheets.services import start_worksheet
     from registry.inventory.services import register_model
 
-    worksheet = services.start_worksheet(site.admin, register_model(site.admin, {"name": f"{rows} rows"}).leading)
+    worksheet = start_worksheet(site.admin, register_model(site.admin, {"name": f"{rows} rows"}).leading)
     entries = list(library.built_in().values())
     for at in range(rows):
         ratings = {"severity": 1 + at % 10, "occurrence": 1 + at % 7, "detection": 1 + at % 9}
-        services.add_failure_mode(site.admin, worksheet, library.row_values(entries[at % len(entries)], None) | ratings)
+        add_failure_mode(site.admin, worksheet, library.row_values(entries[at % len(entries)], None) | ratings)
     return worksheet
 
 

@@ -10,8 +10,9 @@ class FmeaConfig(AppConfig):
         from registry.hooks import DUE_ITEMS, ERRANDS, GATES, RISK_RANKS, RISKS, SECTIONS
         from tenure_core.jobs.kinds import JOBS
 
-        from . import due, hooks, links
-        from .drilling.job import RunDrills
+        from . import due, hooks
+        from .drills.job import RunDrills
+        from .findings import links
 
         SECTIONS.add(hooks.Fmea(), order=30)
         GATES.add(hooks.ApprovedFmea(), order=20)

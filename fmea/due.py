@@ -16,7 +16,7 @@ from tenure_core.models import User
 
 from . import rating
 from .models import ActionClosure, Control, ControlLog, FailureMode, Worksheet
-from .records import brief
+from .status.records import brief
 
 Models = QuerySet[PredictiveModel]
 UNRATED = reduce(

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from django.urls import reverse
 
+from fmea import rating
+from fmea.models import ActionClosure, ControlLog, Drill, Worksheet
 from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
 from registry.models import Finding, Version
 from registry.observed import inherits_from
@@ -12,31 +14,10 @@ from tenure.formats import counted
 from tenure_core.dates import show_day
 from tenure_core.roles import Action
 
-from . import rating
-from .models import ActionClosure, ControlLog, Drill, Worksheet
-from .standing import standing_of
+from .queries import method_of, worksheet_for
+from .status.worksheets import standing_of
 
 TOP_RISKS = 4
-
-
-def worksheet_for(version: Version) -> Worksheet | None:
-    return Worksheet.in_force(version, inherits_from(version))
-
-
-def method_of(version: Version) -> rating.RatingMethod:
-    """Whose words the version's pages use."""
-    revisions = Worksheet.objects.filter(version__model=version.model_id, version__number__lte=version.number)
-    return rating.METHODS[
-        revisions.order_by("-version__number", "-pk").values_list("method", flat=True).first() or rating.SOD
-    ]
-
-
-def version_served_by(worksheet: Worksheet) -> Version | None:
-    """Its own, or once that is retired, one that inherits it. Its actions and manual controls run on for that one."""
-    if not worksheet.version.is_retired:
-        return worksheet.version
-    heirs = (each for each in worksheet.subject.versions.all() if not each.is_retired)
-    return next((each for each in heirs if worksheet_for(each) == worksheet), None)
 
 
 class Fmea(Section):

@@ -2,9 +2,17 @@ from django.urls import path
 
 from registry.urls import VERSION
 
-from .views import controls, findings, importing, organisation, rows, worksheets
+from .controls import views as controls
+from .drills import views as drills
+from .findings import views as findings
+from .importing import views as importing
+from .library import views as library
+from .rows import views as rows
+from .worksheets import views as worksheets
 
-WORKSHEET, ROW, CONTROL = "worksheets/<int:pk>/", "failure-modes/<int:pk>/", "controls/<int:pk>/"
+WORKSHEET = "worksheets/<int:pk>/"
+ROW = "failure-modes/<int:pk>/"
+CONTROL = "controls/<int:pk>/"
 
 app_name = "fmea"
 urlpatterns = [
@@ -21,12 +29,12 @@ urlpatterns = [
     path(WORKSHEET + "export/", worksheets.ExportWorksheet.as_view(), name="export"),
     path(WORKSHEET + "controls/", controls.ShowPlan.as_view(), name="plan"),
     path(WORKSHEET + "controls/add/", controls.AddControl.as_view(), name="add-control"),
-    path(WORKSHEET + "drills/", controls.ShowDrills.as_view(), name="drills"),
-    path(WORKSHEET + "drills/run/", controls.RunDrills.as_view(), name="run-drills"),
+    path(WORKSHEET + "drills/", drills.ShowDrills.as_view(), name="drills"),
+    path(WORKSHEET + "drills/run/", drills.RunDrills.as_view(), name="run-drills"),
     path(ROW, rows.ShowRow.as_view(), name="row"),
-    path(ROW + "fault/", rows.EditFault.as_view(), name="fault"),
-    path(ROW + "drill/", rows.RunDrill.as_view(), name="run-drill"),
-    path(ROW + "remedy/", rows.ApplyRemedy.as_view(), name="remedy"),
+    path(ROW + "fault/", drills.EditFault.as_view(), name="fault"),
+    path(ROW + "drill/", drills.RunDrill.as_view(), name="run-drill"),
+    path(ROW + "remedy/", drills.ApplyRemedy.as_view(), name="remedy"),
     path(ROW + "justify/<slug:about>/", rows.Justify.as_view(), name="justify"),
     path(ROW + "close-action/", rows.CloseAction.as_view(), name="close-action"),
     path(ROW + "new-action/", rows.StartNewAction.as_view(), name="new-action"),
@@ -37,9 +45,9 @@ urlpatterns = [
     path("findings/<int:pk>/failure-mode/", findings.AddUnforeseen.as_view(), name="unforeseen"),
     path("findings/<int:pk>/name-failure-mode/", findings.NameRow.as_view(), name="name-row"),
     path("findings/<int:pk>/take-back-failure-mode/", findings.TakeBack.as_view(), name="take-back"),
-    path("library/", organisation.ShowLibrary.as_view(), name="library"),
-    path("library/add/", organisation.EditEntry.as_view(), name="add-entry"),
-    path("library/<int:pk>/", organisation.EditEntry.as_view(), name="entry"),
-    path("scales/", organisation.ShowScales.as_view(), name="scales"),
-    path("scales/<slug:scale>/", organisation.EditScale.as_view(), name="scale"),
+    path("library/", library.ShowLibrary.as_view(), name="library"),
+    path("library/add/", library.EditEntry.as_view(), name="add-entry"),
+    path("library/<int:pk>/", library.EditEntry.as_view(), name="entry"),
+    path("scales/", library.ShowScales.as_view(), name="scales"),
+    path("scales/<slug:scale>/", library.EditScale.as_view(), name="scale"),
 ]

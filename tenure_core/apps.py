@@ -8,7 +8,7 @@ class CoreConfig(AppConfig):
     def ready(self) -> None:
         from .jobs.housekeeping import Housekeeping
         from .jobs.kinds import JOBS
-        from .mail import SendMail, mail_troubles
+        from .mail.job import SendMail, mail_troubles
         from .operations.troubles import TROUBLES
         from .webhooks.delivery import PostToWebhooks, webhook_troubles
 

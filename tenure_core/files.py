@@ -12,8 +12,8 @@ from django.http import FileResponse
 from .derived import erase_derived
 from .models.governed import governed_models
 from .models.operations import NewFile
-from .stores import draft_of, file_store
-from .stores import scratch_folder as scratch_folder
+from .storage.stores import draft_of, file_store
+from .storage.stores import scratch_folder as scratch_folder
 
 CHUNK_BYTES = 2**20
 

@@ -1,15 +1,21 @@
 """Uploaded files, and keeping one while its sender confirms how to read it."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from django.core.exceptions import ValidationError
+from django.core.files import File
 from django.http import Http404, HttpRequest
 
 from tenure.errors import Refused
 
-from .stores import draft_of, file_store
+from . import files
+from .erasing import erase_files
+from .storage.stores import draft_of, file_store
 
 HELD = "held"
 
@@ -50,3 +56,19 @@ def release(request: HttpRequest, ticket: str) -> None:
         # The ticket is remembered, for someone who comes back to its page.
         request.session[f"upload:{ticket}"] = ""
         file_store().delete(f"{HELD}/{ticket}")
+
+
+MOST_EVIDENCE_MB = 200
+
+
+@contextmanager
+def stored_evidence(file: File) -> Iterator[str]:
+    """The file's digest. The file is removed again if the record that was to name it is refused."""
+    if file.size > MOST_EVIDENCE_MB * 1024**2:
+        raise ValidationError({"file": f"An evidence file may be at most {MOST_EVIDENCE_MB} MB."})
+    digest = files.store(file)
+    try:
+        yield digest
+    except ValidationError:
+        erase_files(digest)
+        raise

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import reverse, reverse_lazy
 
-ADMINISTRATOR = "tenure_core.shell.is_administrator"
+ADMINISTRATOR = "tenure_core.pages.shell.is_administrator"
 BLUES = "#eff6ff #dbeafe #bfdbfe #93c5fd #60a5fa #60a5fa #2563eb #1d4ed8 #1e40af #1e3a8a #172554"
 WEIGHTS = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
 MESSAGE_TONES = {levels.INFO: "plain", levels.SUCCESS: "good", levels.WARNING: "caution", levels.ERROR: "bad"}
@@ -69,11 +69,11 @@ UNFOLD: dict[str, Any] = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": _asset("icon.svg")}],
     "STYLES": [_asset("shell.css"), _asset("tenure.css")],
     "SCRIPTS": [_asset("shell.js")],
-    "GLOBAL_CALLBACK": "tenure_core.shell.shell_context",
+    "GLOBAL_CALLBACK": "tenure_core.pages.shell.shell_context",
     "COLORS": {"primary": {str(weight): colour for weight, colour in zip(WEIGHTS, BLUES.split(), strict=True)}},
     "SIDEBAR": {
         "navigation": [
-            {"items": [*(_link(*each) for each in WORK), _link(*INBOX, badge="tenure_core.shell.unread_count")]},
+            {"items": [*(_link(*each) for each in WORK), _link(*INBOX, badge="tenure_core.pages.shell.unread_count")]},
             {"title": "Administration", "items": [_link(*each, permission=ADMINISTRATOR) for each in ADMINISTRATION]},
         ]
     },

@@ -13,7 +13,7 @@ from waitress.channel import HTTPChannel
 from tenure.errors import Refused
 from tenure.tables import MAX_FILE_BYTES
 from tenure_core.operations.tidying import tidy_now_and_then
-from tenure_core.stores import scratch_folder
+from tenure_core.storage.stores import scratch_folder
 
 from .spooling import LoginFirst
 

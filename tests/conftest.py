@@ -13,7 +13,7 @@ pytest_plugins = ["tests.support.cast"]
 
 def pytest_sessionstart():
     """As at an installation's first start, and before any test has moved the clock."""
-    from audits.seal import SigningKey
+    from audits.dossier.seal import SigningKey
 
     SigningKey().create_if_absent()
 

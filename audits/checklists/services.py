@@ -8,16 +8,15 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.utils.text import slugify
 
+from audits.catalogue import Listed, catalogue
 from audits.datafiles import checked, read_upload
+from audits.evidence import require_topics
 from audits.models import ChecklistEdition, ChecklistUse
-from audits.offers import require_topics
+from audits.questions import Checklist
 from tenure_core.access import require
 from tenure_core.errors import Conflict, Difference
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
-
-from . import Checklist
-from .catalogue import Listed, catalogue
 
 LONGEST_SLUG = 24
 # None of Tenure's ids starts like this, so a later release cannot take an organisation's.

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from audits.due import repeat_dates
 from audits.models import Answer, Audit, Contradiction
-from audits.standing import lacks, signed_audits
+from audits.status import lacks, signed_audits
 from diagnostics.models import Assessment
-from fmea.hooks import worksheet_for
-from fmea.standing import standing_of
+from fmea.queries import worksheet_for
+from fmea.status.worksheets import standing_of
 from monitoring.column_changes import ColumnChange, column_changes, first_withdrawn
 from monitoring.models import Baseline, Check, Dataset, Run
 from monitoring.overturned import overturned

@@ -9,10 +9,10 @@ from typing import Any
 from django.db.models import Count, OuterRef, Subquery
 
 from audits.models import Audit
-from audits.standing import signed_audits
+from audits.status import signed_audits
 from diagnostics.models import Assessment, Reply
-from fmea import printing
-from fmea.control_health import limit_of
+from fmea.exporting import pdf as printing
+from fmea.status.controls import limit_of
 from guards.summary import Summary, summary_of
 from monitoring.column_changes import ColumnChange, column_changes
 from monitoring.models import Baseline, Check, Dataset, Feed, Run

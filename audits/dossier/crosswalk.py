@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from audits.evidence import Offer, Offers
 from audits.frameworks import Clause, Framework
 from audits.models import Stance
-from audits.offers import Offer, Offers
 
 # Never "compliant": that is for the reader to judge.
 STANDINGS = {"adverse": "Adverse", "gap": "Gap", "partial": "Partial", "evidence": "Evidence"}

@@ -14,9 +14,8 @@ from django.utils.text import capfirst
 
 from audits.frameworks import frameworks
 from audits.models import Audit, Dossier, LedgerCheck
-from audits.seal import signing_identity
 from diagnostics.reports import provenance
-from fmea.printing import section_html
+from fmea.exporting.pdf import section_html
 from registry import facts
 from registry.models import PredictiveModel
 from tenure.diagnostics.presenting import not_run_notes
@@ -34,6 +33,7 @@ from .crosswalk import STANDINGS
 from .layout import LEAD_WIDTH, Section, cut_to, on_one_page, where_they_differ
 from .register import audit_outcomes, inventory_outline, present_health
 from .scopes import Outline, audit_outline, model_outline
+from .seal import signing_identity
 from .sources import Source
 
 TEMPLATES = Path(__file__).parent / "templates"

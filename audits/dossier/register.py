@@ -8,7 +8,7 @@ from datetime import datetime
 from django.db.models import Max
 
 from audits.models import Audit, Outcome
-from audits.standing import outcomes_of
+from audits.status import outcomes_of
 from registry.models import Finding, Health, PredictiveModel, Stage, Version
 from registry.models.health import TROUBLE, health_now
 from tenure.formats import counted

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from audits.datafiles import read_shipped
+from audits.evidence import Offers
 from audits.frameworks import Framework
 from audits.models import Answer, Audit, Dossier, Outcome, Raised
-from audits.offers import Offers
 from fmea.rating import HAZARD
-from fmea.records import WorksheetStanding
+from fmea.status.records import WorksheetStanding
 from registry.models import PredictiveModel, Version
 from tenure.errors import Refused
 from tenure.formats import STATUS_LABELS, counted

@@ -11,8 +11,8 @@ from django.db.models import Max
 from pydantic import Field, model_validator
 
 from audits.datafiles import ID_PATTERN, Name, Strict, checked, read_shipped, read_upload, refuse_repeats
+from audits.evidence import require_topics
 from audits.models import OwnFramework
-from audits.offers import require_topics
 from tenure.errors import Refused
 from tenure_core.access import require
 from tenure_core.ledger.write import writing
@@ -24,7 +24,7 @@ MOST_CLAUSES = 300
 class Clause(Strict):
     id: Name
     asks: str = Field(min_length=1, max_length=1000)
-    # Keys of `audits.offers.TOPICS`.
+    # Keys of `audits.evidence.TOPICS`.
     evidence: list[str] = []
     # What the clause needs that Tenure does not hold.
     elsewhere: str = Field("", max_length=1000)

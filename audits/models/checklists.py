@@ -1,7 +1,7 @@
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from audits.checklists import DEFAULT_CHECKLIST, FROM_TIER, Checklist, reaches
+from audits.questions import DEFAULT_CHECKLIST, FROM_TIER, Checklist, reaches
 from registry.models import PredictiveModel
 from tenure_core.models import Governed, User
 

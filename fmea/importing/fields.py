@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from fmea import rating
-from fmea.columns import CONCLUSION, workbook_columns
+from fmea.worksheets.columns import CONCLUSION, workbook_columns
 from tenure_core.importing.mapping import Target, words
 
 _KIND = r"( (rating|rank|ranking|score|value|index|level|factor))?( [sodpl]| sev| occ| det)?( 1 (to )?(10|5))?"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from fmea.columns import Column, columns_of
 from fmea.models import Worksheet
+from fmea.worksheets.columns import Column, columns_of
 from tenure.results import Part
 from tenure.tables.formats.grid import FIGURE, names_shared
 from tenure.tables.raw import numbered, tidy_header

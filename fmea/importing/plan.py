@@ -8,11 +8,11 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from fmea import rating
-from fmea.comparison import label_of
 from fmea.models import ActionClosure, Control, FailureMode, Worksheet
 from fmea.models.worksheets import MOST_ROWS
-from fmea.rewording import keeping_action
-from fmea.services.worksheets import starting_point
+from fmea.rows.rewording import keeping_action
+from fmea.worksheets.comparison import label_of
+from fmea.worksheets.services import starting_point
 from registry.models import Version
 from tenure.formats import counted, quoted, quoted_list
 from tenure_core.importing.mapping import Choices, Questions, map_columns, words

@@ -112,7 +112,7 @@ class Worksheet(Signed):
         take_snapshot(self.version, "fmea")
 
     def unfinished(self) -> list[str]:
-        from fmea.standing import standing_of
+        from fmea.status.worksheets import standing_of
 
         sheet = standing_of(self)
         return sheet.obstacles + sheet.unaccepted

@@ -11,7 +11,7 @@ from pydantic import Field, HttpUrl
 
 from monitoring.locations.files import Changed, FileLocation, FoundFile, Unreadable
 from tenure.settings_file import Secret
-from tenure_core.s3 import error_code, s3_client
+from tenure_core.storage.s3 import error_code, s3_client
 
 PAGE_OBJECTS = 1_000
 

@@ -14,13 +14,13 @@ from registry.work.recipients import overseers, responsible_for
 from tenure_core import clock
 from tenure_core.access import can, require
 from tenure_core.dates import refuse_before, refuse_future, refuse_past, show_day
-from tenure_core.evidence import stored_evidence
 from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor, User
 from tenure_core.notices import notify
 from tenure_core.quoting import joined, quote
 from tenure_core.signing import is_self_approval, require_as_seen, signing
+from tenure_core.uploads import stored_evidence
 
 from .failure_modes import Mode, ModeLink, is_same_row, read_links, relation_of, stored_modes
 

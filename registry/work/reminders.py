@@ -13,9 +13,9 @@ from registry.hooks import DueItem, due_items
 from registry.inventory.queries import models_in_use
 from registry.models import PredictiveModel, Stage, StageChange
 from tenure_core import clock
-from tenure_core.digests import add_to_digest, queue_digest_mails
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
+from tenure_core.mail.digests import add_to_digest, queue_digest_mails
 from tenure_core.models import Entry, Head, Job, Reminder, User
 from tenure_core.quoting import joined
 from tenure_core.webhooks.announcing import News, announce

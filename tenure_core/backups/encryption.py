@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from tenure.errors import Refused
 from tenure_core.files import CHUNK_BYTES
-from tenure_core.stores import scratch_folder
+from tenure_core.storage.stores import scratch_folder
 
 OPENING = b"Tenure backup, encrypted, 1\n"
 SALT_BYTES = 16

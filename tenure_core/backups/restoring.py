@@ -17,7 +17,7 @@ from tenure_core.operations.agreement import STORE, mark_store, store_mark
 from tenure_core.operations.hold import hold_outward_work
 from tenure_core.operations.keys import KEYS
 from tenure_core.operations.upgrades import applied_steps
-from tenure_core.stores import draft_of, file_store
+from tenure_core.storage.stores import draft_of, file_store
 
 from .configuration import PutBack, place_of, put_back
 from .layout import FILES, HOME, OUTBOX, Manifest, tables_after

@@ -5,7 +5,7 @@ from django.core.management import call_command
 
 from tenure_core import clock, files
 from tenure_core.models.operations import NewFile
-from tenure_core.stores import file_store
+from tenure_core.storage.stores import file_store
 from tenure_core.uploads import HELD
 
 from .kinds import Due, JobKind

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 
 from tenure.errors import Refused
 from tenure_core.models.operations import Fingerprint
-from tenure_core.stores import draft_of, file_store
+from tenure_core.storage.stores import draft_of, file_store
 
 from .keys import KEYS
 

@@ -4,7 +4,7 @@ from errno import EDQUOT, ENOSPC
 
 from django.db import InterfaceError, OperationalError
 
-from tenure_core.stores import StoreUnavailable
+from tenure_core.storage.stores import StoreUnavailable
 
 
 def outage_behind(error: BaseException) -> str:

@@ -11,7 +11,7 @@ from django.db import DatabaseError
 
 from tenure_core import files
 from tenure_core.derived import derived_folder, erase_derived
-from tenure_core.stores import copies_folder, scratch_folder
+from tenure_core.storage.stores import copies_folder, scratch_folder
 
 from .seldom import is_time_for
 

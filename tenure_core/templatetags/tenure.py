@@ -5,9 +5,9 @@ from django.template.defaulttags import CsrfTokenNode
 from django.utils.html import format_html
 
 from tenure import formats
-from tenure_core import sending
 from tenure_core.ledger.history import struck_note_with_parts
 from tenure_core.models import Governed
+from tenure_core.pages import form_keys
 
 register = template.Library()
 
@@ -76,8 +76,8 @@ def icon(name: str) -> str:
 @register.simple_tag(takes_context=True)
 def form_tokens(context: Any) -> str:
     """What every form that a `FormPage` takes must carry."""
-    key = sending.form_key(context["request"])
-    field = format_html('<input type="hidden" name="{}" value="{}">', sending.FIELD, key)
+    key = form_keys.form_key(context["request"])
+    field = format_html('<input type="hidden" name="{}" value="{}">', form_keys.FIELD, key)
     return CsrfTokenNode().render(context) + field
 
 

@@ -15,7 +15,7 @@ from tenure_core import clock
 from tenure_core.access import visible_subjects
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
-from tenure_core.mail import LONGEST_PAUSE, pause_after
+from tenure_core.mail.job import LONGEST_PAUSE, pause_after
 from tenure_core.models import SYSTEM, Announcement, Channel
 
 from .listed import Webhook, load_webhooks

@@ -63,7 +63,7 @@ def export_all_findings(out: Path) -> None:
 def export_fmea(name: str, out: Path, revision: int | None) -> None:
     """Export a version's worksheet with its control plan."""
     open_installation()
-    from fmea.exports import file_of
+    from fmea.exporting.files import file_of
     from fmea.models import Worksheet
 
     version = version_named(name)

@@ -95,7 +95,7 @@ def import_fmea(
     create_or_upgrade_installation()
     from fmea.importing.fields import USUAL_HEADERS
     from fmea.importing.plan import plan_import
-    from fmea.services.importing import import_worksheet, summary_of
+    from fmea.importing.services import import_worksheet, summary_of
     from tenure_core.importing.mapping import typed_choices
     from tenure_core.importing.sheet import read_sheet
     from tenure_core.models import SYSTEM

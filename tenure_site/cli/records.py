@@ -45,7 +45,7 @@ def report(
     open_installation()
     from django.core.exceptions import PermissionDenied, ValidationError
 
-    from audits.dossier.issuing import issue_dossier
+    from audits.dossier.services import issue_dossier
     from registry.models import PredictiveModel
     from tenure_core import files
     from tenure_core.accounts import trail
@@ -88,7 +88,7 @@ def _audit_named(name: str, model: Any, day: Any) -> Any:
 def certificate(dossier: int | None) -> None:
     """Print the certificate that signs dossiers, without its authorities', for `tenure verify --trust`."""
     open_installation()
-    from audits import seal
+    from audits.dossier import seal
     from audits.models import Dossier
     from tenure.sealing.keys import fingerprint_of, pem_of
 

@@ -27,7 +27,7 @@ def load_django() -> None:
 def outages_refused() -> Iterator[None]:
     from django.db import OperationalError
 
-    from tenure_core.stores import StoreUnavailable
+    from tenure_core.storage.stores import StoreUnavailable
 
     try:
         yield

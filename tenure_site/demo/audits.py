@@ -8,12 +8,12 @@ from django.core.files import File
 from PIL import Image, ImageDraw
 from sklearn.metrics import roc_auc_score
 
-from audits import services as audits
-from audits.checklists import DEFAULT_CHECKLIST
-from audits.concluding import sign_audit
+from audits.auditing import services as audits
+from audits.auditing.signing import sign_audit
 from audits.dossier.cover import change_cover
+from audits.evidence import Offers
 from audits.models import Audit, Outcome
-from audits.offers import Offers
+from audits.questions import DEFAULT_CHECKLIST
 from monitoring.evaluation.job import RunChecks
 from registry.models import Version
 from tenure_core.jobs.kinds import job_kinds

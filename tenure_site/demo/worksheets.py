@@ -3,10 +3,13 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from fmea import services as fmea
-from fmea.drilling.job import carry_out_drills
+from fmea.controls.services import add_control
+from fmea.drills.job import carry_out_drills
+from fmea.drills.services import apply_remedy, request_drill
 from fmea.models import Control, FailureMode, Worksheet
-from fmea.standing import standing_of_row
+from fmea.rows.services import add_failure_mode
+from fmea.status.worksheets import standing_of_row
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from monitoring.models import Check
 from registry.models import Version
 from tenure_core import clock
@@ -23,35 +26,33 @@ TRIALS_AT_START = 60
 
 
 def draft(demo: "Builder", version: Version) -> Worksheet:
-    worksheet = fmea.start_worksheet(demo.owner, version)
+    worksheet = start_worksheet(demo.owner, version)
     for text in _rows(version):
         values = examples(text, "failure_mode", "reaction")
         if days := values.get("action_days"):
             values |= {"action_owner": demo.owner, "action_due_on": clock.today() + timedelta(days=days)}
-        row = fmea.add_failure_mode(demo.owner, worksheet, _only(values, FailureMode.editable_fields))
+        row = add_failure_mode(demo.owner, worksheet, _only(values, FailureMode.editable_fields))
         if "reaction" in values:
             check = Check.objects.get(version=version, kind=values["check"]) if "check" in values else None
-            fmea.add_control(
-                demo.owner, _only(values, Control.editable_fields) | {"failure_mode": row, "by_check": check}
-            )
+            add_control(demo.owner, _only(values, Control.editable_fields) | {"failure_mode": row, "by_check": check})
     return worksheet
 
 
 def approve(demo: "Builder", version: Version) -> None:
-    fmea.approve_worksheet(demo.approver, draft(demo, version), demo.password)
+    approve_worksheet(demo.approver, draft(demo, version), demo.password)
 
 
 def while_live(demo: "Builder", version: Version) -> None:
     """Two controls that were rated 2 are drilled. The approved revision keeps both, and the next one mends one."""
     rows = list(zip(Worksheet.objects.get(version=version).rows(), _rows(version), strict=True))
     for row in (row for row, text in rows if "mend" in text):
-        fmea.request_drill(demo.validator, row, TRIALS_AT_START)
+        request_drill(demo.validator, row, TRIALS_AT_START)
     carry_out_drills(version, lambda: writing(SYSTEM, "administer"))
     for row, text in rows:
         if text.get("mend") and (drill := standing_of_row(row).drill) and drill.report.remedy:
-            fmea.apply_remedy(demo.owner, row)
+            apply_remedy(demo.owner, row)
         elif row.fault and "mend" not in text:
-            fmea.request_drill(demo.validator, row)
+            request_drill(demo.validator, row)
 
 
 def _rows(version: Version) -> list[dict[str, Any]]:

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from audits.dossier import drawing, issuing
+from audits.dossier import drawing
+from audits.dossier import services as dossier_services
 
 
 @pytest.fixture
@@ -13,7 +14,7 @@ def composed():
     """Gives a dossier's page before it is typeset, which is slow, and its attachments."""
 
     def compose(actor, model=None, **options):
-        dossier = issuing.request_dossier(actor, model, **options)
+        dossier = dossier_services.request_dossier(actor, model, **options)
         made = drawing.compose(dossier, set(dossier.names.values_list("pk", flat=True)), "")
         evidence, extract = (each.content for each in made.attachments)
         body = re.sub(r"<style>.*?</style>|<[^>]+>", " ", made.html, flags=re.S)

@@ -4,10 +4,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from audits import services
+from audits.auditing import services
 from audits.dossier.concerns import concerns
+from audits.evidence import Offers
 from audits.models import Audit
-from audits.offers import Offers
 from registry.inventory import services as inventory
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger

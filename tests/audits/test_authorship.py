@@ -5,8 +5,8 @@ from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from audits import services
-from audits.offers import Offers
+from audits.auditing import services
+from audits.evidence import Offers
 from registry.inventory import services as inventory
 from tenure_core.ledger.write import writing
 from tenure_core.models import Entry, Grant

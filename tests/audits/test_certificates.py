@@ -3,8 +3,8 @@
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from audits import seal
-from audits.dossier.issuing import issue_dossier
+from audits.dossier import seal
+from audits.dossier.services import issue_dossier
 from tenure.sealing import keys
 from tenure_core import files
 from tests.support.certificates import certified

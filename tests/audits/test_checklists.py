@@ -1,14 +1,14 @@
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
-from audits import services as audits
-from audits.checklists import services, shipped
-from audits.checklists.catalogue import catalogue
+from audits.auditing import services as audits
+from audits.catalogue import catalogue, shipped
+from audits.checklists import services
 from audits.datafiles import read_shipped
 from audits.dossier.scopes import SAFETY_ARGUMENT, SECTIONS
+from audits.evidence import TOPICS
 from audits.frameworks import Framework, framework_named, frameworks
 from audits.models import Audit
-from audits.offers import TOPICS
 from registry.inventory import services as inventory
 from registry.lifecycle.gates import standings
 from registry.policies import services as policies

@@ -10,12 +10,13 @@ from django.core.files.base import ContentFile
 from django.db import connection
 from django.utils import timezone
 
-from audits import services
-from audits.dossier import issuing
+from audits.auditing import services
+from audits.dossier import services as dossier_services
+from audits.evidence import Offers
 from audits.models import Dossier
-from audits.offers import Offers
 from diagnostics.services.setups import attach_model
-from fmea import services as fmea
+from fmea.rows.services import add_failure_mode
+from fmea.worksheets.services import start_worksheet
 from registry.dependencies import services as relations
 from registry.findings import services as findings
 from registry.inventory import services as inventory
@@ -74,7 +75,9 @@ def test_as_of_a_day_it_shows_the_record_and_what_was_overdue_then(cast, model, 
 @pytest.mark.parametrize(("days", "complaint"), [(1, "still to come"), (-1, "The record begins on")])
 def test_a_day_outside_the_record_is_refused(cast, model, clock, days, complaint):
     with pytest.raises(ValidationError, match=complaint):
-        issuing.request_dossier(cast.viewer, model, as_of=timezone.localdate(model.created_at) + timedelta(days * 2))
+        dossier_services.request_dossier(
+            cast.viewer, model, as_of=timezone.localdate(model.created_at) + timedelta(days * 2)
+        )
 
 
 def test_the_replica_and_its_clock_are_this_threads_alone_and_end_with_an_error(model):
@@ -111,11 +114,11 @@ def test_it_holds_nothing_of_a_model_that_its_requester_may_not_see(cast, model,
         assert "Neighbour" in dossier.text and secret.pk not in check_extract(dossier.extract).models
     assert "Secret" in composed(cast.admin, scope="inventory").text
     with pytest.raises(PermissionDenied):
-        issuing.request_dossier(cast.outsider, model)
+        dossier_services.request_dossier(cast.outsider, model)
 
     # Nor can they read one that was issued to someone who sees more.
     for person, issuers in ((regulator, {"regulator"}), (cast.viewer, {"regulator", "viewer"}), (cast.outsider, set())):
-        assert {each.issued_by.username for each in issuing.visible_dossiers(person)} == issuers
+        assert {each.issued_by.username for each in dossier_services.visible_dossiers(person)} == issuers
     widest = Dossier.objects.get(issued_by=cast.admin)
     assert api(cast.viewer).get(f"/api/v1/dossiers/{widest.pk}/pdf/").status_code == 404
 
@@ -143,8 +146,8 @@ def test_an_audits_dossier_holds_that_audit_and_is_a_draft_until_it_is_signed(ca
 def test_a_safety_case_needs_a_hazard_log_and_argues_from_it(cast, model, version, composed):
     with pytest.raises(Refused, match="built around a hazard log"):
         composed(cast.viewer, model, scope="safety_case")
-    log = fmea.start_worksheet(cast.owner, version, {"method": "hazard"})
-    fmea.add_failure_mode(
+    log = start_worksheet(cast.owner, version, {"method": "hazard"})
+    add_failure_mode(
         cast.owner, log, {"failure_mode": "Sepsis is missed", "hazard_severity": 5, "hazard_likelihood": 3}
     )
     dossier = composed(cast.viewer, model, scope="safety_case")
@@ -193,7 +196,7 @@ def test_the_worker_issues_it_once_and_the_bytes_are_kept(cast, model, api, monk
     skip_typesetting(monkeypatch)
     run_only("dossier")
 
-    monkeypatch.setattr(issuing, "draw", None)
+    monkeypatch.setattr(dossier_services, "draw", None)
     inventory.change_model(cast.owner, model, {"name": "Renamed"})
     run_only("dossier")
     assert client.get(address).getvalue() == b"%PDF"

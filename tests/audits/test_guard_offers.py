@@ -1,7 +1,7 @@
 import pytest
 
-from audits.offers.base import Holdings
-from audits.offers.risks import TOPICS
+from audits.evidence.base import Holdings
+from audits.evidence.risks import TOPICS
 from tests.support.governance import fresh
 from tests.support.guards import guarded
 from tests.support.portfolio import start_monitoring

@@ -1,11 +1,14 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from audits import services
+from audits.auditing import services
+from audits.evidence import TOPICS, Offers
+from audits.evidence.descriptions import MODEL_FIELDS
 from audits.models import Contradiction
-from audits.offers import TOPICS, Offers
-from audits.offers.described import MODEL_FIELDS
-from fmea import services as fmea
+from fmea.controls.services import add_control
+from fmea.drills.services import request_drill
+from fmea.rows.services import add_failure_mode
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from registry.dependencies import services as relations
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
@@ -140,14 +143,14 @@ def test_drills_are_judged_by_what_they_caught_however_honest_the_rating(
     [feed] = start_monitoring(version, "feed", reference=loans("2024-12", 1500))
     for month in range(1, 7):
         send(version, loans(f"2025-0{month}", 1500))
-    worksheet = fmea.start_worksheet(cast.owner, version, {"method": method})
+    worksheet = start_worksheet(cast.owner, version, {"method": method})
     lost = {"failure_mode": "Rows are lost", "drill_fault": "volume_drops", "drill_size": size}
-    row = fmea.add_failure_mode(cast.owner, worksheet, lost | ratings)
-    fmea.add_control(cast.owner, {"failure_mode": row, "by_check": feed, "reaction": "Find them"})
+    row = add_failure_mode(cast.owner, worksheet, lost | ratings)
+    add_control(cast.owner, {"failure_mode": row, "by_check": feed, "reaction": "Find them"})
     work()
-    fmea.request_drill(cast.validator, row, trials=30)
+    request_drill(cast.validator, row, trials=30)
     work()
-    fmea.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
 
     [drills] = Offers(governance.fresh(version)).on(["drills"])
     assert drills.stance == stance and result in drills.text

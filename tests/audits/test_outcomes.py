@@ -5,11 +5,11 @@ from unittest.mock import patch
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
-from audits import services
+from audits.auditing import services
 from audits.dossier.concerns import concerns
 from audits.due import repeat_dates
+from audits.evidence import Offers
 from audits.models import Audit
-from audits.offers import Offers
 from registry.hooks import next_steps
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle

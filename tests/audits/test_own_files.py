@@ -7,7 +7,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from audits import services
+from audits.auditing import services
 from audits.checklists.services import import_checklist
 from audits.frameworks import framework_named, import_framework
 from audits.models import ChecklistEdition, OwnFramework

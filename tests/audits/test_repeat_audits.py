@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from audits import services
+from audits.auditing import services
 from audits.checklists.services import set_use
 from registry.inventory import services as inventory
 from registry.policies import services as policies

@@ -1,7 +1,8 @@
 """What a dossier's first page says."""
 
 from audits.dossier.concerns import concerns
-from fmea import services as fmea
+from fmea.rows.services import add_failure_mode
+from fmea.worksheets.services import start_worksheet
 from monitoring.services import checks, datasets
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
@@ -19,8 +20,8 @@ def test_a_suspension_an_incident_and_an_unacceptable_hazard_come_first(cast, mo
     governance.raise_finding(cast, version, title="A small gap", severity="low")
     governance.raise_finding(cast, version, title="A wide gap", severity="high")
     governance.raise_finding(cast, version, title="A missed infarct", report_by=governance.in_days(3))
-    log = fmea.start_worksheet(cast.owner, version, {"method": "hazard"})
-    fmea.add_failure_mode(cast.owner, log, {"failure_mode": "Missed", "hazard_severity": 5, "hazard_likelihood": 4})
+    log = start_worksheet(cast.owner, version, {"method": "hazard"})
+    add_failure_mode(cast.owner, log, {"failure_mode": "Missed", "hazard_severity": 5, "hazard_likelihood": 4})
     lifecycle.move_version(cast.owner, version, "suspended", "It misses infarcts.", fallback="Triage by hand")
 
     first = concerns(governance.fresh(model))[:5]

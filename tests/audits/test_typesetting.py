@@ -10,9 +10,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 from pypdf import PdfReader
 
-from audits import seal, services
+from audits.auditing import services
+from audits.dossier import seal
 from audits.dossier.cover import change_cover
-from audits.dossier.issuing import issue_dossier
+from audits.dossier.services import issue_dossier
 from registry.findings import services as findings
 from registry.inventory import services as inventory
 from tenure.sealing.verifying import verify_dossier

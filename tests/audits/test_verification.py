@@ -4,8 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
-from audits import services
-from audits.dossier.issuing import request_dossier
+from audits.auditing import services
+from audits.dossier.services import request_dossier
 from audits.models import Dossier, LedgerCheck
 from audits.verification import ledger_troubles, request_check
 from monitoring.models import Run

@@ -1,9 +1,9 @@
 import pytest
 
-from fmea import services
 from fmea.importing.fields import USUAL_HEADERS
 from fmea.importing.plan import plan_import
-from fmea.services.importing import import_worksheet
+from fmea.importing.services import import_worksheet
+from fmea.worksheets.services import start_worksheet
 from tenure_core.importing.mapping import Choices
 from tenure_core.importing.sheet import read_sheet
 from tenure_core.uploads import Upload
@@ -11,7 +11,7 @@ from tenure_core.uploads import Upload
 
 @pytest.fixture
 def worksheet(cast, version):
-    return services.start_worksheet(cast.owner, version)
+    return start_worksheet(cast.owner, version)
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
-from fmea import services
-from fmea.standing import standing_of_row
+from fmea.rows.services import add_failure_mode, change_failure_mode, close_action
+from fmea.status.worksheets import standing_of_row
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from registry.inventory import services as inventory
 from registry.work.queries import own_errands, own_items
 from tenure_core.ledger.signatures import is_as_signed
@@ -16,11 +17,11 @@ from tests.support.governance import fresh, in_days
 @pytest.fixture
 def row(cast, version):
     """An action for the viewer, on an approved worksheet."""
-    worksheet = services.start_worksheet(cast.owner, version)
+    worksheet = start_worksheet(cast.owner, version)
     action = {"action": "Add a rule", "action_owner": cast.viewer, "action_due_on": in_days(7)}
     ratings = {"severity": 8, "occurrence": 2, "detection": 3}
-    row = services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", **ratings, **action})
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    row = add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", **ratings, **action})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     return row
 
 
@@ -44,21 +45,21 @@ def test_an_actions_owner_is_reminded_until_they_close_it_and_the_signature_stil
 
 def test_an_action_is_closed_once_with_a_note_by_its_owner_or_an_assessor(cast, row, api):
     with pytest.raises(PermissionDenied):
-        services.close_action(cast.approver, row, {"note": "Done."})
+        close_action(cast.approver, row, {"note": "Done."})
     with pytest.raises(ValidationError, match="note"):
-        services.close_action(cast.owner, row, {"note": ""})
+        close_action(cast.owner, row, {"note": ""})
     closure = {"failure_mode": row.pk, "outcome": "dropped", "note": "No longer needed."}
     assert [api(cast.validator).post("/api/v1/action-closures/", closure).status_code for _ in "12"] == [201, 400]
 
 
 @pytest.mark.parametrize("outcome", ["done", "dropped"])
 def test_a_closed_action_stays_closed_when_it_is_reworded_or_copied(cast, model, version, row, outcome):
-    services.close_action(cast.viewer, row, {"outcome": outcome, "note": "We said why."})
-    copy = services.start_worksheet(cast.owner, version).rows().get()
+    close_action(cast.viewer, row, {"outcome": outcome, "note": "We said why."})
+    copy = start_worksheet(cast.owner, version).rows().get()
     changes = {"action": "Add a rule.", "action_due_on": in_days(90), "new_occurrence": 1}
-    services.change_failure_mode(cast.owner, copy, changes)
-    services.approve_worksheet(cast.approver, copy.worksheet, PASSWORD)
-    inherited = services.start_worksheet(cast.owner, inventory.add_version(cast.owner, model)).rows().get()
+    change_failure_mode(cast.owner, copy, changes)
+    approve_worksheet(cast.approver, copy.worksheet, PASSWORD)
+    inherited = start_worksheet(cast.owner, inventory.add_version(cast.owner, model)).rows().get()
 
     for each in (copy, inherited):
         standing = standing_of_row(each)
@@ -69,10 +70,10 @@ def test_a_closed_action_stays_closed_when_it_is_reworded_or_copied(cast, model,
 
 
 def test_an_open_action_is_the_same_in_each_revision_and_each_versions_own(cast, model, version, row):
-    copy = services.start_worksheet(cast.owner, version).rows().get()
-    services.change_failure_mode(cast.owner, copy, {"action": "Add two rules"})
-    inherited = services.start_worksheet(cast.owner, inventory.add_version(cast.owner, model)).rows().get()
-    services.close_action(cast.viewer, row, {"note": "Done."})
+    copy = start_worksheet(cast.owner, version).rows().get()
+    change_failure_mode(cast.owner, copy, {"action": "Add two rules"})
+    inherited = start_worksheet(cast.owner, inventory.add_version(cast.owner, model)).rows().get()
+    close_action(cast.viewer, row, {"note": "Done."})
     assert [standing_of_row(each).action.state for each in (copy, inherited)] == ["done", "open"]
 
 
@@ -81,8 +82,8 @@ def test_a_closed_action_cannot_be_rewritten_into_another_at_once_or_bit_by_bit(
     def reword(action):
         return api(cast.owner).patch(f"/api/v1/failure-modes/{row.pk}/", {"action": action})
 
-    row = services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
-    services.close_action(cast.owner, row, {"outcome": outcome, "note": "Noted."})
+    row = add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
+    close_action(cast.owner, row, {"outcome": outcome, "note": "Noted."})
     for other in ("Retrain on this year’s cases", ""):
         assert "Start a new action" in reword(other).json()["detail"]
     assert reword("Add a rule now").status_code == 200
@@ -91,27 +92,27 @@ def test_a_closed_action_cannot_be_rewritten_into_another_at_once_or_bit_by_bit(
 
 
 def test_an_open_action_that_a_draft_replaces_is_closed_apart_from_the_one_in_force(cast, version, row):
-    copy = services.start_worksheet(cast.owner, version).rows().get()
-    services.change_failure_mode(cast.owner, copy, {"action": "Write to the vendor"})
-    services.close_action(cast.owner, copy, {"note": "Written."})
+    copy = start_worksheet(cast.owner, version).rows().get()
+    change_failure_mode(cast.owner, copy, {"action": "Write to the vendor"})
+    close_action(cast.owner, copy, {"note": "Written."})
     assert [standing_of_row(each).action.state for each in (row, copy)] == ["open", "done"]
 
 
 def test_an_action_that_was_stored_without_an_identity_keeps_its_state_too(cast, worksheet):
-    row = services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
+    row = add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
     with writing(SYSTEM, "view") as write:
         write.change(row, {"action_identity": ""})
-    services.close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
-    services.change_failure_mode(cast.owner, row, {"action": "Add a rule."})
+    close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
+    change_failure_mode(cast.owner, row, {"action": "Add a rule."})
     assert standing_of_row(row).action.state == "dropped"
 
 
 def test_a_new_action_takes_the_place_of_a_closed_one_on_a_draft(cast, version, row, browse, api):
-    services.close_action(cast.viewer, row, {"outcome": "dropped", "note": "Too dear."})
+    close_action(cast.viewer, row, {"outcome": "dropped", "note": "Too dear."})
     request = {"action": "Add a check"}
     assert api(cast.owner).post(f"/api/v1/failure-modes/{row.pk}/new-action/", request).status_code == 400
-    copy = services.start_worksheet(cast.owner, version).rows().get()
-    services.change_failure_mode(cast.owner, copy, {"new_occurrence": 1})
+    copy = start_worksheet(cast.owner, version).rows().get()
+    change_failure_mode(cast.owner, copy, {"new_occurrence": 1})
     client, address = browse(cast.owner), f"/failure-modes/{copy.pk}/new-action/"
     assert address in client.get(copy.worksheet.url("actions")).text
 
@@ -121,23 +122,23 @@ def test_a_new_action_takes_the_place_of_a_closed_one_on_a_draft(cast, version, 
     standing = standing_of_row(fresh(copy))
     assert (standing.action.text, standing.action.state, standing.new_risk) == ("Add a check", "open", None)
     assert standing_of_row(row).action.state == "dropped"
-    services.approve_worksheet(cast.approver, copy.worksheet, PASSWORD)
+    approve_worksheet(cast.approver, copy.worksheet, PASSWORD)
     assert dates_of(cast.viewer) == [in_days(90)]
 
 
 def test_an_action_without_a_date_or_an_owner_waits_in_the_work_of_the_models_owner(cast, version):
-    worksheet = services.start_worksheet(cast.owner, version)
-    services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
+    worksheet = start_worksheet(cast.owner, version)
+    add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
     assert ["Add a rule" in errand.what for errand in own_errands(cast.owner)] == [True]
 
 
 def test_an_owner_with_no_account_is_kept_and_nobody_is_put_in_their_place(cast, worksheet):
     def owner_after(values):
-        services.change_failure_mode(cast.owner, row, values)
+        change_failure_mode(cast.owner, row, values)
         return standing_of_row(row).action.owner
 
     action = {"action": "Add a rule", "action_due_on": in_days(3)}
-    row = services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", **action})
+    row = add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", **action})
     assert owner_after({}) == "Nobody is named (reminders go to Owner)"
     assert owner_after({"action_owner": cast.viewer}) == "Viewer"
     assert owner_after({"action_owner_name": "Sister Jones"}) == "Sister Jones (reminders go to Owner)"
@@ -145,7 +146,7 @@ def test_an_owner_with_no_account_is_kept_and_nobody_is_put_in_their_place(cast,
 
 
 def test_a_row_that_is_sent_back_whole_with_another_owner_has_only_the_new_one(cast, worksheet, api):
-    row = services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action_owner": cast.viewer})
+    row = add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action_owner": cast.viewer})
     both = {"action_owner": "viewer", "action_owner_name": "Sister Jones"}
     for expected in ((None, "Sister Jones"), ("viewer", "")):
         saved = api(cast.owner).patch(f"/api/v1/failure-modes/{row.pk}/", both).json()

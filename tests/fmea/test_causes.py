@@ -4,8 +4,12 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from audits.dossier.concerns import _findings as concerns_about_findings
-from fmea import services
-from fmea.standing import standing_of_row
+from fmea.controls.services import add_control, change_control, log_control
+from fmea.drills.services import request_drill
+from fmea.findings.services import add_unforeseen, name_in_finding, take_back_from_finding
+from fmea.rows.services import add_failure_mode, change_failure_mode, close_action, justify
+from fmea.status.worksheets import standing_of_row
+from fmea.worksheets.services import approve_worksheet
 from registry.facts import finding_facts
 from registry.findings.services import change_finding, open_finding
 from registry.models import Finding
@@ -20,7 +24,7 @@ GRAVE = {"failure_mode": "Risk is understated", "severity": 9, "occurrence": 2, 
 
 @pytest.fixture
 def row(cast, worksheet):
-    return services.add_failure_mode(cast.owner, worksheet, GRAVE)
+    return add_failure_mode(cast.owner, worksheet, GRAVE)
 
 
 @pytest.fixture
@@ -29,7 +33,7 @@ def check(version):
 
 
 def watch(cast, row, check):
-    return services.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending"})
+    return add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending"})
 
 
 def fail(version, month="2025-01"):
@@ -50,8 +54,8 @@ def test_a_control_added_after_the_failure_changes_only_the_plan(cast, version, 
     finding = fail(version)
     before = finding.recorded_state()
     control = watch(cast, row, check)
-    services.change_control(cast.owner, control, {"reaction": "Reprice"})
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    change_control(cast.owner, control, {"reaction": "Reprice"})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
 
     assert fresh(finding).recorded_state() == before and before["severity"] == "medium"
     assert entries_of(finding).count() == 1
@@ -78,26 +82,26 @@ def test_a_finding_is_put_down_to_a_watched_mode_only_by_a_person(cast, version,
     assert "Watched for" in page and "Name the failure mode behind it" in page and "Take back" not in page
     assert "put down to" not in summary(version)
     with pytest.raises(ValidationError, match="Nobody has put"):
-        services.take_back_from_finding(cast.validator, finding, row.failure_mode, "It was not that.")
+        take_back_from_finding(cast.validator, finding, row.failure_mode, "It was not that.")
 
     for _ in "12":
-        services.name_in_finding(cast.owner, finding, row)
+        name_in_finding(cast.owner, finding, row)
     assert "put down to “Risk is understated”" in summary(version)
     [listed] = api(cast.viewer).get("/api/v1/findings/").json()["results"]
     assert [(mode["failure_mode"], mode["is_cause"]) for mode in listed["failure_modes"]] == [(row.failure_mode, True)]
 
-    services.take_back_from_finding(cast.validator, finding, row.failure_mode, "It was not that.")
+    take_back_from_finding(cast.validator, finding, row.failure_mode, "It was not that.")
     assert ("Watched for", "Risk is understated") in finding_facts(finding)
 
 
 def test_a_finding_put_down_to_one_row_does_not_count_for_another_that_shares_its_check(cast, version, row, check):
-    other = services.add_failure_mode(cast.owner, row.worksheet, GRAVE | {"failure_mode": "A recession"})
+    other = add_failure_mode(cast.owner, row.worksheet, GRAVE | {"failure_mode": "A recession"})
     watch(cast, row, check)
     watch(cast, other, check)
     for month in range(1, 7):
         send(version, loans(f"2025-0{month}", worse_by=2 * (month == 2)))
     work()
-    services.name_in_finding(cast.owner, Finding.objects.get(), other)
+    name_in_finding(cast.owner, Finding.objects.get(), other)
     assert standing_of_row(other).measured_occurrence.text.startswith("1 finding in")
     measured = standing_of_row(row).measured_occurrence
     assert measured.rating and measured.text.startswith("No finding in")
@@ -124,14 +128,14 @@ def test_no_record_of_the_fmea_copies_the_words_of_another(cast, version, worksh
     form = browse(cast.owner).get(f"/findings/{finding.pk}/failure-mode/").context["form"]
     assert not any(field.value() for field in form)
 
-    row = services.add_unforeseen(cast.owner, finding, GRAVE | {"failure_mode": "ROW", "action": "ROW", "detection": 9})
-    manual = services.add_control(cast.owner, {"failure_mode": row, "watched": "CONTROL", "reaction": "CONTROL"})
-    services.log_control(cast.owner, manual, {"outcome": "crossed", "note": "LOG"})
-    services.close_action(cast.owner, row, {"outcome": "dropped", "note": "CLOSURE"})
-    services.justify(cast.owner, row, "priority", "It is rare.", PASSWORD)
+    row = add_unforeseen(cast.owner, finding, GRAVE | {"failure_mode": "ROW", "action": "ROW", "detection": 9})
+    manual = add_control(cast.owner, {"failure_mode": row, "watched": "CONTROL", "reaction": "CONTROL"})
+    log_control(cast.owner, manual, {"outcome": "crossed", "note": "LOG"})
+    close_action(cast.owner, row, {"outcome": "dropped", "note": "CLOSURE"})
+    justify(cast.owner, row, "priority", "It is rare.", PASSWORD)
     watch(cast, row, check)
-    services.change_failure_mode(cast.owner, row, {"drill_fault": "shift", "drill_column": "income"})
-    services.request_drill(cast.owner, row)
+    change_failure_mode(cast.owner, row, {"drill_fault": "shift", "drill_column": "income"})
+    request_drill(cast.owner, row)
     for word in ("ROW", "CONTROL", "LOG", "CLOSURE"):
         holders = Entry.objects.filter(body__regex=word).order_by().values_list("record_type", "record_id")
         assert len(set(holders)) == 1, word

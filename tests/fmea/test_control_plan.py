@@ -4,10 +4,16 @@ import re
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
-from fmea import library, services
-from fmea.comparison import compare
+from fmea import library
+from fmea.controls.services import add_control, add_suggested_control, change_control, log_control, set_up_planned_check
+from fmea.drills.services import drill_worksheet
+from fmea.findings.services import name_in_finding
+from fmea.library.services import add_library_entry
 from fmea.library.traits import TRAITS
-from fmea.standing import standing_of, standing_of_row
+from fmea.rows.services import add_failure_mode, add_from_library, change_failure_mode
+from fmea.status.worksheets import standing_of, standing_of_row
+from fmea.worksheets.comparison import compare
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from monitoring.models import Check, Feed
 from monitoring.services.checks import add_check, change_check
 from registry.findings.services import close_finding, open_finding
@@ -28,11 +34,11 @@ GRAVE = {"failure_mode": "Risk is understated", "severity": 9, "occurrence": 2, 
 
 @pytest.fixture
 def row(cast, worksheet):
-    return services.add_failure_mode(cast.owner, worksheet, GRAVE)
+    return add_failure_mode(cast.owner, worksheet, GRAVE)
 
 
 def watch(cast, row, **values):
-    return services.add_control(cast.owner, {"failure_mode": row, "reaction": "Stop lending"} | values)
+    return add_control(cast.owner, {"failure_mode": row, "reaction": "Stop lending"} | values)
 
 
 def state(row):
@@ -62,10 +68,10 @@ def test_a_check_that_cannot_fail_is_marked_where_it_is_offered_and_where_it_is_
         return [text for text in standing_of(worksheet).concerns if "can only warn" in text]
 
     [drift], client = start_monitoring(version, "drift"), browse(cast.owner)
-    services.change_failure_mode(cast.owner, row, {"drill_fault": "shift", "drill_column": "income"})
+    change_failure_mode(cast.owner, row, {"drill_fault": "shift", "drill_column": "income"})
     assert "Watch with “Drift” (only warns)" in client.get(worksheet.url("plan")).text
     assert "Drift (only warns)" in client.get(worksheet.url("add-control")).text
-    services.add_suggested_control(cast.owner, row)
+    add_suggested_control(cast.owner, row)
     assert len(concerns()) == 1 and "Only warns" in client.get(worksheet.url("plan")).text
     change_check(cast.owner, drift, {"parameters": {"psi_limit": 0.25}})
     assert concerns() == []
@@ -75,20 +81,20 @@ def test_a_manual_control_reminds_its_owner_through_revisions_and_a_crossed_limi
     cast, version, worksheet, row, clock, browse
 ):
     control = watch(cast, row, watched="Read ten refusals", every_days=31, owner=cast.viewer)
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     clock(days=33)
     work()
     assert state(row) == (["Overdue"], True)
     assert "Manual control “Read ten refusals”" in inbox(cast.viewer).get().title
 
     with pytest.raises(PermissionDenied):
-        services.log_control(cast.approver, control, {"note": "Fine."})
-    services.log_control(cast.viewer, control, {"note": "Fine."})
-    services.approve_worksheet(cast.approver, services.start_worksheet(cast.owner, version), PASSWORD)
+        log_control(cast.approver, control, {"note": "Fine."})
+    log_control(cast.viewer, control, {"note": "Fine."})
+    approve_worksheet(cast.approver, start_worksheet(cast.owner, version), PASSWORD)
     assert [item.due_on for item, _ in own_items(cast.viewer)] == [in_days(31)]
     assert state(row) == (["Done"], False) and not Finding.objects.exists()
 
-    finding = services.log_control(cast.viewer, control, {"outcome": "crossed", "note": "Three were wrong."}).finding
+    finding = log_control(cast.viewer, control, {"outcome": "crossed", "note": "Three were wrong."}).finding
     assert (finding.severity, finding.modes[0]["reaction"]) == ("high", "Stop lending")
     assert "Three were wrong. (Viewer)" in browse(cast.owner).get(finding.get_absolute_url()).text
     assert not FindingNote.objects.filter(text__contains="Three").exists() and "refusals" not in finding.title
@@ -111,7 +117,7 @@ def test_occurrence_is_unknown_until_a_working_control_has_watched_for_half_a_ye
     measured = standing_of_row(row).measured_occurrence
     assert measured.rating is None and "opened 1 finding whose failure mode nobody has named" in measured.text
     finding = close_finding(cast.validator, Finding.objects.get(), "Repriced.", "A recession.")
-    services.name_in_finding(cast.owner, finding, row)
+    name_in_finding(cast.owner, finding, row)
     # One finding and a half in half a year is three a year.
     assert standing_of_row(row).measured_occurrence.rating == 7
     assert row.worksheet.rows().get().occurrence == 2
@@ -138,9 +144,9 @@ def test_a_finding_is_tied_to_the_row_that_foresaw_it_with_the_approved_reaction
     cast, version, worksheet, row, browse, api
 ):
     watch(cast, row, watched="Read ten refusals")
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
-    draft = services.start_worksheet(cast.owner, version)
-    services.change_control(cast.owner, draft.controls().get(), {"reaction": "Ignore it"})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
+    draft = start_worksheet(cast.owner, version)
+    change_control(cast.owner, draft.controls().get(), {"reaction": "Ignore it"})
     finding = open_finding(cast.owner, version, {"title": "A complaint", "due_on": in_days(9)})
     client, address = browse(cast.owner), f"/findings/{finding.pk}/name-failure-mode/"
     assert address in client.get(finding.get_absolute_url()).text
@@ -150,8 +156,8 @@ def test_a_finding_is_tied_to_the_row_that_foresaw_it_with_the_approved_reaction
     assert "A complaint" in client.get(row.get_absolute_url()).text
     assert standing_of_row(row).measured_occurrence.text.endswith("1 finding so far.")
 
-    other = services.start_worksheet(cast.owner, inventory.register_model(cast.owner, {"name": "Other"}).leading)
-    theirs = services.add_failure_mode(cast.owner, other, GRAVE)
+    other = start_worksheet(cast.owner, inventory.register_model(cast.owner, {"name": "Other"}).leading)
+    theirs = add_failure_mode(cast.owner, other, GRAVE)
     answers = (
         api(cast.owner).post(f"/api/v1/failure-modes/{each.pk}/name-in-finding/", {"finding": finding.pk})
         for each in (row, theirs)
@@ -166,22 +172,22 @@ def test_a_finding_is_tied_to_the_row_that_foresaw_it_with_the_approved_reaction
     assert "Stop lending" not in reviewer.post(address, {"failure_mode": key, **slip}, follow=True).text
     assert standing_of_row(row).measured_occurrence.text.endswith("No finding so far.")
     assert api(cast.validator).post("/api/v1/failure-modes/take-back/", request).status_code == 400
-    services.name_in_finding(cast.owner, finding, row)
+    name_in_finding(cast.owner, finding, row)
     assert api(cast.validator).post("/api/v1/failure-modes/take-back/", request).json()["failure_modes"] == []
 
 
 def test_a_typed_detection_control_is_offered_for_the_plan(cast, worksheet, row, browse):
-    services.change_failure_mode(cast.owner, row, {"detection_control": "Audit & review"})
+    change_failure_mode(cast.owner, row, {"detection_control": "Audit & review"})
     client = browse(cast.owner)
     [address] = re.findall(r'href="([^"]+)">Schedule', client.get(worksheet.url("plan")).text)
     assert client.get(html.unescape(address)).context["form"]["watched"].value() == "Audit & review"
-    services.change_failure_mode(cast.owner, row, {"detection_control": "None"})
+    change_failure_mode(cast.owner, row, {"detection_control": "None"})
     assert "Schedule “" not in client.get(worksheet.url("plan")).text
 
 
 def test_a_removed_row_and_its_controls_take_no_text_until_it_is_put_back(cast, worksheet, row, api):
     control = watch(cast, row, watched="Read ten refusals")
-    services.change_failure_mode(cast.validator, row, {"removed": True})
+    change_failure_mode(cast.validator, row, {"removed": True})
     client, address = api(cast.owner), f"/api/v1/failure-modes/{row.pk}/"
     for refused in (
         client.patch(address, {"effect": "Mine"}),
@@ -210,9 +216,9 @@ def test_every_suggested_entry_gives_a_fault_that_suits_the_data_and_a_control_i
         {each.entry.key: each.columns[0] for each in offers if each.columns},
     )
     schema = Feed.of(version).schema
-    for row in services.add_from_library(cast.owner, worksheet, keys, columns):
+    for row in add_from_library(cast.owner, worksheet, keys, columns):
         assert row.risk is None and not (row.fault and row.fault.unsuited(schema)), row
-        assert services.add_suggested_control(cast.owner, row).failure_mode == row
+        assert add_suggested_control(cast.owner, row).failure_mode == row
     assert [len(row.controls) for row in standing_of(worksheet).rows] == [1] * len(keys)
     assert list(Check.objects.filter(kind="drift")) == [drift]
 
@@ -220,14 +226,14 @@ def test_every_suggested_entry_gives_a_fault_that_suits_the_data_and_a_control_i
 def test_a_library_row_comes_with_its_control_and_no_column_is_guessed_for_its_fault(cast, version, worksheet):
     start_monitoring(version, reference=loans("2024-12").assign(age=lambda rows: 40 + rows.index % 23))
     keys = ["default-value", "unit-change", "silent-update"]
-    rows = services.add_from_library(cast.owner, worksheet, keys, {"unit-change": "age"})
+    rows = add_from_library(cast.owner, worksheet, keys, {"unit-change": "age"})
     assert [row.drill_column for row in rows] == ["", "age", "risk"]
     sheet = standing_of(worksheet)
     assert [row.controls[0].name for row in sheet.rows] == ["Data quality", "Data quality", "Drift"]
     assert sheet.rows[0].undrilled == "Choose the column that the fault strikes."
-    assert [drill.failure_mode for drill in services.drill_worksheet(cast.owner, worksheet)] == rows[1:]
+    assert [drill.failure_mode for drill in drill_worksheet(cast.owner, worksheet)] == rows[1:]
     with pytest.raises(ValidationError, match="cannot strike the column region"):
-        services.add_from_library(cast.owner, worksheet, ["unit-change"], {"unit-change": "region"})
+        add_from_library(cast.owner, worksheet, ["unit-change"], {"unit-change": "region"})
 
 
 def test_suggestions_follow_the_model_and_include_the_organisations_own(cast, model, version, worksheet):
@@ -235,40 +241,40 @@ def test_suggestions_follow_the_model_and_include_the_organisations_own(cast, mo
         return {offer.entry.key for offer in library.offered(worksheet) if offer.fits}
 
     ours = {"title": "The bureau rescales its score", "topic": "Ours", "applies_to": ["vendor"], "check_kind": "drift"}
-    own = f"own-{services.add_library_entry(cast.admin, ours).pk}"
+    own = f"own-{add_library_entry(cast.admin, ours).pk}"
     specific = {own, "silent-update", "selective-labels", "risk-understated"}
     assert "purpose-creep" in fitting() and not fitting() & specific
     inventory.change_model(cast.owner, model, {"origin": "vendor"})
     start_monitoring(version, influence="hides")
     assert fitting() >= specific and not fitting() & {"amounts-biased", "target-leakage"}
     with pytest.raises(ValidationError, match="no entry"):
-        services.add_from_library(cast.owner, worksheet, ["nothing"])
+        add_from_library(cast.owner, worksheet, ["nothing"])
 
 
 def test_an_inherited_manual_control_can_be_carried_out_after_its_own_version_retires(
     cast, model, version, worksheet, row, monkeypatch
 ):
     control = watch(cast, row, watched="Read ten refusals")
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     second = inventory.add_version(cast.owner, model)
     with writing(SYSTEM, "administer") as write:
         write.change(version, {"stage": "retired"})
     crossed = {"outcome": "crossed", "note": "Three were wrong."}
     with pytest.raises(ValidationError, match="retired"):
-        services.log_control(cast.owner, control, crossed)
+        log_control(cast.owner, control, crossed)
     # Earning a change review takes an assessment, which tests/registry/test_retraining.py goes through.
-    monkeypatch.setattr("fmea.hooks.inherits_from", lambda heir: [version])
-    assert services.log_control(cast.owner, control, crossed).finding.version == second
+    monkeypatch.setattr("fmea.queries.inherits_from", lambda heir: [version])
+    assert log_control(cast.owner, control, crossed).finding.version == second
 
 
 def test_a_suggested_check_is_only_planned_for_someone_who_may_not_set_up_checks(cast, version, worksheet):
     start_monitoring(version)
-    [row] = services.add_from_library(cast.validator, worksheet, ["duplicates"], with_controls=False)
-    control = services.add_suggested_control(cast.validator, row)
+    [row] = add_from_library(cast.validator, worksheet, ["duplicates"], with_controls=False)
+    control = add_suggested_control(cast.validator, row)
     assert state(row)[0] == ["Not set up"] and not Check.objects.exists()
     with pytest.raises(PermissionDenied):
-        services.set_up_planned_check(cast.validator, control)
-    assert services.set_up_planned_check(cast.owner, control).by_check.kind == "quality"
+        set_up_planned_check(cast.validator, control)
+    assert set_up_planned_check(cast.owner, control).by_check.kind == "quality"
 
 
 def test_an_inherited_plan_is_judged_by_the_heirs_own_checks(cast, model, version, worksheet, row):
@@ -291,7 +297,7 @@ def test_an_inherited_plan_is_judged_by_the_heirs_own_checks(cast, model, versio
 def test_a_limit_changed_after_approval_is_shown_beside_the_approved_one(cast, version, worksheet, row):
     [check] = start_monitoring(version, "calibration")
     watch(cast, row, by_check=check)
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     assert not standing_of_row(row).has_changed_check
     change_check(cast.owner, check, {"parameters": {"ratio_limit": 5}})
 
@@ -299,7 +305,7 @@ def test_a_limit_changed_after_approval_is_shown_beside_the_approved_one(cast, v
     [control] = sheet.rows[0].controls
     assert "expected: 5;" in control.limit and "expected: 1.25;" in control.approved_limit
     assert any("changed since approval" in text for text in sheet.concerns)
-    [changed] = compare(worksheet, services.start_worksheet(cast.owner, version))[0].fields
+    [changed] = compare(worksheet, start_worksheet(cast.owner, version))[0].fields
     assert "1.25" in changed.before and "expected: 5;" in changed.after
 
 

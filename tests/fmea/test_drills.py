@@ -2,10 +2,13 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from diagnostics.services import setups
-from fmea import services
+from fmea.controls.services import add_control
+from fmea.drills.services import apply_remedy, request_drill
+from fmea.exporting.pdf import gather, section_html, worksheet_pdf
 from fmea.models import Drill
-from fmea.printing import gather, section_html, worksheet_pdf
-from fmea.standing import standing_of_row
+from fmea.rows.services import add_failure_mode, change_failure_mode, justify
+from fmea.status.worksheets import standing_of_row
+from fmea.worksheets.services import approve_worksheet
 from monitoring.models import Feed, Run
 from monitoring.services import checks, datasets
 from registry.models import Finding
@@ -31,14 +34,14 @@ def monitored(version):
 
 
 def planned(cast, worksheet, check, **values):
-    row = services.add_failure_mode(cast.owner, worksheet, RATED | values)
+    row = add_failure_mode(cast.owner, worksheet, RATED | values)
     if check:
-        services.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Find them"})
+        add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Find them"})
     return row
 
 
 def drilled(cast, row):
-    services.request_drill(cast.validator, row, trials=30)
+    request_drill(cast.validator, row, trials=30)
     run_only("drill")
     return standing_of_row(row)
 
@@ -53,14 +56,14 @@ def test_a_control_rated_good_and_measured_blind_stops_approval_until_the_named_
     assert blind.gap.basis == "Rated 2, measured 10" and blind.controls[0].status_label == "Pass, but blind"
     assert (Run.objects.count(), Finding.objects.count(), worksheet.rows().get().detection) == (runs, 0, 2)
     with pytest.raises(ValidationError, match=r"Rated 2, measured 10.*set “Smallest spike or dip” to 1\."):
-        services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+        approve_worksheet(cast.approver, worksheet, PASSWORD)
 
-    services.apply_remedy(cast.owner, row, trials=30)
+    apply_remedy(cast.owner, row, trials=30)
     waiting = standing_of_row(row)
     assert waiting.drill.stale == "Changed since this drill: a check." and waiting.gap and waiting.is_drilling
     work()
     assert standing_of_row(row).drill.report.detection.value >= 0.9
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
 
     send(version, loans("2025-07", 1050))
     work()
@@ -74,8 +77,8 @@ def test_a_gap_can_be_justified_and_the_pdf_then_shows_the_gap_the_justification
 ):
     row = planned(cast, worksheet, monitored["quality"], **LOST_ROWS, effect=MARKUP)
     drilled(cast, row)
-    services.justify(cast.validator, row, "detection", "The branch counts its files.", PASSWORD)
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    justify(cast.validator, row, "detection", "The branch counts its files.", PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
 
     text = text_of(worksheet_pdf(worksheet))
     for words in (
@@ -92,10 +95,10 @@ def test_a_gap_can_be_justified_and_the_pdf_then_shows_the_gap_the_justification
 @pytest.mark.slow
 def test_a_remedy_for_an_approved_worksheet_goes_on_a_new_revision(cast, worksheet, monitored):
     row = planned(cast, worksheet, monitored["feed"], drill_fault="duplicates")
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     assert drilled(cast, row).drill.report.remedy.check == monitored["quality"].pk
 
-    mended = services.apply_remedy(cast.owner, row, trials=30).failure_mode
+    mended = apply_remedy(cast.owner, row, trials=30).failure_mode
     run_only("drill")
     assert mended.worksheet.number == 2 and mended.worksheet.controls().count() == 2
     assert [(each.drill.report.detection.value, each.drill.stale) for each in map(standing_of_row, (row, mended))] == [
@@ -117,7 +120,7 @@ def test_a_drill_goes_stale_when_what_it_measured_changes_but_not_when_data_arri
     assert "withdrawn" in standing_of_row(row).drill.stale
     datasets.set_reference(cast.owner, version, upload(loans("2024-11", 1500)), reason="Newer")
     datasets.change_feed(cast.owner, Feed.of(version), {"outcome_days": 5})
-    services.change_failure_mode(cast.owner, row, {"drill_column": "region"})
+    change_failure_mode(cast.owner, row, {"drill_column": "region"})
     assert standing_of_row(row).drill.stale.endswith("the fault, the reference, the schedule or size of the data.")
 
 
@@ -161,7 +164,7 @@ def test_the_references_own_rows_never_stand_in_for_healthy_batches(cast, versio
 def test_what_cannot_be_drilled_is_refused_with_the_cause(cast, version, worksheet):
     def refused(words, **values):
         with pytest.raises(ValidationError, match=words):
-            services.request_drill(cast.owner, services.change_failure_mode(cast.owner, row, values))
+            request_drill(cast.owner, change_failure_mode(cast.owner, row, values))
 
     row = planned(cast, worksheet, None)
     refused("Name the fault")
@@ -169,7 +172,7 @@ def test_what_cannot_be_drilled_is_refused_with_the_cause(cast, version, workshe
     start_monitoring(version)
     refused("region is none", drill_column="region")
     refused("For 20%, write 0.2", drill_fault="values_missing", drill_size=20)
-    services.add_control(cast.owner, {"failure_mode": row, "watched": "By eye", "reaction": "Tell"})
+    add_control(cast.owner, {"failure_mode": row, "watched": "By eye", "reaction": "Tell"})
     refused("Only people", drill_fault="duplicates")
 
 
@@ -177,7 +180,7 @@ def test_a_gap_outlasts_taking_the_fault_or_the_check_off_the_row(cast, workshee
     row = planned(cast, worksheet, monitored["quality"], **LOST_ROWS)
     drilled(cast, row)
     checks.change_check(cast.owner, monitored["quality"], {"enabled": False})
-    services.add_control(cast.owner, {"failure_mode": row, "watched": "By eye", "reaction": "Tell"})
+    add_control(cast.owner, {"failure_mode": row, "watched": "By eye", "reaction": "Tell"})
     assert "Rated 2, measured 10" in worksheet.unfinished()[0]
-    services.change_failure_mode(cast.owner, row, {"drill_fault": ""})
+    change_failure_mode(cast.owner, row, {"drill_fault": ""})
     assert "Rated 2, measured 10" in worksheet.unfinished()[0] and standing_of_row(row).drill.stale

@@ -4,11 +4,14 @@ import pytest
 from django.core.exceptions import ValidationError
 from python_calamine import CalamineWorkbook
 
-from fmea import pictures, rating, services
-from fmea.exports import file_of
+from fmea import rating
+from fmea.exporting.files import file_of
+from fmea.exporting.pdf import gather, section_html
 from fmea.hooks import ApprovedFmea, Fmea
-from fmea.printing import gather, section_html
-from fmea.standing import standing_of
+from fmea.rows.services import add_failure_mode, change_failure_mode, close_action, justify
+from fmea.status.worksheets import standing_of
+from fmea.worksheets import charts
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from tenure_core.ledger.signatures import is_as_signed
 from tenure_core.ledger.verify import verify_ledger
 from tests.support.cast import PASSWORD
@@ -19,12 +22,12 @@ WORST = {"failure_mode": "An infarct is missed", "hazard_severity": 5, "hazard_l
 
 @pytest.fixture
 def log(cast, version):
-    return services.start_worksheet(cast.owner, version, {"method": "hazard"})
+    return start_worksheet(cast.owner, version, {"method": "hazard"})
 
 
 @pytest.fixture
 def hazard(cast, log):
-    return services.add_failure_mode(cast.owner, log, WORST | {"action": "TBC", "hazard_id": "H-2"})
+    return add_failure_mode(cast.owner, log, WORST | {"action": "TBC", "hazard_id": "H-2"})
 
 
 def blocking(version):
@@ -51,12 +54,12 @@ def test_each_risk_goes_by_the_word_of_the_nhs_guidance():
     ],
 )
 def test_a_residual_risk_that_is_unacceptable_or_unrated_stops_approval(cast, log, hazard, values, stopped_by):
-    services.change_failure_mode(cast.owner, hazard, values)
+    change_failure_mode(cast.owner, hazard, values)
     if stopped_by:
         with pytest.raises(ValidationError, match=stopped_by):
-            services.approve_worksheet(cast.approver, log, PASSWORD, reasons={hazard.key: " "})
+            approve_worksheet(cast.approver, log, PASSWORD, reasons={hazard.key: " "})
     else:
-        assert services.approve_worksheet(cast.approver, log, PASSWORD).frozen
+        assert approve_worksheet(cast.approver, log, PASSWORD).frozen
 
 
 def test_the_approver_accepts_a_hazard_under_the_signature_and_the_gate_says_so(cast, version, log, hazard, browse):
@@ -78,31 +81,31 @@ def test_the_approver_accepts_a_hazard_under_the_signature_and_the_gate_says_so(
     assert "Every patient is seen anyway." in section_html(gather(version)) and verify_ledger() == []
     log.acceptances[hazard.key]["reason"] = "Other words"
     assert not is_as_signed(log)
-    assert "needs its risk accepted" in services.start_worksheet(cast.owner, version).unfinished()[0]
+    assert "needs its risk accepted" in start_worksheet(cast.owner, version).unfinished()[0]
 
 
 def test_an_unacceptable_hazard_blocks_the_gate_until_its_action_is_done(cast, version, log, hazard):
-    services.change_failure_mode(cast.owner, hazard, {"new_hazard_likelihood": 1})
-    services.approve_worksheet(cast.approver, log, PASSWORD)
+    change_failure_mode(cast.owner, hazard, {"new_hazard_likelihood": 1})
+    approve_worksheet(cast.approver, log, PASSWORD)
     assert blocking(version) == [
         "Hazard H-2, “An infarct is missed”, has an unacceptable risk of 5 until its action is done."
     ]
     assert not ApprovedFmea().may_inherit(version) and list(Fmea().steps(version)) == []
-    services.close_action(cast.owner, hazard, {"note": "It is in place."})
+    close_action(cast.owner, hazard, {"note": "It is in place."})
     assert blocking(version) == [] == standing_of(log).unacceptable
 
 
 def test_an_acceptance_covers_no_more_risk_than_was_accepted(cast, version, log, hazard, session_api):
-    services.change_failure_mode(cast.owner, hazard, {"action": ""})
-    services.justify(cast.owner, hazard, "priority", "Nothing can be done.", PASSWORD)
-    services.change_failure_mode(cast.owner, hazard, {"action": "A second reader", "new_hazard_likelihood": 2})
+    change_failure_mode(cast.owner, hazard, {"action": ""})
+    justify(cast.owner, hazard, "priority", "Nothing can be done.", PASSWORD)
+    change_failure_mode(cast.owner, hazard, {"action": "A second reader", "new_hazard_likelihood": 2})
     client, address = session_api(cast.approver), f"/api/v1/worksheets/{log.pk}/sign/"
     assert client.post(address, {"password": PASSWORD}).status_code == 400
     signed = client.post(address, {"password": PASSWORD, "reasons": {hazard.key: "It is the least."}}).json()
     assert signed["acceptances"] == {hazard.key: {"risk": 4, "reason": "It is the least."}}
     assert "until its action is done" in blocking(version)[0]
 
-    services.close_action(cast.owner, hazard, {"outcome": "dropped", "note": "Too dear."})
+    close_action(cast.owner, hazard, {"outcome": "dropped", "note": "Too dear."})
     assert blocking(version)[0].endswith("risk of 5, which nobody has accepted.")
 
 
@@ -117,15 +120,15 @@ def test_a_hazard_logs_pages_use_its_words_and_say_who_approves(cast, log, hazar
 
 
 def test_the_risks_of_hazards_are_counted_and_never_added_up(cast, log, hazard):
-    services.change_failure_mode(cast.owner, hazard, {"new_hazard_likelihood": 1})
-    pareto = pictures.pareto(standing_of(log))
+    change_failure_mode(cast.owner, hazard, {"new_hazard_likelihood": 1})
+    pareto = charts.pareto(standing_of(log))
     assert (pareto.totals, pareto.tally) == ([], "Unacceptable: 1 → 0 · Undesirable: 0 → 1 · Acceptable: 0 → 0")
 
 
 def test_the_workbook_is_the_log_as_shown_with_its_approval(cast, log, hazard):
     more = {"new_hazard_likelihood": 1, "action_owner": cast.viewer, "hazard_status": "open", "effect": "=1+1"}
-    services.change_failure_mode(cast.owner, hazard, more)
-    services.approve_worksheet(cast.approver, log, PASSWORD)
+    change_failure_mode(cast.owner, hazard, more)
+    approve_worksheet(cast.approver, log, PASSWORD)
     book = CalamineWorkbook.from_filelike(io.BytesIO(file_of(log, "workbook")))
     title, approval, _, headers, cells = book.get_sheet_by_name("Hazard log", load_merged_cells=False).to_python()
     assert title[0].endswith("revision 1") and approval[0].startswith("Approved by Approver")
@@ -150,5 +153,5 @@ def test_the_workbook_is_the_log_as_shown_with_its_approval(cast, log, hazard):
 
 def test_the_gate_speaks_of_a_hazard_log_once_there_is_one(cast, version):
     assert ApprovedFmea().title_for(version) == "Approved FMEA"
-    services.start_worksheet(cast.owner, version, {"method": "hazard"})
+    start_worksheet(cast.owner, version, {"method": "hazard"})
     assert ApprovedFmea().title_for(version) == "Approved hazard log"

@@ -5,9 +5,11 @@ import pytest
 import xlsxwriter
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from fmea import services
-from fmea.exports import file_of
+from fmea.controls.services import add_control
+from fmea.exporting.files import file_of
 from fmea.models import FailureMode, Worksheet
+from fmea.rows.services import add_failure_mode, change_failure_mode
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from monitoring.services.checks import change_check
 from registry.inventory import services as inventory
 from tenure.errors import Refused
@@ -45,7 +47,7 @@ def test_the_ventilator_fmea_is_stopped_for_its_scales_and_imports_without_its_r
 def test_export_then_import_loses_nothing(cast, version, load, kind, method):
     [check] = start_monitoring(version, "calibration")
     change_check(cast.owner, check, {"parameters": {"ratio_limit": 1.1}})
-    worksheet = services.start_worksheet(cast.owner, version, {"method": method, "batch_rows": 900})
+    worksheet = start_worksheet(cast.owner, version, {"method": method, "batch_rows": 900})
     awkward = ["=SUM(A1)", "two\nlines", "N/A", "00012", 'a "quote"; ü', "'-1", "@home", "+44", "TRUE", "1e5"]
     texts = [each.name for each in FailureMode._meta.fields if each.get_internal_type() == "TextField"]
     full = dict(zip(texts, awkward * 2, strict=False)) | {
@@ -56,12 +58,12 @@ def test_export_then_import_loses_nothing(cast, version, load, kind, method):
     full |= dict(zip(FailureMode.DRILL, ("stuck_value", "income", "-1", 1e-05, 14), strict=True))
     assert full.keys() == set(FailureMode.CONTENT)
     row, *_ = (
-        services.add_failure_mode(cast.owner, worksheet, each)
+        add_failure_mode(cast.owner, worksheet, each)
         for each in (full, *[{"failure_mode": "Twin", "action_owner_name": "Viewer"}] * 2)
     )
-    services.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "-Stop"})
+    add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "-Stop"})
     manual = {"watched": "By eye", "limit": "<3", "every_days": 7, "owner": cast.validator, "reaction": "Tell"}
-    services.add_control(cast.owner, {"failure_mode": row, **manual})
+    add_control(cast.owner, {"failure_mode": row, **manual})
     exported = file_of(worksheet, kind)
 
     rows = load(exported, f"fmea.{kind}", inventory.register_model(cast.owner, {"name": "Other"}).leading)
@@ -72,10 +74,8 @@ def test_export_then_import_loses_nothing(cast, version, load, kind, method):
 
 
 def test_an_export_edited_in_a_spreadsheet_changes_its_rows_in_a_new_revision(cast, worksheet, load):
-    services.add_failure_mode(
-        cast.owner, worksheet, {"failure_mode": "Drift", "severity": 4, "occurrence": 2, "detection": 3}
-    )
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "severity": 4, "occurrence": 2, "detection": 3})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     exported = file_of(worksheet, "csv")
     assert [(row["rpn"], row["action_priority"]) for row in rows_of(exported)] == [("24", "L")]
     assert load(exported)[0].worksheet == worksheet
@@ -213,7 +213,7 @@ def test_the_api_imports_all_of_a_file_or_none(cast, version, api):
 def test_importing_a_file_again_keeps_the_ratings_and_notes_typed_since(cast, load):
     content = "Failure mode,Effect,S,O,D,Ref\nStops,Unscored,,,,R1\n"
     [row] = load(content)
-    services.change_failure_mode(cast.owner, row, {"severity": 9, "notes": f"{row.notes}\nThe workshop said so"})
+    change_failure_mode(cast.owner, row, {"severity": 9, "notes": f"{row.notes}\nThe workshop said so"})
     [row] = load(content)
     assert (row.severity, row.notes, load.plan.counts["unchanged"]) == (9, "Ref: R1\nThe workshop said so", 1)
 

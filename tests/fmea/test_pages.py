@@ -1,8 +1,10 @@
 import pytest
 
-from fmea import services
+from fmea.drills.services import request_drill
+from fmea.exporting.pdf import worksheet_pdf
 from fmea.models import FailureMode, Scale
-from fmea.printing import worksheet_pdf
+from fmea.rows.services import add_failure_mode, change_failure_mode
+from fmea.worksheets.services import change_worksheet
 from tests.support.cast import PASSWORD, work
 from tests.support.pdfs import text_of
 from tests.support.portfolio import loans, send, start_monitoring
@@ -14,9 +16,7 @@ def test_a_row_goes_from_the_library_through_a_drill_and_a_justification_to_appr
     client = browse(cast.owner)
     client.post(worksheet.url("pick"), {"keys": ["unit-change"]})
     client.post(worksheet.url("settings"), {"method": "sod", "batch_rows": 200})
-    row = services.change_failure_mode(
-        cast.owner, FailureMode.objects.get(), {"severity": 5, "occurrence": 2, "detection": 2}
-    )
+    row = change_failure_mode(cast.owner, FailureMode.objects.get(), {"severity": 5, "occurrence": 2, "detection": 2})
     address = row.get_absolute_url()
 
     assert "Watch with “Data quality”" in client.get(worksheet.url("plan")).text
@@ -24,7 +24,7 @@ def test_a_row_goes_from_the_library_through_a_drill_and_a_justification_to_appr
     fault = {"drill_fault": "unit_change", "drill_column": "region", "drill_size": 1.01}
     assert "region is none" in client.post(f"{address}fault/", fault).text
     client.post(f"{address}fault/", fault | {"drill_column": "income"})
-    services.request_drill(cast.owner, row, trials=20)
+    request_drill(cast.owner, row, trials=20)
     assert "1 of 1 still to drill" in client.get(worksheet.url("drills")).text
     work()
     assert "No check or limit that Tenure tried" in client.get(worksheet.url("drills")).text
@@ -66,9 +66,9 @@ def test_an_administrator_rewords_a_scale_and_adds_to_the_library(cast, workshee
     ],
 )
 def test_each_way_to_rate_prints_and_a_very_long_cell_is_not_cut(cast, worksheet, method, ratings, words):
-    services.change_worksheet(cast.owner, worksheet, {"method": method})
+    change_worksheet(cast.owner, worksheet, {"method": method})
     row = {"failure_mode": "Missed", "action": "Add an alert", "cause": "A cause\n" * 70 + "The last cause"}
-    services.add_failure_mode(cast.owner, worksheet, row | ratings)
+    add_failure_mode(cast.owner, worksheet, row | ratings)
     worksheet.refresh_from_db()
     text = text_of(worksheet_pdf(worksheet))
     assert words in text and "The last cause" in text and "Nobody has approved it" in text

@@ -3,8 +3,9 @@ import io
 import pytest
 from python_calamine import CalamineWorkbook
 
-from fmea import services
-from fmea.exports import file_of
+from fmea.exporting.files import file_of
+from fmea.rows.services import add_failure_mode
+from fmea.worksheets.services import start_worksheet
 
 
 @pytest.fixture
@@ -51,9 +52,9 @@ def test_what_cannot_be_read_is_left_for_the_grid_to_ask_about(worksheet, read):
 
 
 def test_the_exported_workbook_can_be_pasted_whole(cast, version, read):
-    log = services.start_worksheet(cast.owner, version, {"method": "hazard"})
+    log = start_worksheet(cast.owner, version, {"method": "hazard"})
     hazard = {"failure_mode": "Missed", "hazard_severity": 4, "hazard_likelihood": 2, "action_owner_name": "Jo"}
-    services.add_failure_mode(cast.owner, log, hazard)
+    add_failure_mode(cast.owner, log, hazard)
     lines = (
         CalamineWorkbook.from_filelike(io.BytesIO(file_of(log, "xlsx")))
         .get_sheet_by_index(0, load_merged_cells=False)

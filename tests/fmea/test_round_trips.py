@@ -8,10 +8,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from python_calamine import CalamineWorkbook
 
-from fmea import rating, services
-from fmea.exports import file_of
+from fmea import rating
+from fmea.controls.services import add_control
+from fmea.exporting.files import file_of
 from fmea.models import ActionClosure
-from fmea.standing import standing_of
+from fmea.rows.services import add_failure_mode, change_failure_mode, close_action
+from fmea.status.worksheets import standing_of
+from fmea.worksheets.services import start_worksheet
 from monitoring.services.checks import change_check
 from registry.inventory import services as inventory
 from tenure.errors import Refused
@@ -43,11 +46,11 @@ def edited(worksheet, kind, changes):
 
 def fill(cast, version, method):
     """With each kind of owner, action and control that a worksheet gathers over time."""
-    worksheet = services.start_worksheet(cast.owner, version, {"method": method})
+    worksheet = start_worksheet(cast.owner, version, {"method": method})
     ratings = dict.fromkeys(rating.METHODS[method].fields, 4)
     lowered = {f"new_{rating.METHODS[method].fields[-1]}": 1}
     rows = [
-        services.add_failure_mode(cast.owner, worksheet, ratings | values)
+        add_failure_mode(cast.owner, worksheet, ratings | values)
         for values in (
             {"failure_mode": "Dropped", "action": "Add a rule", "action_owner": cast.viewer, **lowered},
             {"failure_mode": "Done", "action": "Retrain", "action_owner_name": "Sister Jones", **lowered},
@@ -56,12 +59,12 @@ def fill(cast, version, method):
             {"failure_mode": "No action", "priority_justification": "It is rare.", **lowered},
         )
     ]
-    services.close_action(cast.owner, rows[0], {"outcome": "dropped", "note": "Too dear."})
-    services.close_action(cast.owner, rows[1], {"note": "Retrained."})
+    close_action(cast.owner, rows[0], {"outcome": "dropped", "note": "Too dear."})
+    close_action(cast.owner, rows[1], {"note": "Retrained."})
     [check] = start_monitoring(version, "calibration")
-    services.add_control(cast.owner, {"failure_mode": rows[0], "by_check": check, "reaction": "Stop"})
+    add_control(cast.owner, {"failure_mode": rows[0], "by_check": check, "reaction": "Stop"})
     manual = {"watched": "By eye", "owner": cast.teammate, "reaction": "Tell\r\nall"}
-    services.add_control(cast.owner, {"failure_mode": rows[0], **manual})
+    add_control(cast.owner, {"failure_mode": rows[0], **manual})
     change_check(cast.owner, check, {"enabled": False})
     with writing(SYSTEM, "view") as write:
         write.change(cast.teammate, {"is_active": False})
@@ -139,7 +142,7 @@ def test_an_owner_typed_in_the_file_takes_the_old_ones_place(
     cast, worksheet, load, had_account, kind, changes, expected
 ):
     owner = {"action_owner": cast.viewer} if had_account else {"action_owner_name": "Sister Jones"}
-    services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Ask", **owner})
+    add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Ask", **owner})
     [row] = load(*edited(worksheet, kind, changes))
     assert (row.action_owner and row.action_owner.username, row.action_owner_name) == expected
 
@@ -156,7 +159,7 @@ def test_a_file_cannot_put_another_action_in_the_place_of_a_closed_one(cast, ver
 def test_what_the_first_release_added_to_its_workbook_is_not_imported(cast, version, load, method):
     exported = (RELEASED / f"0.1.0-{method}.xlsx").read_bytes()
     worksheet = fill(cast, version, method)
-    services.change_failure_mode(cast.owner, worksheet.rows()[2], {"action_due_on": date(2026, 12, 30)})
+    change_failure_mode(cast.owner, worksheet.rows()[2], {"action_due_on": date(2026, 12, 30)})
     with writing(SYSTEM, "view") as write:
         write.change(cast.teammate, {"is_active": True})
     load(exported, "f.xlsx", ratings_as_written=True)

@@ -5,11 +5,16 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from fmea import pictures, rating, services
-from fmea.comparison import compare
+from fmea import rating
+from fmea.controls.services import add_control, change_control, log_control, set_up_planned_check
 from fmea.hooks import ApprovedFmea
+from fmea.library.services import change_scale
 from fmea.models import Justification, Worksheet
-from fmea.standing import standing_of
+from fmea.rows.services import add_failure_mode, change_failure_mode, close_action, justify
+from fmea.status.worksheets import standing_of
+from fmea.worksheets import charts
+from fmea.worksheets.comparison import compare
+from fmea.worksheets.services import approve_worksheet, change_worksheet, start_worksheet
 from monitoring.services.checks import change_check
 from registry.hooks import top_risks
 from registry.inventory import services as inventory
@@ -25,7 +30,7 @@ ACTION = {"action": "Recalibrate every quarter"}
 
 @pytest.fixture
 def row(cast, worksheet):
-    return services.add_failure_mode(cast.owner, worksheet, RATED | ACTION)
+    return add_failure_mode(cast.owner, worksheet, RATED | ACTION)
 
 
 @pytest.fixture
@@ -34,7 +39,7 @@ def check(version):
 
 
 def control(cast, row, check, reaction="Stop lending", **more):
-    return services.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": reaction} | more)
+    return add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": reaction} | more)
 
 
 def fail(version):
@@ -54,12 +59,12 @@ def test_all_1000_action_priorities_match_the_published_table(shared):
 @pytest.mark.parametrize("severity", [0, 11])
 def test_a_rating_outside_1_to_10_is_refused(cast, worksheet, severity):
     with pytest.raises(ValidationError, match="from 1 to 10"):
-        services.add_failure_mode(cast.owner, worksheet, RATED | {"severity": severity})
+        add_failure_mode(cast.owner, worksheet, RATED | {"severity": severity})
 
 
 def test_risks_are_ranked_by_priority_before_rpn(cast, worksheet):
     for name, ratings in {"Low at 210": (3, 7, 10), "Unrated": (9, None, None), "High at 54": (9, 6, 1)}.items():
-        services.add_failure_mode(cast.owner, worksheet, dict(zip(RATED, (name, *ratings), strict=True)))
+        add_failure_mode(cast.owner, worksheet, dict(zip(RATED, (name, *ratings), strict=True)))
     assert [str(row) for row in sorted(worksheet.rows(), key=lambda row: row.rank, reverse=True)] == [
         "High at 54",
         "Low at 210",
@@ -68,24 +73,24 @@ def test_risks_are_ranked_by_priority_before_rpn(cast, worksheet):
 
 
 def test_an_unrated_row_can_be_saved_but_not_approved(cast, worksheet):
-    services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "An idea"})
+    add_failure_mode(cast.owner, worksheet, {"failure_mode": "An idea"})
     with pytest.raises(ValidationError, match="An idea"):
-        services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+        approve_worksheet(cast.approver, worksheet, PASSWORD)
 
 
 def test_approval_freezes_rows_and_controls_and_a_new_revision_copies_them(cast, version, worksheet, row, check):
     tied = control(cast, row, check)
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     for change in (
-        lambda: services.change_failure_mode(cast.owner, row, {"severity": 1}),
-        lambda: services.add_failure_mode(cast.owner, worksheet, RATED),
-        lambda: services.change_control(cast.owner, tied, {"removed": True}),
+        lambda: change_failure_mode(cast.owner, row, {"severity": 1}),
+        lambda: add_failure_mode(cast.owner, worksheet, RATED),
+        lambda: change_control(cast.owner, tied, {"removed": True}),
         lambda: control(cast, row, check),
     ):
         with pytest.raises(ValidationError, match="can no longer change"):
             change()
 
-    draft = services.start_worksheet(cast.owner, version)
+    draft = start_worksheet(cast.owner, version)
     assert (draft.rows().get().rpn, draft.controls().get().failure_mode) == (144, draft.rows().get())
     assert Worksheet.in_force(version) == worksheet
     assert verify_ledger() == []
@@ -93,11 +98,11 @@ def test_approval_freezes_rows_and_controls_and_a_new_revision_copies_them(cast,
 
 def test_an_approver_who_wrote_a_row_cannot_approve_the_worksheet(cast, worksheet, row):
     with pytest.raises(PermissionDenied):
-        services.change_failure_mode(cast.approver, row, {"severity": 2})
+        change_failure_mode(cast.approver, row, {"severity": 2})
     grant_role(cast.admin, {"user": cast.approver, "role": "validator"})
-    services.change_failure_mode(cast.approver, row, {"severity": 2})
+    change_failure_mode(cast.approver, row, {"severity": 2})
     with pytest.raises(ValidationError, match="someone else"):
-        services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+        approve_worksheet(cast.approver, worksheet, PASSWORD)
 
 
 def test_a_failed_check_tells_both_owners_what_it_watches_for_and_the_reaction(cast, version, row, check, mail):
@@ -114,15 +119,15 @@ def test_a_failed_check_tells_both_owners_what_it_watches_for_and_the_reaction(c
 
 def test_the_approved_reaction_applies_and_not_a_drafts(cast, version, worksheet, row, check):
     control(cast, row, check)
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
-    draft = services.start_worksheet(cast.owner, version)
-    services.change_control(cast.owner, draft.controls().get(), {"reaction": "Ignore it"})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
+    draft = start_worksheet(cast.owner, version)
+    change_control(cast.owner, draft.controls().get(), {"reaction": "Ignore it"})
     assert fail(version).modes[0]["reaction"] == "Stop lending"
 
 
 def test_a_removed_failure_mode_takes_its_controls_with_it(cast, version, row, check):
     control(cast, row, check)
-    services.change_failure_mode(cast.owner, row, {"removed": True})
+    change_failure_mode(cast.owner, row, {"removed": True})
     assert fail(version).failure_modes == []
 
 
@@ -139,53 +144,53 @@ def test_the_hazard_matrix_is_that_of_the_nhs_standards():
 
 
 def test_each_way_to_rate_has_its_own_ratings_and_the_dashboard_ranks_them_together(cast, worksheet, row):
-    services.change_worksheet(cast.owner, worksheet, {"method": "priority"})
+    change_worksheet(cast.owner, worksheet, {"method": "priority"})
     assert worksheet.unfinished() == ["Rate row 1, “Risk is understated”."]
-    services.change_failure_mode(cast.owner, row, {"overall_priority": 5})
-    log = services.start_worksheet(
+    change_failure_mode(cast.owner, row, {"overall_priority": 5})
+    log = start_worksheet(
         cast.owner, inventory.register_model(cast.owner, {"name": "Sepsis"}).leading, {"method": "hazard"}
     )
-    services.add_failure_mode(cast.owner, log, {"failure_mode": "Missed", "hazard_severity": 4, "hazard_likelihood": 2})
+    add_failure_mode(cast.owner, log, {"failure_mode": "Missed", "hazard_severity": 4, "hazard_likelihood": 2})
 
     assert [(risk.priority, risk.rating) for risk in top_risks(PredictiveModel.objects.all(), 5)] == [
         ("Undesirable", "Major, low likelihood: risk 3"),
         ("Medium", "5 out of 10"),
     ]
-    services.change_worksheet(cast.owner, worksheet, {"method": "sod"})
+    change_worksheet(cast.owner, worksheet, {"method": "sod"})
     assert worksheet.rows().get().rpn == 144
 
 
 def test_a_high_priority_needs_an_action_or_a_justification_signed_for_these_very_ratings(cast, version, worksheet):
-    row = services.add_failure_mode(cast.owner, worksheet, RATED | {"priority_justification": "Only typed"})
+    row = add_failure_mode(cast.owner, worksheet, RATED | {"priority_justification": "Only typed"})
     with pytest.raises(ValidationError, match="needs an action or a signed justification"):
-        services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+        approve_worksheet(cast.approver, worksheet, PASSWORD)
     with pytest.raises(ValidationError, match="password"):
-        services.justify(cast.owner, row, "priority", "Each loan is reviewed.", "wrong")
+        justify(cast.owner, row, "priority", "Each loan is reviewed.", "wrong")
 
-    services.justify(cast.owner, row, "priority", "Each loan is reviewed.", PASSWORD)
+    justify(cast.owner, row, "priority", "Each loan is reviewed.", PASSWORD)
     for change, undo in (({"severity": 9}, {"severity": 8}), ({"priority_justification": "Other words"}, None)):
         assert worksheet.unfinished() == []
-        services.change_failure_mode(cast.owner, row, change)
+        change_failure_mode(cast.owner, row, change)
         assert worksheet.unfinished()
-        services.change_failure_mode(cast.owner, row, undo or {"priority_justification": "Each loan is reviewed."})
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
-    assert services.start_worksheet(cast.owner, version).unfinished() == []
+        change_failure_mode(cast.owner, row, undo or {"priority_justification": "Each loan is reviewed."})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
+    assert start_worksheet(cast.owner, version).unfinished() == []
     assert str(Justification.objects.get().signature).startswith("Justified by Owner")
     assert verify_ledger() == []
 
 
 def test_an_action_that_was_dropped_no_longer_answers_a_high_priority(cast, worksheet, row):
-    services.close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
+    close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
     assert "needs an action" in worksheet.unfinished()[0]
 
 
 def test_the_charts_show_each_row_before_and_after_its_action(cast, worksheet, row):
-    services.change_failure_mode(cast.owner, row, {"new_occurrence": 2})
-    services.add_failure_mode(cast.owner, worksheet, dict(zip(RATED, ("Worse", 8, 6, 5), strict=True)))
-    services.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Unrated"})
+    change_failure_mode(cast.owner, row, {"new_occurrence": 2})
+    add_failure_mode(cast.owner, worksheet, dict(zip(RATED, ("Worse", 8, 6, 5), strict=True)))
+    add_failure_mode(cast.owner, worksheet, {"failure_mode": "Unrated"})
     sheet = standing_of(worksheet)
 
-    before, after = pictures.pareto(sheet).chart.series
+    before, after = charts.pareto(sheet).chart.series
     assert (before.x, before.y, after.y) == (["2", "1"], [240, 144], [240, 48])
     filled = [
         {
@@ -194,28 +199,28 @@ def test_the_charts_show_each_row_before_and_after_its_action(cast, worksheet, r
             for at, cell in enumerate(cells, 1)
             if cell.count
         }
-        for each in pictures.matrices(sheet)
+        for each in charts.matrices(sheet)
     ]
     assert filled == [{(6, 8, 2, "H")}, {(6, 8, 1, "H"), (2, 8, 1, "L")}]
 
 
 def test_a_dropped_action_lowers_nothing_and_leaves_no_chart_of_afterwards(cast, worksheet, row):
-    services.change_failure_mode(cast.owner, row, {"new_occurrence": 2})
-    services.close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
+    change_failure_mode(cast.owner, row, {"new_occurrence": 2})
+    close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
     sheet = standing_of(worksheet)
-    assert [each.y for each in pictures.pareto(sheet).chart.series] == [[144]] and len(pictures.matrices(sheet)) == 1
+    assert [each.y for each in charts.pareto(sheet).chart.series] == [[144]] and len(charts.matrices(sheet)) == 1
 
 
 def test_a_comparison_follows_a_row_through_a_change_of_name(cast, version, worksheet, row, check):
-    gone = services.add_failure_mode(cast.owner, worksheet, RATED | ACTION | {"failure_mode": "Obsolete"})
-    services.add_failure_mode(cast.owner, worksheet, RATED | ACTION | {"failure_mode": "Untouched"})
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
-    draft = services.start_worksheet(cast.owner, version)
+    gone = add_failure_mode(cast.owner, worksheet, RATED | ACTION | {"failure_mode": "Obsolete"})
+    add_failure_mode(cast.owner, worksheet, RATED | ACTION | {"failure_mode": "Untouched"})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
+    draft = start_worksheet(cast.owner, version)
     assert compare(worksheet, draft) == []
-    renamed = services.change_failure_mode(cast.owner, draft.rows().get(key=row.key), {"failure_mode": "Too low"})
+    renamed = change_failure_mode(cast.owner, draft.rows().get(key=row.key), {"failure_mode": "Too low"})
     control(cast, renamed, check)
-    services.change_failure_mode(cast.owner, draft.rows().get(key=gone.key), {"removed": True})
-    services.add_failure_mode(cast.owner, draft, {"failure_mode": "New"})
+    change_failure_mode(cast.owner, draft.rows().get(key=gone.key), {"removed": True})
+    add_failure_mode(cast.owner, draft, {"failure_mode": "New"})
 
     changes = compare(worksheet, draft)
     assert [(each.failure_mode, each.change) for each in changes] == [
@@ -232,36 +237,36 @@ def test_a_comparison_follows_a_row_through_a_change_of_name(cast, version, work
 def test_a_new_version_starts_from_a_copy_whose_checks_are_set_up_as_they_were(cast, model, worksheet, row, check):
     change_check(cast.owner, check, {"parameters": {"ratio_limit": 1.1}})
     control(cast, row, check)
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     second = inventory.add_version(cast.owner, model)
-    copy = services.start_worksheet(cast.owner, second)
+    copy = start_worksheet(cast.owner, second)
 
     [copied] = standing_of(copy).rows
     assert (copy.number, copied.risk.text, copied.is_unguarded) == (1, "S8 × O6 × D3 = 144", True)
     start_monitoring(second)
-    made = services.set_up_planned_check(cast.owner, copy.controls().get()).by_check
+    made = set_up_planned_check(cast.owner, copy.controls().get()).by_check
     assert (made.version, made.parameters["ratio_limit"]) == (second, 1.1)
 
 
 def test_an_edited_scale_shows_on_drafts_and_leaves_an_approved_revision_as_it_was(cast, version, worksheet, row):
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     with pytest.raises(PermissionDenied):
-        services.change_scale(cast.owner, "severity", ["Ours"] * 10)
+        change_scale(cast.owner, "severity", ["Ours"] * 10)
     with pytest.raises(ValidationError, match="each of the 10"):
-        services.change_scale(cast.admin, "severity", ["Ours"] * 9)
-    services.change_scale(cast.admin, "severity", ["Ours"] * 10)
-    draft = services.start_worksheet(cast.owner, version)
+        change_scale(cast.admin, "severity", ["Ours"] * 9)
+    change_scale(cast.admin, "severity", ["Ours"] * 10)
+    draft = start_worksheet(cast.owner, version)
     assert [standing_of(each).scales[0].steps[0] for each in (worksheet, draft)] == ["No decision changes", "Ours"]
 
 
 def test_no_page_asks_more_of_the_database_as_rows_are_added(cast, worksheet, check, browse):
     def queries_after_adding(count):
         for _ in range(count):
-            services.add_failure_mode(cast.owner, worksheet, RATED | {"drill_fault": "duplicates"})
+            add_failure_mode(cast.owner, worksheet, RATED | {"drill_fault": "duplicates"})
             values = RATED | ACTION | {"action_owner": cast.teammate, "drill_fault": "outcome_rate"}
-            row = services.add_failure_mode(cast.owner, worksheet, values)
+            row = add_failure_mode(cast.owner, worksheet, values)
             control(cast, row, check)
-            services.log_control(cast.owner, control(cast, row, None, watched="By eye"), {"note": "Seen"})
+            log_control(cast.owner, control(cast, row, None, watched="By eye"), {"note": "Seen"})
         asked, client = [], browse(cast.owner)
         pages = [worksheet.url(name) for name in ("worksheet", "actions", "plan", "drills", "export")]
         for address in (*pages, "/api/v1/failure-modes/", "/api/v1/controls/"):
@@ -276,19 +281,19 @@ def test_no_page_asks_more_of_the_database_as_rows_are_added(cast, worksheet, ch
 
 @pytest.mark.parametrize("field", ["failure_mode", "effect", "cause"])
 def test_a_justification_does_not_pass_to_a_row_that_is_rewritten(cast, worksheet, field):
-    row = services.add_failure_mode(cast.owner, worksheet, RATED)
-    services.justify(cast.validator, row, "priority", "It harms nobody.", PASSWORD)
-    services.change_failure_mode(cast.owner, row, {field: "A wrong dose"})
+    row = add_failure_mode(cast.owner, worksheet, RATED)
+    justify(cast.validator, row, "priority", "It harms nobody.", PASSWORD)
+    change_failure_mode(cast.owner, row, {field: "A wrong dose"})
     assert "signed justification" in worksheet.unfinished()[0]
 
 
 def test_dropping_a_high_prioritys_action_after_approval_blocks_the_gate_until_a_revision_answers_it(
     cast, version, worksheet, row
 ):
-    services.approve_worksheet(cast.approver, worksheet, PASSWORD)
-    services.close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
+    close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
     assert ["was dropped" in each.text for each in ApprovedFmea().obstacles(version)] == [True]
-    draft = services.start_worksheet(cast.owner, version)
-    services.justify(cast.owner, draft.rows().get(), "priority", "Each loan is reviewed.", PASSWORD)
-    services.approve_worksheet(cast.approver, draft, PASSWORD)
+    draft = start_worksheet(cast.owner, version)
+    justify(cast.owner, draft.rows().get(), "priority", "Each loan is reviewed.", PASSWORD)
+    approve_worksheet(cast.approver, draft, PASSWORD)
     assert list(ApprovedFmea().obstacles(version)) == []

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from registry.inventory import services as inventory
 from tenure_core import services
 from tenure_core.accounts import passwords
-from tenure_core.digests import add_to_digest
+from tenure_core.mail.digests import add_to_digest
 from tenure_core.models import Notice, Reminder, User
 from tests.support import audits
 from tests.support.accounts import log_in

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from diagnostics.cases import production_cases
-from fmea.drilling.supply import supply_of
+from fmea.drills.supply import supply_of
 from monitoring.cohorts import holding
 from monitoring.cohorts.intake import Intake
 from monitoring.models import Baseline, Cohort, Feed, Run

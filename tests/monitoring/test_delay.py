@@ -6,11 +6,11 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.utils import timezone
 
+from audits.evidence.base import Holdings
+from audits.evidence.descriptions import TOPICS
 from audits.models import Stance
-from audits.offers.base import Holdings
-from audits.offers.described import TOPICS
 from diagnostics.services.assessments import request_assessment
-from fmea.drilling.supply import supply_of
+from fmea.drills.supply import supply_of
 from fmea.library.traits import traits_of
 from monitoring.hooks import WorkingMonitoring
 from monitoring.models import Baseline, Feed

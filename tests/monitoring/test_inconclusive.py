@@ -5,11 +5,13 @@ from django.apps import apps
 from django.core.exceptions import PermissionDenied
 
 from audits.dossier.concerns import concerns
+from audits.evidence.base import Holdings
+from audits.evidence.measurements import TOPICS
 from audits.models import Stance
-from audits.offers.base import Holdings
-from audits.offers.measured import TOPICS
-from fmea import services as fmea
-from fmea.standing import standing_of as fmea_standing
+from fmea.controls.services import add_control
+from fmea.rows.services import add_failure_mode
+from fmea.status.worksheets import standing_of as fmea_standing
+from fmea.worksheets.services import start_worksheet
 from monitoring.services import checks, runs
 from monitoring.standing import standing_of
 from monitoring.unchecked import not_checked
@@ -131,10 +133,10 @@ def test_what_was_not_checked_is_the_same_on_the_tab_at_the_gate_and_in_the_doss
 
 def test_a_control_works_while_inconclusive_but_its_periods_do_not_yet_show_a_failure_to_be_rare(cast, check, version):
     checks.change_check(cast.owner, check, {"parameters": {"enough": 800}})
-    worksheet = fmea.start_worksheet(cast.owner, version)
+    worksheet = start_worksheet(cast.owner, version)
     ratings = {"severity": 9, "occurrence": 2, "detection": 2}
-    row = fmea.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Risk is understated", **ratings})
-    fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending"})
+    row = add_failure_mode(cast.owner, worksheet, {"failure_mode": "Risk is understated", **ratings})
+    add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending"})
     send_months(version, *[10] * 7)
 
     [standing] = fmea_standing(fresh(worksheet), version).rows

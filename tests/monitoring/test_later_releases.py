@@ -5,8 +5,11 @@ from django.core.exceptions import ValidationError
 
 from diagnostics.models import Setup
 from diagnostics.services.setups import configure_diagnostic
-from fmea import services as fmea
-from fmea.standing import standing_of_row
+from fmea.drills.services import request_drill
+from fmea.library.services import add_library_entry
+from fmea.rows.services import add_failure_mode, change_failure_mode
+from fmea.status.worksheets import standing_of_row
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from monitoring.models import METHODS, Check
 from monitoring.services import checks, datasets
 from registry.inventory.services import add_version
@@ -137,22 +140,22 @@ def test_a_diagnostic_that_is_gone_keeps_its_results_and_is_listed_as_not_run(ca
 
 
 def test_a_row_whose_fault_is_gone_keeps_its_drill_and_can_be_revised(cast, version, check, browse, monkeypatch):
-    worksheet = fmea.start_worksheet(cast.owner, version)
+    worksheet = start_worksheet(cast.owner, version)
     values = {"failure_mode": "Rows repeat", "severity": 2, "occurrence": 2, "detection": 10}
-    row = fmea.add_failure_mode(cast.owner, worksheet, values | {"drill_fault": "duplicates"})
-    fmea.add_library_entry(cast.admin, {"title": "Ours", "topic": "Data", "drill_fault": "duplicates"})
+    row = add_failure_mode(cast.owner, worksheet, values | {"drill_fault": "duplicates"})
+    add_library_entry(cast.admin, {"title": "Ours", "topic": "Data", "drill_fault": "duplicates"})
     for month in (2, 3, 4):
         send(version, loans(f"2025-0{month}"))
-    drill = fmea.request_drill(cast.owner, row, trials=20)
+    drill = request_drill(cast.owner, row, trials=20)
     work_on_data()
     assert fresh(drill).refusal == ""
-    fmea.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     monkeypatch.delitem(FAULTS, "duplicates")
 
     standing = standing_of_row(fresh(row))
     assert standing.drill.stale and "no longer has the fault “duplicates”" in standing.undrilled
     assert standing.undrilled in browse(cast.owner).get(worksheet.url("drills")).text
-    draft = fmea.start_worksheet(cast.owner, version)
-    assert fmea.change_failure_mode(cast.owner, draft.rows().get(), {"severity": 3}).drill_fault == "duplicates"
+    draft = start_worksheet(cast.owner, version)
+    assert change_failure_mode(cast.owner, draft.rows().get(), {"severity": 3}).drill_fault == "duplicates"
     with pytest.raises(ValidationError, match="The faults are"):
-        fmea.add_failure_mode(cast.owner, draft, values | {"drill_fault": "duplicates"})
+        add_failure_mode(cast.owner, draft, values | {"drill_fault": "duplicates"})

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
-from fmea import services as fmea
-from fmea.occurrence import Occurrences
+from fmea.controls.services import add_control
+from fmea.rows.services import add_failure_mode
+from fmea.status.occurrence import Occurrences
+from fmea.worksheets.services import start_worksheet
 from monitoring.models import Feed
 from monitoring.services import checks
 from registry.findings.alarms import split_finding
@@ -42,10 +44,10 @@ def in_another_unit(number, factor):
 
 
 def guard_a_grave_mode(cast, version, check):
-    worksheet = fmea.start_worksheet(cast.owner, version)
+    worksheet = start_worksheet(cast.owner, version)
     ratings = {"severity": 9, "occurrence": 2, "detection": 2}
-    row = fmea.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Risk is misstated", **ratings})
-    fmea.add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending"})
+    row = add_failure_mode(cast.owner, worksheet, {"failure_mode": "Risk is misstated", **ratings})
+    add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending"})
     return row
 
 

@@ -4,7 +4,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from fmea import services as fmea
+from fmea.rows.services import add_failure_mode
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from registry.dependencies import services as relations
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
@@ -25,10 +26,10 @@ def register(cast, name, tier="", health="unmonitored", owner=None):
 
 
 def rate(cast, model, **ratings):
-    worksheet = fmea.start_worksheet(model.owner, model.leading)
+    worksheet = start_worksheet(model.owner, model.leading)
     for name, (severity, occurrence, detection) in ratings.items():
         row = {"failure_mode": name, "severity": severity, "occurrence": occurrence, "detection": detection}
-        fmea.add_failure_mode(model.owner, worksheet, row | {"action": "Mend it", "action_due_on": in_days(3)})
+        add_failure_mode(model.owner, worksheet, row | {"action": "Mend it", "action_due_on": in_days(3)})
     return worksheet
 
 
@@ -103,7 +104,7 @@ def test_the_dashboard_and_my_work_ask_no_more_of_the_database_as_models_are_add
         model = register(cast, f"Model {number}", "high")
         first = model.leading
         governance.agree(cast, model, retrain_months=2, first_review_on=in_days(5), other_criteria="Looks right")
-        fmea.approve_worksheet(cast.approver, rate(cast, model, drift=(8, 4, 4)), PASSWORD)
+        approve_worksheet(cast.approver, rate(cast, model, drift=(8, 4, 4)), PASSWORD)
         governance.sign_audit(cast, first)
         governance.waive(cast, first, "monitoring", days=10)
         governance.go_live(cast, first)

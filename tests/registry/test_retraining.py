@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
-from fmea import services as fmea
-from fmea.links import watched_by, words_of
+from fmea.controls.services import change_control
+from fmea.findings.links import watched_by, words_of
+from fmea.worksheets.services import start_worksheet
 from monitoring.services import checks, runs
 from registry.inventory import services as inventory
 from registry.lifecycle.clearance import obstacles_to_deploying
@@ -299,8 +300,8 @@ def test_rewriting_the_predecessor_does_not_make_a_new_version_the_same(cast, ve
 def test_a_draft_starts_from_the_inherited_fmea_which_stays_in_force(cast, retrained):
     check = measure(retrained)
     review_change(cast, retrained)
-    [control] = fmea.start_worksheet(cast.owner, retrained).controls()
-    fmea.change_control(cast.owner, control, {"reaction": "Do nothing."})
+    [control] = start_worksheet(cast.owner, retrained).controls()
+    change_control(cast.owner, control, {"reaction": "Do nothing."})
     assert control.by_check == check
     assert [mode["reaction"] for mode in words_of(watched_by(check))] == ["Stop lending."]
 

@@ -4,8 +4,9 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 
-from audits import services as auditing
-from fmea import services as fmea
+from audits.auditing import services as auditing
+from fmea.rows.services import add_failure_mode
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from monitoring.models import Source
 from monitoring.services import sources
 from registry.findings import services as findings
@@ -63,15 +64,15 @@ def test_a_name_that_is_also_a_column_leaves_signed_evidence_in_force(cast, mode
 
 @pytest.mark.parametrize("words", [PATIENT, "Action"])
 def test_nobody_is_reminded_twice(cast, model, version, words):
-    worksheet = fmea.start_worksheet(cast.owner, version)
+    worksheet = start_worksheet(cast.owner, version)
     action = {"action": f"Action: ring {PATIENT}", "action_owner": cast.owner, "action_due_on": in_days(1)}
-    row = fmea.add_failure_mode(
+    row = add_failure_mode(
         cast.owner, worksheet, {"failure_mode": "A miss", "severity": 3, "occurrence": 2, "detection": 2, **action}
     )
     with writing(cast.admin, "administer") as write:
         # As the first release stored it, known by a digest of its wording.
         write.change(row, {"action_identity": ""})
-    fmea.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     work()
     sent = set(Reminder.objects.values_list("pk", flat=True))
     old_keys = set(Reminder.objects.filter(item__startswith="action:").values_list("item", flat=True))

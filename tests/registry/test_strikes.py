@@ -6,9 +6,10 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.base import ContentFile
 from django.db import DatabaseError, connection, transaction
 
-from audits import services as auditing
-from audits.dossier import issuing
-from fmea import services as fmea
+from audits.auditing import services as auditing
+from audits.dossier import services as dossier_services
+from fmea.rows.services import add_failure_mode, justify
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from monitoring.models import Run
 from monitoring.reports import pdf_of
 from monitoring.services.checks import add_check
@@ -56,10 +57,10 @@ def spread(cast, model, version, finding, mail):
     relations.add_dependency(cast.owner, dependant, {"upstream": model})
     findings.comment_on_finding(cast.owner, finding, "O'Quill, Zelda fell", ContentFile(b"1", "zelda_oquill.txt"))
     findings.change_finding(cast.validator, finding, {"due_on": in_days(40)}, reason=f"{PATIENT} is away")
-    worksheet = fmea.start_worksheet(cast.owner, version)
+    worksheet = start_worksheet(cast.owner, version)
     ratings = {"severity": 3, "occurrence": 2, "detection": 2}
-    fmea.add_failure_mode(cast.owner, worksheet, {"failure_mode": finding.title, **ratings})
-    fmea.approve_worksheet(cast.approver, worksheet, PASSWORD)
+    add_failure_mode(cast.owner, worksheet, {"failure_mode": finding.title, **ratings})
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
     governance.go_live(cast, version)
     lifecycle.move_version(cast.owner, fresh(version), "suspended", f"Until {PATIENT} is well", fallback="By hand")
     governance.review(cast, fresh(version), "suspend", reason=f"Weighed, with {PATIENT}", fallback="By hand")
@@ -204,10 +205,10 @@ def test_stored_results_and_their_pdfs_lose_it_too(cast, model, version):
 
 
 def test_a_justification_still_holds_for_its_row_and_keeps_no_digest_of_the_name(cast, model, version):
-    worksheet = fmea.start_worksheet(cast.owner, version)
+    worksheet = start_worksheet(cast.owner, version)
     ratings = {"severity": 10, "occurrence": 10, "detection": 10}
-    row = fmea.add_failure_mode(cast.owner, worksheet, {"failure_mode": f"As with {PATIENT}", **ratings})
-    justification = fmea.justify(cast.validator, row, "priority", "It is borne.", PASSWORD)
+    row = add_failure_mode(cast.owner, worksheet, {"failure_mode": f"As with {PATIENT}", **ratings})
+    justification = justify(cast.validator, row, "priority", "It is borne.", PASSWORD)
     governance.strike(cast, model, PATIENT)
     assert fresh(justification).row_digest == fresh(row).digest != row.digest and verify_ledger() == []
     assert not Entry.objects.filter(body__contains=row.digest).exists()
@@ -228,8 +229,8 @@ def test_a_dossier_that_was_being_drawn_is_drawn_again(cast, model, finding, mon
             governance.strike(cast, model, PATIENT)
         return audits._not_drawn(dossier, names)
 
-    monkeypatch.setattr(issuing, "draw", draw)
-    issuing.issue_dossier(cast.owner, model)
+    monkeypatch.setattr(dossier_services, "draw", draw)
+    dossier_services.issue_dossier(cast.owner, model)
     assert titles == [finding.title, "Missed sepsis in [struck out]"]
 
 

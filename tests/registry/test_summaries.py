@@ -4,7 +4,8 @@ import random
 
 from django.utils import timezone
 
-from fmea import services as fmea
+from fmea.rows.services import add_failure_mode
+from fmea.worksheets.services import start_worksheet
 from registry.hooks import due_items, top_risks
 from registry.inventory.queries import models_in_use
 from registry.inventory.services import register_model
@@ -16,7 +17,7 @@ from tests.support import governance
 def test_summaries_follow_every_change_and_the_calendar(cast, clock):
     chance = random.Random(0)
     models = [register_model(cast.owner, {"name": f"Model {n}"}, stage="validation") for n in range(5)]
-    worksheets = {model: fmea.start_worksheet(cast.owner, model.leading) for model in models}
+    worksheets = {model: start_worksheet(cast.owner, model.leading) for model in models}
     for step in range(40):
         model = chance.choice(models)
         if step in (20, 30):
@@ -26,7 +27,7 @@ def test_summaries_follow_every_change_and_the_calendar(cast, clock):
             governance.raise_finding(cast, model.leading, due_on=governance.in_days(chance.randrange(60)))
         elif step % 3 == 1:
             ratings = {name: chance.randint(1, 10) for name in ("severity", "occurrence", "detection")}
-            fmea.add_failure_mode(cast.owner, worksheets[model], {"failure_mode": f"Mode {step}", **ratings})
+            add_failure_mode(cast.owner, worksheets[model], {"failure_mode": f"Mode {step}", **ratings})
         else:
             clock(days=chance.choice([0, 9]))
         summaries.bring_up_to_date()

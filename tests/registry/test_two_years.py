@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from fmea import services as fmea
+from fmea.rows.services import add_failure_mode, close_action
+from fmea.worksheets.services import start_worksheet
 from registry.findings.services import close_finding
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
@@ -87,9 +88,9 @@ def plan(cast, model):
     governance.describe(cast, model)
     governance.agree(cast, model, review_months=6)
     governance.sign_audit(cast, version)
-    worksheet = fmea.start_worksheet(cast.owner, version)
+    worksheet = start_worksheet(cast.owner, version)
     action = {"action": "Add a rule", "action_owner": cast.validator, "action_due_on": date(2030, 6, 25)}
-    row = fmea.add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", **action})
+    row = add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", **action})
     governance.waive(cast, version, "fmea", days=303)
     governance.go_live(cast, version)
     items = [
@@ -104,7 +105,7 @@ def plan(cast, model):
     ]
     for review in items[:3]:
         deeds[review.done].append(lambda: governance.review(cast, version))
-    deeds[items[3].done].append(lambda: fmea.close_action(cast.validator, row, {"note": "Added."}))
+    deeds[items[3].done].append(lambda: close_action(cast.validator, row, {"note": "Added."}))
     deeds[items[4].done].append(lambda: governance.sign_audit(cast, version))
     for number, due in enumerate([*MONTH_ENDS, *CLOCK_CHANGES, *(day + timedelta(1) for day in CLOCK_CHANGES)]):
         finding = governance.raise_finding(cast, version, title=f"Gap {number}", owner=cast.teammate, due_on=due)

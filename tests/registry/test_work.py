@@ -5,8 +5,9 @@ import pytest
 from django.test import Client
 from icalendar import Calendar
 
-from audits import services as audits
-from fmea import services as fmea
+from audits.auditing import services as audits
+from fmea.rows.services import add_failure_mode, change_failure_mode
+from fmea.worksheets.services import start_worksheet
 from registry.inventory import services as inventory
 from registry.policies import services as policies
 from registry.retraining import services as agreements
@@ -72,10 +73,10 @@ def test_an_agreement_waits_for_the_owner_and_then_for_each_user_that_it_names(c
 
 def test_validators_and_approvers_each_see_what_their_role_can_sign(cast, model, version):
     audits.start_audit(cast.validator, version)
-    row = fmea.add_failure_mode(cast.owner, fmea.start_worksheet(cast.owner, version), {"failure_mode": "Drift"})
+    row = add_failure_mode(cast.owner, start_worksheet(cast.owner, version), {"failure_mode": "Drift"})
     assert waiting_for(cast.approver) == []
 
-    fmea.change_failure_mode(cast.owner, row, {"severity": 5, "occurrence": 5, "detection": 5})
+    change_failure_mode(cast.owner, row, {"severity": 5, "occurrence": 5, "detection": 5})
     governance.agree(cast, model, first_review_on=in_days(30))
     governance.propose_retirement(cast, model)
     governance.decide(cast, version, finding=raise_finding(cast, version))

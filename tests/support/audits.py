@@ -5,13 +5,14 @@ from unittest.mock import patch
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from audits import concluding
-from audits import services as audits
+from audits.auditing import services as audits
+from audits.auditing import signing
 from audits.checklists.services import copy_checklist
-from audits.dossier import drawing, issuing
+from audits.dossier import drawing
+from audits.dossier import services as dossier_services
+from audits.evidence import Offers
 from audits.frameworks import import_framework
 from audits.models import Answer
-from audits.offers import Offers
 from audits.verification import request_check
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
@@ -27,7 +28,7 @@ def fill_in(cast, audit):
 
 
 def sign(person, audit, outcome="passed", conditions="", seen=None):
-    return concluding.sign_audit(person, audit, outcome, PASSWORD, conditions, seen)
+    return signing.sign_audit(person, audit, outcome, PASSWORD, conditions, seen)
 
 
 def sign_audit(cast, version, checklist="crisp-dm", outcome="passed", conditions=""):
@@ -50,13 +51,13 @@ def furnish(cast, version):
 
 def furnish_dossiers(cast, model):
     """For a regulator, so that it names no other model and everyone who sees this one may read it."""
-    with patch.object(issuing, "draw", _not_drawn):
-        issuing.issue_dossier(add_regulator(cast, model.key, username="inspector"), model)
+    with patch.object(dossier_services, "draw", _not_drawn):
+        dossier_services.issue_dossier(add_regulator(cast, model.key, username="inspector"), model)
 
 
 def skip_typesetting(monkeypatch):
     """Drawing PDFs would take most of a test's time, and what they hold is tested elsewhere."""
-    monkeypatch.setattr(issuing, "draw", _not_drawn)
+    monkeypatch.setattr(dossier_services, "draw", _not_drawn)
 
 
 def _not_drawn(dossier, names):

@@ -8,10 +8,14 @@ from django.apps import apps
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from audits import seal
-from audits import services as auditing
-from audits.dossier.issuing import issue_dossier
-from fmea import services as fmea
+from audits.auditing import services as auditing
+from audits.dossier import seal
+from audits.dossier.services import issue_dossier
+from fmea.controls.services import add_control
+from fmea.drills.services import request_drill
+from fmea.findings.services import add_unforeseen
+from fmea.rows.services import add_failure_mode, close_action
+from fmea.worksheets.services import approve_worksheet, start_worksheet
 from registry.dependencies import services as relations
 from registry.findings import services as findings
 from registry.inventory import services as inventory
@@ -68,14 +72,14 @@ def _prepare(cast, model):
     [check] = start_monitoring(version, "calibration")
     for month in ("2025-01", "2025-02", "2025-03", "2025-04"):
         send(version, loans(month))
-    log = fmea.start_worksheet(cast.owner, version, {"method": "hazard"})
+    log = start_worksheet(cast.owner, version, {"method": "hazard"})
     ratings = {"hazard_severity": 5, "hazard_likelihood": 4, "new_hazard_likelihood": 2}
     words = {"failure_mode": "No alert", "action": "Hourly rounds", "drill_fault": "volume_drops"}
-    hazard = fmea.add_failure_mode(cast.owner, log, words | ratings)
-    fmea.add_control(cast.owner, {"failure_mode": hazard, "by_check": check, "reaction": "Tell the ward."})
-    fmea.close_action(cast.owner, hazard, {"note": "The rounds are in place."})
-    fmea.approve_worksheet(cast.approver, log, PASSWORD, reasons={hazard.key: "Every patient is seen anyway."})
-    fmea.request_drill(cast.validator, hazard, trials=20)
+    hazard = add_failure_mode(cast.owner, log, words | ratings)
+    add_control(cast.owner, {"failure_mode": hazard, "by_check": check, "reaction": "Tell the ward."})
+    close_action(cast.owner, hazard, {"note": "The rounds are in place."})
+    approve_worksheet(cast.approver, log, PASSWORD, reasons={hazard.key: "Every patient is seen anyway."})
+    request_drill(cast.validator, hazard, trials=20)
     work()
 
 
@@ -121,9 +125,9 @@ def _incident(cast, model):
     findings.comment_on_finding(cast.validator, incident, f"The chart is filed under {PATIENT.upper()}.")
     incident = findings.change_finding(cast.owner, fresh(incident), {"root_cause": f"Late results for {PATIENT}."})
     offered = {"failure_mode": incident.title, "cause": incident.root_cause}
-    row = fmea.add_unforeseen(cast.owner, incident, offered | {"hazard_severity": 2, "hazard_likelihood": 2})
+    row = add_unforeseen(cast.owner, incident, offered | {"hazard_severity": 2, "hazard_likelihood": 2})
     reasons = {each.key: "Every patient is seen anyway." for each in row.worksheet.rows()}
-    fmea.approve_worksheet(cast.approver, fresh(row.worksheet), PASSWORD, reasons=reasons)
+    approve_worksheet(cast.approver, fresh(row.worksheet), PASSWORD, reasons=reasons)
     lifecycle.move_version(cast.owner, fresh(version), "suspended", f"Until the case of {PATIENT} is understood.")
 
 

@@ -20,7 +20,7 @@ import psycopg
 import pytest
 from aiosmtpd.controller import Controller
 
-from tenure_core.s3 import s3_client
+from tenure_core.storage.s3 import s3_client
 
 HOST = "127.0.0.1"
 

@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from audits.dossier import issuing
+from audits.dossier import services as dossier_services
 from audits.models import Dossier
 from registry.findings import services as findings
 from registry.models import Finding
@@ -75,11 +75,11 @@ def test_a_killed_request_that_saved_in_tenures_own_name_is_not_carried_out_agai
     def post():
         return script.post("/api/v1/dossiers/", {"model": "loan-default"}, headers={"Idempotency-Key": "one"})
 
-    script, real = api(cast.owner), issuing.request_dossier
-    monkeypatch.setattr(issuing, "request_dossier", save_and_die)
+    script, real = api(cast.owner), dossier_services.request_dossier
+    monkeypatch.setattr(dossier_services, "request_dossier", save_and_die)
     with pytest.raises(Killed):
         post()
-    monkeypatch.setattr(issuing, "request_dossier", real)
+    monkeypatch.setattr(dossier_services, "request_dossier", real)
     clock(minutes=6)
     assert (post().status_code, Dossier.objects.count()) == (400, 1)
 

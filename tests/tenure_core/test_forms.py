@@ -10,13 +10,14 @@ from django.http import QueryDict
 from django.test import Client
 from django.urls import reverse
 
+from audits.catalogue import catalogue
 from audits.checklists import services as checklists
-from audits.checklists.catalogue import catalogue
 from registry.inventory import services as inventory
 from registry.models import Decision, Finding
 from registry.policies import services as policies
-from tenure_core import merging, sending, services
+from tenure_core import services
 from tenure_core.models import Receipt
+from tenure_core.pages import form_keys, merging
 from tests.support.cast import PASSWORD
 from tests.support.forms import form_on
 from tests.support.furnished import furnish
@@ -73,9 +74,9 @@ def test_a_second_sending_waits_for_the_first(cast, version, browse, monkeypatch
     sent = form_on(client.get(address), title="Gap")
     first = client.post(address, sent)
     Receipt.objects.update(address="")
-    monkeypatch.setattr(sending.time, "sleep", lambda seconds: None)
+    monkeypatch.setattr(form_keys.time, "sleep", lambda seconds: None)
     assert client.post(address, sent).status_code == 409
-    monkeypatch.setattr(sending.time, "sleep", lambda seconds: Receipt.objects.update(address=first.url))
+    monkeypatch.setattr(form_keys.time, "sleep", lambda seconds: Receipt.objects.update(address=first.url))
     assert client.post(address, sent).url == first.url and Finding.objects.count() == 1
 
 

@@ -99,7 +99,7 @@ def test_a_refusal_that_can_be_mended_loses_no_mail(cast, model, mail, clock, an
 
 
 def test_no_mail_is_tried_for_ever(cast, model, mail, clock, monkeypatch):
-    monkeypatch.setattr("tenure_core.mail.MOST_ATTEMPTS", 3)
+    monkeypatch.setattr("tenure_core.mail.job.MOST_ATTEMPTS", 3)
     mail.refusing = True
     tell([cast.owner], model)
     for _ in range(5):

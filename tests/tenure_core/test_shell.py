@@ -3,7 +3,7 @@ import re
 from django.test import Client
 from django.urls import reverse
 
-from fmea.services.worksheets import start_worksheet
+from fmea.worksheets.services import start_worksheet
 
 
 def test_one_link_of_the_sidebar_is_current(cast, version, browse):

@@ -10,11 +10,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from monitoring.services.datasets import withdraw_dataset
 from registry.findings.services import comment_on_finding
 from tenure.errors import Refused
-from tenure_core import files, stores
+from tenure_core import files
 from tenure_core.erasing import erase_files
 from tenure_core.models.operations import Fingerprint
 from tenure_core.operations import agreement
 from tenure_core.operations.tidying import tidy_this_machine
+from tenure_core.storage import stores
 from tests.support.cast import work
 from tests.support.governance import raise_finding
 from tests.support.portfolio import loans, send, start_monitoring
@@ -108,7 +109,7 @@ def test_another_machine_drops_its_copy_of_an_erased_file(bucket, cast, version,
 def test_a_bucket_that_is_down_is_an_outage_and_not_a_missing_file(bucket, settings, monkeypatch, client):
     digest = files.store_bytes(b"rows")
     assert client.get("/readyz").json()["files"] == "ok"
-    monkeypatch.setattr("tenure_core.s3.ATTEMPTS", 1)
+    monkeypatch.setattr("tenure_core.storage.s3.ATTEMPTS", 1)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         settings.TENURE_BUCKET = settings.TENURE_BUCKET | {"url": f"http://127.0.0.1:{unanswered.getsockname()[1]}/b"}

@@ -90,7 +90,7 @@ def test_a_missing_bucket_is_refused_by_its_code_alone(feed_with):
 
 
 def test_a_store_that_is_down_is_refused_without_its_address(feed_with, monkeypatch):
-    monkeypatch.setattr("tenure_core.s3.ATTEMPTS", 1)
+    monkeypatch.setattr("tenure_core.storage.s3.ATTEMPTS", 1)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         with pytest.raises(Refused, match="could not reach its store") as refusal:

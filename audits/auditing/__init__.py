@@ -1,0 +1,1 @@
+"""Carrying out an audit: its answers, evidence and signature."""

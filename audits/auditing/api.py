@@ -1,0 +1,266 @@
+from typing import Any
+
+from django.db.models import Prefetch
+from django.http import FileResponse, Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from audits.evidence import Offers, contradiction
+from audits.models import Answer, Audit, Evidence, Outcome, Pin, Stance
+from audits.questions import DEFAULT_CHECKLIST
+from registry.api.fields import VersionField
+from registry.models import Finding
+from tenure_core import files
+from tenure_core.access import require
+from tenure_core.api.receipts import IDEMPOTENCY_KEY
+from tenure_core.api.serializers import (
+    PersonField,
+    ReasonSerializer,
+    RecordSerializer,
+    SignedSerializer,
+    SignSerializer,
+)
+from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
+
+from . import services, signing
+
+BESIDE_AN_ANSWER: list[Any] = [
+    Prefetch("evidence", Evidence.objects.select_related("added_by")),
+    Prefetch("pins", Pin.objects.select_related("added_by")),
+    "contradictions",
+    "raised",
+]
+WHOLE_ANSWERS = Answer.objects.select_related("answered_by", "noted_by", "previous").prefetch_related(*BESIDE_AN_ANSWER)
+
+
+class AuditEvidenceSerializer(RecordSerializer):
+    file = serializers.FileField(write_only=True)
+    sha256 = serializers.CharField(source="file", read_only=True)
+    added_by = PersonField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Evidence
+        fields = ["id", "answer", "file", "name", "size", "sha256", "added_by", "removed"]
+        given_once = ["answer"]
+
+
+class PinSerializer(RecordSerializer):
+    text = serializers.CharField(source="wording", read_only=True)
+    added_by = PersonField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Pin
+        fields = ["id", "answer", "offer", "topic", "title", "text", "stance", "link", "entry", "added_by", "removed"]
+        given_once = ["answer", "offer"]
+
+
+class AuditAnswerSerializer(RecordSerializer):
+    topics = serializers.ListField(child=serializers.CharField(), read_only=True)
+    answered_by = PersonField(read_only=True, allow_null=True)
+    noted_by = PersonField(
+        source="note_writer", read_only=True, allow_null=True, help_text="Who last edited the notes in this audit."
+    )
+    credit = serializers.CharField(read_only=True, help_text="Whose the answer and the notes are, in words.")
+    change = serializers.CharField(read_only=True, help_text="How it differs from the last audit, if it does.")
+    evidence = AuditEvidenceSerializer(source="attached", many=True, read_only=True)
+    pins = PinSerializer(source="pinned", many=True, read_only=True)
+    contradictions: Any = serializers.StringRelatedField(
+        many=True, read_only=True, help_text="The warnings that stood at signing."
+    )
+    findings: Any = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Answer
+        fields = [
+            *("id", "audit", "phase", "question_id", "task", "question", "guidance", "topics", "needs_name"),
+            *("is_added", *model.editable_fields, "answered_by", "noted_by", "credit", "carried", "previous", "change"),
+            *("evidence", "pins", "contradictions", "findings", "revision"),
+        ]
+
+    def get_findings(self, answer: Answer) -> list[int]:
+        return [each.finding_id for each in answer.raised.all()]
+
+
+class AuditSerializer(SignedSerializer):
+    version = VersionField()
+    checklist = serializers.CharField(source="checklist_id", default=DEFAULT_CHECKLIST)
+    concluded_by = PersonField(read_only=True, allow_null=True)
+    counts_as = serializers.ChoiceField(
+        Outcome.choices,
+        read_only=True,
+        allow_null=True,
+        help_text="The `outcome`, or what the answers come to if it was signed without one. Null until it is signed.",
+    )
+    version_changes = serializers.ListField(child=serializers.DictField(child=serializers.CharField()), read_only=True)
+    answers = AuditAnswerSerializer(source="asked", many=True, read_only=True)
+
+    class Meta:
+        model = Audit
+        fields = [
+            *("id", "version", "checklist", "checklist_edition", "title", "tier", "previous", "version_changes"),
+            *("conclusion", "concluded_by", "outcome", "conditions", "counts_as"),
+            *("abandoned", "signature", "answers", "revision"),
+        ]
+
+
+class SignAuditSerializer(SignSerializer):
+    outcome = serializers.ChoiceField(Outcome.choices)
+    conditions = serializers.CharField(default="", allow_blank=True, help_text="For `passed_with_conditions`.")
+
+
+class SkippedPhaseSerializer(ReasonSerializer):
+    phase = serializers.CharField(help_text="Its title.")
+
+
+class FollowUpSerializer(serializers.Serializer):
+    question = serializers.CharField()
+
+
+class OfferSerializer(serializers.Serializer):
+    id = serializers.CharField(help_text="Post it to `pins` as `offer`. It changes when the evidence does.")
+    topic = serializers.CharField()
+    title = serializers.CharField()
+    text = serializers.CharField()
+    stance = serializers.ChoiceField(Stance.choices)
+    link = serializers.CharField()
+
+
+class OffersSerializer(serializers.Serializer):
+    offers = OfferSerializer(many=True)
+    warning = serializers.CharField(help_text="Empty unless the answer contradicts the evidence.")
+
+
+class FindingFromAnswerSerializer(RecordSerializer):
+    owner = PersonField(required=False)
+
+    class Meta:
+        model = Finding
+        fields = ["id", "title", "description", "severity", "owner", "due_on"]
+
+
+class ListsAnswers(RecordViewSet):
+    def answers_of(self, record: Any) -> list[Answer]:
+        raise NotImplementedError
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        Answer.read_ahead([answer for record in page or () for answer in self.answers_of(record)])
+        return page
+
+
+class Audits(ListsAnswers, Creates, Changes):
+    queryset = Audit.objects.select_related("version__model", "signature", "concluded_by").prefetch_related(
+        Prefetch("answers", WHOLE_ANSWERS)
+    )
+    serializer_class = AuditSerializer
+    filter_by = ("checklist=checklist_id", "abandoned", "outcome")
+
+    def answers_of(self, record: Audit) -> list[Answer]:
+        return record.asked()
+
+    def add(self, values: dict[str, Any]) -> Audit:
+        audit = services.start_audit(self.user, values.pop("version"), values.pop("checklist_id"))
+        return services.change_audit(self.user, audit, values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Audit:
+        return services.change_audit(self.user, record, values, seen_revision)
+
+    @extend_schema(request=SignAuditSerializer)
+    @action(detail=True, methods=["post"])
+    def sign(self, request: Request, pk: str) -> Response:
+        """Needs a signed-in session. A token cannot sign."""
+        return self.answer(signing.sign_audit(self.user, self.get_object(), **self.given(SignAuditSerializer)))
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"])
+    def abandon(self, request: Request, pk: str) -> Response:
+        return self.answer(services.abandon_audit(self.user, self.get_object(), **self.given(ReasonSerializer)))
+
+    @extend_schema(request=SkippedPhaseSerializer)
+    @action(detail=True, methods=["post"], url_path="skip-phase")
+    def skip_phase(self, request: Request, pk: str) -> Response:
+        """Marks every question of one phase as not applicable."""
+        services.skip_phase(self.user, self.get_object(), **self.given(SkippedPhaseSerializer))
+        return self.answer(self.get_object())
+
+
+class Answers(ListsAnswers, Changes):
+    """Sending `answer` also confirms one that was carried over from the last audit."""
+
+    queryset = WHOLE_ANSWERS.select_related("audit")
+    serializer_class = AuditAnswerSerializer
+    filter_by = ("audit", "answer")
+
+    def answers_of(self, record: Answer) -> list[Answer]:
+        return [record]
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Answer:
+        return services.answer_question(self.user, record, values, seen_revision)
+
+    @extend_schema(responses=OffersSerializer)
+    @action(detail=True)
+    def offers(self, request: Request, pk: str) -> Response:
+        """The evidence that Tenure holds on this question now."""
+        answer = self.get_object()
+        offers = Offers(answer.version).on(answer.topics)
+        warning = contradiction(answer.answer, offers, answer.pinned)
+        return Response(OffersSerializer({"offers": offers, "warning": warning}).data)
+
+    @extend_schema(request=FollowUpSerializer, responses={201: AuditAnswerSerializer}, parameters=[IDEMPOTENCY_KEY])
+    @action(detail=True, methods=["post"], url_path="follow-up")
+    def follow_up(self, request: Request, pk: str) -> Response:
+        """Adds a question below this one."""
+        added = self.once(lambda: services.add_question(self.user, self.get_object(), **self.given(FollowUpSerializer)))
+        return self.answer(added, status.HTTP_201_CREATED)
+
+    @extend_schema(
+        request=FindingFromAnswerSerializer, responses={201: FindingFromAnswerSerializer}, parameters=[IDEMPOTENCY_KEY]
+    )
+    @action(detail=True, methods=["post"])
+    def finding(self, request: Request, pk: str) -> Response:
+        answer, values = self.get_object(), self.given(FindingFromAnswerSerializer)
+        finding = self.once(lambda: services.raise_finding(self.user, answer, values))
+        return Response(FindingFromAnswerSerializer(finding).data, status.HTTP_201_CREATED)
+
+
+class Removable(Creates, Changes):
+    filter_by = ("answer", "removed")
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Evidence | Pin:
+        return services.change_evidence(self.user, record, values)
+
+
+class EvidenceFiles(Removable):
+    queryset = Evidence.objects.select_related("added_by")
+    serializer_class = AuditEvidenceSerializer
+
+    def add(self, values: dict[str, Any]) -> Evidence:
+        return services.attach_evidence(self.user, values["answer"], values["file"])
+
+    @extend_schema(responses=A_FILE)
+    @action(detail=True)
+    def file(self, request: Request, pk: str) -> FileResponse:
+        evidence = self.get_object()
+        require(self.user, "download_files", evidence)
+        if evidence.removed:
+            raise Http404
+        evidence.refuse_if_erased()
+        return files.download(evidence.file, evidence.name)
+
+
+class Pins(Removable):
+    """Evidence that Tenure offered and the auditor accepted."""
+
+    queryset = Pin.objects.select_related("added_by")
+    serializer_class = PinSerializer
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        Pin.read_ahead(page or [])
+        return page
+
+    def add(self, values: dict[str, Any]) -> Pin:
+        return services.pin_evidence(self.user, values["answer"], values["offer"])

@@ -1,0 +1,1 @@
+"""The control plan: what watches each failure mode, and the agreed reaction."""

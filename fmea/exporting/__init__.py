@@ -1,0 +1,1 @@
+"""A worksheet as CSV, Excel or PDF."""

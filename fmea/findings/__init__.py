@@ -1,0 +1,1 @@
+"""Ties findings to the failure modes behind them."""

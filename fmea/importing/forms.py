@@ -1,0 +1,16 @@
+from django import forms
+
+from tenure_core.importing.forms import MappingForm
+
+
+class ImportForm(MappingForm):
+    extra_label = "Keep it in the notes"
+
+    leave_out_ratings = forms.BooleanField(
+        label="Leave the ratings out", required=False, help_text="For a file with other scales. The rows come unrated."
+    )
+    ratings_as_written = forms.BooleanField(
+        label="The ratings are right as they stand",
+        required=False,
+        help_text="For an FMEA whose ratings look unusual: they are out of ten, and a detection of 1 is the best.",
+    )

@@ -1,0 +1,45 @@
+from typing import Any
+
+from django.urls import reverse
+
+from fmea import rating
+from fmea.pages import TAB
+from registry.pages import VersionPage
+from tenure_core.importing.pages import ChooseSheet, ImportPage, PreviewSheet
+
+from .fields import USUAL_HEADERS
+from .forms import ImportForm
+from .plan import Plan, plan_import
+from .services import import_worksheet, summary_of
+
+
+class WorksheetImport(VersionPage, ImportPage):
+    tab = TAB
+    action = "assess"
+    usual_headers = USUAL_HEADERS
+    fill_merged = True
+
+
+class ChooseWorksheet(WorksheetImport, ChooseSheet):
+    title = "Import an FMEA or hazard log"
+    intro = (
+        "Choose the one that you keep today. Only a column of failure modes or hazards is needed. Next you will "
+        "see how Tenure reads it, and can correct that. The rows go on the draft worksheet, and none is removed."
+    )
+
+    def preview_address(self, ticket: str) -> str:
+        return reverse("fmea:import-preview", args=[self.model.key, self.version.number, ticket])
+
+
+class PreviewWorksheet(WorksheetImport, PreviewSheet):
+    form_class = ImportForm
+
+    def plan(self, form: Any) -> Plan:
+        plan = plan_import(self.version, self.sheet, form.choices, **form.options)
+        if plan.columns.fields.keys().isdisjoint(rating.METHODS[rating.SOD].fields):
+            del form.fields["ratings_as_written"]
+        return plan
+
+    def carry_out(self, preview: Plan) -> str:
+        import_worksheet(self.user, self.version, preview)
+        return summary_of(preview)

@@ -1,0 +1,1 @@
+"""The failure modes of a worksheet, with their actions and justifications."""

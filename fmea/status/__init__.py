@@ -1,0 +1,1 @@
+"""What is known of a worksheet now. It only reads."""

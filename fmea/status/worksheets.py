@@ -1,0 +1,215 @@
+"""Works out a worksheet's standing, in the same number of queries however many rows it has."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, Literal
+
+from fmea import rating
+from fmea.models import ActionClosure, Control, ControlLog, Drill, FailureMode, Justification, Scale, Worksheet
+from monitoring.models import Check, Dataset
+from registry.models import Version
+from tenure_core import clock
+from tenure_core.models import Signature
+from tenure_core.models.governed import fingerprint
+
+from .controls import recipes_when_approved, standing_of_control
+from .drills import LEFT_TO_PEOPLE, Inputs, is_left_to_people, staleness, why_undrillable
+from .occurrence import Occurrences
+from .records import (
+    AcceptanceStanding,
+    ActionStanding,
+    DrillStanding,
+    JustificationStanding,
+    RowStanding,
+    ScaleStanding,
+    SignatureStanding,
+    WorksheetStanding,
+)
+
+TEXTS = (
+    "step",
+    "failure_mode",
+    "effect",
+    "cause",
+    "prevention",
+    "detection_control",
+    "notes",
+    *FailureMode.HAZARD_TEXTS,
+)
+
+
+def standing_of(worksheet: Worksheet, version: Version | None = None) -> WorksheetStanding:
+    """For a `version` that inherits it, by that version's own checks, findings and drills."""
+    signature, method, reader = worksheet.signature, worksheet.rated_by, Reader(worksheet, version or worksheet.version)
+    # An approved revision keeps the scales that it was rated on.
+    scales = Scale.in_use(signature.created_at if signature else None)
+    standing = WorksheetStanding(
+        id=worksheet.pk,
+        title=method.title,
+        revision=worksheet.number,
+        method=worksheet.method,
+        signature=_signed(signature) if signature else None,
+        scales=[ScaleStanding(key=key, title=str(scales[key]), steps=scales[key].described) for key in method.fields],
+        rows=[reader.row(row, number) for number, row in enumerate(reader.rows, 1)],
+    )
+    return standing.concluded()
+
+
+def _signed(signature: Signature) -> SignatureStanding:
+    return SignatureStanding(
+        text=str(signature),
+        signer=signature.signer_name,
+        signed_at=signature.created_at,
+        self_approved=signature.self_approved,
+        content_digest=signature.content_digest,
+    )
+
+
+def standing_of_row(row: FailureMode) -> RowStanding:
+    reader = Reader(row.worksheet, row.version)
+    number = next((number for number, each in enumerate(reader.rows, 1) if each == row), 0)
+    return reader.row(row, number)
+
+
+def _take_over(plan: Iterable[Control], heir: Version) -> None:
+    """Unsaved: each names the heir's check of the same name, or else is only planned."""
+    checks = {check.name: check for check in Check.objects.filter(version=heir, enabled=True).select_related("version")}
+    for control in (each for each in plan if not each.is_manual):
+        control.planned, control.by_check = control.recipe, checks.get(control.name)
+
+
+def _acceptance(row: FailureMode, residual: rating.Risk | None, is_acted_on: bool) -> AcceptanceStanding | None:
+    if row.worksheet.method != rating.HAZARD or (initial := row.risk) is None:
+        return None
+    if residual is None and initial.priority in row.worksheet.rated_by.urgent:
+        basis = f"Its risk of {initial.score} is not rated after its action"
+    elif residual and residual.priority == "H":
+        basis = f"Its risk is {residual.score}, unacceptable, {'after its action' if is_acted_on else 'with no action'}"
+    else:
+        return None
+    risk, given = (residual or initial).score, row.worksheet.acceptances.get(row.key)
+    # Dropping the action can leave more risk than was accepted.
+    return AcceptanceStanding(basis=basis, risk=risk, reason=given["reason"] if given and risk <= given["risk"] else "")
+
+
+def _closing_words(closure: ActionClosure, row: FailureMode) -> str:
+    words = f"{closure.note} ({closure.closed_by})" if closure.closed_by else closure.note
+    if (wording := closure.action) != row.action:
+        words += f"\nIt was closed as “{wording}”."
+    return words
+
+
+class Reader:
+    def __init__(self, worksheet: Worksheet, version: Version) -> None:
+        self.version, self.rows, self.controls = version, list(worksheet.rows()), worksheet.controls_by_row()
+        plan = list(chain(*self.controls.values()))
+        self.approved = recipes_when_approved(worksheet, plan)
+        if version != worksheet.version:
+            _take_over(plan, version)
+        self.closures = ActionClosure.by_key(worksheet)
+        self.logs = ControlLog.latest(ControlLog.objects.filter(version=worksheet.version))
+        signed = Justification.objects.filter(version=worksheet.version).select_related("signature")
+        self.signatures = {(j.row_digest, j.about, j.basis, j.text): str(j.signature) for j in signed}
+        inputs = Inputs(self.version)
+        self.inputs = {row.pk: inputs.of(row, self.controls[row.pk]) for row in self.rows}
+        self.occurrences = Occurrences(worksheet, version, inputs.feed, self.controls)
+        withdrawn = Dataset.objects.filter(version=self.version).exclude(withdrawn_at=None)
+        self.withdrawn = set(withdrawn.values_list("pk", flat=True))
+        self._read_drills()
+
+    def _read_drills(self) -> None:
+        """A row shows its newest drill with the present inputs, or else its newest."""
+        self.pending: set[str] = set()
+        newest: dict[tuple[str, ...], int] = {}
+        drills = Drill.objects.filter(version=self.version).order_by("pk")
+        for pk, key, state, digest in drills.values_list("pk", "failure_mode__key", "state", "inputs_digest"):
+            if state == Drill.State.PENDING:
+                self.pending.add(key)
+            newest[key, state] = newest[key, state, digest] = pk
+        chosen, refused = {}, {}
+        for row in self.rows:
+            digest = fingerprint(self.inputs[row.pk])
+            chosen[row.pk] = newest.get((row.key, "done", digest)) or newest.get((row.key, "done"), 0)
+            # A drill that was given up has no inputs.
+            last = max(newest.get((row.key, "refused", each), 0) for each in (digest, ""))
+            refused[row.pk] = last if last > chosen[row.pk] else 0
+        loaded = {each.pk: each for each in drills.filter(pk__in=[0, *chosen.values(), *refused.values()])}
+        self.drills = {row: loaded[pk] for row, pk in chosen.items() if pk}
+        self.refusals = {row: loaded[pk].refusal for row, pk in refused.items() if pk}
+
+    def row(self, row: FailureMode, number: int) -> RowStanding:
+        controls, risk, fault = self.controls[row.pk], row.risk, row.fault
+        drill, action = self._drill(row, is_left_to_people(controls)), self._action(row)
+        is_blind = bool(drill and not drill.stale and drill.report.rating >= rating.BLIND)
+        logs = [self.logs.get((row.worksheet.version_id, each.key)) for each in controls]
+        plan = [
+            standing_of_control(each, fault, log, is_blind, self.approved.get(each.pk))
+            for each, log in zip(controls, logs, strict=True)
+        ]
+        working = [each for each, standing in zip(controls, plan, strict=True) if standing.is_working]
+        is_acted_on = action is not None and action.state != "dropped"
+        residual = row.new_risk if is_acted_on else risk
+        is_urgent = risk is not None and risk.priority in row.worksheet.rated_by.urgent
+        is_hazard = row.worksheet.method == rating.HAZARD
+        return RowStanding(
+            **{name: getattr(row, name) for name in TEXTS},
+            id=row.pk,
+            key=row.key,
+            number=number,
+            label=f"hazard {row.hazard_id or number}" if is_hazard else f"row {number}",
+            ratings=row.ratings,
+            new_ratings=row.new_ratings if is_acted_on else row.ratings,
+            risk=risk,
+            new_risk=row.new_risk if is_acted_on else None,
+            priority=risk.priority if risk else None,
+            is_grave=row.is_grave,
+            is_urgent=is_urgent,
+            action=action,
+            residual=residual,
+            acceptance=_acceptance(row, residual, is_acted_on),
+            justifications=list(self._justifications(row, is_urgent and not is_acted_on, drill)),
+            controls=plan,
+            fault=str(fault or ""),
+            undrilled=why_undrillable(row, controls) or self.refusals.get(row.pk, ""),
+            is_drilling=row.key in self.pending,
+            drill=drill,
+            measured_occurrence=self.occurrences.of(row, working),
+        )
+
+    def _drill(self, row: FailureMode, by_people: bool) -> DrillStanding | None:
+        if (drill := self.drills.get(row.pk)) is None:
+            return None
+        assert drill.report and drill.finished_at
+        stale = staleness(drill.inputs, self.inputs[row.pk]) or LEFT_TO_PEOPLE * by_people
+        if not stale and self.withdrawn.intersection(drill.datasets):
+            stale = "A file that it drew on has been withdrawn."
+        return DrillStanding(id=drill.pk, finished_at=drill.finished_at, report=drill.report, stale=stale)
+
+    def _action(self, row: FailureMode) -> ActionStanding | None:
+        if not row.action.strip():
+            return None
+        closure = self.closures.get(row.action_key)
+        is_late = row.action_due_on is not None and row.action_due_on < clock.today()
+        state: Any = closure.outcome if closure else "done" if row.action_taken else "overdue" if is_late else "open"
+        taken = _closing_words(closure, row) if closure else row.action_taken
+        owner = str(row.action_owner or "") or (
+            f"{row.action_owner_name or 'Nobody is named'} (reminders go to {self.version.model.owner})"
+        )
+        return ActionStanding(
+            text=row.action, owner=owner, due_on=row.action_due_on, state=state, taken=taken, is_closed=bool(closure)
+        )
+
+    def _justifications(
+        self, row: FailureMode, lacks_action: bool, drill: DrillStanding | None
+    ) -> Iterator[JustificationStanding]:
+        needed: dict[Literal["priority", "detection"], str] = {}
+        if lacks_action and row.risk:
+            needed["priority"] = row.risk.text
+        # A stale drill counts too, or changing any setting would make the gap go away unmeasured.
+        rated = row.detection if row.worksheet.method == rating.SOD else None
+        if drill and rated and drill.report.rating - rated >= rating.GAP:
+            needed["detection"] = f"Rated {row.detection}, measured {drill.report.rating}"
+        for about, basis in needed.items():
+            text = getattr(row, f"{about}_justification")
+            signature = self.signatures.get((row.digest, about, basis, text))
+            yield JustificationStanding(about=about, basis=basis, text=text, signature=signature)

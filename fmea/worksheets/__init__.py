@@ -1,0 +1,1 @@
+"""A version's worksheet and its revisions: starting, showing, comparing and approving."""

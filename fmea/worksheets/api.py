@@ -1,0 +1,181 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from fmea import library
+from fmea.drills.api import DrillSerializer, TrialsSerializer
+from fmea.drills.services import drill_worksheet
+from fmea.exporting.files import KINDS, download
+from fmea.importing.fields import USUAL_HEADERS
+from fmea.importing.pasting import Pasted, read_pasted
+from fmea.importing.plan import plan_import
+from fmea.importing.services import import_worksheet
+from fmea.models import (
+    Worksheet,
+)
+from fmea.rows.api import (
+    FailureModeSerializer,
+)
+from fmea.rows.services import add_from_library
+from fmea.status.records import WorksheetStanding
+from fmea.status.worksheets import standing_of
+from registry.api.fields import VersionField
+from tenure.results import Part
+from tenure_core import uploads
+from tenure_core.access import require
+from tenure_core.api.serializers import (
+    SignedSerializer,
+    SignSerializer,
+    VisibleRecordField,
+)
+from tenure_core.api.viewsets import A_PDF, A_SPREADSHEET, UNPAGED, Changes, Creates
+from tenure_core.importing.api import PreviewSerializer, SheetSerializer, refuse_with_preview
+from tenure_core.importing.mapping import typed_choices
+from tenure_core.importing.sheet import MAX_COLUMNS, MAX_ROWS, read_sheet
+
+from . import services
+from .comparison import ChangedRow, compare
+
+
+class WorksheetSerializer(SignedSerializer):
+    version = VersionField()
+    acceptances = serializers.DictField(read_only=True, help_text="By row key: the risk accepted, and the reason.")
+
+    class Meta:
+        model = Worksheet
+        fields = ["id", "version", "number", *model.editable_fields, "acceptances", "signature", "revision"]
+
+
+class WorksheetApprovalSerializer(SignSerializer):
+    reasons = serializers.DictField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="By row key, why each hazard is accepted whose residual risk is unacceptable or unrated.",
+    )
+
+
+class LibraryKeysSerializer(serializers.Serializer):
+    keys = serializers.ListField(child=serializers.CharField(), allow_empty=False, max_length=500)
+    columns = serializers.DictField(child=serializers.CharField(), required=False, help_text="Each fault’s, by key.")
+    with_controls = serializers.BooleanField(default=True, help_text="Put the suggested controls in the plan.")
+
+
+class ComparedWithSerializer(serializers.Serializer):
+    earlier = VisibleRecordField(queryset=Worksheet.objects.all(), help_text="Another worksheet of the same model.")
+
+
+class WorksheetKindSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(list(KINDS), default="csv", help_text="`xlsx` and `workbook` are the same file.")
+
+
+class WorksheetImportSerializer(SheetSerializer):
+    version = VersionField()
+    leave_out_ratings = serializers.BooleanField(required=False, help_text="For a file with other scales.")
+    ratings_as_written = serializers.BooleanField(required=False, help_text="Vouch for ratings that look unusual.")
+
+
+class PastedSerializer(serializers.Serializer):
+    cells = serializers.ListField(
+        child=serializers.ListField(child=serializers.CharField(allow_blank=True), max_length=MAX_COLUMNS),
+        max_length=MAX_ROWS,
+        help_text="A list of texts for each row.",
+    )
+
+
+class WorksheetComparison(Part):
+    rows: list[ChangedRow]
+
+
+class LibraryOffers(Part):
+    offers: list[library.OfferedMode]
+
+
+class Worksheets(Creates, Changes):
+    """Posting one starts a revision, as a copy of the last or of an earlier version's."""
+
+    queryset = Worksheet.objects.select_related("version__model", "signature")
+    serializer_class = WorksheetSerializer
+
+    def add(self, values: dict[str, Any]) -> Worksheet:
+        return services.start_worksheet(self.user, values.pop("version"), values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Worksheet:
+        return services.change_worksheet(self.user, record, values, seen_revision)
+
+    @extend_schema(request=WorksheetApprovalSerializer)
+    @action(detail=True, methods=["post"])
+    def sign(self, request: Request, **lookup: Any) -> Response:
+        """Needs a signed-in session. A token cannot sign."""
+        worksheet = self.get_object()
+        given = self.given(WorksheetApprovalSerializer)
+        return self.answer(services.approve_worksheet(self.user, worksheet, **given))
+
+    @extend_schema(responses=WorksheetStanding)
+    @action(detail=True, **UNPAGED)
+    def standing(self, request: Request, **lookup: Any) -> Response:
+        """Every row with its risk before and after, its controls' health, its drill, and what stops approval."""
+        return Response(standing_of(self.get_object()).model_dump(mode="json"))
+
+    @extend_schema(parameters=[ComparedWithSerializer], responses=WorksheetComparison)
+    @action(detail=True, **UNPAGED)
+    def changes(self, request: Request, **lookup: Any) -> Response:
+        """What differs from another revision."""
+        worksheet, earlier = self.get_object(), self.asked(ComparedWithSerializer)["earlier"]
+        if earlier.subject != worksheet.subject:
+            raise ValidationError({"earlier": "That worksheet belongs to another model."})
+        return Response(WorksheetComparison(rows=compare(earlier, worksheet)).model_dump(mode="json"))
+
+    @extend_schema(responses=LibraryOffers)
+    @action(detail=True, **UNPAGED)
+    def suggestions(self, request: Request, **lookup: Any) -> Response:
+        """The library, with whether and why each entry fits this model."""
+        return Response(LibraryOffers(offers=library.offered(self.get_object())).model_dump(mode="json"))
+
+    @extend_schema(request=LibraryKeysSerializer, responses={201: FailureModeSerializer(many=True)})
+    @action(detail=True, methods=["post"], url_path="add-from-library", **UNPAGED)
+    def add_from_library(self, request: Request, **lookup: Any) -> Response:
+        worksheet = self.get_object()
+        rows = add_from_library(self.user, worksheet, **self.given(LibraryKeysSerializer))
+        return Response(FailureModeSerializer(rows, many=True).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=TrialsSerializer, responses={201: DrillSerializer(many=True)})
+    @action(detail=True, methods=["post"], **UNPAGED)
+    def drill(self, request: Request, **lookup: Any) -> Response:
+        """Ask the worker to drill every row that names a fault."""
+        drills = drill_worksheet(self.user, self.get_object(), **self.given(TrialsSerializer))
+        return Response(DrillSerializer(drills, many=True).data, status.HTTP_201_CREATED)
+
+    @extend_schema(parameters=[WorksheetKindSerializer], responses=A_SPREADSHEET | A_PDF)
+    @action(detail=True, **UNPAGED)
+    def export(self, request: Request, **lookup: Any) -> HttpResponse:
+        return download(self.get_object(), self.asked(WorksheetKindSerializer)["kind"])
+
+    @extend_schema(request=PastedSerializer, responses=Pasted)
+    @action(detail=True, methods=["post"], url_path="read-pasted", **UNPAGED)
+    def read_pasted(self, request: Request, **lookup: Any) -> Response:
+        """How the grid should read a block of cells that may start with a header. It saves nothing."""
+        worksheet = self.get_object()
+        require(self.user, "assess", worksheet)
+        return Response(read_pasted(worksheet, self.given(PastedSerializer)["cells"]).model_dump(mode="json"))
+
+    @extend_schema(request=WorksheetImportSerializer, responses=PreviewSerializer)
+    @action(detail=False, methods=["post"], url_path="import", url_name="import", parser_classes=[MultiPartParser])
+    def import_file(self, request: Request) -> Response:
+        """Import a CSV file or workbook into a version's draft. With any problem, nothing is imported."""
+        given = self.given(WorksheetImportSerializer)
+        version, dry_run = given.pop("version"), given.pop("dry_run", False)
+        require(self.user, "assess", version)
+        sheet = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS, fill_merged=True)
+        choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
+        plan = plan_import(version, sheet, choices, **given)
+        refuse_with_preview(plan, PreviewSerializer)
+        if not dry_run:
+            import_worksheet(self.user, version, plan)
+        return Response(PreviewSerializer(plan).data)
