@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from django.db.models import Count, QuerySet
 
+from registry.inventory.configuration import changed_since_signed, inherits_from
 from registry.models import Version
-from registry.observed import changed_since_signed, inherits_from
 
 from .catalogue import catalogue
 from .models import Answer, Audit, ChecklistUse, Outcome

@@ -7,7 +7,7 @@ class DiagnosticsConfig(AppConfig):
     def ready(self) -> None:
         from monitoring.retention.purging import ERASURES
         from monitoring.services.datasets import NEW_REFERENCES, WITHDRAWALS
-        from registry.hooks import GATES, OBSERVERS, SECTIONS
+        from registry.hooks import CONFIGURATION_PARTS, GATES, SECTIONS
         from tenure_core.jobs.kinds import JOBS
 
         from . import hooks
@@ -17,7 +17,7 @@ class DiagnosticsConfig(AppConfig):
         SECTIONS.add(hooks.Diagnostics(), order=40)
         GATES.add(hooks.SoundDiagnostics(), order=30)
         JOBS.add(StartOnSchedule(), RunAssessment(), order=50)
-        OBSERVERS.add(hooks.Assessed(), order=10)
+        CONFIGURATION_PARTS.add(hooks.configuration_parts, order=10)
         NEW_REFERENCES.add(assessments.assess_reference)
         WITHDRAWALS.add(assessments.void_assessments_that_used)
         ERASURES.add(assessments.erase_case_tables_from)

@@ -1,11 +1,9 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from monitoring.measures import measures_of
 from monitoring.models import Baseline, Dataset, Feed
-from registry.hooks import Card, Evidence, Gate, Observer, Obstacle, Reading, Section, Step
+from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
 from registry.models import Version
-from tenure.diagnostics.measured import MEASURING, measured_by_diagnostics
 from tenure.formats import ACCEPTABLE, counted, listed
 from tenure_core.dates import show_day
 
@@ -93,18 +91,6 @@ class SoundDiagnostics(Gate):
                     yield f"{result.title}: {' '.join(each.reason for each in result.unchecked)}"
 
 
-class Assessed(Observer):
-    def criteria_measures(self, version: Version) -> set[str] | None:
-        return measures_of(version, measured_by_diagnostics)
-
-    def validation(self, version: Version, measure: str) -> Reading | None:
-        for assessment in held_out_assessments(version):
-            for result in assessment.report.results:
-                if result.check in MEASURING and measure in result.metrics:
-                    rows = f"{assessment.dataset} ({counted(assessment.rows, 'row')})"
-                    return Reading(assessment.created_at, result.metrics[measure], assessment.get_absolute_url(), rows)
-        return None
-
-    def make_up(self, version: Version) -> dict[str, str]:
-        setup = Setup.of(version)
-        return {"model_file": setup.model_file, "endpoint": setup.endpoint}
+def configuration_parts(version: Version) -> dict[str, str]:
+    setup = Setup.of(version)
+    return {"model_file": setup.model_file, "endpoint": setup.endpoint}

@@ -8,8 +8,8 @@ from django.urls import reverse
 from fmea import rating
 from fmea.models import ActionClosure, ControlLog, Drill, Worksheet
 from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
+from registry.inventory.configuration import inherits_from
 from registry.models import Finding, Version
-from registry.observed import inherits_from
 from tenure.formats import counted
 from tenure_core.dates import show_day
 from tenure_core.roles import Action

@@ -1,5 +1,5 @@
+from registry.inventory.configuration import inherits_from
 from registry.models import Version
-from registry.observed import inherits_from
 
 from . import rating
 from .models import Worksheet

@@ -9,8 +9,8 @@ from django.urls import reverse
 from monitoring.column_changes import files_read_again
 from monitoring.models import Baseline, Check, Dataset, Feed
 from registry.hooks import Card, Errand, Evidence, Gate, Obstacle, Section, Step
+from registry.inventory.configuration import changed_since
 from registry.models import PredictiveModel, Stage, Version
-from registry.observed import changed_since
 from registry.work.waiting import signable
 from tenure.checks.withheld import InForce, Withheld
 from tenure.errors import Refused

@@ -9,8 +9,8 @@ from diagnostics.cases import feed_with_outcomes, whole_files
 from monitoring.models import Check, Dataset, Feed
 from monitoring.services.checks import add_check, default_period, make_checks_due, taken_over
 from monitoring.tables import table_of
+from registry.inventory.configuration import changed_since, configuration_of
 from registry.models import Version
-from registry.observed import changed_since, make_up
 from registry.work.recipients import responsible_for
 from tenure.checks.withheld import Withheld
 from tenure.guard import Guard
@@ -143,7 +143,7 @@ def _draft(
 ) -> GuardRevision:
     content = _content(guard, version, dataset)
     with writing(actor, "edit", version) as write:
-        return _save(write, version, content | {"make_up": make_up(version)}, reason, event)
+        return _save(write, version, content | {"make_up": configuration_of(version)}, reason, event)
 
 
 def _content(guard: Guard, version: Version, dataset: Dataset | None) -> dict[str, Any]:

@@ -5,7 +5,15 @@ class MonitoringConfig(AppConfig):
     name = "monitoring"
 
     def ready(self) -> None:
-        from registry.hooks import ERRANDS, GATES, OBSERVERS, SECTIONS
+        from registry.hooks import (
+            ALARM_SOURCES,
+            CONFIGURATION_PARTS,
+            ERRANDS,
+            FAILING_CHECKS,
+            GATES,
+            LIFECYCLE_LISTENERS,
+            SECTIONS,
+        )
         from tenure_core.jobs.kinds import JOBS
         from tenure_core.striking.copies import COPIES, Copies
 
@@ -13,7 +21,6 @@ class MonitoringConfig(AppConfig):
         from .evaluation.job import RunChecks
         from .models import Check, Source
         from .months.document import DrawMonths
-        from .observer import Monitored
         from .pulling.job import PullSource
         from .reports import AttachPdfs
         from .retention.purging import PurgeRows
@@ -22,5 +29,8 @@ class MonitoringConfig(AppConfig):
         GATES.add(hooks.WorkingMonitoring(), order=50)
         JOBS.add(PullSource(), RunChecks(), AttachPdfs(), DrawMonths(), PurgeRows(), order=40)
         ERRANDS.add(delay.errands, order=70)
-        OBSERVERS.add(Monitored(), order=20)
+        LIFECYCLE_LISTENERS.add(hooks.JudgeOnGoingLive())
+        FAILING_CHECKS.add(hooks.failing_checks)
+        ALARM_SOURCES.add(hooks.alarm_sources)
+        CONFIGURATION_PARTS.add(hooks.configuration_parts, order=20)
         COPIES.add(Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("problem",), "version__model"))

@@ -4,17 +4,20 @@ from datetime import datetime
 
 from registry.findings.alarms import open_findings_with
 from registry.findings.failure_modes import links_watched_by
-from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
+from registry.hooks import Card, Evidence, FailingCheck, Gate, LifecycleListener, Obstacle, Section, Step
 from registry.models import Finding, Health, Version
 from registry.models.inventory import IN_SERVICE
 from tenure.checks.catalogue import proposed_checks
 from tenure.formats import ACCEPTABLE, listed
 from tenure.results import WORST_FIRST
+from tenure_core.ledger.write import Write
+from tenure_core.models import Governed
 
 from .delay import request_for
 from .models import Baseline, Check, Dataset, Feed, Run
 from .overturned import overturned
 from .pulling.standing import source_obstacles, source_steps
+from .standing import look_again
 from .unchecked import checks_with_latest_run, not_checked
 
 
@@ -142,3 +145,26 @@ class Data(Section):
 
     def steps(self, version: Version) -> Iterator[Step]:
         return source_steps(version)
+
+
+class JudgeOnGoingLive(LifecycleListener):
+    def went_live(self, write: Write, version: Version) -> None:
+        look_again(write, version)
+
+
+def failing_checks(version: Version) -> list[FailingCheck]:
+    checks = Check.enabled_for(version) if version.health == Health.FAIL else []
+    return [FailingCheck(each.name, each.get_absolute_url(), since) for each in checks if (since := each.failing_since)]
+
+
+def alarm_sources(version: Version) -> dict[str, Governed]:
+    return {check.alarm_source: check for check in Check.objects.filter(version=version)}
+
+
+def configuration_parts(version: Version) -> dict[str, str]:
+    if (feed := Feed.of(version)) is None:
+        return {}
+    return {
+        "inputs": ", ".join(sorted(each.name for each in feed.schema.having("input", "group"))),
+        "threshold": "" if feed.threshold is None else str(feed.threshold),
+    }

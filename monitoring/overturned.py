@@ -14,7 +14,7 @@ from tenure.formats import counted, listed
 from tenure_core.dates import show_day
 
 from .models import Check, Dataset, Run
-from .services.triggers import calls_for
+from .services.changes import TRIGGERS
 
 DOES = {Dataset.Kind.BATCH: "changed the rows", Dataset.Kind.TRUSTED: "changed the trusted values"}
 
@@ -110,7 +110,7 @@ def _last_results_for(task: RetrainingTask) -> tuple[Run, Run] | None:
         if task.occasion.startswith(prefix := f"{check.alarm_source}:"):
             results = _results_of(check, task.occasion.removeprefix(prefix)).filter(created_at__lte=task.closed_at)
             last_two = list(results.reverse()[:2])
-            if [calls_for(task, run) for run in last_two] == [False, True]:
+            if [any(each.calls_for(task, run) for each in TRIGGERS) for run in last_two] == [False, True]:
                 return last_two[1], last_two[0]
     return None
 

@@ -9,11 +9,13 @@ from registry.models import Health, Version
 from tenure.formats import ACCEPTABLE
 from tenure.results import overall
 from tenure_core import clock
+from tenure_core.ledger.write import Write
 from tenure_core.models import Job
 
 from .evaluation.job import RunChecks
 from .evaluation.slices import Slice, Slicer
 from .models import Check, Dataset, Feed, Run
+from .services.conclusions import conclude
 from .services.health import health_of_whole
 from .unchecked import Gap, not_checked
 from .unmatched import Unmatched, lately_unmatched, unmatched_among
@@ -46,6 +48,15 @@ def checks_are_working(version: Version) -> bool:
     # In this order, because a check stops being due in the transaction that adds its job.
     is_due = not version.is_retired and enabled.filter(due_at__lte=clock.now()).exists()
     return is_due or Job.objects.filter(kind=RunChecks.name, target=version.pk, state__in=Job.ACTIVE).exists()
+
+
+def look_again(write: Write, version: Version) -> None:
+    """After it has gone live, or a new agreement has come into force."""
+    if checks_are_working(version):
+        # Its job may have drawn its conclusions already.
+        Check.objects.filter(version=version).update(due_at=clock.now())
+    else:
+        conclude(write, version)
 
 
 def standing_of(version: Version, datasets: Sequence[Dataset] = ()) -> Standing:

@@ -16,11 +16,9 @@ class RegistryConfig(AppConfig):
 
         from . import sections
         from .dashboard.prometheus import inventory
-        from .hooks import DUE_ITEMS, ERRANDS, GATES, SECTIONS
-        from .lifecycle.gates import SignedAgreement
+        from .hooks import DUE_ITEMS, ERRANDS, SECTIONS
         from .mlflow.links import ReadMlflow, mlflow_troubles
         from .quotable import QUOTABLE
-        from .retraining.tasks import OpenCalendarTasks
         from .reviews.schedule import RescheduleReviews
         from .strikes.facts import COPIED_TEXT, TYPED_JSON
         from .strikes.services import ScrubAfterStrikes
@@ -29,16 +27,13 @@ class RegistryConfig(AppConfig):
 
         SECTIONS.add(sections.Overview(), sections.Record(), order=10)
         SECTIONS.add(sections.Findings(), order=70)
-        SECTIONS.add(sections.Retraining(), order=80)
         SECTIONS.add(sections.Decisions(), sections.History(), order=90)
-        GATES.add(SignedAgreement(), order=60)
         # Before mail, so that a digest that was held up leaves with today's reminders in it.
         JOBS.add(SendReminders(), order=10)
-        JOBS.add(OpenCalendarTasks(), order=30)
         JOBS.add(RescheduleReviews(), order=35)
         JOBS.add(ReadMlflow(), ScrubAfterStrikes(), order=80)
-        DUE_ITEMS.add(due.reviews, due.findings, due.retrainings, due.waivers, due.retirements, order=10)
-        ERRANDS.add(leavers.errands, waiting.agreements, order=10)
+        DUE_ITEMS.add(due.reviews, due.findings, due.waivers, due.retirements, order=10)
+        ERRANDS.add(leavers.errands, order=10)
         ERRANDS.add(waiting.releases, waiting.retirements, waiting.reviews, waiting.findings, waiting.strikes, order=50)
         DUTIES.add(leavers.duties)
         TROUBLES.add(mlflow_troubles, order=20)

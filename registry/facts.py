@@ -12,10 +12,9 @@ from tenure_core.dates import show_day
 from tenure_core.models import Actor, Governed
 
 from .findings.failure_modes import relation_of
-from .hooks import SECTIONS
+from .hooks import SECTIONS, alarm_sources
 from .models import Agreement, Decision, Finding, PredictiveModel, Retirement, Version
 from .models.agreements import CHANGES
-from .observed import alarm_sources
 from .policies.questionnaire import answers_in_words, tier_from
 
 Facts = list[tuple[str, str]]

@@ -8,15 +8,14 @@ from typing import Any, ClassVar, NamedTuple, TypedDict
 
 from django.db.models import QuerySet
 
-from tenure.formats import counted, with_interval
-from tenure.results import Metric
+from tenure.formats import counted
 from tenure_core import clock
 from tenure_core.hooks import Hook
 from tenure_core.ledger.write import Write
 from tenure_core.models import Governed, User
 from tenure_core.roles import Action
 
-from .models import Finding, PredictiveModel, Version
+from .models import Decision, Finding, PredictiveModel, Version
 
 
 @dataclass(frozen=True)
@@ -164,79 +163,36 @@ class Gate(ABC):
     def obstacles(self, version: Version) -> Iterable[Obstacle]: ...
 
 
-class Reading(NamedTuple):
-    at: datetime
-    metric: Metric
-    link: str
-    # The period or the rows that it was measured on.
-    label: str
+class FailingCheck(NamedTuple):
+    """What a version's overview opens with."""
 
-    def in_words(self, figure: Metric) -> str:
-        """`figure` is the metric itself, or its pooled figure."""
-        pooled = "" if figure is self.metric else " and the periods pooled with it"
-        return f"It is {with_interval(figure)} in {self.label}{pooled}"
-
-
-class EnabledCheck(NamedTuple):
     name: str
     link: str
-    # False where its kind or its settings let it do no more than warn.
-    can_fail: bool
     # The first period of its present run of failures.
-    failing_since: str
-    # When a person last changed its settings.
-    changed_at: datetime | None
-    # The period of its last failure, where it has been inconclusive ever since.
-    unrecovered_since: str = ""
+    since: str
 
 
-class Observer:
-    """What an app has measured of a version."""
+class LifecycleListener:
+    """What an app does, in the same transaction, at a turn in a version's life."""
 
-    def watches(self, version: Version) -> Iterable[EnabledCheck]:
-        return ()
+    def went_live(self, write: Write, version: Version) -> None:
+        pass
 
-    def alarm_sources(self, version: Version) -> dict[str, Governed]:
-        """The records whose alarms can share a finding, by their source."""
-        return {}
+    def retired(self, write: Write, version: Version) -> None:
+        pass
 
-    def look_again(self, write: Write, version: Version) -> None:
-        """The version has gone live, or a new agreement is in force."""
-
-    def task(self, version: Version) -> str:
-        """What it predicts, as a schema's `task`."""
-        return ""
-
-    def trigger_measures(self, version: Version) -> set[str] | None:
-        """The keys of the metrics that it can measure in service. None if it cannot tell."""
-        return None
-
-    def criteria_measures(self, version: Version) -> set[str] | None:
-        """The same, on held-out cases."""
-        return None
-
-    def typed_measures(self, version: Version) -> Iterable[str]:
-        return ()
-
-    def last_checked_at(self, version: Version) -> datetime | None:
-        return None
-
-    def series(self, version: Version, measure: str) -> list[Reading]:
-        """In service, oldest first."""
-        return []
-
-    def validation(self, version: Version, measure: str) -> Reading | None:
-        """On held-out cases."""
-        return None
-
-    def make_up(self, version: Version) -> dict[str, str]:
-        """What the version consists of beside its training record, such as its inputs."""
-        return {}
+    def decided(self, write: Write, decision: Decision) -> None:
+        pass
 
 
 SECTIONS = Hook[Section]()
 GATES = Hook[Gate]()
-OBSERVERS = Hook[Observer]()
+LIFECYCLE_LISTENERS = Hook[LifecycleListener]()
+FAILING_CHECKS = Hook[Callable[[Version], Iterable[FailingCheck]]]()
+# The records whose alarms can share a finding, by their source.
+ALARM_SOURCES = Hook[Callable[[Version], dict[str, Governed]]]()
+# What a version consists of beside its training record, such as its inputs.
+CONFIGURATION_PARTS = Hook[Callable[[Version], dict[str, str]]]()
 DUE_ITEMS = Hook[Callable[[QuerySet[PredictiveModel], date], Iterable[DueItem]]]()
 ERRANDS = Hook[Callable[[QuerySet[PredictiveModel], User], Iterable[Errand]]]()
 RISKS = Hook[Callable[[QuerySet[PredictiveModel], int], Iterable[Risk]]]()
@@ -244,8 +200,8 @@ RISKS = Hook[Callable[[QuerySet[PredictiveModel], int], Iterable[Risk]]]()
 RISK_RANKS = Hook[Callable[[QuerySet[PredictiveModel]], Iterable[tuple[int, tuple[int, ...]]]]]()
 
 
-def observers() -> list[Observer]:
-    return list(OBSERVERS)
+def alarm_sources(version: Version) -> dict[str, Governed]:
+    return {source: each for provide in ALARM_SOURCES for source, each in provide(version).items()}
 
 
 def next_steps(version: Version) -> list[Step]:

@@ -16,11 +16,8 @@ from .hooks import Card, Evidence, Section, Step
 from .inventory.queries import models_in_use
 from .lifecycle.gates import lapsing_waivers, outdated_evidence
 from .mlflow.views import mlflow_cards
-from .models import Decision, Finding, RetrainingTask, Stage, StageChange, Version
+from .models import Decision, Finding, Stage, StageChange, Version
 from .models.inventory import IN_SERVICE
-from .observed import valid_change_review
-from .retraining import ageing
-from .retraining.adherence import clauses_of, summed_up
 from .work.cadence import horizon
 from .work.leavers import vacancies
 
@@ -136,46 +133,6 @@ class Findings(Section):
         for impact in version.model.impacts.filter(reviewed_on=None).order_by("pk"):
             text = joined(quote(impact.event, "title"), quote(impact.event, "description"), by=". ")
             yield Evidence(topic="Outside event", text=text, link="")
-
-
-class Retraining(Section):
-    label = "Retraining"
-    url_name = "registry:retraining"
-
-    def steps(self, version: Version) -> Iterator[Step]:
-        model, link, newest = version.model, version.url(self.url_name), version.model.agreements.first()
-        if newest is None:
-            yield Step(60, "Record a retraining agreement", version.url("registry:agreement"), "propose")
-        elif newest != model.agreement:
-            signers = ", ".join(map(str, newest.awaited_users() if newest.signature else [model.owner]))
-            yield Step(60, f"Have the retraining agreement signed by {signers}", link, "view")
-        if task := version.retraining_tasks.filter(closed_at=None).first():
-            day = show_day(task.due_on)
-            if successor := task.successor():
-                text = f"Take version {successor.number} live by {day}, to end the retraining"
-                yield Step(2, text, successor.get_absolute_url(), "view")
-            else:
-                yield Step(2, f"Retrain the model by {day}", link, "edit")
-        may_inherit = version.stage == Stage.VALIDATION and model.agreement_id and version.predecessor()
-        if may_inherit and not valid_change_review(version):
-            yield Step(28, "See whether it can inherit the audit and FMEA", link, "view")
-
-    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
-        agreement, link = version.model.agreement, version.url(self.url_name)
-        if agreement is None:
-            yield Evidence(topic="Agreement", text="No retraining agreement is in force.", link=link)
-            return
-        if clauses := clauses_of(version.model):
-            notable = (each for each in clauses if not each["kept"] or each["tone"] in ("warn", "fail"))
-            lines = [f"{each['label']}: {each['asks']}. {each['found']}" for each in notable]
-            yield Evidence(topic="Agreement", text="\n".join([f"{summed_up(clauses)}.", *lines]), link=link)
-        for outlook in ageing.outlooks(agreement, version):
-            yield Evidence(topic="Ageing", text=f"{outlook.limit}. {outlook.sentence}", link=link)
-        tasks = RetrainingTask.objects.filter(version__model=version.model).order_by("pk")
-        for task in tasks.filter(Q(closed_at=None) | Q(closed_at__gte=since)):
-            state = f"The task is void. {task.outcome}" if task.is_void else task.whole_outcome or "The task is open."
-            text = joined(task.whole_cause, state, by=" ")
-            yield Evidence(topic="Retraining", text=text, link=link)
 
 
 class Decisions(Section):

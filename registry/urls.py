@@ -8,7 +8,6 @@ from .inventory import views as inventory
 from .lifecycle import views as lifecycle
 from .policies import views as policies
 from .retirement import views as retirement
-from .retraining import views as agreements
 from .reviews import views as decisions
 from .strikes import views as strikes
 from .work import views as work
@@ -63,11 +62,6 @@ urlpatterns = [
     path("findings/<int:pk>/close/", findings.CloseFinding.as_view(), name="close-finding"),
     path("findings/<int:pk>/split/", findings.SplitFinding.as_view(), name="split-finding"),
     path("finding-notes/<int:pk>/file/", findings.DownloadEvidence.as_view(), name="finding-evidence"),
-    path(VERSION + "retraining/", agreements.RetrainingTab.as_view(), name="retraining"),
-    path(VERSION + "agreement/", agreements.DraftAgreement.as_view(), name="agreement"),
-    path("agreements/<int:pk>/edit/", agreements.DraftAgreement.as_view(), name="edit-agreement"),
-    path("agreements/<int:pk>/sign/", agreements.SignAgreement.as_view(), name="sign-agreement"),
-    path(VERSION + "change-review/", agreements.ReviewChange.as_view(), name="change-review"),
     path(VERSION + "decisions/", decisions.DecisionsTab.as_view(), name="decisions"),
     path(VERSION + "decisions/add/", decisions.Decide.as_view(), name="decide"),
     path(VERSION + "review/", decisions.Review.as_view(), name="review"),

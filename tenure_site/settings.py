@@ -99,6 +99,7 @@ INSTALLED_APPS = [
     "registry",
     "monitoring",
     "diagnostics",
+    "retraining",
     "guards",
     "fmea",
     "audits",

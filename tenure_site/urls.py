@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import admin
 from django.http import Http404
 from django.urls import include, path, re_path
@@ -13,12 +15,13 @@ import monitoring.api.routes
 import monitoring.months.api
 import monitoring.retention.api
 import registry.api.routes
+import retraining.api
 import tenure_core.api.history
 import tenure_core.api.routes
 from tenure_core.views import refusal_page
 
-router = DefaultRouter()
-router.include_format_suffixes = False
+# A package adds actions to a lower one's route by listing a subclass under the same prefix.
+viewsets: dict[str, Any] = {}
 for module in (
     tenure_core.api.routes,
     tenure_core.api.history,
@@ -27,12 +30,16 @@ for module in (
     monitoring.months.api,
     monitoring.retention.api,
     diagnostics.api.routes,
+    retraining.api,
     guards.api.routes,
     fmea.api,
     audits.api,
 ):
-    for prefix, viewset in module.ROUTES.items():
-        router.register(prefix, viewset, basename=prefix)
+    viewsets |= module.ROUTES
+router = DefaultRouter()
+router.include_format_suffixes = False
+for prefix, viewset in viewsets.items():
+    router.register(prefix, viewset, basename=prefix)
 
 # The admin sits at the root, and its catch-all would take every mistyped address for a login.
 admin.site.final_catch_all_view = False
@@ -48,6 +55,7 @@ urlpatterns = [
     path("", include("registry.urls")),
     path("", include("monitoring.urls")),
     path("", include("diagnostics.urls")),
+    path("", include("retraining.urls")),
     path("", include("guards.urls")),
     path("", include("fmea.urls")),
     path("", include("audits.urls")),

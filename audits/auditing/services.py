@@ -13,8 +13,8 @@ from audits.evidence import Offers
 from audits.models import Answer, Audit, Evidence, Pin, Raised
 from audits.questions import DEFAULT_CHECKLIST, MOST_QUESTIONS, Checklist
 from registry.findings.services import open_finding
+from registry.inventory.configuration import configuration_of
 from registry.models import Finding, Tier, Version
-from registry.observed import make_up
 from tenure_core.access import can, people_who_can, require
 from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
@@ -57,7 +57,7 @@ def start_audit(actor: Actor, version: Version, checklist_id: str = DEFAULT_CHEC
 
 
 def _version_changes(previous: Audit, version: Version) -> list[dict[str, str]]:
-    snapshot, now = previous.version.snapshots.filter(gate=previous.snapshot_key).first(), make_up(version)
+    snapshot, now = previous.version.snapshots.filter(gate=previous.snapshot_key).first(), configuration_of(version)
     then = snapshot.make_up if snapshot else now
     return [
         {"part": name.replace("_", " ").capitalize(), "was": then.get(name, ""), "is": now.get(name, "")}

@@ -7,9 +7,9 @@ from audits.models import Audit, Contradiction, Outcome
 from audits.models.outcomes import is_mostly_not_met
 from audits.status import is_wholly_current
 from registry.findings.alarms import Alarm, raise_alarm
+from registry.inventory.configuration import take_snapshot
 from registry.models import Finding
 from registry.models.inventory import IN_SERVICE
-from registry.observed import take_snapshot
 from registry.work.recipients import responsible_for
 from tenure_core.ledger.write import Write
 from tenure_core.models import SYSTEM, Actor

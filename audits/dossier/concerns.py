@@ -19,7 +19,7 @@ from monitoring.period_changes import period_changes
 from monitoring.unchecked import not_checked
 from registry.lifecycle.gates import lapsing_waivers, outdated_evidence
 from registry.models import Finding, Health, PredictiveModel, RetrainingTask, Stage, Version
-from registry.retraining.adherence import clauses_of
+from retraining.adherence import clauses_of
 from tenure.formats import counted, one_line
 from tenure_core import clock
 from tenure_core.dates import show_day

@@ -18,6 +18,7 @@ from monitoring.column_changes import ColumnChange, column_changes
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.reports import TREND_POINTS, followed_metric, trend_chart
 from monitoring.unchecked import Gap, not_checked
+from registry.inventory.configuration import inherits_from
 from registry.models import (
     ChangeReview,
     Decision,
@@ -28,8 +29,7 @@ from registry.models import (
     Version,
     Waiver,
 )
-from registry.observed import inherits_from
-from registry.retraining.adherence import clauses_of
+from retraining.adherence import clauses_of
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure.results import WORST_FIRST, Chart, Metric

@@ -8,11 +8,11 @@ from audits.catalogue import shipped
 from audits.models import Stance
 from audits.models.checklists import VENDORS
 from audits.status import failed_audits, signed_audits
+from registry.inventory.configuration import changed_since_signed
 from registry.lifecycle.gates import lapsing_waivers
 from registry.models import ChangeReview, Decision, Finding, Stage, StageChange
-from registry.observed import changed_since_signed
-from registry.retraining.adherence import clauses_of, summed_up
-from registry.retraining.clauses import has_fired
+from retraining.adherence import clauses_of, summed_up
+from retraining.clauses import has_fired
 from tenure.formats import counted
 from tenure_core import clock
 from tenure_core.dates import show_day
@@ -87,7 +87,7 @@ def _exceptions(held: Holdings) -> Iterator[Held]:
 
 
 def _agreement(held: Holdings) -> Iterator[Held]:
-    agreement, link = held.model.agreement, held.version.url("registry:retraining")
+    agreement, link = held.model.agreement, held.version.url("retraining:tab")
     if agreement:
         text = f"{agreement} is in force, with a review every {counted(agreement.review_months, 'month')}."
         yield Held(Stance.SUPPORTS, f"{text} {agreement.signature}.", link, agreement)
@@ -96,7 +96,7 @@ def _agreement(held: Holdings) -> Iterator[Held]:
 
 
 def _keeping(held: Holdings) -> Iterator[Held]:
-    clauses, link = clauses_of(held.model), held.version.url("registry:retraining")
+    clauses, link = clauses_of(held.model), held.version.url("retraining:tab")
     if doubted := [each for each in clauses if not each["kept"]]:
         is_broken = any(each["kept"] is False for each in doubted)
         stance, state = (Stance.AGAINST, "Not kept.") if is_broken else (Stance.MIXED, "In doubt.")

@@ -9,8 +9,8 @@ from audits.models import Stance
 from fmea.rating import BLIND
 from fmea.status.records import MOST_NAMED, RowStanding
 from guards.models import GuardRevision
+from registry.inventory.configuration import changed_since_signed
 from registry.models import Health
-from registry.observed import changed_since_signed
 from tenure.drills.report import RELIABLY
 from tenure.formats import counted, format_share, listed
 from tenure.guard.judging import is_reliable

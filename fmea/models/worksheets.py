@@ -8,8 +8,8 @@ from django.db.models import Q
 from django.urls import reverse
 
 from fmea import rating
+from registry.inventory.configuration import take_snapshot
 from registry.models import Finding, Version
-from registry.observed import take_snapshot
 from tenure.drills.fault import Fault
 from tenure.drills.faults import FAULTS
 from tenure.upgrades import Added

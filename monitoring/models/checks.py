@@ -176,6 +176,11 @@ class Check(HasHealth):
         return [(verdict, _in_a_sentence(label)) for verdict, label in alike]
 
     @property
+    def failing_since(self) -> str:
+        """The first period of its present run of failures."""
+        return self.streak()[-1][1] if self.health == Health.FAIL else ""
+
+    @property
     def spell(self) -> str:
         """Since when it has failed, warned or been inconclusive, if that is more than one period."""
         if failure := self.unrecovered:

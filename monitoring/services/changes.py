@@ -1,12 +1,15 @@
 """What the ledger has heard of a check since conclusions were last drawn, so that a day costs only its own work."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import Q
 
-from monitoring.models import Check, Run
-from registry.models import Agreement, Countersignature, StageChange, Version
+from monitoring.models import Check, Feed, Run
+from registry.models import Agreement, Countersignature, RetrainingTask, StageChange, Version
+from tenure_core.hooks import Hook
+from tenure_core.ledger.write import Write
 from tenure_core.models import Entry, Governed
 
 
@@ -20,6 +23,17 @@ class Change:
 
     def includes(self, record: Governed) -> bool:
         return Entry.objects.about(record).filter(sequence__gt=self.check.concluded_through).exists()
+
+
+class Triggers(NamedTuple):
+    """What opens retraining tasks from results."""
+
+    # Returns the tasks that became void.
+    follow: Callable[[Write, Version, Feed | None, Sequence[Change]], list[RetrainingTask]]
+    calls_for: Callable[[RetrainingTask, Run], bool]
+
+
+TRIGGERS = Hook[Triggers]()
 
 
 def changes_since_concluded(version: Version, checks: Sequence[Check]) -> list[Change]:

@@ -7,10 +7,9 @@ from tenure_core.ledger.write import Write
 from tenure_core.models import SYSTEM
 
 from .alarms import Alarms
-from .changes import changes_since_concluded, mark_concluded
+from .changes import TRIGGERS, changes_since_concluded, mark_concluded
 from .health import report_overdue, work_out_health
 from .notices import tell
-from .triggers import follow_triggers
 
 
 def conclude(write: Write, version: Version, only: Check | None = None) -> None:
@@ -31,6 +30,6 @@ def conclude(write: Write, version: Version, only: Check | None = None) -> None:
     if changes := changes_since_concluded(version, checks):
         alarms = Alarms(write, version, feed, every_check)
         alarms.bring_up_to_date(changes)
-        voided = follow_triggers(write, version, feed, changes)
+        voided = [task for each in TRIGGERS for task in each.follow(write, version, feed, changes)]
         tell(version, standings, changes, alarms, voided)
         mark_concluded(version, checks)

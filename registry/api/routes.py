@@ -7,7 +7,6 @@ from registry.inventory import version_api
 from registry.lifecycle import api as lifecycle
 from registry.mlflow import api as mlflow
 from registry.policies import api as policies
-from registry.retraining import api as agreements
 from registry.strikes import api as strikes
 from registry.work import api as work
 
@@ -21,7 +20,6 @@ ROUTES = {
         policies,
         lifecycle,
         findings,
-        agreements,
         work,
         dashboard,
         mlflow,

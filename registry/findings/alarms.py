@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from registry import observed
+from registry.hooks import alarm_sources
 from registry.models import Finding, FindingNote, Tier, Version
 from registry.models.inventory import IN_SERVICE
 from registry.work.recipients import overseers, responsible_for
@@ -130,7 +130,7 @@ def announce(finding: Finding) -> None:
         return
     model, alarm = finding.version.model, finding.latest_alarm
     assert alarm
-    watcher = observed.alarm_sources(finding.version)[alarm.alarm_source]
+    watcher = alarm_sources(finding.version)[alarm.alarm_source]
     reactions = [f"Agreed reaction: {mode['reaction']}" for mode in read_links(links_watched_by(watcher))]
     paragraphs = [
         f"“{watcher}” failed on periods of {finding.version} that this closed finding was about, so its alarm has "
@@ -151,7 +151,7 @@ def announce(finding: Finding) -> None:
 def joined_sources(finding: Finding) -> dict[str, Governed]:
     """What raised the alarms that joined it, by source. These can be split off."""
     others = finding.sources[1:]
-    watchers = observed.alarm_sources(finding.version) if others else {}
+    watchers = alarm_sources(finding.version) if others else {}
     return {source: watchers[source] for source in others if source in watchers}
 
 
@@ -180,7 +180,7 @@ def split_finding(actor: Actor, finding: Finding, source: str, reason: str) -> F
 
 def _drop_modes_of(finding: Finding, watcher: Governed) -> None:
     """Those that no other source of its alarms watches for. Its severity is for a reviewer to lower."""
-    watchers = observed.alarm_sources(finding.version)
+    watchers = alarm_sources(finding.version)
     kept = [link for source in finding.sources if source in watchers for link in links_watched_by(watchers[source])]
     gone = [link for link in links_watched_by(watcher) if link not in kept]
     modes = [link for link in finding.failure_modes if link not in gone]

@@ -18,8 +18,6 @@ from registry.lifecycle import services as lifecycle
 from registry.models import Health, PredictiveModel, Stage, Tier
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
-from registry.retraining import ageing
-from registry.retraining.adherence import clauses_of
 from registry.reviews.evidence import period_evidence
 from tenure_core import clock
 from tenure_core.api.filters import by_condition, by_text, in_order
@@ -33,7 +31,7 @@ from tenure_core.models import Entry
 from . import services
 from .history import events_for
 from .queries import search, tagged, with_standing, with_trouble_upstream
-from .version_api import ClauseSerializer, VersionSerializer
+from .version_api import VersionSerializer
 
 
 class ModelSerializer(RecordSerializer):
@@ -72,16 +70,6 @@ class EvidenceLineSerializer(serializers.Serializer):
     topic = serializers.CharField()
     text = serializers.CharField()
     link = serializers.CharField()
-
-
-class OutlookSerializer(serializers.Serializer):
-    limit = serializers.CharField()
-    sentence = serializers.CharField()
-
-
-class AgeingSerializer(serializers.Serializer):
-    estimate = serializers.CharField(help_text="The expert’s, from the agreement.")
-    outlooks = OutlookSerializer(many=True)
 
 
 class Models(Creates, Changes, Exports):
@@ -164,26 +152,6 @@ class Models(Creates, Changes, Exports):
     def graph(self, request: Request, key: str) -> Response:
         """What it depends on and what depends on it, with any trouble there."""
         return Response(GraphSerializer(graph_of(self.get_object(), self.user)).data)
-
-    @extend_schema(responses=ClauseSerializer(many=True))
-    @action(detail=True, **UNPAGED)
-    def keeping(self, request: Request, key: str) -> Response:
-        """Whether the retraining agreement is being kept, clause by clause."""
-        return Response(ClauseSerializer(clauses_of(self.get_object()), many=True).data)
-
-    @extend_schema(responses=AgeingSerializer)
-    @action(detail=True)
-    def ageing(self, request: Request, key: str) -> Response:
-        """When the version in service would cross each agreed limit, on its trend so far."""
-        model = self.get_object()
-        agreement, version = model.agreement, model.in_service
-        if not (agreement and version):
-            return Response({"estimate": "", "outlooks": []})
-        found = {
-            "estimate": ageing.experts_estimate(agreement, version),
-            "outlooks": ageing.outlooks(agreement, version),
-        }
-        return Response(AgeingSerializer(found).data)
 
     @extend_schema(responses=EvidenceLineSerializer(many=True))
     @action(detail=True, url_path="review-evidence", **UNPAGED)

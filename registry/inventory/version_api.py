@@ -6,12 +6,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from registry.api.fields import ModelField, ReadThrough, VersionField, change_reason
+from registry.api.fields import ModelField, ReadThrough, change_reason
 from registry.hooks import next_steps
 from registry.lifecycle.clearance import clearance_of
 from registry.lifecycle.gates import standings
 from registry.models import Health, Stage, Version
-from registry.retraining.change_review import compare
 from tenure_core.api.serializers import RecordSerializer
 from tenure_core.api.viewsets import UNPAGED, Changes, Creates
 
@@ -63,19 +62,6 @@ class NextStepSerializer(serializers.Serializer):
     link = serializers.CharField()
 
 
-class ClauseSerializer(serializers.Serializer):
-    asks = serializers.CharField()
-    kept = serializers.BooleanField(allow_null=True)
-    label = serializers.CharField()  # type: ignore[assignment]
-    found = serializers.CharField()
-
-
-class ComparisonSerializer(serializers.Serializer):
-    predecessor = VersionField(read_only=True, allow_null=True)
-    clauses = ClauseSerializer(many=True)
-    obstacles = serializers.ListField(child=serializers.CharField())
-
-
 class Versions(Creates, Changes):
     queryset = Version.objects.select_related("model", "restricted_by")
     serializer_class = VersionSerializer
@@ -106,12 +92,6 @@ class Versions(Creates, Changes):
     def steps(self, request: Request, pk: str) -> Response:
         """What to do next, most urgent first."""
         return Response(NextStepSerializer(next_steps(self.get_object()), many=True).data)
-
-    @extend_schema(responses=ComparisonSerializer)
-    @action(detail=True)
-    def comparison(self, request: Request, pk: str) -> Response:
-        """Against the version before it, and the retraining agreement."""
-        return Response(ComparisonSerializer(compare(self.get_object())).data)
 
 
 ROUTES = {"versions": Versions}

@@ -7,9 +7,8 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from registry import observed
 from registry.dependencies.graph import trouble_upstream_of
-from registry.hooks import SECTIONS, next_steps
+from registry.hooks import FAILING_CHECKS, SECTIONS, next_steps
 from registry.lifecycle import services as lifecycle
 from registry.models import Finding, PredictiveModel, Stage
 from registry.pages import VersionFormPage, VersionPage
@@ -64,12 +63,13 @@ class Overview(VersionPage):
     def context(self) -> dict[str, Any]:
         version, steps = self.version, next_steps(self.version)
         cards = (card for section in SECTIONS for card in section.cards(version))
+        failing = [check for provide in FAILING_CHECKS for check in provide(version)]
         still_open = Finding.objects.filter(version__model=self.model, closed_at=None).select_related("version")
         return {
             "steps": [(step, ROLES_FOR[step.action][0]) for step in steps],
             "cards": [render_to_string(card.template, card.context | {"version": version}) for card in cards],
             "findings": still_open,
-            "failing": [] if version.is_retired or version.is_replaced else observed.failing(version),
+            "failing": [] if version.is_retired or version.is_replaced else failing,
             "is_on_a_waiver": any(isinstance(step, WaivedGate) for step in steps),
             "suspension": version.stage_changes.first() if version.stage == Stage.SUSPENDED else None,
             "upstream": trouble_upstream_of(self.model, self.user),

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from registry.hooks import GATES, Gate, Obstacle
+from registry.inventory.configuration import changed_since_signed, inherits_from
 from registry.models import Finding, Version, Waiver
-from registry.observed import changed_since_signed, inherits_from
 from tenure_core.dates import show_day
 from tenure_core.models.governed import fingerprint
 from tenure_core.quoting import joined, quote
@@ -15,15 +15,6 @@ from tenure_core.quoting import joined, quote
 logger = logging.getLogger(__name__)
 
 ABSENT = Obstacle("absent", "The policy requires this, but nothing installed can judge it.", "")
-
-
-class SignedAgreement(Gate):
-    key, title = "agreement", "Signed retraining agreement"
-
-    def obstacles(self, version: Version) -> Iterator[Obstacle]:
-        if version.model.agreement_id is None:
-            text = "No retraining agreement is signed by the owner and by those who use the model."
-            yield Obstacle("agreement", text, version.url("registry:retraining"))
 
 
 class StatedUse(Gate):

@@ -6,11 +6,10 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from registry.hooks import LIFECYCLE_LISTENERS
 from registry.inventory.services import choose_leading_version
 from registry.models import Decision, PredictiveModel, Stage, StageChange, Version, Waiver
 from registry.models.inventory import NEED_SIGNATURE
-from registry.observed import look_again
-from registry.retraining.tasks import end_tasks
 from registry.reviews.schedule import months_after, schedule_review
 from registry.work.recipients import tell_everyone_affected
 from tenure_core import clock
@@ -131,7 +130,8 @@ def record_move(write: Write, version: Version, stage: str, reason: str = "", **
     write.change(version, {"stage": stage}, "moved")
     choose_leading_version(version.model)
     if stage == Stage.RETIRED:
-        end_tasks(write, version.retraining_tasks.all(), "The version was retired.")
+        for listener in LIFECYCLE_LISTENERS:
+            listener.retired(write, version)
     schedule_review(write, version.model)
     return change
 
@@ -162,12 +162,12 @@ def _approve(
                 # Leaving service does not approve a version that was imported with no approval.
                 resting = Stage.APPROVED if other.was_approved else Stage.VALIDATION
                 record_move(write, other, resting, f"Version {version.number} took its place.")
-            end_tasks(write, other.retraining_tasks.all(), f"Version {version.number} went live.")
         as_they_stood = rows_stored(gate.recorded() for gate in gates)
         change = write.sign(record_move(write, version, stage, reason, gates=as_they_stood))
         if returns:
             _announce(change, "is live", joined("The model may be used again. ", change.why))
-        look_again(write, version)
+        for listener in LIFECYCLE_LISTENERS:
+            listener.went_live(write, version)
         return change
 
 

@@ -1,4 +1,8 @@
-"""The retraining agreement, and what follows from it."""
+"""The records of the `retraining` package.
+
+They are here because the ledger and signatures name them by this app's label, a model points at its agreement, and
+gates follow a change review.
+"""
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -14,7 +18,7 @@ from .inventory import PredictiveModel, Stage, Version
 from .limits import Limit, checked_limits, limits_from
 from .policies import months_field
 
-# What may differ between two versions. They are keys of `observed.make_up`.
+# What may differ between two versions. They are keys of `configuration_of`.
 CHANGES = {
     "training_data": "Training data",
     "seeds": "Seeds",
@@ -88,7 +92,7 @@ class Agreement(Signed):
         return f"Revision {self.number}"
 
     def get_absolute_url(self) -> str:
-        return self.model.leading.url("registry:retraining")
+        return self.model.leading.url("retraining:tab")
 
     def clean(self) -> None:
         for name in ("trigger_limits", "criteria"):
@@ -152,7 +156,7 @@ class Countersignature(Signed):
 class RetrainingTask(Governed):
     """It ends when another version goes live, when the model is retired, by a signed decision, or as void."""
 
-    record_name = "registry.retrainingtask"
+    record_name = "retrainingtask"
     upgrades = (Added("opened_by", None), Added("ended_by", None), Added("agreement", None), Added("is_void", False))
     code_fields = ("link",)
     subject_path = "version__model"
@@ -187,7 +191,7 @@ class RetrainingTask(Governed):
         return f"Retrain version {self.version.number}"
 
     def get_absolute_url(self) -> str:
-        return self.version.url("registry:retraining")
+        return self.version.url("retraining:tab")
 
     @property
     def whole_cause(self) -> str:
@@ -225,9 +229,9 @@ class ChangeReview(Signed):
         ordering = ["-pk"]
 
     def text_digests(self) -> list[str]:
-        from registry.observed import make_up_digest
+        from registry.inventory.configuration import configuration_digest
 
-        return [make_up_digest(self.version, self.predecessor)]
+        return [configuration_digest(self.version, self.predecessor)]
 
     def __str__(self) -> str:
         return f"Version {self.version.number} against version {self.predecessor.number}"

@@ -5,9 +5,9 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from registry.hooks import LIFECYCLE_LISTENERS
 from registry.lifecycle.services import suspend
 from registry.models import Decision, Retirement, Stage, Version
-from registry.retraining.tasks import end_tasks, open_task
 from registry.work.recipients import responsible_for, tell_everyone_affected
 from tenure_core import clock
 from tenure_core.ledger.write import Write, typed_in
@@ -61,8 +61,6 @@ def _carry_out(write: Write, decision: Decision) -> None:
     version = decision.version
     for finding in version.findings.filter(pk__in=decision.findings):
         write.change(finding, {"answered_on": clock.today()}, "answered")
-    if decision.ends_retraining:
-        end_tasks(write, version.retraining_tasks.all(), f"{decision.signature}.", decision)
     if decision.calls_off:
         title, link = f"{version.model} is no longer being retired", version.url("registry:decisions")
         tell_everyone_affected(
@@ -78,10 +76,9 @@ def _carry_out(write: Write, decision: Decision) -> None:
             body=joined(quote(decision, "restrictions"), decision.why, by="\n\n"),
             link=version.url("registry:decisions"),
         )
-    if decision.outcome in (Outcome.RETRAIN, Outcome.RECALIBRATE):
-        cause = f"The decision is to {decision.get_outcome_display().lower()}."
-        open_task(write, version, f"decision: {decision.pk}", cause, version.url("registry:decisions"), decision)
-    elif decision.outcome == Outcome.SUSPEND and version.stage != Stage.SUSPENDED:
+    for listener in LIFECYCLE_LISTENERS:
+        listener.decided(write, decision)
+    if decision.outcome == Outcome.SUSPEND and version.stage != Stage.SUSPENDED:
         suspend(write, version, decision=decision)
     elif decision.outcome == Outcome.RETIRE:
         # The last day, the replacement and the dependants are still to be settled, so this is only a draft.

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import date
-from functools import partial
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from registry.hooks import DueItem
 from registry.lifecycle.gates import lapsing_waivers
-from registry.models import Finding, PredictiveModel, Retirement, RetrainingTask, Stage, Version, Waiver
-from registry.retraining.tasks import on_a_calendar
+from registry.models import Finding, PredictiveModel, Retirement, Stage, Version, Waiver
 from tenure_core import clock
 
 from .remembered import remembered
@@ -39,19 +37,6 @@ def findings(models: Models, until: date) -> Iterator[DueItem]:
         if due_on <= until:
             what = f"Finding “{finding}”" + ", whose accepted risk expires" * (due_on == finding.accepted_until)
             yield DueItem(f"finding:{finding.pk}", what, due_on, model, owner, link, opened_on, "Finding")
-
-
-def retrainings(models: Models, until: date) -> Iterator[DueItem]:
-    retraining = partial(DueItem, kind="Retraining")
-    tasks = RetrainingTask.objects.filter(version__model__in=models, closed_at=None, due_on__lte=until)
-    for task in tasks.select_related("version__model__owner"):
-        model, opened_on = task.version.model, clock.day_of(task.created_at)
-        link = task.get_absolute_url()
-        yield retraining(f"retraining:{task.pk}", "Retraining", task.due_on, model, model.owner, link, opened_on)
-    for model, day in on_a_calendar(models.prefetch_related("leading_version__retraining_tasks")):
-        if day <= until:
-            key, link = f"calendar:{model.leading.pk}", model.leading.url("registry:retraining")
-            yield retraining(key, "Start of scheduled retraining", day, model, model.owner, link)
 
 
 def waivers(models: Models, until: date) -> Iterator[DueItem]:

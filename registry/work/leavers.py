@@ -67,9 +67,9 @@ def _signers(models: Models) -> Iterator[Vacancy]:
         if gone and (leavers := list(agreement.awaited_users().filter(pk__in=gone))):
             names = listed([each.name for each in leavers])
             remedy = f"Name someone else to sign the retraining agreement: {names} can no longer sign"
-            link = reverse("registry:edit-agreement", args=[agreement.pk])
+            link = reverse("retraining:edit-agreement", args=[agreement.pk])
             if agreement.frozen:
-                link = model.leading.url("registry:agreement")
+                link = model.leading.url("retraining:agreement")
             yield Vacancy(model, leavers, remedy, link, "propose")
 
 

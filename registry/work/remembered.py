@@ -10,9 +10,9 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
+from registry.inventory.configuration import inherits_from
 from registry.models import ChangeReview, RememberedAnswer, Version
 from registry.models.health import health_now
-from registry.observed import inherits_from
 from tenure_core import clock
 from tenure_core.models import Entry
 

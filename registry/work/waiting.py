@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.urls import reverse
 
 from registry.hooks import Errand
 from registry.inventory.queries import LACKS_APPROVAL
 from registry.lifecycle.gates import bare_standings
 from registry.models import (
-    Agreement,
-    Countersignature,
     Finding,
     PredictiveModel,
     Retirement,
@@ -43,19 +41,6 @@ def _allows_self_approval(prefix: str) -> Q:
     unrated = Q(Exists(lenient.filter(tier=Tier.HIGH)), **{f"{prefix}tier": ""})
     everywhere = Exists(Installation.objects.filter(allows_self_approval=True))
     return Q(**{f"{prefix}tier__in": lenient.values("tier")}) | unrated | Q(everywhere)
-
-
-def agreements(models: Models, user: User) -> Iterator[Errand]:
-    newer = Agreement.objects.filter(model=OuterRef("model"), number__gt=OuterRef("number"))
-    signed_by_them = Countersignature.objects.filter(agreement=OuterRef("pk"), user=user)
-    pending = Agreement.objects.filter(~Exists(newer), ~Exists(signed_by_them), model__in=models)
-    in_force = PredictiveModel.objects.filter(agreement=OuterRef("pk"))
-    for agreement in pending.filter(~Exists(in_force)).select_related("model", "signature"):
-        signature, link = agreement.signature, reverse("registry:sign-agreement", args=[agreement.pk])
-        if signature is None and agreement.model.owner_id == user.pk:
-            yield Errand("Sign the retraining agreement as owner", agreement.model, link, agreement.created_at)
-        elif signature and signature.signer_id != user.pk and user.pk in agreement.users:
-            yield Errand("Sign the retraining agreement as a user", agreement.model, link, signature.created_at)
 
 
 def retirements(models: Models, user: User) -> Iterator[Errand]:

@@ -26,7 +26,7 @@ from registry.lifecycle import services as lifecycle
 from registry.models import PredictiveModel, Stage, Version
 from registry.policies import services as policies
 from registry.retirement import services as retirement
-from registry.retraining import services as agreements
+from retraining import services as agreements
 from tenure.errors import Refused
 from tenure.tables import propose_schema
 from tenure_core import clock, files, services

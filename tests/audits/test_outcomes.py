@@ -17,7 +17,7 @@ from registry.lifecycle.clearance import clearance_of
 from registry.lifecycle.gates import standings
 from registry.models import Finding, PredictiveModel
 from registry.policies import services as policies
-from registry.retraining import services as agreements
+from retraining import services as agreements
 from tenure.client.clearance import Clearance
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Entry

@@ -8,8 +8,8 @@ from audits.auditing import services
 from audits.checklists.services import set_use
 from registry.inventory import services as inventory
 from registry.policies import services as policies
-from registry.retraining import services as agreements
 from registry.work.queries import visible_items
+from retraining import services as agreements
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
 from tests.support import governance

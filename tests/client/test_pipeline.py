@@ -8,8 +8,8 @@ from diagnostics.models import Setup
 from monitoring.models import Dataset, Feed
 from monitoring.tables import table_of
 from registry.inventory import services as inventory
+from registry.inventory.configuration import configuration_of
 from registry.models import Version
-from registry.observed import make_up
 from tenure import Guard, Refused
 from tenure.client import ApiError
 from tenure.diagnostics.catalogue import DIAGNOSTICS
@@ -207,7 +207,7 @@ def test_another_models_predictions_are_refused_wherever_they_are_sent(owner, pi
 def test_a_version_has_the_models_inputs_and_says_what_was_assumed(owner, pipeline):
     rows = unscored("2024-12").assign(year=2024, recovered=lambda rows: rows["defaulted"] * 100.5)
     printed = repr(owner.register("Credit risk", rows, model=pipeline, attach=False, **UNSCORED))
-    assert make_up(Version.objects.get())["inputs"] == "income, region"
+    assert configuration_of(Version.objects.get())["inputs"] == "income, region"
     for words in (
         '2 inputs: "income", "region"',
         'does not take them: "year", "recovered"',

@@ -262,7 +262,7 @@ def test_an_inherited_manual_control_can_be_carried_out_after_its_own_version_re
     crossed = {"outcome": "crossed", "note": "Three were wrong."}
     with pytest.raises(ValidationError, match="retired"):
         log_control(cast.owner, control, crossed)
-    # Earning a change review takes an assessment, which tests/registry/test_retraining.py goes through.
+    # Earning a change review takes an assessment, which tests/retraining/test_agreements.py goes through.
     monkeypatch.setattr("fmea.queries.inherits_from", lambda heir: [version])
     assert log_control(cast.owner, control, crossed).finding.version == second
 

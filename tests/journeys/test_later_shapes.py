@@ -11,7 +11,18 @@ from tests.support.pdfs import text_of
 from tests.support.stored import FULL, SMALL, empty_installation
 
 PROJECT = Path(__file__).parents[2]
-PACKAGES = ["tenure", "tenure_core", "registry", "monitoring", "diagnostics", "guards", "fmea", "audits", "tenure_site"]
+PACKAGES = [
+    "tenure",
+    "tenure_core",
+    "registry",
+    "monitoring",
+    "diagnostics",
+    "retraining",
+    "guards",
+    "fmea",
+    "audits",
+    "tenure_site",
+]
 NAMED = '    record_name = "registry.agreement"\n'
 UPGRADES = '    upgrades = (Renamed("retrain_when", "other_triggers"), Added("notice_days", 30))\n'
 MIGRATION = """

@@ -5,12 +5,13 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from monitoring.observer import Monitored
+from monitoring.models import Check
 from monitoring.reports import trend_chart
 from monitoring.services import checks, runs
 from registry.findings import services as findings
 from registry.inventory.services import add_version
 from registry.models import Finding, Version
+from retraining.adherence import settings_changed_at
 from tenure.checks.calibration import Calibration
 from tenure_core.jobs import runner
 from tenure_core.jobs.lease import Lease
@@ -192,7 +193,9 @@ def test_a_failing_check_says_since_when(cast, version, browse):
     work_on_data()
     for address in (version.get_absolute_url(), version.url("monitoring:tab"), check.get_absolute_url()):
         assert "Failing since February 2025 (3 months)" in browse(cast.viewer).get(address).text
-    assert [(each.failing_since, each.changed_at) for each in Monitored().watches(version)] == [("February 2025", None)]
+    assert [(each.failing_since, settings_changed_at(each)) for each in Check.enabled_for(version)] == [
+        ("February 2025", None)
+    ]
     assert {"line", "guide", "alarms"} <= {series.style for series in trend_chart(check).series}
     feed_months(version, 0, start=5)
     assert check.spell == ""

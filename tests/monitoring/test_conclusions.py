@@ -13,9 +13,9 @@ from monitoring.services import checks, datasets, runs
 from monitoring.services.conclusions import conclude
 from monitoring.standing import standing_of
 from registry.models import Finding, FindingNote, PredictiveModel, RetrainingTask
-from registry.retraining.adherence import clauses_of, summed_up
 from registry.reviews.evidence import period_evidence
 from registry.work.due import retrainings
+from retraining.adherence import clauses_of, summed_up
 from tenure.checks.calibration import Calibration
 from tenure_core import files
 from tenure_core.jobs import runner
@@ -240,7 +240,7 @@ def test_a_task_from_wrong_outcomes_is_void_everywhere_and_blocks_no_true_one(ca
     work_on_data()
 
     assert tasks() == [("January 2025", True)] and heard(cast.viewer)[-1] == "retraining is no longer called for"
-    assert ">Void<" in browse(cast.viewer).get(version.url("registry:retraining")).text
+    assert ">Void<" in browse(cast.viewer).get(version.url("retraining:tab")).text
     assert api(cast.owner).get("/api/v1/retraining-tasks/").json()["results"][0]["is_void"]
     assert list(retrainings(PredictiveModel.objects.all(), in_days(365))) == []
     assert any("The task is void" in each["text"] for each in period_evidence(fresh(version)))

@@ -19,8 +19,8 @@ from registry.hooks import next_steps
 from registry.lifecycle.clearance import clearance_of
 from registry.lifecycle.gates import standings
 from registry.models import Finding, Version
-from registry.retraining.adherence import clauses_of
 from registry.reviews.evidence import period_evidence
+from retraining.adherence import clauses_of
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure_core import files

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from monitoring.models import Baseline, Feed
-from monitoring.observer import Monitored
+from monitoring.models import Baseline, Check, Feed
 from monitoring.services import checks, datasets
+from retraining.adherence import settings_changed_at
 from tenure_core.models import Notice
 from tenure_core.services import grant_role, set_up
 from tests.support.cast import PASSWORD, new_model
@@ -67,7 +67,9 @@ def test_a_trigger_needs_a_reviewer_who_is_not_the_owner(cast, model, live):
     with pytest.raises(PermissionDenied, match="your own model"):
         checks.change_check(cast.owner, calibration, looser)
     assert checks.change_check(cast.approver, calibration, looser).parameters["ratio_limit"] == 10
-    assert [each.name for each in Monitored().watches(calibration.version) if each.changed_at] == ["Calibration"]
+    assert [each.name for each in Check.enabled_for(calibration.version) if settings_changed_at(each)] == [
+        "Calibration"
+    ]
 
 
 def test_before_it_is_live_the_checks_are_the_owners_alone(cast, version):

@@ -8,7 +8,7 @@ from monitoring.services import checks, datasets, runs
 from registry.findings import services as findings
 from registry.inventory.services import add_version
 from registry.models import Finding, RetrainingTask
-from registry.retraining.adherence import clauses_of
+from retraining.adherence import clauses_of
 from tenure import Baseline
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger

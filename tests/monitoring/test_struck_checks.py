@@ -4,7 +4,7 @@ import json
 
 from monitoring.models import Check, Run
 from monitoring.services.checks import add_check
-from registry.observed import typed_measures
+from retraining.readings import typed_measures
 from tenure_core import files
 from tests.support import governance
 from tests.support.cast import work

@@ -7,8 +7,8 @@ from django.urls import reverse
 from registry.findings import services as findings
 from registry.hooks import next_steps
 from registry.inventory import services as inventory
-from registry.retraining import services as agreements
 from registry.work.queries import own_errands
+from retraining import services as agreements
 from tenure_core import services
 from tenure_core.accounts import federation
 from tenure_core.accounts.oidc import Visitor

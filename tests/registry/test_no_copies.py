@@ -78,7 +78,7 @@ def test_pages_history_api_and_mail_still_give_the_words(cast, model, version, b
     history = "".join(client.get(version.url("registry:history"), {"page": page}).text for page in (1, 2))
     assert [words for words in HOMES if words not in history] == ["FALLBACK"]
     assert "Version 1 was retired. RETIRE" in client.get(finding.get_absolute_url()).text
-    assert "The decision is to retrain. RETRAIN" in client.get(version.url("registry:retraining")).text
+    assert "The decision is to retrain. RETRAIN" in client.get(version.url("retraining:tab")).text
     decisions = client.get(version.url("registry:decisions")).text
     assert "Used in its place: FALLBACK" in decisions and decisions.count("“TITLE” is") == 3
     assert "Loan default: TITLE" in client.get(reverse("core:inbox")).text

@@ -6,9 +6,9 @@ from django.utils import timezone
 from registry.findings import services as findings
 from registry.hooks import DueItem
 from registry.inventory.services import change_model, register_model
-from registry.retraining import services as agreements
 from registry.reviews import services as decisions
 from registry.work.reminders import SendReminders
+from retraining import services as agreements
 from tenure_core import services
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work

@@ -18,7 +18,7 @@ from registry.lifecycle.clearance import lack_of_approval
 from registry.models import Finding, PredictiveModel
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
-from registry.retraining import services as agreements
+from retraining import services as agreements
 from tenure_core.ledger.write import writing
 from tenure_core.models import Head
 from tenure_core.services import grant_role

@@ -10,9 +10,9 @@ from fmea.rows.services import add_failure_mode, change_failure_mode
 from fmea.worksheets.services import start_worksheet
 from registry.inventory import services as inventory
 from registry.policies import services as policies
-from registry.retraining import services as agreements
 from registry.work.calendar import feed_address
 from registry.work.queries import own_errands
+from retraining import services as agreements
 from tenure_core import services
 from tenure_core.models import Entry
 from tests.support import governance

@@ -10,8 +10,8 @@ from registry.findings import outside_events
 from registry.findings import services as findings
 from registry.inventory import services as inventory
 from registry.policies import services as policies
-from registry.retraining import services as agreements
 from registry.strikes import services as strikes
+from retraining import services as agreements
 from tenure_core.ledger.write import writing
 from tests.support import accounts, audits, governance, guards, pipelines, worksheets
 from tests.support.assessed import ask, model_file, only

@@ -13,9 +13,9 @@ from registry.lifecycle.gates import standings
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
 from registry.retirement import services as retirement
-from registry.retraining import services as agreements
 from registry.reviews import services as decisions
 from registry.strikes import services as strikes
+from retraining import services as agreements
 from tests.support.audits import sign_audit  # noqa: F401
 from tests.support.cast import PASSWORD
 from tests.support.worksheets import approve_fmea  # noqa: F401

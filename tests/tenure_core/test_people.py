@@ -3,7 +3,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 
 from registry.inventory import services as inventory
 from registry.models import PredictiveModel
-from registry.retraining import services as agreements
+from retraining import services as agreements
 from tenure_core import services
 from tenure_core.access import restrict
 from tenure_core.models import Installation, Team, User

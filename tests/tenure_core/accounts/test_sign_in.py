@@ -3,7 +3,7 @@ from django.core.exceptions import ValidationError
 from django.test import Client
 from django.urls import reverse
 
-from registry.retraining import services as agreements
+from retraining import services as agreements
 from tenure_core import services
 from tenure_core.accounts import throttle
 from tenure_core.models import AccessEvent, Attempt
@@ -67,7 +67,7 @@ def test_guesses_that_are_still_being_checked_count(db):
 def test_wrong_signing_passwords_are_throttled_wherever_they_are_typed(cast, model, browse, session_api, clock):
     agreement = draft_agreement(cast, model)
     for _ in range(5):
-        browse(cast.owner).post(reverse("registry:sign-agreement", args=[agreement.pk]), {"password": "a guess"})
+        browse(cast.owner).post(reverse("retraining:sign-agreement", args=[agreement.pk]), {"password": "a guess"})
         session_api(cast.owner).post(f"/api/v1/agreements/{agreement.pk}/sign/", {"password": "a guess"})
     with pytest.raises(ValidationError, match="too many tries"):
         agreements.sign_agreement(cast.owner, agreement, PASSWORD)

@@ -2,10 +2,15 @@ from functools import cached_property
 from typing import Any
 
 import django_filters
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from registry.api.fields import ModelField, ReadThrough, VersionField
+from registry.inventory.api import Models
+from registry.inventory.version_api import Versions
 from registry.models import Agreement, ChangeReview, RetrainingTask
 from registry.models.agreements import CHANGES
 from tenure_core.api.filters import YesOrNoFilter
@@ -16,10 +21,12 @@ from tenure_core.api.serializers import (
     SignedAtOnceSerializer,
     SignedSerializer,
 )
-from tenure_core.api.viewsets import Changes, Creates, RecordViewSet, Signs
+from tenure_core.api.viewsets import UNPAGED, Changes, Creates, RecordViewSet, Signs
 from tenure_core.models import User
 
-from . import services
+from . import ageing, services
+from .adherence import clauses_of
+from .change_review import compare
 
 
 class LimitSerializer(serializers.Serializer):
@@ -85,6 +92,29 @@ class ChangeReviewSerializer(SignedAtOnceSerializer):
         fields = ["id", "version", "predecessor", "agreement", "comparison", "conclusion", "signature", "password"]
 
 
+class ClauseSerializer(serializers.Serializer):
+    asks = serializers.CharField()
+    kept = serializers.BooleanField(allow_null=True)
+    label = serializers.CharField()  # type: ignore[assignment]
+    found = serializers.CharField()
+
+
+class ComparisonSerializer(serializers.Serializer):
+    predecessor = VersionField(read_only=True, allow_null=True)
+    clauses = ClauseSerializer(many=True)
+    obstacles = serializers.ListField(child=serializers.CharField())
+
+
+class OutlookSerializer(serializers.Serializer):
+    limit = serializers.CharField()
+    sentence = serializers.CharField()
+
+
+class AgeingSerializer(serializers.Serializer):
+    estimate = serializers.CharField(help_text="The expert’s, from the agreement.")
+    outlooks = OutlookSerializer(many=True)
+
+
 class Agreements(Creates, Changes, Signs):
     """The owner signs first, and then each of `users`."""
 
@@ -117,4 +147,40 @@ class ChangeReviews(Creates):
         return services.review_change(self.user, **values)
 
 
-ROUTES = {"agreements": Agreements, "retraining-tasks": Tasks, "change-reviews": ChangeReviews}
+class ModelsUnderAgreement(Models):
+    @extend_schema(responses=ClauseSerializer(many=True))
+    @action(detail=True, **UNPAGED)
+    def keeping(self, request: Request, key: str) -> Response:
+        """Whether the retraining agreement is being kept, clause by clause."""
+        return Response(ClauseSerializer(clauses_of(self.get_object()), many=True).data)
+
+    @extend_schema(responses=AgeingSerializer)
+    @action(detail=True)
+    def ageing(self, request: Request, key: str) -> Response:
+        """When the version in service would cross each agreed limit, on its trend so far."""
+        model = self.get_object()
+        agreement, version = model.agreement, model.in_service
+        if not (agreement and version):
+            return Response({"estimate": "", "outlooks": []})
+        found = {
+            "estimate": ageing.experts_estimate(agreement, version),
+            "outlooks": ageing.outlooks(agreement, version),
+        }
+        return Response(AgeingSerializer(found).data)
+
+
+class ComparedVersions(Versions):
+    @extend_schema(responses=ComparisonSerializer)
+    @action(detail=True)
+    def comparison(self, request: Request, pk: str) -> Response:
+        """Against the version before it, and the retraining agreement."""
+        return Response(ComparisonSerializer(compare(self.get_object())).data)
+
+
+ROUTES = {
+    "models": ModelsUnderAgreement,
+    "versions": ComparedVersions,
+    "agreements": Agreements,
+    "retraining-tasks": Tasks,
+    "change-reviews": ChangeReviews,
+}

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.template.loader import render_to_string
 
-from registry import observed
+from monitoring.models import Check
 from registry.forms import VersionRecordForm
 from registry.models import Agreement, ChangeReview
 from registry.models.agreements import CHANGES
@@ -13,6 +13,7 @@ from tenure_core.access import people_who_can
 from tenure_core.forms import RecordForm, SignForm, ticks
 
 from .metrics import measures_for
+from .readings import held_out
 
 SPARE_ROWS = 2
 USUAL_TRIGGERS = ("Calibration", "Performance")
@@ -34,7 +35,7 @@ class LimitRows(forms.Widget):
         rows = list(value or ())
         measures = self.measures | {key: label_of(key) for row in rows if (key := row["measure"])}
         context = {"name": name, "rows": rows + [dict.fromkeys(PARTS)] * SPARE_ROWS, "measures": measures.items()}
-        return render_to_string("registry/limit_rows.html", context)
+        return render_to_string("retraining/limit_rows.html", context)
 
 
 class Limits(forms.Field):
@@ -54,13 +55,13 @@ class AgreementForm(VersionRecordForm):
 
     def adjust(self) -> None:
         model = self.version.model
-        can_fail = [watch.name for watch in observed.watches(self.version) if watch.can_fail]
+        can_fail = [check.name for check in Check.enabled_for(self.version) if check.method.can_fail]
         if "trigger_checks" not in self.initial:
             self.initial["trigger_checks"] = [name for name in USUAL_TRIGGERS if name in can_fail]
         checks = dict.fromkeys([*can_fail, *self.initial["trigger_checks"]])
         triggers = measures_for(model, "trigger_limits")
         criteria = measures_for(model, "criteria")
-        readings = {label: observed.validation(self.version, key) for key, label in criteria.items()}
+        readings = {label: held_out(self.version, key) for key, label in criteria.items()}
         known = ", ".join(f"{label} {format_value(each.metric)}" for label, each in readings.items() if each)
         now = f" Version {self.version.number} on held-out cases: {known}." if known else ""
         people = [(each.pk, each.name) for each in people_who_can("view", model.team_id).exclude(pk=model.owner_id)]

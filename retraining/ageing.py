@@ -5,7 +5,6 @@ from datetime import date
 
 import numpy as np
 
-from registry import observed
 from registry.models import Agreement, Version
 from registry.models.limits import Limit
 from registry.reviews.schedule import months_after
@@ -14,6 +13,8 @@ from tenure.results import Chart, Series
 from tenure.stats.trend import LEAST_POINTS, Trend, fit_trend
 from tenure_core import clock
 from tenure_core.dates import show_day
+
+from .readings import in_service
 
 DAYS_IN_MONTH = 30.44
 FURTHEST_YEARS = 10
@@ -40,7 +41,7 @@ def outlooks(agreement: Agreement, version: Version) -> list[Outlook]:
 
 def _outlook(limit: Limit, version: Version) -> Outlook:
     # Each period's own figure, since pooled ones share their rows.
-    readings = [each for each in observed.series(version, limit.measure) if each.metric.value is not None]
+    readings = [each for each in in_service(version, limit.measure) if each.metric.value is not None]
     days = np.array([clock.day_of(reading.at).toordinal() for reading in readings], float)
     values = np.array([reading.metric.value for reading in readings], float)
     trend = fit_trend(days, values)

@@ -1,8 +1,9 @@
 from typing import Any
 
+from monitoring.hooks import failing_checks
 from registry import facts
+from registry.inventory.configuration import valid_change_review
 from registry.models import Agreement, Countersignature, RetrainingTask, Stage
-from registry.observed import failing, valid_change_review
 from registry.pages import SeenContentPage, SignPage, VersionFormPage, VersionPage
 
 from . import ageing, services
@@ -10,12 +11,12 @@ from .adherence import clauses_of, summed_up
 from .change_review import compare
 from .forms import AgreementForm, ChangeReviewForm
 
-TAB = "registry:retraining"
+TAB = "retraining:tab"
 BEFORE_RELEASE = (Stage.DEVELOPMENT, Stage.VALIDATION, Stage.APPROVED)
 
 
 class RetrainingTab(VersionPage):
-    template_name = "registry/retraining.html"
+    template_name = "retraining/tab.html"
     title = "Retraining"
     tab = TAB
 
@@ -31,7 +32,7 @@ class RetrainingTab(VersionPage):
             "can_sign": newest and not services.why_not_theirs_to_sign(self.user, newest),
             "clauses": clauses,
             "keeping": summed_up(clauses),
-            "failing": failing(open_task.version) if open_task else [],
+            "failing": failing_checks(open_task.version) if open_task else [],
             "tasks": tasks,
             "open_task": open_task,
             "successor": open_task and open_task.successor(),
@@ -92,7 +93,7 @@ class SignAgreement(SignPage):
 
 
 class ReviewChange(SeenContentPage):
-    template_name = "registry/change_review.html"
+    template_name = "retraining/change_review.html"
     title = "Review the change"
     tab = TAB
     action = "review"

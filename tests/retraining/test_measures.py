@@ -4,8 +4,8 @@ import pytest
 from django.core.exceptions import ValidationError
 
 import tenure
-from registry.retraining.adherence import clauses_of
-from registry.retraining.metrics import measures_for
+from retraining.adherence import clauses_of
+from retraining.metrics import measures_for
 from tenure.baseline import Baseline
 from tenure.checks.catalogue import proposed_checks
 from tenure.checks.fairness import Fairness
@@ -51,7 +51,7 @@ def test_the_form_and_the_api_take_no_trigger_that_nothing_measures(cast, api, c
     assert not model.agreements.exists()
 
     client.force_login(cast.owner)
-    form = client.get(version.url("registry:agreement")).context["form"]
+    form = client.get(version.url("retraining:agreement")).context["form"]
     assert measure not in form.fields["trigger_limits"].widget.measures
 
 
@@ -68,4 +68,4 @@ def test_one_that_is_signed_opens_and_says_that_nothing_watches_it(cast, client,
     go_live(cast, version)
     assert False in [clause["kept"] for clause in clauses_of(fresh(model))]
     client.force_login(cast.owner)
-    assert "Nothing watches this" in client.get(version.url("registry:retraining")).text
+    assert "Nothing watches this" in client.get(version.url("retraining:tab")).text

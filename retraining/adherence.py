@@ -1,21 +1,24 @@
 """Whether the retraining agreement is being kept."""
 
 from collections.abc import Iterator
-from datetime import timedelta
-from itertools import takewhile
+from datetime import datetime, timedelta
+from itertools import pairwise, takewhile
 
-from registry import observed
-from registry.hooks import EnabledCheck
+from django.db.models import Max, Min
+
+from monitoring.models import JUDGED, Check, Run
 from registry.models import Agreement, PredictiveModel, Stage, Version
 from registry.models.limits import Limit
 from tenure.evaluation.metrics import METRICS
 from tenure.formats import counted
 from tenure_core import clock
 from tenure_core.dates import show_day
+from tenure_core.models import Entry
 
 from .change_review import on_held_out_cases
 from .clauses import Clause, clause, has_fired
 from .metrics import known_measures
+from .readings import in_service
 from .tasks import next_calendar_retraining
 
 
@@ -24,10 +27,10 @@ def clauses_of(model: PredictiveModel) -> list[Clause]:
     agreement, version = model.agreement, model.leading
     if agreement is None or version.stage != Stage.LIVE:
         return []
-    watches = {watch.name: watch for watch in observed.watches(version)}
+    checks = {check.name: check for check in Check.enabled_for(version)}
     clauses = list(_timing(agreement, version))
     for name in agreement.trigger_checks:
-        clauses += _check_trigger(agreement, name, watches.get(name))
+        clauses += _check_trigger(agreement, name, checks.get(name))
     clauses += [_limit_trigger(limit, version) for limit in agreement.triggers]
     if version.predecessor():
         criteria = (on_held_out_cases(limit, version) for limit in agreement.acceptance)
@@ -52,7 +55,7 @@ def _timing(agreement: Agreement, version: Version) -> Iterator[Clause]:
         asks = f"Reviewed every {counted(agreement.review_months, 'month')}"
         yield clause(asks, "kept" if due >= today else "broken", found)
     if agreement.check_days:
-        last = observed.last_checked_at(version)
+        last = _last_checked_at(version)
         is_recent = last is not None and clock.now() - last <= timedelta(days=agreement.check_days)
         found = f"Last checked on {show_day(last)}." if last else "Never checked."
         yield clause(f"Checked every {counted(agreement.check_days, 'day')}", "kept" if is_recent else "broken", found)
@@ -66,31 +69,48 @@ def _timing(agreement: Agreement, version: Version) -> Iterator[Clause]:
         yield clause(asks, "kept", found)
 
 
-def _check_trigger(agreement: Agreement, name: str, watch: EnabledCheck | None) -> Iterator[Clause]:
+def _last_checked_at(version: Version) -> datetime | None:
+    runs = Run.objects.filter(of_check__version=version, verdict__in=JUDGED).exclude(state=Run.State.VOID)
+    # An old period that is judged again is no new check.
+    firsts = runs.order_by().values("of_check", "period_key").annotate(at=Min("created_at"))
+    return firsts.aggregate(last=Max("at"))["last"]
+
+
+def _check_trigger(agreement: Agreement, name: str, check: Check | None) -> Iterator[Clause]:
     """A trigger that nothing watches, or whose check cannot fail, can never fire."""
     asks = f"Retrain when “{name}” fails"
-    if watch is None:
+    if check is None:
         yield clause(asks, "broken", "The live version has no enabled check of that name.")
         return
-    if watch.failing_since:
-        yield clause(asks, "failing", f"It has failed since {watch.failing_since}.", watch.link)
-    elif watch.unrecovered_since and watch.can_fail:
-        found = f"Its last failure was in {watch.unrecovered_since}, and it is not shown to have recovered."
-        yield clause(asks, "unrecovered", found, watch.link)
-    elif watch.can_fail:
-        yield clause(
-            asks, "watched", "It is running, and did not fail on the newest period that it could judge.", watch.link
-        )
+    link = check.get_absolute_url()
+    if since := check.failing_since:
+        yield clause(asks, "failing", f"It has failed since {since}.", link)
+    elif not check.method.can_fail:
+        yield clause(asks, "broken", "With its present settings it can only warn, so this cannot fire.", link)
+    elif failure := check.unrecovered:
+        found = f"Its last failure was in {failure.period_label}, and it is not shown to have recovered."
+        yield clause(asks, "unrecovered", found, link)
     else:
-        yield clause(asks, "broken", "With its present settings it can only warn, so this cannot fire.", watch.link)
-    if watch.changed_at and agreement.signature and watch.changed_at > agreement.signature.created_at:
-        day = show_day(watch.changed_at)
-        found = f"They were changed on {day}, after the agreement was signed. A revision agrees to them."
-        yield clause(f"The settings of “{name}”", "altered", found, watch.link)
+        yield clause(asks, "watched", "It is running, and did not fail on the newest period that it could judge.", link)
+    changed_at = settings_changed_at(check)
+    if changed_at and agreement.signature and changed_at > agreement.signature.created_at:
+        found = (
+            f"They were changed on {show_day(changed_at)}, after the agreement was signed. A revision agrees to them."
+        )
+        yield clause(f"The settings of “{name}”", "altered", found, link)
+
+
+def settings_changed_at(check: Check) -> datetime | None:
+    """Not every new edition has new parameters: a new guard makes one too."""
+    if check.edition == 1:
+        return None
+    entries = Entry.objects.about(check).order_by("sequence")
+    states = [(entry.at, entry.state["parameters"]) for entry in entries]
+    return max((at for (_, before), (at, after) in pairwise(states) if before != after), default=None)
 
 
 def _limit_trigger(limit: Limit, version: Version) -> Clause:
-    asks, readings = f"Retrain outside the limit “{limit}”", observed.series(version, limit.measure)
+    asks, readings = f"Retrain outside the limit “{limit}”", in_service(version, limit.measure)
     if not readings:
         known = known_measures(version, "trigger_limits")
         if known is not None and limit.measure in METRICS and limit.measure not in known:

@@ -4,14 +4,20 @@ from typing import Literal, get_args
 
 from django.core.exceptions import ValidationError
 
-from registry import observed
-from registry.hooks import observers
+from monitoring.models import Baseline, Feed
+from monitoring.tables import table_of
 from registry.models import Agreement, PredictiveModel, Stage, Version
 from registry.models.limits import label_of, limits_from
+from tenure.checks.catalogue import has_predictions
 from tenure.checks.measured import measured_by_checks
+from tenure.diagnostics.measured import measured_by_diagnostics
+from tenure.evaluation.measurable import measurable
 from tenure.evaluation.metrics import METRICS
+from tenure.evaluation.scale import Scale
 from tenure.formats import listed
 from tenure.schema import Task
+
+from .readings import typed_measures
 
 # The agreement's two lists of limits.
 Use = Literal["trigger_limits", "criteria"]
@@ -23,11 +29,15 @@ NOT_MEASURED: dict[Use, str] = {
 
 def known_measures(version: Version, use: Use) -> set[str] | None:
     """Keys of METRICS. None while nothing says what the version predicts."""
-    found = (
-        each.trigger_measures(version) if use == "trigger_limits" else each.criteria_measures(version)
-        for each in observers()
-    )
-    return next((keys for keys in found if keys is not None), None)
+    feed = Feed.of(version)
+    if feed is None or (task := (schema := feed.schema).task) is None:
+        return None
+    # Probabilities rule nothing out.
+    scale = Scale("probability")
+    if has_predictions(schema) and (baseline := Baseline.of(version)):
+        scale = Scale.of(table_of([baseline.dataset], schema))
+    measured = measured_by_checks(task) if use == "trigger_limits" else measured_by_diagnostics(task, scale)
+    return measured & measurable(schema, scale, feed.threshold)
 
 
 def measures_for(model: PredictiveModel, use: Use) -> dict[str, str]:
@@ -39,7 +49,7 @@ def measures_for(model: PredictiveModel, use: Use) -> dict[str, str]:
     elif not known:
         known = [{key for key, kind in METRICS.items() if kind.tasks}]
     metrics = {key: kind.label for key, kind in METRICS.items() if any(key in keys for keys in known)}
-    return metrics | {name: name for version in versions for name in observed.typed_measures(version)}
+    return metrics | {name: name for version in versions for name in typed_measures(version)}
 
 
 def refuse_unmeasured(agreement: Agreement) -> None:

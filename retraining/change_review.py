@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from registry import observed
+from monitoring.models import Feed
+from registry.inventory.configuration import configuration_digest, configuration_of
 from registry.lifecycle.gates import inheritable_gates, standing
 from registry.models import Agreement, Version
 from registry.models.agreements import CHANGES
@@ -13,6 +14,7 @@ from tenure.formats import with_interval
 from tenure_core.models.governed import fingerprint
 
 from .clauses import Clause, Outcome, clause, is_unmeasured
+from .readings import held_out, in_service, typed_measures
 
 # Without these, two empty training records would pass for the same model.
 LEAST_RECORD = ("architecture", "training_data")
@@ -26,11 +28,11 @@ class Comparison:
     clauses: list[Clause]
     # Why the version cannot inherit.
     obstacles: list[str]
-    make_up: str = ""
+    configuration: str = ""
 
     @property
     def digest(self) -> str:
-        return fingerprint([self.predecessor and self.predecessor.pk, self.clauses, self.make_up])
+        return fingerprint([self.predecessor and self.predecessor.pk, self.clauses, self.configuration])
 
     @property
     def only_lacks_measuring(self) -> bool:
@@ -51,11 +53,11 @@ def compare(version: Version) -> Comparison:
         obstacles.append("The agreement sets no acceptance criteria.")
     if all(standing(predecessor, gate).obstacles for gate in inheritable_gates()):
         obstacles.append(f"Version {predecessor.number} has neither a signed audit nor an approved FMEA to pass on.")
-    return Comparison(predecessor, clauses, obstacles, observed.make_up_digest(version, predecessor))
+    return Comparison(predecessor, clauses, obstacles, configuration_digest(version, predecessor))
 
 
 def on_held_out_cases(limit: Limit, version: Version) -> Clause:
-    reading = observed.validation(version, limit.measure)
+    reading = held_out(version, limit.measure)
     if reading is None or reading.metric.value is None:
         return clause(str(limit), "unmeasured", "It has not been measured on held-out cases. Run the diagnostics.")
     found = f"It is {with_interval(reading.metric)} on {reading.label}."
@@ -64,9 +66,9 @@ def on_held_out_cases(limit: Limit, version: Version) -> Clause:
 
 def _on_newest_batch(limit: Limit, version: Version) -> Iterator[Clause]:
     """Held-out rows from the time of training can flatter a model. A batch may be small, so it gets the doubt."""
-    if limit.measure in observed.typed_measures(version):
+    if limit.measure in typed_measures(version):
         return
-    for reading in observed.series(version, limit.measure)[-1:]:
+    for reading in in_service(version, limit.measure)[-1:]:
         outcome: Outcome = "kept"
         figure = limit.telling_figure(reading.metric)
         if figure.value is not None and not limit.allows(figure.value):
@@ -75,7 +77,7 @@ def _on_newest_batch(limit: Limit, version: Version) -> Iterator[Clause]:
 
 
 def _changes(agreement: Agreement, version: Version, predecessor: Version) -> Iterator[Clause]:
-    new, old = observed.make_up(version), observed.make_up(predecessor)
+    new, old = configuration_of(version), configuration_of(predecessor)
     for name, label in CHANGES.items():
         allowed, now, before = name in agreement.allowed_changes, new.get(name, ""), old.get(name, "")
         asks = f"{label} {'may change' if allowed else 'must stay the same'}"
@@ -88,10 +90,15 @@ def _changes(agreement: Agreement, version: Version, predecessor: Version) -> It
             yield clause(asks, "changed" if allowed else "broken", _difference(before, now))
         elif now:
             yield clause(asks, "kept", "The same.")
-        elif not allowed and not (name == "threshold" and observed.task(version) == "regression"):
+        elif not allowed and not (name == "threshold" and _predicts_a_number(version)):
             yield clause(asks, "unknown", "Neither version records it, so the reviewer must ask.")
     if new.get("model_file") != old.get("model_file"):
         yield clause("The model file", "changed", f"It is not version {predecessor.number}’s.")
+
+
+def _predicts_a_number(version: Version) -> bool:
+    feed = Feed.of(version)
+    return feed is not None and feed.schema.task == "regression"
 
 
 def _difference(before: str, now: str) -> str:

@@ -11,10 +11,10 @@ from monitoring.services import checks, runs
 from registry.inventory import services as inventory
 from registry.lifecycle.clearance import obstacles_to_deploying
 from registry.models import Agreement, RetrainingTask
-from registry.retraining import ageing
-from registry.retraining import services as agreements
-from registry.retraining.adherence import clauses_of, summed_up
-from registry.retraining.change_review import compare
+from retraining import ageing
+from retraining import services as agreements
+from retraining.adherence import clauses_of, summed_up
+from retraining.change_review import compare
 from tenure_core import services
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox
@@ -172,7 +172,7 @@ def test_a_trigger_that_has_fired_cannot_fire_or_was_loosened_is_never_shown_as_
         return [(each["label"], each["found"]) for each in clauses_of(fresh(model))[2:]]
 
     check, _ = start_monitoring(version, "calibration", "estimate")
-    form = browse(cast.owner).get(version.url("registry:agreement")).context["form"]
+    form = browse(cast.owner).get(version.url("retraining:agreement")).context["form"]
     assert [name for name, _ in form.fields["trigger_checks"].choices] == form["trigger_checks"].value() == [check.name]
     assert "auc" in (measures := form.fields["criteria"].widget.measures) and "mae" not in measures
     limits = [{"measure": "observed_expected", "most": 1.1}]
@@ -280,7 +280,7 @@ def test_the_way_to_inherit_is_shown_at_the_task_and_at_the_gates(cast, version,
     decide(cast, version, "retrain")
     inventory.change_version(cast.owner, retrained, {"training_data": f"loans.csv, SHA-256 {'ab' * 32}"})
     client = browse(cast.owner)
-    tab = client.get(retrained.url("registry:retraining")).text
+    tab = client.get(retrained.url("retraining:tab")).text
     assert "Not measured" in tab and "FMEA of its own" not in tab and "SHA-256 abababababab…" in tab
     assert "This version ends the task" in " ".join(tab.split()) and "Add the retrained version" not in tab
     assert client.get(retrained.url("registry:release")).text.count("inherit version 1’s") == 2

@@ -18,6 +18,7 @@ from tenure_core.notices import notify
 from tenure_core.quoting import joined
 
 DEFAULT_DAYS_TO_RETRAIN = 60
+CALL_FOR_RETRAINING = (Decision.Outcome.RETRAIN, Decision.Outcome.RECALIBRATE)
 
 
 def open_task(
@@ -49,8 +50,7 @@ def open_task(
 
 def void_task(write: Write, task: RetrainingTask, why: str) -> bool:
     """False if it stands, because an approver has since decided on retraining too."""
-    outcomes = (Decision.Outcome.RETRAIN, Decision.Outcome.RECALIBRATE)
-    if task.version.decisions.filter(outcome__in=outcomes, created_at__gte=task.created_at).exists():
+    if task.version.decisions.filter(outcome__in=CALL_FOR_RETRAINING, created_at__gte=task.created_at).exists():
         return False
     write.change(task, {"is_void": True, "closed_at": clock.now(), "outcome": why}, "voided")
     return True

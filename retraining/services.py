@@ -7,9 +7,9 @@ from typing import Any
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.urls import reverse
 
+from monitoring.standing import look_again
 from registry.inventory.in_use import writing_in_use
 from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version
-from registry.observed import look_again
 from registry.reviews.schedule import months_after, schedule_review
 from tenure_core import clock
 from tenure_core.access import people_who_can
@@ -70,7 +70,7 @@ def sign_agreement(actor: Actor, agreement: Agreement, password: str, seen_diges
                 key=f"agreement:{agreement.pk}",
                 title=f"{model}: please sign the retraining agreement",
                 body=f"{model.owner} has signed it as owner, and names you to sign for those who use the model.",
-                link=reverse("registry:sign-agreement", args=[agreement.pk]),
+                link=reverse("retraining:sign-agreement", args=[agreement.pk]),
             )
         else:
             require_as_seen(seen_digest, agreement.seen_digest())
@@ -106,7 +106,7 @@ def review_change(
             predecessor=comparison.predecessor,
             agreement=version.model.agreement,
             comparison=comparison.clauses,
-            version_digest=comparison.make_up,
+            version_digest=comparison.configuration,
             conclusion=conclusion,
         )
         return write.sign(write.add(review, "recorded"))

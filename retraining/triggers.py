@@ -12,14 +12,14 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from monitoring.models import JUDGED, Check, Feed, Run
+from monitoring.services.changes import Change
 from registry.models import Agreement, RetrainingTask, Stage, Version
 from registry.models.limits import metric_key
-from registry.retraining.tasks import open_task, tell_of_void, void_task, watched_since
 from tenure.formats import pooled_periods, with_interval
 from tenure.periods import Period, Unit
 from tenure_core.ledger.write import Write
 
-from .changes import Change
+from .tasks import open_task, tell_of_void, void_task, watched_since
 
 CORRECTED = "The result that called for it was withdrawn, set aside or corrected."
 RECOVERED = "A later period, also from before the agreement watched this version, does not call for it."

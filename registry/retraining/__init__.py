@@ -1,1 +1,0 @@
-"""Retraining agreements, and what follows from them."""
