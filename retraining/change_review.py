@@ -13,7 +13,7 @@ from registry.models.limits import Limit
 from tenure.formats import with_interval
 from tenure_core.models.governed import fingerprint
 
-from .clauses import Clause, Outcome, clause, is_unmeasured
+from .clauses import Clause, Outcome, clause
 from .readings import held_out, in_service, typed_measures
 
 # Without these, two empty training records would pass for the same model.
@@ -36,7 +36,7 @@ class Comparison:
 
     @property
     def only_lacks_measuring(self) -> bool:
-        return 0 < len(self.obstacles) == sum(map(is_unmeasured, self.clauses))
+        return 0 < len(self.obstacles) == sum(each["outcome"] == "unmeasured" for each in self.clauses)
 
 
 def compare(version: Version) -> Comparison:

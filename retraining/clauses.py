@@ -35,6 +35,8 @@ OUTCOMES: dict[Outcome, tuple[bool | None, str, str]] = {
 
 class Clause(TypedDict):
     asks: str
+    # Change reviews that release 0.1.0 stored lack it.
+    outcome: Outcome
     # None where the records do not say.
     kept: bool | None
     tone: str
@@ -45,12 +47,12 @@ class Clause(TypedDict):
 
 def clause(asks: str, outcome: Outcome, found: str, link: str = "") -> Clause:
     kept, tone, label = OUTCOMES[outcome]
-    return Clause(asks=asks, kept=kept, tone=tone, label=label, found=found, link=link)
+    return Clause(asks=asks, outcome=outcome, kept=kept, tone=tone, label=label, found=found, link=link)
 
 
 def has_fired(trigger: Clause) -> bool:
-    return trigger["kept"] is True and trigger["tone"] == "fail"
+    return trigger["outcome"] in ("failing", "crossed")
 
 
-def is_unmeasured(criterion: Clause) -> bool:
-    return criterion["kept"] is False and criterion["tone"] == "neutral"
+def is_notable(found: Clause) -> bool:
+    return found["outcome"] not in ("kept", "changed", "watched")

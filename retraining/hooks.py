@@ -12,6 +12,7 @@ from tenure_core.quoting import joined
 
 from . import ageing
 from .adherence import clauses_of, summed_up
+from .clauses import is_notable
 from .tasks import CALL_FOR_RETRAINING, end_tasks, open_task
 
 
@@ -43,7 +44,7 @@ class Retraining(Section):
             yield Evidence(topic="Agreement", text="No retraining agreement is in force.", link=link)
             return
         if clauses := clauses_of(version.model):
-            notable = (each for each in clauses if not each["kept"] or each["tone"] in ("warn", "fail"))
+            notable = filter(is_notable, clauses)
             lines = [f"{each['label']}: {each['asks']}. {each['found']}" for each in notable]
             yield Evidence(topic="Agreement", text="\n".join([f"{summed_up(clauses)}.", *lines]), link=link)
         for outlook in ageing.outlooks(agreement, version):
