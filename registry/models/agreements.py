@@ -156,7 +156,7 @@ class Countersignature(Signed):
 class RetrainingTask(Governed):
     """It ends when another version goes live, when the model is retired, by a signed decision, or as void."""
 
-    record_name = "retrainingtask"
+    record_name = "registry.retrainingtask"
     upgrades = (Added("opened_by", None), Added("ended_by", None), Added("agreement", None), Added("is_void", False))
     code_fields = ("link",)
     subject_path = "version__model"
