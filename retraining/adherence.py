@@ -27,10 +27,10 @@ def clauses_of(model: PredictiveModel) -> list[Clause]:
     agreement, version = model.agreement, model.leading
     if agreement is None or version.stage != Stage.LIVE:
         return []
-    checks = {check.name: check for check in Check.enabled_for(version)}
+    checks = {check.key: check for check in Check.enabled_for(version)}
     clauses = list(_timing(agreement, version))
-    for name in agreement.trigger_checks:
-        clauses += _check_trigger(agreement, name, checks.get(name))
+    for key in agreement.trigger_checks:
+        clauses += _check_trigger(agreement, key, checks.get(key))
     clauses += [_limit_trigger(limit, version) for limit in agreement.triggers]
     if version.predecessor():
         criteria = (on_held_out_cases(limit, version) for limit in agreement.acceptance)
@@ -76,8 +76,9 @@ def _last_checked_at(version: Version) -> datetime | None:
     return firsts.aggregate(last=Max("at"))["last"]
 
 
-def _check_trigger(agreement: Agreement, name: str, check: Check | None) -> Iterator[Clause]:
+def _check_trigger(agreement: Agreement, key: str, check: Check | None) -> Iterator[Clause]:
     """A trigger that nothing watches, or whose check cannot fail, can never fire."""
+    name = check.name if check else key
     asks = f"Retrain when “{name}” fails"
     if check is None:
         yield clause(asks, "broken", "The live version has no enabled check of that name.")

@@ -30,7 +30,9 @@ from .change_review import compare
 
 
 class LimitSerializer(serializers.Serializer):
-    measure = serializers.CharField(help_text="A metric's key, such as auc, or the name of a typed-in metric.")
+    measure = serializers.CharField(
+        help_text="A metric's key, such as auc, or the key or name of a typed-in metric's check."
+    )
     least = serializers.FloatField(allow_null=True, default=None)
     most = serializers.FloatField(allow_null=True, default=None)
 
@@ -56,7 +58,9 @@ class CountersignatureSerializer(serializers.Serializer):
 
 class AgreementSerializer(SignedSerializer):
     model = ModelField()
-    trigger_checks = serializers.ListField(child=serializers.CharField(), required=False, help_text="Names of checks.")
+    trigger_checks = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Keys or names of checks."
+    )
     trigger_limits = serializers.ListField(child=LimitSerializer(), required=False)
     allowed_changes = serializers.ListField(child=serializers.ChoiceField(list(CHANGES)), required=False)
     criteria = serializers.ListField(child=LimitSerializer(), required=False)

@@ -8,6 +8,8 @@ from registry.forms import VersionRecordForm
 from registry.models import Agreement, ChangeReview
 from registry.models.agreements import CHANGES
 from registry.models.limits import label_of
+from tenure.checks.calibration import Calibration
+from tenure.checks.performance import Performance
 from tenure.formats import format_value
 from tenure_core.access import people_who_can
 from tenure_core.forms import RecordForm, SignForm, ticks
@@ -16,7 +18,7 @@ from .metrics import measures_for
 from .readings import held_out
 
 SPARE_ROWS = 2
-USUAL_TRIGGERS = ("Calibration", "Performance")
+USUAL_TRIGGERS = (Calibration.key, Performance.key)
 PARTS = ("measure", "least", "most")
 
 
@@ -55,10 +57,11 @@ class AgreementForm(VersionRecordForm):
 
     def adjust(self) -> None:
         model = self.version.model
-        can_fail = [check.name for check in Check.enabled_for(self.version) if check.method.can_fail]
-        if "trigger_checks" not in self.initial:
-            self.initial["trigger_checks"] = [name for name in USUAL_TRIGGERS if name in can_fail]
-        checks = dict.fromkeys([*can_fail, *self.initial["trigger_checks"]])
+        can_fail = [check for check in Check.enabled_for(self.version) if check.method.can_fail]
+        usual = [check.key for check in can_fail if check.kind in USUAL_TRIGGERS]
+        ticked = self.initial.setdefault("trigger_checks", usual)
+        checks = {check.key: check.name for check in can_fail}
+        checks |= {key: key for key in ticked if key not in checks}
         triggers = measures_for(model, "trigger_limits")
         criteria = measures_for(model, "criteria")
         readings = {label: held_out(self.version, key) for key, label in criteria.items()}
@@ -68,7 +71,7 @@ class AgreementForm(VersionRecordForm):
         self.fields |= {
             "trigger_checks": ticks(
                 "Retrain when one of these checks fails",
-                [(name, name) for name in checks],
+                checks.items(),
                 help_text="A check that can only warn is not listed.",
             ),
             "trigger_limits": Limits(

@@ -49,7 +49,7 @@ def measures_for(model: PredictiveModel, use: Use) -> dict[str, str]:
     elif not known:
         known = [{key for key, kind in METRICS.items() if kind.tasks}]
     metrics = {key: kind.label for key, kind in METRICS.items() if any(key in keys for keys in known)}
-    return metrics | {name: name for version in versions for name in typed_measures(version)}
+    return metrics | {key: name for version in versions for key, name in typed_measures(version).items()}
 
 
 def refuse_unmeasured(agreement: Agreement) -> None:

@@ -27,14 +27,15 @@ class Reading(NamedTuple):
         return f"It is {with_interval(figure)} in {self.label}{pooled}"
 
 
-def typed_measures(version: Version) -> list[str]:
-    return [check.name for check in Check.enabled_for(version) if check.is_typed_in]
+def typed_measures(version: Version) -> dict[str, str]:
+    """Their names, by key."""
+    return {check.key: check.name for check in Check.enabled_for(version) if check.is_typed_in}
 
 
 def in_service(version: Version, measure: str) -> list[Reading]:
     """Oldest first."""
     for check in Check.enabled_for(version):
-        key = metric_key(measure, check.name)
+        key = metric_key(measure, check.key)
         runs = list(check.current_runs().filter(verdict__in=JUDGED)[:MOST_READINGS])
         if runs and key in runs[0].result.metrics:
             return [

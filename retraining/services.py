@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from datetime import date
-from typing import Any
+from typing import Any, get_args
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.urls import reverse
 
+from monitoring.models import Check
 from monitoring.standing import look_again
 from registry.inventory.in_use import writing_in_use
 from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version
 from registry.reviews.schedule import months_after, schedule_review
+from tenure.evaluation.metrics import METRICS
 from tenure_core import clock
 from tenure_core.access import people_who_can
 from tenure_core.dates import refuse_past
@@ -20,14 +22,14 @@ from tenure_core.notices import notify
 from tenure_core.signing import require_as_seen, signing
 
 from .change_review import compare
-from .metrics import refuse_unmeasured
+from .metrics import Use, refuse_unmeasured
 
 
 def draft_agreement(actor: Actor, model: PredictiveModel, values: Mapping[str, Any]) -> Agreement:
     with writing_in_use(actor, "propose", model) as write:
         if model.agreements.filter(signature=None).exists():
             raise ValidationError("This model already has a draft agreement. Change that one, or sign it.")
-        agreement = Agreement(model=model, number=model.agreements.count() + 1, **typed_in(Agreement, values))
+        agreement = Agreement(model=model, number=model.agreements.count() + 1, **_terms(model, values))
         _check_first_review(model, agreement.first_review_on)
         if not agreement.first_review_on:
             agreement.first_review_on = months_after(clock.today(), agreement.review_months)
@@ -40,7 +42,7 @@ def draft_agreement(actor: Actor, model: PredictiveModel, values: Mapping[str, A
 def change_agreement(
     actor: Actor, agreement: Agreement, values: Mapping[str, Any], seen_revision: int | None = None
 ) -> Agreement:
-    changes = typed_in(Agreement, values)
+    changes = _terms(agreement.model, values)
     with writing_in_use(actor, "propose", agreement) as write:
         if changes.get("first_review_on") != agreement.first_review_on:
             _check_first_review(agreement.model, changes.get("first_review_on"))
@@ -110,6 +112,19 @@ def review_change(
             conclusion=conclusion,
         )
         return write.sign(write.add(review, "recorded"))
+
+
+def _terms(model: PredictiveModel, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A script may give a check by its name. The agreement keeps the key."""
+    terms = typed_in(Agreement, values)
+    checks = Check.objects.filter(version__model=model)
+    keys = {check.name: check.key for check in checks} | {key: key for key in METRICS}
+    keys |= {check.key: check.key for check in checks}
+    if "trigger_checks" in terms:
+        terms["trigger_checks"] = [keys.get(given, given) for given in terms["trigger_checks"]]
+    for use in terms.keys() & get_args(Use):
+        terms[use] = [limit | {"measure": keys.get(given := limit.get("measure"), given)} for limit in terms[use]]
+    return terms
 
 
 def _check_first_review(model: PredictiveModel, day: date | None) -> None:

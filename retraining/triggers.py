@@ -52,7 +52,7 @@ def _open_if_fired(
     firing = []
     for change in changes:
         check = change.check
-        if not check.enabled or not (agreement.triggers or check.name in agreement.trigger_checks):
+        if not check.enabled or not (agreement.triggers or check.key in agreement.trigger_checks):
             continue
         # Whatever fired while the void task was open has opened none.
         in_full = change.has_new_terms or bool(last and last.is_void and change.includes(last))
@@ -93,13 +93,13 @@ def _candidates(change: Change, since: datetime, in_full: bool) -> Iterator[Run]
 def _causes(agreement: Agreement, check: Check, run: Run) -> list[str]:
     causes = []
     for limit in agreement.triggers:
-        metric = run.metrics.get(metric_key(limit.measure, check.name))
+        metric = run.metrics.get(metric_key(limit.measure, check.key))
         if metric and limit.is_clearly_crossed_by(figure := limit.telling_figure(metric)):
             pooled = run.result.pooled
             over = f" over {pooled_periods(pooled)}" if pooled and figure is not metric else ""
             found = f"{limit.label} is {with_interval(figure)}{over}"
             causes.append(f"{run.period_label}: {found}, and the agreement asks for {limit}.")
-    if check.name in agreement.trigger_checks and run.verdict == "fail":
+    if check.key in agreement.trigger_checks and run.verdict == "fail":
         causes.append(f"{run.period_label}: the check “{check.name}” failed. {run.summary}")
     return causes
 

@@ -265,7 +265,7 @@ class CheckSerializer(RecordSerializer):
 
     class Meta:
         model = Check
-        fields = ["id", "version", "kind", "name", *model.editable_fields, "health", "waiting_for"]
+        fields = ["id", "version", "kind", "key", "name", *model.editable_fields, "health", "waiting_for"]
         fields += ["reason", "revision"]
 
 

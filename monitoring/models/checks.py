@@ -13,6 +13,7 @@ from tenure.checks.typed_metric import TypedMetric
 from tenure.errors import Refused
 from tenure.methods import Discontinued, Method
 from tenure.results import WORST_FIRST, Metric, Result, Signal
+from tenure.upgrades import Converted
 from tenure_core import clock, files
 from tenure_core.models import Governed, StoredFileField, User
 
@@ -44,8 +45,9 @@ class Check(HasHealth):
         QUARTER = "quarter", "Each quarter"
 
     record_name = "monitoring.check"
-    # The name follows from these, and agreements go by it.
-    code_fields = ("kind", "parameters", "name")
+    upgrades = (Converted(lambda state: {"key": state["name"]} | state),)
+    # The name follows from the kind and the parameters.
+    code_fields = ("kind", "parameters", "name", "key")
     subject_path = "version__model"
     working_fields = HasHealth.working_fields | {
         *("due_at", "waiting_for", "concluded_through"),
@@ -57,6 +59,9 @@ class Check(HasHealth):
     # A key of METHODS. It has no choices here, so that a new kind of check needs no migration.
     kind = models.CharField(max_length=40)
     name = models.CharField(max_length=300)
+    # What agreements know it by, in every version of the model. It starts as the name, which is what the agreements
+    # of release 0.1.0 were signed with, and outlasts any renaming once an agreement refers to it.
+    key = models.CharField(max_length=300)
     # As they were stored, perhaps by an earlier release. Read them through `method` or `present_parameters`.
     parameters = models.JSONField(default=dict, blank=True)
     period = models.CharField("judges", max_length=10, choices=Period)
@@ -144,6 +149,12 @@ class Check(HasHealth):
     @property
     def alarm_source(self) -> str:
         return f"check:{self.pk}"
+
+    def watches_the_same_as(self, method: Method) -> bool:
+        """Both names are worked out now, since the stored one may be in an earlier release's words."""
+        if self.kind != method.key or self.unrunnable:
+            return False
+        return type(method).model_construct(**self.present_parameters).name == method.name
 
     def current_runs(self) -> models.QuerySet["Run"]:
         """Newest period first."""

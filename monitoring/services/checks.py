@@ -1,5 +1,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import chain, count
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -126,11 +127,12 @@ def default_period(feed: Feed | None) -> str:
 
 
 def _add(write: Write, version: Version, method: Method, period: str) -> Check:
-    parameters = method.to_stored()
-    check = write.add(
-        Check(version=version, kind=method.key, name=method.name[:300], parameters=parameters, period=period)
+    check = Check(
+        version=version, kind=method.key, name=method.name[:300], parameters=method.to_stored(), period=period
     )
-    refresh_health(check.version)
+    check.key = _key_for(check, method)
+    write.add(check)
+    refresh_health(version)
     return check
 
 
@@ -138,8 +140,24 @@ def _new_edition(check: Check, method: Method, period: str) -> dict[str, Any]:
     """The changes to make, which are none if it already has these settings."""
     if (method.model_dump(mode="json"), period) == (check.present_parameters, check.period):
         return {}
-    parameters = method.to_stored()
-    return {"parameters": parameters, "period": period, "name": method.name[:300], "edition": check.edition + 1}
+    changes = {"parameters": method.to_stored(), "period": period, "name": method.name[:300]}
+    is_agreed = any(each.refers_to(check.key) for each in check.version.model.agreements.all())
+    if not (is_agreed or check.watches_the_same_as(method)):
+        changes["key"] = _key_for(check, method)
+    return changes | {"edition": check.edition + 1}
+
+
+def _key_for(check: Check, method: Method) -> str:
+    """That of the model's newest check of the same thing, or else one that no other check has."""
+    others = Check.objects.filter(version__model=check.version.model_id).exclude(pk=check.pk).order_by("-pk")
+    alike = [each for each in others if each.watches_the_same_as(method)]
+    unlike = [each for each in others if each not in alike]
+    for each in alike:
+        if not any(other.key == each.key and other.version_id == check.version_id for other in unlike):
+            return each.key
+    taken = {each.key for each in unlike}
+    numbered = (f"{method.name[:290]} ({number})" for number in count(2))
+    return next(key for key in chain([method.name[:300]], numbered) if key not in taken)
 
 
 def _method_for(feed: Feed | None, kind: str, parameters: Mapping[str, Any]) -> Method:

@@ -48,7 +48,7 @@ def stake_in_check(check: Check) -> str:
     if _occasion_of_task(check.version).startswith(f"{check.alarm_source}:"):
         return f"“{check}” has called for retraining"
     agreement = check.version.model.agreement
-    return f"“{check}” is a trigger in the agreement" if agreement and check.name in agreement.trigger_checks else ""
+    return f"“{check}” is a trigger in the agreement" if agreement and check.key in agreement.trigger_checks else ""
 
 
 def stake_in_feed(feed: Feed, changes: Mapping[str, Any]) -> str:

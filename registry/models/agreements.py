@@ -67,7 +67,7 @@ class Agreement(Signed):
     retrain_months = months_field(
         "months between retrainings", null=True, blank=True, help_text="Counted from the day that a version goes live."
     )
-    # Names of checks, since each version has checks of its own.
+    # Keys of checks and not ids, since each version has checks of its own.
     trigger_checks = models.JSONField("retrain when one of these checks fails", default=list, blank=True)
     trigger_limits = models.JSONField("retrain when a measure leaves these limits", default=list, blank=True)
     retrain_when = models.TextField(
@@ -114,6 +114,10 @@ class Agreement(Signed):
         if self.authors() and self.model.needs_second_person:
             return ["Name someone other than the owner to sign for those who use the model."]
         return []
+
+    def refers_to(self, check_key: str) -> bool:
+        limits = [*self.triggers, *self.acceptance]
+        return check_key in self.trigger_checks or any(limit.measure == check_key for limit in limits)
 
     def named_users(self) -> models.QuerySet[User]:
         return User.objects.filter(pk__in=self.users)

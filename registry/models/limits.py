@@ -16,7 +16,7 @@ def label_of(measure: str) -> str:
 class Limit(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    # A key of METRICS, or the name of a typed-in metric.
+    # A key of METRICS, or that of a typed-in metric's check.
     measure: str = pydantic.Field(min_length=1, max_length=300)
     least: float | None = None
     most: float | None = None
@@ -73,6 +73,6 @@ def checked_limits(given: Any) -> list[Limit]:
     return limits
 
 
-def metric_key(measure: str, check: str) -> str:
-    """Where this check's results hold the measure. A typed-in metric goes by its check's name."""
-    return "value" if measure == check else measure
+def metric_key(measure: str, check_key: str) -> str:
+    """Where this check's results hold the measure."""
+    return "value" if measure == check_key else measure

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.cast import PASSWORD
 from tests.support.stored import FULL, PATIENT, STORED, empty_installation
 
 OPEN_EVERYTHING = """
@@ -55,6 +56,32 @@ print(json.dumps({
 }))
 """
 
+# No stored agreement is signed with a trigger, so this signs one in the words that the release's form sent.
+FIRE_A_TRIGGER = """
+import json
+from monitoring.models import Check
+from retraining import services
+from retraining.adherence import clauses_of
+from retraining.triggers import calls_for
+from tenure.checks.calibration import Calibration
+from tenure_core.ledger.verify import verify_ledger
+
+Calibration.title = "Back-test"
+check = Check.objects.get(kind="calibration", health="fail")
+model = check.version.model
+terms = {"trigger_checks": ["Calibration"], "criteria": []}
+agreement = services.change_agreement(model.owner, model.agreements.first(), terms)
+for signer in (model.owner, *agreement.named_users()):
+    services.sign_agreement(signer, agreement, PASSWORD)
+model.refresh_from_db()
+print(json.dumps({
+    "keys": dict(Check.objects.values_list("pk", "key")),
+    "trigger": clauses_of(model)[-1]["outcome"],
+    "calls for retraining": calls_for(check.version.retraining_tasks.get(), check.health_run()),
+    "problems": verify_ledger(),
+}))
+"""
+
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 @pytest.mark.parametrize("way", ["upgraded", "restored"])
@@ -79,6 +106,12 @@ def test_the_worker_takes_in_a_releases_files_and_lets_its_history_stand(tmp_pat
         "errors": [],
         "new findings": [],
     }
+
+
+def test_a_releases_checks_are_keyed_by_the_names_that_its_agreements_hold(tmp_path):
+    found = json.loads(FULL.upgraded(tmp_path).python(f"PASSWORD = {PASSWORD!r}\n{FIRE_A_TRIGGER}"))
+    names = {str(row["id"]): row["name"] for row in FULL.rows("monitoring.check")}
+    assert found == {"keys": names, "trigger": "failing", "calls for retraining": True, "problems": []}
 
 
 @pytest.mark.parametrize("key", FULL.notes["dossiers"])

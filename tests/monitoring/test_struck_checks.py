@@ -20,7 +20,7 @@ def test_an_agreement_still_finds_its_check_and_its_measure(cast, model, version
     governance.raise_finding(cast, version, title="Mrs Price fell")
     governance.strike(cast, model, "Price")
     agreement = fresh(agreement)
-    assert agreement.trigger_checks == [agreement.triggers[0].measure] == typed_measures(version) == [check.name]
+    assert agreement.trigger_checks == [agreement.triggers[0].measure] == list(typed_measures(version)) == [check.key]
 
 
 def test_no_period_is_judged_again_because_an_earlier_result_lost_words(cast, model, version):
