@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -135,14 +136,19 @@ def stored_bytes() -> dict[str, int]:
 def notices() -> list[dict[str, Any]]:
     from tenure_core.models import Notice
 
+    try:
+        from tenure_core.quoting import body_of, title_of
+    except ImportError:  # Release 0.1.0 quotes nothing.
+        title_of = attrgetter("title")
+        body_of = attrgetter("body")
+
     return [
         {
             "day": (notice.created_at - FIRST_DAY).days,
             "to": notice.user.username,
             "key": notice.key,
-            "title": getattr(notice, "title_in_words", notice.title),
-            "body": "; ".join(each.what for each in notice.reminders.all())
-            or getattr(notice, "body_in_words", notice.body),
+            "title": title_of(notice),
+            "body": "; ".join(each.what for each in notice.reminders.all()) or body_of(notice),
         }
         for notice in Notice.objects.order_by("pk")
     ]

@@ -16,7 +16,7 @@ from tenure.errors import Refused
 from tenure.evaluation.study import Rival, Study
 from tenure.models.base import Model
 from tenure.models.endpoint import Endpoint, load_endpoints
-from tenure.models.loading import Limits, open_model
+from tenure.models.loading import Limits
 from tenure.schema import Schema
 from tenure_core import files
 
@@ -48,6 +48,10 @@ def endpoints_for(model: PredictiveModel) -> dict[str, Endpoint]:
 
 @contextmanager
 def callable_model(setup: Setup, schema: Schema, limits: Limits | None = None) -> Iterator[Model | None]:
+    # They bring in pandas, which the server starts without.
+    from tenure.models.isolated import open_model
+    from tenure.models.served import Served
+
     if setup.model_file:
         with open_model(files.path(setup.model_file), schema, setup.model_name, limits) as model:
             yield model
@@ -55,8 +59,7 @@ def callable_model(setup: Setup, schema: Schema, limits: Limits | None = None) -
         endpoint = endpoints_for(setup.version.model).get(setup.endpoint)
         if endpoint is None:
             raise Refused(f"The endpoint {setup.endpoint} is no longer open to this model. Tell an administrator.")
-        with endpoint.open(schema) as model:
-            yield model
+        yield Served(endpoint, schema)
     else:
         yield None
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from .hooks import Hook
 from .ledger.past import records_at_revisions
 from .models import Governed
+from .models.message import Message
 
 # One key, from a mapping in `QUOTABLES`, with the record's id and revision. As a key it is safe from a
 # strike, which rewrites stored text.
@@ -78,6 +79,14 @@ def message_fields(title: str, body: str) -> dict[str, Any]:
     texts = {"title": title if isinstance(title, Quoting) else " ".join(title.split()), "body": body}
     quoting = {name: text.parts for name, text in texts.items() if isinstance(text, Quoting)}
     return texts | dict.fromkeys(quoting, "") | {"quoting": quoting}
+
+
+def title_of(message: Message) -> str:
+    return " ".join(in_words(message.quoting.get("title", message.title)).split())
+
+
+def body_of(message: Message) -> str:
+    return in_words(message.quoting.get("body", message.body))
 
 
 def words_quoted_in(value: Any) -> Words:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 from django.db import models
 
@@ -11,9 +11,6 @@ from tenure.upgrades import Added
 from tenure_core.models import Governed, StoredFileField, User
 from tenure_core.models.governed import fingerprint
 from tenure_core.quoting import having_read, in_words, words_quoted_in
-
-if TYPE_CHECKING:
-    from .audits import Answer
 
 
 class Stance(models.TextChoices):
@@ -39,7 +36,7 @@ class Stance(models.TextChoices):
 class OfAnswer(Governed):
     subject_path = "answer__audit__version__model"
 
-    answer: "models.ForeignKey[Answer, Answer]"
+    answer: "models.ForeignKey[Any, Any]"
 
     class Meta(Governed.Meta):
         abstract = True

@@ -2,13 +2,12 @@ from typing import Any
 
 from django import forms
 
+from fmea.library.forms import FAULT_CHOICES
 from fmea.models import FailureMode
 from tenure.drills.fault import Fault
 from tenure.drills.faults import FAULTS
 from tenure.schema import Schema
 from tenure_core.forms import RecordForm
-
-FAULT_CHOICES = [("", "None"), *((key, kind.title) for key, kind in FAULTS.items())]
 
 
 class FaultForm(RecordForm):

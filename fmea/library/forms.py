@@ -3,13 +3,15 @@ from typing import Any
 from django import forms
 
 from fmea import rating
-from fmea.drills.forms import FAULT_CHOICES
 from fmea.models import LibraryEntry, Scale
 from fmea.models.organisation import LONGEST_STEP
 from tenure.checks.catalogue import CHECKS
+from tenure.drills.faults import FAULTS
 from tenure_core.forms import RecordForm, ticks
 
 from .traits import TRAITS
+
+FAULT_CHOICES = [("", "None"), *((key, kind.title) for key, kind in FAULTS.items())]
 
 
 class LibraryEntryForm(RecordForm):

@@ -11,7 +11,6 @@ from tenure_core import clock
 from tenure_core.models import Governed, User
 
 from .fields import Interval, new_key
-from .worksheets import FailureMode
 
 
 class Control(Governed):
@@ -22,7 +21,7 @@ class Control(Governed):
     subject_path = "failure_mode__worksheet__version__model"
     editable_fields = ("failure_mode", "by_check", "watched", "limit", "every_days", "owner", "reaction", "removed")
 
-    failure_mode = models.ForeignKey(FailureMode, models.PROTECT, related_name="+")
+    failure_mode = models.ForeignKey("fmea.FailureMode", models.PROTECT, related_name="+")
     # These two are the same in each copy of the control, so that its reminders run on.
     key = models.CharField(max_length=20, default=new_key)
     since = models.DateField(default=timezone.localdate)  # noqa: TID251

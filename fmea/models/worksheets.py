@@ -1,6 +1,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -16,15 +16,15 @@ from tenure.upgrades import Added
 from tenure_core.models import Entry, Governed, Signed, User
 from tenure_core.models.governed import fingerprint
 
+from .controls import Control
 from .fields import check_fault, new_key, rating_field
-
-if TYPE_CHECKING:
-    from .controls import Control
 
 MOST_ROWS = 2_000
 
 
 class Worksheet(Signed):
+    """Only `approve_worksheet` may sign it: what stops approval is in its status, which lies above the tables."""
+
     record_name = "fmea.worksheet"
     subject_path = "version__model"
     editable_fields = ("method", "batch_rows")
@@ -87,13 +87,11 @@ class Worksheet(Signed):
     def rows(self) -> models.QuerySet["FailureMode"]:
         return self.failure_modes.filter(removed=False).select_related("action_owner")
 
-    def controls(self) -> models.QuerySet["Control"]:
-        from .controls import Control
-
+    def controls(self) -> models.QuerySet[Control]:
         controls = Control.objects.filter(failure_mode__worksheet=self, failure_mode__removed=False, removed=False)
         return controls.select_related("failure_mode__worksheet", "by_check__version", "owner")
 
-    def controls_by_row(self) -> defaultdict[int, list["Control"]]:
+    def controls_by_row(self) -> defaultdict[int, list[Control]]:
         by_row = defaultdict(list)
         for control in self.controls():
             by_row[control.failure_mode_id].append(control)
@@ -104,18 +102,12 @@ class Worksheet(Signed):
 
     def authors(self) -> set[int]:
         written = Q(record_type=FailureMode.record_name, record_id__in=self.failure_modes.values("pk"))
-        written |= Q(record_type="fmea.control", record_id__in=self.controls().values("pk"))
+        written |= Q(record_type=Control.record_name, record_id__in=self.controls().values("pk"))
         writers = Entry.objects.filter(written).order_by().values_list("actor_id", flat=True)
         return super().authors() | {writer for writer in writers if writer}
 
     def signed(self) -> None:
         take_snapshot(self.version, "fmea")
-
-    def unfinished(self) -> list[str]:
-        from fmea.status.worksheets import standing_of
-
-        sheet = standing_of(self)
-        return sheet.obstacles + sheet.unaccepted
 
 
 class FailureMode(Governed):

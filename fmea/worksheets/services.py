@@ -73,6 +73,9 @@ def approve_worksheet(
                 if row.acceptance and (reason := reasons.get(row.key, "").strip())
             }
             write.change(worksheet, {"acceptances": accepted}, "hazards_accepted")
+        status = standing_of(worksheet)
+        if unfinished := status.obstacles + status.unaccepted:
+            raise ValidationError(unfinished)
         write.sign(worksheet)
     return worksheet
 

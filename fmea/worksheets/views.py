@@ -132,11 +132,12 @@ class ApproveWorksheet(FmeaPage, SignPage):
         self.title, self.sheet = f"Approve the {self.worksheet.rated_by.noun}", standing_of(self.worksheet)
         return {"rows": self.sheet.rows}
 
+    def unfinished(self) -> list[str]:
+        # Without the acceptances, which the form asks for.
+        return list(self.sheet.obstacles)
+
     def context(self) -> dict[str, Any]:
-        context, asked = super().context(), self.sheet.unaccepted
-        # The form asks for the acceptances.
-        obstacles = [each for each in context["obstacles"] if each not in asked]
-        return context | {"obstacles": obstacles, "sheet": self.sheet, "method": self.sheet.rated_by}
+        return super().context() | {"sheet": self.sheet, "method": self.sheet.rated_by}
 
     def submit(self, form: ApprovalForm) -> Any:
         password, seen = form.cleaned_data["password"], form.cleaned_data["content"]

@@ -182,12 +182,13 @@ def _unheard(study: Study, questions: list[Question]) -> Iterator[str]:
 def _model(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Model:
     from tenure.models.endpoint import Endpoint
     from tenure.models.estimator import Estimator
-    from tenure.models.loading import open_model
+    from tenure.models.isolated import open_model
+    from tenure.models.served import Served
 
     if isinstance(given, str | PathLike):
         return opened.enter_context(open_model(Path(given), schema))
     if isinstance(given, Endpoint):
-        return opened.enter_context(given.open(schema))
+        return Served(given, schema)
     return given if isinstance(given, Model) else Estimator(given, schema, data if hasattr(data, "columns") else None)
 
 

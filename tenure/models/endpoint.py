@@ -1,16 +1,13 @@
 """Scoring endpoints that an administrator has listed, called as MLflow's scoring server expects."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import Field
 
-from tenure.models.base import Declined, Model
+from tenure.models.base import Declined
 from tenure.posting import Reply, post_json, usable_address
-from tenure.schema import Schema
 from tenure.settings_file import Listed, Secret, read_sections
 
 MAX_RESPONSE_BYTES = 16 * 2**20
@@ -34,13 +31,6 @@ class Endpoint(Listed):
     params: dict[str, str | int | float | bool] = {}
     batch_rows: int = Field(default=1_000, ge=1, le=20_000)
     seconds: float = Field(default=30, gt=0, le=600)
-
-    @contextmanager
-    def open(self, schema: Schema) -> Iterator[Model]:
-        """Nothing is sent until the model is first used."""
-        from tenure.models.served import Served
-
-        yield Served(self, schema)
 
     def post(self, request: dict[str, Any]) -> Any:
         """Send JSON and return JSON. An error's body is never passed on, as MLflow quotes the rows in it."""

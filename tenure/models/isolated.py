@@ -7,8 +7,8 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
@@ -25,7 +25,7 @@ from tenure.models.base import Declined, Model
 from tenure.models.child import OUT_OF_MEMORY
 from tenure.models.classes import checked, no_predictions
 from tenure.models.frames import only
-from tenure.models.loading import Format, Limits
+from tenure.models.loading import Format, Limits, vet_model_file
 from tenure.schema import Schema
 from tenure.tables.limits import size_in_words
 
@@ -227,3 +227,17 @@ def _arrow(rows: pd.DataFrame) -> bytes:
 
 def _tamed(text: str) -> str:
     return one_line(text[:LONGEST_TEXT])
+
+
+@contextmanager
+def open_model(
+    path: Path | str, schema: Schema, name: str | None = None, limits: Limits | None = None
+) -> Iterator[Model]:
+    """Vet the file now, and load it when it is first used. Its process ends with the block."""
+    name = name or Path(path).name
+    file_format = vet_model_file(path, name)
+    with (
+        Path(path).open("rb") as file,
+        closing(Process(file, file_format, name, schema, limits or Limits())) as process,
+    ):
+        yield Isolated(process)

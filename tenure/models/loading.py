@@ -1,22 +1,16 @@
-"""Model files: telling what one is without loading it, and opening one in a process of its own."""
+"""Model files: telling what one is without loading it, and the limits on its process."""
 
 import io
 import mmap
 import zipfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tenure.errors import Refused
 from tenure.models import protobuf
-from tenure.schema import Schema
 from tenure.tables.limits import size_in_words
-
-if TYPE_CHECKING:
-    from tenure.models.base import Model
 
 Format = Literal["skops", "onnx"]
 
@@ -63,22 +57,6 @@ def vet_model_file(path: Path | str, name: str) -> Format:
     if name.lower().endswith(PICKLE_SUFFIXES):
         raise _pickle_refusal(name)
     raise Refused(f"{name} is not a whole skops or ONNX file. Is it cut short, or a pickle? {HOW_TO_CONVERT}")
-
-
-@contextmanager
-def open_model(
-    path: Path | str, schema: Schema, name: str | None = None, limits: Limits | None = None
-) -> Iterator["Model"]:
-    """Vet the file now, and load it when it is first used. Its process ends with the block."""
-    from tenure.models.isolated import Isolated, Process
-
-    name = name or Path(path).name
-    file_format = vet_model_file(path, name)
-    with (
-        Path(path).open("rb") as file,
-        closing(Process(file, file_format, name, schema, limits or Limits())) as process,
-    ):
-        yield Isolated(process)
 
 
 class _Sparing(io.FileIO):

@@ -16,6 +16,8 @@ from tenure.tables.outcomes import evident_positive, same_class
 
 
 class Served(Model):
+    """Nothing is sent until it is first used."""
+
     def __init__(self, endpoint: Endpoint, schema: Schema) -> None:
         self.endpoint, self.schema = endpoint, schema
         self._features = endpoint.inputs or columns_in_order(None, schema)

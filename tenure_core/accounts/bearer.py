@@ -13,7 +13,7 @@ from tenure.sealing.chain import sha256
 from tenure_core import clock
 from tenure_core.access import can
 from tenure_core.models import Token, User
-from tenure_core.models.credentials import LONGEST_ABSENCE
+from tenure_core.models.people import LONGEST_ABSENCE
 
 from . import trail
 

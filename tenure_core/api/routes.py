@@ -11,6 +11,7 @@ from tenure_core import notices
 from tenure_core.access import colleagues
 from tenure_core.accounts.api import installation, people, tokens
 from tenure_core.models import Notice, Reminder, User
+from tenure_core.quoting import body_of, title_of
 
 from .viewsets import ActorViewSet
 
@@ -22,14 +23,20 @@ class ReminderSerializer(serializers.ModelSerializer):
 
 
 class NoticeSerializer(serializers.ModelSerializer):
-    title = serializers.CharField(source="title_in_words")
-    body = serializers.CharField(source="body_in_words")
+    title = serializers.SerializerMethodField()
+    body = serializers.SerializerMethodField()
     reminders = ReminderSerializer(source="lines", many=True, help_text="The first few of a digest’s.")
     reminder_count = serializers.IntegerField(source="line_count")
 
     class Meta:
         model = Notice
         fields = ["id", "title", "body", "link", "reminders", "reminder_count", "created_at", "read_at"]
+
+    def get_title(self, notice: Notice) -> str:
+        return title_of(notice)
+
+    def get_body(self, notice: Notice) -> str:
+        return body_of(notice)
 
 
 class PersonSerializer(serializers.ModelSerializer):

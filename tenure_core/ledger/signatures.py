@@ -3,10 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from tenure_core.models import Entry, Governed, Signed
+from tenure_core.models import Entry, Governed, Signed, first_format
 from tenure_core.models.governed import as_compared, fingerprint
-
-from . import first_format
 
 
 def entries_to_sign(record: Signed) -> list[Entry]:

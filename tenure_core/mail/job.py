@@ -16,6 +16,7 @@ from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
 from tenure_core.models import Outbox, Reminder
 from tenure_core.notices import inbox
+from tenure_core.quoting import body_of, title_of
 
 from .digests import digest_text, lines_of
 
@@ -118,12 +119,12 @@ def _plainly(error: Exception) -> str:
 
 
 def _message(mail: Outbox) -> EmailMessage | None:
-    address, title, body = mail.address, mail.title_in_words, mail.body_in_words
+    address, title, body = mail.address, title_of(mail), body_of(mail)
     if notice := mail.notice:
         if not inbox(notice.user).filter(pk=notice.pk).exists():
             return None
-        address, title = notice.user.email, notice.title_in_words
-        body = f"{notice.body_in_words}\n\n{settings.TENURE_URL}{notice.link}"
+        address, title = notice.user.email, title_of(notice)
+        body = f"{body_of(notice)}\n\n{settings.TENURE_URL}{notice.link}"
     elif mail.reader:
         if not (lines := lines_of(mail)):
             return None

@@ -1,11 +1,11 @@
-from .credentials import Attempt, OneTimeSecret, Token
+from .credentials import Attempt, OneTimeSecret
 from .governed import Governed, GovernedQuerySet, StoredFileField
 from .installation import Installation
 from .job import Job
 from .ledger import Entry, Head, ModelHead
 from .notice import Notice, Outbox, Reminder
 from .operations import Fingerprint, NewFile, Pulse
-from .people import SYSTEM, Actor, Grant, GroupRule, Team, User
+from .people import SYSTEM, Actor, Grant, GroupRule, Team, Token, User
 from .receipt import Receipt
 from .sign_in import AccessEvent, SignInPolicy
 from .signature import Signature, Signed

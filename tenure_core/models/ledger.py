@@ -6,8 +6,8 @@ from django.db import models
 
 from tenure.sealing.chain import GENESIS
 from tenure.upgrades import FIRST_VERSION, upgraded
-from tenure_core.ledger import first_format
 
+from . import first_format
 from .governed import Governed, kind_named
 
 

@@ -7,12 +7,11 @@ from django.db.models import F
 
 from tenure.errors import Refused
 from tenure.sealing.chain import sha256
-from tenure_core.ledger import first_format
 from tenure_core.ledger.past import rebuilt
 from tenure_core.ledger.signatures import signed_entries
 from tenure_core.ledger.verify import Bodies
 from tenure_core.ledger.write import Write
-from tenure_core.models import SYSTEM, Entry, Governed, Head, Signed
+from tenure_core.models import SYSTEM, Entry, Governed, Head, Signed, first_format
 from tenure_core.models.governed import governed_models
 
 from .copies import forget_requests, redact_copies

@@ -8,8 +8,11 @@ from tenure import formats
 from tenure_core.ledger.history import struck_note_with_parts
 from tenure_core.models import Governed
 from tenure_core.pages import form_keys
+from tenure_core.quoting import body_of, title_of
 
 register = template.Library()
+register.filter(title_of)
+register.filter(body_of)
 
 # A status is never told by colour alone: each tone has its own icon, and the badge says the word.
 ICONS = {"good": "check_circle", "caution": "warning", "bad": "cancel", "unknown": "help", "info": "schedule"}

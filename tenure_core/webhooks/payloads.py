@@ -9,6 +9,7 @@ from django.conf import settings
 from django.utils.text import Truncator
 
 from tenure_core.models import Announcement
+from tenure_core.quoting import body_of, title_of
 
 # Slack takes 50 blocks, and each announcement needs two.
 MOST_IN_A_MESSAGE = 20
@@ -36,7 +37,7 @@ def _address(each: Announcement) -> str:
 
 
 def _shortened(each: Announcement) -> tuple[str, str]:
-    return Truncator(each.title_in_words).chars(TITLE_LENGTH), Truncator(each.body_in_words).chars(BODY_LENGTH)
+    return Truncator(title_of(each)).chars(TITLE_LENGTH), Truncator(body_of(each)).chars(BODY_LENGTH)
 
 
 def _slack(news: Sequence[Announcement]) -> dict[str, Any]:
@@ -82,8 +83,8 @@ def _plain(news: Sequence[Announcement], models: Mapping[int, Any]) -> dict[str,
         {
             "topic": each.topic,
             "model": models[each.subject_id].key,
-            "title": each.title_in_words,
-            "body": each.body_in_words,
+            "title": title_of(each),
+            "body": body_of(each),
             "url": _address(each),
             "due_on": each.due_on.isoformat() if each.due_on else None,
             "at": each.created_at.isoformat(),

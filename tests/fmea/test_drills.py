@@ -7,7 +7,7 @@ from fmea.drills.services import apply_remedy, request_drill
 from fmea.exporting.pdf import gather, section_html, worksheet_pdf
 from fmea.models import Drill
 from fmea.rows.services import add_failure_mode, change_failure_mode, justify
-from fmea.status.worksheets import standing_of_row
+from fmea.status.worksheets import standing_of, standing_of_row
 from fmea.worksheets.services import approve_worksheet
 from monitoring.models import Feed, Run
 from monitoring.services import checks, datasets
@@ -181,6 +181,6 @@ def test_a_gap_outlasts_taking_the_fault_or_the_check_off_the_row(cast, workshee
     drilled(cast, row)
     checks.change_check(cast.owner, monitored["quality"], {"enabled": False})
     add_control(cast.owner, {"failure_mode": row, "watched": "By eye", "reaction": "Tell"})
-    assert "Rated 2, measured 10" in worksheet.unfinished()[0]
+    assert "Rated 2, measured 10" in standing_of(worksheet).obstacles[0]
     change_failure_mode(cast.owner, row, {"drill_fault": ""})
-    assert "Rated 2, measured 10" in worksheet.unfinished()[0] and standing_of_row(row).drill.stale
+    assert "Rated 2, measured 10" in standing_of(worksheet).obstacles[0] and standing_of_row(row).drill.stale

@@ -81,7 +81,7 @@ def test_the_approver_accepts_a_hazard_under_the_signature_and_the_gate_says_so(
     assert "Every patient is seen anyway." in section_html(gather(version)) and verify_ledger() == []
     log.acceptances[hazard.key]["reason"] = "Other words"
     assert not is_as_signed(log)
-    assert "needs its risk accepted" in start_worksheet(cast.owner, version).unfinished()[0]
+    assert "needs its risk accepted" in standing_of(start_worksheet(cast.owner, version)).unaccepted[0]
 
 
 def test_an_unacceptable_hazard_blocks_the_gate_until_its_action_is_done(cast, version, log, hazard):

@@ -145,7 +145,7 @@ def test_the_hazard_matrix_is_that_of_the_nhs_standards():
 
 def test_each_way_to_rate_has_its_own_ratings_and_the_dashboard_ranks_them_together(cast, worksheet, row):
     change_worksheet(cast.owner, worksheet, {"method": "priority"})
-    assert worksheet.unfinished() == ["Rate row 1, “Risk is understated”."]
+    assert standing_of(worksheet).obstacles == ["Rate row 1, “Risk is understated”."]
     change_failure_mode(cast.owner, row, {"overall_priority": 5})
     log = start_worksheet(
         cast.owner, inventory.register_model(cast.owner, {"name": "Sepsis"}).leading, {"method": "hazard"}
@@ -169,19 +169,19 @@ def test_a_high_priority_needs_an_action_or_a_justification_signed_for_these_ver
 
     justify(cast.owner, row, "priority", "Each loan is reviewed.", PASSWORD)
     for change, undo in (({"severity": 9}, {"severity": 8}), ({"priority_justification": "Other words"}, None)):
-        assert worksheet.unfinished() == []
+        assert standing_of(worksheet).obstacles == []
         change_failure_mode(cast.owner, row, change)
-        assert worksheet.unfinished()
+        assert standing_of(worksheet).obstacles
         change_failure_mode(cast.owner, row, undo or {"priority_justification": "Each loan is reviewed."})
     approve_worksheet(cast.approver, worksheet, PASSWORD)
-    assert start_worksheet(cast.owner, version).unfinished() == []
+    assert standing_of(start_worksheet(cast.owner, version)).obstacles == []
     assert str(Justification.objects.get().signature).startswith("Justified by Owner")
     assert verify_ledger() == []
 
 
 def test_an_action_that_was_dropped_no_longer_answers_a_high_priority(cast, worksheet, row):
     close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
-    assert "needs an action" in worksheet.unfinished()[0]
+    assert "needs an action" in standing_of(worksheet).obstacles[0]
 
 
 def test_the_charts_show_each_row_before_and_after_its_action(cast, worksheet, row):
@@ -284,7 +284,7 @@ def test_a_justification_does_not_pass_to_a_row_that_is_rewritten(cast, workshee
     row = add_failure_mode(cast.owner, worksheet, RATED)
     justify(cast.validator, row, "priority", "It harms nobody.", PASSWORD)
     change_failure_mode(cast.owner, row, {field: "A wrong dose"})
-    assert "signed justification" in worksheet.unfinished()[0]
+    assert "signed justification" in standing_of(worksheet).obstacles[0]
 
 
 def test_dropping_a_high_prioritys_action_after_approval_blocks_the_gate_until_a_revision_answers_it(

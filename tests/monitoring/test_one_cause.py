@@ -15,6 +15,7 @@ from registry.lifecycle.gates import standings
 from registry.models import Finding
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox
+from tenure_core.quoting import body_of
 from tests.support.conclusions import (
     alarms_by_finding,
     arrive,
@@ -84,7 +85,7 @@ def test_the_finding_takes_the_highest_severity_and_the_failure_modes_and_is_fou
     finding = Finding.objects.get()
     assert (finding.severity, [mode["reaction"] for mode in finding.modes]) == ("high", ["Stop lending"])
     assert (finding.due_on - finding.created_at.date()).days == 14
-    assert "Stop lending" in inbox(cast.owner).get().body_in_words
+    assert "Stop lending" in body_of(inbox(cast.owner).get())
     assert finding.get_absolute_url() in browse(cast.viewer).get(performance.get_absolute_url()).text
     occurrences = Occurrences(row.worksheet, version, Feed.of(version), {})
     assert list(occurrences._alarms_of(row, [performance])) == [finding]

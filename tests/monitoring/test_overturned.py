@@ -11,6 +11,7 @@ from monitoring.services import checks, datasets, runs
 from registry.reviews.evidence import period_evidence
 from tenure_core import files
 from tenure_core.notices import inbox
+from tenure_core.quoting import body_of
 from tests.support.conclusions import TRIGGERS, arrive, bad, month, outcomes_arrive, tasks, unlabelled, watch
 from tests.support.governance import agree, fresh, go_live, in_days
 from tests.support.pdfs import text_of
@@ -23,7 +24,7 @@ def told_and_listed(cast, version):
     """The dossier's lines. Insists that the validator was told each of them, and no other."""
     lines = [each.text for each in concerns(fresh(version.model)) if each.label == "Overturned"]
     told = inbox(cast.validator).filter(key__startswith="overturned").order_by("pk")
-    assert [each.body_in_words for each in told] == [f"{version}. {line}" for line in lines]
+    assert [body_of(each) for each in told] == [f"{version}. {line}" for line in lines]
     return lines
 
 
@@ -51,7 +52,7 @@ def test_outcomes_from_a_sending_token_that_overturn_a_failure_are_told_and_list
     arrive(version, month(2))
 
     for person in (cast.validator, cast.approver):
-        [body] = [each.body_in_words for each in inbox(person).filter(title__contains="overturned")]
+        [body] = [body_of(each) for each in inbox(person).filter(title__contains="overturned")]
         assert f"“better.csv”, sent by {cast.owner} on" in body and f"changed {count} outcomes" in body
     assert any(each.text in body for each in concerns(fresh(version.model)) if each.label == "Overturned")
     assert any(
@@ -70,7 +71,7 @@ def test_so_are_corrected_rows_and_changes_to_a_pooled_period(cast, version, mon
     arrive(version, pooled_month(4, 10).assign(income=0.0))
     arrive(version, pooled_month(4, 10), name="mended.csv")
 
-    pooled, rows = [each.body_in_words for each in inbox(cast.validator).order_by("pk")]
+    pooled, rows = [body_of(each) for each in inbox(cast.validator).order_by("pk")]
     assert "changed 90 outcomes" in pooled and "“Default rate” for March 2025" in pooled
     assert "“mended.csv”" in rows and "“Data quality” for April 2025" in rows
 

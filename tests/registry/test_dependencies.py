@@ -7,6 +7,7 @@ from registry.dependencies.layout import draw
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
 from tenure_core.notices import inbox
+from tenure_core.quoting import body_of
 from tests.support.audits import dossier_text
 from tests.support.cast import work
 from tests.support.governance import fresh, go_live, retire
@@ -65,7 +66,7 @@ def test_another_teams_model_shows_its_trouble_but_never_its_name(cast, version,
 
     assert [node.name for node in graph_of(theirs, cast.outsider).trouble_upstream] == [HIDDEN]
     client = api(cast.outsider)
-    seen = [inbox(cast.outsider).get().body_in_words, dossier_text(client, "theirs")]
+    seen = [body_of(inbox(cast.outsider).get()), dossier_text(client, "theirs")]
     seen += [client.get(f"/api/v1/{route}/").text for route in ("dependencies", "models/theirs/history")]
     for page in ("overview", "record", "history", "review"):
         seen.append(browse(cast.outsider).get(theirs.leading.url(f"registry:{page}")).text)

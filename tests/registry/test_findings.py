@@ -16,6 +16,7 @@ from tenure_core import services
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
 from tenure_core.notices import inbox
+from tenure_core.quoting import body_of
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import fresh, gates_of, go_live, in_days, raise_finding, review, waive
 
@@ -86,7 +87,7 @@ def test_an_incident_has_no_deadline_until_one_is_chosen_and_the_earlier_of_two_
 
 def test_what_a_person_typed_about_a_finding_stays_out_of_notices(cast, version):
     raise_finding(cast, version, description="About one patient")
-    assert "patient" not in inbox(cast.owner).get().body_in_words
+    assert "patient" not in body_of(inbox(cast.owner).get())
 
 
 def alarm(version, period, source="check:1", result=None):

@@ -13,6 +13,7 @@ from tenure_core import services
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
 from tenure_core.notices import inbox
+from tenure_core.quoting import title_of
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import draft_agreement, in_days, in_time_for, raise_finding
 from tests.support.portfolio import loans, send, start_monitoring
@@ -141,7 +142,7 @@ def test_a_digest_that_grows_returns_to_the_top_of_the_inbox(cast, version, morn
     raise_finding(cast, version)
     due_for_review(cast, "Churn", 20)
     work()
-    assert [notice.title_in_words for notice in inbox(cast.owner)] == ["Reminders of 1 Jan 2030", "Loan default: Gap"]
+    assert [title_of(notice) for notice in inbox(cast.owner)] == ["Reminders of 1 Jan 2030", "Loan default: Gap"]
 
 
 def test_a_reminder_that_awaits_its_mail_is_left_out_once_the_item_is_done(cast, morning, mail, clock):

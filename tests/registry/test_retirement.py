@@ -12,6 +12,7 @@ from registry.models import PredictiveModel, Version
 from registry.retirement import services as retirement
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox
+from tenure_core.quoting import body_of
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import (
     decide,
@@ -83,7 +84,7 @@ def test_live_dependants_must_be_acknowledged_and_users_are_told(cast, model, ma
     work()
 
     assert mail.subjects("desk@example.org") == ["[Tenure] Loan default is being retired"]
-    assert "The rate card" in inbox(cast.teammate).get().body_in_words
+    assert "The rate card" in body_of(inbox(cast.teammate).get())
 
 
 def test_a_dependant_that_went_live_after_the_signature_stops_the_retirement(cast, model):

@@ -7,6 +7,7 @@ from monitoring.services.alarms import valid_alarms
 from registry.findings import services as findings
 from registry.models import Finding, RetrainingTask
 from tenure_core.notices import inbox
+from tenure_core.quoting import title_of
 from tests.support.governance import agree, go_live
 from tests.support.portfolio import loans, send, start_monitoring, work_on_data
 
@@ -52,7 +53,7 @@ def unlabelled(rows):
 
 
 def heard(person):
-    return [notice.title_in_words.removeprefix("Loan default: ") for notice in reversed(inbox(person))]
+    return [title_of(notice).removeprefix("Loan default: ") for notice in reversed(inbox(person))]
 
 
 def close(cast, finding=None):

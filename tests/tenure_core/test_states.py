@@ -7,9 +7,9 @@ import pytest
 from tenure.upgrades import FIRST_VERSION, upgraded
 from tenure_core.backups.layout import tables_after
 from tenure_core.ledger.events import WORDS, EventCode
-from tenure_core.ledger.first_format import EVENTS
 from tenure_core.ledger.history import describe, with_previous_body
 from tenure_core.models import Entry
+from tenure_core.models.first_format import EVENTS
 from tenure_core.models.governed import governed_models, kind_named
 from tests.support.stored import FULL, SMALL, STORED
 

@@ -6,6 +6,7 @@ from tenure.errors import Refused
 from tenure.models import endpoint as module
 from tenure.models.endpoint import Endpoint, load_endpoints
 from tenure.models.frames import inputs_of
+from tenure.models.served import Served
 from tenure.tables import propose_schema, read_table
 from tests.support.scorer import scoring_server
 
@@ -24,8 +25,8 @@ def scored(server, data=DATA, positive=None, **settings):
     settings = {"url": f"http://127.0.0.1:{server.server_port}/invocations", "token": "made-up"} | settings
     settings = {"numbers": ["grade"], "text": ["branch"]} | settings
     schema = propose_schema(data, target="y", positive=positive, categorical=["grade"])
-    with Endpoint(name="scorer", models=["loans"], **settings).open(schema) as model:
-        return model.predict(inputs_of(read_table(data, schema), model.inputs))
+    model = Served(Endpoint(name="scorer", models=["loans"], **settings), schema)
+    return model.predict(inputs_of(read_table(data, schema), model.inputs))
 
 
 def test_rows_go_in_batches_in_mlflows_form(server):

@@ -25,8 +25,8 @@ from tenure.errors import Refused
 from tenure.models import loading, skops_file
 from tenure.models.estimator import Estimator
 from tenure.models.frames import inputs_of
-from tenure.models.isolated import ENVIRONMENT
-from tenure.models.loading import Limits, open_model, vet_model_file
+from tenure.models.isolated import ENVIRONMENT, open_model
+from tenure.models.loading import Limits, vet_model_file
 from tenure.tables import propose_schema, read_table
 from tests.support.loans import encoding, loans
 
