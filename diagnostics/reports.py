@@ -17,12 +17,12 @@ from tenure_core.models import Actor
 from .models import Assessment, Download
 
 
-def provenance(assessment: Assessment) -> dict[str, str]:
+def provenance(assessment: Assessment, with_model: bool = True) -> dict[str, str]:
     """What someone would need in order to repeat it."""
     inputs = assessment.inputs
     span = " to ".join(show_day(datetime.fromisoformat(edge).date()) for edge in inputs.get("span", []))
     facts = {
-        "Model": str(assessment.version),
+        "Model": assessment.version if with_model else "",
         "Cases": ", ".join(
             filter(None, [str(assessment), counted(assessment.rows, "row") if assessment.rows else "", span])
         ),

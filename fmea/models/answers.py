@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import OuterRef, Subquery
 
 from registry.models import Version
+from tenure.upgrades import Added
 from tenure_core.models import Entry, Governed, Signed, User
 
 from .worksheets import FailureMode, Worksheet
@@ -63,6 +64,8 @@ class Justification(Signed):
         DETECTION = "detection", "A detection rating that the drill does not bear out"
 
     record_name = "fmea.justification"
+    upgrades = (Added("ratings", []),)
+    code_fields = ("ratings",)
     subject_path = "version__model"
     signing_action = "assess"
     meaning = "Justified"
@@ -72,7 +75,9 @@ class Justification(Signed):
     # `FailureMode.digest`, when it was signed.
     row_digest = models.CharField(max_length=64)
     about = models.CharField(max_length=10, choices=About)
-    # The ratings that it explains, such as "Rated 2, measured 9".
+    # Those that it explains. One of release 0.1.0 has none, and holds for as long as `basis` reads the same.
+    ratings = models.JSONField(default=list, blank=True)
+    # The same in words, such as "Rated 2, measured 9".
     basis = models.CharField(max_length=100)
     text = models.TextField()
 

@@ -107,6 +107,7 @@ def justify(
         write.change(row, {f"{about}_justification": text})
         justification = Justification(version=row.version, failure_mode=row, about=about, basis=needed.basis, text=text)
         justification.row_digest = row.digest
+        justification.ratings = needed.ratings
         return write.sign(write.add(justification, "recorded"))
 
 

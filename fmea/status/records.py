@@ -55,6 +55,8 @@ class JustificationStanding(Part):
     """One that the row needs, whether or not it has been given."""
 
     about: Literal["priority", "detection"]
+    # The row's, or the team's detection and the measured one. `basis` has them in words.
+    ratings: list[int | None]
     basis: str
     text: str
     signature: str | None

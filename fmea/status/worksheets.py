@@ -109,7 +109,10 @@ class Reader:
         self.closures = ActionClosure.by_key(worksheet)
         self.logs = ControlLog.latest(ControlLog.objects.filter(version=worksheet.version))
         signed = Justification.objects.filter(version=worksheet.version).select_related("signature")
-        self.signatures = {(j.row_digest, j.about, j.basis, j.text): str(j.signature) for j in signed}
+        self.signatures = {
+            (each.row_digest, each.about, each.text, tuple(each.ratings) or each.basis): str(each.signature)
+            for each in signed
+        }
         inputs = Inputs(self.version)
         self.inputs = {row.pk: inputs.of(row, self.controls[row.pk]) for row in self.rows}
         self.occurrences = Occurrences(worksheet, version, inputs.feed, self.controls)
@@ -202,14 +205,15 @@ class Reader:
     def _justifications(
         self, row: FailureMode, lacks_action: bool, drill: DrillStanding | None
     ) -> Iterator[JustificationStanding]:
-        needed: dict[Literal["priority", "detection"], str] = {}
+        needed: dict[Literal["priority", "detection"], tuple[list[int | None], str]] = {}
         if lacks_action and row.risk:
-            needed["priority"] = row.risk.text
+            needed["priority"] = row.ratings, row.risk.text
         # A stale drill counts too, or changing any setting would make the gap go away unmeasured.
         rated = row.detection if row.worksheet.method == rating.SOD else None
         if drill and rated and drill.report.rating - rated >= rating.GAP:
-            needed["detection"] = f"Rated {row.detection}, measured {drill.report.rating}"
-        for about, basis in needed.items():
+            needed["detection"] = [rated, drill.report.rating], f"Rated {rated}, measured {drill.report.rating}"
+        for about, (ratings, basis) in needed.items():
             text = getattr(row, f"{about}_justification")
-            signature = self.signatures.get((row.digest, about, basis, text))
-            yield JustificationStanding(about=about, basis=basis, text=text, signature=signature)
+            key = (row.digest, about, text)
+            signature = self.signatures.get((*key, tuple(ratings))) or self.signatures.get((*key, basis))
+            yield JustificationStanding(about=about, ratings=ratings, basis=basis, text=text, signature=signature)

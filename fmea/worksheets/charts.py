@@ -62,10 +62,9 @@ def pareto(sheet: WorksheetStanding) -> Pareto | None:
     title = f"{label} before and after" if "After" in stages else f"{label}, highest first"
     chart = Chart(title=title, x_label=which, y_label=label, x_kind="category", series=series)
     totals = [sum(each.score for each in risks) for risks in stages.values()] if sheet.method == rating.SOD else []
-    counts = [Counter(each.name for each in risks) for risks in stages.values()]
-    tally = (
-        f"{name}: {' → '.join(str(each[name]) for each in counts)}" for name in sheet.rated_by.priority_names.values()
-    )
+    counts = [Counter[str](each.priority for each in risks) for risks in stages.values()]
+    names = sheet.rated_by.priority_names
+    tally = (f"{name}: {' → '.join(str(each[key]) for each in counts)}" for key, name in names.items())
     return Pareto(shown, chart, totals, " · ".join(tally))
 
 

@@ -38,7 +38,7 @@ def compare(earlier: Worksheet, later: Worksheet) -> list[ChangedRow]:
             if old.get(label, "") != new.get(label, "")
         ]
         if fields:
-            name = (new or old).get("Failure mode", "Settings")
+            name = (new or old)[label_of("failure_mode")] if key else "Settings"
             change: Change = "changed" if old and new else "added" if new else "removed"
             changed.append(ChangedRow(key=key, failure_mode=name, change=change, fields=fields))
     return changed

@@ -25,6 +25,7 @@ class Change:
     label: str
     before: str
     after: str
+    was_empty: bool
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def describe(entries: Iterable[Any]) -> list[Event]:
                 worded = getattr(entry.kind, f"history_of_{field.name}", lambda value: value)
                 yield from _setting_changes(field.verbose_name, old and worded(old), new and worded(new))
             else:
-                yield Change(capfirst(field.verbose_name), show(field, old), show(field, new))
+                yield Change(capfirst(field.verbose_name), show(field, old), show(field, new), old in (None, ""))
 
     striking = cache(_striking)
     return [
@@ -129,7 +130,7 @@ def _setting_changes(label: Any, old: Any, new: Any, within: str = "") -> list[C
     if _are_named(old) and _are_named(new):
         old, new = ({each["name"]: each for each in side} for side in (old, new))
     if not isinstance(new, dict):
-        return [] if old == new else [Change(capfirst(label), _as_text(old), _as_text(new))]
+        return [] if old == new else [Change(capfirst(label), _as_text(old), _as_text(new), old in (None, []))]
     old, changes = old or {}, []
     for key in sorted(old.keys() | new.keys()):
         name = within + (key.replace("_", " ") if key.isidentifier() else key)

@@ -3,6 +3,7 @@ import csv
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import connection
+from django.db.models import QuerySet
 from django.test.utils import CaptureQueriesContext
 
 from fmea import rating
@@ -177,6 +178,24 @@ def test_a_high_priority_needs_an_action_or_a_justification_signed_for_these_ver
     assert standing_of(start_worksheet(cast.owner, version)).obstacles == []
     assert str(Justification.objects.get().signature).startswith("Justified by Owner")
     assert verify_ledger() == []
+
+
+def test_a_justification_holds_when_its_ratings_are_put_in_other_words(cast, worksheet, monkeypatch):
+    row = add_failure_mode(cast.owner, worksheet, RATED)
+    signed = justify(cast.owner, row, "priority", "Each loan is reviewed.", PASSWORD)
+    reworded = row.risk.model_copy(update={"text": "Other words"})
+    monkeypatch.setattr(rating.RatingMethod, "risk", lambda *_: reworded)
+    [needed] = standing_of(worksheet).rows[0].justifications
+    assert (needed.basis, needed.signature) == ("Other words", str(signed.signature))
+
+
+def test_a_justification_of_the_first_release_holds_for_the_ratings_that_it_words(cast, worksheet):
+    row = add_failure_mode(cast.owner, worksheet, RATED)
+    justify(cast.owner, row, "priority", "Each loan is reviewed.", PASSWORD)
+    QuerySet(Justification).update(ratings=[])
+    assert not standing_of(worksheet).rows[0].unjustified
+    change_failure_mode(cast.owner, row, {"severity": 9})
+    assert standing_of(worksheet).rows[0].unjustified
 
 
 def test_an_action_that_was_dropped_no_longer_answers_a_high_priority(cast, worksheet, row):
