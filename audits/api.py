@@ -1,11 +1,11 @@
-from .auditing.api import Answers, Audits, EvidenceFiles, Pins
+from .auditing.api import AuditAnswers, AuditRecords, EvidenceFiles, Pins
 from .checklists.api import Checklists
 from .dossier.api import Dossiers, DossierSettings, LedgerChecks
 
 ROUTES = {
     "checklists": Checklists,
-    "audits": Audits,
-    "answers": Answers,
+    "audits": AuditRecords,
+    "answers": AuditAnswers,
     "evidence": EvidenceFiles,
     "pins": Pins,
     "dossiers": Dossiers,

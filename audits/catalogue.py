@@ -12,7 +12,7 @@ from .questions import DEFAULT_CHECKLIST, Checklist
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedChecklist:
     checklist: Checklist
     use: ChecklistUse
     # None for one of Tenure's.
@@ -29,13 +29,13 @@ def edition_of(key: str, edition: int) -> Checklist:
     return shipped().get((key, edition)) or ChecklistEdition.objects.get(key=key, edition=edition).checklist
 
 
-def catalogue() -> dict[str, Listed]:
+def catalogue() -> dict[str, ListedChecklist]:
     """The newest edition of each."""
     uses, by_order = ChecklistUse.by_key(), sorted(shipped(), key=lambda each: (each[0] != DEFAULT_CHECKLIST, each))
     newest = ChecklistEdition.objects.order_by().values("key").annotate(newest=Max("pk")).values("newest")
     own = ChecklistEdition.objects.filter(pk__in=newest).order_by("key").select_related("saved_by")
     found = [*((shipped()[each], None) for each in by_order), *((each.checklist, each) for each in own)]
     return {
-        checklist.id: Listed(checklist, uses.get(checklist.id) or ChecklistUse(key=checklist.id), edition)
+        checklist.id: ListedChecklist(checklist, uses.get(checklist.id) or ChecklistUse(key=checklist.id), edition)
         for checklist, edition in found
     }

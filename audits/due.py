@@ -15,7 +15,7 @@ from registry.work.waiting import signable
 from tenure_core import clock
 from tenure_core.models import User
 
-from .models import Answer, Audit, ChecklistUse, Outcome
+from .models import Answer, Audit, AuditOutcome, ChecklistUse
 from .status import outcomes_of
 
 MONTHS_TO_ANNIVERSARY = 12
@@ -32,7 +32,7 @@ def repeat_dates(models: QuerySet[PredictiveModel]) -> Iterator[tuple[Version, d
         "pk", "version", "signature__created_at", "checklist_id"
     ):
         # A failure does not put off the next audit.
-        if outcomes.get(pk) != Outcome.FAILED:
+        if outcomes.get(pk) != AuditOutcome.FAILED:
             signed[version_id].append((signed_at, checklist))
     intervals = {tier: TierPolicy.of(tier).review_months for tier in ("", *Tier.values)}
     audited = {"model__in": audits.values("version__model")}

@@ -17,7 +17,7 @@ def reaches(tier: str, from_tier: str) -> bool:
     return TIERS.index(tier or TIERS[-1]) >= TIERS.index(from_tier)
 
 
-class Question(Strict):
+class ChecklistQuestion(Strict):
     # The same in every edition, which is how a repeat audit finds the last answer.
     id: str = Field(pattern=ID_PATTERN, max_length=60)
     task: Name
@@ -32,7 +32,7 @@ class Question(Strict):
 
 class Phase(Strict):
     title: Name
-    questions: list[Question] = Field(min_length=1)
+    questions: list[ChecklistQuestion] = Field(min_length=1)
 
 
 class Checklist(Strict):
@@ -52,7 +52,7 @@ class Checklist(Strict):
         return self
 
     @property
-    def questions(self) -> dict[str, Question]:
+    def questions(self) -> dict[str, ChecklistQuestion]:
         return {question.id: question for phase in self.phases for question in phase.questions}
 
     @property
@@ -64,5 +64,5 @@ class Checklist(Strict):
         """How many questions each tier is asked, from the highest."""
         return {tier: len(self.asked_of(tier)) for tier in reversed(TIERS)}
 
-    def asked_of(self, tier: str) -> list[tuple[Phase, Question]]:
+    def asked_of(self, tier: str) -> list[tuple[Phase, ChecklistQuestion]]:
         return [(phase, each) for phase in self.phases for each in phase.questions if reaches(tier, each.from_tier)]

@@ -10,7 +10,7 @@ from registry.inventory.configuration import changed_since_signed, inherits_from
 from registry.models import Version
 
 from .catalogue import catalogue
-from .models import Answer, Audit, ChecklistUse, Outcome
+from .models import Answer, Audit, AuditOutcome, ChecklistUse
 
 
 class Lack(NamedTuple):
@@ -29,7 +29,7 @@ def signed_audits(version: Version, inherited: bool = True) -> dict[str, Audit]:
     return found
 
 
-def outcomes_of(audits: QuerySet[Audit]) -> dict[int, Outcome]:
+def outcomes_of(audits: QuerySet[Audit]) -> dict[int, AuditOutcome]:
     """What each signed one counts as, by id, in two queries."""
     signed = audits.exclude(signature=None)
     answers = Answer.objects.filter(audit__in=signed.filter(outcome=""), removed=False).order_by()
@@ -37,7 +37,7 @@ def outcomes_of(audits: QuerySet[Audit]) -> dict[int, Outcome]:
     for pk, answer, count in answers.values_list("audit", "answer").annotate(Count("pk")):
         tallies[pk][answer] = count
     return {
-        pk: Outcome(stated) if stated else Outcome.by_answers(tallies[pk])
+        pk: AuditOutcome(stated) if stated else AuditOutcome.by_answers(tallies[pk])
         for pk, stated in signed.values_list("pk", "outcome")
     }
 

@@ -22,7 +22,7 @@ def measure(site: Site) -> None:
     from fmea import library
     from fmea.drills.services import drill_worksheet
     from fmea.rows.services import add_from_library
-    from fmea.status.worksheets import standing_of
+    from fmea.status.worksheets import worksheet_status
     from fmea.worksheets.services import start_worksheet
     from monitoring.services.checks import add_proposed_checks
     from tenure_core.uploads import Upload
@@ -49,7 +49,7 @@ def measure(site: Site) -> None:
     site.work()
     drilling, waited = cpu_seconds() - began, time.monotonic() - clock
 
-    for row in standing_of(worksheet).rows:
+    for row in worksheet_status(worksheet).rows:
         assert row.drill, row.undrilled
         report = row.drill.report
         print(

@@ -15,7 +15,7 @@ from tenure_core.dates import show_day
 from tenure_core.roles import Action
 
 from .queries import method_of, worksheet_for
-from .status.worksheets import standing_of
+from .status.worksheets import worksheet_status
 
 TOP_RISKS = 4
 
@@ -34,7 +34,7 @@ class Fmea(Section):
         # Only a drill can leave something to do on an approved one.
         if worksheet and worksheet.frozen and not Drill.objects.filter(version=version).exists():
             return
-        sheet = standing_of(worksheet) if worksheet else None
+        sheet = worksheet_status(worksheet) if worksheet else None
         if worksheet is None or sheet is None or not sheet.rows:
             yield Step(40, "List how the model could fail, in an FMEA or hazard log", link, "assess")
         elif any(row.gap and not row.gap.signature for row in sheet.rows):
@@ -55,7 +55,7 @@ class Fmea(Section):
 
     def cards(self, version: Version) -> Iterator[Card]:
         worksheet = worksheet_for(version)
-        rows = standing_of(worksheet, version).rows if worksheet else []
+        rows = worksheet_status(worksheet, version).rows if worksheet else []
         if worksheet:
             rows.sort(key=lambda row: worksheet.rated_by.rank(row.ratings), reverse=True)
         yield Card(
@@ -87,7 +87,7 @@ class Fmea(Section):
         worksheet, method = worksheet_for(version), method_of(version)
         text = f"There is no approved {method.noun}."
         if worksheet and worksheet.signature:
-            sheet = standing_of(worksheet, version)
+            sheet = worksheet_status(worksheet, version)
             urgent = ", ".join(dict.fromkeys(f"“{row.failure_mode}”" for row in sheet.rows if row.is_urgent))
             text = " ".join(
                 [f"{worksheet.signature}. {sheet.rated_by.urgency}: {urgent or 'none'}.", *sheet.unacceptable]
@@ -114,7 +114,7 @@ class ApprovedFmea(Gate):
         dropped = dropped.filter(failure_mode__worksheet__version__model=version.model_id)
         if approved.method != rating.HAZARD and not dropped.exists():
             return
-        sheet, link = standing_of(approved), approved.url("actions")
+        sheet, link = worksheet_status(approved), approved.url("actions")
         for row in sheet.rows:
             if any(each.about == "priority" for each in row.unjustified):
                 text = (
@@ -133,4 +133,4 @@ class ApprovedFmea(Gate):
         worksheet = worksheet_for(version)
         if worksheet is None or not worksheet.acceptances:
             return []
-        return [sentence for row, sentence in standing_of(worksheet).unacceptable_rows() if row.is_accepted]
+        return [sentence for row, sentence in worksheet_status(worksheet).unacceptable_rows() if row.is_accepted]

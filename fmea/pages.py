@@ -6,7 +6,7 @@ from tenure_core.models import Governed
 
 from . import rating
 from .models import FailureMode, Worksheet
-from .status.worksheets import standing_of
+from .status.worksheets import worksheet_status
 
 TAB = "fmea:tab"
 PARTS = {
@@ -57,7 +57,7 @@ class FmeaPage(VersionPage):
 
 class WorksheetPage(FmeaPage):
     def context(self) -> dict[str, Any]:
-        self.sheet = standing_of(self.worksheet)
+        self.sheet = worksheet_status(self.worksheet)
         return self.frame() | {"sheet": self.sheet}
 
 

@@ -2,12 +2,12 @@
 
 from tenure.guard.describing import written_choice
 from tenure.guard.spec import Spec
-from tenure_core.errors import Difference
+from tenure_core.errors import FieldDifference
 
 
-def differences(saved: Spec, yours: Spec) -> list[Difference]:
+def differences(saved: Spec, yours: Spec) -> list[FieldDifference]:
     return [
-        Difference(
+        FieldDifference(
             name, field.title or name, written_choice(getattr(theirs, name)), written_choice(getattr(mine, name))
         )
         for theirs, mine in ((saved.limits, yours.limits), (saved.wording, yours.wording))

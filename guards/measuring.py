@@ -11,12 +11,12 @@ from tenure.guard.trade import Trades
 from tenure_core import files
 
 
-class Measured(NamedTuple):
+class GuardMeasures(NamedTuple):
     dataset: Dataset
     trades: Trades
 
 
-def measure(guard: Guard, version: Version, fitted_on: Dataset | None) -> Measured | None:
+def measure(guard: Guard, version: Version, fitted_on: Dataset | None) -> GuardMeasures | None:
     """On the file that it was fitted on while that is in use, or else on the reference. None if neither will do."""
     from tenure.guard.fitting.measuring import measured_trades
 
@@ -27,6 +27,6 @@ def measure(guard: Guard, version: Version, fitted_on: Dataset | None) -> Measur
     if feed is None or dataset is None or not files.exists(dataset.table):
         return None
     try:
-        return Measured(dataset, measured_trades(guard.spec, table_of([dataset], feed.schema)))
+        return GuardMeasures(dataset, measured_trades(guard.spec, table_of([dataset], feed.schema)))
     except Refused:
         return None

@@ -15,7 +15,7 @@ from tenure.upgrades import Added
 from tenure_core import files
 from tenure_core.models import Entry, Signed, StoredFileField
 
-from .measuring import Measured, measure
+from .measuring import GuardMeasures, measure
 
 
 @lru_cache(maxsize=32)
@@ -125,10 +125,10 @@ class GuardRevision(Signed):
         return _stored(self.file)
 
     @cached_property
-    def measured(self) -> Measured | None:
+    def measured(self) -> GuardMeasures | None:
         """One that was saved without being run is run now, if its file cannot tell what its limits do."""
         if self.measured_on and self.measures:
-            return Measured(self.measured_on, Trades.from_stored(self.measures))
+            return GuardMeasures(self.measured_on, Trades.from_stored(self.measures))
         return None if recorded_trades(self.guard.spec) else measure(self.guard, self.version, self.dataset)
 
     @property

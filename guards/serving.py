@@ -20,20 +20,20 @@ ANSWERING = (Stage.LIVE, Stage.APPROVED)
 
 
 @dataclass(frozen=True)
-class Status:
+class ServingStatus:
     version: Version
     revision: GuardRevision | None
     halt: Halt | None
     fallback: str
 
 
-def status_of(version: Version) -> Status:
+def status_of(version: Version) -> ServingStatus:
     halt: Halt | None = None if version.stage in ANSWERING else "out_of_service"
     fallback = version.model.fallback
     if version.stage == Stage.SUSPENDED:
         move = version.stage_changes.filter(to_stage=Stage.SUSPENDED).first()
         halt, fallback = "suspended", move.stand_in if move else fallback
-    return Status(version, GuardRevision.in_force(version), halt, fallback)
+    return ServingStatus(version, GuardRevision.in_force(version), halt, fallback)
 
 
 def assess(actor: Actor, version: Version, cases: Sequence[dict[str, Any]]) -> dict[str, Any]:

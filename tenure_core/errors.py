@@ -11,7 +11,7 @@ class InProgress(Exception):
 
 
 @dataclass(frozen=True)
-class Difference:
+class FieldDifference:
     field: str
     label: str
     saved: Any
@@ -21,7 +21,7 @@ class Difference:
 class Conflict(Exception):
     """Someone else saved the record first. Both texts travel with the error, so that neither is lost."""
 
-    def __init__(self, revision: int, differences: list[Difference], cause: str = "") -> None:
+    def __init__(self, revision: int, differences: list[FieldDifference], cause: str = "") -> None:
         super().__init__(cause or "Someone else changed this while you were editing it.")
         self.revision = revision
         self.differences = differences

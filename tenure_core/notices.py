@@ -10,7 +10,7 @@ from . import clock
 from .access import can, visible_subjects
 from .models import Governed, Notice, Outbox, Reminder, User
 from .quoting import message_fields
-from .webhooks.announcing import News, announce
+from .webhooks.announcing import WebhookNews, announce
 
 FIRST_LINES = 3
 
@@ -28,7 +28,7 @@ def notify(people: Iterable[User], about: Governed, *, key: str, title: str, bod
         if created and gets_mail(person):
             Outbox.objects.create(notice=notice)
     if topic := settings.TENURE_WEBHOOK_TOPICS.get(about._meta.label):
-        announce(topic, [News(about.subject, key, title, body, link)])  # type: ignore[arg-type]
+        announce(topic, [WebhookNews(about.subject, key, title, body, link)])  # type: ignore[arg-type]
 
 
 def send_letter(address: str, about: Governed, *, key: str, title: str, body: str) -> None:

@@ -8,6 +8,6 @@ urlpatterns = [
     path("inbox/read/", views.MarkAllRead.as_view(), name="inbox-read"),
     path("inbox/<int:pk>/", views.OpenNotice.as_view(), name="notice"),
     path("", include("tenure_core.accounts.urls")),
-    path("settings/", views.Settings.as_view(), name="settings"),
-    path("ledger/", views.Ledger.as_view(), name="ledger"),
+    path("settings/", views.EditInstallation.as_view(), name="settings"),
+    path("ledger/", views.ShowLedger.as_view(), name="ledger"),
 ]

@@ -67,7 +67,7 @@ class MarkAllRead(ButtonPage):
         return reverse("core:inbox")
 
 
-class Settings(FormPage):
+class EditInstallation(FormPage):
     title = "Settings"
     form_class = InstallationForm
 
@@ -82,7 +82,7 @@ class Settings(FormPage):
         return reverse("core:settings")
 
 
-class Ledger(Page):
+class ShowLedger(Page):
     template_name = "tenure_core/ledger.html"
     title = "Ledger"
 

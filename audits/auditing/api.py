@@ -8,8 +8,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from audits.evidence import Offers, contradiction
-from audits.models import Answer, Audit, Evidence, Outcome, Pin, Stance
+from audits.evidence import VersionEvidence, contradiction
+from audits.models import Answer, Audit, AuditOutcome, Evidence, Pin, Stance
 from audits.questions import DEFAULT_CHECKLIST
 from registry.api.fields import VersionField
 from registry.models import Finding
@@ -89,7 +89,7 @@ class AuditSerializer(SignedSerializer):
     checklist = serializers.CharField(source="checklist_id", default=DEFAULT_CHECKLIST)
     concluded_by = PersonField(read_only=True, allow_null=True)
     counts_as = serializers.ChoiceField(
-        Outcome.choices,
+        AuditOutcome.choices,
         read_only=True,
         allow_null=True,
         help_text="The `outcome`, or what the answers come to if it was signed without one. Null until it is signed.",
@@ -107,7 +107,7 @@ class AuditSerializer(SignedSerializer):
 
 
 class SignAuditSerializer(SignSerializer):
-    outcome = serializers.ChoiceField(Outcome.choices)
+    outcome = serializers.ChoiceField(AuditOutcome.choices)
     conditions = serializers.CharField(default="", allow_blank=True, help_text="For `passed_with_conditions`.")
 
 
@@ -151,7 +151,7 @@ class ListsAnswers(RecordViewSet):
         return page
 
 
-class Audits(ListsAnswers, Creates, Changes):
+class AuditRecords(ListsAnswers, Creates, Changes):
     queryset = Audit.objects.select_related("version__model", "signature", "concluded_by").prefetch_related(
         Prefetch("answers", WHOLE_ANSWERS)
     )
@@ -187,7 +187,7 @@ class Audits(ListsAnswers, Creates, Changes):
         return self.answer(self.get_object())
 
 
-class Answers(ListsAnswers, Changes):
+class AuditAnswers(ListsAnswers, Changes):
     """Sending `answer` also confirms one that was carried over from the last audit."""
 
     queryset = WHOLE_ANSWERS.select_related("audit")
@@ -205,7 +205,7 @@ class Answers(ListsAnswers, Changes):
     def offers(self, request: Request, pk: str) -> Response:
         """The evidence that Tenure holds on this question now."""
         answer = self.get_object()
-        offers = Offers(answer.version).on(answer.topics)
+        offers = VersionEvidence(answer.version).on(answer.topics)
         warning = contradiction(answer.answer, offers, answer.pinned)
         return Response(OffersSerializer({"offers": offers, "warning": warning}).data)
 
@@ -226,14 +226,14 @@ class Answers(ListsAnswers, Changes):
         return Response(FindingFromAnswerSerializer(finding).data, status.HTTP_201_CREATED)
 
 
-class Removable(Creates, Changes):
+class Exhibits(Creates, Changes):
     filter_by = ("answer", "removed")
 
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Evidence | Pin:
         return services.change_evidence(self.user, record, values)
 
 
-class EvidenceFiles(Removable):
+class EvidenceFiles(Exhibits):
     queryset = Evidence.objects.select_related("added_by")
     serializer_class = AuditEvidenceSerializer
 
@@ -251,7 +251,7 @@ class EvidenceFiles(Removable):
         return files.download(evidence.file, evidence.name)
 
 
-class Pins(Removable):
+class Pins(Exhibits):
     """Evidence that Tenure offered and the auditor accepted."""
 
     queryset = Pin.objects.select_related("added_by")

@@ -2,13 +2,13 @@ from typing import Any
 
 from django import forms
 
-from audits.models import Outcome
+from audits.models import AuditOutcome
 from tenure_core.forms import LongText, SignForm
 
 OUTCOME_MEANINGS = {
-    Outcome.PASSED: "it is fit for its purpose",
-    Outcome.CONDITIONAL: "it is fit if the conditions below are kept, which the approver will see",
-    Outcome.FAILED: "it cannot go live, and if it is live a finding opens",
+    AuditOutcome.PASSED: "it is fit for its purpose",
+    AuditOutcome.CONDITIONAL: "it is fit if the conditions below are kept, which the approver will see",
+    AuditOutcome.FAILED: "it cannot go live, and if it is live a finding opens",
 }
 
 

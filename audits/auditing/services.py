@@ -9,7 +9,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files import File
 
 from audits.checklists.services import listed_as
-from audits.evidence import Offers
+from audits.evidence import VersionEvidence
 from audits.models import Answer, Audit, Evidence, Pin, Raised
 from audits.questions import DEFAULT_CHECKLIST, MOST_QUESTIONS, Checklist
 from registry.findings.services import open_finding
@@ -217,8 +217,8 @@ def attach_evidence(actor: Actor, answer: Answer, file: File) -> Evidence:
 
 def pin_evidence(actor: Actor, answer: Answer, offer_id: str) -> Pin:
     require(actor, "assess", answer)
-    offers = Offers(Version.objects.get(pk=answer.audit.version_id)).on(answer.topics)
-    offer = next((each for each in offers if each.id == offer_id), None)
+    evidence = VersionEvidence(Version.objects.get(pk=answer.audit.version_id)).on(answer.topics)
+    offer = next((each for each in evidence if each.id == offer_id), None)
     if offer is None or not offer.exists:
         raise ValidationError({"offer": "That evidence has changed, or is not on offer here. Read it afresh."})
     with _working_on(actor, answer.audit, answer) as write:

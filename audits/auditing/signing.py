@@ -2,8 +2,8 @@
 
 from django.core.exceptions import ValidationError
 
-from audits.evidence import Offers, contradiction
-from audits.models import Audit, Contradiction, Outcome
+from audits.evidence import VersionEvidence, contradiction
+from audits.models import Audit, AuditOutcome, Contradiction
 from audits.models.outcomes import is_mostly_not_met
 from audits.status import is_wholly_current
 from registry.findings.alarms import Alarm, raise_alarm
@@ -45,19 +45,19 @@ def why_it_cannot_pass(audit: Audit) -> str:
 
 
 def _check_outcome(audit: Audit, outcome: str, conditions: str) -> None:
-    if outcome != Outcome.FAILED and (cause := why_it_cannot_pass(audit)):
+    if outcome != AuditOutcome.FAILED and (cause := why_it_cannot_pass(audit)):
         raise ValidationError({"outcome": cause})
-    if outcome == Outcome.CONDITIONAL and not conditions.strip():
+    if outcome == AuditOutcome.CONDITIONAL and not conditions.strip():
         raise ValidationError({"conditions": "State the conditions."})
-    if outcome != Outcome.CONDITIONAL and conditions.strip():
+    if outcome != AuditOutcome.CONDITIONAL and conditions.strip():
         raise ValidationError({"conditions": "Only an audit that passes with conditions has any."})
 
 
 def _record_what_stood(audit: Audit) -> None:
     version = audit.version
-    offers = Offers(version)
+    evidence = VersionEvidence(version)
     for answer in audit.in_full():
-        if warning := contradiction(answer.answer, offers.on(answer.topics), answer.pinned):
+        if warning := contradiction(answer.answer, evidence.on(answer.topics), answer.pinned):
             Write(SYSTEM).add(Contradiction(answer=answer, text=warning), "noted")
     take_snapshot(version, audit.snapshot_key)
     # The gate reads this one, and an audit against some other checklist must not make an outdated one pass again.
@@ -80,7 +80,7 @@ def _announce(audit: Audit) -> None:
             severity=Finding.Severity.HIGH,
         )
         raise_alarm(Write(SYSTEM), version, alarm)
-    elif audit.counts_as != Outcome.PASSED:
+    elif audit.counts_as != AuditOutcome.PASSED:
         notify(
             responsible_for(version.model),
             audit,

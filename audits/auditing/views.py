@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest
 from audits.catalogue import catalogue
 from audits.dossier.services import visible_dossiers
 from audits.due import repeat_dates
-from audits.evidence import Offer, Offers, contradiction
+from audits.evidence import EvidenceItem, VersionEvidence, contradiction
 from audits.models import Answer, Audit, Evidence, Pin
 from audits.status import lacks, signed_audits
 from registry.findings.views import RaiseFinding
@@ -72,7 +72,7 @@ class Asked:
     """A question with all that stands beside it."""
 
     answer: Answer
-    offers: list[Offer]
+    evidence: list[EvidenceItem]
     authorship: Authorship
 
     @property
@@ -90,22 +90,22 @@ class Asked:
         return [each for each in exhibits if not self.authorship.may_remove(each)]
 
     @property
-    def offered(self) -> list[tuple[Offer, Pin | None, Pin | None]]:
-        """Each offer, its pin if it has one, and what the last audit pinned on that topic if that was different."""
+    def offered(self) -> list[tuple[EvidenceItem, Pin | None, Pin | None]]:
+        """Each item, its pin if it has one, and what the last audit pinned on that topic if that was different."""
         pins = {pin.offer: pin for pin in self.answer.pinned}
-        current = {offer.id for offer in self.offers}
+        current = {item.id for item in self.evidence}
         earlier = self.answer.previous.pinned if self.answer.previous else []
         then = {pin.topic: pin for pin in earlier if pin.offer not in current}
-        return [(offer, pins.get(offer.id), then.pop(offer.topic, None)) for offer in self.offers]
+        return [(item, pins.get(item.id), then.pop(item.topic, None)) for item in self.evidence]
 
     @property
     def outdated_pins(self) -> list[Pin]:
-        return [pin for pin in self.answer.pinned if pin.offer not in {offer.id for offer in self.offers}]
+        return [pin for pin in self.answer.pinned if pin.offer not in {item.id for item in self.evidence}]
 
     @property
     def warnings(self) -> dict[str, str]:
         """What each answer would be warned of."""
-        said = {value: contradiction(value, self.offers, self.answer.pinned) for value in Answer.Value.values}
+        said = {value: contradiction(value, self.evidence, self.answer.pinned) for value in Answer.Value.values}
         return {value: text for value, text in said.items() if text}
 
     @property
@@ -116,10 +116,10 @@ class Asked:
 
 
 def phases_of(audit: Audit, viewer: User) -> list[tuple[str, list[Asked]]]:
-    offers = Offers(audit.version)
+    evidence = VersionEvidence(audit.version)
     authorship = Authorship(viewer, audit)
     return [
-        (phase, [Asked(answer, offers.on(answer.topics) if audit.is_open else [], authorship) for answer in answers])
+        (phase, [Asked(answer, evidence.on(answer.topics) if audit.is_open else [], authorship) for answer in answers])
         for phase, answers in audit.phases()
     ]
 
@@ -192,7 +192,7 @@ class RaiseFromAnswer(RaiseFinding):
         return self.record
 
 
-class DownloadEvidence(VersionPage):
+class DownloadAuditEvidence(VersionPage):
     action = "download_files"
     record_type = Evidence
 

@@ -9,7 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from audits.catalogue import Listed, catalogue, edition_of
+from audits.catalogue import ListedChecklist, catalogue, edition_of
 from audits.datafiles import ID_PATTERN
 from audits.evidence import TOPICS
 from audits.models import ChecklistEdition, ChecklistUse
@@ -71,7 +71,7 @@ class TopicSerializer(serializers.Serializer):
     name = serializers.CharField()
 
 
-def _shown(listed: Listed, checklist: Checklist | None = None) -> dict[str, Any]:
+def _shown(listed: ListedChecklist, checklist: Checklist | None = None) -> dict[str, Any]:
     use = {name: getattr(listed.use, name) for name in ChecklistUse.editable_fields}
     return (checklist or listed.checklist).model_dump() | use | {"is_own": listed.own is not None}
 
@@ -83,7 +83,7 @@ class Checklists(ActorViewSet):
     lookup_url_kwarg = "checklist"
     filter_backends = ()
 
-    def listed(self) -> Listed:
+    def listed(self) -> ListedChecklist:
         if found := catalogue().get(self.kwargs["checklist"]):
             return found
         raise Http404

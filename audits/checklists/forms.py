@@ -10,7 +10,7 @@ from audits.datafiles import MOST_MB
 from audits.evidence import TOPICS
 from audits.models import ChecklistUse
 from audits.questions import FROM_TIER, MOST_QUESTIONS, Checklist
-from tenure_core.errors import Difference
+from tenure_core.errors import FieldDifference
 from tenure_core.forms import LongText, RecordForm, change_reason, ticks
 from tenure_core.pages.merging import Digests, merge_lists
 
@@ -73,7 +73,7 @@ class ChecklistForm(forms.Form):
             for number, (key, saved) in enumerate(self.questions.items())
         }
 
-    def merge_parts(self, shown: Mapping[str, Digests]) -> list[Difference]:
+    def merge_parts(self, shown: Mapping[str, Digests]) -> list[FieldDifference]:
         mine = {str(row["id"].data or row.prefix): row for row in self.rows}
         self.rows, clashes = merge_lists(mine, self.saved_parts(), shown, named_by="task")
         return clashes

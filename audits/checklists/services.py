@@ -8,13 +8,13 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.utils.text import slugify
 
-from audits.catalogue import Listed, catalogue
+from audits.catalogue import ListedChecklist, catalogue
 from audits.datafiles import checked, read_upload
 from audits.evidence import require_topics
 from audits.models import ChecklistEdition, ChecklistUse
 from audits.questions import Checklist
 from tenure_core.access import require
-from tenure_core.errors import Conflict, Difference
+from tenure_core.errors import Conflict, FieldDifference
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
 
@@ -24,7 +24,7 @@ OWN = "own-"
 ONLY_COPIES = "This checklist is one of Tenure’s. Copy it, and change the copy."
 
 
-def listed_as(key: str, field: str = "checklist") -> Listed:
+def listed_as(key: str, field: str = "checklist") -> ListedChecklist:
     known = catalogue()
     if key not in known:
         raise ValidationError({field: f"The checklists are {', '.join(known)}."})
@@ -98,14 +98,14 @@ def _checked(content: dict[str, Any]) -> Checklist:
     return checklist
 
 
-def _differences(saved: Checklist, wanted: Checklist) -> list[Difference]:
+def _differences(saved: Checklist, wanted: Checklist) -> list[FieldDifference]:
     def texts(checklist: Checklist) -> dict[str, tuple[str, str]]:
         asked = {key: (each.task, f"{each.question}\n{each.guidance}") for key, each in checklist.questions.items()}
         return {"(title)": ("Title", checklist.title), "(about)": ("About", checklist.about), **asked}
 
     theirs, yours = texts(saved), texts(wanted)
     return [
-        Difference(key, label, theirs.get(key, ("", ""))[1], yours.get(key, ("", ""))[1])
+        FieldDifference(key, label, theirs.get(key, ("", ""))[1], yours.get(key, ("", ""))[1])
         for key, (label, _) in (yours | theirs).items()
         if theirs.get(key) != yours.get(key)
-    ] or [Difference("phases", "Order, depth or evidence", f"As in edition {saved.edition}", "")]
+    ] or [FieldDifference("phases", "Order, depth or evidence", f"As in edition {saved.edition}", "")]

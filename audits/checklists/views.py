@@ -15,7 +15,7 @@ from . import services
 from .forms import ChecklistForm, CopyForm, TomlForm, UseForm
 
 
-class Checklists(Page):
+class ListChecklists(Page):
     """Everyone may read the questions that they will be asked."""
 
     template_name = "audits/checklists.html"
@@ -43,7 +43,7 @@ class AddChecklist(AddFromFile):
     done = "The checklist is on offer. Set its use to require it."
 
     def crumbs(self) -> list[Crumb]:
-        return [(Checklists.title, reverse("audits:checklists"))]
+        return [(ListChecklists.title, reverse("audits:checklists"))]
 
     def submit(self, form: TomlForm) -> Any:
         return reverse("audits:checklist", args=[services.import_checklist(self.user, form.cleaned_data["file"]).key])
@@ -57,7 +57,7 @@ class ChecklistPage(Page):
         self.listed = known[self.key]
 
     def crumbs(self) -> list[Crumb]:
-        return [(Checklists.title, reverse("audits:checklists"))]
+        return [(ListChecklists.title, reverse("audits:checklists"))]
 
 
 class ShowChecklist(ChecklistPage):

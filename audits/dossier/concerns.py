@@ -11,7 +11,7 @@ from audits.models import Answer, Audit, Contradiction
 from audits.status import lacks, signed_audits
 from diagnostics.models import Assessment
 from fmea.queries import worksheet_for
-from fmea.status.worksheets import standing_of
+from fmea.status.worksheets import worksheet_status
 from monitoring.column_changes import ColumnChange, column_changes, first_withdrawn
 from monitoring.models import Baseline, Check, Dataset, Run
 from monitoring.overturned import overturned
@@ -264,7 +264,7 @@ def _fmea(version: Version) -> Iterator[Concern]:
     if worksheet is None or not worksheet.frozen:
         yield Concern(Kind.MISSING, "fmea", "There is no approved FMEA or hazard log.")
     if worksheet:
-        sheet = standing_of(worksheet, version)
+        sheet = worksheet_status(worksheet, version)
         yield from (Concern(Kind.GRAVE, "fmea", text, "Hazard") for text in sheet.unacceptable)
         yield from (Concern(Kind.WRONG, "fmea", f"{sheet.title}: {text}", "Risk") for text in sheet.concerns)
 

@@ -3,25 +3,25 @@
 from dataclasses import dataclass
 from typing import Any
 
-from audits.evidence import Offer, Offers
-from audits.frameworks import Clause, Framework
+from audits.evidence import EvidenceItem, VersionEvidence
+from audits.frameworks import Framework, FrameworkClause
 from audits.models import Stance
 
 # Never "compliant": that is for the reader to judge.
-STANDINGS = {"adverse": "Adverse", "gap": "Gap", "partial": "Partial", "evidence": "Evidence"}
+STATUSES = {"adverse": "Adverse", "gap": "Gap", "partial": "Partial", "evidence": "Evidence"}
 
 
 @dataclass(frozen=True)
-class Row:
-    clause: Clause
-    offers: list[Offer]
+class CrosswalkRow:
+    clause: FrameworkClause
+    evidence: list[EvidenceItem]
 
     @property
-    def standing(self) -> str:
-        stances = {offer.stance for offer in self.offers}
+    def status(self) -> str:
+        stances = {item.stance for item in self.evidence}
         if Stance.AGAINST in stances:
             return "adverse"
-        if not any(offer.exists and not offer.is_nil for offer in self.offers):
+        if not any(item.exists and not item.is_nil for item in self.evidence):
             return "partial" if stances == {Stance.CONTEXT} else "gap"
         return "evidence" if stances <= {Stance.SUPPORTS, Stance.CONTEXT} and not self.clause.elsewhere else "partial"
 
@@ -29,20 +29,20 @@ class Row:
 @dataclass(frozen=True)
 class Crosswalk:
     framework: Framework
-    rows: list[Row]
+    rows: list[CrosswalkRow]
 
     @classmethod
-    def of(cls, framework: Framework, offers: Offers) -> "Crosswalk":
-        return cls(framework, [Row(clause, offers.on(clause.evidence)) for clause in framework.clauses])
+    def of(cls, framework: Framework, evidence: VersionEvidence) -> "Crosswalk":
+        return cls(framework, [CrosswalkRow(clause, evidence.on(clause.evidence)) for clause in framework.clauses])
 
-    def clauses_at(self, standing: str) -> list[str]:
-        return [row.clause.id for row in self.rows if row.standing == standing]
+    def clauses_at(self, status: str) -> list[str]:
+        return [row.clause.id for row in self.rows if row.status == status]
 
     def as_data(self) -> dict[str, Any]:
         shown = ("topic", "title", "stance", "text")
         clauses = [
             row.clause.model_dump()
-            | {"standing": row.standing, "evidence": [{name: getattr(o, name) for name in shown} for o in row.offers]}
+            | {"standing": row.status, "evidence": [{name: getattr(o, name) for name in shown} for o in row.evidence]}
             for row in self.rows
         ]
         return self.framework.model_dump(mode="json") | {"clauses": clauses}

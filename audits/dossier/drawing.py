@@ -29,12 +29,12 @@ from tenure_core.models import Installation, User
 
 from .contents import messages_sent
 from .cover import logo_uri
-from .crosswalk import STANDINGS
-from .layout import LEAD_WIDTH, Section, cut_to, on_one_page, where_they_differ
+from .crosswalk import STATUSES
+from .layout import LEAD_WIDTH, DossierSection, cut_to, on_one_page, where_they_differ
 from .register import audit_outcomes, inventory_outline, present_health
-from .scopes import Outline, audit_outline, model_outline
+from .scopes import DossierOutline, audit_outline, model_outline
 from .seal import signing_identity
-from .sources import Source
+from .sources import DossierSource
 
 TEMPLATES = Path(__file__).parent / "templates"
 EVIDENCE_FORMAT = "tenure-evidence/1"
@@ -49,7 +49,7 @@ HELPERS = {
     "cut_to": cut_to,
     "where_they_differ": where_they_differ,
     "kind_of": lambda record: capfirst(record._meta.verbose_name),
-    "STANDINGS": STANDINGS,
+    "STATUSES": STATUSES,
 }
 
 
@@ -82,7 +82,7 @@ def draw(dossier: Dossier, names: Collection[int]) -> Drawn:
 
 
 def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Composed:
-    source, now, installation = Source.of(dossier, names), clock.now(), Installation.get()
+    source, now, installation = DossierSource.of(dossier, names), clock.now(), Installation.get()
     frame = HELPERS | {
         "kind": dossier.get_scope_display(),
         "installation": installation,
@@ -118,7 +118,7 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
     return Composed(html, attachments, now, source.checkpoint)
 
 
-def _html(outline: Outline, frame: dict[str, Any]) -> str:
+def _html(outline: DossierOutline, frame: dict[str, Any]) -> str:
     lead = cut_to(outline.lead, LEAD_WIDTH)
     summarised = on_one_page(outline.concerns, lead, outline.story)
     rest = [each for each, shown in zip_longest(outline.concerns, summarised) if each != shown]
@@ -135,13 +135,13 @@ def _html(outline: Outline, frame: dict[str, Any]) -> str:
     }
     context["several"] = len(context.get("versions", ())) > 1
     sections = [
-        Section.of(anchor, number, title, render_html(f"sections/{anchor}.html", context, TEMPLATES))
+        DossierSection.of(anchor, number, title, render_html(f"sections/{anchor}.html", context, TEMPLATES))
         for number, (anchor, title) in enumerate(titles.items(), 1)
     ]
     return render_html("dossier.html", context | {"sections": sections, "summarised": summarised}, TEMPLATES)
 
 
-def _evidence(outline: Outline, frame: dict[str, Any], source: Source) -> bytes:
+def _evidence(outline: DossierOutline, frame: dict[str, Any], source: DossierSource) -> bytes:
     records, people = defaultdict(list), set()
     for entry in source.latest:
         records[entry.record_type].append(entry.state | {"ledger_entry": entry.sequence})

@@ -7,7 +7,7 @@ from audits.models import Dossier
 from tenure_core.forms import DateInput
 
 
-class AsOfForm(forms.Form):
+class DossierDateForm(forms.Form):
     as_of = forms.DateField(
         label="As of",
         required=False,
@@ -16,7 +16,7 @@ class AsOfForm(forms.Form):
     )
 
 
-class DossierForm(AsOfForm):
+class DossierForm(DossierDateForm):
     field_order = ["scope", "framework"]
 
     scope = forms.ChoiceField(

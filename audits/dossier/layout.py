@@ -35,7 +35,7 @@ class Tile(NamedTuple):
 
 
 @dataclass
-class Section:
+class DossierSection:
     anchor: str
     number: int
     title: str
@@ -44,7 +44,7 @@ class Section:
     subheadings: list[tuple[str, str, str]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, anchor: str, number: int, title: str, body: str) -> "Section":
+    def of(cls, anchor: str, number: int, title: str, body: str) -> "DossierSection":
         """`body` is rendered HTML, in which people's text is escaped and so can hold no heading."""
         numbers, subheadings = count(1), []
 

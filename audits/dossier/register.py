@@ -7,7 +7,7 @@ from datetime import datetime
 
 from django.db.models import Max
 
-from audits.models import Audit, Outcome
+from audits.models import Audit, AuditOutcome
 from audits.status import outcomes_of
 from registry.models import Finding, Health, PredictiveModel, Stage, Version
 from registry.models.health import TROUBLE, health_now
@@ -16,13 +16,13 @@ from tenure_core import clock
 
 from .concerns import Concern, Kind
 from .layout import Tile
-from .scopes import Outline
+from .scopes import DossierOutline
 
 NAMED_IN_A_CONCERN = 5
 
 
 @dataclass(frozen=True)
-class Line:
+class RegisterLine:
     model: PredictiveModel
     audited_at: datetime | None
     # Whether the last audit of its leading version against any checklist failed.
@@ -41,7 +41,7 @@ class Line:
         return bool(self.model.next_review_on and self.model.next_review_on < clock.today())
 
 
-TROUBLES: list[tuple[Kind, str, Callable[[Line], object]]] = [
+TROUBLES: list[tuple[Kind, str, Callable[[RegisterLine], object]]] = [
     (
         Kind.WRONG,
         "Live, with monitoring that fails, cannot run or is stale",
@@ -65,12 +65,14 @@ def present_health() -> dict[int, str]:
     return dict(Version.objects.annotate(now=health_now("")).values_list("pk", "now"))
 
 
-def audit_outcomes() -> dict[int, Outcome]:
+def audit_outcomes() -> dict[int, AuditOutcome]:
     """By audit. The inventory is drawn without the answers too, and a signed audit's never change."""
     return outcomes_of(Audit.objects.all())
 
 
-def inventory_outline(health: Mapping[int, str], outcomes: Mapping[int, Outcome], is_whole: bool) -> Outline:
+def inventory_outline(
+    health: Mapping[int, str], outcomes: Mapping[int, AuditOutcome], is_whole: bool
+) -> DossierOutline:
     lines = _lines(health, outcomes)
     in_use = [each for each in lines if not each.model.leading.is_retired]
     tiers = Counter(each.model.tier for each in in_use)
@@ -90,10 +92,12 @@ def inventory_outline(health: Mapping[int, str], outcomes: Mapping[int, Outcome]
     covers = "Every model on record" if is_whole else "The models that its requester may see"
     lead = f"{covers}, including any that are retired." + " Monitoring is shown only for the present." * (not health)
     cover = [("Covers", f"{covers} ({len(lines):,})")]
-    return Outline("Inventory of models", lead, cover, tiles, found, {"register": "The models"}, {"lines": lines})
+    return DossierOutline(
+        "Inventory of models", lead, cover, tiles, found, {"register": "The models"}, {"lines": lines}
+    )
 
 
-def _lines(health: Mapping[int, str], outcomes: Mapping[int, Outcome]) -> list[Line]:
+def _lines(health: Mapping[int, str], outcomes: Mapping[int, AuditOutcome]) -> list[RegisterLine]:
     signed = Audit.objects.exclude(signature=None).order_by().values_list("version__model")
     audited = dict(signed.annotate(Max("signature__created_at")))
     failed = _versions_with_a_failed_audit(outcomes)
@@ -102,7 +106,7 @@ def _lines(health: Mapping[int, str], outcomes: Mapping[int, Outcome]) -> list[L
     still_open, by_status = Counter(model_id for model_id, _ in statuses), Counter(statuses)
     models = PredictiveModel.objects.filter(voided_at=None).exclude(leading_version=None)
     return [
-        Line(
+        RegisterLine(
             model,
             audited.get(model.pk),
             model.leading.pk in failed,
@@ -114,9 +118,9 @@ def _lines(health: Mapping[int, str], outcomes: Mapping[int, Outcome]) -> list[L
     ]
 
 
-def _versions_with_a_failed_audit(outcomes: Mapping[int, Outcome]) -> set[int]:
+def _versions_with_a_failed_audit(outcomes: Mapping[int, AuditOutcome]) -> set[int]:
     newest = Audit.objects.exclude(signature=None).order_by().values_list("version", "checklist_id").annotate(Max("pk"))
-    return {version for version, _, pk in newest if outcomes[pk] == Outcome.FAILED}
+    return {version for version, _, pk in newest if outcomes[pk] == AuditOutcome.FAILED}
 
 
 def _named(names: list[str]) -> str:

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from audits.datafiles import read_shipped
-from audits.evidence import Offers
+from audits.evidence import VersionEvidence
 from audits.frameworks import Framework
-from audits.models import Answer, Audit, Dossier, Outcome, Raised
+from audits.models import Answer, Audit, AuditOutcome, Dossier, Raised
 from fmea.rating import HAZARD
-from fmea.status.records import WorksheetStanding
+from fmea.status.records import WorksheetStatus
 from registry.models import PredictiveModel, Version
 from tenure.errors import Refused
 from tenure.formats import STATUS_LABELS, counted
@@ -53,7 +53,7 @@ SAFETY_ARGUMENT = Path(__file__).with_name("safety-argument.toml")
 
 
 @dataclass
-class Outline:
+class DossierOutline:
     name: str
     lead: str
     cover: list[tuple[str, str]]
@@ -68,7 +68,7 @@ class Outline:
     story: str = ""
 
 
-def model_outline(model: PredictiveModel, scope: str, framework: Framework | None) -> Outline:
+def model_outline(model: PredictiveModel, scope: str, framework: Framework | None) -> DossierOutline:
     context = gather(model)
     versions: list[VersionRecord] = context["versions"]
     leading = next(each for each in versions if each.version == model.leading)
@@ -76,37 +76,37 @@ def model_outline(model: PredictiveModel, scope: str, framework: Framework | Non
     sections = SECTIONS | (HAZARDS if is_hazard_log else {})
     if not any(each.guard for each in versions):
         del sections["guard"]
-    offers = Offers(model.leading)
-    tiles = _model_tiles(leading, offers.holdings.sheet, context)
-    outline = Outline(model.name, model.purpose, _cover(model), tiles, concerns(model), sections, context)
+    evidence = VersionEvidence(model.leading)
+    tiles = _model_tiles(leading, evidence.holdings.sheet, context)
+    outline = DossierOutline(model.name, model.purpose, _cover(model), tiles, concerns(model), sections, context)
     outline.story = cut_to(_other_versions(model), 3 * LINE_WIDTH)
     if scope == Dossier.Scope.SAFETY_CASE:
-        _as_safety_case(outline, offers)
+        _as_safety_case(outline, evidence)
     if framework:
-        crosswalk = outline.crosswalks["crosswalk"] = Crosswalk.of(framework, offers)
+        crosswalk = outline.crosswalks["crosswalk"] = Crosswalk.of(framework, evidence)
         outline.sections = {"crosswalk": f"Crosswalk to {crosswalk.framework.title}", **outline.sections}
         _add_gaps(outline, "crosswalk", f"Clauses of {crosswalk.framework.title}")
     return outline
 
 
-def _as_safety_case(outline: Outline, offers: Offers) -> None:
-    log = offers.holdings.sheet
+def _as_safety_case(outline: DossierOutline, evidence: VersionEvidence) -> None:
+    log = evidence.holdings.sheet
     if log is None or log.method != HAZARD:
         raise Refused(NO_HAZARD_LOG)
-    outline.crosswalks["argument"] = Crosswalk.of(read_shipped(Framework, SAFETY_ARGUMENT), offers)
+    outline.crosswalks["argument"] = Crosswalk.of(read_shipped(Framework, SAFETY_ARGUMENT), evidence)
     ordered = SAFETY_SECTIONS | {key: title for key, title in SECTIONS.items() if key not in SAFETY_SECTIONS}
     outline.sections = {key: title for key, title in ordered.items() if key == "argument" or key in outline.sections}
     outline.context["hazard_log"], outline.is_draft = log, log.signature is None
     _add_gaps(outline, "argument", "Claims of the safety argument")
 
 
-def _add_gaps(outline: Outline, section: str, clauses: str) -> None:
+def _add_gaps(outline: DossierOutline, section: str, clauses: str) -> None:
     if gaps := outline.crosswalks[section].clauses_at("gap"):
         gap = Concern(Kind.MISSING, section, f"{clauses} with no evidence here: {', '.join(gaps)}.")
         outline.concerns = sorted([gap, *outline.concerns], key=lambda each: each.kind)
 
 
-def audit_outline(audit: Audit) -> Outline:
+def audit_outline(audit: Audit) -> DossierOutline:
     model, tally = audit.version.model, audit.tally()
     context = gather(model)
     [own] = [each for each in context["versions"] if each.version == audit.version]
@@ -131,7 +131,7 @@ def audit_outline(audit: Audit) -> Outline:
     lead = audit.conclusion and f"Conclusion: {audit.conclusion}"
     if audit.signature:
         lead = f"{audit.verdict}. {lead}"
-    return Outline(model.name, lead, cover, tiles, audit_concerns(audit), sections, context, not audit.frozen)
+    return DossierOutline(model.name, lead, cover, tiles, audit_concerns(audit), sections, context, not audit.frozen)
 
 
 def _cover(model: PredictiveModel, version: Version | None = None) -> list[tuple[str, str]]:
@@ -154,18 +154,18 @@ def _other_versions(model: PredictiveModel) -> str:
 def _audit_tile(leading: VersionRecord) -> Tile:
     """Of the audit with the worst outcome, and of equals the newest."""
     audits = sorted(leading.signed_audits.values(), key=lambda each: -each.pk)
-    for outcome in (Outcome.FAILED, Outcome.CONDITIONAL, Outcome.PASSED):
+    for outcome in (AuditOutcome.FAILED, AuditOutcome.CONDITIONAL, AuditOutcome.PASSED):
         for audit in audits:
             if audit.signature and audit.counts_as == outcome:
                 day = show_day(audit.signature.created_at)
                 # The whole label is wider than a tile.
-                if outcome == Outcome.CONDITIONAL:
+                if outcome == AuditOutcome.CONDITIONAL:
                     return Tile("Audit", "Conditional", f"Passed on {day}", outcome.tone)
                 return Tile("Audit", audit.verdict, day, outcome.tone)
     return Tile("Audit", "Draft" if any(each.is_open for each in leading.audits) else "None")
 
 
-def _model_tiles(leading: VersionRecord, worksheet: WorksheetStanding | None, context: dict[str, Any]) -> list[Tile]:
+def _model_tiles(leading: VersionRecord, worksheet: WorksheetStatus | None, context: dict[str, Any]) -> list[Tile]:
     version = leading.version
     model, health = version.model, version.health_now
     # Of equals, Tenure's own speaks before one that the owner supplied.

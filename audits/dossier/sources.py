@@ -30,7 +30,7 @@ INVENTORY_KINDS = (PredictiveModel, Version, StageChange, Decision, Finding, Aud
 
 
 @dataclass(frozen=True)
-class Source:
+class DossierSource:
     # None for the present.
     moment: datetime | None
     checkpoint: str
@@ -46,7 +46,7 @@ class Source:
     vouchers: list[Entry]
 
     @classmethod
-    def of(cls, dossier: Dossier, names: Collection[int]) -> "Source":
+    def of(cls, dossier: Dossier, names: Collection[int]) -> "DossierSource":
         is_past = dossier.as_of is not None and dossier.as_of < clock.today()
         moment = timezone.make_aware(datetime.combine(dossier.as_of, time.max)) if dossier.as_of and is_past else None
         checkpoint = take_checkpoint([dossier.model_id] if dossier.model_id else names)

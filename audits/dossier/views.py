@@ -21,7 +21,7 @@ from tenure_core.pages import ButtonPage, Crumb, FormPage, Page
 
 from . import seal
 from .cover import change_cover, logo_uri
-from .forms import AsOfForm, CoverForm, DossierForm
+from .forms import CoverForm, DossierDateForm, DossierForm
 from .services import has_hazard_log, request_dossier, visible_dossiers
 
 PERMANENT = (
@@ -36,7 +36,7 @@ class Issues(FormPage):
     done = ""
 
 
-class IssueDossier(VersionFormPage, Issues):
+class RequestDossier(VersionFormPage, Issues):
     title = "Issue a dossier"
     intro = f"It covers every version of the model, and says first what is wrong or missing.\n{PERMANENT}"
     tab = TAB
@@ -54,13 +54,13 @@ class IssueAuditDossier(VersionFormPage, Issues):
     intro = f"It covers the audit, the findings raised from it, and the model’s inventory record.\n{PERMANENT}"
     tab = TAB
     record_type = Audit
-    form_class = AsOfForm
+    form_class = DossierDateForm
 
-    def submit(self, form: AsOfForm) -> Any:
+    def submit(self, form: DossierDateForm) -> Any:
         return request_dossier(self.user, audit=self.record, **form.cleaned_data)
 
 
-class Dossiers(Page):
+class ListDossiers(Page):
     template_name = "audits/dossiers.html"
     title = "Dossiers"
 
@@ -70,15 +70,15 @@ class Dossiers(Page):
 
 class UnderDossiers(Page):
     def crumbs(self) -> list[Crumb]:
-        return [(Dossiers.title, reverse("audits:dossiers"))]
+        return [(ListDossiers.title, reverse("audits:dossiers"))]
 
 
 class IssueInventory(UnderDossiers, Issues):
     title = "Issue a dossier of the inventory"
     intro = f"It lists every model that you may see, and says first what is overdue or missing.\n{PERMANENT}"
-    form_class = AsOfForm
+    form_class = DossierDateForm
 
-    def submit(self, form: AsOfForm) -> Any:
+    def submit(self, form: DossierDateForm) -> Any:
         return request_dossier(self.user, scope=Dossier.Scope.INVENTORY, **form.cleaned_data)
 
 
@@ -120,7 +120,7 @@ class DownloadItsCertificate(ShowDossier):
         return _certificate_file(seal.certificate_of(self.record))
 
 
-class DossierSettings(FormPage):
+class EditDossierSettings(FormPage):
     template_name = "audits/dossier_settings.html"
     title = "Dossier settings"
     form_class = CoverForm
@@ -158,7 +158,7 @@ class AddFramework(AddFromFile):
     done = "The framework can now be chosen as a dossier’s crosswalk."
 
     def crumbs(self) -> list[Crumb]:
-        return [(DossierSettings.title, reverse("audits:dossier-settings"))]
+        return [(EditDossierSettings.title, reverse("audits:dossier-settings"))]
 
     def submit(self, form: TomlForm) -> Any:
         import_framework(self.user, form.cleaned_data["file"])

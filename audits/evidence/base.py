@@ -1,5 +1,4 @@
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,8 +7,8 @@ from audits.models.exhibits import offer_id
 from diagnostics.models import Assessment, Setup
 from fmea.models import Worksheet
 from fmea.queries import worksheet_for
-from fmea.status.records import WorksheetStanding
-from fmea.status.worksheets import standing_of
+from fmea.status.records import WorksheetStatus
+from fmea.status.worksheets import worksheet_status
 from guards.models import GuardRevision
 from monitoring.models import Check, Run
 from monitoring.unchecked import checks_with_latest_run
@@ -17,7 +16,7 @@ from registry.models import Version
 from tenure_core.models import Governed, Signed
 
 
-class Held(NamedTuple):
+class EvidenceItem(NamedTuple):
     stance: Stance
     # What a person typed comes in by `quoting.quote`, so that a pin keeps no copy of it.
     text: str
@@ -27,6 +26,18 @@ class Held(NamedTuple):
     title: str = ""
     # It says only that there was nothing to record, such as no incident.
     is_nil: bool = False
+    # `VersionEvidence` fills these in.
+    topic: str = ""
+    section: str = ""
+
+    @property
+    def id(self) -> str:
+        """Changes with the evidence, so that what is pinned is what the auditor read."""
+        return offer_id(self.topic, self.title, self.text, self.stance, self.link)
+
+    @property
+    def exists(self) -> bool:
+        return self.stance not in (Stance.MISSING, Stance.NONE)
 
 
 class Holdings:
@@ -50,8 +61,8 @@ class Holdings:
         return worksheet_for(self.version)
 
     @cached_property
-    def sheet(self) -> WorksheetStanding | None:
-        return standing_of(self.worksheet, self.version) if self.worksheet else None
+    def sheet(self) -> WorksheetStatus | None:
+        return worksheet_status(self.worksheet, self.version) if self.worksheet else None
 
     @cached_property
     def guard(self) -> GuardRevision | None:
@@ -66,26 +77,4 @@ class Topic(NamedTuple):
     label: str
     # The part of a dossier that sets it out.
     section: str
-    find: Callable[[Holdings], Iterable[Held]]
-
-
-@dataclass(frozen=True)
-class Offer:
-    topic: str
-    section: str
-    # The rest is as in `Held`.
-    stance: Stance
-    text: str
-    link: str
-    record: Governed | None
-    title: str
-    is_nil: bool
-
-    @property
-    def id(self) -> str:
-        """Changes with the evidence, so that what is pinned is what the auditor read."""
-        return offer_id(self.topic, self.title, self.text, self.stance, self.link)
-
-    @property
-    def exists(self) -> bool:
-        return self.stance not in (Stance.MISSING, Stance.NONE)
+    find: Callable[[Holdings], Iterable[EvidenceItem]]

@@ -18,10 +18,10 @@ from tenure_core import clock
 from tenure_core.dates import show_day
 from tenure_core.quoting import joined, quote
 
-from .base import Held, Holdings, Topic, is_self_approved
+from .base import EvidenceItem, Holdings, Topic, is_self_approved
 
 
-def _audit(key: str | None, held: Holdings) -> Iterator[Held]:
+def _audit(key: str | None, held: Holdings) -> Iterator[EvidenceItem]:
     audits = [audit for name, audit in signed_audits(held.version).items() if key in (None, name)]
     for audit in audits:
         tally = audit.tally()
@@ -37,22 +37,24 @@ def _audit(key: str | None, held: Holdings) -> Iterator[Held]:
         text = " ".join([f"{audit.verdict}.", f"{audit.signature}.", audit.score(), *doubts])
         if audit.conditions:
             text = joined(text, " Conditions: ", quote(audit, "conditions"))
-        yield Held(stance, text, audit.get_absolute_url(), audit, audit.title)
+        yield EvidenceItem(stance, text, audit.get_absolute_url(), audit, audit.title)
     if not audits:
-        yield Held(Stance.NONE, "None is signed.", held.version.url("audits:tab"))
+        yield EvidenceItem(Stance.NONE, "None is signed.", held.version.url("audits:tab"))
 
 
-def _vendor(held: Holdings) -> Iterator[Held]:
+def _vendor(held: Holdings) -> Iterator[EvidenceItem]:
     model, link = held.model, held.version.url("registry:record")
     if model.origin in VENDORS:
         yield from _audit("vendor", held)
     elif model.origin:
-        yield Held(Stance.CONTEXT, f"It has no vendor. Its origin: {model.get_origin_display().lower()}.", link, model)
+        yield EvidenceItem(
+            Stance.CONTEXT, f"It has no vendor. Its origin: {model.get_origin_display().lower()}.", link, model
+        )
     else:
-        yield Held(Stance.NONE, "The inventory does not say whether it comes from a vendor.", link)
+        yield EvidenceItem(Stance.NONE, "The inventory does not say whether it comes from a vendor.", link)
 
 
-def _approval(held: Holdings) -> Iterator[Held]:
+def _approval(held: Holdings) -> Iterator[EvidenceItem]:
     version, link = held.version, held.version.url("registry:release")
     moves = version.stage_changes.filter(to_stage__in=[Stage.APPROVED, Stage.LIVE]).exclude(signature=None)
     if move := moves.first():
@@ -63,75 +65,81 @@ def _approval(held: Holdings) -> Iterator[Held]:
         if failed_audits(version):
             doubts.append("The version has a failed audit.")
         stance = Stance.MIXED if doubts or is_self_approved(move) else Stance.SUPPORTS
-        yield Held(stance, " ".join([f"{move}.", f"{move.signature}.", *doubts]), link, move)
+        yield EvidenceItem(stance, " ".join([f"{move}.", f"{move.signature}.", *doubts]), link, move)
     elif version.lacks_approval:
-        yield Held(Stance.MISSING, "It is live, and no approval is on record.", link)
+        yield EvidenceItem(Stance.MISSING, "It is live, and no approval is on record.", link)
     elif review := version.decisions.filter(approves=True).first():
-        yield Held(Stance.MIXED, f"{review.signature}, at a review. No gate was judged.", link, review)
+        yield EvidenceItem(Stance.MIXED, f"{review.signature}, at a review. No gate was judged.", link, review)
     elif version.was_approved:
-        yield Held(Stance.CONTEXT, f"Approved {show_day(version.approved_on) or 'before Tenure'}.", link, version)
+        yield EvidenceItem(
+            Stance.CONTEXT, f"Approved {show_day(version.approved_on) or 'before Tenure'}.", link, version
+        )
     else:
-        yield Held(Stance.NONE, "This version has not been approved.", link)
+        yield EvidenceItem(Stance.NONE, "This version has not been approved.", link)
 
 
-def _exceptions(held: Holdings) -> Iterator[Held]:
+def _exceptions(held: Holdings) -> Iterator[EvidenceItem]:
     version, link = held.version, held.version.url("registry:release")
     waivers = lapsing_waivers(version)
     for waiver in waivers:
         text = f"“{waiver.title}” {'was' if waiver.has_expired else 'is'} waived until {show_day(waiver.expires_on)}."
-        yield Held(Stance.AGAINST if waiver.has_expired else Stance.MIXED, f"{text} {waiver.signature}.", link, waiver)
+        yield EvidenceItem(
+            Stance.AGAINST if waiver.has_expired else Stance.MIXED, f"{text} {waiver.signature}.", link, waiver
+        )
     if version.restrictions_in_force:
-        yield Held(Stance.CONTEXT, joined("Its use is restricted: ", version.restrictions_in_force), link, version)
+        yield EvidenceItem(
+            Stance.CONTEXT, joined("Its use is restricted: ", version.restrictions_in_force), link, version
+        )
     elif not waivers:
-        yield Held(Stance.CONTEXT, "No waiver or restriction is in force.", link, is_nil=True)
+        yield EvidenceItem(Stance.CONTEXT, "No waiver or restriction is in force.", link, is_nil=True)
 
 
-def _agreement(held: Holdings) -> Iterator[Held]:
+def _agreement(held: Holdings) -> Iterator[EvidenceItem]:
     agreement, link = held.model.agreement, held.version.url("retraining:tab")
     if agreement:
         text = f"{agreement} is in force, with a review every {counted(agreement.review_months, 'month')}."
-        yield Held(Stance.SUPPORTS, f"{text} {agreement.signature}.", link, agreement)
+        yield EvidenceItem(Stance.SUPPORTS, f"{text} {agreement.signature}.", link, agreement)
     else:
-        yield Held(Stance.MISSING, "No signed agreement is in force.", link)
+        yield EvidenceItem(Stance.MISSING, "No signed agreement is in force.", link)
 
 
-def _keeping(held: Holdings) -> Iterator[Held]:
+def _keeping(held: Holdings) -> Iterator[EvidenceItem]:
     clauses, link = clauses_of(held.model), held.version.url("retraining:tab")
     if doubted := [each for each in clauses if not each["kept"]]:
         is_broken = any(each["kept"] is False for each in doubted)
         stance, state = (Stance.AGAINST, "Not kept.") if is_broken else (Stance.MIXED, "In doubt.")
-        yield Held(stance, " ".join([state, *(f"{each['asks']}: {each['found']}" for each in doubted)]), link)
+        yield EvidenceItem(stance, " ".join([state, *(f"{each['asks']}: {each['found']}" for each in doubted)]), link)
     elif fired := [f"{each['asks']}: {each['found']}" for each in clauses if has_fired(each)]:
-        yield Held(Stance.MIXED, " ".join([f"{summed_up(clauses)}.", *fired]), link)
+        yield EvidenceItem(Stance.MIXED, " ".join([f"{summed_up(clauses)}.", *fired]), link)
     elif clauses:
-        yield Held(Stance.SUPPORTS, f"Each of its {counted(len(clauses), 'clause')} is kept.", link)
+        yield EvidenceItem(Stance.SUPPORTS, f"Each of its {counted(len(clauses), 'clause')} is kept.", link)
     else:
-        yield Held(Stance.NONE, "This is judged once an agreement is in force and a version is live.", link)
+        yield EvidenceItem(Stance.NONE, "This is judged once an agreement is in force and a version is live.", link)
 
 
-def _review(held: Holdings) -> Iterator[Held]:
+def _review(held: Holdings) -> Iterator[EvidenceItem]:
     due, link = held.model.next_review_on, held.version.url("registry:decisions")
     last = Decision.objects.filter(version__model=held.model, completes_review=True).first()
     text = f"The last one: {last.get_outcome_display().lower()}. {last.signature}." if last else "None has been held."
     if due and due < clock.today():
-        yield Held(Stance.AGAINST, f"{text} The next has been overdue since {show_day(due)}.", link, last)
+        yield EvidenceItem(Stance.AGAINST, f"{text} The next has been overdue since {show_day(due)}.", link, last)
     elif due:
         stance = Stance.SUPPORTS if last and not is_self_approved(last) else Stance.MIXED
-        yield Held(stance, f"{text} The next is due on {show_day(due)}.", link, last)
+        yield EvidenceItem(stance, f"{text} The next is due on {show_day(due)}.", link, last)
     else:
-        yield Held(Stance.CONTEXT if last else Stance.NONE, f"{text} None is scheduled.", link, last)
+        yield EvidenceItem(Stance.CONTEXT if last else Stance.NONE, f"{text} None is scheduled.", link, last)
 
 
-def _findings(held: Holdings) -> Iterator[Held]:
+def _findings(held: Holdings) -> Iterator[EvidenceItem]:
     statuses = [finding.status for finding in Finding.objects.filter(version__model=held.model)]
     counts = [f"{count} {status}" for status, count in Counter(statuses).most_common()]
     is_open = not {"open", "answered"}.isdisjoint(statuses)
     stance = Stance.AGAINST if "overdue" in statuses else Stance.MIXED if is_open else Stance.CONTEXT
     text = f"{counted(len(statuses), 'finding')}: {', '.join(counts)}." if statuses else "None has been raised."
-    yield Held(stance, text, held.version.url("registry:findings"), is_nil=not statuses)
+    yield EvidenceItem(stance, text, held.version.url("registry:findings"), is_nil=not statuses)
 
 
-def _incidents(held: Holdings) -> Iterator[Held]:
+def _incidents(held: Holdings) -> Iterator[EvidenceItem]:
     incidents = list(Finding.objects.filter(version__model=held.model).exclude(report_by=None))
     late = sum((each.reported_on or clock.today()) > each.report_by for each in incidents if each.report_by)
     reported = sum(each.reported_on is not None for each in incidents)
@@ -140,39 +148,39 @@ def _incidents(held: Holdings) -> Iterator[Held]:
         if incidents
         else "None is recorded."
     )
-    yield Held(
+    yield EvidenceItem(
         Stance.AGAINST if late else Stance.CONTEXT, text, held.version.url("registry:findings"), is_nil=not incidents
     )
 
 
-def _events(held: Holdings) -> Iterator[Held]:
+def _events(held: Holdings) -> Iterator[EvidenceItem]:
     impacts, link = list(held.model.impacts.select_related("event")), held.version.url("registry:findings")
     waiting = [each for each in impacts if each.reviewed_on is None]
     is_late = any(each.event.review_by < clock.today() for each in waiting)
     if impacts:
         text = f"{counted(len(impacts), 'event')} recorded, {len(waiting)} not yet reviewed."
-        yield Held(Stance.AGAINST if is_late else Stance.CONTEXT, text, link)
+        yield EvidenceItem(Stance.AGAINST if is_late else Stance.CONTEXT, text, link)
     else:
-        yield Held(Stance.NONE, "None is recorded.", link)
+        yield EvidenceItem(Stance.NONE, "None is recorded.", link)
 
 
-def _changes(held: Holdings) -> Iterator[Held]:
+def _changes(held: Holdings) -> Iterator[EvidenceItem]:
     parts = [
         counted(held.model.versions.count(), "version"),
         f"{counted(StageChange.objects.filter(version__model=held.model).count(), 'change')} of stage",
         counted(ChangeReview.objects.filter(version__model=held.model).count(), "signed change review"),
     ]
-    yield Held(Stance.CONTEXT, f"{', '.join(parts)}, each in the ledger.", held.version.url("registry:history"))
+    yield EvidenceItem(Stance.CONTEXT, f"{', '.join(parts)}, each in the ledger.", held.version.url("registry:history"))
 
 
-def _retirement(held: Holdings) -> Iterator[Held]:
+def _retirement(held: Holdings) -> Iterator[EvidenceItem]:
     link = held.version.url("registry:decisions")
     signed = held.model.retirements.exclude(signature=None).filter(called_off_by=None)
     for each in signed:
         text = f"{each}: last day {show_day(each.last_day)}, records kept for {counted(each.keep_years, 'year')}."
-        yield Held(Stance.SUPPORTS, f"{text} {each.signature}.", link, each)
+        yield EvidenceItem(Stance.SUPPORTS, f"{text} {each.signature}.", link, each)
     if not signed:
-        yield Held(Stance.CONTEXT, "No retirement has been decided.", link, is_nil=True)
+        yield EvidenceItem(Stance.CONTEXT, "No retirement has been decided.", link, is_nil=True)
 
 
 TOPICS = {

@@ -13,7 +13,7 @@ from registry.models import PredictiveModel, Version
 from tenure.formats import counted
 from tenure_core.quoting import joined, quote
 
-from .base import Held, Holdings, Topic
+from .base import EvidenceItem, Holdings, Topic
 
 MODEL_FIELDS = (
     *("purpose", "problem", "approved_uses", "population", "operating_limits", "limitations", "fallback"),
@@ -21,75 +21,77 @@ MODEL_FIELDS = (
 )
 
 
-def _field(name: str, held: Holdings) -> Iterator[Held]:
+def _field(name: str, held: Holdings) -> Iterator[EvidenceItem]:
     record = held.model if name in MODEL_FIELDS else held.version
     link = held.version.url("registry:record")
     if getattr(record, name):
-        yield Held(Stance.CONTEXT, quote(record, name), link, record)
+        yield EvidenceItem(Stance.CONTEXT, quote(record, name), link, record)
     else:
-        yield Held(Stance.NONE, "Not stated in the inventory.", link, record)
+        yield EvidenceItem(Stance.NONE, "Not stated in the inventory.", link, record)
 
 
-def _complete(held: Holdings, record: Any, names: tuple[str, ...], whole: str) -> Iterator[Held]:
+def _complete(held: Holdings, record: Any, names: tuple[str, ...], whole: str) -> Iterator[EvidenceItem]:
     link = held.version.url("registry:record")
     if blank := [str(record._meta.get_field(name).verbose_name) for name in names if not getattr(record, name)]:
         stance = Stance.NONE if len(blank) == len(names) else Stance.MIXED
-        yield Held(stance, f"Not stated: {', '.join(blank)}.", link, record)
+        yield EvidenceItem(stance, f"Not stated: {', '.join(blank)}.", link, record)
     else:
-        yield Held(Stance.CONTEXT, whole, link, record)
+        yield EvidenceItem(Stance.CONTEXT, whole, link, record)
 
 
-def _inventory(held: Holdings) -> Iterator[Held]:
+def _inventory(held: Holdings) -> Iterator[EvidenceItem]:
     whole = "It states the purpose, origin, developer, reviewer, approver, approved uses and limitations."
     return _complete(held, held.model, ("name", *facts.EXPECTED), whole)
 
 
-def _training_record(held: Holdings) -> Iterator[Held]:
+def _training_record(held: Holdings) -> Iterator[EvidenceItem]:
     whole = "It states the architecture, settings, preprocessing, seeds, data, code revision and environment."
     return _complete(held, held.version, Version.TRAINING_RECORD, whole)
 
 
-def _roles(held: Holdings) -> Iterator[Held]:
+def _roles(held: Holdings) -> Iterator[EvidenceItem]:
     model = held.model
     typed = ("developer", "reviewer", "approver")
     named = [joined(f"{name.capitalize()}: ", quote(model, name), ".") for name in typed]
     return _complete(held, model, ("owner", *typed), joined(f"Owner: {model.owner}.", *named, by=" "))
 
 
-def _tier(held: Holdings) -> Iterator[Held]:
+def _tier(held: Holdings) -> Iterator[EvidenceItem]:
     model, link = held.model, held.version.url("registry:record")
     if model.tier:
         text = joined(f"{model.get_tier_display()} risk.", quote(model, "tier_reason"), by=" ")
-        yield Held(Stance.CONTEXT, text, link, model)
+        yield EvidenceItem(Stance.CONTEXT, text, link, model)
     else:
-        yield Held(Stance.NONE, "The model’s risk has not been rated.", link)
+        yield EvidenceItem(Stance.NONE, "The model’s risk has not been rated.", link)
 
 
-def _dependencies(held: Holdings) -> Iterator[Held]:
+def _dependencies(held: Holdings) -> Iterator[EvidenceItem]:
     """Other models are only counted, since this text may be pinned for a reader who may not see them."""
     links, link = list(held.model.dependencies.filter(removed=False)), held.version.url("registry:record")
     sources = [quote(each, "source") for each in links if each.source]
     if upstream := len(links) - len(sources):
         sources.append(counted(upstream, "other model"))
     if links:
-        yield Held(Stance.CONTEXT, joined(joined(*sources, by="; "), "."), link)
+        yield EvidenceItem(Stance.CONTEXT, joined(joined(*sources, by="; "), "."), link)
     else:
-        yield Held(Stance.NONE, "None is listed.", link)
+        yield EvidenceItem(Stance.NONE, "None is listed.", link)
 
 
-def _data(held: Holdings) -> Iterator[Held]:
+def _data(held: Holdings) -> Iterator[EvidenceItem]:
     baseline, feed, link = Baseline.of(held.version), Feed.of(held.version), held.version.url("monitoring:data")
     if baseline and feed:
         size = f"{counted(baseline.dataset.rows, 'row')} and {counted(len(feed.schema.columns), 'typed column')}"
-        yield Held(Stance.CONTEXT, joined(quote(baseline.dataset, "name"), f", with {size}."), link, baseline.dataset)
+        yield EvidenceItem(
+            Stance.CONTEXT, joined(quote(baseline.dataset, "name"), f", with {size}."), link, baseline.dataset
+        )
     else:
-        yield Held(Stance.NONE, "No reference data is on record.", link)
+        yield EvidenceItem(Stance.NONE, "No reference data is on record.", link)
 
 
-def _outcomes(held: Holdings) -> Iterator[Held]:
+def _outcomes(held: Holdings) -> Iterator[EvidenceItem]:
     feed, link = Feed.of(held.version), held.version.url("monitoring:data")
     if feed is None or not feed.schema.named("target"):
-        yield Held(Stance.NONE, "No outcome is declared in the data.", link)
+        yield EvidenceItem(Stance.NONE, "No outcome is declared in the data.", link)
         return
     delay = "Outcomes are judged as soon as they arrive."
     if feed.outcome_days:
@@ -98,10 +100,10 @@ def _outcomes(held: Holdings) -> Iterator[Held]:
         delay = "The record does not show how long the outcome takes to be known."
     if feed.influence == Feed.Influence.NONE:
         stance = Stance.MIXED if feed.awaits_delay else Stance.CONTEXT
-        yield Held(stance, f"{delay} The model’s decisions are recorded as not affecting it.", link, feed)
+        yield EvidenceItem(stance, f"{delay} The model’s decisions are recorded as not affecting it.", link, feed)
     else:
         caveat = feed.caveat or "Nobody has stated whether the model’s decisions affect it."
-        yield Held(Stance.MIXED, f"{delay} {caveat}", link, feed)
+        yield EvidenceItem(Stance.MIXED, f"{delay} {caveat}", link, feed)
 
 
 def _label(name: str) -> str:

@@ -15,23 +15,23 @@ from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.formats import STATUS_LABELS, counted
 from tenure_core.dates import show_day
 
-from .base import Held, Holdings, Topic
+from .base import EvidenceItem, Holdings, Topic
 
 STANCES = {"pass": Stance.SUPPORTS, "fail": Stance.AGAINST}
 BLIND = (Health.STALE, Health.ERROR)
 
 
-def _assessed(assessment: Assessment, verdict: str, summary: str, link: str, is_dated: bool) -> Held:
+def _assessed(assessment: Assessment, verdict: str, summary: str, link: str, is_dated: bool) -> EvidenceItem:
     text = f"{STATUS_LABELS[verdict]}. {summary} ({assessment}, {show_day(assessment.finished_at)}.)"
     text += " It was not run with the present model file." * assessment.is_of_another_file
     if is_dated:
         text += f" {assessment.method_caveat}"
     # A pass that the owner reports, that another file earned or that an earlier method gave is no sure support.
     is_doubtful = (assessment.supplied or assessment.is_of_another_file or is_dated) and verdict == "pass"
-    return Held(Stance.MIXED if is_doubtful else STANCES.get(verdict, Stance.MIXED), text, link, assessment)
+    return EvidenceItem(Stance.MIXED if is_doubtful else STANCES.get(verdict, Stance.MIXED), text, link, assessment)
 
 
-def _diagnostics(held: Holdings) -> Iterator[Held]:
+def _diagnostics(held: Holdings) -> Iterator[EvidenceItem]:
     for each in held.assessments:
         found = _assessed(each, each.verdict, each.summary, each.get_absolute_url(), bool(each.dated_passes))
         if found.stance == Stance.SUPPORTS and not each.model_file:
@@ -39,10 +39,10 @@ def _diagnostics(held: Holdings) -> Iterator[Held]:
             found = found._replace(stance=Stance.MIXED, text=text)
         yield found
     if not held.assessments:
-        yield Held(Stance.NONE, "The diagnostics have not been run.", held.version.url("diagnostics:tab"))
+        yield EvidenceItem(Stance.NONE, "The diagnostics have not been run.", held.version.url("diagnostics:tab"))
 
 
-def _diagnostic(key: str, held: Holdings) -> Iterator[Held]:
+def _diagnostic(key: str, held: Holdings) -> Iterator[EvidenceItem]:
     found = [(each, result) for each in held.assessments for result in each.report.results if result.check == key]
     for each, result in found:
         link = reverse("diagnostics:result", args=[each.pk, key])
@@ -50,26 +50,26 @@ def _diagnostic(key: str, held: Holdings) -> Iterator[Held]:
     if not found:
         reasons = (each.report.not_run.get(DIAGNOSTICS[key].title) for each in held.assessments)
         text = f"Not run. {next(filter(None, reasons), '')}".strip()
-        yield Held(Stance.NONE, text, held.version.url("diagnostics:tab"))
+        yield EvidenceItem(Stance.NONE, text, held.version.url("diagnostics:tab"))
 
 
-def _latest_result(kind: str, held: Holdings) -> Iterator[Held]:
+def _latest_result(kind: str, held: Holdings) -> Iterator[EvidenceItem]:
     runs = [(check, run) for check, run in held.checks if check.kind == kind and run]
     for check, run in runs:
         is_stale = check.is_overdue
         text = f"{STATUS_LABELS[run.verdict]}, {run.period_label}. {run.summary}" + " The next is overdue." * is_stale
         stance = Stance.MIXED if is_stale and run.verdict != "fail" else STANCES.get(run.verdict, Stance.MIXED)
-        yield Held(stance, text, run.get_absolute_url(), run, f"Latest check: {check}")
+        yield EvidenceItem(stance, text, run.get_absolute_url(), run, f"Latest check: {check}")
     if not runs:
-        yield Held(Stance.NONE, "No such check has a result.", held.version.url("monitoring:tab"))
+        yield EvidenceItem(Stance.NONE, "No such check has a result.", held.version.url("monitoring:tab"))
 
 
-def _watching(kind: str | None, held: Holdings) -> Iterator[Held]:
+def _watching(kind: str | None, held: Holdings) -> Iterator[EvidenceItem]:
     """Whether checks are at work. One that fails is doing its job, and one that is stale is not."""
     checks = [(check, run) for check, run in held.checks if kind in (None, check.kind)]
     link = held.version.url("monitoring:tab")
     if not checks:
-        yield Held(Stance.MISSING, "No such check is enabled." if kind else "No check watches the model.", link)
+        yield EvidenceItem(Stance.MISSING, "No such check is enabled." if kind else "No check watches the model.", link)
         return
     healths = {check.health_now for check, _ in checks}
     is_blind = healths & {*BLIND} or any(check.is_overdue for check, _ in checks)
@@ -86,14 +86,14 @@ def _watching(kind: str | None, held: Holdings) -> Iterator[Held]:
         text = f"“{check}” judges {check.frequency.lower()}. Now: {check.health_now.label.lower()}"
         text += ", and overdue" * (check.is_overdue and check.health_now != Health.STALE)
         text += f" ({run.period_label})." if run else "."
-        yield Held(stance, text + caveat, check.get_absolute_url(), run or check)
+        yield EvidenceItem(stance, text + caveat, check.get_absolute_url(), run or check)
     else:
         states = [
             f"{health.label}: {', '.join(check.name for check, _ in checks if check.health_now == health)}."
             for health in Health
             if health in healths
         ]
-        yield Held(stance, " ".join([f"{counted(len(checks), 'check')} are enabled.", *states]) + caveat, link)
+        yield EvidenceItem(stance, " ".join([f"{counted(len(checks), 'check')} are enabled.", *states]) + caveat, link)
 
 
 TOPICS = {

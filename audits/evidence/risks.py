@@ -7,7 +7,7 @@ from django.utils.text import capfirst
 
 from audits.models import Stance
 from fmea.rating import BLIND
-from fmea.status.records import MOST_NAMED, RowStanding
+from fmea.status.records import MOST_NAMED, RowStatus
 from guards.models import GuardRevision
 from registry.inventory.configuration import changed_since_signed
 from registry.models import Health
@@ -16,15 +16,17 @@ from tenure.formats import counted, format_share, listed
 from tenure.guard.judging import is_reliable
 from tenure.guard.screening import is_needed
 
-from .base import Held, Holdings, Topic
+from .base import EvidenceItem, Holdings, Topic
 
 
-def _fmea(held: Holdings) -> Iterator[Held]:
+def _fmea(held: Holdings) -> Iterator[EvidenceItem]:
     worksheet, sheet = held.worksheet, held.sheet
     if worksheet is None or sheet is None:
-        yield Held(Stance.MISSING, "There is none.", held.version.url("fmea:tab"))
+        yield EvidenceItem(Stance.MISSING, "There is none.", held.version.url("fmea:tab"))
     elif sheet.signature is None:
-        yield Held(Stance.MISSING, f"Revision {sheet.revision} is an unapproved draft.", worksheet.get_absolute_url())
+        yield EvidenceItem(
+            Stance.MISSING, f"Revision {sheet.revision} is an unapproved draft.", worksheet.get_absolute_url()
+        )
     else:
         rows = f"{counted(len(sheet.rows), 'row')}, {sum(row.is_important for row in sheet.rows)} of them important"
         adverse = [_unacceptable(row) for row, _ in sheet.unacceptable_rows()]
@@ -36,7 +38,7 @@ def _fmea(held: Holdings) -> Iterator[Held]:
             doubts.append("The version has changed since.")
         stance = _stance(adverse, doubts or sheet.signature.self_approved)
         text = " ".join([f"Revision {sheet.revision}: {rows}.", *adverse, *doubts, f"{sheet.signature.text}."])
-        yield Held(stance, text, worksheet.get_absolute_url(), worksheet, sheet.title)
+        yield EvidenceItem(stance, text, worksheet.get_absolute_url(), worksheet, sheet.title)
 
 
 def _stance(is_adverse: object, is_doubtful: object) -> Stance:
@@ -45,24 +47,24 @@ def _stance(is_adverse: object, is_doubtful: object) -> Stance:
     return Stance.MIXED if is_doubtful else Stance.SUPPORTS
 
 
-def _unacceptable(row: RowStanding) -> str:
+def _unacceptable(row: RowStatus) -> str:
     state = "accepted by the approver" if row.is_accepted else "not accepted"
     return f"{capfirst(row.label)} has an unacceptable risk, {state}."
 
 
-def _of_rows(heading: str, rows: list[RowStanding]) -> list[str]:
+def _of_rows(heading: str, rows: list[RowStatus]) -> list[str]:
     return [f"{heading}: {listed([row.label for row in rows], MOST_NAMED)}."] if rows else []
 
 
-def _is_inconclusive(row: RowStanding) -> bool:
+def _is_inconclusive(row: RowStatus) -> bool:
     return any(control.status == Health.INCONCLUSIVE for control in row.controls)
 
 
-def _controls(held: Holdings) -> Iterator[Held]:
+def _controls(held: Holdings) -> Iterator[EvidenceItem]:
     sheet, link = held.sheet, held.version.url("fmea:tab")
     controls = [control for row in sheet.rows for control in row.controls] if sheet else []
     if sheet is None or not controls:
-        yield Held(Stance.MISSING, "No control is recorded.", link)
+        yield EvidenceItem(Stance.MISSING, "No control is recorded.", link)
         return
     working = sum(control.is_working for control in controls)
     adverse = [f"Important failure modes with no working control: {len(sheet.unguarded)}."] if sheet.unguarded else []
@@ -75,15 +77,15 @@ def _controls(held: Holdings) -> Iterator[Held]:
         doubts.append("The plan is not approved.")
     count = f"{counted(len(controls), 'control')} with an owner and a reaction, {working} of them working."
     stance = _stance(adverse, doubts or working < len(controls))
-    yield Held(stance, " ".join([count, *adverse, *doubts]), link, held.worksheet)
+    yield EvidenceItem(stance, " ".join([count, *adverse, *doubts]), link, held.worksheet)
 
 
-def _drills(held: Holdings) -> Iterator[Held]:
+def _drills(held: Holdings) -> Iterator[EvidenceItem]:
     """By what they caught. A team that rates a blind control as blind is honest, but the control is still blind."""
     sheet, link = held.sheet, held.version.url("fmea:tab")
     drilled = [(row, row.drill) for row in sheet.rows if row.drill] if sheet else []
     if sheet is None or not drilled:
-        yield Held(Stance.NONE, "None has been run.", link)
+        yield EvidenceItem(Stance.NONE, "None has been run.", link)
         return
     drilled.sort(key=lambda each: each[1].report.detection.value)
     results = [f"{format_share(drill.report.detection.value)} in {row.label}" for row, drill in drilled]
@@ -100,7 +102,7 @@ def _drills(held: Holdings) -> Iterator[Held]:
     stance = _stance(is_blind or any(gap.signature is None for _, gap in gaps), doubts or is_unreliable)
     count = f"{len(drilled)} of {counted(len(sheet.rows), sheet.rated_by.subject)} drilled."
     text = " ".join([count, f"The controls caught {listed(results, MOST_NAMED)}.", *doubts])
-    yield Held(stance, text, link, held.worksheet)
+    yield EvidenceItem(stance, text, link, held.worksheet)
 
 
 def _unusual(record: GuardRevision) -> str:
@@ -136,13 +138,13 @@ def _routing(record: GuardRevision) -> str:
     return f"It chooses among {len(spec.predictors)} models, by their error in each region."
 
 
-def _guard(describe: Callable[[GuardRevision], str], held: Holdings) -> Iterator[Held]:
+def _guard(describe: Callable[[GuardRevision], str], held: Holdings) -> Iterator[EvidenceItem]:
     """A guard shows what would be withheld. Whether production calls it is for the auditor to see."""
     if held.guard is None:
-        yield Held(Stance.NONE, "No guard is approved in Tenure.", held.version.url("guards:tab"))
+        yield EvidenceItem(Stance.NONE, "No guard is approved in Tenure.", held.version.url("guards:tab"))
     else:
         text = f"{describe(held.guard)} (Revision {held.guard.number}. {held.guard.signature}.)"
-        yield Held(Stance.CONTEXT, text, held.guard.get_absolute_url(), held.guard)
+        yield EvidenceItem(Stance.CONTEXT, text, held.guard.get_absolute_url(), held.guard)
 
 
 GUARDS = {

@@ -21,7 +21,7 @@ from tenure_core.models import Actor
 MOST_CLAUSES = 300
 
 
-class Clause(Strict):
+class FrameworkClause(Strict):
     id: Name
     asks: str = Field(min_length=1, max_length=1000)
     # Keys of `audits.evidence.TOPICS`.
@@ -43,7 +43,7 @@ class Framework(Strict):
     about: str
     # What the map was made from.
     basis: str
-    clauses: list[Clause] = Field(min_length=1, max_length=MOST_CLAUSES)
+    clauses: list[FrameworkClause] = Field(min_length=1, max_length=MOST_CLAUSES)
 
     @model_validator(mode="after")
     def _clauses_differ(self) -> Self:

@@ -2,18 +2,18 @@ from .audits import Answer, Audit
 from .checklists import ChecklistEdition, ChecklistUse
 from .dossiers import Dossier, LedgerCheck, OwnFramework
 from .exhibits import Contradiction, Evidence, Pin, Raised, Stance
-from .outcomes import Outcome
+from .outcomes import AuditOutcome
 
 __all__ = [
     "Answer",
     "Audit",
+    "AuditOutcome",
     "ChecklistEdition",
     "ChecklistUse",
     "Contradiction",
     "Dossier",
     "Evidence",
     "LedgerCheck",
-    "Outcome",
     "OwnFramework",
     "Pin",
     "Raised",

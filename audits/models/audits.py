@@ -13,7 +13,7 @@ from tenure.upgrades import Added
 from tenure_core.models import Entry, Governed, Signed, User
 
 from .exhibits import Evidence, Pin
-from .outcomes import Outcome
+from .outcomes import AuditOutcome
 
 LISTED_OPEN = 6
 
@@ -44,7 +44,7 @@ class Audit(Signed):
     conclusion = models.TextField(blank=True)
     concluded_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     # Chosen in the act of signing. Read `counts_as`, since an audit that was signed before outcomes has none.
-    outcome = models.CharField(max_length=25, choices=Outcome, blank=True)
+    outcome = models.CharField(max_length=25, choices=AuditOutcome, blank=True)
     conditions = models.TextField(blank=True)
     abandoned = models.BooleanField(default=False)
 
@@ -66,15 +66,15 @@ class Audit(Signed):
         return not (self.frozen or self.abandoned)
 
     @property
-    def counts_as(self) -> Outcome | None:
+    def counts_as(self) -> AuditOutcome | None:
         """None until it is signed."""
         if not self.frozen:
             return None
-        return Outcome(self.outcome) if self.outcome else Outcome.by_answers(self.tally())
+        return AuditOutcome(self.outcome) if self.outcome else AuditOutcome.by_answers(self.tally())
 
     @property
     def has_failed(self) -> bool:
-        return self.counts_as == Outcome.FAILED
+        return self.counts_as == AuditOutcome.FAILED
 
     @property
     def verdict(self) -> str:
@@ -144,9 +144,9 @@ class Audit(Signed):
         return [*found, f"Met with no note or evidence: {counted(bare, 'question')}."] if bare else found
 
     def parts(self) -> Iterable[Governed]:
-        standing = {"answer__audit": self, "answer__removed": False, "removed": False}
+        kept = {"answer__audit": self, "answer__removed": False, "removed": False}
         answers = self.answers.filter(removed=False)
-        return [*answers, *Evidence.objects.filter(**standing), *Pin.objects.filter(**standing)]
+        return [*answers, *Evidence.objects.filter(**kept), *Pin.objects.filter(**kept)]
 
     def unfinished(self) -> list[str]:
         return self.left_to_do() or ([] if self.outcome else ["Choose an outcome."])

@@ -8,7 +8,7 @@ def is_mostly_not_met(tally: Mapping[str, int]) -> bool:
     return tally["not_met"] > tally["met"] + tally["partly"]
 
 
-class Outcome(models.TextChoices):
+class AuditOutcome(models.TextChoices):
     """What the signer of an audit found."""
 
     PASSED = "passed", "Passed"
@@ -16,7 +16,7 @@ class Outcome(models.TextChoices):
     FAILED = "failed", "Failed"
 
     @classmethod
-    def by_answers(cls, tally: Mapping[str, int]) -> "Outcome":
+    def by_answers(cls, tally: Mapping[str, int]) -> "AuditOutcome":
         """What an audit counts as if it was signed before audits had outcomes."""
         return cls.FAILED if is_mostly_not_met(tally) else cls.PASSED
 

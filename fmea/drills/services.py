@@ -5,7 +5,7 @@ from fmea.library import USUAL_REACTION
 from fmea.models import Control, Drill, FailureMode, Worksheet
 from fmea.rules import refuse_if_gone
 from fmea.status.drills import why_undrillable
-from fmea.status.worksheets import standing_of_row
+from fmea.status.worksheets import row_status
 from fmea.worksheets.services import draft_of
 from monitoring.models import Baseline, Check, Feed, kind_of
 from monitoring.services.checks import add_check, change_check
@@ -44,7 +44,7 @@ def apply_remedy(actor: Actor, row: FailureMode, trials: int = TRIALS) -> Drill:
     """Make the change that the row's drill names, and drill again. A new control goes on the draft revision."""
     with writing(actor, "assess", row):
         refuse_if_gone(row)
-        drill = standing_of_row(row).drill
+        drill = row_status(row).drill
         if drill is None or drill.stale or (remedy := drill.report.remedy) is None:
             raise ValidationError("This row has no remedy from a current drill. Drill it first.")
         parameters = kind_of(remedy.kind).upgraded(remedy.parameters)

@@ -24,7 +24,7 @@ class ShowDrills(WorksheetPage):
         return context | {"drilled": rows, "waiting": sum(row.is_drilling for row in rows)}
 
 
-class RunDrills(FmeaPage, ButtonPage):
+class RequestDrills(FmeaPage, ButtonPage):
     part = "drills"
     action = "assess"
     done = ""
@@ -49,7 +49,7 @@ class EditFault(RowPage, FormPage):
         return change_failure_mode(self.user, self.record, form.values, form.seen_revision)
 
 
-class RunDrill(RowPage, ButtonPage):
+class RequestDrill(RowPage, ButtonPage):
     action = "assess"
     done = ""
 

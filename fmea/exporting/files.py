@@ -9,8 +9,8 @@ from fmea import rating
 from fmea.importing.cells import settings_of
 from fmea.importing.fields import CONTROL_PARTS, control_header
 from fmea.models import ActionClosure, Control, FailureMode, Worksheet
-from fmea.status.records import RowStanding, WorksheetStanding
-from fmea.status.worksheets import standing_of
+from fmea.status.records import RowStatus, WorksheetStatus
+from fmea.status.worksheets import worksheet_status
 from tenure.errors import Refused
 from tenure_core.exports import CONTENT_TYPES, Export, attachment
 
@@ -40,7 +40,7 @@ def file_of(worksheet: Worksheet, kind: str) -> bytes:
         raise Refused(f"A worksheet is exported as {', '.join(KINDS)}.")
     if kind == "pdf":
         return worksheet_pdf(worksheet)
-    sheet = standing_of(worksheet)
+    sheet = worksheet_status(worksheet)
     fields = _every_field(worksheet, sheet)
     return fields.as_bytes(kind) if kind == "csv" else workbook_of(worksheet, sheet, fields)
 
@@ -52,7 +52,7 @@ def download(worksheet: Worksheet, kind: str) -> HttpResponse:
     return attachment(content, f"{name}.{KINDS[kind]}", CONTENT_TYPES.get(KINDS[kind], "application/pdf"))
 
 
-def _every_field(worksheet: Worksheet, sheet: WorksheetStanding) -> Export:
+def _every_field(worksheet: Worksheet, sheet: WorksheetStatus) -> Export:
     """One for each of the sheet's rows, in its order."""
     records = worksheet.failure_modes.select_related("action_owner").in_bulk()
     controls = worksheet.controls_by_row()
@@ -70,23 +70,23 @@ def _every_field(worksheet: Worksheet, sheet: WorksheetStanding) -> Export:
 
 
 def _cells(
-    row: FailureMode, standing: RowStanding, controls: list[Control], closures: dict[str, ActionClosure]
+    row: FailureMode, status: RowStatus, controls: list[Control], closures: dict[str, ActionClosure]
 ) -> dict[str, Any]:
-    worksheet, drill = row.worksheet, standing.drill
+    worksheet, drill = row.worksheet, status.drill
     report = drill.report if drill and not drill.stale else None
     closure = closures.get(row.action_key)
     cells = row.content | {
         "action_owner": row.action_owner and row.action_owner.username,
-        "action_state": standing.action and standing.action.state,
+        "action_state": status.action and status.action.state,
         "action_taken": row.action_taken or (closure.note if closure else ""),
         "measured_detection": report and report.rating,
-        "measured_occurrence": standing.measured_occurrence.rating,
+        "measured_occurrence": status.measured_occurrence.rating,
         "measured_harm": report and report.harm.sentence,
         "rating_method": worksheet.method,
         "batch_rows": worksheet.batch_rows,
         "row_key": row.key,
     }
-    for new, risk in (("", row.risk), ("new_", standing.new_risk)):
+    for new, risk in (("", row.risk), ("new_", status.new_risk)):
         cells[f"{new}action_priority"] = risk and risk.priority
         for name, method in (("rpn", rating.SOD), ("hazard_risk", rating.HAZARD)):
             cells[new + name] = risk.score if risk and worksheet.method == method else None

@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from fmea import rating
 from fmea.models import Worksheet
-from fmea.status.records import WorksheetStanding
-from fmea.status.worksheets import standing_of
+from fmea.status.records import WorksheetStatus
+from fmea.status.worksheets import worksheet_status
 from fmea.worksheets import charts
 from registry.models import Version
 from tenure_core import clock
@@ -21,18 +21,18 @@ TEMPLATES = Path(__file__).parent / "templates"
 def gather(version: Version) -> dict[str, Any] | None:
     """The version's own worksheet in force, as strict JSON. It reads only what the ledger holds, and writes nothing."""
     worksheet = Worksheet.in_force(version)
-    return standing_of(worksheet).model_dump(mode="json") if worksheet else None
+    return worksheet_status(worksheet).model_dump(mode="json") if worksheet else None
 
 
 def section_html(data: dict[str, Any], heading: str = "") -> Markup:
     """What `gather` gave, for a landscape page."""
-    return _section(WorksheetStanding.model_validate(data), heading)
+    return _section(WorksheetStatus.model_validate(data), heading)
 
 
 def worksheet_pdf(worksheet: Worksheet) -> bytes:
     from tenure.pdf import render_pdf
 
-    sheet, printed = standing_of(worksheet), show_time(clock.now())
+    sheet, printed = worksheet_status(worksheet), show_time(clock.now())
     context = {
         "heading": f"{sheet.title} of {worksheet.version}",
         "footer": f"{Installation.get().organisation} · Revision {sheet.revision} · Printed {printed}",
@@ -42,7 +42,7 @@ def worksheet_pdf(worksheet: Worksheet) -> bytes:
     return render_pdf("fmea.html", context, TEMPLATES)
 
 
-def _section(sheet: WorksheetStanding, heading: str) -> Markup:
+def _section(sheet: WorksheetStatus, heading: str) -> Markup:
     from tenure.pdf.render import render_html
 
     context = {

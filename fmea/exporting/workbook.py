@@ -10,8 +10,8 @@ from django.utils.text import capfirst
 from fmea import rating
 from fmea.importing.fields import NO_ACCOUNT, targets_for
 from fmea.models import Worksheet
-from fmea.status.records import RowStanding, WorksheetStanding
-from fmea.worksheets.columns import Column, workbook_columns
+from fmea.status.records import RowStatus, WorksheetStatus
+from fmea.worksheets.columns import WorksheetColumn, workbook_columns
 from tenure.errors import Refused
 from tenure.spreadsheets import LONGEST_EXCEL_TEXT
 from tenure_core.exports import Export
@@ -25,7 +25,7 @@ ADVICE = (
 )
 
 
-def workbook_of(worksheet: Worksheet, sheet: WorksheetStanding, fields: Export) -> bytes:
+def workbook_of(worksheet: Worksheet, sheet: WorksheetStatus, fields: Export) -> bytes:
     import xlsxwriter
 
     shown = workbook_columns(sheet.method)
@@ -69,14 +69,14 @@ def workbook_of(worksheet: Worksheet, sheet: WorksheetStanding, fields: Export) 
     return file.getvalue()
 
 
-def _folded_columns(method: str, shown: list[Column], names: list[str]) -> list[Column]:
+def _folded_columns(method: str, shown: list[WorksheetColumn], names: list[str]) -> list[WorksheetColumn]:
     headers = {each.name: each.exported for each in targets_for(names, method) if each.exported}
     # An owner with no account shares the column of those who have one.
     placed = {"action_owner_name", *(each.field for each in shown)}
-    return [Column(name, headers[name], "text", 100) for name in names if name in headers.keys() - placed]
+    return [WorksheetColumn(name, headers[name], "text", 100) for name in names if name in headers.keys() - placed]
 
 
-def _number_format(column: Column) -> str:
+def _number_format(column: WorksheetColumn) -> str:
     if column.kind == "date":
         return "d mmm yyyy"
     # The text format keeps a cell from becoming a formula when someone edits it.
@@ -90,9 +90,7 @@ def _owner_names() -> dict[str, str]:
     return {username: name if uses[name] == 1 else username for username, name in people.items()}
 
 
-def _in_words(
-    sheet: WorksheetStanding, row: RowStanding, stored: dict[str, Any], owners: dict[str, str]
-) -> dict[str, Any]:
+def _in_words(sheet: WorksheetStatus, row: RowStatus, stored: dict[str, Any], owners: dict[str, str]) -> dict[str, Any]:
     after = row.residual if sheet.method == rating.HAZARD else row.new_risk
     monitoring = [f"{each.name} ({each.frequency.lower()}): {each.status_label.lower()}" for each in row.controls]
     if row.drill:

@@ -11,7 +11,7 @@ from .forms import NameRowForm, TakeBackForm, UnforeseenForm
 from .services import check_behind, rows_to_name
 
 
-class FindingPage(VersionFormPage):
+class CausePage(VersionFormPage):
     tab = TAB
     action: ClassVar[Action] = "assess"
     record_type = Finding
@@ -24,7 +24,7 @@ class FindingPage(VersionFormPage):
         return self.record.get_absolute_url()
 
 
-class NameRow(FindingPage):
+class NameRow(CausePage):
     template_name = "fmea/name_row.html"
     form_class = NameRowForm
     button = "Name it"
@@ -39,7 +39,7 @@ class NameRow(FindingPage):
         return services.name_in_finding(self.user, self.record, form.rows[form.cleaned_data["row"]])
 
 
-class TakeBack(FindingPage):
+class TakeBack(CausePage):
     action = "review"
     form_class = TakeBackForm
     button = "Take it back"
@@ -56,7 +56,7 @@ class TakeBack(FindingPage):
         return services.take_back_from_finding(self.user, self.record, name, given["reason"])
 
 
-class AddUnforeseen(FindingPage):
+class AddUnforeseen(CausePage):
     form_class = UnforeseenForm
     button = "Add it"
     done = "It is on the draft. Rate it there, and name a fault to drill."

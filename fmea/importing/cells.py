@@ -17,8 +17,8 @@ from monitoring.models import Check
 from registry.models import Version
 from tenure.formats import quoted
 from tenure_core.access import people_who_can
-from tenure_core.importing.mapping import Questions, Target, words
-from tenure_core.importing.preview import Outcome
+from tenure_core.importing.mapping import Target, ValueQuestions, words
+from tenure_core.importing.preview import RowOutcome
 from tenure_core.importing.sheet import says_nothing
 from tenure_core.models import User
 
@@ -32,7 +32,7 @@ JOINED = {"function": ("step", ": "), "further_effect": ("effect", "\n"), "furth
 
 
 @dataclass(eq=False)
-class Draft(Outcome):
+class RowDraft(RowOutcome):
     # By field.
     cells: dict[str, str] = field(default_factory=dict)
     key: str = ""
@@ -43,13 +43,15 @@ class Draft(Outcome):
 
 
 class CellReader:
-    def __init__(self, version: Version, questions: Questions, days: Mapping[str, date], numbers: list[int]) -> None:
+    def __init__(
+        self, version: Version, questions: ValueQuestions, days: Mapping[str, date], numbers: list[int]
+    ) -> None:
         self.version, self.questions, self.days, self.control_numbers = version, questions, days, numbers
         self.people = {person.username: person for person in people_who_can("view", version.model.team_id)}
         self.options = {name: f"{person} ({name})" for name, person in self.people.items()}
         self.checks = Check.enabled_for(version)
 
-    def read(self, draft: Draft, extra: Mapping[str, str], row: FailureMode | None, controls: list[Control]) -> None:
+    def read(self, draft: RowDraft, extra: Mapping[str, str], row: FailureMode | None, controls: list[Control]) -> None:
         """`row` and `controls` are those that it was exported from, which say what is unchanged."""
         self.read_values(draft, extra, row)
         try:
@@ -62,7 +64,7 @@ class CellReader:
         except ValidationError as error:
             draft.problems += error.messages
 
-    def read_values(self, draft: Draft, extra: Mapping[str, str], row: FailureMode | None = None) -> None:
+    def read_values(self, draft: RowDraft, extra: Mapping[str, str], row: FailureMode | None = None) -> None:
         """Whatever fills no field is kept in the notes."""
         cells, values, kept = draft.cells, draft.values, dict(extra)
         values |= {name: text for name, text in cells.items() if name in FailureMode.CONTENT}
@@ -108,7 +110,7 @@ class CellReader:
         person = self._person(text, "Keep the name, with no account")
         return {"action_owner": person, "action_owner_name": "" if person else text}
 
-    def _number(self, draft: Draft, name: str) -> float | None:
+    def _number(self, draft: RowDraft, name: str) -> float | None:
         if not (text := draft.cells[name]):
             return None
         try:
@@ -133,7 +135,7 @@ class CellReader:
         proposed = alike[0] if len(alike) == 1 else ""
         return self.people.get(self.questions.answer(OWNER, text, self.options, proposed, otherwise))
 
-    def _control(self, draft: Draft, number: int, present: list[Control]) -> dict[str, Any] | None:
+    def _control(self, draft: RowDraft, number: int, present: list[Control]) -> dict[str, Any] | None:
         cells = {part: draft.cells.get(control_header(part, number), "") for part in CONTROL_PARTS}
         if not any(cells.values()):
             return None

@@ -3,7 +3,7 @@ from django import forms
 from tenure_core.importing.forms import MappingForm
 
 
-class ImportForm(MappingForm):
+class WorksheetImportForm(MappingForm):
     extra_label = "Keep it in the notes"
 
     leave_out_ratings = forms.BooleanField(

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from fmea.models import Worksheet
-from fmea.worksheets.columns import Column, columns_of
+from fmea.worksheets.columns import WorksheetColumn, columns_of
 from tenure.results import Part
 from tenure.tables.formats.grid import FIGURE, names_shared
 from tenure.tables.raw import numbered, tidy_header
-from tenure_core.importing.mapping import Choices, Questions
-from tenure_core.importing.sheet import BadDate, Row, Sheet, read_days, says_nothing, tidy_text
+from tenure_core.importing.mapping import Choices, ValueQuestions
+from tenure_core.importing.sheet import BadDate, Sheet, SheetRow, read_days, says_nothing, tidy_text
 
-from .cells import JOINED, CellReader, Draft
+from .cells import JOINED, CellReader, RowDraft
 from .fields import DERIVED, USUAL_HEADERS
-from .plan import Plan, drafts_of, mapped
+from .plan import WorksheetPlan, drafts_of, mapped
 from .ratings import given
 
 Block = Sequence[Sequence[str]]
@@ -40,7 +40,7 @@ def read_pasted(worksheet: Worksheet, block: Block) -> Pasted:
         days = read_days(given(plan.sheet, fields["action_due_on"]) if "action_due_on" in fields else [], None)
     except BadDate:
         days = None
-    reader = CellReader(worksheet.version, Questions(Choices()), days or {}, [])
+    reader = CellReader(worksheet.version, ValueQuestions(Choices()), days or {}, [])
     rows = []
     for draft, extra in _drafts(plan):
         # The grid asks which of day and month comes first.
@@ -54,7 +54,7 @@ def read_pasted(worksheet: Worksheet, block: Block) -> Pasted:
     return Pasted(has_header=True, rows=rows, adds_notes="notes" not in fields, left_out=left_out)
 
 
-def _under_header(block: Block, method: str) -> Plan | None:
+def _under_header(block: Block, method: str) -> WorksheetPlan | None:
     """Only titles, of one cell each, may stand above a header."""
     at = next((at for at, cells in enumerate(block) if sum(map(bool, cells)) > 1), 0)
     if at >= len(block) - 1 or any(map(FIGURE.fullmatch, block[at])):
@@ -63,7 +63,7 @@ def _under_header(block: Block, method: str) -> Plan | None:
     written = [tidy_header(cell) for cell in block[at]] + [""] * (width - len(block[at]))
     headers = [header or f"Column {number}" for number, header in enumerate(numbered(written), 1)]
     rows = [
-        Row(f"row {number}", dict(zip_longest(headers, map(tidy_text, cells), fillvalue="")))
+        SheetRow(f"row {number}", dict(zip_longest(headers, map(tidy_text, cells), fillvalue="")))
         for number, cells in enumerate(block[at + 1 :], at + 2)
     ]
     plan = mapped(Sheet("The pasted cells", headers, rows), Choices(), method, shown_as=method)
@@ -74,21 +74,21 @@ def _under_header(block: Block, method: str) -> Plan | None:
     return plan if has_usual_names or is_mostly_mapped else None
 
 
-def _drafts(plan: Plan) -> list[tuple[Draft, dict[str, str]]]:
+def _drafts(plan: WorksheetPlan) -> list[tuple[RowDraft, dict[str, str]]]:
     fields = plan.columns.fields
     if "failure_mode" in fields:
         return list(drafts_of(plan, fields))
     # They fill rows that the grid already has, so a blank one keeps its place.
     return [
         (
-            Draft(row.place, "", cells={name: row.cells[header] for name, header in fields.items()}),
+            RowDraft(row.place, "", cells={name: row.cells[header] for name, header in fields.items()}),
             {header: row.cells[header] for header in plan.columns.extra},
         )
         for row in plan.sheet.rows
     ]
 
 
-def _text(draft: Draft, column: Column) -> str:
+def _text(draft: RowDraft, column: WorksheetColumn) -> str:
     value = draft.values[column.field]
     if column.kind == "person":
         return value.username if value else draft.values["action_owner_name"]

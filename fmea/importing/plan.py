@@ -15,12 +15,12 @@ from fmea.worksheets.comparison import label_of
 from fmea.worksheets.services import starting_point
 from registry.models import Version
 from tenure.formats import counted, quoted, quoted_list
-from tenure_core.importing.mapping import Choices, Questions, map_columns, words
-from tenure_core.importing.preview import Preview
+from tenure_core.importing.mapping import Choices, ValueQuestions, map_columns, words
+from tenure_core.importing.preview import ImportPreview
 from tenure_core.importing.sheet import BadDate, Sheet, read_days, tidy_text
 
 from . import first_workbook
-from .cells import CellReader, Draft
+from .cells import CellReader, RowDraft
 from .fields import control_numbers, targets_for, workbook_method
 from .ratings import given, number_in, scale_problems, settle_columns
 
@@ -39,7 +39,7 @@ NO_NOTE = "An imported file said so, and gave no note."
 
 
 @dataclass
-class Plan(Preview[Draft]):
+class WorksheetPlan(ImportPreview[RowDraft]):
     # Changes to the worksheet itself.
     settings: dict[str, Any] = field(default_factory=dict)
 
@@ -56,11 +56,11 @@ class Plan(Preview[Draft]):
         return self.is_laid_out_by_tenure and not self.is_export and "action_state" not in self.columns.fields
 
 
-def mapped(sheet: Sheet, choices: Choices, method: str, shown_as: str | None = None) -> Plan:
+def mapped(sheet: Sheet, choices: Choices, method: str, shown_as: str | None = None) -> WorksheetPlan:
     """With its columns, for a worksheet that is rated by `method`, and no rows yet."""
     own_workbook = workbook_method(sheet.headers)
     targets = targets_for(sheet.headers, own_workbook or shown_as)
-    plan = Plan(sheet, targets, map_columns(sheet, targets, choices))
+    plan = WorksheetPlan(sheet, targets, map_columns(sheet, targets, choices))
     if not plan.is_laid_out_by_tenure:
         settle_columns(sheet, plan.columns, choices, method)
     return plan
@@ -68,8 +68,8 @@ def mapped(sheet: Sheet, choices: Choices, method: str, shown_as: str | None = N
 
 def plan_import(
     version: Version, sheet: Sheet, choices: Choices, leave_out_ratings: bool = False, ratings_as_written: bool = False
-) -> Plan:
-    base, questions = starting_point(version), Questions(choices)
+) -> WorksheetPlan:
+    base, questions = starting_point(version), ValueQuestions(choices)
     method = base.method if base else rating.SOD
     plan = mapped(sheet, choices, method)
     is_export = plan.is_export
@@ -128,7 +128,7 @@ def same_control(controls: list[Control], values: Mapping[str, Any]) -> Control 
     return found
 
 
-def _settings(plan: Plan, fields: Mapping[str, str], base: Worksheet | None, has_rows: bool) -> dict[str, Any]:
+def _settings(plan: WorksheetPlan, fields: Mapping[str, str], base: Worksheet | None, has_rows: bool) -> dict[str, Any]:
     said = {name: cells[0] for name in fields if (cells := given(plan.sheet, fields[name]))}
     shown = next((key for key, method in rating.METHODS.items() if said.keys() & set(method.fields)), None)
     settings = {"method": said.get("rating_method", shown), "batch_rows": said.get("batch_rows")}
@@ -147,7 +147,7 @@ def _settings(plan: Plan, fields: Mapping[str, str], base: Worksheet | None, has
     }
 
 
-def drafts_of(plan: Plan, fields: Mapping[str, str]) -> Iterator[tuple[Draft, dict[str, str]]]:
+def drafts_of(plan: WorksheetPlan, fields: Mapping[str, str]) -> Iterator[tuple[RowDraft, dict[str, str]]]:
     """Each with its cells that fill no field."""
     above, filled, passed_over = dict[str, str](), 0, []
     fills_blanks = not plan.is_laid_out_by_tenure
@@ -165,7 +165,7 @@ def drafts_of(plan: Plan, fields: Mapping[str, str]) -> Iterator[tuple[Draft, di
             cells |= blanks
             filled += says_more and any(blanks.values())
             above = cells if says_more or own < len(LEVELS) else above
-        draft = Draft(row.place, cells["failure_mode"], cells=cells, key=cells.get("row_key", ""))
+        draft = RowDraft(row.place, cells["failure_mode"], cells=cells, key=cells.get("row_key", ""))
         if not says_more:
             passed_over.append(row.place)
         else:
@@ -179,7 +179,7 @@ def drafts_of(plan: Plan, fields: Mapping[str, str]) -> Iterator[tuple[Draft, di
 
 
 def _match(
-    plan: Plan,
+    plan: WorksheetPlan,
     rows: list[FailureMode],
     controls: dict[int, list[Control]],
     closures: Mapping[str, ActionClosure],
@@ -234,7 +234,7 @@ def changes_to(record: FailureMode | Control, values: Mapping[str, Any]) -> dict
     return {name: value for name, value in values.items() if as_read(value) != as_read(getattr(record, name))}
 
 
-def _settle_action(draft: Draft, row: FailureMode | None, closure: ActionClosure | None) -> None:
+def _settle_action(draft: RowDraft, row: FailureMode | None, closure: ActionClosure | None) -> None:
     """A closed action stays closed, and one that the file says is closed becomes so."""
     state = words(draft.cells.get("action_state", ""))
     taken = draft.cells.get("action_taken", "")

@@ -9,10 +9,10 @@ from tenure.formats import counted
 from tenure_core.ledger.write import writing
 from tenure_core.models import Actor
 
-from .plan import Plan, changes_to, same_control
+from .plan import WorksheetPlan, changes_to, same_control
 
 
-def import_worksheet(actor: Actor, version: Version, plan: Plan) -> Worksheet:
+def import_worksheet(actor: Actor, version: Version, plan: WorksheetPlan) -> Worksheet:
     """Into the draft, which is started if need be. All of it or none, and it removes nothing."""
     plan.refuse_if_faulty()
     reason = f"Imported from {plan.sheet.name}."
@@ -48,6 +48,6 @@ def import_worksheet(actor: Actor, version: Version, plan: Plan) -> Worksheet:
     return worksheet
 
 
-def summary_of(plan: Plan) -> str:
+def summary_of(plan: WorksheetPlan) -> str:
     counts = plan.counts
     return f"{counted(counts['add'], 'row')} added, {counts['change']:,} changed and {counts['unchanged']:,} unchanged."

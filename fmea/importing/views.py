@@ -8,8 +8,8 @@ from registry.pages import VersionPage
 from tenure_core.importing.pages import ChooseSheet, ImportPage, PreviewSheet
 
 from .fields import USUAL_HEADERS
-from .forms import ImportForm
-from .plan import Plan, plan_import
+from .forms import WorksheetImportForm
+from .plan import WorksheetPlan, plan_import
 from .services import import_worksheet, summary_of
 
 
@@ -32,14 +32,14 @@ class ChooseWorksheet(WorksheetImport, ChooseSheet):
 
 
 class PreviewWorksheet(WorksheetImport, PreviewSheet):
-    form_class = ImportForm
+    form_class = WorksheetImportForm
 
-    def plan(self, form: Any) -> Plan:
+    def plan(self, form: Any) -> WorksheetPlan:
         plan = plan_import(self.version, self.sheet, form.choices, **form.options)
         if plan.columns.fields.keys().isdisjoint(rating.METHODS[rating.SOD].fields):
             del form.fields["ratings_as_written"]
         return plan
 
-    def carry_out(self, preview: Plan) -> str:
+    def carry_out(self, preview: WorksheetPlan) -> str:
         import_worksheet(self.user, self.version, preview)
         return summary_of(preview)

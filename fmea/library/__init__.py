@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from django.core.exceptions import ValidationError
 
 from fmea.models import FailureMode, LibraryEntry, Worksheet
-from fmea.models.fields import Interval
+from fmea.models.fields import ControlInterval
 from monitoring.models import Feed
 from registry.models import Version
 from tenure.checks.base import Check
@@ -36,7 +36,7 @@ class LibraryMode(Part):
     check: str = ""
     parameters: dict[str, Any] = {}
     manual: str = ""
-    every_days: int = Interval.QUARTER.value
+    every_days: int = ControlInterval.QUARTER.value
     reaction: str = ""
     fault: str = ""
     size: float | None = None
@@ -50,7 +50,7 @@ class LibraryMode(Part):
     def control(self) -> str:
         if self.check:
             return f"{CHECKS[self.check].title} check"
-        return f"{self.manual} ({Interval(self.every_days).label.lower()})" if self.manual else ""
+        return f"{self.manual} ({ControlInterval(self.every_days).label.lower()})" if self.manual else ""
 
     @property
     def only_warns(self) -> bool:
@@ -81,7 +81,7 @@ class Suggestion(NamedTuple):
     name: str
     reaction: str
     check: Check | None = None
-    every_days: int = Interval.QUARTER
+    every_days: int = ControlInterval.QUARTER
 
 
 @cache

@@ -10,7 +10,7 @@ from registry.models import Finding, Version
 from tenure_core import clock
 from tenure_core.models import Governed, User
 
-from .fields import Interval, new_key
+from .fields import ControlInterval, new_key
 
 
 class Control(Governed):
@@ -43,8 +43,8 @@ class Control(Governed):
     limit = models.CharField(max_length=300, blank=True, help_text="For a manual control. A check has its own limits.")
     every_days = models.PositiveSmallIntegerField(
         "frequency",
-        choices=Interval,
-        default=Interval.QUARTER,
+        choices=ControlInterval,
+        default=ControlInterval.QUARTER,
         help_text="For a manual control. Its owner is reminded.",
     )
     owner = models.ForeignKey(

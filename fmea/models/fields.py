@@ -8,7 +8,7 @@ from django.db import models
 from tenure.drills.faults import FAULTS
 
 
-class Interval(models.IntegerChoices):
+class ControlInterval(models.IntegerChoices):
     DAY = 1, "Every day"
     WEEK = 7, "Every week"
     MONTH = 31, "Every month"

@@ -14,7 +14,7 @@ from tenure.checks.catalogue import CHECKS
 from tenure_core.ledger.past import records_at
 from tenure_core.models import Governed
 
-from .fields import Interval, check_fault
+from .fields import ControlInterval, check_fault
 
 LONGEST_STEP = 200
 
@@ -78,7 +78,9 @@ class LibraryEntry(Governed):
     applies_to = models.JSONField("suggest it for models that", default=list, blank=True)
     check_kind = models.CharField("suggested check", max_length=40, blank=True)
     watched = models.CharField("or a manual control", max_length=300, blank=True)
-    every_days = models.PositiveSmallIntegerField("its frequency", choices=Interval, default=Interval.QUARTER)
+    every_days = models.PositiveSmallIntegerField(
+        "its frequency", choices=ControlInterval, default=ControlInterval.QUARTER
+    )
     reaction = models.TextField("suggested reaction", blank=True)
     drill_fault = models.CharField("fault to drill", max_length=40, blank=True)
     drill_size = models.FloatField("fault’s size", null=True, blank=True, help_text="Empty for the fault’s usual one.")

@@ -11,7 +11,7 @@ from fmea.models import ActionClosure, FailureMode, Justification, Worksheet
 from fmea.models.fields import new_key
 from fmea.models.worksheets import MOST_ROWS
 from fmea.rules import check_person, refuse_if_gone, require_own_or_assessor, served_version
-from fmea.status.worksheets import standing_of_row
+from fmea.status.worksheets import row_status
 from tenure_core.ledger.events import EventCode
 from tenure_core.ledger.write import Write, typed_in, writing
 from tenure_core.models import Actor
@@ -98,7 +98,7 @@ def justify(
 ) -> Justification:
     with signing(actor, "assess", row, password) as write:
         refuse_if_gone(row)
-        needed = next((each for each in standing_of_row(row).justifications if each.about == about), None)
+        needed = next((each for each in row_status(row).justifications if each.about == about), None)
         if needed is None:
             raise ValidationError("This row needs no such justification.")
         if not text.strip():

@@ -7,7 +7,7 @@ from fmea.models import Drill, FailureMode, Justification
 from fmea.pages import FmeaPage, RowPage
 from fmea.rules import require_own_or_assessor
 from fmea.status.occurrence import findings_caused_by
-from fmea.status.worksheets import standing_of_row
+from fmea.status.worksheets import row_status
 from registry.pages import SeenContentPage
 from tenure_core.pages import FormPage
 
@@ -21,7 +21,7 @@ class ShowRow(RowPage):
     template_name = "fmea/row.html"
 
     def context(self) -> dict[str, Any]:
-        row = standing_of_row(self.record)
+        row = row_status(self.record)
         drills = Drill.objects.filter(version=self.version, failure_mode__key=row.key, state=Drill.State.DONE)
         suggestion = library.suggestion_for(self.record, library.entries(), library.schema_of(self.version))
         return self.frame() | {
@@ -47,7 +47,7 @@ class Justify(RowPage, SeenContentPage):
         self.about = kwargs["about"]
         if self.about not in Justification.About.values:
             raise Http404
-        needed = (each for each in standing_of_row(self.record).justifications if each.about == self.about)
+        needed = (each for each in row_status(self.record).justifications if each.about == self.about)
         self.basis = next((each.basis for each in needed), "")
         self.intro = f"“{self.record}” needs no such justification."
         if self.basis:

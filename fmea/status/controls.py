@@ -8,7 +8,7 @@ from tenure.drills.fault import Fault
 from tenure_core import clock
 from tenure_core.models import Entry
 
-from .records import ControlStanding
+from .records import ControlStatus
 
 # The limits that a control plan shows where its fault does not single any out. Changed ones are always shown.
 MAIN_LIMITS = {
@@ -46,9 +46,9 @@ def limit_of(recipe: dict[str, Any], fault: Fault | None) -> str:
     return "; ".join(f"{label}: {value}" for label, value in kind.labelled(chosen))
 
 
-def standing_of_control(
+def control_status(
     control: Control, fault: Fault | None, log: ControlLog | None, is_blind: bool, approved: dict[str, Any] | None
-) -> ControlStanding:
+) -> ControlStatus:
     check, dates = control.by_check, dict[str, Any]()
     if control.is_manual:
         dates = {"due_on": control.due_on(log), "last_done_on": log and log.done_on}
@@ -65,7 +65,7 @@ def standing_of_control(
             status, label, is_working = "stale", f"{label}, and stale", False
         if is_blind and not check.is_typed_in:
             status, label, is_working = "broken", f"{label}, but blind", False
-    return ControlStanding(
+    return ControlStatus(
         id=control.pk,
         name=control.name,
         kind="manual" if control.is_manual else "check" if check else "planned",

@@ -16,7 +16,7 @@ from tenure_core.importing.sheet import says_nothing
 MOST_NAMED = 10
 
 
-class ControlStanding(Part):
+class ControlStatus(Part):
     id: int
     name: str
     kind: Literal["check", "planned", "manual"]
@@ -38,7 +38,7 @@ class ControlStanding(Part):
     last_done_on: date | None = None
 
 
-class DrillStanding(Part):
+class DrillStatus(Part):
     id: int
     finished_at: datetime
     report: DrillReport
@@ -51,7 +51,7 @@ class MeasuredOccurrence(Part):
     text: str
 
 
-class JustificationStanding(Part):
+class JustificationStatus(Part):
     """One that the row needs, whether or not it has been given."""
 
     about: Literal["priority", "detection"]
@@ -62,7 +62,7 @@ class JustificationStanding(Part):
     signature: str | None
 
 
-class ActionStanding(Part):
+class ActionStatus(Part):
     text: str
     # Without an account, it also says who is reminded in their place.
     owner: str
@@ -73,7 +73,7 @@ class ActionStanding(Part):
     is_closed: bool
 
 
-class AcceptanceStanding(Part):
+class AcceptanceStatus(Part):
     """A hazard's residual risk is unacceptable or unrated, so its approver has to accept it."""
 
     basis: str
@@ -87,7 +87,7 @@ class AcceptanceStanding(Part):
         return f"Accepted by the approver: {self.reason}" if self.reason else "Not accepted."
 
 
-class RowStanding(Part):
+class RowStatus(Part):
     id: int
     key: str
     number: int
@@ -112,17 +112,17 @@ class RowStanding(Part):
     is_grave: bool
     # Whether its priority calls for an action or a justification.
     is_urgent: bool
-    action: ActionStanding | None
+    action: ActionStatus | None
     # The risk after the action, or the first one if there is no action.
     residual: rating.Risk | None
-    acceptance: AcceptanceStanding | None
-    justifications: list[JustificationStanding]
-    controls: list[ControlStanding]
+    acceptance: AcceptanceStatus | None
+    justifications: list[JustificationStatus]
+    controls: list[ControlStatus]
     fault: str
     # Why it cannot be drilled, or why the last drill gave no result.
     undrilled: str
     is_drilling: bool
-    drill: DrillStanding | None
+    drill: DrillStatus | None
     measured_occurrence: MeasuredOccurrence
 
     @property
@@ -162,15 +162,15 @@ class RowStanding(Part):
         return any(control.approved_limit for control in self.controls)
 
     @property
-    def gap(self) -> JustificationStanding | None:
+    def gap(self) -> JustificationStatus | None:
         return next((each for each in self.justifications if each.about == "detection"), None)
 
     @property
-    def unjustified(self) -> list[JustificationStanding]:
+    def unjustified(self) -> list[JustificationStatus]:
         return [each for each in self.justifications if not each.signature]
 
 
-class SignatureStanding(Part):
+class SignatureStatus(Part):
     text: str
     signer: str
     signed_at: datetime
@@ -178,20 +178,20 @@ class SignatureStanding(Part):
     content_digest: str
 
 
-class ScaleStanding(Part):
+class ScaleStatus(Part):
     key: str
     title: str
     steps: list[str]
 
 
-class WorksheetStanding(Part):
+class WorksheetStatus(Part):
     id: int
     title: str
     revision: int
     method: str
-    signature: SignatureStanding | None
-    scales: list[ScaleStanding]
-    rows: list[RowStanding]
+    signature: SignatureStatus | None
+    scales: list[ScaleStatus]
+    rows: list[RowStatus]
     # What stops its approval, and what a reader should know in any case.
     obstacles: list[str] = []
     concerns: list[str] = []
@@ -203,7 +203,7 @@ class WorksheetStanding(Part):
         return rating.METHODS[self.method]
 
     @property
-    def unguarded(self) -> list[RowStanding]:
+    def unguarded(self) -> list[RowStatus]:
         return [row for row in self.rows if row.is_unguarded]
 
     @property
@@ -214,14 +214,14 @@ class WorksheetStanding(Part):
             if row.acceptance and not row.acceptance.reason
         ]
 
-    def unacceptable_rows(self) -> list[tuple[RowStanding, str]]:
+    def unacceptable_rows(self) -> list[tuple[RowStatus, str]]:
         """The hazards whose risk is unacceptable as things stand, the gravest first, each with its sentence."""
         risks = [(row, risk) for row in self.rows if (risk := row.present_risk) and risk.priority == "H"]
         risks.sort(key=lambda each: -each[1].score)
         return [(row, _unacceptable(row, risk)) for row, risk in risks] if self.method == rating.HAZARD else []
 
-    def concluded(self) -> "WorksheetStanding":
-        def say(sentence: str, holds: Callable[[RowStanding], object]) -> list[str]:
+    def concluded(self) -> "WorksheetStatus":
+        def say(sentence: str, holds: Callable[[RowStatus], object]) -> list[str]:
             return _some([sentence.format(row.quoted) for row in self.rows if holds(row)])
 
         unjustified = _some([self._unjustified(row, each) for row in self.rows for each in row.unjustified])
@@ -242,7 +242,7 @@ class WorksheetStanding(Part):
             }
         )
 
-    def _unjustified(self, row: RowStanding, needed: JustificationStanding) -> str:
+    def _unjustified(self, row: RowStatus, needed: JustificationStatus) -> str:
         if needed.about == "priority":
             return f"{self.rated_by.urgency} needs an action or a signed justification: {row.quoted}."
         remedy = row.drill.report.remedy if row.drill and not row.drill.stale else None
@@ -254,7 +254,7 @@ def brief(text: str, length: int = 120) -> str:
     return Truncator(" ".join(text.split())).chars(length)
 
 
-def _unacceptable(row: RowStanding, risk: rating.Risk) -> str:
+def _unacceptable(row: RowStatus, risk: rating.Risk) -> str:
     start = f"{capfirst(row.quoted)}, has an unacceptable risk of {risk.score}"
     if row.acceptance and row.is_accepted:
         return f"{start}. Its approver accepted this: {row.acceptance.reason}"

@@ -1,4 +1,4 @@
-"""Works out a worksheet's standing, in the same number of queries however many rows it has."""
+"""Works out a worksheet's status, in the same number of queries however many rows it has."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -12,18 +12,18 @@ from tenure_core import clock
 from tenure_core.models import Signature
 from tenure_core.models.governed import fingerprint
 
-from .controls import recipes_when_approved, standing_of_control
+from .controls import control_status, recipes_when_approved
 from .drills import LEFT_TO_PEOPLE, Inputs, is_left_to_people, staleness, why_undrillable
 from .occurrence import Occurrences
 from .records import (
-    AcceptanceStanding,
-    ActionStanding,
-    DrillStanding,
-    JustificationStanding,
-    RowStanding,
-    ScaleStanding,
-    SignatureStanding,
-    WorksheetStanding,
+    AcceptanceStatus,
+    ActionStatus,
+    DrillStatus,
+    JustificationStatus,
+    RowStatus,
+    ScaleStatus,
+    SignatureStatus,
+    WorksheetStatus,
 )
 
 TEXTS = (
@@ -38,25 +38,29 @@ TEXTS = (
 )
 
 
-def standing_of(worksheet: Worksheet, version: Version | None = None) -> WorksheetStanding:
+def worksheet_status(worksheet: Worksheet, version: Version | None = None) -> WorksheetStatus:
     """For a `version` that inherits it, by that version's own checks, findings and drills."""
-    signature, method, reader = worksheet.signature, worksheet.rated_by, Reader(worksheet, version or worksheet.version)
+    signature, method, reader = (
+        worksheet.signature,
+        worksheet.rated_by,
+        StatusReader(worksheet, version or worksheet.version),
+    )
     # An approved revision keeps the scales that it was rated on.
     scales = Scale.in_use(signature.created_at if signature else None)
-    standing = WorksheetStanding(
+    status = WorksheetStatus(
         id=worksheet.pk,
         title=method.title,
         revision=worksheet.number,
         method=worksheet.method,
         signature=_signed(signature) if signature else None,
-        scales=[ScaleStanding(key=key, title=str(scales[key]), steps=scales[key].described) for key in method.fields],
+        scales=[ScaleStatus(key=key, title=str(scales[key]), steps=scales[key].described) for key in method.fields],
         rows=[reader.row(row, number) for number, row in enumerate(reader.rows, 1)],
     )
-    return standing.concluded()
+    return status.concluded()
 
 
-def _signed(signature: Signature) -> SignatureStanding:
-    return SignatureStanding(
+def _signed(signature: Signature) -> SignatureStatus:
+    return SignatureStatus(
         text=str(signature),
         signer=signature.signer_name,
         signed_at=signature.created_at,
@@ -65,8 +69,8 @@ def _signed(signature: Signature) -> SignatureStanding:
     )
 
 
-def standing_of_row(row: FailureMode) -> RowStanding:
-    reader = Reader(row.worksheet, row.version)
+def row_status(row: FailureMode) -> RowStatus:
+    reader = StatusReader(row.worksheet, row.version)
     number = next((number for number, each in enumerate(reader.rows, 1) if each == row), 0)
     return reader.row(row, number)
 
@@ -78,7 +82,7 @@ def _take_over(plan: Iterable[Control], heir: Version) -> None:
         control.planned, control.by_check = control.recipe, checks.get(control.name)
 
 
-def _acceptance(row: FailureMode, residual: rating.Risk | None, is_acted_on: bool) -> AcceptanceStanding | None:
+def _acceptance(row: FailureMode, residual: rating.Risk | None, is_acted_on: bool) -> AcceptanceStatus | None:
     if row.worksheet.method != rating.HAZARD or (initial := row.risk) is None:
         return None
     if residual is None and initial.priority in row.worksheet.rated_by.urgent:
@@ -89,7 +93,7 @@ def _acceptance(row: FailureMode, residual: rating.Risk | None, is_acted_on: boo
         return None
     risk, given = (residual or initial).score, row.worksheet.acceptances.get(row.key)
     # Dropping the action can leave more risk than was accepted.
-    return AcceptanceStanding(basis=basis, risk=risk, reason=given["reason"] if given and risk <= given["risk"] else "")
+    return AcceptanceStatus(basis=basis, risk=risk, reason=given["reason"] if given and risk <= given["risk"] else "")
 
 
 def _closing_words(closure: ActionClosure, row: FailureMode) -> str:
@@ -99,7 +103,7 @@ def _closing_words(closure: ActionClosure, row: FailureMode) -> str:
     return words
 
 
-class Reader:
+class StatusReader:
     def __init__(self, worksheet: Worksheet, version: Version) -> None:
         self.version, self.rows, self.controls = version, list(worksheet.rows()), worksheet.controls_by_row()
         plan = list(chain(*self.controls.values()))
@@ -140,21 +144,21 @@ class Reader:
         self.drills = {row: loaded[pk] for row, pk in chosen.items() if pk}
         self.refusals = {row: loaded[pk].refusal for row, pk in refused.items() if pk}
 
-    def row(self, row: FailureMode, number: int) -> RowStanding:
+    def row(self, row: FailureMode, number: int) -> RowStatus:
         controls, risk, fault = self.controls[row.pk], row.risk, row.fault
         drill, action = self._drill(row, is_left_to_people(controls)), self._action(row)
         is_blind = bool(drill and not drill.stale and drill.report.rating >= rating.BLIND)
         logs = [self.logs.get((row.worksheet.version_id, each.key)) for each in controls]
         plan = [
-            standing_of_control(each, fault, log, is_blind, self.approved.get(each.pk))
+            control_status(each, fault, log, is_blind, self.approved.get(each.pk))
             for each, log in zip(controls, logs, strict=True)
         ]
-        working = [each for each, standing in zip(controls, plan, strict=True) if standing.is_working]
+        working = [each for each, status in zip(controls, plan, strict=True) if status.is_working]
         is_acted_on = action is not None and action.state != "dropped"
         residual = row.new_risk if is_acted_on else risk
         is_urgent = risk is not None and risk.priority in row.worksheet.rated_by.urgent
         is_hazard = row.worksheet.method == rating.HAZARD
-        return RowStanding(
+        return RowStatus(
             **{name: getattr(row, name) for name in TEXTS},
             id=row.pk,
             key=row.key,
@@ -179,16 +183,16 @@ class Reader:
             measured_occurrence=self.occurrences.of(row, working),
         )
 
-    def _drill(self, row: FailureMode, by_people: bool) -> DrillStanding | None:
+    def _drill(self, row: FailureMode, by_people: bool) -> DrillStatus | None:
         if (drill := self.drills.get(row.pk)) is None:
             return None
         assert drill.report and drill.finished_at
         stale = staleness(drill.inputs, self.inputs[row.pk]) or LEFT_TO_PEOPLE * by_people
         if not stale and self.withdrawn.intersection(drill.datasets):
             stale = "A file that it drew on has been withdrawn."
-        return DrillStanding(id=drill.pk, finished_at=drill.finished_at, report=drill.report, stale=stale)
+        return DrillStatus(id=drill.pk, finished_at=drill.finished_at, report=drill.report, stale=stale)
 
-    def _action(self, row: FailureMode) -> ActionStanding | None:
+    def _action(self, row: FailureMode) -> ActionStatus | None:
         if not row.action.strip():
             return None
         closure = self.closures.get(row.action_key)
@@ -198,13 +202,13 @@ class Reader:
         owner = str(row.action_owner or "") or (
             f"{row.action_owner_name or 'Nobody is named'} (reminders go to {self.version.model.owner})"
         )
-        return ActionStanding(
+        return ActionStatus(
             text=row.action, owner=owner, due_on=row.action_due_on, state=state, taken=taken, is_closed=bool(closure)
         )
 
     def _justifications(
-        self, row: FailureMode, lacks_action: bool, drill: DrillStanding | None
-    ) -> Iterator[JustificationStanding]:
+        self, row: FailureMode, lacks_action: bool, drill: DrillStatus | None
+    ) -> Iterator[JustificationStatus]:
         needed: dict[Literal["priority", "detection"], tuple[list[int | None], str]] = {}
         if lacks_action and row.risk:
             needed["priority"] = row.ratings, row.risk.text
@@ -216,4 +220,4 @@ class Reader:
             text = getattr(row, f"{about}_justification")
             key = (row.digest, about, text)
             signature = self.signatures.get((*key, tuple(ratings))) or self.signatures.get((*key, basis))
-            yield JustificationStanding(about=about, ratings=ratings, basis=basis, text=text, signature=signature)
+            yield JustificationStatus(about=about, ratings=ratings, basis=basis, text=text, signature=signature)

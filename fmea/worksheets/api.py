@@ -24,8 +24,8 @@ from fmea.rows.api import (
     FailureModeSerializer,
 )
 from fmea.rows.services import add_from_library
-from fmea.status.records import WorksheetStanding
-from fmea.status.worksheets import standing_of
+from fmea.status.records import WorksheetStatus
+from fmea.status.worksheets import worksheet_status
 from registry.api.fields import VersionField
 from tenure.results import Part
 from tenure_core import uploads
@@ -117,11 +117,11 @@ class Worksheets(Creates, Changes):
         given = self.given(WorksheetApprovalSerializer)
         return self.answer(services.approve_worksheet(self.user, worksheet, **given))
 
-    @extend_schema(responses=WorksheetStanding)
+    @extend_schema(responses=WorksheetStatus)
     @action(detail=True, **UNPAGED)
     def standing(self, request: Request, **lookup: Any) -> Response:
         """Every row with its risk before and after, its controls' health, its drill, and what stops approval."""
-        return Response(standing_of(self.get_object()).model_dump(mode="json"))
+        return Response(worksheet_status(self.get_object()).model_dump(mode="json"))
 
     @extend_schema(parameters=[ComparedWithSerializer], responses=WorksheetComparison)
     @action(detail=True, **UNPAGED)

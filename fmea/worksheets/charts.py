@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from fmea import rating
-from fmea.status.records import RowStanding, WorksheetStanding
+from fmea.status.records import RowStatus, WorksheetStatus
 from tenure.results import Chart, Series
 
 MOST_BARS = 15
@@ -12,7 +12,7 @@ MOST_BARS = 15
 
 @dataclass(frozen=True)
 class Pareto:
-    rows: list[RowStanding]
+    rows: list[RowStatus]
     chart: Chart
     # Of each series, for its running share. A hazard's risk and an overall priority are only ranks, and have none.
     totals: list[int]
@@ -44,7 +44,7 @@ class Matrix:
     rows: list[tuple[str, list[Cell]]]
 
 
-def pareto(sheet: WorksheetStanding) -> Pareto | None:
+def pareto(sheet: WorksheetStatus) -> Pareto | None:
     rated = sorted(((row, row.risk) for row in sheet.rows if row.risk), key=lambda each: -each[1].score)
     if not rated:
         return None
@@ -68,7 +68,7 @@ def pareto(sheet: WorksheetStanding) -> Pareto | None:
     return Pareto(shown, chart, totals, " · ".join(tally))
 
 
-def matrices(sheet: WorksheetStanding) -> list[Matrix]:
+def matrices(sheet: WorksheetStatus) -> list[Matrix]:
     rated = [row for row in sheet.rows if row.risk]
     if not any(row.new_risk for row in rated):
         return [_matrix(sheet, "Risk matrix", [row.ratings for row in rated])] if rated else []
@@ -78,7 +78,7 @@ def matrices(sheet: WorksheetStanding) -> list[Matrix]:
     ]
 
 
-def _matrix(sheet: WorksheetStanding, title: str, all_ratings: list[list[int | None]]) -> Matrix:
+def _matrix(sheet: WorksheetStatus, title: str, all_ratings: list[list[int | None]]) -> Matrix:
     method, steps = sheet.rated_by, range(1, sheet.rated_by.steps + 1)
     held = defaultdict(list)
     for ratings in all_ratings:

@@ -18,7 +18,7 @@ RATINGS = {
 
 
 @dataclass(frozen=True)
-class Column:
+class WorksheetColumn:
     field: str
     label: str
     kind: Literal["number", "text", "rating", "risk", "measured", "person", "date", "choice"]
@@ -36,17 +36,17 @@ class Column:
         return self.kind in ("number", "risk", "measured")
 
 
-CONCLUSION = Column("conclusion", "Justification or acceptance", "measured", 200)
+CONCLUSION = WorksheetColumn("conclusion", "Justification or acceptance", "measured", 200)
 
 
-def columns_of(method: str) -> list[Column]:
+def columns_of(method: str) -> list[WorksheetColumn]:
     both, analysis, actions = (ANALYSIS, ACTIONS), (ANALYSIS,), (ACTIONS,)
     rated_by, is_hazard = rating.METHODS[method], method == rating.HAZARD
     ratings = [_rating(name) for name in rated_by.fields]
-    effect = Column("effect", "Effect", "text", 125, analysis)
-    cause = Column("cause", "Cause", "text", 125, analysis)
-    prevention = Column("prevention", "Prevention control", "text", 100, analysis)
-    detection = Column("detection_control", "Detection control", "text", 90, analysis)
+    effect = WorksheetColumn("effect", "Effect", "text", 125, analysis)
+    cause = WorksheetColumn("cause", "Cause", "text", 125, analysis)
+    prevention = WorksheetColumn("prevention", "Prevention control", "text", 100, analysis)
+    detection = WorksheetColumn("detection_control", "Detection control", "text", 90, analysis)
     if method == rating.SOD:
         reasoning = [effect, ratings[0], cause, prevention, ratings[1], detection, ratings[2]]
     else:
@@ -54,37 +54,41 @@ def columns_of(method: str) -> list[Column]:
     score = f"{rated_by.score_label}, priority"
     before, after, width = ("Initial risk", "Residual risk", 106) if is_hazard else (score, f"New {score}", 78)
     columns = [
-        Column("number", "No.", "number", 36, both),
-        Column("hazard_id", "Hazard ID", "text", 54, analysis, heading="ID"),
-        Column("step", "Step", "text", 86, () if is_hazard else analysis),
-        Column("failure_mode", rated_by.subject.capitalize(), "text", 135, both),
-        Column("hazard_description", "Description", "text", 150),
+        WorksheetColumn("number", "No.", "number", 36, both),
+        WorksheetColumn("hazard_id", "Hazard ID", "text", 54, analysis, heading="ID"),
+        WorksheetColumn("step", "Step", "text", 86, () if is_hazard else analysis),
+        WorksheetColumn("failure_mode", rated_by.subject.capitalize(), "text", 135, both),
+        WorksheetColumn("hazard_description", "Description", "text", 150),
         *reasoning,
-        Column("risk", before, "risk", width, both),
-        Column("measured", "Monitoring" if is_hazard else "Measured", "measured", 110 if is_hazard else 160, analysis),
-        Column("action", "Action", "text", 140 if is_hazard else 190, actions),
-        Column("action_owner", "Action owner", "person", 92, actions),
-        Column("action_due_on", "Target date", "date", 88, actions),
-        Column("action_taken", "Action taken", "text", 90 if is_hazard else 140, actions),
+        WorksheetColumn("risk", before, "risk", width, both),
+        WorksheetColumn(
+            "measured", "Monitoring" if is_hazard else "Measured", "measured", 110 if is_hazard else 160, analysis
+        ),
+        WorksheetColumn("action", "Action", "text", 140 if is_hazard else 190, actions),
+        WorksheetColumn("action_owner", "Action owner", "person", 92, actions),
+        WorksheetColumn("action_due_on", "Target date", "date", 88, actions),
+        WorksheetColumn("action_taken", "Action taken", "text", 90 if is_hazard else 140, actions),
         *(_rating(name, rated_by.anew) for name in rated_by.fields),
-        Column("new_risk", after, "risk", width, actions),
-        Column("hazard_status", "Status", "choice", 86, actions),
-        Column("notes", "Notes", "text", 200),
+        WorksheetColumn("new_risk", after, "risk", width, actions),
+        WorksheetColumn("hazard_status", "Status", "choice", 86, actions),
+        WorksheetColumn("notes", "Notes", "text", 200),
     ]
     return [each for each in columns if is_hazard or not each.field.startswith("hazard_")]
 
 
-def workbook_columns(method: str) -> list[Column]:
+def workbook_columns(method: str) -> list[WorksheetColumn]:
     """The grid's, with how each action stands and what was signed."""
     columns = columns_of(method)
     taken = [each.field for each in columns].index("action_taken")
-    columns.insert(taken, Column("action_state", "Action state", "choice", 60))
+    columns.insert(taken, WorksheetColumn("action_state", "Action state", "choice", 60))
     return [*columns, CONCLUSION]
 
 
-def _rating(name: str, anew: str = "") -> Column:
+def _rating(name: str, anew: str = "") -> WorksheetColumn:
     label, heading, width = RATINGS[name]
     if not anew:
-        return Column(name, label, "rating", width, (ANALYSIS,), heading, name)
+        return WorksheetColumn(name, label, "rating", width, (ANALYSIS,), heading, name)
     heading = f"{anew} {heading if len(heading) == 1 else heading.lower()}"
-    return Column(f"new_{name}", f"{anew} {label.lower()}", "rating", max(width, 48), (ACTIONS,), heading, name)
+    return WorksheetColumn(
+        f"new_{name}", f"{anew} {label.lower()}", "rating", max(width, 48), (ACTIONS,), heading, name
+    )

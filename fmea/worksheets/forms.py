@@ -4,7 +4,7 @@ from django import forms
 
 from fmea import rating
 from fmea.models import Worksheet
-from fmea.status.records import RowStanding
+from fmea.status.records import RowStatus
 from tenure_core.forms import LongText, RecordForm, SignForm, ticks
 
 
@@ -17,7 +17,7 @@ class SettingsForm(RecordForm):
 
 
 class ApprovalForm(SignForm):
-    def __init__(self, *args: Any, rows: list[RowStanding]) -> None:
+    def __init__(self, *args: Any, rows: list[RowStatus]) -> None:
         super().__init__(*args)
         self.keys = [row.key for row in rows if row.acceptance]
         for row in rows:

@@ -8,14 +8,14 @@ from django.urls import reverse
 
 from fmea import rating
 from fmea.models import ActionClosure, FailureMode, Worksheet
-from fmea.status.records import RowStanding, WorksheetStanding
+from fmea.status.records import RowStatus, WorksheetStatus
 from tenure_core.models import User
 
-from .columns import Column, columns_of
+from .columns import WorksheetColumn, columns_of
 
 
-def grid_data(worksheet: Worksheet, sheet: WorksheetStanding, people: Iterable[User], editable: bool) -> dict[str, Any]:
-    method, rows, standings = worksheet.rated_by, list(worksheet.rows()), {row.id: row for row in sheet.rows}
+def grid_data(worksheet: Worksheet, sheet: WorksheetStatus, people: Iterable[User], editable: bool) -> dict[str, Any]:
+    method, rows, statuses = worksheet.rated_by, list(worksheet.rows()), {row.id: row for row in sheet.rows}
     closures = ActionClosure.by_key(worksheet)
     return {
         "worksheet": worksheet.pk,
@@ -38,18 +38,18 @@ def grid_data(worksheet: Worksheet, sheet: WorksheetStanding, people: Iterable[U
         "reminded": str(worksheet.version.model.owner),
         "scales": {scale.key: scale.model_dump() for scale in sheet.scales},
         "people": {each.username: str(each) for each in (*people, *(row.action_owner for row in rows)) if each},
-        "rows": [_row(row, standings[row.pk], closures.get(row.action_key)) for row in rows if row.pk in standings],
+        "rows": [_row(row, statuses[row.pk], closures.get(row.action_key)) for row in rows if row.pk in statuses],
     }
 
 
-def _column(column: Column) -> dict[str, Any]:
+def _column(column: WorksheetColumn) -> dict[str, Any]:
     choices = dict(FailureMode.Status.choices) if column.kind == "choice" else None
     names = rating.HAZARD_NAMES.get(column.scale)
     return asdict(column) | {"heading": column.heading or column.label, "names": names, "choices": choices}
 
 
-def _row(row: FailureMode, standing: RowStanding, closure: ActionClosure | None) -> dict[str, Any]:
-    drill = standing.drill
+def _row(row: FailureMode, status: RowStatus, closure: ActionClosure | None) -> dict[str, Any]:
+    drill = status.drill
     return {
         "id": row.pk,
         "revision": row.revision,
@@ -60,14 +60,14 @@ def _row(row: FailureMode, standing: RowStanding, closure: ActionClosure | None)
             "caught": drill and f"{drill.report.detection.value:.0%}",
             "harm": drill and drill.report.harm.brief,
             "stale": bool(drill and drill.stale),
-            "drilling": standing.is_drilling,
-            "occurrence": standing.measured_occurrence.rating,
+            "drilling": status.is_drilling,
+            "occurrence": status.measured_occurrence.rating,
             "controls": [
                 each.model_dump(include={"name", "status_label", "is_working", "only_warns"})
-                for each in standing.controls
+                for each in status.controls
             ],
-            "accepted": bool(standing.acceptance and standing.acceptance.reason),
+            "accepted": bool(status.acceptance and status.acceptance.reason),
             "closed": closure and closure.outcome,
-            "justified": [each.about for each in standing.justifications if each.signature],
+            "justified": [each.about for each in status.justifications if each.signature],
         },
     }

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from fmea.controls.services import placed
 from fmea.models import ActionClosure, Control, FailureMode, Worksheet
 from fmea.queries import worksheet_for
-from fmea.status.worksheets import standing_of
+from fmea.status.worksheets import worksheet_status
 from monitoring.models import Check
 from registry.models import Version
 from tenure_core.ledger.write import Write, typed_in, writing
@@ -69,11 +69,11 @@ def approve_worksheet(
         if reasons:
             accepted = {
                 row.key: {"risk": row.acceptance.risk, "reason": reason}
-                for row in standing_of(worksheet).rows
+                for row in worksheet_status(worksheet).rows
                 if row.acceptance and (reason := reasons.get(row.key, "").strip())
             }
             write.change(worksheet, {"acceptances": accepted}, "hazards_accepted")
-        status = standing_of(worksheet)
+        status = worksheet_status(worksheet)
         if unfinished := status.obstacles + status.unaccepted:
             raise ValidationError(unfinished)
         write.sign(worksheet)

@@ -10,7 +10,7 @@ from fmea.models import Worksheet
 from fmea.pages import TAB, FmeaPage, WorksheetPage
 from fmea.queries import version_served_by, worksheet_for
 from fmea.rows.services import add_from_library
-from fmea.status.worksheets import standing_of
+from fmea.status.worksheets import worksheet_status
 from registry.pages import SignPage, VersionButton
 from tenure.formats import counted
 from tenure_core.access import people_who_can
@@ -129,7 +129,7 @@ class ApproveWorksheet(FmeaPage, SignPage):
     form_class = ApprovalForm
 
     def form_options(self) -> dict[str, Any]:
-        self.title, self.sheet = f"Approve the {self.worksheet.rated_by.noun}", standing_of(self.worksheet)
+        self.title, self.sheet = f"Approve the {self.worksheet.rated_by.noun}", worksheet_status(self.worksheet)
         return {"rows": self.sheet.rows}
 
     def unfinished(self) -> list[str]:

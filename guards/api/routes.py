@@ -21,13 +21,13 @@ from tenure_core.api.viewsets import A_FILE, UNPAGED, Signs
 from . import serializers as shapes
 
 
-class Guards(Signs):
+class GuardRevisions(Signs):
     """A version's guard, revision by revision."""
 
     queryset = GuardRevision.with_state()
     serializer_class = shapes.GuardSerializer
     filter_by = ("dataset",)
-    sending_actions = ("list", "retrieve", "upload", "file", "standing", "assess")
+    sending_actions = ("list", "retrieve", "upload", "file", "serving_status", "assess")
 
     @extend_schema(request=shapes.GuardFitSerializer, parameters=[IDEMPOTENCY_KEY])
     def create(self, request: Request) -> Response:
@@ -86,7 +86,7 @@ class Guards(Signs):
 
     @extend_schema(parameters=[OneVersionSerializer], responses=shapes.GuardStatusSerializer)
     @action(detail=False, url_path="status", url_name="status", **UNPAGED)
-    def standing(self, request: Request) -> Response:
+    def serving_status(self, request: Request) -> Response:
         """Which guard is in force, and whether the version may answer. Guard.follow asks this."""
         version = self.asked(OneVersionSerializer)["version"]
         return Response(shapes.GuardStatusSerializer(serving.status_of(version)).data)
@@ -104,4 +104,4 @@ class Guards(Signs):
         return Response(serving.try_out(self.user, self.get_object(), **self.given(shapes.GuardCasesSerializer)))
 
 
-ROUTES = {"guards": Guards}
+ROUTES = {"guards": GuardRevisions}

@@ -63,7 +63,7 @@ class Drafting(VersionFormPage):
             self.intro += f" The new guard takes the place of the draft, revision {draft.number}."
 
 
-class Fit(Drafting):
+class FitGuard(Drafting):
     title = "Fit a guard"
     intro = "Tenure learns which inputs are ordinary, where the model is reliable, and what its predictions mean."
     form_class = FitForm
@@ -136,7 +136,7 @@ class Discard(VersionButton):
         return self.back()
 
 
-class Download(VersionPage):
+class DownloadGuard(VersionPage):
     action = "download_files"
     record_type = GuardRevision
 

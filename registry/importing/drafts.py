@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from registry.models import CustomField, PredictiveModel
-from tenure_core.importing.preview import Outcome, Preview
+from tenure_core.importing.preview import ImportPreview, RowOutcome
 from tenure_core.models import Team
 
 SAME_NAME = {"add": "Add it as a separate model", "update": "Update the registered model"}
@@ -26,7 +26,7 @@ class Options:
 
 
 @dataclass(eq=False)
-class Draft(Outcome):
+class Draft(RowOutcome):
     """One row. For a registered model, the mappings hold only what changes."""
 
     # By field.
@@ -52,7 +52,7 @@ class Draft(Outcome):
 
 
 @dataclass
-class Plan(Preview[Draft]):
+class Plan(ImportPreview[Draft]):
     # The end of the ledger when planning began.
     sequence: int = 0
     new_fields: list[CustomField] = field(default_factory=list)

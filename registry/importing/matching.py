@@ -10,7 +10,7 @@ from registry.models import PredictiveModel
 from tenure.formats import quoted
 from tenure.sealing.chain import canonical_json, sha256
 from tenure.tables.raw import folded
-from tenure_core.importing.mapping import MUST_CHOOSE, Questions, Target
+from tenure_core.importing.mapping import MUST_CHOOSE, Target, ValueQuestions
 from tenure_core.importing.sheet import says_nothing
 
 from .drafts import SAME_NAME, Draft
@@ -22,7 +22,7 @@ LONGEST_KEY = 80
 
 
 def match_rows(
-    drafts: Sequence[Draft], visible: Sequence[PredictiveModel], questions: Questions, same_name: str
+    drafts: Sequence[Draft], visible: Sequence[PredictiveModel], questions: ValueQuestions, same_name: str
 ) -> None:
     """Gives each draft its key, and its model if it has one."""
     taken = set(PredictiveModel.objects.values_list("key", flat=True))
@@ -82,7 +82,7 @@ def _match_keys(drafts: Sequence[Draft], by_key: dict[str, PredictiveModel], tak
             draft.wording.append(f"Key: “{written}”.")
 
 
-def _ask(draft: Draft, alike: Sequence[PredictiveModel], questions: Questions, same_name: str) -> None:
+def _ask(draft: Draft, alike: Sequence[PredictiveModel], questions: ValueQuestions, same_name: str) -> None:
     options = {SEPARATE: SAME_NAME["add"]} | {model.key: f"Update {model.key}" for model in alike}
     usual = SEPARATE if same_name == "add" else alike[0].key if same_name == "update" and len(alike) == 1 else ""
     otherwise = options.get(usual, MUST_CHOOSE)

@@ -8,7 +8,7 @@ from tenure.errors import Refused
 from tenure.formats import quoted
 from tenure.tables.raw import folded
 from tenure_core.access import allowed_actions, people_who_can, teams_where
-from tenure_core.importing.mapping import MUST_CHOOSE, Questions, words
+from tenure_core.importing.mapping import MUST_CHOOSE, ValueQuestions, words
 from tenure_core.importing.sheet import says_nothing
 from tenure_core.models import Actor, Team, User
 from tenure_core.roles import Action
@@ -19,7 +19,7 @@ from .fields import TARGETS
 
 
 class Directory:
-    def __init__(self, actor: Actor, options: Options, questions: Questions) -> None:
+    def __init__(self, actor: Actor, options: Options, questions: ValueQuestions) -> None:
         self.actor, self.questions = actor, questions
         self._actions: dict[tuple[int | None, int | None], set[Action]] = {}
         # Until someone has an account, everything waits for the first.

@@ -16,7 +16,7 @@ from tenure.tables.raw import folded
 from tenure_core import clock
 from tenure_core.access import can, restrict, teams_where
 from tenure_core.dates import show_day
-from tenure_core.importing.mapping import Choices, Questions, Target, map_columns
+from tenure_core.importing.mapping import Choices, Target, ValueQuestions, map_columns
 from tenure_core.importing.sheet import BadDate, Sheet, read_days, says_nothing
 from tenure_core.models import Actor, Head, User
 
@@ -62,7 +62,7 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
     for row in sheet.rows:
         cells = {name: row.cells[header] for name, header in headers.items()}
         plan.outcomes.append(Draft(row.place, cells.get("name", ""), cells=cells))
-    questions = Questions(choices)
+    questions = ValueQuestions(choices)
     visible = list(restrict(PredictiveModel.objects.select_related("leading_version", "owner", "team"), actor))
     match_rows(plan.outcomes, visible, questions, options.same_name)
     link_rows(actor, plan.outcomes, visible)

@@ -10,7 +10,7 @@ from registry.models import CustomField, PredictiveModel
 from tenure.formats import quoted
 from tenure.tables.limits import FIRST_YEAR, LAST_YEAR
 from tenure_core import clock
-from tenure_core.importing.mapping import Questions, meaning_of, words
+from tenure_core.importing.mapping import ValueQuestions, meaning_of, words
 from tenure_core.importing.sheet import says_nothing, tidy_text
 
 from .drafts import Draft
@@ -18,7 +18,7 @@ from .fields import DATES, MODEL_TEXTS, NOT_RATED, OPTIONS, PAST_DATES, TARGETS,
 
 
 def read_row(
-    draft: Draft, questions: Questions, days: Mapping[str, date] | None, custom: Mapping[str, CustomField]
+    draft: Draft, questions: ValueQuestions, days: Mapping[str, date] | None, custom: Mapping[str, CustomField]
 ) -> None:
     """An empty cell gives no value. `days` is None while the order of day and month is open."""
     given = {name: text for name, text in draft.cells.items() if text}
@@ -50,7 +50,7 @@ def _check_lengths(draft: Draft) -> None:
             draft.problems.append(f"{TARGETS[name].label} has {len(text):,} characters, and the limit is {most:,}.")
 
 
-def _choice(draft: Draft, name: str, questions: Questions) -> str:
+def _choice(draft: Draft, name: str, questions: ValueQuestions) -> str:
     text, target, options = draft.cells.get(name, ""), TARGETS[name], OPTIONS[name]
     if says_nothing(text):
         return ""

@@ -22,7 +22,7 @@ from tenure_core.notices import notify
 from tenure_core.signing import SigningWrite, is_self_approval, signing
 from tenure_core.striking.redactions import StrikeWords
 from tenure_core.striking.results import drop_drawn_files, redacted_files
-from tenure_core.striking.rewriting import Rewriting
+from tenure_core.striking.rewriting import LedgerRewriting
 from tenure_core.striking.scrubbing import scrub_database
 from tenure_core.striking.search import fields_left, places_of, subjects_that_hold
 from tenure_core.striking.words import Words
@@ -99,7 +99,7 @@ def _carry_out(write: SigningWrite, strike: Strike, words: Words, new_files: dic
     """Gives the stored files that are now to be erased."""
     is_self_approval(write.user, strike, strike.authors())
     dependants = Dependency.objects.filter(upstream=strike.model).values_list("model", flat=True)
-    rewriting = Rewriting(strike.model_id, list(dependants))
+    rewriting = LedgerRewriting(strike.model_id, list(dependants))
     rewriting.strike(words, new_files)
     outcome = {
         "records": [[kind.record_name, pk] for kind, pk in rewriting.records],

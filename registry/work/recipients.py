@@ -12,7 +12,7 @@ from tenure_core.access import can, people_who_can
 from tenure_core.models import User
 from tenure_core.notices import notify, send_letter
 from tenure_core.quoting import joined
-from tenure_core.webhooks.announcing import News, announce
+from tenure_core.webhooks.announcing import WebhookNews, announce
 
 from .cadence import TO_APPROVERS_AFTER, TO_MODEL_OWNER_AFTER
 
@@ -53,7 +53,7 @@ class Audience:
 def tell_everyone_affected(model: PredictiveModel, *, key: str, title: str, body: str, link: str) -> None:
     """The owner, the listed users, the webhooks, and the owners of the models that depend on it."""
     notify(responsible_for(model), model, key=key, title=title, body=body, link=link)
-    announce("lifecycle", [News(model, key, title, body, link)])
+    announce("lifecycle", [WebhookNews(model, key, title, body, link)])
     for listed in model.listed_users.filter(removed=False):
         why = f"You are listed as a user of {model}. Its owner is {model.owner}."
         send_letter(listed.email, model, key=key, title=title, body=joined(body, why, by="\n\n"))

@@ -18,7 +18,7 @@ from tenure_core.jobs.lease import Lease
 from tenure_core.mail.digests import add_to_digest, queue_digest_mails
 from tenure_core.models import Entry, Head, Job, Reminder, User
 from tenure_core.quoting import joined
-from tenure_core.webhooks.announcing import News, announce
+from tenure_core.webhooks.announcing import WebhookNews, announce
 from tenure_core.webhooks.delivery import GIVE_UP_AFTER
 
 from . import summaries
@@ -96,19 +96,21 @@ def _unsent(items: list[DueItem], today: date) -> dict[User, list[Reminder]]:
     return unsent
 
 
-def _due_news(items: list[DueItem], today: date) -> Iterator[News]:
+def _due_news(items: list[DueItem], today: date) -> Iterator[WebhookNews]:
     prefetch_related_objects([item.model for item in items], "team")
     for item in items:
         line = _reminder(item, today)
-        yield News(
+        yield WebhookNews(
             item.model, f"due:{line.item}:{line.step}", str(line), f"Owner: {item.owner}", item.link, item.due_on
         )
 
 
-def _releases() -> Iterator[News]:
+def _releases() -> Iterator[WebhookNews]:
     """Going live reaches no inbox, so no notice carries it to the webhooks."""
     lately = StageChange.objects.filter(to_stage=Stage.LIVE, created_at__gte=clock.now() - GIVE_UP_AFTER)
     for change in lately.exclude(signature=None).select_related("version__model__team", "signature"):
         version, body = change.version, joined(change.why, f"\n\n{change.signature}")
         link = version.url("registry:decisions")
-        yield News(version.model, f"move:{change.pk}", f"{version} is live", body, link, happened_at=change.created_at)
+        yield WebhookNews(
+            version.model, f"move:{change.pk}", f"{version} is live", body, link, happened_at=change.created_at
+        )

@@ -35,7 +35,7 @@ class RepeatedPassword(forms.Form):
         return self.cleaned_data["repeated"]
 
 
-class SetupForm(RepeatedPassword):
+class FirstAccountForm(RepeatedPassword):
     field_order = ["mode", "own_roles", "first_team", "organisation", "name", "username", "email"]
 
     mode = forms.ChoiceField(

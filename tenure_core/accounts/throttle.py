@@ -19,7 +19,7 @@ WINDOW = timedelta(minutes=15)
 T = TypeVar("T")
 
 
-class Limit(NamedTuple):
+class AttemptLimit(NamedTuple):
     """The most failures in the window. The first is the lowest, so that one address cannot lock a person out."""
 
     purpose: str
@@ -28,17 +28,17 @@ class Limit(NamedTuple):
     per_network: int
 
 
-SIGN_IN = Limit("sign_in", 10, 30, 100)
-CODE = Limit("code", 5, 5, 100)
-CONFIRMATION = Limit("confirmation", 10, 10, 100)
-RESET_MAIL = Limit("reset_mail", 3, 3, 20)
+SIGN_IN = AttemptLimit("sign_in", 10, 30, 100)
+CODE = AttemptLimit("code", 5, 5, 100)
+CONFIRMATION = AttemptLimit("confirmation", 10, 10, 100)
+RESET_MAIL = AttemptLimit("reset_mail", 3, 3, 20)
 
 
 class Throttled(ValidationError):
     pass
 
 
-def attempt(limit: Limit, username: str, address: str, check: Callable[[], T]) -> T:
+def attempt(limit: AttemptLimit, username: str, address: str, check: Callable[[], T]) -> T:
     """What `check` gives. Anything false counts as a failure, and past the limit it is not called at all."""
     now, who = clock.now(), {"person": _person(username), "network": _network(address)}
     # It is counted before it is checked, so that guesses sent at the same moment cannot all slip under the limit.
@@ -58,7 +58,7 @@ def attempt(limit: Limit, username: str, address: str, check: Callable[[], T]) -
     return outcome
 
 
-def forgive(username: str, *limits: Limit) -> None:
+def forgive(username: str, *limits: AttemptLimit) -> None:
     Attempt.objects.filter(person=_person(username), purpose__in=[limit.purpose for limit in limits]).delete()
 
 

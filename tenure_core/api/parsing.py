@@ -15,7 +15,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 
 from tenure.formats import listed
-from tenure_core.errors import Conflict, Difference
+from tenure_core.errors import Conflict, FieldDifference
 
 # PostgreSQL stores neither NUL nor half of a surrogate pair.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -88,7 +88,7 @@ def _pass_over_what_was_read(serializer: serializers.Serializer, data: Mapping[s
         if name in shown and shown[name] == data[name]:
             sent[name].read_only = True
         elif sent[name].read_only:
-            differing[name] = Difference(name, name, shown.get(name), data[name])
+            differing[name] = FieldDifference(name, name, shown.get(name), data[name])
     if differing and record and "revision" in data:
         # The service reports the conflict. A form sends the revision as text.
         if str(data["revision"]) != str(record.revision):

@@ -20,14 +20,14 @@ FINGERPRINTS = f"{TABLES}tenure_core.fingerprint.jsonl"
 LEFT_OUT = ("admin", "auth", "contenttypes", "sessions")
 
 
-class Contents(BaseModel):
+class ArchiveContents(BaseModel):
     format: int
     made_at: datetime
     # The SHA-256 of every other member.
     members: dict[str, str] = {}
 
 
-class Manifest(Contents):
+class Manifest(ArchiveContents):
     checkpoint: str
     # The tables have the shape that these migrations gave them.
     migrations: list[Step]
@@ -35,7 +35,7 @@ class Manifest(Contents):
     kept_apart: list[str] = []
 
 
-class KeysManifest(Contents):
+class KeysManifest(ArchiveContents):
     # By these it fits every backup that was taken under the same keys.
     fingerprints: dict[str, str]
 

@@ -27,7 +27,7 @@ from .layout import (
     KEYS_MANIFEST,
     MANIFEST,
     TABLES,
-    Contents,
+    ArchiveContents,
     KeysManifest,
     Manifest,
     keys_file_beside,
@@ -36,7 +36,7 @@ from .layout import (
 
 # Names become paths, so none may lead out of its folder.
 MEMBER = re.compile(rf"{TABLES}[\w.]+|{FILES}[0-9a-f]{{64}}|{HOME}[^./\\][^/\\]*")
-Kind = TypeVar("Kind", bound=Contents)
+Kind = TypeVar("Kind", bound=ArchiveContents)
 
 
 @dataclass

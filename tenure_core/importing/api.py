@@ -7,7 +7,7 @@ from rest_framework import serializers
 from tenure.formats import counted
 from tenure_core.api.errors import RefusedWithReport
 
-from .preview import Preview
+from .preview import ImportPreview
 
 
 def _texts(help_text: str = "", **options: Any) -> serializers.ListField:
@@ -48,7 +48,7 @@ class PreviewSerializer(serializers.Serializer):
     rows = RowSerializer(source="outcomes", many=True)
 
 
-def refuse_with_preview(preview: Preview[Any], shape: type[PreviewSerializer]) -> None:
+def refuse_with_preview(preview: ImportPreview[Any], shape: type[PreviewSerializer]) -> None:
     if problems := preview.all_problems:
         detail = f"Nothing is imported. {counted(len(problems), 'problem')}, first: {problems[0]}"
         raise RefusedWithReport(detail, shape(preview).data)

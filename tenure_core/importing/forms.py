@@ -8,7 +8,7 @@ from tenure.tables import limits
 from tenure.tables.raw import folded
 
 from .mapping import Choices
-from .preview import Preview
+from .preview import ImportPreview
 from .sheet import MAX_BYTES, MAX_ROWS, SUFFIXES, Sheet
 
 EXTRA, LEFT_OUT = "+", "-"
@@ -61,7 +61,7 @@ class MappingForm(forms.Form):
         fields = {target: first for target, (first, *_) in headers.items()}
         return Choices(fields, extra, left_out, values, getattr(self, "cleaned_data", {}).get("day_first"))
 
-    def column_rows(self, preview: Preview[Any]) -> list[dict[str, Any]]:
+    def column_rows(self, preview: ImportPreview[Any]) -> list[dict[str, Any]]:
         chosen = dict.fromkeys(preview.columns.left_out, LEFT_OUT)
         chosen |= {header: name for name, header in preview.columns.fields.items()}
         options = [(EXTRA, self.extra_label), (LEFT_OUT, "Leave it out")]
@@ -77,7 +77,7 @@ class MappingForm(forms.Form):
             for at, header in enumerate(self.sheet.headers)
         ]
 
-    def question_rows(self, preview: Preview[Any]) -> list[dict[str, Any]]:
+    def question_rows(self, preview: ImportPreview[Any]) -> list[dict[str, Any]]:
         rows = []
         for each in sorted(preview.questions, key=lambda each: (each.topic, -each.rows)):
             name = f"{VALUE_PREFIX}{each.field}:{folded(each.text)}"

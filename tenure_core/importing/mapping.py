@@ -107,7 +107,7 @@ def _header(sheet: Sheet, name: str) -> str:
 
 
 @dataclass
-class Question:
+class ValueQuestion:
     """What one text in a column stands for."""
 
     field: str
@@ -125,11 +125,11 @@ class Question:
         return not self.answer and self.otherwise == MUST_CHOOSE
 
 
-class Questions:
+class ValueQuestions:
     """Collects each distinct text that needed interpreting, so that the preview can show it and take a correction."""
 
     def __init__(self, choices: Choices) -> None:
-        self.asked: dict[tuple[str, str], Question] = {}
+        self.asked: dict[tuple[str, str], ValueQuestion] = {}
         self._chosen = {
             (name, folded(text)): answer for name, answers in choices.values.items() for text, answer in answers.items()
         }
@@ -142,7 +142,7 @@ class Questions:
         if key not in self.asked:
             answer = self._chosen.get(key) or proposed
             answer = answer if answer in options else ""
-            self.asked[key] = Question(target.name, target.label, text, options, answer, otherwise)
+            self.asked[key] = ValueQuestion(target.name, target.label, text, options, answer, otherwise)
         self.asked[key].rows += 1
         return self.asked[key].answer
 

@@ -13,7 +13,7 @@ from tenure_core import uploads
 from tenure_core.pages import FormPage, show_refusal
 
 from .forms import MappingForm, SheetForm
-from .preview import PROBLEMS_SHOWN, Preview
+from .preview import PROBLEMS_SHOWN, ImportPreview
 from .sheet import Sheet, read_sheet
 
 
@@ -45,7 +45,7 @@ class PreviewSheet(ImportPage):
     title = "Check the import"
     form_class: type[MappingForm] = MappingForm
 
-    def plan(self, form: Any) -> Preview[Any]:
+    def plan(self, form: Any) -> ImportPreview[Any]:
         raise NotImplementedError
 
     def carry_out(self, preview: Any) -> str:
@@ -79,7 +79,7 @@ class PreviewSheet(ImportPage):
         uploads.release(request, self.kwargs["ticket"])
         return redirect(self.back())
 
-    def show_preview(self, form: Any, preview: Preview[Any]) -> HttpResponse:
+    def show_preview(self, form: Any, preview: ImportPreview[Any]) -> HttpResponse:
         columns, problems = form.column_rows(preview), preview.all_problems
         context = {
             "preview": preview,

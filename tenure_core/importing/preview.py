@@ -9,7 +9,7 @@ from tenure.errors import Refused
 from tenure.formats import counted, one_line
 from tenure_core.models.governed import fingerprint
 
-from .mapping import Columns, Question, Target
+from .mapping import Columns, Target, ValueQuestion
 from .sheet import Sheet
 
 Action = Literal["add", "change", "unchanged"]
@@ -17,7 +17,7 @@ PROBLEMS_SHOWN = 50
 
 
 @dataclass(eq=False)
-class Outcome:
+class RowOutcome:
     place: str
     label: str
     action: Action = "add"
@@ -28,15 +28,15 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
 
 
-R = TypeVar("R", bound=Outcome)
+R = TypeVar("R", bound=RowOutcome)
 
 
 @dataclass
-class Preview(Generic[R]):
+class ImportPreview(Generic[R]):
     sheet: Sheet
     targets: Sequence[Target]
     columns: Columns
-    questions: list[Question] = field(default_factory=list)
+    questions: list[ValueQuestion] = field(default_factory=list)
     outcomes: list[R] = field(default_factory=list)
     # Of the file as a whole.
     notes: list[str] = field(default_factory=list)

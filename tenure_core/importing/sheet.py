@@ -26,7 +26,7 @@ MAX_COLUMNS = 200
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     # Where the person sees it, such as "line 12".
     place: str
     # By header.
@@ -37,7 +37,7 @@ class Row:
 class Sheet:
     name: str
     headers: list[str]
-    rows: list[Row]
+    rows: list[SheetRow]
 
     def examples(self, header: str) -> list[str]:
         return list(dict.fromkeys(row.cells[header] for row in self.rows if row.cells[header]))[:3]
@@ -62,7 +62,9 @@ def read_sheet(upload: Upload, expected: Collection[str], fill_merged: bool = Fa
     moved = _rows_by_line(upload, raw.delimiter) if raw.delimiter else {}
     places = (moved.get(place, place) for place in map(raw.place, range(raw.rows)))
     return Sheet(
-        raw.name, headers, [Row(place, cells) for place, cells in zip(places, rows, strict=True) if any(cells.values())]
+        raw.name,
+        headers,
+        [SheetRow(place, cells) for place, cells in zip(places, rows, strict=True) if any(cells.values())],
     )
 
 

@@ -21,7 +21,7 @@ UNSHOWN_FIELDS = {"revision", "signature"}
 
 
 @dataclass(frozen=True)
-class Change:
+class FieldChange:
     label: str
     before: str
     after: str
@@ -37,7 +37,7 @@ class Event:
     what: str
     label: str
     reason: str
-    changes: list[Change]
+    changes: list[FieldChange]
     # The name of the migration that wrote it, if one did.
     migration: str
     # Who struck words from it, and when.
@@ -67,7 +67,7 @@ def describe(entries: Iterable[Any]) -> list[Event]:
             return name_of(field.related_model, value)
         return _as_text(dict(field.flatchoices).get(value, field.to_python(value)))
 
-    def changes_in(entry: Any) -> Iterator[Change]:
+    def changes_in(entry: Any) -> Iterator[FieldChange]:
         if entry.kind is None or not entry.previous_body or "rebinds" in entry.content:
             return
         before, after = Entry(record_type=entry.record_type, body=entry.previous_body).state, entry.state
@@ -80,7 +80,7 @@ def describe(entries: Iterable[Any]) -> list[Event]:
                 worded = getattr(entry.kind, f"history_of_{field.name}", lambda value: value)
                 yield from _setting_changes(field.verbose_name, old and worded(old), new and worded(new))
             else:
-                yield Change(capfirst(field.verbose_name), show(field, old), show(field, new), old in (None, ""))
+                yield FieldChange(capfirst(field.verbose_name), show(field, old), show(field, new), old in (None, ""))
 
     striking = cache(_striking)
     return [
@@ -125,12 +125,12 @@ def _striking(sequence: int) -> str:
     return f"Words struck out by {strike.content['actor']}, {show_time(strike.at)}"
 
 
-def _setting_changes(label: Any, old: Any, new: Any, within: str = "") -> list[Change]:
+def _setting_changes(label: Any, old: Any, new: Any, within: str = "") -> list[FieldChange]:
     """A mapping's changes are named by their keys, with those of the mappings around them."""
     if _are_named(old) and _are_named(new):
         old, new = ({each["name"]: each for each in side} for side in (old, new))
     if not isinstance(new, dict):
-        return [] if old == new else [Change(capfirst(label), _as_text(old), _as_text(new), old in (None, []))]
+        return [] if old == new else [FieldChange(capfirst(label), _as_text(old), _as_text(new), old in (None, []))]
     old, changes = old or {}, []
     for key in sorted(old.keys() | new.keys()):
         name = within + (key.replace("_", " ") if key.isidentifier() else key)

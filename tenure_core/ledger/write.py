@@ -13,7 +13,7 @@ from django.utils.text import capfirst
 from tenure.upgrades import version_after
 from tenure_core import clock, files
 from tenure_core.access import require
-from tenure_core.errors import Conflict, Difference
+from tenure_core.errors import Conflict, FieldDifference
 from tenure_core.models import Actor, Governed, Head, User
 from tenure_core.models.receipt import RECEIPT_IN_HAND
 from tenure_core.roles import Action
@@ -47,7 +47,7 @@ class Write:
         record.refresh_from_db()
         _refuse_frozen(record)
         differences = [
-            Difference(name, capfirst(_label(record, name)), getattr(record, name), value)
+            FieldDifference(name, capfirst(_label(record, name)), getattr(record, name), value)
             for name, value in changes.items()
             if getattr(record, name) != value
         ]

@@ -18,7 +18,7 @@ from django.views.decorators.cache import never_cache
 from django.views.generic import TemplateView
 
 from tenure.errors import Refused
-from tenure_core.errors import Conflict, Difference
+from tenure_core.errors import Conflict, FieldDifference
 from tenure_core.forms import RecordForm, SigningPassword
 from tenure_core.models import Receipt, User
 from tenure_core.receipts import in_hand, is_past_hope
@@ -93,7 +93,7 @@ class FormPage(Page):
     done = "Saved."
     dangerous: ClassVar[bool] = False
     # What someone else changed too, in a record that moved on while its form was open. None if it did not move on.
-    clashes: list[Difference] | None = None
+    clashes: list[FieldDifference] | None = None
     is_submitted = False
     was_sent_before = False
 

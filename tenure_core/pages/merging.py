@@ -14,7 +14,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from tenure_core.errors import Difference
+from tenure_core.errors import FieldDifference
 from tenure_core.models.governed import fingerprint
 
 FIELD = "shown"
@@ -35,7 +35,7 @@ class HasParts(Protocol):
 
     def saved_parts(self) -> Mapping[str, forms.Form]: ...
 
-    def merge_parts(self, shown: Mapping[str, Digests]) -> list[Difference]: ...
+    def merge_parts(self, shown: Mapping[str, Digests]) -> list[FieldDifference]: ...
 
 
 class AsSaved(forms.BoundField):
@@ -59,7 +59,7 @@ def is_outdated(form: forms.Form) -> bool:
     return revision is not None and form.data.get("revision", "") not in ("", str(revision))
 
 
-def merge(form: forms.Form) -> list[Difference]:
+def merge(form: forms.Form) -> list[FieldDifference]:
     """Bring an outdated form up to date, before it is validated. Returns the fields that both people changed."""
     shown = Shown()
     with suppress(pydantic.ValidationError):
@@ -69,7 +69,7 @@ def merge(form: forms.Form) -> list[Difference]:
     return clashes + form.merge_parts(shown.parts) if isinstance(form, HasParts) else clashes
 
 
-def merge_fields(form: forms.Form, shown: Digests) -> list[Difference]:
+def merge_fields(form: forms.Form, shown: Digests) -> list[FieldDifference]:
     clashes = []
     theirs = saved(form)
     for name, mine in sent(form).items():
@@ -77,15 +77,15 @@ def merge_fields(form: forms.Form, shown: Digests) -> list[Difference]:
             take_saved(form, name)
         elif theirs[name] not in (mine, shown.get(name)):
             bound = form[name]
-            clashes.append(Difference(name, str(bound.label), _in_words(bound), bound.data))
+            clashes.append(FieldDifference(name, str(bound.label), _in_words(bound), bound.data))
     return clashes
 
 
 def merge_lists(
     mine: Mapping[str, F], theirs: Mapping[str, F], shown: Mapping[str, Digests], named_by: str
-) -> tuple[list[F], list[Difference]]:
+) -> tuple[list[F], list[FieldDifference]]:
     """The parts that stand, in order. `theirs` are as saved, and `named_by` is the field that names one to people."""
-    standing = dict(mine)
+    kept = dict(mine)
     clashes = []
     for key, part in mine.items():
         name = part[named_by].data
@@ -93,20 +93,20 @@ def merge_lists(
             part.initial = theirs[key].initial
             clashes += [replace(each, label=f"{name}: {each.label}") for each in merge_fields(part, shown.get(key, {}))]
         elif sent(part) == shown.get(key):
-            del standing[key]
+            del kept[key]
         elif key in shown:
-            clashes.append(Difference(key, name, "They removed it.", ""))
+            clashes.append(FieldDifference(key, name, "They removed it.", ""))
     for key, part in theirs.items():
         if key in mine or saved(part) == shown.get(key):
             continue
         for name in part.fields:
             take_saved(part, name)
-        standing[key] = part
+        kept[key] = part
         if key in shown:
-            clashes.append(Difference(key, part[named_by].data, "They changed it, so it is back in the form.", ""))
+            clashes.append(FieldDifference(key, part[named_by].data, "They changed it, so it is back in the form.", ""))
     has_reordered = [key for key in mine if key in shown] != [key for key in shown if key in mine]
     order = _interleaved(list(mine), list(theirs)) if has_reordered else _interleaved(list(theirs), list(mine))
-    return [standing[key] for key in order if key in standing], clashes
+    return [kept[key] for key in order if key in kept], clashes
 
 
 def _interleaved(order: list[str], other: list[str]) -> list[str]:

@@ -41,7 +41,7 @@ def draft_of(stream: IO[bytes]) -> Iterator[Path]:
         yield draft
 
 
-class Store(ABC):
+class FileStore(ABC):
     """A file that is not there raises FileNotFoundError."""
 
     @abstractmethod
@@ -66,7 +66,7 @@ class Store(ABC):
     def older_than(self, folder: str, moment: datetime) -> Iterator[str]: ...
 
 
-class Folder(Store):
+class FolderStore(FileStore):
     def __init__(self, root: Path) -> None:
         self.root = root
 
@@ -93,7 +93,7 @@ class Folder(Store):
                 yield f"{folder}/{file.name}"
 
 
-class Bucket(Store):
+class BucketStore(FileStore):
     """What a key holds never changes, so each machine keeps copies of what it has used."""
 
     def __init__(self, url: str, region: str, access_key: str, secret_key: str) -> None:
@@ -139,7 +139,7 @@ class Bucket(Store):
 
     def older_than(self, folder: str, moment: datetime) -> Iterator[str]:
         pages = self.client.get_paginator("list_objects_v2").paginate(
-            Bucket=self.name, Prefix=f"{self.prefix}{folder}/"
+            BucketStore=self.name, Prefix=f"{self.prefix}{folder}/"
         )
         with _plain_errors(folder):
             for found in (found for page in pages for found in page.get("Contents", ())):
@@ -153,9 +153,9 @@ class Bucket(Store):
         return copies_folder() / key.rpartition("/")[2]
 
 
-def file_store() -> Store:
+def file_store() -> FileStore:
     bucket = settings.TENURE_BUCKET
-    return Bucket(**bucket) if bucket else Folder(Path(settings.TENURE_HOME) / "files")
+    return BucketStore(**bucket) if bucket else FolderStore(Path(settings.TENURE_HOME) / "files")
 
 
 @cache

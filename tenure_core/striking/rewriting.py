@@ -22,7 +22,7 @@ from .words import Words
 ALTERED = "An entry with these words was altered. An administrator can see where with `tenure verify --ledger`."
 
 
-class Rewriting:
+class LedgerRewriting:
     """Use it while holding the ledger's lock. The very next entry must be the strike's own, with `rebinds`."""
 
     def __init__(self, subject_id: int, told: Collection[int]) -> None:

@@ -20,7 +20,7 @@ Passage = tuple[str, str, str]
 
 
 @dataclass
-class Place:
+class WordsPlace:
     """One kind of record, with each passage in which they hold or held the words. A check's name is in every run."""
 
     kind: type[Governed]
@@ -56,11 +56,11 @@ def subjects_that_hold(words: Words) -> set[int | None]:
     return {entry.subject_id for entry, _ in redacted_entries(StrikeWords(words), Entry.objects.order_by())}
 
 
-def places_of(words: Words, subject_id: int) -> list[Place]:
-    places: dict[str, Place] = {}
+def places_of(words: Words, subject_id: int) -> list[WordsPlace]:
+    places: dict[str, WordsPlace] = {}
     for entry, body in redacted_entries(StrikeWords(words), entries_in_reach(subject_id)):
         assert entry.kind is not None
-        place = places.setdefault(entry.record_type, Place(entry.kind, entry.subject_id))
+        place = places.setdefault(entry.record_type, WordsPlace(entry.kind, entry.subject_id))
         place.record_ids.add(entry.record_id)
         for before, after in zip(_strings(entry.content), _strings(Entry(body=body).content), strict=True):
             passages = (_passage(before, *span) for span in words.spans_in(before) if before != after)

@@ -12,7 +12,7 @@ from tenure_core.quoting import message_fields
 from .listed import Topic, Webhook, load_webhooks
 
 
-class News(NamedTuple):
+class WebhookNews(NamedTuple):
     model: Any
     key: str
     title: str
@@ -23,7 +23,7 @@ class News(NamedTuple):
     happened_at: datetime | None = None
 
 
-def announce(topic: Topic, news: Iterable[News]) -> None:
+def announce(topic: Topic, news: Iterable[WebhookNews]) -> None:
     """Call it inside the write that causes it, so that both commit or neither does."""
     channels = _channels()
     news = list(news) if channels else []

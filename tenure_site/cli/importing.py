@@ -12,7 +12,7 @@ from .startup import create_or_upgrade_installation
 from .versions import model_option, version_named
 
 if TYPE_CHECKING:
-    from tenure_core.importing.preview import Preview
+    from tenure_core.importing.preview import ImportPreview
 
 SHEET_OPTIONS = (
     click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
@@ -112,7 +112,7 @@ def import_fmea(
     click.echo(f"{worksheet} of {one_line(str(version))}: {summary_of(plan)}")
 
 
-def _show(preview: "Preview[Any]", every_row: bool) -> None:
+def _show(preview: "ImportPreview[Any]", every_row: bool) -> None:
     lines = [
         f"{name} is read from the column “{header}”."
         for name, header in preview.columns.fields.items()

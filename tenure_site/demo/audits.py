@@ -11,8 +11,8 @@ from sklearn.metrics import roc_auc_score
 from audits.auditing import services as audits
 from audits.auditing.signing import sign_audit
 from audits.dossier.cover import change_cover
-from audits.evidence import Offers
-from audits.models import Audit, Outcome
+from audits.evidence import VersionEvidence
+from audits.models import Audit, AuditOutcome
 from audits.questions import DEFAULT_CHECKLIST
 from monitoring.evaluation.job import RunChecks
 from registry.models import Version
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 def begin(demo: "Builder", version: Version, checklist: str = DEFAULT_CHECKLIST) -> Audit:
     text, audit = texts("audits")[version.model.key][checklist], audits.start_audit(demo.validator, version, checklist)
-    offers = Offers(Version.objects.get(pk=version.pk))
+    offers = VersionEvidence(Version.objects.get(pk=version.pk))
     for question_id, (given, notes) in text["answers"].items():
         answer = audit.answers.get(question_id=question_id)
         audits.answer_question(demo.validator, answer, {"answer": given, "notes": example(notes)})
@@ -48,7 +48,7 @@ def sign_off(demo: "Builder", version: Version, trained: Trained) -> None:
     figures = File(io.BytesIO(_validation_figures(trained.reference).encode()), name="validation-by-airport.csv")
     audits.attach_evidence(demo.validator, audit.answers.get(question_id="assess"), figures)
     conditions = example(texts("audits")[version.model.key][audit.checklist_id]["conditions"])
-    sign_audit(demo.validator, audit, Outcome.CONDITIONAL, demo.password, conditions)
+    sign_audit(demo.validator, audit, AuditOutcome.CONDITIONAL, demo.password, conditions)
 
 
 def while_live(demo: "Builder", version: Version) -> None:

@@ -8,7 +8,7 @@ from fmea.drills.job import carry_out_drills
 from fmea.drills.services import apply_remedy, request_drill
 from fmea.models import Control, FailureMode, Worksheet
 from fmea.rows.services import add_failure_mode
-from fmea.status.worksheets import standing_of_row
+from fmea.status.worksheets import row_status
 from fmea.worksheets.services import approve_worksheet, start_worksheet
 from monitoring.models import Check
 from registry.models import Version
@@ -49,7 +49,7 @@ def while_live(demo: "Builder", version: Version) -> None:
         request_drill(demo.validator, row, TRIALS_AT_START)
     carry_out_drills(version, lambda: writing(SYSTEM, "administer"))
     for row, text in rows:
-        if text.get("mend") and (drill := standing_of_row(row).drill) and drill.report.remedy:
+        if text.get("mend") and (drill := row_status(row).drill) and drill.report.remedy:
             apply_remedy(demo.owner, row)
         elif row.fault and "mend" not in text:
             request_drill(demo.validator, row)

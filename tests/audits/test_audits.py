@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from audits.auditing import services
 from audits.dossier.concerns import concerns
-from audits.evidence import Offers
+from audits.evidence import VersionEvidence
 from audits.models import Audit
 from registry.inventory import services as inventory
 from tenure_core import files
@@ -67,7 +67,7 @@ def test_an_owners_answers_and_those_with_no_evidence_are_not_passed_off_as_inde
     cast, model, version, browse, composed
 ):
     def stance():
-        [offer] = Offers(version).on(["audit"])
+        [offer] = VersionEvidence(version).on(["audit"])
         return offer.stance
 
     audit = services.start_audit(cast.owner, version, "vendor")

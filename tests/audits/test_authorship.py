@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from audits.auditing import services
-from audits.evidence import Offers
+from audits.evidence import VersionEvidence
 from registry.inventory import services as inventory
 from tenure_core.ledger.write import writing
 from tenure_core.models import Entry, Grant
@@ -99,7 +99,7 @@ def test_a_question_that_a_validator_answered_or_signed_for_is_not_the_owners_to
 def test_an_owner_adds_and_takes_back_their_own_evidence_but_not_a_validators(cast, version, audit, judged):
     unanswered = audit.asked()[1]
     inventory.change_model(cast.owner, version.model, {"fallback": "The rate card"})
-    [fallback] = Offers(fresh(version)).on(["record:fallback"])
+    [fallback] = VersionEvidence(fresh(version)).on(["record:fallback"])
     pin = services.pin_evidence(cast.validator, unanswered, fallback.id)
     theirs = [pin, attach(cast.validator, unanswered), attach(cast.teammate, judged)]
     for evidence in theirs:

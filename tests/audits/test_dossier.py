@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from audits.auditing import services
 from audits.dossier import services as dossier_services
-from audits.evidence import Offers
+from audits.evidence import VersionEvidence
 from audits.models import Dossier
 from diagnostics.services.setups import attach_model
 from fmea.rows.services import add_failure_mode
@@ -284,7 +284,7 @@ def test_a_crosswalk_does_not_call_the_agreement_kept_while_it_calls_for_retrain
     governance.go_live(cast, version)
     send(version, loans("2025-01", worse_by=2))
     work_on_data()
-    [offer] = Offers(governance.fresh(version)).on(["keeping"])
+    [offer] = VersionEvidence(governance.fresh(version)).on(["keeping"])
     assert offer.stance == "mixed" and offer.text.startswith("The agreement calls for retraining.")
 
 

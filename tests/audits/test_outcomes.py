@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from audits.auditing import services
 from audits.dossier.concerns import concerns
 from audits.due import repeat_dates
-from audits.evidence import Offers
+from audits.evidence import VersionEvidence
 from audits.models import Audit
 from registry.hooks import next_steps
 from registry.inventory import services as inventory
@@ -52,7 +52,7 @@ def gate(version):
 
 
 def offer(version):
-    [found] = Offers(fresh(version)).on(["audit"])
+    [found] = VersionEvidence(fresh(version)).on(["audit"])
     return found
 
 
@@ -185,7 +185,7 @@ def test_a_live_version_that_fails_gets_a_finding_and_keeps_its_stage_and_its_du
     assert finding.get_absolute_url() in [each.link for each in inbox(cast.approver)]
     assert fresh(version).stage == "live" and due() == was_due
     assert "audit" in [each["key"] for each in clearance_of(fresh(version))["obstacles"]]
-    assert "The version has a failed audit." in Offers(fresh(version)).on(["approval"])[0].text
+    assert "The version has a failed audit." in VersionEvidence(fresh(version)).on(["approval"])[0].text
 
 
 def test_a_change_review_passes_on_a_failure_and_no_older_pass_overrides_it(cast, model, version):

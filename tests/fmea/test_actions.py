@@ -2,7 +2,7 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
 from fmea.rows.services import add_failure_mode, change_failure_mode, close_action
-from fmea.status.worksheets import standing_of_row
+from fmea.status.worksheets import row_status
 from fmea.worksheets.services import approve_worksheet, start_worksheet
 from registry.inventory import services as inventory
 from registry.work.queries import own_errands, own_items
@@ -62,7 +62,7 @@ def test_a_closed_action_stays_closed_when_it_is_reworded_or_copied(cast, model,
     inherited = start_worksheet(cast.owner, inventory.add_version(cast.owner, model)).rows().get()
 
     for each in (copy, inherited):
-        standing = standing_of_row(each)
+        standing = row_status(each)
         assert standing.action.state == outcome and each.action_taken == ""
         assert standing.action.taken == "We said why. (Viewer)\nIt was closed as “Add a rule”."
         assert (standing.new_risk is None) == (outcome == "dropped")
@@ -74,7 +74,7 @@ def test_an_open_action_is_the_same_in_each_revision_and_each_versions_own(cast,
     change_failure_mode(cast.owner, copy, {"action": "Add two rules"})
     inherited = start_worksheet(cast.owner, inventory.add_version(cast.owner, model)).rows().get()
     close_action(cast.viewer, row, {"note": "Done."})
-    assert [standing_of_row(each).action.state for each in (copy, inherited)] == ["done", "open"]
+    assert [row_status(each).action.state for each in (copy, inherited)] == ["done", "open"]
 
 
 @pytest.mark.parametrize("outcome", ["done", "dropped"])
@@ -87,7 +87,7 @@ def test_a_closed_action_cannot_be_rewritten_into_another_at_once_or_bit_by_bit(
     for other in ("Retrain on this year’s cases", ""):
         assert "Start a new action" in reword(other).json()["detail"]
     assert reword("Add a rule now").status_code == 200
-    assert standing_of_row(fresh(row)).action.taken == "Noted. (Owner)\nIt was closed as “Add a rule”."
+    assert row_status(fresh(row)).action.taken == "Noted. (Owner)\nIt was closed as “Add a rule”."
     assert reword("Add a rule now, or two").status_code == 400
 
 
@@ -95,7 +95,7 @@ def test_an_open_action_that_a_draft_replaces_is_closed_apart_from_the_one_in_fo
     copy = start_worksheet(cast.owner, version).rows().get()
     change_failure_mode(cast.owner, copy, {"action": "Write to the vendor"})
     close_action(cast.owner, copy, {"note": "Written."})
-    assert [standing_of_row(each).action.state for each in (row, copy)] == ["open", "done"]
+    assert [row_status(each).action.state for each in (row, copy)] == ["open", "done"]
 
 
 def test_an_action_that_was_stored_without_an_identity_keeps_its_state_too(cast, worksheet):
@@ -104,7 +104,7 @@ def test_an_action_that_was_stored_without_an_identity_keeps_its_state_too(cast,
         write.change(row, {"action_identity": ""})
     close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
     change_failure_mode(cast.owner, row, {"action": "Add a rule."})
-    assert standing_of_row(row).action.state == "dropped"
+    assert row_status(row).action.state == "dropped"
 
 
 def test_a_new_action_takes_the_place_of_a_closed_one_on_a_draft(cast, version, row, browse, api):
@@ -119,9 +119,9 @@ def test_a_new_action_takes_the_place_of_a_closed_one_on_a_draft(cast, version, 
     form = request | {"action_owner": cast.viewer.pk, "action_due_on": in_days(90), "revision": copy.revision}
     assert address not in client.post(address, form, follow=True).text
     assert "is not closed" in api(cast.owner).post(f"/api/v1{address}", request).json()["detail"]
-    standing = standing_of_row(fresh(copy))
+    standing = row_status(fresh(copy))
     assert (standing.action.text, standing.action.state, standing.new_risk) == ("Add a check", "open", None)
-    assert standing_of_row(row).action.state == "dropped"
+    assert row_status(row).action.state == "dropped"
     approve_worksheet(cast.approver, copy.worksheet, PASSWORD)
     assert dates_of(cast.viewer) == [in_days(90)]
 
@@ -135,7 +135,7 @@ def test_an_action_without_a_date_or_an_owner_waits_in_the_work_of_the_models_ow
 def test_an_owner_with_no_account_is_kept_and_nobody_is_put_in_their_place(cast, worksheet):
     def owner_after(values):
         change_failure_mode(cast.owner, row, values)
-        return standing_of_row(row).action.owner
+        return row_status(row).action.owner
 
     action = {"action": "Add a rule", "action_due_on": in_days(3)}
     row = add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", **action})

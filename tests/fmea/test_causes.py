@@ -8,7 +8,7 @@ from fmea.controls.services import add_control, change_control, log_control
 from fmea.drills.services import request_drill
 from fmea.findings.services import add_unforeseen, name_in_finding, take_back_from_finding
 from fmea.rows.services import add_failure_mode, change_failure_mode, close_action, justify
-from fmea.status.worksheets import standing_of_row
+from fmea.status.worksheets import row_status
 from fmea.worksheets.services import approve_worksheet
 from registry.facts import finding_facts
 from registry.findings.services import change_finding, open_finding
@@ -60,7 +60,7 @@ def test_a_control_added_after_the_failure_changes_only_the_plan(cast, version, 
     assert fresh(finding).recorded_state() == before and before["severity"] == "medium"
     assert entries_of(finding).count() == 1
     assert "put down to" not in summary(version)
-    assert standing_of_row(row).measured_occurrence.text.endswith("No finding so far.")
+    assert row_status(row).measured_occurrence.text.endswith("No finding so far.")
 
 
 def test_the_next_alarm_brings_the_reaction_once_and_is_credited_to_nobody(cast, version, row, check):
@@ -102,8 +102,8 @@ def test_a_finding_put_down_to_one_row_does_not_count_for_another_that_shares_it
         send(version, loans(f"2025-0{month}", worse_by=2 * (month == 2)))
     work()
     name_in_finding(cast.owner, Finding.objects.get(), other)
-    assert standing_of_row(other).measured_occurrence.text.startswith("1 finding in")
-    measured = standing_of_row(row).measured_occurrence
+    assert row_status(other).measured_occurrence.text.startswith("1 finding in")
+    measured = row_status(row).measured_occurrence
     assert measured.rating and measured.text.startswith("No finding in")
 
 
@@ -119,7 +119,7 @@ def test_words_that_the_first_release_stored_are_still_read(cast, version, row, 
         write.change(finding, {"source": source, "failure_modes": [stored]})
     assert {(relation, row.failure_mode), ("Agreed reaction", "Stop")} <= set(finding_facts(finding))
     seen = "1 finding" if relation == "Put down to" else "No finding"
-    assert standing_of_row(row).measured_occurrence.text.endswith(f"{seen} so far.")
+    assert row_status(row).measured_occurrence.text.endswith(f"{seen} so far.")
 
 
 def test_no_record_of_the_fmea_copies_the_words_of_another(cast, version, worksheet, check, browse):

@@ -11,7 +11,7 @@ from fmea.findings.services import name_in_finding
 from fmea.library.services import add_library_entry
 from fmea.library.traits import TRAITS
 from fmea.rows.services import add_failure_mode, add_from_library, change_failure_mode
-from fmea.status.worksheets import standing_of, standing_of_row
+from fmea.status.worksheets import row_status, worksheet_status
 from fmea.worksheets.comparison import compare
 from fmea.worksheets.services import approve_worksheet, start_worksheet
 from monitoring.models import Check, Feed
@@ -42,7 +42,7 @@ def watch(cast, row, **values):
 
 
 def state(row):
-    standing = standing_of_row(row)
+    standing = row_status(row)
     return [control.status_label for control in standing.controls], standing.is_unguarded
 
 
@@ -54,7 +54,7 @@ def test_an_important_row_is_guarded_only_while_its_check_gives_results(cast, ve
     send(version, loans("2025-01"))
     work()
     assert state(row) == (["Pass"], False)
-    assert "Limit on observed / expected: 1.25" in standing_of_row(row).controls[0].limit
+    assert "Limit on observed / expected: 1.25" in row_status(row).controls[0].limit
     clock(days=45)
     assert state(row) == (["Stale"], True)
     change_check(cast.owner, check, {"enabled": False})
@@ -65,7 +65,7 @@ def test_a_check_that_cannot_fail_is_marked_where_it_is_offered_and_where_it_is_
     cast, version, worksheet, row, browse
 ):
     def concerns():
-        return [text for text in standing_of(worksheet).concerns if "can only warn" in text]
+        return [text for text in worksheet_status(worksheet).concerns if "can only warn" in text]
 
     [drift], client = start_monitoring(version, "drift"), browse(cast.owner)
     change_failure_mode(cast.owner, row, {"drill_fault": "shift", "drill_column": "income"})
@@ -107,19 +107,19 @@ def test_occurrence_is_unknown_until_a_working_control_has_watched_for_half_a_ye
     for month in range(1, 6):
         send(version, loans(f"2025-0{month}", worse_by=2 * (month == 2)))
     work()
-    measured = standing_of_row(row).measured_occurrence
+    measured = row_status(row).measured_occurrence
     assert (measured.rating, measured.text) == (
         None,
         "Unknown: watched for 152 of the 180 days needed. No finding so far.",
     )
     send(version, loans("2025-06"))
     work()
-    measured = standing_of_row(row).measured_occurrence
+    measured = row_status(row).measured_occurrence
     assert measured.rating is None and "opened 1 finding whose failure mode nobody has named" in measured.text
     finding = close_finding(cast.validator, Finding.objects.get(), "Repriced.", "A recession.")
     name_in_finding(cast.owner, finding, row)
     # One finding and a half in half a year is three a year.
-    assert standing_of_row(row).measured_occurrence.rating == 7
+    assert row_status(row).measured_occurrence.rating == 7
     assert row.worksheet.rows().get().occurrence == 2
 
 
@@ -154,7 +154,7 @@ def test_a_finding_is_tied_to_the_row_that_foresaw_it_with_the_approved_reaction
     page = client.post(address, {"row": row.key}, follow=True).text
     assert "Stop lending" in page and "Ignore it" not in page and "nobody foresaw" not in page
     assert "A complaint" in client.get(row.get_absolute_url()).text
-    assert standing_of_row(row).measured_occurrence.text.endswith("1 finding so far.")
+    assert row_status(row).measured_occurrence.text.endswith("1 finding so far.")
 
     other = start_worksheet(cast.owner, inventory.register_model(cast.owner, {"name": "Other"}).leading)
     theirs = add_failure_mode(cast.owner, other, GRAVE)
@@ -170,7 +170,7 @@ def test_a_finding_is_tied_to_the_row_that_foresaw_it_with_the_approved_reaction
     assert address in reviewer.get(finding.get_absolute_url()).text
     [key] = reviewer.get(address).context["form"].names
     assert "Stop lending" not in reviewer.post(address, {"failure_mode": key, **slip}, follow=True).text
-    assert standing_of_row(row).measured_occurrence.text.endswith("No finding so far.")
+    assert row_status(row).measured_occurrence.text.endswith("No finding so far.")
     assert api(cast.validator).post("/api/v1/failure-modes/take-back/", request).status_code == 400
     name_in_finding(cast.owner, finding, row)
     assert api(cast.validator).post("/api/v1/failure-modes/take-back/", request).json()["failure_modes"] == []
@@ -219,7 +219,7 @@ def test_every_suggested_entry_gives_a_fault_that_suits_the_data_and_a_control_i
     for row in add_from_library(cast.owner, worksheet, keys, columns):
         assert row.risk is None and not (row.fault and row.fault.unsuited(schema)), row
         assert add_suggested_control(cast.owner, row).failure_mode == row
-    assert [len(row.controls) for row in standing_of(worksheet).rows] == [1] * len(keys)
+    assert [len(row.controls) for row in worksheet_status(worksheet).rows] == [1] * len(keys)
     assert list(Check.objects.filter(kind="drift")) == [drift]
 
 
@@ -228,7 +228,7 @@ def test_a_library_row_comes_with_its_control_and_no_column_is_guessed_for_its_f
     keys = ["default-value", "unit-change", "silent-update"]
     rows = add_from_library(cast.owner, worksheet, keys, {"unit-change": "age"})
     assert [row.drill_column for row in rows] == ["", "age", "risk"]
-    sheet = standing_of(worksheet)
+    sheet = worksheet_status(worksheet)
     assert [row.controls[0].name for row in sheet.rows] == ["Data quality", "Data quality", "Drift"]
     assert sheet.rows[0].undrilled == "Choose the column that the fault strikes."
     assert [drill.failure_mode for drill in drill_worksheet(cast.owner, worksheet)] == rows[1:]
@@ -279,7 +279,7 @@ def test_a_suggested_check_is_only_planned_for_someone_who_may_not_set_up_checks
 
 def test_an_inherited_plan_is_judged_by_the_heirs_own_checks(cast, model, version, worksheet, row):
     def guarded(each):
-        return not standing_of(worksheet, each).unguarded
+        return not worksheet_status(worksheet, each).unguarded
 
     watch(cast, row, by_check=start_monitoring(version, "quality")[0])
     second = inventory.add_version(cast.owner, model)
@@ -298,10 +298,10 @@ def test_a_limit_changed_after_approval_is_shown_beside_the_approved_one(cast, v
     [check] = start_monitoring(version, "calibration")
     watch(cast, row, by_check=check)
     approve_worksheet(cast.approver, worksheet, PASSWORD)
-    assert not standing_of_row(row).has_changed_check
+    assert not row_status(row).has_changed_check
     change_check(cast.owner, check, {"parameters": {"ratio_limit": 5}})
 
-    sheet = standing_of(worksheet)
+    sheet = worksheet_status(worksheet)
     [control] = sheet.rows[0].controls
     assert "expected: 5;" in control.limit and "expected: 1.25;" in control.approved_limit
     assert any("changed since approval" in text for text in sheet.concerns)
@@ -324,4 +324,4 @@ def test_six_files_in_one_afternoon_are_not_half_a_year_of_watching(cast, versio
     for seed in range(6):
         send(version, loans("2025-02", 100, seed=seed))
     work()
-    assert standing_of_row(row).measured_occurrence.text.startswith("Unknown: watched for 58 of")
+    assert row_status(row).measured_occurrence.text.startswith("Unknown: watched for 58 of")

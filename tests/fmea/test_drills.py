@@ -7,7 +7,7 @@ from fmea.drills.services import apply_remedy, request_drill
 from fmea.exporting.pdf import gather, section_html, worksheet_pdf
 from fmea.models import Drill
 from fmea.rows.services import add_failure_mode, change_failure_mode, justify
-from fmea.status.worksheets import standing_of, standing_of_row
+from fmea.status.worksheets import row_status, worksheet_status
 from fmea.worksheets.services import approve_worksheet
 from monitoring.models import Feed, Run
 from monitoring.services import checks, datasets
@@ -43,7 +43,7 @@ def planned(cast, worksheet, check, **values):
 def drilled(cast, row):
     request_drill(cast.validator, row, trials=30)
     run_only("drill")
-    return standing_of_row(row)
+    return row_status(row)
 
 
 def test_a_control_rated_good_and_measured_blind_stops_approval_until_the_named_limit_mends_it(
@@ -59,10 +59,10 @@ def test_a_control_rated_good_and_measured_blind_stops_approval_until_the_named_
         approve_worksheet(cast.approver, worksheet, PASSWORD)
 
     apply_remedy(cast.owner, row, trials=30)
-    waiting = standing_of_row(row)
+    waiting = row_status(row)
     assert waiting.drill.stale == "Changed since this drill: a check." and waiting.gap and waiting.is_drilling
     work()
-    assert standing_of_row(row).drill.report.detection.value >= 0.9
+    assert row_status(row).drill.report.detection.value >= 0.9
     approve_worksheet(cast.approver, worksheet, PASSWORD)
 
     send(version, loans("2025-07", 1050))
@@ -101,7 +101,7 @@ def test_a_remedy_for_an_approved_worksheet_goes_on_a_new_revision(cast, workshe
     mended = apply_remedy(cast.owner, row, trials=30).failure_mode
     run_only("drill")
     assert mended.worksheet.number == 2 and mended.worksheet.controls().count() == 2
-    assert [(each.drill.report.detection.value, each.drill.stale) for each in map(standing_of_row, (row, mended))] == [
+    assert [(each.drill.report.detection.value, each.drill.stale) for each in map(row_status, (row, mended))] == [
         (0, ""),
         (1, ""),
     ]
@@ -114,14 +114,14 @@ def test_a_drill_goes_stale_when_what_it_measured_changes_but_not_when_data_arri
     drilled(cast, row)
     send(version, loans("2025-07", 1500))
     checks.change_check(cast.owner, monitored["feed"], {"parameters": {"volume_factor": 2}})
-    assert standing_of_row(row).drill.stale == ""
+    assert row_status(row).drill.stale == ""
 
     datasets.withdraw_dataset(cast.owner, datasets.Dataset.objects.get(pk=Drill.objects.get().datasets[0]), "Wrong")
-    assert "withdrawn" in standing_of_row(row).drill.stale
+    assert "withdrawn" in row_status(row).drill.stale
     datasets.set_reference(cast.owner, version, upload(loans("2024-11", 1500)), reason="Newer")
     datasets.change_feed(cast.owner, Feed.of(version), {"outcome_days": 5})
     change_failure_mode(cast.owner, row, {"drill_column": "region"})
-    assert standing_of_row(row).drill.stale.endswith("the fault, the reference, the schedule or size of the data.")
+    assert row_status(row).drill.stale.endswith("the fault, the reference, the schedule or size of the data.")
 
 
 @pytest.mark.slow
@@ -181,6 +181,6 @@ def test_a_gap_outlasts_taking_the_fault_or_the_check_off_the_row(cast, workshee
     drilled(cast, row)
     checks.change_check(cast.owner, monitored["quality"], {"enabled": False})
     add_control(cast.owner, {"failure_mode": row, "watched": "By eye", "reaction": "Tell"})
-    assert "Rated 2, measured 10" in standing_of(worksheet).obstacles[0]
+    assert "Rated 2, measured 10" in worksheet_status(worksheet).obstacles[0]
     change_failure_mode(cast.owner, row, {"drill_fault": ""})
-    assert "Rated 2, measured 10" in standing_of(worksheet).obstacles[0] and standing_of_row(row).drill.stale
+    assert "Rated 2, measured 10" in worksheet_status(worksheet).obstacles[0] and row_status(row).drill.stale

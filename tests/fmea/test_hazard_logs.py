@@ -9,7 +9,7 @@ from fmea.exporting.files import file_of
 from fmea.exporting.pdf import gather, section_html
 from fmea.hooks import ApprovedFmea, Fmea
 from fmea.rows.services import add_failure_mode, change_failure_mode, close_action, justify
-from fmea.status.worksheets import standing_of
+from fmea.status.worksheets import worksheet_status
 from fmea.worksheets import charts
 from fmea.worksheets.services import approve_worksheet, start_worksheet
 from tenure_core.ledger.signatures import is_as_signed
@@ -77,11 +77,11 @@ def test_the_approver_accepts_a_hazard_under_the_signature_and_the_gate_says_so(
         "Hazard H-2, “An infarct is missed”, has an unacceptable risk of 5. "
         "Its approver accepted this: Every patient is seen anyway."
     ]
-    assert (blocking(version), ApprovedFmea().remarks(version), standing_of(log).unacceptable) == ([], said, said)
+    assert (blocking(version), ApprovedFmea().remarks(version), worksheet_status(log).unacceptable) == ([], said, said)
     assert "Every patient is seen anyway." in section_html(gather(version)) and verify_ledger() == []
     log.acceptances[hazard.key]["reason"] = "Other words"
     assert not is_as_signed(log)
-    assert "needs its risk accepted" in standing_of(start_worksheet(cast.owner, version)).unaccepted[0]
+    assert "needs its risk accepted" in worksheet_status(start_worksheet(cast.owner, version)).unaccepted[0]
 
 
 def test_an_unacceptable_hazard_blocks_the_gate_until_its_action_is_done(cast, version, log, hazard):
@@ -92,7 +92,7 @@ def test_an_unacceptable_hazard_blocks_the_gate_until_its_action_is_done(cast, v
     ]
     assert not ApprovedFmea().may_inherit(version) and list(Fmea().steps(version)) == []
     close_action(cast.owner, hazard, {"note": "It is in place."})
-    assert blocking(version) == [] == standing_of(log).unacceptable
+    assert blocking(version) == [] == worksheet_status(log).unacceptable
 
 
 def test_an_acceptance_covers_no_more_risk_than_was_accepted(cast, version, log, hazard, session_api):
@@ -121,7 +121,7 @@ def test_a_hazard_logs_pages_use_its_words_and_say_who_approves(cast, log, hazar
 
 def test_the_risks_of_hazards_are_counted_and_never_added_up(cast, log, hazard):
     change_failure_mode(cast.owner, hazard, {"new_hazard_likelihood": 1})
-    pareto = charts.pareto(standing_of(log))
+    pareto = charts.pareto(worksheet_status(log))
     assert (pareto.totals, pareto.tally) == ([], "Unacceptable: 1 → 0 · Undesirable: 0 → 1 · Acceptable: 0 → 0")
 
 

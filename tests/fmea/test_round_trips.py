@@ -13,7 +13,7 @@ from fmea.controls.services import add_control
 from fmea.exporting.files import file_of
 from fmea.models import ActionClosure
 from fmea.rows.services import add_failure_mode, change_failure_mode, close_action
-from fmea.status.worksheets import standing_of
+from fmea.status.worksheets import worksheet_status
 from fmea.worksheets.services import start_worksheet
 from monitoring.services.checks import change_check
 from registry.inventory import services as inventory
@@ -100,7 +100,7 @@ def test_the_first_press_imports_a_file_whose_columns_tenure_set_aside(cast, ver
 def test_actions_keep_their_state_in_another_model_and_nobody_is_credited(cast, version, load, kind):
     exported = file_of(fill(cast, version, "sod"), kind)
     other = inventory.register_model(cast.owner, {"name": "Other"}).leading
-    dropped, done, *_ = standing_of(load(exported, f"f.{kind}", other)[0].worksheet).rows
+    dropped, done, *_ = worksheet_status(load(exported, f"f.{kind}", other)[0].worksheet).rows
     assert (dropped.action.state, dropped.action.taken, dropped.new_risk) == ("dropped", "Too dear.", None)
     assert (done.action.state, done.action.taken, done.new_risk.score) == ("done", "Retrained.", 16)
     assert ActionClosure.objects.last().closed_by is None
@@ -116,7 +116,7 @@ def test_a_dropped_action_that_is_edited_in_the_file_stays_dropped(cast, version
     worksheet = fill(cast, version, "sod")
     row = load(*edited(worksheet, kind, changes))[0]
     assert load.plan.outcomes[0].details == ["Action"] and "stays dropped" in load.plan.outcomes[0].notes[0]
-    standing = standing_of(worksheet).rows[0]
+    standing = worksheet_status(worksheet).rows[0]
     assert (row.action, row.action_taken, standing.action.state, standing.new_risk) == (
         "Add a rule.",
         "",
@@ -169,5 +169,5 @@ def test_what_the_first_release_added_to_its_workbook_is_not_imported(cast, vers
     rows = load(exported, "f.xlsx", other, ratings_as_written=True)
     assert [row.action_owner_name for row in rows[:3]] == ["", "Sister Jones", ""]
     assert [row.new_risk is not None for row in rows] == [False, True, False, False, False]
-    dropped, done, *_ = standing_of(rows[0].worksheet).rows
+    dropped, done, *_ = worksheet_status(rows[0].worksheet).rows
     assert (dropped.action.state, dropped.action.taken, done.action.state) == ("dropped", "Too dear. (Owner)", "done")

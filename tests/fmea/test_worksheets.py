@@ -12,7 +12,7 @@ from fmea.hooks import ApprovedFmea
 from fmea.library.services import change_scale
 from fmea.models import Justification, Worksheet
 from fmea.rows.services import add_failure_mode, change_failure_mode, close_action, justify
-from fmea.status.worksheets import standing_of
+from fmea.status.worksheets import worksheet_status
 from fmea.worksheets import charts
 from fmea.worksheets.comparison import compare
 from fmea.worksheets.services import approve_worksheet, change_worksheet, start_worksheet
@@ -146,7 +146,7 @@ def test_the_hazard_matrix_is_that_of_the_nhs_standards():
 
 def test_each_way_to_rate_has_its_own_ratings_and_the_dashboard_ranks_them_together(cast, worksheet, row):
     change_worksheet(cast.owner, worksheet, {"method": "priority"})
-    assert standing_of(worksheet).obstacles == ["Rate row 1, “Risk is understated”."]
+    assert worksheet_status(worksheet).obstacles == ["Rate row 1, “Risk is understated”."]
     change_failure_mode(cast.owner, row, {"overall_priority": 5})
     log = start_worksheet(
         cast.owner, inventory.register_model(cast.owner, {"name": "Sepsis"}).leading, {"method": "hazard"}
@@ -170,12 +170,12 @@ def test_a_high_priority_needs_an_action_or_a_justification_signed_for_these_ver
 
     justify(cast.owner, row, "priority", "Each loan is reviewed.", PASSWORD)
     for change, undo in (({"severity": 9}, {"severity": 8}), ({"priority_justification": "Other words"}, None)):
-        assert standing_of(worksheet).obstacles == []
+        assert worksheet_status(worksheet).obstacles == []
         change_failure_mode(cast.owner, row, change)
-        assert standing_of(worksheet).obstacles
+        assert worksheet_status(worksheet).obstacles
         change_failure_mode(cast.owner, row, undo or {"priority_justification": "Each loan is reviewed."})
     approve_worksheet(cast.approver, worksheet, PASSWORD)
-    assert standing_of(start_worksheet(cast.owner, version)).obstacles == []
+    assert worksheet_status(start_worksheet(cast.owner, version)).obstacles == []
     assert str(Justification.objects.get().signature).startswith("Justified by Owner")
     assert verify_ledger() == []
 
@@ -185,7 +185,7 @@ def test_a_justification_holds_when_its_ratings_are_put_in_other_words(cast, wor
     signed = justify(cast.owner, row, "priority", "Each loan is reviewed.", PASSWORD)
     reworded = row.risk.model_copy(update={"text": "Other words"})
     monkeypatch.setattr(rating.RatingMethod, "risk", lambda *_: reworded)
-    [needed] = standing_of(worksheet).rows[0].justifications
+    [needed] = worksheet_status(worksheet).rows[0].justifications
     assert (needed.basis, needed.signature) == ("Other words", str(signed.signature))
 
 
@@ -193,21 +193,21 @@ def test_a_justification_of_the_first_release_holds_for_the_ratings_that_it_word
     row = add_failure_mode(cast.owner, worksheet, RATED)
     justify(cast.owner, row, "priority", "Each loan is reviewed.", PASSWORD)
     QuerySet(Justification).update(ratings=[])
-    assert not standing_of(worksheet).rows[0].unjustified
+    assert not worksheet_status(worksheet).rows[0].unjustified
     change_failure_mode(cast.owner, row, {"severity": 9})
-    assert standing_of(worksheet).rows[0].unjustified
+    assert worksheet_status(worksheet).rows[0].unjustified
 
 
 def test_an_action_that_was_dropped_no_longer_answers_a_high_priority(cast, worksheet, row):
     close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
-    assert "needs an action" in standing_of(worksheet).obstacles[0]
+    assert "needs an action" in worksheet_status(worksheet).obstacles[0]
 
 
 def test_the_charts_show_each_row_before_and_after_its_action(cast, worksheet, row):
     change_failure_mode(cast.owner, row, {"new_occurrence": 2})
     add_failure_mode(cast.owner, worksheet, dict(zip(RATED, ("Worse", 8, 6, 5), strict=True)))
     add_failure_mode(cast.owner, worksheet, {"failure_mode": "Unrated"})
-    sheet = standing_of(worksheet)
+    sheet = worksheet_status(worksheet)
 
     before, after = charts.pareto(sheet).chart.series
     assert (before.x, before.y, after.y) == (["2", "1"], [240, 144], [240, 48])
@@ -226,7 +226,7 @@ def test_the_charts_show_each_row_before_and_after_its_action(cast, worksheet, r
 def test_a_dropped_action_lowers_nothing_and_leaves_no_chart_of_afterwards(cast, worksheet, row):
     change_failure_mode(cast.owner, row, {"new_occurrence": 2})
     close_action(cast.owner, row, {"outcome": "dropped", "note": "Too dear."})
-    sheet = standing_of(worksheet)
+    sheet = worksheet_status(worksheet)
     assert [each.y for each in charts.pareto(sheet).chart.series] == [[144]] and len(charts.matrices(sheet)) == 1
 
 
@@ -260,7 +260,7 @@ def test_a_new_version_starts_from_a_copy_whose_checks_are_set_up_as_they_were(c
     second = inventory.add_version(cast.owner, model)
     copy = start_worksheet(cast.owner, second)
 
-    [copied] = standing_of(copy).rows
+    [copied] = worksheet_status(copy).rows
     assert (copy.number, copied.risk.text, copied.is_unguarded) == (1, "S8 × O6 × D3 = 144", True)
     start_monitoring(second)
     made = set_up_planned_check(cast.owner, copy.controls().get()).by_check
@@ -275,7 +275,7 @@ def test_an_edited_scale_shows_on_drafts_and_leaves_an_approved_revision_as_it_w
         change_scale(cast.admin, "severity", ["Ours"] * 9)
     change_scale(cast.admin, "severity", ["Ours"] * 10)
     draft = start_worksheet(cast.owner, version)
-    assert [standing_of(each).scales[0].steps[0] for each in (worksheet, draft)] == ["No decision changes", "Ours"]
+    assert [worksheet_status(each).scales[0].steps[0] for each in (worksheet, draft)] == ["No decision changes", "Ours"]
 
 
 def test_no_page_asks_more_of_the_database_as_rows_are_added(cast, worksheet, check, browse):
@@ -303,7 +303,7 @@ def test_a_justification_does_not_pass_to_a_row_that_is_rewritten(cast, workshee
     row = add_failure_mode(cast.owner, worksheet, RATED)
     justify(cast.validator, row, "priority", "It harms nobody.", PASSWORD)
     change_failure_mode(cast.owner, row, {field: "A wrong dose"})
-    assert "signed justification" in standing_of(worksheet).obstacles[0]
+    assert "signed justification" in worksheet_status(worksheet).obstacles[0]
 
 
 def test_dropping_a_high_prioritys_action_after_approval_blocks_the_gate_until_a_revision_answers_it(

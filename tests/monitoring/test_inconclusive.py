@@ -10,7 +10,7 @@ from audits.evidence.measurements import TOPICS
 from audits.models import Stance
 from fmea.controls.services import add_control
 from fmea.rows.services import add_failure_mode
-from fmea.status.worksheets import standing_of as fmea_standing
+from fmea.status.worksheets import worksheet_status
 from fmea.worksheets.services import start_worksheet
 from monitoring.services import checks, runs
 from monitoring.standing import standing_of
@@ -139,11 +139,11 @@ def test_a_control_works_while_inconclusive_but_its_periods_do_not_yet_show_a_fa
     add_control(cast.owner, {"failure_mode": row, "by_check": check, "reaction": "Stop lending"})
     send_months(version, *[10] * 7)
 
-    [standing] = fmea_standing(fresh(worksheet), version).rows
+    [standing] = worksheet_status(fresh(worksheet), version).rows
     assert [(each.status, each.is_working) for each in standing.controls] == [("inconclusive", True)]
     assert standing.measured_occurrence.text.startswith("Unknown: watched for 0 of")
     send_months(version, 10, start=8)
-    assert fmea_standing(fresh(worksheet), version).rows[0].measured_occurrence.text.startswith("No finding in 244")
+    assert worksheet_status(fresh(worksheet), version).rows[0].measured_occurrence.text.startswith("No finding in 244")
 
 
 def test_an_inconclusive_diagnostic_opens_nothing_and_passes_its_gate_with_a_caution(version, monkeypatch):

@@ -8,7 +8,7 @@ from diagnostics.services.setups import configure_diagnostic
 from fmea.drills.services import request_drill
 from fmea.library.services import add_library_entry
 from fmea.rows.services import add_failure_mode, change_failure_mode
-from fmea.status.worksheets import standing_of_row
+from fmea.status.worksheets import row_status
 from fmea.worksheets.services import approve_worksheet, start_worksheet
 from monitoring.models import METHODS, Check
 from monitoring.services import checks, datasets
@@ -87,7 +87,7 @@ def test_a_check_whose_kind_is_gone_shows_its_history_and_is_not_green(cast, ver
     assert "ratio_limit" in client.get(run.get_absolute_url()).text
     assert run.summary in text_of(b"".join(client.get(f"{run.get_absolute_url()}pdf/")))
     assert "ratio_limit: 1.37" in client.get(worksheet.url("plan")).text
-    assert not standing_of_row(worksheet.rows().get()).controls[0].is_working
+    assert not row_status(worksheet.rows().get()).controls[0].is_working
     assert api(cast.viewer).get(f"/api/v1/runs/{run.pk}/").json()["parameters"]["ratio_limit"] == 1.37
 
     send(version, loans("2025-02"))
@@ -152,7 +152,7 @@ def test_a_row_whose_fault_is_gone_keeps_its_drill_and_can_be_revised(cast, vers
     approve_worksheet(cast.approver, worksheet, PASSWORD)
     monkeypatch.delitem(FAULTS, "duplicates")
 
-    standing = standing_of_row(fresh(row))
+    standing = row_status(fresh(row))
     assert standing.drill.stale and "no longer has the fault “duplicates”" in standing.undrilled
     assert standing.undrilled in browse(cast.owner).get(worksheet.url("drills")).text
     draft = start_worksheet(cast.owner, version)

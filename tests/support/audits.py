@@ -10,7 +10,7 @@ from audits.auditing import signing
 from audits.checklists.services import copy_checklist
 from audits.dossier import drawing
 from audits.dossier import services as dossier_services
-from audits.evidence import Offers
+from audits.evidence import VersionEvidence
 from audits.frameworks import import_framework
 from audits.models import Answer
 from audits.verification import request_check
@@ -41,7 +41,9 @@ def furnish(cast, version):
     answer = audits.start_audit(cast.validator, version).answers.first()
     audits.answer_question(cast.validator, answer, {"notes": MARKUP, "judged_by": MARKUP})
     audits.attach_evidence(cast.validator, answer, SimpleUploadedFile("<script>x.txt", b"Evidence"))
-    audits.pin_evidence(cast.validator, answer, Offers(Answer.objects.first().version).on(["record:purpose"])[0].id)
+    audits.pin_evidence(
+        cast.validator, answer, VersionEvidence(Answer.objects.first().version).on(["record:purpose"])[0].id
+    )
     audits.add_question(cast.validator, answer, MARKUP)
     request_check(cast.admin)
     clause = '{id = "1", asks = "A", elsewhere = "B"}'

@@ -12,7 +12,7 @@ from django.utils import timezone
 from registry.inventory.services import change_model, register_model
 from registry.lifecycle import services as lifecycle
 from tenure_core.models import Announcement, Channel, Entry
-from tenure_core.webhooks.announcing import News, announce
+from tenure_core.webhooks.announcing import WebhookNews, announce
 from tenure_core.webhooks.listed import Webhook
 from tests.support.cast import work
 from tests.support.governance import decide, draft_agreement, go_live, in_days, raise_finding
@@ -148,7 +148,7 @@ def test_what_people_typed_stays_text_in_a_teams_card(cast, version, receiver):
 def test_much_news_is_split_within_the_limits_of_slack_and_teams(model, receiver, text):
     receiver.add("slack", "slack", "/slack")
     receiver.add("teams", "teams", "/teams")
-    announce("due", [News(model, f"key {number}", text, text, "/") for number in range(45)])
+    announce("due", [WebhookNews(model, f"key {number}", text, text, "/") for number in range(45)])
     work()
     slack, teams = ([post for post in receiver.seen if post.path == path] for path in ("/slack", "/teams"))
     for posts in (slack, teams):
@@ -163,8 +163,8 @@ def test_messages_keep_a_second_apart_and_alarms_go_first(model, receiver, monke
     monkeypatch.setattr("tenure_core.webhooks.delivery.SECONDS_BETWEEN_MESSAGES", 1000)
     monkeypatch.setattr("tenure_core.webhooks.delivery.time", SimpleNamespace(sleep=pauses.append))
     receiver.add()
-    announce("due", [News(model, f"key {number}", "Due", "", "/") for number in range(30)])
-    announce("alarms", [News(model, "alarm", "Alarm", "", "/")])
+    announce("due", [WebhookNews(model, f"key {number}", "Due", "", "/") for number in range(30)])
+    announce("alarms", [WebhookNews(model, "alarm", "Alarm", "", "/")])
     work()
     assert "Alarm" in [event["title"] for event in receiver.seen[0].json["events"]]
     assert (len(receiver.seen), pauses) == (2, [pytest.approx(1000, abs=30)])

@@ -35,7 +35,7 @@ class SignInPolicySerializer(RecordSerializer):
         fields = [*model.editable_fields, "revision"]
 
 
-class Settings(ForAdministrators):
+class InstallationSettings(ForAdministrators):
     """The installation's settings. Changing how people sign in needs a signed-in session."""
 
     @action(detail=False, methods=["get", "patch"], serializer_class=InstallationSerializer)
@@ -77,4 +77,4 @@ class AccessLog(ForAdministrators):
         return self.page_of(AccessEvent.objects.filter(**self.asked(AccessLogFilters)))
 
 
-ROUTES = {"settings": Settings, "access-log": AccessLog}
+ROUTES = {"settings": InstallationSettings, "access-log": AccessLog}

@@ -17,7 +17,7 @@ from django.views.generic import FormView
 
 from tenure_core import clock, services
 from tenure_core.accounts import one_time, passwords, second_factor, throttle, trail
-from tenure_core.accounts.forms import CodeForm, ForgottenPasswordForm, LoginForm, RepeatedPassword, SetupForm
+from tenure_core.accounts.forms import CodeForm, FirstAccountForm, ForgottenPasswordForm, LoginForm, RepeatedPassword
 from tenure_core.accounts.sessions import sign_in
 from tenure_core.models import User
 from tenure_core.pages import explanation, show_refusal
@@ -56,7 +56,7 @@ class OutsidePage(FormView):
 
 
 class SetUp(OutsidePage):
-    form_class = SetupForm
+    form_class = FirstAccountForm
     title = "Create the first account"
     button = "Create the account"
     can_cancel = False

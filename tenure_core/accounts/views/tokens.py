@@ -15,7 +15,7 @@ REGISTERING = 'version = Client().register("Name", validation, model=estimator, 
 SENDING = 'version = Client().live("{key}")\nversion.send(batch)\nprint(version.wait())'
 
 
-class Tokens(FormPage):
+class TokensPage(FormPage):
     template_name = "tenure_core/accounts/tokens.html"
     title = "API tokens"
     form_class = TokenForm

@@ -2,7 +2,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from audits.auditing import services
-from audits.evidence import TOPICS, Offers
+from audits.evidence import TOPICS, VersionEvidence
 from audits.evidence.descriptions import MODEL_FIELDS
 from audits.models import Contradiction
 from fmea.controls.services import add_control
@@ -21,7 +21,7 @@ from tests.support.portfolio import loans, send, start_monitoring
 
 
 def stances(version, *topics):
-    return [offer.stance for offer in Offers(governance.fresh(version)).on(topics)]
+    return [offer.stance for offer in VersionEvidence(governance.fresh(version)).on(topics)]
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def offered(client, answer):
 
 
 def test_a_bare_model_has_an_offer_on_every_topic_and_none_supports_it(version):
-    offers = Offers(version).on(TOPICS)
+    offers = VersionEvidence(version).on(TOPICS)
     assert [offer.topic for offer in offers] == list(TOPICS)
     assert "supports" not in {offer.stance for offer in offers}
 
@@ -88,7 +88,7 @@ def test_a_pin_keeps_the_evidence_as_it_was_read_and_a_changed_offer_is_refused(
 def test_signing_covers_the_pins_and_keeps_the_warnings_that_stood(cast, version, calibration):
     audit = fill_in(cast, calibration.audit)
     seen = audit.seen_digest()
-    pin = services.pin_evidence(cast.owner, calibration, Offers(version).on(["check:calibration"])[0].id)
+    pin = services.pin_evidence(cast.owner, calibration, VersionEvidence(version).on(["check:calibration"])[0].id)
     with pytest.raises(ValidationError, match="changed after you opened it"):
         sign(cast.validator, audit, seen=seen)
     sign(cast.validator, audit)
@@ -101,7 +101,7 @@ def test_signing_covers_the_pins_and_keeps_the_warnings_that_stood(cast, version
 def test_a_pin_reads_typed_words_from_the_ledger_as_they_stood_and_keeps_no_copy(cast, model, version, api, composed):
     inventory.change_model(cast.owner, model, {"purpose": "Pricing car loans"})
     answer = services.start_audit(cast.validator, version).answers.first()
-    [purpose] = Offers(governance.fresh(version)).on(["record:purpose"])
+    [purpose] = VersionEvidence(governance.fresh(version)).on(["record:purpose"])
     pin = services.pin_evidence(cast.validator, answer, purpose.id)
     assert Entry.objects.filter(body__contains="Pricing car loans").count() == 1
 
@@ -119,7 +119,10 @@ def test_support_is_qualified_once_what_was_signed_no_longer_holds(cast, version
 
     governance.go_live(cast, version)
     lifecycle.move_version(cast.owner, version, "suspended", "It misprices.", fallback="The rate card")
-    assert "It no longer holds: the version is suspended." in Offers(governance.fresh(version)).on(["approval"])[0].text
+    assert (
+        "It no longer holds: the version is suspended."
+        in VersionEvidence(governance.fresh(version)).on(["approval"])[0].text
+    )
 
 
 def test_monitoring_that_can_only_warn_is_qualified(cast, version):
@@ -152,7 +155,7 @@ def test_drills_are_judged_by_what_they_caught_however_honest_the_rating(
     work()
     approve_worksheet(cast.approver, worksheet, PASSWORD)
 
-    [drills] = Offers(governance.fresh(version)).on(["drills"])
+    [drills] = VersionEvidence(governance.fresh(version)).on(["drills"])
     assert drills.stance == stance and result in drills.text
     if method == "hazard":
         safety_case = composed(cast.viewer, model, scope="safety_case")
@@ -163,7 +166,7 @@ def test_every_typed_part_of_the_record_can_be_pinned_by_key(cast, model, versio
     inventory.change_model(cast.owner, model, dict.fromkeys((*MODEL_FIELDS, "approver"), "Typed"))
     inventory.change_version(cast.owner, version, dict.fromkeys(version.TRAINING_RECORD, "Typed"))
     relations.add_dependency(cast.owner, model, {"source": "Typed"})
-    quoting = [offer for offer in Offers(governance.fresh(version)).on(TOPICS) if "Typed" in offer.text]
+    quoting = [offer for offer in VersionEvidence(governance.fresh(version)).on(TOPICS) if "Typed" in offer.text]
     assert {"roles", "dependencies", "record:vendor", "record:seeds"} <= {offer.topic for offer in quoting}
     for offer in quoting:
         assert "Typed" not in str(stored(offer.text)) and in_words(stored(offer.text)) == offer.text
