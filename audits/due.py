@@ -8,8 +8,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
 from registry.hooks import DueItem, Errand
+from registry.inventory.review_dates import months_after
 from registry.models import PredictiveModel, Stage, Tier, TierPolicy, Version
-from registry.reviews.schedule import months_after
 from registry.work.remembered import lineages
 from registry.work.waiting import signable
 from tenure_core import clock

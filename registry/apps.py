@@ -17,9 +17,9 @@ class RegistryConfig(AppConfig):
         from . import sections
         from .dashboard.prometheus import inventory
         from .hooks import DUE_ITEMS, ERRANDS, SECTIONS
+        from .inventory.review_dates import RescheduleReviews
         from .mlflow.links import ReadMlflow, mlflow_troubles
         from .quotable import QUOTABLE
-        from .reviews.schedule import RescheduleReviews
         from .strikes.facts import COPIED_TEXT, TYPED_JSON
         from .strikes.services import ScrubAfterStrikes
         from .work import due, leavers, waiting

@@ -1,4 +1,4 @@
-"""Base classes for pages about one version of a model. They share its heading and tabs."""
+"""Base classes for pages. Those about one version of a model share its heading and tabs."""
 
 from typing import Any, ClassVar, Literal
 
@@ -117,3 +117,8 @@ class SignPage(SeenContentPage):
 
     def submit(self, form: Any) -> Any:
         return self.sign(form.cleaned_data["password"], form.cleaned_data["content"])
+
+
+class InventoryPage(Page):
+    def crumbs(self) -> list[Crumb]:
+        return [("Models", models_address())]

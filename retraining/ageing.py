@@ -5,9 +5,9 @@ from datetime import date
 
 import numpy as np
 
+from registry.inventory.review_dates import months_after
 from registry.models import Agreement, Version
 from registry.models.limits import Limit
-from registry.reviews.schedule import months_after
 from tenure.formats import counted, format_number
 from tenure.results import Chart, Series
 from tenure.stats.trend import LEAST_POINTS, Trend, fit_trend

@@ -9,8 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from registry.api.fields import ModelField, ReadThrough, VersionField
-from registry.inventory.api import Models
-from registry.inventory.version_api import Versions
+from registry.inventory.api import Models, Versions
 from registry.models import Agreement, ChangeReview, RetrainingTask
 from registry.models.agreements import CHANGES
 from tenure_core.api.filters import YesOrNoFilter

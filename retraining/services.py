@@ -9,9 +9,9 @@ from django.urls import reverse
 
 from monitoring.models import Check
 from monitoring.standing import look_again
-from registry.inventory.in_use import writing_in_use
+from registry.inventory.review_dates import months_after, schedule_review
+from registry.inventory.services import writing_in_use
 from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version
-from registry.reviews.schedule import months_after, schedule_review
 from tenure.evaluation.metrics import METRICS
 from tenure_core import clock
 from tenure_core.access import people_who_can

@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 
 from django.db.models import QuerySet
 
+from registry.inventory.review_dates import months_after
 from registry.models import Agreement, Decision, PredictiveModel, RetrainingTask, Stage, Version
-from registry.reviews.schedule import months_after
 from registry.work.recipients import responsible_for
 from tenure.formats import counted
 from tenure_core import clock

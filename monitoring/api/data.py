@@ -16,8 +16,7 @@ from monitoring.services import datasets, periods, registration, sources
 from monitoring.services.columns import as_uploaded, change_columns, reference_to_read_again
 from monitoring.services.oversight import require_may_change
 from registry.api.fields import OneVersionSerializer
-from registry.inventory.api import ModelSerializer
-from registry.inventory.version_api import VersionSerializer
+from registry.inventory.api import ModelSerializer, VersionSerializer
 from registry.models import Version
 from tenure.roles import KEYWORDS
 from tenure.schema import Schema

@@ -1,1 +1,1 @@
-"""The inventory as a whole: importing it, changing many models, and its past."""
+"""Many models at once."""

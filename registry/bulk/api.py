@@ -11,13 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from registry.api.fields import ModelField
+from registry.history.as_of import PastInventory
 from registry.importing.drafts import SAME_NAME, Options
 from registry.importing.fields import USUAL_HEADERS
 from registry.importing.plan import plan_import, require_importer
 from registry.importing.services import import_models
 from registry.inventory.api import ModelSerializer, RatingSerializer
-from registry.inventory.as_of import PastInventory
-from registry.policies.services import rate_models
 from tenure.spreadsheets import WRITERS
 from tenure_core import clock, uploads
 from tenure_core.api.serializers import PersonField, ReasonSerializer, TeamField
@@ -26,7 +25,7 @@ from tenure_core.importing.api import PreviewSerializer, RowSerializer, SheetSer
 from tenure_core.importing.mapping import typed_choices
 from tenure_core.importing.sheet import read_sheet
 
-from .services import reassign_models
+from .services import rate_models, reassign_models
 
 
 class ModelImportSerializer(SheetSerializer):

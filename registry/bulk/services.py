@@ -1,19 +1,23 @@
-"""Handing many models to another owner or team at once."""
+"""Changing many models at once: all of them, or none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 
 from registry.inventory.queries import models_address
 from registry.inventory.services import change_model
 from registry.models import Finding, PredictiveModel
+from registry.policies.services import rate_model
 from tenure.formats import counted
 from tenure_core.ledger.write import writing
 from tenure_core.models import Actor, Head, Team, User
 from tenure_core.notices import notify
 
-from .changes import naming, require_countable
+# It is one transaction, and everyone else's changes wait for it.
+MOST_MODELS = 1_000
 
 
 def reassign_models(
@@ -61,3 +65,28 @@ def _tell(owner: User, actor: Actor, models: Sequence[PredictiveModel], findings
         body=reason,
         link=models_address(owner__id__exact=owner.pk),
     )
+
+
+def rate_models(actor: Actor, models: Sequence[PredictiveModel], **rating: Any) -> None:
+    """Gives each the same answers: all or none."""
+    require_countable(models)
+    with transaction.atomic():
+        for model in models:
+            with naming(model, "Nothing is rated."):
+                rate_model(actor, model, **rating)
+
+
+def require_countable(models: Sequence[PredictiveModel]) -> None:
+    if not 0 < len(models) <= MOST_MODELS:
+        raise ValidationError(f"Choose between 1 and {MOST_MODELS:,} models.")
+
+
+@contextmanager
+def naming(model: PredictiveModel, consequence: str) -> Iterator[None]:
+    """Says which model a refusal is about."""
+    try:
+        yield
+    except ValidationError as error:
+        raise ValidationError(f"{model}: {' '.join(error.messages)} {consequence}") from None
+    except PermissionDenied as error:
+        raise PermissionDenied(f"{model}: {error} {consequence}") from None

@@ -1,70 +1,19 @@
-"""Pages about the inventory as a whole: importing it, changing many models, and how it stood on an earlier day."""
-
-from collections import Counter
 from typing import Any, ClassVar
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
 
-from registry.importing.drafts import Options, Plan
-from registry.importing.fields import USUAL_HEADERS
-from registry.importing.plan import plan_import, require_importer
-from registry.importing.services import import_models, summary_of
-from registry.inventory.as_of import PastInventory
-from registry.inventory.queries import models_address
 from registry.models import PredictiveModel, Stage
+from registry.pages import InventoryPage
 from registry.policies import questionnaire
-from registry.policies.services import rate_models
 from tenure.formats import counted
-from tenure_core import clock
 from tenure_core.access import teams_where
-from tenure_core.dates import show_day
-from tenure_core.importing.pages import ChooseSheet, ImportPage, PreviewSheet
-from tenure_core.pages import Crumb, FormPage, Page
+from tenure_core.pages import FormPage
 
-from .forms import AsOfForm, ImportForm, RateModelsForm, ReassignForm
-from .services import reassign_models
+from .forms import RateModelsForm, ReassignForm
+from .services import rate_models, reassign_models
 
 MODELS_SHOWN = 12
-
-
-class InventoryPage(Page):
-    def crumbs(self) -> list[Crumb]:
-        return [("Models", models_address())]
-
-
-class InventoryImport(InventoryPage, ImportPage):
-    usual_headers = USUAL_HEADERS
-
-    def load(self, **kwargs: Any) -> None:
-        require_importer(self.user)
-
-
-class ChooseInventory(InventoryImport, ChooseSheet):
-    title = "Import an inventory"
-    intro = (
-        "Choose the spreadsheet that you keep today, with one row for each model. Only a column of names is needed. "
-        "Next you will see how Tenure reads it, and can correct that before anything is saved."
-    )
-
-    def preview_address(self, ticket: str) -> str:
-        return reverse("registry:import-preview", args=[ticket])
-
-
-class PreviewInventory(InventoryImport, PreviewSheet):
-    form_class = ImportForm
-
-    def form_options(self) -> dict[str, Any]:
-        return super().form_options() | {"user": self.user}
-
-    def plan(self, form: ImportForm) -> Plan:
-        return plan_import(self.user, self.sheet, form.choices, Options(**form.options))
-
-    def carry_out(self, preview: Plan) -> str:
-        import_models(self.user, preview)
-        return summary_of(preview)
 
 
 class ChosenModelsPage(InventoryPage, FormPage):
@@ -124,21 +73,3 @@ class Reassign(ChosenModelsPage):
         moved = f" and {counted(findings, 'open finding')}" * bool(findings)
         messages.success(self.request, f"Reassigned {counted(models, 'model')}{moved}.")
         return self.back()
-
-
-class AsOf(InventoryPage):
-    template_name = "registry/as_of.html"
-    title = "The inventory on an earlier day"
-
-    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        form = AsOfForm({"day": request.GET.get("day", clock.today())})
-        if not form.is_valid():
-            return self.render_to_response(self.get_context_data(form=form))
-        past = PastInventory(self.user, form.cleaned_data["day"])
-        if kind := request.GET.get("export"):
-            return past.export().download(f"models-as-of-{past.day}", kind)
-        self.title, models = f"The inventory on {show_day(past.day)}", past.models()
-        stages = Counter(model.leading.stage for model in models)
-        tiles = [("Models", len(models)), *((label, stages[stage]) for stage, label in Stage.choices if stages[stage])]
-        context = self.get_context_data(form=form, day=past.day, tiles=tiles, models=self.paged(models, 50))
-        return self.render_to_response(context)

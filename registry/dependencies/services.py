@@ -3,7 +3,7 @@ from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 
-from registry.inventory.in_use import writing_in_use
+from registry.inventory.services import writing_in_use
 from registry.models import Dependency, ListedUser, PredictiveModel
 from tenure_core.access import require
 from tenure_core.ledger.write import typed_in

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from registry.dependencies.graph import known_source
+from registry.inventory.review_dates import schedule_review
 from registry.models import Dependency, Impact, OutsideEvent, PredictiveModel, Stage
-from registry.reviews.schedule import schedule_review
 from registry.work.recipients import tell_everyone_affected
 from tenure_core.access import require, restrict
 from tenure_core.dates import refuse_past, show_day

@@ -1,1 +1,1 @@
-"""Planning an import of the inventory. Nothing here writes: `services.importing` carries the plan out."""
+"""Importing the inventory from a spreadsheet. Only `services` writes: the rest makes the plan."""

@@ -7,9 +7,9 @@ from datetime import date, timedelta
 from django.core.exceptions import PermissionDenied
 
 from registry.exports import CUSTOM_PREFIX
+from registry.inventory.review_dates import months_after
 from registry.models import CustomField, PredictiveModel, Stage, Tier, TierPolicy
 from registry.models.inventory import IN_SERVICE
-from registry.reviews.schedule import months_after
 from tenure.errors import Refused
 from tenure.formats import counted, quoted, quoted_list
 from tenure.tables.raw import folded

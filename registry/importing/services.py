@@ -7,10 +7,10 @@ from django.core.exceptions import ValidationError
 
 from registry.importing.drafts import Draft, Plan
 from registry.inventory.queries import models_address
+from registry.inventory.review_dates import schedule_review
 from registry.inventory.services import change_model, change_version
 from registry.models import CustomField, Dependency, PredictiveModel, Stage, StageChange, Version
 from registry.models.inventory import BEFORE_APPROVAL
-from registry.reviews.schedule import schedule_review
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure_core import clock

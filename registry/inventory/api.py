@@ -10,12 +10,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from registry import filters
-from registry.api.fields import VersionField, change_reason
+from registry.api.fields import ModelField, ReadThrough, VersionField, change_reason
 from registry.dependencies.api import GraphSerializer
 from registry.dependencies.graph import downstream_of_trouble, graph_of
 from registry.exports import export_models
+from registry.history.queries import events_for
+from registry.hooks import next_steps
 from registry.lifecycle import services as lifecycle
-from registry.models import Health, PredictiveModel, Stage, Tier
+from registry.lifecycle.clearance import clearance_of
+from registry.lifecycle.gates import standings
+from registry.models import Health, PredictiveModel, Stage, Tier, Version
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
 from registry.reviews.evidence import period_evidence
@@ -29,9 +33,84 @@ from tenure_core.ledger.history import by_people, with_previous_body
 from tenure_core.models import Entry
 
 from . import services
-from .history import events_for
 from .queries import search, tagged, with_standing, with_trouble_upstream
-from .version_api import VersionSerializer
+
+
+class VersionSerializer(ReadThrough, RecordSerializer):
+    read_through = {"restrictions": "restrictions_in_force"}
+
+    model = ModelField()
+    health = serializers.ChoiceField(Health.choices, source="health_now", read_only=True)
+    approved_on = serializers.DateField(source="day_of_approval", read_only=True, allow_null=True)
+    reason = change_reason()
+
+    class Meta:
+        model = Version
+        fields = ["id", "model", "number", *model.editable_fields, "stage", "health", "restrictions", "deployed_on"]
+        fields += ["approved_on", "approved_before_tenure", "created_at", "reason", "revision"]
+        given_once = ["stage"]
+
+
+class ObstacleSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    text = serializers.CharField()
+    link = serializers.CharField()
+
+
+class GateSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    title = serializers.CharField()
+    state = serializers.ChoiceField(["passed", "waived", "not_required", "blocked"])
+    obstacles = ObstacleSerializer(many=True)
+    remarks = serializers.ListField(child=serializers.CharField())
+
+
+class ClearanceSerializer(serializers.Serializer):
+    version = serializers.CharField()
+    stage = serializers.ChoiceField(Stage.choices)
+    deployable = serializers.BooleanField()
+    obstacles = ObstacleSerializer(many=True)
+    restrictions = serializers.CharField()
+    conditions = serializers.ListField(child=serializers.CharField())
+    cautions = serializers.ListField(child=serializers.CharField(), help_text="They do not stand in the way.")
+    unchecked = serializers.ListField(child=serializers.CharField(), help_text="What the evidence left out.")
+
+
+class NextStepSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    link = serializers.CharField()
+
+
+class Versions(Creates, Changes):
+    queryset = Version.objects.select_related("model", "restricted_by")
+    serializer_class = VersionSerializer
+    filter_by = ("number", "stage")
+    sending_actions = ("list", "retrieve", "gates", "clearance")
+
+    def add(self, values: dict[str, Any]) -> Version:
+        values.pop("reason", None)
+        return services.add_version(self.user, **values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Version:
+        return services.change_version(self.user, record, values, seen_revision, values.pop("reason", ""))
+
+    @extend_schema(responses=GateSerializer(many=True))
+    @action(detail=True, **UNPAGED)
+    def gates(self, request: Request, pk: str) -> Response:
+        """What it needs in order to go live."""
+        return Response(GateSerializer(standings(self.get_object()), many=True).data)
+
+    @extend_schema(responses=ClearanceSerializer)
+    @action(detail=True)
+    def clearance(self, request: Request, pk: str) -> Response:
+        """Whether it may be deployed now, and if not, why."""
+        return Response(clearance_of(self.get_object()))
+
+    @extend_schema(responses=NextStepSerializer(many=True))
+    @action(detail=True, **UNPAGED)
+    def steps(self, request: Request, pk: str) -> Response:
+        """What to do next, most urgent first."""
+        return Response(NextStepSerializer(next_steps(self.get_object()), many=True).data)
 
 
 class ModelSerializer(RecordSerializer):
@@ -160,4 +239,4 @@ class Models(Creates, Changes, Exports):
         return Response(period_evidence(self.get_object().leading))
 
 
-ROUTES = {"models": Models}
+ROUTES = {"models": Models, "versions": Versions}

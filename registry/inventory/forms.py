@@ -1,16 +1,10 @@
 from typing import Any
 
 from django import forms
-from django.utils.html import format_html, format_html_join
 
-from registry.dependencies.graph import source_names
-from registry.forms import VersionRecordForm
-from registry.models import CustomField, Dependency, ListedUser, PredictiveModel, Stage, Tier, Version
-from registry.policies.questionnaire import QUESTIONS
-from tenure_core.access import people_who_can, restrict, teams_where
+from registry.models import CustomField, PredictiveModel, Stage, Version
+from tenure_core.access import people_who_can, teams_where
 from tenure_core.forms import DateInput, LongText, RecordForm, change_reason
-
-from .queries import models_in_use
 
 
 def starting_stage() -> forms.ChoiceField:
@@ -89,58 +83,3 @@ class VersionForm(RecordForm):
 class NewVersionForm(VersionForm):
     def adjust(self) -> None:
         self.fields = {"stage": starting_stage()} | self.fields
-
-
-class TierForm(forms.Form):
-    headings = {"override": "If that is the wrong tier"}
-
-    override = forms.ChoiceField(
-        label="Override the tier", choices=[("", "No: take it from the answers"), *Tier.choices], required=False
-    )
-    reason = LongText(required=False, help_text="Needed for an override.")
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        questions = {
-            key: forms.TypedChoiceField(
-                label=each.text, choices=list(enumerate(each.answers)), coerce=int, widget=forms.RadioSelect
-            )
-            for key, each in QUESTIONS.items()
-        }
-        self.fields = questions | self.fields
-
-    @property
-    def rating(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        return {
-            "answers": {key: given[key] for key in QUESTIONS},
-            "override": given["override"],
-            "reason": given["reason"],
-        }
-
-
-class ModelTierForm(TierForm):
-    revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
-
-
-class Suggesting(forms.TextInput):
-    def __init__(self, suggestions: list[str]) -> None:
-        super().__init__({"list": "suggestions", "autocomplete": "off"})
-        self.suggestions = suggestions
-
-    def render(self, *args: Any, **kwargs: Any) -> Any:
-        options = format_html_join("", '<option value="{}">', ([each] for each in self.suggestions))
-        return format_html('{}<datalist id="suggestions">{}</datalist>', super().render(*args, **kwargs), options)
-
-
-class DependencyForm(VersionRecordForm):
-    model = Dependency
-
-    def adjust(self) -> None:
-        self.offer("upstream", restrict(models_in_use(), self.user).exclude(pk=self.version.model_id), empty="None")
-        self.fields["source"].widget = Suggesting(source_names(self.user))
-        self.fields["source"].help_text = "Models that name the same source are touched by the same outside events."
-
-
-class ListedUserForm(RecordForm):
-    model = ListedUser

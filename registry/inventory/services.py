@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain, count
 from typing import Any
 
@@ -9,9 +10,16 @@ from registry.models import CustomField, PredictiveModel, Stage, Version
 from registry.models.inventory import BEFORE_APPROVAL
 from tenure_core.access import can, require, teams_where
 from tenure_core.ledger.write import Write, typed_in, writing
-from tenure_core.models import Actor, Team, User
+from tenure_core.models import Actor, Governed, Team, User
+from tenure_core.roles import Action
 
-from .in_use import writing_in_use
+
+@contextmanager
+def writing_in_use(actor: Actor, action: Action, record: Governed) -> Iterator[Write]:
+    """`writing`, for the model or a record that belongs to it. It refuses once the model is retired or void."""
+    with writing(actor, action, record) as write:
+        record.subject.refuse_if_retired()
+        yield write
 
 
 def register_model(

@@ -7,23 +7,21 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from registry.dependencies.graph import trouble_upstream_of
+from registry import facts
+from registry.dependencies.graph import HIDDEN, graph_of, trouble_upstream_of
+from registry.dependencies.layout import BOX_HEIGHT, BOX_WIDTH, draw
 from registry.hooks import FAILING_CHECKS, SECTIONS, next_steps
-from registry.lifecycle import services as lifecycle
-from registry.models import Finding, PredictiveModel, Stage
+from registry.models import CustomField, Dependency, Finding, PredictiveModel, Stage
 from registry.pages import VersionFormPage, VersionPage
 from registry.sections import WaivedGate
 from tenure_core import clock
-from tenure_core.access import teams_where, visible_or_404
-from tenure_core.forms import ReasonForm
-from tenure_core.ledger.history import by_people, with_previous_body
-from tenure_core.models import Entry, User
+from tenure_core.access import can, teams_where, visible_or_404
+from tenure_core.models import Signature, User
 from tenure_core.pages import Crumb, FormPage, Page
 from tenure_core.roles import ROLES_FOR
 
 from . import services
 from .forms import CustomValuesForm, ModelForm, NewVersionForm, RegisterForm, VersionForm
-from .history import events_for
 from .queries import models_address
 
 
@@ -132,30 +130,27 @@ class AddVersion(VersionFormPage):
         return services.add_version(self.user, self.model, stage=form.cleaned_data["stage"], **form.values)
 
 
-class VoidModel(VersionFormPage):
-    title = "Void this registration"
-    intro = (
-        "For a model that should never have been registered, such as a duplicate. It leaves the inventory for good, "
-        "and its record is kept. A model that people have signed for is retired instead."
-    )
+class RecordTab(VersionPage):
+    template_name = "registry/record.html"
+    title = "Inventory record"
     tab = "registry:record"
-    action = "propose"
-    form_class = ReasonForm
-    button = "Void the registration"
-    done = "The registration is void."
-    dangerous = True
-
-    def submit(self, form: ReasonForm) -> Any:
-        return lifecycle.void_model(self.user, self.model, form.cleaned_data["reason"])
-
-
-class History(VersionPage):
-    template_name = "registry/history.html"
-    title = "History"
-    tab = "registry:history"
 
     def context(self) -> dict[str, Any]:
-        entries = Entry.objects.filter(subject_id=self.model.pk)
-        everything = "all" in self.request.GET
-        page = self.paged(with_previous_body(entries if everything else by_people(entries)), 50)
-        return {"rows": page, "events": events_for(self.user, self.model, list(page)), "everything": everything}
+        graph = graph_of(self.model, self.user)
+        dependencies = self.model.dependencies.filter(removed=False).select_related("upstream")
+        return {
+            "model_facts": facts.standard_facts(self.model),
+            "custom_facts": list(self.model.custom.items()),
+            "has_custom_fields": CustomField.objects.filter(is_active=True).exists(),
+            "tier_facts": facts.tier_facts(self.model),
+            "version_facts": facts.version_facts(self.version),
+            "is_signed_for": Signature.objects.filter(subject_id=self.model.pk).exists(),
+            "drawing": draw(graph) if graph.edges else None,
+            "box": {"width": BOX_WIDTH, "height": BOX_HEIGHT},
+            "dependencies": [(each, self._name(each)) for each in dependencies],
+            "listed_users": self.model.listed_users.filter(removed=False),
+        }
+
+    def _name(self, dependency: Dependency) -> str:
+        upstream = dependency.upstream
+        return dependency.source or (str(upstream) if can(self.user, "view", upstream) else HIDDEN)

@@ -7,10 +7,10 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from registry.hooks import LIFECYCLE_LISTENERS
+from registry.inventory.review_dates import months_after, schedule_review
 from registry.inventory.services import choose_leading_version
 from registry.models import Decision, PredictiveModel, Stage, StageChange, Version, Waiver
 from registry.models.inventory import NEED_SIGNATURE
-from registry.reviews.schedule import months_after, schedule_review
 from registry.work.recipients import tell_everyone_affected
 from tenure_core import clock
 from tenure_core.access import can, require

@@ -7,6 +7,7 @@ from registry.models import Stage
 from registry.pages import SeenContentPage, VersionFormPage
 from registry.work.recipients import everyone_affected
 from tenure_core import clock
+from tenure_core.forms import ReasonForm
 
 from . import services
 from .forms import MoveForm, ReleaseForm, SuspendForm, WaiverForm
@@ -114,3 +115,20 @@ class Suspend(VersionFormPage):
         services.move_version(self.user, self.version, Stage.SUSPENDED, **form.cleaned_data)
         self.done = f"The suspension is recorded. Tenure told {', '.join(everyone_affected(self.model))}."
         return self.version
+
+
+class VoidModel(VersionFormPage):
+    title = "Void this registration"
+    intro = (
+        "For a model that should never have been registered, such as a duplicate. It leaves the inventory for good, "
+        "and its record is kept. A model that people have signed for is retired instead."
+    )
+    tab = "registry:record"
+    action = "propose"
+    form_class = ReasonForm
+    button = "Void the registration"
+    done = "The registration is void."
+    dangerous = True
+
+    def submit(self, form: ReasonForm) -> Any:
+        return services.void_model(self.user, self.model, form.cleaned_data["reason"])

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from registry.models.mlflow import MlflowLink
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure_core import clock
@@ -15,7 +16,6 @@ from tenure_core.ledger.write import Write
 from tenure_core.models import Actor
 
 from .listed import Server, load_servers
-from .models import MlflowLink
 
 
 class ReadMlflow(JobKind):

@@ -8,13 +8,13 @@ from django.utils.text import slugify
 
 from registry.models import PredictiveModel, Version
 from registry.models.inventory import BEFORE_APPROVAL
+from registry.models.mlflow import MlflowModel, MlflowVersion
 from tenure.errors import Refused
 from tenure_core.ledger.write import writing
 from tenure_core.models import Team, User
 from tenure_core.signing import is_self_approval
 
 from .listed import Server
-from .models import MlflowModel, MlflowVersion
 from .reading import RegisteredVersion
 
 # On a version in MLflow, as KEY/NUMBER: the version that a pipeline has already registered with Tenure.

@@ -11,6 +11,7 @@ from registry.inventory.queries import models_address
 from registry.inventory.services import add_version, change_version, register_model
 from registry.lifecycle.clearance import lack_of_approval
 from registry.models import Finding, PredictiveModel, Version
+from registry.models.mlflow import MlflowModel, MlflowVersion
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure_core import clock
@@ -20,7 +21,6 @@ from tenure_core.notices import notify
 
 from .listed import Server
 from .matching import Inventory, version_for
-from .models import MlflowModel, MlflowVersion
 from .reading import Details, Reader, RegisteredModel, RegisteredVersion
 
 # The older way to say it, which MLflow still supports beside aliases.

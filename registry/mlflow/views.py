@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from registry.hooks import Card
 from registry.models import Version
+from registry.models.mlflow import MlflowLink, MlflowVersion
 from registry.pages import VersionFormPage
 from tenure.errors import Refused
 from tenure_core.access import require
@@ -14,7 +15,6 @@ from tenure_core.pages import ButtonPage, Page
 
 from .links import linked_servers, read_now
 from .matching import match_version
-from .models import MlflowLink, MlflowVersion
 
 
 def mlflow_cards(version: Version) -> Iterator[Card]:

@@ -1,5 +1,3 @@
-from registry.mlflow.models import MlflowLink, MlflowModel, MlflowVersion
-
 from .agreements import Agreement, ChangeReview, Countersignature, RetrainingTask
 from .decisions import Decision, Retirement
 from .events import Impact, OutsideEvent
@@ -7,6 +5,7 @@ from .findings import Finding, FindingNote, RiskAcceptance
 from .health import HasHealth, Health
 from .inventory import PredictiveModel, Stage, Version
 from .lifecycle import Snapshot, StageChange, Waiver
+from .mlflow import MlflowLink, MlflowModel, MlflowVersion
 from .policies import CustomField, Tier, TierPolicy
 from .relations import Dependency, ListedUser
 from .reminders import CalendarFeed, RememberedAnswer

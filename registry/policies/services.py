@@ -1,16 +1,14 @@
 """Risk tiers, their policies, and custom fields."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 
-from registry.bulk.changes import naming, require_countable
-from registry.inventory.in_use import writing_in_use
+from registry.inventory.review_dates import schedule_review
+from registry.inventory.services import writing_in_use
 from registry.lifecycle.gates import gates
 from registry.models import CustomField, PredictiveModel, Tier, TierPolicy
-from registry.reviews.schedule import schedule_review
 from tenure_core.access import can
 from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import SYSTEM, Actor
@@ -36,15 +34,6 @@ def rate_model(
             raise ValidationError(f"{why}. Only a validator or approver can lower that to {model.tier}.")
         schedule_review(write, model)
     return model
-
-
-def rate_models(actor: Actor, models: Sequence[PredictiveModel], **rating: Any) -> None:
-    """Gives each the same answers: all or none."""
-    require_countable(models)
-    with transaction.atomic():
-        for model in models:
-            with naming(model, "Nothing is rated."):
-                rate_model(actor, model, **rating)
 
 
 def change_policy(actor: Actor, tier: str, values: Mapping[str, Any], seen_revision: int | None = None) -> TierPolicy:

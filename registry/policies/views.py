@@ -1,17 +1,19 @@
 from typing import Any
 
+from django.contrib import messages
 from django.http import Http404
 from django.urls import reverse
 
 from registry.lifecycle.gates import gates
 from registry.models import Tier, TierPolicy
+from registry.pages import VersionFormPage
 from tenure_core.access import can, require
 from tenure_core.admin.people import AdministrationPage
 from tenure_core.forms import RecordForm
 from tenure_core.pages import Crumb, FormPage, Page
 
-from . import services
-from .forms import CustomFieldForm, PolicyForm
+from . import questionnaire, services
+from .forms import CustomFieldForm, ModelTierForm, PolicyForm
 
 
 class Policies(Page):
@@ -60,3 +62,30 @@ class CustomFieldPage(AdministrationPage):
 
     def add(self, form: RecordForm) -> None:
         services.add_custom_field(self.user, form.cleaned_data["name"], form.cleaned_data["kind"], **form.values)
+
+
+class RateModel(VersionFormPage):
+    template_name = "registry/tier.html"
+    title = "Rate the model’s risk"
+    intro = (
+        f"The tier decides how often the model is reviewed, and what it needs before going live. {questionnaire.RULE}"
+    )
+    tab = "registry:record"
+    action = "comment"
+    needs_in_use = "model"
+    form_class = ModelTierForm
+    done = ""
+
+    def form_options(self) -> dict[str, Any]:
+        model = self.model
+        overridden = {"override": model.tier, "reason": model.tier_reason} if model.tier_reason else {}
+        rating = model.tier_answers | overridden if model.tier_answers else {}
+        return {"initial": rating | {"revision": model.revision}}
+
+    def context(self) -> dict[str, Any]:
+        return {"tiers": questionnaire.tiers_by_harm_and_total()}
+
+    def submit(self, form: ModelTierForm) -> Any:
+        services.rate_model(self.user, self.model, **form.rating)
+        messages.success(self.request, f"The model’s risk is rated {self.model.tier}.")
+        return self.back()

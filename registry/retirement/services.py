@@ -4,7 +4,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.urls import reverse
 
-from registry.inventory.in_use import writing_in_use
+from registry.inventory.services import writing_in_use
 from registry.lifecycle.services import record_move
 from registry.models import Finding, PredictiveModel, Retirement, Stage
 from registry.work.recipients import tell_everyone_affected

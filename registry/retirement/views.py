@@ -1,7 +1,6 @@
 from typing import Any
 
 from registry import facts
-from registry.lifecycle.forms import RetirementForm
 from registry.models import Retirement
 from registry.pages import SignPage, VersionButton, VersionFormPage
 from registry.reviews.views import TAB
@@ -9,6 +8,7 @@ from tenure_core import clock
 from tenure_core.forms import ReasonForm
 
 from . import services
+from .forms import RetirementForm
 
 
 class DraftRetirement(VersionFormPage):

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from registry.hooks import LIFECYCLE_LISTENERS
+from registry.inventory.review_dates import schedule_review
 from registry.lifecycle.services import suspend
 from registry.models import Decision, Retirement, Stage, Version
 from registry.work.recipients import responsible_for, tell_everyone_affected
@@ -17,7 +18,6 @@ from tenure_core.quoting import joined, quote, rows_stored
 from tenure_core.signing import require_as_seen, signing
 
 from .evidence import evidence_digest, period_evidence
-from .schedule import schedule_review
 
 Outcome = Decision.Outcome
 

@@ -33,7 +33,7 @@ def export_inventory(out: Path, as_of: datetime | None) -> None:
     """Export the inventory, without void registrations."""
     open_installation()
     from registry.exports import export_models
-    from registry.inventory.as_of import PastInventory
+    from registry.history.as_of import PastInventory
     from registry.inventory.queries import with_standing
     from registry.models import PredictiveModel
     from tenure_core import clock

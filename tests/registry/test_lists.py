@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from python_calamine import CalamineWorkbook
 
-from registry.bulk.services import reassign_models
+from registry.bulk.services import rate_models, reassign_models
 from registry.dependencies import services as relations
 from registry.findings import services as findings
 from registry.inventory import services as inventory
@@ -159,6 +159,6 @@ def test_ticked_models_are_rated_together_or_not_at_all(cast, browse, models):
 
     assert "A: It is rated high now. Only a validator" in rate(cast.owner) and tiers() == ["high", "", "low"]
     with pytest.raises(ValidationError, match="Nothing is rated"):
-        policies.rate_models(cast.owner, [models["b"], models["a"]], answers=dict.fromkeys(QUESTIONS, 1))
+        rate_models(cast.owner, [models["b"], models["a"]], answers=dict.fromkeys(QUESTIONS, 1))
     assert tiers() == ["high", "", "low"]
     assert "Rated 2 models as medium risk." in rate(cast.validator) and tiers() == ["medium", "medium", "low"]

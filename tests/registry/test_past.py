@@ -1,8 +1,8 @@
 from django.urls import reverse
 
 from registry.dependencies import services as relations
+from registry.history.as_of import PastInventory
 from registry.inventory import services as inventory
-from registry.inventory.as_of import PastInventory
 from registry.lifecycle import services as lifecycle
 from tenure_core import services
 from tests.support.governance import go_live, in_days

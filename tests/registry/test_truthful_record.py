@@ -7,11 +7,11 @@ from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from registry import facts
-from registry.bulk.services import reassign_models
+from registry.bulk.services import rate_models, reassign_models
 from registry.findings import outside_events
 from registry.findings import services as findings
+from registry.history.as_of import PastInventory
 from registry.inventory import services as inventory
-from registry.inventory.as_of import PastInventory
 from registry.inventory.queries import LACKS_APPROVAL
 from registry.lifecycle import services as lifecycle
 from registry.lifecycle.clearance import lack_of_approval
@@ -126,7 +126,7 @@ def import_low_risk(cast, clock, tier="low"):
     "tighten",
     [
         lambda cast, model: policies.rate_model(cast.owner, model, HIGH),
-        lambda cast, model: policies.rate_models(cast.owner, [model], answers=HIGH),
+        lambda cast, model: rate_models(cast.owner, [model], answers=HIGH),
         lambda cast, model: policies.change_policy(cast.admin, "low", {"review_months": 12}),
     ],
 )

@@ -7,8 +7,8 @@ import pytest
 from registry.findings import services as findings
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
-from registry.mlflow.models import MlflowVersion
 from registry.models import Finding, PredictiveModel
+from registry.models.mlflow import MlflowVersion
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Head, Notice
 from tests.support.cast import MARKUP, PASSWORD, work

@@ -2,9 +2,10 @@ from datetime import timedelta
 
 from django.db import models
 
-from registry.models.inventory import PredictiveModel, Version
 from tenure_core import clock
 from tenure_core.models import Governed
+
+from .inventory import PredictiveModel, Version
 
 # A training script often logs its metrics after it has registered the model.
 LOGGING_GOES_ON = timedelta(days=1)

@@ -8,14 +8,13 @@ from functools import cached_property
 from django.utils import timezone
 
 from registry.exports import inventory_export
+from registry.inventory.services import leading_among
 from registry.models import CustomField, Dependency, PredictiveModel, Version
 from tenure_core.access import restrict
 from tenure_core.dates import refuse_future
 from tenure_core.exports import Export
 from tenure_core.ledger.past import records_at
 from tenure_core.models import Actor, Team, User
-
-from .services import leading_among
 
 # No entry is older, and the first days of the calendar cannot be moved between time zones.
 EPOCH = date(1970, 1, 1)

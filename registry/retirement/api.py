@@ -1,0 +1,76 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from registry.api.fields import ModelField, ReadThrough, VersionField
+from registry.dependencies.graph import HIDDEN
+from registry.models import Retirement
+from tenure_core.access import can
+from tenure_core.api.serializers import (
+    ReasonSerializer,
+    SignedSerializer,
+)
+from tenure_core.api.viewsets import Changes, Creates, Signs
+
+from . import services
+
+
+class RetirementSerializer(ReadThrough, SignedSerializer):
+    read_through = {"reason": "why"}
+
+    model = ModelField()
+    version = VersionField(required=False, allow_null=True, help_text="Absent for the whole model.")
+    acknowledged = serializers.ListField(child=serializers.IntegerField(), required=False)
+    closes = serializers.ListField(
+        child=serializers.IntegerField(), required=False, help_text="Ids of the findings that it is to close."
+    )
+
+    class Meta:
+        model = Retirement
+        fields = ["id", "model", *model.editable_fields, "withdrawn", "signature", "revision"]
+
+
+class RetirementDetailSerializer(RetirementSerializer):
+    live_dependants = serializers.SerializerMethodField(help_text="Each id must be in `acknowledged` before signing.")
+
+    class Meta(RetirementSerializer.Meta):
+        fields = [*RetirementSerializer.Meta.fields, "live_dependants"]
+
+    def get_live_dependants(self, record: Retirement) -> dict[int, str]:
+        user = self.context["request"].user
+        return {each.pk: each.key if can(user, "view", each) else HIDDEN for each in record.live_dependants()}
+
+
+class Retirements(Creates, Changes, Signs):
+    queryset = Retirement.objects.select_related("model", "version__model", "signature", "decision")
+    filter_by = ("withdrawn",)
+
+    def get_serializer_class(self) -> Any:
+        return RetirementSerializer if self.action == "list" else RetirementDetailSerializer
+
+    def add(self, values: dict[str, Any]) -> Retirement:
+        return services.propose_retirement(self.user, values.pop("model"), values)
+
+    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Retirement:
+        return services.change_retirement(self.user, record, values, seen_revision)
+
+    def sign_off(self, record: Any, password: str) -> Retirement:
+        return services.sign_retirement(self.user, record, password)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(detail=True, methods=["post"])
+    def withdraw(self, request: Request, pk: str) -> Response:
+        return self.answer(services.withdraw_retirement(self.user, self.get_object(), **self.given(ReasonSerializer)))
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def complete(self, request: Request, pk: str) -> Response:
+        """Take the versions out of use, where the decision was signed before their last day."""
+        return self.answer(services.complete_retirement(self.user, self.get_object()))
+
+
+ROUTES = {"retirements": Retirements}
