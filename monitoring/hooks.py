@@ -16,8 +16,8 @@ from tenure_core.models import Governed
 from .delay import request_for
 from .models import Baseline, Check, Dataset, Feed, Run
 from .overturned import overturned
-from .pulling.standing import source_obstacles, source_steps
-from .standing import look_again
+from .pulling.status import source_obstacles, source_steps
+from .status import look_again
 from .unchecked import checks_with_latest_run, not_checked
 
 

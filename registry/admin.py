@@ -23,7 +23,7 @@ from . import filters
 from .dependencies.graph import downstream_of_trouble
 from .exports import export_findings, export_models
 from .findings.views import RecordEvent
-from .inventory.queries import OWNER_HAS_LEFT, SEARCHED, STOPPED, search, with_standing, with_trouble_upstream
+from .inventory.queries import OWNER_HAS_LEFT, SEARCHED, STOPPED, search, with_status, with_trouble_upstream
 from .inventory.views import Register, ways_to_register
 from .models import CustomField, Finding, Health, Impact, PredictiveModel
 from .policies.views import CustomFieldPage
@@ -66,7 +66,7 @@ class InventoryAdmin(GovernedAdmin):
         kept = vars(request)
         if "troubled_models" not in kept:
             kept["troubled_models"] = downstream_of_trouble()
-        models = with_standing(super().get_queryset(request)).annotate(owner_has_left=OWNER_HAS_LEFT)
+        models = with_status(super().get_queryset(request)).annotate(owner_has_left=OWNER_HAS_LEFT)
         return with_trouble_upstream(models, kept["troubled_models"])
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:

@@ -35,8 +35,8 @@ MODEL_COLUMNS = {
     "void_reason": "void_reason",
 }
 LINK_COLUMNS = ("depends_on", "data_sources")
-# From `listing.with_standing`. The ledger does not hold them.
-STANDING_COLUMNS = {"health": "health", "open_findings": "open_findings"}
+# From `with_status`. The ledger does not hold them.
+STATUS_COLUMNS = {"health": "health", "open_findings": "open_findings"}
 CUSTOM_PREFIX = "custom:"
 
 FINDING_COLUMNS = {
@@ -55,11 +55,11 @@ FINDING_COLUMNS = {
 
 
 def export_models(actor: Actor, models: QuerySet[Any]) -> Export:
-    """Takes models from `with_standing`."""
+    """Takes models from `with_status`."""
     links = Dependency.objects.filter(model__in=models.order_by().values("pk"), removed=False)
     keys = dict(restrict(PredictiveModel.objects.all(), actor).values_list("pk", "key"))
     custom = CustomField.objects.values_list("name", flat=True)
-    return inventory_export(list(models), links, keys, custom, STANDING_COLUMNS)
+    return inventory_export(list(models), links, keys, custom, STATUS_COLUMNS)
 
 
 def inventory_export(
@@ -67,7 +67,7 @@ def inventory_export(
     links: Iterable[Dependency],
     visible_keys: Mapping[int, str],
     custom: Iterable[str],
-    standing: Mapping[str, str],
+    status: Mapping[str, str],
 ) -> Export:
     upstream, sources, names = defaultdict(list), defaultdict(list), list(custom)
     for link in links:
@@ -75,12 +75,12 @@ def inventory_export(
             upstream[link.model_id].append(visible_keys.get(link.upstream_id, HIDDEN))
         else:
             sources[link.model_id].append(link.source)
-    fixed = export_of(models, MODEL_COLUMNS | dict(standing))
+    fixed = export_of(models, MODEL_COLUMNS | dict(status))
     rows = [
         [*row, "\n".join(upstream[model.pk]), "\n".join(sources[model.pk]), *map(model.custom.get, names)]
         for model, row in zip(models, fixed.rows, strict=True)
     ]
-    own = {folded(header) for header in (*MODEL_COLUMNS, *STANDING_COLUMNS, *LINK_COLUMNS)}
+    own = {folded(header) for header in (*MODEL_COLUMNS, *STATUS_COLUMNS, *LINK_COLUMNS)}
     headers = [CUSTOM_PREFIX * (folded(name) in own) + name for name in names]
     return Export([*fixed.headers, *LINK_COLUMNS, *headers], rows)
 

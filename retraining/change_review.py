@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from monitoring.models import Feed
 from registry.inventory.configuration import configuration_digest, configuration_of
-from registry.lifecycle.gates import inheritable_gates, standing
+from registry.lifecycle.gates import gate_status, inheritable_gates
 from registry.models import Agreement, Version
 from registry.models.agreements import CHANGES
 from registry.models.limits import Limit
@@ -23,7 +23,7 @@ LONG_HASH = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class VersionComparison:
     predecessor: Version | None
     clauses: list[Clause]
     # Why the version cannot inherit.
@@ -39,21 +39,21 @@ class Comparison:
         return 0 < len(self.obstacles) == sum(each["outcome"] == "unmeasured" for each in self.clauses)
 
 
-def compare(version: Version) -> Comparison:
+def compare(version: Version) -> VersionComparison:
     agreement, predecessor = version.model.agreement, version.predecessor()
     if agreement is None:
-        return Comparison(predecessor, [], ["No retraining agreement is in force."])
+        return VersionComparison(predecessor, [], ["No retraining agreement is in force."])
     if predecessor is None:
-        return Comparison(None, [], ["No earlier version was approved."])
+        return VersionComparison(None, [], ["No earlier version was approved."])
     clauses = list(_changes(agreement, version, predecessor))
     for limit in agreement.acceptance:
         clauses += [on_held_out_cases(limit, version), *_on_newest_batch(limit, version)]
     obstacles = [f"{each['asks']}: {each['found']}" for each in clauses if each["kept"] is False]
     if not agreement.criteria and not agreement.other_criteria:
         obstacles.append("The agreement sets no acceptance criteria.")
-    if all(standing(predecessor, gate).obstacles for gate in inheritable_gates()):
+    if all(gate_status(predecessor, gate).obstacles for gate in inheritable_gates()):
         obstacles.append(f"Version {predecessor.number} has neither a signed audit nor an approved FMEA to pass on.")
-    return Comparison(predecessor, clauses, obstacles, configuration_digest(version, predecessor))
+    return VersionComparison(predecessor, clauses, obstacles, configuration_digest(version, predecessor))
 
 
 def on_held_out_cases(limit: Limit, version: Version) -> Clause:

@@ -40,7 +40,7 @@ class LimitRows(forms.Widget):
         return render_to_string("retraining/limit_rows.html", context)
 
 
-class Limits(forms.Field):
+class LimitsField(forms.Field):
     def clean(self, value: Any) -> list[dict[str, Any]]:
         number = forms.FloatField(required=False).clean
         return [row | {"least": number(row["least"]), "most": number(row["most"])} for row in value]
@@ -74,14 +74,14 @@ class AgreementForm(VersionRecordForm):
                 checks.items(),
                 help_text="A check that can only warn is not listed.",
             ),
-            "trigger_limits": Limits(
+            "trigger_limits": LimitsField(
                 label="Retrain when a measure leaves these limits",
                 widget=LimitRows(triggers),
                 required=False,
                 help_text=f"It fires when a period’s whole 95% interval lies outside.{now}",
             ),
             "allowed_changes": ticks("May change without a new audit", CHANGES.items()),
-            "criteria": Limits(
+            "criteria": LimitsField(
                 label="Acceptance criteria",
                 widget=LimitRows(criteria),
                 required=False,

@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.urls import reverse
 
 from monitoring.models import Check
-from monitoring.standing import look_again
+from monitoring.status import look_again
 from registry.inventory.review_dates import months_after, schedule_review
 from registry.inventory.services import writing_in_use
 from registry.models import Agreement, ChangeReview, Countersignature, PredictiveModel, Version

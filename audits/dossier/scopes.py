@@ -147,7 +147,7 @@ def _other_versions(model: PredictiveModel) -> str:
     for version in model.versions.exclude(pk=model.leading.pk).order_by("-number"):
         move = version.stage_changes.first()
         since = f" since {show_day(move.created_at)} (“{cut_to(move.why, 110)}”)" if move else ""
-        said.append(f"Version {version.number}: {version.standing_label.lower()}{since}.")
+        said.append(f"Version {version.number}: {version.stage_label.lower()}{since}.")
     return " ".join(said)
 
 

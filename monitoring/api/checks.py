@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from monitoring import reports
 from monitoring.models import METHODS, Check, Run
 from monitoring.services import checks, runs
-from monitoring.standing import standing_of
+from monitoring.status import monitoring_status
 from registry.api.fields import OneVersionSerializer
 from tenure.methods import Method
 from tenure_core.api.parsing import taken
@@ -53,7 +53,7 @@ class Checks(Creates, Changes):
     def standing(self, request: Request) -> Response:
         """What the checks made of a version's data. After sending some, ask until `working` is false."""
         asked = self.asked(shapes.StandingFilters)
-        return Response(shapes.StandingSerializer(standing_of(asked["version"], asked.get("dataset", ()))).data)
+        return Response(shapes.StandingSerializer(monitoring_status(asked["version"], asked.get("dataset", ()))).data)
 
     @extend_schema(request=shapes.ValueSerializer, responses={201: shapes.RunSerializer}, parameters=[IDEMPOTENCY_KEY])
     @action(detail=True, methods=["post"])

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from monitoring.models import Dataset, Feed, MonthlyReport, Run
 from monitoring.reports import ALARMING, with_hash
 from monitoring.services.health import health_of_whole
-from monitoring.standing import checks_are_working
+from monitoring.status import checks_are_working
 from monitoring.unchecked import not_checked
 from registry.models import FindingNote, Health, Version
 from tenure.formats import STATUS_LABELS, counted, listed

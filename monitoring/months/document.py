@@ -8,7 +8,7 @@ from django.http import FileResponse
 
 from monitoring.models import MonthlyReport
 from monitoring.reports import PDFS_AT_A_TIME, marked_name
-from monitoring.standing import checks_are_working
+from monitoring.status import checks_are_working
 from tenure_core import clock, files
 from tenure_core.dates import show_time
 from tenure_core.erasing import erase_files

@@ -22,14 +22,14 @@ def conclude(write: Write, version: Version, only: Check | None = None) -> None:
     for check in every_check:
         check.version = version
     checks = [check for check in every_check if only in (None, check)]
-    standings = work_out_health(version, feed, every_check, checks)
+    healths = work_out_health(version, feed, every_check, checks)
     if version.is_retired:
         return
-    report_overdue(write, standings)
+    report_overdue(write, healths)
     list_months(write, version)
     if changes := changes_since_concluded(version, checks):
         alarms = Alarms(write, version, feed, every_check)
         alarms.bring_up_to_date(changes)
         voided = [task for each in TRIGGERS for task in each.follow(write, version, feed, changes)]
-        tell(version, standings, changes, alarms, voided)
+        tell(version, healths, changes, alarms, voided)
         mark_concluded(version, checks)

@@ -18,7 +18,7 @@ from tenure_core.ledger.write import Write
 GRACE_SHARE = 0.25
 
 
-class Standing(NamedTuple):
+class CheckHealth(NamedTuple):
     check: Check
     # The one that sets its health.
     run: Run | None
@@ -27,14 +27,14 @@ class Standing(NamedTuple):
 
 def work_out_health(
     version: Version, feed: Feed | None, every_check: Sequence[Check], checks: Sequence[Check], may_improve: bool = True
-) -> list[Standing]:
+) -> list[CheckHealth]:
     """Of `checks`, which are among `every_check` of the version, and then of the whole."""
     batches = Dataset.not_withdrawn(version).filter(kind=Dataset.Kind.BATCH)
     # An export that is stuck may go on sending the cases that it sent before.
     batches = batches.filter(Q(counts__isnull=True) | Q(counts__has_key="new"))
     last_batch = batches.aggregate(last=Max("created_at"))["last"]
     runs = health_runs(checks)
-    standings = []
+    healths = []
     for check in checks:
         run = runs.get(check.pk)
         health = run.verdict if run else Health.WAITING
@@ -45,11 +45,11 @@ def work_out_health(
         else:
             days, last_heard = feed.batch_days, last_batch
         _keep(check, health, (last_heard or check.created_at) + timedelta(days=days_until_stale(days)))
-        standings.append(Standing(check, run, last_heard))
+        healths.append(CheckHealth(check, run, last_heard))
     enabled = [check for check in every_check if check.enabled]
     expiry = min(filter(None, (check.health_expires_at for check in enabled)), default=None)
     _keep(version, health_of_whole(version, enabled, [check.health for check in enabled]), expiry)
-    return standings
+    return healths
 
 
 def health_runs(checks: Sequence[Check]) -> dict[int, Run]:
@@ -84,8 +84,8 @@ def days_until_stale(interval: int) -> float:
     return interval + max(1, interval * GRACE_SHARE)
 
 
-def report_overdue(write: Write, standings: Sequence[Standing]) -> None:
-    for check, _, last_heard in standings:
+def report_overdue(write: Write, healths: Sequence[CheckHealth]) -> None:
+    for check, _, last_heard in healths:
         if check.enabled:
             _report_if_overdue(write, check, last_heard)
 

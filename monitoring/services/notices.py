@@ -13,7 +13,7 @@ from tenure_core.notices import notify
 
 from .alarms import Alarms
 from .changes import Change
-from .health import Standing
+from .health import CheckHealth
 
 NEWS = {
     Health.PASS: "passes again",
@@ -32,18 +32,18 @@ class News(NamedTuple):
 
 def tell(
     version: Version,
-    standings: Sequence[Standing],
+    healths: Sequence[CheckHealth],
     changes: Sequence[Change],
     alarms: Alarms,
     voided: Sequence[RetrainingTask],
 ) -> None:
     changed = {change.check.pk for change in changes if change.runs}
-    moved = [(check, run) for check, run, _ in standings if run and check.enabled and check.pk in changed]
+    moved = [(check, run) for check, run, _ in healths if run and check.enabled and check.pk in changed]
     explained = _tell_of_overturned(version, {pk for change in changes for pk in change.runs}, voided)
     news = [each for check, run in moved if (each := _news(check, run, alarms, check in explained))]
     if news:
         _tell_of_health(version, sorted(news, key=lambda each: Health.values.index(each.check.health)))
-    _tell_of_silence(version, [check for check, _ in moved], [each.check for each in standings])
+    _tell_of_silence(version, [check for check, _ in moved], [each.check for each in healths])
 
 
 def _tell_of_overturned(version: Version, runs: set[int], voided: Sequence[RetrainingTask]) -> set[Check]:

@@ -11,7 +11,7 @@ from monitoring.months.pages import months_context
 from monitoring.placements import placement_of
 from monitoring.services import checks, runs
 from monitoring.services.oversight import stake_in_check
-from monitoring.standing import checks_are_working
+from monitoring.status import checks_are_working
 from monitoring.unchecked import checks_with_latest_run, not_checked
 from monitoring.unmatched import lately_unmatched
 from registry.findings.alarms import open_findings_with

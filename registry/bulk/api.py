@@ -83,7 +83,7 @@ class PastModelSerializer(ModelSerializer):
     health: Any = None
 
 
-class Inventory(ActorViewSet):
+class WholeInventory(ActorViewSet):
     serializer_class = PastModelSerializer
     filter_backends = ()
 
@@ -130,4 +130,4 @@ class Inventory(ActorViewSet):
         return PastInventory(self.user, asked["day"]).export().download(f"models-as-of-{asked['day']}", asked["kind"])
 
 
-ROUTES = {"inventory": Inventory}
+ROUTES = {"inventory": WholeInventory}

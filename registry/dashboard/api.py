@@ -36,7 +36,7 @@ class DashboardSerializer(serializers.Serializer):
     top_risks = TopRiskSerializer(many=True, source="risks")
 
 
-class Figures(Single):
+class DashboardFigures(Single):
     """Over the models that you may see, apart from retired ones. `health` is of the live ones."""
 
     serializer_class = DashboardSerializer
@@ -45,4 +45,4 @@ class Figures(Single):
         return Response(DashboardSerializer(figures_for(self.user)).data)
 
 
-ROUTES = {"dashboard": Figures}
+ROUTES = {"dashboard": DashboardFigures}

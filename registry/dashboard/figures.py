@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from registry.dependencies.graph import downstream_of_trouble
-from registry.inventory.queries import LACKS_APPROVAL, models_address, models_in_use, with_standing
+from registry.inventory.queries import LACKS_APPROVAL, models_address, models_in_use, with_status
 from registry.models import Finding, Health, Stage, Tier
 from registry.models.health import TROUBLE
 from registry.models.reminders import DueSummary
@@ -48,7 +48,7 @@ class Chart(NamedTuple):
 
 def figures_for(user: User) -> dict[str, Any]:
     today, in_use = clock.today(), restrict(models_in_use(), user)
-    standing, downstream = with_standing(in_use), downstream_of_trouble()
+    standing, downstream = with_status(in_use), downstream_of_trouble()
     summaries.bring_up_to_date()
     due = summaries.due_among(in_use, horizon(today))
     overdue, soon = due_counts(due, today)

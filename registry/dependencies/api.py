@@ -61,14 +61,14 @@ class GraphSerializer(serializers.Serializer):
         return [[position[upstream], position[downstream]] for upstream, downstream in graph.edges]
 
 
-class Removable(Creates):
+class RemovableRelations(Creates):
     def destroy(self, request: Request, pk: str) -> Response:
         """It stays in the model's history."""
         services.remove(self.user, self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class Dependencies(Removable):
+class Dependencies(RemovableRelations):
     queryset = Dependency.objects.filter(removed=False).select_related("model", "upstream")
     serializer_class = DependencySerializer
     filter_by = ("source",)
@@ -77,7 +77,7 @@ class Dependencies(Removable):
         return services.add_dependency(self.user, values.pop("model"), values)
 
 
-class ListedUsers(Removable):
+class ListedUsers(RemovableRelations):
     queryset = ListedUser.objects.filter(removed=False).select_related("model")
     serializer_class = ListedUserSerializer
 

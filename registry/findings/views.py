@@ -195,7 +195,7 @@ class SplitFinding(FindingPage):
         return alarms.split_finding(self.user, self.record, **form.cleaned_data)
 
 
-class DownloadEvidence(VersionPage):
+class DownloadNoteFile(VersionPage):
     action = "download_files"
     record_type = FindingNote
 

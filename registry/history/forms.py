@@ -4,7 +4,7 @@ from tenure_core.dates import refuse_future
 from tenure_core.forms import DateInput
 
 
-class AsOfForm(forms.Form):
+class EarlierDayForm(forms.Form):
     day = forms.DateField(label="At the end of", widget=DateInput())
 
     def clean(self) -> None:

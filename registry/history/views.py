@@ -11,7 +11,7 @@ from tenure_core.ledger.history import by_people, with_previous_body
 from tenure_core.models import Entry
 
 from .as_of import PastInventory
-from .forms import AsOfForm
+from .forms import EarlierDayForm
 from .queries import events_for
 
 
@@ -32,7 +32,7 @@ class AsOf(InventoryPage):
     title = "The inventory on an earlier day"
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        form = AsOfForm({"day": request.GET.get("day", clock.today())})
+        form = EarlierDayForm({"day": request.GET.get("day", clock.today())})
         if not form.is_valid():
             return self.render_to_response(self.get_context_data(form=form))
         past = PastInventory(self.user, form.cleaned_data["day"])

@@ -26,7 +26,7 @@ class Options:
 
 
 @dataclass(eq=False)
-class Draft(RowOutcome):
+class ModelDraft(RowOutcome):
     """One row. For a registered model, the mappings hold only what changes."""
 
     # By field.
@@ -40,8 +40,8 @@ class Draft(RowOutcome):
     custom: dict[str, str] = field(default_factory=dict)
     version: dict[str, Any] = field(default_factory=dict)
     # Stage, tier, approvals and reviews, by column.
-    standing: dict[str, Any] = field(default_factory=dict)
-    upstream: list["Draft | PredictiveModel"] = field(default_factory=list)
+    status: dict[str, Any] = field(default_factory=dict)
+    upstream: list["ModelDraft | PredictiveModel"] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     # The file's own words, wherever Tenure records something else.
     wording: list[str] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Draft(RowOutcome):
 
 
 @dataclass
-class Plan(ImportPreview[Draft]):
+class ImportPlan(ImportPreview[ModelDraft]):
     # The end of the ledger when planning began.
     sequence: int = 0
     new_fields: list[CustomField] = field(default_factory=list)

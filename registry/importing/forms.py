@@ -10,7 +10,7 @@ from tenure_core.models import User
 from .drafts import DAYS_TO_FIRST_REVIEW, SAME_NAME
 
 
-class ImportForm(MappingForm):
+class InventoryImportForm(MappingForm):
     extra_label = "Keep it as a new custom field"
     field_order = ["owner", "team", "first_review", "same_name", "day_first"]
 

@@ -10,13 +10,13 @@ from tenure.tables.raw import folded
 from tenure_core.importing.sheet import says_nothing
 from tenure_core.models import Actor
 
-from .drafts import Draft
+from .drafts import ModelDraft
 
-Upstream = Draft | PredictiveModel
+Upstream = ModelDraft | PredictiveModel
 LONGEST_SOURCE = 300
 
 
-def link_rows(actor: Actor, drafts: Sequence[Draft], visible: Sequence[PredictiveModel]) -> None:
+def link_rows(actor: Actor, drafts: Sequence[ModelDraft], visible: Sequence[PredictiveModel]) -> None:
     by_key: dict[str, Upstream] = {model.key: model for model in visible}
     by_key |= {draft.key: draft for draft in drafts if draft.model is None}
     by_name = defaultdict[str, set[Upstream]](set)
@@ -56,7 +56,7 @@ def _listed(text: str, separators: str, is_known: Callable[[str], bool]) -> list
     return [name for part in text.split(separators[0]) for name in _listed(part, separators[1:], is_known)]
 
 
-def _only(draft: Draft, text: str, found: set[Upstream]) -> Upstream | None:
+def _only(draft: ModelDraft, text: str, found: set[Upstream]) -> Upstream | None:
     if not found:
         draft.problems.append(f"It depends on {quoted(text)}, which is no model in the file or the inventory.")
     elif len(found) > 1:

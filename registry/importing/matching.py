@@ -13,7 +13,7 @@ from tenure.tables.raw import folded
 from tenure_core.importing.mapping import MUST_CHOOSE, Target, ValueQuestions
 from tenure_core.importing.sheet import says_nothing
 
-from .drafts import SAME_NAME, Draft
+from .drafts import SAME_NAME, ModelDraft
 
 NAMESAKE = Target("same_name", "Same name")
 # No key can be spelled like this.
@@ -22,7 +22,7 @@ LONGEST_KEY = 80
 
 
 def match_rows(
-    drafts: Sequence[Draft], visible: Sequence[PredictiveModel], questions: ValueQuestions, same_name: str
+    drafts: Sequence[ModelDraft], visible: Sequence[PredictiveModel], questions: ValueQuestions, same_name: str
 ) -> None:
     """Gives each draft its key, and its model if it has one."""
     taken = set(PredictiveModel.objects.values_list("key", flat=True))
@@ -55,7 +55,7 @@ def match_rows(
             draft.notes.append(f"{count} rows have this name. Each is a model of its own, and this is {draft.key}.")
 
 
-def _match_repeats(drafts: Sequence[Draft], visible: Sequence[PredictiveModel]) -> None:
+def _match_repeats(drafts: Sequence[ModelDraft], visible: Sequence[PredictiveModel]) -> None:
     imported = {model.import_digest: model for model in visible}
     seen = Counter[str]()
     for draft in drafts:
@@ -67,7 +67,7 @@ def _match_repeats(drafts: Sequence[Draft], visible: Sequence[PredictiveModel]) 
             draft.details.append(f"Already imported as {model.key}" + ", which is void" * bool(model.voided_at))
 
 
-def _match_keys(drafts: Sequence[Draft], by_key: dict[str, PredictiveModel], taken: set[str]) -> None:
+def _match_keys(drafts: Sequence[ModelDraft], by_key: dict[str, PredictiveModel], taken: set[str]) -> None:
     for draft in drafts:
         written = draft.cells.get("key", "")
         if draft.is_repeat or (says_nothing(written) and written not in by_key):
@@ -82,7 +82,7 @@ def _match_keys(drafts: Sequence[Draft], by_key: dict[str, PredictiveModel], tak
             draft.wording.append(f"Key: “{written}”.")
 
 
-def _ask(draft: Draft, alike: Sequence[PredictiveModel], questions: ValueQuestions, same_name: str) -> None:
+def _ask(draft: ModelDraft, alike: Sequence[PredictiveModel], questions: ValueQuestions, same_name: str) -> None:
     options = {SEPARATE: SAME_NAME["add"]} | {model.key: f"Update {model.key}" for model in alike}
     usual = SEPARATE if same_name == "add" else alike[0].key if same_name == "update" and len(alike) == 1 else ""
     otherwise = options.get(usual, MUST_CHOOSE)
@@ -98,8 +98,8 @@ def _ask(draft: Draft, alike: Sequence[PredictiveModel], questions: ValueQuestio
         draft.notes.append(f"It is added beside {keys}, of the same name.")
 
 
-def _refuse_doubles(drafts: Sequence[Draft]) -> None:
-    first: dict[str, Draft] = {}
+def _refuse_doubles(drafts: Sequence[ModelDraft]) -> None:
+    first: dict[str, ModelDraft] = {}
     for draft in drafts:
         key = draft.model.key if draft.model else draft.key
         if key and first.setdefault(key, draft) is not draft:

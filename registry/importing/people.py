@@ -14,7 +14,7 @@ from tenure_core.models import Actor, Team, User
 from tenure_core.roles import Action
 from tenure_core.services import FIRST_TEAM, is_set_up, stand_in
 
-from .drafts import Draft, Options
+from .drafts import ModelDraft, Options
 from .fields import TARGETS
 
 
@@ -46,7 +46,7 @@ class Directory:
             self._actions[key] = allowed_actions(actor, key[1])
         return action in self._actions[key]
 
-    def owner(self, draft: Draft) -> tuple[User, bool]:
+    def owner(self, draft: ModelDraft) -> tuple[User, bool]:
         """And whether they stand in for someone whom the row names and who has no account."""
         text, present = draft.cells.get("owner", ""), draft.model.owner if draft.model else None
         if present and (text == present.username or says_nothing(text)):
@@ -62,7 +62,7 @@ class Directory:
             draft.problems.append(f"{who} called {quoted(text)}. Say who is meant, or who stands in for them.")
         return self.people.get(answer) or present or self.usual_owner, not answer
 
-    def team(self, draft: Draft, owner: User) -> Team:
+    def team(self, draft: ModelDraft, owner: User) -> Team:
         text, present = draft.cells.get("team", ""), draft.model.team if draft.model else None
         if present and (folded(text) == folded(present.name) or says_nothing(text)):
             return present

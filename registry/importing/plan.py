@@ -20,7 +20,7 @@ from tenure_core.importing.mapping import Choices, Target, ValueQuestions, map_c
 from tenure_core.importing.sheet import BadDate, Sheet, read_days, says_nothing
 from tenure_core.models import Actor, Head, User
 
-from .drafts import DAYS_TO_FIRST_REVIEW, Draft, Options, Plan
+from .drafts import DAYS_TO_FIRST_REVIEW, ImportPlan, ModelDraft, Options
 from .fields import DATES, DERIVED, OPTIONS, TARGETS
 from .links import link_rows
 from .matching import NAMESAKE, match_rows
@@ -40,7 +40,7 @@ def require_importer(actor: Actor) -> None:
         raise PermissionDenied("Importing models needs the role of owner or administrator.")
 
 
-def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) -> Plan:
+def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) -> ImportPlan:
     require_importer(actor)
     if others := choices.values.keys() - {*OPTIONS, "owner", "team", NAMESAKE.name}:
         raise Refused(f"Values can be mapped for {', '.join(OPTIONS)}, owner and team, not for {min(others)}.")
@@ -51,7 +51,7 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
         decided = {*choices.fields.values(), *choices.extra, *choices.left_out}
         derived = [header for header in DERIVED if header in sheet.headers and header not in decided]
         choices = replace(choices, left_out=[*choices.left_out, *derived])
-    plan = Plan(sheet, targets, map_columns(sheet, targets, choices), sequence=sequence)
+    plan = ImportPlan(sheet, targets, map_columns(sheet, targets, choices), sequence=sequence)
     if options.first_review and options.first_review < clock.today():
         plan.problems.append("The day of the first review is past. Choose today or a later day.")
     if not plan.columns.fields.keys() & {"name", "key"}:
@@ -61,7 +61,7 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
     headers = plan.columns.fields | _keep_extra(actor, plan, custom, options)
     for row in sheet.rows:
         cells = {name: row.cells[header] for name, header in headers.items()}
-        plan.outcomes.append(Draft(row.place, cells.get("name", ""), cells=cells))
+        plan.outcomes.append(ModelDraft(row.place, cells.get("name", ""), cells=cells))
     questions = ValueQuestions(choices)
     visible = list(restrict(PredictiveModel.objects.select_related("leading_version", "owner", "team"), actor))
     match_rows(plan.outcomes, visible, questions, options.same_name)
@@ -87,7 +87,7 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
     return plan
 
 
-def _keep_extra(actor: Actor, plan: Plan, custom: dict[str, CustomField], options: Options) -> dict[str, str]:
+def _keep_extra(actor: Actor, plan: ImportPlan, custom: dict[str, CustomField], options: Options) -> dict[str, str]:
     """Adds an unsaved field to `custom` for each column that would otherwise be lost. Returns their headers."""
     filled = [header for header in plan.columns.extra if plan.sheet.examples(header)]
     if options.leave_out_extra or not filled:
@@ -110,7 +110,7 @@ def _keep_extra(actor: Actor, plan: Plan, custom: dict[str, CustomField], option
     return headers
 
 
-def _read_days(plan: Plan, custom: dict[str, CustomField], day_first: bool | None) -> dict[str, date] | None:
+def _read_days(plan: ImportPlan, custom: dict[str, CustomField], day_first: bool | None) -> dict[str, date] | None:
     names = [*DATES, *(CUSTOM_PREFIX + name for name, field in custom.items() if field.kind == CustomField.Kind.DATE)]
     if all(draft.is_repeat for draft in plan.outcomes):
         return {}
@@ -122,7 +122,7 @@ def _read_days(plan: Plan, custom: dict[str, CustomField], day_first: bool | Non
         return None
 
 
-def _assign(draft: Draft, directory: Directory, custom: dict[str, CustomField]) -> None:
+def _assign(draft: ModelDraft, directory: Directory, custom: dict[str, CustomField]) -> None:
     owner, stands_in = directory.owner(draft)
     team = directory.team(draft, owner)
     draft.values |= {"team": team, "owner": owner}
@@ -140,29 +140,29 @@ def _assign(draft: Draft, directory: Directory, custom: dict[str, CustomField]) 
             draft.custom.setdefault(custom.setdefault(known, CustomField(name=known)).name, named)
 
 
-def _plan_first_reviews(plan: Plan, day: date) -> None:
-    in_service = (draft for draft in plan.outcomes if draft.is_new and draft.standing["stage"] in IN_SERVICE)
-    unreviewed = [draft for draft in in_service if not draft.standing.keys() & {"last_review_on", "next_review_on"}]
+def _plan_first_reviews(plan: ImportPlan, day: date) -> None:
+    in_service = (draft for draft in plan.outcomes if draft.is_new and draft.status["stage"] in IN_SERVICE)
+    unreviewed = [draft for draft in in_service if not draft.status.keys() & {"last_review_on", "next_review_on"}]
     for draft in unreviewed:
-        draft.standing["next_review_on"] = day
+        draft.status["next_review_on"] = day
         draft.wording.append("The file gives no review.")
     if unreviewed:
         count, due = counted(len(unreviewed), "model"), show_day(day)
         plan.notes.append(f"First review of {count} in service with none in the file: {due}.")
 
 
-def _note_earlier_reviews(plan: Plan) -> None:
+def _note_earlier_reviews(plan: ImportPlan) -> None:
     months = {tier: TierPolicy.of(tier).review_months for tier in ("", *Tier.values)}
-    for draft in (each for each in plan.outcomes if each.is_new and each.standing["stage"] != Stage.RETIRED):
-        standing = draft.standing
-        since = standing.get("last_review_on") or (clock.today() if standing["stage"] in IN_SERVICE else None)
-        if since and (planned := standing.get("next_review_on")):
-            latest = months_after(since, months[standing.get("tier", "")])
+    for draft in (each for each in plan.outcomes if each.is_new and each.status["stage"] != Stage.RETIRED):
+        status = draft.status
+        since = status.get("last_review_on") or (clock.today() if status["stage"] in IN_SERVICE else None)
+        if since and (planned := status.get("next_review_on")):
+            latest = months_after(since, months[status.get("tier", "")])
             if latest < planned:
                 draft.notes.append(f"Its tier’s policy brings the next review forward to {show_day(latest)}.")
 
 
-def _sum_up(plan: Plan, custom: dict[str, CustomField]) -> None:
+def _sum_up(plan: ImportPlan, custom: dict[str, CustomField]) -> None:
     written = [draft for draft in plan.outcomes if draft.action != "unchanged"]
     new = [draft for draft in written if draft.is_new]
     used = {name for draft in written for name in draft.custom}
@@ -185,6 +185,6 @@ def _sum_up(plan: Plan, custom: dict[str, CustomField]) -> None:
     for name, usual in (("stage", "in development"), ("origin", "not stated")):
         if count := sum(says_nothing(draft.cells.get(name, "")) for draft in new):
             plan.notes.append(f"{TARGETS[name].label} of {counted(count, 'model')} with none in the file: {usual}.")
-    live = (draft for draft in new if draft.standing["stage"] == Stage.LIVE)
-    if count := sum(not draft.standing["approved_before_tenure"] for draft in live):
+    live = (draft for draft in new if draft.status["stage"] == Stage.LIVE)
+    if count := sum(not draft.status["approved_before_tenure"] for draft in live):
         plan.notes.append(f"Flagged as live with no approval on record: {counted(count, 'model')}.")

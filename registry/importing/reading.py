@@ -13,27 +13,27 @@ from tenure_core import clock
 from tenure_core.importing.mapping import ValueQuestions, meaning_of, words
 from tenure_core.importing.sheet import says_nothing, tidy_text
 
-from .drafts import Draft
+from .drafts import ModelDraft
 from .fields import DATES, MODEL_TEXTS, NOT_RATED, OPTIONS, PAST_DATES, TARGETS, VERSION_TEXTS, VOCABULARY
 
 
 def read_row(
-    draft: Draft, questions: ValueQuestions, days: Mapping[str, date] | None, custom: Mapping[str, CustomField]
+    draft: ModelDraft, questions: ValueQuestions, days: Mapping[str, date] | None, custom: Mapping[str, CustomField]
 ) -> None:
     """An empty cell gives no value. `days` is None while the order of day and month is open."""
     given = {name: text for name, text in draft.cells.items() if text}
     draft.values = {name: given[name] for name in MODEL_TEXTS if name in given}
     draft.version = {field: given[name] for name, field in VERSION_TEXTS.items() if name in given}
-    draft.standing = {name: given[name] for name in ("tier_reason", "restrictions") if name in given}
+    draft.status = {name: given[name] for name in ("tier_reason", "restrictions") if name in given}
     if "tags" in given and not (draft.model and draft.model.tags == given["tags"]):
         draft.values["tags"] = tidy_tags(given["tags"].replace(";", ",").replace("\n", ","))
     _check_lengths(draft)
     for name in OPTIONS:
         if answer := _choice(draft, name, questions):
-            (draft.values if name == "origin" else draft.standing)[name] = _stored(name, answer)
+            (draft.values if name == "origin" else draft.status)[name] = _stored(name, answer)
     for name in DATES:
         if day := _day(draft, TARGETS[name].label, given.get(name, ""), days):
-            draft.standing[name] = day
+            draft.status[name] = day
             if name in PAST_DATES and day > clock.today():
                 draft.problems.append(f"{TARGETS[name].label}: {quoted(given[name])} is still to come.")
     for name, field in custom.items():
@@ -43,14 +43,14 @@ def read_row(
             draft.custom[field.name] = value
 
 
-def _check_lengths(draft: Draft) -> None:
+def _check_lengths(draft: ModelDraft) -> None:
     for name, text in draft.values.items():
         most = getattr(PredictiveModel._meta.get_field(name), "max_length", None)
         if most and len(text) > most:
             draft.problems.append(f"{TARGETS[name].label} has {len(text):,} characters, and the limit is {most:,}.")
 
 
-def _choice(draft: Draft, name: str, questions: ValueQuestions) -> str:
+def _choice(draft: ModelDraft, name: str, questions: ValueQuestions) -> str:
     text, target, options = draft.cells.get(name, ""), TARGETS[name], OPTIONS[name]
     if says_nothing(text):
         return ""
@@ -66,7 +66,7 @@ def _stored(name: str, answer: str) -> Any:
     return answer == "yes" if name == "approved_before_tenure" else "" if answer == NOT_RATED else answer
 
 
-def _day(draft: Draft, label: str, text: str, days: Mapping[str, date] | None) -> date | None:
+def _day(draft: ModelDraft, label: str, text: str, days: Mapping[str, date] | None) -> date | None:
     if days is None or says_nothing(text):
         return None
     if text not in days:
@@ -80,7 +80,7 @@ def _day(draft: Draft, label: str, text: str, days: Mapping[str, date] | None) -
     return None
 
 
-def _custom(draft: Draft, field: CustomField, text: str, days: Mapping[str, date] | None) -> str:
+def _custom(draft: ModelDraft, field: CustomField, text: str, days: Mapping[str, date] | None) -> str:
     if not field.is_active:
         draft.problems.append(f"The custom field {field} is switched off. Leave its column out, or switch it on.")
     if field.kind == CustomField.Kind.DATE:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
 
-from registry.importing.drafts import Draft, Plan
+from registry.importing.drafts import ImportPlan, ModelDraft
 from registry.inventory.queries import models_address
 from registry.inventory.review_dates import schedule_review
 from registry.inventory.services import change_model, change_version
@@ -22,11 +22,11 @@ from tenure_core.roles import Role
 
 # A plan rests on these, so it is out of date once any of them has changed.
 PLANNED_FROM = (PredictiveModel, Version, Dependency, CustomField, Team, User, Grant)
-VERSION_STANDING = ("stage", "deployed_on", "approved_on", "approved_before_tenure", "restrictions")
+VERSION_STATUS = ("stage", "deployed_on", "approved_on", "approved_before_tenure", "restrictions")
 SOON_DAYS = 30
 
 
-def import_models(actor: Actor, plan: Plan) -> None:
+def import_models(actor: Actor, plan: ImportPlan) -> None:
     """Takes a plan that was made for this actor. Afterwards each of its drafts has its model."""
     plan.refuse_if_faulty()
     drafts = [draft for draft in plan.outcomes if draft.action != "unchanged"]
@@ -58,14 +58,14 @@ def import_models(actor: Actor, plan: Plan) -> None:
         _send_summaries(write, plan, drafts)
 
 
-def summary_of(plan: Plan) -> str:
+def summary_of(plan: ImportPlan) -> str:
     counts = plan.counts
     return (
         f"{counted(counts['add'], 'model')} added, {counts['change']:,} changed and {counts['unchanged']:,} unchanged."
     )
 
 
-def _prepare(write: Write, plan: Plan, drafts: Sequence[Draft]) -> None:
+def _prepare(write: Write, plan: ImportPlan, drafts: Sequence[ModelDraft]) -> None:
     owners = (draft.values["owner"] for draft in drafts if "owner" in draft.values)
     if stand_in := next((owner for owner in owners if owner.pk is None), None):
         write.add(Grant(user=write.add(stand_in), role=Role.ADMINISTRATOR), "granted")
@@ -74,21 +74,21 @@ def _prepare(write: Write, plan: Plan, drafts: Sequence[Draft]) -> None:
         write.add(record, reason=f"For the import of {plan.sheet.name}.")
 
 
-def _register(write: Write, draft: Draft, origin: str, reason: str) -> PredictiveModel:
-    standing = draft.standing
+def _register(write: Write, draft: ModelDraft, origin: str, reason: str) -> PredictiveModel:
+    status = draft.status
     model = PredictiveModel(
         key=draft.key,
         custom=draft.custom,
-        tier=standing.get("tier", ""),
-        tier_reason=standing.get("tier_reason", ""),
-        last_review_on=standing.get("last_review_on"),
-        planned_review_on=standing.get("next_review_on"),
+        tier=status.get("tier", ""),
+        tier_reason=status.get("tier_reason", ""),
+        last_review_on=status.get("last_review_on"),
+        planned_review_on=status.get("next_review_on"),
         imported_on=clock.today(),
         **draft.values,
     )
     require(write.actor, "edit", model)
     write.add(model, "imported", reason)
-    past = {name: standing[name] for name in VERSION_STANDING if name in standing}
+    past = {name: status[name] for name in VERSION_STATUS if name in status}
     version = model.leading_version = write.add(Version(model=model, number=1, **draft.version, **past), "imported")
     model.save(update_fields=["leading_version"])
     if version.stage not in BEFORE_APPROVAL:
@@ -100,23 +100,23 @@ def _register(write: Write, draft: Draft, origin: str, reason: str) -> Predictiv
     return model
 
 
-def _change(write: Write, draft: Draft, model: PredictiveModel, reason: str) -> None:
+def _change(write: Write, draft: ModelDraft, model: PredictiveModel, reason: str) -> None:
     change_model(write.actor, model, draft.values | {"custom": draft.custom}, reason=reason)
     if draft.version:
         change_version(write.actor, model.leading, draft.version, reason=reason)
-    if draft.standing:
-        write.change(model, draft.standing, "risk_rated", reason)
+    if draft.status:
+        write.change(model, draft.status, "risk_rated", reason)
         schedule_review(write, model)
 
 
-def _link(write: Write, draft: Draft) -> None:
+def _link(write: Write, draft: ModelDraft) -> None:
     for each in draft.upstream:
-        write.add(Dependency(model=draft.model, upstream=each.model if isinstance(each, Draft) else each))
+        write.add(Dependency(model=draft.model, upstream=each.model if isinstance(each, ModelDraft) else each))
     for source in draft.sources:
         write.add(Dependency(model=draft.model, source=source))
 
 
-def _send_summaries(write: Write, plan: Plan, drafts: Sequence[Draft]) -> None:
+def _send_summaries(write: Write, plan: ImportPlan, drafts: Sequence[ModelDraft]) -> None:
     """One to each owner about their own models, and one to the importer about all."""
     by_person = defaultdict[User, list[PredictiveModel]](list)
     for model in (draft.model for draft in drafts if draft.model):

@@ -5,9 +5,9 @@ from django.urls import reverse
 from registry.pages import InventoryPage
 from tenure_core.importing.pages import ChooseSheet, ImportPage, PreviewSheet
 
-from .drafts import Options, Plan
+from .drafts import ImportPlan, Options
 from .fields import USUAL_HEADERS
-from .forms import ImportForm
+from .forms import InventoryImportForm
 from .plan import plan_import, require_importer
 from .services import import_models, summary_of
 
@@ -31,14 +31,14 @@ class ChooseInventory(InventoryImport, ChooseSheet):
 
 
 class PreviewInventory(InventoryImport, PreviewSheet):
-    form_class = ImportForm
+    form_class = InventoryImportForm
 
     def form_options(self) -> dict[str, Any]:
         return super().form_options() | {"user": self.user}
 
-    def plan(self, form: ImportForm) -> Plan:
+    def plan(self, form: InventoryImportForm) -> ImportPlan:
         return plan_import(self.user, self.sheet, form.choices, Options(**form.options))
 
-    def carry_out(self, preview: Plan) -> str:
+    def carry_out(self, preview: ImportPlan) -> str:
         import_models(self.user, preview)
         return summary_of(preview)

@@ -18,7 +18,7 @@ from registry.history.queries import events_for
 from registry.hooks import next_steps
 from registry.lifecycle import services as lifecycle
 from registry.lifecycle.clearance import clearance_of
-from registry.lifecycle.gates import standings
+from registry.lifecycle.gates import gate_statuses
 from registry.models import Health, PredictiveModel, Stage, Tier, Version
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
@@ -33,7 +33,7 @@ from tenure_core.ledger.history import by_people, with_previous_body
 from tenure_core.models import Entry
 
 from . import services
-from .queries import search, tagged, with_standing, with_trouble_upstream
+from .queries import search, tagged, with_status, with_trouble_upstream
 
 
 class VersionSerializer(ReadThrough, RecordSerializer):
@@ -98,7 +98,7 @@ class Versions(Creates, Changes):
     @action(detail=True, **UNPAGED)
     def gates(self, request: Request, pk: str) -> Response:
         """What it needs in order to go live."""
-        return Response(GateSerializer(standings(self.get_object()), many=True).data)
+        return Response(GateSerializer(gate_statuses(self.get_object()), many=True).data)
 
     @extend_schema(responses=ClearanceSerializer)
     @action(detail=True)
@@ -165,7 +165,7 @@ class Models(Creates, Changes, Exports):
         if self.action not in ("list", "export") or getattr(self, "swagger_fake_view", False):
             return models
         query = self.request.query_params
-        models = with_standing(models if query.get("void") else models.filter(voided_at=None))
+        models = with_status(models if query.get("void") else models.filter(voided_at=None))
         return with_trouble_upstream(models, downstream_of_trouble()) if "attention" in query else models
 
     def more_filters(self) -> dict[str, django_filters.Filter]:

@@ -36,7 +36,7 @@ def models_address(**filters: Any) -> str:
     return f"{address}?{urlencode(filters, safe=',')}" if filters else address
 
 
-def with_standing(models: QuerySet[PredictiveModel]) -> QuerySet[Any]:
+def with_status(models: QuerySet[PredictiveModel]) -> QuerySet[Any]:
     findings = Finding.objects.filter(version__model=OuterRef("pk"), closed_at=None).order_by()
     count = findings.values("version__model").annotate(count=Count("pk")).values("count")
     ranks = [When(health=health, then=rank) for rank, health in enumerate(Health.values)]
@@ -71,4 +71,4 @@ def search(models: QuerySet[Any], query: str) -> QuerySet[Any]:
 
 
 def tagged(models: QuerySet[Any], tag: str) -> QuerySet[Any]:
-    return models.alias(fenced=Concat(Value(", "), "tags", Value(", "))).filter(fenced__icontains=f", {tag}, ")
+    return models.alias(delimited=Concat(Value(", "), "tags", Value(", "))).filter(delimited__icontains=f", {tag}, ")

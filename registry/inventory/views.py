@@ -54,7 +54,7 @@ class OpenModel(Page):
         return redirect(visible_or_404(PredictiveModel.objects.all(), self.user, key=kwargs["key"]).leading)
 
 
-class Overview(VersionPage):
+class OverviewTab(VersionPage):
     template_name = "registry/overview.html"
     title = "Overview"
 

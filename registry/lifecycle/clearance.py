@@ -5,7 +5,7 @@ from registry.models import Stage, Version
 from tenure_core import clock
 from tenure_core.dates import show_day
 
-from .gates import bare_standings, gates
+from .gates import bare_gate_statuses, gates
 
 
 def lack_of_approval(version: Version) -> str:
@@ -31,7 +31,7 @@ def obstacles_to_deploying(version: Version) -> list[Obstacle]:
         if version in retirement.still_in_use():
             text = f"A signed retirement made {show_day(retirement.last_day)} its last day of use."
             obstacles.append(Obstacle("retirement", text, retirement.get_absolute_url()))
-    for gate in bare_standings(version):
+    for gate in bare_gate_statuses(version):
         if gate.state == "blocked":
             earlier = gate.could_inherit_from
             hint = f" A change review could pass on version {earlier.number}’s." if earlier else ""

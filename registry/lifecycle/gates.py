@@ -42,7 +42,7 @@ class NoBlockingFinding(Gate):
 
 
 @dataclass(frozen=True)
-class Standing:
+class GateStatus:
     key: str
     title: str
     required: bool
@@ -88,8 +88,8 @@ class Standing:
         return recorded | {"cautioned": True} if self.cautioned else recorded
 
 
-def fingerprint_of_gates(*standings: Standing) -> str:
-    return fingerprint([each.recorded() for each in standings])
+def fingerprint_of_gates(*statuses: GateStatus) -> str:
+    return fingerprint([each.recorded() for each in statuses])
 
 
 def gates() -> dict[str, Gate]:
@@ -101,10 +101,10 @@ def inheritable_gates() -> list[Gate]:
     return [gate for gate in gates().values() if gate.inheritable]
 
 
-def standings(version: Version, only: Collection[str] | None = None) -> list[Standing]:
+def gate_statuses(version: Version, only: Collection[str] | None = None) -> list[GateStatus]:
     """Of every gate, or of those with these keys, with all that a signer should know."""
     known, said = gates(), []
-    for each in bare_standings(version, only):
+    for each in bare_gate_statuses(version, only):
         if gate := known.get(each.key):
             cautions = [*gate.conditions(version), *gate.remarks(each.inherited_from or version)]
             each = replace(each, cautions=cautions, unchecked=list(gate.unchecked(version)))
@@ -112,27 +112,27 @@ def standings(version: Version, only: Collection[str] | None = None) -> list[Sta
     return said
 
 
-def bare_standings(version: Version, only: Collection[str] | None = None) -> list[Standing]:
+def bare_gate_statuses(version: Version, only: Collection[str] | None = None) -> list[GateStatus]:
     """Without cautions. A gate that the policy requires blocks also when nothing provides it."""
     known, required, judged = gates(), version.model.policy.required_evidence, []
     for key in dict.fromkeys([*known, *required]):
         if only is not None and key not in only:
             continue
         if gate := known.get(key):
-            judged.append(standing(version, gate, key in required or gate.binds(version)))
+            judged.append(gate_status(version, gate, key in required or gate.binds(version)))
         else:
             judged.append(_waived(version, key, key, True, [ABSENT]))
     return judged
 
 
-def standing(version: Version, gate: Gate, required: bool = True) -> Standing:
+def gate_status(version: Version, gate: Gate, required: bool = True) -> GateStatus:
     title, obstacles = gate.title_for(version), _obstacles(gate, version)
     if not (obstacles and gate.may_inherit(version)):
         return _waived(version, gate.key, title, required, obstacles)
     lineage = inherits_from(version)
     for earlier in lineage:
         if not _obstacles(gate, earlier):
-            return Standing(gate.key, title, required, [], inherited_from=earlier)
+            return GateStatus(gate.key, title, required, [], inherited_from=earlier)
     candidate = version.predecessor() if version.model.agreement_id and not lineage else None
     return replace(_waived(version, gate.key, title, required, obstacles), could_inherit_from=candidate)
 
@@ -140,7 +140,7 @@ def standing(version: Version, gate: Gate, required: bool = True) -> Standing:
 def lapsing_waivers(version: Version) -> list[Waiver]:
     """For each gate, the longest waiver of something that is still missing."""
     waivers, lapsing = list(version.waivers.order_by("-expires_on")), []
-    for each in bare_standings(version, only={waiver.gate for waiver in waivers}) if waivers else ():
+    for each in bare_gate_statuses(version, only={waiver.gate for waiver in waivers}) if waivers else ():
         missing = {obstacle.key for obstacle in each.obstacles} if each.required else set()
         lapsing += [waiver for waiver in waivers if waiver.gate == each.key and missing & waiver.covers.keys()][:1]
     return lapsing
@@ -171,8 +171,8 @@ def _outdated(gate: Gate, version: Version) -> Iterator[Obstacle]:
         yield Obstacle(f"changed:{fingerprint(changed)}", text, version.url("registry:history"))
 
 
-def _waived(version: Version, key: str, title: str, required: bool, obstacles: list[Obstacle]) -> Standing:
+def _waived(version: Version, key: str, title: str, required: bool, obstacles: list[Obstacle]) -> GateStatus:
     missing = {obstacle.key for obstacle in obstacles}
     waivers = version.waivers.filter(gate=key).order_by("-expires_on") if missing else ()
     covering = (waiver for waiver in waivers if not waiver.has_expired and missing <= waiver.covers.keys())
-    return Standing(key, title, required, obstacles, next(covering, None))
+    return GateStatus(key, title, required, obstacles, next(covering, None))

@@ -20,7 +20,7 @@ from tenure_core.models import Actor, Signature
 from tenure_core.quoting import joined, quote, rows_stored, stored
 from tenure_core.signing import require_as_seen, signing
 
-from .gates import fingerprint_of_gates, standings
+from .gates import fingerprint_of_gates, gate_statuses
 
 # Retirement is not among these: it follows only from a signed retirement decision.
 MOVES: dict[str, tuple[Stage, ...]] = {
@@ -73,16 +73,16 @@ def waive_gate(
 ) -> Waiver:
     with signing(actor, "approve", version, password) as write:
         version.refuse_if_retired()
-        standing = next(iter(standings(version, only=[gate])), None)
-        if standing is None or standing.state not in ("blocked", "waived"):
+        status = next(iter(gate_statuses(version, only=[gate])), None)
+        if status is None or status.state not in ("blocked", "waived"):
             raise ValidationError({"gate": "No such gate stands in this version’s way."})
-        require_as_seen(seen_digest, fingerprint_of_gates(standing))
-        covers = {obstacle.key: stored(obstacle.text) for obstacle in standing.obstacles}
-        waiver = Waiver(version=version, gate=gate, title=standing.title, covers=covers, **typed_in(Waiver, values))
+        require_as_seen(seen_digest, fingerprint_of_gates(status))
+        covers = {obstacle.key: stored(obstacle.text) for obstacle in status.obstacles}
+        waiver = Waiver(version=version, gate=gate, title=status.title, covers=covers, **typed_in(Waiver, values))
         write.add(waiver, "granted")
         check_expiry(waiver.expires_on)
-        if standing.waiver and standing.waiver.expires_on >= waiver.expires_on:
-            until = show_day(standing.waiver.expires_on)
+        if status.waiver and status.waiver.expires_on >= waiver.expires_on:
+            until = show_day(status.waiver.expires_on)
             raise ValidationError({"expires_on": f"This is already waived until {until}. A renewal needs a later day."})
         return write.sign(waiver)
 
@@ -151,7 +151,7 @@ def _approve(
         if stage == Stage.APPROVED:
             write.change(version, {"approved_on": today}, "approved")
             return write.sign(record_move(write, version, stage, reason))
-        gates = standings(version)
+        gates = gate_statuses(version)
         if blocked := [gate for gate in gates if gate.state == "blocked"]:
             raise ValidationError([f"{gate.title}: {each.text}" for gate in blocked for each in gate.obstacles])
         require_as_seen(seen_digest, fingerprint_of_gates(*gates))

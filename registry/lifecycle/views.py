@@ -11,7 +11,7 @@ from tenure_core.forms import ReasonForm
 
 from . import services
 from .forms import MoveForm, ReleaseForm, SuspendForm, WaiverForm
-from .gates import fingerprint_of_gates, standings
+from .gates import fingerprint_of_gates, gate_statuses
 
 USUAL_WAIVER = timedelta(days=90)
 
@@ -43,7 +43,7 @@ class Release(SeenContentPage):
     done = "The version is live."
 
     def shown_digest(self) -> str:
-        self.gates = standings(self.version)
+        self.gates = gate_statuses(self.version)
         return fingerprint_of_gates(*self.gates)
 
     def context(self) -> dict[str, Any]:
@@ -72,7 +72,7 @@ class Waive(SeenContentPage):
 
     def load(self, **kwargs: Any) -> None:
         super().load(**kwargs)
-        found = standings(self.version, only=[kwargs["gate"]])
+        found = gate_statuses(self.version, only=[kwargs["gate"]])
         if not found:
             raise Http404
         self.gate, self.title = found[0], f"Waive “{found[0].title}”"

@@ -40,7 +40,7 @@ class MlflowMatchSerializer(ReasonSerializer):
     version = VersionField()
 
 
-class Servers(ActorViewSet):
+class MlflowServers(ActorViewSet):
     """The MLflow servers that are listed, and how reading them has gone. For administrators."""
 
     serializer_class = MlflowServerSerializer
@@ -59,7 +59,7 @@ class Servers(ActorViewSet):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class Versions(RecordViewSet):
+class MlflowVersions(RecordViewSet):
     """What MLflow knows of each version that it has."""
 
     queryset = MlflowVersion.objects.select_related("version__model", "registered_model")
@@ -73,4 +73,4 @@ class Versions(RecordViewSet):
         return self.answer(match_version(self.user, self.get_object(), **self.given(MlflowMatchSerializer)))
 
 
-ROUTES = {"mlflow-servers": Servers, "mlflow-versions": Versions}
+ROUTES = {"mlflow-servers": MlflowServers, "mlflow-versions": MlflowVersions}

@@ -38,7 +38,7 @@ class ReadMlflow(JobKind):
             link.update(due_at=now + timedelta(minutes=load_servers()[name].every_minutes))
 
     def run(self, target: int, lease: Lease) -> None:
-        from .reading import Reader
+        from .reading import MlflowReader
         from .syncing import Sync
 
         link = MlflowLink.objects.filter(pk=target)
@@ -47,7 +47,7 @@ class ReadMlflow(JobKind):
                 raise Refused(
                     "The worker’s list of MLflow servers does not name it. Every machine needs the same list."
                 )
-            with closing(Reader(server)) as reader:
+            with closing(MlflowReader(server)) as reader:
                 link.update(**Sync(server, reader, lease).run(), read_at=clock.now(), problem="")
         except Refused as refusal:
             link.update(problem=str(refusal))

@@ -21,7 +21,7 @@ from .reading import RegisteredVersion
 TAG = "tenure_version"
 
 
-class Inventory:
+class InventoryIndex:
     """The models as they were when the reading began."""
 
     def __init__(self, server: Server, team: Team) -> None:

@@ -62,7 +62,7 @@ class RegisteredVersion(Registered):
     tags: list[Pair] = []
 
 
-class Measured(BaseModel):
+class RunMetric(BaseModel):
     key: Text
     # NaN and the infinities come as text, which pydantic reads.
     value: float = 0
@@ -70,9 +70,9 @@ class Measured(BaseModel):
     timestamp: int = 0
 
 
-class Logged(BaseModel):
+class RunData(BaseModel):
     params: list[Pair] = []
-    metrics: list[Measured] = []
+    metrics: list[RunMetric] = []
     tags: list[Pair] = []
 
 
@@ -83,13 +83,13 @@ class Details:
     commit: str = ""
 
 
-class Declined(Refused):
+class MlflowDeclined(Refused):
     """The server is there, but would not answer this one request."""
 
     status = 0
 
 
-class Reader:
+class MlflowReader:
     def __init__(self, server: Server) -> None:
         if usable_address(server.url, carries_secret=bool(server.token or server.password)) is None:
             raise server.refusal(
@@ -135,14 +135,14 @@ class Reader:
             )
         return details
 
-    def _logged(self, kind: str, route: str, **query: str) -> Logged:
+    def _logged(self, kind: str, route: str, **query: str) -> RunData:
         try:
             found = self._get(route, **query).get(kind)
-        except Declined as refusal:
+        except MlflowDeclined as refusal:
             if refusal.status == 404:
-                return Logged()
+                return RunData()
             raise
-        return self._parsed(Logged, found.get("data", {}) if isinstance(found, dict) else None)
+        return self._parsed(RunData, found.get("data", {}) if isinstance(found, dict) else None)
 
     def _listed(self, route: str, kind: str, order: str) -> Iterator[Any]:
         token, count = None, 0
@@ -189,10 +189,10 @@ class Reader:
             raise self._not_mlflow()
         return answer
 
-    def _declined(self, status: int) -> Declined:
+    def _declined(self, status: int) -> MlflowDeclined:
         hints = {401: "Check its credential.", 403: "Its account needs to read more.", 404: "Check its url."}
         hint = "Tenure follows no redirect, so check its url." if 300 <= status < 400 else hints.get(status, "")
-        declined = Declined(str(self.server.refusal(f"answered {status}. {hint}")).strip())
+        declined = MlflowDeclined(str(self.server.refusal(f"answered {status}. {hint}")).strip())
         declined.status = status
         return declined
 

@@ -20,20 +20,20 @@ from tenure_core.models import SYSTEM, Head, Team, User
 from tenure_core.notices import notify
 
 from .listed import Server
-from .matching import Inventory, version_for
-from .reading import Details, Reader, RegisteredModel, RegisteredVersion
+from .matching import InventoryIndex, version_for
+from .reading import Details, MlflowReader, RegisteredModel, RegisteredVersion
 
 # The older way to say it, which MLflow still supports beside aliases.
 PRODUCTION_STAGE = "Production"
 
 
 class Sync:
-    def __init__(self, server: Server, reader: Reader, lease: Lease) -> None:
+    def __init__(self, server: Server, reader: MlflowReader, lease: Lease) -> None:
         self.server, self.reader, self.lease = server, reader, lease
         team, owner = Team.objects.filter(name=server.team).first(), User.objects.filter(username=server.owner).first()
         if team is None or owner is None:
             raise server.refusal(f"names {'a team' if owner else 'an owner'} that Tenure does not have.")
-        self.team, self.owner, self.inventory = team, owner, Inventory(server, team)
+        self.team, self.owner, self.inventory = team, owner, InventoryIndex(server, team)
         self.skipped: dict[str, str] = {}
         self.added: list[Version] = []
         # Each is taken out as MLflow lists it, so that those left are no longer there.

@@ -24,7 +24,7 @@ def mlflow_cards(version: Version) -> Iterator[Card]:
         yield Card("registry/mlflow_card.html", {"record": record, "link": link, **values})
 
 
-class Servers(Page):
+class ServersPage(Page):
     template_name = "registry/mlflow.html"
     title = "MLflow"
 

@@ -230,7 +230,7 @@ class Version(HasHealth):
         return self.stage == Stage.APPROVED and self.deployed_on is not None and self.model.in_service is not None
 
     @property
-    def standing_label(self) -> str:
+    def stage_label(self) -> str:
         return "Replaced" if self.is_replaced else self.get_stage_display()
 
     def predecessor(self) -> "Version | None":

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from registry.models.policies import Tier
 
 
-class Question(NamedTuple):
+class RiskQuestion(NamedTuple):
     text: str
     # They score 0, 1 and 2.
     answers: tuple[str, str, str]
 
 
 QUESTIONS = {
-    "harm": Question(
+    "harm": RiskQuestion(
         "What is the worst that wrong predictions could plausibly do?",
         (
             "Waste some time or a small sum",
@@ -21,7 +21,7 @@ QUESTIONS = {
             "Harm someone’s health, rights or livelihood, or threaten the organisation",
         ),
     ),
-    "reach": Question(
+    "reach": RiskQuestion(
         "How much depends on it?",
         (
             "A few cases, or one team’s work",
@@ -29,7 +29,7 @@ QUESTIONS = {
             "Most customers or patients, regulatory reports, or other important models",
         ),
     ),
-    "oversight": Question(
+    "oversight": RiskQuestion(
         "What stands between a prediction and its effect?",
         (
             "It is one of several things that an expert weighs",
@@ -37,7 +37,7 @@ QUESTIONS = {
             "Nothing: it acts by itself",
         ),
     ),
-    "opacity": Question(
+    "opacity": RiskQuestion(
         "How well can its workings be checked?",
         (
             "It is simple, and we can see all of it",
@@ -45,7 +45,7 @@ QUESTIONS = {
             "We cannot see inside it, or it changes by itself",
         ),
     ),
-    "feedback": Question(
+    "feedback": RiskQuestion(
         "How soon would it show if the model had gone wrong?",
         ("Within days", "Within months", "After a year or more, or never"),
     ),

@@ -16,7 +16,7 @@ from . import questionnaire, services
 from .forms import CustomFieldForm, ModelTierForm, PolicyForm
 
 
-class Policies(Page):
+class PoliciesPage(Page):
     """Everyone may read the rules that they are held to."""
 
     template_name = "registry/policies.html"
@@ -46,7 +46,7 @@ class EditPolicy(FormPage):
         self.title = str(self.policy)
 
     def crumbs(self) -> list[Crumb]:
-        return [(Policies.title, reverse("registry:policies"))]
+        return [(PoliciesPage.title, reverse("registry:policies"))]
 
     def form_options(self) -> dict[str, Any]:
         return {"record": self.policy}

@@ -17,7 +17,7 @@ class RetirementForm(VersionRecordForm):
     def adjust(self) -> None:
         model = self.version.model
         self.versions = {str(each.pk): each for each in model.versions.exclude(stage=Stage.RETIRED)}
-        choices = [(pk, f"Version {each.number} ({each.standing_label.lower()})") for pk, each in self.versions.items()]
+        choices = [(pk, f"Version {each.number} ({each.stage_label.lower()})") for pk, each in self.versions.items()]
         self.fields["version"] = forms.ChoiceField(
             label="What is retired", choices=[*choices, (WHOLE_MODEL, "The whole model")], widget=forms.RadioSelect
         )

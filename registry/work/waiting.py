@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from registry.hooks import Errand
 from registry.inventory.queries import LACKS_APPROVAL
-from registry.lifecycle.gates import bare_standings
+from registry.lifecycle.gates import bare_gate_statuses
 from registry.models import (
     Finding,
     PredictiveModel,
@@ -65,7 +65,7 @@ def ready_for_release(models: Models) -> list[int]:
         model__in=models, stage__in=(Stage.VALIDATION, Stage.APPROVED), deployed_on=None
     )
     ready = remembered(
-        "is ready", candidates, lambda each: all(gate.state != "blocked" for gate in bare_standings(each))
+        "is ready", candidates, lambda each: all(gate.state != "blocked" for gate in bare_gate_statuses(each))
     )
     return [pk for pk, is_ready in ready.items() if is_ready]
 

@@ -34,14 +34,14 @@ def export_inventory(out: Path, as_of: datetime | None) -> None:
     open_installation()
     from registry.exports import export_models
     from registry.history.as_of import PastInventory
-    from registry.inventory.queries import with_standing
+    from registry.inventory.queries import with_status
     from registry.models import PredictiveModel
     from tenure_core import clock
     from tenure_core.models import SYSTEM
 
     if as_of and as_of.date() > clock.today():
         raise click.BadParameter("That day is still to come.", param_hint="--as-of")
-    models = with_standing(PredictiveModel.objects.filter(voided_at=None))
+    models = with_status(PredictiveModel.objects.filter(voided_at=None))
     _write(PastInventory(SYSTEM, as_of.date()).export() if as_of else export_models(SYSTEM, models), out, "model")
 
 

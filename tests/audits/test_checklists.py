@@ -10,7 +10,7 @@ from audits.evidence import TOPICS
 from audits.frameworks import Framework, framework_named, frameworks
 from audits.models import Audit
 from registry.inventory import services as inventory
-from registry.lifecycle.gates import standings
+from registry.lifecycle.gates import gate_statuses
 from registry.policies import services as policies
 from tenure.errors import Refused
 from tenure_core.errors import Conflict
@@ -37,7 +37,7 @@ def own(cast):
 
 
 def in_the_way(version):
-    [gate] = [each for each in standings(fresh(version)) if each.key == "audit"]
+    [gate] = [each for each in gate_statuses(fresh(version)) if each.key == "audit"]
     return [obstacle.text for obstacle in gate.obstacles]
 
 

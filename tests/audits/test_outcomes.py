@@ -14,7 +14,7 @@ from registry.hooks import next_steps
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
 from registry.lifecycle.clearance import clearance_of
-from registry.lifecycle.gates import standings
+from registry.lifecycle.gates import gate_statuses
 from registry.models import Finding, PredictiveModel
 from registry.policies import services as policies
 from retraining import services as agreements
@@ -47,7 +47,7 @@ def sign_with_no_outcome(cast, audit):
 
 
 def gate(version):
-    [found] = standings(fresh(version), only=["audit"])
+    [found] = gate_statuses(fresh(version), only=["audit"])
     return found
 
 

@@ -25,7 +25,7 @@ print(services.issue_token(owner, owner))
 """
 RELEASE = f"""
 from datetime import date, timedelta
-from registry.lifecycle.gates import standings
+from registry.lifecycle.gates import gate_statuses
 from registry.models import Version
 from registry.lifecycle import services as lifecycle
 from tenure_core import services
@@ -33,7 +33,7 @@ from tenure_core.models import User
 version, approver = Version.objects.get(), User.objects.get(username="approver")
 if version.stage != "validation":
     lifecycle.move_version(approver, version, "validation", "Ready")
-for gate in standings(version):
+for gate in gate_statuses(version):
     if gate.state == "blocked" and gate.key != "guard":
         terms = dict(reason="Not under test.", expires_on=date.today() + timedelta(9))
         lifecycle.waive_gate(approver, version, gate.key, terms, "{PASSWORD}")

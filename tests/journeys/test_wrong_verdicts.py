@@ -10,7 +10,7 @@ import pytest
 
 from guards.services import fit_guard
 from monitoring.models import Check
-from registry.lifecycle.gates import standings
+from registry.lifecycle.gates import gate_statuses
 from registry.models import Version
 from tenure import Client
 from tenure_core.services import issue_token
@@ -37,7 +37,7 @@ class Seen:
     def __init__(self, version, results):
         self.version, self.results = version, results
         self.checks = {check.kind: check for check in Check.enabled_for(version)}
-        [self.gate] = standings(version, ["monitoring"])
+        [self.gate] = gate_statuses(version, ["monitoring"])
 
     def history(self, kind):
         return [run.result for run in reversed(self.checks[kind].current_runs())]

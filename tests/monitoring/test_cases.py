@@ -15,7 +15,7 @@ from monitoring.models.tallies import Tally
 from monitoring.retention.schedule import set_retention
 from monitoring.services import checks
 from monitoring.services.datasets import add_data, erase_dataset, withdraw_dataset
-from monitoring.standing import standing_of
+from monitoring.status import monitoring_status
 from registry.models import Finding
 from tests.support.governance import fresh
 from tests.support.portfolio import ROLES, loans, send, start_monitoring, upload, verdicts, work_on_data
@@ -155,7 +155,7 @@ def test_a_file_that_only_repeats_is_answered_with_the_results_that_stand(versio
     work_on_data()
     again = send(version, january)
     work_on_data()
-    assert check.runs.count() == 2 and standing_of(version, [fresh(again)]).verdict == "fail"
+    assert check.runs.count() == 2 and monitoring_status(version, [fresh(again)]).verdict == "fail"
 
 
 def test_outcomes_count_as_unmatched_for_as_long_as_their_batch_is_not_there(cast, version):

@@ -11,7 +11,7 @@ from audits.dossier.concerns import concerns
 from monitoring.models import Check, Run
 from monitoring.services import checks, datasets, runs
 from monitoring.services.conclusions import conclude
-from monitoring.standing import standing_of
+from monitoring.status import monitoring_status
 from registry.models import Finding, FindingNote, PredictiveModel, RetrainingTask
 from registry.reviews.evidence import period_evidence
 from registry.work.due import retrainings
@@ -276,7 +276,7 @@ def test_a_withdrawal_draws_no_conclusion_until_its_periods_are_judged_again(cas
     arrive(version, month(1, 2000), bad(2))
     [file] = outcomes_arrive(version, month(2, worse_by=3))
     datasets.withdraw_dataset(cast.owner, file, "The wrong file.")
-    assert fresh(version).health == "fail" and standing_of(version).working
+    assert fresh(version).health == "fail" and monitoring_status(version).working
     work_on_data()
     assert heard(cast.owner) == ["Calibration failed"]
 

@@ -13,11 +13,11 @@ from fmea.rows.services import add_failure_mode
 from fmea.status.worksheets import worksheet_status
 from fmea.worksheets.services import start_worksheet
 from monitoring.services import checks, runs
-from monitoring.standing import standing_of
+from monitoring.status import monitoring_status
 from monitoring.unchecked import not_checked
 from registry.hooks import next_steps
 from registry.lifecycle.clearance import clearance_of
-from registry.lifecycle.gates import standings
+from registry.lifecycle.gates import gate_statuses
 from registry.models import Finding, Version
 from registry.reviews.evidence import period_evidence
 from retraining.adherence import clauses_of
@@ -78,7 +78,7 @@ def test_the_gate_takes_it_with_a_caution_and_the_review_and_dossier_have_it(cas
         "“Default rate” is inconclusive, so a serious fault is not ruled out. "
         "Inconclusive since January 2025 (2 months). February 2025: 20 of 200 defaulted."
     )
-    [gate] = standings(version, only=["monitoring"])
+    [gate] = gate_statuses(version, only=["monitoring"])
     assert (gate.state, gate.cautions[0]) == ("passed", caution)
     page = browse(cast.approver).get(version.url("registry:release")).text
     assert caution in page and "Passed, with caution" in page
@@ -154,7 +154,7 @@ def test_an_inconclusive_diagnostic_opens_nothing_and_passes_its_gate_with_a_cau
     assessment = assess(version)
 
     assert assessment.verdict == "inconclusive" and "Inconclusive: Performance" in assessment.summary
-    [gate] = standings(version, only=["diagnostics"])
+    [gate] = gate_statuses(version, only=["diagnostics"])
     assert gate.cautioned and "not ruled out: Performance" in gate.cautions[0]
     assert stances(version, "diagnostics") == [Stance.MIXED] and not Finding.objects.exists()
 
@@ -165,7 +165,7 @@ def test_what_one_check_leaves_out_is_shown_at_the_gate_and_is_no_caution(cast, 
     send(version, loans("2025-01", 2000))
     work_on_data()
 
-    [gate] = standings(fresh(version), only=["monitoring"])
+    [gate] = gate_statuses(fresh(version), only=["monitoring"])
     assert (gate.state, gate.cautioned) == ("passed", False)
     assert "Of the data: No limit on delay is set." in gate.recorded()["text"]
     assert list(gaps(version)) == ["routine"]
@@ -197,7 +197,7 @@ def watch_quality(version, **options):
 def test_predictions_that_no_outcome_has_judged_do_not_read_pass(version, roles, health, words):
     watch_quality(version, roles=roles)
 
-    assert (fresh(version).health, standing_of(version).verdict) == (health, health)
+    assert (fresh(version).health, monitoring_status(version).verdict) == (health, health)
     assert words in gaps(version)["outcomes"]
     assert stances(version, "monitoring") == [Stance.SUPPORTS if health == "pass" else Stance.MIXED]
 
@@ -235,7 +235,7 @@ def test_the_upgrade_corrects_a_stored_pass_and_has_the_checks_look_again(cast, 
     Version.objects.update(health="pass")
     import_module("monitoring.migrations.0003_a_pass_needs_outcomes").revise_health(apps, None)
 
-    assert fresh(version).health == health and standing_of(version).working
+    assert fresh(version).health == health and monitoring_status(version).working
 
 
 def test_what_every_model_leaves_out_comes_after_what_this_one_does(version):
@@ -263,15 +263,15 @@ def test_a_pass_by_an_earlier_version_of_a_diagnostic_is_a_caution_and_no_suppor
     only(version, "calibration")
     assessment, kind = assess(version), DIAGNOSTICS["calibration"]
     assert stances(version, "diagnostic:calibration") == [Stance.SUPPORTS]
-    assert not standings(version, only=["diagnostics"])[0].cautioned
+    assert not gate_statuses(version, only=["diagnostics"])[0].cautioned
     monkeypatch.setattr(kind, "method_version", kind.method_version + 1)
 
     caveat = "An earlier method passed Calibration"
-    [gate] = standings(version, only=["diagnostics"])
+    [gate] = gate_statuses(version, only=["diagnostics"])
     assert gate.cautioned and caveat in gate.cautions[0]
     assert stances(version, "diagnostic:calibration") == [Stance.MIXED]
     assert caveat in browse(cast.viewer).get(assessment.get_absolute_url()).text
     assert any(caveat in each.text for each in concerns(fresh(version.model)))
     assert any(caveat in each["text"] for each in period_evidence(version))
     assess(version)
-    assert not standings(version, only=["diagnostics"])[0].cautioned
+    assert not gate_statuses(version, only=["diagnostics"])[0].cautioned

@@ -11,7 +11,7 @@ from fmea.worksheets.services import start_worksheet
 from monitoring.models import Feed
 from monitoring.services import checks
 from registry.findings.alarms import split_finding
-from registry.lifecycle.gates import standings
+from registry.lifecycle.gates import gate_statuses
 from registry.models import Finding
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.notices import inbox
@@ -95,7 +95,7 @@ def test_switching_off_a_check_whose_alarms_joined_a_finding_blocks_the_gate(cas
     performance, _ = start_monitoring(version, "performance", "quality")
     arrive(version, stuck(1))
     checks.change_check(cast.owner, performance, {"enabled": False})
-    [gate] = standings(fresh(version), only=["monitoring"])
+    [gate] = gate_statuses(fresh(version), only=["monitoring"])
     assert f"check:{performance.pk}:off" in [each.key for each in gate.obstacles]
 
 

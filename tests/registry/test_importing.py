@@ -56,7 +56,7 @@ def test_only_a_live_model_with_no_approval_or_review_is_flagged(cast):
 def test_no_review_date_is_made_up_from_a_day_of_deployment(cast):
     text = "name,stage,deployed\nOld,live,1996-01-01\nUndated,live,\nShelved,in development,2001-01-01\n"
     assert any("First review of 2 models" in note for note in planned(cast.admin, text).notes)
-    assert planned(cast.admin, text).outcomes[0].standing["next_review_on"] == in_days(90)
+    assert planned(cast.admin, text).outcomes[0].status["next_review_on"] == in_days(90)
     imported(cast.admin, text, first_review=in_days(40))
     assert [model.next_review_on for model in by_key().values()] == [in_days(40), None, in_days(40)]
 

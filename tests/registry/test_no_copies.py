@@ -10,7 +10,7 @@ from registry.dependencies import services as relations
 from registry.findings import outside_events
 from registry.findings import services as findings
 from registry.lifecycle import services as lifecycle
-from registry.lifecycle.gates import standings
+from registry.lifecycle.gates import gate_statuses
 from registry.retirement import services as retirement
 from tenure_core.models import Entry
 from tests.support.audits import dossier_text
@@ -39,7 +39,7 @@ def live_through(cast, model, version):
     relations.list_user(cast.owner, model, {"name": "Desk", "email": "desk@example.org"})
     finding = raise_finding(cast, version, title="TITLE", severity="high")
     findings.change_finding(cast.validator, finding, {"due_on": in_days(60)}, reason="EXTENSION")
-    for gate in (each.key for each in standings(fresh(version)) if each.state == "blocked"):
+    for gate in (each.key for each in gate_statuses(fresh(version)) if each.state == "blocked"):
         lifecycle.waive_gate(cast.approver, version, gate, {"reason": "WAIVER", "expires_on": in_days(9)}, PASSWORD)
     lifecycle.move_version(cast.approver, version, "live", "RELEASE", PASSWORD)
     findings.accept_risk(cast.approver, finding, {"reason": "ACCEPTANCE", "expires_on": in_days(9)}, PASSWORD)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from registry.findings import services as findings
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
-from registry.lifecycle.gates import standings
+from registry.lifecycle.gates import gate_statuses
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
 from registry.retirement import services as retirement
@@ -30,7 +30,7 @@ def fresh(record):
 
 
 def gates_of(version):
-    return {gate.key: gate.state for gate in standings(fresh(version))}
+    return {gate.key: gate.state for gate in gate_statuses(fresh(version))}
 
 
 def waive(cast, version, gate, days=365):

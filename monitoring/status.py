@@ -22,7 +22,7 @@ from .unmatched import Unmatched, lately_unmatched, unmatched_among
 
 
 @dataclass(frozen=True)
-class CheckStanding:
+class CheckStatus:
     check: Check
     verdict: str
     # Oldest period first.
@@ -35,10 +35,10 @@ class CheckStanding:
 
 
 @dataclass(frozen=True)
-class Standing:
+class MonitoringStatus:
     working: bool
     verdict: str
-    checks: list[CheckStanding]
+    checks: list[CheckStatus]
     unchecked: list[Gap]
     unmatched: Sequence[Unmatched] = ()
 
@@ -59,24 +59,24 @@ def look_again(write: Write, version: Version) -> None:
         conclude(write, version)
 
 
-def standing_of(version: Version, datasets: Sequence[Dataset] = ()) -> Standing:
+def monitoring_status(version: Version, datasets: Sequence[Dataset] = ()) -> MonitoringStatus:
     """Each check's results for the periods that these files touch, or else its latest result."""
     if checks_are_working(version):
-        return Standing(True, Health.WAITING, [], [])
+        return MonitoringStatus(True, Health.WAITING, [], [])
     enabled = list(Check.objects.filter(version=version, enabled=True).select_related("version__model"))
     if datasets:
         checks = _on_files(version, [check for check in enabled if not check.is_typed_in], datasets)
     else:
-        checks = [CheckStanding(each, each.health_now, list(filter(None, [each.health_run()]))) for each in enabled]
+        checks = [CheckStatus(each, each.health_now, list(filter(None, [each.health_run()]))) for each in enabled]
     verdict = health_of_whole(version, enabled, [each.verdict for each in checks])
     unmatched = unmatched_among(datasets) if datasets else lately_unmatched(version)
     # Outcomes that reached no case have passed nothing, whatever the checks make of the other files.
     if datasets and any(each.is_whole for each in unmatched) and verdict in (*ACCEPTABLE, Health.WAITING):
         verdict = Health.INSUFFICIENT
-    return Standing(False, verdict, checks, not_checked(version), unmatched)
+    return MonitoringStatus(False, verdict, checks, not_checked(version), unmatched)
 
 
-def _on_files(version: Version, checks: list[Check], datasets: Sequence[Dataset]) -> list[CheckStanding]:
+def _on_files(version: Version, checks: list[Check], datasets: Sequence[Dataset]) -> list[CheckStatus]:
     feed = Feed.of(version)
     slicer = Slicer(feed) if feed else None
     touched = {
@@ -84,7 +84,7 @@ def _on_files(version: Version, checks: list[Check], datasets: Sequence[Dataset]
         for unit in {check.period for check in checks}
     }
     only_repeats = any(each.tally and each.tally.repeated for each in datasets)
-    standings = []
+    statuses = []
     for check in checks:
         keys = touched[check.period]
         since = Q(created_at__gte=min(each.created_at for each in datasets))
@@ -96,8 +96,8 @@ def _on_files(version: Version, checks: list[Check], datasets: Sequence[Dataset]
         ]
         if only_repeats and not keys and (latest := check.health_run()):
             runs = [latest]
-        standings.append(CheckStanding(check, overall([run.result for run in runs]) if runs else Health.WAITING, runs))
-    return standings
+        statuses.append(CheckStatus(check, overall([run.result for run in runs]) if runs else Health.WAITING, runs))
+    return statuses
 
 
 def _touches(datasets: Sequence[Dataset], piece: Slice) -> bool:
