@@ -20,11 +20,11 @@ import numpy as np
 
 from benchmarks.diagnostic_worlds import TASKS, World, fitted
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.diagnostics.reliability.calibration import Calibration
+from tenure.diagnostics.reliability.subgroups import Subgroups
+from tenure.diagnostics.reliability.uncertainty import Uncertainty
 from tenure.diagnostics.suite import SuiteReport, diagnose
 from tenure.diagnostics.threshold import Threshold
-from tenure.diagnostics.trust.calibration import Calibration
-from tenure.diagnostics.trust.subgroups import Subgroups
-from tenure.diagnostics.trust.uncertainty import Uncertainty
 
 SIZES = (300, 1_000, 3_000, 10_000)
 SPLITS = ("external", "validation", "test")

@@ -2,12 +2,6 @@
 
 from tenure.diagnostics.base import Diagnostic
 from tenure.diagnostics.baselines import Baselines
-from tenure.diagnostics.calling.counterfactuals import Counterfactuals
-from tenure.diagnostics.calling.implementation import Implementation
-from tenure.diagnostics.calling.importance import Importance
-from tenure.diagnostics.calling.mix import MixShift
-from tenure.diagnostics.calling.paired import PairedStress
-from tenure.diagnostics.calling.stress import Stress
 from tenure.diagnostics.data_faults.dependence import Dependence
 from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.diagnostics.data_faults.reuse import Reuse
@@ -26,12 +20,18 @@ from tenure.diagnostics.refit import (
     SinglePredictors,
     Stability,
 )
+from tenure.diagnostics.reliability.calibration import Calibration
+from tenure.diagnostics.reliability.recalibration import Recalibration
+from tenure.diagnostics.reliability.regions import Regions
+from tenure.diagnostics.reliability.subgroups import Subgroups
+from tenure.diagnostics.reliability.uncertainty import Uncertainty
+from tenure.diagnostics.robustness.counterfactuals import Counterfactuals
+from tenure.diagnostics.robustness.implementation import Implementation
+from tenure.diagnostics.robustness.importance import Importance
+from tenure.diagnostics.robustness.mix import MixShift
+from tenure.diagnostics.robustness.paired import PairedStress
+from tenure.diagnostics.robustness.stress import Stress
 from tenure.diagnostics.threshold import Threshold
-from tenure.diagnostics.trust.calibration import Calibration
-from tenure.diagnostics.trust.recalibration import Recalibration
-from tenure.diagnostics.trust.regions import Regions
-from tenure.diagnostics.trust.subgroups import Subgroups
-from tenure.diagnostics.trust.uncertainty import Uncertainty
 
 _KINDS: tuple[type[Diagnostic], ...] = (
     Performance,

@@ -6,10 +6,10 @@ import pytest
 
 from tenure import diagnose
 from tenure.diagnostics.baselines import Baselines
-from tenure.diagnostics.calling.mix import MixShift
 from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.diagnostics.population import Population
-from tenure.diagnostics.trust.recalibration import Recalibration
+from tenure.diagnostics.reliability.recalibration import Recalibration
+from tenure.diagnostics.robustness.mix import MixShift
 from tests.tenure.diagnostics.scored_cases import ROLES, TASKS, judged, scored
 
 PLAIN = {"target": "y", "prediction": "p"}

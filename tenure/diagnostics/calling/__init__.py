@@ -1,1 +1,0 @@
-"""Diagnostics that call the model: stress tests, counterfactuals, importance and implementation."""

@@ -1,0 +1,1 @@
+"""Reliability and fairness: calibration, recalibration, regions, uncertainty and subgroups."""

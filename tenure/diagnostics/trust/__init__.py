@@ -1,1 +1,0 @@
-"""How far predictions can be trusted: calibration, recalibration, regions, uncertainty and subgroups."""
