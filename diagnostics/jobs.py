@@ -10,8 +10,9 @@ from typing import Any
 from monitoring.evaluation.job import GAVE_UP
 from monitoring.models import Feed
 from registry.models import Stage
-from tenure.diagnostics.base import Diagnosis, Diagnostic, StoredReport
+from tenure.diagnostics.base import Diagnosis, Diagnostic
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.diagnostics.stored_report import StoredReport, by_key
 from tenure.errors import Refused
 from tenure.evaluation.study import Cancelled
 from tenure.methods import Discontinued
@@ -113,14 +114,11 @@ def _assess(assessment: Assessment) -> tuple[dict[str, Any], list[Download]]:
     chosen = setup.chosen_diagnostics()
     with gathered(setup, assessment.dataset) as given:
         report = run_suite(replace(given.study, progress=progress.advance), chosen, progress.start)
-    left_out = {
-        kind.title: "It is left out in the set-up." for key, kind in DIAGNOSTICS.items() if key in setup.left_out
-    }
-    left_out |= {key: Discontinued.purpose for key in setup.discontinued if key not in setup.left_out}
+    skipped = by_key(report.not_run)
+    skipped |= {key: "It is left out in the set-up." for key in DIAGNOSTICS if key in setup.left_out}
+    skipped |= {key: Discontinued.purpose for key in setup.discontinued if key not in setup.left_out}
     caveat = Feed.objects.get(version=assessment.version).caveat
-    stored = StoredReport(
-        results=report.results, notes=list(filter(None, [caveat, *report.notes])), not_run=report.not_run | left_out
-    )
+    stored = StoredReport(results=report.results, notes=list(filter(None, [caveat, *report.notes])), skipped=skipped)
     methods = report.conditions.model_dump(mode="json", include={"parameters", "method_versions"})
     outcome = outcome_of(stored, report.verdict) | {
         "rows": report.rows,

@@ -9,8 +9,9 @@ from django.urls import reverse
 
 from monitoring.models import Baseline, Dataset, Feed
 from registry.models import Version
-from tenure.diagnostics.base import Diagnosis, Diagnostic, Question, StoredReport
+from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.diagnostics.stored_report import StoredReport
 from tenure.formats import listed
 from tenure.methods import Discontinued, Method
 from tenure.results import WORST_FIRST, Listing
@@ -28,13 +29,6 @@ def kind_of(key: str) -> type[Method]:
 def present_parameters(stored: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Of diagnostics, by their keys."""
     return {key: kind_of(key).upgraded(parameters) for key, parameters in stored.items()}
-
-
-def _kind_of_table(table: Listing) -> str:
-    if table.key:
-        return table.key.partition(":")[0]
-    # Tables that were stored before they had keys, and whose titles can no longer change.
-    return {"Summary": "subgroups", "Decisions": "decisions"}.get(table.title.partition(" by ")[0], "")
 
 
 class Setup(Governed):
@@ -276,7 +270,7 @@ class Assessment(Governed):
     def subgroup_tables(self, *kinds: str) -> list[Listing]:
         """Those whose keys begin with one of these, whatever their columns."""
         tables = self.by_subgroup.tables if self.by_subgroup else []
-        return [table for table in tables if _kind_of_table(table) in kinds]
+        return [table for table in tables if table.key.partition(":")[0] in kinds]
 
     @property
     def questions(self) -> list[Question]:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from tenure.diagnostics.attachments import attachment_csv, attachment_filename
-from tenure.diagnostics.base import Attachment, StoredReport
+from tenure.diagnostics.base import Attachment
+from tenure.diagnostics.stored_report import StoredReport
 from tenure.results import WORST_FIRST, Verdict
 from tenure_core import files
 

@@ -83,12 +83,15 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
             earlier_uses=earlier_uses(setup, digest),
             answers={key: reply.answer for key, reply in replies.items()},
         )
-        rivals, rival_models = {}, {}
-        for rival in version.model.versions.filter(number__in=setup.rivals):
-            name, theirs, their_setup = f"Version {rival.number}", _same_cases(rival, cases), Setup.of(rival)
+        challengers = {}
+        challenger_models = {}
+        for challenger in version.model.versions.filter(number__in=setup.rivals):
+            name = f"Version {challenger.number}"
+            theirs = _same_cases(challenger, cases)
+            their_setup = Setup.of(challenger)
             model = opened.enter_context(callable_model(their_setup, feed.schema))
-            rivals[name] = Rival(theirs.table if theirs else None, model)
-            rival_models[name] = their_setup.model_file or their_setup.endpoint
+            challengers[name] = Rival(theirs.table if theirs else None, model)
+            challenger_models[name] = their_setup.model_file or their_setup.endpoint
             used += theirs.datasets if theirs else []
         tables: dict[str, Any] = {split: table_of([each], feed.schema) for split, each in others.items()}
         inputs = {
@@ -96,12 +99,12 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
             "span": [edge.astimezone(ZoneInfo(feed.schema.zone)).isoformat() for edge in cases.table.span() or ()],
             "model_name": setup.model_name,
             "endpoint": setup.endpoint,
-            "rivals": rival_models,
+            "rivals": challenger_models,
             **{name: getattr(study, name) for name in ("split", "threshold", "earlier_uses", "seed")},
             "replies": [reply.pk for reply in replies.values()],
             "bands": setup.bands,
         }
-        yield Gathered(replace(study, rivals=rivals, **tables), digest, inputs)
+        yield Gathered(replace(study, rivals=challengers, **tables), digest, inputs)
 
 
 def _other_splits(version: Version, cases: Cases) -> dict[str, Dataset]:
@@ -110,18 +113,18 @@ def _other_splits(version: Version, cases: Cases) -> dict[str, Dataset]:
     return {split: newest[split] for split in ("training", "validation") if split in newest and split != cases.split}
 
 
-def _same_cases(rival: Version, cases: Cases) -> Cases | None:
-    """The rival's own file that shares most ids with these cases, or its production cases for ours."""
-    feed = Feed.of(rival)
+def _same_cases(challenger: Version, cases: Cases) -> Cases | None:
+    """The challenger's own file that shares most ids with these cases, or its production cases for ours."""
+    feed = Feed.of(challenger)
     if feed is None or not feed.schema.named("id") or not cases.table.schema.named("id"):
         return None
     if cases.split == "production":
-        batches = list(Dataset.in_use(rival).filter(kind=Dataset.Kind.BATCH).order_by("pk"))
+        batches = list(Dataset.in_use(challenger).filter(kind=Dataset.Kind.BATCH).order_by("pk"))
         shared = [each for each in batches if table_of([each], feed.schema).sharing_ids(cases.table).rows]
         take_in_new_files(feed)
         return cases_in(feed, Cohort.objects.filter(batch__in=shared)) if shared else None
     # Each file may number its cases from one, so an id means the same case only in a file of the same kind.
-    alike = [file_cases(each, feed) for each in whole_files(rival) if SPLITS[each.kind] == cases.split]
+    alike = [file_cases(each, feed) for each in whole_files(challenger) if SPLITS[each.kind] == cases.split]
     return max(alike, key=lambda theirs: theirs.table.sharing_ids(cases.table).rows, default=None)
 
 

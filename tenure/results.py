@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict
 
 from tenure.stored import Stored
-from tenure.upgrades import Added
+from tenure.upgrades import Added, Converted, State
 
 Verdict = Literal["pass", "inconclusive", "warn", "fail", "insufficient", "error"]
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "insufficient", "warn", "inconclusive", "pass")
@@ -87,10 +87,17 @@ class Metric(Part):
         return self.model_copy(update={"guides": {name: float(at) for name, at in guides.items() if at is not None}})
 
 
+def _with_key(table: State) -> State:
+    """The titles are those of release 0.1.0. Its other tables are never looked for."""
+    words, _, column = str(table.get("title")).partition(" by ")
+    kind = {"Summary": "subgroups", "Decisions": "decisions"}.get(words)
+    return {"key": f"{kind}:{column}" if kind else ""} | table
+
+
 class Listing(Part):
     """A table for people to read."""
 
-    upgrades = (Added("key", ""),)
+    upgrades = (Converted(_with_key),)
 
     # Stable, and unique within the result. One of several alike ends in its column, as "subgroups:site".
     key: str = ""

@@ -48,7 +48,7 @@ def _diagnostic(key: str, held: Holdings) -> Iterator[EvidenceItem]:
         link = reverse("diagnostics:result", args=[each.pk, key])
         yield _assessed(each, result.verdict, result.summary, link, key in each.dated_passes)
     if not found:
-        reasons = (each.report.not_run.get(DIAGNOSTICS[key].title) for each in held.assessments)
+        reasons = (each.report.skipped.get(key) for each in held.assessments)
         text = f"Not run. {next(filter(None, reasons), '')}".strip()
         yield EvidenceItem(Stance.NONE, text, held.version.url("diagnostics:tab"))
 

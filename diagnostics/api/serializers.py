@@ -1,3 +1,5 @@
+from typing import Any
+
 from rest_framework import serializers
 
 from diagnostics.models import Assessment, Download, Reply, Setup
@@ -60,9 +62,14 @@ class AssessmentSerializer(RecordSerializer):
         fields += ["finished_at", "verdict", "summary", "rows"]
 
 
+class ReportField(PresentField):
+    def get_attribute(self, record: Any) -> Any:
+        return super().get_attribute(record) | {"not_run": record.report.not_run}
+
+
 class AssessmentDetailSerializer(AssessmentSerializer):
     inputs = PresentField("present_inputs", read_only=True)
-    report = PresentField("report", {"results": {"__all__": WORKINGS}}, read_only=True)
+    report = ReportField("report", {"results": {"__all__": WORKINGS}}, read_only=True)
     downloads = DownloadSerializer(many=True, read_only=True)
 
     class Meta(AssessmentSerializer.Meta):

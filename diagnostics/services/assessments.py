@@ -121,7 +121,7 @@ def erase_case_tables_from(write: Write, dataset: Dataset) -> list[str]:
 
 
 def _that_used(dataset: Dataset) -> list[Assessment]:
-    # Another version's assessment may have used the file as a rival's.
+    # Another version's assessment may have used the file as a challenger's.
     assessments = Assessment.objects.filter(version__model=dataset.version.model)
     return [assessment for assessment in assessments if assessment.used(dataset.pk)]
 

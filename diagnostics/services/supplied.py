@@ -7,8 +7,8 @@ from diagnostics.models import Assessment, Setup
 from diagnostics.outcomes import download_of, outcome_of
 from monitoring.models import Dataset
 from registry.models import Version
-from tenure.diagnostics.base import StoredReport
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.diagnostics.stored_report import StoredReport, by_key
 from tenure.diagnostics.supplied import MOST_BYTES, Conditions, SuppliedReport
 from tenure.results import worst
 from tenure_core.access import require
@@ -40,7 +40,7 @@ def supply_assessment(
         )
     refuse_unstorable({"file": report.model_dump(mode="json")})
     notes = [SUPPLIED, *_departures(report.conditions, Setup.of(version), dataset), feed.caveat, *report.notes]
-    stored = StoredReport(results=report.results, notes=list(filter(None, notes)), not_run=report.not_run)
+    stored = StoredReport(results=report.results, notes=list(filter(None, notes)), skipped=by_key(report.not_run))
     said = {"datasets": [dataset.citation], "model_name": report.model, "environment": report.environment}
     outcome = outcome_of(stored, worst(result.verdict for result in report.results)) | {
         "rows": report.rows,

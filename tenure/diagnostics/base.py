@@ -38,15 +38,6 @@ class Diagnosis(Result):
     attachments: list[Attachment] = Field(default=[], exclude=True)
 
 
-class StoredReport(Part):
-    """A suite's results as a server keeps them."""
-
-    results: list[Diagnosis] = []
-    notes: list[str] = []
-    # The reason for each, by title.
-    not_run: dict[str, str] = {}
-
-
 class Diagnostic(Method):
     """Every parameter has a default, so that the whole suite can run with none given."""
 

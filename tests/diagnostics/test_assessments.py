@@ -33,7 +33,7 @@ def test_the_worker_assesses_the_reference_attaches_a_pdf_and_tells_who_asked(ca
     assert auc == pytest.approx(roc_auc_score(reference.defaulted, reference.risk))
     sensitivity = (reference.risk[reference.defaulted == 1] >= 0.3).mean()
     assert result(assessment, "threshold").metrics["sensitivity"].value == pytest.approx(sensitivity)
-    assert "model that Tenure can call" in assessment.report.not_run["Stress tests"]
+    assert "model that Tenure can call" in assessment.report.skipped["stress"]
     text = text_of(files.path(assessment.pdf).read_bytes())
     assert all(words in text for words in ("reference.csv (SHA-256", "hide some outcomes", "left out", f"{auc:.3f}"))
     assert Notice.objects.get(user=cast.owner).link == assessment.get_absolute_url()

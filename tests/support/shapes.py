@@ -11,8 +11,8 @@ from tenure import Baseline, Guard
 from tenure.checks.catalogue import CHECKS
 from tenure.checks.typed_metric import TypedMetric
 from tenure.checks.withheld import InForce, Withheld
-from tenure.diagnostics.base import StoredReport
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.diagnostics.stored_report import StoredReport, by_key
 from tenure.diagnostics.suite import diagnose
 from tenure.diagnostics.supplied import SuppliedReport
 from tenure.drills.batches import Supply
@@ -123,7 +123,7 @@ def samples():
     report = diagnose(later[:400], model=model, threshold=0.3, training=reference[:400], **ROLES)
     made = {
         "result": [each for some in results for each in some],
-        "report": [StoredReport(results=report.results, notes=report.notes, not_run=report.not_run)],
+        "report": [StoredReport(results=report.results, notes=report.notes, skipped=by_key(report.not_run))],
         "supplied report": [SuppliedReport.of(report, "A logistic regression")],
         "drill": [_drill(baseline)],
         "columns": [baseline.schema],

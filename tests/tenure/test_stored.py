@@ -9,7 +9,8 @@ import pytest
 from pydantic import Field, create_model
 
 from tenure import Guard, Refused
-from tenure.diagnostics.base import StoredReport
+from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.diagnostics.stored_report import StoredReport
 from tenure.diagnostics.supplied import SuppliedReport
 from tenure.methods import Discontinued, Method
 from tenure.results import Metric, Result
@@ -104,6 +105,21 @@ def test_a_change_with_no_step_is_caught():
     assert list(filled_by_default(Keyed.from_stored(Metric(label="AUC", value=1).to_stored()))) == ["Keyed.key"]
     Keyed.upgrades = (*Metric.upgrades, Added("key", ""))
     assert changes(metrics=(dict[str, Keyed], {})) == []
+
+
+def test_what_the_first_release_did_not_run_is_found_by_key_after_a_rewording(monkeypatch):
+    monkeypatch.setattr(DIAGNOSTICS["stress"], "title", "Robustness")
+    [old] = stored_by("0.1.0")["report"]["samples"]
+    report = StoredReport.from_stored(old | {"not_run": {"Stress tests": "No model.", "A house rule": "No data."}})
+    assert report.skipped == {"stress": "No model.", "A house rule": "No data."}
+    assert report.not_run == {"Robustness": "No model.", "A house rule": "No data."}
+    assert StoredReport.from_stored(old).skipped.keys() <= DIAGNOSTICS.keys()
+
+
+def test_the_first_releases_tables_of_subgroups_get_their_keys():
+    [old] = stored_by("0.1.0")["report"]["samples"]
+    [subgroups] = [each for each in StoredReport.from_stored(old).results if each.check == "subgroups"]
+    assert {"subgroups:site", "decisions:site"} <= {table.key for table in subgroups.tables}
 
 
 def test_a_part_is_upgraded_wherever_it_lies_and_only_once(monkeypatch):

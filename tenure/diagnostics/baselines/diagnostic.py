@@ -63,14 +63,14 @@ class Baselines(Diagnostic):
         ge=0,
         le=1,
         title="Greatest deficit",
-        description="How far the AUC, concordance or balanced accuracy may fall short of a rival's.",
+        description="How far the AUC, concordance or balanced accuracy may fall short of a challenger's.",
     )
     most_extra_error: float = Field(
         default=0.05,
         ge=0,
         le=100,
         title="Greatest extra error",
-        description="How far a regression's error may exceed a rival's, as a share of it.",
+        description="How far a regression's error may exceed a challenger's, as a share of it.",
     )
     implausible: float = Field(
         default=0.98,
@@ -127,7 +127,7 @@ class Baselines(Diagnostic):
         assurances = sorted(map(self._assurance, comparisons), key=lambda each: each.comparison.is_cleared)
         unchecked = []
         if not self.current_practice and not study.rivals:
-            reason = "No current practice or rival version was given to compare with."
+            reason = "No current practice or challenger was given to compare with."
             unchecked.append(Unchecked(key="challenger", reason=reason))
         return conclude(
             self.key,
