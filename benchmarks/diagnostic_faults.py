@@ -16,12 +16,12 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from tenure.diagnostics.data_faults.dependence import Dependence
+from tenure.diagnostics.explanation.importance import Importance
+from tenure.diagnostics.fairness.subgroups import Subgroups
 from tenure.diagnostics.refit import Reshuffling
 from tenure.diagnostics.reliability.calibration import Calibration
 from tenure.diagnostics.reliability.recalibration import Recalibration
 from tenure.diagnostics.reliability.regions import Regions
-from tenure.diagnostics.reliability.subgroups import Subgroups
-from tenure.diagnostics.robustness.importance import Importance
 from tenure.evaluation.study import Study
 from tests.support import called
 from tests.tenure.diagnostics import trusted_models

@@ -20,8 +20,8 @@ import numpy as np
 
 from benchmarks.diagnostic_worlds import TASKS, World, fitted
 from tenure.diagnostics.catalogue import DIAGNOSTICS
+from tenure.diagnostics.fairness.subgroups import Subgroups
 from tenure.diagnostics.reliability.calibration import Calibration
-from tenure.diagnostics.reliability.subgroups import Subgroups
 from tenure.diagnostics.reliability.uncertainty import Uncertainty
 from tenure.diagnostics.suite import SuiteReport, diagnose
 from tenure.diagnostics.threshold import Threshold

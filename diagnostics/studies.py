@@ -13,7 +13,7 @@ from monitoring.models import Cohort, Dataset, Feed
 from monitoring.tables import table_of
 from registry.models import PredictiveModel, Version
 from tenure.errors import Refused
-from tenure.evaluation.study import Rival, Study
+from tenure.evaluation.study import Challenger, Study
 from tenure.models.base import Model
 from tenure.models.endpoint import Endpoint, load_endpoints
 from tenure.models.loading import Limits
@@ -90,7 +90,7 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
             theirs = _same_cases(challenger, cases)
             their_setup = Setup.of(challenger)
             model = opened.enter_context(callable_model(their_setup, feed.schema))
-            challengers[name] = Rival(theirs.table if theirs else None, model)
+            challengers[name] = Challenger(theirs.table if theirs else None, model)
             challenger_models[name] = their_setup.model_file or their_setup.endpoint
             used += theirs.datasets if theirs else []
         tables: dict[str, Any] = {split: table_of([each], feed.schema) for split, each in others.items()}
@@ -104,7 +104,7 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
             "replies": [reply.pk for reply in replies.values()],
             "bands": setup.bands,
         }
-        yield Gathered(replace(study, rivals=challengers, **tables), digest, inputs)
+        yield Gathered(replace(study, challengers=challengers, **tables), digest, inputs)
 
 
 def _other_splits(version: Version, cases: Cases) -> dict[str, Dataset]:

@@ -39,11 +39,11 @@ class FitForm(RevisingForm):
         self.datasets = {each.pk: each for each in datasets}
         self.fields["dataset"].choices = [(each.pk, each.kind_and_name) for each in datasets]  # type: ignore[attr-defined]
         inputs = [each.name for each in schema.having("input", "group") if each.kind in ("number", "category")]
-        rivals = [each.name for each in schema.having("aside") if each.kind == "number"]
-        if rivals and schema.task != "multiclass":
+        challengers = [each.name for each in schema.having("aside") if each.kind == "number"]
+        if challengers and schema.task != "multiclass":
             self.fields["rivals"] = ticks(
                 "Other models to choose among",
-                [(name, name) for name in rivals],
+                [(name, name) for name in challengers],
                 help_text="Each case then gets the model with the best record in its region.",
             )
         if inputs:

@@ -28,7 +28,7 @@ Role = Literal[
     "subject",
     # One column for each class of a multiclass model.
     "class_probability",
-    # Kept for diagnostics, but no input: a rival's predictions, ensemble members, a site that the model does not see.
+    # Kept for diagnostics, but no input: a challenger's predictions, ensemble members, a site unseen by the model.
     "aside",
     # How many cases each row stands for, where the rows are a sample.
     "weight",

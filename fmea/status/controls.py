@@ -64,7 +64,7 @@ def control_status(
         if is_working and check.is_overdue:
             status, label, is_working = "stale", f"{label}, and stale", False
         if is_blind and not check.is_typed_in:
-            status, label, is_working = "broken", f"{label}, but blind", False
+            status, label, is_working = "broken", f"{label}, but misses this fault", False
     return ControlStatus(
         id=control.pk,
         name=control.name,

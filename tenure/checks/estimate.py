@@ -24,7 +24,7 @@ from tenure.formats import counted, format_interval, format_number, format_share
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Result, Series, Unchecked
 from tenure.schema import Schema
 from tenure.stats.design import effective_counts
-from tenure.stats.estimates import chance_above, normal, root, share
+from tenure.stats.estimates import normal, p_value_above, root, share
 from tenure.stats.reweighting import Projection, project_auc, project_mean
 from tenure.tables import Table
 
@@ -152,7 +152,7 @@ class EstimatedPerformance(PoolingCheck):
                 f"{format_share(unfamiliar.value)} of the predictions lie beyond any in the reference, so their "
                 "performance cannot be estimated and may be worse than shown"
             )
-            p_value = chance_above(unfamiliar, usual) if unfamiliar.value > limit else 1.0
+            p_value = p_value_above(unfamiliar, usual) if unfamiliar.value > limit else 1.0
             limits, margins = (-math.inf, limit), (-math.inf, SERIOUS * limit)
             expected = min(usual.value, limit / 2)
             reading.comparisons.append(
@@ -190,7 +190,7 @@ class EstimatedPerformance(PoolingCheck):
             f"limit of {kind.write(limit)}. The predictions have moved to where the model did less well"
         )
         estimate = normal(now.value, projection.change_error, now.size, kind.least, kind.most)
-        p_value = projection.chance(rise=kind.lower_is_better)
+        p_value = projection.p_value(rise=kind.lower_is_better)
         return Comparison(f"estimated_{kind.key}", estimate, before, limits, margins, p_value, message, gravest="warn")
 
     def _loses_skill(self, brier: Projection, rate: Projection) -> bool:

@@ -16,7 +16,7 @@ from tenure.checks.base import Reference, Window
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.ordinary import Ordinary, share_by_period
 from tenure.checks.columns.references import Share
-from tenure.checks.columns.subjects import Chance
+from tenure.checks.columns.subjects import Sampling
 from tenure.checks.columns.wording import gravest_first, headline, share_or_none
 from tenure.checks.pooled import CASES, Evidence, PoolingCheck
 from tenure.checks.quality.inspection import Inspection, share_signal
@@ -31,7 +31,7 @@ from tenure.guard.choices import CAUSE_LABELS, CAUSES
 from tenure.results import QUOTABLE_ROWS, Result, Signal, Verdict, worst
 from tenure.schema import SUBGROUP_ROLES, Schema
 from tenure.stats.distances import arcsine
-from tenure.stats.estimates import Z_POWER, chance_above, chance_beyond, share
+from tenure.stats.estimates import Z_POWER, p_value_above, p_value_beyond, share
 
 # A pass must rule out a rise of so many times the greatest, or so many times the agreed limit.
 SERIOUS = 1.5
@@ -162,7 +162,7 @@ class Withheld(PoolingCheck):
         if found.value > usual.value and at.departure(key, found, usual, lambda: before.marks(usual_group)).unusual:
             verdicts.append("fail" if found.value - usual.value > self.most_rise else "warn")
         if self.most_share and found.value > self.most_share:
-            confirmed = chance_beyond(estimate, self.most_share, above=True) < at.alpha
+            confirmed = p_value_beyond(estimate, self.most_share, above=True) < at.alpha
             if confirmed or group is None:
                 verdicts.append("fail" if confirmed else "warn")
                 limit = self.most_share
@@ -180,7 +180,11 @@ class Withheld(PoolingCheck):
         self, at: Inspection, in_force: InForce, now: Withholding, before: Withholding, rate: float
     ) -> Evidence:
         """The share of all cases against the limit at which it fails, over as many periods as that takes."""
-        effects, own, old = Chance.of(at.reference, at.window), _counted(now.marks(None)), _counted(before.marks(None))
+        effects, own, old = (
+            Sampling.of(at.reference, at.window),
+            _counted(now.marks(None)),
+            _counted(before.marks(None)),
+        )
         usual = share(round(old.count / effects.before), max(round(old.rows / effects.before), 1))
         assert usual
         limit = min(usual.value + self.most_rise, self.most_share or 1)
@@ -196,7 +200,7 @@ class Withheld(PoolingCheck):
                 p_value = 1.0
                 if found.value > limit and periods > 1:
                     is_agreed = limit == self.most_share
-                    p_value = chance_beyond(found, limit, above=True) if is_agreed else chance_above(found, usual)
+                    p_value = p_value_beyond(found, limit, above=True) if is_agreed else p_value_above(found, usual)
                 message = f"the guard withholds {told(found, 'share')} of cases; the limit is {format_share(limit)}"
                 edges = (-math.inf, limit), (-math.inf, margin)
                 reading.comparisons.append(

@@ -50,23 +50,23 @@ class CheckResults(Report):
     def of(
         cls,
         version: "ModelVersion",
-        standing: dict[str, Any],
+        status: dict[str, Any],
         findings: list[dict[str, Any]] | None,
         task: dict[str, Any] | None,
     ) -> Self:
-        checks, site = _by_name(standing["checks"]), version.client.connection.url
+        checks, site = _by_name(status["checks"]), version.client.connection.url
         runs = [
             Run(name, run["period_label"], run["starts_at"], f"{site}/runs/{run['id']}/", Result(**run["result"]))
             for name, check in checks.items()
             for run in check["runs"]
         ]
         return cls(
-            verdict=standing["verdict"],
+            verdict=status["verdict"],
             rows=max((sum(run["rows_read"] for run in check["runs"]) for check in checks.values()), default=0),
             results=sorted((run.result for run in runs), key=lambda result: result.period or date.min),
-            notes=[each["text"] for each in standing.get("unmatched", [])]
+            notes=[each["text"] for each in status.get("unmatched", [])]
             + [f"{name}: {note}" for name, check in checks.items() if (note := _note(check))]
-            + [f"Not checked: {each['text']}" for each in standing.get("unchecked", [])],
+            + [f"Not checked: {each['text']}" for each in status.get("unchecked", [])],
             checks={name: check["verdict"] for name, check in checks.items()},
             version=version.name,
             url=version.url,

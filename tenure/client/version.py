@@ -99,7 +99,7 @@ class ModelVersion:
         """Until the checks have run. Gives their results on what was last sent, or else each one's latest."""
         from tenure.client.results import CheckResults
 
-        standing = _poll(
+        status = _poll(
             lambda: self.client.get("checks/standing", version=self.name, dataset=self._awaited),
             lambda answer: not answer["working"],
             f"The checks of {self.name}",
@@ -113,7 +113,7 @@ class ModelVersion:
             if refusal.code != "forbidden":
                 raise
             findings, task = None, None
-        return CheckResults.of(self, standing, findings, task)
+        return CheckResults.of(self, status, findings, task)
 
     def findings(self, status: str | None = "open") -> list[dict[str, Any]]:
         """Oldest first, each with the `url` of its page. `status` may also be another of the API's, or None for all."""

@@ -52,7 +52,7 @@ def _list_diagnostics(context: click.Context, option: click.Parameter, wanted: b
 @click.option("--training", type=FILE, help="The rows that the model was fitted on.")
 @click.option("--validation", type=FILE, help="The rows that it was validated on, where DATA holds others.")
 @click.option(
-    "--rival", "rivals", type=FILE, multiple=True, help="Another version's model file or scored cases. Repeatable."
+    "--rival", "rivals", type=FILE, multiple=True, help="A challenger's model file or scored cases. Repeatable."
 )
 @click.option("--earlier-uses", type=click.IntRange(0), default=0, help="How many models were judged on DATA before.")
 @click.option("--only", metavar="KEY", multiple=True, help="Run just this diagnostic. Repeatable.")
@@ -127,7 +127,7 @@ def diagnose(
     if pdf:
         facts = {"Data": f"{data.name}, {report.rows:,} rows ({options['split']})"}
         facts |= _facts(
-            options, {"Endpoint": endpoint, "Rivals": names, "Only": only, "Skipped": skip}, parameters, answers
+            options, {"Endpoint": endpoint, "Challengers": names, "Only": only, "Skipped": skip}, parameters, answers
         )
         write_pdf(
             pdf,

@@ -7,6 +7,9 @@ from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.diagnostics.data_faults.reuse import Reuse
 from tenure.diagnostics.data_faults.shared_rows import SharedRows
 from tenure.diagnostics.data_faults.shortcuts import Shortcuts
+from tenure.diagnostics.explanation.counterfactuals import Counterfactuals
+from tenure.diagnostics.explanation.importance import Importance
+from tenure.diagnostics.fairness.subgroups import Subgroups
 from tenure.diagnostics.performance import Performance
 from tenure.diagnostics.population import Population
 from tenure.diagnostics.refit import (
@@ -23,11 +26,8 @@ from tenure.diagnostics.refit import (
 from tenure.diagnostics.reliability.calibration import Calibration
 from tenure.diagnostics.reliability.recalibration import Recalibration
 from tenure.diagnostics.reliability.regions import Regions
-from tenure.diagnostics.reliability.subgroups import Subgroups
 from tenure.diagnostics.reliability.uncertainty import Uncertainty
-from tenure.diagnostics.robustness.counterfactuals import Counterfactuals
 from tenure.diagnostics.robustness.implementation import Implementation
-from tenure.diagnostics.robustness.importance import Importance
 from tenure.diagnostics.robustness.mix import MixShift
 from tenure.diagnostics.robustness.paired import PairedStress
 from tenure.diagnostics.robustness.stress import Stress

@@ -35,7 +35,7 @@ class Concern:
     columns: Sequence[str] = ()
     # Of one that `Judged.upheld` is yet to weigh: whether it is large enough to matter, and its p-value.
     material: bool = True
-    chance: float = 0.0
+    p_value: float = 0.0
     # A few words, for a cell of a table.
     gist: str = ""
     # These become the signal's.
@@ -62,11 +62,11 @@ class Judged(Diagnostic):
 
     def upheld(self, concerns: Sequence[Concern]) -> list[Concern]:
         """By Bonferroni's rule."""
-        return [each for each in concerns if each.material and each.chance * len(concerns) <= self.false_alarm_rate]
+        return [each for each in concerns if each.material and each.p_value * len(concerns) <= self.false_alarm_rate]
 
     def doubts(self, concerns: Sequence[Concern]) -> list[Concern]:
         """Where none is upheld, one that is large enough to matter still stands against a pass."""
-        likeliest = sorted((each for each in concerns if each.material), key=lambda each: each.chance)[:1]
+        likeliest = sorted((each for each in concerns if each.material), key=lambda each: each.p_value)[:1]
         return [
             replace(
                 each,
@@ -194,18 +194,18 @@ def _against_limit(key: str, figure: Metric, limit: float, is_least: bool, advic
     verdict = replace(test.comparison, agreed=True, p_value=0 if certain else 1).verdict(alpha=0.025)
     if verdict == "pass":
         return None
-    standing, agreed = (
+    stated, agreed = (
         f"{figure.label} is {with_interval(figure)}",
         f"the agreed limit of {written(limit, figure.style)}",
     )
     if verdict == "inconclusive":
-        clause, advice = f"{standing}, within {agreed}, but {test.clause}", MORE_CASES
+        clause, advice = f"{stated}, within {agreed}, but {test.clause}", MORE_CASES
     else:
         clause = (
-            f"{standing}, {'below' if is_least else 'above'} {agreed}{'' if certain else ', though perhaps by chance'}"
+            f"{stated}, {'below' if is_least else 'above'} {agreed}{'' if certain else ', though perhaps by chance'}"
         )
     return Concern(verdict, sentence(clause), advice, key=key, figure=figure, limit=limit)
 
 
-def format_chance(chance: float) -> str:
-    return "p < 0.001" if chance < 0.001 else f"p = {format_number(chance, 2)}"
+def format_p_value(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {format_number(p_value, 2)}"

@@ -18,7 +18,7 @@ from tenure.diagnostics.supplied import Conditions
 from tenure.errors import Refused
 from tenure.evaluation.readings import readings
 from tenure.evaluation.rows import has_predictions
-from tenure.evaluation.study import NO_MODEL, NO_PREDICTIONS, Rival, Split, Study
+from tenure.evaluation.study import NO_MODEL, NO_PREDICTIONS, Challenger, Split, Study
 from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.formats import counted, one_line
 from tenure.models.base import Declined, Model
@@ -124,8 +124,8 @@ def diagnose(
 ) -> SuiteReport:
     """Judge a model on `data`, which like `training` and `validation` is a DataFrame or a path.
 
-    `model` is an estimator, an Endpoint, a Model or the path of a model file. Each rival is one of those, or its
-    scored cases. `roles` are the keywords of `tenure.tables.propose_schema`, or `schema` says it all.
+    `model` is an estimator, an Endpoint, a Model or the path of a model file. Each challenger in `rivals` is one of
+    those, or its scored cases. `roles` are the keywords of `tenure.tables.propose_schema`, or `schema` says it all.
     """
     cuts = tuple(sorted(set(map(float, bands))))
     if not all(map(math.isfinite, (*cuts, threshold or 0))):
@@ -151,7 +151,7 @@ def diagnose(
             threshold=None if threshold is None else float(threshold),
             bands=cuts,
             model=None if model is None else _model(model, schema, opened, data),
-            rivals={name: _rival(given, schema, opened, data) for name, given in (rivals or {}).items()},
+            challengers={name: _challenger(given, schema, opened, data) for name, given in (rivals or {}).items()},
             earlier_uses=earlier_uses,
             answers=answers or {},
             seed=seed,
@@ -192,11 +192,11 @@ def _model(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Model:
     return given if isinstance(given, Model) else Estimator(given, schema, data if hasattr(data, "columns") else None)
 
 
-def _rival(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Rival:
+def _challenger(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Challenger:
     is_path = isinstance(given, str | PathLike)
     if Path(given).suffix.lower() in SUFFIXES if is_path else hasattr(given, "columns"):
-        return Rival(table=read_table(given, schema))
-    return Rival(model=_model(given, schema, opened, data))
+        return Challenger(table=read_table(given, schema))
+    return Challenger(model=_model(given, schema, opened, data))
 
 
 def _try_out(model: Model, table: Table, is_called: bool) -> None:

@@ -24,15 +24,15 @@ from tenure.evaluation.study import Study, cases_of, unscored
 from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_number, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Unchecked
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.design import rate
-from tenure.stats.estimates import Estimate, chance_above, difference_error, tail
+from tenure.stats.estimates import Estimate, difference_error, p_value_above, tail
 
 # Predictions with no more values than this are points or grades, and each value is a band.
 MOST_POINTS = 30
 STRAYS = 0.005
 # Of calling sound bands out of order, over all pairs of them.
-ORDER_CHANCE = 0.004
+ORDER_ALPHA = 0.004
 RATES = ("sensitivity", "specificity", "ppv", "npv")
 LIMITS = {*(f"least_{rate}" for rate in RATES), "most_alerts_per_100"}
 
@@ -144,7 +144,9 @@ class Threshold(Diagnostic):
         sides = [side * _weights(cases) for side in (cases.events, ~cases.events)]
         if not all(side.any() for side in sides):
             return []
-        gain = pulls.symmetric(pulls.mean_score(alerts, sides[0]) - pulls.mean_score(alerts, sides[1]), cases.subjects)
+        gain = influence.symmetric(
+            influence.mean_score(alerts, sides[0]) - influence.mean_score(alerts, sides[1]), cases.subjects
+        )
         if gain.high >= self.least_gain:
             return []
         message = f"{summary[:-1]}, which is little or no better than alerting at random."
@@ -156,24 +158,24 @@ class Threshold(Diagnostic):
         found = []
         for (lower, above), (higher, below) in pairs:
             fall = above.value - below.value
-            chance = tail(fall, difference_error(above, below), min(above.size, below.size) - 1)
-            if fall > self.most_reversal * above.value and chance < ORDER_CHANCE / len(pairs):
+            p_value = tail(fall, difference_error(above, below), min(above.size, below.size) - 1)
+            if fall > self.most_reversal * above.value and p_value < ORDER_ALPHA / len(pairs):
                 message = (
                     f"The bands are out of order: the event rate is {format_share(below.value)} in “{higher}” but "
                     f"{format_share(above.value)} in the safer band “{lower}”."
                 )
                 found.append(
                     Concern(
-                        "warn", message, advice, chance=chance, key="band_order", figure=below, reference=above.value
+                        "warn", message, advice, p_value=p_value, key="band_order", figure=below, reference=above.value
                     )
                 )
-        return sorted(found, key=lambda concern: concern.chance)[:1]
+        return sorted(found, key=lambda concern: concern.p_value)[:1]
 
 
 def _alike(bands: list[Band]) -> list[Concern]:
     """That no two bands are out of order shows nothing, unless they differ."""
     rates = [band.rate for band in bands if band.rate]
-    if len(rates) < 2 or chance_above(rates[-1], rates[0]) < ORDER_CHANCE:
+    if len(rates) < 2 or p_value_above(rates[-1], rates[0]) < ORDER_ALPHA:
         return []
     lack = "the riskiest is not shown to have more events than the safest, so more cases are needed"
     return [unjudged(_band_summary(bands), lack, MORE_CASES, "bands_alike")]

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from tenure.diagnostics.robustness.goals import checked_limits, goal_for, lacks_decision
+from tenure.diagnostics.explanation.goals import checked_limits, goal_for, lacks_decision
+from tenure.diagnostics.explanation.search import Counterfactual, Search, run_searches
+from tenure.diagnostics.explanation.space import Bounds, Space, plain_prediction
 from tenure.diagnostics.robustness.inputs import value_of
-from tenure.diagnostics.robustness.search import Counterfactual, Search, run_searches
-from tenure.diagnostics.robustness.space import Bounds, Space, plain_prediction
 from tenure.errors import Refused
 from tenure.evaluation.study import Study, model_of
 from tenure.formats import quoted_list

@@ -17,7 +17,7 @@ from tenure.results import Metric
 from tenure.schema import Schema
 from tenure.stats import calibration as stats
 from tenure.stats import censoring
-from tenure.stats.design import chance_in_clusters
+from tenure.stats.design import p_value_in_clusters
 from tenure.stats.estimates import Z95, Estimate
 
 # Of each outcome. With fewer, the test of the slope alarms more often than its p-value says.
@@ -66,7 +66,7 @@ class Gauge:
             reading = self._probabilities(cases, counts, label, lead)
         if cases.subjects is not None:
             reading.comparisons = [
-                replace(each, p_value=max(each.p_value, chance_in_clusters(each.p_value, 1, cases.units)))
+                replace(each, p_value=max(each.p_value, p_value_in_clusters(each.p_value, 1, cases.units)))
                 for each in reading.comparisons
             ]
         return with_guides(reading)
@@ -79,7 +79,7 @@ class Gauge:
         if cases.durations is None:
             logits = stats.log_odds(cases.risks)
             rate = stats.event_rate(cases.events, logits, counts)
-            p_value = stats.chance_of_total(float(counts @ cases.events), logits, counts)
+            p_value = stats.p_value_of_total(float(counts @ cases.events), logits, counts)
             return self._level(cases, rate, expected, p_value, source, label)
         if (risk := censoring.risk_by(cases.horizon, cases.durations, cases.outcomes == 1, counts)) is None:
             reading = Reading()
@@ -114,7 +114,7 @@ class Gauge:
         line = stats.logistic_line(events, logits, counts)
         self._add_slope(reading, line, _spread(logits, counts) / math.log(self.limits.ratio_limit), rarer, lead)
         bins = stats.binned(events, cases.risks, self.edges(cases), counts)
-        self._add_curve(reading, stats.calibration_error(bins), stats.chance_of_bins(bins), lead)
+        self._add_curve(reading, stats.calibration_error(bins), stats.p_value_of_bins(bins), lead)
         return reading
 
     def _survival(self, cases: Cases, counts: np.ndarray) -> Reading:
@@ -140,7 +140,7 @@ class Gauge:
                 stats.Bins(np.empty(0), part, part * observed, part * expected)
                 for part in (mass * sizes.sum() / mass.sum(), sizes)
             )
-            self._add_curve(reading, stats.calibration_error(weighed), stats.chance_of_bins(tested))
+            self._add_curve(reading, stats.calibration_error(weighed), stats.p_value_of_bins(tested))
         return reading
 
     def _level(
@@ -210,8 +210,8 @@ class Gauge:
         variances = stats.amount_variances(observed, predicted, counts) if self.has_ratio else np.zeros(len(cases))
         if line := stats.straight_line(observed, predicted, counts):
             x = predicted - expected
-            floor = stats.chance_of_shortfall(x * (observed - predicted), x * x * variances, counts)
-            line = replace(line, chance=max(line.chance, floor))
+            floor = stats.p_value_of_shortfall(x * (observed - predicted), x * x * variances, counts)
+            line = replace(line, p_value=max(line.p_value, floor))
         self._add_slope(reading, line, _spread(predicted, counts) / allowed, LEAST_FOR_SLOPE if line else 0)
         # Outcomes that are all twice their predictions have a slope of 2 as well, which is the same fault.
         if line and ratio and limits.least_slope * ratio.value <= line.slope.value <= limits.most_slope * ratio.value:
@@ -255,7 +255,7 @@ class Gauge:
         )
         wider = limits.serious_slope or 2
         ranges = (1 - down, 1 + up), (1 - wider * down, 1 + wider * up)
-        return Comparison("calibration_slope", slope, 1, *ranges, line.chance, message)
+        return Comparison("calibration_slope", slope, 1, *ranges, line.p_value, message)
 
     def _add_curve(self, reading: Reading, ece: Estimate, p_value: float, lead: str = "") -> None:
         message = (
@@ -282,7 +282,7 @@ class Gauge:
             f"predictions; the limit is {format_number(allowed)}"
         )
         errors = cases.outcomes - cases.predictions
-        floors = [stats.chance_of_shortfall(errors[at], variances[at], counts[at]) for at in parts]
+        floors = [stats.p_value_of_shortfall(errors[at], variances[at], counts[at]) for at in parts]
         p_value = min(len(gaps) * min(max(own, floor) for (_, own), floor in zip(gaps, floors, strict=True)), 1)
         _add_catch_all(reading, Estimate(value, low, high, 0, len(cases)), allowed, p_value, message)
 

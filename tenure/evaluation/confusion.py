@@ -20,9 +20,9 @@ def roc_curves(cases: Cases, name: str) -> list[Series]:
 
 
 def roc_chart(curves: list[Series]) -> list[Chart]:
-    chance = Series(name="Chance", style="guide", x=[0.0, 1.0], y=[0.0, 1.0])
+    chance_level = Series(name="Chance", style="guide", x=[0.0, 1.0], y=[0.0, 1.0])
     chart = Chart(
-        key="roc", title="ROC curve", x_label="1 − specificity", y_label="Sensitivity", series=[*curves, chance]
+        key="roc", title="ROC curve", x_label="1 − specificity", y_label="Sensitivity", series=[*curves, chance_level]
     )
     return [chart] if curves else []
 

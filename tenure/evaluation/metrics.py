@@ -13,7 +13,7 @@ from tenure.evaluation.cases import NOT_FOLLOWED, Cases
 from tenure.evaluation.wording import ONE_CLASS, Style, metric, told, written
 from tenure.results import Metric
 from tenure.schema import Task
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.design import rate, widened
 from tenure.stats.estimates import Estimate, root
 from tenure.stats.held_out import Score
@@ -67,13 +67,15 @@ class MetricKind:
 
     def estimate(self, score: Score, cases: Cases) -> Estimate:
         if self.key == "rmse":
-            found = root(pulls.skewed(Score(score.value**2, 2 * score.value * score.pulls), cases.subjects, 0.0))
+            found = root(
+                influence.skewed(Score(score.value**2, 2 * score.value * score.influences), cases.subjects, 0.0)
+            )
         elif self.key == "average_precision":
-            found = pulls.proportion(score, cases.subjects, cases.events)
+            found = influence.proportion(score, cases.subjects, cases.events)
         elif self.is_error or self.key == "r2":
-            found = pulls.skewed(score, cases.subjects, self.least, self.most)
+            found = influence.skewed(score, cases.subjects, self.least, self.most)
         else:
-            found = pulls.symmetric(score, cases.subjects, self.least, self.most)
+            found = influence.symmetric(score, cases.subjects, self.least, self.most)
         if self.key in _BY_PAIRS and cases.task in TWO_WAY:
             # The rarer outcome sets how much a sample says about pairs.
             events = int(cases.events.sum())
@@ -102,7 +104,7 @@ class MetricKind:
 
     def loss(self, before: Estimate, now: Estimate) -> Estimate:
         """How much worse it is on one sample than on another, independent one."""
-        return pulls.apart(now, before) if self.lower_is_better else pulls.apart(before, now)
+        return influence.apart(now, before) if self.lower_is_better else influence.apart(before, now)
 
     def limit(self, before: float, drop: float, rise: float) -> float:
         """An error may grow by a share of itself. A figure between 0 and 1 may worsen by a fixed amount."""

@@ -9,7 +9,7 @@ from tenure.evaluation.cases import Cases
 from tenure.evaluation.evidence import Comparison, margin_field, require_wider
 from tenure.evaluation.metrics import METRICS, MetricKind, guessing_level
 from tenure.stats.accuracy import brier_skill
-from tenure.stats.estimates import Z95, Estimate, chance_above, chance_beyond, normal
+from tenure.stats.estimates import Z95, Estimate, normal, p_value_above, p_value_beyond
 from tenure.stored import Stored
 
 AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
@@ -94,7 +94,7 @@ class PerformanceLimits(Stored):
             f"{kind.name} {'rose' if kind.lower_is_better else 'fell'} from {kind.write(old.value)} in the reference "
             f"to {kind.told(now)}, past the limit of {kind.write(ends[0])}. The model {kind.harm}"
         )
-        p_value = chance_above(now, old) if kind.lower_is_better else chance_above(old, now, bounded=True)
+        p_value = p_value_above(now, old) if kind.lower_is_better else p_value_above(old, now, bounded=True)
         limits, margins = map(kind.up_to, ends)
         return Comparison(kind.key, now, old.value, limits, margins, p_value, message, expected_error=old.error)
 
@@ -111,7 +111,7 @@ class PerformanceLimits(Stored):
             2 * limit - kind.limit(limit, self.most_drop, self.most_rise),
             kind.up_to(limit),
             kind.up_to(margin),
-            chance_beyond(now, limit, above=kind.lower_is_better),
+            p_value_beyond(now, limit, above=kind.lower_is_better),
             message,
             metric=kind.key,
             agreed=True,
@@ -127,15 +127,15 @@ class PerformanceLimits(Stored):
             now = now if now.error >= shuffling else normal(now.value, shuffling, now.size, -1, 1)
         # Predictions that are all alike come to the level itself, give or take rounding.
         is_worse = now.high < level - 1e-9
-        standing = "worse" if is_worse else "little or no better"
+        compared = "worse" if is_worse else "little or no better"
         return Comparison(
             "guessing",
             now,
             max(now.value, limit + self.most_drop),
             (limit, math.inf),
             (level, math.inf),
-            chance_beyond(now, limit, above=False),
-            f"{kind.name} is {kind.told(now)}, which is {standing} than guessing",
+            p_value_beyond(now, limit, above=False),
+            f"{kind.name} is {kind.told(now)}, which is {compared} than guessing",
             metric=kind.key,
             fallback=True,
             gravest="fail" if is_worse else "warn",

@@ -7,7 +7,7 @@ import numpy as np
 
 from tenure.evaluation.rows import RowReader
 from tenure.schema import ScaleKind
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.bounds import ROUNDING
 from tenure.stats.concordance import concordance
 from tenure.tables import Table
@@ -134,7 +134,7 @@ def _runs_downwards(reference: Table) -> bool:
     if not (known := reader.usable).any():
         return False
     if durations is None:
-        found = pulls.auc_score(events[known], scores[known])
+        found = influence.auc_score(events[known], scores[known])
     else:
         found = concordance(reference.schema.horizon or 0, durations[known], events[known], scores[known])
-    return found is not None and found.value + _CLEARLY * pulls.symmetric(found, None).error < 0.5
+    return found is not None and found.value + _CLEARLY * influence.symmetric(found, None).error < 0.5

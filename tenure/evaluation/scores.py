@@ -3,7 +3,7 @@
 import numpy as np
 
 from tenure.evaluation.cases import Cases
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.concordance import concordance
 from tenure.stats.held_out import Score
 
@@ -12,23 +12,23 @@ Counted = tuple[np.ndarray, np.ndarray]
 
 def auc(cases: Cases) -> Score | None:
     if cases.task != "multiclass":
-        return pulls.auc_score(cases.events, cases.risks, cases.event_weights) if cases.reaches_horizon else None
+        return influence.auc_score(cases.events, cases.risks, cases.event_weights) if cases.reaches_horizon else None
     if cases.probabilities is None:
         return None
-    return pulls.mean_class_auc(cases.outcomes, cases.probabilities, cases.weights)
+    return influence.mean_class_auc(cases.outcomes, cases.probabilities, cases.weights)
 
 
 def gini(cases: Cases) -> Score | None:
     area = auc(cases)
-    return area and Score(2 * area.value - 1, 2 * area.pulls)
+    return area and Score(2 * area.value - 1, 2 * area.influences)
 
 
 def ks(cases: Cases) -> Score | None:
-    return pulls.separation(cases.events, cases.risks, cases.mass) if _has_two_of_each(cases) else None
+    return influence.separation(cases.events, cases.risks, cases.mass) if _has_two_of_each(cases) else None
 
 
 def precision(cases: Cases) -> Score | None:
-    return pulls.average_precision(cases.events, cases.risks, cases.mass) if _has_two_of_each(cases) else None
+    return influence.average_precision(cases.events, cases.risks, cases.mass) if _has_two_of_each(cases) else None
 
 
 def harrell(cases: Cases, uno: bool = False) -> Score | None:
@@ -41,7 +41,7 @@ def uno(cases: Cases) -> Score | None:
 
 
 def recall(cases: Cases) -> Score | None:
-    return pulls.mean_recall(cases.outcomes, cases.predictions, cases.weights)
+    return influence.mean_recall(cases.outcomes, cases.predictions, cases.weights)
 
 
 def squared_error_of_each(outcomes: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -57,34 +57,34 @@ def squared_error(cases: Cases) -> Score | None:
         return None
     observed, weights = _observed(cases)
     predicted = cases.risks if cases.probabilities is None else cases.probabilities
-    return pulls.mean_score(squared_error_of_each(observed, predicted), weights)
+    return influence.mean_score(squared_error_of_each(observed, predicted), weights)
 
 
 def null_squared_error(cases: Cases) -> Score:
     """That of giving every case the average."""
     observed, weights = _observed(cases)
     if cases.task != "multiclass":
-        return pulls.mean_score(np.square(observed - np.average(observed, weights=weights)), weights)
+        return influence.mean_score(np.square(observed - np.average(observed, weights=weights)), weights)
     shares = np.bincount(observed, cases.mass) / cases.mass.sum()
-    return pulls.mean_score(1 - 2 * shares[observed] + shares @ shares, weights)
+    return influence.mean_score(1 - 2 * shares[observed] + shares @ shares, weights)
 
 
 def skill(cases: Cases) -> Score | None:
     own = squared_error(cases)
-    return own and pulls.skill_score(own, null_squared_error(cases))
+    return own and influence.skill_score(own, null_squared_error(cases))
 
 
 def rmse(cases: Cases) -> Score | None:
     own = squared_error(cases)
-    return own and pulls.root_score(own)
+    return own and influence.root_score(own)
 
 
 def mae(cases: Cases) -> Score:
-    return pulls.mean_score(np.abs(cases.outcomes - cases.predictions), cases.weights)
+    return influence.mean_score(np.abs(cases.outcomes - cases.predictions), cases.weights)
 
 
 def correlation(cases: Cases, ranked: bool = True) -> Score | None:
-    return pulls.correlation(cases.predictions, cases.outcomes, cases.mass, ranked=ranked)
+    return influence.correlation(cases.predictions, cases.outcomes, cases.mass, ranked=ranked)
 
 
 def right(cases: Cases, _: float) -> Counted:

@@ -29,7 +29,7 @@ class Cancelled(BaseException):
 
 
 @dataclass(frozen=True)
-class Rival:
+class Challenger:
     """Another version of the model, to compare on the same cases."""
 
     # Its own scored cases, matched to the study's by id.
@@ -51,7 +51,7 @@ class Study:
     threshold: float | None = None
     bands: tuple[float, ...] = ()
     model: Model | None = None
-    rivals: Mapping[str, Rival] = field(default_factory=dict)
+    challengers: Mapping[str, Challenger] = field(default_factory=dict)
     # How many other model versions or model files have already been judged on these same cases.
     earlier_uses: int = 0
     # What people have recorded in answer to earlier `Question`s, by key.

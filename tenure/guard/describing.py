@@ -9,7 +9,7 @@ from tenure.guard.screening import is_needed
 from tenure.guard.spec import LevelInput, NumberInput, Record, Spec
 from tenure.guard.trade import Trade, Trades
 from tenure.results import Chart, Listing, Series
-from tenure.stats.fences import DEVIATIONS
+from tenure.stats.outlier_bounds import DEVIATIONS
 
 Row = list[str | int | float | None]
 MOST_LEVELS_SHOWN = 6
@@ -130,9 +130,7 @@ def regions_table(spec: Spec) -> Listing:
             rates = (record.false_negative_rate, record.false_positive_rate) if record else (None, None)
             figures += [None if rate is None else format_share(rate) for rate in rates]
         model = [spec.predictors[best].name] * several
-        rows.append(
-            (errors[best], [name, format_share(region.share), *model, *figures, _standing(record, spec.limits)])
-        )
+        rows.append((errors[best], [name, format_share(region.share), *model, *figures, _status(record, spec.limits)]))
     rates_named = ["False negatives", "False positives"] * decides
     headers = [
         "Region",
@@ -148,7 +146,7 @@ def regions_table(spec: Spec) -> Listing:
     )
 
 
-def _standing(record: Record | None, limits: Limits) -> str:
+def _status(record: Record | None, limits: Limits) -> str:
     if record is None:
         return "Withheld: too few were validated"
     if record.excess and record.excess > limits.error_ratio:

@@ -51,8 +51,8 @@ class Guard:
         from tenure.guard.fitting import fit_spec, validation_table
 
         names = [prediction] if isinstance(prediction, str) else list(prediction)
-        table, rivals = validation_table(validation, target, next(iter(names), None), names[1:], roles)
-        return Guard(fit_spec(table, rivals, coverage, threshold, seed), table)
+        table, challengers = validation_table(validation, target, next(iter(names), None), names[1:], roles)
+        return Guard(fit_spec(table, challengers, coverage, threshold, seed), table)
 
     @staticmethod
     def follow(

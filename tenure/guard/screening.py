@@ -9,7 +9,7 @@ from tenure.guard.choices import Limits
 from tenure.guard.spec import LevelInput, NumberInput, Relations
 from tenure.results import QUOTABLE_ROWS
 from tenure.stats.bounds import LARGEST
-from tenure.stats.fences import DEVIATIONS
+from tenure.stats.outlier_bounds import DEVIATIONS
 
 # A model counts as validated without an input if this many validation cases lacked it.
 VALIDATED_WITHOUT = QUOTABLE_ROWS

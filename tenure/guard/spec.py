@@ -62,7 +62,7 @@ class NumberInput(Part):
     # How many validation cases lacked it.
     missing: Count
     centre: Figure = 0
-    # The distance from the centre to each fence.
+    # The distance from the centre to each bound.
     below: Reach | None = None
     above: Reach | None = None
     # Ends beyond which a value is an outlier at any limit, such as 0 for an amount.

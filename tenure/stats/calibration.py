@@ -75,7 +75,7 @@ def event_rate(events: np.ndarray, logits: np.ndarray, counts: Counts = None) ->
     return Estimate(rate, *wilson(rate, size), math.sqrt(variance) / rows, size)
 
 
-def chance_of_total(total: float, logits: np.ndarray, counts: Counts = None) -> float:
+def p_value_of_total(total: float, logits: np.ndarray, counts: Counts = None) -> float:
     """Two-sided p-value for this many events if the predictions are right.
 
     The total is Poisson-binomial. Its tail is Φ(−w − log(u/w)/w), the saddlepoint approximation with continuity
@@ -103,7 +103,7 @@ class Line:
 
     intercept: float
     slope: Estimate
-    chance: float
+    p_value: float
 
 
 def logistic_line(events: np.ndarray, logits: np.ndarray, counts: Counts = None) -> Line | None:
@@ -168,7 +168,7 @@ def straight_line(observed: np.ndarray, predicted: np.ndarray, counts: Counts = 
     return Line(
         float(shares @ observed - slope * shares @ predicted),
         Estimate(slope, slope - reach, slope + reach, error, rows),
-        max(min(2 * tail(abs(slope - 1), error, freedom), 1.0), _chance_of_zero(mean(x * (y - x), counts=counts))),
+        max(min(2 * tail(abs(slope - 1), error, freedom), 1.0), _p_value_of_zero(mean(x * (y - x), counts=counts))),
     )
 
 
@@ -182,11 +182,11 @@ def mean_error(
     """
     counts = _each(counts, observed)
     bias = mean(observed - predicted, counts=counts)
-    chance = _chance_of_zero(bias)
+    p_value = _p_value_of_zero(bias)
     if are_amounts and bias.value < 0 and (total := float(counts @ observed)) > 0:
         error = mean(observed * (counts @ predicted / total) - predicted, counts=counts).error
-        chance = max(chance, min(2 * tail(-bias.value, error, bias.size - 1), 1.0))
-    return bias, chance
+        p_value = max(p_value, min(2 * tail(-bias.value, error, bias.size - 1), 1.0))
+    return bias, p_value
 
 
 def amount_variances(observed: np.ndarray, predicted: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -201,13 +201,13 @@ def amount_variances(observed: np.ndarray, predicted: np.ndarray, counts: np.nda
     return (counts @ squares) * np.maximum(sizes / (counts @ sizes), sizes**1.5 / (counts @ sizes**1.5))
 
 
-def chance_of_shortfall(errors: np.ndarray, variances: np.ndarray, counts: np.ndarray) -> float:
+def p_value_of_shortfall(errors: np.ndarray, variances: np.ndarray, counts: np.ndarray) -> float:
     """The two-sided p-value of a total below 0, and 0 for any other, so that it can be a floor under another test."""
     total = float(counts @ errors)
     return 2 * tail(-total, math.sqrt(float(counts @ variances))) if total < 0 else 0.0
 
 
-def _chance_of_zero(estimate: Estimate) -> float:
+def _p_value_of_zero(estimate: Estimate) -> float:
     """A two-sided t test. Its error is the skew-corrected interval's reach towards 0, where that is the larger."""
     reach = estimate.value - estimate.low if estimate.value > 0 else estimate.high - estimate.value
     return min(2 * tail(abs(estimate.value), max(estimate.error, reach / Z95), estimate.size - 1), 1.0)
@@ -264,7 +264,7 @@ def calibration_error(bins: Bins) -> Estimate:
     return Estimate(value, min(low, value), min(max(high, value), 1.0), error, total)
 
 
-def chance_of_bins(bins: Bins) -> float:
+def p_value_of_bins(bins: Bins) -> float:
     """P-value for the bins' totals if the predictions are right: the deviance form of Hosmer and Lemeshow's test.
 
     Nothing was fitted to these rows, so each bin is a degree of freedom. Thin bins join their neighbours first.

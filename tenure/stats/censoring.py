@@ -99,8 +99,8 @@ def hazard_line(
             return None
         step = float(np.clip(score / information, -2 / spread, 2 / spread))
         if abs(step) < 1e-7:
-            chance = float(special.chdtrc(1, max(2 * (best - at_one[0]), 0)))
-            return Line(0.0, normal(slope + step, 1 / math.sqrt(information), len(x)), chance)
+            p_value = float(special.chdtrc(1, max(2 * (best - at_one[0]), 0)))
+            return Line(0.0, normal(slope + step, 1 / math.sqrt(information), len(x)), p_value)
         while (reached := fit(slope + step))[0] < best - 1e-10 * (1 + abs(best)):
             step /= 2
         slope, (best, score, information) = slope + step, reached

@@ -33,9 +33,9 @@ def concordance(
     if not (pairs := float(as_earlier @ met)):
         return None
     value = float(as_earlier @ won) / pairs
-    pulls = np.empty(len(order))
-    pulls[order] = (as_earlier * (won - value * met) + as_later * (won_later - value * met_later)) / pairs
-    return Score(value, pulls)
+    influences = np.empty(len(order))
+    influences[order] = (as_earlier * (won - value * met) + as_later * (won_later - value * met_later)) / pairs
+    return Score(value, influences)
 
 
 def log_rank_scores(horizon: float, durations: np.ndarray, events: np.ndarray) -> np.ndarray:

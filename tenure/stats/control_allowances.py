@@ -79,10 +79,10 @@ def rate_reach(rate: float, size: float, learned_from: float, sigmas: float) -> 
 
     With Jeffreys' prior the count is negative binomial, which has some spread even if no event was seen.
     """
-    seen, chance = rate * learned_from + 0.5, learned_from / (learned_from + size)
+    seen, probability = rate * learned_from + 0.5, learned_from / (learned_from + size)
     if seen > 1e9:
-        return sigmas * math.sqrt(rate / (size * chance))
-    most = math.ceil(special.nbdtrik(special.ndtr(sigmas), seen, chance))
+        return sigmas * math.sqrt(rate / (size * probability))
+    most = math.ceil(special.nbdtrik(special.ndtr(sigmas), seen, probability))
     return (most + 0.5) / size - rate
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from tenure.stats.estimates import Estimate, mean, tail
-from tenure.stats.pulls import mean_score, proportion
+from tenure.stats.influence import mean_score, proportion
 
 
 def design_effect(deviations: np.ndarray, clusters: np.ndarray | None) -> float:
@@ -37,12 +37,12 @@ def widened(estimate: Estimate, effect: float, least: float = -math.inf, most: f
     return Estimate(value, max(low, least), min(high, most), estimate.error * scale, estimate.size / effect)
 
 
-def chance_in_clusters(chance: float, effect: float, clusters: int, freedom: int = 1) -> float:
+def p_value_in_clusters(p_value: float, effect: float, clusters: int, freedom: int = 1) -> float:
     """A chi-squared test's p-value with its statistic divided by the design effect (Rao and Scott 1981).
 
     It is read from the F distribution, since the effect is itself estimated from the clusters.
     """
-    statistic = float(special.chdtri(freedom, max(chance, 1e-300))) / effect
+    statistic = float(special.chdtri(freedom, max(p_value, 1e-300))) / effect
     return float(special.fdtrc(freedom, max(clusters - 1, 1), statistic / freedom))
 
 
@@ -55,7 +55,7 @@ def average(values: np.ndarray, weights: np.ndarray | None = None, clusters: np.
     if values.dtype == bool:
         return rate(values, mass, clusters)
     score = mean_score(values, mass)
-    deviations = len(values) * score.pulls
+    deviations = len(values) * score.influences
     least = 0 if values.min() >= 0 else -math.inf
     return widened(mean(score.value + deviations), design_effect(deviations, clusters), least)
 
@@ -67,7 +67,7 @@ def rate(hits: np.ndarray, among: np.ndarray, clusters: np.ndarray | None, effec
     return replace(found, size=size, hits=round(found.value * size))
 
 
-def chance_of_positive(estimate: Estimate) -> float:
+def p_value_of_positive(estimate: Estimate) -> float:
     """One-sided p-value for a mean above 0. Skew that stretches the interval downwards counts against it."""
     return tail(estimate.value, max(estimate.error, (estimate.value - estimate.low) / 1.96), estimate.size - 1)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tenure.stats.chance import fisher_p
+from tenure.stats.p_values import fisher_p
 
 Z95 = 1.959963984540054
 # A change so many standard errors beyond an alarm's limit raises it four times in five.
@@ -96,7 +96,7 @@ def difference_error(first: Estimate, second: Estimate, bounded: bool = False) -
     return spread * math.sqrt(1 / first.size + 1 / second.size)
 
 
-def chance_above(first: Estimate, second: Estimate, bounded: bool = False) -> float:
+def p_value_above(first: Estimate, second: Estimate, bounded: bool = False) -> float:
     """One-sided p-value for `first` exceeding `second`: Fisher's exact test for shares, otherwise a t test."""
     if first.hits is None or second.hits is None:
         return tail(
@@ -105,7 +105,7 @@ def chance_above(first: Estimate, second: Estimate, bounded: bool = False) -> fl
     return fisher_p(first.hits, int(first.size), second.hits, int(second.size))
 
 
-def chance_beyond(estimate: Estimate, limit: float, *, above: bool) -> float:
+def p_value_beyond(estimate: Estimate, limit: float, *, above: bool) -> float:
     """One-sided p-value for lying above, or below, a fixed limit: binomial for a share, otherwise a t test."""
     if estimate.hits is None:
         return tail(estimate.value - limit if above else limit - estimate.value, estimate.error, estimate.size - 1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tenure.stats.held_out import Score
-from tenure.stats.pulls import auc_score, mean_class_auc, mean_score, skill_score
+from tenure.stats.influence import auc_score, mean_class_auc, mean_score, skill_score
 
 
 def auc_within_folds(classes: np.ndarray, predictions: np.ndarray, folds: np.ndarray) -> Score:
@@ -12,14 +12,14 @@ def auc_within_folds(classes: np.ndarray, predictions: np.ndarray, folds: np.nda
     Rows are ranked only within a fold, since each fold's fit has a scale of its own. A fold without two cases of two
     classes is passed over, and with no other the score is that of chance.
     """
-    values, pulls = [], np.zeros(len(classes))
+    values, influences = [], np.zeros(len(classes))
     for fold in np.unique(folds):
         rows = folds == fold
         own, scores = classes[rows], predictions[rows]
         if score := auc_score(own == 1, scores) if scores.ndim == 1 else mean_class_auc(own, scores):
             values.append(score.value)
-            pulls[rows] = score.pulls
-    return Score(float(np.mean(values)), pulls / len(values)) if values else Score(0.5, pulls)
+            influences[rows] = score.influences
+    return Score(float(np.mean(values)), influences / len(values)) if values else Score(0.5, influences)
 
 
 def r_squared(observed: np.ndarray, predicted: np.ndarray) -> Score:

@@ -7,10 +7,10 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """A value and each row's pull on it (its influence function over n). Pulls add up to 0."""
+    """A value and each row's influence value (its influence function over n). They add up to 0."""
 
     value: float
-    pulls: np.ndarray
+    influences: np.ndarray
 
     def __sub__(self, other: "Score") -> "Score":
-        return Score(self.value - other.value, self.pulls - other.pulls)
+        return Score(self.value - other.value, self.influences - other.influences)

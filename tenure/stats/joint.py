@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr
 
-from tenure.stats.chance import mean_change_p
+from tenure.stats.p_values import mean_change_p
 
 
 def correlations(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

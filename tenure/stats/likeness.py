@@ -20,9 +20,9 @@ def overlap_weights(columns: Sequence[np.ndarray], is_new: np.ndarray, mass: np.
     logits = np.zeros(len(is_new))
     for _ in range(SWEEPS):
         for bins in columns:
-            chances = special.expit(logits)
-            slope = np.bincount(bins, evened * (is_new - chances))
-            curvature = np.bincount(bins, evened * chances * (1 - chances))
+            probabilities = special.expit(logits)
+            slope = np.bincount(bins, evened * (is_new - probabilities))
+            curvature = np.bincount(bins, evened * probabilities * (1 - probabilities))
             logits += np.clip(slope / (curvature + 1e-12), -1, 1)[bins]
     return special.expit(np.where(is_new, -logits, logits))
 

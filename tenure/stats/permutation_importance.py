@@ -15,12 +15,12 @@ def donors_for(weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 def mean_over_shuffles(changes: Sequence[Score], donors: Sequence[np.ndarray]) -> Score:
-    """The mean change. A row pulls on it twice, by taking a value and by giving one, as in a U-statistic.
+    """The mean change. A row influences it twice, by taking a value and by giving one, as in a U-statistic.
 
     The luck of the shuffles is counted in both parts, so the interval errs on the wide side.
     """
-    pulls = [
-        change.pulls + np.bincount(given, change.pulls, len(given))
+    influences = [
+        change.influences + np.bincount(given, change.influences, len(given))
         for change, given in zip(changes, donors, strict=True)
     ]
-    return Score(float(np.mean([change.value for change in changes])), np.mean(pulls, axis=0))
+    return Score(float(np.mean([change.value for change in changes])), np.mean(influences, axis=0))

@@ -57,7 +57,7 @@ class Projection:
     # The standard error of expected − before, had both samples come from one population.
     change_error: float
 
-    def chance(self, *, rise: bool) -> float:
+    def p_value(self, *, rise: bool) -> float:
         """One-sided p-value for the rise, or the fall."""
         change = self.expected.value - self.before
         return tail(change if rise else -change, self.change_error, self.expected.size - 1)

@@ -39,9 +39,9 @@ class Tail:
         slope = (logs - logs[0]).mean() / (z - z[0]).mean()
         return cls(float(distances[-count]), float(z[0]), slope * (_STEEPENING + 2 / np.sqrt(count)), least)
 
-    def reach(self, chance: float) -> float:
+    def reach(self, alpha: float) -> float:
         """A distance that one sound value exceeds with at most this probability."""
-        return max(self.least, self.start * float(np.exp(min(200, self.slope * (-ndtri(chance) - self.start_z)))))
+        return max(self.least, self.start * float(np.exp(min(200, self.slope * (-ndtri(alpha) - self.start_z)))))
 
 
 def without_strays(ordered: np.ndarray) -> np.ndarray:
@@ -84,10 +84,10 @@ def magnitudes(ordered: np.ndarray) -> tuple[np.ndarray, int]:
     return np.sort(np.log(np.abs(ordered[places]))), count
 
 
-def unit_factor(reference: np.ndarray, current: np.ndarray, least: float, chance: float) -> float | None:
+def unit_factor(reference: np.ndarray, current: np.ndarray, least: float, alpha: float) -> float | None:
     """The factor by which a column seems to have been multiplied, from two sets of `magnitudes`, or None.
 
-    The medians must differ by the factor `least` or more, and the samples beyond `chance` by Kolmogorov's bound. Under
+    The medians must differ by the factor `least` or more, and the samples beyond `alpha` by Kolmogorov's bound. Under
     a factor of 50, dividing by it must also restore the reference's shape, and under 8 the two must barely overlap.
     """
     if min(len(reference), len(current)) < 5:
@@ -97,7 +97,7 @@ def unit_factor(reference: np.ndarray, current: np.ndarray, least: float, chance
         return None
     noise = np.sqrt(1 / len(reference) + 1 / len(current))
     apart = kolmogorov_smirnov(reference, current)
-    if apart < max(0.5 if abs(shift) >= np.log(8) else 0.8, noise * np.sqrt(np.log(2 / chance) / 2)):
+    if apart < max(0.5 if abs(shift) >= np.log(8) else 0.8, noise * np.sqrt(np.log(2 / alpha) / 2)):
         return None
     if abs(shift) < np.log(50):
         widths = [np.ptp(np.quantile(sample, [0.1, 0.9])) for sample in (reference, current)]

@@ -53,7 +53,7 @@ def test_a_control_rated_good_and_measured_blind_stops_approval_until_the_named_
     work()
     runs = Run.objects.count()
     blind = drilled(cast, row)
-    assert blind.gap.basis == "Rated 2, measured 10" and blind.controls[0].status_label == "Pass, but blind"
+    assert blind.gap.basis == "Rated 2, measured 10" and blind.controls[0].status_label == "Pass, but misses this fault"
     assert (Run.objects.count(), Finding.objects.count(), worksheet.rows().get().detection) == (runs, 0, 2)
     with pytest.raises(ValidationError, match=r"Rated 2, measured 10.*set “Smallest spike or dip” to 1\."):
         approve_worksheet(cast.approver, worksheet, PASSWORD)

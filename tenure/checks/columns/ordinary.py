@@ -12,8 +12,8 @@ from tenure.checks.columns.references import Share, known_column, known_numbers,
 from tenure.checks.columns.timeline import DAYS_IN, Timeline, first_days, reference_timeline, window_timeline
 from tenure.periods import Unit
 from tenure.schema import Column
-from tenure.stats.chance import dependence_p
 from tenure.stats.distances import arcsine
+from tenure.stats.p_values import dependence_p
 from tenure.stats.variation import FEWEST_PERIODS, YEAR, Variation, learn_variation, spans_seasons
 
 # With fewer periods than this, a shorter unit is used where it gives more.

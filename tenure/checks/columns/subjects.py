@@ -7,7 +7,7 @@ import numpy as np
 
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.references import Share, sampled_rows
-from tenure.stats.chance import mean_change_p, mix_change_p, share_change_p
+from tenure.stats.p_values import mean_change_p, mix_change_p, share_change_p
 from tenure.tables import Table
 
 
@@ -37,7 +37,7 @@ def _design_effect(table: Table) -> float:
 
 
 @dataclass(frozen=True)
-class Chance:
+class Sampling:
     """P-values for a window against the reference, in which so many rows of each count as one."""
 
     before: float

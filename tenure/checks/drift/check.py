@@ -244,7 +244,7 @@ class Drift(Check):
             name, binned, judge = movement.column.name, movement.binned, looks[movement.column].judge
             if self.psi_limit is None or movement.psi <= self.psi_limit:
                 continue
-            if movement.alarm or judge.chance.of_mix(binned.before, binned.after) < judge.alpha:
+            if movement.alarm or judge.sampling.of_mix(binned.before, binned.after) < judge.alpha:
                 message = f"{name} has a PSI of {format_number(movement.psi)}; the limit is {self.psi_limit:g}."
                 signals.append(
                     Signal(

@@ -7,7 +7,7 @@ from tenure.checks.columns.binned import Binned
 from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.profiles import NumberProfile
 from tenure.checks.columns.references import KnownLevels, free_text
-from tenure.checks.columns.subjects import Chance
+from tenure.checks.columns.subjects import Sampling
 from tenure.checks.drift.stretches import Evidence
 from tenure.checks.drift.weights import usable_weights
 from tenure.formats import listed
@@ -32,7 +32,7 @@ def why_empty(binned: Binned) -> str:
 
 
 def notes(reference: Reference, window: Window, evidence: Evidence) -> list[str]:
-    said = Chance.of(reference, window).notes
+    said = Sampling.of(reference, window).notes
     if weight := reference.schema.named("weight"):
         said.append(f"Rows are drawn as often as {weight} asks, wherever it is given, so figures are weighted.")
     levels = [each for each in evidence.main.columns if isinstance(each.known, KnownLevels)]

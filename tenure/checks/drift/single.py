@@ -10,7 +10,7 @@ from tenure.checks.columns.binned import Binned
 from tenure.checks.columns.ordinary import Departure, Measure, Ordinary, Reading, Split, rows_of, share_by_period
 from tenure.checks.columns.profiles import NumberProfile
 from tenure.checks.columns.references import KnownNumbers, Share, absent
-from tenure.checks.columns.subjects import Chance
+from tenure.checks.columns.subjects import Sampling
 from tenure.checks.drift import clauses
 from tenure.checks.drift.movement import Change, Movement
 from tenure.results import QUOTABLE_ROWS
@@ -32,7 +32,7 @@ _MOSTLY_LEVEL = 0.6
 @dataclass(frozen=True)
 class Judge:
     ordinary: Ordinary
-    chance: Chance
+    sampling: Sampling
     # The false-alarm rate for one column.
     alpha: float
     material: float
@@ -72,7 +72,7 @@ class Judge:
         else:
             noise, alpha = 1, self.alpha * _EACH_CATEGORY / (len(now.common) + 1)
             key, measure = (now.column.name, "share 0"), self._share_by_period(now.column, np.array([0]))
-        error = np.sqrt(noise * self.chance.variance(known.valid, now.valid))
+        error = np.sqrt(noise * self.sampling.variance(known.valid, now.valid))
         needed = max(self.material, -ndtri(alpha / 2) * error) + ndtri(POWER) * error
         variation = ordinary.variation(key, measure) if ordinary.dependent else None
         if variation:
@@ -176,12 +176,12 @@ class Judge:
         return departure
 
     def _real(self, effect: float, scores: np.ndarray, before: np.ndarray, after: np.ndarray, part: float) -> bool:
-        return abs(effect) >= self.material and self.chance.of_mean(scores, before, after) < self.alpha * part
+        return abs(effect) >= self.material and self.sampling.of_mean(scores, before, after) < self.alpha * part
 
     def _real_share(self, effect: float, usual: Share, share: Share, alpha: float) -> bool:
         # One standard error is no news, and saves the cost of the exact test.
         least = max(self.material, share.rows**-0.5)
-        return abs(effect) >= least and self.chance.of_share(usual, share) < alpha
+        return abs(effect) >= least and self.sampling.of_share(usual, share) < alpha
 
     def _level_changes(self, now: Binned, effects: np.ndarray, distance: float) -> Iterator[Change]:
         column, before, after = now.column, now.before[:-1], now.after[:-1]
@@ -226,7 +226,7 @@ class Judge:
 
     def _mix_departure(self, now: Binned, distance: float, alpha: float) -> Departure | None:
         """None unless the distance between the bands is material and beyond chance."""
-        if distance < self.material or self.chance.of_mix(now.before[:-1], now.after[:-1]) >= alpha:
+        if distance < self.material or self.sampling.of_mix(now.before[:-1], now.after[:-1]) >= alpha:
             return None
         is_number = isinstance(now.known, KnownNumbers)
         noise = 1 + np.sqrt(np.count_nonzero(now.known.mix) if is_number else len(now.common)) / 2

@@ -12,7 +12,7 @@ import numpy as np
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.binned import Binned
 from tenure.checks.columns.ordinary import Ordinary
-from tenure.checks.columns.subjects import Chance
+from tenure.checks.columns.subjects import Sampling
 from tenure.checks.drift import lasting, memory
 from tenure.checks.drift.movement import Movement
 from tenure.checks.drift.single import Judge
@@ -77,7 +77,7 @@ class Look:
         """The columns in which a large shift would not have shown, and is not ruled out by what did."""
 
         def is_settled(movement: Movement) -> bool:
-            error = math.sqrt(self.judge.chance.variance(movement.binned.known.valid, movement.binned.valid))
+            error = math.sqrt(self.judge.sampling.variance(movement.binned.known.valid, movement.binned.valid))
             ruled_out = max(movement.size, abs(movement.shift) + _BOUND * error) < self.terms.large
             return ruled_out or bool(movement.changes) or self.judge.standard_errors * error <= self.terms.large
 
@@ -176,13 +176,13 @@ def _key(binned: Binned) -> str:
 
 def _looks(reference: Reference, window: Window, own: Sequence[Binned], terms: Terms, pool: Pool) -> Iterator[Look]:
     """Shortest first, and no further back than it takes to rule out a large shift."""
-    step, chance = window.step, Chance.of(reference, window)
-    alone = Judge(Ordinary.of(reference, window), chance, step.share_of(terms.yearly_rate), terms.material)
+    step, sampling = window.step, Sampling.of(reference, window)
+    alone = Judge(Ordinary.of(reference, window), sampling, step.share_of(terms.yearly_rate), terms.material)
     variance = (terms.large / alone.standard_errors) ** 2
-    cases = 1 / max(variance - chance.before / reference.table.rows, variance / _MOST_EXTRA)
+    cases = 1 / max(variance - sampling.before / reference.table.rows, variance / _MOST_EXTRA)
 
     def rows_needed(stretch: Stretch) -> float:
-        return max(terms.min_rows, cases * chance.over(stretch.periods).now)
+        return max(terms.min_rows, cases * sampling.over(stretch.periods).now)
 
     stretches = []
     for stretch in pool.stretches():
@@ -195,7 +195,7 @@ def _looks(reference: Reference, window: Window, own: Sequence[Binned], terms: T
         columns = own
         if stretch.periods > 1:
             ordinary = Ordinary.of(reference, window, step.days * (stretch.periods - 1))
-            judge = replace(judge, ordinary=ordinary, chance=chance.over(stretch.periods))
+            judge = replace(judge, ordinary=ordinary, sampling=sampling.over(stretch.periods))
             columns = [Binned(each.column, each.known, stretch.sums.get(_key(each), each.sums)) for each in own]
         yield Look(window, stretch, columns, judge, terms, rows_needed(stretch))
 
@@ -219,5 +219,5 @@ def _stretches_since_end(looks: Sequence[Look], place: int) -> int:
         binned = look.columns[place]
         newer = np.append(whole.banded(binned.counts), binned.missing[1].count)
         is_nearer = likelier_without(newer, whole.after) > 0
-        ratios.append(likelier_without(newer, whole.after - newer) / look.judge.chance.now if is_nearer else 0)
+        ratios.append(likelier_without(newer, whole.after - newer) / look.judge.sampling.now if is_nearer else 0)
     return int(np.argmax(ratios)) if max(ratios) > math.log(_ENDED) else 0

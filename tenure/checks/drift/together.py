@@ -19,9 +19,9 @@ from tenure.checks.drift.sample import Sample
 from tenure.formats import format_share, listed
 from tenure.results import Listing, Metric, Signal
 from tenure.schema import Column
-from tenure.stats.chance import share_rise_p
 from tenure.stats.distances import arcsine
 from tenure.stats.joint import correlation_change_p, correlations, fisher_z
+from tenure.stats.p_values import share_rise_p
 from tenure.stats.variation import FEWEST_PERIODS
 
 FEWEST_ROWS = 100

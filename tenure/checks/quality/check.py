@@ -8,7 +8,7 @@ from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.ordinary import Ordinary
 from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile
 from tenure.checks.columns.references import free_text, watched
-from tenure.checks.columns.subjects import Chance
+from tenure.checks.columns.subjects import Sampling
 from tenure.checks.columns.wording import gravest_first, headline
 from tenure.checks.quality import accuracy, completeness, consistency, display, timeliness, uniqueness, validity
 from tenure.checks.quality.inspection import Inspection
@@ -161,7 +161,7 @@ class Quality(Check):
             },
             tables=[display.dimensions_table(signals, found.unchecked)],
             charts=display.missing_chart(missing),
-            notes=[at.ordinary.note, *Chance.of(reference, window).notes, *found.notes],
+            notes=[at.ordinary.note, *Sampling.of(reference, window).notes, *found.notes],
             detectable=detectable,
             unchecked=found.unchecked,
         )

@@ -8,7 +8,7 @@ import numpy as np
 from tenure.checks.base import Reference, Window
 from tenure.checks.columns.ordinary import Departure, Ordinary
 from tenure.checks.columns.references import Share
-from tenure.checks.columns.subjects import Chance
+from tenure.checks.columns.subjects import Sampling
 from tenure.results import Signal, Verdict
 from tenure.stats.distances import arcsine
 from tenure.stats.estimates import wilson
@@ -62,7 +62,7 @@ class Inspection:
         effect = abs(arcsine(now.value) - arcsine(before.value))
         return (
             bool(effect >= arcsine(self.smallest_share) * 0.999 and effect > 0)
-            and Chance.of(self.reference, self.window).of_share(before, now) < 2 * self.alpha
+            and Sampling.of(self.reference, self.window).of_share(before, now) < 2 * self.alpha
         )
 
     def departure(self, key: Hashable, now: Share, before: Share, marks: Callable[[], np.ndarray]) -> Departure:

@@ -9,9 +9,9 @@ from pydantic import Field
 
 from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
+from tenure.diagnostics.baselines.challengers import Comparison, compare_with_column, compare_with_version
 from tenure.diagnostics.baselines.permutation import shuffle_outcomes
-from tenure.diagnostics.baselines.rivals import Comparison, compare_with_column, compare_with_version
-from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
+from tenure.diagnostics.concerns import Concern, conclude, format_p_value, too_little
 from tenure.diagnostics.exhibits import Figures, Row, comparison_chart
 from tenure.errors import Refused
 from tenure.evaluation import scores
@@ -21,7 +21,7 @@ from tenure.evaluation.study import Study, cases_of, gain_over_chance, measured,
 from tenure.evaluation.wording import metric, sentence
 from tenure.formats import format_interval, format_number, format_value, with_interval
 from tenure.results import Listing, Metric, Unchecked, Verdict
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.estimates import Estimate, tail
 
 SHUFFLED_ROWS = 5_000
@@ -95,14 +95,14 @@ class Baselines(Diagnostic):
         strata = None if kind.is_error else cases.events if schema.horizon else cases.outcomes
         sample = cases.at_most(SHUFFLED_ROWS, study.seed, strata)
         shuffles = shuffle_outcomes(study, sample, self.shuffles)
-        chance = shuffles.chance
+        p_value = shuffles.p_value
         if sample is not cases:
             notes.append(f"Outcomes were shuffled in a sample of {len(sample):,} cases.")
         if study.is_weighted:
             notes.append("The shuffles count each row once, so the verdict rests on the weighted gain over guessing.")
         # All the cases may show a gain too slight for the sample.
-        if study.is_weighted or (sample is not cases and chance > CLEAR):
-            chance = tail(gain.value, gain.error, gain.size - 1)
+        if study.is_weighted or (sample is not cases and p_value > CLEAR):
+            p_value = tail(gain.value, gain.error, gain.size - 1)
         figures = Figures(charts=[shuffles.chart()])
         figures.metrics["gain_over_null"] = kind.metric(gain, "Gain over the null model in {}")
         if kind.is_error:
@@ -111,10 +111,10 @@ class Baselines(Diagnostic):
         else:
             name, level = kind.name, guessing_level(kind, cases)
             figure = kind.metric(measured(study, cases, kind))
-        figures.metrics["permutation_p"] = Metric(label="Permutation p-value", value=shuffles.chance)
-        standing = f"{name} is {with_interval(figure)} against {kind.write(level)} for guessing"
+        figures.metrics["permutation_p"] = Metric(label="Permutation p-value", value=shuffles.p_value)
+        compared = f"{name} is {with_interval(figure)} against {kind.write(level)} for guessing"
 
-        concerns = self._against_guessing(gain, chance, standing) + _against_average(study, cases, figures)
+        concerns = self._against_guessing(gain, p_value, compared) + _against_average(study, cases, figures)
         comparisons = self._comparisons(study, concerns, notes)
         concerns += filter(None, map(self._behind, comparisons))
         _show(comparisons, figures)
@@ -123,10 +123,10 @@ class Baselines(Diagnostic):
             concerns += self._too_good(study, name, figure, notes)
             text = f"Is a result as good as {format_value(figure)} real, rather than a leak of the outcome?"
             questions.append(Question(key=PLAUSIBLE, text=text, choices=["yes", "no"]))
-        all_well = sentence("; ".join([f"{standing} ({format_chance(chance)})", *_told(comparisons)]))
+        all_well = sentence("; ".join([f"{compared} ({format_p_value(p_value)})", *_told(comparisons)]))
         assurances = sorted(map(self._assurance, comparisons), key=lambda each: each.comparison.is_cleared)
         unchecked = []
-        if not self.current_practice and not study.rivals:
+        if not self.current_practice and not study.challengers:
             reason = "No current practice or challenger was given to compare with."
             unchecked.append(Unchecked(key="challenger", reason=reason))
         return conclude(
@@ -141,22 +141,25 @@ class Baselines(Diagnostic):
             **vars(figures),
         )
 
-    def _against_guessing(self, gain: Estimate, chance: float, standing: str) -> list[Concern]:
-        if chance <= CLEAR:
+    def _against_guessing(self, gain: Estimate, p_value: float, compared: str) -> list[Concern]:
+        if p_value <= CLEAR:
             return []
         concern = partial(Concern, key="guessing", figure=gain, limit=0)
         more = "Gather more cases before relying on it."
-        if chance <= LIKELY:
-            message = f"The evidence that the model beats guessing is weak ({format_chance(chance)}): {standing}."
+        if p_value <= LIKELY:
+            message = f"The evidence that the model beats guessing is weak ({format_p_value(p_value)}): {compared}."
             return [concern("warn", message, more)]
         if gain.high >= self.useful_gain:
-            return [concern("insufficient", f"Too few cases show whether the model beats guessing: {standing}.", more)]
+            return [concern("insufficient", f"Too few cases show whether the model beats guessing: {compared}.", more)]
         advice = "Check that each prediction is beside its own outcome, and which way the predictions run."
-        return [concern("fail", f"The model does no better than guessing: {standing}.", advice)]
+        return [concern("fail", f"The model does no better than guessing: {compared}.", advice)]
 
     def _comparisons(self, study: Study, concerns: list[Concern], notes: list[str]) -> list[Comparison]:
         attempts = [(name, partial(compare_with_column, study, name)) for name in dict.fromkeys(self.current_practice)]
-        attempts += [(name, partial(compare_with_version, study, name, rival)) for name, rival in study.rivals.items()]
+        attempts += [
+            (name, partial(compare_with_version, study, name, challenger))
+            for name, challenger in study.challengers.items()
+        ]
         comparisons = []
         for name, attempt in attempts:
             study.progress(1)
@@ -188,17 +191,17 @@ class Baselines(Diagnostic):
     def _behind(self, comparison: Comparison) -> Concern | None:
         kind, theirs = comparison.kind, comparison.theirs.value
         limit = self._limit(comparison)
-        if -comparison.lead.value <= limit or comparison.chance >= LIKELY:
+        if -comparison.lead.value <= limit or comparison.p_value >= LIKELY:
             return None
         message = (
             f"The model does worse than {comparison.name}: on the same {comparison.rows:,} cases {kind.name} is "
             f"{kind.write(comparison.ours.value)} against {kind.write(theirs)} "
-            f"({format_chance(comparison.chance)})."
+            f"({format_p_value(comparison.p_value)})."
         )
         advice = f"Keep to {comparison.name}, unless the model has some other merit that outweighs this."
         columns = [comparison.name] if comparison.name in self.current_practice else []
         return Concern(
-            "fail" if comparison.chance < BEYOND_DOUBT else "warn",
+            "fail" if comparison.p_value < BEYOND_DOUBT else "warn",
             message,
             advice,
             columns,
@@ -223,14 +226,14 @@ def _against_average(study: Study, cases: Cases, figures: Figures) -> list[Conce
     """Ranking well is not enough where the values are so far off that one average for all would be nearer."""
     if study.schema.task == "multiclass":
         commonest = cases.outcomes == np.bincount(cases.outcomes, cases.mass).argmax()
-        lead = pulls.mean_score(cases.outcomes == cases.predictions, cases.weights) - pulls.mean_score(
+        lead = influence.mean_score(cases.outcomes == cases.predictions, cases.weights) - influence.mean_score(
             commonest, cases.weights
         )
         label = "Gain in accuracy over the commonest class"
-        figures.metrics["gain_over_commonest"] = metric(label, pulls.symmetric(lead, cases.subjects), style="share")
+        figures.metrics["gain_over_commonest"] = metric(label, influence.symmetric(lead, cases.subjects), style="share")
     if (score := scores.skill(cases)) is None:
         return []
-    skill = pulls.skewed(score, cases.subjects, most=1.0)
+    skill = influence.skewed(score, cases.subjects, most=1.0)
     is_regression = study.schema.task == "regression"
     figure = metric(METRICS["r2"].label if is_regression else "Brier skill", skill)
     if not is_regression:
@@ -238,8 +241,8 @@ def _against_average(study: Study, cases: Cases, figures: Figures) -> list[Conce
     is_sure = skill.high < 0 and tail(-skill.value, skill.error, skill.size - 1) < BEYOND_DOUBT
     if not is_sure and not (is_regression and skill.value <= 0):
         return []
-    standing = "would be more accurate" if is_sure else "would do as well"
-    message = f"Giving every case the average {standing}: {figure.label} is {with_interval(figure)}."
+    compared = "would be more accurate" if is_sure else "would do as well"
+    message = f"Giving every case the average {compared}: {figure.label} is {with_interval(figure)}."
     advice = "Check the scale of the predictions, and recalibrate them before anyone takes them at face value."
     return [
         Concern("fail" if is_regression and is_sure else "warn", message, advice, key="average", figure=figure, limit=0)
@@ -250,7 +253,7 @@ def _told(comparisons: list[Comparison]) -> list[str]:
     stands: dict[str, list[str]] = {}
     for each in comparisons:
         side = "ahead of" if each.lead.value > 0 else "slightly behind"
-        stands.setdefault(side if each.chance < LIKELY else "not clearly different from", []).append(each.name)
+        stands.setdefault(side if each.p_value < LIKELY else "not clearly different from", []).append(each.name)
     return [f"it is {stand} {' and '.join(names)}" for stand, names in stands.items()]
 
 
@@ -265,10 +268,10 @@ def _show(comparisons: list[Comparison], figures: Figures) -> None:
         figures.metrics |= {
             f"{key}_lead": lead,
             f"{key}_z": Metric(label=f"Paired z against {each.name}", value=each.z, reason=same),
-            f"{key}_p": Metric(label=f"Paired p-value against {each.name}", value=each.chance),
+            f"{key}_p": Metric(label=f"Paired p-value against {each.name}", value=each.p_value),
         }
         values = (each.kind.write(side.value) for side in (each.ours, each.theirs))
-        cells = [format_value(lead), format_interval(lead), format_number(each.chance, 2)]
+        cells = [format_value(lead), format_interval(lead), format_number(each.p_value, 2)]
         rows.append([each.name, each.kind.label, each.rows, *values, *cells])
     headers = ["Against", "Measure", "Cases", "The model", "The other", "Lead", "95% interval", "p-value"]
     figures.tables.append(Listing(key="comparisons", title="Paired comparisons", headers=headers, rows=rows))

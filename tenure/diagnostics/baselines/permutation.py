@@ -22,7 +22,7 @@ class Shuffles:
     shuffled: np.ndarray
 
     @property
-    def chance(self) -> float:
+    def p_value(self) -> float:
         """(1 + the shuffles that did as well) / (1 + all of them), which is never 0 (Phipson and Smyth 2010)."""
         return (1 + int((self.shuffled >= self.observed - 1e-12).sum())) / (1 + len(self.shuffled))
 

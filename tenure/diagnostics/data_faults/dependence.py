@@ -60,13 +60,13 @@ class Dependence(Judged):
                 f"{len(sample) / max(found.value, 1):,.0f} separate ones would, and intervals are too narrow: the "
                 f"design effect is {with_interval(figures[name])}"
             )
-            chance = len(kinds) * tail(found.value - 1, found.error, found.size - 1)
+            p_value = len(kinds) * tail(found.value - 1, found.error, found.size - 1)
             concerns.append(
                 Concern(
                     "warn",
                     message,
                     material=found.value > self.most_effect,
-                    chance=chance,
+                    p_value=p_value,
                     columns=columns,
                     key="design_effect",
                     figure=found,
@@ -95,7 +95,7 @@ class Dependence(Judged):
         title = "How far rows err together"
         return conclude(
             self.key,
-            sorted(self.upheld(concerns), key=lambda concern: concern.chance),
+            sorted(self.upheld(concerns), key=lambda concern: concern.p_value),
             f"Rows are not shown to err together: the largest design effect is {with_interval(top)}, where 1 means "
             "independence.",
             "Mark the column that links such rows as the subject, or add one such as the day, so that intervals allow "

@@ -17,10 +17,10 @@ from tenure.evaluation.study import Study, lacks_outcomes
 from tenure.evaluation.wording import metric
 from tenure.formats import format_share, format_value, listed, with_interval
 from tenure.results import Listing, Metric
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.additive import Additive, bin_means_elsewhere, in_bins
-from tenure.stats.design import as_share, chance_of_positive, ratio_of_means
-from tenure.stats.estimates import Estimate, chance_beyond
+from tenure.stats.design import as_share, p_value_of_positive, ratio_of_means
+from tenure.stats.estimates import Estimate, p_value_beyond
 
 MOST_CASES = 50_000
 MOST_TOGETHER = 40
@@ -172,13 +172,13 @@ class Leakage(Judged):
         alone = strength.alone
         message = f"The input {strength.name} all but gives the outcome away: by itself its {measure} is "
         # The estimate must be beyond the limit, and beyond chance it must be within as much again of perfection.
-        chance = chance_beyond(alone, 1 - 3 * (1 - self.most_alone), above=True)
+        p_value = p_value_beyond(alone, 1 - 3 * (1 - self.most_alone), above=True)
         figure = with_interval(metric("", alone))
         return Concern(
             "warn",
             message + figure,
             material=alone.value > self.most_alone,
-            chance=chance,
+            p_value=p_value,
             columns=[strength.name],
             key="strong_alone",
             figure=alone,
@@ -208,7 +208,7 @@ class Leakage(Judged):
             "warn",
             message,
             material=material and whole > 0,
-            chance=chance_of_positive(lead),
+            p_value=p_value_of_positive(lead),
             columns=top.names,
             key="dominant",
             figure=lost[name],
@@ -270,14 +270,14 @@ def _strength(name: str, values: np.ndarray, sample: Sample, folds: np.ndarray) 
                 ratio_of_means(null - np.square(targets - guesses)[:, 0], null, sample.weights, sample.subjects)
             )
         else:
-            scores = [pulls.auc_score(t > 0, g, sample.weights) for t, g in zip(targets.T, guesses.T, strict=True)]
-            known = [pulls.symmetric(score, sample.subjects, 0, 1) for score in scores if score]
+            scores = [influence.auc_score(t > 0, g, sample.weights) for t, g in zip(targets.T, guesses.T, strict=True)]
+            known = [influence.symmetric(score, sample.subjects, 0, 1) for score in scores if score]
             found.append(_mean_of(known))
     if values.dtype.kind == "f" and sample.outcomes.dtype == bool and not np.isnan(values).all():
         # Bins lose a little of a column that simply rises, or falls, with the risk.
         filled = np.nan_to_num(values, nan=float(np.nanmedian(values)))
-        scores = [pulls.auc_score(sample.outcomes, sign * filled, sample.weights) for sign in (1, -1)]
-        found += [pulls.symmetric(score, sample.subjects, 0, 1) for score in scores if score]
+        scores = [influence.auc_score(sample.outcomes, sign * filled, sample.weights) for sign in (1, -1)]
+        found += [influence.symmetric(score, sample.subjects, 0, 1) for score in scores if score]
     return Strength(name, max(found, key=lambda each: each.value), coarse)
 
 

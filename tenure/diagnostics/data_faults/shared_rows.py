@@ -16,8 +16,8 @@ from tenure.evaluation.study import Study
 from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_share, format_value
 from tenure.results import Listing, Metric, Verdict
-from tenure.stats.chance import share_rise_p
 from tenure.stats.estimates import share
+from tenure.stats.p_values import share_rise_p
 from tenure.stats.splitting import are_copies, renumbered
 from tenure.tables import Table
 from tenure.tables.fingerprints import fingerprints
@@ -35,7 +35,7 @@ class Overlap:
     rows: np.ndarray
     # The share that coincidence explains.
     by_chance: float = 0.0
-    chance: float = 0.0
+    p_value: float = 0.0
     verdict: Verdict = "fail"
     meaning: str = "so the model is judged partly on what it has already seen"
 
@@ -127,7 +127,7 @@ class SharedRows(Judged):
             overlap.verdict,
             f"{message}, {overlap.meaning}",
             material=material,
-            chance=overlap.chance,
+            p_value=overlap.p_value,
             key=f"same_{overlap.by}",
             figure=overlap.figure,
             limit=self.most_shared + overlap.by_chance,
@@ -167,11 +167,11 @@ def _overlaps(study: Study, name: str, earlier_name: str, later: Table, earlier:
     # A new row matches by coincidence as often as an earlier row matches another (Good and Turing). Twins come in
     # pairs, so they count as half as many independent rows.
     by = 2 if twins.any() else 1
-    chance = share_rise_p(int(same.sum()) // by, later.rows // by, int(twins.sum()) // by, earlier.rows // by)
+    p_value = share_rise_p(int(same.sum()) // by, later.rows // by, int(twins.sum()) // by, earlier.rows // by)
     if twins.any() and same.mean() > 0.01 and _were_copied(study, later, earlier):
         yield overlap("values", same, meaning="as when rows are copied before the data is split")
     else:
-        yield overlap("values", same, by_chance=float(twins.mean()), chance=chance)
+        yield overlap("values", same, by_chance=float(twins.mean()), p_value=p_value)
 
 
 def _were_copied(study: Study, later: Table, earlier: Table) -> bool:

@@ -17,7 +17,7 @@ from tenure.evaluation.study import Study, unscored
 from tenure.evaluation.wording import metric
 from tenure.formats import with_interval
 from tenure.results import Listing, Unchecked
-from tenure.stats.design import as_share, chance_of_positive, ratio_of_means, within_strata
+from tenure.stats.design import as_share, p_value_of_positive, ratio_of_means, within_strata
 from tenure.stats.mappings import even_cuts
 
 MOST_CASES = 200_000
@@ -56,7 +56,7 @@ class Shortcuts(Judged):
         sample = sample_of(study).at_most(MOST_CASES // max(len(study.schema.classes) // 4, 1), study.seed)
         if short := too_few(sample, 50):
             return short
-        said, seen, mass = _standing(sample), sample.targets, sample.mass
+        said, seen, mass = _prediction_columns(sample), sample.targets, sample.mass
         skill = within_strata(said, seen, np.zeros(len(sample), int), mass)
         # A model that runs backwards can have a shortcut too.
         direction = -1 if mass @ skill < 0 else 1
@@ -83,13 +83,13 @@ class Shortcuts(Judged):
                 f"The model may rely on a shortcut: {with_interval(figures[name])} of its skill vanishes when cases "
                 f"with the same {name} are compared."
             )
-            chance = chance_of_positive(sample.average(between - self.most_share / 2 * skill))
+            p_value = p_value_of_positive(sample.average(between - self.most_share / 2 * skill))
             concerns.append(
                 Concern(
                     "warn",
                     message,
                     material=part.value > self.most_share,
-                    chance=chance,
+                    p_value=p_value,
                     columns=[column],
                     key="shortcut",
                     figure=part,
@@ -176,7 +176,7 @@ def _question(column: str, name: str) -> Question:
     return Question(key=f"intended:{name}", text=f"Is the model meant to rely on {what}?", choices=["yes", "no"])
 
 
-def _standing(sample: Sample) -> np.ndarray:
+def _prediction_columns(sample: Sample) -> np.ndarray:
     """The predictions, in a column for each of the sample's targets. Risks become ranks, so that skill is the Gini."""
     if sample.task == "regression":
         return sample.predictions[:, None]

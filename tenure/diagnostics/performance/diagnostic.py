@@ -20,7 +20,7 @@ from tenure.stats.estimates import share, tail
 
 RESIDUAL_ROWS = 100_000
 # Of a gap between training and validation arising by luck alone.
-GAP_CHANCE = 0.002
+GAP_ALPHA = 0.002
 WEAK = "Check the columns and which outcome is the positive one. If they are right, judge it on more cases."
 LIMITS = {"least_auc", "least_concordance", "least_accuracy", "most_brier", "most_rmse", "most_mae"}
 
@@ -92,10 +92,10 @@ class Performance(Diagnostic):
             concerns = against_limits(limits, figures.metrics, advice)
             gain = gain_over_chance(study, cases)
             if gain and (gain.value < self.least_gain or gain.low <= 0):
-                standing = "worse" if gain.high < 0 else "little or no better"
+                compared = "worse" if gain.high < 0 else "little or no better"
                 if gain.low <= 0 and gain.high >= self.least_gain:
-                    standing = "not clearly better"
-                message = f"{all_well[:-1]}, which is {standing} than guessing."
+                    compared = "not clearly better"
+                message = f"{all_well[:-1]}, which is {compared} than guessing."
                 concerns.append(Concern("warn", message, WEAK, key="weak", figure=gain, limit=self.least_gain))
             cleared = "within every agreed limit" if limits else "clearly better than guessing"
             all_well = f"{all_well[:-1]}, which is {cleared}."
@@ -164,7 +164,7 @@ class Performance(Diagnostic):
             f"{kind.name} is {kind.write(before.value)} on the training data but {kind.told(now)} on "
             f"cases held out, a gap of {format_number(gap.value, 2)}"
         )
-        if gap.low <= limit or tail(gap.value, gap.error, gap.size) >= GAP_CHANCE:
+        if gap.low <= limit or tail(gap.value, gap.error, gap.size) >= GAP_ALPHA:
             message += f"; that is above the limit of {format_number(limit, 2)}, though perhaps by chance"
             return [Concern("inconclusive", message, MORE_CASES, key="training_gap", figure=gap, limit=limit)]
         advice = (

@@ -14,7 +14,7 @@ from tenure.evaluation.study import Study, measured
 from tenure.evaluation.wording import metric
 from tenure.formats import format_interval, format_value
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Series
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.censoring import risk_by
 
 
@@ -80,7 +80,7 @@ def _multiclass(study: Study, cases: Cases) -> Figures:
 
 def _regression(study: Study, cases: Cases) -> Figures:
     residuals, target = cases.outcomes - cases.predictions, study.schema.named("target")
-    bias = pulls.skewed(pulls.mean_score(residuals, cases.weights), cases.subjects)
+    bias = influence.skewed(influence.mean_score(residuals, cases.weights), cases.subjects)
     metrics = {"mean_residual": metric("Observed less predicted", bias)}
     charts = reliability_chart(cases, 20, f"Predicted {target}", f"Observed {target}", "Observed against predicted")
     return Figures(metrics, charts)

@@ -11,11 +11,11 @@ from tenure.evaluation.cases import Cases
 from tenure.evaluation.study import Study
 from tenure.formats import format_number, format_share
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric, Series
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.likeness import residual_pattern
 
 # Of a false warning, over all the columns tried.
-CHANCE = 0.002
+ALPHA = 0.002
 ROWS_PER_BIN = 30
 LISTED = 8
 UNEVEN_SPREAD = 2
@@ -26,7 +26,7 @@ class Pattern:
     # None for the prediction itself.
     column: str | None
     share: float
-    chance: float
+    p_value: float
 
     @property
     def name(self) -> str:
@@ -45,7 +45,7 @@ def review_residuals(study: Study, cases: Cases, limit: float, figures: Figures)
         bins = column_strata(column, [table], count).bins[0]
         patterns.append(Pattern(column.name, *residual_pattern(residuals, bins, cases.subjects, cases.weights)))
     patterns.sort(key=lambda pattern: -pattern.share)
-    real = [pattern for pattern in patterns if pattern.chance < CHANCE / len(patterns)]
+    real = [pattern for pattern in patterns if pattern.p_value < ALPHA / len(patterns)]
 
     rows: list[Row] = [
         [pattern.name, format_share(pattern.share), "Yes" if pattern in real else "No"] for pattern in patterns[:LISTED]
@@ -79,7 +79,7 @@ def _draw(cases: Cases, bins: np.ndarray, figures: Figures) -> list[str]:
         return []
     x = [float(np.average(cases.predictions, weights=inside * cases.mass)) for inside in groups]
     means, sizes = (
-        [pulls.symmetric(pulls.mean_score(values, inside * cases.mass), cases.subjects) for inside in groups]
+        [influence.symmetric(influence.mean_score(values, inside * cases.mass), cases.subjects) for inside in groups]
         for values in (residuals, np.abs(residuals))
     )
     series = [

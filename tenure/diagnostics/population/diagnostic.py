@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Diagnosis, Diagnostic
-from tenure.diagnostics.concerns import Concern, conclude, format_chance, too_little
+from tenure.diagnostics.concerns import Concern, conclude, format_p_value, too_little
 from tenure.diagnostics.exhibits import Figures, Row, bar_chart, interval_series
 from tenure.diagnostics.population.differences import Account, Difference, Populations
 from tenure.evaluation.cases import Cases
@@ -17,11 +17,11 @@ from tenure.evaluation.study import Study, cases_of, measured, unscored
 from tenure.evaluation.wording import metric, sentence
 from tenure.formats import format_interval, format_share, format_value
 from tenure.results import Chart, Listing, Metric, Verdict
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.estimates import Estimate, tail
 
 # Of a loss this large arising by sampling alone, for a warning and for a failure.
-WARN_CHANCE, FAIL_CHANCE = 0.005, 0.001
+WARN_ALPHA, FAIL_ALPHA = 0.005, 0.001
 # The part of the limit from which a real loss is worth a warning.
 WORTH_A_WARNING = 0.4
 # The part of the loss that a difference must account for to be named as a cause.
@@ -74,11 +74,11 @@ class Population(Diagnostic):
             estimates.append(estimate)
         before, now = estimates
         loss = kind.loss(before, now)
-        chance = tail(loss.value, loss.error, loss.size)
+        p_value = tail(loss.value, loss.error, loss.size)
         limit = self.most_rise * before.value if kind.is_error else self.most_drop
 
         figures = Figures({"population_loss": kind.metric(loss, "Loss in {}")})
-        figures.metrics["population_p"] = Metric(label="Chance of such a loss by sampling alone", value=chance)
+        figures.metrics["population_p"] = Metric(label="p-value of the loss", value=p_value)
         figures.tables.append(_side_by_side(study, kind, old, new))
         points = interval_series(kind.label, ["Validation", "These cases"], estimates)
         figures.charts.append(
@@ -97,11 +97,11 @@ class Population(Diagnostic):
         populations = Populations(study, [study.validation, study.table], samples, kind)
         causes, explanation = _explain(populations, loss, figures)
 
-        standing = f"{kind.name} is {kind.told(now)} here against {kind.write(before.value)} in validation"
+        stated = f"{kind.name} is {kind.told(now)} here against {kind.write(before.value)} in validation"
         concerns = []
-        if chance < WARN_CHANCE and loss.value > WORTH_A_WARNING * limit:
-            verdict: Verdict = "fail" if chance < FAIL_CHANCE and loss.value > limit else "warn"
-            message = sentence(f"{standing}, a loss beyond sampling variation ({format_chance(chance)}); {explanation}")
+        if p_value < WARN_ALPHA and loss.value > WORTH_A_WARNING * limit:
+            verdict: Verdict = "fail" if p_value < FAIL_ALPHA and loss.value > limit else "warn"
+            message = sentence(f"{stated}, a loss beyond sampling variation ({format_p_value(p_value)}); {explanation}")
             advice = (
                 "Check that each column is recorded and coded here as it was in validation. If so, refit the model "
                 "for this population, or keep it to cases like those that it was validated on."
@@ -120,15 +120,15 @@ class Population(Diagnostic):
             )
         if loss.value <= 0:
             reading = "so nothing is lost"
-        elif chance < WARN_CHANCE:
+        elif p_value < WARN_ALPHA:
             reading = "a loss that is real but small"
         else:
-            reading = f"a loss not clearly beyond sampling variation ({format_chance(chance)})"
-        assurance = Assurance("population_loss", loss, limit, "a loss of {}", style=kind.style, alpha=FAIL_CHANCE)
+            reading = f"a loss not clearly beyond sampling variation ({format_p_value(p_value)})"
+        assurance = Assurance("population_loss", loss, limit, "a loss of {}", style=kind.style, alpha=FAIL_ALPHA)
         return conclude(
             self.key,
             concerns,
-            sentence(f"{standing}, {reading}"),
+            sentence(f"{stated}, {reading}"),
             assurance=assurance,
             rows_used=len(new),
             notes=notes,
@@ -215,7 +215,7 @@ def _profile(study: Study, kind: MetricKind, cases: Cases) -> list[Metric]:
     schema = study.schema
 
     def average(label: str, values: np.ndarray) -> Metric:
-        return metric(label, pulls.skewed(pulls.mean_score(values, cases.weights), cases.subjects))
+        return metric(label, influence.skewed(influence.mean_score(values, cases.weights), cases.subjects))
 
     figures = [
         Metric(label="Cases", value=len(cases), style="count"),

@@ -12,15 +12,15 @@ from tenure.evaluation.study import Study
 from tenure.formats import format_number, format_share
 from tenure.results import QUOTABLE_ROWS
 from tenure.schema import Column
-from tenure.stats import pulls
-from tenure.stats.chance import mix_change_p
+from tenure.stats import influence
 from tenure.stats.distances import psi
 from tenure.stats.estimates import Estimate
 from tenure.stats.likeness import overlap_weights
+from tenure.stats.p_values import mix_change_p
 from tenure.tables import Table
 
 # Of listing any column that does not differ.
-CHANCE = 0.01
+ALPHA = 0.01
 LEAST_PSI = 0.05
 # With a smaller share in common, or fewer cases' worth in either population, like cannot be compared with like.
 LEAST_SHARED = 0.05
@@ -65,7 +65,7 @@ class Populations:
                 np.round(shares * mass.sum() ** 2 / (mass @ mass)).astype(int)
                 for shares, mass in zip(strata.shares(self.weights), self.weights, strict=True)
             )
-            if mix_change_p(old, new) < CHANCE / max(len(compared), 1) and (size := psi(old, new)) >= LEAST_PSI:
+            if mix_change_p(old, new) < ALPHA / max(len(compared), 1) and (size := psi(old, new)) >= LEAST_PSI:
                 found.append(
                     Difference(
                         name, size, _change(strata, numbers, self.weights), np.concatenate(strata.bins).astype(np.int8)
@@ -86,8 +86,8 @@ class Populations:
             weighted = self.kind.score(cases, own)
             if score is None or weighted is None:
                 return None
-            alike.append(pulls.symmetric(weighted, cases.subjects))
-            moved.append(pulls.symmetric(score - weighted, cases.subjects))
+            alike.append(influence.symmetric(weighted, cases.subjects))
+            moved.append(influence.symmetric(score - weighted, cases.subjects))
         return Account(self.kind.loss(*moved), self.kind.loss(*alike))
 
     def _columns(self) -> list[Column]:

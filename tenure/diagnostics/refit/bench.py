@@ -17,7 +17,7 @@ from tenure.evaluation.study import Study, model_of
 from tenure.models.base import Model
 from tenure.stats.estimates import Estimate
 from tenure.stats.held_out import Score
-from tenure.stats.pulls import symmetric
+from tenure.stats.influence import symmetric
 
 T = TypeVar("T")
 # In standard errors. A sound model goes beyond it about once in a thousand.
@@ -92,7 +92,7 @@ class Bench:
 
     def skill(self, score: Score) -> Estimate:
         """How far a score lies above chance."""
-        return symmetric(Score(score.value - self.sample.chance, score.pulls), self.sample.units)
+        return symmetric(Score(score.value - self.sample.chance_level, score.influences), self.sample.units)
 
     def fit(self, inputs: pd.DataFrame, outcomes: np.ndarray, seed: int = 0) -> Fit:
         self.study.progress(min(self.refits / self._expected, 0.99))
@@ -140,7 +140,7 @@ class Bench:
         if len(names) == len(self.names):
             return self.whole().score
         if not names:
-            return Score(self.sample.chance, np.zeros(len(self.sample)))
+            return Score(self.sample.chance_level, np.zeros(len(self.sample)))
 
         def attempt() -> Score | None:
             inputs = features.neutralised(self.sample.inputs, set(self.names) - set(names), self.typical)

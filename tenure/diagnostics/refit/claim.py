@@ -12,7 +12,7 @@ from tenure.errors import Refused
 from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.study import cases_of, units_of
 from tenure.stats.estimates import Estimate
-from tenure.stats.pulls import symmetric
+from tenure.stats.influence import symmetric
 from tenure.stats.refit_stability import movement
 
 # More than elsewhere, so that each fit has nearly all the rows.

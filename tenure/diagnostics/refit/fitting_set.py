@@ -39,7 +39,7 @@ class FittingSet:
         return METRICS["r2" if self.is_regression else "auc"].label
 
     @property
-    def chance(self) -> float:
+    def chance_level(self) -> float:
         """The score of a model that knows nothing."""
         return 0.0 if self.is_regression else 0.5
 
@@ -73,11 +73,11 @@ class FittingSet:
 
     def score(self, predictions: np.ndarray, folds: np.ndarray, outcomes: np.ndarray | None = None) -> Score:
         """Rows in fold -1 are not scored."""
-        scored, pulls = folds >= 0, np.zeros(len(self))
+        scored, influences = folds >= 0, np.zeros(len(self))
         pair = (self.outcomes if outcomes is None else outcomes)[scored], predictions[scored]
         score = r_squared(*pair) if self.is_regression else auc_within_folds(*pair, folds[scored])
-        pulls[scored] = score.pulls
-        return Score(score.value, pulls)
+        influences[scored] = score.influences
+        return Score(score.value, influences)
 
     def too_few(self, least_rows: int, least_of_each: int) -> str | None:
         if len(self) < least_rows:

@@ -22,7 +22,7 @@ from tenure.formats import counted, format_share, listed
 from tenure.results import Listing, Verdict
 from tenure.stats.estimates import Estimate
 from tenure.stats.held_out import Score
-from tenure.stats.pulls import symmetric
+from tenure.stats.influence import symmetric
 from tenure.stats.refit_stability import movement
 
 # Against a signal of 1, which then explains four fifths of the variance.
@@ -181,11 +181,13 @@ def _simulation(bench: Bench, planted: list[str], random: np.random.Generator) -
 
 def _recovered(bench: Bench, simulations: list[Simulation]) -> Estimate:
     """Skill found over skill possible, with the interval of a ratio (the delta method)."""
-    chance = bench.sample.chance
-    possible = max(sum(simulation.possible.value - chance for simulation in simulations), 1e-9)
-    ratio = sum(simulation.found.value - chance for simulation in simulations) / possible
-    pulls = (
-        np.sum([simulation.found.pulls - ratio * simulation.possible.pulls for simulation in simulations], axis=0)
+    chance_level = bench.sample.chance_level
+    possible = max(sum(simulation.possible.value - chance_level for simulation in simulations), 1e-9)
+    ratio = sum(simulation.found.value - chance_level for simulation in simulations) / possible
+    influences = (
+        np.sum(
+            [simulation.found.influences - ratio * simulation.possible.influences for simulation in simulations], axis=0
+        )
         / possible
     )
-    return symmetric(Score(ratio, pulls), bench.sample.units)
+    return symmetric(Score(ratio, influences), bench.sample.units)

@@ -93,7 +93,7 @@ class Reshuffling(RefitDiagnostic):
             assurance = Assurance(
                 "optimism", claim.gap, limit, "optimism of {}", alpha=ALPHA, paired=bench.balanced_units
             )
-        guide = ("Chance", bench.sample.chance)
+        guide = ("Chance", bench.sample.chance_level)
         return conclude(
             self.key,
             concerns,
@@ -120,12 +120,12 @@ class Reshuffling(RefitDiagnostic):
         )
 
     def _above_chance(self, bench: Bench, scores: np.ndarray) -> bool:
-        return matters(mean(scores - bench.sample.chance), self.most_optimism)
+        return matters(mean(scores - bench.sample.chance_level), self.most_optimism)
 
     def _leaks(
         self, bench: Bench, real: Estimate, null: protocols.Reshuffles, split: np.ndarray | None
     ) -> list[Concern]:
-        measure, chance = bench.sample.measure, bench.sample.chance
+        measure, chance_level = bench.sample.measure, bench.sample.chance_level
         causes = {
             "sees_outcomes": ("it has some way of seeing the outcomes of held-out rows", null.scores),
             "memorises": ("the training data and these cases share subjects or copied rows, which it memorises", split),
@@ -134,16 +134,16 @@ class Reshuffling(RefitDiagnostic):
             Concern(
                 "fail",
                 f"On reshuffled labels the pipeline has an {measure} of {told(mean(scores))} where chance gives "
-                f"{chance:g}, because {cause}.",
+                f"{chance_level:g}, because {cause}.",
                 key=key,
                 figure=mean(scores),
-                limit=chance + self.most_optimism,
+                limit=chance_level + self.most_optimism,
             )
             for key, (cause, scores) in causes.items()
             if scores is not None and self._above_chance(bench, scores)
         ]
-        kept = null.against_real.mean() - chance
-        if self._above_chance(bench, null.against_real) and kept > REMEMBERED * (real.value - chance) > 0:
+        kept = null.against_real.mean() - chance_level
+        if self._above_chance(bench, null.against_real) and kept > REMEMBERED * (real.value - chance_level) > 0:
             message = (
                 f"Fitted on reshuffled labels, the pipeline still predicts the real ones with an {measure} of "
                 f"{told(mean(null.against_real))}, so some step is not refitted and cross-validation cannot test it."
@@ -190,7 +190,7 @@ class Reshuffling(RefitDiagnostic):
         )
         is_trained_here = bench.study.training is not None or bench.study.split == "training"
         is_whole = is_trained_here and len(bench.sample) == bench.sample.drawn_from
-        if real.high >= bench.sample.chance + self.useful_skill:
+        if real.high >= bench.sample.chance_level + self.useful_skill:
             message += "; there are too few cases to say whether it finds signal."
             return Concern("warn" if has_findings else "insufficient", message, key="no_signal", figure=real)
         # The model itself may have had more rows to learn from.

@@ -17,7 +17,7 @@ from tenure.evaluation.wording import metric, told
 from tenure.formats import counted, format_share, listed
 from tenure.results import Chart, Listing, Metric, Series
 from tenure.stats.estimates import Estimate
-from tenure.stats.pulls import mean_score, symmetric
+from tenure.stats.influence import mean_score, symmetric
 from tenure.stats.refit_stability import luck_share, over_fits, selection_stability
 
 MOST_LISTED = 30

@@ -1,1 +1,1 @@
-"""Reliability and fairness: calibration, recalibration, regions, uncertainty and subgroups."""
+"""How far predictions can be relied on: calibration, recalibration, regions and uncertainty."""

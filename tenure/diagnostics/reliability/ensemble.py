@@ -19,7 +19,7 @@ from tenure.formats import counted, format_share, with_interval
 from tenure.results import Listing, Metric
 from tenure.stats.conformal import disagreement
 from tenure.stats.design import as_share, ratio_of_means
-from tenure.stats.estimates import chance_beyond, root
+from tenure.stats.estimates import p_value_beyond, root
 from tenure.stats.mappings import even_cuts
 
 _MEMBER = re.compile(r"(member|ensemble|dropout|pass)\D*\d+$", re.IGNORECASE)
@@ -72,7 +72,7 @@ def dispute(study: Study, sample: Sample, names: list[str], limit: float) -> Dis
             "warn",
             message,
             material=part.value > limit,
-            chance=chance_beyond(part, limit, above=True),
+            p_value=p_value_beyond(part, limit, above=True),
             columns=names,
             key="disagreement",
             figure=part,

@@ -32,7 +32,7 @@ def concerns_of(reading: Reading, columns: Sequence[str], lead: str = "") -> lis
                 "fail",
                 lead + each.message,
                 columns=columns,
-                chance=each.p_value,
+                p_value=each.p_value,
                 key=each.key,
                 figure=each.estimate,
                 limit=each.limit,

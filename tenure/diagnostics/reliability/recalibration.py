@@ -21,7 +21,7 @@ from tenure.evaluation.wording import metric
 from tenure.formats import capitalised, counted, format_share, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Series
 from tenure.stats import mappings
-from tenure.stats.design import chance_of_positive, ratio_of_means
+from tenure.stats.design import p_value_of_positive, ratio_of_means
 from tenure.stats.mappings import Formula, Knots, Map, Steps
 
 # Simplest first.
@@ -119,7 +119,7 @@ class Recalibration(Judged):
             "warn",
             f"the predictions can be improved: a correction of their scale (the {name} map) {effect}",
             material=promised and found.value > self.least_gain,
-            chance=chance_of_positive(found),
+            p_value=p_value_of_positive(found),
             key="recalibration_gain",
             figure=found,
             limit=self.least_gain,

@@ -19,8 +19,8 @@ from tenure.evaluation.study import Study
 from tenure.evaluation.wording import metric
 from tenure.formats import counted, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Chart, Listing, Metric
-from tenure.stats.design import chance_of_positive
-from tenure.stats.estimates import Estimate, chance_beyond, normal
+from tenure.stats.design import p_value_of_positive
+from tenure.stats.estimates import Estimate, normal, p_value_beyond
 from tenure.stats.partitions import Rule, fit_partition
 
 MOST_CASES = 200_000
@@ -143,10 +143,10 @@ class Regions(Judged):
         concerns = [
             (name, c) for name, each in every.items() for c in self._concerns(each, errors, sample, first, limit)
         ]
-        faults = sorted(self.upheld([c for _, c in concerns]), key=lambda fault: (not fault.columns, fault.chance))
+        faults = sorted(self.upheld([c for _, c in concerns]), key=lambda fault: (not fault.columns, fault.p_value))
         alarmed = {name for name, concern in concerns if concern in faults}
 
-        def standing(region: Region) -> str:
+        def status_of(region: Region) -> str:
             if region.name in alarmed:
                 return UNRELIABLE
             if region.found is None or region.confirmed is None:
@@ -157,7 +157,7 @@ class Regions(Judged):
             return UNRELIABLE if clearly and region.confirmed.value > limit else UNCONFIRMED
 
         def within(status: str) -> np.ndarray:
-            masks = [each.inside for each in every.values() if standing(each) == status]
+            masks = [each.inside for each in every.values() if status_of(each) == status]
             return np.any([np.zeros(len(sample), bool), *masks], axis=0)
 
         def share(inside: np.ndarray, label: str = "") -> Metric:
@@ -171,7 +171,7 @@ class Regions(Judged):
                 implied = format_value(errors.metric(expected))
                 lead = f"{each.label}: where" if each.columns and not surprising else "Where"
                 rows.append(
-                    [f"{lead} {each.name}", format_value(share(each.inside)), *figures, implied, standing(each)]
+                    [f"{lead} {each.name}", format_value(share(each.inside)), *figures, implied, status_of(each)]
                 )
             headers = [
                 f"{errors.kind.label} when found",
@@ -179,7 +179,7 @@ class Regions(Judged):
                 "95% interval",
                 "Implied by the predictions",
             ]
-            return Listing(key=key, title=title, headers=["Region", "Share of cases", *headers, "Standing"], rows=rows)
+            return Listing(key=key, title=title, headers=["Region", "Share of cases", *headers, "Status"], rows=rows)
 
         def chart(space: str, regions: list[Region]) -> Chart:
             figures = {region.label: region.confirmed for region in regions}
@@ -253,7 +253,7 @@ class Regions(Judged):
                     concern,
                     message=message,
                     material=material,
-                    chance=chance_of_positive(excess),
+                    p_value=p_value_of_positive(excess),
                     key="excess_error",
                     reference=implied,
                     limit=self.error_ratio * implied,
@@ -262,9 +262,9 @@ class Regions(Judged):
         if self.most_error and region.found.value > limit:
             message = f"{lead}; the agreed limit is {errors.kind.write(limit)}"
             material = region.confirmed.value > limit
-            chance = chance_beyond(region.confirmed, limit, above=True) if material else 1.0
+            p_value = p_value_beyond(region.confirmed, limit, above=True) if material else 1.0
             concerns.append(
-                replace(concern, message=message, material=material, chance=chance, key="region_error", limit=limit)
+                replace(concern, message=message, material=material, p_value=p_value, key="region_error", limit=limit)
             )
         return concerns
 

@@ -23,8 +23,8 @@ from tenure.evaluation.subgroups import groups_of
 from tenure.evaluation.wording import Style, metric
 from tenure.formats import counted, format_share, format_value, with_interval
 from tenure.results import QUOTABLE_ROWS, Listing, Metric
-from tenure.stats.chance import share_rise_p
 from tenure.stats.conformal import credible_interval
+from tenure.stats.p_values import share_rise_p
 
 MOST_CASES = 200_000
 MOST_CELLS = 4_000_000
@@ -170,7 +170,7 @@ class Uncertainty(Judged):
             else self.coverage
         )
         size, basis = int(covered.size), max(round(cover.basis), 1)
-        chance = share_rise_p(size - (covered.hits or 0), size, round((1 - due) * basis), basis)
+        p_value = share_rise_p(size - (covered.hits or 0), size, round((1 - due) * basis), basis)
         held = with_interval(metric("", covered, style="share"))
         message = f"{lead}the {cover.noun} held the outcome in only {held} of {counted(len(inside), 'other case')}"
         limit = due - self.most_shortfall * (2 if lead else 1)
@@ -181,7 +181,7 @@ class Uncertainty(Judged):
             figure=covered,
             limit=limit,
             material=covered.value < limit,
-            chance=chance,
+            p_value=p_value,
             columns=columns,
         )
 

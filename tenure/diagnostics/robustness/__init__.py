@@ -1,1 +1,1 @@
-"""Robustness and explanation, which call the model: stress tests, counterfactuals, importance and implementation."""
+"""What changed inputs do to a model: stress tests, and whether it is implemented as it was validated."""

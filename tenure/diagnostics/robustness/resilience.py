@@ -11,7 +11,7 @@ from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic
 from tenure.diagnostics.concerns import MORE_CASES, Concern, against_limits, agreed_limit, conclude, unjudged
 from tenure.diagnostics.exhibits import Row, bar_chart, cells, in_lower_case
-from tenure.diagnostics.robustness.trial import ALARM_CHANCE, Trial
+from tenure.diagnostics.robustness.trial import ALARM_ALPHA, Trial
 from tenure.evaluation.columns import case_labels
 from tenure.evaluation.wording import metric
 from tenure.formats import DASH, format_number, format_share, with_interval
@@ -110,7 +110,7 @@ class Sturdiness(Diagnostic):
         losses = [lost for each in judged if (lost := each.before.share_lost(each.after))]
         assurance = None
         if losses:
-            widest, alpha = max(losses, key=lambda lost: lost.high), ALARM_CHANCE / len(judged)
+            widest, alpha = max(losses, key=lambda lost: lost.high), ALARM_ALPHA / len(judged)
             fault, trial = "a loss of {} of the lead", judged[0].before
             assurance = Assurance(
                 "lead_lost",

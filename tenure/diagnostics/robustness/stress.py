@@ -94,8 +94,12 @@ class Stress(StressTest):
         trial, rows = called(study, self.most_rows)
         if lack := trial.cases.shortfall:
             return conclude(self.key, [too_little(lack)], "", notes=trial.notes)
-        rivals = {name: model_of(study, rival.model) for name, rival in study.rivals.items() if rival.model}
-        own = self._run(model_of(study), trial, rows, lambda share: study.progress(share / (1 + len(rivals))))
+        challengers = {
+            name: model_of(study, challenger.model)
+            for name, challenger in study.challengers.items()
+            if challenger.model
+        }
+        own = self._run(model_of(study), trial, rows, lambda share: study.progress(share / (1 + len(challengers))))
         if not own.results:
             raise Refused(next(iter(own.declined.values()), "None of the model's inputs varies in these cases."))
         parts = exhibits(own.results)
@@ -106,8 +110,8 @@ class Stress(StressTest):
         ]
         parts["metrics"]["harsh_resilience"] = lowest_resilience(own.results, "harsh")
         parts["metrics"]["saved_resilience"] = lowest_resilience(own.results, "saved")
-        if rivals:
-            self._set_side_by_side(own, rivals, parts)
+        if challengers:
+            self._set_side_by_side(own, challengers, parts)
 
         concerns = self.concerns(own.results, parts["metrics"], ADVICE)
         for scenario in map(Scenario.parse, self.scenarios):
@@ -179,13 +183,13 @@ class Stress(StressTest):
         run.notes.append(f"Of {len(moves)} numeric inputs, the {self.most_columns} most sensitive were moved singly.")
         return sorted(moves, key=lambda name: -moves[name])[: self.most_columns]
 
-    def _set_side_by_side(self, own: Run, rivals: dict[str, Model], parts: dict[str, Any]) -> None:
+    def _set_side_by_side(self, own: Run, challengers: dict[str, Model], parts: dict[str, Any]) -> None:
         trial, study = own.trial, own.trial.study
         runs = [("This version", own)]
-        for done, (name, model) in enumerate(rivals.items(), 1):
+        for done, (name, model) in enumerate(challengers.items(), 1):
 
             def progress(share: float, done: int = done) -> None:
-                study.progress((done + share) / (1 + len(rivals)))
+                study.progress((done + share) / (1 + len(challengers)))
 
             try:
                 rows = rows_at(study, trial.cases.rows, model.inputs)
@@ -200,11 +204,9 @@ class Stress(StressTest):
             gap = trial.estimate(trial.lead() - trial.lead(run.trial))
             if is_equal := gap.low <= 0 <= gap.high or abs(gap.value) <= self.equal_within:
                 equals[f"{name}: {worst.name}"] = worst.drop
-            standing = DASH if run is own else "Equal" if is_equal else "Lower" if gap.value > 0 else "Higher"
+            status = DASH if run is own else "Equal" if is_equal else "Lower" if gap.value > 0 else "Higher"
             before, after = (trial.kind.write(each.score.value) for each in (run.trial, worst.after))
-            table.append(
-                [name, before, standing, worst.name, after, *cells(worst.drop), format_value(worst.resilience)]
-            )
+            table.append([name, before, status, worst.name, after, *cells(worst.drop), format_value(worst.resilience)])
         headers = [
             "Version",
             trial.kind.label,

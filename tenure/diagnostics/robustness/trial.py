@@ -14,7 +14,7 @@ from tenure.evaluation.cases import Cases
 from tenure.evaluation.metrics import MetricKind, guessing_level, main_metric
 from tenure.evaluation.scores import null_squared_error
 from tenure.evaluation.study import Study, cases_of, model_of
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.design import rate
 from tenure.stats.estimates import Estimate
 from tenure.stats.held_out import Score
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Of an alarm by luck when the truth is on the limit, over all the comparisons of one diagnostic.
-ALARM_CHANCE = 0.005
+ALARM_ALPHA = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,39 +78,41 @@ class Trial:
         """How much worse the other is, in the metric's units."""
         drop = other.score - self.score if self.kind.is_error else self.score - other.score
         # Otherwise a measure that has not moved would be shown as 2e-16 worse.
-        is_dust = max(abs(drop.value), np.abs(drop.pulls).max()) <= 1e-12 * self.score.value
+        is_dust = max(abs(drop.value), np.abs(drop.influences).max()) <= 1e-12 * self.score.value
         return Score(0.0, np.zeros(len(self.cases))) if is_dust else drop
 
     def lead(self, other: "Trial | None" = None) -> Score:
         """How far performance is above guessing. For a regression, R² against the variance of this trial's outcomes."""
         score = (other or self).score
         if not self.kind.is_error:
-            return Score(score.value - guessing_level(self.kind, self.cases), score.pulls)
+            return Score(score.value - guessing_level(self.kind, self.cases), score.influences)
         variance = null_squared_error(self.cases).value
-        return Score(1 - score.value**2 / variance, -2 * score.value * score.pulls / variance)
+        return Score(1 - score.value**2 / variance, -2 * score.value * score.influences / variance)
 
     def estimate(self, score: Score) -> Estimate:
-        return pulls.symmetric(score, self.cases.subjects)
+        return influence.symmetric(score, self.cases.subjects)
 
     def share(self, marked: np.ndarray) -> Estimate:
         return rate(marked, self.weights, self.cases.subjects)
 
     def surely_above(self, score: Score, limit: float, comparisons: int) -> bool:
         estimate = self.estimate(score)
-        reach = special.stdtrit(max(estimate.size - 1, 1), 1 - ALARM_CHANCE / comparisons) * estimate.error
+        reach = special.stdtrit(max(estimate.size - 1, 1), 1 - ALARM_ALPHA / comparisons) * estimate.error
         return bool(estimate.value - reach > limit)
 
     def loses(self, other: "Trial", share: float, least: float, comparisons: int) -> bool:
         """Whether the other is worse by `least`, and beyond chance by over this share of the lead over guessing."""
         lead = self.lead()
         lost = lead - self.lead(other)
-        allowed = Score(share * lead.value, share * lead.pulls) if lead.value > 0 else Score(0, 0 * lead.pulls)
+        allowed = (
+            Score(share * lead.value, share * lead.influences) if lead.value > 0 else Score(0, 0 * lead.influences)
+        )
         return lost.value > least and self.surely_above(lost - allowed, 0, comparisons)
 
     def share_lost(self, other: "Trial") -> Estimate | None:
         """The share of the lead over guessing that the other loses. None without a clear lead."""
         lead = self.lead()
-        lost = pulls.skill_score(self.lead(other), lead) if self.estimate(lead).low > 0 else None
+        lost = influence.skill_score(self.lead(other), lead) if self.estimate(lead).low > 0 else None
         return self.estimate(lost) if lost else None
 
     def moves_to(self, other: "Trial") -> np.ndarray:

@@ -33,33 +33,33 @@ EVERY_CASE = "the case is of any kind"
 
 
 def validation_table(
-    source: Any, target: str, prediction: str | None, rivals: Sequence[Any], roles: Mapping[str, Any]
+    source: Any, target: str, prediction: str | None, challengers: Sequence[Any], roles: Mapping[str, Any]
 ) -> tuple[Table, list[str]]:
-    """The table, and the rivals as it spells them."""
+    """The table, and the challengers as it spells them."""
     aside = [roles["aside"]] if isinstance(roles.get("aside"), str) else roles.get("aside", [])
-    schema = propose_schema(source, target=target, prediction=prediction, **{**roles, "aside": [*aside, *rivals]})
+    schema = propose_schema(source, target=target, prediction=prediction, **{**roles, "aside": [*aside, *challengers]})
     spelled = {folded(column.name): column.name for column in schema.having("aside")}
-    return read_table(source, schema), list(dict.fromkeys(spelled[folded(str(name))] for name in rivals))
+    return read_table(source, schema), list(dict.fromkeys(spelled[folded(str(name))] for name in challengers))
 
 
 def fit_spec(
     table: Table,
-    rivals: Sequence[str] = (),
+    challengers: Sequence[str] = (),
     coverage: float = 0.9,
     threshold: float | None = None,
     seed: int = 0,
     ignore: Collection[str] = (),
 ) -> Spec:
-    """`rivals` are columns of other models' predictions, and `ignore` names inputs that are not to be watched."""
+    """`challengers` are columns of other models' predictions, and `ignore` names inputs that are not to be watched."""
     if not 0.5 <= coverage <= 0.999:
         raise Refused("The coverage must be between 0.5 and 0.999.")
-    whole = validation_cases(table, rivals)
+    whole = validation_cases(table, challengers)
     task = "binary" if whole.task == "survival" else whole.task
     threshold = threshold if task == "binary" else None
     refuse_unusable_threshold(table, threshold)
-    columns = [each for each in input_columns(Study(table)) if each.name not in (*ignore, *rivals)]
+    columns = [each for each in input_columns(Study(table)) if each.name not in (*ignore, *challengers)]
     sample = few_enough(whole, len(columns), seed)
-    samples = model_samples(table, sample, rivals, coverage)
+    samples = model_samples(table, sample, challengers, coverage)
     if (
         threshold is not None
         and len({(own.scale.kind == "score", own.scale.top, own.scale.higher_is_safer) for own in samples.values()}) > 1
@@ -75,7 +75,7 @@ def fit_spec(
     # Among several models, a rule on one's prediction would say nothing where that one gave none.
     scores = (
         {}
-        if rivals
+        if challengers
         else {CONFIDENCE if task == "multiclass" else name: own.predictions for name, own in samples.items()}
     )
     survey = Survey(sample, _by_name(inputs, values) | scores, folds < FOLDS, coverage)

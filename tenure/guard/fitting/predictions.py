@@ -17,8 +17,8 @@ from tenure.guard.fitting.recalibration import Recalibration
 from tenure.guard.spec import MOST_MODELS, Predictor
 from tenure.schema import Schema
 from tenure.stats.bounds import LARGEST
-from tenure.stats.fences import Tail
-from tenure.stats.pulls import auc_score
+from tenure.stats.influence import auc_score
+from tenure.stats.outlier_bounds import Tail
 from tenure.tables import Table
 
 LEAST_CASES = 40
@@ -28,24 +28,24 @@ MOST_CASES = 100_000
 MOST_CELLS = 10_000_000
 
 
-def validation_cases(table: Table, rivals: Sequence[str]) -> Sample:
+def validation_cases(table: Table, challengers: Sequence[str]) -> Sample:
     """Those with an outcome, and a prediction from any of the models."""
     schema = table.schema
     if schema.task is None or not table.has(schema.named("target")) or not has_predictions(table):
         raise Refused("A guard is fitted on cases that have both the model's prediction and the outcome.")
-    if schema.task == "multiclass" and (rivals or not schema.class_columns):
+    if schema.task == "multiclass" and (challengers or not schema.class_columns):
         raise Refused(
             "A guard for several classes takes one model, with a probability for each class. Name those columns as "
             "class_probability, or name the positive outcome."
         )
-    if len(rivals) >= MOST_MODELS:
+    if len(challengers) >= MOST_MODELS:
         raise Refused(f"A guard chooses among at most {MOST_MODELS} models.")
-    if rivals and (name := schema.named("prediction")):
+    if challengers and (name := schema.named("prediction")):
         any_given = table.numbers(name)
-        for rival in rivals:
-            if not table.has(rival) or schema.column(rival).kind != "number" or rival == name:
-                raise Refused(f"{rival} must be a column of numbers that holds another model's predictions.")
-            any_given = np.where(np.abs(any_given) < LARGEST, any_given, table.numbers(rival))
+        for challenger in challengers:
+            if not table.has(challenger) or schema.column(challenger).kind != "number" or challenger == name:
+                raise Refused(f"{challenger} must be a column of numbers that holds another model's predictions.")
+            any_given = np.where(np.abs(any_given) < LARGEST, any_given, table.numbers(challenger))
         # Each model has a scale of its own, by which `model_samples` reads it.
         return as_sample(read_cases(table.with_columns({name: any_given}), Scale()))
     return sample_of(Study(table))
@@ -55,7 +55,7 @@ def few_enough(sample: Sample, inputs: int, seed: int) -> Sample:
     return sample.at_most(int(np.clip(MOST_CELLS // max(inputs, 1), 10_000, MOST_CASES)), seed)
 
 
-def model_samples(table: Table, sample: Sample, rivals: Sequence[str], coverage: float) -> dict[str, Sample]:
+def model_samples(table: Table, sample: Sample, challengers: Sequence[str], coverage: float) -> dict[str, Sample]:
     """The same cases for each model, with NaN where it gave no prediction.
 
     A multiclass model is taken as predicting, by its highest probability, that its likeliest class is right.
@@ -68,7 +68,7 @@ def model_samples(table: Table, sample: Sample, rivals: Sequence[str], coverage:
             sample, outcomes=right, predictions=confidence, probabilities=None, scale=Scale("probability")
         )
     else:
-        for name in (schema.named("prediction") or "", *rivals):
+        for name in (schema.named("prediction") or "", *challengers):
             given, scale = table.numbers(name)[sample.rows], _scale_of(name, table, sample)
             usable = np.abs(given) < LARGEST if scale.kind == "score" else (given >= 0) & (given <= scale.top)
             samples[name] = replace(sample, predictions=np.where(usable, given, np.nan), scale=scale)
@@ -121,9 +121,9 @@ def predictor_of(
     elif words:
         least, most = 1.0, float(len(words))
     else:
-        # Only an absurd prediction is invalid, such as one in other units. Odd inputs have fences of their own.
+        # Only an absurd prediction is invalid, such as one in other units. Odd inputs have bounds of their own.
         centre, span = float(np.median(known)), float(np.ptp(known))
-        below, above = (max(2 * Tail.of(sign * (known - centre), 1e-4).fence(), span) for sign in (-1, 1))
+        below, above = (max(2 * Tail.of(sign * (known - centre), 1e-4).bound(), span) for sign in (-1, 1))
         least, most = centre - below, centre + above
     return Predictor(
         name=name,

@@ -16,7 +16,7 @@ FOLDS = 5
 # The quantiles of the prediction at which its interval is kept, closest together in the tails.
 GRID_SHARES = special.ndtr(np.linspace(-2.5, 2.5, 41))
 # The sigmoid gives way to the isotonic map if a sigmoid truth would fit as badly less often than this.
-MISFIT_CHANCE = 0.01
+MISFIT_ALPHA = 0.01
 AS_IT_IS = Formula("linear", 0.0, 1.0)
 Method = Callable[[Sample], Formula | Knots]
 
@@ -90,4 +90,4 @@ def _sigmoid_misfits(sample: Sample) -> bool:
     # One more case's variance in each bin keeps a single event, where none was expected, from deciding it.
     variances = np.bincount(bins, mass**2 * risks * (1 - risks)) + 0.25
     statistic = (np.bincount(bins, residuals) ** 2 / variances).sum() / design_effect(residuals, sample.subjects)
-    return bool(special.chdtrc(len(cuts) - 1, statistic) < MISFIT_CHANCE)
+    return bool(special.chdtrc(len(cuts) - 1, statistic) < MISFIT_ALPHA)

@@ -14,12 +14,12 @@ from tenure.guard.choices import OUTLIER_LIMITS
 from tenure.guard.spec import Record
 from tenure.results import QUOTABLE_ROWS
 from tenure.stats.conformal import Intervals
-from tenure.stats.design import chance_of_positive
+from tenure.stats.design import p_value_of_positive
 from tenure.stats.partitions import Columns, Partition, Rule, fit_partition
 
 LEAST_SHARE = 0.04
 LEAST_ROWS = 40
-EXCESS_CHANCE = 0.01
+EXCESS_ALPHA = 0.01
 # The share of cases that may change sides when a cut is rounded.
 ROUNDING_SHARE = 0.002
 
@@ -62,7 +62,7 @@ class Losses:
             return None
         part = self.sample.take(inside)
         gap, expected = part.average((self.judged - self.expected)[inside]), part.average(self.expected[inside]).value
-        if gap.value <= LEAST_EXCESS * _mean(self.judged, self.sample) or chance_of_positive(gap) > EXCESS_CHANCE:
+        if gap.value <= LEAST_EXCESS * _mean(self.judged, self.sample) or p_value_of_positive(gap) > EXCESS_ALPHA:
             return None
         return 1 + gap.value / max(expected, gap.value / 1e6)
 
@@ -129,8 +129,8 @@ class Survey:
         penalty = 2 * max(float(np.nanmean(each.made)) for each in models)
         losses = np.array([np.nan_to_num(each.made, nan=penalty) for each in models])
         partition, best = Partition(((),)), losses[0]
-        for count, rival in enumerate(losses[1:], 2):
-            partition = self.refined(partition, best - rival, 3 if count == 2 else 2, names)
+        for count, challenger in enumerate(losses[1:], 2):
+            partition = self.refined(partition, best - challenger, 3 if count == 2 else 2, names)
             best = np.choose(self.best_model(partition, losses[:count]), losses[:count])
         return partition
 

@@ -73,7 +73,7 @@ def test_the_paired_delong_test_agrees_with_r(shared):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_a_rival_version_is_matched_by_id_whatever_its_order(task):
+def test_a_challenger_version_is_matched_by_id_whatever_its_order(task):
     good = scored(task).assign(case=lambda rows: rows.index)
     poor = blurred(good, task)
     ahead = judged(QUICK, good, task, id="case", rivals={"version 1": poor[::-1][:500]})
@@ -83,17 +83,17 @@ def test_a_rival_version_is_matched_by_id_whatever_its_order(task):
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
-def test_a_rival_whose_ids_name_other_cases_is_not_compared(task):
+def test_a_challenger_whose_ids_name_other_cases_is_not_compared(task):
     ours = scored(task).assign(case=lambda rows: rows.index)
     others = ours[::-1].assign(case=ours.case.to_numpy())
     result = judged(QUICK, ours, task, id="case", rivals={"version 1": others})
     assert "rival_lead" not in result.metrics and "do not name the same cases" in result.model_dump_json()
 
 
-def test_a_rival_that_can_be_called_is_scored_on_the_same_cases():
+def test_a_challenger_that_can_be_called_is_scored_on_the_same_cases():
     rows = scored()
-    rival = LogisticRegression().fit(rows[["x"]], rows.y)
-    assert "worse than old" in judged(QUICK, blurred(rows, "binary"), rivals={"old": rival}).summary
+    challenger = LogisticRegression().fit(rows[["x"]], rows.y)
+    assert "worse than old" in judged(QUICK, blurred(rows, "binary"), rivals={"old": challenger}).summary
 
 
 def test_current_practice_that_runs_the_other_way_is_no_straw_man():

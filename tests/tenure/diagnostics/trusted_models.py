@@ -9,10 +9,10 @@ from tenure.diagnostics.data_faults.leakage import Leakage
 from tenure.diagnostics.data_faults.reuse import Reuse
 from tenure.diagnostics.data_faults.shared_rows import SharedRows
 from tenure.diagnostics.data_faults.shortcuts import Shortcuts
+from tenure.diagnostics.fairness.subgroups import Subgroups
 from tenure.diagnostics.reliability.calibration import Calibration
 from tenure.diagnostics.reliability.recalibration import Recalibration
 from tenure.diagnostics.reliability.regions import Regions
-from tenure.diagnostics.reliability.subgroups import Subgroups
 from tenure.diagnostics.reliability.uncertainty import Uncertainty
 from tenure.evaluation.study import Study
 from tenure.schema import Column, Schema

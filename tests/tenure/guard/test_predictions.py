@@ -134,7 +134,7 @@ def test_with_a_threshold_a_region_has_the_rates_of_both_errors():
                 assert region[rate].iloc[0] == pytest.approx(region.wrong[region.y == outcome].mean(), abs=0.1)
 
 
-def rivals(seed):
+def challengers(seed):
     """Each is right on its own side, and the third gives a prediction only where the others do not."""
     cases = amounts(6000, seed)
     noise, absent = np.random.default_rng(seed).normal(0, 3, 6000), np.arange(6000) % 10 == 0
@@ -147,7 +147,7 @@ def rivals(seed):
 
 
 def test_of_several_models_each_case_gets_the_one_with_the_best_record_there():
-    guard, new = fit(rivals(0), prediction=["left", "right", "simple"]), rivals(1)
+    guard, new = fit(challengers(0), prediction=["left", "right", "simple"]), challengers(1)
     answers, measured = guard.assess(new), new.b.notna()
     for inside, model in (
         (measured & (new.c < -0.2), "left"),

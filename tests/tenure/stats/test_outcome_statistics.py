@@ -54,7 +54,7 @@ def test_the_slope_and_its_test_match_statsmodels_however_wrong_the_model(level,
     fixed = sm.GLM(events, np.ones(600), sm.families.Binomial(), offset=logits).fit()
     line = calibration.logistic_line(events, logits)
     assert [line.intercept, line.slope.value] == pytest.approx(free.params, abs=1e-5)
-    assert line.chance == pytest.approx(stats.chi2.sf(2 * (free.llf - fixed.llf), 1), rel=1e-3)
+    assert line.p_value == pytest.approx(stats.chi2.sf(2 * (free.llf - fixed.llf), 1), rel=1e-3)
 
 
 def test_separated_classes_have_no_slope():
@@ -67,7 +67,7 @@ def test_the_chance_of_a_total_is_near_the_exact_poisson_binomial_tail(total):
     exact = stats.poisson_binom(expit(logits))
     chances = exact.pmf(np.arange(101))
     tail = min(chances[: total + 1].sum(), chances[total:].sum())
-    assert calibration.chance_of_total(total, logits) == pytest.approx(2 * tail, rel=0.1)
+    assert calibration.p_value_of_total(total, logits) == pytest.approx(2 * tail, rel=0.1)
 
 
 def test_the_straight_line_matches_statsmodels_with_robust_errors():
@@ -83,10 +83,10 @@ def test_shares_match_wilsons_interval_and_the_exact_tests():
     low, high = estimates.share(3, 40), estimates.share(30, 100)
     assert (low.low, low.high) == pytest.approx(proportion_confint(3, 40, method="wilson"))
     fisher = stats.fisher_exact([[30, 70], [3, 37]], alternative="greater")
-    assert estimates.chance_above(high, low) == pytest.approx(fisher.pvalue)
+    assert estimates.p_value_above(high, low) == pytest.approx(fisher.pvalue)
     for above, side in [(True, "greater"), (False, "less")]:
         exact = stats.binomtest(30, 100, 0.25, alternative=side)
-        assert estimates.chance_beyond(high, 0.25, above=above) == pytest.approx(exact.pvalue)
+        assert estimates.p_value_beyond(high, 0.25, above=above) == pytest.approx(exact.pvalue)
 
 
 def test_the_roc_curve_encloses_the_auc():
@@ -116,7 +116,7 @@ def test_intervals_cover_a_miscalibrated_models_true_values_about_95_times_in_10
 def test_the_test_of_bins_keeps_its_false_alarm_rate():
     samples = (sample(500, [7, repeat]) for repeat in range(1000))
     edges = calibration.equal_width_edges(10)
-    chances = [calibration.chance_of_bins(calibration.binned(y, expit(x), edges)) for y, x in samples]
+    chances = [calibration.p_value_of_bins(calibration.binned(y, expit(x), edges)) for y, x in samples]
     assert 0.02 < np.mean(np.array(chances) < 0.05) < 0.07
 
 

@@ -7,7 +7,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 from tenure.stats import splitting
 from tenure.stats.equivalent_sets import equivalent_sets
 from tenure.stats.fold_scores import auc_within_folds, r_squared
-from tenure.stats.pulls import symmetric
+from tenure.stats.influence import symmetric
 from tenure.stats.refit_stability import luck_share, movement, over_fits, selection_stability
 
 

@@ -14,11 +14,11 @@ SURVIVAL = {"target": "y", **ROLES["survival"]}
 
 def with_extras(task, seed=0):
     rows = scored(task, seed=seed)
-    return rows.assign(who=rows.index // 3, rival=rows.z, case=rows.index + 1000 * seed)
+    return rows.assign(who=rows.index // 3, challenger=rows.z, case=rows.index + 1000 * seed)
 
 
 def roles_for(task):
-    return {"target": "y", "subject": "who", "aside": ["rival"], "id": "case", **ROLES[task]}
+    return {"target": "y", "subject": "who", "aside": ["challenger"], "id": "case", **ROLES[task]}
 
 
 @pytest.mark.parametrize("task", ["survival", "multiclass"])
@@ -31,7 +31,7 @@ def test_a_saved_table_keeps_the_columns_of_every_role(task, tmp_path):
     before, after = cases_of(Study(table)), cases_of(Study(loaded))
     assert (schema.task, len(after), after.subjects.max()) == (task, 600, 199)
     np.testing.assert_equal(vars(after), vars(before))
-    np.testing.assert_equal(loaded.numbers("rival"), rows.rival.to_numpy())
+    np.testing.assert_equal(loaded.numbers("challenger"), rows.challenger.to_numpy())
 
 
 def test_a_late_event_brings_its_own_follow_up_time():

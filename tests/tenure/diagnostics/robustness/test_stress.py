@@ -12,7 +12,7 @@ from tenure.diagnostics.robustness.perturbations import Perturber
 from tenure.diagnostics.robustness.scenarios import Scenario
 from tenure.diagnostics.robustness.stress import Stress
 from tenure.errors import Refused
-from tenure.evaluation.study import Rival
+from tenure.evaluation.study import Challenger
 from tenure.models.base import Declined
 from tenure.models.frames import inputs_of
 from tests.support.called import TASKS, Formula, cases, rows_of, study_of, truth
@@ -118,8 +118,11 @@ def test_declining_missing_values_is_noted_but_a_crash_is_an_error(fault, verdic
 
 
 def test_equally_accurate_versions_are_set_side_by_side():
-    rivals = {"Edgy": Rival(model=on_a_knife_edge()), "Weak": Rival(model=Formula(lambda rows: -rows.b.fillna(0)))}
-    found = Stress().run(study_of(with_twin(cases()), Formula(truth), rivals=rivals))
+    challengers = {
+        "Edgy": Challenger(model=on_a_knife_edge()),
+        "Weak": Challenger(model=Formula(lambda rows: -rows.b.fillna(0))),
+    }
+    found = Stress().run(study_of(with_twin(cases()), Formula(truth), challengers=challengers))
     versions = rows_of(found.tables[1])
     assert (versions["Edgy"]["Accuracy"], versions["Weak"]["Accuracy"]) == ("Equal", "Lower")
     ours, theirs = found.charts[-1].series[0].y

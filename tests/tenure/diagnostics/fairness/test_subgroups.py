@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from tenure.diagnostics.reliability.subgroups import Subgroups
+from tenure.diagnostics.fairness.subgroups import Subgroups
 from tenure.diagnostics.suite import diagnose
 from tenure.evaluation.study import Study
 from tenure.tables import propose_schema, read_table

@@ -9,7 +9,7 @@ from scipy import special
 
 from tenure.stats.mappings import Knots
 
-# A fence is never nearer than this many standard deviations, so that a modest shift takes no case over it.
+# An outlier bound is never nearer than this many standard deviations, so that a modest shift takes no case over it.
 DEVIATIONS = 4.0
 TAIL_ROWS = 10
 # The furthest that a tail is extrapolated, in units of its own scale.
@@ -34,19 +34,19 @@ class Tail:
     # The rows with the greatest distances, and those distances, highest last.
     rows: np.ndarray
     top: np.ndarray
-    # How many of the sample would lie beyond the fence.
+    # How many of the sample would lie beyond the bound.
     allowance: float
     nearest: float
 
     @classmethod
-    def of(cls, outward: np.ndarray, chance: float) -> Self:
-        """`chance` is the share of new values that may lie beyond the fence."""
-        count = min(max(TAIL_ROWS, int(len(outward) * chance)), len(outward) // 2) + 2
+    def of(cls, outward: np.ndarray, tail_share: float) -> Self:
+        """`tail_share` is the share of new values that may lie beyond the bound."""
+        count = min(max(TAIL_ROWS, int(len(outward) * tail_share)), len(outward) // 2) + 2
         rows = np.argpartition(outward, -count)[-count:]
         rows = rows[np.argsort(outward[rows])]
-        return cls(rows, outward[rows], len(outward) * chance, DEVIATIONS * side_spread(outward))
+        return cls(rows, outward[rows], len(outward) * tail_share, DEVIATIONS * side_spread(outward))
 
-    def fence(self, stretch: float = 1) -> float:
+    def bound(self, stretch: float = 1) -> float:
         anchor, beyond = self._extrapolated(self.top[1:])
         return max(self.nearest, anchor + stretch * beyond)
 
@@ -71,7 +71,7 @@ class Tail:
 
 
 def common_stretch(tails: Iterable[Tail], rows: int, share: float) -> float:
-    """The stretch at which this share of rows, each left out in turn, would lie beyond some fence.
+    """The stretch at which this share of rows, each left out in turn, would lie beyond some bound.
 
     One column's few highest values cannot show whether tails are lighter or heavier than exponential. All together can.
     """
@@ -84,7 +84,7 @@ def common_stretch(tails: Iterable[Tail], rows: int, share: float) -> float:
 
 
 def normal_scores(values: np.ndarray, low: float | None, high: float | None) -> Knots:
-    """A map under which the values are about standard normal, and the fences lie at ± `DEVIATIONS`."""
+    """A map under which the values are about standard normal, and the bounds lie at ± `DEVIATIONS`."""
     ordered, shares = np.sort(values), special.ndtr(NORMAL_SCORES)
     shares = shares[np.minimum(shares, 1 - shares) * len(values) >= TAIL_ROWS / 2]
     x = np.unique(np.quantile(ordered, shares))

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tenure.stats.chance import dependence_p, fisher_p, mean_change_p, mix_change_p, share_rise_p
 from tenure.stats.joint import Discriminant, Envelope, correlation_change_p, correlations
+from tenure.stats.p_values import dependence_p, fisher_p, mean_change_p, mix_change_p, share_rise_p
 from tenure.stats.scale import Scale
 
 

@@ -1,8 +1,8 @@
-"""Measures with each row's pull on them, and the intervals that follow, by row or by subject.
+"""Measures with each row's influence value, and the intervals that follow, by row or by subject.
 
-Resampling whole subjects moves a measure by the sum of their rows' pulls. The variance over all such resamples is
-therefore Σ (a subject's total pull)², and none need be drawn (the infinitesimal jackknife; Efron 1982).
-Weights are taken as fixed. Subjects are whole numbers, or None where rows are independent.
+Resampling whole subjects moves a measure by the sum of their rows' influence values. The variance over all such
+resamples is therefore Σ (a subject's total influence)², and none need be drawn (the infinitesimal jackknife; Efron
+1982). Weights are taken as fixed. Subjects are whole numbers, or None where rows are independent.
 """
 
 import math
@@ -23,7 +23,7 @@ def mean_score(values: np.ndarray, weights: np.ndarray | None = None) -> Score:
 
 def root_score(squared: Score) -> Score:
     value = math.sqrt(squared.value)
-    return Score(value, squared.pulls / (2 * value) if value else squared.pulls)
+    return Score(value, squared.influences / (2 * value) if value else squared.influences)
 
 
 def skill_score(loss: Score, null: Score) -> Score | None:
@@ -31,14 +31,14 @@ def skill_score(loss: Score, null: Score) -> Score | None:
     if null.value < 1e-24:
         return None
     ratio = loss.value / null.value
-    return Score(1 - ratio, (ratio * null.pulls - loss.pulls) / null.value)
+    return Score(1 - ratio, (ratio * null.influences - loss.influences) / null.value)
 
 
 def auc_score(events: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> Score | None:
     """The chance that an event outscores a non-event, ties counting half. None with under two of either.
 
-    Pulls are scaled by √(m / (m − 1)) within each class, which gives exactly the variance and the paired test of
-    DeLong, DeLong and Clarke-Pearson (1988). Summed by subject, they follow Obuchowski (1997).
+    Influence values are scaled by √(m / (m − 1)) within each class, which gives exactly the variance and the paired
+    test of DeLong, DeLong and Clarke-Pearson (1988). Summed by subject, they follow Obuchowski (1997).
     """
     sides = [side if weights is None else side * weights for side in (events, ~events)]
     counts = [np.count_nonzero(side) for side in sides]
@@ -55,11 +55,11 @@ def auc_score(events: np.ndarray, scores: np.ndarray, weights: np.ndarray | None
 
 def mean_class_auc(classes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None = None) -> Score | None:
     """The plain mean, over the classes with two cases or more, of each one's AUC against the rest."""
-    total, pulls, count = 0.0, np.zeros(len(classes)), 0
+    total, influences, count = 0.0, np.zeros(len(classes)), 0
     for index, column in enumerate(probabilities.T):
         if score := auc_score(classes == index, column, weights):
-            total, pulls, count = total + score.value, pulls + score.pulls, count + 1
-    return Score(total / count, pulls / count) if count else None
+            total, influences, count = total + score.value, influences + score.influences, count + 1
+    return Score(total / count, influences / count) if count else None
 
 
 def mean_recall(classes: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None) -> Score | None:
@@ -89,7 +89,7 @@ def average_precision(events: np.ndarray, scores: np.ndarray, weights: np.ndarra
 def separation(events: np.ndarray, scores: np.ndarray, weights: np.ndarray | float = 1) -> Score:
     """The Kolmogorov-Smirnov statistic between the two classes' scores.
 
-    The pulls hold the best cut fixed, so in a small sample the interval lies a little high.
+    The influence values hold the best cut fixed, so in a small sample the interval lies a little high.
     """
     ranks = np.unique(scores, return_inverse=True)[1]
     ones, zeros = events * weights, ~events * weights
@@ -174,4 +174,4 @@ def apart(first: Estimate, second: Estimate) -> Estimate:
 
 
 def _totals(score: Score, subjects: np.ndarray | None) -> np.ndarray:
-    return score.pulls if subjects is None else np.bincount(subjects, score.pulls)[np.bincount(subjects) > 0]
+    return score.influences if subjects is None else np.bincount(subjects, score.influences)[np.bincount(subjects) > 0]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tenure.diagnostics.base import Attachment
 from tenure.diagnostics.exhibits import Row, cells, comparison_chart
-from tenure.diagnostics.reliability import profiles
-from tenure.diagnostics.reliability.profiles import Profile, Profiler
+from tenure.diagnostics.fairness import profiles
+from tenure.diagnostics.fairness.profiles import Profile, Profiler
 from tenure.evaluation.subgroups import MOST_GROUPS_LISTED
 from tenure.evaluation.wording import metric
 from tenure.formats import STATUS_LABELS, counted, format_value

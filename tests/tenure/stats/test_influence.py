@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.concordance import concordance
 from tenure.stats.estimates import share
 from tenure.stats.likeness import overlap_weights, residual_pattern
@@ -22,27 +22,27 @@ def test_measures_of_ranking_agree_with_scikit_learn_and_scipy(sample):
     events, scores, _ = sample
     weights = np.random.default_rng(1).random(len(events))
     weighted = metrics.roc_auc_score(events, scores, sample_weight=weights)
-    assert pulls.auc_score(events, scores, weights).value == pytest.approx(weighted)
-    assert pulls.average_precision(events, scores).value == pytest.approx(
+    assert influence.auc_score(events, scores, weights).value == pytest.approx(weighted)
+    assert influence.average_precision(events, scores).value == pytest.approx(
         metrics.average_precision_score(events, scores)
     )
     for side in (scores, -scores):
-        assert pulls.separation(events, side).value == pytest.approx(stats.ks_2samp(side[events], side[~events])[0])
+        assert influence.separation(events, side).value == pytest.approx(stats.ks_2samp(side[events], side[~events])[0])
 
 
-@pytest.mark.parametrize("measure", [pulls.auc_score, pulls.average_precision])
+@pytest.mark.parametrize("measure", [influence.auc_score, influence.average_precision])
 def test_the_error_by_subject_is_that_of_resampling_subjects(sample, measure):
     events, scores, subjects = sample
     draws = np.random.default_rng(2).integers(150, size=(600, 150))
     resamples = (5 * draws[:, :, None] + np.arange(5)).reshape(600, -1)
     resampled = np.std([measure(events[rows], scores[rows]).value for rows in resamples])
-    assert pulls.symmetric(measure(events, scores), subjects).error == pytest.approx(resampled, rel=0.1)
-    assert pulls.symmetric(measure(events, scores), None).error < 0.6 * resampled
+    assert influence.symmetric(measure(events, scores), subjects).error == pytest.approx(resampled, rel=0.1)
+    assert influence.symmetric(measure(events, scores), None).error < 0.6 * resampled
 
 
 @pytest.mark.parametrize("hits", [0, 7, 40])
 def test_a_share_of_independent_rows_has_wilsons_interval(hits):
-    found = pulls.proportion(pulls.mean_score(np.arange(40) < hits), None, np.ones(40, bool))
+    found = influence.proportion(influence.mean_score(np.arange(40) < hits), None, np.ones(40, bool))
     assert (found.low, found.high) == pytest.approx((share(hits, 40).low, share(hits, 40).high))
 
 
@@ -62,7 +62,7 @@ def test_concordance_agrees_with_counting_every_pair_despite_ties(seed):
     surplus = pairs * (won - value) / pairs.sum()
     found = concordance(6, times.astype(float), events, risks, weights)
     assert found.value == pytest.approx(value)
-    assert found.pulls == pytest.approx(surplus.sum(axis=0) + surplus.sum(axis=1))
+    assert found.influences == pytest.approx(surplus.sum(axis=0) + surplus.sum(axis=1))
 
 
 def test_overlap_weights_give_two_samples_the_same_mix():

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tenure.diagnostics.explanation.space import Bounds, Space, plain_prediction
 from tenure.diagnostics.robustness.inputs import predict_each
-from tenure.diagnostics.robustness.space import Bounds, Space, plain_prediction
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,15 +11,15 @@ from tenure.evaluation.cases import read_cases
 from tenure.evaluation.metrics import TWO_WAY, MetricKind, main_metric
 from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.scale import Scale
-from tenure.evaluation.study import Rival, Study, cases_of
+from tenure.evaluation.study import Challenger, Study, cases_of
 from tenure.schema import Column
-from tenure.stats import pulls
+from tenure.stats import influence
 from tenure.stats.estimates import Estimate, tail
 from tenure.tables import Levels, Table
 from tenure.tables.bands import evident_order, read_bands
 from tenure.tables.outcomes import same_class
 
-# The share of the rival's outcomes that may have been corrected since, and of its ids that may repeat.
+# The share of the challenger's outcomes that may have been corrected since, and of its ids that may repeat.
 MOST_CORRECTED = 0.02
 
 
@@ -32,7 +32,7 @@ class Comparison:
     theirs: Estimate
     # Positive where the model is the better.
     lead: Estimate
-    # Whether the rival was read as lower for higher risk.
+    # Whether the challenger was read as lower for higher risk.
     turned: bool
     # Infinite for independent rows, as in DeLong's test.
     freedom: float
@@ -42,7 +42,7 @@ class Comparison:
         return self.lead.value / self.lead.error if self.lead.error else None
 
     @property
-    def chance(self) -> float:
+    def p_value(self) -> float:
         return min(2 * tail(abs(self.lead.value), self.lead.error, self.freedom), 1.0)
 
 
@@ -63,14 +63,14 @@ def compare_with_column(study: Study, name: str) -> Comparison:
     return _paired(study, name, table.with_columns({prediction: values}, schema))
 
 
-def compare_with_version(study: Study, name: str, rival: Rival) -> Comparison:
+def compare_with_version(study: Study, name: str, challenger: Challenger) -> Comparison:
     """Its own scored cases are used where they can be matched, and otherwise its model is called."""
     try:
-        table = _matched(study, rival.table)
+        table = _matched(study, challenger.table)
     except Refused:
-        if rival.model is None:
+        if challenger.model is None:
             raise
-        table = scored_by(rival.model, study.table, lambda: study.progress(1))
+        table = scored_by(challenger.model, study.table, lambda: study.progress(1))
     return _paired(study, name, table)
 
 
@@ -95,7 +95,7 @@ def _as_predictions(table: Table, column: Column) -> np.ndarray | Levels:
 
 
 def _matched(study: Study, theirs: Table | None) -> Table:
-    """The study's rows and outcomes with the rival's predictions, which are missing where it has no such case."""
+    """The study's rows and outcomes with the challenger's predictions, which are missing where it has no such case."""
     ours, key = study.table, study.schema.named("id")
     if theirs is None or not has_predictions(theirs):
         raise Refused("It has no predictions.")
@@ -165,8 +165,8 @@ def _paired(study: Study, name: str, table: Table) -> Comparison:
     if own is None or other is None:
         raise Refused("The two share too few cases that can be compared.")
     if turned := ours.task in TWO_WAY and other.value < 0.5:
-        other = replace(other, value=1 - other.value, pulls=-other.pulls)
-    lead = pulls.symmetric(other - own if kind.is_error else own - other, ours.subjects)
+        other = replace(other, value=1 - other.value, influences=-other.influences)
+    lead = influence.symmetric(other - own if kind.is_error else own - other, ours.subjects)
     freedom = np.inf if ours.subjects is None else lead.size - 1
     both = (kind.estimate(own, ours), kind.estimate(other, ours))
     return Comparison(name, kind, len(ours), *both, lead, turned, freedom)

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from tenure.diagnostics.explanation.search import Goal, across, from_class, to_class
+from tenure.diagnostics.explanation.space import Bounds
 from tenure.diagnostics.robustness.inputs import input_named
-from tenure.diagnostics.robustness.search import Goal, across, from_class, to_class
-from tenure.diagnostics.robustness.space import Bounds
 from tenure.errors import Refused
 from tenure.evaluation.study import Study
 from tenure.formats import quoted_list

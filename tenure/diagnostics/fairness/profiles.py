@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tenure.diagnostics.concerns import Concern
-from tenure.diagnostics.reliability.group_inputs import Oddity
+from tenure.diagnostics.fairness.group_inputs import Oddity
 from tenure.diagnostics.reliability.limits import promises_rates
 from tenure.evaluation.calibration import Gauge
 from tenure.evaluation.cases import Cases

@@ -9,8 +9,8 @@ from pydantic import Field, field_validator
 from tenure.diagnostics.base import Diagnosis, Diagnostic, Question
 from tenure.diagnostics.concerns import Concern, conclude, rows_bound, too_little, unjudged
 from tenure.diagnostics.exhibits import MOST_CHARTED, Row, bar_chart, cells
+from tenure.diagnostics.explanation.partial_dependence import PartialDependence
 from tenure.diagnostics.robustness.inputs import input_named, predict_each, profiles_of, replaced, some_of
-from tenure.diagnostics.robustness.partial_dependence import PartialDependence
 from tenure.diagnostics.robustness.trial import Trial, called
 from tenure.errors import Refused
 from tenure.evaluation.study import Study, lacks_outcomes, model_of

@@ -20,16 +20,16 @@ from tenure.diagnostics.concerns import (
     too_few,
     unjudged,
 )
-from tenure.diagnostics.reliability import expected, profiles
-from tenure.diagnostics.reliability.group_exhibits import (
+from tenure.diagnostics.fairness import expected, profiles
+from tenure.diagnostics.fairness.group_exhibits import (
     group_attachment,
     group_charts,
     group_tables,
     worst_group,
 )
-from tenure.diagnostics.reliability.group_inputs import oddities
+from tenure.diagnostics.fairness.group_inputs import oddities
+from tenure.diagnostics.fairness.profiles import Profile, Profiler, pooled
 from tenure.diagnostics.reliability.limits import JudgesCalibration, concerns_of
-from tenure.diagnostics.reliability.profiles import Profile, Profiler, pooled
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.columns import group_columns, require_category
 from tenure.evaluation.evidence import Comparison
@@ -48,7 +48,7 @@ from tenure.evaluation.subgroups import groups_of
 from tenure.evaluation.wording import metric, sentence, told
 from tenure.formats import counted, format_value, listed, with_interval
 from tenure.results import QUOTABLE_ROWS, WORST_FIRST, Unchecked
-from tenure.stats.estimates import Estimate, chance_above, normal
+from tenure.stats.estimates import Estimate, normal, p_value_above
 from tenure.upgrades import Added
 
 MOST_GROUPS = 200
@@ -156,7 +156,7 @@ class Subgroups(JudgesCalibration):
         for each, fault in sorted(found_at, key=lambda pair: WORST_FIRST.index(pair[1].verdict)):
             faults.append(_in_context(fault, each) if not each.faults else fault)
             each.faults.append(fault)
-        faults += sorted(self._one_kind.upheld(stated), key=lambda fault: fault.chance)
+        faults += sorted(self._one_kind.upheld(stated), key=lambda fault: fault.p_value)
         if self.least_sensitivity is not None and profiles.FALSE_NEGATIVES not in whole.errors:
             absent = metric("", None, "It needs a yes-or-no outcome that occurs, and the version's threshold or bands.")
             faults += against_limits({"least_sensitivity": self.least_sensitivity}, {"sensitivity": absent}, "")
@@ -224,11 +224,11 @@ class Subgroups(JudgesCalibration):
         gaps = [pair for found in by_column.values() for pair in self._error_gaps(profiler, found)]
         kinds.append((gaps, self._one_kind.upheld([concern for _, concern in gaps])))
         faults = [
-            pair for pairs, upheld in kinds for pair in sorted(pairs, key=lambda p: p[1].chance) if pair[1] in upheld
+            pair for pairs, upheld in kinds for pair in sorted(pairs, key=lambda p: p[1].p_value) if pair[1] in upheld
         ]
         faults += self._impact_faults(judged)
         faults += [(each, fault) for each in judged for fault in self._too_many_missed(each)]
-        likely = [(each, gap) for each, gap in gaps if gap.chance * len(gaps) <= DOUBTFUL]
+        likely = [(each, gap) for each, gap in gaps if gap.p_value * len(gaps) <= DOUBTFUL]
         faults += [(each, doubt) for each, gap in likely for doubt in self.doubts([gap])]
         return [(each, each.own(fault)) for each, fault in faults]
 
@@ -317,9 +317,9 @@ class Subgroups(JudgesCalibration):
                     f"{with_interval(profiler.metric(label, own))}, against "
                     f"{format_value(profiler.metric(label, rest))} in the other groups"
                 )
-                chance = chance_above(higher, lower) if material else 1
+                p_value = p_value_above(higher, lower) if material else 1
                 gap = Concern(
-                    "warn", message, material=material, chance=chance, gist=f"{label} is worse than elsewhere"
+                    "warn", message, material=material, p_value=p_value, gist=f"{label} is worse than elsewhere"
                 )
                 yield each, replace(gap, key=key, figure=own, reference=rest.value)
 

@@ -12,11 +12,11 @@ from tenure.diagnostics.assurance import Assurance
 from tenure.diagnostics.base import Attachment, Diagnosis, Diagnostic
 from tenure.diagnostics.concerns import Concern, against_limits, agreed_limit, conclude
 from tenure.diagnostics.exhibits import Row, bar_chart, cells
-from tenure.diagnostics.robustness.goals import checked_limits, class_index, goal_for, lacks_decision
+from tenure.diagnostics.explanation.goals import checked_limits, class_index, goal_for, lacks_decision
+from tenure.diagnostics.explanation.search import Counterfactual, Search, run_searches
+from tenure.diagnostics.explanation.space import Bounds, Space
 from tenure.diagnostics.robustness.inputs import Choice, replaced, some_of
 from tenure.diagnostics.robustness.scenarios import NUMBER
-from tenure.diagnostics.robustness.search import Counterfactual, Search, run_searches
-from tenure.diagnostics.robustness.space import Bounds, Space
 from tenure.errors import Refused
 from tenure.evaluation.cases import subjects_at
 from tenure.evaluation.columns import case_labels, lacks_adjustable_inputs

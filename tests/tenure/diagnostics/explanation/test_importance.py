@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tenure.diagnostics.robustness.importance import Importance
+from tenure.diagnostics.explanation.importance import Importance
 from tests.support.called import TASKS, Formula, cases, rows_of, study_of, truth
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from tenure.diagnostics.robustness.counterfactuals import Counterfactuals
+from tenure.diagnostics.explanation.counterfactuals import Counterfactuals
 from tenure.diagnostics.what_if import counterfactuals, predict_case
 from tenure.errors import Refused
 from tests.support.called import TASKS, Formula, cases, study_of, truth

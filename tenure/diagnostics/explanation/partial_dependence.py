@@ -12,7 +12,7 @@ from tenure.diagnostics.robustness.trial import Trial
 from tenure.evaluation.study import model_of
 from tenure.formats import format_cell, format_number, format_share
 from tenure.results import QUOTABLE_ROWS, Chart
-from tenure.stats import pulls
+from tenure.stats import influence
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,7 +106,7 @@ class PartialDependence:
         series, classes = [], self.trial.cases.classes
         x: Any = self.grid.tolist()
         for index in self._classes:
-            points = [self.trial.estimate(pulls.mean_score(at[:, index], self.trial.weights)) for at in self.curves]
+            points = [self.trial.estimate(influence.mean_score(at[:, index], self.trial.weights)) for at in self.curves]
             name = classes[index] if classes else "Mean prediction"
             series.append(interval_series(name, x, points, "line" if self.is_ordered else "points"))
         return Chart(

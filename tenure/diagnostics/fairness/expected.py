@@ -16,7 +16,7 @@ from tenure.evaluation.wording import metric, written
 from tenure.formats import with_interval
 from tenure.results import QUOTABLE_ROWS, Listing
 from tenure.stats.design import average
-from tenure.stats.estimates import Estimate, chance_beyond
+from tenure.stats.estimates import Estimate, p_value_beyond
 from tenure.tables.levels import plain_label
 
 EXAMPLE = "sex = female: share 51%, rate 12%"
@@ -64,7 +64,7 @@ def compare(study: Study, cases: Cases, lines: list[str], limit: float) -> tuple
         material = any(a * b <= 0 or abs(math.log(a / b)) > math.log(limit) for a, b in pairs)
         if not is_share and stated.value == 0:
             material = abs(found.value) > (limit - 1) * found.error * math.sqrt(found.size)
-        chance = 2 * chance_beyond(found, stated.value, above=found.value > stated.value)
+        p_value = 2 * p_value_beyond(found, stated.value, above=found.value > stated.value)
         meaning = "the cases may not represent it" if stated.measure == "share" else "the labels may be biased"
         message = (
             f"where {stated.group}, the {name} is {with_interval(figure)} against {expected} in the expected "
@@ -75,7 +75,7 @@ def compare(study: Study, cases: Cases, lines: list[str], limit: float) -> tuple
                 "warn",
                 message,
                 material=material,
-                chance=chance,
+                p_value=p_value,
                 columns=[stated.group.column],
                 key=f"expected_{stated.measure}",
                 group=stated.group.label,

@@ -1,0 +1,1 @@
+"""Whether each group is served as well as the others."""
