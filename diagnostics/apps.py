@@ -8,7 +8,9 @@ class DiagnosticsConfig(AppConfig):
         from monitoring.retention.purging import ERASURES
         from monitoring.services.datasets import NEW_REFERENCES, WITHDRAWALS
         from registry.hooks import CONFIGURATION_PARTS, GATES, SECTIONS
+        from tenure.diagnostics.catalogue import DIAGNOSTICS
         from tenure_core.jobs.kinds import JOBS
+        from tenure_core.operations.troubles import TROUBLES
 
         from . import hooks
         from .jobs import RunAssessment, StartOnSchedule
@@ -21,3 +23,4 @@ class DiagnosticsConfig(AppConfig):
         NEW_REFERENCES.add(assessments.assess_reference)
         WITHDRAWALS.add(assessments.void_assessments_that_used)
         ERASURES.add(assessments.erase_case_tables_from)
+        TROUBLES.add(DIAGNOSTICS.problems, order=50)

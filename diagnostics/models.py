@@ -118,8 +118,10 @@ class Setup(Governed):
 
     @property
     def discontinued(self) -> list[str]:
-        """The keys of diagnostics that were given limits, and that this release lacks."""
-        return [key for key in self.parameters if key not in DIAGNOSTICS]
+        """The keys of diagnostics that were given limits or have run for the version, and are no longer installed."""
+        ran = Assessment.objects.filter(version=self.version, supplied=False)
+        keys = set(self.parameters).union(*filter(None, ran.values_list("inputs__method_versions", flat=True)))
+        return sorted(keys - DIAGNOSTICS.keys())
 
     def chosen_diagnostics(self) -> list[Diagnostic]:
         given = self.present_parameters

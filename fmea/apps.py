@@ -8,7 +8,9 @@ class FmeaConfig(AppConfig):
     def ready(self) -> None:
         from registry.findings.failure_modes import MODE_READERS, WATCHED_MODES
         from registry.hooks import DUE_ITEMS, ERRANDS, GATES, RISK_RANKS, RISKS, SECTIONS
+        from tenure.drills.faults import FAULTS
         from tenure_core.jobs.kinds import JOBS
+        from tenure_core.operations.troubles import TROUBLES
 
         from . import due, hooks
         from .drills.job import RunDrills
@@ -24,3 +26,4 @@ class FmeaConfig(AppConfig):
         RISK_RANKS.add(due.risk_ranks)
         WATCHED_MODES.add(links.watched_by)
         MODE_READERS.add(links.words_of)
+        TROUBLES.add(FAULTS.problems, order=60)

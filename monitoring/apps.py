@@ -14,7 +14,9 @@ class MonitoringConfig(AppConfig):
             LIFECYCLE_LISTENERS,
             SECTIONS,
         )
+        from tenure.checks.catalogue import CHECKS
         from tenure_core.jobs.kinds import JOBS
+        from tenure_core.operations.troubles import TROUBLES
         from tenure_core.striking.copies import COPIES, Copies
 
         from . import delay, hooks
@@ -34,3 +36,4 @@ class MonitoringConfig(AppConfig):
         ALARM_SOURCES.add(hooks.alarm_sources)
         CONFIGURATION_PARTS.add(hooks.configuration_parts, order=20)
         COPIES.add(Copies(Check, ("waiting_for",), "version__model"), Copies(Source, ("problem",), "version__model"))
+        TROUBLES.add(CHECKS.problems, order=40)

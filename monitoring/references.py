@@ -7,6 +7,7 @@ from pathlib import Path
 
 import tenure
 from tenure.checks.base import Reference
+from tenure.checks.catalogue import CHECKS
 from tenure_core.derived import Derived
 
 from .models import Baseline, Feed
@@ -14,8 +15,9 @@ from .tables import table_of
 
 
 def _library_version() -> str:
-    """By its source, since not every change to what is learned raises a number."""
+    """By its source, since not every change to what is learned raises a number, and by the plugins' versions."""
     found = hashlib.sha256(repr([sys.version, *map(version, ("numpy", "scipy", "pandas", "pyarrow"))]).encode())
+    found.update(repr(CHECKS.packages()).encode())
     for file in sorted(Path(tenure.__file__).parent.rglob("*.py")):
         found.update(file.read_bytes())
     return found.hexdigest()

@@ -112,6 +112,7 @@ class Baseline:
             places = {key: place for place, key in enumerate(CHECKS)}
             checks.sort(key=lambda check: places.get(check.key, len(places)))
             notes = [f"Not checked: {each.reason}" for each in left_out(self.schema)]
+            notes += CHECKS.problems()
         if not has_outcomes and (waiting := [check.name for check in checks if check.needs_outcomes]):
             notes.insert(0, f"These rows have no outcomes, so these checks were left out: {', '.join(waiting)}.")
         return [check for check in checks if has_outcomes or not check.needs_outcomes], notes

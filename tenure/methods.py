@@ -4,19 +4,23 @@ import logging
 import traceback
 import warnings
 from abc import ABC
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date
 from typing import Any, ClassVar, TypeVar
 
 from pydantic import ConfigDict
 
 from tenure.errors import Refused
+from tenure.plugins import require_attributes
 from tenure.results import Result, Signal
 from tenure.stored import Stored, without_version
 from tenure.upgrades import State
 
 logger = logging.getLogger(__name__)
 R = TypeVar("R", bound=Result)
+# What a form can ask for, in JSON Schema's words, and the names that it has fields of its own for.
+PARAMETER_TYPES = {"boolean", "integer", "number", "string", "array", "null"}
+FORM_FIELDS = {"enabled", "period", "reason", "revision"}
 
 
 class Method(Stored, ABC):
@@ -80,13 +84,16 @@ class Method(Stored, ABC):
 
 
 class Discontinued(Method):
-    """Stands in for a kind of check or diagnostic that this release lacks, so that its records can still be shown."""
+    """Stands in for a kind of check or diagnostic that is no longer installed, so that its records still show."""
 
     model_config = ConfigDict(extra="allow")
 
     key: ClassVar[str] = "discontinued"
     title: ClassVar[str] = "Discontinued"
-    purpose: ClassVar[str] = "This release of Tenure no longer has this method, so it cannot run. Its results stay."
+    purpose: ClassVar[str] = (
+        "Tenure no longer has this method, so it cannot run: a release dropped it, or its plugin is not in use. "
+        "Its results stay."
+    )
 
     @property
     def can_fail(self) -> bool:
@@ -95,6 +102,23 @@ class Discontinued(Method):
     @classmethod
     def upgraded(cls, stored: Mapping[str, Any]) -> State:
         return without_version(stored)
+
+
+def vet_method(kind: type[Method], reserved: Collection[str]) -> None:
+    """Refuse a plugin's class if its form could not be drawn, or if its key means something else."""
+    require_attributes(kind, "purpose")
+    if kind.key in reserved:
+        raise Refused(f"The key {kind.key} is reserved.")
+    described = kind.model_json_schema(by_alias=False)["properties"]
+    for name, field in kind.model_fields.items():
+        if name in FORM_FIELDS:
+            raise Refused(f"No parameter may be called {name}.")
+        if field.is_required() or not field.title or field.alias:
+            raise Refused(f"Its parameter {name} needs a default and a title, and may have no alias.")
+        if any(shape.get("type") not in PARAMETER_TYPES for shape in described[name].get("anyOf", [described[name]])):
+            raise Refused(f"No form can ask for its parameter {name}.")
+    # A validator of its own may refuse the defaults.
+    kind()
 
 
 def _written(value: Any) -> str:

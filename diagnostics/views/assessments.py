@@ -10,6 +10,7 @@ from diagnostics.services import assessments
 from monitoring.models import Dataset
 from monitoring.reports import method_facts
 from registry.pages import VersionButton, VersionFormPage, VersionPage
+from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.diagnostics.presenting import titles_by_reason
 from tenure.errors import Refused
 
@@ -94,6 +95,7 @@ class ShowDiagnosis(VersionPage):
         return {
             "title": result.title,
             "purpose": kind_of(key).purpose if method_version else "",
+            "has_limits": key in DIAGNOSTICS,
             "result": result,
             "mark": reports.mark_of(assessment),
             "settings": assessment.settings_of(key),

@@ -95,7 +95,7 @@ class ListDiagnostics(VersionPage):
             row = {
                 "title": key,
                 "purpose": Discontinued.purpose,
-                "changed": Discontinued.labelled(parameters[key]),
+                "changed": Discontinued.labelled(parameters.get(key, {})),
                 "left_out": key in setup.left_out,
             }
             listed.append((key, f"{Discontinued.title}: {key}", [row]))

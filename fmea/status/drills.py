@@ -35,7 +35,7 @@ def is_left_to_people(controls: list[Control]) -> bool:
 def why_undrillable(row: FailureMode, controls: list[Control]) -> str:
     """Of a row that names a fault."""
     if (fault := row.fault) is None:
-        return f"This release of Tenure no longer has the fault “{row.drill_fault}”." if row.drill_fault else ""
+        return f"Tenure no longer has the fault “{row.drill_fault}”." if row.drill_fault else ""
     if is_left_to_people(controls):
         return LEFT_TO_PEOPLE
     return "Choose the column that the fault strikes." if fault.kinds and not fault.column else ""

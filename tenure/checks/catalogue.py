@@ -1,4 +1,4 @@
-"""Every kind of check. To add one, write its class and list it here."""
+"""Every kind of check. To add one, write its class and list it here, or install it as a plugin."""
 
 from tenure.checks.base import Check
 from tenure.checks.calibration import Calibration
@@ -9,8 +9,11 @@ from tenure.checks.fairness import Fairness
 from tenure.checks.feed import Feed
 from tenure.checks.performance import Performance
 from tenure.checks.quality import Quality
+from tenure.checks.typed_metric import TypedMetric
 from tenure.checks.withheld import Withheld
 from tenure.formats import listed
+from tenure.methods import vet_method
+from tenure.plugins import Catalogue
 from tenure.results import Unchecked
 from tenure.schema import Schema
 
@@ -26,7 +29,13 @@ _KINDS: tuple[type[Check], ...] = (
     Withheld,
 )
 
-CHECKS: dict[str, type[Check]] = {kind.key: kind for kind in _KINDS}
+
+def _vet(kind: type[Check]) -> None:
+    # A checks file has `defaults` beside the sections that keys name.
+    vet_method(kind, reserved=(TypedMetric.key, "defaults"))
+
+
+CHECKS = Catalogue[Check]("tenure.checks", Check, _KINDS, _vet)
 
 
 def proposed_checks(schema: Schema) -> list[Check]:

@@ -54,7 +54,10 @@ def diagnose_and_upload(
     """It judges the rows as the server holds them, so that the report is about the file that it cites."""
     plan = version.client.get("diagnostic-setups/plan", version=version.name, dataset=dataset)
     if unknown := sorted(plan["parameters"].keys() - DIAGNOSTICS.keys()):
-        raise Refused(f"The server has diagnostics that this client lacks: {quoted_list(unknown)}. Upgrade the client.")
+        raise Refused(
+            f"The server has diagnostics that this client lacks: {quoted_list(unknown)}. "
+            "Upgrade the client, or install the server’s plugins beside it."
+        )
     settings: dict[str, Any] = {name: plan[name] for name in AS_SET_UP} | {
         "schema": Schema.model_validate(plan["layout"]),
         "diagnostics": [DIAGNOSTICS[key].model_validate(given) for key, given in plan["parameters"].items()],

@@ -1,6 +1,8 @@
 """Every kind of diagnostic, in the order that a validator reads them. To add one, write its class and list it here."""
 
-from tenure.diagnostics.base import Diagnostic
+from typing import get_args
+
+from tenure.diagnostics.base import Diagnostic, Needs
 from tenure.diagnostics.baselines import Baselines
 from tenure.diagnostics.data_faults.dependence import Dependence
 from tenure.diagnostics.data_faults.leakage import Leakage
@@ -32,6 +34,9 @@ from tenure.diagnostics.robustness.mix import MixShift
 from tenure.diagnostics.robustness.paired import PairedStress
 from tenure.diagnostics.robustness.stress import Stress
 from tenure.diagnostics.threshold import Threshold
+from tenure.errors import Refused
+from tenure.methods import vet_method
+from tenure.plugins import Catalogue
 
 _KINDS: tuple[type[Diagnostic], ...] = (
     Performance,
@@ -65,4 +70,12 @@ _KINDS: tuple[type[Diagnostic], ...] = (
     FitWarnings,
 )
 
-DIAGNOSTICS: dict[str, type[Diagnostic]] = {kind.key: kind for kind in _KINDS}
+
+def _vet(kind: type[Diagnostic]) -> None:
+    # Groups of diagnostics go by what they need, and errors of the whole suite by the other two.
+    vet_method(kind, reserved=(*get_args(Needs), "scoring", "study"))
+    if kind.needs not in get_args(Needs):
+        raise Refused(f"What it needs must be one of {', '.join(get_args(Needs))}.")
+
+
+DIAGNOSTICS = Catalogue[Diagnostic]("tenure.diagnostics", Diagnostic, _KINDS, _vet)

@@ -94,6 +94,7 @@ def run_suite(
 
     verdict = worst(result.verdict for result in results) if results else "insufficient"
     notes = [] if has_predictions(study.table) else ["There are no predictions, so only the data was judged."]
+    notes += DIAGNOSTICS.problems()
     conditions = Conditions.model_construct(
         **{name: getattr(study, name) for name in ("split", "threshold", "seed", "earlier_uses")},
         bands=list(study.bands),

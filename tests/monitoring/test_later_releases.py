@@ -132,11 +132,22 @@ def test_a_diagnostic_that_is_gone_keeps_its_results_and_is_listed_as_not_run(ca
     client = browse(cast.owner)
     for address in (f"{before.get_absolute_url()}results/calibration/", version.url("diagnostics:catalogue")):
         page = client.get(address).text
-        assert GONE in page and "1.37" in page
+        assert GONE in page and "1.37" in page and "limits/calibration/" not in page
     assert len(api(cast.viewer).get(f"/api/v1/assessments/{before.pk}/").json()["report"]["results"]) == 2
     assert GONE in assess(version).report.not_run["calibration"]
     client.post(version.url("diagnostics:group"), {"key": "calibration", "reason": "It is gone."})
     assert "calibration" in Setup.of(version).left_out and "calibration" not in assess(version).report.not_run
+
+
+def test_a_diagnostic_that_ran_with_its_defaults_never_drops_out_unseen(cast, version, browse, monkeypatch):
+    monkeypatch.setattr("diagnostics.reports.pdf_of", lambda assessment: "")
+    start_monitoring(version)
+    only(version, "performance", "calibration")
+    assess(version)
+    monkeypatch.delitem(DIAGNOSTICS, "calibration")
+
+    assert ["calibration" in assess(version).report.not_run for _ in range(2)] == [True, True]
+    assert GONE in browse(cast.owner).get(version.url("diagnostics:catalogue")).text
 
 
 def test_a_row_whose_fault_is_gone_keeps_its_drill_and_can_be_revised(cast, version, check, browse, monkeypatch):

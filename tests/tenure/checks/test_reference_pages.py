@@ -17,7 +17,7 @@ from tenure.commands.check import check
 DOCS = Path(__file__).parents[3] / "docs/checks"
 INDEX = (DOCS / "README.md").read_text(encoding="utf-8")
 PAGES = dict(re.findall(r"^\| `(\w+)` \| \[.+?\]\(([\w-]+\.md)", INDEX, re.MULTILINE))
-KINDS = CHECKS | {TypedMetric.key: TypedMetric}
+KINDS = {**CHECKS, TypedMetric.key: TypedMetric}
 BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 
 
