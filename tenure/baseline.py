@@ -25,18 +25,50 @@ from tenure.tables.kinds import is_counter
 
 
 class Baseline:
-    """The rows that a model was validated on, against which later rows are judged."""
+    """The rows that a model was validated on, against which later rows are judged. Make one with `fit`.
+
+    Attributes
+    ----------
+    schema : Schema
+        The kind and role of each column.
+    notes : list of str
+        What `fit` assumed about the columns. Every report repeats it.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from tenure import Baseline
+    >>> rng = np.random.default_rng(0)
+    >>> rows = pd.DataFrame({"age": rng.normal(50, 10, 2000), "p": rng.uniform(size=2000)})
+    >>> rows["y"] = rng.binomial(1, rows["p"])
+    >>> baseline = Baseline.fit(rows[:1000], target="y", prediction="p")
+    >>> report = baseline.check(rows[1000:].assign(age=np.nan))
+    >>> report.verdict, report.signals[0].columns
+    ('fail', ['age'])
+    """
 
     def __init__(self, reference: Reference, notes: Sequence[str] = ()) -> None:
         self.reference = reference
-        # What `fit` assumed about the columns. Every report repeats it.
         self.notes = list(notes)
 
     @classmethod
     def fit(cls, reference: Any, *, seed: int = 0, threshold: float | None = None, **roles: Any) -> Self:
-        """`reference` is a DataFrame or a path, and `roles` are the keywords in `tenure.roles`.
+        """Read the reference, and settle what its columns are.
 
-        `threshold` is the model's own decision threshold, in the prediction's own terms.
+        Parameters
+        ----------
+        reference : DataFrame or path
+            The validation rows.
+        seed : int, default=0
+            For whatever is drawn at random.
+        threshold : float, optional
+            The model's decision threshold, in the prediction's own units.
+        **roles
+            The columns' roles, such as `target="y"`. `tenure.tables.propose_schema` lists them.
+
+        Returns
+        -------
+        Baseline
         """
         table = read_table(reference, propose_schema(reference, **roles))
         if not table.rows:
@@ -67,10 +99,26 @@ class Baseline:
         received: datetime | None = None,
         with_defaults: bool = False,
     ) -> Report:
-        """Judge `current` whole, or each day, week, month or quarter of it.
+        """Judge new rows against the reference.
 
-        `checks` run alone, or `with_defaults` beside the default checks of other kinds.
-        `trusted` holds verified values, matched by id. `received` is when the newest rows arrived.
+        Parameters
+        ----------
+        current : DataFrame or path
+            The rows to judge. Without outcomes, the checks that need them are left out.
+        period : {"day", "week", "month", "quarter"}, optional
+            Judge each such period, which needs a time column. By default the rows are judged whole.
+        checks : list of Check, optional
+            By default, those that suit the columns.
+        trusted : DataFrame or path, optional
+            Verified values for some of the cases, matched by id.
+        received : datetime, optional
+            When the newest rows arrived, to judge their delay.
+        with_defaults : bool, default=False
+            Run the default checks of other kinds beside `checks`.
+
+        Returns
+        -------
+        Report
         """
         table = read_table(current, self.schema)
         verified = None if trusted is None else read_table(trusted, self.schema)

@@ -9,9 +9,26 @@ from tenure.results import Metric, Result, Signal, Verdict
 
 @dataclass(frozen=True)
 class Report:
+    """What `Baseline.check` found.
+
+    Attributes
+    ----------
+    verdict : {"pass", "inconclusive", "warn", "fail", "insufficient", "error"}
+        The worst of the checks'.
+    rows : int
+        How many were read.
+    results : list of Result
+        In order of period, then of check. Each has its `verdict`, `summary`, `metrics`, `tables` and `charts`.
+    notes : list of str
+        What was assumed, and what was not checked.
+    signals : list of Signal
+        Whatever did not pass, gravest first.
+    metrics : dict of Metric
+        The last period's figures, each with its `value` and its 95% interval from `low` to `high`.
+    """
+
     verdict: Verdict
     rows: int
-    # In order of period, then of check.
     results: list[Result]
     notes: list[str] = field(default_factory=list)
 
@@ -36,7 +53,13 @@ class Report:
         return report_html("Checks", self.verdict, self.results, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
-        """Strict JSON: no NaN, and dates as ISO text."""
+        """What `--json` prints.
+
+        Returns
+        -------
+        dict
+            Strict JSON: no NaN, and dates as ISO text.
+        """
         return {
             "verdict": self.verdict,
             "rows": self.rows,

@@ -6,14 +6,31 @@ from tenure.formats import one_line
 
 @dataclass(frozen=True, repr=False)
 class Clearance:
-    """Whether a version may be deployed now. It is true only if so."""
+    """Whether a version may be deployed now. It is true only if so.
+
+    Attributes
+    ----------
+    version : str
+        As KEY/NUMBER.
+    deployable : bool
+        The answer.
+    reasons : list of str
+        What stands in the way.
+    restrictions : str
+        On its use.
+    conditions : list of str
+        Those on which its evidence was signed.
+    cautions : list of str
+        What does not stand in the way, such as a check that is inconclusive.
+    unchecked : list of str
+        What its evidence left out.
+    """
 
     version: str
     deployable: bool
     reasons: list[str]
     restrictions: str
     conditions: list[str]
-    # What does not stand in the way, such as a check that is inconclusive.
     cautions: list[str]
     unchecked: list[str]
 

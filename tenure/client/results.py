@@ -34,15 +34,28 @@ class Run:
 
 @dataclass(frozen=True, repr=False)
 class CheckResults(Report):
-    """Beside a run's verdicts, `verdict` may be waiting, stale or unmonitored."""
+    """What `ModelVersion.wait` found. It is a `Report` whose `verdict` may also be waiting, stale or unmonitored.
 
-    # The verdict of each check, by its name.
+    Attributes
+    ----------
+    ok : bool
+        Whether every check gave `pass`, `inconclusive` or `warn`.
+    checks : dict of str
+        The verdict of each check, by its name.
+    runs : list of Run
+        By check, and then oldest first. Each has its `check`, `period`, `url` and `result`.
+    version, url : str
+        The version as KEY/NUMBER, and the address of its page.
+    findings : list of dict or None
+        Those that are open. None if the token may not read them.
+    retraining_task : dict or None
+        The open one.
+    """
+
     checks: dict[str, str] = field(default_factory=dict)
     version: str = ""
     url: str = ""
-    # By check, and then oldest first.
     runs: list[Run] = field(default_factory=list)
-    # What is open on the version. The findings are None if the token may not read them.
     findings: list[dict[str, Any]] | None = None
     retraining_task: dict[str, Any] | None = None
 

@@ -14,10 +14,28 @@ from tenure.transport.forms import Form
 
 
 class Client:
-    """A Tenure server. The address and token come from TENURE_URL and TENURE_TOKEN unless they are given.
+    """A Tenure server. A refusal raises `ApiError`, and no usable answer raises `Unreachable`.
 
-    `patience` is how many seconds to spend waiting between tries, and `timeout` how long one answer may take.
-    `progress` None shows a bar for large uploads only.
+    Parameters
+    ----------
+    url, token : str, optional
+        The server's address and an API token. By default, TENURE_URL and TENURE_TOKEN.
+    patience : float, default=60
+        Seconds to spend waiting between tries.
+    timeout : float, default=900
+        Seconds that one answer may take.
+    progress : bool, optional
+        Whether uploads show a bar. By default, large ones do.
+
+    Examples
+    --------
+    >>> from tenure import Client
+    >>> client = Client()
+    >>> roles = {"target": "defaulted", "prediction": "risk", "id": "loan_id", "time": "applied"}
+    >>> client.register("Loan default", "validation.csv", outcome_days=0, **roles).name
+    'loan-default/1'
+    >>> [model["name"] for model in client.each("models")]
+    ['Loan default']
     """
 
     def __init__(
@@ -43,13 +61,29 @@ class Client:
         keep_predictions: bool = False,
         **fields: Any,
     ) -> ModelVersion:
-        """Add a version to the model of this name or key, which is registered too if it is new.
+        """Add a version to a model, which is registered too if it is new. Doing the same again adds nothing.
 
-        `reference` and `training` are DataFrames or paths. `model` is fitted: it gives the training record and the
-        inputs, scores the rows, and is uploaded if Tenure can load it and `attach` is true. Predictions that the rows
-        already have must be its own, unless `keep_predictions` is true. `fields` are the columns' roles and the other
-        fields of `datasets/register-version/`. Those left out are the last version's. Registering the same again adds
-        nothing.
+        Parameters
+        ----------
+        name : str
+            The model's name or key.
+        reference : DataFrame or path
+            The validation rows.
+        model : estimator, optional
+            The fitted model. It gives the training record and the inputs, and scores rows that lack predictions.
+        training : DataFrame or path, optional
+            The training rows, for the diagnostics of overfitting and leaks.
+        attach : bool, default=True
+            Upload the model itself, if Tenure can load it.
+        keep_predictions : bool, default=False
+            Accept predictions that are not the model's own, such as cross-validated ones.
+        **fields
+            The columns' roles, and the other fields of `datasets/register-version/`, such as `threshold`,
+            `outcome_days` and `team`. Those left out are the last version's.
+
+        Returns
+        -------
+        ModelVersion
         """
         from tenure.client.reference import prepare
         from tenure.client.scoring import refuse_other_predictions
@@ -75,7 +109,21 @@ class Client:
         return version
 
     def version(self, key: str, number: int | None = None, *, model: Any = None) -> ModelVersion:
-        """By its number, or else the newest if no other is live. `model` is the fitted one, to score and diagnose."""
+        """Find a version.
+
+        Parameters
+        ----------
+        key : str
+            The model's key, or KEY/NUMBER.
+        number : int, optional
+            By default the newest, which is refused if another is live.
+        model : estimator, optional
+            The fitted model, to score and diagnose with.
+
+        Returns
+        -------
+        ModelVersion
+        """
         if number is None and "/" in key:
             key, _, typed = key.partition("/")
             number = int(typed) if typed.isdecimal() else -1
@@ -94,33 +142,141 @@ class Client:
         return ModelVersion(self, found[0], model)
 
     def live(self, key: str, *, model: Any = None) -> ModelVersion:
+        """Find the version that is live.
+
+        Parameters
+        ----------
+        key : str
+            The model's key.
+        model : estimator, optional
+            The fitted model, to score and diagnose with.
+
+        Returns
+        -------
+        ModelVersion
+        """
         return ModelVersion(self, self.get(f"models/{quote(key, safe='')}/live"), model)
 
     def get(self, route: str, /, **query: Any) -> Any:
-        """Any route of the API, such as "models/loan-default"."""
+        """Read any route of the API.
+
+        Parameters
+        ----------
+        route : str
+            Such as "models/loan-default".
+        **query
+            The query's parameters.
+
+        Returns
+        -------
+        dict or list
+            The server's answer.
+        """
         return self.connection.get(route, **query)
 
     def each(self, route: str, /, **filters: Any) -> Iterator[Any]:
-        """Every row of a list, page after page."""
+        """Read a whole list, page after page.
+
+        Parameters
+        ----------
+        route : str
+            Such as "findings".
+        **filters
+            Such as `version="loan-default/1"`.
+
+        Returns
+        -------
+        iterator of dict
+        """
         return self.connection.each(route, **filters)
 
     def post(self, route: str, /, *, repeatable: bool = False, **body: Any) -> Any:
-        """With `repeatable`, a request whose answer was lost is sent again under the same idempotency key."""
+        """Make a record, or take an action.
+
+        Parameters
+        ----------
+        route : str
+            Such as "findings".
+        repeatable : bool, default=False
+            If the answer is lost, send the request again under the same idempotency key.
+        **body
+            The fields, which go as JSON.
+
+        Returns
+        -------
+        dict
+            The server's answer.
+        """
         return self.connection.send("POST", route, body, repeatable)
 
     def patch(self, route: str, /, **body: Any) -> Any:
+        """Change a record.
+
+        Parameters
+        ----------
+        route : str
+            Such as "models/loan-default".
+        **body
+            The fields to change.
+
+        Returns
+        -------
+        dict
+            The record as it now is.
+        """
         return self.connection.send("PATCH", route, body, repeatable=False)
 
     def delete(self, route: str, /) -> None:
+        """Send a DELETE request.
+
+        Parameters
+        ----------
+        route : str
+            The record's route.
+        """
         self.connection.send("DELETE", route, {}, repeatable=False)
 
     def upload(self, route: str, file: str | os.PathLike[str], /, *, repeatable: bool = False, **fields: Any) -> Any:
+        """Send a file, streamed from disk.
+
+        Parameters
+        ----------
+        route : str
+            Such as "datasets".
+        file : path
+            The file.
+        repeatable : bool, default=False
+            As for `post`.
+        **fields
+            The form's other fields.
+
+        Returns
+        -------
+        dict
+            The server's answer.
+        """
         return self.connection.send("POST", route, Form(fields, Path(file), self.progress), repeatable)
 
     def download(self, route: str, destination: str | os.PathLike[str], /, **query: Any) -> Path:
+        """Save a file, which appears only once it is whole.
+
+        Parameters
+        ----------
+        route : str
+            Such as "runs/12/pdf".
+        destination : path
+            A file, or a folder in which it gets the server's name for it.
+        **query
+            The query's parameters.
+
+        Returns
+        -------
+        Path
+        """
         return self.connection.download(route, destination, **query)
 
     def close(self) -> None:
+        """Close the connections, as leaving a `with` block does."""
         self.connection.session.close()
 
     def __enter__(self) -> Self:

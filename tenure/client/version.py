@@ -35,19 +35,57 @@ Destination = str | os.PathLike[str]
 
 
 class ModelVersion:
+    """One version of a model on the server. A `Client` gives it from `register`, `version` or `live`.
+
+    Attributes
+    ----------
+    name : str
+        As KEY/NUMBER. `key` and `number` hold its parts.
+    url : str
+        The address of its page.
+    notes : list of str
+        What `register` assumed, noticed and could not do.
+
+    Examples
+    --------
+    >>> from tenure import Client
+    >>> roles = {"target": "defaulted", "prediction": "risk", "id": "loan_id", "time": "applied"}
+    >>> version = Client().register("Loan default", "validation.csv", outcome_days=0, **roles)
+    >>> version.send("january.csv")["rows"]
+    400
+    >>> version.wait().checks["Data quality"]
+    'pass'
+    >>> version.clearance().deployable
+    False
+    """
+
     def __init__(self, client: "Client", record: dict[str, Any], model: Any = None) -> None:
         self.client, self.record, self.model = client, record, model
         self.key: str = record["model"]
         self.number: int = record["number"]
         self.name = f"{self.key}/{self.number}"
         self.url = f"{client.connection.url}/models/{self.key}/v{self.number}/"
-        # What `register` assumed, noticed and could not do.
         self.notes: list[str] = []
         self._awaited: list[int] = []
         self._has_waited = False
 
     def set_reference(self, rows: Any, *, keep_predictions: bool = False, **fields: Any) -> dict[str, Any]:
-        """For a version that has none, with the columns' roles. To replace one, give a `reason` and no roles."""
+        """Give the version its reference, or replace that.
+
+        Parameters
+        ----------
+        rows : DataFrame or path
+            The validation rows.
+        keep_predictions : bool, default=False
+            Accept predictions that are not the model's own.
+        **fields
+            For a first reference, the columns' roles. To replace one, a `reason` and no roles.
+
+        Returns
+        -------
+        dict
+            The data file's record.
+        """
         from tenure.client.reference import prepare
 
         if "reason" in fields:
@@ -73,12 +111,27 @@ class ModelVersion:
         replaces: dict[str, Any] | int | str | None = None,
         keep_predictions: bool = False,
     ) -> dict[str, Any]:
-        """A DataFrame or a path. The same rows are stored once, however often they are sent.
+        """Send data. The same rows are stored once, however often they are sent.
 
-        `kind` may also be outcomes, trusted, training, test or external. `name` is what pages call a DataFrame.
-        `covers` names the period of a batch that has no time column, and `replaces` the batch whose place it takes:
-        what `send` returned for it, its id or its file's name. The answer's `place` says where it stands, and why.
-        If this object has the model, the rows' predictions must be that model's, unless `keep_predictions` is true.
+        Parameters
+        ----------
+        rows : DataFrame or path
+            If this object has the model, it scores a DataFrame that lacks predictions.
+        kind : {"batch", "outcomes", "trusted", "training", "test", "external"}, default="batch"
+            What the rows are.
+        name : str, optional
+            What pages call a DataFrame.
+        covers : str, optional
+            The period of a batch that has no time column, such as "March 2026".
+        replaces : dict, int or str, optional
+            The batch whose place it takes: what `send` returned for it, its id or its file's name.
+        keep_predictions : bool, default=False
+            Accept predictions that are not the model's own.
+
+        Returns
+        -------
+        dict
+            The data file's record. Its `place` says where a batch stands, and why.
         """
         if kind in SCORED_KINDS:
             rows = self._scored(rows, self.model, keep_predictions, adds=kind != "training")
@@ -92,11 +145,35 @@ class ModelVersion:
         return dataset
 
     def send_outcomes(self, rows: Any, name: str | None = None) -> dict[str, Any]:
-        """The id and the outcome of earlier cases. `wait` then says if the ids match no case."""
+        """Send the outcomes of earlier cases. `wait` then says if the ids match no case.
+
+        Parameters
+        ----------
+        rows : DataFrame or path
+            The id and the outcome of each.
+        name : str, optional
+            What pages call a DataFrame.
+
+        Returns
+        -------
+        dict
+            The data file's record.
+        """
         return self.send(rows, "outcomes", name)
 
     def wait(self, timeout: float = 600) -> "CheckResults":
-        """Until the checks have run. Gives their results on what was last sent, or else each one's latest."""
+        """Wait until the checks have run.
+
+        Parameters
+        ----------
+        timeout : float, default=600
+            Seconds after which it raises TimeoutError.
+
+        Returns
+        -------
+        CheckResults
+            For every period that the files just sent touch, or each check's latest if none was sent.
+        """
         from tenure.client.results import CheckResults
 
         status = _poll(
@@ -116,17 +193,48 @@ class ModelVersion:
         return CheckResults.of(self, status, findings, task)
 
     def findings(self, status: str | None = "open") -> list[dict[str, Any]]:
-        """Oldest first, each with the `url` of its page. `status` may also be another of the API's, or None for all."""
+        """The version's findings.
+
+        Parameters
+        ----------
+        status : str or None, default="open"
+            Any of the API's, or None for all.
+
+        Returns
+        -------
+        list of dict
+            Oldest first, each with the `url` of its page.
+        """
         found = sorted(self.client.each("findings", version=self.name, status=status), key=lambda each: each["id"])
         return [each | {"url": f"{self.client.connection.url}/findings/{each['id']}/"} for each in found]
 
     def retraining_task(self) -> dict[str, Any] | None:
-        """The open task to retrain this version, with the `url` of its page."""
+        """The open task to retrain this version.
+
+        Returns
+        -------
+        dict or None
+            With the `url` of its page.
+        """
         task = next(self.client.each("retraining-tasks", version=self.name, open=True), None)
         return task and task | {"url": f"{self.url}retraining/"}
 
     def result_pdf(self, check: str, period: str | None = None, destination: Destination = ".") -> Path:
-        """Download one check's result for a period, such as "January 2012", or else its latest."""
+        """Download one check's result.
+
+        Parameters
+        ----------
+        check : str
+            The check's name, such as "Calibration".
+        period : str, optional
+            Such as "January 2012". By default, the latest.
+        destination : path, default="."
+            A file or a folder.
+
+        Returns
+        -------
+        Path
+        """
         checks = {each["name"]: each["id"] for each in self.client.each("checks", version=self.name)}
         if check not in checks:
             raise Refused(f"{self.name} has no check named {check}. Its checks are: {', '.join(checks) or 'none'}.")
@@ -139,7 +247,19 @@ class ModelVersion:
         raise Refused(f"{check} has no result {f'for {period}' if period else 'yet'}.{latest}")
 
     def monthly_pdf(self, month: str, destination: Destination = ".") -> Path:
-        """Download the report of a month, such as "2025-01", as its results stand now."""
+        """Download the report of a month, as its results stand now.
+
+        Parameters
+        ----------
+        month : str
+            Such as "2025-01".
+        destination : path, default="."
+            A file or a folder.
+
+        Returns
+        -------
+        Path
+        """
         reports = {each["month"][:7]: each["id"] for each in self.client.each("monthly-reports", version=self.name)}
         if month not in reports:
             latest = f" Its latest is for {max(reports)}." if reports else ""
@@ -155,10 +275,25 @@ class ModelVersion:
         skip: str | Iterable[str] = (),
         reason: str = "",
     ) -> "SuiteReport":
-        """Have Tenure run the diagnostics on the reference, or on these held-out rows, and wait for them.
+        """Have Tenure run the diagnostics, and wait for them.
 
-        `skip` holds keys of diagnostics, or "refit" or "model" for all that refit or call the model. The version's
-        set-up records that they are left out, with the `reason`, and they stay out until someone puts them back.
+        Parameters
+        ----------
+        rows : DataFrame or path, optional
+            Held-out cases to send and judge. By default, the reference is judged.
+        kind : {"test", "external"}, default="test"
+            What those rows are.
+        timeout : float, default=3600
+            Seconds after which it raises TimeoutError.
+        skip : str or list of str, default=()
+            Keys of diagnostics, or "refit" or "model" for all that refit or call the model. They stay out until someone
+            puts them back in the version's set-up.
+        reason : str, default=""
+            Why they are left out, which `skip` requires.
+
+        Returns
+        -------
+        SuiteReport
         """
         from tenure.client.results import suite_report_of
 
@@ -172,9 +307,22 @@ class ModelVersion:
         return suite_report_of(ended)
 
     def diagnose(self, model: Any = None, rows: Any = None, kind: str = "test", **options: Any) -> "SuiteReport":
-        """Run the diagnostics in this process, on anything with `predict`, and upload the report as the owner's.
+        """Run the diagnostics in this process with the version's limits, and upload the report as the owner's.
 
-        They judge the reference, or else these rows, with the version's own limits. `options` go to `tenure.diagnose`.
+        Parameters
+        ----------
+        model : estimator, optional
+            Anything with `predict`. By default, this object's model.
+        rows : DataFrame or path, optional
+            Held-out cases to send and judge. By default, the reference is judged.
+        kind : {"test", "external"}, default="test"
+            What those rows are.
+        **options
+            For `tenure.diagnose`.
+
+        Returns
+        -------
+        SuiteReport
         """
         from tenure.client.diagnosing import diagnose_and_upload
 
@@ -188,7 +336,20 @@ class ModelVersion:
         return diagnose_and_upload(self, model, dataset["id"], options)
 
     def upload_diagnostics(self, report: "SuiteReport", dataset: int | None = None) -> dict[str, Any]:
-        """A report from `tenure.diagnose`, on the reference or on the data file with this id."""
+        """Upload a report as the owner's.
+
+        Parameters
+        ----------
+        report : SuiteReport
+            From `tenure.diagnose`.
+        dataset : int, optional
+            The id of the data file that it judged. By default, the reference.
+
+        Returns
+        -------
+        dict
+            The assessment's record.
+        """
         from tenure.client.diagnosing import upload_report
 
         return upload_report(self, report, self.model, dataset)
@@ -200,19 +361,53 @@ class ModelVersion:
             self.notes.append(f"The model is not uploaded: {obstacle} Its diagnostics can run here, with diagnose().")
 
     def upload_guard(self, guard: "Guard", reason: str = "") -> dict[str, Any]:
-        """It becomes the version's draft guard, for an approver to sign. Replacing one needs a `reason`."""
+        """Submit a guard as the version's draft, for an approver to sign.
+
+        Parameters
+        ----------
+        guard : Guard
+            From `Guard.fit` or `Guard.load`.
+        reason : str, default=""
+            Required where it replaces one.
+
+        Returns
+        -------
+        dict
+            The revision's record.
+        """
         with tempfile.TemporaryDirectory() as folder:
             guard.save(path := Path(folder) / "guard.json")
             return self.client.upload("guards/upload", path, repeatable=True, version=self.name, reason=reason or None)
 
     def guard(self, **options: Any) -> "Guard":
-        """The approved guard, to run in this process. `options` go to `Guard.follow`."""
+        """The approved guard, to run in this process.
+
+        Parameters
+        ----------
+        **options
+            `every` and `patience`, as for `Guard.follow`.
+
+        Returns
+        -------
+        Guard
+        """
         from tenure.guard import Guard
 
         return Guard.follow(self.name, self.client.connection.url, self.client.connection.token, **options)
 
     def assess(self, rows: Any) -> "pd.DataFrame":
-        """Ask the approved guard, on the server, whether to use each prediction. Nothing is stored."""
+        """Ask the approved guard, on the server, whether to use each prediction. Nothing is stored.
+
+        Parameters
+        ----------
+        rows : DataFrame or path
+            The inputs and the model's predictions.
+
+        Returns
+        -------
+        DataFrame
+            As from `Guard.assess`.
+        """
         import pandas as pd
 
         from tenure.client.cases import in_parts
@@ -223,10 +418,30 @@ class ModelVersion:
         return pd.DataFrame(answers or {"use": [], "reason": []}, index=getattr(rows, "index", None))
 
     def clearance(self) -> Clearance:
+        """Ask whether the version may be deployed now.
+
+        Returns
+        -------
+        Clearance
+        """
         return Clearance.of(self.client.get(f"versions/{self.record['id']}/clearance"))
 
     def dossier(self, destination: Destination = ".", timeout: float = 1800, **options: Any) -> Path:
-        """Have the model's dossier issued, and download it. `options` include `as_of` and `framework`."""
+        """Have the model's dossier issued, and download it.
+
+        Parameters
+        ----------
+        destination : path, default="."
+            A file or a folder.
+        timeout : float, default=1800
+            Seconds after which it raises TimeoutError.
+        **options
+            Such as `as_of` and `framework`.
+
+        Returns
+        -------
+        Path
+        """
         issued = self._made("dossiers", "The dossier", timeout, model=self.key, **options)
         return self.client.download(f"dossiers/{issued['id']}/pdf", destination)
 

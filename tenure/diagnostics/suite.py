@@ -33,8 +33,19 @@ NOT_SCORED = "The model could not score the rows."
 
 @dataclass(frozen=True, repr=False)
 class SuiteReport(Report):
+    """What `diagnose` found. It has all that a `Report` has, with one result for each diagnostic.
+
+    Attributes
+    ----------
+    not_run : dict of str
+        Why each of the others did not run, by its title.
+    questions : list of Question
+        What only a person can say. Reply by each one's `key`, in `answers`.
+    conditions : Conditions
+        The split, threshold, seed and parameters that it ran with.
+    """
+
     results: list[Diagnosis]  # type: ignore[assignment]
-    # The reason for each, by title.
     not_run: dict[str, str] = field(default_factory=dict)
     conditions: Conditions = field(default_factory=Conditions)
 
@@ -123,10 +134,57 @@ def diagnose(
     schema: Schema | None = None,
     **roles: Any,
 ) -> SuiteReport:
-    """Judge a model on `data`, which like `training` and `validation` is a DataFrame or a path.
+    """Run every diagnostic that applies to a model.
 
-    `model` is an estimator, an Endpoint, a Model or the path of a model file. Each challenger in `rivals` is one of
-    those, or its scored cases. `roles` are the keywords of `tenure.tables.propose_schema`, or `schema` says it all.
+    Parameters
+    ----------
+    data : DataFrame or path
+        The cases to judge, with their outcomes. Without predictions, `model` makes them.
+    model : estimator, Endpoint, Model or path, optional
+        A fitted object with `predict_proba`, `decision_function` or `predict`, or a skops or ONNX file. Without one,
+        only the diagnostics that need no model run.
+    threshold : float, optional
+        The model's decision threshold.
+    bands : iterable of float, default=()
+        Where its risk bands start.
+    training : DataFrame or path, optional
+        The rows that it was fitted on.
+    validation : DataFrame or path, optional
+        The rows that it was validated on, where `data` holds others.
+    split : {"training", "validation", "test", "external", "production"}, default="validation"
+        What the cases in `data` are.
+    rivals : dict, optional
+        Challengers by name. Each is a model, or its scored cases.
+    earlier_uses : int, default=0
+        How many other models have been judged on these cases.
+    answers : dict of str, optional
+        Replies to an earlier report's `questions`, by key.
+    diagnostics : list of Diagnostic, optional
+        By default, every one with its default limits.
+    seed : int, default=0
+        For samples, splits and shuffles.
+    on_start : callable, optional
+        Called with each diagnostic as it begins.
+    schema : Schema, optional
+        The columns' kinds and roles, in place of `roles`.
+    **roles
+        The columns' roles, of which `target` is required. `tenure.tables.propose_schema` lists them.
+
+    Returns
+    -------
+    SuiteReport
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from tenure import diagnose
+    >>> from tenure.diagnostics.performance import Performance
+    >>> rng = np.random.default_rng(0)
+    >>> rows = pd.DataFrame({"p": rng.uniform(size=2000)})
+    >>> rows["y"] = rng.binomial(1, rows["p"])
+    >>> report = diagnose(rows, target="y", prediction="p", diagnostics=[Performance(least_auc=0.9)])
+    >>> report.verdict, round(report.metrics["auc"].value, 1)
+    ('fail', 0.8)
     """
     cuts = tuple(sorted(set(map(float, bands))))
     if not all(map(math.isfinite, (*cuts, threshold or 0))):

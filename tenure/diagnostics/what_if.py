@@ -21,7 +21,20 @@ Case = Mapping[str, str | float | None]
 
 
 def predict_case(study: Study, case: Case) -> float | dict[str, float]:
-    """The prediction, or each class's probability. `case` has every input, with None or "" for a missing value."""
+    """What the model says of one case.
+
+    Parameters
+    ----------
+    study : Study
+        It holds the model.
+    case : dict
+        Every input, with None or "" for a missing value.
+
+    Returns
+    -------
+    float or dict of float
+        The prediction, or each class's probability.
+    """
     return plain_prediction(model_of(study).predict(_row(study, case))[0], study.schema.classes)
 
 
@@ -34,9 +47,46 @@ def counterfactuals(
     count: int = 3,
     goal: str | None = None,
 ) -> list[Counterfactual]:
-    """Up to `count` ways to flip the case, easiest first, and none if no plausible one is found.
+    """Small changes to one case that would reverse the model's decision.
 
-    A multiclass case is flipped to the class `goal`, or else to any other. `bounds` limit new values.
+    Parameters
+    ----------
+    study : Study
+        It holds the model, its threshold and the cases that show what is plausible.
+    case : dict
+        As for `predict_case`.
+    frozen : collection of str, default=()
+        Inputs that may not change.
+    bounds : dict, optional
+        `(least, most)` for the new values, by input.
+    count : int, default=3
+        The most to find.
+    goal : str, optional
+        Of a multiclass model, the class to reach. By default, any other.
+
+    Returns
+    -------
+    list of Counterfactual
+        Easiest first, each with its `changes`, `prediction` and `distance`. Empty if none is plausible.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from tenure.diagnostics.what_if import counterfactuals, predict_case
+    >>> from tenure.evaluation.study import Study
+    >>> from tenure.models.estimator import Estimator
+    >>> from tenure.tables import propose_schema, read_table
+    >>> rng = np.random.default_rng(0)
+    >>> rows = pd.DataFrame({"debt": rng.uniform(size=500)})
+    >>> rows["y"] = rng.binomial(1, rows["debt"])
+    >>> schema = propose_schema(rows, target="y")
+    >>> model = Estimator(LogisticRegression().fit(rows[["debt"]], rows["y"]), schema)
+    >>> study = Study(read_table(rows, schema), model=model, threshold=0.5)
+    >>> predict_case(study, {"debt": 0.9}) > 0.5
+    True
+    >>> counterfactuals(study, {"debt": 0.9})[0].prediction < 0.5
+    True
     """
     if reason := lacks_decision(study):
         raise Refused(reason)

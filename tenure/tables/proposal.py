@@ -42,7 +42,32 @@ MAX_BANDS = 30
 def propose_schema(source: Source, *, name: str | None = None, **said: Any) -> Schema:
     """Propose each column's kind from the reference, and give it the role stated here or else `input`.
 
-    `said` are the keywords in `tenure.roles`, such as `target="y"` and `protected=["sex", "race"]`.
+    Parameters
+    ----------
+    source : DataFrame or path
+        The reference.
+    name : str, optional
+        What a refusal calls the file.
+    **said
+        The roles, which `tenure check --help` explains one by one.
+        One column each: `target`, `prediction`, `time`, `id`, `subject`, `weight` and `duration`.
+        A column or a list: `group`, `protected`, `categorical`, `aside`, `ignore` and `class_probability`.
+        What outcomes and predictions mean: `positive`, `negative`, `scale`, `higher_is_safer`, `favourable`,
+        `band_order`, `horizon` and `duration_unit`.
+        How to read the file: `zone`, `day_first` and `decimal`.
+
+    Returns
+    -------
+    Schema
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tenure.tables import propose_schema, read_table
+    >>> rows = pd.DataFrame({"site": ["north", "south"] * 20, "p": [0.2, 0.7] * 20, "y": [0, 1] * 20})
+    >>> schema = propose_schema(rows, target="y", prediction="p", group="site")
+    >>> schema.task, read_table(rows, schema).rows
+    ('binary', 40)
     """
     if unknown := sorted(said.keys() - KEYWORDS.keys()):
         raise TypeError(f"There is no keyword {unknown[0]}. The keywords for columns are {', '.join(KEYWORDS)}.")

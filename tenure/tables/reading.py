@@ -27,10 +27,24 @@ EXACTING_ROLES = ("time", "target", "prediction", "duration", "class_probability
 def read_table(
     source: Source, schema: Schema, name: str | None = None, strict: bool = False, required: Iterable[str] = ()
 ) -> Table:
-    """Read a DataFrame or a file, or raise Refused.
+    """Read rows as the schema says, or raise Refused.
 
-    `name` is the file's name as its user knows it. With `strict`, for a reference, an unreadable input is refused
-    and not kept as invalid. `required` names the columns that must be there.
+    Parameters
+    ----------
+    source : DataFrame or path
+        The rows.
+    schema : Schema
+        From `propose_schema`, which has an example.
+    name : str, optional
+        The file's name as its user knows it.
+    strict : bool, default=False
+        Refuse an unreadable input, as a reference needs, and do not keep it as invalid.
+    required : iterable of str, default=()
+        The columns that must be there.
+
+    Returns
+    -------
+    Table
     """
     raw = open_source(source, name, [column.name for column in schema.columns])
     reader = Reader(raw, schema, strict)
