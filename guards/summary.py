@@ -1,7 +1,6 @@
 """A guard as the pages and the dossier show it."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from registry.models import Version
 from tenure.formats import counted
@@ -51,8 +50,6 @@ class Summary:
         return [table for table in (describing.regions_table(spec), describing.inputs_table(spec)) if table.rows]
 
 
-def summary_of(version: Version, moment: datetime | None = None) -> Summary | None:
-    """Of the guard that is in force, or that was at that moment. A signed one never changes."""
-    approved = GuardRevision.approved(version)
-    record = (approved.filter(signature__created_at__lte=moment) if moment else approved).first()
+def summary_of(version: Version) -> Summary | None:
+    record = GuardRevision.in_force(version)
     return Summary(record) if record else None

@@ -6,12 +6,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from . import clock, notices, services
-from .access import require
 from .api.errors import error_response
 from .forms import InstallationForm
 from .ledger.history import describe, with_previous_body
 from .models import Entry, Head, Installation
-from .pages import ButtonPage, Crumb, FormPage, Page, explanation
+from .pages import ButtonPage, FormPage, Page, explanation
 
 
 def refusal_page(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -43,9 +42,7 @@ class OpenNotice(Page):
     """Leads to what the notice is about. A digest of several reminders has a page of its own."""
 
     template_name = "tenure_core/digest.html"
-
-    def crumbs(self) -> list[Crumb]:
-        return [("Inbox", reverse("core:inbox"))]
+    parent = ("Inbox", "core:inbox")
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         opened = notices.inbox(self.user).filter(pk=kwargs["pk"])
@@ -70,9 +67,7 @@ class MarkAllRead(ButtonPage):
 class EditInstallation(FormPage):
     title = "Settings"
     form_class = InstallationForm
-
-    def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
+    for_administrators = True
 
     def form_options(self) -> dict[str, Any]:
         return {"record": Installation.get()}
@@ -85,10 +80,15 @@ class EditInstallation(FormPage):
 class ShowLedger(Page):
     template_name = "tenure_core/ledger.html"
     title = "Ledger"
-
-    def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
+    for_administrators = True
 
     def context(self) -> dict[str, Any]:
         page = self.paged(with_previous_body(Entry.objects.all()), 50)
         return {"rows": page, "events": describe(page), "checkpoint": Head.objects.get().checkpoint}
+
+
+class ApiViewer(Page):
+    """Swagger UI from the installed files. Its trial requests go out under the reader's own session."""
+
+    template_name = "tenure_core/api_viewer.html"
+    title = "API"

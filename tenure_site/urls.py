@@ -18,7 +18,7 @@ import registry.api.routes
 import retraining.api
 import tenure_core.api.history
 import tenure_core.api.routes
-from tenure_core.views import refusal_page
+from tenure_core.views import ApiViewer, refusal_page
 
 # A package adds actions to a lower one's route by listing a subclass under the same prefix.
 viewsets: dict[str, Any] = {}
@@ -47,7 +47,7 @@ handler403 = handler404 = "tenure_core.views.refusal_page"
 handler500 = "tenure_core.operations.middleware.server_error"
 
 urlpatterns = [
-    path("", include("tenure_core.api.urls")),
+    path("api/v1/docs/", ApiViewer.as_view(), name="api-viewer"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/v1/", include((router.urls, "api"))),
     path("", include("tenure_core.urls")),

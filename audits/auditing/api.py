@@ -157,6 +157,7 @@ class AuditRecords(ListsAnswers, Creates, Changes):
     )
     serializer_class = AuditSerializer
     filter_by = ("checklist=checklist_id", "abandoned", "outcome")
+    change_service = services.change_audit
 
     def answers_of(self, record: Audit) -> list[Answer]:
         return record.asked()
@@ -164,9 +165,6 @@ class AuditRecords(ListsAnswers, Creates, Changes):
     def add(self, values: dict[str, Any]) -> Audit:
         audit = services.start_audit(self.user, values.pop("version"), values.pop("checklist_id"))
         return services.change_audit(self.user, audit, values)
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Audit:
-        return services.change_audit(self.user, record, values, seen_revision)
 
     @extend_schema(request=SignAuditSerializer)
     @action(detail=True, methods=["post"])
@@ -193,12 +191,10 @@ class AuditAnswers(ListsAnswers, Changes):
     queryset = WHOLE_ANSWERS.select_related("audit")
     serializer_class = AuditAnswerSerializer
     filter_by = ("audit", "answer")
+    change_service = services.answer_question
 
     def answers_of(self, record: Answer) -> list[Answer]:
         return [record]
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Answer:
-        return services.answer_question(self.user, record, values, seen_revision)
 
     @extend_schema(responses=OffersSerializer)
     @action(detail=True)

@@ -174,7 +174,6 @@ class AbandonAudit(VersionFormPage):
 
     def submit(self, form: ReasonForm) -> Any:
         services.abandon_audit(self.user, self.record, form.cleaned_data["reason"])
-        return self.back()
 
 
 class RaiseFromAnswer(RaiseFinding):

@@ -29,9 +29,7 @@ class AddFromFile(FormPage):
     template_name = "audits/add_from_file.html"
     form_class = TomlForm
     button = "Add it"
-
-    def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
+    for_administrators = True
 
     def context(self) -> dict[str, Any]:
         return {"topics": TOPICS}
@@ -41,23 +39,20 @@ class AddChecklist(AddFromFile):
     title = "Add a checklist"
     intro = "The manual’s page on audits has an example. A file with the id of an earlier one makes a new edition."
     done = "The checklist is on offer. Set its use to require it."
-
-    def crumbs(self) -> list[Crumb]:
-        return [(ListChecklists.title, reverse("audits:checklists"))]
+    parent = (ListChecklists.title, "audits:checklists")
 
     def submit(self, form: TomlForm) -> Any:
         return reverse("audits:checklist", args=[services.import_checklist(self.user, form.cleaned_data["file"]).key])
 
 
 class ChecklistPage(Page):
+    parent = (ListChecklists.title, "audits:checklists")
+
     def load(self, **kwargs: Any) -> None:
         self.key, known = kwargs["checklist"], catalogue()
         if self.key not in known:
             raise Http404
         self.listed = known[self.key]
-
-    def crumbs(self) -> list[Crumb]:
-        return [(ListChecklists.title, reverse("audits:checklists"))]
 
 
 class ShowChecklist(ChecklistPage):
@@ -122,7 +117,6 @@ class EditChecklist(AdministerChecklist):
     def submit(self, form: ChecklistForm) -> Any:
         given = form.cleaned_data
         services.revise_checklist(self.user, self.key, form.values, given["revision"], given["reason"])
-        return self.back()
 
 
 class SetUse(AdministerChecklist):

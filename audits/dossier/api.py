@@ -21,7 +21,7 @@ from tenure.sealing.keys import fingerprint_of, pem_of
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.api.serializers import PersonField, RecordSerializer
-from tenure_core.api.viewsets import A_PDF, UNPAGED, ActorViewSet, Creates, Single
+from tenure_core.api.viewsets import A_PDF, UNPAGED, Creates, ForAdministrators, Single
 from tenure_core.models import Installation
 
 from . import seal, services
@@ -87,12 +87,8 @@ class Dossiers(Creates):
     filter_by = ("scope", "state")
     open_to_regulators = ("create",)
 
-    def get_queryset(self) -> QuerySet[Dossier]:
-        return (
-            Dossier.objects.none()
-            if getattr(self, "swagger_fake_view", False)
-            else services.visible_dossiers(self.user)
-        )
+    def visible(self) -> QuerySet[Dossier]:
+        return services.visible_dossiers(self.user)
 
     def once(self, make: Callable[[], Any]) -> Any:
         # A receipt finds a record again by its model. The same request joins an inventory that is still pending.
@@ -147,16 +143,11 @@ class DossierSettings(Single):
         return Response(FrameworkSerializer(added).data, status.HTTP_201_CREATED)
 
 
-class LedgerChecks(mixins.ListModelMixin, ActorViewSet):
+class LedgerChecks(mixins.ListModelMixin, ForAdministrators):
     """Verifications of the ledger, for administrators. Posting asks for a whole one now."""
 
-    queryset = LedgerCheck.objects.none()
+    queryset = LedgerCheck.objects.all()
     serializer_class = LedgerCheckSerializer
-    filter_backends = ()
-
-    def get_queryset(self) -> QuerySet[LedgerCheck]:
-        require(self.user, "administer")
-        return LedgerCheck.objects.all()
 
     @extend_schema(request=None)
     def create(self, request: Request) -> Response:

@@ -14,7 +14,6 @@ from audits.verification import request_check
 from registry.pages import VersionFormPage
 from tenure.sealing.keys import fingerprint_of, pem_of
 from tenure_core import files
-from tenure_core.access import require
 from tenure_core.exports import attachment
 from tenure_core.models import Installation
 from tenure_core.pages import ButtonPage, Crumb, FormPage, Page
@@ -69,8 +68,7 @@ class ListDossiers(Page):
 
 
 class UnderDossiers(Page):
-    def crumbs(self) -> list[Crumb]:
-        return [(ListDossiers.title, reverse("audits:dossiers"))]
+    parent = (ListDossiers.title, "audits:dossiers")
 
 
 class IssueInventory(UnderDossiers, Issues):
@@ -124,9 +122,9 @@ class EditDossierSettings(FormPage):
     template_name = "audits/dossier_settings.html"
     title = "Dossier settings"
     form_class = CoverForm
+    for_administrators = True
 
     def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
         self.installation = Installation.get()
 
     def form_options(self) -> dict[str, Any]:
@@ -156,13 +154,10 @@ class AddFramework(AddFromFile):
     title = "Add a framework"
     intro = "The manual’s page on the dossier has an example. A file with the id of an earlier one takes its place."
     done = "The framework can now be chosen as a dossier’s crosswalk."
-
-    def crumbs(self) -> list[Crumb]:
-        return [(EditDossierSettings.title, reverse("audits:dossier-settings"))]
+    parent = (EditDossierSettings.title, "audits:dossier-settings")
 
     def submit(self, form: TomlForm) -> Any:
         import_framework(self.user, form.cleaned_data["file"])
-        return self.back()
 
 
 class VerifyNow(ButtonPage):

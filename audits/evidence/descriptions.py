@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from django.utils.text import capfirst
-
 from audits.models import Stance
 from monitoring.models import Baseline, Feed
 from registry import facts
@@ -107,8 +105,7 @@ def _outcomes(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _label(name: str) -> str:
-    field: Any = (PredictiveModel if name in MODEL_FIELDS else Version)._meta.get_field(name)
-    return capfirst(field.verbose_name)
+    return (PredictiveModel if name in MODEL_FIELDS else Version).label_of(name)
 
 
 TOPICS = {

@@ -3,19 +3,3 @@ from .checklists import ChecklistEdition, ChecklistUse
 from .dossiers import Dossier, LedgerCheck, OwnFramework
 from .exhibits import Contradiction, Evidence, Pin, Raised, Stance
 from .outcomes import AuditOutcome
-
-__all__ = [
-    "Answer",
-    "Audit",
-    "AuditOutcome",
-    "ChecklistEdition",
-    "ChecklistUse",
-    "Contradiction",
-    "Dossier",
-    "Evidence",
-    "LedgerCheck",
-    "OwnFramework",
-    "Pin",
-    "Raised",
-    "Stance",
-]

@@ -80,7 +80,6 @@ class CancelAssessment(VersionButton):
 
     def submit(self, form: Any) -> Any:
         assessments.cancel_assessment(self.user, self.record)
-        return self.back()
 
 
 class ShowDiagnosis(VersionPage):

@@ -48,7 +48,6 @@ class EditSetup(SetupPage):
 
     def submit(self, form: SetupForm) -> Any:
         setups.change_setup(self.user, self.version, form.values, form.seen_revision)
-        return self.back()
 
 
 class AttachModel(SetupPage):
@@ -68,7 +67,6 @@ class AttachModel(SetupPage):
     def submit(self, form: ModelFileForm) -> Any:
         given = form.cleaned_data
         setups.attach_model(self.user, self.version, uploads.received(given["file"]), given.get("reason", ""))
-        return self.back()
 
 
 class ListDiagnostics(VersionPage):
@@ -109,7 +107,6 @@ class SwitchGroup(VersionButton):
 
     def submit(self, form: GroupForm) -> Any:
         setups.configure_diagnostic(self.user, self.version, **form.cleaned_data)
-        return self.back()
 
 
 class ConfigureDiagnostic(SetupPage):

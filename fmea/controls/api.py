@@ -48,12 +48,8 @@ class Controls(Creates, Changes):
     queryset = Control.objects.select_related("owner", "by_check")
     serializer_class = ControlSerializer
     filter_by = ("worksheet=failure_mode__worksheet", "removed")
-
-    def add(self, values: dict[str, Any]) -> Control:
-        return services.add_control(self.user, values)
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Control:
-        return services.change_control(self.user, record, values, seen_revision)
+    change_service = services.change_control
+    add_service = services.add_control
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"], url_path="set-up")

@@ -39,7 +39,6 @@ class AddControl(FmeaPage, FormPage):
 
     def submit(self, form: ControlForm) -> Any:
         services.add_control(self.user, form.values)
-        return self.back()
 
 
 class EditControl(AddControl):
@@ -51,7 +50,6 @@ class EditControl(AddControl):
 
     def submit(self, form: ControlForm) -> Any:
         services.change_control(self.user, self.record, form.values, form.seen_revision)
-        return self.back()
 
 
 class AddSuggestedControl(FmeaPage, ButtonPage):
@@ -62,7 +60,6 @@ class AddSuggestedControl(FmeaPage, ButtonPage):
 
     def submit(self, form: Any) -> Any:
         services.add_suggested_control(self.user, self.record)
-        return self.back()
 
 
 class SetUpCheck(FmeaPage, ButtonPage):
@@ -73,7 +70,6 @@ class SetUpCheck(FmeaPage, ButtonPage):
 
     def submit(self, form: Any) -> Any:
         services.set_up_planned_check(self.user, self.record)
-        return self.back()
 
 
 class LogControl(FmeaPage, FormPage):

@@ -9,6 +9,7 @@ from fmea.models import (
     Drill,
 )
 from monitoring.api.serializers import PresentField
+from tenure.drills.fault import Fault
 from tenure.drills.faults import FAULTS
 from tenure.drills.report import DrillReport
 from tenure_core.api.serializers import (
@@ -49,10 +50,13 @@ class TrialsSerializer(RecordSerializer):
 class FaultSerializer(serializers.Serializer):
     key = serializers.CharField()
     title = serializers.CharField()
-    size = serializers.CharField(allow_null=True, help_text="What its size means, and the range.")
+    size = serializers.SerializerMethodField(help_text="What its size means, and the range.")
     usual_size = serializers.FloatField()
-    column_kinds = serializers.ListField(child=serializers.CharField())
-    detail = serializers.CharField(allow_blank=True)
+    column_kinds = serializers.ListField(source="kinds", child=serializers.CharField())
+    detail = serializers.CharField(source="detail_label", allow_blank=True)
+
+    def get_size(self, kind: type[Fault]) -> str | None:
+        return kind.sizes and f"{kind.sizes.label}: {kind.sizes.rule}."
 
 
 class Drills(Creates):
@@ -74,16 +78,4 @@ class Faults(ActorViewSet):
     pagination_class = None
 
     def list(self, request: Request) -> Response:
-        return Response(
-            [
-                {
-                    "key": key,
-                    "title": kind.title,
-                    "size": kind.sizes and f"{kind.sizes.label}: {kind.sizes.rule}.",
-                    "usual_size": kind.usual_size,
-                    "column_kinds": kind.kinds,
-                    "detail": kind.detail_label,
-                }
-                for key, kind in FAULTS.items()
-            ]
-        )
+        return Response(FaultSerializer(list(FAULTS.values()), many=True).data)

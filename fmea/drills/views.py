@@ -32,7 +32,6 @@ class RequestDrills(FmeaPage, ButtonPage):
     def submit(self, form: Any) -> Any:
         drills = services.drill_worksheet(self.user, self.worksheet)
         messages.success(self.request, f"Asked for {counted(len(drills), 'drill')}.")
-        return self.back()
 
 
 class EditFault(RowPage, FormPage):

@@ -11,7 +11,6 @@ from fmea import rating
 from fmea.models import ActionClosure, Control, FailureMode, Worksheet
 from fmea.models.worksheets import MOST_ROWS
 from fmea.rows.rewording import keeping_action
-from fmea.worksheets.comparison import label_of
 from fmea.worksheets.services import starting_point
 from registry.models import Version
 from tenure.formats import counted, quoted, quoted_list
@@ -211,7 +210,7 @@ def _match(
         if row is None:
             draft.details = [f"{after.risk.name}: {after.risk.text}" if after.risk else "Unrated"]
         else:
-            changed = [label_of(name) for name in draft.values]
+            changed = [FailureMode.label_of(name) for name in draft.values]
             if draft.closure:
                 changed.append("Action state")
             changed += ["Controls"] * any(_differs(controls[row.pk], values) for values in draft.controls)

@@ -59,15 +59,11 @@ class LibraryEntries(Creates, Changes):
     queryset = LibraryEntry.objects.all()
     serializer_class = LibraryEntrySerializer
     filter_backends = ()
+    change_service = services.change_library_entry
+    add_service = services.add_library_entry
 
-    def get_queryset(self) -> Any:
+    def visible(self) -> Any:
         return LibraryEntry.objects.all()
-
-    def add(self, values: dict[str, Any]) -> LibraryEntry:
-        return services.add_library_entry(self.user, values)
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> LibraryEntry:
-        return services.change_library_entry(self.user, record, values, seen_revision)
 
 
 class Scales(Changes):

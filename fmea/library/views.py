@@ -3,12 +3,11 @@
 from typing import Any
 
 from django.http import Http404
-from django.urls import reverse
 
 from fmea import library
 from fmea.models import LibraryEntry, Scale
-from tenure_core.access import can, require, visible_or_404
-from tenure_core.pages import Crumb, FormPage, Page
+from tenure_core.access import can, visible_or_404
+from tenure_core.pages import FormPage, Page
 
 from . import services
 from .forms import LibraryEntryForm, ScaleForm
@@ -31,13 +30,11 @@ class EditEntry(FormPage):
     intro = "It is offered for the worksheets of every team. Rows that were made from it do not change."
     form_class = LibraryEntryForm
     record_type = LibraryEntry
+    parent = (ShowLibrary.title, "fmea:library")
+    for_administrators = True
 
     def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
         self.record = visible_or_404(LibraryEntry.objects.all(), self.user, **kwargs) if kwargs else None
-
-    def crumbs(self) -> list[Crumb]:
-        return [(ShowLibrary.title, reverse("fmea:library"))]
 
     def form_options(self) -> dict[str, Any]:
         return {"record": self.record}
@@ -47,7 +44,6 @@ class EditEntry(FormPage):
             services.change_library_entry(self.user, self.record, form.values, form.seen_revision)
         else:
             services.add_library_entry(self.user, form.values)
-        return self.back()
 
 
 class ShowScales(Page):
@@ -61,19 +57,16 @@ class ShowScales(Page):
 class EditScale(FormPage):
     form_class = ScaleForm
     intro = "Drafts show the new wording at once. An approved revision keeps the scales that it was rated on."
+    parent = (ShowScales.title, "fmea:scales")
+    for_administrators = True
 
     def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
         if (scale := Scale.in_use().get(kwargs["scale"])) is None:
             raise Http404
         self.scale, self.title = scale, str(scale)
-
-    def crumbs(self) -> list[Crumb]:
-        return [(ShowScales.title, reverse("fmea:scales"))]
 
     def form_options(self) -> dict[str, Any]:
         return {"scale": self.scale}
 
     def submit(self, form: ScaleForm) -> Any:
         services.change_scale(self.user, self.scale.key, form.steps, form.cleaned_data["revision"])
-        return self.back()

@@ -91,12 +91,10 @@ class FailureModes(Creates, Changes):
     )
     serializer_class = FailureModeSerializer
     filter_by = ("worksheet", "removed")
+    change_service = services.change_failure_mode
 
     def add(self, values: dict[str, Any]) -> FailureMode:
         return services.add_failure_mode(self.user, values.pop("worksheet"), values)
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> FailureMode:
-        return services.change_failure_mode(self.user, record, values, seen_revision)
 
     @extend_schema(request=UnforeseenSerializer, responses={201: FailureModeSerializer})
     @action(detail=False, methods=["post"], url_path="from-finding")

@@ -80,7 +80,6 @@ class CloseAction(FmeaPage, FormPage):
 
     def submit(self, form: ClosureForm) -> Any:
         services.close_action(self.user, self.record, form.values)
-        return self.back()
 
 
 class StartNewAction(FmeaPage, FormPage):
@@ -98,4 +97,3 @@ class StartNewAction(FmeaPage, FormPage):
 
     def submit(self, form: NewActionForm) -> Any:
         services.start_new_action(self.user, self.record, form.values, form.seen_revision)
-        return self.back()

@@ -102,12 +102,10 @@ class Worksheets(Creates, Changes):
 
     queryset = Worksheet.objects.select_related("version__model", "signature")
     serializer_class = WorksheetSerializer
+    change_service = services.change_worksheet
 
     def add(self, values: dict[str, Any]) -> Worksheet:
         return services.start_worksheet(self.user, values.pop("version"), values)
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Worksheet:
-        return services.change_worksheet(self.user, record, values, seen_revision)
 
     @extend_schema(request=WorksheetApprovalSerializer)
     @action(detail=True, methods=["post"])

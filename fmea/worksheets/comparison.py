@@ -3,8 +3,6 @@
 from collections import defaultdict
 from typing import Literal
 
-from django.utils.text import capfirst
-
 from fmea.models import FailureMode, Worksheet
 from fmea.status.controls import limit_of, recipes_when_approved
 from monitoring.models import Check
@@ -38,14 +36,10 @@ def compare(earlier: Worksheet, later: Worksheet) -> list[ChangedRow]:
             if old.get(label, "") != new.get(label, "")
         ]
         if fields:
-            name = (new or old)[label_of("failure_mode")] if key else "Settings"
+            name = (new or old)[FailureMode.label_of("failure_mode")] if key else "Settings"
             change: Change = "changed" if old and new else "added" if new else "removed"
             changed.append(ChangedRow(key=key, failure_mode=name, change=change, fields=fields))
     return changed
-
-
-def label_of(name: str) -> str:
-    return capfirst(str(getattr(FailureMode._meta.get_field(name), "verbose_name", name)))
 
 
 def _described(worksheet: Worksheet) -> dict[str, dict[str, str]]:
@@ -61,7 +55,7 @@ def _described(worksheet: Worksheet) -> dict[str, dict[str, str]]:
     settings = {"Way to rate": worksheet.rated_by.label, "Rows in a production batch": str(worksheet.batch_rows or "")}
     described = {"": settings}
     for row in worksheet.rows():
-        texts = {label_of(name): "" if value is None else str(value) for name, value in row.content.items()}
+        texts = {FailureMode.label_of(name): "" if value is None else str(value) for name, value in row.content.items()}
         risk = f"{row.risk.name}: {row.risk.text}" if row.risk else ""
         texts["Accepted because"] = worksheet.acceptances.get(row.key, {}).get("reason", "")
         described[row.key] = texts | {"Priority": risk, "Controls": "\n".join(controls[row.pk])}

@@ -83,7 +83,6 @@ class StartWorksheet(VersionButton):
         services.start_worksheet(
             self.user, self.version, {name: each for name, each in form.cleaned_data.items() if each}
         )
-        return self.back()
 
 
 class EditSettings(FmeaPage, FormPage):

@@ -133,7 +133,6 @@ class Discard(VersionButton):
 
     def submit(self, form: Any) -> Any:
         services.discard_guard(self.user, self.record)
-        return self.back()
 
 
 class DownloadGuard(VersionPage):

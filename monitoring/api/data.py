@@ -214,12 +214,10 @@ class Sources(Creates, Changes):
     queryset = Source.objects.select_related("version__model")
     serializer_class = shapes.SourceSerializer
     filter_by = ("enabled",)
+    change_service = sources.change_source
 
     def add(self, values: dict[str, Any]) -> Source:
         return sources.add_source(self.user, values.pop("version"), values.pop("location"), values)
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Source:
-        return sources.change_source(self.user, record, values, seen_revision)
 
     @extend_schema(parameters=[OneVersionSerializer], responses=shapes.LocationSerializer(many=True))
     @action(detail=False, **UNPAGED)

@@ -5,20 +5,3 @@ from .feeds import Feed
 from .months import MonthlyReport
 from .retention import Retention
 from .sources import Source, Taking
-
-__all__ = [
-    "JUDGED",
-    "METHODS",
-    "SETTLED",
-    "Baseline",
-    "Check",
-    "Cohort",
-    "Dataset",
-    "Feed",
-    "MonthlyReport",
-    "Retention",
-    "Run",
-    "Source",
-    "Taking",
-    "kind_of",
-]

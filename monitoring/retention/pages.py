@@ -5,7 +5,6 @@ from django.urls import reverse
 
 from monitoring.models import Retention
 from tenure_core import clock
-from tenure_core.access import require
 from tenure_core.forms import RecordForm
 from tenure_core.pages import FormPage
 
@@ -26,9 +25,9 @@ class RetentionPage(FormPage):
         "training and test data stay until their version has been retired for as long.\n\n"
         f"A purge cannot be undone, so a new schedule takes effect after {NOTICE.days} days."
     )
+    for_administrators = True
 
     def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
         self.retention = Retention.get()
 
     def context(self) -> dict[str, Any]:

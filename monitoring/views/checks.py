@@ -107,7 +107,6 @@ class AddProposedChecks(VersionButton):
 
     def submit(self, form: Any) -> Any:
         checks.add_proposed_checks(self.user, self.version)
-        return self.back()
 
 
 class ShowCheck(VersionFormPage):

@@ -137,7 +137,6 @@ class CorrectPeriod(ChangePage):
     def submit(self, form: PeriodForm) -> Any:
         batch = periods.correct_period(self.user, self.record, **form.cleaned_data)
         messages.success(self.request, f"The period is corrected.{_sequel(batch)}")
-        return self.back()
 
 
 class EditFeed(ChangePage, FeedPage):
@@ -149,7 +148,6 @@ class EditFeed(ChangePage, FeedPage):
 
     def submit(self, form: FeedForm) -> Any:
         datasets.change_feed(self.user, self.feed, form.values, form.seen_revision)
-        return self.back()
 
 
 class RemovalPage(VersionFormPage):
@@ -178,7 +176,6 @@ class WithdrawDataset(ChangePage, RemovalPage):
 
     def submit(self, form: ReasonForm) -> Any:
         datasets.withdraw_dataset(self.user, self.record, form.cleaned_data["reason"])
-        return self.back()
 
 
 class EraseDataset(RemovalPage):
@@ -198,7 +195,6 @@ class EraseDataset(RemovalPage):
         else:
             text = "Erased here, but the same rows stay on disk because another upload holds them. Erase that one too."
             messages.warning(self.request, text)
-        return self.back()
 
 
 class DownloadDataset(VersionPage):

@@ -35,7 +35,6 @@ class StateDelay(ChangePage, FeedPage):
 
     def submit(self, form: DelayForm) -> Any:
         datasets.change_feed(self.user, self.feed, form.values, form.seen_revision)
-        return self.back()
 
 
 class ConfirmDelay(ButtonPage, ChangePage, FeedPage):
@@ -43,4 +42,3 @@ class ConfirmDelay(ButtonPage, ChangePage, FeedPage):
 
     def submit(self, form: Any) -> Any:
         datasets.confirm_no_delay(self.user, self.feed)
-        return self.back()

@@ -34,7 +34,6 @@ class AddSource(FeedPage):
     def submit(self, form: SourceForm) -> Any:
         source = sources.add_source(self.user, self.version, form.cleaned_data["location"], form.values)
         messages.success(self.request, f"{source} is attached. {span_of(source).in_words}")
-        return self.back()
 
 
 class EditSource(FeedPage):
@@ -56,4 +55,3 @@ class EditSource(FeedPage):
 
     def submit(self, form: SourceForm) -> Any:
         sources.change_source(self.user, self.record, form.values, form.seen_revision)
-        return self.back()

@@ -1,11 +1,10 @@
 """For pages, what `permission` does for the API. No token reaches a page."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from django.utils.deprecation import MiddlewareMixin
 
 from tenure_core.models import User
 
@@ -17,13 +16,7 @@ from .views.provider import ask_for_fresh_login
 DOORS = {"core:login", "core:code", "core:sso", "core:sso-return", "core:choose-password", "admin:logout"}
 
 
-class LimitPages:
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        return self.get_response(request)
-
+class LimitPages(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
         name = request.resolver_match.view_name if request.resolver_match else ""
         is_api = hasattr(view, "cls")

@@ -1,4 +1,5 @@
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.db.models import QuerySet
@@ -6,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from tenure_core import services
-from tenure_core.access import require, visible_or_404
+from tenure_core.access import visible_or_404
 from tenure_core.accounts.forms import GrantForm, GroupRuleForm, PersonForm, TeamForm
 from tenure_core.accounts.leaving import left_behind
 from tenure_core.accounts.views.administration import hand_over_link
@@ -21,9 +22,10 @@ from .base import GovernedAdmin
 
 class AdministrationPage(FormPage):
     form_class: type[RecordForm]
+    for_administrators = True
+    add_service: ClassVar[Callable[..., Any]]
 
     def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
         self.model = self.form_class.model
         self.record = visible_or_404(self.model.objects.all(), self.user, **kwargs) if kwargs else None
         self.title = str(self.record or f"Add a {self.model._meta.verbose_name}")
@@ -51,11 +53,8 @@ class AdministrationPage(FormPage):
             if isinstance(person, User) and left_behind(person):
                 return reverse("admin:tenure_core_user_change", args=[person.pk])
         else:
-            self.add(form)
+            type(self).add_service(self.user, form.values)
         return self.back()
-
-    def add(self, form: RecordForm) -> None:
-        raise NotImplementedError
 
 
 class PersonPage(AdministrationPage):
@@ -90,13 +89,12 @@ class PersonPage(AdministrationPage):
 class TeamPage(AdministrationPage):
     form_class = TeamForm
     intro = "A model belongs to one team, and only people with a role in that team can see it."
-
-    def add(self, form: RecordForm) -> None:
-        services.add_team(self.user, form.values)
+    add_service = services.add_team
 
 
 class GrantPage(AdministrationPage):
     form_class = GrantForm
+    add_service = services.grant_role
 
     def load(self, **kwargs: Any) -> None:
         super().load(**kwargs)
@@ -105,18 +103,13 @@ class GrantPage(AdministrationPage):
                 f"This role comes from the group {self.record.rule.group}, and changes only with the group or its rule."
             )
 
-    def add(self, form: RecordForm) -> None:
-        services.grant_role(self.user, form.values)
-
 
 class GroupRulePage(AdministrationPage):
     form_class = GroupRuleForm
     intro = (
         "Members gain the role when they next sign in. If you change the rule, those who had the role lose it at once."
     )
-
-    def add(self, form: RecordForm) -> None:
-        services.add_group_rule(self.user, form.values)
+    add_service = services.add_group_rule
 
 
 @admin.register(User)

@@ -9,11 +9,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from tenure_core.access import require
 from tenure_core.ledger.history import describe, with_previous_body
 from tenure_core.models import Entry, Head
 
-from .viewsets import ActorViewSet
+from .viewsets import ActorViewSet, ForAdministrators
 
 
 class ChangeSerializer(serializers.Serializer):
@@ -44,20 +43,17 @@ def page_of_events(view: ActorViewSet, entries: QuerySet[Entry]) -> Response:
     return view.get_paginated_response(EventSerializer(events, many=True).data)
 
 
-class Ledger(ActorViewSet):
+class Ledger(ForAdministrators):
     """Every entry, newest first. For administrators."""
 
     serializer_class = EventSerializer
-    filter_backends = ()
 
     def list(self, request: Request) -> Response:
-        require(self.user, "administer")
         return page_of_events(self, Entry.objects.all())
 
     @extend_schema(responses=CheckpointSerializer)
     @action(detail=False)
     def checkpoint(self, request: Request) -> Response:
-        require(self.user, "administer")
         return Response({"checkpoint": Head.objects.get().checkpoint})
 
 

@@ -56,8 +56,8 @@ class InboxViewSet(OwnList):
     serializer_class = NoticeSerializer
     open_to_regulators = True
 
-    def get_queryset(self) -> QuerySet[Notice]:
-        if getattr(self, "swagger_fake_view", False) or (self.user.token and self.user.token.is_limited):
+    def visible(self) -> QuerySet[Notice]:
+        if self.user.token and self.user.token.is_limited:
             return self.queryset
         return notices.inbox(self.user)
 

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from tenure_core import clock
-from tenure_core.access import restrict
+from tenure_core.access import require, restrict
 from tenure_core.exports import CONTENT_TYPES, Export
 from tenure_core.models import Governed, User
 from tenure_core.signing import sign_record
@@ -44,6 +44,13 @@ class ActorViewSet(viewsets.GenericViewSet):
             raise Http404
         refuse_unstorable(request.query_params)
 
+    def visible(self) -> QuerySet[Any]:
+        return super().get_queryset()
+
+    def get_queryset(self) -> QuerySet[Any]:
+        # The OpenAPI document is made with nobody signed in.
+        return super().get_queryset().none() if getattr(self, "swagger_fake_view", False) else self.visible()
+
     def given(self, serializer_class: type[serializers.BaseSerializer] | None = None, **options: Any) -> dict[str, Any]:
         """The request's body, parsed."""
         shape: Any = serializer_class or self.get_serializer_class()
@@ -69,6 +76,14 @@ class ActorViewSet(viewsets.GenericViewSet):
         return self.get_paginated_response(page.data)
 
 
+class ForAdministrators(ActorViewSet):
+    filter_backends = ()
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        require(self.user, "administer")
+
+
 class Single(ActorViewSet):
     """A route whose `list` gives one object, such as the dashboard."""
 
@@ -85,17 +100,19 @@ class RecordViewSet(ActorViewSet, viewsets.ReadOnlyModelViewSet):
         """Those that are more than a field's exact value."""
         return {}
 
-    def get_queryset(self) -> QuerySet[Any]:
-        records = super().get_queryset()
-        return records.none() if getattr(self, "swagger_fake_view", False) else restrict(records, self.user)
+    def visible(self) -> QuerySet[Any]:
+        return restrict(super().visible(), self.user)
 
     def answer(self, record: Governed, code: int = status.HTTP_200_OK) -> Response:
         return Response(self.get_serializer(record).data, status=code)
 
 
 class Creates(RecordViewSet):
+    # Takes the actor and the values. Override `add` for a service that needs more.
+    add_service: ClassVar[Callable[..., Governed]]
+
     def add(self, values: dict[str, Any]) -> Governed:
-        raise NotImplementedError
+        return type(self).add_service(self.user, values)
 
     @extend_schema(parameters=[IDEMPOTENCY_KEY])
     def create(self, request: Request) -> Response:
@@ -103,8 +120,11 @@ class Creates(RecordViewSet):
 
 
 class Changes(RecordViewSet):
+    # Takes the actor and what `change` takes.
+    change_service: ClassVar[Callable[..., Governed]]
+
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Governed:
-        raise NotImplementedError
+        return type(self).change_service(self.user, record, values, seen_revision)
 
     def partial_update(self, request: Request, **lookup: Any) -> Response:
         record = self.get_object()

@@ -8,7 +8,6 @@ from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.db.models import F
-from django.utils.text import capfirst
 
 from tenure.upgrades import version_after
 from tenure_core import clock, files
@@ -47,7 +46,7 @@ class Write:
         record.refresh_from_db()
         _refuse_frozen(record)
         differences = [
-            FieldDifference(name, capfirst(_label(record, name)), getattr(record, name), value)
+            FieldDifference(name, record.label_of(name), getattr(record, name), value)
             for name, value in changes.items()
             if getattr(record, name) != value
         ]
@@ -128,10 +127,6 @@ def typed_in(model: type[Governed], values: Mapping[str, Any]) -> dict[str, Any]
     if others := values.keys() - set(model.editable_fields):
         raise ValidationError(f"{', '.join(sorted(others))} cannot be set here.")
     return dict(values)
-
-
-def _label(record: Governed, name: str) -> str:
-    return str(getattr(record._meta.get_field(name), "verbose_name", name))
 
 
 def _refuse_frozen(record: Governed) -> None:

@@ -10,36 +10,3 @@ from .receipt import Receipt
 from .sign_in import AccessEvent, SignInPolicy
 from .signature import Signature, Signed
 from .webhook import Announcement, Channel
-
-__all__ = [
-    "SYSTEM",
-    "AccessEvent",
-    "Actor",
-    "Announcement",
-    "Attempt",
-    "Channel",
-    "Entry",
-    "Fingerprint",
-    "Governed",
-    "GovernedQuerySet",
-    "Grant",
-    "GroupRule",
-    "Head",
-    "Installation",
-    "Job",
-    "ModelHead",
-    "NewFile",
-    "Notice",
-    "OneTimeSecret",
-    "Outbox",
-    "Pulse",
-    "Receipt",
-    "Reminder",
-    "SignInPolicy",
-    "Signature",
-    "Signed",
-    "StoredFileField",
-    "Team",
-    "Token",
-    "User",
-]

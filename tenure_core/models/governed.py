@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NoReturn, TypeVar
 
 from django.apps import apps
 from django.db import models
+from django.utils.text import capfirst
 
 from tenure.errors import Refused
 from tenure.sealing.chain import canonical_json, sha256
@@ -146,6 +147,10 @@ class Governed(models.Model):
             and not field.choices
             and (field.name in cls.text_files or not isinstance(field, StoredFileField))
         ]
+
+    @classmethod
+    def label_of(cls, name: str) -> str:
+        return capfirst(str(getattr(cls._meta.get_field(name), "verbose_name", name)))
 
     def text_digests(self) -> list[str]:
         """Unsalted digests of its text that other records keep. A strike replaces each with that of the new text."""

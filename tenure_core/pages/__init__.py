@@ -13,11 +13,13 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 from django.views.generic import TemplateView
 
 from tenure.errors import Refused
+from tenure_core.access import require
 from tenure_core.errors import Conflict, FieldDifference
 from tenure_core.forms import RecordForm, SigningPassword
 from tenure_core.models import Receipt, User
@@ -54,11 +56,16 @@ class Page(LoginRequiredMixin, TemplateView):
     title = ""
     # Whether a regulator, who otherwise only reads, may post to it.
     open_to_regulators: ClassVar[bool] = False
+    for_administrators: ClassVar[bool] = False
+    # The title and the route of the page above it.
+    parent: ClassVar[tuple[str, str] | None] = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         try:
             if request.user.is_authenticated:
                 self.user = signed_in(request)
+                if self.for_administrators:
+                    require(self.user, "administer")
                 self.load(**kwargs)
             return super().dispatch(request, *args, **kwargs)
         except Refused as refusal:
@@ -68,7 +75,7 @@ class Page(LoginRequiredMixin, TemplateView):
         """Fetch what the address names and check access, before any handler runs."""
 
     def crumbs(self) -> list[Crumb]:
-        return []
+        return [(self.parent[0], reverse(self.parent[1]))] if self.parent else []
 
     def shell(self) -> dict[str, Any]:
         return {**admin.site.each_context(self.request), "title": self.title, "crumbs": self.crumbs()}
@@ -135,7 +142,7 @@ class FormPage(Page):
         return {}
 
     def submit(self, form: Any) -> Any:
-        """Call the service. Return the address to go to, a record that has one, or a response."""
+        """Call the service. Return a response, an address, a record that has one, or None to go back."""
         raise NotImplementedError
 
     def back(self) -> str:
@@ -176,7 +183,7 @@ class FormPage(Page):
             messages.success(request, self.done)
         if self.clashes is not None:
             messages.info(request, MERGED)
-        return destination if isinstance(destination, HttpResponse) else redirect(destination)
+        return destination if isinstance(destination, HttpResponse) else redirect(destination or self.back())
 
     def show(self, form: forms.Form, differences: Iterable[Any] = ()) -> HttpResponse:
         context = {"differences": self.clashes or differences, "shown_digests": merging.shown_by(form)}

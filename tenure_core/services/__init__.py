@@ -9,22 +9,3 @@ from .administration import (
 )
 from .first_account import FIRST_TEAM, is_set_up, set_up, setup_code, setup_link, stand_in
 from .tokens import MOST_TOKEN_DAYS, issue_token, revoke_token
-
-__all__ = [
-    "FIRST_TEAM",
-    "MOST_TOKEN_DAYS",
-    "add_group_rule",
-    "add_person",
-    "add_team",
-    "administer",
-    "change_sign_in_policy",
-    "grant_role",
-    "is_set_up",
-    "issue_token",
-    "revoke_token",
-    "set_password",
-    "set_up",
-    "setup_code",
-    "setup_link",
-    "stand_in",
-]

@@ -1,6 +1,5 @@
 import pytest
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 
 from diagnostics.services.setups import change_setup
 from guards import services
@@ -42,9 +41,7 @@ def test_a_drafted_guard_blocks_the_release_until_it_is_approved_or_discarded(ca
     assert gates_of(add_version(cast.owner, version.model, "Retrained"))["guard"] == "blocked"
 
 
-def test_changed_limits_are_a_new_revision_that_waits_for_its_own_signature(cast, version, clock):
-    before = timezone.now()
-    clock(minutes=1)
+def test_changed_limits_are_a_new_revision_that_waits_for_its_own_signature(cast, version):
     first = guarded(cast, version)
     with pytest.raises(ValidationError, match="Say why"):
         services.adjust_guard(cast.owner, first, {"outlier": 3})
@@ -56,12 +53,10 @@ def test_changed_limits_are_a_new_revision_that_waits_for_its_own_signature(cast
     with pytest.raises(ValidationError, match="is signed"):
         services.discard_guard(cast.owner, first)
 
-    between = timezone.now()
-    clock(minutes=1)
     approve(cast, second)
     assert [each.state for each in GuardRevision.with_state()] == ["in_force", "superseded"]
-    assert summary_of(version, before) is None
-    assert (summary_of(version, between).revision, summary_of(version).revision) == (first, second)
+    assert summary_of(version).revision == second
+
 
 
 def test_a_signature_is_for_the_limits_that_the_approver_saw(cast, version):

@@ -9,18 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from tenure_core import services
-from tenure_core.access import require
 from tenure_core.api.serializers import RecordSerializer
-from tenure_core.api.viewsets import ActorViewSet
+from tenure_core.api.viewsets import ForAdministrators
 from tenure_core.models import AccessEvent, Installation, SignInPolicy
-
-
-class ForAdministrators(ActorViewSet):
-    filter_backends = ()
-
-    def check_permissions(self, request: Request) -> None:
-        super().check_permissions(request)
-        require(self.user, "administer")
 
 
 class InstallationSerializer(RecordSerializer):

@@ -14,19 +14,17 @@ from tenure_core.access import require, teams_where
 from tenure_core.accounts import leaving, passwords, second_factor
 from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField
 from tenure_core.api.viewsets import Changes, Creates
-from tenure_core.models import Governed, Grant, GroupRule, Team, User
+from tenure_core.models import Grant, GroupRule, Team, User
 
 
 class Administered(Creates, Changes):
     open_actions: tuple[str, ...] = ()
+    change_service = services.administer
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
         if self.action not in self.open_actions:
             require(self.user, "administer")
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Governed:
-        return services.administer(self.user, record, values, seen_revision)
 
 
 class AccountSerializer(RecordSerializer):
@@ -69,12 +67,10 @@ class Accounts(Administered):
     lookup_field = "username"
     lookup_value_regex = "[^/]+"
     filter_by = ("is_active", "single_sign_on")
+    add_service = services.add_person
 
     def get_serializer_class(self) -> Any:
         return AccountSerializer if self.action == "list" else AccountDetailSerializer
-
-    def add(self, values: dict[str, Any]) -> User:
-        return services.add_person(self.user, values)
 
     @extend_schema(request=LinkRequestSerializer, responses=PasswordLinkSerializer)
     @action(detail=True, methods=["post"], url_path="password-link")
@@ -104,12 +100,10 @@ class Teams(Administered):
     queryset = Team.objects.none()
     serializer_class = TeamSerializer
     open_actions = ("list",)
+    add_service = services.add_team
 
-    def get_queryset(self) -> QuerySet[Team]:
-        return self.queryset if getattr(self, "swagger_fake_view", False) else teams_where(self.user, "view")
-
-    def add(self, values: dict[str, Any]) -> Team:
-        return services.add_team(self.user, values)
+    def visible(self) -> QuerySet[Team]:
+        return teams_where(self.user, "view")
 
 
 class AnyPersonField(PersonField):
@@ -137,9 +131,7 @@ class Roles(Administered):
     queryset = Grant.objects.select_related("user", "team")
     serializer_class = RoleSerializer
     filter_by = ("user=user__username", "role", "is_active")
-
-    def add(self, values: dict[str, Any]) -> Grant:
-        return services.grant_role(self.user, values)
+    add_service = services.grant_role
 
 
 class GroupRuleSerializer(RecordSerializer):
@@ -155,9 +147,7 @@ class GroupRules(Administered):
 
     queryset = GroupRule.objects.select_related("team")
     serializer_class = GroupRuleSerializer
-
-    def add(self, values: dict[str, Any]) -> GroupRule:
-        return services.add_group_rule(self.user, values)
+    add_service = services.add_group_rule
 
 
 ROUTES = {"accounts": Accounts, "teams": Teams, "roles": Roles, "group-rules": GroupRules}

@@ -42,8 +42,8 @@ class Tokens(mixins.ListModelMixin, ActorViewSet):
     filter_backends = ()
     open_to_regulators = ("destroy",)
 
-    def get_queryset(self) -> QuerySet[Token]:
-        return self.queryset if getattr(self, "swagger_fake_view", False) else visible_tokens(self.user)
+    def visible(self) -> QuerySet[Token]:
+        return visible_tokens(self.user)
 
     @extend_schema(request=TokenTermsSerializer, responses={201: NewTokenSerializer})
     def create(self, request: Request) -> Response:

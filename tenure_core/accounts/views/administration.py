@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from tenure_core import services
-from tenure_core.access import require, visible_or_404
+from tenure_core.access import visible_or_404
 from tenure_core.accounts import oidc, passwords, second_factor
 from tenure_core.accounts.forms import SignInPolicyForm
 from tenure_core.models import SignInPolicy, User
@@ -27,9 +27,9 @@ def hand_over_link(page: Page, person: User, by_mail: bool = True) -> HttpRespon
 
 class PersonButton(ButtonPage):
     record_type = User
+    for_administrators = True
 
     def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
         self.person = visible_or_404(User.objects.all(), self.user, pk=kwargs["pk"])
 
     def crumbs(self) -> list[Crumb]:
@@ -54,18 +54,15 @@ class ShowPasswordLink(MailPasswordLink):
 class ResetSecondFactor(PersonButton):
     done = "The second factor is removed, and the person is signed out everywhere."
 
-    def submit(self, form: Any) -> str:
+    def submit(self, form: Any) -> None:
         second_factor.reset(self.user, self.person)
-        return self.back()
 
 
 class SignInSettings(FormPage):
     template_name = "tenure_core/accounts/sign_in_policy.html"
     title = "Signing in"
     form_class = SignInPolicyForm
-
-    def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
+    for_administrators = True
 
     def form_options(self) -> dict[str, Any]:
         return {"record": SignInPolicy.get()}

@@ -8,14 +8,13 @@ from django.contrib.auth import update_session_auth_hash
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
-from django.urls import reverse
 
 from tenure_core import services
 from tenure_core.accounts import second_factor
 from tenure_core.accounts.confirmation import confirm_identity
 from tenure_core.accounts.forms import CodeAndPasswordForm, EnrolmentForm, OwnPasswordForm
 from tenure_core.models import SignInPolicy, User
-from tenure_core.pages import Crumb, FormPage, explanation
+from tenure_core.pages import FormPage, explanation
 
 SEED = "second_factor_seed"
 
@@ -81,9 +80,7 @@ class RenewRecoveryCodes(CredentialsPage):
     form_class = CodeAndPasswordForm
     button = "Make new codes"
     done = ""
-
-    def crumbs(self) -> list[Crumb]:
-        return [(SecondFactor.title, reverse("core:second-factor"))]
+    parent = (SecondFactor.title, "core:second-factor")
 
     def submit(self, form: CodeAndPasswordForm) -> Any:
         return self.show_recovery_codes(second_factor.renew_recovery_codes(self.user, **form.cleaned_data))
@@ -98,7 +95,6 @@ class RemoveSecondFactor(RenewRecoveryCodes):
     def submit(self, form: CodeAndPasswordForm) -> Any:
         second_factor.remove_own(self.user, **form.cleaned_data)
         self.end_other_sessions()
-        return self.back()
 
 
 def _qr_code(text: str) -> str:
