@@ -31,7 +31,8 @@ def edition_of(key: str, edition: int) -> Checklist:
 
 def catalogue() -> dict[str, ListedChecklist]:
     """The newest edition of each."""
-    uses, by_order = ChecklistUse.by_key(), sorted(shipped(), key=lambda each: (each[0] != DEFAULT_CHECKLIST, each))
+    uses = ChecklistUse.by_key()
+    by_order = sorted(shipped(), key=lambda each: (each[0] != DEFAULT_CHECKLIST, each))
     newest = ChecklistEdition.objects.order_by().values("key").annotate(newest=Max("pk")).values("newest")
     own = ChecklistEdition.objects.filter(pk__in=newest).order_by("key").select_related("saved_by")
     found = [*((shipped()[each], None) for each in by_order), *((each.checklist, each) for each in own)]

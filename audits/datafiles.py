@@ -47,7 +47,8 @@ def checked(shape: type[S], content: Mapping[str, Any]) -> S:
 
 def _fault(steps: Iterable[str | int], message: str) -> str:
     place = "".join(f" {step + 1}" if isinstance(step, int) else f", {step}" for step in steps).removeprefix(", ")
-    return f"{place}: " * bool(place) + message.removeprefix("Value error, ")
+    cause = message.removeprefix("Value error, ")
+    return f"{place}: {cause}" if place else cause
 
 
 def refuse_repeats(noun: str, names: Iterable[str]) -> None:

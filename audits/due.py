@@ -26,7 +26,8 @@ def repeat_dates(models: QuerySet[PredictiveModel]) -> Iterator[tuple[Version, d
     in_service = Version.objects.filter(
         pk__in=models.values("leading_version"), stage__in=(Stage.LIVE, Stage.SUSPENDED)
     )
-    audits, signed = Audit.objects.filter(version__model__in=models).exclude(signature=None), defaultdict(list)
+    audits = Audit.objects.filter(version__model__in=models).exclude(signature=None)
+    signed = defaultdict(list)
     outcomes = outcomes_of(audits)
     for pk, version_id, signed_at, checklist in audits.values_list(
         "pk", "version", "signature__created_at", "checklist_id"
@@ -37,9 +38,11 @@ def repeat_dates(models: QuerySet[PredictiveModel]) -> Iterator[tuple[Version, d
     intervals = {tier: TierPolicy.of(tier).review_months for tier in ("", *Tier.values)}
     audited = {"model__in": audits.values("version__model")}
     deployed = {pk: day for pk, day in Version.objects.filter(**audited).values_list("pk", "deployed_on") if day}
-    lineage, uses = lineages(in_service), ChecklistUse.by_key().values()
+    lineage = lineages(in_service)
+    uses = ChecklistUse.by_key().values()
     for version in in_service.filter(**audited).select_related("model__owner"):
-        line, days = lineage.get(version.pk, ()), defaultdict(list)
+        line = lineage.get(version.pk, ())
+        days = defaultdict(list)
         history = sorted(audit for pk in line for audit in signed[pk])
         for signed_at, checklist in history:
             days[checklist].append(clock.day_of(signed_at))
@@ -64,7 +67,8 @@ def _next_day(signed: list[date], released: date, months: int) -> date:
 def repeat_audits(models: QuerySet[PredictiveModel], until: date) -> Iterator[DueItem]:
     for version, dates in repeat_dates(models):
         if dates and (due_on := min(dates.values())) <= until:
-            model, link = version.model, version.url("audits:tab")
+            model = version.model
+            link = version.url("audits:tab")
             yield DueItem(f"audit:{model.pk}", "Repeat audit", due_on, model, model.owner, link, kind="Audit")
 
 
@@ -75,9 +79,12 @@ def unsigned_audits(models: QuerySet[PredictiveModel], user: User) -> Iterator[E
     unanswered = Exists(Answer.objects.filter(Q(answer="") | Q(carried=True), audit=OuterRef("pk"), removed=False))
     in_use = drafts.exclude(version__stage=Stage.RETIRED).annotate(unanswered=unanswered)
     for audit in in_use.select_related("version__model"):
-        verb, link = "Sign", reverse("audits:sign", args=[audit.pk])
+        verb = "Sign"
+        link = reverse("audits:sign", args=[audit.pk])
         if audit.unanswered:
-            verb, link = "Finish", audit.get_absolute_url()
+            verb = "Finish"
+            link = audit.get_absolute_url()
         elif not audit.conclusion.strip():
-            verb, link = "Review, conclude and sign", audit.get_absolute_url()
+            verb = "Review, conclude and sign"
+            link = audit.get_absolute_url()
         yield Errand(f"{verb} the audit of version {audit.version.number}", audit.version.model, link, audit.created_at)

@@ -68,7 +68,8 @@ def audits_for_the_gate(version: Version) -> dict[str, Audit]:
 
 def lacks(version: Version, signed: Mapping[str, Audit]) -> Iterator[Lack]:
     """Where no checklist is required of the model, any one will do. A failed one is never optional."""
-    required, tier = ChecklistUse.required_of(version.model), version.model.tier
+    required = ChecklistUse.required_of(version.model)
+    tier = version.model.tier
     for key, audit in signed.items():
         if audit.has_failed:
             # The waiver of one failure must not cover the next.
@@ -92,6 +93,7 @@ def _failure(audit: Audit, version: Version) -> str:
 
 def is_wholly_current(version: Version) -> bool:
     """Whether every audit that the gate relies on describes the version as it is now."""
-    signed, required = signed_audits(version, inherited=False), ChecklistUse.required_of(version.model)
+    signed = signed_audits(version, inherited=False)
+    required = ChecklistUse.required_of(version.model)
     relied_on = [audit for key, audit in signed.items() if key in required]
     return not any(changed_since_signed(version, audit.snapshot_key) for audit in relied_on)

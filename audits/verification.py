@@ -80,11 +80,14 @@ class VerifyLedger(JobKind):
 
 
 def _finish(checkpoint: str, problems: list[str], strikes: Iterable[str] = (), is_whole: bool = True) -> None:
-    check, installation = _waiting(), Installation.get()
+    check = _waiting()
+    installation = Installation.get()
     if check is None:
         return
-    check.finished_at, check.checkpoint = clock.now(), "" if problems else checkpoint
-    check.problem_count, check.problems = len(problems), problems[:LISTED_PROBLEMS]
+    check.finished_at = clock.now()
+    check.checkpoint = "" if problems else checkpoint
+    check.problem_count = len(problems)
+    check.problems = problems[:LISTED_PROBLEMS]
     check.is_whole = is_whole
     check.save()
     if problems:

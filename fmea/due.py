@@ -27,8 +27,11 @@ UNRATED = reduce(
 def actions(models: Models, until: date) -> Iterator[DueItem]:
     for row in _open_actions(models, Q(action_due_on__lte=until)):
         assert row.action_due_on
-        model, key, link = row.worksheet.version.model, f"action:{row.action_key[:32]}", row.worksheet.url("actions")
-        kind, owner = f"{row.worksheet.rated_by.title} action", row.action_owner or model.owner
+        model = row.worksheet.version.model
+        key = f"action:{row.action_key[:32]}"
+        link = row.worksheet.url("actions")
+        kind = f"{row.worksheet.rated_by.title} action"
+        owner = row.action_owner or model.owner
         yield DueItem(key, f"{kind} {_described(row)}", row.action_due_on, model, owner, link, kind=kind)
 
 
@@ -37,11 +40,13 @@ def manual_controls(models: Models, until: date) -> Iterator[DueItem]:
     controls = Control.objects.filter(failure_mode__in=rows, removed=False, by_check=None).exclude(watched="")
     logs = ControlLog.latest(ControlLog.objects.filter(version__model__in=models))
     for control in controls.select_related("owner", "failure_mode__worksheet__version__model"):
-        version, link = control.version, control.failure_mode.worksheet.url("plan")
+        version = control.version
+        link = control.failure_mode.worksheet.url("plan")
         log = logs.get((version.pk, control.key))
         due_on = control.due_on(log)
         if control.is_manual and due_on <= until:
-            key, what = f"control:{version.pk}:{control.key}", f"Manual control “{brief(control.watched)}”"
+            key = f"control:{version.pk}:{control.key}"
+            what = f"Manual control “{brief(control.watched)}”"
             known_since = log.done_on if log else control.since
             yield DueItem(key, what, due_on, version.model, control.owner, link, known_since, "Manual control")
 
@@ -61,7 +66,8 @@ def unapproved_worksheets(models: Models, user: User) -> Iterator[Errand]:
     drafts = Worksheet.objects.filter(version__model__in=signable(models, user, "approve"), signature=None)
     rated = drafts.filter(Exists(rows), ~Exists(rows.filter(UNRATED))).exclude(version__stage=Stage.RETIRED)
     for worksheet in rated.select_related("version__model"):
-        version, link = worksheet.version, worksheet.url("approve")
+        version = worksheet.version
+        link = worksheet.url("approve")
         what = f"Approve the {worksheet.rated_by.noun} of version {version.number}"
         yield Errand(what, version.model, link, worksheet.created_at)
 

@@ -112,7 +112,8 @@ def _graded(score: int, high: int, medium: int) -> Priority:
 
 
 def _by_three(severity: int, occurrence: int, detection: int) -> Risk:
-    rpn, priority = severity * occurrence * detection, action_priority(severity, occurrence, detection)
+    rpn = severity * occurrence * detection
+    priority = action_priority(severity, occurrence, detection)
     text = f"S{severity} × O{occurrence} × D{detection} = {rpn}"
     return Risk(score=rpn, priority=priority, name=PRIORITY_NAMES[priority], text=text)
 
@@ -124,15 +125,16 @@ def _overall(score: int) -> Risk:
 
 def _by_matrix(severity: int, likelihood: int) -> Risk:
     risk = int(HAZARD_RISKS[likelihood - 1][severity - 1])
-    how_bad, how_likely = (
-        HAZARD_NAMES["hazard_severity"][severity - 1],
-        HAZARD_NAMES["hazard_likelihood"][likelihood - 1],
-    )
-    priority, text = _graded(risk, high=4, medium=3), f"{how_bad}, {how_likely.lower()} likelihood: risk {risk}"
+    how_bad = HAZARD_NAMES["hazard_severity"][severity - 1]
+    how_likely = HAZARD_NAMES["hazard_likelihood"][likelihood - 1]
+    priority = _graded(risk, high=4, medium=3)
+    text = f"{how_bad}, {how_likely.lower()} likelihood: risk {risk}"
     return Risk(score=risk, priority=priority, name=ACCEPTABILITY[priority], text=text)
 
 
-SOD, OVERALL, HAZARD = "sod", "priority", "hazard"
+SOD = "sod"
+OVERALL = "priority"
+HAZARD = "hazard"
 METHODS = {
     SOD: RatingMethod(
         label="Severity, occurrence and detection, with RPN and Action Priority",

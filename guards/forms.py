@@ -90,7 +90,8 @@ class LimitsForm(RevisingForm):
 
     def __init__(self, *args: Any, spec: Spec, revision: int) -> None:
         super().__init__(*args)
-        self.spec, limits = spec, spec.limits
+        self.spec = spec
+        limits = spec.limits
         self.initial = limits.model_dump() | {"outlier": f"{limits.outlier:g}", "revision": revision}
         example = " Write 20% as 0.2." if spec.error_style == "share" else ""
         self.fields[
@@ -135,7 +136,8 @@ class LimitsForm(RevisingForm):
 
     @property
     def limits(self) -> dict[str, Any]:
-        given, names = self.cleaned_data, [each.name for each in self.spec.inputs]
+        given = self.cleaned_data
+        names = [each.name for each in self.spec.inputs]
         return {
             **{name: given[name] for name in ("outlier", "error_ratio", "most_error")},
             "required": [name for place, name in enumerate(names) if given.get(f"required_{place}")],
@@ -149,7 +151,8 @@ class WordingForm(RevisingForm):
 
     def __init__(self, *args: Any, spec: Spec, revision: int, revises: bool) -> None:
         super().__init__(*args)
-        self.columns, self.initial = spec.columns, spec.wording.model_dump() | {"revision": revision}
+        self.columns = spec.columns
+        self.initial = spec.wording.model_dump() | {"revision": revision}
         for name in self.REASONS:
             self.fields[name] = forms.CharField(label=Wording.model_fields[name].title, max_length=500)
         for place, column in enumerate(self.columns):

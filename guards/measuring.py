@@ -20,7 +20,8 @@ def measure(guard: Guard, version: Version, fitted_on: Dataset | None) -> GuardM
     """On the file that it was fitted on while that is in use, or else on the reference. None if neither will do."""
     from tenure.guard.fitting.measuring import measured_trades
 
-    feed, baseline = Feed.of(version), Baseline.of(version)
+    feed = Feed.of(version)
+    baseline = Baseline.of(version)
     dataset = fitted_on and Dataset.in_use(version).filter(pk=fitted_on.pk).first()
     dataset = dataset or (baseline.dataset if baseline else None)
     # In a dossier of a past day, a file is in use although its rows have been erased since.

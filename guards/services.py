@@ -51,7 +51,8 @@ def fit_guard(
 
     require(actor, "edit", version)
     version.refuse_if_retired()
-    feed, offered = feed_with_outcomes(version), fitting_sets(version)
+    feed = feed_with_outcomes(version)
+    offered = fitting_sets(version)
     schema = feed.schema
     if (dataset := dataset or offered[0]) not in offered:
         raise ValidationError({"dataset": "Choose this version’s reference, or one of its test or external sets."})
@@ -92,7 +93,8 @@ def adjust_guard(
 ) -> GuardRevision:
     """What is not given keeps its value. A signed guard stays as it is, and the result is a new draft."""
     require(actor, "edit", record)
-    guard, read = record.guard.adjusted(**limits or {}).reworded(**wording or {}), record.file
+    guard = record.guard.adjusted(**limits or {}).reworded(**wording or {})
+    read = record.file
     content = _content(guard, record.version, record.dataset)
     with writing(actor, "edit", record) as write:
         draft = GuardRevision.draft(record.version)
@@ -161,7 +163,8 @@ def _content(guard: Guard, version: Version, dataset: Dataset | None) -> dict[st
 
 def _save(write: Write, version: Version, content: dict[str, Any], reason: str, event: EventCode) -> GuardRevision:
     version.refuse_if_retired()
-    draft, number = GuardRevision.draft(version), GuardRevision.objects.filter(version=version).count() + 1
+    draft = GuardRevision.draft(version)
+    number = GuardRevision.objects.filter(version=version).count() + 1
     if draft is None and (in_force := GuardRevision.in_force(version)):
         if not reason.strip():
             raise ValidationError({"reason": "A guard is already in force. Say why it is to change."})
@@ -174,7 +177,8 @@ def _save(write: Write, version: Version, content: dict[str, Any], reason: str, 
 
 
 def _with_choices_of(earlier: Spec, guard: Guard) -> Guard:
-    spec, limits = guard.spec, earlier.limits.model_dump()
+    spec = guard.spec
+    limits = earlier.limits.model_dump()
     kinds = {each.name: each.kind for each in spec.inputs}
     limits["required"] = [name for name in limits["required"] if name in kinds]
     limits["ranges"] = {name: ends for name, ends in limits["ranges"].items() if kinds.get(name) == "number"}

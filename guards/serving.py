@@ -32,7 +32,8 @@ def status_of(version: Version) -> ServingStatus:
     fallback = version.model.fallback
     if version.stage == Stage.SUSPENDED:
         move = version.stage_changes.filter(to_stage=Stage.SUSPENDED).first()
-        halt, fallback = "suspended", move.stand_in if move else fallback
+        halt = "suspended"
+        fallback = move.stand_in if move else fallback
     return ServingStatus(version, GuardRevision.in_force(version), halt, fallback)
 
 

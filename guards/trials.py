@@ -35,7 +35,8 @@ def tried_trades(reader: User, record: GuardRevision, guard: Guard) -> Trades | 
 
 def trial_table(reader: User, record: GuardRevision, guard: Guard) -> Listing | None:
     version = record.version
-    feed, baseline = Feed.of(version), Baseline.of(version)
+    feed = Feed.of(version)
+    baseline = Baseline.of(version)
     if feed is None or baseline is None or not _may_try(reader, record, guard):
         return None
     newest = Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH).first()

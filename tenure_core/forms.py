@@ -43,7 +43,8 @@ class SigningPassword(forms.CharField):
     provider = ""
 
     def leave_to(self, provider: str) -> None:
-        self.provider, self.required = provider, False
+        self.provider = provider
+        self.required = False
 
 
 def signing_password(**options: Any) -> forms.CharField:
@@ -70,7 +71,8 @@ class RecordForm(forms.Form):
     revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, *args: Any, user: User, record: Governed | None = None, **kwargs: Any) -> None:
-        self.user, self.record = user, record
+        self.user = user
+        self.record = record
         names = self.model.editable_fields
         if record is not None:
             kwargs["initial"] = {name: getattr(record, name) for name in (*names, "revision")} | kwargs.get(

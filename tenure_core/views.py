@@ -16,9 +16,12 @@ from .pages import ButtonPage, FormPage, Page, explanation
 def refusal_page(request: HttpRequest, exception: Exception) -> HttpResponse:
     """A hidden record and one that does not exist get the same answer."""
     if isinstance(exception, PermissionDenied):
-        status, title, text = 403, "You cannot do this", str(exception) or "Your roles do not allow it."
+        status = 403
+        title = "You cannot do this"
+        text = str(exception) or "Your roles do not allow it."
     else:
-        status, title = 404, "Nothing here"
+        status = 404
+        title = "Nothing here"
         text = "This page does not exist, or it belongs to a team that you are not in."
     if request.path.startswith("/api/"):
         return error_response(status, text)

@@ -217,7 +217,8 @@ class AuditAnswers(ListsAnswers, Changes):
     )
     @action(detail=True, methods=["post"])
     def finding(self, request: Request, pk: str) -> Response:
-        answer, values = self.get_object(), self.given(FindingFromAnswerSerializer)
+        answer = self.get_object()
+        values = self.given(FindingFromAnswerSerializer)
         finding = self.once(lambda: services.raise_finding(self.user, answer, values))
         return Response(FindingFromAnswerSerializer(finding).data, status.HTTP_201_CREATED)
 

@@ -32,8 +32,10 @@ def start_audit(actor: Actor, version: Version, checklist_id: str = DEFAULT_CHEC
     """If the model has been audited against this checklist, the new audit starts from that one."""
     with writing(actor, "assess", version) as write:
         version.refuse_if_retired()
-        listed, tier = listed_as(checklist_id), version.model.tier or Tier.HIGH
-        checklist, audits = listed.checklist, Audit.objects.filter(checklist_id=checklist_id)
+        listed = listed_as(checklist_id)
+        tier = version.model.tier or Tier.HIGH
+        checklist = listed.checklist
+        audits = Audit.objects.filter(checklist_id=checklist_id)
         if not listed.use.offered:
             raise ValidationError({"checklist": f"“{checklist.title}” is no longer on offer."})
         if not checklist.depths[tier]:
@@ -57,7 +59,8 @@ def start_audit(actor: Actor, version: Version, checklist_id: str = DEFAULT_CHEC
 
 
 def _version_changes(previous: Audit, version: Version) -> list[dict[str, str]]:
-    snapshot, now = previous.version.snapshots.filter(gate=previous.snapshot_key).first(), configuration_of(version)
+    snapshot = previous.version.snapshots.filter(gate=previous.snapshot_key).first()
+    now = configuration_of(version)
     then = snapshot.make_up if snapshot else now
     return [
         {"part": name.replace("_", " ").capitalize(), "was": then.get(name, ""), "is": now.get(name, "")}
@@ -81,17 +84,21 @@ def _prepare_answers(audit: Audit, checklist: Checklist) -> None:
         for position, (phase, asked) in enumerate(checklist.asked_of(audit.tier))
     ]
     # A follow-up stays under its question, or under the nearest earlier one that is still asked.
-    by_id, leader = {answer.question_id: answer for answer in answers}, answers[0]
+    by_id = {answer.question_id: answer for answer in answers}
+    leader = answers[0]
     for earlier in last.values():
         leader = by_id.get(earlier.question_id, leader)
         if earlier.is_added:
             copied = {name: getattr(earlier, name) for name in ADDED_FIELDS}
             answers.append(Answer(position=leader.position, **copied | {"phase": leader.phase}))
     for answer in answers:
-        answer.audit, answer.previous = audit, last.get(answer.question_id)
+        answer.audit = audit
+        answer.previous = last.get(answer.question_id)
         if answer.previous:
-            answer.answer, answer.notes = answer.previous.answer, answer.previous.notes
-            answer.judged_by, answer.carried = answer.previous.judged_by, True
+            answer.answer = answer.previous.answer
+            answer.notes = answer.previous.notes
+            answer.judged_by = answer.previous.judged_by
+            answer.carried = True
         tenure.add(answer, "prepared")
         for each in answer.previous.attached if answer.previous else ():
             if not each.erased_at:
@@ -136,7 +143,8 @@ def answer_question(
 ) -> Answer:
     """Giving the answer that was carried over confirms it."""
     with _working_on(actor, answer.audit, answer) as write:
-        changes, authorship = typed_in(Answer, values), Authorship(actor, answer.audit)
+        changes = typed_in(Answer, values)
+        authorship = Authorship(actor, answer.audit)
         differing = {name for name, value in changes.items() if value != getattr(answer, name)}
         if differing:
             authorship.require_answer(answer)
@@ -175,7 +183,8 @@ def _hand_over(actor: Actor, audit: Audit) -> None:
 def skip_phase(actor: Actor, audit: Audit, phase: str, reason: str) -> Audit:
     """Marks each of its questions as not applicable. Notes that are there are kept below the reason."""
     with _working_on(actor, audit) as write:
-        answers, reason = audit.answers.filter(phase=phase, removed=False), reason.strip()
+        answers = audit.answers.filter(phase=phase, removed=False)
+        reason = reason.strip()
         if not answers:
             raise ValidationError({"phase": "The audit has no phase of that name."})
         if not reason:

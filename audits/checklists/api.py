@@ -93,7 +93,8 @@ class Checklists(ActorViewSet):
 
     @extend_schema(parameters=[BY_ID, EditionSerializer])
     def retrieve(self, request: Request, checklist: str) -> Response:
-        listed, edition = self.listed(), self.asked(EditionSerializer).get("edition")
+        listed = self.listed()
+        edition = self.asked(EditionSerializer).get("edition")
         try:
             return Response(_shown(listed, edition and edition_of(checklist, edition)))
         except ChecklistEdition.DoesNotExist:

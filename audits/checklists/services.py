@@ -33,7 +33,8 @@ def listed_as(key: str, field: str = "checklist") -> ListedChecklist:
 
 def copy_checklist(actor: Actor, key: str, title: str) -> ChecklistEdition:
     with writing(actor, "administer") as write:
-        source, known = listed_as(key, "copy_of").checklist, catalogue()
+        source = listed_as(key, "copy_of").checklist
+        known = catalogue()
         stem = f"{OWN}{slugify(title).replace('_', '-')[:LONGEST_SLUG].strip('-') or 'checklist'}"
         key = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in known)
         content = source.model_dump() | {"id": key, "edition": 1, "title": title}
@@ -43,7 +44,8 @@ def copy_checklist(actor: Actor, key: str, title: str) -> ChecklistEdition:
 def import_checklist(actor: Actor, file: File) -> ChecklistEdition:
     """A file with the id of an earlier one makes the next edition."""
     require(actor, "administer")
-    given, name = _checked(read_upload(file) | {"edition": 1}), str(file.name)[-255:]
+    given = _checked(read_upload(file) | {"edition": 1})
+    name = str(file.name)[-255:]
     if len(slug := given.id.removeprefix(OWN)) > LONGEST_SLUG:
         raise ValidationError(f"id: It may have at most {LONGEST_SLUG} characters.")
     with writing(actor, "administer") as write:
@@ -70,7 +72,8 @@ def revise_checklist(
 
 def set_use(actor: Actor, key: str, values: Mapping[str, Any], seen_revision: int | None = None) -> ChecklistUse:
     with writing(actor, "administer") as write:
-        use, values = listed_as(key).use, typed_in(ChecklistUse, values)
+        use = listed_as(key).use
+        values = typed_in(ChecklistUse, values)
         if use.pk:
             return write.change(use, values, seen_revision=seen_revision)
         for name, value in values.items():
@@ -103,7 +106,8 @@ def _differences(saved: Checklist, wanted: Checklist) -> list[FieldDifference]:
         asked = {key: (each.task, f"{each.question}\n{each.guidance}") for key, each in checklist.questions.items()}
         return {"(title)": ("Title", checklist.title), "(about)": ("About", checklist.about), **asked}
 
-    theirs, yours = texts(saved), texts(wanted)
+    theirs = texts(saved)
+    yours = texts(wanted)
     return [
         FieldDifference(key, label, theirs.get(key, ("", ""))[1], yours.get(key, ("", ""))[1])
         for key, (label, _) in (yours | theirs).items()

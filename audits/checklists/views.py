@@ -49,7 +49,8 @@ class ChecklistPage(Page):
     parent = (ListChecklists.title, "audits:checklists")
 
     def load(self, **kwargs: Any) -> None:
-        self.key, known = kwargs["checklist"], catalogue()
+        self.key = kwargs["checklist"]
+        known = catalogue()
         if self.key not in known:
             raise Http404
         self.listed = known[self.key]

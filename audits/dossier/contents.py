@@ -124,7 +124,8 @@ def messages_sent(model_id: int, until: datetime) -> dict[str, Any]:
     """Who was told of what. This is no part of the ledger."""
     mailed_at = Subquery(Outbox.objects.filter(notice=OuterRef("pk"), sent_at__lte=until).values("sent_at"))
     notices = Notice.objects.filter(subject_id=model_id, key__startswith="finding:", created_at__lte=until)
-    told, letters = defaultdict(list), defaultdict(list)
+    told = defaultdict(list)
+    letters = defaultdict(list)
     for notice in notices.annotate(mailed_at=mailed_at).select_related("user").order_by("pk"):
         how = f"by mail on {show_time(notice.mailed_at)}" if notice.mailed_at else "in Tenure’s inbox"
         told[notice.key].append(f"{notice.user}, {how}")
@@ -156,7 +157,8 @@ def _require_whole(digest: str, holder: Any) -> None:
 
 
 def _version_record(version: Version) -> VersionRecord:
-    assessments, guard = Assessment.latest_of_each(version), summary_of(version)
+    assessments = Assessment.latest_of_each(version)
+    guard = summary_of(version)
     for assessment in assessments:
         _require_whole(assessment.report_file, assessment)
     if guard:

@@ -57,7 +57,8 @@ def _as_png(file: File) -> bytes:
     except (OSError, ValueError, SyntaxError):
         raise ValidationError({"logo": "Send a whole PNG, JPEG, WebP or GIF image. Export an SVG as PNG."}) from None
     upright.thumbnail(PRINTED_PIXELS)
-    paper, saved = Image.new("RGB", upright.size, "white"), io.BytesIO()
+    paper = Image.new("RGB", upright.size, "white")
+    saved = io.BytesIO()
     paper.paste(upright, mask=upright)
     paper.save(saved, "PNG")
     return saved.getvalue()

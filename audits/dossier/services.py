@@ -148,6 +148,7 @@ class IssueDossier(JobKind):
             write.change(dossier, outcome, "issue_failed" if "problem" in outcome else "issued")
 
     def give_up(self, write: Write, target: int) -> None:
-        dossier, problem = Dossier.objects.get(pk=target), "It could not be drawn. The server’s log has the cause."
+        dossier = Dossier.objects.get(pk=target)
+        problem = "It could not be drawn. The server’s log has the cause."
         if not dossier.frozen:
             write.change(dossier, {"state": Dossier.State.FAILED, "problem": problem}, "issue_failed")

@@ -44,7 +44,8 @@ class Holdings:
     """What several topics read."""
 
     def __init__(self, version: Version) -> None:
-        self.version, self.model = version, version.model
+        self.version = version
+        self.model = version.model
 
     @cached_property
     def assessments(self) -> list[Assessment]:

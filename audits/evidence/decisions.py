@@ -43,7 +43,8 @@ def _audit(key: str | None, held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _vendor(held: Holdings) -> Iterator[EvidenceItem]:
-    model, link = held.model, held.version.url("registry:record")
+    model = held.model
+    link = held.version.url("registry:record")
     if model.origin in VENDORS:
         yield from _audit("vendor", held)
     elif model.origin:
@@ -55,7 +56,8 @@ def _vendor(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _approval(held: Holdings) -> Iterator[EvidenceItem]:
-    version, link = held.version, held.version.url("registry:release")
+    version = held.version
+    link = held.version.url("registry:release")
     moves = version.stage_changes.filter(to_stage__in=[Stage.APPROVED, Stage.LIVE]).exclude(signature=None)
     if move := moves.first():
         waived = [gate["title"] for gate in move.gates if gate["state"] == "waived"]
@@ -79,7 +81,8 @@ def _approval(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _exceptions(held: Holdings) -> Iterator[EvidenceItem]:
-    version, link = held.version, held.version.url("registry:release")
+    version = held.version
+    link = held.version.url("registry:release")
     waivers = lapsing_waivers(version)
     for waiver in waivers:
         text = f"“{waiver.title}” {'was' if waiver.has_expired else 'is'} waived until {show_day(waiver.expires_on)}."
@@ -95,7 +98,8 @@ def _exceptions(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _agreement(held: Holdings) -> Iterator[EvidenceItem]:
-    agreement, link = held.model.agreement, held.version.url("retraining:tab")
+    agreement = held.model.agreement
+    link = held.version.url("retraining:tab")
     if agreement:
         text = f"{agreement} is in force, with a review every {counted(agreement.review_months, 'month')}."
         yield EvidenceItem(Stance.SUPPORTS, f"{text} {agreement.signature}.", link, agreement)
@@ -104,7 +108,8 @@ def _agreement(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _keeping(held: Holdings) -> Iterator[EvidenceItem]:
-    clauses, link = clauses_of(held.model), held.version.url("retraining:tab")
+    clauses = clauses_of(held.model)
+    link = held.version.url("retraining:tab")
     if doubted := [each for each in clauses if not each["kept"]]:
         is_broken = any(each["kept"] is False for each in doubted)
         stance, state = (Stance.AGAINST, "Not kept.") if is_broken else (Stance.MIXED, "In doubt.")
@@ -118,7 +123,8 @@ def _keeping(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _review(held: Holdings) -> Iterator[EvidenceItem]:
-    due, link = held.model.next_review_on, held.version.url("registry:decisions")
+    due = held.model.next_review_on
+    link = held.version.url("registry:decisions")
     last = Decision.objects.filter(version__model=held.model, completes_review=True).first()
     text = f"The last one: {last.get_outcome_display().lower()}. {last.signature}." if last else "None has been held."
     if due and due < clock.today():
@@ -154,7 +160,8 @@ def _incidents(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _events(held: Holdings) -> Iterator[EvidenceItem]:
-    impacts, link = list(held.model.impacts.select_related("event")), held.version.url("registry:findings")
+    impacts = list(held.model.impacts.select_related("event"))
+    link = held.version.url("registry:findings")
     waiting = [each for each in impacts if each.reviewed_on is None]
     is_late = any(each.event.review_by < clock.today() for each in waiting)
     if impacts:

@@ -55,7 +55,8 @@ def _roles(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _tier(held: Holdings) -> Iterator[EvidenceItem]:
-    model, link = held.model, held.version.url("registry:record")
+    model = held.model
+    link = held.version.url("registry:record")
     if model.tier:
         text = joined(f"{model.get_tier_display()} risk.", quote(model, "tier_reason"), by=" ")
         yield EvidenceItem(Stance.CONTEXT, text, link, model)
@@ -65,7 +66,8 @@ def _tier(held: Holdings) -> Iterator[EvidenceItem]:
 
 def _dependencies(held: Holdings) -> Iterator[EvidenceItem]:
     """Other models are only counted, since this text may be pinned for a reader who may not see them."""
-    links, link = list(held.model.dependencies.filter(removed=False)), held.version.url("registry:record")
+    links = list(held.model.dependencies.filter(removed=False))
+    link = held.version.url("registry:record")
     sources = [quote(each, "source") for each in links if each.source]
     if upstream := len(links) - len(sources):
         sources.append(counted(upstream, "other model"))
@@ -76,7 +78,9 @@ def _dependencies(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _data(held: Holdings) -> Iterator[EvidenceItem]:
-    baseline, feed, link = Baseline.of(held.version), Feed.of(held.version), held.version.url("monitoring:data")
+    baseline = Baseline.of(held.version)
+    feed = Feed.of(held.version)
+    link = held.version.url("monitoring:data")
     if baseline and feed:
         size = f"{counted(baseline.dataset.rows, 'row')} and {counted(len(feed.schema.columns), 'typed column')}"
         yield EvidenceItem(
@@ -87,7 +91,8 @@ def _data(held: Holdings) -> Iterator[EvidenceItem]:
 
 
 def _outcomes(held: Holdings) -> Iterator[EvidenceItem]:
-    feed, link = Feed.of(held.version), held.version.url("monitoring:data")
+    feed = Feed.of(held.version)
+    link = held.version.url("monitoring:data")
     if feed is None or not feed.schema.named("target"):
         yield EvidenceItem(Stance.NONE, "No outcome is declared in the data.", link)
         return

@@ -23,7 +23,8 @@ BLIND = (Health.STALE, Health.ERROR)
 
 def _assessed(assessment: Assessment, verdict: str, summary: str, link: str, is_dated: bool) -> EvidenceItem:
     text = f"{STATUS_LABELS[verdict]}. {summary} ({assessment}, {show_day(assessment.finished_at)}.)"
-    text += " It was not run with the present model file." * assessment.is_of_another_file
+    if assessment.is_of_another_file:
+        text += " It was not run with the present model file."
     if is_dated:
         text += f" {assessment.method_caveat}"
     # A pass that the owner reports, that another file earned or that an earlier method gave is no sure support.
@@ -57,7 +58,9 @@ def _latest_result(kind: str, held: Holdings) -> Iterator[EvidenceItem]:
     runs = [(check, run) for check, run in held.checks if check.kind == kind and run]
     for check, run in runs:
         is_stale = check.is_overdue
-        text = f"{STATUS_LABELS[run.verdict]}, {run.period_label}. {run.summary}" + " The next is overdue." * is_stale
+        text = f"{STATUS_LABELS[run.verdict]}, {run.period_label}. {run.summary}"
+        if is_stale:
+            text += " The next is overdue."
         stance = Stance.MIXED if is_stale and run.verdict != "fail" else STANCES.get(run.verdict, Stance.MIXED)
         yield EvidenceItem(stance, text, run.get_absolute_url(), run, f"Latest check: {check}")
     if not runs:
@@ -84,7 +87,8 @@ def _watching(kind: str | None, held: Holdings) -> Iterator[EvidenceItem]:
     if len(checks) == 1:
         [(check, run)] = checks
         text = f"“{check}” judges {check.frequency.lower()}. Now: {check.health_now.label.lower()}"
-        text += ", and overdue" * (check.is_overdue and check.health_now != Health.STALE)
+        if check.is_overdue and check.health_now != Health.STALE:
+            text += ", and overdue"
         text += f" ({run.period_label})." if run else "."
         yield EvidenceItem(stance, text + caveat, check.get_absolute_url(), run or check)
     else:

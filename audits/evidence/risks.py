@@ -20,7 +20,8 @@ from .base import EvidenceItem, Holdings, Topic
 
 
 def _fmea(held: Holdings) -> Iterator[EvidenceItem]:
-    worksheet, sheet = held.worksheet, held.sheet
+    worksheet = held.worksheet
+    sheet = held.sheet
     if worksheet is None or sheet is None:
         yield EvidenceItem(Stance.MISSING, "There is none.", held.version.url("fmea:tab"))
     elif sheet.signature is None:
@@ -61,7 +62,8 @@ def _is_inconclusive(row: RowStatus) -> bool:
 
 
 def _controls(held: Holdings) -> Iterator[EvidenceItem]:
-    sheet, link = held.sheet, held.version.url("fmea:tab")
+    sheet = held.sheet
+    link = held.version.url("fmea:tab")
     controls = [control for row in sheet.rows for control in row.controls] if sheet else []
     if sheet is None or not controls:
         yield EvidenceItem(Stance.MISSING, "No control is recorded.", link)
@@ -82,7 +84,8 @@ def _controls(held: Holdings) -> Iterator[EvidenceItem]:
 
 def _drills(held: Holdings) -> Iterator[EvidenceItem]:
     """By what they caught. A team that rates a blind control as blind is honest, but the control is still blind."""
-    sheet, link = held.sheet, held.version.url("fmea:tab")
+    sheet = held.sheet
+    link = held.version.url("fmea:tab")
     drilled = [(row, row.drill) for row in sheet.rows if row.drill] if sheet else []
     if sheet is None or not drilled:
         yield EvidenceItem(Stance.NONE, "None has been run.", link)

@@ -137,7 +137,8 @@ class Audit(Signed):
         ]
         # Where the owner signed it too, the signature says that it is self-approved.
         owners = self.authors() - {self.signature.signer_id if self.signature else None}
-        own, bare = sum(each.answered_by_id in owners for each in answers), sum(each.is_bare for each in answers)
+        own = sum(each.answered_by_id in owners for each in answers)
+        bare = sum(each.is_bare for each in answers)
         found = [f"The model’s owner gave {own} of its {counted(len(answers), 'answer')}."] if own else []
         if answers and all(each.given == Answer.Value.NOT_APPLICABLE for each in answers):
             found.append("No question was found to apply.")

@@ -87,4 +87,4 @@ class ChecklistUse(Governed):
     def requirement(self) -> str:
         if not self.required_from:
             return "Optional" if self.offered else "Not on offer"
-        return self.get_required_from_display() + ", if from a vendor" * self.vendors_only
+        return self.get_required_from_display() + (", if from a vendor" if self.vendors_only else "")

@@ -54,7 +54,8 @@ class Dossier(Governed):
 
     def __str__(self) -> str:
         day = self.as_of or clock.day_of(self.issued_at or self.created_at)
-        about = [self.model.key if self.model else "", self.scope.replace("_", "-") * (self.scope != self.Scope.MODEL)]
+        scope = "" if self.scope == self.Scope.MODEL else self.scope.replace("_", "-")
+        about = [self.model.key if self.model else "", scope]
         return "-".join(filter(None, [*about, f"dossier-{self.pk}", self.framework, f"{day}.pdf"]))
 
     def get_absolute_url(self) -> str:

@@ -19,7 +19,8 @@ class ControlForm(RecordForm):
         super().__init__(*args, **kwargs)
 
     def adjust(self) -> None:
-        version, rows = self.worksheet.version, self.worksheet.rows()
+        version = self.worksheet.version
+        rows = self.worksheet.rows()
         numbers = {pk: number for number, pk in enumerate(rows.values_list("pk", flat=True), 1)}
         self.offer("failure_mode", rows)
         choice: Any = self.fields["failure_mode"]
@@ -27,7 +28,7 @@ class ControlForm(RecordForm):
         choice.label_from_instance = lambda row: brief(f"{numbers.get(row.pk, '–')}. {row}")
         self.offer("by_check", Check.objects.filter(version=version, enabled=True), empty="None: a person does it")
         choice = self.fields["by_check"]
-        choice.label_from_instance = lambda check: check.name + " (only warns)" * (not check.method.can_fail)
+        choice.label_from_instance = lambda check: check.name if check.method.can_fail else f"{check.name} (only warns)"
         self.offer("owner", people_who_can("view", version.model.team_id))
         self.fields["owner"].initial = version.model.owner
         self.order_fields(["failure_mode", "by_check", "reaction", "owner"])

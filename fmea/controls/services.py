@@ -84,7 +84,8 @@ def log_control(actor: Actor, control: Control, values: Mapping[str, Any]) -> Co
         served = served_version(control.failure_mode)
         if control.removed or control.failure_mode.removed or not control.is_manual:
             raise ValidationError("Only a manual control in the plan is carried out by hand.")
-        version, link = control.version, control.failure_mode.worksheet.url("plan")
+        version = control.version
+        link = control.failure_mode.worksheet.url("plan")
         log = ControlLog(version=version, control=control, control_key=control.key, **typed_in(ControlLog, values))
         log.done_by = write.user
         log.full_clean()

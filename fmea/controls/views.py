@@ -15,7 +15,9 @@ class ShowPlan(WorksheetPage):
     part = "plan"
 
     def context(self) -> dict[str, Any]:
-        context, known, schema = super().context(), library.entries(), library.schema_of(self.version)
+        context = super().context()
+        known = library.entries()
+        schema = library.schema_of(self.version)
         rows = {row.pk: row for row in self.worksheet.rows()}
         bare = sorted((row for row in self.sheet.rows if not row.controls), key=lambda row: not row.is_important)
         return context | {

@@ -56,7 +56,7 @@ class FaultSerializer(serializers.Serializer):
     detail = serializers.CharField(source="detail_label", allow_blank=True)
 
     def get_size(self, kind: type[Fault]) -> str | None:
-        return kind.sizes and f"{kind.sizes.label}: {kind.sizes.rule}."
+        return f"{kind.sizes.label}: {kind.sizes.rule}." if kind.sizes else None
 
 
 class Drills(Creates):

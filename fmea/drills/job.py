@@ -69,7 +69,9 @@ class Ground:
     """A version's data, checks and model, each opened once."""
 
     def __init__(self, version: Version, opened: ExitStack) -> None:
-        self.version, self.opened, self.inputs = version, opened, Inputs(version)
+        self.version = version
+        self.opened = opened
+        self.inputs = Inputs(version)
         self._drillers: dict[int | None, tuple[Driller, list[int]]] = {}
         self._watches: dict[tuple[int, int], Watch] = {}
 
@@ -96,7 +98,8 @@ class Ground:
             return outcome | {"refusal": str(refusal)}
 
     def _driller(self, stated_rows: int | None) -> tuple[Driller, list[int]]:
-        feed, baseline = self.inputs.feed, self.inputs.baseline
+        feed = self.inputs.feed
+        baseline = self.inputs.baseline
         if feed is None or baseline is None:
             raise Refused("Upload reference data first: a drill runs the checks, which compare with it.")
         if stated_rows not in self._drillers:

@@ -72,7 +72,8 @@ def _every_field(worksheet: Worksheet, sheet: WorksheetStatus) -> Export:
 def _cells(
     row: FailureMode, status: RowStatus, controls: list[Control], closures: dict[str, ActionClosure]
 ) -> dict[str, Any]:
-    worksheet, drill = row.worksheet, status.drill
+    worksheet = row.worksheet
+    drill = status.drill
     report = drill.report if drill and not drill.stale else None
     closure = closures.get(row.action_key)
     cells = row.content | {

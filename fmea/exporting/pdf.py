@@ -32,7 +32,8 @@ def section_html(data: dict[str, Any], heading: str = "") -> Markup:
 def worksheet_pdf(worksheet: Worksheet) -> bytes:
     from tenure.pdf import render_pdf
 
-    sheet, printed = worksheet_status(worksheet), show_time(clock.now())
+    sheet = worksheet_status(worksheet)
+    printed = show_time(clock.now())
     context = {
         "heading": f"{sheet.title} of {worksheet.version}",
         "footer": f"{Installation.get().organisation} · Revision {sheet.revision} · Printed {printed}",

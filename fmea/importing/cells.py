@@ -46,7 +46,10 @@ class CellReader:
     def __init__(
         self, version: Version, questions: ValueQuestions, days: Mapping[str, date], numbers: list[int]
     ) -> None:
-        self.version, self.questions, self.days, self.control_numbers = version, questions, days, numbers
+        self.version = version
+        self.questions = questions
+        self.days = days
+        self.control_numbers = numbers
         self.people = {person.username: person for person in people_who_can("view", version.model.team_id)}
         self.options = {name: f"{person} ({name})" for name, person in self.people.items()}
         self.checks = Check.enabled_for(version)
@@ -66,7 +69,9 @@ class CellReader:
 
     def read_values(self, draft: RowDraft, extra: Mapping[str, str], row: FailureMode | None = None) -> None:
         """Whatever fills no field is kept in the notes."""
-        cells, values, kept = draft.cells, draft.values, dict(extra)
+        cells = draft.cells
+        values = draft.values
+        kept = dict(extra)
         values |= {name: text for name, text in cells.items() if name in FailureMode.CONTENT}
         for name, (whole, between) in JOINED.items():
             if name in cells:

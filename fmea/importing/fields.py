@@ -15,7 +15,8 @@ _RATINGS = {
     "occurrence": r"(o|occ|p|l|prob|occur+[ae]nce|probability|likelihood|likeliness|frequency)( of occurrence)?",
     "detection": r"(d|det|detection|detectability|detectable)",
 }
-_POTENTIAL, _OF_FAILURE = r"(potential |possible )?", r"( s)?( of (the )?failure| of (the )?failure mode)?"
+_POTENTIAL = r"(potential |possible )?"
+_OF_FAILURE = r"( s)?( of (the )?failure| of (the )?failure mode)?"
 
 
 def _anew(pattern: str) -> str:

@@ -68,7 +68,8 @@ def mapped(sheet: Sheet, choices: Choices, method: str, shown_as: str | None = N
 def plan_import(
     version: Version, sheet: Sheet, choices: Choices, leave_out_ratings: bool = False, ratings_as_written: bool = False
 ) -> WorksheetPlan:
-    base, questions = starting_point(version), ValueQuestions(choices)
+    base = starting_point(version)
+    questions = ValueQuestions(choices)
     method = base.method if base else rating.SOD
     plan = mapped(sheet, choices, method)
     is_export = plan.is_export
@@ -148,7 +149,9 @@ def _settings(plan: WorksheetPlan, fields: Mapping[str, str], base: Worksheet | 
 
 def drafts_of(plan: WorksheetPlan, fields: Mapping[str, str]) -> Iterator[tuple[RowDraft, dict[str, str]]]:
     """Each with its cells that fill no field."""
-    above, filled, passed_over = dict[str, str](), 0, []
+    above = dict[str, str]()
+    filled = 0
+    passed_over = []
     fills_blanks = not plan.is_laid_out_by_tenure
     is_first_workbook = plan.is_first_workbook
     for row in plan.sheet.rows:
@@ -185,7 +188,8 @@ def _match(
     rated_as: Worksheet,
 ) -> None:
     """Gives each draft the key of the row that it changes, or one of its own, and says what it will do."""
-    unclaimed, used = {row.key: row for row in rows}, set[str]()
+    unclaimed = {row.key: row for row in rows}
+    used = set[str]()
     alike: dict[tuple[str, ...], deque[FailureMode]] = defaultdict(deque)
     is_first_workbook = plan.is_first_workbook
     keyed = {draft.key for draft in plan.outcomes}
@@ -213,7 +217,8 @@ def _match(
             changed = [FailureMode.label_of(name) for name in draft.values]
             if draft.closure:
                 changed.append("Action state")
-            changed += ["Controls"] * any(_differs(controls[row.pk], values) for values in draft.controls)
+            if any(_differs(controls[row.pk], values) for values in draft.controls):
+                changed.append("Controls")
             draft.action, draft.details = ("change", [", ".join(changed)]) if changed else ("unchanged", [])
         for name, label, risk in (
             ("rpn", "RPN", after.risk if rated_as.method == rating.SOD else None),

@@ -23,7 +23,8 @@ def import_worksheet(actor: Actor, version: Version, plan: WorksheetPlan) -> Wor
             return newest
         worksheet = draft_of(actor, version)
         write.change(worksheet, plan.settings, reason=reason)
-        rows, controls = {row.key: row for row in worksheet.rows()}, worksheet.controls_by_row()
+        rows = {row.key: row for row in worksheet.rows()}
+        controls = worksheet.controls_by_row()
         closures = ActionClosure.by_key(worksheet)
         last = max((row.position for row in rows.values()), default=0)
         for position, draft in enumerate((each for each in plan.outcomes if each.action != "unchanged"), last + 1):

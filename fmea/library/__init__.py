@@ -123,12 +123,16 @@ def schema_of(version: Version) -> Schema | None:
 
 
 def offered(worksheet: Worksheet) -> list[OfferedMode]:
-    traits, taken = traits_of(worksheet.version), set(worksheet.rows().values_list("library_key", flat=True))
-    offers, schema = [], schema_of(worksheet.version)
+    traits = traits_of(worksheet.version)
+    taken = set(worksheet.rows().values_list("library_key", flat=True))
+    offers = []
+    schema = schema_of(worksheet.version)
     for entry in entries().values():
-        fits, said = traits.issuperset(entry.when), " and ".join(TRAITS[trait] for trait in entry.when)
+        fits = traits.issuperset(entry.when)
+        said = " and ".join(TRAITS[trait] for trait in entry.when)
         reason = f"{'This model' if fits else 'For a model that'} {said}." if said else "It can befall any model."
-        is_taken, columns = entry.key in taken, entry.columns_in(schema)
+        is_taken = entry.key in taken
+        columns = entry.columns_in(schema)
         offers.append(OfferedMode(entry=entry, fits=fits, reason=reason, is_taken=is_taken, columns=columns))
     return offers
 
@@ -138,7 +142,8 @@ def row_values(entry: LibraryMode, schema: Schema | None, column: str = "") -> d
     columns = entry.columns_in(schema)
     if column and column not in columns:
         raise ValidationError(f"The fault of “{entry.title}” cannot strike the column {column}.")
-    column, detail = columns[0] if len(columns) == 1 else column, entry.detail
+    column = columns[0] if len(columns) == 1 else column
+    detail = entry.detail
     if schema and column and entry.fault == SwappedColumns.key:
         detail = next(iter(SwappedColumns(1, column).partners(schema)), "")
     return {
@@ -157,7 +162,8 @@ def row_values(entry: LibraryMode, schema: Schema | None, column: str = "") -> d
 
 def suggestion_for(row: FailureMode, known: Mapping[str, LibraryMode], schema: Schema | None) -> Suggestion | None:
     """The library's control, or else the first check that suits both the row's fault and the data."""
-    entry, checks = known.get(row.library_key), list[Check]()
+    entry = known.get(row.library_key)
+    checks = list[Check]()
     reaction = (entry and entry.reaction) or USUAL_REACTION
     if entry and entry.check:
         if "{column}" in entry.parameters.values() and not row.drill_column:

@@ -29,7 +29,10 @@ TRAITS = {
 
 
 def traits_of(version: Version) -> set[str]:
-    model, feed, setup, origins = version.model, Feed.of(version), Setup.of(version), PredictiveModel.Origin
+    model = version.model
+    feed = Feed.of(version)
+    setup = Setup.of(version)
+    origins = PredictiveModel.Origin
     held = {
         "vendor": bool(model.vendor) or model.origin in (origins.VENDOR, origins.JOINT),
         "own": model.origin != origins.VENDOR,

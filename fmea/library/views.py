@@ -63,7 +63,8 @@ class EditScale(FormPage):
     def load(self, **kwargs: Any) -> None:
         if (scale := Scale.in_use().get(kwargs["scale"])) is None:
             raise Http404
-        self.scale, self.title = scale, str(scale)
+        self.scale = scale
+        self.title = str(scale)
 
     def form_options(self) -> dict[str, Any]:
         return {"scale": self.scale}

@@ -72,7 +72,8 @@ class Worksheet(Signed):
 
         A lineage is a version's id, and then those of the versions that it inherits from.
         """
-        drafts, approved = dict[int, int](), dict[int, int]()
+        drafts = dict[int, int]()
+        approved = dict[int, int]()
         for version, pk, signature in among.order_by("pk").values_list("version", "pk", "signature"):
             (approved if signature else drafts)[version] = pk
         chosen = (next(filter(None, map(approved.get, each)), drafts.get(own)) for own, each in lineages.items())

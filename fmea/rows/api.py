@@ -101,7 +101,8 @@ class FailureModes(Creates, Changes):
     def from_finding(self, request: Request) -> Response:
         """Add the failure mode that nobody foresaw. A new revision is started if there is no draft."""
         given = self.given(UnforeseenSerializer)
-        finding, reaction = given.pop("finding"), given.pop("reaction")
+        finding = given.pop("finding")
+        reaction = given.pop("reaction")
         return self.answer(add_unforeseen(self.user, finding, given, reaction), status.HTTP_201_CREATED)
 
     @extend_schema(request=NamingFindingSerializer)

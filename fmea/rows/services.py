@@ -67,7 +67,9 @@ def add_from_library(
     with_controls: bool = True,
 ) -> list[FailureMode]:
     """They come unrated, since only the team knows how much each matters here. `columns` are their faults', by key."""
-    known, schema, rows = entries(), schema_of(worksheet.version), []
+    known = entries()
+    schema = schema_of(worksheet.version)
+    rows = []
     if unknown := [key for key in keys if key not in known]:
         raise ValidationError({"keys": f"The library has no entry {unknown[0]}."})
     with writing(actor, "assess", worksheet) as write:

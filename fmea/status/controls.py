@@ -49,22 +49,33 @@ def limit_of(recipe: dict[str, Any], fault: Fault | None) -> str:
 def control_status(
     control: Control, fault: Fault | None, log: ControlLog | None, is_blind: bool, approved: dict[str, Any] | None
 ) -> ControlStatus:
-    check, dates = control.by_check, dict[str, Any]()
+    check = control.by_check
+    dates = dict[str, Any]()
     if control.is_manual:
         dates = {"due_on": control.due_on(log), "last_done_on": log and log.done_on}
         status, label, is_working = _manual(log, dates["due_on"] < clock.today())
     elif check is None:
-        status, label, is_working = "unmonitored", "Not set up", False
+        status = "unmonitored"
+        label = "Not set up"
+        is_working = False
     elif not check.is_running:
-        status, label, is_working = "stopped", "Stopped", False
+        status = "stopped"
+        label = "Stopped"
+        is_working = False
     else:
         health = check.health_now
         # A check that fails is doing its job, and so is one that is still gathering evidence.
-        status, label, is_working = health.value, str(health.label), health in JUDGED
+        status = health.value
+        label = str(health.label)
+        is_working = health in JUDGED
         if is_working and check.is_overdue:
-            status, label, is_working = "stale", f"{label}, and stale", False
+            status = "stale"
+            label = f"{label}, and stale"
+            is_working = False
         if is_blind and not check.is_typed_in:
-            status, label, is_working = "broken", f"{label}, but misses this fault", False
+            status = "broken"
+            label = f"{label}, but misses this fault"
+            is_working = False
     return ControlStatus(
         id=control.pk,
         name=control.name,

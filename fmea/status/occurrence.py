@@ -36,7 +36,9 @@ class Occurrences:
     def __init__(
         self, worksheet: Worksheet, version: Version, feed: Feed | None, controls: Mapping[int, list[Control]]
     ) -> None:
-        self.version, self.feed, self.controls = version, feed, controls
+        self.version = version
+        self.feed = feed
+        self.controls = controls
         self.findings = list(Finding.objects.filter(version=version).only("source", "failure_modes"))
         self.modes = stored_modes(self.findings)
         alarms = FindingNote.objects.filter(finding__version=version, author=None, is_void=False)

@@ -142,7 +142,8 @@ class RowStatus(Part):
     @property
     def is_accepted(self) -> bool:
         """At its present risk."""
-        risk, acceptance = self.present_risk, self.acceptance
+        risk = self.present_risk
+        acceptance = self.acceptance
         return bool(risk and acceptance and acceptance.reason and risk.score <= acceptance.risk)
 
     @property
@@ -265,4 +266,4 @@ def _unacceptable(row: RowStatus, risk: rating.Risk) -> str:
 
 def _some(sentences: list[str]) -> list[str]:
     rest = len(sentences) - MOST_NAMED
-    return sentences[:MOST_NAMED] + [f"The same holds for {counted(rest, 'more row')}."] * (rest > 0)
+    return [*sentences[:MOST_NAMED], f"The same holds for {counted(rest, 'more row')}."] if rest > 0 else sentences

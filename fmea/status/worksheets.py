@@ -40,11 +40,9 @@ TEXTS = (
 
 def worksheet_status(worksheet: Worksheet, version: Version | None = None) -> WorksheetStatus:
     """For a `version` that inherits it, by that version's own checks, findings and drills."""
-    signature, method, reader = (
-        worksheet.signature,
-        worksheet.rated_by,
-        StatusReader(worksheet, version or worksheet.version),
-    )
+    signature = worksheet.signature
+    method = worksheet.rated_by
+    reader = StatusReader(worksheet, version or worksheet.version)
     # An approved revision keeps the scales that it was rated on.
     scales = Scale.in_use(signature.created_at if signature else None)
     status = WorksheetStatus(
@@ -79,7 +77,8 @@ def _take_over(plan: Iterable[Control], heir: Version) -> None:
     """Unsaved: each names the heir's check of the same name, or else is only planned."""
     checks = {check.name: check for check in Check.objects.filter(version=heir, enabled=True).select_related("version")}
     for control in (each for each in plan if not each.is_manual):
-        control.planned, control.by_check = control.recipe, checks.get(control.name)
+        control.planned = control.recipe
+        control.by_check = checks.get(control.name)
 
 
 def _acceptance(row: FailureMode, residual: rating.Risk | None, is_acted_on: bool) -> AcceptanceStatus | None:
@@ -91,7 +90,8 @@ def _acceptance(row: FailureMode, residual: rating.Risk | None, is_acted_on: boo
         basis = f"Its risk is {residual.score}, unacceptable, {'after its action' if is_acted_on else 'with no action'}"
     else:
         return None
-    risk, given = (residual or initial).score, row.worksheet.acceptances.get(row.key)
+    risk = (residual or initial).score
+    given = row.worksheet.acceptances.get(row.key)
     # Dropping the action can leave more risk than was accepted.
     return AcceptanceStatus(basis=basis, risk=risk, reason=given["reason"] if given and risk <= given["risk"] else "")
 
@@ -105,7 +105,9 @@ def _closing_words(closure: ActionClosure, row: FailureMode) -> str:
 
 class StatusReader:
     def __init__(self, worksheet: Worksheet, version: Version) -> None:
-        self.version, self.rows, self.controls = version, list(worksheet.rows()), worksheet.controls_by_row()
+        self.version = version
+        self.rows = list(worksheet.rows())
+        self.controls = worksheet.controls_by_row()
         plan = list(chain(*self.controls.values()))
         self.approved = recipes_when_approved(worksheet, plan)
         if version != worksheet.version:
@@ -133,7 +135,8 @@ class StatusReader:
             if state == Drill.State.PENDING:
                 self.pending.add(key)
             newest[key, state] = newest[key, state, digest] = pk
-        chosen, refused = {}, {}
+        chosen = {}
+        refused = {}
         for row in self.rows:
             digest = fingerprint(self.inputs[row.pk])
             chosen[row.pk] = newest.get((row.key, "done", digest)) or newest.get((row.key, "done"), 0)
@@ -145,8 +148,11 @@ class StatusReader:
         self.refusals = {row: loaded[pk].refusal for row, pk in refused.items() if pk}
 
     def row(self, row: FailureMode, number: int) -> RowStatus:
-        controls, risk, fault = self.controls[row.pk], row.risk, row.fault
-        drill, action = self._drill(row, is_left_to_people(controls)), self._action(row)
+        controls = self.controls[row.pk]
+        risk = row.risk
+        fault = row.fault
+        drill = self._drill(row, is_left_to_people(controls))
+        action = self._action(row)
         is_blind = bool(drill and not drill.stale and drill.report.rating >= rating.BLIND)
         logs = [self.logs.get((row.worksheet.version_id, each.key)) for each in controls]
         plan = [
@@ -187,7 +193,7 @@ class StatusReader:
         if (drill := self.drills.get(row.pk)) is None:
             return None
         assert drill.report and drill.finished_at
-        stale = staleness(drill.inputs, self.inputs[row.pk]) or LEFT_TO_PEOPLE * by_people
+        stale = staleness(drill.inputs, self.inputs[row.pk]) or (LEFT_TO_PEOPLE if by_people else "")
         if not stale and self.withdrawn.intersection(drill.datasets):
             stale = "A file that it drew on has been withdrawn."
         return DrillStatus(id=drill.pk, finished_at=drill.finished_at, report=drill.report, stale=stale)

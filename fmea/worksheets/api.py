@@ -125,7 +125,8 @@ class Worksheets(Creates, Changes):
     @action(detail=True, **UNPAGED)
     def changes(self, request: Request, **lookup: Any) -> Response:
         """What differs from another revision."""
-        worksheet, earlier = self.get_object(), self.asked(ComparedWithSerializer)["earlier"]
+        worksheet = self.get_object()
+        earlier = self.asked(ComparedWithSerializer)["earlier"]
         if earlier.subject != worksheet.subject:
             raise ValidationError({"earlier": "That worksheet belongs to another model."})
         return Response(WorksheetComparison(rows=compare(earlier, worksheet)).model_dump(mode="json"))
@@ -168,7 +169,8 @@ class Worksheets(Creates, Changes):
     def import_file(self, request: Request) -> Response:
         """Import a CSV file or workbook into a version's draft. With any problem, nothing is imported."""
         given = self.given(WorksheetImportSerializer)
-        version, dry_run = given.pop("version"), given.pop("dry_run", False)
+        version = given.pop("version")
+        dry_run = given.pop("dry_run", False)
         require(self.user, "assess", version)
         sheet = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS, fill_merged=True)
         choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))

@@ -51,7 +51,8 @@ def pareto(sheet: WorksheetStatus) -> Pareto | None:
     stages = {"Before": [risk for _, risk in rated]}
     if any(row.new_risk for row, _ in rated):
         stages["After"] = [row.new_risk or risk for row, risk in rated]
-    shown, label = [row for row, _ in rated[:MOST_BARS]], sheet.rated_by.score_label
+    shown = [row for row, _ in rated[:MOST_BARS]]
+    label = sheet.rated_by.score_label
     series = [
         Series(
             name=name, style="bars", x=[str(row.number) for row in shown], y=[each.score for each in risks[:MOST_BARS]]
@@ -79,7 +80,8 @@ def matrices(sheet: WorksheetStatus) -> list[Matrix]:
 
 
 def _matrix(sheet: WorksheetStatus, title: str, all_ratings: list[list[int | None]]) -> Matrix:
-    method, steps = sheet.rated_by, range(1, sheet.rated_by.steps + 1)
+    method = sheet.rated_by
+    steps = range(1, sheet.rated_by.steps + 1)
     held = defaultdict(list)
     for ratings in all_ratings:
         held[(*ratings, None)[:2]].append(method.judge(*ratings).priority)

@@ -5,7 +5,8 @@ from typing import Literal
 
 from fmea import rating
 
-ANALYSIS, ACTIONS = "analysis", "actions"
+ANALYSIS = "analysis"
+ACTIONS = "actions"
 # A rating's label, its heading, and its width.
 RATINGS = {
     "severity": ("Severity", "S", 34),
@@ -40,8 +41,11 @@ CONCLUSION = WorksheetColumn("conclusion", "Justification or acceptance", "measu
 
 
 def columns_of(method: str) -> list[WorksheetColumn]:
-    both, analysis, actions = (ANALYSIS, ACTIONS), (ANALYSIS,), (ACTIONS,)
-    rated_by, is_hazard = rating.METHODS[method], method == rating.HAZARD
+    both = (ANALYSIS, ACTIONS)
+    analysis = (ANALYSIS,)
+    actions = (ACTIONS,)
+    rated_by = rating.METHODS[method]
+    is_hazard = method == rating.HAZARD
     ratings = [_rating(name) for name in rated_by.fields]
     effect = WorksheetColumn("effect", "Effect", "text", 125, analysis)
     cause = WorksheetColumn("cause", "Cause", "text", 125, analysis)

@@ -26,10 +26,12 @@ class ChangedRow(Part):
 
 
 def compare(earlier: Worksheet, later: Worksheet) -> list[ChangedRow]:
-    before, after = _described(earlier), _described(later)
+    before = _described(earlier)
+    after = _described(later)
     changed = []
     for key in after | before:
-        old, new = before.get(key, {}), after.get(key, {})
+        old = before.get(key, {})
+        new = after.get(key, {})
         fields = [
             ChangedField(label=label, before=old.get(label, ""), after=new.get(label, ""))
             for label in new | old
@@ -43,7 +45,8 @@ def compare(earlier: Worksheet, later: Worksheet) -> list[ChangedRow]:
 
 
 def _described(worksheet: Worksheet) -> dict[str, dict[str, str]]:
-    controls, plan = defaultdict(list), list(worksheet.controls())
+    controls = defaultdict(list)
+    plan = list(worksheet.controls())
     approved = recipes_when_approved(worksheet, plan)
     for each in plan:
         recipe = approved.get(each.pk, each.recipe)

@@ -15,7 +15,9 @@ from .columns import WorksheetColumn, columns_of
 
 
 def grid_data(worksheet: Worksheet, sheet: WorksheetStatus, people: Iterable[User], editable: bool) -> dict[str, Any]:
-    method, rows, statuses = worksheet.rated_by, list(worksheet.rows()), {row.id: row for row in sheet.rows}
+    method = worksheet.rated_by
+    rows = list(worksheet.rows())
+    statuses = {row.id: row for row in sheet.rows}
     closures = ActionClosure.by_key(worksheet)
     return {
         "worksheet": worksheet.pk,

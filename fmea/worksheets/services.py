@@ -81,7 +81,9 @@ def approve_worksheet(
 
 
 def _copy(write: Write, source: Worksheet, worksheet: Worksheet) -> None:
-    version, copies, checks = worksheet.version, {}, Check.enabled_for(worksheet.version)
+    version = worksheet.version
+    copies = {}
+    checks = Check.enabled_for(worksheet.version)
     is_own = source.version == version
     closures = ActionClosure.by_key(source)
     for row in source.rows().select_related("worksheet"):

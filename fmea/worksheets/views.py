@@ -36,7 +36,8 @@ class ShowWorksheet(WorksheetPage):
         if self.record is None:
             sources = {"source": starting_point(self.version), "inherited": worksheet_for(self.version)}
             return sources | {"methods": rating.METHODS}
-        context, people = super().context(), people_who_can("view", self.model.team_id) if self.editable else ()
+        context = super().context()
+        people = people_who_can("view", self.model.team_id) if self.editable else ()
         return context | {"grid": grid_data(self.worksheet, self.sheet, people, self.editable)}
 
 
@@ -45,8 +46,10 @@ class ShowActions(WorksheetPage):
     part = "actions"
 
     def context(self) -> dict[str, Any]:
-        context, own = super().context(), set(self.worksheet.rows().filter(action_owner=self.user).values_list("pk"))
-        assesses, in_use = "assess" in self.may, version_served_by(self.worksheet)
+        context = super().context()
+        own = set(self.worksheet.rows().filter(action_owner=self.user).values_list("pk"))
+        assesses = "assess" in self.may
+        in_use = version_served_by(self.worksheet)
         return context | {
             "pareto": charts.pareto(self.sheet),
             "matrices": charts.matrices(self.sheet),
@@ -61,7 +64,8 @@ class ShowRevisions(FmeaPage):
 
     def context(self) -> dict[str, Any]:
         all_of_model = Worksheet.objects.filter(version__model=self.model).select_related("version", "signature")
-        other, chosen = all_of_model.filter(pk__lt=self.worksheet.pk).first(), self.request.GET.get("with", "")
+        other = all_of_model.filter(pk__lt=self.worksheet.pk).first()
+        chosen = self.request.GET.get("with", "")
         if chosen.isdecimal() and len(chosen) < 19:
             other = get_object_or_404(all_of_model, pk=chosen)
         pair = sorted([other, self.worksheet], key=lambda each: each.pk) if other else []
@@ -128,7 +132,8 @@ class ApproveWorksheet(FmeaPage, SignPage):
     form_class = ApprovalForm
 
     def form_options(self) -> dict[str, Any]:
-        self.title, self.sheet = f"Approve the {self.worksheet.rated_by.noun}", worksheet_status(self.worksheet)
+        self.title = f"Approve the {self.worksheet.rated_by.noun}"
+        self.sheet = worksheet_status(self.worksheet)
         return {"rows": self.sheet.rows}
 
     def unfinished(self) -> list[str]:
@@ -139,7 +144,8 @@ class ApproveWorksheet(FmeaPage, SignPage):
         return super().context() | {"sheet": self.sheet, "method": self.sheet.rated_by}
 
     def submit(self, form: ApprovalForm) -> Any:
-        password, seen = form.cleaned_data["password"], form.cleaned_data["content"]
+        password = form.cleaned_data["password"]
+        seen = form.cleaned_data["content"]
         return services.approve_worksheet(self.user, self.record, password, seen, form.reasons)
 
 

@@ -48,7 +48,8 @@ class GuardRevisions(Signs):
     @action(detail=True, methods=["post"])
     def adjust(self, request: Request, pk: str) -> Response:
         """Change limits or wording. Gives the draft, which is a new revision if this one is signed."""
-        record, given = self.get_object(), self.given(shapes.GuardChoicesSerializer)
+        record = self.get_object()
+        given = self.given(shapes.GuardChoicesSerializer)
         return self.answer(services.adjust_guard(self.user, record, seen_revision=given.pop("revision", None), **given))
 
     @extend_schema(request=shapes.GuardLimitsSerializer, responses=shapes.TradeSerializer)
@@ -57,7 +58,8 @@ class GuardRevisions(Signs):
         """Cases answered and errors made at these limits. Nothing is stored."""
         record = self.get_object()
         guard = record.guard.adjusted(**self.given(shapes.GuardLimitsSerializer).get("limits", {}))
-        spec, trades = guard.spec, tried_trades(self.user, record, guard)
+        spec = guard.spec
+        trades = tried_trades(self.user, record, guard)
         tables = (trial_table(self.user, record, guard), describing.regions_table(spec), describing.inputs_table(spec))
         trade = {
             "error_name": spec.error_name,

@@ -28,7 +28,8 @@ class Adjusting(VersionFormPage):
         return self.record.get_absolute_url()
 
     def save(self, form: Any, **choices: Any) -> Any:
-        reason, seen = form.cleaned_data["reason"], form.cleaned_data["revision"]
+        reason = form.cleaned_data["reason"]
+        seen = form.cleaned_data["revision"]
         return services.adjust_guard(self.user, self.record, reason=reason, seen_revision=seen, **choices)
 
 
@@ -49,11 +50,14 @@ class AdjustLimits(Adjusting):
         return self.save(form, limits=form.limits)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        form, saved = kwargs["form"], self.record.guard
+        form = kwargs["form"]
+        saved = self.record.guard
         is_sound = form.is_bound and not form.errors.keys() - {"reason", "__all__"}
         guard = saved.adjusted(**form.limits) if is_sound else saved
-        spec, form.spec = guard.spec, guard.spec
-        tried, as_saved = tried_trades(self.user, self.record, guard), self.record.trades
+        spec = guard.spec
+        form.spec = guard.spec
+        tried = tried_trades(self.user, self.record, guard)
+        as_saved = self.record.trades
         known = tried or as_saved
         trades = (
             ("These limits", tried.at_limits if tried else UNKNOWN),

@@ -35,7 +35,8 @@ class TokenAuthentication(authentication.TokenAuthentication):
         return found
 
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        token, now = token_of(key), clock.now()
+        token = token_of(key)
+        now = clock.now()
         if token is None:
             raise AuthenticationFailed("This is not a token that Tenure issued.")
         if token.state != "active" or not token.user.is_active:

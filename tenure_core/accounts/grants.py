@@ -28,7 +28,8 @@ def change(write: Write, grant: Grant, changes: Mapping[str, Any], seen_revision
     if grant.rule:
         raise ValidationError(f"This role comes from the group {grant.rule.group}. Change the group, or its rule.")
     _check_terms(changes)
-    before, holder = _described(grant), grant.user
+    before = _described(grant)
+    holder = grant.user
     write.change(grant, changes, seen_revision=seen_revision)
     trail.record(write.actor, "role", f"Was: {before}. Now: {_described(grant)}.")
     leaving.tell_administrators(holder)
@@ -73,7 +74,9 @@ def _described(record: Grant | GroupRule) -> str:
 
 
 def _check_terms(terms: Mapping[str, Any]) -> None:
-    today, last_day, keys = clock.today(), terms.get("expires_on"), set(terms.get("model_keys") or ())
+    today = clock.today()
+    last_day = terms.get("expires_on")
+    keys = set(terms.get("model_keys") or ())
     if last_day and not today <= last_day <= today + LONGEST_REGULATORS_ACCESS:
         raise ValidationError({"expires_on": "Choose a day between today and a year from now. It can be extended."})
     if unknown := keys.difference(all_subjects().filter(key__in=keys).values_list("key", flat=True)):

@@ -105,7 +105,8 @@ def forget_credentials(user: User) -> None:
 def _new_link(user: User, life: timedelta, by_mail: bool, why: str) -> PasswordLink:
     secret = one_time.keep(user, Purpose.PASSWORD_LINK, secrets.token_urlsafe(32), life)
     # From the settings, never from the request's Host header.
-    link, expires_at = settings.TENURE_URL + reverse("core:choose-password", args=[secret]), clock.now() + life
+    link = settings.TENURE_URL + reverse("core:choose-password", args=[secret])
+    expires_at = clock.now() + life
     if not by_mail:
         return PasswordLink(link, expires_at)
     until = dateformat.format(timezone.localtime(expires_at), "j M Y, H:i T")

@@ -32,7 +32,8 @@ class WithinLimits(IsAuthenticated):
     def has_permission(self, request: Request, view: Any) -> bool:
         if not super().has_permission(request, view):
             return False
-        user, action = cast(User, request.user), getattr(view, "action", str(request.method).lower())
+        user = cast(User, request.user)
+        action = getattr(view, "action", str(request.method).lower())
         if owes_second_factor(request, user):
             raise PermissionDenied("Set up your second factor first.")
         if user.token and user.token.sends_only and action not in getattr(view, "sending_actions", ()):

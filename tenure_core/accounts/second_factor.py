@@ -21,7 +21,8 @@ from .confirmation import confirm_identity
 from .one_time import Purpose
 
 # Six digits, 30 seconds and SHA-1 are all that some authenticator apps can do.
-DIGITS, STEP_SECONDS = 6, 30
+DIGITS = 6
+STEP_SECONDS = 30
 RECOVERY_CODES = 10
 WRONG_CODE = "That code is wrong, or has been used. Enter the one that your app shows now."
 
@@ -121,7 +122,8 @@ def _new_recovery_codes(user: User) -> list[str]:
 
 def _step_of(seed: str, code: str) -> int | None:
     """A step either side is allowed, for slow typing and a phone's clock."""
-    generator, now = _generator(seed), int(clock.now().timestamp()) // STEP_SECONDS
+    generator = _generator(seed)
+    now = int(clock.now().timestamp()) // STEP_SECONDS
     steps = (now + 1, now, now - 1)
     return next((step for step in steps if constant_time_compare(generator.generate(step * STEP_SECONDS), code)), None)
 

@@ -61,7 +61,8 @@ class ExpireSessions:
         return response
 
     def _has_expired(self, request: HttpRequest, policy: SignInPolicy) -> bool:
-        now, started_at = clock.now().timestamp(), request.session.get(STARTED_AT, 0)
+        now = clock.now().timestamp()
+        started_at = request.session.get(STARTED_AT, 0)
         seen_at = request.get_signed_cookie(self.cookie, "0", salt=request.session.session_key or "")
         idle = now - max(started_at, float(seen_at or 0))
         return idle > policy.idle_minutes * 60 or now - started_at > policy.session_hours * 3600

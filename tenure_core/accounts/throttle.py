@@ -40,7 +40,8 @@ class Throttled(ValidationError):
 
 def attempt(limit: AttemptLimit, username: str, address: str, check: Callable[[], T]) -> T:
     """What `check` gives. Anything false counts as a failure, and past the limit it is not called at all."""
-    now, who = clock.now(), {"person": _person(username), "network": _network(address)}
+    now = clock.now()
+    who = {"person": _person(username), "network": _network(address)}
     # It is counted before it is checked, so that guesses sent at the same moment cannot all slip under the limit.
     this = Attempt.objects.create(purpose=limit.purpose, at=now, **who)
     others = Attempt.objects.filter(purpose=limit.purpose, at__gt=now - WINDOW).exclude(pk=this.pk).order_by("-at")

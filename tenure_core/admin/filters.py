@@ -28,7 +28,8 @@ class ConditionFilter(admin.SimpleListFilter):
         return bool(self.used_parameters) or super().has_output()
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        value, conditions = self.value(), self.conditions()
+        value = self.value()
+        conditions = self.conditions()
         if value is not None and value in conditions:
             return queryset.filter(conditions[value][1])
         return queryset.none() if value else queryset

@@ -65,7 +65,9 @@ class PersonPage(AdministrationPage):
         super().load(**kwargs)
         if self.record is None:
             whom = "regulator" if self.suggested().get("role") == Role.REGULATOR else "person"
-            self.title, self.button, self.done = f"Invite a {whom}", "Invite", ""
+            self.title = f"Invite a {whom}"
+            self.button = "Invite"
+            self.done = ""
             self.intro = "They choose their own password, by a link. If Tenure cannot mail it, it shows it to you."
 
     def context(self) -> dict[str, Any]:

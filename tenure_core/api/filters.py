@@ -85,7 +85,8 @@ class RecordFilters(DjangoFilterBackend):
         record_type = queryset.model
         filters = self.common_filters(record_type)
         for entry in view.filter_by:
-            parameter, lookup = entry.split("=")[0], entry.split("=")[-1]
+            parameter = entry.split("=")[0]
+            lookup = entry.split("=")[-1]
             field = get_model_field(record_type, lookup)
             if isinstance(field, models.ForeignKey):
                 # By bare id: the stock filter would tell a hidden record from one that does not exist.

@@ -12,7 +12,8 @@ from rest_framework.utils.urls import replace_query_param
 
 COUNTED_AHEAD = 10_000
 LAST_PAGE = 10_000_000
-USUAL_SIZE, LARGEST_SIZE = 100, 500
+USUAL_SIZE = 100
+LARGEST_SIZE = 500
 
 
 class PageSerializer(serializers.Serializer):
@@ -24,16 +25,19 @@ class Pages(BasePagination):
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
         asked = PageSerializer(data=request.query_params)
         asked.is_valid(raise_exception=True)
-        self.address, self.number = request.build_absolute_uri(), asked.validated_data["page"]
+        self.address = request.build_absolute_uri()
+        self.number = asked.validated_data["page"]
         size = asked.validated_data["page_size"]
         start = (self.number - 1) * size
         rows = list(queryset[start : start + size])
         if start and not rows:
             raise NotFound("The list has no such page.")
-        self.count, self.is_exact = start + len(rows), True
+        self.count = start + len(rows)
+        self.is_exact = True
         if len(rows) == size and isinstance(queryset, QuerySet):
-            self.count = queryset.order_by().values("pk")[: start + COUNTED_AHEAD + 1].count()
-            self.count, self.is_exact = min(self.count, start + COUNTED_AHEAD), self.count <= start + COUNTED_AHEAD
+            found = queryset.order_by().values("pk")[: start + COUNTED_AHEAD + 1].count()
+            self.count = min(found, start + COUNTED_AHEAD)
+            self.is_exact = found == self.count
         elif len(rows) == size:
             self.count = len(queryset)
         self.has_next = self.count > start + size

@@ -30,7 +30,8 @@ def gather(is_encrypted: bool) -> tuple[Files, list[str]]:
     """The files, and why any could not be read."""
     paths = {file.name: file for pattern in OTHER_FILES for file in Path(settings.TENURE_HOME).glob(pattern)}
     paths |= {name: place_of(name) for name in LISTS}
-    found, problems = {}, []
+    found = {}
+    problems = []
     for name, path in sorted(paths.items()):
         try:
             found[name] = path.read_bytes()

@@ -28,7 +28,8 @@ class Encrypting(io.RawIOBase):
 
     def __init__(self, target: IO[bytes], passphrase: str) -> None:
         salt = secrets.token_bytes(SALT_BYTES)
-        self.target, self.encryptor = target, Cobblestone256Encryptor(_key(passphrase, salt), OPENING)
+        self.target = target
+        self.encryptor = Cobblestone256Encryptor(_key(passphrase, salt), OPENING)
         target.write(OPENING + salt)
 
     def write(self, content: Any) -> int:

@@ -13,7 +13,9 @@ from tenure_core.operations.upgrades import Step
 FORMAT = 2
 MANIFEST = "manifest.json"
 KEYS_MANIFEST = "keys.json"
-TABLES, FILES, HOME = "tables/", "files/", "home/"
+TABLES = "tables/"
+FILES = "files/"
+HOME = "home/"
 OUTBOX = f"{TABLES}tenure_core.outbox.jsonl"
 FINGERPRINTS = f"{TABLES}tenure_core.fingerprint.jsonl"
 # Django fills these by itself, and people can sign in again.

@@ -28,7 +28,8 @@ ROWS_AT_A_TIME = 2000
 
 def restore(backup: Opened, take_over_files: bool = False) -> PutBack:
     """Leaves the database in the shape that it had. Upgrading it is the caller's next step."""
-    archive, manifest = backup.archive, backup.manifest
+    archive = backup.archive
+    manifest = backup.manifest
     # A new mark, so that the original no longer matches this store. It is the same if this restore is run again.
     database = connection.settings_dict
     mark = sha256(f"{manifest.made_at} {database['HOST']} {database['PORT']} {database['NAME']}")

@@ -156,7 +156,8 @@ def _snapshot() -> Iterator[None]:
     database.ensure_connection()
     if database.vendor == "sqlite":
         # Tenure's usual transaction takes the write lock as it begins.
-        usual, database.transaction_mode = database.transaction_mode, "DEFERRED"
+        usual = database.transaction_mode
+        database.transaction_mode = "DEFERRED"
         try:
             with transaction.atomic():
                 yield

@@ -11,7 +11,8 @@ from .mapping import Choices
 from .preview import ImportPreview
 from .sheet import MAX_BYTES, MAX_ROWS, SUFFIXES, Sheet
 
-EXTRA, LEFT_OUT = "+", "-"
+EXTRA = "+"
+LEFT_OUT = "-"
 VALUE_PREFIX = "value:"
 
 
@@ -52,12 +53,14 @@ class MappingForm(forms.Form):
 
     @property
     def choices(self) -> Choices:
-        headers, values = self._headers_by_target(), defaultdict[str, dict[str, str]](dict)
+        headers = self._headers_by_target()
+        values = defaultdict[str, dict[str, str]](dict)
         for name, answer in self.data.items():
             if name.startswith(VALUE_PREFIX):
                 field, _, text = name.removeprefix(VALUE_PREFIX).partition(":")
                 values[field][text] = str(answer)
-        extra, left_out = headers.pop(EXTRA, []), headers.pop(LEFT_OUT, [])
+        extra = headers.pop(EXTRA, [])
+        left_out = headers.pop(LEFT_OUT, [])
         fields = {target: first for target, (first, *_) in headers.items()}
         return Choices(fields, extra, left_out, values, getattr(self, "cleaned_data", {}).get("day_first"))
 
@@ -81,7 +84,7 @@ class MappingForm(forms.Form):
         rows = []
         for each in sorted(preview.questions, key=lambda each: (each.topic, -each.rows)):
             name = f"{VALUE_PREFIX}{each.field}:{folded(each.text)}"
-            options = [("", each.otherwise)] * (not each.answer) + list(each.options.items())
+            options = list(each.options.items()) if each.answer else [("", each.otherwise), *each.options.items()]
             rows.append(
                 {"question": each, "select": _select(name, each.answer, options, each.text) | {"is_open": each.is_open}}
             )

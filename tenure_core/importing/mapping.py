@@ -42,7 +42,8 @@ def typed_choices(
     fields: Iterable[str], values: Iterable[str], left_out: Collection[str], first: str | None
 ) -> Choices:
     """From FIELD=HEADER and FIELD:TEXT=MEANING, as commands and the API take them. `first` is "day" or "month"."""
-    headers, meanings = {}, defaultdict[str, dict[str, str]](dict)
+    headers = {}
+    meanings = defaultdict[str, dict[str, str]](dict)
     for typed in fields:
         name, equals, header = typed.partition("=")
         if not equals:

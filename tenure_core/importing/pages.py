@@ -80,7 +80,8 @@ class PreviewSheet(ImportPage):
         return redirect(self.back())
 
     def show_preview(self, form: Any, preview: ImportPreview[Any]) -> HttpResponse:
-        columns, problems = form.column_rows(preview), preview.all_problems
+        columns = form.column_rows(preview)
+        problems = preview.all_problems
         context = {
             "preview": preview,
             "problems": problems[:PROBLEMS_SHOWN],

@@ -63,5 +63,6 @@ class ImportPreview(Generic[R]):
         if problems := self.all_problems:
             lines = [f"{self.sheet.name} has {counted(len(problems), 'problem')}, so nothing is imported."]
             lines += problems[:PROBLEMS_SHOWN]
-            lines += [f"And {len(problems) - PROBLEMS_SHOWN:,} more."] * (len(problems) > PROBLEMS_SHOWN)
+            if len(problems) > PROBLEMS_SHOWN:
+                lines.append(f"And {len(problems) - PROBLEMS_SHOWN:,} more.")
             raise Refused("\n".join(map(one_line, lines)))

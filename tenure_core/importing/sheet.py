@@ -70,7 +70,8 @@ def read_sheet(upload: Upload, expected: Collection[str], fill_merged: bool = Fa
 
 def _rows_by_line(upload: Upload, delimiter: str) -> dict[str, str]:
     """Below a cell that has line breaks, the row that a spreadsheet shows is no longer the file's line."""
-    places, line = {}, 1
+    places = {}
+    line = 1
     with open_lines(upload.path, upload.name) as lines, suppress(csv.Error):
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         for row, _ in enumerate(reader, 1):

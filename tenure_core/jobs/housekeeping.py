@@ -24,7 +24,8 @@ class Housekeeping(JobKind):
         return [Due(0, f"{now:%Y-%m-%dT%H}")]
 
     def run(self, target: int, lease: Lease) -> None:
-        oldest, store = clock.now() - KEEP_UNCLAIMED, file_store()
+        oldest = clock.now() - KEEP_UNCLAIMED
+        store = file_store()
         for key in list(store.older_than(HELD, oldest)):
             store.delete(key)
         # The store is never searched for files without a record: with a wrong database, that would be all of them.

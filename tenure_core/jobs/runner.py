@@ -36,7 +36,8 @@ def held_job_kinds() -> list[str]:
 
 def tick(except_kinds: Collection[str] = ()) -> list[int]:
     """Returns the ids of the jobs to hand to workers. They are committed by then."""
-    now, except_kinds = clock.now(), [*except_kinds, *held_job_kinds()]
+    now = clock.now()
+    except_kinds = [*except_kinds, *held_job_kinds()]
     Job.objects.filter(expires_at__lte=now).exclude(state__in=Job.ACTIVE).delete()
     for job in Job.objects.filter(state=Job.State.RUNNING, expires_at__lte=now):
         with suppress(LeaseLost):
@@ -86,7 +87,8 @@ def run_job(job_id: int) -> None:
     lease = Lease.claim(job_id)
     if lease is None:
         return
-    job, began = lease.job, time.perf_counter()
+    job = lease.job
+    began = time.perf_counter()
     facts = {"job": job.pk, "kind": job.kind, "target": job.target, "attempt": job.attempts}
     with suppress(LeaseLost):
         try:

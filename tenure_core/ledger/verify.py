@@ -147,7 +147,8 @@ def _chain_problems(head: Head, sequence: int = 0, previous: str = GENESIS) -> I
         elif rebound := entry.content.get("rebinds"):
             yield from _undone_strikes(entry, set(map(int, rebound)))
         heads.follow(entry)
-        sequence, previous = entry.sequence, entry.digest
+        sequence = entry.sequence
+        previous = entry.digest
     newest = Entry.objects.aggregate(newest=Max("sequence"))["newest"] or 0
     if (sequence, previous) != (head.sequence, head.digest) or newest > Head.objects.get().sequence:
         yield "The ledger does not end where its head says."

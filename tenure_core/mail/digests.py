@@ -20,18 +20,27 @@ MOST_LINES_IN_A_MAIL = 200
 
 def add_to_digest(person: User, reminders: Sequence[Reminder]) -> None:
     """Give it unsaved reminders, inside a transaction."""
-    today, first = clock.today(), reminders[0]
+    today = clock.today()
+    first = reminders[0]
     digest, is_new = Notice.objects.get_or_create(user=person, key=f"digest:{today}")
     if is_new and len(reminders) == 1:
-        digest.subject_id, digest.title, digest.body, digest.link = first.subject_id, str(first), first.why, first.link
+        digest.subject_id = first.subject_id
+        digest.title = str(first)
+        digest.body = first.why
+        digest.link = first.link
     else:
-        digest.subject_id, digest.title, digest.body = None, f"Reminders of {show_day(today)}", ""
+        digest.subject_id = None
+        digest.title = f"Reminders of {show_day(today)}"
+        digest.body = ""
         digest.link = reverse("core:notice", args=[digest.pk])
         # It has something new in it, so it returns to the top of the inbox.
-        digest.read_at, digest.created_at = None, clock.now()
+        digest.read_at = None
+        digest.created_at = clock.now()
     digest.save()
     for reminder in reminders:
-        reminder.digest, reminder.user, reminder.awaits_mail = digest, person, gets_mail(person)
+        reminder.digest = digest
+        reminder.user = person
+        reminder.awaits_mail = gets_mail(person)
     Reminder.objects.bulk_create(reminders)
 
 
@@ -60,7 +69,8 @@ def lines_of(mail: Outbox) -> list[Reminder]:
 def digest_text(lines: Sequence[Reminder]) -> tuple[str, str]:
     """The subject and the body."""
     overdue = sum(line.is_overdue for line in lines)
-    title = str(lines[0]) if len(lines) == 1 else f"{len(lines)} reminders" + f", {overdue} overdue" * bool(overdue)
+    count = f"{len(lines)} reminders, {overdue} overdue" if overdue else f"{len(lines)} reminders"
+    title = str(lines[0]) if len(lines) == 1 else count
     paragraphs = [
         "\n".join(filter(None, [f"{line}.", line.why, settings.TENURE_URL + line.link]))
         for line in lines[:MOST_LINES_IN_A_MAIL]

@@ -81,7 +81,8 @@ def mail_troubles() -> list[str]:
 
 def _send(mail: Outbox, message: EmailMessage) -> bool:
     """Notes the outcome on the mail, and says whether the server may have taken it."""
-    connection, connected = get_connection(), False
+    connection = get_connection()
+    connected = False
     try:
         connection.open()
         connected = True
@@ -119,16 +120,20 @@ def _plainly(error: Exception) -> str:
 
 
 def _message(mail: Outbox) -> EmailMessage | None:
-    address, title, body = mail.address, title_of(mail), body_of(mail)
+    address = mail.address
+    title = title_of(mail)
+    body = body_of(mail)
     if notice := mail.notice:
         if not inbox(notice.user).filter(pk=notice.pk).exists():
             return None
-        address, title = notice.user.email, title_of(notice)
+        address = notice.user.email
+        title = title_of(notice)
         body = f"{body_of(notice)}\n\n{settings.TENURE_URL}{notice.link}"
     elif mail.reader:
         if not (lines := lines_of(mail)):
             return None
-        address, (title, body) = mail.reader.email, digest_text(lines)
+        address = mail.reader.email
+        (title, body) = digest_text(lines)
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2] or "localhost"
     headers = {"Auto-Submitted": "auto-generated", "Message-ID": f"<{mail.message_id.hex}@{domain}>"}
     return EmailMessage(f"[Tenure] {title}", f"{body}\n", to=[address], headers=headers) if address else None

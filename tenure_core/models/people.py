@@ -141,7 +141,7 @@ class Token(models.Model):
 
     @property
     def limits(self) -> str:
-        limits = [self.model_key and f"the model {self.model_key}", "sending data" * self.sends_only]
+        limits = [self.model_key and f"the model {self.model_key}", "sending data" if self.sends_only else ""]
         return " and ".join(filter(None, limits))
 
 

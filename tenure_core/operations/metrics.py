@@ -29,7 +29,8 @@ def gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> G
 
 
 def work() -> Iterator[GaugeMetricFamily]:
-    now, jobs = clock.now(), Job.objects.order_by().values_list("kind")
+    now = clock.now()
+    jobs = Job.objects.order_by().values_list("kind")
     # Zeros too, so that an alert on a series is cleared and not left without data.
     kinds = dict.fromkeys((kind.name for kind in JOBS), 0)
     for state in (Job.State.QUEUED, Job.State.RUNNING, Job.State.FAILED):

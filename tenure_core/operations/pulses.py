@@ -49,7 +49,8 @@ def last_pulses() -> dict[str, datetime]:
 
 
 def silences() -> list[str]:
-    last, now = last_pulses(), clock.now()
+    last = last_pulses()
+    now = clock.now()
     said = [WHILE_HELD] if HELD in last else []
     for part, (who, effect) in SILENCES.items():
         if now - last.get(part, now) > SILENT_AFTER:

@@ -113,7 +113,8 @@ def change_sign_in_policy(actor: Actor, values: Mapping[str, Any], seen_revision
         policy = SignInPolicy.get()
         if policy.pk is None:
             # The defaults go into the ledger first, so that its history shows what was changed.
-            seen_revision, policy = None, write.add(policy)
+            seen_revision = None
+            policy = write.add(policy)
         return write.change(policy, changes, seen_revision=seen_revision)
 
 

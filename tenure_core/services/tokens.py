@@ -26,7 +26,8 @@ def issue_token(
         raise ValidationError({"days": f"A token lasts between 1 and {MOST_TOKEN_DAYS} days."})
     secret = TOKEN_PREFIX + secrets.token_hex(32)
     token = Token(user=user, digest=sha256(secret), model_key=model, sends_only=sends_only)
-    token.name, token.expires_at = " ".join(name.split()) or "Unnamed", token.created_at + timedelta(days)
+    token.name = " ".join(name.split()) or "Unnamed"
+    token.expires_at = token.created_at + timedelta(days)
     with writing(SYSTEM, "administer", user):
         if not user.is_active:
             raise ValidationError(f"{user.username} is deactivated.")
@@ -35,7 +36,7 @@ def issue_token(
         token.full_clean(exclude=["last_used_at", "revoked_at"])
         token.save()
         Write(actor).note(user, "token_issued")
-        limits = f", limited to {token.limits}" * token.is_limited
+        limits = f", limited to {token.limits}" if token.is_limited else ""
         trail.record(actor, "token", f"Issued “{token}” for {user.username}{limits}")
     return secret
 

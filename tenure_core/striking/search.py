@@ -70,7 +70,8 @@ def places_of(words: Words, subject_id: int) -> list[WordsPlace]:
 
 def fields_left(words: Words, subject_id: int) -> list[list[str]]:
     """The kind and the field of each setting or account that holds the words, and that a strike does not change."""
-    redaction, left = StrikeWords(words), set()
+    redaction = StrikeWords(words)
+    left = set()
     for entry in _candidates(redaction, entries_in_reach(subject_id)):
         after = Entry(record_type=entry.record_type, body=redacted_body(redaction, entry) or entry.body)
         if entry.kind:
@@ -91,7 +92,8 @@ def _working_fields_left(words: Words, subject_id: int) -> Iterator[tuple[str, s
 
 def parts_standing_alone(words: Words, subject_id: int) -> list[str]:
     """The single words of a name that the model's own records would still hold after the strike."""
-    redaction, left = StrikeWords(words), []
+    redaction = StrikeWords(words)
+    left = []
     for part in words.parts():
         alone = Words(part)
         for entry, _ in redacted_entries(StrikeWords(alone), Entry.objects.filter(subject_id=subject_id)):

@@ -65,7 +65,8 @@ def tone_icon(tone: str) -> str:
 @register.simple_tag
 def status_link(status: str, label: str, address: str) -> str:
     """A badge too small for words, which go in its tooltip."""
-    tone, text = TONE_OF[status], f"{label}: {status}"
+    tone = TONE_OF[status]
+    text = f"{label}: {status}"
     return format_html(
         '<a class="t-{0}" href="{1}" title="{2}" aria-label="{2}">{3}</a>', tone, address, text, icon(ICONS[tone])
     )

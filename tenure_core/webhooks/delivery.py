@@ -93,7 +93,8 @@ def _send_next(channel: Channel, webhook: Webhook) -> bool:
     reply = webhook.post(f"msg_{message_id.hex}", payload(webhook.format, news, models))
     if 200 <= reply.status < 300:
         _update(news, state=State.SENT)
-        channel.failures, channel.last_error = 0, ""
+        channel.failures = 0
+        channel.last_error = ""
     elif reply.status in REJECTED:
         _update(news, state=State.DROPPED)
         channel.last_error = str(webhook.refusal(f"rejected a message ({_cause(reply)}). Check its format."))

@@ -16,7 +16,8 @@ MOST_IN_A_MESSAGE = 20
 # Teams takes 28 KB. Slack states no limit for blocks, but is reported to refuse about 13,000 characters.
 MOST_BYTES = 12_000
 # Even if every character needs escaping, the two stay within Slack's 3,000 for one text.
-TITLE_LENGTH, BODY_LENGTH = 200, 390
+TITLE_LENGTH = 200
+BODY_LENGTH = 390
 OPEN = "Open in Tenure"
 
 
@@ -49,7 +50,7 @@ def _slack(news: Sequence[Announcement]) -> dict[str, Any]:
             {"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}},
             {"type": "context", "elements": [link]},
         ]
-    more = f" (and {len(news) - 1} more)" * (len(news) > 1)
+    more = f" (and {len(news) - 1} more)" if len(news) > 1 else ""
     # With blocks, `text` is only what a notification shows.
     preview = escape(_shortened(news[0])[0], quote=False) + more
     return {"text": preview, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False, "blocks": blocks}

@@ -58,7 +58,6 @@ def test_changed_limits_are_a_new_revision_that_waits_for_its_own_signature(cast
     assert summary_of(version).revision == second
 
 
-
 def test_a_signature_is_for_the_limits_that_the_approver_saw(cast, version):
     draft = services.fit_guard(cast.owner, version)
     seen, revision = draft.seen_digest(), draft.revision

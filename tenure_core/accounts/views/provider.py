@@ -38,7 +38,8 @@ def start(request: HttpRequest) -> HttpResponse:
 @never_cache
 def ask_for_fresh_login(request: HttpRequest) -> HttpResponse:
     """Keeps the form that was posted. It is posted again, with a proof for a password, when the person is back."""
-    user, left_out = signed_in(request), ("password", "csrfmiddlewaretoken")
+    user = signed_in(request)
+    left_out = ("password", "csrfmiddlewaretoken")
     fields = [(name, value) for name, values in request.POST.lists() for value in values if name not in left_out]
     trip = {"destination": request.get_full_path(), "fields": fields, "signer": user.pk}
     try:
@@ -87,7 +88,8 @@ def _set_out(request: HttpRequest, trip: dict[str, Any], afresh_as: str = "") ->
 
 
 def _finish_signing(request: HttpRequest, visitor: oidc.Visitor, trip: dict[str, Any]) -> HttpResponse:
-    user, provider = request.user, settings.TENURE_OIDC["name"]
+    user = request.user
+    provider = settings.TENURE_OIDC["name"]
     if not isinstance(user, User) or (user.pk, user.identity) != (trip["signer"], visitor.identity):
         raise Refused(f"You logged in to {provider} as someone else.")
     # The browser carried the request for a fresh login and could have dropped it, so only this claim shows one.

@@ -88,7 +88,8 @@ class LogIn(OutsidePage):
         )
 
     def submit(self, **given: Any) -> HttpResponse:
-        request, username = self.request, User.normalize_username(given["username"])
+        request = self.request
+        username = User.normalize_username(given["username"])
         address = trail.address_of(request)
         user = throttle.attempt(
             throttle.SIGN_IN, username, address, lambda: authenticate(username=username, password=given["password"])
@@ -126,7 +127,8 @@ class EnterCode(OutsidePage):
             or self.waiting["credentials"] != user.get_session_auth_hash()
         ):
             return redirect("core:login")
-        self.user, user.address = user, trail.address_of(request)
+        self.user = user
+        user.address = trail.address_of(request)
         return super().dispatch(request, *args, **kwargs)
 
     def submit(self, **given: Any) -> HttpResponse:
@@ -170,7 +172,8 @@ class ChoosePassword(OutsidePage):
         if user is None:
             text = "It has been used or replaced, or has expired. An administrator can give you another."
             return explanation(request, "This link no longer works", text, 404)
-        self.user, user.address = user, trail.address_of(request)
+        self.user = user
+        user.address = trail.address_of(request)
         return super().dispatch(request, *args, **kwargs)
 
     def submit(self, **given: Any) -> HttpResponse:
