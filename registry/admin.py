@@ -77,7 +77,8 @@ class InventoryAdmin(GovernedAdmin):
 
     def links(self, request: HttpRequest) -> list[tuple[str, str]]:
         reassign = ("Reassign all listed", f"{reverse('registry:reassign')}?{request.GET.urlencode()}")
-        return [("View an earlier day", reverse("registry:as-of")), *[reassign] * self.has_reassign_permission(request)]
+        earlier = ("View an earlier day", reverse("registry:as-of"))
+        return [earlier, reassign] if self.has_reassign_permission(request) else [earlier]
 
     def has_reassign_permission(self, request: HttpRequest) -> bool:
         return _may_somewhere(request, "edit")
@@ -100,12 +101,12 @@ class InventoryAdmin(GovernedAdmin):
     def stage(self, model: PredictiveModel) -> str:
         version = model.leading
         stage = badge("void") if model.voided_at else badge(version.stage, version.get_stage_display())
-        return _marked(stage, "No approval" * version.lacks_approval, "fail")
+        return _marked(stage, "No approval" if version.lacks_approval else "", "fail")
 
     @admin.display(ordering="health_rank")
     def health(self, model: Any) -> str:
         health = badge(STOPPED) if model.health == STOPPED else badge(model.health, str(Health(model.health).label))
-        return _marked(health, "Trouble upstream" * model.trouble_upstream)
+        return _marked(health, "Trouble upstream" if model.trouble_upstream else "")
 
     @admin.display(ordering="tier_rank")
     def risk_tier(self, model: PredictiveModel) -> str:
@@ -118,7 +119,7 @@ class InventoryAdmin(GovernedAdmin):
     @admin.display(ordering="next_review_on")
     def next_review(self, model: PredictiveModel) -> str | None:
         day = model.next_review_on
-        return _marked(show_day(day), "Overdue" * (day < clock.today()), "overdue") if day else None
+        return _marked(show_day(day), "Overdue" if day < clock.today() else "", "overdue") if day else None
 
     @admin.display(description="Open findings", ordering="open_findings")
     def open_findings(self, model: Any) -> int:

@@ -109,7 +109,7 @@ def finding_facts(finding: Finding) -> Facts:
     for mode in finding.modes:
         facts += [(relation_of(mode), f"{mode['failure_mode']}\n{mode['effect']}".strip())]
         facts += [("Agreed reaction", mode["reaction"])]
-    extended = f", after {counted(finding.extensions, 'extension')}" * bool(finding.extensions)
+    extended = f", after {counted(finding.extensions, 'extension')}" if finding.extensions else ""
     due = f"to be {'closed' if finding.answered_on else 'answered'} by {show_day(finding.due_on)}{extended}"
     facts += [
         ("Severity", finding.get_severity_display()),
@@ -118,7 +118,7 @@ def finding_facts(finding: Finding) -> Facts:
         *facts_of(finding, ["report_by"]),
     ]
     if finding.report_by and finding.reported_on:
-        late = ", late" * (finding.reported_on > finding.report_by)
+        late = ", late" if finding.reported_on > finding.report_by else ""
         facts.append(("Reported", f"{show_day(finding.reported_on)}{late}: {finding.reported_to}"))
     elif finding.awaits_report:
         facts.append(("Reported", "Not yet"))
@@ -128,7 +128,7 @@ def finding_facts(finding: Finding) -> Facts:
     for each in finding.decisions.order_by("pk"):
         facts.append(("Decision", f"{each.get_outcome_display()}. {each.reason}\n{each.signature}"))
     if finding.closed_at:
-        by = f"{finding.closed_by}" + " (self-approved)" * finding.closed_by_owner
+        by = f"{finding.closed_by} (self-approved)" if finding.closed_by_owner else finding.closed_by
         facts.append(("Closed", f"{show_day(finding.closed_at)} by {by}"))
         facts.append(("Resolution", finding.whole_resolution))
     return [(label, text) for label, text in facts if text]
@@ -149,7 +149,7 @@ def retirement_facts(retirement: Retirement, reader: Actor | None = None) -> Fac
         retirement.editable_fields,
         version=retirement.version or "The whole model",
         reason=retirement.why,
-        acknowledged=[*own, *[f"{counted(others, 'model')} not named here"] * bool(others)],
+        acknowledged=[*own, f"{counted(others, 'model')} not named here"] if others else list(own),
         closes=_titles(retirement.closes),
     )
 

@@ -24,7 +24,8 @@ from .tasks import next_calendar_retraining
 
 def clauses_of(model: PredictiveModel) -> list[Clause]:
     """Empty unless an agreement is in force and a version is live."""
-    agreement, version = model.agreement, model.leading
+    agreement = model.agreement
+    version = model.leading
     if agreement is None or version.stage != Stage.LIVE:
         return []
     checks = {check.key: check for check in Check.enabled_for(version)}
@@ -49,7 +50,8 @@ def summed_up(clauses: list[Clause]) -> str:
 
 
 def _timing(agreement: Agreement, version: Version) -> Iterator[Clause]:
-    model, today = version.model, clock.today()
+    model = version.model
+    today = clock.today()
     if due := model.next_review_on:
         found = f"The next review {'is' if due >= today else 'was'} due on {show_day(due)}."
         asks = f"Reviewed every {counted(agreement.review_months, 'month')}"
@@ -111,7 +113,8 @@ def settings_changed_at(check: Check) -> datetime | None:
 
 
 def _limit_trigger(limit: Limit, version: Version) -> Clause:
-    asks, readings = f"Retrain outside the limit “{limit}”", in_service(version, limit.measure)
+    asks = f"Retrain outside the limit “{limit}”"
+    readings = in_service(version, limit.measure)
     if not readings:
         known = known_measures(version, "trigger_limits")
         if known is not None and limit.measure in METRICS and limit.measure not in known:

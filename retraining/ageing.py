@@ -30,7 +30,8 @@ class Outlook:
 def experts_estimate(agreement: Agreement, version: Version) -> str:
     if agreement.expected_life_months is None:
         return ""
-    months, since = agreement.expected_life_months, version.deployed_on
+    months = agreement.expected_life_months
+    since = version.deployed_on
     until = f", which for version {version.number} ends on {show_day(months_after(since, months))}" if since else ""
     return f"A version lasts about {counted(months, 'month')}{until}."
 
@@ -47,7 +48,8 @@ def _outlook(limit: Limit, version: Version) -> Outlook:
     trend = fit_trend(days, values)
     if trend is None:
         return Outlook(limit, f"A trend needs {LEAST_POINTS} periods, and there are {len(readings)} so far.")
-    x, ends = [date.fromordinal(int(day)).isoformat() for day in days], (days[0], days[-1])
+    x = [date.fromordinal(int(day)).isoformat() for day in days]
+    ends = (days[0], days[-1])
     series = [
         Series(name=limit.label, style="points", x=x, y=values.tolist()),
         Series(name="Trend", style="line", x=[x[0], x[-1]], y=[trend.at(day) for day in ends]),

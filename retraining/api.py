@@ -162,7 +162,8 @@ class ModelsUnderAgreement(Models):
     def ageing(self, request: Request, key: str) -> Response:
         """When the version in service would cross each agreed limit, on its trend so far."""
         model = self.get_object()
-        agreement, version = model.agreement, model.in_service
+        agreement = model.agreement
+        version = model.in_service
         if not (agreement and version):
             return Response({"estimate": "", "outlooks": []})
         found = {

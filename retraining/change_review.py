@@ -40,7 +40,8 @@ class VersionComparison:
 
 
 def compare(version: Version) -> VersionComparison:
-    agreement, predecessor = version.model.agreement, version.predecessor()
+    agreement = version.model.agreement
+    predecessor = version.predecessor()
     if agreement is None:
         return VersionComparison(predecessor, [], ["No retraining agreement is in force."])
     if predecessor is None:
@@ -77,9 +78,12 @@ def _on_newest_batch(limit: Limit, version: Version) -> Iterator[Clause]:
 
 
 def _changes(agreement: Agreement, version: Version, predecessor: Version) -> Iterator[Clause]:
-    new, old = configuration_of(version), configuration_of(predecessor)
+    new = configuration_of(version)
+    old = configuration_of(predecessor)
     for name, label in CHANGES.items():
-        allowed, now, before = name in agreement.allowed_changes, new.get(name, ""), old.get(name, "")
+        allowed = name in agreement.allowed_changes
+        now = new.get(name, "")
+        before = old.get(name, "")
         asks = f"{label} {'may change' if allowed else 'must stay the same'}"
         if name in LEAST_RECORD and not (now and before):
             blank = predecessor if now else version
@@ -103,7 +107,9 @@ def _predicts_a_number(version: Version) -> bool:
 
 def _difference(before: str, now: str) -> str:
     """Of long texts, such as two lists of libraries, only the words that differ."""
-    old, new, opening = before.split(), now.split(), "From"
+    old = before.split()
+    new = now.split()
+    opening = "From"
     if (
         before
         and now

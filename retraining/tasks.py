@@ -25,7 +25,8 @@ def open_task(
     write: Write, version: Version, occasion: str, cause: str, link: str = "", decision: Decision | None = None
 ) -> None:
     """Nothing happens while one is open, or if this occasion has had one. A void one returns with its deadline."""
-    tasks, agreement = version.retraining_tasks, version.model.agreement
+    tasks = version.retraining_tasks
+    agreement = version.model.agreement
     if tasks.filter(closed_at=None).exists() or tasks.filter(occasion=occasion, is_void=False).exists():
         return
     task = tasks.first()
@@ -87,7 +88,8 @@ def watched_since(agreement: Agreement, version: Version, as_of: datetime | None
 
 def next_calendar_retraining(model: PredictiveModel) -> date | None:
     """The first agreed day that no task has covered. It may be past, until the worker gets to it."""
-    version, agreement = model.leading, model.agreement
+    version = model.leading
+    agreement = model.agreement
     if version.stage != Stage.LIVE or agreement is None or agreement.retrain_months is None:
         return None
     last_task = next((task for task in version.retraining_tasks.all() if not task.is_void), None)

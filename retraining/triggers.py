@@ -83,7 +83,8 @@ def _first_watched(check: Check, feed: Feed | None, watch_began: datetime) -> da
 
 def _candidates(change: Change, since: datetime, in_full: bool) -> Iterator[Run]:
     """Oldest first. Unless `in_full`, only those that may newly count."""
-    check, judged = change.check, _judged(change.check)
+    check = change.check
+    judged = _judged(change.check)
     if in_full or check.runs.filter(pk__in=change.runs, starts_at__lt=since).exists():
         yield from judged.filter(starts_at__lt=since)[:1]
     watched = judged.filter(starts_at__gte=since).reverse()
@@ -120,7 +121,8 @@ def calls_for(task: RetrainingTask, run: Run) -> bool:
 
 def _void_if_unfounded(write: Write, task: RetrainingTask, feed: Feed | None, changes: Sequence[Change]) -> bool:
     for change in changes:
-        check, prefix = change.check, f"{change.check.alarm_source}:"
+        check = change.check
+        prefix = f"{change.check.alarm_source}:"
         if not (change.runs and task.occasion.startswith(prefix)):
             continue
         run = _judged(check).filter(period_key=task.occasion.removeprefix(prefix)).first()

@@ -21,8 +21,11 @@ class RetrainingTab(VersionPage):
     tab = TAB
 
     def context(self) -> dict[str, Any]:
-        version, in_force, live = self.version, self.model.agreement, self.model.in_service
-        review, newest = valid_change_review(version), self.model.agreements.first()
+        version = self.version
+        in_force = self.model.agreement
+        live = self.model.in_service
+        review = valid_change_review(version)
+        newest = self.model.agreements.first()
         is_candidate = in_force and version.stage in BEFORE_RELEASE and not review and version.predecessor()
         clauses = clauses_of(self.model)
         tasks = list(RetrainingTask.objects.filter(version__model=self.model).select_related("version__model"))

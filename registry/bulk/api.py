@@ -93,7 +93,8 @@ class WholeInventory(ActorViewSet):
         """Import a CSV file or workbook. If any row has a problem, nothing is imported and the status is 400."""
         require_importer(self.user)
         given = self.given(ModelImportSerializer)
-        sheet, dry_run = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS), given.pop("dry_run", False)
+        sheet = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS)
+        dry_run = given.pop("dry_run", False)
         choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
         plan = plan_import(self.user, sheet, choices, Options(**given))
         refuse_with_preview(plan, ModelPreviewSerializer)

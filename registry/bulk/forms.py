@@ -44,7 +44,8 @@ class ReassignForm(ChosenModelsForm, ReasonForm):
         super().__init__(*args, **kwargs)
         teams = teams_where(self.user, "edit")
         fields: dict[str, Any] = self.fields
-        fields["owner"].queryset, fields["team"].queryset = people_who_can("edit", *teams), teams
+        fields["owner"].queryset = people_who_can("edit", *teams)
+        fields["team"].queryset = teams
 
 
 class RateModelsForm(ChosenModelsForm, TierForm):

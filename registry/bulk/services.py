@@ -35,11 +35,14 @@ def reassign_models(
     if not reason.strip():
         raise ValidationError({"reason": "Say why."})
     require_countable(models)
-    changed, received, findings = 0, [], 0
+    changed = 0
+    received = []
+    findings = 0
     with transaction.atomic():
         for model in models:
             with writing(actor, "view", model) as write:
-                revision, former = model.revision, model.owner_id
+                revision = model.revision
+                former = model.owner_id
                 with naming(model, "Nothing is reassigned."):
                     change_model(actor, model, changes, reason=reason)
                 changed += model.revision != revision
@@ -56,7 +59,7 @@ def reassign_models(
 
 
 def _tell(owner: User, actor: Actor, models: Sequence[PredictiveModel], findings: int, reason: str) -> None:
-    handed = counted(len(models), "model") + f" and {counted(findings, 'open finding')}" * bool(findings)
+    handed = counted(len(models), "model") + (f" and {counted(findings, 'open finding')}" if findings else "")
     notify(
         [owner],
         models[0],

@@ -28,7 +28,8 @@ class ChosenModelsPage(InventoryPage, FormPage):
         listing: Any = admin.site.get_model_admin(PredictiveModel)
         self.models = listing.as_filtered(self.request).exclude(leading_version__stage=Stage.RETIRED)
         ids = list(self.models.values_list("pk", flat=True))
-        self.count, self.title = len(ids), self.asks.format(counted(len(ids), "model"))
+        self.count = len(ids)
+        self.title = self.asks.format(counted(len(ids), "model"))
         return {"user": self.user, "initial": {"models": ",".join(map(str, ids))}}
 
     def context(self) -> dict[str, Any]:
@@ -70,6 +71,6 @@ class Reassign(ChosenModelsPage):
 
     def submit(self, form: ReassignForm) -> str:
         models, findings = reassign_models(self.user, **form.cleaned_data)
-        moved = f" and {counted(findings, 'open finding')}" * bool(findings)
+        moved = f" and {counted(findings, 'open finding')}" if findings else ""
         messages.success(self.request, f"Reassigned {counted(models, 'model')}{moved}.")
         return self.back()

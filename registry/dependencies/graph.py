@@ -54,7 +54,8 @@ def known_source(actor: Actor, typed: str) -> str:
 def graph_of(model: PredictiveModel, actor: Actor | None) -> Graph:
     """Another team's models have no name in it, and it ends at them. Without an actor, it is as the team sees it."""
     depths: dict[Key, int] = {model.pk: 0}
-    everything, edges = PredictiveModel.objects.all(), set()
+    everything = PredictiveModel.objects.all()
+    edges = set()
     visible = restrict(everything, actor) if actor else everything.filter(team=model.team_id)
     behind_hidden: dict[Key, bool] = {}
     for step in (-1, 1):

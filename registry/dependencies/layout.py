@@ -9,8 +9,10 @@ from itertools import pairwise
 
 from .graph import Graph, Key, Node
 
-BOX_WIDTH, BOX_HEIGHT = 210, 52
-COLUMN, ROW = 270, 66
+BOX_WIDTH = 210
+BOX_HEIGHT = 52
+COLUMN = 270
+ROW = 66
 MARGIN = 4
 Place = tuple[int, int]
 
@@ -44,7 +46,8 @@ def draw(graph: Graph) -> Drawing:
 
 def _depths(graph: Graph) -> dict[Key, int]:
     """Each is left of all that depend on it. In a feedback loop that cannot be, so the nearest way decides."""
-    depths, dependants = {node.key: node.depth for node in graph.nodes}, defaultdict(list)
+    depths = {node.key: node.depth for node in graph.nodes}
+    dependants = defaultdict(list)
     for start, end in graph.edges:
         dependants[start].append(end)
     with suppress(CycleError):
@@ -57,7 +60,8 @@ def _places(depths: dict[Hashable, int], links: list[tuple[Hashable, Hashable]])
     columns = defaultdict(list)
     for key, depth in depths.items():
         columns[depth].append(key)
-    tallest, places = max(map(len, columns.values())), dict[Hashable, Place]()
+    tallest = max(map(len, columns.values()))
+    places = dict[Hashable, Place]()
 
     def level_of_neighbours(key: Hashable) -> float:
         levels = [places[each][1] for link in links if key in link for each in link if each in places]
@@ -65,13 +69,15 @@ def _places(depths: dict[Hashable, int], links: list[tuple[Hashable, Hashable]])
 
     for depth in sorted(columns, reverse=True):
         ordered = sorted(columns[depth], key=level_of_neighbours)
-        x, top = MARGIN + (depth - min(columns)) * COLUMN, MARGIN + (tallest - len(ordered)) * ROW // 2
+        x = MARGIN + (depth - min(columns)) * COLUMN
+        top = MARGIN + (tallest - len(ordered)) * ROW // 2
         places |= {key: (x, top + row * ROW) for row, key in enumerate(ordered)}
     return places
 
 
 def _path(places: list[Place]) -> str:
-    bend, curves = (COLUMN - BOX_WIDTH) // 2, []
+    bend = (COLUMN - BOX_WIDTH) // 2
+    curves = []
     for (left, y1), (x2, y2) in pairwise((x, y + BOX_HEIGHT // 2) for x, y in places):
         x1 = left + BOX_WIDTH
         curves.append(f"{x1} {y1} C{x1 + bend} {y1} {x2 - bend} {y2} {x2} {y2}")

@@ -30,15 +30,19 @@ class PastInventory:
 
     def models(self) -> list[PredictiveModel]:
         """With the owner, team and leading version of that day. Those that were void by then are left out."""
-        moment, visible = self._moment, self._visible
-        people, teams, versions = records_at(User, moment), records_at(Team, moment), defaultdict(list)
+        moment = self._moment
+        visible = self._visible
+        people = records_at(User, moment)
+        teams = records_at(Team, moment)
+        versions = defaultdict(list)
         for version in records_at(Version, moment, visible).values():
             versions[version.model_id].append(version)
         recorded = records_at(PredictiveModel, moment, visible).values()
         # A registration that straddled midnight has no version yet.
         models = [model for model in recorded if not model.voided_at and versions[model.pk]]
         for model in models:
-            model.owner, model.team = people[model.owner_id], teams[model.team_id]
+            model.owner = people[model.owner_id]
+            model.team = teams[model.team_id]
             model.leading_version = leading_among(versions[model.pk])
             model.leading.model = model
         return sorted(models, key=lambda model: (model.name.casefold(), model.pk))

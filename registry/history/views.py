@@ -38,7 +38,8 @@ class AsOf(InventoryPage):
         past = PastInventory(self.user, form.cleaned_data["day"])
         if kind := request.GET.get("export"):
             return past.export().download(f"models-as-of-{past.day}", kind)
-        self.title, models = f"The inventory on {show_day(past.day)}", past.models()
+        self.title = f"The inventory on {show_day(past.day)}"
+        models = past.models()
         stages = Counter(model.leading.stage for model in models)
         tiles = [("Models", len(models)), *((label, stages[stage]) for stage, label in Stage.choices if stages[stage])]
         context = self.get_context_data(form=form, day=past.day, tiles=tiles, models=self.paged(models, 50))

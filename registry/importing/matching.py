@@ -64,7 +64,7 @@ def _match_repeats(drafts: Sequence[ModelDraft], visible: Sequence[PredictiveMod
         draft.digest = sha256(f"{seen[content]}:{content}")
         if model := imported.get(draft.digest):
             draft.model, draft.is_repeat = model, True
-            draft.details.append(f"Already imported as {model.key}" + ", which is void" * bool(model.voided_at))
+            draft.details.append(f"Already imported as {model.key}" + (", which is void" if model.voided_at else ""))
 
 
 def _match_keys(drafts: Sequence[ModelDraft], by_key: dict[str, PredictiveModel], taken: set[str]) -> None:

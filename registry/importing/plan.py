@@ -91,7 +91,8 @@ def _keep_extra(actor: Actor, plan: ImportPlan, custom: dict[str, CustomField], 
     """Adds an unsaved field to `custom` for each column that would otherwise be lost. Returns their headers."""
     filled = [header for header in plan.columns.extra if plan.sheet.examples(header)]
     if options.leave_out_extra or not filled:
-        plan.notes += [f"Left out, having no field: {quoted_list(filled, 3)}."] * bool(filled)
+        if filled:
+            plan.notes.append(f"Left out, having no field: {quoted_list(filled, 3)}.")
         return {}
     if not can(actor, "administer"):
         plan.problems.append(

@@ -134,5 +134,5 @@ def _send_summaries(write: Write, plan: ImportPlan, drafts: Sequence[ModelDraft]
         lines = [f"{write.actor} imported {plan.sheet.name}.", *(f"{what}: {n:,}" for what, n in counts.items() if n)]
         is_importer = person == write.user
         link = models_address() if is_importer else models_address(owner__id__exact=person.pk)
-        title = f"An import added or changed {counted(len(models), 'model')}" + " that you own" * (not is_importer)
+        title = f"An import added or changed {counted(len(models), 'model')}" + ("" if is_importer else " that you own")
         notify([person], models[0], key=key, title=title, body="\n".join(lines), link=link)

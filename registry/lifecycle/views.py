@@ -27,7 +27,9 @@ class Move(VersionFormPage):
 
     def form_options(self) -> dict[str, Any]:
         # Going live and suspending have pages of their own.
-        elsewhere = (Stage.LIVE, Stage.SUSPENDED, *[Stage.APPROVED] * ("approve" not in self.may))
+        elsewhere = [Stage.LIVE, Stage.SUSPENDED]
+        if "approve" not in self.may:
+            elsewhere.append(Stage.APPROVED)
         return {"stages": [stage for stage in services.MOVES[self.version.stage] if stage not in elsewhere]}
 
     def submit(self, form: MoveForm) -> Any:

@@ -120,7 +120,9 @@ class Sync:
         if details:
             MlflowVersion.objects.filter(pk=record.pk).update(details_at=clock.now())
         signs = [f"alias “{alias}”" for alias in aliases if self.server.means_production(alias)]
-        if signs := signs + [f"stage “{stage}”"] * (stage == PRODUCTION_STAGE):
+        if stage == PRODUCTION_STAGE:
+            signs = [*signs, f"stage “{stage}”"]
+        if signs:
             self._require_approval(record, " and the ".join(signs))
 
     def _details(self, found: RegisteredVersion) -> Details | None:

@@ -50,7 +50,8 @@ QUESTIONS = {
         ("Within days", "Within months", "After a year or more, or never"),
     ),
 }
-HIGH_FROM, MEDIUM_FROM = 7, 4
+HIGH_FROM = 7
+MEDIUM_FROM = 4
 RULE = (
     f"Each question’s answers score 0, 1 and 2, from the top. The tier is high if the first scores 2 or the total is "
     f"{HIGH_FROM} or more, and medium if the first scores 1 or the total is {MEDIUM_FROM} or more."

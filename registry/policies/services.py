@@ -24,7 +24,8 @@ def rate_model(
     overridden = override not in ("", tier_from(answers))
     if overridden and not reason.strip():
         raise ValidationError({"reason": f"The answers give {tier_from(answers)}. Say why {override} is right."})
-    rating = {"tier": override or tier_from(answers), "tier_answers": dict(answers), "tier_reason": reason * overridden}
+    tier_reason = reason if overridden else ""
+    rating = {"tier": override or tier_from(answers), "tier_answers": dict(answers), "tier_reason": tier_reason}
     with writing_in_use(actor, "comment", model) as write:
         floor = min(filter(None, [model.tier, tier_from(answers)]), key=Tier.values.index)
         write.change(model, rating, "risk_rated", reason)

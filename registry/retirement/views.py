@@ -24,7 +24,8 @@ class DraftRetirement(VersionFormPage):
     def form_options(self) -> dict[str, Any]:
         if self.record:
             return {"version": self.version, "record": self.record}
-        version, initial = self.version, dict[str, Any](last_day=clock.today())
+        version = self.version
+        initial = dict[str, Any](last_day=clock.today())
         # Among several, the version in service is never retired unless someone picks it.
         if version != self.model.in_service:
             initial["version"] = version.pk

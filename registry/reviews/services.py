@@ -62,7 +62,8 @@ def _carry_out(write: Write, decision: Decision) -> None:
     for finding in version.findings.filter(pk__in=decision.findings):
         write.change(finding, {"answered_on": clock.today()}, "answered")
     if decision.calls_off:
-        title, link = f"{version.model} is no longer being retired", version.url("registry:decisions")
+        title = f"{version.model} is no longer being retired"
+        link = version.url("registry:decisions")
         tell_everyone_affected(
             version.model, key=f"called-off:{decision.pk}", title=title, body=decision.why, link=link
         )
@@ -89,7 +90,8 @@ def _carry_out(write: Write, decision: Decision) -> None:
 
 
 def _complete_review(write: Write, decision: Decision) -> None:
-    model, today = decision.version.model, clock.today()
+    model = decision.version.model
+    today = clock.today()
     for impact in model.impacts.filter(reviewed_on=None):
         write.change(impact, {"reviewed_on": today}, "reviewed")
     write.change(model, {"last_review_on": today, "planned_review_on": None}, "review_completed")

@@ -74,5 +74,6 @@ class Review(Decide):
         return {"version": self.version, "review": True}
 
     def shown_digest(self) -> str:
-        self.since, self.evidence = period_start(self.version), period_evidence(self.version)
+        self.since = period_start(self.version)
+        self.evidence = period_evidence(self.version)
         return evidence_digest(self.evidence)
