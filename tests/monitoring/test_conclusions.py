@@ -14,8 +14,8 @@ from monitoring.services.conclusions import conclude
 from monitoring.status import monitoring_status
 from registry.models import Finding, FindingNote, PredictiveModel, RetrainingTask
 from registry.reviews.evidence import period_evidence
-from registry.work.due import retrainings
 from retraining.adherence import clauses_of, summed_up
+from retraining.due import retrainings
 from tenure.checks.calibration import Calibration
 from tenure_core import files
 from tenure_core.jobs import runner

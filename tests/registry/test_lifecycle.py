@@ -277,7 +277,5 @@ def test_a_waiver_is_refused_if_more_is_missing_than_its_page_showed(cast, versi
 
 
 def test_a_gate_and_its_waiver_take_the_title_that_the_gate_gives_for_the_version(cast, version, monkeypatch):
-    monkeypatch.setattr(
-        "registry.lifecycle.gates.SignedAgreement.title_for", lambda _, version: f"Terms of {version.number}"
-    )
+    monkeypatch.setattr("retraining.hooks.SignedAgreement.title_for", lambda _, version: f"Terms of {version.number}")
     assert waive(cast, version, "agreement").title == "Terms of 1"
