@@ -159,9 +159,10 @@ def test_nothing_changes_a_model_that_is_retired_or_void(cast, model, version, a
     retire(cast, model) if end == "retired" else lifecycle.void_model(cast.owner, model, "A duplicate")
     script, client, before = api(cast.owner), browse(cast.owner), Head.objects.get().sequence
     refusal = f"is {end}. Its record stays as it is."
-    for page in ("edit", "edit-custom", "add-version", "tier", "add-dependency", "list-user", "agreement", "retire"):
-        assert refusal in client.get(version.url(f"registry:{page}")).text
-        assert refusal in client.post(version.url(f"registry:{page}"), {"name": "New"}).text
+    pages = ("edit", "edit-custom", "add-version", "tier", "add-dependency", "list-user", "retire")
+    for page in (*(f"registry:{page}" for page in pages), "retraining:agreement"):
+        assert refusal in client.get(version.url(page)).text
+        assert refusal in client.post(version.url(page), {"name": "New"}).text
     handing = {"models": [model.key], "owner": "teammate", "reason": "Moved"}
     for answer in (
         script.patch(f"/api/v1/models/{model.key}/", {"name": "New"}),
