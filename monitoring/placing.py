@@ -79,6 +79,11 @@ def places_among(records: Sequence[Dataset]) -> dict[int, Place]:
     return {pk: found[batch.pk] for pk, batch in history.batch_of.items()}
 
 
+def stated_span(file: Dataset) -> Span | None:
+    """The period that its label names, taken by itself. Without a year, the latest one."""
+    return next(iter(_readings(file)), None)
+
+
 def is_still_to_come(covers: str, arrived_at: datetime) -> bool:
     label = read_label(covers)
     return isinstance(label, Label) and not any(label.spans_begun_by(_latest_day(arrived_at)))

@@ -13,7 +13,7 @@ from tenure.schema import Schema
 from tenure_core import clock
 
 from .delay import consequence_for
-from .models import JUDGED, Check, Feed, Run
+from .models import JUDGED, Check, Dataset, Feed, Run
 from .services.health import health_runs
 
 # What nearly every model leaves out. It goes last and on one line, so that it buries nothing.
@@ -51,6 +51,7 @@ def not_checked(version: Version) -> list[Gap]:
         unsuited = (each for each in left_out(feed.schema) if each.key != "outcomes")
         gaps += [Gap(f"unsuited:{each.key}", each.reason, version.url("monitoring:data")) for each in unsuited]
         gaps += _defaults(feed.schema, checks, tab)
+        gaps += _doubtful_outcomes(version)
     gaps += _earlier_methods(checks, tab)
     return [*gaps, *_parts([(check, run) for check, run in rows if check.enabled and run], tab)]
 
@@ -74,6 +75,17 @@ def _left_out_of(run: Run) -> list[Unchecked]:
     except FileNotFoundError:
         reason = "Its latest result is missing from the store, so what it left out is not known."
         return [Unchecked(key="lost", reason=reason)]
+
+
+def _doubtful_outcomes(version: Version) -> Iterator[Gap]:
+    """Nothing tells a correction for all of an id's scorings from the outcome of its next one."""
+    doubtful = Dataset.in_use(version).filter(counts__has_keys=["shared", "changed_outcomes"])
+    if newest := doubtful.first():
+        text = (
+            f"Some ids were scored more than once, and {newest} changed the outcome of each scoring. If each has an "
+            "outcome of its own, withdraw such files, and send them again with the cases’ times or period."
+        )
+        yield Gap("shared_outcomes", text, version.url("monitoring:data"))
 
 
 def _earlier_methods(checks: list[Check], tab: str) -> Iterator[Gap]:

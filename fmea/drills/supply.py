@@ -61,8 +61,7 @@ def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[
     room = MOST_CELLS // len(schema.columns)
     batches = sorted({*_enough(newest, room), *_enough(ripe, room)}, key=lambda each: each.batch.pk)
     opener, cohorts = Opener(feed), [cohort for each in batches for cohort in each.cohorts]
-    production = stack_tables([opener.as_in_batches(each.cohorts) for each in batches], schema)
-    production = opener.with_filed_outcomes(production, cohorts)
+    production = stack_tables([opener.cases(each.cohorts) for each in batches], schema)
     spare = _enough(list(in_use.filter(kind__in=[Kind.TEST, Kind.EXTERNAL])), room)
     supply = Supply(
         reference=reference_of(feed, baseline),

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from monitoring.models import Baseline, Dataset, Feed, Source
 from monitoring.pulling.memory import other_holders
+from monitoring.pulling.spans import for_listing
 from monitoring.services import datasets, periods, registration, sources
 from monitoring.services.columns import as_uploaded, change_columns, reference_to_read_again
 from monitoring.services.oversight import require_may_change
@@ -211,7 +212,7 @@ class Sources(Creates, Changes):
     Without `starts_at`, a source takes all rows, or takes over from now on if another version has the location.
     """
 
-    queryset = Source.objects.select_related("version__model")
+    queryset = for_listing(Source.objects.select_related("version__model"))
     serializer_class = shapes.SourceSerializer
     filter_by = ("enabled",)
     change_service = sources.change_source

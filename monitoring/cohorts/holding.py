@@ -49,15 +49,21 @@ class Held:
         corrected = int(differs.sum())
         return Tally(repeated=len(values) - corrected, changed=corrected, changed_outcomes=changed)
 
-    def give_outcomes(self, file: int, cases: np.ndarray, outcomes: np.ndarray, has_weights: bool) -> Tally:
+    def give_outcomes(
+        self, file: int, pairs: Pairs, outcomes: np.ndarray, weights: np.ndarray | None, is_by_id: bool
+    ) -> Tally:
+        """`is_by_id` says that the pairs need not be kept, since the ids alone give them."""
+        cases = pairs.old
         filed = self.prints("filed")[cases]
-        if not has_weights and np.array_equal(filed, outcomes):
+        has_same_weights = weights is None or np.array_equal(self.prints("weights")[cases], weights)
+        if has_same_weights and np.array_equal(filed, outcomes):
             return Tally(repeated=len(cases))
         before = np.where(filed == 0, self.prints("outcomes")[cases], filed)
         new = int(np.count_nonzero(before == 0))
         changed = int(np.count_nonzero(before != outcomes)) - new
         self._overwrite("filed", cases, outcomes)
-        self._add_layer(file, "outcomes", changed=changed)
+        self._add_layer(file, "outcomes", None if is_by_id else pairs, changed)
+        self.cohort.layers[-1]["filed"] = True
         return Tally(new=new, repeated=len(cases) - new - changed, changed_outcomes=changed)
 
     def give_trusted(self, file: int, cases: np.ndarray) -> Tally:
@@ -81,6 +87,9 @@ class Held:
             layer["cases"] = packed(pairs.old)
             layer["rows"] = packed(pairs.new)
         self.cohort.layers.append(layer)
+        # Any layer may bring weights, or take them away.
+        self._prints.pop("weights", None)
+        self.cohort.prints.pop("weights", None)
         self.is_changed = True
 
     def _overwrite(self, name: Kept, cases: np.ndarray, prints: np.ndarray) -> None:
@@ -92,11 +101,11 @@ class Held:
         last = self.cohort.layers[-1]
         if (name == "filed" and last["known"] == last["from_batches"]) or (name == "outcomes" and not last["known"]):
             return np.zeros(self.cohort.count, np.uint64)
-        table = self.opener.as_in_batches([self.cohort])
-        if name != "filed":
-            return prints_of(table, name)
-        bare = table.without(table.schema.named("target"))
-        return prints_of(self.opener.with_filed_outcomes(bare, [self.cohort]), "outcomes")
+        opened = self.opener.as_in_batches([self.cohort])
+        if name == "filed":
+            bare = opened.table.without(self.opener.schema.named("target"))
+            return prints_of(self.opener.with_filed_outcomes(opened._replace(table=bare)), "outcomes")
+        return prints_of(self.opener.with_filed_outcomes(opened) if name == "weights" else opened.table, name)
 
     def _keep(self, name: Kept, prints: np.ndarray) -> None:
         self._prints[name] = prints

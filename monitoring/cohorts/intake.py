@@ -1,7 +1,6 @@
 """Comparing each new file with the cases so far, in the order in which the files came."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cache, cached_property, lru_cache, partial
 
@@ -11,7 +10,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from monitoring.models import Cohort, Dataset, Feed
 from monitoring.models.cohorts import Layer
 from monitoring.models.tallies import Tally
-from monitoring.placing import Place, places
+from monitoring.placing import places
 from tenure.periods import Period
 from tenure.tables import Table
 from tenure.tables.repeats import Lookup, Pairs, Periods, prints_of, same_cases
@@ -19,12 +18,10 @@ from tenure.tables.table import numpy_time
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
 
+from .additions import CLOCK_SLACK, COHORTS_AT_A_TIME, Addition, Placed
+from .forgetting import take_in_again_from
 from .holding import Held
 from .opening import Opener, packed, positions_on
-
-# No outcome is known before its case. Clocks and zones disagree by up to this.
-CLOCK_SLACK = timedelta(hours=26)
-COHORTS_AT_A_TIME = 200
 
 
 def untallied() -> QuerySet[Dataset]:
@@ -51,40 +48,8 @@ def take_in_new_files(feed: Feed, opener: Opener | None = None) -> None:
                 intake.save()
 
 
-class Addition:
-    """A file of outcomes or trusted values, which names cases by id."""
-
-    def __init__(self, dataset: Dataset, table: Table) -> None:
-        self.dataset = dataset
-        self.is_trusted = dataset.kind == Dataset.Kind.TRUSTED
-        self.has_weights = table.has(table.schema.named("weight"))
-        self.outcomes = prints_of(table, "outcomes")
-        ids = prints_of(table, "ids")
-        self.lookup = Lookup(ids if self.is_trusted else np.where(self.outcomes == 0, 0, ids))
-        self.is_matched = np.zeros(table.rows, bool)
-        self.tally = Tally()
-
-    def apply(self, held: Held) -> None:
-        first_at = held.cohort.first_at
-        if not self.is_trusted and first_at and first_at > self.dataset.created_at + CLOCK_SLACK:
-            return
-        pairs = self.lookup.pairs(held.prints("ids"))
-        if not len(pairs.old):
-            return
-        self.is_matched[pairs.new] = True
-        if self.is_trusted:
-            self.tally += held.give_trusted(self.dataset.pk, pairs.old)
-        else:
-            self.tally += held.give_outcomes(self.dataset.pk, pairs.old, self.outcomes[pairs.new], self.has_weights)
-
-    def counted(self, so_far: Tally | None) -> Tally:
-        unmatched = so_far.unmatched if so_far else len(self.lookup.rows)
-        total = self.tally + (so_far or Tally())
-        return replace(total, unmatched=max(unmatched - int(self.is_matched.sum()), 0))
-
-
 class Intake:
-    def __init__(self, dataset: Dataset, opener: Opener, placed: Callable[[], dict[int, Place]]) -> None:
+    def __init__(self, dataset: Dataset, opener: Opener, placed: Placed) -> None:
         self.dataset = dataset
         self.placed = placed
         self.opener = opener
@@ -94,6 +59,8 @@ class Intake:
         self.changed: list[Cohort] = []
         self.added: list[Cohort] = []
         self.tallies: dict[int, Tally] = {dataset.pk: Tally()}
+        # An earlier file of outcomes that has to be shared out afresh, now that this batch is there.
+        self.strayed: Dataset | None = None
 
     def compare(self) -> None:
         is_batch = self.dataset.kind == Dataset.Kind.BATCH
@@ -104,13 +71,16 @@ class Intake:
             self._compare_batch()
             self._give_earlier_additions()
         else:
-            addition = Addition(self.dataset, self.opener.file(self.dataset.pk))
+            addition = Addition(self.dataset, self.opener, self.placed)
             for held in self._held(self.cohorts):
                 if not self._is_purged(held.cohort):
                     addition.apply(held)
             self.tallies[self.dataset.pk] = addition.counted(None)
 
     def save(self) -> None:
+        if self.strayed:
+            take_in_again_from(self.strayed)
+            return
         Cohort.objects.bulk_create(self.added, COHORTS_AT_A_TIME)
         for cohort in self.changed:
             cohort.save(update_fields=["layers", "prints"])
@@ -194,10 +164,13 @@ class Intake:
             tally = dataset.tally
             if not times and tally and not tally.unmatched and not self._has_known_ids:
                 continue
-            addition = Addition(dataset, self.opener.file(dataset.pk))
+            addition = Addition(dataset, self.opener, self.placed)
+            if tally and addition.has_strayed(tally):
+                self.strayed = dataset
+                return
             for held in added:
                 addition.apply(held)
-            if addition.is_matched.any():
+            if addition.has_matched:
                 self.tallies[dataset.pk] = addition.counted(tally)
 
     @cached_property

@@ -2,11 +2,12 @@
 
 import base64
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from functools import lru_cache
-from itertools import groupby
-from typing import Protocol
+from itertools import accumulate, groupby
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,6 +28,12 @@ class Layered(Protocol):
 
     @property
     def layers(self) -> list[Layer]: ...
+
+
+class Opened(NamedTuple):
+    table: Table
+    # Each cohort, and the rows of the table that are its cases.
+    places: list[tuple[Layered, np.ndarray]]
 
 
 def packed(positions: np.ndarray) -> str:
@@ -60,30 +67,44 @@ class Opener:
         self.file = lru_cache(maxsize=FILES_KEPT_OPEN)(lambda pk: table_of([self.dataset(pk)], self.schema))
 
     def cases(self, cohorts: Sequence[Layered]) -> Table:
-        return self.with_filed_outcomes(self.as_in_batches(cohorts), cohorts)
+        return self.with_filed_outcomes(self.as_in_batches(cohorts))
 
-    def as_in_batches(self, cohorts: Sequence[Layered]) -> Table:
+    def as_in_batches(self, cohorts: Sequence[Layered]) -> Opened:
         """In their batch's order or, from several, by time, so that it does not matter which came first."""
-        by_batch = groupby(sorted(cohorts, key=_batch), _batch)
-        tables = [self._of_one_batch(batch, list(own)) for batch, own in by_batch]
-        table = stack_tables(tables, self.schema)
-        if len(tables) > 1 and (time := self.schema.named("time")):
-            return table.take(np.argsort(table.times(time), kind="stable"))
-        return table
+        parts = [self._of_one_batch(batch, list(own)) for batch, own in groupby(sorted(cohorts, key=_batch), _batch)]
+        table = stack_tables([part.table for part in parts], self.schema)
+        placed = zip(parts, accumulate((part.table.rows for part in parts), initial=0), strict=False)
+        places = [(cohort, rows + start) for part, start in placed for cohort, rows in part.places]
+        if len(parts) > 1 and (time := self.schema.named("time")):
+            order = np.argsort(table.times(time), kind="stable")
+            moved_to = np.argsort(order)
+            return Opened(table.take(order), [(cohort, moved_to[rows]) for cohort, rows in places])
+        return Opened(table, places)
 
-    def with_filed_outcomes(self, table: Table, cohorts: Iterable[Layered]) -> Table:
-        filed = self._joined_by_id(cohorts, "outcomes")
-        return table.with_outcomes(filed) if filed else table
+    def with_filed_outcomes(self, opened: Opened) -> Table:
+        """Each file speaks only for the cohorts in which it has a layer."""
+        layers: dict[int, list[tuple[Layer, np.ndarray]]] = defaultdict(list)
+        for cohort, cases in opened.places:
+            for layer in (each for each in cohort.layers if each.get("filed")):
+                layers[layer["file"]].append((layer, cases))
+        files = [self.file(pk) for pk in sorted(layers)]
+        sources = np.full(opened.table.rows, -1)
+        start = 0
+        for pk, file in zip(sorted(layers), files, strict=True):
+            if by_id := [cases for layer, cases in layers[pk] if "rows" not in layer]:
+                cases = np.concatenate(by_id)
+                rows = opened.table.take(cases).outcome_rows(file)
+                sources[cases[rows >= 0]] = start + rows[rows >= 0]
+            for layer, cases in (each for each in layers[pk] if "rows" in each[0]):
+                sources[cases[unpacked(layer["cases"])]] = start + unpacked(layer["rows"])
+            start += file.rows
+        return opened.table.with_outcomes(stack_tables(files, self.schema), sources) if files else opened.table
 
     def trusted(self, cohorts: Iterable[Layered]) -> Table | None:
-        return self._joined_by_id(cohorts, "trusted")
-
-    def _joined_by_id(self, cohorts: Iterable[Layered], gives: Gives) -> Table | None:
-        layers = (layer for each in cohorts for layer in each.layers if layer["gives"] == gives)
-        files = sorted({layer["file"] for layer in layers if "rows" not in layer})
+        files = files_of(cohorts, {"trusted"})
         return stack_tables([self.file(pk) for pk in files], self.schema) if files else None
 
-    def _of_one_batch(self, batch: int, cohorts: list[Layered]) -> Table:
+    def _of_one_batch(self, batch: int, cohorts: list[Layered]) -> Opened:
         table = self.file(batch)
         own_rows = []
         # By file and what it gives: the batch's rows that it corrects, and its own.
@@ -92,7 +113,7 @@ class Opener:
             first, *later = cohort.layers
             rows = unpacked(first["rows"]) if "rows" in first else positions_on(table, cohort.day)
             own_rows.append(rows)
-            for layer in (each for each in later if "rows" in each):
+            for layer in (each for each in later if "rows" in each and not each.get("filed")):
                 pair = (rows[unpacked(layer["cases"])], unpacked(layer["rows"]))
                 corrections.setdefault((layer["file"], layer["gives"]), []).append(pair)
         rows = np.sort(np.concatenate(own_rows))
@@ -103,7 +124,7 @@ class Opener:
             columns = outcome_columns(self.schema) if gives == "outcomes" else value_columns(self.schema)
             names = [column.name for column in columns]
             table = table.overwritten(rows.searchsorted(ours), self.file(file).take(theirs), names)
-        return table
+        return Opened(table, [(cohort, rows.searchsorted(own)) for cohort, own in zip(cohorts, own_rows, strict=True)])
 
 
 def _batch(cohort: Layered) -> int:

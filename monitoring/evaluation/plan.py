@@ -19,6 +19,11 @@ OVERDUE_IF_UNSTATED = timedelta(days=366)
 MOST_EMPTY_IN_A_ROW = 31
 
 
+def longest_wait(delay: timedelta) -> timedelta:
+    """From a period's end until it is judged, with or without its outcomes."""
+    return delay + max(OUTCOMES_OVERDUE, delay / 4)
+
+
 class Task(NamedTuple):
     """A slice as one check is given it."""
 
@@ -93,7 +98,7 @@ class Planner:
         if not self.delay or (piece.received_at and piece.received_at >= due_at):
             return self.now
         if not piece.known:
-            return due_at + max(OUTCOMES_OVERDUE, self.delay / 4)
+            return piece.ends_at + longest_wait(self.delay)
         is_whole = piece.known == piece.cases or (self.slicer.last_outcomes_at or piece.ends_at) >= due_at
         return due_at if is_whole else due_at + LATE_ROWS
 

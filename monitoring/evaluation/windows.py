@@ -27,11 +27,11 @@ class Windows:
         return replace(self._window(task.piece, "outcomes" in task.reads), trusted=trusted, earlier=earlier)
 
     def _open(self, piece: Slice, with_outcomes: bool) -> Window:
-        table = self._rows(piece)
+        opened = self._rows(piece)
         if with_outcomes:
-            table = self.opener.with_filed_outcomes(table, piece.cohorts)
+            table = self.opener.with_filed_outcomes(opened)
         else:
-            table = table.without(table.schema.named("target"))
+            table = opened.table.without(self.opener.schema.named("target"))
         return Window(
             table=table,
             period=piece.period,

@@ -40,7 +40,7 @@ class PlaceForm(forms.Form):
         required=False,
         max_length=100,
         help_text="The rows have no times, so say when the batch is from, such as March 2026, 2026-Q1 or 2026-03-04. "
-        "Without a period it counts as the newest when it arrives.",
+        "Without a period it counts as the newest when it arrives. For outcomes, say when their cases were scored.",
     )
     replaces = forms.TypedChoiceField(
         required=False,

@@ -14,7 +14,9 @@ class Layer(TypedDict):
 
     file: int
     gives: Gives
-    # Of a batch: its rows, and the cases whose cells they replace. Other files are joined by id.
+    # Set for a file of outcomes, which prevails over batches.
+    filed: NotRequired[bool]
+    # Its rows, and the cases whose cells they replace. Without them, a file that is no batch is joined by id.
     rows: NotRequired[str]
     cases: NotRequired[str]
     # After it: how many cases have an outcome, how many of those came with a batch, and how many have changed.

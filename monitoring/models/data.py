@@ -106,6 +106,11 @@ class Dataset(Governed):
         """How a result names the file among its inputs."""
         return {"id": self.pk, "kind": self.kind, "name": self.name, "sha256": self.original}
 
+    def later_corrections(self) -> models.QuerySet["Dataset"]:
+        """Files of its kind that have since changed cases or outcomes, newest first."""
+        later = self.not_withdrawn(self.version).filter(kind=self.kind, pk__gt=self.pk)
+        return later.filter(counts__has_any_keys=["changed", "changed_outcomes"])
+
     @classmethod
     def not_withdrawn(cls, version: Version) -> models.QuerySet["Dataset"]:
         """Their results stand, though the rows of some may have been purged."""

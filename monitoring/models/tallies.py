@@ -1,4 +1,4 @@
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from operator import add
 from typing import Self
 
@@ -17,6 +17,11 @@ class Tally:
     changed_outcomes: int = 0
     # Ids that name no case, or a batch's rows that lie among purged ones.
     unmatched: int = 0
+    # Outcomes that went to several scorings of their id, since nothing says which is theirs.
+    shared: int = 0
+    # Rows that are dated at a scoring of their id, and the cases that took a row which is dated at none.
+    tied: int = field(default=0, compare=False)
+    untied_cases: int = field(default=0, compare=False)
 
     def __add__(self, other: Self) -> "Tally":
         return Tally(*map(add, vars(self).values(), vars(other).values()))
@@ -33,5 +38,6 @@ class Tally:
             (self.changed, f"{counted(self.changed, 'case')} corrected"),
             (self.changed_outcomes, f"{counted(self.changed_outcomes, 'outcome')} changed"),
             (self.unmatched, f"{self.unmatched:,} matched to no case that is held"),
+            (self.shared, f"{self.shared:,} given to several scorings of one id"),
         ]
         return listed([words for count, words in parts if count])

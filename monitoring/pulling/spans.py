@@ -101,7 +101,15 @@ class Span:
         return self.successor.number if self.successor else None
 
 
+def for_listing(sources: QuerySet[Source]) -> QuerySet[Source]:
+    """Lets `span_of` answer without a query for each source that has its location to itself."""
+    there = Source.objects.filter(version__model=OuterRef("version__model"), location=OuterRef("location"))
+    return sources.annotate(is_alone=~Exists(there.exclude(pk=OuterRef("pk"))))
+
+
 def span_of(source: Source) -> Span:
+    if getattr(source, "is_alone", False):
+        return Span(source, source.starts_at)
     return next(span for span in spans_at(source.version, source.location, source.holds) if span.source == source)
 
 

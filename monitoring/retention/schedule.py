@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import Exists, OuterRef, Q
 
 from monitoring.cohorts.intake import untallied
-from monitoring.models import Cohort, Dataset, Feed, Retention
+from monitoring.evaluation.plan import longest_wait
+from monitoring.models import Check, Cohort, Dataset, Feed, Retention
 from registry.models import Stage, StageChange
+from tenure.periods import Period, Unit
 from tenure_core import clock
 from tenure_core.ledger.write import typed_in, writing
 from tenure_core.models import Actor
@@ -43,13 +45,21 @@ def expired(keep_days: int, now: datetime) -> Iterator[Dataset]:
     ready = old.exclude(unused).filter(kind__in=Dataset.MONITORED)
     ready = ready.exclude(kind__in=Dataset.ADDITIONS, version__in=untallied().values("version"))
     for feed in Feed.objects.filter(version__in=ready.values("version")):
-        yield from _no_longer_needed(feed, list(ready.filter(version=feed.version_id)), cutoff)
+        yield from _no_longer_needed(feed, list(ready.filter(version=feed.version_id)), cutoff, now)
 
 
-def _no_longer_needed(feed: Feed, old: list[Dataset], cutoff: datetime) -> list[Dataset]:
+def _no_longer_needed(feed: Feed, old: list[Dataset], cutoff: datetime, now: datetime) -> list[Dataset]:
     """Batches first. A file stays for as long as a batch whose cases it adds to or corrects."""
-    due = cutoff - timedelta(days=feed.outcome_days or 0)
-    going = {each.pk for each in old if each.kind != Dataset.Kind.BATCH or each.newest_time <= due}
+    delay = timedelta(days=feed.outcome_days or 0)
+    due = cutoff - delay
+    units = {check.period for check in Check.enabled_for(feed.version)} - {Check.Period.BATCH}
+
+    def is_settled(batch: Dataset) -> bool:
+        """A long period is judged well after its first batch has aged."""
+        periods = (Period.holding(batch.last_at, cast(Unit, unit), feed.schema.zone) for unit in units if batch.last_at)
+        return batch.newest_time <= due and all(period.end + longest_wait(delay) <= now for period in periods)
+
+    going = {each.pk for each in old if each.kind != Dataset.Kind.BATCH or is_settled(each)}
     kept = Cohort.objects.filter(version=feed.version_id, batch__erased_at=None)
     for batch, layers in kept.values_list("batch", "layers"):
         if batch not in going:

@@ -65,12 +65,18 @@ class Causes:
         at_first = {
             name for cause in self._possible(first) if not self._is_old_warning(cause) for name in cause.columns
         }
-        return {cause for cause in causes if cause.columns & at_first and self._has_lasted(cause, first)}
+        # A column that drifted and then broke has had two faults, and the second hides the first.
+        lasting = {cause for cause in causes if self._has_lasted(cause, first)}
+        broke_since = {name for cause in causes - lasting if self._is_breakage(cause) for name in cause.columns}
+        return {cause for cause in lasting if cause.columns & (at_first - broke_since)}
+
+    def _is_breakage(self, cause: Cause) -> bool:
+        return cause.columns <= _named(self._runs[cause.witness].signals("fail"))
 
     def _has_lasted(self, cause: Cause, first: Run) -> bool:
         """Whether the fault has been as grave in each period since that first failure, of the latest few."""
         witness = self._runs[cause.witness]
-        verdicts = ["fail"] if cause.columns <= _named(witness.signals("fail")) else ["fail", "warn"]
+        verdicts = ["fail"] if self._is_breakage(cause) else ["fail", "warn"]
         judged = self.checks[witness.of_check_id].current_runs().filter(verdict__in=JUDGED)
         between = judged.filter(starts_at__gte=self._span(first).end, starts_at__lt=witness.starts_at)
         runs = (self._runs.setdefault(each.pk, each) for each in between[: LONG_BEFORE.stop])
@@ -79,7 +85,7 @@ class Causes:
     def _is_old_warning(self, cause: Cause) -> bool:
         """Real data may drift for months. That does not explain a failure which starts long after it did."""
         witness = self._runs[cause.witness]
-        if cause.columns <= _named(witness.signals("fail")):
+        if self._is_breakage(cause):
             return False
         judged = self.checks[witness.of_check_id].current_runs().filter(verdict__in=JUDGED)
         earlier = judged.filter(starts_at__lt=witness.starts_at)[LONG_BEFORE]

@@ -97,6 +97,8 @@ class UploadData(FeedPage):
             messages.success(self.request, f"{dataset.rows:,} rows are stored.{_sequel(dataset)}")
         else:
             messages.info(self.request, f"These rows are already here, as {dataset}. Nothing was added.")
+            if later := dataset.later_corrections().first():
+                messages.warning(self.request, f"{later} came later and prevails. To go back, withdraw that file.")
         return self.version.url("monitoring:tab") if dataset.is_monitored else self.back()
 
 

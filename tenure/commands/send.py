@@ -14,7 +14,7 @@ from tenure.formats import counted, one_line
 @click.argument("version", metavar="KEY[/NUMBER]")
 @click.argument("file", type=FILE)
 @click.option("--kind", type=click.Choice(["batch", "outcomes", "trusted"]), default="batch", help="What FILE holds.")
-@click.option("--covers", metavar="PERIOD", help="Of a batch that has no time column, such as “March 2026”.")
+@click.option("--covers", metavar="PERIOD", help="Of a batch or outcomes with no time column, such as “March 2026”.")
 @click.option("--replaces", metavar="BATCH", help="The id or file name of the batch whose place it takes.")
 @click.option("--no-wait", is_flag=True, help="End once the file is stored.")
 @click.option("--timeout", type=click.FloatRange(0), default=600, metavar="SECONDS", help="How long to wait.")

@@ -10,7 +10,7 @@ from tenure.tables import Table
 from tenure.tables.fingerprints import MIXER, fingerprints
 
 # A hash for each row, in which 0 means that it has none. A key is its id and time, or without an id its values.
-Print = Literal["ids", "keys", "values", "outcomes"]
+Print = Literal["ids", "keys", "values", "outcomes", "weights"]
 Prints = Callable[[Print], np.ndarray]
 # Whether both lie in one day or stated period, or in two stated ones.
 Periods = Literal["same", "different", "unknown"]
@@ -49,6 +49,8 @@ def prints_of(table: Table, name: Print) -> np.ndarray:
         return _hashed(table, schema.having("id"), needed=schema.named("id"))
     if name == "outcomes":
         return _hashed(table, outcome_columns(schema), needed=schema.named("target"))
+    if name == "weights":
+        return _hashed(table, schema.having("weight"), needed=schema.named("weight"))
     if name == "values":
         # An ignored column, such as the day of the export, helps only to tell apart rows that have no id.
         return _hashed(table, [each for each in value_columns(schema) if each.role != "ignore" or not _has_ids(table)])

@@ -107,20 +107,35 @@ class Table:
         """The rows whose id is also in `other`."""
         return self.take(self._ids().positions_in(other._ids()) >= 0)
 
-    def with_outcomes(self, outcomes: "Table") -> "Table":
-        """Join the target by id. An id's last non-empty outcome wins, even over one that came with these rows.
+    def outcome_rows(self, outcomes: "Table") -> np.ndarray:
+        """For each row, the last row of `outcomes` that has its id and an outcome, or -1."""
+        late = outcomes._or_missing(self._required("target"))
+        late_ids = outcomes._ids()
+        known = late.codes >= 0 if isinstance(late, Levels) else ~np.isnan(late)
+        usable = np.flatnonzero(known & (late_ids.codes >= 0))
+        # The spare last place, which stays -1, answers for ids that have no outcome.
+        last_row = np.full(late_ids.distinct + 1, -1)
+        np.maximum.at(last_row, late_ids.codes[usable], usable)
+        return last_row[self._ids().positions_in(late_ids)]
+
+    def with_outcomes(self, outcomes: "Table", rows: np.ndarray | None = None) -> "Table":
+        """Take the target from these `rows` of `outcomes`, by default the `outcome_rows`. At -1 a row keeps its own.
 
         A survival model's duration comes from the same row as its event. So does the weight, where only a sample of
         the cases is followed up.
         """
         if not outcomes.rows or not outcomes.has(self.schema.named("target")):
             return self
-        self._required("id")
+        rows = self.outcome_rows(outcomes) if rows is None else rows
+        sources = np.where(rows < 0, np.arange(self.rows), self.rows + rows)
         names = {column.name for column in self.schema.having("target", "duration")}
         if (weight := self.schema.named("weight")) and outcomes.has(weight) and not self.has(weight):
             names.add(weight)
-        joined = Decoded(self.rows, names, lambda column: self._joined(column, outcomes), Shelf())
-        return self._over(Overlaid(self._store, joined))
+
+        def joined(column: Column) -> Values:
+            return chosen(stacked([self._or_missing(column), outcomes._or_missing(column)], column), sources)
+
+        return self._over(Overlaid(self._store, Decoded(self.rows, names, joined, Shelf())))
 
     def with_columns(self, values: Mapping[str, Values], schema: Schema | None = None) -> "Table":
         """With these columns added or replaced. `schema` must describe any that are new."""
@@ -164,17 +179,6 @@ class Table:
     def _ids(self) -> Levels:
         name = self._required("id").name
         return self.levels(name) if self.has(name) else Levels(np.full(self.rows, -1, np.int32), [])
-
-    def _joined(self, column: Column, outcomes: "Table") -> Values:
-        late, late_ids = outcomes._values(self._required("target").name), outcomes._ids()
-        known = late.codes >= 0 if isinstance(late, Levels) else ~np.isnan(late)
-        usable = np.flatnonzero(known & (late_ids.codes >= 0))
-        # The spare last place, which stays -1, answers for ids that have no outcome.
-        last_row = np.full(late_ids.distinct + 1, -1)
-        np.maximum.at(last_row, late_ids.codes[usable], usable)
-        match = last_row[self._ids().positions_in(late_ids)]
-        both = stacked([self._or_missing(column), outcomes._or_missing(column)], column)
-        return chosen(both, np.where(match < 0, np.arange(self.rows), self.rows + match))
 
     def _all_times(self) -> np.ndarray:
         name = self.schema.named("time")

@@ -106,3 +106,16 @@ def test_a_retired_versions_rows_go_but_not_bytes_that_another_model_needs(cast,
     assert with_rows() == {"reference.csv"} and verify_ledger() == []
     for tab in ("registry:overview", "monitoring:tab", "monitoring:data", "diagnostics:tab"):
         assert browse(cast.owner).get(version.url(tab)).status_code == 200
+
+
+def test_a_batch_stays_until_the_longest_period_that_holds_it_is_judged(cast, version, clock):
+    clock(to=pd.Timestamp("2030-07-02", tz="UTC").to_pydatetime())
+    start_monitoring(version)
+    check = checks.add_check(cast.owner, version, "calibration", period="quarter")
+    send(version, loans("2030-07").assign(applied=pd.Timestamp("2030-07-01")), name="first day.csv")
+    set_retention(cast.admin, {"keep_days": 90})
+    pass_days(clock, 90)
+    assert "first day.csv" in with_rows()
+    pass_days(clock, 3)
+    pass_days(clock, 7)
+    assert (with_rows(), verdicts(check)) == ({"reference.csv"}, {"Q3 2030": "pass"})
