@@ -1,11 +1,9 @@
 from collections.abc import Iterator
-from datetime import datetime
 
-from monitoring.models import Baseline, Dataset, Feed
-from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
-from registry.models import Version
-from tenure.formats import ACCEPTABLE, counted, listed
-from tenure_core.dates import show_day
+from monitoring.models import Dataset
+from registry.hooks import Card, Gate, Section
+from registry.models import Concern, Kind, Version
+from tenure.formats import ACCEPTABLE, listed
 
 from .cases import whole_files
 from .models import Assessment, Setup
@@ -15,30 +13,10 @@ class Diagnostics(Section):
     label = "Diagnostics"
     url_name = "diagnostics:tab"
 
-    def steps(self, version: Version) -> Iterator[Step]:
-        feed, assessments = Feed.of(version), Assessment.latest_of_each(version)
-        if assessments and (questions := assessments[0].open_questions):
-            text = f"Answer {counted(len(questions), 'question')} from the diagnostics"
-            yield Step(25, text, f"{assessments[0].get_absolute_url()}#questions", "assess")
-        if all(each.supplied for each in assessments) and feed and feed.schema.task and Baseline.of(version):
-            pending = Assessment.pending(version).exists()
-            yield Step(
-                25,
-                "Read the diagnostics when they have run" if pending else "Run the diagnostics",
-                version.url(self.url_name),
-                "assess",
-            )
-
     def cards(self, version: Version) -> Iterator[Card]:
         assessments, pending = Assessment.latest_of_each(version), Assessment.pending(version).last()
         if assessments or pending:
             yield Card("diagnostics/card.html", {"assessments": assessments, "pending": pending})
-
-    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
-        for assessment in Assessment.latest_of_each(version):
-            text = f"{assessment}, on {show_day(assessment.finished_at)}. {assessment.summary}"
-            text = f"{text} {assessment.method_caveat}".strip()
-            yield Evidence(topic="Diagnostics", text=text, link=assessment.get_absolute_url())
 
 
 def held_out_assessments(version: Version, supplied: bool = False) -> list[Assessment]:
@@ -57,25 +35,31 @@ def held_out_assessments(version: Version, supplied: bool = False) -> list[Asses
 
 
 class SoundDiagnostics(Gate):
-    key, title = "diagnostics", "Diagnostics on held-out cases"
+    key = "diagnostics"
+    title = "Diagnostics on held-out cases"
+
+    none_held_out = Kind("The diagnostics have not been run.{only}", key="none", page="diagnostics:tab")
+    assessment_blocks = Kind("{record}. {record.summary}", key="assessment:{record.pk}")
+    assessment_outdated = Kind(
+        "{record}. {record.changed_since} Run the diagnostics again.", key="changed:{record.pk}", page="diagnostics:tab"
+    )
 
     def binds(self, version: Version) -> bool:
         """A failure is never shown as not required."""
         own, supplied = held_out_assessments(version), held_out_assessments(version, supplied=True)
         return any(each.verdict == "fail" for each in own + supplied)
 
-    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+    def obstacles(self, version: Version) -> Iterator[Concern]:
         """What the owner supplied can count against a version, but never for it."""
         own, supplied = held_out_assessments(version), held_out_assessments(version, supplied=True)
         if not own:
             only = " Those that the owner supplied do not stand in for Tenure’s own." if supplied else ""
-            yield Obstacle("none", f"The diagnostics have not been run.{only}", version.url("diagnostics:tab"))
+            yield self.none_held_out(version, only=only)
         for each in [*own, *supplied]:
             if each.verdict == "fail" or not (each.supplied or each.verdict in ACCEPTABLE):
-                yield Obstacle(f"assessment:{each.pk}", f"{each}. {each.summary}", each.get_absolute_url())
+                yield self.assessment_blocks(version, each)
             elif each.changed_since:
-                text = f"{each}. {each.changed_since} Run the diagnostics again."
-                yield Obstacle(f"changed:{each.pk}", text, version.url("diagnostics:tab"))
+                yield self.assessment_outdated(version, each)
 
     def remarks(self, version: Version) -> Iterator[str]:
         for each in held_out_assessments(version):

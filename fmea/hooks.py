@@ -1,16 +1,13 @@
 """What the FMEA gives to the registry."""
 
 from collections.abc import Collection, Iterator
-from datetime import datetime
 
 from django.urls import reverse
 
 from fmea import rating
-from fmea.models import ActionClosure, ControlLog, Drill, Worksheet
-from registry.hooks import Card, Evidence, Gate, Obstacle, Section, Step
-from registry.inventory.configuration import inherits_from
-from registry.models import Finding, Version
-from tenure.formats import counted
+from fmea.models import ActionClosure, ControlLog, Worksheet
+from registry.hooks import Card, Gate, Section
+from registry.models import Concern, Finding, Kind, Version
 from tenure_core.dates import show_day
 from tenure_core.roles import Action
 
@@ -26,32 +23,6 @@ class Fmea(Section):
 
     def label_for(self, version: Version) -> str:
         return method_of(version).title
-
-    def steps(self, version: Version) -> Iterator[Step]:
-        worksheet, link = Worksheet.objects.filter(version=version).first(), version.url(self.url_name)
-        if worksheet is None and inherits_from(version):
-            return
-        # Only a drill can leave something to do on an approved one.
-        if worksheet and worksheet.frozen and not Drill.objects.filter(version=version).exists():
-            return
-        sheet = worksheet_status(worksheet) if worksheet else None
-        if worksheet is None or sheet is None or not sheet.rows:
-            yield Step(40, "List how the model could fail, in an FMEA or hazard log", link, "assess")
-        elif any(row.gap and not row.gap.signature for row in sheet.rows):
-            yield Step(40, "Mend or justify a control that its drill found weak", worksheet.url("drills"), "assess")
-        elif worksheet.frozen:
-            return
-        elif not all(row.risk for row in sheet.rows):
-            yield Step(40, f"Finish rating the {sheet.rated_by.noun}", link, "assess")
-        elif sheet.obstacles:
-            yield Step(40, "Give an action or a justification to each row that needs one", link, "assess")
-        elif any(row.acceptance and not row.residual for row in sheet.rows):
-            yield Step(40, "Rate each hazard’s residual risk", f"{link}#actions", "assess")
-        elif not any(control.check for row in sheet.rows for control in row.controls):
-            text = f"Tie a {sheet.rated_by.subject} to a check in the control plan"
-            yield Step(40, text, worksheet.url("plan"), "assess")
-        else:
-            yield Step(45, f"Approve the {sheet.rated_by.noun}", worksheet.url("approve"), "approve")
 
     def cards(self, version: Version) -> Iterator[Card]:
         worksheet = worksheet_for(version)
@@ -83,32 +54,26 @@ class Fmea(Section):
         if "assess" in may and not is_named:
             yield f"Add the {subject} that nobody foresaw", reverse("fmea:unforeseen", args=[finding.pk])
 
-    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
-        worksheet, method = worksheet_for(version), method_of(version)
-        text = f"There is no approved {method.noun}."
-        if worksheet and worksheet.signature:
-            sheet = worksheet_status(worksheet, version)
-            urgent = ", ".join(dict.fromkeys(f"“{row.failure_mode}”" for row in sheet.rows if row.is_urgent))
-            text = " ".join(
-                [f"{worksheet.signature}. {sheet.rated_by.urgency}: {urgent or 'none'}.", *sheet.unacceptable]
-            )
-            if unguarded := len(sheet.unguarded):
-                text += f" Important, with no working control: {counted(unguarded, 'row')}."
-        yield Evidence(topic=method.title, text=text, link=version.url(self.url_name))
-
 
 class ApprovedFmea(Gate):
-    key, title, inheritable = "fmea", "Approved FMEA", True
+    key = "fmea"
+    title = "Approved FMEA"
+    inheritable = True
+
+    no_approved_worksheet = Kind("No {method.noun} of this version is approved.", key="fmea", page="fmea:tab")
+    action_dropped = Kind(
+        "The action for {row.quoted} was dropped after approval. {method.urgency} needs another.",
+        key="dropped:{row.key}",
+    )
+    hazard_unaccepted = Kind("{what}", key="unacceptable:{row.key}")
 
     def title_for(self, version: Version) -> str:
         return f"Approved {method_of(version).noun}"
 
-    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+    def obstacles(self, version: Version) -> Iterator[Concern]:
         approved = Worksheet.objects.filter(version=version).exclude(signature=None).first()
         if approved is None:
-            yield Obstacle(
-                "fmea", f"No {method_of(version).noun} of this version is approved.", version.url("fmea:tab")
-            )
+            yield self.no_approved_worksheet(version, method=method_of(version))
             return
         dropped = ActionClosure.objects.filter(outcome=ActionClosure.Outcome.DROPPED)
         dropped = dropped.filter(failure_mode__worksheet__version__model=version.model_id)
@@ -117,13 +82,10 @@ class ApprovedFmea(Gate):
         sheet, link = worksheet_status(approved), approved.url("actions")
         for row in sheet.rows:
             if any(each.about == "priority" for each in row.unjustified):
-                text = (
-                    f"The action for {row.quoted} was dropped after approval. {sheet.rated_by.urgency} needs another."
-                )
-                yield Obstacle(f"dropped:{row.key}", text, link)
+                yield self.action_dropped(version, link=link, row=row, method=sheet.rated_by)
         for row, sentence in sheet.unacceptable_rows():
             if not row.is_accepted:
-                yield Obstacle(f"unacceptable:{row.key}", sentence, link)
+                yield self.hazard_unaccepted(version, link=link, row=row, what=sentence)
 
     def may_inherit(self, version: Version) -> bool:
         """Its own approved revision is the one in force, so an earlier version's cannot make up for that."""

@@ -5,10 +5,10 @@ class MonitoringConfig(AppConfig):
     name = "monitoring"
 
     def ready(self) -> None:
+        from registry.concerns.finders import FINDERS, TURNING_POINTS, finders_in
         from registry.hooks import (
             ALARM_SOURCES,
             CONFIGURATION_PARTS,
-            ERRANDS,
             FAILING_CHECKS,
             GATES,
             LIFECYCLE_LISTENERS,
@@ -19,7 +19,7 @@ class MonitoringConfig(AppConfig):
         from tenure_core.operations.troubles import TROUBLES
         from tenure_core.striking.copies import COPIES, Copies
 
-        from . import delay, hooks
+        from . import concerns, hooks
         from .evaluation.job import RunChecks
         from .models import Check, Source
         from .months.document import DrawMonths
@@ -28,9 +28,10 @@ class MonitoringConfig(AppConfig):
         from .retention.purging import PurgeRows
 
         SECTIONS.add(hooks.Monitoring(), hooks.Data(), order=60)
+        FINDERS.add(*finders_in(concerns), order=60)
+        TURNING_POINTS.add(concerns.turning_points)
         GATES.add(hooks.WorkingMonitoring(), order=50)
         JOBS.add(PullSource(), RunChecks(), AttachPdfs(), DrawMonths(), PurgeRows(), order=40)
-        ERRANDS.add(delay.errands, order=70)
         LIFECYCLE_LISTENERS.add(hooks.JudgeOnGoingLive())
         FAILING_CHECKS.add(hooks.failing_checks)
         ALARM_SOURCES.add(hooks.alarm_sources)

@@ -1,36 +1,21 @@
-from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
+
+from django.urls import reverse
 
 from registry.findings.alarms import open_findings_with
 from registry.findings.failure_modes import links_watched_by
-from registry.hooks import Card, Evidence, FailingCheck, Gate, LifecycleListener, Obstacle, Section, Step
-from registry.models import Finding, Health, Version
+from registry.hooks import Card, FailingCheck, Gate, LifecycleListener, Section
+from registry.models import Concern, Finding, Health, Kind, Version
 from registry.models.inventory import IN_SERVICE
-from tenure.checks.catalogue import proposed_checks
-from tenure.formats import ACCEPTABLE, listed
-from tenure.results import WORST_FIRST
+from tenure.formats import ACCEPTABLE
 from tenure_core.ledger.write import Write
 from tenure_core.models import Governed
 
-from .delay import request_for
-from .models import Baseline, Check, Dataset, Feed, Run
-from .overturned import overturned
-from .pulling.status import source_obstacles, source_steps
+from .concerns import inconclusive_in_words
+from .models import Check, Dataset, Feed
+from .pulling.spans import spans_of
 from .status import look_again
 from .unchecked import checks_with_latest_run, not_checked
-
-
-def _inconclusive(check: Check, latest: Run) -> str:
-    said = [f"“{check}” is inconclusive, so a serious fault is not ruled out", check.spell]
-    return ". ".join(filter(None, [*said, f"{latest.period_label}: {latest.summary} {latest.later_periods}".strip()]))
-
-
-def _lacking_outcome_checks(version: Version) -> list[str]:
-    """One that was switched off is not offered again."""
-    feed, present = Feed.of(version), set(Check.objects.filter(version=version).values_list("kind", flat=True))
-    proposed = proposed_checks(feed.schema) if feed else []
-    return [each.title.lower() for each in proposed if each.needs_outcomes and each.key not in present]
 
 
 def _waits_for_delay(version: Version) -> bool:
@@ -45,49 +30,9 @@ class Monitoring(Section):
     label = "Monitoring"
     url_name = "monitoring:tab"
 
-    def steps(self, version: Version) -> Iterator[Step]:
-        checks = Check.enabled_for(version)
-        if Baseline.of(version) is None:
-            if not any(check.is_typed_in for check in checks):
-                yield Step(20, "Upload reference data to start monitoring", version.url("monitoring:reference"), "edit")
-        elif not checks:
-            yield Step(20, "Set up the checks", version.url("monitoring:tab"), "edit")
-        elif not Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH).exists():
-            yield Step(20, "Upload a first batch of predictions", version.url("monitoring:upload"), "edit")
-        elif lacking := _lacking_outcome_checks(version):
-            yield Step(20, f"Add the proposed checks of {listed(lacking)}", version.url("monitoring:tab"), "edit")
-        if (feed := Feed.of(version)) and feed.awaits_delay:
-            yield Step(15, request_for(feed), version.url("monitoring:delay"), "edit")
-        for check in checks:
-            if check.is_typed_in and check.health_now in ("waiting", "stale"):
-                yield Step(20, f"Type in a value for “{check}”", check.get_absolute_url(), "edit")
-
     def cards(self, version: Version) -> Iterator[Card]:
         checks = [(check, run) for check, run in checks_with_latest_run(version) if check.enabled]
         yield Card("monitoring/card.html", {"checks": checks})
-
-    def review_evidence(self, version: Version, since: datetime) -> Iterator[Evidence]:
-        checks = checks_with_latest_run(version)
-        for check, latest in checks:
-            verdicts = Counter(check.current_runs().filter(created_at__gte=since).values_list("verdict", flat=True))
-            tally = ", ".join(f"{verdicts[each]} {each}" for each in WORST_FIRST if verdicts[each]) or "no result"
-            now = check.health_now.label.lower() if check.enabled else "switched off"
-            detail = f" {latest.period_label}: {latest.summary}" if latest and latest.verdict != "pass" else ""
-            if latest and check.enabled and check.health_now == Health.INCONCLUSIVE:
-                detail = f" {_inconclusive(check, latest)}"
-            elif latest and latest.later_periods:
-                detail += f" {latest.later_periods}"
-            text = f"In the period: {tally}. Now: {now}.{detail}"
-            yield Evidence(topic=check.name, text=text, link=check.get_absolute_url())
-        for each in overturned(version):
-            # The review lists a void task among the others.
-            if each.at >= since and each.cause not in each.tasks:
-                yield Evidence(topic="Overturned failure", text=each.text, link=each.link)
-        if not checks:
-            yield Evidence(topic="Monitoring", text="No check watches the model.", link=version.url(self.url_name))
-        if gaps := not_checked(version):
-            text = "\n".join(gap.text for gap in gaps)
-            yield Evidence(topic="Not checked", text=text, link=version.url(self.url_name))
 
     def finding_facts(self, finding: Finding) -> Iterator[tuple[str, str]]:
         """So that whoever closes it does not take the end of the alarms for a recovery."""
@@ -98,39 +43,58 @@ class Monitoring(Section):
 
 
 class WorkingMonitoring(Gate):
-    key, title = "monitoring", "Working monitoring"
+    key = "monitoring"
+    title = "Working monitoring"
 
-    def obstacles(self, version: Version) -> Iterator[Obstacle]:
-        checks, link = Check.enabled_for(version), version.url("monitoring:tab")
+    no_check_enabled = Kind("No check is enabled.", key="checks", page="monitoring:tab")
+    no_batch_judged = Kind(
+        "The checks have not judged a batch yet. Send predictions for cases that are in neither the reference "
+        "nor the training data: a period that you kept back, or a trial run beside present practice.",
+        key="batch",
+        page="monitoring:tab",
+    )
+    early_stray_rows = Kind(
+        "Batches from {record} hold another version’s predictions. State when this one’s began.",
+        key="source:{record.pk}",
+    )
+    delay_unstated = Kind(
+        "Nobody has stated or confirmed how many days an outcome takes to be known.",
+        key="delay",
+        page="monitoring:delay",
+    )
+    check_blocks = Kind("“{record}” stands at “{health.label.lower}”.{waiting}", key="check:{record.pk}:{health}")
+    check_switched_off = Kind(
+        "“{record}” is switched off, although it has an open finding or is in the control plan.",
+        key="check:{record.pk}:off",
+    )
+
+    def obstacles(self, version: Version) -> Iterator[Concern]:
+        checks = Check.enabled_for(version)
         batches = Dataset.in_use(version).filter(kind=Dataset.Kind.BATCH)
         fitted_on = Dataset.objects.filter(version=version, kind__in=[Dataset.Kind.REFERENCE, Dataset.Kind.TRAINING])
         typed_in = [check for check in checks if check.is_typed_in]
         if not checks:
-            yield Obstacle("checks", "No check is enabled.", link)
+            yield self.no_check_enabled(version)
         elif checks != typed_in and not batches.exclude(table__in=fitted_on.values("table")).exists():
-            text = (
-                "The checks have not judged a batch yet. Send predictions for cases that are in neither the reference "
-                "nor the training data: a period that you kept back, or a trial run beside present practice."
-            )
-            yield Obstacle("batch", text, link)
+            yield self.no_batch_judged(version)
             checks = typed_in
-        yield from source_obstacles(version)
+        for source in (span.source for span in spans_of(version) if span.early_strays().exists()):
+            yield self.early_stray_rows(version, source, link=reverse("monitoring:source", args=[source.pk]))
         if _waits_for_delay(version):
-            text = "Nobody has stated or confirmed how many days an outcome takes to be known."
-            yield Obstacle("delay", text, version.url("monitoring:delay"))
+            yield self.delay_unstated(version)
         for check in checks:
             if check.health_now not in ACCEPTABLE:
-                text = f"“{check}” stands at “{check.health_now.label.lower()}”. {check.waiting_for}".strip()
-                yield Obstacle(f"check:{check.pk}:{check.health_now}", text, check.get_absolute_url())
+                yield self.check_blocks(
+                    version, check, health=check.health_now, waiting=f" {check.waiting_for}".rstrip()
+                )
         for check in Check.objects.filter(version=version, enabled=False):
             if open_findings_with(check.alarm_source) or links_watched_by(check):
-                text = f"“{check}” is switched off, although it has an open finding or is in the control plan."
-                yield Obstacle(f"check:{check.pk}:off", text, check.get_absolute_url())
+                yield self.check_switched_off(version, check)
 
     def remarks(self, version: Version) -> Iterator[str]:
         for check, latest in checks_with_latest_run(version):
             if latest and check.enabled and check.health_now == Health.INCONCLUSIVE:
-                yield _inconclusive(check, latest)
+                yield inconclusive_in_words(check, latest)
             elif latest and check.enabled and latest.later_periods:
                 yield f"“{check}” stands on {latest.period_in_a_sentence}. {latest.later_periods}"
         yield from (gap.text for gap in not_checked(version) if not gap.is_partial)
@@ -142,9 +106,6 @@ class WorkingMonitoring(Gate):
 class Data(Section):
     label = "Data"
     url_name = "monitoring:data"
-
-    def steps(self, version: Version) -> Iterator[Step]:
-        return source_steps(version)
 
 
 class JudgeOnGoingLive(LifecycleListener):

@@ -8,6 +8,7 @@ class RegistryConfig(AppConfig):
     def ready(self) -> None:
         from tenure_core.accounts.leaving import DUTIES
         from tenure_core.jobs.kinds import JOBS
+        from tenure_core.ledger.write import WRITE_LISTENERS
         from tenure_core.operations.metrics import GAUGES
         from tenure_core.operations.troubles import TROUBLES
         from tenure_core.quoting import QUOTABLES
@@ -15,14 +16,23 @@ class RegistryConfig(AppConfig):
         from tenure_core.striking.redactions import VERBATIM
 
         from . import sections
-        from .dashboard.prometheus import inventory
-        from .hooks import DUE_ITEMS, ERRANDS, SECTIONS
+        from .concerns.finders import FINDERS, finders_in
+        from .concerns.table import follow_write
+        from .dashboard import prometheus
+        from .dependencies import concerns as dependencies
+        from .findings import concerns as findings
+        from .hooks import SECTIONS
+        from .inventory import concerns as inventory
         from .inventory.review_dates import RescheduleReviews
+        from .lifecycle import concerns as lifecycle
         from .mlflow.links import ReadMlflow, mlflow_troubles
         from .quotable import QUOTABLE
+        from .retirement import concerns as retirement
+        from .reviews import concerns as reviews
+        from .strikes import concerns as strikes
         from .strikes.facts import COPIED_TEXT, TYPED_JSON
         from .strikes.services import ScrubAfterStrikes
-        from .work import due, leavers, waiting
+        from .work import concerns as work
         from .work.reminders import SendReminders
 
         SECTIONS.add(sections.Overview(), sections.Record(), order=10)
@@ -32,12 +42,14 @@ class RegistryConfig(AppConfig):
         JOBS.add(SendReminders(), order=10)
         JOBS.add(RescheduleReviews(), order=35)
         JOBS.add(ReadMlflow(), ScrubAfterStrikes(), order=80)
-        DUE_ITEMS.add(due.reviews, due.findings, due.waivers, due.retirements, order=10)
-        ERRANDS.add(leavers.errands, order=10)
-        ERRANDS.add(waiting.releases, waiting.retirements, waiting.reviews, waiting.findings, waiting.strikes, order=50)
-        DUTIES.add(leavers.duties)
+        # A review lists its evidence in this order.
+        FINDERS.add(*finders_in(lifecycle, inventory, dependencies, work), order=10)
+        FINDERS.add(*finders_in(findings), order=70)
+        FINDERS.add(*finders_in(reviews, retirement, strikes), order=90)
+        WRITE_LISTENERS.add(follow_write)
+        DUTIES.add(work.duties)
         TROUBLES.add(mlflow_troubles, order=20)
-        GAUGES.add(inventory)
+        GAUGES.add(prometheus.inventory)
         QUOTABLES.add(QUOTABLE)
         COPIES.add(*COPIED_TEXT)
         VERBATIM.add(*TYPED_JSON)

@@ -3,31 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from datetime import date, datetime
-from typing import Any, ClassVar, NamedTuple, TypedDict
+from typing import Any, ClassVar, NamedTuple
 
 from django.db.models import QuerySet
 
-from tenure.formats import counted
-from tenure_core import clock
 from tenure_core.hooks import Hook
 from tenure_core.ledger.write import Write
-from tenure_core.models import Governed, User
+from tenure_core.models import Governed
 from tenure_core.roles import Action
 
-from .models import Decision, Finding, PredictiveModel, Version
-
-
-@dataclass(frozen=True)
-class Step:
-    """Something to do next. Lower `urgency` comes first."""
-
-    urgency: int
-    text: str
-    link: str
-    action: Action
-    # Whether it still applies once the version is replaced or retired.
-    outlasts_service: bool = False
+from .models import Concern, Decision, Finding, PredictiveModel, Version
 
 
 @dataclass(frozen=True)
@@ -45,14 +30,7 @@ class Section:
     def label_for(self, version: Version) -> str:
         return self.label
 
-    def steps(self, version: Version) -> Iterable[Step]:
-        return ()
-
     def cards(self, version: Version) -> Iterable[Card]:
-        return ()
-
-    def review_evidence(self, version: Version, since: datetime) -> Iterable["Evidence"]:
-        """What a periodic review should weigh of the time since then."""
         return ()
 
     def finding_facts(self, finding: Finding) -> Iterable[tuple[str, str]]:
@@ -68,38 +46,6 @@ class Section:
         return ()
 
 
-@dataclass(frozen=True)
-class DueItem:
-    """Something with a date, of which its owner is reminded."""
-
-    key: str
-    what: str
-    due_on: date
-    model: PredictiveModel
-    owner: User
-    link: str
-    # The day on which the owner was told of it some other way. Reminders begin after that.
-    known_since: date | None = None
-    # What lists group it under.
-    kind: str = "Other"
-
-    @property
-    def lateness(self) -> str:
-        return f"{counted((clock.today() - self.due_on).days, 'day')} late"
-
-
-class Errand(NamedTuple):
-    """Something that waits for one person's signature or role."""
-
-    what: str
-    model: PredictiveModel
-    link: str
-    since: datetime | None = None
-    due_on: date | None = None
-    # Lower comes first: an alarm, then a colleague who waits, then the calendar.
-    urgency: int = 1
-
-
 class Risk(NamedTuple):
     """A way in which a model could fail. A higher `rank` is worse."""
 
@@ -109,19 +55,6 @@ class Risk(NamedTuple):
     priority: str
     rating: str
     is_approved: bool
-    link: str
-
-
-class Evidence(TypedDict):
-    topic: str
-    text: str
-    link: str
-
-
-class Obstacle(NamedTuple):
-    # The same for as long as it is the same thing that is missing. A waiver covers obstacles by key.
-    key: str
-    text: str
     link: str
 
 
@@ -160,7 +93,8 @@ class Gate(ABC):
         return ()
 
     @abstractmethod
-    def obstacles(self, version: Version) -> Iterable[Obstacle]: ...
+    def obstacles(self, version: Version) -> Iterable[Concern]:
+        """Judged afresh each time. A waiver covers them by their keys."""
 
 
 class FailingCheck(NamedTuple):
@@ -193,30 +127,11 @@ FAILING_CHECKS = Hook[Callable[[Version], Iterable[FailingCheck]]]()
 ALARM_SOURCES = Hook[Callable[[Version], dict[str, Governed]]]()
 # What a version consists of beside its training record, such as its inputs.
 CONFIGURATION_PARTS = Hook[Callable[[Version], dict[str, str]]]()
-DUE_ITEMS = Hook[Callable[[QuerySet[PredictiveModel], date], Iterable[DueItem]]]()
-ERRANDS = Hook[Callable[[QuerySet[PredictiveModel], User], Iterable[Errand]]]()
 RISKS = Hook[Callable[[QuerySet[PredictiveModel], int], Iterable[Risk]]]()
-# The id of each risk's model, and its rank.
-RISK_RANKS = Hook[Callable[[QuerySet[PredictiveModel]], Iterable[tuple[int, tuple[int, ...]]]]]()
 
 
 def alarm_sources(version: Version) -> dict[str, Governed]:
     return {source: each for provide in ALARM_SOURCES for source, each in provide(version).items()}
-
-
-def next_steps(version: Version) -> list[Step]:
-    steps = [step for section in SECTIONS for step in section.steps(version)]
-    steps.sort(key=lambda step: (step.urgency, step.text))
-    return [step for step in steps if step.outlasts_service] if version.is_retired or version.is_replaced else steps
-
-
-def due_items(models: QuerySet[PredictiveModel], until: date) -> list[DueItem]:
-    items = [item for provide in DUE_ITEMS for item in provide(models, until)]
-    return sorted(items, key=lambda item: item.due_on)
-
-
-def errands(models: QuerySet[PredictiveModel], user: User) -> list[Errand]:
-    return [errand for provide in ERRANDS for errand in provide(models, user)]
 
 
 def top_risks(models: QuerySet[PredictiveModel], count: int) -> list[Risk]:

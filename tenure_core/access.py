@@ -133,7 +133,9 @@ def people_who_can(action: Action, *teams: Team | int) -> QuerySet[User]:
 def cannot(action: Action, person: str, team: str) -> Q:
     """For a query: the person in one field is deactivated, or has no role for the action in the team in another."""
     grants = Grant.objects.filter(role__in=ROLES_FOR[action], is_active=True, user__is_active=True)
-    return Q(~Exists(grants.filter(Q(team=None) | Q(team=OuterRef(team)), user=OuterRef(person))))
+    theirs = grants.filter(user=OuterRef(person))
+    # Apart, so that PostgreSQL can hash each in place of asking for every row.
+    return Q(~Exists(theirs.filter(team=None)), ~Exists(theirs.filter(team=OuterRef(team))))
 
 
 def colleagues(actor: Actor) -> QuerySet[User]:

@@ -59,8 +59,6 @@ TENURE_WEBHOOK_TOPICS = {
     "registry.RetrainingTask": "lifecycle",
     "guards.GuardRevision": "lifecycle",
 }
-# A change to a record of one of these kinds may change what every model needs.
-TENURE_POLICY_RECORDS = ["registry.tierpolicy", "audits.checklistuse"]
 # A feed's daily work, which changes nothing that is due unless it also opens a finding or a task.
 TENURE_ROUTINE_RECORDS = ["monitoring.dataset", "monitoring.run", "monitoring.monthlyreport"]
 

@@ -5,9 +5,9 @@ from django.http import Http404, HttpRequest
 
 from audits.catalogue import catalogue
 from audits.dossier.services import visible_dossiers
-from audits.due import repeat_dates
 from audits.evidence import EvidenceItem, VersionEvidence, contradiction
 from audits.models import Answer, Audit, Evidence, Pin
+from audits.schedule import repeat_dates
 from audits.status import lacks, signed_audits
 from registry.findings.views import RaiseFinding
 from registry.models import Finding, PredictiveModel

@@ -121,7 +121,9 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
 def _html(outline: DossierOutline, frame: dict[str, Any]) -> str:
     lead = cut_to(outline.lead, LEAD_WIDTH)
     summarised = on_one_page(outline.concerns, lead, outline.story)
-    rest = [each for each, shown in zip_longest(outline.concerns, summarised) if each != shown]
+    rest = [
+        each for each, shown in zip_longest(outline.concerns, summarised) if shown is None or each.text != shown.text
+    ]
     overflow = {"concerns": "The rest of what is wrong or missing"} if rest else {}
     titles = overflow | outline.sections | {"verifying": "Verifying this document"}
     context = {
@@ -156,7 +158,7 @@ def _evidence(outline: DossierOutline, frame: dict[str, Any], source: DossierSou
         "as_of": source.moment or frame["issued_at"],
         "checkpoint": source.checkpoint,
         "models": source.models,
-        "concerns": [{"kind": each.kind.name.lower(), "text": each.text} for each in outline.concerns],
+        "concerns": [{"kind": each.get_severity_display().lower(), "text": each.text} for each in outline.concerns],
         "crosswalks": [each.as_data() for each in outline.crosswalks.values()],
         "people": {each.pk: each.name for each in User.objects.all() if each.pk in people},
         "records": records,

@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from registry.models import Concern
 from tenure.formats import one_line
-
-from .concerns import Concern
 
 # Measured in the summary's own type and column, with room to spare for wide letters.
 SUMMARY_LINES = 36
@@ -93,5 +92,5 @@ def on_one_page(concerns: Sequence[Concern], *paragraphs: str) -> list[Concern]:
         room -= _lines_for(text)
         if room < 0:
             break
-        shown.append(concern._replace(text=text))
+        shown.append(concern.reworded(text))
     return shown

@@ -9,12 +9,11 @@ from django.db.models import Max
 
 from audits.models import Audit, AuditOutcome
 from audits.status import outcomes_of
-from registry.models import Finding, Health, PredictiveModel, Stage, Version
+from registry.models import Finding, Health, Kind, PredictiveModel, Severity, Stage, Version
 from registry.models.health import TROUBLE, health_now
 from tenure.formats import counted
 from tenure_core import clock
 
-from .concerns import Concern, Kind
 from .layout import Tile
 from .scopes import DossierOutline
 
@@ -41,22 +40,22 @@ class RegisterLine:
         return bool(self.model.next_review_on and self.model.next_review_on < clock.today())
 
 
-TROUBLES: list[tuple[Kind, str, Callable[[RegisterLine], object]]] = [
+TROUBLES: list[tuple[Severity, str, Callable[[RegisterLine], object]]] = [
     (
-        Kind.WRONG,
+        Severity.WRONG,
         "Live, with monitoring that fails, cannot run or is stale",
         lambda x: x.is_live and x.health in TROUBLE,
     ),
-    (Kind.WRONG, "With a failed audit", lambda x: x.has_failed_audit and not x.model.leading.is_retired),
-    (Kind.WRONG, "Overdue for review", lambda x: x.review_is_overdue),
-    (Kind.WRONG, "With an overdue finding", lambda x: x.overdue_findings),
-    (Kind.WRONG, "Suspended", lambda x: x.model.leading.stage == Stage.SUSPENDED),
-    (Kind.MISSING, "Live, with no approval on record", lambda x: x.model.leading.lacks_approval),
-    (Kind.MISSING, "Live, and never audited", lambda x: x.is_live and not x.audited_at),
-    (Kind.MISSING, "Live, and not monitored", lambda x: x.is_live and x.health == Health.UNMONITORED),
-    (Kind.MISSING, "Not rated for risk", lambda x: not x.model.tier and not x.model.leading.is_retired),
-    (Kind.CAUTION, "Restricted in use", lambda x: x.is_live and x.model.leading.restrictions_in_force),
-    (Kind.CAUTION, "With an open finding", lambda x: x.open_findings),
+    (Severity.WRONG, "With a failed audit", lambda x: x.has_failed_audit and not x.model.leading.is_retired),
+    (Severity.WRONG, "Overdue for review", lambda x: x.review_is_overdue),
+    (Severity.WRONG, "With an overdue finding", lambda x: x.overdue_findings),
+    (Severity.WRONG, "Suspended", lambda x: x.model.leading.stage == Stage.SUSPENDED),
+    (Severity.MISSING, "Live, with no approval on record", lambda x: x.model.leading.lacks_approval),
+    (Severity.MISSING, "Live, and never audited", lambda x: x.is_live and not x.audited_at),
+    (Severity.MISSING, "Live, and not monitored", lambda x: x.is_live and x.health == Health.UNMONITORED),
+    (Severity.MISSING, "Not rated for risk", lambda x: not x.model.tier and not x.model.leading.is_retired),
+    (Severity.CAUTION, "Restricted in use", lambda x: x.is_live and x.model.leading.restrictions_in_force),
+    (Severity.CAUTION, "With an open finding", lambda x: x.open_findings),
 ]
 
 
@@ -68,6 +67,11 @@ def present_health() -> dict[int, str]:
 def audit_outcomes() -> dict[int, AuditOutcome]:
     """By audit. The inventory is drawn without the answers too, and a signed audit's never change."""
     return outcomes_of(Audit.objects.all())
+
+
+class InventoryTroubles:
+    models_wrong = Kind("{trouble}: {names}.", section="register", label="Attention")
+    models_in_doubt = Kind("{trouble}: {names}.", section="register")
 
 
 def inventory_outline(
@@ -85,8 +89,10 @@ def inventory_outline(
         Tile("Not rated", f"{tiers['']:,}", "not retired"),
     ]
     found = [
-        Concern(kind, "register", f"{label}: {_named(troubled)}.", "Attention" * (kind == Kind.WRONG))
-        for kind, label, applies in TROUBLES
+        (InventoryTroubles.models_wrong if severity == Severity.WRONG else InventoryTroubles.models_in_doubt)(
+            None, severity=severity, trouble=label, names=_named(troubled)
+        )
+        for severity, label, applies in TROUBLES
         if (troubled := [each.model.name for each in lines if applies(each)])
     ]
     covers = "Every model on record" if is_whole else "The models that its requester may see"

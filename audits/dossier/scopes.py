@@ -10,13 +10,14 @@ from audits.frameworks import Framework
 from audits.models import Answer, Audit, AuditOutcome, Dossier, Raised
 from fmea.rating import HAZARD
 from fmea.status.records import WorksheetStatus
-from registry.models import PredictiveModel, Version
+from registry.concerns.places import dossier_summary
+from registry.models import Concern, Kind, PredictiveModel, Severity, Version
 from tenure.errors import Refused
 from tenure.formats import STATUS_LABELS, counted
 from tenure.results import WORST_FIRST
 from tenure_core.dates import show_day
 
-from .concerns import Concern, Kind, audit_concerns, concerns
+from .concerns import audit_concerns
 from .contents import VersionRecord, gather
 from .crosswalk import Crosswalk
 from .layout import LINE_WIDTH, Tile, cut_to
@@ -78,7 +79,7 @@ def model_outline(model: PredictiveModel, scope: str, framework: Framework | Non
         del sections["guard"]
     evidence = VersionEvidence(model.leading)
     tiles = _model_tiles(leading, evidence.holdings.sheet, context)
-    outline = DossierOutline(model.name, model.purpose, _cover(model), tiles, concerns(model), sections, context)
+    outline = DossierOutline(model.name, model.purpose, _cover(model), tiles, dossier_summary(model), sections, context)
     outline.story = cut_to(_other_versions(model), 3 * LINE_WIDTH)
     if scope == Dossier.Scope.SAFETY_CASE:
         _as_safety_case(outline, evidence)
@@ -100,10 +101,14 @@ def _as_safety_case(outline: DossierOutline, evidence: VersionEvidence) -> None:
     _add_gaps(outline, "argument", "Claims of the safety argument")
 
 
+class Crosswalks:
+    clauses_unevidenced = Kind("{clauses} with no evidence here: {gaps}.", Severity.MISSING, section="{anchor}")
+
+
 def _add_gaps(outline: DossierOutline, section: str, clauses: str) -> None:
     if gaps := outline.crosswalks[section].clauses_at("gap"):
-        gap = Concern(Kind.MISSING, section, f"{clauses} with no evidence here: {', '.join(gaps)}.")
-        outline.concerns = sorted([gap, *outline.concerns], key=lambda each: each.kind)
+        gap = Crosswalks.clauses_unevidenced(None, anchor=section, clauses=clauses, gaps=", ".join(gaps))
+        outline.concerns = sorted([gap, *outline.concerns], key=lambda each: each.severity)
 
 
 def audit_outline(audit: Audit) -> DossierOutline:

@@ -4,9 +4,9 @@ from django.http import HttpRequest
 
 from diagnostics.cases import feed_with_outcomes
 from guards import services
+from guards.concerns import outdated
 from guards.differences import differences
 from guards.forms import FitForm, UploadForm
-from guards.hooks import outdated
 from guards.models import GuardRevision
 from guards.serving import status_of
 from guards.summary import Summary

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Max, OuterRef, Q, Subquery
 
 from monitoring.models import Check, Dataset, Feed, Run
+from registry.concerns.table import outdate
 from registry.findings.alarms import Alarm, raise_alarm
 from registry.models import HasHealth, Health, Stage, Version
 from tenure.checks.catalogue import has_predictions
@@ -44,11 +45,11 @@ def work_out_health(
             days, last_heard = check.every_days, run.starts_at if run else None
         else:
             days, last_heard = feed.batch_days, last_batch
-        _keep(check, health, (last_heard or check.created_at) + timedelta(days=days_until_stale(days)))
+        _keep(version, check, health, (last_heard or check.created_at) + timedelta(days=days_until_stale(days)))
         healths.append(CheckHealth(check, run, last_heard))
     enabled = [check for check in every_check if check.enabled]
     expiry = min(filter(None, (check.health_expires_at for check in enabled)), default=None)
-    _keep(version, health_of_whole(version, enabled, [check.health for check in enabled]), expiry)
+    _keep(version, version, health_of_whole(version, enabled, [check.health for check in enabled]), expiry)
     return healths
 
 
@@ -73,11 +74,13 @@ def refresh_health(version: Version) -> None:
     work_out_health(version, Feed.of(version), checks, checks, may_improve=version.is_retired)
 
 
-def _keep(record: Check | Version, health: str, expires_at: datetime | None) -> None:
+def _keep(version: Version, record: Check | Version, health: str, expires_at: datetime | None) -> None:
     if (record.health, record.health_expires_at) != (health, expires_at):
         record.health = health
         record.health_expires_at = expires_at
         record.save(update_fields=["health", "health_expires_at"])
+        # Health is no entry in the ledger, and the gates read it.
+        outdate(version.model_id)
 
 
 def days_until_stale(interval: int) -> float:

@@ -1,5 +1,6 @@
 """The dashboard's figures, each with the address of the list that it counts. Retired and void models are left out."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
@@ -11,12 +12,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from registry.dependencies.graph import downstream_of_trouble
+from registry.hooks import top_risks
 from registry.inventory.queries import LACKS_APPROVAL, models_address, models_in_use, with_status
-from registry.models import Finding, Health, Stage, Tier
+from registry.models import Concern, Finding, Health, Stage, Tier
+from registry.models.concerns import KINDS, read_together
 from registry.models.health import TROUBLE
-from registry.models.reminders import DueSummary
-from registry.work import summaries
 from registry.work.cadence import horizon
+from registry.work.queries import due_items
 from tenure_core import clock
 from tenure_core.access import restrict
 from tenure_core.models import User
@@ -49,8 +51,7 @@ class Chart(NamedTuple):
 def figures_for(user: User) -> dict[str, Any]:
     today, in_use = clock.today(), restrict(models_in_use(), user)
     standing, downstream = with_status(in_use), downstream_of_trouble()
-    summaries.bring_up_to_date()
-    due = summaries.due_among(in_use, horizon(today))
+    due = due_items(user, horizon(today))
     overdue, soon = due_counts(due, today)
     tiers, (health, in_trouble) = tier_mix(in_use), health_mix(standing)
     findings = restrict(Finding.objects.filter(closed_at=None, version__model__voided_at=None), user)
@@ -73,9 +74,9 @@ def figures_for(user: User) -> dict[str, Any]:
         "tiers": tiers,
         "health": health,
         "ages": ages,
-        "due": summaries.earliest(due, SHOWN),
+        "due": read_together(due[:SHOWN]),
         "overdue_kinds": overdue,
-        "risks": summaries.worst_risks(in_use, SHOWN),
+        "risks": top_risks(in_use, SHOWN),
         "models": standing.order_by("health_rank", "-open_findings", Lower("name"))[:SHOWN],
         "downstream": downstream,
     }
@@ -134,12 +135,15 @@ def findings_by_age(still_open: QuerySet[Finding], today: date) -> Chart:
     return Chart(bars)
 
 
-def due_counts(due: QuerySet[DueSummary], today: date) -> tuple[list[Figure], Figure]:
+def due_counts(due: QuerySet[Concern], today: date) -> tuple[list[Figure], Figure]:
     """What is overdue, by kind, and how much more is coming up."""
-    counts = due.values_list("kind").annotate(late=Count("pk", filter=Q(due_on__lt=today)), all=Count("pk"))
-    counted = list(counts.order_by("-late", "kind"))
-    overdue = [Figure(kind, late, due_link(when="overdue", kind=kind)) for kind, late, _ in counted if late]
-    return overdue, Figure("more due soon", sum(every - late for _, late, every in counted), due_link(when="soon"))
+    counts = due.order_by().values_list("code").annotate(late=Count("pk", filter=Q(due_on__lt=today)), all=Count("pk"))
+    late_by_group: Counter[str] = Counter()
+    for code, late, _ in counts:
+        late_by_group[KINDS[code].group] += late
+    ranked = sorted(late_by_group.items(), key=lambda each: (-each[1], each[0]))
+    overdue = [Figure(group, late, due_link(when="overdue", kind=group)) for group, late in ranked if late]
+    return overdue, Figure("more due soon", sum(every - late for _, late, every in counts), due_link(when="soon"))
 
 
 def _opened_between(today: date, youngest: int, oldest: int | None) -> dict[str, datetime]:

@@ -11,11 +11,11 @@ from rest_framework.response import Response
 
 from registry import filters
 from registry.api.fields import ModelField, ReadThrough, VersionField, change_reason
+from registry.concerns.places import next_steps
 from registry.dependencies.api import GraphSerializer
 from registry.dependencies.graph import downstream_of_trouble, graph_of
 from registry.exports import export_models
 from registry.history.queries import events_for
-from registry.hooks import next_steps
 from registry.lifecycle import services as lifecycle
 from registry.lifecycle.clearance import clearance_of
 from registry.lifecycle.gates import gate_statuses
@@ -77,7 +77,7 @@ class ClearanceSerializer(serializers.Serializer):
 
 
 class NextStepSerializer(serializers.Serializer):
-    text = serializers.CharField()
+    text = serializers.CharField(source="as_step")
     link = serializers.CharField()
 
 

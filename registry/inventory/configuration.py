@@ -1,5 +1,7 @@
 """What a version consists of. Signed evidence holds for as long as that stays the same."""
 
+from django.db.models import Exists, OuterRef, QuerySet
+
 from registry.hooks import CONFIGURATION_PARTS
 from registry.models import ChangeReview, Snapshot, Version
 from tenure_core.ledger.write import writing
@@ -43,3 +45,10 @@ def inherits_from(version: Version) -> list[Version]:
     """The earlier versions whose audit and FMEA hold for this one, nearest first."""
     review = valid_change_review(version)
     return [review.predecessor, *inherits_from(review.predecessor)] if review else []
+
+
+def lineages(versions: QuerySet[Version]) -> dict[int, list[int]]:
+    """For the id of each version, that id and then those of the versions whose audit and FMEA it inherits."""
+    reviewed = versions.filter(Exists(ChangeReview.objects.filter(version=OuterRef("pk"))))
+    earlier = {version.pk: [each.pk for each in inherits_from(version)] for version in reviewed}
+    return {pk: [pk, *earlier.get(pk, [])] for pk in versions.values_list("pk", flat=True)}

@@ -8,12 +8,13 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from registry import facts
+from registry.concerns.places import next_steps
 from registry.dependencies.graph import HIDDEN, graph_of, trouble_upstream_of
 from registry.dependencies.layout import BOX_HEIGHT, BOX_WIDTH, draw
-from registry.hooks import FAILING_CHECKS, SECTIONS, next_steps
+from registry.hooks import FAILING_CHECKS, SECTIONS
+from registry.lifecycle.concerns import LapsingWaivers
 from registry.models import CustomField, Dependency, Finding, PredictiveModel, Stage
 from registry.pages import VersionFormPage, VersionPage
-from registry.sections import WaivedGate
 from tenure_core import clock
 from tenure_core.access import can, teams_where, visible_or_404
 from tenure_core.models import Signature, User
@@ -59,16 +60,17 @@ class OverviewTab(VersionPage):
     title = "Overview"
 
     def context(self) -> dict[str, Any]:
-        version, steps = self.version, next_steps(self.version)
+        version = self.version
+        steps = next_steps(version)
         cards = (card for section in SECTIONS for card in section.cards(version))
         failing = [check for provide in FAILING_CHECKS for check in provide(version)]
         still_open = Finding.objects.filter(version__model=self.model, closed_at=None).select_related("version")
         return {
-            "steps": [(step, ROLES_FOR[step.action][0]) for step in steps],
+            "steps": [(step, ROLES_FOR[step.kind.action][0]) for step in steps],
             "cards": [render_to_string(card.template, card.context | {"version": version}) for card in cards],
             "findings": still_open,
             "failing": [] if version.is_retired or version.is_replaced else failing,
-            "is_on_a_waiver": any(isinstance(step, WaivedGate) for step in steps),
+            "is_on_a_waiver": any(step.kind is LapsingWaivers.live_on_waiver for step in steps),
             "suspension": version.stage_changes.first() if version.stage == Stage.SUSPENDED else None,
             "upstream": trouble_upstream_of(self.model, self.user),
             "today": clock.today(),

@@ -1,11 +1,15 @@
 """Whether a version may be deployed now."""
 
-from registry.hooks import Obstacle
-from registry.models import Stage, Version
+from registry.models import Concern, Kind, Stage, Version
 from tenure_core import clock
-from tenure_core.dates import show_day
 
 from .gates import bare_gate_statuses, gates
+
+
+class Deployment:
+    not_approved = Kind("{why}", key="approval", page="registry:overview")
+    past_last_day = Kind("A signed retirement made {record.last_day} its last day of use.", key="retirement")
+    gate_blocks = Kind("{gate.title}: {obstacle.text}{hint}", key="{gate.key}")
 
 
 def lack_of_approval(version: Version) -> str:
@@ -19,23 +23,23 @@ def lack_of_approval(version: Version) -> str:
     return ""
 
 
-def obstacles_to_deploying(version: Version) -> list[Obstacle]:
+def obstacles_to_deploying(version: Version) -> list[Concern]:
     """An approval is not enough: its evidence may have lapsed since, so the gates are judged as they stand today."""
     obstacles = []
     if lack := lack_of_approval(version):
-        obstacles.append(Obstacle("approval", lack, version.get_absolute_url()))
+        obstacles.append(Deployment.not_approved(version, why=lack))
     if version.is_retired:
         return obstacles
     retirements = version.model.retirements.filter(withdrawn=False, last_day__lt=clock.today())
     for retirement in retirements.exclude(signature=None):
         if version in retirement.still_in_use():
-            text = f"A signed retirement made {show_day(retirement.last_day)} its last day of use."
-            obstacles.append(Obstacle("retirement", text, retirement.get_absolute_url()))
+            obstacles.append(Deployment.past_last_day(version, retirement))
     for gate in bare_gate_statuses(version):
         if gate.state == "blocked":
             earlier = gate.could_inherit_from
             hint = f" A change review could pass on version {earlier.number}’s." if earlier else ""
-            obstacles += [Obstacle(gate.key, f"{gate.title}: {each.text}{hint}", each.link) for each in gate.obstacles]
+            for each in gate.obstacles:
+                obstacles.append(Deployment.gate_blocks(version, link=each.link, gate=gate, obstacle=each, hint=hint))
     return obstacles
 
 
@@ -46,7 +50,7 @@ def clearance_of(version: Version) -> dict[str, object]:
         "version": f"{version.model.key}/{version.number}",
         "stage": version.stage,
         "deployable": not obstacles,
-        "obstacles": [each._asdict() for each in obstacles],
+        "obstacles": [{"key": each.key, "text": each.text, "link": each.link} for each in obstacles],
         "restrictions": version.restrictions_in_force,
         "conditions": [text for gate in gates().values() for text in gate.conditions(version)],
         "cautions": [text for gate in gates().values() for text in gate.remarks(version)],

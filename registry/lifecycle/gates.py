@@ -5,40 +5,50 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from registry.hooks import GATES, Gate, Obstacle
+from registry.hooks import GATES, Gate
+from registry.inventory.concerns import IncompleteRecord
 from registry.inventory.configuration import changed_since_signed, inherits_from
-from registry.models import Finding, Version, Waiver
+from registry.models import Concern, Finding, Kind, Version, Waiver
 from tenure_core.dates import show_day
 from tenure_core.models.governed import fingerprint
-from tenure_core.quoting import joined, quote
+from tenure_core.quoting import joined
 
 logger = logging.getLogger(__name__)
 
-ABSENT = Obstacle("absent", "The policy requires this, but nothing installed can judge it.", "")
+
+class AnyGate:
+    gate_absent = Kind("The policy requires this, but nothing installed can judge it.", key="absent")
+    gate_error = Kind("Tenure could not judge this. The server’s log has the cause.", key="error")
+    changed_since_signed = Kind(
+        "Since it was signed, this version has changed in its {parts}.", key="changed:{digest}", page="registry:history"
+    )
 
 
 class StatedUse(Gate):
-    key, title, optional = "record", "Stated purpose and risk tier", False
+    key = "record"
+    title = "Stated purpose and risk tier"
+    optional = False
 
-    def obstacles(self, version: Version) -> Iterator[Obstacle]:
-        if not version.model.purpose.strip():
-            yield Obstacle("purpose", "The record does not say what the model is for.", version.url("registry:edit"))
-        if not version.model.tier:
-            yield Obstacle("tier", "The model’s risk is not rated.", version.url("registry:tier"))
+    def obstacles(self, version: Version) -> Iterator[Concern]:
+        return (each.seen_from(version) for each in IncompleteRecord().of_model(version.model))
 
 
 class NoBlockingFinding(Gate):
-    key, title, optional = "findings", "No blocking finding", False
+    key = "findings"
+    title = "No blocking finding"
+    optional = False
 
-    def obstacles(self, version: Version) -> Iterator[Obstacle]:
+    finding_blocks = Kind("“{record:title}” is open and of high severity.", key="finding:{record.pk}")
+    # A later failure joins the same finding, and must not pass under the waiver of an earlier one.
+    alarm_blocks = Kind("{record.heading}: {record.text}", key="alarm:{record.pk}")
+
+    def obstacles(self, version: Version) -> Iterator[Concern]:
         # A retrained version is often the answer to its predecessor's findings, so only its own count.
         for finding in Finding.objects.filter(version=version, closed_at=None).order_by("pk"):
             if finding.blocks_release:
-                text = joined("“", quote(finding, "title"), "” is open and of high severity.")
-                yield Obstacle(f"finding:{finding.pk}", text, finding.get_absolute_url())
-                # A later failure joins the same finding, and must not pass under the waiver of an earlier one.
+                yield self.finding_blocks(version, finding)
                 if alarm := finding.latest_alarm:
-                    yield Obstacle(f"alarm:{alarm.pk}", f"{alarm.heading}: {alarm.text}", alarm.link)
+                    yield self.alarm_blocks(version, alarm, link=alarm.link)
 
 
 @dataclass(frozen=True)
@@ -46,7 +56,7 @@ class GateStatus:
     key: str
     title: str
     required: bool
-    obstacles: list[Obstacle]
+    obstacles: list[Concern]
     # One that is in date and covers every obstacle.
     waiver: Waiver | None = None
     inherited_from: Version | None = None
@@ -112,17 +122,17 @@ def gate_statuses(version: Version, only: Collection[str] | None = None) -> list
     return said
 
 
-def bare_gate_statuses(version: Version, only: Collection[str] | None = None) -> list[GateStatus]:
+def bare_gate_statuses(version: Version, only: Collection[str] | None = None) -> Iterator[GateStatus]:
     """Without cautions. A gate that the policy requires blocks also when nothing provides it."""
-    known, required, judged = gates(), version.model.policy.required_evidence, []
+    known = gates()
+    required = version.model.policy.required_evidence
     for key in dict.fromkeys([*known, *required]):
         if only is not None and key not in only:
             continue
         if gate := known.get(key):
-            judged.append(gate_status(version, gate, key in required or gate.binds(version)))
+            yield gate_status(version, gate, key in required or gate.binds(version))
         else:
-            judged.append(_waived(version, key, key, True, [ABSENT]))
-    return judged
+            yield _waived(version, key, key, True, [AnyGate.gate_absent(version)])
 
 
 def gate_status(version: Version, gate: Gate, required: bool = True) -> GateStatus:
@@ -146,12 +156,12 @@ def lapsing_waivers(version: Version) -> list[Waiver]:
     return lapsing
 
 
-def _obstacles(gate: Gate, version: Version) -> list[Obstacle]:
+def _obstacles(gate: Gate, version: Version) -> list[Concern]:
     try:
         return list(gate.obstacles(version)) or list(_outdated(gate, version))
     except Exception:
         logger.exception("The gate %s could not judge version %s", gate.key, version.pk)
-        return [Obstacle("error", "Tenure could not judge this. The server’s log has the cause.", "")]
+        return [AnyGate.gate_error(version)]
 
 
 def outdated_evidence(version: Version) -> list[str]:
@@ -164,14 +174,13 @@ def outdated_evidence(version: Version) -> list[str]:
     return said
 
 
-def _outdated(gate: Gate, version: Version) -> Iterator[Obstacle]:
+def _outdated(gate: Gate, version: Version) -> Iterator[Concern]:
     if gate.inheritable and (changed := changed_since_signed(version, gate.key)):
         parts = ", ".join(name.replace("_", " ") for name in changed)
-        text = f"Since it was signed, this version has changed in its {parts}."
-        yield Obstacle(f"changed:{fingerprint(changed)}", text, version.url("registry:history"))
+        yield AnyGate.changed_since_signed(version, parts=parts, digest=fingerprint(changed))
 
 
-def _waived(version: Version, key: str, title: str, required: bool, obstacles: list[Obstacle]) -> GateStatus:
+def _waived(version: Version, key: str, title: str, required: bool, obstacles: list[Concern]) -> GateStatus:
     missing = {obstacle.key for obstacle in obstacles}
     waivers = version.waivers.filter(gate=key).order_by("-expires_on") if missing else ()
     covering = (waiver for waiver in waivers if not waiver.has_expired and missing <= waiver.covers.keys())

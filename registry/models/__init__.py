@@ -1,4 +1,6 @@
 from .agreements import Agreement, ChangeReview, Countersignature, RetrainingTask
+from .calendar import CalendarFeed
+from .concerns import Concern, ConcernMark, Kind, Severity
 from .decisions import Decision, Retirement
 from .events import Impact, OutsideEvent
 from .findings import Finding, FindingNote, RiskAcceptance
@@ -8,13 +10,14 @@ from .lifecycle import Snapshot, StageChange, Waiver
 from .mlflow import MlflowLink, MlflowModel, MlflowVersion
 from .policies import CustomField, Tier, TierPolicy
 from .relations import Dependency, ListedUser
-from .reminders import CalendarFeed, RememberedAnswer
 from .strikes import Strike
 
 __all__ = [
     "Agreement",
     "CalendarFeed",
     "ChangeReview",
+    "Concern",
+    "ConcernMark",
     "Countersignature",
     "CustomField",
     "Decision",
@@ -24,16 +27,17 @@ __all__ = [
     "HasHealth",
     "Health",
     "Impact",
+    "Kind",
     "ListedUser",
     "MlflowLink",
     "MlflowModel",
     "MlflowVersion",
     "OutsideEvent",
     "PredictiveModel",
-    "RememberedAnswer",
     "Retirement",
     "RetrainingTask",
     "RiskAcceptance",
+    "Severity",
     "Snapshot",
     "Stage",
     "StageChange",

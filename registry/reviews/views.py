@@ -3,12 +3,13 @@ from typing import Any, ClassVar, Literal
 from django.urls import reverse
 
 from registry import facts
+from registry.concerns.places import period_start
 from registry.models import Decision, StageChange, Waiver
 from registry.pages import SeenContentPage, VersionPage
 from tenure_core.roles import Action
 
 from . import services
-from .evidence import evidence_digest, period_evidence, period_start
+from .evidence import evidence_digest, period_evidence
 from .forms import DecisionForm
 
 TAB = "registry:decisions"

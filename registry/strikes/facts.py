@@ -6,8 +6,7 @@ from typing import Any
 from django.db import connection
 from django.utils.text import capfirst
 
-from registry.models import Strike, Version
-from registry.models.reminders import DueSummary, RememberedAnswer
+from registry.models import Concern, Strike, Version
 from tenure.formats import counted
 from tenure_core.dates import show_day
 from tenure_core.models import Governed, Outbox
@@ -16,10 +15,8 @@ from tenure_core.models.webhook import Announcement
 from tenure_core.striking.copies import Copies
 from tenure_core.striking.redactions import Verbatim
 
-COPIED_TEXT = (
-    Copies(DueSummary, ("what",), "model", key="key"),
-    Copies(RememberedAnswer, ("answer",), "version__model"),
-)
+# A concern holds no words, but the key of an FMEA action of 0.1.0 is a digest of them.
+COPIED_TEXT = (Copies(Concern, (), "model", key="key"),)
 TYPED_JSON = (
     Verbatim("registry.predictivemodel", "custom"),
     Verbatim("registry.mlflowversion", "parameters"),

@@ -1,1 +1,1 @@
-"""What is wrong or due, and who is told."""
+"""A person’s work: their tasks, due dates, reminders and calendar."""

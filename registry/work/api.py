@@ -1,10 +1,10 @@
 """What is due, and what waits for the caller."""
 
-from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -12,26 +12,29 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from registry.models import Concern
+from registry.models.concerns import read_together
 from tenure.spreadsheets import WRITERS
 from tenure_core import clock
-from tenure_core.access import teams_where, visible_subjects
+from tenure_core.access import teams_where
 from tenure_core.api.viewsets import A_SPREADSHEET, ActorViewSet, Single
 from tenure_core.exports import export_of
 
-from . import calendar, summaries
-from .queries import DUE_COLUMNS, own_errands, own_items
+from . import calendar
+from .queries import DUE_COLUMNS, due_items, own_items, own_tasks
 
 
 class ErrandSerializer(serializers.Serializer):
-    what = serializers.CharField()
+    what = serializers.CharField(source="as_task")
     model = serializers.CharField(source="model.key")
     due_on = serializers.DateField(allow_null=True)
     link = serializers.CharField()
 
 
 class DueItemSerializer(ErrandSerializer):
+    what = serializers.CharField(source="as_due")
     key = serializers.CharField()
-    kind = serializers.CharField()
+    kind = serializers.CharField(source="kind.group")
     due_on = serializers.DateField()
     owner = serializers.CharField(source="owner.username")
 
@@ -51,21 +54,21 @@ class CalendarSerializer(serializers.Serializer):
     address = serializers.CharField(allow_null=True, help_text="Whoever has it can read your due items.")
 
 
-class DueItems(ActorViewSet):
+class ConcernList(ActorViewSet):
+    filter_backends = ()
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        return read_together(super().paginate_queryset(queryset) or ())
+
+
+class DueItems(ConcernList):
     """Everything with a due date among the models that you may see, earliest first."""
 
     serializer_class = DueItemSerializer
-    filter_backends = ()
 
-    def items(self, asked: dict[str, Any]) -> Iterable[Any]:
-        until, kind = asked.get("until", date.max), asked.get("about")
-        if asked["mine"]:
-            own = [item for item, _ in own_items(self.user, until) if asked.get("model") in (None, item.model.key)]
-            return [item for item in own if kind in (None, item.kind)]
-        summaries.bring_up_to_date()
-        models = visible_subjects(self.user).filter(**{"key": asked["model"]} if "model" in asked else {})
-        due = summaries.due_among(models, until)
-        return due.filter(kind=kind) if kind else due
+    def items(self, asked: dict[str, Any]) -> QuerySet[Concern]:
+        items = (own_items if asked["mine"] else due_items)(self.user, asked.get("until", date.max), asked.get("about"))
+        return items.filter(model__key=asked["model"]) if "model" in asked else items
 
     @extend_schema(parameters=[DueFilters])
     def list(self, request: Request) -> Response:
@@ -76,17 +79,16 @@ class DueItems(ActorViewSet):
     def export(self, request: Request) -> HttpResponse:
         """The same as a spreadsheet."""
         asked = self.asked(DueExportFilters)
-        return export_of(self.items(asked), DUE_COLUMNS).download(f"due-{clock.today()}", asked["kind"])
+        return export_of(read_together(self.items(asked)), DUE_COLUMNS).download(f"due-{clock.today()}", asked["kind"])
 
 
-class Errands(ActorViewSet):
+class WaitingTasks(ConcernList):
     """What waits for your signature or role."""
 
     serializer_class = ErrandSerializer
-    filter_backends = ()
 
     def list(self, request: Request) -> Response:
-        return self.page_of(own_errands(self.user))
+        return self.page_of(own_tasks(self.user))
 
 
 class Calendar(Single):
@@ -116,4 +118,4 @@ class Calendar(Single):
         return self.list(request)
 
 
-ROUTES = {"due": DueItems, "waiting": Errands, "calendar": Calendar}
+ROUTES = {"due": DueItems, "waiting": WaitingTasks, "calendar": Calendar}

@@ -14,7 +14,7 @@ from tenure_core import clock
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, User
 
-from .queries import own_items
+from .queries import own_items, with_reasons
 
 REFRESH = timedelta(hours=6)
 
@@ -51,13 +51,13 @@ def calendar_of(user: User) -> bytes:
     calendar.add("version", "2.0")
     calendar.add("x-wr-calname", "Tenure")
     calendar.add("refresh-interval", vDuration(REFRESH), parameters={"VALUE": "DURATION"})
-    for item, why in own_items(user):
+    for item, why in with_reasons(own_items(user), user):
         event, address = Event(), settings.TENURE_URL + item.link
         # Without the date in it, so that a new date moves the event.
         event.add("uid", salted_hmac("calendar event", item.key).hexdigest())
         event.add("dtstamp", clock.now())
         event.add("dtstart", item.due_on)
-        event.add("summary", " ".join(f"{item.model}: {item.what}".split()))
+        event.add("summary", " ".join(f"{item.model}: {item.as_due}".split()))
         event.add("description", f"{why}\n{address}".strip())
         event.add("url", address)
         event.add("transp", "TRANSPARENT")

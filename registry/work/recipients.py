@@ -1,17 +1,19 @@
 """Whom to tell."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 
 from django.conf import settings
+from django.db.models import Case, Q, QuerySet, When
 
-from registry.hooks import DueItem
-from registry.models import Dependency, PredictiveModel, Stage
+from registry.models import Concern, Dependency, PredictiveModel, Stage
 from tenure.formats import counted
-from tenure_core.access import can, people_who_can
-from tenure_core.models import User
+from tenure_core import clock
+from tenure_core.access import can, cannot, people_who_can
+from tenure_core.models import Grant, User
 from tenure_core.notices import notify, send_letter
 from tenure_core.quoting import joined
+from tenure_core.roles import ROLES_FOR, Action
 from tenure_core.webhooks.announcing import WebhookNews, announce
 
 from .cadence import TO_APPROVERS_AFTER, TO_MODEL_OWNER_AFTER
@@ -34,20 +36,48 @@ class Audience:
     def __init__(self) -> None:
         self._who_can = cache(lambda action, team: frozenset(people_who_can(action, team)))
 
-    def of(self, item: DueItem, today: date) -> dict[User, str]:
-        """Each person, and why it comes to them if it is not their own."""
-        team, late = item.model.team_id, (today - item.due_on).days
-        stands_in = f"Its owner, {item.owner}, has left the team, so it comes to you."
-        people = {person: "" if person == item.owner else stands_in for person in self._or_team(item.owner, team)}
+    def of(self, item: Concern, today: date) -> dict[User, str]:
+        """Each person, and why it comes to them. `reminded` is the same rule from one person's side."""
+        assert item.due_on
+        team = item.model.team_id
+        late = (today - item.due_on).days
         above: set[User] = set()
         if late >= TO_MODEL_OWNER_AFTER:
             above |= self._or_team(item.model.owner, team)
         if late >= TO_APPROVERS_AFTER:
             above |= self._who_can("approve", team) or self._who_can("administer", team)
-        return dict.fromkeys(above, f"Escalated to you. Its owner is {item.owner}.") | people
+        first = self._or_team(item.owner, team)
+        return {person: why_told(item, person, person in first) for person in above | first}
 
     def _or_team(self, owner: User, team: int) -> frozenset[User]:
         return frozenset([owner]) if owner in self._who_can("view", team) else self._who_can("edit", team)
+
+
+def why_told(item: Concern, person: User, is_first_told: bool) -> str:
+    if not is_first_told:
+        return f"Escalated to you. Its owner is {item.owner}."
+    return "" if person == item.owner else f"Its owner, {item.owner}, has left the team, so it comes to you."
+
+
+def reminded(user: User, items: QuerySet[Concern]) -> QuerySet[Concern]:
+    """Those whose `Audience` has the person in it, each with `is_first_told`."""
+    active = Grant.objects.filter(is_active=True, user__is_active=True)
+    grants = list(active.filter(Q(user=user) | Q(role__in=ROLES_FOR["approve"])).values_list("user", "role", "team"))
+
+    def where(action: Action, person: int | None = user.pk) -> Q:
+        teams = {team for holder, role, team in grants if role in ROLES_FOR[action] and person in (None, holder)}
+        return ~Q(pk__in=[]) if None in teams else Q(model__team__in=teams)
+
+    def is_or_stands_in(owner: str) -> Q:
+        return Q(**{owner: user}) & where("view") | where("edit") & cannot("view", owner, "model__team")
+
+    def late(days: int) -> Q:
+        return Q(due_on__lte=clock.today() - timedelta(days))
+
+    first = is_or_stands_in("owner")
+    above = late(TO_MODEL_OWNER_AFTER) & is_or_stands_in("model__owner")
+    above |= late(TO_APPROVERS_AFTER) & (where("approve") | where("administer") & ~where("approve", None))
+    return items.filter(first | above).annotate(is_first_told=Case(When(first, then=True), default=False))
 
 
 def tell_everyone_affected(model: PredictiveModel, *, key: str, title: str, body: str, link: str) -> None:

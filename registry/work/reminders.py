@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import Subquery, prefetch_related_objects
 from django.utils import timezone
 
-from registry.hooks import DueItem, due_items
-from registry.inventory.queries import models_in_use
-from registry.models import PredictiveModel, Stage, StageChange
+from registry.concerns.table import prepare_steps, renew
+from registry.models import Concern, PredictiveModel, Stage, StageChange
+from registry.models.concerns import read_together
 from tenure_core import clock
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -21,10 +21,9 @@ from tenure_core.quoting import joined
 from tenure_core.webhooks.announcing import WebhookNews, announce
 from tenure_core.webhooks.delivery import GIVE_UP_AFTER
 
-from . import summaries
 from .cadence import DAYS_BEFORE, horizon, latest_step
+from .queries import due_items
 from .recipients import Audience
-from .waiting import ready_for_release
 
 # Between two looks at a changing inventory, the job rests a second for each so many models.
 MODELS_PER_SECOND_OF_REST = 50
@@ -45,8 +44,8 @@ class SendReminders(JobKind):
 
     def run(self, target: int, lease: Lease) -> None:
         today = clock.today()
-        items = due_items(models_in_use(), horizon(today))
-        ripe = [item for item in items if latest_step(item.due_on, today) > (item.known_since or date.min)]
+        items = read_together(due_items(until=horizon(today)).select_related("model__owner"))
+        ripe = [item for item in items if _latest_step(item, today) > (item.since or date.min)]
         unsent = _unsent(ripe, today)
         # One transaction, so that no mail leaves with half of the day's reminders.
         with transaction.atomic():
@@ -56,9 +55,9 @@ class SendReminders(JobKind):
             queue_digest_mails({_dated_key(item) for item in items})
         announce("due", _due_news(ripe, today))
         announce("lifecycle", _releases())
-        # So that the first approver to open their work does not wait for every gate to be judged.
-        ready_for_release(models_in_use())
-        summaries.bring_up_to_date(at_leisure=True)
+        # So that no page has to.
+        renew(PredictiveModel.objects.all(), "tasks", "people")
+        prepare_steps()
 
 
 def _last_change() -> int:
@@ -68,35 +67,41 @@ def _last_change() -> int:
     return changes.values_list("sequence", flat=True).first() or 0
 
 
-def _dated_key(item: DueItem) -> str:
+def _latest_step(item: Concern, today: date) -> date:
+    assert item.due_on
+    return latest_step(item.due_on, today)
+
+
+def _dated_key(item: Concern) -> str:
     return f"{item.key}:{item.due_on}"
 
 
-def _reminder(item: DueItem, today: date, why: str = "") -> Reminder:
+def _reminder(item: Concern, today: date, why: str = "") -> Reminder:
+    assert item.due_on
     return Reminder(
         item=_dated_key(item),
-        step=latest_step(item.due_on, today),
+        step=_latest_step(item, today),
         subject_id=item.model.pk,
-        what=" ".join(f"{item.model}: {item.what}".split()),
+        what=" ".join(f"{item.model}: {item.as_due}".split()),
         due_on=item.due_on,
         link=item.link,
         why=why,
     )
 
 
-def _unsent(items: list[DueItem], today: date) -> dict[User, list[Reminder]]:
+def _unsent(items: list[Concern], today: date) -> dict[User, list[Reminder]]:
     recent = Reminder.objects.filter(step__gte=today - timedelta(days=max(DAYS_BEFORE))).order_by()
     sent = set(recent.values_list("user", "item", "step"))
     audience, unsent = Audience(), defaultdict(list)
     for item in items:
-        key, step = _dated_key(item), latest_step(item.due_on, today)
+        key, step = _dated_key(item), _latest_step(item, today)
         for person, why in audience.of(item, today).items():
             if (person.pk, key, step) not in sent:
                 unsent[person].append(_reminder(item, today, why))
     return unsent
 
 
-def _due_news(items: list[DueItem], today: date) -> Iterator[WebhookNews]:
+def _due_news(items: list[Concern], today: date) -> Iterator[WebhookNews]:
     prefetch_related_objects([item.model for item in items], "team")
     for item in items:
         line = _reminder(item, today)

@@ -1,58 +1,79 @@
 """A person's own work, everything that is due, and the calendar."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
+from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from registry.hooks import DueItem
+from registry.models import Concern
+from registry.models.concerns import KINDS, read_together
 from tenure_core import clock
 from tenure_core.exports import export_of
 from tenure_core.pages import ButtonPage, Page
 
 from . import calendar
 from .cadence import horizon
-from .queries import DUE_COLUMNS, own_errands, own_items, visible_items
+from .queries import DUE_COLUMNS, due_items, own_items, own_tasks, with_reasons
 
 PERIODS = {"overdue": "Overdue", "soon": "Within 30 days", "later": "Later"}
 
 
-def period_of(due_on: date, today: date) -> str:
-    return "overdue" if due_on < today else "soon" if due_on <= horizon(today) else "later"
+def periods(today: date) -> dict[str, Q]:
+    last = horizon(today)
+    return {"overdue": Q(due_on__lt=today), "soon": Q(due_on__range=(today, last)), "later": Q(due_on__gt=last)}
 
 
 class DueList(Page):
     template_name = "registry/due.html"
     title = "Due items"
 
-    def items(self) -> list[tuple[DueItem, str]]:
-        return [(item, "") for item in visible_items(self.user)]
+    def load(self, **kwargs: Any) -> None:
+        self.when = self.request.GET.get("when", "")
+        self.group = self.request.GET.get("kind", "")
+
+    def items(self) -> QuerySet[Concern]:
+        return due_items(self.user)
+
+    def explained(self, items: Iterable[Concern]) -> list[tuple[Concern, str]]:
+        return [(item, "") for item in read_together(items)]
+
+    def chosen(self, items: QuerySet[Concern]) -> QuerySet[Concern]:
+        if self.group:
+            items = items.filter(code__in=[code for code, kind in KINDS.items() if kind.group == self.group])
+        return items.filter(periods(clock.today()).get(self.when, Q(pk=None))) if self.when else items
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if kind := request.GET.get("export"):
-            items = (item for item, *_ in self.context()["rows"].paginator.object_list)
+            items = read_together(self.chosen(self.items()))
             return export_of(items, DUE_COLUMNS).download(f"due-{clock.today()}", kind)
         return super().get(request, *args, **kwargs)
 
     def context(self) -> dict[str, Any]:
-        today = clock.today()
-        when, kind = self.request.GET.get("when", ""), self.request.GET.get("kind", "")
-        rows = [(item, why, period_of(item.due_on, today)) for item, why in self.items()]
-        of_kind = [row for row in rows if kind in ("", row[0].kind)]
-        by_period = Counter(period for *_, period in of_kind)
-        by_kind = Counter(item.kind for item, _, period in rows if when in ("", period))
+        items = self.items()
+        counts = {period: Count("pk", filter=dates) for period, dates in periods(clock.today()).items()}
+        by_period: Counter[str] = Counter()
+        by_group: Counter[str] = Counter()
+        for code, *tallies in items.order_by().values_list("code").annotate(**counts):
+            group = KINDS[code].group
+            for period, count in zip(counts, tallies, strict=True):
+                by_period[period] += count if self.group in ("", group) else 0
+                by_group[group] += count if self.when in ("", period) else 0
+        rows = self.paged(self.chosen(items), 50)
         return {
-            "rows": self.paged([row for row in of_kind if when in ("", row[2])], 50),
-            "has_items": bool(rows),
-            "today": today,
-            "when": when,
-            "kind": kind,
+            "rows": rows,
+            "items": self.explained(rows),
+            "has_items": bool(by_group),
+            "today": clock.today(),
+            "when": self.when,
+            "kind": self.group,
             "periods": [(key, label, by_period[key]) for key, label in PERIODS.items()],
-            "kinds": [(name, by_kind[name]) for name in sorted({item.kind for item, *_ in rows})],
+            "kinds": sorted(by_group.items()),
         }
 
 
@@ -60,14 +81,16 @@ class MyWork(DueList):
     template_name = "registry/work.html"
     title = "My work"
 
-    def items(self) -> list[tuple[DueItem, str]]:
+    def items(self) -> QuerySet[Concern]:
         return own_items(self.user)
 
+    def explained(self, items: Iterable[Concern]) -> list[tuple[Concern, str]]:
+        return with_reasons(items, self.user)
+
     def context(self) -> dict[str, Any]:
-        return super().context() | {
-            "errands": self.paged(own_errands(self.user), 10, "waiting"),
-            "calendar": calendar.feed_address(self.user),
-        }
+        tasks = self.paged(own_tasks(self.user), 10, "waiting")
+        read_together(tasks)
+        return super().context() | {"tasks": tasks, "calendar": calendar.feed_address(self.user)}
 
 
 class RenewCalendar(ButtonPage):

@@ -26,6 +26,8 @@ class FieldChange:
     before: str
     after: str
     was_empty: bool
+    # Empty for a change within a field.
+    field: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def describe(entries: Iterable[Any]) -> list[Event]:
                 worded = getattr(entry.kind, f"history_of_{field.name}", lambda value: value)
                 yield from _setting_changes(field.verbose_name, old and worded(old), new and worded(new))
             else:
-                yield FieldChange(capfirst(field.verbose_name), show(field, old), show(field, new), old in (None, ""))
+                label = capfirst(field.verbose_name)
+                yield FieldChange(label, show(field, old), show(field, new), old in (None, ""), field.name)
 
     striking = cache(_striking)
     return [

@@ -1,6 +1,6 @@
 """The one way to change a governed record: check, validate, save and append to the ledger in one transaction."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from tenure.upgrades import version_after
 from tenure_core import clock, files
 from tenure_core.access import require
 from tenure_core.errors import Conflict, FieldDifference
+from tenure_core.hooks import Hook
 from tenure_core.models import Actor, Governed, Head, User
 from tenure_core.models.receipt import RECEIPT_IN_HAND
 from tenure_core.roles import Action
@@ -21,6 +22,8 @@ from .appending import append
 from .events import EventCode
 
 G = TypeVar("G", bound=Governed)
+# Told of each record that gains an entry, inside its transaction.
+WRITE_LISTENERS = Hook[Callable[[Governed], None]]()
 
 
 class Write:
@@ -104,6 +107,8 @@ class Write:
             reason=reason,
             **marks,
         )
+        for listen in WRITE_LISTENERS:
+            listen(record)
 
 
 @contextmanager

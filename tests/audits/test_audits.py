@@ -5,9 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from audits.auditing import services
-from audits.dossier.concerns import concerns
 from audits.evidence import VersionEvidence
 from audits.models import Audit
+from registry.concerns.places import dossier_summary
 from registry.inventory import services as inventory
 from tenure_core import files
 from tenure_core.ledger.verify import verify_ledger
@@ -106,7 +106,7 @@ def test_evidence_is_named_by_its_hash_and_served_only_as_a_download(cast, audit
 def test_an_audit_of_one_version_does_not_clear_the_next(cast, model, audit):
     sign(cast.validator, fill_in(cast, audit))
     inventory.add_version(cast.owner, model)
-    assert [each.text for each in concerns(model) if "signed audit" in each.text] == [
+    assert [each.text for each in dossier_summary(model) if "signed audit" in each.text] == [
         "Version 2: There is no signed audit."
     ]
 

@@ -6,11 +6,10 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
 from audits.auditing import services
-from audits.dossier.concerns import concerns
-from audits.due import repeat_dates
 from audits.evidence import VersionEvidence
 from audits.models import Audit
-from registry.hooks import next_steps
+from audits.schedule import repeat_dates
+from registry.concerns.places import dossier_summary, next_steps
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
 from registry.lifecycle.clearance import clearance_of
@@ -71,9 +70,9 @@ def test_a_rejected_audit_cannot_pass_and_blocks_wherever_it_shows(cast, model, 
     said = "“CRISP-DM audit” failed."
     assert gate(version).state == "blocked" and said in gate(version).obstacles[0].text
     assert said in repr(Clearance.of(clearance_of(fresh(version))))
-    assert next_steps(fresh(version))[0].text.startswith("“CRISP-DM audit” failed")
+    assert next_steps(fresh(version))[0].as_step.startswith("“CRISP-DM audit” failed")
     assert (offer(version).stance, offer(version).text[:7]) == ("against", "Failed.")
-    assert concerns(fresh(model))[0].text == f"{said} Conclusion: Rejected"
+    assert dossier_summary(fresh(model))[0].text == f"{said} Conclusion: Rejected"
     assert "Audit Failed" in composed(cast.viewer, model).text
     assert "Outcome Failed" in composed(cast.viewer, model, scope="audit", audit=audit).text
     assert "With a failed audit: 1 model (Loan default)" in composed(cast.admin, scope="inventory").concerns
@@ -110,7 +109,7 @@ def test_conditions_are_stated_and_reach_the_approver_the_pipeline_and_the_dossi
     assert (gate(version).state, gate(version).cautions) == ("passed", [said])
     assert said in browse(cast.approver).get(version.url("registry:release")).text
     assert said in repr(Clearance.of(clearance_of(fresh(version))))
-    assert said in [each.text for each in concerns(fresh(model))]
+    assert said in [each.text for each in dossier_summary(fresh(model))]
     assert offer(version).stance == "mixed" and CONDITIONS in offer(version).text
 
 

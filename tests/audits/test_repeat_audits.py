@@ -8,7 +8,7 @@ from audits.auditing import services
 from audits.checklists.services import set_use
 from registry.inventory import services as inventory
 from registry.policies import services as policies
-from registry.work.queries import visible_items
+from registry.work.queries import due_items
 from retraining import services as agreements
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
@@ -24,7 +24,7 @@ def audited(cast, version, clock):
 
 
 def audit_dates(cast):
-    return [item.due_on for item in visible_items(cast.owner) if item.kind == "Audit"]
+    return [item.due_on for item in due_items(cast.owner) if item.code == "audit_due"]
 
 
 def test_an_audit_is_due_again_after_a_year_in_service_and_then_by_the_tiers_interval(cast, version, audited, clock):

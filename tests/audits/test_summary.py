@@ -1,9 +1,9 @@
 """What a dossier's first page says."""
 
-from audits.dossier.concerns import concerns
 from fmea.rows.services import add_failure_mode
 from fmea.worksheets.services import start_worksheet
 from monitoring.services import checks, datasets
+from registry.concerns.places import dossier_summary
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
 from tests.support import governance
@@ -12,7 +12,7 @@ from tests.support.portfolio import loans, send, start_monitoring
 
 
 def said(model, label):
-    return [each.text for each in concerns(governance.fresh(model)) if each.label == label]
+    return [each.text for each in dossier_summary(governance.fresh(model)) if each.label == label]
 
 
 def test_a_suspension_an_incident_and_an_unacceptable_hazard_come_first(cast, model, version):
@@ -24,7 +24,7 @@ def test_a_suspension_an_incident_and_an_unacceptable_hazard_come_first(cast, mo
     add_failure_mode(cast.owner, log, {"failure_mode": "Missed", "hazard_severity": 5, "hazard_likelihood": 4})
     lifecycle.move_version(cast.owner, version, "suspended", "It misses infarcts.", fallback="Triage by hand")
 
-    first = concerns(governance.fresh(model))[:5]
+    first = dossier_summary(governance.fresh(model))[:5]
     assert [each.label for each in first] == ["Suspended", "Incident", "Hazard", "Finding", "Finding"]
     assert "It misses infarcts." in first[0].text and "A wide gap" in first[3].text
 
@@ -64,7 +64,7 @@ def test_what_a_version_in_preparation_lacks_comes_after_what_the_live_one_does(
     governance.go_live(cast, version)
     governance.decide(cast, version, finding=governance.raise_finding(cast, version))
     inventory.add_version(cast.owner, model)
-    versions = [each.text[:9] for each in concerns(governance.fresh(model)) if each.text.startswith("Version ")]
+    versions = [each.text[:9] for each in dossier_summary(governance.fresh(model)) if each.text.startswith("Version ")]
     assert versions == sorted(versions) and versions[-1] == "Version 2"
 
 

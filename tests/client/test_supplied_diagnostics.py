@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from diagnostics.hooks import SoundDiagnostics
 from diagnostics.models import Assessment
 from diagnostics.services import assessments, setups
-from registry.hooks import next_steps
+from registry.concerns.places import next_steps
 from registry.models import Finding, Version
 from tenure import diagnose
 from tenure.client import ApiError
@@ -102,7 +102,7 @@ def test_it_can_count_against_a_version_but_never_for_it(cast, version, owner):
     ours = owner.version("loan-default", model=HandWritten())
     assert ours.diagnose().verdict == "pass"
     assert "do not stand in" in obstacles(version)[0]
-    assert "Run the diagnostics" in [step.text for step in next_steps(version)]
+    assert "Run the diagnostics" in [step.as_step for step in next_steps(version)]
     assess(version)
     assert obstacles(version) == []
 

@@ -5,7 +5,7 @@ from fmea.rows.services import add_failure_mode, change_failure_mode, close_acti
 from fmea.status.worksheets import row_status
 from fmea.worksheets.services import approve_worksheet, start_worksheet
 from registry.inventory import services as inventory
-from registry.work.queries import own_errands, own_items
+from registry.work.queries import own_items, own_tasks
 from tenure_core.ledger.signatures import is_as_signed
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
@@ -26,7 +26,7 @@ def row(cast, version):
 
 
 def dates_of(person):
-    return [item.due_on for item, _ in own_items(person)]
+    return [item.due_on for item in own_items(person)]
 
 
 def test_an_actions_owner_is_reminded_until_they_close_it_and_the_signature_still_holds(cast, row, browse):
@@ -129,7 +129,7 @@ def test_a_new_action_takes_the_place_of_a_closed_one_on_a_draft(cast, version, 
 def test_an_action_without_a_date_or_an_owner_waits_in_the_work_of_the_models_owner(cast, version):
     worksheet = start_worksheet(cast.owner, version)
     add_failure_mode(cast.owner, worksheet, {"failure_mode": "Drift", "action": "Add a rule"})
-    assert ["Add a rule" in errand.what for errand in own_errands(cast.owner)] == [True]
+    assert ["Add a rule" in task.as_task for task in own_tasks(cast.owner)] == [True]
 
 
 def test_an_owner_with_no_account_is_kept_and_nobody_is_put_in_their_place(cast, worksheet):
@@ -142,7 +142,7 @@ def test_an_owner_with_no_account_is_kept_and_nobody_is_put_in_their_place(cast,
     assert owner_after({}) == "Nobody is named (reminders go to Owner)"
     assert owner_after({"action_owner": cast.viewer}) == "Viewer"
     assert owner_after({"action_owner_name": "Sister Jones"}) == "Sister Jones (reminders go to Owner)"
-    assert [item.what for item, _ in own_items(cast.owner)] == ["FMEA action “Add a rule” (for Sister Jones)"]
+    assert [item.as_due for item in own_items(cast.owner)] == ["FMEA action “Add a rule” (for Sister Jones)"]
 
 
 def test_a_row_that_is_sent_back_whole_with_another_owner_has_only_the_new_one(cast, worksheet, api):

@@ -3,13 +3,13 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from audits.dossier.concerns import _findings as concerns_about_findings
 from fmea.controls.services import add_control, change_control, log_control
 from fmea.drills.services import request_drill
 from fmea.findings.services import add_unforeseen, name_in_finding, take_back_from_finding
 from fmea.rows.services import add_failure_mode, change_failure_mode, close_action, justify
 from fmea.status.worksheets import row_status
 from fmea.worksheets.services import approve_worksheet
+from registry.concerns.places import dossier_summary
 from registry.facts import finding_facts
 from registry.findings.services import change_finding, open_finding
 from registry.models import Finding
@@ -43,7 +43,7 @@ def fail(version, month="2025-01"):
 
 
 def summary(version):
-    return " ".join(each.text for each in concerns_about_findings(version))
+    return " ".join(each.text for each in dossier_summary(version.model) if each.code == "finding_open")
 
 
 def entries_of(finding):

@@ -91,7 +91,7 @@ def test_a_manual_control_reminds_its_owner_through_revisions_and_a_crossed_limi
         log_control(cast.approver, control, {"note": "Fine."})
     log_control(cast.viewer, control, {"note": "Fine."})
     approve_worksheet(cast.approver, start_worksheet(cast.owner, version), PASSWORD)
-    assert [item.due_on for item, _ in own_items(cast.viewer)] == [in_days(31)]
+    assert [item.due_on for item in own_items(cast.viewer)] == [in_days(31)]
     assert state(row) == (["Done"], False) and not Finding.objects.exists()
 
     finding = log_control(cast.viewer, control, {"outcome": "crossed", "note": "Three were wrong."}).finding

@@ -5,9 +5,10 @@ from django.core.exceptions import ValidationError
 from python_calamine import CalamineWorkbook
 
 from fmea import rating
+from fmea.concerns import RatingRisks
 from fmea.exporting.files import file_of
 from fmea.exporting.pdf import gather, section_html
-from fmea.hooks import ApprovedFmea, Fmea
+from fmea.hooks import ApprovedFmea
 from fmea.rows.services import add_failure_mode, change_failure_mode, close_action, justify
 from fmea.status.worksheets import worksheet_status
 from fmea.worksheets import charts
@@ -90,7 +91,7 @@ def test_an_unacceptable_hazard_blocks_the_gate_until_its_action_is_done(cast, v
     assert blocking(version) == [
         "Hazard H-2, “An infarct is missed”, has an unacceptable risk of 5 until its action is done."
     ]
-    assert not ApprovedFmea().may_inherit(version) and list(Fmea().steps(version)) == []
+    assert not ApprovedFmea().may_inherit(version) and list(RatingRisks().of_version(version)) == []
     close_action(cast.owner, hazard, {"note": "It is in place."})
     assert blocking(version) == [] == worksheet_status(log).unacceptable
 

@@ -6,9 +6,8 @@ from guards import services
 from guards.models import GuardRevision
 from guards.summary import summary_of
 from monitoring.services.datasets import withdraw_dataset
-from registry.hooks import errands
 from registry.inventory.services import add_version, change_version
-from registry.models import PredictiveModel
+from registry.work.queries import own_tasks
 from tenure import Guard
 from tenure_core.errors import Conflict
 from tenure_core.services import add_person, grant_role
@@ -33,9 +32,7 @@ def test_a_drafted_guard_blocks_the_release_until_it_is_approved_or_discarded(ca
 
     draft = services.fit_guard(cast.owner, version)
     assert gates_of(version)["guard"] == "blocked"
-    assert "Approve the guard of version 1" in [
-        each.what for each in errands(PredictiveModel.objects.all(), cast.approver)
-    ]
+    assert ("guard_unapproved", draft) in [(each.code, each.record) for each in own_tasks(cast.approver)]
     approve(cast, draft)
     assert gates_of(version)["guard"] == "passed"
     assert gates_of(add_version(cast.owner, version.model, "Retrained"))["guard"] == "blocked"

@@ -6,7 +6,7 @@ import pytest
 
 from diagnostics.services.setups import change_setup
 from guards import services
-from guards.hooks import outdated
+from guards.concerns import outdated
 from guards.models import GuardRevision
 from monitoring.models import Baseline
 from monitoring.services.datasets import erase_dataset

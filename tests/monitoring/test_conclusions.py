@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 from django.apps import apps
 
-from audits.dossier.concerns import concerns
 from monitoring.models import Check, Run
 from monitoring.services import checks, datasets, runs
 from monitoring.services.conclusions import conclude
 from monitoring.status import monitoring_status
-from registry.models import Finding, FindingNote, PredictiveModel, RetrainingTask
+from registry.concerns.places import dossier_summary
+from registry.models import Finding, FindingNote, RetrainingTask
 from registry.reviews.evidence import period_evidence
+from registry.work.queries import due_items
 from retraining.adherence import clauses_of, summed_up
-from retraining.due import retrainings
 from tenure.checks.calibration import Calibration
 from tenure_core import files
 from tenure_core.jobs import runner
@@ -53,7 +53,7 @@ def test_bad_outcomes_for_an_earlier_month_fail_the_check_and_fire_the_trigger(c
         assert waits in browse(cast.viewer).get(address).text
     [said] = api(cast.owner).get("/api/v1/checks/standing/", {"version": "loan-default/1"}).json()["checks"]
     assert said["runs"][0]["period_label"] == "October 2025" and waits in said["later_periods"]
-    assert any("October 2025" in each.text and waits in each.text for each in concerns(fresh(version.model)))
+    assert any("October 2025" in each.text and waits in each.text for each in dossier_summary(fresh(version.model)))
     assert any("October 2025" in each["text"] and waits in each["text"] for each in period_evidence(fresh(version)))
 
 
@@ -242,7 +242,7 @@ def test_a_task_from_wrong_outcomes_is_void_everywhere_and_blocks_no_true_one(ca
     assert tasks() == [("January 2025", True)] and heard(cast.viewer)[-1] == "retraining is no longer called for"
     assert ">Void<" in browse(cast.viewer).get(version.url("retraining:tab")).text
     assert api(cast.owner).get("/api/v1/retraining-tasks/").json()["results"][0]["is_void"]
-    assert list(retrainings(PredictiveModel.objects.all(), in_days(365))) == []
+    assert list(due_items(until=in_days(365), group="Retraining")) == []
     assert any("The task is void" in each["text"] for each in period_evidence(fresh(version)))
     outcomes_arrive(version, bad(2))
     assert tasks() == [("January 2025", True), ("February 2025", False)] and verify_ledger() == []

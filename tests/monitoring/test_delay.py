@@ -17,10 +17,10 @@ from monitoring.models import Baseline, Feed
 from monitoring.retention.schedule import expired
 from monitoring.services import datasets
 from monitoring.unchecked import not_checked
-from registry.hooks import next_steps
+from registry.concerns.places import next_steps
 from registry.inventory.services import add_version
 from registry.models import Health
-from registry.work.queries import own_errands
+from registry.work.queries import own_tasks
 from tenure.checks.calibration import Calibration
 from tenure.checks.quality import Quality
 from tenure.drills.drill import Driller
@@ -47,7 +47,7 @@ def places_that_ask(version):
     address = version.url("monitoring:delay")
     found = {
         "step": address in [step.link for step in next_steps(version)],
-        "work": address in [errand.link for errand in own_errands(version.model.owner)],
+        "work": address in [task.link for task in own_tasks(version.model.owner)],
         "gate": "delay" in [obstacle.key for obstacle in WorkingMonitoring().obstacles(version)],
         "unchecked": "delay" in [gap.key for gap in not_checked(version)],
         "retention": not list(expired(1, timezone.now() + timedelta(days=4000))),

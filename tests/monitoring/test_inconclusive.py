@@ -4,7 +4,6 @@ import pytest
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
 
-from audits.dossier.concerns import concerns
 from audits.evidence.base import Holdings
 from audits.evidence.measurements import TOPICS
 from audits.models import Stance
@@ -15,7 +14,7 @@ from fmea.worksheets.services import start_worksheet
 from monitoring.services import checks, runs
 from monitoring.status import monitoring_status
 from monitoring.unchecked import not_checked
-from registry.hooks import next_steps
+from registry.concerns.places import dossier_summary, next_steps
 from registry.lifecycle.clearance import clearance_of
 from registry.lifecycle.gates import gate_statuses
 from registry.models import Finding, Version
@@ -89,7 +88,7 @@ def test_the_gate_takes_it_with_a_caution_and_the_review_and_dossier_have_it(cas
     assert signed["cautioned"] and caution in signed["text"]
     assert caution in clearance_of(version)["cautions"]
     assert any(caution in each["text"] for each in period_evidence(version))
-    assert "Inconclusive" in [each.label for each in concerns(version.model)]
+    assert "Inconclusive" in [each.label for each in dossier_summary(version.model)]
 
 
 def test_a_failure_that_turns_inconclusive_has_not_recovered(cast, check, version, browse):
@@ -125,7 +124,7 @@ def test_what_was_not_checked_is_the_same_on_the_tab_at_the_gate_and_in_the_doss
     assert list(found) == ["off:quality", "absent", "part:default_rate"]
     assert "calibration" in found["absent"] and "quality" not in found["absent"]
     client = browse(cast.approver)
-    [concern] = [each.text for each in concerns(fresh(version.model)) if each.label == "Not checked"]
+    [concern] = [each.text for each in dossier_summary(fresh(version.model)) if each.label == "Not checked"]
     [evidence] = [each["text"] for each in period_evidence(version) if each["topic"] == "Not checked"]
     pages = [client.get(version.url(name)).text for name in ("monitoring:tab", "registry:release")]
     assert all(text in place for text in found.values() for place in (*pages, concern, evidence))
@@ -169,7 +168,7 @@ def test_what_one_check_leaves_out_is_shown_at_the_gate_and_is_no_caution(cast, 
     assert (gate.state, gate.cautioned) == ("passed", False)
     assert "Of the data: No limit on delay is set." in gate.recorded()["text"]
     assert list(gaps(version)) == ["routine"]
-    assert "Not checked" not in [each.label for each in concerns(fresh(version.model))]
+    assert "Not checked" not in [each.label for each in dossier_summary(fresh(version.model))]
     assert clearance_of(version)["unchecked"] == gate.unchecked != []
 
 
@@ -221,9 +220,9 @@ def test_a_protected_attribute_that_nothing_watches_is_named(cast, version):
 def test_a_version_that_lacks_its_outcome_checks_is_offered_them(cast, version):
     watch_quality(version)
     step = "Add the proposed checks of calibration and performance"
-    assert step in [each.text for each in next_steps(version)]
+    assert step in [each.as_step for each in next_steps(version)]
     checks.add_proposed_checks(cast.owner, version)
-    assert step not in [each.text for each in next_steps(version)]
+    assert step not in [each.as_step for each in next_steps(version)]
 
 
 @pytest.mark.parametrize(("kinds", "health"), [((), "inconclusive"), (("performance",), "pass")])
@@ -271,7 +270,7 @@ def test_a_pass_by_an_earlier_version_of_a_diagnostic_is_a_caution_and_no_suppor
     assert gate.cautioned and caveat in gate.cautions[0]
     assert stances(version, "diagnostic:calibration") == [Stance.MIXED]
     assert caveat in browse(cast.viewer).get(assessment.get_absolute_url()).text
-    assert any(caveat in each.text for each in concerns(fresh(version.model)))
+    assert any(caveat in each.text for each in dossier_summary(fresh(version.model)))
     assert any(caveat in each["text"] for each in period_evidence(version))
     assess(version)
     assert not gate_statuses(version, only=["diagnostics"])[0].cautioned

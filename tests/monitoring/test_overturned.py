@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from audits.dossier.concerns import concerns
 from monitoring.reports import pdf_of
 from monitoring.services import checks, datasets, runs
+from registry.concerns.places import dossier_summary
 from registry.reviews.evidence import period_evidence
 from tenure_core import files
 from tenure_core.notices import inbox
@@ -22,7 +22,7 @@ from tests.support.portfolio import start_monitoring, upload, verdicts, work_on_
 
 def told_and_listed(cast, version):
     """The dossier's lines. Insists that the validator was told each of them, and no other."""
-    lines = [each.text for each in concerns(fresh(version.model)) if each.label == "Overturned"]
+    lines = [each.text for each in dossier_summary(fresh(version.model)) if each.label == "Overturned"]
     told = inbox(cast.validator).filter(key__startswith="overturned").order_by("pk")
     assert [body_of(each) for each in told] == [f"{version}. {line}" for line in lines]
     return lines
@@ -54,7 +54,7 @@ def test_outcomes_from_a_sending_token_that_overturn_a_failure_are_told_and_list
     for person in (cast.validator, cast.approver):
         [body] = [body_of(each) for each in inbox(person).filter(title__contains="overturned")]
         assert f"“better.csv”, sent by {cast.owner} on" in body and f"changed {count} outcomes" in body
-    assert any(each.text in body for each in concerns(fresh(version.model)) if each.label == "Overturned")
+    assert any(each.text in body for each in dossier_summary(fresh(version.model)) if each.label == "Overturned")
     assert any(
         each["text"] in body for each in period_evidence(fresh(version)) if each["topic"] == "Overturned failure"
     )
@@ -155,7 +155,7 @@ def test_a_failure_that_is_back_is_not_listed(cast, version):
     datasets.withdraw_dataset(cast.validator, better, "The wrong file.")
     work_on_data()
     assert tasks() == [("January 2025", False)]
-    assert "Overturned" not in [each.label for each in concerns(fresh(version.model))]
+    assert "Overturned" not in [each.label for each in dossier_summary(fresh(version.model))]
 
 
 def test_a_batch_that_fills_a_gap_overturns_nothing(cast, version):

@@ -6,11 +6,11 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from audits.dossier.concerns import concerns
 from monitoring.models import Dataset, Feed, Run
 from monitoring.placing import places, places_among
 from monitoring.services import datasets, periods
 from monitoring.services.columns import change_columns
+from registry.concerns.places import dossier_summary
 from tenure.tables import amend_schema
 from tenure_core.ledger.verify import verify_ledger
 from tenure_core.models import Notice
@@ -343,7 +343,7 @@ def test_the_owner_alone_cannot_move_a_failure_back_or_a_sound_batch_past_it(cas
     answer = api(cast.validator).post(f"/api/v1/datasets/{sent[1].pk}/period/", given).json()
     assert (answer["place"]["first_day"], answer["place"]["last_day"]) == ("2025-03-01", "2025-03-31")
     assert Notice.objects.filter(user=cast.approver, title__endswith="corrected the period of loans.csv").exists()
-    [told] = [each.text for each in concerns(fresh(version.model)) if "moved the batch" in each.text]
+    [told] = [each.text for each in dossier_summary(fresh(version.model)) if "moved the batch" in each.text]
     assert "Period: March 2026 → March 2025. Reason: A slip" in told
 
 

@@ -6,12 +6,11 @@ from registry.dependencies import services as relations
 from registry.dependencies.graph import downstream_of_trouble, graph_of
 from registry.findings import alarms, outside_events
 from registry.findings import services as findings
-from registry.hooks import due_items
 from registry.inventory import services as inventory
-from registry.models import Finding, PredictiveModel
+from registry.models import Finding
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
-from registry.work.queries import own_errands
+from registry.work.queries import due_items, own_tasks
 from tenure_core import services
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
@@ -22,7 +21,7 @@ from tests.support.governance import fresh, gates_of, go_live, in_days, raise_fi
 
 
 def due():
-    return [(item.what, item.due_on) for item in due_items(PredictiveModel.objects.all(), in_days(400))]
+    return [(item.as_due, item.due_on) for item in due_items(until=in_days(400))]
 
 
 def test_an_owner_gives_the_root_cause_but_can_neither_close_nor_put_off_the_finding(cast, version):
@@ -101,12 +100,12 @@ def alarm(version, period, source="check:1", result=None):
 def test_an_alarm_on_a_live_version_reaches_those_who_decide_and_is_high_where_the_tier_is(cast, model, version):
     policies.rate_model(cast.owner, model, dict.fromkeys(QUESTIONS, 2))
     in_shadow = alarm(version, "January")
-    assert (in_shadow.severity, inbox(cast.approver).count(), own_errands(cast.approver)) == ("medium", 0, [])
+    assert (in_shadow.severity, inbox(cast.approver).count(), own_tasks(cast.approver).count()) == ("medium", 0, 0)
     go_live(cast, version)
     findings.close_finding(cast.validator, in_shadow, "Mended", "A slip")
     assert alarm(fresh(version), "February").severity == "high"
     assert [inbox(person).count() for person in (cast.approver, cast.validator, cast.viewer)] == [1, 1, 0]
-    assert own_errands(cast.approver)[0].what == "Decide on “Calibration failed”"
+    assert own_tasks(cast.approver)[0].as_task == "Decide on “Calibration failed”"
 
 
 def test_a_finding_leads_with_its_latest_alarm_that_is_not_void(cast, version, browse):

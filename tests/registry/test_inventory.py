@@ -5,7 +5,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from registry.hooks import next_steps
+from registry.concerns.places import next_steps
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
 from registry.models import PredictiveModel
@@ -45,7 +45,7 @@ def test_the_review_date_cannot_be_typed_in(cast, model):
 
 
 def test_a_new_version_is_told_what_to_do_first(version):
-    assert [step.text for step in next_steps(version)] == [
+    assert [step.as_step for step in next_steps(version)] == [
         "Rate the model’s risk",
         "Say what the model is for",
         "Upload reference data to start monitoring",
@@ -71,7 +71,7 @@ def test_a_conflict_on_the_page_keeps_both_texts_and_a_second_save_goes_through(
 @pytest.mark.parametrize("address", ["/", "/registry/predictivemodel/", "/api/v1/models/"])
 def test_lists_take_no_more_queries_with_more_models(cast, model, browse, address, django_assert_num_queries):
     client = browse(cast.owner)
-    # The very first visit also sets up the dashboard's summaries. Each count is of a visit after a change.
+    # Each count is of a visit after a change, which finds the new models' concerns.
     client.get(address)
     inventory.register_model(cast.teammate, {"name": "Pricing"})
     with CaptureQueriesContext(connection) as with_one:

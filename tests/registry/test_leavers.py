@@ -4,10 +4,10 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.urls import reverse
 
+from registry.concerns.places import next_steps
 from registry.findings import services as findings
-from registry.hooks import next_steps
 from registry.inventory import services as inventory
-from registry.work.queries import own_errands
+from registry.work.queries import own_tasks
 from retraining import services as agreements
 from tenure_core import services
 from tenure_core.accounts import federation
@@ -19,7 +19,7 @@ from tests.support.governance import draft_agreement, fresh, go_live, raise_find
 
 
 def waiting_for(person):
-    return [errand.what for errand in own_errands(person)]
+    return [task.as_task for task in own_tasks(person)]
 
 
 def deactivate(cast, person):
@@ -56,7 +56,7 @@ def test_an_agreement_that_waits_for_a_leaver_is_drafted_anew(cast, model, versi
     agreements.sign_agreement(cast.owner, draft_agreement(cast, model), PASSWORD)
     deactivate(cast, cast.viewer)
     assert "Viewer can no longer sign" in inbox(cast.admin).first().body
-    [errand], client = own_errands(cast.owner), browse(cast.owner)
+    [errand], client = own_tasks(cast.owner), browse(cast.owner)
     client.post(errand.link, form_on(client.get(errand.link), users=cast.validator.pk))
     assert waiting_for(cast.owner) == ["Sign the retraining agreement as owner"]
 
@@ -72,7 +72,7 @@ def test_losing_a_role_leaves_a_finding_to_be_given_away(cast, version):
     finding = raise_finding(cast, version, owner=cast.teammate)
     services.administer(cast.admin, cast.teammate.grants.get(), {"role": "viewer"})
     remedy = "Give the finding “Gap” a new owner: Teammate can no longer work on it"
-    assert remedy in waiting_for(cast.validator) and remedy in [step.text for step in next_steps(version)]
+    assert remedy in waiting_for(cast.validator) and remedy in [step.as_step for step in next_steps(version)]
     assert inbox(cast.admin).first().title == "Teammate has lost access, and leaves work behind"
     findings.change_finding(cast.validator, finding, {"owner": cast.owner})
     assert remedy not in waiting_for(cast.validator)

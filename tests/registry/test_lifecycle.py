@@ -3,18 +3,18 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
-from audits.dossier.concerns import concerns
 from audits.hooks import SignedAudit
 from diagnostics.services import setups
 from monitoring.models import Check
 from monitoring.services import checks
+from registry.concerns.places import dossier_summary
 from registry.dependencies import services as relations
-from registry.hooks import due_items
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
 from registry.models import PredictiveModel, Version
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
+from registry.work.queries import due_items
 from tenure_core import services
 from tenure_core.ledger.verify import verify_ledger
 from tests.support.assessed import assess, model_file, only
@@ -128,7 +128,7 @@ def test_a_waiver_ends_with_its_last_day_and_covers_nothing_that_comes_later(cas
 
 def test_a_live_versions_waiver_is_due_until_the_gap_is_made_good(cast, version):
     def waived_and_due():
-        return [item.what for item in due_items(PredictiveModel.objects.all(), in_days(30))]
+        return [item.as_due for item in due_items(until=in_days(30))]
 
     waive(cast, version, "audit", 10)
     go_live(cast, version)
@@ -245,7 +245,7 @@ def test_a_version_that_changes_after_its_audit_no_longer_passes_on_it(cast, mod
     setups.attach_model(cast.owner, version, model_file(slope=-2.0), "Retrained on the quiet.")
     assert gates_of(version)["audit"] == "blocked"
     assert "Signed audit: Since it was signed, this version has changed in its model file." in [
-        each.text for each in concerns(fresh(model))
+        each.text for each in dossier_summary(fresh(model))
     ]
 
 

@@ -4,7 +4,6 @@ import pytest
 from django.utils import timezone
 
 from registry.findings import services as findings
-from registry.hooks import DueItem
 from registry.inventory.services import change_model, register_model
 from registry.reviews import services as decisions
 from registry.work.reminders import SendReminders
@@ -12,6 +11,8 @@ from retraining import services as agreements
 from tenure_core import services
 from tenure_core.jobs.kinds import job_kinds
 from tenure_core.jobs.runner import run_due_work
+from tenure_core.ledger.write import writing
+from tenure_core.models import SYSTEM
 from tenure_core.notices import inbox
 from tenure_core.quoting import title_of
 from tests.support.cast import PASSWORD, work
@@ -182,13 +183,9 @@ def test_a_new_owner_is_reminded_without_waiting_for_the_next_step(cast, morning
     assert inbox(cast.teammate).filter(title__contains="Periodic review").count() == 1
 
 
-def known_since_new_year(models, until):
-    for model in models:
-        yield DueItem("known", "Something", date(2029, 6, 1), model, model.owner, "/", known_since=date(2030, 1, 1))
-
-
-def test_an_item_that_is_already_known_waits_for_its_next_step(cast, model, morning, clock, monkeypatch):
-    monkeypatch.setattr("registry.work.reminders.due_items", lambda *asked: list(known_since_new_year(*asked)))
+def test_an_item_that_is_already_known_waits_for_its_next_step(cast, model, morning, clock):
+    with writing(SYSTEM, "administer") as write:
+        write.change(model, {"next_review_on": date(2029, 6, 1), "imported_on": date(2030, 1, 1)})
     live_through(clock, date(2030, 1, 6))
     assert days_told(cast.owner) == days_told(cast.approver) == ["05 Jan"]
 

@@ -4,9 +4,9 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from registry.concerns.places import next_steps
 from registry.dependencies import services as relations
 from registry.findings import services as findings
-from registry.hooks import next_steps
 from registry.inventory import services as inventory
 from registry.models import PredictiveModel, Version
 from registry.retirement import services as retirement
@@ -114,7 +114,7 @@ def test_a_replaced_version_is_led_to_its_retirement_whose_signature_closes_its_
     second = inventory.add_version(cast.owner, model, stage="validation")
     go_live(cast, second)
     current = raise_finding(cast, second)
-    assert [step.text[:16] for step in next_steps(fresh(version))] == [
+    assert [step.as_step[:16] for step in next_steps(fresh(version))] == [
         *["Answer the findi"] * 2,
         "Retire version 1",
         "Or roll back to ",
@@ -131,7 +131,7 @@ def test_a_replaced_version_is_led_to_its_retirement_whose_signature_closes_its_
     assert (shown["Findings that it closes"], shown["Findings that stay open"]) == ("Too low", "Undocumented")
     retirement.sign_retirement(cast.approver, draft, PASSWORD)
     assert [fresh(each).closed_by for each in (closed, left, current)] == [cast.approver, None, None]
-    assert [step.text for step in next_steps(fresh(version))] == [
+    assert [step.as_step for step in next_steps(fresh(version))] == [
         "Close the finding “Undocumented” once it is resolved"
     ]
     assert verify_ledger() == []

@@ -11,7 +11,7 @@ from fmea.worksheets.services import start_worksheet
 from registry.inventory import services as inventory
 from registry.policies import services as policies
 from registry.work.calendar import feed_address
-from registry.work.queries import own_errands
+from registry.work.queries import own_tasks
 from retraining import services as agreements
 from tenure_core import services
 from tenure_core.models import Entry
@@ -21,7 +21,7 @@ from tests.support.governance import in_days, raise_finding
 
 
 def waiting_for(person):
-    return [errand.what for errand in own_errands(person)]
+    return [task.as_task for task in own_tasks(person)]
 
 
 def test_my_work_lists_what_i_own_and_what_is_escalated_to_me(cast, version, browse, clock):
@@ -32,7 +32,7 @@ def test_my_work_lists_what_i_own_and_what_is_escalated_to_me(cast, version, bro
     clock(days=9)
 
     def listed(query=""):
-        return [item.what for item, *_ in browse(cast.owner).get(f"/work/{query}").context["rows"]]
+        return [item.as_due for item in browse(cast.owner).get(f"/work/{query}").context["rows"]]
 
     assert listed() == ["Finding “Late”", "Retraining", "Finding “Mine”"]
     assert listed("?when=overdue") == ["Finding “Late”"]

@@ -4,9 +4,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from registry.models import PredictiveModel
-from registry.models.reminders import SummaryMark
 from tenure_core.api.paging import COUNTED_AHEAD
 from tenure_core.jobs.runner import tick
+from tenure_core.models import Job
 from tenure_site.urls import router
 from tests.support import audits
 from tests.support.cast import work
@@ -38,8 +38,8 @@ def test_query_counts_are_the_same_for_three_models_as_for_nine(cast, model, bro
 
     def counts(first, last):
         multiply(first, last)
-        # The copies came by way of no ledger entry, and some have work to be done.
-        SummaryMark.objects.all().delete()
+        # The copies came by way of no ledger entry, so the worker has to be told to look.
+        Job.objects.filter(kind="reminders").delete()
         work()
         return {address: count(address) and count(address) for address in (*MOST_QUERIES, *LISTS)}
 

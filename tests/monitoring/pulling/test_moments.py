@@ -7,7 +7,8 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.utils import timezone
 
-from monitoring.hooks import Data, WorkingMonitoring
+from monitoring.concerns import SharedSources
+from monitoring.hooks import WorkingMonitoring
 from monitoring.models import Dataset, Source, Taking
 from monitoring.placements import Placements
 from monitoring.services import sources
@@ -223,11 +224,13 @@ def test_a_version_that_goes_live_is_asked_to_take_the_location_over(cast, versi
     start_monitoring(second)
     go_live(cast, version)
     go_live(cast, second)
-    assert [step.text for step in Data().steps(second)] == ["Take drop over from version 1, which gets its rows"]
+    assert [step.as_step for step in SharedSources().of_version(second)] == [
+        "Take drop over from version 1, which gets its rows"
+    ]
     sources.add_source(cast.owner, second, "drop", {})
-    assert list(Data().steps(second)) == []
+    assert list(SharedSources().of_version(second)) == []
     go_live(cast, fresh(version))
-    assert [step.text for step in Data().steps(fresh(version))] == [
+    assert [step.as_step for step in SharedSources().of_version(fresh(version))] == [
         "Take drop over from version 2, which gets its rows"
     ]
 
@@ -259,7 +262,7 @@ def test_two_sources_of_the_first_release_part_when_the_second_was_attached(
     client.post(obstacle.link, as_shown(client.get(obstacle.link).context["form"]))
     pull()
     assert (held(version), held(second)) == (ids(JANUARY), ids(MARCH))
-    assert list(Data().steps(second)) == []
+    assert list(SharedSources().of_version(second)) == []
 
 
 def test_the_page_shows_the_default_and_then_both_spans(cast, version, second, drop, browse, clock):

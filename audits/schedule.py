@@ -1,21 +1,17 @@
-"""When an audit falls due again, and which ones wait for a validator."""
+"""When an audit falls due again."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.urls import reverse
+from django.db.models import QuerySet
 
-from registry.hooks import DueItem, Errand
+from registry.inventory.configuration import lineages
 from registry.inventory.review_dates import months_after
 from registry.models import PredictiveModel, Stage, Tier, TierPolicy, Version
-from registry.work.remembered import lineages
-from registry.work.waiting import signable
 from tenure_core import clock
-from tenure_core.models import User
 
-from .models import Answer, Audit, AuditOutcome, ChecklistUse
+from .models import Audit, AuditOutcome, ChecklistUse
 from .status import outcomes_of
 
 MONTHS_TO_ANNIVERSARY = 12
@@ -62,29 +58,3 @@ def _next_day(signed: list[date], released: date, months: int) -> date:
     # A repeat soon after release cannot stand in for the one that looks back on a year of use.
     is_too_early = signed[-1] < months_after(anniversary, -MONTHS_TO_ANNIVERSARY // 4)
     return min(anniversary, by_policy) if is_too_early else by_policy
-
-
-def repeat_audits(models: QuerySet[PredictiveModel], until: date) -> Iterator[DueItem]:
-    for version, dates in repeat_dates(models):
-        if dates and (due_on := min(dates.values())) <= until:
-            model = version.model
-            link = version.url("audits:tab")
-            yield DueItem(f"audit:{model.pk}", "Repeat audit", due_on, model, model.owner, link, kind="Audit")
-
-
-def unsigned_audits(models: QuerySet[PredictiveModel], user: User) -> Iterator[Errand]:
-    drafts = Audit.objects.filter(
-        version__model__in=signable(models, user, "validate"), signature=None, abandoned=False
-    )
-    unanswered = Exists(Answer.objects.filter(Q(answer="") | Q(carried=True), audit=OuterRef("pk"), removed=False))
-    in_use = drafts.exclude(version__stage=Stage.RETIRED).annotate(unanswered=unanswered)
-    for audit in in_use.select_related("version__model"):
-        verb = "Sign"
-        link = reverse("audits:sign", args=[audit.pk])
-        if audit.unanswered:
-            verb = "Finish"
-            link = audit.get_absolute_url()
-        elif not audit.conclusion.strip():
-            verb = "Review, conclude and sign"
-            link = audit.get_absolute_url()
-        yield Errand(f"{verb} the audit of version {audit.version.number}", audit.version.model, link, audit.created_at)
