@@ -139,7 +139,7 @@ class BucketStore(FileStore):
 
     def older_than(self, folder: str, moment: datetime) -> Iterator[str]:
         pages = self.client.get_paginator("list_objects_v2").paginate(
-            BucketStore=self.name, Prefix=f"{self.prefix}{folder}/"
+            Bucket=self.name, Prefix=f"{self.prefix}{folder}/"
         )
         with _plain_errors(folder):
             for found in (found for page in pages for found in page.get("Contents", ())):
