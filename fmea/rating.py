@@ -42,7 +42,7 @@ HAZARD_NAMES = {
 }
 
 
-class Risk(Part):
+class RatedRisk(Part):
     score: int
     priority: Priority
     name: str
@@ -57,7 +57,7 @@ class RatingMethod:
     steps: int
     score_label: str
     top_score: int
-    judge: Callable[..., Risk]
+    judge: Callable[..., RatedRisk]
     # The priorities that need an action or a justification.
     urgent: str = "H"
     priority_names: Mapping[str, str]
@@ -72,10 +72,10 @@ class RatingMethod:
         return capfirst(self.noun)
 
     @cached_property
-    def _risks(self) -> dict[tuple[int | None, ...], Risk]:
+    def _risks(self) -> dict[tuple[int | None, ...], RatedRisk]:
         return {each: self.judge(*each) for each in product(range(1, self.steps + 1), repeat=len(self.fields))}
 
-    def risk(self, ratings: Sequence[int | None]) -> Risk | None:
+    def risk(self, ratings: Sequence[int | None]) -> RatedRisk | None:
         return self._risks.get(tuple(ratings))
 
     def gravity(self, ratings: Sequence[int | None]) -> int | None:
@@ -111,25 +111,25 @@ def _graded(score: int, high: int, medium: int) -> Priority:
     return "H" if score >= high else "M" if score >= medium else "L"
 
 
-def _by_three(severity: int, occurrence: int, detection: int) -> Risk:
+def _by_three(severity: int, occurrence: int, detection: int) -> RatedRisk:
     rpn = severity * occurrence * detection
     priority = action_priority(severity, occurrence, detection)
     text = f"S{severity} × O{occurrence} × D{detection} = {rpn}"
-    return Risk(score=rpn, priority=priority, name=PRIORITY_NAMES[priority], text=text)
+    return RatedRisk(score=rpn, priority=priority, name=PRIORITY_NAMES[priority], text=text)
 
 
-def _overall(score: int) -> Risk:
+def _overall(score: int) -> RatedRisk:
     priority = _graded(score, high=8, medium=4)
-    return Risk(score=score, priority=priority, name=PRIORITY_NAMES[priority], text=f"{score} out of 10")
+    return RatedRisk(score=score, priority=priority, name=PRIORITY_NAMES[priority], text=f"{score} out of 10")
 
 
-def _by_matrix(severity: int, likelihood: int) -> Risk:
+def _by_matrix(severity: int, likelihood: int) -> RatedRisk:
     risk = int(HAZARD_RISKS[likelihood - 1][severity - 1])
     how_bad = HAZARD_NAMES["hazard_severity"][severity - 1]
     how_likely = HAZARD_NAMES["hazard_likelihood"][likelihood - 1]
     priority = _graded(risk, high=4, medium=3)
     text = f"{how_bad}, {how_likely.lower()} likelihood: risk {risk}"
-    return Risk(score=risk, priority=priority, name=ACCEPTABILITY[priority], text=text)
+    return RatedRisk(score=risk, priority=priority, name=ACCEPTABILITY[priority], text=text)
 
 
 SOD = "sod"

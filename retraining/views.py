@@ -74,7 +74,6 @@ class DraftAgreement(VersionFormPage):
             services.change_agreement(self.user, self.record, form.values, form.seen_revision)
         else:
             services.draft_agreement(self.user, self.model, form.values)
-        return self.back()
 
 
 class SignAgreement(SignPage):

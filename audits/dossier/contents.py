@@ -141,7 +141,7 @@ def _dependencies(model: PredictiveModel) -> list[str]:
     names = dict(PredictiveModel.objects.values_list("pk", "name"))
     named = [(each.source or names.get(each.upstream_id or 0), each.note) for each in links]
     listed = [f"{name} ({note})" if note else name for name, note in named if name]
-    return listed + [counted(len(links) - len(listed), "other model")] * (len(links) > len(listed))
+    return [*listed, counted(len(links) - len(listed), "other model")] if len(links) > len(listed) else listed
 
 
 def _signed_records(model: PredictiveModel) -> list[Signed]:

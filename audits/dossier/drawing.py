@@ -82,7 +82,9 @@ def draw(dossier: Dossier, names: Collection[int]) -> Drawn:
 
 
 def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Composed:
-    source, now, installation = DossierSource.of(dossier, names), clock.now(), Installation.get()
+    source = DossierSource.of(dossier, names)
+    now = clock.now()
+    installation = Installation.get()
     frame = HELPERS | {
         "kind": dossier.get_scope_display(),
         "installation": installation,
@@ -110,7 +112,8 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
         else:
             outline = inventory_outline(health, outcomes, is_whole)
         frame["heading"] = f"{frame['kind']}: {installation if is_inventory else outline.name}"
-        html, evidence = _html(outline, frame), _evidence(outline, frame, source)
+        html = _html(outline, frame)
+        evidence = _evidence(outline, frame, source)
     attachments = [
         Attachment(EVIDENCE_NAME, "The records and results that this document prints", evidence),
         Attachment(EXTRACT_NAME, "The ledger’s entries behind them, with proof that none is missing", source.extract),
@@ -144,7 +147,8 @@ def _html(outline: DossierOutline, frame: dict[str, Any]) -> str:
 
 
 def _evidence(outline: DossierOutline, frame: dict[str, Any], source: DossierSource) -> bytes:
-    records, people = defaultdict(list), set()
+    records = defaultdict(list)
+    people = set()
     for entry in source.latest:
         records[entry.record_type].append(entry.state | {"ledger_entry": entry.sequence})
         people |= {entry.actor_id, entry.state.get("owner")}

@@ -45,7 +45,8 @@ class DossierSection:
     @classmethod
     def of(cls, anchor: str, number: int, title: str, body: str) -> "DossierSection":
         """`body` is rendered HTML, in which people's text is escaped and so can hold no heading."""
-        numbers, subheadings = count(1), []
+        numbers = count(1)
+        subheadings = []
 
         def numbered(found: re.Match[str]) -> str:
             label = f"{number}.{next(numbers)}"
@@ -86,7 +87,8 @@ def _lines_for(text: str) -> float:
 
 def on_one_page(concerns: Sequence[Concern], *paragraphs: str) -> list[Concern]:
     """As many as the summary has room for below those paragraphs."""
-    shown, room = [], SUMMARY_LINES - sum(map(_lines_for, filter(None, paragraphs)))
+    shown = []
+    room = SUMMARY_LINES - sum(map(_lines_for, filter(None, paragraphs)))
     for concern in concerns:
         text = cut_to(concern.text, MOST_LINES_EACH * LINE_WIDTH)
         room -= _lines_for(text)

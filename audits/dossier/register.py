@@ -96,7 +96,9 @@ def inventory_outline(
         if (troubled := [each.model.name for each in lines if applies(each)])
     ]
     covers = "Every model on record" if is_whole else "The models that its requester may see"
-    lead = f"{covers}, including any that are retired." + " Monitoring is shown only for the present." * (not health)
+    lead = f"{covers}, including any that are retired."
+    if not health:
+        lead += " Monitoring is shown only for the present."
     cover = [("Covers", f"{covers} ({len(lines):,})")]
     return DossierOutline(
         "Inventory of models", lead, cover, tiles, found, {"register": "The models"}, {"lines": lines}
@@ -109,7 +111,8 @@ def _lines(health: Mapping[int, str], outcomes: Mapping[int, AuditOutcome]) -> l
     failed = _versions_with_a_failed_audit(outcomes)
     findings = Finding.objects.filter(closed_at=None).select_related("version")
     statuses = [(each.version.model_id, each.status) for each in findings]
-    still_open, by_status = Counter(model_id for model_id, _ in statuses), Counter(statuses)
+    still_open = Counter(model_id for model_id, _ in statuses)
+    by_status = Counter(statuses)
     models = PredictiveModel.objects.filter(voided_at=None).exclude(leading_version=None)
     return [
         RegisterLine(
@@ -131,5 +134,7 @@ def _versions_with_a_failed_audit(outcomes: Mapping[int, AuditOutcome]) -> set[i
 
 def _named(names: list[str]) -> str:
     more = len(names) - NAMED_IN_A_CONCERN
-    listed = "; ".join(names[:NAMED_IN_A_CONCERN]) + f"; and {more:,} more" * (more > 0)
+    listed = "; ".join(names[:NAMED_IN_A_CONCERN])
+    if more > 0:
+        listed += f"; and {more:,} more"
     return f"{counted(len(names), 'model')} ({listed})"

@@ -97,7 +97,8 @@ def _as_safety_case(outline: DossierOutline, evidence: VersionEvidence) -> None:
     outline.crosswalks["argument"] = Crosswalk.of(read_shipped(Framework, SAFETY_ARGUMENT), evidence)
     ordered = SAFETY_SECTIONS | {key: title for key, title in SECTIONS.items() if key not in SAFETY_SECTIONS}
     outline.sections = {key: title for key, title in ordered.items() if key == "argument" or key in outline.sections}
-    outline.context["hazard_log"], outline.is_draft = log, log.signature is None
+    outline.context["hazard_log"] = log
+    outline.is_draft = log.signature is None
     _add_gaps(outline, "argument", "Claims of the safety argument")
 
 
@@ -112,7 +113,8 @@ def _add_gaps(outline: DossierOutline, section: str, clauses: str) -> None:
 
 
 def audit_outline(audit: Audit) -> DossierOutline:
-    model, tally = audit.version.model, audit.tally()
+    model = audit.version.model
+    tally = audit.tally()
     context = gather(model)
     [own] = [each for each in context["versions"] if each.version == audit.version]
     own.audits = [audit]
@@ -172,7 +174,8 @@ def _audit_tile(leading: VersionRecord) -> Tile:
 
 def _model_tiles(leading: VersionRecord, worksheet: WorksheetStatus | None, context: dict[str, Any]) -> list[Tile]:
     version = leading.version
-    model, health = version.model, version.health_now
+    model = version.model
+    health = version.health_now
     # Of equals, Tenure's own speaks before one that the owner supplied.
     current = [each for each in leading.assessments if each.verdict != "pass" or not each.is_of_another_file]
     gravest = min(current, key=lambda x: (WORST_FIRST.index(x.verdict), x.supplied), default=None)

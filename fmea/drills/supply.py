@@ -53,14 +53,16 @@ Sized = TypeVar("Sized", Dataset, Brought)
 
 def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[Supply, list[int]]:
     """And the ids of the files that it holds."""
-    schema, in_use = feed.schema, Dataset.in_use(feed.version)
+    schema = feed.schema
+    in_use = Dataset.in_use(feed.version)
     due = clock.now() - timedelta(days=feed.outcome_days or 0)
     take_in_new_files(feed)
     newest = _brought(feed, list(in_use.filter(kind=Kind.BATCH)[: 4 * MOST_FILES]))
     ripe = [each for each in newest if each.began_at <= due]
     room = MOST_CELLS // len(schema.columns)
     batches = sorted({*_enough(newest, room), *_enough(ripe, room)}, key=lambda each: each.batch.pk)
-    opener, cohorts = Opener(feed), [cohort for each in batches for cohort in each.cohorts]
+    opener = Opener(feed)
+    cohorts = [cohort for each in batches for cohort in each.cohorts]
     production = stack_tables([opener.cases(each.cohorts) for each in batches], schema)
     spare = _enough(list(in_use.filter(kind__in=[Kind.TEST, Kind.EXTERNAL])), room)
     supply = Supply(

@@ -244,11 +244,11 @@ class FailureMode(Governed):
         return [getattr(self, f"new_{name}") or getattr(self, name) for name in self.worksheet.rated_by.fields]
 
     @property
-    def risk(self) -> rating.Risk | None:
+    def risk(self) -> rating.RatedRisk | None:
         return self.worksheet.rated_by.risk(self.ratings)
 
     @property
-    def new_risk(self) -> rating.Risk | None:
+    def new_risk(self) -> rating.RatedRisk | None:
         is_rated_anew = any(getattr(self, f"new_{name}") for name in self.worksheet.rated_by.fields)
         return self.worksheet.rated_by.risk(self.new_ratings) if is_rated_anew else None
 

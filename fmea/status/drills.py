@@ -43,10 +43,14 @@ def why_undrillable(row: FailureMode, controls: list[Control]) -> str:
 
 class Inputs:
     def __init__(self, version: Version) -> None:
-        self.feed, self.baseline, self.setup = Feed.of(version), Baseline.of(version), Setup.of(version)
+        self.feed = Feed.of(version)
+        self.baseline = Baseline.of(version)
+        self.setup = Setup.of(version)
 
     def of(self, row: FailureMode, controls: Iterable[Control]) -> dict[str, Any]:
-        feed, setup, fault = self.feed, self.setup, row.fault
+        feed = self.feed
+        setup = self.setup
+        fault = row.fault
         checks = ([each.pk, each.edition, kind_of(each.kind).method_version] for each in drilled_checks(controls))
         return {
             "fault": fault and [fault.key, fault.column, fault.detail, float(fault.size), row.drill_within_days],

@@ -106,15 +106,15 @@ class RowStatus(Part):
     # In the order of the method's fields. The new ones repeat those that no action changes.
     ratings: list[int | None]
     new_ratings: list[int | None]
-    risk: rating.Risk | None
-    new_risk: rating.Risk | None
+    risk: rating.RatedRisk | None
+    new_risk: rating.RatedRisk | None
     priority: rating.Priority | None
     is_grave: bool
     # Whether its priority calls for an action or a justification.
     is_urgent: bool
     action: ActionStatus | None
     # The risk after the action, or the first one if there is no action.
-    residual: rating.Risk | None
+    residual: rating.RatedRisk | None
     acceptance: AcceptanceStatus | None
     justifications: list[JustificationStatus]
     controls: list[ControlStatus]
@@ -135,7 +135,7 @@ class RowStatus(Part):
         return not says_nothing(self.detection_control.strip().rstrip("."))
 
     @property
-    def present_risk(self) -> rating.Risk | None:
+    def present_risk(self) -> rating.RatedRisk | None:
         """A residual rating is only a promise until the action is done."""
         return (self.residual if self.action and self.action.state == "done" else None) or self.risk
 
@@ -255,7 +255,7 @@ def brief(text: str, length: int = 120) -> str:
     return Truncator(" ".join(text.split())).chars(length)
 
 
-def _unacceptable(row: RowStatus, risk: rating.Risk) -> str:
+def _unacceptable(row: RowStatus, risk: rating.RatedRisk) -> str:
     start = f"{capfirst(row.quoted)}, has an unacceptable risk of {risk.score}"
     if row.acceptance and row.is_accepted:
         return f"{start}. Its approver accepted this: {row.acceptance.reason}"

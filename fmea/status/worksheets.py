@@ -81,7 +81,7 @@ def _take_over(plan: Iterable[Control], heir: Version) -> None:
         control.by_check = checks.get(control.name)
 
 
-def _acceptance(row: FailureMode, residual: rating.Risk | None, is_acted_on: bool) -> AcceptanceStatus | None:
+def _acceptance(row: FailureMode, residual: rating.RatedRisk | None, is_acted_on: bool) -> AcceptanceStatus | None:
     if row.worksheet.method != rating.HAZARD or (initial := row.risk) is None:
         return None
     if residual is None and initial.priority in row.worksheet.rated_by.urgent:

@@ -28,8 +28,10 @@ class GuardTab(VersionPage):
     record_type = GuardRevision
 
     def context(self) -> dict[str, Any]:
-        status, draft = status_of(self.version), GuardRevision.draft(self.version)
-        shown, obstacle = self.record or status.revision or draft, ""
+        status = status_of(self.version)
+        draft = GuardRevision.draft(self.version)
+        shown = self.record or status.revision or draft
+        obstacle = ""
         try:
             feed_with_outcomes(self.version)
         except Refused:
@@ -57,8 +59,10 @@ class Drafting(VersionFormPage):
 
     def load(self, **kwargs: Any) -> None:
         super().load(**kwargs)
-        draft, in_force = GuardRevision.draft(self.version), GuardRevision.in_force(self.version)
-        self.earlier, self.revises = draft or in_force, bool(in_force and not draft)
+        draft = GuardRevision.draft(self.version)
+        in_force = GuardRevision.in_force(self.version)
+        self.earlier = draft or in_force
+        self.revises = bool(in_force and not draft)
         if draft:
             self.intro += f" The new guard takes the place of the draft, revision {draft.number}."
 
@@ -94,7 +98,8 @@ class UploadGuard(Drafting):
         return {"revises": self.revises}
 
     def submit(self, form: UploadForm) -> Any:
-        upload, reason = uploads.received(form.cleaned_data["file"]), form.cleaned_data.get("reason", "")
+        upload = uploads.received(form.cleaned_data["file"])
+        reason = form.cleaned_data.get("reason", "")
         record, is_new = services.upload_guard(self.user, self.version, upload, reason)
         if not is_new:
             self.done = f"That guard is already here, as revision {record.number}."

@@ -52,11 +52,10 @@ class RateModels(ChosenModelsPage):
     def context(self) -> dict[str, Any]:
         return super().context() | {"tiers": questionnaire.tiers_by_harm_and_total()}
 
-    def submit(self, form: RateModelsForm) -> str:
+    def submit(self, form: RateModelsForm) -> None:
         models = form.cleaned_data["models"]
         rate_models(self.user, models, **form.rating)
         messages.success(self.request, f"Rated {counted(len(models), 'model')} as {models[0].tier} risk.")
-        return self.back()
 
 
 class Reassign(ChosenModelsPage):
@@ -69,8 +68,7 @@ class Reassign(ChosenModelsPage):
         if not teams_where(self.user, "edit").exists():
             raise PermissionDenied("Reassigning models needs the role of owner or administrator.")
 
-    def submit(self, form: ReassignForm) -> str:
+    def submit(self, form: ReassignForm) -> None:
         models, findings = reassign_models(self.user, **form.cleaned_data)
         moved = f" and {counted(findings, 'open finding')}" if findings else ""
         messages.success(self.request, f"Reassigned {counted(models, 'model')}{moved}.")
-        return self.back()

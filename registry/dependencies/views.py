@@ -34,7 +34,6 @@ class ListUser(VersionFormPage):
 
     def submit(self, form: ListedUserForm) -> Any:
         services.list_user(self.user, self.model, form.values)
-        return self.back()
 
 
 class RemoveDependency(VersionButton):
@@ -45,7 +44,6 @@ class RemoveDependency(VersionButton):
 
     def submit(self, form: Any) -> Any:
         services.remove(self.user, self.record)
-        return self.back()
 
 
 class RemoveListedUser(RemoveDependency):

@@ -4,7 +4,6 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db.models import F, Q
 from django.http import Http404, HttpRequest
-from django.urls import reverse
 
 from registry import facts
 from registry.hooks import SECTIONS
@@ -13,7 +12,7 @@ from registry.pages import SeenContentPage, VersionFormPage, VersionPage
 from tenure.errors import Refused
 from tenure_core import clock, files
 from tenure_core.access import teams_where
-from tenure_core.pages import Crumb, FormPage
+from tenure_core.pages import FormPage
 
 from . import alarms, outside_events, services
 from .forms import (
@@ -212,13 +211,11 @@ class RecordEvent(FormPage):
     form_class = EventForm
     button = "Record the event"
     done = "The event is recorded."
+    parent = ("Outside events", "admin:registry_impact_changelist")
 
     def load(self, **kwargs: Any) -> None:
         if not teams_where(self.user, "comment").exists():
             raise PermissionDenied("Viewers cannot record events.")
-
-    def crumbs(self) -> list[Crumb]:
-        return [("Outside events", reverse("admin:registry_impact_changelist"))]
 
     def form_options(self) -> dict[str, Any]:
         today = clock.today()
@@ -226,4 +223,3 @@ class RecordEvent(FormPage):
 
     def submit(self, form: EventForm) -> Any:
         outside_events.record_event(self.user, form.values, form.cleaned_data["models"])
-        return self.back()

@@ -89,7 +89,6 @@ class EditModel(VersionFormPage):
 
     def submit(self, form: ModelForm) -> Any:
         services.change_model(self.user, self.model, form.values, form.seen_revision, form.cleaned_data["reason"])
-        return self.back()
 
 
 class EditCustomValues(EditModel):
@@ -109,7 +108,6 @@ class EditVersion(VersionFormPage):
 
     def submit(self, form: VersionForm) -> Any:
         services.change_version(self.user, self.version, form.values, form.seen_revision, form.cleaned_data["reason"])
-        return self.back()
 
 
 class AddVersion(VersionFormPage):

@@ -91,7 +91,6 @@ class Waive(SeenContentPage):
     def submit(self, form: WaiverForm) -> Any:
         given = form.cleaned_data
         services.waive_gate(self.user, self.version, self.gate.key, form.values, given["password"], given["content"])
-        return self.back()
 
 
 class Suspend(VersionFormPage):

@@ -9,7 +9,6 @@ from registry.models import Version
 from registry.models.mlflow import MlflowLink, MlflowVersion
 from registry.pages import VersionFormPage
 from tenure.errors import Refused
-from tenure_core.access import require
 from tenure_core.forms import LongText
 from tenure_core.pages import ButtonPage, Page
 
@@ -27,9 +26,7 @@ def mlflow_cards(version: Version) -> Iterator[Card]:
 class ServersPage(Page):
     template_name = "registry/mlflow.html"
     title = "MLflow"
-
-    def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
+    for_administrators = True
 
     def context(self) -> dict[str, Any]:
         try:
@@ -44,9 +41,8 @@ class ReadNow(ButtonPage):
     def back(self) -> str:
         return reverse("mlflow:servers")
 
-    def submit(self, form: Any) -> str:
+    def submit(self, form: Any) -> None:
         read_now(self.user)
-        return self.back()
 
 
 class MatchForm(forms.Form):

@@ -72,15 +72,13 @@ class CustomFields(Creates, Changes):
     queryset = CustomField.objects.all()
     serializer_class = CustomFieldSerializer
     filter_backends = ()
+    change_service = services.administer
 
     def get_queryset(self) -> Any:
         return CustomField.objects.all()
 
     def add(self, values: dict[str, Any]) -> CustomField:
         return policies.add_custom_field(self.user, **values)
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Any:
-        return services.administer(self.user, record, values, seen_revision)
 
 
 ROUTES = {"tier-policies": Policies, "risk-questions": RiskQuestions, "custom-fields": CustomFields}

@@ -2,15 +2,14 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import Http404
-from django.urls import reverse
 
 from registry.lifecycle.gates import gates
 from registry.models import Tier, TierPolicy
 from registry.pages import VersionFormPage
-from tenure_core.access import can, require
+from tenure_core.access import can
 from tenure_core.admin.people import AdministrationPage
 from tenure_core.forms import RecordForm
-from tenure_core.pages import Crumb, FormPage, Page
+from tenure_core.pages import FormPage, Page
 
 from . import questionnaire, services
 from .forms import CustomFieldForm, ModelTierForm, PolicyForm
@@ -37,23 +36,20 @@ class PoliciesPage(Page):
 class EditPolicy(FormPage):
     form_class = PolicyForm
     intro = "It applies to every model in the tier at once. Versions that are already live stay live."
+    parent = (PoliciesPage.title, "registry:policies")
+    for_administrators = True
 
     def load(self, **kwargs: Any) -> None:
-        require(self.user, "administer")
         if kwargs["tier"] not in Tier.values:
             raise Http404
         self.policy = TierPolicy.of(kwargs["tier"])
         self.title = str(self.policy)
-
-    def crumbs(self) -> list[Crumb]:
-        return [(PoliciesPage.title, reverse("registry:policies"))]
 
     def form_options(self) -> dict[str, Any]:
         return {"record": self.policy}
 
     def submit(self, form: PolicyForm) -> Any:
         services.change_policy(self.user, self.policy.tier, form.values, form.seen_revision)
-        return self.back()
 
 
 class CustomFieldPage(AdministrationPage):
@@ -88,4 +84,3 @@ class RateModel(VersionFormPage):
     def submit(self, form: ModelTierForm) -> Any:
         services.rate_model(self.user, self.model, **form.rating)
         messages.success(self.request, f"The model’s risk is rated {self.model.tier}.")
-        return self.back()

@@ -48,15 +48,13 @@ class RetirementDetailSerializer(RetirementSerializer):
 class Retirements(Creates, Changes, Signs):
     queryset = Retirement.objects.select_related("model", "version__model", "signature", "decision")
     filter_by = ("withdrawn",)
+    change_service = services.change_retirement
 
     def get_serializer_class(self) -> Any:
         return RetirementSerializer if self.action == "list" else RetirementDetailSerializer
 
     def add(self, values: dict[str, Any]) -> Retirement:
         return services.propose_retirement(self.user, values.pop("model"), values)
-
-    def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Retirement:
-        return services.change_retirement(self.user, record, values, seen_revision)
 
     def sign_off(self, record: Any, password: str) -> Retirement:
         return services.sign_retirement(self.user, record, password)

@@ -40,7 +40,7 @@ Kind = TypeVar("Kind", bound=ArchiveContents)
 
 
 @dataclass
-class Opened:
+class OpenedBackup:
     archive: ZipFile
     manifest: Manifest
     # The members of its keys file.
@@ -64,7 +64,7 @@ class Opened:
 
 
 @contextmanager
-def verified(backup: Path, keys_file: Path | None = None) -> Iterator[Opened]:
+def verified(backup: Path, keys_file: Path | None = None) -> Iterator[OpenedBackup]:
     """Without a `keys_file`, the one beside the backup is taken if it is there."""
     with in_the_clear(backup, settings.TENURE_BACKUP_PASSPHRASE) as stream:
         archive, manifest = _checked(stream, backup, MANIFEST, Manifest, "a backup of Tenure")
@@ -72,7 +72,7 @@ def verified(backup: Path, keys_file: Path | None = None) -> Iterator[Opened]:
             refuse_newer(manifest.migrations, backup.name)
             if lacking := tables_after(manifest.migrations).keys() - manifest.members.keys():
                 raise Refused(f"{backup.name} is damaged: it lacks {min(lacking)}. Nothing was restored.")
-            opened = Opened(archive, manifest)
+            opened = OpenedBackup(archive, manifest)
             if keys_file is None and manifest.kept_apart and keys_file_beside(backup).exists():
                 keys_file = keys_file_beside(backup)
             if keys_file:
@@ -87,7 +87,7 @@ def read_keys_file(file: Path) -> tuple[KeysManifest, dict[str, bytes]]:
             return manifest, {name: archive.read(name) for name in manifest.members}
 
 
-def _members_for(backup: Opened, keys_file: Path) -> dict[str, bytes]:
+def _members_for(backup: OpenedBackup, keys_file: Path) -> dict[str, bytes]:
     manifest, members = read_keys_file(keys_file)
     if not manifest.fingerprints.items() & backup.fingerprints.items():
         raise Refused(f"{keys_file.name} holds none of this backup’s keys. Nothing was restored.")

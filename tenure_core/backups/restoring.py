@@ -21,12 +21,12 @@ from tenure_core.storage.stores import draft_of, file_store
 
 from .configuration import PutBack, place_of, put_back
 from .layout import FILES, HOME, OUTBOX, Manifest, tables_after
-from .reading import Opened
+from .reading import OpenedBackup
 
 ROWS_AT_A_TIME = 2000
 
 
-def restore(backup: Opened, take_over_files: bool = False) -> PutBack:
+def restore(backup: OpenedBackup, take_over_files: bool = False) -> PutBack:
     """Leaves the database in the shape that it had. Upgrading it is the caller's next step."""
     archive = backup.archive
     manifest = backup.manifest
@@ -61,7 +61,7 @@ def restore(backup: Opened, take_over_files: bool = False) -> PutBack:
     return configured
 
 
-def make_up_for_losses(backup: Opened, configured: PutBack) -> list[str]:
+def make_up_for_losses(backup: OpenedBackup, configured: PutBack) -> list[str]:
     """Call it once the database is upgraded. Returns what people must set up again."""
     tasks = [task for key in configured.replaced for task in key.forget_dependants()]
     of_keys = {name for key in KEYS for name in key.file_names}

@@ -72,9 +72,11 @@ def describe(entries: Iterable[Any]) -> list[Event]:
     def changes_in(entry: Any) -> Iterator[FieldChange]:
         if entry.kind is None or not entry.previous_body or "rebinds" in entry.content:
             return
-        before, after = Entry(record_type=entry.record_type, body=entry.previous_body).state, entry.state
+        before = Entry(record_type=entry.record_type, body=entry.previous_body).state
+        after = entry.state
         for field in entry.kind._meta.concrete_fields:
-            old, new = before.get(field.name), after.get(field.name)
+            old = before.get(field.name)
+            new = after.get(field.name)
             if old == new or field.name in UNSHOWN_FIELDS or isinstance(field, StoredFileField):
                 continue
             if isinstance(field, models.JSONField):
@@ -134,7 +136,8 @@ def _setting_changes(label: Any, old: Any, new: Any, within: str = "") -> list[F
         old, new = ({each["name"]: each for each in side} for side in (old, new))
     if not isinstance(new, dict):
         return [] if old == new else [FieldChange(capfirst(label), _as_text(old), _as_text(new), old in (None, []))]
-    old, changes = old or {}, []
+    old = old or {}
+    changes = []
     for key in sorted(old.keys() | new.keys()):
         name = within + (key.replace("_", " ") if key.isidentifier() else key)
         changes += _setting_changes(name, old.get(key), new.get(key), f"{name}: ")
