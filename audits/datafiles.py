@@ -1,4 +1,7 @@
-"""What checklists and frameworks share: each is a TOML file, Tenure's own or one that an administrator uploads."""
+"""What checklists and frameworks share: each is a TOML file, Tenure's own or one that an administrator uploads.
+
+Uploaded and not read from a folder, it is in the ledger and the backups, and the same for every worker.
+"""
 
 import tomllib
 from collections import Counter

@@ -51,6 +51,7 @@ class GuardRevision(Signed):
     limits = models.JSONField()
     wording = models.JSONField()
     # What running it showed, and on which file. None if Tenure had no cases to run it on.
+    # Kept out of the guard's file, since installed clients refuse one with new fields.
     measures = models.JSONField("share answered", null=True, blank=True)
     measured_on = models.ForeignKey(
         Dataset, models.PROTECT, null=True, blank=True, related_name="+", verbose_name="run on"

@@ -1,4 +1,7 @@
-"""Which batch took the place of which. A wrong guess could hide a failing month in an old place, so few are made."""
+"""Which batch took the place of which. A wrong guess could hide a failing month in an old place, so few are made.
+
+A guess is derived and never recorded: nobody stated it, and a later file may overturn it.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence

@@ -103,6 +103,7 @@ def _draw(run: Run, mark: Mark | None = None) -> bytes:
 
 
 def pdf_download(run: Run) -> FileResponse:
+    """One that is void or superseded is drawn afresh, since the stored PDF is from before that."""
     mark = mark_of(run)
     name = marked_name(f"{run.version.model.key} v{run.version.number} {run}.pdf", mark)
     return files.download_unstored(_draw(run, mark), name) if mark else files.download(pdf_of(run), name)

@@ -97,6 +97,7 @@ class Schema(Stored):
     # The outcome whose probability the prediction is, as written in the data.
     positive: str | None = None
     # Of a graded outcome: the values that are read as "yes", which is then the positive one, and those read as "no".
+    # Cells are mapped as they are read, so that every method sees two classes.
     yes_values: tuple[str, ...] = ()
     no_values: tuple[str, ...] = ()
     # Times with no zone are read in this one, and periods begin at its midnight.

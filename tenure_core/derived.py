@@ -1,4 +1,7 @@
-"""What was worked out from a stored file, kept on this machine to save doing it again. It goes when the file does."""
+"""What was worked out from a stored file, kept on this machine to save doing it again. It goes when the file does.
+
+It holds pickles, which suit only the code that wrote them, so it stays out of the file store and the backups.
+"""
 
 import logging
 import os

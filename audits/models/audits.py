@@ -67,7 +67,7 @@ class Audit(Signed):
 
     @property
     def counts_as(self) -> AuditOutcome | None:
-        """None until it is signed."""
+        """None until it is signed. Signers in release 0.1.0 chose no outcome, so theirs is counted and never stored."""
         if not self.frozen:
             return None
         return AuditOutcome(self.outcome) if self.outcome else AuditOutcome.by_answers(self.tally())

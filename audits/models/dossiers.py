@@ -37,7 +37,7 @@ class Dossier(Governed):
     # The end of that day. None for the moment of issue.
     as_of = models.DateField(null=True, blank=True)
     framework = models.CharField(max_length=40, blank=True)
-    # Every model that it may name. Only someone who sees all of them sees the dossier.
+    # Every model that it may name. Only someone who sees all of them sees the dossier, whoever asked for it.
     names = models.ManyToManyField(PredictiveModel, related_name="+")
     issued_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
 

@@ -1,4 +1,4 @@
-"""Cells that are pasted into the grid under a header, read as an import reads a file."""
+"""Cells that are pasted into the grid under a header, read by the import's own code so that the two cannot disagree."""
 
 from collections.abc import Sequence
 from itertools import zip_longest

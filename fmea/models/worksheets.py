@@ -112,7 +112,7 @@ class Worksheet(Signed):
 
 
 class FailureMode(Governed):
-    """One row: a failure mode with one cause and effect. Rows that share its name give it more of either."""
+    """One row: a failure mode with one cause and effect, the pair that is rated. Rows of the same name add more."""
 
     class Status(models.TextChoices):
         OPEN = "open"
@@ -141,7 +141,7 @@ class FailureMode(Governed):
     editable_fields = (*CONTENT, "position", "removed")
 
     worksheet = models.ForeignKey(Worksheet, models.PROTECT, related_name="failure_modes")
-    # The same in each copy of the row, in later revisions and versions.
+    # The same in each copy of the row, in later revisions and versions, so that drills and justifications carry over.
     key = models.CharField(max_length=20, default=new_key)
     position = models.PositiveIntegerField(default=0, help_text="Rows are shown in this order, and then by age.")
     step = models.TextField(blank=True)

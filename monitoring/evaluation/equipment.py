@@ -8,6 +8,7 @@ from tenure.errors import Refused
 from tenure.methods import Method
 from tenure_core.hooks import Hook
 
+# Handed over by a hook, since a parameter that named a stored file could name another team's.
 EQUIPMENT = Hook[Callable[[Version, Method], Method]]()
 
 

@@ -253,6 +253,7 @@ class Run(Governed):
     rows_used = models.PositiveBigIntegerField(default=0)
     # The result's first metric, kept here for lists and trends.
     headline = models.JSONField(null=True, blank=True)
+    # A file, named by its hash, since the data of its charts would swell the ledger and the database.
     result_file = StoredFileField()
     pdf = StoredFileField(blank=True)
 

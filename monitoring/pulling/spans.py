@@ -1,4 +1,7 @@
-"""Whose predictions a location holds, and when. Each source's span ends where the next version's begins."""
+"""Whose predictions a location holds, and when. Each source's span ends where the next version's begins.
+
+The end is derived and never stored, so that two spans can neither overlap nor leave a gap.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -161,7 +161,7 @@ def _key_for(check: Check, method: Method) -> str:
 
 
 def _method_for(feed: Feed | None, kind: str, parameters: Mapping[str, Any]) -> Method:
-    """A check that takes a decision threshold gets the version's."""
+    """A check that takes a decision threshold gets a copy of the version's, so that a run holds all its parameters."""
     if "threshold" in METHODS[kind].model_fields:
         parameters = {**parameters, "threshold": feed.threshold if feed and feed.schema.task == "binary" else None}
     return configured(METHODS[kind], parameters)

@@ -42,6 +42,7 @@ def reference_to_read_again(actor: Actor, version: Version) -> Dataset:
 
 def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) -> Feed:
     """Files are set aside, which voids the results, and are taken in again by the new columns: all or none."""
+    # A result names the tables that it read, so none may be rewritten in place.
     reference = reference_to_read_again(actor, version)
     schema, in_use = settle_schema(files.path(reference.original), schema, reference.name), _files_of(version)
     present = Feed.objects.get(version=version).schema

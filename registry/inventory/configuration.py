@@ -21,6 +21,7 @@ def configuration_digest(*versions: Version) -> str:
 
 
 def take_snapshot(version: Version, gate: str) -> None:
+    """It keeps the text itself. With a hash, striking out a name would outdate the audit."""
     with writing(SYSTEM, "administer") as write:
         write.add(Snapshot(version=version, gate=gate, make_up=configuration_of(version)), "snapshot_taken")
 

@@ -41,7 +41,7 @@ class Decision(Signed):
     outcome = models.CharField("decision", max_length=15, choices=Outcome)
     approves = models.BooleanField("approve this version for use", default=False)
     reason = models.TextField(help_text="The evidence weighed, and why it leads here.")
-    # Ids of findings on its version.
+    # Ids of findings on its version. A many-to-many table would lie outside the ledger and the signature.
     findings = models.JSONField("answers", default=list, blank=True)
     restrictions = models.TextField(
         blank=True, help_text="To restrict: where or how it may no longer be used. This replaces earlier restrictions."

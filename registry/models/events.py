@@ -34,7 +34,7 @@ class OutsideEvent(Governed):
 
 
 class Impact(Governed):
-    """An event's call for one model's review."""
+    """An event's call for one model's review. A row for each, as a ledger entry concerns at most one model."""
 
     record_name = "registry.impact"
     subject_path = "model"

@@ -10,6 +10,7 @@ class Strike(Signed):
     """One person asks for words to be taken out of a model's whole record. They go when it is signed."""
 
     record_name = "registry.strike"
+    # One model each, so that its signer neither rewrites nor learns of another team's records.
     subject_path = "model"
     signing_action = "review"
     meaning = "Words struck out"

@@ -71,6 +71,7 @@ class Evidence:
     @property
     def metrics(self) -> dict[str, Metric]:
         """The period's own, each with the pooled figure where the verdict rests on that."""
+        # Trends and agreements go by periods, and pooled values would count one bad month several times.
         found = self.reading.metrics | self.own.metrics
         for key, figure in self.reading.metrics.items():
             if self.stretch.pooled and figure.value is not None:

@@ -42,7 +42,10 @@ def scored(frame: pd.DataFrame, model: Any, schema: Schema, name: str, shares: l
 
 
 def refuse_other_predictions(rows: Any, model: Any, schema: Schema, what: str) -> str:
-    """A production log holds the last version's. Returns why the model could not be asked, or "" if it was."""
+    """A production log holds the last version's, whose errors would become this one's limits.
+
+    Returns why the model could not be asked, or "" if it was.
+    """
     table, name = read_table(source_of(rows), schema), schema.named("prediction")
     if not name or not table.has(name):
         return ""

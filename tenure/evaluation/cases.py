@@ -27,7 +27,8 @@ class Cases:
     rows: np.ndarray
     # 0 or 1 (for survival, whether follow-up ended in the event), an index into `classes`, or a value.
     outcomes: np.ndarray
-    # As the model gives them: see `risks`. For a multiclass model, an index into `classes`.
+    # As the model gives them, since thresholds and bands are in its own units: see `risks`.
+    # For a multiclass model, an index into `classes`.
     predictions: np.ndarray
     task: Task = "binary"
     scale: Scale = field(default_factory=Scale)

@@ -38,6 +38,7 @@ class Scale:
 
     @classmethod
     def of(cls, reference: Table) -> Self:
+        """Worked out at each reading and never stored, so that the feeds of earlier releases need no migration."""
         schema = reference.schema
         if schema.task == "regression":
             return cls()

@@ -1,4 +1,7 @@
-"""A guard that learns from Tenure of a suspension or of newly approved limits, and withholds when it cannot."""
+"""A guard that learns from Tenure of a suspension or of newly approved limits, and withholds when it cannot.
+
+It polls, since a push cannot reach every process, and silence must not pass for being in service.
+"""
 
 import hashlib
 import logging

@@ -1,5 +1,6 @@
 """Everything that a guard knows, as it is saved: JSON with no code and no rows.
 
+It can therefore go to a serving process or into a dossier, and need not be erased with its data.
 A file may come from anywhere, so whatever the judge later indexes by is checked here.
 """
 

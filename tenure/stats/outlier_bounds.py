@@ -1,4 +1,7 @@
-"""How far a value may lie from the usual ones, alone or given the other columns, before it is an outlier."""
+"""How far a value may lie from the usual ones, alone or given the other columns, before it is an outlier.
+
+Nearest neighbours are not used: they are rows, cost more than a prediction, and name no input.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

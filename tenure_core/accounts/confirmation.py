@@ -30,5 +30,5 @@ def confirm_identity(user: User, password: str, field: str = "password") -> None
 
 
 def proof_of_fresh_login(user: User) -> str:
-    """Good for one signature."""
+    """Good for one signature. It stands in for the password, so services that sign need no second path."""
     return one_time.keep(user, Purpose.FRESH_LOGIN, secrets.token_urlsafe(32), PROOF_LIFE)

@@ -1,4 +1,7 @@
-"""Talking to the OpenID Connect provider. docs/operations/access.md lists what this assumes of it and of Authlib."""
+"""Talking to the OpenID Connect provider. docs/operations/access.md lists what this assumes of it and of Authlib.
+
+allauth would not do: it sends no nonce, ignores `auth_time`, and saves people around the ledger.
+"""
 
 import logging
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""A backup under a passphrase: cryptography's Cobblestone-256 stream, with a key from scrypt."""
+"""A backup under a passphrase: cryptography's Cobblestone-256 stream, with a key from scrypt.
+
+The passphrase is its own, since the secret key may be lost with the machine.
+"""
 
 import io
 import os

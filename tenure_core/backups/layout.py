@@ -1,4 +1,7 @@
-"""What a backup holds. Every later release must be able to read this."""
+"""What a backup holds. Every later release must be able to read this.
+
+Rows are JSON, in the shape that their migrations gave them, so that either database can load them.
+"""
 
 from collections.abc import Iterable
 from datetime import datetime

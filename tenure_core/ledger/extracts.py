@@ -33,6 +33,7 @@ class Checkpoint:
 
 
 def take_checkpoint(models: Collection[int]) -> Checkpoint:
+    """The tree is built only here, so that a write moves one head and not a path through a tree."""
     tree = HeadTree()
     with writing(SYSTEM, "administer"):
         tree.update(dict(ModelHead.objects.values_list("pk", "digest")))

@@ -98,7 +98,10 @@ class User(Governed, AbstractBaseUser):
 
 
 class Token(models.Model):
-    """For the API. Only its hash is kept, and it stays out of the ledger."""
+    """For the API. Only its hash is kept, and it stays out of the ledger.
+
+    Django REST framework's own has no name, limits or last use, and cannot stay listed once revoked.
+    """
 
     user = models.ForeignKey(User, models.PROTECT, related_name="tokens")
     name = models.CharField(max_length=100)

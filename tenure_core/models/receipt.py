@@ -8,7 +8,10 @@ from tenure_core.errors import InProgress
 
 
 class Receipt(models.Model):
-    """Which record an API request made, or where a form led, kept under the request's key."""
+    """Which record an API request made, or where a form led, kept under the request's key.
+
+    Not the answer itself: a repeat is then shown under today's visibility, and no secret or row is stored.
+    """
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     key = models.CharField(max_length=200)

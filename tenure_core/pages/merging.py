@@ -1,7 +1,7 @@
 """Two people edit one record, and each one's changes stand.
 
 A form that has a `revision` also carries a digest of each value that it showed. If the record has moved on by the time
-that the form comes back, those tell who changed which field.
+that the form comes back, those tell who changed which field, with no reading of the ledger.
 """
 
 from collections.abc import Iterator, Mapping
