@@ -122,6 +122,9 @@ def subjects() -> dict[str, Callable[[], object]]:
         "dashboard of one team": getter("owner", "/"),
         "inventory": getter("admin", "/registry/predictivemodel/"),
         "model page": getter("admin", "/models/loan-default/v1/"),
+        "due items": getter("admin", "/due/"),
+        **{f"my work, as {name}": getter(name, "/work/") for name in ("owner", "approver", "admin")},
+        "api/due, mine": getter("owner", f"/api/v1/due/?mine=true&page_size={FEW}"),
         # Both installations can fill a page of this size.
         **{f"api/{prefix}": getter("admin", f"/api/v1/{prefix}/?page_size={FEW}") for prefix in lists},
         "a change, then the dashboard": after_a_change,

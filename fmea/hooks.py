@@ -12,7 +12,7 @@ from tenure_core.dates import show_day
 from tenure_core.roles import Action
 
 from .queries import method_of, worksheet_for
-from .status.worksheets import worksheet_status
+from .status.worksheets import StatusReader, worksheet_status
 
 TOP_RISKS = 4
 
@@ -26,12 +26,9 @@ class Fmea(Section):
 
     def cards(self, version: Version) -> Iterator[Card]:
         worksheet = worksheet_for(version)
-        rows = worksheet_status(worksheet, version).rows if worksheet else []
-        if worksheet:
-            rows.sort(key=lambda row: worksheet.rated_by.rank(row.ratings), reverse=True)
+        risks = list(StatusReader(worksheet, version).worst(TOP_RISKS)) if worksheet else []
         yield Card(
-            "fmea/card.html",
-            {"risks": rows[:TOP_RISKS], "method": worksheet.rated_by if worksheet else method_of(version)},
+            "fmea/card.html", {"risks": risks, "method": worksheet.rated_by if worksheet else method_of(version)}
         )
 
     def finding_facts(self, finding: Finding) -> Iterator[tuple[str, str]]:

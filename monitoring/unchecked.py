@@ -33,7 +33,7 @@ class Gap(NamedTuple):
 
 def checks_with_latest_run(version: Version) -> list[tuple[Check, Run | None]]:
     """With the run that sets each one's health."""
-    checks = list(Check.objects.filter(version=version).order_by("-enabled", "pk"))
+    checks = list(Check.objects.filter(version=version).select_related("version").order_by("-enabled", "pk"))
     runs = health_runs(checks)
     return [(check, runs.get(check.pk)) for check in checks]
 

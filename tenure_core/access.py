@@ -34,9 +34,11 @@ NOTHING = Reach(set(), None)
 
 
 def _reaches(actor: Actor) -> dict[Action, Reach]:
-    """In one query. It is never kept, so that a role that is taken away ends at once."""
+    """In one query. It never outlasts a request, so that a role that is taken away ends at once."""
     if not isinstance(actor, User):
         return dict.fromkeys(ROLES_FOR, Reach(None, None))
+    if actor.reaches is not None:
+        return actor.reaches
     grants = Grant.objects.filter(user=actor, is_active=True, user__is_active=True).order_by()
     held = list(grants.values_list("role", "team", "model_keys", "expires_on"))
     reaches = {}
@@ -53,6 +55,11 @@ def _reaches(actor: Actor) -> dict[Action, Reach]:
             elif token.model_key:
                 reaches[action] = Reach(within, {token.model_key} if keys is None else keys & {token.model_key})
     return reaches
+
+
+def read_roles_once(user: User) -> None:
+    """For the user of a request that changes nothing."""
+    user.reaches = _reaches(user)
 
 
 def teams_where(actor: Actor, action: Action) -> QuerySet[Team]:

@@ -83,7 +83,7 @@ class Worksheet(Signed):
     def in_force(cls, version: Version, inherited: Iterable[Version] = ()) -> "Worksheet | None":
         lineage = [version.pk, *(each.pk for each in inherited)]
         chosen = cls.ids_in_force(cls.objects.filter(version__in=lineage), {version.pk: lineage})
-        return cls.objects.filter(pk__in=chosen).first()
+        return cls.objects.filter(pk__in=chosen).select_related("version__model", "signature").first()
 
     def rows(self) -> models.QuerySet["FailureMode"]:
         return self.failure_modes.filter(removed=False).select_related("action_owner")

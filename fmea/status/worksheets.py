@@ -1,6 +1,8 @@
 """Works out a worksheet's status, in the same number of queries however many rows it has."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
+from functools import cached_property
 from itertools import chain
 from typing import Any, Literal
 
@@ -18,6 +20,7 @@ from .occurrence import Occurrences
 from .records import (
     AcceptanceStatus,
     ActionStatus,
+    ControlStatus,
     DrillStatus,
     JustificationStatus,
     RowStatus,
@@ -104,41 +107,71 @@ def _closing_words(closure: ActionClosure, row: FailureMode) -> str:
 
 
 class StatusReader:
+    """Each part is read when it is first needed."""
+
     def __init__(self, worksheet: Worksheet, version: Version) -> None:
+        self.worksheet = worksheet
         self.version = version
         self.rows = list(worksheet.rows())
         self.controls = worksheet.controls_by_row()
         plan = list(chain(*self.controls.values()))
-        self.approved = recipes_when_approved(worksheet, plan)
+        # Before an heir's checks take their place.
+        self.own_plan = [copy(each) for each in plan]
         if version != worksheet.version:
             _take_over(plan, version)
-        self.closures = ActionClosure.by_key(worksheet)
-        self.logs = ControlLog.latest(ControlLog.objects.filter(version=worksheet.version))
-        signed = Justification.objects.filter(version=worksheet.version).select_related("signature")
-        self.signatures = {
+        self.pending: set[str] = set()
+        self.drills: dict[int, Drill] = {}
+        self.refusals: dict[int, str] = {}
+        self._read_drills()
+
+    @cached_property
+    def approved(self) -> dict[int, dict[str, Any]]:
+        return recipes_when_approved(self.worksheet, self.own_plan)
+
+    @cached_property
+    def closures(self) -> dict[str, ActionClosure]:
+        return ActionClosure.by_key(self.worksheet)
+
+    @cached_property
+    def logs(self) -> Mapping[tuple[int, str], ControlLog]:
+        return ControlLog.latest(ControlLog.objects.filter(version=self.worksheet.version_id))
+
+    @cached_property
+    def signatures(self) -> dict[tuple[Any, ...], str]:
+        signed = Justification.objects.filter(version=self.worksheet.version_id).select_related("signature")
+        return {
             (each.row_digest, each.about, each.text, tuple(each.ratings) or each.basis): str(each.signature)
             for each in signed
         }
-        inputs = Inputs(self.version)
-        self.inputs = {row.pk: inputs.of(row, self.controls[row.pk]) for row in self.rows}
-        self.occurrences = Occurrences(worksheet, version, inputs.feed, self.controls)
-        withdrawn = Dataset.objects.filter(version=self.version).exclude(withdrawn_at=None)
-        self.withdrawn = set(withdrawn.values_list("pk", flat=True))
-        self._read_drills()
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.version)
+
+    @cached_property
+    def occurrences(self) -> Occurrences:
+        return Occurrences(self.worksheet, self.version, self.inputs.feed, self.controls)
+
+    @cached_property
+    def withdrawn(self) -> set[int]:
+        return set(Dataset.objects.filter(version=self.version).exclude(withdrawn_at=None).values_list("pk", flat=True))
 
     def _read_drills(self) -> None:
         """A row shows its newest drill with the present inputs, or else its newest."""
-        self.pending: set[str] = set()
         newest: dict[tuple[str, ...], int] = {}
-        drills = Drill.objects.filter(version=self.version).order_by("pk")
-        for pk, key, state, digest in drills.values_list("pk", "failure_mode__key", "state", "inputs_digest"):
+        drills = Drill.objects.filter(version=self.version, failure_mode__key__in=self.worksheet.rows().values("key"))
+        for pk, key, state, digest in drills.order_by("pk").values_list(
+            "pk", "failure_mode__key", "state", "inputs_digest"
+        ):
             if state == Drill.State.PENDING:
                 self.pending.add(key)
             newest[key, state] = newest[key, state, digest] = pk
+        if not newest:
+            return
         chosen = {}
         refused = {}
         for row in self.rows:
-            digest = fingerprint(self.inputs[row.pk])
+            digest = fingerprint(self.inputs.of(row, self.controls[row.pk]))
             chosen[row.pk] = newest.get((row.key, "done", digest)) or newest.get((row.key, "done"), 0)
             # A drill that was given up has no inputs.
             last = max(newest.get((row.key, "refused", each), 0) for each in (digest, ""))
@@ -147,18 +180,32 @@ class StatusReader:
         self.drills = {row: loaded[pk] for row, pk in chosen.items() if pk}
         self.refusals = {row: loaded[pk].refusal for row, pk in refused.items() if pk}
 
+    def worst(self, count: int) -> Iterator[dict[str, Any]]:
+        """As much of each `RowStatus` as a version's overview shows."""
+        for row in sorted(self.rows, key=lambda row: row.rank, reverse=True)[:count]:
+            is_acted_on = row.new_risk and (action := self._action(row)) and action.state != "dropped"
+            yield {
+                "failure_mode": row.failure_mode,
+                "risk": row.risk,
+                "new_risk": row.new_risk if is_acted_on else None,
+                "controls": self._plan(row, self._drill(row), {}),
+            }
+
+    def _plan(self, row: FailureMode, drill: DrillStatus | None, approved: Mapping[int, Any]) -> list[ControlStatus]:
+        is_blind = bool(drill and not drill.stale and drill.report.rating >= rating.BLIND)
+        plan = []
+        for each in self.controls[row.pk]:
+            log = self.logs.get((self.worksheet.version_id, each.key)) if each.is_manual else None
+            plan.append(control_status(each, row.fault, log, is_blind, approved.get(each.pk)))
+        return plan
+
     def row(self, row: FailureMode, number: int) -> RowStatus:
         controls = self.controls[row.pk]
         risk = row.risk
         fault = row.fault
-        drill = self._drill(row, is_left_to_people(controls))
+        drill = self._drill(row)
         action = self._action(row)
-        is_blind = bool(drill and not drill.stale and drill.report.rating >= rating.BLIND)
-        logs = [self.logs.get((row.worksheet.version_id, each.key)) for each in controls]
-        plan = [
-            control_status(each, fault, log, is_blind, self.approved.get(each.pk))
-            for each, log in zip(controls, logs, strict=True)
-        ]
+        plan = self._plan(row, drill, self.approved)
         working = [each for each, status in zip(controls, plan, strict=True) if status.is_working]
         is_acted_on = action is not None and action.state != "dropped"
         residual = row.new_risk if is_acted_on else risk
@@ -189,11 +236,14 @@ class StatusReader:
             measured_occurrence=self.occurrences.of(row, working),
         )
 
-    def _drill(self, row: FailureMode, by_people: bool) -> DrillStatus | None:
+    def _drill(self, row: FailureMode) -> DrillStatus | None:
         if (drill := self.drills.get(row.pk)) is None:
             return None
         assert drill.report and drill.finished_at
-        stale = staleness(drill.inputs, self.inputs[row.pk]) or (LEFT_TO_PEOPLE if by_people else "")
+        controls = self.controls[row.pk]
+        stale = staleness(drill.inputs, self.inputs.of(row, controls))
+        if not stale and is_left_to_people(controls):
+            stale = LEFT_TO_PEOPLE
         if not stale and self.withdrawn.intersection(drill.datasets):
             stale = "A file that it drew on has been withdrawn."
         return DrillStatus(id=drill.pk, finished_at=drill.finished_at, report=drill.report, stale=stale)

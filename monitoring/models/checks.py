@@ -227,6 +227,8 @@ class Run(Governed):
     subject_path = "of_check__version__model"
     # The PDF is drawn afterwards: an alarm's by the worker, and any other when it is first asked for.
     working_fields = frozenset({"pdf", "seal"})
+    # Set by `health_runs`, where it is known to be the newest of its check.
+    is_newest = False
 
     # Not `check`, which is a method of every Django model.
     of_check = models.ForeignKey(Check, models.PROTECT, related_name="runs", verbose_name="check")
@@ -325,6 +327,8 @@ class Run(Governed):
     @property
     def later_periods(self) -> str:
         """Of the run that sets its check's health: a sentence on the periods after it, which could not be judged."""
+        if self.is_newest:
+            return ""
         later = Run.objects.filter(of_check=self.of_check_id, state=self.State.CURRENT, starts_at__gt=self.starts_at)
         labels = list(later.values_list("period_label", flat=True))
         if not labels:

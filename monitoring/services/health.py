@@ -58,6 +58,8 @@ def health_runs(checks: Sequence[Check]) -> dict[int, Run]:
     newest = Run.objects.filter(of_check=OuterRef("pk"), state=Run.State.CURRENT).values("pk")[:1]
     ids = Check.objects.filter(pk__in=[check.pk for check in checks]).values_list(Subquery(newest))
     runs = {run.of_check_id: run for run in Run.objects.filter(pk__in=ids)}
+    for run in runs.values():
+        run.is_newest = True
     return {check.pk: check.health_run_given(runs[check.pk]) for check in checks if check.pk in runs}
 
 

@@ -71,8 +71,9 @@ def graph_of(model: PredictiveModel, actor: Actor | None) -> Graph:
                 troubled = downstream_of_trouble()
                 behind_hidden |= {key: key in troubled for key in hidden}
     ids = [key for key in depths if isinstance(key, int)]
-    models = with_trouble(everything).select_related("leading_version").in_bulk(ids)
-    seen = set(visible.filter(pk__in=ids).values_list("pk", flat=True))
+    is_visible = Exists(visible.filter(pk=OuterRef("pk")))
+    models = with_trouble(everything).annotate(is_visible=is_visible).select_related("leading_version").in_bulk(ids)
+    seen = {pk for pk, each in models.items() if each.is_visible}
     events = _open_events_by_source(seen)
     nodes = []
     for key, depth in depths.items():

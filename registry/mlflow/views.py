@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django import forms
+from django.db.models import Exists
 from django.urls import reverse
 
 from registry.hooks import Card
@@ -17,7 +18,9 @@ from .matching import match_version
 
 
 def mlflow_cards(version: Version) -> Iterator[Card]:
-    for record in MlflowVersion.objects.filter(version=version).select_related("registered_model"):
+    others = Version.objects.filter(model=version.model_id).exclude(pk=version.pk)
+    records = MlflowVersion.objects.filter(version=version).annotate(has_other_versions=Exists(others))
+    for record in records.select_related("registered_model"):
         link = MlflowLink.objects.filter(name=record.registered_model.server).first()
         values = {"parameters": sorted(record.parameters.items()), "metrics": sorted(record.metrics.items())}
         yield Card("registry/mlflow_card.html", {"record": record, "link": link, **values})

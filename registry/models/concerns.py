@@ -184,7 +184,7 @@ class Concern(models.Model):
         other.text = text
         return other
 
-    @property
+    @cached_property
     def as_step(self) -> str:
         return self.words(self.kind.step)
 

@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import ClassVar, Final
+from typing import Any, ClassVar, Final
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
@@ -35,6 +35,7 @@ class User(Governed, AbstractBaseUser):
     # How the request in hand came. They are set on the request's own object, and are not stored.
     token: "Token | None" = None
     address = ""
+    reaches: Any = None
 
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField("full name", max_length=200, help_text="Shown on signatures and in reports.")

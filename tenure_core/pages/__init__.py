@@ -19,7 +19,7 @@ from django.views.decorators.cache import never_cache
 from django.views.generic import TemplateView
 
 from tenure.errors import Refused
-from tenure_core.access import require
+from tenure_core.access import read_roles_once, require
 from tenure_core.errors import Conflict, FieldDifference
 from tenure_core.forms import RecordForm, SigningPassword
 from tenure_core.models import Receipt, User
@@ -64,6 +64,8 @@ class Page(LoginRequiredMixin, TemplateView):
         try:
             if request.user.is_authenticated:
                 self.user = signed_in(request)
+                if request.method == "GET":
+                    read_roles_once(self.user)
                 if self.for_administrators:
                     require(self.user, "administer")
                 self.load(**kwargs)

@@ -1,4 +1,3 @@
-import re
 from datetime import UTC, datetime
 
 import pytest
@@ -15,6 +14,7 @@ from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM
 from tests.support import governance
 from tests.support.cast import PASSWORD, work
+from tests.support.crowd import kinds_fetched
 from tests.support.governance import in_days, raise_finding
 
 
@@ -122,9 +122,7 @@ def test_the_dashboard_and_my_work_ask_no_more_of_the_database_as_models_are_add
             client = browse(person)
             with CaptureQueriesContext(connection) as captured:
                 assert client.get(address).status_code == 200
-            # Words cost one query for each kind of record that is listed, whichever kinds those happen to be.
-            kinds = {each[1] for query in captured if (each := re.search(r'WHERE "(\w+)"\."id" IN \(\d', query["sql"]))}
-            asked.append(len(captured) - len(kinds))
+            asked.append(len(captured) - kinds_fetched(captured))
         return asked
 
     add_busy_model(0)

@@ -1,5 +1,7 @@
 """Makes many models of one, in SQL. The copies' ledger entries are filler, so the ledger no longer verifies."""
 
+import re
+
 from django.db import connection, transaction
 from django.db.models import Max
 
@@ -9,7 +11,12 @@ from tenure_core.models.governed import governed_models
 
 # Above every id of the original, so that copy number n of a row has its id plus n times this.
 STRIDE = 1000
-TOLD_APART = {("PredictiveModel", "name"), ("Finding", "source")}
+TOLD_APART = {("PredictiveModel", "name"), ("Finding", "source"), ("FailureMode", "action_identity")}
+
+
+def kinds_fetched(queries):
+    """A list's words cost one query for each kind of record in it, whichever kinds happen to fill its page."""
+    return len({each[1] for query in queries if (each := re.search(r'WHERE "(\w+)"\."id" IN \(\d', query["sql"]))})
 
 
 def numbers(first, last):
