@@ -149,10 +149,14 @@ def gate_status(version: Version, gate: Gate, required: bool = True) -> GateStat
 
 def lapsing_waivers(version: Version) -> list[Waiver]:
     """For each gate, the longest waiver of something that is still missing."""
-    waivers, lapsing = list(version.waivers.order_by("-expires_on")), []
+    waivers = list(version.waivers.order_by("-expires_on"))
+    lapsing = []
     for each in bare_gate_statuses(version, only={waiver.gate for waiver in waivers}) if waivers else ():
         missing = {obstacle.key for obstacle in each.obstacles} if each.required else set()
-        lapsing += [waiver for waiver in waivers if waiver.gate == each.key and missing & waiver.covers.keys()][:1]
+        # A gate that could not be judged is not shown to be met.
+        unjudged = AnyGate.gate_error.key in missing
+        own = (waiver for waiver in waivers if waiver.gate == each.key)
+        lapsing += [waiver for waiver in own if unjudged or missing & waiver.covers.keys()][:1]
     return lapsing
 
 

@@ -29,6 +29,21 @@ print(json.dumps([counts, failed]))
 
 # Which outcomes named which batch. The worker finds that from the files again.
 WORKED_OUT_AFRESH = {"monitoring.match"}
+# The release's caches, in place of which concerns are found from the records.
+WORKED_OUT_AFRESH |= {f"registry.{name}" for name in ("duesummary", "risksummary", "summarymark", "rememberedanswer")}
+LIST_AND_REMIND = """
+import json, time_machine
+from registry.work.queries import due_items
+from tenure_core.jobs.kinds import job_kinds
+from tenure_core.jobs.runner import run_due_work
+from tenure_core.models import Job, Reminder
+
+with time_machine.travel(MOMENT):
+    due = [[x.key, str(x.due_on), x.kind.group, x.as_due, x.link, x.owner_id, x.model_id] for x in due_items()]
+    Job.objects.all().delete()
+    jobs = run_due_work(job_kinds().keys() - {"reminders"})
+print(json.dumps([sorted(due), [job.state for job in jobs], Reminder.objects.count()]))
+"""
 RUN_THE_CHECKS = """
 import json, time_machine
 from django.db.models import Max
@@ -106,6 +121,16 @@ def test_the_worker_takes_in_a_releases_files_and_lets_its_history_stand(tmp_pat
         "errors": [],
         "new findings": [],
     }
+
+
+def test_what_was_due_is_still_due_and_nobody_is_reminded_of_it_twice(tmp_path):
+    """A waiver is among them only while the keys that it stored are those of the gate's obstacles."""
+    [mark] = FULL.rows("registry.summarymark")
+    script = f"MOMENT = {mark['all_redone_at']!r}\n{LIST_AND_REMIND}"
+    due, jobs, reminders = json.loads(FULL.upgraded(tmp_path).python(script))
+    columns = ("key", "due_on", "kind", "what", "link", "owner_id", "model_id")
+    assert due == sorted([row[name] for name in columns] for row in FULL.rows("registry.duesummary"))
+    assert (jobs, reminders) == (["done"], len(FULL.rows("tenure_core.reminder")))
 
 
 def test_a_releases_checks_are_keyed_by_the_names_that_its_agreements_hold(tmp_path):

@@ -270,6 +270,12 @@ def test_a_change_of_health_needs_no_ledger_entry_to_be_noticed(passing):
     assert not ConcernMark.objects.exists()
 
 
+def test_a_waiver_stays_due_while_its_gate_cannot_be_judged(cast, version, monkeypatch):
+    governance.go_live(cast, version)
+    monkeypatch.setattr("monitoring.hooks.WorkingMonitoring.obstacles", lambda self, version: 1 / 0)
+    assert "monitoring" in waived_gates()
+
+
 def test_rows_of_another_release_are_not_believed(cast, version, monkeypatch):
     raise_finding(cast, version)
     assert codes(due_items()) == ["finding_due"]
