@@ -76,6 +76,7 @@ class Kind:
     label: str = ""
 
     code: str = field(init=False)
+    do_not_call_in_templates = True
 
     def __set_name__(self, owner: type, name: str) -> None:
         assert name not in KINDS, f"Another kind of concern has the code {name}."

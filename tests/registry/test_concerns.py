@@ -320,6 +320,13 @@ def test_a_versions_steps_are_the_same_before_and_after_the_worker_and_need_no_w
     assert all(each.pk for each in after)
 
 
+def test_a_step_is_a_link_only_for_those_who_may_take_it(cast, version, browse):
+    link = f'<a href="{version.url("registry:edit")}">Say what the model is for'
+    assert link in browse(cast.owner).get(version.get_absolute_url()).text
+    page = browse(cast.viewer).get(version.get_absolute_url()).text
+    assert link not in page and "For the owner" in page
+
+
 def test_one_models_fault_does_not_stop_the_reminders(cast, version, monkeypatch):
     def broken(self, version):
         raise FileNotFoundError
