@@ -1,10 +1,10 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from fmea.library import entries, schema_of, suggestion_for
-from fmea.models import Control, ControlLog, FailureMode
+from fmea.models import Control, ControlLog, FailureMode, placed
 from fmea.rules import check_person, refuse_if_gone, require_own_or_assessor, served_version
 from monitoring.models import METHODS, Check, Feed
 from monitoring.services.checks import add_check, default_period
@@ -97,18 +97,6 @@ def log_control(actor: Actor, control: Control, values: Mapping[str, Any]) -> Co
             alarm = Alarm(f"control:{served.pk}:{control.key}", control, title, day, text, link)
             log.finding = raise_alarm(write, served, alarm)
         return write.add(log, "recorded")
-
-
-def placed(recipe: Mapping[str, Any], checks: Iterable[Check]) -> dict[str, Any]:
-    """A control's fields for a check that comes from elsewhere: the version's own of that name, or else the plan."""
-    if not recipe:
-        return {"by_check": None, "planned": {}}
-    alike = [each for each in checks if (each.kind, each.name) == (recipe["kind"], recipe["name"])]
-    exact = (
-        each for each in alike if [each.parameters, each.period] == [recipe.get("parameters"), recipe.get("period")]
-    )
-    check = next(exact, None) or next(iter(alike), None)
-    return {"by_check": check, "planned": {} if check else dict(recipe)}
 
 
 def checked_recipe(kind: Any, parameters: Any, period: Any) -> dict[str, Any]:

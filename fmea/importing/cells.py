@@ -10,9 +10,9 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from fmea import rating
-from fmea.controls.services import checked_recipe, placed
+from fmea.controls.services import checked_recipe
 from fmea.library import USUAL_REACTION
-from fmea.models import ActionClosure, Control, FailureMode
+from fmea.models import ActionClosure, Control, FailureMode, placed
 from monitoring.models import Check
 from registry.models import Version
 from tenure.formats import quoted

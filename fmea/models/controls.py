@@ -1,3 +1,4 @@
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any
 
@@ -93,6 +94,18 @@ class Control(Governed):
             raise ValidationError({"by_check": "Choose a check, or describe a manual control."})
         if self.by_check and self.by_check.version_id != self.version.pk:
             raise ValidationError({"by_check": "That check belongs to another model or version."})
+
+
+def placed(recipe: Mapping[str, Any], checks: Sequence[Check], origin: Check | None = None) -> dict[str, Any]:
+    """A control's fields for a check that comes from elsewhere: its counterpart among `checks`, or else the plan."""
+    if not recipe:
+        return {"by_check": None, "planned": {}}
+    # A key holds within one model, whose check is the `origin`. A file, a plan or another model gives only a name.
+    alike = [each for each in checks if origin and each.key == origin.key]
+    alike = alike or [each for each in checks if (each.kind, each.name) == (recipe["kind"], recipe["name"])]
+    settings = (recipe.get("parameters"), recipe.get("period"))
+    check = max(alike, key=lambda each: (each.parameters, each.period) == settings, default=None)
+    return {"by_check": check, "planned": {} if check else dict(recipe)}
 
 
 class ControlLog(Governed):

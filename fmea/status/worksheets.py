@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, Literal
 
 from fmea import rating
-from fmea.models import ActionClosure, Control, ControlLog, Drill, FailureMode, Justification, Scale, Worksheet
+from fmea.models import ActionClosure, Control, ControlLog, Drill, FailureMode, Justification, Scale, Worksheet, placed
 from monitoring.models import Check, Dataset
 from registry.models import Version
 from tenure_core import clock
@@ -77,11 +77,11 @@ def row_status(row: FailureMode) -> RowStatus:
 
 
 def _take_over(plan: Iterable[Control], heir: Version) -> None:
-    """Unsaved: each names the heir's check of the same name, or else is only planned."""
-    checks = {check.name: check for check in Check.objects.filter(version=heir, enabled=True).select_related("version")}
-    for control in (each for each in plan if not each.is_manual):
+    """Unsaved: each names the heir's counterpart of its check, or else is only planned."""
+    checks = list(Check.objects.filter(version=heir, enabled=True).select_related("version"))
+    for control in plan:
         control.planned = control.recipe
-        control.by_check = checks.get(control.name)
+        control.by_check = placed(control.planned, checks, control.by_check)["by_check"]
 
 
 def _acceptance(row: FailureMode, residual: rating.RatedRisk | None, is_acted_on: bool) -> AcceptanceStatus | None:

@@ -3,8 +3,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from fmea.controls.services import placed
-from fmea.models import ActionClosure, Control, FailureMode, Worksheet
+from fmea.models import ActionClosure, Control, FailureMode, Worksheet, placed
 from fmea.queries import worksheet_for
 from fmea.status.worksheets import worksheet_status
 from monitoring.models import Check
@@ -94,5 +93,6 @@ def _copy(write: Write, source: Worksheet, worksheet: Worksheet) -> None:
         copies[row.pk] = write.add(FailureMode(worksheet=worksheet, **kept, **row.content), "copied")
     for control in source.controls():
         kept = {name: getattr(control, name) for name in (*Control.editable_fields, "key", "planned")}
-        kept |= {"since": control.since} if is_own else placed(control.recipe, checks)
+        origin = control.by_check if source.version.model_id == version.model_id else None
+        kept |= {"since": control.since} if is_own else placed(control.recipe, checks, origin)
         write.add(Control(**kept | {"failure_mode": copies[control.failure_mode_id]}), "copied")

@@ -294,6 +294,19 @@ def test_an_inherited_plan_is_judged_by_the_heirs_own_checks(cast, model, versio
     assert (guarded(version), guarded(second)) == (False, True)
 
 
+def test_a_later_version_finds_a_controls_check_though_it_has_another_name(cast, model, version, worksheet, row):
+    watch(cast, row, by_check=start_monitoring(version, "quality")[0])
+    approve_worksheet(cast.approver, worksheet, PASSWORD)
+    second = inventory.add_version(cast.owner, model)
+    [check] = start_monitoring(second, "quality")
+    with writing(SYSTEM, "administer") as write:
+        write.change(check, {"name": "As a later release words it"})
+
+    [inherited] = worksheet_status(worksheet, second).rows[0].controls
+    assert inherited.kind == "check"
+    assert start_worksheet(cast.owner, second).controls().get().by_check == check
+
+
 def test_a_limit_changed_after_approval_is_shown_beside_the_approved_one(cast, version, worksheet, row):
     [check] = start_monitoring(version, "calibration")
     watch(cast, row, by_check=check)
