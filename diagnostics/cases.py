@@ -28,7 +28,7 @@ SPLITS: dict[str, Split] = {
 
 
 @dataclass(frozen=True)
-class Cases:
+class AssessedCases:
     table: Table
     split: Split
     datasets: list[Dataset]
@@ -74,12 +74,12 @@ def why_none_matured(feed: Feed) -> str:
     return "No production case is old enough to have its outcome."
 
 
-def file_cases(dataset: Dataset, feed: Feed) -> Cases:
-    return Cases(table_of([dataset], feed.schema), SPLITS[dataset.kind], [dataset])
+def file_cases(dataset: Dataset, feed: Feed) -> AssessedCases:
+    return AssessedCases(table_of([dataset], feed.schema), SPLITS[dataset.kind], [dataset])
 
 
-def production_cases(feed: Feed, days: int) -> Cases:
-    batches, schema = list(matured_batches(feed)), feed.schema
+def production_cases(feed: Feed, days: int) -> AssessedCases:
+    batches = list(matured_batches(feed))
     if not batches:
         raise Refused(why_none_matured(feed))
     until = min(_matured_by(feed), max(batch.newest_time for batch in batches))
@@ -88,21 +88,23 @@ def production_cases(feed: Feed, days: int) -> Cases:
     recent = [batch for batch in batches if batch.newest_time > since]
     in_span = Q(day=None) | Q(last_at__gt=since, first_at__lte=until)
     cases = cases_in(feed, Cohort.objects.filter(in_span, batch__in=recent))
-    if time := schema.named("time"):
+    if time := feed.schema.named("time"):
         times = cases.table.times(time)
         return replace(cases, table=cases.table.take((times > numpy_time(since)) & (times <= numpy_time(until))))
     return cases
 
 
-def cases_in(feed: Feed, chosen: QuerySet[Cohort]) -> Cases:
-    cohorts, opener = list(chosen.defer("prints")), Opener(feed)
-    return Cases(opener.cases(cohorts), "production", [opener.dataset(pk) for pk in files_of(cohorts)])
+def cases_in(feed: Feed, chosen: QuerySet[Cohort]) -> AssessedCases:
+    cohorts = list(chosen.defer("prints"))
+    opener = Opener(feed)
+    return AssessedCases(opener.cases(cohorts), "production", [opener.dataset(pk) for pk in files_of(cohorts)])
 
 
 def digest_of_cases(table: Table) -> str:
     """Of the outcomes, in the order of the ids where there are any. It leaves out inputs and predictions."""
     schema = table.schema
-    target, case_id = schema.named("target"), schema.named("id")
+    target = schema.named("target")
+    case_id = schema.named("id")
     if target is None or not table.has(target):
         return ""
     outcomes = table.numbers(target).astype(str) if schema.task == "regression" else _labels(table, target)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from monitoring.forms.parameters import Lines, ParametersForm
+from monitoring.forms.parameters import ListField, ParametersForm
 from monitoring.models import Dataset, Feed
 from registry.models import Version
 from tenure.diagnostics.catalogue import DIAGNOSTICS
@@ -15,7 +15,7 @@ from .models import PRODUCTION, Assessment, Reply, Setup
 from .what_if import askable_columns, levels_on_offer
 
 
-class Numbers(Lines):
+class NumbersField(ListField):
     def prepare_value(self, value: Any) -> str:
         return super().prepare_value([str(each) for each in value] if isinstance(value, list) else value)
 
@@ -26,7 +26,9 @@ class Numbers(Lines):
 class SetupForm(RecordForm):
     model = Setup
 
-    bands = Numbers(label="Risk bands start at", required=False, help_text="One prediction to a line, such as 0.1.")
+    bands = NumbersField(
+        label="Risk bands start at", required=False, help_text="One prediction to a line, such as 0.1."
+    )
 
     def __init__(self, *args: Any, version: Version, endpoints: dict[str, str], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -105,9 +107,11 @@ class RunForm(forms.Form):
 class AnswersForm(forms.Form):
     def __init__(self, *args: Any, assessment: Assessment) -> None:
         super().__init__(*args)
-        self.keys, replies = {}, Reply.in_force(assessment.version)
+        self.keys = {}
+        replies = Reply.in_force(assessment.version)
         for number, question in enumerate(assessment.questions):
-            name, reply = f"answer_{number}", replies.get(question.key)
+            name = f"answer_{number}"
+            reply = replies.get(question.key)
             asker = next(result.title for result in assessment.report.results if question in result.questions)
             options: dict[str, Any] = {"label": question.text, "required": False, "help_text": f"From “{asker}”."}
             if reply:
@@ -162,7 +166,8 @@ class WhatIfForm(forms.Form):
 
     @property
     def question(self) -> dict[str, Any]:
-        given, named = self.cleaned_data, list(enumerate(column.name for column in self.columns))
+        given = self.cleaned_data
+        named = list(enumerate(column.name for column in self.columns))
         return {
             "case": {name: given[f"value_{number}"] for number, name in named},
             "frozen": [name for number, name in named if given[f"frozen_{number}"]],

@@ -14,7 +14,8 @@ class Diagnostics(Section):
     url_name = "diagnostics:tab"
 
     def cards(self, version: Version) -> Iterator[Card]:
-        assessments, pending = Assessment.latest_of_each(version), Assessment.pending(version).last()
+        assessments = Assessment.latest_of_each(version)
+        pending = Assessment.pending(version).last()
         if assessments or pending:
             yield Card("diagnostics/card.html", {"assessments": assessments, "pending": pending})
 
@@ -25,7 +26,8 @@ def held_out_assessments(version: Version, supplied: bool = False) -> list[Asses
     They are those that Tenure ran with the model file now attached, or else those that the owner supplied.
     """
     order: list[str] = [Dataset.Kind.TEST, Dataset.Kind.EXTERNAL, Dataset.Kind.REFERENCE]
-    wanted, in_use = (supplied, "" if supplied else Setup.of(version).model_file), whole_files(version)
+    wanted = (supplied, "" if supplied else Setup.of(version).model_file)
+    in_use = whole_files(version)
     latest = [
         each
         for each in Assessment.latest_of_each(version)
@@ -46,12 +48,14 @@ class SoundDiagnostics(Gate):
 
     def binds(self, version: Version) -> bool:
         """A failure is never shown as not required."""
-        own, supplied = held_out_assessments(version), held_out_assessments(version, supplied=True)
+        own = held_out_assessments(version)
+        supplied = held_out_assessments(version, supplied=True)
         return any(each.verdict == "fail" for each in own + supplied)
 
     def obstacles(self, version: Version) -> Iterator[Concern]:
         """What the owner supplied can count against a version, but never for it."""
-        own, supplied = held_out_assessments(version), held_out_assessments(version, supplied=True)
+        own = held_out_assessments(version)
+        supplied = held_out_assessments(version, supplied=True)
         if not own:
             only = " Those that the owner supplied do not stand in for Tenure’s own." if supplied else ""
             yield self.none_held_out(version, only=only)

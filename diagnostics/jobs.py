@@ -47,7 +47,8 @@ class RunAssessment(JobKind):
             try:
                 outcome, downloads = _assess(assessment)
             except Refused as refusal:
-                outcome, downloads = _error(str(refusal)), []
+                outcome = _error(str(refusal))
+                downloads = []
             try:
                 with lease.writing() as write:
                     record_result(write, assessment, outcome, downloads)
@@ -87,7 +88,7 @@ class StartOnSchedule(JobKind):
                 queue_assessment(write, version, None if in_production else whole_file(version))
 
 
-class Progress:
+class AssessmentProgress:
     """Shows how far the work has come, and stops it once the assessment is no longer wanted."""
 
     def __init__(self, assessment: Assessment) -> None:
@@ -110,7 +111,8 @@ class Progress:
 def _assess(assessment: Assessment) -> tuple[dict[str, Any], list[Download]]:
     from tenure.diagnostics.suite import run_suite
 
-    progress, setup = Progress(assessment), Setup.of(assessment.version)
+    progress = AssessmentProgress(assessment)
+    setup = Setup.of(assessment.version)
     chosen = setup.chosen_diagnostics()
     with gathered(setup, assessment.dataset) as given:
         report = run_suite(replace(given.study, progress=progress.advance), chosen, progress.start)

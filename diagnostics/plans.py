@@ -13,7 +13,9 @@ from .studies import earlier_uses
 
 def plan_for(version: Version, dataset: Dataset | None = None) -> dict[str, Any]:
     """`dataset` None stands for the reference."""
-    feed, setup, in_use = feed_with_outcomes(version), Setup.of(version), whole_files(version)
+    feed = feed_with_outcomes(version)
+    setup = Setup.of(version)
+    in_use = whole_files(version)
     dataset = whole_file(version, dataset)
     return {
         "dataset": dataset.pk,

@@ -65,7 +65,8 @@ def pdf_download(assessment: Assessment, key: str | None = None) -> FileResponse
     """Of the whole assessment, or of the diagnostic with this key."""
     if not assessment.report_file:
         raise Http404
-    version, mark = assessment.version, mark_of(assessment)
+    version = assessment.version
+    mark = mark_of(assessment)
     name = f"{version.model.key} v{version.number} {key or 'diagnostics'} {assessment.finished_at:%Y-%m-%d}.pdf"
     name = marked_name(name, mark)
     if key is not None:

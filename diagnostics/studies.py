@@ -22,7 +22,7 @@ from tenure_core import files
 
 from .cases import (
     SPLITS,
-    Cases,
+    AssessedCases,
     cases_in,
     digest_of_cases,
     feed_with_outcomes,
@@ -67,7 +67,8 @@ def callable_model(setup: Setup, schema: Schema, limits: Limits | None = None) -
 @contextmanager
 def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
     """`dataset` None stands for recent production cases. Model processes end with the block."""
-    version, feed = setup.version, feed_with_outcomes(setup.version)
+    version = setup.version
+    feed = feed_with_outcomes(version)
     cases = file_cases(dataset, feed) if dataset else production_cases(feed, setup.production_days)
     others = _other_splits(version, cases)
     used = [*cases.datasets, *others.values()]
@@ -107,13 +108,13 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
         yield Gathered(replace(study, challengers=challengers, **tables), digest, inputs)
 
 
-def _other_splits(version: Version, cases: Cases) -> dict[str, Dataset]:
+def _other_splits(version: Version, cases: AssessedCases) -> dict[str, Dataset]:
     """The validation data and the newest training data, unless they are the cases themselves."""
     newest = {SPLITS[each.kind]: each for each in reversed(whole_files(version))}
     return {split: newest[split] for split in ("training", "validation") if split in newest and split != cases.split}
 
 
-def _same_cases(challenger: Version, cases: Cases) -> Cases | None:
+def _same_cases(challenger: Version, cases: AssessedCases) -> AssessedCases | None:
     """The challenger's own file that shares most ids with these cases, or its production cases for ours."""
     feed = Feed.of(challenger)
     if feed is None or not feed.schema.named("id") or not cases.table.schema.named("id"):

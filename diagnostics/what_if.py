@@ -27,7 +27,7 @@ MOST_LISTED_LEVELS = 200
 
 
 @dataclass(frozen=True)
-class Answer:
+class WhatIfAnswer:
     prediction: float | dict[str, float]
     ways: list["Counterfactual"]
     # Why no search was made.
@@ -52,7 +52,8 @@ def starting_case(table: Table, case_id: str = "") -> dict[str, Any]:
     """The reference's case with this id, or else a typical one: each number's median and each commonest level."""
     from tenure.models.frames import inputs_of
 
-    id_column, names = table.schema.named("id"), [column.name for column in askable_columns(table.schema)]
+    id_column = table.schema.named("id")
+    names = [column.name for column in askable_columns(table.schema)]
     if case_id:
         ids = table.levels(id_column) if id_column else None
         if ids is None or case_id not in ids.labels:
@@ -77,16 +78,18 @@ def ask(
     frozen: Collection[str] = (),
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
     goal: str | None = None,
-) -> Answer:
+) -> WhatIfAnswer:
     from tenure.diagnostics.what_if import counterfactuals, lacks_decision, predict_case
 
     # The changes that are suggested borrow values from real cases.
     require(actor, "download_rows", version)
-    setup, table = Setup.of(version), reference_of(version)
+    setup = Setup.of(version)
+    table = reference_of(version)
     if not setup.can_call_model:
         raise Refused("It needs a model that Tenure can call. Attach a model file, or choose an endpoint.")
     with callable_model(setup, table.schema, LIMITS) as model:
         study = Study(table, threshold=setup.threshold, model=model)
-        prediction, obstacle = predict_case(study, case), lacks_decision(study)
+        prediction = predict_case(study, case)
+        obstacle = lacks_decision(study)
         ways = [] if obstacle else counterfactuals(study, case, frozen=frozen, bounds=bounds or {}, goal=goal)
-    return Answer(prediction, ways, obstacle)
+    return WhatIfAnswer(prediction, ways, obstacle)

@@ -30,7 +30,8 @@ SETTINGS = {name: keyword.label for name, keyword in KEYWORDS.items()} | {
 
 def columns_in_words(schema: Schema) -> dict[str, str]:
     """Each column, and each setting that is given, by its name."""
-    roles, kinds = dict(ROLES), dict(KINDS)
+    roles = dict(ROLES)
+    kinds = dict(KINDS)
     said = {f"Column “{each.name}”": f"{roles[each.role]}, {kinds[each.kind].lower()}" for each in schema.columns}
     settings = dict(schema) | {
         "class_pairs": dict(schema.class_pairs),

@@ -60,7 +60,7 @@ class Overturned:
         return f"“{cause.name}”, sent by {sender} on {day}, {what}."
 
 
-class Difference(NamedTuple):
+class PeriodDifference(NamedTuple):
     """What one file, or one typed-in value, did to one period."""
 
     cause: Dataset | Run
@@ -122,18 +122,18 @@ def _results_of(check: Check, period_key: str) -> QuerySet[Run]:
     )
 
 
-def _differences(earlier: Run, later: Run) -> list[Difference]:
+def _differences(earlier: Run, later: Run) -> list[PeriodDifference]:
     """What came between two results for one period, in any of the periods that the first rested on."""
     if later.entered_by_id:
-        return [Difference(later, later.period_key)]
+        return [PeriodDifference(later, later.period_key)]
     check = earlier.of_check
     span = (_reads_since(earlier), later.starts_at)
     runs = check.runs.filter(starts_at__range=span).exclude(verdict="error").order_by("pk")
     before = {run.period_key: run for run in runs.filter(pk__lte=earlier.pk)}
     after = runs.filter(pk__gt=earlier.pk, pk__lte=later.pk).exclude(state=Run.State.VOID)
     in_use = Dataset.not_withdrawn(check.version).filter(kind__in=Dataset.MONITORED)
-    changes: list[Difference] = []
-    additions: list[Difference] = []
+    changes: list[PeriodDifference] = []
+    additions: list[PeriodDifference] = []
     for key, run in {run.period_key: run for run in after if run.period_key in before}.items():
         old = before[key]
         # A late batch that fills a gap is what the feed's check asked for.
@@ -144,7 +144,7 @@ def _differences(earlier: Run, later: Run) -> list[Difference]:
         count = 0 if is_completed else run.changed_outcomes or old.changed_outcomes
         for file in in_use.filter(pk__in=_cited(run) - _cited(old)).order_by("pk"):
             is_addition = file.kind == Dataset.Kind.OUTCOMES and not count
-            (additions if is_addition else changes).append(Difference(file, key, count))
+            (additions if is_addition else changes).append(PeriodDifference(file, key, count))
     # Outcomes come all the time, so those that changed none answer for it only if nothing else does.
     has_same_settings = (earlier.edition, earlier.baseline_id) == (later.edition, later.baseline_id)
     return changes or (additions if has_same_settings else [])

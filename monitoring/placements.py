@@ -9,16 +9,16 @@ from tenure_core import clock
 
 from .models import Dataset, Run, Taking
 from .placing import Basis, Place, places_among
-from .replacements import SOON, Evidence, History
+from .replacements import SOON, BatchHistory, ReplacementEvidence
 
 # In a list to choose from. The Data tab leads to any other.
 MOST_OFFERED = 60
 EVIDENCE_IN_WORDS = {
-    Evidence.STATED: "as was stated",
-    Evidence.IDS: "which was withdrawn and has mostly the same ids",
-    Evidence.ROWS: "which was withdrawn and has mostly the same rows",
-    Evidence.LABEL: "which was withdrawn and has the same period",
-    Evidence.NAME: "which was withdrawn and has the same name",
+    ReplacementEvidence.STATED: "as was stated",
+    ReplacementEvidence.IDS: "which was withdrawn and has mostly the same ids",
+    ReplacementEvidence.ROWS: "which was withdrawn and has mostly the same rows",
+    ReplacementEvidence.LABEL: "which was withdrawn and has the same period",
+    ReplacementEvidence.NAME: "which was withdrawn and has the same name",
 }
 
 
@@ -82,7 +82,9 @@ class Placements:
         )
         taken.update(moved.values_list("dataset", flat=True))
         filled = {self._places[each.pk].span for each in self._batches if not each.withdrawn_at} - {None}
-        left = (each for each in reversed(History(self._batches).batches) if each.withdrawn_at and each.pk not in taken)
+        left = (
+            each for each in reversed(BatchHistory(self._batches).batches) if each.withdrawn_at and each.pk not in taken
+        )
         return [each for each in left if self._places[each.pk].span not in filled]
 
     @property

@@ -14,7 +14,7 @@ from tenure.period_labels import Label, Span, read_label
 from tenure_core.dates import show_day
 
 from .models import Dataset
-from .replacements import SOON, History, Replacement
+from .replacements import SOON, BatchHistory, Replacement
 
 # A sender's calendar may be this far ahead of UTC.
 FURTHEST_EAST = timedelta(hours=14)
@@ -64,7 +64,7 @@ def places(batches: Sequence[Dataset]) -> dict[int, Place]:
 
 def places_among(records: Sequence[Dataset]) -> dict[int, Place]:
     """By id, for all of a version's batches without times. A withdrawn one has the place that it left."""
-    history = History(records)
+    history = BatchHistory(records)
     readings = {each.pk: meant for each in history.batches if (meant := _readings(each))}
     spans = _likeliest(history.batches, readings)
     replacements = history.replacements(_meanings(history.batches, readings, spans))
@@ -160,7 +160,8 @@ def _by_arrival(batch: Dataset) -> Place:
 
 
 def _by_label(batch: Dataset, span: Span) -> Place:
-    label, arrival = read_label(batch.covers), batch.created_at
+    label = read_label(batch.covers)
+    arrival = batch.created_at
     basis = Basis.PERIOD if isinstance(label, Label) and label.span else Basis.LATEST_PERIOD
     starts_at = min(_midnight(span.first_day), arrival)
     return Place(starts_at, min(_end_of(span), arrival), batch.covers, True, arrival, basis, span)

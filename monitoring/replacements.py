@@ -23,7 +23,7 @@ MOSTLY_THE_SAME = 0.4
 SOME_IN_COMMON = 0.12
 
 
-class Evidence(StrEnum):
+class ReplacementEvidence(StrEnum):
     """Strongest first."""
 
     STATED = "stated"
@@ -35,10 +35,10 @@ class Evidence(StrEnum):
 
 class Replacement(NamedTuple):
     old: Dataset
-    evidence: Evidence
+    evidence: ReplacementEvidence
 
 
-class History:
+class BatchHistory:
     """All of a version's batches without times, withdrawn ones too."""
 
     def __init__(self, records: Sequence[Dataset]) -> None:
@@ -54,7 +54,7 @@ class History:
     def replacements(self, labels: Mapping[int, Hashable]) -> dict[int, Replacement]:
         """By the id of the newer batch. `labels` has equal values for batches whose labels mean the same."""
         found = {
-            each.pk: Replacement(self.batch_of[each.replaces_id], Evidence.STATED)
+            each.pk: Replacement(self.batch_of[each.replaces_id], ReplacementEvidence.STATED)
             for each in self.batches
             if each.replaces_id in self.batch_of
         }
@@ -65,18 +65,18 @@ class History:
                 replaced.add(old.pk)
         return found
 
-    def _likely(self, labels: Mapping[int, Hashable]) -> Iterator[tuple[Evidence, Dataset, Dataset]]:
+    def _likely(self, labels: Mapping[int, Hashable]) -> Iterator[tuple[ReplacementEvidence, Dataset, Dataset]]:
         if not self._withdrawn:
             return
-        for evidence in (Evidence.IDS, Evidence.ROWS):
+        for evidence in (ReplacementEvidence.IDS, ReplacementEvidence.ROWS):
             for old, new in self._with_the_same_cases(evidence):
                 yield evidence, old, new
         for old, new in self._sharing(lambda each: labels.get(each.pk)):
-            yield Evidence.LABEL, old, new
+            yield ReplacementEvidence.LABEL, old, new
         for old, new in self._sharing(lambda each: each.name):
             have_labels = old.pk in labels and new.pk in labels
             if not have_labels and old.withdrawn_at and abs(new.created_at - old.withdrawn_at) <= SOON:
-                yield Evidence.NAME, old, new
+                yield ReplacementEvidence.NAME, old, new
 
     def _sharing(self, key: Callable[[Dataset], Hashable]) -> Iterator[tuple[Dataset, Dataset]]:
         groups = defaultdict(list)

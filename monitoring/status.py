@@ -17,7 +17,7 @@ from .evaluation.slices import Slice, Slicer
 from .models import Check, Dataset, Feed, Run
 from .services.conclusions import conclude
 from .services.health import health_of_whole
-from .unchecked import Gap, not_checked
+from .unchecked import CoverageGap, not_checked
 from .unmatched import Unmatched, lately_unmatched, unmatched_among
 
 
@@ -39,7 +39,7 @@ class MonitoringStatus:
     working: bool
     verdict: str
     checks: list[CheckStatus]
-    unchecked: list[Gap]
+    unchecked: list[CoverageGap]
     unmatched: Sequence[Unmatched] = ()
 
 

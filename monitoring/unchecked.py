@@ -22,7 +22,7 @@ ROUTINE = {("drift", "ids"), ("quality", "timeliness"), ("quality", "accuracy")}
 RECENT = timedelta(days=366)
 
 
-class Gap(NamedTuple):
+class CoverageGap(NamedTuple):
     key: str
     text: str
     link: str
@@ -38,35 +38,38 @@ def checks_with_latest_run(version: Version) -> list[tuple[Check, Run | None]]:
     return [(check, runs.get(check.pk)) for check in checks]
 
 
-def not_checked(version: Version) -> list[Gap]:
+def not_checked(version: Version) -> list[CoverageGap]:
     """The gravest first. Empty for a version with no checks, of which everything says so already."""
     rows = checks_with_latest_run(version)
     if not rows:
         return []
-    checks, feed, tab = [check for check, _ in rows], Feed.of(version), version.url("monitoring:tab")
-    gaps = [Gap("outcomes", text, tab) for text in _outcomes(feed.schema if feed else None, checks)]
+    checks = [check for check, _ in rows]
+    feed = Feed.of(version)
+    tab = version.url("monitoring:tab")
+    gaps = [CoverageGap("outcomes", text, tab) for text in _outcomes(feed.schema if feed else None, checks)]
     if feed and feed.awaits_delay:
-        gaps.append(Gap("delay", consequence_for(feed), version.url("monitoring:data")))
+        gaps.append(CoverageGap("delay", consequence_for(feed), version.url("monitoring:data")))
     if feed:
         unsuited = (each for each in left_out(feed.schema) if each.key != "outcomes")
-        gaps += [Gap(f"unsuited:{each.key}", each.reason, version.url("monitoring:data")) for each in unsuited]
+        gaps += [CoverageGap(f"unsuited:{each.key}", each.reason, version.url("monitoring:data")) for each in unsuited]
         gaps += _defaults(feed.schema, checks, tab)
         gaps += _doubtful_outcomes(version)
     gaps += _earlier_methods(checks, tab)
     return [*gaps, *_parts([(check, run) for check, run in rows if check.enabled and run], tab)]
 
 
-def _parts(rows: list[tuple[Check, Run]], tab: str) -> Iterator[Gap]:
+def _parts(rows: list[tuple[Check, Run]], tab: str) -> Iterator[CoverageGap]:
     """Those of the checks on outcomes first."""
     routine = []
     for check, run in sorted(rows, key=lambda row: not row[0].judges_outcomes):
         left = _left_out_of(run)
         routine += [each.reason for each in left if (check.kind, each.key) in ROUTINE]
         if reasons := [each.reason for each in left if (check.kind, each.key) not in ROUTINE]:
-            yield Gap(f"part:{check.kind}", f"{check}: {' '.join(reasons)}", run.get_absolute_url(), is_partial=True)
+            text = f"{check}: {' '.join(reasons)}"
+            yield CoverageGap(f"part:{check.kind}", text, run.get_absolute_url(), is_partial=True)
     if routine:
         text = f"Of the data: {' '.join(dict.fromkeys(routine))}"
-        yield Gap("routine", text, tab, is_partial=True, is_routine=True)
+        yield CoverageGap("routine", text, tab, is_partial=True, is_routine=True)
 
 
 def _left_out_of(run: Run) -> list[Unchecked]:
@@ -77,7 +80,7 @@ def _left_out_of(run: Run) -> list[Unchecked]:
         return [Unchecked(key="lost", reason=reason)]
 
 
-def _doubtful_outcomes(version: Version) -> Iterator[Gap]:
+def _doubtful_outcomes(version: Version) -> Iterator[CoverageGap]:
     """Nothing tells a correction for all of an id's scorings from the outcome of its next one."""
     doubtful = Dataset.in_use(version).filter(counts__has_keys=["shared", "changed_outcomes"])
     if newest := doubtful.first():
@@ -85,10 +88,10 @@ def _doubtful_outcomes(version: Version) -> Iterator[Gap]:
             f"Some ids were scored more than once, and {newest} changed the outcome of each scoring. If each has an "
             "outcome of its own, withdraw such files, and send them again with the cases’ times or period."
         )
-        yield Gap("shared_outcomes", text, version.url("monitoring:data"))
+        yield CoverageGap("shared_outcomes", text, version.url("monitoring:data"))
 
 
-def _earlier_methods(checks: list[Check], tab: str) -> Iterator[Gap]:
+def _earlier_methods(checks: list[Check], tab: str) -> Iterator[CoverageGap]:
     """A new method judges only the newest period again, so the passes before it stay green."""
     judging = {check.pk: check for check in checks if check.enabled and check.judges_outcomes}
     passes = Run.objects.filter(
@@ -105,7 +108,7 @@ def _earlier_methods(checks: list[Check], tab: str) -> Iterator[Gap]:
             f"An earlier method gave the passes of {listed(names, len(names))} up to {dated[0][1]}, and they may not "
             "hold today. To judge those periods again, add the check anew."
         )
-        yield Gap("earlier_method", text, tab, is_partial=True)
+        yield CoverageGap("earlier_method", text, tab, is_partial=True)
 
 
 def _outcomes(schema: Schema | None, checks: list[Check]) -> Iterator[str]:
@@ -122,16 +125,16 @@ def _outcomes(schema: Schema | None, checks: list[Check]) -> Iterator[str]:
         yield f"Outcomes are not judged, because {cause}. So the version cannot read Pass."
 
 
-def _defaults(schema: Schema, checks: list[Check], tab: str) -> Iterator[Gap]:
+def _defaults(schema: Schema, checks: list[Check], tab: str) -> Iterator[CoverageGap]:
     protected = [column.name for column in schema.having("protected")]
     if protected and not any(check.enabled and check.kind == Fairness.key for check in checks):
-        yield Gap("protected", f"No fairness check watches {listed(protected, len(protected))}.", tab)
+        yield CoverageGap("protected", f"No fairness check watches {listed(protected, len(protected))}.", tab)
     absent = []
     for key, title in {each.key: each.title for each in proposed_checks(schema)}.items():
         alike = [check for check in checks if check.kind == key]
         if not alike:
             absent.append(title.lower())
         elif not any(check.enabled for check in alike):
-            yield Gap(f"off:{key}", f"The check “{alike[0]}” is switched off.", alike[0].get_absolute_url())
+            yield CoverageGap(f"off:{key}", f"The check “{alike[0]}” is switched off.", alike[0].get_absolute_url())
     if absent:
-        yield Gap("absent", f"These proposed checks are not set up: {listed(absent, len(absent))}.", tab)
+        yield CoverageGap("absent", f"These proposed checks are not set up: {listed(absent, len(absent))}.", tab)

@@ -12,7 +12,7 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from monitoring.models import JUDGED, Check, Feed, Run
-from monitoring.services.changes import Change
+from monitoring.services.changes import CheckChange
 from registry.models import Agreement, RetrainingTask, Stage, Version
 from registry.models.limits import metric_key
 from tenure.formats import pooled_periods, with_interval
@@ -26,7 +26,7 @@ RECOVERED = "A later period, also from before the agreement watched this version
 
 
 def follow_triggers(
-    write: Write, version: Version, feed: Feed | None, changes: Sequence[Change]
+    write: Write, version: Version, feed: Feed | None, changes: Sequence[CheckChange]
 ) -> list[RetrainingTask]:
     """Returns the task that became void, if one did."""
     agreement = version.model.agreement
@@ -43,7 +43,7 @@ def follow_triggers(
 
 
 def _open_if_fired(
-    write: Write, version: Version, agreement: Agreement, feed: Feed | None, changes: Sequence[Change]
+    write: Write, version: Version, agreement: Agreement, feed: Feed | None, changes: Sequence[CheckChange]
 ) -> None:
     ended = version.retraining_tasks.exclude(closed_at=None)
     last = ended.order_by("-closed_at").first()
@@ -81,7 +81,7 @@ def _first_watched(check: Check, feed: Feed | None, watch_began: datetime) -> da
     return Period.holding(watch_began, cast(Unit, check.period), feed.schema.zone).start
 
 
-def _candidates(change: Change, since: datetime, in_full: bool) -> Iterator[Run]:
+def _candidates(change: CheckChange, since: datetime, in_full: bool) -> Iterator[Run]:
     """Oldest first. Unless `in_full`, only those that may newly count."""
     check = change.check
     judged = _judged(change.check)
@@ -119,7 +119,7 @@ def calls_for(task: RetrainingTask, run: Run) -> bool:
     return run.verdict in JUDGED and any(_causes(each, run.of_check, run) for each in agreements)
 
 
-def _void_if_unfounded(write: Write, task: RetrainingTask, feed: Feed | None, changes: Sequence[Change]) -> bool:
+def _void_if_unfounded(write: Write, task: RetrainingTask, feed: Feed | None, changes: Sequence[CheckChange]) -> bool:
     for change in changes:
         check = change.check
         prefix = f"{change.check.alarm_source}:"

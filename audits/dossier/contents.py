@@ -17,7 +17,7 @@ from guards.summary import Summary, summary_of
 from monitoring.column_changes import ColumnChange, column_changes
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
 from monitoring.reports import TREND_POINTS, followed_metric, trend_chart
-from monitoring.unchecked import Gap, not_checked
+from monitoring.unchecked import CoverageGap, not_checked
 from registry.inventory.configuration import inherits_from
 from registry.models import (
     ChangeReview,
@@ -85,7 +85,7 @@ class VersionRecord:
     withdrawn: list[Dataset]
     column_changes: list[ColumnChange]
     checks: list[CheckRecord]
-    unchecked: list[Gap]
+    unchecked: list[CoverageGap]
     assessments: list[Assessment]
     assessment_count: int
     replies: list[Reply]

@@ -63,12 +63,14 @@ def answer_questions(actor: User, assessment: Assessment, answers: Mapping[str, 
     Only the owner can repeat one that they supplied, so that one is returned as it is.
     """
     with writing(actor, "assess", assessment) as write:
-        asked, in_force = {each.key: each for each in assessment.questions}, Reply.in_force(assessment.version)
+        asked = {each.key: each for each in assessment.questions}
+        in_force = Reply.in_force(assessment.version)
         changed = {}
         for key, typed in answers.items():
             if key not in asked:
                 raise ValidationError(f"This assessment did not ask {key}.")
-            choices, answer = asked[key].choices, typed.strip()
+            choices = asked[key].choices
+            answer = typed.strip()
             if (choices and answer not in choices) or not 0 < len(answer) <= LONGEST_ANSWER:
                 allowed = " or ".join(choices) or f"in up to {LONGEST_ANSWER:,} characters"
                 raise ValidationError(f"{asked[key].text} Answer {allowed}.")
@@ -128,7 +130,7 @@ def _that_used(dataset: Dataset) -> list[Assessment]:
 
 def _tell(write: Write, assessment: Assessment) -> None:
     """Whoever asked hears that it has ended. Of scheduled ones the owner hears when the verdict changes."""
-    version, link = assessment.version, assessment.get_absolute_url()
+    version = assessment.version
     alike = Assessment.objects.filter(version=version, dataset=assessment.dataset, state=Assessment.State.DONE)
     before = alike.filter(pk__lt=assessment.pk, supplied=False).values_list("verdict", flat=True).first() or "pass"
     erred_again = assessment.requested_by is None and assessment.verdict == before == "error"
@@ -143,7 +145,7 @@ def _tell(write: Write, assessment: Assessment) -> None:
             title,
             str(assessment)[:300],
             "\n".join(said),
-            link,
+            assessment.get_absolute_url(),
             Finding.Severity.HIGH,
             result=assessment,
         )

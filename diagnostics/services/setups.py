@@ -88,7 +88,8 @@ def configure_diagnostic(
     if not keys or (parameters and key not in DIAGNOSTICS):
         raise ValidationError({"key": f"The diagnostics are {', '.join(DIAGNOSTICS)}."})
     with writing(actor, "assess", version) as write:
-        setup, changes = Setup.of(version), dict[str, Any]()
+        setup = Setup.of(version)
+        changes: dict[str, Any] = {}
         if parameters:
             diagnostic = configured(DIAGNOSTICS[key], setup.present_parameters.get(key, {}) | dict(parameters))
             changes["parameters"] = setup.parameters | {key: diagnostic.to_stored(exclude_defaults=True)}

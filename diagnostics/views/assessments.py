@@ -88,9 +88,12 @@ class ShowDiagnosis(VersionPage):
     record_type = Assessment
 
     def context(self) -> dict[str, Any]:
-        assessment, key = self.record, self.kwargs["diagnostic"]
-        result, results = reports.result_or_404(assessment, key), assessment.report.results
-        position, method_version = results.index(result), assessment.inputs.get("method_versions", {}).get(key)
+        assessment = self.record
+        key = self.kwargs["diagnostic"]
+        result = reports.result_or_404(assessment, key)
+        results = assessment.report.results
+        position = results.index(result)
+        method_version = assessment.inputs.get("method_versions", {}).get(key)
         return {
             "title": result.title,
             "purpose": kind_of(key).purpose if method_version else "",

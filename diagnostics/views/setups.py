@@ -118,7 +118,8 @@ class ConfigureDiagnostic(SetupPage):
         self.key = kwargs["diagnostic"]
         if self.key not in DIAGNOSTICS:
             raise Http404
-        self.title, self.intro = DIAGNOSTICS[self.key].title, DIAGNOSTICS[self.key].purpose
+        self.title = DIAGNOSTICS[self.key].title
+        self.intro = DIAGNOSTICS[self.key].purpose
 
     def back(self) -> str:
         return self.version.url("diagnostics:catalogue")

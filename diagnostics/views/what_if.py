@@ -22,7 +22,8 @@ class WhatIf(VersionFormPage):
 
     def form_options(self) -> dict[str, Any]:
         table = what_if.reference_of(self.version)
-        self.has_ids, case = table.schema.named("id") is not None, {}
+        self.has_ids = table.schema.named("id") is not None
+        case = {}
         # An id is posted, so that it stays out of addresses and logs.
         if "case_id" in self.request.POST:
             try:

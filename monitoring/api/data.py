@@ -90,7 +90,9 @@ class Datasets(RecordViewSet):
     def reference(self, request: Request) -> Response:
         """Set a version's reference. The first says what the columns are. Sending the same again changes nothing."""
         given = self.given(shapes.ReferenceSerializer)
-        version, upload, roles = given["version"], uploads.received(given["file"]), taken(given, ROLES)
+        version = given["version"]
+        upload = uploads.received(given["file"])
+        roles = taken(given, ROLES)
         require_may_change(self.user, version)
         is_described = roles or not datasets.columns_are_settled(version)
         schema = _schema(upload, roles, Feed.known_for(version)) if is_described else None
@@ -107,7 +109,8 @@ class Datasets(RecordViewSet):
         given = self.given(shapes.RegistrationSerializer)
         registration.require_registrar(self.user)
         upload = uploads.received(given.pop("file"))
-        schema, feed = _schema(upload, taken(given, ROLES)), taken(given, Feed.editable_fields)
+        schema = _schema(upload, taken(given, ROLES))
+        feed = taken(given, Feed.editable_fields)
         naming = taken(given, ("key", "stage"))
         model = self.once(lambda: registration.register_from_file(self.user, given, upload, schema, feed, **naming))
         return Response(ModelSerializer(model).data, status.HTTP_201_CREATED)
@@ -126,8 +129,10 @@ class Datasets(RecordViewSet):
         registration.require_may_register(self.user, given["name"], given.get("key", ""))
         upload = uploads.received(given.pop("file"))
         before = registration.feed_to_follow(self.user, given["name"], given.get("key", ""))
-        schema, feed = _schema(upload, taken(given, ROLES), before), taken(given, Feed.editable_fields)
-        record, naming = taken(given, Version.editable_fields), taken(given, ("key", "stage"))
+        schema = _schema(upload, taken(given, ROLES), before)
+        feed = taken(given, Feed.editable_fields)
+        record = taken(given, Version.editable_fields)
+        naming = taken(given, ("key", "stage"))
         version, is_new = registration.register_version(self.user, given, record, upload, schema, feed, **naming)
         return Response(VersionSerializer(version).data, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
@@ -165,7 +170,7 @@ class Datasets(RecordViewSet):
         return files.download(dataset.original, dataset.name)
 
 
-class Baselines(RecordViewSet):
+class BaselineHistory(RecordViewSet):
     """A version's newest is the one that its checks compare with."""
 
     queryset = Baseline.objects.select_related("version__model", "set_by")
@@ -200,7 +205,8 @@ class Feeds(Changes):
     @action(detail=True, methods=["post"])
     def columns(self, request: Request, pk: str) -> Response:
         """Give the roles that change, or the whole layout. The results so far become void, and are judged again."""
-        feed, given = self.get_object(), self.given(shapes.NewColumnsSerializer)
+        feed = self.get_object()
+        given = self.given(shapes.NewColumnsSerializer)
         reference = reference_to_read_again(self.user, feed.version)
         schema = _amended(as_uploaded(reference), taken(given, ROLES), feed.schema)
         return self.answer(change_columns(self.user, feed.version, schema, given["reason"]))
@@ -233,4 +239,4 @@ class Sources(Creates, Changes):
         return Response(shapes.LocationSerializer(locations, many=True).data)
 
 
-ROUTES = {"datasets": Datasets, "baselines": Baselines, "feeds": Feeds, "sources": Sources}
+ROUTES = {"datasets": Datasets, "baselines": BaselineHistory, "feeds": Feeds, "sources": Sources}

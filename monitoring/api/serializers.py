@@ -6,7 +6,7 @@ from rest_framework import serializers
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run, Source
 from monitoring.placements import Placements
 from monitoring.placing import Basis
-from monitoring.pulling.spans import Span, span_of
+from monitoring.pulling.spans import SourceSpan, span_of
 from registry.api.fields import OneVersionSerializer, VersionField
 from registry.models import Health, Stage, Version
 from tenure.roles import KEYWORDS, Keyword
@@ -233,7 +233,7 @@ class SpanSerializer(serializers.Serializer):
         help_text="Its files with rows from outside. Send `starts_at` to move them."
     )
 
-    def get_strays(self, span: Span) -> list[int]:
+    def get_strays(self, span: SourceSpan) -> list[int]:
         return list(span.strays().values_list("pk", flat=True))
 
 

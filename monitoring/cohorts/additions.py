@@ -9,7 +9,7 @@ import numpy as np
 from django.db.models import Q
 
 from monitoring.models import Cohort, Dataset
-from monitoring.models.tallies import Tally
+from monitoring.models.tallies import FileTally
 from monitoring.placing import Place, stated_span
 from tenure.errors import Refused
 from tenure.period_labels import Span
@@ -45,7 +45,7 @@ class Addition:
         self.is_tied = self._ties() if self.is_dated else np.zeros(table.rows, bool)
         self.untied = Lookup(np.where(self.is_tied, 0, self.ids)) if self.is_dated else self.by_id
         self.cases_of_row = np.zeros(table.rows, int)
-        self.tally = Tally()
+        self.tally = FileTally()
 
     def apply(self, held: Held) -> None:
         span = self._span_of(held.cohort)
@@ -68,15 +68,15 @@ class Addition:
     def has_matched(self) -> bool:
         return bool(self.cases_of_row.any())
 
-    def has_strayed(self, so_far: Tally) -> bool:
+    def has_strayed(self, so_far: FileTally) -> bool:
         """Whether a batch has since brought the scorings of rows that may have gone to others for want of them."""
         return bool(so_far.untied_cases) and so_far.tied != self.is_tied.sum()
 
-    def counted(self, so_far: Tally | None) -> Tally:
+    def counted(self, so_far: FileTally | None) -> FileTally:
         unmatched = so_far.unmatched if so_far else len(self.by_id.rows)
         matched = len(np.unique(self.ids[self.cases_of_row > 0]))
         shared = 0 if self.is_trusted else int(np.sum(self.cases_of_row[~self.is_tied] > 1))
-        total = self.tally + Tally(shared=shared) + (so_far or Tally())
+        total = self.tally + FileTally(shared=shared) + (so_far or FileTally())
         return replace(total, unmatched=max(unmatched - matched, 0), tied=int(self.is_tied.sum()))
 
     def _span_of(self, cohort: Cohort) -> Span | None:
@@ -106,7 +106,7 @@ class Addition:
         untied = self._since(span.first_day, self.untied.pairs(ids))
         untied = untied.where(untied.new > rows[untied.old])
         rows[untied.old] = untied.new
-        self.tally += Tally(untied_cases=len(untied.old))
+        self.tally += FileTally(untied_cases=len(untied.old))
         cases = np.flatnonzero(rows >= 0)
         return Pairs(cases, rows[cases])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from monitoring.models import Cohort
 from monitoring.models.cohorts import Gives, Layer
-from monitoring.models.tallies import Tally
+from monitoring.models.tallies import FileTally
 from tenure.tables.repeats import Pairs, Print, prints_of
 
 from .opening import Opener, packed
@@ -33,7 +33,7 @@ class Held:
                 self._keep(name, self._hash(name))
         return self._prints[name]
 
-    def correct(self, batch: int, pairs: Pairs, values: np.ndarray, outcomes: np.ndarray) -> Tally:
+    def correct(self, batch: int, pairs: Pairs, values: np.ndarray, outcomes: np.ndarray) -> FileTally:
         """By the rows of a later batch, whose hashes are given for these pairs. A blank outcome takes none away."""
         differs = self.prints("values")[pairs.old] != values
         if differs.any():
@@ -47,28 +47,28 @@ class Held:
             self._overwrite("outcomes", pairs.old[is_news], outcomes[is_news])
             self._add_layer(batch, "outcomes", pairs.where(is_news), changed)
         corrected = int(differs.sum())
-        return Tally(repeated=len(values) - corrected, changed=corrected, changed_outcomes=changed)
+        return FileTally(repeated=len(values) - corrected, changed=corrected, changed_outcomes=changed)
 
     def give_outcomes(
         self, file: int, pairs: Pairs, outcomes: np.ndarray, weights: np.ndarray | None, is_by_id: bool
-    ) -> Tally:
+    ) -> FileTally:
         """`is_by_id` says that the pairs need not be kept, since the ids alone give them."""
         cases = pairs.old
         filed = self.prints("filed")[cases]
         has_same_weights = weights is None or np.array_equal(self.prints("weights")[cases], weights)
         if has_same_weights and np.array_equal(filed, outcomes):
-            return Tally(repeated=len(cases))
+            return FileTally(repeated=len(cases))
         before = np.where(filed == 0, self.prints("outcomes")[cases], filed)
         new = int(np.count_nonzero(before == 0))
         changed = int(np.count_nonzero(before != outcomes)) - new
         self._overwrite("filed", cases, outcomes)
         self._add_layer(file, "outcomes", None if is_by_id else pairs, changed)
         self.cohort.layers[-1]["filed"] = True
-        return Tally(new=new, repeated=len(cases) - new - changed, changed_outcomes=changed)
+        return FileTally(new=new, repeated=len(cases) - new - changed, changed_outcomes=changed)
 
-    def give_trusted(self, file: int, cases: np.ndarray) -> Tally:
+    def give_trusted(self, file: int, cases: np.ndarray) -> FileTally:
         self._add_layer(file, "trusted")
-        return Tally(new=len(cases))
+        return FileTally(new=len(cases))
 
     def _add_layer(self, file: int, gives: Gives, pairs: Pairs | None = None, changed: int = 0) -> None:
         last = self.cohort.layers[-1]

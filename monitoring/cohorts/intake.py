@@ -9,7 +9,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 
 from monitoring.models import Cohort, Dataset, Feed
 from monitoring.models.cohorts import Layer
-from monitoring.models.tallies import Tally
+from monitoring.models.tallies import FileTally
 from monitoring.placing import places
 from tenure.periods import Period
 from tenure.tables import Table
@@ -58,7 +58,7 @@ class Intake:
         self.cohorts = Cohort.objects.filter(version=dataset.version_id, batch__lt=dataset.pk)
         self.changed: list[Cohort] = []
         self.added: list[Cohort] = []
-        self.tallies: dict[int, Tally] = {dataset.pk: Tally()}
+        self.tallies: dict[int, FileTally] = {dataset.pk: FileTally()}
         # An earlier file of outcomes that has to be shared out afresh, now that this batch is there.
         self.strayed: Dataset | None = None
 
@@ -66,7 +66,7 @@ class Intake:
         is_batch = self.dataset.kind == Dataset.Kind.BATCH
         if self.dataset.erased_at:
             self.added = list(self._outlines()) if is_batch else []
-            self.tallies[self.dataset.pk] = Tally(new=self.dataset.rows)
+            self.tallies[self.dataset.pk] = FileTally(new=self.dataset.rows)
         elif is_batch:
             self._compare_batch()
             self._give_earlier_additions()
@@ -120,7 +120,7 @@ class Intake:
                 if len(own) < len(rows):
                     layer["rows"] = packed(own)
                 self.added.append(self._cohort(day, len(own), table.take(own).span() if day else None, layer))
-                self.tallies[self.dataset.pk] += Tally(new=len(own))
+                self.tallies[self.dataset.pk] += FileTally(new=len(own))
 
     def _claim(
         self, held: Held, table: Table, whole: Callable[..., np.ndarray], rows: np.ndarray, is_free: np.ndarray
@@ -139,13 +139,14 @@ class Intake:
             times = table.take(rows).times(self.schema.named("time") or "")
             among = is_free & (times >= numpy_time(cohort.first_at)) & (times <= numpy_time(cohort.last_at))
             is_free[among] = False
-            self.tallies[self.dataset.pk] += Tally(unmatched=int(among.sum()))
+            self.tallies[self.dataset.pk] += FileTally(unmatched=int(among.sum()))
 
     def _periods(self, cohort: Cohort) -> Periods:
         if self.schema.named("time"):
             return "same" if cohort.day else "unknown"
         # Either may have been withdrawn just now.
-        theirs, ours = self.placed().get(cohort.batch_id), self.placed().get(self.dataset.pk)
+        theirs = self.placed().get(cohort.batch_id)
+        ours = self.placed().get(self.dataset.pk)
         if not (theirs and ours and theirs.is_stated and ours.is_stated):
             return "unknown"
         if theirs.span == ours.span:

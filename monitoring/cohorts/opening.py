@@ -30,7 +30,7 @@ class Layered(Protocol):
     def layers(self) -> list[Layer]: ...
 
 
-class Opened(NamedTuple):
+class OpenedCohorts(NamedTuple):
     table: Table
     # Each cohort, and the rows of the table that are its cases.
     places: list[tuple[Layered, np.ndarray]]
@@ -69,7 +69,7 @@ class Opener:
     def cases(self, cohorts: Sequence[Layered]) -> Table:
         return self.with_filed_outcomes(self.as_in_batches(cohorts))
 
-    def as_in_batches(self, cohorts: Sequence[Layered]) -> Opened:
+    def as_in_batches(self, cohorts: Sequence[Layered]) -> OpenedCohorts:
         """In their batch's order or, from several, by time, so that it does not matter which came first."""
         parts = [self._of_one_batch(batch, list(own)) for batch, own in groupby(sorted(cohorts, key=_batch), _batch)]
         table = stack_tables([part.table for part in parts], self.schema)
@@ -78,10 +78,10 @@ class Opener:
         if len(parts) > 1 and (time := self.schema.named("time")):
             order = np.argsort(table.times(time), kind="stable")
             moved_to = np.argsort(order)
-            return Opened(table.take(order), [(cohort, moved_to[rows]) for cohort, rows in places])
-        return Opened(table, places)
+            return OpenedCohorts(table.take(order), [(cohort, moved_to[rows]) for cohort, rows in places])
+        return OpenedCohorts(table, places)
 
-    def with_filed_outcomes(self, opened: Opened) -> Table:
+    def with_filed_outcomes(self, opened: OpenedCohorts) -> Table:
         """Each file speaks only for the cohorts in which it has a layer."""
         layers: dict[int, list[tuple[Layer, np.ndarray]]] = defaultdict(list)
         for cohort, cases in opened.places:
@@ -104,7 +104,7 @@ class Opener:
         files = files_of(cohorts, {"trusted"})
         return stack_tables([self.file(pk) for pk in files], self.schema) if files else None
 
-    def _of_one_batch(self, batch: int, cohorts: list[Layered]) -> Opened:
+    def _of_one_batch(self, batch: int, cohorts: list[Layered]) -> OpenedCohorts:
         table = self.file(batch)
         own_rows = []
         # By file and what it gives: the batch's rows that it corrects, and its own.
@@ -124,7 +124,9 @@ class Opener:
             columns = outcome_columns(self.schema) if gives == "outcomes" else value_columns(self.schema)
             names = [column.name for column in columns]
             table = table.overwritten(rows.searchsorted(ours), self.file(file).take(theirs), names)
-        return Opened(table, [(cohort, rows.searchsorted(own)) for cohort, own in zip(cohorts, own_rows, strict=True)])
+        return OpenedCohorts(
+            table, [(cohort, rows.searchsorted(own)) for cohort, own in zip(cohorts, own_rows, strict=True)]
+        )
 
 
 def _batch(cohort: Layered) -> int:

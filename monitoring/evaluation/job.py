@@ -21,8 +21,8 @@ from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
 
 from .equipment import equipped
-from .judging import Bench, Judge, Overtaken
-from .plan import Plan, Planner
+from .judging import CheckBench, CheckJudge, JobOvertaken
+from .plan import CheckPlan, Planner
 
 # New data and changed settings make a check due at once. This is only the longest that it sleeps.
 LONGEST_SLEEP = timedelta(days=1)
@@ -49,16 +49,18 @@ class RunChecks(JobKind):
         Check.objects.filter(version=due.target).update(due_at=now + LONGEST_SLEEP)
 
     def run(self, target: int, lease: Lease) -> None:
-        version, began = Version.objects.select_related("model").get(pk=target), clock.now()
-        feed, baseline = Feed.of(version), Baseline.of(version)
-        bench = Bench(feed, baseline, lease) if feed and baseline else None
+        version = Version.objects.select_related("model").get(pk=target)
+        began = clock.now()
+        feed = Feed.of(version)
+        baseline = Baseline.of(version)
+        bench = CheckBench(feed, baseline, lease) if feed and baseline else None
         try:
             plans = _bring_up_to_date(version, bench, began)
             with lease.writing() as write:
                 if bench:
                     bench.refuse_if_overtaken()
                 _finish(write, version, plans, began)
-        except Overtaken:
+        except JobOvertaken:
             Check.objects.filter(version=version).update(due_at=clock.now())
 
     def give_up(self, write: Write, target: int) -> None:
@@ -70,35 +72,35 @@ class RunChecks(JobKind):
         _wake_in_time(version, clock.now(), [])
 
 
-def _bring_up_to_date(version: Version, bench: Bench | None, now: datetime) -> dict[int, Plan]:
+def _bring_up_to_date(version: Version, bench: CheckBench | None, now: datetime) -> dict[int, CheckPlan]:
     checks = [check for check in Check.enabled_for(version) if not check.unrunnable and not check.is_typed_in]
     if bench is None:
-        return {check.pk: Plan(waiting_for="It needs a reference.") for check in checks}
+        return {check.pk: CheckPlan(waiting_for="It needs a reference.") for check in checks}
     feed = bench.feed
     sketch_older_batches(feed)
     take_in_new_files(feed, bench.opener)
     planner = Planner(feed, now)
-    plans: dict[int, Plan] = {}
+    plans: dict[int, CheckPlan] = {}
     judges = []
     for check in checks:
         try:
             method = equipped(check)
         except Refused as lack:
-            plans[check.pk] = Plan(waiting_for=str(lack))
+            plans[check.pk] = CheckPlan(waiting_for=str(lack))
             continue
         assert isinstance(method, base.Check)
         plans[check.pk] = planner.plan(check.period, method)
-        judges.append(Judge(check, method, plans[check.pk], bench))
+        judges.append(CheckJudge(check, method, plans[check.pk], bench))
     for _ in heapq.merge(*(judge.steps() for judge in judges)):
         pass
     return plans
 
 
-def _finish(write: Write, version: Version, plans: dict[int, Plan], began: datetime) -> None:
+def _finish(write: Write, version: Version, plans: dict[int, CheckPlan], began: datetime) -> None:
     for check in Check.enabled_for(version):
         if check.unrunnable:
             _report_unrunnable(write, check)
-        waiting_for = plans.get(check.pk, Plan()).waiting_for
+        waiting_for = plans.get(check.pk, CheckPlan()).waiting_for
         if waiting_for != check.waiting_for:
             Check.objects.filter(pk=check.pk).update(waiting_for=waiting_for)
     conclude(write, version)

@@ -21,7 +21,7 @@ from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
 from tenure_core.models.governed import fingerprint, plain
 
-from .plan import Plan, Task
+from .plan import CheckPlan, Task
 from .seals import Seal, digest
 from .windows import Windows
 
@@ -33,11 +33,11 @@ UNCONFIRMED = (
 TOLD = ("unconfirmed", "changed_outcomes")
 
 
-class Overtaken(Exception):
+class JobOvertaken(Exception):
     """Settings or data changed during the job. Whoever changed them has made the checks due again."""
 
 
-class Bench:
+class CheckBench:
     """What the checks of one version share during a job."""
 
     def __init__(self, feed: Feed, baseline: Baseline, lease: Lease) -> None:
@@ -56,7 +56,7 @@ class Bench:
         newest = Baseline.objects.filter(version=self.feed.version_id).values_list("pk", flat=True).first()
         is_same_feed = Feed.objects.filter(pk=self.feed.pk, revision=self.feed.revision).exists()
         if not is_same_feed or newest != self.baseline.pk or self._changes_to_files() != self.changes_to_files:
-            raise Overtaken
+            raise JobOvertaken
 
     def _changes_to_files(self) -> int | None:
         """Withdrawals, purges and corrected periods. A new file leaves what is being judged as true as it was."""
@@ -65,7 +65,7 @@ class Bench:
 
 
 @dataclass(slots=True)
-class Judged:
+class CurrentRun:
     """A current run, without the cost of its record."""
 
     pk: int
@@ -77,12 +77,12 @@ class Judged:
     seal: Seal | None
 
     @classmethod
-    def of(cls, run: Run, seal: Seal) -> "Judged":
+    def of(cls, run: Run, seal: Seal) -> "CurrentRun":
         return cls(run.pk, run.verdict, run.edition, run.baseline_id, run.method_version, run.starts_at, seal)
 
 
-class Judge:
-    def __init__(self, check: Check, method: base.Check, plan: Plan, bench: Bench) -> None:
+class CheckJudge:
+    def __init__(self, check: Check, method: base.Check, plan: CheckPlan, bench: CheckBench) -> None:
         self.check = check
         self.method = method
         self.plan = plan
@@ -94,19 +94,21 @@ class Judge:
         self.feed_digest = digest(repr(self.from_feed))
         self.unplanned = self._current()
         # The periods so far that later ones may build on, oldest first, and what those recall of them.
-        self.comparable: list[tuple[Task, Judged]] = []
+        self.comparable: list[tuple[Task, CurrentRun]] = []
         self.recalled: dict[bool, list[str]] = {False: [], True: []}
         self.is_any_unconfirmed = False
         self.unrevised = 0
         self.results: dict[int, Result] = {}
 
-    def _current(self) -> dict[str, Judged]:
+    def _current(self) -> dict[str, CurrentRun]:
         fields = ["period_key", "seal", "pk", "verdict", "edition", "baseline", "method_version"]
         # Only a batch can be placed anew.
         by_batch = self.check.period == Check.Period.BATCH
         rows = self.check.current_runs().order_by().values_list(*fields, *(["starts_at"] if by_batch else []))
         return {
-            key: Judged(pk, verdict, edition, baseline, method_version, place[0] if place else None, Seal.read(seal))
+            key: CurrentRun(
+                pk, verdict, edition, baseline, method_version, place[0] if place else None, Seal.read(seal)
+            )
             for key, seal, pk, verdict, edition, baseline, method_version, *place in rows
         }
 
@@ -115,7 +117,8 @@ class Judge:
         # New settings or a new reference apply from the newest period, so that they rewrite no history needlessly.
         first_recent = len(self.plan.tasks) - 1 - (self.method.history if self.method.needs_history else 0)
         for position, task in enumerate(self.plan.tasks):
-            piece, judged = task.piece, self.unplanned.pop(task.piece.key, None)
+            piece = task.piece
+            judged = self.unplanned.pop(piece.key, None)
             self.is_any_unconfirmed |= task.is_unconfirmed
             if judged and judged.seal is None:
                 self._seal_if_sound(judged, task)
@@ -145,7 +148,7 @@ class Judge:
         history = self.method.history
         return digest(",".join(self.recalled["outcomes" in task.reads][-history:])) if history else ""
 
-    def _is_comparable(self, judged: Judged) -> bool:
+    def _is_comparable(self, judged: CurrentRun) -> bool:
         """Sums mean the same under any limits, so a change of those keeps the evidence that has been pooled."""
         return (
             judged.verdict != "error"
@@ -154,7 +157,7 @@ class Judge:
             and (self.method.pools or judged.edition == self.check.edition)
         )
 
-    def _is_outdated(self, judged: Judged, task: Task, is_recent: bool) -> bool:
+    def _is_outdated(self, judged: CurrentRun, task: Task, is_recent: bool) -> bool:
         seal = judged.seal
         if judged.verdict == "error" or seal is None or seal.own != self._own_digest(task):
             return True
@@ -164,7 +167,7 @@ class Judge:
             return True
         return seal.earlier != self._earlier_digest(task)
 
-    def _is_left_out(self, judged: Judged, task: Task) -> bool:
+    def _is_left_out(self, judged: CurrentRun, task: Task) -> bool:
         """A purged period cannot be judged again, though an earlier one whose sums it hands on may have changed."""
         seal = judged.seal
         if seal and seal.own != self._own_digest(task) and not self.plan.waiting_for:
@@ -176,9 +179,10 @@ class Judge:
         self.unrevised += 1
         return sum(block.periods for block in Run.objects.get(pk=judged.pk).result.blocks) > self.unrevised
 
-    def _seal_if_sound(self, judged: Judged, task: Task) -> None:
+    def _seal_if_sound(self, judged: CurrentRun, task: Task) -> None:
         """A stored run without a seal stands if it was given these very cases."""
-        run, piece = Run.objects.get(pk=judged.pk), task.piece
+        run = Run.objects.get(pk=judged.pk)
+        piece = task.piece
         cited = {each["id"] for each in run.inputs.get("datasets", [])}
         had_outcomes = run.inputs.get("outcomes_due", True) or "outcomes" not in task.reads
         if piece.is_purged or (cited >= set(piece.files(task.reads)) and run.rows_read == piece.cases and had_outcomes):
@@ -187,11 +191,11 @@ class Judge:
             judged.seal = Seal.of(*digests, self.method, run.result) if is_read else Seal(*digests, "", "")
             Run.objects.filter(pk=run.pk).update(seal=judged.seal.stored)
 
-    def _move(self, judged: Judged, starts_at: datetime) -> None:
+    def _move(self, judged: CurrentRun, starts_at: datetime) -> None:
         with self._writing() as write:
             write.change(Run.objects.get(pk=judged.pk), {"starts_at": starts_at}, reason="Its batch was placed anew.")
 
-    def _judge(self, task: Task) -> Judged:
+    def _judge(self, task: Task) -> CurrentRun:
         piece = task.piece
         digests = (self._own_digest(task), self.feed_digest, self._earlier_digest(task))
         identity = {
@@ -222,7 +226,7 @@ class Judge:
         with self._writing() as write:
             record_run(write, run)
         self.results[run.pk] = result
-        return Judged.of(run, seal)
+        return CurrentRun.of(run, seal)
 
     def _says_the_same(self, current: Run, run: Run) -> bool:
         if (current.result_file, current.period_label) != (run.result_file, run.period_label):
@@ -232,17 +236,19 @@ class Judge:
             return list(self.check.runs.order_by("-pk").values_list("verdict", flat=True)[:2]) == ["error", "error"]
         return all(current.inputs.get(name) == run.inputs.get(name) for name in TOLD)
 
-    def _let_stand(self, run: Run, task: Task, seal: Seal) -> Judged:
+    def _let_stand(self, run: Run, task: Task, seal: Seal) -> CurrentRun:
         with self._writing() as write:
             if run.state != Run.State.CURRENT:
                 write.change(run, {"starts_at": task.piece.starts_at}, reason="Its batch was placed anew.")
                 make_current(write, run)
             Run.objects.filter(pk=run.pk).update(seal=seal.stored)
-        return Judged.of(run, seal)
+        return CurrentRun.of(run, seal)
 
     def _evaluate(self, task: Task) -> tuple[Result, dict[str, Any]]:
         """With the run's `inputs`."""
-        bench, piece, history = self.bench, task.piece, self.method.history
+        bench = self.bench
+        piece = task.piece
+        history = self.method.history
         earlier = [judged.pk for _, judged in self.comparable[-history:]] if history else []
         self.results = {pk: self.results[pk] for pk in earlier if pk in self.results}
         stored = cache(lambda: dict(Run.objects.filter(pk__in=earlier).values_list("pk", "result_file")))
@@ -285,7 +291,7 @@ class Judge:
             self.bench.refuse_if_overtaken()
             unchanged = Check.objects.filter(pk=self.check.pk, edition=self.check.edition, enabled=True)
             if not unchanged.exclude(version__stage=Stage.RETIRED).exists():
-                raise Overtaken
+                raise JobOvertaken
             yield write
 
 

@@ -34,7 +34,7 @@ class Task(NamedTuple):
 
 
 @dataclass
-class Plan:
+class CheckPlan:
     tasks: list[Task] = field(default_factory=list)
     # When the clock alone will next give something to do, and a sentence on what is being waited for.
     wake_at: datetime | None = None
@@ -56,9 +56,10 @@ class Planner:
             self._slices[unit] = self.slicer.slices(unit)
         return self._slices[unit]
 
-    def plan(self, unit: str, method: base.Check) -> Plan:
-        plan = Plan(waiting_for="" if self.slices(unit) else "No batch has arrived yet.")
-        declared, needs_outcomes = method.reads, method.needs_outcomes
+    def plan(self, unit: str, method: base.Check) -> CheckPlan:
+        plan = CheckPlan(waiting_for="" if self.slices(unit) else "No batch has arrived yet.")
+        declared = method.reads
+        needs_outcomes = method.needs_outcomes
         with_outcomes: frozenset[base.Extra] = declared | {"outcomes"}
         without_outcomes = declared - {"outcomes"}
         empty_in_a_row = 0

@@ -119,10 +119,12 @@ class Slicer:
         if not cohorts:
             return
         times = [edge for each in cohorts for edge in (each.first_at, each.last_at) if edge]
-        first, last = min(times), max(times)
+        first = min(times)
+        last = max(times)
         previous_time = None
         for period in periods_between(first, last, unit, self.schema.zone):
-            start, end = period.start, period.end
+            start = period.start
+            end = period.end
             own = []
             while cohorts and cast(datetime, cohorts[-1].first_at) < end:
                 own.append(cohorts.pop())

@@ -24,7 +24,7 @@ from tenure_core.forms import LongText, ticks
 from tenure_core.uploads import Upload
 
 from .data import FeedForm
-from .parameters import Lines
+from .parameters import ListField
 
 # The schema keeps these as they are answered.
 AS_ANSWERED = ("higher_is_safer", "scale", "favourable", "band_order", "horizon", "duration_unit")
@@ -71,7 +71,7 @@ class ColumnsForm(FeedForm):
     higher_is_safer = choice_field("higher_is_safer", "Not stated", "A higher prediction means")
     scale = choice_field("scale", "Not stated")
     favourable = choice_field("favourable", "Not stated", "Good for the person is a prediction")
-    band_order = Lines(
+    band_order = ListField(
         label="Order of named bands",
         required=False,
         help_text="If the prediction is a word, such as amber: each one on a line of its own, lowest risk first.",
@@ -92,13 +92,15 @@ class ColumnsForm(FeedForm):
 
         Without either, Tenure's guess is shown.
         """
-        self.upload, self.preview = upload, preview(upload.path, upload.name)
+        self.upload = upload
+        self.preview = preview(upload.path, upload.name)
         taken_over = guess_after(before, self.preview, upload.path, upload.name) if before else None
         self.shown = present or taken_over or self.preview.schema
         self.asks_day_first = present is None and self.preview.asks_day_first and self.shown.day_first is None
         super().__init__(*args, **kwargs)
         self.schema: Schema | None = None
-        self.reading, self.is_news = "", False
+        self.reading = ""
+        self.is_news = False
         if not self.is_bound:
             try:
                 self._understand(self.shown)
@@ -107,10 +109,10 @@ class ColumnsForm(FeedForm):
             self.initial["understood"] = self.reading
 
     def adjust(self) -> None:
-        shown, is_guess = self.shown, self.shown is self.preview.schema
+        shown = self.shown
         self.initial.update(shown.model_dump(include={"positive", *AS_ANSWERED}))
         self.initial["outcome"] = shown.named("target")
-        self.initial["zone"] = settings.TIME_ZONE if is_guess else shown.zone
+        self.initial["zone"] = settings.TIME_ZONE if shown is self.preview.schema else shown.zone
         # It goes into audits as a statement of fact, so it has no default.
         influence = self.fields["influence"].label
         self.fields["influence"] = forms.ChoiceField(
@@ -253,7 +255,8 @@ class ColumnsForm(FeedForm):
             self.reading = " ".join([self.reading, *inferred_scale(scored)])
 
     def _positive_for(self, outcome: str) -> dict[str, Any]:
-        given, shown = self.cleaned_data, self.shown
+        given = self.cleaned_data
+        shown = self.shown
         if self.grades_name:
             yes = given[self.grades_name]
             if yes and set(yes) == set(self._yes_values_shown(outcome)):
@@ -269,7 +272,8 @@ class ColumnsForm(FeedForm):
         return {"positive": positive}
 
     def _as_chosen(self) -> Schema:
-        given, columns = self.cleaned_data, []
+        given = self.cleaned_data
+        columns = []
         chosen = {
             column.name: (given[f"kind_{number}"], given[f"role_{number}"])
             for number, column in enumerate(self.preview.schema.columns)
@@ -314,7 +318,8 @@ class RegisterWithColumnsForm(ColumnsForm):
         for name in ("team", "owner"):
             field: Any = self.fields[name]
             if len(choices := field.queryset[:2]) == 1:
-                field.initial, field.widget = choices[0].pk, forms.HiddenInput()
+                field.initial = choices[0].pk
+                field.widget = forms.HiddenInput()
 
     @property
     def model_values(self) -> dict[str, Any]:

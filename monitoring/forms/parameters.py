@@ -9,7 +9,7 @@ from tenure.schema import Schema
 from tenure_core.forms import LongText
 
 
-class Lines(LongText):
+class ListField(LongText):
     """A list, one item to a line."""
 
     def prepare_value(self, value: Any) -> str:
@@ -36,7 +36,7 @@ def parameter_field(described: dict[str, Any], required: bool, columns: list[str
             return forms.MultipleChoiceField(
                 choices=[(name, name) for name in columns], widget=forms.CheckboxSelectMultiple, **common
             )
-        return Lines(**common)
+        return ListField(**common)
     if "enum" in shape or described.get("column"):
         choices = [(name, name) for name in columns]
         if "enum" in shape:
@@ -59,7 +59,8 @@ class ParametersForm(forms.Form):
             for name, field in kind.model_fields.items()
             if not field.is_required()
         }
-        self.initial, self.names = defaults | saved, list(kind.model_fields)
+        self.initial = defaults | saved
+        self.names = list(kind.model_fields)
         columns = [column.name for column in schema.columns if column.role != "ignore"] if schema else []
         for name, described in kind.model_json_schema()["properties"].items():
             self.fields[name] = parameter_field(described, name not in defaults, columns)

@@ -28,7 +28,7 @@ class Pulled(NamedTuple):
     hold_back: Callable[[], State] | None = None
 
 
-class Progress(NamedTuple):
+class Bookmark(NamedTuple):
     """A state to store, where there is no file."""
 
     state: State
@@ -45,7 +45,7 @@ class Location(Listed, ABC):
         return []
 
     @abstractmethod
-    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled | Progress]:
+    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled | Bookmark]:
         """What is new since `state`, oldest first. The first pull is given `{}`."""
 
 

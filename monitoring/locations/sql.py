@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field
 
-from monitoring.locations.base import Location, Progress, Pulled, State, new_file
-from monitoring.locations.watermark import PARSERS, Block, Position, Recount, Window
+from monitoring.locations.base import Bookmark, Location, Pulled, State, new_file
+from monitoring.locations.watermark import PARSERS, OverlapWindow, Position, Recount, RowBlock
 from tenure.settings_file import Secret
 from tenure.tables import limits
 
@@ -43,7 +43,7 @@ class Query(Location):
     def marked_by(self) -> list[str]:
         return [self.watermark] if self.key is None else [self.watermark, self.key]
 
-    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled | Progress]:
+    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled | Bookmark]:
         position = Position.from_state(self.watermark, state)
         yield from self._read_window(position, scratch, now)
         if position.blocks is None:
@@ -55,28 +55,28 @@ class Query(Location):
             yield from self._read_block(position, block, scratch, now)
         if position.is_full_count_due(now):
             position.counted_at = now
-            yield Progress(position.state())
+            yield Bookmark(position.state())
 
-    def _read_window(self, position: Position, scratch: Path, now: datetime) -> Iterator[Pulled | Progress]:
-        window = Window(position, self.overlap)
+    def _read_window(self, position: Position, scratch: Path, now: datetime) -> Iterator[Pulled | Bookmark]:
+        window = OverlapWindow(position, self.overlap)
         path = self._read(position.floor, None, window.is_new, scratch)
         if path:
             window.close(now)
             yield Pulled(self._file_name(now), path, position.state(), now, window.age, window.hold_back)
         elif position.counted_at is None and position.blocks is not None:
             window.close(now)
-            yield Progress(position.state())
+            yield Bookmark(position.state())
 
     def _read_block(
-        self, position: Position, block: Block, scratch: Path, now: datetime
-    ) -> Iterator[Pulled | Progress]:
+        self, position: Position, block: RowBlock, scratch: Path, now: datetime
+    ) -> Iterator[Pulled | Bookmark]:
         recount = Recount(position, block)
         path = self._read(block.start, position.end_of(block), recount.note, scratch)
         recount.close()
         if path:
             yield Pulled(self._file_name(now, "-late"), path, position.state(), now, "any", recount.hold_back)
         else:
-            yield Progress(position.state())
+            yield Bookmark(position.state())
 
     def _file_name(self, now: datetime, ending: str = "") -> str:
         return f"{self.name}-{now.astimezone(UTC):%Y%m%d-%H%M%S}{ending}.parquet"
@@ -137,7 +137,8 @@ class Query(Location):
             url = make_url(address)
             options = {}
             if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
-                url, options = url.set(drivername="postgresql+psycopg"), {"connect_timeout": CONNECT_SECONDS}
+                url = url.set(drivername="postgresql+psycopg")
+                options = {"connect_timeout": CONNECT_SECONDS}
             elif url.get_backend_name() == "sqlite":
                 file = Path(url.database or "").absolute().as_uri()
                 url = url.set(database=file, query={"mode": "ro", "uri": "true"})

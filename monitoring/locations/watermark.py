@@ -37,7 +37,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
 
 
 @dataclass(eq=False)
-class Block:
+class RowBlock:
     """The rows from one value up to the next block's. The first has no start, and the last ends at the floor."""
 
     start: Any
@@ -53,7 +53,7 @@ class Position:
     # The digests of the window's rows, or None if they are not remembered.
     taken: bytes | None = None
     # None in a position that 0.1.0 stored.
-    blocks: list[Block] | None = field(default_factory=list)
+    blocks: list[RowBlock] | None = field(default_factory=list)
     counted_at: datetime | None = None
 
     @classmethod
@@ -65,7 +65,7 @@ class Position:
         if state["taken"] is not None:
             position.taken = bytes.fromhex(state["taken"])
         if state.get("blocks") is not None:
-            position.blocks = [Block(_value(kind, start), rows, owed) for kind, start, rows, owed in state["blocks"]]
+            position.blocks = [RowBlock(_value(kind, start), rows, owed) for kind, start, rows, owed in state["blocks"]]
             position.counted_at = datetime.fromisoformat(state["counted_at"])
         return position
 
@@ -78,14 +78,14 @@ class Position:
             state["counted_at"] = self.counted_at.isoformat()
         return state
 
-    def end_of(self, block: Block) -> Any:
+    def end_of(self, block: RowBlock) -> Any:
         blocks = self.blocks or []
         return self.floor if block is blocks[-1] else blocks[blocks.index(block) + 1].start
 
     def is_full_count_due(self, now: datetime) -> bool:
         return self.counted_at is not None and abs(now - self.counted_at) >= FULL_COUNT_EVERY
 
-    def to_count(self, now: datetime) -> list[Block]:
+    def to_count(self, now: datetime) -> list[RowBlock]:
         """The newest blocks, and once a day all."""
         blocks = self.blocks or []
         if self.is_full_count_due(now):
@@ -93,7 +93,7 @@ class Position:
         newest = sum(rows <= ROWS_COUNTED_EACH_PULL for rows in accumulate(each.rows for each in reversed(blocks)))
         return blocks[len(blocks) - newest :]
 
-    def differing(self, counts: Sequence[int], now: datetime) -> list[Block]:
+    def differing(self, counts: Sequence[int], now: datetime) -> list[RowBlock]:
         """The blocks to read again, given the counts of the newest."""
         blocks = self.blocks or []
         counted = dict(zip(reversed(blocks), reversed(counts), strict=False))
@@ -102,7 +102,7 @@ class Position:
         return [each for each in blocks if each.is_owed or differs(counted.get(each, each.rows), each.rows)]
 
 
-class Window:
+class OverlapWindow:
     """Reads from the floor up, and moves the position on."""
 
     def __init__(self, position: Position, overlap: int | None) -> None:
@@ -112,7 +112,7 @@ class Window:
         self._taken = Counter(packed[at : at + DIGEST_BYTES] for at in range(0, len(packed), DIGEST_BYTES))
         self._recent: deque[tuple[Any, bytes]] = deque()
         self._rows_before = {block: block.rows for block in position.blocks or ()}
-        self._filler = _Filler(position.blocks if position.blocks is not None else [], MOST_BLOCKS)
+        self._filler = _BlockFiller(position.blocks if position.blocks is not None else [], MOST_BLOCKS)
         self.age: Literal["new", "recent", "any"] = "new"
         if position.taken is None:
             self.age = "recent" if position.counted_at else "any"
@@ -161,12 +161,12 @@ class Window:
 class Recount:
     """Reads one block again, and splits it if the position has room."""
 
-    def __init__(self, position: Position, block: Block) -> None:
+    def __init__(self, position: Position, block: RowBlock) -> None:
         self._position = position
         self._blocks = position.blocks or []
         self._block = block
-        self._parts = [Block(block.start)]
-        self._filler = _Filler(self._parts, MOST_BLOCKS - len(self._blocks) + 1, previous=block.start)
+        self._parts = [RowBlock(block.start)]
+        self._filler = _BlockFiller(self._parts, MOST_BLOCKS - len(self._blocks) + 1, previous=block.start)
 
     def note(self, value: Any, identity: Sequence[str | None]) -> bool:
         self._filler.add(value)
@@ -182,10 +182,10 @@ class Recount:
         return self._position.state()
 
 
-class _Filler:
+class _BlockFiller:
     """Counts rows, in order, into the last of some blocks."""
 
-    def __init__(self, blocks: list[Block], most: int, previous: Any = None) -> None:
+    def __init__(self, blocks: list[RowBlock], most: int, previous: Any = None) -> None:
         self._blocks = blocks
         self._most = most
         self._previous = previous
@@ -193,9 +193,9 @@ class _Filler:
     def add(self, value: Any) -> None:
         blocks = self._blocks
         if not blocks:
-            blocks.append(Block(None))
+            blocks.append(RowBlock(None))
         elif blocks[-1].rows >= LEAST_BLOCK_ROWS and not _may_tie(value, self._previous):
-            blocks.append(Block(value))
+            blocks.append(RowBlock(value))
         blocks[-1].rows += 1
         self._previous = value
         if len(blocks) > self._most:
@@ -205,7 +205,7 @@ class _Filler:
             blocks.remove(upper)
 
 
-def _rows_in(blocks: Sequence[Block]) -> int:
+def _rows_in(blocks: Sequence[RowBlock]) -> int:
     return sum(block.rows for block in blocks)
 
 

@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from registry.models import HasHealth, Health, Version
 from tenure.checks.catalogue import CHECKS
+from tenure.checks.columns.wording import written_day
 from tenure.checks.typed_metric import TypedMetric
 from tenure.errors import Refused
 from tenure.methods import Discontinued, Method
@@ -27,8 +28,9 @@ PASS_LASTS = timedelta(days=7)
 SPELLS = {"fail": "Failing", "warn": "Has warned", "inconclusive": "Inconclusive"}
 
 
-def _in_a_sentence(period_label: str) -> str:
-    return period_label.replace("Week of", "the week of")
+def _in_a_sentence(period_key: str, label: str) -> str:
+    unit, _, first_day = period_key.partition(":")
+    return f"the week of {written_day(date.fromisoformat(first_day))}" if unit == Check.Period.WEEK else label
 
 
 def kind_of(key: str) -> type[Method]:
@@ -182,9 +184,10 @@ class Check(HasHealth):
 
     def streak(self) -> list[tuple[str, str]]:
         """Verdict and label of the latest periods that ended alike, newest first. Unjudged ones are passed over."""
-        judged = list(self.current_runs().filter(verdict__in=JUDGED).values_list("verdict", "period_label"))
+        runs = self.current_runs().filter(verdict__in=JUDGED)
+        judged = list(runs.values_list("verdict", "period_key", "period_label"))
         alike = takewhile(lambda each: each[0] == judged[0][0], judged)
-        return [(verdict, _in_a_sentence(label)) for verdict, label in alike]
+        return [(verdict, _in_a_sentence(key, label)) for verdict, key, label in alike]
 
     @property
     def failing_since(self) -> str:
@@ -195,14 +198,13 @@ class Check(HasHealth):
     def spell(self) -> str:
         """Since when it has failed, warned or been inconclusive, if that is more than one period."""
         if failure := self.unrecovered:
-            return f"Not shown to have recovered since it failed in {_in_a_sentence(failure.period_label)}"
+            return f"Not shown to have recovered since it failed in {failure.period_in_a_sentence}"
         alike = self.streak()
         if len(alike) < 2 or alike[0][0] == "pass":
             return ""
         verdict, first = alike[-1]
         units = "values" if self.is_typed_in else "batches" if self.period == self.Period.BATCH else f"{self.period}s"
-        since = f"since {first} ({len(alike)} {units})"
-        return f"{SPELLS[verdict]} {since}"
+        return f"{SPELLS[verdict]} since {first} ({len(alike)} {units})"
 
     @property
     def unrecovered(self) -> "Run | None":
@@ -322,7 +324,7 @@ class Run(Governed):
 
     @property
     def period_in_a_sentence(self) -> str:
-        return _in_a_sentence(self.period_label)
+        return _in_a_sentence(self.period_key, self.period_label)
 
     @property
     def later_periods(self) -> str:
@@ -330,13 +332,13 @@ class Run(Governed):
         if self.is_newest:
             return ""
         later = Run.objects.filter(of_check=self.of_check_id, state=self.State.CURRENT, starts_at__gt=self.starts_at)
-        labels = list(later.values_list("period_label", flat=True))
-        if not labels:
+        periods = list(later.values_list("period_key", "period_label"))
+        if not periods:
             return ""
-        newest = _in_a_sentence(labels[0])
-        if len(labels) == 1:
+        newest = _in_a_sentence(*periods[0])
+        if len(periods) == 1:
             return f"A later period, {newest}, waits for outcomes or more data."
-        return f"{len(labels)} later periods, up to {newest}, wait for outcomes or more data."
+        return f"{len(periods)} later periods, up to {newest}, wait for outcomes or more data."
 
     @property
     def leading(self) -> str:

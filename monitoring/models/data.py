@@ -10,7 +10,7 @@ from tenure_core.dates import show_day
 from tenure_core.models import Governed, StoredFileField, User
 
 from .sources import Source
-from .tallies import Tally
+from .tallies import FileTally
 
 
 class Dataset(Governed):
@@ -98,8 +98,8 @@ class Dataset(Governed):
         return " to ".join(show_day(date.fromisoformat(day)) for day in edges) or self.covers
 
     @property
-    def tally(self) -> Tally | None:
-        return None if self.counts is None else Tally(**self.counts)
+    def tally(self) -> FileTally | None:
+        return None if self.counts is None else FileTally(**self.counts)
 
     @property
     def citation(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from tenure.formats import counted, listed
 
 
 @dataclass(frozen=True)
-class Tally:
+class FileTally:
     """What a file's rows came to, beside the files before it."""
 
     # Cases, or in a file of outcomes their outcomes.
@@ -23,8 +23,8 @@ class Tally:
     tied: int = field(default=0, compare=False)
     untied_cases: int = field(default=0, compare=False)
 
-    def __add__(self, other: Self) -> "Tally":
-        return Tally(*map(add, vars(self).values(), vars(other).values()))
+    def __add__(self, other: Self) -> "FileTally":
+        return FileTally(*map(add, vars(self).values(), vars(other).values()))
 
     @property
     def stored(self) -> dict[str, int]:

@@ -21,7 +21,7 @@ from tenure.results import Chart
 from tenure_core.dates import show_day
 from tenure_core.models import Installation
 
-from .listing import Calendar
+from .listing import MonthCalendar
 from .progress import CheckProgress, Lacking, progress_of
 
 # Of each kind of file. A daily feed's are counted, and each result names its own.
@@ -71,7 +71,7 @@ class Contents(BaseModel):
 
 def contents_of(report: MonthlyReport) -> Contents:
     version = report.version
-    calendar = Calendar(version)
+    calendar = MonthCalendar(version)
     [progress] = progress_of(version, [report])
     runs = list(calendar.runs(report.month, report.month).select_related("of_check").order_by("starts_at", "pk"))
     current = [run for run in runs if run.state == Run.State.CURRENT]
@@ -193,7 +193,7 @@ def _taken_back(runs: list[Run]) -> Iterator[Spell]:
         yield _spell(list(alike), words)
 
 
-def _findings(version: Version, calendar: Calendar, report: MonthlyReport, runs: list[Run]) -> list[list[str]]:
+def _findings(version: Version, calendar: MonthCalendar, report: MonthlyReport, runs: list[Run]) -> list[list[str]]:
     """Those open in the month, and those that its results raised later, as they do where outcomes are late."""
     month = calendar.period(report.month)
     alarming = {run.pk for run in runs if run.verdict in ALARMING}

@@ -18,7 +18,7 @@ SETTLES_AFTER = timedelta(days=2)
 RECENT = timedelta(days=35)
 
 
-class Calendar:
+class MonthCalendar:
     def __init__(self, version: Version) -> None:
         self.version = version
         self.feed = Feed.of(version)
@@ -58,7 +58,7 @@ class Calendar:
 
 def list_months(write: Write, version: Version) -> None:
     """Adds a report for each month that has a result and no report. It draws nothing."""
-    calendar = Calendar(version)
+    calendar = MonthCalendar(version)
     listed = set(MonthlyReport.objects.filter(version=version).values_list("month", flat=True))
     for month in sorted(calendar.spanned_months() - listed):
         current = calendar.runs(month, month).filter(state=Run.State.CURRENT)

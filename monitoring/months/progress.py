@@ -14,10 +14,10 @@ from tenure.formats import counted
 from tenure.periods import Period, periods_between
 from tenure_core import clock
 
-from .listing import Calendar
+from .listing import MonthCalendar
 
 
-class Judged(NamedTuple):
+class PeriodVerdict(NamedTuple):
     starts_at: datetime
     label: str
     verdict: str
@@ -36,12 +36,12 @@ class Lacking(NamedTuple):
 class CheckProgress:
     check: Check
     # Each oldest first.
-    judged: list[Judged]
+    judged: list[PeriodVerdict]
     lacking: list[Lacking]
 
 
 @dataclass(frozen=True)
-class Progress:
+class MonthProgress:
     report: MonthlyReport
     has_ended: bool
     # Those with a period that begins in the month.
@@ -68,29 +68,29 @@ class Progress:
         return not self.has_ended or bool(self.waiting)
 
 
-def progress_of(version: Version, reports: Sequence[MonthlyReport]) -> list[Progress]:
+def progress_of(version: Version, reports: Sequence[MonthlyReport]) -> list[MonthProgress]:
     if not reports:
         return []
     months = [report.month for report in reports]
-    survey = Survey(version, min(months), max(months))
+    survey = MonthSurvey(version, min(months), max(months))
     return [survey.progress(report) for report in reports]
 
 
-class Survey:
+class MonthSurvey:
     def __init__(self, version: Version, first: date, last: date) -> None:
         self.version = version
-        self.calendar = Calendar(version)
+        self.calendar = MonthCalendar(version)
         self.checks = Check.objects.filter(version=version).select_related("version__model").in_bulk()
         self._slicer = Slicer(self.calendar.feed) if self.calendar.feed else None
         self._slices: dict[str, list[Slice]] = {}
-        self.judged: dict[tuple[int, date], list[Judged]] = defaultdict(list)
+        self.judged: dict[tuple[int, date], list[PeriodVerdict]] = defaultdict(list)
         current = self.calendar.runs(first, last).filter(state=Run.State.CURRENT).reverse()
         rows = current.values_list("of_check", "starts_at", "period_label", "verdict")
         for check_id, starts_at, label, verdict in rows:
             month = self.calendar.month_of(self.checks[check_id].kind, starts_at)
-            self.judged[check_id, month].append(Judged(starts_at, label, verdict))
+            self.judged[check_id, month].append(PeriodVerdict(starts_at, label, verdict))
 
-    def progress(self, report: MonthlyReport) -> Progress:
+    def progress(self, report: MonthlyReport) -> MonthProgress:
         month = self.calendar.period(report.month)
         checks = []
         for check in self.checks.values():
@@ -98,9 +98,9 @@ class Survey:
             lacking = self._lacking(check, month, judged) if judged or check.enabled else []
             if judged or lacking:
                 checks.append(CheckProgress(check, judged, lacking))
-        return Progress(report, month.end <= clock.now(), checks)
+        return MonthProgress(report, month.end <= clock.now(), checks)
 
-    def _lacking(self, check: Check, month: Period, judged: list[Judged]) -> list[Lacking]:
+    def _lacking(self, check: Check, month: Period, judged: list[PeriodVerdict]) -> list[Lacking]:
         if check.is_typed_in:
             return [] if judged or not self._owes_value(check, month) else [Lacking(month.label, month.end, False)]
         expected = self._expected(check.period, month)

@@ -8,7 +8,7 @@ from pathlib import Path
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 
-from monitoring.locations import Location, Progress, Pulled, State
+from monitoring.locations import Bookmark, Location, Pulled, State
 from monitoring.models import Source, Taking
 from monitoring.services.sources import locations_for
 from registry.models import Stage
@@ -24,12 +24,12 @@ from .digests import digest_of_name
 from .memory import remember_stored_files
 from .sifting import Offer
 from .spans import span_of
-from .taking import Catch, catching
+from .taking import PendingTaking, catching
 
 REFUSALS_KEPT = 20
 
 
-class Overtaken(Exception):
+class PullOvertaken(Exception):
     """Someone changed the source, or withdrew a file, while this pull was reading."""
 
 
@@ -52,7 +52,7 @@ class PullSource(JobKind):
         try:
             with tempfile.TemporaryDirectory(dir=files.scratch_folder()) as scratch:
                 Pull(source, lease, Path(scratch)).run()
-        except Overtaken:
+        except PullOvertaken:
             Source.objects.filter(pk=target).update(due_at=clock.now())
             return
         except Refused as refusal:
@@ -91,7 +91,7 @@ class Pull:
         if location is None:
             raise Refused(f"The source {source} is no longer open to this model. Tell an administrator.")
         for pulled in location.pull(source.position, self.scratch, clock.now()):
-            if isinstance(pulled, Progress):
+            if isinstance(pulled, Bookmark):
                 self._save(position=pulled.state)
             elif not self._take_pulled(location, pulled):
                 return
@@ -131,19 +131,19 @@ class Pull:
             pulled.path.unlink(missing_ok=True)
         return not stays
 
-    def _refusals(self, name: str, catch: Catch) -> dict[str, str]:
+    def _refusals(self, name: str, catch: PendingTaking) -> dict[str, str]:
         if catch.cause:
             self.causes[name] = catch.cause
         others = [(other, cause) for other, cause in self.source.refused.items() if other != name]
         own = [(name, self.causes[name])] if name in self.causes else []
         return dict([*others, *own][-REFUSALS_KEPT:])
 
-    def _save(self, catch: Catch | None = None, **fields: object) -> None:
+    def _save(self, catch: PendingTaking | None = None, **fields: object) -> None:
         source = self.source
         with self.lease.writing() as write:
             present = Source.objects.select_related("version").get(pk=source.pk)
             if _progress(present) != _progress(source) or span_of(present) != self.span:
-                raise Overtaken
+                raise PullOvertaken
             if catch:
                 catch.save(write)
             told = set(source.refused)
@@ -161,7 +161,8 @@ def _progress(source: Source) -> tuple[State, list[int], str]:
 def _note_outcome(source: Source, problem: str) -> None:
     if problem and not source.problem:
         _tell(source, f"the pull from {source} failed", problem)
-    source.problem, source.pulled_at = problem, clock.now()
+    source.problem = problem
+    source.pulled_at = clock.now()
     source.save(update_fields=["problem", "pulled_at"])
 
 

@@ -15,7 +15,7 @@ from tenure.tables.table import numpy_time
 from .digests import Digests, numbered
 from .forgotten import Forgotten
 from .memory import Fate, Layouts, Remembered, first_and_last, takings_of
-from .spans import Span, spans_at
+from .spans import SourceSpan, spans_at
 
 # So many rows, nearly all different, are not another file's by chance.
 BEYOND_CHANCE = 20
@@ -37,7 +37,14 @@ class Sieve:
     """For those rows of an offer that lie in the source's span."""
 
     def __init__(
-        self, span: Span, schema: Schema, offer: Offer, raw: Raw, places: np.ndarray, times: np.ndarray, is_timed: bool
+        self,
+        span: SourceSpan,
+        schema: Schema,
+        offer: Offer,
+        raw: Raw,
+        places: np.ndarray,
+        times: np.ndarray,
+        is_timed: bool,
     ) -> None:
         """`places` are the rows' positions in the whole file. With `is_timed`, `times` are the rows' own."""
         self.span = span

@@ -18,7 +18,7 @@ from tenure_core.dates import show_time
 
 
 @dataclass(frozen=True)
-class Span:
+class SourceSpan:
     source: Source
     # None where it has no such bound.
     starts_at: datetime | None
@@ -60,7 +60,7 @@ class Span:
             inside &= times < numpy_time(self.ends_at)
         return inside
 
-    def exceeds(self, other: "Span") -> bool:
+    def exceeds(self, other: "SourceSpan") -> bool:
         starts_earlier = other.starts_at and (self.starts_at is None or self.starts_at < other.starts_at)
         ends_later = other.ends_at and (self.ends_at is None or self.ends_at > other.ends_at)
         return bool(starts_earlier or ends_later)
@@ -110,21 +110,21 @@ def for_listing(sources: QuerySet[Source]) -> QuerySet[Source]:
     return sources.annotate(is_alone=~Exists(there.exclude(pk=OuterRef("pk"))))
 
 
-def span_of(source: Source) -> Span:
+def span_of(source: Source) -> SourceSpan:
     if getattr(source, "is_alone", False):
-        return Span(source, source.starts_at)
+        return SourceSpan(source, source.starts_at)
     return next(span for span in spans_at(source.version, source.location, source.holds) if span.source == source)
 
 
-def spans_of(version: Version) -> list[Span]:
+def spans_of(version: Version) -> list[SourceSpan]:
     return [span_of(source) for source in Source.objects.filter(version=version).select_related("version")]
 
 
-def spans_at(version: Version, location: str, holds: str) -> list[Span]:
+def spans_at(version: Version, location: str, holds: str) -> list[SourceSpan]:
     """The spans that share out the location's rows, in order. Outcomes are joined by id, so nobody shares them out."""
     if holds != Source.Holds.BATCH:
         sources = Source.objects.filter(version=version, location=location, holds=holds)
-        return [Span(source, source.starts_at) for source in sources]
+        return [SourceSpan(source, source.starts_at) for source in sources]
     sources_there = _batch_sources(version, location)
     columns = _prediction_columns(version, sources_there)
     in_turn = [source for source in sources_there if columns[source.version_id] == columns[version.pk]]
@@ -134,7 +134,9 @@ def spans_at(version: Version, location: str, holds: str) -> list[Span]:
         del starts[in_turn[0]]
     in_turn.sort(key=lambda source: (source in starts, starts.get(source), source.pk))
     return [
-        Span(source, starts.get(source), starts[after], after.version) if after else Span(source, starts.get(source))
+        SourceSpan(source, starts.get(source), starts[after], after.version)
+        if after
+        else SourceSpan(source, starts.get(source))
         for source, after in zip(in_turn, [*in_turn[1:], None], strict=False)
     ]
 

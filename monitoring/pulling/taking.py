@@ -28,11 +28,11 @@ from .digests import Digests
 from .memory import describe
 from .rows import has_value, only, open_rows, own_times, placing_times, write_part
 from .sifting import Offer, Sieve
-from .spans import Span, other_versions_columns
+from .spans import SourceSpan, other_versions_columns
 
 
 @dataclass
-class Catch:
+class PendingTaking:
     """What is to be saved of one offer. Nothing is, until the ledger's lock is held."""
 
     source: Source
@@ -66,22 +66,22 @@ class Catch:
 
 
 @contextmanager
-def catching(span: Span, offer: Offer, scratch: Path) -> Iterator[Catch]:
+def catching(span: SourceSpan, offer: Offer, scratch: Path) -> Iterator[PendingTaking]:
     """The stored files are removed again unless the catch gets saved."""
     source = span.source
     if not datasets.columns_are_settled(source.version):
         raise ValidationError("Upload the reference data first: it tells Tenure what the columns are.")
-    catch = Catch(source, Feed.objects.get(version=source.version))
+    catch = PendingTaking(source, Feed.objects.get(version=source.version))
     datasets.refuse_unsuited_kind(source.holds, catch.feed.schema, offer.pulled.name)
     with ExitStack() as stack:
         try:
             _fill(catch, span, offer, scratch, stack)
         except Refused as refusal:
-            catch = Catch(source, catch.feed, cause=str(refusal), is_refused=True)
+            catch = PendingTaking(source, catch.feed, cause=str(refusal), is_refused=True)
         yield catch
 
 
-def _fill(catch: Catch, span: Span, offer: Offer, scratch: Path, stack: ExitStack) -> None:
+def _fill(catch: PendingTaking, span: SourceSpan, offer: Offer, scratch: Path, stack: ExitStack) -> None:
     source = span.source
     schema = catch.feed.schema
     pulled = offer.pulled

@@ -21,9 +21,11 @@ NOTICE = timedelta(days=7)
 
 def set_retention(actor: Actor, values: Mapping[str, Any], seen_revision: int | None = None) -> Retention:
     with writing(actor, "administer") as write:
-        retention, changes = Retention.get(), typed_in(Retention, values)
+        retention = Retention.get()
+        changes = typed_in(Retention, values)
         if not retention.pk:
-            retention, seen_revision = write.add(retention), None
+            retention = write.add(retention)
+            seen_revision = None
         if changes.get("keep_days", retention.keep_days) != retention.keep_days:
             changes["begins_on"] = clock.today() + NOTICE if changes["keep_days"] else None
         return write.change(retention, changes, seen_revision=seen_revision)

@@ -13,7 +13,7 @@ from tenure.results import Signal
 from tenure_core.ledger.write import Write
 
 from .causes import Causes, place_among_witnesses
-from .changes import Change
+from .changes import CheckChange
 
 
 def valid_alarms(checks: Sequence[Check]) -> QuerySet[FindingNote]:
@@ -35,7 +35,7 @@ class Alarms:
         # By id: the findings that were opened, or joined by another check, and so have people to tell.
         self.news: dict[int, Finding] = {}
 
-    def bring_up_to_date(self, changes: Sequence[Change]) -> None:
+    def bring_up_to_date(self, changes: Sequence[CheckChange]) -> None:
         checks = [change.check for change in changes]
         changed = {pk for change in changes for pk in change.runs}
         bad = Run.objects.filter(of_check__in=checks, state=Run.State.CURRENT, verdict__in=("fail", "error"))
@@ -61,7 +61,8 @@ class Alarms:
         return note.finding if note else None
 
     def _for_failure(self, run: Run, is_new: bool) -> FindingNote:
-        alarm, earlier = _alarm(run), self._of_period(run)
+        alarm = _alarm(run)
+        earlier = self._of_period(run)
         for note in earlier:
             if run.pk in note.results or (_answers_for(note) and _has_no_new_fault(run, note)):
                 return alarms.renew(self.write, note, alarm)
@@ -77,7 +78,8 @@ class Alarms:
 
     def _for_error(self, run: Run) -> FindingNote | None:
         """One error is tried again in silence, unless it is of no period and so the job's last word."""
-        check, alarm = run.of_check, _alarm(run)
+        check = run.of_check
+        alarm = _alarm(run)
         errors = Run.objects.filter(of_check__version=self.version, verdict="error").values("pk")
         open_alarms = valid_alarms(list(self.checks.values())).filter(result_id__in=errors, finding__closed_at=None)
         own = open_alarms & _alarms_of([check])
@@ -120,7 +122,8 @@ class Alarms:
 
     def _host(self, run: Run, alarm: Alarm) -> Finding | None:
         """The finding of another check that has the same cause."""
-        is_quality, own = run.of_check.kind == Quality.key, alarms.open_finding_from(alarm.source)
+        is_quality = run.of_check.kind == Quality.key
+        own = alarms.open_finding_from(alarm.source)
         if is_quality and own:
             return None
         sharing = self.causes.sharing(run)

@@ -25,11 +25,11 @@ class Cause(NamedTuple):
     columns: frozenset[str]
 
 
-class Span(NamedTuple):
+class TimeSpan(NamedTuple):
     start: datetime
     end: datetime
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: "TimeSpan") -> bool:
         return self.start < other.end and other.start < self.end
 
 
@@ -44,7 +44,7 @@ class Causes:
         # Kept, so that each result's file is read once.
         self._runs: dict[int, Run] = {}
         self._found: dict[int, set[Cause]] = {}
-        self._spans: dict[int, Span] = {}
+        self._spans: dict[int, TimeSpan] = {}
 
     def sharing(self, run: Run, verdicts: Sequence[str] = ("fail",)) -> list[Run]:
         """Other checks' results with the same cause as this failure or warning."""
@@ -108,7 +108,8 @@ class Causes:
 
     def _explains(self, columns: frozenset[str], run: Run) -> bool:
         assert self.schema
-        check, signals = self.checks[run.of_check_id], run.signals(run.verdict)
+        check = self.checks[run.of_check_id]
+        signals = run.signals(run.verdict)
         if check.kind == Quality.key and run.verdict == "fail":
             return columns <= _named(signals)
         outputs = {each.name for each in self.schema.having("prediction", "class_probability")}
@@ -129,7 +130,7 @@ class Causes:
 
     def _during(self, run: Run, checks: Sequence[Check], verdicts: Sequence[str]) -> Iterator[Run]:
         """The current runs of the periods that it rests on."""
-        span = Span(min(run.signals_since, self._span(run).start), self._span(run).end)
+        span = TimeSpan(min(run.signals_since, self._span(run).start), self._span(run).end)
         for check in checks:
             reach = timedelta(days=LONGEST_DAYS[check.period])
             # A batch is placed by its middle case, so it reaches back too.
@@ -139,15 +140,15 @@ class Causes:
                 if self._span(each).overlaps(span):
                     yield self._runs.setdefault(each.pk, each)
 
-    def _span(self, run: Run) -> Span:
+    def _span(self, run: Run) -> TimeSpan:
         if run.pk not in self._spans:
             assert self.schema
             unit, _, place = run.period_key.partition(":")
             if unit == Check.Period.BATCH:
                 first, last = Dataset.objects.values_list("first_at", "last_at").get(pk=int(place))
-                span = Span(first or run.starts_at, (last or run.starts_at) + timedelta.resolution)
+                span = TimeSpan(first or run.starts_at, (last or run.starts_at) + timedelta.resolution)
             else:
-                span = Span(run.starts_at, Period.holding(run.starts_at, cast(Unit, unit), self.schema.zone).end)
+                span = TimeSpan(run.starts_at, Period.holding(run.starts_at, cast(Unit, unit), self.schema.zone).end)
             self._spans[run.pk] = span
         return self._spans[run.pk]
 

@@ -14,7 +14,7 @@ from tenure_core.models import Entry, Governed
 
 
 @dataclass(frozen=True)
-class Change:
+class CheckChange:
     check: Check
     # Those that were recorded, replaced, made void or reinstated.
     runs: set[int]
@@ -29,25 +29,25 @@ class Triggers(NamedTuple):
     """What opens retraining tasks from results."""
 
     # Returns the tasks that became void.
-    follow: Callable[[Write, Version, Feed | None, Sequence[Change]], list[RetrainingTask]]
+    follow: Callable[[Write, Version, Feed | None, Sequence[CheckChange]], list[RetrainingTask]]
     calls_for: Callable[[RetrainingTask, Run], bool]
 
 
 TRIGGERS = Hook[Triggers]()
 
 
-def changes_since_concluded(version: Version, checks: Sequence[Check]) -> list[Change]:
+def changes_since_concluded(version: Version, checks: Sequence[Check]) -> list[CheckChange]:
     """Empty if nothing at all has happened to the model."""
     last = _last_entry(version)
     return [_change(check) for check in checks if check.concluded_through < last]
 
 
-def _change(check: Check) -> Change:
+def _change(check: Check) -> CheckChange:
     entries = Entry.objects.filter(subject_id=check.version.model_id, sequence__gt=check.concluded_through).order_by()
     runs = check.runs.filter(pk__in=entries.of_kind(Run).values("record_id")).order_by()
     terms = Q(record_type__in=[kind.record_name for kind in (Agreement, Countersignature, StageChange)])
     terms |= Q(record_type=Check.record_name, record_id=check.pk)
-    return Change(check, set(runs.values_list("pk", flat=True)), entries.filter(terms).exists())
+    return CheckChange(check, set(runs.values_list("pk", flat=True)), entries.filter(terms).exists())
 
 
 def mark_concluded(version: Version, checks: Sequence[Check]) -> None:

@@ -49,11 +49,14 @@ def change_check(
     """Parameters that are not given keep their values."""
     changes = typed_in(Check, values)
     with writing(actor, "view", check) as write:
-        version, feed, revision = check.version, Feed.of(check.version), check.revision
+        version = check.version
+        feed = Feed.of(check.version)
+        revision = check.revision
         require_may_change(actor, version)
         version.refuse_if_retired()
         _refuse_another_threshold(changes.get("parameters", {}), feed)
-        period, enabled = changes.get("period", check.period), changes.get("enabled", check.enabled)
+        period = changes.get("period", check.period)
+        enabled = changes.get("enabled", check.enabled)
         parameters = check.present_parameters | changes.pop("parameters", {})
         # A check that no longer suits the data can still be switched off.
         if enabled or (parameters, period) != (check.present_parameters, check.period):

@@ -44,7 +44,8 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
     """Files are set aside, which voids the results, and are taken in again by the new columns: all or none."""
     # A result names the tables that it read, so none may be rewritten in place.
     reference = reference_to_read_again(actor, version)
-    schema, in_use = settle_schema(files.path(reference.original), schema, reference.name), _files_of(version)
+    schema = settle_schema(files.path(reference.original), schema, reference.name)
+    in_use = _files_of(version)
     present = Feed.objects.get(version=version).schema
     if schema == present:
         raise ValidationError("These are the columns that it has now.")

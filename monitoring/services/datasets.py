@@ -74,7 +74,9 @@ def set_reference(
         confirmed = Feed.objects.get(version=version).schema
         if schema not in (None, confirmed):
             raise ValidationError("The columns are already confirmed. Use “Change the columns”, under Data.")
-        schema, baseline, outcome = confirmed, Baseline.of(version), confirmed.named("target")
+        schema = confirmed
+        baseline = Baseline.of(version)
+        outcome = confirmed.named("target")
         # Only a first reference may declare outcomes that it does not hold.
         if outcome and (baseline is None or table_of([baseline.dataset], schema).has(outcome)):
             kept = ("target",)
@@ -130,7 +132,8 @@ def confirm_no_delay(actor: Actor, feed: Feed) -> Feed:
 
 
 def revise_feed(write: Write, feed: Feed, changes: Mapping[str, Any], seen_revision: int | None = None) -> Feed:
-    version, revision = feed.version, feed.revision
+    version = feed.version
+    revision = feed.revision
     version.refuse_if_retired()
     changes = dict(changes)
     if "outcome_days" in changes and changes["outcome_days"] is None and feed.has_stated_days:
@@ -208,7 +211,8 @@ def read_dataset(upload: Upload, schema: Schema, kind: str, also_needed: Iterabl
         dataset = Dataset(kind=kind, name=upload.name[-255:], rows=table.rows, first_at=first_at, last_at=last_at)
         dataset.days = days_with_rows(table)
         dataset.sketch = sketches_of(table) if dataset.is_placed else {}
-        dataset.original, dataset.table = files.store_file(upload.path), files.store_file(typed)
+        dataset.original = files.store_file(upload.path)
+        dataset.table = files.store_file(typed)
     try:
         yield dataset
     finally:
@@ -223,7 +227,9 @@ def _add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset
         refuse_another_place(dataset, existing)
         return existing, False
     # Its time of arrival decides whether a period is complete, so it is taken under the lock.
-    dataset.version, dataset.sent_by, dataset.created_at = version, write.user, clock.now()
+    dataset.version = version
+    dataset.sent_by = write.user
+    dataset.created_at = clock.now()
     refuse_impossible_place(dataset)
     write.add(dataset, "uploaded")
     make_checks_due(version)

@@ -42,9 +42,11 @@ def work_out_health(
         if not may_improve and check.health != Health.UNMONITORED:
             health = min(health, check.health, key=Health.values.index)
         if check.is_typed_in or feed is None:
-            days, last_heard = check.every_days, run.starts_at if run else None
+            days = check.every_days
+            last_heard = run.starts_at if run else None
         else:
-            days, last_heard = feed.batch_days, last_batch
+            days = feed.batch_days
+            last_heard = last_batch
         _keep(version, check, health, (last_heard or check.created_at) + timedelta(days=days_until_stale(days)))
         healths.append(CheckHealth(check, run, last_heard))
     enabled = [check for check in every_check if check.enabled]
@@ -96,7 +98,8 @@ def report_overdue(write: Write, healths: Sequence[CheckHealth]) -> None:
 
 
 def _report_if_overdue(write: Write, check: Check, last_heard: datetime | None) -> None:
-    version, expiry = check.version, check.health_expires_at
+    version = check.version
+    expiry = check.health_expires_at
     # Data is expected of a live version, and of one that has begun to run in shadow. Not of one that has left service.
     expected = version.stage == Stage.LIVE or (
         last_heard and not version.deployed_on and version.stage != Stage.SUSPENDED

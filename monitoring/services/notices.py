@@ -12,7 +12,7 @@ from tenure.formats import listed
 from tenure_core.notices import notify
 
 from .alarms import Alarms
-from .changes import Change
+from .changes import CheckChange
 from .health import CheckHealth
 
 NEWS = {
@@ -24,7 +24,7 @@ NEWS = {
 }
 
 
-class News(NamedTuple):
+class CheckNews(NamedTuple):
     check: Check
     run: Run
     words: str
@@ -33,7 +33,7 @@ class News(NamedTuple):
 def tell(
     version: Version,
     healths: Sequence[CheckHealth],
-    changes: Sequence[Change],
+    changes: Sequence[CheckChange],
     alarms: Alarms,
     voided: Sequence[RetrainingTask],
 ) -> None:
@@ -48,7 +48,8 @@ def tell(
 
 def _tell_of_overturned(version: Version, runs: set[int], voided: Sequence[RetrainingTask]) -> set[Check]:
     """Returns the checks whose failures were overturned."""
-    model, found = version.model, overturned_among(Run.objects.filter(pk__in=runs), voided)
+    model = version.model
+    found = overturned_among(Run.objects.filter(pk__in=runs), voided)
     for each in found:
         by = "a corrected value" if isinstance(each.cause, Run) else "a later file"
         # The owner hears of a void task in any case.
@@ -63,7 +64,7 @@ def _tell_of_overturned(version: Version, runs: set[int], voided: Sequence[Retra
     return {run.of_check for each in found for run in each.runs}
 
 
-def _news(check: Check, run: Run, alarms: Alarms, is_explained: bool) -> News | None:
+def _news(check: Check, run: Run, alarms: Alarms, is_explained: bool) -> CheckNews | None:
     """Notes what the owner will then have heard. Of trouble that they did not hear of, they hear no end either."""
     health = Health(check.health)
     if health not in NEWS or health == check.told_health:
@@ -80,7 +81,7 @@ def _news(check: Check, run: Run, alarms: Alarms, is_explained: bool) -> News | 
         return None
     Check.objects.filter(pk=check.pk).update(told_health=health)
     words = "is inconclusive, and not shown to have recovered" if check.unrecovered else NEWS[health]
-    return None if is_told else News(check, run, words)
+    return None if is_told else CheckNews(check, run, words)
 
 
 def _has_known_cause(warning: Run, alarms: Alarms) -> bool:
@@ -91,7 +92,7 @@ def _has_known_cause(warning: Run, alarms: Alarms) -> bool:
     )
 
 
-def _tell_of_health(version: Version, news: Sequence[News]) -> None:
+def _tell_of_health(version: Version, news: Sequence[CheckNews]) -> None:
     first = news[0]
     said = [f"{each.check}, {each.run.period_label}: {each.run.summary} {_advice(each.run)}".strip() for each in news]
     notify(

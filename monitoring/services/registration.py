@@ -109,7 +109,8 @@ def _known_model(actor: Actor, name: str, key: str) -> PredictiveModel | None:
 
 
 def _is_same(version: Version, record: Mapping[str, str], dataset: Dataset, schema: Schema) -> bool:
-    baseline, feed = Baseline.of(version), Feed.of(version)
+    baseline = Baseline.of(version)
+    feed = Feed.of(version)
     if version.is_retired or baseline is None or feed is None:
         return False
     has_record = all(getattr(version, name) == text for name, text in record.items())

@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from monitoring.locations import Location, load_locations
 from monitoring.models import Dataset, Source, Taking
 from monitoring.pulling.memory import remember_stored_files
-from monitoring.pulling.spans import Span, spans_at
+from monitoring.pulling.spans import SourceSpan, spans_at
 from registry.models import PredictiveModel, Version
 from registry.models.inventory import IN_SERVICE
 from tenure_core import clock
@@ -93,11 +93,11 @@ def change_source(actor: Actor, source: Source, values: Mapping[str, Any], seen_
     return source
 
 
-def _follows_another(source: Source, spans: list[Span]) -> bool:
+def _follows_another(source: Source, spans: list[SourceSpan]) -> bool:
     return any(span.source.pk < source.pk for span in spans)
 
 
-def _refuse_second_source(source: Source, spans: list[Span]) -> None:
+def _refuse_second_source(source: Source, spans: list[SourceSpan]) -> None:
     """A version may have a location again only after another has had it, as at a rollback."""
     own = Source.objects.filter(version=source.version, location=source.location)
     if not own.exists():
@@ -113,7 +113,7 @@ def _refuse_other_kind(source: Source) -> None:
         raise ValidationError({"holds": "Files that it pulled are in use. Withdraw them first."})
 
 
-def _share_out(write: Write, changed: Source, before: list[Span]) -> None:
+def _share_out(write: Write, changed: Source, before: list[SourceSpan]) -> None:
     """Sets aside each file that now lies beyond its source's span, and has every source look for what it gained."""
     earlier = {span.source: span for span in before}
     spans = spans_at(changed.version, changed.location, changed.holds)

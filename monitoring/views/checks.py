@@ -31,7 +31,9 @@ class MonitoringTab(VersionPage):
     tab = TAB
 
     def context(self) -> dict[str, Any]:
-        feed, baseline, rows = Feed.of(self.version), Baseline.of(self.version), checks_with_latest_run(self.version)
+        feed = Feed.of(self.version)
+        baseline = Baseline.of(self.version)
+        rows = checks_with_latest_run(self.version)
         return {
             "baseline": baseline,
             "checks": [(check, run, list(check.current_runs()[:RECENT_PERIODS])[::-1]) for check, run in rows],
@@ -50,7 +52,8 @@ class ChooseCheck(VersionPage):
     action = "edit"
 
     def context(self) -> dict[str, Any]:
-        has_data, place = Baseline.of(self.version) is not None, [self.model.key, self.version.number]
+        has_data = Baseline.of(self.version) is not None
+        place = [self.model.key, self.version.number]
         return {
             "kinds": [
                 (
@@ -74,7 +77,8 @@ class CheckFormPage(VersionFormPage):
         if self.kind not in METHODS and self.record is None:
             raise Http404
         kind = kind_of(self.kind)
-        self.title, self.intro = kind.title, kind.purpose
+        self.title = kind.title
+        self.intro = kind.purpose
 
     def form_options(self) -> dict[str, Any]:
         feed = Feed.of(self.version)
@@ -117,7 +121,8 @@ class ShowCheck(VersionFormPage):
     done = "The value is recorded."
 
     def context(self) -> dict[str, Any]:
-        check, everything = self.record, "all" in self.request.GET
+        check = self.record
+        everything = "all" in self.request.GET
         finder = RunFinder(self.request.GET)
         return {
             "title": check.name,

@@ -26,7 +26,8 @@ class StateDelay(ChangePage, FeedPage):
         return {"record": self.feed}
 
     def context(self) -> dict[str, Any]:
-        feed, context = self.feed, super().context()
+        feed = self.feed
+        context = super().context()
         if feed.awaits_delay:
             context["consequence"] = consequence_for(feed)
             if feed.outcome_days == 0:

@@ -88,7 +88,8 @@ class UploadReference(ChangePage):
         if self.replacing:
             self.title = self.button = "Replace the reference"
             self.intro = f"{NEW_REFERENCE}, so it is recorded with your name and reason. The columns stay as they are."
-            self.form_class, self.done = NewReferenceForm, "The reference is replaced."
+            self.form_class = NewReferenceForm
+            self.done = "The reference is replaced."
         else:
             require(self.user, "edit", self.version)
 

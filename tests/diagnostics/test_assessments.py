@@ -88,7 +88,7 @@ def test_asking_twice_queues_one_and_a_cancelled_one_never_runs(cast, version):
 
 def meanwhile(monkeypatch, act):
     """Does it as the second diagnostic starts, and returns the steps that the page would have shown."""
-    shown, start = [], jobs.Progress.start
+    shown, start = [], jobs.AssessmentProgress.start
 
     def start_and_act(progress, diagnostic):
         start(progress, diagnostic)
@@ -97,7 +97,7 @@ def meanwhile(monkeypatch, act):
             act()
 
     monkeypatch.setattr(jobs, "PROGRESS_SECONDS", 0)
-    monkeypatch.setattr(jobs.Progress, "start", start_and_act)
+    monkeypatch.setattr(jobs.AssessmentProgress, "start", start_and_act)
     return shown
 
 

@@ -11,7 +11,7 @@ from fmea.drills.supply import supply_of
 from monitoring.cohorts import holding
 from monitoring.cohorts.intake import Intake
 from monitoring.models import Baseline, Cohort, Feed, Run
-from monitoring.models.tallies import Tally
+from monitoring.models.tallies import FileTally
 from monitoring.retention.schedule import set_retention
 from monitoring.services import checks
 from monitoring.services.datasets import add_data, erase_dataset, withdraw_dataset
@@ -56,7 +56,7 @@ def test_rows_that_a_later_file_repeats_are_judged_once(version, layout, second,
     work_on_data()
 
     assert sum(judged_rows(check)) == 600 and set(verdicts(check).values()) == {"pass"}
-    assert fresh(grown).tally == Tally(new=200, repeated=grown.rows - 200)
+    assert fresh(grown).tally == FileTally(new=200, repeated=grown.rows - 200)
 
 
 def test_coarse_rows_that_agree_by_chance_are_different_cases_but_an_appended_file_is_known(version):
@@ -117,7 +117,7 @@ def test_a_repeat_carries_the_cases_once_their_first_file_is_withdrawn(cast, ver
     work_on_data()
     withdraw_dataset(cast.owner, first, "Sent early.")
     work_on_data()
-    assert judged_rows(check) == [600] and fresh(second).tally == Tally(new=600)
+    assert judged_rows(check) == [600] and fresh(second).tally == FileTally(new=600)
 
 
 @pytest.mark.parametrize("kind", ["outcomes", "batch"])
@@ -145,7 +145,7 @@ def test_an_extract_of_all_outcomes_so_far_judges_only_what_is_new(version, eith
         work_on_data()
         [added] = set(Run.objects.all()) - before
         assert (added.of_check, added.starts_at.month) == (watching[1], count)
-        assert fresh(extract).tally == Tally(new=400, repeated=400 * (count - 1))
+        assert fresh(extract).tally == FileTally(new=400, repeated=400 * (count - 1))
 
 
 def test_a_file_that_only_repeats_is_answered_with_the_results_that_stand(version):
@@ -163,13 +163,13 @@ def test_outcomes_count_as_unmatched_for_as_long_as_their_batch_is_not_there(cas
     rows = loans("2025-01")
     outcomes = send(version, outcomes_of(rows), "outcomes")
     work_on_data()
-    assert fresh(outcomes).tally == Tally(unmatched=400)
+    assert fresh(outcomes).tally == FileTally(unmatched=400)
     batch = send(version, rows[:300].drop(columns="defaulted"))
     work_on_data()
-    assert fresh(outcomes).tally == Tally(new=300, unmatched=100)
+    assert fresh(outcomes).tally == FileTally(new=300, unmatched=100)
     withdraw_dataset(cast.owner, batch, "A slip.")
     work_on_data()
-    assert fresh(outcomes).tally == Tally(unmatched=400)
+    assert fresh(outcomes).tally == FileTally(unmatched=400)
 
 
 def test_an_outcome_that_was_sent_before_a_case_existed_is_not_its_outcome(version, clock):
@@ -226,7 +226,7 @@ def test_hashes_of_cases_go_with_their_rows_and_purged_cases_do_not_come_back(ca
     assert not Cohort.objects.exclude(prints={}).exists()
     extract = send(version, pd.concat([january, loans("2025-03", 300)]))
     work_on_data()
-    assert judged_rows(check) == [400, 300] and fresh(extract).tally == Tally(new=300, unmatched=400)
+    assert judged_rows(check) == [400, 300] and fresh(extract).tally == FileTally(new=300, unmatched=400)
 
 
 def test_a_file_is_compared_again_if_another_was_withdrawn_meanwhile(cast, version, monkeypatch):

@@ -94,14 +94,14 @@ def test_a_row_dated_years_ahead_fails_no_pull_and_is_taken_once_corrected(
 def test_a_crash_while_saving_loses_and_doubles_nothing(version, place, monkeypatch, clock):
     attach(version)
     place.append(FIRST)
-    save = taking.Catch.save
+    save = taking.PendingTaking.save
 
     def save_and_crash(*given):
         save(*given)
         raise RuntimeError
 
     with monkeypatch.context() as patch:
-        patch.setattr(taking.Catch, "save", save_and_crash)
+        patch.setattr(taking.PendingTaking, "save", save_and_crash)
         run_due_work()
     assert sizes(version) == []
     place.append(REST)
@@ -112,7 +112,7 @@ def test_a_crash_while_saving_loses_and_doubles_nothing(version, place, monkeypa
 
 def released_position(rows, floor):
     """What 0.1.0 stored after these rows, whose digests it kept from the floor up."""
-    window = watermark.Window(position := watermark.Position("n"), None)
+    window = watermark.OverlapWindow(position := watermark.Position("n"), None)
     for row in rows:
         window.is_new(row[-1], [sql._text(cell) for cell in row])
     window.close(None)
