@@ -56,9 +56,10 @@ def renew(models: Models, *scopes: Scope) -> None:
             _renew(list(_unmarked(models.filter(pk__in=ids[start : start + MODELS_AT_ONCE]), scope)), scope)
 
 
-def prepare_steps() -> None:
-    """For a share of the models. Until then a version's page finds its own, so none is waited for."""
-    for pk in _unmarked(PredictiveModel.objects.filter(IN_USE), "steps")[:MODELS_AT_ONCE]:
+def prepare(models: Models) -> None:
+    """What pages will ask for. Next steps only for a share of them: until then a version's page finds its own."""
+    renew(models, "tasks", "people")
+    for pk in _unmarked(models.filter(IN_USE), "steps")[:MODELS_AT_ONCE]:
         try:
             _renew([pk], "steps")
         except Exception:

@@ -6,10 +6,10 @@ from datetime import date, datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Subquery, prefetch_related_objects
+from django.db.models import OuterRef, QuerySet, Subquery, prefetch_related_objects
 from django.utils import timezone
 
-from registry.concerns.table import prepare_steps, renew
+from registry.concerns.table import prepare
 from registry.models import Concern, PredictiveModel, Stage, StageChange
 from registry.models.concerns import read_together
 from tenure_core import clock
@@ -28,6 +28,7 @@ from .recipients import Audience
 # Between two looks at a changing inventory, the job rests a second for each so many models.
 MODELS_PER_SECOND_OF_REST = 50
 ENTRIES_LOOKED_AT = 500
+MORNING_HOUR = 6
 
 
 class SendReminders(JobKind):
@@ -55,9 +56,15 @@ class SendReminders(JobKind):
             queue_digest_mails({_dated_key(item) for item in items})
         announce("due", _due_news(ripe, today))
         announce("lifecycle", _releases())
-        # So that no page has to.
-        renew(PredictiveModel.objects.all(), "tasks", "people")
-        prepare_steps()
+        prepare(_worth_preparing())
+
+
+def _worth_preparing() -> QuerySet[PredictiveModel]:
+    """Midnight and a night's files would each outdate a fed model again before anyone has looked at it."""
+    if timezone.localtime(clock.now()).hour >= MORNING_HOUR:
+        return PredictiveModel.objects.all()
+    last = Entry.objects.filter(subject_id=OuterRef("pk")).values("record_type")[:1]
+    return PredictiveModel.objects.alias(last=Subquery(last)).exclude(last__in=settings.TENURE_ROUTINE_RECORDS)
 
 
 def _last_change() -> int:

@@ -327,6 +327,21 @@ def test_a_step_is_a_link_only_for_those_who_may_take_it(cast, version, browse):
     assert link not in page and "For the owner" in page
 
 
+def test_a_fed_models_pages_are_prepared_in_the_morning_and_not_after_each_file(version, clock):
+    clock(to=datetime(2025, 3, 5, 2, tzinfo=UTC))
+    start_monitoring(version, "drift")
+    work()
+    clock(days=1)
+    send(version, loans("2025-01"))
+    work()
+    clock(hours=1)
+    work()
+    assert set(table.current_marks().values_list("scope", flat=True)) == {"due"}
+    clock(hours=3)
+    work()
+    assert set(table.current_marks().values_list("scope", flat=True)) == set(SCOPES)
+
+
 def test_one_models_fault_does_not_stop_the_reminders(cast, version, monkeypatch):
     def broken(self, version):
         raise FileNotFoundError
