@@ -59,7 +59,7 @@ def own_tasks(user: User) -> QuerySet[Concern]:
         whose = Q(owner=user) if action is None else independent if needs_second_person else Q()
         parts.append(_open_to(user, action or "view").filter(whose, code__in=codes))
     priority = Case(*(When(code__in=codes, then=each) for each, codes in by_priority.items()))
-    tasks = reduce(or_, parts).filter(code__in=[kind.code for kind in kinds_for("task")])
+    tasks = reduce(or_, parts)
     return tasks.order_by(priority, F("due_on").asc(nulls_last=True), F("since").asc(nulls_last=True), "model", "key")
 
 

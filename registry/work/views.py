@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
@@ -64,7 +65,10 @@ class DueList(Page):
             for period, count in zip(counts, tallies, strict=True):
                 by_period[period] += count if self.group in ("", group) else 0
                 by_group[group] += count if self.when in ("", period) else 0
-        rows = self.paged(self.chosen(items), 50)
+        pages = Paginator(self.chosen(items), 50)
+        # Known already, which spares a second pass over a large inventory.
+        vars(pages)["count"] = by_period[self.when] if self.when else by_period.total()
+        rows = pages.get_page(self.request.GET.get("page"))
         return {
             "rows": rows,
             "items": self.explained(rows),
