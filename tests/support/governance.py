@@ -16,9 +16,11 @@ from registry.retirement import services as retirement
 from registry.reviews import services as decisions
 from registry.strikes import services as strikes
 from retraining import services as agreements
-from tests.support.audits import sign_audit  # noqa: F401
+from tests.support.audits import sign_audit
 from tests.support.cast import PASSWORD
-from tests.support.worksheets import approve_fmea  # noqa: F401
+from tests.support.worksheets import approve_fmea
+
+GATES_ON_DATA = ("diagnostics", "monitoring")
 
 
 def in_days(days):
@@ -38,11 +40,19 @@ def waive(cast, version, gate, days=365):
     return lifecycle.waive_gate(cast.approver, version, gate, terms, PASSWORD)
 
 
-def go_live(cast, version):
-    """Waives whatever stands in the way."""
+def go_live(cast, version, waiving=()):
+    """Meets the gates that people meet by signing. Those that need data are waived if the test has not met them."""
+    meet = {
+        "record": lambda: describe(cast, fresh(version.model)),
+        "audit": lambda: sign_audit(cast, fresh(version)),
+        "fmea": lambda: approve_fmea(cast, fresh(version)),
+        "agreement": lambda: agree(cast, fresh(version.model)),
+    }
     for gate, state in gates_of(version).items():
-        if state == "blocked":
+        if state == "blocked" and gate in (*GATES_ON_DATA, *waiving):
             waive(cast, version, gate)
+        elif state == "blocked":
+            meet[gate]()
     return lifecycle.move_version(cast.approver, version, "live", "Ready", PASSWORD)
 
 
