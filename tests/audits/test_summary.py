@@ -16,7 +16,7 @@ def said(model, label):
 
 
 def test_a_suspension_an_incident_and_an_unacceptable_hazard_come_first(cast, model, version):
-    governance.go_live(cast, version)
+    governance.go_live(cast, version, waiving=["fmea"])
     governance.raise_finding(cast, version, title="A small gap", severity="low")
     governance.raise_finding(cast, version, title="A wide gap", severity="high")
     governance.raise_finding(cast, version, title="A missed infarct", report_by=governance.in_days(3))

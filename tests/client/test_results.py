@@ -91,7 +91,7 @@ def test_an_inconclusive_model_is_ok_and_may_be_deployed_but_a_failing_one_is_no
     assert (results.verdict, results.ok, results.findings) == ("inconclusive", True, [])
     go_live(cast, version)
     clearance = ours.clearance()
-    assert clearance and "“Performance” is inconclusive" in clearance.cautions[0]
+    assert clearance and any("“Performance” is inconclusive" in each for each in clearance.cautions)
 
     backwards = loans("2025-02", 1000)
     ours.send(backwards.assign(risk=1 - backwards.risk))

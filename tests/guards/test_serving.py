@@ -70,7 +70,7 @@ def test_only_an_approved_guard_of_a_version_in_service_answers(cast, version, a
 def test_a_replaced_version_keeps_answering_while_its_successor_is_rolled_out(cast, version, api):
     guarded(cast, version)
     go_live(cast, version)
-    go_live(cast, add_version(cast.owner, version.model, "Retrained", "validation"))
+    go_live(cast, add_version(cast.owner, version.model, "Retrained", "validation"), waiving=["guard"])
     assert (fresh(version).stage, reason(api(cast.viewer))) == ("approved", "")
 
 

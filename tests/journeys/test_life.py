@@ -31,7 +31,7 @@ governance.sign_audit(cast, model.leading)
 governance.approve_fmea(cast, model.leading, check)
 pricing = inventory.register_model(cast.owner, dict(name="Pricing"), stage="validation")
 relations.add_dependency(cast.owner, pricing, dict(upstream=model))
-governance.go_live(cast, pricing.leading)
+governance.go_live(cast, pricing.leading, waiving=["agreement"])
 print(services.issue_token(cast.owner, cast.owner))
 """
 

@@ -73,7 +73,7 @@ def history(random, seed, has_times):
 def in_service(cast, name, roles):
     version = register_model(cast.owner, {"name": name}, stage="validation").leading
     start_monitoring(version, *KINDS, *(["feed"] if roles["time"] else []), roles=roles, batch_days=366)
-    go_live(cast, version)
+    go_live(cast, version, waiving=["audit", "fmea"])
     agree(cast, version.model, trigger_checks=["Calibration"], trigger_limits=[{"measure": "brier", "most": 0.24}])
     return fresh(version)
 

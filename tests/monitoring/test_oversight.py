@@ -85,6 +85,6 @@ def test_someone_who_works_alone_is_not_hindered(home):
     alone = SimpleNamespace(owner=me, validator=me, approver=me, admin=me)
     version = new_model(alone).leading
     start_monitoring(version, reference=loans("2024-12", 500))
-    go_live(alone, version)
+    go_live(alone, version, waiving=["agreement"])
     datasets.set_reference(me, fresh(version), upload(loans("2025-01")), reason="Newer")
     assert (Baseline.of(version).reason, told(me)) == ("Newer", [])

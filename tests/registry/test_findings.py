@@ -101,7 +101,7 @@ def test_an_alarm_on_a_live_version_reaches_those_who_decide_and_is_high_where_t
     policies.rate_model(cast.owner, model, dict.fromkeys(QUESTIONS, 2))
     in_shadow = alarm(version, "January")
     assert (in_shadow.severity, inbox(cast.approver).count(), own_tasks(cast.approver).count()) == ("medium", 0, 0)
-    go_live(cast, version)
+    go_live(cast, version, waiving=["agreement"])
     findings.close_finding(cast.validator, in_shadow, "Mended", "A slip")
     assert alarm(fresh(version), "February").severity == "high"
     assert [inbox(person).count() for person in (cast.approver, cast.validator, cast.viewer)] == [1, 1, 0]

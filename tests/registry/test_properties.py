@@ -32,7 +32,7 @@ def one_step(chance, cast, model):
     steps = {
         lambda: lifecycle.move_version(anyone, version, chance.choice(Stage.values), "Why", PASSWORD, "By hand"): 8,
         lambda: lifecycle.move_version(anyone, model.leading, "suspended", "Why", fallback="By hand"): 2,
-        lambda: governance.go_live(cast, version): 3,
+        lambda: governance.go_live(cast, version, waiving=governance.gates_of(version)): 3,
         lambda: inventory.add_version(cast.owner, model, chance.choice(TEXTS), "validation"): 2,
         lambda: inventory.change_model(anyone, model, {"purpose": chance.choice(TEXTS)}, reason="Why"): 2,
         lambda: governance.raise_finding(cast, version, severity=chance.choice(["high", "low"])): 1,

@@ -236,7 +236,7 @@ def test_no_other_deadline_is_set_in_the_past(cast, model, version):
     with pytest.raises(ValidationError, match="is past"):
         agreements.change_agreement(cast.owner, draft_agreement(cast, model), {"first_review_on": in_days(-1)})
     assert "is past" in planned(cast.admin, "name,stage\nNew,live\n", first_review=in_days(-1)).all_problems[0]
-    go_live(cast, version)
+    go_live(cast, version, waiving=["agreement"])
     with pytest.raises(ValidationError, match="before version 1 was first deployed"):
         propose_retirement(cast, model, last_day=in_days(-1))
 

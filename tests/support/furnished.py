@@ -36,7 +36,7 @@ def furnish(cast, model):
     pipelines.furnish(cast, version)
 
     governance.agree(cast, model, retrain_when=MARKUP, other_criteria=MARKUP, allowed_changes=["inputs"])
-    governance.go_live(cast, version)
+    governance.go_live(cast, version, waiving=["record", "audit", "fmea", "guard"])
     second = inventory.add_version(cast.owner, model, MARKUP, "validation", **record)
     agreements.review_change(cast.validator, second, MARKUP, PASSWORD)
     draft = governance.draft_agreement(cast, model, trigger_checks=[MARKUP])

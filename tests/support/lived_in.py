@@ -86,7 +86,7 @@ def _prepare(cast, model):
 def _release(cast, model):
     audits.sign_audit(cast, model.leading)
     governance.agree(cast, model, retrain_when="The ward's case mix changes.")
-    governance.go_live(cast, model.leading)
+    governance.go_live(cast, model.leading, waiving=governance.gates_of(model.leading))
     gap = governance.raise_finding(cast, fresh(model).leading, title="Few night cases in the reference")
     terms = {"reason": "Night staff are told.", "expires_on": in_days(300)}
     findings.accept_risk(cast.approver, gap, terms, PASSWORD)
@@ -142,5 +142,5 @@ def _answer(cast, model):
     version = model.leading
     terms = {"reason": f"The case of {PATIENT} is still being looked into.", "expires_on": in_days(300)}
     lifecycle.waive_gate(cast.approver, version, "findings", terms, PASSWORD)
-    governance.go_live(cast, fresh(version))
+    governance.go_live(cast, fresh(version), waiving=governance.gates_of(version))
     governance.review(cast, fresh(version), reason=f"Weighed, with what happened to {PATIENT}.")

@@ -66,7 +66,7 @@ def test_a_webhook_hears_once_of_due_items_alarms_and_lifecycle_news(cast, model
     receiver.add()
     draft_agreement(cast, model, first_review_on=in_days(5))
     raise_finding(cast, version)
-    go_live(cast, version)
+    go_live(cast, version, waiving=["agreement"])
     work()
     decide(cast, version, "restrict", restrictions="Small loans only")
     lifecycle.move_version(cast.owner, version, "suspended", "Broken", fallback="By hand")
