@@ -92,6 +92,8 @@ class Fleet:
                 content = rows_of(day, seed).to_csv(index=False).encode()
                 self.api.upload("datasets/", f"{kind}-{day:%F}.csv", content, version=version.model.key, kind=kind)
             self.settle()
+        self.clock.move_to(today + timedelta(hours=6))
+        self.settle()
 
     def draw_months(self) -> int:
         from django.utils import timezone

@@ -65,6 +65,9 @@ class Life:
             self.outcomes.append(daily_model.outcomes_of(yesterday - timedelta(daily_model.OUTCOME_DAYS), self.seed))
             self.send("outcomes", pd.concat(self.outcomes) if self.extracts else self.outcomes[-1], today)
         self.work()
+        # The worker prepares the model's pages.
+        self.clock.move_to(today + timedelta(hours=6))
+        self.work()
         day = {"day": number, "results": Run.objects.count() - runs, "entries": Entry.objects.count() - entries}
         if self.sampled and number % SAMPLE_EVERY_DAYS == 0:
             day["pdfs_sampled"] = self.sample(list(Run.objects.filter(created_at__gte=today)), number)
