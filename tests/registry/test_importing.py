@@ -10,7 +10,7 @@ from registry.lifecycle import services as lifecycle
 from registry.models import CustomField, PredictiveModel
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
-from registry.work import due
+from registry.work.queries import due_items
 from tenure.errors import Refused
 from tenure_core import services
 from tenure_core.ledger.verify import verify_ledger
@@ -212,7 +212,7 @@ def test_each_person_gets_one_summary_and_reminders_start_after_it(cast):
     imported(cast.admin, "name,stage,owner,next review\n" + rows)
     assert sorted(Notice.objects.values_list("user__username", flat=True)) == ["admin", "owner"]
     assert "Review overdue: 5" in Notice.objects.get(user=cast.owner).body
-    assert {item.known_since for item in due.reviews(PredictiveModel.objects.all(), in_days(0))} == {in_days(0)}
+    assert {item.since for item in due_items(until=in_days(0))} == {in_days(0)}
 
 
 @pytest.mark.parametrize("alone", [True, False])
