@@ -32,6 +32,8 @@ def page():
 def keep():
     """Saves a file for people to look at, if TENURE_SCREENSHOTS names a folder."""
     folder = os.environ.get("TENURE_SCREENSHOTS")
+    if folder:
+        Path(folder).mkdir(parents=True, exist_ok=True)
     return lambda name, make: folder and (Path(folder) / name).write_bytes(make())
 
 

@@ -59,7 +59,8 @@ def history(random, seed, has_times):
             files.append(outcomes(true, after=files[-1:]))
         if random.random() < 0.4:
             # Without times, the part that came first would be a batch of its own.
-            files.append(File("batch", bare[: rows // 2] if has_times else bare.assign(applied="again"), covers))
+            exported_again = bare.assign(applied=bare.applied + pd.Timedelta(days=1))
+            files.append(File("batch", bare[: rows // 2] if has_times else exported_again, covers))
         if random.random() < 0.4:
             files.append(outcomes(wrong[1:], is_a_slip=True))
         if random.random() < 0.25:
