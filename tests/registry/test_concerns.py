@@ -43,7 +43,7 @@ COMPARED = ("code", "key", "model_id", "version_id", "record_id", "urgency", "du
 
 
 def described(concerns):
-    return sorted(repr([*(getattr(each, name) for name in COMPARED), each.facts]) for each in concerns)
+    return sorted(repr([*(getattr(each, name) for name in COMPARED), sorted(each.facts.items())]) for each in concerns)
 
 
 def stored():
