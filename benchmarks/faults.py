@@ -30,13 +30,13 @@ POISONED = """
 import os
 from tenure_site.cli import main, startup
 startup.load_django()
-from monitoring.evaluation.judging import Judge
-usual = Judge.steps
+from monitoring.evaluation.judging import CheckJudge
+usual = CheckJudge.steps
 def poisoned(self):
     if self.check.version.model.key == "poison" and self.plan.tasks:
         os.kill(os.getpid(), 9)
     return usual(self)
-Judge.steps = poisoned
+CheckJudge.steps = poisoned
 main()
 """
 

@@ -8,7 +8,7 @@ from tests.support.stored import FULL
 from tests.support.visitor import Visitor
 
 PREPARE = """
-from audits.services import start_audit
+from audits.auditing.services import start_audit
 from tests.support.cast import new_cast, new_model
 
 cast = new_cast()

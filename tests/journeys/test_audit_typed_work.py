@@ -8,7 +8,7 @@ from tests.support.installation import Installation
 from tests.support.visitor import Visitor
 
 PREPARE = f"""
-from audits.services import start_audit
+from audits.auditing.services import start_audit
 from registry.inventory import services as inventory
 from tenure_core import services
 from tenure_core.models import Team

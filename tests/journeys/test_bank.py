@@ -27,7 +27,7 @@ print(services.issue_token(people[0], people[0]))
 """
 APPROVE = f"""
 from fmea.models import Worksheet
-from fmea.services import approve_worksheet
+from fmea.worksheets.services import approve_worksheet
 from tenure_core.models import User
 approve_worksheet(User.objects.get(username="approver"), Worksheet.objects.get(), "{PASSWORD}")
 """
