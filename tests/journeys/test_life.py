@@ -139,7 +139,6 @@ def retrain_when_the_trigger_fires(team):
     team.send(loans("2025-02", 2000), "datasets/reference/", version="loan-default/2", **ROLES)
     team.api.post("checks/", version="loan-default/2", kind="calibration")
     team.send(loans("2025-03"), version="loan-default/2")
-    team.api.post("assessments/", version="loan-default/2")
 
     team.open("validator", "retraining/", 2)
     team.reloads_until("It can inherit")
