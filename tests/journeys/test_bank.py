@@ -75,9 +75,15 @@ def test_calibration_fails_in_march_2009_and_one_finding_gathers_the_later_failu
             def current_runs():
                 return owner.all(f"runs/?check={checks['calibration']}&state=current")[::-1]
 
+            def calibration_alarms():
+                findings = [each for each in owner.all("findings/") if "Calibration" in each["title"]]
+                return [note["heading"] for finding in findings for note in finding["notes"]]
+
             for count, (month, calls) in enumerate(later.groupby("period"), 1):
                 owner.upload("datasets/", f"{month}.csv", calls.to_csv(index=False).encode(), version="term-deposit")
                 wait_until(lambda count=count: len(current_runs()) == count, f"the run for {month}")
+            # Alarms follow once all of the version's checks have judged the month.
+            wait_until(lambda: "November 2010" in calibration_alarms(), "the last alarm")
             wait_until(lambda: any("Calibration" in subject for subject in smtp.subjects()), "the mail")
             runs, findings = current_runs(), owner.all("findings/")
     tenure.run("report", "term-deposit", "--out", "report.pdf")

@@ -37,8 +37,10 @@ def test_a_corrected_january_takes_its_place(tmp_path, page, picture):
         me.press("Upload")
         me.sees("It takes the place of month-1.csv", "reply")
         me.reloads_until("none of its ids matches a case")
-        me.follow("Calibration")
+        # The month is back on this tab once it is judged again. The check's page lists its void result too.
+        page.reload()
         me.reloads_until("January 2025")
+        me.follow("Calibration")
         assert page.locator(".t-table tr").first.inner_text().split()[:2] == ["March", "2025"]
         me.follow("January 2025")
         me.sees("again.csv has no times", "result")
