@@ -109,7 +109,9 @@ def test_a_stored_installation_opens_whole(tmp_path, request, stored, way, datab
     with zipfile.ZipFile(stored.backup) as archive:
         tables = [Path(name).stem for name in archive.namelist() if name.startswith("tables/")]
     for table in set(tables) - WORKED_OUT_AFRESH:
-        assert counts[table] >= len(stored.rows(table)), table
+        # A check's job is now its version's, so the upgrade queues those afresh.
+        kept = [row for row in stored.rows(table) if (table, row.get("kind")) != ("tenure_core.job", "check")]
+        assert counts[table] >= len(kept), table
 
 
 def test_the_worker_takes_in_a_releases_files_and_lets_its_history_stand(tmp_path):
