@@ -2,16 +2,15 @@ from functools import cached_property
 from typing import Any
 
 import django_filters
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.decorators import action
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from registry.api.fields import ModelField, ReadThrough, VersionField
 from registry.inventory.api import Models, Versions
-from registry.models import Agreement, ChangeReview, RetrainingTask
+from registry.models import Agreement, ChangeReview, PredictiveModel, RetrainingTask, Version
 from registry.models.agreements import CHANGES
+from tenure_core.api.actions import get
 from tenure_core.api.filters import YesOrNoFilter
 from tenure_core.api.serializers import (
     PersonField,
@@ -149,17 +148,14 @@ class ChangeReviews(Creates):
 
 
 class ModelsUnderAgreement(Models):
-    @extend_schema(responses=ClauseSerializer(many=True))
-    @action(detail=True, **UNPAGED)
-    def keeping(self, request: Request, key: str) -> Response:
+    @get(gives=ClauseSerializer(many=True), **UNPAGED)
+    def keeping(self, model: PredictiveModel) -> object:
         """Whether the retraining agreement is being kept, clause by clause."""
-        return Response(ClauseSerializer(clauses_of(self.get_object()), many=True).data)
+        return clauses_of(model)
 
-    @extend_schema(responses=AgeingSerializer)
-    @action(detail=True)
-    def ageing(self, request: Request, key: str) -> Response:
+    @get(gives=AgeingSerializer)
+    def ageing(self, model: PredictiveModel) -> Response:
         """When the version in service would cross each agreed limit, on its trend so far."""
-        model = self.get_object()
         agreement = model.agreement
         version = model.in_service
         if not (agreement and version):
@@ -172,11 +168,10 @@ class ModelsUnderAgreement(Models):
 
 
 class ComparedVersions(Versions):
-    @extend_schema(responses=ComparisonSerializer)
-    @action(detail=True)
-    def comparison(self, request: Request, pk: str) -> Response:
+    @get(gives=ComparisonSerializer)
+    def comparison(self, version: Version) -> object:
         """Against the version before it, and the retraining agreement."""
-        return Response(ComparisonSerializer(compare(self.get_object())).data)
+        return compare(version)
 
 
 ROUTES = {

@@ -2,11 +2,7 @@ from typing import Any
 
 from django.db.models import Prefetch
 from django.http import FileResponse, Http404
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.decorators import action
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 
 from audits.evidence import VersionEvidence, contradiction
 from audits.models import Answer, Audit, AuditOutcome, Evidence, Pin, Stance
@@ -15,6 +11,7 @@ from registry.api.fields import VersionField
 from registry.models import Finding
 from tenure_core import files
 from tenure_core.access import require
+from tenure_core.api.actions import get, post
 from tenure_core.api.receipts import IDEMPOTENCY_KEY
 from tenure_core.api.serializers import (
     PersonField,
@@ -166,23 +163,20 @@ class AuditRecords(ListsAnswers, Creates, Changes):
         audit = services.start_audit(self.user, values.pop("version"), values.pop("checklist_id"))
         return services.change_audit(self.user, audit, values)
 
-    @extend_schema(request=SignAuditSerializer)
-    @action(detail=True, methods=["post"])
-    def sign(self, request: Request, pk: str) -> Response:
+    @post(SignAuditSerializer)
+    def sign(self, audit: Audit) -> Audit:
         """Needs a signed-in session. A token cannot sign."""
-        return self.answer(signing.sign_audit(self.user, self.get_object(), **self.given(SignAuditSerializer)))
+        return signing.sign_audit(self.user, audit, **self.given())
 
-    @extend_schema(request=ReasonSerializer)
-    @action(detail=True, methods=["post"])
-    def abandon(self, request: Request, pk: str) -> Response:
-        return self.answer(services.abandon_audit(self.user, self.get_object(), **self.given(ReasonSerializer)))
+    @post(ReasonSerializer)
+    def abandon(self, audit: Audit) -> Audit:
+        return services.abandon_audit(self.user, audit, **self.given())
 
-    @extend_schema(request=SkippedPhaseSerializer)
-    @action(detail=True, methods=["post"], url_path="skip-phase")
-    def skip_phase(self, request: Request, pk: str) -> Response:
+    @post(SkippedPhaseSerializer)
+    def skip_phase(self, audit: Audit) -> Audit:
         """Marks every question of one phase as not applicable."""
-        services.skip_phase(self.user, self.get_object(), **self.given(SkippedPhaseSerializer))
-        return self.answer(self.get_object())
+        services.skip_phase(self.user, audit, **self.given())
+        return self.get_object()
 
 
 class AuditAnswers(ListsAnswers, Changes):
@@ -196,31 +190,22 @@ class AuditAnswers(ListsAnswers, Changes):
     def answers_of(self, record: Answer) -> list[Answer]:
         return [record]
 
-    @extend_schema(responses=OffersSerializer)
-    @action(detail=True)
-    def offers(self, request: Request, pk: str) -> Response:
+    @get(gives=OffersSerializer)
+    def offers(self, answer: Answer) -> object:
         """The evidence that Tenure holds on this question now."""
-        answer = self.get_object()
         offers = VersionEvidence(answer.version).on(answer.topics)
         warning = contradiction(answer.answer, offers, answer.pinned)
-        return Response(OffersSerializer({"offers": offers, "warning": warning}).data)
+        return {"offers": offers, "warning": warning}
 
-    @extend_schema(request=FollowUpSerializer, responses={201: AuditAnswerSerializer}, parameters=[IDEMPOTENCY_KEY])
-    @action(detail=True, methods=["post"], url_path="follow-up")
-    def follow_up(self, request: Request, pk: str) -> Response:
+    @post(FollowUpSerializer, gives=AuditAnswerSerializer, status=201, parameters=[IDEMPOTENCY_KEY])
+    def follow_up(self, answer: Answer) -> Answer:
         """Adds a question below this one."""
-        added = self.once(lambda: services.add_question(self.user, self.get_object(), **self.given(FollowUpSerializer)))
-        return self.answer(added, status.HTTP_201_CREATED)
+        return self.once(lambda: services.add_question(self.user, answer, **self.given()))
 
-    @extend_schema(
-        request=FindingFromAnswerSerializer, responses={201: FindingFromAnswerSerializer}, parameters=[IDEMPOTENCY_KEY]
-    )
-    @action(detail=True, methods=["post"])
-    def finding(self, request: Request, pk: str) -> Response:
-        answer = self.get_object()
-        values = self.given(FindingFromAnswerSerializer)
-        finding = self.once(lambda: services.raise_finding(self.user, answer, values))
-        return Response(FindingFromAnswerSerializer(finding).data, status.HTTP_201_CREATED)
+    @post(FindingFromAnswerSerializer, gives=FindingFromAnswerSerializer, status=201, parameters=[IDEMPOTENCY_KEY])
+    def finding(self, answer: Answer) -> object:
+        values = self.given()
+        return self.once(lambda: services.raise_finding(self.user, answer, values))
 
 
 class Exhibits(Creates, Changes):
@@ -237,10 +222,8 @@ class EvidenceFiles(Exhibits):
     def add(self, values: dict[str, Any]) -> Evidence:
         return services.attach_evidence(self.user, values["answer"], values["file"])
 
-    @extend_schema(responses=A_FILE)
-    @action(detail=True)
-    def file(self, request: Request, pk: str) -> FileResponse:
-        evidence = self.get_object()
+    @get(gives=A_FILE)
+    def file(self, evidence: Evidence) -> FileResponse:
         require(self.user, "download_files", evidence)
         if evidence.removed:
             raise Http404

@@ -4,8 +4,6 @@ from django.db import transaction
 from django.http import Http404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status
-from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,7 +13,8 @@ from audits.evidence import TOPICS
 from audits.models import ChecklistEdition, ChecklistUse
 from audits.questions import FROM_TIER, Checklist
 from tenure_core.access import require
-from tenure_core.api.viewsets import UNPAGED, ActorViewSet
+from tenure_core.api.actions import get, post
+from tenure_core.api.viewsets import IMPORTING, UNPAGED, ActorViewSet
 
 from . import services
 
@@ -81,7 +80,6 @@ class Checklists(ActorViewSet):
 
     serializer_class = ChecklistSerializer
     lookup_url_kwarg = "checklist"
-    filter_backends = ()
 
     def listed(self) -> ListedChecklist:
         if found := catalogue().get(self.kwargs["checklist"]):
@@ -120,16 +118,14 @@ class Checklists(ActorViewSet):
                 services.revise_checklist(self.user, checklist, values, seen_edition)
         return Response(_shown(self.listed()))
 
-    @extend_schema(request=TomlFileSerializer, responses={201: ChecklistSerializer})
-    @action(detail=False, methods=["post"], url_path="import", url_name="import", parser_classes=[MultiPartParser])
-    def import_file(self, request: Request) -> Response:
+    @post(TomlFileSerializer, gives=ChecklistSerializer, status=201, **IMPORTING)
+    def import_file(self) -> Response:
         """Adds a checklist, or the next edition of one with the same id."""
         require(self.user, "administer")
-        edition = services.import_checklist(self.user, self.given(TomlFileSerializer)["file"])
+        edition = services.import_checklist(self.user, self.given()["file"])
         return Response(_shown(catalogue()[edition.key]), status.HTTP_201_CREATED)
 
-    @extend_schema(responses=TopicSerializer(many=True))
-    @action(detail=False, **UNPAGED)
-    def topics(self, request: Request) -> Response:
+    @get(gives=TopicSerializer(many=True), detail=False, **UNPAGED)
+    def topics(self) -> Response:
         """The kinds of evidence that Tenure can offer beside a question."""
         return Response([{"key": key, "name": topic.label} for key, topic in TOPICS.items()])

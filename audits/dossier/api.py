@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 from django.http import FileResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
-from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -20,6 +19,7 @@ from tenure.errors import Refused
 from tenure.sealing.keys import fingerprint_of, pem_of
 from tenure_core import files
 from tenure_core.access import require
+from tenure_core.api.actions import get, post
 from tenure_core.api.serializers import PersonField, RecordSerializer
 from tenure_core.api.viewsets import A_PDF, UNPAGED, Creates, ForAdministrators, Single
 from tenure_core.models import Installation
@@ -97,25 +97,21 @@ class Dossiers(Creates):
     def add(self, values: dict[str, Any]) -> Dossier:
         return services.request_dossier(self.user, **values)
 
-    @extend_schema(responses=A_PDF)
-    @action(detail=True)
-    def pdf(self, request: Request, pk: str) -> FileResponse:
-        dossier = self.get_object()
+    @get(gives=A_PDF)
+    def pdf(self, dossier: Dossier) -> FileResponse:
         if not dossier.file:
             raise Refused(dossier.problem or "The dossier is still being prepared.")
         dossier.refuse_if_erased()
         return files.download(dossier.file, str(dossier))
 
-    @extend_schema(responses=CertificateSerializer)
-    @action(detail=True)
-    def certificate(self, request: Request, pk: str) -> Response:
+    @get(gives=CertificateSerializer)
+    def certificate(self, dossier: Dossier) -> Response:
         """The one that signed it, also after a change of key."""
-        return Response(_described(seal.certificate_of(self.get_object())))
+        return Response(_described(seal.certificate_of(dossier)))
 
-    @extend_schema(responses=FrameworkSerializer(many=True))
-    @action(detail=False, url_path="frameworks", url_name="frameworks", **UNPAGED)
-    def list_frameworks(self, request: Request) -> Response:
-        return Response(FrameworkSerializer(list(frameworks().values()), many=True).data)
+    @get(gives=FrameworkSerializer(many=True), detail=False, path="frameworks", **UNPAGED)
+    def list_frameworks(self) -> object:
+        return list(frameworks().values())
 
 
 class DossierSettings(Single):
@@ -128,19 +124,16 @@ class DossierSettings(Single):
         cover = {"confidentiality": installation.confidentiality, "has_logo": bool(installation.logo)}
         return Response(cover | _described(seal.certificate()))
 
-    @extend_schema(request=CoverSerializer)
-    @action(detail=False, methods=["post"])
-    def cover(self, request: Request) -> Response:
-        change_cover(self.user, self.given(CoverSerializer))
-        return self.list(request)
+    @post(CoverSerializer, detail=False)
+    def cover(self) -> Response:
+        change_cover(self.user, self.given())
+        return self.list(self.request)
 
-    @extend_schema(request=TomlFileSerializer, responses={201: FrameworkSerializer})
-    @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
-    def framework(self, request: Request) -> Response:
+    @post(TomlFileSerializer, gives=FrameworkSerializer, status=201, detail=False, parser_classes=[MultiPartParser])
+    def framework(self) -> object:
         """Adds a framework for crosswalks, or replaces the one with the same id."""
         require(self.user, "administer")
-        added = import_framework(self.user, self.given(TomlFileSerializer)["file"])
-        return Response(FrameworkSerializer(added).data, status.HTTP_201_CREATED)
+        return import_framework(self.user, self.given()["file"])
 
 
 class LedgerChecks(mixins.ListModelMixin, ForAdministrators):

@@ -1,9 +1,8 @@
 from typing import Any
 
 from django.http import FileResponse
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -20,6 +19,7 @@ from registry.api.fields import OneVersionSerializer
 from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure_core import uploads
 from tenure_core.access import require
+from tenure_core.api.actions import get, post
 from tenure_core.api.viewsets import A_FILE, A_PDF, UNPAGED, ActorViewSet, Changes, Creates, RecordViewSet
 
 from . import serializers as shapes
@@ -38,55 +38,47 @@ class Setups(Creates, Changes):
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Setup:
         return setups.change_setup(self.user, record.version, values, seen_revision)
 
-    @extend_schema(request=shapes.ModelFileSerializer)
-    @action(detail=False, methods=["post"], url_path="model-file")
-    def model_file(self, request: Request) -> Response:
+    @post(shapes.ModelFileSerializer, detail=False)
+    def model_file(self) -> Setup:
         """Attach a skops or ONNX file."""
-        given = self.given(shapes.ModelFileSerializer)
+        given = self.given()
         upload = uploads.received(given["file"])
-        return self.answer(setups.attach_model(self.user, given["version"], upload, given["reason"]))
+        return setups.attach_model(self.user, given["version"], upload, given["reason"])
 
-    @extend_schema(request=shapes.ConfigurationSerializer)
-    @action(detail=False, methods=["post"])
-    def configure(self, request: Request) -> Response:
+    @post(shapes.ConfigurationSerializer, detail=False)
+    def configure(self) -> Setup:
         """Set one diagnostic's parameters, or leave it or a whole group out."""
-        return self.answer(setups.configure_diagnostic(self.user, **self.given(shapes.ConfigurationSerializer)))
+        return setups.configure_diagnostic(self.user, **self.given())
 
-    @extend_schema(parameters=[OneVersionSerializer], responses=PlaceSerializer(many=True))
-    @action(detail=False, **UNPAGED)
-    def endpoints(self, request: Request) -> Response:
+    @get(OneVersionSerializer, gives=PlaceSerializer(many=True), detail=False, **UNPAGED)
+    def endpoints(self) -> object:
         """The scoring endpoints that are open to the version's model."""
-        version = self.asked(OneVersionSerializer)["version"]
+        version = self.asked()["version"]
         require(self.user, "edit", version)
-        return Response(PlaceSerializer(endpoints_for(version.model).values(), many=True).data)
+        return endpoints_for(version.model).values()
 
-    @extend_schema(parameters=[shapes.PlanFilters], responses=shapes.DiagnosticPlanSerializer)
-    @action(detail=False)
-    def plan(self, request: Request) -> Response:
+    @get(shapes.PlanFilters, gives=shapes.DiagnosticPlanSerializer, detail=False)
+    def plan(self) -> Response:
         """What an owner needs in order to run the diagnostics in their own process as Tenure would."""
-        return Response(plan_for(**self.asked(shapes.PlanFilters)))
+        return Response(plan_for(**self.asked()))
 
-    @extend_schema(request=shapes.StartingCaseSerializer, responses=shapes.OneCaseSerializer)
-    @action(detail=False, methods=["post"], url_path="starting-case")
-    def starting_case(self, request: Request) -> Response:
+    @post(shapes.StartingCaseSerializer, gives=shapes.OneCaseSerializer, detail=False)
+    def starting_case(self) -> Response:
         """A case to change for what-if/. It is posted, so that an id stays out of addresses and logs."""
-        given = self.given(shapes.StartingCaseSerializer)
+        given = self.given()
         require(self.user, "download_rows", given["version"])
         return Response({"case": what_if.starting_case(what_if.reference_of(given["version"]), given["case_id"])})
 
-    @extend_schema(request=shapes.WhatIfSerializer, responses=shapes.WhatIfAnswerSerializer)
-    @action(detail=False, methods=["post"], url_path="what-if")
-    def what_if(self, request: Request) -> Response:
+    @post(shapes.WhatIfSerializer, gives=shapes.WhatIfAnswerSerializer, detail=False)
+    def what_if(self) -> object:
         """Score one case, and find the smallest changes that flip it. Nothing is stored."""
-        answer = what_if.ask(self.user, **self.given(shapes.WhatIfSerializer))
-        return Response(shapes.WhatIfAnswerSerializer(answer).data)
+        return what_if.ask(self.user, **self.given())
 
 
 class DiagnosticKinds(ActorViewSet):
     """Each diagnostic, with its parameters."""
 
     serializer_class = shapes.DiagnosticKindSerializer
-    filter_backends = ()
     pagination_class = None
 
     def list(self, request: Request) -> Response:
@@ -105,34 +97,26 @@ class Assessments(Creates):
         version = values["version"]
         return assessments.request_assessment(self.user, version, values.get("dataset", whole_file(version)))
 
-    @extend_schema(
-        request=shapes.SuppliedSerializer,
-        responses={200: shapes.AssessmentSerializer, 201: shapes.AssessmentSerializer},
-    )
-    @action(detail=False, methods=["post"])
-    def supply(self, request: Request) -> Response:
+    @post(shapes.SuppliedSerializer, gives=dict.fromkeys((200, 201), shapes.AssessmentSerializer), detail=False)
+    def supply(self) -> Response:
         """Upload diagnostics that ran in the owner's process. Sending the same again changes nothing and gives 200."""
-        given = self.given(shapes.SuppliedSerializer)
+        given = self.given()
         upload = uploads.received(given["file"])
         assessment, is_new = supply_assessment(self.user, given["version"], given.get("dataset"), upload)
         return self.answer(assessment, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
-    def cancel(self, request: Request, pk: str) -> Response:
-        return self.answer(assessments.cancel_assessment(self.user, self.get_object()))
+    @post()
+    def cancel(self, assessment: Assessment) -> Assessment:
+        return assessments.cancel_assessment(self.user, assessment)
 
-    @extend_schema(request=shapes.AnswersSerializer, responses={201: shapes.AssessmentSerializer})
-    @action(detail=True, methods=["post"])
-    def answers(self, request: Request, pk: str) -> Response:
+    @post(shapes.AnswersSerializer, gives=shapes.AssessmentSerializer, status=201)
+    def answers(self, assessment: Assessment) -> Assessment:
         """Answer its questions. Gives the new assessment that weighs the answers, or this one if it was supplied."""
-        again = assessments.answer_questions(self.user, self.get_object(), **self.given(shapes.AnswersSerializer))
-        return self.answer(again, status.HTTP_201_CREATED)
+        return assessments.answer_questions(self.user, assessment, **self.given())
 
-    @extend_schema(responses=A_PDF, parameters=[OpenApiParameter("diagnostic", description="For just this one.")])
-    @action(detail=True)
-    def pdf(self, request: Request, pk: str) -> FileResponse:
-        return reports.pdf_download(self.get_object(), request.query_params.get("diagnostic"))
+    @get(gives=A_PDF, parameters=[OpenApiParameter("diagnostic", description="For just this one.")])
+    def pdf(self, assessment: Assessment) -> FileResponse:
+        return reports.pdf_download(assessment, self.request.query_params.get("diagnostic"))
 
 
 class Replies(RecordViewSet):
@@ -149,10 +133,9 @@ class Downloads(RecordViewSet):
     serializer_class = shapes.DownloadSerializer
     filter_by = ("assessment",)
 
-    @extend_schema(responses=A_FILE)
-    @action(detail=True)
-    def file(self, request: Request, pk: str) -> FileResponse:
-        return reports.table_download(self.user, self.get_object())
+    @get(gives=A_FILE)
+    def file(self, download: Download) -> FileResponse:
+        return reports.table_download(self.user, download)
 
 
 ROUTES = {

@@ -1,16 +1,13 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from fmea.models import (
     Control,
     ControlLog,
 )
 from monitoring.models import Check
+from tenure_core.api.actions import post
 from tenure_core.api.serializers import (
     PersonField,
     RecordSerializer,
@@ -51,11 +48,10 @@ class Controls(Creates, Changes):
     change_service = services.change_control
     add_service = services.add_control
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"], url_path="set-up")
-    def set_up(self, request: Request, **lookup: Any) -> Response:
+    @post()
+    def set_up(self, control: Control) -> Control:
         """Create the planned check that came with a copy or an import."""
-        return self.answer(services.set_up_planned_check(self.user, self.get_object()))
+        return services.set_up_planned_check(self.user, control)
 
 
 class ControlLogs(Creates):

@@ -74,7 +74,6 @@ class Faults(ActorViewSet):
     """What a drill can inject."""
 
     serializer_class = FaultSerializer
-    filter_backends = ()
     pagination_class = None
 
     def list(self, request: Request) -> Response:

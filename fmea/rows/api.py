@@ -1,10 +1,6 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.decorators import action
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 
 from fmea import rating
 from fmea.controls.api import ControlSerializer
@@ -19,6 +15,7 @@ from fmea.models import (
 )
 from registry.findings.api import FindingSerializer
 from registry.models import Finding
+from tenure_core.api.actions import post
 from tenure_core.api.serializers import (
     PersonField,
     RecordSerializer,
@@ -96,50 +93,39 @@ class FailureModes(Creates, Changes):
     def add(self, values: dict[str, Any]) -> FailureMode:
         return services.add_failure_mode(self.user, values.pop("worksheet"), values)
 
-    @extend_schema(request=UnforeseenSerializer, responses={201: FailureModeSerializer})
-    @action(detail=False, methods=["post"], url_path="from-finding")
-    def from_finding(self, request: Request) -> Response:
+    @post(UnforeseenSerializer, gives=FailureModeSerializer, status=201, detail=False)
+    def from_finding(self) -> FailureMode:
         """Add the failure mode that nobody foresaw. A new revision is started if there is no draft."""
-        given = self.given(UnforeseenSerializer)
+        given = self.given()
         finding = given.pop("finding")
         reaction = given.pop("reaction")
-        return self.answer(add_unforeseen(self.user, finding, given, reaction), status.HTTP_201_CREATED)
+        return add_unforeseen(self.user, finding, given, reaction)
 
-    @extend_schema(request=NamingFindingSerializer)
-    @action(detail=True, methods=["post"], url_path="name-in-finding")
-    def name_in_finding(self, request: Request, **lookup: Any) -> Response:
+    @post(NamingFindingSerializer)
+    def name_in_finding(self, row: FailureMode) -> FailureMode:
         """Put a finding or incident down to this row. It then gives the row's agreed reactions."""
-        row = self.get_object()
-        name_in_finding(self.user, self.given(NamingFindingSerializer)["finding"], row)
-        return self.answer(row)
+        name_in_finding(self.user, self.given()["finding"], row)
+        return row
 
-    @extend_schema(request=TakingBackSerializer, responses=FindingSerializer)
-    @action(detail=False, methods=["post"], url_path="take-back")
-    def take_back(self, request: Request) -> Response:
+    @post(TakingBackSerializer, gives=FindingSerializer, detail=False)
+    def take_back(self) -> object:
         """Have a finding no longer put down to a failure mode."""
-        finding = take_back_from_finding(self.user, **self.given(TakingBackSerializer))
-        return Response(FindingSerializer(finding, context=self.get_serializer_context()).data)
+        return take_back_from_finding(self.user, **self.given())
 
-    @extend_schema(request=NewActionSerializer)
-    @action(detail=True, methods=["post"], url_path="new-action")
-    def new_action(self, request: Request, **lookup: Any) -> Response:
+    @post(NewActionSerializer)
+    def new_action(self, row: FailureMode) -> FailureMode:
         """Put a new action in the place of a closed one. Editing a closed action leaves it closed."""
-        row = self.get_object()
-        return self.answer(services.start_new_action(self.user, row, self.given(NewActionSerializer)))
+        return services.start_new_action(self.user, row, self.given())
 
-    @extend_schema(request=None, responses={201: ControlSerializer})
-    @action(detail=True, methods=["post"], url_path="suggested-control")
-    def suggested_control(self, request: Request, **lookup: Any) -> Response:
+    @post(gives=ControlSerializer, status=201)
+    def suggested_control(self, row: FailureMode) -> object:
         """Add the control that Tenure suggests, and its check if the version lacks it."""
-        control = add_suggested_control(self.user, self.get_object())
-        return Response(ControlSerializer(control).data, status.HTTP_201_CREATED)
+        return add_suggested_control(self.user, row)
 
-    @extend_schema(request=TrialsSerializer, responses={201: DrillSerializer})
-    @action(detail=True, methods=["post"])
-    def remedy(self, request: Request, **lookup: Any) -> Response:
+    @post(TrialsSerializer, gives=DrillSerializer, status=201)
+    def remedy(self, row: FailureMode) -> object:
         """Make the change that the row's drill names, and drill it again."""
-        drill = apply_remedy(self.user, self.get_object(), **self.given(TrialsSerializer))
-        return Response(DrillSerializer(drill).data, status.HTTP_201_CREATED)
+        return apply_remedy(self.user, row, **self.given())
 
 
 class ActionClosures(Creates):

@@ -2,12 +2,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import serializers
 
 from fmea import library
 from fmea.drills.api import DrillSerializer, TrialsSerializer
@@ -30,12 +25,13 @@ from registry.api.fields import VersionField
 from tenure.results import Part
 from tenure_core import uploads
 from tenure_core.access import require
+from tenure_core.api.actions import get, post
 from tenure_core.api.serializers import (
     SignedSerializer,
     SignSerializer,
     VisibleRecordField,
 )
-from tenure_core.api.viewsets import A_PDF, A_SPREADSHEET, UNPAGED, Changes, Creates
+from tenure_core.api.viewsets import A_PDF, A_SPREADSHEET, IMPORTING, UNPAGED, Changes, Creates
 from tenure_core.importing.api import PreviewSerializer, SheetSerializer, refuse_with_preview
 from tenure_core.importing.mapping import typed_choices
 from tenure_core.importing.sheet import MAX_COLUMNS, MAX_ROWS, read_sheet
@@ -107,68 +103,52 @@ class Worksheets(Creates, Changes):
     def add(self, values: dict[str, Any]) -> Worksheet:
         return services.start_worksheet(self.user, values.pop("version"), values)
 
-    @extend_schema(request=WorksheetApprovalSerializer)
-    @action(detail=True, methods=["post"])
-    def sign(self, request: Request, **lookup: Any) -> Response:
+    @post(WorksheetApprovalSerializer)
+    def sign(self, worksheet: Worksheet) -> Worksheet:
         """Needs a signed-in session. A token cannot sign."""
-        worksheet = self.get_object()
-        given = self.given(WorksheetApprovalSerializer)
-        return self.answer(services.approve_worksheet(self.user, worksheet, **given))
+        return services.approve_worksheet(self.user, worksheet, **self.given())
 
-    @extend_schema(responses=WorksheetStatus)
-    @action(detail=True, **UNPAGED)
-    def standing(self, request: Request, **lookup: Any) -> Response:
+    @get(gives=WorksheetStatus, **UNPAGED)
+    def standing(self, worksheet: Worksheet) -> WorksheetStatus:
         """Every row with its risk before and after, its controls' health, its drill, and what stops approval."""
-        return Response(worksheet_status(self.get_object()).model_dump(mode="json"))
+        return worksheet_status(worksheet)
 
-    @extend_schema(parameters=[ComparedWithSerializer], responses=WorksheetComparison)
-    @action(detail=True, **UNPAGED)
-    def changes(self, request: Request, **lookup: Any) -> Response:
+    @get(ComparedWithSerializer, gives=WorksheetComparison, **UNPAGED)
+    def changes(self, worksheet: Worksheet) -> WorksheetComparison:
         """What differs from another revision."""
-        worksheet = self.get_object()
-        earlier = self.asked(ComparedWithSerializer)["earlier"]
+        earlier = self.asked()["earlier"]
         if earlier.subject != worksheet.subject:
             raise ValidationError({"earlier": "That worksheet belongs to another model."})
-        return Response(WorksheetComparison(rows=compare(earlier, worksheet)).model_dump(mode="json"))
+        return WorksheetComparison(rows=compare(earlier, worksheet))
 
-    @extend_schema(responses=LibraryOffers)
-    @action(detail=True, **UNPAGED)
-    def suggestions(self, request: Request, **lookup: Any) -> Response:
+    @get(gives=LibraryOffers, **UNPAGED)
+    def suggestions(self, worksheet: Worksheet) -> LibraryOffers:
         """The library, with whether and why each entry fits this model."""
-        return Response(LibraryOffers(offers=library.offered(self.get_object())).model_dump(mode="json"))
+        return LibraryOffers(offers=library.offered(worksheet))
 
-    @extend_schema(request=LibraryKeysSerializer, responses={201: FailureModeSerializer(many=True)})
-    @action(detail=True, methods=["post"], url_path="add-from-library", **UNPAGED)
-    def add_from_library(self, request: Request, **lookup: Any) -> Response:
-        worksheet = self.get_object()
-        rows = add_from_library(self.user, worksheet, **self.given(LibraryKeysSerializer))
-        return Response(FailureModeSerializer(rows, many=True).data, status.HTTP_201_CREATED)
+    @post(LibraryKeysSerializer, gives=FailureModeSerializer(many=True), status=201, **UNPAGED)
+    def add_from_library(self, worksheet: Worksheet) -> object:
+        return add_from_library(self.user, worksheet, **self.given())
 
-    @extend_schema(request=TrialsSerializer, responses={201: DrillSerializer(many=True)})
-    @action(detail=True, methods=["post"], **UNPAGED)
-    def drill(self, request: Request, **lookup: Any) -> Response:
+    @post(TrialsSerializer, gives=DrillSerializer(many=True), status=201, **UNPAGED)
+    def drill(self, worksheet: Worksheet) -> object:
         """Ask the worker to drill every row that names a fault."""
-        drills = drill_worksheet(self.user, self.get_object(), **self.given(TrialsSerializer))
-        return Response(DrillSerializer(drills, many=True).data, status.HTTP_201_CREATED)
+        return drill_worksheet(self.user, worksheet, **self.given())
 
-    @extend_schema(parameters=[WorksheetKindSerializer], responses=A_SPREADSHEET | A_PDF)
-    @action(detail=True, **UNPAGED)
-    def export(self, request: Request, **lookup: Any) -> HttpResponse:
-        return download(self.get_object(), self.asked(WorksheetKindSerializer)["kind"])
+    @get(WorksheetKindSerializer, gives=A_SPREADSHEET | A_PDF, **UNPAGED)
+    def export(self, worksheet: Worksheet) -> HttpResponse:
+        return download(worksheet, self.asked()["kind"])
 
-    @extend_schema(request=PastedSerializer, responses=Pasted)
-    @action(detail=True, methods=["post"], url_path="read-pasted", **UNPAGED)
-    def read_pasted(self, request: Request, **lookup: Any) -> Response:
+    @post(PastedSerializer, gives=Pasted, **UNPAGED)
+    def read_pasted(self, worksheet: Worksheet) -> Pasted:
         """How the grid should read a block of cells that may start with a header. It saves nothing."""
-        worksheet = self.get_object()
         require(self.user, "assess", worksheet)
-        return Response(read_pasted(worksheet, self.given(PastedSerializer)["cells"]).model_dump(mode="json"))
+        return read_pasted(worksheet, self.given()["cells"])
 
-    @extend_schema(request=WorksheetImportSerializer, responses=PreviewSerializer)
-    @action(detail=False, methods=["post"], url_path="import", url_name="import", parser_classes=[MultiPartParser])
-    def import_file(self, request: Request) -> Response:
+    @post(WorksheetImportSerializer, gives=PreviewSerializer, **IMPORTING)
+    def import_file(self) -> object:
         """Import a CSV file or workbook into a version's draft. With any problem, nothing is imported."""
-        given = self.given(WorksheetImportSerializer)
+        given = self.given()
         version = given.pop("version")
         dry_run = given.pop("dry_run", False)
         require(self.user, "assess", version)
@@ -178,4 +158,4 @@ class Worksheets(Creates, Changes):
         refuse_with_preview(plan, PreviewSerializer)
         if not dry_run:
             import_worksheet(self.user, version, plan)
-        return Response(PreviewSerializer(plan).data)
+        return plan

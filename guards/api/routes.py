@@ -3,7 +3,6 @@ from typing import Any
 from django.http import FileResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,6 +14,7 @@ from tenure.guard import describing
 from tenure.guard.trade import UNKNOWN
 from tenure_core import files, uploads
 from tenure_core.access import require
+from tenure_core.api.actions import get, post
 from tenure_core.api.receipts import IDEMPOTENCY_KEY
 from tenure_core.api.viewsets import A_FILE, UNPAGED, Signs
 
@@ -35,75 +35,63 @@ class GuardRevisions(Signs):
         record = self.once(lambda: services.fit_guard(self.user, **self.given(shapes.GuardFitSerializer)))
         return self.answer(record, status.HTTP_201_CREATED)
 
-    @extend_schema(request=shapes.GuardUploadSerializer, responses=dict.fromkeys((200, 201), shapes.GuardSerializer))
-    @action(detail=False, methods=["post"])
-    def upload(self, request: Request) -> Response:
+    @post(shapes.GuardUploadSerializer, gives=dict.fromkeys((200, 201), shapes.GuardSerializer), detail=False)
+    def upload(self) -> Response:
         """Send a guard that was fitted elsewhere, as a draft. Sending the same one again gives 200."""
-        given = self.given(shapes.GuardUploadSerializer)
+        given = self.given()
         upload = uploads.received(given["file"])
         record, is_new = services.upload_guard(self.user, given["version"], upload, given["reason"])
         return self.answer(record, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
-    @extend_schema(request=shapes.GuardChoicesSerializer)
-    @action(detail=True, methods=["post"])
-    def adjust(self, request: Request, pk: str) -> Response:
+    @post(shapes.GuardChoicesSerializer)
+    def adjust(self, record: GuardRevision) -> GuardRevision:
         """Change limits or wording. Gives the draft, which is a new revision if this one is signed."""
-        record = self.get_object()
-        given = self.given(shapes.GuardChoicesSerializer)
-        return self.answer(services.adjust_guard(self.user, record, seen_revision=given.pop("revision", None), **given))
+        given = self.given()
+        return services.adjust_guard(self.user, record, seen_revision=given.pop("revision", None), **given)
 
-    @extend_schema(request=shapes.GuardLimitsSerializer, responses=shapes.TradeSerializer)
-    @action(detail=True, methods=["post"])
-    def trade(self, request: Request, pk: str) -> Response:
+    @post(shapes.GuardLimitsSerializer, gives=shapes.TradeSerializer)
+    def trade(self, record: GuardRevision) -> object:
         """Cases answered and errors made at these limits. Nothing is stored."""
-        record = self.get_object()
-        guard = record.guard.adjusted(**self.given(shapes.GuardLimitsSerializer).get("limits", {}))
+        guard = record.guard.adjusted(**self.given().get("limits", {}))
         spec = guard.spec
         trades = tried_trades(self.user, record, guard)
         tables = (trial_table(self.user, record, guard), describing.regions_table(spec), describing.inputs_table(spec))
-        trade = {
+        return {
             "error_name": spec.error_name,
             "at_limits": trades.at_limits if trades else UNKNOWN,
             "by_outlier": trades.by_outlier if trades else [],
             "by_most_error": trades.by_most_error if trades else [],
             "tables": [table.model_dump() for table in tables if table],
         }
-        return Response(shapes.TradeSerializer(trade).data)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
-    def discard(self, request: Request, pk: str) -> Response:
-        return self.answer(services.discard_guard(self.user, self.get_object()))
+    @post()
+    def discard(self, record: GuardRevision) -> GuardRevision:
+        return services.discard_guard(self.user, record)
 
     def sign_off(self, record: Any, password: str) -> GuardRevision:
         return services.approve_guard(self.user, record, password)
 
-    @extend_schema(responses=A_FILE)
-    @action(detail=True)
-    def file(self, request: Request, pk: str) -> FileResponse:
+    @get(gives=A_FILE)
+    def file(self, record: GuardRevision) -> FileResponse:
         """For Guard.load. It holds no case."""
-        record = self.get_object()
         require(self.user, "download_files", record)
         return files.download(record.file, record.file_name)
 
-    @extend_schema(parameters=[OneVersionSerializer], responses=shapes.GuardStatusSerializer)
-    @action(detail=False, url_path="status", url_name="status", **UNPAGED)
-    def serving_status(self, request: Request) -> Response:
+    @get(OneVersionSerializer, gives=shapes.GuardStatusSerializer, detail=False, path="status", **UNPAGED)
+    def serving_status(self) -> object:
         """Which guard is in force, and whether the version may answer. Guard.follow asks this."""
-        version = self.asked(OneVersionSerializer)["version"]
-        return Response(shapes.GuardStatusSerializer(serving.status_of(version)).data)
+        version = self.asked()["version"]
+        return serving.status_of(version)
 
-    @extend_schema(request=shapes.GuardRequestSerializer, responses=shapes.GuardAnswersSerializer)
-    @action(detail=False, methods=["post"])
-    def assess(self, request: Request) -> Response:
+    @post(shapes.GuardRequestSerializer, gives=shapes.GuardAnswersSerializer, detail=False)
+    def assess(self) -> Response:
         """Whether to use each prediction, by the guard in force. Nothing is stored."""
-        return Response(serving.assess(self.user, **self.given(shapes.GuardRequestSerializer)))
+        return Response(serving.assess(self.user, **self.given()))
 
-    @extend_schema(request=shapes.GuardCasesSerializer, responses=shapes.GuardAnswersSerializer)
-    @action(detail=True, methods=["post"], url_path="try", url_name="try")
-    def try_out(self, request: Request, pk: str) -> Response:
+    @post(shapes.GuardCasesSerializer, gives=shapes.GuardAnswersSerializer, path="try")
+    def try_out(self, record: GuardRevision) -> Response:
         """What this revision would answer, whatever the version's stage. Nothing is stored."""
-        return Response(serving.try_out(self.user, self.get_object(), **self.given(shapes.GuardCasesSerializer)))
+        return Response(serving.try_out(self.user, record, **self.given()))
 
 
 ROUTES = {"guards": GuardRevisions}

@@ -4,9 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.decorators import action
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,6 +14,7 @@ from monitoring.services import checks, runs
 from monitoring.status import monitoring_status
 from registry.api.fields import OneVersionSerializer
 from tenure.methods import Method
+from tenure_core.api.actions import get, post
 from tenure_core.api.parsing import taken
 from tenure_core.api.receipts import IDEMPOTENCY_KEY
 from tenure_core.api.viewsets import A_PDF, UNPAGED, ActorViewSet, Changes, Creates, RecordViewSet
@@ -41,34 +40,27 @@ class Checks(Creates, Changes):
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Check:
         return checks.change_check(self.user, record, values, seen_revision, values.pop("reason", ""))
 
-    @extend_schema(request=OneVersionSerializer, responses={201: shapes.CheckSerializer(many=True)})
-    @action(detail=False, methods=["post"], **UNPAGED)
-    def propose(self, request: Request) -> Response:
+    @post(OneVersionSerializer, gives=shapes.CheckSerializer(many=True), status=201, detail=False, **UNPAGED)
+    def propose(self) -> list[Check]:
         """Add those of the default checks that suit the version's data and that it lacks."""
-        added = checks.add_proposed_checks(self.user, **self.given(OneVersionSerializer))
-        return Response(self.get_serializer(added, many=True).data, status.HTTP_201_CREATED)
+        return checks.add_proposed_checks(self.user, **self.given())
 
-    @extend_schema(parameters=[shapes.StandingFilters], responses=shapes.StandingSerializer)
-    @action(detail=False)
-    def standing(self, request: Request) -> Response:
+    @get(shapes.StandingFilters, gives=shapes.StandingSerializer, detail=False)
+    def standing(self) -> object:
         """What the checks made of a version's data. After sending some, ask until `working` is false."""
-        asked = self.asked(shapes.StandingFilters)
-        return Response(shapes.StandingSerializer(monitoring_status(asked["version"], asked.get("dataset", ()))).data)
+        asked = self.asked()
+        return monitoring_status(asked["version"], asked.get("dataset", ()))
 
-    @extend_schema(request=shapes.ValueSerializer, responses={201: shapes.RunSerializer}, parameters=[IDEMPOTENCY_KEY])
-    @action(detail=True, methods=["post"])
-    def values(self, request: Request, pk: str) -> Response:
+    @post(shapes.ValueSerializer, gives=shapes.RunSerializer, status=201, parameters=[IDEMPOTENCY_KEY])
+    def values(self, check: Check) -> object:
         """Record a typed-in metric."""
-        check = self.get_object()
-        run = self.once(lambda: runs.enter_value(self.user, check, **self.given(shapes.ValueSerializer)))
-        return Response(shapes.RunSerializer(run).data, status.HTTP_201_CREATED)
+        return self.once(lambda: runs.enter_value(self.user, check, **self.given()))
 
 
 class CheckKinds(ActorViewSet):
     """Each kind of check, with its parameters."""
 
     serializer_class = shapes.CheckKindSerializer
-    filter_backends = ()
     pagination_class = None
 
     def list(self, request: Request) -> Response:
@@ -90,10 +82,9 @@ class Runs(RecordViewSet):
     def get_serializer_class(self) -> Any:
         return shapes.RunSerializer if self.action == "list" else shapes.RunDetailSerializer
 
-    @extend_schema(responses=A_PDF)
-    @action(detail=True)
-    def pdf(self, request: Request, pk: str) -> FileResponse:
-        return reports.pdf_download(self.get_object())
+    @get(gives=A_PDF)
+    def pdf(self, run: Run) -> FileResponse:
+        return reports.pdf_download(run)
 
 
 ROUTES = {"checks": Checks, "check-kinds": CheckKinds, "runs": Runs}

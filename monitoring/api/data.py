@@ -6,7 +6,6 @@ import django_filters
 from django.http import FileResponse, Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -25,6 +24,7 @@ from tenure.succession import schema_after, without_blanks
 from tenure.tables import amend_schema
 from tenure_core import files, uploads
 from tenure_core.access import require, restrict
+from tenure_core.api.actions import get, post
 from tenure_core.api.filters import YesOrNoFilter
 from tenure_core.api.parsing import refuse_unknown, taken
 from tenure_core.api.receipts import IDEMPOTENCY_KEY
@@ -74,22 +74,20 @@ class Datasets(RecordViewSet):
         dataset, is_new = datasets.add_data(self.user, given["version"], given["kind"], upload, **said)
         return self.answer(dataset, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
-    @extend_schema(request=shapes.FileToReadSerializer, responses=shapes.LayoutSerializer)
-    @action(detail=False, methods=["post"])
-    def columns(self, request: Request) -> Response:
+    @post(shapes.FileToReadSerializer, gives=shapes.LayoutSerializer, detail=False)
+    def columns(self) -> Response:
         """How Tenure would read a reference file. Correct it, and send it back as `layout`. Nothing is stored."""
         if not restrict(Version.objects.all(), self.user, "edit").exists():
             registration.require_registrar(self.user)
-        given = self.given(shapes.FileToReadSerializer)
+        given = self.given()
         before = Feed.known_for(given["version"]) if "version" in given else None
         schema = _schema(uploads.received(given["file"]), taken(given, ROLES), before)
         return Response({"layout": schema.model_dump(mode="json")})
 
-    @extend_schema(request=shapes.ReferenceSerializer, responses={201: shapes.DatasetSerializer})
-    @action(detail=False, methods=["post"])
-    def reference(self, request: Request) -> Response:
+    @post(shapes.ReferenceSerializer, gives=shapes.DatasetSerializer, status=201, detail=False)
+    def reference(self) -> Dataset:
         """Set a version's reference. The first says what the columns are. Sending the same again changes nothing."""
-        given = self.given(shapes.ReferenceSerializer)
+        given = self.given()
         version = given["version"]
         upload = uploads.received(given["file"])
         roles = taken(given, ROLES)
@@ -97,35 +95,27 @@ class Datasets(RecordViewSet):
         is_described = roles or not datasets.columns_are_settled(version)
         schema = _schema(upload, roles, Feed.known_for(version)) if is_described else None
         feed = taken(given, Feed.editable_fields)
-        dataset = datasets.set_reference(self.user, version, upload, schema, feed, given.get("reason", ""))
-        return self.answer(dataset, status.HTTP_201_CREATED)
+        return datasets.set_reference(self.user, version, upload, schema, feed, given.get("reason", ""))
 
-    @extend_schema(
-        request=shapes.RegistrationSerializer, responses={201: ModelSerializer}, parameters=[IDEMPOTENCY_KEY]
-    )
-    @action(detail=False, methods=["post"])
-    def register(self, request: Request) -> Response:
+    @post(shapes.RegistrationSerializer, gives=ModelSerializer, status=201, detail=False, parameters=[IDEMPOTENCY_KEY])
+    def register(self) -> object:
         """Register a new model from its reference data, with a first version and the proposed checks."""
-        given = self.given(shapes.RegistrationSerializer)
+        given = self.given()
         registration.require_registrar(self.user)
         upload = uploads.received(given.pop("file"))
         schema = _schema(upload, taken(given, ROLES))
         feed = taken(given, Feed.editable_fields)
         naming = taken(given, ("key", "stage"))
-        model = self.once(lambda: registration.register_from_file(self.user, given, upload, schema, feed, **naming))
-        return Response(ModelSerializer(model).data, status.HTTP_201_CREATED)
+        return self.once(lambda: registration.register_from_file(self.user, given, upload, schema, feed, **naming))
 
-    @extend_schema(
-        request=shapes.VersionRegistrationSerializer, responses={200: VersionSerializer, 201: VersionSerializer}
-    )
-    @action(detail=False, methods=["post"], url_path="register-version")
-    def register_version(self, request: Request) -> Response:
+    @post(shapes.VersionRegistrationSerializer, gives={200: VersionSerializer, 201: VersionSerializer}, detail=False)
+    def register_version(self) -> Response:
         """Add a version, with its reference data and the proposed checks, to the model that has this key or name.
 
         A model that does not exist is registered, and only then are `purpose`, `team` and `owner` used. If the newest
         version has this training record and this reference, nothing changes and the status is 200.
         """
-        given = self.given(shapes.VersionRegistrationSerializer)
+        given = self.given()
         registration.require_may_register(self.user, given["name"], given.get("key", ""))
         upload = uploads.received(given.pop("file"))
         before = registration.feed_to_follow(self.user, given["name"], given.get("key", ""))
@@ -136,34 +126,27 @@ class Datasets(RecordViewSet):
         version, is_new = registration.register_version(self.user, given, record, upload, schema, feed, **naming)
         return Response(VersionSerializer(version).data, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
-    @extend_schema(request=ReasonSerializer)
-    @action(detail=True, methods=["post"])
-    def withdraw(self, request: Request, pk: str) -> Response:
+    @post(ReasonSerializer)
+    def withdraw(self, dataset: Dataset) -> Dataset:
         """Results that used the file become void, and their periods are judged again without it."""
-        return self.answer(datasets.withdraw_dataset(self.user, self.get_object(), **self.given(ReasonSerializer)))
+        return datasets.withdraw_dataset(self.user, dataset, **self.given())
 
-    @extend_schema(request=shapes.PeriodSerializer)
-    @action(detail=True, methods=["post"])
-    def period(self, request: Request, pk: str) -> Response:
+    @post(shapes.PeriodSerializer)
+    def period(self, batch: Dataset) -> Dataset:
         """Correct the period of a batch without times, or which one it replaces. What is left out stays."""
-        batch = self.get_object()
-        given = {"covers": batch.covers, "replaces": batch.replaces} | self.given(shapes.PeriodSerializer)
-        return self.answer(periods.correct_period(self.user, batch, **given))
+        given: dict[str, Any] = {"covers": batch.covers, "replaces": batch.replaces} | self.given()
+        return periods.correct_period(self.user, batch, **given)
 
-    @extend_schema(request=ReasonSerializer, responses=shapes.ErasureSerializer)
-    @action(detail=True, methods=["post"])
-    def erase(self, request: Request, pk: str) -> Response:
+    @post(ReasonSerializer, gives=shapes.ErasureSerializer)
+    def erase(self, dataset: Dataset) -> Response:
         """Withdraw the file and destroy its rows. Its name and hash stay on record."""
-        dataset = self.get_object()
         require(self.user, "administer", dataset)
         also_in = [each.pk for each in other_holders(dataset)]
-        destroyed = datasets.erase_dataset(self.user, dataset, **self.given(ReasonSerializer))
+        destroyed = datasets.erase_dataset(self.user, dataset, **self.given())
         return Response({"destroyed": destroyed, "also_in": also_in})
 
-    @extend_schema(responses=A_FILE)
-    @action(detail=True)
-    def file(self, request: Request, pk: str) -> FileResponse:
-        dataset = self.get_object()
+    @get(gives=A_FILE)
+    def file(self, dataset: Dataset) -> FileResponse:
         require(self.user, "download_rows", dataset)
         if dataset.erased_at:
             raise Http404
@@ -190,26 +173,23 @@ class Feeds(Changes):
             values.pop("outcome_days", None)
         return datasets.change_feed(self.user, record, values, seen_revision)
 
-    @extend_schema(parameters=[shapes.FollowerSerializer], responses=shapes.EarlierLayoutSerializer)
-    @action(detail=False, **UNPAGED)
-    def earlier(self, request: Request) -> Response:
+    @get(shapes.FollowerSerializer, gives=shapes.EarlierLayoutSerializer, detail=False, **UNPAGED)
+    def earlier(self) -> Response:
         """The columns whose roles and settings a version takes over, unless its reference comes with others."""
-        asked = self.asked(shapes.FollowerSerializer)
+        asked = self.asked()
         if "version" in asked:
             feed = Feed.known_for(asked["version"])
         else:
             feed = registration.feed_to_follow(self.user, asked["name"], asked["key"])
         return Response({"layout": feed.schema.model_dump(mode="json") if feed else None})
 
-    @extend_schema(request=shapes.NewColumnsSerializer)
-    @action(detail=True, methods=["post"])
-    def columns(self, request: Request, pk: str) -> Response:
+    @post(shapes.NewColumnsSerializer)
+    def columns(self, feed: Feed) -> Feed:
         """Give the roles that change, or the whole layout. The results so far become void, and are judged again."""
-        feed = self.get_object()
-        given = self.given(shapes.NewColumnsSerializer)
+        given = self.given()
         reference = reference_to_read_again(self.user, feed.version)
         schema = _amended(as_uploaded(reference), taken(given, ROLES), feed.schema)
-        return self.answer(change_columns(self.user, feed.version, schema, given["reason"]))
+        return change_columns(self.user, feed.version, schema, given["reason"])
 
 
 class Sources(Creates, Changes):
@@ -226,17 +206,15 @@ class Sources(Creates, Changes):
     def add(self, values: dict[str, Any]) -> Source:
         return sources.add_source(self.user, values.pop("version"), values.pop("location"), values)
 
-    @extend_schema(parameters=[OneVersionSerializer], responses=shapes.LocationSerializer(many=True))
-    @action(detail=False, **UNPAGED)
-    def locations(self, request: Request) -> Response:
+    @get(OneVersionSerializer, gives=shapes.LocationSerializer(many=True), detail=False, **UNPAGED)
+    def locations(self) -> object:
         """Those that are open to the version's model."""
-        version = self.asked(OneVersionSerializer)["version"]
+        version = self.asked()["version"]
         require(self.user, "edit", version)
-        locations = [
+        return [
             {"name": name, "description": place.description, "starts_at": sources.default_start(version, name)}
             for name, place in sources.locations_for(version.model).items()
         ]
-        return Response(shapes.LocationSerializer(locations, many=True).data)
 
 
 ROUTES = {"datasets": Datasets, "baselines": BaselineHistory, "feeds": Feeds, "sources": Sources}

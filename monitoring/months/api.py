@@ -1,13 +1,11 @@
 from typing import Any
 
 from django.http import FileResponse
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
-from rest_framework.request import Request
 
 from monitoring.models import MonthlyReport
 from registry.api.fields import VersionField
+from tenure_core.api.actions import get
 from tenure_core.api.viewsets import A_PDF, RecordViewSet
 
 from .document import pdf_download
@@ -47,11 +45,10 @@ class MonthlyReports(RecordViewSet):
     def get_serializer_class(self) -> Any:
         return MonthlyReportSerializer if self.action == "list" else MonthlyReportDetailSerializer
 
-    @extend_schema(responses=A_PDF)
-    @action(detail=True)
-    def pdf(self, request: Request, pk: str) -> FileResponse:
+    @get(gives=A_PDF)
+    def pdf(self, report: MonthlyReport) -> FileResponse:
         """As the results stand now."""
-        return pdf_download(self.get_object())
+        return pdf_download(report)
 
 
 ROUTES = {"monthly-reports": MonthlyReports}

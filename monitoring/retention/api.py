@@ -23,7 +23,6 @@ class RetentionViewSet(ActorViewSet):
     """How long row data is kept. For administrators."""
 
     serializer_class = RetentionSerializer
-    filter_backends = []
 
     @action(detail=False, methods=["get", "patch"])
     def rows(self, request: Request) -> Response:

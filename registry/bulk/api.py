@@ -3,11 +3,7 @@
 from typing import Any
 
 from django.http import HttpResponse
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from registry.api.fields import ModelField
@@ -19,8 +15,9 @@ from registry.importing.services import import_models
 from registry.inventory.api import ModelSerializer, RatingSerializer
 from tenure.spreadsheets import WRITERS
 from tenure_core import clock, uploads
+from tenure_core.api.actions import get, post
 from tenure_core.api.serializers import PersonField, ReasonSerializer, TeamField
-from tenure_core.api.viewsets import A_SPREADSHEET, ActorViewSet
+from tenure_core.api.viewsets import A_SPREADSHEET, IMPORTING, ActorViewSet
 from tenure_core.importing.api import PreviewSerializer, RowSerializer, SheetSerializer, refuse_with_preview
 from tenure_core.importing.mapping import typed_choices
 from tenure_core.importing.sheet import read_sheet
@@ -85,14 +82,12 @@ class PastModelSerializer(ModelSerializer):
 
 class WholeInventory(ActorViewSet):
     serializer_class = PastModelSerializer
-    filter_backends = ()
 
-    @extend_schema(request=ModelImportSerializer, responses={200: ModelPreviewSerializer, 400: ModelPreviewSerializer})
-    @action(detail=False, methods=["post"], url_path="import", url_name="import", parser_classes=[MultiPartParser])
-    def import_file(self, request: Request) -> Response:
+    @post(ModelImportSerializer, gives={200: ModelPreviewSerializer, 400: ModelPreviewSerializer}, **IMPORTING)
+    def import_file(self) -> Response:
         """Import a CSV file or workbook. If any row has a problem, nothing is imported and the status is 400."""
         require_importer(self.user)
-        given = self.given(ModelImportSerializer)
+        given = self.given()
         sheet = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS)
         dry_run = given.pop("dry_run", False)
         choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
@@ -102,32 +97,28 @@ class WholeInventory(ActorViewSet):
             import_models(self.user, plan)
         return Response(ModelPreviewSerializer(plan).data)
 
-    @extend_schema(request=ReassignmentSerializer, responses=ReassignedSerializer)
-    @action(detail=False, methods=["post"])
-    def reassign(self, request: Request) -> Response:
+    @post(ReassignmentSerializer, gives=ReassignedSerializer, detail=False)
+    def reassign(self) -> Response:
         """Give models to another owner or team, all or none."""
-        models, findings = reassign_models(self.user, **self.given(ReassignmentSerializer))
+        models, findings = reassign_models(self.user, **self.given())
         return Response({"models": models, "findings": findings})
 
-    @extend_schema(request=RatingsSerializer, responses=RatedSerializer)
-    @action(detail=False, methods=["post"])
-    def rate(self, request: Request) -> Response:
+    @post(RatingsSerializer, gives=RatedSerializer, detail=False)
+    def rate(self) -> Response:
         """Give models the same answers to the questions of risk, all or none."""
-        given = self.given(RatingsSerializer)
+        given = self.given()
         rate_models(self.user, **given)
         return Response({"tier": given["models"][0].tier})
 
-    @extend_schema(parameters=[DaySerializer], responses=PastModelSerializer(many=True))
-    @action(detail=False, url_path="as-of")
-    def as_of(self, request: Request) -> Response:
+    @get(DaySerializer, gives=PastModelSerializer(many=True), detail=False)
+    def as_of(self) -> Response:
         """The models as the ledger had them at the end of a day."""
-        return self.page_of(PastInventory(self.user, self.asked(DaySerializer)["day"]).models())
+        return self.page_of(PastInventory(self.user, self.asked()["day"]).models())
 
-    @extend_schema(parameters=[PastExportSerializer], responses=A_SPREADSHEET)
-    @action(detail=False)
-    def export(self, request: Request) -> HttpResponse:
+    @get(PastExportSerializer, gives=A_SPREADSHEET, detail=False)
+    def export(self) -> HttpResponse:
         """The same as a spreadsheet."""
-        asked = self.asked(PastExportSerializer)
+        asked = self.asked()
         return PastInventory(self.user, asked["day"]).export().download(f"models-as-of-{asked['day']}", asked["kind"])
 
 

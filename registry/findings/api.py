@@ -5,7 +5,6 @@ from django.db.models import QuerySet
 from django.http import FileResponse, Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -18,6 +17,7 @@ from registry.strikes.api import StrikeSerializer, WordsSerializer
 from registry.strikes.services import request_strike
 from tenure_core import files
 from tenure_core.access import require
+from tenure_core.api.actions import get, post
 from tenure_core.api.filters import YesOrNoFilter, by_condition, by_words, in_order
 from tenure_core.api.receipts import IDEMPOTENCY_KEY
 from tenure_core.api.serializers import PersonField, RecordSerializer, SignedAtOnceSerializer
@@ -140,45 +140,36 @@ class Findings(Creates, Changes, Exports):
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Finding:
         return services.change_finding(self.user, record, values, seen_revision, values.pop("reason", ""))
 
-    @extend_schema(request=NoteSerializer, parameters=[IDEMPOTENCY_KEY])
-    @action(detail=True, methods=["post"])
-    def comment(self, request: Request, pk: str) -> Response:
-        finding = self.get_object()
-        self.once(lambda: services.comment_on_finding(self.user, finding, **self.given(NoteSerializer)))
-        return self.answer(self.get_object())
+    @post(NoteSerializer, parameters=[IDEMPOTENCY_KEY])
+    def comment(self, finding: Finding) -> Finding:
+        self.once(lambda: services.comment_on_finding(self.user, finding, **self.given()))
+        return self.get_object()
 
-    @extend_schema(request=ReportSerializer)
-    @action(detail=True, methods=["post"])
-    def report(self, request: Request, pk: str) -> Response:
+    @post(ReportSerializer)
+    def report(self, finding: Finding) -> Finding:
         """Record that an incident was reported."""
-        return self.answer(services.record_report(self.user, self.get_object(), **self.given(ReportSerializer)))
+        return services.record_report(self.user, finding, **self.given())
 
-    @extend_schema(request=AcceptanceSerializer)
-    @action(detail=True, methods=["post"])
-    def accept(self, request: Request, pk: str) -> Response:
+    @post(AcceptanceSerializer)
+    def accept(self, finding: Finding) -> Finding:
         """Accept the risk until a day."""
-        finding, given = self.get_object(), self.given(AcceptanceSerializer)
+        given = self.given()
         services.accept_risk(self.user, finding, given, given.pop("password"))
-        return self.answer(self.get_object())
+        return self.get_object()
 
-    @extend_schema(request=WordsSerializer, responses={202: StrikeSerializer})
-    @action(detail=True, methods=["post"])
-    def strike(self, request: Request, pk: str) -> Response:
+    @post(WordsSerializer, gives=StrikeSerializer, status=202)
+    def strike(self, finding: Finding) -> object:
         """Ask for a name to be struck from the whole record of this finding's model. It goes once that is signed."""
-        strike = request_strike(self.user, self.get_object().subject, **self.given(WordsSerializer))
-        return Response(StrikeSerializer(strike, context=self.get_serializer_context()).data, status=202)
+        return request_strike(self.user, finding.subject, **self.given())
 
-    @extend_schema(request=ResolutionSerializer)
-    @action(detail=True, methods=["post"])
-    def close(self, request: Request, pk: str) -> Response:
-        return self.answer(services.close_finding(self.user, self.get_object(), **self.given(ResolutionSerializer)))
+    @post(ResolutionSerializer)
+    def close(self, finding: Finding) -> Finding:
+        return services.close_finding(self.user, finding, **self.given())
 
-    @extend_schema(request=SplitSerializer, parameters=[IDEMPOTENCY_KEY])
-    @action(detail=True, methods=["post"])
-    def split(self, request: Request, pk: str) -> Response:
+    @post(SplitSerializer, parameters=[IDEMPOTENCY_KEY])
+    def split(self, finding: Finding) -> Finding:
         """Move the alarms of a check that joined it to a finding of their own, which is the answer."""
-        finding = self.get_object()
-        return self.answer(self.once(lambda: alarms.split_finding(self.user, finding, **self.given(SplitSerializer))))
+        return self.once(lambda: alarms.split_finding(self.user, finding, **self.given()))
 
 
 class Notes(RecordViewSet):
@@ -186,10 +177,8 @@ class Notes(RecordViewSet):
     serializer_class = NoteSerializer
     filter_by = ("finding",)
 
-    @extend_schema(responses=A_FILE)
-    @action(detail=True)
-    def file(self, request: Request, pk: str) -> FileResponse:
-        note = self.get_object()
+    @get(gives=A_FILE)
+    def file(self, note: FindingNote) -> FileResponse:
         require(self.user, "download_files", note)
         if not note.file:
             raise Http404

@@ -2,11 +2,8 @@ from typing import Any
 
 import django_filters
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from registry import filters
@@ -24,6 +21,7 @@ from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
 from registry.reviews.evidence import period_evidence
 from tenure_core import clock
+from tenure_core.api.actions import get, post
 from tenure_core.api.filters import by_condition, by_text, in_order
 from tenure_core.api.history import EventSerializer
 from tenure_core.api.serializers import PersonField, ReasonSerializer, RecordSerializer, TeamField
@@ -94,23 +92,20 @@ class Versions(Creates, Changes):
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Version:
         return services.change_version(self.user, record, values, seen_revision, values.pop("reason", ""))
 
-    @extend_schema(responses=GateSerializer(many=True))
-    @action(detail=True, **UNPAGED)
-    def gates(self, request: Request, pk: str) -> Response:
+    @get(gives=GateSerializer(many=True), **UNPAGED)
+    def gates(self, version: Version) -> object:
         """What it needs in order to go live."""
-        return Response(GateSerializer(gate_statuses(self.get_object()), many=True).data)
+        return gate_statuses(version)
 
-    @extend_schema(responses=ClearanceSerializer)
-    @action(detail=True)
-    def clearance(self, request: Request, pk: str) -> Response:
+    @get(gives=ClearanceSerializer)
+    def clearance(self, version: Version) -> Response:
         """Whether it may be deployed now, and if not, why."""
-        return Response(clearance_of(self.get_object()))
+        return Response(clearance_of(version))
 
-    @extend_schema(responses=NextStepSerializer(many=True))
-    @action(detail=True, **UNPAGED)
-    def steps(self, request: Request, pk: str) -> Response:
+    @get(gives=NextStepSerializer(many=True), **UNPAGED)
+    def steps(self, version: Version) -> object:
         """What to do next, most urgent first."""
-        return Response(NextStepSerializer(next_steps(self.get_object()), many=True).data)
+        return next_steps(version)
 
 
 class ModelSerializer(RecordSerializer):
@@ -195,48 +190,41 @@ class Models(Creates, Changes, Exports):
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> PredictiveModel:
         return services.change_model(self.user, record, values, seen_revision, values.pop("reason", ""))
 
-    @extend_schema(request=RatingSerializer)
-    @action(detail=True, methods=["post"])
-    def rate(self, request: Request, key: str) -> Response:
+    @post(RatingSerializer)
+    def rate(self, model: PredictiveModel) -> PredictiveModel:
         """Answer the questionnaire that gives the risk tier."""
-        return self.answer(policies.rate_model(self.user, self.get_object(), **self.given(RatingSerializer)))
+        return policies.rate_model(self.user, model, **self.given())
 
-    @extend_schema(request=ReasonSerializer)
-    @action(detail=True, methods=["post"])
-    def void(self, request: Request, key: str) -> Response:
+    @post(ReasonSerializer)
+    def void(self, model: PredictiveModel) -> PredictiveModel:
         """For a registration that should never have been made."""
-        return self.answer(lifecycle.void_model(self.user, self.get_object(), **self.given(ReasonSerializer)))
+        return lifecycle.void_model(self.user, model, **self.given())
 
-    @extend_schema(parameters=[MomentSerializer], responses=VersionSerializer)
-    @action(detail=True)
-    def live(self, request: Request, key: str) -> Response:
+    @get(MomentSerializer, gives=VersionSerializer)
+    def live(self, model: PredictiveModel) -> object:
         """The version that is live, or that was live at a given time."""
-        version = lifecycle.live_at(self.get_object(), self.asked(MomentSerializer).get("at", clock.now()))
+        version = lifecycle.live_at(model, self.asked().get("at", clock.now()))
         if version is None:
-            raise NotFound("No version was live then." if "at" in request.query_params else "No version is live.")
-        return Response(VersionSerializer(version).data)
+            raise NotFound("No version was live then." if "at" in self.request.query_params else "No version is live.")
+        return version
 
-    @extend_schema(parameters=[HistoryFilters], responses=EventSerializer(many=True))
-    @action(detail=True, filter_backends=[])
-    def history(self, request: Request, key: str) -> Response:
+    @get(HistoryFilters, gives=EventSerializer(many=True), filter_backends=[])
+    def history(self, model: PredictiveModel) -> Response:
         """The model's entries in the ledger, newest first."""
-        model = self.get_object()
         entries = Entry.objects.filter(subject_id=model.pk)
-        asked = by_people(entries) if self.asked(HistoryFilters)["by_people"] else entries
+        asked = by_people(entries) if self.asked()["by_people"] else entries
         events = events_for(self.user, model, list(self.paginate_queryset(with_previous_body(asked)) or ()))
         return self.get_paginated_response(EventSerializer(events, many=True).data)
 
-    @extend_schema(responses=GraphSerializer)
-    @action(detail=True)
-    def graph(self, request: Request, key: str) -> Response:
+    @get(gives=GraphSerializer)
+    def graph(self, model: PredictiveModel) -> object:
         """What it depends on and what depends on it, with any trouble there."""
-        return Response(GraphSerializer(graph_of(self.get_object(), self.user)).data)
+        return graph_of(model, self.user)
 
-    @extend_schema(responses=EvidenceLineSerializer(many=True))
-    @action(detail=True, url_path="review-evidence", **UNPAGED)
-    def review_evidence(self, request: Request, key: str) -> Response:
+    @get(gives=EvidenceLineSerializer(many=True), **UNPAGED)
+    def review_evidence(self, model: PredictiveModel) -> Response:
         """What a periodic review held now would have before it."""
-        return Response(period_evidence(self.get_object().leading))
+        return Response(period_evidence(model.leading))
 
 
 ROUTES = {"models": Models, "versions": Versions}

@@ -1,6 +1,4 @@
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
-from rest_framework.decorators import action
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -9,6 +7,7 @@ from registry.mlflow.links import linked_servers, read_now
 from registry.mlflow.matching import match_version
 from registry.models.mlflow import MlflowVersion
 from tenure_core.access import require
+from tenure_core.api.actions import post
 from tenure_core.api.serializers import ReasonSerializer, RecordSerializer
 from tenure_core.api.viewsets import ActorViewSet, RecordViewSet
 
@@ -44,19 +43,16 @@ class MlflowServers(ActorViewSet):
     """The MLflow servers that are listed, and how reading them has gone. For administrators."""
 
     serializer_class = MlflowServerSerializer
-    filter_backends = ()
     pagination_class = None
 
     def list(self, request: Request) -> Response:
         require(self.user, "administer")
         return Response(MlflowServerSerializer(linked_servers(), many=True).data)
 
-    @extend_schema(request=None, responses={204: None})
-    @action(detail=False, methods=["post"])
-    def read(self, request: Request) -> Response:
+    @post(status=204, detail=False)
+    def read(self) -> None:
         """Have them all read at the next tick."""
         read_now(self.user)
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class MlflowVersions(RecordViewSet):
@@ -66,11 +62,10 @@ class MlflowVersions(RecordViewSet):
     serializer_class = MlflowVersionSerializer
     filter_by = ("name=registered_model__name", "number", "is_listed")
 
-    @extend_schema(request=MlflowMatchSerializer)
-    @action(detail=True, methods=["post"])
-    def match(self, request: Request, pk: str) -> Response:
+    @post(MlflowMatchSerializer)
+    def match(self, version: MlflowVersion) -> MlflowVersion:
         """Say that it is another version of the same model."""
-        return self.answer(match_version(self.user, self.get_object(), **self.given(MlflowMatchSerializer)))
+        return match_version(self.user, version, **self.given())
 
 
 ROUTES = {"mlflow-servers": MlflowServers, "mlflow-versions": MlflowVersions}

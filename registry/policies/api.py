@@ -39,7 +39,6 @@ class RiskQuestions(ActorViewSet):
     """The questionnaire that gives a model its tier."""
 
     serializer_class = RiskQuestionSerializer
-    filter_backends = ()
     pagination_class = None
 
     def list(self, request: Request) -> Response:

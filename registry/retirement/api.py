@@ -1,15 +1,12 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from registry.api.fields import ModelField, ReadThrough, VersionField
 from registry.dependencies.graph import HIDDEN
 from registry.models import Retirement
 from tenure_core.access import can
+from tenure_core.api.actions import post
 from tenure_core.api.serializers import (
     ReasonSerializer,
     SignedSerializer,
@@ -59,16 +56,14 @@ class Retirements(Creates, Changes, Signs):
     def sign_off(self, record: Any, password: str) -> Retirement:
         return services.sign_retirement(self.user, record, password)
 
-    @extend_schema(request=ReasonSerializer)
-    @action(detail=True, methods=["post"])
-    def withdraw(self, request: Request, pk: str) -> Response:
-        return self.answer(services.withdraw_retirement(self.user, self.get_object(), **self.given(ReasonSerializer)))
+    @post(ReasonSerializer)
+    def withdraw(self, retirement: Retirement) -> Retirement:
+        return services.withdraw_retirement(self.user, retirement, **self.given())
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
-    def complete(self, request: Request, pk: str) -> Response:
+    @post()
+    def complete(self, retirement: Retirement) -> Retirement:
         """Take the versions out of use, where the decision was signed before their last day."""
-        return self.answer(services.complete_retirement(self.user, self.get_object()))
+        return services.complete_retirement(self.user, retirement)
 
 
 ROUTES = {"retirements": Retirements}

@@ -1,13 +1,11 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.decorators import action
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from registry.api.fields import ModelField
 from registry.models import Strike
+from tenure_core.api.actions import post
 from tenure_core.api.serializers import PersonField, SignedSerializer
 from tenure_core.api.viewsets import Creates, Signs
 
@@ -71,17 +69,15 @@ class Strikes(Creates, Signs):
     def sign_off(self, record: Any, password: str) -> Strike:
         return services.sign_strike(self.user, record, password)
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
-    def decline(self, request: Request, pk: str) -> Response:
-        return self.answer(services.decline_strike(self.user, self.get_object()))
+    @post()
+    def decline(self, strike: Strike) -> Strike:
+        return services.decline_strike(self.user, strike)
 
-    @extend_schema(request=RecordKeySerializer)
-    @action(detail=True, methods=["post"])
-    def erase(self, request: Request, pk: str) -> Response:
+    @post(RecordKeySerializer)
+    def erase(self, strike: Strike) -> Strike:
         """Erase one of the files that it lists."""
-        services.erase_file(self.user, self.get_object(), **self.given(RecordKeySerializer))
-        return self.answer(self.get_object())
+        services.erase_file(self.user, strike, **self.given())
+        return self.get_object()
 
 
 ROUTES = {"strikes": Strikes}

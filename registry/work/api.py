@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -17,6 +16,7 @@ from registry.models.concerns import read_together
 from tenure.spreadsheets import WRITERS
 from tenure_core import clock
 from tenure_core.access import teams_where
+from tenure_core.api.actions import get, post
 from tenure_core.api.viewsets import A_SPREADSHEET, ActorViewSet, Single
 from tenure_core.exports import export_of
 
@@ -55,8 +55,6 @@ class CalendarSerializer(serializers.Serializer):
 
 
 class ConcernList(ActorViewSet):
-    filter_backends = ()
-
     def paginate_queryset(self, queryset: Any) -> list[Any]:
         return read_together(super().paginate_queryset(queryset) or ())
 
@@ -74,11 +72,10 @@ class DueItems(ConcernList):
     def list(self, request: Request) -> Response:
         return self.page_of(self.items(self.asked(DueFilters)))
 
-    @extend_schema(parameters=[DueExportFilters], responses=A_SPREADSHEET)
-    @action(detail=False)
-    def export(self, request: Request) -> HttpResponse:
+    @get(DueExportFilters, gives=A_SPREADSHEET, detail=False)
+    def export(self) -> HttpResponse:
         """The same as a spreadsheet."""
-        asked = self.asked(DueExportFilters)
+        asked = self.asked()
         return export_of(read_together(self.items(asked)), DUE_COLUMNS).download(f"due-{clock.today()}", asked["kind"])
 
 
@@ -104,18 +101,16 @@ class Calendar(Single):
     def list(self, request: Request) -> Response:
         return Response({"address": calendar.feed_address(self.user)})
 
-    @extend_schema(request=None)
-    @action(detail=False, methods=["post"])
-    def renew(self, request: Request) -> Response:
+    @post(detail=False)
+    def renew(self) -> Response:
         """Any earlier address stops working."""
         calendar.renew_feed(self.user)
-        return self.list(request)
+        return self.list(self.request)
 
-    @extend_schema(request=None)
-    @action(detail=False, methods=["post"])
-    def revoke(self, request: Request) -> Response:
+    @post(detail=False)
+    def revoke(self) -> Response:
         calendar.revoke_feed(self.user)
-        return self.list(request)
+        return self.list(self.request)
 
 
 ROUTES = {"due": DueItems, "waiting": WaitingTasks, "calendar": Calendar}

@@ -3,15 +3,14 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from tenure_core.ledger.history import describe, with_previous_body
 from tenure_core.models import Entry, Head
 
+from .actions import get
 from .viewsets import ActorViewSet, ForAdministrators
 
 
@@ -51,9 +50,8 @@ class Ledger(ForAdministrators):
     def list(self, request: Request) -> Response:
         return page_of_events(self, Entry.objects.all())
 
-    @extend_schema(responses=CheckpointSerializer)
-    @action(detail=False)
-    def checkpoint(self, request: Request) -> Response:
+    @get(gives=CheckpointSerializer, detail=False)
+    def checkpoint(self) -> Response:
         return Response({"checkpoint": Head.objects.get().checkpoint})
 
 

@@ -1,11 +1,7 @@
 """The API's routes for people, their access and their inbox."""
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers, status
-from rest_framework.decorators import action
-from rest_framework.request import Request
-from rest_framework.response import Response
+from rest_framework import mixins, serializers
 
 from tenure_core import notices
 from tenure_core.access import colleagues
@@ -13,6 +9,7 @@ from tenure_core.accounts.api import installation, people, tokens
 from tenure_core.models import Notice, Reminder, User
 from tenure_core.quoting import body_of, title_of
 
+from .actions import get, post
 from .viewsets import ActorViewSet
 
 
@@ -45,11 +42,7 @@ class PersonSerializer(serializers.ModelSerializer):
         fields = ["username", "name"]
 
 
-class OwnList(mixins.ListModelMixin, ActorViewSet):
-    filter_backends = ()
-
-
-class InboxViewSet(OwnList):
+class InboxViewSet(mixins.ListModelMixin, ActorViewSet):
     """It is empty for a token that is limited to a model, since a notice may speak of others."""
 
     queryset = Notice.objects.none()
@@ -61,25 +54,20 @@ class InboxViewSet(OwnList):
             return self.queryset
         return notices.inbox(self.user)
 
-    @extend_schema(responses=ReminderSerializer(many=True))
-    @action(detail=True)
-    def reminders(self, request: Request, pk: str) -> Response:
-        return self.page_of(notices.visible_reminders(self.user).filter(digest=self.get_object()), ReminderSerializer)
+    @get(gives=ReminderSerializer(many=True))
+    def reminders(self, notice: Notice) -> object:
+        return notices.visible_reminders(self.user).filter(digest=notice)
 
-    @extend_schema(request=None, responses={204: None})
-    @action(detail=True, methods=["post"])
-    def read(self, request: Request, pk: str) -> Response:
-        notices.mark_read(self.get_queryset().filter(pk=self.get_object().pk))
-        return Response(status=status.HTTP_204_NO_CONTENT)
+    @post(status=204)
+    def read(self, notice: Notice) -> None:
+        notices.mark_read(self.get_queryset().filter(pk=notice.pk))
 
-    @extend_schema(request=None, responses={204: None})
-    @action(detail=False, methods=["post"], url_path="read-all")
-    def read_all(self, request: Request) -> Response:
+    @post(status=204, detail=False)
+    def read_all(self) -> None:
         notices.mark_read(self.get_queryset())
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class PersonViewSet(OwnList):
+class PersonViewSet(mixins.ListModelMixin, ActorViewSet):
     """The people whom you may name, for instance as an owner."""
 
     queryset = User.objects.none()

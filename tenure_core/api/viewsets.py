@@ -1,17 +1,20 @@
 """API routes that read under the visibility rule and write through services."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar, cast
 
 import django_filters
+import pydantic
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.settings import api_settings
 
 from tenure_core import clock
 from tenure_core.access import require, restrict
@@ -19,6 +22,7 @@ from tenure_core.exports import CONTENT_TYPES, Export
 from tenure_core.models import Governed, User
 from tenure_core.signing import sign_record
 
+from .actions import post
 from .parsing import UNSTORABLE, parsed, refuse_unstorable
 from .receipts import IDEMPOTENCY_KEY, made_once
 from .serializers import SignSerializer
@@ -31,9 +35,15 @@ A_SPREADSHEET = {(200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in 
 SPREADSHEET_KIND = OpenApiParameter("kind", enum=list(CONTENT_TYPES), default="csv")
 # Options of an action that answers with a short list, whole.
 UNPAGED: dict[str, Any] = {"filter_backends": [], "pagination_class": None}
+# And of the one that imports a file.
+IMPORTING: dict[str, Any] = {"detail": False, "path": "import", "parser_classes": [MultiPartParser]}
 
 
 class ActorViewSet(viewsets.GenericViewSet):
+    filter_backends: Sequence[Any] = ()
+    # What the action in hand has declared: see `actions`.
+    takes: Any = None
+
     @property
     def user(self) -> User:
         return cast(User, self.request.user)
@@ -53,22 +63,32 @@ class ActorViewSet(viewsets.GenericViewSet):
 
     def given(self, serializer_class: type[serializers.BaseSerializer] | None = None, **options: Any) -> dict[str, Any]:
         """The request's body, parsed."""
-        shape: Any = serializer_class or self.get_serializer_class()
+        shape: Any = serializer_class or self.takes or self.get_serializer_class()
         values = parsed(shape(data=self.request.data, context=self.get_serializer_context(), **options))
         if self.action == "create":
             values.pop("revision", None)
         return values
 
-    def asked(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
+    def asked(self, serializer_class: type[serializers.Serializer] | None = None) -> dict[str, Any]:
         """The query string, parsed."""
         query = self.request.query_params.copy()
         for name in ("page", "page_size"):
             query.pop(name, None)
-        return parsed(serializer_class(data=query, context=self.get_serializer_context()))
+        return parsed((serializer_class or self.takes)(data=query, context=self.get_serializer_context()))
 
     def once(self, make: Callable[[], R]) -> R:
         """The record that `make` adds, or the one that it added for the same request and idempotency key."""
         return made_once(self.request, self.user, make)
+
+    def answer(self, result: Any, code: int = status.HTTP_200_OK, shape: Any = None) -> Response:
+        """`shape` is a serializer's class, a serializer with `many=True`, or the result's own pydantic class."""
+        if isinstance(result, pydantic.BaseModel) and shape is type(result):
+            return Response(result.model_dump(mode="json"), code)
+        many = isinstance(shape, serializers.ListSerializer)
+        shape = type(shape.child) if many else shape or self.get_serializer_class()
+        if many and self.paginator:
+            return self.page_of(result, shape)
+        return Response(shape(result, many=many, context=self.get_serializer_context()).data, code)
 
     def page_of(self, rows: Any, serializer_class: type[serializers.BaseSerializer] | None = None) -> Response:
         shape = serializer_class or self.get_serializer_class()
@@ -77,8 +97,6 @@ class ActorViewSet(viewsets.GenericViewSet):
 
 
 class ForAdministrators(ActorViewSet):
-    filter_backends = ()
-
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
         require(self.user, "administer")
@@ -87,12 +105,12 @@ class ForAdministrators(ActorViewSet):
 class Single(ActorViewSet):
     """A route whose `list` gives one object, such as the dashboard."""
 
-    filter_backends = ()
     pagination_class = None
     is_single = True
 
 
 class RecordViewSet(ActorViewSet, viewsets.ReadOnlyModelViewSet):
+    filter_backends = api_settings.DEFAULT_FILTER_BACKENDS
     # Query parameters beside those that every list has: a field's name, or `parameter=lookup`.
     filter_by: ClassVar[tuple[str, ...]] = ()
 
@@ -102,9 +120,6 @@ class RecordViewSet(ActorViewSet, viewsets.ReadOnlyModelViewSet):
 
     def visible(self) -> QuerySet[Any]:
         return restrict(super().visible(), self.user)
-
-    def answer(self, record: Governed, code: int = status.HTTP_200_OK) -> Response:
-        return Response(self.get_serializer(record).data, status=code)
 
 
 class Creates(RecordViewSet):
@@ -136,11 +151,10 @@ class Signs(RecordViewSet):
     def sign_off(self, record: Any, password: str) -> Governed:
         return sign_record(self.user, record, password)
 
-    @extend_schema(request=SignSerializer)
-    @action(detail=True, methods=["post"])
-    def sign(self, request: Request, **lookup: Any) -> Response:
+    @post(SignSerializer)
+    def sign(self, record: Governed) -> Governed:
         """Needs a signed-in session. A token cannot sign."""
-        return self.answer(self.sign_off(self.get_object(), self.given(SignSerializer)["password"]))
+        return self.sign_off(record, self.given()["password"])
 
 
 class Exports(RecordViewSet):

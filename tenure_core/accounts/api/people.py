@@ -3,15 +3,14 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.decorators import action
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from tenure_core import services
 from tenure_core.access import require, teams_where
 from tenure_core.accounts import leaving, passwords, second_factor
+from tenure_core.api.actions import post
 from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField
 from tenure_core.api.viewsets import Changes, Creates
 from tenure_core.models import Grant, GroupRule, Team, User
@@ -72,20 +71,16 @@ class Accounts(Administered):
     def get_serializer_class(self) -> Any:
         return AccountSerializer if self.action == "list" else AccountDetailSerializer
 
-    @extend_schema(request=LinkRequestSerializer, responses=PasswordLinkSerializer)
-    @action(detail=True, methods=["post"], url_path="password-link")
-    def password_link(self, request: Request, username: str) -> Response:
+    @post(LinkRequestSerializer, gives=PasswordLinkSerializer)
+    def password_link(self, user: User) -> object:
         """Needs a signed-in session."""
-        issued = passwords.issue_link(self.user, self.get_object(), **self.given(LinkRequestSerializer))
-        return Response(PasswordLinkSerializer(issued).data)
+        return passwords.issue_link(self.user, user, **self.given())
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"], url_path="reset-second-factor")
-    def reset_second_factor(self, request: Request, username: str) -> Response:
+    @post()
+    def reset_second_factor(self, person: User) -> User:
         """Needs a signed-in session."""
-        person = self.get_object()
         second_factor.reset(self.user, person)
-        return self.answer(person)
+        return person
 
 
 class TeamSerializer(RecordSerializer):

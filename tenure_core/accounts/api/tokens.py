@@ -39,7 +39,6 @@ class Tokens(mixins.ListModelMixin, ActorViewSet):
 
     queryset = Token.objects.none()
     serializer_class = TokenSerializer
-    filter_backends = ()
     open_to_regulators = ("destroy",)
 
     def visible(self) -> QuerySet[Token]:
