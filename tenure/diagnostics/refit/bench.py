@@ -3,10 +3,9 @@
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from tenure.diagnostics.refit import features
@@ -18,6 +17,9 @@ from tenure.models.base import Model
 from tenure.stats.estimates import Estimate
 from tenure.stats.held_out import Score
 from tenure.stats.influence import symmetric
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 T = TypeVar("T")
 # In standard errors. A sound model goes beyond it about once in a thousand.
@@ -33,10 +35,10 @@ def matters(difference: Estimate, limit: float) -> bool:
 @dataclass(frozen=True, eq=False)
 class Fit:
     model: Model
-    inputs: pd.DataFrame
+    inputs: "pd.DataFrame"
     categories: list[str]
 
-    def predict(self, rows: pd.DataFrame) -> np.ndarray:
+    def predict(self, rows: "pd.DataFrame") -> np.ndarray:
         known = {name: features.with_known_levels(rows[name], self.inputs[name]) for name in self.categories}
         return self.model.predict(rows.assign(**known).reset_index(drop=True))
 
@@ -94,7 +96,7 @@ class Bench:
         """How far a score lies above chance."""
         return symmetric(Score(score.value - self.sample.chance_level, score.influences), self.sample.units)
 
-    def fit(self, inputs: pd.DataFrame, outcomes: np.ndarray, seed: int = 0) -> Fit:
+    def fit(self, inputs: "pd.DataFrame", outcomes: np.ndarray, seed: int = 0) -> Fit:
         self.study.progress(min(self.refits / self._expected, 0.99))
         self.refits += 1
         model = model_of(self.study).refit(inputs.reset_index(drop=True), outcomes, self.study.seed + seed)
@@ -108,7 +110,7 @@ class Bench:
         self,
         sample: FittingSet | None = None,
         *,
-        inputs: pd.DataFrame | None = None,
+        inputs: "pd.DataFrame | None" = None,
         outcomes: np.ndarray | None = None,
         folds: np.ndarray | None = None,
         usable: np.ndarray | bool = True,

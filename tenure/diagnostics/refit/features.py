@@ -1,15 +1,17 @@
 """Leaving features out, and reading any kind of column as numbers."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from tenure.stats.splitting import renumbered
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def typical(column: pd.Series) -> Any:
+
+def typical(column: "pd.Series") -> Any:
     """A value that does occur: the commonest level, or the middle number or time."""
     present = column.dropna()
     if present.empty:
@@ -17,8 +19,10 @@ def typical(column: pd.Series) -> Any:
     return present.mode().iloc[0] if column.dtype == object else present.sort_values().iloc[len(present) // 2]
 
 
-def neutralised(inputs: pd.DataFrame, names: Collection[str], values: dict[str, Any]) -> pd.DataFrame:
+def neutralised(inputs: "pd.DataFrame", names: Collection[str], values: dict[str, Any]) -> "pd.DataFrame":
     """Pipelines name their columns, so a feature cannot be dropped. Held at one value, it says nothing."""
+    import pandas as pd
+
     columns = {
         name: pd.Series(values[name], inputs.index, inputs[name].dtype) if name in names else inputs[name]
         for name in inputs.columns
@@ -26,14 +30,16 @@ def neutralised(inputs: pd.DataFrame, names: Collection[str], values: dict[str, 
     return pd.DataFrame(columns)
 
 
-def with_known_levels(column: pd.Series, fitted_on: pd.Series) -> pd.Series:
+def with_known_levels(column: "pd.Series", fitted_on: "pd.Series") -> "pd.Series":
     """A split can leave a rare level out of the fit, which an encoder may refuse. It becomes the commonest."""
     known = column.isin(fitted_on.unique())
     return column if known.all() else column.where(known, typical(fitted_on))
 
 
-def as_numbers(inputs: pd.DataFrame) -> np.ndarray:
+def as_numbers(inputs: "pd.DataFrame") -> np.ndarray:
     """Numbers and times as they are, and levels as 1 for the commonest and 0 for the rest. Blanks are typical."""
+    import pandas as pd
+
     columns = []
     for _, column in inputs.items():
         if column.dtype == object:
@@ -49,8 +55,10 @@ def standardised(values: np.ndarray) -> np.ndarray:
     return centred / np.where(np.ptp(values, axis=0) > 0, centred.std(axis=0), np.inf)
 
 
-def standard_ranks(inputs: pd.DataFrame) -> np.ndarray:
+def standard_ranks(inputs: "pd.DataFrame") -> np.ndarray:
     """The mean product of two of these columns is their rank correlation."""
+    import pandas as pd
+
     return standardised(pd.DataFrame(as_numbers(inputs)).rank().to_numpy())
 
 

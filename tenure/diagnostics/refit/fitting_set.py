@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from tenure.evaluation.cases import cases_with_outcomes
 from tenure.evaluation.metrics import METRICS
@@ -17,12 +17,15 @@ from tenure.stats.fold_scores import auc_within_folds, r_squared
 from tenure.stats.held_out import Score
 from tenure.tables import Table
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True, eq=False)
 class FittingSet:
     # Positions in the table.
     rows: np.ndarray
-    inputs: pd.DataFrame
+    inputs: "pd.DataFrame"
     outcomes: np.ndarray
     # Each row's subject as a hash, which is the same in every table.
     subjects: np.ndarray
@@ -50,6 +53,8 @@ class FittingSet:
     @cached_property
     def units(self) -> np.ndarray:
         """Numbers the rows that no split may part: those of one subject, and copies of one row."""
+        import pandas as pd
+
         subjects = splitting.renumbered(self.subjects)
         patterns = _patterns(self.inputs)
         if patterns.max() + 1 == len(self):
@@ -94,6 +99,8 @@ class FittingSet:
         return FittingSet(*parts, self.is_regression, self.drawn_from, self.notes)
 
     def followed_by(self, other: "FittingSet") -> "FittingSet":
+        import pandas as pd
+
         return FittingSet(
             np.append(self.rows, other.rows),
             pd.concat([self.inputs, other.inputs], ignore_index=True),
@@ -137,6 +144,8 @@ def _drawn(study: Study, table: Table, most_rows: int) -> FittingSet:
 
 
 def _subjects(table: Table, random: np.random.Generator) -> np.ndarray:
+    import pandas as pd
+
     alone = random.integers(2**64, size=table.rows, dtype=np.uint64)
     if not (name := table.schema.named("subject")) or not table.has(name):
         return alone
@@ -144,5 +153,7 @@ def _subjects(table: Table, random: np.random.Generator) -> np.ndarray:
     return np.where(levels.codes < 0, alone, levels.spread(pd.util.hash_array(np.array(levels.labels, object)), 0))
 
 
-def _patterns(inputs: pd.DataFrame) -> np.ndarray:
+def _patterns(inputs: "pd.DataFrame") -> np.ndarray:
+    import pandas as pd
+
     return splitting.renumbered(pd.util.hash_pandas_object(inputs, index=False).to_numpy())

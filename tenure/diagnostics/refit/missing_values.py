@@ -1,9 +1,8 @@
 """Whether the result depends on how missing values are handled."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from tenure.diagnostics.assurance import Assurance
@@ -21,6 +20,9 @@ from tenure.formats import format_number, format_share, listed
 from tenure.results import Listing
 from tenure.stats.estimates import share
 from tenure.stats.refit_stability import movement
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 OWN, TYPICAL, ESTIMATED = "The pipeline's own way", "Median or commonest value", "Estimated from other features"
 DRAWN, COMPLETE = "Drawn from other rows", "Fitted on complete rows only"
@@ -114,6 +116,8 @@ class MissingValues(RefitDiagnostic):
     def _each_way(
         self, bench: Bench, gappy: list[str], complete: np.ndarray
     ) -> tuple[dict[str, np.ndarray], list[str]]:
+        import pandas as pd
+
         sample, random = bench.sample, bench.study.random("missing values")
         predictions = {OWN: bench.whole().predictions}
         parts: dict[str, list[np.ndarray]] = {TYPICAL: [], ESTIMATED: [], DRAWN: []}
@@ -140,21 +144,23 @@ class MissingValues(RefitDiagnostic):
 class _Filler:
     """Fills every row's gaps from the rows fitted on."""
 
-    def __init__(self, inputs: pd.DataFrame, gappy: list[str], fitted_on: np.ndarray) -> None:
+    def __init__(self, inputs: "pd.DataFrame", gappy: list[str], fitted_on: np.ndarray) -> None:
         self.inputs = inputs
         known = {name: fitted_on & inputs[name].notna().to_numpy() for name in gappy}
         self.donors = {name: rows for name, rows in known.items() if rows.any()}
 
-    def typical(self) -> pd.DataFrame:
+    def typical(self) -> "pd.DataFrame":
         return self._filled({name: features.typical(self.inputs[name][rows]) for name, rows in self.donors.items()})
 
-    def drawn(self, random: np.random.Generator) -> pd.DataFrame:
+    def drawn(self, random: np.random.Generator) -> "pd.DataFrame":
         """Unlike a fixed value, these leave no trace of where the gaps were."""
         pools = {name: self.inputs[name].to_numpy()[rows] for name, rows in self.donors.items()}
         return self._filled({name: random.choice(pool, len(self.inputs)) for name, pool in pools.items()})
 
-    def estimated(self) -> pd.DataFrame:
+    def estimated(self) -> "pd.DataFrame":
         """Numbers by ridge regression on the other features, kept within their range. Levels as the commonest."""
+        import pandas as pd
+
         filled = self.typical()
         standard = features.standardised(features.as_numbers(filled))
         for name, rows in self.donors.items():
@@ -166,12 +172,12 @@ class _Filler:
                 filled[name] = self.inputs[name].fillna(pd.Series(guesses.clip(values.min(), values.max())))
         return filled
 
-    def _filled(self, values: dict[str, object]) -> pd.DataFrame:
+    def _filled(self, values: dict[str, object]) -> "pd.DataFrame":
         inputs = self.inputs
         return inputs.assign(**{name: inputs[name].where(inputs[name].notna(), values[name]) for name in values})
 
 
-def _partly_missing(inputs: pd.DataFrame) -> list[str]:
+def _partly_missing(inputs: "pd.DataFrame") -> list[str]:
     """The columns with gaps, most first."""
     shares = inputs.isna().mean().sort_values(ascending=False, kind="stable")
     return [str(name) for name, missing in shares.items() if 0 < missing < 1]

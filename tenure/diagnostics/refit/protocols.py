@@ -1,15 +1,18 @@
 """Ways of evaluating a pipeline, each tried on reshuffled labels, where an honest one scores no better than chance."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from tenure.diagnostics.refit import features
 from tenure.diagnostics.refit.bench import Bench
 from tenure.diagnostics.refit.fitting_set import FittingSet, fitting_set_of
 from tenure.models.frames import inputs_of
 from tenure.stats import splitting
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # The share of a model's features that must top the ranking before it looks as if they were chosen from it.
 FROM_THE_TOP = 0.7
@@ -84,7 +87,7 @@ def chosen_on_all_rows(bench: Bench, times: int) -> np.ndarray | None:
     return np.array(scores)
 
 
-def _in_place_of(column: pd.Series, other: np.ndarray) -> np.ndarray:
+def _in_place_of(column: "pd.Series", other: np.ndarray) -> np.ndarray:
     """The column's own values in the other's order, so that the pipeline meets nothing that it cannot take."""
     own = np.sort(column.fillna(features.typical(column)).to_numpy())
     ordered = np.sort(other)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 from scipy.special import ndtr
 
@@ -153,6 +152,8 @@ def _carriers(bench: Bench) -> list[str]:
 
 def _heeded(bench: Bench, names: list[str]) -> list[str]:
     """Those that move the fit's predictions, since a pipeline may leave out some of its inputs by design."""
+    import pandas as pd
+
     inputs = bench.sample.inputs
     rows = inputs.iloc[bench.study.random("probe").permutation(len(inputs))[:PROBE_ROWS]]
     probes = [rows, *(features.neutralised(rows, [name], bench.typical) for name in names)]
