@@ -1,48 +1,83 @@
-"""The Celery worker."""
+"""The Celery workers."""
 
 import multiprocessing
 import signal
-import threading
 import warnings
-from collections.abc import Callable
+from functools import partial
 
 from celery.exceptions import SecurityWarning
-from celery.signals import task_postrun
+from celery.signals import task_postrun, task_prerun
+from celery.worker import state
 from django.db import connections
 
 from tenure_core.operations.tidying import tidy_now_and_then
+from tenure_core.tasks import run_job
 
 from .broker import uses_sql_broker
 from .celery import QUEUES_OF, app
+from .supervisor import Part, fork
+
+# Only by ending does a process give back all that a job took, and the libraries that it loaded.
+REST_SECONDS = 30
+MOST_KEPT_KB = 600 * 1024
 
 
-def work(jobs: str, concurrency: int) -> None:
+def workers(jobs: str, concurrency: int) -> Part:
+    # On the SQL transport Celery's own pool shares one lock, and stops for good if an idle child is killed holding it.
+    if uses_sql_broker():
+        return Pool(jobs, concurrency)
+    return Part(jobs, partial(work_in_celerys_pool, jobs, concurrency))
+
+
+def work_in_celerys_pool(jobs: str, concurrency: int) -> None:
     connections.close_all()
+    _work(jobs, f"--concurrency={concurrency}", f"--max-memory-per-child={MOST_KEPT_KB}")
+
+
+def _work(jobs: str, *options: str) -> None:
     # As root, each process would advise an option of Celery's own command, which `tenure` does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     task_postrun.connect(tidy_now_and_then)
     command = ["--quiet", "worker", f"--queues={','.join(QUEUES_OF[jobs])}", f"--hostname={jobs}@%h"]
-    command += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    if uses_sql_broker():
-        # On this transport Celery's own pool shares one lock, and stops for good if an idle child is killed holding it.
-        _keep_running(concurrency, lambda: app.start([*command, "--pool=solo", "--concurrency=1"]))
-    else:
-        app.start([*command, f"--concurrency={concurrency}"])
+    app.start([*command, "--without-gossip", "--without-mingle", "--without-heartbeat", *options])
 
 
-def _keep_running(count: int, target: Callable[[], object]) -> None:
-    """Forks so many processes, and replaces each one that ends until it is asked to stop."""
-    stopping, forking = threading.Event(), multiprocessing.get_context("fork")
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
-    processes: list[multiprocessing.process.BaseProcess] = []
-    while not stopping.is_set():
-        processes = [process for process in processes if process.is_alive()]
-        while len(processes) < count:
-            processes.append(forking.Process(target=target))
-            processes[-1].start()
-        stopping.wait(1)
-    for process in processes:
-        process.terminate()
-    for process in processes:
-        process.join()
+class Pool(Part):
+    """Keeps one worker free, for as long as there is room for another."""
+
+    def __init__(self, jobs: str, most: int) -> None:
+        super().__init__(jobs, partial(_work, jobs, "--pool=solo", "--concurrency=1"))
+        self.most = most
+        self.workers: list[Worker] = []
+
+    def tend(self) -> bool:
+        self.workers = [worker for worker in self.workers if worker.process.is_alive()]
+        if len(self.workers) < self.most and all(worker.is_busy.value for worker in self.workers):
+            self.workers.append(Worker(self))
+        return True
+
+
+class Worker:
+    """A process that runs one job at a time, and ends once no other has followed for a while."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.is_busy = multiprocessing.RawValue("b", False)
+        self.process = fork(partial(self._run, pool))
+
+    def _run(self, pool: Pool) -> None:
+        task_prerun.connect(self._begin_job, sender=app.tasks[run_job.name])
+        task_postrun.connect(self._end_job, sender=app.tasks[run_job.name])
+        signal.signal(signal.SIGALRM, self._retire)
+        pool.run()
+
+    def _begin_job(self, **_: object) -> None:
+        self.is_busy.value = True
+        signal.alarm(0)
+
+    def _end_job(self, **_: object) -> None:
+        self.is_busy.value = False
+        signal.alarm(REST_SECONDS)
+
+    def _retire(self, *_: object) -> None:
+        """As Celery does on SIGTERM, but without announcing it. A task that has begun is finished first."""
+        state.should_stop = 0

@@ -3,12 +3,13 @@
 import os
 import signal
 import sys
+from functools import partial
 
 import click
 
 from tenure_site import environment
 from tenure_site.home import create_home, demo_home, forget_outside_settings, has_installation, home
-from tenure_site.supervisor import LOOPBACK, require_free_port, supervise
+from tenure_site.supervisor import LOOPBACK, Part, require_free_port, supervise
 
 from .startup import (
     create_or_upgrade_installation,
@@ -20,7 +21,8 @@ from .startup import (
 )
 
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
-WORKERS = [["worker", "--jobs", "light"], ["worker", "--jobs", "heavy"]]
+USUAL_WORKERS = ("light", "heavy")
+JOBS_AT_A_TIME = 2
 
 
 def _claim_address(port: int) -> str:
@@ -28,12 +30,10 @@ def _claim_address(port: int) -> str:
     return environment.text("TENURE_URL").rstrip("/")
 
 
-def _everything(port: int) -> list[list[str]]:
-    return [["web", "--port", str(port)], *WORKERS, ["scheduler"]]
-
-
-def _greet(address: str) -> None:
-    click.echo(f"Tenure is running at {address}/ with its data in {home()}. Ctrl-C stops it.")
+def _serve_afresh(port: int) -> None:
+    """Becomes a new `tenure serve`, which keeps neither the memory nor the threads of what this one has computed."""
+    # -P keeps the working directory off the import path, where a user's own `registry` or `monitoring` could be.
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "tenure_site", "serve", f"--port={port}"])
 
 
 def _offer_first_account() -> None:
@@ -49,8 +49,17 @@ def serve(port: int) -> None:
     """Run web, worker and scheduler together, on loopback."""
     require_free_port(port)
     address = _claim_address(port)
-    create_or_upgrade_installation()
-    sys.exit(supervise(_everything(port), port, lambda: _greet(address)))
+    if create_or_upgrade_installation():
+        _serve_afresh(port)
+    from tenure_site.worker import workers
+
+    parts = [
+        Part("web", partial(_serve_pages, LOOPBACK, port)),
+        *(workers(jobs, JOBS_AT_A_TIME) for jobs in USUAL_WORKERS),
+        Part("scheduler", _schedule),
+    ]
+    greeting = f"Tenure is running at {address}/ with its data in {home()}. Ctrl-C stops it."
+    sys.exit(supervise(parts, port, partial(click.echo, greeting)))
 
 
 @click.command()
@@ -64,23 +73,16 @@ def demo(port: int, no_serve: bool) -> None:
         os.environ["TENURE_HOME"] = str(demo_home())
         # These belong to some other application, or to the real installation.
         forget_outside_settings()
-    address = _claim_address(port)
+    _claim_address(port)
     create_or_upgrade_installation()
     from tenure_site.demo.build import USERNAMES, prepare_demo
 
     password = prepare_demo(click.echo)
-
-    def greet() -> None:
-        if no_serve:
-            click.echo(f"The demo is set up in {home()}. A worker, or `tenure tick`, will run its diagnostics.")
-        else:
-            _greet(address)
-        click.echo(f"\n  Users:    {', '.join(USERNAMES)}\n  Password: {password}\n")
-
     if no_serve:
-        greet()
-    else:
-        sys.exit(supervise(_everything(port), port, greet))
+        click.echo(f"The demo is set up in {home()}. A worker, or `tenure tick`, will run its diagnostics.")
+    click.echo(f"\n  Users:    {', '.join(USERNAMES)}\n  Password: {password}\n")
+    if not no_serve:
+        _serve_afresh(port)
 
 
 @click.command()
@@ -90,6 +92,10 @@ def web(port: int, host: str) -> None:
     """Run the web server alone."""
     _claim_address(port)
     open_installation()
+    _serve_pages(host, port)
+
+
+def _serve_pages(host: str, port: int) -> None:
     from tenure_site.web import serve_pages
 
     say_if_held()
@@ -99,15 +105,19 @@ def web(port: int, host: str) -> None:
 
 @click.command()
 @click.option("--jobs", type=click.Choice(["light", "heavy", "urgent"]), help="Without it, one light and one heavy.")
-@click.option("--concurrency", default=2, show_default=True, type=click.IntRange(1), help="Jobs at a time in each.")
+@click.option(
+    "--concurrency", default=JOBS_AT_A_TIME, show_default=True, type=click.IntRange(1), help="Jobs at a time in each."
+)
 def worker(jobs: str | None, concurrency: int) -> None:
     """Run Celery workers alone. Light jobs are checks, reminders and mail; heavy ones diagnostics, drills and PDFs."""
     open_installation()
-    if jobs is None:
-        sys.exit(supervise([[*command, f"--concurrency={concurrency}"] for command in WORKERS]))
-    from tenure_site.worker import work
+    from tenure_site.broker import uses_sql_broker
+    from tenure_site.worker import work_in_celerys_pool, workers
 
-    work(jobs, concurrency)
+    if jobs and not uses_sql_broker():
+        work_in_celerys_pool(jobs, concurrency)
+    else:
+        sys.exit(supervise([workers(each, concurrency) for each in ([jobs] if jobs else USUAL_WORKERS)]))
 
 
 def _note_scheduler_pulse(**_: object) -> None:
@@ -129,6 +139,10 @@ def _end_at_once_when_asked(**_: object) -> None:
 def scheduler() -> None:
     """Run the scheduler alone."""
     open_installation()
+    _schedule()
+
+
+def _schedule() -> None:
     from celery.signals import after_task_publish, beat_init
 
     from tenure_site.celery import app

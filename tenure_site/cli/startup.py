@@ -1,5 +1,6 @@
 """Getting Django ready for a command."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,10 +18,15 @@ def load_django() -> None:
     # Everything that Tenure writes is for its owner alone.
     os.umask(0o077)
     os.environ["DJANGO_SETTINGS_MODULE"] = "tenure_site.settings"
+    # What is imported stays for good. Searching it for garbage is slow, and makes a forked process copy it.
+    gc.disable()
     try:
         django.setup()
     except (ImproperlyConfigured, OSError) as error:
         raise Refused(f"A setting is wrong: {error}") from None
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager
@@ -58,18 +64,21 @@ def say_if_held() -> None:
         click.echo(WHILE_HELD, err=True)
 
 
-def create_or_upgrade_installation() -> None:
+def create_or_upgrade_installation() -> bool:
+    """Whether there was anything to migrate."""
     create_home()
     load_django()
-    upgrade_database()
+    has_migrated = upgrade_database()
     join_installation()
+    return has_migrated
 
 
-def upgrade_database(check_keys: bool = True) -> None:
+def upgrade_database(check_keys: bool = True) -> bool:
     from django.core.management import call_command
 
-    if prepare_upgrade(check_keys):
+    if is_behind := prepare_upgrade(check_keys):
         call_command("migrate", verbosity=0, skip_checks=True)
+    return is_behind
 
 
 def prepare_upgrade(check_keys: bool = True) -> bool:
