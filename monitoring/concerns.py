@@ -77,7 +77,8 @@ class SettingUpChecks(ConcernFinder):
 
 def _lacking_outcome_checks(version: Version) -> list[str]:
     """One that was switched off is not offered again."""
-    feed, present = Feed.of(version), set(Check.objects.filter(version=version).values_list("kind", flat=True))
+    feed = Feed.of(version)
+    present = set(Check.objects.filter(version=version).values_list("kind", flat=True))
     proposed = proposed_checks(feed.schema) if feed else []
     return [each.title.lower() for each in proposed if each.needs_outcomes and each.key not in present]
 
@@ -189,11 +190,8 @@ def _column_change(change: ColumnChange, voided_failures: int, while_live: bool)
     return " ".join([*said, f"Reason: {done.reason}"])
 
 
-class CheckResults(ConcernFinder):
-    unwatched = of_monitoring(
-        "No check watches the model.",
-        severity=Severity.MISSING,
-    )
+class LatestResults(ConcernFinder):
+    unwatched = of_monitoring("No check watches the model.", severity=Severity.MISSING)
     check_not_passing = of_monitoring(
         "The check “{record}” {state}{detail}", section="check-{record.pk}", label="{badge}"
     )

@@ -11,7 +11,7 @@ from tenure_site.home import KEY_FILE, create_home, home, secret_key
 
 
 class SecretKey(Key):
-    name = "secret key"
+    name = noun = "secret key"
     file_names = (KEY_FILE,)
 
     def place(self) -> str:
@@ -41,9 +41,9 @@ class SecretKey(Key):
 
     def replace(self, files: Files) -> list[str]:
         if self.exists():
-            return [f"The secret key is missing from the backup, so the one in {self.place()} takes its place."]
+            return []
         self.create_if_absent()
-        return ["The secret key is missing from the backup, so a new one was made.", *self._how_to_share()]
+        return self._how_to_share()
 
     def forget_dependants(self) -> list[str]:
         # Their apps' codes came from the lost key, so none would ever be accepted again.

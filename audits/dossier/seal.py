@@ -40,6 +40,7 @@ def certificate_of(dossier: Dossier) -> Certificate:
 
 class SigningKey(Key):
     name = "signing certificate"
+    noun = "signing key"
     file_names = (KEY_FILE, CERTIFICATE_FILE)
 
     def place(self) -> str:
@@ -97,10 +98,7 @@ class SigningKey(Key):
         return notes
 
     def replace(self, files: Files) -> list[str]:
-        if self.exists():
-            notes = [f"The signing key is missing from the backup, so the one in {self.place()} takes its place."]
-        else:
-            notes = ["The signing key is missing from the backup, so a new one was made.", *_set_certificate_aside()]
+        notes = [] if self.exists() else _set_certificate_aside()
         self.create_if_absent()
         if CERTIFICATE_FILE in files:
             notes += _keep(keys.certificates_in(files[CERTIFICATE_FILE], "The backup"))

@@ -73,7 +73,8 @@ def put_back(files: Files, fingerprints: Mapping[str, str]) -> PutBack:
         if key in saved:
             done.notes += key.install(files)
         else:
-            done.notes += key.replace(files)
+            successor = f"the one in {key.place()} takes its place" if key.exists() else "a new one was made"
+            done.notes += [f"The {key.noun} is missing from the backup, so {successor}.", *key.replace(files)]
             done.replaced.append(key)
     return done
 

@@ -25,7 +25,22 @@ def present_keys() -> dict[str, str]:
     if not Fingerprint.objects.exclude(name=STORE).exists():
         for key in KEYS:
             key.create_if_absent()
+    for key in KEYS:
+        if not key.exists():
+            raise Refused(
+                f"The {key.noun} is missing from {key.place()}. Put it back or, if it is lost for good, "
+                "run `tenure accept-keys`, which makes a new one."
+            )
     return {key.name: key.fingerprint() for key in KEYS}
+
+
+def replace_lost_keys() -> list[str]:
+    """Returns what the administrator should know."""
+    notes = []
+    for key in KEYS:
+        if not key.exists():
+            notes += [f"The {key.noun} was missing from {key.place()}, so a new one was made.", *key.replace({})]
+    return notes
 
 
 def require_same_keys() -> None:

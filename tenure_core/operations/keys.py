@@ -13,6 +13,8 @@ Files = Mapping[str, bytes]
 class Key(ABC):
     # Its fingerprint is stored under this.
     name: ClassVar[str]
+    # What messages call it.
+    noun: ClassVar[str]
     file_names: ClassVar[tuple[str, ...]]
 
     @abstractmethod
@@ -45,7 +47,7 @@ class Key(ABC):
 
     @abstractmethod
     def replace(self, files: Files) -> list[str]:
-        """The backup's is lost. Makes one unless there is one, and returns what the administrator should know."""
+        """The installation's is lost. Makes one unless there is one, and returns what else to tell."""
 
     def forget_dependants(self) -> list[str]:
         """After `replace`, once the tables are up to date. Returns what people must set up again."""

@@ -10,9 +10,9 @@ from tenure.commands.options import FILE
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure_site import environment
-from tenure_site.home import create_home, home
+from tenure_site.home import create_home, home, require_home
 
-from .startup import load_django, open_database, open_installation, outages_refused, say_if_held, upgrade_database
+from .startup import load_django, open_installation, outages_refused, say_if_held, upgrade_database
 
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -94,11 +94,18 @@ def resume() -> None:
 
 @click.command("accept-keys")
 def accept_keys() -> None:
-    """Make this process's keys the installation's, after replacing one. Then restart every process."""
-    open_database()
-    from tenure_core.operations import agreement
+    """Make this process's keys the installation's, and make any that is lost. Then restart every process."""
+    require_home()
+    load_django()
+    from tenure_core.operations import agreement, upgrades
 
-    changed = agreement.accept_keys()
+    with outages_refused():
+        # An upgrade is refused until the keys agree, so this must not wait for one.
+        if upgrades.needs_upgrade() and not agreement.has_started():
+            upgrades.require_up_to_date()
+        for note in agreement.replace_lost_keys():
+            click.echo(note)
+        changed = agreement.accept_keys()
     click.echo(
         f"Accepted the new {' and '.join(changed)}. Restart every process." if changed else "No key has changed."
     )

@@ -43,17 +43,13 @@ def outages_refused() -> Iterator[None]:
         raise Refused(str(error)) from None
 
 
-def open_database() -> None:
+def open_installation() -> None:
     require_home()
     load_django()
     from tenure_core.operations.upgrades import require_up_to_date
 
     with outages_refused():
         require_up_to_date()
-
-
-def open_installation() -> None:
-    open_database()
     join_installation()
 
 

@@ -239,3 +239,16 @@ def test_a_backup_that_the_release_encrypted_opens_under_the_same_setting(tmp_pa
         stream.write(SMALL.backup.read_bytes())
     target = empty_installation(tmp_path, TENURE_BACKUP_PASSPHRASE=" trimmed by the release ")
     assert "agree" in target.run("restore", "sealed").stdout
+
+
+def test_a_signing_key_that_is_lost_while_an_upgrade_waits_can_be_replaced(tmp_path):
+    tenure = SMALL.as_released(tmp_path)
+    earlier = (tenure.home / "signing-certificate.pem").read_text()
+    (tenure.home / "signing-key.pem").unlink()
+    assert "tenure accept-keys" in tenure.run("manage", "migrate", expect=2).stderr
+    assert not (tenure.home / "signing-key.pem").exists()
+
+    tenure.run("accept-keys")
+    tenure.run("manage", "migrate")
+    assert tenure.run("certificate").stdout != earlier
+    assert earlier in [file.read_text() for file in tenure.home.glob("earlier-certificate-*.pem")]
