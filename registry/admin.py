@@ -9,7 +9,6 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 
-from tenure_core import clock
 from tenure_core.access import teams_where
 from tenure_core.admin.base import GovernedAdmin
 from tenure_core.admin.filters import VisibleChoices
@@ -119,7 +118,7 @@ class InventoryAdmin(GovernedAdmin):
     @admin.display(ordering="next_review_on")
     def next_review(self, model: PredictiveModel) -> str | None:
         day = model.next_review_on
-        return _marked(show_day(day), "Overdue" if day < clock.today() else "", "overdue") if day else None
+        return _marked(show_day(day), "Overdue" if model.review_is_overdue else "", "overdue") if day else None
 
     @admin.display(description="Open findings", ordering="open_findings")
     def open_findings(self, model: Any) -> int:

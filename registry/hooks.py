@@ -61,8 +61,8 @@ class Risk(NamedTuple):
 class Gate(ABC):
     """Something that a version needs in order to go live."""
 
-    key: ClassVar[str]
-    title: ClassVar[str]
+    key: str
+    title: str
     # False for one that no policy can do without.
     optional: ClassVar[bool] = True
     # Whether its evidence describes what the version consists of. It is then outdated by a change to that, and a

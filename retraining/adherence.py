@@ -1,6 +1,7 @@
 """Whether the retraining agreement is being kept."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise, takewhile
 
@@ -16,7 +17,7 @@ from tenure_core.dates import show_day
 from tenure_core.models import Entry
 
 from .change_review import on_held_out_cases
-from .clauses import Clause, clause, has_fired
+from .clauses import Clause
 from .metrics import known_measures
 from .readings import in_service
 from .tasks import next_calendar_retraining
@@ -35,40 +36,39 @@ def clauses_of(model: PredictiveModel) -> list[Clause]:
     clauses += [_limit_trigger(limit, version) for limit in agreement.triggers]
     if version.predecessor():
         criteria = (on_held_out_cases(limit, version) for limit in agreement.acceptance)
-        clauses += [each | {"asks": f"On going live: {each['asks']}"} for each in criteria]
+        clauses += [replace(each, asks=f"On going live: {each.asks}") for each in criteria]
     return clauses
 
 
 def summed_up(clauses: list[Clause]) -> str:
-    if any(each["kept"] is False for each in clauses):
+    if any(each.kept is False for each in clauses):
         return "The agreement is not being kept"
-    if any(map(has_fired, clauses)):
+    if any(each.has_fired for each in clauses):
         return "The agreement calls for retraining"
-    if any(each["kept"] is None for each in clauses):
+    if any(each.kept is None for each in clauses):
         return "The agreement’s checks have changed since it was signed"
     return "The agreement is being kept"
 
 
 def _timing(agreement: Agreement, version: Version) -> Iterator[Clause]:
     model = version.model
-    today = clock.today()
     if due := model.next_review_on:
-        found = f"The next review {'is' if due >= today else 'was'} due on {show_day(due)}."
+        found = f"The next review {'was' if model.review_is_overdue else 'is'} due on {show_day(due)}."
         asks = f"Reviewed every {counted(agreement.review_months, 'month')}"
-        yield clause(asks, "kept" if due >= today else "broken", found)
+        yield Clause(asks, "broken" if model.review_is_overdue else "kept", found)
     if agreement.check_days:
         last = _last_checked_at(version)
         is_recent = last is not None and clock.now() - last <= timedelta(days=agreement.check_days)
         found = f"Last checked on {show_day(last)}." if last else "Never checked."
-        yield clause(f"Checked every {counted(agreement.check_days, 'day')}", "kept" if is_recent else "broken", found)
+        yield Clause(f"Checked every {counted(agreement.check_days, 'day')}", "kept" if is_recent else "broken", found)
     asks = f"Retrained within {counted(agreement.days_to_retrain, 'day')} of a trigger"
-    if task := version.retraining_tasks.filter(closed_at=None).first():
-        found = f"A new version {'is' if task.due_on >= today else 'was'} due by {show_day(task.due_on)}."
-        yield clause(asks, "due" if task.due_on >= today else "broken", found)
+    if task := version.open_retraining_task:
+        found = f"A new version {'was' if task.is_overdue else 'is'} due by {show_day(task.due_on)}."
+        yield Clause(asks, "broken" if task.is_overdue else "due", found)
     else:
         day = next_calendar_retraining(model)
         found = "No task is open." + (f" The calendar next calls on {show_day(day)}." if day else "")
-        yield clause(asks, "kept", found)
+        yield Clause(asks, "kept", found)
 
 
 def _last_checked_at(version: Version) -> datetime | None:
@@ -83,24 +83,24 @@ def _check_trigger(agreement: Agreement, key: str, check: Check | None) -> Itera
     name = check.name if check else key
     asks = f"Retrain when “{name}” fails"
     if check is None:
-        yield clause(asks, "broken", "The live version has no enabled check of that name.")
+        yield Clause(asks, "broken", "The live version has no enabled check of that name.")
         return
     link = check.get_absolute_url()
     if since := check.failing_since:
-        yield clause(asks, "failing", f"It has failed since {since}.", link)
+        yield Clause(asks, "failing", f"It has failed since {since}.", link)
     elif not check.method.can_fail:
-        yield clause(asks, "broken", "With its present settings it can only warn, so this cannot fire.", link)
+        yield Clause(asks, "broken", "With its present settings it can only warn, so this cannot fire.", link)
     elif failure := check.unrecovered:
         found = f"Its last failure was in {failure.period_label}, and it is not shown to have recovered."
-        yield clause(asks, "unrecovered", found, link)
+        yield Clause(asks, "unrecovered", found, link)
     else:
-        yield clause(asks, "watched", "It is running, and did not fail on the newest period that it could judge.", link)
+        yield Clause(asks, "watched", "It is running, and did not fail on the newest period that it could judge.", link)
     changed_at = settings_changed_at(check)
     if changed_at and agreement.signature and changed_at > agreement.signature.created_at:
         found = (
             f"They were changed on {show_day(changed_at)}, after the agreement was signed. A revision agrees to them."
         )
-        yield clause(f"The settings of “{name}”", "altered", found, link)
+        yield Clause(f"The settings of “{name}”", "altered", found, link)
 
 
 def settings_changed_at(check: Check) -> datetime | None:
@@ -119,14 +119,14 @@ def _limit_trigger(limit: Limit, version: Version) -> Clause:
         known = known_measures(version, "trigger_limits")
         if known is not None and limit.measure in METRICS and limit.measure not in known:
             found = "Nothing watches this, since no check measures it for this model. Revise the agreement."
-            return clause(asks, "broken", found)
-        return clause(asks, "broken", "No enabled check has measured it.")
+            return Clause(asks, "broken", found)
+        return Clause(asks, "broken", "No enabled check has measured it.")
     latest = readings[-1]
     figure = limit.telling_figure(latest.metric)
     found = latest.in_words(figure)
     outside = (limit.is_clearly_crossed_by(limit.telling_figure(each.metric)) for each in reversed(readings))
     if count := len(list(takewhile(bool, outside))):
-        return clause(asks, "crossed", f"{found}, and has been outside since {readings[-count].label}.", latest.link)
+        return Clause(asks, "crossed", f"{found}, and has been outside since {readings[-count].label}.", latest.link)
     if figure.value is not None and not limit.allows(figure.value):
-        return clause(asks, "borderline", f"{found}: outside, but not by its whole interval.", latest.link)
-    return clause(asks, "watched", f"{found}.", latest.link)
+        return Clause(asks, "borderline", f"{found}: outside, but not by its whole interval.", latest.link)
+    return Clause(asks, "watched", f"{found}.", latest.link)

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from monitoring.models import Feed
 from registry.inventory.configuration import configuration_digest, configuration_of
-from registry.lifecycle.gates import gate_status, inheritable_gates
+from registry.lifecycle.gates import GateStatus, inheritable_gates
 from registry.models import Agreement, Version
 from registry.models.agreements import CHANGES
 from registry.models.limits import Limit
 from tenure.formats import with_interval
 from tenure_core.models.governed import fingerprint
 
-from .clauses import Clause, Outcome, clause
+from .clauses import Clause, Outcome
 from .readings import held_out, in_service, typed_measures
 
 # Without these, two empty training records would pass for the same model.
@@ -32,11 +32,11 @@ class VersionComparison:
 
     @property
     def digest(self) -> str:
-        return fingerprint([self.predecessor and self.predecessor.pk, self.clauses, self.configuration])
+        return fingerprint([self.predecessor and self.predecessor.pk, *map(asdict, self.clauses), self.configuration])
 
     @property
     def only_lacks_measuring(self) -> bool:
-        return 0 < len(self.obstacles) == sum(each["outcome"] == "unmeasured" for each in self.clauses)
+        return 0 < len(self.obstacles) == sum(each.outcome == "unmeasured" for each in self.clauses)
 
 
 def compare(version: Version) -> VersionComparison:
@@ -49,10 +49,10 @@ def compare(version: Version) -> VersionComparison:
     clauses = list(_changes(agreement, version, predecessor))
     for limit in agreement.acceptance:
         clauses += [on_held_out_cases(limit, version), *_on_newest_batch(limit, version)]
-    obstacles = [f"{each['asks']}: {each['found']}" for each in clauses if each["kept"] is False]
+    obstacles = [str(each) for each in clauses if each.kept is False]
     if not agreement.criteria and not agreement.other_criteria:
         obstacles.append("The agreement sets no acceptance criteria.")
-    if all(gate_status(predecessor, gate).obstacles for gate in inheritable_gates()):
+    if all(GateStatus(gate, predecessor).obstacles for gate in inheritable_gates()):
         obstacles.append(f"Version {predecessor.number} has neither a signed audit nor an approved FMEA to pass on.")
     return VersionComparison(predecessor, clauses, obstacles, configuration_digest(version, predecessor))
 
@@ -60,9 +60,9 @@ def compare(version: Version) -> VersionComparison:
 def on_held_out_cases(limit: Limit, version: Version) -> Clause:
     reading = held_out(version, limit.measure)
     if reading is None or reading.metric.value is None:
-        return clause(str(limit), "unmeasured", "It has not been measured on held-out cases. Run the diagnostics.")
+        return Clause(str(limit), "unmeasured", "It has not been measured on held-out cases. Run the diagnostics.")
     found = f"It is {with_interval(reading.metric)} on {reading.label}."
-    return clause(str(limit), "kept" if limit.allows(reading.metric.value) else "broken", found, reading.link)
+    return Clause(str(limit), "kept" if limit.allows(reading.metric.value) else "broken", found, reading.link)
 
 
 def _on_newest_batch(limit: Limit, version: Version) -> Iterator[Clause]:
@@ -74,7 +74,7 @@ def _on_newest_batch(limit: Limit, version: Version) -> Iterator[Clause]:
         figure = limit.telling_figure(reading.metric)
         if figure.value is not None and not limit.allows(figure.value):
             outcome = "broken" if limit.is_clearly_crossed_by(figure) else "borderline"
-        yield clause(f"{limit}, on the newest batch", outcome, f"{reading.in_words(figure)}.", reading.link)
+        yield Clause(f"{limit}, on the newest batch", outcome, f"{reading.in_words(figure)}.", reading.link)
 
 
 def _changes(agreement: Agreement, version: Version, predecessor: Version) -> Iterator[Clause]:
@@ -87,17 +87,17 @@ def _changes(agreement: Agreement, version: Version, predecessor: Version) -> It
         asks = f"{label} {'may change' if allowed else 'must stay the same'}"
         if name in LEAST_RECORD and not (now and before):
             blank = predecessor if now else version
-            yield clause(asks, "broken", f"Version {blank.number} does not record it.", blank.url("registry:record"))
+            yield Clause(asks, "broken", f"Version {blank.number} does not record it.", blank.url("registry:record"))
         elif name == "inputs" and before and not now and not allowed:
-            yield clause(asks, "unmeasured", f"Version {version.number} has no reference data yet.")
+            yield Clause(asks, "unmeasured", f"Version {version.number} has no reference data yet.")
         elif now != before:
-            yield clause(asks, "changed" if allowed else "broken", _difference(before, now))
+            yield Clause(asks, "changed" if allowed else "broken", _difference(before, now))
         elif now:
-            yield clause(asks, "kept", "The same.")
+            yield Clause(asks, "kept", "The same.")
         elif not allowed and not (name == "threshold" and _predicts_a_number(version)):
-            yield clause(asks, "unknown", "Neither version records it, so the reviewer must ask.")
+            yield Clause(asks, "unknown", "Neither version records it, so the reviewer must ask.")
     if new.get("model_file") != old.get("model_file"):
-        yield clause("The model file", "changed", f"It is not version {predecessor.number}’s.")
+        yield Clause("The model file", "changed", f"It is not version {predecessor.number}’s.")
 
 
 def _predicts_a_number(version: Version) -> bool:

@@ -1,21 +1,10 @@
 """One thing that a retraining agreement asks, beside what was found."""
 
-from typing import Literal, TypedDict
+from dataclasses import dataclass, field
+from typing import Literal
 
-Outcome = Literal[
-    "kept",
-    "broken",
-    "unknown",
-    "unmeasured",
-    "changed",
-    "altered",
-    "borderline",
-    "watched",
-    "failing",
-    "unrecovered",
-    "crossed",
-    "due",
-]
+OfTrigger = Literal["watched", "failing", "unrecovered", "crossed"]
+Outcome = Literal["kept", "broken", "unknown", "unmeasured", "changed", "altered", "borderline", "due", OfTrigger]
 # Whether the agreement is kept, and the badge. A trigger that fires breaks no agreement, but is never green.
 OUTCOMES: dict[Outcome, tuple[bool | None, str, str]] = {
     "kept": (True, "pass", "Kept"),
@@ -33,26 +22,30 @@ OUTCOMES: dict[Outcome, tuple[bool | None, str, str]] = {
 }
 
 
-class Clause(TypedDict):
+@dataclass
+class Clause:
+    """No `Concern`, since most are kept and a signed change review stores every field. Only pages read those back."""
+
     asks: str
-    # Change reviews that release 0.1.0 stored lack it.
+    # It gives the last three. Change reviews that release 0.1.0 stored lack it.
     outcome: Outcome
-    # None where the records do not say.
-    kept: bool | None
-    tone: str
-    label: str
     found: str
-    link: str
+    link: str = ""
+    # None where the records do not say.
+    kept: bool | None = field(init=False)
+    tone: str = field(init=False)
+    label: str = field(init=False)
 
+    def __post_init__(self) -> None:
+        self.kept, self.tone, self.label = OUTCOMES[self.outcome]
 
-def clause(asks: str, outcome: Outcome, found: str, link: str = "") -> Clause:
-    kept, tone, label = OUTCOMES[outcome]
-    return Clause(asks=asks, outcome=outcome, kept=kept, tone=tone, label=label, found=found, link=link)
+    def __str__(self) -> str:
+        return f"{self.asks}: {self.found}"
 
+    @property
+    def has_fired(self) -> bool:
+        return self.outcome in ("failing", "crossed")
 
-def has_fired(trigger: Clause) -> bool:
-    return trigger["outcome"] in ("failing", "crossed")
-
-
-def is_notable(found: Clause) -> bool:
-    return found["outcome"] not in ("kept", "changed", "watched")
+    @property
+    def is_notable(self) -> bool:
+        return self.outcome not in ("kept", "changed", "watched")

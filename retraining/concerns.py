@@ -1,18 +1,16 @@
 from collections.abc import Iterator
 from functools import partial
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.urls import reverse
 
 from registry.concerns.finders import ConcernFinder, Models
 from registry.concerns.places import period_start
 from registry.inventory.configuration import valid_change_review
 from registry.models import Agreement, Concern, Kind, PredictiveModel, RetrainingTask, Severity, Stage, Version
-from tenure_core import clock
 
 from . import ageing
 from .adherence import clauses_of, summed_up
-from .clauses import is_notable
 from .tasks import on_a_calendar
 
 of_retraining = partial(Kind, page="retraining:tab")
@@ -31,8 +29,8 @@ class Deadlines(ConcernFinder):
         tasks = RetrainingTask.objects.filter(version__model__in=models, closed_at=None)
         for task in tasks.select_related("version__model"):
             yield self.retraining_due(task.version, task, due_on=task.due_on, since=task.created_at)
-            # Once it is late, the agreement is not kept.
-            if task.due_on >= clock.today():
+            # Once it is late, its clause says that the agreement is not kept.
+            if not task.is_overdue:
                 yield self.retraining_called_for(task.version.model, task, due_on=task.due_on)
         for model, day in on_a_calendar(models.prefetch_related("leading_version__retraining_tasks")):
             yield self.retraining_scheduled(model.leading, due_on=day)
@@ -42,10 +40,7 @@ class DraftAgreements(ConcernFinder):
     agreement_unsigned = Kind(task="Sign the retraining agreement as {role}", priority=10)
 
     def among(self, models: Models) -> Iterator[Concern]:
-        newer = Agreement.objects.filter(model=OuterRef("model"), number__gt=OuterRef("number"))
-        in_force = PredictiveModel.objects.filter(agreement=OuterRef("pk"))
-        pending = Agreement.objects.filter(~Exists(newer), ~Exists(in_force), model__in=models)
-        for each in pending.select_related("model", "signature"):
+        for each in Agreement.pending(models).select_related("model", "signature"):
             link = reverse("retraining:sign-agreement", args=[each.pk])
             awaited = partial(self.agreement_unsigned, each.model, each, link=link)
             if each.signature is None:
@@ -75,7 +70,7 @@ class Agreeing(ConcernFinder):
             yield self.agreement_to_sign(model, newest, people_ids=signers)
 
     def of_version(self, version: Version) -> Iterator[Concern]:
-        if task := version.retraining_tasks.filter(closed_at=None).first():
+        if task := version.open_retraining_task:
             if successor := task.successor():
                 yield self.successor_to_release(version, successor, due_on=task.due_on, number=successor.number)
             else:
@@ -94,22 +89,18 @@ class Adherence(ConcernFinder):
         section="agreement",
     )
     agreement_weighed = of_retraining("{lines}", topic="Agreement")
-    clause_broken = Kind(
-        "The retraining agreement is not kept. {asks}: {found}", Severity.WRONG, section="agreement", label="Not kept"
-    )
-    clause_in_doubt = Kind(
-        "The retraining agreement may not be kept. {asks}: {found}", Severity.CAUTION, section="agreement"
-    )
+    of_clause = partial(Kind, section="agreement")
+    clause_broken = of_clause("The retraining agreement is not kept. {clause}", Severity.WRONG, label="Not kept")
+    clause_in_doubt = of_clause("The retraining agreement may not be kept. {clause}", Severity.CAUTION)
 
     def of_model(self, model: PredictiveModel) -> Iterator[Concern]:
         if model.agreement is None:
             yield self.no_agreement(model)
         elif clauses := clauses_of(model):
-            lines = [f"{each['label']}: {each['asks']}. {each['found']}" for each in clauses if is_notable(each)]
+            lines = [f"{each.label}: {each.asks}. {each.found}" for each in clauses if each.is_notable]
             yield self.agreement_weighed(model, lines="\n".join([f"{summed_up(clauses)}.", *lines]))
-            for each in (each for each in clauses if not each["kept"]):
-                kind = self.clause_in_doubt if each["kept"] is None else self.clause_broken
-                yield kind(model, asks=each["asks"], found=each["found"])
+            yield from (self.clause_broken(model, clause=each) for each in clauses if each.kept is False)
+            yield from (self.clause_in_doubt(model, clause=each) for each in clauses if each.kept is None)
 
 
 class RetrainingInPeriod(ConcernFinder):

@@ -1,6 +1,7 @@
 """Drafting and signing retraining agreements, and reviewing a change under one."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from datetime import date
 from typing import Any, get_args
 
@@ -107,7 +108,7 @@ def review_change(
             version=version,
             predecessor=comparison.predecessor,
             agreement=version.model.agreement,
-            comparison=comparison.clauses,
+            comparison=[asdict(each) for each in comparison.clauses],
             version_digest=comparison.configuration,
             conclusion=conclusion,
         )

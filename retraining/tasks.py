@@ -27,7 +27,7 @@ def open_task(
     """Nothing happens while one is open, or if this occasion has had one. A void one returns with its deadline."""
     tasks = version.retraining_tasks
     agreement = version.model.agreement
-    if tasks.filter(closed_at=None).exists() or tasks.filter(occasion=occasion, is_void=False).exists():
+    if version.open_retraining_task or tasks.filter(occasion=occasion, is_void=False).exists():
         return
     task = tasks.first()
     if task and task.occasion == occasion and task.agreement == agreement:

@@ -32,12 +32,12 @@ def follow_triggers(
     agreement = version.model.agreement
     if agreement is None:
         return []
-    task = version.retraining_tasks.filter(closed_at=None).first()
+    task = version.open_retraining_task
     if task and not _void_if_unfounded(write, task, feed, changes):
         return []
     if version.stage == Stage.LIVE:
         _open_if_fired(write, version, agreement, feed, changes)
-    if task and not version.retraining_tasks.filter(closed_at=None).exists():
+    if task and not version.open_retraining_task:
         tell_of_void(task)
     return [task] if task else []
 

@@ -12,7 +12,6 @@ from audits.status import outcomes_of
 from registry.models import Finding, Health, Kind, PredictiveModel, Severity, Stage, Version
 from registry.models.health import TROUBLE, health_now
 from tenure.formats import counted
-from tenure_core import clock
 
 from .layout import Tile
 from .scopes import DossierOutline
@@ -35,10 +34,6 @@ class RegisterLine:
     def is_live(self) -> bool:
         return self.model.leading.stage == Stage.LIVE
 
-    @property
-    def review_is_overdue(self) -> bool:
-        return bool(self.model.next_review_on and self.model.next_review_on < clock.today())
-
 
 TROUBLES: list[tuple[Severity, str, Callable[[RegisterLine], object]]] = [
     (
@@ -47,7 +42,7 @@ TROUBLES: list[tuple[Severity, str, Callable[[RegisterLine], object]]] = [
         lambda x: x.is_live and x.health in TROUBLE,
     ),
     (Severity.WRONG, "With a failed audit", lambda x: x.has_failed_audit and not x.model.leading.is_retired),
-    (Severity.WRONG, "Overdue for review", lambda x: x.review_is_overdue),
+    (Severity.WRONG, "Overdue for review", lambda x: x.model.review_is_overdue),
     (Severity.WRONG, "With an overdue finding", lambda x: x.overdue_findings),
     (Severity.WRONG, "Suspended", lambda x: x.model.leading.stage == Stage.SUSPENDED),
     (Severity.MISSING, "Live, with no approval on record", lambda x: x.model.leading.lacks_approval),

@@ -12,7 +12,6 @@ from registry.inventory.configuration import changed_since_signed
 from registry.lifecycle.gates import lapsing_waivers
 from registry.models import ChangeReview, Decision, Finding, Stage, StageChange
 from retraining.adherence import clauses_of, summed_up
-from retraining.clauses import has_fired
 from tenure.formats import counted
 from tenure_core import clock
 from tenure_core.dates import show_day
@@ -110,11 +109,11 @@ def _agreement(held: Holdings) -> Iterator[EvidenceItem]:
 def _keeping(held: Holdings) -> Iterator[EvidenceItem]:
     clauses = clauses_of(held.model)
     link = held.version.url("retraining:tab")
-    if doubted := [each for each in clauses if not each["kept"]]:
-        is_broken = any(each["kept"] is False for each in doubted)
+    if doubted := [each for each in clauses if not each.kept]:
+        is_broken = any(each.kept is False for each in doubted)
         stance, state = (Stance.AGAINST, "Not kept.") if is_broken else (Stance.MIXED, "In doubt.")
-        yield EvidenceItem(stance, " ".join([state, *(f"{each['asks']}: {each['found']}" for each in doubted)]), link)
-    elif fired := [f"{each['asks']}: {each['found']}" for each in clauses if has_fired(each)]:
+        yield EvidenceItem(stance, " ".join([state, *map(str, doubted)]), link)
+    elif fired := [str(each) for each in clauses if each.has_fired]:
         yield EvidenceItem(Stance.MIXED, " ".join([f"{summed_up(clauses)}.", *fired]), link)
     elif clauses:
         yield EvidenceItem(Stance.SUPPORTS, f"Each of its {counted(len(clauses), 'clause')} is kept.", link)
@@ -127,7 +126,7 @@ def _review(held: Holdings) -> Iterator[EvidenceItem]:
     link = held.version.url("registry:decisions")
     last = Decision.objects.filter(version__model=held.model, completes_review=True).first()
     text = f"The last one: {last.get_outcome_display().lower()}. {last.signature}." if last else "None has been held."
-    if due and due < clock.today():
+    if held.model.review_is_overdue:
         yield EvidenceItem(Stance.AGAINST, f"{text} The next has been overdue since {show_day(due)}.", link, last)
     elif due:
         stance = Stance.SUPPORTS if last and not is_self_approved(last) else Stance.MIXED

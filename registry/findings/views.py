@@ -68,7 +68,7 @@ class ShowFinding(FindingPage):
             "facts": facts.finding_facts(self.record),
             "may_judge": set() if self.is_barred else self.may,
             "may_decide": "approve" in self.may and not self.version.is_retired and not self._owns_the_model(),
-            "task": None if self.record.closed_at else self.version.retraining_tasks.filter(closed_at=None).first(),
+            "task": None if self.record.closed_at else self.version.open_retraining_task,
             "links": [link for part in SECTIONS for link in part.finding_links(self.record, self.may)],
         }
 

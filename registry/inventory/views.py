@@ -15,7 +15,6 @@ from registry.hooks import FAILING_CHECKS, SECTIONS
 from registry.lifecycle.concerns import LapsingWaivers
 from registry.models import CustomField, Dependency, Finding, PredictiveModel, Stage
 from registry.pages import VersionFormPage, VersionPage
-from tenure_core import clock
 from tenure_core.access import can, teams_where, visible_or_404
 from tenure_core.models import Signature, User
 from tenure_core.pages import Crumb, FormPage, Page
@@ -73,7 +72,6 @@ class OverviewTab(VersionPage):
             "is_on_a_waiver": any(step.kind is LapsingWaivers.live_on_waiver for step in steps),
             "suspension": version.stage_changes.first() if version.stage == Stage.SUSPENDED else None,
             "upstream": trouble_upstream_of(self.model, self.user),
-            "today": clock.today(),
         }
 
 

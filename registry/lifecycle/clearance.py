@@ -3,7 +3,7 @@
 from registry.models import Concern, Kind, Stage, Version
 from tenure_core import clock
 
-from .gates import bare_gate_statuses, gates
+from .gates import blocking_gates, gates
 
 
 class Deployment:
@@ -34,12 +34,11 @@ def obstacles_to_deploying(version: Version) -> list[Concern]:
     for retirement in retirements.exclude(signature=None):
         if version in retirement.still_in_use():
             obstacles.append(Deployment.past_last_day(version, retirement))
-    for gate in bare_gate_statuses(version):
-        if gate.state == "blocked":
-            earlier = gate.could_inherit_from
-            hint = f" A change review could pass on version {earlier.number}’s." if earlier else ""
-            for each in gate.obstacles:
-                obstacles.append(Deployment.gate_blocks(version, link=each.link, gate=gate, obstacle=each, hint=hint))
+    for gate in blocking_gates(version):
+        earlier = gate.could_inherit_from
+        hint = f" A change review could pass on version {earlier.number}’s." if earlier else ""
+        for each in gate.obstacles:
+            obstacles.append(Deployment.gate_blocks(version, link=each.link, gate=gate, obstacle=each, hint=hint))
     return obstacles
 
 

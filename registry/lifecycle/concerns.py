@@ -7,7 +7,7 @@ from registry.concerns.finders import ConcernFinder, Models
 from registry.models import Concern, Kind, PredictiveModel, Severity, Stage, Version, Waiver
 from tenure_core.dates import show_day
 
-from .gates import bare_gate_statuses, lapsing_waivers, outdated_evidence
+from .gates import blocking_gates, lapsing_waivers, outdated_evidence
 
 at_release = partial(Kind, page="registry:release")
 
@@ -106,5 +106,5 @@ class Releases(ConcernFinder):
     def among(self, models: Models) -> Iterator[Concern]:
         never_live = Version.objects.filter(model__in=models, deployed_on=None).select_related("model")
         for version in never_live.filter(stage__in=(Stage.VALIDATION, Stage.APPROVED)):
-            if all(gate.state != "blocked" for gate in bare_gate_statuses(version)):
+            if not any(blocking_gates(version)):
                 yield self.ready_to_go_live(version)

@@ -1,8 +1,8 @@
 """Whether a version may go live, and what stands in its way."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import Any
 
 from registry.hooks import GATES, Gate
@@ -17,11 +17,22 @@ logger = logging.getLogger(__name__)
 
 
 class AnyGate:
-    gate_absent = Kind("The policy requires this, but nothing installed can judge it.", key="absent")
     gate_error = Kind("Tenure could not judge this. The server’s log has the cause.", key="error")
     changed_since_signed = Kind(
         "Since it was signed, this version has changed in its {parts}.", key="changed:{digest}", page="registry:history"
     )
+
+
+class AbsentGate(Gate):
+    """Stands in for one that the policy requires and nothing provides."""
+
+    gate_absent = Kind("The policy requires this, but nothing installed can judge it.", key="absent")
+
+    def __init__(self, key: str) -> None:
+        self.key = self.title = key
+
+    def obstacles(self, version: Version) -> Iterator[Concern]:
+        yield self.gate_absent(version)
 
 
 class StatedUse(Gate):
@@ -51,20 +62,39 @@ class NoBlockingFinding(Gate):
                     yield self.alarm_blocks(version, alarm, link=alarm.link)
 
 
-@dataclass(frozen=True)
 class GateStatus:
-    key: str
-    title: str
-    required: bool
-    obstacles: list[Concern]
-    # One that is in date and covers every obstacle.
-    waiver: Waiver | None = None
+    """The gate is judged at once. What else a signer should know is found only if it is asked for."""
+
     inherited_from: Version | None = None
     # The version from which a change review could pass it on.
     could_inherit_from: Version | None = None
-    # The gate's own remarks.
-    cautions: Sequence[str] = ()
-    unchecked: Sequence[str] = ()
+
+    def __init__(self, gate: Gate, version: Version, required: bool = True) -> None:
+        self.gate = gate
+        self.version = version
+        self.required = required
+        self.key = gate.key
+        self.title = gate.title_for(version)
+        self.obstacles = _obstacles(gate, version)
+        if self.obstacles and gate.may_inherit(version):
+            lineage = inherits_from(version)
+            self.inherited_from = next((earlier for earlier in lineage if not _obstacles(gate, earlier)), None)
+            if self.inherited_from:
+                self.obstacles = []
+            elif version.model.agreement_id and not lineage:
+                self.could_inherit_from = version.predecessor()
+        self.missing = {obstacle.key for obstacle in self.obstacles}
+        waivers = version.waivers.filter(gate=gate.key).order_by("-expires_on") if self.missing else ()
+        # One that is in date and covers every obstacle.
+        self.waiver = next((each for each in waivers if not each.has_expired and self.missing <= {*each.covers}), None)
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        return [*self.gate.conditions(self.version), *self.gate.remarks(self.inherited_from or self.version)]
+
+    @cached_property
+    def unchecked(self) -> list[str]:
+        return list(self.gate.unchecked(self.version))
 
     @property
     def state(self) -> str:
@@ -112,51 +142,33 @@ def inheritable_gates() -> list[Gate]:
 
 
 def gate_statuses(version: Version, only: Collection[str] | None = None) -> list[GateStatus]:
-    """Of every gate, or of those with these keys, with all that a signer should know."""
-    known, said = gates(), []
-    for each in bare_gate_statuses(version, only):
-        if gate := known.get(each.key):
-            cautions = [*gate.conditions(version), *gate.remarks(each.inherited_from or version)]
-            each = replace(each, cautions=cautions, unchecked=list(gate.unchecked(version)))
-        said.append(each)
-    return said
+    """Of every gate, or of those with these keys."""
+    return list(_judged(version, only))
 
 
-def bare_gate_statuses(version: Version, only: Collection[str] | None = None) -> Iterator[GateStatus]:
-    """Without cautions. A gate that the policy requires blocks also when nothing provides it."""
+def blocking_gates(version: Version) -> Iterator[GateStatus]:
+    """One at a time, so that asking whether there is any judges no more than it must."""
+    return (each for each in _judged(version, None) if each.state == "blocked")
+
+
+def _judged(version: Version, only: Collection[str] | None) -> Iterator[GateStatus]:
     known = gates()
     required = version.model.policy.required_evidence
     for key in dict.fromkeys([*known, *required]):
-        if only is not None and key not in only:
-            continue
-        if gate := known.get(key):
-            yield gate_status(version, gate, key in required or gate.binds(version))
-        else:
-            yield _waived(version, key, key, True, [AnyGate.gate_absent(version)])
-
-
-def gate_status(version: Version, gate: Gate, required: bool = True) -> GateStatus:
-    title, obstacles = gate.title_for(version), _obstacles(gate, version)
-    if not (obstacles and gate.may_inherit(version)):
-        return _waived(version, gate.key, title, required, obstacles)
-    lineage = inherits_from(version)
-    for earlier in lineage:
-        if not _obstacles(gate, earlier):
-            return GateStatus(gate.key, title, required, [], inherited_from=earlier)
-    candidate = version.predecessor() if version.model.agreement_id and not lineage else None
-    return replace(_waived(version, gate.key, title, required, obstacles), could_inherit_from=candidate)
+        if only is None or key in only:
+            gate = known.get(key) or AbsentGate(key)
+            yield GateStatus(gate, version, key in required or gate.binds(version))
 
 
 def lapsing_waivers(version: Version) -> list[Waiver]:
     """For each gate, the longest waiver of something that is still missing."""
     waivers = list(version.waivers.order_by("-expires_on"))
     lapsing = []
-    for each in bare_gate_statuses(version, only={waiver.gate for waiver in waivers}) if waivers else ():
-        missing = {obstacle.key for obstacle in each.obstacles} if each.required else set()
+    for each in gate_statuses(version, only={waiver.gate for waiver in waivers}) if waivers else ():
         # A gate that could not be judged is not shown to be met.
-        unjudged = AnyGate.gate_error.key in missing
-        own = (waiver for waiver in waivers if waiver.gate == each.key)
-        lapsing += [waiver for waiver in own if unjudged or missing & waiver.covers.keys()][:1]
+        unjudged = AnyGate.gate_error.key in each.missing
+        own = (waiver for waiver in waivers if each.required and waiver.gate == each.key)
+        lapsing += [waiver for waiver in own if unjudged or each.missing & waiver.covers.keys()][:1]
     return lapsing
 
 
@@ -182,10 +194,3 @@ def _outdated(gate: Gate, version: Version) -> Iterator[Concern]:
     if gate.inheritable and (changed := changed_since_signed(version, gate.key)):
         parts = ", ".join(name.replace("_", " ") for name in changed)
         yield AnyGate.changed_since_signed(version, parts=parts, digest=fingerprint(changed))
-
-
-def _waived(version: Version, key: str, title: str, required: bool, obstacles: list[Concern]) -> GateStatus:
-    missing = {obstacle.key for obstacle in obstacles}
-    waivers = version.waivers.filter(gate=key).order_by("-expires_on") if missing else ()
-    covering = (waiver for waiver in waivers if not waiver.has_expired and missing <= waiver.covers.keys())
-    return GateStatus(key, title, required, obstacles, next(covering, None))

@@ -155,6 +155,7 @@ def _approve(
         if blocked := [gate for gate in gates if gate.state == "blocked"]:
             raise ValidationError([f"{gate.title}: {each.text}" for gate in blocked for each in gate.obstacles])
         require_as_seen(seen_digest, fingerprint_of_gates(*gates))
+        as_they_stood = rows_stored(gate.recorded() for gate in gates)
         write.change(version, {"approved_on": today, "deployed_on": version.deployed_on or today}, "approved")
         returns = version.model.has_served and not version.model.versions.filter(stage=Stage.LIVE).exists()
         for other in version.model.versions.exclude(pk=version.pk):
@@ -162,7 +163,6 @@ def _approve(
                 # Leaving service does not approve a version that was imported with no approval.
                 resting = Stage.APPROVED if other.was_approved else Stage.VALIDATION
                 record_move(write, other, resting, f"Version {version.number} took its place.")
-        as_they_stood = rows_stored(gate.recorded() for gate in gates)
         change = write.sign(record_move(write, version, stage, reason, gates=as_they_stood))
         if returns:
             _announce(change, "is live", joined("The model may be used again. ", change.why))

@@ -7,9 +7,10 @@ gates follow a change review.
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from tenure.upgrades import Added
+from tenure_core import clock
 from tenure_core.access import people_who_can
 from tenure_core.models import Governed, Signed, User
 from tenure_core.quoting import joined
@@ -93,6 +94,13 @@ class Agreement(Signed):
 
     def get_absolute_url(self) -> str:
         return self.model.leading.url("retraining:tab")
+
+    @classmethod
+    def pending(cls, among: models.QuerySet[PredictiveModel]) -> models.QuerySet["Agreement"]:
+        """Each model's newest, if it is not yet in force."""
+        newer = cls.objects.filter(model=OuterRef("model"), number__gt=OuterRef("number"))
+        in_force = PredictiveModel.objects.filter(agreement=OuterRef("pk"))
+        return cls.objects.filter(~Exists(newer), ~Exists(in_force), model__in=among)
 
     def clean(self) -> None:
         for name in ("trigger_limits", "criteria"):
@@ -196,6 +204,10 @@ class RetrainingTask(Governed):
 
     def get_absolute_url(self) -> str:
         return self.version.url("retraining:tab")
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.due_on < clock.today()
 
     @property
     def whole_cause(self) -> str:

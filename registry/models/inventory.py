@@ -1,6 +1,6 @@
 from datetime import date, timedelta
 from itertools import dropwhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
@@ -10,11 +10,15 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 
 from tenure.upgrades import Added
+from tenure_core import clock
 from tenure_core.models import Entry, Governed, Installation, Team, User
 from tenure_core.quoting import quote
 
 from .health import HasHealth
 from .policies import Tier, TierPolicy
+
+if TYPE_CHECKING:
+    from .agreements import RetrainingTask
 
 
 class Stage(models.TextChoices):
@@ -156,6 +160,10 @@ class PredictiveModel(Governed):
             raise ValidationError("This model is retired. Its record stays as it is.")
 
     @property
+    def review_is_overdue(self) -> bool:
+        return self.next_review_on is not None and self.next_review_on < clock.today()
+
+    @property
     def has_served(self) -> bool:
         return self.versions.filter(stage_changes__to_stage__in=IN_SERVICE).exists()
 
@@ -232,6 +240,10 @@ class Version(HasHealth):
     @property
     def stage_label(self) -> str:
         return "Replaced" if self.is_replaced else self.get_stage_display()
+
+    @property
+    def open_retraining_task(self) -> "RetrainingTask | None":
+        return self.retraining_tasks.filter(closed_at=None).first()
 
     def predecessor(self) -> "Version | None":
         """The newest earlier version that was approved."""

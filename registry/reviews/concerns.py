@@ -46,7 +46,7 @@ class Reviews(ConcernFinder):
                 yield self.review_near(model.leading, due_on=day)
             if is_near and model not in unapproved:
                 yield self.review_awaited(model, due_on=day)
-            if day < clock.today():
+            if model.review_is_overdue:
                 yield self.review_overdue(model, due_on=day)
 
 

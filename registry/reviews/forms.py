@@ -55,7 +55,7 @@ class DecisionForm(VersionRecordForm, SignForm):
             "findings": still_open,
             "fallback": version.stage == Stage.LIVE,
             "lifts_restrictions": version.restrictions_in_force,
-            "ends_retraining": version.retraining_tasks.filter(closed_at=None).exists(),
+            "ends_retraining": version.open_retraining_task,
         }
         self.drop(*(name for name, applying in applies.items() if not applying))
 

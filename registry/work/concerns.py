@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from functools import cache
 
-from django.db.models import Exists, OuterRef
 from django.urls import reverse
 
 from registry.concerns.finders import ConcernFinder, Models
 from registry.inventory.queries import OWNER_HAS_LEFT, models_in_use
-from registry.models import Agreement, Concern, Finding, Kind, PredictiveModel, Stage
+from registry.models import Agreement, Concern, Finding, Kind, Stage
 from registry.models.concerns import Wording
 from tenure.formats import counted, listed
 from tenure_core.access import cannot, people_who_can
@@ -41,10 +40,7 @@ class Vacancies(ConcernFinder):
 
     def of_signers(self, models: Models) -> Iterator[Concern]:
         members = cache(lambda team: set(people_who_can("view", team).values_list("pk", flat=True)))
-        newer = Agreement.objects.filter(model=OuterRef("model"), number__gt=OuterRef("number"))
-        in_force = PredictiveModel.objects.filter(agreement=OuterRef("pk"))
-        pending = Agreement.objects.filter(~Exists(newer), ~Exists(in_force), model__in=models)
-        for agreement in pending.select_related("model"):
+        for agreement in Agreement.pending(models).select_related("model"):
             model = agreement.model
             gone = set(agreement.users) - members(model.team_id)
             if gone and (leavers := [each.pk for each in agreement.awaited_users().filter(pk__in=gone)]):

@@ -91,7 +91,7 @@ for signer in (model.owner, *agreement.named_users()):
 model.refresh_from_db()
 print(json.dumps({
     "keys": dict(Check.objects.values_list("pk", "key")),
-    "trigger": clauses_of(model)[-1]["outcome"],
+    "trigger": clauses_of(model)[-1].outcome,
     "calls for retraining": calls_for(check.version.retraining_tasks.get(), check.health_run()),
     "problems": verify_ledger(),
 }))

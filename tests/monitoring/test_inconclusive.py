@@ -102,7 +102,7 @@ def test_a_failure_that_turns_inconclusive_has_not_recovered(cast, check, versio
     spell = "Not shown to have recovered since it failed in January 2025"
     for address in (version.url("monitoring:tab"), Finding.objects.get().get_absolute_url()):
         assert spell in browse(cast.validator).get(address).text
-    assert "unrecovered" in [each["outcome"] for each in clauses_of(fresh(version.model))]
+    assert "unrecovered" in [each.outcome for each in clauses_of(fresh(version.model))]
     with pytest.raises(PermissionDenied, match="not shown to have recovered"):
         checks.change_check(cast.owner, fresh(check), {"enabled": False})
 

@@ -238,7 +238,7 @@ def test_an_agreed_limit_is_crossed_by_the_pooled_figure_or_by_the_periods_own(c
     work_on_data()
 
     assert found in RetrainingTask.objects.get().cause
-    assert clauses_of(fresh(version.model))[-1]["outcome"] == "crossed"
+    assert clauses_of(fresh(version.model))[-1].outcome == "crossed"
 
 
 def test_a_trend_follows_its_metric_through_a_change_of_label_and_a_lost_file(check, version, monkeypatch):

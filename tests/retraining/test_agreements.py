@@ -148,7 +148,7 @@ def test_the_calendar_opens_a_task_that_a_new_live_version_ends(cast, model, ver
 
 def test_the_page_says_which_clauses_are_not_kept(cast, model, version, clock):
     def broken():
-        return [each["asks"] for each in clauses_of(fresh(model)) if not each["kept"]]
+        return [each.asks for each in clauses_of(fresh(model)) if not each.kept]
 
     [check] = start_monitoring(version, "calibration")
     agree(cast, model, check_days=35, review_months=3, trigger_checks=["Calibration"], days_to_retrain=10)
@@ -169,7 +169,7 @@ def test_the_page_says_which_clauses_are_not_kept(cast, model, version, clock):
 
 def test_a_trigger_that_has_fired_cannot_fire_or_was_loosened_is_never_shown_as_kept(cast, model, version, browse):
     def triggers():
-        return [(each["label"], each["found"]) for each in clauses_of(fresh(model))[2:]]
+        return [(each.label, each.found) for each in clauses_of(fresh(model))[2:]]
 
     check, _ = start_monitoring(version, "calibration", "estimate")
     form = browse(cast.owner).get(version.url("retraining:agreement")).context["form"]

@@ -24,7 +24,7 @@ def rename(cast, check, name):
 
 
 def triggers(model):
-    return [each["outcome"] for each in clauses_of(fresh(model))[2:]]
+    return [each.outcome for each in clauses_of(fresh(model))[2:]]
 
 
 def test_a_trigger_and_a_limit_outlast_the_renaming_of_their_check(cast, model, version):

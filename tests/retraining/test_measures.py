@@ -66,6 +66,6 @@ def test_one_that_is_signed_opens_and_says_that_nothing_watches_it(cast, client,
     agree(cast, model, trigger_limits=ON_CONCORDANCE)
     start_monitoring(version)
     go_live(cast, version)
-    assert False in [clause["kept"] for clause in clauses_of(fresh(model))]
+    assert False in [clause.kept for clause in clauses_of(fresh(model))]
     client.force_login(cast.owner)
     assert "Nothing watches this" in client.get(version.url("retraining:tab")).text
