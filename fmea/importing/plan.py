@@ -61,7 +61,7 @@ def mapped(sheet: Sheet, choices: Choices, method: str, shown_as: str | None = N
     targets = targets_for(sheet.headers, own_workbook or shown_as)
     plan = WorksheetPlan(sheet, targets, map_columns(sheet, targets, choices))
     if not plan.is_laid_out_by_tenure:
-        settle_columns(sheet, plan.columns, choices, method)
+        settle_columns(plan.sheet, plan.columns, choices, method)
     return plan
 
 
@@ -72,6 +72,7 @@ def plan_import(
     questions = ValueQuestions(choices)
     method = base.method if base else rating.SOD
     plan = mapped(sheet, choices, method)
+    sheet = plan.sheet
     is_export = plan.is_export
     fields = dict(plan.columns.fields)
     if "failure_mode" not in fields:

@@ -17,7 +17,6 @@ class WorksheetImport(VersionPage, ImportPage):
     tab = TAB
     action = "assess"
     usual_headers = USUAL_HEADERS
-    fill_merged = True
 
 
 class ChooseWorksheet(WorksheetImport, ChooseSheet):

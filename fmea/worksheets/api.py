@@ -152,7 +152,7 @@ class Worksheets(Creates, Changes):
         version = given.pop("version")
         dry_run = given.pop("dry_run", False)
         require(self.user, "assess", version)
-        sheet = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS, fill_merged=True)
+        sheet = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS)
         choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
         plan = plan_import(version, sheet, choices, **given)
         refuse_with_preview(plan, PreviewSerializer)

@@ -59,7 +59,7 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
         return plan
 
     headers = plan.columns.fields | _keep_extra(actor, plan, custom, options)
-    for row in sheet.rows:
+    for row in plan.sheet.rows:
         cells = {name: row.cells[header] for name, header in headers.items()}
         plan.outcomes.append(ModelDraft(row.place, cells.get("name", ""), cells=cells))
     questions = ValueQuestions(choices)
@@ -177,8 +177,10 @@ def _sum_up(plan: ImportPlan, custom: dict[str, CustomField]) -> None:
         )
     if plan.new_teams:
         plan.notes.append(f"New teams: {quoted_list([team.name for team in plan.new_teams])}.")
-    if plan.columns.left_out:
-        plan.notes.append(f"Columns left out: {quoted_list(plan.columns.left_out)}.")
+    if left_out := [
+        each for each in plan.columns.left_out if each not in (*plan.sheet.nameless, *plan.sheet.side_table)
+    ]:
+        plan.notes.append(f"Columns left out: {quoted_list(left_out)}.")
     for name in ("owner", "team"):
         unnamed = Counter(str(draft.values[name]) for draft in new if says_nothing(draft.cells.get(name, "")))
         for usual, count in unnamed.items():

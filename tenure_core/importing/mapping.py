@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
 
 from tenure.errors import Refused
 from tenure.formats import quoted, quoted_list
-from tenure.tables.raw import folded
+from tenure.tables.formats.tiers import BETWEEN_TIERS
+from tenure.tables.raw import folded, numbered
 
 from .sheet import Sheet
 
@@ -73,22 +76,34 @@ def words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
+# The ways in which a header can name a field, the surest first.
+FITS: Sequence[Callable[[Target, Any], object]] = (
+    lambda target, header: header == target.name,
+    lambda target, header: header.casefold() == target.exported.casefold(),
+    lambda target, header: folded(header) == folded(target.name),
+    lambda target, header: not target.usual and folded(header) == folded(target.label),
+    lambda target, header: words(header) in (words(target.name), words(target.label)) and target.usual,
+    lambda target, header: target.usual and re.fullmatch(target.usual, words(header)),
+)
+
+
 def map_columns(sheet: Sheet, targets: Sequence[Target], choices: Choices) -> Columns:
     fields = {_target(targets, name): header and _header(sheet, header) for name, header in choices.fields.items()}
     left_out = [_header(sheet, header) for header in choices.left_out]
-    taken = {*fields.values(), *left_out, *choices.extra}
-    for fits in (
-        lambda target, header: header == target.name,
-        lambda target, header: header.casefold() == target.exported.casefold(),
-        lambda target, header: folded(header) == folded(target.name),
-        lambda target, header: not target.usual and folded(header) == folded(target.label),
-        lambda target, header: words(header) in (words(target.name), words(target.label)) and target.usual,
-        lambda target, header: target.usual and re.fullmatch(target.usual, words(header)),
-    ):
+    if both := [header for header in left_out if header in fields.values()]:
+        raise Refused(f"The column {quoted(both[0])} cannot both fill a field and be left out.")
+    chosen = {*fields.values(), *left_out, *choices.extra}
+    left_out += [header for header in (*sheet.nameless, *sheet.side_table) if header not in chosen]
+    taken = {*chosen, *left_out}
+    # A header in tiers is tried whole, and then by its lowest tier.
+    whole = {header: header for header in sheet.headers}
+    lowest = zip(whole, numbered([header.rpartition(BETWEEN_TIERS)[2] for header in whole]), strict=True)
+    for spellings, fits in product((whole, {header: name for header, name in lowest if name != header}), FITS):
         for target in (each for each in targets if each.name not in fields):
-            if found := next((each for each in sheet.headers if each not in taken and fits(target, each)), None):
+            if found := next((each for each in spellings if each not in taken and fits(target, spellings[each])), None):
                 fields[target.name] = found
                 taken.add(found)
+    left_out = [header for header in sheet.headers if header in left_out]
     return Columns(sheet.headers, {name: header for name, header in fields.items() if header}, left_out)
 
 

@@ -19,8 +19,6 @@ from .sheet import Sheet, read_sheet
 
 class ImportPage(FormPage):
     usual_headers: ClassVar[Collection[str]] = ()
-    # Whether a cell that is merged over several rows speaks for each of them.
-    fill_merged: ClassVar[bool] = False
 
 
 class ChooseSheet(ImportPage):
@@ -34,7 +32,7 @@ class ChooseSheet(ImportPage):
     def submit(self, form: SheetForm) -> str:
         upload = uploads.received(form.cleaned_data["file"])
         # A file that cannot be read is refused here, beside the field that took it.
-        read_sheet(upload, self.usual_headers, self.fill_merged)
+        read_sheet(upload, self.usual_headers)
         return self.preview_address(uploads.hold(self.request, upload))
 
 
@@ -53,9 +51,7 @@ class PreviewSheet(ImportPage):
         raise NotImplementedError
 
     def form_options(self) -> dict[str, Any]:
-        self.sheet: Sheet = read_sheet(
-            uploads.held(self.request, self.kwargs["ticket"]), self.usual_headers, self.fill_merged
-        )
+        self.sheet: Sheet = read_sheet(uploads.held(self.request, self.kwargs["ticket"]), self.usual_headers)
         return {"sheet": self.sheet}
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:

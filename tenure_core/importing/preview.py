@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
 from tenure.errors import Refused
-from tenure.formats import counted, one_line
+from tenure.formats import counted, one_line, quoted_list
 from tenure_core.models.governed import fingerprint
 
 from .mapping import Columns, Target, ValueQuestion
@@ -41,6 +41,15 @@ class ImportPreview(Generic[R]):
     # Of the file as a whole.
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        aside = []
+        for what, headers in (("having no name", self.sheet.nameless), ("as a side table", self.sheet.side_table)):
+            if left_out := [header for header in headers if header in self.columns.left_out]:
+                self.notes.append(f"Left out, {what}: {quoted_list(left_out)}.")
+                aside += left_out
+        if aside:
+            self.sheet = self.sheet.without_rows_of(aside)
 
     @property
     def all_problems(self) -> list[str]:

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -12,14 +12,14 @@ import pyarrow as pa
 from tenure.errors import Refused
 from tenure.spreadsheets import unguarded
 from tenure.tables import limits
-from tenure.tables.formats import open_source
+from tenure.tables.formats import records
 from tenure.tables.formats.text import open_lines
 from tenure.tables.numbers import MISSING_WORDS
 from tenure.tables.raw import BadCell
 from tenure.tables.times import read_times
 from tenure_core.uploads import Upload
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
+SUFFIXES = tuple(records.OPENERS)
 MAX_BYTES = 20 * 2**20
 MAX_ROWS = 10_000
 MAX_COLUMNS = 200
@@ -38,33 +38,51 @@ class Sheet:
     name: str
     headers: list[str]
     rows: list[SheetRow]
+    # Headers that are left out unless a person gives them a field.
+    nameless: Collection[str] = ()
+    side_table: Collection[str] = ()
 
     def examples(self, header: str) -> list[str]:
         return list(dict.fromkeys(row.cells[header] for row in self.rows if row.cells[header]))[:3]
 
+    def without_rows_of(self, headers: Collection[str]) -> "Sheet":
+        """With only the rows that say something in another column."""
+        others = [header for header in self.headers if header not in headers]
+        return replace(self, rows=[row for row in self.rows if any(row.cells[header] for header in others)])
 
-def read_sheet(upload: Upload, expected: Collection[str], fill_merged: bool = False) -> Sheet:
-    """`expected` are usual headers, which help to find the table under a title or among several sheets."""
-    if upload.path.is_file():
-        if Path(upload.name).suffix.lower() not in SUFFIXES:
-            raise Refused(f"{upload.name} is neither CSV nor Excel. Its name must end in {', '.join(SUFFIXES)}.")
-        if upload.path.stat().st_size > MAX_BYTES:
-            raise Refused(f"{upload.name} is over the limit of {limits.size_in_words(MAX_BYTES)}. Split it.")
-    raw = open_source(upload.path, upload.name, expected, repeats=True, fill_merged=fill_merged)
+
+def read_sheet(upload: Upload, expected: Collection[str]) -> Sheet:
+    """`expected` are usual headers, which help to find the table under a title, beside another or among sheets."""
+    if (opener := records.OPENERS.get(Path(upload.name).suffix.lower())) is None:
+        raise Refused(f"{upload.name} is neither CSV nor Excel. Its name must end in {', '.join(SUFFIXES)}.")
+    if not (size := upload.path.stat().st_size):
+        raise Refused(f"{upload.name} is empty.")
+    if size > MAX_BYTES:
+        raise Refused(f"{upload.name} is over the limit of {limits.size_in_words(MAX_BYTES)}. Split it.")
+    raw = opener(upload.path, upload.name, expected)
     if raw.rows > MAX_ROWS:
         raise Refused(f"{raw.name} has {raw.rows:,} rows, and one import takes {MAX_ROWS:,}. Split it.")
-    if len(raw.headers) > MAX_COLUMNS:
-        raise Refused(f"{raw.name} has {len(raw.headers):,} columns, and an import takes {MAX_COLUMNS}.")
     as_typed = unguarded if raw.delimiter else str
-    headers = [as_typed(header) for header in raw.headers]
-    columns = [[tidy_text(as_typed(cell or "")) for cell in raw.cells(header).to_pylist()] for header in raw.headers]
-    rows = (dict(zip(headers, cells, strict=True)) for cells in zip(*columns, strict=True))
+    columns = {
+        as_typed(header): [tidy_text(as_typed(cell or "")) for cell in raw.cells(header).to_pylist()]
+        for header in raw.headers
+    }
+    unused = records.unused_columns(columns)
+    headers = [header for header in columns if header not in unused]
+    if len(headers) > MAX_COLUMNS:
+        raise Refused(f"{raw.name} has {len(headers):,} columns, and an import takes {MAX_COLUMNS}.")
     moved = _rows_by_line(upload, raw.delimiter) if raw.delimiter else {}
-    places = (moved.get(place, place) for place in map(raw.place, range(raw.rows)))
+    rows = [
+        SheetRow(moved.get(place, place), {header: columns[header][at] for header in headers})
+        for at, place in enumerate(map(raw.place, range(raw.rows)))
+    ]
+    side_table = [header for header in records.side_columns(columns, expected) if header in headers]
     return Sheet(
         raw.name,
         headers,
-        [SheetRow(place, cells) for place, cells in zip(places, rows, strict=True) if any(cells.values())],
+        [row for row in rows if any(row.cells.values()) and not records.repeats_header(row.cells)],
+        [header for header in records.nameless_columns(columns) if header not in (*unused, *side_table)],
+        side_table,
     )
 
 

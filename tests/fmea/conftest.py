@@ -18,7 +18,7 @@ def worksheet(cast, version):
 def load(cast, version, tmp_path):
     def imported(content, name="fmea.csv", into=version, **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        sheet = read_sheet(Upload(tmp_path / name, name), USUAL_HEADERS, fill_merged=True)
+        sheet = read_sheet(Upload(tmp_path / name, name), USUAL_HEADERS)
         imported.plan = plan_import(into, sheet, Choices(), **options)
         return list(import_worksheet(cast.owner, into, imported.plan).rows())
 

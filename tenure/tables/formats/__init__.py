@@ -27,18 +27,8 @@ OPENERS = {
 SUFFIXES = tuple(OPENERS)
 
 
-def open_source(
-    source: Source,
-    name: str | None = None,
-    expected: Collection[str] = (),
-    repeats: bool = False,
-    fill_merged: bool = False,
-) -> Raw:
-    """`expected` names columns to look for, which helps to find the header and the sheet.
-
-    With `repeats`, columns of a CSV file or workbook may share a header, and are numbered. With `fill_merged`,
-    a merged cell counts in every row that it covers.
-    """
+def open_source(source: Source, name: str | None = None, expected: Collection[str] = ()) -> Raw:
+    """`expected` names columns to look for, which helps to find the header and the sheet."""
     if not isinstance(source, str | os.PathLike):
         return open_frame(source, name or "The data")
     path = Path(source)
@@ -50,13 +40,8 @@ def open_source(
             raise Refused(
                 f"{name} is not a kind of file that Tenure reads. Its name must end in {', '.join(SUFFIXES)}."
             )
-        raw = (
-            open_workbook(path, name, expected, fill_merged)
-            if opener is open_workbook
-            else opener(path, name, expected)
-        )
-        if not repeats:
-            refuse_repeats(raw.name, raw.repeated)
+        raw = opener(path, name, expected)
+        refuse_repeats(raw.name, raw.repeated)
         return raw
     except (FileNotFoundError, NotADirectoryError):
         raise Refused(f"{name} does not exist.") from None

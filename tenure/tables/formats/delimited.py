@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -21,11 +21,18 @@ from tenure.tables.raw import Raw
 # In order of preference: a comma within a value is far commoner than a tab or semicolon.
 DELIMITERS = "\t;,|"
 DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+# From a file's first rows and the expected names: the position of the header's last row, and each column's name.
+HeaderReader = Callable[[Sequence[Sequence[str]], Collection[str]], tuple[int, list[str]] | None]
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
 
 
-def open_delimited(path: Path, name: str, expected: Collection[str]) -> Raw:
+def plain_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> tuple[int, list[str]] | None:
+    position = find_header(rows, expected)
+    return None if position is None else (position, list(rows[position]))
+
+
+def open_delimited(path: Path, name: str, expected: Collection[str], read_header: HeaderReader = plain_header) -> Raw:
     with open_lines(path, name) as lines:
         opening = lines.peek()
         if opening and (declared := DECLARED_DELIMITER.fullmatch(opening[0])):
@@ -35,12 +42,12 @@ def open_delimited(path: Path, name: str, expected: Collection[str]) -> Raw:
         else:
             delimiter = max(DELIMITERS, key=lambda candidate: _agreement(_first_rows(opening, candidate)))
         rows = _first_rows(opening, delimiter)
-        position = find_header(rows, expected)
-        if position is None:
+        if (found := read_header(rows, expected)) is None:
             raise Refused(f"{name} has no rows of data.")
+        position, header = found
         for _ in islice(_reader(lines, delimiter), position + 1):
             pass
-        grid = Grid(name, _padded(rows[position], rows[position + 1 :]), "line", delimiter)
+        grid = Grid(name, _padded(header, rows[position + 1 :]), "line", delimiter)
         _Body(grid, lines, delimiter).read()
     return grid.finish()
 

@@ -21,10 +21,9 @@ TEXT_NUMBER = re.compile(rb""" t=["']s["'][^<]*<(?:\w+:)?v>(\d{1,9})""")
 
 def check_workbook(path: Path, name: str) -> None:
     with zipfile.ZipFile(path) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
-        check_unpacked(name, unpacked, limits.MAX_WORKBOOK_UNPACKED_BYTES)
         sheets = [part for part in archive.namelist() if "worksheets/" in part]
-        lengths, cells = _text_lengths(archive, name), 0
+        lengths = _text_lengths(archive, name)
+        cells = 0
         for sheet in sheets:
             cells += _extent(archive, sheet, limits.MAX_SHEET_CELLS - cells)
             if cells > limits.MAX_SHEET_CELLS:
