@@ -25,6 +25,7 @@ SETTINGS = {name: keyword.label for name, keyword in KEYWORDS.items()} | {
     "classes": "Classes",
     "class_pairs": "Class of each probability",
     "predicts_labels": "The prediction is a label",
+    "literal_cells": "Null words are labels, and limits and currency codes invalid",
 }
 
 
@@ -36,6 +37,7 @@ def columns_in_words(schema: Schema) -> dict[str, str]:
     settings = dict(schema) | {
         "class_pairs": dict(schema.class_pairs),
         "predicts_labels": schema.predicts_labels or None,
+        "literal_cells": schema.literal_cells or None,
     }
     del settings["columns"]
     return said | {SETTINGS.get(name, name): words for name, value in settings.items() if (words := in_words(value))}

@@ -13,6 +13,7 @@ from tenure.checks.catalogue import CHECKS, has_predictions, left_out, proposed_
 from tenure.checks.estimate import EstimatedPerformance
 from tenure.checks.naming import refuse_unknown_levels
 from tenure.errors import Refused
+from tenure.evaluation.cell_notes import limit_notes
 from tenure.evaluation.readings import readings
 from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.formats import listed
@@ -149,7 +150,7 @@ class Baseline:
         if with_defaults and has_predictions(self.schema) and not any(check.needs_outcomes for check in chosen):
             verdict = worst([verdict, "inconclusive"])
             notes.append("No outcomes were judged, so the model is not shown to be sound, and cannot pass.")
-        return Report(verdict, table.rows, results, self.notes + notes)
+        return Report(verdict, table.rows, results, [*self.notes, *limit_notes(self.reference.table, table), *notes])
 
     def _chosen(self, named: Sequence[Check], with_defaults: bool, has_outcomes: bool) -> tuple[list[Check], list[str]]:
         """Without outcomes, leave out what needs them. With them, an estimate that nobody asked for has no use."""

@@ -90,6 +90,7 @@ class Schema(Stored):
         Added("duration_unit", None),
         Added("class_pairs", []),
         Added("predicts_labels", False),
+        Added("literal_cells", True),
     )
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -124,6 +125,8 @@ class Schema(Stored):
     class_pairs: tuple[tuple[str, str], ...] = ()
     # Whether the prediction is one of the classes, such as 1 or 2, though it could be read as a number.
     predicts_labels: bool = False
+    # Whether \N and NULL are labels, and <0.01 and USD 5 invalid. A later file must be read as its reference was.
+    literal_cells: bool = False
 
     @classmethod
     def checked(cls, **fields: Any) -> Self:

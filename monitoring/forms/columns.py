@@ -222,6 +222,7 @@ class ColumnsForm(FeedForm):
                 "name": column.name,
                 "examples": self.preview.examples[column.name],
                 "missing": f"{self.preview.missing[column.name]:.1%}" if self.preview.missing[column.name] else "",
+                "remark": self.preview.remarks.get(column.name, ""),
                 "kind": self[f"kind_{number}"],
                 "role": self[f"role_{number}"],
             }
@@ -294,6 +295,7 @@ class ColumnsForm(FeedForm):
             **positive,
             day_first=given["day_order"] == "day" if "day_order" in given else self.shown.day_first,
             decimal=self.shown.decimal,
+            literal_cells=self.shown.literal_cells,
             class_pairs=[(name, given[field]) for name, field in self.pairing_names.items() if given[field]],
             **{name: given[name] for name in ("zone", *AS_ANSWERED)},
         )

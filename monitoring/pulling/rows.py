@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from tenure.schema import Schema
 from tenure.tables.formats import open_source
 from tenure.tables.levels import encoded, is_text, read_levels
-from tenure.tables.numbers import is_missing, read_numbers
+from tenure.tables.numbers import BEYOND_LIMIT, is_missing, read_numbers
 from tenure.tables.raw import BadCell, Raw
 from tenure.tables.reading import Reader
 from tenure.tables.table import numpy_time
@@ -102,4 +102,6 @@ def _portable(reader: Reader, header: str) -> pa.ChunkedArray | pa.Array:
     if not is_local.true_count:
         return cells
     values = pa.array(read_numbers(cells, notation).values)
-    return pc.if_else(pc.and_(is_local, pc.is_finite(values)), values.cast(pa.string()), text)
+    sign = pc.replace_substring_regex(text, rf"(?s)({BEYOND_LIMIT})?.*", r"\1", max_replacements=1)
+    plain = pc.binary_join_element_wise(sign, values.cast(pa.string()), "")
+    return pc.if_else(pc.and_(is_local, pc.is_finite(values)), plain, text)

@@ -72,7 +72,7 @@ def set_reference(
     kept: tuple[Role, ...] = ()
     if columns_are_settled(version):
         confirmed = Feed.objects.get(version=version).schema
-        if schema not in (None, confirmed):
+        if schema and schema.changed(literal_cells=confirmed.literal_cells) != confirmed:
             raise ValidationError("The columns are already confirmed. Use “Change the columns”, under Data.")
         schema = confirmed
         baseline = Baseline.of(version)

@@ -16,6 +16,7 @@ from tenure.diagnostics.predictions import with_predictions
 from tenure.diagnostics.presenting import not_run_notes
 from tenure.diagnostics.supplied import Conditions
 from tenure.errors import Refused
+from tenure.evaluation.cell_notes import limit_notes, unwatched_inputs, unwatched_notes
 from tenure.evaluation.readings import readings
 from tenure.evaluation.rows import has_predictions
 from tenure.evaluation.study import NO_MODEL, NO_PREDICTIONS, Challenger, Split, Study
@@ -105,6 +106,8 @@ def run_suite(
 
     verdict = worst(result.verdict for result in results) if results else "insufficient"
     notes = [] if has_predictions(study.table) else ["There are no predictions, so only the data was judged."]
+    notes += limit_notes(study.table)
+    notes += unwatched_notes(unwatched_inputs(study.table, study.schema.having("input")))
     notes += DIAGNOSTICS.problems()
     conditions = Conditions.model_construct(
         **{name: getattr(study, name) for name in ("split", "threshold", "seed", "earlier_uses")},

@@ -230,8 +230,10 @@ class _Codes:
         return codes
 
     def _unusual(self, label: str) -> float:
-        if not label:
-            return math.nan
-        if label in self.known:
+        from tenure.tables.levels import DATABASE_NULLS
+
+        if label and label in self.known:
             return self.known[label]
+        if not label or label in DATABASE_NULLS:
+            return math.nan
         return self.other if self.rare is None or fingerprint(label) in self.rare else math.inf

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tenure.errors import Refused
-from tenure.tables.levels import plain_labels
+from tenure.tables.levels import DATABASE_NULLS, plain_labels
 
 # Tenure keeps these as levels, where pandas reads them as missing.
 READ_AS_MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"})
@@ -79,7 +79,8 @@ class Spelling:
 
     @cached_property
     def _missing(self) -> Any:
-        return next((value for value in self.known if pd.isna(value)), self._by_label.get("", [np.nan])[0])
+        words = (self._by_label[word][0] for word in ("", *DATABASE_NULLS) if word in self._by_label)
+        return next((value for value in self.known if pd.isna(value)), next(words, np.nan))
 
 
 def as_read_by_pandas(column: pd.Series) -> pd.Series:

@@ -1,7 +1,7 @@
 """Single dates, clock times and zone offsets, as people write them."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 
 MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {
@@ -26,7 +26,11 @@ FORMS = [
         r"(?P<month>[a-z]+)-(?P<year>\d\d)",
     )
 ]
-CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))? ?(?:([ap])\.?m\.?)?")
+# The year and its day, as mainframes write a date.
+DAY_OF_YEAR = re.compile(r"(19[5-9]\d|20\d\d)-?(\d{3})", re.ASCII)
+# Teradata and DB2 for i count years from 1900, so that 1260201 is 1 February 2026.
+SINCE_1900 = re.compile(r"1(\d\d)(\d\d)(\d\d)", re.ASCII)
+CLOCK = re.compile(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d))? ?(?:([ap])\.?m\.?)?")
 OFFSET = re.compile(r"(?:z|utc|gmt)?(?:([-+])(\d\d?):?(\d\d)?)?")
 
 
@@ -39,6 +43,11 @@ def parse_date(text: str, day_first: bool) -> date | None:
     for form in FORMS:
         if match := form.fullmatch(text):
             return _date(**match.groupdict())
+    if match := DAY_OF_YEAR.fullmatch(text):
+        found = date(int(match[1]), 1, 1) + timedelta(int(match[2]) - 1)
+        return found if found.year == int(match[1]) else None
+    if match := SINCE_1900.fullmatch(text):
+        return _date(f"20{match[1]}", match[2], match[3])
     return None
 
 

@@ -7,12 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tenure.schema import Kind
-from tenure.tables.dates import parse_date
-from tenure.tables.formats.columnar import is_numeric
-from tenure.tables.levels import Levels, is_text, read_levels
-from tenure.tables.numbers import is_missing, is_number
+from tenure.tables.levels import Levels, is_numeric, is_text, read_levels
+from tenure.tables.numbers import Spellings, is_missing
 from tenure.tables.raw import Raw
-from tenure.tables.times import PARTS
+from tenure.tables.times import are_times
+from tenure.tables.unwatched import cause_of
 
 SAMPLE_ROWS = 20_000
 # A few bad cells do not change what a column is. They are named when it is read.
@@ -56,14 +55,14 @@ def propose_kind(raw: Raw, header: str) -> Kind:
     counts = np.where(is_missing(levels.dictionary), 0, levels.counts())
     if not counts.any():
         return "category" if "None" in levels.labels else "number"
-    numbers = np.ones(levels.distinct, bool) if is_numeric(cells.type) else is_number(levels.dictionary)
+    numbers = np.ones(levels.distinct, bool) if is_numeric(cells.type) else _are_numbers(levels, header)
     has_fractions = (numbers & _matches(levels, r"[.,]\d")).any()
     is_measured = has_fractions and 2 * counts[numbers].sum() > counts.sum()
     if (is_measured or _mostly(numbers, counts)) and not _are_codes(levels, header):
         return "number"
-    if _mostly(_are_times(levels) & ~numbers, counts):
+    if _mostly(are_times(levels.dictionary) & ~numbers, counts):
         return "time"
-    return "text" if _is_free(levels, is_named_as_id(header)) else "category"
+    return "text" if _is_free(levels, is_named_as_id(header)) or _are_no_labels(levels) else "category"
 
 
 def are_whole(levels: Levels) -> bool:
@@ -90,10 +89,26 @@ def _are_codes(levels: Levels, header: str) -> bool:
     return are_whole(levels) and (is_named_as_id(header) or bool(_matches(levels, r"^0\d+$|^\d{17,}$").any()))
 
 
-def _are_times(levels: Levels) -> np.ndarray:
-    dates = Levels.of(pc.extract_regex(pc.utf8_lower(levels.dictionary), PARTS).field("date"))
-    readable = [bool(parse_date(label, True) or parse_date(label, False)) for label in dates.labels]
-    return dates.spread(np.array(readable, bool), False)
+def _are_numbers(levels: Levels, header: str) -> np.ndarray:
+    """<18 and COP26 are labels, but <0.01 among measurements and USD 26 among other amounts are not."""
+    spellings = Spellings(levels.dictionary)
+    numbers = spellings.is_number
+    exact = numbers & ~spellings.is_limit
+    plain = numbers & ~spellings.is_affixed
+    are_amounts = (exact & _matches(levels, r"[.,]\d")).any() or (
+        np.count_nonzero(plain | (exact & _matches(levels, r"[\s\pZ]"))) > FEW_VALUES
+    )
+    if not are_amounts or is_named_as_id(header) or spellings.foreign(levels.counts()).any():
+        return plain
+    return numbers
+
+
+def _are_no_labels(levels: Levels) -> bool:
+    """As a category, these would bring new levels in every batch."""
+    if levels.distinct <= ENOUGH_ROWS:
+        return False
+    cause = cause_of(levels)
+    return cause == "times" or (cause not in (None, "mixed") and 2 * levels.distinct > levels.counts().sum())
 
 
 def _is_free(levels: Levels, named_as_id: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +13,8 @@ import pyarrow.compute as pc
 # Arrow's hash table takes about 80 bytes a distinct value, so more values than this are matched a part at a time.
 MANY_LABELS = 1_000_000
 _PARTS = 16
+# What databases and their clients write for no value. "NA", "None" and "null" are too often real labels.
+DATABASE_NULLS = ("\\N", "\\\\N", "NULL", "(null)", "(NULL)", "[null]", "[NULL]", "<null>", "<NULL>")
 
 
 class Levels:
@@ -119,6 +122,10 @@ def is_text(kind: pa.DataType) -> bool:
     return (kind.value_type if pa.types.is_dictionary(kind) else kind) in (pa.string(), pa.large_string())
 
 
+def is_numeric(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
 def encoded(cells: pa.ChunkedArray) -> Levels:
     """Cells of any type as text, exactly as they stand."""
     if not len(cells):
@@ -134,10 +141,12 @@ def encoded(cells: pa.ChunkedArray) -> Levels:
     return Levels(codes, _as_text(chunks[-1].dictionary))
 
 
-def read_levels(cells: pa.ChunkedArray) -> Levels:
-    """Cells of any type as labels that do not depend on the format they were saved in."""
+def read_levels(cells: pa.ChunkedArray, literal: bool = False) -> Levels:
+    """Cells of any type as labels that do not depend on the format they were saved in. See `Schema.literal_cells`."""
     levels = encoded(cells)
     plain = plain_labels(levels.dictionary)
+    if not literal:
+        plain = _without_exponents(plain) if pa.types.is_decimal(cells.type) else _without_nulls(plain)
     # Numbers that differ may share a spelling, as 0 and -0 do. Distinct text needs no second pass.
     unchanged = is_text(cells.type) and not plain.null_count and plain.equals(levels.dictionary)
     return (levels if unchanged else levels.relabelled(plain)).compacted()
@@ -162,6 +171,18 @@ def plain_labels(text: pa.Array) -> pa.Array:
 
 def plain_label(value: object) -> str:
     return plain_labels(pa.array([str(value)]))[0].as_py() or ""
+
+
+def _without_nulls(labels: pa.Array) -> pa.Array:
+    nulls = pc.is_in(labels, pa.array(DATABASE_NULLS))
+    return pc.if_else(nulls, None, labels) if nulls.true_count else labels
+
+
+def _without_exponents(decimals: pa.Array) -> pa.Array:
+    """Arrow writes a zero with nine places as 0E-9."""
+    short = pc.match_substring(decimals, "E")
+    written = [f"{Decimal(label).normalize():f}" for label in decimals.filter(short).to_pylist()]
+    return pc.replace_with_mask(decimals, short, pa.array(written, pa.string()))
 
 
 def _as_text(values: pa.Array) -> pa.Array:

@@ -10,17 +10,22 @@ import pyarrow.compute as pc
 
 from tenure.formats import quoted
 from tenure.schema import DecimalMark
-from tenure.tables.formats.columnar import is_numeric
-from tenure.tables.levels import encoded, is_text
+from tenure.tables.currencies import SYMBOL, split_currency
+from tenure.tables.levels import DATABASE_NULLS, Levels, encoded, is_numeric, is_text
 from tenure.tables.raw import BadCell
 
 # What R, pandas, SQL, SAS and spreadsheets write for a missing number or time, in lower case.
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", ".", "-", "–", "—", "?")
+MISSING_WORDS = (
+    *("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", ".", "-", "–", "—", "?"),
+    *dict.fromkeys(word.lower() for word in DATABASE_NULLS),
+)
 NUMBER_WORDS = {"true": 1.0, "false": 0.0} | {
     sign + word: float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "infinity")
 }
 SPACES = r" \x{a0}\x{202f}\x{2009}"
 FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-+"}
+# A result beyond what an instrument can measure, such as <0.01.
+BEYOND_LIMIT = rf"^'?([<>]=?|[≤≥≦≧⩽⩾＜＞])[{SPACES}]*"  # noqa: RUF001
 MARKS: tuple[DecimalMark, DecimalMark] = (".", ",")
 
 
@@ -39,6 +44,8 @@ class Numbers(NamedTuple):
     values: np.ndarray
     # The rows that hold such text.
     unreadable: np.ndarray = np.empty(0, np.intp)
+    # The rows that were written as beyond a limit, and are read at it.
+    at_limit: np.ndarray = np.empty(0, np.intp)
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,8 @@ class Notation:
     mark: DecimalMark | None = None
     # Whether 1.234 is surely a fraction. It is not in a file with semicolons, which come with the decimal comma.
     trusts_point: bool = True
+    # Whether a number may come with a limit's sign or a currency's name.
+    allows_affixes: bool = True
 
 
 def read_numbers(cells: pa.ChunkedArray, notation: Notation) -> Numbers:
@@ -59,18 +68,23 @@ def read_numbers(cells: pa.ChunkedArray, notation: Notation) -> Numbers:
         return Numbers(plain)
 
     levels = encoded(cells).compacted()
-    text = _Spellings(levels.dictionary)
+    text = Spellings(levels.dictionary)
     mark = text.shown_mark(levels.counts()) or text.assumed_mark(notation)
     if mark is None:
         row = np.argmax(levels.spread(text.ambiguous, False))
         raise BadCell(row, _ambiguity(levels.dictionary[levels.codes[row]].as_py()))
     values, readable = text.values(mark)
-    return Numbers(levels.spread(values, np.nan), np.flatnonzero(levels.spread(~readable, False)))
+    readable &= ~(text.foreign(levels.counts()) if notation.allows_affixes else text.is_affixed)
+    return Numbers(
+        levels.spread(np.where(readable, values, np.inf), np.nan),
+        unreadable=np.flatnonzero(levels.spread(~readable, False)),
+        at_limit=np.flatnonzero(levels.spread(text.is_limit & readable & np.isfinite(values), False)),
+    )
 
 
 def shown_mark(columns: Iterable[pa.Array]) -> DecimalMark | None:
     """The decimal mark that these columns of text show, if they agree."""
-    marks = {_Spellings(cells).shown_mark(np.ones(len(cells))) for cells in columns} - {None}
+    marks = {Spellings(cells).shown_mark(np.ones(len(cells))) for cells in columns} - {None}
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -80,9 +94,9 @@ def is_missing(text: pa.Array) -> np.ndarray:
 
 
 def is_number(text: pa.Array) -> np.ndarray:
-    """Whether each is a number under either decimal mark. True and false are not."""
-    spellings = _Spellings(text)
-    return spellings.fits["."] | spellings.fits[","] | _flags(pc.match_substring_regex(spellings.bare, "^[-+]?inf$"))
+    """Whether each is surely a number. True and false are not, and <18 or COP 26 may be labels."""
+    spellings = Spellings(text)
+    return spellings.is_number & ~spellings.is_affixed
 
 
 def _plain_numbers(cells: pa.ChunkedArray, notation: Notation) -> np.ndarray | None:
@@ -98,18 +112,25 @@ def _plain_numbers(cells: pa.ChunkedArray, notation: Notation) -> np.ndarray | N
     return None
 
 
-class _Spellings:
+class Spellings:
     """Distinct pieces of text, and the decimal marks under which each is a number."""
 
     def __init__(self, text: pa.Array) -> None:
         self.missing = is_missing(text)
-        self.bare = pc.utf8_lower(pc.utf8_trim_whitespace(text.fill_null("")))
+        written = pc.utf8_trim_whitespace(text.fill_null(""))
+        self.bare = pc.utf8_lower(written)
         self.percent = _flags(pc.ends_with(self.bare, "%"))
+        self.is_limit = np.zeros(len(text), bool)
+        self.currencies = Levels(np.full(len(text), -1), [])
         if pc.any(pc.match_substring_regex(self.bare, r"[^-+.,\de]|-$")).as_py():
+            amounts, names = split_currency(pc.replace_substring_regex(written, BEYOND_LIMIT, ""))
+            self.bare = pc.utf8_lower(amounts)
+            self.is_limit = _flags(pc.match_substring_regex(written, BEYOND_LIMIT))
+            self.currencies = Levels.of(names)
             for wide, plain in FULL_WIDTH.items():
                 self.bare = pc.replace_substring(self.bare, wide, plain)
             for ornament, plain in (
-                (rf"[{SPACES}]*[$€£¥₹][{SPACES}]*|[{SPACES}]*%$|^'", ""),
+                (rf"[{SPACES}]*{SYMBOL}[{SPACES}]*|[{SPACES}]*%$|^'", ""),
                 ("^[−–]", "-"),
                 (r"^\(([\d.,].*)\)$", r"-\1"),
                 (r"^(\d[\d.,]*)-$", r"-\1"),
@@ -118,6 +139,20 @@ class _Spellings:
         self.fits = {mark: _flags(pc.match_substring_regex(self.bare, PATTERNS[mark])) for mark in MARKS}
         self.holds = {mark: _flags(pc.match_substring(self.bare, mark)) for mark in MARKS}
         self.ambiguous = self.fits["."] & self.fits[","] & (self.holds["."] | self.holds[","])
+
+    @property
+    def is_number(self) -> np.ndarray:
+        return self.fits["."] | self.fits[","] | _flags(pc.match_substring_regex(self.bare, "^[-+]?inf$"))
+
+    @property
+    def is_affixed(self) -> np.ndarray:
+        return self.is_limit | (self.currencies.codes >= 0)
+
+    def foreign(self, counts: np.ndarray) -> np.ndarray:
+        """Amounts in another currency than the commonest, with which they cannot be compared."""
+        codes = self.currencies.codes
+        named = codes >= 0
+        return named & (codes != np.bincount(codes[named], counts[named], 1).argmax())
 
     def shown_mark(self, counts: np.ndarray) -> DecimalMark | None:
         points = counts[self.fits["."] & ~self.fits[","]].sum()
@@ -136,8 +171,7 @@ class _Spellings:
         values = np.where(self.percent, values / 100, values)
         word = pc.index_in(self.bare, pa.array(list(NUMBER_WORDS))).fill_null(-1).to_numpy()
         values = np.where(word < 0, values, np.array(list(NUMBER_WORDS.values()))[word])
-        readable = self.fits[mark] | self.missing | (word >= 0)
-        return np.where(readable, values, np.inf), readable
+        return values, self.fits[mark] | self.missing | ((word >= 0) & ~self.is_limit)
 
 
 def _flags(mask: pa.Array) -> np.ndarray:

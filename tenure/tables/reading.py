@@ -1,7 +1,7 @@
 """Typing a file's cells by a schema."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from tenure.tables.bands import read_bands
 from tenure.tables.durations import SECONDS_IN, Spans, read_spans
 from tenure.tables.formats import Source, open_source
 from tenure.tables.levels import Levels, plain_label, read_levels
-from tenure.tables.numbers import Notation, read_numbers, shown_mark
+from tenure.tables.numbers import Notation, Spellings, read_numbers, shown_mark
 from tenure.tables.outcomes import NOT_YET_KNOWN, read_outcomes, same_class
 from tenure.tables.raw import BadCell, Raw
 from tenure.tables.stores import Decoded, Shelf, Values, all_missing
@@ -22,6 +22,7 @@ from tenure.tables.table import Table
 from tenure.tables.times import check_plausible, read_times
 
 EXACTING_ROLES = ("time", "target", "prediction", "duration", "class_probability", "weight")
+MOST_LIMITS = 1_000
 
 
 def read_table(
@@ -59,7 +60,7 @@ def read_table(
     if raw.parsed:
         store.forget_source()
     used = set(reader.headers.values())
-    return Table(schema, store, [header for header in raw.headers if header not in used])
+    return Table(schema, store, [header for header in raw.headers if header not in used], reader.reporting_limits)
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class Reader:
     raw: Raw
     schema: Schema
     strict: bool = False
+    # Filled in as columns are decoded: see `Table.reporting_limits`.
+    reporting_limits: dict[str, list[float]] = field(default_factory=dict)
 
     @cached_property
     def headers(self) -> dict[str, str]:
@@ -88,13 +91,14 @@ class Reader:
         return shown_mark(self.written_numbers)
 
     def notation(self, column: Column) -> Notation:
+        notation = Notation(self.schema.decimal, allows_affixes=not self.schema.literal_cells)
         if self.headers[column.name] not in self.raw.opening:
-            return Notation(self.schema.decimal)
+            return notation
         mark = self.shown_mark or self.schema.decimal
         # A comma-separated file is unlikely to come from where the reference's decimal comma did.
         if mark is None or (self.shown_mark is None and self.raw.delimiter == ","):
-            return Notation(mark, trusts_point=self.raw.delimiter != ";")
-        return Notation(mark, trusts_point=mark == ".")
+            return replace(notation, mark=mark, trusts_point=self.raw.delimiter != ";")
+        return replace(notation, mark=mark, trusts_point=mark == ".")
 
     def require(self, names: Iterable[str]) -> None:
         found = f"Its columns are {quoted_list(self.raw.headers)}."
@@ -143,11 +147,16 @@ class Reader:
             return self._decisions(read_outcomes(read_levels(cells), self.schema))
         if column.role == "duration" and (spans := self.spans(column)):
             return self._in_unit(spans)
-        values, unreadable = read_numbers(cells, self.notation(column))
+        notation = self.notation(column)
+        values, unreadable, at_limit = read_numbers(cells, notation)
+        if len(at_limit):
+            self.reporting_limits[column.name] = np.unique(values[at_limit])[:MOST_LIMITS].tolist()
         if len(unreadable) and self._is_exacting(column):
             if column.role == "prediction" and self.classes_predicted(column):
                 return self._decisions(read_outcomes(read_levels(cells), self.schema))
             fix = "Correct it or leave it empty."
+            if notation.allows_affixes and Spellings(pa.array([str(cells[unreadable[0]])])).currencies.distinct:
+                fix = "Give every amount in one currency."
             if column.role not in EXACTING_ROLES:
                 fix += " If the column holds labels, mark it as a category."
             raise BadCell(unreadable[0], f"{quoted(cells[unreadable[0]].as_py())} is not a number. {fix}")
@@ -209,7 +218,7 @@ class Reader:
         return times.values
 
     def _levels(self, column: Column, cells: pa.ChunkedArray) -> Levels:
-        levels = read_levels(cells)
+        levels = read_levels(cells, self.schema.literal_cells)
         if column.role in ("target", "prediction"):
             levels = read_outcomes(levels, self.schema)
         return levels.sorted() if column.kind == "category" else levels

@@ -1,7 +1,7 @@
 """The Parquet file in which a typed table is stored. The same table always gives the same bytes."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +14,16 @@ from tenure.tables.levels import Levels, encoded
 from tenure.tables.stores import Decoded, Shelf, Store, Values
 
 EXTRA_KEY = b"tenure.extra"
+LIMITS_KEY = b"tenure.reporting_limits"
 CELLS_PER_ROW_GROUP = 8_000_000
 TYPES = {"number": pa.float64(), "time": pa.timestamp("us", "UTC"), "category": pa.string(), "text": pa.string()}
 
 
-def write_saved(path: Path, store: Store, columns: Sequence[Column], extra: Sequence[str]) -> None:
-    layout = pa.schema([(column.name, TYPES[column.kind]) for column in columns], {EXTRA_KEY: json.dumps(extra)})
+def write_saved(
+    path: Path, store: Store, columns: Sequence[Column], extra: Sequence[str], limits: Mapping[str, Sequence[float]]
+) -> None:
+    metadata = {EXTRA_KEY: json.dumps(extra)} | ({LIMITS_KEY: json.dumps(limits, sort_keys=True)} if limits else {})
+    layout = pa.schema([(column.name, TYPES[column.kind]) for column in columns], metadata)
     step = CELLS_PER_ROW_GROUP // max(len(columns), 1)
     categories = [column.name for column in columns if column.kind == "category"]
     try:
@@ -33,8 +37,8 @@ def write_saved(path: Path, store: Store, columns: Sequence[Column], extra: Sequ
         raise
 
 
-def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[str]]:
-    """The file's columns, and the names that the schema lacks. No file stays open, as there may be thousands."""
+def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[str], dict[str, list[float]]]:
+    """Its columns, the names that the schema lacks, and its limits. No file stays open, as there may be thousands."""
     metadata = pq.read_metadata(path)
     layout = metadata.schema.to_arrow_schema()
     kinds = {column.name: column.kind for column in schema.columns}
@@ -52,7 +56,8 @@ def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[st
 
     extra = json.loads((layout.metadata or {}).get(EXTRA_KEY, "[]"))
     extra += [name for name in layout.names if name not in kinds]
-    return Decoded(metadata.num_rows, kinds.keys() & layout.names, decode, shelf), extra
+    limits = json.loads((layout.metadata or {}).get(LIMITS_KEY, "{}"))
+    return Decoded(metadata.num_rows, kinds.keys() & layout.names, decode, shelf), extra, limits
 
 
 def _to_arrow(values: Values) -> pa.Array:

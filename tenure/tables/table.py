@@ -31,11 +31,19 @@ from tenure.tables.stores import (
 class Table:
     """Made by `read_table` or `load_tables`. Arrays that it returns are not to be changed."""
 
-    def __init__(self, schema: Schema, store: Store, extra: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        store: Store,
+        extra: Sequence[str] = (),
+        reporting_limits: Mapping[str, Sequence[float]] | None = None,
+    ) -> None:
         self.schema = schema
         self.rows = store.rows
         # Columns of the file that the schema lacks.
         self.extra = list(extra)
+        # By column, the values at which cells such as <0.01 were read.
+        self.reporting_limits = reporting_limits or {}
         self._store = store
 
     def has(self, name: str | None) -> bool:
@@ -140,7 +148,7 @@ class Table:
     def with_columns(self, values: Mapping[str, Values], schema: Schema | None = None) -> "Table":
         """With these columns added or replaced. `schema` must describe any that are new."""
         given = Decoded(self.rows, values.keys(), lambda column: values[column.name], Shelf())
-        return Table(schema or self.schema, Overlaid(self._store, given), self.extra)
+        return Table(schema or self.schema, Overlaid(self._store, given), self.extra, self.reporting_limits)
 
     def overwritten(self, positions: np.ndarray, other: "Table", names: Collection[str]) -> "Table":
         """With the rows of `other` at these positions, in the named columns."""
@@ -152,10 +160,10 @@ class Table:
     def save(self, path: Path | str) -> None:
         """Write Parquet for `load_tables`. A bad cell raises Refused and leaves no file."""
         columns = [column for column in self.schema.columns if self.has(column.name)]
-        write_saved(Path(path), self._store, columns, self.extra)
+        write_saved(Path(path), self._store, columns, self.extra, self.reporting_limits)
 
     def _over(self, store: Store) -> "Table":
-        return Table(self.schema, store, self.extra)
+        return Table(self.schema, store, self.extra, self.reporting_limits)
 
     def _values(self, name: str) -> Values:
         if not self.has(name) and self.rows:
@@ -212,7 +220,11 @@ def stack_tables(tables: Sequence[Table], schema: Schema) -> Table:
     if len(tables) == 1:
         return tables[0]
     extra = dict.fromkeys(name for table in tables for name in table.extra)
-    return Table(schema, Stacked([table._store for table in tables]), list(extra))
+    reporting_limits: dict[str, list[float]] = {}
+    for table in tables:
+        for name, values in table.reporting_limits.items():
+            reporting_limits[name] = sorted({*reporting_limits.get(name, ()), *values})
+    return Table(schema, Stacked([table._store for table in tables]), list(extra), reporting_limits)
 
 
 def numpy_time(moment: datetime) -> np.datetime64:

@@ -1,7 +1,9 @@
 """Cells as moments in UTC. A time with no zone is read in the model's zone, never the host's."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
+from zoneinfo import available_timezones
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +18,25 @@ from tenure.tables.raw import BadCell
 
 NAT = np.datetime64("NaT", "us")
 PARTS = (
-    r"(?s)^(?P<date>.*?)(?:(?:t|,? +|_| at )(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:[.,](?P<fraction>\d{1,9}))?"
-    r"(?P<half> ?[ap]\.?m\.?)? ?(?P<offset>(?:z|utc|gmt)?(?:[-+][\d:]{1,5})?))?$"
+    r"(?s)^(?P<date>.*?)(?:(?:t|,? +|[_:-]| at )(?P<clock>\d\d?:\d\d(?::\d\d)?|\d\d?\.\d\d\.\d\d)"
+    r"(?:[.,](?P<fraction>\d{1,12}))?(?P<half> ?[ap]\.?m\.?)? ?(?P<offset>(?:z|utc|gmt)?(?:[-+][\d:]{1,5})?)"
+    r" ?\[?(?P<region>[a-z]+(?:/[-a-z_]+)+|utc)?\]?)?$"
 )
+DIGITS_OF_DAY = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+DIGITS_OF_HOUR = rf"^({DIGITS_OF_DAY})([01]\d|2[0-3])$"
+# Spellings that are put into the usual order and punctuation before they are taken apart.
+REWRITINGS = {
+    # 20260201093000, as HL7 and ISO 8601's basic format have it, perhaps with milliseconds.
+    rf"^({DIGITS_OF_DAY})[-t _]?(\d\d)(\d\d)(\d\d)(\d{{3}})$": r"\1 \2:\3:\4.\5",
+    rf"^({DIGITS_OF_DAY})[-t _]?(\d\d)(\d\d)(\d\d)(\D.*)?$": r"\1 \2:\3:\4\5",
+    rf"^({DIGITS_OF_DAY})[-t _]?(\d\d)(\d\d)([^\d.].*)?$": r"\1 \2:\3\4",
+    # SQL Server sets milliseconds off with a colon.
+    r"( \d\d?:\d\d:\d\d):(\d{3})": r"\1.\2",
+    # Sun Feb 1 09:30:00 2026, from PostgreSQL, Java and C.
+    r"^(.*[a-z] \d\d?|.*\d [a-z]+) (\d\d?:[\d:.]+(?: \S+)?) (\d{4})( \S+)?$": r"\1 \3 \2\4",
+}
 # Unix time in seconds, milliseconds, microseconds and nanoseconds, told apart by the number of digits.
-EPOCH_MICROSECONDS = {r"^\d{10}(\.\d+)?$": 1e6, r"^\d{13}$": 1e3, r"^\d{16}$": 1.0, r"^\d{19}$": 1e-3}
+EPOCH_MICROSECONDS = {r"^\d{9,10}(\.\d+)?$": 1e6, r"^\d{13}$": 1e3, r"^\d{16}$": 1.0, r"^\d{19}$": 1e-3}
 STRAY_YEARS = 10
 STRAY_SHARE = 0.1
 
@@ -47,6 +63,13 @@ def read_times(cells: pa.ChunkedArray, zone: str, day_first: bool | None) -> Tim
     if is_text(cells.type) and (moments := _iso_times(cells.cast(pa.string()), zone)) is not None:
         return Times(moments)
     return _written_times(read_levels(cells), zone, day_first)
+
+
+def are_times(text: pa.Array) -> np.ndarray:
+    """Whether each begins with a date that can be read, in either order of day and month."""
+    dates = Levels.of(pc.extract_regex(_tidied(text), PARTS).field("date"))
+    readable = [bool(parse_date(label, True) or parse_date(label, False)) for label in dates.labels]
+    return dates.spread(np.array(readable, bool), False)
 
 
 def check_plausible(times: np.ndarray, zone: str) -> None:
@@ -85,7 +108,7 @@ def _iso_times(cells: pa.ChunkedArray, zone: str) -> np.ndarray | None:
 
 def _written_times(levels: Levels, zone: str, day_first: bool | None) -> Times:
     # Even where every time differs there are few distinct dates and clock readings, so each is parsed once.
-    text = pc.replace_substring_regex(pc.utf8_lower(levels.dictionary), r"[\s\x{a0}\x{202f}]+", " ")
+    text = _tidied(levels.dictionary)
     parts = pc.extract_regex(text, PARTS)
     epoch = _epoch_times(text)
     dates = Levels.of(pc.if_else(np.isnat(epoch), parts.field("date"), None))
@@ -96,10 +119,37 @@ def _written_times(levels: Levels, zone: str, day_first: bool | None) -> Times:
     fraction = pc.utf8_slice_codeunits(pc.utf8_rpad(parts.field("fraction"), 6, "0"), 0, 6).cast(pa.int64())
     local = dates.spread(days, NAT) + clock + fraction.to_numpy().astype("timedelta64[us]")
     stated = pc.not_equal(parts.field("offset"), "").to_numpy(zero_copy_only=False)
-    moments = np.where(stated, local - _seconds(parts.field("offset"), parse_offset), _in_utc(local, zone))
+    in_region = _in_regions(local, Levels.of(parts.field("region")), zone)
+    moments = np.where(stated, local - _seconds(parts.field("offset"), parse_offset), in_region)
     moments = np.where(np.isnat(epoch), moments, epoch)
     unreadable = np.isnat(moments) & ~is_missing(text)
     return Times(levels.spread(moments, NAT), np.flatnonzero(levels.spread(unreadable, False)), shown, settling_row)
+
+
+def _tidied(written: pa.Array) -> pa.Array:
+    text = pc.replace_substring_regex(pc.utf8_lower(written), r"[\s\x{a0}\x{202f}]+", " ")
+    # Any one of these could be Unix time in the 2030s, but hardly all of them.
+    if pc.all(pc.or_(pc.match_substring_regex(text, DIGITS_OF_HOUR), pa.array(is_missing(text)))).as_py():
+        return pc.replace_substring_regex(text, DIGITS_OF_HOUR, r"\1 \2:00")
+    for spelling, usual in REWRITINGS.items():
+        if pc.any(pc.match_substring_regex(text, spelling)).as_py():
+            text = pc.replace_substring_regex(text, spelling, usual)
+    return text
+
+
+def _in_regions(local: np.ndarray, regions: Levels, zone: str) -> np.ndarray:
+    """Each in the zone that it names, such as europe/london, or else in the model's."""
+    moments = np.full(len(local), NAT)
+    for code, region in enumerate(regions.labels):
+        if name := _zones().get(region) if region else zone:
+            rows = regions.codes == code
+            moments[rows] = _in_utc(local[rows], name)
+    return moments
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}
 
 
 def _days(dates: Levels, day_first: bool | None) -> tuple[np.ndarray, bool | None, int]:

@@ -10,8 +10,10 @@ from tenure.checks.columns.references import KnownLevels, free_text
 from tenure.checks.columns.subjects import Sampling
 from tenure.checks.drift.stretches import Evidence
 from tenure.checks.drift.weights import usable_weights
+from tenure.evaluation.cell_notes import limit_notes, unwatched_inputs
 from tenure.formats import listed
 from tenure.schema import Column
+from tenure.tables.unwatched import cannot_watch
 
 # Why a column is not compared, by the key under which the result lists it as unchecked.
 SKIPPED = {
@@ -38,16 +40,20 @@ def notes(reference: Reference, window: Window, evidence: Evidence) -> list[str]
     levels = [each for each in evidence.main.columns if isinstance(each.known, KnownLevels)]
     if rare := [each.column.name for each in levels if each.valid and each.before[-2]]:
         said.append(f"Rare levels are pooled in {listed(rare, 10)}.")
-    return said
+    return [*said, *limit_notes(reference.table, window.table)]
 
 
 def leave_out(
     reference: Reference, window: Window, evidence: Evidence, skipped: Mapping[Column, str], found: Findings
 ) -> None:
     schema = reference.schema
+    unwatched = reference.learn("unwatched", lambda: unwatched_inputs(reference.table, free_text(schema)))
+    for cause, names in unwatched.items():
+        found.leave_out_columns(f"unwatched_{cause}", cannot_watch(cause), names)
+    prose = [column for column in free_text(schema) if not any(column.name in names for names in unwatched.values())]
     kinds = {
         "ids": ("Ids are left out of drift", schema.having("id", "subject")),
-        "free_text": ("Free text is left out of drift", free_text(schema)),
+        "free_text": ("Free text is left out of drift", prose),
         "dates": ("Dates are left out of drift", [c for c in schema.having("input") if c.kind == "time"]),
         "aside": ("Columns set aside are left out of drift", schema.having("aside")),
         "follow_up": (

@@ -14,6 +14,7 @@ from tenure.checks.quality import accuracy, completeness, consistency, display, 
 from tenure.checks.quality.inspection import Inspection
 from tenure.checks.quality.rules import parse_rule
 from tenure.errors import Refused
+from tenure.evaluation.cell_notes import limit_notes
 from tenure.formats import counted, format_share, listed
 from tenure.results import Metric, Result, Signal, worst
 from tenure.schema import SUBGROUP_ROLES, Column, Schema
@@ -136,6 +137,7 @@ class Quality(Check):
         empty = [column.name for column, (_, before) in missing.items() if before.count == before.rows]
         found.leave_out_columns("empty_reference", "Not assessable, being empty in the reference", empty)
         found.leave_out_columns("not_in_reference", "Not in the reference, and not inspected", table.extra)
+        found.notes += limit_notes(reference.table, table)
 
         signals = gravest_first(found.signals)
         verdict = worst(signal.verdict for signal in signals)

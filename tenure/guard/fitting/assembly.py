@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tenure.errors import Refused
+from tenure.evaluation.cell_notes import limit_notes, unwatched_inputs, unwatched_notes
 from tenure.evaluation.columns import input_columns
 from tenure.evaluation.places import described
 from tenure.evaluation.sample import Sample
@@ -207,8 +208,10 @@ def _classes(schema: Schema, sample: Sample, coverage: float) -> dict[str, Any]:
 
 
 def _notes(table: Table, survey: Survey, partition: Partition) -> list[str]:
-    notes = []
-    if unread := [each.name for each in table.schema.having("input") if each.kind in ("time", "text")]:
+    others = [each for each in table.schema.having("input") if each.kind in ("time", "text")]
+    unwatched = unwatched_inputs(table, others)
+    notes = [*limit_notes(table), *unwatched_notes(unwatched)]
+    if unread := [each.name for each in others if not any(each.name in names for names in unwatched.values())]:
         notes.append(f"Times and free text are not watched: {', '.join(unread)}.")
     if table.has(table.schema.named("weight")):
         notes.append("The bounds on inputs come from the rows as they are, without their weights.")

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from tenure.errors import Refused
 from tenure.tables import limits
-from tenure.tables.levels import is_text
+from tenure.tables.levels import is_numeric, is_text
 from tenure.tables.raw import Raw, check_shape, check_unpacked, tidy_headers
 
 if TYPE_CHECKING:
@@ -120,10 +120,6 @@ def open_frame(frame: "pd.DataFrame", name: str) -> Raw:
         categorical=frozenset(header for header, dtype in types.items() if isinstance(dtype, pd.CategoricalDtype)),
         spans=frozenset(header for header, dtype in types.items() if dtype.kind == "m"),
     )
-
-
-def is_numeric(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
 
 
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -33,7 +33,13 @@ SCHEMA = Schema(columns=(Column(name="x", kind="number"), Column(name="z", kind=
         ("TRUE", 1),
         ("-Infinity", -inf),
         *((word, None) for word in ("", "NA", "NaN", "null", "None", "#N/A", "-", "?")),
-        *((text, inf) for text in ("inf", "lots", "<5", "1.2.3", "12,34,5", "0x10", "5 kg", "#DIV/0!", "2026-03-02")),
+        *((word, None) for word in ("\\N", "(null)", "[NULL]")),
+        *((text, 0.01) for text in ("<0.01", "< 0,01", "<=0.01", "≤.01", ">0.01", "≥ 1%", ">=1e-2")),
+        *((text, 1234.5) for text in ("USD 1,234.50", "1.234,50 EUR", "CHF1'234.50", "1 234,50\xa0kr", "Rs. 1,234.5")),
+        *((text, 1234.5) for text in ("US$1,234.50", "R$ 1.234,50", "1234.5₽", "> GBP 1,234.50")),
+        *((text, -12.5) for text in ("-USD 12.5", "USD -12.5", "(USD 12.5)", "USD (12.5)", "(12.5 USD)", "12,5- EUR")),
+        *((text, inf) for text in ("<", "<true", "ABC 5", "USD", "top 5", "USD 5 EUR", "50¢")),
+        *((text, inf) for text in ("inf", "lots", "1.2.3", "12,34,5", "0x10", "5 kg", "#DIV/0!", "2026-03-02")),
     ],
 )
 def test_a_number_is_read_as_written_and_other_text_is_invalid(written, value, saved, cells):

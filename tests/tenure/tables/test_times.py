@@ -38,6 +38,31 @@ def test_a_time_is_read_as_people_write_it(written, moment, times):
     assert times(written) == [moment]
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("01FEB2026:09:30:00", "01FEB26:09:30:00.000", "01Feb2026:9:30"),
+        *("01-FEB-26 09.30.00.000000 AM", "01-FEB-2026 10.30.00,000000000 AM +01:00", "01.02.26 09:30:00,000000"),
+        *("01-FEB-26 04.30.00.000000 AM AMERICA/NEW_YORK", "2026-02-01 18:30:00.000 Asia/Tokyo"),
+        *("Feb  1 2026  9:30AM", "Feb  1 2026  9:30:00:000AM", "01 Feb 2026 09:30:00:000", "20260201 09:30:00"),
+        *("2026-02-01 10:30:00.0000000 +01:00", "2026-02-01-09.30.00.000000000000", "2026-02-01 09:30:00.000000+00"),
+        *("Sun Feb 01 09:30:00 2026", "Sun Feb  1 09:30:00 UTC 2026", "Sun 01 Feb 09:30:00 2026 UTC"),
+        *("01/Feb/2026:10:30:00 +0100", "2026-02-01T10:30+01:00[Europe/Paris]", "2026-02-01T09:30Z[UTC]"),
+        *(202602010930, 20260201093000, 20260201093000.0, 20260201093000000, "20260201103000+0100", "20260201_0930"),
+        *("20260201T093000Z", "20260201093000.000", "202602011030+0100", 1769938200, 1769938200_000.0),
+    ],
+)
+def test_a_time_is_read_as_databases_write_it(written, times):
+    assert times(written) == ["2026-02-01 09:30:00"]
+
+
+def test_digits_alone_are_a_date_where_they_can_be(times):
+    assert times(2026032, 1260201, "2026-032") == ["2026-02-01"] * 3
+    assert times(2026020109, 2026020123) == ["2026-02-01 09:00:00", "2026-02-01 23:00:00"]
+    assert times(2026020109, 2026020199) == ["2034-03-15 07:21:49", "2034-03-15 07:23:19"]
+    assert times(2026366, "2026-02-01 09:30 Nowhere/Land", 20260201256000, role="input") == [None] * 3
+
+
 def test_times_with_no_zone_are_in_the_models_zone_and_never_the_hosts(times, monkeypatch):
     try:
         with monkeypatch.context() as patch:
