@@ -9,8 +9,8 @@ from . import clock, notices, services
 from .api.errors import error_response
 from .forms import InstallationForm
 from .ledger.history import describe, with_previous_body
-from .models import Entry, Head, Installation
-from .pages import ButtonPage, FormPage, Page, explanation
+from .models import Entry, Head
+from .pages import ButtonPage, Page, SettingsPage, explanation
 
 
 def refusal_page(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -67,17 +67,10 @@ class MarkAllRead(ButtonPage):
         return reverse("core:inbox")
 
 
-class EditInstallation(FormPage):
+class EditInstallation(SettingsPage):
     title = "Settings"
     form_class = InstallationForm
-    for_administrators = True
-
-    def form_options(self) -> dict[str, Any]:
-        return {"record": Installation.get()}
-
-    def submit(self, form: InstallationForm) -> str:
-        services.administer(self.user, Installation.get(), form.values, form.seen_revision)
-        return reverse("core:settings")
+    change_service = services.change_installation
 
 
 class ShowLedger(Page):

@@ -11,7 +11,8 @@ import audits.api
 import diagnostics.api.routes
 import fmea.api
 import guards.api.routes
-import monitoring.api.routes
+import monitoring.api.checks
+import monitoring.api.data
 import monitoring.months.api
 import monitoring.retention.api
 import registry.api.routes
@@ -26,7 +27,8 @@ for module in (
     tenure_core.api.routes,
     tenure_core.api.history,
     registry.api.routes,
-    monitoring.api.routes,
+    monitoring.api.data,
+    monitoring.api.checks,
     monitoring.months.api,
     monitoring.retention.api,
     diagnostics.api.routes,

@@ -1,13 +1,13 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from tenure_core.models import Governed
+from tenure_core.models import OneRow
 
 # Longer than any period, so that every batch is judged before it goes.
 LEAST_DAYS = 90
 
 
-class Retention(Governed):
+class Retention(OneRow):
     """The one row that says how long row data is kept. Without it, rows are kept for ever."""
 
     record_name = "monitoring.retention"
@@ -22,12 +22,8 @@ class Retention(Governed):
     )
     begins_on = models.DateField("first purge", null=True, blank=True)
 
-    class Meta(Governed.Meta):
+    class Meta(OneRow.Meta):
         verbose_name = "retention schedule"
 
     def __str__(self) -> str:
         return f"Rows are kept for {self.keep_days:,} days" if self.keep_days else "Rows are kept for ever"
-
-    @classmethod
-    def get(cls) -> "Retention":
-        return cls.objects.first() or cls()

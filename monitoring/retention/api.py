@@ -4,8 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitoring.models import Retention
-from tenure_core.access import require
-from tenure_core.api.viewsets import ActorViewSet
+from tenure_core.api.viewsets import ForAdministrators
 
 from .schedule import set_retention
 
@@ -19,18 +18,14 @@ class RetentionSerializer(serializers.ModelSerializer):
         read_only_fields = ["begins_on"]
 
 
-class RetentionViewSet(ActorViewSet):
+class RetentionViewSet(ForAdministrators):
     """How long row data is kept. For administrators."""
 
     serializer_class = RetentionSerializer
 
     @action(detail=False, methods=["get", "patch"])
     def rows(self, request: Request) -> Response:
-        require(self.user, "administer")
-        if request.method == "PATCH":
-            values = self.given(instance=Retention.get(), partial=True)
-            set_retention(self.user, values, values.pop("revision", None))
-        return Response(self.get_serializer(Retention.get()).data)
+        return self.show_or_change(Retention, set_retention)
 
 
 ROUTES = {"retention": RetentionViewSet}

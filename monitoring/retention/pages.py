@@ -1,12 +1,10 @@
 from datetime import timedelta
 from typing import Any
 
-from django.urls import reverse
-
 from monitoring.models import Retention
 from tenure_core import clock
 from tenure_core.forms import RecordForm
-from tenure_core.pages import FormPage
+from tenure_core.pages import SettingsPage
 
 from .schedule import NOTICE, expired, held_back, set_retention
 
@@ -15,7 +13,7 @@ class RetentionForm(RecordForm):
     model = Retention
 
 
-class RetentionPage(FormPage):
+class RetentionPage(SettingsPage):
     template_name = "monitoring/retention.html"
     title = "Retention of row data"
     form_class = RetentionForm
@@ -25,27 +23,18 @@ class RetentionPage(FormPage):
         "training and test data stay until their version has been retired for as long.\n\n"
         f"A purge cannot be undone, so a new schedule takes effect after {NOTICE.days} days."
     )
-    for_administrators = True
-
-    def load(self, **kwargs: Any) -> None:
-        self.retention = Retention.get()
+    change_service = set_retention
 
     def context(self) -> dict[str, Any]:
-        if not (self.retention.keep_days and self.retention.begins_on):
-            return {"retention": self.retention}
-        wait = max(self.retention.begins_on - clock.today(), timedelta(days=1))
-        rows = [dataset.rows for dataset in expired(self.retention.keep_days, clock.now() + wait)]
+        retention = Retention.get()
+        if not (retention.keep_days and retention.begins_on):
+            return {"retention": retention}
+        wait = max(retention.begins_on - clock.today(), timedelta(days=1))
+        rows = [dataset.rows for dataset in expired(retention.keep_days, clock.now() + wait)]
         return {
-            "retention": self.retention,
+            "retention": retention,
             "next_on": clock.today() + wait,
             "files": len(rows),
             "rows": sum(rows),
             "held_back": len(held_back()),
         }
-
-    def form_options(self) -> dict[str, Any]:
-        return {"record": self.retention}
-
-    def submit(self, form: RetentionForm) -> str:
-        set_retention(self.user, form.values, form.seen_revision)
-        return reverse("monitoring:retention")

@@ -19,7 +19,7 @@ from rest_framework.settings import api_settings
 from tenure_core import clock
 from tenure_core.access import require, restrict
 from tenure_core.exports import CONTENT_TYPES, Export
-from tenure_core.models import Governed, User
+from tenure_core.models import Governed, OneRow, User
 from tenure_core.signing import sign_record
 
 from .actions import post
@@ -97,9 +97,19 @@ class ActorViewSet(viewsets.GenericViewSet):
 
 
 class ForAdministrators(ActorViewSet):
+    open_actions: tuple[str, ...] = ()
+
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
-        require(self.user, "administer")
+        if self.action not in self.open_actions:
+            require(self.user, "administer")
+
+    def show_or_change(self, kind: type[OneRow], change_service: Callable[..., Any]) -> Response:
+        """The service takes the actor, the values and the revision that was read."""
+        if self.request.method == "PATCH":
+            values = self.given(instance=kind.get(), partial=True)
+            change_service(self.user, values, values.pop("revision", None))
+        return self.answer(kind.get())
 
 
 class Single(ActorViewSet):

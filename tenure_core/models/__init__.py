@@ -1,5 +1,5 @@
 from .credentials import Attempt, OneTimeSecret
-from .governed import Governed, GovernedQuerySet, StoredFileField
+from .governed import Governed, GovernedQuerySet, OneRow, StoredFileField
 from .installation import Installation
 from .job import Job
 from .ledger import Entry, Head, ModelHead

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from functools import cache
 from operator import attrgetter
-from typing import Any, ClassVar, NoReturn, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.apps import apps
 from django.db import models
@@ -168,6 +168,17 @@ class Governed(models.Model):
         if self.erasure_field and getattr(self, self.erasure_field):
             return []
         return [digest for name in self.file_fields() if (digest := getattr(self, name))]
+
+
+class OneRow(Governed):
+    """Settings of the whole installation. Until they are first saved, the defaults apply."""
+
+    class Meta(Governed.Meta):
+        abstract = True
+
+    @classmethod
+    def get(cls) -> Self:
+        return cls.objects.first() or cls()
 
 
 def governed_models() -> list[type[Governed]]:

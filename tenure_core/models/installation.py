@@ -1,9 +1,9 @@
 from django.db import models
 
-from .governed import Governed, StoredFileField
+from .governed import OneRow, StoredFileField
 
 
-class Installation(Governed):
+class Installation(OneRow):
     """The one row of settings that people change in the admin."""
 
     record_name = "tenure_core.installation"
@@ -21,12 +21,8 @@ class Installation(Governed):
     logo = StoredFileField(blank=True)
     is_demo = models.BooleanField("demo", default=False)
 
-    class Meta(Governed.Meta):
+    class Meta(OneRow.Meta):
         verbose_name = "installation"
 
     def __str__(self) -> str:
         return self.organisation
-
-    @classmethod
-    def get(cls) -> "Installation":
-        return cls.objects.first() or cls()

@@ -3,13 +3,11 @@ from django.db import models
 
 from tenure_core import clock
 
-from .governed import Governed
+from .governed import OneRow
 from .people import User
 
 
-class SignInPolicy(Governed):
-    """At most one row. Until it is first saved, the defaults apply."""
-
+class SignInPolicy(OneRow):
     record_name = "tenure_core.signinpolicy"
     editable_fields = ("requires_second_factor", "idle_minutes", "session_hours")
 
@@ -27,16 +25,12 @@ class SignInPolicy(Governed):
         "hours until any session ends", default=12, validators=[MinValueValidator(1), MaxValueValidator(7 * 24)]
     )
 
-    class Meta(Governed.Meta):
+    class Meta(OneRow.Meta):
         verbose_name = "sign-in policy"
         verbose_name_plural = "sign-in policies"
 
     def __str__(self) -> str:
         return "Second factor and sessions"
-
-    @classmethod
-    def get(cls) -> "SignInPolicy":
-        return cls.objects.first() or cls()
 
 
 class AccessEvent(models.Model):

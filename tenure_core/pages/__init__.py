@@ -1,6 +1,6 @@
 """Base classes for pages inside the admin's shell."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, cast
 
 from django import forms
@@ -190,6 +190,22 @@ class FormPage(Page):
     def show(self, form: forms.Form, differences: Iterable[Any] = ()) -> HttpResponse:
         context = {"differences": self.clashes or differences, "shown_digests": merging.shown_by(form)}
         return self.render_to_response(self.get_context_data(form=form, page=self, **context))
+
+
+class SettingsPage(FormPage):
+    """Edits the one row of its form's model, and leads back to itself."""
+
+    for_administrators = True
+    form_class: Any
+    # Takes the actor, the values and the revision that was shown.
+    change_service: ClassVar[Callable[..., Any]]
+
+    def form_options(self) -> dict[str, Any]:
+        return {"record": self.form_class.model.get()}
+
+    def submit(self, form: RecordForm) -> str:
+        type(self).change_service(self.user, form.values, form.seen_revision)
+        return self.request.path
 
 
 class ButtonPage(FormPage):

@@ -3,6 +3,7 @@ from .administration import (
     add_person,
     add_team,
     administer,
+    change_installation,
     change_sign_in_policy,
     grant_role,
     set_password,

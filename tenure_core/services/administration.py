@@ -11,7 +11,7 @@ from tenure_core import clock
 from tenure_core.access import require, require_session
 from tenure_core.accounts import grants, leaving, passwords, trail
 from tenure_core.ledger.write import Write, typed_in, writing
-from tenure_core.models import SYSTEM, Actor, Governed, Grant, GroupRule, SignInPolicy, Team, User
+from tenure_core.models import SYSTEM, Actor, Governed, Grant, GroupRule, Installation, SignInPolicy, Team, User
 
 # A token may only take access away. Otherwise whoever found one could make themselves an account that signs.
 GIVE_ACCESS = "give anyone access"
@@ -104,6 +104,10 @@ def _change_person(write: Write, user: User, changes: dict[str, Any], seen_revis
 def _require_provider() -> None:
     if not settings.TENURE_OIDC["issuer"]:
         raise ValidationError({"single_sign_on": "No provider is configured. Set TENURE_OIDC_ISSUER first."})
+
+
+def change_installation(actor: Actor, values: Mapping[str, Any], seen_revision: int | None = None) -> Governed:
+    return administer(actor, Installation.get(), values, seen_revision)
 
 
 def change_sign_in_policy(actor: Actor, values: Mapping[str, Any], seen_revision: int | None = None) -> SignInPolicy:

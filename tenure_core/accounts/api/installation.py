@@ -1,7 +1,5 @@
 """What the Settings, Signing in and Access log pages do."""
 
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -31,19 +29,11 @@ class InstallationSettings(ForAdministrators):
 
     @action(detail=False, methods=["get", "patch"], serializer_class=InstallationSerializer)
     def organisation(self, request: Request) -> Response:
-        if request.method == "PATCH":
-            services.administer(self.user, Installation.get(), *self._changes(Installation.get()))
-        return Response(self.get_serializer(Installation.get()).data)
+        return self.show_or_change(Installation, services.change_installation)
 
     @action(detail=False, methods=["get", "patch"], url_path="sign-in", serializer_class=SignInPolicySerializer)
     def sign_in(self, request: Request) -> Response:
-        if request.method == "PATCH":
-            services.change_sign_in_policy(self.user, *self._changes(SignInPolicy.get()))
-        return Response(self.get_serializer(SignInPolicy.get()).data)
-
-    def _changes(self, record: Any) -> tuple[dict[str, Any], int | None]:
-        values = self.given(instance=record, partial=True)
-        return values, values.pop("revision", None)
+        return self.show_or_change(SignInPolicy, services.change_sign_in_policy)
 
 
 class AccessEventSerializer(serializers.ModelSerializer):

@@ -5,25 +5,18 @@ from typing import Any
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.request import Request
 
 from tenure_core import services
-from tenure_core.access import require, teams_where
+from tenure_core.access import teams_where
 from tenure_core.accounts import leaving, passwords, second_factor
 from tenure_core.api.actions import post
 from tenure_core.api.serializers import PersonField, RecordSerializer, TeamField
-from tenure_core.api.viewsets import Changes, Creates
+from tenure_core.api.viewsets import Changes, Creates, ForAdministrators
 from tenure_core.models import Grant, GroupRule, Team, User
 
 
-class Administered(Creates, Changes):
-    open_actions: tuple[str, ...] = ()
+class Administered(ForAdministrators, Creates, Changes):
     change_service = services.administer
-
-    def check_permissions(self, request: Request) -> None:
-        super().check_permissions(request)
-        if self.action not in self.open_actions:
-            require(self.user, "administer")
 
 
 class AccountSerializer(RecordSerializer):

@@ -12,8 +12,8 @@ from tenure_core import services
 from tenure_core.access import visible_or_404
 from tenure_core.accounts import oidc, passwords, second_factor
 from tenure_core.accounts.forms import SignInPolicyForm
-from tenure_core.models import SignInPolicy, User
-from tenure_core.pages import ButtonPage, Crumb, FormPage, Page
+from tenure_core.models import User
+from tenure_core.pages import ButtonPage, Crumb, Page, SettingsPage
 
 
 def hand_over_link(page: Page, person: User, by_mail: bool = True) -> HttpResponse:
@@ -58,14 +58,11 @@ class ResetSecondFactor(PersonButton):
         second_factor.reset(self.user, self.person)
 
 
-class SignInSettings(FormPage):
+class SignInSettings(SettingsPage):
     template_name = "tenure_core/accounts/sign_in_policy.html"
     title = "Signing in"
     form_class = SignInPolicyForm
-    for_administrators = True
-
-    def form_options(self) -> dict[str, Any]:
-        return {"record": SignInPolicy.get()}
+    change_service = services.change_sign_in_policy
 
     def context(self) -> dict[str, Any]:
         provider = {name: settings.TENURE_OIDC[name] for name in ("issuer", "client_id", "groups_claim")}
@@ -74,7 +71,3 @@ class SignInSettings(FormPage):
             "return_address": oidc.return_address(),
             "lacking": with_password.filter(totp_seed="").count(),
         }
-
-    def submit(self, form: SignInPolicyForm) -> str:
-        services.change_sign_in_policy(self.user, form.values, form.seen_revision)
-        return reverse("core:sign-in-policy")

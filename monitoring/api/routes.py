@@ -1,3 +1,0 @@
-from . import checks, data
-
-ROUTES = {**data.ROUTES, **checks.ROUTES}
