@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.contrib.auth.signals import user_logged_in, user_logged_out
 
 
 class CoreConfig(AppConfig):
@@ -6,6 +7,7 @@ class CoreConfig(AppConfig):
     verbose_name = "Administration"
 
     def ready(self) -> None:
+        from .accounts import sessions
         from .jobs.housekeeping import Housekeeping
         from .jobs.kinds import JOBS
         from .mail.job import SendMail, mail_troubles
@@ -15,3 +17,5 @@ class CoreConfig(AppConfig):
         JOBS.add(SendMail(), PostToWebhooks(), order=20)
         JOBS.add(Housekeeping(), order=90)
         TROUBLES.add(mail_troubles, webhook_troubles, order=10)
+        user_logged_in.connect(sessions.note_start)
+        user_logged_out.connect(sessions.note_sign_out)

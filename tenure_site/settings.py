@@ -93,7 +93,6 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "csp",
-    "tenure_core.accounts",
     "registry",
     "monitoring",
     "diagnostics",

@@ -10,13 +10,11 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.urls import reverse
-from django.utils import dateformat, timezone
-from django.utils.text import capfirst
 
 from tenure_core import clock
 from tenure_core.access import require_session
-from tenure_core.ledger.events import EventCode, in_words
-from tenure_core.ledger.write import Write, writing
+from tenure_core.dates import show_time
+from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Actor, Installation, Outbox, User
 from tenure_core.notices import gets_mail, send_letter
 
@@ -42,20 +40,20 @@ def hashed(password: str, user: User) -> str:
     return make_password(password)
 
 
-def store(write: Write, user: User, hashed_password: str) -> None:
+def store(actor: Actor, user: User, hashed_password: str) -> None:
+    """Call it inside `writing`."""
     if user.single_sign_on:
         raise ValidationError(f"{user.username} uses single sign-on, and has no password here.")
     User.objects.filter(pk=user.pk).update(password=hashed_password)
     withdraw_links(user)
     throttle.forgive(user.username, throttle.SIGN_IN, throttle.CONFIRMATION)
     # Whoever sets a password can sign with it, so the ledger shows who did.
-    write.note(user, "password_set")
-    trail.record(write.actor, "account", f"Set the password of {user.username}")
+    trail.note(actor, user, "password_set")
 
 
 def issue_link(actor: Actor, user: User, by_mail: bool = True) -> PasswordLink:
     """It takes the place of any earlier one. If it cannot be mailed, it is returned to be passed on."""
-    with writing(actor, "administer") as write:
+    with writing(actor, "administer"):
         user.refresh_from_db()
         require_session(actor, "ask for a password link")
         if actor == user:
@@ -65,9 +63,7 @@ def issue_link(actor: Actor, user: User, by_mail: bool = True) -> PasswordLink:
         withdraw_links(user)
         life = RESET_LIFE if user.has_usable_password() else INVITATION_LIFE
         by_mail = by_mail and gets_mail(user)
-        event: EventCode = "password_link_mailed" if by_mail else "password_link_shown"
-        write.note(user, event)
-        trail.record(actor, "account", f"{capfirst(in_words(event))} {user.username}")
+        trail.note(actor, user, "password_link_mailed" if by_mail else "password_link_shown")
         return _new_link(user, life, by_mail, f"{actor} has sent you this link.")
 
 
@@ -88,7 +84,7 @@ def choose_by_link(user: User, secret: str, password: str) -> None:
     with writing(SYSTEM, "administer", user):
         if not one_time.spend(user, Purpose.PASSWORD_LINK, secret):
             raise ValidationError("This link no longer works.")
-        store(Write(user), user, hashed_password)
+        store(user, user, hashed_password)
 
 
 def withdraw_links(user: User) -> None:
@@ -109,13 +105,12 @@ def _new_link(user: User, life: timedelta, by_mail: bool, why: str) -> PasswordL
     expires_at = clock.now() + life
     if not by_mail:
         return PasswordLink(link, expires_at)
-    until = dateformat.format(timezone.localtime(expires_at), "j M Y, H:i T")
     send_letter(
         user.email,
         user,
         key=f"{Outbox.SECRET}{secrets.token_hex(16)}",
         title="Choose a new password" if user.has_usable_password() else f"You are invited by {Installation.get()}",
         body=f"{why}\n\nYour username is {user.username}. Choose your password here:\n{link}\n\n"
-        f"The link works once, until {until}.",
+        f"The link works once, until {show_time(expires_at)}.",
     )
     return PasswordLink(None, expires_at)

@@ -8,12 +8,10 @@ from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.core.exceptions import ValidationError
 from django.utils.crypto import constant_time_compare, salted_hmac
-from django.utils.text import capfirst
 
 from tenure_core import clock
 from tenure_core.access import require_session
-from tenure_core.ledger.events import EventCode, in_words
-from tenure_core.ledger.write import Write, writing
+from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Actor, Installation, User
 
 from . import one_time, throttle, trail
@@ -49,7 +47,7 @@ def enrol(user: User, seed: str, code: str, password: str) -> list[str]:
     with writing(SYSTEM, "administer", user):
         if not User.objects.filter(pk=user.pk, totp_seed="").update(totp_seed=seed, totp_step=step):
             raise ValidationError("You already have a second factor.")
-        _note(user, user, "second_factor_set_up")
+        trail.note(user, user, "second_factor_set_up")
         return _new_recovery_codes(user)
 
 
@@ -74,7 +72,7 @@ def recovery_codes_left(user: User) -> int:
 def renew_recovery_codes(user: User, code: str, password: str) -> list[str]:
     _confirm_both(user, code, password)
     with writing(SYSTEM, "administer"):
-        _note(user, user, "recovery_codes_renewed")
+        trail.note(user, user, "recovery_codes_renewed")
         return _new_recovery_codes(user)
 
 
@@ -106,12 +104,7 @@ def _remove(actor: Actor, user: User) -> None:
     User.objects.filter(pk=user.pk).update(totp_seed="")
     one_time.withdraw(user, Purpose.RECOVERY_CODE)
     throttle.forgive(user.username, throttle.CODE)
-    _note(actor, user, "second_factor_removed")
-
-
-def _note(actor: Actor, user: User, event: EventCode) -> None:
-    Write(actor).note(user, event)
-    trail.record(actor, "account", f"{capfirst(in_words(event))} {user.username}")
+    trail.note(actor, user, "second_factor_removed")
 
 
 def _new_recovery_codes(user: User) -> list[str]:

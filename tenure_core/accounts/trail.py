@@ -1,14 +1,17 @@
 """The access log: sign-ins, refusals, exports, what regulators read, and changes to roles, accounts and tokens."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from typing import Literal
 
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import parse_header_parameters
+from django.utils.text import capfirst
 
 from tenure_core import clock
+from tenure_core.ledger.events import EventCode, in_words
+from tenure_core.ledger.write import Write
 from tenure_core.models import AccessEvent, Actor, User
 
 Kind = Literal["sign_in", "sign_out", "refusal", "export", "reading", "role", "account", "token"]
@@ -32,6 +35,12 @@ def record(actor: Actor | None, kind: Kind, detail: str, address: str = "") -> N
     AccessEvent.objects.create(kind=kind, user=user, who=who, address=address, detail=detail)
 
 
+def note(actor: Actor, user: User, event: EventCode) -> None:
+    """What was done to someone's credentials, in the ledger and here. Call it inside `writing`."""
+    Write(actor).note(user, event)
+    record(actor, "account", f"{capfirst(in_words(event))} {user.username}")
+
+
 def _record_reading(regulator: User, path: str) -> None:
     """A page that waits for a job asks again every few seconds, which counts once."""
     lately = AccessEvent.objects.filter(user=regulator, kind="reading", at__gte=clock.now() - ONE_READING)
@@ -39,14 +48,10 @@ def _record_reading(regulator: User, path: str) -> None:
         record(regulator, "reading", path)
 
 
-class RecordWhatLeaves:
+class RecordWhatLeaves(MiddlewareMixin):
     """Every file leaves as an attachment, so this one place sees them all, from pages and API alike."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        response = self.get_response(request)
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         disposition, parameters = parse_header_parameters(response.get("Content-Disposition") or "")
         if request.method == "HEAD" or not isinstance(request.user, User):
             return response

@@ -128,5 +128,5 @@ def set_password(actor: Actor, user: User, password: str) -> User:
         require(actor, "administer")
     hashed = passwords.hashed(password, user)
     with writing(SYSTEM, "administer", user):
-        passwords.store(Write(actor), user, hashed)
+        passwords.store(actor, user, hashed)
     return user
