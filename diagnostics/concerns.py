@@ -24,9 +24,8 @@ class Assessing(ConcernFinder):
             yield self.questions_open(version, link=link, count=len(questions))
         feed = Feed.of(version) if all(each.supplied for each in assessments) else None
         if feed and feed.schema.task and Baseline.of(version):
-            yield (self.diagnostics_pending if Assessment.pending(version).exists() else self.diagnostics_to_run)(
-                version
-            )
+            step = self.diagnostics_pending if Assessment.pending(version).exists() else self.diagnostics_to_run
+            yield step(version)
 
 
 class AssessmentResults(ConcernFinder):

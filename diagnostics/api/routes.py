@@ -9,10 +9,9 @@ from rest_framework.response import Response
 from diagnostics import reports, what_if
 from diagnostics.cases import whole_file
 from diagnostics.models import Assessment, Download, Reply, Setup
-from diagnostics.plans import plan_for
 from diagnostics.services import assessments, setups
 from diagnostics.services.supplied import supply_assessment
-from diagnostics.studies import endpoints_for
+from diagnostics.studies import endpoints_for, plan_for
 from monitoring.api.checks import described
 from monitoring.api.serializers import PlaceSerializer
 from registry.api.fields import OneVersionSerializer

@@ -38,7 +38,8 @@ def append(
     `text` names the fields of `state` that a strike may change. `marks` are `migration`, with which a migration must
     name itself, and a strike's `rebinds`.
     """
-    entries, heads = (apps.get_model("tenure_core", name).objects for name in ("Entry", "Head"))
+    entries = apps.get_model("tenure_core", "Entry").objects
+    heads = apps.get_model("tenure_core", "Head").objects
     lookup = {
         "at": clock.now(),
         "actor_id": actor_id,

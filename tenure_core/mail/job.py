@@ -133,7 +133,7 @@ def _message(mail: Outbox) -> EmailMessage | None:
         if not (lines := lines_of(mail)):
             return None
         address = mail.reader.email
-        (title, body) = digest_text(lines)
+        title, body = digest_text(lines)
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2] or "localhost"
     headers = {"Auto-Submitted": "auto-generated", "Message-ID": f"<{mail.message_id.hex}@{domain}>"}
     return EmailMessage(f"[Tenure] {title}", f"{body}\n", to=[address], headers=headers) if address else None

@@ -1,6 +1,7 @@
 """Whether the scheduler and workers are at work. A pulse comes from work, not from merely running."""
 
 import logging
+import time
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -12,7 +13,6 @@ from tenure_core.dates import show_time
 from tenure_core.models.operations import Pulse
 
 from .hold import HELD, WHILE_HELD
-from .seldom import is_time_for
 
 Part = Literal["scheduler", "light", "heavy"]
 EVERY_SECONDS = 20
@@ -24,6 +24,16 @@ SILENCES: dict[Part, tuple[str, str]] = {
     "heavy": ("The worker for heavy jobs", "Diagnostics, drills and PDFs wait"),
 }
 logger = logging.getLogger(__name__)
+_last_done: dict[str, float] = {}
+
+
+def is_time_for(chore: str, every_seconds: float) -> bool:
+    """True at most once in so many seconds in each process."""
+    now = time.monotonic()
+    if chore in _last_done and now - _last_done[chore] < every_seconds:
+        return False
+    _last_done[chore] = now
+    return True
 
 
 def note_pulse(*parts: Part) -> None:
@@ -32,7 +42,7 @@ def note_pulse(*parts: Part) -> None:
 
 
 def note_pulse_now_and_then(part: Part) -> None:
-    if is_time_for(("pulse", part), EVERY_SECONDS):
+    if is_time_for(part, EVERY_SECONDS):
         try:
             note_pulse(part)
         except DatabaseError as error:

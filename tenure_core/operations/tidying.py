@@ -13,7 +13,7 @@ from tenure_core import files
 from tenure_core.derived import derived_folder, erase_derived
 from tenure_core.storage.stores import copies_folder, scratch_folder
 
-from .seldom import is_time_for
+from .pulses import is_time_for
 
 EVERY_SECONDS = 300
 KEEP_SCRATCH_SECONDS = 12 * 3600
@@ -36,7 +36,10 @@ def tidy_now_and_then(**_: object) -> None:
 
 def tidy_this_machine() -> None:
     for leftover in _unused(scratch_folder(), KEEP_SCRATCH_SECONDS):
-        rmtree(leftover, ignore_errors=True) if leftover.is_dir() else leftover.unlink(missing_ok=True)
+        if leftover.is_dir():
+            rmtree(leftover, ignore_errors=True)
+        else:
+            leftover.unlink(missing_ok=True)
     for copy in _unused(copies_folder(), KEEP_COPY_SECONDS):
         copy.unlink(missing_ok=True)
     for digest in _unnamed(_unused(copies_folder(), KEEP_UNNAMED_COPY_SECONDS)):

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol
+from typing import Any
 
 from django.db import models
 
@@ -45,18 +45,6 @@ def _verbatim() -> dict[tuple[str, str], Verbatim]:
     return {(each.record_name, each.field): each for each in VERBATIM}
 
 
-class Redaction(Protocol):
-    def may_be_in(self, encoded: str) -> bool: ...
-
-    def applies_to(self, kind: type[Governed]) -> bool: ...
-
-    def of_text(self, text: str, room: int | None = None) -> str: ...
-
-    def of_json(self, value: Any) -> Any: ...
-
-    def of_key(self, key: str) -> str: ...
-
-
 class StrikeWords:
     def __init__(self, words: Words) -> None:
         self.may_be_in = words.may_be_in
@@ -92,6 +80,9 @@ class ReplaceDigests:
 
     def of_key(self, key: str) -> str:
         return self.of_text(key)
+
+
+Redaction = StrikeWords | ReplaceDigests
 
 
 def redacted_value(redaction: Redaction, field: Any, value: Any) -> Any:
