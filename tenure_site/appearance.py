@@ -12,7 +12,8 @@ ADMINISTRATOR = "tenure_core.pages.shell.is_administrator"
 BLUES = "#eff6ff #dbeafe #bfdbfe #93c5fd #60a5fa #60a5fa #2563eb #1d4ed8 #1e40af #1e3a8a #172554"
 WEIGHTS = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
 MESSAGE_TONES = {levels.INFO: "plain", levels.SUCCESS: "good", levels.WARNING: "caution", levels.ERROR: "bad"}
-DASHBOARD, MODELS = "registry:dashboard", "admin:registry_predictivemodel_changelist"
+DASHBOARD = "registry:dashboard"
+MODELS = "admin:registry_predictivemodel_changelist"
 # The sidebar's links: a title, an icon and a route.
 WORK = (
     ("Dashboard", "space_dashboard", DASHBOARD),

@@ -51,7 +51,8 @@ def report(
     from tenure_core.accounts import trail
     from tenure_core.models import SYSTEM
 
-    model, day = PredictiveModel.objects.filter(key=key).first(), as_of and as_of.date()
+    model = PredictiveModel.objects.filter(key=key).first()
+    day = as_of and as_of.date()
     if key and model is None:
         raise Refused(f"No model has the key {key}.")
     scope = "inventory" if inventory else "safety_case" if safety_case else ""

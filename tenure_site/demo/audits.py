@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 
 
 def begin(demo: "Builder", version: Version, checklist: str = DEFAULT_CHECKLIST) -> Audit:
-    text, audit = texts("audits")[version.model.key][checklist], audits.start_audit(demo.validator, version, checklist)
+    text = texts("audits")[version.model.key][checklist]
+    audit = audits.start_audit(demo.validator, version, checklist)
     offers = VersionEvidence(Version.objects.get(pk=version.pk))
     for question_id, (given, notes) in text["answers"].items():
         answer = audit.answers.get(question_id=question_id)
@@ -58,9 +59,10 @@ def while_live(demo: "Builder", version: Version) -> None:
 
 
 def _logo() -> File:
-    image, saved = Image.new("RGB", (400, 400), "white"), io.BytesIO()
+    image = Image.new("RGB", (400, 400), "white")
     for step, colour in enumerate(("#1e3a5f", "#2563eb", "#93c5fd")):
         ImageDraw.Draw(image).rectangle((0, 144 * step, 399 - 90 * step, 144 * step + 111), colour)
+    saved = io.BytesIO()
     image.save(saved, "PNG")
     return File(saved, name="logo.png")
 

@@ -16,6 +16,7 @@ from diagnostics.cases import whole_files
 from diagnostics.jobs import RunAssessment
 from diagnostics.models import Setup
 from diagnostics.services import assessments, setups
+from guards import services as guards
 from monitoring.models import Dataset, Feed
 from monitoring.months.document import DrawMonths
 from monitoring.reports import AttachPdfs
@@ -34,7 +35,7 @@ from tenure_core.jobs.runner import run_due_work
 from tenure_core.models import SYSTEM, Installation, Team, User
 from tenure_site.home import home
 
-from . import audits, bundled, flights, guards, replay, worksheets
+from . import audits, bundled, flights, replay, worksheets
 from .trained import Trained
 from .wording import example, examples, texts
 
@@ -66,7 +67,8 @@ def prepare_demo(say: Callable[[str], None]) -> str:
 
 class Builder:
     def __init__(self, password: str, folder: Path) -> None:
-        self.password, self.folder = password, folder
+        self.password = password
+        self.folder = folder
         self.text = texts("examples")
         self.to_assess: list[Version] = []
         first = {"username": "admin", "name": "Demo admin"}
@@ -98,7 +100,9 @@ class Builder:
         replay.deliver_next_week(version)
 
         worksheets.approve(self, version)
-        guards.fit_and_approve(self, version, trained)
+        guard = guards.fit_guard(self.owner, version)
+        guards.adjust_guard(self.owner, guard, wording={"names": flights.WEATHER})
+        guards.approve_guard(self.approver, guard, self.password)
         terms = examples(self.text[replay.KEY]["agreement"], "retrain_when")
         terms["first_review_on"] = clock.today() + timedelta(days=DAYS_TO_FIRST_REVIEW)
         agreement = agreements.draft_agreement(self.owner, version.model, terms | {"users": [self.approver.pk]})

@@ -10,17 +10,27 @@ from .trained import Trained
 
 ZONE = "America/New_York"
 CATEGORIES = ["carrier", "origin"]
-WEATHER = ["temp", "humid", "wind_speed", "precip", "visib"]
+# With what the guard calls each.
+WEATHER = {
+    "temp": "the temperature",
+    "humid": "the humidity",
+    "wind_speed": "the wind speed",
+    "precip": "the rainfall",
+    "visib": "the visibility",
+}
 INPUTS = [*CATEGORIES, "distance", "hour", *WEATHER]
 LATE_MINUTES = 15
 # Mondays, so that every replayed week is whole.
-REFERENCE_FROM, REPLAY_FROM, REPLAY_UNTIL = "2013-03-04", "2013-05-06", "2013-12-30"
+REFERENCE_FROM = "2013-03-04"
+REPLAY_FROM = "2013-05-06"
+REPLAY_UNTIL = "2013-12-30"
 
 
 def flight_delay() -> Trained:
     flights = _read_flights()
     flights = flights[flights["departure"] < REPLAY_UNTIL]
-    in_training, replayed = flights["departure"] < REFERENCE_FROM, flights["departure"] >= REPLAY_FROM
+    in_training = flights["departure"] < REFERENCE_FROM
+    replayed = flights["departure"] >= REPLAY_FROM
     model = HistGradientBoostingClassifier(
         max_iter=60, max_depth=3, min_samples_leaf=300, early_stopping=False, random_state=0
     )

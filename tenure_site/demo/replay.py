@@ -35,12 +35,8 @@ class ReplayFlights(JobKind):
         if week is None or not Installation.get().is_demo:
             return []
         version = Version.objects.filter(model__key=KEY, number=1, stage=Stage.LIVE).first()
-        if (
-            version is None
-            or Dataset.in_use(version)
-            .filter(created_at__gt=now - timedelta(seconds=settings.TENURE_DEMO_SECONDS))
-            .exists()
-        ):
+        lately = now - timedelta(seconds=settings.TENURE_DEMO_SECONDS)
+        if version is None or Dataset.in_use(version).filter(created_at__gt=lately).exists():
             return []
         return [Due(version.pk, week.name)]
 
