@@ -19,7 +19,7 @@ from tenure.tables.kinds import FEW_VALUES, are_whole, propose_kind, sample
 from tenure.tables.levels import plain_label, read_levels
 from tenure.tables.numbers import is_number
 from tenure.tables.outcomes import NOT_YET_KNOWN, classes_of, evident_positive, same_class
-from tenure.tables.raw import BadCell, Raw
+from tenure.tables.raw import BadCell, Raw, Wanted
 from tenure.tables.reading import Reader
 from tenure.tables.times import read_times
 
@@ -71,7 +71,8 @@ def propose_schema(source: Source, *, name: str | None = None, **said: Any) -> S
     """
     if unknown := sorted(said.keys() - KEYWORDS.keys()):
         raise TypeError(f"There is no keyword {unknown[0]}. The keywords for columns are {', '.join(KEYWORDS)}.")
-    raw = open_source(source, name, [column for each in COLUMN_KEYWORDS for column in as_texts(said.get(each))])
+    named = [column for each in COLUMN_KEYWORDS for column in as_texts(said.get(each))]
+    raw = open_source(source, name, named, wanted=Wanted(fractions=True))
     return _settle(raw, draft_schema(raw, said))
 
 

@@ -6,7 +6,7 @@ import tempfile
 import unicodedata
 import weakref
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import SupportsInt
 
@@ -77,34 +77,61 @@ class Raw:
         return found
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a caller would as soon have as numbers. A reader of text may then type them as it goes."""
+
+    numbers: Collection[str] = ()
+    # Also any column that is not expected by name, and holds mostly fractions.
+    fractions: bool = False
+
+
 class Spool:
-    """Columns of text, written a block of rows at a time and read back a column at a time."""
+    """Columns of text or else of numbers, written a block of rows at a time and read back a column at a time."""
 
-    LAYOUT = pa.schema([("cells", pa.string())])
-
-    def __init__(self) -> None:
+    def __init__(self, kind: pa.DataType | None = None) -> None:
         self.rows = 0
+        self._layout = pa.schema([("cells", kind or pa.string())])
         self._file = tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES)  # noqa: SIM115
         self._blocks: list[tuple[int, dict[int, tuple[int, int]]]] = []
         weakref.finalize(self, self._file.close)
 
+    @property
+    def numeric(self) -> Collection[int]:
+        """The columns that were written as text, and are given as numbers."""
+        return ()
+
+    @property
+    def blocks(self) -> int:
+        return len(self._blocks)
+
     def append(self, columns: Sequence[pa.Array]) -> None:
-        self._file.seek(0, 2)
-        places = {}
-        for index, cells in enumerate(columns):
-            packed = pa.record_batch([cells], self.LAYOUT).serialize()
-            places[index] = (self._file.tell(), self._file.write(packed))
-        self._blocks.append((len(columns[0]), places))
-        self.rows += len(columns[0])
+        self.add_block(len(columns[0]), dict(enumerate(columns)))
+
+    def add_block(self, rows: int, columns: Mapping[int, pa.Array]) -> None:
+        self._blocks.append((rows, {}))
+        self.rows += rows
+        self.fill(self.blocks - 1, columns)
+
+    def fill(self, block: int, columns: Mapping[int, pa.Array]) -> None:
+        end = self._file.seek(0, 2)
+        for index, cells in columns.items():
+            size = self._file.write(pa.RecordBatch.from_arrays([cells], schema=self._layout).serialize())
+            self._blocks[block][1][index] = (end, size)
+            end += size
+
+    def held(self, block: int) -> set[int]:
+        return set(self._blocks[block][1])
 
     def column(self, index: int) -> pa.ChunkedArray:
         """A column that a block lacks is null there."""
-        chunks = [self._read(*at[index]) if index in at else pa.nulls(rows, pa.string()) for rows, at in self._blocks]
-        return pa.chunked_array(chunks, pa.string())
+        kind = self._layout.types[0]
+        chunks = [self._read(*at[index]) if index in at else pa.nulls(rows, kind) for rows, at in self._blocks]
+        return pa.chunked_array(chunks, kind)
 
     def _read(self, offset: int, size: int) -> pa.Array:
         self._file.seek(offset)
-        return pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), self.LAYOUT).column(0)
+        return pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), self._layout).column(0)
 
 
 def repeats(headers: Iterable[str | None]) -> dict[str, int]:

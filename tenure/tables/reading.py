@@ -16,7 +16,7 @@ from tenure.tables.formats import Source, open_source
 from tenure.tables.levels import Levels, plain_label, read_levels
 from tenure.tables.numbers import Notation, Spellings, read_numbers, shown_mark
 from tenure.tables.outcomes import NOT_YET_KNOWN, read_outcomes, same_class
-from tenure.tables.raw import BadCell, Raw
+from tenure.tables.raw import BadCell, Raw, Wanted
 from tenure.tables.stores import Decoded, Shelf, Values, all_missing
 from tenure.tables.table import Table
 from tenure.tables.times import check_plausible, read_times
@@ -47,20 +47,31 @@ def read_table(
     -------
     Table
     """
-    raw = open_source(source, name, [column.name for column in schema.columns])
+    numbers = [column.name for column in schema.columns if _needs_no_text(column, schema)]
+    raw = open_source(source, name, [column.name for column in schema.columns], wanted=Wanted(numbers))
     reader = Reader(raw, schema, strict)
     reader.require(required)
     # An event means nothing without the time over which it was looked for.
     if (duration := schema.named("duration")) and schema.named("target") in reader.headers:
         reader.require([duration])
     store = Decoded(raw.rows, reader.headers.keys(), reader.decode, Shelf())
+    # Columns that came as numbers are as quick to fetch again as to keep.
+    as_text = {name for name, header in reader.headers.items() if header not in raw.numeric}
     for column in reader.columns:
-        if raw.parsed or reader.may_refuse(column):
-            store.decode(column, keep=raw.parsed or column.kind == "number")
-    if raw.parsed:
+        keep = raw.parsed and column.name in as_text
+        if keep or reader.may_refuse(column):
+            store.decode(column, keep=keep or column.kind == "number")
+    if raw.parsed and len(as_text) == len(reader.columns):
         store.forget_source()
     used = set(reader.headers.values())
     return Table(schema, store, [header for header in raw.headers if header not in used], reader.reporting_limits)
+
+
+def _needs_no_text(column: Column, schema: Schema) -> bool:
+    """Whether plain numbers mean just themselves in this column, and no refusal would quote one."""
+    if column.role == "prediction" and (schema.band_order or schema.predicts_labels):
+        return False
+    return column.kind == "number" and column.role != "weight"
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,8 @@ class Reader:
 
     def notation(self, column: Column) -> Notation:
         notation = Notation(self.schema.decimal, allows_affixes=not self.schema.literal_cells)
-        if self.headers[column.name] not in self.raw.opening:
+        header = self.headers[column.name]
+        if header in self.raw.numeric or header not in self.raw.opening:
             return notation
         mark = self.shown_mark or self.schema.decimal
         # A comma-separated file is unlikely to come from where the reference's decimal comma did.

@@ -1,7 +1,6 @@
-"""CSV and TSV. Every cell is read as text, and every row keeps its line number."""
+"""CSV and TSV. Cells are text unless they are wanted as numbers, and every row keeps its line number."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -11,12 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tenure.errors import Refused
 from tenure.tables import limits
 from tenure.tables.formats.grid import HEADER_SEARCH_ROWS, Grid, find_header
-from tenure.tables.formats.text import Lines, open_lines
-from tenure.tables.raw import Raw
+from tenure.tables.formats.plain import TypingSpool, is_worth_typing
+from tenure.tables.formats.text import Lines, count_lines, count_of, last_line, open_lines
+from tenure.tables.raw import Raw, Wanted, folded
 
 # In order of preference: a comma within a value is far commoner than a tab or semicolon.
 DELIMITERS = "\t;,|"
@@ -52,6 +53,14 @@ def open_delimited(path: Path, name: str, expected: Collection[str], read_header
     return grid.finish()
 
 
+def _positions(headers: list[str], expected: Collection[str], wanted: Wanted) -> tuple[list[int], list[int]]:
+    """Of the columns that are wanted as numbers, and of those that are if they hold fractions."""
+    numbers = set(map(folded, wanted.numbers))
+    others = set(map(folded, {*expected} - {*wanted.numbers}))
+    free = {index: folded(header) for index, header in enumerate(headers) if header and folded(header) not in others}
+    return [index for index, name in free.items() if name in numbers], list(free) if wanted.fractions else []
+
+
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
@@ -79,11 +88,40 @@ def _padded(header: list[str], below: list[list[str]]) -> list[str]:
     return header
 
 
-class _Body:
-    """Reads the rows below the header: with Arrow where a block is one plain row to a line, else one by one."""
+def _standard_quotes(block: bytes, delimiter: str) -> np.ndarray | None:
+    """Where the quotation marks are, or None unless they stand as in RFC 4180, on which all parsers agree."""
+    if b'"' not in block:
+        return np.empty(0, np.intp)
+    codes = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    # Before the block's first byte comes its last, which is a line feed.
+    outside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
+    return None if len(quotes) % 2 or outside.tobytes().strip(f'{delimiter}"\n'.encode()) else quotes
 
-    def __init__(self, grid: Grid, lines: Lines, delimiter: str) -> None:
+
+def _separators(block: bytes, delimiter: str, quotes: np.ndarray) -> int:
+    """How many delimiters stand outside the quotation marks."""
+    if not len(quotes):
+        return count_of(delimiter, block)
+    places = np.flatnonzero(np.frombuffer(block, np.uint8) == ord(delimiter))
+    before = np.searchsorted(places, quotes)
+    return len(places) - int((before[1::2] - before[::2]).sum())
+
+
+def _has_gaps(cells: pa.Array) -> bool:
+    return bool((pc.equal(cells, "") if cells.type == pa.string() else pc.is_nan(cells)).true_count)
+
+
+class _Body:
+    """Reads the rows below the header, each block in the quickest way that suits it.
+
+    Polars types a block whose rows are like those before, Arrow reads any other that has one whole row to a line,
+    and the rest are read row by row. Only that last way refuses anything.
+    """
+
+    def __init__(self, grid: Grid, spool: TypingSpool, lines: Lines, delimiter: str) -> None:
         self._grid = grid
+        self._spool = spool
         self._lines = lines
         self._delimiter = delimiter
         self._width = len(grid.headers)
@@ -93,37 +131,50 @@ class _Body:
         self._footnote: Refused | None = None
 
     def read(self) -> None:
-        while block := self._lines.peek():
-            first = self._lines.number + 1
-            if (columns := self._plain_columns(block)) is None:
-                self._read_slowly(last=self._lines.number + len(block))
+        while block := self._lines.block():
+            numbers = self._lines.number + 1 + np.arange(count_lines(block))
+            is_regular = self._width > 1 and not self._footnote
+            if is_regular and (self._read_typed(block, numbers) or self._read_text(block, numbers)):
+                self._lines.skip_block(len(numbers))
+                self._after_blank = not last_line(block).decode().strip()
             else:
-                self._lines.skip_block()
-                self._grid.add(columns, np.arange(first, first + len(block)))
+                self._read_slowly(last=numbers[-1])
 
-    def _plain_columns(self, block: list[str]) -> list[pa.Array] | None:
+    def _read_typed(self, block: bytes, numbers: np.ndarray) -> bool:
+        if not self._spool.is_typing or not block.endswith(b"\n"):
+            return False
+        quotes = _standard_quotes(block, self._delimiter)
+        if quotes is None or (columns := self._spool.parse(block, len(numbers))) is None:
+            return False
+        # Polars refuses a long row, but fills a short one out with empty cells.
+        if _has_gaps(columns[-1]) and _separators(block, self._delimiter, quotes) != len(numbers) * (self._width - 1):
+            return False
+        last = next(_reader([last_line(block).decode()], self._delimiter))
+        if not self._grid.add_typed(columns, numbers, last):
+            return False
+        self._spool.note_source(self._lines.bookmark())
+        return True
+
+    def _read_text(self, block: bytes, numbers: np.ndarray) -> bool:
         from pyarrow import csv as arrow_csv
 
-        text = "".join(block)
-        if self._width == 1 or self._footnote or ('"' in text and self._is_oddly_quoted(text)):
-            return None
+        # Arrow would let an unclosed quotation run to the block's end, and keep the marks of one after a space.
+        if b'"' in block and (count_of('"', block) % 2 or f'{self._delimiter} "'.encode() in block):
+            return False
         names = [str(index) for index in range(self._width)]
-        data = text.encode()
         try:
             table = arrow_csv.read_csv(
-                io.BytesIO(data),
-                arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+                pa.py_buffer(block),
+                arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
                 arrow_csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=True, ignore_empty_lines=False),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
         except (pa.ArrowInvalid, ValueError):
-            return None
-        self._after_blank = not block[-1].strip()
-        return [column.combine_chunks() for column in table.columns] if table.num_rows == len(block) else None
-
-    def _is_oddly_quoted(self, text: str) -> bool:
-        """Arrow would let an unclosed quotation run to the block's end, and keep the marks of one after a space."""
-        return text.count('"') % 2 == 1 or f'{self._delimiter} "' in text
+            return False
+        if table.num_rows != len(numbers):
+            return False
+        self._grid.add([column.combine_chunks() for column in table.columns], numbers)
+        return True
 
     def _read_slowly(self, last: int) -> None:
         reader = _reader(self._lines, self._delimiter, strict=True)

@@ -27,7 +27,11 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int
     }
     if not filled:
         return None
-    shared = {position: names_shared(rows[position], expected) for position in filled} if expected else {}
+    shared = {}
+    for position in filled if expected else ():
+        shared[position] = names_shared(rows[position], expected)
+        if shared[position] == len(expected):
+            break
     if max(shared.values(), default=0) > 1:
         return max(shared, key=shared.__getitem__)
 
@@ -65,7 +69,7 @@ class Grid:
         self.headers = [tidy_header(cell) for cell in header]
         self._unit = unit
         self._delimiter = delimiter
-        self._spool = Spool()
+        self.spool = Spool()
         self._lines: list[np.ndarray] = []
         self._opening: list[pa.Array] = []
         self._last: list[str] = []
@@ -82,25 +86,37 @@ class Grid:
             self.add([pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)], np.array(lines))
 
     def add(self, columns: Sequence[pa.Array], lines: np.ndarray) -> None:
-        # In a file of one column, an empty cell is a missing value and not a blank row.
-        unwanted = _rows_equal(columns, self.headers)
-        if len(columns) > 1:
-            unwanted |= _rows_equal(columns, [""] * len(columns))
-        if unwanted.any():
-            columns, lines = [cells.filter(~unwanted) for cells in columns], lines[~unwanted]
+        if (unwanted := self._unwanted(columns)).any():
+            columns = [cells.filter(~unwanted) for cells in columns]
+            lines = lines[~unwanted]
         if not len(lines):
             return
-        self._spool.append(columns)
-        self._lines.append(lines.astype(np.uint32))
         self._opening = self._opening or [cells.take(np.arange(min(len(lines), OPENING_ROWS))) for cells in columns]
-        self._last = [cells[-1].as_py().strip() for cells in columns]
-        check_shape(self.name, self._spool.rows, 0)
+        self._keep(columns, lines, [cells[-1].as_py() for cells in columns])
+
+    def add_typed(self, columns: Sequence[pa.Array], lines: np.ndarray, last: Sequence[str]) -> bool:
+        """Some columns are numbers, and `last` is the last row as written. False if only text can tell what to keep."""
+        if self._unwanted(columns).any():
+            return False
+        self._keep(columns, lines, last)
+        return True
+
+    def _unwanted(self, columns: Sequence[pa.Array]) -> np.ndarray:
+        """The rows that repeat the header or are blank. In a file of one column, an empty cell is a missing value."""
+        repeated = _rows_equal(columns, self.headers)
+        return repeated | _rows_equal(columns, [""] * len(columns)) if len(columns) > 1 else repeated
+
+    def _keep(self, columns: Sequence[pa.Array], lines: np.ndarray, last: Sequence[str]) -> None:
+        self.spool.append(columns)
+        self._lines.append(lines.astype(np.uint32))
+        self._last = [cell.strip() for cell in last]
+        check_shape(self.name, self.spool.rows, 0)
 
     def finish(self) -> Raw:
         if not self._lines:
             raise Refused(f"{self.name} has no rows of data.")
         lines = np.concatenate(self._lines)
-        rows = self._spool.rows - self._ends_with_totals()
+        rows = self.spool.rows - self._ends_with_totals()
         written = [header or self._unnamed(index, lines[:rows]) for index, header in enumerate(self.headers)]
         names = numbered(written)
         positions = {name: index for index, name in enumerate(names) if name}
@@ -108,8 +124,9 @@ class Grid:
             self.name,
             [name for name in names if name],
             rows,
-            cells=lambda header: self._spool.column(positions[header]).slice(0, rows),
+            cells=lambda header: self.spool.column(positions[header]).slice(0, rows),
             place=lambda row: f"{self._unit} {lines[row]}",
+            numeric=frozenset(name for name, index in positions.items() if index in self.spool.numeric),
             delimiter=self._delimiter,
             opening={name: self._opening[index] for name, index in positions.items()},
             repeated=repeats(written),
@@ -120,11 +137,11 @@ class Grid:
         others = [cell for cell in self._last[index + 1 :] if cell]
         if not TOTAL.fullmatch(label) or not all(re.search(r"\d", cell) for cell in others):
             return False
-        return pc.sum(pc.equal(pc.utf8_trim_whitespace(self._spool.column(index)), label)).as_py() == 1
+        return pc.sum(pc.equal(pc.utf8_trim_whitespace(self.spool.column(index)), label)).as_py() == 1
 
     def _unnamed(self, index: int, lines: np.ndarray) -> str | None:
         """A name for a column that has none, or None if it holds no data."""
-        cells = pc.utf8_trim_whitespace(self._spool.column(index).slice(0, len(lines)))
+        cells = pc.utf8_trim_whitespace(self.spool.column(index).slice(0, len(lines)))
         row = pc.index(pc.not_equal(cells, ""), True).as_py()
         if row < 0:
             return None
@@ -140,7 +157,17 @@ class Grid:
 def _rows_equal(columns: Sequence[pa.Array], values: Sequence[str]) -> np.ndarray:
     equal = np.ones(len(columns[0]), bool)
     for cells, value in zip(columns, values, strict=True):
-        equal &= pc.equal(pc.utf8_trim(cells, " \t\xa0\ufeff"), value).to_numpy(zero_copy_only=False)
+        if cells.type == pa.string():
+            equal &= pc.equal(pc.utf8_trim(cells, " \t\xa0\ufeff"), value).to_numpy(zero_copy_only=False)
+        else:
+            equal &= _may_be_written(cells.to_numpy(), value)
         if not equal.any():
             break
     return equal
+
+
+def _may_be_written(numbers: np.ndarray, text: str) -> np.ndarray:
+    try:
+        return np.isnan(numbers) | (numbers == float(text))
+    except ValueError:
+        return np.isnan(numbers)

@@ -22,7 +22,7 @@ def open_json_lines(path: Path, name: str, expected: Collection[str]) -> Raw:
     with open_lines(path, name) as lines:
         while block := lines.peek():
             first = lines.number + 1
-            lines.skip_block()
+            lines.skip_block(len(block))
             records = {at: _record(line, name, at) for at, line in enumerate(block, first) if line.strip()}
             records = {at: record for at, record in records.items() if record}
             if not records:

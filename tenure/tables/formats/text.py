@@ -1,61 +1,120 @@
 """A text file as numbered lines, held in memory a block at a time."""
 
-from collections import deque
-from collections.abc import Iterator
+import io
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from io import StringIO
 from pathlib import Path
 from typing import IO, Self
+
+import numpy as np
 
 from tenure.errors import Refused
 from tenure.tables import limits
 
-BLOCK_CHARACTERS = 4 * 2**20
+BLOCK_BYTES = 4 * 2**20
 SAVE_AS_TEXT = "Save it as UTF-8, and check that its name ends as its format does."
+LINE_END = re.compile(rb"\r\n?|\n")
 
 
 class Lines:
-    def __init__(self, file: IO[str], name: str) -> None:
+    """Of a file in UTF-8. Every kind of line end is given as a line feed."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
         # The number of the last line handed out.
         self.number = 0
         self._file = file
         self._name = name
-        self._block: deque[str] = deque()
+        self._block = b""
+        # Where the block lies in the file, and how much of it has been handed out.
+        self._start = 0
+        self._end = 0
+        self._used = 0
+        while file.read(len(BOM_UTF8)) == BOM_UTF8:
+            self._end = file.tell()
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> str:
-        if not self._block and not self.peek():
+        if self._used == len(self._block) and not self.block():
             raise StopIteration
+        start = self._used
+        self._used = self._block.find(b"\n", start) + 1 or len(self._block)
         self.number += 1
-        return self._block.popleft()
+        return self._block[start : self._used].decode()
+
+    def block(self) -> bytes:
+        """What is left of this block, or else the next block. Empty at the end of the file."""
+        if self._used == len(self._block):
+            self._load()
+        return self._block[self._used :]
 
     def peek(self) -> list[str]:
-        """The lines that are left in this block, or else the next block. Empty at the end of the file."""
-        if not self._block:
-            text = self._file.read(BLOCK_CHARACTERS) + self._file.readline(limits.MAX_LINE_BYTES + 1)
-            if "\0" in text:
-                number = self.number + text.count("\n", 0, text.index("\0")) + 1
-                raise Refused(f"{self._name}, line {number}: a zero byte cannot be read as text. {SAVE_AS_TEXT}")
-            self._block = deque(StringIO(text if self.number else text.lstrip("\ufeff")))
-            if self._block and len(self._block[-1]) > limits.MAX_LINE_BYTES:
-                raise Refused(
-                    f"{self._name}, line {self.number + len(self._block)}: the line is longer than the limit of "
-                    f"{limits.size_in_words(limits.MAX_LINE_BYTES)}."
-                )
-        return list(self._block)
+        """The lines of `block`."""
+        return [line.decode() for line in io.BytesIO(self.block())]
 
-    def skip_block(self) -> None:
-        self.number += len(self._block)
-        self._block.clear()
+    def skip_block(self, lines: int) -> None:
+        """`lines` is how many `block` has, which the caller has had to count."""
+        self.number += lines
+        self._used = len(self._block)
+
+    def bookmark(self) -> Callable[[], bytes]:
+        """A way to get `block` again, while the file is open."""
+        place = (self._start, self._end, self._used)
+        return lambda: self._read(place[0], place[1])[place[2] :]
+
+    def _load(self) -> None:
+        self._start = self._end
+        self._file.seek(self._start + BLOCK_BYTES)
+        beyond = self._file.readline(limits.MAX_LINE_BYTES + 1)
+        ending = LINE_END.search(beyond)
+        self._end = self._start + BLOCK_BYTES + (ending.end() if ending else len(beyond))
+        self._block = block = self._read(self._start, self._end)
+        self._used = 0
+        if not block.isascii():
+            block.decode()
+        if (zero := block.find(b"\0")) >= 0:
+            number = self.number + count_lines(block[: zero + 1])
+            raise Refused(f"{self._name}, line {number}: a zero byte cannot be read as text. {SAVE_AS_TEXT}")
+        if len(last_line(block)) > limits.MAX_LINE_BYTES:
+            raise Refused(
+                f"{self._name}, line {self.number + count_lines(block)}: the line is longer than the limit of "
+                f"{limits.size_in_words(limits.MAX_LINE_BYTES)}."
+            )
+
+    def _read(self, start: int, end: int) -> bytes:
+        self._file.seek(start)
+        block = self._file.read(end - start)
+        if b"\r" not in block:
+            return block
+        # Looking for two bytes takes ten times as long as for one.
+        codes = np.frombuffer(block, np.uint8)
+        if (codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip") == ord("\n")).all():
+            return block.replace(b"\r", b"")
+        return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def count_of(character: str, block: bytes) -> int:
+    """Several times as quick as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+
+
+def count_lines(block: bytes) -> int:
+    return count_of("\n", block) + (not block.endswith(b"\n"))
+
+
+def last_line(block: bytes) -> bytes:
+    return block[block.rfind(b"\n", 0, -1) + 1 :]
 
 
 @contextmanager
 def open_lines(path: Path, name: str) -> Iterator[Lines]:
     try:
-        with path.open(encoding=_encoding(path, name)) as file:
-            yield Lines(file, name)
+        encoding = _encoding(path, name)
+        with path.open("rb") as file:
+            yield Lines(file if encoding == "utf_8" else io.BytesIO(file.read().decode(encoding).encode()), name)
     except UnicodeError:
         raise _not_text(name) from None
 

@@ -98,7 +98,7 @@ def test_a_broken_file_is_refused_with_its_place_and_cause(content, cause, saved
 
 @pytest.mark.parametrize("block", [40, 70, 10_000])
 def test_line_numbers_hold_across_blocks_blank_rows_and_line_breaks(block, saved, schema, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(text, "BLOCK_BYTES", block)
     content = CLEAN + "Bern,1,2\n\n" * 10 + '"a\nb\nc",1,2\n' * 5 + "Bern,lots,2\n"
     with pytest.raises(Refused, match='line 40, column income: "lots" is not a number'):
         read_table(saved(content), schema, strict=True)

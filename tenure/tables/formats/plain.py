@@ -1,0 +1,175 @@
+"""The number columns of a large CSV file, typed as they are parsed for as long as their cells are plain.
+
+A cell is plain if it is missing, or a bare number that reads the same whichever decimal mark the file has. A column
+that holds any other cell is given as text, for `read_numbers` to judge as a whole.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenure.tables.numbers import is_missing, shown_mark
+from tenure.tables.raw import Spool
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Below this size, loading Polars takes longer than it saves.
+TYPED_FROM_BYTES = 16 * 2**20
+FIRST_FEW = 20
+
+_forked_from_polars = False
+
+
+def _note_fork() -> None:
+    """Polars waits for ever in a forked process, on threads that stayed with the parent."""
+    global _forked_from_polars
+    _forked_from_polars = "polars" in sys.modules
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_note_fork)
+
+
+def is_worth_typing(size: int) -> bool:
+    return size >= TYPED_FROM_BYTES and not _forked_from_polars
+
+
+@dataclass
+class _Habits:
+    """How a column has written its numbers so far."""
+
+    # Whether nobody has said that it holds numbers. Whole numbers may be codes, so it must open with fractions.
+    guessed: bool
+    # Until some cell shows that a point is a decimal point, 1.234 could be thousands.
+    shows_point: bool = False
+    missing_word: str = ""
+    # Polars takes one word for a missing value and no padding on the right, so it leaves other columns as text.
+    irregular: bool = False
+
+    def learn(self, text: pa.Array) -> np.ndarray | None:
+        """The values of these cells, or None if some are not plain."""
+        bare = pc.ascii_ltrim(text, " ")
+        values = _bare_numbers(bare, pc.is_in(text, pa.array(["", self.missing_word])))
+        if values is None:
+            missing = is_missing(text)
+            words = {self.missing_word, *text.filter(missing).unique().to_pylist()} - {""}
+            self.missing_word = min(words, default="")
+            self.irregular |= len(words) > 1 or bool(pc.ends_with(text, " ").true_count)
+            values = _bare_numbers(pc.ascii_rtrim(bare, " "), pa.array(missing))
+        if values is None or (self.guessed and not _are_mostly_fractions(values)):
+            return None
+        self.guessed = False
+        if self.shows_point:
+            return values
+        pointed = pc.match_substring(text, ".").to_numpy(zero_copy_only=False) & ~np.isnan(values)
+        if pointed.any():
+            # The last row may hold totals, which show nothing since they are left out.
+            shown = text[:-1].filter(pointed[:-1])
+            self.shows_point = any(shown_mark([cells]) == "." for cells in (shown[:FIRST_FEW], shown))
+            return values if self.shows_point else None
+        self.irregular |= bool(pc.match_substring_regex(text, r"\d[eE]|[iI]|\d{19}").true_count)
+        return values
+
+
+def _bare_numbers(text: pa.Array, missing: pa.Array) -> np.ndarray | None:
+    try:
+        values = pc.if_else(missing, None, text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    # Parsers know more spellings of NaN than count as missing.
+    return values if np.count_nonzero(np.isnan(values)) == missing.true_count else None
+
+
+def _are_mostly_fractions(values: np.ndarray) -> bool:
+    return bool(2 * np.count_nonzero(values > np.floor(values)) > np.count_nonzero(~np.isnan(values)))
+
+
+class TypingSpool(Spool):
+    """Gives a column as numbers if it was asked for as such, and all its cells are plain."""
+
+    def __init__(self, width: int, delimiter: str, numbers: Collection[int], guessed: Collection[int]) -> None:
+        super().__init__()
+        self._width = width
+        self._delimiter = delimiter
+        self._plain = {index: _Habits(guessed=index not in numbers) for index in sorted({*numbers, *guessed})}
+        self._numbers = Spool(pa.float64())
+        self._sources: dict[int, Callable[[], bytes]] = {}
+
+    @property
+    def numeric(self) -> Collection[int]:
+        return self._plain.keys()
+
+    @property
+    def is_typing(self) -> bool:
+        """The first rows come as text, to show the columns' habits."""
+        return bool(self.rows and self._plain)
+
+    def parse(self, block: bytes, rows: int) -> list[pa.Array] | None:
+        """The columns of a block that has one whole row to a line, or None if any is not as it has been so far."""
+        import polars as pl
+
+        regular = {index: habits for index, habits in self._plain.items() if not habits.irregular}
+        types = {index: pl.Float64 if habits.shows_point else pl.Int64 for index, habits in regular.items()}
+        words = {str(index): habits.missing_word for index, habits in regular.items() if habits.missing_word}
+        try:
+            frame = self._frame(block, types, null_values=words or None)
+        # Polars takes a block that starts with "x^" for a compressed one.
+        except (pl.exceptions.PolarsError, OSError):
+            return None
+        if frame.height != rows:
+            return None
+        columns = []
+        for index, cells in enumerate(frame):
+            if index not in types:
+                columns.append(_as_text(cells))
+                continue
+            values = cells.to_numpy().astype(float, copy=False)
+            if np.count_nonzero(np.isnan(values)) != cells.null_count():
+                return None
+            columns.append(pa.array(values))
+        return columns
+
+    def append(self, columns: Sequence[pa.Array]) -> None:
+        numbers = {index: cells for index, cells in enumerate(columns) if cells.type == pa.float64()}
+        text = {index: cells for index, cells in enumerate(columns) if index not in numbers}
+        for index in text.keys() & self._plain.keys():
+            if (values := self._plain[index].learn(text[index])) is None:
+                del self._plain[index]
+            else:
+                numbers[index] = pa.array(values)
+        self._numbers.add_block(len(columns[0]), numbers)
+        self.add_block(len(columns[0]), text)
+
+    def note_source(self, again: Callable[[], bytes]) -> None:
+        """How to get the block again that was last appended."""
+        self._sources[self.blocks - 1] = again
+
+    def complete(self) -> None:
+        """Fetch the earlier text of the columns that were found not to be plain."""
+        given_as_text = set(range(self._width)) - self._plain.keys()
+        for block, again in self._sources.items():
+            if lacking := sorted(given_as_text - self.held(block)):
+                frame = self._frame(again(), {}, columns=lacking)
+                self.fill(block, dict(zip(lacking, map(_as_text, frame), strict=True)))
+        self._sources.clear()
+
+    def column(self, index: int) -> pa.ChunkedArray:
+        return self._numbers.column(index) if index in self._plain else super().column(index)
+
+    def _frame(self, block: bytes, types: dict[int, Any], **options: Any) -> "pl.DataFrame":
+        import polars as pl
+
+        schema = {str(index): types.get(index, pl.String) for index in range(self._width)}
+        return pl.read_csv(block, has_header=False, separator=self._delimiter, schema=schema, **options)
+
+
+def _as_text(cells: "pl.Series") -> pa.Array:
+    text = pa.chunked_array(cells).cast(pa.string()).combine_chunks()
+    return text.fill_null("") if text.null_count else text
