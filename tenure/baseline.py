@@ -21,8 +21,9 @@ from tenure.periods import Unit
 from tenure.report import Report
 from tenure.results import Result, overall, worst
 from tenure.schema import Schema
-from tenure.tables import Table, propose_schema, read_table
+from tenure.tables import Table, read_table
 from tenure.tables.kinds import is_counter
+from tenure.tables.proposal import read_reference
 
 
 class Baseline:
@@ -71,7 +72,7 @@ class Baseline:
         -------
         Baseline
         """
-        table = read_table(reference, propose_schema(reference, **roles))
+        table = read_reference(reference, **roles)
         if not table.rows:
             raise Refused("The reference has no rows.")
         refuse_unusable_threshold(table, threshold)

@@ -20,7 +20,8 @@ from tenure.tables.levels import plain_label, read_levels
 from tenure.tables.numbers import is_number
 from tenure.tables.outcomes import NOT_YET_KNOWN, classes_of, evident_positive, same_class
 from tenure.tables.raw import BadCell, Raw, Wanted
-from tenure.tables.reading import Reader
+from tenure.tables.reading import Reader, typed_table
+from tenure.tables.table import Table
 from tenure.tables.times import read_times
 
 KIND_OF_ROLE: dict[Role, Kind] = {
@@ -69,11 +70,21 @@ def propose_schema(source: Source, *, name: str | None = None, **said: Any) -> S
     >>> schema.task, read_table(rows, schema).rows
     ('binary', 40)
     """
+    raw = _open_reference(source, name, said)
+    return _settle(raw, draft_schema(raw, said))
+
+
+def read_reference(source: Source, **said: Any) -> Table:
+    """The rows by the schema that `propose_schema` gives, for which the file is opened only once."""
+    raw = _open_reference(source, None, said)
+    return typed_table(Reader(raw, _settle(raw, draft_schema(raw, said))))
+
+
+def _open_reference(source: Source, name: str | None, said: Mapping[str, Any]) -> Raw:
     if unknown := sorted(said.keys() - KEYWORDS.keys()):
         raise TypeError(f"There is no keyword {unknown[0]}. The keywords for columns are {', '.join(KEYWORDS)}.")
     named = [column for each in COLUMN_KEYWORDS for column in as_texts(said.get(each))]
-    raw = open_source(source, name, named, wanted=Wanted(fractions=True))
-    return _settle(raw, draft_schema(raw, said))
+    return open_source(source, name, named, wanted=Wanted(fractions=True))
 
 
 def draft_schema(raw: Raw, said: Mapping[str, Any]) -> Schema:

@@ -51,6 +51,12 @@ def read_table(
     raw = open_source(source, name, [column.name for column in schema.columns], wanted=Wanted(numbers))
     reader = Reader(raw, schema, strict)
     reader.require(required)
+    return typed_table(reader)
+
+
+def typed_table(reader: "Reader") -> Table:
+    raw = reader.raw
+    schema = reader.schema
     # An event means nothing without the time over which it was looked for.
     if (duration := schema.named("duration")) and schema.named("target") in reader.headers:
         reader.require([duration])

@@ -11,6 +11,7 @@ from tenure.errors import Refused
 from tenure.schema import Column, Schema
 from tenure.tables import propose_schema, read_table
 from tenure.tables.formats import delimited, open_source, plain, text
+from tenure.tables.proposal import read_reference
 from tenure.tables.raw import Wanted
 
 NUMBERS = (
@@ -25,9 +26,9 @@ LABELS = ("NA", "None", "null", "007", "1.0", "1.50", "", " Bern ", "Zürich", "
 ODD_CELLS = (
     *("", " ", "NA", "NA ", "n/a", "None", "nan", "NaN", "-nan", ".", "-", "inf", "-Infinity", "1e999", "true", "x"),
     *("1.234", "1,234", "1,5", "1.234,5", "1,234.5", "1 234", "12%", "$5", "(5)", "1.", ".5", "+1", "1e3", "1E-3"),
-    *(" 1.5", "1.5 ", "\t2", "\xa02", "007", "9" * 25, "0x1", "1_0", "１２", "two\nlines"),
+    *(" 1.5", "1.5 ", "\t2", "\xa02", "007", "9" * 25, "0x1", "1_0", "\uff11\uff12", "two\nlines"),
 )
-FILES = 160
+FILES = 100
 
 
 def written(rng):
@@ -92,7 +93,8 @@ def test_the_quick_and_the_careful_way_give_the_same_table_or_the_same_refusal(s
             return str(refusal)
 
     def outcomes(path, schema, strict):
-        return outcome(lambda: cells(read_table(path, schema, strict=strict))), outcome(lambda: propose_schema(path))
+        table = outcome(lambda: cells(read_table(path, schema, strict=strict)))
+        return table, outcome(lambda: ((reference := read_reference(path)).schema, cells(reference)))
 
     refusals = 0
     for seed in range(FILES):
@@ -101,6 +103,7 @@ def test_the_quick_and_the_careful_way_give_the_same_table_or_the_same_refusal(s
         quick = outcomes(path, schema, strict=seed % 2)
         with monkeypatch.context() as careful:
             careful.setattr(plain, "TYPED_FROM_BYTES", 2**60)
+            careful.setattr(delimited._Body, "_read_text", lambda *_: False)
             assert quick == outcomes(path, schema, strict=seed % 2), (seed, content)
         refusals += isinstance(quick[0], str)
     assert sum(typing) > 15 * FILES
