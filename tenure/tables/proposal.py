@@ -84,7 +84,7 @@ def _open_reference(source: Source, name: str | None, said: Mapping[str, Any]) -
     if unknown := sorted(said.keys() - KEYWORDS.keys()):
         raise TypeError(f"There is no keyword {unknown[0]}. The keywords for columns are {', '.join(KEYWORDS)}.")
     named = [column for each in COLUMN_KEYWORDS for column in as_texts(said.get(each))]
-    return open_source(source, name, named, wanted=Wanted(fractions=True))
+    return open_source(source, name, Wanted(named, fractions=True))
 
 
 def draft_schema(raw: Raw, said: Mapping[str, Any]) -> Schema:

@@ -8,7 +8,7 @@ import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import SupportsInt
+from typing import Self, SupportsInt
 
 import pyarrow as pa
 
@@ -77,13 +77,18 @@ class Raw:
         return found
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """The columns that a caller would as soon have as numbers. A reader of text may then type them as it goes."""
+class Wanted(frozenset[str]):
+    """The columns to expect, with those that would as soon be had as numbers, for a reader that can type them."""
 
-    numbers: Collection[str] = ()
-    # Also any column that is not expected by name, and holds mostly fractions.
-    fractions: bool = False
+    numbers: frozenset[str]
+    # Whether that goes too for any other column that holds mostly fractions.
+    fractions: bool
+
+    def __new__(cls, names: Iterable[str] = (), numbers: Iterable[str] = (), fractions: bool = False) -> Self:
+        wanted = super().__new__(cls, names)
+        wanted.numbers = frozenset(numbers)
+        wanted.fractions = fractions
+        return wanted
 
 
 class Spool:

@@ -48,7 +48,7 @@ def read_table(
     Table
     """
     numbers = [column.name for column in schema.columns if _needs_no_text(column, schema)]
-    raw = open_source(source, name, [column.name for column in schema.columns], wanted=Wanted(numbers))
+    raw = open_source(source, name, Wanted([column.name for column in schema.columns], numbers))
     reader = Reader(raw, schema, strict)
     reader.require(required)
     return typed_table(reader)

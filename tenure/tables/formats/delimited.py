@@ -49,16 +49,22 @@ def open_delimited(path: Path, name: str, expected: Collection[str], read_header
         for _ in islice(_reader(lines, delimiter), position + 1):
             pass
         grid = Grid(name, _padded(header, rows[position + 1 :]), "line", delimiter)
-        _Body(grid, lines, delimiter).read()
+        can_type = delimiter in DELIMITERS and is_worth_typing(lines.size)
+        spool = TypingSpool(len(grid.headers), delimiter, _wanted_at(grid.headers, expected) if can_type else {})
+        grid.spool = spool
+        _Body(grid, spool, lines, delimiter).read()
+        spool.complete()
     return grid.finish()
 
 
-def _positions(headers: list[str], expected: Collection[str], wanted: Wanted) -> tuple[list[int], list[int]]:
-    """Of the columns that are wanted as numbers, and of those that are if they hold fractions."""
-    numbers = set(map(folded, wanted.numbers))
-    others = set(map(folded, {*expected} - {*wanted.numbers}))
-    free = {index: folded(header) for index, header in enumerate(headers) if header and folded(header) not in others}
-    return [index for index, name in free.items() if name in numbers], list(free) if wanted.fractions else []
+def _wanted_at(headers: list[str], expected: Collection[str]) -> dict[int, bool]:
+    """The positions of the columns to type, each with whether it is known to hold numbers."""
+    if not isinstance(expected, Wanted):
+        return {}
+    numbers = set(map(folded, expected.numbers))
+    others = set(map(folded, expected - expected.numbers))
+    names = {index: name for index, name in enumerate(map(folded, headers)) if name and name not in others}
+    return {index: name in numbers for index, name in names.items() if expected.fractions or name in numbers}
 
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:

@@ -6,7 +6,7 @@ that holds any other cell is given as text, for `read_numbers` to judge as a who
 
 import os
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -94,11 +94,12 @@ def _are_mostly_fractions(values: np.ndarray) -> bool:
 class TypingSpool(Spool):
     """Gives a column as numbers if it was asked for as such, and all its cells are plain."""
 
-    def __init__(self, width: int, delimiter: str, numbers: Collection[int], guessed: Collection[int]) -> None:
+    def __init__(self, width: int, delimiter: str, wanted: Mapping[int, bool]) -> None:
+        """`wanted` says of each column to type whether it is known to hold numbers."""
         super().__init__()
         self._width = width
         self._delimiter = delimiter
-        self._plain = {index: _Habits(guessed=index not in numbers) for index in sorted({*numbers, *guessed})}
+        self._plain = {index: _Habits(guessed=not is_known) for index, is_known in wanted.items()}
         self._numbers = Spool(pa.float64())
         self._sources: dict[int, Callable[[], bytes]] = {}
 

@@ -31,6 +31,8 @@ class Lines:
         self._start = 0
         self._end = 0
         self._used = 0
+        self.size = file.seek(0, io.SEEK_END)
+        file.seek(0)
         while file.read(len(BOM_UTF8)) == BOM_UTF8:
             self._end = file.tell()
 

@@ -115,7 +115,7 @@ def test_one_awkward_column_or_row_leaves_the_rest_typed(saved, typing):
     lines[150] = "150.5,12%,150,NA"
     lines.insert(200, "")
     path = saved("\n".join(["a,b,c,d", *lines, ""]))
-    raw = open_source(path, wanted=Wanted(["a", "b", "c"]))
+    raw = open_source(path, expected=Wanted("abcd", numbers="abc"))
     assert raw.numeric == {"a", "c"}
     assert raw.cells("b").to_pylist() == ["12%" if row == 150 else f"{row}.50" for row in range(300)]
     assert (raw.place(199), raw.place(200)) == ("line 201", "line 203")
