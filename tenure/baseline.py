@@ -12,6 +12,7 @@ from tenure.checks.base import Check, Reference, Window
 from tenure.checks.catalogue import CHECKS, has_predictions, left_out, proposed_checks
 from tenure.checks.estimate import EstimatedPerformance
 from tenure.checks.naming import refuse_unknown_levels
+from tenure.checks.survey import surveyed
 from tenure.errors import Refused
 from tenure.evaluation.cell_notes import limit_notes
 from tenure.evaluation.readings import readings
@@ -139,7 +140,7 @@ class Baseline:
         chosen, notes = self._chosen(checks or (), with_defaults, _has_outcomes(table))
         tracks: list[list[Result]] = [[] for _ in chosen]
         results = []
-        for window in windows:
+        for window in surveyed(self.reference, table, windows, chosen):
             for check, track in zip(chosen, tracks, strict=True):
                 if window.table.rows or not period or check.judges_empty_periods:
                     earlier = track[-check.history :] if check.history else ()

@@ -1,7 +1,9 @@
 """What each column of a model's data is and what it is for. Confirmed once, it governs every later file."""
 
 from collections import Counter
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -80,6 +82,11 @@ class Column(Stored):
         if self.kind not in kinds:
             raise _fault(f"{self.name} is the {self.role} column, so its kind must be {' or '.join(kinds)}.")
         return self
+
+
+class _Index(NamedTuple):
+    by_name: dict[str, Column]
+    first_with: dict[Role, str]
 
 
 class Schema(Stored):
@@ -211,17 +218,25 @@ class Schema(Stored):
         return self
 
     def column(self, name: str) -> Column:
-        for column in self.columns:
-            if column.name == name:
-                return column
-        raise KeyError(name)
+        return self._index.by_name[name]
 
     def named(self, role: Role) -> str | None:
         """The column with a role that at most one can hold: one of `SINGLE_ROLES`."""
-        return next((column.name for column in self.columns if column.role == role), None)
+        return self._index.first_with.get(role)
 
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
+
+    @cached_property
+    def _index(self) -> "_Index":
+        first_with = {column.role: column.name for column in reversed(self.columns)}
+        return _Index({column.name: column for column in self.columns}, first_with)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic copies what is cached too, though the columns may change."""
+        copy = super().model_copy(update=update, deep=deep)
+        vars(copy).pop("_index", None)
+        return copy
 
     @property
     def task(self) -> Task | None:

@@ -15,6 +15,7 @@ from monitoring.references import reference_of
 from monitoring.services.runs import draft_run, make_current, record_run
 from registry.models import Stage
 from tenure.checks import base
+from tenure.checks.survey import survey
 from tenure.results import Result
 from tenure_core import files
 from tenure_core.jobs.lease import Lease
@@ -23,6 +24,7 @@ from tenure_core.models.governed import fingerprint, plain
 
 from .plan import CheckPlan, Task
 from .seals import Seal, digest
+from .slices import Slice
 from .windows import Windows
 
 UNCONFIRMED = (
@@ -47,6 +49,8 @@ class CheckBench:
         self.opener = Opener(feed)
         self.windows = Windows(feed, self.opener)
         self.changes_to_files = self._changes_to_files()
+        # By check: the slice that it is about to judge.
+        self.next_up: dict[int, tuple[Slice, base.Check]] = {}
 
     @cached_property
     def reference(self) -> base.Reference:
@@ -128,6 +132,7 @@ class CheckJudge:
                 if judged is None or self._is_left_out(judged, task):
                     continue
             elif judged is None or self._is_outdated(judged, task, position >= first_recent):
+                self.bench.next_up[self.check.pk] = (piece, self.method)
                 yield piece.starts_at
                 judged = self._judge(task)
             if judged.seal and self._is_comparable(judged):
@@ -259,6 +264,7 @@ class CheckJudge:
             return self.results[pk]
 
         window = bench.windows.of(task, base.Recollection(len(earlier), result_at))
+        survey(bench.reference, window, [method for theirs, method in bench.next_up.values() if theirs is piece])
         result = self.method.evaluate(bench.reference, window)
         if self.method.needs_outcomes and (note := bench.feed.caveat):
             result = result.model_copy(update={"notes": [note, *result.notes]})

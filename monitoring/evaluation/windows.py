@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from monitoring.cohorts.opening import Opener
+from monitoring.cohorts.opening import OpenedCohorts, Opener
 from monitoring.models import Feed
 from tenure.checks.base import Window
 from tenure.results import Result
@@ -19,24 +19,25 @@ class Windows:
     def __init__(self, feed: Feed, opener: Opener) -> None:
         self.opener = opener
         self.batch_days = feed.batch_days
-        self._window = lru_cache(maxsize=2)(self._open)
-        self._rows = lru_cache(maxsize=1)(lambda piece: opener.as_in_batches(piece.cohorts))
+        self._opened = lru_cache(maxsize=1)(self._open)
+        self._with_outcomes = lru_cache(maxsize=1)(self._add_outcomes)
 
     def of(self, task: Task, earlier: Sequence[Result]) -> Window:
         trusted = self.opener.trusted(task.piece.cohorts) if "trusted" in task.reads else None
-        return replace(self._window(task.piece, "outcomes" in task.reads), trusted=trusted, earlier=earlier)
+        window = self._with_outcomes(task.piece) if "outcomes" in task.reads else self._opened(task.piece)[1]
+        return replace(window, trusted=trusted, earlier=earlier)
 
-    def _open(self, piece: Slice, with_outcomes: bool) -> Window:
-        opened = self._rows(piece)
-        if with_outcomes:
-            table = self.opener.with_filed_outcomes(opened)
-        else:
-            table = opened.table.without(self.opener.schema.named("target"))
-        return Window(
-            table=table,
+    def _open(self, piece: Slice) -> tuple[OpenedCohorts, Window]:
+        opened = self.opener.as_in_batches(piece.cohorts)
+        return opened, Window(
+            table=opened.table.without(self.opener.schema.named("target")),
             period=piece.period,
             feed_span=piece.feed_span,
             previous_time=piece.previous_time,
             received_at=piece.received_at,
             batch_days=self.batch_days,
         )
+
+    def _add_outcomes(self, piece: Slice) -> Window:
+        opened, window = self._opened(piece)
+        return window.with_outcomes(self.opener.with_filed_outcomes(opened))

@@ -1,10 +1,10 @@
 """What a check is given, and what it must declare."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from tenure.checks.learning import Keeper, Learned, Prefixed
@@ -15,13 +15,16 @@ from tenure.evaluation.scale import Scale
 from tenure.methods import Method
 from tenure.periods import Period
 from tenure.results import Result
-from tenure.schema import Role, Schema
+from tenure.schema import Column, Role, Schema
 from tenure.tables import Table
+from tenure.tables.stores import Values
 
 T = TypeVar("T")
 # What a window holds beside its rows: their outcomes, `trusted`, `received_at`, and `feed_span` with `previous_time`.
 Extra = Literal["outcomes", "trusted", "arrival", "edges"]
 OUTCOME_ROLES: tuple[Role, ...] = ("target", "duration")
+# Gives the function that reduces a column's values in a window to what a check needs. Any thread may call that one.
+Summary = Callable[["Reference", "Window", Column], Callable[[Any], Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +124,37 @@ class Window:
             self._learned[self.table, key] = compute()
         return self._learned[self.table, key]
 
+    def summarised(self, summary: Summary, reference: Reference, column: Column) -> Any:
+        seen = self._holding(column)
+        return seen.learn(
+            (summary, reference, column.name), lambda: summary(reference, seen, column)(seen.table.values(column.name))
+        )
+
+    def pending(
+        self, summaries: Iterable[Summary], reference: Reference, column: Column
+    ) -> list[Callable[[Values], None]]:
+        """For each that is not yet `summarised`, a function that does it if given the column's values."""
+        seen = self._holding(column)
+
+        def keep(key: Hashable, summarise: Callable[[Values], Any], values: Values) -> None:
+            self._learned[key] = summarise(values)
+
+        keys = {summary: (seen.table, (summary, reference, column.name)) for summary in summaries}
+        return [
+            partial(keep, key, summary(reference, seen, column))
+            for summary, key in keys.items()
+            if key not in self._learned
+        ]
+
+    def with_outcomes(self, table: Table) -> Self:
+        """The same rows with their outcomes, which share what is learned of the other columns."""
+        window = replace(self, table=table)
+        window.learn("without outcomes", lambda: self.without_outcomes.table)
+        return window
+
+    def _holding(self, column: Column) -> Self:
+        return self if column.role in OUTCOME_ROLES else self.without_outcomes
+
 
 def recalled(**parts: Any) -> Result:
     """For `Check.recall`: these parts of a result, and nothing else of it."""
@@ -202,6 +236,10 @@ class Check(Method):
     def named_levels(self, schema: Schema) -> list[NamedLevel]:
         """For data that suits the check. Whoever sets it up is told if the data spells one otherwise."""
         return []
+
+    def summaries(self, schema: Schema) -> Mapping[Summary, Sequence[Column]]:
+        """What it will ask of which columns, so that each can be read once for all checks and periods."""
+        return {}
 
     @abstractmethod
     def run(self, reference: Reference, window: Window) -> Result: ...

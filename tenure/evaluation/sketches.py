@@ -14,6 +14,7 @@ from scipy import special
 
 from tenure.evaluation.cases import Cases
 from tenure.evaluation.pooling import Sums
+from tenure.stats.search import places_among
 from tenure.tables import Table
 
 # Follow-up is cut into this many parts of the horizon.
@@ -73,14 +74,14 @@ class Grid:
     def bands_of(self, cases: Cases) -> np.ndarray:
         if cases.task == "multiclass":
             return np.minimum(cases.outcomes, len(self.like.classes))
-        return np.searchsorted(self.cuts, cases.predictions, "right")
+        return places_among(self.cuts, cases.predictions, "right")
 
     def _slots_of(self, cases: Cases) -> np.ndarray:
         if cases.task == "multiclass":
             return cases.outcomes == cases.predictions
         if cases.task == "regression":
             errors = cases.outcomes - cases.predictions
-            return 2 * np.searchsorted(self.sizes, np.abs(errors)) + (errors < 0)
+            return 2 * places_among(self.sizes, np.abs(errors)) + (errors < 0)
         if cases.durations is None:
             return cases.events
         # Events go to their part and the rest to the nearest end of one, so that none is favoured. Those that reach

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from tenure.stats.estimates import Z95, Estimate, mean, normal, tail, wilson
+from tenure.stats.search import places_among
 
 # The variance of a count of events below which a chi-squared test's far tail cannot be trusted.
 LEAST_BIN_VARIANCE = 5
@@ -27,7 +28,8 @@ def log_odds(risks: np.ndarray) -> np.ndarray:
     """log(p / (1 − p)). An exact 0 or 1 moves in by half the nearest other prediction's margin, at most 0.005."""
     margins = np.minimum(risks, 1 - risks)
     edge = max(float(margins.min(where=margins > 0, initial=0.01)) / 2, 1e-12)
-    return special.logit(np.clip(risks, edge, 1 - edge))
+    inside = np.clip(risks, edge, 1 - edge)
+    return np.log(inside / (1 - inside))
 
 
 def shift_to_total(logits: np.ndarray, total: float, counts: Counts = None) -> float:
@@ -37,7 +39,7 @@ def shift_to_total(logits: np.ndarray, total: float, counts: Counts = None) -> f
     low, high = level - float(logits.max()), level - float(logits.min())
     shift = min(max(0.0, low), high)
     for _ in range(100):
-        risks = special.expit(logits + shift)
+        risks = _expit(logits + shift)
         excess = float(counts @ risks) - total
         step = excess / max(float(counts @ (risks * (1 - risks))), 1e-300)
         if abs(step) < 1e-7 or high - low < 1e-10:
@@ -53,7 +55,7 @@ def intercept(events: np.ndarray, logits: np.ndarray, counts: Counts = None) -> 
         return None
     counts = _each(counts, events)
     shift = shift_to_total(logits, float(counts @ events), counts)
-    risks = special.expit(logits + shift)
+    risks = _expit(logits + shift)
     return normal(shift, 1 / math.sqrt(max(float(counts @ (risks * (1 - risks))), 1e-300)), len(events))
 
 
@@ -68,7 +70,7 @@ def event_rate(events: np.ndarray, logits: np.ndarray, counts: Counts = None) ->
     rate = 1.0 if events.all() else total / rows
     variance = binomial = rows * rate * (1 - rate)
     if binomial:
-        risks = special.expit(logits + shift_to_total(logits, total, counts))
+        risks = _expit(logits + shift_to_total(logits, total, counts))
         seen = float(counts @ np.square(events - risks))
         variance = min(max(float(counts @ (risks * (1 - risks))), seen, 1e-12), binomial)
     size = rows * binomial / variance if binomial else rows
@@ -82,13 +84,13 @@ def p_value_of_total(total: float, logits: np.ndarray, counts: Counts = None) ->
     correction (Daniels 1987), which holds where a normal test fails: far out, with a few events expected.
     """
     counts = _each(counts, logits)
-    rows, expected = float(counts.sum()), float(counts @ special.expit(logits))
+    rows, expected = float(counts.sum()), float(counts @ _expit(logits))
     if total < expected:
         total, expected, logits = rows - total, rows - expected, -logits
     if total - 0.5 <= expected:
         return 1.0
     tilt = shift_to_total(logits, total - 0.5, counts)
-    tilted = special.expit(logits + tilt)
+    tilted = _expit(logits + tilt)
     cumulant = float(counts @ (_softplus(logits + tilt) - _softplus(logits)))
     w = math.sqrt(max(2 * (tilt * (total - 0.5) - cumulant), 0))
     u = 2 * math.sinh(tilt / 2) * math.sqrt(float(counts @ (tilted * (1 - tilted))))
@@ -127,7 +129,7 @@ def logistic_line(events: np.ndarray, logits: np.ndarray, counts: Counts = None)
     at_level, at_flat = likelihood(level), likelihood(flat)
     line, best = (level, at_level) if at_level > at_flat else (flat, at_flat)
     for _ in range(100):
-        risks = special.expit(line[0] + line[1] * x)
+        risks = _expit(line[0] + line[1] * x)
         weights = counts * risks * (1 - risks)
         moment = weights * x
         information = np.array([[weights.sum(), moment.sum()], [moment.sum(), moment @ x]])
@@ -232,7 +234,7 @@ def equal_count_edges(predicted: np.ndarray, count: int) -> np.ndarray:
 
 
 def bin_of(predicted: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    return np.searchsorted(edges[1:-1], predicted, side="left")
+    return places_among(edges[1:-1], predicted)
 
 
 def binned(observed: np.ndarray, predicted: np.ndarray, edges: np.ndarray, counts: Counts = None) -> Bins:
@@ -282,6 +284,12 @@ def p_value_of_bins(bins: Bins) -> float:
     rows, observed, expected = np.array(merged).T
     deviance = 2 * (special.rel_entr(observed, expected) + special.rel_entr(rows - observed, rows - expected)).sum()
     return float(special.chdtrc(len(merged), max(deviance, 0)))
+
+
+def _expit(values: np.ndarray) -> np.ndarray:
+    """SciPy's takes one value at a time, and this several."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-values))
 
 
 def _softplus(values: np.ndarray) -> np.ndarray:

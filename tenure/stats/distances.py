@@ -43,26 +43,28 @@ def wasserstein(first: np.ndarray, second: np.ndarray) -> float:
     the smaller in which it begins, and those that overhang into the next step are then corrected.
     """
     few, many = sorted((first, second), key=len)
-    starts, lengths, overhangs = _pairing(len(few), len(many))
+    starts, overhangs = _pairing(len(few), len(many))
     total = 0.0
     # A block at a time stays in the processor's cache.
     block = max(1, _BLOCK * len(few) // len(many))
     for at in range(0, len(few), block):
-        steps = slice(at, min(at + block, len(few)))
-        gaps = np.repeat(few[steps], lengths[steps])
-        gaps -= many[starts[at] : starts[steps.stop]]
+        edges = starts[at : at + block + 1]
+        gaps = np.repeat(few[at : at + block], np.diff(edges))
+        gaps -= many[edges[0] : edges[-1]]
         total += np.abs(gaps, out=gaps).sum()
-        crossing = at + np.flatnonzero(overhangs[steps])
-        last = many[starts[crossing + 1] - 1]
-        total += overhangs[crossing] @ (np.abs(last - few[crossing + 1]) - np.abs(last - few[crossing]))
+        following = few[at + 1 : at + block + 1]
+        last = edges[1 : len(following) + 1] - 1
+        corrections = np.abs(many.take(last) - following) - gaps.take(last - edges[0])
+        total += np.einsum("i,i", overhangs[at : at + len(following)], corrections)
     return float(total / len(many))
 
 
 @lru_cache(maxsize=1)
-def _pairing(few: int, many: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each step's first value, its number of values, and its last value's overhang. A table's columns share them."""
-    whole, part = np.divmod(np.arange(few + 1) * -many, few)
-    return -whole, -np.diff(whole), part[1:] / few
+def _pairing(few: int, many: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each step's first value, and its last value's overhang. A table's columns share them."""
+    edges = np.arange(0, (few + 1) * many, many)
+    starts = (edges + (few - 1)) // few
+    return starts, (starts * few - edges)[1:] / few
 
 
 def psi(reference: np.ndarray, current: np.ndarray) -> float:

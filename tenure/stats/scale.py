@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from tenure.stats.search import places_among
+
 # Deciles for the distances, and finer steps towards the tails for the scores.
 _RANKS = np.concatenate([np.arange(1, 10) / 10, ndtr(np.linspace(-3, 3, 30))])
 # A value that has been through single precision is still inside the range.
@@ -63,7 +65,7 @@ class Scale:
 
     def bins(self, values: np.ndarray) -> np.ndarray:
         """Each value's bin, or -1 where it is not finite."""
-        return np.where(np.isfinite(values), np.searchsorted(self.cuts, values), -1)
+        return np.where(np.isfinite(values), places_among(self.cuts, values), -1)
 
     def by_tenth(self, counts: np.ndarray) -> np.ndarray:
         """Counts per bin (the last axis) as counts per tenth of the reference."""

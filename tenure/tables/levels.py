@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 # Arrow's hash table takes about 80 bytes a distinct value, so more values than this are matched a part at a time.
 MANY_LABELS = 1_000_000
 _PARTS = 16
+_BLOCK = 50_000
 # What databases and their clients write for no value. "NA", "None" and "null" are too often real labels.
 DATABASE_NULLS = ("\\N", "\\\\N", "NULL", "(null)", "(NULL)", "[null]", "[NULL]", "<null>", "<NULL>")
 
@@ -55,11 +56,16 @@ class Levels:
 
     def counts(self) -> np.ndarray:
         """How many rows hold each label."""
-        return np.bincount(self.codes + 1, minlength=self.distinct + 1)[1:]
+        counts = np.zeros(self.distinct + 1, np.intp)
+        # A block at a time stays in the processor's cache.
+        step = max(_BLOCK, len(counts))
+        for at in range(0, len(self.codes), step):
+            counts += np.bincount(np.add(self.codes[at : at + step], 1, dtype=np.intp), minlength=len(counts))
+        return counts[1:]
 
     def spread(self, per_label: np.ndarray, missing: object) -> np.ndarray:
         """Give each row the value that belongs to its label."""
-        return np.append(per_label, np.array([missing], per_label.dtype))[self.codes]
+        return np.append(per_label, np.array([missing], per_label.dtype)).take(self.codes)
 
     def relabelled(self, labels: pa.Array) -> "Levels":
         """Rename each label. Equal names merge, and a null makes its rows missing."""
@@ -77,14 +83,16 @@ class Levels:
     def compacted(self) -> "Levels":
         """Without the labels that no row uses."""
         if self.distinct > 8 * len(self.codes):
-            used = np.unique(self.codes[self.codes >= 0])
-            codes = np.where(self.codes < 0, -1, np.searchsorted(used, self.codes)).astype(np.int32)
-            return Levels(codes, self.dictionary.take(used))
+            used, codes = np.unique(self.codes, return_inverse=True)
+            blanks = np.count_nonzero(used < 0)
+            return Levels((codes - blanks).astype(np.int32), self.dictionary.take(used[blanks:]))
         present = np.zeros(self.distinct + 1, bool)
-        present[self.codes] = True
+        # The first rows mostly have every label.
+        for codes in np.split(self.codes, [100 * self.distinct]):
+            present[codes] = True
+            if present[:-1].all():
+                return self
         present = present[:-1]
-        if present.all():
-            return self
         return Levels(self.spread(np.cumsum(present, dtype=np.int32) - 1, -1), self.dictionary.filter(present))
 
     def positions_in(self, other: "Levels") -> np.ndarray:
@@ -130,6 +138,8 @@ def encoded(cells: pa.ChunkedArray) -> Levels:
     """Cells of any type as text, exactly as they stand."""
     if not len(cells):
         return Levels(np.empty(0, np.int32), [])
+    if pa.types.is_integer(cells.type) and not cells.null_count and _are_distinct(cells.to_numpy()):
+        return Levels(np.arange(len(cells), dtype=np.int32), _as_text(cells.combine_chunks()))
     if len(cells) > MANY_LABELS and cells.num_chunks > 1 and is_text(cells.type):
         cells = pa.chunked_array([chunk.dictionary_encode() for chunk in cells.chunks])
         labels = pa.chunked_array([chunk.dictionary for chunk in cells.chunks])
@@ -141,9 +151,19 @@ def encoded(cells: pa.ChunkedArray) -> Levels:
     return Levels(codes, _as_text(chunks[-1].dictionary))
 
 
+def _are_distinct(numbers: np.ndarray) -> bool:
+    """As ids are. Sorting shows it ten times sooner than hashing."""
+    if int(numbers.max()) - int(numbers.min()) + 1 < len(numbers):
+        return False
+    ordered = np.sort(numbers)
+    return bool((ordered[1:] != ordered[:-1]).all())
+
+
 def read_levels(cells: pa.ChunkedArray, literal: bool = False) -> Levels:
     """Cells of any type as labels that do not depend on the format they were saved in. See `Schema.literal_cells`."""
     levels = encoded(cells)
+    if pa.types.is_integer(cells.type):
+        return levels
     plain = plain_labels(levels.dictionary)
     if not literal:
         plain = _without_exponents(plain) if pa.types.is_decimal(cells.type) else _without_nulls(plain)

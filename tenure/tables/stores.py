@@ -74,10 +74,10 @@ class Shelf:
         self._free = KEPT_TABLE_BYTES
         self._file: IO[bytes] | None = None
 
-    def reserve(self, values: Values) -> bool:
+    def reserve(self, values: Values, however_big: bool = False) -> bool:
         """Whether the column may stay in memory."""
         size = values.codes.nbytes + values.dictionary.nbytes if isinstance(values, Levels) else values.nbytes
-        if size > min(KEPT_COLUMN_BYTES, self._free):
+        if size > self._free or (size > KEPT_COLUMN_BYTES and not however_big):
             return False
         self._free -= size
         return True
@@ -125,7 +125,8 @@ class Decoded(Store):
         """Decode a column now. A small one is always kept, and a big one only if `keep`."""
         values = self._decode(column)
         (values.codes if isinstance(values, Levels) else values).flags.writeable = False
-        if self._shelf.reserve(values):
+        # Whoever reads a few rows, as of one day, will be back for the next few.
+        if self._shelf.reserve(values, however_big=self._small_reads[column.name] > 0):
             self._kept[column.name] = values
         elif keep:
             self._kept[column.name] = self._shelf.write(values)

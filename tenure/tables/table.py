@@ -49,6 +49,12 @@ class Table:
     def has(self, name: str | None) -> bool:
         return name in self._store.names
 
+    def values(self, name: str) -> Values:
+        """A column of any kind."""
+        if not self.has(name) and self.rows:
+            raise KeyError(name)
+        return self._or_missing(self.schema.column(name))
+
     def numbers(self, name: str) -> np.ndarray:
         """float64. NaN is missing, and an infinity is invalid: itself, or text that is no number."""
         return self._array(name, "number")
@@ -59,7 +65,7 @@ class Table:
 
     def levels(self, name: str) -> Levels:
         """A category, text or id column. A category's labels are sorted."""
-        values = self._values(name)
+        values = self.values(name)
         if not isinstance(values, Levels):
             raise TypeError(f"{name} is a {self.schema.column(name).kind} column, which has no levels.")
         return values
@@ -79,6 +85,8 @@ class Table:
         return self._over(Selected(self._store, rows, self._store.names))
 
     def without(self, name: str | None) -> "Table":
+        if not self.has(name):
+            return self
         return self._over(Selected(self._store, None, {other for other in self._store.names if other != name}))
 
     def span(self) -> tuple[datetime, datetime] | None:
@@ -165,16 +173,11 @@ class Table:
     def _over(self, store: Store) -> "Table":
         return Table(self.schema, store, self.extra, self.reporting_limits)
 
-    def _values(self, name: str) -> Values:
-        if not self.has(name) and self.rows:
-            raise KeyError(name)
-        return self._or_missing(self.schema.column(name))
-
     def _or_missing(self, column: Column) -> Values:
         return self._store.read(column, None) if self.has(column.name) else all_missing(column, self.rows)
 
     def _array(self, name: str, kind: str) -> np.ndarray:
-        values = self._values(name)
+        values = self.values(name)
         if isinstance(values, Levels) or self.schema.column(name).kind != kind:
             raise TypeError(f"{name} is a {self.schema.column(name).kind} column, not a {kind} column.")
         return values
@@ -205,7 +208,8 @@ class Table:
         times = self._all_times()
         if (times[:-1] <= times[1:]).all():
             return None, times
-        order = np.argsort(times)
+        # Whole numbers sort far quicker than times. NaT is the least of them, and so wraps round to the greatest.
+        order = np.argsort(times.view(np.int64) - 1)
         return order.astype(np.int32), times[order]
 
 

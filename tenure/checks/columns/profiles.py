@@ -1,10 +1,13 @@
 """A window's column, read and sorted once and reduced to the little that the checks need."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from tenure.checks.base import OUTCOME_ROLES, Reference, Window
+from tenure.checks.base import Reference, Window
 from tenure.checks.columns.references import (
     WINDOW_SAMPLE,
     KnownLevels,
@@ -103,22 +106,12 @@ def window_sample(reference: Reference, window: Window) -> np.ndarray:
     )
 
 
-def number_profile(reference: Reference, window: Window, name: str) -> NumberProfile:
-    def measure() -> NumberProfile:
-        known = known_numbers(reference, name)
-        return NumberProfile(window.table.numbers(name), known, window_sample(reference, window))
-
-    return window.learn((reference, "numbers", name), measure)
-
-
-def level_profile(reference: Reference, window: Window, name: str) -> LevelProfile:
-    def measure() -> LevelProfile:
-        known = known_levels(reference, name)
-        return LevelProfile(window.table.levels(name), known, window_sample(reference, window))
-
-    return window.learn((reference, "levels", name), measure)
+def profiler(reference: Reference, window: Window, column: Column) -> Callable[[Any], NumberProfile | LevelProfile]:
+    sample = window_sample(reference, window)
+    if column.kind == "number":
+        return partial(NumberProfile, known=known_numbers(reference, column.name), sample=sample)
+    return partial(LevelProfile, known=known_levels(reference, column.name), sample=sample)
 
 
 def profile(reference: Reference, window: Window, column: Column) -> NumberProfile | LevelProfile:
-    window = window if column.role in OUTCOME_ROLES else window.without_outcomes
-    return (number_profile if column.kind == "number" else level_profile)(reference, window, column.name)
+    return window.summarised(profiler, reference, column)

@@ -1,5 +1,6 @@
 """Finds a column that keeps one value for longer than it ever ordinarily does."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +13,11 @@ from tenure.formats import format_number, quoted
 from tenure.results import QUOTABLE_ROWS, Verdict
 from tenure.schema import Column
 from tenure.stats.holds import Habits, runs
-from tenure.tables import Table
+from tenure.tables import Levels
+from tenure.tables.stores import Values
 
 _MOSTLY = 0.6
+_PROBES = 1_000
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,25 @@ def longest_stall(
     reference: Reference, window: Window, column: Column, least_share: float, alpha: float
 ) -> Stall | None:
     """Among holds that fill at least that share of the window's rows."""
-    values, times = _window_sequence(reference, window, column)
-    least = max(QUOTABLE_ROWS, len(values) if least_share == 1 else int(least_share * window.table.rows))
-    return _longest(reference, window, column, values, times, least, alpha)
+    usable, most_held = window.summarised(hold_bounder, reference, column)
+    least = max(QUOTABLE_ROWS, usable if least_share == 1 else int(least_share * window.table.rows))
+    if most_held < least:
+        return None
+    return _longest(reference, window, column, *_window_sequence(reference, window, column), least, alpha)
+
+
+def hold_bounder(reference: Reference, window: Window, column: Column) -> Callable[[Values], tuple[int, int]]:
+    """For the number of usable values, and a number of rows that no hold exceeds."""
+    timeline = _order(reference, window)
+
+    def bound(values: Values) -> tuple[int, int]:
+        sequence, _ = _sequence(values, timeline)
+        # A long run must show in every so-manieth row.
+        stride = len(sequence) // _PROBES + 1
+        first, after = runs(sequence[::stride])
+        return len(sequence), (int((after - first).max(initial=1)) + 1) * stride - 1
+
+    return bound
 
 
 def stuck_value(reference: Reference, window: Window, column: Column, alpha: float) -> Stall | None:
@@ -66,9 +85,7 @@ def _longest(
     alpha: float,
 ) -> Stall | None:
     known = None if times is None else reference_timeline(reference)
-    # A run so long must show in every so-manieth row.
-    probes = values[:: least // 2]
-    if not reference.table.has(column.name) or not (probes[1:] == probes[:-1]).any():
+    if not reference.table.has(column.name):
         return None
     first, after = runs(values, times)
     long = np.flatnonzero(after - first >= least)
@@ -89,22 +106,26 @@ def _longest(
 
 
 def _window_sequence(reference: Reference, window: Window, column: Column) -> tuple[np.ndarray, np.ndarray | None]:
-    return _sequence(window.table, column, window_timeline(window) if reference_timeline(reference) else None)
+    return _sequence(window.table.values(column.name), _order(reference, window))
+
+
+def _order(reference: Reference, window: Window) -> Timeline | None:
+    return window_timeline(window) if reference_timeline(reference) else None
 
 
 def _habits(reference: Reference, column: Column, timeline: Timeline | None) -> Habits | None:
     def learn() -> Habits | None:
-        values, times = _sequence(reference.table, column, timeline)
+        values, times = _sequence(reference.table.values(column.name), timeline)
         return Habits.of(values, times) if len(values) else None
 
     return reference.learn(("habits", column.name, timeline is None), learn)
 
 
-def _sequence(table: Table, column: Column, timeline: Timeline | None) -> tuple[np.ndarray, np.ndarray | None]:
+def _sequence(column: Values, timeline: Timeline | None) -> tuple[np.ndarray, np.ndarray | None]:
     """The column's usable values in order of time, and their times."""
-    values = table.numbers(column.name) if column.kind == "number" else table.levels(column.name).codes
+    values = column.codes if isinstance(column, Levels) else column
     if timeline:
         values = values[timeline.rows]
-    usable = np.isfinite(values) if column.kind == "number" else values >= 0
+    usable = values >= 0 if isinstance(column, Levels) else np.isfinite(values)
     kept = slice(None) if usable.all() else usable
     return values[kept], timeline.times[kept] if timeline else None

@@ -2,10 +2,11 @@ from collections.abc import Callable, Collection, Sequence
 
 from pydantic import Field
 
-from tenure.checks.base import Check, Extra, Reference, Window
+from tenure.checks.base import Check, Extra, Reference, Summary, Window
 from tenure.checks.columns.binned import Binned
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
+from tenure.checks.columns.profiles import profiler
 from tenure.checks.columns.references import known_column, watched
 from tenure.checks.columns.wording import called, gravest_first
 from tenure.checks.drift import coverage, display, lasting, memory, story
@@ -114,6 +115,11 @@ class Drift(Check):
                 f"Drift needs a number or category that is an input, prediction or outcome: {listed(unknown)} is not."
             )
         return None if comparable else "Drift needs at least one column of numbers or categories."
+
+    def summaries(self, schema: Schema) -> dict[Summary, list[Column]]:
+        """Rows that have weights are drawn again first."""
+        columns = [column for column in watched(schema) if not self.columns or column.name in self.columns]
+        return {} if schema.named("weight") else {profiler: columns}
 
     def run(self, reference: Reference, window: Window) -> Result:
         found = Findings()

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 from scipy.special import ndtri
 
-from tenure.checks.base import Check, Extra, Reference, Window, recalled
+from tenure.checks.base import Check, Extra, Reference, Summary, Window, recalled
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.references import free_text, watched
-from tenure.checks.columns.stalls import Stall, longest_stall
+from tenure.checks.columns.stalls import Stall, hold_bounder, longest_stall
 from tenure.checks.columns.timeline import DAYS_IN, Timeline, reference_timeline, window_timeline
 from tenure.checks.columns.wording import (
     day_from_number,
@@ -27,7 +27,7 @@ from tenure.checks.feed.gaps import Gap, find_gaps, reference_pace, shortest_gap
 from tenure.checks.feed.volumes import Expectation, Slots, expectation, reference_slots, window_slots
 from tenure.formats import capitalised, counted, format_share
 from tenure.results import Chart, Metric, Result, Series, Signal, worst
-from tenure.schema import Schema
+from tenure.schema import Column, Schema
 from tenure.stats.variation import POWER
 
 # How the false-alarm rate is spent.
@@ -89,6 +89,9 @@ class Feed(Check):
 
     def unsuited(self, schema: Schema) -> str | None:
         return None if schema.named("time") else "The feed check needs a time column."
+
+    def summaries(self, schema: Schema) -> dict[Summary, list[Column]]:
+        return {hold_bounder: watched(schema) + free_text(schema)}
 
     def run(self, reference: Reference, window: Window) -> Result:
         """Where a live feed ends matters only if it excuses an alarm, so the next batch changes no sound result."""

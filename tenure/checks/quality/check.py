@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from tenure.checks.base import Check, Extra, NamedLevel, Reference, Window
+from tenure.checks.base import Check, Extra, NamedLevel, Reference, Summary, Window
 from tenure.checks.columns.budget import RATE_PER_YEAR, yearly_rate
 from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.ordinary import Ordinary
-from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile
+from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile, profiler
 from tenure.checks.columns.references import free_text, watched
 from tenure.checks.columns.subjects import Sampling
 from tenure.checks.columns.wording import gravest_first, headline
@@ -107,6 +107,9 @@ class Quality(Check):
     def named_levels(self, schema: Schema) -> list[NamedLevel]:
         rules = [parse_rule(text, schema) for text in filter(str.strip, self.rules)]
         return [NamedLevel((column,), label, must_occur=False) for rule in rules for column, label in rule.levels]
+
+    def summaries(self, schema: Schema) -> dict[Summary, list[Column]]:
+        return {profiler: [column for column in watched(schema) if not self.columns or column.name in self.columns]}
 
     def run(self, reference: Reference, window: Window) -> Result:
         table = window.table

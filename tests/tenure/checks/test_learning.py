@@ -64,14 +64,14 @@ def test_a_later_process_reads_no_column_of_the_reference_and_learns_nothing_aga
     first = afresh(fitted.reference, kept)
     results = [check.evaluate(first, window) for check in checks]
 
-    read, values = set(), Table._values
+    read, values = set(), Table.values
 
     def watched(table, name):
         if table is fitted.reference.table:
             read.add(name)
         return values(table, name)
 
-    monkeypatch.setattr(Table, "_values", watched)
+    monkeypatch.setattr(Table, "values", watched)
     kept.save = lambda name, content: pytest.fail("It was learned again.")
     second = afresh(fitted.reference, kept)
     assert [check.evaluate(second, replace(window, _learned={})) for check in checks] == results

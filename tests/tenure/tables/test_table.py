@@ -3,13 +3,14 @@ from datetime import UTC, date, datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from tenure.errors import Refused
 from tenure.periods import Period
 from tenure.schema import Column
-from tenure.tables import load_tables, propose_schema, read_table, stores
+from tenure.tables import levels, load_tables, propose_schema, read_table, stores
 from tenure.tables import saved as saving
 
 FEED = """\
@@ -125,7 +126,7 @@ def test_stored_rows_are_not_read_as_another_kind(table, tmp_path):
 
 @pytest.mark.parametrize("stored", [False, True])
 def test_a_year_of_daily_views_decodes_a_big_column_only_a_few_times(stored, tmp_path, monkeypatch, cells):
-    monkeypatch.setattr(stores, "KEPT_COLUMN_BYTES", 0)
+    monkeypatch.setattr(stores, "KEPT_TABLE_BYTES", 0)
     monkeypatch.setattr(saving, "CELLS_PER_ROW_GROUP", 3_000)
     rng = np.random.default_rng(1)
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.permutation(3_660) % 366, "D")
@@ -157,3 +158,18 @@ def test_many_ids_matched_in_parts_give_the_same_levels(repeats, tmp_path, monke
     levels = read_table(tmp_path / "ids.parquet", schema).levels("case")
     codes, labels = pd.factorize(pd.Series([label or None for label in ids]))
     assert (levels.codes.tolist(), levels.labels) == (codes.tolist(), labels.tolist())
+
+
+@pytest.mark.parametrize("ids", [[7, -3, 2**62, 0], [7, -3, 7, 0], [7, None, 2, 0]])
+def test_whole_numbers_are_the_same_ids_as_their_text(ids):
+    cells = pa.chunked_array([ids[:3], ids[3:]], pa.int64())
+    whole, text = levels.read_levels(cells), levels.read_levels(cells.cast(pa.string()))
+    assert (whole.codes.tolist(), whole.labels) == (text.codes.tolist(), text.labels)
+
+
+def test_a_copy_of_a_schema_finds_its_own_columns(table):
+    schema = table.schema
+    assert (schema.named("time"), schema.column("x").kind) == ("at", "number")
+    copy = schema.model_copy(update={"columns": (Column(name="x", kind="time", role="time"),)})
+    assert (copy.named("time"), copy.column("x").kind) == ("x", "time")
+    assert schema.model_copy() == schema
