@@ -16,19 +16,18 @@ from fmea.models import ActionClosure, Control, FailureMode, placed
 from monitoring.models import Check
 from registry.models import Version
 from tenure.formats import quoted
+from tenure.tables.formats.tiers import BETWEEN_TIERS
 from tenure_core.access import people_who_can
 from tenure_core.importing.mapping import Target, ValueQuestions, words
 from tenure_core.importing.preview import RowOutcome
 from tenure_core.importing.sheet import says_nothing
 from tenure_core.models import User
 
-from .fields import CONTROL_PARTS, NO_ACCOUNT, control_header
+from .fields import CONTROL_PARTS, JOINED, NO_ACCOUNT, control_header
 from .ratings import number_in, rating_in
 
 ACTION_STATES = ("open", "overdue", *ActionClosure.Outcome.values)
 OWNER = Target("action_owner", "Owner")
-# A second column whose text is added to a field's, and what stands between them.
-JOINED = {"function": ("step", ": "), "further_effect": ("effect", "\n"), "further_cause": ("cause", "\n")}
 
 
 @dataclass(eq=False)
@@ -76,6 +75,10 @@ class CellReader:
         for name, (whole, between) in JOINED.items():
             if name in cells:
                 values[whole] = between.join(filter(None, [values.get(whole), cells[name]]))
+        for name, text in cells.items():
+            whole, _, part = name.partition(BETWEEN_TIERS)
+            if part:
+                values[whole] = "\n".join(filter(None, [values.get(whole), text and f"{part}: {text}"]))
         for name in values.keys() & FailureMode.RATINGS:
             values[name] = rating_in(name, cells[name])
         for name in values.keys() & {"drill_size", "drill_within_days"}:
@@ -105,10 +108,11 @@ class CellReader:
         name = cells.get("action_owner_name", "")
         if text.endswith(NO_ACCOUNT):
             return {"action_owner": None, "action_owner_name": text.removesuffix(NO_ACCOUNT)}
-        if not text or says_nothing(text):
+        is_chosen = self.questions.is_chosen(OWNER, text)
+        if says_nothing(text) and not is_chosen:
             is_stated = name or "action_owner" in cells
             return {"action_owner": None, "action_owner_name": name} if is_stated else {}
-        if row and _is_called(row.action_owner, text):
+        if row and _is_called(row.action_owner, text) and not is_chosen:
             if name and name != row.action_owner_name:
                 return {"action_owner": None, "action_owner_name": name}
             return {"action_owner": row.action_owner}
@@ -128,7 +132,7 @@ class CellReader:
         return number if name == "drill_size" else int(number)
 
     def _person(self, text: str, otherwise: str) -> User | None:
-        if text in self.people or not text or says_nothing(text):
+        if (text in self.people or says_nothing(text)) and not self.questions.is_chosen(OWNER, text):
             return self.people.get(text)
         spelt = sorted(words(text).split())
         alike = [

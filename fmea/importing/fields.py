@@ -1,27 +1,36 @@
 """The columns of an export, and the headers that people give the same things."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from fmea import rating
 from fmea.worksheets.columns import CONCLUSION, workbook_columns
+from tenure.tables.formats.tiers import BETWEEN_TIERS
 from tenure_core.importing.mapping import Target, words
 
 _KIND = r"( (rating|rank|ranking|score|value|index|level|factor))?( [sodpl]| sev| occ| det)?( 1 (to )?(10|5))?"
-_AFTER = r"(new|revised|residual|final|resulting|post|after|mitigated)"
+# What may follow "initial" or "residual" in the tier above the ratings.
+_ASSESSMENT = r"( hazard| clinical)?( risk)?( assessment| rating| evaluation)?"
+_BEFORE = rf"(initial|inherent|gross){_ASSESSMENT}"
+_AFTER = (
+    rf"((new|revised|residual|net|final|resulting|mitigated){_ASSESSMENT}"
+    r"|(post|after)( actions?| mitigation| controls?)?|action results?)"
+)
 _RATINGS = {
-    "severity": r"(s|sev|severity|seriousness|gravity|(?<= )consequence)",
+    "severity": r"(s|sev|severity|seriousness|gravity|(?<= )(consequence|impact))",
     "occurrence": r"(o|occ|p|l|prob|occur+[ae]nce|probability|likelihood|likeliness|frequency)( of occurrence)?",
     "detection": r"(d|det|detection|detectability|detectable)",
 }
+_RISK = r"risk( rating| score| level)?"
 _POTENTIAL = r"(potential |possible )?"
 _OF_FAILURE = r"( s)?( of (the )?failure| of (the )?failure mode)?"
+_ON = r"( (on|to|for|at) .+)?"
 
 
 def _anew(pattern: str) -> str:
     """A header that is repeated has been numbered."""
-    return rf"{_AFTER} {pattern}{_KIND}|{pattern}{_KIND} ({_AFTER}( action| actions| mitigation)?|2)|{pattern}2"
+    return rf"{_AFTER} {pattern}{_KIND}|{pattern}{_KIND} ({_AFTER}( actions?| mitigation)?|2)|{pattern}2"
 
 
 def _own(name: str, label: str) -> Target:
@@ -37,20 +46,20 @@ FIELDS = [
         "failure_mode",
         "Failure mode or hazard",
         rf"{_POTENTIAL}(failure modes?( s| fm)?|failures?|fault|problem|hazard( name| title)?)"
-        r"|what could go wrong",
+        r"|risk (name|title|event)|what could go wrong",
     ),
-    Target("hazard_id", "Hazard ID", r"(hazard )?(id|no|number|ref|reference)"),
-    Target("hazard_description", "Hazard description", r"description( of (the )?hazard)?"),
+    Target("hazard_id", "Hazard ID", r"(hazard |risk )?(id|no|number|ref|reference)"),
+    Target("hazard_description", "Hazard description", r"(risk )?description( of (the )?(hazard|risk))?"),
     Target("hazard_status", "Hazard status", r"status"),
     Target(
         "effect",
         "Effect",
-        rf"{_POTENTIAL}(failure |local )?(effects?|consequences?|(clinical )?impact|harm){_OF_FAILURE}( fe)?",
+        rf"{_POTENTIAL}(failure |local )?(effects?|consequences?|(clinical )?impact|harm){_OF_FAILURE}{_ON}( fe)?",
     ),
     Target(
         "further_effect",
         "Further effect",
-        r"(global|end|system|final|next level|next higher level) effects?|effects? 2",
+        rf"(global|end|system|final|next level|next higher level) effects?|effects?( 2|{_OF_FAILURE}{_ON})|harm",
     ),
     Target("cause", "Cause", rf"{_POTENTIAL}(failure |root )?causes?( s)?( mechanisms?)?{_OF_FAILURE}( fc)?"),
     Target("further_cause", "Further cause", r"(other|further|root) causes?|causes? 2"),
@@ -65,7 +74,7 @@ FIELDS = [
     ),
     *(Target(f"new_{name}", f"New {name}", _anew(pattern)) for name, pattern in _RATINGS.items()),
     *(
-        Target(name, name.capitalize(), rf"(initial )?{pattern}{_KIND}|{name} (?!.*(control|method|justif|desc))\w+")
+        Target(name, name.capitalize(), rf"({_BEFORE} )?{pattern}{_KIND}|{name} (?!.*(control|method|justif|desc))\w+")
         for name, pattern in _RATINGS.items()
     ),
     Target("new_overall_priority", "New overall priority", _anew("(priority|out of 10)")),
@@ -109,8 +118,8 @@ DERIVED = [
     Target("rpn", "RPN (worked out afresh)", r".*\brpn\b.*|risk priority number"),
     Target("new_action_priority", "New Action Priority (worked out afresh)", _anew("(ap|action priority)")),
     Target("action_priority", "Action Priority (worked out afresh)", r"ap|(risk )?priority( 1 10| out of (10|ten))?"),
-    Target("hazard_risk", "Initial risk (worked out afresh)", r"(initial )?risk (rating|score|level)|initial risk"),
-    Target("new_hazard_risk", "Residual risk (worked out afresh)", _anew("risk")),
+    Target("hazard_risk", "Initial risk (worked out afresh)", rf"risk (rating|score|level)|{_BEFORE} {_RISK}"),
+    Target("new_hazard_risk", "Residual risk (worked out afresh)", _anew(_RISK)),
     *(_own(f"measured_{name}", f"Measured {name} (not imported)") for name in ("detection", "occurrence", "harm")),
 ]
 # It follows the name of an owner in the workbook, who might otherwise be taken for an account of that name.
@@ -121,7 +130,36 @@ USUAL_HEADERS = [
     *(target.name for target in (*FIELDS, *DERIVED)),
     *("S", "Sev", "O", "Occ", "Probability", "Likelihood", "D", "Det", "Detectability", "AP"),
     *("Potential failure mode", "Problem", "Hazard", "Consequence", "Effects", "Causes", "Component", "Process step"),
+    *("Harm", "Impact", "Description", "Evidence", "Actions", "Recommended action", "Owner", "Responsibility"),
 ]
+# Upper tiers whose columns together fill one field, as a hazard log's controls do.
+GROUPS = {
+    "prevention": r"(existing|current) (controls?|mitigations?)",
+    "action": r"(additional|further) (controls?|mitigations?)",
+}
+# A second column whose text is added to a field's, and what stands between them.
+JOINED = {"function": ("step", ": "), "further_effect": ("effect", "\n"), "further_cause": ("cause", "\n")}
+# Every name under which the words of a rating can be given a meaning, by the rating's field.
+SCALES = {
+    "severity": ("severity",),
+    "occurrence": ("occurrence", "likelihood"),
+    "detection": ("detection",),
+    "overall_priority": ("overall_priority",),
+    "hazard_severity": ("hazard_severity", "severity"),
+    "hazard_likelihood": ("hazard_likelihood", "likelihood", "occurrence"),
+}
+
+
+def _grouped(headers: Iterable[str]) -> Iterator[Target]:
+    """Each is named as its field and then its lower tiers. An owner or a rating among them keeps its own field."""
+    fields = {each.name: each for each in FIELDS}
+    own = [each.usual for each in FIELDS if each.name not in ("step", "hazard_description")]
+    for header in headers:
+        group, _, part = header.partition(BETWEEN_TIERS)
+        if part and not any(re.fullmatch(usual, words(part)) for usual in own):
+            for name in (name for name, pattern in GROUPS.items() if re.fullmatch(pattern, words(group))):
+                label = f"{fields[name].label}: {part}"
+                yield Target(f"{name}{BETWEEN_TIERS}{part}", label, re.escape(words(header)), exported=header)
 
 
 def control_header(part: str, number: int) -> str:
@@ -144,7 +182,7 @@ def workbook_method(headers: Collection[str]) -> str | None:
     )
 
 
-def targets_for(headers: Iterable[str], shown_as: str | None = None) -> list[Target]:
+def targets_for(headers: Collection[str], shown_as: str | None = None) -> list[Target]:
     """`shown_as` is a way to rate. Headers that its grid and its workbook have then mean what they do there."""
     controls = [
         _own(control_header(part, number), f"Control {number}: {words(part)}")
@@ -152,7 +190,7 @@ def targets_for(headers: Iterable[str], shown_as: str | None = None) -> list[Tar
         for part in CONTROL_PARTS
     ]
     if shown_as is None:
-        return [*FIELDS, *controls, *DERIVED]
+        return [*FIELDS, *_grouped(headers), *controls, *DERIVED]
     columns = workbook_columns(shown_as)
     labels = {each.field: each.label for each in columns}
     unshown = {*rating.STEPS, *(f"new_{name}" for name in rating.STEPS)} - labels.keys()
@@ -163,4 +201,4 @@ def targets_for(headers: Iterable[str], shown_as: str | None = None) -> list[Tar
         for each in columns
         if each.is_worked_out
     ]
-    return [*own, *worked_out, *DERIVED]
+    return [*own, *_grouped(headers), *worked_out, *DERIVED]

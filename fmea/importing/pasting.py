@@ -7,12 +7,13 @@ from fmea.models import Worksheet
 from fmea.worksheets.columns import WorksheetColumn, columns_of
 from tenure.results import Part
 from tenure.tables.formats.grid import FIGURE, names_shared
+from tenure.tables.formats.tiers import BETWEEN_TIERS
 from tenure.tables.raw import numbered, tidy_header
 from tenure_core.importing.mapping import Choices, ValueQuestions
 from tenure_core.importing.sheet import BadDate, Sheet, SheetRow, read_days, says_nothing, tidy_text
 
-from .cells import JOINED, CellReader, RowDraft
-from .fields import DERIVED, USUAL_HEADERS
+from .cells import CellReader, RowDraft
+from .fields import DERIVED, JOINED, USUAL_HEADERS
 from .plan import WorksheetPlan, drafts_of, mapped
 from .ratings import given
 
@@ -49,7 +50,7 @@ def read_pasted(worksheet: Worksheet, block: Block) -> Pasted:
         typed = (each for each in columns if each.field in draft.values)
         rows.append({each.field: _text(draft, each) for each in typed} | unread)
     placed = {"action_owner_name", "conclusion", *JOINED, *(each.field for each in columns)}
-    placed |= {each.name for each in DERIVED}
+    placed |= {each.name for each in DERIVED} | {name for name in fields if BETWEEN_TIERS in name}
     left_out = [header for name, header in fields.items() if name not in placed and plan.sheet.examples(header)]
     return Pasted(has_header=True, rows=rows, adds_notes="notes" not in fields, left_out=left_out)
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -19,9 +19,10 @@ from tenure_core.importing.preview import ImportPreview
 from tenure_core.importing.sheet import BadDate, Sheet, read_days, tidy_text
 
 from . import first_workbook
-from .cells import CellReader, RowDraft
+from .cells import OWNER, CellReader, RowDraft
 from .fields import control_numbers, targets_for, workbook_method
-from .ratings import given, number_in, scale_problems, settle_columns
+from .ratings import OFFER_MATRIX, fits_five_by_five, given, number_in, scale_problems, with_meanings
+from .settling import AS_HAZARD, settle_columns
 
 # Without a key, rows that agree in these are the same row.
 IDENTITY = ("step", "failure_mode", "effect", "cause")
@@ -34,6 +35,7 @@ LEVELS = (
 )
 HEADINGS = ("step", "function")
 OWNER_FIELDS = ("action_owner", "action_owner_name")
+VALUE_FIELDS = (*FailureMode.RATINGS, "likelihood", OWNER.name)
 NO_NOTE = "An imported file said so, and gave no note."
 
 
@@ -66,25 +68,39 @@ def mapped(sheet: Sheet, choices: Choices, method: str, shown_as: str | None = N
 
 
 def plan_import(
-    version: Version, sheet: Sheet, choices: Choices, leave_out_ratings: bool = False, ratings_as_written: bool = False
+    version: Version,
+    sheet: Sheet,
+    choices: Choices,
+    leave_out_ratings: bool = False,
+    ratings_as_written: bool = False,
+    five_by_five: bool = False,
 ) -> WorksheetPlan:
     base = starting_point(version)
-    questions = ValueQuestions(choices)
+    questions = ValueQuestions(choices, VALUE_FIELDS)
     method = base.method if base else rating.SOD
-    plan = mapped(sheet, choices, method)
-    sheet = plan.sheet
+    if five_by_five:
+        choices = replace(
+            choices, fields={AS_HAZARD.get(name.lower(), name): each for name, each in choices.fields.items()}
+        )
+    plan = mapped(sheet, choices, rating.HAZARD if five_by_five else method)
     is_export = plan.is_export
     fields = dict(plan.columns.fields)
     if "failure_mode" not in fields:
         plan.problems.append(
             f"Say which column names the failure mode or hazard. The file has {quoted_list(sheet.headers)}."
         )
-    if len(sheet.rows) > MOST_ROWS:
-        plan.problems.append(f"The file has {len(sheet.rows):,} rows, and a worksheet holds up to {MOST_ROWS:,}.")
+    if len(plan.sheet.rows) > MOST_ROWS:
+        plan.problems.append(f"The file has {len(plan.sheet.rows):,} rows, and a worksheet holds up to {MOST_ROWS:,}.")
     if leave_out_ratings:
         fields = {name: header for name, header in fields.items() if name not in FailureMode.RATINGS}
         plan.notes.append("The ratings are left out.")
-    plan.problems += scale_problems(sheet, fields, ratings_as_written or is_export)
+    if five_by_five and _method_shown(fields) != rating.HAZARD:
+        plan.problems.append("The 5 × 5 matrix needs a column of severity or likelihood, and none of detection.")
+    sheet = plan.sheet = with_meanings(plan.sheet, fields, questions)
+    plan.questions = list(questions.asked.values())
+    plan.problems += scale_problems(sheet, fields, questions, ratings_as_written or is_export)
+    if fits_five_by_five(sheet, fields) and not (ratings_as_written or plan.is_laid_out_by_tenure):
+        plan.notes.append(f"The ratings are read out of ten. {OFFER_MATRIX}")
     try:
         days = read_days(given(sheet, fields["action_due_on"]) if "action_due_on" in fields else [], choices.day_first)
     except BadDate as fault:
@@ -104,7 +120,7 @@ def plan_import(
         else:
             draft.problems.append("It names no failure mode or hazard.")
         plan.outcomes.append(draft)
-    plan.questions = list(questions.asked.values())
+    plan.take(questions)
     closures = ActionClosure.by_key(base) if base else {}
     _match(plan, rows, controls, closures, Worksheet(method=plan.settings.get("method", method)))
     if len(rows) + plan.counts["add"] > MOST_ROWS:
@@ -129,10 +145,13 @@ def same_control(controls: list[Control], values: Mapping[str, Any]) -> Control 
     return found
 
 
+def _method_shown(fields: Mapping[str, str]) -> str | None:
+    return next((key for key, method in rating.METHODS.items() if fields.keys() & set(method.fields)), None)
+
+
 def _settings(plan: WorksheetPlan, fields: Mapping[str, str], base: Worksheet | None, has_rows: bool) -> dict[str, Any]:
     said = {name: cells[0] for name in fields if (cells := given(plan.sheet, fields[name]))}
-    shown = next((key for key, method in rating.METHODS.items() if said.keys() & set(method.fields)), None)
-    settings = {"method": said.get("rating_method", shown), "batch_rows": said.get("batch_rows")}
+    settings = {"method": said.get("rating_method", _method_shown(said)), "batch_rows": said.get("batch_rows")}
     try:
         worksheet = Worksheet(**(settings := {name: value for name, value in settings.items() if value}))
         worksheet.clean_fields(exclude=["version", "number"])

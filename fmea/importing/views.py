@@ -37,6 +37,8 @@ class PreviewWorksheet(WorksheetImport, PreviewSheet):
         plan = plan_import(self.version, self.sheet, form.choices, **form.options)
         if plan.columns.fields.keys().isdisjoint(rating.METHODS[rating.SOD].fields):
             del form.fields["ratings_as_written"]
+        if "detection" in plan.columns.fields and not form.options.get("five_by_five"):
+            del form.fields["five_by_five"]
         return plan
 
     def carry_out(self, preview: WorksheetPlan) -> str:

@@ -74,6 +74,7 @@ class WorksheetKindSerializer(serializers.Serializer):
 class WorksheetImportSerializer(SheetSerializer):
     version = VersionField()
     leave_out_ratings = serializers.BooleanField(required=False, help_text="For a file with other scales.")
+    five_by_five = serializers.BooleanField(required=False, help_text="Rate by the 5 × 5 matrix, as a hazard log.")
     ratings_as_written = serializers.BooleanField(required=False, help_text="Vouch for ratings that look unusual.")
 
 

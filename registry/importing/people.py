@@ -20,7 +20,8 @@ from .fields import TARGETS
 
 class Directory:
     def __init__(self, actor: Actor, options: Options, questions: ValueQuestions) -> None:
-        self.actor, self.questions = actor, questions
+        self.actor = actor
+        self.questions = questions
         self._actions: dict[tuple[int | None, int | None], set[Action]] = {}
         # Until someone has an account, everything waits for the first.
         self.is_empty = not is_set_up()
@@ -33,7 +34,9 @@ class Directory:
         for person in self.people.values():
             for spelling in (person.username.casefold(), person.email.casefold(), _any_order(person.name)):
                 self._spellings[spelling].add(person.username)
-        self.adds_teams = self.is_empty or (options.add_teams and self.can(actor, "administer"))
+        if options.add_teams and not self.can(actor, "administer"):
+            raise Refused("Only an administrator can add teams.")
+        self.adds_teams = self.is_empty or options.add_teams
         self.takes_strangers = self.is_empty or bool(options.owner)
         self.usual_owner = self._usual_owner(options.owner)
         self._given_team = self._find_team(options.team) if options.team else None
@@ -48,11 +51,13 @@ class Directory:
 
     def owner(self, draft: ModelDraft) -> tuple[User, bool]:
         """And whether they stand in for someone whom the row names and who has no account."""
-        text, present = draft.cells.get("owner", ""), draft.model.owner if draft.model else None
-        if present and (text == present.username or says_nothing(text)):
-            return present, False
-        if text in self.people or says_nothing(text):
-            return self.people.get(text, self.usual_owner), False
+        text = draft.cells.get("owner", "")
+        present = draft.model.owner if draft.model else None
+        if not self.questions.is_chosen(TARGETS["owner"], text):
+            if present and (text == present.username or says_nothing(text)):
+                return present, False
+            if text in self.people or says_nothing(text):
+                return self.people.get(text, self.usual_owner), False
         alike = self._spellings.get(text.casefold()) or self._spellings.get(_any_order(text)) or set()
         otherwise = f"Give them to {self.usual_owner}" if self.takes_strangers else MUST_CHOOSE
         proposed = min(alike) if len(alike) == 1 else ""
@@ -63,11 +68,13 @@ class Directory:
         return self.people.get(answer) or present or self.usual_owner, not answer
 
     def team(self, draft: ModelDraft, owner: User) -> Team:
-        text, present = draft.cells.get("team", ""), draft.model.team if draft.model else None
-        if present and (folded(text) == folded(present.name) or says_nothing(text)):
-            return present
-        if text in self._team_options or says_nothing(text):
-            return self.teams.get(text) or self._usual_team(owner)
+        text = draft.cells.get("team", "")
+        present = draft.model.team if draft.model else None
+        if not self.questions.is_chosen(TARGETS["team"], text):
+            if present and (folded(text) == folded(present.name) or says_nothing(text)):
+                return present
+            if text in self._team_options or says_nothing(text):
+                return self.teams.get(text) or self._usual_team(owner)
         proposed = next((name for name in self._team_options if folded(name) == folded(text)), "")
         otherwise = f"Put them in {self._given_team}" if self._given_team else MUST_CHOOSE
         otherwise = "Add this team" if self.adds_teams else otherwise
@@ -84,16 +91,13 @@ class Directory:
         return known or self.teams.setdefault(name, Team(name=" ".join(name.split())))
 
     def _usual_owner(self, username: str) -> User:
-        if self.is_empty:
-            return next(iter(self.people.values()))
         if username:
-            if (
-                person := people_who_can("edit", *self.teams.values())
-                .filter(Q(username__iexact=username) | Q(email__iexact=username))
-                .first()
-            ):
+            named = Q(username__iexact=username) | Q(email__iexact=username)
+            if person := people_who_can("edit", *self.teams.values()).filter(named).first():
                 return person
             raise Refused(f"Nobody who can own a model has the username {quoted(username)}.")
+        if self.is_empty:
+            return next(iter(self.people.values()))
         return self.actor if isinstance(self.actor, User) else people_who_can("administer").earliest("pk")
 
     def _usual_team(self, owner: User) -> Team:

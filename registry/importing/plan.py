@@ -10,7 +10,6 @@ from registry.exports import CUSTOM_PREFIX
 from registry.inventory.review_dates import months_after
 from registry.models import CustomField, PredictiveModel, Stage, Tier, TierPolicy
 from registry.models.inventory import IN_SERVICE
-from tenure.errors import Refused
 from tenure.formats import counted, quoted, quoted_list
 from tenure.tables.raw import folded
 from tenure_core import clock
@@ -42,8 +41,7 @@ def require_importer(actor: Actor) -> None:
 
 def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) -> ImportPlan:
     require_importer(actor)
-    if others := choices.values.keys() - {*OPTIONS, "owner", "team", NAMESAKE.name}:
-        raise Refused(f"Values can be mapped for {', '.join(OPTIONS)}, owner and team, not for {min(others)}.")
+    questions = ValueQuestions(choices, [*OPTIONS, "owner", "team", NAMESAKE.name])
     sequence = Head.objects.get().sequence
     custom = {field.name: field for field in CustomField.objects.all()}
     targets = [*TARGETS.values(), *(Target(CUSTOM_PREFIX + name, name) for name in custom)]
@@ -62,7 +60,6 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
     for row in plan.sheet.rows:
         cells = {name: row.cells[header] for name, header in headers.items()}
         plan.outcomes.append(ModelDraft(row.place, cells.get("name", ""), cells=cells))
-    questions = ValueQuestions(choices)
     visible = list(restrict(PredictiveModel.objects.select_related("leading_version", "owner", "team"), actor))
     match_rows(plan.outcomes, visible, questions, options.same_name)
     link_rows(actor, plan.outcomes, visible)
@@ -76,7 +73,7 @@ def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) 
             settle_registered(draft, draft.model, directory)
         else:
             settle_new(draft, directory)
-    plan.questions = list(questions.asked.values())
+    plan.take(questions)
     _plan_first_reviews(plan, options.first_review or clock.today() + timedelta(DAYS_TO_FIRST_REVIEW))
     _note_earlier_reviews(plan)
     _sum_up(plan, custom)

@@ -51,12 +51,17 @@ def _check_lengths(draft: ModelDraft) -> None:
 
 
 def _choice(draft: ModelDraft, name: str, questions: ValueQuestions) -> str:
-    text, target, options = draft.cells.get(name, ""), TARGETS[name], OPTIONS[name]
-    if says_nothing(text):
+    text = draft.cells.get(name, "")
+    target = TARGETS[name]
+    options = OPTIONS[name]
+    if says_nothing(text) and not questions.is_chosen(target, text):
         return ""
     answer = questions.answer(target, text, options, meaning_of(text, VOCABULARY[name]))
     if not answer:
-        draft.problems.append(f"Say which {target.label.lower()} {quoted(text)} means: {', '.join(options)}.")
+        asked = questions.about(target, text)
+        draft.problems.append(
+            f"Say which {target.label.lower()} {quoted(asked.text)} means: {', '.join(options)}. {asked.remedy}"
+        )
     elif words(text) not in (words(answer), words(options[answer])):
         draft.wording.append(f"{target.label}: “{text}”.")
     return answer

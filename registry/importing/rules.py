@@ -26,7 +26,9 @@ def settle_new(draft: ModelDraft, directory: Directory) -> None:
     status, team, actor = draft.status, draft.values["team"], directory.actor
     if not draft.label:
         draft.problems.append(
-            "The name is empty." if "name" in draft.cells else "It is new, so it needs a name column."
+            "The name is empty. Fill it in, or delete the row."
+            if "name" in draft.cells
+            else "It is new, so it needs a name column."
         )
     stage = status.setdefault("stage", Stage.DEVELOPMENT)
     is_past_validation = stage not in BEFORE_APPROVAL

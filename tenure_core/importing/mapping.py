@@ -1,6 +1,7 @@
 """Which column fills which field, and what the words in it mean. Tenure proposes, and a person's choice overrules."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from tenure.tables.raw import folded, numbered
 from .sheet import Sheet
 
 MUST_CHOOSE = "Choose…"
+MOST_OFFERED = 12
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Target:
     usual: str = ""
     # Its header in one of Tenure's own exports, where the file is known to be one.
     exported: str = ""
+    # Other names under which the meaning of its words may be given.
+    also: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,24 +43,28 @@ class Choices:
     # By field, and then by the text in the file.
     values: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     day_first: bool | None = None
+    # Whether a person wrote each out. A page sends back all that it showed, even what has since ceased to apply.
+    are_typed: bool = False
 
 
 def typed_choices(
     fields: Iterable[str], values: Iterable[str], left_out: Collection[str], first: str | None
 ) -> Choices:
     """From FIELD=HEADER and FIELD:TEXT=MEANING, as commands and the API take them. `first` is "day" or "month"."""
-    headers = {}
+    headers: dict[str, str] = {}
     meanings = defaultdict[str, dict[str, str]](dict)
     for typed in fields:
         name, equals, header = typed.partition("=")
         if not equals:
             raise Refused(f"Write {quoted(typed)} as FIELD=HEADER.")
-        headers[name.strip()] = header.strip()
+        if headers.setdefault(name.strip(), header.strip()) != header.strip():
+            raise Refused(f"Two columns are given for {quoted(name)}. Choose one.")
     for typed in values:
         if not (parts := re.fullmatch(r"(\w+):(.+)=(.+)", typed, re.DOTALL)):
             raise Refused(f"Write {quoted(typed)} as FIELD:TEXT=MEANING.")
-        meanings[parts[1]][parts[2]] = parts[3].strip()
-    return Choices(headers, (), left_out, meanings, first == "day" if first else None)
+        if meanings[parts[1].lower()].setdefault(folded(parts[2]), parts[3].strip()) != parts[3].strip():
+            raise Refused(f"Two meanings are given for {quoted(parts[2])}. Choose one.")
+    return Choices(headers, (), left_out, meanings, first == "day" if first else None, are_typed=True)
 
 
 @dataclass(frozen=True)
@@ -140,27 +148,64 @@ class ValueQuestion:
     def is_open(self) -> bool:
         return not self.answer and self.otherwise == MUST_CHOOSE
 
+    @property
+    def remedy(self) -> str:
+        typed = shlex.quote(f"{self.field}:{self.text}=MEANING")
+        return f"Choose it in the preview, or give --value {typed}."
+
 
 class ValueQuestions:
     """Collects each distinct text that needed interpreting, so that the preview can show it and take a correction."""
 
-    def __init__(self, choices: Choices) -> None:
+    def __init__(self, choices: Choices, fields: Collection[str] = ()) -> None:
+        """`fields` are those whose words can be given a meaning."""
+        if others := choices.values.keys() - set(fields):
+            raise Refused(f"Values can be mapped for {', '.join(fields)}, not for {min(others)}.")
         self.asked: dict[tuple[str, str], ValueQuestion] = {}
+        self._are_typed = choices.are_typed
         self._chosen = {
             (name, folded(text)): answer for name, answers in choices.values.items() for text, answer in answers.items()
         }
+        self._unused = dict(self._chosen) if choices.are_typed else {}
+
+    def is_chosen(self, target: Target, text: str) -> bool:
+        """A person's choice holds even for a text that Tenure would read without asking."""
+        return self._key_of_choice(target, text) is not None
 
     def answer(
         self, target: Target, text: str, options: Mapping[str, str], proposed: str = "", otherwise: str = MUST_CHOOSE
     ) -> str:
-        """Empty if nothing was chosen or proposed, or if what was chosen is not on offer."""
+        """Empty if nothing on offer was chosen or proposed."""
         key = (target.name, folded(text))
         if key not in self.asked:
-            answer = self._chosen.get(key) or proposed
-            answer = answer if answer in options else ""
+            answer = self._choice(target, text, options) or (proposed if proposed in options else "")
             self.asked[key] = ValueQuestion(target.name, target.label, text, options, answer, otherwise)
         self.asked[key].rows += 1
         return self.asked[key].answer
+
+    def about(self, target: Target, text: str) -> ValueQuestion:
+        return self.asked[target.name, folded(text)]
+
+    def unused_notes(self) -> list[str]:
+        typed = [f"{name}:{text}={answer}" for (name, text), answer in self._unused.items()]
+        return [f"Not used, as no row that is read has the word: {quoted_list(typed, len(typed))}."] if typed else []
+
+    def _key_of_choice(self, target: Target, text: str) -> tuple[str, str] | None:
+        keys = ((name, folded(text)) for name in (target.name, *target.also))
+        return next((key for key in keys if key in self._chosen), None) if self._chosen else None
+
+    def _choice(self, target: Target, text: str, options: Mapping[str, str]) -> str:
+        if not (key := self._key_of_choice(target, text)) or not (chosen := self._chosen[key]):
+            return ""
+        self._unused.pop(key, None)
+        alike = (value for value, label in options.items() if folded(chosen) in (folded(value), folded(label)))
+        answer = chosen if chosen in options else next(alike, "")
+        if not answer and self._are_typed:
+            raise Refused(
+                f"{target.label}: {quoted(text)} cannot mean {quoted(chosen)}. "
+                f"Choose among {quoted_list(list(options), MOST_OFFERED)}."
+            )
+        return answer
 
 
 def meaning_of(text: str, vocabulary: Mapping[str, str]) -> str:

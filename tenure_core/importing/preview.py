@@ -1,15 +1,15 @@
 """What an import would do, row by row, before anything is written."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
 from tenure.errors import Refused
-from tenure.formats import counted, one_line, quoted_list
+from tenure.formats import counted, listed, one_line, quoted_list
 from tenure_core.models.governed import fingerprint
 
-from .mapping import Columns, Target, ValueQuestion
+from .mapping import Columns, Target, ValueQuestion, ValueQuestions
 from .sheet import Sheet
 
 Action = Literal["add", "change", "unchanged"]
@@ -26,6 +26,10 @@ class RowOutcome:
     # Worth knowing, but no reason to stop.
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+
+def in_rows(places: Sequence[str], problem: str) -> str:
+    return f"In {counted(len(places), 'row')} ({listed(places, 4)}): {problem}"
 
 
 R = TypeVar("R", bound=RowOutcome)
@@ -53,9 +57,12 @@ class ImportPreview(Generic[R]):
 
     @property
     def all_problems(self) -> list[str]:
-        return self.problems + [
-            f"{each.place.capitalize()}: {text}" for each in self.outcomes for text in each.problems
-        ]
+        """Each once, however many rows have it."""
+        places = defaultdict(list)
+        for outcome in self.outcomes:
+            for text in dict.fromkeys(outcome.problems):
+                places[text].append(outcome.place)
+        return self.problems + [in_rows(each, text) for text, each in places.items()]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -67,6 +74,11 @@ class ImportPreview(Generic[R]):
         """Differs whenever the person would have been shown something else."""
         rows = [(each.action, each.details, each.notes) for each in self.outcomes]
         return fingerprint([vars(self.columns), [each.answer for each in self.questions], rows, self.notes])
+
+    def take(self, questions: ValueQuestions) -> None:
+        """Once every row has been read."""
+        self.questions = list(questions.asked.values())
+        self.notes += questions.unused_notes()
 
     def refuse_if_faulty(self) -> None:
         if problems := self.all_problems:

@@ -80,6 +80,7 @@ def import_inventory(
 @sheet_options
 @model_option
 @click.option("--leave-out-ratings", is_flag=True, help="For a file with other scales. The rows come unrated.")
+@click.option("--five-by-five", is_flag=True, help="Rate by the 5 × 5 matrix, as a hazard log.")
 @click.option("--ratings-as-written", is_flag=True, help="Vouch for ratings that look like another scale.")
 def import_fmea(
     file: Path,

@@ -137,7 +137,7 @@ def test_blanks_left_by_merged_cells_are_filled_but_a_new_failure_mode_inherits_
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        (["A,High,2,3,"], '"High" in line 2'),
+        (["A,High,2,3,"], 'line 2.*severity from 1 to 10 "High"'),
         (["A,7.5,2,3,"], "whole numbers"),
         (["A,3-4,2,3,"], "whole numbers"),
         ([f"Mode {at},5,2,3,30" for at in range(5)], "No rating is above 5"),
@@ -206,7 +206,7 @@ def test_the_api_imports_all_of_a_file_or_none(cast, version, api):
         return api(cast.owner).post("/api/v1/worksheets/import/", body, format="multipart")
 
     refused = post(b"failure_mode,drill_fault\nDrift,shift\nLoss,gremlins\n")
-    assert refused.status_code == 400 and "Line 3" in refused.json()["detail"] and not Worksheet.objects.exists()
+    assert refused.status_code == 400 and "line 3" in refused.json()["detail"] and not Worksheet.objects.exists()
     assert post(b"failure_mode,drill_fault\nDrift,shift\n").json()["counts"]["add"] == 1
 
 

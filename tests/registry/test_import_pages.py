@@ -106,3 +106,18 @@ def test_the_api_previews_reports_rows_and_imports(cast, api):
     assert not PredictiveModel.objects.exists()
     assert send(value="tier:1=low").json()["rows"][0]["key"] == "a"
     assert rows_of(api(cast.viewer).get("/api/v1/inventory/export/").content)[0]["tier"] == "low"
+
+
+def test_a_workbook_with_odd_zip_times_is_imported(cast, browse, shared):
+    client = browse(cast.admin)
+    address = choose(client, (shared / "data/awkward/inventory_zip_times.xlsx").read_bytes(), "models.xlsx").url
+    preview = client.get(address).context["preview"]
+    client.post(address, {"import": preview.digest})
+    assert PredictiveModel.objects.count() == len(preview.sheet.rows) > 0
+
+
+def test_sixty_two_faulty_rows_are_three_problems(cast, api, shared):
+    with (shared / "data/awkward/inventory_stages.csv").open("rb") as file:
+        answer = api(cast.admin).post("/api/v1/inventory/import/", {"file": file}, "multipart").json()
+    assert [text.partition(" (")[0] for text in answer["problems"]] == ["In 60 rows", "In 1 row", "In 1 row"]
+    assert "--value stage:Pilot=" in answer["problems"][1]

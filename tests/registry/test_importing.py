@@ -70,7 +70,8 @@ def test_every_faulty_row_is_named_and_nothing_is_imported(cast):
             f"C,,nobody,,,,\nD,,,soon,,,\nE,,,{in_days(9)},,,\nF,,,,Nowhere,,\nG,,,,,Z,\nH,,viewer,,,,\n"
             f"I,,outsider,,Modelling,,\n{'x' * 301},,,,,,\n",
         )
-    assert [line.split(":")[0] for line in str(refusal.value).splitlines()[1:]] == [f"Line {n}" for n in range(3, 13)]
+    places = [line.split(":")[0] for line in str(refusal.value).splitlines()[1:]]
+    assert places == [f"In 1 row (line {n})" for n in range(3, 13)]
     assert ledger_length() == before
 
 
@@ -127,7 +128,7 @@ def test_two_rows_cannot_share_a_key(cast):
 
 def test_another_teams_model_is_neither_matched_nor_named(cast, model):
     assert planned(cast.outsider, "key,name\nloan-default,Mine\n").all_problems == [
-        "Line 2: The key loan-default is taken."
+        "In 1 row (line 2): The key loan-default is taken."
     ]
     assert planned(cast.outsider, "name,depends on\nMine,Loan default\n").all_problems
     assert imported(cast.outsider, "name\nLoan default\n").outcomes[0].model.team == cast.other_team
@@ -181,6 +182,56 @@ def test_columns_and_values_can_be_mapped(cast):
     model = by_key()["scorecard"]
     assert (model.tier, model.owner, model.team) == ("high", cast.outsider, cast.other_team)
     assert (model.next_review_on, model.custom) == (date(2031, 3, 4), {"Name": "Not this", "Checked": "x"})
+
+
+def test_rows_with_the_same_problem_share_one_message_with_its_count_and_remedy(cast):
+    plan = planned(cast.admin, "name,stage\nA,Trial\nB,trial\nC,Shadow\nD,Trial\n,live\n")
+    trial, shadow, nameless = plan.all_problems
+    assert trial.startswith("In 3 rows (line 2, line 3 and line 5)") and "--value stage:Trial=" in trial
+    assert shadow.startswith("In 1 row (line 4)") and "Fill it in" in nameless
+    assert sum(bool(each.problems) for each in plan.outcomes) == 5
+
+
+def test_a_meaning_holds_even_for_a_word_that_tenure_would_read_by_itself(cast):
+    values = ["stage:TBD=Proposed", "owner:admin=outsider", "team:Modelling=other team", "tier:4=low"]
+    text = "name,stage,owner,team\nA,TBD,admin,Modelling\n"
+    plan = imported(cast.admin, text, values=values)
+    model = by_key()["a"]
+    assert (model.leading.stage, model.owner, model.team) == ("proposed", cast.outsider, cast.other_team)
+    assert [note for note in plan.notes if "Not used" in note] == [
+        'Not used, as no row that is read has the word: "tier:4=low".'
+    ]
+    assert imported(cast.admin, text, values=values).counts["unchanged"] == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"values": ["owner:The desk=nobody"], "owner": "owner"}, 'cannot mean "nobody"'),
+        ({"values": ["stage:Live=gone"]}, 'cannot mean "gone"'),
+        ({"values": ["stage:Live=retired", "stage:live=proposed"]}, "Two meanings"),
+        ({"values": ["purpose:A=B"]}, "not for purpose"),
+        ({"fields": ["name=name", "name=stage"]}, "Two columns"),
+        ({"add_teams": True}, "Only an administrator"),
+    ],
+)
+def test_an_option_that_cannot_be_followed_is_refused(cast, options, cause):
+    with pytest.raises(Refused, match=cause):
+        planned(cast.owner, "name,stage,owner\nA,Live,The desk\n", **options)
+
+
+def test_an_owner_cannot_be_named_before_anyone_has_an_account(home):
+    with pytest.raises(Refused, match="Nobody who can own"):
+        planned(SYSTEM, "name\nA\n", owner="me")
+
+
+def test_a_side_table_and_a_nameless_column_make_no_models_and_no_custom_fields(cast):
+    plan = imported(cast.admin, "name,stage,,,Stage,Meaning\nA,live,ask Jo,,Live,In use\n,,,,Retired,Gone\n")
+    assert (list(by_key()), CustomField.objects.count()) == (["a"], 0)
+    assert plan.notes[:2] == [
+        'Left out, having no name: "(column 3)".',
+        'Left out, as a side table: "Stage", "Meaning".',
+    ]
 
 
 def test_one_date_settles_the_order_for_every_column(cast):

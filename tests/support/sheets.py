@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 from tempfile import mkdtemp
 
+import xlsxwriter
 from django.conf import settings
 
 from registry.importing.drafts import Options
@@ -27,6 +28,18 @@ def imported(actor, content, **options):
     plan = planned(actor, content, **options)
     import_models(actor, plan)
     return plan
+
+
+def workbook_of(rows, merges=()):
+    """`merges` are ranges such as "A1:B1"."""
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        for cells in merges:
+            sheet.merge_range(cells, "")
+        for at, row in enumerate(rows):
+            sheet.write_row(at, 0, row)
+    return file.getvalue()
 
 
 def rows_of(content):

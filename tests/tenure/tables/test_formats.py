@@ -154,6 +154,14 @@ def test_a_stray_cell_in_a_far_corner_is_refused_before_memory_is_set_aside(tmp_
         preview(tmp_path / "a.xlsx")
 
 
+def test_a_workbook_whose_zip_headers_disagree_about_a_time_is_read(workbook):
+    path = workbook(Data=[["x"], [1], [2]])
+    content = path.read_bytes()
+    # The time in the first part's own header, which the zip's directory gives again.
+    path.write_bytes(content[:10] + b"\x21\x43" + content[12:])
+    assert read_table(path, propose_schema(path)).rows == 2
+
+
 def test_json_lines_may_lack_keys_and_gain_them(read, cells):
     table = read('{"a": 1}\n\n{"b": true, "a": NaN}\n{"a": "3", "b": null}\n', "a.jsonl")
     assert cells(table) == {"a": [1, None, 3], "b": [None, "true", None]}
