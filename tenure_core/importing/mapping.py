@@ -29,7 +29,7 @@ class Target:
     usual: str = ""
     # Its header in one of Tenure's own exports, where the file is known to be one.
     exported: str = ""
-    # Other names under which the meaning of its words may be given.
+    # Other names under which the meaning of its words may be typed.
     also: tuple[str, ...] = ()
 
 
@@ -60,7 +60,7 @@ def typed_choices(
         if headers.setdefault(name.strip(), header.strip()) != header.strip():
             raise Refused(f"Two columns are given for {quoted(name)}. Choose one.")
     for typed in values:
-        if not (parts := re.fullmatch(r"(\w+):(.+)=(.+)", typed, re.DOTALL)):
+        if not (parts := re.fullmatch(r"(\w+):(.+)=\s*(\S.*)", typed, re.DOTALL)):
             raise Refused(f"Write {quoted(typed)} as FIELD:TEXT=MEANING.")
         if meanings[parts[1].lower()].setdefault(folded(parts[2]), parts[3].strip()) != parts[3].strip():
             raise Refused(f"Two meanings are given for {quoted(parts[2])}. Choose one.")
@@ -164,7 +164,10 @@ class ValueQuestions:
         self.asked: dict[tuple[str, str], ValueQuestion] = {}
         self._are_typed = choices.are_typed
         self._chosen = {
-            (name, folded(text)): answer for name, answers in choices.values.items() for text, answer in answers.items()
+            (name, folded(text)): answer
+            for name, answers in choices.values.items()
+            for text, answer in answers.items()
+            if answer
         }
         self._unused = dict(self._chosen) if choices.are_typed else {}
 
@@ -191,12 +194,14 @@ class ValueQuestions:
         return [f"Not used, as no row that is read has the word: {quoted_list(typed, len(typed))}."] if typed else []
 
     def _key_of_choice(self, target: Target, text: str) -> tuple[str, str] | None:
-        keys = ((name, folded(text)) for name in (target.name, *target.also))
+        names = (target.name, *target.also) if self._are_typed else (target.name,)
+        keys = ((name, folded(text)) for name in names)
         return next((key for key in keys if key in self._chosen), None) if self._chosen else None
 
     def _choice(self, target: Target, text: str, options: Mapping[str, str]) -> str:
-        if not (key := self._key_of_choice(target, text)) or not (chosen := self._chosen[key]):
+        if (key := self._key_of_choice(target, text)) is None:
             return ""
+        chosen = self._chosen[key]
         self._unused.pop(key, None)
         alike = (value for value, label in options.items() if folded(chosen) in (folded(value), folded(label)))
         answer = chosen if chosen in options else next(alike, "")
