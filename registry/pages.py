@@ -1,5 +1,6 @@
 """Base classes for pages. Those about one version of a model share its heading and tabs."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 from django.core.exceptions import ValidationError
@@ -94,6 +95,8 @@ class SignPage(SeenContentPage):
     summary_template: ClassVar[str]
     button = "Sign"
     done = "Signed."
+    # Takes the actor, the record, the password and the digest of what was shown.
+    sign_service: ClassVar[Callable[..., Any]] = sign_record
 
     def shown_digest(self) -> str:
         return self.record.seen_digest()
@@ -112,11 +115,9 @@ class SignPage(SeenContentPage):
             obstacles += refusal.messages
         return {"obstacles": obstacles, "own_work": own_work, "meaning": self.record.meaning}
 
-    def sign(self, password: str, seen_digest: str) -> Any:
-        return sign_record(self.user, self.record, password, seen_digest)
-
     def submit(self, form: Any) -> Any:
-        return self.sign(form.cleaned_data["password"], form.cleaned_data["content"])
+        given = form.cleaned_data
+        return type(self).sign_service(self.user, self.record, given["password"], given["content"])
 
 
 class InventoryPage(Page):

@@ -123,12 +123,10 @@ class Agreements(Creates, Changes, Signs):
     queryset = Agreement.objects.select_related("model", "signature").prefetch_related("countersignatures__signature")
     serializer_class = AgreementSerializer
     change_service = services.change_agreement
+    sign_service = services.sign_agreement
 
     def add(self, values: dict[str, Any]) -> Agreement:
         return services.draft_agreement(self.user, values.pop("model"), values)
-
-    def sign_off(self, record: Any, password: str) -> Agreement:
-        return services.sign_agreement(self.user, record, password)
 
 
 class Tasks(RecordViewSet):

@@ -81,6 +81,7 @@ class SignAgreement(SignPage):
     tab = TAB
     record_type = Agreement
     summary_template = "tenure_core/facts.html"
+    sign_service = services.sign_agreement
 
     def context(self) -> dict[str, Any]:
         shown = {"facts": facts.agreement_facts(self.record)}
@@ -89,9 +90,6 @@ class SignAgreement(SignPage):
         if self.record.signature:
             return shown | {"meaning": Countersignature.meaning}
         return shown | ({"obstacles": self.record.unfinished()} if self.record.unfinished() else super().context())
-
-    def sign(self, password: str, seen_digest: str) -> Any:
-        return services.sign_agreement(self.user, self.record, password, seen_digest)
 
 
 class ReviewChange(SeenContentPage):

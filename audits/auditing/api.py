@@ -36,7 +36,6 @@ WHOLE_ANSWERS = Answer.objects.select_related("answered_by", "noted_by", "previo
 class AuditEvidenceSerializer(RecordSerializer):
     file = serializers.FileField(write_only=True)
     sha256 = serializers.CharField(source="file", read_only=True)
-    added_by = PersonField(read_only=True, allow_null=True)
 
     class Meta:
         model = Evidence
@@ -46,7 +45,6 @@ class AuditEvidenceSerializer(RecordSerializer):
 
 class PinSerializer(RecordSerializer):
     text = serializers.CharField(source="wording", read_only=True)
-    added_by = PersonField(read_only=True, allow_null=True)
 
     class Meta:
         model = Pin
@@ -56,7 +54,6 @@ class PinSerializer(RecordSerializer):
 
 class AuditAnswerSerializer(RecordSerializer):
     topics = serializers.ListField(child=serializers.CharField(), read_only=True)
-    answered_by = PersonField(read_only=True, allow_null=True)
     noted_by = PersonField(
         source="note_writer", read_only=True, allow_null=True, help_text="Who last edited the notes in this audit."
     )
@@ -84,7 +81,6 @@ class AuditAnswerSerializer(RecordSerializer):
 class AuditSerializer(SignedSerializer):
     version = VersionField()
     checklist = serializers.CharField(source="checklist_id", default=DEFAULT_CHECKLIST)
-    concluded_by = PersonField(read_only=True, allow_null=True)
     counts_as = serializers.ChoiceField(
         AuditOutcome.choices,
         read_only=True,

@@ -20,7 +20,7 @@ from tenure.sealing.keys import fingerprint_of, pem_of
 from tenure_core import files
 from tenure_core.access import require
 from tenure_core.api.actions import get, post
-from tenure_core.api.serializers import PersonField, RecordSerializer
+from tenure_core.api.serializers import RecordSerializer
 from tenure_core.api.viewsets import A_PDF, UNPAGED, Creates, ForAdministrators, Single
 from tenure_core.models import Installation
 
@@ -32,7 +32,6 @@ class DossierSerializer(RecordSerializer):
     model = ModelField(required=False, allow_null=True)
     framework = serializers.CharField(required=False, allow_blank=True, help_text="An id from `dossiers/frameworks`.")
     sha256 = serializers.CharField(source="file", read_only=True)
-    issued_by = PersonField(read_only=True, allow_null=True)
 
     class Meta:
         model = Dossier

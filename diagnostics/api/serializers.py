@@ -6,7 +6,7 @@ from diagnostics.models import Assessment, Download, Reply, Setup
 from monitoring.api.serializers import WORKINGS, CheckKindSerializer, PresentField
 from monitoring.models import Dataset
 from registry.api.fields import OneVersionSerializer, VersionField
-from tenure_core.api.serializers import PersonField, RecordSerializer, VisibleRecordField
+from tenure_core.api.serializers import RecordSerializer, VisibleRecordField
 
 
 class SetupSerializer(RecordSerializer):
@@ -54,7 +54,6 @@ class AssessmentSerializer(RecordSerializer):
         allow_null=True,
         help_text="Leave it out for the reference. Null stands for recent production cases.",
     )
-    requested_by = PersonField(read_only=True, allow_null=True)
 
     class Meta:
         model = Assessment
@@ -103,7 +102,6 @@ class DiagnosticPlanSerializer(serializers.Serializer):
 
 class ReplySerializer(RecordSerializer):
     version = VersionField(read_only=True)
-    given_by = PersonField(read_only=True)
 
     class Meta:
         model = Reply

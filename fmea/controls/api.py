@@ -33,8 +33,6 @@ class ControlSerializer(RecordSerializer):
 
 
 class ControlLogSerializer(RecordSerializer):
-    done_by = PersonField(read_only=True, allow_null=True)
-
     class Meta:
         model = ControlLog
         fields = ["id", "control", "outcome", "note", "done_by", "finding", "created_at"]

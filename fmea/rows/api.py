@@ -65,8 +65,6 @@ class UnforeseenSerializer(NamingFindingSerializer):
 
 
 class ActionClosureSerializer(RecordSerializer):
-    closed_by = PersonField(read_only=True, allow_null=True)
-
     class Meta:
         model = ActionClosure
         fields = ["id", "failure_mode", "outcome", "note", "closed_by", "created_at"]

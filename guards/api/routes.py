@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.http import FileResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
@@ -28,6 +26,7 @@ class GuardRevisions(Signs):
     serializer_class = shapes.GuardSerializer
     filter_by = ("dataset",)
     sending_actions = ("list", "retrieve", "upload", "file", "serving_status", "assess")
+    sign_service = services.approve_guard
 
     @extend_schema(request=shapes.GuardFitSerializer, parameters=[IDEMPOTENCY_KEY])
     def create(self, request: Request) -> Response:
@@ -67,9 +66,6 @@ class GuardRevisions(Signs):
     @post()
     def discard(self, record: GuardRevision) -> GuardRevision:
         return services.discard_guard(self.user, record)
-
-    def sign_off(self, record: Any, password: str) -> GuardRevision:
-        return services.approve_guard(self.user, record, password)
 
     @get(gives=A_FILE)
     def file(self, record: GuardRevision) -> FileResponse:

@@ -113,6 +113,7 @@ class Approve(SignPage):
     record_type = GuardRevision
     summary_template = "guards/summary.html"
     done = "The guard is approved and in force."
+    sign_service = services.approve_guard
 
     def context(self) -> dict[str, Any]:
         in_force = GuardRevision.in_force(self.version)
@@ -125,9 +126,6 @@ class Approve(SignPage):
             "same_fit": same_fit,
             "outdated": outdated(self.record),
         }
-
-    def sign(self, password: str, seen_digest: str) -> Any:
-        return services.approve_guard(self.user, self.record, password, seen_digest)
 
 
 class Discard(VersionButton):

@@ -161,7 +161,6 @@ class DatasetSerializer(RecordSerializer):
     kind = serializers.ChoiceField(Dataset.Kind.choices, default=Dataset.Kind.BATCH)
     file = serializers.FileField(write_only=True)
     sha256 = serializers.CharField(source="original", read_only=True)
-    sent_by = PersonField(read_only=True, allow_null=True)
     replaces = VisibleRecordField(
         queryset=Dataset.objects.all(), allow_null=True, required=False, help_text="The batch whose place it takes."
     )
@@ -197,7 +196,6 @@ class ErasureSerializer(serializers.Serializer):
 
 class BaselineSerializer(RecordSerializer):
     version = VersionField(read_only=True)
-    set_by = PersonField(read_only=True, allow_null=True)
 
     class Meta:
         model = Baseline

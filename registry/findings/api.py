@@ -29,7 +29,6 @@ from .failure_modes import Mode, shown_modes
 
 
 class NoteSerializer(RecordSerializer):
-    author = PersonField(read_only=True, allow_null=True)
     file = serializers.FileField(write_only=True, required=False)
     source = serializers.CharField(source="alarm_source", read_only=True, help_text="Of an alarm, such as check:12.")  # type: ignore[assignment]
 
@@ -59,7 +58,6 @@ class FindingSerializer(ReadThrough, RecordSerializer):
     version = VersionField()
     owner = PersonField(required=False)
     status = serializers.CharField(read_only=True)
-    closed_by = PersonField(read_only=True, allow_null=True)
     notes = NoteSerializer(many=True, read_only=True)
     acceptances = AcceptanceSerializer(many=True, read_only=True)
     reason = change_reason()

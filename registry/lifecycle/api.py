@@ -3,7 +3,6 @@ from typing import Any
 from registry.api.fields import ReadThrough, VersionField
 from registry.models import StageChange, Waiver
 from tenure_core.api.serializers import (
-    PersonField,
     SignedAtOnceSerializer,
     SignedSerializer,
     password_field,
@@ -17,7 +16,6 @@ class StageChangeSerializer(ReadThrough, SignedSerializer):
     read_through = {"reason": "why", "fallback": "stand_in", "gates": "gates_in_words"}
 
     version = VersionField()
-    moved_by = PersonField(read_only=True)
     password = password_field("Needed for approved and live, in a signed-in session. A token cannot sign.")
 
     class Meta:

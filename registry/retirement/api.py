@@ -46,15 +46,13 @@ class Retirements(Creates, Changes, Signs):
     queryset = Retirement.objects.select_related("model", "version__model", "signature", "decision")
     filter_by = ("withdrawn",)
     change_service = services.change_retirement
+    sign_service = services.sign_retirement
 
     def get_serializer_class(self) -> Any:
         return RetirementSerializer if self.action == "list" else RetirementDetailSerializer
 
     def add(self, values: dict[str, Any]) -> Retirement:
         return services.propose_retirement(self.user, values.pop("model"), values)
-
-    def sign_off(self, record: Any, password: str) -> Retirement:
-        return services.sign_retirement(self.user, record, password)
 
     @post(ReasonSerializer)
     def withdraw(self, retirement: Retirement) -> Retirement:

@@ -45,15 +45,13 @@ class SignRetirement(SignPage):
     action = "approve"
     record_type = Retirement
     summary_template = "tenure_core/facts.html"
+    sign_service = services.sign_retirement
 
     def context(self) -> dict[str, Any]:
         shown = facts.retirement_facts(self.record, self.user)
         if staying := self.record.open_findings().exclude(pk__in=self.record.closes):
             shown.append(("Findings that stay open", "\n".join(finding.title for finding in staying)))
         return super().context() | {"facts": shown}
-
-    def sign(self, password: str, seen_digest: str) -> Any:
-        return services.sign_retirement(self.user, self.record, password, seen_digest)
 
 
 class WithdrawRetirement(VersionFormPage):

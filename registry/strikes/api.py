@@ -6,7 +6,7 @@ from rest_framework import serializers
 from registry.api.fields import ModelField
 from registry.models import Strike
 from tenure_core.api.actions import post
-from tenure_core.api.serializers import PersonField, SignedSerializer
+from tenure_core.api.serializers import SignedSerializer
 from tenure_core.api.viewsets import Creates, Signs
 
 from . import facts, services
@@ -34,7 +34,6 @@ class ListedFileSerializer(serializers.Serializer):
 
 class StrikeSerializer(SignedSerializer, WordsSerializer):
     model = ModelField()
-    requested_by = PersonField(read_only=True)
     records = serializers.SerializerMethodField(help_text="Those that lost words.")
     out_of_reach = serializers.SerializerMethodField(help_text="Where the words may still be, once it is signed.")
     files = serializers.SerializerMethodField(help_text="Uploads and dossiers that `erase` takes, once it is signed.")
@@ -62,12 +61,10 @@ class Strikes(Creates, Signs):
 
     queryset = Strike.objects.select_related("model", "requested_by", "signature")
     serializer_class = StrikeSerializer
+    sign_service = services.sign_strike
 
     def add(self, values: dict[str, Any]) -> Strike:
         return services.request_strike(self.user, values["model"], values["words"])
-
-    def sign_off(self, record: Any, password: str) -> Strike:
-        return services.sign_strike(self.user, record, password)
 
     @post()
     def decline(self, strike: Strike) -> Strike:

@@ -73,6 +73,11 @@ class RecordSerializer(serializers.ModelSerializer):
     def get_field_names(self, declared_fields: Any, info: Any) -> list[str]:
         return [*super().get_field_names(declared_fields, info), "struck"]
 
+    def build_relational_field(self, field_name: str, relation_info: Any) -> Any:
+        if relation_info.related_model is User:
+            return PersonField, {"allow_null": relation_info.model_field.null}
+        return super().build_relational_field(field_name, relation_info)
+
     def get_extra_kwargs(self) -> dict[str, Any]:
         meta: Any = self.Meta
         writable = {*meta.model.editable_fields, *getattr(meta, "given_once", ())}

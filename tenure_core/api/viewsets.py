@@ -158,13 +158,13 @@ class Changes(RecordViewSet):
 
 
 class Signs(RecordViewSet):
-    def sign_off(self, record: Any, password: str) -> Governed:
-        return sign_record(self.user, record, password)
+    # Takes the actor, the record and the password.
+    sign_service: ClassVar[Callable[..., Governed]] = sign_record
 
     @post(SignSerializer)
     def sign(self, record: Governed) -> Governed:
         """Needs a signed-in session. A token cannot sign."""
-        return self.sign_off(record, self.given()["password"])
+        return type(self).sign_service(self.user, record, self.given()["password"])
 
 
 class Exports(RecordViewSet):

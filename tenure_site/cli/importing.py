@@ -102,7 +102,8 @@ def import_fmea(
     from tenure_core.models import SYSTEM
     from tenure_core.uploads import Upload
 
-    version, sheet = version_named(name), read_sheet(Upload(file, file.name), USUAL_HEADERS)
+    version = version_named(name)
+    sheet = read_sheet(Upload(file, file.name), USUAL_HEADERS)
     plan = plan_import(version, sheet, typed_choices(fields, values, leave_out, first), **options)
     _show(plan, every_row=dry_run)
     plan.refuse_if_faulty()
