@@ -45,7 +45,12 @@ class Part:
         return status is None
 
 
-def supervise(parts: Sequence[Part], port: int | None = None, on_ready: Callable[[], None] | None = None) -> int:
+def supervise(
+    parts: Sequence[Part],
+    port: int | None = None,
+    on_ready: Callable[[], None] | None = None,
+    patience: float = PATIENCE_SECONDS,
+) -> int:
     """Returns the exit status: 0 if asked to stop, 1 if a process ended by itself.
 
     The caller must have computed nothing, since the thread pools of Polars and OpenMP hang after a fork.
@@ -65,7 +70,7 @@ def supervise(parts: Sequence[Part], port: int | None = None, on_ready: Callable
                 on_ready = None
         return 0
     finally:
-        _stop(multiprocessing.active_children())
+        _stop(multiprocessing.active_children(), patience)
 
 
 def fork(run: Callable[[], object]) -> BaseProcess:
@@ -92,8 +97,8 @@ def _end_with_supervisor() -> None:
         os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def _stop(processes: list[BaseProcess]) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def _stop(processes: list[BaseProcess], patience: float) -> None:
+    deadline = time.monotonic() + patience
     for process in processes:
         process.terminate()
     for process in processes:

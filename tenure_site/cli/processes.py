@@ -23,6 +23,8 @@ from .startup import (
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 USUAL_WORKERS = ("light", "heavy")
 JOBS_AT_A_TIME = 2
+# A worker of one kind runs under a service manager, which has a limit of its own.
+SECONDS_TO_FINISH_JOBS = 3600
 
 
 def _claim_address(port: int) -> str:
@@ -114,10 +116,11 @@ def worker(jobs: str | None, concurrency: int) -> None:
     from tenure_site.broker import uses_sql_broker
     from tenure_site.worker import work_in_celerys_pool, workers
 
-    if jobs and not uses_sql_broker():
-        work_in_celerys_pool(jobs, concurrency)
-    else:
-        sys.exit(supervise([workers(each, concurrency) for each in ([jobs] if jobs else USUAL_WORKERS)]))
+    if jobs is None:
+        sys.exit(supervise([workers(each, concurrency) for each in USUAL_WORKERS]))
+    if uses_sql_broker():
+        sys.exit(supervise([workers(jobs, concurrency)], patience=SECONDS_TO_FINISH_JOBS))
+    work_in_celerys_pool(jobs, concurrency)
 
 
 def _note_scheduler_pulse(**_: object) -> None:
