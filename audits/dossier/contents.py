@@ -60,8 +60,8 @@ class CheckRecord:
     detailed: dict[str, Run]
     later_periods: str
     set_aside: int
-    # What the trend follows, which is the metric that failed and not always the first.
-    measured: dict[Run, Metric]
+    # What the trend follows, which is the metric that failed and not always the first. By the run's id.
+    measured: dict[int, Metric]
 
     @property
     def measure(self) -> str:
@@ -69,7 +69,7 @@ class CheckRecord:
 
     @property
     def is_pooled(self) -> bool:
-        return any(self.measured[run].pooled for run in self.runs if run in self.measured)
+        return any(self.measured[run.pk].pooled for run in self.runs if run.pk in self.measured)
 
 
 @dataclass
@@ -205,7 +205,7 @@ def _check_record(check: Check) -> CheckRecord:
         counts={verdict: counts[verdict] for verdict in WORST_FIRST if counts[verdict]},
         runs=runs[::-1],
         trend=trend_chart(check),
-        measured={run: metric for run, metric in followed_metric(check).items() if metric},
+        measured={run.pk: metric for run, metric in followed_metric(check).items() if metric},
         detailed=detailed,
         later_periods=latest.later_periods if latest else "",
         set_aside=check.runs.exclude(state=Run.State.CURRENT).count(),

@@ -1,8 +1,9 @@
 """From the ledger to a signed PDF."""
 
-import json
+import io
 from collections import defaultdict
 from collections.abc import Collection
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import zip_longest
@@ -25,7 +26,8 @@ from tenure.sealing.keys import fingerprint_of
 from tenure_core import clock
 from tenure_core.dates import show_day, show_time
 from tenure_core.ledger.history import struck_note_with_parts
-from tenure_core.models import Installation, User
+from tenure_core.models import Entry, Installation, User
+from tenure_core.operations.memory import give_back_memory
 
 from .contents import messages_sent
 from .cover import logo_uri
@@ -34,7 +36,7 @@ from .layout import LEAD_WIDTH, DossierSection, cut_to, on_one_page, where_they_
 from .register import audit_outcomes, inventory_outline, present_health
 from .scopes import DossierOutline, audit_outline, model_outline
 from .seal import signing_identity
-from .sources import DossierSource
+from .sources import DossierSource, in_passing
 
 TEMPLATES = Path(__file__).parent / "templates"
 EVIDENCE_FORMAT = "tenure-evidence/1"
@@ -77,6 +79,8 @@ def draw(dossier: Dossier, names: Collection[int]) -> Drawn:
     identity.require_in_date()
     fingerprint = fingerprint_of(identity.certificate)
     composed = compose(dossier, names, fingerprint)
+    # The layout needs the room that the records took.
+    give_back_memory()
     pdf = sign_pdf(typeset(composed.html, composed.attachments), identity, "Issued by Tenure from its ledger")
     return Drawn(pdf, composed.at, composed.checkpoint, fingerprint)
 
@@ -93,7 +97,7 @@ def compose(dossier: Dossier, names: Collection[int], fingerprint: str) -> Compo
         "issued_by": str(dossier.issued_by or ""),
         "as_of": source.moment,
         "source": source,
-        "is_one_model": dossier.model_id is not None,
+        "is_one_model": source.is_one_model,
         "fingerprint": fingerprint,
         "ledger_check": LedgerCheck.last_whole(),
         **(messages_sent(dossier.model_id, source.moment or now) if dossier.model_id else {}),
@@ -150,7 +154,8 @@ def _evidence(outline: DossierOutline, frame: dict[str, Any], source: DossierSou
     records = defaultdict(list)
     people = set()
     for entry in source.latest:
-        records[entry.record_type].append(entry.state | {"ledger_entry": entry.sequence})
+        records[entry.record_type].append(entry)
+    for entry in in_passing(source.latest):
         people |= {entry.actor_id, entry.state.get("owner")}
     versions = outline.context.get("versions", [])
     runs = (run for each in versions for check in each.checks for run in check.detailed.values())
@@ -170,4 +175,15 @@ def _evidence(outline: DossierOutline, frame: dict[str, Any], source: DossierSou
         "assessments": {one.pk: one.report.model_dump(mode="json") for each in versions for one in each.assessments},
         "runs": {run.pk: run.result.model_dump(mode="json") for run in runs},
     }
-    return json.dumps(evidence, cls=DjangoJSONEncoder, allow_nan=False, indent=1).encode()
+    written = io.BytesIO()
+    written.writelines(map(str.encode, EvidenceEncoder(allow_nan=False, indent=1).iterencode(evidence)))
+    return written.getvalue()
+
+
+class EvidenceEncoder(DjangoJSONEncoder):
+    """Reads each entry only as it is written out."""
+
+    def default(self, o: Any) -> Any:
+        if isinstance(o, Entry):
+            return copy(o).state | {"ledger_entry": o.sequence}
+        return super().default(o)

@@ -1,11 +1,14 @@
 """What a dossier is drawn from: the ledger up to its date, and nothing of any model that it may not name."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, time
 from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 
 from django.db.models import Q
 from django.utils import timezone
@@ -44,6 +47,7 @@ class DossierSource:
     background: list[Entry]
     # Strikes and the upgrade's attestation. They speak for earlier entries, so they are shown whatever their date.
     vouchers: list[Entry]
+    is_one_model: bool
 
     @classmethod
     def of(cls, dossier: Dossier, names: Collection[int]) -> "DossierSource":
@@ -66,7 +70,7 @@ class DossierSource:
         wanted = Q(record_type__in=[kind.record_name for kind in shared])
         wanted |= Q(record_type=PredictiveModel.record_name, record_id__in=neighbours)
         background = list(ledger.filter(wanted, at__lte=moment) if moment else ledger.filter(wanted))
-        require_whole([*history, *background])
+        require_whole(in_passing([*history, *background]))
         if any((entry.struck_by or 0) > checkpoint.entry.sequence for entry in history):
             # Only a later checkpoint takes in the strike that vouches for these.
             return cls.of(dossier, names)
@@ -74,14 +78,23 @@ class DossierSource:
         rewordings = Rewordings(history)
         latest = set(_last_of_each(entries))
         cleaned = [rewordings.cleaned(entry, entry in latest) for entry in entries]
-        reworded = {entry.sequence for entry, copy in zip(entries, cleaned, strict=True) if copy is not entry}
-        vouchers = [entry for entry in history if entry.record_type == ATTESTATION_TYPE or "rebinds" in entry.content]
+        reworded = {entry.sequence for entry, shown in zip(entries, cleaned, strict=True) if shown is not entry}
+        vouchers = [entry for entry in history if _vouches(entry)]
         later = {entry.sequence for entry in history[len(entries) :]} - {entry.sequence for entry in vouchers}
         extract = extract_of(
             checkpoint, history, is_whole_history=bool(dossier.model_id), as_of=moment, later=later, reworded=reworded
         )
-        models = sorted(checkpoint.strands)
-        return cls(moment, checkpoint.entry.checkpoint, models, cleaned, extract, len(reworded), background, vouchers)
+        return cls(
+            moment=moment,
+            checkpoint=checkpoint.entry.checkpoint,
+            models=sorted(checkpoint.strands),
+            entries=cleaned,
+            extract=extract,
+            reworded=len(reworded),
+            background=background,
+            vouchers=vouchers,
+            is_one_model=bool(dossier.model_id),
+        )
 
     @cached_property
     def latest(self) -> list[Entry]:
@@ -99,23 +112,35 @@ class DossierSource:
     @contextmanager
     def opened(self) -> Iterator[None]:
         """Within it, queries and the clock give the records as they stood."""
-        records = [rebuilt(entry) for entry in (*self.latest, *_last_of_each(self.background))]
-        _name_leading_versions(records)
-        with replica([*records, *{*self.entries, *self.vouchers}, *self.background], self.moment):
-            for version in Version.objects.all():
+        latest = sorted([*self.latest, *_last_of_each(self.background)], key=attrgetter("record_type"))
+        rows = chain(_records_of(latest), {*self.entries, *self.vouchers}, self.background)
+        with replica(rows, self.moment):
+            # An inventory holds no runs to work it out from.
+            for version in Version.objects.all() if self.is_one_model else ():
                 restore_health(version)
             yield
+
+
+def in_passing(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Copies to read and drop. An entry keeps its body once it has parsed it, at six times the size."""
+    return map(copy, entries)
+
+
+def _vouches(entry: Entry) -> bool:
+    return entry.record_type == ATTESTATION_TYPE or (entry.kind is Strike and "rebinds" in entry.content)
 
 
 def _last_of_each(entries: list[Entry]) -> list[Entry]:
     return list({(entry.record_type, entry.record_id): entry for entry in entries if entry.kind}.values())
 
 
-def _name_leading_versions(records: list[Governed]) -> None:
+def _records_of(latest: list[Entry]) -> Iterator[Governed]:
+    """With each model's leading version, which the ledger leaves out."""
     versions = defaultdict(list)
-    for record in records:
-        if isinstance(record, Version):
-            versions[record.model_id].append(record)
-    for record in records:
+    for version in map(rebuilt, in_passing(entry for entry in latest if entry.kind is Version)):
+        assert isinstance(version, Version)
+        versions[version.model_id].append(version)
+    for record in map(rebuilt, in_passing(latest)):
         if isinstance(record, PredictiveModel) and versions[record.pk]:
             record.leading_version = leading_among(versions[record.pk])
+        yield record

@@ -2,12 +2,13 @@
 
 import base64
 import contextlib
+import gc
 import io
 import re
 import shutil
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -29,6 +30,7 @@ PANGO_COMMANDS = {
     "pacman": "sudo pacman -S pango" if sys.platform != "win32" else "pacman -S mingw-w64-ucrt-x86_64-pango",
     "brew": "brew install pango",
 }
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 # WeasyPrint does not promise that two documents can be laid out at once.
 _laying_out = threading.Lock()
 # People's text cannot match, since its angle brackets are escaped.
@@ -57,7 +59,7 @@ def render_pdf(
 
 
 def typeset(html: str, attachments: Sequence[Attachment] = ()) -> bytes:
-    with _laying_out:
+    with _laying_out, _seldom_collecting():
         weasyprint, now = _weasyprint(), datetime.now(UTC)
         attached = [
             weasyprint.Attachment(
@@ -68,6 +70,17 @@ def typeset(html: str, attachments: Sequence[Attachment] = ()) -> bytes:
         return _page(_RIGHT_TO_LEFT.sub(r'\g<0> dir="rtl"', _drawable(html))).write_pdf(
             pdf_variant="pdf/a-3b", attachments=attached
         )
+
+
+@contextlib.contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Nearly all of a layout's objects live until its end, and searching them for garbage took a third of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _page(html: str) -> Any:

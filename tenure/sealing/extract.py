@@ -3,6 +3,7 @@
 It is JSON Lines, which docs/ledger.md sets out: a heading, then for each model one line and its entries.
 """
 
+import io
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -53,13 +54,15 @@ class Extract:
 
 
 def write_extract(lines: Iterable[Line]) -> bytes:
-    return "".join(f"{json.dumps(line)}\n" for line in lines).encode()
+    written = io.BytesIO()
+    written.writelines(f"{json.dumps(line)}\n".encode() for line in lines)
+    return written.getvalue()
 
 
 def check_extract(content: bytes) -> Extract:
     """Raises BrokenChain unless it leads to its checkpoint, with nothing left out that it does not own up to."""
     try:
-        lines = map(json.loads, content.splitlines())
+        lines = map(json.loads, io.BytesIO(content))
         heading = next(lines)
         if heading["format"] == FIRST_FORMAT:
             return _follow_first_format(heading, lines)
