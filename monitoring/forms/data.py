@@ -7,15 +7,14 @@ from monitoring.models import Dataset, Feed
 from monitoring.placing import Place
 from tenure.schema import Schema
 from tenure.settings_file import Listed
-from tenure.tables import SUFFIXES
 from tenure_core.forms import LongText, RecordForm
 
 
 def data_file() -> forms.FileField:
+    # No endings are listed for the browser, which would then hide Parquet that has none.
     return forms.FileField(
-        help_text="CSV, TSV, Excel, Parquet or JSON Lines, with one row per case. The file is stored as it is, so "
-        "first remove names and other identifiers. A case number is enough.",
-        widget=forms.FileInput({"accept": ",".join(SUFFIXES)}),
+        help_text="CSV, Excel, Parquet or JSON, with one row per case. Send a folder of parts as a zip. The file is "
+        "stored as it is, so first remove names and other identifiers. A case number is enough."
     )
 
 

@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 # Within the server's limits on the cases and the bytes of one request.
@@ -27,8 +28,10 @@ def in_parts(frame: pd.DataFrame) -> Iterator[list[dict[str, Any]]]:
 
 def _cell(value: Any) -> Any:
     """An infinity goes as text, because null would make an invalid input look like a missing one."""
+    if isinstance(value, Mapping):
+        return {str(key): _cell(each) for key, each in value.items()}
     if pd.isna(value) is True:
         return None
-    value = value.item() if hasattr(value, "item") else value
+    value = value.item() if isinstance(value, np.generic) else value
     is_plain = isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
     return value if is_plain else str(value)

@@ -415,7 +415,8 @@ class ModelVersion:
         answers = []
         for part in in_parts(frame_of(rows)):
             answers += self.client.post("guards/assess", repeatable=True, version=self.name, cases=part)["answers"]
-        return pd.DataFrame(answers or {"use": [], "reason": []}, index=getattr(rows, "index", None))
+        index = rows.index if isinstance(rows, pd.DataFrame) else None
+        return pd.DataFrame(answers or {"use": [], "reason": []}, index=index)
 
     def clearance(self) -> Clearance:
         """Ask whether the version may be deployed now.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tenure.commands.options import FILE, output_options, role_facts, role_options
+from tenure.commands.options import FILE, TABLE, output_options, role_facts, role_options
 from tenure.commands.output import exit_with, vet_destination, write_pdf
 
 if TYPE_CHECKING:
@@ -22,13 +22,13 @@ def _moment(context: click.Context, option: click.Parameter, text: str | None) -
 
 
 @click.command()
-@click.argument("reference", type=FILE)
-@click.argument("current", type=FILE)
+@click.argument("reference", type=TABLE)
+@click.argument("current", type=TABLE)
 @role_options
 @click.option(
     "--period", type=click.Choice(["day", "week", "month", "quarter"]), help="Judge each period apart. Needs --time."
 )
-@click.option("--trusted", type=FILE, help="Verified values for some cases, matched by --id.")
+@click.option("--trusted", type=TABLE, help="Verified values for some cases, matched by --id.")
 @click.option("--received", metavar="TIME", callback=_moment, help="When CURRENT arrived, or now. Judges timeliness.")
 @click.option("--checks", "checks_file", type=FILE, help="A TOML file of the checks to run and their limits.")
 @output_options

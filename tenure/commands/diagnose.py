@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tenure.commands.options import FILE, output_options, role_facts, role_options
+from tenure.commands.options import FILE, TABLE, output_options, role_facts, role_options
 from tenure.commands.output import exit_with, vet_destination, write_pdf
 from tenure.errors import Refused
 from tenure.roles import in_words
@@ -35,7 +35,7 @@ def _list_diagnostics(context: click.Context, option: click.Parameter, wanted: b
 
 
 @click.command()
-@click.argument("data", type=FILE)
+@click.argument("data", type=TABLE)
 @role_options
 @output_options
 @click.option("--model", type=FILE, help="A skops or ONNX file.")
@@ -49,10 +49,10 @@ def _list_diagnostics(context: click.Context, option: click.Parameter, wanted: b
     show_default=True,
     help="What the rows of DATA are.",
 )
-@click.option("--training", type=FILE, help="The rows that the model was fitted on.")
-@click.option("--validation", type=FILE, help="The rows that it was validated on, where DATA holds others.")
+@click.option("--training", type=TABLE, help="The rows that the model was fitted on.")
+@click.option("--validation", type=TABLE, help="The rows that it was validated on, where DATA holds others.")
 @click.option(
-    "--rival", "rivals", type=FILE, multiple=True, help="A challenger's model file or scored cases. Repeatable."
+    "--rival", "rivals", type=TABLE, multiple=True, help="A challenger's model file or scored cases. Repeatable."
 )
 @click.option("--earlier-uses", type=click.IntRange(0), default=0, help="How many models were judged on DATA before.")
 @click.option("--only", metavar="KEY", multiple=True, help="Run just this diagnostic. Repeatable.")

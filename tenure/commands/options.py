@@ -10,6 +10,8 @@ import click
 from tenure.roles import KEYWORDS, Keyword, in_words
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+# A file of rows, or a folder of its parts.
+TABLE = click.Path(exists=True, path_type=Path)
 Decorator = Callable[[Any], Any]
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from tenure.commands.options import FILE
+from tenure.commands.options import TABLE
 from tenure.formats import counted, one_line
 
 
 @click.command()
 @click.argument("version", metavar="KEY[/NUMBER]")
-@click.argument("file", type=FILE)
+@click.argument("file", type=TABLE)
 @click.option("--kind", type=click.Choice(["batch", "outcomes", "trusted"]), default="batch", help="What FILE holds.")
 @click.option("--covers", metavar="PERIOD", help="Of a batch or outcomes with no time column, such as “March 2026”.")
 @click.option("--replaces", metavar="BATCH", help="The id or file name of the batch whose place it takes.")

@@ -28,6 +28,8 @@ from tenure.report import Report
 from tenure.results import WORST_FIRST, Signal, worst
 from tenure.schema import Schema
 from tenure.tables import SUFFIXES, Table, propose_schema, read_table, settle_schema
+from tenure.tables.formats.frames import ArrowStream, as_pandas
+from tenure.tables.formats.suffixes import format_of
 
 NOT_SCORED = "The model could not score the rows."
 
@@ -251,14 +253,20 @@ def _model(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Model:
         return opened.enter_context(open_model(Path(given), schema))
     if isinstance(given, Endpoint):
         return Served(given, schema)
-    return given if isinstance(given, Model) else Estimator(given, schema, data if hasattr(data, "columns") else None)
+    if isinstance(given, Model):
+        return given
+    return Estimator(given, schema, as_pandas(data) if isinstance(data, ArrowStream) else None)
 
 
 def _challenger(given: Any, schema: Schema, opened: ExitStack, data: Any) -> Challenger:
-    is_path = isinstance(given, str | PathLike)
-    if Path(given).suffix.lower() in SUFFIXES if is_path else hasattr(given, "columns"):
+    if _holds_rows(Path(given)) if isinstance(given, str | PathLike) else isinstance(given, ArrowStream):
         return Challenger(table=read_table(given, schema))
     return Challenger(model=_model(given, schema, opened, data))
+
+
+def _holds_rows(path: Path) -> bool:
+    """A skops file is a zip too."""
+    return path.suffix.lower() in SUFFIXES or path.is_dir() or (path.is_file() and format_of(path, "") == "parquet")
 
 
 def _try_out(model: Model, table: Table, is_called: bool) -> None:

@@ -44,6 +44,7 @@ class CaseReader:
         for each in predictors:
             self.converters |= dict.fromkeys(each.columns, partial(_words, each.words) if each.words else _numbers)
         self.names = tuple(self.converters)
+        self._may_be_nested = any("." in name for name in self.names)
         plain = [convert is _numbers for convert in self.converters.values()]
         self._numeric = np.flatnonzero(plain)
         self._coded = [(at, convert) for at, convert in enumerate(self.converters.values()) if not plain[at]]
@@ -57,6 +58,10 @@ class CaseReader:
             return self._of_records([rows])
         if isinstance(rows, list | tuple):
             return self._of_records(rows)
+        if hasattr(rows, "__arrow_c_stream__"):
+            from tenure.tables.formats.frames import as_pandas
+
+            return self._of_frame(as_pandas(rows))
         return self._of_table(self._table(rows))
 
     def _starts(self, count: int) -> range:
@@ -66,6 +71,11 @@ class CaseReader:
         places = _places(self.names, tuple(frame.columns.tolist()))
         if -1 in places and any(frame.index.names):
             frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
+            places = _places(self.names, tuple(frame.columns.tolist()))
+        if -1 in places and self._may_be_nested:
+            from tenure.tables.formats.frames import flattened
+
+            frame = flattened(frame, self.names)
             places = _places(self.names, tuple(frame.columns.tolist()))
         if len(frame) > 100 or -1 in places:
             # Picking the columns first costs more than a few unwanted cells do.
@@ -87,11 +97,18 @@ class CaseReader:
             for row, case in zip(cells, part, strict=True):
                 if not _is_case(case):
                     raise Refused(f"Give each case as a mapping from column to value, not a {type(case).__name__}.")
-                given = dict(case)
+                given = self._flattened(dict(case)) if self._may_be_nested else dict(case)
                 values = [*given.values(), None]
                 for at, place in enumerate(_places(self.names, tuple(given))):
                     row[at] = values[place]
             yield self._converted(cells)
+
+    def _flattened(self, case: dict[Any, Any]) -> dict[Any, Any]:
+        if not any(isinstance(value, Mapping) for value in case.values()):
+            return case
+        from tenure.tables.formats.nested import Flattener
+
+        return Flattener(self.names)(case)
 
     def _converted(self, cells: np.ndarray) -> np.ndarray:
         if cells.dtype.kind not in "biufO":

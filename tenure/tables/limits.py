@@ -2,6 +2,12 @@
 
 MAX_FILE_BYTES = 16 * 2**30
 MAX_UNPACKED_BYTES = 32 * 2**30
+# Real tables shrink some tenfold. This stops a small file that unpacks to gigabytes before they are written.
+MAX_COMPRESSION = 200
+ALWAYS_UNPACKED_BYTES = 128 * 2**20
+MAX_PARTS = 10_000
+# JSON that is not one row to a line is held in memory whole, at about ten times its size.
+MAX_JSON_BYTES = 128 * 2**20
 # A sheet is held in memory whole, unlike the other formats.
 MAX_WORKBOOK_UNPACKED_BYTES = 2**30
 MAX_SHEET_CELLS = 30_000_000

@@ -28,6 +28,11 @@ class BadCell(Exception):
         self.cause = cause
 
 
+class NoRows(Refused):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} has no rows of data.")
+
+
 @dataclass(frozen=True)
 class Raw:
     name: str
@@ -53,7 +58,7 @@ class Raw:
     def __post_init__(self) -> None:
         check_shape(self.name, self.rows, len(self.headers))
         if not self.rows or not self.headers:
-            raise Refused(f"{self.name} has no rows of data.")
+            raise NoRows(self.name)
         refuse_repeats(self.name, repeats(self.headers))
 
     def refusal(self, header: str, fault: BadCell) -> Refused:

@@ -1,10 +1,10 @@
-"""Parquet files and DataFrames. Their columns are fetched only when asked for."""
+"""Parquet, ORC and Arrow. Their columns are fetched only when asked for, and a struct's fields are columns."""
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,11 +12,9 @@ import pyarrow.parquet as pq
 
 from tenure.errors import Refused
 from tenure.tables import limits
+from tenure.tables.formats.nested import FieldPath, leaves
 from tenure.tables.levels import is_numeric, is_text
 from tenure.tables.raw import Raw, check_shape, check_unpacked, tidy_headers
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 PANDAS_ROW_LABELS = re.compile(r"__index_level_\d+__")
 # Lists are spelled out through Python's own objects.
@@ -27,48 +25,120 @@ TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 def open_parquet(path: Path, name: str, expected: Collection[str]) -> Raw:
     # Holding the file open lets the table outlive an upload's temporary name.
     handle = pa.OSFile(str(path))
-    try:
+    with _opening(name, "Parquet"):
         metadata = pq.read_metadata(handle)
         check_shape(name, metadata.num_rows, metadata.num_columns)
         sizes = _unpacked_sizes(metadata)
         check_unpacked(name, sizes.total(), limits.MAX_UNPACKED_BYTES)
         for column, size in sizes.most_common(1):
             check_unpacked(f"{name}, column {column},", size, limits.MAX_COLUMN_BYTES)
-        fields = [field for field in metadata.schema.to_arrow_schema() if not PANDAS_ROW_LABELS.fullmatch(field.name)]
+        layout = metadata.schema.to_arrow_schema()
         text = [at for at in range(metadata.num_columns) if metadata.schema.column(at).physical_type == "BYTE_ARRAY"]
         file = pq.ParquetFile(handle, metadata=metadata, read_dictionary=text, pre_buffer=False)
-    except (pa.ArrowException, OSError, UnicodeError):
-        raise Refused(f"{name} is not a whole Parquet file. It may be cut short, or in another format.") from None
-    headers = tidy_headers(field.name for field in fields)
+
+    def read(field: FieldPath) -> Iterator[pa.Table]:
+        wanted = [".".join(field)]
+        if pa.types.is_nested(layout.field(field[0]).type):
+            # Arrow cannot join nested dictionaries across row groups.
+            return (file.read_row_group(at, wanted, use_threads=False) for at in range(metadata.num_row_groups))
+        return iter([file.read(wanted, use_threads=False)])
+
+    return by_column(name, layout, metadata.num_rows, read, expected)
+
+
+def open_orc(path: Path, name: str, expected: Collection[str]) -> Raw:
+    from pyarrow import orc
+
+    handle = pa.OSFile(str(path))
+    with _opening(name, "ORC"):
+        file = orc.ORCFile(handle)
+        layout = file.schema
+
+    def read(field: FieldPath) -> Iterator[pa.RecordBatch]:
+        return (file.read_stripe(at, [field[0]]) for at in range(file.nstripes))
+
+    return by_column(name, layout, file.nrows, read, expected)
+
+
+def open_arrow(path: Path, name: str, expected: Collection[str]) -> Raw:
+    """Feather, and Arrow's IPC file or stream."""
+    handle = pa.OSFile(str(path))
+    is_file = handle.read(6) == b"ARROW1"
+
+    def batches(column: int) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+        options = pa.ipc.IpcReadOptions(included_fields=[column] if column >= 0 else None, use_threads=False)
+        if is_file:
+            file = pa.ipc.open_file(handle, options=options)
+            return file.schema, map(file.get_batch, range(file.num_record_batches))
+        stream = pa.ipc.open_stream(handle.get_stream(0, handle.size()), options=options)
+        return stream.schema, stream
+
+    rows = 0
+    with _opening(name, "Arrow"):
+        layout, _ = batches(-1)
+        for batch in batches(0)[1]:
+            rows += batch.num_rows
+            check_shape(name, rows, len(layout))
+    return by_column(name, layout, rows, lambda field: batches(layout.get_field_index(field[0]))[1], expected)
+
+
+def by_column(
+    name: str,
+    layout: pa.Schema,
+    rows: int,
+    read: Callable[[FieldPath], Iterable[pa.Table | pa.RecordBatch]],
+    expected: Collection[str],
+) -> Raw:
+    """`read` gives all the rows, in pieces that hold at least that field."""
+    fields = leaves([field for field in layout if not PANDAS_ROW_LABELS.fullmatch(field.name)], expected)
+    check_unpacked(name, 8 * rows * len(fields), limits.MAX_UNPACKED_BYTES)
+    headers = tidy_headers(".".join(field) for field, _ in fields)
     by_header = dict(zip(headers, fields, strict=True))
 
     def cells(header: str) -> pa.ChunkedArray:
-        stored = by_header[header].name
+        field, _ = by_header[header]
         damaged = Refused(f"{name}, column {header}: the file is damaged. Save it again.")
+        chunks = []
+        size = 0
         try:
-            column = file.read([stored], use_threads=False).column(stored)
-            if pa.types.is_dictionary(column.type):
-                column.validate(full=True)
+            for piece in read(field):
+                column = pa.chunked_array(piece.column(field[0]) if isinstance(piece, pa.Table) else [piece[field[0]]])
+                column = pc.struct_field(column, list(field[1:])) if field[1:] else column
+                if pa.types.is_dictionary(column.type) or isinstance(piece, pa.RecordBatch):
+                    column.validate(full=True)
+                size += sum(max(chunk.nbytes, _repeated_bytes(chunk)) for chunk in column.chunks)
+                check_unpacked(f"{name}, column {header},", size, limits.MAX_COLUMN_BYTES)
+                chunks += column.chunks
         except MemoryError:
             raise
         except (pa.ArrowException, OSError):
             raise damaged from None
-        if len(column) != metadata.num_rows:
+        if sum(map(len, chunks)) != rows:
             raise damaged
-        check_unpacked(f"{name}, column {header},", sum(map(_repeated_bytes, column.chunks)), limits.MAX_COLUMN_BYTES)
-        return _plain(column)
+        return plain_cells(pa.chunked_array(chunks))
+
+    def having(is_of_type: Callable[[pa.DataType], bool]) -> frozenset[str]:
+        return frozenset(header for header, (_, kind) in by_header.items() if is_of_type(kind))
 
     return Raw(
         name,
         headers,
-        metadata.num_rows,
+        rows,
         cells,
-        _row,
+        row_number,
         parsed=False,
-        numeric=frozenset(header for header, field in by_header.items() if is_numeric(field.type)),
-        categorical=frozenset(header for header, field in by_header.items() if pa.types.is_dictionary(field.type)),
-        spans=frozenset(header for header, field in by_header.items() if pa.types.is_duration(field.type)),
+        numeric=having(is_numeric),
+        categorical=having(pa.types.is_dictionary),
+        spans=having(pa.types.is_duration),
     )
+
+
+@contextmanager
+def _opening(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError):
+        raise Refused(f"{name} is not a whole {kind} file. It may be cut short, or in another format.") from None
 
 
 def _unpacked_sizes(metadata: pq.FileMetaData) -> Counter[str]:
@@ -90,45 +160,15 @@ def _repeated_bytes(cells: pa.Array) -> int:
     return _repeated_bytes(cells.values) if pa.types.is_nested(cells.type) else 0
 
 
-def open_frame(frame: "pd.DataFrame", name: str) -> Raw:
-    import pandas as pd
-
-    if not isinstance(frame, pd.DataFrame):
-        raise Refused(f"Give a DataFrame or the path of a file, not a {type(frame).__name__}.")
-    named_index = [level for level in frame.index.names if level is not None and level not in frame.columns]
-    # Either way this is a new frame, which pandas shields from the caller's later edits.
-    frame = frame.reset_index(named_index) if named_index else frame.copy(deep=False)
-    headers = tidy_headers(frame.columns)
-    types = dict(zip(headers, frame.dtypes, strict=True))
-
-    def cells(header: str) -> pa.ChunkedArray:
-        series = frame.iloc[:, headers.index(header)]
-        try:
-            array = pa.array(series, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError):
-            array = pa.array(series.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
-        return _plain(array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array]))
-
-    return Raw(
-        name,
-        headers,
-        len(frame),
-        cells,
-        _row,
-        parsed=False,
-        numeric=frozenset(header for header, dtype in types.items() if dtype.kind in "iuf"),
-        categorical=frozenset(header for header, dtype in types.items() if isinstance(dtype, pd.CategoricalDtype)),
-        spans=frozenset(header for header, dtype in types.items() if dtype.kind == "m"),
-    )
-
-
-def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def plain_cells(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Rarer types as numbers, times or text, which are all that the readers of cells know."""
     kind = cells.type
     if is_text(kind):
         return cells
+    if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):
+        return cells.cast(pa.dictionary(pa.int32(), pa.string()))
     if pa.types.is_dictionary(kind):
-        return _plain(pa.chunked_array([chunk.dictionary_decode() for chunk in cells.chunks]))
+        return plain_cells(pa.chunked_array([chunk.dictionary_decode() for chunk in cells.chunks]))
     if pa.types.is_float16(kind):
         return cells.cast(pa.float32())
     if pa.types.is_duration(kind):
@@ -153,5 +193,5 @@ def _spelled(cells: pa.Array) -> pa.Array:
     return pa.array([None if value is None else str(value) for value in values], pa.string())
 
 
-def _row(row: int) -> str:
+def row_number(row: int) -> str:
     return f"row {row + 1}"

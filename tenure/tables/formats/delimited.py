@@ -17,7 +17,7 @@ from tenure.tables import limits
 from tenure.tables.formats.grid import HEADER_SEARCH_ROWS, Grid, find_header
 from tenure.tables.formats.plain import TypingSpool, is_worth_typing
 from tenure.tables.formats.text import Lines, count_lines, count_of, last_line, open_lines
-from tenure.tables.raw import Raw, Wanted, folded
+from tenure.tables.raw import NoRows, Raw, Wanted, folded
 
 # In order of preference: a comma within a value is far commoner than a tab or semicolon.
 DELIMITERS = "\t;,|"
@@ -44,7 +44,7 @@ def open_delimited(path: Path, name: str, expected: Collection[str], read_header
             delimiter = max(DELIMITERS, key=lambda candidate: _agreement(_first_rows(opening, candidate)))
         rows = _first_rows(opening, delimiter)
         if (found := read_header(rows, expected)) is None:
-            raise Refused(f"{name} has no rows of data.")
+            raise NoRows(name)
         position, header = found
         for _ in islice(_reader(lines, delimiter), position + 1):
             pass

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tenure.errors import Refused
 from tenure.formats import quoted, quoted_list
-from tenure.tables.raw import Raw, Spool, check_shape, folded, numbered, repeats, tidy_header
+from tenure.tables.raw import NoRows, Raw, Spool, check_shape, folded, numbered, repeats, tidy_header
 
 HEADER_SEARCH_ROWS = 100
 OPENING_ROWS = 2_000
@@ -114,7 +114,7 @@ class Grid:
 
     def finish(self) -> Raw:
         if not self._lines:
-            raise Refused(f"{self.name} has no rows of data.")
+            raise NoRows(self.name)
         lines = np.concatenate(self._lines)
         rows = self.spool.rows - self._ends_with_totals()
         written = [header or self._unnamed(index, lines[:rows]) for index, header in enumerate(self.headers)]

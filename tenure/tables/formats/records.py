@@ -6,12 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, islice
 from pathlib import Path
 
-from tenure.errors import Refused
 from tenure.tables.formats.delimited import open_delimited
 from tenure.tables.formats.grid import HEADER_SEARCH_ROWS, names_shared
 from tenure.tables.formats.tiers import BETWEEN_TIERS, Merge, placeholder, tiered_header
 from tenure.tables.formats.workbook import find_sheet, read_below, spelled
-from tenure.tables.raw import Raw, tidy_header
+from tenure.tables.raw import NoRows, Raw, tidy_header
 
 # A column's cells by its header, for every column of the sheet in order.
 Cells = Mapping[str, Sequence[str]]
@@ -30,7 +29,7 @@ def open_workbook_records(path: Path, name: str, expected: Collection[str]) -> R
     rows = _filled_down((margin + spelled(row) for row in sheet.cells.iter_rows()), merges)
     opening = list(islice(rows, HEADER_SEARCH_ROWS))
     if (header := tiered_header(opening, expected, merges)) is None:
-        raise Refused(f"{name} has no rows of data.")
+        raise NoRows(name)
     return read_below(sheet.name, chain(opening, rows), *header)
 
 

@@ -17,7 +17,7 @@ from tenure.formats import quoted_list
 from tenure.tables import limits
 from tenure.tables.formats.grid import HEADER_SEARCH_ROWS, Grid, find_header, names_shared
 from tenure.tables.formats.workbook_size import check_workbook
-from tenure.tables.raw import Raw, check_unpacked, folded
+from tenure.tables.raw import NoRows, Raw, check_unpacked, folded
 
 BLOCK_CELLS = 200_000
 
@@ -99,7 +99,7 @@ def _unpacked(path: Path, name: str) -> Iterator[Path]:
 
 def _choose(sheets: Sequence[Tab], name: str, expected: Collection[str]) -> Tab:
     if not sheets:
-        raise Refused(f"{name} has no rows of data.")
+        raise NoRows(name)
     best = max(sheets, key=lambda sheet: (names_shared(sheet.header, expected), sheet.cells.height * sheet.cells.width))
     alike = [sheet.cells.name for sheet in sheets if _names(sheet) == _names(best)]
     if len(alike) > 1:

@@ -1,16 +1,20 @@
+import os
 import zipfile
 from contextlib import nullcontext
 from datetime import date, datetime
 from decimal import Decimal
 
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
 from tenure.errors import Refused
+from tenure.schema import Column, Schema
 from tenure.tables import limits, preview, propose_schema, read_table
+from tenure.tables.unwatched import cannot_watch
 
 FRAME = pd.DataFrame(
     {
@@ -39,6 +43,15 @@ WRITERS = {
     "parquet": lambda path: FRAME.set_axis([7, 3, 5]).to_parquet(path),
     "xlsx": lambda path: FRAME.to_excel(path, index=False, engine="xlsxwriter"),
     "jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True, date_format="iso"),
+    "json": lambda path: FRAME.to_json(path, orient="records", date_format="iso", indent=2),
+    "feather": lambda path: FRAME.to_feather(path),
+    "arrows": lambda path: pl.from_pandas(FRAME).write_ipc_stream(path),
+    "orc": lambda path: FRAME.to_orc(path),
+    "parquet.gzip": lambda path: FRAME.to_parquet(path, compression="gzip"),
+    "c000": lambda path: FRAME.to_parquet(path),
+    **dict.fromkeys(("csv.gz", "csv.bz2", "csv.xz", "csv.zip"), lambda path: FRAME.to_csv(path)),
+    "csv.zst": lambda path: path.write_bytes(pa.compress(FRAME.to_csv().encode(), "zstd")),
+    "csv.lz4": lambda path: path.write_bytes(pa.compress(FRAME.to_csv().encode(), "lz4")),
 }
 
 
@@ -162,6 +175,68 @@ def test_a_workbook_whose_zip_headers_disagree_about_a_time_is_read(workbook):
     assert read_table(path, propose_schema(path)).rows == 2
 
 
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+def test_json_is_read_in_each_shape_that_pandas_gives_it(orient, saved, cells):
+    path = saved(FRAME.to_json(orient=orient, date_format="iso"), "a.json")
+    assert cells(read_table(path, propose_schema(FRAME, **ROLES))) == CELLS
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['{"a": 1}\n{"a": 2}', '\ufeff[{"a": 1}, {"a": 2}]', '{"a": [1, 2]}', '{"n": 2, "results": [{"a": 1}, {"a": 2}]}'],
+)
+def test_other_json_is_read_too(content, read, cells):
+    assert cells(read(content, "a.json")) == {"a": [1, 2]}
+
+
+NESTED = [
+    {"features": {"income": 10.5, "home": {"region": "North"}, "tags": ["a"]}, "p": 0.1},
+    {"features": None, "p": 0.2},
+    {"features": {"income": 30.5, "home": None, "tags": ["b"]}, "p": 0.3},
+]
+
+
+@pytest.fixture(params=["jsonl", "json", "parquet", "orc", "feather", "pandas", "polars", "arrow"])
+def nested(request, tmp_path):
+    table = pa.Table.from_pylist(NESTED)
+    frames = {"pandas": pd.DataFrame(NESTED), "polars": pl.from_arrow(table), "arrow": table}
+    path = tmp_path / f"a.{request.param}"
+    if request.param == "parquet":
+        pq.write_table(table, path, row_group_size=2)
+    elif request.param in ("orc", "feather"):
+        getattr(table.to_pandas(types_mapper=pd.ArrowDtype), f"to_{request.param}")(path)
+    else:
+        frames["pandas"].to_json(path, orient="records", lines=request.param == "jsonl")
+    return frames.get(request.param, path)
+
+
+def test_nested_fields_are_columns(nested, cells):
+    read = cells(read_table(nested, propose_schema(nested)))
+    assert list(read) == ["features.income", "features.home.region", "features.tags", "p"]
+    assert read["features.income"] == [10.5, None, 30.5]
+    assert read["features.home.region"] == ["North", None, None]
+
+
+def test_a_nested_field_that_the_schema_names_stays_whole(nested):
+    table = read_table(nested, Schema(columns=(Column(name="features", kind="text"),)))
+    assert (table.extra, table.levels("features").distinct) == (["p"], 2)
+
+
+def test_an_object_with_keys_without_end_is_a_map(saved, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 20)
+    frame = pd.DataFrame({"counts": [{f"word{row}": 1} for row in range(50)], "p": 0.5})
+    for source in (frame, saved(frame.to_json(orient="records", lines=True), "a.jsonl")):
+        assert preview(source).remarks == {"counts": f"{cannot_watch('maps')}."}
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.table, pa.record_batch])
+def test_another_librarys_frame_gives_the_same_schema_and_table(convert, cells):
+    frame = FRAME.astype({"region": "category"})
+    schema = propose_schema(convert(frame), **ROLES)
+    assert schema == propose_schema(frame, **ROLES)
+    assert cells(read_table(convert(frame), schema)) == CELLS
+
+
 def test_json_lines_may_lack_keys_and_gain_them(read, cells):
     table = read('{"a": 1}\n\n{"b": true, "a": NaN}\n{"a": "3", "b": null}\n', "a.jsonl")
     assert cells(table) == {"a": [1, None, 3], "b": [None, "true", None]}
@@ -171,7 +246,14 @@ def test_json_lines_may_lack_keys_and_gain_them(read, cells):
     ("name", "content", "cause"),
     [
         ("a.jsonl", '{"a": 1}\n\n{"a": ', "line 3: the line is not one whole JSON object"),
-        ("a.json", '[{"a": 1}]', "line 1: the line is not one whole JSON object"),
+        ("a.jsonl", '[{"a": 1}]', "line 1: the line is not one whole JSON object"),
+        ("a.json", '[{"a": 1},\n{"a"', "line 2: this is not valid JSON"),
+        ("a.json", '[{"a": 1}, 2]', "row 2: it is not a JSON object"),
+        ("a.json", '{"a": {"x": 1}, "b": {"x": 2}}', "which keys are its columns"),
+        ("a.jsonl", '{"a": {"b": 1}, "a.b": 2}', "would both be the column"),
+        ("a.feather", "x\n1\n", "not a whole Arrow file"),
+        ("a.orc", "x\n1\n", "not a whole ORC file"),
+        ("a", "x\n1\n", "not a kind of file that Tenure reads"),
         ("a.jsonl", "{}\n", "has no rows"),
         ("a.parquet", "x\n1\n", "not a whole Parquet file"),
         ("a.xlsx", "x\n1\n", "cannot be opened as an Excel workbook"),
@@ -185,9 +267,14 @@ def test_a_file_that_is_not_what_its_name_says_is_refused(name, content, cause, 
 
 def test_other_things_than_a_table_are_refused(tmp_path):
     zipfile.ZipFile(tmp_path / "a.xlsx", "w").close()
+    (tmp_path / "bare").mkdir()
     for source, cause in [
         (tmp_path / "absent.csv", "does not exist"),
-        (tmp_path, "is not a file"),
+        (tmp_path / "bare", "holds no table"),
+        (os.devnull, "is not a file"),
+        (pl.from_pandas(FRAME).lazy(), "Collect it first"),
+        (pl.Series([1]), "is no table"),
+        (pa.table(FRAME).to_reader(), "only once"),
         (tmp_path / "a.xlsx", "cannot be opened"),
         (FRAME.head(0), "has no rows"),
         ([1, 2], "Give a DataFrame"),
@@ -212,8 +299,9 @@ def test_damage_inside_a_parquet_file_is_refused_on_saving_and_leaves_nothing(tm
         ("MAX_FILE_BYTES", WRITERS, "and the limit is"),
         ("MAX_COLUMNS", WRITERS, "columns, and the limit is 2"),
         ("MAX_ROWS", WRITERS, "limit of 2 rows"),
-        ("MAX_UNPACKED_BYTES", ["parquet"], "unpacks to"),
-        ("MAX_COLUMN_BYTES", ["parquet"], "column .* unpacks to"),
+        ("MAX_UNPACKED_BYTES", ["parquet", "orc", "feather"], "unpacks to"),
+        ("MAX_JSON_BYTES", ["json"], "for one JSON document"),
+        ("MAX_COLUMN_BYTES", ["parquet", "orc", "feather"], "column .* unpacks to"),
         ("MAX_WORKBOOK_TEXTS", ["xlsx"], "different texts"),
         ("MAX_WORKBOOK_UNPACKED_BYTES", ["xlsx"], "unpacks to"),
     ],
