@@ -3,6 +3,7 @@ from typing import Any, cast
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from monitoring.locations.passing import REASONS
 from monitoring.models import METHODS, Baseline, Check, Dataset, Feed, Run, Source
 from monitoring.placements import Placements
 from monitoring.placing import Basis
@@ -235,9 +236,16 @@ class SpanSerializer(serializers.Serializer):
         return list(span.strays().values_list("pk", flat=True))
 
 
+class PassedOverSerializer(serializers.Serializer):
+    reason = serializers.ChoiceField(list(REASONS))
+    count = serializers.IntegerField()
+    names = serializers.ListField(child=serializers.CharField(), help_text="The first few.")
+
+
 class SourceSerializer(RecordSerializer):
     version = VersionField()
     refused = serializers.ListField(child=serializers.CharField(), read_only=True, help_text="The names of the files.")
+    passed_over = PassedOverSerializer(many=True, read_only=True, help_text="What the last pull did not read.")
     span = serializers.SerializerMethodField(help_text="The rows that it takes, given the other versions’ sources.")
 
     @extend_schema_field(SpanSerializer)
@@ -247,7 +255,7 @@ class SourceSerializer(RecordSerializer):
     class Meta:
         model = Source
         fields = ["id", "version", "location", *model.editable_fields, "pulled_at", "problem", "refused", "revision"]
-        fields += ["span", "rows_left_out"]
+        fields += ["span", "rows_left_out", "passed_over"]
         given_once = ["location"]
 
 

@@ -3,38 +3,20 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pydantic import Field
 
-from monitoring.locations.base import Location, Pulled, State, new_file
-from tenure.tables import SUFFIXES, limits
+from monitoring.locations.base import Bookmark, Location, Pulled, State, new_file
+from monitoring.locations.bundles import bundled
+from monitoring.locations.found import Changed, FoundFile, Unreadable
+from monitoring.locations.passing import Reason, is_bookkeeping, summary_of, why_passed_over
+from tenure.tables import limits
+from tenure.tables.formats.suffixes import format_of
 
-# Editors, rsync, Spark and Hadoop give such names to what they have not finished.
-HIDDEN_PREFIXES = (".", "_", "~")
-UNFINISHED_SUFFIXES = frozenset({".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".inprogress"})
 FAULTS_NAMED = 3
-
-
-class Changed(Exception):
-    """The file is no longer the one that was listed. The next pull will see it afresh."""
-
-
-class Unreadable(Exception):
-    """One file cannot be taken. The text ends a sentence that begins with its name."""
-
-
-@dataclass(frozen=True)
-class FoundFile:
-    modified: datetime
-    name: str
-    size: int
-    # Differs whenever the content does.
-    version: str
-    copy_to: Callable[[Path], None]
 
 
 class FileLocation(Location):
@@ -44,46 +26,68 @@ class FileLocation(Location):
 
     @abstractmethod
     def listing(self) -> AbstractContextManager[Iterable[FoundFile]]:
-        """Every file, named from the location's root. Each can be copied while the context is open."""
+        """Every file and hidden folder, named from the location's root. Each can be copied while this is open."""
 
-    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled]:
+    def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled | Bookmark]:
         faults = []
         with self.listing() as listing:
-            files = sorted((file for file in listing if self._wants(file.name)), key=lambda f: (f.modified, f.name))
-            present = {file.name for file in files}
-            seen = {name: version for name, version in state.get("seen", {}).items() if name in present}
+            listed = list(listing)
+            names = [file.name for file in listed]
+            matching = [file for file in listed if self._matches(file.name) and not is_bookkeeping(file.name)]
+            passed: dict[str, Reason] = {file.name: why for file in matching if (why := why_passed_over(file))}
+            wanted = [file for file in matching if file.name not in passed]
+            new = [file for file in wanted if state.get("seen", {}).get(file.name) != file.version]
+            files = sorted(bundled(new, names), key=lambda file: (file.modified, file.name))
+            present = {*names, *(file.name for file in files)}
+            seen, foreign = (_still_there(state.get(key, {}), present) for key in ("seen", "foreign"))
             for file in files:
-                if seen.get(file.name) == file.version or now - file.modified < timedelta(seconds=self.settle_seconds):
+                if seen.get(file.name) == file.version:
+                    continue
+                if foreign.get(file.name) == file.version:
+                    passed[file.name] = "format"
                     continue
                 try:
-                    path = _fetch(file, scratch)
+                    path = self._fetch_finished(file, scratch, now)
                 except Changed:
+                    passed[file.name] = "being_written"
                     continue
                 except Unreadable as fault:
                     faults.append(f"{file.name} {fault}")
                     continue
+                if format_of(path, file.name) is None:
+                    path.unlink()
+                    foreign[file.name] = file.version
+                    passed[file.name] = "format"
+                    continue
                 seen[file.name] = file.version
-                yield Pulled(file.name, path, {"seen": dict(seen)}, file.modified)
+                state = state | {"seen": dict(seen)}
+                yield Pulled(file.name, path, state, file.modified)
+        notes = {"foreign": foreign, "passed_over": summary_of(passed)}
+        if any(state.get(key, {}) != note for key, note in notes.items()):
+            yield Bookmark(state | notes)
         # Last, so that one bad file does not hold up the others.
         if faults:
             more = f" There are {len(faults) - FAULTS_NAMED} more." if len(faults) > FAULTS_NAMED else ""
             raise self.refusal(f"has files that could not be taken. {' '.join(faults[:FAULTS_NAMED])}{more}")
 
-    def _wants(self, name: str) -> bool:
-        path = PurePosixPath(name.lower())
-        return (
-            path.suffix in SUFFIXES
-            and UNFINISHED_SUFFIXES.isdisjoint(path.suffixes)
-            and not any(part.startswith(HIDDEN_PREFIXES) for part in path.parts)
-            and fnmatchcase(name.lower(), self.pattern.lower())
-        )
+    def _matches(self, name: str) -> bool:
+        return fnmatchcase(name.lower(), self.pattern.lower())
+
+    def _fetch_finished(self, file: FoundFile, scratch: Path, now: datetime) -> Path:
+        if file.is_unfinished or now - file.modified < timedelta(seconds=self.settle_seconds):
+            raise Changed
+        return _fetch(file, scratch)
 
 
 def offering_again(state: State, is_wanted: Callable[[str], bool]) -> State:
     """The state from which the files with these names are pulled once more."""
     if "seen" not in state:
         return state
-    return {"seen": {name: version for name, version in state["seen"].items() if not is_wanted(name)}}
+    return state | {"seen": {name: version for name, version in state["seen"].items() if not is_wanted(name)}}
+
+
+def _still_there(versions: dict[str, str], present: set[str]) -> dict[str, str]:
+    return {name: version for name, version in versions.items() if name in present}
 
 
 def _fetch(file: FoundFile, scratch: Path) -> Path:

@@ -12,7 +12,9 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from monitoring.locations.files import HIDDEN_PREFIXES, Changed, FileLocation, FoundFile, Unreadable
+from monitoring.locations.files import FileLocation
+from monitoring.locations.found import Changed, FoundFile, Unreadable
+from tenure.tables.formats.parts import is_hidden
 
 COPY_BYTES = 2**20
 
@@ -46,18 +48,25 @@ def _files(root: Path) -> Iterator[FoundFile]:
     if not root.is_dir():
         raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
     for folder, subfolders, names, descriptor in os.fwalk(root, onerror=fail):
-        subfolders[:] = [name for name in subfolders if not name.startswith(HIDDEN_PREFIXES) and name != "lost+found"]
-        for name in names:
+        unvisited = {name for name in subfolders if is_hidden(name) or name == "lost+found"}
+        for name in [*names, *subfolders]:
             try:
                 status = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
             except FileNotFoundError:
                 continue
-            # An empty file has been created but not yet written.
-            if stat.S_ISREG(status.st_mode) and status.st_size:
+            is_folder = stat.S_ISDIR(status.st_mode)
+            if name in unvisited or not is_folder:
                 path = Path(folder, name)
                 shown = os.fsencode(path.relative_to(root)).decode(errors="backslashreplace")
-                modified = datetime.fromtimestamp(status.st_mtime, UTC)
-                yield FoundFile(modified, shown, status.st_size, _version(status), partial(_copy, path, status))
+                yield FoundFile(
+                    modified=datetime.fromtimestamp(status.st_mtime, UTC),
+                    name=f"{shown}/" if is_folder else shown,
+                    size=status.st_size,
+                    version=_version(status),
+                    copy_to=partial(_copy, path, status),
+                    is_regular=stat.S_ISREG(status.st_mode),
+                )
+        subfolders[:] = [name for name in subfolders if name not in unvisited]
 
 
 def _version(status: os.stat_result) -> str:

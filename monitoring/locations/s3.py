@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 from pydantic import Field, HttpUrl
 
-from monitoring.locations.files import Changed, FileLocation, FoundFile, Unreadable
+from monitoring.locations.files import FileLocation
+from monitoring.locations.found import Changed, FoundFile, Unreadable
 from tenure.settings_file import Secret
 from tenure_core.storage.s3 import error_code, s3_client
 
@@ -54,7 +55,7 @@ class S3Prefix(FileLocation):
         )
         for page in pages:
             for found in page.get("Contents", ()):
-                if found["Size"] and not found["Key"].endswith("/"):
+                if not found["Key"].endswith("/"):
                     copy = partial(self._copy, client, found["Key"], found["ETag"])
                     yield FoundFile(
                         found["LastModified"], found["Key"][len(prefix) :], found["Size"], found["ETag"], copy

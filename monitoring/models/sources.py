@@ -1,7 +1,10 @@
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from monitoring.locations.passing import passed_over
 from registry.models import Version
 from tenure.tables import limits
 from tenure.upgrades import Added
@@ -52,6 +55,10 @@ class Source(Governed):
 
     def __str__(self) -> str:
         return self.location
+
+    @property
+    def passed_over(self) -> list[dict[str, Any]]:
+        return passed_over(self.position)
 
     def clean(self) -> None:
         if self.starts_at and not limits.FIRST_YEAR <= self.starts_at.year <= clock.now().year + 1:

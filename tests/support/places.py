@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 from uuid import uuid4
 
 import pandas as pd
@@ -53,6 +54,7 @@ class Folder(Place):
         self.settings = {"kind": "folder", "path": str(path), "settle_seconds": 0}
 
     def put(self, name, content):
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         (self.path / name).write_bytes(content)
         self.touch(name)
 
@@ -61,6 +63,9 @@ class Folder(Place):
 
     def remove(self, name):
         (self.path / name).unlink()
+        for folder in (self.path / each for each in Path(name).parents[:-1]):
+            if not any(folder.iterdir()):
+                folder.rmdir()
         return self.frames.pop(name)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from monitoring.locations.passing import passed_over
 from tenure.errors import Refused
 from tenure.tables import limits, preview
 
@@ -63,7 +64,7 @@ def test_the_state_forgets_files_that_are_gone(feed, inbox):
     assert list(feed.state["seen"]) == ["b.csv"]
 
 
-def test_temporary_hidden_empty_and_foreign_files_are_left(feed, inbox):
+def test_temporary_hidden_empty_and_foreign_files_are_left_and_reported(feed, inbox):
     for name in (
         ".a.csv",
         "~$a.xlsx",
@@ -77,7 +78,43 @@ def test_temporary_hidden_empty_and_foreign_files_are_left(feed, inbox):
         put(inbox, name)
     put(inbox, "empty.csv", "")
     os.mkfifo(inbox / "pipe.csv")
-    assert list(feed.contents()) == ["ok.csv"]
+    put(inbox, "NOTES")
+    for _ in range(2):
+        assert set(feed.contents()) <= {"ok.csv"} == set(feed.state["seen"])
+        assert {each["reason"]: each["names"] for each in passed_over(feed.state)} == {
+            "format": ["NOTES", "a.pdf"],
+            "temporary": ["a.csv.part", "a.tmp.csv"],
+            "hidden": [".a.csv", ".git/", "~$a.xlsx"],
+            "empty": ["empty.csv"],
+            "link": ["pipe.csv"],
+        }
+    assert len(list(feed.scratch.iterdir())) == 1
+
+
+def test_parts_are_bundled_by_table_and_date_and_other_files_come_alone(feed, inbox):
+    alone = ["events/day=3/scores.csv", "log/part-0-1.csv", "delta/dt=1/part-0.csv", "marked/other.csv"]
+    parts = [
+        "marked/part-0.csv",
+        "marked/part-1.csv",
+        *(f"events/site={s}/day={d}/part-0.csv" for s in "ab" for d in "12"),
+    ]
+    for name in [*alone, *parts, "marked/_SUCCESS", "delta/_delta_log/0.json"]:
+        put(inbox, name)
+    previews = {pulled.name: preview(pulled.path, pulled.name) for pulled in feed.each()}
+    bundles = ["marked.zip", "events/day=1.zip", "events/day=2.zip"]
+    assert {name: each.rows for name, each in previews.items()} == dict.fromkeys(alone, 1) | dict.fromkeys(bundles, 2)
+    assert previews["events/day=2.zip"].examples == {"x": ["1"], "site": ["a", "b"], "day": ["2"]}
+    assert previews["events/day=3/scores.csv"].examples == {"x": ["1"], "day": ["3"]}
+    assert feed.contents() == {}
+
+
+def test_parts_that_were_taken_one_by_one_are_not_taken_again(feed, inbox):
+    put(inbox, "out/part-0.csv")
+    assert list(feed.contents()) == ["out/part-0.csv"]
+    put(inbox, "out/part-1.csv")
+    put(inbox, "out/_SUCCESS", "")
+    assert [(each.name, preview(each.path, each.name).rows) for each in feed.each()] == [("out.zip", 1)]
+    assert feed.contents() == {}
 
 
 def test_a_pattern_narrows_the_files(feed_from, inbox):

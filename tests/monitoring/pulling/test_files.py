@@ -1,5 +1,7 @@
 """Files that are touched, copied, appended to and corrected."""
 
+import gzip
+
 import pandas as pd
 import pytest
 
@@ -314,3 +316,47 @@ def test_a_withdrawal_during_a_pull_is_not_written_over(cast, version, drop, mon
     monkeypatch.setattr(job.Pull, "_save", withdraw_first)
     pull()
     assert sizes(version) == [400] and stored(version).get().name == "january.csv"
+
+
+@pytest.mark.parametrize("layout", ["ids and times", "neither"])
+def test_a_spark_folder_is_one_batch_once_it_is_whole_and_may_be_added_to(cast, browse, version, shelf, layout):
+    rows = JANUARY.drop(columns=LAYOUTS[layout])
+    attach(version, without=LAYOUTS[layout])
+    first, later = (f"scores.parquet/part-0000{{}}-{job * 32}-c000.snappy.parquet" for job in "ab")
+    shelf.write(first.format(0), rows[:200])
+    shelf.write("scores.parquet/_temporary/0/part-00001.parquet", rows[200:400])
+    shelf.put("terms.pdf", b"%PDF")
+    pull()
+    client = browse(cast.owner)
+    assert sizes(version) == []
+    assert client.get(f"/api/v1/sources/{Source.objects.get().pk}/").json()["passed_over"] == [
+        {"reason": "format", "count": 1, "names": ["terms.pdf"]},
+        {"reason": "being_written", "count": 1, "names": ["scores.parquet.zip"]},
+    ]
+    assert "terms.pdf" in client.get(version.url("monitoring:data")).text
+
+    shelf.write(first.format(1), shelf.remove("scores.parquet/_temporary/0/part-00001.parquet"))
+    shelf.put("scores.parquet/_SUCCESS", b"")
+    pull()
+    shelf.write(later.format(0), rows[400:])
+    pull()
+    assert sizes(version) == [400, 200]
+    assert [each["reason"] for each in Source.objects.get().passed_over] == ["format"]
+
+
+def test_compressed_files_and_parquet_with_no_ending_are_pulled(version, shelf):
+    attach(version)
+    shelf.put("a.csv.gz", gzip.compress(JANUARY[:100].to_csv(index=False).encode()))
+    shelf.put("b", JANUARY[100:300].to_parquet())
+    shelf.put("c.json", JANUARY[300:].to_json(orient="records", date_format="iso").encode())
+    pull()
+    assert sorted(sizes(version)) == [100, 200, 300]
+
+
+def test_rows_that_are_added_to_a_file_keep_their_limits(version, drop):
+    attach(version)
+    for part in (FIRST, REST):
+        drop.append(part.assign(income="<1,000.50"))
+        pull()
+    schema = Feed.objects.get().schema
+    assert [table_of([each], schema).reporting_limits for each in stored(version)] == [{"income": [1000.5]}] * 2
