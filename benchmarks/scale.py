@@ -25,7 +25,7 @@ def build(models: int) -> None:
     from fmea.worksheets.services import approve_worksheet, start_worksheet
     from monitoring.models import MonthlyReport, Run
     from registry.dependencies.services import add_dependency
-    from tenure_core.models import Entry
+    from tenure_core.models import Entry, Job
     from tenure_core.services import add_team
     from tests.support import governance
     from tests.support.cast import PASSWORD, new_cast, new_model, work
@@ -82,9 +82,11 @@ def build(models: int) -> None:
         Entry={"body": "''"},
     )
     with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+        # What a running installation's worker, and then the database's own upkeep, would have done by now.
+        Job.objects.filter(kind="reminders").delete()
+        work()
         cursor.execute("VACUUM ANALYZE")
-    # What a running installation's worker would have done by now.
-    work()
 
 
 def subjects() -> dict[str, Callable[[], object]]:

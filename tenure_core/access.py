@@ -10,7 +10,9 @@ from django.apps import apps
 from django.conf import settings
 from django.contrib.admin.utils import get_fields_from_path
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.expressions import Combinable
+from django.db.models.lookups import In
 from django.shortcuts import get_object_or_404
 
 from . import clock
@@ -139,10 +141,16 @@ def people_who_can(action: Action, *teams: Team | int) -> QuerySet[User]:
 
 def cannot(action: Action, person: str, team: str) -> Q:
     """For a query: the person in one field is deactivated, or has no role for the action in the team in another."""
-    grants = Grant.objects.filter(role__in=ROLES_FOR[action], is_active=True, user__is_active=True)
-    theirs = grants.filter(user=OuterRef(person))
-    # Apart, so that PostgreSQL can hash each in place of asking for every row.
-    return Q(~Exists(theirs.filter(team=None)), ~Exists(theirs.filter(team=OuterRef(team))))
+    grants = Grant.objects.filter(role__in=ROLES_FOR[action], is_active=True, user__is_active=True).order_by()
+    # Neither subquery refers to the outer row. PostgreSQL would then reckon with a query for each, and compile it.
+    everywhere = Q(**{f"{person}__in": grants.filter(team=None).values("user")})
+    in_the_team = In(_pair(person, team), grants.exclude(team=None).values(pair=_pair("user", "team")))
+    return ~everywhere & ~Q(in_the_team)
+
+
+def _pair(person: str, team: str) -> Combinable:
+    """Two ids as one number, since `IN` takes a single column."""
+    return F(person) * 2**32 + F(team)
 
 
 def colleagues(actor: Actor) -> QuerySet[User]:

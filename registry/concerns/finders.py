@@ -16,6 +16,7 @@ Models = QuerySet[PredictiveModel]
 Place = Literal["step", "task", "due", "topic", "section"]
 # Stored concerns are renewed by scope, so that no list waits for what only another shows.
 Scope = Literal["due", "tasks", "people", "steps"]
+SCOPE_OF: dict[Place, Scope] = {"due": "due", "task": "tasks", "step": "steps"}
 
 
 class ConcernFinder:
@@ -45,15 +46,7 @@ class ConcernFinder:
     @cached_property
     def scope(self) -> Scope | None:
         """None if its concerns are never stored. One that reads people's roles must say "people"."""
-        return (
-            "due"
-            if self.serves("due")
-            else "tasks"
-            if self.serves("task")
-            else "steps"
-            if self.serves("step")
-            else None
-        )
+        return next((scope for place, scope in SCOPE_OF.items() if self.serves(place)), None)
 
 
 FINDERS = Hook[ConcernFinder]()
@@ -65,10 +58,6 @@ def finders_in(*modules: ModuleType) -> list[ConcernFinder]:
     classes = (each for module in modules for each in vars(module).values() if isinstance(each, type))
     names = {module.__name__ for module in modules}
     return [each() for each in classes if issubclass(each, ConcernFinder) and each.__module__ in names]
-
-
-def kinds_for(place: Place) -> list[Kind]:
-    return [kind for finder in FINDERS for kind in finder.kinds if getattr(kind, place)]
 
 
 def find(models: Models, finders: Iterable[ConcernFinder], covers: Callable[[Version], bool]) -> Iterator[Concern]:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection
 from datetime import datetime
 
 from registry.models import Concern, Decision, PredictiveModel, Severity, Version
-from registry.models.concerns import read_together
 
-from .finders import FINDERS, Place, find, has_next_steps, kinds_for
+from .finders import FINDERS, Place, find, has_next_steps
 from .table import current_marks
 
 
@@ -15,13 +14,13 @@ def next_steps(version: Version) -> list[Concern]:
     model = version.model
     marks = current_marks().filter(model=model).values_list("scope", flat=True)
     current = set() if model.leading.is_retired else set(marks)
-    stored = Concern.objects.filter(model=model, scope__in=current, code__in=[kind.code for kind in kinds_for("step")])
-    fresh = _afresh(model, "step", lambda each: each == version and has_next_steps(each), but=current)
+    stored = Concern.objects.filter(model=model, scope__in=current).select_related("version", "owner")
     in_service = has_next_steps(version)
+    fresh = _afresh(model, "step", lambda each: in_service and each == version, but=current)
     steps = [
         each.seen_from(version)
-        for each in [*read_together(stored.select_related("version", "owner")), *fresh]
-        if each.version_id == version.pk or (each.version_id is None and in_service)
+        for each in [*stored, *fresh]
+        if each.kind.step and (each.version_id == version.pk or (each.version_id is None and in_service))
     ]
     return sorted(steps, key=lambda step: (step.urgency, step.as_step))
 
@@ -35,6 +34,10 @@ def period_start(version: Version) -> datetime:
 def review_evidence(version: Version) -> list[Concern]:
     found = _afresh(version.model, "topic", lambda each: each == version)
     return [each.seen_from(version) for each in found if each.version_id in (None, version.pk)]
+
+
+def period_evidence(version: Version) -> list[dict[str, str]]:
+    return [each.as_evidence for each in review_evidence(version)]
 
 
 def dossier_summary(model: PredictiveModel) -> list[Concern]:

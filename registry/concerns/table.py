@@ -1,6 +1,6 @@
 """Keeps concerns in a table, so that lists are filters and no page works out a whole inventory's.
 
-A row is believed only under its model's `ConcernMark`. A write deletes the marks in its own transaction, and they lapse
+A row is believed only under its model's `ConcernMark`. A write blanks the marks in its own transaction, and they lapse
 with the day, the release and the next turning point. So an upgrade, a restore or a worker that is down costs time, and
 never shows anything stale. Gates, reviews and dossiers do not read the table.
 """
@@ -9,10 +9,14 @@ import logging
 from collections.abc import Collection
 from functools import cache
 from importlib.metadata import version as installed
+from secrets import token_hex
+from typing import get_args
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
-from registry.models import Concern, ConcernMark, CustomField, OutsideEvent, PredictiveModel, Stage
+from registry.inventory.queries import models_in_use
+from registry.models import Concern, ConcernMark, CustomField, OutsideEvent, PredictiveModel
 from tenure_core import clock
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Governed, Grant, GroupRule, Installation, SignInPolicy, Team, User
@@ -23,8 +27,7 @@ from .finders import FINDERS, TURNING_POINTS, ConcernFinder, Models, Scope, find
 logger = logging.getLogger(__name__)
 
 MODELS_AT_ONCE = 200
-# A retired model is in no list, and its pages find their own concerns.
-IN_USE = ~Q(leading_version__stage=Stage.RETIRED)
+CLAIMED = "claim:"
 # Any other record that belongs to no model is taken for a policy, which may bear on all of them.
 NO_POLICIES = (User, Grant, Team, GroupRule, SignInPolicy, Installation, CustomField, OutsideEvent)
 
@@ -33,64 +36,82 @@ def follow_write(record: Governed) -> None:
     if subject := record.subject_pk:
         outdate(subject)
     elif isinstance(record, NO_POLICIES):
-        ConcernMark.objects.filter(scope="people").delete()
+        _blank(scope="people")
     elif record.subject_path is None:
-        ConcernMark.objects.all().delete()
+        _blank()
 
 
 def outdate(model_id: int) -> None:
     """Call it inside `writing`, on changing a working field that a finder reads."""
-    ConcernMark.objects.filter(model=model_id).delete()
+    _blank(model=model_id)
+
+
+def _blank(**which: object) -> None:
+    ConcernMark.objects.filter(**which).exclude(basis="").update(basis="", expires_at=None)
 
 
 def current_marks() -> QuerySet[ConcernMark]:
     return ConcernMark.objects.filter(Q(expires_at=None) | Q(expires_at__gt=clock.now()), basis=_basis())
 
 
+def _outdated(**which: object) -> QuerySet[ConcernMark]:
+    """An index can find what is less or greater, but not what is unequal."""
+    basis = _basis()
+    return ConcernMark.objects.filter(Q(basis__lt=basis) | Q(basis__gt=basis) | Q(expires_at__lte=clock.now()), **which)
+
+
 def renew(models: Models, *scopes: Scope) -> None:
-    """Those of them that have no current mark."""
-    for scope in scopes:
-        ids = list(_unmarked(models, scope))
+    """Those of them whose marks are outdated. Where none is, the size of the inventory does not matter."""
+    _mark_new_models()
+    outdated = _outdated(model__in=models, scope__in=scopes)
+    for scope in set(outdated.values_list("scope", flat=True)):
+        ids = list(outdated.filter(scope=scope).order_by("model_id").values_list("model", flat=True))
         for start in range(0, len(ids), MODELS_AT_ONCE):
-            # Someone else may be at it too.
-            _renew(list(_unmarked(models.filter(pk__in=ids[start : start + MODELS_AT_ONCE]), scope)), scope)
+            _renew(ids[start : start + MODELS_AT_ONCE], scope)
 
 
 def prepare(models: Models) -> None:
     """What pages will ask for. Next steps only for a share of them: until then a version's page finds its own."""
     renew(models, "tasks", "people")
-    for pk in _unmarked(models.filter(IN_USE), "steps")[:MODELS_AT_ONCE]:
+    outdated = _outdated(model__in=models & models_in_use(), scope="steps")
+    for pk in outdated.order_by("model_id").values_list("model", flat=True)[:MODELS_AT_ONCE]:
         try:
             _renew([pk], "steps")
         except Exception:
             logger.exception("Could not find the next steps of model %s", pk)
 
 
-def _unmarked(models: Models, scope: Scope) -> QuerySet[PredictiveModel, int]:
-    marks = current_marks().filter(scope=scope, model=OuterRef("pk"))
-    return models.filter(~Exists(marks)).order_by("pk").values_list("pk", flat=True)
+def _mark_new_models() -> None:
+    """Models get their ids under the ledger's lock, so all that have no marks come after the last that has."""
+    last = ConcernMark.objects.order_by("-model_id").values("model")[:1]
+    new = PredictiveModel.objects.filter(pk__gt=Coalesce(Subquery(last), 0)).order_by().values_list("pk", flat=True)
+    if marks := [ConcernMark(model_id=pk, scope=scope) for pk in new for scope in get_args(Scope)]:
+        with writing(SYSTEM, "administer"):
+            ConcernMark.objects.bulk_create(marks, ignore_conflicts=True, batch_size=500)
 
 
-def _renew(ids: Collection[int], scope: Scope) -> None:
-    """The finding is done outside the ledger's lock. A write meanwhile deletes the blank mark that was put down."""
-    if not ids:
-        return
-    marks = ConcernMark.objects.filter(model__in=ids, scope=scope)
+def _renew(ids: Collection[int], scope: str) -> None:
+    """The finding is done outside the ledger's lock. A write meanwhile blanks the claim that was put down."""
     basis = _basis()
+    outdated = _outdated(model__in=ids, scope=scope)
     with writing(SYSTEM, "administer"):
-        ConcernMark.objects.bulk_create([ConcernMark(model_id=pk, scope=scope) for pk in ids], ignore_conflicts=True)
-        claimed = list(marks.values_list("pk", flat=True))
-    in_use = PredictiveModel.objects.filter(IN_USE, pk__in=ids)
+        # Someone else may be at it too. Their claim is shared, so that whoever finishes first can vouch.
+        outdated.exclude(basis__startswith=CLAIMED).update(basis=CLAIMED + token_hex(4))
+        claims = dict(outdated.values_list("model", "basis"))
+    # A retired model is in no list, and its pages find their own concerns.
+    in_use = models_in_use().filter(pk__in=claims)
     expiries = dict(sorted((each for provide in TURNING_POINTS for each in provide(in_use)), reverse=True))
     finders = [finder for finder in FINDERS if finder.scope == scope]
     found = [each for each in find(in_use, finders, has_next_steps) if is_stored(each)]
     for each in found:
         each.scope = scope
     with writing(SYSTEM, "administer"):
-        overtaken = set(marks.exclude(pk__in=claimed).exclude(basis="").values_list("model", flat=True))
-        Concern.objects.filter(model__in=set(ids) - overtaken, scope=scope).delete()
-        Concern.objects.bulk_create([each for each in found if each.model_id not in overtaken], batch_size=500)
-        standing = list(marks.filter(pk__in=claimed))
+        # With the clock read again, since someone who began after midnight may have finished.
+        marks = _outdated(model__in=claims, scope=scope)
+        unfinished = {mark.model_id for mark in marks}
+        Concern.objects.filter(model__in=unfinished, scope=scope).delete()
+        Concern.objects.bulk_create([each for each in found if each.model_id in unfinished], batch_size=500)
+        standing = [mark for mark in marks if mark.basis == claims[mark.model_id]]
         for mark in standing:
             mark.basis = basis
             mark.expires_at = expiries.get(mark.model_id)

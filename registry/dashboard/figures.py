@@ -1,8 +1,8 @@
 """The dashboard's figures, each with the address of the list that it counts. Retired and void models are left out."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from itertools import accumulate
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -15,10 +15,9 @@ from registry.dependencies.graph import downstream_of_trouble
 from registry.hooks import top_risks
 from registry.inventory.queries import LACKS_APPROVAL, models_address, models_in_use, with_status
 from registry.models import Concern, Finding, Health, Stage, Tier
-from registry.models.concerns import KINDS, read_together
 from registry.models.health import TROUBLE
 from registry.work.cadence import horizon
-from registry.work.queries import due_items
+from registry.work.queries import due_items, tally
 from tenure_core import clock
 from tenure_core.access import restrict
 from tenure_core.models import User
@@ -48,38 +47,61 @@ class Chart(NamedTuple):
         return max((bar.count for bar in self.bars), default=0) or 1
 
 
+class Cell(NamedTuple):
+    tier: str
+    health: str
+    is_live: bool
+    models: int
+
+
 def figures_for(user: User) -> dict[str, Any]:
-    today, in_use = clock.today(), restrict(models_in_use(), user)
-    standing, downstream = with_status(in_use), downstream_of_trouble()
+    today = clock.today()
+    in_use = restrict(models_in_use(), user)
+    downstream = downstream_of_trouble()
     due = due_items(user, horizon(today))
-    overdue, soon = due_counts(due, today)
-    tiers, (health, in_trouble) = tier_mix(in_use), health_mix(standing)
+    overdue, soon = due_counts(due)
+    mix = with_status(in_use).annotate(is_live=Q(leading_version__stage=Stage.LIVE)).order_by()
+    cells = [Cell(*row) for row in mix.values_list("tier", "health", "is_live").annotate(Count("pk"))]
     findings = restrict(Finding.objects.filter(closed_at=None, version__model__voided_at=None), user)
     ages = findings_by_age(findings, today)
-    live = Figure("live", sum(bar.parts[0].count for bar in tiers.bars), models_link(**LIVE))
+    live = Figure("live", total(cells, is_live=True), models_link(**LIVE))
     grave = Figure(
         "of high severity", sum(bar.parts[0].count for bar in ages.bars), findings_link(severity__exact="high")
     )
-    upstream, unapproved = in_use.filter(pk__in=downstream).count(), in_use.filter(LACKS_APPROVAL).count()
+    in_trouble = sum(total(cells, health=each) for each in TROUBLE)
+    upstream = in_use.filter(pk__in=downstream).count()
+    unapproved = in_use.filter(LACKS_APPROVAL).count()
     return {
         "today": today,
         "tiles": [
-            Figure("Models", sum(bar.count for bar in tiers.bars), models_link(), parts=(live,)),
+            Figure("Models", total(cells), models_link(), parts=(live,)),
             Figure("Open findings", sum(bar.count for bar in ages.bars), findings_link(), parts=(grave,)),
             Figure("Overdue", sum(kind.count for kind in overdue), due_link(when="overdue"), "alarming", (soon,)),
             Figure("Failing or stale", in_trouble, models_link(attention="unhealthy"), "alarming"),
             Figure("Trouble upstream", upstream, models_link(attention="trouble_upstream"), "alarming"),
             Figure("Live without approval", unapproved, models_link(attention="no_approval"), "alarming"),
         ],
-        "tiers": tiers,
-        "health": health,
+        "tiers": tier_mix(cells),
+        "health": health_mix(cells),
         "ages": ages,
-        "due": read_together(due[:SHOWN]),
+        "due": due[:SHOWN],
         "overdue_kinds": overdue,
         "risks": top_risks(in_use, SHOWN),
-        "models": standing.order_by("health_rank", "-open_findings", Lower("name"))[:SHOWN],
+        "models": worst_models(in_use, cells),
         "downstream": downstream,
     }
+
+
+def total(cells: list[Cell], **wanted: object) -> int:
+    return sum(cell.models for cell in cells if wanted.items() <= cell._asdict().items())
+
+
+def worst_models(in_use: QuerySet[Any], cells: list[Cell]) -> QuerySet[Any]:
+    """Findings are counted only for those whose health could bring them into the list."""
+    worse = accumulate((total(cells, health=each) for each in Health), initial=0)
+    healths = [health for health, count in zip(Health.values, worse, strict=False) if count < SHOWN]
+    candidates = with_status(in_use).filter(health__in=healths)
+    return candidates.order_by("health_rank", "-open_findings", Lower("name"))[:SHOWN]
 
 
 def models_link(**filters: Any) -> str:
@@ -94,26 +116,20 @@ def due_link(**filters: Any) -> str:
     return f"{reverse('registry:due')}?{urlencode(filters)}"
 
 
-def tier_mix(standing: QuerySet[Any]) -> Chart:
-    live = Count("pk", filter=Q(leading_version__stage=Stage.LIVE))
-    counts = {tier: rest for tier, *rest in standing.order_by().values_list("tier").annotate(Count("pk"), live=live)}
+def tier_mix(cells: list[Cell]) -> Chart:
     bars = []
     for tier, label in [*Tier.choices, ("", "Not rated")]:
-        total, in_service = counts.get(tier, (0, 0))
-        link = models_link(tier__exact=tier, **LIVE)
-        parts = (Figure("Live", in_service, link, "live"), Figure("Not live", total - in_service, "", "other"))
-        bars.append(Figure(str(label), total, models_link(tier__exact=tier), tier, parts))
+        live = Figure("Live", total(cells, tier=tier, is_live=True), models_link(tier__exact=tier, **LIVE), "live")
+        other = Figure("Not live", total(cells, tier=tier, is_live=False), "", "other")
+        bars.append(Figure(str(label), live.count + other.count, models_link(tier__exact=tier), tier, (live, other)))
     return Chart(bars)
 
 
-def health_mix(standing: QuerySet[Any]) -> tuple[Chart, int]:
-    """Of the live models, since those still being built are rarely monitored. And how many of all are in trouble."""
-    is_live = Q(leading_version__stage=Stage.LIVE)
-    rows = list(standing.order_by().values_list("health").annotate(Count("pk"), live=Count("pk", filter=is_live)))
-    live = {health: count for health, _, count in rows if count}
-    shown = [each for each in Health if each in live or each in (Health.FAIL, Health.STALE, Health.WARN, Health.PASS)]
-    bars = [Figure(str(each.label), live.get(each, 0), models_link(health=each, **LIVE), each) for each in shown]
-    return Chart(bars), sum(count for health, count, _ in rows if health in TROUBLE)
+def health_mix(cells: list[Cell]) -> Chart:
+    """Of the live models, since those still being built are rarely monitored."""
+    live = {each: total(cells, health=each, is_live=True) for each in Health}
+    shown = [each for each in Health if live[each] or each in (Health.FAIL, Health.STALE, Health.WARN, Health.PASS)]
+    return Chart([Figure(str(each.label), live[each], models_link(health=each, **LIVE), each) for each in shown])
 
 
 def findings_by_age(still_open: QuerySet[Finding], today: date) -> Chart:
@@ -123,7 +139,8 @@ def findings_by_age(still_open: QuerySet[Finding], today: date) -> Chart:
         for number, window in enumerate(windows.values())
         for severity in Finding.Severity.values
     }
-    counts, bars = still_open.aggregate(**cells), []
+    counts = still_open.aggregate(**cells)
+    bars = []
     for number, (label, window) in enumerate(windows.items()):
         parts = tuple(
             Figure(
@@ -135,15 +152,12 @@ def findings_by_age(still_open: QuerySet[Finding], today: date) -> Chart:
     return Chart(bars)
 
 
-def due_counts(due: QuerySet[Concern], today: date) -> tuple[list[Figure], Figure]:
+def due_counts(due: QuerySet[Concern]) -> tuple[list[Figure], Figure]:
     """What is overdue, by kind, and how much more is coming up."""
-    counts = due.order_by().values_list("code").annotate(late=Count("pk", filter=Q(due_on__lt=today)), all=Count("pk"))
-    late_by_group: Counter[str] = Counter()
-    for code, late, _ in counts:
-        late_by_group[KINDS[code].group] += late
-    ranked = sorted(late_by_group.items(), key=lambda each: (-each[1], each[0]))
-    overdue = [Figure(group, late, due_link(when="overdue", kind=group)) for group, late in ranked if late]
-    return overdue, Figure("more due soon", sum(every - late for _, late, every in counts), due_link(when="soon"))
+    counts = tally(due)
+    kinds = [Figure(group, each["overdue"], due_link(when="overdue", kind=group)) for group, each in counts.items()]
+    overdue = sorted((kind for kind in kinds if kind.count), key=lambda kind: (-kind.count, kind.label))
+    return overdue, Figure("more due soon", sum(each["soon"] for each in counts.values()), due_link(when="soon"))
 
 
 def _opened_between(today: date, youngest: int, oldest: int | None) -> dict[str, datetime]:

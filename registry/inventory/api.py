@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from registry import filters
 from registry.api.fields import ModelField, ReadThrough, VersionField, change_reason
-from registry.concerns.places import next_steps
+from registry.concerns.places import next_steps, period_evidence
 from registry.dependencies.api import GraphSerializer
 from registry.dependencies.graph import downstream_of_trouble, graph_of
 from registry.exports import export_models
@@ -19,7 +19,6 @@ from registry.lifecycle.gates import gate_statuses
 from registry.models import Health, PredictiveModel, Stage, Tier, Version
 from registry.policies import services as policies
 from registry.policies.questionnaire import QUESTIONS
-from registry.reviews.evidence import period_evidence
 from tenure_core import clock
 from tenure_core.api.actions import get, post
 from tenure_core.api.filters import by_condition, by_text, in_order

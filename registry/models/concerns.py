@@ -1,7 +1,7 @@
 """The one shape of whatever is wrong, due or to be weighed. It holds a code and facts, and is put into words last."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import date, datetime
@@ -12,7 +12,7 @@ from django.db import models
 
 from tenure.formats import counted
 from tenure_core import clock
-from tenure_core.models import Governed, User
+from tenure_core.models import Governed, Team, User
 from tenure_core.models.governed import kind_named
 from tenure_core.roles import Action
 from tenure_core.wording import filled
@@ -22,6 +22,8 @@ from .inventory import PredictiveModel, Version
 # A template over a concern's facts and attributes, or a function of it.
 Wording = str | Callable[["Concern"], str]
 KINDS: dict[str, "Kind"] = {}
+IS_DUE = ~models.Q(group="")
+IS_TASK = models.Q(priority__isnull=False)
 
 
 class Severity(models.IntegerChoices):
@@ -85,7 +87,7 @@ class Kind:
 
     def __call__(
         self,
-        about: Version | PredictiveModel | None,
+        about: Version | PredictiveModel,
         record: Governed | None = None,
         *,
         link: str | None = None,
@@ -97,15 +99,17 @@ class Kind:
         **facts: Any,
     ) -> "Concern":
         concern = Concern(code=self.code, due_on=due_on, facts=facts)
+        concern.group = self.group if self.due else ""
+        concern.priority = self.priority if self.task else None
         concern.severity = self.severity if severity is None else severity
         concern.urgency = self.urgency if urgency is None else urgency
         concern.since = clock.day_of(since) if isinstance(since, datetime) else since
         if isinstance(about, Version):
             concern.version = about
             about = about.model
-        if about:
-            concern.model = about
-            concern.owner_id = owner.pk if owner else about.owner_id
+        concern.model = about
+        concern.team_id = about.team_id
+        concern.owner_id = owner.pk if owner else about.owner_id
         concern.record = record
         if record:
             concern.record_type = record.record_name
@@ -115,6 +119,17 @@ class Kind:
         concern.link = getattr(record, "get_absolute_url", str)() if link is None else link
         concern.key = concern.words(self.key) or self.code
         return concern
+
+
+class ConcernQuerySet(models.QuerySet["Concern"]):
+    def __iter__(self) -> Iterator["Concern"]:
+        """Concerns that are read together cost one query for each kind of record that their words need."""
+        by_type = defaultdict(list)
+        rows = list(super().__iter__())
+        for each in (row for row in rows if isinstance(row, Concern)):
+            each.fellows = by_type[each.record_type]
+            by_type[each.record_type].append(each)
+        return iter(rows)
 
 
 class Concern(models.Model):
@@ -131,6 +146,10 @@ class Concern(models.Model):
     record_id = models.BigIntegerField(null=True)
     severity = models.SmallIntegerField(choices=Severity)
     urgency = models.IntegerField()
+    # Copies, so that lists can be indexed. Only a due item has a group, and only a task a priority.
+    team = models.ForeignKey(Team, models.PROTECT, related_name="+", db_index=False)
+    group = models.CharField(max_length=60, default="")
+    priority = models.IntegerField(null=True)
     due_on = models.DateField(null=True)
     # From when it has waited, or the day on which its owner was told some other way. Reminders begin after that.
     since = models.DateField(null=True)
@@ -139,11 +158,18 @@ class Concern(models.Model):
     link = models.TextField()
     scope = models.CharField(max_length=10)
 
+    objects = ConcernQuerySet.as_manager()
     # Those whose records are fetched together with this one's.
     fellows: Sequence["Concern"] = ()
 
     class Meta:
-        indexes = [models.Index(fields=["due_on", "key"]), models.Index(fields=["code", "urgency"])]
+        indexes = [
+            models.Index(fields=["due_on", "key"]),
+            models.Index(fields=["code", "urgency"]),
+            # It finds a team's due items in order, and anyone's are counted from it alone.
+            models.Index("team", "due_on", "key", "group", "owner", "model", condition=IS_DUE, name="concerns_due"),
+            models.Index("priority", "due_on", "since", "model", "key", condition=IS_TASK, name="concerns_to_do"),
+        ]
 
     def __repr__(self) -> str:
         return f"<Concern {self.code} {self.key} {self.facts}>"
@@ -217,25 +243,16 @@ class Concern(models.Model):
         return f"{counted((clock.today() - self.due_on).days, 'day')} late"
 
 
-def read_together(concerns: Iterable[Concern]) -> list[Concern]:
-    """Stored ones then cost one query for each kind of record that their words need."""
-    listing = list(concerns)
-    by_type = defaultdict(list)
-    for each in listing:
-        by_type[each.record_type].append(each)
-        each.fellows = by_type[each.record_type]
-    return listing
-
-
 class ConcernMark(models.Model):
-    """Vouches that a model's stored concerns of one scope are current. Any change to the model deletes it."""
+    """Vouches that a model's stored concerns of one scope are current. Any change to the model blanks it."""
 
     model = models.ForeignKey(PredictiveModel, models.PROTECT, related_name="+", db_index=False)
     scope = models.CharField(max_length=10)
-    # The day, the release and the kinds that they were found with. Empty while they are being found.
+    # The day, the release and the kinds that they were found with. While they are being found, a random claim.
     basis = models.CharField(max_length=16)
     # The next moment at which they may change though nothing is written, as when a result becomes overdue.
     expires_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["model", "scope"], name="one_concern_mark")]
+        indexes = [models.Index(fields=["scope", "basis"]), models.Index(fields=["expires_at"])]

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from registry.concerns.places import period_evidence
 from registry.hooks import LIFECYCLE_LISTENERS
 from registry.inventory.review_dates import schedule_review
 from registry.lifecycle.services import suspend
@@ -13,11 +14,10 @@ from registry.work.recipients import responsible_for, tell_everyone_affected
 from tenure_core import clock
 from tenure_core.ledger.write import Write, typed_in
 from tenure_core.models import Actor
+from tenure_core.models.governed import fingerprint
 from tenure_core.notices import notify
 from tenure_core.quoting import joined, quote, rows_stored
 from tenure_core.signing import require_as_seen, signing
-
-from .evidence import evidence_digest, period_evidence
 
 Outcome = Decision.Outcome
 
@@ -33,7 +33,7 @@ def decide(
             if version != version.model.leading:
                 raise ValidationError(f"A review is of the version in use, which is {version.model.leading.number}.")
             evidence = period_evidence(version)
-            require_as_seen(seen_digest, evidence_digest(evidence))
+            require_as_seen(seen_digest, fingerprint(evidence))
             decision.evidence = rows_stored(evidence)
         if decision.approves and not (decision.completes_review and version.lacks_approval):
             cause = "Only the review of a version that is live with no approval on record can approve it."

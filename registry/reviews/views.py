@@ -3,13 +3,13 @@ from typing import Any, ClassVar, Literal
 from django.urls import reverse
 
 from registry import facts
-from registry.concerns.places import period_start
+from registry.concerns.places import period_evidence, period_start
 from registry.models import Decision, StageChange, Waiver
 from registry.pages import SeenContentPage, VersionPage
+from tenure_core.models.governed import fingerprint
 from tenure_core.roles import Action
 
 from . import services
-from .evidence import evidence_digest, period_evidence
 from .forms import DecisionForm
 
 TAB = "registry:decisions"
@@ -77,4 +77,4 @@ class Review(Decide):
     def shown_digest(self) -> str:
         self.since = period_start(self.version)
         self.evidence = period_evidence(self.version)
-        return evidence_digest(self.evidence)
+        return fingerprint(self.evidence)

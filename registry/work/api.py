@@ -12,7 +12,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from registry.models import Concern
-from registry.models.concerns import read_together
 from tenure.spreadsheets import WRITERS
 from tenure_core import clock
 from tenure_core.access import teams_where
@@ -34,7 +33,7 @@ class ErrandSerializer(serializers.Serializer):
 class DueItemSerializer(ErrandSerializer):
     what = serializers.CharField(source="as_due")
     key = serializers.CharField()
-    kind = serializers.CharField(source="kind.group")
+    kind = serializers.CharField(source="group")
     due_on = serializers.DateField()
     owner = serializers.CharField(source="owner.username")
 
@@ -54,12 +53,7 @@ class CalendarSerializer(serializers.Serializer):
     address = serializers.CharField(allow_null=True, help_text="Whoever has it can read your due items.")
 
 
-class ConcernList(ActorViewSet):
-    def paginate_queryset(self, queryset: Any) -> list[Any]:
-        return read_together(super().paginate_queryset(queryset) or ())
-
-
-class DueItems(ConcernList):
+class DueItems(ActorViewSet):
     """Everything with a due date among the models that you may see, earliest first."""
 
     serializer_class = DueItemSerializer
@@ -76,10 +70,10 @@ class DueItems(ConcernList):
     def export(self) -> HttpResponse:
         """The same as a spreadsheet."""
         asked = self.asked()
-        return export_of(read_together(self.items(asked)), DUE_COLUMNS).download(f"due-{clock.today()}", asked["kind"])
+        return export_of(self.items(asked), DUE_COLUMNS).download(f"due-{clock.today()}", asked["kind"])
 
 
-class WaitingTasks(ConcernList):
+class WaitingTasks(ActorViewSet):
     """What waits for your signature or role."""
 
     serializer_class = ErrandSerializer

@@ -66,10 +66,10 @@ def reminded(user: User, items: QuerySet[Concern]) -> QuerySet[Concern]:
 
     def where(action: Action, person: int | None = user.pk) -> Q:
         teams = {team for holder, role, team in grants if role in ROLES_FOR[action] and person in (None, holder)}
-        return ~Q(pk__in=[]) if None in teams else Q(model__team__in=teams)
+        return ~Q(pk__in=[]) if None in teams else Q(team__in=teams)
 
     def is_or_stands_in(owner: str) -> Q:
-        return Q(**{owner: user}) & where("view") | where("edit") & cannot("view", owner, "model__team")
+        return Q(**{owner: user}) & where("view") | where("edit") & cannot("view", owner, "team")
 
     def late(days: int) -> Q:
         return Q(due_on__lte=clock.today() - timedelta(days))

@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from registry.concerns.table import prepare
 from registry.models import Concern, PredictiveModel, Stage, StageChange
-from registry.models.concerns import read_together
 from tenure_core import clock
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -45,7 +44,7 @@ class SendReminders(JobKind):
 
     def run(self, target: int, lease: Lease) -> None:
         today = clock.today()
-        items = read_together(due_items(until=horizon(today)).select_related("model__owner"))
+        items = due_items(until=horizon(today)).select_related("model__owner")
         ripe = [item for item in items if _latest_step(item, today) > (item.since or date.min)]
         unsent = _unsent(ripe, today)
         # One transaction, so that no mail leaves with half of the day's reminders.

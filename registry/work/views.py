@@ -2,32 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import date
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from registry.models import Concern
-from registry.models.concerns import KINDS, read_together
 from tenure_core import clock
 from tenure_core.exports import export_of
 from tenure_core.pages import ButtonPage, Page
 
 from . import calendar
-from .cadence import horizon
-from .queries import DUE_COLUMNS, due_items, own_items, own_tasks, with_reasons
+from .queries import DUE_COLUMNS, due_items, own_items, own_tasks, periods, tally, with_reasons
 
 PERIODS = {"overdue": "Overdue", "soon": "Within 30 days", "later": "Later"}
-
-
-def periods(today: date) -> dict[str, Q]:
-    last = horizon(today)
-    return {"overdue": Q(due_on__lt=today), "soon": Q(due_on__range=(today, last)), "later": Q(due_on__gt=last)}
 
 
 class DueList(Page):
@@ -42,27 +34,24 @@ class DueList(Page):
         return due_items(self.user)
 
     def explained(self, items: Iterable[Concern]) -> list[tuple[Concern, str]]:
-        return [(item, "") for item in read_together(items)]
+        return [(item, "") for item in items]
 
     def chosen(self, items: QuerySet[Concern]) -> QuerySet[Concern]:
         if self.group:
-            items = items.filter(code__in=[code for code, kind in KINDS.items() if kind.group == self.group])
-        return items.filter(periods(clock.today()).get(self.when, Q(pk=None))) if self.when else items
+            items = items.filter(group=self.group)
+        return items.filter(periods().get(self.when, Q(pk=None))) if self.when else items
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if kind := request.GET.get("export"):
-            items = read_together(self.chosen(self.items()))
-            return export_of(items, DUE_COLUMNS).download(f"due-{clock.today()}", kind)
+            return export_of(self.chosen(self.items()), DUE_COLUMNS).download(f"due-{clock.today()}", kind)
         return super().get(request, *args, **kwargs)
 
     def context(self) -> dict[str, Any]:
         items = self.items()
-        counts = {period: Count("pk", filter=dates) for period, dates in periods(clock.today()).items()}
         by_period: Counter[str] = Counter()
         by_group: Counter[str] = Counter()
-        for code, *tallies in items.order_by().values_list("code").annotate(**counts):
-            group = KINDS[code].group
-            for period, count in zip(counts, tallies, strict=True):
+        for group, counts in tally(items).items():
+            for period, count in counts.items():
                 by_period[period] += count if self.group in ("", group) else 0
                 by_group[group] += count if self.when in ("", period) else 0
         pages = Paginator(self.chosen(items), 50)
@@ -93,7 +82,6 @@ class MyWork(DueList):
 
     def context(self) -> dict[str, Any]:
         tasks = self.paged(own_tasks(self.user), 10, "waiting")
-        read_together(tasks)
         return super().context() | {"tasks": tasks, "calendar": calendar.feed_address(self.user)}
 
 

@@ -11,9 +11,8 @@ from monitoring.models import Check, Run
 from monitoring.services import checks, datasets, runs
 from monitoring.services.conclusions import conclude
 from monitoring.status import monitoring_status
-from registry.concerns.places import dossier_summary
+from registry.concerns.places import dossier_summary, period_evidence
 from registry.models import Finding, FindingNote, RetrainingTask
-from registry.reviews.evidence import period_evidence
 from registry.work.queries import due_items
 from retraining.adherence import clauses_of, summed_up
 from tenure.checks.calibration import Calibration

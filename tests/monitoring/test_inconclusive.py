@@ -14,11 +14,10 @@ from fmea.worksheets.services import start_worksheet
 from monitoring.services import checks, runs
 from monitoring.status import monitoring_status
 from monitoring.unchecked import not_checked
-from registry.concerns.places import dossier_summary, next_steps
+from registry.concerns.places import dossier_summary, next_steps, period_evidence
 from registry.lifecycle.clearance import clearance_of
 from registry.lifecycle.gates import gate_statuses
 from registry.models import Finding, Version
-from registry.reviews.evidence import period_evidence
 from retraining.adherence import clauses_of
 from tenure.diagnostics.base import Diagnosis
 from tenure.diagnostics.catalogue import DIAGNOSTICS

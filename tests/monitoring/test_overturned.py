@@ -7,8 +7,7 @@ from django.core.exceptions import PermissionDenied
 
 from monitoring.reports import pdf_of
 from monitoring.services import checks, datasets, runs
-from registry.concerns.places import dossier_summary
-from registry.reviews.evidence import period_evidence
+from registry.concerns.places import dossier_summary, period_evidence
 from tenure_core import files
 from tenure_core.notices import inbox
 from tenure_core.quoting import body_of

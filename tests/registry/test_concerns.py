@@ -25,7 +25,7 @@ from registry.inventory import services as inventory
 from registry.inventory.queries import models_in_use
 from registry.lifecycle import services as lifecycle
 from registry.lifecycle.concerns import LapsingWaivers
-from registry.models import Concern, ConcernMark, Finding, Kind, PredictiveModel, Severity, TierPolicy
+from registry.models import Concern, Finding, Kind, PredictiveModel, Severity, TierPolicy
 from registry.work import calendar
 from registry.work.queries import due_items, own_items, own_tasks, with_reasons
 from registry.work.recipients import Audience
@@ -40,6 +40,7 @@ from tests.support.portfolio import loans, send, start_monitoring, work_on_data
 
 SCOPES = ("due", "tasks", "people", "steps")
 COMPARED = ("code", "key", "model_id", "version_id", "record_id", "urgency", "due_on", "since", "owner_id", "link")
+COMPARED += ("team_id", "group", "priority")
 
 
 def described(concerns):
@@ -237,6 +238,27 @@ def test_a_write_while_they_are_being_found_is_not_missed(cast, version, monkeyp
     assert codes(due_items()) == ["finding_due"]
 
 
+def test_two_who_find_them_at_once_share_a_claim_so_that_neither_undoes_the_other(cast, version, monkeypatch):
+    def joined_by_another(self, models):
+        monkeypatch.setattr(type(self), "among", lambda self, models: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            due_items()
+        return ()
+
+    monkeypatch.setattr(type([each for each in FINDERS if each.scope == "due"][-1]), "among", joined_by_another)
+    due_items()
+    assert table.current_marks().filter(scope="due").exists()
+
+
+def test_a_model_that_moves_takes_its_items_to_the_other_teams_people(cast, version):
+    raise_finding(cast, version)
+    assert codes(own_items(cast.owner)) == ["finding_due"]
+    team = Grant.objects.get(user=cast.outsider).team
+    inventory.change_model(cast.admin, version.model, {"team": team, "owner": cast.outsider})
+    assert not own_items(cast.owner)
+    assert codes(own_items(cast.outsider)) == ["finding_due"]
+
+
 @pytest.fixture
 def passing(cast, version, clock):
     """Live, on a waiver of a check that has since passed."""
@@ -267,7 +289,7 @@ def test_a_change_of_health_needs_no_ledger_entry_to_be_noticed(passing):
     Check.objects.update(health="fail", health_expires_at=None)
     with writing(SYSTEM, "administer"):
         refresh_health(passing.version)
-    assert not ConcernMark.objects.exists()
+    assert not table.current_marks().exists()
 
 
 def test_a_waiver_stays_due_while_its_gate_cannot_be_judged(cast, version, monkeypatch):
@@ -287,7 +309,7 @@ def test_rows_of_another_release_are_not_believed(cast, version, monkeypatch):
 def test_a_change_of_people_leaves_what_is_due_standing(cast, version):
     stored()
     services.administer(cast.admin, cast.owner, {"is_active": False})
-    assert set(ConcernMark.objects.values_list("scope", flat=True)) == {"due", "tasks", "steps"}
+    assert set(table.current_marks().values_list("scope", flat=True)) == {"due", "tasks", "steps"}
     assert codes(own_tasks(cast.teammate)) == ["owner_left"]
 
 
