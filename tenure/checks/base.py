@@ -102,12 +102,17 @@ class Window:
     def has_outcomes(self) -> bool:
         return self.table.has(self.table.schema.named("target"))
 
-    @cached_property
+    @property
     def without_outcomes(self) -> Self:
         """What is learned from it is shared by the checks that read outcomes and those that do not."""
+        return self._without_outcomes or self
+
+    @cached_property
+    def _without_outcomes(self) -> Self | None:
+        """None for itself, since a window that held itself would keep its memory until cycles are collected."""
         names = [column.name for column in self.table.schema.having(*OUTCOME_ROLES) if self.table.has(column.name)]
         if not names:
-            return self
+            return None
         return replace(self, table=self.learn("without outcomes", lambda: reduce(Table.without, names, self.table)))
 
     @property

@@ -260,7 +260,10 @@ class Performance(OutcomeCheck, PerformanceLimits):
 
 def _rarer(cases: Cases) -> int:
     """The cases of the second commonest outcome."""
-    return int(np.sort(np.bincount(cases.events if cases.task in TWO_WAY else cases.outcomes, minlength=2))[-2])
+    if cases.task in TWO_WAY:
+        events = int(np.count_nonzero(cases.events))
+        return min(events, len(cases) - events)
+    return int(np.sort(np.bincount(cases.outcomes, minlength=2))[-2])
 
 
 def _is_thin(cases: Cases) -> bool:

@@ -49,7 +49,7 @@ def wasserstein(first: np.ndarray, second: np.ndarray) -> float:
     block = max(1, _BLOCK * len(few) // len(many))
     for at in range(0, len(few), block):
         edges = starts[at : at + block + 1]
-        gaps = np.repeat(few[at : at + block], np.diff(edges))
+        gaps = np.repeat(few[at : at + block], edges[1:] - edges[:-1])
         gaps -= many[edges[0] : edges[-1]]
         total += np.abs(gaps, out=gaps).sum()
         following = few[at + 1 : at + block + 1]
@@ -62,9 +62,9 @@ def wasserstein(first: np.ndarray, second: np.ndarray) -> float:
 @lru_cache(maxsize=1)
 def _pairing(few: int, many: int) -> tuple[np.ndarray, np.ndarray]:
     """Each step's first value, and its last value's overhang. A table's columns share them."""
-    edges = np.arange(0, (few + 1) * many, many)
-    starts = (edges + (few - 1)) // few
-    return starts, (starts * few - edges)[1:] / few
+    edges = np.arange(0, (few + 1) * many, many, dtype=float) / few
+    starts = np.ceil(edges)
+    return starts.astype(np.intp), (starts - edges)[1:]
 
 
 def psi(reference: np.ndarray, current: np.ndarray) -> float:

@@ -17,7 +17,8 @@ def runs(values: np.ndarray, times: np.ndarray | None = None) -> tuple[np.ndarra
 
     Rows with one time have no order, so a run is cut back to the times that it covers whole.
     """
-    edges = np.flatnonzero(np.diff(values[1:] == values[:-1], prepend=False, append=False))
+    repeats = np.concatenate([[False], values[1:] == values[:-1], [False]])
+    edges = np.flatnonzero(repeats[1:] != repeats[:-1])
     first, after = edges[::2], edges[1::2] + 1
     if times is not None and len(first):
         opening = np.searchsorted(times, times[first], "left")

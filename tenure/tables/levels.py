@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 # Arrow's hash table takes about 80 bytes a distinct value, so more values than this are matched a part at a time.
 MANY_LABELS = 1_000_000
 _PARTS = 16
+# NumPy widens the codes to count or index by them. So many at a time stay in the processor's cache.
 _BLOCK = 50_000
 # What databases and their clients write for no value. "NA", "None" and "null" are too often real labels.
 DATABASE_NULLS = ("\\N", "\\\\N", "NULL", "(null)", "(NULL)", "[null]", "[NULL]", "<null>", "<NULL>")
@@ -57,7 +58,6 @@ class Levels:
     def counts(self) -> np.ndarray:
         """How many rows hold each label."""
         counts = np.zeros(self.distinct + 1, np.intp)
-        # A block at a time stays in the processor's cache.
         step = max(_BLOCK, len(counts))
         for at in range(0, len(self.codes), step):
             counts += np.bincount(np.add(self.codes[at : at + step], 1, dtype=np.intp), minlength=len(counts))
@@ -65,7 +65,11 @@ class Levels:
 
     def spread(self, per_label: np.ndarray, missing: object) -> np.ndarray:
         """Give each row the value that belongs to its label."""
-        return np.append(per_label, np.array([missing], per_label.dtype)).take(self.codes)
+        choices = np.append(per_label, np.array([missing], per_label.dtype))
+        spread = np.empty(len(self.codes), choices.dtype)
+        for at in range(0, len(spread), _BLOCK):
+            spread[at : at + _BLOCK] = choices.take(self.codes[at : at + _BLOCK])
+        return spread
 
     def relabelled(self, labels: pa.Array) -> "Levels":
         """Rename each label. Equal names merge, and a null makes its rows missing."""

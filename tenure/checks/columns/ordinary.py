@@ -42,9 +42,9 @@ class Split:
 
     def tally(self, bins: np.ndarray, size: int) -> np.ndarray:
         """Counts with a row per period and a column per bin. A bin of -1 is not counted."""
-        counted = (self.index >= 0) & (bins >= 0)
-        cells = self.index[counted].astype(np.intp) * size + bins[counted]
-        return np.bincount(cells, minlength=len(self.sizes) * size).reshape(-1, size)
+        cells = (self.index + np.intp(1)) * (size + 1) + (bins + 1)
+        counts = np.bincount(cells, minlength=(len(self.sizes) + 1) * (size + 1))
+        return counts.reshape(-1, size + 1)[1:, 1:].copy()
 
     def members(self) -> list[np.ndarray]:
         order = np.argsort(self.index, kind="stable")
@@ -128,10 +128,10 @@ class Ordinary:
 
         split = partial(_split, reference, known)
         if current is None:
-            days = np.unique(known.days)
+            days = known.distinct_days
             length = window.table.rows / np.median(split("day").sizes)
         else:
-            days = np.unique(current.days)
+            days = current.distinct_days
             length = float(np.ptp(days) + 1)
             days = np.append(np.arange(days[0] - int(days_before), days[0]), days)
         length += days_before

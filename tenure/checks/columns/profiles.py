@@ -90,7 +90,7 @@ class LevelProfile:
         self.valid = int(counts.sum())
         self.missing = len(levels.codes) - self.valid
         self.mix = known.mix_of(places, counts)
-        self.sample = known.bins(places, levels.codes[sample])
+        self.sample = known.bins(places, levels.codes[sample]).astype(np.int16)
         new = np.flatnonzero(places < 0)
         self.new_levels = len(new)
         commonest = new[np.argsort(-counts[new], kind="stable")[:3]].tolist()

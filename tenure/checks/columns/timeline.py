@@ -60,9 +60,14 @@ class Timeline:
         return (wall_clock(self.times, self.zone) // DAY).astype(np.int32)
 
     @cached_property
+    def distinct_days(self) -> np.ndarray:
+        """Clocks that go back at midnight return to the day before."""
+        return np.unique(distinct(self.days))
+
+    @cached_property
     def grain(self) -> Unit | None:
         """The unit that the times are rounded to, where they are no finer than dates."""
-        stamps, days = distinct(self.times), np.unique(self.days)
+        stamps, days = distinct(self.times), self.distinct_days
         if len(stamps) > 1.1 * len(days):
             return None
         coarse: tuple[Unit, ...] = ("quarter", "month", "week")

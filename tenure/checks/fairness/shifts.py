@@ -36,7 +36,11 @@ class Gauge:
 
     def of(self, cases: Cases) -> np.ndarray:
         values = cases.predictions if self.label is None else cases.predictions == cases.classes.index(self.label)
-        return np.interp(values, self.knots, self.scores)
+        # In order, each value's knots are found at once.
+        order = np.argsort(values)
+        scores = np.empty(len(values))
+        scores[order] = np.interp(values[order], self.knots, self.scores)
+        return scores
 
 
 def gauges(known: Cases) -> list[Gauge]:

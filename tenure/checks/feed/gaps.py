@@ -35,7 +35,10 @@ def microseconds(moment: datetime) -> int:
 
 
 def reference_pace(reference: Reference, known: Timeline) -> Pace:
-    return reference.learn("pace", lambda: Pace.of(np.unique(wall_clock(distinct(known.times), known.zone)) / HOUR))
+    def learn() -> Pace:
+        return Pace.of(distinct(np.sort(wall_clock(known.times, known.zone))) / HOUR)
+
+    return reference.learn("pace", learn)
 
 
 def shortest_gap(pace: Pace, window: Window, least_hours: float, alpha: float) -> float | None:

@@ -19,6 +19,8 @@ from tenure.tables.raw import Raw, check_shape, check_unpacked, tidy_headers
 PANDAS_ROW_LABELS = re.compile(r"__index_level_\d+__")
 # Lists are spelled out through Python's own objects.
 LISTED_VALUE_BYTES = 64
+# A buffer that is used again is quicker than fresh memory for each whole column.
+READ_BYTES = 2**18
 TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
@@ -34,7 +36,7 @@ def open_parquet(path: Path, name: str, expected: Collection[str]) -> Raw:
             check_unpacked(f"{name}, column {column},", size, limits.MAX_COLUMN_BYTES)
         layout = metadata.schema.to_arrow_schema()
         text = [at for at in range(metadata.num_columns) if metadata.schema.column(at).physical_type == "BYTE_ARRAY"]
-        file = pq.ParquetFile(handle, metadata=metadata, read_dictionary=text, pre_buffer=False)
+        file = pq.ParquetFile(handle, metadata=metadata, read_dictionary=text, pre_buffer=False, buffer_size=READ_BYTES)
 
     def read(field: FieldPath) -> Iterator[pa.Table]:
         wanted = [".".join(field)]
