@@ -1,6 +1,8 @@
 """The Parquet file in which a typed table is stored. The same table always gives the same bytes."""
 
+import io
 import json
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -46,10 +48,12 @@ def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[st
         if field.name in kinds and field.type != TYPES[kinds[field.name]]:
             raise Refused(f"{field.name} was not a {kinds[field.name]} column when these rows were stored.")
 
+    categories = [name for name in layout.names if kinds.get(name) == "category"]
+    # Made once, since that takes a step for every column.
+    file = pq.ParquetFile(_Reopened(path), metadata=metadata, read_dictionary=categories, pre_buffer=False)
+
     def decode(column: Column) -> Values:
-        as_dictionary = [column.name] if column.kind == "category" else None
-        with pq.ParquetFile(path, metadata=metadata, read_dictionary=as_dictionary) as file:
-            cells = file.read([column.name], use_threads=False).column(column.name)
+        cells = file.read([column.name], use_threads=False).column(column.name)
         if column.kind in ("number", "time"):
             return cells.to_numpy()
         return encoded(cells).sorted() if column.kind == "category" else encoded(cells)
@@ -58,6 +62,29 @@ def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[st
     extra += [name for name in layout.names if name not in kinds]
     limits = json.loads((layout.metadata or {}).get(LIMITS_KEY, "{}"))
     return Decoded(metadata.num_rows, kinds.keys() & layout.names, decode, shelf), extra, limits
+
+
+class _Reopened(io.RawIOBase):
+    """A file that is open only during a read."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        starts = {os.SEEK_SET: 0, os.SEEK_CUR: self._position}
+        self._position = offset + (self._path.stat().st_size if whence == os.SEEK_END else starts[whence])
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        with self._path.open("rb") as file:
+            file.seek(self._position)
+            content = file.read(size)
+        self._position += len(content)
+        return content
 
 
 def _to_arrow(values: Values) -> pa.Array:

@@ -75,7 +75,9 @@ class Sample:
             periods = split.index[self.rows] + 1
             sizes, shares = np.bincount(periods), np.zeros(len(self.columns))
             for owner, values in zip(self.owners, self.known.T, strict=True):
-                values = np.ma.masked_invalid(values).anom().filled(0).astype(float)
+                is_known = ~np.isnan(values)
+                mean = values.sum(where=is_known, dtype=float) / max(np.count_nonzero(is_known), 1)
+                values = np.where(is_known, values - mean, 0)
                 among = (np.bincount(periods, values) ** 2 / np.maximum(sizes, 1)).sum()
                 shares[owner] = max(shares[owner], among / max(values @ values, 1e-9))
             by_chance = np.count_nonzero(sizes) / len(periods)
