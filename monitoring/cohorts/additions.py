@@ -13,7 +13,7 @@ from monitoring.models.tallies import FileTally
 from monitoring.placing import Place, stated_span
 from tenure.errors import Refused
 from tenure.period_labels import Span
-from tenure.tables.repeats import NO_PAIRS, Lookup, Pairs, prints_of
+from tenure.tables.repeats import NO_PAIRS, Lookup, Pairs, count_distinct, prints_of
 
 from .holding import Held
 from .opening import Opener, positions_on
@@ -74,7 +74,7 @@ class Addition:
 
     def counted(self, so_far: FileTally | None) -> FileTally:
         unmatched = so_far.unmatched if so_far else len(self.by_id.rows)
-        matched = len(np.unique(self.ids[self.cases_of_row > 0]))
+        matched = count_distinct(self.ids[self.cases_of_row > 0])
         shared = 0 if self.is_trusted else int(np.sum(self.cases_of_row[~self.is_tied] > 1))
         total = self.tally + FileTally(shared=shared) + (so_far or FileTally())
         return replace(total, unmatched=max(unmatched - matched, 0), tied=int(self.is_tied.sum()))

@@ -8,7 +8,7 @@ import numpy as np
 from monitoring.models import Cohort
 from monitoring.models.cohorts import Gives, Layer
 from monitoring.models.tallies import FileTally
-from tenure.tables.repeats import Pairs, Print, prints_of
+from tenure.tables.repeats import Pairs, Print, Prints, prints_of, share_any
 
 from .opening import Opener, packed
 
@@ -32,6 +32,12 @@ class Held:
             else:
                 self._keep(name, self._hash(name))
         return self._prints[name]
+
+    def differs_at_a_glance(self, rows: Prints) -> bool:
+        """From all these rows. Without ids, it saves hashing every value of a large cohort for each new batch."""
+        if self.opener.schema.named("id") or self.cohort.count <= MOST_KEPT_PRINTS:
+            return False
+        return not share_any(self.prints("glance"), rows("glance"))
 
     def correct(self, batch: int, pairs: Pairs, values: np.ndarray, outcomes: np.ndarray) -> FileTally:
         """By the rows of a later batch, whose hashes are given for these pairs. A blank outcome takes none away."""

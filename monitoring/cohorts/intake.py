@@ -128,6 +128,8 @@ class Intake:
         """Takes from `is_free` those of the day's rows that the cohort already holds."""
         cohort = held.cohort
         if not self._is_purged(cohort):
+            if held.differs_at_a_glance(lambda name: whole(name)[rows]):
+                return
             pairs = same_cases(self.schema, held.prints, lambda name: whole(name)[rows], is_free, self._periods(cohort))
             if len(pairs.old):
                 is_free[pairs.new] = False

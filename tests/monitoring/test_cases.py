@@ -17,6 +17,7 @@ from monitoring.services import checks
 from monitoring.services.datasets import add_data, erase_dataset, withdraw_dataset
 from monitoring.status import monitoring_status
 from registry.models import Finding
+from tenure.tables.repeats import prints_of
 from tests.support.governance import fresh
 from tests.support.portfolio import ROLES, loans, send, start_monitoring, upload, verdicts, work_on_data
 
@@ -57,6 +58,17 @@ def test_rows_that_a_later_file_repeats_are_judged_once(version, layout, second,
 
     assert sum(judged_rows(check)) == 600 and set(verdicts(check).values()) == {"pass"}
     assert fresh(grown).tally == FileTally(new=200, repeated=grown.rows - 200)
+
+
+def test_a_large_batch_without_ids_is_not_hashed_whole_for_each_that_follows(version, monkeypatch):
+    monkeypatch.setattr(holding, "MOST_KEPT_PRINTS", 0)
+    hashed = []
+    monkeypatch.setattr(holding, "prints_of", lambda table, name: hashed.append(name) or prints_of(table, name))
+    [check] = start_monitoring(version, "calibration", roles={"target": "defaulted", "prediction": "risk"})
+    for month in ("2025-01", "2025-02"):
+        send(version, loans(month))
+    work_on_data()
+    assert (judged_rows(check), hashed) == ([400, 400], ["glance"])
 
 
 def test_coarse_rows_that_agree_by_chance_are_different_cases_but_an_appended_file_is_known(version):

@@ -173,3 +173,12 @@ def test_a_copy_of_a_schema_finds_its_own_columns(table):
     copy = schema.model_copy(update={"columns": (Column(name="x", kind="time", role="time"),)})
     assert (copy.named("time"), copy.column("x").kind) == ("x", "time")
     assert schema.model_copy() == schema
+
+
+def test_a_stored_file_is_not_held_open_between_reads(table, tmp_path):
+    table.save(tmp_path / "1")
+    stored = load_tables([tmp_path / "1"], table.schema)
+    assert stored.levels("site").labels == ["north", "south"]
+    (tmp_path / "1").unlink()
+    with pytest.raises(FileNotFoundError):
+        stored.numbers("x")
