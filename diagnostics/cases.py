@@ -87,7 +87,7 @@ def production_cases(feed: Feed, days: int) -> AssessedCases:
     take_in_new_files(feed)
     recent = [batch for batch in batches if batch.newest_time > since]
     in_span = Q(day=None) | Q(last_at__gt=since, first_at__lte=until)
-    cases = cases_in(feed, Cohort.objects.filter(in_span, batch__in=recent))
+    cases = cases_in(feed, Cohort.current(feed.version_id).filter(in_span, batch__in=recent))
     if time := feed.schema.named("time"):
         times = cases.table.times(time)
         return replace(cases, table=cases.table.take((times > numpy_time(since)) & (times <= numpy_time(until))))

@@ -147,7 +147,7 @@ def _same_cases(challenger: Version, cases: AssessedCases) -> AssessedCases | No
         batches = list(Dataset.in_use(challenger).filter(kind=Dataset.Kind.BATCH).order_by("pk"))
         shared = [each for each in batches if table_of([each], feed.schema).sharing_ids(cases.table).rows]
         take_in_new_files(feed)
-        return cases_in(feed, Cohort.objects.filter(batch__in=shared)) if shared else None
+        return cases_in(feed, Cohort.current(feed.version_id).filter(batch__in=shared)) if shared else None
     # Each file may number its cases from one, so an id means the same case only in a file of the same kind.
     alike = [file_cases(each, feed) for each in whole_files(challenger) if SPLITS[each.kind] == cases.split]
     return max(alike, key=lambda theirs: theirs.table.sharing_ids(cases.table).rows, default=None)

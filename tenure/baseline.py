@@ -10,6 +10,7 @@ import numpy as np
 
 from tenure.checks.base import Check, Reference, Window
 from tenure.checks.catalogue import CHECKS, has_predictions, left_out, proposed_checks
+from tenure.checks.columns.references import reference_bounds
 from tenure.checks.estimate import EstimatedPerformance
 from tenure.checks.naming import refuse_unknown_levels
 from tenure.checks.survey import surveyed
@@ -23,8 +24,10 @@ from tenure.report import Report
 from tenure.results import Result, overall, worst
 from tenure.schema import Schema
 from tenure.tables import Table, read_table
+from tenure.tables.extracts import read_batch
 from tenure.tables.kinds import is_counter
 from tenure.tables.proposal import read_reference
+from tenure.warehouse.engines import is_in_engine, refuse_uncountable
 
 
 class Baseline:
@@ -107,7 +110,8 @@ class Baseline:
         Parameters
         ----------
         current : DataFrame or path
-            The rows to judge. Without outcomes, the checks that need them are left out.
+            The rows to judge. Without outcomes, the checks that need them are left out. A Spark DataFrame or an Ibis
+            table is counted and sampled by its own engine, which needs a time and an id.
         period : {"day", "week", "month", "quarter"}, optional
             Judge each such period, which needs a time column. By default the rows are judged whole.
         checks : list of Check, optional
@@ -123,7 +127,7 @@ class Baseline:
         -------
         Report
         """
-        table = read_table(current, self.schema)
+        table = self._read(current)
         verified = None if trusted is None else read_table(trusted, self.schema)
         if verified is not None and not verified.has(self.schema.named("id")):
             raise Refused("The trusted sample is matched by id, so name the id column and include it in the sample.")
@@ -152,7 +156,16 @@ class Baseline:
         if with_defaults and has_predictions(self.schema) and not any(check.needs_outcomes for check in chosen):
             verdict = worst([verdict, "inconclusive"])
             notes.append("No outcomes were judged, so the model is not shown to be sound, and cannot pass.")
-        return Report(verdict, table.rows, results, [*self.notes, *limit_notes(self.reference.table, table), *notes])
+        rows = Window(table).drawn(weighted=False).rows
+        return Report(verdict, rows, results, [*self.notes, *limit_notes(self.reference.table, table), *notes])
+
+    def _read(self, current: Any) -> Table:
+        if not is_in_engine(current):
+            return read_batch(current, self.schema)
+        refuse_uncountable(self.schema)
+        from tenure.warehouse.extracting import table_in_place
+
+        return table_in_place(current, self.schema, bounds=reference_bounds(self.reference), seed=self.reference.seed)
 
     def _chosen(self, named: Sequence[Check], with_defaults: bool, has_outcomes: bool) -> tuple[list[Check], list[str]]:
         """Without outcomes, leave out what needs them. With them, an estimate that nobody asked for has no use."""

@@ -157,6 +157,17 @@ class Block(Part):
     sums: dict[str, list[int | float]]
 
 
+class Sampled(Part):
+    """How a result came by rows that stayed in a warehouse. `Result.rows_read` counts them all."""
+
+    # Those that were drawn and judged.
+    rows: int
+    # Whether they include the rare outcomes and small groups that were kept, and so are weighted.
+    is_weighted: bool
+    # What rests on every row instead, as keys of `tenure.checks.sampling.EXACT`.
+    exact: list[str] = []
+
+
 class Result(Part):
     upgrades = (
         Added("pooled", None),
@@ -165,6 +176,7 @@ class Result(Part):
         Added("unchecked", []),
         Added("blocks", []),
         Added("periods_used", 1),
+        Added("sampled", None),
     )
 
     verdict: Verdict
@@ -191,6 +203,7 @@ class Result(Part):
     carried: dict[str, float] = {}
     # What later periods pool with their own rows, newest first.
     blocks: list[Block] = []
+    sampled: Sampled | None = None
 
     # Filled in by `Method.guarded`.
     check: str = ""

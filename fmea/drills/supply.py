@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from typing import TypeVar, cast
 
 import numpy as np
@@ -34,10 +35,15 @@ class Brought:
 
     batch: Dataset
     cohorts: list[Cohort]
+    opener: Opener
+
+    @cached_property
+    def table(self) -> Table:
+        return self.opener.cases(self.cohorts)
 
     @property
     def rows(self) -> int:
-        return sum(each.count for each in self.cohorts)
+        return self.table.rows if self.batch.census else sum(each.count for each in self.cohorts)
 
     @property
     def days(self) -> list[date]:
@@ -61,9 +67,8 @@ def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[
     ripe = [each for each in newest if each.began_at <= due]
     room = MOST_CELLS // len(schema.columns)
     batches = sorted({*_enough(newest, room), *_enough(ripe, room)}, key=lambda each: each.batch.pk)
-    opener = Opener(feed)
     cohorts = [cohort for each in batches for cohort in each.cohorts]
-    production = stack_tables([opener.cases(each.cohorts) for each in batches], schema)
+    production = stack_tables([each.table for each in batches], schema)
     spare = _enough(list(in_use.filter(kind__in=[Kind.TEST, Kind.EXTERNAL])), room)
     supply = Supply(
         reference=reference_of(feed, baseline),
@@ -83,9 +88,10 @@ def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[
 
 def _brought(feed: Feed, batches: list[Dataset]) -> list[Brought]:
     held: dict[int, list[Cohort]] = defaultdict(list)
-    for cohort in Cohort.objects.filter(version=feed.version, batch__in=batches).defer("prints"):
+    for cohort in Cohort.current(feed.version_id).filter(batch__in=batches).defer("prints"):
         held[cohort.batch_id].append(cohort)
-    return [Brought(each, held[each.pk]) for each in batches if each.pk in held]
+    opener = Opener(feed)
+    return [Brought(each, held[each.pk], opener) for each in batches if each.pk in held]
 
 
 def _enough(newest_first: Sequence[Sized], room: int) -> list[Sized]:

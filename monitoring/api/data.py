@@ -12,12 +12,14 @@ from rest_framework.response import Response
 from monitoring.models import Baseline, Dataset, Feed, Source
 from monitoring.pulling.memory import other_holders
 from monitoring.pulling.spans import for_listing
+from monitoring.references import reference_of
 from monitoring.services import datasets, periods, registration, sources
 from monitoring.services.columns import as_uploaded, change_columns, reference_to_read_again
 from monitoring.services.oversight import require_may_change
 from registry.api.fields import OneVersionSerializer
 from registry.inventory.api import ModelSerializer, VersionSerializer
 from registry.models import Version
+from tenure.checks.columns.references import reference_bounds
 from tenure.roles import KEYWORDS
 from tenure.schema import Schema
 from tenure.succession import schema_after, without_blanks
@@ -165,7 +167,7 @@ class Feeds(Changes):
 
     queryset = Feed.objects.select_related("version__model").order_by("pk")
     serializer_class = shapes.FeedSerializer
-    sending_actions = ("list", "retrieve")
+    sending_actions = ("list", "retrieve", "bounds")
 
     def change(self, record: Any, values: dict[str, Any], seen_revision: int | None) -> Feed:
         # Whoever sends a whole record back as it was read has not chosen its 0.
@@ -182,6 +184,14 @@ class Feeds(Changes):
         else:
             feed = registration.feed_to_follow(self.user, asked["name"], asked["key"])
         return Response({"layout": feed.schema.model_dump(mode="json") if feed else None})
+
+    @get(gives=shapes.BoundsSerializer)
+    def bounds(self, feed: Feed) -> Response:
+        """What a client needs of the reference to have a table counted and sampled in its own engine."""
+        require(self.user, "edit", feed)
+        if (baseline := Baseline.of(feed.version)) is None:
+            raise Http404
+        return Response({"seed": baseline.seed, "bounds": reference_bounds(reference_of(feed, baseline))})
 
     @post(shapes.NewColumnsSerializer)
     def columns(self, feed: Feed) -> Feed:

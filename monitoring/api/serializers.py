@@ -90,6 +90,14 @@ class EarlierLayoutSerializer(serializers.Serializer):
     layout = serializers.DictField(allow_null=True, help_text="Null if there is nothing to take over.")
 
 
+class BoundsSerializer(serializers.Serializer):
+    seed = serializers.IntegerField()
+    bounds = serializers.DictField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        help_text="A column’s number is in range if it is above the first, and up to the second.",
+    )
+
+
 class LayoutSerializer(serializers.Serializer):
     layout = serializers.DictField(help_text="Each column’s kind and role, and how cells are read.")
 
@@ -167,6 +175,9 @@ class DatasetSerializer(RecordSerializer):
     )
     tally = TallySerializer(read_only=True, allow_null=True, help_text="Null until the worker has read the file.")
     place = serializers.SerializerMethodField(help_text="Of a batch whose rows have no times.")
+    rows_counted = serializers.IntegerField(
+        read_only=True, allow_null=True, help_text="Of an extract from a warehouse: the rows that it stands for."
+    )
 
     class Meta:
         model = Dataset
@@ -180,6 +191,7 @@ class DatasetSerializer(RecordSerializer):
             "replaces",
             "place",
             "tally",
+            "rows_counted",
         ]
         given_once = ["covers", "replaces"]
 

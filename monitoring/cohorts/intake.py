@@ -109,7 +109,9 @@ class Intake:
         rows_on = {day: rows for day in (*days, None) if len(rows := positions_on(table, day))}
         is_free = {day: np.ones(len(rows), bool) for day, rows in rows_on.items()}
         nearby = Q(day=None) | Q(day__range=(days[0], days[-1])) if days else Q(day=None)
-        for held in self._held(self.cohorts.filter(nearby)):
+        # An extract corrects nothing and is corrected by nothing: see `Cohort.current`.
+        comparable = self.cohorts.none() if self.dataset.census else self.cohorts.filter(batch__census__isnull=True)
+        for held in self._held(comparable.filter(nearby)):
             if (day := held.cohort.day) in rows_on:
                 self._claim(held, table, whole, rows_on[day], is_free[day])
         has_outcome = whole("outcomes") != 0

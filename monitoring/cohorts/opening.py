@@ -16,6 +16,7 @@ from monitoring.models.cohorts import Gives, Layer
 from monitoring.tables import table_of
 from tenure.periods import Period
 from tenure.tables import Table
+from tenure.tables.extracts import evenly_drawn
 from tenure.tables.repeats import outcome_columns, value_columns
 from tenure.tables.table import stack_tables
 
@@ -67,7 +68,8 @@ class Opener:
         self.file = lru_cache(maxsize=FILES_KEPT_OPEN)(lambda pk: table_of([self.dataset(pk)], self.schema))
 
     def cases(self, cohorts: Sequence[Layered]) -> Table:
-        return self.with_filed_outcomes(self.as_in_batches(cohorts))
+        """For other work than checks. Of days that stayed in a warehouse, they are an even sample."""
+        return evenly_drawn(self.with_filed_outcomes(self.as_in_batches(cohorts)))
 
     def as_in_batches(self, cohorts: Sequence[Layered]) -> OpenedCohorts:
         """In their batch's order or, from several, by time, so that it does not matter which came first."""

@@ -83,7 +83,7 @@ class Slicer:
         # A file that has only just come completes no period until its rows are among the cohorts.
         self.taken_in = self.files.filter(counts__isnull=False)
         self.arrivals = dict(self.taken_in.filter(kind=Dataset.Kind.BATCH).values_list("pk", "created_at"))
-        cohorts = Cohort.objects.filter(version=feed.version_id)
+        cohorts = Cohort.current(feed.version_id)
         fields = ("batch", "day", "count", "first_at", "last_at", "layers")
         self.cohorts = [Outline(*each) for each in cohorts.values_list(*fields) if each[0] in self.arrivals]
         self.purged = set(self.files.exclude(erased_at=None).values_list("pk", flat=True))

@@ -34,7 +34,7 @@ class Bookmark(NamedTuple):
     state: State
 
 
-class Location(Listed, ABC):
+class Location(Listed):
     noun: ClassVar[str] = "source"
 
     kind: str
@@ -43,6 +43,10 @@ class Location(Listed, ABC):
     def marked_by(self) -> list[str]:
         """A query's watermark, and then its key if it has one."""
         return []
+
+
+class Copied(Location, ABC):
+    """One whose rows are all copied."""
 
     @abstractmethod
     def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled | Bookmark]:

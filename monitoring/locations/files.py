@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from monitoring.locations.base import Bookmark, Location, Pulled, State, new_file
+from monitoring.locations.base import Bookmark, Copied, Pulled, State, new_file
 from monitoring.locations.bundles import bundled
 from monitoring.locations.found import Changed, FoundFile, Unreadable
 from monitoring.locations.passing import Reason, is_bookkeeping, summary_of, why_passed_over
@@ -19,7 +19,7 @@ from tenure.tables.formats.suffixes import format_of
 FAULTS_NAMED = 3
 
 
-class FileLocation(Location):
+class FileLocation(Copied):
     pattern: str = "*"
     # How long a file must have been left alone before it counts as complete.
     settle_seconds: int = Field(60, ge=0, le=7 * 86_400)

@@ -6,10 +6,11 @@ from monitoring.locations.base import Location
 from monitoring.locations.folder import Folder
 from monitoring.locations.s3 import S3Prefix
 from monitoring.locations.sql import Query
+from monitoring.locations.warehouse import Warehouse
 from tenure.errors import Refused
 from tenure.settings_file import read_sections
 
-KINDS: dict[str, type[Location]] = {"folder": Folder, "s3": S3Prefix, "sql": Query}
+KINDS: dict[str, type[Location]] = {"folder": Folder, "s3": S3Prefix, "sql": Query, "warehouse": Warehouse}
 
 
 def load_locations(path: Path | str) -> dict[str, Location]:

@@ -2,42 +2,36 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
-from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field
 
-from monitoring.locations.base import Bookmark, Location, Pulled, State, new_file
+from monitoring.locations.base import Bookmark, Copied, Pulled, State, new_file
+from monitoring.locations.database import Database
 from monitoring.locations.watermark import PARSERS, OverlapWindow, Position, Recount, RowBlock
-from tenure.settings_file import Secret
 from tenure.tables import limits
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection, CursorResult, Select
+    from sqlalchemy import CursorResult, Select
 
 BLOCK_ROWS = 10_000
-CONNECT_SECONDS = 10
 # It is given each row's watermark and the cells that tell it from others, in order.
 RowTest = Callable[[Any, list[str | None]], bool]
 
 
-class Query(Location):
+class Query(Database, Copied):
     kind: Literal["sql"]
-    url: Secret
-    query: str = Field(min_length=1)
     watermark: str = Field(min_length=1)
     # How far below the latest rows each pull starts: in seconds, days or the column's own units.
     overlap: int | None = Field(None, ge=0)
     # A column that tells rows apart, so that an edited row is not taken for a new one.
     key: str | None = None
-    timeout_seconds: int = Field(600, ge=1, le=86_400)
 
     @property
     def marked_by(self) -> list[str]:
@@ -95,7 +89,7 @@ class Query(Location):
         path = new_file(scratch)
         rows = 0
         try:
-            with self._connection() as connection:
+            with self.connection() as connection:
                 streaming = connection.execution_options(stream_results=True, max_row_buffer=BLOCK_ROWS)
                 with streaming.execute(statement) as result:
                     rows = self._write(result, start, is_wanted, path)
@@ -116,7 +110,7 @@ class Query(Location):
         statement = select(*below).where(mark < literal(position.floor))
         if blocks[0].start is not None:
             statement = statement.where(mark >= literal(blocks[0].start))
-        with self._connection() as connection:
+        with self.connection() as connection:
             totals = connection.execute(statement).one()
         return [after - before for before, after in pairwise([0, *totals])]
 
@@ -126,43 +120,6 @@ class Query(Location):
         # A colon in the administrator's query is its own, as in '12:30' or ::date, and never a parameter.
         query = self.query.strip().rstrip(";").replace(":", r"\:")
         return text(f"{query}\n").columns(column(self.watermark)).subquery("pulled").c[self.watermark]
-
-    @contextmanager
-    def _connection(self) -> Iterator["Connection"]:
-        from sqlalchemy import NullPool, create_engine, make_url
-        from sqlalchemy.exc import SQLAlchemyError
-
-        address = self.reveal(self.url)
-        try:
-            url = make_url(address)
-            options = {}
-            if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
-                url = url.set(drivername="postgresql+psycopg")
-                options = {"connect_timeout": CONNECT_SECONDS}
-            elif url.get_backend_name() == "sqlite":
-                file = Path(url.database or "").absolute().as_uri()
-                url = url.set(database=file, query={"mode": "ro", "uri": "true"})
-            connection = create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=options).connect()
-        except (SQLAlchemyError, ImportError, ValueError) as error:
-            raise self.refusal(f"could not connect to its database ({_code(error)}). Tell an administrator.") from None
-        try:
-            with connection:
-                self._restrain(connection)
-                yield connection
-        except SQLAlchemyError as error:
-            raise self.refusal(f"has a query that failed ({_code(error)}). Tell an administrator.") from None
-
-    def _restrain(self, connection: "Connection") -> None:
-        """Forbid writing and limit the time, as far as the database allows. The transaction is never committed."""
-        dialect = connection.dialect.name
-        if dialect in ("postgresql", "mysql", "mariadb", "oracle"):
-            connection.exec_driver_sql("SET TRANSACTION READ ONLY")
-        if dialect == "postgresql":
-            connection.exec_driver_sql(f"SET LOCAL statement_timeout = {1000 * self.timeout_seconds}")
-        if dialect == "sqlite":
-            deadline = monotonic() + self.timeout_seconds
-            driver: Any = connection.connection.driver_connection
-            driver.set_progress_handler(lambda: monotonic() > deadline, 100_000)
 
     def _write(self, result: "CursorResult", start: object, is_wanted: RowTest, path: Path) -> int:
         """Cells are written as text, since a column's type may differ from row to row, and typed by the schema."""
@@ -215,9 +172,3 @@ def _text(cell: object) -> str | None:
     if isinstance(cell, bytes | memoryview):
         return cell.hex()
     return json.dumps(cell, default=str, ensure_ascii=False) if isinstance(cell, dict | list) else str(cell)
-
-
-def _code(error: Exception) -> str:
-    """The driver's name for a fault. Its message is left out, as it may quote the address, the user or a cell."""
-    cause = getattr(error, "orig", None) or error
-    return getattr(cause, "sqlite_errorname", None) or type(cause).__name__

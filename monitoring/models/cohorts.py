@@ -1,6 +1,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 
 from registry.models import Version
 
@@ -42,3 +43,11 @@ class Cohort(models.Model):
     class Meta:
         ordering = ["batch_id", "day"]
         indexes = [models.Index(fields=["version", "day"])]
+
+    @classmethod
+    def current(cls, version_id: int) -> models.QuerySet["Cohort"]:
+        """The newest extract of a day stands for all of it, in place of any other batch."""
+        cohorts = cls.objects.filter(version=version_id)
+        extracts = cohorts.filter(day=OuterRef("day"), batch__census__isnull=False)
+        is_newest = Q(batch__census__isnull=False) & ~Exists(extracts.filter(batch__gt=OuterRef("batch")))
+        return cohorts.filter(is_newest | ~Exists(extracts))

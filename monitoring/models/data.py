@@ -1,5 +1,6 @@
 from datetime import date, datetime
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.db.models import Q
@@ -11,6 +12,14 @@ from tenure_core.models import Governed, StoredFileField, User
 
 from .sources import Source
 from .tallies import FileTally
+
+
+class CountedDay(NamedTuple):
+    """What is kept of a `DayCount` once the file is purged. It holds no cell."""
+
+    rows: int
+    outcomes: str
+    digest: str
 
 
 class Dataset(Governed):
@@ -28,8 +37,8 @@ class Dataset(Governed):
     MONITORED = (Kind.BATCH, *ADDITIONS)
 
     record_name = "monitoring.dataset"
-    upgrades = (Added("replaces", None),)
-    code_fields = ("days",)
+    upgrades = (Added("replaces", None), Added("census", None))
+    code_fields = ("days", "census")
     subject_path = "version__model"
     working_fields = frozenset({"counts", "sketch"})
     erasure_field = "erased_at"
@@ -52,6 +61,8 @@ class Dataset(Governed):
     last_at = models.DateTimeField(null=True, blank=True)
     # ISO dates, in the feed's zone, that have rows. They tell which periods the file touches without opening it.
     days = models.JSONField(default=list, blank=True)
+    # Of an extract from a warehouse, whose `rows` are only a sample: a `CountedDay` for each of its days.
+    census = models.JSONField(null=True, blank=True)
     sent_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     source = models.ForeignKey(Source, models.PROTECT, null=True, blank=True, related_name="+")
     withdrawn_at = models.DateTimeField("withdrawn", null=True, blank=True)
@@ -96,6 +107,15 @@ class Dataset(Governed):
         """The days that it spans."""
         edges = dict.fromkeys(self.days[:1] + self.days[-1:])
         return " to ".join(show_day(date.fromisoformat(day)) for day in edges) or self.covers
+
+    @cached_property
+    def counted_days(self) -> dict[date, CountedDay]:
+        return {date.fromisoformat(day): CountedDay(*counted) for day, counted in (self.census or {}).items()}
+
+    @property
+    def rows_counted(self) -> int | None:
+        """Of an extract, the rows in the warehouse that it stands for."""
+        return sum(day.rows for day in self.counted_days.values()) or None
 
     @property
     def tally(self) -> FileTally | None:

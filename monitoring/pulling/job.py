@@ -8,9 +8,9 @@ from pathlib import Path
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 
-from monitoring.locations import Bookmark, Location, Pulled, State
+from monitoring.locations import Bookmark, Copied, Location, Pulled, State, Warehouse
 from monitoring.models import Source, Taking
-from monitoring.services.sources import locations_for
+from monitoring.services.sources import locations_for, refuse_unsuited
 from registry.models import Stage
 from registry.work.recipients import responsible_for
 from tenure.errors import Refused
@@ -90,6 +90,23 @@ class Pull:
         location = locations_for(source.version.model).get(source.location)
         if location is None:
             raise Refused(f"The source {source} is no longer open to this model. Tell an administrator.")
+        if isinstance(location, Warehouse):
+            self._count_in_place(location)
+        elif isinstance(location, Copied):
+            self._copy(location)
+
+    def _count_in_place(self, location: Warehouse) -> None:
+        refuse_unsuited(location, self.source)
+        from .in_place import InPlacePull
+
+        pull = InPlacePull(self.span, location, self.scratch)
+        for dataset in pull.extracts():
+            self._save(PendingTaking(self.source, pull.feed, dataset))
+        refused = {location.name: pull.cause} if pull.cause else {}
+        self._save(position=pull.position, refused=refused if pull.is_whole else self.source.refused)
+
+    def _copy(self, location: Copied) -> None:
+        source = self.source
         for pulled in location.pull(source.position, self.scratch, clock.now()):
             if isinstance(pulled, Bookmark):
                 self._save(position=pulled.state)
@@ -102,7 +119,8 @@ class Pull:
         for pk in self.source.waiting_files:
             taking = Taking.objects.select_related("dataset").filter(dataset=pk, dataset__erased_at=None).first()
             rest = self.source.waiting_files[1:]
-            if taking and (stored := taking.dataset):
+            # Part of an extract stands for nothing. Its days are counted again instead.
+            if taking and (stored := taking.dataset) and not stored.census:
                 pulled = Pulled(stored.name, files.path(stored.original), {}, taking.last_at)
                 offer = Offer(pulled, taking.name, stored.original, taking.marked_by, stored)
                 with catching(self.span, offer, self.scratch) as catch:

@@ -47,14 +47,16 @@ class PendingTaking:
     is_refused: bool = False
 
     def save(self, write: Write) -> None:
-        if self.taking is None:
+        if self.taking is None and self.dataset is None:
             return
         version = self.source.version
         version.refresh_from_db()
         version.refuse_if_retired()
         if Feed.objects.get(version=version).layout != self.feed.layout:
             raise ValidationError("The version’s columns changed during the pull. The next one reads by the new ones.")
-        if dataset := self.dataset:
+        if self.dataset and self.dataset.census:
+            datasets.add_once(write, version, self.dataset)
+        elif self.taking and (dataset := self.dataset):
             same = Q(original=dataset.original) | Q(table=dataset.table)
             uploads = Dataset.not_withdrawn(version).filter(same, kind=dataset.kind, source=None)
             self.taking.dataset = uploads.exclude(pk__in=Taking.objects.exclude(dataset=None).values("dataset")).first()
@@ -62,7 +64,8 @@ class PendingTaking:
                 dataset.created_at = self.arrived_at or clock.now()
                 self.taking.dataset = write.add(dataset, "uploaded")
                 make_checks_due(version)
-        self.taking.save()
+        if self.taking:
+            self.taking.save()
 
 
 @contextmanager

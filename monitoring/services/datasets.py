@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from tenure.errors import Refused
 from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.schema import Role, Schema
 from tenure.tables import load_tables, read_table, settle_schema
+from tenure.tables.extracts import read_batch
 from tenure.tables.sketches import sketches_of
 from tenure_core import clock, files
 from tenure_core.access import require
@@ -32,6 +34,7 @@ from tenure_core.models import Actor
 from tenure_core.uploads import Upload
 
 from .checks import fit_checks_to, make_checks_due
+from .extracts import refuse_to_hide_rows
 from .health import refresh_health
 from .oversight import NEW_REFERENCE, require_may_change, stake_in_feed, tell_reviewers
 from .periods import refuse_another_place, refuse_impossible_place, stake_in_withdrawal
@@ -106,7 +109,7 @@ def add_data(
         _refuse_if_columns_changed(version, schema)
         dataset.covers = covers
         dataset.replaces = replaces
-        return _add_once(write, version, dataset)
+        return add_once(write, version, dataset)
 
 
 def refuse_unsuited_kind(kind: str, schema: Schema, name: str) -> None:
@@ -203,13 +206,16 @@ def read_dataset(upload: Upload, schema: Schema, kind: str, also_needed: Iterabl
     strict = kind == Dataset.Kind.REFERENCE
     with tempfile.TemporaryDirectory(dir=files.scratch_folder()) as folder:
         typed = Path(folder) / "table.parquet"
-        read_table(upload.path, schema, name=upload.name, strict=strict, required=required).save(typed)
+        read = read_batch if kind == Dataset.Kind.BATCH else partial(read_table, strict=strict)
+        read(upload.path, schema, name=upload.name, required=required).save(typed)
         table = load_tables([typed], schema)
         first_at, last_at = table.span() or (None, None)
         if last_at and last_at > clock.now() + FURTHEST_AHEAD:
             raise Refused(f"{upload.name}, column {schema.named('time')}: {last_at:%Y-%m-%d} is over a year ahead.")
         dataset = Dataset(kind=kind, name=upload.name[-255:], rows=table.rows, first_at=first_at, last_at=last_at)
         dataset.days = days_with_rows(table)
+        census = {str(day): [count.rows, count.outcomes, count.digest] for day, count in table.census.items()}
+        dataset.census = census or None
         dataset.sketch = sketches_of(table) if dataset.is_placed else {}
         dataset.original = files.store_file(upload.path)
         dataset.table = files.store_file(typed)
@@ -220,7 +226,7 @@ def read_dataset(upload: Upload, schema: Schema, kind: str, also_needed: Iterabl
             erase_files(dataset.original, dataset.table)
 
 
-def _add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset, bool]:
+def add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset, bool]:
     version.refuse_if_retired()
     same = Q(original=dataset.original) | Q(table=dataset.table)
     if existing := Dataset.not_withdrawn(version).filter(same, kind=dataset.kind).first():
@@ -231,6 +237,7 @@ def _add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset
     dataset.sent_by = write.user
     dataset.created_at = clock.now()
     refuse_impossible_place(dataset)
+    refuse_to_hide_rows(dataset)
     write.add(dataset, "uploaded")
     make_checks_due(version)
     return dataset, True
@@ -261,7 +268,7 @@ def save_reference(
         else:
             write.add(Feed(version=version, **_as_stated(feed_taken_over(version, schema) | declared)), "described")
         baseline = Baseline.of(version)
-        dataset, _ = _add_once(write, version, dataset)
+        dataset, _ = add_once(write, version, dataset)
         if baseline and baseline.dataset == dataset:
             return dataset
         if is_replacement:

@@ -7,12 +7,13 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 
-from monitoring.locations import Location, load_locations
-from monitoring.models import Dataset, Source, Taking
+from monitoring.locations import Location, Warehouse, load_locations
+from monitoring.models import Dataset, Feed, Source, Taking
 from monitoring.pulling.memory import remember_stored_files
 from monitoring.pulling.spans import SourceSpan, spans_at
 from registry.models import PredictiveModel, Version
 from registry.models.inventory import IN_SERVICE
+from tenure.warehouse.engines import refuse_uncountable
 from tenure_core import clock
 from tenure_core.access import can, require
 from tenure_core.ledger.write import Write, typed_in, writing
@@ -28,6 +29,14 @@ SET_ASIDE = "It held rows from outside its source’s span. Each is taken again 
 def locations_for(model: PredictiveModel) -> dict[str, Location]:
     """Read afresh each time, so that taking a model off a location's list stops its pulls at once."""
     return {name: place for name, place in load_locations(settings.TENURE_SOURCES).items() if model.key in place.models}
+
+
+def refuse_unsuited(location: Location, source: Source) -> None:
+    if not isinstance(location, Warehouse):
+        return
+    if source.holds != Source.Holds.BATCH:
+        raise ValidationError({"holds": "A warehouse gives batches. Its query can join their outcomes to them."})
+    refuse_uncountable(Feed.objects.get(version=source.version).schema)
 
 
 def default_start(version: Version, location: str, holds: str = Source.Holds.BATCH) -> datetime | None:
@@ -55,11 +64,12 @@ def add_source(actor: Actor, version: Version, location: str, values: Mapping[st
     remember_stored_files(version.model)
     with writing(actor, "edit", version) as write:
         version.refuse_if_retired()
-        if location not in locations_for(version.model):
+        if (place := locations_for(version.model).get(location)) is None:
             raise ValidationError({"location": "An administrator has not opened such a location to this model."})
         if not columns_are_settled(version):
             raise ValidationError("Upload the reference data first: it tells Tenure what the columns are.")
         source = Source(version=version, location=location, **typed_in(Source, values))
+        refuse_unsuited(place, source)
         source.starts_at = source.starts_at or default_start(version, location, source.holds)
         before = spans_at(version, location, source.holds)
         _refuse_second_source(source, before)

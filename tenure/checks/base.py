@@ -8,15 +8,17 @@ from functools import cache, cached_property, partial, reduce
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from tenure.checks.learning import Keeper, Learned, Prefixed
+from tenure.checks.sampling import as_sampled
 from tenure.errors import Refused
 from tenure.evaluation.cases import Cases, read_cases
 from tenure.evaluation.pooling import MONTH_DAYS, Step
 from tenure.evaluation.scale import Scale
 from tenure.methods import Method
 from tenure.periods import Period
-from tenure.results import Result
+from tenure.results import Result, Sampled
 from tenure.schema import Column, Role, Schema
 from tenure.tables import Table
+from tenure.tables.extracts import Sample
 from tenure.tables.stores import Values
 
 T = TypeVar("T")
@@ -92,11 +94,23 @@ class Window:
     earlier: Sequence[Result] = ()
     # The usual days from one batch to the next, where the rows are a batch and not a period.
     batch_days: float = MONTH_DAYS
+    # Set by `drawn`, where `table` is a sample of rows that stayed in a warehouse.
+    sample: Sample | None = None
     _learned: dict[Hashable, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def step(self) -> Step:
         return Step.of(self.period, self.batch_days)
+
+    @property
+    def rows(self) -> int:
+        """With those that were counted and not copied."""
+        return self.sample.rows if self.sample else self.table.rows
+
+    def drawn(self, weighted: bool) -> Self:
+        """An extract is uneven, so it is judged either with weights, or by the part of it that is even."""
+        sample = self.sample or self.learn("sample", lambda: Sample.of(self.table))
+        return replace(self, table=sample.weighted if weighted else sample.even, sample=sample) if sample else self
 
     @property
     def has_outcomes(self) -> bool:
@@ -202,6 +216,8 @@ class Check(Method):
     pools: ClassVar[bool] = False
     # Whether a period with no rows is judged too.
     judges_empty_periods: ClassVar[bool] = False
+    # Whether it honours sampling weights throughout. It is then given all the rows of an extract.
+    takes_weights: ClassVar[bool] = False
 
     @classmethod
     def proposed(cls, schema: Schema) -> list[Self]:
@@ -246,6 +262,10 @@ class Check(Method):
         """What it will ask of which columns, so that each can be read once for all checks and periods."""
         return {}
 
+    def counts_exactly(self, sample: Sample) -> list[str]:
+        """What it takes from an extract's counts and not from its rows, as keys of `sampling.EXACT`."""
+        return []
+
     @abstractmethod
     def run(self, reference: Reference, window: Window) -> Result: ...
 
@@ -253,6 +273,7 @@ class Check(Method):
         """Only what the check says that it reads, so that nothing else can change its result."""
         reads, earlier = self.reads, window.earlier
         seen = window if self.reads_outcomes(window.trusted) else window.without_outcomes
+        seen = seen.drawn(self.takes_weights)
         return replace(
             seen,
             feed_span=window.own_span if "edges" in reads else None,
@@ -270,9 +291,16 @@ class Check(Method):
         def run_if_suited() -> Result:
             if reason := self.unsuited(reference.schema):
                 raise Refused(reason)
-            return self.run(reference, self._as_declared(window))
+            seen = self._as_declared(window)
+            result = self.run(reference, seen)
+            if seen.sample is None:
+                return result
+            exact = self.counts_exactly(seen.sample)
+            return as_sampled(
+                result, Sampled(rows=seen.table.rows, is_weighted=self.takes_weights, exact=exact), seen.rows
+            )
 
         first_day = window.period.first_day if window.period else None
-        result = self.guarded(run_if_suited, Result, window.table.rows, first_day)
+        result = self.guarded(run_if_suited, Result, window.drawn(weighted=False).rows, first_day)
         reference.keep()
         return result

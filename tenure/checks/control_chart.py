@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from tenure.checks.base import OUTCOME_ROLES, Extra, Reference, Window, recalled
-from tenure.checks.control.points import Point, Unplottable, measure, partly_covered, reference_points
+from tenure.checks.control.points import Point, Unplottable, own_point, partly_covered, reference_points
 from tenure.checks.control.process import Process, learn, reach_of_chance
 from tenure.checks.control.rules import Course
 from tenure.checks.control.settings import CHART_TITLES, ChartSettings
@@ -15,6 +15,7 @@ from tenure.evaluation.metrics import guessing_level
 from tenure.formats import capitalised, counted
 from tenure.results import Metric, Result
 from tenure.schema import Schema
+from tenure.tables.extracts import Sample
 from tenure.tables.levels import plain_label
 
 # From this correlation between neighbouring periods, limits are far wider than the baseline's spread suggests.
@@ -74,6 +75,9 @@ class ControlChart(ChartSettings):
         process = Process.restored(carried)
         return recalled(carried={OF_OUTCOMES: 1, "place": carried["place"]} | (process.carried() if process else {}))
 
+    def counts_exactly(self, sample: Sample) -> list[str]:
+        return ["rows"] if self.statistic == "rows" else []
+
     def run(self, reference: Reference, window: Window) -> Result:
         result = self._charted(reference, window)
         is_outcome = self.column in [column.name for column in reference.schema.having(*OUTCOME_ROLES)]
@@ -94,7 +98,7 @@ class ControlChart(ChartSettings):
         place = window.period.first_day.toordinal() if window.period else int(last_place) + 1
         state = {"place": place} | (process.carried() if process else {})
         try:
-            point = replace(measure(self, reference, window.table), place=place)
+            point = replace(own_point(self, reference, window), place=place)
             if process is None:
                 return self._learning(baseline, point, window)
             result = self._judged(reference, window, process, baseline, point)
@@ -199,7 +203,7 @@ class ControlChart(ChartSettings):
             notes.append(f"{counted(int(process.left_out), 'further point')} lay too far out to be learned from.")
         if self.chart == "xbar_r" and point.rows < window.table.rows:
             notes.append(f"The subgroup is {point.rows} rows, evenly spaced. An individuals chart would use every row.")
-        elif unused := window.table.rows - point.rows:
+        elif (unused := window.table.rows - point.rows) > 0:
             notes.append(f"Left out for a missing or invalid value: {counted(unused, 'row')}.")
         if self.column and self.level:
             known = reference.learn(

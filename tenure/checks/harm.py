@@ -22,7 +22,7 @@ def harm(reference: Reference, window: Window) -> Harm | None:
     """Whether performance or calibration, at their defaults, is worse than it was. None without usable outcomes."""
     checks = [check for check in (Calibration(), Performance()) if not check.unsuited(reference.schema)]
     # The window's earlier results are another check's.
-    found = [(check, check.assess(reference, replace(window, earlier=()))) for check in checks]
+    found = [(check, check.assess(reference, replace(window.drawn(weighted=True), earlier=()))) for check in checks]
     if not found or not (cases := len(found[0][1].own.cases)):
         return None
     breaches = [(check, breach) for check, part in found for breach in part.breaches]

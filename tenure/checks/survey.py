@@ -50,7 +50,8 @@ def survey(reference: Reference, window: Window, checks: Sequence[Check]) -> Non
 
 def _wanted(table: Table, checks: Sequence[Check]) -> dict[Column, set[Summary]]:
     wanted = defaultdict(set)
-    for check in checks:
+    # Of an extract, each check is given other rows than these.
+    for check in () if table.census else checks:
         for summary, columns in check.summaries(table.schema).items():
             for column in columns:
                 if table.has(column.name):

@@ -5,6 +5,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from tenure.client.rows import as_file, frame_of, is_path
 from tenure.errors import Refused
 from tenure.formats import one_line
 from tenure.transport.connection import ApiError
+from tenure.warehouse.engines import is_in_engine, refuse_uncountable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -116,7 +118,8 @@ class ModelVersion:
         Parameters
         ----------
         rows : DataFrame or path
-            If this object has the model, it scores a DataFrame that lacks predictions.
+            If this object has the model, it scores a DataFrame that lacks predictions. A batch that is a Spark
+            DataFrame or an Ibis table is counted and sampled by its own engine. It must hold whole days.
         kind : {"batch", "outcomes", "trusted", "training", "test", "external"}, default="batch"
             What the rows are.
         name : str, optional
@@ -131,8 +134,11 @@ class ModelVersion:
         Returns
         -------
         dict
-            The data file's record. Its `place` says where a batch stands, and why.
+            The data file's record. Its `place` says where a batch stands, and why. Of several extracts, the last.
         """
+        if kind == "batch" and is_in_engine(rows):
+            with self._extracts(rows, name) as paths:
+                return [self.send(path, keep_predictions=True) for path in paths][-1]
         if kind in SCORED_KINDS:
             rows = self._scored(rows, self.model, keep_predictions, adds=kind != "training")
         stamp = f" {datetime.now(UTC):%Y-%m-%d %H%M%S}" if kind in CHECKED_KINDS else ""
@@ -143,6 +149,17 @@ class ModelVersion:
             earlier = [] if self._has_waited else self._awaited
             self._awaited, self._has_waited = [*earlier, dataset["id"]][-MOST_AWAITED:], False
         return dataset
+
+    def _extracts(self, rows: Any, name: str | None) -> AbstractContextManager[list[Path]]:
+        from tenure.schema import Schema
+
+        if (feed := next(self.client.each("feeds", version=self.name), None)) is None:
+            raise Refused(f"{self.name} has no reference, which tells Tenure what the columns are.")
+        schema = Schema.model_validate(feed["layout"])
+        refuse_uncountable(schema)
+        from tenure.warehouse.extracting import extracts_of
+
+        return extracts_of(rows, schema, name, **self.client.get(f"feeds/{feed['id']}/bounds"))
 
     def send_outcomes(self, rows: Any, name: str | None = None) -> dict[str, Any]:
         """Send the outcomes of earlier cases. `wait` then says if the ids match no case.

@@ -11,6 +11,7 @@ from tenure.errors import Refused
 from tenure.formats import quoted, quoted_list
 from tenure.schema import Column, DecimalMark, Schema
 from tenure.tables.bands import read_bands
+from tenure.tables.census import DRAW
 from tenure.tables.durations import SECONDS_IN, Spans, read_spans
 from tenure.tables.formats import Source, open_source
 from tenure.tables.levels import Levels, plain_label, read_levels
@@ -50,6 +51,8 @@ def read_table(
     numbers = [column.name for column in schema.columns if _needs_no_text(column, schema)]
     raw = open_source(source, name, Wanted([column.name for column in schema.columns], numbers))
     reader = Reader(raw, schema, strict)
+    if DRAW.name in raw.headers and DRAW not in schema.columns:
+        raise Refused(f"{raw.name} is an uneven sample from a warehouse, which can be used only as a batch to check.")
     reader.require(required)
     return typed_table(reader)
 

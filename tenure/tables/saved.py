@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from tenure.errors import Refused
 from tenure.schema import Column, Schema
+from tenure.tables.census import CHANCE, DRAW, Census, census_in, census_metadata
 from tenure.tables.levels import Levels, encoded
 from tenure.tables.stores import Decoded, Shelf, Store, Values
 
@@ -22,10 +23,15 @@ TYPES = {"number": pa.float64(), "time": pa.timestamp("us", "UTC"), "category": 
 
 
 def write_saved(
-    path: Path, store: Store, columns: Sequence[Column], extra: Sequence[str], limits: Mapping[str, Sequence[float]]
+    path: Path,
+    store: Store,
+    columns: Sequence[Column],
+    extra: Sequence[str],
+    limits: Mapping[str, Sequence[float]],
+    census: Census,
 ) -> None:
     metadata = {EXTRA_KEY: json.dumps(extra)} | ({LIMITS_KEY: json.dumps(limits, sort_keys=True)} if limits else {})
-    layout = pa.schema([(column.name, TYPES[column.kind]) for column in columns], metadata)
+    layout = pa.schema([(column.name, TYPES[column.kind]) for column in columns], metadata | census_metadata(census))
     step = CELLS_PER_ROW_GROUP // max(len(columns), 1)
     categories = [column.name for column in columns if column.kind == "category"]
     try:
@@ -39,11 +45,11 @@ def write_saved(
         raise
 
 
-def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[str], dict[str, list[float]]]:
-    """Its columns, the names that the schema lacks, and its limits. No file stays open, as there may be thousands."""
+def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[str], dict[str, list[float]], Census]:
+    """Its columns, the names that the schema lacks, its limits and its counts. No file stays open: there may be many."""
     metadata = pq.read_metadata(path)
     layout = metadata.schema.to_arrow_schema()
-    kinds = {column.name: column.kind for column in schema.columns}
+    kinds = {column.name: column.kind for column in (*schema.columns, DRAW, CHANCE)}
     for field in layout:
         if field.name in kinds and field.type != TYPES[kinds[field.name]]:
             raise Refused(f"{field.name} was not a {kinds[field.name]} column when these rows were stored.")
@@ -61,7 +67,8 @@ def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[st
     extra = json.loads((layout.metadata or {}).get(EXTRA_KEY, "[]"))
     extra += [name for name in layout.names if name not in kinds]
     limits = json.loads((layout.metadata or {}).get(LIMITS_KEY, "{}"))
-    return Decoded(metadata.num_rows, kinds.keys() & layout.names, decode, shelf), extra, limits
+    census = census_in(layout.metadata, path.name)
+    return Decoded(metadata.num_rows, kinds.keys() & layout.names, decode, shelf), extra, limits, census
 
 
 class _Reopened(io.RawIOBase):

@@ -12,6 +12,7 @@ from tenure.errors import Refused
 from tenure.periods import Period, Unit, periods_between
 from tenure.schema import Column, Role, Schema
 from tenure.tables import limits
+from tenure.tables.census import CHANCE, DRAW, Census
 from tenure.tables.levels import Levels
 from tenure.tables.saved import open_saved, write_saved
 from tenure.tables.stores import (
@@ -37,6 +38,7 @@ class Table:
         store: Store,
         extra: Sequence[str] = (),
         reporting_limits: Mapping[str, Sequence[float]] | None = None,
+        census: Census | None = None,
     ) -> None:
         self.schema = schema
         self.rows = store.rows
@@ -44,6 +46,8 @@ class Table:
         self.extra = list(extra)
         # By column, the values at which cells such as <0.01 were read.
         self.reporting_limits = reporting_limits or {}
+        # Of the days whose rows here are only a sample: see `tenure.tables.extracts`.
+        self.census = census or {}
         self._store = store
 
     def has(self, name: str | None) -> bool:
@@ -156,7 +160,12 @@ class Table:
     def with_columns(self, values: Mapping[str, Values], schema: Schema | None = None) -> "Table":
         """With these columns added or replaced. `schema` must describe any that are new."""
         given = Decoded(self.rows, values.keys(), lambda column: values[column.name], Shelf())
-        return Table(schema or self.schema, Overlaid(self._store, given), self.extra, self.reporting_limits)
+        return Table(
+            schema or self.schema, Overlaid(self._store, given), self.extra, self.reporting_limits, self.census
+        )
+
+    def with_census(self, census: Census, schema: Schema | None = None) -> "Table":
+        return Table(schema or self.schema, self._store, self.extra, self.reporting_limits, census)
 
     def overwritten(self, positions: np.ndarray, other: "Table", names: Collection[str]) -> "Table":
         """With the rows of `other` at these positions, in the named columns."""
@@ -167,11 +176,11 @@ class Table:
 
     def save(self, path: Path | str) -> None:
         """Write Parquet for `load_tables`. A bad cell raises Refused and leaves no file."""
-        columns = [column for column in self.schema.columns if self.has(column.name)]
-        write_saved(Path(path), self._store, columns, self.extra, self.reporting_limits)
+        columns = [column for column in (*self.schema.columns, DRAW, CHANCE) if self.has(column.name)]
+        write_saved(Path(path), self._store, columns, self.extra, self.reporting_limits, self.census)
 
     def _over(self, store: Store) -> "Table":
-        return Table(self.schema, store, self.extra, self.reporting_limits)
+        return Table(self.schema, store, self.extra, self.reporting_limits, self.census)
 
     def _or_missing(self, column: Column) -> Values:
         return self._store.read(column, None) if self.has(column.name) else all_missing(column, self.rows)
@@ -228,7 +237,8 @@ def stack_tables(tables: Sequence[Table], schema: Schema) -> Table:
     for table in tables:
         for name, values in table.reporting_limits.items():
             reporting_limits[name] = sorted({*reporting_limits.get(name, ()), *values})
-    return Table(schema, Stacked([table._store for table in tables]), list(extra), reporting_limits)
+    census = {day: count for table in tables for day, count in table.census.items()}
+    return Table(schema, Stacked([table._store for table in tables]), list(extra), reporting_limits, census)
 
 
 def numpy_time(moment: datetime) -> np.datetime64:

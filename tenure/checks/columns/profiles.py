@@ -84,11 +84,15 @@ def _compare(ordered: np.ndarray, known: KnownNumbers, sampled: np.ndarray) -> C
 
 
 class LevelProfile:
-    def __init__(self, levels: Levels, known: KnownLevels, sample: np.ndarray) -> None:
+    def __init__(
+        self, levels: Levels, known: KnownLevels, sample: np.ndarray, counts: np.ndarray | None = None
+    ) -> None:
+        """`counts` are the rows of each label, where `levels` only lists the labels."""
         self.known = known
-        counts, places = levels.counts(), known.places(levels)
+        counts = levels.counts() if counts is None else counts
+        places = known.places(levels)
         self.valid = int(counts.sum())
-        self.missing = len(levels.codes) - self.valid
+        self.missing = max(len(levels.codes) - self.valid, 0)
         self.mix = known.mix_of(places, counts)
         self.sample = known.bins(places, levels.codes[sample]).astype(np.int16)
         new = np.flatnonzero(places < 0)

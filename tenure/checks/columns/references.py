@@ -68,6 +68,11 @@ class KnownNumbers:
         scale = Scale.of(self.sound)
         return replace(scale, counts=scale.count(self.ordered))
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """A value is in range if it is above the first, and up to the second."""
+        return float(self.scale.cuts[0]), float(self.scale.cuts[-1])
+
     @cached_property
     def mix(self) -> np.ndarray:
         return self.scale.by_tenth(self.scale.counts)
@@ -161,6 +166,12 @@ def known_levels(reference: Reference, name: str) -> KnownLevels:
 
 def known_column(reference: Reference, column: Column) -> KnownNumbers | KnownLevels:
     return (known_numbers if column.kind == "number" else known_levels)(reference, column.name)
+
+
+def reference_bounds(reference: Reference) -> dict[str, tuple[float, float]]:
+    """For an engine that counts the numbers beyond them."""
+    numbers = (column.name for column in watched(reference.schema) if column.kind == "number")
+    return {name: known.bounds for name in numbers if (known := known_numbers(reference, name)).valid}
 
 
 def reference_bins(reference: Reference, column: Column) -> tuple[np.ndarray, int]:

@@ -80,6 +80,16 @@ def measure(chart: ChartSettings, reference: Reference, table: Table, *, in_refe
     return point
 
 
+def own_point(chart: ChartSettings, reference: Reference, window: Window) -> Point:
+    if chart.statistic == "rows":
+        return Point(window.rows, 1, window.rows)
+    if chart.is_count and window.rows > window.table.rows:
+        raise Unplottable(
+            f"The {chart.label} needs every row, and these are a sample. Chart the mean of {chart.column}."
+        )
+    return measure(chart, reference, window.table)
+
+
 def reference_points(chart: ChartSettings, reference: Reference, window: Window) -> list[Point]:
     if window.period is None:
         return []

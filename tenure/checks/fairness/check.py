@@ -47,6 +47,7 @@ class Fairness(PoolingCheck):
     key: ClassVar[str] = "fairness"
     title: ClassVar[str] = "Fairness"
     purpose: ClassVar[str] = "Whether groups get favourable decisions alike, and whether one's predictions have moved."
+    takes_weights: ClassVar[bool] = True
 
     columns: list[str] = Field(
         default=[],

@@ -29,6 +29,7 @@ from tenure.formats import capitalised, counted, format_share
 from tenure.results import Chart, Metric, Result, Series, Signal, worst
 from tenure.schema import Column, Schema
 from tenure.stats.variation import POWER
+from tenure.tables.extracts import Sample
 
 # How the false-alarm rate is spent.
 _SLOTS, _TOTAL, _GAPS, _STALLS = 0.4, 0.2, 0.2, 0.2
@@ -87,6 +88,9 @@ class Feed(Check):
     def recall(cls, result: Result, with_outcomes: bool) -> Result:
         return recalled(carried=result.carried)
 
+    def counts_exactly(self, sample: Sample) -> list[str]:
+        return ["rows"]
+
     def unsuited(self, schema: Schema) -> str | None:
         return None if schema.named("time") else "The feed check needs a time column."
 
@@ -117,7 +121,7 @@ class Feed(Check):
         gaps = find_gaps(timed, window, self.min_gap_hours, alpha * _GAPS) if timed else []
         signals = [_gap_signal(gap, known.zone, self.min_gap_hours) for gap in gaps[:_MOST_OF_A_KIND]]
         pause = shortest_gap(timed, window, self.min_gap_hours, alpha * _GAPS) if timed else None
-        metrics = {"rows": Metric(label="Rows", value=window.table.rows, style="count")}
+        metrics = {"rows": Metric(label="Rows", value=window.rows, style="count")}
         charts, carried, fall = [], {}, None
 
         slots = window_slots(window, unit, timed)
@@ -145,7 +149,7 @@ class Feed(Check):
         if timed and pause is None and window.table.rows:
             found.leave_out("pause", "The rows are too few for a pause to show.")
         signals = gravest_first([*signals, *self._stalls(reference, window, known, alpha * _STALLS)])
-        sound = f"{self._sound(window.table.rows, metrics.get('usual_rows'))} {_would_show(fall, pause)}"
+        sound = f"{self._sound(window.rows, metrics.get('usual_rows'))} {_would_show(fall, pause)}"
         verdict = worst(signal.verdict for signal in signals)
         return Result(
             verdict=verdict,

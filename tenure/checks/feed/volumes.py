@@ -30,11 +30,12 @@ class Slots:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, days: np.ndarray, first: int, last: int, unit: Unit) -> Self:
-        """Every slot from day `first` to day `last`, given the day of each row."""
+    def of(cls, days: np.ndarray, first: int, last: int, unit: Unit, rows: np.ndarray | None = None) -> Self:
+        """Every slot from day `first` to day `last`, given the day of each row, or days and the `rows` of each."""
         starts = np.unique(first_days(np.arange(first, last + 1), unit))
         places = np.searchsorted(starts, days, "right") - 1
-        return cls(unit, starts, np.bincount(places[places >= 0], minlength=len(starts)))
+        counts = np.bincount(places[places >= 0], None if rows is None else rows[places >= 0], len(starts))
+        return cls(unit, starts, counts.astype(np.int64))
 
     def only(self, kept: np.ndarray | slice) -> Self:
         return type(self)(self.unit, self.first_days[kept], self.counts[kept])
@@ -84,6 +85,10 @@ def window_slots(window: Window, unit: Unit, pace: Pace | None) -> Slots:
     """The window's slots, without those at the edges of the feed that it only partly covers."""
     current, zone = window_timeline(window), window.table.schema.zone
     days = current.days if current else np.empty(0, np.int32)
+    rows = None
+    if window.sample:
+        days = np.array([(day - EPOCH.date()).days for day in window.sample.rows_by_day])
+        rows = np.array(list(window.sample.rows_by_day.values()))
     span = window.feed_span or window.table.span()
     edges = np.array([microseconds(moment) for moment in span]) if span else None
     if period := window.period:
@@ -97,7 +102,7 @@ def window_slots(window: Window, unit: Unit, pace: Pace | None) -> Slots:
         first, last = days.min(), days.max()
     if last - first > _MOST_DAYS:
         raise Refused("The times span more than a century. Check the earliest and latest of them.")
-    slots = Slots.of(days, int(first), int(last), unit)
+    slots = Slots.of(days, int(first), int(last), unit, rows)
     if pace is None or edges is None or not len(days):
         return slots
     return slots.only(_covered(slots, pace, edges, zone))

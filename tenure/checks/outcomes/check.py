@@ -100,11 +100,12 @@ class OutcomeCheck(Looking):
 
     def run(self, reference: Reference, window: Window) -> Result:
         found = self.assess(reference, window)
-        cases, rows = found.own.cases, window.table.rows
+        cases = found.own.cases
+        rows, labelled, _ = found.own.coverage
         charts, tables, notes = self.exhibits(reference, cases, found.own.reading) if len(cases) else ([], [], [])
         coverage = Metric(
             label="Share with an outcome",
-            value=cases.labelled / rows if rows else None,
+            value=labelled / rows if rows else None,
             reason=None if rows else "There are no rows.",
             style="share",
         )

@@ -58,6 +58,8 @@ class OwnPeriod:
     """All that the period's own rows say."""
 
     cases: Cases
+    # The rows, those with an outcome, and those that can be scored.
+    coverage: tuple[int, int, int]
     reading: Reading = field(default_factory=Reading)
     sizes: dict[Group, int] = field(default_factory=dict)
     # Of those that have enough cases to be judged alone.
@@ -67,7 +69,17 @@ class OwnPeriod:
     refusal: str = ""
 
 
+def _coverage(window: Window, cases: Cases) -> tuple[int, int, int]:
+    """A sample holds more than its share of the known outcomes, so each row counts for those that it stands for."""
+    if window.sample is None or not len(cases):
+        return window.rows, cases.labelled, len(cases)
+    weights = window.sample.weights
+    scored = round(window.rows * weights[cases.rows].sum() / weights.sum())
+    return window.rows, min(round(scored * cases.labelled / len(cases)), window.rows), scored
+
+
 class Looking(Check):
+    takes_weights: ClassVar[bool] = True
     # Whether it judges how large errors are, and not which way they lean.
     judges_sizes: ClassVar[bool] = False
 
@@ -123,11 +135,11 @@ class Looking(Check):
     def _own_period(self, reference: Reference, window: Window) -> OwnPeriod:
         table = window.table
         cases = window.learn(("cases", reference), lambda: reference.cases_in(table))
-        own = OwnPeriod(cases)
+        own = OwnPeriod(cases, _coverage(window, cases))
         if not cases.labelled:
             own.refusal = "No row has a usable outcome." if table.rows else "There are no rows."
         elif table.rows >= self.least_rows or not len(cases):
-            own.refusal = self.uncovered(table.rows, cases.labelled, len(cases))
+            own.refusal = self.uncovered(*own.coverage)
         parts: dict[Group | None, Cases] = {None: cases} if len(cases) else {}
         for column in [] if own.refusal else reference.schema.having(*SUBGROUP_ROLES):
             levels = window.learn(
@@ -149,7 +161,7 @@ class Looking(Check):
                 for number, (name, grid) in enumerate(self.grids(reference, group).items()):
                     own.sums |= grid.sums(views[name], f"{prefix}{number}/") if name in views else {}
         if not own.refusal:
-            own.sums["rows"] = np.array([table.rows, cases.labelled, len(cases)])
+            own.sums["rows"] = np.array(own.coverage)
             by_size = self.judges_sizes and cases.task == "regression"
             own.sums |= subject_sums(table, cases, np.abs(cases.outcomes - cases.predictions) if by_size else None)
         return own

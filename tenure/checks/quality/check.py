@@ -10,14 +10,25 @@ from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile,
 from tenure.checks.columns.references import free_text, watched
 from tenure.checks.columns.subjects import Sampling
 from tenure.checks.columns.wording import gravest_first, headline
-from tenure.checks.quality import accuracy, completeness, consistency, display, timeliness, uniqueness, validity
+from tenure.checks.quality import (
+    accuracy,
+    completeness,
+    consistency,
+    display,
+    sampled,
+    timeliness,
+    uniqueness,
+    validity,
+)
 from tenure.checks.quality.inspection import Inspection
 from tenure.checks.quality.rules import parse_rule
+from tenure.checks.sampling import EXACT
 from tenure.errors import Refused
 from tenure.evaluation.cell_notes import limit_notes
 from tenure.formats import counted, format_share, listed
 from tenure.results import Metric, Result, Signal, worst
 from tenure.schema import SUBGROUP_ROLES, Column, Schema
+from tenure.tables.extracts import Sample
 
 # The tests of one column that chance could trip. They share the false-alarm rate.
 _TESTS_PER_COLUMN = 5
@@ -111,6 +122,9 @@ class Quality(Check):
     def summaries(self, schema: Schema) -> dict[Summary, list[Column]]:
         return {profiler: [column for column in watched(schema) if not self.columns or column.name in self.columns]}
 
+    def counts_exactly(self, sample: Sample) -> list[str]:
+        return list(EXACT) if sample.is_counted else []
+
     def run(self, reference: Reference, window: Window) -> Result:
         table = window.table
         if not table.rows:
@@ -141,11 +155,12 @@ class Quality(Check):
         found.leave_out_columns("empty_reference", "Not assessable, being empty in the reference", empty)
         found.leave_out_columns("not_in_reference", "Not in the reference, and not inspected", table.extra)
         found.notes += limit_notes(reference.table, table)
+        sampled.leave_out(at, list(missing), found)
 
         signals = gravest_first(found.signals)
         verdict = worst(signal.verdict for signal in signals)
         blank = sum(now.value for now, _ in missing.values()) / max(1, len(missing))
-        sound = f"No fault in {counted(table.rows, 'row')} of {counted(len(columns), 'column')}. "
+        sound = f"No fault in {counted(window.rows, 'row')} of {counted(len(columns), 'column')}. "
         detectable = {} if signals else completeness.detectable(at)
         if detectable:
             share = format_share(detectable["missing_share"], 2)
@@ -180,7 +195,7 @@ class Quality(Check):
             return
         tests = [consistency.stuck(at, column, now.commonest_rows, now.valid)]
         if isinstance(now, LevelProfile):
-            tests.append(validity.new_levels(at, column, now, self.new_level_limit))
+            tests.append(validity.new_levels(at, column, sampled.level_profile(at, column, now), self.new_level_limit))
         elif now.comparison:
             tests += [
                 validity.changed_unit(at, column, now, self.unit_factor),

@@ -17,6 +17,13 @@ from tenure.stats.variation import POWER
 
 def missing_shares(at: Inspection, column: Column) -> tuple[Share, Share]:
     """Now and in the reference."""
+    now, before = _in_table(at, column)
+    if counts := at.counts(column):
+        now = Share(sum(day.missing for day in counts), at.window.rows)
+    return now, before
+
+
+def _in_table(at: Inspection, column: Column) -> tuple[Share, Share]:
     known, table = at.reference.table, at.window.table
     if column.kind in ("number", "category") and column.role not in ("id", "subject"):
         now = profile(at.reference, at.window, column)
@@ -53,6 +60,8 @@ def missing_values(at: Inspection, column: Column, now: Share, before: Share, li
 
 def detectable(at: Inspection) -> dict[str, float]:
     """The share of blanks that would probably have shown in a column that the reference has whole."""
-    rows, whole = at.window.table.rows, Share(0, at.reference.table.rows)
+    sample = at.window.sample
+    rows = sample.rows if sample and sample.is_counted else at.window.table.rows
+    whole = Share(0, at.reference.table.rows)
     count = bisect_left(range(rows + 1), True, key=lambda count: at.differs(Share(count, rows), whole))
     return {"missing_share": float(betaincinv(count, rows - count + 1, POWER))} if count <= rows else {}

@@ -10,8 +10,10 @@ from tenure.checks.columns.ordinary import Departure, Ordinary
 from tenure.checks.columns.references import Share
 from tenure.checks.columns.subjects import Sampling
 from tenure.results import Signal, Verdict
+from tenure.schema import Column
 from tenure.stats.distances import arcsine
 from tenure.stats.estimates import wilson
+from tenure.tables.census import ColumnCount
 
 # On the arcsine scale: from none to 4%, or from 10% to 25%.
 _FAR = 0.4
@@ -56,6 +58,15 @@ class Inspection:
     alpha: float
     # The smallest share that matters, where the reference has none.
     smallest_share: float
+
+    def counts(self, column: Column) -> list[ColumnCount]:
+        """Each day's exact counts, where the rows are only a sample."""
+        return self.window.sample.counts(column) if self.window.sample else []
+
+    def valid(self, column: Column, in_table: int) -> int:
+        """How many rows have a usable value, of which the window's table holds so many."""
+        counts = self.counts(column)
+        return self.window.rows - sum(day.missing + day.invalid for day in counts) if counts else in_table
 
     def differs(self, now: Share, before: Share) -> bool:
         """Materially, and beyond chance. A share must move further to matter when it is already large."""

@@ -23,6 +23,10 @@ def repeated_ids(at: Inspection, limit: float) -> Iterator[Signal]:
         return
     before = at.reference.learn("repeated ids", lambda: _id_repeats(known, name) if known.has(name) else Share(0, 0))
     now = _id_repeats(table, name)
+    if (sample := at.window.sample) and sample.is_counted:
+        days = sample.census.values()
+        ids = sum(day.ids for day in days)
+        now = Share(min(sum(day.repeated_ids for day in days) + sample.repeats_across_days(name), ids), ids)
     if now.count and before.value < at.smallest_share and (not before.count or at.differs(now, before)):
         message = (
             f"{counted(now.count, 'row')} ({format_share(now.value)}) {'repeats' if now.count == 1 else 'repeat'} "

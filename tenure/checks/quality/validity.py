@@ -13,6 +13,7 @@ from tenure.formats import counted, format_number, format_share, listed, quoted
 from tenure.results import Signal, Verdict
 from tenure.schema import Column
 from tenure.stats.validity import unit_factor
+from tenure.tables.census import ColumnCount
 
 _WANDERING = 0.05
 _BEYOND_WANDERING = 9
@@ -23,6 +24,8 @@ _FAR_FACTOR = 4
 def invalid_values(at: Inspection, column: Column, now: NumberProfile, limit: float) -> Iterator[Signal]:
     """No chance puts text among numbers, so one is enough where the reference has none."""
     share, before = Share(now.invalid, at.window.table.rows), Share(now.known.invalid, at.reference.table.rows)
+    if counts := at.counts(column):
+        share = Share(sum(day.invalid for day in counts), at.window.rows)
     if share.value > before.value and (not before.count or at.differs(share, before)):
         message = (
             f"{column.name} is infinite or not a number in {rows_and_share(share)}; the reference has "
@@ -82,20 +85,24 @@ def absurd_values(at: Inspection, column: Column, now: NumberProfile) -> Iterato
     """Far beyond both the reference and the window's own bulk. A column that moves as a whole is drift."""
     if now.known.tails is None:
         return
-    low, high = (tail.reach(at.alpha / now.valid) for tail in now.known.tails)
+    valid = at.valid(column, now.valid)
+    daily_extremes = np.array([value for day in at.counts(column) for value in day.extremes or ()])
+    low, high = (tail.reach(at.alpha / valid) for tail in now.known.tails)
     median, (first, last) = now.known.scale.median, now.known.scale.cuts[[0, -1]]
     if now.valid >= 5 and not first <= now.median <= last:
         low, high = (reach + 10 * abs(now.median - median) for reach in (low, high))
     ends = {"below": (now.lowest, median - low, np.less), "above": (now.highest, median + high, np.greater)}
     for side, (extremes, bound, is_beyond) in ends.items():
-        if not (count := int(is_beyond(extremes, bound).sum())):
+        seen = int(is_beyond(extremes, bound).sum())
+        if not (count := max(seen, int(is_beyond(daily_extremes, bound).sum()))):
             continue
-        share = Share(count, now.valid)
+        share = Share(max(count, round(seen * valid / now.valid)), valid)
+        is_partial = count == EXTREMES or at.window.rows > at.window.table.rows
         before = Share(int(is_beyond(now.known.ordered, bound).sum()), now.known.valid)
         # Where the reference has strays of its own, as many again are no news.
         if not before.count or (share.value > before.value and at.differs(share, before)):
             message = (
-                f"{column.name} has {'at least ' if count == EXTREMES else ''}{counted(count, 'absurd value')}, {side} "
+                f"{column.name} has {'at least ' if is_partial else ''}{counted(count, 'absurd value')}, {side} "
                 f"{format_number(float(f'{bound:.3g}'))}, where the reference's median is {format_number(median)}."
             )
             yield share_signal("absurd", "fail", [column.name], message, share, before.value)
@@ -133,11 +140,20 @@ def piled_up(at: Inspection, column: Column, now: NumberProfile, limit: float) -
         yield share_signal("default_value", verdict, [column.name], message, share, before.value, before.value + limit)
 
 
+def counts_by_range(at: Inspection, column: Column, now: NumberProfile) -> list[ColumnCount]:
+    """None of them if the engine was asked about the range of another reference."""
+    counts = at.counts(column)
+    return counts if all(day.bounds == now.known.bounds for day in counts) else []
+
+
 def out_of_range(at: Inspection, column: Column, now: NumberProfile, compared: Comparison) -> Iterator[Signal]:
+    counts = counts_by_range(at, column, now)
     for side, place, way in (("below", 0, -1), ("above", -1, 1)):
-        share = Share(int(compared.counts[place]), now.valid)
+        share = seen = Share(int(compared.counts[place]), now.valid)
+        if counts:
+            share = Share(sum(getattr(day, side) for day in counts), at.valid(column, now.valid))
         strays = Share(int(now.known.scale.counts[place]), now.known.valid)
-        if share.value > strays.value and at.differs(share, strays) and _unusually_far(at, column, now, share, way):
+        if share.value > strays.value and at.differs(share, strays) and _unusually_far(at, column, now, seen, way):
             after, before = told_apart(now.median, now.known.scale.median)
             medians = f" Its median is {after}, against {before}." if share.value > 0.5 else ""
             bound = f"all but {counted(strays.count, 'stray value')}" if strays.count else "anything"

@@ -1,0 +1,47 @@
+"""Quality where the rows stayed in a warehouse: what the counts give, and what only the sample can."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from tenure.checks.columns.findings import Findings
+from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile
+from tenure.checks.quality.inspection import Inspection
+from tenure.checks.quality.validity import counts_by_range
+from tenure.schema import Column
+from tenure.tables import Levels
+
+
+def level_profile(at: Inspection, column: Column, in_table: LevelProfile) -> LevelProfile:
+    """Of all the rows, if they were counted."""
+    rows: Counter[str] = Counter()
+    for day in at.counts(column):
+        rows.update(day.levels)
+    if not rows:
+        return in_table
+    labels = sorted(rows)
+    levels = Levels(np.arange(len(labels), dtype=np.int32), labels)
+    return LevelProfile(levels, in_table.known, np.empty(0, int), np.array([rows[label] for label in labels]))
+
+
+def leave_out(at: Inspection, columns: Sequence[Column], found: Findings) -> None:
+    sample = at.window.sample
+    if sample is None or sample.rows == at.window.table.rows:
+        return
+    found.leave_out("copied_rows", "Rows that are copies under another id seldom show in a sample.")
+    if not sample.is_counted:
+        return
+    uncounted = [column.name for column in columns if not at.counts(column)]
+    cause = "Judged by the sample alone, as the engine holds them as text or they have too many levels"
+    found.leave_out_columns("uncounted", cause, uncounted)
+    outdated = [column.name for column in columns if _was_counted_by_another_range(at, column)]
+    cause = "Values out of range are judged by the sample, as they were counted against another reference"
+    found.leave_out_columns("other_range", cause, outdated)
+
+
+def _was_counted_by_another_range(at: Inspection, column: Column) -> bool:
+    if column.kind != "number" or not at.counts(column):
+        return False
+    now = profile(at.reference, at.window, column)
+    return isinstance(now, NumberProfile) and bool(now.known.valid) and not counts_by_range(at, column, now)
