@@ -46,7 +46,7 @@ def write_saved(
 
 
 def open_saved(path: Path, schema: Schema, shelf: Shelf) -> tuple[Store, list[str], dict[str, list[float]], Census]:
-    """Its columns, the names that the schema lacks, its limits and its counts. No file stays open: there may be many."""
+    """Its columns, the names that the schema lacks, its limits and counts. No file stays open: there may be many."""
     metadata = pq.read_metadata(path)
     layout = metadata.schema.to_arrow_schema()
     kinds = {column.name: column.kind for column in (*schema.columns, DRAW, CHANCE)}
