@@ -111,12 +111,8 @@ class InPlacePull:
         # A day may still be loading until the next has rows, or a day has passed.
         complete = [day for day in begun if day < begun[-1] or self._period(day).end + LATE_ROWS <= self.now]
         # The oldest day may be losing its rows to the warehouse's own retention.
-        if (
-            self.is_whole
-            and begun
-            and begun[0] in self._newest
-            and found.days[begun[0]].rows < self._held(begun[0]).rows
-        ):
+        oldest = begun[0] if begun and since is None else None
+        if oldest and oldest in self._newest and found.days[oldest].rows < self._held(oldest).rows:
             complete = complete[1:]
         destroyed = {day for each in self._extracts if each.erased_at for day in each.counted_days}
         return {day: found.days[day] for day in complete if day not in destroyed and self._is_due(day, found.days[day])}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +27,7 @@ def read_batch(source: Source, schema: Schema, name: str | None = None, required
     table = read_table(source, _with_design(schema), name, required=required)
     if not table.has(DRAW.name):
         return table.with_census({}, schema)
-    name = name or "The extract"
+    name = name or (Path(source).name if isinstance(source, str | PathLike) else "The data")
     census = _census_of(source, name)
     draws = table.numbers(DRAW.name)
     chances = table.numbers(CHANCE.name) if table.has(CHANCE.name) else draws

@@ -51,8 +51,6 @@ def read_table(
     numbers = [column.name for column in schema.columns if _needs_no_text(column, schema)]
     raw = open_source(source, name, Wanted([column.name for column in schema.columns], numbers))
     reader = Reader(raw, schema, strict)
-    if DRAW.name in raw.headers and DRAW not in schema.columns:
-        raise Refused(f"{raw.name} is an uneven sample from a warehouse, which can be used only as a batch to check.")
     reader.require(required)
     return typed_table(reader)
 
@@ -60,6 +58,8 @@ def read_table(
 def typed_table(reader: "Reader") -> Table:
     raw = reader.raw
     schema = reader.schema
+    if DRAW.name in raw.headers and DRAW not in schema.columns:
+        raise Refused(f"{raw.name} is an uneven sample from a warehouse, which can be used only as a batch to check.")
     # An event means nothing without the time over which it was looked for.
     if (duration := schema.named("duration")) and schema.named("target") in reader.headers:
         reader.require([duration])

@@ -66,7 +66,7 @@ def table_in_place(rows: Any, schema: Schema, **options: Any) -> Table:
     try:
         with extracts_of(rows, schema, **options) as paths:
             for path in paths:
-                read_batch(path, schema, "The table").save(folder / path.name)
+                read_batch(path, schema).save(folder / path.name)
         table = load_tables([folder / path.name for path in paths], schema)
     except BaseException:
         shutil.rmtree(folder)

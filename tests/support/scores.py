@@ -30,6 +30,6 @@ def scores(start, days, a_day, seed, rate=-4.0):
 def copy_to_postgres(url, frame, table="scores"):
     engine = create_engine(url.replace("postgresql://", "postgresql+psycopg://"), poolclass=NullPool)
     with engine.begin() as connection:
-        frame[:0].to_sql(table, connection, index=False, if_exists="append")
+        frame[:1].to_sql(table, connection, index=False, if_exists="append")
         with connection.connection.cursor().copy(f"copy {table} from stdin (format csv)") as copy:
-            copy.write(frame.to_csv(index=False, header=False))
+            copy.write(frame[1:].to_csv(index=False, header=False))

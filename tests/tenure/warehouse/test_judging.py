@@ -21,7 +21,7 @@ A_DAY = 20_000
 
 @pytest.fixture(scope="module")
 def baseline():
-    return Baseline.fit(scores("2026-01-01", 14, 3_000, 0), **ROLES)
+    return Baseline.fit(scores("2026-01-01", 7, A_DAY, 0), **ROLES)
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_each_result_says_what_was_exact_and_what_was_sampled(baseline, sound):
     for each in report.results:
         assert each.sampled.rows < 7_000
         assert f"{each.sampled.rows:,}" in each.notes[0]
-        assert each.sampled.is_weighted == (each.check in ("calibration", "performance"))
+        assert each.sampled.is_weighted == (each.check in ("calibration", "performance", "fairness"))
     assert {"missing", "extremes", "levels", "repeated_ids"} < set(result(report, "quality").sampled.exact)
     assert result(report, "drift").sampled.exact == []
     assert result(report, "feed").metrics["rows"].value == len(sound)
@@ -139,7 +139,9 @@ def test_days_of_different_sizes_and_ordinary_files_are_drawn_evenly_together(ba
     with extracts_of(in_engine(uneven), baseline.schema) as (path,):
         read_batch(path, baseline.schema).save(tmp_path / "typed.parquet")
     copied = read_table(sound[3 * A_DAY : 4 * A_DAY], baseline.schema)
-    sample = Sample.of(stack_tables([load_tables([tmp_path / "typed.parquet"], baseline.schema), copied], copied.schema))
+    sample = Sample.of(
+        stack_tables([load_tables([tmp_path / "typed.parquet"], baseline.schema), copied], copied.schema)
+    )
     sizes = [rows.rows / sample.even_chance for rows in sample.even.by_period("day").values()]
     assert sizes == pytest.approx([A_DAY, A_DAY, 2_000, A_DAY], rel=0.3)
     assert (sample.rows, sample.is_counted) == (len(uneven) + A_DAY, False)
