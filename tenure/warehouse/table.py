@@ -25,7 +25,7 @@ class WarehouseTable:
     # What messages call it.
     name: str = "The table"
     # Of each number, the reference's range: it lies above the first bound, and up to the second.
-    bounds: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     seed: int = 0
     # How many rows to draw from each day. None leaves it to `design.sample_size`.
     rows_a_day: int | None = None
