@@ -1,25 +1,23 @@
 """Confirming what each column of a reference is."""
 
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, cast
 from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from monitoring.column_words import KINDS, ROLES
 from monitoring.models import Feed
+from monitoring.previews import ReferenceFile
 from registry.inventory.forms import RegisterForm
 from tenure.errors import Refused
-from tenure.evaluation.readings import inferred_scale
 from tenure.roles import KEYWORDS
 from tenure.schema import KINDS_FOR_ROLE, Role, Schema
-from tenure.succession import guess_after
-from tenure.tables import preview, read_table, settle_schema
-from tenure.tables.formats import open_source
-from tenure.tables.kinds import FEW_VALUES, sample
-from tenure.tables.levels import read_levels
-from tenure.tables.outcomes import classes_of
+from tenure.tables.kinds import FEW_VALUES
 from tenure_core.forms import LongText, ticks
 from tenure_core.uploads import Upload
 
@@ -29,6 +27,8 @@ from .parameters import ListField
 # The schema keeps these as they are answered.
 AS_ANSWERED = ("higher_is_safer", "scale", "favourable", "band_order", "horizon", "duration_unit")
 MOST_CLASSES_LISTED = 50
+# With more, the table gets a search box, and the columns that need a look come first.
+FEW_COLUMNS = 30
 
 
 @cache
@@ -47,6 +47,21 @@ def choice_field(name: str, unstated: str, label: str = "") -> forms.Field:
         coerce={str(value): value for value in keyword.choices}.get,
         empty_value=None,
     )
+
+
+@cache
+def options(choices: tuple[tuple[str, str], ...], chosen: str) -> str:
+    listed = ((value, " selected" if value == chosen else "", label) for value, label in choices)
+    return format_html_join("", '<option value="{}"{}>{}</option>', listed)
+
+
+class ColumnSelect(forms.Select):
+    """A page may have thousands, for which Django's template of each option would take seconds."""
+
+    def render(self, name: str, value: Any, attrs: dict[str, Any] | None = None, renderer: Any = None) -> SafeString:
+        choices = tuple(self.choices)
+        listed = options(choices, value if value in dict(choices) else "")
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(self.attrs | (attrs or {})), listed)
 
 
 class ColumnsForm(FeedForm):
@@ -93,8 +108,9 @@ class ColumnsForm(FeedForm):
         Without either, Tenure's guess is shown.
         """
         self.upload = upload
-        self.preview = preview(upload.path, upload.name)
-        taken_over = guess_after(before, self.preview, upload.path, upload.name) if before else None
+        self.file = ReferenceFile(upload)
+        self.preview = self.file.preview
+        taken_over = self.file.guess_after(before) if before else None
         self.shown = present or taken_over or self.preview.schema
         self.asks_day_first = present is None and self.preview.asks_day_first and self.shown.day_first is None
         super().__init__(*args, **kwargs)
@@ -126,7 +142,7 @@ class ColumnsForm(FeedForm):
                 self.fields[f"{name}_{number}"] = forms.ChoiceField(
                     choices=choices,
                     initial=getattr(declared.get(column.name, column), name),
-                    widget=forms.Select({"aria-label": f"{label} of {column.name}"}),
+                    widget=ColumnSelect({"aria-label": f"{label} of {column.name}"}),
                 )
         self.fields["outcome_days"].required = bool(self._marked("target"))
         self.pairing_names = self._offer_pairing()
@@ -142,17 +158,11 @@ class ColumnsForm(FeedForm):
             if self.data.get(f"role_{number}", self.fields[f"role_{number}"].initial) == role
         }
 
-    def _values_of(self, name: str, most: int) -> list[str]:
-        """The classes in a column, or none if there are more than `most`."""
-        cells = open_source(self.upload.path, self.upload.name).cells(name)
-        values = classes_of(read_levels(cells)) if sample(cells).distinct <= 2 * most else []
-        return values if len(values) <= most else []
-
     def _offer_pairing(self) -> dict[str, str]:
         """For each column of class probabilities, the name of the field that says its class."""
         names = {name: f"class_{number}" for number, name in self._marked("class_probability").items()}
         outcomes = list(self._marked("target").values())
-        classes = self._values_of(outcomes[0], MOST_CLASSES_LISTED) if names and outcomes else []
+        classes = self.file.values_of(outcomes[0], MOST_CLASSES_LISTED) if names and outcomes else []
         choices = [("", "The class in its name"), *((label, label) for label in classes)]
         for name, field in names.items():
             self.fields[field] = forms.CharField(
@@ -166,7 +176,7 @@ class ColumnsForm(FeedForm):
     def _offer_grades(self) -> str:
         """Tick boxes for an outcome that has a few values. Their name is the column's own, so none is left over."""
         for number, outcome in self._marked("target").items():
-            if len(values := self._values_of(outcome, FEW_VALUES)) <= 2:
+            if len(values := self.file.values_of(outcome, FEW_VALUES)) <= 2:
                 break
             ticked = self._yes_values_shown(outcome)
             self.drop("positive")
@@ -208,7 +218,7 @@ class ColumnsForm(FeedForm):
     def lacks_predictions(self) -> bool:
         return self.schema is not None and not self.schema.having("prediction", "class_probability")
 
-    @property
+    @cached_property
     def questions(self) -> list[forms.BoundField]:
         """The fields that may be what is missing, while Tenure cannot read the file as it is described."""
         names = [*self.pairing_names.values(), self.grades_name]
@@ -216,8 +226,12 @@ class ColumnsForm(FeedForm):
             names += ["horizon", "duration_unit"]
         return [self[name] for name in names if name] if self.schema is None else []
 
+    @property
+    def is_wide(self) -> bool:
+        return len(self.preview.schema.columns) > FEW_COLUMNS
+
     def column_rows(self) -> list[dict[str, Any]]:
-        return [
+        rows: list[dict[str, Any]] = [
             {
                 "name": column.name,
                 "examples": self.preview.examples[column.name],
@@ -228,11 +242,14 @@ class ColumnsForm(FeedForm):
             }
             for number, column in enumerate(self.preview.schema.columns)
         ]
+        if self.is_wide:
+            rows.sort(key=lambda row: (row["role"].value() in ("input", "aside", "ignore"), not row["remark"]))
+        return rows
 
     def usual_fields(self) -> list[forms.BoundField]:
         elsewhere = ("kind_", "role_", "without_predictions", *(field.name for field in self.rare_fields()))
-        usual = (field for field in self.visible_fields() if field not in self.questions)
-        return [field for field in usual if not field.name.startswith(elsewhere)]
+        usual = (self[name] for name in self.fields if not name.startswith(elsewhere))
+        return [field for field in usual if not field.is_hidden and field not in self.questions]
 
     def rare_fields(self) -> list[forms.BoundField]:
         names = [*self.pairing_names.values(), "band_order", "horizon", "duration_unit"]
@@ -244,16 +261,14 @@ class ColumnsForm(FeedForm):
         cast(dict[str, str], self.data).update(values)
 
     def _understand(self, schema: Schema) -> None:
-        self.schema = settle_schema(self.upload.path, schema, self.upload.name)
+        self.schema = self.file.settled(schema)
         self.reading = self.schema.in_words
         if self.schema.no_values:
             self.reading += f" Counted as no: {', '.join(self.schema.no_values)}."
         elif self.schema.positive and len(self.schema.classes) > 2:
             self.reading += f" Its {len(self.schema.classes) - 1} other values all count as no."
-        outputs = self.schema.having("prediction", "class_probability", "target", "duration", "weight")
         if self.schema.having("prediction", "class_probability"):
-            scored = read_table(self.upload.path, self.schema.changed(columns=outputs), self.upload.name)
-            self.reading = " ".join([self.reading, *inferred_scale(scored)])
+            self.reading = " ".join([self.reading, *self.file.inferred_scale(self.schema)])
 
     def _positive_for(self, outcome: str) -> dict[str, Any]:
         given = self.cleaned_data

@@ -6,15 +6,16 @@ from django.contrib import messages
 from django.http import HttpRequest
 from django.urls import reverse
 
+from monitoring.column_words import KINDS, ROLES
 from monitoring.forms.columns import ChangeColumnsForm, ColumnsForm, FirstReferenceForm, RegisterWithColumnsForm
 from monitoring.forms.data import FileForm, NewReferenceForm
 from monitoring.models import Feed
+from monitoring.previews import ReferenceFile
 from monitoring.services import checks, columns, datasets, registration
 from monitoring.services.oversight import NEW_REFERENCE
 from registry.inventory.views import Register
 from registry.models import Version
 from registry.pages import VersionFormPage
-from tenure.tables import preview
 from tenure_core import uploads
 from tenure_core.access import require
 from tenure_core.pages import FormPage
@@ -32,7 +33,7 @@ WHAT_TO_UPLOAD = (
 def hold_for_confirming(request: HttpRequest, file: Any) -> str:
     upload = uploads.received(file)
     # A file that cannot be read is refused here, beside the field that took it.
-    preview(upload.path, upload.name)
+    ReferenceFile(upload)
     return uploads.hold(request, upload)
 
 
@@ -41,6 +42,9 @@ class ColumnsPage(FormPage):
     title = "Confirm the columns"
     intro = ""
     done = ""
+
+    def context(self) -> dict[str, Any]:
+        return super().context() | {"kinds": KINDS, "roles": ROLES}
 
     def form_options(self) -> dict[str, Any]:
         return {"upload": uploads.held(self.request, self.kwargs["ticket"])}

@@ -52,6 +52,9 @@ def propose_kind(raw: Raw, header: str) -> Kind:
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return "time"
     levels = sample(cells)
+    # Most columns of a wide file are plain decimals, which need none of the slower questions.
+    if _matches(levels, r"^-?\d+(\.\d+)?$").all() and _matches(levels, r"\.").any():
+        return "number"
     counts = np.where(is_missing(levels.dictionary), 0, levels.counts())
     if not counts.any():
         return "category" if "None" in levels.labels else "number"

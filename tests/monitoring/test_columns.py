@@ -147,3 +147,15 @@ def test_a_positive_outcome_left_from_another_column_is_dropped_but_can_be_given
     assert "risk looks like a probability" in page.text
     page = client.post(address, page.context["form"].data.dict() | {"yes_6": "1"})
     assert "grade is 1. Its 4 other values all count as no." in page.text
+
+
+def test_the_page_reads_a_file_once_for_each_question_and_never_answers_for_another_file(cast, browse, monkeypatch):
+    client = browse(cast.owner)
+    rows = loans("2024-12", 200)
+    address, other = offer(client, rows), offer(client, rows.assign(defaulted=rows.income))
+    assert "Predicts the chance that defaulted is 1." in client.get(address).text
+    assert "Predicts the chance" not in client.get(other).text
+
+    for reader in ("preview", "settle_schema", "read_table", "open_source"):
+        monkeypatch.setattr(f"monitoring.previews.{reader}", lambda *_: pytest.fail("The file was read again."))
+    assert "Predicts the chance that defaulted is 1." in client.get(address).text
