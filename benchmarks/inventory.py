@@ -21,7 +21,6 @@ def measure(site: Site) -> None:
     from django.test import Client
 
     from registry.bulk.services import reassign_models
-    from registry.importing.drafts import Options
     from registry.importing.plan import MOST_WRITTEN, plan_import
     from registry.importing.services import import_models
     from registry.models import PredictiveModel
@@ -36,7 +35,7 @@ def measure(site: Site) -> None:
     file = site.folder / "models.csv"
     file.write_text("name,stage,tier,last review,depends on,data sources,Cost\nModel 0,,,,,,\n" + "\n".join(rows))
     with timed(f"Plan {MOST_WRITTEN:,} rows"):
-        plan = plan_import(admin, read_sheet(Upload(file, file.name), ()), Choices(), Options())
+        plan = plan_import(admin, read_sheet(Upload(file, file.name), ()), Choices())
     with timed("Save them"):
         import_models(admin, plan)
     with timed("Reassign them"):

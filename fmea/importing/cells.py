@@ -19,6 +19,7 @@ from tenure.formats import quoted
 from tenure.tables.formats.tiers import BETWEEN_TIERS
 from tenure_core.access import people_who_can
 from tenure_core.importing.mapping import Target, ValueQuestions, words
+from tenure_core.importing.people import People
 from tenure_core.importing.preview import RowOutcome
 from tenure_core.importing.sheet import says_nothing
 from tenure_core.models import User
@@ -49,8 +50,7 @@ class CellReader:
         self.questions = questions
         self.days = days
         self.control_numbers = numbers
-        self.people = {person.username: person for person in people_who_can("view", version.model.team_id)}
-        self.options = {name: f"{person} ({name})" for name, person in self.people.items()}
+        self.people = People(people_who_can("view", version.model.team_id), OWNER, questions)
         self.checks = Check.enabled_for(version)
 
     def read(self, draft: RowDraft, extra: Mapping[str, str], row: FailureMode | None, controls: list[Control]) -> None:
@@ -132,17 +132,10 @@ class CellReader:
         return number if name == "drill_size" else int(number)
 
     def _person(self, text: str, otherwise: str) -> User | None:
-        if (text in self.people or says_nothing(text)) and not self.questions.is_chosen(OWNER, text):
-            return self.people.get(text)
-        spelt = sorted(words(text).split())
-        alike = [
-            name
-            for name, person in self.people.items()
-            if text.casefold() in (name.casefold(), person.email.casefold())
-            or spelt == sorted(words(person.name).split())
-        ]
-        proposed = alike[0] if len(alike) == 1 else ""
-        return self.people.get(self.questions.answer(OWNER, text, self.options, proposed, otherwise))
+        is_plain = text in self.people.by_username or says_nothing(text)
+        if is_plain and not self.questions.is_chosen(OWNER, text):
+            return self.people.by_username.get(text)
+        return self.people.ask_about(text, otherwise)
 
     def _control(self, draft: RowDraft, number: int, present: list[Control]) -> dict[str, Any] | None:
         cells = {part: draft.cells.get(control_header(part, number), "") for part in CONTROL_PARTS}

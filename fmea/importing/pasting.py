@@ -10,12 +10,11 @@ from tenure.tables.formats.grid import FIGURE, names_shared
 from tenure.tables.formats.tiers import BETWEEN_TIERS
 from tenure.tables.raw import numbered, tidy_header
 from tenure_core.importing.mapping import Choices, ValueQuestions
-from tenure_core.importing.sheet import BadDate, Sheet, SheetRow, read_days, says_nothing, tidy_text
+from tenure_core.importing.sheet import BadDate, Sheet, SheetRow, says_nothing, tidy_text
 
 from .cells import CellReader, RowDraft
 from .fields import DERIVED, JOINED, USUAL_HEADERS
 from .plan import WorksheetPlan, drafts_of, mapped
-from .ratings import given
 
 Block = Sequence[Sequence[str]]
 
@@ -38,12 +37,12 @@ def read_pasted(worksheet: Worksheet, block: Block) -> Pasted:
     fields = dict(plan.columns.fields)
     columns = columns_of(worksheet.method)
     try:
-        days = read_days(given(plan.sheet, fields["action_due_on"]) if "action_due_on" in fields else [], None)
+        days = plan.target_dates(None)
     except BadDate:
         days = None
     reader = CellReader(worksheet.version, ValueQuestions(Choices()), days or {}, [])
     rows = []
-    for draft, extra in _drafts(plan):
+    for draft, extra in drafts_of(plan, fields):
         # The grid asks which of day and month comes first.
         unread = {name: draft.cells.pop(name) for name in ("action_due_on",) if days is None}
         reader.read_values(draft, extra)
@@ -73,20 +72,6 @@ def _under_header(block: Block, method: str) -> WorksheetPlan | None:
     has_usual_names = names_shared(written, USUAL_HEADERS) >= min(named, 2) > 0
     is_mostly_mapped = 2 * len(plan.columns.fields) > named > 1
     return plan if has_usual_names or is_mostly_mapped else None
-
-
-def _drafts(plan: WorksheetPlan) -> list[tuple[RowDraft, dict[str, str]]]:
-    fields = plan.columns.fields
-    if "failure_mode" in fields:
-        return list(drafts_of(plan, fields))
-    # They fill rows that the grid already has, so a blank one keeps its place.
-    return [
-        (
-            RowDraft(row.place, "", cells={name: row.cells[header] for name, header in fields.items()}),
-            {header: row.cells[header] for header in plan.columns.extra},
-        )
-        for row in plan.sheet.rows
-    ]
 
 
 def _text(draft: RowDraft, column: WorksheetColumn) -> str:

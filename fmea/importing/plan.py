@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -56,6 +57,10 @@ class WorksheetPlan(ImportPreview[RowDraft]):
     def is_first_workbook(self) -> bool:
         return self.is_laid_out_by_tenure and not self.is_export and "action_state" not in self.columns.fields
 
+    def target_dates(self, day_first: bool | None) -> dict[str, date]:
+        header = self.columns.fields.get("action_due_on")
+        return read_days(given(self.sheet, header), day_first) if header else {}
+
 
 def mapped(sheet: Sheet, choices: Choices, method: str, shown_as: str | None = None) -> WorksheetPlan:
     """With its columns, for a worksheet that is rated by `method`, and no rows yet."""
@@ -102,7 +107,7 @@ def plan_import(
     if fits_five_by_five(sheet, fields) and not (ratings_as_written or plan.is_laid_out_by_tenure):
         plan.notes.append(f"The ratings are read out of ten. {OFFER_MATRIX}")
     try:
-        days = read_days(given(sheet, fields["action_due_on"]) if "action_due_on" in fields else [], choices.day_first)
+        days = plan.target_dates(choices.day_first)
     except BadDate as fault:
         plan.problems.append(f"In the column {quoted(fields['action_due_on'])}, {fault}")
     if plan.problems:
@@ -172,7 +177,7 @@ def drafts_of(plan: WorksheetPlan, fields: Mapping[str, str]) -> Iterator[tuple[
     above = dict[str, str]()
     filled = 0
     passed_over = []
-    fills_blanks = not plan.is_laid_out_by_tenure
+    fills_blanks = "failure_mode" in fields and not plan.is_laid_out_by_tenure
     is_first_workbook = plan.is_first_workbook
     for row in plan.sheet.rows:
         cells = {name: row.cells[header] for name, header in fields.items()}
@@ -187,11 +192,12 @@ def drafts_of(plan: WorksheetPlan, fields: Mapping[str, str]) -> Iterator[tuple[
             cells |= blanks
             filled += says_more and any(blanks.values())
             above = cells if says_more or own < len(LEVELS) else above
-        draft = RowDraft(row.place, cells["failure_mode"], cells=cells, key=cells.get("row_key", ""))
-        if not says_more:
-            passed_over.append(row.place)
-        else:
+        # Pasted cells without the failure mode fill rows that the grid already has, so a blank one keeps its place.
+        if says_more or "failure_mode" not in fields:
+            draft = RowDraft(row.place, cells.get("failure_mode", ""), cells=cells, key=cells.get("row_key", ""))
             yield draft, {header: row.cells[header] for header in plan.columns.extra}
+        else:
+            passed_over.append(row.place)
     if filled:
         plan.notes.append(
             f"In {counted(filled, 'row')}, a blank step, failure mode or effect is taken from the row above."
@@ -239,7 +245,8 @@ def _match(
                 changed.append("Action state")
             if any(_differs(controls[row.pk], values) for values in draft.controls):
                 changed.append("Controls")
-            draft.action, draft.details = ("change", [", ".join(changed)]) if changed else ("unchanged", [])
+            draft.action = "change" if changed else "unchanged"
+            draft.details = [", ".join(changed)] if changed else []
         for name, label, risk in (
             ("rpn", "RPN", after.risk if rated_as.method == rating.SOD else None),
             ("hazard_risk", "initial risk", after.risk if rated_as.method == rating.HAZARD else None),

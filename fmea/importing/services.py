@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.core.exceptions import ValidationError
 
 from fmea.models import ActionClosure, Control, FailureMode, Worksheet
@@ -5,11 +7,18 @@ from fmea.models.fields import new_key
 from fmea.rows.rewording import keeping_action
 from fmea.worksheets.services import draft_of
 from registry.models import Version
-from tenure.formats import counted
+from tenure_core.access import require
+from tenure_core.importing.importer import Importer
 from tenure_core.ledger.write import writing
 from tenure_core.models import Actor
 
-from .plan import WorksheetPlan, changes_to, same_control
+from .fields import USUAL_HEADERS
+from .plan import WorksheetPlan, changes_to, plan_import, same_control
+
+
+def worksheet_importer(actor: Actor, version: Version) -> Importer[WorksheetPlan]:
+    require(actor, "assess", version)
+    return Importer(USUAL_HEADERS, partial(plan_import, version), partial(import_worksheet, actor, version))
 
 
 def import_worksheet(actor: Actor, version: Version, plan: WorksheetPlan) -> Worksheet:
@@ -47,8 +56,3 @@ def import_worksheet(actor: Actor, version: Version, plan: WorksheetPlan) -> Wor
                 else:
                     write.add(Control(failure_mode=row, **values), "imported", reason)
     return worksheet
-
-
-def summary_of(plan: WorksheetPlan) -> str:
-    counts = plan.counts
-    return f"{counted(counts['add'], 'row')} added, {counts['change']:,} changed and {counts['unchanged']:,} unchanged."

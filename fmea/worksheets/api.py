@@ -8,10 +8,8 @@ from fmea import library
 from fmea.drills.api import DrillSerializer, TrialsSerializer
 from fmea.drills.services import drill_worksheet
 from fmea.exporting.files import KINDS, download
-from fmea.importing.fields import USUAL_HEADERS
 from fmea.importing.pasting import Pasted, read_pasted
-from fmea.importing.plan import plan_import
-from fmea.importing.services import import_worksheet
+from fmea.importing.services import worksheet_importer
 from fmea.models import (
     Worksheet,
 )
@@ -23,7 +21,6 @@ from fmea.status.records import WorksheetStatus
 from fmea.status.worksheets import worksheet_status
 from registry.api.fields import VersionField
 from tenure.results import Part
-from tenure_core import uploads
 from tenure_core.access import require
 from tenure_core.api.actions import get, post
 from tenure_core.api.serializers import (
@@ -32,9 +29,8 @@ from tenure_core.api.serializers import (
     VisibleRecordField,
 )
 from tenure_core.api.viewsets import A_PDF, A_SPREADSHEET, IMPORTING, UNPAGED, Changes, Creates
-from tenure_core.importing.api import PreviewSerializer, SheetSerializer, refuse_with_preview
-from tenure_core.importing.mapping import typed_choices
-from tenure_core.importing.sheet import MAX_COLUMNS, MAX_ROWS, read_sheet
+from tenure_core.importing.api import PreviewSerializer, SheetSerializer, import_sheet
+from tenure_core.importing.sheet import MAX_COLUMNS, MAX_ROWS
 
 from . import services
 from .comparison import ChangedRow, compare
@@ -150,13 +146,4 @@ class Worksheets(Creates, Changes):
     def import_file(self) -> object:
         """Import a CSV file or workbook into a version's draft. With any problem, nothing is imported."""
         given = self.given()
-        version = given.pop("version")
-        dry_run = given.pop("dry_run", False)
-        require(self.user, "assess", version)
-        sheet = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS)
-        choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
-        plan = plan_import(version, sheet, choices, **given)
-        refuse_with_preview(plan, PreviewSerializer)
-        if not dry_run:
-            import_worksheet(self.user, version, plan)
-        return plan
+        return import_sheet(worksheet_importer(self.user, given.pop("version")), given, PreviewSerializer)

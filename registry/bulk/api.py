@@ -8,19 +8,15 @@ from rest_framework.response import Response
 
 from registry.api.fields import ModelField
 from registry.history.as_of import PastInventory
-from registry.importing.drafts import SAME_NAME, Options
-from registry.importing.fields import USUAL_HEADERS
-from registry.importing.plan import plan_import, require_importer
-from registry.importing.services import import_models
+from registry.importing.drafts import SAME_NAME
+from registry.importing.services import inventory_importer
 from registry.inventory.api import ModelSerializer, RatingSerializer
 from tenure.spreadsheets import WRITERS
-from tenure_core import clock, uploads
+from tenure_core import clock
 from tenure_core.api.actions import get, post
 from tenure_core.api.serializers import PersonField, ReasonSerializer, TeamField
 from tenure_core.api.viewsets import A_SPREADSHEET, IMPORTING, ActorViewSet
-from tenure_core.importing.api import PreviewSerializer, RowSerializer, SheetSerializer, refuse_with_preview
-from tenure_core.importing.mapping import typed_choices
-from tenure_core.importing.sheet import read_sheet
+from tenure_core.importing.api import PreviewSerializer, RowSerializer, SheetSerializer, import_sheet
 
 from .services import rate_models, reassign_models
 
@@ -86,16 +82,7 @@ class WholeInventory(ActorViewSet):
     @post(ModelImportSerializer, gives={200: ModelPreviewSerializer, 400: ModelPreviewSerializer}, **IMPORTING)
     def import_file(self) -> Response:
         """Import a CSV file or workbook. If any row has a problem, nothing is imported and the status is 400."""
-        require_importer(self.user)
-        given = self.given()
-        sheet = read_sheet(uploads.received(given.pop("file")), USUAL_HEADERS)
-        dry_run = given.pop("dry_run", False)
-        choices = typed_choices(*(given.pop(name) for name in ("map", "value", "leave_out", "first")))
-        plan = plan_import(self.user, sheet, choices, Options(**given))
-        refuse_with_preview(plan, ModelPreviewSerializer)
-        if not dry_run:
-            import_models(self.user, plan)
-        return Response(ModelPreviewSerializer(plan).data)
+        return import_sheet(inventory_importer(self.user), self.given(), ModelPreviewSerializer)
 
     @post(ReassignmentSerializer, gives=ReassignedSerializer, detail=False)
     def reassign(self) -> Response:

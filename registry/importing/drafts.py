@@ -53,6 +53,8 @@ class ModelDraft(RowOutcome):
 
 @dataclass
 class ImportPlan(ImportPreview[ModelDraft]):
+    noun = "model"
+
     # The end of the ledger when planning began.
     sequence: int = 0
     new_fields: list[CustomField] = field(default_factory=list)

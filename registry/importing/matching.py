@@ -46,7 +46,8 @@ def match_rows(
     keys: dict[str, Iterator[str]] = {}
     for draft in drafts:
         if draft.model:
-            draft.action, draft.key = "unchanged", draft.model.key
+            draft.action = "unchanged"
+            draft.key = draft.model.key
             continue
         candidates = keys.setdefault(slugify(draft.label), keys_for(draft.label))
         draft.key = draft.key or next(key for key in candidates if key not in taken)
@@ -63,7 +64,8 @@ def _match_repeats(drafts: Sequence[ModelDraft], visible: Sequence[PredictiveMod
         seen[content] += 1
         draft.digest = sha256(f"{seen[content]}:{content}")
         if model := imported.get(draft.digest):
-            draft.model, draft.is_repeat = model, True
+            draft.model = model
+            draft.is_repeat = True
             draft.details.append(f"Already imported as {model.key}" + (", which is void" if model.voided_at else ""))
 
 

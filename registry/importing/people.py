@@ -1,14 +1,13 @@
 """The owners and teams that an import's rows name."""
 
-from collections import defaultdict
-
 from django.db.models import Q
 
 from tenure.errors import Refused
 from tenure.formats import quoted
 from tenure.tables.raw import folded
 from tenure_core.access import allowed_actions, people_who_can, teams_where
-from tenure_core.importing.mapping import MUST_CHOOSE, ValueQuestions, words
+from tenure_core.importing.mapping import MUST_CHOOSE, ValueQuestions
+from tenure_core.importing.people import People
 from tenure_core.importing.sheet import says_nothing
 from tenure_core.models import Actor, Team, User
 from tenure_core.roles import Action
@@ -27,13 +26,8 @@ class Directory:
         self.is_empty = not is_set_up()
         self.teams = {team.name: team for team in teams_where(actor, "edit").order_by("pk")}
         people = [stand_in()] if self.is_empty else people_who_can("edit", *self.teams.values())
-        self.people = {person.username: person for person in people}
+        self.people = People(people, TARGETS["owner"], questions)
         self._team_options = {name: name for name in sorted(self.teams)}
-        self._owner_options = {name: f"{person} ({name})" for name, person in self.people.items()}
-        self._spellings = defaultdict(set)
-        for person in self.people.values():
-            for spelling in (person.username.casefold(), person.email.casefold(), _any_order(person.name)):
-                self._spellings[spelling].add(person.username)
         if options.add_teams and not self.can(actor, "administer"):
             raise Refused("Only an administrator can add teams.")
         self.adds_teams = self.is_empty or options.add_teams
@@ -56,16 +50,14 @@ class Directory:
         if not self.questions.is_chosen(TARGETS["owner"], text):
             if present and (text == present.username or says_nothing(text)):
                 return present, False
-            if text in self.people or says_nothing(text):
-                return self.people.get(text, self.usual_owner), False
-        alike = self._spellings.get(text.casefold()) or self._spellings.get(_any_order(text)) or set()
+            if text in self.people.by_username or says_nothing(text):
+                return self.people.by_username.get(text, self.usual_owner), False
         otherwise = f"Give them to {self.usual_owner}" if self.takes_strangers else MUST_CHOOSE
-        proposed = min(alike) if len(alike) == 1 else ""
-        answer = self.questions.answer(TARGETS["owner"], text, self._owner_options, proposed, otherwise)
-        if not answer and not self.takes_strangers:
-            who = "Several people are" if alike else "Nobody who can own a model is"
+        person = self.people.ask_about(text, otherwise)
+        if not person and not self.takes_strangers:
+            who = "Several people are" if self.people.called(text) else "Nobody who can own a model is"
             draft.problems.append(f"{who} called {quoted(text)}. Say who is meant, or who stands in for them.")
-        return self.people.get(answer) or present or self.usual_owner, not answer
+        return person or present or self.usual_owner, not person
 
     def team(self, draft: ModelDraft, owner: User) -> Team:
         text = draft.cells.get("team", "")
@@ -97,7 +89,7 @@ class Directory:
                 return person
             raise Refused(f"Nobody who can own a model has the username {quoted(username)}.")
         if self.is_empty:
-            return next(iter(self.people.values()))
+            return next(iter(self.people.by_username.values()))
         return self.actor if isinstance(self.actor, User) else people_who_can("administer").earliest("pk")
 
     def _usual_team(self, owner: User) -> Team:
@@ -108,8 +100,3 @@ class Directory:
         if self.adds_teams or folded(name) in map(folded, self.teams):
             return self._new_team(name)
         raise Refused(f"There is no team {quoted(name)} to register models in.")
-
-
-def _any_order(name: str) -> str:
-    """So that "Surname, Given" is found too."""
-    return " ".join(sorted(words(name).split())) or name

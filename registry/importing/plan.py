@@ -3,8 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import date, timedelta
-
-from django.core.exceptions import PermissionDenied
+from typing import Any
 
 from registry.exports import CUSTOM_PREFIX
 from registry.inventory.review_dates import months_after
@@ -13,7 +12,7 @@ from registry.models.inventory import IN_SERVICE
 from tenure.formats import counted, quoted, quoted_list
 from tenure.tables.raw import folded
 from tenure_core import clock
-from tenure_core.access import can, restrict, teams_where
+from tenure_core.access import can, restrict
 from tenure_core.dates import show_day
 from tenure_core.importing.mapping import Choices, Target, ValueQuestions, map_columns
 from tenure_core.importing.sheet import BadDate, Sheet, read_days, says_nothing
@@ -34,13 +33,8 @@ LONGEST_TEAM_NAME = 200
 MOST_WRITTEN = 1_000
 
 
-def require_importer(actor: Actor) -> None:
-    if isinstance(actor, User) and not teams_where(actor, "edit").exists():
-        raise PermissionDenied("Importing models needs the role of owner or administrator.")
-
-
-def plan_import(actor: Actor, sheet: Sheet, choices: Choices, options: Options) -> ImportPlan:
-    require_importer(actor)
+def plan_import(actor: Actor, sheet: Sheet, choices: Choices, **given: Any) -> ImportPlan:
+    options = Options(**given)
     questions = ValueQuestions(choices, [*OPTIONS, "owner", "team", NAMESAKE.name])
     sequence = Head.objects.get().sequence
     custom = {field.name: field for field in CustomField.objects.all()}
@@ -145,8 +139,8 @@ def _plan_first_reviews(plan: ImportPlan, day: date) -> None:
         draft.status["next_review_on"] = day
         draft.wording.append("The file gives no review.")
     if unreviewed:
-        count, due = counted(len(unreviewed), "model"), show_day(day)
-        plan.notes.append(f"First review of {count} in service with none in the file: {due}.")
+        count = counted(len(unreviewed), "model")
+        plan.notes.append(f"First review of {count} in service with none in the file: {show_day(day)}.")
 
 
 def _note_earlier_reviews(plan: ImportPlan) -> None:

@@ -23,7 +23,9 @@ APPROVALS = ("approved_on", "approved_before_tenure", "last_review_on")
 
 
 def settle_new(draft: ModelDraft, directory: Directory) -> None:
-    status, team, actor = draft.status, draft.values["team"], directory.actor
+    status = draft.status
+    team = draft.values["team"]
+    actor = directory.actor
     if not draft.label:
         draft.problems.append(
             "The name is empty. Fill it in, or delete the row."

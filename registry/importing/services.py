@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 
-from registry.importing.drafts import ImportPlan, ModelDraft
 from registry.inventory.queries import models_address
 from registry.inventory.review_dates import schedule_review
 from registry.inventory.services import change_model, change_version
@@ -14,16 +14,27 @@ from registry.models.inventory import BEFORE_APPROVAL
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure_core import clock
-from tenure_core.access import require
+from tenure_core.access import require, teams_where
+from tenure_core.importing.importer import Importer
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import Actor, Entry, Grant, Head, Team, User
 from tenure_core.notices import notify
 from tenure_core.roles import Role
 
+from .drafts import ImportPlan, ModelDraft
+from .fields import USUAL_HEADERS
+from .plan import plan_import
+
 # A plan rests on these, so it is out of date once any of them has changed.
 PLANNED_FROM = (PredictiveModel, Version, Dependency, CustomField, Team, User, Grant)
 VERSION_STATUS = ("stage", "deployed_on", "approved_on", "approved_before_tenure", "restrictions")
 SOON_DAYS = 30
+
+
+def inventory_importer(actor: Actor) -> Importer[ImportPlan]:
+    if isinstance(actor, User) and not teams_where(actor, "edit").exists():
+        raise PermissionDenied("Importing models needs the role of owner or administrator.")
+    return Importer(USUAL_HEADERS, partial(plan_import, actor), partial(import_models, actor))
 
 
 def import_models(actor: Actor, plan: ImportPlan) -> None:
@@ -56,13 +67,6 @@ def import_models(actor: Actor, plan: ImportPlan) -> None:
         for draft in {*drafts, *matched}:
             PredictiveModel.objects.filter(key=draft.key).update(import_digest=draft.digest)
         _send_summaries(write, plan, drafts)
-
-
-def summary_of(plan: ImportPlan) -> str:
-    counts = plan.counts
-    return (
-        f"{counted(counts['add'], 'model')} added, {counts['change']:,} changed and {counts['unchanged']:,} unchanged."
-    )
 
 
 def _prepare(write: Write, plan: ImportPlan, drafts: Sequence[ModelDraft]) -> None:
@@ -122,7 +126,8 @@ def _send_summaries(write: Write, plan: ImportPlan, drafts: Sequence[ModelDraft]
     for model in (draft.model for draft in drafts if draft.model):
         for person in {model.owner, write.user or model.owner}:
             by_person[person].append(model)
-    key, today = f"import:{Head.objects.get().sequence}", clock.today()
+    key = f"import:{Head.objects.get().sequence}"
+    today = clock.today()
     for person, models in by_person.items():
         waits = [(model.next_review_on - today).days for model in models if model.next_review_on]
         counts = {

@@ -1,22 +1,15 @@
 from typing import Any
 
-from django.urls import reverse
-
 from registry.pages import InventoryPage
-from tenure_core.importing.pages import ChooseSheet, ImportPage, PreviewSheet
+from tenure_core.importing.pages import ChooseSheet, PreviewSheet
 
-from .drafts import ImportPlan, Options
-from .fields import USUAL_HEADERS
 from .forms import InventoryImportForm
-from .plan import plan_import, require_importer
-from .services import import_models, summary_of
+from .services import inventory_importer
 
 
-class InventoryImport(InventoryPage, ImportPage):
-    usual_headers = USUAL_HEADERS
-
+class InventoryImport(InventoryPage):
     def load(self, **kwargs: Any) -> None:
-        require_importer(self.user)
+        self.importer = inventory_importer(self.user)
 
 
 class ChooseInventory(InventoryImport, ChooseSheet):
@@ -26,19 +19,9 @@ class ChooseInventory(InventoryImport, ChooseSheet):
         "Next you will see how Tenure reads it, and can correct that before anything is saved."
     )
 
-    def preview_address(self, ticket: str) -> str:
-        return reverse("registry:import-preview", args=[ticket])
-
 
 class PreviewInventory(InventoryImport, PreviewSheet):
     form_class = InventoryImportForm
 
     def form_options(self) -> dict[str, Any]:
         return super().form_options() | {"user": self.user}
-
-    def plan(self, form: InventoryImportForm) -> ImportPlan:
-        return plan_import(self.user, self.sheet, form.choices, Options(**form.options))
-
-    def carry_out(self, preview: ImportPlan) -> str:
-        import_models(self.user, preview)
-        return summary_of(preview)

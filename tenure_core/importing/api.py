@@ -3,11 +3,13 @@
 from typing import Any
 
 from rest_framework import serializers
+from rest_framework.response import Response
 
 from tenure.formats import counted
+from tenure_core import uploads
 from tenure_core.api.errors import RefusedWithReport
 
-from .preview import ImportPreview
+from .importer import Importer
 
 
 def _texts(help_text: str = "", **options: Any) -> serializers.ListField:
@@ -48,7 +50,12 @@ class PreviewSerializer(serializers.Serializer):
     rows = RowSerializer(source="outcomes", many=True)
 
 
-def refuse_with_preview(preview: ImportPreview[Any], shape: type[PreviewSerializer]) -> None:
+def import_sheet(importer: Importer[Any], given: dict[str, Any], shape: type[PreviewSerializer]) -> Response:
+    dry_run = given.pop("dry_run", False)
+    preview = importer.plan_typed(uploads.received(given.pop("file")), **given)
     if problems := preview.all_problems:
         detail = f"Nothing is imported. {counted(len(problems), 'problem')}, first: {problems[0]}"
         raise RefusedWithReport(detail, shape(preview).data)
+    if not dry_run:
+        importer.carry_out(preview)
+    return Response(shape(preview).data)

@@ -1,7 +1,6 @@
 """The two pages of an import: choosing the file, then mapping and preview."""
 
-from collections.abc import Collection
-from typing import Any, ClassVar
+from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -13,46 +12,39 @@ from tenure_core import uploads
 from tenure_core.pages import FormPage, show_refusal
 
 from .forms import MappingForm, SheetForm
+from .importer import Importer
 from .preview import PROBLEMS_SHOWN, ImportPreview
-from .sheet import Sheet, read_sheet
+from .sheet import read_sheet
 
 
-class ImportPage(FormPage):
-    usual_headers: ClassVar[Collection[str]] = ()
+class ChooseSheet(FormPage):
+    """Its preview's address is its own, and then a ticket."""
 
-
-class ChooseSheet(ImportPage):
     form_class = SheetForm
     button = "Continue"
     done = ""
-
-    def preview_address(self, ticket: str) -> str:
-        raise NotImplementedError
+    importer: Importer[Any]
 
     def submit(self, form: SheetForm) -> str:
         upload = uploads.received(form.cleaned_data["file"])
         # A file that cannot be read is refused here, beside the field that took it.
-        read_sheet(upload, self.usual_headers)
-        return self.preview_address(uploads.hold(self.request, upload))
+        read_sheet(upload, self.importer.usual_headers)
+        return f"{self.request.path}{uploads.hold(self.request, upload)}/"
 
 
-class PreviewSheet(ImportPage):
+class PreviewSheet(FormPage):
     """Imports only what the person has seen: after any change to the mapping, it shows the preview again."""
 
     template_name = "tenure_core/import.html"
     title = "Check the import"
     form_class: type[MappingForm] = MappingForm
+    importer: Importer[Any]
 
     def plan(self, form: Any) -> ImportPreview[Any]:
-        raise NotImplementedError
-
-    def carry_out(self, preview: Any) -> str:
-        """Call the service, and return what to tell the person."""
-        raise NotImplementedError
+        return self.importer.plan(form.sheet, form.choices, **form.options)
 
     def form_options(self) -> dict[str, Any]:
-        self.sheet: Sheet = read_sheet(uploads.held(self.request, self.kwargs["ticket"]), self.usual_headers)
-        return {"sheet": self.sheet}
+        return {"sheet": read_sheet(uploads.held(self.request, self.kwargs["ticket"]), self.importer.usual_headers)}
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = self.make_form()
@@ -68,10 +60,11 @@ class PreviewSheet(ImportPage):
             messages.warning(request, "Nothing is imported yet, because the preview has changed. Check it first.")
             return self.show_preview(form, preview)
         try:
-            messages.success(request, self.carry_out(preview))
+            self.importer.carry_out(preview)
         except (ValidationError, Refused) as error:
             show_refusal(form, error)
             return self.show_preview(form, preview)
+        messages.success(request, preview.summary)
         uploads.release(request, self.kwargs["ticket"])
         return redirect(self.back())
 

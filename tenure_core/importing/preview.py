@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import ClassVar, Generic, Literal, TypeVar
 
 from tenure.errors import Refused
 from tenure.formats import counted, listed, one_line, quoted_list
@@ -37,6 +37,9 @@ R = TypeVar("R", bound=RowOutcome)
 
 @dataclass
 class ImportPreview(Generic[R]):
+    # What a row becomes.
+    noun: ClassVar[str] = "row"
+
     sheet: Sheet
     targets: Sequence[Target]
     columns: Columns
@@ -68,6 +71,11 @@ class ImportPreview(Generic[R]):
     def counts(self) -> dict[str, int]:
         counts = Counter[str](each.action for each in self.outcomes if not each.problems)
         return {action: counts[action] for action in ("add", "change", "unchanged")}
+
+    @property
+    def summary(self) -> str:
+        added, changed, unchanged = self.counts.values()
+        return f"{counted(added, self.noun)} added, {changed:,} changed and {unchanged:,} unchanged."
 
     @property
     def digest(self) -> str:

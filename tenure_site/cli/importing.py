@@ -12,14 +12,12 @@ from .startup import create_or_upgrade_installation
 from .versions import model_option, version_named
 
 if TYPE_CHECKING:
-    from tenure_core.importing.preview import ImportPreview
+    from tenure_core.importing.importer import Importer, P
 
 SHEET_OPTIONS = (
     click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
-    click.option("--map", "fields", multiple=True, metavar="FIELD=HEADER", help="Which column fills a field."),
-    click.option(
-        "--value", "values", multiple=True, metavar="FIELD:TEXT=MEANING", help="What a cell’s text stands for."
-    ),
+    click.option("--map", multiple=True, metavar="FIELD=HEADER", help="Which column fills a field."),
+    click.option("--value", multiple=True, metavar="FIELD:TEXT=MEANING", help="What a cell’s text stands for."),
     click.option("--leave-out", multiple=True, metavar="HEADER", help="A column to ignore."),
     click.option("--first", type=click.Choice(["day", "month"]), help="In dates, if none shows the order."),
     click.option("--dry-run", is_flag=True, help="Show what would happen, and save nothing."),
@@ -48,30 +46,19 @@ def import_() -> None:
     type=click.Choice(["add", "update"]),
     help="For a row without a key that is named like a registered model.",
 )
-def import_inventory(
-    file: Path, fields: list[str], values: list[str], leave_out: list[str], first: str, dry_run: bool, **options: Any
-) -> None:
+def import_inventory(file: Path, dry_run: bool, **options: Any) -> None:
     """Import an inventory, all of it or none. Repeating it changes nothing."""
     create_or_upgrade_installation()
-    from registry.importing.drafts import Options
-    from registry.importing.fields import USUAL_HEADERS
-    from registry.importing.plan import plan_import
-    from registry.importing.services import import_models, summary_of
-    from tenure_core.importing.mapping import typed_choices
-    from tenure_core.importing.sheet import read_sheet
+    from registry.importing.services import inventory_importer
     from tenure_core.models import SYSTEM
     from tenure_core.services import is_set_up
-    from tenure_core.uploads import Upload
 
-    sheet = read_sheet(Upload(file, file.name), USUAL_HEADERS)
-    plan = plan_import(SYSTEM, sheet, typed_choices(fields, values, leave_out, first), Options(**options))
-    _show(plan, every_row=dry_run)
-    plan.refuse_if_faulty()
+    importer = inventory_importer(SYSTEM)
+    plan = _preview(importer, file, dry_run, options)
     if dry_run:
-        click.echo(f"Nothing is saved. Without --dry-run: {summary_of(plan)}")
         return
-    import_models(SYSTEM, plan)
-    click.echo(summary_of(plan))
+    importer.carry_out(plan)
+    click.echo(plan.summary)
     if not is_set_up():
         click.echo("Run `tenure serve` and follow its link. The account that it creates will own these models.")
 
@@ -82,39 +69,25 @@ def import_inventory(
 @click.option("--leave-out-ratings", is_flag=True, help="For a file with other scales. The rows come unrated.")
 @click.option("--five-by-five", is_flag=True, help="Rate by the 5 × 5 matrix, as a hazard log.")
 @click.option("--ratings-as-written", is_flag=True, help="Vouch for ratings that look like another scale.")
-def import_fmea(
-    file: Path,
-    name: str,
-    fields: list[str],
-    values: list[str],
-    leave_out: list[str],
-    first: str,
-    dry_run: bool,
-    **options: bool,
-) -> None:
+def import_fmea(file: Path, name: str, dry_run: bool, **options: Any) -> None:
     """Import an FMEA or hazard log into a version's draft, all of it or none. Repeating it changes nothing."""
     create_or_upgrade_installation()
-    from fmea.importing.fields import USUAL_HEADERS
-    from fmea.importing.plan import plan_import
-    from fmea.importing.services import import_worksheet, summary_of
-    from tenure_core.importing.mapping import typed_choices
-    from tenure_core.importing.sheet import read_sheet
+    from fmea.importing.services import worksheet_importer
     from tenure_core.models import SYSTEM
-    from tenure_core.uploads import Upload
 
     version = version_named(name)
-    sheet = read_sheet(Upload(file, file.name), USUAL_HEADERS)
-    plan = plan_import(version, sheet, typed_choices(fields, values, leave_out, first), **options)
-    _show(plan, every_row=dry_run)
-    plan.refuse_if_faulty()
-    if dry_run:
-        click.echo(f"Nothing is saved. Without --dry-run: {summary_of(plan)}")
-        return
-    worksheet = import_worksheet(SYSTEM, version, plan)
-    click.echo(f"{worksheet} of {one_line(str(version))}: {summary_of(plan)}")
+    importer = worksheet_importer(SYSTEM, version)
+    plan = _preview(importer, file, dry_run, options)
+    if not dry_run:
+        worksheet = importer.carry_out(plan)
+        click.echo(f"{worksheet} of {one_line(str(version))}: {plan.summary}")
 
 
-def _show(preview: "ImportPreview[Any]", every_row: bool) -> None:
+def _preview(importer: "Importer[P]", file: Path, dry_run: bool, options: dict[str, Any]) -> "P":
+    """Shows it, and refuses one that has a problem."""
+    from tenure_core.uploads import Upload
+
+    preview = importer.plan_typed(Upload(file, file.name), **options)
     lines = [
         f"{name} is read from the column “{header}”."
         for name, header in preview.columns.fields.items()
@@ -126,11 +99,15 @@ def _show(preview: "ImportPreview[Any]", every_row: bool) -> None:
         if each.answer not in ("", each.text)
     ]
     for row in (each for each in preview.outcomes if not each.problems):
-        if every_row or row.notes or row.action == "change":
+        if dry_run or row.notes or row.action == "change":
             said = [f"{row.place.capitalize()}, {row.action}: {row.label}", *row.details, *row.notes]
             lines.append(" | ".join(said))
     for line in (*lines, *preview.notes):
         click.echo(one_line(line))
+    preview.refuse_if_faulty()
+    if dry_run:
+        click.echo(f"Nothing is saved. Without --dry-run: {preview.summary}")
+    return preview
 
 
 COMMANDS = [import_]

@@ -1,11 +1,7 @@
 import pytest
 
-from fmea.importing.fields import USUAL_HEADERS
-from fmea.importing.plan import plan_import
-from fmea.importing.services import import_worksheet
+from fmea.importing.services import worksheet_importer
 from fmea.worksheets.services import start_worksheet
-from tenure_core.importing.mapping import typed_choices
-from tenure_core.importing.sheet import read_sheet
 from tenure_core.uploads import Upload
 
 
@@ -18,8 +14,8 @@ def worksheet(cast, version):
 def load(cast, version, tmp_path):
     def imported(content, name="fmea.csv", into=version, values=(), **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        sheet = read_sheet(Upload(tmp_path / name, name), USUAL_HEADERS)
-        imported.plan = plan_import(into, sheet, typed_choices((), values, (), None), **options)
-        return list(import_worksheet(cast.owner, into, imported.plan).rows())
+        importer = worksheet_importer(cast.owner, into)
+        imported.plan = importer.plan_typed(Upload(tmp_path / name, name), value=values, **options)
+        return list(importer.carry_out(imported.plan).rows())
 
     return imported

@@ -8,20 +8,14 @@ from tempfile import mkdtemp
 import xlsxwriter
 from django.conf import settings
 
-from registry.importing.drafts import Options
-from registry.importing.fields import USUAL_HEADERS
-from registry.importing.plan import plan_import
-from registry.importing.services import import_models
-from tenure_core.importing.mapping import typed_choices
-from tenure_core.importing.sheet import read_sheet
+from registry.importing.services import import_models, inventory_importer
 from tenure_core.uploads import Upload
 
 
-def planned(actor, content, name="models.csv", fields=(), values=(), first=None, **options):
+def planned(actor, content, name="models.csv", fields=(), values=(), **options):
     path = Path(mkdtemp(dir=settings.TENURE_HOME.parent)) / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    sheet = read_sheet(Upload(path, name), USUAL_HEADERS)
-    return plan_import(actor, sheet, typed_choices(fields, values, (), first), Options(**options))
+    return inventory_importer(actor).plan_typed(Upload(path, name), map=fields, value=values, **options)
 
 
 def imported(actor, content, **options):
