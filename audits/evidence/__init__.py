@@ -8,7 +8,7 @@ from audits.models import Answer, Pin, Stance
 from registry.models import Version
 
 from . import decisions, descriptions, measurements, risks
-from .base import EvidenceItem, Holdings, Topic
+from .base import PAGES, EvidenceItem, Holdings, Topic
 
 TOPICS: dict[str, Topic] = descriptions.TOPICS | risks.TOPICS | measurements.TOPICS | decisions.TOPICS
 
@@ -32,8 +32,9 @@ class VersionEvidence:
     def _on(self, key: str) -> list[EvidenceItem]:
         if key not in self._found:
             topic = TOPICS[key]
+            page = self.holdings.version.url(PAGES[topic.section])
             self._found[key] = [
-                item._replace(topic=key, section=topic.section, title=item.title or topic.label)
+                item._replace(topic=key, section=topic.section, title=item.title or topic.label, link=item.link or page)
                 for item in topic.find(self.holdings)
             ]
         return self._found[key]

@@ -15,14 +15,31 @@ from monitoring.unchecked import checks_with_latest_run
 from registry.models import Version
 from tenure_core.models import Governed, Signed
 
+# The version's page for each part of a dossier.
+PAGES = {
+    "inventory": "registry:record",
+    "audits": "audits:tab",
+    "fmea": "fmea:tab",
+    "diagnostics": "diagnostics:tab",
+    "guard": "guards:tab",
+    "approvals": "registry:release",
+    "agreement": "retraining:tab",
+    "monitoring": "monitoring:tab",
+    "findings": "registry:findings",
+    "reviews": "registry:decisions",
+    "retirement": "registry:decisions",
+    "history": "registry:history",
+}
+
 
 class EvidenceItem(NamedTuple):
     stance: Stance
     # What a person typed comes in by `quoting.quote`, so that a pin keeps no copy of it.
     text: str
-    link: str = ""
     record: Governed | None = None
-    # Where the topic's label is not exact enough.
+    # Where the page of the topic's section is not exact enough.
+    link: str = ""
+    # And likewise its label.
     title: str = ""
     # It says only that there was nothing to record, such as no incident.
     is_nil: bool = False
@@ -68,6 +85,12 @@ class Holdings:
     @cached_property
     def guard(self) -> GuardRevision | None:
         return GuardRevision.in_force(self.version)
+
+
+def stance_of(is_adverse: object, is_doubtful: object) -> Stance:
+    if is_adverse:
+        return Stance.AGAINST
+    return Stance.MIXED if is_doubtful else Stance.SUPPORTS
 
 
 def is_self_approved(record: Signed) -> bool:

@@ -15,7 +15,7 @@ from tenure.diagnostics.catalogue import DIAGNOSTICS
 from tenure.formats import STATUS_LABELS, counted
 from tenure_core.dates import show_day
 
-from .base import EvidenceItem, Holdings, Topic
+from .base import EvidenceItem, Holdings, Topic, stance_of
 
 STANCES = {"pass": Stance.SUPPORTS, "fail": Stance.AGAINST}
 BLIND = (Health.STALE, Health.ERROR)
@@ -29,7 +29,7 @@ def _assessed(assessment: Assessment, verdict: str, summary: str, link: str, is_
         text += f" {assessment.method_caveat}"
     # A pass that the owner reports, that another file earned or that an earlier method gave is no sure support.
     is_doubtful = (assessment.supplied or assessment.is_of_another_file or is_dated) and verdict == "pass"
-    return EvidenceItem(Stance.MIXED if is_doubtful else STANCES.get(verdict, Stance.MIXED), text, link, assessment)
+    return EvidenceItem(Stance.MIXED if is_doubtful else STANCES.get(verdict, Stance.MIXED), text, assessment, link)
 
 
 def _diagnostics(held: Holdings) -> Iterator[EvidenceItem]:
@@ -40,7 +40,7 @@ def _diagnostics(held: Holdings) -> Iterator[EvidenceItem]:
             found = found._replace(stance=Stance.MIXED, text=text)
         yield found
     if not held.assessments:
-        yield EvidenceItem(Stance.NONE, "The diagnostics have not been run.", held.version.url("diagnostics:tab"))
+        yield EvidenceItem(Stance.NONE, "The diagnostics have not been run.")
 
 
 def _diagnostic(key: str, held: Holdings) -> Iterator[EvidenceItem]:
@@ -51,7 +51,7 @@ def _diagnostic(key: str, held: Holdings) -> Iterator[EvidenceItem]:
     if not found:
         reasons = (each.report.skipped.get(key) for each in held.assessments)
         text = f"Not run. {next(filter(None, reasons), '')}".strip()
-        yield EvidenceItem(Stance.NONE, text, held.version.url("diagnostics:tab"))
+        yield EvidenceItem(Stance.NONE, text)
 
 
 def _latest_result(kind: str, held: Holdings) -> Iterator[EvidenceItem]:
@@ -62,42 +62,41 @@ def _latest_result(kind: str, held: Holdings) -> Iterator[EvidenceItem]:
         if is_stale:
             text += " The next is overdue."
         stance = Stance.MIXED if is_stale and run.verdict != "fail" else STANCES.get(run.verdict, Stance.MIXED)
-        yield EvidenceItem(stance, text, run.get_absolute_url(), run, f"Latest check: {check}")
+        yield EvidenceItem(stance, text, run, run.get_absolute_url(), f"Latest check: {check}")
     if not runs:
-        yield EvidenceItem(Stance.NONE, "No such check has a result.", held.version.url("monitoring:tab"))
+        yield EvidenceItem(Stance.NONE, "No such check has a result.")
 
 
 def _watching(kind: str | None, held: Holdings) -> Iterator[EvidenceItem]:
     """Whether checks are at work. One that fails is doing its job, and one that is stale is not."""
     checks = [(check, run) for check, run in held.checks if kind in (None, check.kind)]
-    link = held.version.url("monitoring:tab")
     if not checks:
-        yield EvidenceItem(Stance.MISSING, "No such check is enabled." if kind else "No check watches the model.", link)
+        yield EvidenceItem(Stance.MISSING, "No such check is enabled." if kind else "No check watches the model.")
         return
     healths = {check.health_now for check, _ in checks}
     is_blind = healths & {*BLIND} or any(check.is_overdue for check, _ in checks)
-    stance = Stance.AGAINST if is_blind else Stance.SUPPORTS if healths <= {*SETTLED} else Stance.MIXED
+    stance = stance_of(is_blind, healths - {*SETTLED})
     caveat = ""
-    if kind is None and stance == Stance.SUPPORTS and not any(check.method.can_fail for check, _ in checks):
-        stance = Stance.MIXED
-        caveat = " No check can do more than warn, so none would open a finding."
-    elif kind is None and stance == Stance.SUPPORTS and ignores_outcomes(held.version, [each for each, _ in checks]):
-        stance = Stance.MIXED
-        caveat = " No check judges the predictions by their outcomes."
+    if kind is None and stance == Stance.SUPPORTS:
+        if not any(check.method.can_fail for check, _ in checks):
+            caveat = " No check can do more than warn, so none would open a finding."
+        elif ignores_outcomes(held.version, [check for check, _ in checks]):
+            caveat = " No check judges the predictions by their outcomes."
+        stance = stance_of(False, caveat)
     if len(checks) == 1:
         [(check, run)] = checks
         text = f"“{check}” judges {check.frequency.lower()}. Now: {check.health_now.label.lower()}"
         if check.is_overdue and check.health_now != Health.STALE:
             text += ", and overdue"
         text += f" ({run.period_label})." if run else "."
-        yield EvidenceItem(stance, text + caveat, check.get_absolute_url(), run or check)
+        yield EvidenceItem(stance, text + caveat, run or check, check.get_absolute_url())
     else:
         states = [
             f"{health.label}: {', '.join(check.name for check, _ in checks if check.health_now == health)}."
             for health in Health
             if health in healths
         ]
-        yield EvidenceItem(stance, " ".join([f"{counted(len(checks), 'check')} are enabled.", *states]) + caveat, link)
+        yield EvidenceItem(stance, " ".join([f"{counted(len(checks), 'check')} are enabled.", *states]) + caveat)
 
 
 TOPICS = {

@@ -16,17 +16,17 @@ from tenure.formats import counted, format_share, listed
 from tenure.guard.judging import is_reliable
 from tenure.guard.screening import is_needed
 
-from .base import EvidenceItem, Holdings, Topic
+from .base import EvidenceItem, Holdings, Topic, stance_of
 
 
 def _fmea(held: Holdings) -> Iterator[EvidenceItem]:
     worksheet = held.worksheet
     sheet = held.sheet
     if worksheet is None or sheet is None:
-        yield EvidenceItem(Stance.MISSING, "There is none.", held.version.url("fmea:tab"))
+        yield EvidenceItem(Stance.MISSING, "There is none.")
     elif sheet.signature is None:
         yield EvidenceItem(
-            Stance.MISSING, f"Revision {sheet.revision} is an unapproved draft.", worksheet.get_absolute_url()
+            Stance.MISSING, f"Revision {sheet.revision} is an unapproved draft.", link=worksheet.get_absolute_url()
         )
     else:
         rows = f"{counted(len(sheet.rows), 'row')}, {sum(row.is_important for row in sheet.rows)} of them important"
@@ -37,15 +37,9 @@ def _fmea(held: Holdings) -> Iterator[EvidenceItem]:
         ]
         if changed_since_signed(worksheet.version, "fmea"):
             doubts.append("The version has changed since.")
-        stance = _stance(adverse, doubts or sheet.signature.self_approved)
+        stance = stance_of(adverse, doubts or sheet.signature.self_approved)
         text = " ".join([f"Revision {sheet.revision}: {rows}.", *adverse, *doubts, f"{sheet.signature.text}."])
-        yield EvidenceItem(stance, text, worksheet.get_absolute_url(), worksheet, sheet.title)
-
-
-def _stance(is_adverse: object, is_doubtful: object) -> Stance:
-    if is_adverse:
-        return Stance.AGAINST
-    return Stance.MIXED if is_doubtful else Stance.SUPPORTS
+        yield EvidenceItem(stance, text, worksheet, worksheet.get_absolute_url(), sheet.title)
 
 
 def _unacceptable(row: RowStatus) -> str:
@@ -63,10 +57,9 @@ def _is_inconclusive(row: RowStatus) -> bool:
 
 def _controls(held: Holdings) -> Iterator[EvidenceItem]:
     sheet = held.sheet
-    link = held.version.url("fmea:tab")
     controls = [control for row in sheet.rows for control in row.controls] if sheet else []
     if sheet is None or not controls:
-        yield EvidenceItem(Stance.MISSING, "No control is recorded.", link)
+        yield EvidenceItem(Stance.MISSING, "No control is recorded.")
         return
     working = sum(control.is_working for control in controls)
     adverse = [f"Important failure modes with no working control: {len(sheet.unguarded)}."] if sheet.unguarded else []
@@ -78,17 +71,16 @@ def _controls(held: Holdings) -> Iterator[EvidenceItem]:
     if sheet.signature is None:
         doubts.append("The plan is not approved.")
     count = f"{counted(len(controls), 'control')} with an owner and a reaction, {working} of them working."
-    stance = _stance(adverse, doubts or working < len(controls))
-    yield EvidenceItem(stance, " ".join([count, *adverse, *doubts]), link, held.worksheet)
+    stance = stance_of(adverse, doubts or working < len(controls))
+    yield EvidenceItem(stance, " ".join([count, *adverse, *doubts]), held.worksheet)
 
 
 def _drills(held: Holdings) -> Iterator[EvidenceItem]:
     """By what they caught. A team that rates a blind control as blind is honest, but the control is still blind."""
     sheet = held.sheet
-    link = held.version.url("fmea:tab")
     drilled = [(row, row.drill) for row in sheet.rows if row.drill] if sheet else []
     if sheet is None or not drilled:
-        yield EvidenceItem(Stance.NONE, "None has been run.", link)
+        yield EvidenceItem(Stance.NONE, "None has been run.")
         return
     drilled.sort(key=lambda each: each[1].report.detection.value)
     results = [f"{format_share(drill.report.detection.value)} in {row.label}" for row, drill in drilled]
@@ -102,10 +94,10 @@ def _drills(held: Holdings) -> Iterator[EvidenceItem]:
         doubts.append("The plan is not approved.")
     is_blind = any(drill.report.rating >= BLIND for _, drill in drilled)
     is_unreliable = any(drill.report.detection.value < RELIABLY for _, drill in drilled)
-    stance = _stance(is_blind or any(gap.signature is None for _, gap in gaps), doubts or is_unreliable)
+    stance = stance_of(is_blind or any(gap.signature is None for _, gap in gaps), doubts or is_unreliable)
     count = f"{len(drilled)} of {counted(len(sheet.rows), sheet.rated_by.subject)} drilled."
     text = " ".join([count, f"The controls caught {listed(results, MOST_NAMED)}.", *doubts])
-    yield EvidenceItem(stance, text, link, held.worksheet)
+    yield EvidenceItem(stance, text, held.worksheet)
 
 
 def _unusual(record: GuardRevision) -> str:
@@ -126,8 +118,7 @@ def _inputs(record: GuardRevision) -> str:
 
 
 def _interval(record: GuardRevision) -> str:
-    spec = record.guard.spec
-    return f"Each answer carries a {format_share(spec.coverage)} interval."
+    return f"Each answer carries a {format_share(record.guard.spec.coverage)} interval."
 
 
 def _limits(record: GuardRevision) -> str:
@@ -144,10 +135,10 @@ def _routing(record: GuardRevision) -> str:
 def _guard(describe: Callable[[GuardRevision], str], held: Holdings) -> Iterator[EvidenceItem]:
     """A guard shows what would be withheld. Whether production calls it is for the auditor to see."""
     if held.guard is None:
-        yield EvidenceItem(Stance.NONE, "No guard is approved in Tenure.", held.version.url("guards:tab"))
+        yield EvidenceItem(Stance.NONE, "No guard is approved in Tenure.")
     else:
         text = f"{describe(held.guard)} (Revision {held.guard.number}. {held.guard.signature}.)"
-        yield EvidenceItem(Stance.CONTEXT, text, held.guard.get_absolute_url(), held.guard)
+        yield EvidenceItem(Stance.CONTEXT, text, held.guard, held.guard.get_absolute_url())
 
 
 GUARDS = {
