@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from django.db.models import Max
+from django.http import Http404
 
 from .datafiles import read_shipped
 from .models import ChecklistEdition, ChecklistUse
@@ -40,3 +41,9 @@ def catalogue() -> dict[str, ListedChecklist]:
         checklist.id: ListedChecklist(checklist, uses.get(checklist.id) or ChecklistUse(key=checklist.id), edition)
         for checklist, edition in found
     }
+
+
+def listed_or_404(key: str) -> ListedChecklist:
+    if found := catalogue().get(key):
+        return found
+    raise Http404

@@ -25,9 +25,8 @@ def repeat_dates(models: QuerySet[PredictiveModel]) -> Iterator[tuple[Version, d
     audits = Audit.objects.filter(version__model__in=models).exclude(signature=None)
     signed = defaultdict(list)
     outcomes = outcomes_of(audits)
-    for pk, version_id, signed_at, checklist in audits.values_list(
-        "pk", "version", "signature__created_at", "checklist_id"
-    ):
+    facts = audits.values_list("pk", "version", "signature__created_at", "checklist_id")
+    for pk, version_id, signed_at, checklist in facts:
         # A failure does not put off the next audit.
         if outcomes.get(pk) != AuditOutcome.FAILED:
             signed[version_id].append((signed_at, checklist))

@@ -106,7 +106,7 @@ class RatingRisks(ConcernFinder):
     worksheet_to_approve = to_assess(step="Approve the {noun}", action="approve", urgency=45)
 
     def of_version(self, version: Version) -> Iterator[Concern]:
-        worksheet = Worksheet.objects.filter(version=version).first()
+        worksheet = Worksheet.newest(version)
         if worksheet is None and inherits_from(version):
             return
         # Only a drill can leave something to do on an approved one.

@@ -27,9 +27,8 @@ class Fmea(Section):
     def cards(self, version: Version) -> Iterator[Card]:
         worksheet = worksheet_for(version)
         risks = list(StatusReader(worksheet, version).worst(TOP_RISKS)) if worksheet else []
-        yield Card(
-            "fmea/card.html", {"risks": risks, "method": worksheet.rated_by if worksheet else method_of(version)}
-        )
+        method = worksheet.rated_by if worksheet else method_of(version)
+        yield Card("fmea/card.html", {"risks": risks, "method": method})
 
     def finding_facts(self, finding: Finding) -> Iterator[tuple[str, str]]:
         logs = list(ControlLog.objects.filter(finding=finding).select_related("control", "done_by"))
@@ -76,7 +75,8 @@ class ApprovedFmea(Gate):
         dropped = dropped.filter(failure_mode__worksheet__version__model=version.model_id)
         if approved.method != rating.HAZARD and not dropped.exists():
             return
-        sheet, link = worksheet_status(approved), approved.url("actions")
+        sheet = worksheet_status(approved)
+        link = approved.url("actions")
         for row in sheet.rows:
             if any(each.about == "priority" for each in row.unjustified):
                 yield self.action_dropped(version, link=link, row=row, method=sheet.rated_by)

@@ -41,7 +41,7 @@ class FmeaPage(VersionPage):
 
     def frame(self) -> dict[str, Any]:
         worksheet = self.worksheet
-        newest = Worksheet.objects.filter(version=self.version).first()
+        newest = Worksheet.newest(self.version)
         labels = PARTS | ({"worksheet": "Hazards"} if worksheet.method == rating.HAZARD else {})
         awaits_others = not worksheet.frozen and "approve" not in self.may
         return {

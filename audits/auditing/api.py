@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.db.models import Prefetch
-from django.http import FileResponse, Http404
+from django.http import FileResponse
 from rest_framework import serializers
 
 from audits.evidence import VersionEvidence, contradiction
@@ -9,8 +9,6 @@ from audits.models import Answer, Audit, AuditOutcome, Evidence, Pin, Stance
 from audits.questions import DEFAULT_CHECKLIST
 from registry.api.fields import VersionField
 from registry.models import Finding
-from tenure_core import files
-from tenure_core.access import require
 from tenure_core.api.actions import get, post
 from tenure_core.api.receipts import IDEMPOTENCY_KEY
 from tenure_core.api.serializers import (
@@ -23,6 +21,7 @@ from tenure_core.api.serializers import (
 from tenure_core.api.viewsets import A_FILE, Changes, Creates, RecordViewSet
 
 from . import services, signing
+from .views import download_evidence
 
 BESIDE_AN_ANSWER: list[Any] = [
     Prefetch("evidence", Evidence.objects.select_related("added_by")),
@@ -134,17 +133,19 @@ class FindingFromAnswerSerializer(RecordSerializer):
         fields = ["id", "title", "description", "severity", "owner", "due_on"]
 
 
-class ListsAnswers(RecordViewSet):
-    def answers_of(self, record: Any) -> list[Answer]:
+class ReadsAhead(RecordViewSet):
+    @staticmethod
+    def read_ahead(records: list[Any], /) -> None:
+        """So that a page of them does not ask the ledger about each in turn."""
         raise NotImplementedError
 
     def paginate_queryset(self, queryset: Any) -> Any:
         page = super().paginate_queryset(queryset)
-        Answer.read_ahead([answer for record in page or () for answer in self.answers_of(record)])
+        self.read_ahead(page or [])
         return page
 
 
-class AuditRecords(ListsAnswers, Creates, Changes):
+class AuditRecords(ReadsAhead, Creates, Changes):
     queryset = Audit.objects.select_related("version__model", "signature", "concluded_by").prefetch_related(
         Prefetch("answers", WHOLE_ANSWERS)
     )
@@ -152,8 +153,9 @@ class AuditRecords(ListsAnswers, Creates, Changes):
     filter_by = ("checklist=checklist_id", "abandoned", "outcome")
     change_service = services.change_audit
 
-    def answers_of(self, record: Audit) -> list[Answer]:
-        return record.asked()
+    @staticmethod
+    def read_ahead(audits: list[Audit]) -> None:
+        Answer.read_ahead([answer for audit in audits for answer in audit.asked()])
 
     def add(self, values: dict[str, Any]) -> Audit:
         audit = services.start_audit(self.user, values.pop("version"), values.pop("checklist_id"))
@@ -175,23 +177,20 @@ class AuditRecords(ListsAnswers, Creates, Changes):
         return self.get_object()
 
 
-class AuditAnswers(ListsAnswers, Changes):
+class AuditAnswers(ReadsAhead, Changes):
     """Sending `answer` also confirms one that was carried over from the last audit."""
 
     queryset = WHOLE_ANSWERS.select_related("audit")
     serializer_class = AuditAnswerSerializer
     filter_by = ("audit", "answer")
     change_service = services.answer_question
-
-    def answers_of(self, record: Answer) -> list[Answer]:
-        return [record]
+    read_ahead = staticmethod(Answer.read_ahead)
 
     @get(gives=OffersSerializer)
     def offers(self, answer: Answer) -> object:
         """The evidence that Tenure holds on this question now."""
         offers = VersionEvidence(answer.version).on(answer.topics)
-        warning = contradiction(answer.answer, offers, answer.pinned)
-        return {"offers": offers, "warning": warning}
+        return {"offers": offers, "warning": contradiction(answer.answer, offers, answer.pinned)}
 
     @post(FollowUpSerializer, gives=AuditAnswerSerializer, status=201, parameters=[IDEMPOTENCY_KEY])
     def follow_up(self, answer: Answer) -> Answer:
@@ -220,23 +219,15 @@ class EvidenceFiles(Exhibits):
 
     @get(gives=A_FILE)
     def file(self, evidence: Evidence) -> FileResponse:
-        require(self.user, "download_files", evidence)
-        if evidence.removed:
-            raise Http404
-        evidence.refuse_if_erased()
-        return files.download(evidence.file, evidence.name)
+        return download_evidence(self.user, evidence)
 
 
-class Pins(Exhibits):
+class Pins(ReadsAhead, Exhibits):
     """Evidence that Tenure offered and the auditor accepted."""
 
     queryset = Pin.objects.select_related("added_by")
     serializer_class = PinSerializer
-
-    def paginate_queryset(self, queryset: Any) -> Any:
-        page = super().paginate_queryset(queryset)
-        Pin.read_ahead(page or [])
-        return page
+    read_ahead = staticmethod(Pin.read_ahead)
 
     def add(self, values: dict[str, Any]) -> Pin:
         return services.pin_evidence(self.user, values["answer"], values["offer"])

@@ -235,15 +235,9 @@ def pin_evidence(actor: Actor, answer: Answer, offer_id: str) -> Pin:
             return pin
         seen = {name: getattr(offer, name) for name in ("topic", "title", "stance", "link")}
         seen |= {"quotes": offer.text.parts} if isinstance(offer.text, Quoting) else {"text": offer.text}
-        pin = Pin(answer=answer, offer=offer.id, entry=_last_entry(offer.record), added_by=write.user, **seen)
+        entry = Entry.objects.about(offer.record).values_list("sequence", flat=True).first() if offer.record else None
+        pin = Pin(answer=answer, offer=offer.id, entry=entry, added_by=write.user, **seen)
         return write.add(pin, "accepted")
-
-
-def _last_entry(record: Governed | None) -> int | None:
-    if record is None:
-        return None
-    entries = Entry.objects.about(record)
-    return entries.values_list("sequence", flat=True).first()
 
 
 def change_evidence(actor: Actor, evidence: Evidence | Pin, values: Mapping[str, Any]) -> Evidence | Pin:

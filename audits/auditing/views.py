@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from django.http import Http404, HttpRequest
+from django.http import FileResponse, Http404, HttpRequest
 
 from audits.catalogue import catalogue
 from audits.dossier.services import visible_dossiers
@@ -13,6 +13,7 @@ from registry.findings.views import RaiseFinding
 from registry.models import Finding, PredictiveModel
 from registry.pages import SignPage, VersionButton, VersionFormPage, VersionPage
 from tenure_core import files
+from tenure_core.access import require
 from tenure_core.forms import ReasonForm
 from tenure_core.models import User
 
@@ -191,12 +192,16 @@ class RaiseFromAnswer(RaiseFinding):
         return self.record
 
 
+def download_evidence(user: User, evidence: Evidence) -> FileResponse:
+    require(user, "download_files", evidence)
+    if evidence.removed:
+        raise Http404
+    evidence.refuse_if_erased()
+    return files.download(evidence.file, evidence.name)
+
+
 class DownloadAuditEvidence(VersionPage):
-    action = "download_files"
     record_type = Evidence
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        if self.record.removed:
-            raise Http404
-        self.record.refuse_if_erased()
-        return files.download(self.record.file, self.record.name)
+        return download_evidence(self.user, self.record)

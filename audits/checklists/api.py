@@ -7,7 +7,7 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from audits.catalogue import ListedChecklist, catalogue, edition_of
+from audits.catalogue import ListedChecklist, catalogue, edition_of, listed_or_404
 from audits.datafiles import ID_PATTERN
 from audits.evidence import TOPICS
 from audits.models import ChecklistEdition, ChecklistUse
@@ -81,17 +81,12 @@ class Checklists(ActorViewSet):
     serializer_class = ChecklistSerializer
     lookup_url_kwarg = "checklist"
 
-    def listed(self) -> ListedChecklist:
-        if found := catalogue().get(self.kwargs["checklist"]):
-            return found
-        raise Http404
-
     def list(self, request: Request) -> Response:
         return self.page_of([_shown(each) for each in catalogue().values()])
 
     @extend_schema(parameters=[BY_ID, EditionSerializer])
     def retrieve(self, request: Request, checklist: str) -> Response:
-        listed = self.listed()
+        listed = listed_or_404(checklist)
         edition = self.asked(EditionSerializer).get("edition")
         try:
             return Response(_shown(listed, edition and edition_of(checklist, edition)))
@@ -107,7 +102,7 @@ class Checklists(ActorViewSet):
 
     @extend_schema(parameters=[BY_ID])
     def partial_update(self, request: Request, checklist: str) -> Response:
-        read = _shown(self.listed())
+        read = _shown(listed_or_404(checklist))
         require(self.user, "administer")
         values = self.given(instance=read, partial=True)
         seen_edition = values.pop("edition", None)
@@ -116,7 +111,7 @@ class Checklists(ActorViewSet):
                 services.set_use(self.user, checklist, use)
             if values:
                 services.revise_checklist(self.user, checklist, values, seen_edition)
-        return Response(_shown(self.listed()))
+        return Response(_shown(listed_or_404(checklist)))
 
     @post(TomlFileSerializer, gives=ChecklistSerializer, status=201, **IMPORTING)
     def import_file(self) -> Response:

@@ -92,8 +92,7 @@ class ChecklistForm(forms.Form):
             # A new id each time, so that a repeat audit never takes a removed question's answer for this one's.
             question["id"] = question["id"] or f"own-{secrets.token_hex(4)}"
             # The boxes come in the list's order, which is no reason for a new edition.
-            before = [each for phase in self.initial["phases"] for each in phase["questions"]]
-            kept: list[str] = next((each["evidence"] for each in before if each["id"] == question["id"]), [])
+            kept = self.questions.get(question["id"], {}).get("evidence", [])
             question["evidence"] = kept if set(kept) == set(question["evidence"]) else question["evidence"]
             phases.setdefault(question.pop("phase"), []).append(question)
         listed = [{"title": title, "questions": questions} for title, questions in phases.items()]

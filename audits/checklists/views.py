@@ -1,14 +1,13 @@
 from typing import Any
 
-from django.http import Http404
 from django.urls import reverse
 
-from audits.catalogue import catalogue
+from audits.catalogue import catalogue, listed_or_404
 from audits.evidence import TOPICS
 from audits.models import ChecklistEdition
-from audits.questions import FROM_TIER
+from audits.questions import FROM_TIER, ChecklistQuestion
 from tenure.errors import Refused
-from tenure_core.access import can, require
+from tenure_core.access import can
 from tenure_core.pages import Crumb, FormPage, Page
 
 from . import services
@@ -50,26 +49,18 @@ class ChecklistPage(Page):
 
     def load(self, **kwargs: Any) -> None:
         self.key = kwargs["checklist"]
-        known = catalogue()
-        if self.key not in known:
-            raise Http404
-        self.listed = known[self.key]
+        self.listed = listed_or_404(self.key)
+
+
+def _described(question: ChecklistQuestion) -> tuple[ChecklistQuestion, str, list[str]]:
+    return question, FROM_TIER[question.from_tier], [TOPICS[key].label for key in question.evidence if key in TOPICS]
 
 
 class ShowChecklist(ChecklistPage):
     template_name = "audits/checklist.html"
 
     def context(self) -> dict[str, Any]:
-        phases = [
-            (
-                phase.title,
-                [
-                    (each, FROM_TIER[each.from_tier], [TOPICS[key].label for key in each.evidence if key in TOPICS])
-                    for each in phase.questions
-                ],
-            )
-            for phase in self.listed.checklist.phases
-        ]
+        phases = [(phase.title, list(map(_described, phase.questions))) for phase in self.listed.checklist.phases]
         editions = ChecklistEdition.objects.filter(key=self.key).select_related("saved_by").defer("content")
         return {
             "title": self.listed.checklist.title,
@@ -81,9 +72,7 @@ class ShowChecklist(ChecklistPage):
 
 
 class AdministerChecklist(ChecklistPage, FormPage):
-    def load(self, **kwargs: Any) -> None:
-        super().load(**kwargs)
-        require(self.user, "administer")
+    for_administrators = True
 
     def crumbs(self) -> list[Crumb]:
         return [*super().crumbs(), (self.listed.checklist.title, reverse("audits:checklist", args=[self.key]))]

@@ -20,10 +20,7 @@ LISTED_OPEN = 6
 
 class Audit(Signed):
     record_name = "audits.audit"
-    upgrades = (
-        Added("outcome", ""),
-        Added("conditions", ""),
-    )
+    upgrades = (Added("outcome", ""), Added("conditions", ""))
     code_fields = ("checklist_id",)
     subject_path = "version__model"
     signing_action = "validate"

@@ -96,10 +96,7 @@ class Pin(Exhibit):
     """Evidence that Tenure offered and the auditor accepted, as it was then."""
 
     record_name = "audits.pin"
-    upgrades = (
-        Added("added_by", None),
-        Added("quotes", []),
-    )
+    upgrades = (Added("added_by", None), Added("quotes", []))
     code_fields = ("topic", "link")
 
     answer = models.ForeignKey("audits.Answer", models.PROTECT, related_name="pins")

@@ -2,17 +2,10 @@ from typing import Any
 
 from rest_framework import serializers
 
-from fmea.models import (
-    Control,
-    ControlLog,
-)
+from fmea.models import Control, ControlLog
 from monitoring.models import Check
 from tenure_core.api.actions import post
-from tenure_core.api.serializers import (
-    PersonField,
-    RecordSerializer,
-    VisibleRecordField,
-)
+from tenure_core.api.serializers import PersonField, RecordSerializer, VisibleRecordField
 from tenure_core.api.viewsets import Changes, Creates
 
 from . import services

@@ -55,7 +55,7 @@ def add_suggested_control(actor: Actor, row: FailureMode) -> Control:
             raise ValidationError(
                 "Tenure suggests a control for a row from the library, or with a fault and its column."
             )
-        for control in Control.objects.filter(failure_mode=row, removed=False):
+        for control in row.controls():
             if control.name == suggestion.name:
                 return control
         values: dict[str, Any] = {"watched": suggestion.name, "every_days": suggestion.every_days}

@@ -5,16 +5,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from fmea.models import (
-    Drill,
-)
+from fmea.models import Drill
 from monitoring.api.serializers import PresentField
 from tenure.drills.fault import Fault
 from tenure.drills.faults import FAULTS
 from tenure.drills.report import DrillReport
-from tenure_core.api.serializers import (
-    RecordSerializer,
-)
+from tenure_core.api.serializers import RecordSerializer
 from tenure_core.api.viewsets import ActorViewSet, Creates
 
 from . import services

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Max
 
 from diagnostics.studies import callable_model
-from fmea.models import Control, Drill
+from fmea.models import Drill
 from fmea.status.drills import Inputs, drilled_checks
 from monitoring.evaluation.equipment import equipped
 from monitoring.models import Check
@@ -77,7 +77,7 @@ class Ground:
 
     def outcome_of(self, drill: Drill) -> dict[str, Any]:
         row = drill.failure_mode
-        controls = list(Control.objects.filter(failure_mode=row, removed=False).select_related("by_check"))
+        controls = list(row.controls().select_related("by_check"))
         inputs = self.inputs.of(row, controls)
         outcome = {"inputs": inputs, "inputs_digest": fingerprint(inputs)}
         try:
@@ -105,8 +105,7 @@ class Ground:
         if stated_rows not in self._drillers:
             supply, datasets = supply_of(feed, baseline, stated_rows)
             model, no_model = self._model
-            driller = Driller(supply, model, baseline.seed, no_model)
-            self._drillers[stated_rows] = driller, datasets
+            self._drillers[stated_rows] = Driller(supply, model, baseline.seed, no_model), datasets
         return self._drillers[stated_rows]
 
     @cached_property

@@ -2,7 +2,7 @@ from django.core.exceptions import ValidationError
 
 from fmea.controls.services import add_control
 from fmea.library import USUAL_REACTION
-from fmea.models import Control, Drill, FailureMode, Worksheet
+from fmea.models import Drill, FailureMode, Worksheet
 from fmea.rules import refuse_if_gone
 from fmea.status.drills import why_undrillable
 from fmea.status.worksheets import row_status
@@ -23,7 +23,7 @@ def request_drill(actor: Actor, row: FailureMode, trials: int = TRIALS) -> Drill
             raise ValidationError("Name the fault to inject first.")
         if reason := row.fault.unsuited(_schema(row.version)):
             raise ValidationError(reason)
-        if reason := why_undrillable(row, list(Control.objects.filter(failure_mode=row, removed=False))):
+        if reason := why_undrillable(row, list(row.controls())):
             raise ValidationError(reason)
         return _queue(write, row, trials)
 
@@ -56,12 +56,12 @@ def apply_remedy(actor: Actor, row: FailureMode, trials: int = TRIALS) -> Drill:
         drafted = draft_of(actor, row.version).rows().filter(key=row.key).first()
         if drafted is None:
             raise ValidationError("The draft revision no longer has this row.")
-        like = Control.objects.filter(failure_mode=drafted, removed=False).first()
+        like = drafted.controls().first()
         agreed = {"reaction": like.reaction, "owner": like.owner} if like else {"reaction": USUAL_REACTION}
         same = Check.objects.filter(version=row.version, enabled=True, kind=remedy.kind, period=remedy.period)
         check = check or next((each for each in same if each.present_parameters == parameters), None)
         check = check or add_check(actor, row.version, remedy.kind, parameters, remedy.period)
-        if not Control.objects.filter(failure_mode=drafted, by_check=check, removed=False).exists():
+        if not drafted.controls().filter(by_check=check).exists():
             add_control(actor, {"failure_mode": drafted, "by_check": check, **agreed})
         return request_drill(actor, drafted, trials)
 

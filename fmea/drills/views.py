@@ -18,9 +18,8 @@ class ShowDrills(WorksheetPage):
 
     def context(self) -> dict[str, Any]:
         context = super().context()
-        rows = sorted(
-            (row for row in self.sheet.rows if row.fault or row.drill or row.undrilled), key=lambda row: row.gap is None
-        )
+        rows = [row for row in self.sheet.rows if row.fault or row.drill or row.undrilled]
+        rows.sort(key=lambda row: row.gap is None)
         return context | {"drilled": rows, "waiting": sum(row.is_drilling for row in rows)}
 
 

@@ -17,7 +17,7 @@ def watched_by(watcher: Any) -> list[ModeLink]:
 
 def as_cause(row: FailureMode) -> list[ModeLink]:
     """With each of its agreed reactions."""
-    controls = Control.objects.filter(failure_mode=row, removed=False).values_list("pk", flat=True)
+    controls = row.controls().values_list("pk", flat=True)
     links = [ModeLink(row=row.pk, control=pk, is_cause=True) for pk in controls]
     return links or [ModeLink(row=row.pk, control=None, is_cause=True)]
 

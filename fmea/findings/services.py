@@ -24,7 +24,7 @@ from .links import as_cause
 def rows_to_name(version: Version) -> list[FailureMode]:
     """Those in force, and then those that only the draft has."""
     rows: dict[str, FailureMode] = {}
-    for worksheet in (worksheet_for(version), Worksheet.objects.filter(version=version).first()):
+    for worksheet in (worksheet_for(version), Worksheet.newest(version)):
         for row in worksheet.rows() if worksheet else ():
             rows.setdefault(row.key, row)
     return list(rows.values())

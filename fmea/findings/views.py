@@ -8,7 +8,6 @@ from tenure_core.roles import Action
 
 from . import services
 from .forms import NameRowForm, TakeBackForm, UnforeseenForm
-from .services import check_behind, rows_to_name
 
 
 class CausePage(VersionFormPage):
@@ -33,7 +32,7 @@ class NameRow(CausePage):
     def form_options(self) -> dict[str, Any]:
         self.title = f"Name the {self.subject} behind the finding"
         self.intro = f"“{self.record}” will be put down to it, and count towards its measured occurrence."
-        return {"rows": rows_to_name(self.version), "subject": self.subject}
+        return {"rows": services.rows_to_name(self.version), "subject": self.subject}
 
     def submit(self, form: NameRowForm) -> Any:
         return services.name_in_finding(self.user, self.record, form.rows[form.cleaned_data["row"]])
@@ -68,7 +67,7 @@ class AddUnforeseen(CausePage):
             f"From the finding “{finding}”. Describe the kind of failure, and name no patient or customer. "
             "It goes on the draft. If there is none, a new revision is started."
         )
-        return {"check": check_behind(finding), "subject": self.subject}
+        return {"check": services.check_behind(finding), "subject": self.subject}
 
     def submit(self, form: UnforeseenForm) -> Any:
         return services.add_unforeseen(self.user, self.record, form.values, form.cleaned_data.get("reaction", ""))

@@ -27,7 +27,7 @@ def import_worksheet(actor: Actor, version: Version, plan: WorksheetPlan) -> Wor
     reason = f"Imported from {plan.sheet.name}."
     with writing(actor, "assess", version) as write:
         version.refuse_if_retired()
-        newest = Worksheet.objects.filter(version=version).first()
+        newest = Worksheet.newest(version)
         if newest and not (plan.settings or plan.counts["add"] or plan.counts["change"]):
             return newest
         worksheet = draft_of(actor, version)

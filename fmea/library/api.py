@@ -10,14 +10,9 @@ from rest_framework.response import Response
 
 from fmea import library
 from fmea.drills.api import fault_field
-from fmea.models import (
-    LibraryEntry,
-    Scale,
-)
+from fmea.models import LibraryEntry, Scale
 from tenure.results import Part
-from tenure_core.api.serializers import (
-    RecordSerializer,
-)
+from tenure_core.api.serializers import RecordSerializer
 from tenure_core.api.viewsets import Changes, Creates, Single
 
 from . import services

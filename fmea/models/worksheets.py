@@ -85,6 +85,10 @@ class Worksheet(Signed):
         chosen = cls.ids_in_force(cls.objects.filter(version__in=lineage), {version.pk: lineage})
         return cls.objects.filter(pk__in=chosen).select_related("version__model", "signature").first()
 
+    @classmethod
+    def newest(cls, version: Version) -> "Worksheet | None":
+        return cls.objects.filter(version=version).first()
+
     def rows(self) -> models.QuerySet["FailureMode"]:
         return self.failure_modes.filter(removed=False).select_related("action_owner")
 
@@ -215,6 +219,9 @@ class FailureMode(Governed):
         # A fault that this release no longer has may stay on its row, and on that row's copies.
         if self.fault or not FailureMode.objects.filter(key=self.key, drill_fault=self.drill_fault).exists():
             check_fault(self.drill_fault, self.drill_size)
+
+    def controls(self) -> models.QuerySet[Control]:
+        return Control.objects.filter(failure_mode=self, removed=False)
 
     @property
     def frozen(self) -> bool:

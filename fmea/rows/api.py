@@ -8,20 +8,11 @@ from fmea.controls.services import add_suggested_control
 from fmea.drills.api import DrillSerializer, TrialsSerializer, fault_field
 from fmea.drills.services import apply_remedy
 from fmea.findings.services import add_unforeseen, name_in_finding, take_back_from_finding
-from fmea.models import (
-    ActionClosure,
-    FailureMode,
-    Justification,
-)
+from fmea.models import ActionClosure, FailureMode, Justification
 from registry.findings.api import FindingSerializer
 from registry.models import Finding
 from tenure_core.api.actions import post
-from tenure_core.api.serializers import (
-    PersonField,
-    RecordSerializer,
-    SignedAtOnceSerializer,
-    VisibleRecordField,
-)
+from tenure_core.api.serializers import PersonField, RecordSerializer, SignedAtOnceSerializer, VisibleRecordField
 from tenure_core.api.viewsets import Changes, Creates
 
 from . import services

@@ -24,12 +24,11 @@ class ShowRow(RowPage):
         row = row_status(self.record)
         drills = Drill.objects.filter(version=self.version, failure_mode__key=row.key, state=Drill.State.DONE)
         suggestion = library.suggestion_for(self.record, library.entries(), library.schema_of(self.version))
+        is_new = suggestion and suggestion.name not in (each.name for each in row.controls)
         return self.frame() | {
             "row": row,
             "editable": self.editable and not self.record.removed,
-            "suggestion": suggestion
-            if suggestion and suggestion.name not in (each.name for each in row.controls)
-            else None,
+            "suggestion": suggestion if is_new else None,
             "findings": findings_caused_by(self.record),
             "earlier": drills.exclude(pk=row.drill.id if row.drill else 0)[:EARLIER_DRILLS],
         }

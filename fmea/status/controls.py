@@ -1,5 +1,6 @@
 """A control's limit, and whether it is working now."""
 
+from datetime import date
 from typing import Any
 
 from fmea.models import Control, ControlLog, Worksheet
@@ -50,32 +51,8 @@ def control_status(
     control: Control, fault: Fault | None, log: ControlLog | None, is_blind: bool, approved: dict[str, Any] | None
 ) -> ControlStatus:
     check = control.by_check
-    dates = dict[str, Any]()
-    if control.is_manual:
-        dates = {"due_on": control.due_on(log), "last_done_on": log and log.done_on}
-        status, label, is_working = _manual(log, dates["due_on"] < clock.today())
-    elif check is None:
-        status = "unmonitored"
-        label = "Not set up"
-        is_working = False
-    elif not check.is_running:
-        status = "stopped"
-        label = "Stopped"
-        is_working = False
-    else:
-        health = check.health_now
-        # A check that fails is doing its job, and so is one that is still gathering evidence.
-        status = health.value
-        label = str(health.label)
-        is_working = health in JUDGED
-        if is_working and check.is_overdue:
-            status = "stale"
-            label = f"{label}, and stale"
-            is_working = False
-        if is_blind and not check.is_typed_in:
-            status = "broken"
-            label = f"{label}, but misses this fault"
-            is_working = False
+    due_on = control.due_on(log) if control.is_manual else None
+    status, label, is_working = _by_hand(log, due_on) if due_on else _by_check(check, is_blind)
     return ControlStatus(
         id=control.pk,
         name=control.name,
@@ -90,7 +67,8 @@ def control_status(
         status_label=label,
         is_working=is_working,
         only_warns=not control.is_manual and _only_warns(check or Check(**control.planned)),
-        **dates,
+        due_on=due_on,
+        last_done_on=log.done_on if log else None,
     )
 
 
@@ -102,8 +80,22 @@ def _as_approved(recipe: dict[str, Any], fault: Fault | None) -> str:
     return f"{Check(**recipe).frequency}. {limit_of(recipe, fault)}"
 
 
-def _manual(log: ControlLog | None, is_late: bool) -> tuple[str, str, bool]:
-    if is_late:
+def _by_check(check: Check | None, is_blind: bool) -> tuple[str, str, bool]:
+    if check is None:
+        return "unmonitored", "Not set up", False
+    if not check.is_running:
+        return "stopped", "Stopped", False
+    health = check.health_now
+    # A check that fails is doing its job, and so is one that is still gathering evidence.
+    is_stale = health in JUDGED and check.is_overdue
+    label = f"{health.label}, and stale" if is_stale else str(health.label)
+    if is_blind and not check.is_typed_in:
+        return "broken", f"{label}, but misses this fault", False
+    return ("stale", label, False) if is_stale else (health.value, label, health in JUDGED)
+
+
+def _by_hand(log: ControlLog | None, due_on: date) -> tuple[str, str, bool]:
+    if due_on < clock.today():
         return "overdue", "Overdue", False
     if log is None:
         return "waiting", "Not done yet", False

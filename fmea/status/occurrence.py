@@ -32,6 +32,10 @@ def findings_caused_by(row: FailureMode) -> list[Finding]:
     return [finding for finding in findings if is_caused_by(row, finding, modes[finding.pk])]
 
 
+def _unknown(why: str) -> MeasuredOccurrence:
+    return MeasuredOccurrence(rating=None, text=f"Unknown: {why}")
+
+
 class Occurrences:
     def __init__(
         self, worksheet: Worksheet, version: Version, feed: Feed | None, controls: Mapping[int, list[Control]]
@@ -70,21 +74,17 @@ class Occurrences:
         seen = counted(found, "finding") if found else "No finding"
         days = max(map(self._days_watched, working), default=0)
         if not working:
-            return MeasuredOccurrence(
-                rating=None, text=f"Unknown: no working control in the plan monitors it. {seen} so far."
-            )
+            return _unknown(f"no working control in the plan monitors it. {seen} so far.")
         if days < LONG_ENOUGH_DAYS:
-            text = f"Unknown: watched for {days:,.0f} of the {LONG_ENOUGH_DAYS} days needed. {seen} so far."
-            return MeasuredOccurrence(rating=None, text=text)
+            return _unknown(f"watched for {days:,.0f} of the {LONG_ENOUGH_DAYS} days needed. {seen} so far.")
         rating = occurrence_rating(found, days)
         text = f"{seen} in {days:,.0f} days of watching."
         if open_to_doubt:
             text += f" Its controls opened {counted(open_to_doubt, 'finding')} whose failure mode nobody has named."
             if (highest := occurrence_rating(found + open_to_doubt, days)) > rating:
-                return MeasuredOccurrence(rating=None, text=f"Unknown: from {rating} to {highest}. {text}")
+                return _unknown(f"from {rating} to {highest}. {text}")
         if not found and (warned := sum(self.runs[check.pk, "warn"] for check in checks)):
-            text = f"Unknown: its checks warned {counted(warned, 'time')}, and only a failure opens a finding."
-            return MeasuredOccurrence(rating=None, text=text)
+            return _unknown(f"its checks warned {counted(warned, 'time')}, and only a failure opens a finding.")
         return MeasuredOccurrence(rating=rating, text=text)
 
     def _alarms_of(self, row: FailureMode, checks: Sequence[Check]) -> Iterator[Finding]:

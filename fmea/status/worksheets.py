@@ -29,16 +29,8 @@ from .records import (
     WorksheetStatus,
 )
 
-TEXTS = (
-    "step",
-    "failure_mode",
-    "effect",
-    "cause",
-    "prevention",
-    "detection_control",
-    "notes",
-    *FailureMode.HAZARD_TEXTS,
-)
+# What a status gives just as the row has it.
+TEXTS = [name for name in RowStatus.model_fields if name in FailureMode.CONTENT and name != "action"]
 
 
 def worksheet_status(worksheet: Worksheet, version: Version | None = None) -> WorksheetStatus:

@@ -10,12 +10,8 @@ from fmea.drills.services import drill_worksheet
 from fmea.exporting.files import KINDS, download
 from fmea.importing.pasting import Pasted, read_pasted
 from fmea.importing.services import worksheet_importer
-from fmea.models import (
-    Worksheet,
-)
-from fmea.rows.api import (
-    FailureModeSerializer,
-)
+from fmea.models import Worksheet
+from fmea.rows.api import FailureModeSerializer
 from fmea.rows.services import add_from_library
 from fmea.status.records import WorksheetStatus
 from fmea.status.worksheets import worksheet_status
@@ -23,11 +19,7 @@ from registry.api.fields import VersionField
 from tenure.results import Part
 from tenure_core.access import require
 from tenure_core.api.actions import get, post
-from tenure_core.api.serializers import (
-    SignedSerializer,
-    SignSerializer,
-    VisibleRecordField,
-)
+from tenure_core.api.serializers import SignedSerializer, SignSerializer, VisibleRecordField
 from tenure_core.api.viewsets import A_PDF, A_SPREADSHEET, IMPORTING, UNPAGED, Changes, Creates
 from tenure_core.importing.api import PreviewSerializer, SheetSerializer, import_sheet
 from tenure_core.importing.sheet import MAX_COLUMNS, MAX_ROWS

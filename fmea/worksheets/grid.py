@@ -7,7 +7,7 @@ from typing import Any
 from django.urls import reverse
 
 from fmea import rating
-from fmea.models import ActionClosure, FailureMode, Worksheet
+from fmea.models import FailureMode, Worksheet
 from fmea.status.records import RowStatus, WorksheetStatus
 from tenure_core.models import User
 
@@ -18,7 +18,6 @@ def grid_data(worksheet: Worksheet, sheet: WorksheetStatus, people: Iterable[Use
     method = worksheet.rated_by
     rows = list(worksheet.rows())
     statuses = {row.id: row for row in sheet.rows}
-    closures = ActionClosure.by_key(worksheet)
     return {
         "worksheet": worksheet.pk,
         "api": reverse("api:failure-modes-list"),
@@ -40,7 +39,7 @@ def grid_data(worksheet: Worksheet, sheet: WorksheetStatus, people: Iterable[Use
         "reminded": str(worksheet.version.model.owner),
         "scales": {scale.key: scale.model_dump() for scale in sheet.scales},
         "people": {each.username: str(each) for each in (*people, *(row.action_owner for row in rows)) if each},
-        "rows": [_row(row, statuses[row.pk], closures.get(row.action_key)) for row in rows if row.pk in statuses],
+        "rows": [_row(row, statuses[row.pk]) for row in rows if row.pk in statuses],
     }
 
 
@@ -50,7 +49,7 @@ def _column(column: WorksheetColumn) -> dict[str, Any]:
     return asdict(column) | {"heading": column.heading or column.label, "names": names, "choices": choices}
 
 
-def _row(row: FailureMode, status: RowStatus, closure: ActionClosure | None) -> dict[str, Any]:
+def _row(row: FailureMode, status: RowStatus) -> dict[str, Any]:
     drill = status.drill
     return {
         "id": row.pk,
@@ -69,7 +68,7 @@ def _row(row: FailureMode, status: RowStatus, closure: ActionClosure | None) -> 
                 for each in status.controls
             ],
             "accepted": bool(status.acceptance and status.acceptance.reason),
-            "closed": closure and closure.outcome,
+            "closed": status.action.state if status.action and status.action.is_closed else None,
             "justified": [each.about for each in status.justifications if each.signature],
         },
     }

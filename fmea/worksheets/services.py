@@ -15,7 +15,7 @@ from tenure_core.signing import require_as_seen, signing
 
 def starting_point(version: Version) -> Worksheet | None:
     """Its own last revision, or else the one that it inherits, or else that of the nearest earlier version."""
-    if own := Worksheet.objects.filter(version=version).first() or worksheet_for(version):
+    if own := Worksheet.newest(version) or worksheet_for(version):
         return own
     earlier = Worksheet.objects.filter(version__model=version.model, version__number__lt=version.number)
     nearest = earlier.order_by("-version__number").first()

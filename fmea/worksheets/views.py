@@ -20,7 +20,6 @@ from . import charts, services
 from .comparison import compare
 from .forms import ApprovalForm, PickForm, SettingsForm, StartForm
 from .grid import grid_data
-from .services import starting_point
 
 
 class ShowWorksheet(WorksheetPage):
@@ -28,13 +27,13 @@ class ShowWorksheet(WorksheetPage):
 
     def load(self, **kwargs: Any) -> None:
         super().load(**kwargs)
-        self.record = self.record or Worksheet.objects.filter(version=self.version).first()
+        self.record = self.record or Worksheet.newest(self.version)
         if self.record is None:
             self.template_name = "fmea/start.html"
 
     def context(self) -> dict[str, Any]:
         if self.record is None:
-            sources = {"source": starting_point(self.version), "inherited": worksheet_for(self.version)}
+            sources = {"source": services.starting_point(self.version), "inherited": worksheet_for(self.version)}
             return sources | {"methods": rating.METHODS}
         context = super().context()
         people = people_who_can("view", self.model.team_id) if self.editable else ()
@@ -84,9 +83,8 @@ class StartWorksheet(VersionButton):
     done = ""
 
     def submit(self, form: StartForm) -> Any:
-        services.start_worksheet(
-            self.user, self.version, {name: each for name, each in form.cleaned_data.items() if each}
-        )
+        chosen = {name: value for name, value in form.cleaned_data.items() if value}
+        services.start_worksheet(self.user, self.version, chosen)
 
 
 class EditSettings(FmeaPage, FormPage):
