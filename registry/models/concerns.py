@@ -87,7 +87,7 @@ class Kind:
 
     def __call__(
         self,
-        about: Version | PredictiveModel,
+        about: Version | PredictiveModel | None,
         record: Governed | None = None,
         *,
         link: str | None = None,
@@ -107,9 +107,10 @@ class Kind:
         if isinstance(about, Version):
             concern.version = about
             about = about.model
-        concern.model = about
-        concern.team_id = about.team_id
-        concern.owner_id = owner.pk if owner else about.owner_id
+        if about:
+            concern.model = about
+            concern.team_id = about.team_id
+            concern.owner_id = owner.pk if owner else about.owner_id
         concern.record = record
         if record:
             concern.record_type = record.record_name
