@@ -1,82 +1,39 @@
-"""CPU time and peak memory of a fit and the default checks, beside NannyML's default univariate drift.
+"""CPU time and peak memory for a million rows, beside a Polars script, NannyML and the release.
 
-Usage: python -m benchmarks.speed FOLDER. The tables and NannyML's environment are made there, or reused.
+`python -m benchmarks.speed FOLDER`. The tables and NannyML's environment are made there, or reused. Each measurement
+has a process of its own and one thread.
 """
 
+import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
-import time
-from functools import partial
+import tempfile
 from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks.year import CHECKOUT, check_out_release
 
 NANNYML = ["nannyml==0.13.1", "pandas<3", "statsmodels"]
-ROWS = (1_000_000, 10_000_000)
-ROUNDS = 3
-# Other ways of giving the same tables: rows, the batch's file, and whether each row has an id.
-VARIANTS = {"csv": (ROWS[0], "current.csv", False), "ids": (ROWS[1], "current_ids.parquet", True)}
-QUIET = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "NML_DISABLE_USAGE_LOGGING": "1"}
+ROWS = 1_000_000
+MANY_ROWS = 10_000_000
+FORMATS = ("parquet", "csv")
+PARTS = ("library", "nannyml", "app")
+THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
+QUIET = dict.fromkeys((*THREADS, "NML_DISABLE_USAGE_LOGGING"), "1")
 
 
-def run_tenure(folder: Path, current: str = "current.parquet", ids: bool = False) -> float:
-    import pandas  # noqa: F401
-
-    from tenure import Baseline
-
-    start = time.process_time()
-    reference = folder / ("reference_ids.parquet" if ids else "reference.parquet")
-    report = Baseline.fit(reference, id="case" if ids else None).check(folder / current).to_dict()
-    spent = time.process_time() - start
-    if report["verdict"] != "pass":
-        sys.exit(f"The healthy table did not pass: {report['signals']}")
-    return spent
+def run(module: str, *arguments: object, python: Path | str = sys.executable, code: Path = CHECKOUT) -> Any:
+    """What the module prints last. A child's peak memory starts from its parent's, so this process stays small."""
+    environment = os.environ | QUIET | {"PYTHONPATH": f"{code}{os.pathsep}{CHECKOUT}"}
+    command = [python, "-m", f"benchmarks.{module}", *map(str, arguments)]
+    done = subprocess.run(command, cwd=code, env=environment, stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
 
 
-def run_nannyml(folder: Path) -> float:
-    import nannyml
-    import pandas as pd
-
-    start = time.process_time()
-    reference, current = (pd.read_parquet(folder / f"{name}.parquet") for name in ("reference", "current"))
-    nannyml.UnivariateDriftCalculator(column_names=list(reference.columns)).fit(reference).calculate(current)
-    return time.process_time() - start
-
-
-def measure(python: Path | str, tool: str, folder: Path) -> tuple[float, float]:
-    """In a process of its own, so that the peak is this run's."""
-    done = subprocess.run([python, __file__, folder, tool], env=os.environ | QUIET, stdout=subprocess.PIPE, check=True)
-    seconds, megabytes = json.loads(done.stdout.splitlines()[-1])
-    return seconds, megabytes
-
-
-def write_variants(folder: Path) -> None:
-    import pyarrow as pa
-    import pyarrow.csv
-    import pyarrow.parquet as pq
-
-    small, large = (folder / str(rows) for rows in ROWS)
-    pyarrow.csv.write_csv(pq.read_table(small / "current.parquet"), small / "current.csv")
-    for name in ("reference", "current"):
-        source = pq.ParquetFile(large / f"{name}.parquet")
-        schema = source.schema_arrow.append(pa.field("case", pa.string()))
-        with pq.ParquetWriter(large / f"{name}_ids.parquet", schema) as writer:
-            for group in range(source.num_row_groups):
-                rows = source.read_row_group(group)
-                ids = [f"{name[0]}{group:04}-{row:06}" for row in range(len(rows))]
-                writer.write_table(rows.append_column("case", pa.array(ids)))
-
-
-def prepare(folder: Path) -> Path:
-    from benchmarks.shared import SHARED
-
-    for rows in ROWS:
-        if not (folder / str(rows) / "current.parquet").exists():
-            subprocess.run([sys.executable, SHARED / "tools/synthetic.py", folder / str(rows), str(rows)], check=True)
-    if not (folder / str(ROWS[1]) / "current_ids.parquet").exists():
-        # A child's peak starts from its parent's, so this process must stay small.
-        subprocess.run([sys.executable, __file__, folder, "variants"], check=True)
+def nannyml_python(folder: Path) -> Path:
     python = folder / "nannyml" / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", folder / "nannyml"], check=True)
@@ -84,28 +41,60 @@ def prepare(folder: Path) -> Path:
     return python
 
 
-def main(folder: Path) -> None:
-    nannyml = prepare(folder)
-    runs = [("nannyml", nannyml, ROWS[0]), *(("tenure", sys.executable, rows) for rows in ROWS)]
-    rounds = [[measure(python, tool, folder / str(rows)) for tool, python, rows in runs] for _ in range(ROUNDS)]
-    medians = []
-    for (tool, _, rows), figures in zip(runs, zip(*rounds, strict=True), strict=True):
-        medians.append(sorted(seconds for seconds, _ in figures)[ROUNDS // 2])
-        print(f"{tool:8} {rows:>11,} rows {medians[-1]:6.2f} CPU s {max(peak for _, peak in figures):6,.0f} MB")
-    print(f"Tenure takes {medians[1] / medians[0]:.3f} of NannyML's time.")
-    print(f"Ten times the rows take {medians[2] / medians[1]:.1f} times as long.")
-    for name, (rows, _, _) in VARIANTS.items():
-        seconds, peak = measure(sys.executable, name, folder / str(rows))
-        print(f"{name:8} {rows:>11,} rows {seconds:6.2f} CPU s {peak:6,.0f} MB")
+def show(label: str, seconds: float, megabytes: float, comparison: str = "") -> None:
+    print(f"{label:44} {seconds:6.2f} CPU s {megabytes:6,.0f} MB  {comparison}", flush=True)
+
+
+def library(tables: Path, rounds: int) -> dict[tuple[str, str], float]:
+    """The median time and the highest peak. Each round takes every case in turn, so that all meet the same noise."""
+    labels = {"script": "Polars script", "whole": "Tenure", "by_day": "Tenure, by day with all roles"}
+    cases = [(way, suffix) for suffix in FORMATS for way in labels]
+    taken = [{case: run("speed_runs", *case, tables) for case in cases} for _ in range(rounds)]
+    seconds = {case: median(each[case][0] for each in taken) for case in cases}
+    for way, suffix in cases:
+        ratio = median(each[way, suffix][0] / each["script", suffix][0] for each in taken)
+        peak = max(each[way, suffix][1] for each in taken)
+        show(f"{labels[way]}, {suffix}", seconds[way, suffix], peak, f"{ratio:.2f} of the script's time")
+    return seconds
+
+
+def app(tables: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        release = check_out_release(Path(scratch).resolve() / "release")
+        for suffix in FORMATS:
+            before, now = (run("speed_app", suffix, tables, code=code) for code in (release, CHECKOUT))
+            for step, (seconds, peak) in now.items():
+                released, released_peak = before[step]
+                comparison = f"{seconds / released:.2f} of the release's {released:.2f} s ({released_peak:,.0f} MB)"
+                show(f"App, {suffix}: {step}", seconds, peak, comparison)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
+    parser.add_argument("--rounds", type=int, default=3, help="of the library and the script")
+    parser.add_argument("--rows", type=int, default=ROWS, help="in the batch")
+    parser.add_argument("--many", action="store_true", help=f"also {MANY_ROWS:,} rows from Parquet, which take 8 GB")
+    options = parser.parse_args()
+    folder = options.folder.resolve()
+    tables = folder / str(options.rows)
+    run("speed_tables", tables, options.rows, *FORMATS)
+    whole = None
+    if "library" in options.only:
+        whole = library(tables, options.rounds)["whole", "parquet"]
+    if "nannyml" in options.only:
+        seconds, peak = run("speed_runs", "nannyml", "parquet", tables, python=nannyml_python(folder))
+        show("NannyML, parquet", seconds, peak, f"Tenure takes {whole / seconds:.3f} of that" if whole else "")
+    if "app" in options.only:
+        app(tables)
+    if options.many:
+        run("speed_tables", folder / str(MANY_ROWS), MANY_ROWS, "parquet")
+        for way, label in (("whole", ""), ("with_ids", " with ids")):
+            seconds, peak = run("speed_runs", way, "parquet", folder / str(MANY_ROWS))
+            growth = f"{seconds / whole:.1f} times as long as {options.rows:,}" if whole else ""
+            show(f"Tenure, {MANY_ROWS:,} rows{label}, parquet", seconds, peak, growth)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 2:
-        main(Path(sys.argv[1]))
-    elif sys.argv[2] == "variants":
-        write_variants(Path(sys.argv[1]))
-    else:
-        runs = {name: partial(run_tenure, current=file, ids=ids) for name, (_, file, ids) in VARIANTS.items()}
-        cpu_seconds = {"tenure": run_tenure, "nannyml": run_nannyml, **runs}[sys.argv[2]](Path(sys.argv[1]))
-        # Linux counts in kibibytes.
-        print(json.dumps([cpu_seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6]))
+    main()
