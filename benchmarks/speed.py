@@ -61,12 +61,11 @@ def library(tables: Path, rounds: int) -> dict[tuple[str, str], float]:
 def app(tables: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         release = check_out_release(Path(scratch).resolve() / "release")
-        for suffix in FORMATS:
-            before, now = (run("speed_app", suffix, tables, code=code) for code in (release, CHECKOUT))
-            for step, (seconds, peak) in now.items():
-                released, released_peak = before[step]
-                comparison = f"{seconds / released:.2f} of the release's {released:.2f} s ({released_peak:,.0f} MB)"
-                show(f"App, {suffix}: {step}", seconds, peak, comparison)
+        before, now = (run("speed_app", tables, *FORMATS, code=code) for code in (release, CHECKOUT))
+    for step, (seconds, peak) in now.items():
+        released, released_peak = before[step]
+        comparison = f"{seconds / released:.2f} of the release's {released:.2f} s, at {released_peak:,.0f} MB"
+        show(f"App, {step}", seconds, peak, comparison)
 
 
 def main() -> None:

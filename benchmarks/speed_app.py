@@ -9,13 +9,13 @@ import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import IO, Any
+from urllib.parse import urlencode
 
 from benchmarks.speed_runs import peak_megabytes
-from benchmarks.throwaway import Site, throwaway_site
+from benchmarks.throwaway import PASSWORD, Site, throwaway_site
 from tests.support.servers import HOST, is_listening, spare_port, wait_until
 
 Figures = dict[str, tuple[float, float]]
@@ -46,71 +46,75 @@ def web_process() -> Iterator[Web]:
             process.kill()
 
 
-def send_by_page(web: Web, site: Site, version: Any, path: Path) -> None:
-    from django.test import Client
-
-    visitor = Client()
-    visitor.force_login(site.admin)
-    opener = urllib.request.build_opener(cookies := urllib.request.HTTPCookieProcessor())
+def send_by_page(web: Web, version: Any, path: Path) -> float:
+    """As a browser would. Gives the server's time for the upload and the page that follows the upload."""
+    browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
     address = web.address + version.url("monitoring:upload")
-    session = visitor.cookies.output(attrs=[], header="", sep=";").strip()
-    with opener.open(urllib.request.Request(address, headers={"Cookie": session})) as page:
-        fields = dict(re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page.read().decode()))
+    with browser.open(address) as page:
+        login = hidden_fields(page) | {"username": "admin", "password": PASSWORD}
+    with browser.open(page.url, urlencode(login).encode()) as page:
+        fields = hidden_fields(page) | {"kind": "batch"}
     part = '--edge\r\nContent-Disposition: form-data; name="{}"{}\r\n\r\n'
-    head = "".join(part.format(name, "") + f"{value}\r\n" for name, value in (fields | {"kind": "batch"}).items())
-    ends = (head + part.format("file", f'; filename="{path.name}"')).encode(), b"\r\n--edge--\r\n"
+    texts = [part.format(name, "") + f"{value}\r\n" for name, value in fields.items()]
+    head = "".join([*texts, part.format("file", f'; filename="{path.name}"')]).encode()
+    tail = b"\r\n--edge--\r\n"
     headers = {
-        "Cookie": "; ".join([session, *(f"{cookie.name}={cookie.value}" for cookie in cookies.cookiejar)]),
         "Content-Type": "multipart/form-data; boundary=edge",
-        "Content-Length": str(sum(map(len, ends)) + path.stat().st_size),
+        "Content-Length": str(len(head) + path.stat().st_size + len(tail)),
     }
-
-    def body() -> Iterator[bytes]:
-        yield ends[0]
-        with path.open("rb") as file:
-            yield from iter(lambda: file.read(2**20), b"")
-        yield ends[1]
-
-    opener.open(urllib.request.Request(address, body(), headers)).close()
+    started = web.seconds()
+    with path.open("rb") as file:
+        body = chain([head], iter(lambda: file.read(2**20), b""), [tail])
+        browser.open(urllib.request.Request(address, body, headers)).close()
+    return web.seconds() - started
 
 
-def measure(suffix: str, folder: Path) -> Figures:
-    from tenure import Client
+def hidden_fields(page: IO[bytes]) -> dict[str, str]:
+    return dict(re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', page.read().decode()))
 
+
+def measure(folder: Path, formats: list[str]) -> Figures:
     os.environ["no_proxy"] = HOST
-    batch = folder / f"current.{suffix}"
     figures: Figures = {}
-    with throwaway_site() as site, web_process() as web:
-        from monitoring.models import Dataset, Run
-        from tenure_core.services import issue_token
+    with throwaway_site(quick_passwords=False) as site:
+        for suffix in formats:
+            with web_process() as web:
+                figures |= uploads(site, web, folder, suffix, then_check=not figures)
+    return figures
 
-        reference = pd.read_parquet(folder / "reference.parquet")
-        by_api, by_page, warming = (site.monitored(name, reference, {}) for name in ("By API", "By page", "Warming"))
-        del reference
-        client = Client(web.address, issue_token(site.admin, site.admin), progress=False)
-        # What a process loads on first use is no part of an upload's cost.
-        send_by_page(web, site, warming, folder / f"reference.{suffix}")
+
+def uploads(site: Site, web: Web, folder: Path, suffix: str, then_check: bool) -> Figures:
+    from monitoring.models import Dataset, Run
+    from registry.models import Version
+    from tenure import Client
+    from tenure_core.services import issue_token
+
+    client = Client(web.address, issue_token(site.admin, site.admin), progress=False)
+    batch = folder / f"current.{suffix}"
+    # The references also load what a process needs on first use, which is no part of an upload's cost.
+    by_api = client.register(f"By API, {suffix}", reference=folder / f"reference.{suffix}")
+    client.register(f"By page, {suffix}", reference=folder / "reference.parquet")
+    by_page = Version.objects.get(model__name=f"By page, {suffix}")
+    if then_check:
         site.work()
 
-        remote = client.version(by_api.model.key)
-        own = time.process_time()
-        served = web.seconds()
-        remote.send(batch)
-        figures["upload by API"] = web.seconds() - served, web.peak_megabytes()
-        figures["the client's send, on both sides"] = (
-            time.process_time() - own + web.seconds() - served,
-            web.peak_megabytes(),
-        )
+    own = time.process_time()
+    served = web.seconds()
+    by_api.send(batch)
+    served = web.seconds() - served
+    figures = {
+        f"upload by API, {suffix}": (served, web.peak_megabytes()),
+        f"client's send and server, {suffix}": (served + time.process_time() - own, web.peak_megabytes()),
+    }
+    if then_check:
         own = time.process_time()
         site.work()
         figures["check"] = time.process_time() - own, peak_megabytes()
-        served = web.seconds()
-        send_by_page(web, site, by_page, batch)
-        figures["upload by page"] = web.seconds() - served, web.peak_megabytes()
-        assert Dataset.objects.filter(name=batch.name).count() == 2
-        assert Run.objects.filter(version=by_api).exists()
+        assert Run.objects.exists()
+    figures[f"upload by page, {suffix}"] = send_by_page(web, by_page, batch), web.peak_megabytes()
+    assert Dataset.objects.filter(name=batch.name).count() == 2
     return figures
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(sys.argv[1], Path(sys.argv[2]))))
+    print(json.dumps(measure(Path(sys.argv[1]), sys.argv[2:])))

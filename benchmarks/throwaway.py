@@ -51,10 +51,11 @@ class Site:
 
 
 @contextmanager
-def throwaway_site(email_url: str = "") -> Iterator[Site]:
+def throwaway_site(email_url: str = "", quick_passwords: bool = True) -> Iterator[Site]:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(TENURE_HOME=f"{scratch}/home", DATABASE_URL="", CELERY_BROKER_URL="", EMAIL_URL=email_url)
         create_or_upgrade_installation()
         # Signing dozens of records would otherwise take most of a run.
-        settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+        if quick_passwords:
+            settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
         yield Site(Path(scratch))

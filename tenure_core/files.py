@@ -61,9 +61,13 @@ def watch(*digests: str) -> None:
 
 def store(stream: IO[bytes]) -> str:
     with draft_of(stream) as draft:
-        digest = digest_of(draft)
-        watch(digest)
-        file_store().put(key_of(digest), draft)
+        return take_file(draft, digest_of(draft))
+
+
+def take_file(draft: Path, digest: str) -> str:
+    """Stores a file of the scratch folder by moving it."""
+    watch(digest)
+    file_store().put(key_of(digest), draft)
     return digest
 
 

@@ -1,5 +1,6 @@
 """Uploaded files, and keeping one while its sender confirms how to read it."""
 
+import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
+from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.http import Http404, HttpRequest
 
 from tenure.errors import Refused
@@ -24,11 +26,36 @@ HELD = "held"
 class Upload:
     path: Path
     name: str
+    # The SHA-256 of a file that has just been received, and so lies in the scratch folder only to be stored.
+    digest: str = ""
+
+    def store(self) -> str:
+        """Gives the digest. A file that was just received is moved, and cannot be read here again."""
+        return files.take_file(self.path, self.digest) if self.digest else files.store_file(self.path)
+
+
+class HashingHandler(TemporaryFileUploadHandler):
+    """Writes each upload to a private temporary file, and hashes it on the way."""
+
+    chunk_size = 2**18
+
+    def new_file(self, *args: Any, **kwargs: Any) -> None:
+        super().new_file(*args, **kwargs)
+        self.hash = hashlib.sha256()
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        self.hash.update(raw_data)
+        super().receive_data_chunk(raw_data, start)
+
+    def file_complete(self, file_size: int) -> Any:
+        file: Any = super().file_complete(file_size)
+        file.digest = self.hash.hexdigest()
+        return file
 
 
 def received(file: Any) -> Upload:
-    """Settings make Django write every upload to a private temporary file."""
-    return Upload(Path(file.temporary_file_path()), file.name)
+    """Settings make `HashingHandler` take every upload."""
+    return Upload(Path(file.temporary_file_path()), file.name, file.digest)
 
 
 def hold(request: HttpRequest, upload: Upload) -> str:

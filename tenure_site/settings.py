@@ -181,7 +181,7 @@ LANGUAGE_CODE = "en-gb"
 TIME_ZONE = text("TENURE_TIME_ZONE", "UTC")
 FORMAT_MODULE_PATH = "tenure_site.formats"
 
-FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["tenure_core.uploads.HashingHandler"]
 FILE_UPLOAD_TEMP_DIR = TENURE_HOME / "scratch"
 # The page that confirms a file's columns posts two fields for each.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 25_000

@@ -48,6 +48,8 @@ def serve_pages(host: str, port: int) -> None:
             host=host,
             port=port,
             threads=THREADS,
+            # In pieces of its usual 8 kB, a large file takes longer to receive than to read.
+            recv_bytes=2**18,
             max_request_body_size=most_bytes + FORM_BYTES,
             **options,
         )

@@ -21,7 +21,7 @@ from registry.models import Version
 from tenure.errors import Refused
 from tenure.evaluation.thresholds import refuse_unusable_threshold
 from tenure.schema import Role, Schema
-from tenure.tables import load_tables, read_table, settle_schema
+from tenure.tables import read_table, settle_schema
 from tenure.tables.extracts import read_batch
 from tenure.tables.sketches import sketches_of
 from tenure_core import clock, files
@@ -207,8 +207,8 @@ def read_dataset(upload: Upload, schema: Schema, kind: str, also_needed: Iterabl
     with tempfile.TemporaryDirectory(dir=files.scratch_folder()) as folder:
         typed = Path(folder) / "table.parquet"
         read = read_batch if kind == Dataset.Kind.BATCH else partial(read_table, strict=strict)
-        read(upload.path, schema, name=upload.name, required=required).save(typed)
-        table = load_tables([typed], schema)
+        table = read(upload.path, schema, name=upload.name, required=required)
+        table.save(typed)
         first_at, last_at = table.span() or (None, None)
         if last_at and last_at > clock.now() + FURTHEST_AHEAD:
             raise Refused(f"{upload.name}, column {schema.named('time')}: {last_at:%Y-%m-%d} is over a year ahead.")
@@ -217,8 +217,10 @@ def read_dataset(upload: Upload, schema: Schema, kind: str, also_needed: Iterabl
         census = {str(day): [count.rows, count.outcomes, count.digest] for day, count in table.census.items()}
         dataset.census = census or None
         dataset.sketch = sketches_of(table) if dataset.is_placed else {}
-        dataset.original = files.store_file(upload.path)
-        dataset.table = files.store_file(typed)
+        dataset.original = upload.store()
+        dataset.table = files.take_file(typed, files.digest_of(typed))
+        # The rows' temporary files go now, and not once the ledger has been waited for.
+        del table
     try:
         yield dataset
     finally:

@@ -5,6 +5,7 @@ import re
 import tempfile
 import unicodedata
 import weakref
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -45,6 +46,8 @@ class Raw:
     parsed: bool = True
     # Columns stored as numbers, which need no reading to be sure of it.
     numeric: frozenset[str] = frozenset()
+    # Gives the cells of such a column from one row up to another, if that is quicker than giving them all.
+    stretch: Callable[[str, int, int], pa.ChunkedArray] | None = None
     # Columns that their maker declared to be categories.
     categorical: frozenset[str] = frozenset()
     # Columns stored as lengths of time. Their cells are given in seconds.
@@ -104,6 +107,7 @@ class Spool:
         self._layout = pa.schema([("cells", kind or pa.string())])
         self._file = tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES)  # noqa: SIM115
         self._blocks: list[tuple[int, dict[int, tuple[int, int]]]] = []
+        self._starts = [0]
         weakref.finalize(self, self._file.close)
 
     @property
@@ -121,6 +125,7 @@ class Spool:
     def add_block(self, rows: int, columns: Mapping[int, pa.Array]) -> None:
         self._blocks.append((rows, {}))
         self.rows += rows
+        self._starts.append(self.rows)
         self.fill(self.blocks - 1, columns)
 
     def fill(self, block: int, columns: Mapping[int, pa.Array]) -> None:
@@ -133,11 +138,14 @@ class Spool:
     def held(self, block: int) -> set[int]:
         return set(self._blocks[block][1])
 
-    def column(self, index: int) -> pa.ChunkedArray:
+    def column(self, index: int, start: int = 0, stop: int | None = None) -> pa.ChunkedArray:
         """A column that a block lacks is null there."""
         kind = self._layout.types[0]
-        chunks = [self._read(*at[index]) if index in at else pa.nulls(rows, kind) for rows, at in self._blocks]
-        return pa.chunked_array(chunks, kind)
+        stop = self.rows if stop is None else stop
+        first = bisect_right(self._starts, start) - 1
+        blocks = self._blocks[first : bisect_left(self._starts, stop)]
+        chunks = [self._read(*at[index]) if index in at else pa.nulls(rows, kind) for rows, at in blocks]
+        return pa.chunked_array(chunks, kind).slice(start - self._starts[first], stop - start)
 
     def _read(self, offset: int, size: int) -> pa.Array:
         self._file.seek(offset)

@@ -18,7 +18,7 @@ from tenure.tables.levels import Levels, plain_label, read_levels
 from tenure.tables.numbers import Notation, Spellings, read_numbers, shown_mark
 from tenure.tables.outcomes import NOT_YET_KNOWN, read_outcomes, same_class
 from tenure.tables.raw import BadCell, Raw, Wanted
-from tenure.tables.stores import Decoded, Shelf, Values, all_missing
+from tenure.tables.stores import Decoded, Shelf, Sliced, Values, all_missing
 from tenure.tables.table import Table
 from tenure.tables.times import check_plausible, read_times
 
@@ -65,15 +65,16 @@ def typed_table(reader: "Reader") -> Table:
         reader.require([duration])
     store = Decoded(raw.rows, reader.headers.keys(), reader.decode, Shelf())
     # Columns that came as numbers are as quick to fetch again as to keep.
-    as_text = {name for name, header in reader.headers.items() if header not in raw.numeric}
+    numeric = {name for name, header in reader.headers.items() if header in raw.numeric}
     for column in reader.columns:
-        keep = raw.parsed and column.name in as_text
+        keep = raw.parsed and column.name not in numeric
         if keep or reader.may_refuse(column):
             store.decode(column, keep=keep or column.kind == "number")
-    if raw.parsed and len(as_text) == len(reader.columns):
+    if raw.parsed and not numeric:
         store.forget_source()
+    sliced = Sliced(store, numeric, reader.decode_stretch) if raw.stretch and numeric else store
     used = set(reader.headers.values())
-    return Table(schema, store, [header for header in raw.headers if header not in used], reader.reporting_limits)
+    return Table(schema, sliced, [header for header in raw.headers if header not in used], reader.reporting_limits)
 
 
 def _needs_no_text(column: Column, schema: Schema) -> bool:
@@ -157,6 +158,11 @@ class Reader:
             raise Refused(
                 f"{self.raw.name}, column {column.name}: it holds over 2 GB of text. Split the file."
             ) from None
+
+    def decode_stretch(self, column: Column, start: int, stop: int) -> Values:
+        """Of a column that came as plain numbers, which are never refused."""
+        assert self.raw.stretch
+        return self._numbers(column, self.raw.stretch(self.headers[column.name], start, stop))
 
     def _is_exacting(self, column: Column) -> bool:
         return column.role in EXACTING_ROLES or (self.strict and column.role != "ignore")

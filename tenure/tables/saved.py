@@ -31,14 +31,20 @@ def write_saved(
     census: Census,
 ) -> None:
     metadata = {EXTRA_KEY: json.dumps(extra)} | ({LIMITS_KEY: json.dumps(limits, sort_keys=True)} if limits else {})
-    layout = pa.schema([(column.name, TYPES[column.kind]) for column in columns], metadata | census_metadata(census))
+    layout = pa.schema([_field(column) for column in columns])
     step = CELLS_PER_ROW_GROUP // max(len(columns), 1)
     categories = [column.name for column in columns if column.kind == "category"]
     try:
-        with pq.ParquetWriter(path, layout, use_dictionary=categories) as writer:
+        for column in columns if store.rows > step else ():
+            store.keep(column)
+        # Without Arrow's own schema, a category is read back as the text that it stands for.
+        with pq.ParquetWriter(
+            path, layout, use_dictionary=categories, write_statistics=False, store_schema=False
+        ) as writer:
+            writer.add_key_value_metadata(metadata | census_metadata(census))
             for first in range(0, store.rows, step):
                 rows = None if store.rows <= step else np.arange(first, min(first + step, store.rows))
-                arrays = [_to_arrow(store.read(column, rows)) for column in columns]
+                arrays = [_to_arrow(store.read(column, rows), column) for column in columns]
                 writer.write_table(pa.Table.from_arrays(arrays, schema=layout), row_group_size=step)
     except BaseException:
         path.unlink(missing_ok=True)
@@ -94,7 +100,14 @@ class _Reopened(io.RawIOBase):
         return content
 
 
-def _to_arrow(values: Values) -> pa.Array:
-    if isinstance(values, Levels):
-        return values.to_arrow().dictionary_decode()
-    return pa.array(values, TYPES["time" if values.dtype.kind == "M" else "number"])
+def _field(column: Column) -> pa.Field:
+    """Each as it is quickest to write: a category by its codes, and a missing number as NaN."""
+    kind = pa.dictionary(pa.int32(), pa.string()) if column.kind == "category" else TYPES[column.kind]
+    return pa.field(column.name, kind, nullable=column.kind != "number")
+
+
+def _to_arrow(values: Values, column: Column) -> pa.Array:
+    if not isinstance(values, Levels):
+        return pa.array(values, TYPES[column.kind])
+    cells = values.to_arrow()
+    return cells.cast(_field(column).type) if column.kind == "category" else cells.dictionary_decode()

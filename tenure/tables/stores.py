@@ -102,6 +102,9 @@ class Store(ABC):
     def read(self, column: Column, rows: Rows) -> Values:
         """The column's values in these rows, or in all."""
 
+    def keep(self, column: Column) -> None:  # noqa: B027
+        """The column is about to be read one stretch of rows after another."""
+
 
 class Decoded(Store):
     """Columns that are decoded whole, when first asked for."""
@@ -121,6 +124,10 @@ class Decoded(Store):
             kept = self.decode(column, keep=self._small_reads[column.name] >= READS_BEFORE_SHELVING)
         return kept.read(rows) if isinstance(kept, Shelved) else chosen(kept, rows)
 
+    def keep(self, column: Column) -> None:
+        if column.name not in self._kept:
+            self.decode(column, keep=True)
+
     def decode(self, column: Column, keep: bool) -> Values:
         """Decode a column now. A small one is always kept, and a big one only if `keep`."""
         values = self._decode(column)
@@ -135,6 +142,29 @@ class Decoded(Store):
     def forget_source(self) -> None:
         """Free the undecoded cells, once every column is kept."""
         del self._decode
+
+
+class Sliced(Store):
+    """A store some of whose columns can be decoded a stretch of rows at a time, as quickly as if they were kept."""
+
+    def __init__(self, whole: Store, names: Collection[str], decode: Callable[[Column, int, int], Values]) -> None:
+        self._whole = whole
+        self._sliced = names
+        self._decode = decode
+        self.rows = whole.rows
+        self.names = whole.names
+
+    def read(self, column: Column, rows: Rows) -> Values:
+        if column.name in self._sliced and rows is not None and len(rows):
+            start = int(rows.min())
+            stop = int(rows.max()) + 1
+            if stop - start <= 2 * len(rows):
+                return chosen(self._decode(column, start, stop), rows - start)
+        return self._whole.read(column, rows)
+
+    def keep(self, column: Column) -> None:
+        if column.name not in self._sliced:
+            self._whole.keep(column)
 
 
 class Stacked(Store):

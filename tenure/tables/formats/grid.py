@@ -124,7 +124,8 @@ class Grid:
             self.name,
             [name for name in names if name],
             rows,
-            cells=lambda header: self.spool.column(positions[header]).slice(0, rows),
+            cells=lambda header: self.spool.column(positions[header], 0, rows),
+            stretch=lambda header, start, stop: self.spool.column(positions[header], start, stop),
             place=lambda row: f"{self._unit} {lines[row]}",
             numeric=frozenset(name for name, index in positions.items() if index in self.spool.numeric),
             delimiter=self._delimiter,
@@ -141,7 +142,7 @@ class Grid:
 
     def _unnamed(self, index: int, lines: np.ndarray) -> str | None:
         """A name for a column that has none, or None if it holds no data."""
-        cells = pc.utf8_trim_whitespace(self.spool.column(index).slice(0, len(lines)))
+        cells = pc.utf8_trim_whitespace(self.spool.column(index, 0, len(lines)))
         row = pc.index(pc.not_equal(cells, ""), True).as_py()
         if row < 0:
             return None

@@ -161,8 +161,8 @@ class TypingSpool(Spool):
                 self.fill(block, dict(zip(lacking, map(_as_text, frame), strict=True)))
         self._sources.clear()
 
-    def column(self, index: int) -> pa.ChunkedArray:
-        return self._numbers.column(index) if index in self._plain else super().column(index)
+    def column(self, index: int, start: int = 0, stop: int | None = None) -> pa.ChunkedArray:
+        return (self._numbers if index in self._plain else super()).column(index, start, stop)
 
     def _frame(self, block: bytes, types: dict[int, Any], **options: Any) -> "pl.DataFrame":
         import polars as pl

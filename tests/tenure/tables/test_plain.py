@@ -9,7 +9,8 @@ import pytest
 
 from tenure.errors import Refused
 from tenure.schema import Column, Schema
-from tenure.tables import propose_schema, read_table
+from tenure.tables import load_tables, propose_schema, read_table
+from tenure.tables import saved as saving
 from tenure.tables.formats import delimited, open_source, plain, text
 from tenure.tables.proposal import read_reference
 from tenure.tables.raw import Wanted
@@ -120,6 +121,19 @@ def test_one_awkward_column_or_row_leaves_the_rest_typed(saved, typing):
     assert raw.cells("b").to_pylist() == ["12%" if row == 150 else f"{row}.50" for row in range(300)]
     assert (raw.place(199), raw.place(200)) == ("line 201", "line 203")
     assert sum(typing) > 250
+
+
+def test_any_rows_of_a_typed_file_are_those_of_the_whole_and_are_saved_alike(saved, typing, cells, monkeypatch):
+    monkeypatch.setattr(saving, "CELLS_PER_ROW_GROUP", 70)
+    path = saved("\n".join(["b,a", *(f"{'xyz'[row // 100]},{row}.5" for row in range(300)), "Total,1"]))
+    table = read_reference(path)
+    for rows in (range(3), range(17, 140), range(299, 200, -2), [0, 299], []):
+        assert cells(table.take(list(rows)))["a"] == [row + 0.5 for row in rows]
+    table.save(path.with_name("quick"))
+    assert cells(load_tables([path.with_name("quick")], table.schema)) == cells(table)
+    monkeypatch.setattr(plain, "TYPED_FROM_BYTES", 2**60)
+    read_reference(path).save(path.with_name("careful"))
+    assert path.with_name("quick").read_bytes() == path.with_name("careful").read_bytes()
 
 
 def test_a_forked_process_reads_without_the_threads_that_it_lacks(saved, typing):
