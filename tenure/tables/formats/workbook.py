@@ -88,6 +88,8 @@ def _unpacked(path: Path, name: str) -> Iterator[Path]:
             with zipfile.ZipFile(path) as packed, zipfile.ZipFile(copy, "w") as plain:
                 size = sum(part.file_size for part in packed.infolist())
                 check_unpacked(name, size, limits.MAX_WORKBOOK_UNPACKED_BYTES)
+                if any(part.header_offset < 0 for part in packed.infolist()):
+                    raise zipfile.BadZipFile
                 for part in dict.fromkeys(packed.namelist()):
                     with packed.open(part) as source, plain.open(part, "w") as target:
                         shutil.copyfileobj(source, target)
