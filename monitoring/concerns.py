@@ -8,7 +8,6 @@ from django.urls import reverse
 from registry.concerns.finders import ConcernFinder, Models
 from registry.concerns.places import period_start
 from registry.models import Concern, Health, Kind, Severity, Stage, Version
-from registry.models.inventory import IN_SERVICE
 from tenure.checks.catalogue import proposed_checks
 from tenure.formats import counted, listed
 from tenure.results import WORST_FIRST
@@ -152,7 +151,7 @@ class Interventions(ConcernFinder):
                 yield self.failures_withdrawn(version, dataset, count=count)
         yield from (self.failure_overturned(version, case=each) for each in overturned(version))
         release = version.stage_changes.filter(to_stage=Stage.LIVE).last()
-        has_been_live = release is not None or version.stage in IN_SERVICE
+        has_been_live = release is not None or version.is_in_service
         since = max((release or version).created_at, clock.now() - RECENT)
         for change in of_columns:
             count = sum(voided_by[pk] for pk in change.files)

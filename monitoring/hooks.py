@@ -6,7 +6,6 @@ from registry.findings.alarms import open_findings_with
 from registry.findings.failure_modes import links_watched_by
 from registry.hooks import Card, FailingCheck, Gate, LifecycleListener, Section
 from registry.models import Concern, Finding, Health, Kind, Version
-from registry.models.inventory import IN_SERVICE
 from tenure.formats import ACCEPTABLE
 from tenure_core.ledger.write import Write
 from tenure_core.models import Governed
@@ -23,7 +22,7 @@ def _waits_for_delay(version: Version) -> bool:
     feed = Feed.of(version)
     if feed is None or not feed.awaits_delay:
         return False
-    return feed.outcome_days is None or not (version.stage in IN_SERVICE or version.was_approved)
+    return feed.outcome_days is None or not (version.is_in_service or version.was_approved)
 
 
 class Monitoring(Section):

@@ -15,17 +15,17 @@ class RegistryConfig(AppConfig):
         from tenure_core.striking.copies import COPIES
         from tenure_core.striking.redactions import VERBATIM
 
-        from . import sections
         from .concerns.finders import FINDERS, finders_in
         from .concerns.table import follow_write
         from .dashboard import prometheus
         from .dependencies import concerns as dependencies
         from .findings import concerns as findings
-        from .hooks import SECTIONS
+        from .hooks import SECTIONS, Tab
         from .inventory import concerns as inventory
         from .inventory.review_dates import RescheduleReviews
         from .lifecycle import concerns as lifecycle
         from .mlflow.links import ReadMlflow, mlflow_troubles
+        from .mlflow.views import TabWithMlflow
         from .quotable import QUOTABLE
         from .retirement import concerns as retirement
         from .reviews import concerns as reviews
@@ -35,9 +35,9 @@ class RegistryConfig(AppConfig):
         from .work import concerns as work
         from .work.reminders import SendReminders
 
-        SECTIONS.add(sections.Overview(), sections.Record(), order=10)
-        SECTIONS.add(sections.Findings(), order=70)
-        SECTIONS.add(sections.Decisions(), sections.History(), order=90)
+        SECTIONS.add(Tab("Overview", "registry:overview"), TabWithMlflow("Inventory", "registry:record"), order=10)
+        SECTIONS.add(Tab("Findings", "registry:findings"), order=70)
+        SECTIONS.add(Tab("Decisions", "registry:decisions"), Tab("History", "registry:history"), order=90)
         # Before mail, so that a digest that was held up leaves with today's reminders in it.
         JOBS.add(SendReminders(), order=10)
         JOBS.add(RescheduleReviews(), order=35)

@@ -24,8 +24,8 @@ class Card:
 class Section:
     """An app's share of a version's page."""
 
-    label: ClassVar[str]
-    url_name: ClassVar[str]
+    label: str
+    url_name: str
 
     def label_for(self, version: Version) -> str:
         return self.label
@@ -44,6 +44,14 @@ class Section:
     def buttons(self, version: Version) -> Iterable[tuple[str, str]]:
         """Label and address of links for the page's heading."""
         return ()
+
+
+@dataclass
+class Tab(Section):
+    """A section that has nothing but its tab."""
+
+    label: str
+    url_name: str
 
 
 class Risk(NamedTuple):

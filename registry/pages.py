@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 
 from tenure.errors import Refused
-from tenure_core.access import allowed_actions, require, visible_or_404
+from tenure_core.access import allowed_actions, require, teams_where, visible_or_404
 from tenure_core.forms import SignForm
 from tenure_core.models import Governed
 from tenure_core.pages import ButtonPage, Crumb, FormPage, Page
@@ -121,5 +121,10 @@ class SignPage(SeenContentPage):
 
 
 class InventoryPage(Page):
-    def crumbs(self) -> list[Crumb]:
-        return [("Models", models_address())]
+    parent = ("Models", "admin:registry_predictivemodel_changelist")
+    # What the person must be allowed in some team, and what they are told otherwise.
+    needs: ClassVar[tuple[Action, str] | None] = None
+
+    def load(self, **kwargs: Any) -> None:
+        if self.needs and not teams_where(self.user, self.needs[0]).exists():
+            raise PermissionDenied(self.needs[1])

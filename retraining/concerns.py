@@ -4,7 +4,7 @@ from functools import partial
 from django.db.models import Q
 from django.urls import reverse
 
-from registry.concerns.finders import ConcernFinder, Models
+from registry.concerns.finders import ConcernFinder, Models, has_next_steps
 from registry.concerns.places import period_start
 from registry.inventory.configuration import valid_change_review
 from registry.models import Agreement, Concern, Kind, PredictiveModel, RetrainingTask, Severity, Stage, Version
@@ -24,6 +24,8 @@ class Deadlines(ConcernFinder):
     retraining_called_for = Kind(
         "Retraining has been called for, and a new version is due by {due_on}.", Severity.CAUTION, section="agreement"
     )
+    successor_to_release = Kind(step="Take version {record.number} live by {due_on}, to end the retraining", urgency=2)
+    model_to_retrain = of_retraining(step="Retrain the model by {due_on}", action="edit", urgency=2)
 
     def among(self, models: Models) -> Iterator[Concern]:
         tasks = RetrainingTask.objects.filter(version__model__in=models, closed_at=None)
@@ -32,51 +34,41 @@ class Deadlines(ConcernFinder):
             # Once it is late, its clause says that the agreement is not kept.
             if not task.is_overdue:
                 yield self.retraining_called_for(task.version.model, task, due_on=task.due_on)
+            if has_next_steps(task.version):
+                successor = task.successor()
+                kind = self.successor_to_release if successor else self.model_to_retrain
+                yield kind(task.version, successor or task, due_on=task.due_on)
         for model, day in on_a_calendar(models.prefetch_related("leading_version__retraining_tasks")):
             yield self.retraining_scheduled(model.leading, due_on=day)
-
-
-class DraftAgreements(ConcernFinder):
-    agreement_unsigned = Kind(task="Sign the retraining agreement as {role}", priority=10)
-
-    def among(self, models: Models) -> Iterator[Concern]:
-        for each in Agreement.pending(models).select_related("model", "signature"):
-            link = reverse("retraining:sign-agreement", args=[each.pk])
-            awaited = partial(self.agreement_unsigned, each.model, each, link=link)
-            if each.signature is None:
-                yield awaited(since=each.created_at, role="owner")
-            else:
-                for user in each.awaited_users():
-                    yield awaited(since=each.signature.created_at, owner=user, role="a user")
 
 
 class Agreeing(ConcernFinder):
     agreement_to_draft = Kind(
         page="retraining:agreement", step="Record a retraining agreement", action="propose", urgency=60
     )
+    agreement_unsigned = Kind(task="Sign the retraining agreement as {role}", priority=10)
     agreement_to_sign = of_retraining(
         step=lambda each: f"Have the retraining agreement signed by {', '.join(each.people)}", urgency=60
     )
-    successor_to_release = Kind(step="Take version {number} live by {due_on}, to end the retraining", urgency=2)
-    model_to_retrain = of_retraining(step="Retrain the model by {due_on}", action="edit", urgency=2)
+
+    def among(self, models: Models) -> Iterator[Concern]:
+        yield from map(self.agreement_to_draft, models.filter(agreements=None).select_related("leading_version"))
+        for each in Agreement.pending(models).select_related("model__owner", "model__leading_version", "signature"):
+            signers = list(each.awaited_users()) if each.signature else [each.model.owner]
+            yield self.agreement_to_sign(each.model, each, people_ids=[signer.pk for signer in signers])
+            link = reverse("retraining:sign-agreement", args=[each.pk])
+            since = (each.signature or each).created_at
+            role = "a user" if each.signature else "owner"
+            for signer in signers:
+                yield self.agreement_unsigned(each.model, each, link=link, since=since, owner=signer, role=role)
+
+
+class Inheriting(ConcernFinder):
     may_inherit = of_retraining(step="See whether it can inherit the audit and FMEA", urgency=28)
 
-    def of_model(self, model: PredictiveModel) -> Iterator[Concern]:
-        newest = model.agreements.first()
-        if newest is None:
-            yield self.agreement_to_draft(model)
-        elif newest.pk != model.agreement_id:
-            signers = [each.pk for each in newest.awaited_users()] if newest.frozen else [model.owner_id]
-            yield self.agreement_to_sign(model, newest, people_ids=signers)
-
     def of_version(self, version: Version) -> Iterator[Concern]:
-        if task := version.open_retraining_task:
-            if successor := task.successor():
-                yield self.successor_to_release(version, successor, due_on=task.due_on, number=successor.number)
-            else:
-                yield self.model_to_retrain(version, task, due_on=task.due_on)
-        may_inherit = version.stage == Stage.VALIDATION and version.model.agreement_id and version.predecessor()
-        if may_inherit and not valid_change_review(version):
+        is_candidate = version.stage == Stage.VALIDATION and version.model.agreement_id and version.predecessor()
+        if is_candidate and not valid_change_review(version):
             yield self.may_inherit(version)
 
 

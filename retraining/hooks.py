@@ -1,15 +1,10 @@
 from collections.abc import Iterator
 
-from registry.hooks import Gate, LifecycleListener, Section
+from registry.hooks import Gate, LifecycleListener
 from registry.models import Concern, Decision, Kind, RetrainingTask, Version
 from tenure_core.ledger.write import Write
 
 from .tasks import CALL_FOR_RETRAINING, end_tasks, open_task
-
-
-class Retraining(Section):
-    label = "Retraining"
-    url_name = "retraining:tab"
 
 
 class SignedAgreement(Gate):

@@ -58,16 +58,13 @@ class DraftAgreement(VersionFormPage):
     done = "The agreement is saved, and waits for its signatures."
 
     def form_options(self) -> dict[str, Any]:
-        last = self.model.agreements.first()
         if self.record:
             return {"version": self.version, "record": self.record}
-        if last is None:
-            return {
-                "version": self.version,
-                "initial": {"allowed_changes": ["training_data", "seeds", "code_revision"]},
-            }
-        carried = {name: getattr(last, name) for name in Agreement.editable_fields}
-        return {"version": self.version, "initial": carried | {"first_review_on": self.model.next_review_on}}
+        initial: dict[str, Any] = {"allowed_changes": ["training_data", "seeds", "code_revision"]}
+        if last := self.model.agreements.first():
+            initial = {name: getattr(last, name) for name in Agreement.editable_fields}
+            initial["first_review_on"] = self.model.next_review_on
+        return {"version": self.version, "initial": initial}
 
     def submit(self, form: AgreementForm) -> Any:
         if self.record:

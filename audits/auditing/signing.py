@@ -9,7 +9,6 @@ from audits.status import is_wholly_current
 from registry.findings.alarms import Alarm, raise_alarm
 from registry.inventory.configuration import take_snapshot
 from registry.models import Finding
-from registry.models.inventory import IN_SERVICE
 from registry.work.recipients import responsible_for
 from tenure_core.ledger.write import Write
 from tenure_core.models import SYSTEM, Actor
@@ -69,7 +68,7 @@ def _announce(audit: Audit) -> None:
     """A version in service is past the gate, so its failure opens a finding, which people must answer."""
     version = audit.version
     link = audit.get_absolute_url()
-    if audit.has_failed and version.stage in IN_SERVICE:
+    if audit.has_failed and version.is_in_service:
         alarm = Alarm(
             source=f"audit:{version.pk}:{audit.checklist_id}",
             watcher=audit,

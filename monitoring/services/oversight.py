@@ -7,7 +7,6 @@ from django.core.exceptions import PermissionDenied
 
 from monitoring.models import Check, Dataset, Feed, Run
 from registry.models import Health, Version
-from registry.models.inventory import IN_SERVICE
 from registry.work.recipients import overseers, responsible_for
 from tenure_core import clock
 from tenure_core.access import can, require
@@ -20,7 +19,7 @@ NEW_REFERENCE = "This changes what counts as normal"
 
 def require_may_change(actor: Actor, version: Version, stake: str = "") -> None:
     """For a change to its checks, feed or files. `stake` says how it could hide a failure, if it could."""
-    in_service = version.stage in IN_SERVICE
+    in_service = version.is_in_service
     if in_service and can(actor, "review", version):
         if stake and version.model.needs_second_person and _is_an_owner(actor, version):
             raise PermissionDenied(f"{stake}, and this is your own model. So another reviewer has to do it.")
@@ -84,7 +83,7 @@ def _occasion_of_task(version: Version) -> str:
 
 
 def tell_reviewers(write: Write, version: Version, what_was_done: str) -> None:
-    if version.stage not in IN_SERVICE:
+    if not version.is_in_service:
         return
     model = version.model
     notify(

@@ -145,7 +145,7 @@ def _share_out(write: Write, changed: Source, before: list[SourceSpan]) -> None:
 
 def _set_aside(write: Write, strays: list[Dataset]) -> None:
     for dataset in strays:
-        if dataset.version.stage in IN_SERVICE and (stake := stake_in_withdrawal(dataset)):
+        if dataset.version.is_in_service and (stake := stake_in_withdrawal(dataset)):
             require_may_change(write.actor, dataset.version, f"{stake}, which that moment would set aside")
     Taking.objects.filter(dataset__in=strays).update(is_released=True)
     # This step is Tenure's. The person withdrew no file.

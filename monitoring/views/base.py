@@ -1,14 +1,13 @@
 from typing import Any, ClassVar
 
 from monitoring.services.oversight import require_may_change
-from registry.models.inventory import IN_SERVICE
 from registry.pages import VersionFormPage, VersionPage
 from tenure_core.roles import Action
 
 
 def may_change(page: VersionPage) -> bool:
     """Whether to offer the links to a `ChangePage`."""
-    is_reviewer = page.version.stage in IN_SERVICE and "review" in page.may
+    is_reviewer = page.version.is_in_service and "review" in page.may
     return is_reviewer or ("edit" in page.may and not page.version.is_retired)
 
 

@@ -1,13 +1,11 @@
 from typing import Any, ClassVar
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 
 from registry.models import PredictiveModel, Stage
 from registry.pages import InventoryPage
 from registry.policies import questionnaire
 from tenure.formats import counted
-from tenure_core.access import teams_where
 from tenure_core.pages import FormPage
 
 from .forms import RateModelsForm, ReassignForm
@@ -44,10 +42,7 @@ class RateModels(ChosenModelsPage):
     )
     form_class = RateModelsForm
     button = "Rate them"
-
-    def load(self, **kwargs: Any) -> None:
-        if not teams_where(self.user, "comment").exists():
-            raise PermissionDenied("Viewers cannot rate models.")
+    needs = ("comment", "Viewers cannot rate models.")
 
     def context(self) -> dict[str, Any]:
         return super().context() | {"tiers": questionnaire.tiers_by_harm_and_total()}
@@ -63,10 +58,7 @@ class Reassign(ChosenModelsPage):
     intro = "Retired models are left out."
     form_class = ReassignForm
     button = "Reassign"
-
-    def load(self, **kwargs: Any) -> None:
-        if not teams_where(self.user, "edit").exists():
-            raise PermissionDenied("Reassigning models needs the role of owner or administrator.")
+    needs = ("edit", "Reassigning models needs the role of owner or administrator.")
 
     def submit(self, form: ReassignForm) -> None:
         models, findings = reassign_models(self.user, **form.cleaned_data)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
@@ -31,13 +31,9 @@ class Node:
 
 @dataclass(frozen=True)
 class Graph:
-    nodes: list[Node] = field(default_factory=list)
+    nodes: list[Node]
     # From what is depended on to what depends on it.
-    edges: list[tuple[Key, Key]] = field(default_factory=list)
-
-    @property
-    def trouble_upstream(self) -> list[Node]:
-        return [node for node in self.nodes if node.depth < 0 and node.trouble]
+    edges: list[tuple[Key, Key]]
 
 
 def source_names(actor: Actor) -> list[str]:
@@ -51,14 +47,14 @@ def known_source(actor: Actor, typed: str) -> str:
     return next((name for name in source_names(actor) if name.casefold() == typed.casefold()), typed)
 
 
-def graph_of(model: PredictiveModel, actor: Actor | None) -> Graph:
+def graph_of(model: PredictiveModel, actor: Actor | None, directions: Collection[int] = (-1, 1)) -> Graph:
     """Another team's models have no name in it, and it ends at them. Without an actor, it is as the team sees it."""
     depths: dict[Key, int] = {model.pk: 0}
     everything = PredictiveModel.objects.all()
     edges = set()
     visible = restrict(everything, actor) if actor else everything.filter(team=model.team_id)
     behind_hidden: dict[Key, bool] = {}
-    for step in (-1, 1):
+    for step in directions:
         frontier = [model.pk]
         while frontier:
             links = _links(frontier, step)
@@ -90,7 +86,8 @@ def graph_of(model: PredictiveModel, actor: Actor | None) -> Graph:
 
 
 def trouble_upstream_of(model: PredictiveModel, actor: Actor | None) -> list[Node]:
-    return graph_of(model, actor).trouble_upstream if model.dependencies.filter(removed=False).exists() else []
+    nodes = graph_of(model, actor, [-1]).nodes if model.dependencies.filter(removed=False).exists() else []
+    return [node for node in nodes if node.depth < 0 and node.trouble]
 
 
 def with_trouble(models: QuerySet[PredictiveModel]) -> QuerySet[Any]:

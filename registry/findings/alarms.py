@@ -1,23 +1,19 @@
 """Alarms: what Tenure itself puts on findings."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from registry.hooks import alarm_sources
 from registry.models import Finding, FindingNote, Tier, Version
-from registry.models.inventory import IN_SERVICE
-from registry.work.recipients import overseers, responsible_for
-from tenure_core import clock
 from tenure_core.ledger.write import Write, writing
 from tenure_core.models import SYSTEM, Actor, Entry, Governed
 from tenure_core.notices import notify
 from tenure_core.quoting import joined, quote
 
 from .failure_modes import links_watched_by, read_links
-from .services import DAYS_TO_ANSWER, has_grave_mode, link_failure_modes, tell_of_opening
+from .services import answer_due_on, has_grave_mode, link_failure_modes, people_to_tell, tell_of_opening
 
 GRAVEST_FIRST = Finding.Severity.values
 
@@ -65,7 +61,7 @@ def open_for(write: Write, version: Version, alarm: Alarm) -> Finding:
         description=f"{alarm.heading}: {alarm.text}",
         severity=severity,
         owner=version.model.owner,
-        due_on=clock.today() + timedelta(days=DAYS_TO_ANSWER[severity]),
+        due_on=answer_due_on(severity),
         source=alarm.source,
         failure_modes=links_watched_by(alarm.watcher),
     )
@@ -128,7 +124,7 @@ def announce(finding: Finding) -> None:
     if not finding.closed_at:
         tell_of_opening(finding)
         return
-    model, alarm = finding.version.model, finding.latest_alarm
+    alarm = finding.latest_alarm
     assert alarm
     watcher = alarm_sources(finding.version)[alarm.alarm_source]
     reactions = [f"Agreed reaction: {mode['reaction']}" for mode in read_links(links_watched_by(watcher))]
@@ -139,10 +135,10 @@ def announce(finding: Finding) -> None:
         *dict.fromkeys(reactions),
     ]
     notify(
-        {*responsible_for(model, finding.owner), *(overseers(model) if finding.version.stage in IN_SERVICE else ())},
+        people_to_tell(finding),
         finding,
         key=f"after-closing:{finding.pk}",
-        title=joined(f"{model}: harm has shown since “", quote(finding, "title"), "” was closed"),
+        title=joined(f"{finding.version.model}: harm has shown since “", quote(finding, "title"), "” was closed"),
         body="\n\n".join(paragraphs),
         link=finding.get_absolute_url(),
     )
@@ -193,13 +189,13 @@ def _take_severity(write: Write, finding: Finding, alarm: Alarm) -> None:
         return
     changes: dict[str, Any] = {"severity": severity}
     if not finding.extensions:
-        changes["due_on"] = min(finding.due_on, clock.today() + timedelta(days=DAYS_TO_ANSWER[severity]))
+        changes["due_on"] = min(finding.due_on, answer_due_on(severity))
     write.change(finding, changes, reason="A graver alarm joined it.")
 
 
 def _severity(version: Version, alarm: Alarm) -> Finding.Severity:
     if alarm.severity:
         return alarm.severity
-    is_much_at_stake = version.model.tier == Tier.HIGH and version.stage in IN_SERVICE
+    is_much_at_stake = version.model.tier == Tier.HIGH and version.is_in_service
     is_grave = is_much_at_stake or has_grave_mode(read_links(links_watched_by(alarm.watcher)))
     return Finding.Severity.HIGH if is_grave else Finding.Severity.MEDIUM

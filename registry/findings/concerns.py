@@ -7,7 +7,6 @@ from django.db.models import Q
 from registry.concerns.finders import ConcernFinder, Models
 from registry.concerns.places import period_start
 from registry.models import Concern, Finding, Kind, PredictiveModel, Severity, Version
-from registry.models.inventory import IN_SERVICE
 from tenure.formats import counted
 from tenure_core import clock
 from tenure_core.dates import show_day
@@ -70,7 +69,7 @@ class OpenFindings(ConcernFinder):
     def _tasks(self, version: Version, finding: Finding) -> Iterator[Concern]:
         if finding.answered_on or version.is_retired:
             yield self.finding_closable(version, finding, owner=finding.owner, since=finding.created_at)
-        elif version.stage in IN_SERVICE and not finding.is_accepted:
+        elif version.is_in_service and not finding.is_accepted:
             yield self.finding_undecided(version, finding, due_on=finding.due_on, since=finding.created_at)
 
     def _steps(self, version: Version, findings: list[Finding]) -> Iterator[Concern]:

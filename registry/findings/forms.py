@@ -32,11 +32,7 @@ class FindingForm(VersionRecordForm):
         finding = self.record
         if not isinstance(finding, Finding):
             self.drop("root_cause", "report_by", *self.not_asked)
-        elif (
-            isinstance(self.record, Finding)
-            and can(self.user, "review", self.record)
-            and not self.record.bars(self.user)
-        ):
+        elif can(self.user, "review", finding) and not finding.bars(self.user):
             self.fields["due_on"].help_text = "A later day counts as an extension, and needs a reason."
             self.fields["report_by"].help_text = "A reporting deadline makes it an incident."
             self.fields["reason"] = change_reason()

@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,7 +9,6 @@ from django.db import transaction
 
 from registry.lifecycle.services import check_expiry
 from registry.models import Finding, FindingNote, RiskAcceptance, Version
-from registry.models.inventory import IN_SERVICE
 from registry.work.recipients import overseers, responsible_for
 from tenure_core import clock
 from tenure_core.access import can, require
@@ -27,6 +26,10 @@ from .failure_modes import Mode, ModeLink, is_same_row, read_links, relation_of,
 DAYS_TO_ANSWER = {Finding.Severity.HIGH: 14, Finding.Severity.MEDIUM: 30, Finding.Severity.LOW: 90}
 # An FMEA severity from which a finding is high.
 HIGH_SEVERITY = 7
+
+
+def answer_due_on(severity: Finding.Severity) -> date:
+    return clock.today() + timedelta(days=DAYS_TO_ANSWER[severity])
 
 
 def link_failure_modes(write: Write, finding: Finding, links: list[ModeLink], event: EventCode) -> None:
@@ -180,6 +183,11 @@ def _check_owner(finding: Finding) -> None:
         raise ValidationError({"owner": "Choose someone who can work on this model."})
 
 
+def people_to_tell(finding: Finding) -> set[User]:
+    model = finding.version.model
+    return {*responsible_for(model, finding.owner), *(overseers(model) if finding.version.is_in_service else ())}
+
+
 def tell_of_opening(finding: Finding) -> None:
     model = finding.version.model
     # What a person typed may identify someone, and mail cannot be taken back. An alarm quotes no single row.
@@ -190,9 +198,8 @@ def tell_of_opening(finding: Finding) -> None:
     for mode in modes:
         paragraphs.append(f"{relation_of(mode)}: {mode['failure_mode']}\nAgreed reaction: {mode['reaction']}")
     control_owners = User.objects.filter(pk__in=[mode["owner"] for mode in modes if mode["owner"]])
-    deciders = overseers(model) if finding.version.stage in IN_SERVICE else []
     notify(
-        {*responsible_for(model, finding.owner), *control_owners, *deciders},
+        {*people_to_tell(finding), *control_owners},
         finding,
         key=f"finding:{finding.pk}",
         title=joined(f"{model}: ", finding.title if finding.source else quote(finding, "title")),

@@ -1,30 +1,18 @@
 from datetime import timedelta
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from django.db.models import F, Q
 from django.http import Http404, HttpRequest
 
 from registry import facts
 from registry.hooks import SECTIONS
 from registry.models import Finding, FindingNote
-from registry.pages import SeenContentPage, VersionFormPage, VersionPage
+from registry.pages import InventoryPage, SeenContentPage, VersionFormPage, VersionPage
 from tenure.errors import Refused
 from tenure_core import clock, files
-from tenure_core.access import teams_where
 from tenure_core.pages import FormPage
 
-from . import alarms, outside_events, services
-from .forms import (
-    AcceptanceForm,
-    CloseFindingForm,
-    CommentForm,
-    EventForm,
-    FindingForm,
-    IncidentForm,
-    ReportForm,
-    SplitForm,
-)
+from . import alarms, forms, outside_events, services
 
 
 class FindingsTab(VersionPage):
@@ -57,25 +45,23 @@ class FindingPage(VersionFormPage):
 class ShowFinding(FindingPage):
     template_name = "registry/finding.html"
     title = "Finding"
-    form_class = CommentForm
+    form_class = forms.CommentForm
     done = "Your comment is added."
 
     def context(self) -> dict[str, Any]:
         raisers = facts.raisers(self.record)
+        owns_the_model = self.is_barred and self.user.pk in self.model.owners_of(self.version)
         return {
             "notes": [(note, raisers.get(note.alarm_source)) for note in self.record.notes.select_related("author")],
             "may_split": bool(raisers) and "comment" in self.may and not self.version.is_retired,
             "facts": facts.finding_facts(self.record),
             "may_judge": set() if self.is_barred else self.may,
-            "may_decide": "approve" in self.may and not self.version.is_retired and not self._owns_the_model(),
+            "may_decide": "approve" in self.may and not self.version.is_retired and not owns_the_model,
             "task": None if self.record.closed_at else self.version.open_retraining_task,
             "links": [link for part in SECTIONS for link in part.finding_links(self.record, self.may)],
         }
 
-    def _owns_the_model(self) -> bool:
-        return self.is_barred and self.user.pk in self.model.owners_of(self.version)
-
-    def submit(self, form: CommentForm) -> Any:
+    def submit(self, form: forms.CommentForm) -> Any:
         services.comment_on_finding(self.user, self.record, **form.cleaned_data)
         return self.record
 
@@ -84,40 +70,38 @@ class RaiseFinding(FindingPage):
     title = "Raise a finding"
     action = "comment"
     needs_in_use = "version"
-    form_class: type[FindingForm] = FindingForm
+    form_class: type[forms.FindingForm] = forms.FindingForm
     button = "Raise the finding"
     done = "The finding is open, and its owner has been told."
+    severity = Finding.Severity.MEDIUM
 
     def form_options(self) -> dict[str, Any]:
-        due = clock.today() + timedelta(days=services.DAYS_TO_ANSWER[Finding.Severity.MEDIUM])
-        return {"version": self.version, "initial": {"due_on": due}}
+        due = services.answer_due_on(self.severity)
+        return {"version": self.version, "initial": {"due_on": due, "severity": self.severity}}
 
-    def submit(self, form: FindingForm) -> Any:
+    def submit(self, form: forms.FindingForm) -> Any:
         return services.open_finding(self.user, self.version, form.values)
 
 
 class RaiseIncident(RaiseFinding):
     title = button = "Record an incident"
     intro = "An incident is a finding that must be reported by a deadline. Tenure reminds you, and you make the report."
-    form_class = IncidentForm
+    form_class = forms.IncidentForm
     done = "The incident is open, and its owner has been told."
-
-    def form_options(self) -> dict[str, Any]:
-        due = clock.today() + timedelta(days=services.DAYS_TO_ANSWER[Finding.Severity.HIGH])
-        return {"version": self.version, "initial": {"due_on": due, "severity": Finding.Severity.HIGH}}
+    severity = Finding.Severity.HIGH
 
 
 class EditFinding(FindingPage):
     title = "Edit the finding"
     action = "comment"
-    form_class = FindingForm
+    form_class = forms.FindingForm
 
     def form_options(self) -> dict[str, Any]:
         if "review" not in self.may or self.is_barred:
             self.title, self.intro = "Give the root cause", f"Of “{self.record}”. {self.record.what_was_found}"
         return {"version": self.version, "record": self.record}
 
-    def submit(self, form: FindingForm) -> Any:
+    def submit(self, form: forms.FindingForm) -> Any:
         reason = form.cleaned_data.get("reason", "")
         return services.change_finding(self.user, self.record, form.values, form.seen_revision, reason)
 
@@ -125,9 +109,9 @@ class EditFinding(FindingPage):
 class RecordReport(FindingPage):
     title = "Record the incident’s report"
     action = "comment"
-    form_class = ReportForm
+    form_class = forms.ReportForm
 
-    def submit(self, form: ReportForm) -> Any:
+    def submit(self, form: forms.ReportForm) -> Any:
         return services.record_report(self.user, self.record, **form.cleaned_data)
 
 
@@ -136,7 +120,7 @@ class AcceptRisk(FindingPage, SeenContentPage):
     intro = "The finding stays open. Until the last day it neither blocks going live nor counts as overdue."
     action = "approve"
     needs_independence = True
-    form_class = AcceptanceForm
+    form_class = forms.AcceptanceForm
     button = "Sign the acceptance"
     done = "The risk is accepted."
 
@@ -146,7 +130,7 @@ class AcceptRisk(FindingPage, SeenContentPage):
         )
         return str(self.record.revision)
 
-    def submit(self, form: AcceptanceForm) -> Any:
+    def submit(self, form: forms.AcceptanceForm) -> Any:
         given = form.cleaned_data
         services.accept_risk(self.user, self.record, form.values, given["password"], given["content"])
         return self.record
@@ -157,7 +141,7 @@ class CloseFinding(FindingPage):
     intro = "If a check fails for a later period or a new fault, a new finding opens."
     action = "review"
     needs_independence = True
-    form_class = CloseFindingForm
+    form_class = forms.CloseFindingForm
     button = "Close the finding"
     done = "The finding is closed."
 
@@ -168,7 +152,7 @@ class CloseFinding(FindingPage):
             "others": [each for each in others if not each.bars(self.user)],
         }
 
-    def submit(self, form: CloseFindingForm) -> Any:
+    def submit(self, form: forms.CloseFindingForm) -> Any:
         given = form.cleaned_data
         closing = [self.record, *given.get("others", ())]
         services.close_findings(self.user, closing, given["resolution"], given["root_cause"])
@@ -182,7 +166,7 @@ class SplitFinding(FindingPage):
     intro = "The check’s alarms move to a finding of their own, and its later ones go there too."
     action = "comment"
     needs_in_use = "version"
-    form_class = SplitForm
+    form_class = forms.SplitForm
     done = "The alarms now have this finding of their own."
 
     def form_options(self) -> dict[str, Any]:
@@ -190,7 +174,7 @@ class SplitFinding(FindingPage):
             raise Refused("No other check’s alarms have joined this finding, so there is nothing to split off.")
         return {"sources": joined}
 
-    def submit(self, form: SplitForm) -> Any:
+    def submit(self, form: forms.SplitForm) -> Any:
         return alarms.split_finding(self.user, self.record, **form.cleaned_data)
 
 
@@ -205,21 +189,18 @@ class DownloadNoteFile(VersionPage):
         return files.download(self.record.file, self.record.file_name)
 
 
-class RecordEvent(FormPage):
+class RecordEvent(InventoryPage, FormPage):
     title = "Record an outside event"
     intro = "Each model that it touches is called for review, and its owner and listed users are told."
-    form_class = EventForm
+    form_class = forms.EventForm
     button = "Record the event"
     done = "The event is recorded."
     parent = ("Outside events", "admin:registry_impact_changelist")
-
-    def load(self, **kwargs: Any) -> None:
-        if not teams_where(self.user, "comment").exists():
-            raise PermissionDenied("Viewers cannot record events.")
+    needs = ("comment", "Viewers cannot record events.")
 
     def form_options(self) -> dict[str, Any]:
         today = clock.today()
         return {"initial": {"happened_on": today, "review_by": today + timedelta(days=30)}}
 
-    def submit(self, form: EventForm) -> Any:
+    def submit(self, form: forms.EventForm) -> Any:
         outside_events.record_event(self.user, form.values, form.cleaned_data["models"])

@@ -1,17 +1,18 @@
 from collections import Counter
 from typing import Any
 
+from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from registry.models import Stage
 from registry.pages import InventoryPage, VersionPage
 from tenure_core import clock
-from tenure_core.dates import show_day
+from tenure_core.dates import refuse_future, show_day
+from tenure_core.forms import DateInput
 from tenure_core.ledger.history import by_people, with_previous_body
 from tenure_core.models import Entry
 
 from .as_of import PastInventory
-from .forms import EarlierDayForm
 from .queries import events_for
 
 
@@ -25,6 +26,13 @@ class HistoryTab(VersionPage):
         everything = "all" in self.request.GET
         page = self.paged(with_previous_body(entries if everything else by_people(entries)), 50)
         return {"rows": page, "events": events_for(self.user, self.model, list(page)), "everything": everything}
+
+
+class EarlierDayForm(forms.Form):
+    day = forms.DateField(label="At the end of", widget=DateInput())
+
+    def clean(self) -> None:
+        refuse_future("day", self.cleaned_data.get("day"))
 
 
 class AsOf(InventoryPage):

@@ -1,28 +1,27 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 
 from registry import facts
+from registry.concerns.finders import has_next_steps
 from registry.concerns.places import next_steps
 from registry.dependencies.graph import HIDDEN, graph_of, trouble_upstream_of
 from registry.dependencies.layout import BOX_HEIGHT, BOX_WIDTH, draw
 from registry.hooks import FAILING_CHECKS, SECTIONS
 from registry.lifecycle.concerns import LapsingWaivers
 from registry.models import CustomField, Dependency, Finding, PredictiveModel, Stage
-from registry.pages import VersionFormPage, VersionPage
+from registry.pages import InventoryPage, VersionFormPage, VersionPage
 from tenure_core.access import can, teams_where, visible_or_404
 from tenure_core.models import Signature, User
-from tenure_core.pages import Crumb, FormPage, Page
+from tenure_core.pages import FormPage, Page
 from tenure_core.roles import ROLES_FOR
 
 from . import services
 from .forms import CustomValuesForm, ModelForm, NewVersionForm, RegisterForm, VersionForm
-from .queries import models_address
 
 
 def ways_to_register(user: User) -> list[tuple[str, str]]:
@@ -31,19 +30,13 @@ def ways_to_register(user: User) -> list[tuple[str, str]]:
     return [(label, reverse(name)) for label, name in settings.TENURE_WAYS_TO_REGISTER]
 
 
-class Register(FormPage):
+class Register(InventoryPage, FormPage):
     title = "Register a model"
     intro = "Only the name is needed now. Tenure adds version 1 and then shows what to do next."
     form_class: type[Any] = RegisterForm
     button = "Register"
     done = "The model is registered."
-
-    def load(self, **kwargs: Any) -> None:
-        if not ways_to_register(self.user):
-            raise PermissionDenied("Registering a model needs the role of owner or administrator.")
-
-    def crumbs(self) -> list[Crumb]:
-        return [("Models", models_address())]
+    needs = ("edit", "Registering a model needs the role of owner or administrator.")
 
     def submit(self, form: Any) -> Any:
         return services.register_model(self.user, form.values, form.cleaned_data["key"], form.cleaned_data["stage"])
@@ -68,7 +61,7 @@ class OverviewTab(VersionPage):
             "steps": [(step, ROLES_FOR[step.kind.action][0]) for step in steps],
             "cards": [render_to_string(card.template, card.context | {"version": version}) for card in cards],
             "findings": still_open,
-            "failing": [] if version.is_retired or version.is_replaced else failing,
+            "failing": failing if has_next_steps(version) else [],
             "is_on_a_waiver": any(step.kind is LapsingWaivers.live_on_waiver for step in steps),
             "suspension": version.stage_changes.first() if version.stage == Stage.SUSPENDED else None,
             "upstream": trouble_upstream_of(self.model, self.user),

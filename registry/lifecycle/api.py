@@ -2,11 +2,7 @@ from typing import Any
 
 from registry.api.fields import ReadThrough, VersionField
 from registry.models import StageChange, Waiver
-from tenure_core.api.serializers import (
-    SignedAtOnceSerializer,
-    SignedSerializer,
-    password_field,
-)
+from tenure_core.api.serializers import SignedAtOnceSerializer, SignedSerializer, password_field
 from tenure_core.api.viewsets import Creates
 
 from . import services

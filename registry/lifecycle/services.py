@@ -64,7 +64,7 @@ def suspend(
             raise ValidationError({"fallback": "Say what is used in its place."})
     change = record_move(write, version, Stage.SUSPENDED, reason, fallback=fallback, decision=decision)
     news = joined("Stop using it now. ", change.why, "\n\nUse this in its place: ", change.stand_in)
-    _announce(change, "is suspended", news)
+    announce(version, f"move:{change.pk}", f"{version} is suspended", news)
     return change
 
 
@@ -165,13 +165,13 @@ def _approve(
                 record_move(write, other, resting, f"Version {version.number} took its place.")
         change = write.sign(record_move(write, version, stage, reason, gates=as_they_stood))
         if returns:
-            _announce(change, "is live", joined("The model may be used again. ", change.why))
+            news = joined("The model may be used again. ", change.why)
+            announce(version, f"move:{change.pk}", f"{version} is live", news)
         for listener in LIFECYCLE_LISTENERS:
             listener.went_live(write, version)
         return change
 
 
-def _announce(change: StageChange, news: str, body: str) -> None:
-    version = change.version
-    link = version.url("registry:decisions")
-    tell_everyone_affected(version.model, key=f"move:{change.pk}", title=f"{version} {news}", body=body, link=link)
+def announce(version: Version, key: str, title: str, body: str) -> None:
+    """A move or a decision, to everyone whom it affects."""
+    tell_everyone_affected(version.model, key=key, title=title, body=body, link=version.url("registry:decisions"))

@@ -5,7 +5,7 @@ from rest_framework.response import Response
 from registry.api.fields import VersionField
 from registry.mlflow.links import linked_servers, read_now
 from registry.mlflow.matching import match_version
-from registry.models.mlflow import MlflowVersion
+from registry.models import MlflowVersion
 from tenure_core.access import require
 from tenure_core.api.actions import post
 from tenure_core.api.serializers import ReasonSerializer, RecordSerializer

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from registry.models.mlflow import MlflowLink
+from registry.models import MlflowLink
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure_core import clock

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from django.core.exceptions import ValidationError
 from django.utils.text import slugify
 
-from registry.models import PredictiveModel, Version
+from registry.models import MlflowModel, MlflowVersion, PredictiveModel, Version
 from registry.models.inventory import BEFORE_APPROVAL
-from registry.models.mlflow import MlflowModel, MlflowVersion
 from tenure.errors import Refused
 from tenure_core.ledger.write import writing
 from tenure_core.models import Team, User

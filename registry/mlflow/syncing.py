@@ -10,8 +10,7 @@ from registry.findings.alarms import Alarm, open_finding_from, raise_alarm
 from registry.inventory.queries import models_address
 from registry.inventory.services import add_version, change_version, register_model
 from registry.lifecycle.clearance import lack_of_approval
-from registry.models import Finding, PredictiveModel, Version
-from registry.models.mlflow import MlflowModel, MlflowVersion
+from registry.models import Finding, MlflowModel, MlflowVersion, PredictiveModel, Version
 from tenure.errors import Refused
 from tenure.formats import counted
 from tenure_core import clock

@@ -5,9 +5,8 @@ from django import forms
 from django.db.models import Exists
 from django.urls import reverse
 
-from registry.hooks import Card
-from registry.models import Version
-from registry.models.mlflow import MlflowLink, MlflowVersion
+from registry.hooks import Card, Tab
+from registry.models import MlflowLink, MlflowVersion, Version
 from registry.pages import VersionFormPage
 from tenure.errors import Refused
 from tenure_core.forms import LongText
@@ -17,13 +16,14 @@ from .links import linked_servers, read_now
 from .matching import match_version
 
 
-def mlflow_cards(version: Version) -> Iterator[Card]:
-    others = Version.objects.filter(model=version.model_id).exclude(pk=version.pk)
-    records = MlflowVersion.objects.filter(version=version).annotate(has_other_versions=Exists(others))
-    for record in records.select_related("registered_model"):
-        link = MlflowLink.objects.filter(name=record.registered_model.server).first()
-        values = {"parameters": sorted(record.parameters.items()), "metrics": sorted(record.metrics.items())}
-        yield Card("registry/mlflow_card.html", {"record": record, "link": link, **values})
+class TabWithMlflow(Tab):
+    def cards(self, version: Version) -> Iterator[Card]:
+        others = Version.objects.filter(model=version.model_id).exclude(pk=version.pk)
+        records = MlflowVersion.objects.filter(version=version).annotate(has_other_versions=Exists(others))
+        for record in records.select_related("registered_model"):
+            link = MlflowLink.objects.filter(name=record.registered_model.server).first()
+            values = {"parameters": sorted(record.parameters.items()), "metrics": sorted(record.metrics.items())}
+            yield Card("registry/mlflow_card.html", {"record": record, "link": link, **values})
 
 
 class ServersPage(Page):

@@ -169,7 +169,7 @@ class PredictiveModel(Governed):
 
     @property
     def in_service(self) -> "Version | None":
-        return self.leading if self.leading.stage in IN_SERVICE else None
+        return self.leading if self.leading.is_in_service else None
 
 
 def training_field(label: str, help_text: str) -> Any:
@@ -227,6 +227,10 @@ class Version(HasHealth):
     @property
     def is_retired(self) -> bool:
         return self.stage == Stage.RETIRED
+
+    @property
+    def is_in_service(self) -> bool:
+        return self.stage in IN_SERVICE
 
     @property
     def restrictions_in_force(self) -> str:

@@ -22,14 +22,10 @@ class PoliciesPage(Page):
     title = "Tier policies"
 
     def context(self) -> dict[str, Any]:
-        known = gates()
-        rows = [
-            (
-                policy,
-                [gate.title for key, gate in known.items() if key in policy.required_evidence or not gate.optional],
-            )
-            for policy in map(TierPolicy.of, Tier.values)
-        ]
+        rows = []
+        for policy in map(TierPolicy.of, Tier.values):
+            needed = [gate for gate in gates().values() if gate.key in policy.required_evidence or not gate.optional]
+            rows.append((policy, [gate.title for gate in needed]))
         return {"policies": rows, "administers": can(self.user, "administer")}
 
 

@@ -7,10 +7,7 @@ from registry.dependencies.graph import HIDDEN
 from registry.models import Retirement
 from tenure_core.access import can
 from tenure_core.api.actions import post
-from tenure_core.api.serializers import (
-    ReasonSerializer,
-    SignedSerializer,
-)
+from tenure_core.api.serializers import ReasonSerializer, SignedSerializer
 from tenure_core.api.viewsets import Changes, Creates, Signs
 
 from . import services

@@ -4,9 +4,7 @@ from rest_framework import serializers
 
 from registry.api.fields import ReadThrough, VersionField
 from registry.models import Decision
-from tenure_core.api.serializers import (
-    SignedAtOnceSerializer,
-)
+from tenure_core.api.serializers import SignedAtOnceSerializer
 from tenure_core.api.viewsets import Creates
 
 from . import services

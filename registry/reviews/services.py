@@ -8,9 +8,9 @@ from django.core.exceptions import ValidationError
 from registry.concerns.places import period_evidence
 from registry.hooks import LIFECYCLE_LISTENERS
 from registry.inventory.review_dates import schedule_review
-from registry.lifecycle.services import suspend
+from registry.lifecycle.services import announce, suspend
 from registry.models import Decision, Retirement, Stage, Version
-from registry.work.recipients import responsible_for, tell_everyone_affected
+from registry.work.recipients import responsible_for
 from tenure_core import clock
 from tenure_core.ledger.write import Write, typed_in
 from tenure_core.models import Actor
@@ -62,21 +62,13 @@ def _carry_out(write: Write, decision: Decision) -> None:
     for finding in version.findings.filter(pk__in=decision.findings):
         write.change(finding, {"answered_on": clock.today()}, "answered")
     if decision.calls_off:
-        title = f"{version.model} is no longer being retired"
-        link = version.url("registry:decisions")
-        tell_everyone_affected(
-            version.model, key=f"called-off:{decision.pk}", title=title, body=decision.why, link=link
-        )
+        announce(version, f"called-off:{decision.pk}", f"{version.model} is no longer being retired", decision.why)
     if decision.restrictions or (decision.lifts_restrictions and version.restrictions_in_force):
         restricting = {"restrictions": "", "restricted_by": decision if decision.restrictions else None}
         write.change(version, restricting, "restrictions_changed")
-        tell_everyone_affected(
-            version.model,
-            key=f"decision:{decision.pk}",
-            title=f"{version} is {'restricted' if decision.restrictions else 'no longer restricted'}",
-            body=joined(quote(decision, "restrictions"), decision.why, by="\n\n"),
-            link=version.url("registry:decisions"),
-        )
+        title = f"{version} is {'restricted' if decision.restrictions else 'no longer restricted'}"
+        body = joined(quote(decision, "restrictions"), decision.why, by="\n\n")
+        announce(version, f"decision:{decision.pk}", title, body)
     for listener in LIFECYCLE_LISTENERS:
         listener.decided(write, decision)
     if decision.outcome == Outcome.SUSPEND and version.stage != Stage.SUSPENDED:

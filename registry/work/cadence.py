@@ -2,6 +2,8 @@
 
 from datetime import date, timedelta
 
+from registry.models import Concern
+
 DAYS_BEFORE = (30, 7, 1)
 OVERDUE_EVERY_DAYS = 7
 # Days overdue. Each falls on a weekly reminder.
@@ -14,9 +16,10 @@ def horizon(today: date) -> date:
     return today + timedelta(days=max(DAYS_BEFORE))
 
 
-def latest_step(due_on: date, today: date) -> date:
+def latest_step(item: Concern, today: date) -> date:
     """The last day, up to today, on which a reminder fell due. After an outage only this one is sent."""
-    late = (today - due_on).days
+    assert item.due_on
+    late = (today - item.due_on).days
     if late > 0:
         return today - timedelta(days=(late - 1) % OVERDUE_EVERY_DAYS)
-    return due_on - timedelta(days=min(days for days in DAYS_BEFORE if days >= -late))
+    return item.due_on - timedelta(days=min(days for days in DAYS_BEFORE if days >= -late))

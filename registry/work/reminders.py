@@ -45,7 +45,7 @@ class SendReminders(JobKind):
     def run(self, target: int, lease: Lease) -> None:
         today = clock.today()
         items = due_items(until=horizon(today)).select_related("model__owner")
-        ripe = [item for item in items if _latest_step(item, today) > (item.since or date.min)]
+        ripe = [item for item in items if latest_step(item, today) > (item.since or date.min)]
         unsent = _unsent(ripe, today)
         # One transaction, so that no mail leaves with half of the day's reminders.
         with transaction.atomic():
@@ -73,11 +73,6 @@ def _last_change() -> int:
     return changes.values_list("sequence", flat=True).first() or 0
 
 
-def _latest_step(item: Concern, today: date) -> date:
-    assert item.due_on
-    return latest_step(item.due_on, today)
-
-
 def _dated_key(item: Concern) -> str:
     return f"{item.key}:{item.due_on}"
 
@@ -86,7 +81,7 @@ def _reminder(item: Concern, today: date, why: str = "") -> Reminder:
     assert item.due_on
     return Reminder(
         item=_dated_key(item),
-        step=_latest_step(item, today),
+        step=latest_step(item, today),
         subject_id=item.model.pk,
         what=" ".join(f"{item.model}: {item.as_due}".split()),
         due_on=item.due_on,
@@ -98,11 +93,11 @@ def _reminder(item: Concern, today: date, why: str = "") -> Reminder:
 def _unsent(items: list[Concern], today: date) -> dict[User, list[Reminder]]:
     recent = Reminder.objects.filter(step__gte=today - timedelta(days=max(DAYS_BEFORE))).order_by()
     sent = set(recent.values_list("user", "item", "step"))
-    audience, unsent = Audience(), defaultdict(list)
+    audience = Audience()
+    unsent = defaultdict(list)
     for item in items:
-        key, step = _dated_key(item), _latest_step(item, today)
         for person, why in audience.of(item, today).items():
-            if (person.pk, key, step) not in sent:
+            if (person.pk, _dated_key(item), latest_step(item, today)) not in sent:
                 unsent[person].append(_reminder(item, today, why))
     return unsent
 

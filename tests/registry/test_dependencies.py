@@ -2,7 +2,7 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
 from registry.dependencies import services as relations
-from registry.dependencies.graph import HIDDEN, downstream_of_trouble, graph_of
+from registry.dependencies.graph import HIDDEN, downstream_of_trouble, graph_of, trouble_upstream_of
 from registry.dependencies.layout import draw
 from registry.inventory import services as inventory
 from registry.lifecycle import services as lifecycle
@@ -37,7 +37,7 @@ def test_trouble_shows_two_steps_downstream_until_the_link_is_removed(cast, vers
     assert downstream_of_trouble() == {pricing.pk, reserves.pk}
     assert "Loan default (Health: fail)" in browse(cast.viewer).get(reserves.leading.get_absolute_url()).text
     relations.remove(cast.owner, pricing.dependencies.get())
-    assert downstream_of_trouble() == set() and graph_of(reserves, cast.owner).trouble_upstream == []
+    assert downstream_of_trouble() == set() and trouble_upstream_of(reserves, cast.owner) == []
 
 
 def test_every_arrow_points_right_and_no_two_boxes_overlap(cast, model, chain):
@@ -64,7 +64,7 @@ def test_another_teams_model_shows_its_trouble_but_never_its_name(cast, version,
     fail_a_check(version)
     retire(cast, chain[0])
 
-    assert [node.name for node in graph_of(theirs, cast.outsider).trouble_upstream] == [HIDDEN]
+    assert [node.name for node in trouble_upstream_of(theirs, cast.outsider)] == [HIDDEN]
     client = api(cast.outsider)
     seen = [body_of(inbox(cast.outsider).get()), dossier_text(client, "theirs")]
     seen += [client.get(f"/api/v1/{route}/").text for route in ("dependencies", "models/theirs/history")]

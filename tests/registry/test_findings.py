@@ -3,7 +3,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from registry.dependencies import services as relations
-from registry.dependencies.graph import downstream_of_trouble, graph_of
+from registry.dependencies.graph import downstream_of_trouble, trouble_upstream_of
 from registry.findings import alarms, outside_events
 from registry.findings import services as findings
 from registry.inventory import services as inventory
@@ -163,7 +163,7 @@ def test_an_event_on_a_data_source_touches_the_models_that_use_it(cast, model, v
     relations.add_dependency(cast.owner, second, {"source": " credit  BUREAU"})
     recorded = outside_events.record_event(cast.owner, event(source="Credit bureau"))
     assert {impact.model for impact in recorded.impacts.all()} == {model, second}
-    assert [node.name for node in graph_of(model, cast.owner).trouble_upstream] == ["Credit bureau"]
+    assert [node.name for node in trouble_upstream_of(model, cast.owner)] == ["Credit bureau"]
     assert unrelated.pk not in downstream_of_trouble() and model.pk in downstream_of_trouble()
 
 
