@@ -25,7 +25,8 @@ from registry.inventory import services as inventory
 from registry.inventory.queries import models_in_use
 from registry.lifecycle import services as lifecycle
 from registry.lifecycle.concerns import LapsingWaivers
-from registry.models import Concern, Finding, Kind, PredictiveModel, Severity, TierPolicy
+from registry.models import Concern, Finding, Kind, PredictiveModel, Severity, TierPolicy, Waiver
+from registry.models.concerns import KINDS
 from registry.work import calendar
 from registry.work.queries import due_items, own_items, own_tasks, with_reasons
 from registry.work.recipients import Audience
@@ -177,6 +178,34 @@ def test_the_table_says_what_the_records_do_after_every_step(cast, clock, seed):
     rows = FailureMode.objects.filter(worksheet__version__in=models_in_use().values("leading_version"))
     worst = sorted((row.rank for row in rows), reverse=True)[:1]
     assert [risk.rank for risk in top_risks(models_in_use(), 1)] == worst
+
+
+def test_each_place_has_its_own_words_for_a_concern(cast, version):
+    finding = raise_finding(cast, version)
+
+    def of(code, record=finding, **facts):
+        return KINDS[code](version, record, **facts)
+
+    waiver = Waiver(version=version, title="Signed audit")
+    assert of("live_on_waiver", waiver).as_due == "Waived gate “Signed audit”"
+    assert of("finding_due").as_due == "Finding “Gap”"
+    assert of("acceptance_expires").as_due == "Finding “Gap”, whose accepted risk expires"
+    assert of("incident_unreported").as_due == "Report of the incident “Gap”"
+    assert (of("review_due").as_due, of("retraining_due").as_due) == ("Periodic review", "Retraining")
+    assert of("finding_undecided").as_task == "Decide on “Gap”"
+    assert of("finding_closable").as_task == "Close the finding “Gap” once it is resolved"
+    assert of("audit_unsigned", verb="Finish").as_task == "Finish the audit of version 1"
+    assert of("worksheet_unapproved", noun="FMEA").as_task == "Approve the FMEA of version 1"
+    assert of("ready_to_go_live").as_task == "Sign version 1 live: no gate blocks it"
+    assert of("retirement_unsigned").as_task == "Sign the retirement decision"
+    assert of("review_awaited").as_task == "Hold the periodic review"
+    assert of("owner_left").as_task == "Give the model a new owner: Owner can no longer look after it"
+    left = of("finding_owner_left", owner=cast.teammate)
+    assert left.as_task == left.as_step == "Give the finding “Gap” a new owner: Teammate can no longer work on it"
+    assert of("finding_to_answer", noun="finding").as_step == "Answer the finding “Gap”"
+    assert of("finding_to_close", noun="finding").as_step == "Close the finding “Gap” once it is resolved"
+    assert of("replaced", number=1).as_step == "Retire version 1 once it is no longer wanted for a rollback"
+    assert of("may_roll_back").as_step == "Or roll back to it"
 
 
 class Licences(ConcernFinder):

@@ -17,11 +17,11 @@ from tenure_core.models import SYSTEM
 from tenure_core.notices import inbox
 from tenure_core.quoting import body_of
 from tests.support.cast import PASSWORD, work
-from tests.support.governance import fresh, gates_of, go_live, in_days, raise_finding, review, waive
+from tests.support.governance import about, fresh, gates_of, go_live, in_days, raise_finding, review, waive
 
 
 def due():
-    return [(item.as_due, item.due_on) for item in due_items(until=in_days(400))]
+    return [(item.code, item.record, item.due_on) for item in due_items(until=in_days(400))]
 
 
 def test_an_owner_gives_the_root_cause_but_can_neither_close_nor_put_off_the_finding(cast, version):
@@ -57,7 +57,7 @@ def test_an_accepted_risk_neither_blocks_nor_is_overdue_until_it_expires(cast, v
     findings.accept_risk(cast.approver, finding, {"reason": "Small sums.", "expires_on": last_day}, PASSWORD)
     clock(days=90)
     assert (finding.status, gates_of(version)["findings"]) == ("accepted", "passed")
-    assert due() == [("Finding “Gap”, whose accepted risk expires", last_day)]
+    assert due() == [("acceptance_expires", finding, last_day)]
     clock(days=1)
     assert (finding.status, gates_of(version)["findings"]) == ("overdue", "blocked")
 
@@ -66,7 +66,7 @@ def test_an_incident_has_a_reporting_deadline_and_cannot_be_closed_unreported(ca
     typed = {"title": "Harm", "severity": "high", "owner": cast.owner.pk, "due_on": in_days(30)}
     browse(cast.owner).post(version.url("registry:raise-incident"), typed | {"known_on": in_days(-3), "days": 10})
     incident = Finding.objects.get()
-    assert ("Report of the incident “Harm”", in_days(7)) in due()
+    assert ("incident_unreported", incident, in_days(7)) in due()
     with pytest.raises(ValidationError, match="report first"):
         findings.close_finding(cast.validator, incident, "Mended", "A bug")
     findings.record_report(cast.owner, incident, in_days(0), "The supervisor")
@@ -103,9 +103,10 @@ def test_an_alarm_on_a_live_version_reaches_those_who_decide_and_is_high_where_t
     assert (in_shadow.severity, inbox(cast.approver).count(), own_tasks(cast.approver).count()) == ("medium", 0, 0)
     go_live(cast, version, waiving=["agreement"])
     findings.close_finding(cast.validator, in_shadow, "Mended", "A slip")
-    assert alarm(fresh(version), "February").severity == "high"
+    in_service = alarm(fresh(version), "February")
+    assert (in_service.severity, in_service.title) == ("high", "Calibration failed")
     assert [inbox(person).count() for person in (cast.approver, cast.validator, cast.viewer)] == [1, 1, 0]
-    assert own_tasks(cast.approver)[0].as_task == "Decide on “Calibration failed”"
+    assert about(own_tasks(cast.approver))[0] == ("finding_undecided", in_service)
 
 
 def test_a_finding_leads_with_its_latest_alarm_that_is_not_void(cast, version, browse):
@@ -150,7 +151,7 @@ def test_an_event_is_recorded_once_and_calls_each_model_for_review(cast, model, 
     outside_events.record_event(cast.admin, event(), [model, theirs])
     work()
 
-    assert due() == [("Periodic review", in_days(45))] * 2
+    assert due() == [("review_due", None, in_days(45))] * 2
     assert mail.subjects("desk@example.org") == ["[Tenure] Loan default may be affected: New law"]
     assert [each["model"] for each in api(cast.outsider).get("/api/v1/outside-events/").json()["results"]] == ["theirs"]
     assert any("bans postcodes" in each["text"] for each in review(cast, version).evidence_in_words)

@@ -19,7 +19,7 @@ from tests.support.governance import draft_agreement, fresh, go_live, raise_find
 
 
 def waiting_for(person):
-    return [task.as_task for task in own_tasks(person)]
+    return [(task.code, task.record, task.owner) for task in own_tasks(person)]
 
 
 def deactivate(cast, person):
@@ -36,7 +36,7 @@ def test_deactivating_an_owner_leads_to_reassigning_their_models(cast, model, ve
     assert duty.what == "Reassign 1 model (1 live)" == inbox(cast.admin).first().body
     assert client.get(reverse("admin:registry_predictivemodel_changelist")).text.count("Has left") == 1
     assert "Give the model a new owner" in client.get(version.get_absolute_url()).text
-    assert waiting_for(cast.teammate) == ["Give the model a new owner: Owner can no longer look after it"]
+    assert waiting_for(cast.teammate) == [("owner_left", None, cast.owner)]
 
     client.post(duty.link, form_on(client.get(duty.link), owner=cast.teammate.pk, reason="They left."))
     assert {fresh(each).owner for each in (model, finding, kept)} == {cast.teammate}
@@ -58,7 +58,7 @@ def test_an_agreement_that_waits_for_a_leaver_is_drafted_anew(cast, model, versi
     assert "Viewer can no longer sign" in inbox(cast.admin).first().body
     [errand], client = own_tasks(cast.owner), browse(cast.owner)
     client.post(errand.link, form_on(client.get(errand.link), users=cast.validator.pk))
-    assert waiting_for(cast.owner) == ["Sign the retraining agreement as owner"]
+    assert waiting_for(cast.owner) == [("agreement_unsigned", model.agreements.get(signature=None), cast.owner)]
 
 
 def test_a_draft_that_names_a_leaver_is_not_signed(cast, model):
@@ -71,8 +71,9 @@ def test_a_draft_that_names_a_leaver_is_not_signed(cast, model):
 def test_losing_a_role_leaves_a_finding_to_be_given_away(cast, version):
     finding = raise_finding(cast, version, owner=cast.teammate)
     services.administer(cast.admin, cast.teammate.grants.get(), {"role": "viewer"})
-    remedy = "Give the finding “Gap” a new owner: Teammate can no longer work on it"
-    assert remedy in waiting_for(cast.validator) and remedy in [step.as_step for step in next_steps(version)]
+    remedy = ("finding_owner_left", finding, cast.teammate)
+    assert remedy in waiting_for(cast.validator)
+    assert remedy in [(step.code, step.record, step.owner) for step in next_steps(version)]
     assert inbox(cast.admin).first().title == "Teammate has lost access, and leaves work behind"
     findings.change_finding(cast.validator, finding, {"owner": cast.owner})
     assert remedy not in waiting_for(cast.validator)

@@ -20,6 +20,7 @@ from tenure_core.ledger.verify import verify_ledger
 from tests.support.assessed import assess, model_file, only
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import (
+    about,
     agree,
     approve_fmea,
     describe,
@@ -128,11 +129,12 @@ def test_a_waiver_ends_with_its_last_day_and_covers_nothing_that_comes_later(cas
 
 def test_a_live_versions_waiver_is_due_until_the_gap_is_made_good(cast, version):
     def waived_and_due():
-        return [item.as_due for item in due_items(until=in_days(30))]
+        return about(due_items(until=in_days(30)))
 
-    waive(cast, version, "audit", 10)
+    waiver = waive(cast, version, "audit", 10)
     go_live(cast, version)
-    assert waived_and_due() == ["Waived gate “Signed audit”"]
+    assert waived_and_due() == [("live_on_waiver", waiver)]
+    assert waiver.title == "Signed audit"
     sign_audit(cast, version)
     assert waived_and_due() == []
 

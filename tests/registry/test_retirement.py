@@ -15,6 +15,7 @@ from tenure_core.notices import inbox
 from tenure_core.quoting import body_of
 from tests.support.cast import PASSWORD, work
 from tests.support.governance import (
+    about,
     decide,
     draft_agreement,
     fresh,
@@ -114,11 +115,9 @@ def test_a_replaced_version_is_led_to_its_retirement_whose_signature_closes_its_
     second = inventory.add_version(cast.owner, model, stage="validation")
     go_live(cast, second)
     current = raise_finding(cast, second)
-    assert [step.as_step[:16] for step in next_steps(fresh(version))] == [
-        *["Answer the findi"] * 2,
-        "Retire version 1",
-        "Or roll back to ",
-    ]
+    steps = next_steps(fresh(version))
+    assert about(steps[:2]) == [("finding_to_answer", closed), ("finding_to_answer", left)]
+    assert [(step.code, step.facts) for step in steps[2:]] == [("replaced", {"number": 1}), ("may_roll_back", {})]
     client = browse(cast.approver)
     assert client.get(second.url("registry:retire")).context["form"]["version"].value() is None
     offered = client.get(version.url("registry:retire")).context["form"].initial
@@ -131,9 +130,7 @@ def test_a_replaced_version_is_led_to_its_retirement_whose_signature_closes_its_
     assert (shown["Findings that it closes"], shown["Findings that stay open"]) == ("Too low", "Undocumented")
     retirement.sign_retirement(cast.approver, draft, PASSWORD)
     assert [fresh(each).closed_by for each in (closed, left, current)] == [cast.approver, None, None]
-    assert [step.as_step for step in next_steps(fresh(version))] == [
-        "Close the finding “Undocumented” once it is resolved"
-    ]
+    assert about(next_steps(fresh(version))) == [("finding_to_close", left)]
     assert verify_ledger() == []
 
 

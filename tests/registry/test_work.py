@@ -17,26 +17,26 @@ from tenure_core import services
 from tenure_core.models import Entry
 from tests.support import governance
 from tests.support.cast import PASSWORD
-from tests.support.governance import in_days, raise_finding
+from tests.support.governance import about, in_days, raise_finding
 
 
 def waiting_for(person):
-    return [task.as_task for task in own_tasks(person)]
+    return about(own_tasks(person))
 
 
 def test_my_work_lists_what_i_own_and_what_is_escalated_to_me(cast, version, browse, clock):
-    raise_finding(cast, version, title="Mine", due_on=in_days(200))
-    raise_finding(cast, version, title="Late", owner=cast.teammate, due_on=in_days(0))
+    mine = raise_finding(cast, version, title="Mine", due_on=in_days(200))
+    late = raise_finding(cast, version, title="Late", owner=cast.teammate, due_on=in_days(0))
     raise_finding(cast, version, title="Theirs", owner=cast.teammate)
     governance.decide(cast, version, "retrain")
     clock(days=9)
 
     def listed(query=""):
-        return [item.as_due for item in browse(cast.owner).get(f"/work/{query}").context["rows"]]
+        return about(browse(cast.owner).get(f"/work/{query}").context["rows"])
 
-    assert listed() == ["Finding “Late”", "Retraining", "Finding “Mine”"]
-    assert listed("?when=overdue") == ["Finding “Late”"]
-    assert listed("?when=later&kind=Finding") == ["Finding “Mine”"]
+    assert listed() == [("finding_due", late), ("retraining_due", version.open_retraining_task), ("finding_due", mine)]
+    assert listed("?when=overdue") == [("finding_due", late)]
+    assert listed("?when=later&kind=Finding") == [("finding_due", mine)]
     assert "9 days late" in browse(cast.owner).get("/work/").text
 
 
@@ -72,37 +72,39 @@ def test_an_agreement_waits_for_the_owner_and_then_for_each_user_that_it_names(c
 
 
 def test_validators_and_approvers_each_see_what_their_role_can_sign(cast, model, version):
-    audits.start_audit(cast.validator, version)
+    audit = audits.start_audit(cast.validator, version)
     row = add_failure_mode(cast.owner, start_worksheet(cast.owner, version), {"failure_mode": "Drift"})
     assert waiting_for(cast.approver) == []
 
     change_failure_mode(cast.owner, row, {"severity": 5, "occurrence": 5, "detection": 5})
     governance.agree(cast, model, first_review_on=in_days(30))
-    governance.propose_retirement(cast, model)
-    governance.decide(cast, version, finding=raise_finding(cast, version))
+    retirement = governance.propose_retirement(cast, model)
+    governance.decide(cast, version, finding=(finding := raise_finding(cast, version)))
     for gate in ("record", "audit", "fmea", "diagnostics", "monitoring"):
         governance.waive(cast, version, gate)
 
-    closing = "Close the finding “Gap” once it is resolved"
-    assert waiting_for(cast.validator) == ["Finish the audit of version 1", closing]
+    assert waiting_for(cast.validator) == [("audit_unsigned", audit), ("finding_closable", finding)]
+    assert own_tasks(cast.validator)[0].facts == {"verb": "Finish"}
     assert waiting_for(cast.approver) == [
-        "Approve the FMEA of version 1",
-        "Sign version 1 live: no gate blocks it",
-        "Sign the retirement decision",
-        closing,
-        "Hold the periodic review",
+        ("worksheet_unapproved", row.worksheet),
+        ("ready_to_go_live", None),
+        ("retirement_unsigned", retirement),
+        ("finding_closable", finding),
+        ("review_awaited", None),
     ]
+    assert [task.version for task in own_tasks(cast.approver)] == [version, version, None, version, None]
+    assert own_tasks(cast.approver)[0].facts == {"noun": "FMEA"}
     assert waiting_for(cast.viewer) == waiting_for(cast.outsider) == []
     raise_finding(cast, version, severity="high")
-    assert "Sign version 1 live: no gate blocks it" not in waiting_for(cast.approver)
+    assert ("ready_to_go_live", None) not in waiting_for(cast.approver)
 
 
 def test_ones_own_model_waits_for_ones_signature_only_where_the_policy_allows_it(cast, model):
     services.grant_role(cast.admin, {"user": cast.owner, "role": "approver", "team": cast.team})
-    governance.propose_retirement(cast, model)
+    retirement = governance.propose_retirement(cast, model)
     assert waiting_for(cast.owner) == []
     policies.change_policy(cast.admin, "high", {"needs_second_person": False})
-    assert waiting_for(cast.owner) == ["Sign the retirement decision"]
+    assert waiting_for(cast.owner) == [("retirement_unsigned", retirement)]
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from fmea.controls.services import change_control
 from fmea.findings.links import watched_by, words_of
 from fmea.worksheets.services import start_worksheet
 from monitoring.services import checks, runs
+from registry.concerns.places import next_steps
 from registry.inventory import services as inventory
 from registry.lifecycle.clearance import obstacles_to_deploying
 from registry.models import Agreement, RetrainingTask
@@ -169,7 +170,7 @@ def test_the_page_says_which_clauses_are_not_kept(cast, model, version, clock):
 
 def test_a_trigger_that_has_fired_cannot_fire_or_was_loosened_is_never_shown_as_kept(cast, model, version, browse):
     def triggers():
-        return [(each.label, each.found) for each in clauses_of(fresh(model))[2:]]
+        return [(each.outcome, each.found) for each in clauses_of(fresh(model))[2:]]
 
     check, _ = start_monitoring(version, "calibration", "estimate")
     form = browse(cast.owner).get(version.url("retraining:agreement")).context["form"]
@@ -181,15 +182,15 @@ def test_a_trigger_that_has_fired_cannot_fire_or_was_loosened_is_never_shown_as_
     send(version, pd.concat([loans("2025-01"), *(loans(month, worse_by=2) for month in ("2025-02", "2025-03"))]))
     work()
     failing, crossed = triggers()
-    assert failing == ("Failing", "It has failed since February 2025.")
-    assert crossed[0] == "Crossed" and crossed[1].endswith("in March 2025, and has been outside since February 2025.")
+    assert failing == ("failing", "It has failed since February 2025.")
+    assert crossed[0] == "crossed" and crossed[1].endswith("in March 2025, and has been outside since February 2025.")
     assert summed_up(clauses_of(fresh(model))) == "The agreement calls for retraining"
     assert "has failed since February 2025" in browse(cast.viewer).get(version.get_absolute_url()).text
 
     checks.change_check(cast.validator, check, {"parameters": {"least_slope": 0.1}}, reason="Too strict")
-    assert "Changed" in dict(triggers())
+    assert "altered" in dict(triggers())
     agree(cast, model, trigger_checks=["Estimated performance"])
-    assert triggers() == [("Not kept", "With its present settings it can only warn, so this cannot fire.")]
+    assert triggers() == [("broken", "With its present settings it can only warn, so this cannot fire.")]
 
 
 def test_the_measured_trend_gives_the_day_on_which_the_limit_is_crossed(cast, model, version, clock):
@@ -238,7 +239,11 @@ def test_one_signed_change_review_passes_on_the_audit_and_fmea_while_the_version
     with pytest.raises(ValidationError, match="someone else"):
         review_change(cast, retrained, cast.owner)
     assert gates_of(retrained)["audit"] == "blocked"
-    review_change(cast, retrained)
+    review = review_change(cast, retrained)
+    assert fresh(review).comparison[0] == {
+        **{"asks": "Training data may change", "found": "From “Loans of 2023” to “Loans of 2024”.", "link": ""},
+        **{"outcome": "changed", "kept": True, "tone": "neutral", "label": "Changed"},
+    }
 
     assert (gates_of(retrained)["audit"], gates_of(retrained)["fmea"]) == ("passed", "passed")
     assert [mode["reaction"] for mode in words_of(watched_by(check))] == ["Stop lending."]
@@ -279,6 +284,8 @@ def test_a_criterion_that_the_newest_batch_clearly_misses_is_not_kept(cast, retr
 def test_the_way_to_inherit_is_shown_at_the_task_and_at_the_gates(cast, version, retrained, browse):
     decide(cast, version, "retrain")
     inventory.change_version(cast.owner, retrained, {"training_data": f"loans.csv, SHA-256 {'ab' * 32}"})
+    [step] = [each for each in next_steps(fresh(version)) if each.code == "successor_to_release"]
+    assert step.record == retrained and step.as_step.startswith("Take version 2 live by")
     client = browse(cast.owner)
     tab = client.get(retrained.url("retraining:tab")).text
     assert "Not measured" in tab and "FMEA of its own" not in tab and "SHA-256 abababababab…" in tab

@@ -31,6 +31,11 @@ def fresh(record):
     return type(record).objects.get(pk=record.pk)
 
 
+def about(concerns):
+    """The code and the record of each."""
+    return [(each.code, each.record) for each in concerns]
+
+
 def gates_of(version):
     return {gate.key: gate.state for gate in gate_statuses(fresh(version))}
 
