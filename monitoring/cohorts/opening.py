@@ -119,6 +119,7 @@ class Opener:
                 pair = (rows[unpacked(layer["cases"])], unpacked(layer["rows"]))
                 corrections.setdefault((layer["file"], layer["gives"]), []).append(pair)
         rows = np.sort(np.concatenate(own_rows))
+        places = own_rows if len(rows) == table.rows else [rows.searchsorted(own) for own in own_rows]
         if len(rows) < table.rows:
             table = table.take(rows)
         for (file, gives), pairs in sorted(corrections.items()):
@@ -126,9 +127,7 @@ class Opener:
             columns = outcome_columns(self.schema) if gives == "outcomes" else value_columns(self.schema)
             names = [column.name for column in columns]
             table = table.overwritten(rows.searchsorted(ours), self.file(file).take(theirs), names)
-        return OpenedCohorts(
-            table, [(cohort, rows.searchsorted(own)) for cohort, own in zip(cohorts, own_rows, strict=True)]
-        )
+        return OpenedCohorts(table, list(zip(cohorts, places, strict=True)))
 
 
 def _batch(cohort: Layered) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 from operator import call
 
 import numpy as np
@@ -16,8 +16,8 @@ import pyarrow as pa
 
 from tenure.checks.base import Check, Reference, Summary, Window
 from tenure.schema import Column
-from tenure.tables import Table
-from tenure.tables.stores import Rows, Values, chosen
+from tenure.tables import Levels, Table
+from tenure.tables.stores import Values, chosen
 
 # Of columns times periods. Each takes up to 40 kB until its period has been judged.
 MOST_HELD = 2_000
@@ -34,18 +34,13 @@ def surveyed(
     wanted = _wanted(table, checks)
     windows = iter(windows)
     while waiting := deque(islice(windows, max(MOST_HELD // max(len(wanted), 1), 1))):
-        part = table
-        places = [table.positions_during(each.period) if each.period else None for each in waiting]
-        if sum(each.table.rows for each in waiting) < table.rows:
-            part = table.take(np.concatenate([rows for rows in places if rows is not None]))
-            places = [each.period and part.positions_during(each.period) for each in waiting]
-        _survey(reference, part, list(zip(waiting, places, strict=True)), wanted)
+        _survey(reference, _reader(table, waiting), waiting, wanted)
         while waiting:
             yield waiting.popleft()
 
 
 def survey(reference: Reference, window: Window, checks: Sequence[Check]) -> None:
-    _survey(reference, window.table, [(window, None)], _wanted(window.table, checks))
+    _survey(reference, window.table.values, [window], _wanted(window.table, checks))
 
 
 def _wanted(table: Table, checks: Sequence[Check]) -> dict[Column, set[Summary]]:
@@ -59,19 +54,47 @@ def _wanted(table: Table, checks: Sequence[Check]) -> dict[Column, set[Summary]]
     return wanted
 
 
+def _reader(table: Table, windows: Sequence[Window]) -> Callable[[str], Values]:
+    """Of a column's values in these windows, one after another."""
+    if not (periods := [window.period for window in windows if window.period]):
+        return table.values
+    rows = np.concatenate([table.positions_during(period) for period in periods])
+    if len(rows) < table.rows:
+        return table.take(rows).values
+    if (rows[:-1] < rows[1:]).all():
+        return table.values
+    places = _dealt(np.arange(len(rows)), rows)
+
+    def read(name: str) -> Values:
+        values = table.values(name)
+        if isinstance(values, Levels):
+            return Levels(_dealt(values.codes, places), values.dictionary)
+        return _dealt(values, places)
+
+    return read
+
+
+def _dealt(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Dealing rows out to their periods passes over them once. Picking out each period's would do so every time."""
+    dealt = np.empty_like(values)
+    dealt[places] = values
+    return dealt
+
+
 def _survey(
-    reference: Reference, table: Table, parts: Sequence[tuple[Window, Rows]], wanted: dict[Column, set[Summary]]
+    reference: Reference, read: Callable[[str], Values], windows: Sequence[Window], wanted: dict[Column, set[Summary]]
 ) -> None:
+    edges = list(accumulate((window.table.rows for window in windows), initial=0))
+    parts = [(window, slice(*ends)) for window, ends in zip(windows, pairwise(edges), strict=True) if window.table.rows]
+
     def tasks() -> Iterator[Callable[[], None]]:
         """Tables and what is learned of the reference serve one thread at a time, so only this one uses them."""
         for column, summaries in wanted.items():
-            steps = [
-                (rows, window.pending(summaries, reference, column)) for window, rows in parts if window.table.rows
-            ]
+            steps = [(rows, window.pending(summaries, reference, column)) for window, rows in parts]
             if steps := [(rows, pending) for rows, pending in steps if pending]:
-                yield partial(summarise, table.values(column.name), steps)
+                yield partial(summarise, read(column.name), steps)
 
-    def summarise(values: Values, steps: Sequence[tuple[Rows, Sequence[Callable[[Values], None]]]]) -> None:
+    def summarise(values: Values, steps: Sequence[tuple[slice, Sequence[Callable[[Values], None]]]]) -> None:
         # What would warn is left to the check, whose result lists its warnings.
         with np.errstate(all="raise", under="ignore"):
             for rows, pending in steps:
@@ -82,7 +105,7 @@ def _survey(
 
     # The checks meet the same fault, and each reports it as its own error.
     with suppress(Exception):
-        _run(tasks(), _threads(table.rows, len(parts)))
+        _run(tasks(), _threads(edges[-1], len(parts)))
 
 
 def _threads(rows: int, periods: int) -> int:

@@ -230,7 +230,8 @@ def equal_width_edges(count: int) -> np.ndarray:
 
 
 def equal_count_edges(predicted: np.ndarray, count: int) -> np.ndarray:
-    return np.quantile(predicted, equal_width_edges(count))
+    # Sorting once is quicker than selecting each quantile.
+    return np.quantile(np.sort(predicted), equal_width_edges(count))
 
 
 def bin_of(predicted: np.ndarray, edges: np.ndarray) -> np.ndarray:

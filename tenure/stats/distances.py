@@ -8,32 +8,31 @@ from scipy.special import rel_entr
 # A bin counts as holding at least this share of the reference, so that a rare one cannot dominate `mix_distance`.
 SMALLEST_SHARE = 0.005
 _BLOCK = 60_000
+# Each divides the one before.
+_STRIDES = (343, 49, 7, 1)
 
 
 def kolmogorov_smirnov(first: np.ndarray, second: np.ndarray) -> float:
     """The exact sup |F - G| of two samples that are sorted, finite and not empty.
 
     It is reached at a value of the smaller sample. Every so-manieth of these is tried first, and since both functions
-    only rise, that rules out most of the stretches in between.
+    only rise, that rules out most of the stretches in between. The others are tried likewise, in shorter strides.
     """
     few, many = sorted((first, second), key=len)
-    stride = max(1, len(few) // 2_000)
-
-    def measure(places: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        values = few[places]
+    largest = 0.0
+    starts = np.zeros(1, np.intp)
+    width = len(few)
+    for stride in (each for each in _STRIDES if each == 1 or len(few) > 300 * each):
+        places = np.minimum(starts[:, None] + np.arange(0, width + stride, stride), len(few) - 1)
+        values = few.take(places)
         lower = np.searchsorted(many, values, "left")
         upper = np.searchsorted(many, values, "right") if (many.take(lower, mode="clip") == values).any() else lower
-        below, through = lower / len(many), upper / len(many)
-        gap = np.maximum(below - places / len(few), (places + 1) / len(few) - through).max(initial=0)
-        return float(gap), below, through
-
-    marks = np.append(np.arange(0, len(few) - 1, stride), len(few) - 1)
-    largest, below, through = measure(marks)
-    if stride == 1:
-        return largest
-    bounds = np.maximum(below[1:] - marks[:-1] / len(few), (marks[1:] + 1) / len(few) - through[:-1])
-    between = (marks[:-1][bounds > largest, None] + np.arange(1, stride)).ravel()
-    return max(largest, measure(between[between < len(few)])[0])
+        ahead = lower / len(many) - places / len(few)
+        behind = (places + 1) / len(few) - upper / len(many)
+        largest = max(ahead.max(initial=largest), behind.max(initial=largest))
+        starts = places[:, :-1][np.maximum(ahead[:, 1:], behind[:, :-1]) + stride / len(few) > largest]
+        width = stride
+    return float(largest)
 
 
 def wasserstein(first: np.ndarray, second: np.ndarray) -> float:

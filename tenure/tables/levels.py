@@ -87,6 +87,9 @@ class Levels:
     def compacted(self) -> "Levels":
         """Without the labels that no row uses."""
         if self.distinct > 8 * len(self.codes):
+            # As in some rows of a file whose ids all differ.
+            if (np.diff(self.codes, prepend=np.int32(-1)) > 0).all():
+                return Levels(np.arange(len(self.codes), dtype=np.int32), self.dictionary.take(self.codes))
             used, codes = np.unique(self.codes, return_inverse=True)
             blanks = np.count_nonzero(used < 0)
             return Levels((codes - blanks).astype(np.int32), self.dictionary.take(used[blanks:]))

@@ -32,7 +32,7 @@ def all_missing(column: Column, rows: int) -> Values:
     return Levels(np.full(rows, -1, np.int32), [])
 
 
-def chosen(values: Values, rows: Rows) -> Values:
+def chosen(values: Values, rows: Rows | slice) -> Values:
     if rows is None:
         return values
     if isinstance(values, Levels):

@@ -40,23 +40,22 @@ def longest_stall(
     reference: Reference, window: Window, column: Column, least_share: float, alpha: float
 ) -> Stall | None:
     """Among holds that fill at least that share of the window's rows."""
-    usable, most_held = window.summarised(hold_bounder, reference, column)
-    least = max(QUOTABLE_ROWS, usable if least_share == 1 else int(least_share * window.table.rows))
-    if most_held < least:
+    least = max(QUOTABLE_ROWS, int(least_share * window.table.rows))
+    if least_share < 1 and window.summarised(hold_bounder, reference, column) < least:
         return None
-    return _longest(reference, window, column, *_window_sequence(reference, window, column), least, alpha)
+    values, times = _window_sequence(reference, window, column)
+    least = max(QUOTABLE_ROWS, len(values)) if least_share == 1 else least
+    return _longest(reference, window, column, values, times, least, alpha)
 
 
-def hold_bounder(reference: Reference, window: Window, column: Column) -> Callable[[Values], tuple[int, int]]:
-    """For the number of usable values, and a number of rows that no hold exceeds."""
+def hold_bounder(reference: Reference, window: Window, column: Column) -> Callable[[Values], int]:
+    """For a number of rows that no hold exceeds. A long one must show in every so-manieth row."""
     timeline = _order(reference, window)
+    stride = window.table.rows // _PROBES + 1
 
-    def bound(values: Values) -> tuple[int, int]:
-        sequence, _ = _sequence(values, timeline)
-        # A long run must show in every so-manieth row.
-        stride = len(sequence) // _PROBES + 1
-        first, after = runs(sequence[::stride])
-        return len(sequence), (int((after - first).max(initial=1)) + 1) * stride - 1
+    def bound(values: Values) -> int:
+        first, after = runs(_sequence(values, timeline, stride)[0])
+        return (int((after - first).max(initial=1)) + 1) * stride - 1
 
     return bound
 
@@ -121,11 +120,10 @@ def _habits(reference: Reference, column: Column, timeline: Timeline | None) -> 
     return reference.learn(("habits", column.name, timeline is None), learn)
 
 
-def _sequence(column: Values, timeline: Timeline | None) -> tuple[np.ndarray, np.ndarray | None]:
-    """The column's usable values in order of time, and their times."""
+def _sequence(column: Values, timeline: Timeline | None, stride: int = 1) -> tuple[np.ndarray, np.ndarray | None]:
+    """Every so-manieth of the column's usable values in order of time, and their times."""
     values = column.codes if isinstance(column, Levels) else column
-    if timeline:
-        values = values[timeline.rows]
     usable = values >= 0 if isinstance(column, Levels) else np.isfinite(values)
-    kept = slice(None) if usable.all() else usable
-    return values[kept], timeline.times[kept] if timeline else None
+    order = timeline.rows if timeline else slice(None)
+    kept = slice(None, None, stride) if usable.all() else np.flatnonzero(usable[order])[::stride]
+    return values[kept if isinstance(order, slice) else order[kept]], timeline.times[kept] if timeline else None

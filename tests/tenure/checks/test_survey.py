@@ -52,8 +52,10 @@ def unsurveyed(monkeypatch, baseline, rows, period):
 
 
 @pytest.mark.parametrize("period", [None, "day"])
+@pytest.mark.parametrize("in_order", [False, True])
 @pytest.mark.parametrize(("threads", "most_held"), [(1, 100), (3, 100), (1, 6), (3, 1)])
-def test_results_are_those_of_each_check_alone(monkeypatch, baseline, faulty, period, threads, most_held):
+def test_results_are_those_of_each_check_alone(monkeypatch, baseline, faulty, period, in_order, threads, most_held):
+    faulty = faulty.sort_index() if in_order else faulty
     expected = unsurveyed(monkeypatch, baseline, faulty, period)
     monkeypatch.setattr(survey, "_threads", lambda rows, periods: threads)
     monkeypatch.setattr(survey, "MOST_HELD", most_held)

@@ -14,7 +14,9 @@ DRAWS = {
 }
 
 
-@pytest.mark.parametrize("sizes", [(1, 1), (1, 7), (50, 50), (997, 100), (9_000, 70_001), (20_000, 20_000)])
+@pytest.mark.parametrize(
+    "sizes", [(1, 1), (1, 7), (50, 50), (997, 100), (9_000, 70_001), (20_000, 20_000), (110_000, 120_001)]
+)
 @pytest.mark.parametrize("shape", DRAWS)
 def test_ks_and_wasserstein_agree_with_scipy(shape, sizes):
     rng = np.random.default_rng(sizes)
