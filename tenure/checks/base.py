@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import cache, cached_property, partial, reduce
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
+from threadpoolctl import ThreadpoolController
+
 from tenure.checks.learning import Keeper, Learned, Prefixed
 from tenure.checks.sampling import as_sampled
 from tenure.errors import Refused
@@ -205,6 +207,11 @@ class NamedLevel:
     must_occur: bool = True
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 class Check(Method):
     """Judges one period or batch against the reference."""
 
@@ -301,6 +308,8 @@ class Check(Method):
             )
 
         first_day = window.period.first_day if window.period else None
-        result = self.guarded(run_if_suited, Result, window.drawn(weighted=False).rows, first_day)
+        # Its threads cost more than they save on sums of this size, and their number would change the last digits.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            result = self.guarded(run_if_suited, Result, window.drawn(weighted=False).rows, first_day)
         reference.keep()
         return result

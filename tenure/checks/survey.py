@@ -24,7 +24,7 @@ MOST_HELD = 2_000
 # With fewer rows to a period, threads would mostly wait for the interpreter.
 LEAST_ROWS_FOR_THREADS = 25_000
 # Of all the columns that are being worked on at once. Each row takes about 16 bytes.
-MOST_ROWS_IN_HAND = 8_000_000
+MOST_ROWS_IN_HAND = 24_000_000
 
 
 def surveyed(

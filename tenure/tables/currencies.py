@@ -25,6 +25,9 @@ SYMBOL = r"(?:\b(?:us|au?|ca?|hk|nz|sg?|nt|mx|r)\$|[^\P{Sc}¢])"
 
 def split_currency(text: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Each text without its currency's name, and that name, which is null where there is none."""
+    # The whole pattern is slow to compile, and most columns have no use for it.
+    if not pc.match_substring_regex(text, NAME).true_count:
+        return text, pa.nulls(len(text), text.type)
     parts = pc.extract_regex(text, BESIDE_AMOUNT)
 
     def joined(*names: str) -> pa.Array:

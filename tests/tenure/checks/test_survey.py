@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from threadpoolctl import threadpool_limits
 
 from tenure import Baseline
 from tenure import baseline as checking
@@ -111,3 +112,14 @@ def test_threads_need_cores_and_rows(monkeypatch, baseline, faulty, allowed, cor
     monkeypatch.setattr(survey, "LEAST_ROWS_FOR_THREADS", least_rows)
     baseline.check(faulty)
     assert (threading.get_ident() not in used) == is_threaded
+
+
+def test_the_threads_of_linear_algebra_change_no_digit():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"p": rng.uniform(size=22_000)})
+    rows["y"] = rng.binomial(1, rows["p"])
+    results = []
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            results.append(Baseline.fit(rows[:2_000], target="y", prediction="p").check(rows[2_000:]).results)
+    assert results[0] == results[1]
