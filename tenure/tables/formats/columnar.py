@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from tenure.errors import Refused
 from tenure.tables import limits
+from tenure.tables.durations import SECONDS_IN
 from tenure.tables.formats.nested import FieldPath, leaves
 from tenure.tables.levels import is_numeric, is_text
 from tenure.tables.raw import Raw, check_shape, check_unpacked, tidy_headers
@@ -131,7 +132,7 @@ def by_column(
         parsed=False,
         numeric=having(is_numeric),
         categorical=having(pa.types.is_dictionary),
-        spans=having(pa.types.is_duration),
+        spans=having(lambda kind: pa.types.is_duration(kind) or pa.types.is_interval(kind)),
     )
 
 
@@ -175,6 +176,8 @@ def plain_cells(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return cells.cast(pa.float32())
     if pa.types.is_duration(kind):
         return pa.chunked_array([pa.array(cells.to_pandas().dt.total_seconds())])
+    if pa.types.is_interval(kind):
+        return pa.chunked_array([pa.array([span and _seconds(*span) for span in cells.to_pylist()], pa.float64())])
     if pa.types.is_string_view(kind) or pa.types.is_time(kind) or pa.types.is_null(kind):
         return cells.cast(pa.string())
     if getattr(kind, "extension_name", None) == "pandas.period":
@@ -186,6 +189,10 @@ def plain_cells(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([pa.array(bands, pa.string())])
     known = is_numeric(kind) or pa.types.is_temporal(kind) or pa.types.is_boolean(kind)
     return cells if known else pa.chunked_array([_spelled(chunk) for chunk in cells.chunks], pa.string())
+
+
+def _seconds(months: int, days: int, nanoseconds: int) -> float:
+    return months * SECONDS_IN["months"] + days * SECONDS_IN["days"] + nanoseconds / 1e9
 
 
 def _spelled(cells: pa.Array) -> pa.Array:

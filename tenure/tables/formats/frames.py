@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from tenure.errors import Refused
 from tenure.tables import limits
-from tenure.tables.formats.columnar import by_column, plain_cells, row_number
+from tenure.tables.formats.columnar import PANDAS_ROW_LABELS, by_column, plain_cells, row_number
 from tenure.tables.formats.nested import Flattener
 from tenure.tables.raw import Raw, tidy_headers
 
@@ -23,8 +23,18 @@ class ArrowStream(Protocol):
 def as_pandas(frame: Any) -> "pd.DataFrame":
     import pandas as pd
 
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    table = _as_arrow(frame)
+    nested = [at for at, field in enumerate(table.schema) if pa.types.is_nested(field.type)]
+    flat = table.select([at for at in range(table.num_columns) if at not in nested])
     # A long id would lose digits as a float.
-    return frame if isinstance(frame, pd.DataFrame) else _as_arrow(frame).to_pandas(integer_object_nulls=True)
+    converted = flat.replace_schema_metadata().to_pandas(integer_object_nulls=True)
+    # Arrow's own conversion fails on Polars's lists of text.
+    for at in nested:
+        cells = pd.Series(table.column(at).to_pylist(), dtype=object)
+        converted.insert(at, table.column_names[at], cells, allow_duplicates=True)
+    return converted.drop(columns=list(filter(PANDAS_ROW_LABELS.fullmatch, table.column_names)))
 
 
 def open_frame(frame: Any, name: str, expected: Collection[str]) -> Raw:

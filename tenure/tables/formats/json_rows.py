@@ -32,13 +32,22 @@ Block = dict[int, dict[str, Any]]
 
 
 def open_json_lines(path: Path, name: str, expected: Collection[str]) -> Raw:
-    return _table(partial(_lines, path, name), name, "line", expected)
+    opener = _open_document if _opening(path).startswith("[") else _open_lines
+    return opener(path, name, expected)
 
 
 def open_json(path: Path, name: str, expected: Collection[str]) -> Raw:
-    """Spark and others give this ending to JSON Lines too."""
-    if _has_lines(path):
-        return open_json_lines(path, name, expected)
+    """Spark and others give this ending to JSON Lines too, whose first line is a whole object with more below."""
+    first, _, rest = _opening(path).partition("\n")
+    opener = _open_lines if rest and _decoded(first) is not None else _open_document
+    return opener(path, name, expected)
+
+
+def _open_lines(path: Path, name: str, expected: Collection[str]) -> Raw:
+    return _table(partial(_lines, path, name), name, "line", expected)
+
+
+def _open_document(path: Path, name: str, expected: Collection[str]) -> Raw:
     rows = _rows_in(_document(path, name), name)
     numbered = list(enumerate(rows, 1))
     if odd := next((number for number, row in numbered if not isinstance(row, dict)), None):
@@ -47,12 +56,10 @@ def open_json(path: Path, name: str, expected: Collection[str]) -> Raw:
     return _table(lambda: iter(blocks), name, "row", expected)
 
 
-def _has_lines(path: Path) -> bool:
-    """Whether a whole object fills the first line, and more follows."""
+def _opening(path: Path) -> str:
     with path.open("rb") as file:
         opening = file.read(2 * limits.MAX_LINE_BYTES)
-    first, *rest = opening.decode(json.detect_encoding(opening), "replace").strip().split("\n", 1)
-    return bool(rest) and _decoded(first) is not None
+    return opening.decode(json.detect_encoding(opening), "replace").strip()
 
 
 def _document(path: Path, name: str) -> Any:
@@ -66,7 +73,7 @@ def _document(path: Path, name: str) -> Any:
     except UnicodeError:
         raise Refused(f"{name} cannot be read as text. {SAVE_AS_TEXT}") from None
     except json.JSONDecodeError as fault:
-        raise Refused(f"{name}, line {fault.lineno}: this is not valid JSON. The file may be cut short.") from None
+        raise Refused(f"{name}, line {fault.lineno}: this is not valid JSON ({fault.msg.lower()}).") from None
     except RecursionError:
         raise Refused(f"{name} is nested too deeply to be a table.") from None
 
@@ -152,7 +159,7 @@ def _record(line: str, name: str, number: int) -> dict[str, Any]:
     if (record := _decoded(line)) is None:
         raise Refused(
             f'{name}, line {number}: the line is not one whole JSON object. Write each row as {{"name": value, …}} '
-            "on a line of its own. If the file is one list of rows, end its name in .json."
+            "on a line of its own, with no commas between rows."
         )
     return record
 

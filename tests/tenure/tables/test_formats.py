@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
+from tenure.client.rows import as_file
 from tenure.errors import Refused
 from tenure.schema import Column, Schema
 from tenure.tables import limits, preview, propose_schema, read_table
@@ -189,6 +190,10 @@ def test_other_json_is_read_too(content, read, cells):
     assert cells(read(content, "a.json")) == {"a": [1, 2]}
 
 
+def test_a_list_of_rows_is_read_though_it_is_named_as_lines(read, cells):
+    assert cells(read('[{"a": 1},\n{"a": 2}]', "a.jsonl")) == {"a": [1, 2]}
+
+
 NESTED = [
     {"features": {"income": 10.5, "home": {"region": "North"}, "tags": ["a"]}, "p": 0.1},
     {"features": None, "p": 0.2},
@@ -215,6 +220,18 @@ def test_nested_fields_are_columns(nested, cells):
     assert list(read) == ["features.income", "features.home.region", "features.tags", "p"]
     assert read["features.income"] == [10.5, None, 30.5]
     assert read["features.home.region"] == ["North", None, None]
+
+
+def test_a_nested_frame_is_sent_with_the_same_columns(cells):
+    frame = pl.DataFrame(NESTED)
+    schema = propose_schema(frame)
+    with as_file(frame, "batch") as path:
+        assert cells(read_table(path, schema)) == cells(read_table(frame, schema))
+
+
+def test_a_databases_interval_is_a_length_of_time(cells):
+    table = pa.table({"wait": pa.array([(0, 2, 10**9), None], pa.month_day_nano_interval())})
+    assert cells(read_table(table, propose_schema(table))) == {"wait": [2 * 86_400 + 1, None]}
 
 
 def test_a_nested_field_that_the_schema_names_stays_whole(nested):
@@ -246,7 +263,7 @@ def test_json_lines_may_lack_keys_and_gain_them(read, cells):
     ("name", "content", "cause"),
     [
         ("a.jsonl", '{"a": 1}\n\n{"a": ', "line 3: the line is not one whole JSON object"),
-        ("a.jsonl", '[{"a": 1}]', "line 1: the line is not one whole JSON object"),
+        ("a.jsonl", '{"a": 1},\n{"a": 2}', "line 1: the line is not one whole JSON object"),
         ("a.json", '[{"a": 1},\n{"a"', "line 2: this is not valid JSON"),
         ("a.json", '[{"a": 1}, 2]', "row 2: it is not a JSON object"),
         ("a.json", '{"a": {"x": 1}, "b": {"x": 2}}', "which keys are its columns"),
