@@ -31,8 +31,11 @@ class PreviewWorksheet(WorksheetImport, PreviewSheet):
 
     def plan(self, form: Any) -> ImportPreview[Any]:
         plan = super().plan(form)
-        if plan.columns.fields.keys().isdisjoint(rating.METHODS[rating.SOD].fields):
+        out_of_ten = plan.columns.fields.keys() & rating.METHODS[rating.SOD].fields
+        if not out_of_ten:
             del form.fields["ratings_as_written"]
-        if "detection" in plan.columns.fields and not form.options.get("five_by_five"):
+        # Once it is ticked, the columns are those of a hazard log. It stays while it may be what is wrong.
+        is_in_doubt = form.options.get("five_by_five") and plan.problems
+        if not (is_in_doubt or (out_of_ten and "detection" not in out_of_ten)):
             del form.fields["five_by_five"]
         return plan

@@ -62,15 +62,15 @@ def read_sheet(upload: Upload, expected: Collection[str]) -> Sheet:
     raw = opener(upload.path, upload.name, expected)
     if raw.rows > MAX_ROWS:
         raise Refused(f"{raw.name} has {raw.rows:,} rows, and one import takes {MAX_ROWS:,}. Split it.")
+    if (named := len(raw.headers) - len(records.nameless_columns(raw.headers))) > MAX_COLUMNS:
+        raise Refused(f"{raw.name} has {named:,} columns, and an import takes {MAX_COLUMNS}.")
     as_typed = unguarded if raw.delimiter else str
     columns = {
-        as_typed(header): [tidy_text(as_typed(cell or "")) for cell in raw.cells(header).to_pylist()]
+        as_typed(header): [tidy_text(as_typed(cell)) if cell else "" for cell in raw.cells(header).to_pylist()]
         for header in raw.headers
     }
     unused = records.unused_columns(columns)
     headers = [header for header in columns if header not in unused]
-    if len(headers) > MAX_COLUMNS:
-        raise Refused(f"{raw.name} has {len(headers):,} columns, and an import takes {MAX_COLUMNS}.")
     moved = _rows_by_line(upload, raw.delimiter) if raw.delimiter else {}
     rows = [
         SheetRow(moved.get(place, place), {header: columns[header][at] for header in headers})

@@ -1,10 +1,12 @@
 """FMEAs, hazard logs and risk registers as people lay them out."""
 
 import pytest
+from click.testing import CliRunner
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from fmea.models import FailureMode
 from tenure.errors import Refused
+from tenure_site.cli import importing
 from tests.support.sheets import as_submitted
 
 NHS = """\
@@ -115,7 +117,8 @@ def test_the_page_asks_about_a_registers_words_and_offers_the_matrix(cast, versi
     assert [row["question"].text for row in page.context["questions"]] == ["High", "Low"]
     answers = {"value:hazard_severity:high": "4", "value:hazard_severity:low": "1"}
     page = client.post(address, as_submitted(page) | matrix | answers)
-    client.post(address, as_submitted(page) | matrix)
+    assert "five_by_five" not in page.context["form"].fields
+    client.post(address, as_submitted(page))
     assert [row.ratings for row in FailureMode.objects.all()] == [[4, 3], [1, 1], [4, 2]]
 
 
@@ -124,3 +127,14 @@ def test_the_api_takes_meanings_and_the_matrix(cast, version, api):
     body["value"] = ["severity:High=Major", "severity:Low=1"]
     assert api(cast.owner).post("/api/v1/worksheets/import/", body, format="multipart").status_code == 200
     assert [row.ratings for row in FailureMode.objects.all()] == [[4, 3], [1, 1], [4, 2]]
+
+
+def test_the_command_takes_meanings_and_the_matrix(version, tmp_path, monkeypatch):
+    monkeypatch.setattr(importing, "create_or_upgrade_installation", lambda: None)
+    (tmp_path / "f.csv").write_text(REGISTER)
+    options = "--model loan-default --five-by-five --value severity:High=4 --value severity:Low=1 --leave-out Ref"
+    arguments = [str(tmp_path / "f.csv"), *options.split()]
+    assert "3 rows added" in CliRunner().invoke(importing.import_fmea, [*arguments, "--dry-run"]).stdout
+    assert not FailureMode.objects.exists()
+    assert CliRunner().invoke(importing.import_fmea, arguments).exit_code == 0
+    assert [(row.hazard_id, row.risk.score) for row in FailureMode.objects.all()] == [("", 3), ("", 1), ("", 3)]

@@ -109,3 +109,9 @@ def test_a_line_with_more_cells_than_the_header_is_still_refused(tmp_path):
     (tmp_path / "file").write_text("name,stage\nA,live\nB, the second,live\n")
     with pytest.raises(Refused, match="line 3: the row has 3 cells"):
         read_sheet(Upload(tmp_path / "file", "a.csv"), EXPECTED)
+
+
+def test_only_named_columns_count_towards_the_limit(read):
+    assert read("Name,Stage" + "," * 300, "A,live" + "," * 300).headers == ["Name", "Stage"]
+    with pytest.raises(Refused, match="has 201 columns"):
+        read(",".join(f"C{at}" for at in range(201)), ",".join("1" * 201))

@@ -65,8 +65,8 @@ def unused_columns(columns: Cells) -> list[str]:
     return [name for at, name in enumerate(columns) if name.endswith(placeholder(at)) and not any(columns[name])]
 
 
-def nameless_columns(columns: Cells) -> list[str]:
-    return [name for at, name in enumerate(columns) if name == placeholder(at)]
+def nameless_columns(headers: Iterable[str]) -> list[str]:
+    return [name for at, name in enumerate(headers) if name == placeholder(at)]
 
 
 def side_columns(columns: Cells, expected: Collection[str]) -> list[str]:
