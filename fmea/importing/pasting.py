@@ -8,9 +8,9 @@ from fmea.worksheets.columns import WorksheetColumn, columns_of
 from tenure.results import Part
 from tenure.tables.formats.grid import FIGURE, names_shared
 from tenure.tables.formats.tiers import BETWEEN_TIERS
-from tenure.tables.raw import numbered, tidy_header
+from tenure.tables.raw import BadCell, numbered, tidy_header
 from tenure_core.importing.mapping import Choices, ValueQuestions
-from tenure_core.importing.sheet import BadDate, Sheet, SheetRow, says_nothing, tidy_text
+from tenure_core.importing.sheet import Sheet, SheetRow, says_nothing, tidy_text
 
 from .cells import CellReader, RowDraft
 from .fields import DERIVED, JOINED, USUAL_HEADERS
@@ -38,7 +38,7 @@ def read_pasted(worksheet: Worksheet, block: Block) -> Pasted:
     columns = columns_of(worksheet.method)
     try:
         days = plan.target_dates(None)
-    except BadDate:
+    except BadCell:
         days = None
     reader = CellReader(worksheet.version, ValueQuestions(Choices()), days or {}, [])
     rows = []

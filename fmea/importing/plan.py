@@ -15,9 +15,10 @@ from fmea.rows.rewording import keeping_action
 from fmea.worksheets.services import starting_point
 from registry.models import Version
 from tenure.formats import counted, quoted, quoted_list
+from tenure.tables.raw import BadCell
 from tenure_core.importing.mapping import Choices, ValueQuestions, map_columns, words
 from tenure_core.importing.preview import ImportPreview
-from tenure_core.importing.sheet import BadDate, Sheet, read_days, tidy_text
+from tenure_core.importing.sheet import Sheet, read_days, tidy_text
 
 from . import first_workbook
 from .cells import OWNER, CellReader, RowDraft
@@ -108,7 +109,7 @@ def plan_import(
         plan.notes.append(f"The ratings are read out of ten. {OFFER_MATRIX}")
     try:
         days = plan.target_dates(choices.day_first)
-    except BadDate as fault:
+    except BadCell as fault:
         plan.problems.append(f"In the column {quoted(fields['action_due_on'])}, {fault}")
     if plan.problems:
         return plan

@@ -10,12 +10,12 @@ from registry.inventory.review_dates import months_after
 from registry.models import CustomField, PredictiveModel, Stage, Tier, TierPolicy
 from registry.models.inventory import IN_SERVICE
 from tenure.formats import counted, quoted, quoted_list
-from tenure.tables.raw import folded
+from tenure.tables.raw import BadCell, folded
 from tenure_core import clock
 from tenure_core.access import can, restrict
 from tenure_core.dates import show_day
 from tenure_core.importing.mapping import Choices, Target, ValueQuestions, map_columns
-from tenure_core.importing.sheet import BadDate, Sheet, read_days, says_nothing
+from tenure_core.importing.sheet import Sheet, read_days, says_nothing
 from tenure_core.models import Actor, Head, User
 
 from .drafts import DAYS_TO_FIRST_REVIEW, ImportPlan, ModelDraft, Options
@@ -106,11 +106,11 @@ def _read_days(plan: ImportPlan, custom: dict[str, CustomField], day_first: bool
     names = [*DATES, *(CUSTOM_PREFIX + name for name, field in custom.items() if field.kind == CustomField.Kind.DATE)]
     if all(draft.is_repeat for draft in plan.outcomes):
         return {}
-    cells = [(draft.cells.get(name, ""), draft) for draft in plan.outcomes for name in names]
+    texts = [draft.cells.get(name, "") for draft in plan.outcomes for name in names]
     try:
-        return read_days((text for text, _ in cells), day_first)
-    except BadDate as fault:
-        next(draft for text, draft in cells if text == fault.text).problems.append(str(fault))
+        return read_days(texts, day_first)
+    except BadCell as fault:
+        plan.outcomes[fault.row // len(names)].problems.append(fault.cause)
         return None
 
 

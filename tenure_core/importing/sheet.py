@@ -1,7 +1,7 @@
 """A spreadsheet of records, as text."""
 
 import csv
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -15,7 +15,6 @@ from tenure.tables import limits
 from tenure.tables.formats import records
 from tenure.tables.formats.text import open_lines
 from tenure.tables.numbers import MISSING_WORDS
-from tenure.tables.raw import BadCell
 from tenure.tables.times import read_times
 from tenure_core.uploads import Upload
 
@@ -108,22 +107,11 @@ def says_nothing(text: str) -> bool:
     return text.casefold() in (*MISSING_WORDS, "tbd", "tbc", "unknown", "not applicable")
 
 
-def read_days(texts: Iterable[str], day_first: bool | None) -> dict[str, date]:
-    """Those of the texts that are dates. They share one order of day and month: `day_first`, unless one shows it."""
-    distinct = [text for text in dict.fromkeys(texts) if not says_nothing(text)]
-    if not distinct:
-        return {}
-    try:
-        times = read_times(pa.chunked_array([distinct], pa.string()), "UTC", day_first)
-    except BadCell as fault:
-        raise BadDate(distinct[fault.row], fault.cause) from None
-    days = zip(distinct, times.values.astype("datetime64[D]").tolist(), strict=True)
-    return {text: day for text, day in days if isinstance(day, date)}
+def read_days(texts: Sequence[str], day_first: bool | None) -> dict[str, date]:
+    """Those of the texts that are dates. They share one order of day and month: `day_first`, unless one shows it.
 
-
-class BadDate(Exception):
-    """A date that leaves the order of day and month open for the whole file."""
-
-    def __init__(self, text: str, cause: str) -> None:
-        super().__init__(cause)
-        self.text = text
+    A date that leaves the order open for all of them is a `BadCell`.
+    """
+    cells = pa.chunked_array([["" if says_nothing(text) else text for text in texts]], pa.string())
+    days = read_times(cells, "UTC", day_first).values.astype("datetime64[D]").tolist()
+    return {text: day for text, day in zip(texts, days, strict=True) if isinstance(day, date)}

@@ -239,6 +239,11 @@ def test_one_date_settles_the_order_for_every_column(cast):
     assert by_key()["a"].last_review_on == date(2024, 2, 1)
 
 
+def test_a_date_that_leaves_the_order_open_is_a_problem_of_its_own_row(cast):
+    plan = planned(cast.admin, "name,last review,next review\nA,TBD,\nB,,03/04/2031\nC,,\n")
+    assert [bool(each.problems) for each in plan.outcomes] == [False, True, False]
+
+
 def test_someone_can_stand_in_for_owners_without_an_account(cast):
     imported(cast.admin, "name,owner,team\nA,Head of pricing,Pricing\n", owner="admin", add_teams=True)
     model = by_key()["a"]
