@@ -123,9 +123,9 @@ class Kind:
 
 
 class ConcernQuerySet(models.QuerySet["Concern"]):
-    def __iter__(self) -> Iterator["Concern"]:
+    def __iter__(self) -> Iterator[Any]:
         """Concerns that are read together cost one query for each kind of record that their words need."""
-        by_type = defaultdict(list)
+        by_type: dict[str, list[Concern]] = defaultdict(list)
         rows = list(super().__iter__())
         for each in (row for row in rows if isinstance(row, Concern)):
             each.fellows = by_type[each.record_type]

@@ -39,7 +39,8 @@ def periods() -> dict[str, Q]:
 def tally(items: QuerySet[Concern]) -> dict[str, dict[str, int]]:
     """How many due items each group has in each of the `periods`."""
     counts = {period: Count("due_on", filter=dates) for period, dates in periods().items()}
-    return {row.pop("group"): row for row in items.order_by().values("group").annotate(**counts)}
+    rows = items.order_by().values_list("group").annotate(**counts)
+    return {group: dict(zip(counts, tallies, strict=True)) for group, *tallies in rows}
 
 
 def own_items(user: User, until: date = date.max, group: str | None = None) -> QuerySet[Concern]:
