@@ -15,8 +15,7 @@ from typing import get_args
 from django.db.models import Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from registry.inventory.queries import models_in_use
-from registry.models import Concern, ConcernMark, CustomField, OutsideEvent, PredictiveModel
+from registry.models import Concern, ConcernMark, CustomField, OutsideEvent, PredictiveModel, Stage
 from tenure_core import clock
 from tenure_core.ledger.write import writing
 from tenure_core.models import SYSTEM, Governed, Grant, GroupRule, Installation, SignInPolicy, Team, User
@@ -28,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 MODELS_AT_ONCE = 200
 CLAIMED = "claim:"
+# A retired model is in no list, and its pages find their own concerns.
+IN_USE = ~Q(leading_version__stage=Stage.RETIRED)
 # Any other record that belongs to no model is taken for a policy, which may bear on all of them.
 NO_POLICIES = (User, Grant, Team, GroupRule, SignInPolicy, Installation, CustomField, OutsideEvent)
 
@@ -73,7 +74,7 @@ def renew(models: Models, *scopes: Scope) -> None:
 def prepare(models: Models) -> None:
     """What pages will ask for. Next steps only for a share of them: until then a version's page finds its own."""
     renew(models, "tasks", "people")
-    outdated = _outdated(model__in=models & models_in_use(), scope="steps")
+    outdated = _outdated(model__in=models.filter(IN_USE), scope="steps")
     for pk in outdated.order_by("model_id").values_list("model", flat=True)[:MODELS_AT_ONCE]:
         try:
             _renew([pk], "steps")
@@ -98,8 +99,7 @@ def _renew(ids: Collection[int], scope: str) -> None:
         # Someone else may be at it too. Their claim is shared, so that whoever finishes first can vouch.
         outdated.exclude(basis__startswith=CLAIMED).update(basis=CLAIMED + token_hex(4))
         claims = dict(outdated.values_list("model", "basis"))
-    # A retired model is in no list, and its pages find their own concerns.
-    in_use = models_in_use().filter(pk__in=claims)
+    in_use = PredictiveModel.objects.filter(IN_USE, pk__in=claims)
     expiries = dict(sorted((each for provide in TURNING_POINTS for each in provide(in_use)), reverse=True))
     finders = [finder for finder in FINDERS if finder.scope == scope]
     found = [each for each in find(in_use, finders, has_next_steps) if is_stored(each)]
