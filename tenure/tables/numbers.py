@@ -26,6 +26,9 @@ SPACES = r" \x{a0}\x{202f}\x{2009}"
 FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-+"}
 # A result beyond what an instrument can measure, such as <0.01.
 BEYOND_LIMIT = rf"^'?([<>]=?|[≤≥≦≧⩽⩾＜＞])[{SPACES}]*"  # noqa: RUF001
+# With three decimals, it could be a number of thousands.
+BARE_FRACTION = r"^-?(\d+[.,](\d\d?|\d{4,})|0[.,]\d+)$"
+MANY_SPELLINGS = 1_000
 MARKS: tuple[DecimalMark, DecimalMark] = (".", ",")
 
 
@@ -68,6 +71,20 @@ def read_numbers(cells: pa.ChunkedArray, notation: Notation) -> Numbers:
         return Numbers(plain)
 
     levels = encoded(cells).compacted()
+    if levels.distinct < MANY_SPELLINGS:
+        return _spelled_numbers(levels, notation)
+    # Bare fractions are read or refused alike, so one with each mark stands in for them all.
+    text = levels.dictionary
+    is_bare = pc.match_substring_regex(text, BARE_FRACTION).fill_null(False)
+    stand_ins = pc.if_else(is_bare, pc.if_else(pc.match_substring(text, ","), "0,5", "0.5"), text)
+    numbers = _spelled_numbers(levels.relabelled(stand_ins), notation)
+    bare = pc.replace_substring(pc.if_else(is_bare, text, None), ",", ".").cast(pa.float64())
+    is_read = levels.spread(_flags(is_bare), False) & np.isfinite(numbers.values)
+    values = np.where(is_read, levels.spread(bare.to_numpy(zero_copy_only=False), np.nan), numbers.values)
+    return numbers._replace(values=values)
+
+
+def _spelled_numbers(levels: Levels, notation: Notation) -> Numbers:
     text = Spellings(levels.dictionary)
     mark = text.shown_mark(levels.counts()) or text.assumed_mark(notation)
     if mark is None:

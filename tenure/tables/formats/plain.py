@@ -1,6 +1,6 @@
 """The number columns of a large CSV file, typed as they are parsed for as long as their cells are plain.
 
-A cell is plain if it is missing, or a bare number that reads the same whichever decimal mark the file has. A column
+A cell is plain if it is missing, whole, or a bare number with the decimal mark that its column has shown. A column
 that holds any other cell is given as text, for `read_numbers` to judge as a whole.
 """
 
@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tenure.schema import DecimalMark
 from tenure.tables.numbers import is_missing, shown_mark
 from tenure.tables.raw import Spool
 
@@ -47,35 +48,46 @@ class _Habits:
 
     # Whether nobody has said that it holds numbers. Whole numbers may be codes, so it must open with fractions.
     guessed: bool
-    # Until some cell shows that a point is a decimal point, 1.234 could be thousands.
-    shows_point: bool = False
+    # Until some cell shows the decimal mark, 1.234 could be thousands.
+    mark: DecimalMark | None = None
     missing_word: str = ""
     # Polars takes one word for a missing value and no padding on the right, so it leaves other columns as text.
     irregular: bool = False
 
     def learn(self, text: pa.Array) -> np.ndarray | None:
         """The values of these cells, or None if some are not plain."""
-        bare = pc.ascii_ltrim(text, " ")
-        values = _bare_numbers(bare, pc.is_in(text, pa.array(["", self.missing_word])))
-        if values is None:
-            missing = is_missing(text)
-            words = {self.missing_word, *text.filter(missing).unique().to_pylist()} - {""}
-            self.missing_word = min(words, default="")
-            self.irregular |= len(words) > 1 or bool(pc.ends_with(text, " ").true_count)
-            values = _bare_numbers(pc.ascii_rtrim(bare, " "), pa.array(missing))
+        mark = self.mark or ("," if _holds(text, ",").any() else ".")
+        values = self._values(text, mark)
         if values is None or (self.guessed and not _are_mostly_fractions(values)):
             return None
         self.guessed = False
-        if self.shows_point:
+        if self.mark:
             return values
-        pointed = pc.match_substring(text, ".").to_numpy(zero_copy_only=False) & ~np.isnan(values)
-        if pointed.any():
+        if (marked := _holds(text, mark) & ~np.isnan(values)).any():
             # The last row may hold totals, which show nothing since they are left out.
-            shown = text[:-1].filter(pointed[:-1])
-            self.shows_point = any(shown_mark([cells]) == "." for cells in (shown[:FIRST_FEW], shown))
-            return values if self.shows_point else None
+            shown = text[:-1].filter(marked[:-1])
+            self.mark = shown_mark([shown[:FIRST_FEW]]) or shown_mark([shown])
+            return values if self.mark else None
+        # Such as 1e5 and inf, which are not what Polars takes for whole numbers.
         self.irregular |= bool(pc.match_substring_regex(text, r"\d[eE]|[iI]|\d{19}").true_count)
         return values
+
+    def _values(self, text: pa.Array, mark: DecimalMark) -> np.ndarray | None:
+        bare = pc.ascii_ltrim(text, " ")
+        if mark == ",":
+            # A cell with a point is then neither a bare number nor, unless it is that word, missing.
+            bare = pc.if_else(_holds(text, "."), None, pc.replace_substring(bare, ",", "."))
+        if (values := _bare_numbers(bare, pc.is_in(text, pa.array(["", self.missing_word])))) is not None:
+            return values
+        missing = is_missing(text)
+        words = {self.missing_word, *text.filter(missing).unique().to_pylist()} - {""}
+        self.missing_word = min(words, default="")
+        self.irregular |= len(words) > 1 or bool(pc.ends_with(text, " ").true_count)
+        return _bare_numbers(pc.ascii_rtrim(bare, " "), pa.array(missing))
+
+
+def _holds(text: pa.Array, mark: str) -> np.ndarray:
+    return pc.match_substring(text, mark).to_numpy(zero_copy_only=False)
 
 
 def _bare_numbers(text: pa.Array, missing: pa.Array) -> np.ndarray | None:
@@ -116,11 +128,14 @@ class TypingSpool(Spool):
         """The columns of a block that has one whole row to a line, or None if any is not as it has been so far."""
         import polars as pl
 
-        regular = {index: habits for index, habits in self._plain.items() if not habits.irregular}
-        types = {index: pl.Float64 if habits.shows_point else pl.Int64 for index, habits in regular.items()}
+        # Told of a decimal comma, Polars still takes a point for one.
+        commas = self._delimiter != "," and b"." not in block
+        marks = (None, "," if commas else ".")
+        regular = {index: each for index, each in self._plain.items() if each.mark in marks and not each.irregular}
+        types = {index: pl.Float64 if habits.mark else pl.Int64 for index, habits in regular.items()}
         words = {str(index): habits.missing_word for index, habits in regular.items() if habits.missing_word}
         try:
-            frame = self._frame(block, types, null_values=words or None)
+            frame = self._frame(block, types, null_values=words or None, decimal_comma=commas)
         # Polars takes a block that starts with "x^" for a compressed one.
         except (pl.exceptions.PolarsError, OSError):
             return None

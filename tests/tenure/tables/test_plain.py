@@ -9,7 +9,7 @@ import pytest
 
 from tenure.errors import Refused
 from tenure.schema import Column, Schema
-from tenure.tables import load_tables, propose_schema, read_table
+from tenure.tables import load_tables, numbers, propose_schema, read_table
 from tenure.tables import saved as saving
 from tenure.tables.formats import delimited, open_source, plain, text
 from tenure.tables.proposal import read_reference
@@ -20,13 +20,31 @@ NUMBERS = (
     lambda rng: f"{rng.uniform(-50, 50):.2f}",
     lambda rng: f"{rng.uniform(1, 50):.3f}",
     lambda rng: f"{rng.uniform(0, 5):.2f}".replace(".", ","),
+    lambda rng: f"{rng.uniform(0.8, 9):.3f}".replace(".", ","),
     lambda rng: str(rng.randint(-9, 10 ** rng.randint(1, 18))),
     lambda rng: f"{rng.randrange(1000):05}",
 )
-LABELS = ("NA", "None", "null", "007", "1.0", "1.50", "", " Bern ", "Zürich", "a,b;c", 'say "x"', "x^y", "Total")
+LABELS = ("NA", "None", "null", "007", "1,0", "1.50", "", " Bern ", "Zürich", "a,b;c", 'say "x"', "x^y", "Total")
 ODD_CELLS = (
     *("", " ", "NA", "NA ", "n/a", "None", "nan", "NaN", "-nan", ".", "-", "inf", "-Infinity", "1e999", "true", "x"),
-    *("1.234", "1,234", "1,5", "1.234,5", "1,234.5", "1 234", "12%", "$5", "(5)", "1.", ".5", "+1", "1e3", "1E-3"),
+    *(
+        "1.234",
+        "1,234",
+        "1,5",
+        "1.234,5",
+        "1,234.5",
+        "1 234",
+        "12%",
+        "$5",
+        "<0.5",
+        "EUR 5",
+        "(5)",
+        "1.",
+        ".5",
+        "+1",
+        "1e3",
+        "1E-3",
+    ),
     *(" 1.5", "1.5 ", "\t2", "\xa02", "007", "9" * 25, "0x1", "1_0", "\uff11\uff12", "two\nlines"),
 )
 FILES = 100
@@ -39,7 +57,8 @@ def written(rng):
     kinds = ["number", *rng.choices(["number", "number", "category"], k=rng.randint(1, 3))]
     rng.shuffle(kinds)
     names = [str(index) if quotes_all else f"c{index}" for index in range(len(kinds))]
-    draws = [rng.choice(NUMBERS) if kind == "number" else lambda rng: rng.choice(LABELS) for kind in kinds]
+    writers = rng.choice([NUMBERS, NUMBERS, NUMBERS[3:]])
+    draws = [rng.choice(writers) if kind == "number" else lambda rng: rng.choice(LABELS) for kind in kinds]
     gaps = [rng.choice([None, None, "", "NA", "NaN"]) for _ in kinds]
 
     def line(cells):
@@ -74,12 +93,13 @@ def written(rng):
 def typing(monkeypatch):
     """Small files count as large ones. Gives the number of rows in each block that Polars has typed."""
     monkeypatch.setattr(plain, "TYPED_FROM_BYTES", 0)
+    monkeypatch.setattr(numbers, "MANY_SPELLINGS", 0)
     monkeypatch.setattr(text, "BLOCK_BYTES", 200)
     typed, read_typed = [], delimited._Body._read_typed
 
-    def counted(body, block, numbers):
-        if is_read := read_typed(body, block, numbers):
-            typed.append(len(numbers))
+    def counted(body, block, lines):
+        if is_read := read_typed(body, block, lines):
+            typed.append(len(lines))
         return is_read
 
     monkeypatch.setattr(delimited._Body, "_read_typed", counted)
@@ -104,6 +124,7 @@ def test_the_quick_and_the_careful_way_give_the_same_table_or_the_same_refusal(s
         quick = outcomes(path, schema, strict=seed % 2)
         with monkeypatch.context() as careful:
             careful.setattr(plain, "TYPED_FROM_BYTES", 2**60)
+            careful.setattr(numbers, "MANY_SPELLINGS", 2**60)
             careful.setattr(delimited._Body, "_read_text", lambda *_: False)
             assert quick == outcomes(path, schema, strict=seed % 2), (seed, content)
         refusals += isinstance(quick[0], str)
