@@ -13,6 +13,7 @@ from tenure.models.frames import inputs_of
 from tenure.schema import Schema
 from tenure.tables import Table, read_table
 from tenure.tables.formats import Source, open_source
+from tenure.tables.raw import Wanted
 
 # Of a prediction's size, or of the typical one's if that is more. It allows for single precision.
 TOLERANCE = 1e-4
@@ -25,7 +26,7 @@ def source_of(rows: Any) -> Source:
 
 def has_column(rows: Any, name: str) -> bool:
     """As the server matches headers, so whatever the letter case."""
-    return bool(open_source(source_of(rows), expected=[name]).matching([name]))
+    return bool(open_source(source_of(rows), expected=Wanted([name], fractions=True)).matching([name]))
 
 
 def estimator_for(rows: Any, model: Any, schema: Schema) -> Estimator:

@@ -148,7 +148,8 @@ def _column_and_class(raw: Raw, written: str) -> tuple[str, str | None]:
 
 def settle_schema(source: Source, schema: Schema, name: str | None = None) -> Schema:
     """Check a confirmed schema against the reference, and add what later files are to be read by."""
-    raw = open_source(source, name, [column.name for column in schema.columns])
+    inputs = [column.name for column in schema.having("input") if column.kind == "number"]
+    raw = open_source(source, name, Wanted([column.name for column in schema.columns], inputs))
     return _settle(raw, _with_yes_or_no_outcome(Reader(raw, schema)))
 
 

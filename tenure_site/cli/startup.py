@@ -17,6 +17,9 @@ def load_django() -> None:
 
     # Everything that Tenure writes is for its owner alone.
     os.umask(0o077)
+    # One setting limits every library's threads, and Polars alone does not read it.
+    if threads := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]:
+        os.environ.setdefault("POLARS_MAX_THREADS", threads)
     os.environ["DJANGO_SETTINGS_MODULE"] = "tenure_site.settings"
     # What is imported stays for good. Searching it for garbage is slow, and makes a forked process copy it.
     gc.disable()
