@@ -177,7 +177,8 @@ class TypingSpool(Spool):
         self._sources.clear()
 
     def column(self, index: int, start: int = 0, stop: int | None = None) -> pa.ChunkedArray:
-        return (self._numbers if index in self._plain else super()).column(index, start, stop)
+        read = self._numbers.column if index in self._plain else super().column
+        return read(index, start, stop)
 
     def _frame(self, block: bytes, types: dict[int, Any], **options: Any) -> "pl.DataFrame":
         import polars as pl
