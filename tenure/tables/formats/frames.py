@@ -83,7 +83,7 @@ def flattened(frame: "pd.DataFrame", expected: Collection[str]) -> "pd.DataFrame
         # Keys without end are a map's, and no fields.
         if len({key for row in rows for key in row}) + len(frame.columns) <= limits.MAX_COLUMNS:
             fields = pd.DataFrame(rows, frame.index, dtype=object)
-            bare = [name for name in fields if flatten.opened.get(name) and fields[name].isna().all()]
+            bare = [name for name in fields if flatten.opened.get(str(name)) and fields[name].isna().all()]
             frame = pd.concat([frame.iloc[:, :at], fields.drop(columns=bare), frame.iloc[:, at + 1 :]], axis=1)
     return frame
 

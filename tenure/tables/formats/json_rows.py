@@ -89,8 +89,8 @@ def _rows_in(document: Any, name: str) -> list[Any]:
             return [dict(zip(map(str, headers), row, strict=True)) for row in rows]
         case dict() if document:
             for key in ROW_KEYS if len(document) > 1 else document:
-                if isinstance(rows := document.get(key), list) and rows and isinstance(rows[0], dict):
-                    return rows
+                if isinstance(held := document.get(key), list) and held and isinstance(held[0], dict):
+                    return held
             return _rows_of_columns(document, name) or [document]
     raise Refused(f"{name} holds no list of rows.")
 

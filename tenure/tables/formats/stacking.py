@@ -76,7 +76,7 @@ class PartStack:
         except pa.ArrowException:
             kind = pa.string()
             found = {part: pa.chunked_array([encoded(cells).to_arrow().cast(kind)]) for part, cells in found.items()}
-        chunks = []
+        chunks: list[pa.Array] = []
         for part, (start, end) in enumerate(zip(self._starts, self._starts[1:], strict=False)):
             chunks += found[part].chunks if part in found else [pa.nulls(end - start, kind)]
         return pa.chunked_array(chunks, kind)
