@@ -22,6 +22,7 @@ def test_a_token_that_only_sends_has_a_table_counted_and_learns_the_verdict(
     assert (sent[0]["name"], sent[0]["rows_counted"]) == ("march 2025-03-07 to 2025-03-09.parquet", 15_000)
     assert ours.wait().checks["Data quality"] == "warn"
     (run,) = ours.client.each("runs", version=ours.name, state="current")
+    run = ours.client.get(f"runs/{run['id']}")
     (signal,) = run["result"]["signals"]
     assert (signal["key"], signal["value"]) == ("range", (rows["age"] == 100).mean())
     assert run["result"]["sampled"]["rows"] < 7_000
