@@ -54,15 +54,15 @@ class InPlacePull:
         return self.now >= surveyed_at + WHOLE_SURVEY_EVERY or withdrawn.exists()
 
     @cached_property
-    def _extracts(self) -> list[Dataset]:
-        """The model's from this location, oldest first, without those that a change of moment set aside."""
-        pulled = Dataset.objects.filter(version__model=self.source.version.model_id, census__isnull=False)
+    def _pulled(self) -> list[Dataset]:
+        """The model's batches from this location, oldest first, without those that a change of moment set aside."""
+        pulled = Dataset.objects.filter(version__model=self.source.version.model_id, kind=Dataset.Kind.BATCH)
         released = Taking.objects.filter(is_released=True).exclude(dataset=None).values("dataset")
         return list(pulled.filter(source__location=self.source.location).exclude(pk__in=released).order_by("pk"))
 
     @cached_property
     def _newest(self) -> dict[date, Dataset]:
-        return {day: each for each in self._extracts if each.source_id == self.source.pk for day in each.counted_days}
+        return {day: each for each in self._pulled if each.source_id == self.source.pk for day in each.counted_days}
 
     def _held(self, day: date) -> CountedDay:
         return self._newest[day].counted_days[day]
@@ -114,7 +114,7 @@ class InPlacePull:
         oldest = begun[0] if begun and since is None else None
         if oldest and oldest in self._newest and found.days[oldest].rows < self._held(oldest).rows:
             complete = complete[1:]
-        destroyed = {day for each in self._extracts if each.erased_at for day in each.counted_days}
+        destroyed = {date.fromisoformat(day) for each in self._pulled if each.erased_at for day in each.days}
         return {day: found.days[day] for day in complete if day not in destroyed and self._is_due(day, found.days[day])}
 
     def _is_due(self, day: date, surveyed: SurveyedDay) -> bool:

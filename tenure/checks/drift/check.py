@@ -239,8 +239,9 @@ class Drift(Check):
         together.separability(self.separability_limit, alpha * _MULTIVARIATE, explained or bool(found.signals))
         here, there = len(together.features), len(together.sample.rows)
         if here < own.rows or there < reference.table.rows:
+            every = "every row of the sample" if own.window.sample else "every row"
             found.notes.append(
-                f"Each column's figures use every row. Correlations, outliers and the multivariate test use {here:,} "
+                f"Each column's figures use {every}. Correlations, outliers and the multivariate test use {here:,} "
                 f"of these rows and {there:,} of the reference, drawn with seed {reference.seed}."
             )
 
