@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tenure.tables.distinct import are_distinct, differ_at_their_ends
+
 # Arrow's hash table takes about 80 bytes a distinct value, so more values than this are matched a part at a time.
 MANY_LABELS = 1_000_000
 _PARTS = 16
@@ -145,8 +147,8 @@ def encoded(cells: pa.ChunkedArray) -> Levels:
     """Cells of any type as text, exactly as they stand."""
     if not len(cells):
         return Levels(np.empty(0, np.int32), [])
-    if pa.types.is_integer(cells.type) and not cells.null_count and _are_distinct(cells.to_numpy()):
-        return Levels(np.arange(len(cells), dtype=np.int32), _as_text(cells.combine_chunks()))
+    if _all_differ(cells):
+        return Levels(np.arange(len(cells), dtype=np.int32), cells.cast(pa.string()).combine_chunks())
     if len(cells) > MANY_LABELS and cells.num_chunks > 1 and is_text(cells.type):
         cells = pa.chunked_array([chunk.dictionary_encode() for chunk in cells.chunks])
         labels = pa.chunked_array([chunk.dictionary for chunk in cells.chunks])
@@ -158,12 +160,14 @@ def encoded(cells: pa.ChunkedArray) -> Levels:
     return Levels(codes, _as_text(chunks[-1].dictionary))
 
 
-def _are_distinct(numbers: np.ndarray) -> bool:
-    """As ids are. Sorting shows it ten times sooner than hashing."""
-    if int(numbers.max()) - int(numbers.min()) + 1 < len(numbers):
+def _all_differ(cells: pa.ChunkedArray) -> bool:
+    """False where that is not quickly shown."""
+    if cells.null_count:
         return False
-    ordered = np.sort(numbers)
-    return bool((ordered[1:] != ordered[:-1]).all())
+    if pa.types.is_integer(cells.type):
+        return are_distinct(cells.to_numpy())
+    is_worth_it = is_text(cells.type) and _BLOCK < len(cells) <= MANY_LABELS and cells.nbytes < 2**31
+    return is_worth_it and differ_at_their_ends(cells)
 
 
 def read_levels(cells: pa.ChunkedArray, literal: bool = False) -> Levels:

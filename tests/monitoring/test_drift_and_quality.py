@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from tenure import Baseline
+from tenure.checks.columns.profiles import NumberProfile
 from tenure.checks.drift import Drift
 from tenure_site.demo.flights import flight_delay
 from tests.support.portfolio import ROLES, loans, send, start_monitoring, verdicts, work_on_data
@@ -55,3 +56,14 @@ def test_thin_months_are_pooled_as_in_the_library(version):
         (each.verdict, each.pooled) for each in report.results[: len(stored)]
     ]
     assert (stored[0].verdict, stored[-1].verdict) == ("insufficient", "pass")
+
+
+def test_checks_with_and_without_outcomes_profile_a_column_once(version, monkeypatch):
+    made, measure = [], NumberProfile.__init__
+    monkeypatch.setattr(NumberProfile, "__init__", lambda *given, **named: made.append(measure(*given, **named)))
+    checks = start_monitoring(version, "quality", "drift")
+    send(version, loans("2025-01", 2_000))
+    work_on_data()
+    assert [latest(check).verdict for check in checks] == ["pass", "pass"]
+    # Of the income and the risk.
+    assert len(made) == 2

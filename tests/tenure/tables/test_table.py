@@ -12,6 +12,7 @@ from tenure.periods import Period
 from tenure.schema import Column
 from tenure.tables import levels, load_tables, propose_schema, read_table, stores
 from tenure.tables import saved as saving
+from tenure.tables.distinct import differ_at_their_ends
 
 FEED = """\
 id,at,x,site,y
@@ -182,3 +183,15 @@ def test_a_stored_file_is_not_held_open_between_reads(table, tmp_path):
     (tmp_path / "1").unlink()
     with pytest.raises(FileNotFoundError):
         stored.numbers("x")
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.dictionary(pa.int32(), pa.string())])
+@pytest.mark.parametrize("last", ["new", "", "7", "é" * 9, "case number 3 of the whole", "case number 5 of the whole"])
+def test_ids_are_told_apart_by_their_ends_only_if_they_differ(monkeypatch, kind, last):
+    ids = [*map(str, range(1_200)), "", "é" * 9, "case number 3 of the whole", "x", last]
+    cells = pa.chunked_array([pa.array(part).cast(kind) for part in (["cut", *ids[:9]], ids[9:])]).slice(1)
+    monkeypatch.setattr(levels, "_BLOCK", 100)
+    found = levels.encoded(cells).compacted()
+    assert found.labels == list(dict.fromkeys(ids))
+    assert [found.labels[code] for code in found.codes] == ids
+    assert differ_at_their_ends(cells) == (last == "new")
