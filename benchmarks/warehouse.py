@@ -8,63 +8,71 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
-import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from monitoring.locations.warehouse import DUCKDB_MEMORY
 
 ROLES = {"target": "bad", "prediction": "risk", "id": "id", "time": "scored", "group": "region"}
 ALARMS = ("warn", "fail")
-# By day of the month: a column, and what becomes of it. `u` is uniform, and has nothing to do with the other columns.
-FAULTS = {
-    3: ("income", "case when n % rows_a_day = 77 then 1e15 else income end"),
-    5: ("income", "case when u < 0.3 then null else income end"),
-    7: ("income", "income * 100"),
-    9: ("channel", "case when u < 0.03 then 'post' else channel end"),
-    11: ("age", "case when u < 0.02 then 120 else age end"),
-    13: ("id", "case when u < 0.1 then id - 1 else id end"),
-    15: ("age", "40"),
-    17: ("balance", "balance + 0.6"),
-    19: ("income", "case when n % rows_a_day = 77 then 'infinity'::double else income end"),
-    23: ("risk", "risk / 2"),
-    24: ("risk", "risk / 2"),
-    **dict.fromkeys((26, 27, 28), ("risk", "0.06 * u")),
+LEVELS = {"channel": ["web", "branch", "phone", "post"], "region": ["north", "south", "isles"]}
+# A column, and what becomes of it. `u` is uniform, and has nothing to do with the columns.
+Fault = tuple[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]
+ABSURD: Fault = ("income", lambda values, u: np.where(u == u.min(), 1e15, values))
+# By day.
+FAULTS: dict[int, Fault] = {
+    3: ABSURD,
+    5: ("income", lambda values, u: np.where(u < 0.3, np.nan, values)),
+    7: ("income", lambda values, u: values * 100),
+    9: ("channel", lambda values, u: np.where(u < 0.03, 3, values)),
+    11: ("age", lambda values, u: np.where(u < 0.02, 120, values)),
+    13: ("id", lambda values, u: values - (u < 0.1)),
+    15: ("age", lambda values, u: np.full_like(values, 40)),
+    17: ("balance", lambda values, u: values + 0.6),
+    19: ("income", lambda values, u: np.where(u == u.min(), np.inf, values)),
+    21: ("is_kept", lambda values, u: u < 0.05),
+    **dict.fromkeys((23, 24), ("risk", lambda values, u: values / 2)),
+    **dict.fromkeys((26, 27, 28), ("risk", lambda values, u: 0.06 * u)),
 }
-THIN_DAY = 21
 
 
-def write_table(path: Path, start: str, days: int, rows: int, faults: dict[int, tuple[str, str]], seed: int) -> None:
-    def uniform(stream: int) -> str:
-        return f"((hash(hash(n + {seed} * 1000000000::bigint) // 64 + {stream}) >> 11) + 0.5) / 2 ** 53"
+def one_day(random: np.random.Generator, midnight: np.datetime64, rows: int, fault: Fault | None) -> pa.Table:
+    balance = random.normal(size=rows)
+    risk = 1 / (1 + np.exp(4.5 - 1.5 * balance))
+    columns = {
+        "id": midnight.astype(int) * 10**7 + np.arange(rows),
+        "scored": midnight + np.sort(random.integers(86_400_000_000, size=rows)).astype("timedelta64[us]"),
+        "balance": balance,
+        "income": np.exp(10 + 0.3 * balance + 0.3 * random.normal(size=rows)).round(2),
+        "age": random.integers(18, 80, size=rows),
+        "channel": np.searchsorted([0.6, 0.9], random.random(rows)),
+        "region": np.searchsorted([0.6, 0.997], random.random(rows)),
+        "risk": risk,
+        "bad": (random.random(rows) < risk).astype(np.int8),
+        "is_kept": np.ones(rows, bool),
+    }
+    if fault:
+        name, spoil = fault
+        columns[name] = spoil(columns[name], random.random(rows))
+    is_kept = columns.pop("is_kept")
+    labelled = {name: pa.array(labels).take(columns[name]) for name, labels in LEVELS.items()}
+    return pa.table(columns | labelled).filter(is_kept)
 
-    def normal(stream: int) -> str:
-        return f"sqrt(-2 * ln({uniform(stream)})) * cos(2 * pi() * {uniform(stream + 1)})"
 
-    def planted(column: str) -> str:
-        cases = " ".join(f"when {day} then {value}" for day, (name, value) in faults.items() if name == column)
-        return f"case day {cases} else {column} end as {column}" if cases else column
-
-    a_day = rows // days
-    columns = ", ".join(map(planted, ["id", "scored", "income", "age", "balance", "channel", "region", "risk", "bad"]))
-    thinning = f"where day != {THIN_DAY} or u < 0.05" if faults is FAULTS else ""
-    query = f"""
-        select {columns} from (
-            select n, n as id, {a_day} as rows_a_day, n // {a_day} + 1 as day, {uniform(0)} as u,
-                timestamp '{start}' + to_microseconds((n * 86400e6 / {a_day})::bigint) as scored,
-                {normal(1)} as balance,
-                round(exp(10 + 0.3 * balance + 0.3 * {normal(3)}), 2) as income,
-                (18 + floor(62 * {uniform(5)}))::int as age,
-                ['web', 'web', 'web', 'branch', 'phone'][1 + floor(5 * {uniform(6)})::int] as channel,
-                {uniform(7)} as place,
-                case when place < 0.003 then 'isles' when place < 0.4 then 'south' else 'north' end as region,
-                1 / (1 + exp(4.5 - 1.5 * balance)) as risk,
-                ({uniform(8)} < risk)::int as bad
-            from range({a_day * days}) rows(n)
-        ) {thinning}"""
-    if not path.exists():
-        duckdb.execute(f"copy ({query}) to '{path.with_suffix('.part')}' (format parquet)")
-        path.with_suffix(".part").rename(path)
+def write_table(path: Path, start: str, days: int, rows: int, faults: dict[int, Fault], seed: int) -> None:
+    if path.exists():
+        return
+    random = np.random.default_rng(seed)
+    first = np.datetime64(start)
+    unfinished = path.with_suffix(".part")
+    with pq.ParquetWriter(unfinished, one_day(random, first, 1, None).schema, use_dictionary=list(LEVELS)) as writer:
+        for day, size in enumerate(random.multinomial(rows, [1 / days] * days)):
+            writer.write_table(one_day(random, first + day, size, faults.get(day + 1)))
+    unfinished.rename(path)
 
 
 def in_engine(path: Path) -> object:
@@ -118,7 +126,7 @@ def main(folder: Path, part: str = "") -> None:
         write_table(folder / "sound.parquet", "2025-09-01", 28, 5_000_000, {}, seed=3)
         measure_agreement(folder)
     if part != "agreement":
-        write_table(folder / "large.parquet", "2025-01-01", 365, 100_000_000 + 365, {200: FAULTS[3]}, seed=4)
+        write_table(folder / "large.parquet", "2025-01-01", 365, 100_000_000, {200: ABSURD}, seed=4)
         subprocess.run([sys.executable, "-m", "benchmarks.warehouse", folder, "measure size"], check=True)
 
 
