@@ -81,9 +81,7 @@ def _left_out_of(run: Run) -> list[Unchecked]:
 
 
 def _doubtful_outcomes(version: Version) -> Iterator[CoverageGap]:
-    """Nothing tells a correction for all of an id's scorings from the outcome of its next one."""
-    doubtful = Dataset.in_use(version).filter(counts__has_keys=["shared", "changed_outcomes"])
-    if newest := doubtful.first():
+    if newest := Dataset.in_doubt(version.pk).filter(erased_at=None).first():
         text = (
             f"Some ids were scored more than once, and {newest} changed the outcome of each scoring. If each has an "
             "outcome of its own, withdraw such files, and send them again with the cases’ times or period."

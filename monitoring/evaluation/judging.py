@@ -16,7 +16,7 @@ from monitoring.services.runs import draft_run, make_current, record_run
 from registry.models import Stage
 from tenure.checks import base
 from tenure.checks.survey import survey
-from tenure.results import Result
+from tenure.results import Result, Signal
 from tenure_core import files
 from tenure_core.jobs.lease import Lease
 from tenure_core.ledger.write import Write
@@ -30,6 +30,10 @@ from .windows import Windows
 UNCONFIRMED = (
     "Nobody has stated how long an outcome takes, so those that came with the batch may not be final. State it under "
     "Data. If they are final, this period fails."
+)
+IN_DOUBT = (
+    "This is no pass, as the outcomes may belong to other scorings of the same ids. Send them with the cases’ times "
+    "or period."
 )
 # Facts of a run that people are told, so that a change in one is recorded even if the result is the same.
 TOLD = ("unconfirmed", "changed_outcomes")
@@ -49,6 +53,7 @@ class CheckBench:
         self.opener = Opener(feed)
         self.windows = Windows(feed, self.opener)
         self.changes_to_files = self._changes_to_files()
+        self.in_doubt = set(Dataset.in_doubt(feed.version_id).values_list("pk", flat=True))
         # By check: the slice that it is about to judge.
         self.next_up: dict[int, tuple[Slice, base.Check]] = {}
 
@@ -147,7 +152,12 @@ class CheckJudge:
 
     def _own_digest(self, task: Task) -> str:
         own = task.piece.digest(task.reads)
+        own = digest(f"{own} in doubt") if self._is_in_doubt(task) else own
         return digest(f"{own} unconfirmed") if self.is_any_unconfirmed else own
+
+    def _is_in_doubt(self, task: Task) -> bool:
+        in_doubt = self.bench.in_doubt
+        return bool(in_doubt and self.method.needs_outcomes and in_doubt.intersection(task.piece.files(task.reads)))
 
     def _earlier_digest(self, task: Task) -> str:
         history = self.method.history
@@ -289,6 +299,8 @@ class CheckJudge:
             inputs["pooled"] = {"since": plain(in_verdict[-1].piece.starts_at), "datasets": sorted(pooled)}
         if result.verdict == "fail" and any(each.is_unconfirmed for each in (task, *used)):
             return _held_back(result), inputs | {"unconfirmed": True}
+        if result.verdict == "pass" and self._is_in_doubt(task):
+            return _doubted(result), inputs
         return result, inputs
 
     @contextmanager
@@ -308,3 +320,8 @@ def _held_back(failure: Result) -> Result:
     ]
     changes = {"verdict": "insufficient", "signals": signals, "summary": f"{UNCONFIRMED} {failure.summary}"}
     return failure.model_copy(update=changes)
+
+
+def _doubted(passed: Result) -> Result:
+    doubt = Signal(check=passed.check, key="doubt", verdict="inconclusive", message=IN_DOUBT, period=passed.period)
+    return passed.model_copy(update={"verdict": "inconclusive", "signals": [doubt], "summary": IN_DOUBT})

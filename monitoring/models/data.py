@@ -137,6 +137,13 @@ class Dataset(Governed):
         return cls.objects.filter(version=version, withdrawn_at=None)
 
     @classmethod
+    def in_doubt(cls, version_id: int) -> models.QuerySet["Dataset"]:
+        """Files of outcomes that changed several scorings of one id, and may have meant only its latest."""
+        return cls.objects.filter(
+            version=version_id, withdrawn_at=None, counts__has_keys=["shared", "changed_outcomes"]
+        )
+
+    @classmethod
     def without_times(cls, version_id: int) -> models.QuerySet["Dataset"]:
         """The batches that `monitoring.placing` places, withdrawn ones too."""
         return cls.objects.filter(version=version_id, kind=cls.Kind.BATCH, first_at=None)

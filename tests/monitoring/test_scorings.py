@@ -139,6 +139,21 @@ def test_outcomes_that_could_be_any_scorings_are_said_to_be_in_doubt_once_they_d
     assert "shared_outcomes" in [gap.key for gap in not_checked(version)]
 
 
+def test_outcomes_in_doubt_earn_no_pass_until_their_file_is_withdrawn(cast, version):
+    [check] = start_monitoring(version, "calibration")
+    january = accounts(MONTHS[0], 3000)
+    for month in MONTHS[:2]:
+        again = january.assign(applied=accounts(month, 3000)["applied"])
+        send_for(version, unlabelled(again), "batch")
+    send_for(version, january[BARE], "outcomes")
+    corrected = send_for(version, january[BARE][:5].assign(defaulted=lambda rows: 1 - rows["defaulted"]), "outcomes")
+    work_on_data()
+    assert set(verdicts(check).values()) == {"inconclusive"}
+    withdraw_dataset(cast.owner, corrected, "It says nothing of which scoring")
+    work_on_data()
+    assert set(verdicts(check).values()) == {"pass"}
+
+
 def test_an_extract_with_weights_judges_a_period_again_only_if_they_change(version):
     def weighted(rows, weight=2.0):
         return rows.assign(share=weight)
