@@ -51,11 +51,18 @@ class Site:
 
 
 @contextmanager
-def throwaway_site(email_url: str = "", quick_passwords: bool = True) -> Iterator[Site]:
+def throwaway_installation(email_url: str = "", quick_passwords: bool = True) -> Iterator[Path]:
+    """Gives a folder to work in. Nobody has an account yet."""
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(TENURE_HOME=f"{scratch}/home", DATABASE_URL="", CELERY_BROKER_URL="", EMAIL_URL=email_url)
         create_or_upgrade_installation()
         # Signing dozens of records would otherwise take most of a run.
         if quick_passwords:
             settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-        yield Site(Path(scratch))
+        yield Path(scratch)
+
+
+@contextmanager
+def throwaway_site(email_url: str = "", quick_passwords: bool = True) -> Iterator[Site]:
+    with throwaway_installation(email_url, quick_passwords) as folder:
+        yield Site(folder)

@@ -53,6 +53,7 @@ class Installation:
             process = subprocess.Popen(
                 arguments, env=self.environment, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
             )
+        self.leader = process.pid
         try:
             wait_until(lambda: "is running" in self.log.read_text() or process.poll() is not None, "the server")
             assert process.poll() is None, self.log.read_text()
