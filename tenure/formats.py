@@ -4,9 +4,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from tenure.results import Chart, Listing, Metric, Pooled, Result, Series, Verdict
+# Every command imports this file, and most need no pydantic.
+if TYPE_CHECKING:
+    from tenure.results import Chart, Listing, Metric, Pooled, Result, Series, Verdict
 
 DASH = "–"
 STATUS_LABELS = {
@@ -20,7 +22,7 @@ STATUS_LABELS = {
     "waiting": "Waiting",
 }
 # The verdicts that let a pipeline or a gate go on.
-ACCEPTABLE: tuple[Verdict, ...] = ("pass", "inconclusive", "warn")
+ACCEPTABLE: tuple["Verdict", ...] = ("pass", "inconclusive", "warn")
 _MOST_SPOKEN = 12
 _MOST_QUOTED = 60
 _FIGURE = r"[-−+<>]?\d[\d,.]*(e[-+]\d+)?%?"
@@ -32,7 +34,7 @@ _DISRUPTIVE = frozenset("\u2028\u2029\u202a\u202b\u202c\u202d\u202e\u2066\u2067\
 class MetricsTable(NamedTuple):
     headers: list[str]
     # Each metric, with its figure under each header.
-    rows: list[tuple[Metric, list[Metric | None]]]
+    rows: "list[tuple[Metric, list[Metric | None]]]"
 
 
 def format_number(value: float, digits: int = 3) -> str:
@@ -68,29 +70,29 @@ def format_cell(value: str | int | float | None) -> str:
     return f"{value:,}" if isinstance(value, int) else format_number(value)
 
 
-def format_value(metric: Metric) -> str:
+def format_value(metric: "Metric") -> str:
     return DASH if metric.value is None else _styled(metric.value, metric)
 
 
-def format_interval(metric: Metric) -> str:
+def format_interval(metric: "Metric") -> str:
     if metric.low is None or metric.high is None:
         return DASH
     return f"{_styled(metric.low, metric)} to {_styled(metric.high, metric)}"
 
 
-def with_interval(figure: Metric) -> str:
+def with_interval(figure: "Metric") -> str:
     if figure.low is None:
         return format_value(figure)
     return f"{format_value(figure)} (95% interval {format_interval(figure)})"
 
 
-def pooled_periods(pooled: Pooled) -> str:
+def pooled_periods(pooled: "Pooled") -> str:
     if pooled.since is None:
         return f"the last {pooled.periods:,} batches"
     return f"the {pooled.periods:,} periods from {pooled.since.day} {pooled.since:%B %Y}"
 
 
-def metrics_table(result: Result) -> MetricsTable:
+def metrics_table(result: "Result") -> MetricsTable:
     """The figures that the verdict rests on come first, and the period's own beside them."""
     metrics = list(result.metrics.values())
     if result.pooled is None or not any(metric.pooled for metric in metrics):
@@ -100,7 +102,7 @@ def metrics_table(result: Result) -> MetricsTable:
     return MetricsTable([f"{result.pooled.periods:,} {many} pooled", own], rows)
 
 
-def numeric_columns(listing: Listing) -> set[int]:
+def numeric_columns(listing: "Listing") -> set[int]:
     """The columns to align on the right: those of numbers, shares or intervals, except a first that names the rows."""
     numeric = set()
     for index, cells in enumerate(zip(*listing.rows, strict=False)):
@@ -147,14 +149,14 @@ def one_line(text: str) -> str:
     return " ".join("".join(kept).split())
 
 
-def described(chart: Chart) -> str:
+def described(chart: "Chart") -> str:
     """A chart's text alternative: every point of a short series, and the ends and extremes of a long one."""
     axes = " by ".join(filter(None, (chart.y_label, chart.x_label)))
     spoken = [f"{series.name}: {course}" for series in chart.series[:_MOST_SPOKEN] if (course := _course(series))]
     return one_line(". ".join(filter(None, [chart.title, axes, *(spoken or ["No values to show"])])) + ".")
 
 
-def _course(series: Series) -> str:
+def _course(series: "Series") -> str:
     points = [(format_cell(series.x[at]), y) for at, y in enumerate(series.y) if y is not None]
     if series.style == "guide" and len({y for _, y in points}) == 1:
         return format_number(points[0][1])
@@ -166,7 +168,7 @@ def _course(series: Series) -> str:
     return f"{len(points):,} points from {spoken[0]} to {spoken[-1]}, the lowest {lowest} and the highest {highest}"
 
 
-def _styled(value: float, metric: Metric) -> str:
+def _styled(value: float, metric: "Metric") -> str:
     if metric.style == "count":
         return f"{round(value):,}"
     digits = 3 if metric.low is None or metric.high is None else digits_to_tell_apart(metric.low, metric.high)

@@ -6,10 +6,11 @@ import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
-from tenure.settings_file import Listed
+if TYPE_CHECKING:
+    from tenure.settings_file import Listed
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -31,7 +32,7 @@ def usable_address(url: str, carries_secret: bool) -> SplitResult | None:
 
 
 def post_json(
-    place: Listed, address: SplitResult, body: bytes, headers: dict[str, str], seconds: float, most_bytes: int
+    place: "Listed", address: SplitResult, body: bytes, headers: dict[str, str], seconds: float, most_bytes: int
 ) -> Reply:
     """Reads no more than `most_bytes` of the answer. A refusal names the place, and never its address."""
     # http.client follows no redirect and takes no proxy from the environment.

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from importlib.util import find_spec
-from typing import Any
-
-import pyarrow as pa
+from typing import TYPE_CHECKING, Any
 
 from tenure.errors import Refused
-from tenure.schema import Role, Schema
 
-NEEDED_ROLES: tuple[Role, ...] = ("time", "id")
+# The client imports this file for every command.
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from tenure.schema import Role, Schema
+
+NEEDED_ROLES: tuple["Role", ...] = ("time", "id")
 # By the names of Ibis and SQLAlchemy, each engine's dialect in SQLGlot. All have an MD5 that gives lower-case hex.
 DIALECTS = {
     "duckdb": "duckdb",
@@ -36,7 +39,7 @@ class Engine:
     kind: str
     # One `select` that gives the rows, in the engine's own SQL.
     query: str
-    run: Callable[[str], pa.Table]
+    run: Callable[[str], "pa.Table"]
 
     def __post_init__(self) -> None:
         if self.kind not in DIALECTS:
@@ -44,7 +47,7 @@ class Engine:
             raise Refused(f"Tenure cannot count rows in place on {self.kind}. It can on {known}.")
 
 
-def refuse_uncountable(schema: Schema) -> None:
+def refuse_uncountable(schema: "Schema") -> None:
     """To be called before the rest of this package is imported."""
     if find_spec("sqlglot") is None:
         raise Refused("Counting rows in place needs SQLGlot. Install Tenure with its extra named warehouse.")
@@ -84,8 +87,10 @@ def engine_of(rows: Any) -> Iterator[Engine]:
         session.catalog.dropTempView(view)
 
 
-def as_arrow(names: Sequence[str], rows: Sequence[Sequence[object]]) -> pa.Table:
+def as_arrow(names: Sequence[str], rows: Sequence[Sequence[object]]) -> "pa.Table":
     """What a driver of Python's database API has fetched."""
+    import pyarrow as pa
+
     columns = [pa.array([_plain(row[place]) for row in rows]) for place in range(len(names))]
     return pa.table(columns, names=list(names))
 

@@ -84,3 +84,8 @@ def test_commands_on_an_installation_with_real_records(tenure):
 def test_eight_clients_registering_versions_at_once_all_succeed_on_one_chain(tmp_path, request, database):
     url = request.getfixturevalue("postgres").new_database() if database == "postgresql" else ""
     assert Installation(tmp_path, DATABASE_URL=url).python(SET_UP + EIGHT_WRITERS) == "True []"
+
+
+def test_the_commands_and_the_client_start_without_the_numerical_libraries(tmp_path):
+    loaded = Installation(tmp_path).script("import sys, tenure_site.cli, tenure.client; print(*sys.modules)")
+    assert not {"django", "numpy", "pandas", "polars", "pyarrow", "pydantic"}.intersection(loaded.split())
