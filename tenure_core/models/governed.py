@@ -1,7 +1,7 @@
 """The base of every record that the ledger vouches for."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, date, datetime
 from functools import cache
 from operator import attrgetter
@@ -64,6 +64,10 @@ class GovernedQuerySet(models.QuerySet[M]):
         refuse_write(self.model)
 
 
+def _is_stored(record: object) -> bool:
+    return isinstance(record, Governed) and not record._state.adding
+
+
 class Governed(models.Model):
     # What the ledger calls this kind of record. It stays when the class is renamed or moved.
     record_name: ClassVar[str]
@@ -105,6 +109,12 @@ class Governed(models.Model):
 
     def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
         refuse_write(type(self))
+
+    def clean_fields(self, exclude: Collection[str] | None = None) -> None:
+        """Django would ask whether each related row exists. One that is in hand does, since none is ever deleted."""
+        related = (field for field in self._meta.concrete_fields if isinstance(field, models.ForeignKey))
+        in_hand = {field.name for field in related if _is_stored(field.get_cached_value(self, None))}
+        super().clean_fields(in_hand.union(exclude or ()))
 
     @property
     def subject(self) -> Any:
