@@ -94,6 +94,8 @@ def _are_codes(levels: Levels, header: str) -> bool:
 
 def _are_numbers(levels: Levels, header: str) -> np.ndarray:
     """<18 and COP26 are labels, but <0.01 among measurements and USD 26 among other amounts are not."""
+    if not _matches(levels, r"(?i)\pN|inf").any():
+        return np.zeros(levels.distinct, bool)
     spellings = Spellings(levels.dictionary)
     numbers = spellings.is_number
     exact = numbers & ~spellings.is_limit
