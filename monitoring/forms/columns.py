@@ -59,7 +59,7 @@ class ColumnSelect(forms.Select):
     """A page may have thousands, for which Django's template of each option would take seconds."""
 
     def render(self, name: str, value: Any, attrs: dict[str, Any] | None = None, renderer: Any = None) -> SafeString:
-        choices = tuple(self.choices)
+        choices: Any = tuple(self.choices)
         listed = options(choices, value if value in dict(choices) else "")
         return format_html('<select name="{}"{}>{}</select>', name, flatatt(self.attrs | (attrs or {})), listed)
 
