@@ -34,7 +34,7 @@ def open_rows(path: Path, name: str, schema: Schema) -> Raw:
     for header in raw.matching(column.name for column in schema.columns if column.kind == "time").values():
         with suppress(BadCell):
             times = read_times(raw.cells(header), schema.zone, None)
-            if times.day_first is not None and not len(times.unreadable):
+            if times.day_first is not None and not len(times.unreadable) and not times.doubt:
                 settled[header] = pa.chunked_array([pa.array(times.values, pa.timestamp("us", "UTC"))])
     return replace(raw, cells=lambda header: settled[header] if header in settled else raw.cells(header))
 
@@ -84,7 +84,9 @@ def write_part(raw: Raw, schema: Schema, path: Path, origin: str) -> None:
 def _times_in(raw: Raw, name: str, schema: Schema) -> np.ndarray:
     if header := raw.matching([name]).get(name):
         with suppress(BadCell):
-            return read_times(raw.cells(header), schema.zone, schema.day_first).values
+            times = read_times(raw.cells(header), schema.zone, schema.day_first)
+            if not times.doubt:
+                return times.values
     return np.full(raw.rows, NAT)
 
 

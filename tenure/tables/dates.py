@@ -51,6 +51,12 @@ def parse_date(text: str, day_first: bool) -> date | None:
     return None
 
 
+def parse_year_first(text: str) -> date | None:
+    """As 26/02/01 for 1 February 2026, which `parse_date` never assumes."""
+    match = re.fullmatch(r"(\d\d)([/.-])(\d\d)\2(\d\d)", text, re.ASCII)
+    return _date(match[1], match[3], match[4]) if match else None
+
+
 def parse_clock(text: str) -> int | None:
     """Seconds since midnight. No text means midnight."""
     if not (match := CLOCK.fullmatch(text or "0:00")):

@@ -231,6 +231,8 @@ class Reader:
             )
         if column.role != "time":
             return times.values
+        if times.doubt:
+            raise times.doubt
         if (empty := np.isnat(times.values)).any():
             raise BadCell(np.argmax(empty), "the time is missing. Every row needs one, to be placed in a period.")
         # A feed that has changed its order would have its dates up to the 12th misread without a sign.

@@ -1,6 +1,7 @@
 """Cells as moments in UTC. A time with no zone is read in the model's zone, never the host's."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
 from zoneinfo import available_timezones
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from tenure.formats import quoted
 from tenure.tables import limits
-from tenure.tables.dates import parse_clock, parse_date, parse_offset
+from tenure.tables.dates import parse_clock, parse_date, parse_offset, parse_year_first
 from tenure.tables.levels import Levels, is_text, read_levels
 from tenure.tables.numbers import is_missing
 from tenure.tables.raw import BadCell
@@ -39,6 +40,8 @@ REWRITINGS = {
 EPOCH_MICROSECONDS = {r"^\d{9,10}(\.\d+)?$": 1e6, r"^\d{13}$": 1e3, r"^\d{16}$": 1.0, r"^\d{19}$": 1e-3}
 STRAY_YEARS = 10
 STRAY_SHARE = 0.1
+YEAR = np.timedelta64(366, "D")
+RECENT_YEARS = 10
 
 
 class Times(NamedTuple):
@@ -48,6 +51,8 @@ class Times(NamedTuple):
     # The order of day and month that the column itself shows, and a row that shows it.
     day_first: bool | None = None
     settling_row: int = 0
+    # Why they were probably meant in another way, if they are when cases were scored.
+    doubt: BadCell | None = None
 
 
 class OpenDayOrder(BadCell):
@@ -123,7 +128,40 @@ def _written_times(levels: Levels, zone: str, day_first: bool | None) -> Times:
     moments = np.where(stated, local - _seconds(parts.field("offset"), parse_offset), in_region)
     moments = np.where(np.isnat(epoch), moments, epoch)
     unreadable = np.isnat(moments) & ~is_missing(text)
-    return Times(levels.spread(moments, NAT), np.flatnonzero(levels.spread(unreadable, False)), shown, settling_row)
+    doubt = _counted_from_1960(levels, epoch) or _year_comes_first(by_row, days)
+    return Times(
+        levels.spread(moments, NAT), np.flatnonzero(levels.spread(unreadable, False)), shown, settling_row, doubt
+    )
+
+
+def _counted_from_1960(levels: Levels, epoch: np.ndarray) -> BadCell | None:
+    """Read as Unix time, such counts all lie ten years late."""
+    if not len(epoch) or not (epoch > _now() + YEAR).all():
+        return None
+    row = np.argmax(levels.codes >= 0)
+    return BadCell(
+        row,
+        f"{quoted(levels.labels[levels.codes[row]])} is in {epoch[levels.codes[row]].astype('datetime64[Y]')} as Unix "
+        "time, so it may count from 1960, as SAS and Stata do. Export it with a format, as 2026-03-02 14:30.",
+    )
+
+
+def _year_comes_first(dates: Levels, days: np.ndarray) -> BadCell | None:
+    """With the year last, the days of one month would each lie in another year."""
+    other = np.array([parse_year_first(label) for label in dates.labels], "datetime64[us]")
+    is_recent = (other > _now() - RECENT_YEARS * YEAR) & (other < _now() + YEAR)
+    if len(other) < 2 or not is_recent.all() or np.ptp(other) >= np.ptp(days):
+        return None
+    row = np.argmax(dates.codes >= 0)
+    return BadCell(
+        row,
+        f"{quoted(dates.labels[dates.codes[row]])} and the other dates may have the year first, as Teradata writes "
+        "them. Write the year with four digits.",
+    )
+
+
+def _now() -> np.datetime64:
+    return np.datetime64(datetime.now(UTC).date(), "us")
 
 
 def _tidied(written: pa.Array) -> pa.Array:

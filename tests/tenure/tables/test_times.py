@@ -1,4 +1,5 @@
 import time
+from datetime import UTC, date, datetime
 
 import pandas as pd
 import pytest
@@ -59,8 +60,23 @@ def test_a_time_is_read_as_databases_write_it(written, times):
 def test_digits_alone_are_a_date_where_they_can_be(times):
     assert times(2026032, 1260201, "2026-032") == ["2026-02-01"] * 3
     assert times(2026020109, 2026020123) == ["2026-02-01 09:00:00", "2026-02-01 23:00:00"]
-    assert times(2026020109, 2026020199) == ["2034-03-15 07:21:49", "2034-03-15 07:23:19"]
+    assert times(2026020109, 2026020199, role="input") == ["2034-03-15 07:21:49", "2034-03-15 07:23:19"]
     assert times(2026366, "2026-02-01 09:30 Nowhere/Land", 20260201256000, role="input") == [None] * 3
+
+
+@pytest.mark.parametrize("per_second", [1, 1000])
+def test_a_count_from_1960_is_not_taken_for_unix_time(times, per_second):
+    count = (datetime.now(UTC).date() - date(1960, 1, 1)).days * 86_400 * per_second
+    with pytest.raises(Refused, match=r"row 1, column at: .*SAS"):
+        times(count, count - 86_400 * per_second)
+
+
+def test_a_two_digit_year_that_may_come_first_is_not_taken_for_the_day(times):
+    year = f"{datetime.now(UTC):%y}"
+    with pytest.raises(Refused, match="year first"):
+        times(f"{year}/01/01", f"{year}/01/02 09:30:00")
+    assert times("26/02/25", "27/02/25") == ["2025-02-26", "2025-02-27"]
+    assert times("13/01/24", "01/01/25") == ["2024-01-13", "2025-01-01"]
 
 
 def test_times_with_no_zone_are_in_the_models_zone_and_never_the_hosts(times, monkeypatch):
