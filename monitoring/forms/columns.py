@@ -310,7 +310,6 @@ class ColumnsForm(FeedForm):
             **positive,
             day_first=given["day_order"] == "day" if "day_order" in given else self.shown.day_first,
             decimal=self.shown.decimal,
-            literal_cells=self.shown.literal_cells,
             class_pairs=[(name, given[field]) for name, field in self.pairing_names.items() if given[field]],
             **{name: given[name] for name in ("zone", *AS_ANSWERED)},
         )

@@ -44,9 +44,12 @@ def change_columns(actor: Actor, version: Version, schema: Schema, reason: str) 
     """Files are set aside, which voids the results, and are taken in again by the new columns: all or none."""
     # A result names the tables that it read, so none may be rewritten in place.
     reference = reference_to_read_again(actor, version)
-    schema = settle_schema(files.path(reference.original), schema, reference.name)
+    schema = settle_schema(files.path(reference.original), schema.changed(literal_cells=False), reference.name)
     in_use = _files_of(version)
     present = Feed.objects.get(version=version).schema
+    # The present rules for cells need every batch read again, which a change of meanings alone must not wait for.
+    if (as_before := schema.changed(literal_cells=present.literal_cells)) != present and as_before.reads_like(present):
+        schema = as_before
     if schema == present:
         raise ValidationError("These are the columns that it has now.")
     if not reason.strip():

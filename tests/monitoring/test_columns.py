@@ -6,7 +6,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from diagnostics.models import Assessment
 from diagnostics.services import assessments
 from monitoring.models import Baseline, Check, Dataset, Feed, Run
+from monitoring.services import datasets
 from monitoring.services.columns import change_columns
+from monitoring.tables import table_of
 from registry.models import PredictiveModel, Version
 from tenure.errors import Refused
 from tenure.tables import propose_schema
@@ -121,6 +123,19 @@ def test_changing_the_columns_reads_every_file_again(cast, version, browse):
     work_on_data()
     assert verdicts(quality) == {"January 2025": "pass"}
     assert verdicts(Check.objects.get(kind="calibration")) == {"January 2025": "fail"} and verify_ledger() == []
+
+
+def test_a_version_gains_the_present_rules_for_cells_when_its_files_are_read_again(cast, version):
+    rows = loans("2024-12")
+    schema = propose_schema(upload(rows).path, **ROLES).changed(literal_cells=True)
+    datasets.set_reference(cast.owner, version, upload(rows), schema, diagnose=False)
+    batch = send(version, loans("2025-01").assign(region="NULL"))
+
+    feed = change_columns(cast.owner, version, Feed.of(version).schema.changed(favourable="below"), "A meaning")
+    assert feed.schema.literal_cells and Dataset.in_use(version).get(kind="batch") == batch
+    feed = change_columns(cast.owner, version, feed.schema, "For the present rules")
+    again = Dataset.in_use(version).get(kind="batch")
+    assert not feed.schema.literal_cells and table_of([again], feed.schema).levels("region").labels == []
 
 
 def test_columns_that_one_file_does_not_fit_change_nothing(cast, version, api):
