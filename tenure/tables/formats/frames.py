@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tenure.errors import Refused
 from tenure.tables import limits
@@ -13,6 +14,8 @@ from tenure.tables.raw import Raw, tidy_headers
 
 if TYPE_CHECKING:
     import pandas as pd
+
+HINTS = {"to_pandas": " Give what its to_pandas() returns.", "collect": " Collect it first."}
 
 
 @runtime_checkable
@@ -26,15 +29,20 @@ def as_pandas(frame: Any) -> "pd.DataFrame":
     if isinstance(frame, pd.DataFrame):
         return frame
     table = _as_arrow(frame)
-    nested = [at for at, field in enumerate(table.schema) if pa.types.is_nested(field.type)]
-    flat = table.select([at for at in range(table.num_columns) if at not in nested])
-    # A long id would lose digits as a float.
-    converted = flat.replace_schema_metadata().to_pandas(integer_object_nulls=True)
-    # Arrow's own conversion fails on Polars's lists of text.
-    for at in nested:
+    objects = [at for at, cells in enumerate(table.columns) if _needs_objects(cells)]
+    others = table.select([at for at in range(table.num_columns) if at not in objects])
+    converted = others.replace_schema_metadata().to_pandas(date_as_object=False)
+    for at in objects:
         cells = pd.Series(table.column(at).to_pylist(), dtype=object)
         converted.insert(at, table.column_names[at], cells, allow_duplicates=True)
     return converted.drop(columns=list(filter(PANDAS_ROW_LABELS.fullmatch, table.column_names)))
+
+
+def _needs_objects(cells: pa.ChunkedArray) -> bool:
+    """Arrow's own conversion fails on Polars's lists of text, and rounds long ids that have gaps, as floats."""
+    if pa.types.is_integer(cells.type) and cells.null_count:
+        return any(abs(extreme or 0) > 2**53 for extreme in pc.min_max(cells).as_py().values())
+    return pa.types.is_nested(cells.type)
 
 
 def open_frame(frame: Any, name: str, expected: Collection[str]) -> Raw:
@@ -100,7 +108,7 @@ def _as_arrow(frame: Any) -> pa.Table:
     if isinstance(frame, pa.RecordBatchReader):
         raise Refused(f"A {kind} can be read only once. Give what its read_all() returns.")
     if not isinstance(frame, ArrowStream):
-        hint = " Collect it first." if hasattr(type(frame), "collect") else ""
+        hint = next((hint for method, hint in HINTS.items() if hasattr(type(frame), method)), "")
         raise Refused(f"Give a DataFrame or the path of a file, not a {kind}.{hint}")
     try:
         return pa.table(frame)

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from tenure.client.rows import as_file
+from tenure.client.rows import as_file, frame_of
 from tenure.errors import Refused
 from tenure.schema import Column, Schema
 from tenure.tables import limits, preview, propose_schema, read_table
@@ -290,6 +290,7 @@ def test_other_things_than_a_table_are_refused(tmp_path):
         (tmp_path / "bare", "holds no table"),
         (os.devnull, "is not a file"),
         (pl.from_pandas(FRAME).lazy(), "Collect it first"),
+        (type("Remote", (), {"to_pandas": FRAME.copy})(), "to_pandas"),
         (pl.Series([1]), "is no table"),
         (pa.table(FRAME).to_reader(), "only once"),
         (tmp_path / "a.xlsx", "cannot be opened"),
@@ -344,3 +345,9 @@ def test_a_text_that_is_stored_once_counts_in_every_row_that_shows_it(name, cell
         table.to_parquet(tmp_path / name) if name.endswith("parquet") else table.to_excel(tmp_path / name, index=False)
         with pytest.raises(Refused, match=r"unpacks to 1\.4") if rows == 300 else nullcontext():
             preview(tmp_path / name)
+
+
+def test_a_model_is_given_a_polars_frame_in_the_types_that_polars_would_choose():
+    rows = pl.DataFrame({"loans": [1, None], "day": [pd.Timestamp("2026-02-01").date()] * 2, "id": [2**60 + 1, None]})
+    frame = frame_of(rows)
+    assert [frame[name].dtype.kind for name in ("loans", "day")] == ["f", "M"] and frame["id"][0] == 2**60 + 1
