@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -11,56 +11,55 @@ from pathlib import Path, PurePosixPath
 from monitoring.locations.base import new_file
 from monitoring.locations.found import FoundFile
 from tenure.tables.formats.packing import write_zip
-from tenure.tables.formats.parts import JOB, LOGS, PARTITION, in_order, is_being_written, is_hidden, is_part
+from tenure.tables.formats.parts import JOB, PARTITION, in_order, is_being_written, is_hidden, is_part
 from tenure.tables.formats.suffixes import is_named_as_table
 
-# Each day's partition is a batch of its own, so that a table's whole history is not copied for every new day.
 DATED = re.compile(
     r"([^=]*_)?(year|quarter|month|week|day|hour|date|dt|ds)=.*|[^=]+=(19|20)\d\d-?[01]\d.*", re.IGNORECASE
 )
 
 
-def bundled(files: Sequence[FoundFile], listed: Sequence[str]) -> Iterator[FoundFile]:
-    """`listed` names all that the location has, with the marks that writers leave."""
+def bundled(files: Sequence[FoundFile], listed: Sequence[str], taken: Collection[str]) -> Iterator[FoundFile]:
+    """`listed` names all that the location has, with the marks that writers leave, and `taken` what was pulled."""
     beside = defaultdict(set)
     for name in listed:
         beside[_root(name)].add(name)
-    logged = {root for root, names in beside.items() if any(map(LOGS.search, names))}
     unfinished = {root for root, names in beside.items() if is_being_written(names)}
-    bundles = defaultdict(list)
+    bundles: dict[str, dict[str, FoundFile]] = defaultdict(dict)
     for file in files:
         root = _root(file.name)
-        folders = PurePosixPath(file.name).parts[:-1]
-        is_marked = root in unfinished or "/".join([*root, "_SUCCESS"]) in beside[root]
-        is_table = is_marked or root != folders or (root and is_named_as_table(root[-1]))
-        if is_part(file.name) and is_table and root not in logged:
-            bundles[root, tuple(filter(DATED.fullmatch, folders[len(root) :]))].append(file)
+        bundle = _bundle_of(file.name)
+        # A job may remove the last one's mark when it starts.
+        is_marked = root in unfinished or "/".join([*root, "_SUCCESS"]) in beside[root] or bundle in taken
+        is_table = is_marked or root != PurePosixPath(file.name).parts[:-1] or (root and is_named_as_table(root[-1]))
+        if is_part(file.name) and is_table:
+            bundles[bundle][file.name] = file
         else:
             yield file
-    for (root, dates), parts in bundles.items():
-        parts = _as_written(parts)
+    for bundle, by_name in bundles.items():
+        parts = [by_name[name] for name in in_order(by_name)]
         yield FoundFile(
             modified=max(part.modified for part in parts),
-            name=f"{'/'.join([*root, *dates]) or 'parts'}.zip",
+            name=bundle,
             size=sum(part.size for part in parts),
-            version=hashlib.sha256(repr(sorted((part.name, part.version) for part in parts)).encode()).hexdigest(),
+            version=hashlib.sha256(repr([(part.name, part.version) for part in parts]).encode()).hexdigest(),
             copy_to=partial(_copy, parts),
-            is_unfinished=root in unfinished,
+            is_unfinished=_root(parts[0].name) in unfinished,
         )
+
+
+def _bundle_of(name: str) -> str:
+    """One for each date and job, so that a table's whole history is not copied whenever it is added to."""
+    *folders, part = name.split("/")
+    root = _root(name)
+    table = "/".join([*root, *filter(DATED.fullmatch, folders[len(root) :])]) or "parts"
+    job = JOB.search(part)
+    return f"{table} ({job[0]}).zip" if job else f"{table}.zip"
 
 
 def _root(name: str) -> tuple[str, ...]:
     """The folders above its partitions."""
     return tuple(takewhile(lambda step: not (PARTITION.match(step) or is_hidden(step)), name.split("/")[:-1]))
-
-
-def _as_written(parts: Sequence[FoundFile]) -> list[FoundFile]:
-    """Job after job, so that a folder that is added to begins with the rows that were taken before."""
-    by_name = {part.name: part for part in parts}
-    jobs = defaultdict(list)
-    for name in in_order(by_name):
-        jobs[(found := JOB.search(PurePosixPath(name).name)) and found[0]].append(by_name[name])
-    return [part for job in sorted(jobs.values(), key=lambda job: min(each.modified for each in job)) for part in job]
 
 
 def _copy(parts: Sequence[FoundFile], target: Path) -> None:

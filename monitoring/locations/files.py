@@ -14,6 +14,7 @@ from monitoring.locations.bundles import bundled
 from monitoring.locations.found import Changed, FoundFile, Unreadable
 from monitoring.locations.passing import Reason, is_bookkeeping, summary_of, why_passed_over
 from tenure.tables import limits
+from tenure.tables.formats.parts import IS_LOGGED, logged_tables
 from tenure.tables.formats.suffixes import format_of
 
 FAULTS_NAMED = 3
@@ -29,7 +30,6 @@ class FileLocation(Copied):
         """Every file and hidden folder, named from the location's root. Each can be copied while this is open."""
 
     def pull(self, state: State, scratch: Path, now: datetime) -> Iterator[Pulled | Bookmark]:
-        faults = []
         with self.listing() as listing:
             listed = list(listing)
             names = [file.name for file in listed]
@@ -37,7 +37,10 @@ class FileLocation(Copied):
             passed: dict[str, Reason] = {file.name: why for file in matching if (why := why_passed_over(file))}
             wanted = [file for file in matching if file.name not in passed]
             new = [file for file in wanted if state.get("seen", {}).get(file.name) != file.version]
-            files = sorted(bundled(new, names), key=lambda file: (file.modified, file.name))
+            logged = tuple(table for table in logged_tables(names) if any(file.name.startswith(table) for file in new))
+            faults = [f"{table or 'It'} {IS_LOGGED}" for table in logged]
+            new = [file for file in new if not file.name.startswith(logged)]
+            files = sorted(bundled(new, names, state.get("seen", {})), key=lambda file: (file.modified, file.name))
             present = {*names, *(file.name for file in files)}
             seen, foreign = (_still_there(state.get(key, {}), present) for key in ("seen", "foreign"))
             for file in files:

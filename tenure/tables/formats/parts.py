@@ -23,7 +23,8 @@ NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 HIDDEN_PREFIXES = (".", "_", "~")
 UNFINISHED_FOLDERS = ("_temporary", "__magic", ".spark-staging", ".hive-staging")
 # These tables keep the files of deleted rows, and only their log says which are current.
-LOGS = re.compile(r"(^|/)(_delta_log/|\.hoodie/|metadata/.*\.metadata\.json$)")
+LOGS = re.compile(r"(.*?/|)(_delta_log/|\.hoodie/|metadata/.*\.metadata\.json$)")
+IS_LOGGED = "is a Delta, Iceberg or Hudi table, whose files may hold deleted rows. Export it first."
 NOTES = re.compile(r"read ?me|licen[cs]e|manifest", re.IGNORECASE)
 
 
@@ -38,6 +39,11 @@ def is_being_written(names: Collection[str]) -> bool:
     return any(step.startswith(UNFINISHED_FOLDERS) for step in steps) or not steps.issuperset(started)
 
 
+def logged_tables(names: Iterable[str]) -> list[str]:
+    """The folders that have such a log, each as the start of its files' names."""
+    return sorted({found[1] for found in map(LOGS.match, names) if found})
+
+
 def files_in(folder: Path) -> dict[str, int]:
     """The size of each, by its name from the folder. A subfolder's name ends in a slash."""
 
@@ -50,17 +56,17 @@ def files_in(folder: Path) -> dict[str, int]:
         sizes.update({f"{(within / name).as_posix()}/": 0 for name in subfolders})
         sizes.update({(within / name).as_posix(): Path(parent, name).stat().st_size for name in names})
         subfolders[:] = [name for name in subfolders if not is_hidden(name)]
-    return {name: sizes[name] for name in in_order(sizes)}
+    return sizes
 
 
 def table_parts(sizes: Mapping[str, int], name: str) -> list[str]:
-    """Those of the files in a folder or zip that make up its one table, in the order given."""
+    """Those of the files in a folder or zip that make up its one table, in the order of their names."""
     if is_being_written(sizes):
         raise Refused(f"{name} is still being written, or its job failed. Try again when the job has finished.")
-    if any(map(LOGS.search, sizes)):
-        raise Refused(f"{name} is a Delta, Iceberg or Hudi table, whose files may hold deleted rows. Export it first.")
-    parts = [each for each, size in sizes.items() if size and may_be_table(each) and not is_hidden(each)]
-    parts = [each for each in parts if not NOTES.match(PurePosixPath(each).name)]
+    if logged_tables(sizes):
+        raise Refused(f"{name} {IS_LOGGED}")
+    parts = [each for each in in_order(sizes) if sizes[each] and may_be_table(each) and not is_hidden(each)]
+    parts = [each for each in parts if not NOTES.match(PurePosixPath(each).name)] or parts
     parts = [each for each in parts if is_named_as_table(each) or is_part(each)] or parts
     if not parts:
         raise Refused(f"{name} holds no table that Tenure reads.")

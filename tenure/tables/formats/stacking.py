@@ -6,6 +6,7 @@ from bisect import bisect_right
 
 import pyarrow as pa
 
+from tenure.errors import Refused
 from tenure.tables import limits
 from tenure.tables.levels import encoded
 from tenure.tables.raw import SPOOL_MEMORY_BYTES, NoRows, Raw, check_shape, check_unpacked
@@ -26,14 +27,24 @@ class PartStack:
         self._largest: Raw | None = None
 
     def add(self, name: str, raw: Raw) -> None:
-        check_shape(self._name, self._starts[-1] + raw.rows, len({*self._places, *raw.headers}))
-        for header in raw.headers:
-            self._write(header, raw.cells(header))
+        # Each of its headers, with the column as an earlier part spelled it.
+        known = {header: column for column, header in raw.matching(self._places).items()}
+        if self._names and not known:
+            raise Refused(
+                f"{raw.name} has none of the columns of {self._names[0]}. Every part needs a row that names them."
+            )
+        # Each would have its own decimal mark, and a column is read by one.
+        if self._largest and len({raw.delimiter, self._largest.delimiter} - {None}) > 1:
+            raise Refused(f"{raw.name} has another separator than the parts before it. Save them all alike.")
+        columns = {header: known.get(header, header) for header in raw.headers}
+        check_shape(self._name, self._starts[-1] + raw.rows, len({*self._places, *columns.values()}))
+        for header, column in columns.items():
+            self._write(column, raw.cells(header))
         self._names.append(name)
         self._starts.append(self._starts[-1] + raw.rows)
-        self._not_numeric |= {*raw.headers} - raw.numeric
-        self._categorical |= raw.categorical
-        self._spans |= raw.spans
+        self._not_numeric.update(column for header, column in columns.items() if header not in raw.numeric)
+        self._categorical.update(map(columns.__getitem__, raw.categorical))
+        self._spans.update(map(columns.__getitem__, raw.spans))
         if self._largest is None or raw.rows > self._largest.rows:
             self._largest = raw
 

@@ -92,13 +92,13 @@ def test_temporary_hidden_empty_and_foreign_files_are_left_and_reported(feed, in
 
 
 def test_parts_are_bundled_by_table_and_date_and_other_files_come_alone(feed, inbox):
-    alone = ["events/day=3/scores.csv", "log/part-0-1.csv", "delta/dt=1/part-0.csv", "marked/other.csv"]
+    alone = ["events/day=3/scores.csv", "log/part-0-1.csv", "marked/other.csv"]
     parts = [
         "marked/part-0.csv",
         "marked/part-1.csv",
         *(f"events/site={s}/day={d}/part-0.csv" for s in "ab" for d in "12"),
     ]
-    for name in [*alone, *parts, "marked/_SUCCESS", "delta/_delta_log/0.json"]:
+    for name in [*alone, *parts, "marked/_SUCCESS"]:
         put(inbox, name)
     previews = {pulled.name: preview(pulled.path, pulled.name) for pulled in feed.each()}
     bundles = ["marked.zip", "events/day=1.zip", "events/day=2.zip"]
@@ -115,6 +115,27 @@ def test_parts_that_were_taken_one_by_one_are_not_taken_again(feed, inbox):
     put(inbox, "out/_SUCCESS", "")
     assert [(each.name, preview(each.path, each.name).rows) for each in feed.each()] == [("out.zip", 1)]
     assert feed.contents() == {}
+
+
+def test_each_job_is_a_file_of_its_own_whatever_becomes_of_the_others(feed, inbox):
+    jobs = [f"{digit * 8}-aaaa-4bbb-8ccc-0123456789ab" for digit in "123"]
+    mark = put(inbox, "out/_SUCCESS", "")
+    for job in jobs:
+        parts = [put(inbox, f"out/part-0000{number}-{job}-c000.csv") for number in "01"]
+        taken = [(each.name, preview(each.path, each.name).rows) for each in feed.each()]
+        assert taken == [(f"out ({job}).zip", 2)]
+    for path in (*parts, mark):
+        path.unlink()
+    assert feed.contents() == {}
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/0.commit", "metadata/v1.metadata.json"])
+def test_a_table_with_a_log_is_named_and_not_taken(feed, inbox, log):
+    for name in (f"lake/{log}", "lake/data/dt=1/part-0.csv", "lakeside.csv"):
+        put(inbox, name)
+    with pytest.raises(Refused, match="lake/ is a Delta, Iceberg or Hudi table"):
+        feed.contents()
+    assert set(feed.state["seen"]) == {"lakeside.csv"}
 
 
 def test_a_pattern_narrows_the_files(feed_from, inbox):

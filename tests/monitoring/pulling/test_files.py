@@ -1,5 +1,6 @@
 """Files that are touched, copied, appended to and corrected."""
 
+import datetime
 import gzip
 
 import pandas as pd
@@ -331,7 +332,7 @@ def test_a_spark_folder_is_one_batch_once_it_is_whole_and_may_be_added_to(cast, 
     assert sizes(version) == []
     assert client.get(f"/api/v1/sources/{Source.objects.get().pk}/").json()["passed_over"] == [
         {"reason": "format", "count": 1, "names": ["terms.pdf"]},
-        {"reason": "being_written", "count": 1, "names": ["scores.parquet.zip"]},
+        {"reason": "being_written", "count": 1, "names": [f"scores.parquet ({'a' * 32}).zip"]},
     ]
     assert "terms.pdf" in client.get(version.url("monitoring:data")).text
 
@@ -342,6 +343,17 @@ def test_a_spark_folder_is_one_batch_once_it_is_whole_and_may_be_added_to(cast, 
     pull()
     assert sizes(version) == [400, 200]
     assert [each["reason"] for each in Source.objects.get().passed_over] == ["format"]
+
+
+def test_times_that_look_like_others_are_refused_with_their_cause(version, shelf):
+    attach(version)
+    today = datetime.datetime.now(datetime.UTC).date()
+    seconds = (today - datetime.date(1960, 1, 1)).days * 86_400
+    shelf.write("sas.csv", JANUARY[:2].assign(applied=seconds))
+    shelf.write("teradata.csv", JANUARY[:2].assign(applied=[f"{today:%y}/01/01", f"{today:%y}/01/02"]))
+    pull()
+    refused = Source.objects.get().refused
+    assert sizes(version) == [] and "SAS" in refused["sas.csv"] and "Teradata" in refused["teradata.csv"]
 
 
 def test_compressed_files_and_parquet_with_no_ending_are_pulled(version, shelf):

@@ -153,3 +153,30 @@ def test_what_unpacks_to_too_much_is_refused_and_leaves_nothing(name, limit, cau
     with pytest.raises(Refused, match=f"unpacks to more than .*{cause}"):
         preview(tmp_path / name)
     assert not list(tmp_path.glob("tmp*/*"))
+
+
+def test_parts_may_spell_a_header_in_their_own_way(folder, rows_of):
+    parts = {"part-0.csv": "x,loan grade\n1.5,a\n", "part-1.csv": "X,Loan_Grade\n2.5,b\n"}
+    assert rows_of(folder(parts)) == {"x": [1.5, 2.5], "loan grade": ["a", "b"]}
+
+
+def test_a_part_without_its_header_is_refused(folder, rows_of):
+    with pytest.raises(Refused, match=r"part-1\.csv has none of the columns"):
+        rows_of(folder({"part-0.csv": "x,grade\n1,a\n", "part-1.csv": "2,b\n3,a\n"}))
+
+
+def test_parts_from_different_locales_are_refused(folder, rows_of):
+    with pytest.raises(Refused, match="another separator"):
+        rows_of(folder({"part-0.csv": "x;y\n1,5;2\n2,5;3\n", "part-1.csv": "x,y\n1.234,2\n"}))
+
+
+def test_the_order_within_a_zip_does_not_matter(tmp_path, cells):
+    path = tmp_path / "outcomes.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        for number in (10, 1, 2):
+            archive.writestr(f"outcomes-{number}.csv", f"x\n{number}.5\n")
+    assert cells(read_table(path, propose_schema(path))) == {"x": [1.5, 2.5, 10.5]}
+
+
+def test_a_lone_table_may_be_named_like_a_note(folder, rows_of):
+    assert rows_of(folder({"licence_scores.csv": "x\n1.5\n"})) == {"x": [1.5]}
