@@ -38,7 +38,9 @@ def _binary(study: Study, cases: Cases) -> Figures:
 
 
 def _precision_recall(roc: Series, rate: float) -> Chart:
-    false, true = np.array(roc.x[1:], float), np.array(roc.y[1:], float)
+    points = np.array([roc.x, roc.y], float)
+    # Where nothing is flagged there is no precision. Among many cases, the first few round to that.
+    false, true = points[:, points.any(axis=0)]
     precision = rate * true / (rate * true + (1 - rate) * false)
     series = [
         Series(name="The model", style="line", x=true.tolist(), y=precision.tolist()),

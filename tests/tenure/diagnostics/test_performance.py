@@ -141,3 +141,9 @@ def test_an_agreed_limit_fails_only_beyond_chance():
     limits = (auc.low, auc.value + 0.001, auc.high + 0.001)
     assert [judged(Performance(least_auc=limit), scored()).verdict for limit in limits] == ["pass", "warn", "fail"]
     assert judged(Performance(most_rmse=1), scored()).verdict == "insufficient"
+
+
+def test_precision_is_drawn_where_the_first_case_is_too_small_a_share_to_show():
+    result = judged(Performance(), scored(rows=60_000))
+    curve = next(chart for chart in result.charts if chart.key == "precision_recall").series[0]
+    assert result.verdict == "pass" and curve.x[0] > 0 and curve.x[-1] == 1
