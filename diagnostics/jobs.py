@@ -16,6 +16,7 @@ from tenure.diagnostics.stored_report import StoredReport, by_key
 from tenure.errors import Refused
 from tenure.evaluation.study import Cancelled
 from tenure.methods import Discontinued
+from tenure.tables.extracts import EVEN_SAMPLE
 from tenure_core.erasing import erase_files
 from tenure_core.jobs.kinds import Due, JobKind
 from tenure_core.jobs.lease import Lease
@@ -120,7 +121,8 @@ def _assess(assessment: Assessment) -> tuple[dict[str, Any], list[Download]]:
     skipped |= {key: "It is left out in the set-up." for key in DIAGNOSTICS if key in setup.left_out}
     skipped |= {key: Discontinued.purpose for key in setup.discontinued if key not in setup.left_out}
     caveat = Feed.objects.get(version=assessment.version).caveat
-    stored = StoredReport(results=report.results, notes=list(filter(None, [caveat, *report.notes])), skipped=skipped)
+    notes = [caveat, EVEN_SAMPLE if given.is_sampled else "", *report.notes]
+    stored = StoredReport(results=report.results, notes=list(filter(None, notes)), skipped=skipped)
     methods = report.conditions.model_dump(mode="json", include={"parameters", "method_versions"})
     outcome = outcome_of(stored, report.verdict) | {
         "rows": report.rows,

@@ -41,6 +41,7 @@ class Gathered:
     cases_digest: str
     # What `Assessment.inputs` records of it.
     inputs: dict[str, Any]
+    is_sampled: bool
 
 
 def endpoints_for(model: PredictiveModel) -> dict[str, Endpoint]:
@@ -107,7 +108,8 @@ def gathered(setup: Setup, dataset: Dataset | None) -> Iterator[Gathered]:
             "replies": [reply.pk for reply in replies.values()],
             "bands": setup.bands,
         }
-        yield Gathered(replace(study, challengers=challengers, **tables), digest, inputs)
+        is_sampled = any(each.census for each in cases.datasets)
+        yield Gathered(replace(study, challengers=challengers, **tables), digest, inputs, is_sampled)
 
 
 def plan_for(version: Version, dataset: Dataset | None = None) -> dict[str, Any]:

@@ -17,6 +17,8 @@ class Unmatched(NamedTuple):
     ids: int
     # Whether the file gave nothing to any case.
     is_whole: bool
+    # Whether the version holds only a sample of some days, so that most ids are expected to match none.
+    is_sampled: bool
 
     @property
     def text(self) -> str:
@@ -26,6 +28,8 @@ class Unmatched(NamedTuple):
             return f"Of the ids in {name}, {self.ids:,} {verbs} for a batch."
         if not self.ids:
             return f"{name} was not used: no row has both an id and a value."
+        if self.is_sampled:
+            return f"{name} was not used: none of its ids is among the cases that were drawn from the warehouse."
         return (
             f"{name} was not used: none of its ids matches a case. If its batch is still to come, it will be used "
             "then. Otherwise check how the ids are written, and withdraw it."
@@ -37,7 +41,10 @@ def unmatched_in(dataset: Dataset) -> Unmatched | None:
     if dataset.kind not in Dataset.ADDITIONS or dataset.withdrawn_at or dataset.erased_at or tally is None:
         return None
     is_whole = not (tally.new or tally.repeated or tally.changed or tally.changed_outcomes)
-    return Unmatched(dataset, tally.unmatched, is_whole) if is_whole or tally.unmatched else None
+    if not (is_whole or tally.unmatched):
+        return None
+    is_sampled = Dataset.in_use(dataset.version).filter(census__isnull=False).exists()
+    return Unmatched(dataset, tally.unmatched, is_whole, is_sampled) if is_whole or not is_sampled else None
 
 
 def unmatched_among(datasets: Sequence[Dataset]) -> list[Unmatched]:

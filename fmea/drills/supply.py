@@ -82,6 +82,7 @@ def supply_of(feed: Feed, baseline: Baseline, stated_rows: int | None) -> tuple[
         every_days=feed.batch_days,
         outcome_days=feed.outcome_days,
         stale_days=days_until_stale(feed.batch_days),
+        is_sampled=any(each.batch.census for each in batches),
     )
     return supply, [*files_of(cohorts), *(each.pk for each in spare)]
 

@@ -100,7 +100,9 @@ class Planner:
             return self.now
         if not piece.known:
             return piece.ends_at + longest_wait(self.delay)
-        is_whole = piece.known == piece.cases or (self.slicer.last_outcomes_at or piece.ends_at) >= due_at
+        # A warehouse may give a stand-in until an outcome is known, and is counted again only once they are due.
+        is_known = piece.known == piece.cases and not piece.counted_at
+        is_whole = is_known or (self.slicer.last_outcomes_at or piece.ends_at) >= due_at
         return due_at if is_whole else due_at + LATE_ROWS
 
     def _awaited(self, piece: Slice) -> str:

@@ -45,6 +45,8 @@ class Slice:
     # The feed's first and last time as far as they lie in the period, and its last before that.
     feed_span: tuple[datetime, datetime] | None = None
     previous_time: datetime | None = None
+    # Where days were counted in a warehouse: when its rows had all come. Later extracts only brought outcomes.
+    counted_at: datetime | None = None
 
     def __post_init__(self) -> None:
         self.cases = self.known = self.from_batches = self.changed = 0
@@ -98,7 +100,23 @@ class Slicer:
 
     def slices(self, unit: str) -> list[Slice]:
         """Oldest first."""
-        return list(self._by_batch() if unit == Check.Period.BATCH else self._by_period(cast(Unit, unit)))
+        slices = list(self._by_batch() if unit == Check.Period.BATCH else self._by_period(cast(Unit, unit)))
+        for piece in slices:
+            piece.counted_at = max(
+                filter(None, (self._counted_at.get((each.batch, each.day)) for each in piece.cohorts)), default=None
+            )
+        return slices
+
+    @cached_property
+    def _counted_at(self) -> dict[tuple[int, date | None], datetime]:
+        """By extract and day: when the day was first counted with as many rows."""
+        first: dict[tuple[date, int], datetime] = {}
+        extracts = self.taken_in.filter(census__isnull=False).only("census", "created_at").order_by("pk")
+        return {
+            (each.pk, day): first.setdefault((day, counted.rows), each.created_at)
+            for each in extracts
+            for day, counted in each.counted_days.items()
+        }
 
     def _by_batch(self) -> Iterator[Slice]:
         held: dict[int, list[Outline]] = defaultdict(list)

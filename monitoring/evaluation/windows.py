@@ -34,7 +34,7 @@ class Windows:
             period=piece.period,
             feed_span=piece.feed_span,
             previous_time=piece.previous_time,
-            received_at=piece.received_at,
+            received_at=piece.counted_at or piece.received_at,
             batch_days=self.batch_days,
         )
 

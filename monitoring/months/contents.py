@@ -222,6 +222,8 @@ def _files(version: Version, current: list[Run]) -> dict[str, str]:
     for kind, label in Dataset.Kind.choices:
         used = [each for each in cited if each.kind == kind]
         rows = counted(sum(each.rows for each in used), "row")
+        if any(each.census for each in used):
+            rows += f", drawn from {sum(each.rows_counted or each.rows for each in used):,}"
         if len(used) > LISTED_FILES:
             files[str(label)] = f"{len(used)} files with {rows}, from {used[0]} to {used[-1]}"
         elif used:

@@ -78,7 +78,8 @@ class InPlacePull:
                 if not census:
                     continue
                 upload = Upload(self.scratch / "extract.parquet", extract_name(self.location.name, census))
-                counting.write_extract(census, upload.path)
+                # A day may return to an earlier state, and a version has only one file in use with the same bytes.
+                counting.write_extract(census, upload.path, stamp=self.now.isoformat())
                 with datasets.read_dataset(upload, self.feed.schema, Dataset.Kind.BATCH) as dataset:
                     dataset.version = self.source.version
                     dataset.source = self.source
@@ -114,8 +115,14 @@ class InPlacePull:
         oldest = begun[0] if begun and since is None else None
         if oldest and oldest in self._newest and found.days[oldest].rows < self._held(oldest).rows:
             complete = complete[1:]
-        destroyed = {date.fromisoformat(day) for each in self._pulled if each.erased_at for day in each.days}
-        return {day: found.days[day] for day in complete if day not in destroyed and self._is_due(day, found.days[day])}
+        kept = (day for day in complete if day not in self._destroyed)
+        return {day: found.days[day] for day in kept if self._is_due(day, found.days[day])}
+
+    @cached_property
+    def _destroyed(self) -> set[date]:
+        """A day whose newest extract is still in use goes on, whatever became of those before it."""
+        gone = {date.fromisoformat(day) for each in self._pulled if each.erased_at for day in each.days}
+        return gone - {day for day, each in self._newest.items() if not (each.erased_at or each.withdrawn_at)}
 
     def _is_due(self, day: date, surveyed: SurveyedDay) -> bool:
         if (extract := self._newest.get(day)) is None or surveyed.rows != self._held(day).rows:

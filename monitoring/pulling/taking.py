@@ -55,7 +55,7 @@ class PendingTaking:
         if Feed.objects.get(version=version).layout != self.feed.layout:
             raise ValidationError("The version’s columns changed during the pull. The next one reads by the new ones.")
         if self.dataset and self.dataset.census:
-            datasets.add_once(write, version, self.dataset)
+            datasets.add_new(write, version, self.dataset)
         elif self.taking and (dataset := self.dataset):
             same = Q(original=dataset.original) | Q(table=dataset.table)
             uploads = Dataset.not_withdrawn(version).filter(same, kind=dataset.kind, source=None)

@@ -234,6 +234,10 @@ def add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset,
     if existing := Dataset.not_withdrawn(version).filter(same, kind=dataset.kind).first():
         refuse_another_place(dataset, existing)
         return existing, False
+    return add_new(write, version, dataset), True
+
+
+def add_new(write: Write, version: Version, dataset: Dataset) -> Dataset:
     # Its time of arrival decides whether a period is complete, so it is taken under the lock.
     dataset.version = version
     dataset.sent_by = write.user
@@ -242,7 +246,7 @@ def add_once(write: Write, version: Version, dataset: Dataset) -> tuple[Dataset,
     refuse_to_hide_rows(dataset)
     write.add(dataset, "uploaded")
     make_checks_due(version)
-    return dataset, True
+    return dataset
 
 
 def save_reference(

@@ -48,6 +48,8 @@ class Supply:
     outcome_days: int | None = 0
     # How long a silent feed takes to make its checks stale.
     stale_days: float = float("inf")
+    # Whether some production rows are a sample from a warehouse.
+    is_sampled: bool = False
 
     @cached_property
     def timeline(self) -> Timeline | None:

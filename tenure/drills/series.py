@@ -16,6 +16,7 @@ from tenure.drills.rates import Rate, rate_of
 from tenure.drills.report import RELIABLY, CheckRates
 from tenure.drills.trials import Catch, Look, Stage, Trial, Watch, alarms
 from tenure.formats import counted
+from tenure.tables.extracts import EVEN_SAMPLE
 
 TRIALS = 100
 # Where faults are often missed at first, some trials are followed for more batches, to time their detection.
@@ -101,6 +102,8 @@ class Series:
             f"The batches were put together from {how}. The trials drew on {self._worth:,.0f} batches’ worth of "
             f"the {counted(batches.pool.rows, 'row')} available, and the 95% intervals allow for that."
         ]
+        if supply.is_sampled:
+            notes.append(EVEN_SAMPLE)
         if batches.spare_rows:
             notes.append(f"{batches.spare_rows:,} of those come from test or external sets.")
         for rows, reason in ((~supply.fresh, "they fitted the baseline"), (~supply.sound, "their data was broken")):

@@ -20,6 +20,8 @@ from tenure.tables.reading import read_table
 from tenure.tables.table import Table
 
 _WEIGHT = Column(name="their sampling weights", kind="number", role="weight")
+# What work other than checks says of rows that are `evenly_drawn`.
+EVEN_SAMPLE = "Sampled: the production rows stayed in a warehouse, and these are an even sample without its counts."
 
 
 def read_batch(source: Source, schema: Schema, name: str | None = None, required: Iterable[str] = ()) -> Table:

@@ -16,7 +16,7 @@ from sqlglot import exp
 from tenure.errors import Refused
 from tenure.schema import SUBGROUP_ROLES, Column
 from tenure.tables.census import CHANCE, DRAW, Census, ColumnCount, DayCount, census_metadata
-from tenure.tables.levels import DATABASE_NULLS, Levels, is_numeric
+from tenure.tables.levels import Levels, is_numeric
 from tenure.tables.reading import Reader
 from tenure.warehouse import statements as sql
 from tenure.warehouse.design import MOST_STRATA, Design, Stratum, design, sample_size
@@ -54,8 +54,8 @@ class Counting:
             )
         return census
 
-    def write_extract(self, census: Census, path: Path) -> None:
-        """For the days of `census`, which is all or part of its own."""
+    def write_extract(self, census: Census, path: Path, stamp: str = "") -> None:
+        """For the days of `census`, which is all or part of its own. Without a stamp, the same rows give one file."""
         table = self.table
         headers = list(table.headers.values())
         digest = sql.hashed(table.calendar.by_day({day: self._key(census[day]) for day in census}), table.seed)
@@ -71,7 +71,8 @@ class Counting:
         for column, digits in zip((DRAW, CHANCE), answer.columns[-2:], strict=True):
             columns[column.name] = pa.array(map(sql.position, digits.to_pylist()), pa.float64())
         order = [(table.schema.named("time"), "ascending"), (DRAW.name, "ascending")]
-        pq.write_table(pa.table(columns, metadata=census_metadata(census)).sort_by(order), path)
+        metadata = census_metadata(census) | {b"tenure.stamp": stamp}
+        pq.write_table(pa.table(columns, metadata=metadata).sort_by(order), path)
 
     def _key(self, count: DayCount) -> exp.Expr:
         """What is hashed. It holds no outcome, so that a row is drawn or not whatever becomes of it."""
@@ -85,7 +86,11 @@ class Counting:
         whole = sql.joined(telling[:_TELLING_CELLS])
         if count.rows - count.ids + count.repeated_ids > MOST_SHARED_IDS * count.rows:
             return whole
-        return exp.Coalesce(this=sql.as_text(table.header("id")), expressions=[whole])
+        return exp.Coalesce(this=exp.cast(self._identity(), "text"), expressions=[whole])
+
+    def _identity(self) -> exp.Expr:
+        name = self.table.schema.named("id") or ""
+        return sql.filled(self.table.headers[name], self.table.types[name])
 
     def _day_number(self) -> exp.Expr:
         return self.table.calendar.by_day({day: exp.convert(place) for place, day in enumerate(self.days)})
@@ -104,8 +109,8 @@ class Counting:
     @cached_property
     def _totals(self) -> dict[date, list[int]]:
         """The rows, those with an id, and the different ids. A day that has been emptied since is not among them."""
-        identity = sql.cell(self.table.header("id"))
-        return self._by_day([sql.count(), sql.count(identity), sql.count(exp.Distinct(expressions=[identity]))])
+        distinct = exp.Distinct(expressions=[self._identity()])
+        return self._by_day([sql.count(), sql.count(self._identity()), sql.count(distinct)])
 
     def _having(self, *kinds: str) -> list[Column]:
         columns = self.table.schema.having(*_COUNTED_ROLES)
@@ -146,8 +151,8 @@ class Counting:
         if column.kind == "number":
             low, high = self.table.bounds.get(column.name, _UNBOUNDED)
             return sql.number_counts(header, self.table.types[column.name], (low, high))
-        if column.kind == "text" and not pa.types.is_integer(self.table.types[column.name]):
-            return [sql.count_if(exp.Trim(this=sql.as_text(header)).isin("", *DATABASE_NULLS).not_())]
+        if column.kind == "text":
+            return [sql.count(sql.filled(header, self.table.types[column.name]))]
         return [sql.count(sql.cell(header))]
 
     def _column_count(self, column: Column, rows: int, usable: int, *of_numbers: Any) -> ColumnCount:

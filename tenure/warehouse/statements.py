@@ -11,6 +11,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from tenure.periods import Period
+from tenure.tables.levels import DATABASE_NULLS
 from tenure.warehouse.design import Design, Stratum
 from tenure.warehouse.engines import DIALECTS, Engine
 
@@ -55,6 +56,20 @@ def is_given(header: str) -> exp.Expr:
 
 def as_text(header: str) -> exp.Expr:
     return exp.cast(cell(header), "text")
+
+
+def filled(header: str, kind: pa.DataType) -> exp.Expr:
+    """The cell, or null where a file's reader would find it blank."""
+    if pa.types.is_integer(kind):
+        return cell(header)
+    is_blank = exp.Trim(this=as_text(header)).isin("", *DATABASE_NULLS)
+    return exp.case().when(is_blank.not_(), cell(header))
+
+
+def total(header: str) -> exp.Expr:
+    """Of whole thousandths, so that it does not depend on the order of adding. It passes over NaN and infinities."""
+    value = exp.cast(cell(header), "double")
+    return exp.Sum(this=exp.case().when(exp.Abs(this=value) < _double(1e15), exp.Round(this=value * 1000)))
 
 
 def number_counts(header: str, kind: pa.DataType, bounds: tuple[float, float]) -> list[exp.Expr]:

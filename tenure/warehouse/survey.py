@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from tenure.errors import Refused
 from tenure.tables import limits
+from tenure.tables.levels import is_numeric
 from tenure.warehouse import statements as sql
 from tenure.warehouse.table import WarehouseTable
 
@@ -21,12 +22,14 @@ class SurveyedDay:
     rows: int = 0
     # By the engine's own value. An outcome that is an amount is only counted, under None.
     outcomes: Counter[object] = field(default_factory=Counter)
+    # Of such amounts, which may stand at 0 until they are known.
+    total: float = 0
 
     @property
     def outcomes_digest(self) -> str:
         """Empty while no row has an outcome."""
         counts = sorted((str(value), rows) for value, rows in self.outcomes.items())
-        return hashlib.sha256(repr(counts).encode()).hexdigest()[:16] if counts else ""
+        return hashlib.sha256(f"{counts}{self.total or ''}".encode()).hexdigest()[:16] if counts else ""
 
 
 @dataclass
@@ -42,17 +45,21 @@ def survey(table: WarehouseTable, since: datetime | None = None) -> Survey:
     target = next((each for each in table.schema.having("target") if each.name in table.headers), None)
     keys = [calendar.slot(table.engine)]
     known: exp.Expr = exp.convert(0)
+    total: exp.Expr = exp.convert(0)
     if target:
         header = table.headers[target.name]
         known = sql.count(sql.cell(header))
-        keys += [sql.cell(header)] if target.kind == "category" else []
-    statement = table.rows(since=since).select(*sql.named(sql.count(), known, *keys)).group_by(*keys)
+        if target.kind == "category":
+            keys.append(sql.cell(header))
+        elif is_numeric(table.types[target.name]):
+            total = sql.total(header)
+    statement = table.rows(since=since).select(*sql.named(sql.count(), known, total, *keys)).group_by(*keys)
     answer = sql.run(table.engine, statement.limit(MOST_LINES))
     if answer.num_rows == MOST_LINES:
         raise Refused(f"{table.name} has too many days or different outcomes to count. Check those two columns.")
     days: dict[date, SurveyedDay] = defaultdict(SurveyedDay)
     unplaced = 0
-    for rows, with_outcome, slot, *outcome in _lines(answer):
+    for rows, with_outcome, amount, slot, *outcome in _lines(answer):
         try:
             day = None if slot is None else calendar.day_of(slot)
         except (OverflowError, ValueError):
@@ -61,6 +68,7 @@ def survey(table: WarehouseTable, since: datetime | None = None) -> Survey:
             unplaced += rows
             continue
         days[day].rows += rows
+        days[day].total += float(amount or 0)
         value = outcome[0] if outcome else None
         # NaN equals nothing, and is no outcome.
         if with_outcome and value == value:

@@ -87,7 +87,13 @@ def own_point(chart: ChartSettings, reference: Reference, window: Window) -> Poi
         raise Unplottable(
             f"The {chart.label} needs every row, and these are a sample. Chart the mean of {chart.column}."
         )
-    return measure(chart, reference, window.table)
+    point = measure(chart, reference, window.table)
+    if chart.statistic == "psi" and window.rows > window.table.rows:
+        # Chance adds about (bins - 1) / rows, so a sample would always lie above a centre that whole periods gave.
+        bins = np.count_nonzero(Binned.of(reference, window, reference.schema.column(chart.column or "")).before)
+        excess = (bins - 1) / point.rows * (1 - window.table.rows / window.rows)
+        return replace(point, value=max(point.value - excess, 0))
+    return point
 
 
 def reference_points(chart: ChartSettings, reference: Reference, window: Window) -> list[Point]:

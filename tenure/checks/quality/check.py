@@ -155,7 +155,7 @@ class Quality(Check):
         found.leave_out_columns("empty_reference", "Not assessable, being empty in the reference", empty)
         found.leave_out_columns("not_in_reference", "Not in the reference, and not inspected", table.extra)
         found.notes += limit_notes(reference.table, table)
-        sampled.leave_out(at, list(missing), found)
+        sampled.leave_out(at, list(missing), self.rules, found)
 
         signals = gravest_first(found.signals)
         verdict = worst(signal.verdict for signal in signals)

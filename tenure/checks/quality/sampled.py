@@ -9,6 +9,7 @@ from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile
 from tenure.checks.quality.inspection import Inspection
 from tenure.checks.quality.validity import counts_by_range
+from tenure.formats import counted
 from tenure.schema import Column
 from tenure.tables import Levels
 
@@ -25,12 +26,20 @@ def level_profile(at: Inspection, column: Column, in_table: LevelProfile) -> Lev
     return LevelProfile(levels, in_table.known, np.empty(0, int), np.array([rows[label] for label in labels]))
 
 
-def leave_out(at: Inspection, columns: Sequence[Column], found: Findings) -> None:
+def leave_out(at: Inspection, columns: Sequence[Column], rules: Sequence[str], found: Findings) -> None:
     sample = at.window.sample
     if sample is None or sample.rows == at.window.table.rows:
         return
     found.leave_out("copied_rows", "Rows that are copies under another id seldom show in a sample.")
+    drawn = at.window.table
+    if any(map(str.strip, rules)):
+        reason = f"Rules were applied to {counted(drawn.rows, 'row')} only, among which a rare breach seldom is."
+        found.leave_out("undrawn_rules", reason)
+    if (trusted := at.window.trusted) and (compared := trusted.sharing_ids(drawn).rows) < trusted.rows:
+        reason = f"Only {compared:,} of {counted(trusted.rows, 'trusted case')} could be compared, as the rest were "
+        found.leave_out("undrawn_trusted", f"{reason}not drawn from these rows.")
     if not sample.is_counted:
+        found.leave_out("uncounted", "Some days came as files, so the sample alone judges, and may miss a rare value.")
         return
     uncounted = [column.name for column in columns if not at.counts(column)]
     cause = "Judged by the sample alone, as the engine holds them as text or they have too many levels"

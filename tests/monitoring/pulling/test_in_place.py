@@ -10,10 +10,13 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from diagnostics.cases import production_cases
+from diagnostics.models import Setup
+from diagnostics.studies import gathered
 from fmea.drills.supply import supply_of
 from monitoring.models import Baseline, Dataset, Feed
 from monitoring.services import checks, datasets, sources
 from monitoring.services.columns import change_columns
+from monitoring.unmatched import lately_unmatched
 from registry.inventory import services as inventory
 from tenure.errors import Refused
 from tenure.warehouse.extracting import extracts_of
@@ -150,7 +153,10 @@ def test_other_work_is_given_an_even_sample_and_the_columns_can_change(cast, ver
     attach(version)
     pull()
     feed = Feed.of(version)
-    for table in (production_cases(feed, 30).table, supply_of(feed, Baseline.of(version), None)[0].production):
+    supply, _ = supply_of(feed, Baseline.of(version), None)
+    with gathered(Setup.of(version), None) as given:
+        assert (given.is_sampled, supply.is_sampled) == (True, True)
+    for table in (production_cases(feed, 30).table, supply.production):
         assert table.rows == pytest.approx(3_500, rel=0.1)
         assert table.levels("bad").counts()[1] / table.rows == pytest.approx(WEEK["bad"].mean(), abs=0.02)
     columns = [
@@ -226,8 +232,67 @@ def test_a_sent_extract_replaces_the_same_cases_and_never_hides_others(version, 
             return datasets.add_data(version.model.owner, version, Dataset.Kind.BATCH, Upload(path, path.name))[1]
 
     assert [send_extract(day[:2_500]), send_extract(day[:2_500])] == [True, False]
+    send(version, WEEK[A_DAY:7_500])
+    with pytest.raises(ValidationError, match="has other cases of 3 Mar 2026"):
+        send_extract(WEEK[7_500:10_000])
+    assert send_extract(WEEK[A_DAY:10_000])
     with pytest.raises(ValidationError, match="has other cases of 2 Mar 2026"):
         send_extract(day[2_500:])
     with pytest.raises(ValidationError, match="were counted in a warehouse"):
         send(version, day[2_500:])
     assert send_extract(day)
+
+
+def test_a_day_that_was_loaded_twice_is_taken_again_once_it_is_as_it_was(version, engine):
+    (quality,) = watch(version, "quality", period="day")
+    engine.append(WEEK[:A_DAY])
+    attach(version)
+    pull()
+    engine.append(WEEK[:A_DAY])
+    pull()
+    assert judged(quality).verdict == "fail"
+    engine.run("create or replace table scores as select distinct * from scores")
+    pull()
+    pull()
+    assert [each.rows_counted for each in stored(version)] == [A_DAY, 2 * A_DAY, A_DAY]
+    assert judged(quality).verdict == "pass"
+
+
+def test_outcomes_that_take_the_place_of_zeros_are_awaited_and_make_no_rows_late(cast, version, engine, now):
+    (performance,) = watch(version, "performance", outcome_days=30)
+    quality = checks.add_check(cast.owner, version, "quality", {"max_lag_hours": 100}, period="week")
+    engine.append(WEEK.assign(bad=0))
+    attach(version)
+    pull()
+    on_time = judged(quality)
+    engine.run("update scores set bad = (age % 10 = 0)::int")
+    now.move_to(datetime(2026, 4, 8, 1, tzinfo=UTC))
+    run_due_work(["pull", "run-pdfs", "month-pdfs"])
+    assert not performance.current_runs()
+    pull()
+    assert judged(performance).verdict == "fail"
+    assert judged(quality) == on_time
+    assert on_time.verdict == "pass"
+
+
+def test_a_day_goes_on_though_an_extract_that_it_no_longer_rests_on_was_purged(cast, version, engine):
+    watch(version)
+    day = WEEK[:A_DAY]
+    attach(version)
+    for part in (day[::3], day[1::3]):
+        engine.append(part)
+        pull()
+    remove(cast, stored(version).first(), "purged")
+    engine.append(day[2::3])
+    pull()
+    assert stored(version).last().rows_counted == A_DAY
+
+
+def test_a_file_of_outcomes_meets_the_sample_and_its_other_ids_are_not_said_to_wait(version, engine):
+    (performance,) = watch(version, "performance")
+    engine.append(WEEK.drop(columns="bad"))
+    attach(version)
+    pull()
+    send(version, WEEK[["case", "bad"]], "outcomes")
+    assert judged(performance).metrics["label_coverage"].value == 1
+    assert lately_unmatched(version) == []

@@ -141,3 +141,19 @@ def test_the_expected_sample_stays_within_its_size(rows, small_groups):
     sizes = outcomes | groups
     assert found.chance * rows + sum((chance - found.chance) * sizes[each] for each, chance in found.raised) <= size
     assert rows < 50_000 or size <= 0.02 * rows
+
+
+def test_blank_ids_are_missing_and_not_repeats_of_one_another(extract, frame):
+    frame.loc[:49, "case"] = ["", " "] * 25
+    census, _ = extract(frame)
+    assert (census[FIRST].ids, census[FIRST].repeated_ids, census[FIRST].columns["case"].missing) == (5_950, 0, 50)
+
+
+def test_amounts_that_take_the_place_of_a_stand_in_are_noticed(held, frame):
+    amounts = frame.assign(risk=frame["income"], bad=frame["income"].mask(frame.index == 0, np.inf))
+    schema = propose_schema(amounts[1:], **ROLES)
+    awaited, paid, shuffled = (
+        survey(WarehouseTable(held(each), schema)).days[FIRST].outcomes_digest
+        for each in (amounts.assign(bad=0.0), amounts, amounts[::-1])
+    )
+    assert awaited != paid == shuffled

@@ -53,6 +53,7 @@ def test_each_result_says_what_was_exact_and_what_was_sampled(baseline, sound):
     for each in report.results:
         assert each.sampled.rows < 7_000
         assert f"{each.sampled.rows:,}" in each.notes[0]
+        assert f"sample of {each.sampled.rows:,}" in each.summary
         assert each.sampled.is_weighted == (each.check in ("calibration", "performance", "fairness"))
     assert {"missing", "extremes", "levels", "repeated_ids"} < set(result(report, "quality").sampled.exact)
     assert result(report, "drift").sampled.exact == []
@@ -167,3 +168,20 @@ def test_a_table_needs_an_id_and_a_time(sound):
 def test_a_table_that_ibis_holds_in_memory_is_judged_whole_if_it_is_small(baseline, sound):
     (judged,) = baseline.check(ibis.memtable(sound[:500]), checks=[Quality()]).results
     assert judged.sampled.rows == judged.rows_read == 500
+
+
+def test_rules_and_trusted_cases_that_the_sample_hardly_meets_are_listed_as_not_checked(baseline, sound):
+    day = sound[:A_DAY]
+    checks = [Quality(rules=["age between 18 and 110"])]
+    (judged,) = baseline.check(in_engine(day), checks=checks, trusted=day[:100]).results
+    assert {"undrawn_rules", "undrawn_trusted"} < {each.key for each in judged.unchecked}
+
+
+@pytest.mark.parametrize("chart", ["individuals", "ewma", "cusum"])
+def test_a_chart_of_psi_takes_no_sample_for_a_shift(chart):
+    baseline = Baseline.fit(scores("2026-01-01", 14, 6_000, 0), **ROLES)
+    rows = scores("2026-03-02", 21, 6_000, 1)
+    rows.loc[rows["at"] >= "2026-03-22", "age"] += 15
+    checks = [ControlChart(statistic="psi", column="age", chart=chart)]
+    results = baseline.check(in_engine(rows), "day", checks).results
+    assert [bool(each.signals) for each in results] == [False] * 20 + [True]
