@@ -1,5 +1,6 @@
 """Every page and API route that the tables of roles know, with the bodies that they give. Each write is undone."""
 
+from collections import Counter
 from functools import cache
 from typing import Any
 from unittest.mock import patch
@@ -32,28 +33,31 @@ def time_ordinary_pages(world: World, meter: Meter) -> None:
 
 
 def time_routes(world: World, meter: Meter) -> None:
-    browsers = {letter: world.browser(getattr(world.cast, person)) for letter, person in PEOPLE.items()}
-    untimed = 0
+    browser = world.browser(world.cast.owner)
+    refused: Counter[str] = Counter()
     # Undoing a write would not bring an erased file back.
     with patch("tenure_core.files.erase_unless_needed", return_value=True):
         for name, row in TABLE.items():
             for method in (each for each in ("get", "post", "patch") if row.get(each)):
                 for query in ("", *QUERIES.get(name, ())) if method == "get" else ("",):
                     label = f"{'API' if name.startswith('api:') else 'Page'}: {method} {name}{query}"
-                    if meter.wants(label):
-                        browser = browsers[row[method][0]]
-                        untimed += not _time(meter, label, browser, method, addresses()[name] + query, row)
-    meter.notes.append(
-        f"Routes left out of the {meter.size} installation, as they refuse the usual request: {untimed}."
-    )
+                    if not meter.wants(label):
+                        continue
+                    person = getattr(world.cast, PEOPLE[row[method][0]])
+                    if not _time(meter, label, browser, person, method, addresses()[name] + query, row):
+                        refused[method] += 1
+    meter.notes.append(f"Left out of the {meter.size} routes, since they refuse the tables' request: {dict(refused)}.")
 
 
-def _time(meter: Meter, label: str, browser: Any, method: str, address: str, row: dict[str, Any]) -> bool:
-    """The first request of a process loads templates, so each is tried twice."""
-    for _ in range(TRIES if meter.size == "small" else 1):
+def _time(meter: Meter, label: str, browser: Any, person: Any, method: str, address: str, row: dict[str, Any]) -> bool:
+    """The first request of a process loads templates, so a page is tried twice."""
+    for _ in range(TRIES if meter.size == "small" and method == "get" else 1):
         body = {} if method == "get" else {field: filled_in(value) for field, value in row.get("body", {}).items()}
         as_json = address.startswith("/api/") and "file" not in body
         with undone_afterwards():
+            # Some routes end the session.
+            browser.cookies.clear()
+            browser.force_login(person)
             began = cpu_seconds()
             response = getattr(browser, method)(address, body, format="json" if as_json else "multipart")
             response.getvalue()
