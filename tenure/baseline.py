@@ -156,7 +156,7 @@ class Baseline:
         if with_defaults and has_predictions(self.schema) and not any(check.needs_outcomes for check in chosen):
             verdict = worst([verdict, "inconclusive"])
             notes.append("No outcomes were judged, so the model is not shown to be sound, and cannot pass.")
-        rows = Window(table).drawn(weighted=False).rows
+        rows = sum(day.rows for day in table.census.values()) or table.rows
         return Report(verdict, rows, results, [*self.notes, *limit_notes(self.reference.table, table), *notes])
 
     def _read(self, current: Any) -> Table:

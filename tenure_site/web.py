@@ -13,8 +13,8 @@ from django.urls import resolve
 from waitress.channel import HTTPChannel
 
 from tenure.errors import Refused
+from tenure.memory import give_back_memory
 from tenure.tables import MAX_FILE_BYTES
-from tenure_core.operations.memory import give_back_memory
 from tenure_core.operations.tidying import tidy_now_and_then
 from tenure_core.storage.stores import scratch_folder
 

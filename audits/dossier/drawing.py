@@ -20,6 +20,7 @@ from fmea.exporting.pdf import section_html
 from registry import facts
 from registry.models import PredictiveModel
 from tenure.diagnostics.presenting import not_run_notes
+from tenure.memory import give_back_memory
 from tenure.pdf.render import Attachment, render_html, typeset
 from tenure.sealing.extract import EVIDENCE_NAME, EXTRACT_NAME
 from tenure.sealing.keys import fingerprint_of
@@ -27,7 +28,6 @@ from tenure_core import clock
 from tenure_core.dates import show_day, show_time
 from tenure_core.ledger.history import struck_note_with_parts
 from tenure_core.models import Entry, Installation, User
-from tenure_core.operations.memory import give_back_memory
 
 from .contents import messages_sent
 from .cover import logo_uri

@@ -11,6 +11,7 @@ from typing import Any
 
 from tenure.errors import Refused
 from tenure.formats import counted
+from tenure.memory import give_back_memory
 from tenure.schema import Schema
 from tenure.tables import Table, limits, load_tables
 from tenure.tables.census import Census
@@ -24,20 +25,23 @@ from tenure.warehouse.table import WarehouseTable
 MOST_DAYS = 31
 # In the sample of one extract, unless a single day has more.
 MOST_CELLS = 2_000_000
+MOST_ROWS = 60_000
 
 
 def countings(table: WarehouseTable, days: Mapping[date, SurveyedDay]) -> Iterator[Counting]:
     """A few days at a time, oldest first. That also bounds the memory that the engine needs."""
     part: dict[date, SurveyedDay] = {}
-    cells = 0
+    most = min(MOST_ROWS, MOST_CELLS // len(table.headers))
+    drawn = 0
     for day, surveyed in days.items():
-        own = sample_size(surveyed.rows, table.rows_a_day) * len(table.headers)
-        if part and (len(part) == MOST_DAYS or cells + own > MOST_CELLS):
+        own = sample_size(surveyed.rows, table.rows_a_day)
+        if part and (len(part) == MOST_DAYS or drawn + own > most):
             yield Counting(table, part)
+            give_back_memory()
             part = {}
-            cells = 0
+            drawn = 0
         part[day] = surveyed
-        cells += own
+        drawn += own
     if part:
         yield Counting(table, part)
 
@@ -67,6 +71,7 @@ def table_in_place(rows: Any, schema: Schema, **options: Any) -> Table:
         with extracts_of(rows, schema, **options) as paths:
             for path in paths:
                 read_batch(path, schema).save(folder / path.name)
+        give_back_memory()
         table = load_tables([folder / path.name for path in paths], schema)
     except BaseException:
         shutil.rmtree(folder)

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import sys
 
 import pyarrow as pa
 
@@ -10,5 +11,5 @@ def give_back_memory() -> None:
     gc.collect()
     pa.default_memory_pool().release_unused()
     # Only glibc has this, and only it keeps so much.
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
