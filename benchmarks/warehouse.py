@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from monitoring.locations.warehouse import DUCKDB_MEMORY
+from monitoring.locations.warehouse import duckdb_settings
 
 ROLES = {"target": "bad", "prediction": "risk", "id": "id", "time": "scored", "group": "region"}
 ALARMS = ("warn", "fail")
@@ -80,7 +80,8 @@ def in_engine(path: Path) -> object:
     import ibis
 
     spill = str(path.with_suffix(".spill"))
-    return ibis.duckdb.connect(threads=1, memory_limit=DUCKDB_MEMORY, temp_directory=spill).read_parquet(path)
+    settings = duckdb_settings(pq.read_metadata(path).num_columns)
+    return ibis.duckdb.connect(temp_directory=spill, **settings).read_parquet(path)
 
 
 def measure_size(folder: Path) -> None:
@@ -92,7 +93,7 @@ def measure_size(folder: Path) -> None:
     report = baseline.check(in_engine(folder / "large.parquet"), period="month")
     spent = time.process_time() - start
     drawn = sum(each.sampled.rows for each in report.results if each.check == "performance" and each.sampled)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     print(f"{report.rows:,} rows: {drawn / report.rows:.2%} copied, {peak:.0f} MB at the peak, {spent:.0f} CPU seconds")
     for signal in report.signals:
         if signal.verdict in ALARMS:

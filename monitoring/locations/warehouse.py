@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Timer
-from typing import Literal
+from typing import Any, Literal
 
 import pyarrow as pa
 from pydantic import Field
@@ -13,8 +13,19 @@ from monitoring.locations.database import Database
 from tenure.warehouse.engines import Engine, as_arrow
 
 DUCKDB = "duckdb:///"
-# DuckDB runs inside the worker. Beyond this it works on disk.
-DUCKDB_MEMORY = "160MB"
+
+
+def duckdb_settings(columns: int) -> dict[str, Any]:
+    """It runs inside the worker, and would take every core and most of the memory, and fetch extensions.
+
+    Beyond its limit it works on disk, but a scan needs room for a page or two of each column.
+    """
+    return {
+        "threads": 1,
+        "memory_limit": f"{80 + 4 * columns}MB",
+        "enable_external_file_cache": False,
+        "autoinstall_known_extensions": False,
+    }
 
 
 class Warehouse(Database):
@@ -22,9 +33,9 @@ class Warehouse(Database):
     rows_a_day: int | None = Field(None, ge=100, le=1_000_000)
 
     @contextmanager
-    def engine(self, scratch: Path) -> Iterator[Engine]:
+    def engine(self, scratch: Path, columns: int) -> Iterator[Engine]:
         if (address := self.reveal(self.url)).startswith(DUCKDB):
-            with self._duckdb(address.removeprefix(DUCKDB), scratch) as engine:
+            with self._duckdb(address.removeprefix(DUCKDB), scratch, columns) as engine:
                 yield engine
             return
         with self.connection() as connection:
@@ -38,16 +49,14 @@ class Warehouse(Database):
             yield Engine(connection.dialect.name, self.query, run)
 
     @contextmanager
-    def _duckdb(self, file: str, scratch: Path) -> Iterator[Engine]:
+    def _duckdb(self, file: str, scratch: Path, columns: int) -> Iterator[Engine]:
         try:
             import duckdb
         except ImportError as error:
             raise self.not_connected(error) from None
-        # It would otherwise fetch extensions from its maker, and take every core.
-        settings = {"autoinstall_known_extensions": "false", "threads": "1", "memory_limit": DUCKDB_MEMORY}
+        settings = duckdb_settings(columns) | {"temp_directory": str(scratch)}
         try:
-            is_file = file != ":memory:"
-            connection = duckdb.connect(file, read_only=is_file, config={**settings, "temp_directory": str(scratch)})
+            connection = duckdb.connect(file, read_only=file != ":memory:", config=settings)
         except duckdb.Error as error:
             raise self.not_connected(error) from None
 

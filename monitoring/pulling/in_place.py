@@ -69,7 +69,7 @@ class InPlacePull:
 
     def extracts(self) -> Iterator[Dataset]:
         """Each is stored, and is removed again unless it gets saved before the next is asked for."""
-        with self.location.engine(self.scratch) as engine:
+        with self.location.engine(self.scratch, len(self.feed.schema.columns)) as engine:
             table = self._table(engine)
             if not table.first_rows.num_rows:
                 return

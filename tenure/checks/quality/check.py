@@ -168,6 +168,9 @@ class Quality(Check):
         elif not signals:
             sound += "A lost column would have shown, but the rows are too few to judge a share."
             found.leave_out("shares", "There are too few rows to judge shares of missing values or new levels.")
+        if not signals and (doubt := sampled.doubt_about_rules(at, self.rules, self.rule_limit)):
+            verdict = "inconclusive"
+            sound = f"{doubt} {sound}"
         return Result(
             verdict=verdict,
             summary=headline(signals) if signals else sound,

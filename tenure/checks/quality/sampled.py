@@ -9,7 +9,7 @@ from tenure.checks.columns.findings import Findings
 from tenure.checks.columns.profiles import LevelProfile, NumberProfile, profile
 from tenure.checks.quality.inspection import Inspection
 from tenure.checks.quality.validity import counts_by_range
-from tenure.formats import counted
+from tenure.formats import counted, format_share
 from tenure.schema import Column
 from tenure.tables import Levels
 
@@ -24,6 +24,14 @@ def level_profile(at: Inspection, column: Column, in_table: LevelProfile) -> Lev
     labels = sorted(rows)
     levels = Levels(np.arange(len(labels), dtype=np.int32), labels)
     return LevelProfile(levels, in_table.known, np.empty(0, int), np.array([rows[label] for label in labels]))
+
+
+def doubt_about_rules(at: Inspection, rules: Sequence[str], limit: float) -> str:
+    """With no breach among n rows, up to 3 in n of all may still be breaches (the rule of three)."""
+    drawn = at.window.table.rows
+    if at.window.rows == drawn or not any(map(str.strip, rules)) or limit >= 3 / drawn:
+        return ""
+    return f"The sample cannot show that the rules hold, unless their limit is at least {format_share(3 / drawn)}."
 
 
 def leave_out(at: Inspection, columns: Sequence[Column], rules: Sequence[str], found: Findings) -> None:

@@ -175,6 +175,8 @@ def test_rules_and_trusted_cases_that_the_sample_hardly_meets_are_listed_as_not_
     checks = [Quality(rules=["age between 18 and 110"])]
     (judged,) = baseline.check(in_engine(day), checks=checks, trusted=day[:100]).results
     assert {"undrawn_rules", "undrawn_trusted"} < {each.key for each in judged.unchecked}
+    assert judged.verdict == "inconclusive"
+    assert baseline.check(in_engine(day), checks=[Quality(rules=checks[0].rules, rule_limit=0.01)]).verdict == "pass"
 
 
 @pytest.mark.parametrize("chart", ["individuals", "ewma", "cusum"])
