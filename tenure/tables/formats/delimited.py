@@ -22,6 +22,8 @@ from tenure.tables.raw import NoRows, Raw, Wanted, folded
 # In order of preference: a comma within a value is far commoner than a tab or semicolon.
 DELIMITERS = "\t;,|"
 DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+# Each column of each block has a cost of its own, so blocks are larger for as long as they can be typed.
+TYPED_STRIDE = 4
 # From a file's first rows and the expected names: the position of the header's last row, and each column's name.
 HeaderReader = Callable[[Sequence[Sequence[str]], Collection[str]], tuple[int, list[str]] | None]
 
@@ -137,11 +139,18 @@ class _Body:
         self._footnote: Refused | None = None
 
     def read(self) -> None:
-        while block := self._lines.block():
-            numbers = self._lines.number + 1 + np.arange(count_lines(block))
+        lines = self._lines
+        typed_in_a_row = 0
+        while block := lines.block():
+            numbers = lines.number + 1 + np.arange(count_lines(block))
             is_regular = self._width > 1 and not self._footnote
-            if is_regular and (self._read_typed(block, numbers) or self._read_text(block, numbers)):
-                self._lines.skip_block(len(numbers))
+            is_typed = is_regular and self._read_typed(block, numbers)
+            typed_in_a_row = typed_in_a_row + 1 if is_typed else 0
+            if not is_typed and lines.stride > 1:
+                lines.shorten()
+            elif is_typed or (is_regular and self._read_text(block, numbers)):
+                lines.skip_block(len(numbers))
+                lines.stride = TYPED_STRIDE if typed_in_a_row >= TYPED_STRIDE else 1
                 self._after_blank = not last_line(block).decode().strip()
             else:
                 self._read_slowly(last=numbers[-1])

@@ -184,7 +184,11 @@ class TypingSpool(Spool):
         import polars as pl
 
         schema = {str(index): types.get(index, pl.String) for index in range(self._width)}
-        return pl.read_csv(block, has_header=False, separator=self._delimiter, schema=schema, **options)
+        # Allowing for quotation marks takes a fifth of the time.
+        quote = '"' if b'"' in block else None
+        return pl.read_csv(
+            block, has_header=False, separator=self._delimiter, quote_char=quote, schema=schema, **options
+        )
 
 
 def _as_text(cells: "pl.Series") -> pa.Array:

@@ -14,6 +14,7 @@ from tenure.errors import Refused
 from tenure.tables import limits
 
 BLOCK_BYTES = 4 * 2**20
+_PIECE_BYTES = 2**17
 SAVE_AS_TEXT = "Save it as UTF-8, and check that its name ends as its format does."
 LINE_END = re.compile(rb"\r\n?|\n")
 
@@ -24,6 +25,8 @@ class Lines:
     def __init__(self, file: IO[bytes], name: str) -> None:
         # The number of the last line handed out.
         self.number = 0
+        # The size of the next block, as a multiple of the usual.
+        self.stride = 1
         self._file = file
         self._name = name
         self._block = b""
@@ -62,6 +65,12 @@ class Lines:
         self.number += lines
         self._used = len(self._block)
 
+    def shorten(self) -> None:
+        """Give the block again at the usual size. None of it may have been handed out."""
+        self.stride = 1
+        self._end = self._start
+        self._load()
+
     def bookmark(self) -> Callable[[], bytes]:
         """A way to get `block` again, while the file is open."""
         place = (self._start, self._end, self._used)
@@ -69,10 +78,11 @@ class Lines:
 
     def _load(self) -> None:
         self._start = self._end
-        self._file.seek(self._start + BLOCK_BYTES)
+        size = self.stride * BLOCK_BYTES
+        self._file.seek(self._start + size)
         beyond = self._file.readline(limits.MAX_LINE_BYTES + 1)
         ending = LINE_END.search(beyond)
-        self._end = self._start + BLOCK_BYTES + (ending.end() if ending else len(beyond))
+        self._end = self._start + size + (ending.end() if ending else len(beyond))
         self._block = block = self._read(self._start, self._end)
         self._used = 0
         if not block.isascii():
@@ -80,11 +90,14 @@ class Lines:
         if (zero := block.find(b"\0")) >= 0:
             number = self.number + count_lines(block[: zero + 1])
             raise Refused(f"{self._name}, line {number}: a zero byte cannot be read as text. {SAVE_AS_TEXT}")
-        if len(last_line(block)) > limits.MAX_LINE_BYTES:
-            raise Refused(
-                f"{self._name}, line {self.number + count_lines(block)}: the line is longer than the limit of "
-                f"{limits.size_in_words(limits.MAX_LINE_BYTES)}."
-            )
+        # A line that is too long crosses one of these places.
+        for place in range(limits.MAX_LINE_BYTES, len(block), limits.MAX_LINE_BYTES):
+            end = block.find(b"\n", place) + 1 or len(block)
+            if end - block.rfind(b"\n", 0, place) - 1 > limits.MAX_LINE_BYTES:
+                raise Refused(
+                    f"{self._name}, line {self.number + count_lines(block[:end])}: the line is longer than the limit "
+                    f"of {limits.size_in_words(limits.MAX_LINE_BYTES)}."
+                )
 
     def _read(self, start: int, end: int) -> bytes:
         self._file.seek(start)
@@ -99,8 +112,10 @@ class Lines:
 
 
 def count_of(character: str, block: bytes) -> int:
-    """Several times as quick as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+    """Several times as quick as `bytes.count`. A piece at a time stays in the processor's cache."""
+    codes = np.frombuffer(block, np.uint8)
+    pieces = (codes[at : at + _PIECE_BYTES] for at in range(0, len(codes), _PIECE_BYTES))
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
 
 
 def count_lines(block: bytes) -> int:
