@@ -58,21 +58,22 @@ def library(tables: Path, rounds: int) -> dict[tuple[str, str], float]:
     return seconds
 
 
-def app(tables: Path) -> None:
+def app(tables: Path, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         release = check_out_release(Path(scratch).resolve() / "release")
-        before, now = (run("speed_app", tables, *FORMATS, code=code) for code in (release, CHECKOUT))
-    for step, (seconds, peak) in now.items():
-        released, released_peak = before[step]
-        comparison = f"{seconds / released:.2f} of the release's {released:.2f} s, at {released_peak:,.0f} MB"
-        show(f"App, {step}", seconds, peak, comparison)
+        taken = [[run("speed_app", tables, *FORMATS, code=code) for code in (release, CHECKOUT)] for _ in range(rounds)]
+    for step in taken[0][1]:
+        ratios = sorted(now[step][0] / before[step][0] for before, now in taken)
+        released, seconds = (median(pair[side][step][0] for pair in taken) for side in (0, 1))
+        comparison = f"{median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f}) of the release's {released:.2f} s"
+        show(f"App, {step}", seconds, max(now[step][1] for _, now in taken), comparison)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
-    parser.add_argument("--rounds", type=int, default=3, help="of the library and the script")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--rows", type=int, default=ROWS, help="in the batch")
     parser.add_argument("--many", action="store_true", help=f"also {MANY_ROWS:,} rows from Parquet, which take 8 GB")
     options = parser.parse_args()
@@ -86,7 +87,7 @@ def main() -> None:
         seconds, peak = run("speed_runs", "nannyml", "parquet", tables, python=nannyml_python(folder))
         show("NannyML, parquet", seconds, peak, f"Tenure takes {whole / seconds:.3f} of that" if whole else "")
     if "app" in options.only:
-        app(tables)
+        app(tables, options.rounds)
     if options.many:
         run("speed_tables", folder / str(MANY_ROWS), MANY_ROWS, "parquet")
         for way, label in (("whole", ""), ("with_ids", " with ids")):
