@@ -3,7 +3,6 @@
 Usage: python -m benchmarks.warehouse FOLDER [size|agreement]. The tables are made there, or reused.
 """
 
-import resource
 import subprocess
 import sys
 import time
@@ -93,7 +92,8 @@ def measure_size(folder: Path) -> None:
     report = baseline.check(in_engine(folder / "large.parquet"), period="month")
     spent = time.process_time() - start
     drawn = sum(each.sampled.rows for each in report.results if each.check == "performance" and each.sampled)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    # Unlike `getrusage`, this does not start from the parent's peak.
+    peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
     print(f"{report.rows:,} rows: {drawn / report.rows:.2%} copied, {peak:.0f} MB at the peak, {spent:.0f} CPU seconds")
     for signal in report.signals:
         if signal.verdict in ALARMS:
