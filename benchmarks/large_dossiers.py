@@ -16,16 +16,12 @@ from benchmarks.year import CHECKOUT, check_out_release
 MODELS = 2_000
 DAYS_BETWEEN_WORK = 20
 REPORTED = {"inventory": "--inventory", "year": "loan-default"}
-# A child's own account of its peak starts from its parent's.
 MEASURED_COMMAND = """
-import atexit, pathlib, time
+import atexit, time
+from benchmarks.peaks import peak_megabytes_of
 from tenure_site.cli import main
 
-def report():
-    kibibytes = pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    print(time.process_time(), int(kibibytes) * 1024 / 1e6)
-
-atexit.register(report)
+atexit.register(lambda: print(time.process_time(), peak_megabytes_of("self")))
 main()
 """
 

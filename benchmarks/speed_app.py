@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import urlencode
 
+from benchmarks.peaks import peak_megabytes_of
 from benchmarks.speed_runs import peak_megabytes
 from benchmarks.throwaway import PASSWORD, Site, throwaway_site
 from tests.support.servers import HOST, is_listening, spare_port, wait_until
@@ -31,7 +32,7 @@ class Web:
         return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
     def peak_megabytes(self) -> float:
-        return int((self._process / "status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        return peak_megabytes_of(self._process.name)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchmarks.peaks import peak_megabytes_of
 from monitoring.locations.warehouse import duckdb_settings
 
 ROLES = {"target": "bad", "prediction": "risk", "id": "id", "time": "scored", "group": "region"}
@@ -92,8 +93,7 @@ def measure_size(folder: Path) -> None:
     report = baseline.check(in_engine(folder / "large.parquet"), period="month")
     spent = time.process_time() - start
     drawn = sum(each.sampled.rows for each in report.results if each.check == "performance" and each.sampled)
-    # Unlike `getrusage`, this does not start from the parent's peak.
-    peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    peak = peak_megabytes_of("self")
     print(f"{report.rows:,} rows: {drawn / report.rows:.2%} copied, {peak:.0f} MB at the peak, {spent:.0f} CPU seconds")
     for signal in report.signals:
         if signal.verdict in ALARMS:

@@ -14,6 +14,4 @@ def table_of(datasets: Iterable[Dataset], schema: Schema) -> Table:
 
 
 def days_with_rows(table: Table) -> list[str]:
-    if table.span() is None:
-        return []
-    return [period.first_day.isoformat() for period, rows in table.by_period("day").items() if rows.rows]
+    return [day.isoformat() for day in table.rows_by_day()]

@@ -33,8 +33,8 @@ def read_batch(source: Source, schema: Schema, name: str | None = None, required
     census = _census_of(source, name)
     draws = table.numbers(DRAW.name)
     chances = table.numbers(CHANCE.name) if table.has(CHANCE.name) else draws
-    sizes = {period.first_day: rows.rows for period, rows in table.by_period("day").items() if rows.rows}
-    if not census or sizes.keys() != census.keys() or not ((draws >= 0) & (draws < chances) & (chances <= 1)).all():
+    days = table.rows_by_day().keys()
+    if not census or days != census.keys() or not ((draws >= 0) & (draws < chances) & (chances <= 1)).all():
         raise Refused(
             f"{name} is a sample from a warehouse, but its rows no longer go with its counts. It was saved again by "
             "another program, or the time zone has changed. Draw it again."
@@ -69,7 +69,7 @@ class Sample:
 
     @cached_property
     def _held(self) -> dict[date, int]:
-        return {period.first_day: rows.rows for period, rows in self.table.by_period("day").items() if rows.rows}
+        return self.table.rows_by_day()
 
     @cached_property
     def census(self) -> Census:

@@ -1,7 +1,7 @@
 """Rows of a model's data, typed by its schema and read one column at a time."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -117,6 +117,10 @@ class Table:
                 f"{unit}s. Check the earliest and latest times, or choose a longer period."
             )
         return {period: self.during(period) for period in periods}
+
+    def rows_by_day(self) -> dict[date, int]:
+        """Of the days that have any, in order."""
+        return {period.first_day: rows.rows for period, rows in self.by_period("day").items() if rows.rows}
 
     def last_time_before(self, moment: datetime) -> datetime | None:
         _, times = self._timeline
